@@ -1,0 +1,29 @@
+/** An expected failure. Its message is one sentence for the user: the cause, then the next step. */
+export class DowserError extends Error {
+  override name = 'DowserError';
+}
+
+/** A bad URL, option or recipe. */
+export class UsageError extends DowserError {
+  override name = 'UsageError';
+}
+
+/** robots.txt, the address guard or the site itself said no. */
+export class RefusedError extends DowserError {
+  override name = 'RefusedError';
+}
+
+/** A fault that asking again may cure: a dropped connection, a timeout, a body cut short. */
+export class TransientError extends DowserError {
+  override name = 'TransientError';
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** The system's code for an error, such as ENOENT, which fetch buries under `cause`. */
+export function codeOf(error: unknown): string | undefined {
+  if (!(error instanceof Error)) return undefined;
+  return codeOf(error.cause) ?? ('code' in error && typeof error.code === 'string' ? error.code : undefined);
+}

@@ -1,0 +1,14 @@
+/** Where a run tells what it is doing. A winston logger and `console` both fit. */
+export interface Log {
+  debug(message: string): unknown;
+  info(message: string): unknown;
+  warn(message: string): unknown;
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+export function seconds(milliseconds: number): string {
+  return `${Number((milliseconds / 1000).toFixed(1))} s`;
+}

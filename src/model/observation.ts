@@ -1,0 +1,61 @@
+export interface HttpRequest {
+  method: string;
+  url: string;
+  /** Names are in lower case. */
+  headers: Record<string, string>;
+  body?: string;
+}
+
+export interface HttpResponse {
+  /** Where the answer came from, after redirects. */
+  url: string;
+  status: number;
+  /** Names are in lower case; several Set-Cookie values are joined by line feeds. */
+  headers: Record<string, string>;
+  /** As sent, but decompressed. */
+  body: Buffer;
+}
+
+/** One request of a page, and what came of it. */
+export interface Exchange {
+  request: HttpRequest;
+  kind: 'document' | 'data' | 'script';
+  /** The number of the action (navigation, press, scroll) that came before it. */
+  action: number;
+  /** The page makes this call again and again by itself. */
+  background: boolean;
+  response?: HttpResponse;
+  /** Why the gate did not let it out. */
+  refusal?: string;
+  /** Why it got no answer. */
+  failure?: string;
+}
+
+export type Answered = Exchange & { response: HttpResponse };
+
+/** The rendered DOM as HTML, with open shadow roots and frames written in place. */
+export interface Snapshot {
+  url: string;
+  html: string;
+}
+
+/** The attribute in which a snapshot notes an element's handle, then what only a browser can see of it. */
+export const LAYOUT_ATTRIBUTE = 'data-dowser';
+
+export function getRequest(url: string): HttpRequest {
+  return { method: 'GET', url, headers: {} };
+}
+
+export function succeeded(response: HttpResponse): boolean {
+  return response.status >= 200 && response.status < 300;
+}
+
+export function wasAnswered(exchange: Exchange): exchange is Answered {
+  return exchange.response !== undefined && succeeded(exchange.response);
+}
+
+/** A request as messages name it: without its query, where secrets may be. */
+export function nameOf({ method, url }: Pick<HttpRequest, 'method' | 'url'>): string {
+  const { protocol, host, pathname } = new URL(url);
+  return `${method} ${protocol}//${host}${pathname}`;
+}

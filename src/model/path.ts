@@ -1,0 +1,64 @@
+import { UsageError } from './errors.ts';
+import { entriesOf, isObject, type Json, structureIn } from './json.ts';
+
+/** The step that takes every member of an array or object. */
+export const EVERY = Symbol('every');
+export type Step = string | number | typeof EVERY;
+export type Path = readonly Step[];
+
+const STEP = /\.([\p{L}_$@][\p{L}\p{N}_$@-]*)|\[(-?\d+)\]|(\[\*\]|\.\*)|\['((?:[^'\\]|\\.)*)'\]/uy;
+
+/** Reads the plain part of JSONPath: `$.data['a b'][0].items[*]`. */
+export function parsePath(text: string): Path {
+  const path: Step[] = [];
+  let at = text.startsWith('$') ? 1 : 0;
+  while (at > 0 && at < text.length) {
+    STEP.lastIndex = at;
+    const [whole, name, index, every, quoted] = STEP.exec(text) ?? [];
+    if (!whole) break;
+    path.push(every ? EVERY : index ? Number(index) : (name ?? (quoted as string).replace(/\\(.)/g, '$1')));
+    at += whole.length;
+  }
+  if (at > 0 && at === text.length) return path;
+  throw new UsageError(`The path ${text} goes wrong at character ${at + 1}; write it like $.data.items[*].`);
+}
+
+export function formatPath(path: Path): string {
+  const steps = path.map((step) => {
+    if (step === EVERY) return '[*]';
+    if (typeof step === 'number') return `[${step}]`;
+    return /^[\p{L}_][\p{L}\p{N}_]*$/u.test(step) ? `.${step}` : `['${step.replace(/['\\]/g, '\\$&')}']`;
+  });
+  return `$${steps.join('')}`;
+}
+
+/** The members of an array or object with their keys. A string that holds JSON is opened. */
+export function membersOf(value: Json | undefined): [string | number, Json][] {
+  const opened = structureIn(value) ?? value;
+  if (Array.isArray(opened)) return [...opened.entries()];
+  return isObject(opened) ? entriesOf(opened) : [];
+}
+
+function follow(value: Json, step: Step): Json[] {
+  if (step === EVERY) return membersOf(value).map(([, member]) => member);
+  if (typeof step === 'number') {
+    const member = membersOf(value).at(step);
+    return member ? [member[1]] : [];
+  }
+  const opened = structureIn(value) ?? value;
+  return isObject(opened) && Object.hasOwn(opened, step) ? [opened[step] as Json] : [];
+}
+
+export function selectAll(root: Json | undefined, path: Path): Json[] {
+  const start = root === undefined ? [] : [root];
+  return path.reduce<Json[]>((values, step) => values.flatMap((value) => follow(value, step)), start);
+}
+
+export function selectOne(root: Json | undefined, path: Path): Json | undefined {
+  return selectAll(root, path)[0];
+}
+
+/** The path of the array or object that holds a list: all before the first `[*]`. */
+export function containerOf(path: Path): Path {
+  return path.includes(EVERY) ? path.slice(0, path.indexOf(EVERY)) : path;
+}

@@ -1,0 +1,38 @@
+import { isPagingName, wordsOf } from './names.ts';
+
+const SECRET_NAME =
+  /authori[sz]ation|\bauth\b|token|secret|passw|csrf|xsrf|\bjwt\b|bearer|credential|signature|nonce|sess(?:ion)? ?(?:id|key)?$|\b(?:sid|sig|sign|pwd)\b|(?:api|app|access|client|subscription|private) ?key/;
+
+/** Whether a header or parameter is a credential by its name. */
+export function isSecretName(name: string): boolean {
+  return SECRET_NAME.test(wordsOf(name)) && !isPagingName(name);
+}
+
+/** Whether text looks made by a machine to be unguessable. */
+export function looksOpaque(text: string): boolean {
+  if (!/^[\w+/=.~:%|-]{12,}$/.test(text) || /^\d{4}-\d\d-\d\d/.test(text)) return false;
+  const turns = text.match(/[a-z]\d|\d[a-z]/gi)?.length ?? 0;
+  return turns >= 3 || (text.length >= 20 && (text.match(/[a-z][A-Z]/g)?.length ?? 0) >= 5);
+}
+
+const SHORTEST_MASKED = 6;
+
+/** The secrets that a run has met, so that no message or report repeats one. */
+export class Secrets {
+  readonly #values = new Set<string>();
+
+  add(value: string): void {
+    // An error page may echo the token without its "Bearer".
+    for (const form of [value, encodeURIComponent(value), value.replace(/^\w+ /, '')]) {
+      if (form.length >= SHORTEST_MASKED) this.#values.add(form);
+    }
+  }
+
+  mask(text: string): string {
+    let masked = text.replace(/([?&])([^=&\s]+)=([^&\s]+)/g, (pair, mark: string, name: string) =>
+      isSecretName(name) ? `${mark}${name}=***` : pair,
+    );
+    for (const value of this.#values) masked = masked.replaceAll(value, '***');
+    return masked;
+  }
+}
