@@ -1,0 +1,181 @@
+import { WebSocket } from 'undici';
+import { RefusedError } from '../model/errors.ts';
+import { type Log, seconds } from '../model/log.ts';
+import { getRequest, type HttpRequest, type HttpResponse } from '../model/observation.ts';
+import { VERSION } from '../model/version.ts';
+import { AddressGuard, type Resolver } from './address-guard.ts';
+import { HostPace, MemoryPaceStore, type PaceSettings, type PaceStore } from './pace.ts';
+import { fetchRobots } from './robots-fetch.ts';
+import type { RobotsRules } from './robots-rules.ts';
+import { isTransientStatus, retryAfter } from './status.ts';
+import { type TransferLimits, Transport } from './transport.ts';
+
+export interface PolitenessOptions {
+  /** Seconds between requests to a host, plus up to half again at random. Default 1. */
+  delay?: number;
+  /** Requests at a time for each host. Default 1. */
+  concurrency?: number;
+  /** Seconds for which a failing request is tried again. Default 60. */
+  retryFor?: number;
+  /** An address or URL at which the site's owner can reach you; it goes into the user agent. */
+  contact?: string;
+  /** Text that goes before `dowser/VERSION` in the user agent. */
+  userAgent?: string;
+  /** Headers for the start URL's origin alone. They are treated as secrets. */
+  headers?: Record<string, string>;
+  /** Origins whose robots.txt is not applied: for sites that you run or have leave to scrape. */
+  ignoreRobots?: string[];
+  /** Lets a run that starts at a public address reach private ones. */
+  allowPrivate?: boolean;
+  /** Replaces the system's DNS look-up. */
+  resolver?: Resolver;
+  /** Share one store between runs, and they keep one pace. */
+  paceStore?: PaceStore;
+}
+
+const ROBOTS_LIFETIME = 24 * 3_600_000;
+const LONGEST_CRAWL_DELAY = 600;
+
+/** What every request passes, from the browser and the HTTP client alike: addresses, robots.txt and the pace. */
+export class Gate {
+  readonly userAgent: string;
+  readonly signal: AbortSignal;
+  readonly log: Log;
+  /** Milliseconds. */
+  readonly retryBudget: number;
+  /** How many requests have gone out. */
+  requests = 0;
+  readonly #start: URL;
+  readonly #options: PolitenessOptions;
+  readonly #guard: AddressGuard;
+  readonly #transport: Transport;
+  readonly #pace: PaceSettings;
+  readonly #hosts = new Map<string, HostPace>();
+  readonly #robots = new Map<string, { rules: Promise<RobotsRules>; expires: number }>();
+
+  constructor(start: URL, options: PolitenessOptions, log: Log, signal: AbortSignal) {
+    const { delay = 1, concurrency = 1, retryFor = 60, paceStore = new MemoryPaceStore(), contact } = options;
+    this.userAgent = [options.userAgent, `dowser/${VERSION}`, contact && `(+${contact})`].filter(Boolean).join(' ');
+    this.signal = signal;
+    this.log = log;
+    this.retryBudget = retryFor * 1000;
+    this.#start = start;
+    this.#options = options;
+    this.#guard = new AddressGuard(start, options.allowPrivate ?? false, options.resolver);
+    this.#transport = new Transport(this.#guard.lookup, signal);
+    this.#pace = { delay: delay * 1000, concurrency, store: paceStore, signal };
+  }
+
+  get concurrency(): number {
+    return this.#pace.concurrency;
+  }
+
+  /** Throws unless the URL may be requested. The first call for an origin fetches its robots.txt. */
+  async admit(url: URL): Promise<void> {
+    await this.#guard.check(url);
+    const rule = (await this.#rulesFor(url))?.forbidding(url);
+    if (!rule) return;
+    throw new RefusedError(
+      `robots.txt of ${url.origin} forbids ${url.pathname} ("${rule}"); with the owner's leave, add --ignore-robots ${url.origin}.`,
+    );
+  }
+
+  /** The user's own headers, if they are meant for this URL. */
+  headersFor(url: URL): Record<string, string> {
+    return url.origin === this.#start.origin ? (this.#options.headers ?? {}) : {};
+  }
+
+  /** Runs something that Dowser starts, once every host that it will reach has its turn. */
+  paced<T>(url: URL, alsoReaches: URL[], task: () => Promise<T>): Promise<T> {
+    return this.#paceOf(url).inSlot(async () => {
+      const floors = new Map<HostPace, number>();
+      for (const one of [url, ...alsoReaches]) {
+        const pace = this.#paceOf(one);
+        floors.set(pace, Math.max(floors.get(pace) ?? 0, await this.#crawlDelay(one)));
+      }
+      for (const [pace, floor] of floors) await pace.turn(floor);
+      try {
+        return await task();
+      } finally {
+        for (const pace of floors.keys()) await pace.mark();
+      }
+    });
+  }
+
+  /** Counts the host's next gap from now, because an action caused a request to it. */
+  noteRequest(url: URL): Promise<void> {
+    return this.#paceOf(url).mark();
+  }
+
+  /** Slows the pace after a failed request, and holds the host for as long as it asks. */
+  async noteTrouble(url: URL, headers: Record<string, string> = {}): Promise<void> {
+    this.#paceOf(url).noteError();
+    await this.#paceOf(url).mark(retryAfter(headers));
+  }
+
+  /** Sends one request, admitted and paced, and follows no redirect. */
+  async send(request: HttpRequest): Promise<HttpResponse> {
+    const url = new URL(request.url);
+    await this.admit(url);
+    return this.paced(url, [], async () => {
+      const began = performance.now();
+      const headers = { ...request.headers, ...this.headersFor(url) };
+      const response = await this.#transmit({ ...request, headers }).catch(async (error: unknown) => {
+        await this.noteTrouble(url);
+        throw error;
+      });
+      if (isTransientStatus(response.status)) await this.noteTrouble(url, response.headers);
+      else if (response.status < 300) this.#paceOf(url).noteSuccess(performance.now() - began);
+      return response;
+    });
+  }
+
+  /** Opens a WebSocket for a page, which cannot open one itself. */
+  async openSocket(address: string, protocols: string[], headers: Record<string, string>): Promise<WebSocket> {
+    const url = new URL(address.replace(/^ws/, 'http'));
+    await this.admit(url);
+    this.requests++;
+    const all = { ...headers, ...this.headersFor(url), 'user-agent': this.userAgent };
+    return new WebSocket(address, { protocols, headers: all, dispatcher: this.#transport.agent });
+  }
+
+  /** Closes the connections. */
+  close(): Promise<void> {
+    return this.#transport.agent.destroy();
+  }
+
+  #transmit(request: HttpRequest, limits?: TransferLimits): Promise<HttpResponse> {
+    this.requests++;
+    return this.#transport.send({ ...request, headers: { ...request.headers, 'user-agent': this.userAgent } }, limits);
+  }
+
+  #paceOf({ hostname }: URL): HostPace {
+    const pace = this.#hosts.get(hostname) ?? new HostPace(hostname, this.#pace);
+    this.#hosts.set(hostname, pace);
+    return pace;
+  }
+
+  async #crawlDelay(url: URL): Promise<number> {
+    const delay = (await this.#rulesFor(url))?.crawlDelay ?? 0;
+    if (delay <= LONGEST_CRAWL_DELAY) return delay * 1000;
+    throw new RefusedError(
+      `robots.txt of ${url.origin} asks for ${delay} s between requests, and Dowser waits at most ${LONGEST_CRAWL_DELAY} s; ask the site's owner for the data.`,
+    );
+  }
+
+  #rulesFor({ origin }: URL): Promise<RobotsRules> | undefined {
+    if (this.#options.ignoreRobots?.includes(origin)) return undefined;
+    const known = this.#robots.get(origin);
+    if (known && known.expires > Date.now()) return known.rules;
+    const get = async (url: URL, limits: TransferLimits): Promise<HttpResponse> => {
+      await this.#guard.check(url);
+      return this.#transmit(getRequest(url.href), limits);
+    };
+    const rules = fetchRobots(origin, get, this.signal).then((found) => {
+      if (found.crawlDelay) this.log.info(`${origin} asks for ${seconds(found.crawlDelay * 1000)} between requests`);
+      return found;
+    });
+    this.#robots.set(origin, { rules, expires: Date.now() + ROBOTS_LIFETIME });
+    return rules;
+  }
+}

@@ -1,0 +1,57 @@
+import { DowserError } from '../model/errors.ts';
+import { type HttpRequest, type HttpResponse, nameOf } from '../model/observation.ts';
+import type { Cookies } from './cookies.ts';
+import type { Gate } from './gate.ts';
+import { Backoff, withRetries } from './retry.ts';
+import { redirectTarget } from './status.ts';
+
+const MAX_REDIRECTS = 10;
+const HARMLESS_HEADERS = ['accept', 'accept-language', 'content-type', 'x-requested-with'];
+
+export interface SendOptions {
+  cookies: Cookies;
+  /** The body holds a secret, so a redirect may not carry it to another origin. */
+  secretBody?: boolean;
+  /** Fewer tries than the retry budget would allow, for a request that is only a guess. */
+  mostRetries?: number;
+}
+
+/** The request as it may be sent to another URL: any header could be a credential, so few cross to another origin. */
+export function retargeted(request: HttpRequest, target: URL): HttpRequest {
+  if (new URL(request.url).origin === target.origin) return { ...request, url: target.href };
+  const headers = Object.entries(request.headers).filter(([name]) => HARMLESS_HEADERS.includes(name));
+  return { ...request, url: target.href, headers: Object.fromEntries(headers) };
+}
+
+function redirected(request: HttpRequest, status: number, target: URL, { secretBody }: SendOptions): HttpRequest {
+  const next = retargeted(request, target);
+  if (status < 307) {
+    const { 'content-type': _, ...headers } = next.headers;
+    return { method: 'GET', url: next.url, headers };
+  }
+  if (!secretBody || new URL(request.url).origin === target.origin) return next;
+  throw new DowserError(
+    `${nameOf(request)} redirects to ${target.origin}, which may not have its credential; scrape the page again to learn the new address.`,
+  );
+}
+
+async function follow(gate: Gate, first: HttpRequest, options: SendOptions): Promise<HttpResponse> {
+  let request = first;
+  for (let hop = 0; hop <= MAX_REDIRECTS; hop++) {
+    const cookie = options.cookies.headerFor(request.url);
+    const response = await gate.send(cookie ? { ...request, headers: { ...request.headers, cookie } } : request);
+    gate.log.debug(`${nameOf(request)} answered ${response.status}, ${response.body.length} bytes`);
+    options.cookies.keep(response);
+    const target = redirectTarget(response);
+    if (!target) return response;
+    request = redirected(request, response.status, target, options);
+  }
+  throw new DowserError(`${nameOf(first)} redirects more than ${MAX_REDIRECTS} times; check the address in a browser.`);
+}
+
+/** The one HTTP client: every hop passes the gate, and passing faults are retried. */
+export async function send(gate: Gate, request: HttpRequest, options: SendOptions): Promise<HttpResponse> {
+  // A host whose robots.txt cannot be had has been retried enough.
+  await gate.admit(new URL(request.url));
+  return withRetries(new Backoff(gate, options.mostRetries), nameOf(request), () => follow(gate, request, options));
+}

@@ -1,0 +1,43 @@
+import { STATUS_CODES } from 'node:http';
+import { DowserError, RefusedError } from '../model/errors.ts';
+import { type HttpResponse, nameOf } from '../model/observation.ts';
+
+export function isTransientStatus(status: number): boolean {
+  return status === 408 || status === 429 || (status >= 500 && status !== 501);
+}
+
+export function isRefusalStatus(status: number): boolean {
+  return [401, 403, 407, 419, 429, 451].includes(status);
+}
+
+/** The milliseconds that a Retry-After header asks for, in seconds or as a date. */
+export function retryAfter(headers: Record<string, string>): number {
+  const value = headers['retry-after']?.trim() ?? '';
+  if (/^\d+(?:\.\d+)?$/.test(value)) return Number(value) * 1000;
+  // Measured against the server's own clock, which may differ from ours.
+  const wait = Date.parse(value) - (Date.parse(headers.date ?? '') || Date.now());
+  return Math.max(wait, 0);
+}
+
+function advice({ status, headers }: HttpResponse): string {
+  const wait = Math.ceil(retryAfter(headers) / 1000);
+  if (wait) return `it asks for a wait of ${wait} s, so try later or raise --retry-for`;
+  if (status === 429) return 'try later with a longer --delay';
+  if (isRefusalStatus(status))
+    return 'the site refuses this client, so ask its owner or pass a credential with --header';
+  return status >= 500 ? 'try again later' : 'check the address in a browser';
+}
+
+/** An answer that is no success, as an error for the user. */
+export function statusError(method: string, response: HttpResponse): DowserError {
+  const Fault = isRefusalStatus(response.status) ? RefusedError : DowserError;
+  const status = `${response.status} ${STATUS_CODES[response.status] ?? ''}`.trim();
+  return new Fault(`${nameOf({ method, url: response.url })} answered ${status}; ${advice(response)}.`);
+}
+
+/** Where a response redirects to, if it does. */
+export function redirectTarget({ status, headers, url }: HttpResponse): URL | undefined {
+  const { location } = headers;
+  const redirects = [301, 302, 303, 307, 308].includes(status) && location !== undefined;
+  return redirects && URL.canParse(location, url) ? new URL(location, url) : undefined;
+}

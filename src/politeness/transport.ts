@@ -1,0 +1,82 @@
+import type { LookupFunction } from 'node:net';
+import { Agent, fetch, type Response } from 'undici';
+import { codeOf, DowserError, messageOf, TransientError } from '../model/errors.ts';
+import { type HttpRequest, type HttpResponse, nameOf } from '../model/observation.ts';
+
+const MAX_BODY = 256 * 2 ** 20;
+const SILENCE_TIMEOUT = 30_000;
+const TRANSFER_TIMEOUT = 300_000;
+
+export interface TransferLimits {
+  /** Keep this many bytes and drop the rest, instead of failing on a large body. */
+  truncateAt?: number;
+  timeout?: number;
+}
+
+/** One request on the wire: no redirects, retries or rules. Only the gate holds one. */
+export class Transport {
+  readonly agent: Agent;
+  readonly #signal: AbortSignal;
+
+  constructor(lookup: LookupFunction, signal: AbortSignal) {
+    this.agent = new Agent({ connect: { lookup }, headersTimeout: SILENCE_TIMEOUT, bodyTimeout: SILENCE_TIMEOUT });
+    this.#signal = signal;
+  }
+
+  async send(request: HttpRequest, limits: TransferLimits = {}): Promise<HttpResponse> {
+    const { url, ...init } = request;
+    const transfer = new AbortController();
+    const stop = (): void => transfer.abort();
+    const timer = setTimeout(stop, limits.timeout ?? TRANSFER_TIMEOUT);
+    this.#signal.addEventListener('abort', stop);
+    try {
+      this.#signal.throwIfAborted();
+      const response = await fetch(url, {
+        ...init,
+        redirect: 'manual',
+        dispatcher: this.agent,
+        signal: transfer.signal,
+      });
+      const headers: Record<string, string> = Object.fromEntries(response.headers);
+      if (headers['set-cookie']) headers['set-cookie'] = response.headers.getSetCookie().join('\n');
+      return { url, status: response.status, headers, body: await readBody(request, response, limits) };
+    } catch (error) {
+      this.#signal.throwIfAborted();
+      throw error instanceof DowserError ? error : networkError(request, error, transfer.signal.aborted);
+    } finally {
+      clearTimeout(timer);
+      this.#signal.removeEventListener('abort', stop);
+    }
+  }
+}
+
+async function readBody(request: HttpRequest, response: Response, { truncateAt }: TransferLimits): Promise<Buffer> {
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of response.body ?? []) {
+    chunks.push(chunk);
+    size += chunk.length;
+    if (truncateAt && size >= truncateAt) break;
+    if (size > MAX_BODY) {
+      throw new DowserError(`${nameOf(request)} sent more than ${MAX_BODY / 2 ** 20} MiB; ask for smaller pages.`);
+    }
+  }
+  return Buffer.concat(chunks).subarray(0, truncateAt);
+}
+
+function networkError(request: HttpRequest, error: unknown, timedOut: boolean): DowserError {
+  const { host } = new URL(request.url);
+  const code = codeOf(error);
+  if (timedOut || code?.includes('TIMEOUT') || code === 'ETIMEDOUT') {
+    return new TransientError(`${nameOf(request)} did not answer in time; try again later.`);
+  }
+  if (code && /CERT|SSL|TLS|SIGNATURE/.test(code)) {
+    return new DowserError(`No secure connection to ${host} (${code}); check the address and the site's certificate.`);
+  }
+  if (code && /REFUSED|UNREACH/.test(code)) {
+    return new TransientError(`Cannot connect to ${host} (${code}); check the address and that the site is up.`);
+  }
+  if (code) return new TransientError(`The connection to ${host} broke (${code}); try again later.`);
+  const cause = messageOf(error instanceof Error ? (error.cause ?? error) : error);
+  return new DowserError(`Cannot send ${nameOf(request)} (${cause}); check the address.`);
+}
