@@ -1,0 +1,185 @@
+import { wordsOf } from '../model/names.ts';
+import { type Dom, type DomNode, isHeading, isShownText, readText, within } from './dom.ts';
+import { classTest, isMeaningful, tagOf } from './list-xpath.ts';
+import { compileXPath, selectNodes } from './xpath.ts';
+
+/** The items of one list on one page. */
+export interface Sample {
+  dom: Dom;
+  items: DomNode[];
+}
+
+interface Slot {
+  /** XPath steps from the item. */
+  steps: string[];
+  attribute?: string;
+  nodes: { dom: Dom; item: DomNode; node: DomNode }[];
+}
+
+const SAMPLE_SIZE = 60;
+const EMPHASIS = /^(?:b|i|u|em|strong|mark|sub|sup|br|wbr|abbr|code)$/;
+const PRICE = /^\D{0,6}[$€£¥₹₽₩]\s?\d|\d\s?(?:[$€£¥₹₽₩円]|zł|kr|Kč|EUR|USD|GBP|CHF)\D{0,3}$|^(?:EUR|USD|GBP|CHF) \d/;
+const DATE = /^\d{4}-\d\d-\d\d|^\d\d?[./]\d\d?[./]\d{2,4}\b|^(?:\d\d?\.? )?\p{L}{3,9}\.? (?:\d\d?, )?\d{4}$/u;
+const LAYOUT_CLASS =
+  /^(?:text|col|row|flex|grid|font|align|float|pull|hidden|block|inline|truncate|small|muted|bold)\b/;
+
+/** Separators, and the labels before values, belong to the template. */
+export function isTemplateText(node: DomNode): boolean {
+  return /^[^\d]{1,30}[:：]\s*$/.test(node.nodeValue ?? '') || !/[\p{L}\p{N}\p{S}]/u.test(node.nodeValue ?? '');
+}
+
+function hasOwnText(node: DomNode): boolean {
+  for (let child = node.firstChild; child; child = child.nextSibling) {
+    if (isShownText(child) && !isTemplateText(child)) return true;
+  }
+  return false;
+}
+
+/** For each element of the items, the class that marks its role: the one that the most items have. */
+function classChooser(samples: Sample[]): (node: DomNode) => string | undefined {
+  const items = new Map<string, number>();
+  const uses = new Map<string, number>();
+  for (const { dom, items: all } of samples) {
+    for (const item of all) {
+      const names = within(dom, item).flatMap((node) => node.classes);
+      for (const name of names) uses.set(name, (uses.get(name) ?? 0) + 1);
+      for (const name of new Set(names)) items.set(name, (items.get(name) ?? 0) + 1);
+    }
+  }
+  const count = (counts: Map<string, number>, name: string): number => counts.get(name) ?? 0;
+  return (node) =>
+    node.classes
+      .filter((name) => count(items, name) > 1 || !/\d/.test(name))
+      .sort(
+        (a, b) =>
+          count(items, b) - count(items, a) ||
+          count(uses, a) - count(uses, b) ||
+          Number(isMeaningful(b)) - Number(isMeaningful(a)),
+      )[0];
+}
+
+function stepTo(node: DomNode, classOf: (node: DomNode) => string | undefined): string {
+  const siblings = (node.parentNode as DomNode).children;
+  if (/^t[dh]$/.test(node.nodeName)) return `*[${siblings.indexOf(node) + 1}]`;
+  const name = classOf(node);
+  const sameTag = siblings.filter((one) => one.nodeName === node.nodeName);
+  const twins = sameTag.filter((one) => (name ? one.classes.includes(name) : !one.attribs.class));
+  const test = name ? classTest(name) : node.attribs.class ? '' : '[not(@class)]';
+  return `${tagOf(node)}${test}[${(test ? twins : sameTag).indexOf(node) + 1}]`;
+}
+
+function slotsOf(samples: Sample[]): Slot[] {
+  const slots = new Map<string, Slot>();
+  const classOf = classChooser(samples);
+  const visit = (dom: Dom, item: DomNode, node: DomNode, steps: string[], taken: boolean): void => {
+    const add = (attribute?: string): void => {
+      const key = `${steps.join('/')}@${attribute}`;
+      const slot = slots.get(key) ?? { steps, attribute, nodes: [] };
+      slots.set(key, slot);
+      slot.nodes.push({ dom, item, node });
+    };
+    const { href, 'data-src': lazySource, src, datetime } = node.attribs;
+    const isWhole = /^t[dh]$/.test(node.nodeName) || (isHeading(node) && node !== item);
+    const takes = !taken && (isWhole || hasOwnText(node));
+    if (takes) add();
+    if (node.nodeName === 'a' && href && !/^(?:#$|javascript:)/.test(href)) add('href');
+    if (node.nodeName === 'img' && (lazySource ?? src)) add(lazySource ? 'data-src' : 'src');
+    if (datetime) add('datetime');
+    for (const child of node.children) {
+      if (child.hidden || child.nodeName === 'svg') continue;
+      const isPart = taken || isWhole || (takes && node !== item && EMPHASIS.test(child.nodeName));
+      visit(dom, item, child, [...steps, stepTo(child, classOf)], isPart);
+    }
+  };
+  for (const { dom, items } of samples) for (const item of items) visit(dom, item, item, [], false);
+  return [...slots.values()];
+}
+
+/** The shortest XPath that finds a slot's element, and nothing in the items that lack it. */
+function xpathOf({ steps, attribute, nodes }: Slot, samples: Sample[]): string {
+  const full = steps.join('/') || '.';
+  const last = steps.at(-1) ?? '';
+  const plain = (path: string): string => path.replaceAll('[not(@class)]', '').replace(/(?<!\*)\[1\]/g, '');
+  const hasMark = /has-class|^(?:h\d|img|time)\b/.test(last);
+  const choices = [...(hasMark ? [`.//${plain(last)}`] : []), plain(full), full.replace(/(?<!\*)\[1\]/g, '')];
+  const expected = new Map(nodes.map(({ item, node }) => [item, node]));
+  const fits = (choice: string): boolean => {
+    const xpath = compileXPath(choice);
+    return samples.every(({ items }) => items.every((item) => selectNodes(xpath, item)[0] === expected.get(item)));
+  };
+  const path = choices.find(fits) ?? full;
+  return attribute ? `${path}/@${attribute}`.replace(/^\.\/@/, '@') : path;
+}
+
+/** The heading of the table column that a cell stands in. */
+export function columnName(dom: Dom, cell: DomNode): string | undefined {
+  const table = cell.closest((node) => node.nodeName === 'table');
+  const row = cell.parentNode as DomNode;
+  const header = (table ? within(dom, table) : []).findLast(
+    (node) =>
+      node.nodeName === 'tr' &&
+      node.order < row.order &&
+      node.children.length === row.children.length &&
+      (node.parentNode?.nodeName === 'thead' || node.children.every((one) => one.nodeName === 'th')) &&
+      readText(dom, node) !== '',
+  );
+  const heading = header?.children[row.children.indexOf(cell)];
+  return (
+    heading &&
+    readText(dom, heading)
+      .replace(/\s+/g, ' ')
+      .replace(/[\s▲▼↑↓⇅▴▾]+$/u, '')
+  );
+}
+
+function nameOf({ attribute, nodes }: Slot): string {
+  const { dom, item, node } = nodes[0] as Slot['nodes'][number];
+  const inItem = (test: (one: DomNode) => boolean): DomNode | undefined =>
+    node.closest((one) => one !== item && item.contains(one) && test(one));
+  const cell = inItem((one) => one.parentNode === item && /^t[dh]$/.test(one.nodeName));
+  const column = cell && columnName(dom, cell);
+  const kind = attribute && { href: 'url', datetime: 'date' }[attribute];
+  if (attribute) return column ? `${column} ${kind ?? 'image'}` : (kind ?? 'image');
+  const label = node.previousSibling && readText(dom, node.previousSibling);
+  const given =
+    column || node.attribs.itemprop || (label && /^[^\d\n]{1,30}[:：]$/.test(label) && label.slice(0, -1).trim());
+  if (given) return given;
+  if (inItem(isHeading)) return 'title';
+  const texts = nodes.map((one) => readText(one.dom, one.node));
+  const mostly = (pattern: RegExp): boolean => texts.filter((text) => pattern.test(text)).length > texts.length * 0.7;
+  const named = node.classes.find((name) => isMeaningful(name) && !LAYOUT_CLASS.test(name));
+  if (named && node !== item) return wordsOf(named.split('__').at(-1) as string).replaceAll(' ', '_');
+  if (mostly(PRICE)) return 'price';
+  if (node.nodeName === 'time' || mostly(DATE)) return 'date';
+  return node.nodeName === 'a' ? 'title' : 'text';
+}
+
+export interface Fields {
+  /** XPath from the item, by field name. */
+  fields: Record<string, string>;
+  /** The fields that some items lack. */
+  optional: string[];
+}
+
+/** Finds and names the parts of a list's items. */
+export function fieldsOf(all: Sample[]): Fields {
+  const samples = all.map(({ dom, items }) => ({ dom, items: items.slice(0, SAMPLE_SIZE) }));
+  const itemCount = samples.reduce((sum, { items }) => sum + items.length, 0);
+  const fields = new Map<string, string>();
+  const optional: string[] = [];
+  const linksSeen = new Set<string>();
+  for (const slot of slotsOf(samples)) {
+    if (slot.attribute) {
+      // A card often links to its page from both its picture and its title.
+      const links = slot.nodes.map(({ node }) => node.attribs[slot.attribute as string]).join('\n');
+      if (linksSeen.has(links)) continue;
+      linksSeen.add(links);
+    }
+    const base = nameOf(slot);
+    let name = base;
+    for (let number = 2; fields.has(name); number++) name = `${base}_${number}`;
+    fields.set(name, xpathOf(slot, samples));
+    if (slot.nodes.length < itemCount) optional.push(name);
+  }
+  return { fields: Object.fromEntries(fields), optional };
+}

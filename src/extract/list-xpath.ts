@@ -1,0 +1,98 @@
+import { type Dom, type DomNode, ELEMENT } from './dom.ts';
+import { quoted, selectNodes } from './xpath.ts';
+
+const PASSING_STATE = /active|select|current|odd|even|first|last|hover|focus|load|open|show|visible|anim|page-?\d/i;
+
+/** Whether a name was given by a person. One that a bundler made changes with each deploy. */
+export function isMeaningful(name: string): boolean {
+  return /^[a-z]{2,}(?:[-_]{1,2}[a-z]{2,}|[A-Z][a-z]{2,})*$/i.test(name) && !/^(?:css|sc|jsx|ng)-/.test(name);
+}
+
+export function classTest(name: string): string {
+  return `[has-class(${quoted(name)})]`;
+}
+
+export function tagOf(node: DomNode): string {
+  return /^[a-z][\w-]*$/.test(node.nodeName) && !node.namespaceURI
+    ? node.nodeName
+    : `*[name()=${quoted(node.nodeName)}]`;
+}
+
+/** The best mark that all these elements share, as a predicate. */
+function sharedMark(nodes: DomNode[]): string {
+  const [first] = nodes as [DomNode];
+  for (const name of ['id', 'itemtype', 'data-testid']) {
+    const value = first.attribs[name];
+    const isSteady = value && (name !== 'id' || isMeaningful(value));
+    if (isSteady && nodes.every((node) => node.attribs[name] === value)) return `[@${name}=${quoted(value)}]`;
+  }
+  const shared = first.classes.filter(
+    (name) => !PASSING_STATE.test(name) && nodes.every((node) => node.classes.includes(name)),
+  );
+  const name = shared.find(isMeaningful) ?? shared[0];
+  return name ? classTest(name) : '';
+}
+
+/** Predicates that could tell the items from their neighbours, those that assume least first. */
+function refinements(items: DomNode[]): string[] {
+  const [first] = items as [DomNode];
+  const classes = first.classes.filter((name) => items.every((item) => item.classes.includes(name)));
+  const parts = [...new Set(first.children.map(tagOf))].filter((tag) =>
+    items.every((item) => item.children.some((child) => tagOf(child) === tag)),
+  );
+  const fewest = items.reduce((least, item) => Math.min(least, item.children.length), Infinity);
+  const tests = [
+    ...classes.map(classTest),
+    ...parts.map((tag) => `[${tag}]`),
+    `[count(*) > ${Math.floor(fewest / 2)}]`,
+  ];
+  return first.nodeName === 'tr' ? ['[td]', ...tests.map((test) => `[td]${test}`)] : ['', ...tests];
+}
+
+/** Steps from the items' parents up to the root: each as its marks describe it, and by its position. */
+function stepsUp(items: DomNode[]): { marked: string; placed: string }[] {
+  const steps = [];
+  for (let level = items; ; ) {
+    level = [...new Set(level.map((node) => node.parentNode as DomNode))];
+    const [first] = level as [DomNode];
+    if (level.some((node) => node.nodeType !== ELEMENT)) return steps;
+    const tag = level.every((node) => node.nodeName === first.nodeName) ? tagOf(first) : '*';
+    const marked = tag + (/^(?:html|body)$/.test(tag) ? '' : sharedMark(level));
+    const twins = selectNodes(marked, first.parentNode as DomNode);
+    steps.push({
+      marked,
+      placed: level.length === 1 && twins.length > 1 ? `${marked}[${twins.indexOf(first) + 1}]` : marked,
+    });
+  }
+}
+
+/** The elements that an XPath selects as records: those that a person can see. */
+export function shownItems(xpath: Parameters<typeof selectNodes>[0], dom: Dom): DomNode[] {
+  return selectNodes(xpath, dom.root).filter((node) => !node.hidden);
+}
+
+/** A short XPath that selects these items, and as little else as can be. */
+export function xpathOfList(dom: Dom, items: DomNode[]): string {
+  const own = tagOf(items[0] as DomNode) + sharedMark(items);
+  const steps = stepsUp(items);
+  // A path begins at an element that has a name, so that look-alikes elsewhere on a later page stay out.
+  const anchor = Math.max(
+    0,
+    steps.findIndex(({ marked }) => /\[|^(?:main|table|body)$/.test(marked)),
+  );
+  const wanted = new Set(items);
+  let best = { xpath: `//${own}`, extra: Infinity };
+  for (const refinement of refinements(items)) {
+    for (const way of ['marked', 'placed'] as const) {
+      for (const length of steps.length ? [anchor + 1, anchor + 2, anchor + 4, steps.length] : [0]) {
+        const path = steps.slice(0, length).map((step) => step[way]);
+        const xpath = `${steps.length ? '//' : '/'}${[...path.reverse(), own + refinement].join('/')}`;
+        // Spacers and placeholders hold nothing, and give no record.
+        const extra = shownItems(xpath, dom).filter((node) => !wanted.has(node) && node.firstChild).length;
+        if (extra === 0) return xpath;
+        if (extra < best.extra) best = { xpath, extra };
+      }
+    }
+  }
+  return best.xpath;
+}

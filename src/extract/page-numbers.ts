@@ -1,0 +1,68 @@
+import type { Control } from './controls.ts';
+import type { DomNode } from './dom.ts';
+import type { PageText } from './page-text.ts';
+
+/** How a recipe calls a pager that is a row of page numbers. */
+export const NUMBERS = 'page numbers';
+
+const CURRENT_CLASS = /active|current|selected/i;
+
+interface Numbered {
+  number: number;
+  node: DomNode;
+  control: Control | undefined;
+}
+
+function isMarkedCurrent({ node, control }: Numbered, row: DomNode): boolean {
+  const isMarked = ({ attribs }: DomNode): boolean =>
+    (attribs['aria-current'] ?? 'false') !== 'false' ||
+    CURRENT_CLASS.test(attribs.class?.replace(/inactive|\S+:\S+/g, '') ?? '');
+  return (
+    !control ||
+    control.disabled ||
+    node.closest((one) => one !== row && row.contains(one) && isMarked(one)) !== undefined
+  );
+}
+
+/** Where nothing is called current, the one number that is styled unlike the rest is. */
+function oddOneOut(numbers: Numbered[]): Numbered | undefined {
+  const look = ({ node }: Numbered): string =>
+    [node.parentNode, node.parentNode?.parentNode]
+      .map((one) => `${one?.nodeName} ${one?.attribs.class} ${one?.attribs.style}`)
+      .join();
+  const looks = numbers.map(look);
+  const unique = numbers.filter(
+    (_, index) => looks.indexOf(looks[index] as string) === looks.lastIndexOf(looks[index] as string),
+  );
+  return unique.length === 1 ? unique[0] : undefined;
+}
+
+/** In a row of page numbers, the control for the page after the current one. */
+export function followingNumber(text: PageText, controls: Control[], assumed?: number): Control | undefined {
+  const numberedControls = controls.filter(({ label }) => /^\d{1,6}$/.test(label));
+  const rows = new Set(numberedControls.map(({ node }) => node.closest((one) => text.countIn(one) > 1)));
+  for (const row of [...rows].reverse()) {
+    if (!row) continue;
+    const numbers = text
+      .piecesIn(row)
+      .filter((piece) => /^\[?\d{1,6}\]?$/.test(piece.text))
+      .map(({ node, text: digits }) => ({
+        number: Number(digits.replace(/\D/g, '')),
+        node,
+        control: numberedControls.find((one) => one.node.contains(node)),
+      }));
+    if (numbers.length < 2) continue;
+    const marked = numbers.filter((one) => isMarkedCurrent(one, row));
+    const current = (marked.length === 1 ? marked[0] : oddOneOut(numbers))?.number ?? assumed;
+    if (current === undefined) continue;
+    const next = numbers.find(({ number }) => number === current + 1)?.control;
+    if (next) return next;
+    // A pager that shows ten numbers at a time goes on through its dots.
+    const here = numbers.find(({ number }) => number === current)?.node;
+    const dots = controls.find(
+      ({ label, node }) => /^(?:…|\.{3})$/.test(label) && row.contains(node) && here && node.order > here.order,
+    );
+    if (dots) return dots;
+  }
+  return undefined;
+}

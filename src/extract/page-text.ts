@@ -1,0 +1,153 @@
+import { wordsOf } from '../model/names.ts';
+import { type Dom, type DomNode, ELEMENT, fold, isHeading, isShownText, readText } from './dom.ts';
+import { ASIDE_HEADING } from './vocabulary.ts';
+
+/** A run of visible text, and how much it counts as what the page is about. */
+export interface Piece {
+  node: DomNode;
+  text: string;
+  weight: number;
+}
+
+/** How prominent a part of the page is. Lists at or below `SURROUNDINGS` are never the main one. */
+export const SURROUNDINGS = 0.1;
+const MARGIN = 0.4;
+// A long paragraph counts no more than a title, or prose would outweigh any list.
+const LONGEST_COUNTED = 80;
+
+const SURROUNDING_ROLE = /^(?:navigation|complementary|banner|contentinfo|dialog|alertdialog|menu|menubar|tablist)$/;
+const SURROUNDING_NAME =
+  /\b(?:sidebar|footer|navbar|nav|navigation|menu|breadcrumbs?|related|recommend\w*|suggest\w*|upsell|cookies?|consent|facets?|filters)\b/;
+
+/** Text as it is compared: case, spacing and thousands marks make no difference. */
+export function comparable(text: string): string {
+  return fold(text.normalize('NFKC').toLowerCase())
+    .replace(/(?<=\d)[, ](?=\d{3}(?!\d))/g, '')
+    .trim();
+}
+
+/** The visible text of a page, weighed by where it stands. */
+export class PageText {
+  readonly dom: Dom;
+  readonly pieces: Piece[];
+  /** For each node, how many pieces come before it. */
+  readonly #piecesBefore: Uint32Array;
+  readonly #weightBefore: Float64Array;
+  readonly #prominence: Float64Array;
+
+  constructor(dom: Dom) {
+    this.dom = dom;
+    this.#piecesBefore = new Uint32Array(dom.nodes.length + 1);
+    this.pieces = [];
+    for (const node of dom.nodes) {
+      if (isShownText(node)) this.pieces.push({ node, text: comparable(node.nodeValue ?? ''), weight: 0 });
+      this.#piecesBefore[node.order + 1] = this.pieces.length;
+    }
+    this.#prominence = new Float64Array(dom.nodes.length).fill(1);
+    this.#rateRegions();
+    this.#weightBefore = new Float64Array(this.pieces.length + 1);
+    this.#weighPieces();
+  }
+
+  get weight(): number {
+    return this.weightOf(this.dom.root);
+  }
+
+  piecesIn(node: DomNode): Piece[] {
+    return this.pieces.slice(...this.#range(node));
+  }
+
+  piecesBetween(earlier: DomNode, later: DomNode): Piece[] {
+    return this.pieces.slice(this.#range(earlier)[1], this.#range(later)[0]);
+  }
+
+  countIn(node: DomNode): number {
+    const [from, to] = this.#range(node);
+    return to - from;
+  }
+
+  weightOf(node: DomNode): number {
+    const [from, to] = this.#range(node);
+    return (this.#weightBefore[to] as number) - (this.#weightBefore[from] as number);
+  }
+
+  prominenceOf(node: DomNode): number {
+    return this.#prominence[node.order] as number;
+  }
+
+  /** The main part of the page shows a map or a chart. */
+  get showsGraphic(): boolean {
+    return this.dom.nodes.some(
+      (node) =>
+        !node.hidden &&
+        (node.nodeName === 'canvas' ||
+          (node.nodeName === 'svg' && node.end - node.order > 20) ||
+          /\b(?:leaflet-container|gm-style)\b/.test(node.attribs.class ?? '')),
+    );
+  }
+
+  #range(node: DomNode): [number, number] {
+    return [this.#piecesBefore[node.order] as number, this.#piecesBefore[node.end + 1] as number];
+  }
+
+  #lower(from: number, to: number, level: number): void {
+    for (let at = from; at <= to; at++) this.#prominence[at] = Math.min(this.#prominence[at] as number, level);
+  }
+
+  #rateRegions(): void {
+    const elements = this.dom.nodes.filter((node) => node.nodeType === ELEMENT && !node.hidden);
+    const main = elements.find((node) => node.nodeName === 'main' || node.attribs.role === 'main');
+    const title = elements.find((node) => node.nodeName === 'h1');
+    if (main) {
+      this.#lower(0, main.order - 1, MARGIN);
+      this.#lower(main.end + 1, this.dom.nodes.length - 1, MARGIN);
+    }
+    // Beside a map, the list that matters is often in the side panel.
+    const asideLevel = this.showsGraphic ? MARGIN : SURROUNDINGS;
+    for (const node of elements) {
+      if (this.prominenceOf(node) <= SURROUNDINGS || (main && node.contains(main))) continue;
+      const { role = '', id = '', class: classes = '' } = node.attribs;
+      const isPagePart = /^(?:header|footer)$/.test(node.nodeName) && !node.closest(isRecordLike);
+      // A wrapper is often named for what it holds: `with-sidebar`.
+      const isWrapper = (title && node.contains(title)) || this.countIn(node) > this.pieces.length * 0.6;
+      const isNamed = !isWrapper && SURROUNDING_NAME.test(wordsOf(`${id} ${classes}`));
+      if (/^(?:nav|select|dialog)$/.test(node.nodeName) || isPagePart || SURROUNDING_ROLE.test(role)) {
+        this.#lower(node.order, node.end, SURROUNDINGS);
+      } else if (node.nodeName === 'aside' || isNamed) {
+        this.#lower(node.order, node.end, node.nodeName === 'aside' ? asideLevel : MARGIN / 2);
+      } else if (node.layout.includes('side')) {
+        this.#lower(node.order, node.end, MARGIN);
+      } else if (isHeading(node) && node !== title) {
+        this.#rateSection(node);
+      }
+    }
+  }
+
+  /** What follows "You may also like" is not what the page is about. */
+  #rateSection(heading: DomNode): void {
+    const words = readText(this.dom, heading);
+    if (words.length > 50 || !ASIDE_HEADING.test(words) || heading.closest((node) => node.nodeName === 'a')) return;
+    if (heading.children.some((child) => child.nodeName === 'a')) return;
+    const section = heading.closest((node) => this.countIn(node) > this.countIn(heading) + 2) ?? heading;
+    const after = this.dom.nodes.slice(heading.end + 1, section.end + 1);
+    const nextHeading = after.find(
+      (node) => node.nodeName === heading.nodeName && node.parentNode === heading.parentNode,
+    );
+    this.#lower(heading.order, nextHeading ? nextHeading.order - 1 : section.end, SURROUNDINGS);
+  }
+
+  #weighPieces(): void {
+    const repeats = new Map<string, number>();
+    for (const { text } of this.pieces) repeats.set(text, (repeats.get(text) ?? 0) + 1);
+    for (const [index, piece] of this.pieces.entries()) {
+      // Text that stands many times, such as "Add to cart", is the template's and not the data's.
+      const times = repeats.get(piece.text) as number;
+      piece.weight = (Math.min(piece.text.length, LONGEST_COUNTED) * this.prominenceOf(piece.node)) / Math.sqrt(times);
+      this.#weightBefore[index + 1] = (this.#weightBefore[index] as number) + piece.weight;
+    }
+  }
+}
+
+function isRecordLike(node: DomNode): boolean {
+  return /^(?:article|li|section|main)$/.test(node.nodeName);
+}

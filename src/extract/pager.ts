@@ -1,0 +1,178 @@
+import { wordsOf } from '../model/names.ts';
+import { getRequest } from '../model/observation.ts';
+import { changedLeaves, differences } from '../model/request-tree.ts';
+import { type Control, controlsOf } from './controls.ts';
+import { absolute, type DomNode } from './dom.ts';
+import { followingNumber, NUMBERS } from './page-numbers.ts';
+import type { PageText } from './page-text.ts';
+import * as words from './vocabulary.ts';
+
+/** A control that may bring a list's next page. */
+export interface Pager {
+  control: Control;
+  /** How a recipe calls it. */
+  name: string;
+  /** It says what it does; otherwise only its place beside the list speaks for it. */
+  sure: boolean;
+}
+
+export interface PagerHints {
+  /** The name of the pager that has worked before. */
+  known?: string;
+  /** The page's number, for numbered pagers that do not mark the current one. */
+  page?: number;
+}
+
+const NEAR = 12;
+const FAR = 40;
+const ADJOINING = 3;
+const NEXT_MARK = /\bnext\b|\b(?:load|show|view) more\b|\b(?:chevron|arrow|angle|caret) (?:right|forward)\b/;
+const PREVIOUS_MARK = /\bprev(?:ious)?\b|\b(?:chevron|arrow|angle|caret) (?:left|back)\b|\bnavigate before\b/;
+const EDGE_MARK = /\b(?:first|last|double|top)\b/;
+const SLIDER_MARK = /carousel|slider|swiper|slick|gallery|calendar|datepicker/i;
+
+function wordsIn(text: string): string[] {
+  return text.toLowerCase().match(/[\p{L}\p{M}]+/gu) ?? [];
+}
+
+/** Whether a label is one of these words with little else: "Load more books", but not "More ways to pay". */
+function says(label: string, word: RegExp, phrase: RegExp): boolean {
+  const all = wordsIn(label);
+  const known = [word, words.FILLER_WORD, words.NEXT_WORD, words.MORE_WORD];
+  const others = all.filter((one) => !known.some((pattern) => pattern.test(one)));
+  return (all.some((one) => word.test(one)) && others.length <= 1) || (phrase.test(label) && label.length <= 16);
+}
+
+function texts({ label, spoken }: Control): string[] {
+  return [spoken, label].filter(Boolean);
+}
+
+function isHarmful(control: Control): boolean {
+  const path = control.url && URL.canParse(control.url) ? new URL(control.url).pathname.split('/').at(-1) : '';
+  const byUrl = /\b(?:cart|checkout|delete|remove|log ?out|sign ?out|(?:un)?subscribe)\b/.test(wordsOf(path ?? ''));
+  return control.submits || byUrl || texts(control).some((text) => words.HARMFUL.test(text.toLowerCase()));
+}
+
+function pointsBack(control: Control): boolean {
+  if (texts(control).some((text) => says(text, words.PREVIOUS_WORD, words.PREVIOUS_PHRASE))) return true;
+  if (texts(control).some((text) => says(text, words.NEXT_WORD, words.NEXT_PHRASE))) return false;
+  return words.PREVIOUS_SYMBOL.test(control.label) || PREVIOUS_MARK.test(`${control.marks} ${wordsOf(control.label)}`);
+}
+
+/** How plainly a control says "next", from 0 to 1. */
+function clarity(control: Control): number {
+  if (/\bnext\b/.test(control.node.attribs.rel ?? '')) return 1;
+  if (texts(control).some((text) => says(text, words.NEXT_WORD, words.NEXT_PHRASE))) return 0.9;
+  const isEdge = texts(control).some((text) => wordsIn(text).some((word) => words.EDGE_WORD.test(word)));
+  if (isEdge || /^\d+$/.test(control.label)) return -1;
+  const isTeaser = /\b(?:read|learn|info\w*|details?|filters?|options?|about)\b/i.test(texts(control).join(' '));
+  if (isTeaser) return -1;
+  if (texts(control).some((text) => says(text, words.MORE_WORD, words.MORE_PHRASE))) return 0.8;
+  // A double arrow is as often "last" as "next".
+  if (words.NEXT_SYMBOL.test(control.label)) return /^[^»≫]$/u.test(control.label) ? 0.7 : 0.5;
+  const marks = `${control.marks} ${wordsOf(control.label)}`;
+  return NEXT_MARK.test(marks) && !EDGE_MARK.test(marks) ? 0.6 : 0;
+}
+
+/** Whether a link stays with the list that the page shows: the same address, but for a number or a few parameters. */
+function staysOnList(from: string, to: string): boolean {
+  if (!URL.canParse(to) || new URL(to).origin !== new URL(from).origin) return false;
+  const stem = (url: string): string => {
+    const { pathname, hash } = new URL(url);
+    const route = pathname + (/^#!?\//.test(hash) ? hash.split('?')[0] : '');
+    return route
+      .replace(/(?:\/?index)?(?:[/_-]?\p{L}{1,8})?[/_,-]?\d+(?=\/?$|\.\w+$)/u, '')
+      .replace(/\/?(?:index)?(?:\.\w+)?$/, '');
+  };
+  const [here, there] = [stem(from), stem(to)];
+  const numbered = /\d/.test(new URL(to).pathname + new URL(to).hash);
+  const changes = changedLeaves(differences(getRequest(from), getRequest(to)));
+  return changes.length > 0 && (here === there || (numbered && (here.startsWith(there) || there.startsWith(here))));
+}
+
+function nameOf(control: Control, neighbours: Control[]): string {
+  const name = (control.spoken || control.label).replace(/[\d\s]+/g, ' ').trim();
+  if (name) return name;
+  const blanks = neighbours.filter(
+    (other) =>
+      !other.label && !other.spoken && other.node.parentNode?.parentNode === control.node.parentNode?.parentNode,
+  );
+  return `icon ${blanks.length - blanks.indexOf(control)} from the end`;
+}
+
+interface Placed {
+  control: Control;
+  /** How many runs of words stand between it and the list. */
+  gap: number;
+  isAfter: boolean;
+}
+
+function controlsNear(text: PageText, items: DomNode[]): Placed[] {
+  const [first, last] = [items[0], items.at(-1)];
+  const itemSet = new Set(items);
+  const isApart = (node: DomNode): boolean =>
+    !node.closest(
+      (one) => itemSet.has(one) || (SLIDER_MARK.test(one.attribs.class ?? '') && !(first && one.contains(first))),
+    );
+  return controlsOf(text.dom, isApart)
+    .filter((control) => !isHarmful(control))
+    .map((control) => {
+      if (!first || !last) return { control, gap: NEAR, isAfter: true };
+      const isAfter = control.node.order > first.order;
+      const between = isAfter ? text.piecesBetween(last, control.node) : text.piecesBetween(control.node, first);
+      const worded = between.filter(({ node, text: one }) => /\p{L}/u.test(one) && !node.closest(isTableHeadOrMenu));
+      return { control, gap: worded.length, isAfter };
+    });
+}
+
+function isTableHeadOrMenu({ nodeName }: DomNode): boolean {
+  return nodeName === 'select' || nodeName === 'thead' || nodeName === 'tfoot';
+}
+
+/** The controls that may bring the page after these items, likeliest first. Disabled ones are included. */
+export function findPagers(text: PageText, items: DomNode[], { known, page }: PagerHints = {}): Pager[] {
+  const near = controlsNear(text, items);
+  const controls = near.map(({ control }) => control);
+  const stays = ({ url }: Control): boolean => url === undefined || staysOnList(text.dom.url, url);
+  const rated = near.flatMap(({ control, gap, isAfter }) => {
+    if (pointsBack(control)) return [];
+    const name = nameOf(control, controls);
+    const said = clarity(control);
+    const isKnown = name === known && !/^\d+$/.test(control.label);
+    const leavesSite = control.url !== undefined && !control.url.startsWith(`${new URL(text.dom.url).origin}/`);
+    // "Next" may lead anywhere on the site; anything vaguer must stay with the list.
+    if (leavesSite || (!stays(control) && !((said >= 0.9 || isKnown) && gap <= NEAR))) return [];
+    const sure = isKnown || said > 0;
+    const reach = said >= 0.9 || control.url ? FAR : isAfter ? NEAR : ADJOINING * 2;
+    if (sure ? gap > reach : said < 0 || !isAfter || gap > ADJOINING) return [];
+    const rating = (isKnown ? 2 : said) - gap / 50 - (isAfter ? 0 : 0.1);
+    return [{ control, name, sure, rating }];
+  });
+  const numbered = followingNumber(
+    text,
+    near.filter(({ control, gap }) => gap <= FAR && stays(control)).map(({ control }) => control),
+    page,
+  );
+  if (numbered) rated.push({ control: numbered, name: NUMBERS, sure: true, rating: known === NUMBERS ? 2 : 0.65 });
+  return rated.sort((a, b) => b.rating - a.rating).map(({ control, name, sure }) => ({ control, name, sure }));
+}
+
+/** An enabled control that leads towards the list's first page. */
+export function findWayBack(text: PageText, items: DomNode[]): Control | undefined {
+  const near = controlsNear(text, items).filter(
+    ({ control, gap }) => gap <= NEAR && !control.disabled && (!control.url || staysOnList(text.dom.url, control.url)),
+  );
+  const controls = near.map(({ control }) => control);
+  const back = controls.findLast((control) => pointsBack(control) && !/^back$/i.test(control.label));
+  const isPastFirst = Number(followingNumber(text, controls)?.label) > 2;
+  return (back || isPastFirst ? controls.find(({ label }) => label === '1') : undefined) ?? back;
+}
+
+/** The address of the page after these items, if a link gives it. */
+export function findNextLink(text: PageText, items: DomNode[], hints: PagerHints): string | undefined {
+  const pagers = findPagers(text, items, hints).filter(({ sure, control }) => sure && control.url);
+  const link = pagers.find(({ control }) => !control.disabled)?.control.url;
+  const declared = text.dom.nodes.find(({ nodeName, attribs }) => nodeName === 'link' && attribs.rel === 'next')
+    ?.attribs.href;
+  return link ?? (declared && pagers.length === 0 ? absolute(declared, text.dom.base) : undefined);
+}

@@ -1,0 +1,164 @@
+import { type DomNode, isHeading, within } from './dom.ts';
+import { comparable, type PageText, SURROUNDINGS } from './page-text.ts';
+
+/** Elements that repeat one structure. */
+export interface DomList {
+  items: DomNode[];
+  score: number;
+}
+
+const NEVER_A_RECORD = /^(?:t[dh]|thead|tfoot|option|label|h[1-6]|br|form|fieldset|head|body)$/;
+const ALWAYS_ALIKE = /^(?:li|article)$/;
+const MAX_KINDS = 30;
+const SHAPE_DEPTH = 5;
+const LEAST_SHARE = 0.12;
+
+function overlap(one: Set<string>, other: Set<string>): number {
+  let shared = 0;
+  for (const member of one) if (other.has(member)) shared++;
+  return one.size + other.size === 0 ? 1 : shared / (one.size + other.size - shared);
+}
+
+class ListFinder {
+  readonly found: DomList[] = [];
+  readonly #text: PageText;
+  readonly #shapes = new Map<DomNode, Set<string>>();
+
+  constructor(text: PageText) {
+    this.#text = text;
+  }
+
+  /** Looks at the children of these elements together, so that a list split over grid rows is found whole. */
+  explore(parents: DomNode[]): void {
+    const children = parents.flatMap((parent) => parent.children).filter((child) => this.#text.countIn(child) > 0);
+    for (const kind of this.#kindsOf(children)) {
+      if (kind.length < 2) continue;
+      if (parents.length === 1 || this.#areCousinRecords(kind, parents)) this.#consider(kind);
+      if (!this.#areSeparateSections(kind)) this.explore(kind);
+    }
+  }
+
+  #shapeOf(node: DomNode): Set<string> {
+    let shape = this.#shapes.get(node);
+    if (!shape) {
+      const paths = new Set<string>();
+      const visit = (parent: DomNode, path: string, depth: number): void => {
+        for (const child of parent.children.slice(0, 40)) {
+          paths.add(`${path}/${child.nodeName}`);
+          if (depth < SHAPE_DEPTH && child.nodeName !== 'svg') visit(child, `${path}/${child.nodeName}`, depth + 1);
+        }
+      };
+      visit(node, '', 1);
+      shape = paths;
+      this.#shapes.set(node, shape);
+    }
+    return shape;
+  }
+
+  #areAlike(one: DomNode, other: DomNode): boolean {
+    if (one.nodeName !== other.nodeName) return false;
+    if (one.nodeName === 'tr') {
+      const hasData = (row: DomNode): boolean => row.children.some((cell) => cell.nodeName === 'td');
+      const [few, many] = [one.children.length, other.children.length].sort((a, b) => a - b) as [number, number];
+      return hasData(one) === hasData(other) && few * 2 > many;
+    }
+    const shape = overlap(this.#shapeOf(one), this.#shapeOf(other));
+    const [mine, theirs] = [new Set(one.classes), new Set(other.classes)];
+    const classes = overlap(mine, theirs);
+    if (mine.size + theirs.size === 0) return shape >= 0.3 || ALWAYS_ALIKE.test(one.nodeName);
+    if (classes === 1) return true;
+    return classes > 0 ? shape >= 0.3 : shape >= 0.7 && this.#shapeOf(one).size > 1;
+  }
+
+  #kindsOf(nodes: DomNode[]): DomNode[][] {
+    const kinds: DomNode[][] = [];
+    for (const node of nodes) {
+      const kind = kinds.find(
+        (members) => this.#areAlike(members[0] as DomNode, node) || this.#areAlike(members.at(-1) as DomNode, node),
+      );
+      if (kind) kind.push(node);
+      else if (kinds.length < MAX_KINDS) kinds.push([node]);
+    }
+    return kinds;
+  }
+
+  /** Cards in rows are records; the label-and-value lines within cards are not. */
+  #areCousinRecords(items: DomNode[], parents: DomNode[]): boolean {
+    if (items.length <= parents.length) return false;
+    const standsAlone = (item: DomNode): boolean =>
+      this.#text.countIn(item) >= 3 || [item, ...within(this.#text.dom, item)].some(isLandmark);
+    const sample = items.slice(0, 30);
+    return sample.filter(standsAlone).length > sample.length * 0.8 && this.#likeness(items) >= 0.7;
+  }
+
+  /** Two blocks under headings of their own, such as "Featured" and "All", are two lists. */
+  #areSeparateSections(kind: DomNode[]): boolean {
+    const hasHeading = (node: DomNode): boolean =>
+      node.children.some(isHeading) ||
+      isHeading(node.parentNode?.children[node.parentNode.children.indexOf(node) - 1] ?? node);
+    return kind.length === 2 && kind.some(hasHeading);
+  }
+
+  #likeness(items: DomNode[]): number {
+    const sample = items.slice(0, 40).map((item) => this.#shapeOf(item));
+    const sum = sample
+      .slice(1)
+      .reduce((total, shape, index) => total + overlap(shape, sample[index] as Set<string>), 0);
+    return sum / (sample.length - 1);
+  }
+
+  #consider(kind: DomNode[]): void {
+    const text = this.#text;
+    const highest = kind.reduce((most, item) => Math.max(most, text.prominenceOf(item)), 0);
+    const items = kind.filter((item) => highest <= SURROUNDINGS || text.prominenceOf(item) > SURROUNDINGS);
+    const first = items[0] as DomNode;
+    if (items.length < 2 || NEVER_A_RECORD.test(first.nodeName)) return;
+    const sample = items.slice(0, 40);
+    const parts = sample.reduce((sum, item) => sum + text.countIn(item), 0) / sample.length;
+    const isProse = /^(?:p|span|b|i|em|strong|code|pre)$/.test(first.nodeName) && !sample.every(startsWithElement);
+    const labels = sample.map((item) => textOfItem(text, item));
+    if (isProse || (parts < 2 && items.length < 3)) return;
+    if (new Set(labels).size < 2 || labels.every((label) => label.length <= 3)) return;
+    const weights = items.map((item) => text.weightOf(item));
+    // Leaving out the largest item keeps a page's few big sections from passing for a list.
+    const weight = weights.reduce((sum, one) => sum + one, 0) - weights.reduce((most, one) => Math.max(most, one), 0);
+    const richness = Math.min(1, 0.4 + (parts - 1) * 0.4);
+    this.found.push({ items, score: weight * richness * (0.3 + 0.7 * this.#likeness(items)) });
+  }
+}
+
+function isLandmark(node: DomNode): boolean {
+  return isHeading(node) || node.nodeName === 'a' || node.nodeName === 'img';
+}
+
+function startsWithElement(node: DomNode): boolean {
+  return node.children.length > 0 && node.children[0] === node.firstChild;
+}
+
+function overlaps(one: DomList, other: DomList): boolean {
+  const sample = one.items.slice(0, 50);
+  return sample.some((item) => other.items.some((theirs) => theirs.contains(item) || item.contains(theirs)));
+}
+
+/** The separate lists that could be what a page is about, likeliest first; or those that hold the wanted text. */
+export function findLists(text: PageText, most = 4, want?: string): DomList[] {
+  const finder = new ListFinder(text);
+  for (const node of text.dom.nodes) if (node.children.length > 1 && !node.hidden) finder.explore([node]);
+  const lists: DomList[] = [];
+  for (const list of finder.found.sort((a, b) => b.score - a.score)) {
+    if (lists.length === most) break;
+    const weight = list.items.reduce((sum, item) => sum + text.weightOf(item), 0);
+    const isMain = text.prominenceOf(list.items[0] as DomNode) > SURROUNDINGS && weight >= text.weight * LEAST_SHARE;
+    const holdsWanted = (item: DomNode): boolean => textOfItem(text, item).includes(comparable(want ?? ''));
+    if ((want ? list.items.some(holdsWanted) : isMain) && !lists.some((better) => overlaps(list, better)))
+      lists.push(list);
+  }
+  return lists;
+}
+
+export function textOfItem(text: PageText, item: DomNode): string {
+  return text
+    .piecesIn(item)
+    .map((piece) => piece.text)
+    .join(' ');
+}

@@ -1,0 +1,67 @@
+// Words that pages use, in many languages. They are hints: what a press brings decides.
+
+const anyWord = (words: string): RegExp => new RegExp(`^(?:${words.trim().split(/\s+/).join('|')})$`, 'u');
+
+export const NEXT_WORD = anyWord(`
+  next older forward weiter nächste[nrs]? naechste vor vorwärts ältere suivante?s? prochaine siguientes? próxim[oa]s?
+  seguinte avançar successiv[aoie] prossim[ao] avanti volgende verder nästa neste næste næsta seuraavat? następn[aey] dalej
+  další ďalšia ďalej következő tovább următoa?r(?:ea?|ul)? înainte sonraki ileri следующ\\p{L}+ далее дальше впер[её]д
+  наступн\\p{L}+ далі следващ\\p{L}* напред επόμεν\\p{L}+ sljedeća sledeća naslednja järgmine nākam\\p{L}+ kitas toliau
+  següent berikutnya selanjutnya seterusnya tiếp sau susunod التالي التالية הבא بعدی बाद अगला आगे পরবর্তী`);
+
+export const MORE_WORD = anyWord(`
+  more mehr weitere plus davantage más mas mais més altri altro altre ancora più meer fler flere mer mere meira lisää
+  więcej více viac további több multe? daha devamı ещ[её] больше ще більше още повече περισσότερα više več rohkem vairāk
+  daugiau lainnya lagi banyak thêm المزيد עוד بیشتر और আরও`);
+
+export const PREVIOUS_WORD = anyWord(`
+  prev previous newer back zurück vorherige[nrs]? neuere précédente?s? anterior(?:es)? precedent[ei] indietro vorige
+  föregående forrige edellinen edelliset poprzedni[ae]? wstecz předchozí előző înapoi önceki geri предыдущ\\p{L}+ назад
+  попередн\\p{L}+ προηγούμεν\\p{L}+ sebelumnya trước السابق הקודם قبلی पिछला`);
+
+export const EDGE_WORD = anyWord(`
+  first last erste letzte première premier dernière dernier primera primeira última último prima ultima eerste laatste
+  första sista pierwsza ostatnia первая последняя top`);
+
+export const FILLER_WORD = anyWord(`
+  load show view see get go to the page pages results items posts entries laden anzeigen zeigen seite ergebnisse
+  voir afficher charger de d en résultats ver cargar mostrar carregar página pagina resultados carica mostra vedi di
+  risultati laad toon resultaten visa ladda vis sida side näytä lataa sivu pokaż załaduj wczytaj zobacz strona načíst
+  zobrazit mai fazla göster yükle sayfa показать загрузить страница показати muat lihat tampilkan lebih halaman xem trang
+  theo عرض تحميل`);
+
+// Scripts that put no spaces between words.
+export const NEXT_PHRASE = /次|つぎ|下一?[页頁]|后一?页|後一?頁|다음|ถัดไป|ต่อไป/u;
+export const MORE_PHRASE = /もっと|さらに|続き|更多|더\s?보기|เพิ่มเติม/u;
+export const PREVIOUS_PHRASE = /前[への一页頁]|戻る|上一?[页頁]|이전|ก่อนหน้า/u;
+
+export const NEXT_SYMBOL = /^[>›→▶►▸❯⟩〉＞➔➜➡⇒⮞»≫]+$/u;
+export const PREVIOUS_SYMBOL = /^[<‹←◀◄◂❮⟨〈＜⬅⇐⮜«≪]+$/u;
+
+/** What Dowser never presses: whatever buys, deletes, submits, subscribes or consents. */
+export const HARMFUL = new RegExp(
+  [
+    '(?<!\\p{L})(?:add|buy|order|pay|like|vote|book|bid|join|follow|send|save|post|apply|allow|agree|ok|clear|reset|köp|kup|osta)(?!\\p{L})',
+    '(?<!\\p{L})(?:cart|basket|checkout|purchase|delete|remove|destroy|submit|(?:un)?subscri|newsletter|sign ?(?:up|in|out)|log ?(?:in|out)',
+    'register|accept|consent|donate|confirm|upgrade|wishlist|reserv|archive(?!\\p{L})|kaufen|bestell|warenkorb|löschen|entfernen|senden',
+    'absenden|abonn|anmelden|abmelden|akzept|zustimm|acheter|command|panier|ajouter|supprim|envoyer|inscri|compra|carrito|carrinho|añadir',
+    'adicionar|elimin|borrar|excluir|apagar|envia|suscri|assinar|aceptar|aceitar|acquist|carrello|aggiungi|cancell|invia|iscriv|accett',
+    'kopen|winkelwagen|verwijder|verstuur|varukorg|radera|prenumer|poista|tilaa|koszyk|usuń|wyślij|zapisz|koupit|smazat|sepet|satın|abone',
+    'купи|корзин|удали|отправ|подпис|приня|заказ|اشتر|حذف)',
+    '購入|カート|削除|送信|登録|同意|购买|購買|购物车|删除|刪除|提交|订阅|訂閱|구매|장바구니|삭제|구독|동의',
+  ].join('|'),
+  'u',
+);
+
+/** Headings over lists that are not what the page is about. */
+export const ASIDE_HEADING =
+  /you (?:may|might)|also (?:like|bought|viewed)|related|recommend|recently viewed|similar|sponsored|gefallen|empfehl|ähnliche|aimere[zr]|similaires|recommand|te (?:puede|podría)|relacionad|recomend|potrebbe|correlati|consigliat|gerelateerd|aanbevolen|podobne|polecane|похожие|рекоменд|おすすめ|関連|推荐|推薦|추천/iu;
+
+export const NOTHING_FOUND =
+  /\b(?:no|0|zero) (?:\p{L}+ )?(?:results?|match|items?|records?|entries|data|hits|\p{L}+ (?:found|yet|available))|nothing (?:found|here|to show|match)|keine (?:\p{L}+ )?(?:ergebnis|treffer|einträge|gefunden)|aucune? |sin resultados|no se encontr|no hay |nenhum|nessun|geen (?:\p{L}+ )?(?:resultat|gevonden)|inga (?:resultat|träffar)|brak wyników|не найден|見つかりません|没有找到|暂无|없습니다/iu;
+
+export const RESULTS_WORD =
+  /results?|items|records|entries|rows|matches|products|listings|ergebnisse|treffer|einträge|résultats|resultados|risultati|resultaten|träffar|wyników|результат\p{L}*|件/iu;
+
+export const CHALLENGE =
+  /captcha|verify (?:that )?you are (?:a )?human|are you a robot|checking your browser|just a moment|access denied|unusual traffic|attention required|you have been blocked/i;

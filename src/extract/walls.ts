@@ -1,0 +1,13 @@
+import { type Dom, isShownText } from './dom.ts';
+import { CHALLENGE } from './vocabulary.ts';
+
+// A full page that mentions a CAPTCHA, or has a login box in its corner, is no wall.
+const MOST_TEXTS = 60;
+
+/** What a page is that stands in the way of the one asked for; undefined if it is none. */
+export function whatWall(dom: Dom): string | undefined {
+  const texts = dom.nodes.filter((node) => isShownText(node) || node.parentNode?.nodeName === 'title');
+  if (texts.length > MOST_TEXTS) return undefined;
+  if (texts.some(({ nodeValue }) => CHALLENGE.test(nodeValue ?? ''))) return 'a page that blocks robots';
+  return dom.nodes.some(({ attribs, hidden }) => attribs.type === 'password' && !hidden) ? 'a sign-in page' : undefined;
+}
