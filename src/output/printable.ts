@@ -1,0 +1,8 @@
+const CONTROL = /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;
+
+/** Text with its control codes spelt out as `\u001b`, so that a terminal shows them instead of obeying them. */
+export function printable(text: string, keep = ''): string {
+  return text.replace(CONTROL, (code) =>
+    keep.includes(code) ? code : `\\u${code.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+}

@@ -1,0 +1,133 @@
+import { z } from 'zod';
+import { messageOf } from '../model/errors.ts';
+import { parsePath } from '../model/path.ts';
+
+export const FORMAT_VERSION = 1;
+
+const webAddress = z
+  .string()
+  .refine((text) => /^https?:\/\//.test(text) && URL.canParse(text), 'must be an http or https URL');
+const place = z
+  .string()
+  .regex(/^(?:path|query|hash|header|body)(?:\.|$)/, 'must begin with path, query, header or body');
+const headerName = z.string().regex(/^[\w!#$%&'*+.^`|~-]+$/, 'is no header name');
+
+function checkPath(text: string, context: z.RefinementCtx): void {
+  try {
+    parsePath(text);
+  } catch (error) {
+    context.addIssue({ code: 'custom', message: `is no path: ${messageOf(error).replace(/^The path |\.$/g, '')}` });
+  }
+}
+
+const path = z.string().superRefine(checkPath);
+const reference = z.string().superRefine((text, context) => {
+  if (!/^(?:header|link|xpath|regex|cookie):./.test(text)) checkPath(text, context);
+});
+
+const request = z
+  .strictObject({
+    method: z
+      .string()
+      .toUpperCase()
+      .regex(/^(?:GET|POST)$/, 'must be GET or POST, since Dowser only reads')
+      .default('GET'),
+    url: webAddress,
+    headers: z
+      .record(headerName.toLowerCase(), z.coerce.string().regex(/^[\t -ÿ]*$/, 'is no header value'))
+      .default({}),
+    body: z.string().optional(),
+  })
+  .refine(({ method, body }) => method === 'POST' || body === undefined, 'has a body, so its method must be POST');
+
+const records = z
+  .strictObject({
+    path: path.optional(),
+    columns: z.array(z.coerce.string()).optional(),
+    keyAs: z.string().optional(),
+    xpath: z.string().optional(),
+    fields: z.record(z.string(), z.string()).optional(),
+    optional: z.array(z.string()).optional(),
+    rest: z.string().optional(),
+  })
+  .refine((spec) => spec.path !== undefined || spec.xpath !== undefined, 'needs a path or an xpath');
+
+const counter = z.strictObject({
+  at: place,
+  start: z.int(),
+  step: z.union([z.int().positive(), z.literal('records')]),
+});
+const copy = z.strictObject({
+  at: place,
+  from: reference,
+  part: z.string().optional(),
+  plus: z.int().optional(),
+  keep: z.boolean().optional(),
+});
+const clock = z.strictObject({
+  at: place,
+  now: z.enum(['milliseconds', 'seconds', 'iso', 'date']),
+  once: z.boolean().optional(),
+});
+const nonce = z.strictObject({ at: place, random: z.literal(true) });
+
+const paging = z.strictObject({
+  set: z.array(z.union([counter, copy], 'needs "at", with "start" and "step" or with "from"')).optional(),
+  next: reference.optional(),
+  link: z.string().optional(),
+  press: z.string().optional(),
+  scroll: z.boolean().optional(),
+  size: z.int().positive().optional(),
+  sizeAt: place.optional(),
+  cumulative: z.boolean().optional(),
+  more: reference.optional(),
+  last: reference.optional(),
+  pages: reference.optional(),
+});
+
+const secretPlaces = z.record(place, z.string());
+
+const credentials = z.strictObject({
+  cookies: z.boolean().optional(),
+  send: secretPlaces.optional(),
+  from: z
+    .array(z.strictObject({ request, send: secretPlaces.optional(), take: z.record(z.string(), reference).optional() }))
+    .optional(),
+});
+
+export const recipeSchema = z
+  .strictObject({
+    version: z.literal(FORMAT_VERSION),
+    page: webAddress,
+    source: z.enum(['api', 'embedded', 'dom']),
+    browser: z.boolean().optional(),
+    inputs: z.record(z.string(), z.array(place)).optional(),
+    needsHeaders: z.array(headerName.toLowerCase()).optional(),
+    request: request.optional(),
+    fresh: z.array(z.union([clock, nonce], 'needs "at", with "now" or "random"')).optional(),
+    credentials: credentials.optional(),
+    records,
+    key: z.string().optional(),
+    total: reference.optional(),
+    paging: paging.optional(),
+    first: z
+      .strictObject({ request, records: records.optional(), from: z.record(place, reference).optional() })
+      .optional(),
+  })
+  .refine((recipe) => recipe.source !== 'api' || recipe.request, {
+    path: ['source'],
+    message: 'is api, which needs a request',
+  })
+  .refine((recipe) => recipe.browser || !(recipe.paging?.press || recipe.paging?.scroll), {
+    path: ['paging'],
+    message: 'presses or scrolls, which needs "browser: true"',
+  });
+
+/** How to get a list again: where its records are, how it pages, and how to get credentials. It holds no secret. */
+export type Recipe = z.infer<typeof recipeSchema>;
+export type Paging = z.infer<typeof paging>;
+export type Counter = z.infer<typeof counter>;
+export type Copy = z.infer<typeof copy>;
+export type Fresh = z.infer<typeof clock> | z.infer<typeof nonce>;
+export type CredentialPlan = z.infer<typeof credentials>;
+export type CredentialSource = NonNullable<CredentialPlan['from']>[number];

@@ -1,0 +1,110 @@
+import { Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from 'yaml';
+import type { z } from 'zod';
+import { UsageError } from '../model/errors.ts';
+import { FORMAT_VERSION, type Recipe, recipeSchema } from './schema.ts';
+
+// In the order of the file. A new key of the recipe does not compile until it is explained here.
+const COMMENTS: Record<keyof Recipe, string> = {
+  version: '',
+  page: 'The page that shows the list.',
+  source: '',
+  browser: 'The browser turns the pages; plain HTTP could not.',
+  inputs: 'Values that --input NAME=VALUE replaces, and their places in the request.',
+  needsHeaders: 'Give these with --header. Their values are never saved.',
+  request: 'The call that delivers the records.',
+  fresh: 'Values that are made anew, not replayed.',
+  credentials: 'How to get what the call needs. With no "from", the page is rendered once for it.',
+  records: 'Where the records are.',
+  key: 'The field that tells records apart.',
+  total: "The site's own count, which a complete run must reach.",
+  paging: 'How one page leads to the next.',
+  first: 'The first page, which is asked for in another way than the rest.',
+};
+
+/** Leaves out what the reader fills in by default. */
+function withoutDefaults(key: unknown, value: unknown): unknown {
+  const isEmpty = typeof value === 'object' && value !== null && Object.keys(value).length === 0;
+  return (isEmpty && (key === 'headers' || key === 'optional')) || (key === 'method' && value === 'GET')
+    ? undefined
+    : value;
+}
+
+export function formatRecipe(recipe: Recipe): string {
+  const keys = Object.keys(COMMENTS) as (keyof Recipe)[];
+  const document = new Document(Object.fromEntries(keys.map((key) => [key, recipe[key]])), withoutDefaults, {
+    aliasDuplicateObjects: false,
+  });
+  document.commentBefore = ' A Dowser recipe. Run it with: dowser run THIS_FILE';
+  for (const { key } of isMap(document.contents) ? document.contents.items : []) {
+    const comment = isScalar(key) && COMMENTS[key.value as keyof Recipe];
+    if (comment) Object.assign(key, { commentBefore: ` ${comment}`, spaceBefore: true });
+  }
+  visit(document, (_, node, path) => {
+    const isShortList = isSeq(node) && node.items.every(isScalar);
+    const isRule = isMap(node) && isSeq(path.at(-1)) && node.has('at');
+    if (isShortList || isRule) node.flow = true;
+  });
+  return document.toString({ lineWidth: 0 });
+}
+
+function faultOf(issue: z.core.$ZodIssue): { path: PropertyKey[]; text: string } {
+  const name = issue.path.join('.');
+  if (issue.code === 'unrecognized_keys') {
+    const path = [...issue.path, issue.keys[0] as string];
+    return { path, text: `"${path.join('.')}" is no setting of a recipe` };
+  }
+  const message = issue.code === 'invalid_key' ? (issue.issues[0]?.message ?? '') : issue.message;
+  if (message.endsWith('received undefined')) return { path: issue.path, text: `"${name}" is missing` };
+  return { path: issue.path, text: `"${name}" ${message.replace(/^(?:Invalid \w+|Too \w+): expected/, 'must be')}` };
+}
+
+/** Checks a recipe that was parsed or built by hand. `lineOf` finds a setting in its file. */
+export function checkRecipe(
+  data: unknown,
+  name = 'The recipe',
+  lineOf?: (path: PropertyKey[]) => number | undefined,
+): Recipe {
+  const version = typeof data === 'object' && data !== null && 'version' in data ? data.version : undefined;
+  if (version === undefined) {
+    throw new UsageError(
+      `${name} is no Dowser recipe, as it has no "version"; make one with dowser scrape URL --save-recipe FILE.`,
+    );
+  }
+  if (typeof version === 'number' && version > FORMAT_VERSION) {
+    throw new UsageError(
+      `${name} has format version ${version}, and this Dowser reads version ${FORMAT_VERSION}; upgrade Dowser.`,
+    );
+  }
+  const result = recipeSchema.safeParse(data);
+  if (result.success) return result.data;
+  // A misspelt key is also a missing one, and the spelling is the better news.
+  const issue = result.error.issues.find(({ code }) => code === 'unrecognized_keys') ?? result.error.issues[0];
+  const { path, text } = faultOf(issue as z.core.$ZodIssue);
+  const line = lineOf?.(path);
+  throw new UsageError(`${name}${line ? `, line ${line}` : ''}: ${text}; correct it as docs/recipes.md describes.`);
+}
+
+/** Reads a recipe from YAML. `name` is how messages call it. */
+export function parseRecipe(text: string, name = 'The recipe'): Recipe {
+  const lineCounter = new LineCounter();
+  const document = parseDocument(text, { lineCounter, prettyErrors: false });
+  const [error] = document.errors;
+  if (error) {
+    const { line } = lineCounter.linePos(error.pos[0]);
+    throw new UsageError(`${name}, line ${line}: this is not valid YAML (${error.message}); correct it.`);
+  }
+  const lineOf = (path: PropertyKey[]): number | undefined => {
+    if (path.length === 0) return undefined;
+    const node = document.getIn(path, true);
+    return isNode(node) && node.range ? lineCounter.linePos(node.range[0]).line : lineOf(path.slice(0, -1));
+  };
+  let data: unknown;
+  try {
+    data = document.toJS();
+  } catch {
+    throw new UsageError(
+      `${name} has a YAML alias that leads nowhere or expands too far; quote any value that begins with *.`,
+    );
+  }
+  return checkRecipe(data, name, lineOf);
+}
