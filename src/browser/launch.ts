@@ -1,0 +1,60 @@
+import { type Browser, chromium } from 'playwright';
+import { DowserError, messageOf } from '../model/errors.ts';
+import { findBrowser } from './locate.ts';
+
+export interface BrowserOptions {
+  /** The path of a Chromium or Chrome. Default: DOWSER_BROWSER, Playwright's own install, then PATH. */
+  browser?: string;
+  /** Chromium's sandbox. Default: on for everyone but root, for whom it cannot start. */
+  sandbox?: boolean;
+}
+
+const NO_BACKGROUND_TRAFFIC = [
+  '--disable-background-networking',
+  '--disable-component-update',
+  '--disable-domain-reliability',
+  '--disable-sync',
+  '--disable-quic',
+  '--dns-prefetch-disable',
+  '--no-pings',
+];
+
+// Interception does not see WebSockets, so they go to a proxy that cannot exist; sockets.ts opens the page's instead.
+const NO_SOCKETS = [
+  '--proxy-server=http=direct://;https=direct://;socks=socks5://sockets.invalid:1',
+  '--proxy-bypass-list=<-loopback>',
+  '--host-resolver-rules=MAP sockets.invalid ~NOTFOUND',
+];
+
+export async function launch(options: BrowserOptions, userAgent: string): Promise<Browser> {
+  const choice = findBrowser(options.browser);
+  if (!choice)
+    throw new DowserError('No browser was found; run "dowser install-browser", or name one in DOWSER_BROWSER.');
+  const sandbox = options.sandbox ?? process.getuid?.() !== 0;
+  try {
+    return await chromium.launch({
+      ...choice,
+      chromiumSandbox: sandbox,
+      args: [...NO_BACKGROUND_TRAFFIC, ...NO_SOCKETS, `--user-agent=${userAgent}`],
+      timeout: 30_000,
+      // The run closes the browser itself, after it has finished its output.
+      handleSIGINT: false,
+      handleSIGTERM: false,
+      handleSIGHUP: false,
+    });
+  } catch (error) {
+    const message = messageOf(error);
+    if (
+      sandbox &&
+      /no usable sandbox|sandboxing failed|without --no-sandbox|suid sandbox|new namespace/i.test(message)
+    ) {
+      throw new DowserError(
+        "Chromium's sandbox cannot start on this machine; if you trust the site, add --no-sandbox.",
+      );
+    }
+    const cause = /error while loading.*/.exec(message)?.[0] ?? message.split('\n')[0]?.replace(/^\S+: /, '');
+    throw new DowserError(
+      `The browser ${choice.executablePath ?? 'of Playwright'} did not start (${cause}); name another in DOWSER_BROWSER, or unset that and run "dowser install-browser".`,
+    );
+  }
+}

@@ -1,0 +1,211 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Browser, ElementHandle, Frame, Page } from 'playwright';
+import { DowserError, messageOf, RefusedError, TransientError } from '../model/errors.ts';
+import {
+  type Exchange,
+  LAYOUT_ATTRIBUTE,
+  nameOf,
+  type Snapshot,
+  succeeded,
+  wasAnswered,
+} from '../model/observation.ts';
+import type { Gate } from '../politeness/gate.ts';
+import { whyItWrites } from '../politeness/read-only.ts';
+import { Backoff, withRetries } from '../politeness/retry.ts';
+import { redirectTarget, statusError } from '../politeness/status.ts';
+import { press, scroll } from './in-page/actions.ts';
+import { serialize } from './in-page/serialize.ts';
+import { startWatching } from './in-page/watch.ts';
+import { type BrowserOptions, launch } from './launch.ts';
+import { BRIEF, PATIENT, type Patience, settle } from './settle.ts';
+import { bridgeSockets } from './sockets.ts';
+import { type Objection, Tap } from './tap.ts';
+
+const VIEWPORT = { width: 1366, height: 900 };
+const ANSWER_TIMEOUT = 20_000;
+const LEAST_DATA_BYTES = 300;
+
+/** A browser with one page, whose every action is paced and whose every request is gated and recorded. */
+export class Tab {
+  readonly #browser: Browser;
+  readonly #gate: Gate;
+  readonly #tap: Tap;
+  #page: Page | undefined;
+  #address = new URL('about:blank');
+  #frames: Frame[] = [];
+  #actedAt = 0;
+  /** One URL for each origin that has delivered data: an action must wait for their turns too. */
+  readonly #dataOrigins = new Map<string, URL>();
+
+  private constructor(browser: Browser, gate: Gate, tap: Tap) {
+    this.#browser = browser;
+    this.#gate = gate;
+    this.#tap = tap;
+  }
+
+  static async open(gate: Gate, options: BrowserOptions): Promise<Tab> {
+    const browser = await launch(options, gate.userAgent);
+    try {
+      const tap = new Tap(await browser.newBrowserCDPSession(), gate);
+      await tap.start();
+      return new Tab(browser, gate, tap);
+    } catch (error) {
+      await browser.close();
+      throw error;
+    }
+  }
+
+  /** The traffic since the last visit began, or since it was last taken. */
+  get exchanges(): Exchange[] {
+    return this.#tap.exchanges;
+  }
+
+  /** The traffic that the last action caused. Calls that are still unanswered are marked as failed. */
+  get caused(): Exchange[] {
+    const unanswered = new Set(this.#tap.awaited.map(({ exchange }) => exchange));
+    return this.exchanges
+      .filter(({ action, background }) => action === this.#tap.action && !background)
+      .map((one) =>
+        unanswered.has(one)
+          ? { ...one, failure: `${nameOf(one.request)} did not answer in time; try again later.` }
+          : one,
+      );
+  }
+
+  /** Hands over the traffic and forgets it, so that a long run's memory stays flat. */
+  takeExchanges(): Exchange[] {
+    return this.#tap.exchanges.splice(0, this.#tap.exchanges.length);
+  }
+
+  /** Opens a URL as a newcomer: with no cookies or storage from an earlier visit. */
+  async visit(url: string): Promise<void> {
+    this.#address = new URL(url);
+    await this.#gate.admit(this.#address);
+    const response = await withRetries(new Backoff(this.#gate), nameOf({ method: 'GET', url }), async () => {
+      const page = await this.#newPage();
+      const going = (): Promise<unknown> => page.goto(url, { waitUntil: 'commit', timeout: 30_000 }).catch(messageOf);
+      const outcome = await this.#act(going);
+      const landing = this.exchanges.find(
+        ({ kind, response: one }) => kind === 'document' && !(one && redirectTarget(one)),
+      );
+      if (landing?.refusal) throw new RefusedError(landing.refusal);
+      if (landing?.response) return landing.response;
+      throw new TransientError(
+        landing?.failure ??
+          `The browser could not open ${this.#address.host} (${`${outcome}`.split('\n')[0]}); try again later.`,
+      );
+    });
+    if (!succeeded(response)) throw statusError('GET', response);
+  }
+
+  /** Presses the element that a snapshot gave this handle. Gives false if it is no longer on the page. */
+  press(handle: string, objection?: Objection): Promise<boolean> {
+    const [frame, index] = this.#locate(handle);
+    // The press may start a navigation before the answer is back.
+    return this.#act(() => this.#answered(frame.evaluate(press, index).catch(() => true)), objection);
+  }
+
+  async scroll(handle: string | undefined, toEnd: boolean): Promise<void> {
+    const [frame, index] = this.#locate(handle ?? '0:-1');
+    await this.#act(() => this.#answered(frame.evaluate(scroll, { index, toEnd }).catch(() => undefined)));
+  }
+
+  /** Gives the last action all the time that a slow page could need. */
+  waitLonger(): Promise<void> {
+    return this.#settle(PATIENT);
+  }
+
+  async snapshot(): Promise<Snapshot> {
+    const page = this.#current;
+    for (let attempt = 1; ; attempt++) {
+      try {
+        this.#frames = [];
+        return { html: await this.#answered(this.#serialize(page.mainFrame())), url: page.url() };
+      } catch (error) {
+        if (error instanceof DowserError || this.#gate.signal.aborted) throw error;
+        if (attempt === 3 || page.isClosed())
+          throw new DowserError('The browser lost the page, which crashed or keeps reloading; try again.');
+        await this.#settle(BRIEF);
+      }
+    }
+  }
+
+  close(): Promise<void> {
+    return this.#browser.close();
+  }
+
+  get #current(): Page {
+    if (!this.#page) throw new Error('No page has been visited.');
+    return this.#page;
+  }
+
+  #locate(handle: string): [Frame, number] {
+    const [frame = 0, index = -1] = handle.split(':').map(Number);
+    return [this.#frames[frame] ?? this.#current.mainFrame(), index];
+  }
+
+  async #newPage(): Promise<Page> {
+    await this.#page?.context().close();
+    this.#noteDataOrigins();
+    this.takeExchanges();
+    const context = await this.#browser.newContext({
+      viewport: VIEWPORT,
+      serviceWorkers: 'block',
+      acceptDownloads: false,
+    });
+    await context.addInitScript(startWatching);
+    await bridgeSockets(context, this.#gate);
+    const page = await context.newPage();
+    context.on('page', (popup) => void popup.close().catch(() => undefined));
+    context.on('requestfailed', (request) => this.#tap.abandon(request.url()));
+    this.#page = page;
+    return page;
+  }
+
+  #noteDataOrigins(): void {
+    for (const { kind, response } of this.exchanges.filter(wasAnswered)) {
+      const url = new URL(response.url);
+      if (kind === 'data' && response.body.length >= LEAST_DATA_BYTES) this.#dataOrigins.set(url.origin, url);
+    }
+  }
+
+  #act<T>(action: () => Promise<T>, objection?: Objection): Promise<T> {
+    return this.#gate.paced(this.#address, [...this.#dataOrigins.values()], async () => {
+      this.#tap.action++;
+      this.#tap.acting = true;
+      this.#tap.objection = (request) => whyItWrites(request) ?? objection?.(request);
+      const result = await action();
+      this.#actedAt = performance.now();
+      await this.#settle(BRIEF);
+      return result;
+    });
+  }
+
+  async #settle(patience: Patience): Promise<void> {
+    this.#tap.acting = true;
+    await settle(this.#current, this.#tap, patience, this.#actedAt, this.#gate.signal);
+    this.#tap.acting = false;
+    this.#noteDataOrigins();
+  }
+
+  /** A page that spins never answers. */
+  async #answered<T>(question: Promise<T>): Promise<T> {
+    const done = new AbortController();
+    const giveUp = async (): Promise<never> => {
+      await sleep(ANSWER_TIMEOUT, undefined, { signal: AbortSignal.any([done.signal, this.#gate.signal]) });
+      throw new DowserError(`The page at ${this.#address.host} has frozen the browser; check it in your own browser.`);
+    };
+    return Promise.race([question, giveUp()]).finally(() => done.abort());
+  }
+
+  async #serialize(frame: Frame): Promise<string> {
+    const frameNumber = this.#frames.push(frame) - 1;
+    const frames: [ElementHandle, string][] = [];
+    for (const child of frame.childFrames().filter((one) => one.url() !== '')) {
+      // Frames come and go, and one that went shows nothing.
+      const both = await Promise.all([child.frameElement(), this.#serialize(child)]).catch(() => undefined);
+      if (both) frames.push(both);
+    }
+    return frame.evaluate(serialize, { attribute: LAYOUT_ATTRIBUTE, frameNumber, frames });
+  }
+}

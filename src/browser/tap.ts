@@ -1,0 +1,193 @@
+import type { CDPSession } from 'playwright';
+import { messageOf, RefusedError } from '../model/errors.ts';
+import { type Exchange, type HttpRequest, nameOf, succeeded } from '../model/observation.ts';
+import type { Gate } from '../politeness/gate.ts';
+import { isTransientStatus } from '../politeness/status.ts';
+import { BackgroundCalls } from './background.ts';
+
+interface Header {
+  name: string;
+  value: string;
+}
+
+interface Paused {
+  requestId: string;
+  resourceType: string;
+  request: { url: string; method: string; headers: Record<string, string>; postDataEntries?: { bytes?: string }[] };
+  responseStatusCode?: number;
+  responseStatusText?: string;
+  responseErrorReason?: string;
+  responseHeaders?: Header[];
+}
+
+interface Flight {
+  exchange: Exchange;
+  began: number;
+  /** An action caused it, so the pace counts from it. */
+  caused: boolean;
+}
+
+/** Why a request must not go out; undefined if it may. */
+export type Objection = (request: HttpRequest) => string | undefined;
+
+const KINDS: Record<string, Exchange['kind']> = {
+  Document: 'document',
+  XHR: 'data',
+  Fetch: 'data',
+  EventSource: 'data',
+  Script: 'script',
+};
+const NEVER_FETCHED = /^(?:Image|Media|Font|TextTrack|Prefetch)$/;
+const NOT_WORTH_READING = /^(?:text\/event-stream|multipart\/x-mixed|image\/|video\/|audio\/|font\/|application\/wasm)/;
+const BLANK_GIF = 'R0lGODlhAQABAIAAAAAAAAAAACH5BAEAAAAALAAAAAABAAEAAAIBRAA7';
+
+/**
+ * Holds every request of the browser at the gate, and records the traffic. It works on the whole browser because
+ * Playwright's route() misses redirect hops and shared workers.
+ */
+export class Tap {
+  exchanges: Exchange[] = [];
+  action = 0;
+  /** Whether the requests that start now are the doing of Dowser's last action. */
+  acting = false;
+  lastActivity = 0;
+  objection: Objection = () => undefined;
+  readonly #session: CDPSession;
+  readonly #gate: Gate;
+  readonly #flights = new Map<string, Flight>();
+  readonly #background = new BackgroundCalls();
+
+  constructor(session: CDPSession, gate: Gate) {
+    this.#session = session;
+    this.#gate = gate;
+  }
+
+  async start(): Promise<void> {
+    this.#session.on('Fetch.requestPaused', (event: Paused) => {
+      const isResponse = event.responseStatusCode !== undefined || event.responseErrorReason !== undefined;
+      // A page may drop a request, or close, while we hold it.
+      (isResponse ? this.#onResponse(event) : this.#onRequest(event)).catch(() => this.#land(event.requestId));
+    });
+    await this.#session.send('Fetch.enable', { patterns: [{ urlPattern: '*' }] });
+  }
+
+  /** The calls of the last action that have no answer yet, and when each began. */
+  get awaited(): Flight[] {
+    return [...this.#flights.values()].filter(
+      ({ exchange }) => !exchange.background && exchange.action === this.action,
+    );
+  }
+
+  /** The page gave up a request, which interception does not report. */
+  abandon(url: string): void {
+    for (const [id, { exchange }] of this.#flights) if (exchange.request.url === url) this.#land(id);
+  }
+
+  #land(requestId: string): void {
+    const flight = this.#flights.get(requestId);
+    this.#flights.delete(requestId);
+    if (flight) this.#noteActivity(flight);
+  }
+
+  #noteActivity({ exchange, caused }: Flight): void {
+    if (exchange.background) return;
+    this.lastActivity = performance.now();
+    if (caused) void this.#gate.noteRequest(new URL(exchange.request.url));
+  }
+
+  async #onRequest({ requestId, resourceType, request: sent }: Paused): Promise<void> {
+    if (resourceType === 'Image') {
+      // A failed image would make pages swap its address for a placeholder's.
+      const responseHeaders = [{ name: 'content-type', value: 'image/gif' }];
+      await this.#session.send('Fetch.fulfillRequest', {
+        requestId,
+        responseCode: 200,
+        responseHeaders,
+        body: BLANK_GIF,
+      });
+      return;
+    }
+    if (NEVER_FETCHED.test(resourceType)) return this.#stop(requestId);
+    const request = requestFrom(sent);
+    const kind = KINDS[resourceType];
+    const background = kind === 'data' && this.#background.has(request);
+    const exchange: Exchange = { request, kind: kind ?? 'script', action: this.action, background };
+    const flight = { exchange, began: performance.now(), caused: this.acting };
+    if (kind) this.exchanges.push(exchange);
+    // Workers' scripts and stylesheets are waited for; beacons are not.
+    if (resourceType !== 'Ping') this.#flights.set(requestId, flight);
+    const url = new URL(request.url);
+    try {
+      const objection = this.objection(request);
+      if (objection) throw new RefusedError(objection);
+      await this.#gate.admit(url);
+    } catch (error) {
+      exchange[error instanceof RefusedError ? 'refusal' : 'failure'] = messageOf(error);
+      this.#gate.log.debug(`Not sent: ${messageOf(error)}`);
+      this.#flights.delete(requestId);
+      return this.#stop(requestId);
+    }
+    this.#gate.requests++;
+    this.#noteActivity(flight);
+    const own = this.#gate.headersFor(url);
+    const merged = Object.entries({ ...request.headers, ...own }).map(([name, value]) => ({ name, value }));
+    const headers = Object.keys(own).length ? merged : undefined;
+    await this.#session.send('Fetch.continueRequest', { requestId, headers, interceptResponse: true });
+  }
+
+  async #stop(requestId: string): Promise<void> {
+    // "Aborted" leaves the page where it is; any other reason would put an error page in its place.
+    await this.#session.send('Fetch.failRequest', { requestId, errorReason: 'Aborted' });
+  }
+
+  async #onResponse(event: Paused): Promise<void> {
+    const { requestId, responseStatusCode: responseCode, responseHeaders = [] } = event;
+    const exchange = this.#flights.get(requestId)?.exchange;
+    if (exchange && KINDS[event.resourceType]) await this.#record(exchange, event);
+    this.#land(requestId);
+    // Prefetches that this header asks for would not pass the gate.
+    const kept = responseHeaders.filter(({ name }) => name.toLowerCase() !== 'speculation-rules');
+    if (kept.length === responseHeaders.length) await this.#session.send('Fetch.continueRequest', { requestId });
+    else await this.#session.send('Fetch.continueResponse', { requestId, responseCode, responseHeaders: kept });
+  }
+
+  async #record(exchange: Exchange, event: Paused): Promise<void> {
+    const { request } = exchange;
+    const { requestId, responseStatusCode: status, responseErrorReason } = event;
+    const headers = headersFrom(event.responseHeaders ?? []);
+    if (exchange.kind !== 'script' && !exchange.background && (!status || isTransientStatus(status))) {
+      await this.#gate.noteTrouble(new URL(request.url), headers);
+    }
+    if (!status) {
+      exchange.failure = `${nameOf(request)} failed (${responseErrorReason}); try again later.`;
+      return;
+    }
+    const hasBody = (status < 300 || status >= 400) && !NOT_WORTH_READING.test(headers['content-type'] ?? '');
+    try {
+      // Read here, the body is the wire's own bytes, at any size, even if the page navigates straight after.
+      const read = hasBody ? await this.#session.send('Fetch.getResponseBody', { requestId }) : undefined;
+      const body = Buffer.from(read?.body ?? '', read?.base64Encoded ? 'base64' : 'utf8');
+      exchange.response = { url: request.url, status, headers, body };
+      if (exchange.kind === 'data' && succeeded(exchange.response))
+        this.#background.note(request, body.length, this.action);
+    } catch {
+      exchange.failure = `The answer to ${nameOf(request)} broke off; try again later.`;
+    }
+  }
+}
+
+function requestFrom({ method, url, headers, postDataEntries }: Paused['request']): HttpRequest {
+  const parts = postDataEntries?.map(({ bytes }) => Buffer.from(bytes ?? '', 'base64'));
+  const named = Object.entries(headers).map(([name, value]) => ({ name, value }));
+  return { method, url, headers: headersFrom(named), body: parts && Buffer.concat(parts).toString() };
+}
+
+function headersFrom(list: Header[]): Record<string, string> {
+  const headers = new Map<string, string>();
+  for (const { name, value } of list) {
+    const key = name.toLowerCase();
+    const earlier = headers.get(key);
+    headers.set(key, earlier === undefined ? value : `${earlier}${key === 'set-cookie' ? '\n' : ', '}${value}`);
+  }
+  return Object.fromEntries(headers);
+}
