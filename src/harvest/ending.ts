@@ -1,0 +1,28 @@
+import type { DowserError } from '../model/errors.ts';
+import type { JsonObject } from '../model/json.ts';
+import type { Pass } from './tally.ts';
+
+/** Why a pass stopped. */
+export interface Ending {
+  /** There is evidence that the list ends here. */
+  isEnd: boolean;
+  /** The evidence, or the cause. */
+  reason: string;
+  /** What went wrong, if a page could not be had. */
+  error?: DowserError;
+}
+
+/** Walks a list once, adds each page to the pass, and yields the records that are still to be written. */
+export type PageSource = (pass: Pass) => AsyncGenerator<JsonObject[], Ending>;
+
+export function ended(reason: string): Ending {
+  return { isEnd: true, reason };
+}
+
+export function stuck(reason: string): Ending {
+  return { isEnd: false, reason };
+}
+
+export function failed(error: DowserError): Ending {
+  return { isEnd: false, reason: error.message, error };
+}

@@ -1,0 +1,126 @@
+import { complaintIn } from '../extract/envelope.ts';
+import { Payload } from '../extract/payload.ts';
+import { RecordReader, type RecordsSpec } from '../extract/records.ts';
+import { whatWall } from '../extract/walls.ts';
+import { DowserError, RefusedError, UsageError } from '../model/errors.ts';
+import { isObject } from '../model/json.ts';
+import { type HttpRequest, type HttpResponse, nameOf, succeeded } from '../model/observation.ts';
+import type { Gate } from '../politeness/gate.ts';
+import { send } from '../politeness/http-client.ts';
+import { Backoff } from '../politeness/retry.ts';
+import { statusError } from '../politeness/status.ts';
+import type { Recipe } from '../recipe/schema.ts';
+import { requestOf } from '../recipe/values.ts';
+import { type Credentials, withGrant } from './credentials.ts';
+import { keyOf, type Page, type Position, requestAt } from './position.ts';
+
+/** A page that could not be had. */
+export interface Miss {
+  error: DowserError;
+  /** The status of the answer, if there was one. */
+  status?: number;
+}
+
+export interface FetchOptions {
+  /** The request is a guess, or may lie past the end: an error is an answer, and is not fought. */
+  tentative?: boolean;
+  /** The list seems to have ended, so an answer that leaves out its empty list counts as an empty page. */
+  pastEnd?: boolean;
+}
+
+const EXPIRY_STATUS = [401, 403, 419, 440, 498];
+const SHAPE_RETRIES = 3;
+
+export function isMiss(outcome: Page | Miss): outcome is Miss {
+  return 'error' in outcome;
+}
+
+/** Gets the page at a position over HTTP: with credentials, renewed when they expire, and checked for its shape. */
+export class PageFetcher {
+  readonly gate: Gate;
+  readonly credentials: Credentials;
+  /** Responses that learning has already fetched, by `keyOf` their position. Each is used once. */
+  readonly inHand = new Map<string, HttpResponse>();
+  readonly #startedAt = Date.now();
+  readonly #readers = new WeakMap<RecordsSpec, RecordReader>();
+  readonly #envelopeKeys = new Set<string>();
+
+  constructor(gate: Gate, credentials: Credentials) {
+    this.gate = gate;
+    this.credentials = credentials;
+  }
+
+  readerFor(recipe: Recipe, position: Position): RecordReader {
+    const spec = (position.page === 0 && recipe.first?.records) || recipe.records;
+    const reader = this.#readers.get(spec) ?? new RecordReader(spec);
+    this.#readers.set(spec, reader);
+    return reader;
+  }
+
+  async fetch(recipe: Recipe, position: Position, options: FetchOptions = {}): Promise<Page | Miss> {
+    const kept = this.inHand.get(keyOf(position));
+    this.inHand.delete(keyOf(position));
+    const page = kept && this.#read(this.readerFor(recipe, position), requestOf(recipe), kept, options);
+    if (page && !isMiss(page)) return page;
+    try {
+      return await this.#request(recipe, position, options);
+    } catch (error) {
+      if (error instanceof DowserError && !(error instanceof UsageError)) return { error };
+      throw error;
+    }
+  }
+
+  async #request(recipe: Recipe, position: Position, options: FetchOptions): Promise<Page | Miss> {
+    const { origin } = new URL(requestOf(recipe).url);
+    const backoff = new Backoff(this.gate, options.tentative ? 1 : SHAPE_RETRIES);
+    const isOtherCall = position.page === 0 && recipe.first?.records !== undefined;
+    for (;;) {
+      const grant = await this.credentials.current();
+      const bare = requestAt(recipe, position, this.#startedAt);
+      const request = isOtherCall ? bare : withGrant(bare, grant, origin, Object.keys(position.values));
+      const secretBody = [...grant.values.keys()].some((at) => at.startsWith('body'));
+      const mostRetries = options.tentative ? 2 : undefined;
+      const response = await send(this.gate, request, { cookies: grant.cookies, secretBody, mostRetries });
+      const outcome = this.#read(this.readerFor(recipe, position), request, response, options);
+      if (!isMiss(outcome)) {
+        this.credentials.noteAccepted();
+        return outcome;
+      }
+      const { status } = response;
+      const isCutShort = status === 200 && /^\s*[[{]/.test(Payload.of(response).text) && !Payload.of(response).data;
+      const mayBeExpiry = EXPIRY_STATUS.includes(status) || (!options.tentative && status < 429 && !isCutShort);
+      if (mayBeExpiry && (await this.credentials.renew(grant))) continue;
+      const mayPass =
+        succeeded(response) && (isCutShort || !options.tentative) && !(outcome.error instanceof RefusedError);
+      if (!mayPass || !(await backoff.wait(outcome.error.message))) return outcome;
+    }
+  }
+
+  #read(reader: RecordReader, request: HttpRequest, response: HttpResponse, { pastEnd }: FetchOptions): Page | Miss {
+    const { status } = response;
+    if (!succeeded(response)) return { status, error: statusError(request.method, response) };
+    const payload = Payload.of(response);
+    if (status === 204) return { payload, records: [] };
+    const reading = reader.read(payload);
+    const { data } = payload;
+    if (reading?.records.length) {
+      for (const key of isObject(data) ? Object.keys(data) : []) this.#envelopeKeys.add(key);
+      return { ...reading, payload };
+    }
+    const name = nameOf(request);
+    const wall = payload.isHtml ? whatWall(payload.dom) : undefined;
+    if (wall)
+      return { status, error: new RefusedError(`${name} answered with ${wall}; ask the site's owner for access.`) };
+    const complaint = complaintIn(data);
+    if (complaint)
+      return { status, error: new DowserError(`${name} reported an error (${complaint}); try again later.`) };
+    if (reading) return { ...reading, payload };
+    const saysNothingNew = isObject(data)
+      ? Object.keys(data).every((key) => this.#envelopeKeys.has(key))
+      : /^\s*(?:0|null|false)?\s*$/.test(payload.text);
+    if (pastEnd && saysNothingNew) return { payload, records: [] };
+    const where = reader.spec.path ?? reader.spec.xpath;
+    const message = `${name} answered with something other than the list at ${where}; if the site has changed, scrape the page again.`;
+    return { status, error: new DowserError(message) };
+  }
+}

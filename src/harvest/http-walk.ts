@@ -1,0 +1,246 @@
+import { hintOfMore } from '../extract/envelope.ts';
+import { PageText } from '../extract/page-text.ts';
+import { findNextLink, findPagers } from '../extract/pager.ts';
+import { statedTotal } from '../extract/stated-total.ts';
+import { selectNodes } from '../extract/xpath.ts';
+import { DowserError } from '../model/errors.ts';
+import type { JsonObject } from '../model/json.ts';
+import { counted } from '../model/log.ts';
+import type { Recipe } from '../recipe/schema.ts';
+import { type Ending, ended, failed, stuck } from './ending.ts';
+import { isMiss, type Miss, type PageFetcher } from './fetcher.ts';
+import { Lookahead } from './lookahead.ts';
+import {
+  copiesOf,
+  countedOn,
+  countersOf,
+  isNumbered,
+  keyOf,
+  nextPosition,
+  numberedPosition,
+  type Page,
+  type Position,
+} from './position.ts';
+import { Signals } from './signals.ts';
+import type { Intake, Pass } from './tally.ts';
+
+const PAST_THE_END = [400, 404, 410, 416];
+const MOST_EMPTY_PAGES = 25;
+const MOST_BARREN_PAGES = 2;
+
+/** Follows a recipe's paging over HTTP, and says on what evidence it stopped. */
+export class HttpWalk {
+  /** The next page to fetch. */
+  position: Position;
+  readonly #recipe: Recipe;
+  readonly #fetcher: PageFetcher;
+  readonly #lookahead: Lookahead;
+  readonly #pass: Pass;
+  readonly #signals: Signals;
+  readonly #visited = new Set<string>();
+  /** The last page that brought records. */
+  #last: { position: Position; isShort: boolean } | undefined;
+  #fullSize: number;
+  /** Pages in a row that brought nothing. */
+  #barren = 0;
+
+  constructor(recipe: Recipe, fetcher: PageFetcher, pass: Pass, from: Position = numberedPosition(recipe, 0)) {
+    this.position = from;
+    this.#recipe = recipe;
+    this.#fetcher = fetcher;
+    this.#lookahead = new Lookahead(recipe, fetcher);
+    this.#pass = pass;
+    this.#signals = new Signals(recipe);
+    this.#fullSize = from.size ?? recipe.paging?.size ?? 0;
+  }
+
+  async *records(): AsyncGenerator<JsonObject[], Ending> {
+    for (;;) {
+      const pastEnd = this.#pass.reachedTotal || (this.#last?.isShort === true && this.#pass.total === undefined);
+      const page = await this.#lookahead.fetch(
+        this.position,
+        { pastEnd, tentative: this.#pass.reachedTotal },
+        this.#pass.total,
+      );
+      if (isMiss(page)) return await this.#afterMiss(page);
+      this.#visited.add(keyOf(this.position));
+      const intake = this.#pass.add(page.records, this.#overlapsByDesign);
+      const text = page.dom && page.payload.isHtml ? new PageText(page.dom) : undefined;
+      if (intake.novel > 0 || page.records.length === 0) this.#signals.note(page);
+      this.#pass.noteTotal(this.#recipe.total ? this.#signals.total : text && statedTotal(text, page.items ?? []));
+      const step = this.#stepAfter(page, intake, text);
+      if (!('isEnd' in step)) this.position = step;
+      yield intake.unwritten;
+      if ('isEnd' in step) return step;
+    }
+  }
+
+  get #overlapsByDesign(): boolean {
+    // Only counting can be thrown off by a list that shifts; a cursor keeps its place.
+    return !isNumbered(this.#recipe) || this.#recipe.paging?.cumulative === true || this.#last?.isShort === true;
+  }
+
+  get #number(): number {
+    return this.position.page + 1;
+  }
+
+  #stepAfter(page: Page, intake: Intake, text: PageText | undefined): Position | Ending {
+    const count = page.records.length;
+    const { paging } = this.#recipe;
+    const isShort = count < this.#fullSize;
+    if (intake.novel > 0) {
+      this.#fullSize = Math.max(this.#fullSize, count);
+      this.#last = { position: this.position, isShort };
+    }
+    this.#barren = intake.novel > 0 ? 0 : this.#barren + 1;
+    if (count === 0 && page.dom && !this.#isEmptyList(page)) return this.#noListHere();
+    if (!paging?.set && !paging?.next && paging?.link === undefined) return this.#afterOnlyPage(page, text);
+    if (this.#signals.more === false)
+      return ended(`the site's flag ${paging.more ?? paging.last} marks page ${this.#number} as the last`);
+    if (this.#pass.reachedTotal && isShort) return ended("the records reached the site's total");
+    const next = this.#following(page, text);
+    if (count === 0) return this.#afterEmpty(next);
+    if (intake.novel === 0) return this.#afterRepeat(next, intake, count);
+    if (!next) return this.#afterNoLink(page, text, isShort);
+    if (isShort && this.#reachedPageCount && !this.#expectsMore)
+      return ended(`page ${this.#number} is the last that the site counts`);
+    if (!this.#visited.has(keyOf(next))) return next;
+    const pointsAtItself = keyOf(next) === keyOf(this.position);
+    if (pointsAtItself && isShort && !this.#signals.more) return ended('the short last page points only to itself');
+    return this.#otherEvidence() ?? stuck(`page ${this.#number} points back to a page that was already fetched`);
+  }
+
+  #following(page: Page, text: PageText | undefined): Position | undefined {
+    const known = this.#recipe.paging?.link;
+    if (known === undefined) return nextPosition(this.#recipe, this.position, page);
+    const list = text ?? new PageText(page.payload.dom);
+    const url = findNextLink(list, page.items ?? [], { known, page: this.#number });
+    return url === undefined ? undefined : { page: this.position.page + 1, values: {}, url };
+  }
+
+  get #reachedPageCount(): boolean {
+    const { pageCount } = this.#signals;
+    return pageCount !== undefined && (this.#last?.position.page ?? -1) + 1 >= pageCount;
+  }
+
+  get #expectsMore(): boolean {
+    const { more, pageCount } = this.#signals;
+    if (this.#pass.total !== undefined) return !this.#pass.reachedTotal;
+    return more === true || (pageCount !== undefined && this.#last !== undefined && !this.#reachedPageCount);
+  }
+
+  /** Evidence that the last good page was the end, where what came after it is none. */
+  #otherEvidence(): Ending | undefined {
+    const { turnedFlag, more } = this.#signals;
+    if (more) return undefined;
+    if (this.#reachedPageCount)
+      return ended(`all ${counted(this.#signals.pageCount as number, 'page')} that the site counts were fetched`);
+    return turnedFlag ? ended(`the site's flag ${turnedFlag} turned on the last page`) : undefined;
+  }
+
+  /** HTML with no records is an empty page only if the list's own frame is there, or nothing is. */
+  #isEmptyList({ dom, payload }: Page): boolean {
+    if (!dom?.nodes.some(({ nodeValue }) => nodeValue?.trim())) return this.position.page > 0;
+    const frame = this.#recipe.records.xpath?.replace(/\/+[^/]*$/, '');
+    if (this.position.page === 0) return false;
+    return this.#last?.isShort === true || (payload.isHtml && !!frame && selectNodes(frame, dom.root).length > 0);
+  }
+
+  #noListHere(): Ending {
+    const cause = `Nothing on page ${this.#number} matches ${this.#recipe.records.xpath}; if the site has changed, scrape the page again.`;
+    return this.#otherEvidence() ?? failed(new DowserError(cause));
+  }
+
+  #afterOnlyPage(page: Page, text: PageText | undefined): Ending {
+    const count = page.records.length;
+    const limit = this.#recipe.paging?.size;
+    const hasPager =
+      text && findPagers(text, page.items ?? []).some(({ sure, control }) => sure && control.url && !control.disabled);
+    const hint = hintOfMore(this.#signals.facts, count) ?? (hasPager ? 'the page links to a next one' : undefined);
+    if (hint) return stuck(`${hint}, and no way to the rest is known`);
+    if (limit && count >= limit) return stuck(`the answer fills its limit of ${limit}, and no way past that is known`);
+    return ended(count ? 'the list has one page, and nothing hints at more' : 'the site says that the list is empty');
+  }
+
+  #afterEmpty(next: Position | undefined): Position | Ending {
+    const hasFreshCursor = next !== undefined && !isNumbered(this.#recipe) && this.#isFreshCursor(next);
+    const canGoOn = next !== undefined && !this.#visited.has(keyOf(next)) && this.#recipe.paging?.link === undefined;
+    const patience =
+      hasFreshCursor || this.#signals.more ? MOST_EMPTY_PAGES : this.#expectsMore ? MOST_BARREN_PAGES : 0;
+    if (canGoOn && !this.#pass.reachedTotal && this.#barren <= patience) return next;
+    const from = this.#number - this.#barren + 1;
+    if (patience > 0) return stuck(`the pages from ${from} on are empty, though the site says that there is more`);
+    // A cap cuts a list at the edge of a page, and the true count may stand under a name that says nothing.
+    const larger = this.#last && !this.#last.isShort ? this.#signals.unnamedCountAbove(this.#pass.count) : undefined;
+    if (larger && !this.#pass.reachedTotal && !this.#signals.confirms(this.#pass.count)) {
+      return stuck(
+        `page ${from} is empty, but every page gave ${larger.value} at ${larger.reference}, which may be the true count`,
+      );
+    }
+    return ended(this.#last ? `page ${from} is empty` : 'the site says that the list is empty');
+  }
+
+  #isFreshCursor({ values, url }: Position): boolean {
+    const cursors = (position: Pick<Position, 'values'>): string =>
+      keyOf({
+        page: 0,
+        values: Object.fromEntries(copiesOf(this.#recipe).map(({ at }) => [at, position.values[at] ?? null])),
+      });
+    return url === undefined ? cursors({ values }) !== cursors(this.position) : url !== this.position.url;
+  }
+
+  #afterRepeat(next: Position | undefined, { isRepeat }: Intake, count: number): Position | Ending {
+    if (this.#recipe.paging?.cumulative) {
+      const looksCapped = count % 50 === 0 && count >= this.#fullSize && !this.#pass.reachedTotal;
+      return looksCapped
+        ? stuck(`a larger limit gives the same ${count} records, which looks like a cap`)
+        : ended('a larger limit gives no more records');
+    }
+    const canGoOn = next !== undefined && !this.#visited.has(keyOf(next)) && this.#barren <= MOST_BARREN_PAGES;
+    const last = this.#last;
+    // Some servers round an offset down to a whole page, so after a short page the next whole one is tried too.
+    if (
+      last?.isShort &&
+      this.#barren === 1 &&
+      countersOf(this.#recipe).some(({ step }) => step === 'records') &&
+      isNumbered(this.#recipe)
+    ) {
+      const aligned = countedOn(this.#recipe, last.position, this.#fullSize);
+      if (!this.#visited.has(keyOf(aligned))) return { ...aligned, page: this.position.page + 1 };
+    }
+    if (this.#expectsMore && canGoOn && !isRepeat) return next;
+    const isTail = count < this.#fullSize && (isRepeat || last?.isShort || !isNumbered(this.#recipe));
+    if (isTail && !this.#signals.more) return ended('asking past the short last page gives its records again');
+    if (!next && !isNumbered(this.#recipe) && !this.#expectsMore)
+      return ended(`page ${this.#number} points to no next page`);
+    return this.#otherEvidence() ?? stuck(`page ${this.#number} repeats earlier records, which is how a cap looks`);
+  }
+
+  #afterNoLink(page: Page, text: PageText | undefined, isShort: boolean): Ending {
+    const { link } = this.#recipe.paging ?? {};
+    if (link !== undefined) {
+      const isDisabled = text && findPagers(text, page.items ?? [], { known: link }).some(({ sure }) => sure);
+      // On the first page the pager has not worked yet, so its absence may mean that the site has changed.
+      if (this.position.page === 0 && !isShort && !isDisabled)
+        return stuck(`the first page is full but has no "${link}" link`);
+      return ended(`the "${link}" link is gone or disabled on page ${this.#number}`);
+    }
+    if (copiesOf(this.#recipe).some(({ from }) => from.includes('[-1]') || from.includes('last()'))) {
+      return stuck(`the last record of page ${this.#number} lacks the value to go on from`);
+    }
+    const hint = this.#signals.more
+      ? 'the site says that more follows'
+      : this.position.page === 0 && hintOfMore(this.#signals.facts, page.records.length);
+    if (hint) return stuck(`${hint}, but page ${this.#number} gives no cursor or link where the recipe looks`);
+    return ended(`page ${this.#number} points to no next page`);
+  }
+
+  async #afterMiss({ error, status }: Miss): Promise<Ending> {
+    if (!this.#last || !PAST_THE_END.includes(status ?? 0)) return failed(error);
+    const evidence = this.#otherEvidence();
+    if (evidence || !this.#last.isShort || this.#expectsMore) return evidence ?? failed(error);
+    const again = await this.#fetcher.fetch(this.#recipe, this.#last.position, { tentative: true });
+    if (isMiss(again) || again.records.length === 0) return failed(error);
+    return ended(`the page after the short last one answers ${status}, while that one still answers`);
+  }
+}

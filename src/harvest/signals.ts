@@ -1,0 +1,72 @@
+import { asCount, asFlag, type Fact, factsOf } from '../extract/envelope.ts';
+import { readReference } from '../extract/reference.ts';
+import { type Path, parsePath } from '../model/path.ts';
+import type { Recipe } from '../recipe/schema.ts';
+import type { Page } from './position.ts';
+
+const NOT_A_COUNT =
+  /status|code|version|year|time|took|stamp|ttl|expire|\bid\b|price|build|size|limit|max|\bms\b|seed|zip|radius/;
+const LARGEST_COUNT = 10_000_000;
+
+/** What a list's responses say about where it ends, followed from page to page. */
+export class Signals {
+  /** The has-more flag of the last page. */
+  more: boolean | undefined;
+  total: number | undefined;
+  pageCount: number | undefined;
+  /** A flag of unknown meaning that held on every page and turned on the last one. */
+  turnedFlag: string | undefined;
+  facts: Fact[] = [];
+  readonly #recipe: Recipe;
+  readonly #path: Path | undefined;
+  /** The facts that have had one value on every page. */
+  #steady: Fact[] | undefined;
+  #pages = 0;
+
+  constructor(recipe: Recipe) {
+    this.#recipe = recipe;
+    this.#path = recipe.records.path === undefined ? undefined : parsePath(recipe.records.path);
+  }
+
+  note(page: Page): void {
+    const read = (reference: string | undefined): ReturnType<typeof readReference> =>
+      reference === undefined ? undefined : readReference(reference, page.payload, page.dom);
+    const { paging, total } = this.#recipe;
+    const isLast = asFlag(read(paging?.last));
+    this.more = asFlag(read(paging?.more)) ?? (isLast === undefined ? undefined : !isLast);
+    this.total = asCount(read(total));
+    this.pageCount = asCount(read(paging?.pages)) || this.pageCount;
+    this.facts = factsOf(page.payload, this.#path);
+    if (page.records.length === 0) return;
+    const now = new Map(this.facts.map(({ reference, value }) => [reference, value]));
+    const turned = this.#steady?.find(
+      ({ reference, name, value }) =>
+        typeof value === 'boolean' &&
+        now.get(reference) === !value &&
+        !/cap|limit|trunc|prev|first|cache|success|ok/.test(name),
+    );
+    // A flag that turns on the second page may only mean "has a previous page".
+    this.turnedFlag = this.#pages >= 2 ? turned?.reference : undefined;
+    this.#steady = (this.#steady ?? this.facts).filter(({ reference, value }) => now.get(reference) === value);
+    this.#pages++;
+  }
+
+  /** A number that every page gave and that could be the size of the list, had it a telling name. */
+  unnamedCountAbove(count: number): Fact | undefined {
+    return this.#steady?.find(
+      ({ value, name }) =>
+        typeof value === 'number' &&
+        Number.isInteger(value) &&
+        value > count &&
+        value < LARGEST_COUNT &&
+        !NOT_A_COUNT.test(name),
+    );
+  }
+
+  /** Whether some number that every page gave is exactly this count. */
+  confirms(count: number): Fact | undefined {
+    return this.#pages < 2
+      ? undefined
+      : this.#steady?.find(({ value, name }) => asCount(value) === count && !NOT_A_COUNT.test(name));
+  }
+}

@@ -1,0 +1,116 @@
+import { hash } from 'node:crypto';
+import { asText, isScalar, type JsonObject, stringifyJson } from '../model/json.ts';
+
+const TITLE_FIELDS = ['title', 'name', 'label', 'headline'];
+
+function short(text: string): string {
+  return text.length <= 24 ? text : hash('sha1', text, 'base64');
+}
+
+/** The identities of one page's records. */
+export function identitiesOf(records: JsonObject[], key: string | undefined): string[] {
+  const earlier = new Map<string, JsonObject[]>();
+  return records.map((record) => {
+    const id = key === undefined ? undefined : record[key];
+    const isKeyed = isScalar(id) && id !== null;
+    // A key that was unique in the samples may not be in the whole list; the title keeps such records apart.
+    const title = TITLE_FIELDS.map((field) => record[field]).find((value) => typeof value === 'string') ?? '';
+    const identity = short(isKeyed ? `${asText(id)}\n${title}` : stringifyJson(record));
+    const twins = earlier.get(identity) ?? [];
+    earlier.set(identity, twins);
+    // Within a page, keyless rows are distinct even if identical; a keyed record that stands twice is one.
+    const twin = isKeyed ? twins.findIndex((other) => stringifyJson(other) === stringifyJson(record)) : -1;
+    const place = twin >= 0 ? twin : twins.push(record) - 1;
+    return place === 0 ? identity : `${identity}\n${place}`;
+  });
+}
+
+/** The distinct records of a run, and the pass that last met each. */
+export class Tally {
+  readonly key: string | undefined;
+  readonly lastPass = new Map<string, Pass>();
+  /** The site's latest word on the size of the whole list. */
+  expected: number | undefined;
+
+  constructor(key: string | undefined) {
+    this.key = key;
+  }
+
+  get count(): number {
+    return this.lastPass.size;
+  }
+}
+
+/** What one page added. */
+export interface Intake {
+  /** The records that the run has not written yet. */
+  unwritten: JsonObject[];
+  /** How many this pass had not met. */
+  novel: number;
+  /** It holds the same records as the page before. */
+  isRepeat: boolean;
+}
+
+/** One walk through a list from its start. A run makes another when the list shifted under it. */
+export class Pass {
+  readonly tally: Tally;
+  /** 0 for a run's first. */
+  readonly round: number;
+  /** Distinct records met. */
+  count = 0;
+  total: number | undefined;
+  totalGrew = false;
+  totalShrank = false;
+  /** How often each record came again. */
+  readonly #returns = new Map<string, number>();
+  #previous = '';
+
+  constructor(tally: Tally, round: number) {
+    this.tally = tally;
+    this.round = round;
+  }
+
+  get reachedTotal(): boolean {
+    return this.total !== undefined && this.count >= this.total;
+  }
+
+  /** Records came twice, so others may have slipped the other way. One that is pinned to every page is no such sign. */
+  get sawShift(): boolean {
+    return [...this.#returns.values()].some((times) => times === 1);
+  }
+
+  /** `overlaps` says that the page is meant to repeat earlier records. */
+  add(records: JsonObject[], overlaps = false): Intake {
+    const identities = identitiesOf(records, this.tally.key);
+    const before = this.count;
+    const returned: string[] = [];
+    const unwritten = records.filter((_, index) => {
+      const identity = identities[index] as string;
+      const lastPass = this.tally.lastPass.get(identity);
+      this.tally.lastPass.set(identity, this);
+      if (lastPass !== this) this.count++;
+      else if (!overlaps && identities.indexOf(identity) === index) returned.push(identity);
+      return lastPass === undefined;
+    });
+    const novel = this.count - before;
+    if (novel > 0) for (const identity of returned) this.#returns.set(identity, (this.#returns.get(identity) ?? 0) + 1);
+    const fingerprint = identities.join();
+    const isRepeat = fingerprint === this.#previous;
+    this.#previous = fingerprint;
+    return { unwritten, novel, isRepeat };
+  }
+
+  holdsNew(records: JsonObject[]): boolean {
+    return identitiesOf(records, this.tally.key).some((identity) => this.tally.lastPass.get(identity) !== this);
+  }
+
+  noteTotal(total: number | undefined): void {
+    // Some servers count only for the first page, and say 0 after it.
+    if (total === undefined || (total === 0 && this.count > 0)) return;
+    if (this.total !== undefined) {
+      this.totalGrew ||= total > this.total;
+      this.totalShrank ||= total < this.total;
+    }
+    this.total = total;
+  }
+}

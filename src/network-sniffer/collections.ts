@@ -1,0 +1,134 @@
+import { parseHtml } from '../extract/dom.ts';
+import { fieldsOf } from '../extract/dom-fields.ts';
+import { xpathOfList } from '../extract/list-xpath.ts';
+import { PageText } from '../extract/page-text.ts';
+import { Payload } from '../extract/payload.ts';
+import { RecordReader, type RecordsSpec } from '../extract/records.ts';
+import { findLists } from '../extract/repeats.ts';
+import { entriesOf, isObject, isScalar, type Json, type JsonObject, structureIn } from '../model/json.ts';
+import { type Answered, type Exchange, wasAnswered } from '../model/observation.ts';
+import { EVERY, formatPath, membersOf, type Path } from '../model/path.ts';
+
+/** Records that one response holds. */
+export interface Collection {
+  exchange: Answered;
+  spec: RecordsSpec;
+  records: JsonObject[];
+  /** It is one object, not a list. */
+  isSingle: boolean;
+}
+
+const MAX_DEPTH = 24;
+const MAX_FOUND = 400;
+/** Arrays up to this length may be envelopes (batches, sections), whose members are looked into one by one. */
+const SHORT = 12;
+const ENVELOPE_KEY = /^(?:cursor|__typename|kind|type)$/;
+
+function isMarkup(value: Json): value is string {
+  return typeof value === 'string' && /^\s*<[a-z!][\s\S]*<\/[a-z]/i.test(value);
+}
+
+/** The key under which each member wraps its record, as in `edges[].node`. */
+function wrapperKey(members: Json[]): string | undefined {
+  const keys = members.map((member) => {
+    const content = isObject(member) ? entriesOf(member).filter(([key]) => !ENVELOPE_KEY.test(key)) : [];
+    return content.length === 1 && isObject(content[0]?.[1]) ? content[0][0] : undefined;
+  });
+  const kinds = new Set(members.map((member) => isObject(member) && member.type));
+  return new Set(keys).size === 1 && kinds.size === 1 ? keys[0] : undefined;
+}
+
+/** Whether an object is a list in disguise: its values are records, and its keys their ids. */
+function isKeyedList(object: JsonObject): boolean {
+  const entries = entriesOf(object);
+  if (entries.length === 0 || !entries.every(([, value]) => isObject(value))) return false;
+  if (entries.every(([key]) => /\d/.test(key))) return true;
+  const [first, ...others] = entries.map(([, value]) => Object.keys(value as JsonObject));
+  return (
+    entries.length >= 3 && others.every((keys) => keys.filter((key) => first?.includes(key)).length * 2 > keys.length)
+  );
+}
+
+class SpecFinder {
+  readonly specs: { spec: RecordsSpec; isSingle: boolean }[] = [];
+  readonly #url: string;
+
+  constructor(url: string) {
+    this.#url = url;
+  }
+
+  visit(raw: Json, path: Path): void {
+    if (path.length > MAX_DEPTH || this.specs.length >= MAX_FOUND) return;
+    const value = structureIn(raw) ?? raw;
+    if (isMarkup(value)) this.addMarkup(value, path);
+    if (isScalar(value)) return;
+    const members = membersOf(value);
+    const values = members.map(([, member]) => member).filter((member) => member !== null);
+    const isList = Array.isArray(value) || isKeyedList(value);
+    if (isList) this.#addList(value, values, path);
+    else if (values.filter(isScalar).length >= 2) this.specs.push({ spec: { path: formatPath(path) }, isSingle: true });
+    if (isList && !path.includes(EVERY)) this.#addGrouped(values, path);
+    if (!isList || members.length <= SHORT || !values.every(isObject)) {
+      for (const [key, member] of members.slice(0, MAX_FOUND)) this.visit(member, [...path, key]);
+    }
+  }
+
+  addMarkup(html: string, path?: Path): void {
+    const dom = parseHtml(html, this.#url);
+    const [list] = findLists(new PageText(dom), 1);
+    if (!list) return;
+    const spec = { xpath: xpathOfList(dom, list.items), ...fieldsOf([{ dom, items: list.items }]), rest: 'other' };
+    this.specs.push({ spec: { ...(path && { path: formatPath(path) }), ...spec }, isSingle: false });
+  }
+
+  #addList(container: JsonObject | Json[], members: Json[], path: Path): void {
+    if (members.length > 0 && members.every(isMarkup)) {
+      this.addMarkup(members.join(''), [...path, EVERY]);
+      return;
+    }
+    const wrapper = members.length > 0 ? wrapperKey(members) : undefined;
+    const spec: RecordsSpec = { path: formatPath([...path, EVERY, ...(wrapper ? [wrapper] : [])]) };
+    if (isObject(container) && !wrapper) {
+      const repeatsKey = ([key, member]: [string, Json]): boolean =>
+        membersOf(member).some(([, one]) => `${one}` === key);
+      const taken = new Set(members.flatMap((member) => Object.keys(member as JsonObject)));
+      if (!entriesOf(container).every(repeatsKey)) spec.keyAs = ['id', 'key', '_key'].find((name) => !taken.has(name));
+    }
+    this.specs.push({ spec, isSingle: false });
+  }
+
+  /** A list that comes in sections, such as the events of each day. */
+  #addGrouped(groups: Json[], path: Path): void {
+    if (groups.length < 2 || !groups.every(isObject)) return;
+    for (const [key, inner] of entriesOf(groups[0] as JsonObject)) {
+      if (!Array.isArray(inner) || !inner.some(isObject)) continue;
+      this.specs.push({ spec: { path: formatPath([...path, EVERY, key, EVERY]) }, isSingle: false });
+    }
+  }
+}
+
+const found = new WeakMap<Exchange, Collection[]>();
+
+/** Every list and lone object in a response. For a page, those of the state that it embeds. */
+export function collectionsOf(exchange: Exchange): Collection[] {
+  if (!wasAnswered(exchange) || exchange.response.body.length === 0) return [];
+  const known = found.get(exchange);
+  if (known) return known;
+  const payload = Payload.of(exchange.response);
+  const finder = new SpecFinder(exchange.response.url);
+  const json = exchange.kind === 'script' ? payload.data : payload.json;
+  if (json !== undefined) finder.visit(json, []);
+  if (exchange.kind === 'data' && payload.isHtml) finder.addMarkup(payload.text);
+  const collections = finder.specs.flatMap(({ spec, isSingle }) => {
+    const records = new RecordReader(spec).read(payload)?.records;
+    return records ? [{ exchange, spec, records, isSingle }] : [];
+  });
+  found.set(exchange, collections);
+  return collections;
+}
+
+/** The same list in another response, if that has it. */
+export function readLike({ spec, isSingle }: Collection, exchange: Answered): Collection | undefined {
+  const records = new RecordReader(spec).read(Payload.of(exchange.response))?.records;
+  return records && { exchange, spec, records, isSingle };
+}

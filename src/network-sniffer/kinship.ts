@@ -1,0 +1,40 @@
+import { getDomain } from 'tldts';
+import { asText } from '../model/json.ts';
+import { isPagingName } from '../model/names.ts';
+import type { Exchange, HttpRequest } from '../model/observation.ts';
+import { changedLeaves, differences, labelOf, leavesOf, valueAt } from '../model/request-tree.ts';
+
+const TRACKING =
+  /collect|analytic|track|telemetry|metric|beacon|pixel|\bevents?\b|\blogs?\b|\bstats?\b|\brum\b|\bping\b|sentry|\bads?\b/i;
+
+/** How many leaves two requests differ in; Infinity if they do not go to the same server in the same way. */
+export function distance(one: HttpRequest, other: HttpRequest): number {
+  if (one.method !== other.method || new URL(one.url).origin !== new URL(other.url).origin) return Infinity;
+  const changes = changedLeaves(differences({ ...one, headers: {} }, { ...other, headers: {} }));
+  const isOtherCall = ({ at, before, after }: (typeof changes)[number]): boolean =>
+    labelOf(at) === 'operationName' ||
+    (at.startsWith('path') &&
+      before !== undefined &&
+      after !== undefined &&
+      !/\d/.test(asText(before) + asText(after)));
+  return changes.reduce((sum, change) => sum + (isOtherCall(change) ? 10 : 1), 0);
+}
+
+/** Whether a request has every value of a pattern, in which `*` stands for any path segment. */
+export function fitsPattern(request: HttpRequest, pattern: HttpRequest): boolean {
+  if (distance(request, pattern) === Infinity) return false;
+  return leavesOf({ ...pattern, headers: {} }).every(({ at, value }) => {
+    const actual = valueAt(request, at);
+    return asText(value) === '*' || (actual !== undefined && asText(actual) === asText(value));
+  });
+}
+
+/** Whether a call could be the one that brings a page's data, rather than its statistics. */
+export function couldCarryData({ request, kind, background }: Exchange, pageUrl: string): boolean {
+  if (kind === 'script' || background) return false;
+  const [url, page] = [new URL(request.url), new URL(pageUrl)];
+  if (leavesOf({ ...request, headers: {} }).some(({ at }) => isPagingName(labelOf(at))))
+    return !/\/collect\b/.test(url.pathname);
+  const isSameSite = (getDomain(url.hostname) ?? url.hostname) === (getDomain(page.hostname) ?? page.hostname);
+  return (isSameSite || /\bapi\b|graphql|search/.test(url.hostname + url.pathname)) && !TRACKING.test(url.pathname);
+}
