@@ -1,0 +1,66 @@
+import { readFile, stat } from 'node:fs/promises';
+import { resolve } from 'node:path';
+import { DowserError, messageOf, UsageError } from '../model/errors.ts';
+import { Secrets } from '../model/secrets.ts';
+import { FileDestination } from '../output/destination.ts';
+import { deliver, writeReport } from '../run/deliver.ts';
+import type { RecipeOptions, ScrapeOptions } from '../run/options.ts';
+import { blankReport } from '../run/report.ts';
+import type { Run } from '../run/run.ts';
+import { Messages } from './messages.ts';
+import { type Flags, optionsFrom } from './options.ts';
+
+export const EXIT = { complete: 0, failed: 1, usage: 2, partial: 3, refused: 4 } as const;
+
+/** A mistyped command may have named any file for its report, but yesterday's report must not stand for today's. */
+async function replaceReport(path: string, reason: string): Promise<void> {
+  const existing = await stat(path).catch(() => undefined);
+  if (existing?.size && !(await readFile(path, 'utf8')).includes('"pagesRendered"')) return;
+  await writeReport(await FileDestination.open(path), { ...blankReport(), reason });
+}
+
+/** Ends a command that never became a run. */
+export async function giveUp(error: unknown, flags: Flags, messages: Messages): Promise<number> {
+  const known = error instanceof DowserError;
+  const reason = new Secrets().mask(
+    known ? error.message : `Dowser met an unexpected fault (${messageOf(error)}); please report it.`,
+  );
+  messages.fail(reason, error);
+  if (flags.report) await replaceReport(flags.report, reason).catch(() => undefined);
+  return error instanceof UsageError ? EXIT.usage : EXIT.failed;
+}
+
+/** Starts a run, delivers it and tells how it went. `reads` is a file that the run must not write over. */
+export async function carryOut(
+  flags: Flags,
+  start: (options: ScrapeOptions & RecipeOptions) => Run | Promise<Run>,
+  reads?: string,
+): Promise<number> {
+  const messages = new Messages(flags);
+  const interruption = new AbortController();
+  // Each handler runs once, so a second Ctrl-C ends the process at once.
+  const interrupt = (): void => interruption.abort();
+  const signals = ['SIGINT', 'SIGTERM', 'SIGHUP'];
+  for (const signal of signals) process.once(signal, interrupt);
+  try {
+    if (reads && [flags.output, flags.report].some((path) => path && resolve(path) === resolve(reads))) {
+      throw new UsageError(`${reads} is the recipe itself; write to another file.`);
+    }
+    const run = await start({
+      ...optionsFrom(flags),
+      log: messages.log,
+      signal: interruption.signal,
+      onProgress: (progress) => messages.progress(progress),
+    });
+    messages.begin();
+    const output = flags.output === undefined || flags.output === '-' ? messages.stdout : flags.output;
+    const delivery = await deliver(run, { ...flags, output });
+    messages.conclude(delivery, flags);
+    // Whoever closed the pipe has all that they asked for.
+    return delivery.readerLeft ? EXIT.complete : EXIT[delivery.report.status];
+  } catch (error) {
+    return await giveUp(error, flags, messages);
+  } finally {
+    for (const signal of signals) process.off(signal, interrupt);
+  }
+}

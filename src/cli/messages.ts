@@ -1,0 +1,105 @@
+import { Writable } from 'node:stream';
+import winston from 'winston';
+import { DowserError } from '../model/errors.ts';
+import type { Log } from '../model/log.ts';
+import { printable } from '../output/printable.ts';
+import type { Delivery } from '../run/deliver.ts';
+import type { Progress } from '../run/options.ts';
+import type { Flags, LogFlags } from './options.ts';
+import { StatusLine } from './status-line.ts';
+import { summaryOf } from './summary.ts';
+
+const PROGRESS_LOG_INTERVAL = 10_000;
+
+/** All that the command says on stderr: a progress bar and a summary on a terminal, plain logs elsewhere. */
+export class Messages {
+  readonly log: Log;
+  /** Standard output, which on a terminal makes way for the progress bar. */
+  readonly stdout: Writable = process.stdout;
+  readonly #logger: winston.Logger;
+  readonly #status: StatusLine | undefined;
+  #lastProgressLog = performance.now();
+
+  constructor({ verbose, quiet, logFormat }: LogFlags) {
+    const isTerminal = process.stderr.isTTY && logFormat !== 'json' && process.env.TERM !== 'dumb';
+    this.#status = isTerminal && !quiet ? new StatusLine(process.stderr) : undefined;
+    const { combine, json, printf, timestamp } = winston.format;
+    const plain = printf(({ level, message, timestamp: time }) => {
+      if (!isTerminal) return `${time} ${level}: ${message}`;
+      return level === 'error' || level === 'warn' ? `${level}: ${message}` : `${message}`;
+    });
+    const stream = this.#above(process.stderr, (text) => printable(text.replace(/\n$/, '')).concat('\n'));
+    this.#logger = winston.createLogger({
+      level: verbose ? 'debug' : quiet ? 'error' : 'info',
+      format: combine(timestamp(), logFormat === 'json' ? json() : plain),
+      transports: [new winston.transports.Stream({ stream, eol: '\n' })],
+    });
+    this.log = this.#logger;
+    if (this.#status && process.stdout.isTTY)
+      this.stdout = Object.assign(
+        this.#above(process.stdout, (text) => text),
+        { isTTY: true },
+      );
+  }
+
+  begin(): void {
+    this.#status?.start();
+  }
+
+  progress(progress: Progress): void {
+    this.#status?.update(progress);
+    if (this.#status || performance.now() - this.#lastProgressLog < PROGRESS_LOG_INTERVAL) return;
+    this.#lastProgressLog = performance.now();
+    this.#logger.info(
+      `${progress.records}${progress.expected ? ` of ${progress.expected}` : ''} records so far`,
+      progress,
+    );
+  }
+
+  fail(reason: string, cause: unknown): void {
+    this.#status?.stop();
+    const isBug = cause instanceof Error && !(cause instanceof DowserError) && reason.includes('unexpected fault');
+    for (const line of isBug ? (cause.stack?.split('\n').filter((one) => /^\s+at /.test(one)) ?? []) : [])
+      this.#logger.debug(line);
+    this.#logger.error(reason);
+  }
+
+  conclude(delivery: Delivery, flags: Flags): void {
+    this.#status?.stop();
+    const { report, outputFile, recipeFile } = delivery;
+    if (delivery.readerLeft) return;
+    if (report.status === 'complete' || report.status === 'partial') this.#summarise(delivery);
+    if (report.status === 'complete' && flags.saveRecipe && !recipeFile)
+      this.#logger.warn('No recipe was saved: an empty page does not show where its records would be');
+    const beside =
+      outputFile && outputFile !== flags.output
+        ? ` The records are in ${outputFile}, and ${flags.output} is as it was.`
+        : '';
+    if (report.status !== 'complete') this.fail(report.reason + beside, delivery.cause);
+  }
+
+  #summarise(delivery: Delivery): void {
+    const { headline, lines } = summaryOf(delivery);
+    if (!this.#status) {
+      const { status, records, expected } = delivery.report;
+      this.#logger.info(
+        [`${headline}.`, ...lines.filter(([label]) => label === 'Why').map(([, text]) => text)].join(' '),
+        { status, records, expected },
+      );
+      return;
+    }
+    for (const line of ['', headline, ...lines.map(([label, text]) => `  ${label.padEnd(8)} ${text}`)])
+      this.#logger.info(line);
+  }
+
+  #above(target: Writable, change: (text: string) => string): Writable {
+    return new Writable({
+      decodeStrings: false,
+      write: (text: string, _, done) => {
+        this.#status?.erase();
+        target.write(change(text));
+        done();
+      },
+    });
+  }
+}

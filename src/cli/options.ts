@@ -1,0 +1,77 @@
+import { type Command, Option } from 'commander';
+import { UsageError } from '../model/errors.ts';
+import { FORMATS, type Format } from '../output/formats.ts';
+import type { RecipeOptions, ScrapeOptions } from '../run/options.ts';
+
+export interface LogFlags {
+  verbose?: boolean;
+  quiet?: boolean;
+  logFormat?: 'text' | 'json';
+}
+
+export interface Flags extends LogFlags, Omit<ScrapeOptions, 'headers'> {
+  output?: string;
+  format?: Format;
+  report?: string;
+  saveRecipe?: string;
+  header?: string[];
+  input?: string[];
+}
+
+const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+
+function numberFor(flag: string): (text: string) => number {
+  return (text) => {
+    if (/^-?(?:\d+\.?\d*|\.\d+)$/.test(text.trim())) return Number(text);
+    throw new UsageError(`--${flag} cannot be "${text}"; give a plain number, such as 2.`);
+  };
+}
+
+export function withLogFlags(command: Command): Command {
+  return command
+    .optionsGroup('Messages:')
+    .addOption(new Option('-v, --verbose', 'log every request and decision').conflicts('quiet'))
+    .option('-q, --quiet', 'log only what went wrong')
+    .addOption(new Option('--log-format <format>', 'how messages are written').choices(['text', 'json']));
+}
+
+export function withRunFlags(command: Command): Command {
+  return withLogFlags(
+    command
+      .optionsGroup('Output:')
+      .option('-o, --output <file>', 'write the records here, in the format of its extension (default: stdout)')
+      .option('--format <format>', `${FORMATS.join(', ')} (default: jsonl)`)
+      .option('--report <file>', "write the run's report, as JSON")
+      .option('--limit <n>', 'stop after this many records', numberFor('limit'))
+      .optionsGroup('Politeness:')
+      .option('--delay <seconds>', 'between requests to a host, plus up to half again (default: 1)', numberFor('delay'))
+      .option('--concurrency <n>', 'requests at a time for each host (default: 1)', numberFor('concurrency'))
+      .option('--retry-for <seconds>', 'how long a failing request is tried (default: 60)', numberFor('retry-for'))
+      .option('--contact <address>', 'your e-mail address or URL, for the user agent')
+      .option('--user-agent <text>', 'text to put before dowser/VERSION in the user agent')
+      .option('--header <"Name: value">', "a header for the page's own origin; never saved or logged", repeated)
+      .option('--ignore-robots <origin>', 'for a site that you run or have leave to scrape', repeated)
+      .option('--allow-private', 'let a public site lead to private addresses')
+      .optionsGroup('Browser:')
+      .option('--no-sandbox', "turn off Chromium's sandbox, where it cannot start"),
+  );
+}
+
+function pairs(texts: string[] | undefined, separator: string, complaint: string): Record<string, string> {
+  const entries = (texts ?? []).map((text) => {
+    const at = text.indexOf(separator);
+    // The text is not quoted, since it may be a secret.
+    if (at < 1) throw new UsageError(complaint);
+    return [text.slice(0, at).trim(), text.slice(at + 1).trim()];
+  });
+  return Object.fromEntries(entries);
+}
+
+export function optionsFrom(flags: Flags): ScrapeOptions & RecipeOptions {
+  return {
+    ...flags,
+    sandbox: flags.sandbox === false ? false : undefined,
+    headers: pairs(flags.header, ':', 'A --header has no colon after its name; write it as "Name: value".'),
+    inputs: pairs(flags.input, '=', 'An --input has no equals sign; write it as NAME=VALUE.'),
+  };
+}

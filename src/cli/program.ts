@@ -1,0 +1,94 @@
+import { Command, CommanderError } from 'commander';
+import { installBrowser, loadRecipe, run, scrape } from '../index.ts';
+import { UsageError } from '../model/errors.ts';
+import { VERSION } from '../model/version.ts';
+import { serveDemoSite } from './demo-site.ts';
+import { carryOut, EXIT, giveUp } from './job.ts';
+import { Messages } from './messages.ts';
+import { type Flags, withLogFlags, withRunFlags } from './options.ts';
+
+const DEMO_DELAY = 0.4;
+const SAVE_RECIPE = ['--save-recipe <file>', 'write a recipe that "dowser run" can repeat'] as const;
+
+function commands(program: Command, finish: (code: number) => void): void {
+  const scrapeCommand = program
+    .command('scrape')
+    .description("learn a page's list and write all its records")
+    .argument('<url>', 'the page that shows the list')
+    .option(...SAVE_RECIPE)
+    .option('--want <text>', 'choose the list that holds this text');
+  withRunFlags(scrapeCommand).action(async (url: string, flags: Flags) =>
+    finish(await carryOut(flags, (options) => scrape(url, options))),
+  );
+
+  const runCommand = program
+    .command('run')
+    .description('run a saved recipe')
+    .argument('<recipe>', 'a file that --save-recipe wrote')
+    .option(
+      '--input <name=value>',
+      "another value for one of the recipe's inputs",
+      (value: string, earlier: string[] = []) => [...earlier, value],
+    );
+  withRunFlags(runCommand).action(async (file: string, flags: Flags) =>
+    finish(await carryOut(flags, async (options) => run(await loadRecipe(file), options), file)),
+  );
+
+  const demoCommand = program
+    .command('demo')
+    .description('scrape a small bundled site, served on this machine')
+    .option(...SAVE_RECIPE);
+  withRunFlags(demoCommand).action(async (flags: Flags) => {
+    const site = await serveDemoSite();
+    const code = await carryOut({ delay: DEMO_DELAY, ...flags }, async (options) => {
+      await installBrowser(options.log);
+      options.log?.info(`Serving a single-page app at ${site.url} and scraping it`);
+      return scrape(site.url, options);
+    }).finally(site.close);
+    finish(code);
+  });
+
+  withLogFlags(program.command('install-browser').description('install a browser, unless there is one')).action(
+    async (flags: Flags) => {
+      const { log } = new Messages(flags);
+      log.info(`The browser is ${await installBrowser(log)}`);
+    },
+  );
+}
+
+function usageErrorFrom({ message }: CommanderError, command: string): UsageError {
+  const text = message
+    .replace(/^error: /, '')
+    .replace(/\s*\(Did you mean (.*)\?\)/, ' (did you mean $1?)')
+    .replace(/\.$/, '');
+  return new UsageError(`${text.charAt(0).toUpperCase()}${text.slice(1)}; see "${command} --help".`);
+}
+
+/** Runs the command line, and gives the exit code. */
+export async function runCommandLine(argv: string[]): Promise<number> {
+  let code: number = EXIT.complete;
+  const program = new Command('dowser')
+    .description("Get every record of a JavaScript site's list, through the site's own API.")
+    .version(VERSION)
+    .addHelpText('after', '\nExit codes: 0 complete, 1 failed, 2 bad usage or recipe, 3 partial, 4 refused.')
+    .exitOverride()
+    .configureOutput({ outputError: () => undefined });
+  commands(program, (result) => {
+    code = result;
+  });
+  try {
+    await program.parseAsync(argv);
+    return code;
+  } catch (error) {
+    const command = program.commands.find((one) => one.name() === argv[2]);
+    const flags: Flags = command?.opts() ?? {};
+    if (!(error instanceof CommanderError)) return giveUp(error, flags, new Messages(flags));
+    if (error.exitCode === 0 || error.code === 'commander.help')
+      return error.exitCode === 0 ? EXIT.complete : EXIT.usage;
+    const isBareUrl = /^https?:/.test(argv[2] ?? '');
+    const fault = isBareUrl
+      ? new UsageError('A command must come first; write "dowser scrape URL".')
+      : usageErrorFrom(error, `dowser ${command?.name() ?? ''}`.trim());
+    return giveUp(fault, flags, new Messages(flags));
+  }
+}

@@ -1,0 +1,21 @@
+import type { Log } from './model/log.ts';
+
+export { DowserError, UsageError } from './model/errors.ts';
+export { ExactNumber, type Json, type JsonObject, parseJson, stringifyJson } from './model/json.ts';
+export type { Log } from './model/log.ts';
+export { VERSION } from './model/version.ts';
+export type { Format } from './output/formats.ts';
+export type { ResolvedAddress, Resolver } from './politeness/address-guard.ts';
+export { MemoryPaceStore, type PaceStore } from './politeness/pace.ts';
+export type { Recipe } from './recipe/schema.ts';
+export { formatRecipe, parseRecipe } from './recipe/yaml.ts';
+export { type Delivery, type DeliveryOptions, deliver } from './run/deliver.ts';
+export type { Progress, RecipeOptions, RunOptions, ScrapeOptions } from './run/options.ts';
+export type { Report, Status } from './run/report.ts';
+export { IncompleteError, type Run } from './run/run.ts';
+export { loadRecipe, run, scrape } from './run/start.ts';
+
+/** Makes sure that there is a browser, installing one if need be, and says which. */
+export async function installBrowser(log?: Log): Promise<string> {
+  return (await import('./browser/install.ts')).installBrowser(log);
+}

@@ -1,0 +1,95 @@
+import { readReference } from '../extract/reference.ts';
+import { Credentials, emptyGrant, fetchGrant, type Grant } from '../harvest/credentials.ts';
+import { isMiss, PageFetcher } from '../harvest/fetcher.ts';
+import { DowserError } from '../model/errors.ts';
+import { asText, stringifyJson } from '../model/json.ts';
+import type { Exchange } from '../model/observation.ts';
+import { valueAt } from '../model/request-tree.ts';
+import { renderedPlan, type Secret, type Surroundings, tracedPlan } from '../network-sniffer/credential-plan.ts';
+import { distance } from '../network-sniffer/kinship.ts';
+import { shareNew } from '../network-sniffer/sameness.ts';
+import type { CredentialPlan, Recipe } from '../recipe/schema.ts';
+import { requestOf } from '../recipe/values.ts';
+import type { Context } from './context.ts';
+import { Explorer } from './explorer.ts';
+import type { Placed } from './prove.ts';
+import { look } from './shown.ts';
+import { survey } from './survey.ts';
+
+const MOST_DIFFERENCES = 19;
+
+/** The credentials that the browser sent with a call. */
+export function grantFrom({ request }: Exchange, places: string[], { secrets }: Context): Grant {
+  const grant = emptyGrant();
+  const { cookie } = request.headers;
+  if (cookie) grant.cookies.adopt(request.url, cookie);
+  for (const pair of cookie?.split(/;\s*/) ?? []) secrets.add(pair.slice(pair.indexOf('=') + 1));
+  for (const at of places) {
+    const value = valueAt(request, at);
+    if (value === undefined) continue;
+    grant.values.set(at, value);
+    secrets.add(asText(value));
+  }
+  return grant;
+}
+
+/** Renders the recipe's page, and takes the credentials from the call that it makes. */
+export async function renderGrant(recipe: Recipe, context: Context): Promise<Grant> {
+  const places = Object.keys(recipe.credentials?.send ?? {});
+  try {
+    const tab = await context.renderer.visit(recipe.page);
+    const findCall = (): Exchange | undefined =>
+      tab.exchanges
+        .filter(
+          ({ request, response }) =>
+            response && response.status < 400 && places.every((at) => valueAt(request, at) !== undefined),
+        )
+        .map((exchange) => ({ exchange, far: distance(exchange.request, requestOf(recipe)) }))
+        .filter(({ far }) => far <= MOST_DIFFERENCES)
+        .sort((a, b) => a.far - b.far)[0]?.exchange;
+    const isTheCall = (): boolean =>
+      new URL(findCall()?.request.url ?? 'about:').pathname === new URL(requestOf(recipe).url).pathname;
+    if (!isTheCall()) await tab.waitLonger();
+    // Where the first page is part of the HTML, the call is made only for the second.
+    const found = isTheCall() ? undefined : survey(tab, await look(tab), undefined);
+    if (found?.lists[0])
+      await new Explorer(tab, { text: found.text, items: found.lists[0].items }, context.gate.log).findMove();
+    const call = findCall();
+    if (call) return grantFrom(call, places, context);
+    throw new DowserError(
+      "The recipe's page no longer makes the call that gives the credentials; scrape the page again.",
+    );
+  } finally {
+    await context.renderer.close();
+  }
+}
+
+/** The least that gets a page: no credentials, then those that can be fetched, and only then a render. */
+export async function leastCredentials(
+  recipe: Recipe,
+  { position, page }: Placed,
+  call: { exchange: Exchange; secrets: Secret[]; around: Surroundings },
+  context: Context,
+): Promise<CredentialPlan | undefined> {
+  const { exchange, secrets, around } = call;
+  const hasCookies = exchange.request.headers.cookie !== undefined;
+  if (!hasCookies && secrets.length === 0) return undefined;
+  const works = async (plan: CredentialPlan): Promise<boolean> => {
+    const grant = await fetchGrant(context.gate, plan, context.secrets).catch((error: unknown) => {
+      if (!(error instanceof DowserError)) throw error;
+    });
+    const fetcher =
+      grant && new PageFetcher(context.gate, new Credentials(context.gate, undefined, context.secrets, grant));
+    const again = await fetcher?.fetch(recipe, position, { tentative: true });
+    if (!again || isMiss(again) || again.records.length !== page.records.length) return false;
+    // A cookie may set no more than the currency or the region, so without it every value must be the same.
+    const gist = (one: Placed['page']): string =>
+      stringifyJson([one.records, (recipe.total && readReference(recipe.total, one.payload)) ?? null]);
+    const dropsCookies = hasCookies && !plan.cookies;
+    return dropsCookies ? gist(again) === gist(page) : shareNew(again.records, page.records) < 0.5;
+  };
+  const traced = tracedPlan(secrets, exchange, around, hasCookies);
+  if (!traced.send && (await works({ from: [] }))) return undefined;
+  if (traced.from?.length && (await works(traced))) return traced;
+  return renderedPlan(secrets, hasCookies);
+}

@@ -1,0 +1,108 @@
+import { fieldsOf } from '../extract/dom-fields.ts';
+import { PageText } from '../extract/page-text.ts';
+import { findNextLink, findWayBack } from '../extract/pager.ts';
+import { RecordReader, type RecordsSpec } from '../extract/records.ts';
+import { Credentials, emptyGrant } from '../harvest/credentials.ts';
+import { isMiss, PageFetcher } from '../harvest/fetcher.ts';
+import type { Page } from '../harvest/position.ts';
+import { asText, type JsonObject } from '../model/json.ts';
+import { getRequest } from '../model/observation.ts';
+import { inferKey, shareNew } from '../network-sniffer/sameness.ts';
+import { FORMAT_VERSION, type Recipe } from '../recipe/schema.ts';
+import { type Context, type Plan, StepDown } from './context.ts';
+import type { Explorer } from './explorer.ts';
+import { firstPageUrl } from './opening.ts';
+import { keepInHand, type Placed } from './prove.ts';
+import { regionOf } from './shown.ts';
+
+const MOST_STEPS_BACK = 500;
+
+/** The XPath of the list that was explored, and of its fields. */
+export function domSpecOf({ xpath, opening, turns }: Explorer): RecordsSpec {
+  const samples = [opening, ...turns.map(({ fresh }) => fresh)].map(({ text, items }) => ({ dom: text.dom, items }));
+  const { fields, optional } = fieldsOf(samples);
+  return { xpath, fields, optional, rest: 'other' in fields ? 'other_text' : 'other' };
+}
+
+/** Whether the HTML as sent holds what the browser showed, or scripts fill some of it in. */
+function holdsTheSame(sent: JsonObject[], rendered: JsonObject[], spec: RecordsSpec): boolean {
+  const names = Object.keys(spec.fields ?? {}).filter((name) => !/@(?:data-)?src$/.test(spec.fields?.[name] ?? ''));
+  const squeezed = (record: JsonObject | undefined, name: string): string =>
+    asText(record?.[name] ?? '').replace(/\s/g, '');
+  const agrees = (name: string): boolean =>
+    rendered.filter((record, index) => squeezed(sent[index], name).includes(squeezed(record, name))).length >=
+    rendered.length * 0.8;
+  return sent.length === rendered.length && names.every(agrees);
+}
+
+/** Plans a list that is in each page's HTML, as markup or as embedded state, and whose pager is a link. */
+export async function planByLinks(
+  url: string,
+  explorer: Explorer,
+  records: RecordsSpec,
+  context: Context,
+): Promise<Plan> {
+  const { gate, secrets } = context;
+  const { opening, turns, obstacle } = explorer;
+  const move = explorer.move ?? obstacle?.move;
+  const known = move && 'press' in move ? move.press : undefined;
+  const source = records.xpath ? 'dom' : 'embedded';
+  const landing = opening.text.dom.url;
+  const fetcher = new PageFetcher(gate, new Credentials(gate, undefined, secrets, emptyGrant()));
+  const size =
+    turns.length || obstacle
+      ? Math.max(opening.items.length, ...turns.map(({ fresh }) => fresh.items.length))
+      : undefined;
+  const recipe: Recipe = { version: FORMAT_VERSION, page: url, source, records };
+  const get = async (address: string): Promise<Page> => {
+    const page = await fetcher.fetch(recipe, { page: 0, values: {}, url: address }, { tentative: true });
+    if (isMiss(page)) throw new StepDown(page.error.message.split(';')[0]);
+    return page;
+  };
+  const nextLink = ({ payload, items }: Page): string | undefined =>
+    findNextLink(new PageText(payload.dom), items ?? [], { known, page: 1 });
+
+  let first = await get(landing);
+  const isSame = records.xpath
+    ? holdsTheSame(first.records, new RecordReader(records).readDom(opening.text.dom).records, records)
+    : regionOf(opening).match(first.records).anchors.length >= opening.items.length * 0.8;
+  if (!isSame) throw new StepDown('the HTML as sent does not hold what the browser shows');
+  const link = nextLink(first);
+  if ((move || explorer.idlePager) && !link) throw new StepDown('the pager is no link');
+  const later: Placed[] = [];
+  if (link && turns[0]) {
+    const second = await get(link);
+    const isFollowing =
+      shareNew(second.records, first.records) >= 0.5 &&
+      regionOf(turns[0].fresh).match(second.records).anchors.length > 0;
+    if (!isFollowing) throw new StepDown("the pager's link does not bring the following records without a browser");
+    later.push({ position: { page: 1, values: {}, url: link }, page: second });
+  }
+
+  let start = landing;
+  const byAddress = firstPageUrl(landing, link);
+  const earlier = byAddress === landing ? undefined : await get(byAddress).catch(() => undefined);
+  if (earlier?.records.length && (link || shareNew(earlier.records, first.records) > 0) && nextLink(earlier))
+    [start, first] = [byAddress, earlier];
+  for (let steps = 0; ; steps++) {
+    const back = findWayBack(new PageText(first.payload.dom), first.items ?? [])?.url;
+    const previous = back ? await get(back) : undefined;
+    if (!back || !previous || shareNew(previous.records, first.records) === 0) break;
+    if (steps === MOST_STEPS_BACK) throw new StepDown('its first page could not be reached');
+    [start, first] = [back, previous];
+  }
+
+  keepInHand(fetcher, [{ position: { page: 0, values: {} }, page: first }, ...later]);
+  const isPaged = link !== undefined || start !== landing;
+  return {
+    recipe: {
+      ...recipe,
+      ...(start !== url && { request: getRequest(start) }),
+      key: records.xpath
+        ? undefined
+        : inferKey([first, ...later.map(({ page }) => page)].flatMap((page) => page.records)),
+      paging: isPaged ? { link: known ?? 'next', size: Math.max(size ?? 0, first.records.length) } : undefined,
+    },
+    fetcher,
+  };
+}

@@ -1,0 +1,58 @@
+import type { BrowserOptions } from '../browser/launch.ts';
+import type { Tab } from '../browser/tab.ts';
+import type { PageFetcher } from '../harvest/fetcher.ts';
+import type { Secrets } from '../model/secrets.ts';
+import type { Gate } from '../politeness/gate.ts';
+import type { Recipe } from '../recipe/schema.ts';
+
+/** A run's browser, started only when a page has to be rendered. */
+export class Renderer {
+  pagesRendered = 0;
+  readonly #gate: Gate;
+  readonly #options: BrowserOptions;
+  #tab: Promise<Tab> | undefined;
+  #closing: Promise<void> | undefined;
+
+  constructor(gate: Gate, options: BrowserOptions) {
+    this.#gate = gate;
+    this.#options = options;
+  }
+
+  async visit(url: string): Promise<Tab> {
+    this.#gate.signal.throwIfAborted();
+    // Loading Playwright takes longer than many a run that needs no browser.
+    this.#tab ??= import('../browser/tab.ts').then(({ Tab }) => Tab.open(this.#gate, this.#options));
+    const tab = await this.#tab;
+    await tab.visit(url);
+    this.pagesRendered++;
+    return tab;
+  }
+
+  async close(): Promise<void> {
+    const tab = this.#tab;
+    this.#tab = undefined;
+    if (tab) this.#closing = tab.then((open) => open.close()).catch(() => undefined);
+    await this.#closing;
+  }
+}
+
+/** What every part of one run shares. */
+export interface Context {
+  gate: Gate;
+  secrets: Secrets;
+  renderer: Renderer;
+  /** The names of the user's own headers. */
+  ownHeaders: string[];
+}
+
+/** A recipe, and what the visit that found it leaves for the first run. */
+export interface Plan {
+  recipe: Recipe;
+  /** Holds the live credentials and the pages in hand. */
+  fetcher?: PageFetcher;
+}
+
+/** A rung of the ladder does not hold; the message says why. */
+export class StepDown extends Error {
+  override name = 'StepDown';
+}

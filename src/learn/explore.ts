@@ -1,0 +1,91 @@
+import type { Tab } from '../browser/tab.ts';
+import { shownItems, xpathOfList } from '../extract/list-xpath.ts';
+import type { DomList } from '../extract/repeats.ts';
+import { Backoff } from '../politeness/retry.ts';
+import type { Context } from './context.ts';
+import { Explorer } from './explorer.ts';
+import { obstacleIn } from './moves.ts';
+import { freshItems, look, type Shown } from './shown.ts';
+import { type Survey, survey } from './survey.ts';
+
+/** What a visit showed. With no explorer, the page shows no list. */
+export interface Scene extends Survey {
+  tab: Tab;
+  explorer?: Explorer;
+  /** Another list that was about as likely. */
+  rival?: Shown;
+}
+
+// A list that the pager changes is the main one unless another is this many times its size.
+const PAGED_BONUS = 4;
+const RIVALRY = 0.7;
+const MOST_REVISITS = 2;
+
+function isBlank({ lists, unlisted }: Survey): boolean {
+  return lists.length === 0 && !unlisted;
+}
+
+async function firstLook(tab: Tab, want: string | undefined): Promise<Survey> {
+  const again = async (): Promise<Survey> => survey(tab, await look(tab), want);
+  let found = await again();
+  // What is not a list may be the top of a page whose list is still to come.
+  if (found.lists.length > 0) return found;
+  await tab.waitLonger();
+  found = await again();
+  if (!isBlank(found) || obstacleIn(tab.exchanges, found.text.dom.url)) return found;
+  await tab.scroll(undefined, true);
+  await tab.waitLonger();
+  return again();
+}
+
+async function exploreLists(
+  tab: Tab,
+  found: Survey,
+  context: Context,
+  want: string | undefined,
+  mayLookAgain = true,
+): Promise<Scene> {
+  const [top, ...others] = found.lists;
+  if (!top) return { ...found, tab };
+  const { log } = context.gate;
+  const shown = ({ items }: DomList): Shown => ({ text: found.text, items });
+  const explorer = new Explorer(tab, shown(top), log);
+  if ((await explorer.findMove()) || explorer.obstacle) return { ...found, tab, explorer };
+  const lists = want ? [] : others.filter(({ score }) => score * PAGED_BONUS >= top.score);
+  for (const list of lists) {
+    const xpath = xpathOfList(found.text.dom, list.items);
+    const now = { text: explorer.view, items: shownItems(xpath, explorer.view.dom) };
+    // What was tried on the first list may have moved this one; its first page is then to be had only afresh.
+    const wasMoved = freshItems(shown(list), now).length > 0;
+    if (wasMoved) await (await context.renderer.visit(found.text.dom.url)).waitLonger();
+    const text = wasMoved ? await look(tab) : explorer.view;
+    const items = shownItems(xpath, text.dom);
+    const other = items.length > 0 ? new Explorer(tab, { text, items }, log) : undefined;
+    if (other && ((await other.findMove()) || other.obstacle)) return { ...found, tab, explorer: other };
+  }
+  // The waiting may have let a slower, larger list arrive.
+  const later = survey(tab, explorer.view, want);
+  const isOvertaken =
+    later.lists[0] &&
+    later.lists[0].score > top.score * 1.2 &&
+    freshItems(shown(top), { text: later.text, items: later.lists[0].items }).length > 0;
+  if (isOvertaken && mayLookAgain) return exploreLists(tab, later, context, want, false);
+  const rival = lists.find(({ score }) => score >= top.score * RIVALRY);
+  return { ...found, tab, explorer, rival: rival && shown(rival) };
+}
+
+/** Opens the page, finds its list and makes that show more. A visit that meets a passing fault is made again. */
+export async function explore(url: string, context: Context, want: string | undefined): Promise<Scene> {
+  const backoff = new Backoff(context.gate, MOST_REVISITS);
+  for (;;) {
+    const tab = await context.renderer.visit(url);
+    const scene = await exploreLists(tab, await firstLook(tab, want), context, want);
+    const obstacle = scene.explorer
+      ? scene.explorer.obstacle
+      : isBlank(scene)
+        ? obstacleIn(tab.exchanges, url)
+        : undefined;
+    if (obstacle?.passesAfter === undefined || !(await backoff.wait(obstacle.error.message, obstacle.passesAfter)))
+      return scene;
+  }
+}

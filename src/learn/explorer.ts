@@ -1,0 +1,139 @@
+import type { Tab } from '../browser/tab.ts';
+import { shownItems, xpathOfList } from '../extract/list-xpath.ts';
+import type { PageText } from '../extract/page-text.ts';
+import { findPagers, type Pager } from '../extract/pager.ts';
+import { findLists } from '../extract/repeats.ts';
+import type { Log } from '../model/log.ts';
+import { type Obstacle, obstacleIn, pressPager, scrollPast } from './moves.ts';
+import { freshItems, look, type Shown } from './shown.ts';
+
+/** How a list is made to show more: by the pager of this name, or by scrolling. */
+export type Move = { press: string } | { scroll: true };
+
+/** A list as it stood after a move, and the items that the move brought. */
+export interface Turn extends Shown {
+  fresh: Shown;
+}
+
+const MOST_SURE_PAGERS = 3;
+const MOST_UNSURE_PAGERS = 4;
+
+/** One list on a live page, and what pressing and scrolling have shown of it. */
+export class Explorer {
+  readonly tab: Tab;
+  readonly opening: Shown;
+  readonly turns: Turn[] = [];
+  xpath: string;
+  move: Move | undefined;
+  /** The link that the pager was, if it was one. */
+  link: string | undefined;
+  /** What stopped the last move that should have worked. */
+  obstacle: (Obstacle & { move: Move }) | undefined;
+  /** A control that says "next" and did nothing. */
+  idlePager: string | undefined;
+  /** The page as it was last seen. */
+  view: PageText;
+  readonly #log: Log;
+
+  constructor(tab: Tab, opening: Shown, log: Log) {
+    this.tab = tab;
+    this.opening = opening;
+    this.view = opening.text;
+    this.xpath = xpathOfList(opening.text.dom, opening.items);
+    this.#log = log;
+  }
+
+  get #current(): Shown {
+    return { text: this.view, items: shownItems(this.xpath, this.view.dom) };
+  }
+
+  /** Tries the plain pagers, then scrolling, then the controls that only stand where a pager would. */
+  async findMove(mayScroll = true): Promise<boolean> {
+    const tried = new Set<string>();
+    const pressEach = async (sure: boolean, most: number): Promise<boolean> => {
+      for (let count = 0; count < most && !this.obstacle; count++) {
+        const pager = this.#pagers().find((one) => one.sure === sure && !tried.has(one.name));
+        if (!pager) break;
+        tried.add(pager.name);
+        if (await this.#press(pager)) return true;
+        if (this.#current.items.length === 0) break;
+      }
+      return false;
+    };
+    if (await pressEach(true, MOST_SURE_PAGERS)) return true;
+    if (this.obstacle) return false;
+    if (mayScroll && (await this.#scroll())) return true;
+    // Scrolling may have brought a pager into being, and a disabled "next" leaves nothing to guess.
+    const saysEnd = findPagers(this.view, this.#current.items).some(({ sure, control }) => sure && control.disabled);
+    return (await pressEach(true, 1)) || (!saysEnd && (await pressEach(false, MOST_UNSURE_PAGERS)));
+  }
+
+  /** Repeats the move that worked. Gives false if it brings nothing. */
+  async turnAgain(): Promise<boolean> {
+    if (!this.move || 'scroll' in this.move) return this.move !== undefined && this.#scroll();
+    const pager = this.#pagers(this.move.press).find(({ sure }) => sure);
+    return pager !== undefined && this.#press(pager);
+  }
+
+  #pagers(known?: string): Pager[] {
+    const { text, items } = this.#current;
+    return findPagers(text, items, { known, page: this.turns.length + 1 }).filter(({ control }) => !control.disabled);
+  }
+
+  async #press(pager: Pager): Promise<boolean> {
+    this.#log.debug(`Pressing "${pager.name}"`);
+    const move = { press: pager.name };
+    let moved = await this.#attempt(() => pressPager(this.tab, pager, this.#current), move, pager.sure);
+    // A page that was still waking up may have missed the press.
+    const isDeaf = !moved && pager.sure && !this.obstacle && this.tab.caused.length === 0;
+    const again = isDeaf ? this.#pagers().find(({ name }) => name === pager.name) : undefined;
+    if (again) moved = await this.#attempt(() => pressPager(this.tab, again, this.#current), move, true);
+    if (again && !moved && this.tab.caused.length === 0) this.idlePager ??= pager.name;
+    if (moved) this.link ??= pager.control.url;
+    return moved;
+  }
+
+  #scroll(): Promise<boolean> {
+    this.#log.debug('Scrolling');
+    return this.#attempt(() => scrollPast(this.tab, this.#current, true), { scroll: true }, true);
+  }
+
+  async #attempt(act: () => Promise<unknown>, move: Move, shouldWork: boolean): Promise<boolean> {
+    const before = this.#current;
+    await act();
+    let turn = await this.#lookForMore(before, move);
+    // A few new rows may be placeholders, or the first of many.
+    const enough = 'press' in move ? Math.min(this.opening.items.length / 2, 5) : 2;
+    if (!turn || turn.fresh.items.length < enough) {
+      await this.tab.waitLonger();
+      turn = await this.#lookForMore(before, move);
+    }
+    const obstacle =
+      shouldWork && (!turn || turn.fresh.items.length < 2) ? obstacleIn(this.tab.caused, this.view.dom.url) : undefined;
+    this.obstacle = obstacle && { ...obstacle, move };
+    if (!turn || obstacle) return false;
+    this.turns.push(turn);
+    this.move ??= move;
+    return true;
+  }
+
+  async #lookForMore(before: Shown, move: Move): Promise<Turn | undefined> {
+    this.view = await look(this.tab);
+    if (this.#current.items.length === 0 && 'press' in move) this.#findListAgain();
+    const now = this.#current;
+    const items = freshItems(before, now);
+    return items.length ? { ...now, fresh: { text: now.text, items } } : undefined;
+  }
+
+  /** The first page may have had a wrapper or class of its own. */
+  #findListAgain(): void {
+    const [list] = findLists(this.view, 1);
+    const xpath = list && xpathOfList(this.view.dom, list.items);
+    const own = /[^/]+$/.exec(this.xpath)?.[0];
+    const fitsBoth = (one: string | undefined): one is string =>
+      one !== undefined &&
+      shownItems(one, this.opening.text.dom).length === this.opening.items.length &&
+      shownItems(one, this.view.dom).length > 0;
+    this.xpath = [xpath, `//${own}`].find(fitsBoth) ?? this.xpath;
+  }
+}

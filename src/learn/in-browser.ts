@@ -1,0 +1,90 @@
+import type { RecordsSpec } from '../extract/records.ts';
+import { statedTotal } from '../extract/stated-total.ts';
+import type { Json } from '../model/json.ts';
+import { isPagingName } from '../model/names.ts';
+import type { HttpRequest } from '../model/observation.ts';
+import { type Address, changedLeaves, differences, labelOf, leavesOf, withValues } from '../model/request-tree.ts';
+import { clocksIn } from '../network-sniffer/clocks.ts';
+import type { Collection } from '../network-sniffer/collections.ts';
+import { secretsIn } from '../network-sniffer/credential-plan.ts';
+import { endMarksOf } from '../network-sniffer/end-marks.ts';
+import { fitsPattern } from '../network-sniffer/kinship.ts';
+import { inferKey } from '../network-sniffer/sameness.ts';
+import { FORMAT_VERSION, type Paging, type Recipe } from '../recipe/schema.ts';
+import { type Plan, StepDown } from './context.ts';
+import type { Explorer } from './explorer.ts';
+import { firstPageUrl, openingOf } from './opening.ts';
+import { sampleOf, seriesOf } from './series.ts';
+
+function pagingOf(explorer: Explorer | undefined, size: number): Paging | undefined {
+  const move = explorer?.move ?? explorer?.obstacle?.move;
+  if (move) return { ...move, size };
+  // A "next" that does nothing under a full-looking page is not evidence of an end.
+  const looksFull = size % 5 === 0 || size % 12 === 0;
+  return explorer?.idlePager && looksFull ? { press: explorer.idlePager, size } : undefined;
+}
+
+function baseRecipe(url: string, explorer: Explorer | undefined): Pick<Recipe, 'version' | 'page' | 'browser'> {
+  const following = explorer?.turns[0]?.text.dom.url;
+  const landing = explorer?.opening.text.dom.url ?? url;
+  const rewound = firstPageUrl(landing, following);
+  return { version: FORMAT_VERSION, page: explorer?.move && rewound !== landing ? rewound : url, browser: true };
+}
+
+export function planDomInBrowser(url: string, explorer: Explorer, records: RecordsSpec): Plan {
+  const size = Math.min(
+    explorer.opening.items.length,
+    ...explorer.turns.slice(0, -1).map(({ fresh }) => fresh.items.length),
+  );
+  return { recipe: { ...baseRecipe(url, explorer), source: 'dom', records, paging: pagingOf(explorer, size) } };
+}
+
+/** What stays the same in a list's calls, by which they are known among the page's others. */
+function patternOf(series: Collection[], url: string, explorer: Explorer | undefined): HttpRequest {
+  const [first, ...later] = series.map(({ exchange }) => ({ ...exchange.request, headers: {} })) as [
+    HttpRequest,
+    ...HttpRequest[],
+  ];
+  const around = { pageUrl: url, exchanges: explorer?.tab.exchanges ?? [], clean: (request: HttpRequest) => request };
+  const unsteady = [
+    ...later.flatMap((request) => changedLeaves(differences(first, request))),
+    ...secretsIn(first, (series[0] as Collection).exchange, around, []),
+    ...clocksIn(first, url),
+    ...leavesOf(first).filter(({ at }) => isPagingName(labelOf(at))),
+  ];
+  // Taking a member out of an array moves the rest, so those are starred like path segments.
+  const edits = unsteady.map(({ at }): [Address, Json | undefined] => {
+    const whole = at.replace(/\.#\d+$/, '');
+    return [whole, /^path\.|\.\d+$/.test(whole) ? '*' : undefined];
+  });
+  return withValues(first, edits);
+}
+
+/** Plans to let the page make its own calls, as it must where it signs them, and to read the answers. */
+export function planCallsInBrowser(url: string, anchor: Collection, explorer: Explorer | undefined): Plan {
+  const series = seriesOf(anchor, explorer);
+  const samples = series.map((page) => sampleOf(page, page.exchange.request));
+  const records = samples.flatMap((sample) => sample.records);
+  if (!openingOf(url, explorer).beganWith(records))
+    throw new StepDown('the page opens with records that no call delivers');
+  const request = patternOf(series, url, explorer);
+  if (!series.every(({ exchange }) => fitsPattern(exchange.request, request)))
+    throw new StepDown('its calls have no steady form');
+  const stated = explorer && statedTotal(explorer.opening.text, explorer.opening.items);
+  const { total, paging: marks } = anchor.isSingle
+    ? { total: undefined, paging: {} }
+    : endMarksOf(samples, anchor.records.length, stated);
+  const paging = pagingOf(explorer, samples[0]?.records.length ?? 0);
+  const key = anchor.spec.xpath ? undefined : inferKey(records);
+  return {
+    recipe: {
+      ...baseRecipe(url, explorer),
+      source: 'api',
+      request,
+      records: anchor.spec,
+      key,
+      total,
+      paging: paging && { ...paging, ...marks },
+    },
+  };
+}

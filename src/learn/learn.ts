@@ -1,0 +1,139 @@
+import { complaintIn } from '../extract/envelope.ts';
+import { Payload } from '../extract/payload.ts';
+import { statedTotal } from '../extract/stated-total.ts';
+import { DowserError, RefusedError } from '../model/errors.ts';
+import { type Answered, getRequest, nameOf, succeeded } from '../model/observation.ts';
+import { type Collection, collectionsOf } from '../network-sniffer/collections.ts';
+import { mainCollection } from '../network-sniffer/ranking.ts';
+import { Cookies } from '../politeness/cookies.ts';
+import { send } from '../politeness/http-client.ts';
+import { statusError } from '../politeness/status.ts';
+import { domSpecOf, planByLinks } from './by-links.ts';
+import { type Context, type Plan, StepDown } from './context.ts';
+import { explore, type Scene } from './explore.ts';
+import type { Explorer } from './explorer.ts';
+import { planCallsInBrowser, planDomInBrowser } from './in-browser.ts';
+import { emptyListIn, nothingFound, saysNothingFound, whatHindered } from './no-list.ts';
+import { planOverHttp } from './over-http.ts';
+import { feedersOf, isEmbedded } from './series.ts';
+
+/** What learning found. With no plan, the page says that its list is empty. */
+export interface Lesson {
+  plan?: Plan;
+  /** The total that the page shows to a person. */
+  statedTotal?: number;
+  /** Text from another list that was about as likely. */
+  rival?: string;
+}
+
+type Rung = [name: string, attempt: () => Plan | Promise<Plan>];
+
+async function climbDown(rungs: Rung[], { gate }: Context): Promise<Plan> {
+  let cause = '';
+  for (const [name, attempt] of rungs) {
+    try {
+      return await attempt();
+    } catch (error) {
+      if (!(error instanceof StepDown)) throw error;
+      cause = error.message;
+      gate.log.info(`Not using ${name}: ${cause}`);
+    }
+  }
+  throw new DowserError(`The page's data could not be taken: ${cause}; run with --verbose to see what was tried.`);
+}
+
+function rungsFor(
+  anchor: Collection,
+  url: string,
+  { tab }: Scene,
+  explorer: Explorer | undefined,
+  context: Context,
+): Rung[] {
+  const seen = { url, anchor, exchanges: tab.exchanges, explorer };
+  if (isEmbedded(anchor)) {
+    const byLinks: Rung[] = explorer
+      ? [['the embedded state by links', () => planByLinks(url, explorer, anchor.spec, context)]]
+      : [];
+    return [...byLinks, ['the embedded state', () => planOverHttp({ ...seen, source: 'embedded' }, context)]];
+  }
+  const name = nameOf(anchor.exchange.request);
+  return [
+    [`${name} over HTTP`, () => planOverHttp({ ...seen, source: 'api' }, context)],
+    [`${name} through the browser`, () => planCallsInBrowser(url, anchor, explorer)],
+  ];
+}
+
+function ladder(url: string, scene: Scene, explorer: Explorer, context: Context): Rung[] {
+  // What the pager brought says most about which call matters.
+  const feeders = [explorer.turns[0]?.fresh, explorer.opening].flatMap((shown) =>
+    shown ? feedersOf(explorer, shown) : [],
+  );
+  const [call, state] = [feeders.find((one) => !isEmbedded(one)), feeders.find(isEmbedded)];
+  const refusal = scene.tab.exchanges.find((exchange) => exchange.kind === 'data' && exchange.refusal)?.refusal;
+  if (!call)
+    context.gate.log.info(
+      `Not using an API: ${refusal?.split(';')[0] ?? 'no call delivers the records that the page shows'}`,
+    );
+  return [
+    ...[call, state].flatMap((anchor) => (anchor ? rungsFor(anchor, url, scene, explorer, context) : [])),
+    ['the HTML over HTTP', () => planByLinks(url, explorer, domSpecOf(explorer), context)],
+    ['the rendered page', () => planDomInBrowser(url, explorer, domSpecOf(explorer))],
+  ];
+}
+
+function learnDirect(url: string, exchange: Answered, context: Context, want: string | undefined): Promise<Plan> {
+  const anchor = mainCollection(collectionsOf(exchange), want);
+  const complaint =
+    !anchor || anchor.isSingle || anchor.records.length === 0
+      ? complaintIn(Payload.of(exchange.response).data)
+      : undefined;
+  if (complaint)
+    throw new DowserError(`${nameOf(exchange.request)} reported an error (${complaint}); check the address.`);
+  if (!anchor)
+    throw new DowserError(
+      `${nameOf(exchange.request)} holds no records${want ? ` with "${want}"` : ''}; check the address.`,
+    );
+  const seen = { url, anchor, exchanges: [exchange], source: 'api' as const, isDirect: true };
+  return climbDown([['the address over HTTP', () => planOverHttp(seen, context)]], context);
+}
+
+/** Finds out how to get the list at a URL, by the highest rung of the ladder that holds. */
+export async function learn(url: string, context: Context, want?: string): Promise<Lesson> {
+  // Asking once over HTTP spares the browser for data, and for an address that is wrong or forbidden.
+  const response = await send(context.gate, getRequest(url), { cookies: new Cookies() });
+  if (!succeeded(response)) throw statusError('GET', response);
+  const payload = Payload.of(response);
+  if (payload.data !== undefined) {
+    const request = getRequest(new URL(response.url).origin === new URL(url).origin ? response.url : url);
+    return {
+      plan: await learnDirect(url, { request, response, kind: 'data', action: 0, background: false }, context, want),
+    };
+  }
+  if (!payload.isHtml && !payload.contentType.includes('html')) {
+    const type = payload.contentType.split(';')[0] || 'of unknown type';
+    throw new DowserError(
+      `${nameOf(getRequest(url))} is neither a page nor data that Dowser can read (${type}); give the address of the page that shows the list.`,
+    );
+  }
+
+  const scene = await explore(url, context, want);
+  const { explorer, unlisted, rival } = scene;
+  const hindrance = explorer ? undefined : whatHindered(scene, url);
+  const isFromData =
+    unlisted &&
+    (want || !hindrance || (unlisted.isSingle && !(hindrance instanceof RefusedError && scene.text.showsGraphic)));
+  if (hindrance && !isFromData) throw hindrance;
+  const anchor = (want ? undefined : emptyListIn(scene, url)) ?? unlisted;
+  if (anchor) return { plan: await climbDown(rungsFor(unlisted ?? anchor, url, scene, undefined, context), context) };
+  if (!explorer && !want && saysNothingFound(scene)) return {};
+  if (!explorer) throw nothingFound(scene, want);
+  return {
+    plan: await climbDown(ladder(url, scene, explorer, context), context),
+    statedTotal: statedTotal(explorer.opening.text, explorer.opening.items),
+    rival: rival?.text
+      .piecesIn(rival.items[0] as (typeof rival.items)[number])
+      .toSorted((a, b) => b.weight - a.weight)[0]
+      ?.node.nodeValue?.trim()
+      .slice(0, 60),
+  };
+}

@@ -1,0 +1,72 @@
+import type { Tab } from '../browser/tab.ts';
+import type { DomNode } from '../extract/dom.ts';
+import { shownItems, xpathOfList } from '../extract/list-xpath.ts';
+import { comparable, type PageText, SURROUNDINGS } from '../extract/page-text.ts';
+import { type DomList, findLists } from '../extract/repeats.ts';
+import { stringifyJson } from '../model/json.ts';
+import { type Collection, collectionsOf } from '../network-sniffer/collections.ts';
+import { Region } from '../network-sniffer/match.ts';
+import { rank, rankBySize } from '../network-sniffer/ranking.ts';
+
+/** What a page could be about, before anything has been pressed. */
+export interface Survey {
+  text: PageText;
+  /** The lists that it shows, likeliest first. */
+  lists: DomList[];
+  /** Data that it is about without showing it as a list: one thing, or the points of a map. */
+  unlisted?: Collection;
+}
+
+const LEAST_SHARE = 0.15;
+const LEAST_WEIGHT = 10;
+
+/** The elements that show a collection's records, where their markup repeats too little to be found alone. */
+function listFrom(text: PageText, anchors: DomNode[], weight: number): DomList | undefined {
+  if (anchors.length < 2) return undefined;
+  const sorted = anchors.toSorted((a, b) => a.order - b.order);
+  const holdsAnother = (node: DomNode, index: number): boolean =>
+    [sorted[index - 1], sorted[index + 1]].some((other) => other && node.contains(other));
+  const all = sorted.map(
+    (anchor, index) => anchor.closest((node) => !node.parentNode || holdsAnother(node.parentNode, index)) as DomNode,
+  );
+  const items = all.filter((item) => item.nodeName === all[0]?.nodeName && item.nodeName !== '#text');
+  const isSelectable = items.length >= 2 && shownItems(xpathOfList(text.dom, items), text.dom).length >= items.length;
+  return isSelectable ? { items, score: weight } : undefined;
+}
+
+export function survey(tab: Tab, text: PageText, want: string | undefined): Survey {
+  const holdsWanted = ({ records }: Collection): boolean =>
+    !want || comparable(stringifyJson(records)).includes(comparable(want));
+  const collections = tab.exchanges.flatMap(collectionsOf).filter(holdsWanted);
+  const lists = findLists(text, 4, want);
+  const main = new Region(text.pieces.filter(({ node }) => want || text.prominenceOf(node) > SURROUNDINGS));
+  const ranked = rank(collections, main).filter(
+    ({ share, weight }) => want || (share >= LEAST_SHARE && weight >= LEAST_WEIGHT),
+  );
+  const [best] = ranked;
+  const shownWeight = lists[0]?.items.reduce((sum, item) => sum + text.weightOf(item), 0) ?? 0;
+  const inList = (anchor: DomNode): boolean => lists[0]?.items.some((item) => item.contains(anchor)) ?? false;
+  if (best && best.weight > shownWeight && !(want && lists.length)) {
+    const [anchor] = best.anchors;
+    // A list of one is still a list, and explains as much as its only member does.
+    const asList = ranked.find(({ collection, weight }) => !collection.isSingle && weight >= best.weight * 0.8) ?? best;
+    const list = listFrom(text, asList.anchors, asList.weight);
+    if (list) return { text, lists: anchor && best.anchors.every(inList) ? lists : [list, ...lists] };
+    return { text, lists: [], unlisted: asList.collection };
+  }
+  // The rows of a table of details are the fields of one thing.
+  const isAboutOne =
+    best?.collection.isSingle &&
+    !want &&
+    best.weight >= shownWeight * 0.5 &&
+    !ranked.some((one) => one.anchors.filter(inList).length > 1);
+  const title = text.dom.nodes.find(({ nodeName, hidden }) => nodeName === 'h1' && !hidden);
+  const fieldsShown =
+    best &&
+    lists[0] &&
+    new Region(lists[0].items.flatMap((item) => text.piecesIn(item))).match(best.collection.records);
+  if (isAboutOne && title && best.anchors.length > 0 && (fieldsShown?.share ?? 0) >= 0.3)
+    return { text, lists: [], unlisted: best.collection };
+  if (lists.length > 0 || !(want || text.showsGraphic)) return { text, lists };
+  return { text, lists, unlisted: rankBySize(collections)[0] };
+}

@@ -1,0 +1,90 @@
+import type { BrowserOptions } from '../browser/launch.ts';
+import { UsageError } from '../model/errors.ts';
+import type { Log } from '../model/log.ts';
+import type { PolitenessOptions } from '../politeness/gate.ts';
+
+export interface Progress {
+  records: number;
+  /** The site's own total, or the limit if that is lower. */
+  expected: number | null;
+}
+
+export interface RunOptions extends PolitenessOptions, BrowserOptions {
+  /** Stop after this many records. */
+  limit?: number;
+  /** Stops the run, closes the browser and ends the iteration with an error. */
+  signal?: AbortSignal;
+  /** Gets the run's messages, with secrets masked. Default: silence. */
+  log?: Log;
+  onProgress?: (progress: Progress) => void;
+}
+
+export interface ScrapeOptions extends RunOptions {
+  /** Choose the list that holds this text. */
+  want?: string;
+}
+
+export interface RecipeOptions extends RunOptions {
+  /** Other values for the recipe's inputs. */
+  inputs?: Record<string, string>;
+}
+
+const MOST_CONCURRENCY = 64;
+const HEADER_TEXT = /^[\t -~]*$/;
+
+/** Checks the address that a user typed, and gives it in its standard form. */
+export function checkUrl(text: string): string {
+  const typed = text.trim();
+  if (!/^https?:\/\//i.test(typed) || !URL.canParse(typed)) {
+    const lacksScheme = /^[\w-]+(?:\.[\w-]+)+(?:[:/?#]|$)|^localhost\b/.test(typed);
+    const advice = lacksScheme ? `write it as https://${typed}` : 'give one such as https://example.org/list';
+    throw new UsageError(`"${typed}" is no http or https URL; ${advice}.`);
+  }
+  const url = new URL(typed);
+  if (url.username || url.password) {
+    throw new UsageError(
+      'The URL holds a user name or password; take it out and pass --header "Authorization: Basic …".',
+    );
+  }
+  return url.href;
+}
+
+function checkNumber(
+  name: string,
+  value: number | undefined,
+  wanted: string,
+  isValid: (value: number) => boolean,
+): void {
+  if (value === undefined || (Number.isFinite(value) && isValid(value))) return;
+  throw new UsageError(`--${name} cannot be ${value}; give ${wanted}.`);
+}
+
+/** Checks options before any request is made, and gives them in their standard form. */
+export function checkOptions<T extends RunOptions>(options: T): T {
+  checkNumber('delay', options.delay, 'a number of seconds, 0 or more', (value) => value >= 0);
+  checkNumber('retry-for', options.retryFor, 'a number of seconds, 0 or more', (value) => value >= 0);
+  checkNumber('limit', options.limit, 'a whole number, 1 or more', (value) => Number.isInteger(value) && value >= 1);
+  checkNumber(
+    'concurrency',
+    options.concurrency,
+    `a whole number from 1 to ${MOST_CONCURRENCY}`,
+    (value) => Number.isInteger(value) && value >= 1 && value <= MOST_CONCURRENCY,
+  );
+  for (const [name, text = ''] of Object.entries({ contact: options.contact, 'user-agent': options.userAgent })) {
+    if (!HEADER_TEXT.test(text))
+      throw new UsageError(`--${name} goes into a header; write it in plain ASCII, on one line.`);
+  }
+  const headers = Object.entries(options.headers ?? {}).map(([name, value]) => {
+    if (!/^[\w!#$%&'*+.^`|~-]+$/.test(name) || !HEADER_TEXT.test(value)) {
+      throw new UsageError('A --header has characters that no header may; write it as "Name: value", in plain ASCII.');
+    }
+    if (/^(?:user-agent|host|content-length|transfer-encoding|connection)$/i.test(name)) {
+      throw new UsageError(
+        `Dowser sets the ${name} header itself; leave it out${/agent/i.test(name) ? ', or use --user-agent' : ''}.`,
+      );
+    }
+    return [name.toLowerCase(), value];
+  });
+  const ignoreRobots = options.ignoreRobots?.map((origin) => new URL(checkUrl(origin)).origin);
+  return { ...options, headers: Object.fromEntries(headers), ignoreRobots };
+}

@@ -1,0 +1,123 @@
+import { asText } from '../model/json.ts';
+import { SIZE_NAME, wordsOf } from '../model/names.ts';
+import { getRequest, nameOf } from '../model/observation.ts';
+import { isWithin, keysOf, labelOf, leavesOf } from '../model/request-tree.ts';
+import { isSecretName, type Secrets } from '../model/secrets.ts';
+import type { Recipe } from '../recipe/schema.ts';
+import { requestOf } from '../recipe/values.ts';
+
+export type Status = 'complete' | 'partial' | 'refused' | 'failed';
+
+/** What a run got, and how far that can be trusted. */
+export interface Report {
+  status: Status;
+  /** The evidence for the end of the list, or the cause of the shortfall. */
+  reason: string;
+  records: number;
+  /** The site's own total. */
+  expected: number | null;
+  /** The run stopped early because a limit asked for that. */
+  limited: boolean;
+  url: string | null;
+  source: Recipe['source'] | null;
+  endpoint: string | null;
+  paging: string | null;
+  /** The filters in force: the verdict holds for this query. */
+  scope: Record<string, string>;
+  /** Text that `want` can take to pick another list that was about as likely. */
+  alternative: string | null;
+  requests: number;
+  pagesRendered: number;
+  healed: boolean;
+  ignoredRobots: string[];
+  allowPrivate: boolean;
+  startedAt: string;
+  seconds: number;
+}
+
+export function blankReport(): Report {
+  return {
+    status: 'failed',
+    reason: 'The run has not finished.',
+    records: 0,
+    expected: null,
+    limited: false,
+    url: null,
+    source: null,
+    endpoint: null,
+    paging: null,
+    scope: {},
+    alternative: null,
+    requests: 0,
+    pagesRendered: 0,
+    healed: false,
+    ignoredRobots: [],
+    allowPrivate: false,
+    startedAt: new Date().toISOString(),
+    seconds: 0,
+  };
+}
+
+function describePaging({ paging }: Recipe): string {
+  const rules = (paging?.set ?? []).map((rule) => {
+    if ('from' in rule) return `${rule.at} is copied from ${rule.from}`;
+    return rule.step === 'records'
+      ? `${rule.at} advances by the records received`
+      : `${rule.at} counts up by ${rule.step}`;
+  });
+  const ways = [
+    ...rules,
+    paging?.next && `the next address is at ${paging.next}`,
+    paging?.link !== undefined && `the "${paging.link}" link is followed`,
+    paging?.press && `the browser presses "${paging.press}"`,
+    paging?.scroll && 'the browser scrolls',
+  ].filter(Boolean);
+  if (ways.length === 0) return 'one page';
+  return [...ways, paging?.size && `${paging.size} records a page`].filter(Boolean).join(', ');
+}
+
+const LONGEST_FILTER = 120;
+const NO_FILTER = /^(?:operation name|query id|sha256 hash|version|callback|format|f|fields?|out fields|draw)$/;
+
+function scopeOf(recipe: Recipe): Record<string, string> {
+  const { paging, fresh = [], credentials } = recipe;
+  const others = [
+    ...[...(paging?.set ?? []), ...fresh].map(({ at }) => at),
+    ...Object.keys(credentials?.send ?? {}),
+    paging?.sizeAt ?? 'header',
+    'header',
+    'path',
+  ];
+  const request =
+    recipe.source === 'api' ? requestOf(recipe) : getRequest(recipe.browser ? recipe.page : requestOf(recipe).url);
+  const filters = leavesOf(request).filter(({ at, value }) => {
+    const [name, text] = [wordsOf(labelOf(at)), asText(value ?? '')];
+    const isPlumbing =
+      NO_FILTER.test(name) ||
+      isSecretName(name) ||
+      (SIZE_NAME.test(name) && text === `${paging?.size}`) ||
+      /^body\.columns/.test(at);
+    return (
+      text !== '' &&
+      text.length <= LONGEST_FILTER &&
+      !text.includes('{') &&
+      !isPlumbing &&
+      !others.some((place) => isWithin(at, place))
+    );
+  });
+  return Object.fromEntries(filters.map(({ at, value }) => [keysOf(at).slice(1).join('.') || at, asText(value)]));
+}
+
+/** The part of a report that the recipe decides. */
+export function describeRecipe(
+  recipe: Recipe,
+  secrets: Secrets,
+): Pick<Report, 'source' | 'endpoint' | 'paging' | 'scope'> {
+  const scope = Object.entries(scopeOf(recipe)).map(([name, value]) => [name, secrets.mask(value)]);
+  return {
+    source: recipe.source,
+    endpoint: secrets.mask(nameOf(requestOf(recipe))),
+    paging: describePaging(recipe),
+    scope: Object.fromEntries(scope),
+  };
+}

@@ -1,0 +1,43 @@
+import { readFile } from 'node:fs/promises';
+import { decodeBuffer } from 'encoding-sniffer';
+import { RecordReader } from '../extract/records.ts';
+import { UsageError } from '../model/errors.ts';
+import { Secrets } from '../model/secrets.ts';
+import { describeFileError } from '../output/file-errors.ts';
+import type { Recipe } from '../recipe/schema.ts';
+import { withEnvironment, withInputs } from '../recipe/values.ts';
+import { checkRecipe, parseRecipe } from '../recipe/yaml.ts';
+import { checkOptions, checkUrl, type RecipeOptions, type ScrapeOptions } from './options.ts';
+import { Run } from './run.ts';
+
+/** Learns the list at a URL and gives all its records. Throws a UsageError at once for a bad URL or option. */
+export function scrape(url: string, options: ScrapeOptions = {}): Run {
+  const [address, checked] = [checkUrl(url), checkOptions(options)];
+  return new Run(address, checked, async (context) =>
+    (await import('../learn/learn.ts')).learn(address, context, checked.want),
+  );
+}
+
+/** Gives all the records of a recipe's list. Throws a UsageError at once for a bad recipe or option. */
+export function run(recipe: Recipe, options: RecipeOptions = {}): Run {
+  const [saved, checked, secrets] = [checkRecipe(recipe), checkOptions(options), new Secrets()];
+  const missing = saved.needsHeaders?.find((name) => !checked.headers?.[name]);
+  if (missing)
+    throw new UsageError(
+      `The recipe was made with a ${missing} header, which it does not hold; add --header "${missing}: …".`,
+    );
+  // Compiling the expressions finds a mistake in them before any request is made.
+  new RecordReader(saved.records);
+  const ready = withInputs(withEnvironment(saved, process.env, secrets), checked.inputs ?? {});
+  return Object.assign(new Run(ready.page, checked, async () => ({ plan: { recipe: ready } }), secrets), {
+    recipe: saved,
+  });
+}
+
+export async function loadRecipe(file: string): Promise<Recipe> {
+  const bytes = await readFile(file).catch((error: unknown) => {
+    const advice = /^https?:/.test(file) ? 'for a URL, use "dowser scrape"' : 'check the path';
+    throw new UsageError(`Cannot read the recipe ${file} (${describeFileError(error)}); ${advice}.`);
+  });
+  return parseRecipe(decodeBuffer(bytes, { transportLayerEncodingLabel: 'utf-8' }), file);
+}
