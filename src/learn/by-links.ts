@@ -18,8 +18,8 @@ import { regionOf } from './shown.ts';
 const MOST_STEPS_BACK = 500;
 
 /** The XPath of the list that was explored, and of its fields. */
-export function domSpecOf({ xpath, opening, turns }: Explorer): RecordsSpec {
-  const samples = [opening, ...turns.map(({ fresh }) => fresh)].map(({ text, items }) => ({ dom: text.dom, items }));
+export function domSpecOf({ xpath, seen }: Explorer): RecordsSpec {
+  const samples = seen.map(({ text, items }) => ({ dom: text.dom, items }));
   const { fields, optional } = fieldsOf(samples);
   return { xpath, fields, optional, rest: 'other' in fields ? 'other_text' : 'other' };
 }
@@ -63,9 +63,10 @@ export async function planByLinks(
     findNextLink(new PageText(payload.dom), items ?? [], { known, page: 1 });
 
   let first = await get(landing);
+  const title = explorer.titleOf(first.records);
   const isSame = records.xpath
     ? holdsTheSame(first.records, new RecordReader(records).readDom(opening.text.dom).records, records)
-    : regionOf(opening).match(first.records).anchors.length >= opening.items.length * 0.8;
+    : regionOf(opening).countShown(first.records, title) >= opening.items.length * 0.8;
   if (!isSame) throw new StepDown('the HTML as sent does not hold what the browser shows');
   const link = nextLink(first);
   if ((move || explorer.idlePager) && !link) throw new StepDown('the pager is no link');
@@ -73,8 +74,7 @@ export async function planByLinks(
   if (link && turns[0]) {
     const second = await get(link);
     const isFollowing =
-      shareNew(second.records, first.records) >= 0.5 &&
-      regionOf(turns[0].fresh).match(second.records).anchors.length > 0;
+      shareNew(second.records, first.records) >= 0.5 && regionOf(turns[0].fresh).countShown(second.records, title) > 0;
     if (!isFollowing) throw new StepDown("the pager's link does not bring the following records without a browser");
     later.push({ position: { page: 1, values: {}, url: link }, page: second });
   }

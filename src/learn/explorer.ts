@@ -3,9 +3,10 @@ import { shownItems, xpathOfList } from '../extract/list-xpath.ts';
 import type { PageText } from '../extract/page-text.ts';
 import { findPagers, type Pager } from '../extract/pager.ts';
 import { findLists } from '../extract/repeats.ts';
+import type { JsonObject } from '../model/json.ts';
 import type { Log } from '../model/log.ts';
 import { type Obstacle, obstacleIn, pressPager, scrollPast } from './moves.ts';
-import { freshItems, look, type Shown } from './shown.ts';
+import { freshItems, look, regionOf, type Shown } from './shown.ts';
 
 /** How a list is made to show more: by the pager of this name, or by scrolling. */
 export type Move = { press: string } | { scroll: true };
@@ -41,6 +42,16 @@ export class Explorer {
     this.view = opening.text;
     this.xpath = xpathOfList(opening.text.dom, opening.items);
     this.#log = log;
+  }
+
+  /** Every item that the list has shown. */
+  get seen(): Shown[] {
+    return [this.opening, ...this.turns.map(({ fresh }) => fresh)];
+  }
+
+  /** The field by which records like these show on the page. */
+  titleOf(records: JsonObject[]): string | undefined {
+    return regionOf(...this.seen).match(records).title;
   }
 
   get #current(): Shown {

@@ -65,7 +65,7 @@ export function planCallsInBrowser(url: string, anchor: Collection, explorer: Ex
   const series = seriesOf(anchor, explorer);
   const samples = series.map((page) => sampleOf(page, page.exchange.request));
   const records = samples.flatMap((sample) => sample.records);
-  if (!openingOf(url, explorer).beganWith(records))
+  if (!openingOf(url, explorer, anchor.records).beganWith(records))
     throw new StepDown('the page opens with records that no call delivers');
   const request = patternOf(series, url, explorer);
   if (!series.every(({ exchange }) => fitsPattern(exchange.request, request)))

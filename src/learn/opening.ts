@@ -44,9 +44,11 @@ function holdsNumber(url: string): boolean {
   return leavesOf(getRequest(url)).some(({ value }) => (asInteger(value) ?? 0) > 0 || asText(value).length >= 16);
 }
 
-export function openingOf(url: string, explorer: Explorer | undefined): Opening {
+/** `sample` are records of the list that the page has shown. */
+export function openingOf(url: string, explorer: Explorer | undefined, sample: JsonObject[]): Opening {
   if (!explorer) return { looksFirst: false, beganWith: () => true };
   const { text, items } = explorer.opening;
+  const title = explorer.titleOf(sample);
   // A few advertisements may stand above the first record.
   const top = regionOf({ text, items: items.slice(0, Math.min(5, Math.ceil(items.length / 2))) });
   return {
@@ -55,7 +57,7 @@ export function openingOf(url: string, explorer: Explorer | undefined): Opening 
       !holdsNumber(url) &&
       !findWayBack(text, items),
     beganWith: (records) =>
-      top.match(records).anchors.length > 0 ||
-      regionOf(explorer.opening).match(records).anchors.length > items.length * 0.6,
+      top.countShown(records, title) >= Math.min(records.length, items.length, 4) / 2 ||
+      regionOf(explorer.opening).countShown(records, title) > items.length * 0.6,
   };
 }

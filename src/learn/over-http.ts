@@ -185,10 +185,10 @@ class HttpPlanner {
     if (!isDirect && !(await replays(attempt.recipe, attempt.pages[0] as Placed, attempt.fetcher))) {
       throw new StepDown('the same request does not bring the same records outside the browser');
     }
-    const shown = explorer ? [explorer.opening, ...explorer.turns.map(({ fresh }) => fresh)] : [];
+    const title = explorer?.titleOf(sample.records);
     const isUnaccounted =
       !fallback &&
-      shown.slice(1).some((one) => regionOf(one).match(sample.records).anchors.length * 2 < one.items.length);
+      explorer?.turns.some(({ fresh }) => regionOf(fresh).countShown(sample.records, title) * 2 < fresh.items.length);
     if (isUnaccounted) throw new StepDown('the page shows records that the call does not deliver');
     const limit = asInteger(sizeLeaves(sample)[0]?.value);
     const size = limit !== undefined && limit >= sample.records.length ? limit : undefined;
@@ -210,7 +210,7 @@ class HttpPlanner {
 
   async #fromFirstPage(start: Start, fetcher: PageFetcher, isProved: boolean): Promise<Start> {
     const { url, explorer } = this.#seen;
-    const opening = openingOf(url, explorer);
+    const opening = openingOf(url, explorer, this.#seen.anchor.records);
     if (!isProved && !explorer && pageMarks(url).length === 0) return start;
     const rewound = await rewind(start, opening, fetcher);
     if (rewound) return rewound;

@@ -17,6 +17,7 @@ export interface SeenPage extends Sample {
 const LEAST_SHARE = 0.25;
 // State that names the records but holds less of them than the page does, as JSON-LD often will, is worse than the DOM.
 const LEAST_EMBEDDED_SHARE = 0.6;
+const LEAST_BARE_SHARE = 0.9;
 const MOST_DIFFERENCES = 9;
 
 export function sampleOf({ exchange, spec }: Collection, request: HttpRequest): SeenPage {
@@ -34,10 +35,14 @@ export function feedersOf(explorer: Explorer, shown: Shown): Collection[] {
   const ranked = rank(lists, regionOf(shown)).filter(({ collection, share, anchors }) => {
     // Several pages may have filled the list, so each is judged on the items that it shows.
     const part = Math.min(1, anchors.length / shown.items.length);
+    const isBare = Object.keys(collection.records[0] ?? {}).length === 1;
     const isSubstantial =
       part >= 0.5 ||
       (anchors.length >= 3 && anchors.length >= collection.records.length * 0.8 && !isEmbedded(collection));
-    return isSubstantial && share / part >= (isEmbedded(collection) ? LEAST_EMBEDDED_SHARE : LEAST_SHARE);
+    return (
+      isSubstantial &&
+      share / part >= (isBare ? LEAST_BARE_SHARE : isEmbedded(collection) ? LEAST_EMBEDDED_SHARE : LEAST_SHARE)
+    );
   });
   return ranked.map(({ collection }) => collection);
 }
@@ -45,7 +50,8 @@ export function feedersOf(explorer: Explorer, shown: Shown): Collection[] {
 /** The pages of the list that one collection belongs to, in the order in which the browser fetched them. */
 export function seriesOf(anchor: Collection, explorer: Explorer | undefined): Collection[] {
   if (!explorer) return [anchor];
-  const region = regionOf(explorer.opening, ...explorer.turns.map(({ fresh }) => fresh));
+  const region = regionOf(...explorer.seen);
+  const title = explorer.titleOf(anchor.records);
   const { exchanges } = explorer.tab;
   const kin = exchanges
     .filter(wasAnswered)
@@ -56,7 +62,7 @@ export function seriesOf(anchor: Collection, explorer: Explorer | undefined): Co
   const series = [anchor];
   for (const { exchange } of kin) {
     const page = readLike(anchor, exchange);
-    if (!page || region.match(page.records).anchors.length === 0) continue;
+    if (!page || region.countShown(page.records, title) === 0) continue;
     const isOtherLength = (other: Collection): boolean =>
       other.records.length !== page.records.length &&
       (startsWith(other.records, page.records) || startsWith(page.records, other.records));

@@ -10,6 +10,8 @@ export interface Match {
   share: number;
   /** For each record that is shown, the text that shows it best. */
   anchors: DomNode[];
+  /** The field whose distinct values explain most: what a person knows a record by. */
+  title: string | undefined;
 }
 
 const MAX_RECORDS = 3000;
@@ -19,10 +21,11 @@ const MAX_TRIES = 200;
 const PREFIX = 24;
 
 /** A record's own values. Lists of objects within it are other records. */
-function valuesOf(value: Json, into: Json[] = [], depth = 0): Json[] {
-  if (isScalar(value)) into.push(value);
+function valuesOf(value: Json, field = '', into: [field: string, value: Json][] = [], depth = 0): typeof into {
+  if (isScalar(value)) into.push([field, value]);
   else if (depth < 6 && !(Array.isArray(value) && value.length > 1 && value.some((member) => !isScalar(member)))) {
-    for (const [, member] of membersOf(value)) if (into.length < MAX_VALUES) valuesOf(member, into, depth + 1);
+    for (const [key, member] of membersOf(value))
+      if (into.length < MAX_VALUES) valuesOf(member, `${field}/${key}`, into, depth + 1);
   }
   return into;
 }
@@ -76,58 +79,77 @@ export class Region {
   match(records: JsonObject[]): Match {
     const sample = records.slice(0, MAX_RECORDS).map((record) =>
       valuesOf(record)
-        .map(spellings)
-        .filter((ways) => ways.length),
+        .map(([field, value]) => ({ field, ways: spellings(value) }))
+        .filter(({ ways }) => ways.length),
     );
-    const holders = new Map<string, number>();
+    const holders = new Map<string | undefined, number>();
     for (const values of sample)
-      for (const text of new Set(values.map(([first]) => first as string)))
-        holders.set(text, (holders.get(text) ?? 0) + 1);
+      for (const text of new Set(values.map(({ ways }) => ways[0]))) holders.set(text, (holders.get(text) ?? 0) + 1);
     const used = new Uint8Array(this.#text.length);
     const anchors: DomNode[] = [];
+    const byField = new Map<string, number>();
     let weight = 0;
     for (const values of sample) {
-      const spans: [from: number, to: number, isTelling: boolean][] = [];
-      for (const ways of values) {
+      const spans = values.flatMap(({ field, ways }) => {
         const span = this.#find(ways, used);
-        if (!span) continue;
-        const isRare = (holders.get(ways[0] as string) as number) <= Math.max(1, sample.length / 4);
-        spans.push([...span, isRare && span[1] - span[0] >= 2 && /\p{L}/u.test(ways[0] as string)]);
-        used.fill(1, ...span);
-      }
+        return span
+          ? [{ ...span, field, holders: holders.get(ways[0]) as number, isWords: /\p{L}./u.test(ways[0] as string) }]
+          : [];
+      });
       // Small numbers and common words turn up anywhere, so they count only for a record that is plainly there.
-      const best = spans.filter(([, , isTelling]) => isTelling).sort((a, b) => b[1] - b[0] - (a[1] - a[0]))[0];
-      const anchor = best ?? (spans.length >= 2 && spans.length >= values.length * 0.6 ? spans[0] : undefined);
-      if (anchor) anchors.push((this.#pieces[this.#pieceAt[anchor[0]] as number] as Piece).node);
-      for (const [from, to] of spans) {
-        if (anchor) weight += this.#weigh(from, to);
-        else used.fill(0, from, to);
+      const [telling] = spans
+        .filter((span) => span.isWords && span.holders <= Math.max(1, sample.length / 4))
+        .sort((a, b) => b.to - b.from - (a.to - a.from));
+      const anchor = telling ?? (spans.length >= 2 && spans.length >= values.length * 0.6 ? spans[0] : undefined);
+      if (!anchor) {
+        for (const { from, to } of spans) used.fill(0, from, to);
+        continue;
+      }
+      anchors.push((this.#pieces[this.#pieceAt[anchor.from] as number] as Piece).node);
+      for (const { from, to, field, holders: times } of spans) {
+        const own = this.#weigh(from, to);
+        weight += own;
+        byField.set(field, (byField.get(field) ?? 0) + own / times ** 2);
       }
     }
-    return { weight, share: this.weight ? Math.min(1, weight / this.weight) : 0, anchors };
+    const [title] = [...byField].sort((a, b) => b[1] - a[1])[0] ?? [];
+    return { weight, share: this.weight ? Math.min(1, weight / this.weight) : 0, anchors, title };
   }
 
-  #find(ways: string[], used: Uint8Array): [number, number] | undefined {
+  /** How many of these records the text shows, judged by their title field alone: other pages share cities and prices. */
+  countShown(records: JsonObject[], title: string | undefined): number {
+    const used = new Uint8Array(this.#text.length);
+    const titles = records
+      .slice(0, MAX_RECORDS)
+      .flatMap((record) => valuesOf(record).filter(([field]) => field === title));
+    return titles.filter(([, value]) => this.#find(spellings(value), used)).length;
+  }
+
+  /** Finds a value in the text that no other has used, and marks it as used. */
+  #find(ways: string[], used: Uint8Array): { from: number; to: number } | undefined {
     const text = this.#text;
+    const take = (from: number, to: number): { from: number; to: number } => {
+      used.fill(1, from, to);
+      return { from, to };
+    };
     for (const way of ways) {
       const start = way.slice(0, PREFIX);
       const words = start.match(/[a-z]+|\d+/g)?.slice(0, way.length > PREFIX ? -1 : undefined) ?? [];
       if (!words.every((word) => this.#words.has(word))) continue;
-      let best: [number, number] | undefined;
+      let cutShort: [number, number] | undefined;
       for (
         let at = text.indexOf(start), tries = 0;
         at >= 0 && tries < MAX_TRIES;
         at = text.indexOf(start, at + 1), tries++
       ) {
+        if (used[at] || joinsAWord(text, at)) continue;
         let length = start.length;
         while (length < way.length && text[at + length] === way[length]) length++;
-        const isWhole = length === way.length && !joinsAWord(text, at + length);
-        if (used[at] || joinsAWord(text, at)) continue;
-        if (isWhole) return [at, at + length];
-        if (/^.?\s?(?:…|\.\.\.)/.test(text.slice(at + length, at + length + 5)) || length >= 60)
-          best ??= [at, at + length];
+        if (length === way.length && !joinsAWord(text, at + length)) return take(at, at + length);
+        if (/^.?\s?\.\.\./.test(text.slice(at + length, at + length + 5)) || length >= 60)
+          cutShort ??= [at, at + length];
       }
-      if (best) return best;
+      if (cutShort) return take(...cutShort);
     }
     return undefined;
   }
