@@ -3,6 +3,7 @@ import type { Log } from './model/log.ts';
 export { DowserError, UsageError } from './model/errors.ts';
 export { ExactNumber, type Json, type JsonObject, parseJson, stringifyJson } from './model/json.ts';
 export type { Log } from './model/log.ts';
+export type { Step } from './model/step.ts';
 export { VERSION } from './model/version.ts';
 export type { Format } from './output/formats.ts';
 export type { ResolvedAddress, Resolver } from './politeness/address-guard.ts';

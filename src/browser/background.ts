@@ -1,4 +1,4 @@
-import type { HttpRequest } from '../model/observation.ts';
+import { callOf, type HttpRequest } from '../model/observation.ts';
 
 const CHATTER_BYTES = 600;
 const CHATTER_REPEATS = 3;
@@ -11,14 +11,14 @@ export class BackgroundCalls {
   readonly #seen = new Map<string, { times: number; last: number; action: number }>();
 
   has(request: HttpRequest): boolean {
-    return this.#known.has(exactly(request)) || this.#known.has(roughly(request));
+    return this.#known.has(exactly(request)) || this.#known.has(callOf(request));
   }
 
   /** Notes a call that succeeded. */
   note(request: HttpRequest, bytes: number, action: number): void {
     this.#count(exactly(request), 2, action);
     // A list that loads page after page by itself also repeats one path, but its answers are large.
-    if (bytes < CHATTER_BYTES) this.#count(roughly(request), CHATTER_REPEATS, action);
+    if (bytes < CHATTER_BYTES) this.#count(callOf(request), CHATTER_REPEATS, action);
   }
 
   #count(signature: string, enough: number, action: number): void {
@@ -33,9 +33,4 @@ export class BackgroundCalls {
 
 function exactly({ method, url, body }: HttpRequest): string {
   return `${method} ${url} ${body ?? ''}`.replace(/\b1\d{9}(?:\d{3})?\b|\b0\.\d{8,}/g, '');
-}
-
-function roughly({ method, url, body }: HttpRequest): string {
-  const operation = /"operationName":"(\w+)"/.exec(body ?? '')?.[1] ?? '';
-  return `~${method} ${url.split('?')[0]} ${operation}`;
 }

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Browser, ElementHandle, Frame, Page } from 'playwright';
 import { DowserError, messageOf, RefusedError, TransientError } from '../model/errors.ts';
 import {
+  callOf,
   type Exchange,
   LAYOUT_ATTRIBUTE,
   nameOf,
@@ -9,21 +10,27 @@ import {
   succeeded,
   wasAnswered,
 } from '../model/observation.ts';
+import type { Step } from '../model/step.ts';
 import type { Gate } from '../politeness/gate.ts';
 import { whyItWrites } from '../politeness/read-only.ts';
 import { Backoff, withRetries } from '../politeness/retry.ts';
 import { redirectTarget, statusError } from '../politeness/status.ts';
-import { press, scroll } from './in-page/actions.ts';
+import { choose, press, putAside, scroll } from './in-page/actions.ts';
 import { serialize } from './in-page/serialize.ts';
 import { startWatching } from './in-page/watch.ts';
 import { type BrowserOptions, launch } from './launch.ts';
 import { BRIEF, PATIENT, type Patience, settle } from './settle.ts';
 import { bridgeSockets } from './sockets.ts';
+import { takeStep } from './steps.ts';
 import { type Objection, Tap } from './tap.ts';
 
 const VIEWPORT = { width: 1366, height: 900 };
 const ANSWER_TIMEOUT = 20_000;
 const LEAST_DATA_BYTES = 300;
+
+function readOnly(further?: Objection): Objection {
+  return (request) => whyItWrites(request) ?? further?.(request);
+}
 
 /** A browser with one page, whose every action is paced and whose every request is gated and recorded. */
 export class Tab {
@@ -102,12 +109,42 @@ export class Tab {
   press(handle: string, objection?: Objection): Promise<boolean> {
     const [frame, index] = this.#locate(handle);
     // The press may start a navigation before the answer is back.
-    return this.#act(() => this.#answered(frame.evaluate(press, index).catch(() => true)), objection);
+    return this.#act(() => this.#answered(frame.evaluate(press, index).catch(() => true)), readOnly(objection));
   }
 
   async scroll(handle: string | undefined, toEnd: boolean): Promise<void> {
     const [frame, index] = this.#locate(handle ?? '0:-1');
     await this.#act(() => this.#answered(frame.evaluate(scroll, { index, toEnd }).catch(() => undefined)));
+  }
+
+  async choose(handle: string, value: string, objection: Objection): Promise<void> {
+    const [frame, index] = this.#locate(handle);
+    await this.#act(
+      () => this.#answered(frame.evaluate(choose, { index, value }).catch(() => undefined)),
+      readOnly(objection),
+    );
+  }
+
+  async putAside(handle: string): Promise<void> {
+    const [frame, index] = this.#locate(handle);
+    await this.#answered(frame.evaluate(putAside, index).catch(() => undefined));
+  }
+
+  /** Takes one of the user's own steps, which may do what Dowser would not. Gives true if it typed a password. */
+  async step(step: Step): Promise<boolean> {
+    const typedPassword = await this.#act(
+      () => takeStep(this.#current, step, this.#gate.signal),
+      () => undefined,
+    );
+    if (!('wait' in step)) await this.waitLonger();
+    this.#tap.objection = readOnly();
+    // What the page fetched before a search is not the list that was searched for.
+    const repeated = new Set(this.caused.filter(wasAnswered).map(({ request }) => callOf(request)));
+    for (const exchange of this.exchanges) {
+      if (exchange.action < this.#tap.action && exchange.kind !== 'socket' && repeated.has(callOf(exchange.request)))
+        exchange.isSuperseded = true;
+    }
+    return typedPassword;
   }
 
   /** Gives the last action all the time that a slow page could need. */
@@ -154,7 +191,7 @@ export class Tab {
       acceptDownloads: false,
     });
     await context.addInitScript(startWatching);
-    await bridgeSockets(context, this.#gate);
+    await bridgeSockets(context, this.#gate, this.#tap);
     const page = await context.newPage();
     context.on('page', (popup) => void popup.close().catch(() => undefined));
     context.on('requestfailed', (request) => this.#tap.abandon(request.url()));
@@ -169,11 +206,11 @@ export class Tab {
     }
   }
 
-  #act<T>(action: () => Promise<T>, objection?: Objection): Promise<T> {
+  #act<T>(action: () => Promise<T>, objection = readOnly()): Promise<T> {
     return this.#gate.paced(this.#address, [...this.#dataOrigins.values()], async () => {
       this.#tap.action++;
       this.#tap.acting = true;
-      this.#tap.objection = (request) => whyItWrites(request) ?? objection?.(request);
+      this.#tap.objection = objection;
       const result = await action();
       this.#actedAt = performance.now();
       await this.#settle(BRIEF);

@@ -1,6 +1,7 @@
 import type { CDPSession } from 'playwright';
 import { messageOf, RefusedError } from '../model/errors.ts';
 import { type Exchange, type HttpRequest, nameOf, succeeded } from '../model/observation.ts';
+import { StreamLog } from '../model/stream-log.ts';
 import type { Gate } from '../politeness/gate.ts';
 import { isTransientStatus } from '../politeness/status.ts';
 import { BackgroundCalls } from './background.ts';
@@ -38,7 +39,8 @@ const KINDS: Record<string, Exchange['kind']> = {
   Script: 'script',
 };
 const NEVER_FETCHED = /^(?:Image|Media|Font|TextTrack|Prefetch)$/;
-const NOT_WORTH_READING = /^(?:text\/event-stream|multipart\/x-mixed|image\/|video\/|audio\/|font\/|application\/wasm)/;
+const NOT_WORTH_READING = /^(?:multipart\/x-mixed|image\/|video\/|audio\/|font\/|application\/wasm)/;
+const NO_RECONNECT = 'retry: 86400000\n\n';
 const BLANK_GIF = 'R0lGODlhAQABAIAAAAAAAAAAACH5BAEAAAAALAAAAAABAAEAAAIBRAA7';
 
 /**
@@ -143,12 +145,36 @@ export class Tap {
   async #onResponse(event: Paused): Promise<void> {
     const { requestId, responseStatusCode: responseCode, responseHeaders = [] } = event;
     const exchange = this.#flights.get(requestId)?.exchange;
+    const isStream =
+      responseCode === 200 && headersFrom(responseHeaders)['content-type']?.includes('text/event-stream');
+    if (exchange && isStream) return this.#takeSnapshot(exchange, event);
     if (exchange && KINDS[event.resourceType]) await this.#record(exchange, event);
     this.#land(requestId);
     // Prefetches that this header asks for would not pass the gate.
     const kept = responseHeaders.filter(({ name }) => name.toLowerCase() !== 'speculation-rules');
     if (kept.length === responseHeaders.length) await this.#session.send('Fetch.continueRequest', { requestId });
     else await this.#session.send('Fetch.continueResponse', { requestId, responseCode, responseHeaders: kept });
+  }
+
+  /** Listens to an endless stream until it falls quiet, and gives the page that much as the whole answer. */
+  async #takeSnapshot(exchange: Exchange, { requestId, responseHeaders = [] }: Paused): Promise<void> {
+    const { stream: handle } = await this.#session.send('Fetch.takeResponseBodyAsStream', { requestId });
+    const log = new StreamLog();
+    await log.readFrom(async () => {
+      const { data, base64Encoded, eof } = await this.#session.send('IO.read', { handle });
+      return eof && !data ? undefined : Buffer.from(data, base64Encoded ? 'base64' : 'utf8');
+    });
+    const { body, isUnfinished } = log;
+    exchange.response = {
+      url: exchange.request.url,
+      status: 200,
+      headers: headersFrom(responseHeaders),
+      body,
+      isUnfinished,
+    };
+    this.#land(requestId);
+    const final = Buffer.concat([body, Buffer.from(NO_RECONNECT)]).toString('base64');
+    await this.#session.send('Fetch.fulfillRequest', { requestId, responseCode: 200, responseHeaders, body: final });
   }
 
   async #record(exchange: Exchange, event: Paused): Promise<void> {

@@ -1,5 +1,6 @@
 import { type Command, Option } from 'commander';
 import { UsageError } from '../model/errors.ts';
+import type { Step } from '../model/step.ts';
 import { FORMATS, type Format } from '../output/formats.ts';
 import type { RecipeOptions, ScrapeOptions } from '../run/options.ts';
 
@@ -74,4 +75,28 @@ export function optionsFrom(flags: Flags): ScrapeOptions & RecipeOptions {
     headers: pairs(flags.header, ':', 'A --header has no colon after its name; write it as "Name: value".'),
     inputs: pairs(flags.input, '=', 'An --input has no equals sign; write it as NAME=VALUE.'),
   };
+}
+
+/** Splits `input[name=q]=a=b` at the first equals sign outside brackets and quotes. */
+function targetAndValue(flag: string, text: string): [string, string] {
+  const [, target, value] = /^((?:\[(?:"[^"]*"|'[^']*'|[^\]"'])*\]|[^=[])+)=(.*)$/s.exec(text) ?? [];
+  if (!target || value === undefined) throw new UsageError(`A --${flag} has no equals sign; write it as TARGET=VALUE.`);
+  return [target.trim(), value];
+}
+
+/** Adds the flags for steps, which are gathered in `steps` in the order in which they were typed. */
+export function withStepFlags(command: Command, steps: Step[]): Command {
+  const setting = (flag: 'fill' | 'select') => (text: string) => {
+    const [target, value] = targetAndValue(flag, text);
+    return steps.push(flag === 'fill' ? { fill: target, value } : { select: target, value });
+  };
+  return command
+    .optionsGroup('Steps, taken in order before the list is read (a target is CSS, xpath:… or a label):')
+    .option('--fill <target=text>', 'type into a field', setting('fill'))
+    .option('--select <target=option>', 'choose from a menu', setting('select'))
+    .option('--click <target>', 'click', (click: string) => steps.push({ click }))
+    .option('--press <key>', 'press a key, such as Enter', (press: string) => steps.push({ press }))
+    .option('--wait <target|seconds>', 'wait', (wait: string) =>
+      steps.push({ wait: /^[\d.]+$/.test(wait) ? Number(wait) : wait }),
+    );
 }

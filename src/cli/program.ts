@@ -1,11 +1,12 @@
 import { Command, CommanderError } from 'commander';
 import { installBrowser, loadRecipe, run, scrape } from '../index.ts';
 import { UsageError } from '../model/errors.ts';
+import type { Step } from '../model/step.ts';
 import { VERSION } from '../model/version.ts';
 import { serveDemoSite } from './demo-site.ts';
 import { carryOut, EXIT, giveUp } from './job.ts';
 import { Messages } from './messages.ts';
-import { type Flags, withLogFlags, withRunFlags } from './options.ts';
+import { type Flags, withLogFlags, withRunFlags, withStepFlags } from './options.ts';
 
 const DEMO_DELAY = 0.4;
 const SAVE_RECIPE = ['--save-recipe <file>', 'write a recipe that "dowser run" can repeat'] as const;
@@ -17,8 +18,9 @@ function commands(program: Command, finish: (code: number) => void): void {
     .argument('<url>', 'the page that shows the list')
     .option(...SAVE_RECIPE)
     .option('--want <text>', 'choose the list that holds this text');
-  withRunFlags(scrapeCommand).action(async (url: string, flags: Flags) =>
-    finish(await carryOut(flags, (options) => scrape(url, options))),
+  const steps: Step[] = [];
+  withRunFlags(withStepFlags(scrapeCommand, steps)).action(async (url: string, flags: Flags) =>
+    finish(await carryOut(flags, (options) => scrape(url, { ...options, steps }))),
   );
 
   const runCommand = program

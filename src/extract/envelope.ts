@@ -1,7 +1,8 @@
 import { asInteger, asText, isObject, isScalar, type Json, type Scalar } from '../model/json.ts';
 import { CURSOR_NAME, wordsOf } from '../model/names.ts';
-import { containerOf, formatPath, membersOf, type Path } from '../model/path.ts';
+import { containerOf, formatPath, isListOfOne, membersOf, parsePath, selectOne } from '../model/path.ts';
 import type { Payload } from './payload.ts';
+import type { RecordsSpec } from './records.ts';
 import { isBlank, linkHeader, type Reference } from './reference.ts';
 
 /** A value that a response gives beside its records. */
@@ -26,7 +27,8 @@ function holdsAList(value: Json): boolean {
 }
 
 /** Everything that a response says outside its records, apart from what belongs to other lists in it. */
-export function factsOf(payload: Payload, recordsPath: Path | undefined): Fact[] {
+export function factsOf(payload: Payload, spec: RecordsSpec): Fact[] {
+  const recordsPath = spec.path === undefined ? undefined : parsePath(spec.path);
   const facts: Fact[] = [];
   const container = containerOf(recordsPath ?? []);
   const visit = (value: Json, path: (string | number)[], closeness: number): void => {
@@ -47,6 +49,11 @@ export function factsOf(payload: Payload, recordsPath: Path | undefined): Fact[]
     }
   };
   if (recordsPath && payload.json !== undefined) visit(payload.json, [], 0);
+  for (const edge of spec.having === undefined ? [] : [0, -1]) {
+    const note = selectOne(payload.json, [...container, edge]);
+    if (isObject(note) && !(`${spec.having}` in note))
+      visit(note, [...container, edge] as (string | number)[], container.length);
+  }
   const { headers } = payload.response;
   for (const [name, value] of Object.entries(headers)) {
     if (!ORDINARY_HEADER.test(name))
@@ -98,7 +105,7 @@ export function asFlag(value: Json | undefined): boolean | undefined {
 export function moreFact(facts: Fact[]): { fact: Fact; meaningMore: boolean } | undefined {
   const flags = facts.filter(
     ({ name, value }) =>
-      asFlag(value) !== undefined && (typeof value === 'boolean' || /^(?:x )?(?:has|is) /.test(name)),
+      asFlag(value) !== undefined && (/^(?:true|false)$/i.test(asText(value)) || /^(?:x )?(?:has|is) /.test(name)),
   );
   const last = flags.find(({ name }) => LAST_NAME.test(name));
   const more = flags.find(({ name }) => MORE_NAME.test(name));
@@ -133,6 +140,10 @@ export function hintOfMore(facts: Fact[], count: number): string | undefined {
 /** The error that a response reports in spite of its status. */
 export function complaintIn(json: Json | undefined): string | undefined {
   if (!isObject(json)) return undefined;
+  // XML wraps everything in one root.
+  const [root, ...others] = Object.values(json);
+  const inner = others.length === 0 && isListOfOne(root) ? complaintIn(root) : undefined;
+  if (inner) return inner;
   const isSet = (value: Json): boolean =>
     isScalar(value) ? !isBlank(value) && asText(value) !== '0' : membersOf(value).length > 0;
   const found = Object.entries(json).find(

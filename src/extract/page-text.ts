@@ -1,4 +1,5 @@
 import { wordsOf } from '../model/names.ts';
+import { consentOverlays } from './consent.ts';
 import { type Dom, type DomNode, ELEMENT, fold, isHeading, isShownText, readText } from './dom.ts';
 import { ASIDE_HEADING } from './vocabulary.ts';
 
@@ -102,6 +103,7 @@ export class PageText {
       this.#lower(0, main.order - 1, MARGIN);
       this.#lower(main.end + 1, this.dom.nodes.length - 1, MARGIN);
     }
+    for (const overlay of consentOverlays(this.dom)) this.#lower(overlay.order, overlay.end, 0);
     // Beside a map, the list that matters is often in the side panel.
     const asideLevel = this.showsGraphic ? MARGIN : SURROUNDINGS;
     for (const node of elements) {

@@ -111,6 +111,7 @@ function controlsNear(text: PageText, items: DomNode[]): Placed[] {
   const [first, last] = [items[0], items.at(-1)];
   const itemSet = new Set(items);
   const isApart = (node: DomNode): boolean =>
+    text.prominenceOf(node) > 0 &&
     !node.closest(
       (one) => itemSet.has(one) || (SLIDER_MARK.test(one.attribs.class ?? '') && !(first && one.contains(first))),
     );

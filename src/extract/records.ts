@@ -13,6 +13,10 @@ export interface RecordsSpec {
   columns?: string[];
   /** The field that gets each record's key, where the records are the values of an object. */
   keyAs?: string;
+  /** The path leads to parallel arrays, and each index across them is a record. */
+  parallel?: boolean;
+  /** A first or last member that lacks this field is a note about the list, and no record. */
+  having?: string;
   xpath?: string;
   fields?: Record<string, string>;
   /** Fields that may match nothing in a whole run. */
@@ -29,6 +33,25 @@ export interface Reading {
 }
 
 const LINK_ATTRIBUTE = /^(?:href|src|data-src|poster|action)$/;
+
+/** The rows of an object's longest arrays. */
+export function zipped(holder: Json): JsonObject[] {
+  const arrays = membersOf(holder).filter((entry): entry is [string, Json[]] => Array.isArray(entry[1]));
+  const length = Math.max(0, ...arrays.map(([, items]) => items.length));
+  const columns = arrays.filter(([, items]) => items.length === length);
+  return Array.from({ length }, (_, row) =>
+    objectFrom(columns.map(([name, items]) => [`${name}`, items[row] ?? null])),
+  );
+}
+
+/** A stream sends a record again whenever it changes; the snapshot is each one's first version. */
+function firstVersions(records: JsonObject[]): JsonObject[] {
+  const seen = new Set<string>();
+  return records.filter((record) => {
+    const identity = asText(record.id ?? record._id ?? record);
+    return !seen.has(identity) && seen.add(identity);
+  });
+}
 
 /** Takes records from page after page by one spec. */
 export class RecordReader {
@@ -47,7 +70,7 @@ export class RecordReader {
   /** Undefined if the body has another shape, which is not the same as an empty list. */
   read(payload: Payload): Reading | undefined {
     if (!this.path) return payload.data === undefined ? this.readDom(payload.dom) : undefined;
-    if (!this.#xpath) return this.#readData(payload.json, this.path);
+    if (!this.#xpath) return this.#readData(payload, this.path);
     const markup = selectAll(payload.json, this.path).filter((value) => typeof value === 'string');
     const isEmptyList = this.path.includes(EVERY) && Array.isArray(selectOne(payload.json, containerOf(this.path)));
     return markup.length || isEmptyList ? this.readDom(parseHtml(markup.join(''), payload.response.url)) : undefined;
@@ -84,18 +107,45 @@ export class RecordReader {
     return objectFrom(entries);
   }
 
-  #readData(json: Json | undefined, path: Path): Reading | undefined {
+  #readData({ json, contentType }: Payload, path: Path): Reading | undefined {
     const found = selectOne(json, containerOf(path));
     const container = structureIn(found) ?? found;
-    if (!Array.isArray(container) && !isObject(container)) return undefined;
-    const { keyAs } = this.spec;
-    const members = keyAs
-      ? membersOf(container).map(([key, value]) =>
-          objectFrom([[keyAs, asText(key)], ...entriesOf(this.#asRecord(value))]),
-        )
-      : selectAll(json, path.includes(EVERY) || isObject(container) ? path : [...path, EVERY]);
-    if (members.length === 0 && membersOf(container).length > 0 && path.at(-1) !== EVERY) return undefined;
-    return { records: members.filter((member) => member !== null).map((member) => this.#asRecord(member)) };
+    if (!Array.isArray(container) && !isObject(container)) {
+      // XML has no way to write an empty list but to leave its elements out.
+      const isEmptyXml =
+        contentType.includes('xml') && path.length > 2 && selectOne(json, containerOf(path).slice(0, -1)) !== undefined;
+      return isEmptyXml ? { records: [] } : undefined;
+    }
+    const members = this.#membersOf(
+      container,
+      path.includes(EVERY) ? path.slice(containerOf(path).length) : Array.isArray(container) ? [EVERY] : [],
+    );
+    if (
+      members.length === 0 &&
+      membersOf(container).length > 0 &&
+      typeof path.at(-1) === 'string' &&
+      !this.spec.parallel
+    )
+      return undefined;
+    const { having, columns } = this.spec;
+    const isNote = (member: Json, index: number): boolean =>
+      (having !== undefined &&
+        (index === 0 || index === members.length - 1) &&
+        !(isObject(member) && having in member)) ||
+      (index === 0 && columns !== undefined && asText(member) === asText(columns));
+    const records = members
+      .filter((member, index) => member !== null && !isNote(member, index))
+      .map((member) => this.#asRecord(member));
+    return { records: contentType.includes('event-stream') ? firstVersions(records) : records };
+  }
+
+  #membersOf(container: JsonObject | Json[], rest: Path): Json[] {
+    const { keyAs, parallel } = this.spec;
+    if (parallel) return zipped(container);
+    if (!keyAs) return selectAll(container, rest);
+    return membersOf(container).map(([key, value]) =>
+      objectFrom([[keyAs, asText(key)], ...entriesOf(this.#asRecord(value))]),
+    );
   }
 
   #asRecord(value: Json): JsonObject {

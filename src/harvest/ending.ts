@@ -1,5 +1,6 @@
-import type { DowserError } from '../model/errors.ts';
+import { DowserError } from '../model/errors.ts';
 import type { JsonObject } from '../model/json.ts';
+import { type HttpRequest, nameOf } from '../model/observation.ts';
 import type { Pass } from './tally.ts';
 
 /** Why a pass stopped. */
@@ -25,4 +26,10 @@ export function stuck(reason: string): Ending {
 
 export function failed(error: DowserError): Ending {
   return { isEnd: false, reason: error.message, error };
+}
+
+export function neverQuiet(request: Pick<HttpRequest, 'method' | 'url'>): DowserError {
+  return new DowserError(
+    `The stream from ${nameOf(request)} kept bringing new messages, so the list has no visible end.`,
+  );
 }

@@ -7,7 +7,8 @@ import { DowserError } from '../model/errors.ts';
 import type { JsonObject } from '../model/json.ts';
 import { counted } from '../model/log.ts';
 import type { Recipe } from '../recipe/schema.ts';
-import { type Ending, ended, failed, stuck } from './ending.ts';
+import { requestOf } from '../recipe/values.ts';
+import { type Ending, ended, failed, neverQuiet, stuck } from './ending.ts';
 import { isMiss, type Miss, type PageFetcher } from './fetcher.ts';
 import { Lookahead } from './lookahead.ts';
 import {
@@ -93,6 +94,7 @@ export class HttpWalk {
       this.#last = { position: this.position, isShort };
     }
     this.#barren = intake.novel > 0 ? 0 : this.#barren + 1;
+    if (page.payload.response.isUnfinished) return failed(neverQuiet(requestOf(this.#recipe)));
     if (count === 0 && page.dom && !this.#isEmptyList(page)) return this.#noListHere();
     if (!paging?.set && !paging?.next && paging?.link === undefined) return this.#afterOnlyPage(page, text);
     if (this.#signals.more === false)
@@ -225,7 +227,11 @@ export class HttpWalk {
         return stuck(`the first page is full but has no "${link}" link`);
       return ended(`the "${link}" link is gone or disabled on page ${this.#number}`);
     }
-    if (copiesOf(this.#recipe).some(({ from }) => from.includes('[-1]') || from.includes('last()'))) {
+    if (
+      copiesOf(this.#recipe).some(
+        ({ from }) => (from.includes('[-1]') && !this.#recipe.records.having) || from.includes('descendant-or-self'),
+      )
+    ) {
       return stuck(`the last record of page ${this.#number} lacks the value to go on from`);
     }
     const hint = this.#signals.more

@@ -89,11 +89,7 @@ export function nextPosition(recipe: Recipe, position: Position, page: Page): Po
     else if (!copy.keep) return undefined;
   }
   if (!recipe.paging?.next) return recipe.paging?.set?.length ? next : undefined;
-  const link = readReference(
-    (position.page === 0 && recipe.first?.from?.path) || recipe.paging.next,
-    page.payload,
-    page.dom,
-  );
+  const link = readReference((position.page === 0 && recipe.first?.next) || recipe.paging.next, page.payload, page.dom);
   const base = page.payload.response.url;
   return typeof link === 'string' && link && URL.canParse(link, base)
     ? { ...next, url: new URL(link, base).href }

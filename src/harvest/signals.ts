@@ -1,6 +1,5 @@
 import { asCount, asFlag, type Fact, factsOf } from '../extract/envelope.ts';
 import { readReference } from '../extract/reference.ts';
-import { type Path, parsePath } from '../model/path.ts';
 import type { Recipe } from '../recipe/schema.ts';
 import type { Page } from './position.ts';
 
@@ -18,14 +17,12 @@ export class Signals {
   turnedFlag: string | undefined;
   facts: Fact[] = [];
   readonly #recipe: Recipe;
-  readonly #path: Path | undefined;
   /** The facts that have had one value on every page. */
   #steady: Fact[] | undefined;
   #pages = 0;
 
   constructor(recipe: Recipe) {
     this.#recipe = recipe;
-    this.#path = recipe.records.path === undefined ? undefined : parsePath(recipe.records.path);
   }
 
   note(page: Page): void {
@@ -36,7 +33,7 @@ export class Signals {
     this.more = asFlag(read(paging?.more)) ?? (isLast === undefined ? undefined : !isLast);
     this.total = asCount(read(total));
     this.pageCount = asCount(read(paging?.pages)) || this.pageCount;
-    this.facts = factsOf(page.payload, this.#path);
+    this.facts = factsOf(page.payload, this.#recipe.records);
     if (page.records.length === 0) return;
     const now = new Map(this.facts.map(({ reference, value }) => [reference, value]));
     const turned = this.#steady?.find(

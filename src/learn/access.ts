@@ -15,6 +15,7 @@ import { Explorer } from './explorer.ts';
 import type { Placed } from './prove.ts';
 import { look } from './shown.ts';
 import { survey } from './survey.ts';
+import { openPage } from './visit.ts';
 
 const MOST_DIFFERENCES = 19;
 
@@ -37,7 +38,7 @@ export function grantFrom({ request }: Exchange, places: string[], { secrets }: 
 export async function renderGrant(recipe: Recipe, context: Context): Promise<Grant> {
   const places = Object.keys(recipe.credentials?.send ?? {});
   try {
-    const tab = await context.renderer.visit(recipe.page);
+    const tab = await openPage(recipe.page, context);
     const findCall = (): Exchange | undefined =>
       tab.exchanges
         .filter(

@@ -7,7 +7,7 @@ import { Payload } from '../extract/payload.ts';
 import { RecordReader } from '../extract/records.ts';
 import { statedTotal } from '../extract/stated-total.ts';
 import { whatWall } from '../extract/walls.ts';
-import { type Ending, ended, failed, stuck } from '../harvest/ending.ts';
+import { type Ending, ended, failed, neverQuiet, stuck } from '../harvest/ending.ts';
 import { Signals } from '../harvest/signals.ts';
 import type { Pass } from '../harvest/tally.ts';
 import { DowserError, RefusedError } from '../model/errors.ts';
@@ -20,6 +20,7 @@ import type { Context } from './context.ts';
 import { type Obstacle, obstacleIn, pressPager, scrollPast } from './moves.ts';
 import { freshItems, look, regionOf, type Shown } from './shown.ts';
 import { survey } from './survey.ts';
+import { openPage } from './visit.ts';
 
 const MOST_STEPS_BACK = 500;
 
@@ -77,7 +78,9 @@ class BrowserWalk {
   #calls(): Exchange[] {
     const { request } = this.#recipe;
     return this.#readsCalls && request
-      ? this.#tab.exchanges.filter((call) => !call.background && fitsPattern(call.request, request))
+      ? this.#tab.exchanges.filter(
+          (call) => !call.background && !call.isSuperseded && fitsPattern(call.request, request),
+        )
       : [];
   }
 
@@ -132,6 +135,7 @@ class BrowserWalk {
         continue;
       }
       pages.push(records);
+      if (call.response.isUnfinished) this.obstacle ??= { error: neverQuiet(call.request) };
       this.#signals.note({ payload, records });
       this.#pass.noteTotal(this.#signals.total);
     }
@@ -255,7 +259,7 @@ export async function* walkInBrowser(
   let backoff = new Backoff(context.gate, 3);
   let furthest = 0;
   for (;;) {
-    const walk = new BrowserWalk(await context.renderer.visit(recipe.page), recipe, pass);
+    const walk = new BrowserWalk(await openPage(recipe.page, context), recipe, pass);
     const ending = yield* walk.records();
     if (walk.turns > furthest) [furthest, backoff] = [walk.turns, new Backoff(context.gate, 3)];
     const wait = walk.obstacle?.passesAfter;

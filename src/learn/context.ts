@@ -2,6 +2,7 @@ import type { BrowserOptions } from '../browser/launch.ts';
 import type { Tab } from '../browser/tab.ts';
 import type { PageFetcher } from '../harvest/fetcher.ts';
 import type { Secrets } from '../model/secrets.ts';
+import type { Step } from '../model/step.ts';
 import type { Gate } from '../politeness/gate.ts';
 import type { Recipe } from '../recipe/schema.ts';
 
@@ -43,6 +44,9 @@ export interface Context {
   renderer: Renderer;
   /** The names of the user's own headers. */
   ownHeaders: string[];
+  steps: Step[];
+  /** The page has been found to need its consent notice out of the way. */
+  declinesConsent: boolean;
 }
 
 /** A recipe, and what the visit that found it leaves for the first run. */

@@ -1,4 +1,5 @@
 import type { Tab } from '../browser/tab.ts';
+import { consentOverlays } from '../extract/consent.ts';
 import { shownItems, xpathOfList } from '../extract/list-xpath.ts';
 import type { DomList } from '../extract/repeats.ts';
 import { Backoff } from '../politeness/retry.ts';
@@ -7,6 +8,7 @@ import { Explorer } from './explorer.ts';
 import { obstacleIn } from './moves.ts';
 import { freshItems, look, type Shown } from './shown.ts';
 import { type Survey, survey } from './survey.ts';
+import { openPage } from './visit.ts';
 
 /** What a visit showed. With no explorer, the page shows no list. */
 export interface Scene extends Survey {
@@ -39,6 +41,7 @@ async function firstLook(tab: Tab, want: string | undefined): Promise<Survey> {
 }
 
 async function exploreLists(
+  url: string,
   tab: Tab,
   found: Survey,
   context: Context,
@@ -57,7 +60,7 @@ async function exploreLists(
     const now = { text: explorer.view, items: shownItems(xpath, explorer.view.dom) };
     // What was tried on the first list may have moved this one; its first page is then to be had only afresh.
     const wasMoved = freshItems(shown(list), now).length > 0;
-    if (wasMoved) await (await context.renderer.visit(found.text.dom.url)).waitLonger();
+    if (wasMoved) await (await openPage(url, context)).waitLonger();
     const text = wasMoved ? await look(tab) : explorer.view;
     const items = shownItems(xpath, text.dom);
     const other = items.length > 0 ? new Explorer(tab, { text, items }, log) : undefined;
@@ -69,7 +72,7 @@ async function exploreLists(
     later.lists[0] &&
     later.lists[0].score > top.score * 1.2 &&
     freshItems(shown(top), { text: later.text, items: later.lists[0].items }).length > 0;
-  if (isOvertaken && mayLookAgain) return exploreLists(tab, later, context, want, false);
+  if (isOvertaken && mayLookAgain) return exploreLists(url, tab, later, context, want, false);
   const rival = lists.find(({ score }) => score >= top.score * RIVALRY);
   return { ...found, tab, explorer, rival: rival && shown(rival) };
 }
@@ -78,8 +81,14 @@ async function exploreLists(
 export async function explore(url: string, context: Context, want: string | undefined): Promise<Scene> {
   const backoff = new Backoff(context.gate, MOST_REVISITS);
   for (;;) {
-    const tab = await context.renderer.visit(url);
-    const scene = await exploreLists(tab, await firstLook(tab, want), context, want);
+    const tab = await openPage(url, context);
+    const scene = await exploreLists(url, tab, await firstLook(tab, want), context, want);
+    const view = scene.explorer?.view ?? scene.text;
+    if (!context.declinesConsent && !scene.explorer?.move && !scene.unlisted && consentOverlays(view.dom).length > 0) {
+      context.gate.log.info('A consent notice may be in the way; trying again without consenting');
+      context.declinesConsent = true;
+      continue;
+    }
     const obstacle = scene.explorer
       ? scene.explorer.obstacle
       : isBlank(scene)

@@ -57,10 +57,9 @@ function rungsFor(
     return [...byLinks, ['the embedded state', () => planOverHttp({ ...seen, source: 'embedded' }, context)]];
   }
   const name = nameOf(anchor.exchange.request);
-  return [
-    [`${name} over HTTP`, () => planOverHttp({ ...seen, source: 'api' }, context)],
-    [`${name} through the browser`, () => planCallsInBrowser(url, anchor, explorer)],
-  ];
+  const inBrowser: Rung = [`${name} through the browser`, () => planCallsInBrowser(url, anchor, explorer)];
+  if (anchor.exchange.kind === 'socket') return [inBrowser];
+  return [[`${name} over HTTP`, () => planOverHttp({ ...seen, source: 'api' }, context)], inBrowser];
 }
 
 function ladder(url: string, scene: Scene, explorer: Explorer, context: Context): Rung[] {

@@ -55,7 +55,9 @@ export function seriesOf(anchor: Collection, explorer: Explorer | undefined): Co
   const { exchanges } = explorer.tab;
   const kin = exchanges
     .filter(wasAnswered)
-    .filter((exchange) => exchange !== anchor.exchange && exchange.kind === anchor.exchange.kind)
+    .filter(
+      (exchange) => exchange !== anchor.exchange && !exchange.isSuperseded && exchange.kind === anchor.exchange.kind,
+    )
     .map((exchange) => ({ exchange, far: distance(exchange.request, anchor.exchange.request) }))
     .filter(({ far }) => far <= MOST_DIFFERENCES)
     .sort((a, b) => a.far - b.far);

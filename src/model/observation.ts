@@ -14,16 +14,20 @@ export interface HttpResponse {
   headers: Record<string, string>;
   /** As sent, but decompressed. */
   body: Buffer;
+  /** A stream that was still bringing news when Dowser stopped listening. */
+  isUnfinished?: boolean;
 }
 
 /** One request of a page, and what came of it. */
 export interface Exchange {
   request: HttpRequest;
-  kind: 'document' | 'data' | 'script';
+  kind: 'document' | 'data' | 'script' | 'socket';
   /** The number of the action (navigation, press, scroll) that came before it. */
   action: number;
   /** The page makes this call again and again by itself. */
   background: boolean;
+  /** A later one of the user's steps made the same call again. */
+  isSuperseded?: boolean;
   response?: HttpResponse;
   /** Why the gate did not let it out. */
   refusal?: string;
@@ -58,4 +62,9 @@ export function wasAnswered(exchange: Exchange): exchange is Answered {
 export function nameOf({ method, url }: Pick<HttpRequest, 'method' | 'url'>): string {
   const { protocol, host, pathname } = new URL(url);
   return `${method} ${protocol}//${host}${pathname}`;
+}
+
+/** Which call a request is, whatever its arguments. */
+export function callOf(request: HttpRequest): string {
+  return `${nameOf(request)} ${/"operationName":"(\w+)"/.exec(request.body ?? '')?.[1] ?? ''}`;
 }

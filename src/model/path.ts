@@ -39,7 +39,22 @@ export function membersOf(value: Json | undefined): [string | number, Json][] {
   return isObject(opened) ? entriesOf(opened) : [];
 }
 
+// In XML and the like, a list of one looks the same as a lone object.
+const mayBeMany = new WeakSet<object>();
+
+/** The array of these values; or the only one, which `[*]` will still treat as a list. */
+export function oneOrMany(values: Json[]): Json {
+  const [only = null] = values;
+  if (values.length === 1 && isObject(only)) mayBeMany.add(only);
+  return values.length === 1 ? only : values;
+}
+
+export function isListOfOne(value: Json | undefined): boolean {
+  return isObject(value) && mayBeMany.has(value);
+}
+
 function follow(value: Json, step: Step): Json[] {
+  if (typeof step !== 'string' && isListOfOne(value)) return step === EVERY || step === 0 || step === -1 ? [value] : [];
   if (step === EVERY) return membersOf(value).map(([, member]) => member);
   if (typeof step === 'number') {
     const member = membersOf(value).at(step);

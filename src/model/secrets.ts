@@ -19,6 +19,7 @@ const SHORTEST_MASKED = 6;
 
 /** The secrets that a run has met, so that no message or report repeats one. */
 export class Secrets {
+  readonly typed = new Set<string>();
   readonly #values = new Set<string>();
 
   add(value: string): void {
@@ -26,6 +27,12 @@ export class Secrets {
     for (const form of [value, encodeURIComponent(value), value.replace(/^\w+ /, '')]) {
       if (form.length >= SHORTEST_MASKED) this.#values.add(form);
     }
+  }
+
+  /** Notes a password that a step typed. */
+  addTyped(value: string): void {
+    this.typed.add(value);
+    this.add(value);
   }
 
   mask(text: string): string {

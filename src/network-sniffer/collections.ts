@@ -3,11 +3,11 @@ import { fieldsOf } from '../extract/dom-fields.ts';
 import { xpathOfList } from '../extract/list-xpath.ts';
 import { PageText } from '../extract/page-text.ts';
 import { Payload } from '../extract/payload.ts';
-import { RecordReader, type RecordsSpec } from '../extract/records.ts';
+import { RecordReader, type RecordsSpec, zipped } from '../extract/records.ts';
 import { findLists } from '../extract/repeats.ts';
 import { entriesOf, isObject, isScalar, type Json, type JsonObject, structureIn } from '../model/json.ts';
-import { type Answered, type Exchange, wasAnswered } from '../model/observation.ts';
-import { EVERY, formatPath, membersOf, type Path } from '../model/path.ts';
+import { type Answered, type Exchange, type HttpResponse, wasAnswered } from '../model/observation.ts';
+import { EVERY, formatPath, isListOfOne, membersOf, type Path, parsePath } from '../model/path.ts';
 
 /** Records that one response holds. */
 export interface Collection {
@@ -49,6 +49,28 @@ function isKeyedList(object: JsonObject): boolean {
   );
 }
 
+function isParallel(value: Json): boolean {
+  const rows = zipped(value);
+  return (
+    rows.length >= 3 &&
+    Object.keys(rows[0] as JsonObject).length >= 2 &&
+    rows.every((row) => Object.values(row).every(isScalar))
+  );
+}
+
+/** A list may begin or end with a line about itself, such as `{"next": …}`. */
+function fieldThatNotesLack(members: Json[]): string | undefined {
+  const inner = members.slice(1, -1);
+  if (inner.length < 2 || !members.every(isObject)) return undefined;
+  const common = Object.keys(inner[0] as JsonObject).filter((key) =>
+    inner.every((member) => key in (member as JsonObject)),
+  );
+  const notes = [members[0], members.at(-1)].filter(
+    (edge) => common.filter((key) => key in (edge as JsonObject)).length * 3 <= common.length - 1,
+  );
+  return notes.length > 0 ? common.find((key) => notes.every((note) => !(key in (note as JsonObject)))) : undefined;
+}
+
 class SpecFinder {
   readonly specs: { spec: RecordsSpec; isSingle: boolean }[] = [];
   readonly #url: string;
@@ -64,9 +86,13 @@ class SpecFinder {
     if (isScalar(value)) return;
     const members = membersOf(value);
     const values = members.map(([, member]) => member).filter((member) => member !== null);
-    const isList = Array.isArray(value) || isKeyedList(value);
+    const isList = Array.isArray(value) || (!isListOfOne(value) && isKeyedList(value));
     if (isList) this.#addList(value, values, path);
     else if (values.filter(isScalar).length >= 2) this.specs.push({ spec: { path: formatPath(path) }, isSingle: true });
+    if (!isList && isParallel(value))
+      this.specs.push({ spec: { path: formatPath(path), parallel: true }, isSingle: false });
+    if (!isList && isListOfOne(value) && path.length > 1 && values.filter(isScalar).length >= 2)
+      this.#addList([value], [value], path);
     if (isList && !path.includes(EVERY)) this.#addGrouped(values, path);
     if (!isList || members.length <= SHORT || !values.every(isObject)) {
       for (const [key, member] of members.slice(0, MAX_FOUND)) this.visit(member, [...path, key]);
@@ -88,6 +114,8 @@ class SpecFinder {
     }
     const wrapper = members.length > 0 ? wrapperKey(members) : undefined;
     const spec: RecordsSpec = { path: formatPath([...path, EVERY, ...(wrapper ? [wrapper] : [])]) };
+    const having = fieldThatNotesLack(members);
+    if (having) spec.having = having;
     if (isObject(container) && !wrapper) {
       const repeatsKey = ([key, member]: [string, Json]): boolean =>
         membersOf(member).some(([, one]) => `${one}` === key);
@@ -107,23 +135,33 @@ class SpecFinder {
   }
 }
 
-const found = new WeakMap<Exchange, Collection[]>();
+const found = new WeakMap<HttpResponse, Collection[]>();
+
+/** A snapshot may come in several messages, so a list in one is taken from all of that name. */
+function acrossMessages({ path, ...spec }: RecordsSpec): RecordsSpec {
+  const steps = parsePath(path ?? '$');
+  return {
+    ...spec,
+    path: formatPath(typeof steps[1] === 'number' && steps.includes(EVERY) ? steps.with(1, EVERY) : steps),
+  };
+}
 
 /** Every list and lone object in a response. For a page, those of the state that it embeds. */
 export function collectionsOf(exchange: Exchange): Collection[] {
-  if (!wasAnswered(exchange) || exchange.response.body.length === 0) return [];
-  const known = found.get(exchange);
+  if (!wasAnswered(exchange) || exchange.isSuperseded || exchange.response.body.length === 0) return [];
+  const known = found.get(exchange.response);
   if (known) return known;
   const payload = Payload.of(exchange.response);
   const finder = new SpecFinder(exchange.response.url);
   const json = exchange.kind === 'script' ? payload.data : payload.json;
   if (json !== undefined) finder.visit(json, []);
   if (exchange.kind === 'data' && payload.isHtml) finder.addMarkup(payload.text);
-  const collections = finder.specs.flatMap(({ spec, isSingle }) => {
+  const collections = finder.specs.flatMap(({ spec: own, isSingle }) => {
+    const spec = payload.contentType.includes('event-stream') ? acrossMessages(own) : own;
     const records = new RecordReader(spec).read(payload)?.records;
     return records ? [{ exchange, spec, records, isSingle }] : [];
   });
-  found.set(exchange, collections);
+  found.set(exchange.response, collections);
   return collections;
 }
 

@@ -77,8 +77,7 @@ function markupOrigins({ dom, items, spec }: Sample): Origin[] {
 }
 
 export function originsIn(sample: Sample): Origin[] {
-  const path = sample.spec.path === undefined ? undefined : parsePath(sample.spec.path);
-  const facts = factsOf(sample.payload, path).map(({ reference, name, value }) => ({
+  const facts = factsOf(sample.payload, sample.spec).map(({ reference, name, value }) => ({
     rule: { from: reference },
     text: asText(value),
     isOnward: CURSOR_NAME.test(name) && !/prev|start/.test(name),

@@ -2,7 +2,6 @@ import { type Fact, factsOf, hintOfMore, onwardFacts } from '../extract/envelope
 import { asInteger, asText } from '../model/json.ts';
 import { CURSOR_NAME, OFFSET_NAME, PAGE_NAME, SIZE_NAME, wordsOf } from '../model/names.ts';
 import { getRequest } from '../model/observation.ts';
-import { parsePath } from '../model/path.ts';
 import {
   type Address,
   changedLeaves,
@@ -31,7 +30,7 @@ function lastKey(reference: string): string {
 }
 
 export function factsOfSample({ payload, spec }: Sample): Fact[] {
-  return factsOf(payload, spec.path === undefined ? undefined : parsePath(spec.path));
+  return factsOf(payload, spec);
 }
 
 /** Where a request says how many records it wants. */

@@ -24,7 +24,8 @@ function looksUp(lookup: Collection, list: Collection): boolean {
 
 /** What a collection's weight is multiplied by, for its shape. */
 function plausibility({ spec, exchange, records }: Collection): number {
-  const isGrouped = (spec.path?.split('[*]').length ?? 0) > 2;
+  const isStream = exchange.response.headers['content-type']?.includes('event-stream');
+  const isGrouped = !isStream && (spec.path?.split('[*]').length ?? 0) > 2;
   // The results of a batch are different lists, not sections of one.
   const isBatch =
     isGrouped &&

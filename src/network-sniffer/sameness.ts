@@ -1,6 +1,6 @@
 import { asText, isScalar, type JsonObject, stringifyJson } from '../model/json.ts';
 
-const KEY_NAMES = [/^_?id$/i, /^(?:uu|gu|u|object_?)id$/i, /^(?:pk|sku|key)$/i];
+const KEY_NAMES = [/^[_@]?id$/i, /^(?:uu|gu|u|object_?)id$/i, /^(?:pk|sku|key)$/i];
 
 function keyFields(record: JsonObject | undefined): string[] {
   return KEY_NAMES.flatMap((pattern) => Object.keys(record ?? {}).filter((name) => pattern.test(name)));

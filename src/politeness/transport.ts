@@ -2,6 +2,7 @@ import type { LookupFunction } from 'node:net';
 import { Agent, fetch, type Response } from 'undici';
 import { codeOf, DowserError, messageOf, TransientError } from '../model/errors.ts';
 import { type HttpRequest, type HttpResponse, nameOf } from '../model/observation.ts';
+import { StreamLog } from '../model/stream-log.ts';
 
 const MAX_BODY = 256 * 2 ** 20;
 const SILENCE_TIMEOUT = 30_000;
@@ -39,7 +40,9 @@ export class Transport {
       });
       const headers: Record<string, string> = Object.fromEntries(response.headers);
       if (headers['set-cookie']) headers['set-cookie'] = response.headers.getSetCookie().join('\n');
-      return { url, status: response.status, headers, body: await readBody(request, response, limits) };
+      const isStream = headers['content-type']?.includes('text/event-stream');
+      const content = isStream ? await readSnapshot(response) : { body: await readBody(request, response, limits) };
+      return { url, status: response.status, headers, ...content };
     } catch (error) {
       this.#signal.throwIfAborted();
       throw error instanceof DowserError ? error : networkError(request, error, transfer.signal.aborted);
@@ -48,6 +51,16 @@ export class Transport {
       this.#signal.removeEventListener('abort', stop);
     }
   }
+}
+
+async function readSnapshot({ body }: Response): Promise<Pick<HttpResponse, 'body' | 'isUnfinished'>> {
+  const [reader, log] = [body?.getReader(), new StreamLog()];
+  await log.readFrom(async () => {
+    const chunk = (await reader?.read())?.value;
+    return chunk && Buffer.from(chunk);
+  });
+  await reader?.cancel();
+  return { body: log.body, isUnfinished: log.isUnfinished };
 }
 
 async function readBody(request: HttpRequest, response: Response, { truncateAt }: TransferLimits): Promise<Buffer> {

@@ -45,6 +45,8 @@ const records = z
     path: path.optional(),
     columns: z.array(z.coerce.string()).optional(),
     keyAs: z.string().optional(),
+    parallel: z.boolean().optional(),
+    having: z.string().optional(),
     xpath: z.string().optional(),
     fields: z.record(z.string(), z.string()).optional(),
     optional: z.array(z.string()).optional(),
@@ -74,6 +76,7 @@ const nonce = z.strictObject({ at: place, random: z.literal(true) });
 const paging = z.strictObject({
   set: z.array(z.union([counter, copy], 'needs "at", with "start" and "step" or with "from"')).optional(),
   next: reference.optional(),
+  ids: z.strictObject({ request, path, at: place }).optional(),
   link: z.string().optional(),
   press: z.string().optional(),
   scroll: z.boolean().optional(),
@@ -84,6 +87,21 @@ const paging = z.strictObject({
   last: reference.optional(),
   pages: reference.optional(),
 });
+
+const typed = z.union([z.string(), z.number().transform(String)]);
+export const stepSchema = z.union(
+  [
+    z.strictObject({ fill: z.string(), value: typed }),
+    z.strictObject({ select: z.string(), value: typed }),
+    z.strictObject({ click: z.string() }),
+    z.strictObject({ press: z.string() }),
+    z.strictObject({ wait: z.union([z.string(), z.number().min(0).max(600)]) }),
+  ],
+  'must be fill or select with a value, or click, press or wait',
+);
+
+const byValues = z.strictObject({ at: place, values: z.array(z.json()) });
+const byRange = z.strictObject({ min: place, max: place, of: z.enum(['numbers', 'dates']) });
 
 const secretPlaces = z.record(place, z.string());
 
@@ -103,15 +121,24 @@ export const recipeSchema = z
     browser: z.boolean().optional(),
     inputs: z.record(z.string(), z.array(place)).optional(),
     needsHeaders: z.array(headerName.toLowerCase()).optional(),
+    declineConsent: z.boolean().optional(),
+    steps: z.array(stepSchema).optional(),
     request: request.optional(),
     fresh: z.array(z.union([clock, nonce], 'needs "at", with "now" or "random"')).optional(),
     credentials: credentials.optional(),
     records,
     key: z.string().optional(),
     total: reference.optional(),
+    totalRequest: request.optional(),
     paging: paging.optional(),
+    split: z.array(z.union([byValues, byRange], 'needs "at" and "values", or "min", "max" and "of"')).optional(),
     first: z
-      .strictObject({ request, records: records.optional(), from: z.record(place, reference).optional() })
+      .strictObject({
+        request,
+        records: records.optional(),
+        from: z.record(place, reference).optional(),
+        next: reference.optional(),
+      })
       .optional(),
   })
   .refine((recipe) => recipe.source !== 'api' || recipe.request, {
@@ -131,3 +158,4 @@ export type Copy = z.infer<typeof copy>;
 export type Fresh = z.infer<typeof clock> | z.infer<typeof nonce>;
 export type CredentialPlan = z.infer<typeof credentials>;
 export type CredentialSource = NonNullable<CredentialPlan['from']>[number];
+export type Split = z.infer<typeof byValues> | z.infer<typeof byRange>;

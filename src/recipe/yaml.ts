@@ -1,7 +1,8 @@
 import { Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from 'yaml';
 import type { z } from 'zod';
 import { UsageError } from '../model/errors.ts';
-import { FORMAT_VERSION, type Recipe, recipeSchema } from './schema.ts';
+import type { Step } from '../model/step.ts';
+import { FORMAT_VERSION, type Recipe, recipeSchema, stepSchema } from './schema.ts';
 
 // In the order of the file. A new key of the recipe does not compile until it is explained here.
 const COMMENTS: Record<keyof Recipe, string> = {
@@ -11,13 +12,17 @@ const COMMENTS: Record<keyof Recipe, string> = {
   browser: 'The browser turns the pages; plain HTTP could not.',
   inputs: 'Values that --input NAME=VALUE replaces, and their places in the request.',
   needsHeaders: 'Give these with --header. Their values are never saved.',
+  declineConsent: 'A consent notice is in the way. It is refused or hidden, never accepted.',
+  steps: 'What the browser does before the list appears.',
   request: 'The call that delivers the records.',
   fresh: 'Values that are made anew, not replayed.',
   credentials: 'How to get what the call needs. With no "from", the page is rendered once for it.',
   records: 'Where the records are.',
   key: 'The field that tells records apart.',
   total: "The site's own count, which a complete run must reach.",
+  totalRequest: 'The call that gives the total.',
   paging: 'How one page leads to the next.',
+  split: 'Filters that cut the query into parts, when the site caps its results.',
   first: 'The first page, which is asked for in another way than the rest.',
 };
 
@@ -41,7 +46,7 @@ export function formatRecipe(recipe: Recipe): string {
   }
   visit(document, (_, node, path) => {
     const isShortList = isSeq(node) && node.items.every(isScalar);
-    const isRule = isMap(node) && isSeq(path.at(-1)) && node.has('at');
+    const isRule = isMap(node) && isSeq(path.at(-1)) && (node.has('at') || node.has('min'));
     if (isShortList || isRule) node.flow = true;
   });
   return document.toString({ lineWidth: 0 });
@@ -107,4 +112,14 @@ export function parseRecipe(text: string, name = 'The recipe'): Recipe {
     );
   }
   return checkRecipe(data, name, lineOf);
+}
+
+export function checkSteps(steps: unknown[]): Step[] {
+  return steps.map((step, index) => {
+    const result = stepSchema.safeParse(step);
+    if (result.success) return result.data;
+    throw new UsageError(
+      `Step ${index + 1} is not valid; it must be fill or select with a value, click, press, or a wait of at most 600 s.`,
+    );
+  });
 }

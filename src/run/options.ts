@@ -1,6 +1,7 @@
 import type { BrowserOptions } from '../browser/launch.ts';
 import { UsageError } from '../model/errors.ts';
 import type { Log } from '../model/log.ts';
+import type { Step } from '../model/step.ts';
 import type { PolitenessOptions } from '../politeness/gate.ts';
 
 export interface Progress {
@@ -22,6 +23,8 @@ export interface RunOptions extends PolitenessOptions, BrowserOptions {
 export interface ScrapeOptions extends RunOptions {
   /** Choose the list that holds this text. */
   want?: string;
+  /** What the browser does first, for a list that appears only after a search form. */
+  steps?: Step[];
 }
 
 export interface RecipeOptions extends RunOptions {

@@ -9,7 +9,7 @@ import { counted, type Log } from '../model/log.ts';
 import { Secrets } from '../model/secrets.ts';
 import { Gate } from '../politeness/gate.ts';
 import type { Recipe } from '../recipe/schema.ts';
-import { withoutUrlSecrets } from '../recipe/values.ts';
+import { withoutTypedSecrets } from '../recipe/values.ts';
 import { follow } from './follow.ts';
 import type { RunOptions } from './options.ts';
 import { blankReport, describeRecipe, type Report } from './report.ts';
@@ -109,6 +109,8 @@ export class Run implements AsyncIterable<JsonObject> {
       secrets: this.#secrets,
       renderer: new Renderer(gate, this.#options),
       ownHeaders: Object.keys(this.#options.headers ?? {}),
+      steps: [],
+      declinesConsent: false,
     };
   }
 
@@ -118,7 +120,11 @@ export class Run implements AsyncIterable<JsonObject> {
     const { plan, statedTotal, rival } = await this.#prepare(context);
     if (!plan) return ended('the page says that its list is empty');
     const needsHeaders = plan.recipe.needsHeaders ?? (context.ownHeaders.length > 0 ? context.ownHeaders : undefined);
-    this.recipe ??= withoutUrlSecrets({ ...plan.recipe, needsHeaders });
+    const before = {
+      steps: context.steps.length > 0 ? context.steps : undefined,
+      declineConsent: context.declinesConsent || undefined,
+    };
+    this.recipe ??= withoutTypedSecrets({ ...plan.recipe, ...before, needsHeaders }, this.#secrets.typed);
     Object.assign(report, describeRecipe(plan.recipe, this.#secrets), { alternative: rival ?? null });
     context.gate.log.info(`Reading ${report.endpoint}: ${report.paging}`);
     if (rival)

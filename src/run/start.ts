@@ -1,21 +1,25 @@
 import { readFile } from 'node:fs/promises';
 import { decodeBuffer } from 'encoding-sniffer';
 import { RecordReader } from '../extract/records.ts';
+import type { Context } from '../learn/context.ts';
+import type { Lesson } from '../learn/learn.ts';
 import { UsageError } from '../model/errors.ts';
 import { Secrets } from '../model/secrets.ts';
 import { describeFileError } from '../output/file-errors.ts';
 import type { Recipe } from '../recipe/schema.ts';
 import { withEnvironment, withInputs } from '../recipe/values.ts';
-import { checkRecipe, parseRecipe } from '../recipe/yaml.ts';
+import { checkRecipe, checkSteps, parseRecipe } from '../recipe/yaml.ts';
 import { checkOptions, checkUrl, type RecipeOptions, type ScrapeOptions } from './options.ts';
 import { Run } from './run.ts';
 
 /** Learns the list at a URL and gives all its records. Throws a UsageError at once for a bad URL or option. */
 export function scrape(url: string, options: ScrapeOptions = {}): Run {
   const [address, checked] = [checkUrl(url), checkOptions(options)];
-  return new Run(address, checked, async (context) =>
-    (await import('../learn/learn.ts')).learn(address, context, checked.want),
-  );
+  const steps = checkSteps(checked.steps ?? []);
+  return new Run(address, checked, async (context) => {
+    const { learn } = await import('../learn/learn.ts');
+    return learn(address, Object.assign(context, { steps }), checked.want);
+  });
 }
 
 /** Gives all the records of a recipe's list. Throws a UsageError at once for a bad recipe or option. */
@@ -29,9 +33,11 @@ export function run(recipe: Recipe, options: RecipeOptions = {}): Run {
   // Compiling the expressions finds a mistake in them before any request is made.
   new RecordReader(saved.records);
   const ready = withInputs(withEnvironment(saved, process.env, secrets), checked.inputs ?? {});
-  return Object.assign(new Run(ready.page, checked, async () => ({ plan: { recipe: ready } }), secrets), {
-    recipe: saved,
-  });
+  const prepare = async (context: Context): Promise<Lesson> => {
+    Object.assign(context, { steps: ready.steps ?? [], declinesConsent: ready.declineConsent ?? false });
+    return { plan: { recipe: ready } };
+  };
+  return Object.assign(new Run(ready.page, checked, prepare, secrets), { recipe: saved });
 }
 
 export async function loadRecipe(file: string): Promise<Recipe> {

@@ -47,3 +47,23 @@ export async function scroll({ index, toEnd }: { index: number; toEnd: boolean }
   if (scrollers.length === 0) document.dispatchEvent(new Event('scroll', { bubbles: true }));
   await painted();
 }
+
+/** Hides a notice, and gives the page back the scrolling that it locked. */
+export function putAside(index: number): void {
+  (__dowser.elements[index] as HTMLElement | undefined)?.style.setProperty('display', 'none', 'important');
+  for (const element of [document.documentElement, document.body]) {
+    const { position, overflowY } = getComputedStyle(element);
+    if (position === 'fixed') element.style.setProperty('position', 'static', 'important');
+    if (overflowY === 'hidden' || overflowY === 'clip') element.style.setProperty('overflow', 'visible', 'important');
+  }
+}
+
+/** Sets a menu or a field as a person would, without sending its form. */
+export function choose({ index, value }: { index: number; value: string }): void {
+  const element = __dowser.elements[index];
+  if (!element) return;
+  // React watches the element's own `value`, and notices only what goes round it.
+  Object.getOwnPropertyDescriptor(Object.getPrototypeOf(element), 'value')?.set?.call(element, value);
+  for (const type of ['input', 'change', 'focusout'])
+    element.dispatchEvent(new Event(type, { bubbles: true, composed: true }));
+}

@@ -1,12 +1,76 @@
-import { type Json, type JsonObject, objectFrom, tryParseJson } from '../../model/json.ts';
-import type { Dom } from '../dom.ts';
+import {
+  isObject,
+  isScalar,
+  type Json,
+  type JsonObject,
+  objectFrom,
+  structureIn,
+  tryParseJson,
+} from '../../model/json.ts';
+import { oneOrMany } from '../../model/path.ts';
+import type { Dom, DomNode } from '../dom.ts';
+import { decodeTurboStream, unflattenDevalue } from './flat.ts';
+import { decodeFlight } from './flight.ts';
+import { literalsIn } from './script.ts';
 
-/** The data that a page carries in its scripts, by the name of the script. */
-export function embeddedState(dom: Dom): JsonObject {
-  const entries = dom.nodes.flatMap(({ nodeName, attribs, firstChild }): [string, Json][] => {
-    const isData = nodeName === 'script' && attribs.type === 'application/json' && attribs.id;
-    const data = isData ? tryParseJson(firstChild?.nodeValue ?? '') : undefined;
-    return data === undefined ? [] : [[attribs.id as string, data]];
+type Entry = [name: string, value: Json | undefined];
+
+const FLIGHT_CALL = '__next_f.push';
+const ROUTER_CALL = /^__(?:reactRouter|remix)Context\.streamController\.enqueue$/;
+const LEAST_ATTRIBUTE = 40;
+
+function fromDataScript({ attribs }: DomNode, text: string): Entry[] {
+  // Pages often leave raw line breaks in JSON-LD strings.
+  const data = tryParseJson(text) ?? tryParseJson(text.replace(/^\s*<!--|-->\s*$/g, '').replace(/[\n\r\t]/g, ' '));
+  if (attribs.type?.includes('ld+json')) return (Array.isArray(data) ? data : [data]).map((item) => ['jsonld', item]);
+  if (Array.isArray(data) && (attribs.id === '__NUXT_DATA__' || 'data-nuxt-data' in attribs))
+    return [['__NUXT_DATA__', unflattenDevalue(data)]];
+  if ('data-sveltekit-fetched' in attribs && isObject(data))
+    return [[attribs['data-url']?.split('?')[0] ?? 'fetched', structureIn(data.body)]];
+  return [[attribs.id ?? 'json', data]];
+}
+
+function fromAttributes({ attribs }: DomNode): Entry[] {
+  return Object.entries(attribs).flatMap(([name, value]): Entry[] =>
+    value.length >= LEAST_ATTRIBUTE ? [[`@${name}`, structureIn(value)]] : [],
+  );
+}
+
+/** Joins the state that frameworks stream in pieces. */
+function assembled(entries: Entry[]): Entry[] {
+  const flight = entries.flatMap(([name, chunk]) => {
+    const [kind, text] = name.endsWith(FLIGHT_CALL) && Array.isArray(chunk) ? chunk : [];
+    return typeof text === 'string' && (kind === 1 || kind === 3)
+      ? [Buffer.from(text, kind === 3 ? 'base64' : 'utf8')]
+      : [];
   });
-  return objectFrom(entries);
+  const router = entries.filter(([name]) => ROUTER_CALL.test(name)).map(([, text]) => text);
+  return [
+    ...entries.filter(
+      ([name, value]) =>
+        !name.endsWith(FLIGHT_CALL) && !(isScalar(value) && !structureIn(value)) && !ROUTER_CALL.test(name),
+    ),
+    ['__next_f', flight.length ? decodeFlight(Buffer.concat(flight)) : undefined],
+    ['reactRouter', router.length ? decodeTurboStream(router.join('')) : undefined],
+  ];
+}
+
+/** The data that a page carries in its scripts and attributes, by the name that each piece has there. */
+export function embeddedState(dom: Dom): JsonObject {
+  const entries = dom.nodes.flatMap((node): Entry[] => {
+    if (node.nodeName !== 'script') return fromAttributes(node);
+    const [text, type = ''] = [node.firstChild?.nodeValue ?? '', node.attribs.type];
+    if (type.includes('json')) return fromDataScript(node, text);
+    return /^$|script|module/.test(type) ? literalsIn(text, true) : [];
+  });
+  const byName = new Map<string, Json[]>();
+  for (const [name, value] of assembled(entries)) {
+    // `window.state = window.state || {}` says nothing, and would shift what follows it.
+    const isPlaceholder = isObject(value) && Object.keys(value).length === 0;
+    if (value === undefined || isPlaceholder) continue;
+    const values = byName.get(name) ?? [];
+    values.push(value);
+    byName.set(name, values);
+  }
+  return objectFrom([...byName].map(([name, values]) => [name, oneOrMany(values)]));
 }

@@ -1,0 +1,38 @@
+import { type ChildNode, type Element, hasChildren, isTag, isText } from 'domhandler';
+import { parseDocument } from 'htmlparser2';
+import { type Json, objectFrom } from '../model/json.ts';
+import { oneOrMany } from '../model/path.ts';
+
+const MAX_DEPTH = 200;
+
+function ownText(nodes: ChildNode[]): string {
+  return nodes
+    .map((node) => (isText(node) ? node.data : !isTag(node) && hasChildren(node) ? ownText(node.children) : ''))
+    .join('');
+}
+
+function convert({ attribs, children }: Pick<Element, 'attribs' | 'children'>, depth: number): Json {
+  const byName = new Map<string, Json[]>();
+  for (const child of depth < MAX_DEPTH ? children.filter(isTag) : []) {
+    const values = byName.get(child.name) ?? [];
+    values.push(convert(child, depth + 1));
+    byName.set(child.name, values);
+  }
+  const entries = [
+    ...Object.entries(attribs)
+      .filter(([name]) => !name.startsWith('xmlns'))
+      .map(([name, value]): [string, Json] => [`@${name}`, value]),
+    ...[...byName].map(([name, values]): [string, Json] => [name, oneOrMany(values)]),
+  ];
+  const text = ownText(children).trim();
+  return entries.length === 0 ? text : objectFrom(text ? [...entries, ['#text', text]] : entries);
+}
+
+/** XML as data: attributes are `@name`, repeated elements are arrays, and every value stays text. */
+export function decodeXml(text: string): Json | undefined {
+  const { children } = parseDocument(text, { xmlMode: true });
+  const root = children.find(isTag);
+  // The parser forgives a document that was cut short, and that would lose records.
+  const isWhole = root && (text.includes(`</${root.name}`) || root.children.length === 0);
+  return isWhole ? convert({ attribs: {}, children: [root] }, 0) : undefined;
+}

@@ -1,0 +1,8 @@
+/** Something that the user has the browser do before the list appears. A target is CSS, `xpath:…` or a label. */
+export type Step =
+  | { fill: string; value: string }
+  | { select: string; value: string }
+  | { click: string }
+  | { press: string }
+  /** For a target to appear, or for a number of seconds. */
+  | { wait: string | number };
