@@ -11,6 +11,8 @@ export interface Ending {
   reason: string;
   /** What went wrong, if a page could not be had. */
   error?: DowserError;
+  /** The status with which it was answered. */
+  status?: number;
 }
 
 /** Walks a list once, adds each page to the pass, and yields the records that are still to be written. */
@@ -24,8 +26,8 @@ export function stuck(reason: string): Ending {
   return { isEnd: false, reason };
 }
 
-export function failed(error: DowserError): Ending {
-  return { isEnd: false, reason: error.message, error };
+export function failed(error: DowserError, status?: number): Ending {
+  return { isEnd: false, reason: error.message, error, status };
 }
 
 export function neverQuiet(request: Pick<HttpRequest, 'method' | 'url'>): DowserError {

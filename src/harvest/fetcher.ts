@@ -70,6 +70,15 @@ export class PageFetcher {
     }
   }
 
+  /** Makes a call beside the list's own, such as one for its size, with the same credentials. */
+  async ask(recipe: Recipe, bare: HttpRequest): Promise<Payload> {
+    const grant = await this.credentials.current();
+    const request = withGrant(bare, grant, new URL(requestOf(recipe).url).origin, []);
+    const response = await send(this.gate, request, { cookies: grant.cookies, secretBody: request.body !== bare.body });
+    if (!succeeded(response)) throw statusError(request.method, response);
+    return Payload.of(response);
+  }
+
   async #request(recipe: Recipe, position: Position, options: FetchOptions): Promise<Page | Miss> {
     const { origin } = new URL(requestOf(recipe).url);
     const backoff = new Backoff(this.gate, options.tentative ? 1 : SHAPE_RETRIES);

@@ -28,6 +28,14 @@ import type { Intake, Pass } from './tally.ts';
 const PAST_THE_END = [400, 404, 410, 416];
 const MOST_EMPTY_PAGES = 25;
 const MOST_BARREN_PAGES = 2;
+const SMALLEST_PAGE = 10;
+
+/** A later pass uses another page size, since an unstable sort hides the same records at the same page edges. */
+function startOf(recipe: Recipe, round: number): Position {
+  const { size, sizeAt } = recipe.paging ?? {};
+  if (!size || !sizeAt || round === 0) return numberedPosition(recipe, 0);
+  return numberedPosition(recipe, 0, Math.max(1, Math.ceil(size * (1 - round * 0.07)) - 1));
+}
 
 /** Follows a recipe's paging over HTTP, and says on what evidence it stopped. */
 export class HttpWalk {
@@ -45,7 +53,7 @@ export class HttpWalk {
   /** Pages in a row that brought nothing. */
   #barren = 0;
 
-  constructor(recipe: Recipe, fetcher: PageFetcher, pass: Pass, from: Position = numberedPosition(recipe, 0)) {
+  constructor(recipe: Recipe, fetcher: PageFetcher, pass: Pass, from: Position = startOf(recipe, pass.round)) {
     this.position = from;
     this.#recipe = recipe;
     this.#fetcher = fetcher;
@@ -63,12 +71,23 @@ export class HttpWalk {
         { pastEnd, tentative: this.#pass.reachedTotal },
         this.#pass.total,
       );
-      if (isMiss(page)) return await this.#afterMiss(page);
+      if (isMiss(page)) {
+        const ending = await this.#afterMiss(page);
+        if (ending.isEnd || !this.#shrink(page)) return ending;
+        continue;
+      }
+      this.#pass.tally.firstPage ??= page;
       this.#visited.add(keyOf(this.position));
       const intake = this.#pass.add(page.records, this.#overlapsByDesign);
       const text = page.dom && page.payload.isHtml ? new PageText(page.dom) : undefined;
       if (intake.novel > 0 || page.records.length === 0) this.#signals.note(page);
-      this.#pass.noteTotal(this.#recipe.total ? this.#signals.total : text && statedTotal(text, page.items ?? []));
+      this.#pass.noteTotal(
+        this.#recipe.totalRequest
+          ? undefined
+          : this.#recipe.total
+            ? this.#signals.total
+            : text && statedTotal(text, page.items ?? []),
+      );
       const step = this.#stepAfter(page, intake, text);
       if (!('isEnd' in step)) this.position = step;
       yield intake.unwritten;
@@ -114,6 +133,14 @@ export class HttpWalk {
 
   #following(page: Page, text: PageText | undefined): Position | undefined {
     const known = this.#recipe.paging?.link;
+    // Where the size is fixed, a later pass moves the page edges by overlapping.
+    const overlaps =
+      this.#pass.round > 0 &&
+      this.position.size === undefined &&
+      page.records.length >= this.#fullSize &&
+      isNumbered(this.#recipe);
+    if (overlaps)
+      return countedOn(this.#recipe, this.position, Math.ceil(page.records.length * (0.9 - this.#pass.round * 0.08)));
     if (known === undefined) return nextPosition(this.#recipe, this.position, page);
     const list = text ?? new PageText(page.payload.dom);
     const url = findNextLink(list, page.items ?? [], { known, page: this.#number });
@@ -241,12 +268,31 @@ export class HttpWalk {
     return ended(`page ${this.#number} points to no next page`);
   }
 
+  /** A page that reaches across a cap fails whole, so what lies before the cap is fetched in smaller pages. */
+  #shrink({ status = 0 }: Miss): boolean {
+    const size = this.position.size ?? this.#recipe.paging?.size ?? 0;
+    const parts = [2, 5].find((divisor) => size % divisor === 0 && size / divisor >= SMALLEST_PAGE);
+    const isCapError =
+      [400, 413, 416, 422].includes(status) && this.#last?.isShort === false && !this.#pass.reachedTotal;
+    if (
+      !parts ||
+      !isCapError ||
+      !this.#recipe.paging?.sizeAt ||
+      !isNumbered(this.#recipe) ||
+      this.#pass.count !== this.position.page * size
+    )
+      return false;
+    this.position = numberedPosition(this.#recipe, this.position.page * parts, size / parts);
+    this.#fullSize = size / parts;
+    return true;
+  }
+
   async #afterMiss({ error, status }: Miss): Promise<Ending> {
-    if (!this.#last || !PAST_THE_END.includes(status ?? 0)) return failed(error);
+    if (!this.#last || !PAST_THE_END.includes(status ?? 0)) return failed(error, status);
     const evidence = this.#otherEvidence();
-    if (evidence || !this.#last.isShort || this.#expectsMore) return evidence ?? failed(error);
+    if (evidence || !this.#last.isShort || this.#expectsMore) return evidence ?? failed(error, status);
     const again = await this.#fetcher.fetch(this.#recipe, this.#last.position, { tentative: true });
-    if (isMiss(again) || again.records.length === 0) return failed(error);
+    if (isMiss(again) || again.records.length === 0) return failed(error, status);
     return ended(`the page after the short last one answers ${status}, while that one still answers`);
   }
 }

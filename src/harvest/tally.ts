@@ -1,5 +1,6 @@
 import { hash } from 'node:crypto';
 import { asText, isScalar, type JsonObject, stringifyJson } from '../model/json.ts';
+import type { Page } from './position.ts';
 
 const TITLE_FIELDS = ['title', 'name', 'label', 'headline'];
 
@@ -31,6 +32,7 @@ export class Tally {
   readonly lastPass = new Map<string, Pass>();
   /** The site's latest word on the size of the whole list. */
   expected: number | undefined;
+  firstPage: Page | undefined;
 
   constructor(key: string | undefined) {
     this.key = key;

@@ -61,7 +61,10 @@ class BrowserWalk {
     this.#shown = this.#listIn(await look(this.#tab));
     await this.#goBack();
     let gain: Gain | undefined = { shown: this.#shown, fresh: this.#shown.items, calls: this.#calls() };
-    if (!this.#hasRecords(gain) && !gain.calls.some(wasAnswered)) return this.#nothingThere();
+    const embedded = this.#firstRecords();
+    if (!(this.#recipe.first ? embedded : this.#hasRecords(gain) || gain.calls.some(wasAnswered)))
+      return this.#nothingThere();
+    if (embedded) yield this.#pass.add(embedded, true).unwritten;
     for (; gain; gain = await this.#advance()) {
       yield this.#take(gain);
       if (this.obstacle) break;
@@ -84,10 +87,20 @@ class BrowserWalk {
       : [];
   }
 
+  /** The records of a first page that is part of the HTML. */
+  #firstRecords(): JsonObject[] | undefined {
+    const spec = this.#recipe.first?.records;
+    const document = spec && this.#tab.exchanges.filter(wasAnswered).find(({ kind }) => kind === 'document');
+    return document && new RecordReader(spec).read(Payload.of(document.response))?.records;
+  }
+
   #listIn(text: PageText): Shown {
     if (!this.#readsCalls) return { text, items: shownItems(this.#recipe.records.xpath ?? '/', text.dom) };
     const lists = survey(this.#tab, text, undefined).lists.map(({ items }) => ({ text, items }));
-    const records = [...(this.#lastRecords ?? []), ...this.#calls().flatMap((call) => this.#read(call) ?? [])];
+    const records = [
+      ...(this.#lastRecords ?? this.#firstRecords() ?? []),
+      ...this.#calls().flatMap((call) => this.#read(call) ?? []),
+    ];
     return lists.find((list) => regionOf(list).match(records).anchors.length > 0) ?? { text, items: [] };
   }
 

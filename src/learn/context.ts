@@ -54,6 +54,8 @@ export interface Plan {
   recipe: Recipe;
   /** Holds the live credentials and the pages in hand. */
   fetcher?: PageFetcher;
+  /** Whether the page has filter controls, where that is known. */
+  offersFilters?: boolean;
 }
 
 /** A rung of the ladder does not hold; the message says why. */

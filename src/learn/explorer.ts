@@ -23,6 +23,8 @@ const MOST_UNSURE_PAGERS = 4;
 export class Explorer {
   readonly tab: Tab;
   readonly opening: Shown;
+  /** The number of the last action before the list was first seen. */
+  readonly openedAt: number;
   readonly turns: Turn[] = [];
   xpath: string;
   move: Move | undefined;
@@ -39,6 +41,7 @@ export class Explorer {
   constructor(tab: Tab, opening: Shown, log: Log) {
     this.tab = tab;
     this.opening = opening;
+    this.openedAt = tab.exchanges.at(-1)?.action ?? 0;
     this.view = opening.text;
     this.xpath = xpathOfList(opening.text.dom, opening.items);
     this.#log = log;

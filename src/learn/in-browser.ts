@@ -13,6 +13,7 @@ import { inferKey } from '../network-sniffer/sameness.ts';
 import { FORMAT_VERSION, type Paging, type Recipe } from '../recipe/schema.ts';
 import { type Plan, StepDown } from './context.ts';
 import type { Explorer } from './explorer.ts';
+import { otherFirstPage } from './first-page.ts';
 import { firstPageUrl, openingOf } from './opening.ts';
 import { sampleOf, seriesOf } from './series.ts';
 
@@ -65,8 +66,11 @@ export function planCallsInBrowser(url: string, anchor: Collection, explorer: Ex
   const series = seriesOf(anchor, explorer);
   const samples = series.map((page) => sampleOf(page, page.exchange.request));
   const records = samples.flatMap((sample) => sample.records);
-  if (!openingOf(url, explorer, anchor.records).beganWith(records))
+  const isWhole = openingOf(url, explorer, anchor.records).beganWith(records);
+  const other = isWhole || !explorer ? undefined : otherFirstPage(explorer, anchor);
+  if (!isWhole && other?.exchange.kind !== 'document')
     throw new StepDown('the page opens with records that no call delivers');
+  const first = other && { request: other.request, records: other.spec };
   const request = patternOf(series, url, explorer);
   if (!series.every(({ exchange }) => fitsPattern(exchange.request, request)))
     throw new StepDown('its calls have no steady form');
@@ -81,6 +85,7 @@ export function planCallsInBrowser(url: string, anchor: Collection, explorer: Ex
       ...baseRecipe(url, explorer),
       source: 'api',
       request,
+      first,
       records: anchor.spec,
       key,
       total,

@@ -8,10 +8,13 @@ import { mainCollection } from '../network-sniffer/ranking.ts';
 import { Cookies } from '../politeness/cookies.ts';
 import { send } from '../politeness/http-client.ts';
 import { statusError } from '../politeness/status.ts';
+import { layerOf, mainLayerQuery, planLayer } from './arcgis.ts';
 import { domSpecOf, planByLinks } from './by-links.ts';
+import { withColumnNames } from './columns.ts';
 import { type Context, type Plan, StepDown } from './context.ts';
 import { explore, type Scene } from './explore.ts';
 import type { Explorer } from './explorer.ts';
+import { offersFilters } from './find-splits.ts';
 import { planCallsInBrowser, planDomInBrowser } from './in-browser.ts';
 import { emptyListIn, nothingFound, saysNothingFound, whatHindered } from './no-list.ts';
 import { planOverHttp } from './over-http.ts';
@@ -25,6 +28,8 @@ export interface Lesson {
   /** Text from another list that was about as likely. */
   rival?: string;
 }
+
+const MOST_LEGEND_ITEMS = 8;
 
 type Rung = [name: string, attempt: () => Plan | Promise<Plan>];
 
@@ -43,12 +48,13 @@ async function climbDown(rungs: Rung[], { gate }: Context): Promise<Plan> {
 }
 
 function rungsFor(
-  anchor: Collection,
+  found: Collection,
   url: string,
   { tab }: Scene,
   explorer: Explorer | undefined,
   context: Context,
 ): Rung[] {
+  const anchor = withColumnNames(found, explorer?.opening);
   const seen = { url, anchor, exchanges: tab.exchanges, explorer };
   if (isEmbedded(anchor)) {
     const byLinks: Rung[] = explorer
@@ -92,7 +98,13 @@ function learnDirect(url: string, exchange: Answered, context: Context, want: st
     throw new DowserError(
       `${nameOf(exchange.request)} holds no records${want ? ` with "${want}"` : ''}; check the address.`,
     );
-  const seen = { url, anchor, exchanges: [exchange], source: 'api' as const, isDirect: true };
+  const seen = {
+    url,
+    anchor: withColumnNames(anchor, undefined),
+    exchanges: [exchange],
+    source: 'api' as const,
+    isDirect: true,
+  };
   return climbDown([['the address over HTTP', () => planOverHttp(seen, context)]], context);
 }
 
@@ -102,11 +114,11 @@ export async function learn(url: string, context: Context, want?: string): Promi
   const response = await send(context.gate, getRequest(url), { cookies: new Cookies() });
   if (!succeeded(response)) throw statusError('GET', response);
   const payload = Payload.of(response);
+  const asked = { request: getRequest(url), response, kind: 'data' as const, action: 0, background: false };
+  if (layerOf(url)) return { plan: await climbDown([['the layer', () => planLayer(url, asked, context)]], context) };
   if (payload.data !== undefined) {
     const request = getRequest(new URL(response.url).origin === new URL(url).origin ? response.url : url);
-    return {
-      plan: await learnDirect(url, { request, response, kind: 'data', action: 0, background: false }, context, want),
-    };
+    return { plan: { ...(await learnDirect(url, { ...asked, request }, context, want)), offersFilters: false } };
   }
   if (!payload.isHtml && !payload.contentType.includes('html')) {
     const type = payload.contentType.split(';')[0] || 'of unknown type';
@@ -117,6 +129,14 @@ export async function learn(url: string, context: Context, want?: string): Promi
 
   const scene = await explore(url, context, want);
   const { explorer, unlisted, rival } = scene;
+  const layer = want ? undefined : mainLayerQuery(scene.tab.exchanges);
+  // Beside a map, a list that another call feeds or a pager turns is what the page is about; a legend is not.
+  const [feeder] = layer && explorer ? feedersOf(explorer, explorer.opening) : [];
+  const isOwnList = feeder
+    ? !layerOf(feeder.exchange.request.url) && feeder.records.length > MOST_LEGEND_ITEMS
+    : explorer?.move;
+  if (layer && !isOwnList)
+    return { plan: await climbDown([['the layer', () => planLayer(url, layer, context)]], context) };
   const hindrance = explorer ? undefined : whatHindered(scene, url);
   const isFromData =
     unlisted &&
@@ -127,7 +147,10 @@ export async function learn(url: string, context: Context, want?: string): Promi
   if (!explorer && !want && saysNothingFound(scene)) return {};
   if (!explorer) throw nothingFound(scene, want);
   return {
-    plan: await climbDown(ladder(url, scene, explorer, context), context),
+    plan: {
+      ...(await climbDown(ladder(url, scene, explorer, context), context)),
+      offersFilters: offersFilters(explorer.opening.text.dom),
+    },
     statedTotal: statedTotal(explorer.opening.text, explorer.opening.items),
     rival: rival?.text
       .piecesIn(rival.items[0] as (typeof rival.items)[number])

@@ -18,6 +18,7 @@ import { grantFrom, leastCredentials } from './access.ts';
 import { type Context, type Plan, StepDown } from './context.ts';
 import { draftRecipe, placesSetBy } from './draft.ts';
 import type { Explorer } from './explorer.ts';
+import { otherFirstPage, withFirstPage } from './first-page.ts';
 import { openingOf, pageMarks } from './opening.ts';
 import { growPages } from './page-size.ts';
 import { keepInHand, type Placed, place, replays, type Trial, tryNextPage } from './prove.ts';
@@ -213,7 +214,9 @@ class HttpPlanner {
     const opening = openingOf(url, explorer, this.#seen.anchor.records);
     if (!isProved && !explorer && pageMarks(url).length === 0) return start;
     const rewound = await rewind(start, opening, fetcher);
-    if (rewound) return rewound;
+    const other = rewound || !explorer ? undefined : otherFirstPage(explorer, this.#seen.anchor);
+    const whole = rewound ?? (other && withFirstPage(start, other));
+    if (whole) return whole;
     throw new StepDown(
       `the page opens with records that ${nameOf((this.#samples[0] as Sample).request)} does not deliver`,
     );

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { messageOf } from '../model/errors.ts';
+import type { Json } from '../model/json.ts';
 import { parsePath } from '../model/path.ts';
 
 export const FORMAT_VERSION = 1;
@@ -100,7 +101,7 @@ export const stepSchema = z.union(
   'must be fill or select with a value, or click, press or wait',
 );
 
-const byValues = z.strictObject({ at: place, values: z.array(z.json()) });
+const byValues = z.strictObject({ at: place, values: z.array(z.custom<Json>()) });
 const byRange = z.strictObject({ min: place, max: place, of: z.enum(['numbers', 'dates']) });
 
 const secretPlaces = z.record(place, z.string());

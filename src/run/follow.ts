@@ -1,22 +1,40 @@
+import { asCount } from '../extract/envelope.ts';
+import { readReference } from '../extract/reference.ts';
 import { Credentials } from '../harvest/credentials.ts';
 import { type Ending, type PageSource, stuck } from '../harvest/ending.ts';
 import { PageFetcher } from '../harvest/fetcher.ts';
 import { harvest } from '../harvest/harvest.ts';
 import { HttpWalk } from '../harvest/http-walk.ts';
+import { walkByIds } from '../harvest/id-walk.ts';
 import type { Tally } from '../harvest/tally.ts';
 import type { Context, Plan } from '../learn/context.ts';
 import type { JsonObject } from '../model/json.ts';
+import { beyondCap } from './beyond-cap.ts';
 
-async function sourceFor({ recipe, fetcher: live }: Plan, context: Context): Promise<PageSource> {
-  if (recipe.browser) {
-    const { walkInBrowser } = await import('../learn/browser-walk.ts');
-    return (pass) => walkInBrowser(recipe, context, pass);
-  }
-  await context.renderer.close();
-  const fetcher =
-    live ?? new PageFetcher(context.gate, new Credentials(context.gate, recipe.credentials, context.secrets));
+async function* overHttp(
+  plan: Plan,
+  context: Context,
+  tally: Tally,
+  statedTotal?: number,
+): AsyncGenerator<JsonObject[], Ending> {
+  const { recipe } = plan;
+  const { gate, secrets, renderer } = context;
+  await renderer.close();
+  const fetcher = plan.fetcher ?? new PageFetcher(gate, new Credentials(gate, recipe.credentials, secrets));
   fetcher.credentials.render = async () => (await import('../learn/access.ts')).renderGrant(recipe, context);
-  return (pass) => new HttpWalk(recipe, fetcher, pass).records();
+  const source: PageSource = async function* walk(pass) {
+    if (recipe.paging?.ids) return yield* walkByIds(recipe, recipe.paging.ids, fetcher, pass);
+    if (!recipe.total) pass.noteTotal(statedTotal);
+    else if (recipe.totalRequest)
+      pass.noteTotal(asCount(readReference(recipe.total, await fetcher.ask(recipe, recipe.totalRequest))));
+    return yield* new HttpWalk(recipe, fetcher, pass).records();
+  };
+  return yield* beyondCap(plan, fetcher, context, tally, yield* harvest(source, tally, gate.log));
+}
+
+async function* inBrowser({ recipe }: Plan, context: Context, tally: Tally): AsyncGenerator<JsonObject[], Ending> {
+  const { walkInBrowser } = await import('../learn/browser-walk.ts');
+  return yield* harvest((pass) => walkInBrowser(recipe, context, pass), tally, context.gate.log);
 }
 
 /** Follows a plan to its end. `statedTotal` is the count that the page showed, for a source that gives none. */
@@ -26,14 +44,9 @@ export async function* follow(
   tally: Tally,
   statedTotal?: number,
 ): AsyncGenerator<JsonObject[], Ending> {
-  const { records, total } = plan.recipe;
-  const source = await sourceFor(plan, context);
-  const unmatched = new Set(Object.keys(records.fields ?? {}).filter((name) => !records.optional?.includes(name)));
-  const watched: PageSource = (pass) => {
-    if (!total) pass.noteTotal(statedTotal);
-    return source(pass);
-  };
-  const batches = harvest(watched, tally, context.gate.log);
+  const { fields = {}, optional = [] } = plan.recipe.records;
+  const unmatched = new Set(Object.keys(fields).filter((name) => !optional.includes(name)));
+  const batches = plan.recipe.browser ? inBrowser(plan, context, tally) : overHttp(plan, context, tally, statedTotal);
   try {
     for (;;) {
       const { done, value } = await batches.next();

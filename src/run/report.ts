@@ -3,6 +3,7 @@ import { SIZE_NAME, wordsOf } from '../model/names.ts';
 import { getRequest, nameOf } from '../model/observation.ts';
 import { isWithin, keysOf, labelOf, leavesOf } from '../model/request-tree.ts';
 import { isSecretName, type Secrets } from '../model/secrets.ts';
+import { managedPlaces } from '../network-sniffer/filters.ts';
 import type { Recipe } from '../recipe/schema.ts';
 import { requestOf } from '../recipe/values.ts';
 
@@ -70,6 +71,7 @@ function describePaging({ paging }: Recipe): string {
     paging?.next && `the next address is at ${paging.next}`,
     paging?.link !== undefined && `the "${paging.link}" link is followed`,
     paging?.press && `the browser presses "${paging.press}"`,
+    paging?.ids && `${paging.ids.at} takes the ids in batches`,
     paging?.scroll && 'the browser scrolls',
   ].filter(Boolean);
   if (ways.length === 0) return 'one page';
@@ -80,14 +82,8 @@ const LONGEST_FILTER = 120;
 const NO_FILTER = /^(?:operation name|query id|sha256 hash|version|callback|format|f|fields?|out fields|draw)$/;
 
 function scopeOf(recipe: Recipe): Record<string, string> {
-  const { paging, fresh = [], credentials } = recipe;
-  const others = [
-    ...[...(paging?.set ?? []), ...fresh].map(({ at }) => at),
-    ...Object.keys(credentials?.send ?? {}),
-    paging?.sizeAt ?? 'header',
-    'header',
-    'path',
-  ];
+  const { paging } = recipe;
+  const others = [...managedPlaces(recipe), 'path'];
   const request =
     recipe.source === 'api' ? requestOf(recipe) : getRequest(recipe.browser ? recipe.page : requestOf(recipe).url);
   const filters = leavesOf(request).filter(({ at, value }) => {

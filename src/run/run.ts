@@ -136,8 +136,11 @@ export class Run implements AsyncIterable<JsonObject> {
     try {
       for (;;) {
         const { done, value } = await batches.next();
-        if (done) return value;
         report.expected = tally.expected ?? null;
+        if (done) {
+          if (plan.recipe.split) this.recipe = { ...this.recipe, split: plan.recipe.split };
+          return value;
+        }
         for (const record of value) {
           context.gate.signal.throwIfAborted();
           report.records++;

@@ -1,0 +1,141 @@
+import type { Tab } from '../browser/tab.ts';
+import type { Objection } from '../browser/tap.ts';
+import type { Dom } from '../extract/dom.ts';
+import { facetsOf } from '../extract/facets.ts';
+import { type Choice, choicesOf, type RangeFields, rangeFieldsOf } from '../extract/filter-controls.ts';
+import type { Page } from '../harvest/position.ts';
+import { DowserError } from '../model/errors.ts';
+import { asText, isScalar, type Json, tryParseJson } from '../model/json.ts';
+import { callOf, type HttpRequest, nameOf } from '../model/observation.ts';
+import { placeOfChoice, rangeByNames, rangesIn, splitsByFields, splitsByName } from '../network-sniffer/filters.ts';
+import type { Recipe, Split } from '../recipe/schema.ts';
+import { requestOf } from '../recipe/values.ts';
+import type { Context } from './context.ts';
+import { look } from './shown.ts';
+import { openPage } from './visit.ts';
+
+const MOST_CONTROLS = 6;
+// Values that a request is unlikely to hold already.
+const TRIAL_BOUNDS = { numbers: ['37', '7351'], dates: ['2003-02-17', '2087-11-23'] };
+
+export function offersFilters(dom: Dom): boolean {
+  return choicesOf(dom).length > 0 || rangeFieldsOf(dom).length > 0;
+}
+
+/** Uses a page's own filter controls, to see where in the call each one's value goes. */
+class FilterProbe {
+  readonly #recipe: Recipe;
+  readonly #tab: Tab;
+  readonly #onlyReads: Objection;
+
+  constructor(recipe: Recipe, tab: Tab) {
+    this.#recipe = recipe;
+    this.#tab = tab;
+    this.#onlyReads = (request) =>
+      request.method === 'GET' || callOf(request) === callOf(requestOf(recipe))
+        ? undefined
+        : `A filter has no need of ${nameOf(request)}.`;
+  }
+
+  async byChoice({ menu, options }: Choice): Promise<Split[]> {
+    const option = options.at(-1) as Choice['options'][number];
+    if (menu) await this.#tab.choose(menu.handle ?? '', option.value, this.#onlyReads);
+    else await this.#tab.press(option.node.handle ?? '', this.#onlyReads);
+    const call = await this.#call();
+    const found = call && placeOfChoice(this.#recipe, call, option.value);
+    if (!found) return [];
+    const like = (value: string): Json =>
+      isScalar(found.value)
+        ? typeof found.value === 'number'
+          ? Number(value)
+          : asText(found.value).replace(option.value, () => value)
+        : (tryParseJson(asText(found.value).replace(option.value, () => JSON.stringify(value).slice(1, -1))) ?? null);
+    return [{ at: found.at, values: options.map(({ value }) => like(value)) }];
+  }
+
+  async byRange({ low, high, of }: RangeFields): Promise<Split[]> {
+    const places: (string | undefined)[] = [];
+    for (const [index, field] of [low, high].entries()) {
+      const value = TRIAL_BOUNDS[of][index] as string;
+      // The first choice may have loaded the page anew.
+      const again =
+        rangeFieldsOf((await look(this.#tab)).dom)
+          .flatMap((pair) => [pair.low, pair.high])
+          .find(({ order }) => order >= field.order) ?? field;
+      await this.#tab.choose(again.handle ?? '', value, this.#onlyReads);
+      const call = await this.#call();
+      const found = call && placeOfChoice(this.#recipe, call, value);
+      places.push(found && asText(found.value) === value ? found.at : undefined);
+    }
+    const [min, max] = places;
+    return min && max ? [{ min, max, of }] : [];
+  }
+
+  async #call(): Promise<HttpRequest | undefined> {
+    const find = (): HttpRequest | undefined =>
+      this.#tab.caused.findLast(({ request }) => callOf(request) === callOf(requestOf(this.#recipe)))?.request;
+    if (!find()) await this.#tab.waitLonger();
+    return find();
+  }
+}
+
+async function* fromThePage(recipe: Recipe, context: Context): AsyncGenerator<Split[]> {
+  const open = async (): Promise<{ probe: FilterProbe; dom: Dom }> => {
+    const tab = await openPage(recipe.page, context);
+    await tab.waitLonger();
+    return { probe: new FilterProbe(recipe, tab), dom: (await look(tab)).dom };
+  };
+  const found: Split[] = [];
+  let { probe, dom } = await open();
+  const [choices, ranges] = [choicesOf(dom), rangeFieldsOf(dom)];
+  const trials = [
+    ...choices.map(
+      (_, index) => async () => (choicesOf(dom)[index] ? probe.byChoice(choicesOf(dom)[index] as Choice) : []),
+    ),
+    ...ranges.map(
+      (_, index) => async () =>
+        rangeFieldsOf(dom)[index] ? probe.byRange(rangeFieldsOf(dom)[index] as RangeFields) : [],
+    ),
+  ];
+  for (const [index, trial] of trials.slice(0, MOST_CONTROLS).entries()) {
+    if (index > 0) ({ probe, dom } = await open());
+    found.push(...(await trial()));
+  }
+  await context.renderer.close();
+  yield found;
+  // A control may do nothing until its form is sent, and then its name is all there is to go by.
+  yield [
+    ...found,
+    ...choices.flatMap(({ name, options }) =>
+      splitsByName(
+        recipe,
+        name,
+        options.map(({ value }) => value),
+      ),
+    ),
+    ...ranges.flatMap(({ low, high, of }) =>
+      low.attribs.name && high.attribs.name ? [rangeByNames(recipe, low.attribs.name, high.attribs.name, of)] : [],
+    ),
+  ];
+}
+
+/** Sets of filters that may cut a query into parts, those that cost least to find first. */
+export async function* findSplits(
+  recipe: Recipe,
+  first: Page,
+  context: Context,
+  mayRender: boolean,
+): AsyncGenerator<Split[]> {
+  if (recipe.split) yield recipe.split;
+  const facets = facetsOf(first.payload, recipe.records).flatMap(({ name, values }) =>
+    splitsByName(recipe, name, values),
+  );
+  yield [...facets, ...rangesIn(recipe)];
+  try {
+    if (mayRender) yield* fromThePage(recipe, context);
+  } catch (error) {
+    if (!(error instanceof DowserError)) throw error;
+    context.gate.log.info(`The page's own filters could not be tried: ${error.message}`);
+  }
+  yield splitsByFields(recipe, first.records);
+}

@@ -1,0 +1,86 @@
+import { Payload } from '../extract/payload.ts';
+import { RecordReader, type RecordsSpec } from '../extract/records.ts';
+import { copiesOf, isCounter, numberedPosition } from '../harvest/position.ts';
+import { asText, type JsonObject } from '../model/json.ts';
+import { type Answered, getRequest, wasAnswered } from '../model/observation.ts';
+import { differences, valueAt } from '../model/request-tree.ts';
+import type { Collection } from '../network-sniffer/collections.ts';
+import { originsIn, type Sample } from '../network-sniffer/explain.ts';
+import type { Recipe } from '../recipe/schema.ts';
+import { requestOf } from '../recipe/values.ts';
+import type { Explorer } from './explorer.ts';
+import { place } from './prove.ts';
+import type { Start } from './rewind.ts';
+import { feedersOf } from './series.ts';
+
+/** Whether records from two sources can stand in one list. */
+function haveOneShape(one: JsonObject[], other: JsonObject[]): boolean {
+  const [mine, theirs] = [one, other].map((records) => new Set(records.flatMap(Object.keys))) as [
+    Set<string>,
+    Set<string>,
+  ];
+  const shared = [...mine].filter((key) => theirs.has(key)).length;
+  return shared >= Math.max(mine.size, theirs.size) * 0.8;
+}
+
+/** Where the page's first records came from, if not from the call that brings the rest, and in the same shape. */
+export function otherFirstPage(
+  explorer: Explorer,
+  later: Pick<Collection, 'spec' | 'records'>,
+): (Sample & { exchange: Answered }) | undefined {
+  const document = explorer.tab.exchanges
+    .filter(wasAnswered)
+    .findLast(({ kind, action }) => kind === 'document' && action <= explorer.openedAt);
+  const sources: { exchange: Answered; spec: RecordsSpec }[] = later.spec.xpath
+    ? document
+      ? [{ exchange: document, spec: { ...later.spec, path: undefined, xpath: explorer.xpath } }]
+      : []
+    : feedersOf(explorer, explorer.opening).filter(({ exchange }) => exchange.request.method === 'GET');
+  const samples = sources.map(({ exchange, spec }) => {
+    const payload = Payload.of(exchange.response);
+    return {
+      records: [],
+      ...new RecordReader(spec).read(payload),
+      request: getRequest(exchange.request.url),
+      payload,
+      spec,
+      exchange,
+    };
+  });
+  return samples.find(({ records }) => records.length > 0 && haveOneShape(records, later.records));
+}
+
+/** Puts a first page from another source before a recipe's pages; undefined if nothing in it leads to them. */
+export function withFirstPage({ recipe, pages }: Start, first: Sample): Start | undefined {
+  const request = requestOf(recipe);
+  const origins = originsIn(first);
+  const from = copiesOf(recipe).map(({ at, part }) => [
+    at,
+    origins.find(({ text, rule }) => rule.part === part && text === asText(valueAt(request, at) ?? null))?.rule.from,
+  ]);
+  const base = first.payload.response.url;
+  const leadsOn = ({ text }: { text: string }): boolean =>
+    URL.canParse(text, base) && differences(getRequest(new URL(text, base).href), getRequest(request.url)).length === 0;
+  const next = recipe.paging?.next && origins.find(leadsOn)?.rule.from;
+  if (recipe.first || from.some(([, reference]) => !reference) || (recipe.paging?.next && !next)) return undefined;
+  const set = recipe.paging?.set?.map((rule) =>
+    isCounter(rule)
+      ? { ...rule, start: rule.start - (rule.step === 'records' ? first.records.length : rule.step) }
+      : rule,
+  );
+  const joined: Recipe = {
+    ...recipe,
+    paging: { ...recipe.paging, set, sizeAt: undefined },
+    first: {
+      request: first.request,
+      records: first.spec,
+      ...(from.length > 0 && { from: Object.fromEntries(from) }),
+      ...(next && { next }),
+    },
+  };
+  const placed = place(joined, [
+    first,
+    ...pages.map(({ page }) => ({ ...first, ...page, request: getRequest(page.payload.response.url) })),
+  ]);
+  return { recipe: joined, pages: placed ?? [{ position: numberedPosition(joined, 0), page: first }] };
+}
