@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Browser, ElementHandle, Frame, Page } from 'playwright';
+import type { Browser, ElementHandle, Frame, Page, Response } from 'playwright';
 import { DowserError, messageOf, RefusedError, TransientError } from '../model/errors.ts';
 import {
   callOf,
@@ -26,6 +26,7 @@ import { type Objection, Tap } from './tap.ts';
 
 const VIEWPORT = { width: 1366, height: 900 };
 const ANSWER_TIMEOUT = 20_000;
+const COOKIE_TIMEOUT = 1000;
 const LEAST_DATA_BYTES = 300;
 
 function readOnly(further?: Objection): Objection {
@@ -41,6 +42,7 @@ export class Tab {
   #address = new URL('about:blank');
   #frames: Frame[] = [];
   #actedAt = 0;
+  readonly #cookieLookups: Promise<void>[] = [];
   /** One URL for each origin that has delivered data: an action must wait for their turns too. */
   readonly #dataOrigins = new Map<string, URL>();
 
@@ -195,8 +197,16 @@ export class Tab {
     const page = await context.newPage();
     context.on('page', (popup) => void popup.close().catch(() => undefined));
     context.on('requestfailed', (request) => this.#tap.abandon(request.url()));
+    context.on('response', (response) => this.#cookieLookups.push(this.#noteCookies(response)));
     this.#page = page;
     return page;
+  }
+
+  /** Interception hides Set-Cookie, which tracing a credential needs. */
+  async #noteCookies(response: Response): Promise<void> {
+    const recorded = this.exchanges.findLast((one) => one.response?.url === response.url())?.response;
+    const lines = recorded ? await response.headerValues('set-cookie').catch(() => []) : [];
+    if (recorded && lines.length > 0) recorded.headers['set-cookie'] = lines.join('\n');
   }
 
   #noteDataOrigins(): void {
@@ -221,6 +231,7 @@ export class Tab {
   async #settle(patience: Patience): Promise<void> {
     this.#tap.acting = true;
     await settle(this.#current, this.#tap, patience, this.#actedAt, this.#gate.signal);
+    await Promise.race([Promise.all(this.#cookieLookups.splice(0)), sleep(COOKIE_TIMEOUT, undefined, { ref: false })]);
     this.#tap.acting = false;
     this.#noteDataOrigins();
   }

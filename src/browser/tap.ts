@@ -1,7 +1,6 @@
 import type { CDPSession } from 'playwright';
 import { messageOf, RefusedError } from '../model/errors.ts';
 import { type Exchange, type HttpRequest, nameOf, succeeded } from '../model/observation.ts';
-import { StreamLog } from '../model/stream-log.ts';
 import type { Gate } from '../politeness/gate.ts';
 import { isTransientStatus } from '../politeness/status.ts';
 import { BackgroundCalls } from './background.ts';
@@ -39,7 +38,7 @@ const KINDS: Record<string, Exchange['kind']> = {
   Script: 'script',
 };
 const NEVER_FETCHED = /^(?:Image|Media|Font|TextTrack|Prefetch)$/;
-const NOT_WORTH_READING = /^(?:multipart\/x-mixed|image\/|video\/|audio\/|font\/|application\/wasm)/;
+const NOT_WORTH_READING = /^(?:text\/event-stream|multipart\/x-mixed|image\/|video\/|audio\/|font\/|application\/wasm)/;
 const NO_RECONNECT = 'retry: 86400000\n\n';
 const BLANK_GIF = 'R0lGODlhAQABAIAAAAAAAAAAACH5BAEAAAAALAAAAAABAAEAAAIBRAA7';
 
@@ -129,8 +128,9 @@ export class Tap {
       this.#flights.delete(requestId);
       return this.#stop(requestId);
     }
-    this.#gate.requests++;
     this.#noteActivity(flight);
+    if (request.headers.accept === 'text/event-stream') return this.#relayStream(requestId, exchange);
+    this.#gate.requests++;
     const own = this.#gate.headersFor(url);
     const merged = Object.entries({ ...request.headers, ...own }).map(([name, value]) => ({ name, value }));
     const headers = Object.keys(own).length ? merged : undefined;
@@ -147,7 +147,7 @@ export class Tap {
     const exchange = this.#flights.get(requestId)?.exchange;
     const isStream =
       responseCode === 200 && headersFrom(responseHeaders)['content-type']?.includes('text/event-stream');
-    if (exchange && isStream) return this.#takeSnapshot(exchange, event);
+    if (exchange?.request.method === 'GET' && isStream) return this.#relayStream(requestId, exchange);
     if (exchange && KINDS[event.resourceType]) await this.#record(exchange, event);
     this.#land(requestId);
     // Prefetches that this header asks for would not pass the gate.
@@ -156,25 +156,25 @@ export class Tap {
     else await this.#session.send('Fetch.continueResponse', { requestId, responseCode, responseHeaders: kept });
   }
 
-  /** Listens to an endless stream until it falls quiet, and gives the page that much as the whole answer. */
-  async #takeSnapshot(exchange: Exchange, { requestId, responseHeaders = [] }: Paused): Promise<void> {
-    const { stream: handle } = await this.#session.send('Fetch.takeResponseBodyAsStream', { requestId });
-    const log = new StreamLog();
-    await log.readFrom(async () => {
-      const { data, base64Encoded, eof } = await this.#session.send('IO.read', { handle });
-      return eof && !data ? undefined : Buffer.from(data, base64Encoded ? 'base64' : 'utf8');
+  /** The browser gives no stream's body before its end, so we listen ourselves, and hand the page the snapshot. */
+  async #relayStream(requestId: string, exchange: Exchange): Promise<void> {
+    const response = await this.#gate.relay(exchange.request).catch((error: unknown) => {
+      exchange.failure = messageOf(error);
     });
-    const { body, isUnfinished } = log;
-    exchange.response = {
-      url: exchange.request.url,
-      status: 200,
-      headers: headersFrom(responseHeaders),
-      body,
-      isUnfinished,
-    };
+    exchange.response = response ?? undefined;
     this.#land(requestId);
-    const final = Buffer.concat([body, Buffer.from(NO_RECONNECT)]).toString('base64');
-    await this.#session.send('Fetch.fulfillRequest', { requestId, responseCode: 200, responseHeaders, body: final });
+    if (!response) return this.#stop(requestId);
+    const isStream = response.headers['content-type']?.includes('event-stream');
+    const responseHeaders = Object.entries(response.headers)
+      .filter(([name]) => !/^(?:content-(?:length|encoding)|transfer-encoding)$/.test(name))
+      .flatMap(([name, values]) => values.split('\n').map((value) => ({ name, value })));
+    const body = Buffer.concat([response.body, Buffer.from(isStream ? NO_RECONNECT : '')]).toString('base64');
+    await this.#session.send('Fetch.fulfillRequest', {
+      requestId,
+      responseCode: response.status,
+      responseHeaders,
+      body,
+    });
   }
 
   async #record(exchange: Exchange, event: Paused): Promise<void> {

@@ -1,8 +1,10 @@
-import { wordsOf } from '../model/names.ts';
+import { asInteger, asText } from '../model/json.ts';
+import { isPagingName, wordsOf } from '../model/names.ts';
 import { getRequest } from '../model/observation.ts';
-import { changedLeaves, differences } from '../model/request-tree.ts';
+import { changedLeaves, differences, labelOf } from '../model/request-tree.ts';
+import { looksOpaque } from '../model/secrets.ts';
 import { type Control, controlsOf } from './controls.ts';
-import { absolute, type DomNode } from './dom.ts';
+import { absolute, type DomNode, isHeading } from './dom.ts';
 import { followingNumber, NUMBERS } from './page-numbers.ts';
 import type { PageText } from './page-text.ts';
 import * as words from './vocabulary.ts';
@@ -90,6 +92,22 @@ function staysOnList(from: string, to: string): boolean {
   return changes.length > 0 && (here === there || (numbered && (here.startsWith(there) || there.startsWith(here))));
 }
 
+/** Whether a link's address alone shows that it leads one page on: by a number, or by a cursor. */
+function leadsOn(from: string, to: string, size: number): boolean {
+  return changedLeaves(differences(getRequest(from), getRequest(to))).some(({ at, before, after }) => {
+    const [old, now] = [asInteger(before), asInteger(Number(/\d+/.exec(asText(after ?? ''))?.[0]))];
+    const isNumberOn =
+      now !== undefined && (old === undefined ? [1, 2, size, size + 1].includes(now) : [1, size].includes(now - old));
+    return (
+      isNumberOn ||
+      (at.startsWith('query') &&
+        (isPagingName(labelOf(at)) || looksOpaque(asText(after ?? ''))) &&
+        asInteger(after) === undefined &&
+        after !== undefined)
+    );
+  });
+}
+
 function nameOf(control: Control, neighbours: Control[]): string {
   const name = (control.spoken || control.label).replace(/[\d\s]+/g, ' ').trim();
   if (name) return name;
@@ -144,8 +162,9 @@ export function findPagers(text: PageText, items: DomNode[], { known, page }: Pa
     // "Next" may lead anywhere on the site; anything vaguer must stay with the list.
     if (leavesSite || (!stays(control) && !((said >= 0.9 || isKnown) && gap <= NEAR))) return [];
     const sure = isKnown || said > 0;
+    if (!sure && control.url && !leadsOn(text.dom.url, control.url, items.length)) return [];
     const reach = said >= 0.9 || control.url ? FAR : isAfter ? NEAR : ADJOINING * 2;
-    if (sure ? gap > reach : said < 0 || !isAfter || gap > ADJOINING) return [];
+    if (sure ? gap > reach : said < 0 || !isAfter || gap > ADJOINING || control.node.closest(isHeading)) return [];
     const rating = (isKnown ? 2 : said) - gap / 50 - (isAfter ? 0 : 0.1);
     return [{ control, name, sure, rating }];
   });

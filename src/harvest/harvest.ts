@@ -13,7 +13,9 @@ function against(total: number, pass: Pass, ending: Ending, everShrank: boolean)
   const { count } = pass.tally;
   // Once records have left the list, those in hand from earlier passes no longer count towards its total.
   const held = everShrank ? pass.count : count;
-  const reached = ended(`the ${held} distinct records reach the site's total of ${total}`);
+  const reached = ended(
+    total === 0 ? 'the site says that the list is empty' : `the distinct records reach the site's total of ${total}`,
+  );
   if (pass.totalShrank) return ending.error ? ending : { again: 'the total fell during the run' };
   // Pinned records and advertisements come on top of a total; far more than that means that it was none.
   if (held >= total)
@@ -25,6 +27,7 @@ function against(total: number, pass: Pass, ending: Ending, everShrank: boolean)
   if (ending.error) return ending;
   if (pass.totalGrew) return { again: 'the total rose during the run' };
   if (pass.sawShift) return { again: 'records moved between pages' };
+  if (pass.sawGap) return { again: 'a page in the middle was empty' };
   return stuck(ending.isEnd ? `the site counts ${total} but gives no more: ${ending.reason}` : ending.reason);
 }
 

@@ -64,6 +64,14 @@ export class HttpWalk {
   }
 
   async *records(): AsyncGenerator<JsonObject[], Ending> {
+    const ending = yield* this.#walk();
+    const pass = this.#pass;
+    if (pass.total === undefined && ending.isEnd)
+      for (const total of this.#signals.unnamedTotal(pass.count)) pass.noteTotal(total);
+    return ending;
+  }
+
+  async *#walk(): AsyncGenerator<JsonObject[], Ending> {
     for (;;) {
       const pastEnd = this.#pass.reachedTotal || (this.#last?.isShort === true && this.#pass.total === undefined);
       const page = await this.#lookahead.fetch(
@@ -109,6 +117,7 @@ export class HttpWalk {
     const { paging } = this.#recipe;
     const isShort = count < this.#fullSize;
     if (intake.novel > 0) {
+      this.#pass.sawGap ||= this.#barren > 0;
       this.#fullSize = Math.max(this.#fullSize, count);
       this.#last = { position: this.position, isShort };
     }
@@ -199,8 +208,11 @@ export class HttpWalk {
     if (canGoOn && !this.#pass.reachedTotal && this.#barren <= patience) return next;
     const from = this.#number - this.#barren + 1;
     if (patience > 0) return stuck(`the pages from ${from} on are empty, though the site says that there is more`);
-    // A cap cuts a list at the edge of a page, and the true count may stand under a name that says nothing.
-    const larger = this.#last && !this.#last.isShort ? this.#signals.unnamedCountAbove(this.#pass.count) : undefined;
+    // A cap cuts a list at a round number, and the true count may stand under a name that says nothing.
+    const larger =
+      this.#last && (!this.#last.isShort || this.#pass.count % 10 === 0)
+        ? this.#signals.unnamedCountAbove(this.#pass.count)
+        : undefined;
     if (larger && !this.#pass.reachedTotal && !this.#signals.confirms(this.#pass.count)) {
       return stuck(
         `page ${from} is empty, but every page gave ${larger.value} at ${larger.reference}, which may be the true count`,

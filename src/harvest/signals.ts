@@ -5,6 +5,7 @@ import type { Page } from './position.ts';
 
 const NOT_A_COUNT =
   /status|code|version|year|time|took|stamp|ttl|expire|\bid\b|price|build|size|limit|max|\bms\b|seed|zip|radius/;
+const MOST_MOVES = 5;
 const LARGEST_COUNT = 10_000_000;
 
 /** What a list's responses say about where it ends, followed from page to page. */
@@ -20,6 +21,8 @@ export class Signals {
   /** The facts that have had one value on every page. */
   #steady: Fact[] | undefined;
   #pages = 0;
+  /** The values that each number beside the records has taken, in turn. */
+  readonly #numbers = new Map<string, number[]>();
 
   constructor(recipe: Recipe) {
     this.#recipe = recipe;
@@ -46,6 +49,12 @@ export class Signals {
     this.turnedFlag = this.#pages >= 2 ? turned?.reference : undefined;
     this.#steady = (this.#steady ?? this.facts).filter(({ reference, value }) => now.get(reference) === value);
     this.#pages++;
+    for (const { reference, name, value } of this.facts) {
+      if (typeof value !== 'number' || NOT_A_COUNT.test(name)) continue;
+      const values = this.#numbers.get(reference) ?? [];
+      if (values.at(-1) !== value && values.length <= MOST_MOVES) values.push(value);
+      this.#numbers.set(reference, values);
+    }
   }
 
   /** A number that every page gave and that could be the size of the list, had it a telling name. */
@@ -58,6 +67,15 @@ export class Signals {
         value < LARGEST_COUNT &&
         !NOT_A_COUNT.test(name),
     );
+  }
+
+  /** The values of a number that stayed close to this count throughout, and so is the total under another name. */
+  unnamedTotal(count: number): number[] {
+    const isClose = (value: number): boolean => Math.abs(value - count) <= Math.max(2, count / 20);
+    const fits = [...this.#numbers.values()].filter(
+      (values) => this.#pages >= 3 && values.length <= MOST_MOVES && values.every(isClose),
+    );
+    return fits.find((values) => values.includes(count)) ?? fits[0] ?? [];
   }
 
   /** Whether some number that every page gave is exactly this count. */

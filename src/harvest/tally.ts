@@ -63,6 +63,8 @@ export class Pass {
   total: number | undefined;
   totalGrew = false;
   totalShrank = false;
+  /** Records followed a page that had none. */
+  sawGap = false;
   /** How often each record came again. */
   readonly #returns = new Map<string, number>();
   #previous = '';

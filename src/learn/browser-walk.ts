@@ -80,9 +80,10 @@ class BrowserWalk {
 
   #calls(): Exchange[] {
     const { request } = this.#recipe;
+    const isChatter = (call: Exchange): boolean => call.kind === 'socket' && wasAnswered(call) && !this.#read(call);
     return this.#readsCalls && request
       ? this.#tab.exchanges.filter(
-          (call) => !call.background && !call.isSuperseded && fitsPattern(call.request, request),
+          (call) => !call.background && !call.isSuperseded && fitsPattern(call.request, request) && !isChatter(call),
         )
       : [];
   }

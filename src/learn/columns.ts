@@ -36,7 +36,7 @@ function namesInResponse(value: Json, rows: Json[][], depth = 0): string[] | und
 
 /** The heading of the column in which the page shows each cell of the rows. */
 function namesOnPage(rows: Json[][], { text, items }: Shown): (string | undefined)[] {
-  const lines = items.filter(({ nodeName }) => nodeName === 'tr').slice(0, SAMPLE * 3);
+  const lines = items.filter(({ nodeName }) => nodeName === 'tr').slice(0, SAMPLE * 10);
   const taken = new Set<number>();
   return (rows[0] ?? []).map((_, index) => {
     const values = rows.slice(0, SAMPLE).map((row) => ({ cell: row[index] ?? null }));
@@ -57,7 +57,7 @@ function namesOnPage(rows: Json[][], { text, items }: Shown): (string | undefine
 }
 
 /** Where records are arrays, names their cells: from the response, from a first row of names, or from the page's table. */
-export function withColumnNames(collection: Collection, shown: Shown | undefined): Collection {
+export function withColumnNames(collection: Collection, seen: Shown[]): Collection {
   const payload = Payload.of(collection.exchange.response);
   const rows =
     collection.spec.path && !collection.spec.xpath ? selectAll(payload.json, parsePath(collection.spec.path)) : [];
@@ -66,7 +66,10 @@ export function withColumnNames(collection: Collection, shown: Shown | undefined
   const isHeaderRow =
     others.length > 0 && first.some((_, index) => others.every((row) => /^-?[\d.]+$/.test(asText(row[index] ?? ''))));
   const given = namesInResponse(payload.json ?? null, rows) ?? (isHeaderRow ? asNames(first, first.length) : undefined);
-  const names = given ?? (shown ? namesOnPage(rows, shown) : []);
+  const onPage = seen
+    .map((shown) => namesOnPage(rows, shown))
+    .sort((a, b) => b.filter(Boolean).length - a.filter(Boolean).length);
+  const names = given ?? onPage[0] ?? [];
   if (!names.some(Boolean)) return collection;
   const columns = names.map((name, index) => (name && names.indexOf(name) === index ? name : `column_${index + 1}`));
   const spec = { ...collection.spec, columns };

@@ -59,7 +59,7 @@ async function exploreLists(
     const xpath = xpathOfList(found.text.dom, list.items);
     const now = { text: explorer.view, items: shownItems(xpath, explorer.view.dom) };
     // What was tried on the first list may have moved this one; its first page is then to be had only afresh.
-    const wasMoved = freshItems(shown(list), now).length > 0;
+    const wasMoved = now.items.length === 0 || freshItems(shown(list), now).length > 0;
     if (wasMoved) await (await openPage(url, context)).waitLonger();
     const text = wasMoved ? await look(tab) : explorer.view;
     const items = shownItems(xpath, text.dom);
@@ -83,8 +83,10 @@ export async function explore(url: string, context: Context, want: string | unde
   for (;;) {
     const tab = await openPage(url, context);
     const scene = await exploreLists(url, tab, await firstLook(tab, want), context, want);
-    const view = scene.explorer?.view ?? scene.text;
-    if (!context.declinesConsent && !scene.explorer?.move && !scene.unlisted && consentOverlays(view.dom).length > 0) {
+    const hasNotice = [scene.text, scene.explorer?.view ?? scene.text].some(
+      ({ dom }) => consentOverlays(dom).length > 0,
+    );
+    if (!context.declinesConsent && !scene.explorer?.move && !scene.unlisted && hasNotice) {
       context.gate.log.info('A consent notice may be in the way; trying again without consenting');
       context.declinesConsent = true;
       continue;

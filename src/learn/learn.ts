@@ -54,7 +54,7 @@ function rungsFor(
   explorer: Explorer | undefined,
   context: Context,
 ): Rung[] {
-  const anchor = withColumnNames(found, explorer?.opening);
+  const anchor = withColumnNames(found, explorer?.seen ?? []);
   const seen = { url, anchor, exchanges: tab.exchanges, explorer };
   if (isEmbedded(anchor)) {
     const byLinks: Rung[] = explorer
@@ -100,7 +100,7 @@ function learnDirect(url: string, exchange: Answered, context: Context, want: st
     );
   const seen = {
     url,
-    anchor: withColumnNames(anchor, undefined),
+    anchor: withColumnNames(anchor, []),
     exchanges: [exchange],
     source: 'api' as const,
     isDirect: true,

@@ -1,6 +1,8 @@
 import { Payload } from '../extract/payload.ts';
 import { RecordReader } from '../extract/records.ts';
+import { isScalar, type Json } from '../model/json.ts';
 import { type Answered, type HttpRequest, wasAnswered } from '../model/observation.ts';
+import { membersOf } from '../model/path.ts';
 import { type Collection, collectionsOf, readLike } from '../network-sniffer/collections.ts';
 import type { Sample } from '../network-sniffer/explain.ts';
 import { distance } from '../network-sniffer/kinship.ts';
@@ -15,9 +17,8 @@ export interface SeenPage extends Sample {
 
 // Cards hold formatted dates and labels too, so the data explains only part of their text.
 const LEAST_SHARE = 0.25;
-// State that names the records but holds less of them than the page does, as JSON-LD often will, is worse than the DOM.
-const LEAST_EMBEDDED_SHARE = 0.6;
-const LEAST_BARE_SHARE = 0.9;
+// State that holds less of a record than the page shows, as JSON-LD often will, is worse than the DOM.
+const LEAST_THIN_SHARE = 0.92;
 const MOST_DIFFERENCES = 9;
 
 export function sampleOf({ exchange, spec }: Collection, request: HttpRequest): SeenPage {
@@ -32,19 +33,34 @@ export function isEmbedded({ exchange }: Collection): boolean {
 /** The collections that account for a list's text, best first. */
 export function feedersOf(explorer: Explorer, shown: Shown): Collection[] {
   const lists = explorer.tab.exchanges.flatMap(collectionsOf).filter(({ isSingle }) => !isSingle);
+  const parts = partsPerItem(shown);
   const ranked = rank(lists, regionOf(shown)).filter(({ collection, share, anchors }) => {
     // Several pages may have filled the list, so each is judged on the items that it shows.
     const part = Math.min(1, anchors.length / shown.items.length);
-    const isBare = Object.keys(collection.records[0] ?? {}).length === 1;
-    const isSubstantial =
-      part >= 0.5 ||
-      (anchors.length >= 3 && anchors.length >= collection.records.length * 0.8 && !isEmbedded(collection));
-    return (
-      isSubstantial &&
-      share / part >= (isBare ? LEAST_BARE_SHARE : isEmbedded(collection) ? LEAST_EMBEDDED_SHARE : LEAST_SHARE)
-    );
+    const isOnePage =
+      anchors.length >= 3 && anchors.length >= collection.records.length * 0.8 && !isEmbedded(collection);
+    const values = valuesIn(collection.records[0] ?? {});
+    const isThin = values < parts && (values <= 1 || isEmbedded(collection));
+    return (part >= 0.5 || isOnePage) && share / part >= (isThin ? LEAST_THIN_SHARE : LEAST_SHARE);
   });
   return ranked.map(({ collection }) => collection);
+}
+
+/** How many runs of text an item has that are not the same in most items. */
+function partsPerItem({ text, items }: Shown): number {
+  const all = items.flatMap((item) => text.piecesIn(item).map((piece) => piece.text));
+  const times = new Map<string, number>();
+  for (const one of all) times.set(one, (times.get(one) ?? 0) + 1);
+  return Math.round(all.filter((one) => (times.get(one) as number) <= items.length * 0.8).length / items.length);
+}
+
+/** How many values a record has, apart from those that only say what and where it is. */
+function valuesIn(value: Json): number {
+  if (isScalar(value)) return 1;
+  return membersOf(value).reduce(
+    (sum, [key, member]) => sum + (/^(?:@\w+|position|url)$/.test(`${key}`) ? 0 : valuesIn(member)),
+    0,
+  );
 }
 
 /** The pages of the list that one collection belongs to, in the order in which the browser fetched them. */

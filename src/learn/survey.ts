@@ -19,6 +19,7 @@ export interface Survey {
 
 const LEAST_SHARE = 0.15;
 const LEAST_WEIGHT = 10;
+const MOST_TEASERS = 6;
 
 /** The elements that show a collection's records, where their markup repeats too little to be found alone. */
 function listFrom(text: PageText, anchors: DomNode[], weight: number): DomList | undefined {
@@ -38,8 +39,18 @@ export function survey(tab: Tab, text: PageText, want: string | undefined): Surv
   const holdsWanted = ({ records }: Collection): boolean =>
     !want || comparable(stringifyJson(records)).includes(comparable(want));
   const collections = tab.exchanges.flatMap(collectionsOf).filter(holdsWanted);
-  const lists = findLists(text, 4, want);
-  const main = new Region(text.pieces.filter(({ node }) => want || text.prominenceOf(node) > SURROUNDINGS));
+  // A map's side panel may list its places; a few items there are only the usual suggestions.
+  const isTeaser = ({ items }: DomList): boolean =>
+    !want && items.length <= MOST_TEASERS && items[0]?.closest(({ nodeName }) => nodeName === 'aside') !== undefined;
+  const lists = findLists(text, 4, want).filter((list) => !isTeaser(list));
+  const main = new Region(
+    text.pieces.filter(
+      ({ node }) =>
+        want ||
+        (text.prominenceOf(node) > SURROUNDINGS &&
+          (lists.length > 0 || !node.closest(({ nodeName }) => nodeName === 'aside'))),
+    ),
+  );
   const ranked = rank(collections, main).filter(
     ({ share, weight }) => want || (share >= LEAST_SHARE && weight >= LEAST_WEIGHT),
   );

@@ -66,7 +66,7 @@ function isCredential(at: Address, token: string, from: Provenance | undefined):
   return (
     from?.held === 'named' &&
     token.length >= 8 &&
-    (at.startsWith('header') || (/\d/.test(token) && /[a-z]{2}/i.test(token)))
+    (at.startsWith('header') || (/\d/.test(token) && /[a-z]/i.test(token) && !/^\d{4}-\d\d/.test(token)))
   );
 }
 

@@ -130,6 +130,13 @@ export class Gate {
     });
   }
 
+  /** Sends a page's own request for it. Like the rest of a page's burst, it does not wait for the pace. */
+  async relay(request: HttpRequest): Promise<HttpResponse> {
+    const url = new URL(request.url);
+    await this.admit(url);
+    return this.#transmit({ ...request, headers: { ...request.headers, ...this.headersFor(url) } });
+  }
+
   /** Opens a WebSocket for a page, which cannot open one itself. */
   async openSocket(address: string, protocols: string[], headers: Record<string, string>): Promise<WebSocket> {
     const url = new URL(address.replace(/^ws/, 'http'));

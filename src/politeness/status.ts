@@ -16,7 +16,7 @@ export function retryAfter(headers: Record<string, string>): number {
   if (/^\d+(?:\.\d+)?$/.test(value)) return Number(value) * 1000;
   // Measured against the server's own clock, which may differ from ours.
   const wait = Date.parse(value) - (Date.parse(headers.date ?? '') || Date.now());
-  return Math.max(wait, 0);
+  return Number.isNaN(wait) ? 0 : Math.max(wait, 0);
 }
 
 function advice({ status, headers }: HttpResponse): string {

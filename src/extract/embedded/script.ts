@@ -53,6 +53,8 @@ function call({ callee, arguments: given }: CallExpression | NewExpression, scop
   for (const statement of callee.body.body) {
     if (statement.type === 'ReturnStatement') return statement.argument ? evaluate(statement.argument, inner) : null;
     if (statement.type === 'ExpressionStatement') evaluate(statement.expression, inner);
+    for (const { id, init } of statement.type === 'VariableDeclaration' ? statement.declarations : [])
+      inner.set(nameOf(id) ?? '', evaluate(init ?? null, inner));
   }
   return null;
 }

@@ -1,0 +1,29 @@
+import { appendFileSync } from 'node:fs';
+import { expect } from '@playwright/test';
+import { formatRecipe, scrape } from 'dowser';
+import { generateSite } from '../fixtures/generator.ts';
+import { drain, logInto, tagsOf, test } from './support/scraping.ts';
+
+// SEEDS=1-300 runs more, and OUTCOMES=FILE notes how each came out.
+const [first, last = first] = (process.env.SEEDS ?? '1-16').split('-').map(Number);
+
+for (let seed = first; seed <= last; seed++) {
+  test(`site ${seed} comes out whole, or is not called complete`, async ({ start }) => {
+    const { site, parts, all, isReachable } = generateSite(seed);
+    const log: string[] = [];
+    const run = scrape((await start(site)).url, { delay: 0, retryFor: 3, log: logInto(log) });
+    const { tags, report } = await drain(run);
+    const wanted = tagsOf(all);
+    const isWhole = tags.toSorted().join() === wanted.toSorted().join();
+    const { status, source, reason, pagesRendered } = report;
+    const outcome = JSON.stringify({ seed, isReachable, isWhole, status, source, pagesRendered, reason, parts });
+    if (process.env.OUTCOMES) appendFileSync(process.env.OUTCOMES, `${outcome}\n`);
+
+    const story = [outcome, ...log.slice(-12), run.recipe && formatRecipe(run.recipe)].join('\n');
+    expect(isWhole || status !== 'complete', story).toBe(true);
+    expect(
+      tags.filter((tag, index) => !wanted.includes(tag) || tags.indexOf(tag) < index),
+      story,
+    ).toEqual([]);
+  });
+}

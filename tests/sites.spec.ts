@@ -1,0 +1,66 @@
+import { isDeepStrictEqual } from 'node:util';
+import { expect } from '@playwright/test';
+import { formatRecipe, parseRecipe, run, scrape } from 'dowser';
+import { plants } from '../fixtures/plants.ts';
+import type { Case } from '../fixtures/sites/case.ts';
+import { credentials } from '../fixtures/sites/credentials.ts';
+import { embedded } from '../fixtures/sites/embedded.ts';
+import { pages } from '../fixtures/sites/pages.ts';
+import { paging } from '../fixtures/sites/paging.ts';
+import { payloads } from '../fixtures/sites/payloads.ts';
+import { verdicts } from '../fixtures/sites/verdicts.ts';
+import { drain, logInto, tagsOf, test } from './support/scraping.ts';
+
+async function check(site: Case, live, started, log: string[]) {
+  const { status = 'complete', source = 'api' } = site;
+  const { records, lines, tags, report } = await drain(started);
+  const story = `${log.slice(-25).join('\n')}\n${report.reason}\n${started.recipe ? formatRecipe(started.recipe).replace(/^(#.*)?\n/gm, '') : ''}`;
+  const wanted = status === 'failed' || status === 'refused' ? [] : (site.yields?.(live.data) ?? live.data);
+  const order = (list: string[]) => (site.anyOrder ? list.toSorted() : list).join();
+  expect([report.status, tags.length, order(tags) === order(tagsOf(wanted))], story).toEqual([
+    status,
+    wanted.length,
+    true,
+  ]);
+  expect(report.records).toBe(records.length);
+  if (wanted.length > 0) expect(report.source, story).toBe(source);
+  if (site.exact)
+    expect(
+      lines.map((line) => JSON.parse(line)).find((record, n) => !isDeepStrictEqual(record, wanted[n])),
+      story,
+    ).toBeUndefined();
+  if (site.reason) expect(report.reason).toMatch(site.reason);
+  for (const text of site.holds ?? [])
+    expect(lines.find((line) => line.includes(text)) ?? lines[0], story).toContain(text);
+  for (const secret of site.secrets ?? []) expect(story + log.join() + JSON.stringify(report)).not.toContain(secret);
+  const asked = live.log.map(({ url }) => url);
+  if (site.never) expect(asked.filter((url) => site.never.test(url))).toEqual([]);
+  if (site.mostCalls)
+    expect(asked.filter((url) => site.mostCalls[0].test(url)).length, asked.join('\n')).toBeLessThanOrEqual(
+      site.mostCalls[1],
+    );
+  expect(
+    live.log.filter(({ method, headers }) => method !== 'OPTIONS' && !headers['user-agent']?.includes('dowser/')),
+  ).toEqual([]);
+  return report;
+}
+
+for (const [group, sites] of Object.entries({ paging, payloads, embedded, pages, credentials, verdicts })) {
+  test.describe(group, () => {
+    for (const [name, site] of Object.entries(sites)) {
+      test(name, async ({ start }) => {
+        const live = await start(site);
+        const log: string[] = [];
+        const options = { delay: 0, log: logInto(log), ...site.options };
+        const learning = scrape(live.url, options);
+        const { status } = await check(site, live, learning, log);
+        if (status !== 'complete') return;
+
+        Object.assign(live, { log: [], state: {}, data: plants(site.count ?? 87) });
+        log.push('-- the saved recipe --');
+        const again = await check(site, live, run(parseRecipe(formatRecipe(learning.recipe)), options), log);
+        expect(again.pagesRendered, formatRecipe(learning.recipe)).toBeLessThanOrEqual(site.renders ?? 0);
+      });
+    }
+  });
+}
