@@ -82,13 +82,33 @@ class ListFinder {
     return kinds;
   }
 
+  #standsAlone(item: DomNode): boolean {
+    return this.#text.countIn(item) >= 3 || [item, ...within(this.#text.dom, item)].some(isLandmark);
+  }
+
+  /** Whether an element is little but a list of records itself. */
+  #isWrapper(item: DomNode): boolean {
+    const text = this.#text;
+    const most = text.weightOf(item) * 0.8;
+    const inner = item.children.find((child) => text.weightOf(child) >= most);
+    if (inner) return this.#isWrapper(inner);
+    const isRecord = (node: DomNode): boolean =>
+      !NEVER_A_RECORD.test(node.nodeName) && text.countIn(node) >= 2 && this.#standsAlone(node);
+    return this.#kindsOf(item.children.slice(0, 200)).some(
+      (kind) =>
+        kind.length >= 3 &&
+        kind.every(isRecord) &&
+        kind.reduce((sum, node) => sum + text.weightOf(node), 0) >= Math.min(most, 4000),
+    );
+  }
+
   /** Cards in rows are records; the label-and-value lines within cards are not. */
   #areCousinRecords(items: DomNode[], parents: DomNode[]): boolean {
     if (items.length <= parents.length) return false;
-    const standsAlone = (item: DomNode): boolean =>
-      this.#text.countIn(item) >= 3 || [item, ...within(this.#text.dom, item)].some(isLandmark);
     const sample = items.slice(0, 30);
-    return sample.filter(standsAlone).length > sample.length * 0.8 && this.#likeness(items) >= 0.7;
+    return (
+      sample.filter((item) => this.#standsAlone(item)).length > sample.length * 0.8 && this.#likeness(items) >= 0.7
+    );
   }
 
   /** Two blocks under headings of their own, such as "Featured" and "All", are two lists. */
@@ -122,7 +142,9 @@ class ListFinder {
     const weights = items.map((item) => text.weightOf(item));
     // Leaving out the largest item keeps a page's few big sections from passing for a list.
     const weight = weights.reduce((sum, one) => sum + one, 0) - weights.reduce((most, one) => Math.max(most, one), 0);
-    const richness = Math.min(1, 0.4 + (parts - 1) * 0.4);
+    const areWrappers =
+      sample.slice(0, 4).filter((item) => this.#isWrapper(item)).length >= Math.min(items.length, 4) / 2;
+    const richness = Math.min(1, 0.4 + (parts - 1) * 0.4) * (areWrappers ? 0.3 : 1);
     this.found.push({ items, score: weight * richness * (0.3 + 0.7 * this.#likeness(items)) });
   }
 }

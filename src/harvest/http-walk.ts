@@ -66,9 +66,16 @@ export class HttpWalk {
   async *records(): AsyncGenerator<JsonObject[], Ending> {
     const ending = yield* this.#walk();
     const pass = this.#pass;
-    if (pass.total === undefined && ending.isEnd)
-      for (const total of this.#signals.unnamedTotal(pass.count)) pass.noteTotal(total);
-    return ending;
+    if (pass.total !== undefined || !ending.isEnd || !this.#recipe.paging) return ending;
+    for (const total of this.#signals.unnamedTotal(pass.count)) pass.noteTotal(total);
+    // A cap cuts a list at a round number, and the true count may stand under a name that says nothing.
+    const isRound = this.#last && (!this.#last.isShort || pass.count % 10 === 0);
+    const larger = isRound && pass.total === undefined ? this.#signals.unnamedCountAbove(pass.count) : undefined;
+    return larger
+      ? stuck(
+          `${ending.reason}, but every page gave ${larger.value} at ${larger.reference}, which may be the true count`,
+        )
+      : ending;
   }
 
   async *#walk(): AsyncGenerator<JsonObject[], Ending> {
@@ -208,16 +215,6 @@ export class HttpWalk {
     if (canGoOn && !this.#pass.reachedTotal && this.#barren <= patience) return next;
     const from = this.#number - this.#barren + 1;
     if (patience > 0) return stuck(`the pages from ${from} on are empty, though the site says that there is more`);
-    // A cap cuts a list at a round number, and the true count may stand under a name that says nothing.
-    const larger =
-      this.#last && (!this.#last.isShort || this.#pass.count % 10 === 0)
-        ? this.#signals.unnamedCountAbove(this.#pass.count)
-        : undefined;
-    if (larger && !this.#pass.reachedTotal && !this.#signals.confirms(this.#pass.count)) {
-      return stuck(
-        `page ${from} is empty, but every page gave ${larger.value} at ${larger.reference}, which may be the true count`,
-      );
-    }
     return ended(this.#last ? `page ${from} is empty` : 'the site says that the list is empty');
   }
 
@@ -260,7 +257,9 @@ export class HttpWalk {
   #afterNoLink(page: Page, text: PageText | undefined, isShort: boolean): Ending {
     const { link } = this.#recipe.paging ?? {};
     if (link !== undefined) {
-      const isDisabled = text && findPagers(text, page.items ?? [], { known: link }).some(({ sure }) => sure);
+      const isDisabled =
+        text &&
+        findPagers(text, page.items ?? [], { known: link }).some(({ sure, control }) => sure && control.disabled);
       // On the first page the pager has not worked yet, so its absence may mean that the site has changed.
       if (this.position.page === 0 && !isShort && !isDisabled)
         return stuck(`the first page is full but has no "${link}" link`);

@@ -1,6 +1,9 @@
 import { asCount, asFlag, type Fact, factsOf } from '../extract/envelope.ts';
 import { readReference } from '../extract/reference.ts';
+import { asInteger } from '../model/json.ts';
+import { leavesOf } from '../model/request-tree.ts';
 import type { Recipe } from '../recipe/schema.ts';
+import { requestOf } from '../recipe/values.ts';
 import type { Page } from './position.ts';
 
 const NOT_A_COUNT =
@@ -37,6 +40,12 @@ export class Signals {
     this.total = asCount(read(total));
     this.pageCount = asCount(read(paging?.pages)) || this.pageCount;
     this.facts = factsOf(page.payload, this.#recipe.records);
+    for (const { reference, name, value } of this.facts) {
+      if (typeof value !== 'number' || NOT_A_COUNT.test(name)) continue;
+      const values = this.#numbers.get(reference) ?? [];
+      if (values.at(-1) !== value && values.length <= MOST_MOVES) values.push(value);
+      this.#numbers.set(reference, values);
+    }
     if (page.records.length === 0) return;
     const now = new Map(this.facts.map(({ reference, value }) => [reference, value]));
     const turned = this.#steady?.find(
@@ -49,22 +58,18 @@ export class Signals {
     this.turnedFlag = this.#pages >= 2 ? turned?.reference : undefined;
     this.#steady = (this.#steady ?? this.facts).filter(({ reference, value }) => now.get(reference) === value);
     this.#pages++;
-    for (const { reference, name, value } of this.facts) {
-      if (typeof value !== 'number' || NOT_A_COUNT.test(name)) continue;
-      const values = this.#numbers.get(reference) ?? [];
-      if (values.at(-1) !== value && values.length <= MOST_MOVES) values.push(value);
-      this.#numbers.set(reference, values);
-    }
   }
 
   /** A number that every page gave and that could be the size of the list, had it a telling name. */
   unnamedCountAbove(count: number): Fact | undefined {
+    const echoes = new Set(leavesOf(requestOf(this.#recipe)).map(({ value }) => asInteger(value)));
     return this.#steady?.find(
       ({ value, name }) =>
         typeof value === 'number' &&
         Number.isInteger(value) &&
         value > count &&
         value < LARGEST_COUNT &&
+        !echoes.has(value) &&
         !NOT_A_COUNT.test(name),
     );
   }
@@ -76,12 +81,5 @@ export class Signals {
       (values) => this.#pages >= 3 && values.length <= MOST_MOVES && values.every(isClose),
     );
     return fits.find((values) => values.includes(count)) ?? fits[0] ?? [];
-  }
-
-  /** Whether some number that every page gave is exactly this count. */
-  confirms(count: number): Fact | undefined {
-    return this.#pages < 2
-      ? undefined
-      : this.#steady?.find(({ value, name }) => asCount(value) === count && !NOT_A_COUNT.test(name));
   }
 }

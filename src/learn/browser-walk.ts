@@ -12,7 +12,7 @@ import { Signals } from '../harvest/signals.ts';
 import type { Pass } from '../harvest/tally.ts';
 import { DowserError, RefusedError } from '../model/errors.ts';
 import type { JsonObject } from '../model/json.ts';
-import { type Exchange, nameOf, wasAnswered } from '../model/observation.ts';
+import { type Answered, type Exchange, nameOf, wasAnswered } from '../model/observation.ts';
 import { fitsPattern } from '../network-sniffer/kinship.ts';
 import { Backoff } from '../politeness/retry.ts';
 import type { Recipe } from '../recipe/schema.ts';
@@ -45,6 +45,7 @@ class BrowserWalk {
   readonly #signals: Signals;
   #shown!: Shown;
   #lastRecords: JsonObject[] | undefined;
+  #unshown: Answered[] = [];
   #isShort = false;
   #sawEmptyPage = false;
 
@@ -138,7 +139,7 @@ class BrowserWalk {
       this.#pass.noteTotal(statedTotal(shown.text, shown.items));
     }
     this.obstacle = obstacleIn(calls, this.#recipe.page);
-    for (const call of calls.filter(wasAnswered)) {
+    for (const call of this.#shownCalls(calls, shown)) {
       const [payload, records] = [Payload.of(call.response), this.#read(call)];
       const complaint = records?.length ? undefined : complaintIn(payload.data);
       if (!records || complaint) {
@@ -159,6 +160,20 @@ class BrowserWalk {
     this.#shown = shown;
     this.#tab.takeExchanges();
     return pages.flatMap((records) => this.#pass.add(records, true).unwritten);
+  }
+
+  /** A call made on opening may be for another list, or for the next page ahead of time; it waits until it is shown. */
+  #shownCalls(calls: Exchange[], shown: Shown): Answered[] {
+    const region = regionOf(shown);
+    const answered = [...this.#unshown, ...calls.filter(wasAnswered)];
+    const { title } = region.match(answered.flatMap((call) => this.#read(call) ?? []));
+    const mayWait = (call: Answered): boolean =>
+      title !== undefined && (this.turns === 0 || this.#unshown.includes(call));
+    const isShown = (records: JsonObject[] = []): boolean =>
+      region.countShown(records, title) >= Math.min(records.length, shown.items.length) / 2;
+    this.#unshown = answered.filter((call) => mayWait(call) && !isShown(this.#read(call)));
+    if (this.turns === 0 && this.#unshown.length === answered.length && !this.#recipe.first) this.#unshown = [];
+    return answered.filter((call) => !this.#unshown.includes(call));
   }
 
   #pagers(): Pager[] {

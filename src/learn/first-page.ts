@@ -62,7 +62,13 @@ export function withFirstPage({ recipe, pages }: Start, first: Sample): Start | 
   const leadsOn = ({ text }: { text: string }): boolean =>
     URL.canParse(text, base) && differences(getRequest(new URL(text, base).href), getRequest(request.url)).length === 0;
   const next = recipe.paging?.next && origins.find(leadsOn)?.rule.from;
-  if (recipe.first || from.some(([, reference]) => !reference) || (recipe.paging?.next && !next)) return undefined;
+  if (
+    recipe.first ||
+    !(recipe.paging?.set || recipe.paging?.next) ||
+    from.some(([, reference]) => !reference) ||
+    (recipe.paging?.next && !next)
+  )
+    return undefined;
   const set = recipe.paging?.set?.map((rule) =>
     isCounter(rule)
       ? { ...rule, start: rule.start - (rule.step === 'records' ? first.records.length : rule.step) }

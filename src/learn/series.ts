@@ -19,7 +19,6 @@ export interface SeenPage extends Sample {
 const LEAST_SHARE = 0.25;
 // State that holds less of a record than the page shows, as JSON-LD often will, is worse than the DOM.
 const LEAST_THIN_SHARE = 0.92;
-const MOST_DIFFERENCES = 9;
 
 export function sampleOf({ exchange, spec }: Collection, request: HttpRequest): SeenPage {
   const payload = Payload.of(exchange.response);
@@ -75,12 +74,17 @@ export function seriesOf(anchor: Collection, explorer: Explorer | undefined): Co
       (exchange) => exchange !== anchor.exchange && !exchange.isSuperseded && exchange.kind === anchor.exchange.kind,
     )
     .map((exchange) => ({ exchange, far: distance(exchange.request, anchor.exchange.request) }))
-    .filter(({ far }) => far <= MOST_DIFFERENCES)
+    .filter(({ far }) => far < Infinity)
     .sort((a, b) => a.far - b.far);
   const series = [anchor];
   for (const { exchange } of kin) {
     const page = readLike(anchor, exchange);
-    if (!page || region.countShown(page.records, title) === 0) continue;
+    if (
+      !page ||
+      region.countShown(page.records, title) <
+        Math.max(1, Math.min(page.records.length, explorer.opening.items.length) / 2)
+    )
+      continue;
     const isOtherLength = (other: Collection): boolean =>
       other.records.length !== page.records.length &&
       (startsWith(other.records, page.records) || startsWith(page.records, other.records));

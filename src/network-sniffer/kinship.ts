@@ -11,9 +11,12 @@ const TRACKING =
 export function distance(one: HttpRequest, other: HttpRequest): number {
   if (one.method !== other.method || new URL(one.url).origin !== new URL(other.url).origin) return Infinity;
   const changes = changedLeaves(differences({ ...one, headers: {} }, { ...other, headers: {} }));
+  // A segment that is put in shifts all that follow it.
+  const isSameDepth = new Set([one, other].map(({ url }) => new URL(url).pathname.split('/').length)).size === 1;
   const isOtherCall = ({ at, before, after }: (typeof changes)[number]): boolean =>
     labelOf(at) === 'operationName' ||
     (at.startsWith('path') &&
+      isSameDepth &&
       before !== undefined &&
       after !== undefined &&
       !/\d/.test(asText(before) + asText(after)));

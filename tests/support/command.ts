@@ -1,0 +1,31 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdirSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { test } from '@playwright/test';
+
+export const MAIN = resolve(import.meta.dirname, '../../dist/cli/main.js');
+
+/** A path in the test's own folder, where commands run. */
+export function here(name = '') {
+  mkdirSync(test.info().outputPath(), { recursive: true });
+  return test.info().outputPath(name);
+}
+
+export function launch(program: string, args: string[], env = {}) {
+  const child = spawn(program, args, {
+    cwd: here(),
+    env: { ...process.env, FORCE_COLOR: undefined, ...env },
+    stdio: ['ignore', 'pipe', 'pipe'],
+  });
+  const output = { stdout: '', stderr: '' };
+  for (const name of ['stdout', 'stderr'] as const) {
+    child[name].setEncoding('utf8').on('data', (text) => {
+      output[name] += text;
+    });
+  }
+  const done = once(child, 'close').then(([code]) => ({ code, ...output }));
+  return Object.assign(done, { child, output });
+}
+
+export const dowser = (args: string[], env = {}) => launch(process.execPath, [MAIN, ...args], env);
