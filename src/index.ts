@@ -1,5 +1,7 @@
 import type { Log } from './model/log.ts';
 
+export type { FieldSpec } from './extract/fields.ts';
+export type { Selection } from './extract/spec.ts';
 export { DowserError, UsageError } from './model/errors.ts';
 export { ExactNumber, type Json, type JsonObject, parseJson, stringifyJson } from './model/json.ts';
 export type { Log } from './model/log.ts';
@@ -11,6 +13,9 @@ export { MemoryPaceStore, type PaceStore } from './politeness/pace.ts';
 export type { Recipe } from './recipe/schema.ts';
 export { formatRecipe, parseRecipe } from './recipe/yaml.ts';
 export { type Delivery, type DeliveryOptions, deliver } from './run/deliver.ts';
+export { type Document, type PageNode, type ParseOptions, parse, readDocument } from './run/document.ts';
+export { type ExtractOptions, extract, type Source } from './run/extract.ts';
+export { type FetchOptions, fetchDocument } from './run/fetch-document.ts';
 export type { Progress, RecipeOptions, RunOptions, ScrapeOptions } from './run/options.ts';
 export type { Report, Status } from './run/report.ts';
 export { IncompleteError, type Run } from './run/run.ts';

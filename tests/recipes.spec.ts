@@ -14,12 +14,12 @@ const GOOD =
 const MISTAKES: Record<string, [text: string, says: RegExp]> = {
   'broken YAML': [`${GOOD}key: [id`, /line 8: this is not valid YAML/],
   'a misspelt setting': [GOOD.replace('records', 'recrods'), /line 7: "recrods" is no setting/],
-  'a bad path': [GOOD.replace('$[*]', 'data[*]'), /line 7: "records.path" is no path/],
+  'a bad path': [`${GOOD}total: meta.total`, /line 8: "total" is no path/],
   'a newer format': [GOOD.replace('1', '2'), /format version 2.*upgrade/],
   'a method that writes': [GOOD.replace('request:', 'request:\n  method: DELETE'), /line 5: .*only reads/],
   'leave to ignore robots.txt': [`${GOOD}ignoreRobots: [https://example.org]`, /"ignoreRobots" is no setting/],
   'leave to reach private addresses': [`${GOOD}allowPrivate: true`, /"allowPrivate" is no setting/],
-  'a bad XPath': [GOOD.replace('path: $[*]', 'xpath: //li['), /XPath \/\/li\[ is not valid/],
+  'a bad XPath': [GOOD.replace('path: $[*]', 'xpath: //li['), /XPath \/\/li\[ goes wrong at its end/],
 };
 
 for (const [name, [text, says]] of Object.entries(MISTAKES)) {
@@ -67,16 +67,16 @@ test.describe('a site that has changed since the recipe was made', () => {
     expect((await changed(start, site(false), site(true))).status).toBe('partial');
   });
 
-  test('fails if the list has another class', async ({ start }) => {
+  test('fails if the list is built another way', async ({ start }) => {
     const report = await changed(start, links, {
-      answer: (_, { data }) => html(listPage(data, '').replaceAll('t9k2', 'n3w0')),
+      answer: (_, { data }) => html(listPage(data, '').replaceAll('<li', '<p').replaceAll('h3>', 'b>')),
     });
     expect(report).toMatchObject({ status: 'failed', reason: expect.stringContaining('Nothing on page 1 matches') });
   });
 
-  test('is partial if a field has another class', async ({ start }) => {
+  test('is partial if a field has gone', async ({ start }) => {
     const report = await changed(start, links, {
-      answer: (_, { data }) => html(listPage(data.slice(0, 7), '').replaceAll('x71a', 'n3w0')),
+      answer: (_, { data }) => html(listPage(data.slice(0, 7), '').replace(/<span.*?<\/li>/g, '</li>')),
     });
     expect(report).toMatchObject({ status: 'partial', reason: expect.stringContaining('"price"') });
   });

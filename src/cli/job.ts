@@ -30,11 +30,11 @@ export async function giveUp(error: unknown, flags: Flags, messages: Messages): 
   return error instanceof UsageError ? EXIT.usage : EXIT.failed;
 }
 
-/** Starts a run, delivers it and tells how it went. `reads` is a file that the run must not write over. */
+/** Starts a run, delivers it and tells how it went. `reads` are files that the run must not write over. */
 export async function carryOut(
   flags: Flags,
   start: (options: ScrapeOptions & RecipeOptions) => Run | Promise<Run>,
-  reads?: string,
+  reads: string[] = [],
 ): Promise<number> {
   const messages = new Messages(flags);
   const interruption = new AbortController();
@@ -43,9 +43,10 @@ export async function carryOut(
   const signals = ['SIGINT', 'SIGTERM', 'SIGHUP'];
   for (const signal of signals) process.once(signal, interrupt);
   try {
-    if (reads && [flags.output, flags.report].some((path) => path && resolve(path) === resolve(reads))) {
-      throw new UsageError(`${reads} is the recipe itself; write to another file.`);
-    }
+    const input = reads.find(
+      (one) => one !== '-' && [flags.output, flags.report].some((path) => path && resolve(path) === resolve(one)),
+    );
+    if (input) throw new UsageError(`${input} is what the run reads; write to another file.`);
     const run = await start({
       ...optionsFrom(flags),
       log: messages.log,

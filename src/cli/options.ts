@@ -1,8 +1,10 @@
 import { type Command, Option } from 'commander';
+import type { Selection } from '../extract/spec.ts';
 import { UsageError } from '../model/errors.ts';
 import type { Step } from '../model/step.ts';
 import { FORMATS, type Format } from '../output/formats.ts';
 import type { RecipeOptions, ScrapeOptions } from '../run/options.ts';
+import type { SelectionFlags } from './selection.ts';
 
 export interface LogFlags {
   verbose?: boolean;
@@ -10,7 +12,7 @@ export interface LogFlags {
   logFormat?: 'text' | 'json';
 }
 
-export interface Flags extends LogFlags, Omit<ScrapeOptions, 'headers'> {
+export interface Flags extends LogFlags, SelectionFlags, Omit<ScrapeOptions, 'headers' | keyof Selection> {
   output?: string;
   format?: Format;
   report?: string;
@@ -19,7 +21,7 @@ export interface Flags extends LogFlags, Omit<ScrapeOptions, 'headers'> {
   input?: string[];
 }
 
-const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+export const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
 function numberFor(flag: string): (text: string) => number {
   return (text) => {
@@ -68,7 +70,7 @@ function pairs(texts: string[] | undefined, separator: string, complaint: string
   return Object.fromEntries(entries);
 }
 
-export function optionsFrom(flags: Flags): ScrapeOptions & RecipeOptions {
+export function optionsFrom({ keep: _, ...flags }: Flags): ScrapeOptions & RecipeOptions {
   return {
     ...flags,
     sandbox: flags.sandbox === false ? false : undefined,

@@ -4,9 +4,11 @@ import { UsageError } from '../model/errors.ts';
 import type { Step } from '../model/step.ts';
 import { VERSION } from '../model/version.ts';
 import { serveDemoSite } from './demo-site.ts';
+import { type ExtractFlags, startExtraction, withSourceFlags } from './extract-command.ts';
 import { carryOut, EXIT, giveUp } from './job.ts';
 import { Messages } from './messages.ts';
-import { type Flags, withLogFlags, withRunFlags, withStepFlags } from './options.ts';
+import { type Flags, repeated, withLogFlags, withRunFlags, withStepFlags } from './options.ts';
+import { selectionFrom, withSelectionFlags } from './selection.ts';
 
 const DEMO_DELAY = 0.4;
 const SAVE_RECIPE = ['--save-recipe <file>', 'write a recipe that "dowser run" can repeat'] as const;
@@ -16,24 +18,30 @@ function commands(program: Command, finish: (code: number) => void): void {
     .command('scrape')
     .description("learn a page's list and write all its records")
     .argument('<url>', 'the page that shows the list')
-    .option(...SAVE_RECIPE)
-    .option('--want <text>', 'choose the list that holds this text');
+    .option(...SAVE_RECIPE);
   const steps: Step[] = [];
-  withRunFlags(withStepFlags(scrapeCommand, steps)).action(async (url: string, flags: Flags) =>
-    finish(await carryOut(flags, (options) => scrape(url, { ...options, steps }))),
+  withRunFlags(withStepFlags(withSelectionFlags(scrapeCommand), steps)).action(async (url: string, flags: Flags) =>
+    finish(await carryOut(flags, (options) => scrape(url, { ...options, ...selectionFrom(flags), steps }))),
   );
 
   const runCommand = program
     .command('run')
     .description('run a saved recipe')
     .argument('<recipe>', 'a file that --save-recipe wrote')
-    .option(
-      '--input <name=value>',
-      "another value for one of the recipe's inputs",
-      (value: string, earlier: string[] = []) => [...earlier, value],
-    );
+    .option('--input <name=value>', "another value for one of the recipe's inputs", repeated);
   withRunFlags(runCommand).action(async (file: string, flags: Flags) =>
-    finish(await carryOut(flags, async (options) => run(await loadRecipe(file), options), file)),
+    finish(await carryOut(flags, async (options) => run(await loadRecipe(file), options), [file])),
+  );
+
+  const extractCommand = program
+    .command('extract')
+    .description('take records from HTML, XML, JSON, text or HAR as given: no browser and no paging')
+    .argument('[sources...]', 'files, URLs, or - for standard input');
+  withRunFlags(withSelectionFlags(withSourceFlags(extractCommand))).action(
+    async (sources: string[], flags: ExtractFlags) =>
+      finish(
+        await carryOut(flags, (options) => startExtraction(sources, flags, options), [...sources, flags.urls ?? '-']),
+      ),
   );
 
   const demoCommand = program

@@ -15,7 +15,7 @@ export function summaryOf({ report, outputFile, recipeFile }: Delivery): {
   const verdict = report.limited ? 'Stopped' : report.status === 'complete' ? 'Complete' : 'Partial';
   const scope = Object.entries(report.scope).map(([name, value]) => `${name}=${value}`);
   const lines: [string, string | null | undefined][] = [
-    ['Source', report.source && `${SOURCES[report.source]}, ${report.endpoint}`],
+    ['Source', report.source && report.endpoint && `${SOURCES[report.source]}, ${report.endpoint}`],
     ['Paging', report.paging],
     ['Scope', scope.slice(0, 8).join(', ') + (scope.length > 8 ? ', …' : '')],
     ['Why', report.status === 'complete' ? report.reason : undefined],

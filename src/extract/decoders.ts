@@ -4,7 +4,7 @@ import { decodeSvelteKit, decodeTurboStream, isNuxtPayload, unflattenDevalue } f
 import { decodeFlight } from './embedded/flight.ts';
 import { literalsIn } from './embedded/script.ts';
 import { decodeEvents } from './events.ts';
-import { decodeXml } from './xml.ts';
+import { decodeXml, looksLikeXml } from './xml.ts';
 
 /** Reads a body in one format, or declines. The content type is only a hint: servers often get it wrong. */
 type Decoder = (text: string, contentType: string) => Json | undefined;
@@ -57,11 +57,7 @@ const jsonLines: Decoder = (text, type) => {
   return isLines && lines.every((line) => isObject(line) || Array.isArray(line)) ? lines : undefined;
 };
 
-const xml: Decoder = (text, type) => {
-  const isXml =
-    /^\s*</.test(text) && (/[/+]xml\b/.test(type) || /^\s*<\?xml/.test(text)) && !/<html\b/i.test(text.slice(0, 1000));
-  return isXml ? decodeXml(text) : undefined;
-};
+const xml: Decoder = (text, type) => (looksLikeXml(text, type) ? decodeXml(text) : undefined);
 
 const csv: Decoder = (text, type) => {
   const isDeclared = /csv|tab-separated/.test(type);

@@ -5,7 +5,6 @@ import { compileXPath, selectNodes } from './xpath.ts';
 
 /** The items of one list on one page. */
 export interface Sample {
-  dom: Dom;
   items: DomNode[];
 }
 
@@ -16,7 +15,7 @@ interface Slot {
   nodes: { dom: Dom; item: DomNode; node: DomNode }[];
 }
 
-const SAMPLE_SIZE = 60;
+const SAMPLE_SIZE = 100;
 const EMPHASIS = /^(?:b|i|u|em|strong|mark|sub|sup|br|wbr|abbr|code)$/;
 const PRICE = /^\D{0,6}[$€£¥₹₽₩]\s?\d|\d\s?(?:[$€£¥₹₽₩円]|zł|kr|Kč|EUR|USD|GBP|CHF)\D{0,3}$|^(?:EUR|USD|GBP|CHF) \d/;
 const DATE = /^\d{4}-\d\d-\d\d|^\d\d?[./]\d\d?[./]\d{2,4}\b|^(?:\d\d?\.? )?\p{L}{3,9}\.? (?:\d\d?, )?\d{4}$/u;
@@ -39,9 +38,9 @@ function hasOwnText(node: DomNode): boolean {
 function classChooser(samples: Sample[]): (node: DomNode) => string | undefined {
   const items = new Map<string, number>();
   const uses = new Map<string, number>();
-  for (const { dom, items: all } of samples) {
+  for (const { items: all } of samples) {
     for (const item of all) {
-      const names = within(dom, item).flatMap((node) => node.classes);
+      const names = within(item.dom, item).flatMap((node) => node.classes);
       for (const name of names) uses.set(name, (uses.get(name) ?? 0) + 1);
       for (const name of new Set(names)) items.set(name, (items.get(name) ?? 0) + 1);
     }
@@ -91,24 +90,35 @@ function slotsOf(samples: Sample[]): Slot[] {
       visit(dom, item, child, [...steps, stepTo(child, classOf)], isPart);
     }
   };
-  for (const { dom, items } of samples) for (const item of items) visit(dom, item, item, [], false);
+  for (const { items } of samples) for (const item of items) visit(item.dom, item, item, [], false);
   return [...slots.values()];
 }
 
-/** The shortest XPath that finds a slot's element, and nothing in the items that lack it. */
-function xpathOf({ steps, attribute, nodes }: Slot, samples: Sample[]): string {
+/** The shortest XPath that finds a slot's element and nothing in the items that lack it, and one that needs no bundler's class. */
+function xpathsOf({ steps, attribute, nodes }: Slot, samples: Sample[]): [xpath: string, lasting: string | undefined] {
   const full = steps.join('/') || '.';
-  const last = steps.at(-1) ?? '';
   const plain = (path: string): string => path.replaceAll('[not(@class)]', '').replace(/(?<!\*)\[1\]/g, '');
-  const hasMark = /has-class|^(?:h\d|img|time)\b/.test(last);
-  const choices = [...(hasMark ? [`.//${plain(last)}`] : []), plain(full), full.replace(/(?<!\*)\[1\]/g, '')];
+  const hasMark = (step: string): boolean => /has-class|^(?:h\d|img|time)\b/.test(step);
+  const marked = steps.findLastIndex(hasMark);
   const expected = new Map(nodes.map(({ item, node }) => [item, node]));
   const fits = (choice: string): boolean => {
     const xpath = compileXPath(choice);
     return samples.every(({ items }) => items.every((item) => selectNodes(xpath, item)[0] === expected.get(item)));
   };
-  const path = choices.find(fits) ?? full;
-  return attribute ? `${path}/@${attribute}`.replace(/^\.\/@/, '@') : path;
+  const anywhere = marked >= 0 ? [`.//${plain(steps.slice(marked).join('/'))}`] : [];
+  const path = [...anywhere, plain(full), full.replace(/(?<!\*)\[1\]/g, '')].find(fits) ?? full;
+  const { item, node } = nodes[0] as Slot['nodes'][number];
+  const twins = `.//${tagOf(node)}${node.nodeName === 'div' ? '[text()[normalize-space()]]' : ''}`;
+  const all = selectNodes(twins, item);
+  const byPlace = [
+    `(${twins})[${all.indexOf(node) + 1}]`,
+    `(${twins})[last() - ${all.length - 1 - all.indexOf(node)}]`.replace(' - 0]', ']'),
+  ];
+  const names = [...path.matchAll(/has-class\('(.*?)'\)/g)];
+  const lasts = /^\.(?:$|\/\/)|^\*\[/.test(path) && names.every(([, name]) => isMeaningful(name ?? ''));
+  const withAttribute = (one: string): string => (attribute ? `${one}/@${attribute}`.replace(/^\.\/@/, '@') : one);
+  const lasting = lasts ? undefined : byPlace.find(fits);
+  return [withAttribute(path), lasting && withAttribute(lasting)];
 }
 
 /** The heading of the table column that a cell stands in. */
@@ -144,7 +154,7 @@ function nameOf({ attribute, nodes }: Slot): string {
   const given =
     column || node.attribs.itemprop || (label && /^[^\d\n]{1,30}[:：]$/.test(label) && label.slice(0, -1).trim());
   if (given) return given;
-  if (inItem(isHeading)) return 'title';
+  if (inItem((one) => isHeading(one) || one.nodeName === 'dt')) return 'title';
   const texts = nodes.map((one) => readText(one.dom, one.node));
   const mostly = (pattern: RegExp): boolean => texts.filter((text) => pattern.test(text)).length > texts.length * 0.7;
   const named = node.classes.find((name) => isMeaningful(name) && !LAYOUT_CLASS.test(name));
@@ -159,13 +169,22 @@ export interface Fields {
   fields: Record<string, string>;
   /** The fields that some items lack. */
   optional: string[];
+  /** XPath for the fields that depend on a bundler's class or on their exact nesting. */
+  lasting: Record<string, string>;
+}
+
+/** A sample that reaches to the end of a long list, where other parts may appear. */
+function spreadOver(items: DomNode[]): DomNode[] {
+  const stride = Math.ceil(items.length / SAMPLE_SIZE);
+  return items.filter((_, index) => index < 10 || index % stride === 0);
 }
 
 /** Finds and names the parts of a list's items. */
 export function fieldsOf(all: Sample[]): Fields {
-  const samples = all.map(({ dom, items }) => ({ dom, items: items.slice(0, SAMPLE_SIZE) }));
+  const samples = all.map(({ items }) => ({ items: spreadOver(items) }));
   const itemCount = samples.reduce((sum, { items }) => sum + items.length, 0);
   const fields = new Map<string, string>();
+  const lasting = new Map<string, string>();
   const optional: string[] = [];
   const linksSeen = new Set<string>();
   for (const slot of slotsOf(samples)) {
@@ -178,8 +197,10 @@ export function fieldsOf(all: Sample[]): Fields {
     const base = nameOf(slot);
     let name = base;
     for (let number = 2; fields.has(name); number++) name = `${base}_${number}`;
-    fields.set(name, xpathOf(slot, samples));
+    const [xpath, other] = xpathsOf(slot, samples);
+    fields.set(name, xpath);
     if (slot.nodes.length < itemCount) optional.push(name);
+    else if (other) lasting.set(name, other);
   }
-  return { fields: Object.fromEntries(fields), optional };
+  return { fields: Object.fromEntries(fields), optional, lasting: Object.fromEntries(lasting) };
 }

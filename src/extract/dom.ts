@@ -1,21 +1,36 @@
 import { load } from 'cheerio';
-import { type AnyNode, hasChildren, isComment, isTag, isText } from 'domhandler';
+import {
+  type AnyNode,
+  type Document,
+  type Element,
+  hasChildren,
+  isComment,
+  isDirective,
+  isTag,
+  isText,
+} from 'domhandler';
 import { LAYOUT_ATTRIBUTE } from '../model/observation.ts';
 
 export const ELEMENT = 1;
 export const ATTRIBUTE = 2;
 export const TEXT = 3;
+const INSTRUCTION = 7;
 const COMMENT = 8;
-const DOCUMENT = 9;
+export const DOCUMENT = 9;
 const HTML_NAMESPACE = 'http://www.w3.org/1999/xhtml';
 const NEVER_SHOWN = new Set(['head', 'script', 'style', 'noscript', 'template', 'title', 'desc', 'datalist']);
+const XML_PREFIXES: Record<string, string> = { xml: 'http://www.w3.org/XML/1998/namespace' };
 const NO_LAYOUT: readonly string[] = [];
 
 /** A node of cheerio's tree, with as much of the standard DOM as the XPath engine needs. */
 export class DomNode {
   readonly nodeType: number;
   readonly nodeName: string;
-  readonly ownerDocument: DomNode;
+  readonly dom: Dom;
+  /** cheerio's own node. */
+  source: AnyNode | undefined;
+  /** For XML: the namespaces in scope, by prefix. */
+  prefixes = XML_PREFIXES;
   nodeValue: string | null = null;
   namespaceURI: string | null = null;
   parentNode: DomNode | null = null;
@@ -25,6 +40,8 @@ export class DomNode {
   previousSibling: DomNode | null = null;
   /** Child elements only. */
   readonly children: DomNode[] = [];
+  /** Its index among its parent's `children`. */
+  place = 0;
   attribs: Record<string, string> = {};
   /** Places in document order: of the node, and of its last descendant. */
   order = 0;
@@ -36,14 +53,23 @@ export class DomNode {
   layout = NO_LAYOUT;
   #attributes: (DomNode[] & { item(index: number): DomNode | undefined }) | undefined;
 
-  constructor(nodeType: number, nodeName: string, ownerDocument?: DomNode) {
+  constructor(nodeType: number, nodeName: string, dom: Dom) {
     this.nodeType = nodeType;
     this.nodeName = nodeName;
-    this.ownerDocument = ownerDocument ?? this;
+    this.dom = dom;
+  }
+
+  get ownerDocument(): DomNode {
+    return this.dom.root;
+  }
+
+  get prefix(): string | null {
+    const colon = this.dom.namespaces ? this.nodeName.indexOf(':') : -1;
+    return colon < 0 ? null : this.nodeName.slice(0, colon);
   }
 
   get localName(): string {
-    return this.nodeName;
+    return this.nodeName.startsWith('#') ? '' : this.nodeName.slice((this.prefix?.length ?? -1) + 1);
   }
 
   get value(): string | null {
@@ -52,13 +78,17 @@ export class DomNode {
 
   get attributes(): DomNode[] {
     if (this.#attributes) return this.#attributes;
-    const nodes = Object.entries(this.attribs).map(([name, value], index, all) =>
-      Object.assign(new DomNode(ATTRIBUTE, name, this.ownerDocument), {
+    const own = Object.entries(this.attribs).filter(([name]) => !(this.dom.namespaces && /^xmlns(?::|$)/.test(name)));
+    const nodes = own.map(([name, value], index) => {
+      const node = new DomNode(ATTRIBUTE, name, this.dom);
+      const namespaceURI = (node.prefix && this.prefixes[node.prefix]) || null;
+      return Object.assign(node, {
         nodeValue: value,
         ownerElement: this,
-        order: this.order + (index + 1) / (all.length + 1),
-      }),
-    );
+        namespaceURI,
+        order: this.order + (index + 1) / (own.length + 1),
+      });
+    });
     this.#attributes = Object.assign(nodes, { item: (index: number) => nodes[index] });
     return this.#attributes;
   }
@@ -69,6 +99,10 @@ export class DomNode {
 
   getAttribute(name: string): string | null {
     return this.attribs[name] ?? null;
+  }
+
+  getElementById(id: string): DomNode | null {
+    return this.dom.nodes.find((node) => node.attribs.id === id) ?? null;
   }
 
   compareDocumentPosition(other: DomNode): number {
@@ -94,58 +128,106 @@ export interface Dom {
   url: string;
   /** What links are relative to. */
   base: string;
+  /** For XML: the namespaces that the document declares, by prefix. */
+  namespaces?: Record<string, string>;
 }
 
-function mirror(source: AnyNode, parent: DomNode, isFragment: boolean): DomNode | undefined {
-  const root = parent.ownerDocument;
-  if (isText(source) || isComment(source)) {
-    const node = isText(source) ? new DomNode(TEXT, '#text', root) : new DomNode(COMMENT, '#comment', root);
-    return Object.assign(node, { nodeValue: source.data, hidden: parent.hidden });
-  }
-  if (!isTag(source)) return undefined;
-  const node = new DomNode(ELEMENT, source.name, root);
+type Kind = 'page' | 'fragment' | 'xml';
+
+function mirrorElement(source: Element, parent: DomNode, kind: Kind): DomNode {
+  const node = new DomNode(ELEMENT, source.name, parent.dom);
   const { [LAYOUT_ATTRIBUTE]: noted, ...attribs } = source.attribs;
   node.attribs = attribs;
+  if (kind === 'xml') {
+    const declared = Object.entries(attribs)
+      .filter(([name]) => /^xmlns(?::|$)/.test(name))
+      .map(([name, uri]) => [name.slice(6), uri]);
+    node.prefixes = declared.length ? { ...parent.prefixes, ...Object.fromEntries(declared) } : parent.prefixes;
+    node.namespaceURI = node.prefixes[node.prefix ?? ''] || null;
+    if (declared.length) node.dom.namespaces = { ...node.prefixes, ...node.dom.namespaces };
+    return node;
+  }
   if (source.namespace !== HTML_NAMESPACE) node.namespaceURI = source.namespace ?? null;
   if (noted) [node.handle, ...node.layout] = noted.split(' ');
   const hiddenByMarkup = 'hidden' in attribs || /display\s*:\s*none/.test(attribs.style ?? '');
   // A fragment's templates are about to be put on the page.
-  const neverShown = NEVER_SHOWN.has(source.name) && !(isFragment && source.name === 'template');
+  const neverShown = NEVER_SHOWN.has(source.name) && !(kind === 'fragment' && source.name === 'template');
   node.hidden = parent.hidden || neverShown || (noted ? node.layout.includes('hidden') : hiddenByMarkup);
   return node;
+}
+
+function mirror(source: AnyNode, parent: DomNode, kind: Kind): DomNode | undefined {
+  if (isTag(source)) return mirrorElement(source, parent, kind);
+  if (isText(source) || isComment(source)) {
+    const node = isText(source) ? new DomNode(TEXT, '#text', parent.dom) : new DomNode(COMMENT, '#comment', parent.dom);
+    return Object.assign(node, { nodeValue: source.data, hidden: parent.hidden });
+  }
+  const [, target, data] = (isDirective(source) && /^\?(?!xml\s)(\S+)\s*(.*?)\??$/s.exec(source.data)) || [];
+  return target ? Object.assign(new DomNode(INSTRUCTION, target, parent.dom), { nodeValue: data }) : undefined;
+}
+
+function build(sources: AnyNode[], url: string, kind: Kind): Dom {
+  const dom = { url, base: url, ...(kind === 'xml' && { namespaces: {} }) } as Dom;
+  dom.root = new DomNode(DOCUMENT, '#document', dom);
+  dom.nodes = [dom.root];
+  const lastChildren = new Map<DomNode, DomNode>();
+  // No recursion: a page may nest deeper than the call stack.
+  const pending = sources.toReversed().map((source): [AnyNode, DomNode] => [source, dom.root]);
+  for (let next = pending.pop(); next; next = pending.pop()) {
+    const [source, parent] = next;
+    const node = mirror(source, parent, kind);
+    const previous = lastChildren.get(parent) ?? null;
+    if (node?.nodeType === TEXT && previous?.nodeType === TEXT) {
+      // To XPath, text and the CDATA beside it are one node.
+      previous.nodeValue += node.nodeValue as string;
+    } else if (node) {
+      node.order = node.end = dom.nodes.push(node) - 1;
+      Object.assign(node, { source, parentNode: parent, previousSibling: previous });
+      if (previous) previous.nextSibling = node;
+      else parent.firstChild = node;
+      lastChildren.set(parent, node);
+      if (node.nodeType === ELEMENT) node.place = parent.children.push(node) - 1;
+    }
+    if (hasChildren(source)) for (const child of source.children.toReversed()) pending.push([child, node ?? parent]);
+  }
+  for (const node of dom.nodes.toReversed()) {
+    if (node.parentNode) node.parentNode.end = Math.max(node.parentNode.end, node.end);
+  }
+  return dom;
 }
 
 /** Parses a page, or a fragment of one, as a browser would. */
 export function parseHtml(html: string, url: string): Dom {
   const isFragment = !/<(?:!doctype|html|head|body)\b/i.test(html);
-  const root = new DomNode(DOCUMENT, '#document');
-  const nodes = [root];
-  const lastChildren = new Map<DomNode, DomNode>();
-  // No recursion: a page may nest deeper than the call stack.
-  const pending: [AnyNode, DomNode][] = [[load(html, null, !isFragment).root()[0] as AnyNode, root]];
-  for (let next = pending.pop(); next; next = pending.pop()) {
-    const [source, parent] = next;
-    const node = mirror(source, parent, isFragment);
-    if (node) {
-      node.order = node.end = nodes.push(node) - 1;
-      node.parentNode = parent;
-      node.previousSibling = lastChildren.get(parent) ?? null;
-      if (node.previousSibling) node.previousSibling.nextSibling = node;
-      else parent.firstChild = node;
-      lastChildren.set(parent, node);
-      if (node.nodeType === ELEMENT) parent.children.push(node);
-    }
-    if (hasChildren(source)) for (const child of source.children.toReversed()) pending.push([child, node ?? parent]);
-  }
-  for (const node of nodes.toReversed()) {
-    if (node.parentNode) node.parentNode.end = Math.max(node.parentNode.end, node.end);
-  }
-  const base = nodes.find((node) => node.nodeName === 'base' && node.attribs.href)?.attribs.href;
-  return { root, nodes, url, base: absolute(base ?? url, url) };
+  const dom = build(load(html, null, !isFragment).root().toArray(), url, isFragment ? 'fragment' : 'page');
+  const base = dom.nodes.find((node) => node.nodeName === 'base' && node.attribs.href)?.attribs.href;
+  return Object.assign(dom, { base: absolute(base ?? url, url) });
+}
+
+export function parseXml(xml: string, url: string): Dom {
+  const { children } = load(xml, { xml: true }).root()[0] as Document;
+  return build(
+    children.filter((node) => !isText(node)),
+    url,
+    'xml',
+  );
+}
+
+/** A document of its own for a run of siblings, so that expressions cannot stray beyond them. */
+export function isolate(siblings: DomNode[]): Dom {
+  const { url, base } = (siblings[0] as DomNode).dom;
+  return Object.assign(
+    build(
+      siblings.flatMap(({ source }) => source ?? []),
+      url,
+      'page',
+    ),
+    { base },
+  );
 }
 
 export function absolute(link: string, base: string): string {
-  return URL.canParse(link, base) ? new URL(link, base).href : link;
+  return URL.canParse(link, base) ? new URL(link, base).href : link.trim();
 }
 
 /** A node's descendants, in document order. */
@@ -170,7 +252,7 @@ export function readText(dom: Dom, node: DomNode): string {
   const parts = within(dom, node).map((inner) => {
     if (inner.hidden && !node.hidden) return '';
     const breaksLine = BLOCK.test(inner.nodeName) || BLOCK.test(inner.previousSibling?.nodeName ?? '');
-    const own = inner.nodeType === TEXT ? fold(inner.nodeValue ?? '') : /^t[dh]$/.test(inner.nodeName) ? ' ' : '';
+    const own = inner.nodeType === TEXT ? foldOutsidePre(inner) : /^t[dh]$/.test(inner.nodeName) ? ' ' : '';
     return breaksLine ? `\n${own}` : own;
   });
   return parts
@@ -178,6 +260,12 @@ export function readText(dom: Dom, node: DomNode): string {
     .replace(/ +/g, ' ')
     .replace(/ ?\n\s*/g, '\n')
     .trim();
+}
+
+function foldOutsidePre({ nodeValue, parentNode }: DomNode): string {
+  const isPreformatted =
+    nodeValue?.includes('\n') && parentNode?.closest(({ nodeName }) => nodeName === 'pre' || nodeName === 'textarea');
+  return isPreformatted ? (nodeValue ?? '').replace(/[^\S\n]+/g, ' ') : fold(nodeValue ?? '');
 }
 
 export function fold(text: string): string {

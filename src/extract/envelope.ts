@@ -1,9 +1,9 @@
 import { asInteger, asText, isObject, isScalar, type Json, type Scalar } from '../model/json.ts';
 import { CURSOR_NAME, wordsOf } from '../model/names.ts';
-import { containerOf, formatPath, isListOfOne, membersOf, parsePath, selectOne } from '../model/path.ts';
+import { containerOf, formatPath, isListOfOne, membersOf, selectOne, tryParsePath } from '../model/path.ts';
 import type { Payload } from './payload.ts';
-import type { RecordsSpec } from './records.ts';
 import { isBlank, linkHeader, type Reference } from './reference.ts';
+import type { RecordsSpec } from './spec.ts';
 
 /** A value that a response gives beside its records. */
 export interface Fact {
@@ -28,7 +28,7 @@ function holdsAList(value: Json): boolean {
 
 /** Everything that a response says outside its records, apart from what belongs to other lists in it. */
 export function factsOf(payload: Payload, spec: RecordsSpec): Fact[] {
-  const recordsPath = spec.path === undefined ? undefined : parsePath(spec.path);
+  const recordsPath = tryParsePath(spec.path);
   const facts: Fact[] = [];
   const container = containerOf(recordsPath ?? []);
   const visit = (value: Json, path: (string | number)[], closeness: number): void => {

@@ -1,7 +1,7 @@
 import { asInteger, entriesOf, isObject, isScalar, type Json, type JsonObject } from '../model/json.ts';
-import { containerOf, membersOf, parsePath } from '../model/path.ts';
+import { containerOf, membersOf, tryParsePath } from '../model/path.ts';
 import type { Payload } from './payload.ts';
-import type { RecordsSpec } from './records.ts';
+import type { RecordsSpec } from './spec.ts';
 
 /** The values of one filter that a response offers, and how many records they count together. */
 export interface Facet {
@@ -49,7 +49,7 @@ function readings(value: Json): Omit<Facet, 'name'>[] {
 
 /** The filters that a response lists beside its records. */
 export function facetsOf({ json }: Payload, spec: RecordsSpec): Facet[] {
-  const records = containerOf(parsePath(spec.path ?? '$')).join('\0');
+  const records = containerOf(tryParsePath(spec.path) ?? []).join('\0');
   const facets: Facet[] = [];
   const visit = (value: Json, path: (string | number)[], name: string): void => {
     if (isScalar(value) || path.length > MAX_DEPTH || path.join('\0') === records) return;

@@ -1,7 +1,8 @@
-import { type Dom, type DomNode, ELEMENT } from './dom.ts';
+import { type Dom, type DomNode, ELEMENT, within } from './dom.ts';
 import { quoted, selectNodes } from './xpath.ts';
 
-const PASSING_STATE = /active|select|current|odd|even|first|last|hover|focus|load|open|show|visible|anim|page-?\d/i;
+export const PASSING_STATE =
+  /active|select|current|odd|even|first|last|hover|focus|load|open|show|visible|anim|page-?\d/i;
 
 /** Whether a name was given by a person. One that a bundler made changes with each deploy. */
 export function isMeaningful(name: string): boolean {
@@ -95,4 +96,47 @@ export function xpathOfList(dom: Dom, items: DomNode[]): string {
     }
   }
   return best.xpath;
+}
+
+/** An XPath for the same items that needs no class of a bundler's, and minds no added wrapper; undefined if none is exact. */
+export function lastingXPath(dom: Dom, items: DomNode[]): string | undefined {
+  const [first] = items as [DomNode];
+  const lasts = (step: string): boolean =>
+    [...step.matchAll(/has-class\('(.*?)'\)/g)].every(([, name]) => isMeaningful(name ?? ''));
+  const mark = lasts(sharedMark(items)) ? sharedMark(items) : '';
+  const anchors = stepsUp(items)
+    .map(({ marked }) => (lasts(marked) ? marked : marked.replace(/\[.*/, '')))
+    .filter((step) => /\[|^(?:main|table|body|[oud]l|section)$/.test(step));
+  const sample = items.slice(0, 60);
+  const inAll = (tags: (item: DomNode) => string[]): string[] =>
+    [...new Set(tags(first))].filter((tag) => sample.every((item) => tags(item).includes(tag)));
+  const parts = inAll((item) =>
+    within(dom, item)
+      .filter(({ nodeType }) => nodeType === ELEMENT)
+      .map(tagOf),
+  );
+  const telling = parts.find((tag) => /^h\d$/.test(tag)) ?? parts.find((tag) => !/^(?:div|span)$/.test(tag));
+  const children = inAll((item) => item.children.map(tagOf))
+    .slice(0, 3)
+    .map((tag) => `[${tag}]`);
+  // Among nested `div`s, the item is the outermost that holds just one heading.
+  const outermost = telling
+    ? [`[.//${telling}]`, `[count(.//${telling}) = 1][not(parent::*[count(*[.//${telling}]) = 1])]`]
+    : [];
+  const tests =
+    first.nodeName === 'tr'
+      ? ['[td]']
+      : [
+          ...(mark ? [''] : []),
+          ...outermost.slice(0, 1),
+          children.join(''),
+          ...(items.length <= 500 ? outermost.slice(1) : []),
+        ];
+  const choices = tests.flatMap((test) =>
+    anchors.slice(0, 4).map((anchor) => `//${anchor}//${tagOf(first)}${mark}${test}`),
+  );
+  return choices.find((xpath) => {
+    const found = shownItems(xpath, dom).filter(({ firstChild }) => firstChild);
+    return found.length === items.length && found.every((node, index) => node === items[index]);
+  });
 }

@@ -20,6 +20,9 @@ const SURROUNDING_ROLE = /^(?:navigation|complementary|banner|contentinfo|dialog
 const SURROUNDING_NAME =
   /\b(?:sidebar|footer|navbar|nav|navigation|menu|breadcrumbs?|related|recommend\w*|suggest\w*|upsell|cookies?|consent|facets?|filters)\b/;
 
+const PAGE_HEADER =
+  /^(?:(?:site|top|main|global)[-_]?header|header[-_](?:container|wrapper|top)|masthead|top-?bar)(?:[-_]\w+)?$/i;
+
 /** Text as it is compared: case, spacing and thousands marks make no difference. */
 export function comparable(text: string): string {
   return fold(text.normalize('NFKC').toLowerCase())
@@ -112,7 +115,10 @@ export class PageText {
       const isPagePart = /^(?:header|footer)$/.test(node.nodeName) && !node.closest(isRecordLike);
       // A wrapper is often named for what it holds: `with-sidebar`.
       const isWrapper = (title && node.contains(title)) || this.countIn(node) > this.pieces.length * 0.6;
-      const isNamed = !isWrapper && SURROUNDING_NAME.test(wordsOf(`${id} ${classes}`));
+      const isNamed =
+        !isWrapper &&
+        (SURROUNDING_NAME.test(wordsOf(`${id} ${classes}`)) ||
+          [id, ...node.classes].some((name) => PAGE_HEADER.test(name)));
       if (/^(?:nav|select|dialog)$/.test(node.nodeName) || isPagePart || SURROUNDING_ROLE.test(role)) {
         this.#lower(node.order, node.end, SURROUNDINGS);
       } else if (node.nodeName === 'aside' || isNamed) {

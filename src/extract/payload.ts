@@ -2,14 +2,17 @@ import { decodeBuffer } from 'encoding-sniffer';
 import type { Json } from '../model/json.ts';
 import type { HttpResponse } from '../model/observation.ts';
 import { decodeData } from './decoders.ts';
-import { type Dom, parseHtml } from './dom.ts';
+import { type Dom, parseHtml, parseXml } from './dom.ts';
 import { embeddedState } from './embedded/state.ts';
+import { looksLikeXml } from './xml.ts';
 
 const payloads = new WeakMap<HttpResponse, Payload>();
 
 /** A response's body as text, as data and as a document, each worked out once and only when asked for. */
 export class Payload {
   readonly response: HttpResponse;
+  /** It is to be taken as text, whatever it looks like. */
+  isPlainText = false;
   #text: string | undefined;
   #data: { value: Json | undefined } | undefined;
   #state: Json | undefined;
@@ -43,12 +46,18 @@ export class Payload {
 
   /** The body in one of the formats that APIs answer in; undefined for HTML and for what cannot be read. */
   get data(): Json | undefined {
-    this.#data ??= { value: decodeData(this.text, this.contentType) };
+    this.#data ??= { value: this.isPlainText ? undefined : decodeData(this.text, this.contentType) };
     return this.#data.value;
   }
 
   get isHtml(): boolean {
-    return this.data === undefined && /^\s*(?:[^<{[]{0,200})<[a-z!?]/i.test(this.text);
+    return (
+      !this.isPlainText && !this.isXml && this.data === undefined && /^\s*(?:[^<{[]{0,200})<[a-z!?]/i.test(this.text)
+    );
+  }
+
+  get isXml(): boolean {
+    return looksLikeXml(this.text, this.contentType);
   }
 
   /** What paths select in: an API's data, or the state that a page embeds. */
@@ -59,7 +68,7 @@ export class Payload {
   }
 
   get dom(): Dom {
-    this.#dom ??= parseHtml(this.text, this.response.url);
+    this.#dom ??= (this.isXml ? parseXml : parseHtml)(this.text, this.response.url);
     return this.#dom;
   }
 }

@@ -1,6 +1,8 @@
 import type { Json } from '../model/json.ts';
 import { parsePath, selectOne } from '../model/path.ts';
 import type { Dom } from './dom.ts';
+import { rawText } from './node-values.ts';
+import { Pattern } from './pattern.ts';
 import type { Payload } from './payload.ts';
 import { compileXPath } from './xpath.ts';
 
@@ -20,10 +22,10 @@ export function readReference(reference: Reference, payload: Payload, dom?: Dom)
   const [, kind, rest = ''] = /^(header|link|xpath|regex):(.*)$/s.exec(reference) ?? [];
   if (kind === 'header') return payload.response.headers[rest.toLowerCase()];
   if (kind === 'link') return linkHeader(payload.response.headers.link, rest);
-  if (kind === 'regex') return new RegExp(rest).exec(payload.text)?.[1];
+  if (kind === 'regex') return new Pattern(rest).matches(payload.text)[0]?.[1];
   if (kind !== 'xpath') return selectOne(payload.json, parsePath(reference));
   const found = compileXPath(rest)((dom ?? payload.dom).root);
-  return typeof found === 'string' ? found : (found[0]?.nodeValue ?? found[0]?.firstChild?.nodeValue ?? undefined);
+  return Array.isArray(found) ? found[0] && rawText(found[0]).trim() : found;
 }
 
 export function isBlank(value: Json | undefined): value is undefined | null | false | '' {

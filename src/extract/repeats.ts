@@ -1,15 +1,20 @@
-import { type DomNode, isHeading, within } from './dom.ts';
+import { type DomNode, ELEMENT, isHeading, within } from './dom.ts';
+import { isMeaningful, PASSING_STATE } from './list-xpath.ts';
 import { comparable, type PageText, SURROUNDINGS } from './page-text.ts';
+import { runsFrom } from './siblings.ts';
 
 /** Elements that repeat one structure. */
 export interface DomList {
   items: DomNode[];
+  /** Each item only begins a record, which goes on in its siblings. */
+  siblings?: boolean;
   score: number;
 }
 
 const NEVER_A_RECORD = /^(?:t[dh]|thead|tfoot|option|label|h[1-6]|br|form|fieldset|head|body)$/;
 const ALWAYS_ALIKE = /^(?:li|article)$/;
 const MAX_KINDS = 30;
+const MOST_SIBLINGS = 8;
 const SHAPE_DEPTH = 5;
 const LEAST_SHARE = 0.12;
 
@@ -34,6 +39,7 @@ class ListFinder {
     for (const kind of this.#kindsOf(children)) {
       if (kind.length < 2) continue;
       if (parents.length === 1 || this.#areCousinRecords(kind, parents)) this.#consider(kind);
+      if (parents.length === 1 && kind.length >= 3 && kind.length < children.length) this.#considerRuns(kind);
       if (!this.#areSeparateSections(kind)) this.explore(kind);
     }
   }
@@ -67,7 +73,10 @@ class ListFinder {
     const classes = overlap(mine, theirs);
     if (mine.size + theirs.size === 0) return shape >= 0.3 || ALWAYS_ALIKE.test(one.nodeName);
     if (classes === 1) return true;
-    return classes > 0 ? shape >= 0.3 : shape >= 0.7 && this.#shapeOf(one).size > 1;
+    if (classes > 0) return shape >= 0.3;
+    // Elements that a person has named differently are seldom of one kind.
+    const isNamed = [...mine, ...theirs].some((name) => isMeaningful(name) && !PASSING_STATE.test(name));
+    return this.#shapeOf(one).size > 1 && shape >= (isNamed ? 0.9 : 0.7);
   }
 
   #kindsOf(nodes: DomNode[]): DomNode[][] {
@@ -127,6 +136,37 @@ class ListFinder {
     return sum / (sample.length - 1);
   }
 
+  /** Elements that each begin a run of other siblings: a term and its definition, or a title row and a row of details. */
+  #considerRuns(starts: DomNode[]): void {
+    const text = this.#text;
+    const [first] = starts as [DomNode];
+    const runs = runsFrom(starts).map((run) => run.filter((node) => text.countIn(node) > 0));
+    const tails = runs.slice(0, 40).map((run) => run.slice(1));
+    const isRecordItself = (node: DomNode): boolean =>
+      node.nodeName !== 'tr' && (this.#isWrapper(node) || within(text.dom, node).some(isHeading));
+    const before = first.parentNode?.children.slice(0, first.place).findLast((node) => text.countIn(node) > 0);
+    const beginsLate =
+      before &&
+      tails.filter((tail) => tail.some((node) => node.nodeType === ELEMENT && this.#areAlike(before, node))).length >
+        tails.length / 2;
+    const hasTails =
+      tails.filter((tail) => tail.length > 0 && tail.length <= MOST_SIBLINGS).length >= tails.length * 0.75;
+    if (
+      /^t[dh]$/.test(first.nodeName) ||
+      !hasTails ||
+      tails.flat().some(isRecordItself) ||
+      (beginsLate && !isHeading(first) && first.nodeName !== 'dt')
+    )
+      return;
+    // Rows under a heading row are records themselves.
+    if (first.nodeName === 'tr' && tails.some((tail) => tail.length > 2)) return;
+    if (new Set(starts.slice(0, 40).map((start) => textOfItem(text, start))).size < Math.min(starts.length, 40) / 2)
+      return;
+    const weights = runs.map((run) => run.reduce((sum, node) => sum + text.weightOf(node), 0));
+    const parts = tails.flat().reduce((sum, node) => sum + text.countIn(node), 0) / tails.length + text.countIn(first);
+    this.found.push({ items: starts, siblings: true, score: scoreOf(weights, parts, this.#likeness(starts)) * 0.95 });
+  }
+
   #consider(kind: DomNode[]): void {
     const text = this.#text;
     const highest = kind.reduce((most, item) => Math.max(most, text.prominenceOf(item)), 0);
@@ -140,13 +180,21 @@ class ListFinder {
     if (isProse || (parts < 2 && items.length < 3)) return;
     if (new Set(labels).size < 2 || labels.every((label) => label.length <= 3)) return;
     const weights = items.map((item) => text.weightOf(item));
-    // Leaving out the largest item keeps a page's few big sections from passing for a list.
-    const weight = weights.reduce((sum, one) => sum + one, 0) - weights.reduce((most, one) => Math.max(most, one), 0);
     const areWrappers =
       sample.slice(0, 4).filter((item) => this.#isWrapper(item)).length >= Math.min(items.length, 4) / 2;
-    const richness = Math.min(1, 0.4 + (parts - 1) * 0.4) * (areWrappers ? 0.3 : 1);
-    this.found.push({ items, score: weight * richness * (0.3 + 0.7 * this.#likeness(items)) });
+    this.found.push({ items, score: scoreOf(weights, parts, this.#likeness(items)) * (areWrappers ? 0.3 : 1) });
   }
+}
+
+function scoreOf(weights: number[], partsPerItem: number, likeness: number): number {
+  // Leaving out the largest item keeps a page's few big sections from passing for a list.
+  const weight = weights.reduce((sum, one) => sum + one, 0) - weights.reduce((most, one) => Math.max(most, one), 0);
+  return weight * Math.min(1, 0.4 + (partsPerItem - 1) * 0.4) * (0.3 + 0.7 * likeness);
+}
+
+/** All the nodes of a list's records. */
+export function nodesOf({ items, siblings }: Pick<DomList, 'items' | 'siblings'>): DomNode[] {
+  return siblings ? runsFrom(items).flat() : items;
 }
 
 function isLandmark(node: DomNode): boolean {
@@ -159,7 +207,8 @@ function startsWithElement(node: DomNode): boolean {
 
 function overlaps(one: DomList, other: DomList): boolean {
   const sample = one.items.slice(0, 50);
-  return sample.some((item) => other.items.some((theirs) => theirs.contains(item) || item.contains(theirs)));
+  const others = nodesOf(other);
+  return sample.some((item) => others.some((theirs) => theirs.contains(item) || item.contains(theirs)));
 }
 
 /** The separate lists that could be what a page is about, likeliest first; or those that hold the wanted text. */
@@ -169,11 +218,11 @@ export function findLists(text: PageText, most = 4, want?: string): DomList[] {
   const lists: DomList[] = [];
   for (const list of finder.found.sort((a, b) => b.score - a.score)) {
     if (lists.length === most) break;
-    const weight = list.items.reduce((sum, item) => sum + text.weightOf(item), 0);
+    const nodes = nodesOf(list);
+    const weight = nodes.reduce((sum, item) => sum + text.weightOf(item), 0);
     const isMain = text.prominenceOf(list.items[0] as DomNode) > SURROUNDINGS && weight >= text.weight * LEAST_SHARE;
     const holdsWanted = (item: DomNode): boolean => textOfItem(text, item).includes(comparable(want ?? ''));
-    if ((want ? list.items.some(holdsWanted) : isMain) && !lists.some((better) => overlaps(list, better)))
-      lists.push(list);
+    if ((want ? nodes.some(holdsWanted) : isMain) && !lists.some((better) => overlaps(list, better))) lists.push(list);
   }
   return lists;
 }

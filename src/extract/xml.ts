@@ -28,6 +28,11 @@ function convert({ attribs, children }: Pick<Element, 'attribs' | 'children'>, d
   return entries.length === 0 ? text : objectFrom(text ? [...entries, ['#text', text]] : entries);
 }
 
+export function looksLikeXml(text: string, contentType: string): boolean {
+  const isDeclared = /[/+]xml\b/.test(contentType) || /^\s*<\?xml/.test(text);
+  return isDeclared && /^\s*</.test(text) && !/<html\b/i.test(text.slice(0, 1000));
+}
+
 /** XML as data: attributes are `@name`, repeated elements are arrays, and every value stays text. */
 export function decodeXml(text: string): Json | undefined {
   const { children } = parseDocument(text, { xmlMode: true });

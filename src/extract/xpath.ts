@@ -1,68 +1,83 @@
-import xpathModule from 'xpath';
 import { messageOf, UsageError } from '../model/errors.ts';
+import { badExpression, placeOfError } from './bad-expression.ts';
 import type { DomNode } from './dom.ts';
+import { Pattern } from './pattern.ts';
+import { type Context, type Expression, engine, type Value } from './xpath-engine.ts';
 
-interface Value {
-  stringValue(): string;
+const STANDARD =
+  'last position count id local-name namespace-uri name string concat starts-with contains substring-before substring-after substring string-length normalize-space translate boolean not true false number sum floor ceiling round text node comment processing-instruction and or div mod'.split(
+    ' ',
+  );
+const AXIS =
+  /^(?:(?:ancestor|descendant)(?:-or-self)?|(?:following|preceding)(?:-sibling)?|attribute|child|namespace|parent|self)$/;
+
+function functionsFor(
+  patterns: Map<string, Pattern>,
+): Record<string, (context: Context, ...values: Value[]) => unknown> {
+  const text = (value: Value | undefined): string => value?.stringValue() ?? '';
+  return {
+    'has-class': ({ contextNode }, name) => contextNode.classes.includes(text(name)),
+    'ends-with': (_, whole, end) => text(whole).endsWith(text(end)),
+    'lower-case': (_, value) => text(value).toLowerCase(),
+    'upper-case': (_, value) => text(value).toUpperCase(),
+    matches(_, value, pattern, flags) {
+      const source = `${text(flags) && `(?${text(flags)})`}${text(pattern)}`;
+      if (!patterns.has(source)) patterns.set(source, new Pattern(source));
+      return patterns.get(source)?.test(text(value));
+    },
+    lang({ contextNode }, wanted) {
+      const holder = (contextNode.ownerElement ?? contextNode).closest(({ attribs }) => 'xml:lang' in attribs);
+      return `${holder?.attribs['xml:lang']}-`.toLowerCase().startsWith(`${text(wanted).toLowerCase()}-`);
+    },
+  };
 }
 
-interface NodeSet extends Value {
-  nodes: DomNode[];
-  size: number;
-  tree: unknown;
-  members?: Set<DomNode>;
-  add(this: NodeSet, node: DomNode): void;
+/** The nodes that an expression selects, in document order, or its scalar result. */
+export type XPath = (context: DomNode) => DomNode[] | string | number | boolean;
+
+/** The engine takes any word for an axis or a function, and would fail only when it got there, or select nothing. */
+function checkNames(source: string, known: string[]): void {
+  const code = source.replace(/"[^"]*"|'[^']*'/g, (literal) => ' '.repeat(literal.length));
+  for (const { 1: name = '', 2: mark, index } of code.matchAll(/([A-Za-z][\w-]*)\s*(::|\()/g)) {
+    if (mark === '(' ? known.includes(name) : AXIS.test(name)) continue;
+    throw badExpression('XPath', source, index, `there is no ${mark === '(' ? 'function' : 'axis'} ${name}`);
+  }
 }
 
-interface Expression {
-  evaluate(options: object): Value;
-}
-
-// The package's typings leave out its parser and its node sets.
-const engine = xpathModule as unknown as {
-  parse(source: string): Expression;
-  XNodeSet: { new (): NodeSet; prototype: NodeSet };
-};
-
-// The engine looks for duplicates by scanning, which makes a long list quadratic.
-engine.XNodeSet.prototype.add = function add(node: DomNode): void {
-  this.members ??= new Set(this.nodes);
-  if (this.members.has(node)) return;
-  this.members.add(node);
-  this.size = this.nodes.push(node);
-  this.tree = null;
-};
-
-const functions = {
-  'has-class': ({ contextNode }: { contextNode: DomNode }, name: Value): boolean =>
-    contextNode.classes.includes(name.stringValue()),
-};
-
-/** The nodes that an expression selects, in document order, or the text of its scalar result. */
-export type XPath = (context: DomNode) => DomNode[] | string;
-
-export function compileXPath(source: string): XPath {
-  const fault = (error: unknown): UsageError =>
-    new UsageError(`The XPath ${source} is not valid (${messageOf(error)}); correct it.`);
+/** `namespaces` add to those that an XML document declares itself. */
+export function compileXPath(source: string, namespaces?: Record<string, string>): XPath {
   let expression: Expression;
   try {
     expression = engine.parse(source);
-  } catch (error) {
-    throw fault(error);
+  } catch {
+    throw badExpression('XPath', source, placeOfError(source, engine.parse, ['x', ':x', '=x']));
   }
+  const functions = functionsFor(new Map());
+  checkNames(source, [...STANDARD, ...Object.keys(functions)]);
   return (node) => {
+    const declared = node.dom.namespaces;
+    // In XML, a name with no prefix also matches in a default namespace, as nearly everyone who types one means it to.
+    const mode = declared
+      ? { namespaces: { ...declared, ...namespaces }, allowAnyNamespaceForNoPrefix: true }
+      : { isHtml: true, allowAnyNamespaceForNoPrefix: false };
     try {
-      const value = expression.evaluate({ node, isHtml: true, allowAnyNamespaceForNoPrefix: false, functions });
-      return value instanceof engine.XNodeSet ? value.nodes.toSorted((a, b) => a.order - b.order) : value.stringValue();
+      const value = expression.evaluate({ node, functions, ...mode });
+      if (value instanceof engine.XNodeSet) return value.nodes.toSorted((a, b) => a.order - b.order);
+      if (value.constructor === engine.XBoolean) return value.booleanValue();
+      return value.constructor === engine.XNumber && Number.isFinite(value.numberValue())
+        ? value.numberValue()
+        : value.stringValue();
     } catch (error) {
-      throw fault(error);
+      if (error instanceof UsageError) throw error;
+      const cause = messageOf(error).replace(/^Cannot resolve QName (\S+)/, 'the prefix $1 is not declared');
+      throw new UsageError(`The XPath ${source} cannot be evaluated (${cause}); correct it.`);
     }
   };
 }
 
 export function selectNodes(xpath: string | XPath, context: DomNode): DomNode[] {
   const result = (typeof xpath === 'string' ? compileXPath(xpath) : xpath)(context);
-  return typeof result === 'string' ? [] : result;
+  return Array.isArray(result) ? result : [];
 }
 
 /** Any text as an XPath string, which has no escapes. */

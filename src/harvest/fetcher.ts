@@ -1,6 +1,7 @@
 import { complaintIn } from '../extract/envelope.ts';
 import { Payload } from '../extract/payload.ts';
-import { RecordReader, type RecordsSpec } from '../extract/records.ts';
+import { RecordReader } from '../extract/records.ts';
+import { type RecordsSpec, selectorOf } from '../extract/spec.ts';
 import { whatWall } from '../extract/walls.ts';
 import { DowserError, RefusedError, UsageError } from '../model/errors.ts';
 import { isObject } from '../model/json.ts';
@@ -128,7 +129,7 @@ export class PageFetcher {
       ? Object.keys(data).every((key) => this.#envelopeKeys.has(key))
       : /^\s*(?:0|null|false)?\s*$/.test(payload.text);
     if (pastEnd && saysNothingNew) return { payload, records: [] };
-    const where = reader.spec.path ?? reader.spec.xpath;
+    const where = reader.spec.path ?? selectorOf(reader.spec);
     const message = `${name} answered with something other than the list at ${where}; if the site has changed, scrape the page again.`;
     return { status, error: new DowserError(message) };
   }

@@ -1,6 +1,7 @@
 import { hintOfMore } from '../extract/envelope.ts';
 import { PageText } from '../extract/page-text.ts';
 import { findNextLink, findPagers } from '../extract/pager.ts';
+import { selectorOf } from '../extract/spec.ts';
 import { statedTotal } from '../extract/stated-total.ts';
 import { selectNodes } from '../extract/xpath.ts';
 import { DowserError } from '../model/errors.ts';
@@ -130,7 +131,7 @@ export class HttpWalk {
     }
     this.#barren = intake.novel > 0 ? 0 : this.#barren + 1;
     if (page.payload.response.isUnfinished) return failed(neverQuiet(requestOf(this.#recipe)));
-    if (count === 0 && page.dom && !this.#isEmptyList(page)) return this.#noListHere();
+    if (count === 0 && page.dom && page.items?.length === 0 && !this.#isEmptyList(page)) return this.#noListHere();
     if (!paging?.set && !paging?.next && paging?.link === undefined) return this.#afterOnlyPage(page, text);
     if (this.#signals.more === false)
       return ended(`the site's flag ${paging.more ?? paging.last} marks page ${this.#number} as the last`);
@@ -186,13 +187,13 @@ export class HttpWalk {
   /** HTML with no records is an empty page only if the list's own frame is there, or nothing is. */
   #isEmptyList({ dom, payload }: Page): boolean {
     if (!dom?.nodes.some(({ nodeValue }) => nodeValue?.trim())) return this.position.page > 0;
-    const frame = this.#recipe.records.xpath?.replace(/\/+[^/]*$/, '');
+    const frame = this.#recipe.records.visible ? this.#recipe.records.xpath?.replace(/\/+[^/]*$/, '') : undefined;
     if (this.position.page === 0) return false;
     return this.#last?.isShort === true || (payload.isHtml && !!frame && selectNodes(frame, dom.root).length > 0);
   }
 
   #noListHere(): Ending {
-    const cause = `Nothing on page ${this.#number} matches ${this.#recipe.records.xpath}; if the site has changed, scrape the page again.`;
+    const cause = `Nothing on page ${this.#number} matches ${selectorOf(this.#recipe.records)}; if the site has changed, scrape the page again.`;
     return this.#otherEvidence() ?? failed(new DowserError(cause));
   }
 

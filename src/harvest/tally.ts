@@ -1,4 +1,5 @@
 import { hash } from 'node:crypto';
+import { wholeOf } from '../extract/lineage.ts';
 import { asText, isScalar, type JsonObject, stringifyJson } from '../model/json.ts';
 import type { Page } from './position.ts';
 
@@ -11,7 +12,7 @@ function short(text: string): string {
 /** The identities of one page's records. */
 export function identitiesOf(records: JsonObject[], key: string | undefined): string[] {
   const earlier = new Map<string, JsonObject[]>();
-  return records.map((record) => {
+  return records.map(wholeOf).map((record) => {
     const id = key === undefined ? undefined : record[key];
     const isKeyed = isScalar(id) && id !== null;
     // A key that was unique in the samples may not be in the whole list; the title keeps such records apart.

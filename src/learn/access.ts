@@ -52,7 +52,7 @@ export async function renderGrant(recipe: Recipe, context: Context): Promise<Gra
       new URL(findCall()?.request.url ?? 'about:').pathname === new URL(requestOf(recipe).url).pathname;
     if (!isTheCall()) await tab.waitLonger();
     // Where the first page is part of the HTML, the call is made only for the second.
-    const found = isTheCall() ? undefined : survey(tab, await look(tab), undefined);
+    const found = isTheCall() ? undefined : survey(tab, await look(tab));
     if (found?.lists[0])
       await new Explorer(tab, { text: found.text, items: found.lists[0].items }, context.gate.log).findMove();
     const call = findCall();

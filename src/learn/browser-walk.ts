@@ -1,10 +1,10 @@
 import type { Tab } from '../browser/tab.ts';
 import { complaintIn, hintOfMore } from '../extract/envelope.ts';
-import { shownItems } from '../extract/list-xpath.ts';
 import type { PageText } from '../extract/page-text.ts';
 import { findPagers, findWayBack, type Pager } from '../extract/pager.ts';
 import { Payload } from '../extract/payload.ts';
 import { RecordReader } from '../extract/records.ts';
+import { selectorOf } from '../extract/spec.ts';
 import { statedTotal } from '../extract/stated-total.ts';
 import { whatWall } from '../extract/walls.ts';
 import { type Ending, ended, failed, neverQuiet, stuck } from '../harvest/ending.ts';
@@ -97,8 +97,8 @@ class BrowserWalk {
   }
 
   #listIn(text: PageText): Shown {
-    if (!this.#readsCalls) return { text, items: shownItems(this.#recipe.records.xpath ?? '/', text.dom) };
-    const lists = survey(this.#tab, text, undefined).lists.map(({ items }) => ({ text, items }));
+    if (!this.#readsCalls) return { text, items: this.#reader.rowsIn(text.dom) };
+    const lists = survey(this.#tab, text).lists.map(({ items }) => ({ text, items }));
     const records = [
       ...(this.#lastRecords ?? this.#firstRecords() ?? []),
       ...this.#calls().flatMap((call) => this.#read(call) ?? []),
@@ -135,7 +135,7 @@ class BrowserWalk {
   #take({ shown, fresh, calls }: Gain): JsonObject[] {
     const pages: JsonObject[][] = [];
     if (!this.#readsCalls) {
-      pages.push(this.#reader.readItems(shown.text.dom, fresh).records);
+      pages.push(this.#reader.readDom(shown.text.dom, fresh).records);
       this.#pass.noteTotal(statedTotal(shown.text, shown.items));
     }
     this.obstacle = obstacleIn(calls, this.#recipe.page);
@@ -252,7 +252,7 @@ class BrowserWalk {
     const what =
       this.#recipe.request && this.#readsCalls
         ? `The page no longer calls ${nameOf(this.#recipe.request)}`
-        : `Nothing on the page matches ${this.#recipe.records.xpath}`;
+        : `Nothing on the page matches ${selectorOf(this.#recipe.records)}`;
     return failed(this.obstacle?.error ?? new DowserError(`${what}; if the site has changed, scrape the page again.`));
   }
 

@@ -1,7 +1,9 @@
-import { fieldsOf } from '../extract/dom-fields.ts';
+import { type DomNode, readText } from '../extract/dom.ts';
+import { specOfList } from '../extract/list-spec.ts';
 import { PageText } from '../extract/page-text.ts';
 import { findNextLink, findWayBack } from '../extract/pager.ts';
-import { RecordReader, type RecordsSpec } from '../extract/records.ts';
+import { RecordReader } from '../extract/records.ts';
+import { markupSelectorOf, type RecordsSpec } from '../extract/spec.ts';
 import { Credentials, emptyGrant } from '../harvest/credentials.ts';
 import { isMiss, PageFetcher } from '../harvest/fetcher.ts';
 import type { Page } from '../harvest/position.ts';
@@ -13,26 +15,39 @@ import { type Context, type Plan, StepDown } from './context.ts';
 import type { Explorer } from './explorer.ts';
 import { firstPageUrl } from './opening.ts';
 import { keepInHand, type Placed } from './prove.ts';
-import { regionOf } from './shown.ts';
+import { regionOf, type Shown } from './shown.ts';
 
 const MOST_STEPS_BACK = 500;
 
 /** The XPath of the list that was explored, and of its fields. */
-export function domSpecOf({ xpath, seen }: Explorer): RecordsSpec {
-  const samples = seen.map(({ text, items }) => ({ dom: text.dom, items }));
-  const { fields, optional } = fieldsOf(samples);
-  return { xpath, fields, optional, rest: 'other' in fields ? 'other_text' : 'other' };
+export function domSpecOf({ xpath, opening, turns, choice }: Explorer): RecordsSpec {
+  return choice.over(
+    choice.rowsIn
+      ? {}
+      : specOfList(
+          opening,
+          turns.map(({ fresh }) => fresh.items),
+          xpath,
+        ),
+  );
 }
 
 /** Whether the HTML as sent holds what the browser showed, or scripts fill some of it in. */
 function holdsTheSame(sent: JsonObject[], rendered: JsonObject[], spec: RecordsSpec): boolean {
-  const names = Object.keys(spec.fields ?? {}).filter((name) => !/@(?:data-)?src$/.test(spec.fields?.[name] ?? ''));
+  const names = Object.keys(rendered[0] ?? {}).filter((name) => !/src\)?$/.test(`${spec.fields?.[name]}`));
   const squeezed = (record: JsonObject | undefined, name: string): string =>
     asText(record?.[name] ?? '').replace(/\s/g, '');
   const agrees = (name: string): boolean =>
     rendered.filter((record, index) => squeezed(sent[index], name).includes(squeezed(record, name))).length >=
     rendered.length * 0.8;
   return sent.length === rendered.length && names.every(agrees);
+}
+
+function holdsAny({ items = [] }: Page, shown: Shown): boolean {
+  const squeezed = (item: DomNode): string =>
+    readText(item.dom, item).replace(/\s/g, '').slice(0, 40) + (item.attribs.href ?? '');
+  const sent = new Set(items.map(squeezed));
+  return shown.items.some((item) => sent.has(squeezed(item))) || items.length === shown.items.length;
 }
 
 /** Plans a list that is in each page's HTML, as markup or as embedded state, and whose pager is a link. */
@@ -46,7 +61,8 @@ export async function planByLinks(
   const { opening, turns, obstacle } = explorer;
   const move = explorer.move ?? obstacle?.move;
   const known = move && 'press' in move ? move.press : undefined;
-  const source = records.xpath ? 'dom' : 'embedded';
+  const isMarkup = markupSelectorOf(records) !== undefined;
+  const source = isMarkup ? 'dom' : 'embedded';
   const landing = opening.text.dom.url;
   const fetcher = new PageFetcher(gate, new Credentials(gate, undefined, secrets, emptyGrant()));
   const size =
@@ -64,7 +80,7 @@ export async function planByLinks(
 
   let first = await get(landing);
   const title = explorer.titleOf(first.records);
-  const isSame = records.xpath
+  const isSame = isMarkup
     ? holdsTheSame(first.records, new RecordReader(records).readDom(opening.text.dom).records, records)
     : regionOf(opening).countShown(first.records, title) >= opening.items.length * 0.8;
   if (!isSame) throw new StepDown('the HTML as sent does not hold what the browser shows');
@@ -74,7 +90,8 @@ export async function planByLinks(
   if (link && turns[0]) {
     const second = await get(link);
     const isFollowing =
-      shareNew(second.records, first.records) >= 0.5 && regionOf(turns[0].fresh).countShown(second.records, title) > 0;
+      shareNew(second.records, first.records) >= 0.5 &&
+      (isMarkup ? holdsAny(second, turns[0].fresh) : regionOf(turns[0].fresh).countShown(second.records, title) > 0);
     if (!isFollowing) throw new StepDown("the pager's link does not bring the following records without a browser");
     later.push({ position: { page: 1, values: {}, url: link }, page: second });
   }
@@ -98,9 +115,7 @@ export async function planByLinks(
     recipe: {
       ...recipe,
       ...(start !== url && { request: getRequest(start) }),
-      key: records.xpath
-        ? undefined
-        : inferKey([first, ...later.map(({ page }) => page)].flatMap((page) => page.records)),
+      key: isMarkup ? undefined : inferKey([first, ...later.map(({ page }) => page)].flatMap((page) => page.records)),
       paging: isPaged ? { link: known ?? 'next', size: Math.max(size ?? 0, first.records.length) } : undefined,
     },
     fetcher,

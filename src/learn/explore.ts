@@ -3,6 +3,7 @@ import { consentOverlays } from '../extract/consent.ts';
 import { shownItems, xpathOfList } from '../extract/list-xpath.ts';
 import type { DomList } from '../extract/repeats.ts';
 import { Backoff } from '../politeness/retry.ts';
+import type { Choice } from './choice.ts';
 import type { Context } from './context.ts';
 import { Explorer } from './explorer.ts';
 import { obstacleIn } from './moves.ts';
@@ -27,8 +28,8 @@ function isBlank({ lists, unlisted }: Survey): boolean {
   return lists.length === 0 && !unlisted;
 }
 
-async function firstLook(tab: Tab, want: string | undefined): Promise<Survey> {
-  const again = async (): Promise<Survey> => survey(tab, await look(tab), want);
+async function firstLook(tab: Tab, choice: Choice): Promise<Survey> {
+  const again = async (): Promise<Survey> => survey(tab, await look(tab), choice);
   let found = await again();
   // What is not a list may be the top of a page whose list is still to come.
   if (found.lists.length > 0) return found;
@@ -45,16 +46,16 @@ async function exploreLists(
   tab: Tab,
   found: Survey,
   context: Context,
-  want: string | undefined,
+  choice: Choice,
   mayLookAgain = true,
 ): Promise<Scene> {
   const [top, ...others] = found.lists;
   if (!top) return { ...found, tab };
   const { log } = context.gate;
-  const shown = ({ items }: DomList): Shown => ({ text: found.text, items });
-  const explorer = new Explorer(tab, shown(top), log);
+  const shown = ({ items, siblings }: DomList): Shown => ({ text: found.text, items, siblings });
+  const explorer = new Explorer(tab, shown(top), log, choice);
   if ((await explorer.findMove()) || explorer.obstacle) return { ...found, tab, explorer };
-  const lists = want ? [] : others.filter(({ score }) => score * PAGED_BONUS >= top.score);
+  const lists = choice.want ? [] : others.filter(({ score }) => score * PAGED_BONUS >= top.score);
   for (const list of lists) {
     const xpath = xpathOfList(found.text.dom, list.items);
     const now = { text: explorer.view, items: shownItems(xpath, explorer.view.dom) };
@@ -63,26 +64,26 @@ async function exploreLists(
     if (wasMoved) await (await openPage(url, context)).waitLonger();
     const text = wasMoved ? await look(tab) : explorer.view;
     const items = shownItems(xpath, text.dom);
-    const other = items.length > 0 ? new Explorer(tab, { text, items }, log) : undefined;
+    const other = items.length > 0 ? new Explorer(tab, { ...list, text, items }, log, choice) : undefined;
     if (other && ((await other.findMove()) || other.obstacle)) return { ...found, tab, explorer: other };
   }
   // The waiting may have let a slower, larger list arrive.
-  const later = survey(tab, explorer.view, want);
+  const later = survey(tab, explorer.view, choice);
   const isOvertaken =
     later.lists[0] &&
     later.lists[0].score > top.score * 1.2 &&
     freshItems(shown(top), { text: later.text, items: later.lists[0].items }).length > 0;
-  if (isOvertaken && mayLookAgain) return exploreLists(url, tab, later, context, want, false);
+  if (isOvertaken && mayLookAgain) return exploreLists(url, tab, later, context, choice, false);
   const rival = lists.find(({ score }) => score >= top.score * RIVALRY);
   return { ...found, tab, explorer, rival: rival && shown(rival) };
 }
 
 /** Opens the page, finds its list and makes that show more. A visit that meets a passing fault is made again. */
-export async function explore(url: string, context: Context, want: string | undefined): Promise<Scene> {
+export async function explore(url: string, context: Context, choice: Choice): Promise<Scene> {
   const backoff = new Backoff(context.gate, MOST_REVISITS);
   for (;;) {
     const tab = await openPage(url, context);
-    const scene = await exploreLists(url, tab, await firstLook(tab, want), context, want);
+    const scene = await exploreLists(url, tab, await firstLook(tab, choice), context, choice);
     const hasNotice = [scene.text, scene.explorer?.view ?? scene.text].some(
       ({ dom }) => consentOverlays(dom).length > 0,
     );

@@ -5,6 +5,7 @@ import { findPagers, type Pager } from '../extract/pager.ts';
 import { findLists } from '../extract/repeats.ts';
 import type { JsonObject } from '../model/json.ts';
 import type { Log } from '../model/log.ts';
+import { Choice } from './choice.ts';
 import { type Obstacle, obstacleIn, pressPager, scrollPast } from './moves.ts';
 import { freshItems, look, regionOf, type Shown } from './shown.ts';
 
@@ -23,6 +24,7 @@ const MOST_UNSURE_PAGERS = 4;
 export class Explorer {
   readonly tab: Tab;
   readonly opening: Shown;
+  readonly choice: Choice;
   /** The number of the last action before the list was first seen. */
   readonly openedAt: number;
   readonly turns: Turn[] = [];
@@ -38,12 +40,13 @@ export class Explorer {
   view: PageText;
   readonly #log: Log;
 
-  constructor(tab: Tab, opening: Shown, log: Log) {
+  constructor(tab: Tab, opening: Shown, log: Log, choice = new Choice()) {
+    this.choice = choice;
     this.tab = tab;
     this.opening = opening;
     this.openedAt = tab.exchanges.at(-1)?.action ?? 0;
     this.view = opening.text;
-    this.xpath = xpathOfList(opening.text.dom, opening.items);
+    this.xpath = choice.rowsIn ? '' : xpathOfList(opening.text.dom, opening.items);
     this.#log = log;
   }
 
@@ -58,7 +61,7 @@ export class Explorer {
   }
 
   get #current(): Shown {
-    return { text: this.view, items: shownItems(this.xpath, this.view.dom) };
+    return { text: this.view, items: this.choice.rowsIn?.(this.view.dom) ?? shownItems(this.xpath, this.view.dom) };
   }
 
   /** Tries the plain pagers, then scrolling, then the controls that only stand where a pager would. */
@@ -133,7 +136,7 @@ export class Explorer {
 
   async #lookForMore(before: Shown, move: Move): Promise<Turn | undefined> {
     this.view = await look(this.tab);
-    if (this.#current.items.length === 0 && 'press' in move) this.#findListAgain();
+    if (this.#current.items.length === 0 && 'press' in move && !this.choice.rowsIn) this.#findListAgain();
     const now = this.#current;
     const items = freshItems(before, now);
     return items.length ? { ...now, fresh: { text: now.text, items } } : undefined;

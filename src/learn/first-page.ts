@@ -1,5 +1,6 @@
 import { Payload } from '../extract/payload.ts';
-import { RecordReader, type RecordsSpec } from '../extract/records.ts';
+import { RecordReader } from '../extract/records.ts';
+import type { RecordsSpec } from '../extract/spec.ts';
 import { copiesOf, isCounter, numberedPosition } from '../harvest/position.ts';
 import { asText, type JsonObject } from '../model/json.ts';
 import { type Answered, getRequest, wasAnswered } from '../model/observation.ts';

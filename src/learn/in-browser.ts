@@ -1,4 +1,4 @@
-import type { RecordsSpec } from '../extract/records.ts';
+import type { RecordsSpec } from '../extract/spec.ts';
 import { statedTotal } from '../extract/stated-total.ts';
 import type { Json } from '../model/json.ts';
 import { isPagingName } from '../model/names.ts';

@@ -1,15 +1,17 @@
 import { complaintIn } from '../extract/envelope.ts';
 import { Payload } from '../extract/payload.ts';
+import { selectorOf } from '../extract/spec.ts';
 import { statedTotal } from '../extract/stated-total.ts';
-import { DowserError, RefusedError } from '../model/errors.ts';
+import { DowserError, RefusedError, UsageError } from '../model/errors.ts';
 import { type Answered, getRequest, nameOf, succeeded } from '../model/observation.ts';
-import { type Collection, collectionsOf } from '../network-sniffer/collections.ts';
+import type { Collection } from '../network-sniffer/collections.ts';
 import { mainCollection } from '../network-sniffer/ranking.ts';
 import { Cookies } from '../politeness/cookies.ts';
 import { send } from '../politeness/http-client.ts';
 import { statusError } from '../politeness/status.ts';
 import { layerOf, mainLayerQuery, planLayer } from './arcgis.ts';
 import { domSpecOf, planByLinks } from './by-links.ts';
+import type { Choice } from './choice.ts';
 import { withColumnNames } from './columns.ts';
 import { type Context, type Plan, StepDown } from './context.ts';
 import { explore, type Scene } from './explore.ts';
@@ -34,7 +36,7 @@ const MOST_LEGEND_ITEMS = 8;
 type Rung = [name: string, attempt: () => Plan | Promise<Plan>];
 
 async function climbDown(rungs: Rung[], { gate }: Context): Promise<Plan> {
-  let cause = '';
+  let cause = 'no call delivers the records that the page shows';
   for (const [name, attempt] of rungs) {
     try {
       return await attempt();
@@ -71,23 +73,30 @@ function rungsFor(
 function ladder(url: string, scene: Scene, explorer: Explorer, context: Context): Rung[] {
   // What the pager brought says most about which call matters.
   const feeders = [explorer.turns[0]?.fresh, explorer.opening].flatMap((shown) =>
-    shown ? feedersOf(explorer, shown) : [],
+    shown ? feedersOf(explorer, shown).filter((one) => explorer.choice.allowsData(one)) : [],
   );
   const [call, state] = [feeders.find((one) => !isEmbedded(one)), feeders.find(isEmbedded)];
   const refusal = scene.tab.exchanges.find((exchange) => exchange.kind === 'data' && exchange.refusal)?.refusal;
-  if (!call)
+  if (!call && !explorer.choice.rowsIn)
     context.gate.log.info(
       `Not using an API: ${refusal?.split(';')[0] ?? 'no call delivers the records that the page shows'}`,
     );
+  const fromData = [call, state].flatMap((anchor) => (anchor ? rungsFor(anchor, url, scene, explorer, context) : []));
+  if (explorer.choice.selection.path !== undefined) return fromData;
   return [
-    ...[call, state].flatMap((anchor) => (anchor ? rungsFor(anchor, url, scene, explorer, context) : [])),
+    ...fromData,
     ['the HTML over HTTP', () => planByLinks(url, explorer, domSpecOf(explorer), context)],
     ['the rendered page', () => planDomInBrowser(url, explorer, domSpecOf(explorer))],
   ];
 }
 
-function learnDirect(url: string, exchange: Answered, context: Context, want: string | undefined): Promise<Plan> {
-  const anchor = mainCollection(collectionsOf(exchange), want);
+function learnDirect(url: string, exchange: Answered, context: Context, choice: Choice): Promise<Plan> {
+  const { want } = choice;
+  if (choice.rowsIn)
+    throw new UsageError(
+      `${nameOf(exchange.request)} answers with data; use --jsonpath, or "dowser extract" for XPath on one document.`,
+    );
+  const anchor = mainCollection(choice.collectionsIn([exchange]), want);
   const complaint =
     !anchor || anchor.isSingle || anchor.records.length === 0
       ? complaintIn(Payload.of(exchange.response).data)
@@ -108,8 +117,9 @@ function learnDirect(url: string, exchange: Answered, context: Context, want: st
   return climbDown([['the address over HTTP', () => planOverHttp(seen, context)]], context);
 }
 
-/** Finds out how to get the list at a URL, by the highest rung of the ladder that holds. */
-export async function learn(url: string, context: Context, want?: string): Promise<Lesson> {
+async function learnPlan(url: string, context: Context, choice: Choice): Promise<Lesson> {
+  const { want } = choice;
+  const selector = choice.rowsIn || choice.namesData ? selectorOf(choice.selection) : undefined;
   // Asking once over HTTP spares the browser for data, and for an address that is wrong or forbidden.
   const response = await send(context.gate, getRequest(url), { cookies: new Cookies() });
   if (!succeeded(response)) throw statusError('GET', response);
@@ -118,7 +128,7 @@ export async function learn(url: string, context: Context, want?: string): Promi
   if (layerOf(url)) return { plan: await climbDown([['the layer', () => planLayer(url, asked, context)]], context) };
   if (payload.data !== undefined) {
     const request = getRequest(new URL(response.url).origin === new URL(url).origin ? response.url : url);
-    return { plan: { ...(await learnDirect(url, { ...asked, request }, context, want)), offersFilters: false } };
+    return { plan: { ...(await learnDirect(url, { ...asked, request }, context, choice)), offersFilters: false } };
   }
   if (!payload.isHtml && !payload.contentType.includes('html')) {
     const type = payload.contentType.split(';')[0] || 'of unknown type';
@@ -127,9 +137,9 @@ export async function learn(url: string, context: Context, want?: string): Promi
     );
   }
 
-  const scene = await explore(url, context, want);
+  const scene = await explore(url, context, choice);
   const { explorer, unlisted, rival } = scene;
-  const layer = want ? undefined : mainLayerQuery(scene.tab.exchanges);
+  const layer = want || selector ? undefined : mainLayerQuery(scene.tab.exchanges);
   // Beside a map, a list that another call feeds or a pager turns is what the page is about; a legend is not.
   const [feeder] = layer && explorer ? feedersOf(explorer, explorer.opening) : [];
   const isOwnList = feeder
@@ -142,8 +152,10 @@ export async function learn(url: string, context: Context, want?: string): Promi
     unlisted &&
     (want || !hindrance || (unlisted.isSingle && !(hindrance instanceof RefusedError && scene.text.showsGraphic)));
   if (hindrance && !isFromData) throw hindrance;
-  const anchor = (want ? undefined : emptyListIn(scene, url)) ?? unlisted;
+  const anchor = (want || selector ? undefined : emptyListIn(scene, url)) ?? unlisted;
   if (anchor) return { plan: await climbDown(rungsFor(unlisted ?? anchor, url, scene, undefined, context), context) };
+  if (!explorer && selector)
+    throw new DowserError(`Nothing on the page or in its calls matches ${selector}; check the expression.`);
   if (!explorer && !want && saysNothingFound(scene)) return {};
   if (!explorer) throw nothingFound(scene, want);
   return {
@@ -158,4 +170,14 @@ export async function learn(url: string, context: Context, want?: string): Promi
       ?.node.nodeValue?.trim()
       .slice(0, 60),
   };
+}
+
+/** Finds out how to get the list at a URL, by the highest rung of the ladder that holds. */
+export async function learn(url: string, context: Context, choice: Choice): Promise<Lesson> {
+  const lesson = await learnPlan(url, context, choice);
+  if (!lesson.plan || lesson.plan.recipe.source === 'dom') return lesson;
+  // Data is learned from whole records, and only then cut to what the user chose.
+  const { recipe } = lesson.plan;
+  const first = recipe.first && { ...recipe.first, records: recipe.first.records && choice.over(recipe.first.records) };
+  return { ...lesson, plan: { ...lesson.plan, recipe: { ...recipe, records: choice.over(recipe.records), first } } };
 }

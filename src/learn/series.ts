@@ -3,7 +3,7 @@ import { RecordReader } from '../extract/records.ts';
 import { isScalar, type Json } from '../model/json.ts';
 import { type Answered, type HttpRequest, wasAnswered } from '../model/observation.ts';
 import { membersOf } from '../model/path.ts';
-import { type Collection, collectionsOf, readLike } from '../network-sniffer/collections.ts';
+import { type Collection, readLike } from '../network-sniffer/collections.ts';
 import type { Sample } from '../network-sniffer/explain.ts';
 import { distance } from '../network-sniffer/kinship.ts';
 import { rank } from '../network-sniffer/ranking.ts';
@@ -31,7 +31,7 @@ export function isEmbedded({ exchange }: Collection): boolean {
 
 /** The collections that account for a list's text, best first. */
 export function feedersOf(explorer: Explorer, shown: Shown): Collection[] {
-  const lists = explorer.tab.exchanges.flatMap(collectionsOf).filter(({ isSingle }) => !isSingle);
+  const lists = explorer.choice.collectionsIn(explorer.tab.exchanges).filter(({ isSingle }) => !isSingle);
   const parts = partsPerItem(shown);
   const ranked = rank(lists, regionOf(shown)).filter(({ collection, share, anchors }) => {
     // Several pages may have filled the list, so each is judged on the items that it shows.
@@ -40,6 +40,7 @@ export function feedersOf(explorer: Explorer, shown: Shown): Collection[] {
       anchors.length >= 3 && anchors.length >= collection.records.length * 0.8 && !isEmbedded(collection);
     const values = valuesIn(collection.records[0] ?? {});
     const isThin = values < parts && (values <= 1 || isEmbedded(collection));
+    if (explorer.choice.namesData) return part >= 0.5 || isOnePage;
     return (part >= 0.5 || isOnePage) && share / part >= (isThin ? LEAST_THIN_SHARE : LEAST_SHARE);
   });
   return ranked.map(({ collection }) => collection);

@@ -8,6 +8,8 @@ import { Region } from '../network-sniffer/match.ts';
 export interface Shown {
   text: PageText;
   items: DomNode[];
+  /** Each item only begins a record, which goes on in its siblings. */
+  siblings?: boolean;
 }
 
 export async function look(tab: Tab): Promise<PageText> {

@@ -2,11 +2,12 @@ import type { Tab } from '../browser/tab.ts';
 import type { DomNode } from '../extract/dom.ts';
 import { shownItems, xpathOfList } from '../extract/list-xpath.ts';
 import { comparable, type PageText, SURROUNDINGS } from '../extract/page-text.ts';
-import { type DomList, findLists } from '../extract/repeats.ts';
+import { type DomList, findLists, nodesOf } from '../extract/repeats.ts';
 import { stringifyJson } from '../model/json.ts';
 import { type Collection, collectionsOf } from '../network-sniffer/collections.ts';
 import { Region } from '../network-sniffer/match.ts';
 import { rank, rankBySize } from '../network-sniffer/ranking.ts';
+import { Choice } from './choice.ts';
 
 /** What a page could be about, before anything has been pressed. */
 export interface Survey {
@@ -35,7 +36,21 @@ function listFrom(text: PageText, anchors: DomNode[], weight: number): DomList |
   return isSelectable ? { items, score: weight } : undefined;
 }
 
-export function survey(tab: Tab, text: PageText, want: string | undefined): Survey {
+/** Where the user has named the data, the list that matters is the one that shows it, if any does. */
+function surveyData(text: PageText, collections: Collection[]): Survey {
+  const [best] = rank(collections, new Region(text.pieces));
+  const shows = ({ items }: DomList): boolean =>
+    items.some((item) => best?.anchors.some((anchor) => item.contains(anchor)));
+  const list = best && (findLists(text).find(shows) ?? listFrom(text, best.anchors, best.weight));
+  return list
+    ? { text, lists: [list] }
+    : { text, lists: [], unlisted: best?.collection ?? rankBySize(collections)[0] ?? collections[0] };
+}
+
+export function survey(tab: Tab, text: PageText, choice = new Choice()): Survey {
+  const { want, rowsIn } = choice;
+  if (rowsIn) return { text, lists: [{ items: rowsIn(text.dom), score: 1 }].filter(({ items }) => items.length > 0) };
+  if (choice.namesData) return surveyData(text, choice.collectionsIn(tab.exchanges));
   const holdsWanted = ({ records }: Collection): boolean =>
     !want || comparable(stringifyJson(records)).includes(comparable(want));
   const collections = tab.exchanges.flatMap(collectionsOf).filter(holdsWanted);
@@ -55,7 +70,7 @@ export function survey(tab: Tab, text: PageText, want: string | undefined): Surv
     ({ share, weight }) => want || (share >= LEAST_SHARE && weight >= LEAST_WEIGHT),
   );
   const [best] = ranked;
-  const shownWeight = lists[0]?.items.reduce((sum, item) => sum + text.weightOf(item), 0) ?? 0;
+  const shownWeight = (lists[0] ? nodesOf(lists[0]) : []).reduce((sum, item) => sum + text.weightOf(item), 0);
   const inList = (anchor: DomNode): boolean => lists[0]?.items.some((item) => item.contains(anchor)) ?? false;
   if (best && best.weight > shownWeight && !(want && lists.length)) {
     const [anchor] = best.anchors;

@@ -14,6 +14,8 @@ export interface HttpResponse {
   headers: Record<string, string>;
   /** As sent, but decompressed. */
   body: Buffer;
+  /** The hops that led here. */
+  redirects?: { url: string; status: number }[];
   /** A stream that was still bringing news when Dowser stopped listening. */
   isUnfinished?: boolean;
 }
@@ -50,7 +52,7 @@ export function getRequest(url: string): HttpRequest {
   return { method: 'GET', url, headers: {} };
 }
 
-export function succeeded(response: HttpResponse): boolean {
+export function succeeded(response: Pick<HttpResponse, 'status'>): boolean {
   return response.status >= 200 && response.status < 300;
 }
 

@@ -23,6 +23,15 @@ export function parsePath(text: string): Path {
   throw new UsageError(`The path ${text} goes wrong at character ${at + 1}; write it like $.data.items[*].`);
 }
 
+/** Undefined for a path that needs more of JSONPath than that. */
+export function tryParsePath(text: string | undefined): Path | undefined {
+  try {
+    return text === undefined ? undefined : parsePath(text);
+  } catch {
+    return undefined;
+  }
+}
+
 export function formatPath(path: Path): string {
   const steps = path.map((step) => {
     if (step === EVERY) return '[*]';

@@ -1,10 +1,11 @@
+import { zipped } from '../extract/data-records.ts';
 import { parseHtml } from '../extract/dom.ts';
-import { fieldsOf } from '../extract/dom-fields.ts';
-import { xpathOfList } from '../extract/list-xpath.ts';
+import { specOfList } from '../extract/list-spec.ts';
 import { PageText } from '../extract/page-text.ts';
 import { Payload } from '../extract/payload.ts';
-import { RecordReader, type RecordsSpec, zipped } from '../extract/records.ts';
+import { RecordReader } from '../extract/records.ts';
 import { findLists } from '../extract/repeats.ts';
+import type { RecordsSpec } from '../extract/spec.ts';
 import { entriesOf, isObject, isScalar, type Json, type JsonObject, structureIn } from '../model/json.ts';
 import { type Answered, type Exchange, type HttpResponse, wasAnswered } from '../model/observation.ts';
 import { EVERY, formatPath, isListOfOne, membersOf, type Path, parsePath } from '../model/path.ts';
@@ -103,7 +104,7 @@ class SpecFinder {
     const dom = parseHtml(html, this.#url);
     const [list] = findLists(new PageText(dom), 1);
     if (!list) return;
-    const spec = { xpath: xpathOfList(dom, list.items), ...fieldsOf([{ dom, items: list.items }]), rest: 'other' };
+    const spec = specOfList(list);
     this.specs.push({ spec: { ...(path && { path: formatPath(path) }), ...spec }, isSingle: false });
   }
 

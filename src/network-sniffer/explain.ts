@@ -2,12 +2,13 @@ import { ELEMENT } from '../extract/dom.ts';
 import { factsOf } from '../extract/envelope.ts';
 import { tagOf } from '../extract/list-xpath.ts';
 import type { Payload } from '../extract/payload.ts';
-import type { Reading, RecordsSpec } from '../extract/records.ts';
+import type { Reading } from '../extract/records.ts';
 import { readReference } from '../extract/reference.ts';
+import type { RecordsSpec } from '../extract/spec.ts';
 import { asInteger, asText, isScalar, type Json } from '../model/json.ts';
 import { CURSOR_NAME, wordsOf } from '../model/names.ts';
 import { getRequest, type HttpRequest } from '../model/observation.ts';
-import { containerOf, formatPath, membersOf, type Path, parsePath, selectOne } from '../model/path.ts';
+import { containerOf, formatPath, membersOf, type Path, selectOne, tryParsePath } from '../model/path.ts';
 import { changedLeaves, type Difference, differences, labelOf, leavesOf } from '../model/request-tree.ts';
 import type { Copy, Counter, Fresh } from '../recipe/schema.ts';
 import { clockFormatOf } from './clocks.ts';
@@ -50,7 +51,8 @@ function lastRecordOrigins({ payload, spec }: Sample): Origin[] {
     if (path.length < 12 && !isScalar(value))
       for (const [key, member] of membersOf(value).slice(0, 60)) visit(member, [...path, key]);
   };
-  const path = spec.path === undefined || spec.xpath ? undefined : [...containerOf(parsePath(spec.path)), -1];
+  const list = spec.xpath ? undefined : tryParsePath(spec.path);
+  const path = list && [...containerOf(list), -1];
   const last = path && selectOne(payload.json, path);
   if (path && last !== undefined) visit(last, path);
   // Ids and dates are likelier keys than a price that happens to match.

@@ -1,8 +1,9 @@
 import { getDomain } from 'tldts';
 import { asText } from '../model/json.ts';
-import { isPagingName } from '../model/names.ts';
+import { isPagingName, wordsOf } from '../model/names.ts';
 import type { Exchange, HttpRequest } from '../model/observation.ts';
 import { changedLeaves, differences, labelOf, leavesOf, valueAt } from '../model/request-tree.ts';
+import { looksOpaque } from '../model/secrets.ts';
 
 const TRACKING =
   /collect|analytic|track|telemetry|metric|beacon|pixel|\bevents?\b|\blogs?\b|\bstats?\b|\brum\b|\bping\b|sentry|\bads?\b/i;
@@ -40,4 +41,19 @@ export function couldCarryData({ request, kind, background }: Exchange, pageUrl:
     return !/\/collect\b/.test(url.pathname);
   const isSameSite = (getDomain(url.hostname) ?? url.hostname) === (getDomain(page.hostname) ?? page.hostname);
   return (isSameSite || /\bapi\b|graphql|search/.test(url.hostname + url.pathname)) && !TRACKING.test(url.pathname);
+}
+
+/** Whether two requests ask for pages of one list: what differs is a counter, a cursor or noise, and no filter. */
+export function isPageOf(one: HttpRequest, other: HttpRequest): boolean {
+  return changedLeaves(differences({ ...one, headers: {} }, { ...other, headers: {} })).every(
+    ({ at, before, after }) => {
+      const values = [before, after]
+        .filter((value) => value !== undefined && value !== null && value !== '')
+        .map((value) => asText(value ?? ''));
+      const isCounter =
+        values.every((value) => /^\d{1,5}$|^1\d{12}$/.test(value)) &&
+        !/\bids?\b|ref|code|year/.test(wordsOf(labelOf(at)));
+      return isPagingName(labelOf(at)) || isCounter || values.every(looksOpaque);
+    },
+  );
 }

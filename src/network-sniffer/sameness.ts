@@ -1,3 +1,4 @@
+import { wholeOf } from '../extract/lineage.ts';
 import { asText, isScalar, type JsonObject, stringifyJson } from '../model/json.ts';
 
 const KEY_NAMES = [/^[_@]?id$/i, /^(?:uu|gu|u|object_?)id$/i, /^(?:pk|sku|key)$/i];
@@ -20,7 +21,8 @@ export function startsWith(records: JsonObject[], beginning: JsonObject[]): bool
 }
 
 /** The share of these records that are not among the known ones. */
-export function shareNew(records: JsonObject[], known: JsonObject[]): number {
+export function shareNew(page: JsonObject[], earlier: JsonObject[]): number {
+  const [records, known] = [page.map(wholeOf), earlier.map(wholeOf)];
   const [key] = keyFields(records[0]);
   const bucket = (record: JsonObject): string => stringifyJson(key === undefined ? record : (record[key] ?? null));
   const buckets = new Map<string, JsonObject[]>();

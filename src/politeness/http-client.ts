@@ -14,6 +14,8 @@ export interface SendOptions {
   secretBody?: boolean;
   /** Fewer tries than the retry budget would allow, for a request that is only a guess. */
   mostRetries?: number;
+  /** With false, a redirect is itself the answer. */
+  followRedirects?: boolean;
 }
 
 /** The request as it may be sent to another URL: any header could be a credential, so few cross to another origin. */
@@ -37,13 +39,15 @@ function redirected(request: HttpRequest, status: number, target: URL, { secretB
 
 async function follow(gate: Gate, first: HttpRequest, options: SendOptions): Promise<HttpResponse> {
   let request = first;
+  const redirects: NonNullable<HttpResponse['redirects']> = [];
   for (let hop = 0; hop <= MAX_REDIRECTS; hop++) {
     const cookie = options.cookies.headerFor(request.url);
     const response = await gate.send(cookie ? { ...request, headers: { ...request.headers, cookie } } : request);
     gate.log.debug(`${nameOf(request)} answered ${response.status}, ${response.body.length} bytes`);
     options.cookies.keep(response);
     const target = redirectTarget(response);
-    if (!target) return response;
+    if (!target || options.followRedirects === false) return { ...response, redirects };
+    redirects.push({ url: response.url, status: response.status });
     request = redirected(request, response.status, target, options);
   }
   throw new DowserError(`${nameOf(first)} redirects more than ${MAX_REDIRECTS} times; check the address in a browser.`);

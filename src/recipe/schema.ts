@@ -41,19 +41,53 @@ const request = z
   })
   .refine(({ method, body }) => method === 'POST' || body === undefined, 'has a body, so its method must be POST');
 
+type FieldSpec = string | { select?: string; fields: { [name: string]: FieldSpec } };
+
+const field: z.ZodType<FieldSpec> = z.lazy(() =>
+  z.union(
+    [z.string(), z.strictObject({ select: z.string().optional(), fields: z.record(z.string(), field) })],
+    'must be an expression, or have "fields" and perhaps "select"',
+  ),
+);
+const texts = z.record(z.string(), z.string());
+
+export const selectionSchema = z.object({
+  path: z.string().min(1).optional(),
+  xpath: z.string().min(1).optional(),
+  css: z.string().min(1).optional(),
+  table: z.union([z.string().min(1), z.int().positive()], 'must be a selector or a number from 1').optional(),
+  regex: z.string().min(1).optional(),
+  fields: z.record(z.string(), field).optional(),
+  types: texts.optional(),
+  keep: texts.optional(),
+  explode: z.string().optional(),
+  ignoreCase: z.boolean().optional(),
+  literal: z.boolean().optional(),
+  namespaces: texts.optional(),
+});
+
+export const hasOneSelector = ({ xpath, css, table }: z.infer<typeof selectionSchema>): boolean =>
+  [xpath, css, table].filter((selector) => selector !== undefined).length <= 1;
+
 const records = z
   .strictObject({
-    path: path.optional(),
+    ...selectionSchema.shape,
+    pick: z.string().optional(),
     columns: z.array(z.coerce.string()).optional(),
     keyAs: z.string().optional(),
     parallel: z.boolean().optional(),
     having: z.string().optional(),
-    xpath: z.string().optional(),
-    fields: z.record(z.string(), z.string()).optional(),
+    visible: z.boolean().optional(),
+    siblings: z.boolean().optional(),
     optional: z.array(z.string()).optional(),
     rest: z.string().optional(),
+    fallback: z.strictObject({ xpath: z.string().optional(), fields: texts.optional() }).optional(),
   })
-  .refine((spec) => spec.path !== undefined || spec.xpath !== undefined, 'needs a path or an xpath');
+  .refine(
+    ({ path: data, xpath, css, table, regex }) => (data ?? xpath ?? css ?? table ?? regex) !== undefined,
+    'needs a path, xpath, css, table or regex',
+  )
+  .refine(hasOneSelector, 'takes only one of xpath, css and table');
 
 const counter = z.strictObject({
   at: place,

@@ -2,7 +2,7 @@ import { Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, v
 import type { z } from 'zod';
 import { UsageError } from '../model/errors.ts';
 import type { Step } from '../model/step.ts';
-import { FORMAT_VERSION, type Recipe, recipeSchema, stepSchema } from './schema.ts';
+import { FORMAT_VERSION, hasOneSelector, type Recipe, recipeSchema, selectionSchema, stepSchema } from './schema.ts';
 
 // In the order of the file. A new key of the recipe does not compile until it is explained here.
 const COMMENTS: Record<keyof Recipe, string> = {
@@ -122,4 +122,13 @@ export function checkSteps(steps: unknown[]): Step[] {
       `Step ${index + 1} is not valid; it must be fill or select with a value, click, press, or a wait of at most 600 s.`,
     );
   });
+}
+
+/** The part of some options that chooses records and fields. */
+export function checkSelection(options: object): z.infer<typeof selectionSchema> {
+  const result = selectionSchema.safeParse(options);
+  if (!result.success)
+    throw new UsageError(`The option ${faultOf(result.error.issues[0] as z.core.$ZodIssue).text}; correct it.`);
+  if (hasOneSelector(result.data)) return result.data;
+  throw new UsageError('Only one of --xpath, --css and --table can choose the records; use the others in a --field.');
 }

@@ -1,7 +1,7 @@
 import { asCount } from '../extract/envelope.ts';
 import { readReference } from '../extract/reference.ts';
 import { Credentials } from '../harvest/credentials.ts';
-import { type Ending, type PageSource, stuck } from '../harvest/ending.ts';
+import type { Ending, PageSource } from '../harvest/ending.ts';
 import { PageFetcher } from '../harvest/fetcher.ts';
 import { harvest } from '../harvest/harvest.ts';
 import { HttpWalk } from '../harvest/http-walk.ts';
@@ -38,26 +38,11 @@ async function* inBrowser({ recipe }: Plan, context: Context, tally: Tally): Asy
 }
 
 /** Follows a plan to its end. `statedTotal` is the count that the page showed, for a source that gives none. */
-export async function* follow(
+export function follow(
   plan: Plan,
   context: Context,
   tally: Tally,
   statedTotal?: number,
 ): AsyncGenerator<JsonObject[], Ending> {
-  const { fields = {}, optional = [] } = plan.recipe.records;
-  const unmatched = new Set(Object.keys(fields).filter((name) => !optional.includes(name)));
-  const batches = plan.recipe.browser ? inBrowser(plan, context, tally) : overHttp(plan, context, tally, statedTotal);
-  try {
-    for (;;) {
-      const { done, value } = await batches.next();
-      if (!done) {
-        for (const name of unmatched) if (value.some((record) => record[name] !== null)) unmatched.delete(name);
-        yield value;
-      } else if (value.isEnd && tally.count > 0 && unmatched.size > 0) {
-        return stuck(`no record has the field "${[...unmatched].join('" or "')}", so the site may have changed`);
-      } else return value;
-    }
-  } finally {
-    await batches.return(stuck('stopped'));
-  }
+  return plan.recipe.browser ? inBrowser(plan, context, tally) : overHttp(plan, context, tally, statedTotal);
 }

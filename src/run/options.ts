@@ -1,4 +1,5 @@
 import type { BrowserOptions } from '../browser/launch.ts';
+import type { Selection } from '../extract/spec.ts';
 import { UsageError } from '../model/errors.ts';
 import type { Log } from '../model/log.ts';
 import type { Step } from '../model/step.ts';
@@ -20,7 +21,7 @@ export interface RunOptions extends PolitenessOptions, BrowserOptions {
   onProgress?: (progress: Progress) => void;
 }
 
-export interface ScrapeOptions extends RunOptions {
+export interface ScrapeOptions extends RunOptions, Selection {
   /** Choose the list that holds this text. */
   want?: string;
   /** What the browser does first, for a list that appears only after a search form. */

@@ -27,6 +27,11 @@ export interface Report {
   scope: Record<string, string>;
   /** Text that `want` can take to pick another list that was about as likely. */
   alternative: string | null;
+  /** For `extract`: the sources that could not be read, and the next page of a list that goes on. */
+  failures: { source: string; reason: string }[];
+  next: string | null;
+  /** Examples of values that did not fit their type. */
+  misfits: string[];
   requests: number;
   pagesRendered: number;
   healed: boolean;
@@ -49,6 +54,9 @@ export function blankReport(): Report {
     paging: null,
     scope: {},
     alternative: null,
+    failures: [],
+    next: null,
+    misfits: [],
     requests: 0,
     pagesRendered: 0,
     healed: false,

@@ -1,6 +1,9 @@
 import { readFile } from 'node:fs/promises';
 import { decodeBuffer } from 'encoding-sniffer';
 import { RecordReader } from '../extract/records.ts';
+import { Refiner } from '../extract/refine.ts';
+import { selectorOf } from '../extract/spec.ts';
+import { Choice } from '../learn/choice.ts';
 import type { Context } from '../learn/context.ts';
 import type { Lesson } from '../learn/learn.ts';
 import { UsageError } from '../model/errors.ts';
@@ -8,7 +11,8 @@ import { Secrets } from '../model/secrets.ts';
 import { describeFileError } from '../output/file-errors.ts';
 import type { Recipe } from '../recipe/schema.ts';
 import { withEnvironment, withInputs } from '../recipe/values.ts';
-import { checkRecipe, checkSteps, parseRecipe } from '../recipe/yaml.ts';
+import { checkRecipe, checkSelection, checkSteps, parseRecipe } from '../recipe/yaml.ts';
+import { listJob } from './list-job.ts';
 import { checkOptions, checkUrl, type RecipeOptions, type ScrapeOptions } from './options.ts';
 import { Run } from './run.ts';
 
@@ -16,10 +20,16 @@ import { Run } from './run.ts';
 export function scrape(url: string, options: ScrapeOptions = {}): Run {
   const [address, checked] = [checkUrl(url), checkOptions(options)];
   const steps = checkSteps(checked.steps ?? []);
-  return new Run(address, checked, async (context) => {
+  const selection = checkSelection(options);
+  // Compiling finds a mistake in an expression before any request is made.
+  if (selectorOf(selection) !== undefined) new RecordReader(selection);
+  new Refiner(selection);
+  const choice = new Choice(checked.want, selection);
+  const prepare = async (context: Context): Promise<Lesson> => {
     const { learn } = await import('../learn/learn.ts');
-    return learn(address, Object.assign(context, { steps }), checked.want);
-  });
+    return learn(address, Object.assign(context, { steps }), choice);
+  };
+  return new Run(address, checked, listJob(address, checked, prepare));
 }
 
 /** Gives all the records of a recipe's list. Throws a UsageError at once for a bad recipe or option. */
@@ -32,12 +42,13 @@ export function run(recipe: Recipe, options: RecipeOptions = {}): Run {
     );
   // Compiling the expressions finds a mistake in them before any request is made.
   new RecordReader(saved.records);
+  new Refiner(saved.records);
   const ready = withInputs(withEnvironment(saved, process.env, secrets), checked.inputs ?? {});
   const prepare = async (context: Context): Promise<Lesson> => {
     Object.assign(context, { steps: ready.steps ?? [], declinesConsent: ready.declineConsent ?? false });
     return { plan: { recipe: ready } };
   };
-  return Object.assign(new Run(ready.page, checked, prepare, secrets), { recipe: saved });
+  return Object.assign(new Run(ready.page, checked, listJob(ready.page, checked, prepare), secrets), { recipe: saved });
 }
 
 export async function loadRecipe(file: string): Promise<Recipe> {

@@ -12,6 +12,7 @@ export function serialize({ attribute, frameNumber, frames }: SerializeOptions):
   const inner = new Map(frames);
   const parts: string[] = [];
   const isVoid = /^(?:area|base|br|col|embed|hr|img|input|link|meta|source|track|wbr)$/;
+  const isRawText = /^(?:script|style|noscript|xmp|noembed|noframes)$/;
   const escaped = (text: string): string => text.replace(/[&<"]/g, (mark) => `&#${mark.charCodeAt(0)};`);
 
   const childrenOf = (element: Element): Node[] => {
@@ -33,7 +34,8 @@ export function serialize({ attribute, frameNumber, frames }: SerializeOptions):
 
   const write = (node: Node, parentStyle: CSSStyleDeclaration | undefined, isHidden: boolean): void => {
     if (node.nodeType === Node.TEXT_NODE) parts.push(escaped(node.nodeValue ?? ''));
-    if (!(node instanceof Element) || /^(?:script|style|noscript|template)$/.test(node.localName)) return;
+    if (node.nodeType === Node.COMMENT_NODE) parts.push(`<!--${node.nodeValue?.replace(/--!?>|^-?>/g, '')}-->`);
+    if (!(node instanceof Element)) return;
     const isFrame = /^i?frame$/.test(node.localName);
     const isInnerRoot = frameNumber > 0 && /^(?:html|body)$/.test(node.localName);
     if (frameNumber > 0 && node.localName === 'head') return;
@@ -55,6 +57,8 @@ export function serialize({ attribute, frameNumber, frames }: SerializeOptions):
     parts.push('>');
     if (isVoid.test(tag)) return;
     if (isFrame) parts.push(inner.get(node) ?? '');
+    else if (isRawText.test(tag) && node instanceof HTMLElement)
+      parts.push((node.textContent ?? '').replace(new RegExp(`<(?=/${tag}|!--)`, 'gi'), '<\\'));
     else for (const child of childrenOf(node)) write(child, style, hidden);
     parts.push(`</${tag}>`);
   };

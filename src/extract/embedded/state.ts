@@ -19,10 +19,17 @@ const FLIGHT_CALL = '__next_f.push';
 const ROUTER_CALL = /^__(?:reactRouter|remix)Context\.streamController\.enqueue$/;
 const LEAST_ATTRIBUTE = 40;
 
+/** The things that JSON-LD describes, by their type, since a page mixes its records with breadcrumbs and logos. */
+function thingsIn(data: Json | undefined): Entry[] {
+  if (Array.isArray(data)) return data.flatMap(thingsIn);
+  if (!isObject(data)) return [];
+  return data['@graph'] ? thingsIn(data['@graph']) : [[`ld:${[data['@type'] ?? 'Thing'].flat()[0]}`, data]];
+}
+
 function fromDataScript({ attribs }: DomNode, text: string): Entry[] {
   // Pages often leave raw line breaks in JSON-LD strings.
   const data = tryParseJson(text) ?? tryParseJson(text.replace(/^\s*<!--|-->\s*$/g, '').replace(/[\n\r\t]/g, ' '));
-  if (attribs.type?.includes('ld+json')) return (Array.isArray(data) ? data : [data]).map((item) => ['jsonld', item]);
+  if (attribs.type?.includes('ld+json')) return thingsIn(data);
   if (Array.isArray(data) && (attribs.id === '__NUXT_DATA__' || 'data-nuxt-data' in attribs))
     return [['__NUXT_DATA__', unflattenDevalue(data)]];
   if ('data-sveltekit-fetched' in attribs && isObject(data))

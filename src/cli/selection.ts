@@ -1,0 +1,84 @@
+import type { Command } from 'commander';
+import type { FieldSpecs } from '../extract/fields.ts';
+import type { Selection } from '../extract/spec.ts';
+import { UsageError } from '../model/errors.ts';
+import { repeated } from './options.ts';
+
+export interface SelectionFlags
+  extends Pick<Selection, 'xpath' | 'css' | 'table' | 'regex' | 'explode' | 'ignoreCase' | 'literal'> {
+  jsonpath?: string;
+  field?: string[];
+  type?: string[];
+  keep?: string[];
+  namespace?: string[];
+}
+
+export function withSelectionFlags(command: Command): Command {
+  return command
+    .optionsGroup('Choosing records and fields (see docs/selectors.md):')
+    .option('--want <text>', 'choose the list that holds this text')
+    .option('--xpath <expression>', 'each match is a record')
+    .option('--css <selector>', 'each match is a record')
+    .option('--jsonpath <path>', 'each match is a record')
+    .option('--regex <pattern>', 'each match is a record, with named groups as fields')
+    .option('--table <selector|n>', 'each row of this table is a record')
+    .option('--field <name=expression>', "in the record selector's language; stages follow |>", repeated)
+    .option('--type <name=type>', 'number, number:, date, date:FORMAT, boolean or url', repeated)
+    .option('--keep <[name=]pattern>', 'keep only the records that match', repeated)
+    .option('--explode <name>', "a row for each member of this field, with the record's others repeated")
+    .option('--ignore-case', 'in every pattern')
+    .option('--literal', 'every pattern is plain text')
+    .option('--namespace <prefix=uri>', 'a prefix for XPath on XML', repeated);
+}
+
+function named(flag: string, texts: string[] | undefined, form: string): [string, string][] | undefined {
+  const entries = texts?.map((text): [string, string] => {
+    const [, name, value] = /^([^=]+)=(.+)$/s.exec(text) ?? [];
+    if (!name || !value) throw new UsageError(`--${flag} ${text} is not of the form ${form}; correct it.`);
+    return [name.trim(), value];
+  });
+  const twice = entries?.find(([name], index) => entries.findIndex(([other]) => other === name) < index);
+  if (twice) throw new UsageError(`--${flag} names "${twice[0]}" twice; give it once.`);
+  return entries;
+}
+
+/** `seller.name` is a field within `seller`: within what that selects, if it is a field itself. */
+function nested(entries: [string, string][]): FieldSpecs {
+  const heads = new Set(entries.map(([name]) => name.split('.')[0] as string));
+  return Object.fromEntries(
+    [...heads].map((head) => {
+      const select = entries.find(([name]) => name === head)?.[1];
+      const inner = entries
+        .filter(([name]) => name.startsWith(`${head}.`))
+        .map(([name, text]): [string, string] => [name.slice(head.length + 1), text]);
+      return [head, inner.length > 0 ? { select, fields: nested(inner) } : (select as string)];
+    }),
+  );
+}
+
+export function selectionFrom(flags: SelectionFlags): Selection {
+  const { xpath, css, table, regex, explode, ignoreCase, literal, jsonpath: path } = flags;
+  const fields = named('field', flags.field, 'NAME=EXPRESSION');
+  const keep = flags.keep?.map((text) =>
+    /^[\p{L}\p{N}_][\p{L}\p{N}_. -]*=./u.test(text) || text.startsWith('*=') ? text : `*=${text}`,
+  );
+  const [types, filters, namespaces] = [
+    named('type', flags.type, 'NAME=TYPE'),
+    named('keep', keep, 'NAME=PATTERN'),
+    named('namespace', flags.namespace, 'PREFIX=URI'),
+  ].map((entries) => entries && Object.fromEntries(entries));
+  return {
+    xpath,
+    css,
+    table,
+    regex,
+    path,
+    fields: fields && nested(fields),
+    types,
+    keep: filters,
+    explode,
+    ignoreCase,
+    literal,
+    namespaces,
+  };
+}

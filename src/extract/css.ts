@@ -1,0 +1,131 @@
+import { compile, type Options } from 'css-select';
+import { parse, type Selector, SelectorType } from 'css-what';
+import nthCheck from 'nth-check';
+import { messageOf } from '../model/errors.ts';
+import { badExpression, placeOfError } from './bad-expression.ts';
+import { DOCUMENT, type DomNode, ELEMENT, TEXT, within } from './dom.ts';
+import { childNodesOf, rawText } from './node-values.ts';
+
+export type Css = (context: DomNode) => DomNode[];
+
+// As in parsel.
+const EXTRACTOR = /::(?:(text)|attr\(\s*([^)\s]+)\s*\))\s*$/;
+const isElement = (node: DomNode): node is DomNode => node.nodeType === ELEMENT;
+
+/** The library counts an element's siblings anew for each one, which makes a long table quadratic. */
+const PLACES: Record<string, (node: DomNode) => number> = {
+  'nth-child': (node) => node.place,
+  'nth-last-child': (node) => (node.parentNode?.children.length ?? 1) - 1 - node.place,
+};
+
+function withFastPlaces(selectors: Selector[][]): Selector[][] {
+  return selectors.map((selector) =>
+    selector.map((token) =>
+      token.type === SelectorType.Pseudo && token.name in PLACES ? { ...token, name: `fast-${token.name}` } : token,
+    ),
+  );
+}
+
+function optionsFor(isXml: boolean, scope: DomNode[]): Options<DomNode, DomNode> {
+  const descendants = (nodes: DomNode[]): DomNode[] =>
+    nodes.flatMap((node) => [node, ...within(node.dom, node)]).filter(isElement);
+  // HTML's names are compared in lower case, though those of SVG are not written so.
+  const attribute = (node: DomNode, name: string): string | undefined =>
+    node.attribs[isXml ? name : (Object.keys(node.attribs).find((key) => key.toLowerCase() === name) ?? name)];
+  const pseudos = Object.entries(PLACES).map(([name, placeOf]) => {
+    const checks = new Map<string, (index: number) => boolean>();
+    const test = (node: DomNode, formula: string): boolean => {
+      if (!checks.has(formula)) checks.set(formula, nthCheck(formula));
+      return checks.get(formula)?.(placeOf(node)) ?? false;
+    };
+    return [`fast-${name}`, test];
+  });
+  return {
+    xmlMode: isXml,
+    cacheResults: false,
+    relativeSelector: false,
+    pseudos: Object.fromEntries(pseudos),
+    adapter: {
+      isTag: isElement,
+      getName: (node) => (isXml ? node.nodeName : node.nodeName.toLowerCase()),
+      getAttributeValue: attribute,
+      hasAttrib: (node, name) => attribute(node, name) !== undefined,
+      getText: rawText,
+      getChildren: childNodesOf,
+      // A selector within a record sees nothing above it.
+      getParent: (node) => (node === scope[0] ? null : node.parentNode),
+      getSiblings: (node) => node.parentNode?.children ?? [node],
+      prevElementSibling: (node) => node.parentNode?.children[node.place - 1] ?? null,
+      existsOne: (test, nodes) => descendants(nodes).some(test),
+      findAll: (test, nodes) => descendants(nodes).filter(test),
+      findOne: (test, nodes) => descendants(nodes).find(test) ?? null,
+      removeSubsets: (nodes) => nodes,
+    },
+  };
+}
+
+function compileFor(selector: string, isXml: boolean, scope: DomNode[]): (node: DomNode) => boolean {
+  const anchored = parse(selector).map((tokens): Selector[] =>
+    /child|adjacent|sibling/.test(tokens[0]?.type ?? '')
+      ? [{ type: SelectorType.Pseudo, name: 'scope', data: null }, ...tokens]
+      : tokens,
+  );
+  const isBad =
+    anchored.length === 0 || anchored.some((tokens) => /child|adjacent|sibling|parent/.test(tokens.at(-1)?.type ?? ''));
+  if (isBad) throw new Error('it lacks an element');
+  for (const token of anchored.flat())
+    if (token.type === SelectorType.Pseudo && token.name in PLACES) nthCheck(`${token.data}`);
+  // XML names hold their prefix, which CSS writes as `dc|title`.
+  const named = anchored.map((tokens) =>
+    tokens.map((token) =>
+      'namespace' in token && 'name' in token && token.namespace
+        ? { ...token, name: `${token.namespace}:${token.name}`, namespace: null }
+        : token,
+    ),
+  );
+  return compile<DomNode, DomNode>(withFastPlaces(named), optionsFor(isXml, scope), scope);
+}
+
+/** Selects among a node's descendants. With `orSelf`, the node itself is taken where none of them matches. */
+export function compileCss(source: string, orSelf = false): Css {
+  const [suffix = '', wantsText, attribute] = EXTRACTOR.exec(source) ?? [];
+  const written = source.slice(0, source.length - suffix.length);
+  const selector =
+    written.trim() === '' ? ':scope' : /\s$/.test(written) && suffix ? `${written}*, ${written}` : written;
+  const scope = [undefined] as unknown as DomNode[];
+  let tests: Record<'html' | 'xml', (node: DomNode) => boolean>;
+  try {
+    tests = { html: compileFor(selector, false, scope), xml: compileFor(selector, true, scope) };
+  } catch (error) {
+    const place = placeOfError(selector, (text) => compileFor(text, false, scope), ['x', '=x']);
+    throw badExpression(
+      'CSS selector',
+      source,
+      place,
+      /^\s*[/(]/.test(source) ? 'it looks like XPath' : messageOf(error),
+    );
+  }
+  const reachesSiblings = /(?:^|,|:scope)\s*[+~]/.test(selector);
+  const takesSelf = orSelf || /:scope\s*$/.test(selector);
+  return (context) => {
+    scope[0] = context;
+    const test = tests[context.dom.namespaces ? 'xml' : 'html'];
+    const last = !reachesSiblings
+      ? context
+      : selector.includes('~')
+        ? context.parentNode
+        : (context.parentNode?.children[context.place + selector.split('+').length - 1] ?? context.parentNode);
+    const found = context.dom.nodes
+      .slice(context.order + 1, (last ?? context).end + 1)
+      .filter((node) => isElement(node) && test(node));
+    const elements =
+      found.length === 0 && takesSelf && context.nodeType !== DOCUMENT && test(context) ? [context] : found;
+    if (wantsText)
+      return elements
+        .flatMap((node) => childNodesOf(node).filter(({ nodeType }) => nodeType === TEXT))
+        .sort((a, b) => a.order - b.order);
+    return attribute
+      ? elements.flatMap((node) => node.attributes.filter(({ nodeName }) => nodeName === attribute))
+      : elements;
+  };
+}

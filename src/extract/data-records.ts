@@ -1,0 +1,125 @@
+import {
+  asText,
+  entriesOf,
+  isObject,
+  isScalar,
+  type Json,
+  type JsonObject,
+  objectFrom,
+  structureIn,
+} from '../model/json.ts';
+import { containerOf, EVERY, membersOf, type Path, selectAll, selectOne, tryParsePath } from '../model/path.ts';
+import { compileJsonPath } from './jsonpath.ts';
+import { withLineage } from './lineage.ts';
+import type { Payload } from './payload.ts';
+import type { RecordsSpec } from './spec.ts';
+
+/** The rows of an object's longest arrays. */
+export function zipped(holder: Json): JsonObject[] {
+  const arrays = membersOf(holder).filter((entry): entry is [string, Json[]] => Array.isArray(entry[1]));
+  const length = Math.max(0, ...arrays.map(([, items]) => items.length));
+  const columns = arrays.filter(([, items]) => items.length === length);
+  return Array.from({ length }, (_, row) =>
+    objectFrom(columns.map(([name, items]) => [`${name}`, items[row] ?? null])),
+  );
+}
+
+/** A stream sends a record again whenever it changes; the snapshot is each one's first version. */
+function firstVersions(records: JsonObject[]): JsonObject[] {
+  const seen = new Set<string>();
+  return records.filter((record) => {
+    const identity = asText(record.id ?? record._id ?? record);
+    return !seen.has(identity) && seen.add(identity);
+  });
+}
+
+/** Takes records from data by a path. */
+export class DataReader {
+  readonly #spec: RecordsSpec;
+  readonly #path: Path | undefined;
+  readonly #select: (root: Json) => Json[];
+
+  constructor(spec: RecordsSpec, source: string) {
+    const path = tryParsePath(source);
+    this.#spec = spec;
+    this.#path = path;
+    this.#select = path ? (root) => selectAll(root, path) : compileJsonPath(source);
+  }
+
+  /** All that the path selects; undefined if the list that it names is not there. */
+  valuesIn({ json }: Payload): Json[] | undefined {
+    const values = json === undefined ? [] : this.#select(json);
+    const isEmptyList = this.#path?.includes(EVERY) && Array.isArray(selectOne(json, containerOf(this.#path)));
+    return values.length > 0 || isEmptyList ? values : undefined;
+  }
+
+  /** Undefined if the data has another shape, which is not the same as an empty list. */
+  read(payload: Payload): JsonObject[] | undefined {
+    const isList =
+      this.#path &&
+      (this.#path.includes(EVERY) ||
+        !isScalar(structureIn(selectOne(payload.json, this.#path)) ?? selectOne(payload.json, this.#path)));
+    const records =
+      this.#path && isList
+        ? this.#readList(payload, this.#path)
+        : this.valuesIn(payload)?.map((value) => this.#asRecord(value));
+    // One value from each record may well repeat, so the record that it came from is what tells it apart.
+    const owners =
+      this.#path?.includes(EVERY) &&
+      this.#path.at(-1) !== EVERY &&
+      records?.every((record) => Object.keys(record).join() === 'value')
+        ? selectAll(payload.json, this.#path.slice(0, this.#path.lastIndexOf(EVERY) + 1))
+        : [];
+    if (owners.length !== records?.length) return records;
+    return records.map((record, index) =>
+      withLineage(record, { whole: this.#asRecord(owners[index] ?? null), base: payload.response.url, misfits: [] }),
+    );
+  }
+
+  #readList({ json, contentType }: Payload, path: Path): JsonObject[] | undefined {
+    const found = selectOne(json, containerOf(path));
+    const container = structureIn(found) ?? found;
+    if (!Array.isArray(container) && !isObject(container)) {
+      // XML has no way to write an empty list but to leave its elements out.
+      const isEmptyXml =
+        contentType.includes('xml') && path.length > 2 && selectOne(json, containerOf(path).slice(0, -1)) !== undefined;
+      return isEmptyXml ? [] : undefined;
+    }
+    const members = this.#membersOf(
+      container,
+      path.includes(EVERY) ? path.slice(containerOf(path).length) : Array.isArray(container) ? [EVERY] : [],
+    );
+    if (
+      members.length === 0 &&
+      membersOf(container).length > 0 &&
+      typeof path.at(-1) === 'string' &&
+      !this.#spec.parallel
+    )
+      return undefined;
+    const { having, columns } = this.#spec;
+    const isNote = (member: Json, index: number): boolean =>
+      (having !== undefined &&
+        (index === 0 || index === members.length - 1) &&
+        !(isObject(member) && having in member)) ||
+      (index === 0 && columns !== undefined && asText(member) === asText(columns));
+    const records = members
+      .filter((member, index) => member !== null && !isNote(member, index))
+      .map((member) => this.#asRecord(member));
+    return contentType.includes('event-stream') ? firstVersions(records) : records;
+  }
+
+  #membersOf(container: JsonObject | Json[], rest: Path): Json[] {
+    const { keyAs, parallel } = this.#spec;
+    if (parallel) return zipped(container);
+    if (!keyAs) return selectAll(container, rest);
+    return membersOf(container).map(([key, value]) =>
+      objectFrom([[keyAs, asText(key)], ...entriesOf(this.#asRecord(value))]),
+    );
+  }
+
+  #asRecord(value: Json): JsonObject {
+    if (isObject(value)) return value;
+    if (!Array.isArray(value)) return { value };
+    return objectFrom(value.map((cell, index) => [this.#spec.columns?.[index] ?? `column_${index + 1}`, cell]));
+  }
+}

@@ -1,0 +1,138 @@
+import { entriesOf, type JsonObject, objectFrom } from '../model/json.ts';
+import { compileCss } from './css.ts';
+import { type Dom, DomNode, isShownText, readText, within } from './dom.ts';
+import { isTemplateText } from './dom-fields.ts';
+import { compileField, type Field, type Item, type Scope } from './fields.ts';
+import { withLineage } from './lineage.ts';
+import { PageText, SURROUNDINGS } from './page-text.ts';
+import { asUnits } from './siblings.ts';
+import type { RecordsSpec } from './spec.ts';
+import { compileTableSelector, readTable } from './table.ts';
+import { compileXPath } from './xpath.ts';
+
+/** Something that the selector matched. */
+interface Match {
+  /** What its fields are relative to. */
+  item: Item;
+  /** The part of the page that it alone stands in. */
+  row: DomNode;
+  /** The fields that it has by itself, as a table's row has. */
+  own?: JsonObject;
+}
+
+/** The largest element around each node that holds no other of them. */
+function rowsAround(nodes: DomNode[]): DomNode[] {
+  const elements = nodes.map((node) => node.ownerElement ?? node);
+  return elements.map((element, index) => {
+    const neighbours = [elements[index - 1], elements[index + 1]].filter((other) => other !== undefined);
+    return (
+      (neighbours.length > 0 &&
+        element.closest(({ parentNode }) => !parentNode || neighbours.some((other) => parentNode.contains(other)))) ||
+      element
+    );
+  });
+}
+
+/** Takes records from HTML or XML by XPath, CSS or a table's layout. */
+export class MarkupReader {
+  readonly #spec: RecordsSpec;
+  #select: (dom: Dom) => Match[];
+  readonly #fields: Map<string, Field>;
+  #hasSeenAPage = false;
+
+  constructor(spec: RecordsSpec) {
+    this.#spec = spec;
+    this.#select = this.#selectorFor(spec);
+    // Where Dowser found the list and the user wrote the fields, those may be in either language.
+    const language =
+      spec.css !== undefined ? 'css' : spec.xpath !== undefined && !(spec.visible && !spec.rest) ? 'xpath' : undefined;
+    const fields = spec.fields ?? (spec.table === undefined ? { text: '.' } : {});
+    this.#fields = new Map(
+      Object.entries(fields).map(([name, field]) => [name, compileField(name, field, language, spec)]),
+    );
+  }
+
+  /** The parts of a page that hold a record each. */
+  rowsIn(dom: Dom): DomNode[] {
+    return [...new Set(this.#matchesIn(dom).map(({ row }) => row))];
+  }
+
+  /** The records of a page, or only of some of its rows. */
+  read(dom: Dom, only?: DomNode[]): { records: JsonObject[]; items: DomNode[] } {
+    const wanted = only && new Set(only);
+    const read = this.#matchesIn(dom)
+      .filter(({ row }) => wanted?.has(row) ?? true)
+      .map((match) => ({ row: match.row, record: this.#recordOf(match) }))
+      .filter(
+        ({ record }) => !this.#spec.visible || Object.values(record).some((value) => value !== null && value !== ''),
+      );
+    return { records: read.map(({ record }) => record), items: [...new Set(read.map(({ row }) => row))] };
+  }
+
+  #selectorFor({ xpath, css, table, namespaces, visible, siblings }: RecordsSpec): (dom: Dom) => Match[] {
+    if (table !== undefined) {
+      const tablesIn = compileTableSelector(table);
+      return (dom) =>
+        tablesIn(dom)
+          .flatMap(readTable)
+          .map(({ row, record }) => ({ item: row, row, own: record }));
+    }
+    const select = css === undefined ? compileXPath(xpath ?? '/', namespaces) : compileCss(css);
+    return ({ root }) => {
+      const found = select(root);
+      if (!Array.isArray(found)) return found === '' ? [] : [{ item: found, row: root }];
+      const nodes = visible ? found.filter(({ hidden }) => !hidden) : found;
+      const [items, rows] = [siblings ? asUnits(nodes) : nodes, visible ? nodes : rowsAround(nodes)];
+      return items.map((item, index) => ({ item, row: rows[index] as DomNode }));
+    };
+  }
+
+  #matchesIn(dom: Dom): Match[] {
+    if (this.#hasSeenAPage || !this.#spec.fallback) return this.#select(dom);
+    const matches = this.#fallBack(dom, this.#select(dom));
+    this.#hasSeenAPage = matches.length > 0;
+    return matches;
+  }
+
+  /** Only the first page decides: a later one that matches nothing is empty, not redesigned. */
+  #fallBack(dom: Dom, found: Match[]): Match[] {
+    const { xpath, fields = {} } = this.#spec.fallback ?? {};
+    let matches = found;
+    if (matches.length === 0 && xpath) {
+      const select = this.#selectorFor({ ...this.#spec, xpath });
+      const text = new PageText(dom);
+      matches = select(dom).every(({ row }) => text.prominenceOf(row) > SURROUNDINGS) ? select(dom) : [];
+      if (matches.length > 0) this.#select = select;
+    }
+    for (const [name, expression] of Object.entries(matches.length > 0 ? fields : {})) {
+      const field = this.#fields.get(name);
+      const isLost = field && matches.every(({ item }) => field(item, { base: '', taken: [], misfits: [] }) === null);
+      if (isLost) this.#fields.set(name, compileField(name, expression, 'xpath', this.#spec));
+    }
+    return matches;
+  }
+
+  #recordOf({ item, row, own = {} }: Match): JsonObject {
+    const scope: Scope = { base: row.dom.base, taken: [], misfits: [] };
+    const entries = [
+      ...entriesOf(own),
+      ...[...this.#fields].map(([name, field]): [string, ReturnType<Field>] => [name, field(item, scope)]),
+    ];
+    const unit = this.#spec.siblings && item instanceof DomNode ? item : row;
+    const inside = within(unit.dom, unit);
+    if (this.#spec.rest) {
+      const left = inside.filter(
+        (node) =>
+          isShownText(node) &&
+          !isTemplateText(node) &&
+          !scope.taken.some((field) => field.dom === node.dom && field.contains(node)),
+      );
+      if (left.length) entries.push([this.#spec.rest, left.map((node) => readText(unit.dom, node)).join('\n')]);
+    }
+    const record = objectFrom(entries);
+    // With `rest`, the fields already hold all that the element says.
+    const links = (): string[] => [unit, ...inside].flatMap(({ attribs }) => attribs.href ?? []);
+    const whole = this.#spec.rest ? record : { record, text: readText(unit.dom, unit), links: links() };
+    return withLineage(record, { whole, base: scope.base, misfits: scope.misfits });
+  }
+}

@@ -1,0 +1,54 @@
+import type { ExpressionOptions, FieldSpecs } from './fields.ts';
+
+/** Records and fields as a person chooses them. */
+export interface Selection extends ExpressionOptions {
+  xpath?: string;
+  css?: string;
+  /** XPath, CSS, or the table's place from 1. */
+  table?: string | number;
+  /** JSONPath. With `xpath`, `css` or `table` as well, it leads to HTML within the data. */
+  path?: string;
+  /** Each match is a record. With another selector, it applies to the text of what that finds. */
+  regex?: string;
+  fields?: FieldSpecs;
+  /** The types of fields, by name; `rows.price` is a field within a list. */
+  types?: Record<string, string>;
+  /** Keep only the records whose fields match these patterns. The name `*` stands for any field. */
+  keep?: Record<string, string>;
+  /** Write a row for each member of this field, with the other fields repeated. */
+  explode?: string;
+}
+
+/** Where the records are, with what learning found out about them. */
+export interface RecordsSpec extends Selection {
+  /** JSONPath into an array of one record, for what is written of it. The whole record still decides its identity. */
+  pick?: string;
+  /** Names for the cells of records that are arrays. */
+  columns?: string[];
+  /** The field that gets each record's key, where the records are the values of an object. */
+  keyAs?: string;
+  /** The path leads to parallel arrays, and each index across them is a record. */
+  parallel?: boolean;
+  /** A first or last member that lacks this field is a note about the list, and no record. */
+  having?: string;
+  /** Skip elements that are hidden or hold nothing. */
+  visible?: boolean;
+  /** A record is an element and its siblings up to the next such element. */
+  siblings?: boolean;
+  /** Fields that may match nothing in a whole run. */
+  optional?: string[];
+  /** The field that gets a record's text that no other field took. */
+  rest?: string;
+  /** XPath that needs no class that a bundler made, for when those change. */
+  fallback?: { xpath?: string; fields?: Record<string, string> };
+}
+
+/** The selector of records that are elements. */
+export function markupSelectorOf({ xpath, css, table }: Selection): string | undefined {
+  return xpath ?? css ?? (table === undefined ? undefined : `table ${table}`);
+}
+
+/** What a spec selects by, for messages; undefined if it leaves the choice to Dowser. */
+export function selectorOf(spec: Selection): string | undefined {
+  return markupSelectorOf(spec) ?? spec.path ?? spec.regex;
+}

@@ -1,0 +1,78 @@
+import { Refiner } from '../extract/refine.ts';
+import { type Ending, ended, failed, stuck } from '../harvest/ending.ts';
+import { Tally } from '../harvest/tally.ts';
+import { type Context, Renderer } from '../learn/context.ts';
+import type { Lesson } from '../learn/learn.ts';
+import type { JsonObject } from '../model/json.ts';
+import { Gate } from '../politeness/gate.ts';
+import type { Recipe } from '../recipe/schema.ts';
+import { withoutTypedSecrets } from '../recipe/values.ts';
+import { follow } from './follow.ts';
+import type { RunOptions } from './options.ts';
+import { describeRecipe } from './report.ts';
+import type { Job, JobContext } from './run.ts';
+
+/** The recipe as it is saved: with what the visit needed, and without what the user typed in secret. */
+function savable(recipe: Recipe, { ownHeaders, steps, declinesConsent, secrets }: Context): Recipe {
+  const needs = {
+    needsHeaders: recipe.needsHeaders ?? (ownHeaders.length > 0 ? ownHeaders : undefined),
+    steps: steps.length > 0 ? steps : undefined,
+    declineConsent: declinesConsent || undefined,
+  };
+  return withoutTypedSecrets({ ...recipe, ...needs }, secrets.typed);
+}
+
+async function* takeList(
+  { plan, statedTotal, rival }: Lesson,
+  context: Context,
+  { run, report, log }: JobContext,
+): AsyncGenerator<JsonObject[], Ending> {
+  if (!plan) return ended('the page says that its list is empty');
+  const { recipe } = plan;
+  run.recipe ??= savable(recipe, context);
+  Object.assign(report, describeRecipe(recipe, context.secrets), { alternative: rival ?? null });
+  log.info(`Reading ${report.endpoint}: ${report.paging}`);
+  if (rival)
+    log.warn(`The page has another list that is about as likely; to take it, add --want ${JSON.stringify(rival)}`);
+  const [tally, refiner] = [new Tally(recipe.key), new Refiner(recipe.records)];
+  const batches = follow(plan, context, tally, statedTotal);
+  try {
+    for (;;) {
+      const { done, value } = await batches.next();
+      Object.assign(report, { expected: tally.expected ?? null, misfits: refiner.misfits });
+      if (!done) {
+        yield value.flatMap((record) => refiner.refine(record, recipe.page));
+        continue;
+      }
+      if (recipe.split) run.recipe = { ...run.recipe, split: recipe.split };
+      const fault = value.isEnd ? (refiner.unmatched() ?? refiner.misfit()) : undefined;
+      return fault ? failed(fault) : value;
+    }
+  } finally {
+    await batches.return(stuck('stopped'));
+  }
+}
+
+/** The job of getting one list. `prepare` learns its plan, or has it from a recipe. */
+export function listJob(url: string, options: RunOptions, prepare: (context: Context) => Promise<Lesson>): Job {
+  return async function* batches(job) {
+    const gate = new Gate(new URL(url), options, job.log, job.signal);
+    const renderer = new Renderer(gate, options);
+    // What is waiting on the browser ends only when the browser does.
+    job.signal.addEventListener('abort', () => void renderer.close());
+    const context: Context = {
+      gate,
+      renderer,
+      secrets: job.secrets,
+      ownHeaders: Object.keys(options.headers ?? {}),
+      steps: [],
+      declinesConsent: false,
+    };
+    try {
+      return yield* takeList(await prepare(context), context, job);
+    } finally {
+      Object.assign(job.report, { requests: gate.requests, pagesRendered: renderer.pagesRendered });
+      await Promise.all([renderer.close(), gate.close()]);
+    }
+  };
+}
