@@ -125,6 +125,17 @@ test('the pace holds across presses, probes and replays, and polling does not st
   expect(Math.min(...gaps(live))).toBeGreaterThanOrEqual(395);
 });
 
+test('one scroll loads one page', async ({ start }) => {
+  const live = await start({
+    ...plain,
+    count: 44,
+    robots: 'User-agent: *\nCrawl-delay: 0.5',
+    app: { load: plainLoad, ui: 'scroll' },
+  });
+  await scrape(live.url, { delay: 0 }).toArray();
+  expect(Math.min(...gaps(live))).toBeGreaterThanOrEqual(495);
+});
+
 test('the default is a second between requests', async ({ start }) => {
   const live = await start({ ...data, count: 24 });
   await scrape(live.url).toArray();

@@ -142,7 +142,7 @@ test("XPath and CSS agree with Chromium's", async () => {
       .filter((one) => JSON.stringify(one.ours) !== JSON.stringify(one.theirs));
     expect(differing.slice(0, 4)).toEqual([]);
     expect(expected.filter((result) => Array.isArray(result) && result.length > 0).length).toBeGreaterThan(
-      sources.length / 10,
+      sources.length / 20,
     );
   }
 

@@ -40,7 +40,7 @@ export async function settle(
     const lastTraffic = Math.max(tap.lastActivity, since);
     const isAwaiting = (): boolean => tap.awaited.some(({ began }) => performance.now() - began < patience.call);
     if (isAwaiting() || performance.now() - lastTraffic < patience.quiet) continue;
-    const span = { from: toClock(since) - 500, to: toClock(lastTraffic) + patience.quiet, longest: patience.timer };
+    const span = { to: toClock(lastTraffic) + patience.quiet, longest: patience.timer };
     const frames = page.frames().slice(0, MAX_FRAMES);
     // A frame that is navigating cannot answer; the main frame is then busy.
     const asked = frames.map((frame) =>

@@ -4,6 +4,7 @@ import { DowserError, messageOf, RefusedError, TransientError } from '../model/e
 import {
   callOf,
   type Exchange,
+  type HttpRequest,
   LAYOUT_ATTRIBUTE,
   nameOf,
   type Snapshot,
@@ -15,7 +16,7 @@ import type { Gate } from '../politeness/gate.ts';
 import { whyItWrites } from '../politeness/read-only.ts';
 import { Backoff, withRetries } from '../politeness/retry.ts';
 import { redirectTarget, statusError } from '../politeness/status.ts';
-import { choose, press, putAside, scroll } from './in-page/actions.ts';
+import { choose, press, putAside, scroll, widenGrids } from './in-page/actions.ts';
 import { serialize } from './in-page/serialize.ts';
 import { startWatching } from './in-page/watch.ts';
 import { type BrowserOptions, launch } from './launch.ts';
@@ -43,8 +44,8 @@ export class Tab {
   #frames: Frame[] = [];
   #actedAt = 0;
   readonly #cookieLookups: Promise<void>[] = [];
-  /** One URL for each origin that has delivered data: an action must wait for their turns too. */
-  readonly #dataOrigins = new Map<string, URL>();
+  /** The calls that have delivered data: an action must wait for the turns of their hosts too. */
+  readonly #dataCalls = new Map<string, URL>();
 
   private constructor(browser: Browser, gate: Gate, tap: Tap) {
     this.#browser = browser;
@@ -114,9 +115,20 @@ export class Tab {
     return this.#act(() => this.#answered(frame.evaluate(press, index).catch(() => true)), readOnly(objection));
   }
 
-  async scroll(handle: string | undefined, toEnd: boolean): Promise<void> {
+  /** `end` goes on to the very bottom only if a step brings nothing, since each movement may load a page. */
+  async scroll(handle: string | undefined, way: 'step' | 'end' | 'top'): Promise<void> {
     const [frame, index] = this.#locate(handle ?? '0:-1');
-    await this.#act(() => this.#answered(frame.evaluate(scroll, { index, toEnd }).catch(() => undefined)));
+    const move = (one: typeof way): Promise<boolean> =>
+      this.#answered(frame.evaluate(scroll, { index, way: one }).catch(() => true));
+    await this.#act(async () => {
+      const hasChanged = await move(way === 'end' ? 'step' : way);
+      if (
+        way === 'end' &&
+        !hasChanged &&
+        !this.caused.some(({ request, kind }) => kind === 'data' && this.#isFamiliar(request))
+      )
+        await move('end');
+    });
   }
 
   async choose(handle: string, value: string, objection: Objection): Promise<void> {
@@ -158,6 +170,7 @@ export class Tab {
     const page = this.#current;
     for (let attempt = 1; ; attempt++) {
       try {
+        if (await this.#answered(page.evaluate(widenGrids))) await this.#settle(PATIENT);
         this.#frames = [];
         return { html: await this.#answered(this.#serialize(page.mainFrame())), url: page.url() };
       } catch (error) {
@@ -178,6 +191,12 @@ export class Tab {
     return this.#page;
   }
 
+  #isFamiliar(request: HttpRequest): boolean {
+    return (
+      this.#dataCalls.has(callOf(request)) || /page|offset|cursor|after|skip/i.test(request.url + (request.body ?? ''))
+    );
+  }
+
   #locate(handle: string): [Frame, number] {
     const [frame = 0, index = -1] = handle.split(':').map(Number);
     return [this.#frames[frame] ?? this.#current.mainFrame(), index];
@@ -185,7 +204,7 @@ export class Tab {
 
   async #newPage(): Promise<Page> {
     await this.#page?.context().close();
-    this.#noteDataOrigins();
+    this.#noteDataCalls();
     this.takeExchanges();
     const context = await this.#browser.newContext({
       viewport: VIEWPORT,
@@ -209,15 +228,15 @@ export class Tab {
     if (recorded && lines.length > 0) recorded.headers['set-cookie'] = lines.join('\n');
   }
 
-  #noteDataOrigins(): void {
-    for (const { kind, response } of this.exchanges.filter(wasAnswered)) {
+  #noteDataCalls(): void {
+    for (const { kind, request, response } of this.exchanges.filter(wasAnswered)) {
       const url = new URL(response.url);
-      if (kind === 'data' && response.body.length >= LEAST_DATA_BYTES) this.#dataOrigins.set(url.origin, url);
+      if (kind === 'data' && response.body.length >= LEAST_DATA_BYTES) this.#dataCalls.set(callOf(request), url);
     }
   }
 
   #act<T>(action: () => Promise<T>, objection = readOnly()): Promise<T> {
-    return this.#gate.paced(this.#address, [...this.#dataOrigins.values()], async () => {
+    return this.#gate.paced(this.#address, [...this.#dataCalls.values()], async () => {
       this.#tap.action++;
       this.#tap.acting = true;
       this.#tap.objection = objection;
@@ -233,7 +252,7 @@ export class Tab {
     await settle(this.#current, this.#tap, patience, this.#actedAt, this.#gate.signal);
     await Promise.race([Promise.all(this.#cookieLookups.splice(0)), sleep(COOKIE_TIMEOUT, undefined, { ref: false })]);
     this.#tap.acting = false;
-    this.#noteDataOrigins();
+    this.#noteDataCalls();
   }
 
   /** A page that spins never answers. */

@@ -12,6 +12,8 @@ export interface Control {
   marks: string;
   /** Where it leads, if it is a link to another address. */
   url?: string;
+  /** For a menu, the value to choose. */
+  option?: string;
   disabled: boolean;
   /** Pressing it would send a form. */
   submits: boolean;

@@ -1,6 +1,7 @@
 import { wordsOf } from '../model/names.ts';
 import { type Dom, type DomNode, isHeading, isShownText, readText, within } from './dom.ts';
 import { classTest, isMeaningful, tagOf } from './list-xpath.ts';
+import { rawText } from './node-values.ts';
 import { compileXPath, selectNodes } from './xpath.ts';
 
 /** The items of one list on one page. */
@@ -15,6 +16,7 @@ interface Slot {
   nodes: { dom: Dom; item: DomNode; node: DomNode }[];
 }
 
+const COLUMN_KEYS = ['data-label', 'data-field', 'col-id', 'tabulator-field', 'data-column-id'];
 const SAMPLE_SIZE = 100;
 const EMPHASIS = /^(?:b|i|u|em|strong|mark|sub|sup|br|wbr|abbr|code)$/;
 const PRICE = /^\D{0,6}[$€£¥₹₽₩]\s?\d|\d\s?(?:[$€£¥₹₽₩円]|zł|kr|Kč|EUR|USD|GBP|CHF)\D{0,3}$|^(?:EUR|USD|GBP|CHF) \d/;
@@ -57,19 +59,29 @@ function classChooser(samples: Sample[]): (node: DomNode) => string | undefined 
       )[0];
 }
 
-function stepTo(node: DomNode, classOf: (node: DomNode) => string | undefined): string {
+function stepTo(node: DomNode, classOf: (node: DomNode) => string | undefined, currency: string | undefined): string {
   const siblings = (node.parentNode as DomNode).children;
   if (/^t[dh]$/.test(node.nodeName)) return `*[${siblings.indexOf(node) + 1}]`;
   const name = classOf(node);
   const sameTag = siblings.filter((one) => one.nodeName === node.nodeName);
-  const twins = sameTag.filter((one) => (name ? one.classes.includes(name) : !one.attribs.class));
+  const marked = sameTag.filter((one) => (name ? one.classes.includes(name) : !one.attribs.class));
   const test = name ? classTest(name) : node.attribs.class ? '' : '[not(@class)]';
-  return `${tagOf(node)}${test}[${(test ? twins : sameTag).indexOf(node) + 1}]`;
+  const twins = test ? marked : sameTag;
+  // Among look-alikes a price is known by its sign, so that a record without one does not shift the others.
+  const isPrice = (one: DomNode): boolean => currency !== undefined && rawText(one).includes(currency);
+  const isAmongPrices = currency && node.children.length === 0 && !name && !isHeading(node) && node.nodeName !== 'a';
+  if (!isAmongPrices) return `${tagOf(node)}${test}[${twins.indexOf(node) + 1}]`;
+  const sign = isPrice(node) ? `contains(., '${currency}')` : `not(contains(., '${currency}'))`;
+  return `${tagOf(node)}${test}[${sign}][${twins.filter((one) => isPrice(one) === isPrice(node)).indexOf(node) + 1}]`;
 }
 
 function slotsOf(samples: Sample[]): Slot[] {
   const slots = new Map<string, Slot>();
   const classOf = classChooser(samples);
+  const items = samples.flatMap((sample) => sample.items);
+  const sign = items.map((item) => /\p{Sc}/u.exec(rawText(item))?.[0]).find(Boolean);
+  const currency =
+    sign && items.filter((item) => rawText(item).includes(sign)).length > items.length / 2 ? sign : undefined;
   const visit = (dom: Dom, item: DomNode, node: DomNode, steps: string[], taken: boolean): void => {
     const add = (attribute?: string): void => {
       const key = `${steps.join('/')}@${attribute}`;
@@ -87,10 +99,10 @@ function slotsOf(samples: Sample[]): Slot[] {
     for (const child of node.children) {
       if (child.hidden || child.nodeName === 'svg') continue;
       const isPart = taken || isWhole || (takes && node !== item && EMPHASIS.test(child.nodeName));
-      visit(dom, item, child, [...steps, stepTo(child, classOf)], isPart);
+      visit(dom, item, child, [...steps, stepTo(child, classOf, currency)], isPart);
     }
   };
-  for (const { items } of samples) for (const item of items) visit(item.dom, item, item, [], false);
+  for (const item of items) visit(item.dom, item, item, [], false);
   return [...slots.values()];
 }
 
@@ -123,7 +135,11 @@ function xpathsOf({ steps, attribute, nodes }: Slot, samples: Sample[]): [xpath:
 
 /** The heading of the table column that a cell stands in. */
 export function columnName(dom: Dom, cell: DomNode): string | undefined {
-  const table = cell.closest((node) => node.nodeName === 'table');
+  // A table with a fixed header keeps that in a table of its own, just before.
+  const own = cell.closest((node) => node.nodeName === 'table');
+  const table = own?.children.some(({ nodeName }) => nodeName === 'thead')
+    ? own
+    : (own?.parentNode?.closest((node) => within(dom, node).some(({ nodeName }) => nodeName === 'th')) ?? own);
   const row = cell.parentNode as DomNode;
   const header = (table ? within(dom, table) : []).findLast(
     (node) =>
@@ -147,7 +163,8 @@ function nameOf({ attribute, nodes }: Slot): string {
   const inItem = (test: (one: DomNode) => boolean): DomNode | undefined =>
     node.closest((one) => one !== item && item.contains(one) && test(one));
   const cell = inItem((one) => one.parentNode === item && /^t[dh]$/.test(one.nodeName));
-  const column = cell && columnName(dom, cell);
+  const keyed = inItem((one) => COLUMN_KEYS.some((name) => one.attribs[name]));
+  const column = (cell && columnName(dom, cell)) || COLUMN_KEYS.map((name) => keyed?.attribs[name]).find(Boolean);
   const kind = attribute && { href: 'url', datetime: 'date' }[attribute];
   if (attribute) return column ? `${column} ${kind ?? 'image'}` : (kind ?? 'image');
   const label = node.previousSibling && readText(dom, node.previousSibling);

@@ -1,6 +1,16 @@
 import { asInteger, asText, isObject, isScalar, type Json, type Scalar } from '../model/json.ts';
 import { CURSOR_NAME, wordsOf } from '../model/names.ts';
-import { containerOf, formatPath, isListOfOne, membersOf, selectOne, tryParsePath } from '../model/path.ts';
+import {
+  containerOf,
+  formatPath,
+  isListOfOne,
+  membersOf,
+  type Path,
+  type Step,
+  selectOne,
+  takes,
+  tryParsePath,
+} from '../model/path.ts';
 import type { Payload } from './payload.ts';
 import { isBlank, linkHeader, type Reference } from './reference.ts';
 import type { RecordsSpec } from './spec.ts';
@@ -31,7 +41,7 @@ export function factsOf(payload: Payload, spec: RecordsSpec): Fact[] {
   const recordsPath = tryParsePath(spec.path);
   const facts: Fact[] = [];
   const container = containerOf(recordsPath ?? []);
-  const visit = (value: Json, path: (string | number)[], closeness: number): void => {
+  const visit = (value: Json, path: Path, closeness: number): void => {
     const isOnTheWay = closeness === path.length;
     if (facts.length >= MAX_FACTS || (isOnTheWay && path.length === container.length)) return;
     if (!isOnTheWay && isScalar(value)) {
@@ -44,15 +54,18 @@ export function factsOf(payload: Payload, spec: RecordsSpec): Fact[] {
     const isOtherList = holdsAList(value) || (Array.isArray(value) && members.length > 6);
     if (!isOnTheWay && (isOtherList || path.length - closeness > MAX_DETOUR)) return;
     for (const [key, member] of members) {
-      const staysOnTheWay = isOnTheWay && key === container[path.length];
-      visit(member, [...path, key], staysOnTheWay ? closeness + 1 : closeness);
+      const staysOnTheWay = isOnTheWay && takes(container[path.length], key, member);
+      visit(
+        member,
+        [...path, staysOnTheWay ? (container[path.length] as Step) : key],
+        staysOnTheWay ? closeness + 1 : closeness,
+      );
     }
   };
   if (recordsPath && payload.json !== undefined) visit(payload.json, [], 0);
   for (const edge of spec.having === undefined ? [] : [0, -1]) {
     const note = selectOne(payload.json, [...container, edge]);
-    if (isObject(note) && !(`${spec.having}` in note))
-      visit(note, [...container, edge] as (string | number)[], container.length);
+    if (isObject(note) && !(`${spec.having}` in note)) visit(note, [...container, edge], container.length);
   }
   const { headers } = payload.response;
   for (const [name, value] of Object.entries(headers)) {

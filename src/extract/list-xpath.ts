@@ -1,4 +1,4 @@
-import { type Dom, type DomNode, ELEMENT, within } from './dom.ts';
+import { type Dom, type DomNode, ELEMENT, isHeading, within } from './dom.ts';
 import { quoted, selectNodes } from './xpath.ts';
 
 export const PASSING_STATE =
@@ -37,15 +37,28 @@ function sharedMark(nodes: DomNode[]): string {
 /** Predicates that could tell the items from their neighbours, those that assume least first. */
 function refinements(items: DomNode[]): string[] {
   const [first] = items as [DomNode];
+  const ours = new Set(items.flatMap((item) => item.classes));
+  const neighbours = [...new Set(items.map(({ parentNode }) => parentNode as DomNode))].flatMap(
+    ({ children }) => children,
+  );
+  const foreign = [
+    ...new Set(neighbours.filter(({ nodeName }) => nodeName === first.nodeName).flatMap((node) => node.classes)),
+  ].filter((name) => !ours.has(name) && !/\d/.test(name));
   const classes = first.classes.filter((name) => items.every((item) => item.classes.includes(name)));
   const parts = [...new Set(first.children.map(tagOf))].filter((tag) =>
     items.every((item) => item.children.some((child) => tagOf(child) === tag)),
   );
+  const classesIn = (node: DomNode): string[] => within(node.dom, node).flatMap((one) => one.classes);
+  const ourParts = new Set(items.slice(0, 60).flatMap(classesIn));
+  const inner = [...new Set(neighbours.slice(0, 60).flatMap(classesIn))].filter((name) => !ourParts.has(name));
   const fewest = items.reduce((least, item) => Math.min(least, item.children.length), Infinity);
   const tests = [
+    ...foreign.slice(0, 6).map((name) => `[not(has-class(${quoted(name)}))]`),
     ...classes.map(classTest),
     ...parts.map((tag) => `[${tag}]`),
+    ...inner.slice(0, 4).map((name) => `[not(.//*${classTest(name)})]`),
     `[count(*) > ${Math.floor(fewest / 2)}]`,
+    '[position() mod 2 = 1]',
   ];
   return first.nodeName === 'tr' ? ['[td]', ...tests.map((test) => `[td]${test}`)] : ['', ...tests];
 }
@@ -72,8 +85,37 @@ export function shownItems(xpath: Parameters<typeof selectNodes>[0], dom: Dom): 
   return selectNodes(xpath, dom.root).filter((node) => !node.hidden);
 }
 
-/** A short XPath that selects these items, and as little else as can be. */
+/** A short XPath that selects these items and as little else as can be, but would also take their kin on a later page. */
 export function xpathOfList(dom: Dom, items: DomNode[]): string {
+  const narrow = narrowXPath(dom, items);
+  const [first] = items as [DomNode];
+  const [mark, wanted] = [sharedMark(items), new Set(items)];
+  const isExact = (xpath: string): boolean =>
+    shownItems(xpath, dom).every((node) => wanted.has(node) || !node.firstChild);
+  const at = narrow.lastIndexOf(`/${tagOf(first)}${mark}`);
+  if (!mark || at <= 0 || first.nodeName === 'tr') return narrow;
+  // A later page may put some records in a box of their own, or give the sold-out ones another class.
+  const refinement = narrow.slice(at + 1 + tagOf(first).length + mark.length);
+  const anywhere = `${first.closest(({ nodeName }) => nodeName === 'main') ? '//main' : ''}/${narrow.slice(at)}`;
+  const heading = within(dom, first).find(isHeading)?.nodeName;
+  const parts = first.children.map((child) => items.map((item) => item.children[child.place] ?? item));
+  const part = parts.find(
+    (nodes) => nodes.every(({ nodeName }) => nodeName === nodes[0]?.nodeName) && sharedMark(nodes),
+  );
+  const telling = heading ? `.//${heading}` : part && tagOf(part[0] as DomNode) + sharedMark(part);
+  const alike = telling && `${narrow.slice(0, at)}/${tagOf(first)}[${telling}]${refinement}`;
+  const isDistinctive = !/^\[has-class\('(?:row|col|flex|grid|item|box)'/.test(mark);
+  return [isDistinctive && isExact(anywhere) ? anywhere : narrow, alike && isExact(alike) && alike]
+    .filter(Boolean)
+    .join(' | ');
+}
+
+/** An XPath for elements like these, wherever they stand. */
+export function looseXPath(items: DomNode[]): string {
+  return `//${tagOf(items[0] as DomNode)}${sharedMark(items)}`;
+}
+
+function narrowXPath(dom: Dom, items: DomNode[]): string {
   const own = tagOf(items[0] as DomNode) + sharedMark(items);
   const steps = stepsUp(items);
   // A path begins at an element that has a name, so that look-alikes elsewhere on a later page stay out.

@@ -10,6 +10,9 @@ import type { RecordsSpec } from './spec.ts';
 import { compileTableSelector, readTable } from './table.ts';
 import { compileXPath } from './xpath.ts';
 
+const TRACKING =
+  /(?<=[?&])(?:utm_\w+|pos|position|rank|qid|ref|sr|sid|src|from|page|(?:search|query|click|tracking)_?id)=[^&#]*/gi;
+
 /** Something that the selector matched. */
 interface Match {
   /** What its fields are relative to. */
@@ -31,6 +34,19 @@ function rowsAround(nodes: DomNode[]): DomNode[] {
       element
     );
   });
+}
+
+/** Leaves out look-alikes in a side column or under "You may also like", unless that is where the list is. */
+function inMainPart(nodes: DomNode[]): DomNode[] {
+  if (new Set(nodes.map(({ parentNode }) => parentNode)).size < 2) return nodes;
+  const text = new PageText((nodes[0] as DomNode).dom);
+  const main = nodes.filter((node) => text.prominenceOf(node) > SURROUNDINGS);
+  return main.length > 0 ? main : nodes;
+}
+
+/** A link without the parameters that only say where it was clicked. */
+function untracked(text: string): string {
+  return /^https?:\S+$/.test(text) ? text.replace(TRACKING, '') : text;
 }
 
 /** Takes records from HTML or XML by XPath, CSS or a table's layout. */
@@ -81,7 +97,7 @@ export class MarkupReader {
     return ({ root }) => {
       const found = select(root);
       if (!Array.isArray(found)) return found === '' ? [] : [{ item: found, row: root }];
-      const nodes = visible ? found.filter(({ hidden }) => !hidden) : found;
+      const nodes = visible ? inMainPart(found.filter(({ hidden }) => !hidden)) : found;
       const [items, rows] = [siblings ? asUnits(nodes) : nodes, visible ? nodes : rowsAround(nodes)];
       return items.map((item, index) => ({ item, row: rows[index] as DomNode }));
     };
@@ -132,7 +148,9 @@ export class MarkupReader {
     const record = objectFrom(entries);
     // With `rest`, the fields already hold all that the element says.
     const links = (): string[] => [unit, ...inside].flatMap(({ attribs }) => attribs.href ?? []);
-    const whole = this.#spec.rest ? record : { record, text: readText(unit.dom, unit), links: links() };
+    const plain = (): JsonObject =>
+      objectFrom(entries.map(([name, value]) => [name, typeof value === 'string' ? untracked(value) : value]));
+    const whole = this.#spec.rest ? plain() : { record, text: readText(unit.dom, unit), links: links() };
     return withLineage(record, { whole, base: scope.base, misfits: scope.misfits });
   }
 }

@@ -1,5 +1,6 @@
 import type { Control } from './controls.ts';
 import type { DomNode } from './dom.ts';
+import { rawText } from './node-values.ts';
 import type { PageText } from './page-text.ts';
 
 /** How a recipe calls a pager that is a row of page numbers. */
@@ -37,8 +38,12 @@ function oddOneOut(numbers: Numbered[]): Numbered | undefined {
   return unique.length === 1 ? unique[0] : undefined;
 }
 
-/** In a row of page numbers, the control for the page after the current one. */
-export function followingNumber(text: PageText, controls: Control[], assumed?: number): Control | undefined {
+/** In a row of page numbers, the control for the page after the current one, and whether that one is marked as such. */
+export function followingNumber(
+  text: PageText,
+  controls: Control[],
+  assumed?: number,
+): { control: Control; isMarked: boolean } | undefined {
   const numberedControls = controls.filter(({ label }) => /^\d{1,6}$/.test(label));
   const rows = new Set(numberedControls.map(({ node }) => node.closest((one) => text.countIn(one) > 1)));
   for (const row of [...rows].reverse()) {
@@ -56,13 +61,33 @@ export function followingNumber(text: PageText, controls: Control[], assumed?: n
     const current = (marked.length === 1 ? marked[0] : oddOneOut(numbers))?.number ?? assumed;
     if (current === undefined) continue;
     const next = numbers.find(({ number }) => number === current + 1)?.control;
-    if (next) return next;
+    if (next) return { control: next, isMarked: marked.length === 1 };
     // A pager that shows ten numbers at a time goes on through its dots.
     const here = numbers.find(({ number }) => number === current)?.node;
     const dots = controls.find(
       ({ label, node }) => /^(?:…|\.{3})$/.test(label) && row.contains(node) && here && node.order > here.order,
     );
-    if (dots) return dots;
+    if (dots) return { control: dots, isMarked: false };
+  }
+  return undefined;
+}
+
+/** A menu of page numbers, set to choose the page after its current one. */
+export function pageMenu({ dom }: PageText, isNear: (node: DomNode) => boolean): Control | undefined {
+  for (const node of dom.nodes.filter(({ nodeName, hidden }) => nodeName === 'select' && !hidden)) {
+    const options = node.children.filter(({ nodeName }) => nodeName === 'option');
+    const counts =
+      options.length > 1 && options.every((option, index) => /\d+/.exec(rawText(option))?.[0] === `${index + 1}`);
+    if (!counts || !isNear(node)) continue;
+    const next =
+      options[
+        Math.max(
+          0,
+          options.findIndex(({ layout }) => layout.includes('chosen')),
+        ) + 1
+      ];
+    const option = next && (next.attribs.value ?? rawText(next).trim());
+    return { node, option, label: '', spoken: '', marks: '', disabled: !next, submits: false };
   }
   return undefined;
 }

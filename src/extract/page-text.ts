@@ -1,6 +1,6 @@
 import { wordsOf } from '../model/names.ts';
 import { consentOverlays } from './consent.ts';
-import { type Dom, type DomNode, ELEMENT, fold, isHeading, isShownText, readText } from './dom.ts';
+import { type Dom, type DomNode, ELEMENT, fold, isHeading, isShownText, readText, within } from './dom.ts';
 import { ASIDE_HEADING } from './vocabulary.ts';
 
 /** A run of visible text, and how much it counts as what the page is about. */
@@ -13,6 +13,7 @@ export interface Piece {
 /** How prominent a part of the page is. Lists at or below `SURROUNDINGS` are never the main one. */
 export const SURROUNDINGS = 0.1;
 const MARGIN = 0.4;
+const LONGEST_MENU = 40;
 // A long paragraph counts no more than a title, or prose would outweigh any list.
 const LONGEST_COUNTED = 80;
 
@@ -79,6 +80,34 @@ export class PageText {
     return this.#prominence[node.order] as number;
   }
 
+  /** Whether an element holds nothing but a few short links. */
+  isMenu(node: DomNode): boolean {
+    const pieces =
+      this.countIn(node) <= LONGEST_MENU ? this.piecesIn(node).filter(({ text }) => /\p{L}/u.test(text)) : [];
+    const links = pieces.map(
+      (piece) =>
+        piece.text.length <= 24 && !/\d/.test(piece.text) && piece.node.closest(({ nodeName }) => nodeName === 'a'),
+    );
+    return new Set(links.filter(Boolean)).size >= Math.max(3, pieces.length * 0.75);
+  }
+
+  /** Whether the main part of the page says something. */
+  says(words: RegExp): boolean {
+    return this.pieces.some(
+      ({ node, text }) => text.length < 160 && this.prominenceOf(node) > SURROUNDINGS && words.test(text),
+    );
+  }
+
+  /** The main part of the page shows placeholders for something that is still to come. */
+  get isWaiting(): boolean {
+    const isPlaceholder = ({ attribs }: DomNode): boolean =>
+      attribs['aria-busy'] === 'true' || /skeleton|shimmer|spinner/i.test(attribs.class ?? '');
+    return (
+      this.says(/^loading\W*$/) ||
+      this.dom.nodes.some((node) => !node.hidden && isPlaceholder(node) && this.prominenceOf(node) > SURROUNDINGS)
+    );
+  }
+
   /** The main part of the page shows a map or a chart. */
   get showsGraphic(): boolean {
     return this.dom.nodes.some(
@@ -92,6 +121,14 @@ export class PageText {
 
   #range(node: DomNode): [number, number] {
     return [this.#piecesBefore[node.order] as number, this.#piecesBefore[node.end + 1] as number];
+  }
+
+  #isAtTheEdge(node: DomNode, title: DomNode | undefined): boolean {
+    const [from, to] = this.#range(node);
+    return (
+      !(title && node.contains(title)) &&
+      (node.end < (title?.order ?? 0) || (from <= 2 && !title) || to >= this.pieces.length - 2)
+    );
   }
 
   #lower(from: number, to: number, level: number): void {
@@ -119,10 +156,14 @@ export class PageText {
         !isWrapper &&
         (SURROUNDING_NAME.test(wordsOf(`${id} ${classes}`)) ||
           [id, ...node.classes].some((name) => PAGE_HEADER.test(name)));
+      // Some grid libraries call themselves complementary.
+      if (role === 'complementary' && within(this.dom, node).some(({ attribs }) => attribs.role === 'grid')) continue;
       if (/^(?:nav|select|dialog)$/.test(node.nodeName) || isPagePart || SURROUNDING_ROLE.test(role)) {
         this.#lower(node.order, node.end, SURROUNDINGS);
       } else if (node.nodeName === 'aside' || isNamed) {
         this.#lower(node.order, node.end, node.nodeName === 'aside' ? asideLevel : MARGIN / 2);
+      } else if (!main?.contains(node) && this.#isAtTheEdge(node, title) && this.isMenu(node)) {
+        this.#lower(node.order, node.end, SURROUNDINGS);
       } else if (node.layout.includes('side')) {
         this.#lower(node.order, node.end, MARGIN);
       } else if (isHeading(node) && node !== title) {

@@ -5,7 +5,7 @@ import { changedLeaves, differences, labelOf } from '../model/request-tree.ts';
 import { looksOpaque } from '../model/secrets.ts';
 import { type Control, controlsOf } from './controls.ts';
 import { absolute, type DomNode, isHeading } from './dom.ts';
-import { followingNumber, NUMBERS } from './page-numbers.ts';
+import { followingNumber, NUMBERS, pageMenu } from './page-numbers.ts';
 import type { PageText } from './page-text.ts';
 import * as words from './vocabulary.ts';
 
@@ -31,7 +31,7 @@ const ADJOINING = 3;
 const NEXT_MARK = /\bnext\b|\b(?:load|show|view) more\b|\b(?:chevron|arrow|angle|caret) (?:right|forward)\b/;
 const PREVIOUS_MARK = /\bprev(?:ious)?\b|\b(?:chevron|arrow|angle|caret) (?:left|back)\b|\bnavigate before\b/;
 const EDGE_MARK = /\b(?:first|last|double|top)\b/;
-const SLIDER_MARK = /carousel|slider|swiper|slick|gallery|calendar|datepicker/i;
+const SLIDER_MARK = /carousel|slider|swiper|slick|gallery|calendar|datepicker|leaflet-|mapbox|maplibre|gm-style/i;
 
 function wordsIn(text: string): string[] {
   return text.toLowerCase().match(/[\p{L}\p{M}]+/gu) ?? [];
@@ -64,6 +64,7 @@ function pointsBack(control: Control): boolean {
 /** How plainly a control says "next", from 0 to 1. */
 function clarity(control: Control): number {
   if (/\bnext\b/.test(control.node.attribs.rel ?? '')) return 1;
+  if (texts(control).some((text) => /\d+ (?:pages|seiten|páginas|页)|jump|skip/i.test(text))) return -1;
   if (texts(control).some((text) => says(text, words.NEXT_WORD, words.NEXT_PHRASE))) return 0.9;
   const isEdge = texts(control).some((text) => wordsIn(text).some((word) => words.EDGE_WORD.test(word)));
   if (isEdge || /^\d+$/.test(control.label)) return -1;
@@ -126,7 +127,7 @@ interface Placed {
 }
 
 function controlsNear(text: PageText, items: DomNode[]): Placed[] {
-  const [first, last] = [items[0], items.at(-1)];
+  const [first] = items;
   const itemSet = new Set(items);
   const isApart = (node: DomNode): boolean =>
     text.prominenceOf(node) > 0 &&
@@ -135,17 +136,20 @@ function controlsNear(text: PageText, items: DomNode[]): Placed[] {
     );
   return controlsOf(text.dom, isApart)
     .filter((control) => !isHarmful(control))
-    .map((control) => {
-      if (!first || !last) return { control, gap: NEAR, isAfter: true };
-      const isAfter = control.node.order > first.order;
-      const between = isAfter ? text.piecesBetween(last, control.node) : text.piecesBetween(control.node, first);
-      const worded = between.filter(({ node, text: one }) => /\p{L}/u.test(one) && !node.closest(isTableHeadOrMenu));
-      return { control, gap: worded.length, isAfter };
-    });
+    .map((control) => ({ control, ...gapTo(text, items, control.node) }));
 }
 
-function isTableHeadOrMenu({ nodeName }: DomNode): boolean {
-  return nodeName === 'select' || nodeName === 'thead' || nodeName === 'tfoot';
+function gapTo(text: PageText, items: DomNode[], target: DomNode): Omit<Placed, 'control'> {
+  const [first, last] = [items[0], items.at(-1)];
+  if (!first || !last) return { gap: NEAR, isAfter: true };
+  const isAfter = target.order > first.order;
+  const between = isAfter ? text.piecesBetween(last, target) : text.piecesBetween(target, first);
+  const worded = between.filter(({ node, text: one }) => /\p{L}/u.test(one) && !node.closest(isTableHeadOrMenu));
+  return { gap: worded.length, isAfter };
+}
+
+function isTableHeadOrMenu({ nodeName, attribs }: DomNode): boolean {
+  return /^(?:select|thead|tfoot)$/.test(nodeName) || attribs.role === 'columnheader';
 }
 
 /** The controls that may bring the page after these items, likeliest first. Disabled ones are included. */
@@ -173,7 +177,16 @@ export function findPagers(text: PageText, items: DomNode[], { known, page }: Pa
     near.filter(({ control, gap }) => gap <= FAR && stays(control)).map(({ control }) => control),
     page,
   );
-  if (numbered) rated.push({ control: numbered, name: NUMBERS, sure: true, rating: known === NUMBERS ? 2 : 0.65 });
+  // Beside a row of numbers, "Next" may jump to the next block of them.
+  const isSameAsNext =
+    numbered?.control.url && rated.some(({ control, sure }) => sure && control.url === numbered.control.url);
+  const trust = numbered?.isMarked && !isSameAsNext ? 3 : known === NUMBERS ? 2 : 0.65;
+  if (numbered) rated.push({ control: numbered.control, name: NUMBERS, sure: true, rating: trust });
+  const menu = pageMenu(
+    text,
+    (node) => !items.some((item) => item.contains(node)) && gapTo(text, items, node).gap <= ADJOINING * 2,
+  );
+  if (menu) rated.push({ control: menu, name: 'page menu', sure: true, rating: known === 'page menu' ? 2 : 0.45 });
   return rated.sort((a, b) => b.rating - a.rating).map(({ control, name, sure }) => ({ control, name, sure }));
 }
 
@@ -184,7 +197,7 @@ export function findWayBack(text: PageText, items: DomNode[]): Control | undefin
   );
   const controls = near.map(({ control }) => control);
   const back = controls.findLast((control) => pointsBack(control) && !/^back$/i.test(control.label));
-  const isPastFirst = Number(followingNumber(text, controls)?.label) > 2;
+  const isPastFirst = Number(followingNumber(text, controls)?.control.label) > 2;
   return (back || isPastFirst ? controls.find(({ label }) => label === '1') : undefined) ?? back;
 }
 

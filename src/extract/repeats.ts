@@ -13,7 +13,11 @@ export interface DomList {
 
 const NEVER_A_RECORD = /^(?:t[dh]|thead|tfoot|option|label|h[1-6]|br|form|fieldset|head|body)$/;
 const ALWAYS_ALIKE = /^(?:li|article)$/;
+// Advertisements and the headings of groups stand among the records, and are built much like them.
+const INTERLOPER =
+  /^(?:is-|\w+--)?(?:ads?|advert\w*|sponsored)$|(?:^|[-_])(?:group|header|divider|separator)(?:-row)?$/i;
 const MAX_KINDS = 30;
+const ALTERNATION_BONUS = 1.5;
 const MOST_SIBLINGS = 8;
 const SHAPE_DEPTH = 5;
 const LEAST_SHARE = 0.12;
@@ -40,6 +44,11 @@ class ListFinder {
       if (kind.length < 2) continue;
       if (parents.length === 1 || this.#areCousinRecords(kind, parents)) this.#consider(kind);
       if (parents.length === 1 && kind.length >= 3 && kind.length < children.length) this.#considerRuns(kind);
+      if (parents.length === 1 && this.#alternates(kind))
+        this.#considerRuns(
+          kind.filter((_, index) => index % 2 === 0),
+          ALTERNATION_BONUS,
+        );
       if (!this.#areSeparateSections(kind)) this.explore(kind);
     }
   }
@@ -136,8 +145,27 @@ class ListFinder {
     return sum / (sample.length - 1);
   }
 
+  /** Whether rows of two builds take turns, as a title row and a row of details do. Stripes differ only in colour. */
+  #alternates(kind: DomNode[]): boolean {
+    const builds = kind
+      .slice(0, 40)
+      .map((node) =>
+        node.children.map((child) => `${child.nodeName}.${child.classes}${this.#text.countIn(child) > 1}`).join(),
+      );
+    const [even, odd] = [0, 1].map((parity) => builds.filter((_, index) => index % 2 === parity)) as [
+      string[],
+      string[],
+    ];
+    return (
+      kind.length >= 6 &&
+      new Set(even).size <= 2 &&
+      new Set(odd).size <= 2 &&
+      !even.some((build) => odd.includes(build))
+    );
+  }
+
   /** Elements that each begin a run of other siblings: a term and its definition, or a title row and a row of details. */
-  #considerRuns(starts: DomNode[]): void {
+  #considerRuns(starts: DomNode[], factor = 0.95): void {
     const text = this.#text;
     const [first] = starts as [DomNode];
     const runs = runsFrom(starts).map((run) => run.filter((node) => text.countIn(node) > 0));
@@ -164,19 +192,24 @@ class ListFinder {
       return;
     const weights = runs.map((run) => run.reduce((sum, node) => sum + text.weightOf(node), 0));
     const parts = tails.flat().reduce((sum, node) => sum + text.countIn(node), 0) / tails.length + text.countIn(first);
-    this.found.push({ items: starts, siblings: true, score: scoreOf(weights, parts, this.#likeness(starts)) * 0.95 });
+    this.found.push({ items: starts, siblings: true, score: scoreOf(weights, parts, this.#likeness(starts)) * factor });
   }
 
   #consider(kind: DomNode[]): void {
     const text = this.#text;
     const highest = kind.reduce((most, item) => Math.max(most, text.prominenceOf(item)), 0);
-    const items = kind.filter((item) => highest <= SURROUNDINGS || text.prominenceOf(item) > SURROUNDINGS);
+    const interlopers = new Set(kind.filter(({ classes }) => classes.some((name) => INTERLOPER.test(name))));
+    const isKept = (item: DomNode): boolean => !interlopers.has(item) || interlopers.size > kind.length / 3;
+    const items = kind.filter(
+      (item) => isKept(item) && (highest <= SURROUNDINGS || text.prominenceOf(item) > SURROUNDINGS),
+    );
     const first = items[0] as DomNode;
     if (items.length < 2 || NEVER_A_RECORD.test(first.nodeName)) return;
     const sample = items.slice(0, 40);
     const parts = sample.reduce((sum, item) => sum + text.countIn(item), 0) / sample.length;
     const isProse = /^(?:p|span|b|i|em|strong|code|pre)$/.test(first.nodeName) && !sample.every(startsWithElement);
     const labels = sample.map((item) => textOfItem(text, item));
+    if (sample.length <= 6 && sample.filter((item) => text.isMenu(item)).length >= sample.length / 2) return;
     if (isProse || (parts < 2 && items.length < 3)) return;
     if (new Set(labels).size < 2 || labels.every((label) => label.length <= 3)) return;
     const weights = items.map((item) => text.weightOf(item));

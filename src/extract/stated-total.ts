@@ -1,6 +1,6 @@
 import type { DomNode } from './dom.ts';
-import { type PageText, SURROUNDINGS } from './page-text.ts';
-import { RESULTS_WORD } from './vocabulary.ts';
+import { type PageText, type Piece, SURROUNDINGS } from './page-text.ts';
+import { FOUND_WORD, RESULTS_WORD } from './vocabulary.ts';
 
 const REACH = 25;
 const COUNT = String.raw`(\d{1,3}(?:\.\d{3})+|\d+)`;
@@ -9,7 +9,7 @@ const RANGE = new RegExp(
   'gu',
 );
 const COUNTED = new RegExp(
-  String.raw`(?<![\d.,])${COUNT} ?(?:${RESULTS_WORD.source})(?!\p{L})(?! ?(?:per|/|pro|par|por|a) )`,
+  String.raw`(?<![\d.,])${COUNT} ?(?:${RESULTS_WORD.source}|\p{L}+ (?:\p{L}+ )?(?:${FOUND_WORD.source}))(?!\p{L})(?! ?(?:per|/|pro|par|por|a) )`,
   'giu',
 );
 const INEXACT =
@@ -29,7 +29,8 @@ export function statedTotal(text: PageText, items: DomNode[]): number | undefine
     .map((piece) => piece.text)
     .join(' ')
     .matchAll(RANGE)) {
-    if (whole(to) - whole(from) + 1 === items.length && whole(total) >= whole(to)) return whole(total);
+    if (whole(to) - whole(from) + 1 >= items.length && whole(from) >= 1 && whole(total) >= whole(to))
+      return whole(total);
   }
   const main = around
     .filter(({ node }) => text.prominenceOf(node) > SURROUNDINGS)
@@ -40,4 +41,26 @@ export function statedTotal(text: PageText, items: DomNode[]): number | undefine
     .map(([, total]) => whole(total))
     .filter((total) => total >= items.length);
   return new Set(counts).size === 1 ? counts[0] : undefined;
+}
+
+/** Whether the page says that it is not the last: "Page 1 of 5". */
+export function statesLaterPages({ pieces }: PageText): boolean {
+  const [, page, pages] =
+    /\b(?:page|seite|p[aá]gina|sida|side|strona) (\d+) ?(?:\/|\p{L}{1,4}) ?(\d+)/u.exec(
+      pieces.map(({ text }) => text).join(' '),
+    ) ?? [];
+  return Number(page) < Number(pages);
+}
+
+/** The letter that a page shows, where its list is cut up by an index of letters. */
+export function shownLetter({ pieces }: PageText): string | undefined {
+  const letters = pieces.filter(({ text }) => /^\p{L}$/u.test(text));
+  const row = letters.filter(({ text }, index) => index === 0 || text > (letters[index - 1]?.text ?? ''));
+  const isCurrent = ({ node }: Piece): boolean =>
+    !node.closest(({ nodeName }) => nodeName === 'a') ||
+    node.parentNode?.classes.some((name) => /active|current|selected/.test(name)) === true;
+  const current = row.filter(isCurrent);
+  return row.length >= 5 && row.length === letters.length && current.length === 1 && current[0] === row[0]
+    ? current[0]?.text.toUpperCase()
+    : undefined;
 }

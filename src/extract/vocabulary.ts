@@ -55,7 +55,7 @@ export const HARMFUL = new RegExp(
 
 /** Headings over lists that are not what the page is about. */
 export const ASIDE_HEADING =
-  /you (?:may|might)|also (?:like|bought|viewed)|related|recommend|recently viewed|similar|sponsored|gefallen|empfehl|ähnliche|aimere[zr]|similaires|recommand|te (?:puede|podría)|relacionad|recomend|potrebbe|correlati|consigliat|gerelateerd|aanbevolen|podobne|polecane|похожие|рекоменд|おすすめ|関連|推荐|推薦|추천/iu;
+  /you (?:may|might)|popular (?:right )?now|trending now|also (?:like|bought|viewed)|related|recommend|recently viewed|similar|sponsored|gefallen|empfehl|ähnliche|aimere[zr]|similaires|recommand|te (?:puede|podría)|relacionad|recomend|potrebbe|correlati|consigliat|gerelateerd|aanbevolen|podobne|polecane|похожие|рекоменд|おすすめ|関連|推荐|推薦|추천/iu;
 
 export const NOTHING_FOUND =
   /\b(?:no|0|zero) (?:\p{L}+ )?(?:results?|match|items?|records?|entries|data|hits|\p{L}+ (?:found|yet|available))|nothing (?:found|here|to show|match)|keine (?:\p{L}+ )?(?:ergebnis|treffer|einträge|gefunden)|aucune? |sin resultados|no se encontr|no hay |nenhum|nessun|geen (?:\p{L}+ )?(?:resultat|gevonden)|inga (?:resultat|träffar)|brak wyników|не найден|見つかりません|没有找到|暂无|없습니다/iu;
@@ -65,3 +65,8 @@ export const RESULTS_WORD =
 
 export const CHALLENGE =
   /captcha|verify (?:that )?you are (?:a )?human|are you a robot|checking your browser|just a moment|access denied|unusual traffic|attention required|you have been blocked/i;
+
+export const FOUND_WORD = /found|gefunden|trouvée?s|encontrad[oa]s|trovat[ei]|gevonden|hittade|in total|insgesamt/u;
+
+export const TROUBLE =
+  /went wrong|\berror\b|try again|failed|unavailable|could ?n.t load|fehler|erneut versuch|erreur|réessay|int[eé]ntalo|errore|ошибк|エラー|错误|오류/iu;

@@ -5,7 +5,7 @@ import { Pattern } from './pattern.ts';
 import { type Context, type Expression, engine, type Value } from './xpath-engine.ts';
 
 const STANDARD =
-  'last position count id local-name namespace-uri name string concat starts-with contains substring-before substring-after substring string-length normalize-space translate boolean not true false number sum floor ceiling round text node comment processing-instruction and or div mod'.split(
+  'last position count id namespace-uri name string concat starts-with contains substring-before substring-after substring string-length normalize-space translate boolean not true false number sum floor ceiling round text node comment processing-instruction and or div mod'.split(
     ' ',
   );
 const AXIS =
@@ -25,6 +25,9 @@ function functionsFor(
       if (!patterns.has(source)) patterns.set(source, new Pattern(source));
       return patterns.get(source)?.test(text(value));
     },
+    // The engine would name text and comments as the DOM does.
+    'local-name': ({ contextNode }, nodes) =>
+      (nodes ? (nodes as unknown as { first(): DomNode | null }).first() : contextNode)?.localName ?? '',
     lang({ contextNode }, wanted) {
       const holder = (contextNode.ownerElement ?? contextNode).closest(({ attribs }) => 'xml:lang' in attribs);
       return `${holder?.attribs['xml:lang']}-`.toLowerCase().startsWith(`${text(wanted).toLowerCase()}-`);

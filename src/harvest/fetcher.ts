@@ -1,11 +1,15 @@
 import { complaintIn } from '../extract/envelope.ts';
+import { PageText } from '../extract/page-text.ts';
 import { Payload } from '../extract/payload.ts';
 import { RecordReader } from '../extract/records.ts';
 import { type RecordsSpec, selectorOf } from '../extract/spec.ts';
+import { TROUBLE } from '../extract/vocabulary.ts';
 import { whatWall } from '../extract/walls.ts';
 import { DowserError, RefusedError, UsageError } from '../model/errors.ts';
 import { isObject } from '../model/json.ts';
+import { counted } from '../model/log.ts';
 import { type HttpRequest, type HttpResponse, nameOf, succeeded } from '../model/observation.ts';
+import { selectAll, tryParsePath } from '../model/path.ts';
 import type { Gate } from '../politeness/gate.ts';
 import { send } from '../politeness/http-client.ts';
 import { Backoff } from '../politeness/retry.ts';
@@ -62,7 +66,8 @@ export class PageFetcher {
     const kept = this.inHand.get(keyOf(position));
     this.inHand.delete(keyOf(position));
     const page = kept && this.#read(this.readerFor(recipe, position), requestOf(recipe), kept, options);
-    if (page && !isMiss(page)) return page;
+    if (page && !isMiss(page) && !page.flaw && (page.records.length > 0 || options.pastEnd || !recipe.credentials))
+      return page;
     try {
       return await this.#request(recipe, position, options);
     } catch (error) {
@@ -84,6 +89,7 @@ export class PageFetcher {
     const { origin } = new URL(requestOf(recipe).url);
     const backoff = new Backoff(this.gate, options.tentative ? 1 : SHAPE_RETRIES);
     const isOtherCall = position.page === 0 && recipe.first?.records !== undefined;
+    let hasRenewed = false;
     for (;;) {
       const grant = await this.credentials.current();
       const bare = requestAt(recipe, position, this.#startedAt);
@@ -93,12 +99,20 @@ export class PageFetcher {
       const response = await send(this.gate, request, { cookies: grant.cookies, secretBody, mostRetries });
       const outcome = this.#read(this.readerFor(recipe, position), request, response, options);
       if (!isMiss(outcome)) {
-        this.credentials.noteAccepted();
+        if (outcome.flaw && (await backoff.wait(outcome.flaw))) continue;
+        // A session that has run out may get an empty list instead of an error.
+        const isSuspect: boolean =
+          outcome.records.length === 0 && position.page > 0 && !options.pastEnd && !options.tentative && !hasRenewed;
+        hasRenewed ||= isSuspect;
+        if (isSuspect && (await this.credentials.renew(grant))) continue;
+        if (outcome.records.length > 0 || !hasRenewed) this.credentials.noteAccepted();
+        this.gate.log.debug(`Page ${position.page + 1} holds ${counted(outcome.records.length, 'record')}`);
         return outcome;
       }
       const { status } = response;
       const isCutShort = status === 200 && /^\s*[[{]/.test(Payload.of(response).text) && !Payload.of(response).data;
-      const mayBeExpiry = EXPIRY_STATUS.includes(status) || (!options.tentative && status < 429 && !isCutShort);
+      const mayBeExpiry =
+        EXPIRY_STATUS.includes(status) || (!options.tentative && !options.pastEnd && status < 429 && !isCutShort);
       if (mayBeExpiry && (await this.credentials.renew(grant))) continue;
       const mayPass =
         succeeded(response) && (isCutShort || !options.tentative) && !(outcome.error instanceof RefusedError);
@@ -115,13 +129,19 @@ export class PageFetcher {
     const { data } = payload;
     if (reading?.records.length) {
       for (const key of isObject(data) ? Object.keys(data) : []) this.#envelopeKeys.add(key);
-      return { ...reading, payload };
+      const lacksSome = complaintIn(data) && selectAll(data, tryParsePath(reader.spec.path) ?? []).includes(null);
+      return {
+        ...reading,
+        payload,
+        flaw: lacksSome ? `${nameOf(request)} left out records (${complaintIn(data)})` : undefined,
+      };
     }
     const name = nameOf(request);
     const wall = payload.isHtml ? whatWall(payload.dom) : undefined;
     if (wall)
       return { status, error: new RefusedError(`${name} answered with ${wall}; ask the site's owner for access.`) };
-    const complaint = complaintIn(data);
+    const complaint =
+      payload.isHtml && new PageText(payload.dom).says(TROUBLE) ? 'on an error page' : complaintIn(data);
     if (complaint)
       return { status, error: new DowserError(`${name} reported an error (${complaint}); try again later.`) };
     if (reading) return { ...reading, payload };

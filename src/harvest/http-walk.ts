@@ -1,9 +1,9 @@
 import { hintOfMore } from '../extract/envelope.ts';
 import { PageText } from '../extract/page-text.ts';
-import { findNextLink, findPagers } from '../extract/pager.ts';
+import { findNextLink, findPagers, findWayBack } from '../extract/pager.ts';
 import { selectorOf } from '../extract/spec.ts';
-import { statedTotal } from '../extract/stated-total.ts';
-import { selectNodes } from '../extract/xpath.ts';
+import { statedTotal, statesLaterPages } from '../extract/stated-total.ts';
+import { NOTHING_FOUND } from '../extract/vocabulary.ts';
 import { DowserError } from '../model/errors.ts';
 import type { JsonObject } from '../model/json.ts';
 import { counted } from '../model/log.ts';
@@ -29,6 +29,7 @@ import type { Intake, Pass } from './tally.ts';
 const PAST_THE_END = [400, 404, 410, 416];
 const MOST_EMPTY_PAGES = 25;
 const MOST_BARREN_PAGES = 2;
+const MOST_HOLES = 4;
 const SMALLEST_PAGE = 10;
 
 /** A later pass uses another page size, since an unstable sort hides the same records at the same page edges. */
@@ -53,6 +54,9 @@ export class HttpWalk {
   #fullSize: number;
   /** Pages in a row that brought nothing. */
   #barren = 0;
+  /** A short page has been followed by more, so the server drops records after paging and a page may be empty. */
+  #hasHoles = false;
+  #flaw: string | undefined;
 
   constructor(recipe: Recipe, fetcher: PageFetcher, pass: Pass, from: Position = startOf(recipe, pass.round)) {
     this.position = from;
@@ -67,6 +71,7 @@ export class HttpWalk {
   async *records(): AsyncGenerator<JsonObject[], Ending> {
     const ending = yield* this.#walk();
     const pass = this.#pass;
+    if (this.#flaw && ending.isEnd) return stuck(this.#flaw);
     if (pass.total !== undefined || !ending.isEnd || !this.#recipe.paging) return ending;
     for (const total of this.#signals.unnamedTotal(pass.count)) pass.noteTotal(total);
     // A cap cuts a list at a round number, and the true count may stand under a name that says nothing.
@@ -93,6 +98,7 @@ export class HttpWalk {
         continue;
       }
       this.#pass.tally.firstPage ??= page;
+      this.#flaw ??= page.flaw;
       this.#visited.add(keyOf(this.position));
       const intake = this.#pass.add(page.records, this.#overlapsByDesign);
       const text = page.dom && page.payload.isHtml ? new PageText(page.dom) : undefined;
@@ -125,6 +131,7 @@ export class HttpWalk {
     const { paging } = this.#recipe;
     const isShort = count < this.#fullSize;
     if (intake.novel > 0) {
+      this.#hasHoles ||= this.#last?.isShort === true;
       this.#pass.sawGap ||= this.#barren > 0;
       this.#fullSize = Math.max(this.#fullSize, count);
       this.#last = { position: this.position, isShort };
@@ -184,12 +191,17 @@ export class HttpWalk {
     return turnedFlag ? ended(`the site's flag ${turnedFlag} turned on the last page`) : undefined;
   }
 
-  /** HTML with no records is an empty page only if the list's own frame is there, or nothing is. */
+  /** HTML with no records is an empty page only if it is blank, says so, or still has its pager. */
   #isEmptyList({ dom, payload }: Page): boolean {
-    if (!dom?.nodes.some(({ nodeValue }) => nodeValue?.trim())) return this.position.page > 0;
-    const frame = this.#recipe.records.visible ? this.#recipe.records.xpath?.replace(/\/+[^/]*$/, '') : undefined;
-    if (this.position.page === 0) return false;
-    return this.#last?.isShort === true || (payload.isHtml && !!frame && selectNodes(frame, dom.root).length > 0);
+    const text = new PageText(dom ?? payload.dom);
+    if (text.says(NOTHING_FOUND)) return true;
+    return (
+      this.position.page > 0 &&
+      (text.pieces.length === 0 ||
+        this.#last?.isShort === true ||
+        findWayBack(text, []) !== undefined ||
+        findPagers(text, []).some(({ sure }) => sure))
+    );
   }
 
   #noListHere(): Ending {
@@ -202,7 +214,9 @@ export class HttpWalk {
     const limit = this.#recipe.paging?.size;
     const hasPager =
       text && findPagers(text, page.items ?? []).some(({ sure, control }) => sure && control.url && !control.disabled);
-    const hint = hintOfMore(this.#signals.facts, count) ?? (hasPager ? 'the page links to a next one' : undefined);
+    const hint =
+      hintOfMore(this.#signals.facts, count) ??
+      (hasPager || (text && statesLaterPages(text)) ? 'the page says that another follows' : undefined);
     if (hint) return stuck(`${hint}, and no way to the rest is known`);
     if (limit && count >= limit) return stuck(`the answer fills its limit of ${limit}, and no way past that is known`);
     return ended(count ? 'the list has one page, and nothing hints at more' : 'the site says that the list is empty');
@@ -214,6 +228,7 @@ export class HttpWalk {
     const patience =
       hasFreshCursor || this.#signals.more ? MOST_EMPTY_PAGES : this.#expectsMore ? MOST_BARREN_PAGES : 0;
     if (canGoOn && !this.#pass.reachedTotal && this.#barren <= patience) return next;
+    if (canGoOn && this.#hasHoles && this.#pass.total === undefined && this.#barren <= MOST_HOLES) return next;
     const from = this.#number - this.#barren + 1;
     if (patience > 0) return stuck(`the pages from ${from} on are empty, though the site says that there is more`);
     return ended(this.#last ? `page ${from} is empty` : 'the site says that the list is empty');

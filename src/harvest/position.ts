@@ -22,6 +22,8 @@ export interface Position {
 
 export interface Page extends Reading {
   payload: Payload;
+  /** Why some of its records may be missing. */
+  flaw?: string;
 }
 
 export function isCounter(rule: Counter | Copy): rule is Counter {

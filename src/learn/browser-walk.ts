@@ -5,7 +5,7 @@ import { findPagers, findWayBack, type Pager } from '../extract/pager.ts';
 import { Payload } from '../extract/payload.ts';
 import { RecordReader } from '../extract/records.ts';
 import { selectorOf } from '../extract/spec.ts';
-import { statedTotal } from '../extract/stated-total.ts';
+import { statedTotal, statesLaterPages } from '../extract/stated-total.ts';
 import { whatWall } from '../extract/walls.ts';
 import { type Ending, ended, failed, neverQuiet, stuck } from '../harvest/ending.ts';
 import { Signals } from '../harvest/signals.ts';
@@ -18,7 +18,7 @@ import { Backoff } from '../politeness/retry.ts';
 import type { Recipe } from '../recipe/schema.ts';
 import type { Context } from './context.ts';
 import { type Obstacle, obstacleIn, pressPager, scrollPast } from './moves.ts';
-import { freshItems, look, regionOf, type Shown } from './shown.ts';
+import { freshItems, isInScroller, look, regionOf, type Shown } from './shown.ts';
 import { survey } from './survey.ts';
 import { openPage } from './visit.ts';
 
@@ -46,6 +46,7 @@ class BrowserWalk {
   #shown!: Shown;
   #lastRecords: JsonObject[] | undefined;
   #unshown: Answered[] = [];
+  #presses = 0;
   #isShort = false;
   #sawEmptyPage = false;
 
@@ -177,7 +178,7 @@ class BrowserWalk {
   }
 
   #pagers(): Pager[] {
-    const hints = { known: this.#recipe.paging?.press, page: this.turns + 1 };
+    const hints = { known: this.#recipe.paging?.press, page: this.#presses + 1 };
     return findPagers(this.#shown.text, this.#shown.items, hints).filter(({ sure }) => sure);
   }
 
@@ -191,11 +192,19 @@ class BrowserWalk {
   async #advance(): Promise<Gain | undefined> {
     const press = async (): Promise<Gain | undefined> => {
       const pager = this.#livePager();
-      return pager && this.#attempt(() => pressPager(this.#tab, pager, this.#shown), true);
+      const gain = pager && (await this.#attempt(() => pressPager(this.#tab, pager, this.#shown), true));
+      if (gain) this.#presses++;
+      const isReplaced = gain && gain.fresh.length === gain.shown.items.length;
+      if (!isReplaced || this.#readsCalls || !isInScroller(gain.shown, 'more-above')) return gain;
+      return this.#attempt(() => this.#tab.scroll(gain.shown.items[0]?.handle, 'top'), true);
     };
     const scroll = (toEnd: boolean) => (): Promise<Gain | undefined> =>
       this.#attempt(() => scrollPast(this.#tab, this.#shown, toEnd), toEnd);
-    const ways = this.#recipe.paging?.scroll ? [scroll(false), scroll(true), press] : [press, scroll(true), press];
+    // A grid may draw only the rows in view, so its page is scrolled through before the next is asked for.
+    const within = !this.#readsCalls && isInScroller(this.#shown, 'more-below') ? [scroll(false)] : [];
+    const ways = this.#recipe.paging?.scroll
+      ? [scroll(false), scroll(true), press]
+      : [...within, press, scroll(true), press];
     for (const way of this.#sawEmptyPage && !this.#signals.more ? [] : ways) {
       const gain = await way();
       if (gain) this.turns++;
@@ -212,7 +221,7 @@ class BrowserWalk {
     await act();
     let gain = await lookAgain();
     // A page with fewer records than usual may still be drawing them.
-    const usual = this.#recipe.paging?.press && !this.#readsCalls ? (this.#recipe.paging.size ?? 1) : 1;
+    const usual = isPatient && this.#recipe.paging?.press && !this.#readsCalls ? (this.#recipe.paging.size ?? 1) : 1;
     const isPending = !isPatient && obstacleIn(this.#tab.caused, this.#recipe.page);
     if (gain.fresh.length < usual && (isPatient || isPending || this.#tab.caused.length > 0)) {
       await this.#tab.waitLonger();
@@ -262,6 +271,8 @@ class BrowserWalk {
       ? 'the site says that more follows'
       : this.turns === 0 && hintOfMore(this.#signals.facts, this.#pass.count);
     if (hint) return stuck(`${hint}, but the page fetches no more`);
+    if (statesLaterPages(this.#shown.text) && !scroll && this.turns === 0)
+      return stuck('the page says that later pages follow, but no way to them was found');
     if (this.#sawEmptyPage)
       return this.#readsCalls || this.#isShort
         ? ended('the next page is empty')

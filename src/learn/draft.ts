@@ -18,6 +18,7 @@ import {
 import { clocksIn } from '../network-sniffer/clocks.ts';
 import { type Secret, withoutSecrets } from '../network-sniffer/credential-plan.ts';
 import type { Hypothesis, Sample } from '../network-sniffer/explain.ts';
+import { factsOfSample } from '../network-sniffer/guess.ts';
 import { FORMAT_VERSION, type Recipe } from '../recipe/schema.ts';
 
 export function placesSetBy({ set, fresh }: Hypothesis): Address[] {
@@ -67,6 +68,21 @@ function sizePlace(request: HttpRequest, { set, cumulative }: Hypothesis, size: 
   return (equal.find(({ at }) => SIZE_NAME.test(wordsOf(labelOf(at)))) ?? equal[0])?.at;
 }
 
+/** Where the size would go that the request leaves to the server: under the name by which the answer reports it. */
+function impliedSizePlace(sample: Sample, { set, cumulative }: Hypothesis, size: number): Address | undefined {
+  const echo = factsOfSample(sample).find(
+    ({ name, value, reference }) => /size|limit|per page/.test(name) && value === size && reference.startsWith('$'),
+  );
+  // Shopify's lists report nothing about themselves.
+  const name = echo
+    ? /\w+$/.exec(echo.reference)?.[0]
+    : /\/products\.json\b/.test(sample.request.url)
+      ? 'limit'
+      : undefined;
+  const paged = set.find(({ at }) => /^(?:query|body)\./.test(at))?.at;
+  return name && paged && !cumulative ? childOf(paged.replace(/\.(?:[^.\\]|\\.)+$/, ''), name) : undefined;
+}
+
 /** The recipe that a hypothesis amounts to, with the first sample as its first page. */
 export function draftRecipe(
   page: string,
@@ -90,7 +106,10 @@ export function draftRecipe(
   };
   const { set, next, cumulative } = hypothesis;
   const size = (isUniform || !second?.records.length ? first : second).records.length;
-  const sizeAt = isUniform && size > 0 ? sizePlace(model, hypothesis, size) : undefined;
+  const sizeAt =
+    isUniform && size > 0
+      ? (sizePlace(model, hypothesis, size) ?? impliedSizePlace(first, hypothesis, size))
+      : undefined;
   const paging = {
     ...(set.length > 0 && { set }),
     next,

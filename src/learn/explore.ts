@@ -32,11 +32,11 @@ async function firstLook(tab: Tab, choice: Choice): Promise<Survey> {
   const again = async (): Promise<Survey> => survey(tab, await look(tab), choice);
   let found = await again();
   // What is not a list may be the top of a page whose list is still to come.
-  if (found.lists.length > 0) return found;
+  if (found.lists.length > 0 && !found.text.isWaiting) return found;
   await tab.waitLonger();
   found = await again();
   if (!isBlank(found) || obstacleIn(tab.exchanges, found.text.dom.url)) return found;
-  await tab.scroll(undefined, true);
+  await tab.scroll(undefined, 'end');
   await tab.waitLonger();
   return again();
 }

@@ -1,5 +1,5 @@
 import type { Tab } from '../browser/tab.ts';
-import { shownItems, xpathOfList } from '../extract/list-xpath.ts';
+import { looseXPath, shownItems, xpathOfList } from '../extract/list-xpath.ts';
 import type { PageText } from '../extract/page-text.ts';
 import { findPagers, type Pager } from '../extract/pager.ts';
 import { findLists } from '../extract/repeats.ts';
@@ -146,11 +146,10 @@ export class Explorer {
   #findListAgain(): void {
     const [list] = findLists(this.view, 1);
     const xpath = list && xpathOfList(this.view.dom, list.items);
-    const own = /[^/]+$/.exec(this.xpath)?.[0];
     const fitsBoth = (one: string | undefined): one is string =>
       one !== undefined &&
       shownItems(one, this.opening.text.dom).length === this.opening.items.length &&
       shownItems(one, this.view.dom).length > 0;
-    this.xpath = [xpath, `//${own}`].find(fitsBoth) ?? this.xpath;
+    this.xpath = [xpath, looseXPath(this.opening.items)].find(fitsBoth) ?? this.xpath;
   }
 }

@@ -1,7 +1,7 @@
 import { complaintIn } from '../extract/envelope.ts';
 import { Payload } from '../extract/payload.ts';
 import { selectorOf } from '../extract/spec.ts';
-import { statedTotal } from '../extract/stated-total.ts';
+import { shownLetter, statedTotal } from '../extract/stated-total.ts';
 import { DowserError, RefusedError, UsageError } from '../model/errors.ts';
 import { type Answered, getRequest, nameOf, succeeded } from '../model/observation.ts';
 import type { Collection } from '../network-sniffer/collections.ts';
@@ -18,7 +18,7 @@ import { explore, type Scene } from './explore.ts';
 import type { Explorer } from './explorer.ts';
 import { offersFilters } from './find-splits.ts';
 import { planCallsInBrowser, planDomInBrowser } from './in-browser.ts';
-import { emptyListIn, nothingFound, saysNothingFound, whatHindered } from './no-list.ts';
+import { emptyListIn, looksUnfilled, nothingFound, saysNothingFound, whatHindered } from './no-list.ts';
 import { planOverHttp } from './over-http.ts';
 import { feedersOf, isEmbedded } from './series.ts';
 
@@ -27,6 +27,8 @@ export interface Lesson {
   plan?: Plan;
   /** The total that the page shows to a person. */
   statedTotal?: number;
+  /** The page chose by itself to show one letter of an index. */
+  letter?: string;
   /** Text from another list that was about as likely. */
   rival?: string;
 }
@@ -147,7 +149,8 @@ async function learnPlan(url: string, context: Context, choice: Choice): Promise
     : explorer?.move;
   if (layer && !isOwnList)
     return { plan: await climbDown([['the layer', () => planLayer(url, layer, context)]], context) };
-  const hindrance = explorer ? undefined : whatHindered(scene, url);
+  const isFed = explorer && feedersOf(explorer, explorer.opening).length > 0;
+  const hindrance = !explorer || (!isFed && !selector && looksUnfilled(scene)) ? whatHindered(scene, url) : undefined;
   const isFromData =
     unlisted &&
     (want || !hindrance || (unlisted.isSingle && !(hindrance instanceof RefusedError && scene.text.showsGraphic)));
@@ -156,7 +159,7 @@ async function learnPlan(url: string, context: Context, choice: Choice): Promise
   if (anchor) return { plan: await climbDown(rungsFor(unlisted ?? anchor, url, scene, undefined, context), context) };
   if (!explorer && selector)
     throw new DowserError(`Nothing on the page or in its calls matches ${selector}; check the expression.`);
-  if (!explorer && !want && saysNothingFound(scene)) return {};
+  if (!want && !selector && !isFed && looksUnfilled(scene) && saysNothingFound(scene)) return {};
   if (!explorer) throw nothingFound(scene, want);
   return {
     plan: {
@@ -164,6 +167,7 @@ async function learnPlan(url: string, context: Context, choice: Choice): Promise
       offersFilters: offersFilters(explorer.opening.text.dom),
     },
     statedTotal: statedTotal(explorer.opening.text, explorer.opening.items),
+    letter: /[=/][a-z]\/?(?:$|[&#])/i.test(url) ? undefined : shownLetter(explorer.opening.text),
     rival: rival?.text
       .piecesIn(rival.items[0] as (typeof rival.items)[number])
       .toSorted((a, b) => b.weight - a.weight)[0]

@@ -28,12 +28,17 @@ function guard(tab: Tab, { sure }: Pager, shown: Shown): Objection {
   };
 }
 
-export function pressPager(tab: Tab, pager: Pager, shown: Shown): Promise<boolean> {
-  return tab.press(pager.control.node.handle ?? '', guard(tab, pager, shown));
+export async function pressPager(tab: Tab, pager: Pager, shown: Shown): Promise<void> {
+  const {
+    node: { handle = '' },
+    option,
+  } = pager.control;
+  const objection = guard(tab, pager, shown);
+  await (option === undefined ? tab.press(handle, objection) : tab.choose(handle, option, objection));
 }
 
 export function scrollPast(tab: Tab, { items }: Shown, toEnd: boolean): Promise<void> {
-  return tab.scroll(items.at(-1)?.handle, toEnd);
+  return tab.scroll(items.at(-1)?.handle, toEnd ? 'end' : 'step');
 }
 
 /** Something that kept a page from getting its data. */

@@ -1,6 +1,5 @@
 import { asCount, totalFacts } from '../extract/envelope.ts';
-import { SURROUNDINGS } from '../extract/page-text.ts';
-import { NOTHING_FOUND } from '../extract/vocabulary.ts';
+import { NOTHING_FOUND, TROUBLE } from '../extract/vocabulary.ts';
 import { whatWall } from '../extract/walls.ts';
 import { DowserError, RefusedError } from '../model/errors.ts';
 import { asText } from '../model/json.ts';
@@ -18,10 +17,14 @@ import { sampleOf } from './series.ts';
 const ABOUT_THE_USER = /notif|alert|message|cart|basket|favou?rite|wishlist|error|warning|banner/i;
 
 export function saysNothingFound({ text }: Scene): boolean {
-  return text.pieces.some(
-    ({ node, text: words }) =>
-      words.length < 120 && text.prominenceOf(node) > SURROUNDINGS && NOTHING_FOUND.test(words),
-  );
+  return text.says(NOTHING_FOUND);
+}
+
+/** Whether what was taken for the list may be only what a page shows around a list that did not come. */
+export function looksUnfilled({ explorer, text }: Scene): boolean {
+  if (!explorer || explorer.move) return !explorer;
+  const isMeagre = explorer.opening.items.every((item) => text.countIn(item) === 1 && text.weightOf(item) <= 24);
+  return isMeagre || (!explorer.obstacle && (explorer.view.isWaiting || text.says(TROUBLE)));
 }
 
 /** The list that the page asked for and was told is empty. */
@@ -49,7 +52,7 @@ export function emptyListIn(scene: Scene, url: string): Collection | undefined {
     ];
     // A page that found nothing often shows other things in its place, and then the evidence must be plain.
     const isCredible = scene.explorer
-      ? carriesFilter && saysNothingFound(scene) && !scene.explorer.move
+      ? [total, carriesFilter, saysNothingFound(scene)].filter(Boolean).length >= 2 && !scene.explorer.move
       : (total || isOnlyList) && signs.some(Boolean);
     return isCredible ? [{ collection, signs: signs.filter(Boolean).length }] : [];
   });

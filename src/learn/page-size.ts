@@ -58,16 +58,20 @@ class SizeSearch {
   async prove(asked: number, page: Page): Promise<Start | undefined> {
     const received = page.records.length;
     const whole = resized(this.#recipe, asked);
-    const hasEnded = !nextPosition(whole, numberedPosition(whole, 0), page) || received === this.total;
-    if (hasEnded)
-      return received < (this.total ?? 0)
-        ? undefined
-        : { recipe: whole, pages: [{ position: numberedPosition(whole, 0), page }] };
-    const sure = await this.#proveBoundary(received, received === asked || isNumbered(whole) ? page : undefined);
-    if (sure || received === asked) return sure;
-    // The answer may have been the whole list and not the server's limit, so try a size that gives a second page.
+    if (received === this.total) return { recipe: whole, pages: [{ position: numberedPosition(whole, 0), page }] };
+    // A server that cuts a page short may still work out its cursor and its end marks from the size that was asked for.
+    const isAsAsked =
+      received === asked || (isNumbered(whole) && !whole.paging?.more && !whole.paging?.last && !whole.paging?.pages);
+    const looksLikeALimit =
+      received === asked ||
+      received % 5 === 0 ||
+      received % 8 === 0 ||
+      received % this.#size === 0 ||
+      received < (this.total ?? 0);
+    const sure = looksLikeALimit ? await this.#proveBoundary(received, isAsAsked ? page : undefined) : undefined;
+    // The answer may have been the whole list or all that a cap allows, so try a size that gives a second page.
     const smaller = SIZES.findLast((size) => size < received && size > this.#size);
-    return smaller ? this.#proveBoundary(smaller, undefined) : undefined;
+    return sure ?? (smaller ? this.#proveBoundary(smaller, undefined) : undefined);
   }
 
   async #proveBoundary(size: number, inHand: Page | undefined): Promise<Start | undefined> {
@@ -111,11 +115,16 @@ export async function growPages(start: Start, fetcher: PageFetcher): Promise<Sta
   const { size, sizeAt } = start.recipe.paging ?? {};
   if (!size || !sizeAt || start.recipe.first) return start;
   const search = new SizeSearch(start, fetcher);
-  if (search.total !== undefined && search.total / size - start.pages.length <= COST) return start;
+  const isImplied = valueAt(requestOf(start.recipe), sizeAt) === undefined;
+  const unchanged = isImplied
+    ? { ...start, recipe: { ...start.recipe, paging: { ...start.recipe.paging, sizeAt: undefined } } }
+    : start;
+  if (search.total !== undefined && search.total / size - start.pages.length <= COST * (isImplied ? 3 : 1))
+    return unchanged;
   const found = await search.largest();
   const grown = found && (await search.prove(found.asked, found.page));
   fetcher.gate.log.debug(
     grown ? `Pages of ${grown.recipe.paging?.size} are honoured` : 'No larger page size could be proved',
   );
-  return grown ?? start;
+  return grown ?? unchanged;
 }

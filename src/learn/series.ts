@@ -1,3 +1,4 @@
+import { isHeading } from '../extract/dom.ts';
 import { Payload } from '../extract/payload.ts';
 import { RecordReader } from '../extract/records.ts';
 import { isScalar, type Json } from '../model/json.ts';
@@ -6,6 +7,7 @@ import { membersOf } from '../model/path.ts';
 import { type Collection, readLike } from '../network-sniffer/collections.ts';
 import type { Sample } from '../network-sniffer/explain.ts';
 import { distance } from '../network-sniffer/kinship.ts';
+import { Region } from '../network-sniffer/match.ts';
 import { rank } from '../network-sniffer/ranking.ts';
 import { shareNew, startsWith } from '../network-sniffer/sameness.ts';
 import type { Explorer } from './explorer.ts';
@@ -43,7 +45,12 @@ export function feedersOf(explorer: Explorer, shown: Shown): Collection[] {
     if (explorer.choice.namesData) return part >= 0.5 || isOnePage;
     return (part >= 0.5 || isOnePage) && share / part >= (isThin ? LEAST_THIN_SHARE : LEAST_SHARE);
   });
-  return ranked.map(({ collection }) => collection);
+  // The list is of the things that the headings name, however much is said about their sellers or authors.
+  const headings = new Region(
+    shown.items.flatMap((item) => shown.text.piecesIn(item).filter(({ node }) => node.closest(isHeading))),
+  );
+  const namesItems = ({ records }: Collection): number => Number(headings.match(records).share >= 0.4);
+  return ranked.map(({ collection }) => collection).sort((a, b) => namesItems(b) - namesItems(a));
 }
 
 /** How many runs of text an item has that are not the same in most items. */

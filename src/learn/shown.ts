@@ -50,3 +50,8 @@ export function freshItems(before: Shown, now: Shown): DomNode[] {
     return (left.get(label) as number) < 0;
   });
 }
+
+/** Whether a list stands in a box of its own that can be scrolled further down, or back up. */
+export function isInScroller({ items }: Shown, way: 'more-below' | 'more-above'): boolean {
+  return items[0]?.parentNode?.closest(({ layout }) => layout.includes(way)) !== undefined;
+}

@@ -3,10 +3,16 @@ import { entriesOf, isObject, type Json, structureIn } from './json.ts';
 
 /** The step that takes every member of an array or object. */
 export const EVERY = Symbol('every');
-export type Step = string | number | typeof EVERY;
+/** The step that takes the member of a certain kind, wherever in the array it stands. */
+export interface Where {
+  field: string;
+  equals: string;
+}
+export type Step = string | number | typeof EVERY | Where;
 export type Path = readonly Step[];
 
-const STEP = /\.([\p{L}_$@][\p{L}\p{N}_$@-]*)|\[(-?\d+)\]|(\[\*\]|\.\*)|\['((?:[^'\\]|\\.)*)'\]/uy;
+const STEP =
+  /\.([\p{L}_$@][\p{L}\p{N}_$@-]*)|\[(-?\d+)\]|(\[\*\]|\.\*)|\['((?:[^'\\]|\\.)*)'\]|\[\?@\.(\w+)=='([\w .:-]*)'\](?=[.[])/uy;
 
 /** Reads the plain part of JSONPath: `$.data['a b'][0].items[*]`. */
 export function parsePath(text: string): Path {
@@ -14,9 +20,10 @@ export function parsePath(text: string): Path {
   let at = text.startsWith('$') ? 1 : 0;
   while (at > 0 && at < text.length) {
     STEP.lastIndex = at;
-    const [whole, name, index, every, quoted] = STEP.exec(text) ?? [];
+    const [whole, name, index, every, quoted, field, equals = ''] = STEP.exec(text) ?? [];
     if (!whole) break;
-    path.push(every ? EVERY : index ? Number(index) : (name ?? (quoted as string).replace(/\\(.)/g, '$1')));
+    if (field) path.push({ field, equals });
+    else path.push(every ? EVERY : index ? Number(index) : (name ?? (quoted as string).replace(/\\(.)/g, '$1')));
     at += whole.length;
   }
   if (at > 0 && at === text.length) return path;
@@ -36,6 +43,7 @@ export function formatPath(path: Path): string {
   const steps = path.map((step) => {
     if (step === EVERY) return '[*]';
     if (typeof step === 'number') return `[${step}]`;
+    if (typeof step === 'object') return `[?@.${step.field}=='${step.equals}']`;
     return /^[\p{L}_][\p{L}\p{N}_]*$/u.test(step) ? `.${step}` : `['${step.replace(/['\\]/g, '\\$&')}']`;
   });
   return `$${steps.join('')}`;
@@ -62,7 +70,16 @@ export function isListOfOne(value: Json | undefined): boolean {
   return isObject(value) && mayBeMany.has(value);
 }
 
+/** Whether a step leads to this very member. */
+export function takes(step: Step | undefined, key: string | number, member: Json): boolean {
+  return typeof step === 'object' ? isObject(member) && member[step.field] === step.equals : step === key;
+}
+
 function follow(value: Json, step: Step): Json[] {
+  if (typeof step === 'object')
+    return membersOf(value)
+      .filter(([key, member]) => takes(step, key, member))
+      .map(([, member]) => member);
   if (typeof step !== 'string' && isListOfOne(value)) return step === EVERY || step === 0 || step === -1 ? [value] : [];
   if (step === EVERY) return membersOf(value).map(([, member]) => member);
   if (typeof step === 'number') {

@@ -36,7 +36,7 @@ export class Secrets {
   }
 
   mask(text: string): string {
-    let masked = text.replace(/([?&])([^=&\s]+)=([^&\s]+)/g, (pair, mark: string, name: string) =>
+    let masked = text.replace(/([?&;])([^=&;?\s]+)=([^&?\s]+)/g, (pair, mark: string, name: string) =>
       isSecretName(name) ? `${mark}${name}=***` : pair,
     );
     for (const value of this.#values) masked = masked.replaceAll(value, '***');

@@ -8,7 +8,7 @@ import { findLists } from '../extract/repeats.ts';
 import type { RecordsSpec } from '../extract/spec.ts';
 import { entriesOf, isObject, isScalar, type Json, type JsonObject, structureIn } from '../model/json.ts';
 import { type Answered, type Exchange, type HttpResponse, wasAnswered } from '../model/observation.ts';
-import { EVERY, formatPath, isListOfOne, membersOf, type Path, parsePath } from '../model/path.ts';
+import { EVERY, formatPath, isListOfOne, membersOf, type Path, parsePath, type Where } from '../model/path.ts';
 
 /** Records that one response holds. */
 export interface Collection {
@@ -23,6 +23,8 @@ const MAX_DEPTH = 24;
 const MAX_FOUND = 400;
 /** Arrays up to this length may be envelopes (batches, sections), whose members are looked into one by one. */
 const SHORT = 12;
+const KIND_KEY =
+  /^(?:(?:widget|block|component|section)_?)?(?:type|kind|__typename|component|widget|template|command)$/i;
 const ENVELOPE_KEY = /^(?:cursor|__typename|kind|type)$/;
 
 function isMarkup(value: Json): value is string {
@@ -72,6 +74,16 @@ function fieldThatNotesLack(members: Json[]): string | undefined {
   return notes.length > 0 ? common.find((key) => notes.every((note) => !(key in (note as JsonObject)))) : undefined;
 }
 
+/** A page's blocks may come and go, so one is known by its kind rather than by its place. */
+function kindStep(member: Json, all: Json[], key: string | number): Where | undefined {
+  if (typeof key !== 'number' || !isObject(member) || all.length > SHORT) return undefined;
+  const field = Object.keys(member).find(
+    (name) => KIND_KEY.test(name) && /^[A-Za-z][\w .:-]*$/.test(`${member[name]}`) && typeof member[name] === 'string',
+  );
+  const isOnly = field && all.filter((other) => isObject(other) && other[field] === member[field]).length === 1;
+  return isOnly ? { field, equals: member[field] as string } : undefined;
+}
+
 class SpecFinder {
   readonly specs: { spec: RecordsSpec; isSingle: boolean }[] = [];
   readonly #url: string;
@@ -96,7 +108,8 @@ class SpecFinder {
       this.#addList([value], [value], path);
     if (isList && !path.includes(EVERY)) this.#addGrouped(values, path);
     if (!isList || members.length <= SHORT || !values.every(isObject)) {
-      for (const [key, member] of members.slice(0, MAX_FOUND)) this.visit(member, [...path, key]);
+      for (const [key, member] of members.slice(0, MAX_FOUND))
+        this.visit(member, [...path, kindStep(member, values, key) ?? key]);
     }
   }
 

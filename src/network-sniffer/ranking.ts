@@ -31,7 +31,9 @@ function plausibility({ spec, exchange, records }: Collection): number {
     isGrouped &&
     leavesOf(exchange.request).some(({ at }) => /^body\.(?:\w+\.)?1\./.test(at) || /^query\.input\.1\./.test(at));
   const isBare = records.every((record) => Object.keys(record).join() === 'value');
-  return (isBatch ? 0.3 : isGrouped ? 0.8 : 1) * (isBare ? 0.6 : 1);
+  return (
+    (isBatch ? 0.3 : isGrouped ? 0.8 : 1) * (isBare ? 0.6 : 1) * (/\.include[ds]\b/.test(spec.path ?? '') ? 0.2 : 1)
+  );
 }
 
 function fieldCount({ records }: Collection): number {

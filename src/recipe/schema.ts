@@ -164,6 +164,7 @@ export const recipeSchema = z
     records,
     key: z.string().optional(),
     total: reference.optional(),
+    totalOnPage: z.boolean().optional(),
     totalRequest: request.optional(),
     paging: paging.optional(),
     split: z.array(z.union([byValues, byRange], 'needs "at" and "values", or "min", "max" and "of"')).optional(),

@@ -20,6 +20,7 @@ const COMMENTS: Record<keyof Recipe, string> = {
   records: 'Where the records are.',
   key: 'The field that tells records apart.',
   total: "The site's own count, which a complete run must reach.",
+  totalOnPage: 'The calls gave less than the page counts, so the page is rendered for its count.',
   totalRequest: 'The call that gives the total.',
   paging: 'How one page leads to the next.',
   split: 'Filters that cut the query into parts, when the site caps its results.',

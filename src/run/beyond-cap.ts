@@ -2,13 +2,16 @@ import { factsOf } from '../extract/envelope.ts';
 import { facetsOf } from '../extract/facets.ts';
 import { type Ending, ended, stuck } from '../harvest/ending.ts';
 import { isMiss, type PageFetcher } from '../harvest/fetcher.ts';
+import { HttpWalk } from '../harvest/http-walk.ts';
 import { numberedPosition, type Page } from '../harvest/position.ts';
 import { Splitter } from '../harvest/split.ts';
-import type { Tally } from '../harvest/tally.ts';
+import { Pass, type Tally } from '../harvest/tally.ts';
 import type { Context, Plan } from '../learn/context.ts';
 import { RefusedError, TransientError } from '../model/errors.ts';
 import type { JsonObject } from '../model/json.ts';
+import { withValue } from '../model/request-tree.ts';
 import type { Recipe } from '../recipe/schema.ts';
+import { requestOf } from '../recipe/values.ts';
 
 const ROUND = 100;
 
@@ -23,6 +26,21 @@ function doubtAbout(total: number, first: Page, recipe: Recipe): string | undefi
   // One filter may count a record several times; all of them counting more means that there is more.
   const least = Math.min(...facetsOf(first.payload, recipe.records).map(({ sum }) => sum));
   return least > total && least < Infinity ? `the site's total is ${total}, but its filters count ${least}` : undefined;
+}
+
+/** Elasticsearch limits `from`, but goes on from the sort values that it gives with each hit. */
+function searchingAfter(recipe: Recipe, first: Page): Recipe | undefined {
+  const at = recipe.paging?.set?.find((rule) => /^body.*\.from$/.test(rule.at))?.at;
+  if (!at || !Array.isArray(first.records[0]?.sort)) return undefined;
+  const set = [
+    { at: at.replace(/from$/, 'search_after'), from: `${recipe.records.path?.replace(/\[\*\]$/, '[-1]')}.sort` },
+  ];
+  return {
+    ...recipe,
+    total: undefined,
+    request: withValue(requestOf(recipe), at, 0),
+    paging: { ...recipe.paging, set },
+  };
 }
 
 /** Where a cap on results hides records, splits the query by the site's own filters. Gives the final verdict. */
@@ -42,6 +60,14 @@ export async function* beyondCap(
   const first = tally.firstPage ?? (await fetcher.fetch(recipe, numberedPosition(recipe, 0), { tentative: true }));
   const doubt = isMiss(first) || !verdict.isEnd ? undefined : doubtAbout(total, first, recipe);
   if (isMiss(first) || (verdict.isEnd && !doubt)) return verdict;
+
+  const keyed = searchingAfter(recipe, first);
+  if (keyed) {
+    context.gate.log.info(`Counting gives only ${cap} records; going by the records' sort values`);
+    const ending = yield* new HttpWalk(keyed, fetcher, new Pass(tally, 0)).records();
+    if (doubt ? ending.isEnd && tally.count > cap : tally.count >= total)
+      return ended(`by their sort values, ${ending.reason}`);
+  }
 
   context.gate.log.info(`One query gives only ${cap} records; looking for a filter to split it by`);
   const { findSplits } = await import('../learn/find-splits.ts');

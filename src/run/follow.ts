@@ -19,12 +19,15 @@ async function* overHttp(
 ): AsyncGenerator<JsonObject[], Ending> {
   const { recipe } = plan;
   const { gate, secrets, renderer } = context;
+  const onPage = recipe.totalOnPage
+    ? await (await import('../learn/page-total.ts')).totalOnPage(recipe.page, context)
+    : statedTotal;
   await renderer.close();
   const fetcher = plan.fetcher ?? new PageFetcher(gate, new Credentials(gate, recipe.credentials, secrets));
   fetcher.credentials.render = async () => (await import('../learn/access.ts')).renderGrant(recipe, context);
   const source: PageSource = async function* walk(pass) {
     if (recipe.paging?.ids) return yield* walkByIds(recipe, recipe.paging.ids, fetcher, pass);
-    if (!recipe.total) pass.noteTotal(statedTotal);
+    if (!recipe.total) pass.noteTotal(onPage);
     else if (recipe.totalRequest)
       pass.noteTotal(asCount(readReference(recipe.total, await fetcher.ask(recipe, recipe.totalRequest))));
     return yield* new HttpWalk(recipe, fetcher, pass).records();

@@ -23,7 +23,7 @@ function savable(recipe: Recipe, { ownHeaders, steps, declinesConsent, secrets }
 }
 
 async function* takeList(
-  { plan, statedTotal, rival }: Lesson,
+  { plan, statedTotal, rival, letter }: Lesson,
   context: Context,
   { run, report, log }: JobContext,
 ): AsyncGenerator<JsonObject[], Ending> {
@@ -44,7 +44,11 @@ async function* takeList(
         yield value.flatMap((record) => refiner.refine(record, recipe.page));
         continue;
       }
+      if (!recipe.total && recipe.source === 'api' && tally.count < (statedTotal ?? 0))
+        run.recipe = { ...run.recipe, totalOnPage: true };
       if (recipe.split) run.recipe = { ...run.recipe, split: recipe.split };
+      if (letter && value.isEnd)
+        return stuck(`the page shows only the letter ${letter} of an index; scrape each letter's own address`);
       const fault = value.isEnd ? (refiner.unmatched() ?? refiner.misfit()) : undefined;
       return fault ? failed(fault) : value;
     }

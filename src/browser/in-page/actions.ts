@@ -20,32 +20,58 @@ export function press(index: number): boolean {
 }
 
 /**
- * Brings an element to the top of whatever scrolls it, which moves a virtual list on without skipping a row.
- * With `toEnd`, then goes to the very bottom of each of those scrollers.
+ * One movement of whatever scrolls an element. `step` brings it to the top, which moves a virtual list on without
+ * skipping a row. Gives true if its list has changed since.
  */
-export async function scroll({ index, toEnd }: { index: number; toEnd: boolean }): Promise<void> {
+export async function scroll({ index, way }: { index: number; way: 'step' | 'end' | 'top' }): Promise<boolean> {
   const painted = (): Promise<unknown> =>
     new Promise((resolve) => {
       requestAnimationFrame(() => requestAnimationFrame(resolve));
       setTimeout(resolve, 100);
     });
-  const element = __dowser.elements[index] ?? document.body;
+  const given = __dowser.elements[index] ?? document.body;
+  // A grid may place its rows in another order than the DOM's.
+  const topOf = (one: Element): number => one.getBoundingClientRect().top;
+  const rows = given.hasAttribute('role')
+    ? [...(given.parentElement?.children ?? [])].filter((one) => one.role === given.role)
+    : [];
+  const element = rows.reduce((lowest, row) => (topOf(row) > topOf(lowest) ? row : lowest), given);
   const scrollers: Element[] = [];
   for (let node: Node | null = element; node; node = node.parentNode ?? (node as ShadowRoot).host ?? null) {
     if (node instanceof Element && node.scrollHeight > node.clientHeight + 1) scrollers.push(node);
   }
-  if (toEnd) {
+  const [before, shown] = [topOf(element), element.parentElement?.textContent];
+  if (way === 'step') element.scrollIntoView({ block: 'start', behavior: 'instant' });
+  if (way === 'end') {
     // Some pages listen only for a change of position, so step back first.
     for (const scroller of scrollers) scroller.scrollBy({ top: -40, behavior: 'instant' });
     await painted();
   }
-  element.scrollIntoView({ block: 'start', behavior: 'instant' });
+  for (const scroller of way === 'step' ? [] : scrollers)
+    scroller.scrollTo({ top: way === 'end' ? scroller.scrollHeight : 0, behavior: 'instant' });
+  if (way === 'end' && topOf(element) === before) {
+    // The page may scroll by its own means, or be too short to scroll in our window.
+    element.dispatchEvent(new WheelEvent('wheel', { deltaY: 100, bubbles: true, composed: true }));
+    document.dispatchEvent(new Event('scroll', { bubbles: true }));
+  }
   await painted();
-  if (toEnd) for (const scroller of scrollers) scroller.scrollTo({ top: scroller.scrollHeight, behavior: 'instant' });
-  element.dispatchEvent(new WheelEvent('wheel', { deltaY: 200, bubbles: true, composed: true }));
-  // A page that is too short to scroll in our window may not be in a person's.
-  if (scrollers.length === 0) document.dispatchEvent(new Event('scroll', { bubbles: true }));
-  await painted();
+  return element !== document.body && (!element.isConnected || element.parentElement?.textContent !== shown);
+}
+
+/** Makes data grids wide enough for all their columns, since many draw only those in view. Gives true if one grew. */
+export function widenGrids(): boolean {
+  const grown = [...document.querySelectorAll<HTMLElement>('[role=grid], [role=treegrid]')].filter((grid) => {
+    const scrollers = [grid, ...grid.querySelectorAll('div:not([role=row] div)')];
+    const lacking = Math.max(
+      ...scrollers.slice(0, 200).map((one) => (one.clientWidth > 100 ? one.scrollWidth - one.clientWidth : 0)),
+    );
+    if (grid.localName === 'table' || lacking < 50 || grid.style.minWidth) return false;
+    const width = `${grid.clientWidth + lacking + 50}px`;
+    for (let node: HTMLElement | null = grid; node; node = node.parentElement)
+      node.style.setProperty('min-width', width, 'important');
+    return true;
+  });
+  return grown.length > 0;
 }
 
 /** Hides a notice, and gives the page back the scrolling that it locked. */

@@ -47,6 +47,11 @@ export function serialize({ attribute, frameNumber, frames }: SerializeOptions):
     if (!hidden && style.cursor === 'pointer' && parentStyle?.cursor !== 'pointer') notes.push('pointer');
     if (!hidden && style.pointerEvents === 'none' && parentStyle?.pointerEvents !== 'none') notes.push('inert');
     if (!hidden && style.position === 'fixed') notes.push('fixed');
+    if (node instanceof HTMLOptionElement && node.selected) notes.push('chosen');
+    if (!hidden && style.overflowY !== 'visible' && !/^(?:html|body)$/.test(tag)) {
+      if (node.scrollHeight - node.scrollTop - node.clientHeight > 20) notes.push('more-below');
+      if (node.scrollTop > 0) notes.push('more-above');
+    }
     if (!hidden && isSideColumn(node)) notes.push('side');
     parts.push(`<${tag} ${attribute}="${notes.join(' ')}"`);
     for (const { name, value } of node.attributes) {

@@ -58,13 +58,13 @@ export function startWatching(): void {
 export interface Activity {
   loading: boolean;
   lastChange: number;
-  /** When the last of the short timers that were set in the given span is due. */
+  /** When the last of the short timers that were set before the given time is due. */
   lastTimer: number;
 }
 
-export function readActivity(span: { from: number; to: number; longest: number }): Activity {
+export function readActivity(span: { to: number; longest: number }): Activity {
   const dues = [...__dowser.timers.values()]
-    .filter(({ set, due }) => set >= span.from && set <= span.to && due - set <= span.longest)
+    .filter(({ set, due }) => set <= span.to && due - set <= span.longest)
     .map(({ due }) => due);
   return {
     loading: document.readyState === 'loading',
