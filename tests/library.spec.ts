@@ -3,7 +3,7 @@ import { ExactNumber, IncompleteError, MemoryPaceStore, scrape, UsageError } fro
 import { layout, tiles } from '../fixtures/pages.ts';
 import { otherPlants } from '../fixtures/plants.ts';
 import { html, reply } from '../fixtures/server.ts';
-import { plainApi } from '../fixtures/sites/case.ts';
+import { plain, plainApi } from '../fixtures/sites/case.ts';
 import { verdicts } from '../fixtures/sites/verdicts.ts';
 import { drain, tagsOf, test } from './support/scraping.ts';
 
@@ -70,4 +70,13 @@ test('of two likely lists, the report names the text that picks the other', asyn
   const first = await drain(scrape(live.url, { delay: 0 }));
   const second = await drain(scrape(live.url, { delay: 0, want: first.report.alternative }));
   expect([first.tags, second.tags]).toEqual([tagsOf(live.data), tagsOf(otherPlants(11).slice(3))]);
+});
+
+test('a sandbox that cannot start is named, with the way round it', async ({ start }) => {
+  test.skip(process.getuid?.() !== 0, 'only for root is it sure not to start');
+  const { report } = await drain(scrape((await start(plain)).url, { delay: 0, sandbox: true }));
+  expect(report).toMatchObject({
+    status: 'failed',
+    reason: expect.stringMatching(/sandbox cannot start.*--no-sandbox/),
+  });
 });

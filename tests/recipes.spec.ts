@@ -31,6 +31,16 @@ test('a recipe saved on Windows reads the same', async () => {
   expect(await loadRecipe(here('r.yaml'))).toEqual(parseRecipe(GOOD));
 });
 
+test('a recipe as people paste or type it reads the same', () => {
+  const forms = [
+    GOOD.replaceAll('\n', '\r'),
+    `\`\`\`yaml\n${GOOD}\`\`\``,
+    GOOD.replace('api', 'API').replace('1', '"1"'),
+  ];
+  for (const form of forms) expect(parseRecipe(form)).toEqual(parseRecipe(GOOD));
+  expect(() => parseRecipe(GOOD.replace(': ', ':\u00a0'))).toThrow('no-break spaces');
+});
+
 test('the recipes in the docs are valid, and survive being written again', () => {
   const examples = [
     ...readFileSync(new URL('../docs/recipes.md', import.meta.url), 'utf8').matchAll(/```yaml\n(version:[^`]*)```/g),

@@ -3,7 +3,7 @@ import { parse, type Selector, SelectorType } from 'css-what';
 import nthCheck from 'nth-check';
 import { messageOf } from '../model/errors.ts';
 import { badExpression, placeOfError } from './bad-expression.ts';
-import { DOCUMENT, type DomNode, ELEMENT, TEXT, within } from './dom.ts';
+import { DOCUMENT, type Dom, DomNode, ELEMENT, TEXT, within } from './dom.ts';
 import { childNodesOf, rawText } from './node-values.ts';
 
 export type Css = (context: DomNode) => DomNode[];
@@ -92,7 +92,8 @@ export function compileCss(source: string, orSelf = false): Css {
   const written = source.slice(0, source.length - suffix.length);
   const selector =
     written.trim() === '' ? ':scope' : /\s$/.test(written) && suffix ? `${written}*, ${written}` : written;
-  const scope = [undefined] as unknown as DomNode[];
+  // The library looks at the scope while compiling, and again at each test, by when it is the real one.
+  const scope = [new DomNode(DOCUMENT, '#document', {} as Dom)];
   let tests: Record<'html' | 'xml', (node: DomNode) => boolean>;
   try {
     tests = { html: compileFor(selector, false, scope), xml: compileFor(selector, true, scope) };

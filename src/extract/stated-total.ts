@@ -52,8 +52,9 @@ export function statesLaterPages({ pieces }: PageText): boolean {
   return Number(page) < Number(pages);
 }
 
-/** The letter that a page shows, where its list is cut up by an index of letters. */
-export function shownLetter({ pieces }: PageText): string | undefined {
+/** The letter that a page shows, where its list is cut up by an index of letters and the address named none. */
+export function shownLetter({ pieces }: PageText, askedFor: string): string | undefined {
+  if (/[=/]\p{L}\/?(?:$|[&#])/u.test(askedFor)) return undefined;
   const letters = pieces.filter(({ text }) => /^\p{L}$/u.test(text));
   const row = letters.filter(({ text }, index) => index === 0 || text > (letters[index - 1]?.text ?? ''));
   const isCurrent = ({ node }: Piece): boolean =>

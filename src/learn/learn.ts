@@ -167,7 +167,7 @@ async function learnPlan(url: string, context: Context, choice: Choice): Promise
       offersFilters: offersFilters(explorer.opening.text.dom),
     },
     statedTotal: statedTotal(explorer.opening.text, explorer.opening.items),
-    letter: /[=/][a-z]\/?(?:$|[&#])/i.test(url) ? undefined : shownLetter(explorer.opening.text),
+    letter: shownLetter(explorer.opening.text, url),
     rival: rival?.text
       .piecesIn(rival.items[0] as (typeof rival.items)[number])
       .toSorted((a, b) => b.weight - a.weight)[0]

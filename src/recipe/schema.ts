@@ -150,9 +150,12 @@ const credentials = z.strictObject({
 
 export const recipeSchema = z
   .strictObject({
-    version: z.literal(FORMAT_VERSION),
+    version: z.preprocess(Number, z.literal(FORMAT_VERSION)),
     page: webAddress,
-    source: z.enum(['api', 'embedded', 'dom']),
+    source: z
+      .string()
+      .toLowerCase()
+      .pipe(z.enum(['api', 'embedded', 'dom'])),
     browser: z.boolean().optional(),
     inputs: z.record(z.string(), z.array(place)).optional(),
     needsHeaders: z.array(headerName.toLowerCase()).optional(),

@@ -93,11 +93,15 @@ export function checkRecipe(
 /** Reads a recipe from YAML. `name` is how messages call it. */
 export function parseRecipe(text: string, name = 'The recipe'): Recipe {
   const lineCounter = new LineCounter();
-  const document = parseDocument(text, { lineCounter, prettyErrors: false });
+  const document = parseDocument(text.replace(/\r\n?/g, '\n').replace(/^```.*$/gm, ''), {
+    lineCounter,
+    prettyErrors: false,
+  });
   const [error] = document.errors;
   if (error) {
     const { line } = lineCounter.linePos(error.pos[0]);
-    throw new UsageError(`${name}, line ${line}: this is not valid YAML (${error.message}); correct it.`);
+    const cause = /:\u00a0|^ *\u00a0/m.test(text) ? 'it has no-break spaces where plain ones belong' : error.message;
+    throw new UsageError(`${name}, line ${line}: this is not valid YAML (${cause}); correct it.`);
   }
   const lineOf = (path: PropertyKey[]): number | undefined => {
     if (path.length === 0) return undefined;

@@ -1,4 +1,6 @@
+import { PageText } from '../extract/page-text.ts';
 import { Refiner } from '../extract/refine.ts';
+import { shownLetter } from '../extract/stated-total.ts';
 import { type Ending, ended, failed, stuck } from '../harvest/ending.ts';
 import { Tally } from '../harvest/tally.ts';
 import { type Context, Renderer } from '../learn/context.ts';
@@ -47,8 +49,10 @@ async function* takeList(
       if (!recipe.total && recipe.source === 'api' && tally.count < (statedTotal ?? 0))
         run.recipe = { ...run.recipe, totalOnPage: true };
       if (recipe.split) run.recipe = { ...run.recipe, split: recipe.split };
-      if (letter && value.isEnd)
-        return stuck(`the page shows only the letter ${letter} of an index; scrape each letter's own address`);
+      const dom = tally.firstPage?.dom;
+      const shown = letter ?? (dom && shownLetter(new PageText(dom), recipe.page));
+      if (shown && value.isEnd)
+        return stuck(`the page shows only the letter ${shown} of an index; scrape each letter's own address`);
       const fault = value.isEnd ? (refiner.unmatched() ?? refiner.misfit()) : undefined;
       return fault ? failed(fault) : value;
     }
