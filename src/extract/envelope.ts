@@ -130,7 +130,7 @@ export function onwardFacts(facts: Fact[]): Fact[] {
   return facts.filter(
     ({ name, value }) =>
       CURSOR_NAME.test(name) &&
-      !/prev|before|start|since|current/.test(name) &&
+      !/prev|before|start|since|current|update|refresh|reset|poll|sync|event|noon/.test(name) &&
       typeof value !== 'boolean' &&
       !isBlank(value) &&
       value !== 0,

@@ -1,9 +1,8 @@
 import { hintOfMore } from '../extract/envelope.ts';
 import { PageText } from '../extract/page-text.ts';
-import { findNextLink, findPagers, findWayBack } from '../extract/pager.ts';
+import { findNextLink } from '../extract/pager.ts';
 import { selectorOf } from '../extract/spec.ts';
-import { statedTotal, statesLaterPages } from '../extract/stated-total.ts';
-import { NOTHING_FOUND } from '../extract/vocabulary.ts';
+import { statedTotal } from '../extract/stated-total.ts';
 import { DowserError } from '../model/errors.ts';
 import type { JsonObject } from '../model/json.ts';
 import { counted } from '../model/log.ts';
@@ -11,7 +10,9 @@ import type { Recipe } from '../recipe/schema.ts';
 import { requestOf } from '../recipe/values.ts';
 import { type Ending, ended, failed, neverQuiet, stuck } from './ending.ts';
 import { isMiss, type Miss, type PageFetcher } from './fetcher.ts';
+import { hasDisabledPager, isEmptyPage, promisesAnotherPage } from './html-pages.ts';
 import { Lookahead } from './lookahead.ts';
+import { inSmallerPages, overlapping, startOf } from './page-edges.ts';
 import {
   copiesOf,
   countedOn,
@@ -19,7 +20,6 @@ import {
   isNumbered,
   keyOf,
   nextPosition,
-  numberedPosition,
   type Page,
   type Position,
 } from './position.ts';
@@ -30,14 +30,7 @@ const PAST_THE_END = [400, 404, 410, 416];
 const MOST_EMPTY_PAGES = 25;
 const MOST_BARREN_PAGES = 2;
 const MOST_HOLES = 4;
-const SMALLEST_PAGE = 10;
-
-/** A later pass uses another page size, since an unstable sort hides the same records at the same page edges. */
-function startOf(recipe: Recipe, round: number): Position {
-  const { size, sizeAt } = recipe.paging ?? {};
-  if (!size || !sizeAt || round === 0) return numberedPosition(recipe, 0);
-  return numberedPosition(recipe, 0, Math.max(1, Math.ceil(size * (1 - round * 0.07)) - 1));
-}
+const CAP_ERRORS = [400, 413, 416, 422];
 
 /** Follows a recipe's paging over HTTP, and says on what evidence it stopped. */
 export class HttpWalk {
@@ -94,7 +87,14 @@ export class HttpWalk {
       );
       if (isMiss(page)) {
         const ending = await this.#afterMiss(page);
-        if (ending.isEnd || !this.#shrink(page)) return ending;
+        const isCap =
+          !ending.isEnd &&
+          CAP_ERRORS.includes(page.status ?? 0) &&
+          this.#last?.isShort === false &&
+          !this.#pass.reachedTotal;
+        const smaller = isCap ? inSmallerPages(this.#recipe, this.position, this.#pass.count) : undefined;
+        if (!smaller) return ending;
+        [this.position, this.#fullSize] = [smaller, smaller.size ?? 0];
         continue;
       }
       this.#pass.tally.firstPage ??= page;
@@ -138,7 +138,9 @@ export class HttpWalk {
     }
     this.#barren = intake.novel > 0 ? 0 : this.#barren + 1;
     if (page.payload.response.isUnfinished) return failed(neverQuiet(requestOf(this.#recipe)));
-    if (count === 0 && page.dom && page.items?.length === 0 && !this.#isEmptyList(page)) return this.#noListHere();
+    const lacksList = page.dom && page.items?.length === 0 && !this.#last?.isShort;
+    if (lacksList && page.dom && !isEmptyPage(text ?? new PageText(page.dom), this.position.page === 0))
+      return this.#noListHere();
     if (!paging?.set && !paging?.next && paging?.link === undefined) return this.#afterOnlyPage(page, text);
     if (this.#signals.more === false)
       return ended(`the site's flag ${paging.more ?? paging.last} marks page ${this.#number} as the last`);
@@ -157,15 +159,10 @@ export class HttpWalk {
 
   #following(page: Page, text: PageText | undefined): Position | undefined {
     const known = this.#recipe.paging?.link;
-    // Where the size is fixed, a later pass moves the page edges by overlapping.
-    const overlaps =
-      this.#pass.round > 0 &&
-      this.position.size === undefined &&
-      page.records.length >= this.#fullSize &&
-      isNumbered(this.#recipe);
-    if (overlaps)
-      return countedOn(this.#recipe, this.position, Math.ceil(page.records.length * (0.9 - this.#pass.round * 0.08)));
-    if (known === undefined) return nextPosition(this.#recipe, this.position, page);
+    const count = page.records.length;
+    const shifted =
+      count >= this.#fullSize ? overlapping(this.#recipe, this.position, count, this.#pass.round) : undefined;
+    if (known === undefined) return shifted ?? nextPosition(this.#recipe, this.position, page);
     const list = text ?? new PageText(page.payload.dom);
     const url = findNextLink(list, page.items ?? [], { known, page: this.#number });
     return url === undefined ? undefined : { page: this.position.page + 1, values: {}, url };
@@ -191,19 +188,6 @@ export class HttpWalk {
     return turnedFlag ? ended(`the site's flag ${turnedFlag} turned on the last page`) : undefined;
   }
 
-  /** HTML with no records is an empty page only if it is blank, says so, or still has its pager. */
-  #isEmptyList({ dom, payload }: Page): boolean {
-    const text = new PageText(dom ?? payload.dom);
-    if (text.says(NOTHING_FOUND)) return true;
-    return (
-      this.position.page > 0 &&
-      (text.pieces.length === 0 ||
-        this.#last?.isShort === true ||
-        findWayBack(text, []) !== undefined ||
-        findPagers(text, []).some(({ sure }) => sure))
-    );
-  }
-
   #noListHere(): Ending {
     const cause = `Nothing on page ${this.#number} matches ${selectorOf(this.#recipe.records)}; if the site has changed, scrape the page again.`;
     return this.#otherEvidence() ?? failed(new DowserError(cause));
@@ -212,11 +196,9 @@ export class HttpWalk {
   #afterOnlyPage(page: Page, text: PageText | undefined): Ending {
     const count = page.records.length;
     const limit = this.#recipe.paging?.size;
-    const hasPager =
-      text && findPagers(text, page.items ?? []).some(({ sure, control }) => sure && control.url && !control.disabled);
     const hint =
       hintOfMore(this.#signals.facts, count) ??
-      (hasPager || (text && statesLaterPages(text)) ? 'the page says that another follows' : undefined);
+      (text && promisesAnotherPage(text, page.items ?? []) && 'the page says that another follows');
     if (hint) return stuck(`${hint}, and no way to the rest is known`);
     if (limit && count >= limit) return stuck(`the answer fills its limit of ${limit}, and no way past that is known`);
     return ended(count ? 'the list has one page, and nothing hints at more' : 'the site says that the list is empty');
@@ -273,9 +255,7 @@ export class HttpWalk {
   #afterNoLink(page: Page, text: PageText | undefined, isShort: boolean): Ending {
     const { link } = this.#recipe.paging ?? {};
     if (link !== undefined) {
-      const isDisabled =
-        text &&
-        findPagers(text, page.items ?? [], { known: link }).some(({ sure, control }) => sure && control.disabled);
+      const isDisabled = text && hasDisabledPager(text, page.items ?? [], link);
       // On the first page the pager has not worked yet, so its absence may mean that the site has changed.
       if (this.position.page === 0 && !isShort && !isDisabled)
         return stuck(`the first page is full but has no "${link}" link`);
@@ -293,25 +273,6 @@ export class HttpWalk {
       : this.position.page === 0 && hintOfMore(this.#signals.facts, page.records.length);
     if (hint) return stuck(`${hint}, but page ${this.#number} gives no cursor or link where the recipe looks`);
     return ended(`page ${this.#number} points to no next page`);
-  }
-
-  /** A page that reaches across a cap fails whole, so what lies before the cap is fetched in smaller pages. */
-  #shrink({ status = 0 }: Miss): boolean {
-    const size = this.position.size ?? this.#recipe.paging?.size ?? 0;
-    const parts = [2, 5].find((divisor) => size % divisor === 0 && size / divisor >= SMALLEST_PAGE);
-    const isCapError =
-      [400, 413, 416, 422].includes(status) && this.#last?.isShort === false && !this.#pass.reachedTotal;
-    if (
-      !parts ||
-      !isCapError ||
-      !this.#recipe.paging?.sizeAt ||
-      !isNumbered(this.#recipe) ||
-      this.#pass.count !== this.position.page * size
-    )
-      return false;
-    this.position = numberedPosition(this.#recipe, this.position.page * parts, size / parts);
-    this.#fullSize = size / parts;
-    return true;
   }
 
   async #afterMiss({ error, status }: Miss): Promise<Ending> {
