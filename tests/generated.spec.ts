@@ -11,10 +11,12 @@ for (let seed = first; seed <= last; seed++) {
   test(`site ${seed} comes out whole, or is not called complete`, async ({ start }) => {
     const { site, parts, all, isReachable } = generateSite(seed);
     const log: string[] = [];
-    const run = scrape((await start(site)).url, { delay: 0, retryFor: 3, log: logInto(log) });
+    const live = await start(site);
+    const run = scrape(live.url, { delay: 0, retryFor: 3, log: logInto(log) });
     const { tags, report } = await drain(run);
     const wanted = tagsOf(all);
-    const isWhole = tags.toSorted().join() === wanted.toSorted().join();
+    // A record that left during the run may be there or not.
+    const isWhole = tagsOf(live.data).every((tag) => !wanted.includes(tag) || tags.includes(tag));
     const { status, source, reason, pagesRendered } = report;
     const outcome = JSON.stringify({ seed, isReachable, isWhole, status, source, pagesRendered, reason, parts });
     if (process.env.OUTCOMES) appendFileSync(process.env.OUTCOMES, `${outcome}\n`);

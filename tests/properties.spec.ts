@@ -89,6 +89,16 @@ test.describe('the request tree', () => {
     );
   });
 
+  test('adds to an empty form as a form', () => {
+    const request = {
+      method: 'POST',
+      url: 'https://h/',
+      headers: { 'content-type': 'application/x-www-form-urlencoded' },
+      body: '',
+    };
+    expect(withValue(request, 'body.after', 'a b').body).toBe('after=a%20b');
+  });
+
   test('keeps the bytes of what it does not touch, and the type of what it does', () => {
     const request = {
       method: 'POST',

@@ -56,9 +56,12 @@ interface Node {
   key: string;
   value: Json;
   parent: Json | undefined;
+  /** It is a body that says that it is a form, which an empty one cannot show. */
+  isForm?: boolean;
 }
 
-function branchFor({ value, key, parent }: Node, wanted?: string): Branch | undefined {
+function branchFor({ value, key, parent, isForm }: Node, wanted?: string): Branch | undefined {
+  if (isForm) return pairsBranch(value as string);
   if (wanted && /^#\d+$/.test(wanted) && typeof value === 'string') return literalsBranch(value);
   return open(value, key, parent);
 }
@@ -66,7 +69,8 @@ function branchFor({ value, key, parent }: Node, wanted?: string): Branch | unde
 function rootsOf(request: HttpRequest): Node[] {
   const parts: Branch['parts'] = [...urlBranch(request.url).parts, ['header', request.headers]];
   if (request.body !== undefined) parts.push(['body', request.body]);
-  return parts.map(([key, value]) => ({ key, value, parent: undefined }));
+  const isForm = /urlencoded/.test(request.headers['content-type'] ?? '') && !/^\s*[[{]/.test(request.body ?? '');
+  return parts.map(([key, value]) => ({ key, value, parent: undefined, isForm: isForm && key === 'body' }));
 }
 
 function childrenOf(node: Node, branch: Branch | undefined): Node[] {

@@ -3,7 +3,7 @@ import { factsOf } from '../extract/envelope.ts';
 import { tagOf } from '../extract/list-xpath.ts';
 import type { Payload } from '../extract/payload.ts';
 import type { Reading } from '../extract/records.ts';
-import { readReference } from '../extract/reference.ts';
+import { isBlank, readReference } from '../extract/reference.ts';
 import type { RecordsSpec } from '../extract/spec.ts';
 import { asInteger, asText, isScalar, type Json } from '../model/json.ts';
 import { CURSOR_NAME, wordsOf } from '../model/names.ts';
@@ -179,7 +179,8 @@ class Explainer {
   /** A search id that is handed out once is carried along, and its absence is no end mark. */
   #isSticky({ from }: Copy, besideCounter: boolean): boolean {
     const origin = this.#origins.find(({ rule }) => rule.from === from) as Origin;
-    return !this.#moves(from) || (besideCounter && !origin.isOnward && !origin.inLastRecord);
+    const isGone = isBlank(readReference(from, this.#second.payload, this.#second.dom));
+    return !this.#moves(from) || (isGone && besideCounter && !origin.isOnward && !origin.inLastRecord);
   }
 
   #moves(from: string): boolean {
