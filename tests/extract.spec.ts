@@ -176,6 +176,11 @@ test.describe('a HAR file', () => {
     expect(recorded.records({ want: otherPlants(1)[0].name })).toEqual(otherPlants(12)));
   test('applies a path to every response', () =>
     expect(recorded.records({ path: '$.rows[*].soil' })).toEqual(stock.map(({ soil }) => ({ value: soil }))));
+  test('that lacks the body of one page is partial', async () => {
+    await expect(extract(har([page(1), entry('/l?page=2', undefined)])).toArray()).rejects.toThrow(
+      'lacks the bodies of 1 page',
+    );
+  });
   test('with no bodies says so', () =>
     expect(() => har([entry('/l', undefined)]).records()).toThrow('no response bodies'));
 });

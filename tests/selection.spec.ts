@@ -30,6 +30,7 @@ const TYPES: Record<string, Record<string, unknown>> = {
     'n/a': NO,
     '3 of 4': NO,
     '5k': NO,
+    '10 MIO': NO,
     $: NO,
   },
   'number:,': { '1.234,56 €': 1234.56, '2 399,00 zł': 2399, '12,-': 12, '0,125': 0.125, '1.5': NO },
@@ -39,6 +40,9 @@ const TYPES: Record<string, Record<string, unknown>> = {
     'Mar 9, 2016': '2016-03-09',
     '17 февраля 2016': '2016-02-17',
     'Monday, 3rd June 2024': '2024-06-03',
+    'Tue, 03 Sep 2024 10:00:00 GMT': '2024-09-03T10:00:00Z',
+    'Mar 3, 2024 5:30 PM': '2024-03-03T17:30:00',
+    'March 2024': '2024-03',
     '01/02/2024': NO,
     '2023-02-29': NO,
   },
@@ -102,6 +106,45 @@ test('patterns', () => {
   expect(() => on(`${'a'.repeat(60)}!`, '^(a+)+$')).toThrow(/was stopped after/);
 });
 
+const FIELDS: [source: string, selection: object, records: object[]][] = [
+  [
+    '<div class="c">alone</div><div class="c"><div>in</div></div>',
+    { css: '.c', fields: { x: 'div' } },
+    [{ x: null }, { x: 'in' }],
+  ],
+  ['<h1>a</h1><a href="u">b</a>', { css: 'body h1::text, a::attr("href")' }, [{ text: 'a' }, { text: 'u' }]],
+  [
+    '<p>$19<sup>99</sup></p><details><summary>S</summary>body</details>',
+    { css: 'p, details' },
+    [{ text: '$19 99' }, { text: 'S\nbody' }],
+  ],
+  ['<p>x</p><noscript><img src="i"></noscript>', { css: 'noscript img::attr(src)' }, [{ text: 'i' }]],
+  ['[{"a":1},{"a":null}]', { path: '$[*].a' }, [{ value: 1 }, { value: null }]],
+  ['<Feed><Item><link>u</link></Item></Feed>', { xpath: '//Item/link' }, [{ text: 'u' }]],
+  [
+    '<?xml version="1.0"?><!DOCTYPE r [<!ENTITY co "Co">]><r xmlns:a="urn:a"><a:n>&co;</a:n><n>b</n></r>',
+    { css: 'z|n', namespaces: { z: 'urn:a' } },
+    [{ text: 'Co' }],
+  ],
+  [
+    'café_Łódź 1',
+    { regex: '[^\\W\\d_]{,9}\\w', fields: { up: '. |> replace:^(?P<a>.)(.*) => \\U\\g<a>\\E$2' } },
+    [{ up: 'Café_' }, { up: 'Łódź' }, { up: '1' }],
+  ],
+  ['k=1', { regex: '(?<k>\\w)=(?<v>\\d)', fields: { n: 'v |> number' } }, [{ k: 'k', v: '1', n: 1 }]],
+  [
+    '<table><tr><th>A<th>B<tr><td>1<td><a>2</a></table>',
+    { table: 1, fields: { a: 'A' } },
+    [{ A: '1', B: '2', a: '1' }],
+  ],
+];
+for (const [source, selection, records] of FIELDS)
+  test(`${JSON.stringify(selection)} reads what it should`, () =>
+    expect(parse(source).records(selection)).toEqual(records));
+
+test('XML that breaks off is refused', () =>
+  expect(() => parse('<?xml version="1.0"?><r><a>1</a><a>2').records({ xpath: '//a' })).toThrow('breaks off'));
+
 const BAD: [object, RegExp][] = [
   [{ xpath: '//a[@b=]/c' }, /XPath \/\/a\[@b=\]\/c goes wrong at character 8/],
   [{ xpath: '//a[' }, /at its end/],
@@ -134,6 +177,14 @@ const TABLES: Record<string, [markup: string, rows: object[]]> = {
     [
       { column_1: 'r', N: '1', N_2: '2' },
       { column_1: 's', N: '3', N_2: '3' },
+    ],
+  ],
+  'a first row of blanks, a hidden cell and group rows': [
+    '<tr><th>F<th>A<th>B<tr><th colspan=3>G<tr><th>r<td><td><img><tr><th>s<td hidden>1<td>2',
+    [
+      { F: 'G', A: 'G', B: 'G' },
+      { F: 'r', A: '', B: '' },
+      { F: 's', A: '1', B: '2' },
     ],
   ],
   'a bold header under a title': [
@@ -190,6 +241,46 @@ test.describe('with no selector', () => {
       ).toEqual(stock.map((_, n) => [true, true, n % 2 === 0]));
     });
   }
+
+  const column = (markup: string, name: string) =>
+    parse(layout(markup))
+      .records()
+      .map((record) => record[name]);
+
+  test('a badge shifts no field', () => {
+    const cards = stock.map(
+      (p, n) =>
+        `<article>${n === 2 ? '<div>Featured</div>' : ''}<h3>${p.name}</h3><div>${p.soil}</div><div>${p.added.slice(0, 10)}</div></article>`,
+    );
+    expect(column(cards.join(''), 'date')).toEqual(stock.map(({ added }) => added.slice(0, 10)));
+  });
+
+  test('labels and hidden microdata name their fields', () => {
+    const cards = stock
+      .map(
+        (p, n) =>
+          `<article><h3>${p.name}</h3><meta itemprop="sku" content="${p.id}">${n % 2 ? '' : `<p><b>Cost:</b> ${p.cost}</p>`}<p><b>Soil:</b> ${p.soil}</p></article>`,
+      )
+      .join('');
+    expect([column(cards, 'Soil'), column(cards, 'sku')]).toEqual([
+      stock.map(({ soil }) => expect.stringContaining(soil)),
+      stock.map(({ id }) => `${id}`),
+    ]);
+  });
+
+  test('a table with cells that span rows', () => {
+    const rows = stock.map((p, n) => `<tr>${n % 4 ? '' : `<td rowspan="4">Bed ${n}`}<td>${p.name}<td>${p.soil}`);
+    expect(column(`<table><tr><th>Bed<th>Plant<th>Soil${rows.join('')}</table>`, 'Plant')).toEqual(
+      stock.map(({ name }) => name),
+    );
+  });
+
+  test('a table that is only a grid', () => {
+    const cells = plants(9).map(
+      (p, n) => `${n % 3 ? '' : '<tr>'}<td><a href="/${p.id}">${p.name}</a><br><b>€${p.cost}</b>`,
+    );
+    expect(column(`<table>${cells.join('')}</table>`, 'title')).toEqual(plants(9).map(({ name }) => name));
+  });
 
   const REDESIGNS = {
     'other hashed classes': (page: string) => page.replace(/class="(\w\d\w\w)"/g, 'class="z$1"'),

@@ -8,8 +8,14 @@ import { childNodesOf, rawText } from './node-values.ts';
 
 export type Css = (context: DomNode) => DomNode[];
 
+export interface CssOptions {
+  /** The search may stop at the first match. */
+  onlyFirst?: boolean;
+  namespaces?: Record<string, string>;
+}
+
 // As in parsel.
-const EXTRACTOR = /::(?:(text)|attr\(\s*([^)\s]+)\s*\))\s*$/;
+const EXTRACTOR = /::(?:(text)|attr\(\s*["']?([^)\s"']+)["']?\s*\))\s*$/;
 const isElement = (node: DomNode): node is DomNode => node.nodeType === ELEMENT;
 
 /** The library counts an element's siblings anew for each one, which makes a long table quadratic. */
@@ -23,6 +29,16 @@ function withFastPlaces(selectors: Selector[][]): Selector[][] {
     selector.map((token) =>
       token.type === SelectorType.Pseudo && token.name in PLACES ? { ...token, name: `fast-${token.name}` } : token,
     ),
+  );
+}
+
+/** Stands in for `prefix|name`, which the library does not know. */
+function isNamed(node: DomNode, coded: string): boolean {
+  const [given, prefix, name]: [string | null, string, string] = JSON.parse(decodeURIComponent(coded));
+  const uri = given ?? node.dom.namespaces?.[prefix];
+  return (
+    (name === '*' || node.localName === name) &&
+    (prefix === '*' || (uri ? node.namespaceURI === uri : node.prefix === prefix))
   );
 }
 
@@ -44,7 +60,7 @@ function optionsFor(isXml: boolean, scope: DomNode[]): Options<DomNode, DomNode>
     xmlMode: isXml,
     cacheResults: false,
     relativeSelector: false,
-    pseudos: Object.fromEntries(pseudos),
+    pseudos: { ...Object.fromEntries(pseudos), named: isNamed },
     adapter: {
       isTag: isElement,
       getName: (node) => (isXml ? node.nodeName : node.nodeName.toLowerCase()),
@@ -75,7 +91,7 @@ function compileFor(selector: string, isXml: boolean, scope: DomNode[]): (node: 
   if (isBad) throw new Error('it lacks an element');
   for (const token of anchored.flat())
     if (token.type === SelectorType.Pseudo && token.name in PLACES) nthCheck(`${token.data}`);
-  // XML names hold their prefix, which CSS writes as `dc|title`.
+  // The names of attributes hold their prefix.
   const named = anchored.map((tokens) =>
     tokens.map((token) =>
       'namespace' in token && 'name' in token && token.namespace
@@ -86,47 +102,60 @@ function compileFor(selector: string, isXml: boolean, scope: DomNode[]): (node: 
   return compile<DomNode, DomNode>(withFastPlaces(named), optionsFor(isXml, scope), scope);
 }
 
-/** Selects among a node's descendants. With `orSelf`, the node itself is taken where none of them matches. */
-export function compileCss(source: string, orSelf = false): Css {
+function compileOne(source: string, whole: string, onlyFirst: boolean): Css {
   const [suffix = '', wantsText, attribute] = EXTRACTOR.exec(source) ?? [];
   const written = source.slice(0, source.length - suffix.length);
   const selector =
-    written.trim() === '' ? ':scope' : /\s$/.test(written) && suffix ? `${written}*, ${written}` : written;
+    written.trim() === '' && suffix ? ':scope' : /\S\s+$/.test(written) && suffix ? `${written}*, ${written}` : written;
   // The library looks at the scope while compiling, and again at each test, by when it is the real one.
   const scope = [new DomNode(DOCUMENT, '#document', {} as Dom)];
   let tests: Record<'html' | 'xml', (node: DomNode) => boolean>;
   try {
     tests = { html: compileFor(selector, false, scope), xml: compileFor(selector, true, scope) };
   } catch (error) {
-    const place = placeOfError(selector, (text) => compileFor(text, false, scope), ['x', '=x']);
+    const place = whole.indexOf(source) + placeOfError(selector, (text) => compileFor(text, false, scope), ['x', '=x']);
     throw badExpression(
       'CSS selector',
-      source,
+      whole,
       place,
       /^\s*[/(]/.test(source) ? 'it looks like XPath' : messageOf(error),
     );
   }
   const reachesSiblings = /(?:^|,|:scope)\s*[+~]/.test(selector);
-  const takesSelf = orSelf || /:scope\s*$/.test(selector);
+  // As in parsel, `a::attr(href)` may mean the record itself.
+  const takesSelf = suffix !== '' || /:scope\s*$/.test(selector);
+  const extracted = (node: DomNode): DomNode[] =>
+    wantsText
+      ? childNodesOf(node).filter(({ nodeType }) => nodeType === TEXT)
+      : attribute
+        ? node.attributes.filter(({ nodeName }) => nodeName === attribute)
+        : [node];
   return (context) => {
     scope[0] = context;
     const test = tests[context.dom.namespaces ? 'xml' : 'html'];
-    const last = !reachesSiblings
-      ? context
-      : selector.includes('~')
-        ? context.parentNode
-        : (context.parentNode?.children[context.place + selector.split('+').length - 1] ?? context.parentNode);
-    const found = context.dom.nodes
-      .slice(context.order + 1, (last ?? context).end + 1)
-      .filter((node) => isElement(node) && test(node));
-    const elements =
-      found.length === 0 && takesSelf && context.nodeType !== DOCUMENT && test(context) ? [context] : found;
-    if (wantsText)
-      return elements
-        .flatMap((node) => childNodesOf(node).filter(({ nodeType }) => nodeType === TEXT))
-        .sort((a, b) => a.order - b.order);
-    return attribute
-      ? elements.flatMap((node) => node.attributes.filter(({ nodeName }) => nodeName === attribute))
-      : elements;
+    const nearest = selector.includes('~')
+      ? undefined
+      : context.parentNode?.children[context.place + selector.split('+').length - 1];
+    const { end } = (reachesSiblings && (nearest ?? context.parentNode)) || context;
+    const found: DomNode[] = [];
+    for (let at = context.order + 1; at <= end && !(onlyFirst && !wantsText && found.length > 0); at++) {
+      const node = context.dom.nodes[at] as DomNode;
+      if (isElement(node) && test(node)) found.push(...extracted(node));
+    }
+    return found.length === 0 && takesSelf && context.nodeType !== DOCUMENT && test(context)
+      ? extracted(context)
+      : found;
   };
+}
+
+/** Selects among a node's descendants, or after `+` and `~` among its siblings. */
+export function compileCss(source: string, { onlyFirst = false, namespaces = {} }: CssOptions = {}): Css {
+  const resolved = source.replace(
+    /(\*|[\w-]+)\|(?!=)([\w.-]+|\*)(?![^[]*\])/g,
+    (_, prefix: string, name: string) =>
+      `:named(${encodeURIComponent(JSON.stringify([namespaces[prefix], prefix, name]))})`,
+  );
+  const parts = source.includes('::') ? resolved.split(/(?<=::text|::attr\([^)]*\))\s*,/) : [resolved];
+  const selectors = parts.map((part) => compileOne(part, resolved, onlyFirst));
+  return (context) => [...new Set(selectors.flatMap((select) => select(context)))].sort((a, b) => a.order - b.order);
 }

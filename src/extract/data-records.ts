@@ -97,13 +97,15 @@ export class DataReader {
     )
       return undefined;
     const { having, columns } = this.#spec;
+    // Among plain values a null is one of them; among records it is a gap.
+    const keepsNulls = members.every(isScalar) && members.some((member) => member !== null);
     const isNote = (member: Json, index: number): boolean =>
       (having !== undefined &&
         (index === 0 || index === members.length - 1) &&
         !(isObject(member) && having in member)) ||
       (index === 0 && columns !== undefined && asText(member) === asText(columns));
     const records = members
-      .filter((member, index) => member !== null && !isNote(member, index))
+      .filter((member, index) => (member !== null || keepsNulls) && !isNote(member, index))
       .map((member) => this.#asRecord(member));
     return contentType.includes('event-stream') ? firstVersions(records) : records;
   }

@@ -26,12 +26,15 @@ const ISO =
   /^(?<year>\d{4})[-/.](?<month>\d\d?)[-/.](?<day>\d\d?)(?:[T ](?<hour>\d\d):(?<minute>\d\d)(?::(?<second>\d\d(?:\.\d+)?))? ?(?<zone>Z|[+-]\d\d:?\d\d)?)?$/;
 const NAME = String.raw`(?<name>[\p{L}\p{M}]+)\.?`;
 const DAY = String.raw`(?<day>\d\d?)(?:st|nd|rd|th|er|º)?`;
+const ZONE = String.raw`(?<zone>Z|GMT|UTC?|[+-]\d\d:?\d\d)`;
+const TIME = String.raw`(?:,? (?:at )?(?<hour>\d\d?):(?<minute>\d\d)(?::(?<second>\d\d))?(?: ?(?<half>[ap])\.?m\.?)? ?${ZONE}?)?`;
 const WEEKDAY = String.raw`(?:\p{L}+\.?,? )?`;
 // With no format, only spellings that can mean one day are read.
 const UNAMBIGUOUS = [
   ISO,
-  `^${WEEKDAY}${DAY}\\.?[ -](?:de )?${NAME},?[ -](?:de )?(?<year>\\d{4})$`,
-  `^${WEEKDAY}${NAME} ${DAY},? (?<year>\\d{4})$`,
+  `^${WEEKDAY}${DAY}\\.?[ -](?:de )?${NAME},?[ -](?:de )?(?<year>\\d{4})${TIME}$`,
+  `^${WEEKDAY}${NAME} ${DAY},? (?<year>\\d{4})${TIME}$`,
+  `^${NAME} (?<year>\\d{4})$`,
 ].map((source) => new RegExp(source, 'iu'));
 
 const TOKENS: [spellings: string[], pattern: string][] = [
@@ -45,7 +48,7 @@ const TOKENS: [spellings: string[], pattern: string][] = [
   [['%M', 'mm'], String.raw`(?<minute>\d\d)`],
   [['%S', 'ss'], String.raw`(?<second>\d\d(?:\.\d+)?)`],
   [['%p', 'A'], String.raw`(?<half>[ap])\.?m\.?`],
-  [['%z', 'Z'], String.raw`(?<zone>Z|[+-]\d\d:?\d\d)`],
+  [['%z', '%Z', 'Z'], ZONE],
 ];
 
 function monthsByName(): Map<string, number> {
@@ -74,11 +77,16 @@ function monthsByName(): Map<string, number> {
 function compileFormat(format: string): RegExp {
   const spellings = TOKENS.flatMap(([all]) => all).filter((token) => token.startsWith('%') === format.includes('%'));
   const token = new RegExp(`${spellings.sort((a, b) => b.length - a.length).join('|')}|\\s+|\\[.*?\\]|.`, 'gsu');
-  const source = format.replace(token, (text) => {
-    const pattern = spellings.includes(text) ? TOKENS.find(([all]) => all.includes(text))?.[1] : undefined;
-    return pattern ?? (text.trim() ? text.replace(/^\[|\]$/g, '').replace(/[.*+?^${}()|[\]\\/]/g, '\\$&') : '\\s*');
-  });
+  const source = format
+    .replace('%F', '%Y-%m-%d')
+    .replace('%T', '%H:%M:%S')
+    .replace(token, (text) => {
+      const pattern = spellings.includes(text) ? TOKENS.find(([all]) => all.includes(text))?.[1] : undefined;
+      return pattern ?? (text.trim() ? text.replace(/^\[|\]$/g, '').replace(/[.*+?^${}()|[\]\\/]/g, '\\$&') : '\\s*');
+    });
   const groups = source.match(/\?<\w+>/g) ?? [];
+  if (/%\w/.test(source))
+    throw new UsageError(`The date format ${format} has a code that Dowser does not know; see docs/selectors.md.`);
   if (/[yY]ear>/.test(source) && /<(?:month|name)>/.test(source) && new Set(groups).size === groups.length)
     return new RegExp(`^${source}$`, 'iu');
   throw new UsageError(
@@ -105,7 +113,10 @@ export function dateReader(format: string): (text: string) => string | undefined
     const hours = half ? (Number(hour) % 12) + (half.toLowerCase() === 'p' ? 12 : 0) : Number(hour);
     const isTime = hours < 24 && Number(minute) < 60 && Number(second) < 61 && !(half && Number(hour) > 12);
     return isTime
-      ? `${date}T${two(hours)}:${minute}:${second}${zone.toUpperCase().replace(/(\d\d):?(\d\d)/, '$1:$2')}`
+      ? `${date}T${two(hours)}:${minute}:${second}${zone
+          .toUpperCase()
+          .replace(/GMT|UTC?/, 'Z')
+          .replace(/(\d\d):?(\d\d)/, '$1:$2')}`
       : undefined;
   };
 }

@@ -1,8 +1,8 @@
 import { wordsOf } from '../model/names.ts';
 import { type Dom, type DomNode, isHeading, isShownText, readText, within } from './dom.ts';
 import { classTest, isMeaningful, tagOf } from './list-xpath.ts';
-import { rawText } from './node-values.ts';
-import { compileXPath, selectNodes } from './xpath.ts';
+import { type Trait, traitFinder } from './look-alikes.ts';
+import { compileXPath, quoted, selectNodes } from './xpath.ts';
 
 /** The items of one list on one page. */
 export interface Sample {
@@ -59,29 +59,34 @@ function classChooser(samples: Sample[]): (node: DomNode) => string | undefined 
       )[0];
 }
 
-function stepTo(node: DomNode, classOf: (node: DomNode) => string | undefined, currency: string | undefined): string {
+function stepTo(
+  node: DomNode,
+  classOf: (node: DomNode) => string | undefined,
+  traitsOf: (node: DomNode) => Trait[],
+): string {
   const siblings = (node.parentNode as DomNode).children;
+  if (node.attribs.itemprop) {
+    const same = siblings.filter(
+      ({ attribs, nodeName }) => nodeName === node.nodeName && attribs.itemprop === node.attribs.itemprop,
+    );
+    return `${tagOf(node)}[@itemprop=${quoted(node.attribs.itemprop)}][${same.indexOf(node) + 1}]`;
+  }
   if (/^t[dh]$/.test(node.nodeName)) return `*[${siblings.indexOf(node) + 1}]`;
   const name = classOf(node);
   const sameTag = siblings.filter((one) => one.nodeName === node.nodeName);
   const marked = sameTag.filter((one) => (name ? one.classes.includes(name) : !one.attribs.class));
   const test = name ? classTest(name) : node.attribs.class ? '' : '[not(@class)]';
   const twins = test ? marked : sameTag;
-  // Among look-alikes a price is known by its sign, so that a record without one does not shift the others.
-  const isPrice = (one: DomNode): boolean => currency !== undefined && rawText(one).includes(currency);
-  const isAmongPrices = currency && node.children.length === 0 && !name && !isHeading(node) && node.nodeName !== 'a';
-  if (!isAmongPrices) return `${tagOf(node)}${test}[${twins.indexOf(node) + 1}]`;
-  const sign = isPrice(node) ? `contains(., '${currency}')` : `not(contains(., '${currency}'))`;
-  return `${tagOf(node)}${test}[${sign}][${twins.filter((one) => isPrice(one) === isPrice(node)).indexOf(node) + 1}]`;
+  const traits = traitsOf(node);
+  const alike = twins.filter((one) => traits.every(({ holds }) => holds(one)));
+  return `${tagOf(node)}${test}${traits.map((trait) => `[${trait.test}]`).join('')}[${alike.indexOf(node) + 1}]`;
 }
 
 function slotsOf(samples: Sample[]): Slot[] {
   const slots = new Map<string, Slot>();
   const classOf = classChooser(samples);
   const items = samples.flatMap((sample) => sample.items);
-  const sign = items.map((item) => /\p{Sc}/u.exec(rawText(item))?.[0]).find(Boolean);
-  const currency =
-    sign && items.filter((item) => rawText(item).includes(sign)).length > items.length / 2 ? sign : undefined;
+  const traitsOf = traitFinder(items);
   const visit = (dom: Dom, item: DomNode, node: DomNode, steps: string[], taken: boolean): void => {
     const add = (attribute?: string): void => {
       const key = `${steps.join('/')}@${attribute}`;
@@ -90,16 +95,18 @@ function slotsOf(samples: Sample[]): Slot[] {
       slot.nodes.push({ dom, item, node });
     };
     const { href, 'data-src': lazySource, src, datetime } = node.attribs;
-    const isWhole = /^t[dh]$/.test(node.nodeName) || (isHeading(node) && node !== item);
+    const isWhole = node !== item && (/^t[dh]$/.test(node.nodeName) || isHeading(node));
     const takes = !taken && (isWhole || hasOwnText(node));
     if (takes) add();
     if (node.nodeName === 'a' && href && !/^(?:#$|javascript:)/.test(href)) add('href');
     if (node.nodeName === 'img' && (lazySource ?? src)) add(lazySource ? 'data-src' : 'src');
     if (datetime) add('datetime');
+    if (/^(?:meta|link)$/.test(node.nodeName) && node.attribs.itemprop)
+      add(node.nodeName === 'meta' ? 'content' : 'href');
     for (const child of node.children) {
-      if (child.hidden || child.nodeName === 'svg') continue;
+      if ((child.hidden && !/^(?:meta|link)$/.test(child.nodeName)) || child.nodeName === 'svg') continue;
       const isPart = taken || isWhole || (takes && node !== item && EMPHASIS.test(child.nodeName));
-      visit(dom, item, child, [...steps, stepTo(child, classOf, currency)], isPart);
+      visit(dom, item, child, [...steps, stepTo(child, classOf, traitsOf)], isPart);
     }
   };
   for (const item of items) visit(item.dom, item, item, [], false);
@@ -110,7 +117,7 @@ function slotsOf(samples: Sample[]): Slot[] {
 function xpathsOf({ steps, attribute, nodes }: Slot, samples: Sample[]): [xpath: string, lasting: string | undefined] {
   const full = steps.join('/') || '.';
   const plain = (path: string): string => path.replaceAll('[not(@class)]', '').replace(/(?<!\*)\[1\]/g, '');
-  const hasMark = (step: string): boolean => /has-class|^(?:h\d|img|time)\b/.test(step);
+  const hasMark = (step: string): boolean => /has-class|@itemprop|^(?:h\d|img|time)\b/.test(step);
   const marked = steps.findLastIndex(hasMark);
   const expected = new Map(nodes.map(({ item, node }) => [item, node]));
   const fits = (choice: string): boolean => {
@@ -166,8 +173,12 @@ function nameOf({ attribute, nodes }: Slot): string {
   const keyed = inItem((one) => COLUMN_KEYS.some((name) => one.attribs[name]));
   const column = (cell && columnName(dom, cell)) || COLUMN_KEYS.map((name) => keyed?.attribs[name]).find(Boolean);
   const kind = attribute && { href: 'url', datetime: 'date' }[attribute];
+  if (/^(?:meta|link)$/.test(node.nodeName)) return node.attribs.itemprop as string;
   if (attribute) return column ? `${column} ${kind ?? 'image'}` : (kind ?? 'image');
-  const label = node.previousSibling && readText(dom, node.previousSibling);
+  const labelled = node.children[0] === node.firstChild ? node.firstChild : null;
+  const label = [labelled, node.previousSibling]
+    .map((one) => one && readText(dom, one))
+    .find((text) => text && /[:：]$/.test(text));
   const given =
     column || node.attribs.itemprop || (label && /^[^\d\n]{1,30}[:：]$/.test(label) && label.slice(0, -1).trim());
   if (given) return given;
@@ -178,7 +189,9 @@ function nameOf({ attribute, nodes }: Slot): string {
   if (named && node !== item) return wordsOf(named.split('__').at(-1) as string).replaceAll(' ', '_');
   if (mostly(PRICE)) return 'price';
   if (node.nodeName === 'time' || mostly(DATE)) return 'date';
-  return node.nodeName === 'a' ? 'title' : 'text';
+  const isLink =
+    node.nodeName === 'a' || within(dom, node).some((one) => one.nodeName === 'a' && readText(dom, one) === texts[0]);
+  return isLink && !within(dom, item).some(isHeading) ? 'title' : 'text';
 }
 
 export interface Fields {

@@ -10,6 +10,7 @@ import {
   isText,
 } from 'domhandler';
 import { LAYOUT_ATTRIBUTE } from '../model/observation.ts';
+import { withEntities } from './xml.ts';
 
 export const ELEMENT = 1;
 export const ATTRIBUTE = 2;
@@ -196,16 +197,27 @@ function build(sources: AnyNode[], url: string, kind: Kind): Dom {
   return dom;
 }
 
+/** Rows with no table, and templates, would be lost if they were parsed as a whole page. */
+function isPartOfPage(html: string): boolean {
+  return /^(?:t[rdh]|tbody|template)$/i.test(
+    /<(!doctype|html|head|body|table|t[rdh]|tbody|template)[\s>]/i.exec(html)?.[1] ?? '',
+  );
+}
+
 /** Parses a page, or a fragment of one, as a browser would. */
-export function parseHtml(html: string, url: string): Dom {
-  const isFragment = !/<(?:!doctype|html|head|body)\b/i.test(html);
-  const dom = build(load(html, null, !isFragment).root().toArray(), url, isFragment ? 'fragment' : 'page');
+export function parseHtml(html: string, url: string, isFragment = isPartOfPage(html)): Dom {
+  // With scripting off, what a page offers in `noscript` is markup and can be selected.
+  const dom = build(
+    load(html, { scriptingEnabled: false }, !isFragment).root().toArray(),
+    url,
+    isFragment ? 'fragment' : 'page',
+  );
   const base = dom.nodes.find((node) => node.nodeName === 'base' && node.attribs.href)?.attribs.href;
   return Object.assign(dom, { base: absolute(base ?? url, url) });
 }
 
 export function parseXml(xml: string, url: string): Dom {
-  const { children } = load(xml, { xml: true }).root()[0] as Document;
+  const { children } = load(withEntities(xml), { xml: true }).root()[0] as Document;
   return build(
     children.filter((node) => !isText(node)),
     url,
@@ -244,7 +256,7 @@ export function isShownText(node: DomNode): boolean {
 }
 
 const BLOCK =
-  /^(?:address|article|aside|blockquote|br|d[dlt]|div|figcaption|figure|footer|h[1-6r]|header|li|main|[ou]l|p|pre|section|table|tr)$/;
+  /^(?:address|article|aside|blockquote|br|caption|d[dlt]|details|div|fieldset|form|legend|nav|option|summary|figcaption|figure|footer|h[1-6r]|header|li|main|[ou]l|p|pre|section|table|tr)$/;
 
 /** Text as a person reads it: white space folded, and a line for each block. */
 export function readText(dom: Dom, node: DomNode): string {
@@ -252,7 +264,8 @@ export function readText(dom: Dom, node: DomNode): string {
   const parts = within(dom, node).map((inner) => {
     if (inner.hidden && !node.hidden) return '';
     const breaksLine = BLOCK.test(inner.nodeName) || BLOCK.test(inner.previousSibling?.nodeName ?? '');
-    const own = inner.nodeType === TEXT ? foldOutsidePre(inner) : /^t[dh]$/.test(inner.nodeName) ? ' ' : '';
+    const own =
+      inner.nodeType === TEXT ? foldOutsidePre(inner) : /^t[dh]$/.test(inner.nodeName) || joinsDigits(inner) ? ' ' : '';
     return breaksLine ? `\n${own}` : own;
   });
   return parts
@@ -260,6 +273,11 @@ export function readText(dom: Dom, node: DomNode): string {
     .replace(/ +/g, ' ')
     .replace(/ ?\n\s*/g, '\n')
     .trim();
+}
+
+/** Raised cents or a footnote's number must not run into the number before them. */
+function joinsDigits({ nodeName, previousSibling, firstChild }: DomNode): boolean {
+  return nodeName === 'sup' && /\d$/.test(previousSibling?.nodeValue ?? '') && /^\d/.test(firstChild?.nodeValue ?? '');
 }
 
 function foldOutsidePre({ nodeValue, parentNode }: DomNode): string {

@@ -25,6 +25,8 @@ export interface Scope {
   /** The nodes whose text a field took. */
   taken: DomNode[];
   misfits: string[];
+  /** The columns or named groups that the record has by itself, which a field may name. */
+  own?: JsonObject;
 }
 
 type Stage = (items: Item[], scope: Scope) => Item[];
@@ -40,19 +42,30 @@ const each =
 /** Text is parsed, so that a selector can go on into the HTML that a JSON value or an XML element holds. */
 const onNodes = (change: (node: DomNode) => (Item | undefined)[]): Stage =>
   each((item, { base }) =>
-    change(item instanceof DomNode ? item : parseHtml(asString(item), base).root).filter((one) => one !== undefined),
+    change(item instanceof DomNode ? item : parseHtml(asString(item), base, true).root).filter(
+      (one) => one !== undefined,
+    ),
   );
 
 export function groupsOf(match: RegExpMatchArray): JsonObject | undefined {
   return match.groups && objectFrom(Object.entries(match.groups).map(([name, text]) => [name, text ?? null]));
 }
 
-const STAGES: Record<string, (argument: string, options: ExpressionOptions) => Stage> = {
-  xpath(source, { namespaces }) {
-    const xpath = compileXPath(source, namespaces);
-    return onNodes((node) => [xpath(node)].flat());
+const STAGES: Record<string, (argument: string, options: ExpressionOptions & { onlyFirst: boolean }) => Stage> = {
+  xpath(source, { namespaces, onlyFirst }) {
+    // Without these two, a field that looks along the whole list would be quadratic.
+    const isAlongList = onlyFirst && /^\s*(?:\.\/)?following(?:-sibling)?::[\w*]+\s*$/.test(source);
+    const xpath = compileXPath(isAlongList ? `${source}[1]` : source, namespaces);
+    const isSameEverywhere = /^\s*\//.test(source) && !source.includes('|');
+    const found = new WeakMap<object, Item[]>();
+    return onNodes((node) => {
+      const items =
+        (isSameEverywhere && found.get(node.dom)) || [xpath(node)].flat().slice(0, onlyFirst ? 1 : undefined);
+      if (isSameEverywhere) found.set(node.dom, items);
+      return items;
+    });
   },
-  css: (source) => onNodes(compileCss(source, true)),
+  css: (source, options) => onNodes(compileCss(source, options)),
   jsonpath(source) {
     const path = compileJsonPath(source);
     return each((item) =>
@@ -94,6 +107,7 @@ const STAGES: Record<string, (argument: string, options: ExpressionOptions) => S
   section: () => onNodes(sectionOf),
 };
 const GIVES_A_LIST = /^(?:all|split|children)\b/;
+const KEEPS_ORDER = /^(?:text|raw|tag|html|optional|number|date|boolean|url|replace)\b/;
 const GIVES_ONE = /^(?:first|last|join)\b/;
 
 /** A value that does not fit stays as it was, and is noted. */
@@ -131,6 +145,7 @@ export function compilePipeline(
     ...rest,
   ];
   const isList = GIVES_A_LIST.test(texts.findLast((text) => GIVES_A_LIST.test(text) || GIVES_ONE.test(text)) ?? '');
+  const onlyFirst = !isList && texts.slice(1).every((text) => KEEPS_ORDER.test(text));
   const stages = texts
     .filter((text) => !/^(?:all|optional)$/.test(text.trim()))
     .map((text): Stage => {
@@ -140,7 +155,7 @@ export function compilePipeline(
         return (items, scope) => (isList ? items : items.slice(0, 1)).map((item) => convert(asValue(item), scope));
       }
       const stage = Object.hasOwn(STAGES, verb.trim()) ? STAGES[verb.trim()] : undefined;
-      if (stage) return stage(argument, options);
+      if (stage) return stage(argument, { ...options, onlyFirst });
       throw new UsageError(
         `The field ${name} has no stage "${verb}"; choose one of ${Object.keys(STAGES).join(', ')}, all, optional, number, date, boolean or url.`,
       );
@@ -148,7 +163,8 @@ export function compilePipeline(
   const find = (item: Item, scope: Scope): Item[] =>
     stages.reduce(
       (items: Item[], stage, index) => {
-        const found = stage(items, scope);
+        const isOwn = index === 0 && scope.own && Object.hasOwn(scope.own, head.trim());
+        const found = isOwn ? [scope.own?.[head.trim()] ?? null] : stage(items, scope);
         if (index === 0) scope.taken.push(...found.slice(0, isList ? 1000 : 1).filter((one) => one instanceof DomNode));
         return found;
       },

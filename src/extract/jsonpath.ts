@@ -1,6 +1,14 @@
 import { JSONPathEnvironment, type JSONPathQuery, type JSONValue } from 'json-p3';
 import { messageOf, UsageError } from '../model/errors.ts';
-import { ExactNumber, entriesOf, isScalar, type Json, type JsonObject, numberFrom } from '../model/json.ts';
+import {
+  ExactNumber,
+  entriesOf,
+  isScalar,
+  type Json,
+  type JsonObject,
+  numberFrom,
+  stringifyJson,
+} from '../model/json.ts';
 import { badExpression } from './bad-expression.ts';
 import { mapMembers } from './embedded/tree.ts';
 import { withTimeLimit } from './pattern.ts';
@@ -49,7 +57,9 @@ export function compileJsonPath(written: string): JsonPath {
     );
   return (root) => {
     try {
-      return /\b(?:match|search)\s*\(/.test(source) ? withTimeLimit(written, 10e6, () => select(root)) : select(root);
+      return /\b(?:match|search)\s*\(/.test(source)
+        ? withTimeLimit(written, stringifyJson(root).length, () => select(root))
+        : select(root);
     } catch (error) {
       throw error instanceof UsageError
         ? error

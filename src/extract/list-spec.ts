@@ -12,6 +12,10 @@ export function specOfList(
   xpath?: string,
 ): RecordsSpec {
   const { dom } = items[0] as DomNode;
+  // Cells that span rows shift the others, which only the table's own layout can undo.
+  const spans = !siblings && items.some(({ children }) => children.some(({ attribs }) => Number(attribs.rowspan) > 1));
+  const table = spans ? items[0]?.closest(({ nodeName }) => nodeName === 'table') : undefined;
+  if (table) return { table: xpathOfList(dom, [table]) };
   const { fields, optional, lasting } = fieldsOf(
     [items, ...later].map((page) => ({ items: siblings ? asUnits(page.slice(0, 200)) : page })),
   );

@@ -93,7 +93,7 @@ export class MarkupReader {
           .flatMap(readTable)
           .map(({ row, record }) => ({ item: row, row, own: record }));
     }
-    const select = css === undefined ? compileXPath(xpath ?? '/', namespaces) : compileCss(css);
+    const select = css === undefined ? compileXPath(xpath ?? '/', namespaces) : compileCss(css, { namespaces });
     return ({ root }) => {
       const found = select(root);
       if (!Array.isArray(found)) return found === '' ? [] : [{ item: found, row: root }];
@@ -129,7 +129,7 @@ export class MarkupReader {
   }
 
   #recordOf({ item, row, own = {} }: Match): JsonObject {
-    const scope: Scope = { base: row.dom.base, taken: [], misfits: [] };
+    const scope: Scope = { base: row.dom.base, taken: [], misfits: [], own };
     const entries = [
       ...entriesOf(own),
       ...[...this.#fields].map(([name, field]): [string, ReturnType<Field>] => [name, field(item, scope)]),

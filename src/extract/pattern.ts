@@ -34,7 +34,7 @@ const ESCAPES: Record<string, string> = {
   z: '(?![^])',
 };
 const TOKEN =
-  /\\Q(.*?)(?:\\E|$)|\[:(\w+):\]|\[\^?\]?(?:\[:\w+:\]|\\.|[^\]\\])*\]|\\[pPu]\{[^}]*\}|\\.|\(\?P[<=]\w*\)?|\{\d+(?:,\d*)?\}|[{}\]]/gsu;
+  /\\Q(.*?)(?:\\E|$)|\[:(\w+):\]|\[\^?\]?(?:\[:\w+:\]|\\.|[^\]\\])*\]|\\[pPu]\{[^}]*\}|\\.|\(\?P[<=]\w*\)?|\{(?:\d+(?:,\d*)?|,\d+)\}|[{}\]]/gsu;
 const TIME_LIMIT = 2000;
 
 const escaped = (text: string): string =>
@@ -47,15 +47,17 @@ function posix(name: string): string {
 
 function translateClass(source: string): string {
   const [, negation, body = ''] = /^\[(\^?)(.*)\]$/s.exec(source) ?? [];
-  const parts = body.match(/\[:\w+:\]|\\[pPu]\{[^}]*\}|\\.|./gsu) ?? [];
+  const parts: string[] = body.match(/\[:\w+:\]|\\[pPu]\{[^}]*\}|\\.|./gsu) ?? [];
   const isSet = (part = ''): boolean => /^(?:\[:|\\[wWdDsSpP])/.test(part);
   const members = parts.map((part, index) => {
     if (part.startsWith('[:')) return posix(part.slice(2, -2));
-    if (part === '\\w') return WORD;
+    if (part === '\\w' || part === '\\W') return part === '\\w' ? WORD : '';
     const isPlainDash = part === '-' && (isSet(parts[index - 1]) || isSet(parts[index + 1]));
     return isPlainDash || part === ']' || /^\\[^a-z\d]$/iu.test(part) ? escaped(part.replace(/^\\/, '')) : part;
   });
-  return `[${negation}${members.join('')}]`;
+  const rest = members.join('');
+  if (!parts.includes('\\W')) return `[${negation}${rest}]`;
+  return negation ? `(?:(?![${rest}])[${WORD}])` : `(?:[^${WORD}]|[${rest}])`;
 }
 
 /** A pattern as R, Python or PCRE users write it, in JavaScript's Unicode syntax. */
@@ -66,6 +68,7 @@ function translate(source: string, { ignoreCase, literal }: PatternOptions): Reg
     : source.slice(prefix.length).replace(TOKEN, (token, quoted?: string, name?: string) => {
         if (quoted !== undefined) return escaped(quoted);
         if (name) return `[${posix(name)}]`;
+        if (token.startsWith('{,')) return `{0${token.slice(1)}`;
         if (token.startsWith('[')) return translateClass(token);
         if (token.startsWith('(?P')) return token[3] === '<' ? `(?${token.slice(3)}` : `\\k<${token.slice(4, -1)}>`;
         if (token.length === 1 || /^\\[^a-z\d]$/iu.test(token)) return escaped(token.replace(/^\\/, ''));
@@ -123,13 +126,26 @@ export class Pattern {
     return this.#on(text, () => [...text.matchAll(this.#regex)]);
   }
 
-  /** The replacement may refer to groups as `\1`, `$1` or `$<name>`. */
+  /** The replacement may refer to groups as `\1`, `$1`, `$<name>` or `\g<name>`, and change their case after `\U` or `\L`. */
   replace(text: string, replacement: string): string {
-    const written = replacement.replace(
-      /\\(\d|n|t|\\)/g,
-      (_, code: string) => ({ n: '\n', t: '\t', '\\': '\\', 0: '$&' })[code] ?? `$${code}`,
+    const expand = (match: RegExpMatchArray): string => {
+      let change: 'toUpperCase' | 'toLowerCase' | 'toString' = 'toString';
+      return replacement.replace(
+        /(?:\\g|\$)<(\w+)>|[\\$](\d)|\$&|\$\$|\\([ULEnt\\])/g,
+        (token, name?: string, digit?: string, code?: string) => {
+          if (code && 'ULE'.includes(code))
+            change = code === 'U' ? 'toUpperCase' : code === 'L' ? 'toLowerCase' : 'toString';
+          if (code || token === '$$') return { n: '\n', t: '\t', '\\': '\\' }[code ?? ''] ?? (code ? '' : '$');
+          return (match.groups?.[name ?? ''] ?? match[Number(name ?? digit ?? 0)] ?? '')[change]();
+        },
+      );
+    };
+    const matches = this.matches(text);
+    const ends = [0, ...matches.map(({ 0: whole, index = 0 }) => index + whole.length)];
+    return (
+      matches.map((match, place) => text.slice(ends[place], match.index) + expand(match)).join('') +
+      text.slice(ends.at(-1))
     );
-    return this.#on(text, () => text.replace(this.#regex, written));
   }
 
   /** Unlike `String.split`, gives no groups of the separator. */

@@ -66,7 +66,7 @@ export class RecordReader {
 
   #matchesIn(records: JsonObject[], base: string): JsonObject[] {
     const shaped = (item: Json, own: JsonObject, whole: JsonObject): JsonObject => {
-      const scope: Scope = { base, taken: [], misfits: [] };
+      const scope: Scope = { base, taken: [], misfits: [], own };
       return withLineage({ ...own, ...this.#fields?.(item, scope) }, { whole, base, misfits: scope.misfits });
     };
     const pattern = this.#pattern;

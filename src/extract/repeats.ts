@@ -75,7 +75,8 @@ class ListFinder {
     if (one.nodeName === 'tr') {
       const hasData = (row: DomNode): boolean => row.children.some((cell) => cell.nodeName === 'td');
       const [few, many] = [one.children.length, other.children.length].sort((a, b) => a - b) as [number, number];
-      return hasData(one) === hasData(other) && few * 2 > many;
+      const spans = [one, other].some(({ children }) => children.some(({ attribs }) => Number(attribs.rowspan) > 1));
+      return hasData(one) === hasData(other) && (few * 2 > many || spans);
     }
     const shape = overlap(this.#shapeOf(one), this.#shapeOf(other));
     const [mine, theirs] = [new Set(one.classes), new Set(other.classes)];
@@ -100,6 +101,17 @@ class ListFinder {
     return kinds;
   }
 
+  /** A cell is a record only in a table that is used as a grid, where every cell is built alike and has several parts. */
+  #mayBeRecord(node: DomNode): boolean {
+    if (node.nodeName !== 'td') return !NEVER_A_RECORD.test(node.nodeName);
+    const cells = (node.parentNode as DomNode).children.filter((cell) => this.#text.countIn(cell) > 0);
+    return (
+      cells.length >= 2 &&
+      cells.every((cell) => this.#text.countIn(cell) >= 2 && this.#standsAlone(cell)) &&
+      this.#likeness(cells) > 0.9
+    );
+  }
+
   #standsAlone(item: DomNode): boolean {
     return this.#text.countIn(item) >= 3 || [item, ...within(this.#text.dom, item)].some(isLandmark);
   }
@@ -111,7 +123,7 @@ class ListFinder {
     const inner = item.children.find((child) => text.weightOf(child) >= most);
     if (inner) return this.#isWrapper(inner);
     const isRecord = (node: DomNode): boolean =>
-      !NEVER_A_RECORD.test(node.nodeName) && text.countIn(node) >= 2 && this.#standsAlone(node);
+      this.#mayBeRecord(node) && text.countIn(node) >= 2 && this.#standsAlone(node);
     return this.#kindsOf(item.children.slice(0, 200)).some(
       (kind) =>
         kind.length >= 3 &&
@@ -204,7 +216,7 @@ class ListFinder {
       (item) => isKept(item) && (highest <= SURROUNDINGS || text.prominenceOf(item) > SURROUNDINGS),
     );
     const first = items[0] as DomNode;
-    if (items.length < 2 || NEVER_A_RECORD.test(first.nodeName)) return;
+    if (items.length < 2 || !this.#mayBeRecord(first)) return;
     const sample = items.slice(0, 40);
     const parts = sample.reduce((sum, item) => sum + text.countIn(item), 0) / sample.length;
     const isProse = /^(?:p|span|b|i|em|strong|code|pre)$/.test(first.nodeName) && !sample.every(startsWithElement);

@@ -42,9 +42,7 @@ function linesOf(table: DomNode): Line[] {
     const lines = part.children.filter(({ nodeName }) => nodeName === 'tr').map((row): Line => ({ row, cells: [] }));
     for (const [index, { row, cells }] of lines.entries()) {
       let column = 0;
-      for (const cell of row.children.filter(
-        ({ nodeName, hidden }) => /^t[dh]$/.test(nodeName) && hidden === row.hidden,
-      )) {
+      for (const cell of row.children.filter(({ nodeName }) => /^t[dh]$/.test(nodeName))) {
         while (cells[column]) column++;
         const width = Math.min(Math.max(Number.parseInt(cell.attribs.colspan ?? '', 10) || 1, 1), WIDEST_SPAN);
         const height =
@@ -56,7 +54,7 @@ function linesOf(table: DomNode): Line[] {
         column += width;
       }
     }
-    return lines.filter(({ row }) => row.hidden === table.hidden);
+    return lines;
   });
 }
 
@@ -86,12 +84,21 @@ export function readTable(table: DomNode): TableRow[] {
     textOf(cell.children[0]) === textOf(cell);
   const isHeader = ({ row, cells }: Line, index: number): boolean =>
     row.parentNode?.nodeName === 'thead' ||
-    cells.every((cell) => !cell || cell.nodeName === 'th' || textOf(cell) === '' || (index === 0 && isBold(cell)));
+    (cells.some((cell, column) => column >= Math.min(1, width - 1) && textOf(cell) !== '') &&
+      cells.every(
+        (cell) =>
+          !cell ||
+          cell.nodeName === 'th' ||
+          (textOf(cell) === '' && cell.children.length === 0) ||
+          (index === 0 && isBold(cell)),
+      ));
   const start = Math.max(
     0,
     lines.findIndex((line) => !isTitle(line)),
   );
-  const firstData = lines.slice(start).findIndex((line, index) => !isHeader(line, index));
+  const firstData = lines
+    .slice(start)
+    .findIndex((line, index) => !isHeader(line, index) || (isTitle(line) && line.row.parentNode?.nodeName !== 'thead'));
   const headers = lines.slice(start, firstData < 0 ? undefined : start + firstData).filter((line) => !isTitle(line));
   const names = distinctNames(
     Array.from({ length: width }, (_, column) =>

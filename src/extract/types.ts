@@ -6,8 +6,11 @@ import { fold } from './dom.ts';
 /** Gives a value in its type: null for a blank, and undefined if it does not fit. */
 export type Converter = (value: Json, base: string) => Json | undefined;
 
-const CURRENCY =
-  /^(?:[A-Z]{0,3}\p{Sc}|[A-Z]{3}|kr\.?|Fr\.|Rs\.?|Rp) ?| ?(?:\p{Sc}|[A-Z]{3}|kr\.?|zł|Kč|Ft|lei|руб\.?|грн|円|元|원|%)$/gu;
+const CODES = Intl.supportedValuesOf('currency').join('|');
+const CURRENCY = new RegExp(
+  String.raw`^(?:[A-Z]{0,3}\p{Sc}|${CODES}|kr\.?|Fr\.|Rs\.?|Rp) ?| ?(?:\p{Sc}|${CODES}|kr\.?|zł|Kč|Ft|lei|руб\.?|грн|円|元|원|%)$`,
+  'gu',
+);
 const TRUE = /^(?:true|yes|y|t|1|on|ja|oui|s[iíì]m?|tak|да|✓|✔)$/i;
 const FALSE = /^(?:false|no|n|f|0|off|nein|nee|nej|non|não|nie|нет|✗|✘)$/i;
 

@@ -28,6 +28,20 @@ function convert({ attribs, children }: Pick<Element, 'attribs' | 'children'>, d
   return entries.length === 0 ? text : objectFrom(text ? [...entries, ['#text', text]] : entries);
 }
 
+/** Puts in the short, plain entities that a document declares itself. They do not nest, so they cannot blow it up. */
+export function withEntities(xml: string): string {
+  const entities = new Map(
+    [...xml.slice(0, 65_536).matchAll(/<!ENTITY\s+(\w+)\s+(["'])([^<]{0,200}?)\2\s*>/g)].map(([, name, , text]) => [
+      name,
+      text,
+    ]),
+  );
+  if (entities.size === 0) return xml;
+  return xml
+    .replace(/<!DOCTYPE[^[>]*\[.*?\]\s*>/s, '')
+    .replace(/<!\[CDATA\[.*?\]\]>|&(\w+);/gs, (whole, name?: string) => entities.get(name) ?? whole);
+}
+
 export function looksLikeXml(text: string, contentType: string): boolean {
   const isDeclared = /[/+]xml\b/.test(contentType) || /^\s*<\?xml/.test(text);
   return isDeclared && /^\s*</.test(text) && !/<html\b/i.test(text.slice(0, 1000));
@@ -35,7 +49,7 @@ export function looksLikeXml(text: string, contentType: string): boolean {
 
 /** XML as data: attributes are `@name`, repeated elements are arrays, and every value stays text. */
 export function decodeXml(text: string): Json | undefined {
-  const { children } = parseDocument(text, { xmlMode: true });
+  const { children } = parseDocument(withEntities(text), { xmlMode: true });
   const root = children.find(isTag);
   // The parser forgives a document that was cut short, and that would lose records.
   const isWhole = root && (text.includes(`</${root.name}`) || root.children.length === 0);

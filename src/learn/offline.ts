@@ -7,6 +7,7 @@ import { type RecordsSpec, type Selection, selectorOf } from '../extract/spec.ts
 import { identitiesOf } from '../harvest/tally.ts';
 import { DowserError } from '../model/errors.ts';
 import { asText, isScalar, type Json, type JsonObject } from '../model/json.ts';
+import { counted } from '../model/log.ts';
 import { type Answered, callOf } from '../model/observation.ts';
 import { membersOf } from '../model/path.ts';
 import { type Collection, collectionsOf, readLike } from '../network-sniffer/collections.ts';
@@ -25,6 +26,8 @@ export interface Finding {
   source: Recipe['source'];
   /** The first page's, with its document if it has one. */
   reading?: Reading;
+  /** Why some records may be missing. */
+  flaw?: string;
 }
 
 /** How deep within a record the wanted text lies; Infinity if it does not. */
@@ -111,9 +114,9 @@ export function findRecords(exchanges: Answered[], selection: Selection, want: s
   }
   const spec = found ? choice.over(found.spec) : selection;
   const reader = new RecordReader(spec);
-  const readings = (found?.pages ?? exchanges).flatMap(({ response }) => {
+  const readings = (found?.pages ?? exchanges).flatMap(({ request, response }) => {
     const reading = reader.read(Payload.of(response));
-    return reading ? [{ ...reading, isHtml: Payload.of(response).isHtml }] : [];
+    return reading ? [{ ...reading, request, isHtml: Payload.of(response).isHtml }] : [];
   });
   const key = inferKey(readings.flatMap(({ records }) => records));
   const seen = new Set<string>();
@@ -130,10 +133,17 @@ export function findRecords(exchanges: Answered[], selection: Selection, want: s
     throw new DowserError(`Nothing matches ${selection.regex ?? selector}; ${adviceFor(exchanges, selection)}.`);
   }
   const source = found?.source ?? (selection.path === undefined ? 'dom' : readings[0]?.isHtml ? 'embedded' : 'api');
-  return { records, spec, source, reading: readings[0] };
+  const calls = new Set(readings.map(({ request }) => callOf(request)));
+  const lost = exchanges.filter(
+    ({ request, response }) => response.status === 200 && response.body.length === 0 && calls.has(callOf(request)),
+  );
+  const flaw =
+    lost.length > 0 ? `the recording lacks the bodies of ${counted(lost.length, 'page')} of the list` : undefined;
+  return { records, spec, source, reading: readings[0], flaw };
 }
 
-function adviceFor([first, ...others]: Answered[], { xpath, path, regex }: Selection): string {
+function adviceFor([first, ...others]: Answered[], { xpath, path, regex, table }: Selection): string {
+  if (table !== undefined) return 'check that the table is there and has rows of data';
   const payload = first && others.length === 0 ? Payload.of(first.response) : undefined;
   if (payload && path === undefined && regex === undefined && payload.data !== undefined && !payload.isXml)
     return 'this is data, so use --jsonpath';

@@ -40,6 +40,9 @@ const EXTENSIONS: Record<string, DocumentType> = {
   txt: 'text',
 };
 
+const HTML_START =
+  /^(?:html|head|body|meta|link|base|title|script|style|main|nav|header|footer|section|article|aside|div|span|p|a|b|i|u|em|strong|h\d|[oud]l|li|d[td]|table|t[rdh]|thead|tbody|form|input|button|select|label|img|br|hr|pre|code|figure|details|blockquote|center|font|time|noscript|template|iframe|picture|small|sup)$/i;
+
 export interface ParseOptions {
   /** Default: by the content type or extension, else by the content. */
   type?: DocumentType;
@@ -195,6 +198,8 @@ export class Document extends PageNode {
     const looksLikeJson = this.#type === 'json' || this.#type === 'har';
     if (looksLikeJson && data === undefined && selection.regex === undefined)
       throw new DowserError(`The source is not valid JSON (${whyNotJson(text)}); correct it.`);
+    if (this.#payload.isXml && data === undefined && !this.#payload.isPlainText)
+      throw new DowserError('The source is XML that breaks off before its end; get it again.');
     if (this.#type === 'har' && !isHar(data))
       throw new DowserError(
         'The source is no HAR file, as it has no log.entries; export it again from the network tab.',
@@ -227,7 +232,8 @@ function whyNotJson(text: string): string {
 export function parse(content: string | Uint8Array, options: ParseOptions = {}): Document {
   checkParseOptions(options);
   // Only markup may declare its own charset, so unknown bytes are offered as HTML; their content still decides.
-  const headers = { 'content-type': 'text/html' };
+  const root = /^\W{0,3}\s*<([\w:.]+)[\s>]/.exec(Buffer.from(content.slice(0, 200)).toString())?.[1];
+  const headers = { 'content-type': root && !HTML_START.test(root) ? 'application/xml' : 'text/html' };
   const encoding = typeof content === 'string' ? 'utf-8' : options.encoding;
   return new Document({ url: '', status: 200, headers, body: Buffer.from(content) }, { ...options, encoding });
 }

@@ -35,6 +35,7 @@ class Extraction {
   readonly #downloader: Downloader;
   readonly #faults: DowserError[] = [];
   #refiner: Refiner | undefined;
+  #flaw: string | undefined;
 
   constructor(sources: Source[], options: ExtractOptions, choice: ExtractChoice, context: JobContext) {
     this.#sources = sources;
@@ -107,15 +108,9 @@ class Extraction {
 
   #recordsOf(document: Document, wasFetched: boolean): JsonObject[] {
     const { report } = this.#context;
-    if (wasFetched && !succeeded(document)) {
-      const { location } = document.headers;
-      throw location
-        ? new DowserError(
-            `The source redirects to ${location}; follow redirects, or add --response to see the answer itself.`,
-          )
-        : statusError('GET', document);
-    }
-    const { records, spec, source, reading } = document.find(this.#choice);
+    const isWantedRedirect = this.#options.followRedirects === false && document.status >= 300 && document.status < 400;
+    if (wasFetched && !succeeded(document) && !isWantedRedirect) throw statusError('GET', document);
+    const { records, spec, source, reading, flaw } = document.find(this.#choice);
     // Each source may have a list of its own kind, but the user's fields and types hold for all.
     const refiner =
       this.#refiner ??
@@ -132,6 +127,12 @@ class Extraction {
       throw new DowserError(
         'The source is not in the encoding that it declares, or UTF-8 if it declares none; name its own with --encoding.',
       );
+    if (!this.#isMany && spec.keep && records.length > 0 && rows.length === 0) {
+      throw new DowserError(
+        `None of the ${counted(records.length, 'record')} matches ${Object.values(spec.keep).join(' and ')}; check the pattern.`,
+      );
+    }
+    this.#flaw ??= flaw;
     report.source ??= source;
     if (!this.#isMany && reading?.dom && reading.items && /^https?:/.test(document.url)) {
       report.next = findNextLink(new PageText(reading.dom), reading.items, { page: 1 }) ?? null;
@@ -151,6 +152,7 @@ class Extraction {
         error: this.#faults.every((fault) => fault instanceof RefusedError) ? first : undefined,
       };
     }
+    if (this.#flaw) return stuck(this.#flaw);
     const fault = this.#refiner?.unmatched() ?? this.#refiner?.misfit();
     return fault
       ? failed(fault)
