@@ -31,6 +31,8 @@ export interface RecordsSpec extends Selection {
   parallel?: boolean;
   /** A first or last member that lacks this field is a note about the list, and no record. */
   having?: string;
+  /** Paths to rows that the list shows but its paging does not count, such as featured ones. */
+  pinned?: string[];
   /** Skip elements that are hidden or hold nothing. */
   visible?: boolean;
   /** A record is an element and its siblings up to the next such element. */

@@ -28,6 +28,7 @@ function against(total: number, pass: Pass, ending: Ending, everShrank: boolean)
   if (pass.totalGrew) return { again: 'the total rose during the run' };
   if (pass.sawShift) return { again: 'records moved between pages' };
   if (pass.sawGap) return { again: 'a page in the middle was empty' };
+  if (ending.isEnd && held + pass.tally.pinned.size === total) return reached;
   return stuck(ending.isEnd ? `the site counts ${total} but gives no more: ${ending.reason}` : ending.reason);
 }
 

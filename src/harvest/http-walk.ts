@@ -13,6 +13,7 @@ import { isMiss, type Miss, type PageFetcher } from './fetcher.ts';
 import { hasDisabledPager, isEmptyPage, promisesAnotherPage } from './html-pages.ts';
 import { Lookahead } from './lookahead.ts';
 import { inSmallerPages, overlapping, startOf } from './page-edges.ts';
+import { pinnedIn } from './pinned.ts';
 import {
   copiesOf,
   countedOn,
@@ -100,6 +101,7 @@ export class HttpWalk {
       this.#pass.tally.firstPage ??= page;
       this.#flaw ??= page.flaw;
       this.#visited.add(keyOf(this.position));
+      const pinned = this.#pass.tally.pin(pinnedIn(page.payload, this.#recipe.records));
       const intake = this.#pass.add(page.records, this.#overlapsByDesign);
       const text = page.dom && page.payload.isHtml ? new PageText(page.dom) : undefined;
       if (intake.novel > 0 || page.records.length === 0) this.#signals.note(page);
@@ -112,7 +114,7 @@ export class HttpWalk {
       );
       const step = this.#stepAfter(page, intake, text);
       if (!('isEnd' in step)) this.position = step;
-      yield intake.unwritten;
+      yield [...pinned, ...intake.unwritten];
       if ('isEnd' in step) return step;
     }
   }

@@ -31,6 +31,8 @@ export function identitiesOf(records: JsonObject[], key: string | undefined): st
 export class Tally {
   readonly key: string | undefined;
   readonly lastPass = new Map<string, Pass>();
+  /** Pinned rows that were written and have not come in a page. The site's total may or may not count them. */
+  readonly pinned = new Set<string>();
   /** The site's latest word on the size of the whole list. */
   expected: number | undefined;
   firstPage: Page | undefined;
@@ -41,6 +43,15 @@ export class Tally {
 
   get count(): number {
     return this.lastPass.size;
+  }
+
+  /** Gives those of these pinned rows that the run has not written yet. */
+  pin(records: JsonObject[]): JsonObject[] {
+    const identities = identitiesOf(records, this.key);
+    return records.filter((_, index) => {
+      const identity = identities[index] as string;
+      return !this.lastPass.has(identity) && !this.pinned.has(identity) && this.pinned.add(identity);
+    });
   }
 }
 
@@ -76,7 +87,7 @@ export class Pass {
   }
 
   get reachedTotal(): boolean {
-    return this.total !== undefined && this.count >= this.total;
+    return this.total !== undefined && (this.count >= this.total || this.count + this.tally.pinned.size === this.total);
   }
 
   /** Records came twice, so others may have slipped the other way. One that is pinned to every page is no such sign. */
@@ -95,7 +106,7 @@ export class Pass {
       this.tally.lastPass.set(identity, this);
       if (lastPass !== this) this.count++;
       else if (!overlaps && identities.indexOf(identity) === index) returned.push(identity);
-      return lastPass === undefined;
+      return lastPass === undefined && !this.tally.pinned.delete(identity);
     });
     const novel = this.count - before;
     if (novel > 0) for (const identity of returned) this.#returns.set(identity, (this.#returns.get(identity) ?? 0) + 1);

@@ -112,14 +112,15 @@ class BrowserWalk {
     [this.obstacle, this.#shown] = [obstacle, shown];
     this.#tab.takeExchanges();
     this.#idleTurns = pages.length > 0 ? 0 : this.#idleTurns + 1;
-    return pages.flatMap(({ records, total }) => {
+    return pages.flatMap(({ records, pinned = [], total }) => {
       const { novel } = this.#visit.add(records, true);
       this.#instead = novel > 0 ? undefined : records.length > 0 ? 'a repeat' : 'an empty page';
       this.#repeats = novel > 0 ? 0 : this.#repeats + Number(records.length > 0 || !this.#api?.signals.more);
       if (novel > 0) this.#isShort = records.length < (this.#recipe.paging?.size ?? 0);
+      const newlyPinned = this.#pass.tally.pin(pinned);
       const { unwritten } = this.#pass.add(records, true);
       this.#pass.noteTotal(total);
-      return unwritten;
+      return [...newlyPinned, ...unwritten];
     });
   }
 

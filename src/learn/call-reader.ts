@@ -4,6 +4,7 @@ import type { PageText } from '../extract/page-text.ts';
 import { Payload } from '../extract/payload.ts';
 import { RecordReader } from '../extract/records.ts';
 import { neverQuiet } from '../harvest/ending.ts';
+import { pinnedIn } from '../harvest/pinned.ts';
 import { Signals } from '../harvest/signals.ts';
 import { DowserError } from '../model/errors.ts';
 import type { JsonObject } from '../model/json.ts';
@@ -14,6 +15,12 @@ import { requestOf } from '../recipe/values.ts';
 import { type Obstacle, obstacleIn } from './moves.ts';
 import { regionOf, type Shown } from './shown.ts';
 import { survey } from './survey.ts';
+
+interface TakenPage {
+  records: JsonObject[];
+  pinned?: JsonObject[];
+  total?: number;
+}
 
 /** Reads a list's pages out of the calls that the page makes itself. */
 export class CallReader {
@@ -64,9 +71,12 @@ export class CallReader {
   }
 
   /** The pages that have come since the last take, each with the total that it gave, and what went wrong. */
-  take(shown: Shown): { pages: { records: JsonObject[]; total?: number }[]; obstacle?: Obstacle } {
+  take(shown: Shown): { pages: TakenPage[]; obstacle?: Obstacle } {
     const embedded = this.#isOpening ? this.#embeddedRecords() : undefined;
-    const pages: { records: JsonObject[]; total?: number }[] = embedded ? [{ records: embedded }] : [];
+    const document = embedded && this.#document;
+    const pages: TakenPage[] = document
+      ? [{ records: embedded, pinned: pinnedIn(document, this.#recipe.records) }]
+      : [];
     let obstacle = obstacleIn(this.calls, this.#recipe.page);
     for (const call of this.#shownCalls(shown)) {
       const [payload, records] = [Payload.of(call.response), this.recordsOf(call)];
@@ -81,7 +91,7 @@ export class CallReader {
       if (call.response.isUnfinished) obstacle ??= { error: neverQuiet(call.request) };
       if (records.length > 0) this.#lastRecords = records;
       this.signals.note({ payload, records });
-      pages.push({ records, total: this.signals.total });
+      pages.push({ records, pinned: pinnedIn(payload, this.#recipe.records), total: this.signals.total });
     }
     this.#lastRecords ??= embedded;
     this.#isOpening = false;
@@ -91,8 +101,13 @@ export class CallReader {
   /** The records of a first page that is part of the HTML. */
   #embeddedRecords(): JsonObject[] | undefined {
     const spec = this.#recipe.first?.records;
-    const document = spec && this.#tab.exchanges.filter(wasAnswered).find(({ kind }) => kind === 'document');
-    return document && new RecordReader(spec).read(Payload.of(document.response))?.records;
+    const document = spec && this.#document;
+    return document && new RecordReader(spec).read(document)?.records;
+  }
+
+  get #document(): Payload | undefined {
+    const exchange = this.#tab.exchanges.filter(wasAnswered).find(({ kind }) => kind === 'document');
+    return exchange && Payload.of(exchange.response);
   }
 
   /** A call made on opening may be for another list, or for the next page ahead of time; it waits until it is shown. */

@@ -15,7 +15,7 @@ import type { Start } from './rewind.ts';
 import { feedersOf } from './series.ts';
 
 /** Whether records from two sources can stand in one list. */
-function haveOneShape(one: JsonObject[], other: JsonObject[]): boolean {
+export function haveOneShape(one: JsonObject[], other: JsonObject[]): boolean {
   const [mine, theirs] = [one, other].map((records) => new Set(records.flatMap(Object.keys))) as [
     Set<string>,
     Set<string>,

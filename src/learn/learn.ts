@@ -16,6 +16,7 @@ import { withColumnNames } from './columns.ts';
 import { type Context, type Plan, StepDown } from './context.ts';
 import { explore, type Scene } from './explore.ts';
 import type { Explorer } from './explorer.ts';
+import { withPinned } from './find-pinned.ts';
 import { offersFilters } from './find-splits.ts';
 import { planCallsInBrowser, planDomInBrowser } from './in-browser.ts';
 import { emptyListIn, looksUnfilled, nothingFound, saysNothingFound, whatHindered } from './no-list.ts';
@@ -161,9 +162,11 @@ async function learnPlan(url: string, context: Context, choice: Choice): Promise
     throw new DowserError(`Nothing on the page or in its calls matches ${selector}; check the expression.`);
   if (!want && !selector && !isFed && looksUnfilled(scene) && saysNothingFound(scene)) return {};
   if (!explorer) throw nothingFound(scene, want);
+  const plan = await climbDown(ladder(url, scene, explorer, context), context);
   return {
     plan: {
-      ...(await climbDown(ladder(url, scene, explorer, context), context)),
+      ...plan,
+      recipe: withPinned(plan.recipe, explorer),
       offersFilters: offersFilters(explorer.opening.text.dom),
     },
     statedTotal: statedTotal(explorer.opening.text, explorer.opening.items),

@@ -77,6 +77,7 @@ const records = z
     keyAs: z.string().optional(),
     parallel: z.boolean().optional(),
     having: z.string().optional(),
+    pinned: z.array(path).optional(),
     visible: z.boolean().optional(),
     siblings: z.boolean().optional(),
     optional: z.array(z.string()).optional(),
