@@ -1,5 +1,4 @@
-// Finds rows that the page shows in its list, though the response holds them in an array beside it.
-import type { JsonObject } from '../model/json.ts';
+// Finds rows that the page shows in its list, though they are not among the list's own records.
 import { wordsOf } from '../model/names.ts';
 import { containerOf, formatPath, tryParsePath } from '../model/path.ts';
 import { type Collection, readLike } from '../network-sniffer/collections.ts';
@@ -7,27 +6,37 @@ import { shareNew } from '../network-sniffer/sameness.ts';
 import type { Recipe } from '../recipe/schema.ts';
 import type { Explorer } from './explorer.ts';
 import { haveOneShape } from './first-page.ts';
+import { seriesOf } from './series.ts';
 import { regionOf } from './shown.ts';
 
-const PAID = /\b(?:ads?|advert\w*|sponsor\w*|promo\w*|paid|banners?)\b/;
+const PAID = /\b(?:ads?|advert\w*|sponsor\w*|promo\w*|paid|banners?)\b/g;
+const LONGEST_MARK = 16;
+const PINNED = /\b(?:pinned|pins|stick(?:y|ies|ied)|featured|announcements?)\b/;
 
 function holderOf(path: string | undefined): string | undefined {
   const container = containerOf(tryParsePath(path) ?? []);
   return container.length > 0 ? formatPath(container.slice(0, -1)) : undefined;
 }
 
-function isPaidFor({ spec, records }: Collection): boolean {
-  const isMarked = (record: JsonObject): boolean =>
-    Object.entries(record).some(([name, value]) => PAID.test(wordsOf(value === true ? name : `${value}`.slice(0, 16))));
-  return PAID.test(wordsOf(spec.path ?? '')) || records.every(isMarked);
+type List = Pick<Collection, 'spec' | 'records'>;
+
+/** The words by which a list's name, or every one of its records, says that it is advertising. */
+function paidMarks({ spec, records }: List): string[] {
+  const marksIn = (text: string): string[] => wordsOf(text).match(PAID) ?? [];
+  const [first = [], ...others] = records.map((record) =>
+    Object.entries(record).flatMap(([name, value]) =>
+      value === true ? marksIn(name) : typeof value === 'string' && value.length <= LONGEST_MARK ? marksIn(value) : [],
+    ),
+  );
+  return [...marksIn(spec.path ?? ''), ...first.filter((mark) => others.every((marks) => marks.includes(mark)))];
 }
 
-function isPinnedTo(list: Recipe['records'], other: Collection, explorer: Explorer): boolean {
-  const holder = holderOf(list.path);
-  const isBeside = holder !== undefined && other.spec.path !== list.path && holderOf(other.spec.path) === holder;
-  if (!isBeside || other.isSingle || list.xpath || other.spec.xpath || isPaidFor(other)) return false;
-  const own = readLike({ ...other, spec: list }, other.exchange)?.records ?? [];
-  if (own.length === 0 || !haveOneShape(own, other.records)) return false;
+function addsRows(other: Collection, list: List, explorer: Explorer): boolean {
+  const own = list.records;
+  if (own.length === 0 || other.isSingle || other.spec.xpath) return false;
+  // On a site of classifieds, the list itself is one of ads.
+  if (paidMarks(other).some((mark) => !paidMarks(list).includes(mark))) return false;
+  if (!haveOneShape(own, other.records)) return false;
   const extra = other.records.filter((record) => shareNew([record], own) > 0);
   const { opening } = explorer;
   const title = explorer.titleOf(own);
@@ -39,6 +48,26 @@ function isPinnedTo(list: Recipe['records'], other: Collection, explorer: Explor
     opening.items.length >= shown + extra.length &&
     region.countShown([...own, ...extra], title) === shown + extra.length
   );
+}
+
+function isPinnedTo(list: Recipe['records'], other: Collection, explorer: Explorer): boolean {
+  const holder = holderOf(list.path);
+  const isBeside = holder !== undefined && other.spec.path !== list.path && holderOf(other.spec.path) === holder;
+  if (!isBeside || list.xpath) return false;
+  return addsRows(other, readLike({ ...other, spec: list }, other.exchange) ?? { spec: list, records: [] }, explorer);
+}
+
+function asksForPinned({ exchange: { request } }: Collection): boolean {
+  const { pathname, search } = new URL(request.url);
+  return PINNED.test(wordsOf(`${pathname} ${search}`));
+}
+
+/** Whether another call puts pinned rows in the list. It must say so: suggestions are slipped in the same way. */
+export function hasPinnedCall(anchor: Collection, explorer: Explorer): boolean {
+  const others = explorer.choice.collectionsIn(explorer.tab.exchanges).filter(asksForPinned);
+  if (others.length === 0 || asksForPinned(anchor) || explorer.choice.namesData) return false;
+  const records = seriesOf(anchor, explorer).flatMap((page) => (asksForPinned(page) ? [] : page.records));
+  return others.some((other) => other.exchange.kind === 'data' && addsRows(other, { ...anchor, records }, explorer));
 }
 
 export function withPinned(recipe: Recipe, explorer: Explorer): Recipe {

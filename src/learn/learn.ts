@@ -16,7 +16,7 @@ import { withColumnNames } from './columns.ts';
 import { type Context, type Plan, StepDown } from './context.ts';
 import { explore, type Scene } from './explore.ts';
 import type { Explorer } from './explorer.ts';
-import { withPinned } from './find-pinned.ts';
+import { hasPinnedCall, withPinned } from './find-pinned.ts';
 import { offersFilters } from './find-splits.ts';
 import { planCallsInBrowser, planDomInBrowser } from './in-browser.ts';
 import { emptyListIn, looksUnfilled, nothingFound, saysNothingFound, whatHindered } from './no-list.ts';
@@ -84,7 +84,10 @@ function ladder(url: string, scene: Scene, explorer: Explorer, context: Context)
     context.gate.log.info(
       `Not using an API: ${refusal?.split(';')[0] ?? 'no call delivers the records that the page shows'}`,
     );
-  const fromData = [call, state].flatMap((anchor) => (anchor ? rungsFor(anchor, url, scene, explorer, context) : []));
+  const lacksPinned = call !== undefined && hasPinnedCall(call, explorer);
+  if (lacksPinned) context.gate.log.info('Not using an API: the list begins with pinned rows from another call');
+  const anchors = lacksPinned ? [] : [call, state];
+  const fromData = anchors.flatMap((anchor) => (anchor ? rungsFor(anchor, url, scene, explorer, context) : []));
   if (explorer.choice.selection.path !== undefined) return fromData;
   return [
     ...fromData,
