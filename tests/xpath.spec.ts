@@ -149,6 +149,10 @@ test("XPath and CSS agree with Chromium's", async () => {
   const selectors = [
     'li',
     'ul > li:nth-child(2n+1)',
+    'li:has(+ li)',
+    '*:has(+ :nth-child(3))',
+    'li:not(:has(+ li))',
+    '*:has(+ ul > li)',
     'li:nth-last-child(1)',
     'p + p, th ~ td',
     '.x:not(div)',

@@ -1,5 +1,5 @@
 import { compile, type Options } from 'css-select';
-import { parse, type Selector, SelectorType } from 'css-what';
+import { isTraversal, parse, type Selector, SelectorType } from 'css-what';
 import nthCheck from 'nth-check';
 import { messageOf } from '../model/errors.ts';
 import { badExpression, placeOfError } from './bad-expression.ts';
@@ -24,12 +24,20 @@ const PLACES: Record<string, (node: DomNode) => number> = {
   'nth-last-child': (node) => (node.parentNode?.children.length ?? 1) - 1 - node.place,
 };
 
-function withFastPlaces(selectors: Selector[][]): Selector[][] {
-  return selectors.map((selector) =>
-    selector.map((token) =>
-      token.type === SelectorType.Pseudo && token.name in PLACES ? { ...token, name: `fast-${token.name}` } : token,
-    ),
-  );
+function fasterForm(token: Selector): Selector {
+  if (token.type !== SelectorType.Pseudo) return token;
+  if (token.name in PLACES) return { ...token, name: `fast-${token.name}` };
+  if (!Array.isArray(token.data)) return token;
+  // For `:has(+ p)` it searches all the later siblings, though only the next can match.
+  const [[first, ...rest] = [], ...others] = token.data;
+  const asksForNext = token.name === 'has' && first?.type === SelectorType.Adjacent && others.length === 0;
+  return asksForNext && rest.length > 0 && !rest.some(isTraversal)
+    ? { ...token, name: 'next-is', data: JSON.stringify(rest) }
+    : { ...token, data: withFasterForms(token.data) };
+}
+
+function withFasterForms(selectors: Selector[][]): Selector[][] {
+  return selectors.map((selector) => selector.map(fasterForm));
 }
 
 /** Stands in for `prefix|name`, which the library does not know. */
@@ -56,11 +64,18 @@ function optionsFor(isXml: boolean, scope: DomNode[]): Options<DomNode, DomNode>
     };
     return [`fast-${name}`, test];
   });
+  const nextTests = new Map<string, (node: DomNode) => boolean>();
+  const nextIs = (node: DomNode, coded: string): boolean => {
+    if (!nextTests.has(coded))
+      nextTests.set(coded, compile<DomNode, DomNode>(withFasterForms([JSON.parse(coded)]), optionsFor(isXml, scope)));
+    const next = node.parentNode?.children[node.place + 1];
+    return next !== undefined && (nextTests.get(coded)?.(next) ?? false);
+  };
   return {
     xmlMode: isXml,
     cacheResults: false,
     relativeSelector: false,
-    pseudos: { ...Object.fromEntries(pseudos), named: isNamed },
+    pseudos: { ...Object.fromEntries(pseudos), named: isNamed, 'next-is': nextIs },
     adapter: {
       isTag: isElement,
       getName: (node) => (isXml ? node.nodeName : node.nodeName.toLowerCase()),
@@ -89,8 +104,6 @@ function compileFor(selector: string, isXml: boolean, scope: DomNode[]): (node: 
   const isBad =
     anchored.length === 0 || anchored.some((tokens) => /child|adjacent|sibling|parent/.test(tokens.at(-1)?.type ?? ''));
   if (isBad) throw new Error('it lacks an element');
-  for (const token of anchored.flat())
-    if (token.type === SelectorType.Pseudo && token.name in PLACES) nthCheck(`${token.data}`);
   // The names of attributes hold their prefix.
   const named = anchored.map((tokens) =>
     tokens.map((token) =>
@@ -99,7 +112,9 @@ function compileFor(selector: string, isXml: boolean, scope: DomNode[]): (node: 
         : token,
     ),
   );
-  return compile<DomNode, DomNode>(withFastPlaces(named), optionsFor(isXml, scope), scope);
+  // The faster forms are read only when used, which is too late to report a mistake in them.
+  compile<DomNode, DomNode>(structuredClone(named), optionsFor(isXml, scope), scope);
+  return compile<DomNode, DomNode>(withFasterForms(named), optionsFor(isXml, scope), scope);
 }
 
 function compileOne(source: string, whole: string, onlyFirst: boolean): Css {
