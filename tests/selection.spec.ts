@@ -152,6 +152,7 @@ const BAD: [object, RegExp][] = [
   [{ xpath: '//a[end-with(., "x")]' }, /no function end-with/],
   [{ css: 'a > > b' }, /CSS selector a > > b goes wrong at character 5/],
   [{ css: '//a' }, /looks like XPath/],
+  [{ css: 'h2:has(+ :bogus)' }, /goes wrong at character 10/],
   [{ path: '$.a[?@.b==]' }, /JSONPath .* at character 11/],
   [{ regex: 'ab)c' }, /pattern ab\)c goes wrong at character 3/],
   [{ css: 'p', fields: { a: '. |> nuber' } }, /no stage "nuber"/],
