@@ -1,4 +1,4 @@
-import { wordsOf } from '../model/names.ts';
+import { unusedName, wordsOf } from '../model/names.ts';
 import { type Dom, type DomNode, isHeading, isShownText, readText, within } from './dom.ts';
 import { classTest, isMeaningful, tagOf } from './list-xpath.ts';
 import { type Trait, traitFinder } from './look-alikes.ts';
@@ -224,9 +224,7 @@ export function fieldsOf(all: Sample[]): Fields {
       if (linksSeen.has(links)) continue;
       linksSeen.add(links);
     }
-    const base = nameOf(slot);
-    let name = base;
-    for (let number = 2; fields.has(name); number++) name = `${base}_${number}`;
+    const name = unusedName(nameOf(slot), fields);
     const [xpath, other] = xpathsOf(slot, samples);
     fields.set(name, xpath);
     if (slot.nodes.length < itemCount) optional.push(name);

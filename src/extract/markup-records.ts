@@ -117,7 +117,8 @@ export class MarkupReader {
     if (matches.length === 0 && xpath) {
       const select = this.#selectorFor({ ...this.#spec, xpath });
       const text = new PageText(dom);
-      matches = select(dom).every(({ row }) => text.prominenceOf(row) > SURROUNDINGS) ? select(dom) : [];
+      const others = select(dom);
+      if (others.every(({ row }) => text.prominenceOf(row) > SURROUNDINGS)) matches = others;
       if (matches.length > 0) this.#select = select;
     }
     for (const [name, expression] of Object.entries(matches.length > 0 ? fields : {})) {

@@ -12,6 +12,7 @@ import {
   type Leaf,
   labelOf,
   leavesOf,
+  siblingOf,
   valueAt,
   withValues,
 } from '../model/request-tree.ts';
@@ -80,7 +81,7 @@ function impliedSizePlace(sample: Sample, { set, cumulative }: Hypothesis, size:
       ? 'limit'
       : undefined;
   const paged = set.find(({ at }) => /^(?:query|body)\./.test(at))?.at;
-  return name && paged && !cumulative ? childOf(paged.replace(/\.(?:[^.\\]|\\.)+$/, ''), name) : undefined;
+  return name && paged && !cumulative ? siblingOf(paged, name) : undefined;
 }
 
 /** The recipe that a hypothesis amounts to, with the first sample as its first page. */

@@ -30,8 +30,6 @@ export class Explorer {
   readonly turns: Turn[] = [];
   xpath: string;
   move: Move | undefined;
-  /** The link that the pager was, if it was one. */
-  link: string | undefined;
   /** What stopped the last move that should have worked. */
   obstacle: (Obstacle & { move: Move }) | undefined;
   /** A control that says "next" and did nothing. */
@@ -106,7 +104,6 @@ export class Explorer {
     const again = isDeaf ? this.#pagers().find(({ name }) => name === pager.name) : undefined;
     if (again) moved = await this.#attempt(() => pressPager(this.tab, again, this.#current), move, true);
     if (again && !moved && this.tab.caused.length === 0) this.idlePager ??= pager.name;
-    if (moved) this.link ??= pager.control.url;
     return moved;
   }
 

@@ -1,5 +1,3 @@
-import { Payload } from '../extract/payload.ts';
-import { RecordReader } from '../extract/records.ts';
 import type { RecordsSpec } from '../extract/spec.ts';
 import { copiesOf, isCounter, numberedPosition } from '../harvest/position.ts';
 import { asText, type JsonObject } from '../model/json.ts';
@@ -12,7 +10,7 @@ import { requestOf } from '../recipe/values.ts';
 import type { Explorer } from './explorer.ts';
 import { place } from './prove.ts';
 import type { Start } from './rewind.ts';
-import { feedersOf } from './series.ts';
+import { feedersOf, type SeenPage, sampleOf } from './series.ts';
 
 /** Whether records from two sources can stand in one list. */
 export function haveOneShape(one: JsonObject[], other: JsonObject[]): boolean {
@@ -25,10 +23,7 @@ export function haveOneShape(one: JsonObject[], other: JsonObject[]): boolean {
 }
 
 /** Where the page's first records came from, if not from the call that brings the rest, and in the same shape. */
-export function otherFirstPage(
-  explorer: Explorer,
-  later: Pick<Collection, 'spec' | 'records'>,
-): (Sample & { exchange: Answered }) | undefined {
+export function otherFirstPage(explorer: Explorer, later: Pick<Collection, 'spec' | 'records'>): SeenPage | undefined {
   const document = explorer.tab.exchanges
     .filter(wasAnswered)
     .findLast(({ kind, action }) => kind === 'document' && action <= explorer.openedAt);
@@ -37,17 +32,7 @@ export function otherFirstPage(
       ? [{ exchange: document, spec: { ...later.spec, path: undefined, xpath: explorer.xpath } }]
       : []
     : feedersOf(explorer, explorer.opening).filter(({ exchange }) => exchange.request.method === 'GET');
-  const samples = sources.map(({ exchange, spec }) => {
-    const payload = Payload.of(exchange.response);
-    return {
-      records: [],
-      ...new RecordReader(spec).read(payload),
-      request: getRequest(exchange.request.url),
-      payload,
-      spec,
-      exchange,
-    };
-  });
+  const samples = sources.map((source) => sampleOf(source, getRequest(source.exchange.request.url)));
   return samples.find(({ records }) => records.length > 0 && haveOneShape(records, later.records));
 }
 

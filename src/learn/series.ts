@@ -22,7 +22,7 @@ const LEAST_SHARE = 0.25;
 // State that holds less of a record than the page shows, as JSON-LD often will, is worse than the DOM.
 const LEAST_THIN_SHARE = 0.92;
 
-export function sampleOf({ exchange, spec }: Collection, request: HttpRequest): SeenPage {
+export function sampleOf({ exchange, spec }: Pick<Collection, 'exchange' | 'spec'>, request: HttpRequest): SeenPage {
   const payload = Payload.of(exchange.response);
   return { records: [], ...new RecordReader(spec).read(payload), request, payload, spec, exchange };
 }

@@ -7,6 +7,13 @@ export function wordsOf(name: string): string {
     .toLowerCase();
 }
 
+/** The name itself, or the first of `name_2`, `name_3` and so on that is not taken. */
+export function unusedName(base: string, taken: { has(name: string): boolean }): string {
+  let name = base;
+  for (let number = 2; taken.has(name); number++) name = `${base}_${number}`;
+  return name;
+}
+
 /** Names that sites often give to paging parameters. They are hints: evidence decides. */
 export const PAGE_NAME =
   /^(?:(?:current |cur )?(?:p|pg|pn|paged?|pagina|página|seite|strona|sida|side|sivu|sayfa|stranka|halaman)(?: ?(?:no|nr|num|number|index|idx))?)$/;

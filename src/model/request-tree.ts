@@ -28,6 +28,10 @@ export function childOf(parent: Address, key: string): Address {
   return parent ? `${parent}.${escaped}` : escaped;
 }
 
+export function siblingOf(at: Address, key: string): Address {
+  return childOf(at.replace(/\.(?:[^.\\]|\\.)+$/, ''), key);
+}
+
 export function keysOf(at: Address): string[] {
   const keys = [...`${at}.`.matchAll(/((?:[^.\\]|\\.)*)\./gs)];
   return keys.map(([, key]) => (key as string).replace(/\\(.)/gs, '$1'));

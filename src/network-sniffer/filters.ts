@@ -11,6 +11,7 @@ import {
   isWithin,
   labelOf,
   leavesOf,
+  siblingOf,
   valueAt,
 } from '../model/request-tree.ts';
 import type { Recipe, Split } from '../recipe/schema.ts';
@@ -49,7 +50,7 @@ function emptyHolders(value: Json | undefined, at: Address): [Address, Json][] {
 /** Where a new parameter would go: beside the one that pages. */
 function besidePaging(recipe: Recipe, name: string): Address {
   const paged = recipe.paging?.set?.find(({ at }) => /^(?:query|body)\./.test(at))?.at ?? 'query.page';
-  return childOf(paged.replace(/\.(?:[^.\\]|\\.)+$/, ''), name);
+  return siblingOf(paged, name);
 }
 
 /** The ways in which a filter of this name could be put into the request, likeliest first. */

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { stringify } from 'csv-stringify/sync';
 import { asText, entriesOf, isObject, type Json, type JsonObject } from '../model/json.ts';
+import { unusedName } from '../model/names.ts';
 import type { Destination } from './destination.ts';
 import type { Writer } from './formats.ts';
 import { printable } from './printable.ts';
@@ -52,11 +53,7 @@ export class CsvWriter implements Writer {
     );
     if (columns.length === 0) return;
     const names = new Set<string>();
-    for (const { path } of columns) {
-      let name = asCell(path.join('.'));
-      for (let number = 2; names.has(name); number++) name = `${asCell(path.join('.'))}_${number}`;
-      names.add(name);
-    }
+    for (const { path } of columns) names.add(unusedName(asCell(path.join('.')), names));
     await this.#writeRow([...names]);
     const spooled = this.#folder ? createInterface({ input: createReadStream(join(this.#folder, 'rows')) }) : [];
     for (const lines of [spooled, this.#pending.split('\n').slice(0, -1)]) {
