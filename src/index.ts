@@ -1,5 +1,8 @@
+import type { DiscoverOptions, Discovery } from './discover/discover.ts';
 import type { Log } from './model/log.ts';
 
+export type { DiscoverOptions, Discovery } from './discover/discover.ts';
+export type { ApiMap, EndpointSummary } from './discover/map.ts';
 export type { FieldSpec } from './extract/fields.ts';
 export type { Selection } from './extract/spec.ts';
 export { DowserError, UsageError } from './model/errors.ts';
@@ -22,6 +25,11 @@ export { IncompleteError, type Run } from './run/run.ts';
 export { loadRecipe, run, scrape } from './run/start.ts';
 
 /** Makes sure that there is a browser, installing one if need be, and says which. */
-export async function installBrowser(log?: Log): Promise<string> {
-  return (await import('./browser/install.ts')).installBrowser(log);
+export async function installBrowser(log?: Log, headed = false): Promise<string> {
+  return (await import('./browser/install.ts')).installBrowser(log, headed);
+}
+
+/** Maps the API of the page at a URL, or of the traffic in a HAR file. */
+export async function discover(source: string, options?: DiscoverOptions): Promise<Discovery> {
+  return (await import('./discover/discover.ts')).discover(source, options);
 }

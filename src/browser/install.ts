@@ -15,27 +15,28 @@ async function succeeds(program: string, args: string[]): Promise<boolean> {
   return code === 0;
 }
 
-async function installWithApt(): Promise<boolean> {
+async function installWithApt(name: string): Promise<boolean> {
   const release = await readFile('/etc/os-release', 'utf8').catch(() => '');
   if (process.getuid?.() !== 0 || !/^ID=debian$/m.test(release)) return false;
   // One stale source fails the update and need not fail the install.
   await succeeds('apt-get', ['update', '-qq']);
-  return succeeds('apt-get', ['install', '-y', '-qq', '--no-install-recommends', 'chromium-headless-shell']);
+  return succeeds('apt-get', ['install', '-y', '-qq', '--no-install-recommends', name]);
 }
 
-function installWithPlaywright(): Promise<boolean> {
+function installWithPlaywright(name: string): Promise<boolean> {
   const cli = join(dirname(createRequire(import.meta.url).resolve('playwright/package.json')), 'cli.js');
   const systemLibraries = process.platform === 'linux' && process.getuid?.() === 0 ? ['--with-deps'] : [];
-  return succeeds(process.execPath, [cli, 'install', ...systemLibraries, 'chromium-headless-shell']);
+  return succeeds(process.execPath, [cli, 'install', ...systemLibraries, name]);
 }
 
-/** Makes sure that there is a browser, and says which. */
-export async function installBrowser(log?: Log): Promise<string> {
-  if (!findBrowser()) {
-    log?.info('No browser found; installing the Chromium headless shell');
-    if (!(await installWithApt())) await installWithPlaywright();
+/** Makes sure that there is a browser, with `headed` one that has a window, and says which. */
+export async function installBrowser(log?: Log, headed = false): Promise<string> {
+  if (!findBrowser(undefined, headed)) {
+    const name = headed ? 'chromium' : 'chromium-headless-shell';
+    log?.info(`No browser found; installing ${name}`);
+    if (!(await installWithApt(name))) await installWithPlaywright(name);
   }
-  const found = findBrowser();
+  const found = findBrowser(undefined, headed);
   if (found) return found.executablePath ?? "Playwright's Chromium headless shell";
   throw new DowserError(
     'No browser could be installed; install Chromium or Chrome yourself and name it in DOWSER_BROWSER.',

@@ -1,12 +1,14 @@
 import { type Browser, chromium } from 'playwright';
 import { DowserError, messageOf } from '../model/errors.ts';
-import { findBrowser } from './locate.ts';
+import { type BrowserChoice, findBrowser } from './locate.ts';
 
 export interface BrowserOptions {
   /** The path of a Chromium or Chrome. Default: DOWSER_BROWSER, Playwright's own install, then PATH. */
   browser?: string;
   /** Chromium's sandbox. Default: on for everyone but root, for whom it cannot start. */
   sandbox?: boolean;
+  /** Show the browser's window, for a person to use. */
+  headed?: boolean;
 }
 
 const NO_BACKGROUND_TRAFFIC = [
@@ -26,14 +28,25 @@ const NO_SOCKETS = [
   '--host-resolver-rules=MAP sockets.invalid ~NOTFOUND',
 ];
 
+function checkWindow(choice: BrowserChoice | undefined): void {
+  if (process.platform === 'linux' && !process.env.DISPLAY && !process.env.WAYLAND_DISPLAY)
+    throw new DowserError('There is no display to show a browser on; run this on a desktop.');
+  if (!choice || /headless.shell/.test(choice.executablePath ?? ''))
+    throw new DowserError(
+      'No browser with a window was found; run "dowser install-browser --headed", or name Chrome in DOWSER_BROWSER.',
+    );
+}
+
 export async function launch(options: BrowserOptions, userAgent: string): Promise<Browser> {
-  const choice = findBrowser(options.browser);
+  const choice = findBrowser(options.browser, options.headed);
+  if (options.headed) checkWindow(choice);
   if (!choice)
     throw new DowserError('No browser was found; run "dowser install-browser", or name one in DOWSER_BROWSER.');
   const sandbox = options.sandbox ?? process.getuid?.() !== 0;
   try {
     return await chromium.launch({
       ...choice,
+      headless: !options.headed,
       chromiumSandbox: sandbox,
       args: [...NO_BACKGROUND_TRAFFIC, ...NO_SOCKETS, `--user-agent=${userAgent}`],
       timeout: 30_000,

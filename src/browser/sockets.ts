@@ -13,7 +13,13 @@ function recorderFor(url: string, tap: Tap): (message: Buffer) => void {
     const isContinued = current?.exchange.action === tap.action && tap.exchanges.includes(current.exchange);
     if (!current || !isContinued) {
       current = {
-        exchange: { request: getRequest(url), kind: 'socket', action: tap.action, background: false },
+        exchange: {
+          request: getRequest(url),
+          kind: 'socket',
+          action: tap.action,
+          background: false,
+          timing: { startedAt: Date.now(), duration: 0 },
+        },
         log: new StreamLog(),
       };
       tap.exchanges.push(current.exchange);

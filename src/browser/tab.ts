@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Browser, ElementHandle, Frame, Page, Response } from 'playwright';
 import { DowserError, messageOf, RefusedError, TransientError } from '../model/errors.ts';
 import {
+  type Box,
   callOf,
   type Exchange,
   type HttpRequest,
@@ -20,6 +21,7 @@ import { choose, press, putAside, scroll, widenGrids } from './in-page/actions.t
 import { serialize } from './in-page/serialize.ts';
 import { startWatching } from './in-page/watch.ts';
 import { type BrowserOptions, launch } from './launch.ts';
+import { boxesIn, type Picture, takePicture } from './picture.ts';
 import { BRIEF, PATIENT, type Patience, settle } from './settle.ts';
 import { bridgeSockets } from './sockets.ts';
 import { takeStep } from './steps.ts';
@@ -39,6 +41,7 @@ export class Tab {
   readonly #browser: Browser;
   readonly #gate: Gate;
   readonly #tap: Tap;
+  readonly #options: BrowserOptions;
   #page: Page | undefined;
   #address = new URL('about:blank');
   #frames: Frame[] = [];
@@ -47,7 +50,8 @@ export class Tab {
   /** The calls that have delivered data: an action must wait for the turns of their hosts too. */
   readonly #dataCalls = new Map<string, URL>();
 
-  private constructor(browser: Browser, gate: Gate, tap: Tap) {
+  private constructor(browser: Browser, gate: Gate, tap: Tap, options: BrowserOptions) {
+    this.#options = options;
     this.#browser = browser;
     this.#gate = gate;
     this.#tap = tap;
@@ -57,8 +61,9 @@ export class Tab {
     const browser = await launch(options, gate.userAgent);
     try {
       const tap = new Tap(await browser.newBrowserCDPSession(), gate);
+      tap.isWatched = options.headed ?? false;
       await tap.start();
-      return new Tab(browser, gate, tap);
+      return new Tab(browser, gate, tap, options);
     } catch (error) {
       await browser.close();
       throw error;
@@ -68,6 +73,17 @@ export class Tab {
   /** The traffic since the last visit began, or since it was last taken. */
   get exchanges(): Exchange[] {
     return this.#tap.exchanges;
+  }
+
+  /** The same with stylesheets and beacons, in the order in which it was sent. */
+  get allTraffic(): Exchange[] {
+    const startOf = ({ timing }: Exchange): number => timing?.startedAt ?? Infinity;
+    return [...this.#tap.exchanges, ...this.#tap.asides].sort((a, b) => startOf(a) - startOf(b) || 0);
+  }
+
+  /** The browser has crashed, or a person has closed its last window. */
+  get isGone(): boolean {
+    return !this.#browser.isConnected() || this.#page?.context().pages().length === 0;
   }
 
   /** The traffic that the last action caused. Calls that are still unanswered are marked as failed. */
@@ -84,6 +100,7 @@ export class Tab {
 
   /** Hands over the traffic and forgets it, so that a long run's memory stays flat. */
   takeExchanges(): Exchange[] {
+    this.#tap.asides = [];
     return this.#tap.exchanges.splice(0, this.#tap.exchanges.length);
   }
 
@@ -182,13 +199,31 @@ export class Tab {
     }
   }
 
+  /** Where the elements of the last snapshot stand, by handle. */
+  boxes(): Promise<Map<string, Box>> {
+    return this.#answered(boxesIn(this.#frames));
+  }
+
+  /** A picture of the page from its top, with these texts covered. */
+  picture(covered: string[], height = 0): Promise<Picture> {
+    const take = (): Promise<Picture> => this.#answered(takePicture(this.#current, covered, height));
+    // To show more than the window is to make it taller, and the page may then load more.
+    return height > VIEWPORT.height ? this.#act(take) : take();
+  }
+
+  /** Hands the page to a person. What they do is theirs, so it may write, and need not wait for the pace. */
+  handOver(): void {
+    this.#tap.action++;
+    this.#tap.objection = () => undefined;
+  }
+
   close(): Promise<void> {
     return this.#browser.close();
   }
 
   get #current(): Page {
     if (!this.#page) throw new Error('No page has been visited.');
-    return this.#page;
+    return (this.#options.headed && this.#page.context().pages().at(-1)) || this.#page;
   }
 
   #isFamiliar(request: HttpRequest): boolean {
@@ -207,14 +242,16 @@ export class Tab {
     this.#noteDataCalls();
     this.takeExchanges();
     const context = await this.#browser.newContext({
-      viewport: VIEWPORT,
+      viewport: this.#options.headed ? null : VIEWPORT,
       serviceWorkers: 'block',
       acceptDownloads: false,
     });
     await context.addInitScript(startWatching);
     await bridgeSockets(context, this.#gate, this.#tap);
     const page = await context.newPage();
-    context.on('page', (popup) => void popup.close().catch(() => undefined));
+    context.on('page', (popup) => {
+      if (!this.#options.headed) void popup.close().catch(() => undefined);
+    });
     context.on('requestfailed', (request) => this.#tap.abandon(request.url()));
     context.on('response', (response) => this.#cookieLookups.push(this.#noteCookies(response)));
     this.#page = page;

@@ -38,6 +38,7 @@ const KINDS: Record<string, Exchange['kind']> = {
   Script: 'script',
 };
 const NEVER_FETCHED = /^(?:Image|Media|Font|TextTrack|Prefetch)$/;
+const FOR_THE_EYE = /^(?:Image|Font)$/;
 const NOT_WORTH_READING = /^(?:text\/event-stream|multipart\/x-mixed|image\/|video\/|audio\/|font\/|application\/wasm)/;
 const NO_RECONNECT = 'retry: 86400000\n\n';
 const BLANK_GIF = 'R0lGODlhAQABAIAAAAAAAAAAACH5BAEAAAAALAAAAAABAAEAAAIBRAA7';
@@ -48,6 +49,10 @@ const BLANK_GIF = 'R0lGODlhAQABAIAAAAAAAAAAACH5BAEAAAAALAAAAAABAAEAAAIBRAA7';
  */
 export class Tap {
   exchanges: Exchange[] = [];
+  /** Stylesheets, beacons and the like, whose answers are not read. */
+  asides: Exchange[] = [];
+  /** A person who looks at the page needs its images and fonts. */
+  isWatched = false;
   action = 0;
   /** Whether the requests that start now are the doing of Dowser's last action. */
   acting = false;
@@ -87,7 +92,9 @@ export class Tap {
   #land(requestId: string): void {
     const flight = this.#flights.get(requestId);
     this.#flights.delete(requestId);
-    if (flight) this.#noteActivity(flight);
+    if (!flight) return;
+    this.#noteActivity(flight);
+    if (flight.exchange.timing) flight.exchange.timing.duration = Math.round(performance.now() - flight.began);
   }
 
   #noteActivity({ exchange, caused }: Flight): void {
@@ -97,7 +104,7 @@ export class Tap {
   }
 
   async #onRequest({ requestId, resourceType, request: sent }: Paused): Promise<void> {
-    if (resourceType === 'Image') {
+    if (resourceType === 'Image' && !this.isWatched) {
       // A failed image would make pages swap its address for a placeholder's.
       const responseHeaders = [{ name: 'content-type', value: 'image/gif' }];
       await this.#session.send('Fetch.fulfillRequest', {
@@ -108,13 +115,21 @@ export class Tap {
       });
       return;
     }
-    if (NEVER_FETCHED.test(resourceType)) return this.#stop(requestId);
+    if (NEVER_FETCHED.test(resourceType) && !(this.isWatched && FOR_THE_EYE.test(resourceType)))
+      return this.#stop(requestId);
     const request = requestFrom(sent);
     const kind = KINDS[resourceType];
     const background = kind === 'data' && this.#background.has(request);
-    const exchange: Exchange = { request, kind: kind ?? 'script', action: this.action, background };
+    const timing = { startedAt: Date.now(), duration: 0 };
+    const exchange: Exchange = {
+      request,
+      kind: kind ?? (resourceType === 'Ping' ? 'data' : 'script'),
+      action: this.action,
+      background,
+      timing,
+    };
     const flight = { exchange, began: performance.now(), caused: this.acting };
-    if (kind) this.exchanges.push(exchange);
+    (kind ? this.exchanges : this.asides).push(exchange);
     // Workers' scripts and stylesheets are waited for; beacons are not.
     if (resourceType !== 'Ping') this.#flights.set(requestId, flight);
     const url = new URL(request.url);
@@ -149,6 +164,13 @@ export class Tap {
       responseCode === 200 && headersFrom(responseHeaders)['content-type']?.includes('text/event-stream');
     if (exchange?.request.method === 'GET' && isStream) return this.#relayStream(requestId, exchange);
     if (exchange && KINDS[event.resourceType]) await this.#record(exchange, event);
+    else if (exchange && responseCode)
+      exchange.response = {
+        url: exchange.request.url,
+        status: responseCode,
+        headers: headersFrom(responseHeaders),
+        body: Buffer.alloc(0),
+      };
     this.#land(requestId);
     // Prefetches that this header asks for would not pass the gate.
     const kept = responseHeaders.filter(({ name }) => name.toLowerCase() !== 'speculation-rules');

@@ -1,6 +1,6 @@
 import { readFile, stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
-import { DowserError, messageOf, UsageError } from '../model/errors.ts';
+import { DowserError, messageOf, RefusedError, UsageError } from '../model/errors.ts';
 import { Secrets } from '../model/secrets.ts';
 import { FileDestination } from '../output/destination.ts';
 import { deliver, writeReport } from '../run/deliver.ts';
@@ -27,14 +27,13 @@ export async function giveUp(error: unknown, flags: Flags, messages: Messages): 
   );
   messages.fail(reason, error);
   if (flags.report) await replaceReport(flags.report, reason).catch(() => undefined);
-  return error instanceof UsageError ? EXIT.usage : EXIT.failed;
+  return error instanceof UsageError ? EXIT.usage : error instanceof RefusedError ? EXIT.refused : EXIT.failed;
 }
 
-/** Starts a run, delivers it and tells how it went. `reads` are files that the run must not write over. */
-export async function carryOut(
+/** Does a command's work, which a signal to the process interrupts, and tells of any fault. Gives the exit code. */
+export async function guarded(
   flags: Flags,
-  start: (options: ScrapeOptions & RecipeOptions) => Run | Promise<Run>,
-  reads: string[] = [],
+  work: (messages: Messages, signal: AbortSignal) => Promise<number>,
 ): Promise<number> {
   const messages = new Messages(flags);
   const interruption = new AbortController();
@@ -43,6 +42,28 @@ export async function carryOut(
   const signals = ['SIGINT', 'SIGTERM', 'SIGHUP'];
   for (const signal of signals) process.once(signal, interrupt);
   try {
+    return await work(messages, interruption.signal);
+  } catch (error) {
+    return await giveUp(error, flags, messages);
+  } finally {
+    for (const signal of signals) process.off(signal, interrupt);
+  }
+}
+
+/** Does some work, and tells it when the user presses Enter. */
+export async function untilEnter<T>(work: (until: AbortSignal) => Promise<T>): Promise<T> {
+  const pressed = new AbortController();
+  process.stdin.once('data', () => pressed.abort());
+  return work(pressed.signal).finally(() => process.stdin.destroy());
+}
+
+/** Starts a run, delivers it and tells how it went. `reads` are files that the run must not write over. */
+export function carryOut(
+  flags: Flags,
+  start: (options: ScrapeOptions & RecipeOptions) => Run | Promise<Run>,
+  reads: string[] = [],
+): Promise<number> {
+  return guarded(flags, async (messages, signal) => {
     const input = reads.find(
       (one) => one !== '-' && [flags.output, flags.report].some((path) => path && resolve(path) === resolve(one)),
     );
@@ -50,7 +71,7 @@ export async function carryOut(
     const run = await start({
       ...optionsFrom(flags),
       log: messages.log,
-      signal: interruption.signal,
+      signal,
       onProgress: (progress) => messages.progress(progress),
     });
     messages.begin();
@@ -59,9 +80,5 @@ export async function carryOut(
     messages.conclude(delivery, flags);
     // Whoever closed the pipe has all that they asked for.
     return delivery.readerLeft ? EXIT.complete : EXIT[delivery.report.status];
-  } catch (error) {
-    return await giveUp(error, flags, messages);
-  } finally {
-    for (const signal of signals) process.off(signal, interrupt);
-  }
+  });
 }

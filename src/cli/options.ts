@@ -39,13 +39,19 @@ export function withLogFlags(command: Command): Command {
 }
 
 export function withRunFlags(command: Command): Command {
-  return withLogFlags(
+  return withAccessFlags(
     command
       .optionsGroup('Output:')
       .option('-o, --output <file>', 'write the records here, in the format of its extension (default: stdout)')
       .option('--format <format>', `${FORMATS.join(', ')} (default: jsonl)`)
       .option('--report <file>', "write the run's report, as JSON")
-      .option('--limit <n>', 'stop after this many records', numberFor('limit'))
+      .option('--limit <n>', 'stop after this many records', numberFor('limit')),
+  );
+}
+
+export function withAccessFlags(command: Command): Command {
+  return withLogFlags(
+    command
       .optionsGroup('Politeness:')
       .option('--delay <seconds>', 'between requests to a host, plus up to half again (default: 1)', numberFor('delay'))
       .option('--concurrency <n>', 'requests at a time for each host (default: 1)', numberFor('concurrency'))

@@ -4,10 +4,11 @@ import { UsageError } from '../model/errors.ts';
 import type { Step } from '../model/step.ts';
 import { VERSION } from '../model/version.ts';
 import { serveDemoSite } from './demo-site.ts';
+import { type DiscoverFlags, discoverCommand, withDiscoverFlags } from './discover-command.ts';
 import { type ExtractFlags, startExtraction, withSourceFlags } from './extract-command.ts';
 import { carryOut, EXIT, giveUp } from './job.ts';
 import { Messages } from './messages.ts';
-import { type Flags, repeated, withLogFlags, withRunFlags, withStepFlags } from './options.ts';
+import { type Flags, repeated, withAccessFlags, withLogFlags, withRunFlags, withStepFlags } from './options.ts';
 import { selectionFrom, withSelectionFlags } from './selection.ts';
 
 const DEMO_DELAY = 0.4;
@@ -31,6 +32,14 @@ function commands(program: Command, finish: (code: number) => void): void {
     .option('--input <name=value>', "another value for one of the recipe's inputs", repeated);
   withRunFlags(runCommand).action(async (file: string, flags: Flags) =>
     finish(await carryOut(flags, async (options) => run(await loadRecipe(file), options), [file])),
+  );
+
+  const discovery = program
+    .command('discover')
+    .description("show a page's APIs, best first")
+    .argument('<url|file.har>', 'a page, or traffic that you recorded');
+  withAccessFlags(withStepFlags(withDiscoverFlags(discovery).option(...SAVE_RECIPE), steps)).action(
+    async (source: string, flags: DiscoverFlags) => finish(await discoverCommand(source, flags, steps)),
   );
 
   const extractCommand = program
@@ -58,12 +67,15 @@ function commands(program: Command, finish: (code: number) => void): void {
     finish(code);
   });
 
-  withLogFlags(program.command('install-browser').description('install a browser, unless there is one')).action(
-    async (flags: Flags) => {
-      const { log } = new Messages(flags);
-      log.info(`The browser is ${await installBrowser(log)}`);
-    },
-  );
+  withLogFlags(
+    program
+      .command('install-browser')
+      .description('install a browser, unless there is one')
+      .option('--headed', 'one with a window, for login and discover --headed'),
+  ).action(async (flags: Flags) => {
+    const { log } = new Messages(flags);
+    log.info(`The browser is ${await installBrowser(log, flags.headed)}`);
+  });
 }
 
 function usageErrorFrom({ message }: CommanderError, command: string): UsageError {

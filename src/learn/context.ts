@@ -3,6 +3,7 @@ import type { Tab } from '../browser/tab.ts';
 import type { PageFetcher } from '../harvest/fetcher.ts';
 import type { Secrets } from '../model/secrets.ts';
 import type { Step } from '../model/step.ts';
+import type { Collection } from '../network-sniffer/collections.ts';
 import type { Gate } from '../politeness/gate.ts';
 import type { Recipe } from '../recipe/schema.ts';
 
@@ -47,6 +48,8 @@ export interface Context {
   steps: Step[];
   /** The page has been found to need its consent notice out of the way. */
   declinesConsent: boolean;
+  /** Called when learning has opened the page, before it presses anything. */
+  onOpen?: (tab: Tab) => Promise<void>;
 }
 
 /** A recipe, and what the visit that found it leaves for the first run. */
@@ -56,6 +59,10 @@ export interface Plan {
   fetcher?: PageFetcher;
   /** Whether the page has filter controls, where that is known. */
   offersFilters?: boolean;
+  /** The records by which the list was found, where they are data. */
+  anchor?: Collection;
+  /** A request that the browser never sent brought the following records. */
+  isProved?: boolean;
 }
 
 /** A rung of the ladder does not hold; the message says why. */

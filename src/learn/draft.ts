@@ -22,6 +22,8 @@ import type { Hypothesis, Sample } from '../network-sniffer/explain.ts';
 import { factsOfSample } from '../network-sniffer/guess.ts';
 import { FORMAT_VERSION, type Recipe } from '../recipe/schema.ts';
 
+export const UNPAGED: Hypothesis = { set: [], fresh: [], unexplained: [] };
+
 export function placesSetBy({ set, fresh }: Hypothesis): Address[] {
   return [...set, ...fresh].map(({ at }) => at);
 }

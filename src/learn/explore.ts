@@ -83,6 +83,7 @@ export async function explore(url: string, context: Context, choice: Choice): Pr
   const backoff = new Backoff(context.gate, MOST_REVISITS);
   for (;;) {
     const tab = await openPage(url, context);
+    await context.onOpen?.(tab);
     const scene = await exploreLists(url, tab, await firstLook(tab, choice), context, choice);
     const hasNotice = [scene.text, scene.explorer?.view ?? scene.text].some(
       ({ dom }) => consentOverlays(dom).length > 0,

@@ -91,5 +91,6 @@ export function planCallsInBrowser(url: string, anchor: Collection, explorer: Ex
       total,
       paging: paging && { ...paging, ...marks },
     },
+    anchor,
   };
 }

@@ -22,6 +22,7 @@ import { planCallsInBrowser, planDomInBrowser } from './in-browser.ts';
 import { emptyListIn, looksUnfilled, nothingFound, saysNothingFound, whatHindered } from './no-list.ts';
 import { planOverHttp } from './over-http.ts';
 import { feedersOf, isEmbedded } from './series.ts';
+import type { Shown } from './shown.ts';
 
 /** What learning found. With no plan, the page says that its list is empty. */
 export interface Lesson {
@@ -32,6 +33,8 @@ export interface Lesson {
   letter?: string;
   /** Text from another list that was about as likely. */
   rival?: string;
+  /** The list as the page opened with it, and what each turn added. */
+  seen?: Shown[];
 }
 
 const MOST_LEGEND_ITEMS = 8;
@@ -172,6 +175,7 @@ async function learnPlan(url: string, context: Context, choice: Choice): Promise
       recipe: withPinned(plan.recipe, explorer),
       offersFilters: offersFilters(explorer.opening.text.dom),
     },
+    seen: explorer.seen,
     statedTotal: statedTotal(explorer.opening.text, explorer.opening.items),
     letter: shownLetter(explorer.opening.text, url),
     rival: rival?.text

@@ -11,6 +11,7 @@ import { counted } from '../model/log.ts';
 import { type Answered, callOf } from '../model/observation.ts';
 import { membersOf } from '../model/path.ts';
 import { type Collection, collectionsOf, readLike } from '../network-sniffer/collections.ts';
+import { dataSetsOf } from '../network-sniffer/data-sets.ts';
 import { distance, isPageOf } from '../network-sniffer/kinship.ts';
 import { mainCollection, rankBySize } from '../network-sniffer/ranking.ts';
 import { inferKey } from '../network-sniffer/sameness.ts';
@@ -154,15 +155,7 @@ function adviceFor([first, ...others]: Answered[], { xpath, path, regex, table }
     : 'check the expression';
 }
 
-/** The list of which the traffic holds most, over all its pages. */
 function mainInTraffic(calls: Answered[], want: string | undefined): Collection | undefined {
-  const all = calls.flatMap(collectionsOf);
-  if (want) return fromData(all, want);
-  const merged = new Map<string, Collection>();
-  for (const one of all.filter(({ isSingle }) => !isSingle)) {
-    const family = `${callOf(one.exchange.request)} ${one.spec.path}`;
-    const earlier = merged.get(family);
-    merged.set(family, earlier ? { ...earlier, records: [...earlier.records, ...one.records] } : one);
-  }
-  return mainCollection([...merged.values()], undefined) ?? all[0];
+  if (want) return fromData(calls.flatMap(collectionsOf), want);
+  return calls[0] && dataSetsOf(calls, calls[0].request.url, [])[0]?.pages[0];
 }

@@ -16,7 +16,7 @@ import { isTransientStatus } from '../politeness/status.ts';
 import type { Recipe } from '../recipe/schema.ts';
 import { grantFrom, leastCredentials } from './access.ts';
 import { type Context, type Plan, StepDown } from './context.ts';
-import { draftRecipe, placesSetBy } from './draft.ts';
+import { draftRecipe, placesSetBy, UNPAGED } from './draft.ts';
 import type { Explorer } from './explorer.ts';
 import { otherFirstPage, withFirstPage } from './first-page.ts';
 import { openingOf, pageMarks } from './opening.ts';
@@ -44,7 +44,6 @@ interface Attempt extends Trial {
   fetcher: PageFetcher;
 }
 
-const UNPAGED: Hypothesis = { set: [], fresh: [], unexplained: [] };
 const MOST_HYPOTHESES = 4;
 const MOST_SILENT_TURNS = 25;
 
@@ -86,7 +85,12 @@ class HttpPlanner {
     const { gate, secrets: met } = this.#context;
     const ready = new PageFetcher(gate, new Credentials(gate, credentials, met, fetcher.credentials.grant));
     keepInHand(ready, pages);
-    return { recipe: { ...recipe, credentials }, fetcher: ready };
+    return {
+      recipe: { ...recipe, credentials },
+      fetcher: ready,
+      anchor: this.#seen.anchor,
+      isProved: attempt.outcome === 'proved',
+    };
   }
 
   #resample(): void {

@@ -1,12 +1,11 @@
 import type { Tab } from '../browser/tab.ts';
 import type { DomNode } from '../extract/dom.ts';
 import { shownItems, xpathOfList } from '../extract/list-xpath.ts';
-import { comparable, type PageText, SURROUNDINGS } from '../extract/page-text.ts';
+import { type PageText, SURROUNDINGS } from '../extract/page-text.ts';
 import { type DomList, findLists, nodesOf } from '../extract/repeats.ts';
-import { stringifyJson } from '../model/json.ts';
 import { type Collection, collectionsOf } from '../network-sniffer/collections.ts';
 import { Region } from '../network-sniffer/match.ts';
-import { rank, rankBySize } from '../network-sniffer/ranking.ts';
+import { holdingText, rank, rankBySize } from '../network-sniffer/ranking.ts';
 import { Choice } from './choice.ts';
 
 /** What a page could be about, before anything has been pressed. */
@@ -51,9 +50,7 @@ export function survey(tab: Tab, text: PageText, choice = new Choice()): Survey 
   const { want, rowsIn } = choice;
   if (rowsIn) return { text, lists: [{ items: rowsIn(text.dom), score: 1 }].filter(({ items }) => items.length > 0) };
   if (choice.namesData) return surveyData(text, choice.collectionsIn(tab.exchanges));
-  const holdsWanted = ({ records }: Collection): boolean =>
-    !want || comparable(stringifyJson(records)).includes(comparable(want));
-  const collections = tab.exchanges.flatMap(collectionsOf).filter(holdsWanted);
+  const collections = holdingText(tab.exchanges.flatMap(collectionsOf), want);
   // A map's side panel may list its places; a few items there are only the usual suggestions.
   const isTeaser = ({ items }: DomList): boolean =>
     !want && items.length <= MOST_TEASERS && items[0]?.closest(({ nodeName }) => nodeName === 'aside') !== undefined;

@@ -26,7 +26,7 @@ export async function openPage(url: string, context: Context): Promise<Tab> {
   }
   for (const step of context.steps) {
     const typedPassword = await tab.step(step);
-    if (typedPassword && 'value' in step) context.secrets.addTyped(step.value);
+    if (typedPassword && 'value' in step) context.secrets.addGiven(step.value, 'password');
   }
   return tab;
 }

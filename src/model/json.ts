@@ -134,3 +134,23 @@ export function structureIn(value: Json | undefined): JsonObject | Json[] | unde
   if (typeof value !== 'string' || !/^\s*[[{]/.test(value)) return undefined;
   return tryParseJson(value) as JsonObject | Json[] | undefined;
 }
+
+/** As `stringifyJson`, with a line for each member. */
+export function indentJson(value: Json, indent = ''): string {
+  if (isScalar(value) || (Array.isArray(value) && value.every(isScalar))) return stringifyJson(value);
+  const inner = `${indent}  `;
+  const members = Array.isArray(value)
+    ? value.map((item) => indentJson(item, inner))
+    : entriesOf(value).flatMap(([key, item]) =>
+        item === undefined ? [] : `${JSON.stringify(key)}: ${indentJson(item, inner)}`,
+      );
+  const [open, close] = Array.isArray(value) ? '[]' : '{}';
+  return members.length > 0 ? `${open}\n${inner}${members.join(`,\n${inner}`)}\n${indent}${close}` : `${open}${close}`;
+}
+
+/** A record's values by dotted name. Arrays are values. */
+export function flatEntries(record: JsonObject, prefix = ''): [string, Json][] {
+  return entriesOf(record).flatMap(([key, value]): [string, Json][] =>
+    isObject(value) && Object.keys(value).length > 0 ? flatEntries(value, `${prefix}${key}.`) : [[prefix + key, value]],
+  );
+}

@@ -1,3 +1,5 @@
+import { unescape as percentDecode } from 'node:querystring';
+
 export interface HttpRequest {
   method: string;
   url: string;
@@ -24,6 +26,8 @@ export interface HttpResponse {
 export interface Exchange {
   request: HttpRequest;
   kind: 'document' | 'data' | 'script' | 'socket';
+  /** When it was sent, by the calendar's clock, and how long its answer took; both in milliseconds. */
+  timing?: { startedAt: number; duration: number };
   /** The number of the action (navigation, press, scroll) that came before it. */
   action: number;
   /** The page makes this call again and again by itself. */
@@ -43,6 +47,14 @@ export type Answered = Exchange & { response: HttpResponse };
 export interface Snapshot {
   url: string;
   html: string;
+}
+
+/** A rectangle on a page, in pixels from its top left corner. */
+export interface Box {
+  x: number;
+  y: number;
+  width: number;
+  height: number;
 }
 
 /** The attribute in which a snapshot notes an element's handle, then what only a browser can see of it. */
@@ -66,7 +78,20 @@ export function nameOf({ method, url }: Pick<HttpRequest, 'method' | 'url'>): st
   return `${method} ${protocol}//${host}${pathname}`;
 }
 
+const OPERATION_MARKS = [
+  /\boperationName"?\s*[:=]\s*"?(\w+)(?<!null)\b/,
+  /\bquery"?\s*[:=]\s*"?(?:\s|\\n)*(?:query|mutation|subscription)\s+(\w+)\s*[({@]/,
+  /\bquery"?\s*[:=]\s*"?(?:\s|\\n)*(?:query\s*(?:\([^)]*\))?\s*)?\{(?:\s|\\n)*(\w+)/,
+  /"sha256Hash"\s*:\s*"(\w{8})/,
+];
+
+/** The GraphQL operation that a request runs: its name, else its first field, else the start of its hash. */
+export function operationOf({ url, body }: HttpRequest): string | undefined {
+  const text = body || percentDecode(new URL(url).search.replaceAll('+', ' '));
+  return OPERATION_MARKS.map((mark) => mark.exec(text)?.[1]).find(Boolean);
+}
+
 /** Which call a request is, whatever its arguments. */
 export function callOf(request: HttpRequest): string {
-  return `${nameOf(request)} ${/"operationName":"(\w+)"/.exec(request.body ?? '')?.[1] ?? ''}`;
+  return `${nameOf(request)} ${operationOf(request) ?? ''}`;
 }

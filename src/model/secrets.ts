@@ -1,4 +1,4 @@
-import { isPagingName, wordsOf } from './names.ts';
+import { isPagingName, unusedName, wordsOf } from './names.ts';
 
 const SECRET_NAME =
   /authori[sz]ation|\bauth\b|token|secret|passw|csrf|xsrf|\bjwt\b|bearer|credential|signature|nonce|sess(?:ion)? ?(?:id|key)?$|\b(?:sid|sig|sign|pwd)\b|(?:api|app|access|client|subscription|private) ?key/;
@@ -19,7 +19,8 @@ const SHORTEST_MASKED = 6;
 
 /** The secrets that a run has met, so that no message or report repeats one. */
 export class Secrets {
-  readonly typed = new Set<string>();
+  /** Those that the user gave, each with the name of the environment variable that stands for it. */
+  readonly given = new Map<string, string>();
   readonly #values = new Set<string>();
 
   add(value: string): void {
@@ -29,9 +30,18 @@ export class Secrets {
     }
   }
 
-  /** Notes a password that a step typed. */
-  addTyped(value: string): void {
-    this.typed.add(value);
+  /** Notes a header of the user's. One such as `Accept-Language: en` must not make a secret of every "en". */
+  addHeader(name: string, value: string): void {
+    if (value.length >= SHORTEST_MASKED || isSecretName(name)) this.addGiven(value, name);
+  }
+
+  /** Notes a secret of the user's own, such as a password that a step typed, or an environment variable. */
+  addGiven(value: string, name: string): void {
+    const variable = `DOWSER_${name
+      .toUpperCase()
+      .replace(/^DOWSER_/, '')
+      .replace(/\W/g, '_')}`;
+    if (!this.given.has(value)) this.given.set(value, unusedName(variable, new Set(this.given.values())));
     this.add(value);
   }
 

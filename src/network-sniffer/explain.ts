@@ -150,8 +150,9 @@ class Explainer {
       URL.canParse(text, base) &&
       differences(getRequest(new URL(text, base).href), getRequest(this.#second.request.url)).length === 0;
     const link = this.#origins.find(leadsThere);
-    if (!link) return found;
     const outsideUrl = changes.filter(({ at }) => at === 'header' || at === 'body');
+    // Where the address stays the same, a link to it is only the response's own.
+    if (!link || outsideUrl.length === changes.length) return found;
     const [rest = { set: [], fresh: [], unexplained: [] }] = this.#combine(
       outsideUrl.flatMap((change) => this.#accounts(change)),
     );

@@ -5,7 +5,7 @@ import type { Exchange, HttpRequest } from '../model/observation.ts';
 import { changedLeaves, differences, labelOf, leavesOf, valueAt } from '../model/request-tree.ts';
 import { looksOpaque } from '../model/secrets.ts';
 
-const TRACKING =
+export const TRACKING =
   /collect|analytic|track|telemetry|metric|beacon|pixel|\bevents?\b|\blogs?\b|\bstats?\b|\brum\b|\bping\b|sentry|\bads?\b/i;
 
 /** How many leaves two requests differ in; Infinity if they do not go to the same server in the same way. */
@@ -33,14 +33,20 @@ export function fitsPattern(request: HttpRequest, pattern: HttpRequest): boolean
   });
 }
 
+export function isSameSite(one: URL, other: URL): boolean {
+  return (getDomain(one.hostname) ?? one.hostname) === (getDomain(other.hostname) ?? other.hostname);
+}
+
 /** Whether a call could be the one that brings a page's data, rather than its statistics. */
 export function couldCarryData({ request, kind, background }: Exchange, pageUrl: string): boolean {
   if (kind === 'script' || background) return false;
   const [url, page] = [new URL(request.url), new URL(pageUrl)];
   if (leavesOf({ ...request, headers: {} }).some(({ at }) => isPagingName(labelOf(at))))
     return !/\/collect\b/.test(url.pathname);
-  const isSameSite = (getDomain(url.hostname) ?? url.hostname) === (getDomain(page.hostname) ?? page.hostname);
-  return (isSameSite || /\bapi\b|graphql|search/.test(url.hostname + url.pathname)) && !TRACKING.test(url.pathname);
+  return (
+    (isSameSite(url, page) || /\bapi\b|graphql|search/.test(url.hostname + url.pathname)) &&
+    !TRACKING.test(url.pathname)
+  );
 }
 
 /** Whether two requests ask for pages of one list: what differs is a counter, a cursor or noise, and no filter. */

@@ -10,6 +10,8 @@ export interface Match {
   share: number;
   /** For each record that is shown, the text that shows it best. */
   anchors: DomNode[];
+  /** All the text in which their values stand. */
+  explained: Set<Piece>;
   /** The field whose distinct values explain most: what a person knows a record by. */
   title: string | undefined;
 }
@@ -87,6 +89,7 @@ export class Region {
       for (const text of new Set(values.map(({ ways }) => ways[0]))) holders.set(text, (holders.get(text) ?? 0) + 1);
     const used = new Uint8Array(this.#text.length);
     const anchors: DomNode[] = [];
+    const explained = new Set<Piece>();
     const byField = new Map<string, number>();
     let weight = 0;
     for (const values of sample) {
@@ -109,11 +112,12 @@ export class Region {
       for (const { from, to, field, holders: times } of spans) {
         const own = this.#weigh(from, to);
         weight += own;
+        explained.add(this.#pieces[this.#pieceAt[from] as number] as Piece);
         byField.set(field, (byField.get(field) ?? 0) + own / times ** 2);
       }
     }
     const [title] = [...byField].sort((a, b) => b[1] - a[1])[0] ?? [];
-    return { weight, share: this.weight ? Math.min(1, weight / this.weight) : 0, anchors, title };
+    return { weight, share: this.weight ? Math.min(1, weight / this.weight) : 0, anchors, explained, title };
   }
 
   /** How many of these records the text shows, judged by their title field alone: other pages share cities and prices. */

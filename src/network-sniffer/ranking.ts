@@ -8,6 +8,15 @@ export interface Ranked extends Match {
   collection: Collection;
 }
 
+/** Whether a list is of plain values, not of records. */
+export function isBare({ records }: Pick<Collection, 'records'>): boolean {
+  return records.length > 0 && records.every((record) => Object.keys(record).join() === 'value');
+}
+
+export function holdingText(collections: Collection[], want: string | undefined): Collection[] {
+  return collections.filter(({ records }) => !want || comparable(asText(records)).includes(comparable(want)));
+}
+
 /** Whether a call only looks up the ids that another list gave, as a table does for a column of names. */
 function looksUp(lookup: Collection, list: Collection): boolean {
   if (lookup.exchange === list.exchange) return false;
@@ -30,9 +39,10 @@ function plausibility({ spec, exchange, records }: Collection): number {
   const isBatch =
     isGrouped &&
     leavesOf(exchange.request).some(({ at }) => /^body\.(?:\w+\.)?1\./.test(at) || /^query\.input\.1\./.test(at));
-  const isBare = records.every((record) => Object.keys(record).join() === 'value');
   return (
-    (isBatch ? 0.3 : isGrouped ? 0.8 : 1) * (isBare ? 0.6 : 1) * (/\.include[ds]\b/.test(spec.path ?? '') ? 0.2 : 1)
+    (isBatch ? 0.3 : isGrouped ? 0.8 : 1) *
+    (isBare({ records }) ? 0.6 : 1) *
+    (/\.include[ds]\b/.test(spec.path ?? '') ? 0.2 : 1)
   );
 }
 
@@ -72,15 +82,12 @@ export function rankBySize(collections: Collection[]): Collection[] {
 
 /** What a response is about, where there is no page to compare it with. */
 export function mainCollection(collections: Collection[], want: string | undefined): Collection | undefined {
-  const holdsWanted = ({ records }: Collection): boolean =>
-    !want || comparable(asText(records)).includes(comparable(want));
-  const wanted = collections.filter(holdsWanted);
+  const wanted = holdingText(collections, want);
   const root = wanted.find(({ isSingle, spec }) => isSingle && spec.path === '$');
   // An object with an id of its own is one thing, and the lists in it are its parts.
   const [self] = root?.records ?? [];
   const isOneThing = self && !want && 'id' in self && Object.values(self).filter(isScalar).length >= 4;
   const lists = rankBySize(wanted);
-  const isBare = ({ records }: Collection): boolean => Object.keys(records[0] ?? {}).join() === 'value';
   const empty = wanted.find(({ records }) => records.length === 0);
   if (isOneThing && (lists[0]?.records.length ?? 0) < 10) return root;
   return lists.find((list) => !isBare(list)) ?? empty ?? lists[0] ?? wanted[0];

@@ -1,11 +1,17 @@
 import { randomBytes } from 'node:crypto';
 import { access, constants, type FileHandle, open, realpath, rename, rm, stat } from 'node:fs/promises';
-import { basename, dirname, extname, join } from 'node:path';
+import { basename, dirname, extname, join, resolve as resolvePath } from 'node:path';
 import type { Writable } from 'node:stream';
 import { UsageError } from '../model/errors.ts';
 import { describeFileError } from './file-errors.ts';
 
 const CHUNK = 64 * 1024;
+
+export function checkDistinct(paths: (string | undefined)[]): void {
+  const whole = paths.map((path) => path && resolvePath(path));
+  const twice = paths.find((path, index) => path && whole.indexOf(whole[index]) < index);
+  if (twice) throw new UsageError(`${twice} is named for two different things; give each a file of its own.`);
+}
 
 /** Where text goes. Small writes are gathered, and a slow reader slows the writer. */
 export abstract class Destination {

@@ -1,5 +1,6 @@
 import { unescape as percentDecode } from 'node:querystring';
 import { UsageError } from '../model/errors.ts';
+import { asText, isObject, tryParseJson } from '../model/json.ts';
 import { getRequest, type HttpRequest } from '../model/observation.ts';
 import { withValues } from '../model/request-tree.ts';
 import { isSecretName, type Secrets } from '../model/secrets.ts';
@@ -10,49 +11,70 @@ export function requestOf(recipe: Recipe): HttpRequest {
   return recipe.request ?? getRequest(recipe.page);
 }
 
-/** Changes every `url` and every step's value, wherever in the recipe it stands. */
-function withTexts(recipe: Recipe, change: (text: string, isUrl: boolean) => string): Recipe {
-  const edit = (request: HttpRequest): HttpRequest => ({ ...request, url: change(request.url, true) });
-  const within = <T extends { request: HttpRequest }>(part: T): T => ({ ...part, request: edit(part.request) });
-  const { request, totalRequest, first, credentials, paging, steps } = recipe;
+type Change = (text: string, within: 'url' | 'body' | 'text') => string;
+
+function editRequest({ url, headers, body, ...rest }: HttpRequest, change: Change): HttpRequest {
   return {
-    ...recipe,
-    page: change(recipe.page, true),
-    ...(request && { request: edit(request) }),
-    ...(totalRequest && { totalRequest: edit(totalRequest) }),
-    ...(first && { first: within(first) }),
-    ...(paging?.ids && { paging: { ...paging, ids: within(paging.ids) } }),
-    ...(credentials?.from && { credentials: { ...credentials, from: credentials.from.map(within) } }),
-    ...(steps && {
-      steps: steps.map((step) => ('value' in step ? { ...step, value: change(step.value, false) } : step)),
+    ...rest,
+    url: change(url, 'url'),
+    headers: Object.fromEntries(Object.entries(headers).map(([name, value]) => [name, change(value, 'text')])),
+    ...(body !== undefined && {
+      body: change(body, /urlencoded/.test(headers['content-type'] ?? '') ? 'url' : 'body'),
     }),
   };
 }
 
-/** Swaps the credentials that the user typed, into the page's URL or a password field, for environment variables. */
-export function withoutTypedSecrets(recipe: Recipe, passwords: Set<string>): Recipe {
-  const variable = (name: string): string => `\${DOWSER_${name.toUpperCase().replace(/\W/g, '_')}}`;
-  const variables = new Map(
-    [...passwords].map((value, index) => [value, variable(index ? `password_${index + 1}` : 'password')]),
-  );
-  for (const [, name = '', value = ''] of recipe.page.matchAll(/[?&#]([^=&?#]+)=([^&#]+)/g)) {
-    if (isSecretName(name)) variables.set(percentDecode(value), variable(name));
-  }
-  const swap = (value: string): string => variables.get(percentDecode(value)) ?? value;
-  return withTexts(recipe, (text, isUrl) =>
-    isUrl ? text.replace(/(?<==)[^&#]+/g, swap) : (variables.get(text) ?? text),
-  );
+/** Changes the page's address, every request and every step's value, wherever in the recipe they stand. */
+function withTexts<T>(part: T, change: Change, key = ''): T {
+  if (typeof part === 'string')
+    return (/^(?:page|goto)$/.test(key) ? change(part, 'url') : key === 'value' ? change(part, 'text') : part) as T;
+  if (Array.isArray(part)) return part.map((member) => withTexts(member, change, key === 'start' ? 'page' : '')) as T;
+  if (!isObject(part) || /^(?:records|inputs|each|expect|take|send)$/.test(key)) return part;
+  if (/^(?:request|totalRequest)$/.test(key)) return editRequest(part as unknown as HttpRequest, change) as T;
+  return Object.fromEntries(Object.entries(part).map(([name, member]) => [name, withTexts(member, change, name)])) as T;
 }
 
-/** Puts in the environment variables that a recipe's URLs and steps name. */
-export function withEnvironment(recipe: Recipe, environment: NodeJS.ProcessEnv, secrets: Secrets): Recipe {
+function spelt(value: string, within: Parameters<Change>[1]): string {
+  return within === 'url' ? encodeURIComponent(value) : within === 'body' ? JSON.stringify(value).slice(1, -1) : value;
+}
+
+/** Swaps the credentials that the user gave, in the page's URL, a header or a password field, for environment variables. */
+export function withoutGivenSecrets<T extends { page: string }>(recipe: T, secrets: Secrets): T {
+  for (const [, name = '', value = ''] of recipe.page.matchAll(/[?&#]([^=&?#]+)=([^&#]+)/g)) {
+    if (isSecretName(name)) secrets.addGiven(percentDecode(value), name);
+  }
+  const swap = (value: string, plain = value): string =>
+    secrets.given.has(plain) ? `\${${secrets.given.get(plain)}}` : value;
+  return withTexts(recipe, (text, within) => {
+    // A site must not be able to name a variable, and have its value sent to it by a later run.
+    const safe = text.replace(/\$+\{DOWSER_/g, (mark) => `$${mark}`);
+    if (within === 'url') return safe.replace(/(?<=[=/])[^&#/?]+/g, (value) => swap(value, percentDecode(value)));
+    if (within === 'text')
+      return safe.replace(/^(\w+ (?=\S+$))?(.*)$/s, (whole, scheme = '', value) =>
+        secrets.given.has(whole) ? swap(whole) : scheme + swap(value),
+      );
+    return safe.replace(
+      /"((?:[^"\\]|\\.)*)"/g,
+      (whole, value) => `"${swap(value, asText(tryParseJson(whole) ?? ''))}"`,
+    );
+  });
+}
+
+/** Puts in the environment variables that a recipe's requests and steps name. */
+export function withEnvironment<T>(recipe: T, environment: NodeJS.ProcessEnv, secrets: Secrets): T {
   // Only our own prefix, so that a recipe from elsewhere cannot send out whatever the environment holds.
-  return withTexts(recipe, (text, isUrl) =>
-    text.replace(/\$\{(DOWSER_\w+)\}/g, (_, name: string) => {
+  return withTexts(recipe, (text, within) =>
+    text.replace(/(\$*)\$\{([A-Z][A-Z\d_]*)\}/g, (whole, escapes: string, name: string) => {
       const value = environment[name];
+      if (name.startsWith('DOWSER_') && escapes) return whole.slice(1);
+      if (!name.startsWith('DOWSER_') && (value === undefined || escapes)) return whole;
+      if (!name.startsWith('DOWSER_'))
+        throw new UsageError(
+          `A recipe reads only variables that begin with DOWSER_; rename ${name} to DOWSER_${name}.`,
+        );
       if (!value) throw new UsageError(`The recipe takes a secret from the environment variable ${name}; set it.`);
-      secrets.add(value);
-      return isUrl ? encodeURIComponent(value) : value;
+      secrets.addGiven(value, name);
+      return spelt(value, within);
     }),
   );
 }

@@ -1,7 +1,6 @@
-import { resolve } from 'node:path';
 import type { Writable } from 'node:stream';
-import { codeOf, DowserError, UsageError } from '../model/errors.ts';
-import { type Destination, FileDestination, StreamDestination } from '../output/destination.ts';
+import { codeOf, DowserError } from '../model/errors.ts';
+import { checkDistinct, type Destination, FileDestination, StreamDestination } from '../output/destination.ts';
 import { describeFileError } from '../output/file-errors.ts';
 import { type Format, formatFor, writerFor } from '../output/formats.ts';
 import { formatRecipe } from '../recipe/yaml.ts';
@@ -60,10 +59,7 @@ export async function deliver(run: Run, options: DeliveryOptions = {}): Promise<
     typeof path === 'string' ? path : undefined,
   );
   const format = formatFor(paths[0], options.format);
-  const twice = paths.find(
-    (path, index) => path && paths.findIndex((other) => other && resolve(other) === resolve(path)) < index,
-  );
-  if (twice) throw new UsageError(`${twice} is named for two different things; give each a file of its own.`);
+  checkDistinct(paths);
   const files: (FileDestination | undefined)[] = [];
   try {
     for (const path of paths) files.push(path === undefined ? undefined : await FileDestination.open(path));

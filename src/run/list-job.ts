@@ -3,26 +3,14 @@ import { Refiner } from '../extract/refine.ts';
 import { shownLetter } from '../extract/stated-total.ts';
 import { type Ending, ended, failed, stuck } from '../harvest/ending.ts';
 import { Tally } from '../harvest/tally.ts';
-import { type Context, Renderer } from '../learn/context.ts';
+import type { Context } from '../learn/context.ts';
 import type { Lesson } from '../learn/learn.ts';
 import type { JsonObject } from '../model/json.ts';
-import { Gate } from '../politeness/gate.ts';
-import type { Recipe } from '../recipe/schema.ts';
-import { withoutTypedSecrets } from '../recipe/values.ts';
+import { closeContext, openContext, savable } from './contexts.ts';
 import { follow } from './follow.ts';
 import type { RunOptions } from './options.ts';
 import { describeRecipe } from './report.ts';
 import type { Job, JobContext } from './run.ts';
-
-/** The recipe as it is saved: with what the visit needed, and without what the user typed in secret. */
-function savable(recipe: Recipe, { ownHeaders, steps, declinesConsent, secrets }: Context): Recipe {
-  const needs = {
-    needsHeaders: recipe.needsHeaders ?? (ownHeaders.length > 0 ? ownHeaders : undefined),
-    steps: steps.length > 0 ? steps : undefined,
-    declineConsent: declinesConsent || undefined,
-  };
-  return withoutTypedSecrets({ ...recipe, ...needs }, secrets.typed);
-}
 
 async function* takeList(
   { plan, statedTotal, rival, letter }: Lesson,
@@ -64,23 +52,11 @@ async function* takeList(
 /** The job of getting one list. `prepare` learns its plan, or has it from a recipe. */
 export function listJob(url: string, options: RunOptions, prepare: (context: Context) => Promise<Lesson>): Job {
   return async function* batches(job) {
-    const gate = new Gate(new URL(url), options, job.log, job.signal);
-    const renderer = new Renderer(gate, options);
-    // What is waiting on the browser ends only when the browser does.
-    job.signal.addEventListener('abort', () => void renderer.close());
-    const context: Context = {
-      gate,
-      renderer,
-      secrets: job.secrets,
-      ownHeaders: Object.keys(options.headers ?? {}),
-      steps: [],
-      declinesConsent: false,
-    };
+    const context = openContext(url, options, job);
     try {
       return yield* takeList(await prepare(context), context, job);
     } finally {
-      Object.assign(job.report, { requests: gate.requests, pagesRendered: renderer.pagesRendered });
-      await Promise.all([renderer.close(), gate.close()]);
+      Object.assign(job.report, await closeContext(context));
     }
   };
 }

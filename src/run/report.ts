@@ -67,7 +67,7 @@ export function blankReport(): Report {
   };
 }
 
-function describePaging({ paging }: Recipe): string {
+export function describePaging({ paging }: Recipe): string {
   const rules = (paging?.set ?? []).map((rule) => {
     if ('from' in rule) return `${rule.at} is copied from ${rule.from}`;
     return rule.step === 'records'

@@ -5,6 +5,7 @@ import type { JsonObject } from '../model/json.ts';
 import { counted, type Log } from '../model/log.ts';
 import { Secrets } from '../model/secrets.ts';
 import type { Recipe } from '../recipe/schema.ts';
+import { maskedLog } from './contexts.ts';
 import type { RunOptions } from './options.ts';
 import { blankReport, type Report } from './report.ts';
 
@@ -54,7 +55,7 @@ export class Run implements AsyncIterable<JsonObject> {
     this.#options = options;
     this.#job = job;
     this.#secrets = secrets;
-    for (const value of Object.values(options.headers ?? {})) secrets.add(value);
+    for (const [name, value] of Object.entries(options.headers ?? {})) secrets.addHeader(name, value);
     Object.assign(this.report, {
       url: url && secrets.mask(url),
       ignoredRobots: options.ignoreRobots ?? [],
@@ -97,8 +98,7 @@ export class Run implements AsyncIterable<JsonObject> {
   async *#records(signal: AbortSignal, finish: () => void): AsyncGenerator<JsonObject, Ending> {
     const { report } = this;
     const { limit = Infinity, onProgress } = this.#options;
-    const say = (level: keyof Log) => (message: string) => this.#options.log?.[level](this.#secrets.mask(message));
-    const log = { debug: say('debug'), info: say('info'), warn: say('warn') };
+    const log = maskedLog(this.#options.log, this.#secrets);
     const batches = this.#job({ run: this, report, secrets: this.#secrets, log, signal });
     try {
       for (;;) {

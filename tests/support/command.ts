@@ -12,11 +12,11 @@ export function here(name = '') {
   return test.info().outputPath(name);
 }
 
-export function launch(program: string, args: string[], env = {}) {
+export function launch(program: string, args: string[], env = {}, input: 'ignore' | 'pipe' = 'ignore') {
   const child = spawn(program, args, {
     cwd: here(),
     env: { ...process.env, FORCE_COLOR: undefined, ...env },
-    stdio: ['ignore', 'pipe', 'pipe'],
+    stdio: [input, 'pipe', 'pipe'],
   });
   const output = { stdout: '', stderr: '' };
   for (const name of ['stdout', 'stderr'] as const) {

@@ -1,0 +1,64 @@
+import type { Command } from 'commander';
+import type { Discovery } from '../discover/discover.ts';
+import { DowserError } from '../model/errors.ts';
+import type { Step } from '../model/step.ts';
+import { checkDistinct, FileDestination, StreamDestination } from '../output/destination.ts';
+import { printable } from '../output/printable.ts';
+import { formatRecipe } from '../recipe/yaml.ts';
+import { EXIT, guarded, untilEnter } from './job.ts';
+import { type Flags, optionsFrom } from './options.ts';
+
+const EXPORTS = {
+  html: (found: Discovery) => found.html(),
+  openapi: (found: Discovery) => found.openApi(),
+  har: (found: Discovery) => found.har(),
+  types: (found: Discovery) => found.types(),
+  saveRecipe: ({ recipe }: Discovery) => recipe && formatRecipe(recipe),
+};
+
+type Export = keyof typeof EXPORTS;
+export type DiscoverFlags = Flags & Partial<Record<Export, string>> & { json?: boolean };
+
+export function withDiscoverFlags(command: Command): Command {
+  return command
+    .option('--headed', 'show the browser, and record while you use the page')
+    .option('--want <text>', 'take the list that holds this text as the main one')
+    .optionsGroup('Output:')
+    .option('--json', 'print all of it, as JSON')
+    .option('--html <file>', 'write a page to explore it in')
+    .option('--openapi <file>', 'write OpenAPI 3.1')
+    .option('--har <file>', 'write the traffic, as HAR 1.2')
+    .option('--types <file>', 'write TypeScript types for the records');
+}
+
+export function discoverCommand(source: string, flags: DiscoverFlags, steps: Step[]): Promise<number> {
+  return guarded(flags, async (messages, signal) => {
+    const [{ discover }, { viewOf }] = await Promise.all([import('../discover/discover.ts'), import('./map-view.ts')]);
+    const names = (Object.keys(EXPORTS) as Export[]).filter((name) => flags[name] !== undefined);
+    checkDistinct([source, ...names.map((name) => flags[name])]);
+    const files = new Map<Export, FileDestination>();
+    try {
+      for (const name of names) files.set(name, await FileDestination.open(flags[name] as string));
+      const options = { ...optionsFrom(flags), steps, log: messages.log, signal };
+      const found = await (flags.headed
+        ? untilEnter((until) => discover(source, { ...options, until }))
+        : discover(source, options));
+      for (const [name, file] of files) {
+        const text = EXPORTS[name](found);
+        if (text !== undefined) messages.log.info(`Wrote ${await file.write(text).then(() => file.commit())}`);
+      }
+      const screen = new StreamDestination(process.stdout);
+      await screen.write(flags.json ? printable(found.json(), '\n') : viewOf(found.map, process.stdout.columns || 160));
+      // Whoever closed the pipe has all that they asked for.
+      await screen.flush().catch(() => undefined);
+      if (!flags.saveRecipe || found.recipe) return EXIT.complete;
+      throw new DowserError(
+        found.map.source
+          ? 'No recipe was saved, as the recording does not show how to get the list from its first page; run "dowser scrape" on the page with --save-recipe.'
+          : 'No recipe was saved, as no list was found; name one with --want.',
+      );
+    } finally {
+      for (const file of files.values()) await file.discard();
+    }
+  });
+}

@@ -1,0 +1,127 @@
+import { htmlOf } from '../extract/node-values.ts';
+import { Choice } from '../learn/choice.ts';
+import type { Context } from '../learn/context.ts';
+import { surmise } from '../learn/from-recording.ts';
+import { DowserError, messageOf, RefusedError } from '../model/errors.ts';
+import { indentJson, type JsonObject } from '../model/json.ts';
+import { Secrets } from '../model/secrets.ts';
+import type { DataSet } from '../network-sniffer/data-sets.ts';
+import { formatHar } from '../network-sniffer/har-writer.ts';
+import { Redactor } from '../network-sniffer/redactor.ts';
+import type { Recipe } from '../recipe/schema.ts';
+import { withEnvironment } from '../recipe/values.ts';
+import { checkSteps } from '../recipe/yaml.ts';
+import { closeContext, maskedLog, openContext, savable } from '../run/contexts.ts';
+import { checkOptions, checkUrl, type ScrapeOptions } from '../run/options.ts';
+import { describeSet } from './describe.ts';
+import { renderPage } from './html/page.ts';
+import type { ApiMap, EndpointSummary } from './map.ts';
+import { minimise } from './minimal.ts';
+import { type Observation, observeFile, observePage, observePerson } from './observe.ts';
+import { openApiOf } from './openapi.ts';
+import { flagsFor, overviewOf } from './overview.ts';
+import { formatTypes } from './typescript.ts';
+
+export interface DiscoverOptions extends Omit<ScrapeOptions, 'limit' | 'onProgress'> {
+  /** With `headed`: ends the recording, as closing the window does. */
+  until?: AbortSignal;
+}
+
+/** A page's API, and the same in the formats of other tools. None of it holds a secret. */
+export interface Discovery {
+  map: ApiMap;
+  /** For the page's main list. A recording that lacks the list's first page gives none. */
+  recipe: Recipe | undefined;
+  json(): string;
+  html(): string;
+  openApi(): string;
+  har(): string;
+  types(): string;
+}
+
+function robotsWord({ exchanges, endpoint }: DataSet, { isOffline }: Observation, ignored: string[] = []): string {
+  const refusal = exchanges.find((exchange) => exchange.refusal?.startsWith('robots.txt'))?.refusal;
+  if (refusal) return `forbidden (${/"(.*)"\)/.exec(refusal)?.[1] ?? refusal}), so not called`;
+  if (isOffline) return 'not checked';
+  const stopped = exchanges.every((exchange) => exchange.refusal) && exchanges[0]?.refusal;
+  return stopped ? `not asked: ${stopped}` : ignored.includes(endpoint.origin) ? 'ignored, as you asked' : 'allowed';
+}
+
+async function conclude(observation: Observation, context: Context, options: DiscoverOptions): Promise<Discovery> {
+  const { url, traffic, sets, lesson, isOffline, fault, view, anchor } = observation;
+  if (fault instanceof RefusedError && !sets.some(({ exchanges, shown }) => shown || exchanges[0]?.refusal))
+    throw fault;
+  const surmises = sets.map((set) => surmise(set, traffic, url, context.ownHeaders));
+  const best =
+    isOffline || sets[0]?.pages[0]?.exchange.kind === 'socket' || (lesson && lesson.plan?.recipe.source !== 'api')
+      ? undefined
+      : sets[0]?.pages[0];
+  await context.renderer.close();
+  if (best) context.gate.log.info('Finding the smallest request that gives the same records');
+  const minimal = best && (await minimise(best, (lesson?.plan ?? surmises[0])?.recipe.total, url, context));
+  const redactor = new Redactor(traffic, url, context.secrets);
+  const endpoints = sets.map((set, index): EndpointSummary => {
+    const ownHeaders = isOffline ? {} : context.gate.headersFor(new URL(set.endpoint.origin));
+    const findings = {
+      number: index + 1,
+      surmise: surmises[index],
+      robots: robotsWord(set, observation, options.ignoreRobots),
+      ownHeaders,
+    };
+    return describeSet(set, observation, { ...findings, minimal: index === 0 ? minimal : undefined }, redactor);
+  });
+  const command = [
+    url,
+    ...flagsFor(context.steps),
+    ...(options.want ? ['--want', options.want] : []),
+    ...Object.entries(options.headers ?? {}).flatMap(([name, value]) => ['--header', `${name}: ${value}`]),
+    ...(options.ignoreRobots ?? []).flatMap((origin) => ['--ignore-robots', origin]),
+  ].map((word) => redactor.text(word));
+  const whole = overviewOf(observation, endpoints, command);
+  const map = redactor.json(whole as unknown as JsonObject) as unknown as ApiMap;
+  const recipe =
+    lesson?.plan?.recipe ?? (map.source === 'api' && surmises[0]?.startsAtFirst ? surmises[0].recipe : undefined);
+  return {
+    map,
+    recipe: recipe && savable(recipe, context),
+    json: () => `${indentJson(map as unknown as JsonObject)}\n`,
+    html: () => renderPage(map, view?.picture, redactor.placeholders),
+    openApi: () => `${indentJson(openApiOf(map, [...new Set(sets.map(({ endpoint }) => endpoint))], redactor))}\n`,
+    har: () =>
+      formatHar(
+        traffic.map((exchange) => redactor.exchange(exchange)),
+        {
+          title: map.url,
+          _renderedHtml: view && redactor.text(htmlOf(view.text.dom.root.children)),
+          _mainList: anchor && { entry: traffic.indexOf(anchor.exchange), path: anchor.spec.path },
+        },
+      ),
+    types: () => formatTypes(map),
+  };
+}
+
+/** Maps the API of the page at a URL, or of the traffic in a HAR file. For a file nothing is requested. */
+export async function discover(source: string, options: DiscoverOptions = {}): Promise<Discovery> {
+  const [checked, secrets, finished] = [checkOptions(options), new Secrets(), new AbortController()];
+  const isUrl = /^[a-z][a-z\d+.-]+:\/\//i.test(source.trim());
+  const recorded = isUrl ? undefined : await observeFile(source);
+  const url = recorded?.url ?? checkUrl(source);
+  for (const [name, value] of Object.entries(checked.headers ?? {})) secrets.addHeader(name, value);
+  const signal = AbortSignal.any([finished.signal, ...(checked.signal ? [checked.signal] : [])]);
+  const context = openContext(url, checked, { secrets, signal, log: maskedLog(checked.log, secrets) });
+  context.steps = withEnvironment(checkSteps(checked.steps ?? []), process.env, secrets);
+  try {
+    const observing =
+      recorded ??
+      (checked.headed
+        ? observePerson(url, context, checked.until)
+        : observePage(url, context, new Choice(checked.want)));
+    return await conclude(await observing, context, checked);
+  } catch (error) {
+    if (checked.signal?.aborted) throw new DowserError('The discovery was interrupted.');
+    throw error instanceof Error ? Object.assign(error, { message: secrets.mask(messageOf(error)) }) : error;
+  } finally {
+    finished.abort();
+    await closeContext(context);
+  }
+}

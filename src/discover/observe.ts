@@ -1,0 +1,120 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Picture } from '../browser/picture.ts';
+import type { Tab } from '../browser/tab.ts';
+import { parseHtml } from '../extract/dom.ts';
+import { PageText } from '../extract/page-text.ts';
+import { Payload } from '../extract/payload.ts';
+import { findLists } from '../extract/repeats.ts';
+import type { Choice } from '../learn/choice.ts';
+import type { Context } from '../learn/context.ts';
+import { mapPage, type PageMap } from '../learn/page-map.ts';
+import { look } from '../learn/shown.ts';
+import { openPage } from '../learn/visit.ts';
+import { DowserError } from '../model/errors.ts';
+import { type Box, succeeded } from '../model/observation.ts';
+import { collectionsOf } from '../network-sniffer/collections.ts';
+import { dataSetsOf } from '../network-sniffer/data-sets.ts';
+import { exchangesIn, isHar, pageIn } from '../network-sniffer/har.ts';
+import { Redactor } from '../network-sniffer/redactor.ts';
+import { readDocument } from '../run/document.ts';
+
+/** The page at one moment, and where its parts stood. */
+export interface View {
+  text: PageText;
+  boxes?: Map<string, Box>;
+  picture?: Picture;
+}
+
+export interface Observation extends Omit<PageMap, 'text'> {
+  url: string;
+  view?: View;
+  /** It came from a file, so nothing was tried. */
+  isOffline?: boolean;
+}
+
+const TALLEST_PICTURE = 2400;
+const LIST_HEADROOM = 400;
+const LOOK_INTERVAL = 400;
+const MOST_VIEWS = 40;
+
+async function viewOf(tab: Tab, text: PageText, url: string, { secrets }: Context, mayGrow: boolean): Promise<View> {
+  const boxes = await tab.boxes();
+  const top = boxes.get(findLists(text, 1)[0]?.items[0]?.handle ?? '')?.y ?? 0;
+  const shown = text.dom.nodes.map(({ nodeValue, attribs }) => nodeValue ?? attribs.value ?? '').join('\n');
+  const covered = new Redactor(tab.exchanges, url, secrets).foundIn(shown);
+  const picture = await tab.picture(covered, mayGrow ? Math.min(top + LIST_HEADROOM, TALLEST_PICTURE) : 0);
+  return { text, boxes, picture };
+}
+
+/** Opens a page and learns it, as `scrape` would. */
+export async function observePage(url: string, context: Context, choice: Choice): Promise<Observation> {
+  let view: View | undefined;
+  const map = await mapPage(url, context, choice, async (tab, text) => {
+    view = await viewOf(tab, text, url, context, true).catch(() => ({ text }));
+  });
+  return { ...map, url, view };
+}
+
+/** Records while a person uses the page, until they close its window or `until` is aborted. */
+export async function observePerson(url: string, context: Context, until?: AbortSignal): Promise<Observation> {
+  const tab = await openPage(url, context);
+  tab.handOver();
+  context.gate.log.info('Recording. Use the page, then close its window or press Enter here');
+  const views: View[] = [];
+  const answers = (): number => tab.exchanges.filter(({ response, background }) => response && !background).length;
+  for (let looked = 0, isLast = false; !tab.isGone && !isLast; ) {
+    const before = answers();
+    await sleep(LOOK_INTERVAL, undefined, { signal: context.gate.signal });
+    isLast = until?.aborted ?? false;
+    if (answers() === looked || (answers() > before && !isLast)) continue;
+    looked = answers();
+    // The window may close, or the page move on, at any moment.
+    const view = await look(tab)
+      .then((text) => viewOf(tab, text, url, context, false))
+      .catch(() => undefined);
+    if (view && views.push(view) > MOST_VIEWS) views.splice(1, 1);
+  }
+  const traffic = tab.allTraffic;
+  const sets = dataSetsOf(
+    traffic,
+    url,
+    views.map(({ text }) => text),
+  );
+  const view = views.find(({ text }) => text === sets[0]?.shown?.text) ?? views.at(-1);
+  return { url: view?.text.dom.url ?? url, traffic, sets, view };
+}
+
+export async function observeFile(path: string): Promise<Observation> {
+  const { body, source } = await readDocument(path, { type: 'har' });
+  const { data } = Payload.of({ url: '', status: 200, headers: { 'content-type': 'application/json' }, body });
+  if (!isHar(data)) {
+    const cause = source.startsWith('PK')
+      ? 'it is a zip archive; record to a file whose name ends in .har'
+      : source.trim() === ''
+        ? 'it is empty; export it again from the network tab'
+        : data === undefined && /^\s*\{/.test(source)
+          ? 'its JSON is damaged or cut short; export it again from the network tab'
+          : `it ${data === undefined ? 'is not JSON' : 'has no log.entries'}; save one from the network tab, or give a URL`;
+    throw new DowserError(`${path} is no HAR file, as ${cause}.`);
+  }
+  const traffic = exchangesIn(data);
+  const { title = '', _renderedHtml: html, _mainList: main } = pageIn(data);
+  const page = traffic.find(({ kind, response }) => kind === 'document' && response && succeeded(response));
+  const referer = traffic.map(({ request }) => request.headers.referer).find(Boolean);
+  const url = [title, page?.request.url, referer, traffic[0]?.request.url].find(
+    (one) => /^https?:\/\//.test(one ?? '') && URL.canParse(one ?? ''),
+  ) as string;
+  const view = html ? { text: new PageText(parseHtml(html, url)) } : undefined;
+  const anchor = traffic
+    .filter((_, index) => index === main?.entry)
+    .flatMap(collectionsOf)
+    .find(({ spec }) => spec.path === main?.path);
+  return {
+    url,
+    traffic,
+    view,
+    anchor,
+    sets: dataSetsOf(traffic, url, view ? [view.text] : [], anchor),
+    isOffline: true,
+  };
+}

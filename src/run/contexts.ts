@@ -1,0 +1,44 @@
+import { type Context, Renderer } from '../learn/context.ts';
+import type { Log } from '../model/log.ts';
+import type { Secrets } from '../model/secrets.ts';
+import { Gate } from '../politeness/gate.ts';
+import type { Recipe } from '../recipe/schema.ts';
+import { withoutGivenSecrets } from '../recipe/values.ts';
+import type { RunOptions } from './options.ts';
+
+export interface Surroundings {
+  secrets: Secrets;
+  log: Log;
+  signal: AbortSignal;
+}
+
+/** A log that repeats no secret. */
+export function maskedLog(log: Log | undefined, secrets: Secrets): Log {
+  const say = (level: keyof Log) => (message: string) => log?.[level](secrets.mask(message));
+  return { debug: say('debug'), info: say('info'), warn: say('warn') };
+}
+
+/** The gate and the browser for work that starts at a URL. */
+export function openContext(url: string, options: RunOptions, { secrets, log, signal }: Surroundings): Context {
+  const gate = new Gate(new URL(url), options, log, signal);
+  const renderer = new Renderer(gate, options);
+  // What is waiting on the browser ends only when the browser does.
+  signal.addEventListener('abort', () => void renderer.close());
+  return { gate, renderer, secrets, ownHeaders: Object.keys(options.headers ?? {}), steps: [], declinesConsent: false };
+}
+
+/** Closes the browser and the connections, and says how much they were used. */
+export async function closeContext({ gate, renderer }: Context): Promise<{ requests: number; pagesRendered: number }> {
+  await Promise.all([renderer.close(), gate.close()]);
+  return { requests: gate.requests, pagesRendered: renderer.pagesRendered };
+}
+
+/** A recipe as it is saved: with what the visit needed, and without what the user gave in secret. */
+export function savable(recipe: Recipe, { ownHeaders, steps, declinesConsent, secrets }: Context): Recipe {
+  const needs = {
+    needsHeaders: recipe.needsHeaders ?? (ownHeaders.length > 0 ? ownHeaders : undefined),
+    steps: steps.length > 0 ? steps : undefined,
+    declineConsent: declinesConsent || undefined,
+  };
+  return withoutGivenSecrets({ ...recipe, ...needs }, secrets);
+}
