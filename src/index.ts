@@ -1,5 +1,11 @@
 import type { DiscoverOptions, Discovery } from './discover/discover.ts';
 import type { Log } from './model/log.ts';
+import type { AnyRecipe } from './recipe/schema.ts';
+import { checkRecipe } from './recipe/yaml.ts';
+import type { LoginOptions } from './run/login.ts';
+import type { RecipeOptions } from './run/options.ts';
+import type { Run } from './run/run.ts';
+import { runList } from './run/start.ts';
 
 export type { DiscoverOptions, Discovery } from './discover/discover.ts';
 export type { ApiMap, EndpointSummary } from './discover/map.ts';
@@ -13,16 +19,17 @@ export { VERSION } from './model/version.ts';
 export type { Format } from './output/formats.ts';
 export type { ResolvedAddress, Resolver } from './politeness/address-guard.ts';
 export { MemoryPaceStore, type PaceStore } from './politeness/pace.ts';
-export type { Recipe } from './recipe/schema.ts';
+export type { AnyRecipe, Recipe } from './recipe/schema.ts';
 export { formatRecipe, parseRecipe } from './recipe/yaml.ts';
 export { type Delivery, type DeliveryOptions, deliver } from './run/deliver.ts';
 export { type Document, type PageNode, type ParseOptions, parse, readDocument } from './run/document.ts';
 export { type ExtractOptions, extract, type Source } from './run/extract.ts';
 export { type FetchOptions, fetchDocument } from './run/fetch-document.ts';
+export type { LoginOptions } from './run/login.ts';
 export type { Progress, RecipeOptions, RunOptions, ScrapeOptions } from './run/options.ts';
 export type { Report, Status } from './run/report.ts';
 export { IncompleteError, type Run } from './run/run.ts';
-export { loadRecipe, run, scrape } from './run/start.ts';
+export { loadRecipe, scrape } from './run/start.ts';
 
 /** Makes sure that there is a browser, installing one if need be, and says which. */
 export async function installBrowser(log?: Log, headed = false): Promise<string> {
@@ -32,4 +39,14 @@ export async function installBrowser(log?: Log, headed = false): Promise<string>
 /** Maps the API of the page at a URL, or of the traffic in a HAR file. */
 export async function discover(source: string, options?: DiscoverOptions): Promise<Discovery> {
   return (await import('./discover/discover.ts')).discover(source, options);
+}
+
+/** Gives all the records of a recipe. Throws a UsageError at once for a bad recipe or option. */
+export function run(recipe: AnyRecipe, options: RecipeOptions = {}): Run {
+  return runList(checkRecipe(recipe), options);
+}
+
+/** Lets a person sign in, or with `steps` signs in unseen, and saves the browser's cookies and storage in a file. */
+export async function login(url: string, path: string, options?: LoginOptions): Promise<void> {
+  return (await import('./run/login.ts')).login(url, path, options);
 }

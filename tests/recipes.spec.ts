@@ -49,14 +49,14 @@ test('the recipes in the docs are valid, and survive being written again', () =>
   for (const [, text] of examples) expect(parseRecipe(formatRecipe(parseRecipe(text)))).toEqual(parseRecipe(text));
 });
 
-test.describe('a site that has changed since the recipe was made', () => {
+test.describe('with no healing, a site that has changed since the recipe was made', () => {
   const changed = async (start, before, after) => {
     let site = before;
     const live = await start({ ...before, answer: (...args) => site.answer(...args) });
     const learning = scrape(live.url, { delay: 0 });
     await learning.toArray();
     site = after;
-    return (await drain(run(learning.recipe, { delay: 0, retryFor: 0 }))).report;
+    return (await drain(run(learning.recipe, { delay: 0, retryFor: 0, heal: false }))).report;
   };
   const links = pages['links that say next'];
 

@@ -9,6 +9,8 @@ export interface BrowserOptions {
   sandbox?: boolean;
   /** Show the browser's window, for a person to use. */
   headed?: boolean;
+  /** A file that `dowser login` saved: every visit begins with its cookies and storage. */
+  storageState?: string;
 }
 
 const NO_BACKGROUND_TRAFFIC = [
@@ -22,10 +24,10 @@ const NO_BACKGROUND_TRAFFIC = [
 ];
 
 // Interception does not see WebSockets, so they go to a proxy that cannot exist; sockets.ts opens the page's instead.
-const NO_SOCKETS = [
-  '--proxy-server=http=direct://;https=direct://;socks=socks5://sockets.invalid:1',
+const through = (relay: string): string[] => [
+  `--proxy-server=http=${relay};https=${relay};socks=socks5://sockets.invalid:1`,
   '--proxy-bypass-list=<-loopback>',
-  '--host-resolver-rules=MAP sockets.invalid ~NOTFOUND',
+  '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1',
 ];
 
 function checkWindow(choice: BrowserChoice | undefined): void {
@@ -37,7 +39,7 @@ function checkWindow(choice: BrowserChoice | undefined): void {
     );
 }
 
-export async function launch(options: BrowserOptions, userAgent: string): Promise<Browser> {
+export async function launch(options: BrowserOptions, userAgent: string, relayPort: number): Promise<Browser> {
   const choice = findBrowser(options.browser, options.headed);
   if (options.headed) checkWindow(choice);
   if (!choice)
@@ -48,7 +50,7 @@ export async function launch(options: BrowserOptions, userAgent: string): Promis
       ...choice,
       headless: !options.headed,
       chromiumSandbox: sandbox,
-      args: [...NO_BACKGROUND_TRAFFIC, ...NO_SOCKETS, `--user-agent=${userAgent}`],
+      args: [...NO_BACKGROUND_TRAFFIC, ...through(`socks5://127.0.0.1:${relayPort}`), `--user-agent=${userAgent}`],
       timeout: 30_000,
       // The run closes the browser itself, after it has finished its output.
       handleSIGINT: false,

@@ -46,6 +46,7 @@ export async function takeStep(page: Page, step: Step, signal: AbortSignal): Pro
       return (await field.getAttribute('type', options)) === 'password';
     }
     if ('select' in step) await (await find(page, step.select, true, signal)).selectOption(step.value, options);
+    else if ('goto' in step) await page.goto(step.goto, { waitUntil: 'commit' });
     else if ('press' in step) await page.keyboard.press(step.press);
     else if ('click' in step) {
       const control = await find(page, step.click, false, signal);

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Browser, ElementHandle, Frame, Page, Response } from 'playwright';
+import type { Browser, BrowserContext, ElementHandle, Frame, Page, Response } from 'playwright';
 import { DowserError, messageOf, RefusedError, TransientError } from '../model/errors.ts';
 import {
   type Box,
@@ -26,6 +26,8 @@ import { BRIEF, PATIENT, type Patience, settle } from './settle.ts';
 import { bridgeSockets } from './sockets.ts';
 import { takeStep } from './steps.ts';
 import { type Objection, Tap } from './tap.ts';
+
+type StorageState = Awaited<ReturnType<BrowserContext['storageState']>>;
 
 const VIEWPORT = { width: 1366, height: 900 };
 const ANSWER_TIMEOUT = 20_000;
@@ -58,7 +60,12 @@ export class Tab {
   }
 
   static async open(gate: Gate, options: BrowserOptions): Promise<Tab> {
-    const browser = await launch(options, gate.userAgent);
+    const relay = await gate.openRelay();
+    const browser = await launch(options, gate.userAgent, relay.port).catch((error: unknown) => {
+      relay.close();
+      throw error;
+    });
+    browser.once('disconnected', relay.close);
     try {
       const tap = new Tap(await browser.newBrowserCDPSession(), gate);
       tap.isWatched = options.headed ?? false;
@@ -211,6 +218,21 @@ export class Tab {
     return height > VIEWPORT.height ? this.#act(take) : take();
   }
 
+  /** The cookies and storage. With `earlier`, only as much is read again as can be without disturbing the person. */
+  async storageState(earlier?: StorageState | false): Promise<StorageState> {
+    const page = this.#current;
+    if (!earlier) return page.context().storageState({ indexedDB: true });
+    const own = await page.evaluate(() => ({
+      origin: location.origin,
+      localStorage: Object.entries(localStorage).map(([name, value]) => ({ name, value })),
+    }));
+    const others = earlier.origins.filter(({ origin }) => origin !== own.origin);
+    return {
+      cookies: await page.context().cookies(),
+      origins: own.localStorage.length > 0 ? [...others, own] : others,
+    };
+  }
+
   /** Hands the page to a person. What they do is theirs, so it may write, and need not wait for the pace. */
   handOver(): void {
     this.#tap.action++;
@@ -244,6 +266,7 @@ export class Tab {
     const context = await this.#browser.newContext({
       viewport: this.#options.headed ? null : VIEWPORT,
       serviceWorkers: 'block',
+      storageState: this.#options.storageState,
       acceptDownloads: false,
     });
     await context.addInitScript(startWatching);

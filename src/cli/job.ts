@@ -7,10 +7,16 @@ import { deliver, writeReport } from '../run/deliver.ts';
 import type { RecipeOptions, ScrapeOptions } from '../run/options.ts';
 import { blankReport } from '../run/report.ts';
 import type { Run } from '../run/run.ts';
+import { addToStepSummary, annotate, tellGitHub } from './github.ts';
 import { Messages } from './messages.ts';
 import { type Flags, optionsFrom } from './options.ts';
 
 export const EXIT = { complete: 0, failed: 1, usage: 2, partial: 3, refused: 4 } as const;
+
+/** One exit code for several runs. */
+export function worstOf(codes: number[]): number {
+  return [EXIT.usage, EXIT.failed, EXIT.refused, EXIT.partial].find((code) => codes.includes(code)) ?? EXIT.complete;
+}
 
 /** A mistyped command may have named any file for its report, but yesterday's report must not stand for today's. */
 async function replaceReport(path: string, reason: string): Promise<void> {
@@ -26,6 +32,8 @@ export async function giveUp(error: unknown, flags: Flags, messages: Messages): 
     known ? error.message : `Dowser met an unexpected fault (${messageOf(error)}); please report it.`,
   );
   messages.fail(reason, error);
+  annotate('error', reason);
+  await addToStepSummary('Dowser could not run', [['Why', reason]]);
   if (flags.report) await replaceReport(flags.report, reason).catch(() => undefined);
   return error instanceof UsageError ? EXIT.usage : error instanceof RefusedError ? EXIT.refused : EXIT.failed;
 }
@@ -61,11 +69,13 @@ export async function untilEnter<T>(work: (until: AbortSignal) => Promise<T>): P
 export function carryOut(
   flags: Flags,
   start: (options: ScrapeOptions & RecipeOptions) => Run | Promise<Run>,
-  reads: string[] = [],
+  { reads = [], recipe }: { reads?: string[]; recipe?: string } = {},
 ): Promise<number> {
   return guarded(flags, async (messages, signal) => {
     const input = reads.find(
-      (one) => one !== '-' && [flags.output, flags.report].some((path) => path && resolve(path) === resolve(one)),
+      (one) =>
+        one !== '-' &&
+        [flags.output, flags.report, flags.changes].some((path) => path && resolve(path) === resolve(one)),
     );
     if (input) throw new UsageError(`${input} is what the run reads; write to another file.`);
     const run = await start({
@@ -76,8 +86,9 @@ export function carryOut(
     });
     messages.begin();
     const output = flags.output === undefined || flags.output === '-' ? messages.stdout : flags.output;
-    const delivery = await deliver(run, { ...flags, output });
+    const delivery = await deliver(run, { ...flags, output, updateRecipe: flags.updateRecipe ? recipe : undefined });
     messages.conclude(delivery, flags);
+    await tellGitHub(delivery, recipe);
     // Whoever closed the pipe has all that they asked for.
     return delivery.readerLeft ? EXIT.complete : EXIT[delivery.report.status];
   });

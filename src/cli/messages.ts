@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { Writable } from 'node:stream';
 import winston from 'winston';
 import { DowserError } from '../model/errors.ts';
@@ -73,7 +74,7 @@ export class Messages {
       this.#logger.warn('No recipe was saved: an empty page does not show where its records would be');
     const beside =
       outputFile && outputFile !== flags.output
-        ? ` The records are in ${outputFile}, and ${flags.output} is as it was.`
+        ? ` The records are in ${outputFile}, and ${flags.output} ${existsSync(flags.output ?? '') ? 'is as it was' : 'waits for a complete run'}.`
         : '';
     if (report.status !== 'complete') this.fail(report.reason + beside, delivery.cause);
   }
@@ -83,7 +84,9 @@ export class Messages {
     if (!this.#status) {
       const { status, records, expected } = delivery.report;
       this.#logger.info(
-        [`${headline}.`, ...lines.filter(([label]) => label === 'Why').map(([, text]) => text)].join(' '),
+        [`${headline}.`, ...lines.filter(([label]) => /^(?:Why|Changes)$/.test(label)).map(([, text]) => text)].join(
+          ' ',
+        ),
         { status, records, expected },
       );
       return;

@@ -3,6 +3,7 @@ import type { Selection } from '../extract/spec.ts';
 import { UsageError } from '../model/errors.ts';
 import type { Step } from '../model/step.ts';
 import { FORMATS, type Format } from '../output/formats.ts';
+import type { OutputOptions } from '../output/output.ts';
 import type { RecipeOptions, ScrapeOptions } from '../run/options.ts';
 import type { SelectionFlags } from './selection.ts';
 
@@ -12,18 +13,32 @@ export interface LogFlags {
   logFormat?: 'text' | 'json';
 }
 
-export interface Flags extends LogFlags, SelectionFlags, Omit<ScrapeOptions, 'headers' | keyof Selection> {
+export interface Flags
+  extends LogFlags,
+    SelectionFlags,
+    OutputOptions,
+    Omit<ScrapeOptions, 'headers' | keyof Selection> {
   output?: string;
   format?: Format;
   report?: string;
   saveRecipe?: string;
+  updateRecipe?: boolean;
+  changes?: string;
   header?: string[];
   input?: string[];
 }
 
 export const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
-function numberFor(flag: string): (text: string) => number {
+const listed = (value: string, earlier: string[] = []): string[] => [
+  ...earlier,
+  ...value
+    .split(',')
+    .map((name) => name.trim())
+    .filter(Boolean),
+];
+
+export function numberFor(flag: string): (text: string) => number {
   return (text) => {
     if (/^-?(?:\d+\.?\d*|\.\d+)$/.test(text.trim())) return Number(text);
     throw new UsageError(`--${flag} cannot be "${text}"; give a plain number, such as 2.`);
@@ -44,9 +59,25 @@ export function withRunFlags(command: Command): Command {
       .optionsGroup('Output:')
       .option('-o, --output <file>', 'write the records here, in the format of its extension (default: stdout)')
       .option('--format <format>', `${FORMATS.join(', ')} (default: jsonl)`)
+      .option('--append', 'add the records to the file, each with scraped_at (jsonl, csv, sqlite)')
+      .option('--lat <field>', 'for GeoJSON: the latitude, where it cannot be found')
+      .option('--lon <field>', 'for GeoJSON: the longitude')
+      .option('--key <fields>', 'the fields that tell records apart (default: inferred)', listed)
       .option('--report <file>', "write the run's report, as JSON")
       .option('--limit <n>', 'stop after this many records', numberFor('limit')),
   );
+}
+
+export function withScheduleFlags(command: Command): Command {
+  return command
+    .optionsGroup('Scheduled runs (see docs/scheduling.md):')
+    .option('--state <dir>', 'remember runs here: resume an unfinished one, and compare with the last')
+    .option('--changes <file>', 'write the records that were added, changed or removed, as JSON Lines')
+    .option('--ignore <fields>', 'fields whose changes do not count', listed)
+    .option('--accept-count', 'take a count that has collapsed as right')
+    .option('--max-time <seconds>', 'stop cleanly after this long, with exit code 3', numberFor('max-time'))
+    .option('--no-heal', 'fail if the recipe no longer fits, instead of learning it again')
+    .option('--debug-dir <dir>', 'on failure, keep a screenshot and the redacted traffic here');
 }
 
 export function withAccessFlags(command: Command): Command {
@@ -59,6 +90,7 @@ export function withAccessFlags(command: Command): Command {
       .option('--contact <address>', 'your e-mail address or URL, for the user agent')
       .option('--user-agent <text>', 'text to put before dowser/VERSION in the user agent')
       .option('--header <"Name: value">', "a header for the page's own origin; never saved or logged", repeated)
+      .option('--storage-state <file>', 'be signed in, with a file that "dowser login" saved')
       .option('--ignore-robots <origin>', 'for a site that you run or have leave to scrape', repeated)
       .option('--allow-private', 'let a public site lead to private addresses')
       .optionsGroup('Browser:')
@@ -104,6 +136,7 @@ export function withStepFlags(command: Command, steps: Step[]): Command {
     .option('--select <target=option>', 'choose from a menu', setting('select'))
     .option('--click <target>', 'click', (click: string) => steps.push({ click }))
     .option('--press <key>', 'press a key, such as Enter', (press: string) => steps.push({ press }))
+    .option('--goto <url>', 'open another address, as after signing in', (goto: string) => steps.push({ goto }))
     .option('--wait <target|seconds>', 'wait', (wait: string) =>
       steps.push({ wait: /^[\d.]+$/.test(wait) ? Number(wait) : wait }),
     );

@@ -1,5 +1,5 @@
 import { Command, CommanderError } from 'commander';
-import { installBrowser, loadRecipe, run, scrape } from '../index.ts';
+import { installBrowser, scrape } from '../index.ts';
 import { UsageError } from '../model/errors.ts';
 import type { Step } from '../model/step.ts';
 import { VERSION } from '../model/version.ts';
@@ -8,8 +8,10 @@ import { type DiscoverFlags, discoverCommand, withDiscoverFlags } from './discov
 import { type ExtractFlags, startExtraction, withSourceFlags } from './extract-command.ts';
 import { carryOut, EXIT, giveUp } from './job.ts';
 import { Messages } from './messages.ts';
-import { type Flags, repeated, withAccessFlags, withLogFlags, withRunFlags, withStepFlags } from './options.ts';
+import { type Flags, repeated, withAccessFlags, withRunFlags, withScheduleFlags, withStepFlags } from './options.ts';
+import { runCommand } from './run-command.ts';
 import { selectionFrom, withSelectionFlags } from './selection.ts';
+import { addSetupCommands } from './setup-commands.ts';
 
 const DEMO_DELAY = 0.4;
 const SAVE_RECIPE = ['--save-recipe <file>', 'write a recipe that "dowser run" can repeat'] as const;
@@ -21,17 +23,19 @@ function commands(program: Command, finish: (code: number) => void): void {
     .argument('<url>', 'the page that shows the list')
     .option(...SAVE_RECIPE);
   const steps: Step[] = [];
-  withRunFlags(withStepFlags(withSelectionFlags(scrapeCommand), steps)).action(async (url: string, flags: Flags) =>
-    finish(await carryOut(flags, (options) => scrape(url, { ...options, ...selectionFrom(flags), steps }))),
+  withRunFlags(withScheduleFlags(withStepFlags(withSelectionFlags(scrapeCommand), steps))).action(
+    async (url: string, flags: Flags) =>
+      finish(await carryOut(flags, (options) => scrape(url, { ...options, ...selectionFrom(flags), steps }))),
   );
 
-  const runCommand = program
+  const running = program
     .command('run')
-    .description('run a saved recipe')
-    .argument('<recipe>', 'a file that --save-recipe wrote')
-    .option('--input <name=value>', "another value for one of the recipe's inputs", repeated);
-  withRunFlags(runCommand).action(async (file: string, flags: Flags) =>
-    finish(await carryOut(flags, async (options) => run(await loadRecipe(file), options), [file])),
+    .description('run saved recipes')
+    .argument('<recipe...>', 'files that --save-recipe wrote; {name} in -o, --report and --changes stands for each')
+    .option('--input <name=value>', "another value for one of the recipe's inputs", repeated)
+    .option('--update-recipe', 'write a healed recipe back, keeping your comments and edits');
+  withRunFlags(withScheduleFlags(running)).action(async (files: string[], flags: Flags) =>
+    finish(await runCommand(files, flags)),
   );
 
   const discovery = program
@@ -49,7 +53,9 @@ function commands(program: Command, finish: (code: number) => void): void {
   withRunFlags(withSelectionFlags(withSourceFlags(extractCommand))).action(
     async (sources: string[], flags: ExtractFlags) =>
       finish(
-        await carryOut(flags, (options) => startExtraction(sources, flags, options), [...sources, flags.urls ?? '-']),
+        await carryOut(flags, (options) => startExtraction(sources, flags, options), {
+          reads: [...sources, flags.urls ?? '-'],
+        }),
       ),
   );
 
@@ -59,6 +65,8 @@ function commands(program: Command, finish: (code: number) => void): void {
     .option(...SAVE_RECIPE);
   withRunFlags(demoCommand).action(async (flags: Flags) => {
     const site = await serveDemoSite();
+    // No proxy could reach it.
+    process.env.no_proxy = '127.0.0.1';
     const code = await carryOut({ delay: DEMO_DELAY, ...flags }, async (options) => {
       await installBrowser(options.log);
       options.log?.info(`Serving a single-page app at ${site.url} and scraping it`);
@@ -67,15 +75,7 @@ function commands(program: Command, finish: (code: number) => void): void {
     finish(code);
   });
 
-  withLogFlags(
-    program
-      .command('install-browser')
-      .description('install a browser, unless there is one')
-      .option('--headed', 'one with a window, for login and discover --headed'),
-  ).action(async (flags: Flags) => {
-    const { log } = new Messages(flags);
-    log.info(`The browser is ${await installBrowser(log, flags.headed)}`);
-  });
+  addSetupCommands(program, finish);
 }
 
 function usageErrorFrom({ message }: CommanderError, command: string): UsageError {

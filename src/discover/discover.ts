@@ -106,9 +106,8 @@ export async function discover(source: string, options: DiscoverOptions = {}): P
   const isUrl = /^[a-z][a-z\d+.-]+:\/\//i.test(source.trim());
   const recorded = isUrl ? undefined : await observeFile(source);
   const url = recorded?.url ?? checkUrl(source);
-  for (const [name, value] of Object.entries(checked.headers ?? {})) secrets.addHeader(name, value);
   const signal = AbortSignal.any([finished.signal, ...(checked.signal ? [checked.signal] : [])]);
-  const context = openContext(url, checked, { secrets, signal, log: maskedLog(checked.log, secrets) });
+  const context = openContext([url], checked, { secrets, signal, log: maskedLog(checked.log, secrets) });
   context.steps = withEnvironment(checkSteps(checked.steps ?? []), process.env, secrets);
   try {
     const observing =

@@ -40,8 +40,7 @@ const MOST_VIEWS = 40;
 async function viewOf(tab: Tab, text: PageText, url: string, { secrets }: Context, mayGrow: boolean): Promise<View> {
   const boxes = await tab.boxes();
   const top = boxes.get(findLists(text, 1)[0]?.items[0]?.handle ?? '')?.y ?? 0;
-  const shown = text.dom.nodes.map(({ nodeValue, attribs }) => nodeValue ?? attribs.value ?? '').join('\n');
-  const covered = new Redactor(tab.exchanges, url, secrets).foundIn(shown);
+  const covered = new Redactor(tab.exchanges, url, secrets).shownIn(text.dom);
   const picture = await tab.picture(covered, mayGrow ? Math.min(top + LIST_HEADROOM, TALLEST_PICTURE) : 0);
   return { text, boxes, picture };
 }

@@ -1,6 +1,6 @@
-import { wordsOf } from '../model/names.ts';
+import { comparable, wordsOf } from '../model/names.ts';
 import { consentOverlays } from './consent.ts';
-import { type Dom, type DomNode, ELEMENT, fold, isHeading, isShownText, readText, within } from './dom.ts';
+import { type Dom, type DomNode, ELEMENT, isHeading, isShownText, readText, within } from './dom.ts';
 import { ASIDE_HEADING } from './vocabulary.ts';
 
 /** A run of visible text, and how much it counts as what the page is about. */
@@ -23,13 +23,6 @@ const SURROUNDING_NAME =
 
 const PAGE_HEADER =
   /^(?:(?:site|top|main|global)[-_]?header|header[-_](?:container|wrapper|top)|masthead|top-?bar)(?:[-_]\w+)?$/i;
-
-/** Text as it is compared: case, spacing and thousands marks make no difference. */
-export function comparable(text: string): string {
-  return fold(text.normalize('NFKC').toLowerCase())
-    .replace(/(?<=\d)[, ](?=\d{3}(?!\d))/g, '')
-    .trim();
-}
 
 /** The visible text of a page, weighed by where it stands. */
 export class PageText {

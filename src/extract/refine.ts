@@ -1,7 +1,7 @@
 import { DowserError } from '../model/errors.ts';
 import { asText, entriesOf, isObject, isScalar, type Json, type JsonObject, objectFrom } from '../model/json.ts';
 import { counted } from '../model/log.ts';
-import { membersOf } from '../model/path.ts';
+import { fieldAt, membersOf } from '../model/path.ts';
 import { compileFields, type FieldSpec, type Item, type Scope, typed } from './fields.ts';
 import { compileJsonPath, type JsonPath } from './jsonpath.ts';
 import { lineageOf } from './lineage.ts';
@@ -49,6 +49,38 @@ function exploded(record: JsonObject, name: string): JsonObject[] {
   });
 }
 
+function without(record: JsonObject, name: string): JsonObject {
+  const [key, rest] = step(record, name) ?? [];
+  return objectFrom(
+    entriesOf(record).flatMap(([one, value]): [string, Json][] => {
+      if (one !== key) return [[one, value]];
+      const left = rest && isObject(value) ? without(value, rest) : undefined;
+      return left && Object.keys(left).length > 0 ? [[one, left]] : rest && !left ? [[one, value]] : [];
+    }),
+  );
+}
+
+function withField(record: JsonObject, name: string, value: Json): JsonObject {
+  const [head = '', ...rest] = name.split('.');
+  const inner = record[head];
+  return objectFrom([
+    ...entriesOf(record),
+    [head, rest.length > 0 ? withField(isObject(inner) ? inner : {}, rest.join('.'), value) : value],
+  ]);
+}
+
+/** The named fields come first, in the order in which they are named. */
+function renamed(record: JsonObject, names: [to: string, from: string][]): JsonObject {
+  const rest = names.reduce((left, [, from]) => without(left, from), record);
+  const moved = names.flatMap(([to, from]): [string, Json][] => {
+    const value = fieldAt(record, from);
+    return value === undefined ? [] : [[to, value]];
+  });
+  const own = moved.reduce((result, [to, value]) => withField(result, to, value), rest);
+  const heads = moved.map(([to]) => to.split('.')[0] as string);
+  return objectFrom([...heads.map((head): [string, Json] => [head, null]), ...entriesOf(own)]);
+}
+
 const MOST_MISFITS_KEPT = 20;
 
 /** What is done to records once they are known to be distinct: picking and fields for data, then exploding, then the filter, then types. */
@@ -58,6 +90,7 @@ export class Refiner {
   #misfitCount = 0;
   readonly #selection: RecordsSpec;
   readonly #pick: JsonPath | undefined;
+  readonly #names: [to: string, from: string][];
   /** The fields of records that are data; those of markup are read with their elements. */
   readonly #fields: ((item: Item, scope: Scope) => JsonObject) | undefined;
   /** The fields that have matched nothing so far. */
@@ -82,6 +115,7 @@ export class Refiner {
         .map(([name]) => name),
     );
     this.#selection = selection;
+    this.#names = Object.entries(selection.rename ?? {});
     this.#types = Object.entries(types).map(([name, type]) => [name, typed(name, type)]);
     this.#keep = Object.entries(keep).map(([name, source]) => [name, new Pattern(source, selection)]);
     this.#unmet = new Set([...Object.keys(types), ...Object.keys(keep), explode ?? '*'].filter((name) => name !== '*'));
@@ -93,7 +127,8 @@ export class Refiner {
     const picked = this.#pick ? this.#pick([record]).map((value) => (isObject(value) ? value : { value })) : [record];
     const bare = (one: JsonObject): Json =>
       Object.keys(one).join() === 'value' && !isObject(one.value) ? (one.value ?? null) : one;
-    return picked.flatMap((one) => this.#rowsOf(this.#fields?.(bare(one), scope) ?? one, scope));
+    const named = this.#names.length > 0 ? picked.map((one) => renamed(one, this.#names)) : picked;
+    return named.flatMap((one) => this.#rowsOf(this.#fields?.(bare(one), scope) ?? one, scope));
   }
 
   /** Why the fields that were asked for cannot be trusted: one matched nothing, or was named and is not there. */
@@ -129,16 +164,18 @@ export class Refiner {
         )
       : [record];
     // A type or a filter may name a field as it is before exploding, or as it is after.
-    const renamed = (name: string): string =>
+    const afterExploding = (name: string): string =>
       explode && name.startsWith(`${explode}.`) && !rows.some((row) => name in row)
         ? name.slice(explode.length + 1)
         : name;
     const kept = rows.filter((row) =>
-      this.#keep.every(([name, pattern]) => this.#textsAt(row, name, renamed(name)).some((text) => pattern.test(text))),
+      this.#keep.every(([name, pattern]) =>
+        this.#textsAt(row, name, afterExploding(name)).some((text) => pattern.test(text)),
+      ),
     );
     const finished = kept.map((row) =>
       this.#types.reduce(
-        (one, [name, convert]) => this.#at(one, renamed(name), (value) => convert(value, scope), name),
+        (one, [name, convert]) => this.#at(one, afterExploding(name), (value) => convert(value, scope), name),
         row,
       ),
     );

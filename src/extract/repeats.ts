@@ -1,6 +1,7 @@
+import { comparable } from '../model/names.ts';
 import { type DomNode, ELEMENT, isHeading, within } from './dom.ts';
 import { isMeaningful, PASSING_STATE } from './list-xpath.ts';
-import { comparable, type PageText, SURROUNDINGS } from './page-text.ts';
+import { type PageText, SURROUNDINGS } from './page-text.ts';
 import { runsFrom } from './siblings.ts';
 
 /** Elements that repeat one structure. */

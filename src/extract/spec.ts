@@ -23,6 +23,8 @@ export interface Selection extends ExpressionOptions {
 export interface RecordsSpec extends Selection {
   /** JSONPath into an array of one record, for what is written of it. The whole record still decides its identity. */
   pick?: string;
+  /** For each dotted name, the field of the site's that is written under it. */
+  rename?: Record<string, string>;
   /** Names for the cells of records that are arrays. */
   columns?: string[];
   /** The field that gets each record's key, where the records are the values of an object. */

@@ -1,3 +1,4 @@
+import type { HttpResponse } from '../model/observation.ts';
 import { type Dom, isShownText } from './dom.ts';
 import { CHALLENGE } from './vocabulary.ts';
 
@@ -10,4 +11,10 @@ export function whatWall(dom: Dom): string | undefined {
   if (texts.length > MOST_TEXTS) return undefined;
   if (texts.some(({ nodeValue }) => CHALLENGE.test(nodeValue ?? ''))) return 'a page that blocks robots';
   return dom.nodes.some(({ attribs, hidden }) => attribs.type === 'password' && !hidden) ? 'a sign-in page' : undefined;
+}
+
+/** A site may send a stranger to a sign-in page that asks only for an address, or offers other sites to sign in with. */
+export function whatRedirectWall({ url, redirects = [] }: HttpResponse): string | undefined {
+  const isSignIn = /\b(?:log-?[io]n|sign[-_]?in|sso|o?auth\w*|anmelden|connexion)\b/i.test(url.split('?')[0] as string);
+  return redirects.length > 0 && isSignIn ? 'a sign-in page' : undefined;
 }

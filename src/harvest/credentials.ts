@@ -6,7 +6,7 @@ import { asText, type Json } from '../model/json.ts';
 import { type HttpRequest, nameOf, succeeded } from '../model/observation.ts';
 import { type Address, withValues } from '../model/request-tree.ts';
 import type { Secrets } from '../model/secrets.ts';
-import { Cookies } from '../politeness/cookies.ts';
+import type { Cookies } from '../politeness/cookies.ts';
 import type { Gate } from '../politeness/gate.ts';
 import { send } from '../politeness/http-client.ts';
 import { statusError } from '../politeness/status.ts';
@@ -18,8 +18,8 @@ export interface Grant {
   values: Map<Address, Json>;
 }
 
-export function emptyGrant(): Grant {
-  return { cookies: new Cookies(), values: new Map() };
+export function emptyGrant(gate: Gate): Grant {
+  return { cookies: gate.newCookies(), values: new Map() };
 }
 
 function filled(places: CredentialPlan['send'], taken: Map<string, string>): Map<Address, Json> {
@@ -34,11 +34,15 @@ function filled(places: CredentialPlan['send'], taken: Map<string, string>): Map
 
 /** Gets credentials by the requests that the plan lists. */
 export async function fetchGrant(gate: Gate, plan: CredentialPlan, secrets: Secrets): Promise<Grant> {
-  const cookies = new Cookies();
+  const cookies = gate.newCookies();
   const taken = new Map<string, string>();
   for (const source of plan.from ?? []) {
     const request = withValues(source.request, filled(source.send, taken));
-    const response = await send(gate, request, { cookies, secretBody: source.send !== undefined, mostRetries: 3 });
+    const response = await send(gate, request, {
+      cookies,
+      secretBody: source.send !== undefined || secrets.isIn(request.body ?? ''),
+      mostRetries: 3,
+    });
     if (!succeeded(response)) throw statusError(request.method, response);
     for (const [name, reference] of Object.entries(source.take ?? {})) {
       const cookie =
@@ -60,7 +64,7 @@ export class Credentials {
   render: (() => Promise<Grant>) | undefined;
   readonly #gate: Gate;
   readonly #plan: CredentialPlan | undefined;
-  readonly #secrets: Secrets;
+  readonly secrets: Secrets;
   /** The ways that have been tried since credentials last worked. */
   readonly #tried = new Set<'http' | 'render'>();
   #renewing: Promise<boolean> | undefined;
@@ -68,8 +72,8 @@ export class Credentials {
   constructor(gate: Gate, plan: CredentialPlan | undefined, secrets: Secrets, grant?: Grant) {
     this.#gate = gate;
     this.#plan = plan;
-    this.#secrets = secrets;
-    this.grant = grant ?? (plan ? undefined : emptyGrant());
+    this.secrets = secrets;
+    this.grant = grant ?? (plan ? undefined : emptyGrant(gate));
   }
 
   async current(): Promise<Grant> {
@@ -95,7 +99,7 @@ export class Credentials {
   async #obtain(): Promise<boolean> {
     const plan = this.#plan;
     if (!plan) return false;
-    const ways = { http: plan.from && (() => fetchGrant(this.#gate, plan, this.#secrets)), render: this.render };
+    const ways = { http: plan.from && (() => fetchGrant(this.#gate, plan, this.secrets)), render: this.render };
     let fault: unknown;
     for (const name of ['http', 'render'] as const) {
       const way = ways[name];

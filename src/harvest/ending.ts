@@ -13,10 +13,17 @@ export interface Ending {
   error?: DowserError;
   /** The status with which it was answered. */
   status?: number;
+  /** It counts as partial even with no records. */
+  isPartial?: boolean;
+  /** What failed may work next time, so the progress is kept. */
+  mayResume?: boolean;
 }
 
+/** Records a page at a time, and then why there are no more. */
+export type Batches = AsyncGenerator<JsonObject[], Ending>;
+
 /** Walks a list once, adds each page to the pass, and yields the records that are still to be written. */
-export type PageSource = (pass: Pass) => AsyncGenerator<JsonObject[], Ending>;
+export type PageSource = (pass: Pass) => Batches;
 
 export function ended(reason: string): Ending {
   return { isEnd: true, reason };

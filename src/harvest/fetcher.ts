@@ -2,22 +2,25 @@ import { complaintIn } from '../extract/envelope.ts';
 import { PageText } from '../extract/page-text.ts';
 import { Payload } from '../extract/payload.ts';
 import { RecordReader } from '../extract/records.ts';
+import { readReference } from '../extract/reference.ts';
 import { type RecordsSpec, selectorOf } from '../extract/spec.ts';
 import { TROUBLE } from '../extract/vocabulary.ts';
-import { whatWall } from '../extract/walls.ts';
-import { DowserError, RefusedError, UsageError } from '../model/errors.ts';
+import { whatRedirectWall, whatWall } from '../extract/walls.ts';
+import { DowserError, RefusedError, TransientError, UsageError } from '../model/errors.ts';
 import { isObject } from '../model/json.ts';
 import { counted } from '../model/log.ts';
 import { type HttpRequest, type HttpResponse, nameOf, succeeded } from '../model/observation.ts';
+import type { PageMemory } from '../model/page-memory.ts';
 import { selectAll, tryParsePath } from '../model/path.ts';
 import type { Gate } from '../politeness/gate.ts';
 import { send } from '../politeness/http-client.ts';
 import { Backoff } from '../politeness/retry.ts';
-import { statusError } from '../politeness/status.ts';
+import { isTransientStatus, statusError } from '../politeness/status.ts';
 import type { Recipe } from '../recipe/schema.ts';
 import { requestOf } from '../recipe/values.ts';
 import { type Credentials, withGrant } from './credentials.ts';
 import { keyOf, type Page, type Position, requestAt } from './position.ts';
+import { RememberedList, type Rereading } from './remembered.ts';
 
 /** A page that could not be had. */
 export interface Miss {
@@ -46,7 +49,10 @@ export class PageFetcher {
   readonly credentials: Credentials;
   /** Responses that learning has already fetched, by `keyOf` their position. Each is used once. */
   readonly inHand = new Map<string, HttpResponse>();
+  /** Where pages are kept for a later run to resume from. */
+  memory: PageMemory | undefined;
   readonly #startedAt = Date.now();
+  readonly #lists = new WeakMap<Recipe, Promise<RememberedList>>();
   readonly #readers = new WeakMap<RecordsSpec, RecordReader>();
   readonly #envelopeKeys = new Set<string>();
 
@@ -63,13 +69,23 @@ export class PageFetcher {
   }
 
   async fetch(recipe: Recipe, position: Position, options: FetchOptions = {}): Promise<Page | Miss> {
-    const kept = this.inHand.get(keyOf(position));
-    this.inHand.delete(keyOf(position));
-    const page = kept && this.#read(this.readerFor(recipe, position), requestOf(recipe), kept, options);
-    if (page && !isMiss(page) && !page.flaw && (page.records.length > 0 || options.pastEnd || !recipe.credentials))
-      return page;
+    this.gate.signal.throwIfAborted();
     try {
-      return await this.#request(recipe, position, options);
+      const list = await this.#remembered(recipe);
+      const saved = list?.replay(position);
+      const kept = saved ?? this.inHand.get(keyOf(position));
+      this.inHand.delete(keyOf(position));
+      const held =
+        kept &&
+        this.#read(this.readerFor(recipe, position), requestOf(recipe), kept, saved ? { pastEnd: true } : options);
+      const isGood =
+        held &&
+        !isMiss(held) &&
+        !held.flaw &&
+        (saved || held.records.length > 0 || options.pastEnd || !recipe.credentials);
+      const page = isGood ? held : await this.#request(recipe, position, options, list);
+      if (!isMiss(page) && !page.flaw && !saved) list?.keep(position, page.payload.response);
+      return page;
     } catch (error) {
       if (error instanceof DowserError && !(error instanceof UsageError)) return { error };
       throw error;
@@ -85,18 +101,48 @@ export class PageFetcher {
     return Payload.of(response);
   }
 
-  async #request(recipe: Recipe, position: Position, options: FetchOptions): Promise<Page | Miss> {
+  #remembered(recipe: Recipe): Promise<RememberedList> | undefined {
+    const known = this.#lists.get(recipe);
+    if (known || !this.memory) return known;
+    const list = new RememberedList(this.memory, recipe);
+    const pageOf = (outcome: Page | Miss): Page | undefined => (isMiss(outcome) ? undefined : outcome);
+    const site: Rereading = {
+      read: (position, response) =>
+        pageOf(this.#read(this.readerFor(recipe, position), requestOf(recipe), response, { pastEnd: true })),
+      fetch: async (position) => {
+        const outcome = await this.#request(recipe, position, { pastEnd: true });
+        // An outage says nothing against the pages that are saved.
+        if (isMiss(outcome) && isTransientStatus(outcome.status ?? 0)) throw new TransientError(outcome.error.message);
+        return pageOf(outcome);
+      },
+      totalOf: ({ payload, dom }) => (recipe.total ? readReference(recipe.total, payload, dom) : undefined),
+    };
+    const checked = list.check(site, this.gate.log).then(() => list);
+    this.#lists.set(recipe, checked);
+    return checked;
+  }
+
+  async #request(
+    recipe: Recipe,
+    position: Position,
+    options: FetchOptions,
+    list?: RememberedList,
+  ): Promise<Page | Miss> {
     const { origin } = new URL(requestOf(recipe).url);
     const backoff = new Backoff(this.gate, options.tentative ? 1 : SHAPE_RETRIES);
     const isOtherCall = position.page === 0 && recipe.first?.records !== undefined;
     let hasRenewed = false;
     for (;;) {
       const grant = await this.credentials.current();
-      const bare = requestAt(recipe, position, this.#startedAt);
+      const bare = requestAt(recipe, position, this.memory?.startedAt ?? this.#startedAt);
       const request = isOtherCall ? bare : withGrant(bare, grant, origin, Object.keys(position.values));
-      const secretBody = [...grant.values.keys()].some((at) => at.startsWith('body'));
+      const secretBody =
+        [...grant.values.keys()].some((at) => at.startsWith('body')) ||
+        this.credentials.secrets.isIn(request.body ?? '');
       const mostRetries = options.tentative ? 2 : undefined;
-      const response = await send(this.gate, request, { cookies: grant.cookies, secretBody, mostRetries });
+      const ask = (one: HttpRequest): Promise<HttpResponse> =>
+        send(this.gate, one, { cookies: grant.cookies, secretBody, mostRetries });
+      const response = await (list ? list.sendIfChanged(position, request, ask) : ask(request));
       const outcome = this.#read(this.readerFor(recipe, position), request, response, options);
       if (!isMiss(outcome)) {
         if (outcome.flaw && (await backoff.wait(outcome.flaw))) continue;
@@ -137,7 +183,7 @@ export class PageFetcher {
       };
     }
     const name = nameOf(request);
-    const wall = payload.isHtml ? whatWall(payload.dom) : undefined;
+    const wall = payload.isHtml ? (whatWall(payload.dom) ?? whatRedirectWall(response)) : undefined;
     if (wall)
       return { status, error: new RefusedError(`${name} answered with ${wall}; ask the site's owner for access.`) };
     const complaint =

@@ -1,6 +1,5 @@
-import type { JsonObject } from '../model/json.ts';
 import type { Log } from '../model/log.ts';
-import { type Ending, ended, type PageSource, stuck } from './ending.ts';
+import { type Batches, type Ending, ended, type PageSource, stuck } from './ending.ts';
 import { Pass, type Tally } from './tally.ts';
 
 const MOST_PASSES = 8;
@@ -39,7 +38,7 @@ function judge(pass: Pass, ending: Ending, added: number, everShrank: boolean): 
 }
 
 /** Takes a list from its source, going back for what a shifting list made it miss, and gives the verdict. */
-export async function* harvest(source: PageSource, tally: Tally, log: Log): AsyncGenerator<JsonObject[], Ending> {
+export async function* harvest(source: PageSource, tally: Tally, log: Log): Batches {
   let fruitless = 0;
   let everShrank = false;
   for (let round = 0; ; round++) {

@@ -4,11 +4,10 @@ import { findNextLink } from '../extract/pager.ts';
 import { selectorOf } from '../extract/spec.ts';
 import { statedTotal } from '../extract/stated-total.ts';
 import { DowserError } from '../model/errors.ts';
-import type { JsonObject } from '../model/json.ts';
 import { counted } from '../model/log.ts';
 import type { Recipe } from '../recipe/schema.ts';
 import { requestOf } from '../recipe/values.ts';
-import { type Ending, ended, failed, neverQuiet, stuck } from './ending.ts';
+import { type Batches, type Ending, ended, failed, neverQuiet, stuck } from './ending.ts';
 import { isMiss, type Miss, type PageFetcher } from './fetcher.ts';
 import { hasDisabledPager, isEmptyPage, promisesAnotherPage } from './html-pages.ts';
 import { Lookahead } from './lookahead.ts';
@@ -62,7 +61,7 @@ export class HttpWalk {
     this.#fullSize = from.size ?? recipe.paging?.size ?? 0;
   }
 
-  async *records(): AsyncGenerator<JsonObject[], Ending> {
+  async *records(): Batches {
     const ending = yield* this.#walk();
     const pass = this.#pass;
     if (this.#flaw && ending.isEnd) return stuck(this.#flaw);
@@ -78,7 +77,7 @@ export class HttpWalk {
       : ending;
   }
 
-  async *#walk(): AsyncGenerator<JsonObject[], Ending> {
+  async *#walk(): Batches {
     for (;;) {
       const pastEnd = this.#pass.reachedTotal || (this.#last?.isShort === true && this.#pass.total === undefined);
       const page = await this.#lookahead.fetch(

@@ -1,9 +1,9 @@
 import { DowserError } from '../model/errors.ts';
-import { asText, type JsonObject } from '../model/json.ts';
+import { asText } from '../model/json.ts';
 import { nameOf } from '../model/observation.ts';
 import { containerOf, parsePath, selectAll, selectOne } from '../model/path.ts';
 import type { Paging, Recipe } from '../recipe/schema.ts';
-import { type Ending, ended, failed } from './ending.ts';
+import { type Batches, ended, failed } from './ending.ts';
 import { isMiss, type PageFetcher } from './fetcher.ts';
 import type { Pass } from './tally.ts';
 
@@ -16,7 +16,7 @@ export async function* walkByIds(
   source: NonNullable<Paging['ids']>,
   fetcher: PageFetcher,
   pass: Pass,
-): AsyncGenerator<JsonObject[], Ending> {
+): Batches {
   const { json } = await fetcher.ask(recipe, source.request);
   const path = parsePath(source.path);
   if (selectOne(json, containerOf(path)) === undefined) {

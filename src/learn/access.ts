@@ -1,5 +1,5 @@
 import { readReference } from '../extract/reference.ts';
-import { Credentials, emptyGrant, fetchGrant, type Grant } from '../harvest/credentials.ts';
+import { Credentials, fetchGrant, type Grant } from '../harvest/credentials.ts';
 import { isMiss, PageFetcher } from '../harvest/fetcher.ts';
 import { DowserError } from '../model/errors.ts';
 import { asText, stringifyJson } from '../model/json.ts';
@@ -8,6 +8,7 @@ import { valueAt } from '../model/request-tree.ts';
 import { renderedPlan, type Secret, type Surroundings, tracedPlan } from '../network-sniffer/credential-plan.ts';
 import { distance } from '../network-sniffer/kinship.ts';
 import { shareNew } from '../network-sniffer/sameness.ts';
+import { Cookies } from '../politeness/cookies.ts';
 import type { CredentialPlan, Recipe } from '../recipe/schema.ts';
 import { requestOf } from '../recipe/values.ts';
 import type { Context } from './context.ts';
@@ -21,7 +22,7 @@ const MOST_DIFFERENCES = 19;
 
 /** The credentials that the browser sent with a call. */
 export function grantFrom({ request }: Exchange, places: string[], { secrets }: Context): Grant {
-  const grant = emptyGrant();
+  const grant: Grant = { cookies: new Cookies(), values: new Map() };
   const { cookie } = request.headers;
   if (cookie) grant.cookies.adopt(request.url, cookie);
   for (const pair of cookie?.split(/;\s*/) ?? []) secrets.add(pair.slice(pair.indexOf('=') + 1));

@@ -6,7 +6,7 @@ import { RecordReader } from '../extract/records.ts';
 import { selectorOf } from '../extract/spec.ts';
 import { statedTotal, statesLaterPages } from '../extract/stated-total.ts';
 import { whatWall } from '../extract/walls.ts';
-import { type Ending, ended, failed, stuck } from '../harvest/ending.ts';
+import { type Batches, type Ending, ended, failed, stuck } from '../harvest/ending.ts';
 import { Pass, Tally } from '../harvest/tally.ts';
 import { DowserError, RefusedError } from '../model/errors.ts';
 import type { JsonObject } from '../model/json.ts';
@@ -61,7 +61,7 @@ class BrowserWalk {
     this.#api = recipe.source === 'api' ? new CallReader(tab, recipe) : undefined;
   }
 
-  async *records(): AsyncGenerator<JsonObject[], Ending> {
+  async *records(): Batches {
     await this.#tab.waitLonger();
     this.#shown = this.#listIn(await look(this.#tab));
     await this.#goBack();
@@ -234,11 +234,7 @@ class BrowserWalk {
 }
 
 /** Walks a list in the browser. After a passing fault it starts again, since the page may have skipped what it lost. */
-export async function* walkInBrowser(
-  recipe: Recipe,
-  context: Context,
-  pass: Pass,
-): AsyncGenerator<JsonObject[], Ending> {
+export async function* walkInBrowser(recipe: Recipe, context: Context, pass: Pass): Batches {
   let backoff = new Backoff(context.gate, 3);
   let furthest = 0;
   for (;;) {

@@ -64,7 +64,7 @@ export async function planByLinks(
   const isMarkup = markupSelectorOf(records) !== undefined;
   const source = isMarkup ? 'dom' : 'embedded';
   const landing = opening.text.dom.url;
-  const fetcher = new PageFetcher(gate, new Credentials(gate, undefined, secrets, emptyGrant()));
+  const fetcher = new PageFetcher(gate, new Credentials(gate, undefined, secrets, emptyGrant(gate)));
   const size =
     turns.length || obstacle
       ? Math.max(opening.items.length, ...turns.map(({ fresh }) => fresh.items.length))

@@ -10,16 +10,25 @@ import { type Collection, collectionsOf } from '../network-sniffer/collections.t
 const LIST_AND_REST =
   /^(\$(?:\.[\p{L}_$@][\p{L}\p{N}_$@-]*|\[-?\d+\]|\['[^'\\]*'\]|\[\*\](?=.*\[[*?]))*)(\[\*\]|\.\*|(?=\[\?)|$)(.*)$/su;
 
+export interface Bias {
+  /** The page is about one thing, whatever lists it shows. */
+  one?: boolean;
+  /** The records must come from the page's markup, as those of the recipe that is being healed did. */
+  markupOnly?: boolean;
+}
+
 /** What the user has said about which list to take. Whatever is left unsaid, learning decides. */
 export class Choice {
   readonly want: string | undefined;
   readonly selection: Selection;
+  readonly bias: Bias;
   /** For a selector in markup: the parts of a page that hold its records. */
   readonly rowsIn: ((dom: Dom) => DomNode[]) | undefined;
   /** For a JSONPath: the list that pages, and what is then picked from each of its records. */
   readonly #path: Pick<RecordsSpec, 'path' | 'pick'> = {};
 
-  constructor(want?: string, selection: Selection = {}) {
+  constructor(want?: string, selection: Selection = {}, bias: Bias = {}) {
+    this.bias = bias;
     this.want = want;
     this.selection = selection;
     const reader = markupSelectorOf(selection) === undefined ? undefined : new RecordReader(selection);
@@ -56,7 +65,7 @@ export class Choice {
   allowsData({ records, spec }: Collection): boolean {
     const { path, regex, fields = {} } = this.selection;
     if (path !== undefined) return true;
-    if (this.rowsIn || regex !== undefined) return false;
+    if (this.rowsIn || regex !== undefined || this.bias.markupOnly) return false;
     // With no selector to give the fields their language, they are JSONPath if that finds something.
     return Object.entries(fields).every(([name, field]) => {
       if (spec.xpath) return false;

@@ -1,9 +1,9 @@
 import { columnName } from '../extract/dom-fields.ts';
-import { comparable } from '../extract/page-text.ts';
 import { Payload } from '../extract/payload.ts';
 import { RecordReader } from '../extract/records.ts';
 import { textOfItem } from '../extract/repeats.ts';
 import { asText, isObject, isScalar, type Json } from '../model/json.ts';
+import { comparable } from '../model/names.ts';
 import { membersOf, parsePath, selectAll } from '../model/path.ts';
 import type { Collection } from '../network-sniffer/collections.ts';
 import { Region } from '../network-sniffer/match.ts';

@@ -1,6 +1,7 @@
 import type { BrowserOptions } from '../browser/launch.ts';
 import type { Tab } from '../browser/tab.ts';
 import type { PageFetcher } from '../harvest/fetcher.ts';
+import type { PageMemory } from '../model/page-memory.ts';
 import type { Secrets } from '../model/secrets.ts';
 import type { Step } from '../model/step.ts';
 import type { Collection } from '../network-sniffer/collections.ts';
@@ -22,12 +23,22 @@ export class Renderer {
 
   async visit(url: string): Promise<Tab> {
     this.#gate.signal.throwIfAborted();
+    if ((await this.current())?.isGone) await this.close();
     // Loading Playwright takes longer than many a run that needs no browser.
     this.#tab ??= import('../browser/tab.ts').then(({ Tab }) => Tab.open(this.#gate, this.#options));
     const tab = await this.#tab;
     await tab.visit(url);
     this.pagesRendered++;
     return tab;
+  }
+
+  get isOpen(): boolean {
+    return this.#tab !== undefined;
+  }
+
+  /** The tab as the last visit left it, if the browser is still there. */
+  async current(): Promise<Tab | undefined> {
+    return this.#tab?.catch(() => undefined);
   }
 
   async close(): Promise<void> {
@@ -45,6 +56,11 @@ export interface Context {
   renderer: Renderer;
   /** The names of the user's own headers. */
   ownHeaders: string[];
+  hasStorageState: boolean;
+  /** Where a recipe's secrets are taken from. */
+  environment: NodeJS.ProcessEnv;
+  /** What earlier runs fetched. */
+  pages?: PageMemory;
   steps: Step[];
   /** The page has been found to need its consent notice out of the way. */
   declinesConsent: boolean;

@@ -6,7 +6,6 @@ import { DowserError, RefusedError, UsageError } from '../model/errors.ts';
 import { type Answered, getRequest, nameOf, succeeded } from '../model/observation.ts';
 import type { Collection } from '../network-sniffer/collections.ts';
 import { mainCollection } from '../network-sniffer/ranking.ts';
-import { Cookies } from '../politeness/cookies.ts';
 import { send } from '../politeness/http-client.ts';
 import { statusError } from '../politeness/status.ts';
 import { layerOf, mainLayerQuery, planLayer } from './arcgis.ts';
@@ -130,7 +129,7 @@ async function learnPlan(url: string, context: Context, choice: Choice): Promise
   const { want } = choice;
   const selector = choice.rowsIn || choice.namesData ? selectorOf(choice.selection) : undefined;
   // Asking once over HTTP spares the browser for data, and for an address that is wrong or forbidden.
-  const response = await send(context.gate, getRequest(url), { cookies: new Cookies() });
+  const response = await send(context.gate, getRequest(url), { cookies: context.gate.newCookies() });
   if (!succeeded(response)) throw statusError('GET', response);
   const payload = Payload.of(response);
   const asked = { request: getRequest(url), response, kind: 'data' as const, action: 0, background: false };

@@ -1,5 +1,5 @@
 import { specOfList } from '../extract/list-spec.ts';
-import { comparable, PageText } from '../extract/page-text.ts';
+import { PageText } from '../extract/page-text.ts';
 import { Payload } from '../extract/payload.ts';
 import { type Reading, RecordReader } from '../extract/records.ts';
 import { findLists } from '../extract/repeats.ts';
@@ -8,6 +8,7 @@ import { identitiesOf } from '../harvest/tally.ts';
 import { DowserError } from '../model/errors.ts';
 import { asText, isScalar, type Json, type JsonObject } from '../model/json.ts';
 import { counted } from '../model/log.ts';
+import { comparable } from '../model/names.ts';
 import { type Answered, callOf } from '../model/observation.ts';
 import { membersOf } from '../model/path.ts';
 import { type Collection, collectionsOf, readLike } from '../network-sniffer/collections.ts';

@@ -7,6 +7,20 @@ export function wordsOf(name: string): string {
     .toLowerCase();
 }
 
+/** Text as it is compared: case, spacing and thousands marks make no difference. */
+export function comparable(text: string): string {
+  return text
+    .normalize('NFKC')
+    .toLowerCase()
+    .replace(/\s+/g, ' ')
+    .replace(/(?<=\d)[, ](?=\d{3}(?!\d))/g, '')
+    .trim();
+}
+
+export function escapedForRegExp(text: string): string {
+  return text.replace(/[.*+?^${}()|[\]\\]/g, '\\$&');
+}
+
 /** The name itself, or the first of `name_2`, `name_3` and so on that is not taken. */
 export function unusedName(base: string, taken: { has(name: string): boolean }): string {
   let name = base;

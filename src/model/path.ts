@@ -1,5 +1,5 @@
 import { UsageError } from './errors.ts';
-import { entriesOf, isObject, type Json, structureIn } from './json.ts';
+import { entriesOf, isObject, type Json, type JsonObject, structureIn } from './json.ts';
 
 /** The step that takes every member of an array or object. */
 export const EVERY = Symbol('every');
@@ -102,4 +102,14 @@ export function selectOne(root: Json | undefined, path: Path): Json | undefined 
 /** The path of the array or object that holds a list: all before the first `[*]`. */
 export function containerOf(path: Path): Path {
   return path.includes(EVERY) ? path.slice(0, path.indexOf(EVERY)) : path;
+}
+
+/** A record's field by its dotted name, whether the record is nested or flat. */
+export function fieldAt(record: JsonObject, name: string): Json | undefined {
+  if (Object.hasOwn(record, name)) return record[name];
+  for (let dot = name.indexOf('.'); dot >= 0; dot = name.indexOf('.', dot + 1)) {
+    const inner = record[name.slice(0, dot)];
+    if (isObject(inner)) return fieldAt(inner, name.slice(dot + 1));
+  }
+  return undefined;
 }

@@ -1,3 +1,4 @@
+import { unescape as percentDecode } from 'node:querystring';
 import { isPagingName, unusedName, wordsOf } from './names.ts';
 
 const SECRET_NAME =
@@ -25,8 +26,20 @@ export class Secrets {
 
   add(value: string): void {
     // An error page may echo the token without its "Bearer".
-    for (const form of [value, encodeURIComponent(value), value.replace(/^\w+ /, '')]) {
+    for (const form of [
+      value,
+      encodeURIComponent(value),
+      new URLSearchParams({ a: value }).toString().slice(2),
+      value.replace(/^\w+ /, ''),
+    ]) {
       if (form.length >= SHORTEST_MASKED) this.#values.add(form);
+    }
+  }
+
+  /** Notes the keys in an address that the user gave. */
+  addFromUrl(url: string): void {
+    for (const [, name = '', value = ''] of url.matchAll(/[?&#]([^=&?#]+)=([^&#]+)/g)) {
+      if (isSecretName(name)) this.addGiven(percentDecode(value), name);
     }
   }
 
@@ -43,6 +56,28 @@ export class Secrets {
       .replace(/\W/g, '_')}`;
     if (!this.given.has(value)) this.given.set(value, unusedName(variable, new Set(this.given.values())));
     this.add(value);
+  }
+
+  /** Text that can be stored: each of the user's secrets is replaced by a mark, which `unsealed` turns back. */
+  sealed(text: string): string {
+    return this.#marks().reduce((result, [value, mark]) => result.replaceAll(value, () => mark), text);
+  }
+
+  unsealed(text: string): string {
+    return this.#marks().reduce((result, [value, mark]) => result.replaceAll(mark, () => value), text);
+  }
+
+  /** Whether a text holds one of the user's secrets. */
+  isIn(text: string): boolean {
+    return this.sealed(text) !== text;
+  }
+
+  #marks(): [value: string, mark: string][] {
+    return [...this.given].flatMap(([value, name]) =>
+      [value, encodeURIComponent(value), value.replace(/^\w+ /, '')].flatMap((form, index): [string, string][] =>
+        form.length >= SHORTEST_MASKED ? [[form, `\x1a${name}.${index}\x1a`]] : [],
+      ),
+    );
   }
 
   mask(text: string): string {

@@ -4,5 +4,7 @@ export type Step =
   | { select: string; value: string }
   | { click: string }
   | { press: string }
+  /** Opens another address, as after signing in on a page of its own. */
+  | { goto: string }
   /** For a target to appear, or for a number of seconds. */
   | { wait: string | number };

@@ -1,6 +1,7 @@
 import type { DomNode } from '../extract/dom.ts';
-import { comparable, type Piece } from '../extract/page-text.ts';
+import type { Piece } from '../extract/page-text.ts';
 import { isObject, isScalar, type Json, type JsonObject } from '../model/json.ts';
+import { comparable } from '../model/names.ts';
 import { membersOf } from '../model/path.ts';
 
 /** How much of some text on the page a list of records accounts for. */

@@ -1,5 +1,5 @@
-import { comparable } from '../extract/page-text.ts';
 import { asText, isScalar } from '../model/json.ts';
+import { comparable } from '../model/names.ts';
 import { leavesOf } from '../model/request-tree.ts';
 import type { Collection } from './collections.ts';
 import type { Match, Region } from './match.ts';

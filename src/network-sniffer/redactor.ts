@@ -1,4 +1,5 @@
 import { unescape as percentDecode } from 'node:querystring';
+import type { Dom } from '../extract/dom.ts';
 import { Payload } from '../extract/payload.ts';
 import {
   asText,
@@ -10,7 +11,7 @@ import {
   stringifyJson,
   structureIn,
 } from '../model/json.ts';
-import { isPagingName, unusedName, wordsOf } from '../model/names.ts';
+import { escapedForRegExp, isPagingName, unusedName, wordsOf } from '../model/names.ts';
 import type { Exchange, HttpRequest, HttpResponse } from '../model/observation.ts';
 import { membersOf } from '../model/path.ts';
 import { type Address, labelOf, leavesOf, withValues } from '../model/request-tree.ts';
@@ -45,15 +46,16 @@ export class Redactor {
     for (const exchange of exchanges) this.#findInRequest(exchange, exchanges, pageUrl);
     for (const { response } of exchanges) if (response) this.#findInResponse(response);
     const spellings = [...this.#spellings.keys()].sort((a, b) => b.length - a.length);
-    this.#pattern = new RegExp(spellings.map((text) => text.replace(/[^\w]/g, '\\$&')).join('|') || '(?!)', 'g');
+    this.#pattern = new RegExp(spellings.map(escapedForRegExp).join('|') || '(?!)', 'g');
   }
 
   get placeholders(): string[] {
     return [...this.#names.values()];
   }
 
-  /** The secrets that stand in a text. */
-  foundIn(text: string): string[] {
+  /** The secrets that a page shows. */
+  shownIn({ nodes }: Dom): string[] {
+    const text = nodes.map(({ nodeValue, attribs }) => nodeValue ?? attribs.value ?? '').join('\n');
     return [...new Set(text.match(this.#pattern))];
   }
 

@@ -4,6 +4,7 @@ import { Payload } from '../extract/payload.ts';
 import { type Reference, readReference } from '../extract/reference.ts';
 import { quoted } from '../extract/xpath.ts';
 import { asText, isScalar, type Json, structureIn } from '../model/json.ts';
+import { escapedForRegExp } from '../model/names.ts';
 import type { Answered } from '../model/observation.ts';
 import { formatPath, membersOf, type Path } from '../model/path.ts';
 
@@ -73,7 +74,7 @@ function inCode({ text: code }: Payload, text: string): Found | undefined {
       /([A-Za-z_$][\w$-]*)\\?["']?\s*[:=(,]\s*\\?["'`]?(?:Bearer )?$/.exec(code.slice(Math.max(0, at - CONTEXT), at)) ??
       [];
     if (!before || !name) continue;
-    const pattern = `${before.replace(/[.*+?^${}()|[\]\\]/g, '\\$&').replace(/\s+/g, '\\s*')}([\\w+/=.~:%|-]+)`;
+    const pattern = `${escapedForRegExp(before).replace(/\s+/g, '\\s*')}([\\w+/=.~:%|-]+)`;
     if (new RegExp(pattern).exec(code)?.[1] === text) return { reference: `regex:${pattern}`, name, held: 'code' };
   }
   return undefined;

@@ -1,11 +1,38 @@
 import { randomBytes } from 'node:crypto';
-import { access, constants, type FileHandle, open, realpath, rename, rm, stat } from 'node:fs/promises';
+import { access, constants, type FileHandle, open, readdir, realpath, rename, rm, stat } from 'node:fs/promises';
 import { basename, dirname, extname, join, resolve as resolvePath } from 'node:path';
 import type { Writable } from 'node:stream';
-import { UsageError } from '../model/errors.ts';
+import { codeOf, UsageError } from '../model/errors.ts';
 import { describeFileError } from './file-errors.ts';
 
 const CHUNK = 64 * 1024;
+
+/** Where a finished file goes: `over` the old one; `beside` it, if there is one; or `aside`, even if there is none. */
+export type Placing = 'over' | 'beside' | 'aside';
+
+export async function holdsData(path: string): Promise<boolean> {
+  const existing = await stat(path).catch(() => undefined);
+  return existing?.isFile() === true && existing.size > 0;
+}
+
+/** The name for a partial run's file. */
+export function partialName(path: string): string {
+  const extension = extname(path);
+  return `${path.slice(0, path.length - extension.length)}.partial${extension}`;
+}
+
+/** Removes what a process that was killed left of this file. */
+async function removeLeftovers(folder: string, prefix: string): Promise<void> {
+  for (const name of await readdir(folder).catch(() => [])) {
+    const owner =
+      name.startsWith(prefix) && /^(\d+)-[\da-f]{8}\.tmp(?:-journal)?$/.exec(name.slice(prefix.length))?.[1];
+    try {
+      if (owner) process.kill(Number(owner), 0);
+    } catch (error) {
+      if (codeOf(error) === 'ESRCH') await rm(join(folder, name), { force: true });
+    }
+  }
+}
 
 export function checkDistinct(paths: (string | undefined)[]): void {
   const whole = paths.map((path) => path && resolvePath(path));
@@ -21,7 +48,7 @@ export abstract class Destination {
   #sending: Promise<void> = Promise.resolve();
   #timer: NodeJS.Immediate | undefined;
 
-  protected abstract send(text: string): Promise<void>;
+  protected abstract send(content: string | Uint8Array): Promise<void>;
 
   async write(text: string): Promise<void> {
     this.#pending += text;
@@ -30,6 +57,11 @@ export abstract class Destination {
     if (this.#timer) return;
     this.#timer = setImmediate(() => this.flush().catch(() => undefined));
     await this.#sending;
+  }
+
+  writeBytes(bytes: Uint8Array): Promise<void> {
+    this.#sending = this.flush().then(() => this.send(bytes));
+    return this.#sending;
   }
 
   flush(): Promise<void> {
@@ -51,11 +83,11 @@ export class StreamDestination extends Destination {
     this.isTerminal = 'isTTY' in stream && stream.isTTY === true;
   }
 
-  protected send(text: string): Promise<void> {
+  protected send(content: string | Uint8Array): Promise<void> {
     return new Promise((resolve, reject) => {
       // A failed write is also emitted as an event, which would otherwise end the process.
       this.#stream.once('error', reject);
-      this.#stream.write(text, (error) => {
+      this.#stream.write(content, (error) => {
         if (error) return reject(error);
         this.#stream.off('error', reject);
         resolve();
@@ -80,7 +112,7 @@ export class FileDestination extends Destination {
     this.#temporary = temporary;
   }
 
-  static async open(path: string): Promise<FileDestination> {
+  static async open(path: string, mode?: number): Promise<FileDestination> {
     try {
       const existing = await stat(path).catch(() => undefined);
       if (existing?.isDirectory() || /[/\\]$|^$/.test(path)) throw new Error('it is a folder');
@@ -88,11 +120,10 @@ export class FileDestination extends Destination {
         return new FileDestination(path, path, await open(path, 'a'));
       if (existing) await access(path, constants.W_OK);
       const target = existing ? await realpath(path) : path;
-      const temporary = join(
-        dirname(target),
-        `.${basename(target).slice(0, 100)}.${randomBytes(4).toString('hex')}.tmp`,
-      );
-      return new FileDestination(path, target, await open(temporary, 'wx', existing?.mode), temporary);
+      const prefix = `.${basename(target).slice(0, 100)}.`;
+      await removeLeftovers(dirname(target), prefix);
+      const temporary = join(dirname(target), `${prefix}${process.pid}-${randomBytes(4).toString('hex')}.tmp`);
+      return new FileDestination(path, target, await open(temporary, 'wx', mode ?? existing?.mode), temporary);
     } catch (error) {
       throw new UsageError(
         `Cannot write ${path} (${describeFileError(error)}); name a file in a folder that exists and is yours.`,
@@ -100,25 +131,24 @@ export class FileDestination extends Destination {
     }
   }
 
-  protected send(text: string): Promise<void> {
-    return this.#handle.appendFile(text);
+  /** Where it is until it is committed, for a writer that opens it itself. */
+  get workingPath(): string {
+    return this.#temporary ?? this.#target;
+  }
+
+  protected send(content: string | Uint8Array): Promise<void> {
+    return this.#handle.appendFile(content);
   }
 
   /** Puts the file in its place, and gives its path. */
-  async commit(path = this.#target): Promise<string> {
+  async commit(placing: Placing = 'over'): Promise<string> {
     await this.flush();
     if (this.#temporary) await this.#handle.sync();
     await this.#handle.close();
-    if (this.#temporary) await rename(this.#temporary, path);
-    return path === this.#target ? this.#given : path;
-  }
-
-  /** As `commit`, but an existing file stays, and this one goes beside it. */
-  async commitBeside(): Promise<string> {
-    const existing = await stat(this.#target).catch(() => undefined);
-    if (!this.#temporary || !existing?.size) return this.commit();
-    const extension = extname(this.#given);
-    return this.commit(`${this.#given.slice(0, this.#given.length - extension.length)}.partial${extension}`);
+    if (!this.#temporary) return this.#given;
+    const goesAside = placing === 'aside' || (placing === 'beside' && (await holdsData(this.#target)));
+    await rename(this.#temporary, goesAside ? partialName(this.#given) : this.#target);
+    return goesAside ? partialName(this.#given) : this.#given;
   }
 
   /** Removes what was not committed. */

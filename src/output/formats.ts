@@ -1,9 +1,11 @@
 import { extname } from 'node:path';
 import { UsageError } from '../model/errors.ts';
+import type { PlaceFields } from '../model/geo.ts';
 import { type JsonObject, stringifyJson } from '../model/json.ts';
-import { CsvWriter } from './csv.ts';
 import type { Destination } from './destination.ts';
+import { Features } from './geojson.ts';
 import { printable } from './printable.ts';
+import { Table } from './table.ts';
 
 export interface Writer {
   add(record: JsonObject): Promise<void>;
@@ -13,34 +15,59 @@ export interface Writer {
 }
 
 // JSON leaves some control codes as they are; escaped, they mean the same and cannot reach a terminal.
-const line = (record: JsonObject): string => printable(stringifyJson(record));
+export const jsonLine = (record: JsonObject): string => printable(stringifyJson(record));
+
+function arrayWriter(to: Destination, before = '', after = ''): Writer {
+  let count = 0;
+  return {
+    add: (record) => to.write(`${count++ === 0 ? `${before}[` : ','}\n${jsonLine(record)}`),
+    finish: () => to.write(`${count === 0 ? `${before}[` : '\n'}]${after}\n`),
+  };
+}
+
+/** Each format's library is loaded only when that format is written. */
+function tableWriter(to: Destination, load: () => Promise<(table: Table, to: Destination) => Promise<void>>): Writer {
+  const table = new Table();
+  return {
+    add: (record) => table.add(record),
+    finish: async () => (await load())(table, to),
+    dispose: () => table.close(),
+  };
+}
 
 const WRITERS = {
   jsonl: (to: Destination): Writer => ({
-    add: (record) => to.write(`${line(record)}\n`),
+    add: (record) => to.write(`${jsonLine(record)}\n`),
     finish: async () => undefined,
   }),
-  json(to: Destination): Writer {
-    let count = 0;
+  json: (to: Destination) => arrayWriter(to),
+  csv: (to: Destination) => tableWriter(to, async () => (await import('./csv.ts')).writeCsv),
+  xlsx: (to: Destination) => tableWriter(to, async () => (await import('./xlsx.ts')).writeXlsx),
+  parquet: (to: Destination) => tableWriter(to, async () => (await import('./parquet.ts')).writeParquet),
+  geojson(to: Destination, fields: PlaceFields): Writer {
+    const [features, array] = [new Features(fields), arrayWriter(to, '{"type":"FeatureCollection","features":', '}')];
     return {
-      add: (record) => to.write(`${count++ === 0 ? '[' : ','}\n${line(record)}`),
-      finish: () => to.write(count === 0 ? '[]\n' : '\n]\n'),
+      add: (record) => array.add(features.of(record)),
+      finish() {
+        features.check();
+        return array.finish();
+      },
     };
   },
-  csv: (to: Destination): Writer => new CsvWriter(to),
 };
 
-export type Format = keyof typeof WRITERS;
-export const FORMATS = Object.keys(WRITERS) as Format[];
+export type Format = keyof typeof WRITERS | 'sqlite';
+export const FORMATS = [...Object.keys(WRITERS), 'sqlite'] as Format[];
+const OTHER_NAMES: Record<string, Format> = { '': 'jsonl', ndjson: 'jsonl', db: 'sqlite', sqlite3: 'sqlite' };
 
-export function writerFor(format: Format, destination: Destination): Writer {
-  return WRITERS[format](destination);
+export function writerFor(format: keyof typeof WRITERS, destination: Destination, fields: PlaceFields): Writer {
+  return WRITERS[format](destination, fields);
 }
 
 /** The format that was asked for, or else the one that a file's extension names. */
 export function formatFor(path: string | undefined, asked: string | undefined): Format {
-  const name = (asked ?? extname(path ?? '').slice(1)).toLowerCase().replace(/^(?:ndjson)?$/, 'jsonl');
-  const format = FORMATS.find((one) => one === name);
+  const name = (asked ?? extname(path ?? '').slice(1)).toLowerCase();
+  const format = FORMATS.find((one) => one === name || one === OTHER_NAMES[name]);
   if (format) return format;
   const choices = FORMATS.join(', ');
   throw new UsageError(

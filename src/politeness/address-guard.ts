@@ -1,6 +1,7 @@
 import { lookup } from 'node:dns/promises';
 import { BlockList, isIPv6, type LookupFunction } from 'node:net';
 import { codeOf, DowserError, RefusedError, TransientError } from '../model/errors.ts';
+import { proxyFor } from './proxy.ts';
 
 export interface ResolvedAddress {
   address: string;
@@ -31,12 +32,12 @@ const systemResolver: Resolver = async (hostname) => {
 /** Keeps a run that started on the public internet out of the user's own network. */
 export class AddressGuard {
   readonly #answers = new Map<string, Promise<ResolvedAddress[]>>();
-  readonly #start: URL;
+  readonly #starts: URL[];
   readonly #allowPrivate: boolean;
   readonly #resolver: Resolver;
 
-  constructor(start: URL, allowPrivate: boolean, resolver: Resolver = systemResolver) {
-    this.#start = start;
+  constructor(starts: URL[], allowPrivate: boolean, resolver: Resolver = systemResolver) {
+    this.#starts = starts;
     this.#allowPrivate = allowPrivate;
     this.#resolver = resolver;
   }
@@ -45,9 +46,13 @@ export class AddressGuard {
     if (url.protocol !== 'http:' && url.protocol !== 'https:') {
       throw new RefusedError(`The site pointed to a ${url.protocol} address, and Dowser follows only http and https.`);
     }
-    const addresses = await this.#resolve(url.hostname);
+    const addresses = await this.#addressesOf(url);
     if (this.#allowPrivate || !addresses.some(({ isPrivate }) => isPrivate)) return;
-    if ((await this.#resolve(this.#start.hostname)).every(({ isPrivate }) => isPrivate)) return;
+    const named = this.#starts.filter(({ host }) => host === url.host);
+    const starts = await Promise.all(
+      (named.length > 0 ? named : this.#starts).map((start) => this.#addressesOf(start)),
+    );
+    if (starts.every((found) => found.length > 0 && found.every(({ isPrivate }) => isPrivate))) return;
     throw new RefusedError(
       `${url.host} is a private address and the run started at a public one; if it is yours, add --allow-private.`,
     );
@@ -64,6 +69,16 @@ export class AddressGuard {
       (error) => done(error, ''),
     );
   };
+
+  /** Behind a proxy, this machine may know no outside name; the proxy then looks it up. */
+  #addressesOf(url: URL): Promise<ResolvedAddress[]> {
+    const answer = this.#resolve(url.hostname);
+    if (!proxyFor(url.href)) return answer;
+    return answer.catch(() => {
+      this.#answers.set(url.hostname, Promise.resolve([]));
+      return [];
+    });
+  }
 
   #resolve(hostname: string): Promise<ResolvedAddress[]> {
     const bare = hostname.replace(/^\[|\]$/g, '');

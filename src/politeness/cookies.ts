@@ -1,6 +1,17 @@
 import { CookieJar } from 'tough-cookie';
 import type { HttpResponse } from '../model/observation.ts';
 
+/** A cookie of Playwright's storage state. */
+export interface StoredCookie {
+  name: string;
+  value: string;
+  domain: string;
+  path: string;
+  /** Seconds since 1970; -1 for one that lasts as long as the browser. */
+  expires: number;
+  secure: boolean;
+}
+
 /** Cookies as a browser keeps them, except that none crosses to another port. */
 export class Cookies {
   readonly #jars = new Map<string, CookieJar>();
@@ -25,12 +36,30 @@ export class Cookies {
     for (const pair of header.split(/;\s*/)) this.#set(`${pair}; Path=/${secure}`, url);
   }
 
+  /** Takes over the cookies of a sign-in. They name no port, so they are bound to the one given. */
+  restore(cookies: StoredCookie[], port: string): void {
+    for (const { name, value, domain, path, expires, secure } of cookies) {
+      const url = `https://${domain.replace(/^\./, '')}/`;
+      const line = [
+        `${name}=${value}`,
+        `Path=${path}`,
+        domain.startsWith('.') && `Domain=${domain}`,
+        secure && 'Secure',
+      ];
+      if (expires < 0 || expires * 1000 > Date.now())
+        this.#jarOf(port).setCookieSync(line.filter(Boolean).join('; '), url, { ignoreError: true });
+    }
+  }
+
   #set(line: string, url: string): void {
     this.#jarFor(url).setCookieSync(line, url, { ignoreError: true });
   }
 
   #jarFor(url: string): CookieJar {
-    const { port } = new URL(url);
+    return this.#jarOf(new URL(url).port);
+  }
+
+  #jarOf(port: string): CookieJar {
     const jar =
       this.#jars.get(port) ?? new CookieJar(undefined, { looseMode: true, prefixSecurity: 'unsafe-disabled' });
     this.#jars.set(port, jar);

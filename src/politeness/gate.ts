@@ -1,9 +1,10 @@
 import { WebSocket } from 'undici';
-import { RefusedError } from '../model/errors.ts';
+import { messageOf, RefusedError } from '../model/errors.ts';
 import { type Log, seconds } from '../model/log.ts';
-import { getRequest, type HttpRequest, type HttpResponse } from '../model/observation.ts';
+import { type Exchange, getRequest, type HttpRequest, type HttpResponse } from '../model/observation.ts';
 import { VERSION } from '../model/version.ts';
 import { AddressGuard, type Resolver } from './address-guard.ts';
+import { Cookies, type StoredCookie } from './cookies.ts';
 import { HostPace, MemoryPaceStore, type PaceSettings, type PaceStore } from './pace.ts';
 import { fetchRobots } from './robots-fetch.ts';
 import type { RobotsRules } from './robots-rules.ts';
@@ -34,6 +35,7 @@ export interface PolitenessOptions {
 }
 
 const ROBOTS_LIFETIME = 24 * 3_600_000;
+const MOST_RECENT = 30;
 const LONGEST_CRAWL_DELAY = 600;
 
 /** What every request passes, from the browser and the HTTP client alike: addresses, robots.txt and the pace. */
@@ -45,6 +47,12 @@ export class Gate {
   readonly retryBudget: number;
   /** How many requests have gone out. */
   requests = 0;
+  /** The cookies of a sign-in, with which every visit begins. */
+  signedIn: StoredCookie[] = [];
+  /** If it is set, the last exchanges of the HTTP client are kept in it. */
+  recent: Exchange[] | undefined;
+  /** The origin of each host and port that has been admitted. */
+  readonly #admitted = new Map<string, string>();
   readonly #start: URL;
   readonly #options: PolitenessOptions;
   readonly #guard: AddressGuard;
@@ -53,15 +61,16 @@ export class Gate {
   readonly #hosts = new Map<string, HostPace>();
   readonly #robots = new Map<string, { rules: Promise<RobotsRules>; expires: number }>();
 
-  constructor(start: URL, options: PolitenessOptions, log: Log, signal: AbortSignal) {
+  /** The first of `starts` gets the user's headers and cookies. */
+  constructor(starts: [URL, ...URL[]], options: PolitenessOptions, log: Log, signal: AbortSignal) {
     const { delay = 1, concurrency = 1, retryFor = 60, paceStore = new MemoryPaceStore(), contact } = options;
     this.userAgent = [options.userAgent, `dowser/${VERSION}`, contact && `(+${contact})`].filter(Boolean).join(' ');
     this.signal = signal;
     this.log = log;
     this.retryBudget = retryFor * 1000;
-    this.#start = start;
+    this.#start = starts[0];
     this.#options = options;
-    this.#guard = new AddressGuard(start, options.allowPrivate ?? false, options.resolver);
+    this.#guard = new AddressGuard(starts, options.allowPrivate ?? false, options.resolver);
     this.#transport = new Transport(this.#guard.lookup, signal);
     this.#pace = { delay: delay * 1000, concurrency, store: paceStore, signal };
   }
@@ -74,9 +83,28 @@ export class Gate {
   async admit(url: URL): Promise<void> {
     await this.#guard.check(url);
     const rule = (await this.#rulesFor(url))?.forbidding(url);
+    this.#admitted.set(
+      `${url.hostname.replace(/^\[|\]$/g, '')} ${url.port || (url.protocol === 'https:' ? 443 : 80)}`,
+      url.origin,
+    );
     if (!rule) return;
     throw new RefusedError(
       `robots.txt of ${url.origin} forbids ${url.pathname} ("${rule}"); with the owner's leave, add --ignore-robots ${url.origin}.`,
+    );
+  }
+
+  /** The cookies that a visit begins with. */
+  newCookies(): Cookies {
+    const cookies = new Cookies();
+    cookies.restore(this.signedIn, this.#start.port);
+    return cookies;
+  }
+
+  /** Opens a way out for a browser. */
+  async openRelay(): Promise<{ port: number; close(): void }> {
+    return (await import('./relay.ts')).openRelay(
+      (host, port) => this.#admitted.get(`${host} ${port}`),
+      this.#guard.lookup,
     );
   }
 
@@ -143,17 +171,29 @@ export class Gate {
     await this.admit(url);
     this.requests++;
     const all = { ...headers, ...this.headersFor(url), 'user-agent': this.userAgent };
-    return new WebSocket(address, { protocols, headers: all, dispatcher: this.#transport.agent });
+    return new WebSocket(address, { protocols, headers: all, dispatcher: this.#transport.agentFor(url.href) });
   }
 
   /** Closes the connections. */
   close(): Promise<void> {
-    return this.#transport.agent.destroy();
+    return this.#transport.close();
   }
 
-  #transmit(request: HttpRequest, limits?: TransferLimits): Promise<HttpResponse> {
+  async #transmit(bare: HttpRequest, limits?: TransferLimits): Promise<HttpResponse> {
     this.requests++;
-    return this.#transport.send({ ...request, headers: { ...request.headers, 'user-agent': this.userAgent } }, limits);
+    const request = { ...bare, headers: { ...bare.headers, 'user-agent': this.userAgent } };
+    const timing = { startedAt: Date.now(), duration: 0 };
+    const exchange: Exchange = { request, kind: 'data', action: 0, background: false, timing };
+    if ((this.recent?.push(exchange) ?? 0) > MOST_RECENT) this.recent?.shift();
+    try {
+      exchange.response = await this.#transport.send(request, limits);
+      return exchange.response;
+    } catch (error) {
+      exchange.failure = messageOf(error);
+      throw error;
+    } finally {
+      timing.duration = Date.now() - timing.startedAt;
+    }
   }
 
   #paceOf({ hostname }: URL): HostPace {

@@ -1,8 +1,9 @@
 import type { LookupFunction } from 'node:net';
-import { Agent, fetch, type Response } from 'undici';
+import { Agent, type Dispatcher, fetch, ProxyAgent, type Response } from 'undici';
 import { codeOf, DowserError, messageOf, TransientError } from '../model/errors.ts';
 import { type HttpRequest, type HttpResponse, nameOf } from '../model/observation.ts';
 import { StreamLog } from '../model/stream-log.ts';
+import { proxyFor } from './proxy.ts';
 
 const MAX_BODY = 256 * 2 ** 20;
 const SILENCE_TIMEOUT = 30_000;
@@ -16,12 +17,30 @@ export interface TransferLimits {
 
 /** One request on the wire: no redirects, retries or rules. Only the gate holds one. */
 export class Transport {
-  readonly agent: Agent;
+  /** By the proxy that each goes through. */
+  readonly #agents = new Map<string, Dispatcher>();
+  readonly #lookup: LookupFunction;
   readonly #signal: AbortSignal;
 
   constructor(lookup: LookupFunction, signal: AbortSignal) {
-    this.agent = new Agent({ connect: { lookup }, headersTimeout: SILENCE_TIMEOUT, bodyTimeout: SILENCE_TIMEOUT });
+    this.#lookup = lookup;
     this.#signal = signal;
+  }
+
+  agentFor(url: string): Dispatcher {
+    const proxy = proxyFor(url);
+    const settings = { headersTimeout: SILENCE_TIMEOUT, bodyTimeout: SILENCE_TIMEOUT, allowH2: true };
+    const agent =
+      this.#agents.get(proxy?.url.href ?? '') ??
+      (proxy
+        ? new ProxyAgent({ ...settings, uri: proxy.url.href, headers: proxy.headers, proxyTunnel: false })
+        : new Agent({ ...settings, connect: { lookup: this.#lookup } }));
+    this.#agents.set(proxy?.url.href ?? '', agent);
+    return agent;
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.#agents.values()].map((agent) => agent.destroy()));
   }
 
   async send(request: HttpRequest, limits: TransferLimits = {}): Promise<HttpResponse> {
@@ -35,7 +54,7 @@ export class Transport {
       const response = await fetch(url, {
         ...init,
         redirect: 'manual',
-        dispatcher: this.agent,
+        dispatcher: this.agentFor(url),
         signal: transfer.signal,
       });
       const headers: Record<string, string> = Object.fromEntries(response.headers);
@@ -78,7 +97,8 @@ async function readBody(request: HttpRequest, response: Response, { truncateAt }
 }
 
 function networkError(request: HttpRequest, error: unknown, timedOut: boolean): DowserError {
-  const { host } = new URL(request.url);
+  const proxy = proxyFor(request.url);
+  const host = new URL(request.url).host + (proxy ? ` through the proxy ${proxy.url.host}` : '');
   const code = codeOf(error);
   if (timedOut || code?.includes('TIMEOUT') || code === 'ETIMEDOUT') {
     return new TransientError(`${nameOf(request)} did not answer in time; try again later.`);

@@ -73,6 +73,9 @@ const records = z
   .strictObject({
     ...selectionSchema.shape,
     pick: z.string().optional(),
+    rename: texts.optional(),
+    series: z.boolean().optional(),
+    thing: z.boolean().optional(),
     columns: z.array(z.coerce.string()).optional(),
     keyAs: z.string().optional(),
     parallel: z.boolean().optional(),
@@ -131,9 +134,10 @@ export const stepSchema = z.union(
     z.strictObject({ select: z.string(), value: typed }),
     z.strictObject({ click: z.string() }),
     z.strictObject({ press: z.string() }),
+    z.strictObject({ goto: webAddress }),
     z.strictObject({ wait: z.union([z.string(), z.number().min(0).max(600)]) }),
   ],
-  'must be fill or select with a value, or click, press or wait',
+  'must be fill or select with a value, or click, press, goto or wait',
 );
 
 const byValues = z.strictObject({ at: place, values: z.array(z.custom<Json>()) });
@@ -149,17 +153,47 @@ const credentials = z.strictObject({
     .optional(),
 });
 
+const inputPlace = z
+  .string()
+  .regex(
+    /^(?:(?:page|request|first|totalRequest|ids|credentials\.\d+)\.)?(?:path|query|hash|header|body)(?:\.|$)|^steps\.\d+$/,
+    'must begin with path, query, header, body, page or steps',
+  );
+const binding = z.union(
+  [inputPlace, z.strictObject({ at: inputPlace, as: z.string() })],
+  'must be a place, or have "at" and "as"',
+);
+const names = z.preprocess((value) => (typeof value === 'string' ? [value] : value), z.array(z.string()));
+const expect = z.strictObject({
+  atLeast: z.int().min(0).optional(),
+  required: names.optional(),
+  fields: names.optional(),
+});
+
+/** The settings that every kind of recipe has. */
+const common = {
+  version: z.preprocess(Number, z.literal(FORMAT_VERSION)),
+  page: webAddress,
+  needsHeaders: z.array(headerName.toLowerCase()).optional(),
+  needsSignIn: z.boolean().optional(),
+  expect: expect.optional(),
+  changes: z.strictObject({ key: names.optional(), ignore: names.optional() }).optional(),
+  fingerprint: z.strictObject({ query: z.coerce.string(), fields: z.record(z.string(), z.coerce.string()) }).optional(),
+};
+
 export const recipeSchema = z
   .strictObject({
-    version: z.preprocess(Number, z.literal(FORMAT_VERSION)),
-    page: webAddress,
+    ...common,
+    one: z.boolean().optional(),
+    each: z.any().optional(),
+    area: z.any().optional(),
+    details: z.any().optional(),
     source: z
       .string()
       .toLowerCase()
       .pipe(z.enum(['api', 'embedded', 'dom'])),
     browser: z.boolean().optional(),
-    inputs: z.record(z.string(), z.array(place)).optional(),
-    needsHeaders: z.array(headerName.toLowerCase()).optional(),
+    inputs: z.record(z.string(), z.array(binding)).optional(),
     declineConsent: z.boolean().optional(),
     steps: z.array(stepSchema).optional(),
     request: request.optional(),
@@ -199,3 +233,6 @@ export type Fresh = z.infer<typeof clock> | z.infer<typeof nonce>;
 export type CredentialPlan = z.infer<typeof credentials>;
 export type CredentialSource = NonNullable<CredentialPlan['from']>[number];
 export type Split = z.infer<typeof byValues> | z.infer<typeof byRange>;
+export type AnyRecipe = Recipe;
+export type Binding = z.infer<typeof binding>;
+export type Expectations = z.infer<typeof expect>;

@@ -2,9 +2,9 @@ import { unescape as percentDecode } from 'node:querystring';
 import { UsageError } from '../model/errors.ts';
 import { asText, isObject, tryParseJson } from '../model/json.ts';
 import { getRequest, type HttpRequest } from '../model/observation.ts';
-import { withValues } from '../model/request-tree.ts';
-import { isSecretName, type Secrets } from '../model/secrets.ts';
-import type { Recipe } from './schema.ts';
+import { leavesOf } from '../model/request-tree.ts';
+import type { Secrets } from '../model/secrets.ts';
+import type { CredentialPlan, CredentialSource, Recipe } from './schema.ts';
 
 /** The request that a recipe's pages are made from. */
 export function requestOf(recipe: Recipe): HttpRequest {
@@ -29,7 +29,7 @@ function withTexts<T>(part: T, change: Change, key = ''): T {
   if (typeof part === 'string')
     return (/^(?:page|goto)$/.test(key) ? change(part, 'url') : key === 'value' ? change(part, 'text') : part) as T;
   if (Array.isArray(part)) return part.map((member) => withTexts(member, change, key === 'start' ? 'page' : '')) as T;
-  if (!isObject(part) || /^(?:records|inputs|each|expect|take|send)$/.test(key)) return part;
+  if (!isObject(part) || /^(?:records|inputs|each|expect|fingerprint|take|send|bind)$/.test(key)) return part;
   if (/^(?:request|totalRequest)$/.test(key)) return editRequest(part as unknown as HttpRequest, change) as T;
   return Object.fromEntries(Object.entries(part).map(([name, member]) => [name, withTexts(member, change, name)])) as T;
 }
@@ -39,16 +39,23 @@ function spelt(value: string, within: Parameters<Change>[1]): string {
 }
 
 /** Swaps the credentials that the user gave, in the page's URL, a header or a password field, for environment variables. */
-export function withoutGivenSecrets<T extends { page: string }>(recipe: T, secrets: Secrets): T {
-  for (const [, name = '', value = ''] of recipe.page.matchAll(/[?&#]([^=&?#]+)=([^&#]+)/g)) {
-    if (isSecretName(name)) secrets.addGiven(percentDecode(value), name);
-  }
+export function withoutGivenSecrets<T extends { page: string; credentials?: CredentialPlan }>(
+  recipe: T,
+  secrets: Secrets,
+): T {
+  secrets.addFromUrl(recipe.page);
   const swap = (value: string, plain = value): string =>
     secrets.given.has(plain) ? `\${${secrets.given.get(plain)}}` : value;
-  return withTexts(recipe, (text, within) => {
+  const swapped = withTexts(recipe, (text, within) => {
     // A site must not be able to name a variable, and have its value sent to it by a later run.
     const safe = text.replace(/\$+\{DOWSER_/g, (mark) => `$${mark}`);
-    if (within === 'url') return safe.replace(/(?<=[=/])[^&#/?]+/g, (value) => swap(value, percentDecode(value)));
+    if (within === 'url')
+      return safe.replace(/(?<=[=/])[^&#/?]+/g, (value) =>
+        swap(
+          value,
+          [value, value.replaceAll('+', ' ')].map((one) => percentDecode(one)).find((one) => secrets.given.has(one)),
+        ),
+      );
     if (within === 'text')
       return safe.replace(/^(\w+ (?=\S+$))?(.*)$/s, (whole, scheme = '', value) =>
         secrets.given.has(whole) ? swap(whole) : scheme + swap(value),
@@ -58,6 +65,16 @@ export function withoutGivenSecrets<T extends { page: string }>(recipe: T, secre
       (whole, value) => `"${swap(value, asText(tryParseJson(whole) ?? ''))}"`,
     );
   });
+  // A sign-in that holds the password in some other form, such as base64, is left to the browser.
+  const holdsOne = ({ request }: CredentialSource): boolean =>
+    leavesOf(request).some(
+      ({ value }) =>
+        secrets.isIn(asText(value)) ||
+        secrets.isIn(Buffer.from(asText(value).replace(/^\w+ /, ''), 'base64').toString()),
+    );
+  return swapped.credentials?.from?.some(holdsOne)
+    ? { ...swapped, credentials: { ...swapped.credentials, from: undefined } }
+    : swapped;
 }
 
 /** Puts in the environment variables that a recipe's requests and steps name. */
@@ -77,17 +94,4 @@ export function withEnvironment<T>(recipe: T, environment: NodeJS.ProcessEnv, se
       return spelt(value, within);
     }),
   );
-}
-
-/** The recipe with other values for its inputs. */
-export function withInputs(recipe: Recipe, values: Record<string, string>): Recipe {
-  const edits = Object.entries(values).flatMap(([name, value]) => {
-    const places = recipe.inputs && Object.hasOwn(recipe.inputs, name) ? recipe.inputs[name] : undefined;
-    if (!places) throw new UsageError(`The recipe has no input "${name}"; add it under "inputs", or leave it out.`);
-    return places.map((at): [string, string] => [at, value]);
-  });
-  if (edits.length === 0) return recipe;
-  if (recipe.browser || !recipe.request) return { ...recipe, page: withValues(getRequest(recipe.page), edits).url };
-  const first = recipe.first && { ...recipe.first, request: withValues(recipe.first.request, edits) };
-  return { ...recipe, request: withValues(recipe.request, edits), first };
 }

@@ -5,13 +5,14 @@ import type { Step } from '../model/step.ts';
 import { FORMAT_VERSION, hasOneSelector, type Recipe, recipeSchema, selectionSchema, stepSchema } from './schema.ts';
 
 // In the order of the file. A new key of the recipe does not compile until it is explained here.
-const COMMENTS: Record<keyof Recipe, string> = {
+export const COMMENTS: Record<keyof Recipe, string> = {
   version: '',
   page: 'The page that shows the list.',
   source: '',
   browser: 'The browser turns the pages; plain HTTP could not.',
   inputs: 'Values that --input NAME=VALUE replaces, and their places in the request.',
   needsHeaders: 'Give these with --header. Their values are never saved.',
+  needsSignIn: 'Give a file that "dowser login" saved with --storage-state.',
   declineConsent: 'A consent notice is in the way. It is refused or hidden, never accepted.',
   steps: 'What the browser does before the list appears.',
   request: 'The call that delivers the records.',
@@ -25,6 +26,13 @@ const COMMENTS: Record<keyof Recipe, string> = {
   paging: 'How one page leads to the next.',
   split: 'Filters that cut the query into parts, when the site caps its results.',
   first: 'The first page, which is asked for in another way than the rest.',
+  one: 'The page is about one thing, which is its only record.',
+  each: 'The values of the inputs; the list is read once for each.',
+  area: 'The region that is covered, and the places in the request that say where to look.',
+  details: "Each record's own page, and how such pages are read.",
+  expect: 'A run with fewer records, or without one of these fields, is not complete.',
+  changes: 'How --changes tells records apart, and the fields that it ignores.',
+  fingerprint: 'Hashes of a few values, by which healing knows the list and its fields again.',
 };
 
 /** Leaves out what the reader fills in by default. */
@@ -124,7 +132,7 @@ export function checkSteps(steps: unknown[]): Step[] {
     const result = stepSchema.safeParse(step);
     if (result.success) return result.data;
     throw new UsageError(
-      `Step ${index + 1} is not valid; it must be fill or select with a value, click, press, or a wait of at most 600 s.`,
+      `Step ${index + 1} is not valid; it must be fill or select with a value, click, press, goto with a URL, or a wait of at most 600 s.`,
     );
   });
 }

@@ -1,6 +1,6 @@
 import { factsOf } from '../extract/envelope.ts';
 import { facetsOf } from '../extract/facets.ts';
-import { type Ending, ended, stuck } from '../harvest/ending.ts';
+import { type Batches, type Ending, ended, stuck } from '../harvest/ending.ts';
 import { isMiss, type PageFetcher } from '../harvest/fetcher.ts';
 import { HttpWalk } from '../harvest/http-walk.ts';
 import { numberedPosition, type Page } from '../harvest/position.ts';
@@ -8,7 +8,6 @@ import { Splitter } from '../harvest/split.ts';
 import { Pass, type Tally } from '../harvest/tally.ts';
 import type { Context, Plan } from '../learn/context.ts';
 import { RefusedError, TransientError } from '../model/errors.ts';
-import type { JsonObject } from '../model/json.ts';
 import { withValue } from '../model/request-tree.ts';
 import type { Recipe } from '../recipe/schema.ts';
 import { requestOf } from '../recipe/values.ts';
@@ -50,7 +49,7 @@ export async function* beyondCap(
   context: Context,
   tally: Tally,
   verdict: Ending,
-): AsyncGenerator<JsonObject[], Ending> {
+): Batches {
   const { recipe } = plan;
   const [total, cap] = [tally.expected, tally.count];
   const isOutage =

@@ -5,6 +5,7 @@ import { Gate } from '../politeness/gate.ts';
 import type { Recipe } from '../recipe/schema.ts';
 import { withoutGivenSecrets } from '../recipe/values.ts';
 import type { RunOptions } from './options.ts';
+import { readStorageState } from './sign-in.ts';
 
 export interface Surroundings {
   secrets: Secrets;
@@ -18,13 +19,27 @@ export function maskedLog(log: Log | undefined, secrets: Secrets): Log {
   return { debug: say('debug'), info: say('info'), warn: say('warn') };
 }
 
-/** The gate and the browser for work that starts at a URL. */
-export function openContext(url: string, options: RunOptions, { secrets, log, signal }: Surroundings): Context {
-  const gate = new Gate(new URL(url), options, log, signal);
+/** The gate and the browser for work that starts at some URLs. */
+export function openContext(
+  urls: [string, ...string[]],
+  options: RunOptions,
+  { secrets, log, signal }: Surroundings,
+): Context {
+  const gate = new Gate(urls.map((url) => new URL(url)) as [URL], options, log, signal);
+  const { headers = {}, storageState, debugDir } = options;
+  for (const [name, value] of Object.entries(headers)) secrets.addHeader(name, value);
+  secrets.addFromUrl(urls[0]);
+  if (storageState !== undefined) gate.signedIn = readStorageState(storageState, secrets);
+  if (debugDir !== undefined) gate.recent = [];
   const renderer = new Renderer(gate, options);
   // What is waiting on the browser ends only when the browser does.
   signal.addEventListener('abort', () => void renderer.close());
-  return { gate, renderer, secrets, ownHeaders: Object.keys(options.headers ?? {}), steps: [], declinesConsent: false };
+  const environment = {
+    ...process.env,
+    ...Object.fromEntries([...secrets.given].map(([value, name]) => [name, value])),
+  };
+  const access = { ownHeaders: Object.keys(headers), hasStorageState: storageState !== undefined, environment };
+  return { gate, renderer, secrets, ...access, steps: [], declinesConsent: false };
 }
 
 /** Closes the browser and the connections, and says how much they were used. */
@@ -34,9 +49,13 @@ export async function closeContext({ gate, renderer }: Context): Promise<{ reque
 }
 
 /** A recipe as it is saved: with what the visit needed, and without what the user gave in secret. */
-export function savable(recipe: Recipe, { ownHeaders, steps, declinesConsent, secrets }: Context): Recipe {
+export function savable(
+  recipe: Recipe,
+  { ownHeaders, hasStorageState, steps, declinesConsent, secrets }: Context,
+): Recipe {
   const needs = {
     needsHeaders: recipe.needsHeaders ?? (ownHeaders.length > 0 ? ownHeaders : undefined),
+    needsSignIn: hasStorageState || undefined,
     steps: steps.length > 0 ? steps : undefined,
     declineConsent: declinesConsent || undefined,
   };

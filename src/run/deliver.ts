@@ -1,13 +1,18 @@
+import { rm } from 'node:fs/promises';
 import type { Writable } from 'node:stream';
-import { codeOf, DowserError } from '../model/errors.ts';
-import { checkDistinct, type Destination, FileDestination, StreamDestination } from '../output/destination.ts';
+import { isDeepStrictEqual } from 'node:util';
+import { codeOf, DowserError, UsageError } from '../model/errors.ts';
+import { entriesOf, objectFrom } from '../model/json.ts';
+import { checkDistinct, FileDestination, type Placing, partialName } from '../output/destination.ts';
 import { describeFileError } from '../output/file-errors.ts';
-import { type Format, formatFor, writerFor } from '../output/formats.ts';
+import { type Format, formatFor, jsonLine } from '../output/formats.ts';
+import { type Output, type OutputOptions, openOutput } from '../output/output.ts';
 import { formatRecipe } from '../recipe/yaml.ts';
 import type { Report } from './report.ts';
 import { IncompleteError, type Run } from './run.ts';
+import { readRecipeText } from './start.ts';
 
-export interface DeliveryOptions {
+export interface DeliveryOptions extends OutputOptions {
   /** A file, or a stream, which is left open. Default: standard output. */
   output?: string | Writable;
   /** Default: by the file's extension, else JSON Lines. */
@@ -16,34 +21,34 @@ export interface DeliveryOptions {
   report?: string;
   /** A file for the recipe. */
   saveRecipe?: string;
+  /** The recipe's own file, to be brought up to date if a complete run has healed it. */
+  updateRecipe?: string;
+  /** A file for the records that were added, changed or removed since the last complete run. */
+  changes?: string;
 }
 
 export interface Delivery {
   report: Report;
-  /** Where the records and the recipe went. A partial run's go beside an existing file, not over it. */
+  /** Where the records, the recipe and the changes went. A partial run's go beside an existing file, not over it. */
   outputFile?: string;
   recipeFile?: string;
+  changesFile?: string;
   /** The reader of the output closed it, as `head` does. */
   readerLeft: boolean;
   /** What went wrong, where the run is not complete. */
   cause?: unknown;
 }
 
-async function writeRecords(run: Run, destination: Destination, format: Format): Promise<unknown> {
-  const writer = writerFor(format, destination);
+type Files = Partial<Record<'report' | 'saveRecipe' | 'updateRecipe' | 'changes', FileDestination>>;
+
+async function drain(run: Run, output: Output, isStamped: boolean): Promise<unknown> {
   try {
-    let cause: unknown;
-    try {
-      for await (const record of run) await writer.add(record);
-    } catch (error) {
-      if (!(error instanceof IncompleteError)) throw error;
-      cause = error.cause;
-    }
-    if (run.report.status === 'complete' || run.report.records > 0) await writer.finish();
-    await destination.flush();
-    return cause;
-  } finally {
-    await writer.dispose?.();
+    for await (const record of run)
+      await output.add(isStamped ? objectFrom([['scraped_at', run.report.startedAt], ...entriesOf(record)]) : record);
+    return undefined;
+  } catch (error) {
+    if (!(error instanceof IncompleteError)) throw error;
+    return error.cause;
   }
 }
 
@@ -52,42 +57,82 @@ export async function writeReport(file: FileDestination, report: Report): Promis
   await file.commit();
 }
 
+async function keepResults(
+  run: Run,
+  output: Output,
+  files: Files,
+  options: DeliveryOptions,
+  delivery: Delivery,
+): Promise<void> {
+  const { report, memory } = run;
+  const isComplete = report.status === 'complete';
+  const isWhole = isComplete && !report.limited;
+  const placing: Placing = isComplete ? 'over' : 'beside';
+  // The changes are worked out first, as their baseline may be the file that is about to be replaced.
+  if (files.changes && memory)
+    for await (const line of memory.changes(report)) await files.changes.write(`${jsonLine(line)}\n`);
+  // Were a partial run to take a name that is still free, a later run might take its file for a baseline.
+  const isWatched = files.changes !== undefined || memory?.store.isLasting;
+  const keys = { key: run.tracking.key, likelyKey: run.likelyKey };
+  await files.changes?.flush();
+  if (isComplete || report.records > 0)
+    delivery.outputFile = await output.keep({
+      placing: !isComplete && isWatched ? 'aside' : placing,
+      isWhole,
+      ...keys,
+    });
+  delivery.changesFile = await files.changes?.commit(placing);
+  for (const path of isWhole && isWatched && !options.append ? [delivery.outputFile, delivery.changesFile] : [])
+    if (path) await rm(partialName(path), { force: true });
+  if (files.saveRecipe && run.recipe) {
+    await files.saveRecipe.write(formatRecipe(run.recipe));
+    delivery.recipeFile = await files.saveRecipe.commit(placing);
+  }
+}
+
 /** Drains a run into files or a stream. An existing file is replaced only by a complete run's. */
 export async function deliver(run: Run, options: DeliveryOptions = {}): Promise<Delivery> {
-  const { output = process.stdout } = options;
-  const paths = [output, options.saveRecipe, options.report].map((path) =>
-    typeof path === 'string' ? path : undefined,
-  );
-  const format = formatFor(paths[0], options.format);
-  checkDistinct(paths);
-  const files: (FileDestination | undefined)[] = [];
+  const { output: target = process.stdout, append = false } = options;
+  const path = typeof target === 'string' ? target : undefined;
+  const format = formatFor(path, options.format);
+  const names = ['report', 'saveRecipe', 'updateRecipe', 'changes'] as const;
+  checkDistinct([path, ...names.map((name) => options[name])]);
+  const { report, recipe: given } = run;
+  const [files, delivery]: [Files, Delivery] = [{}, { report, readerLeft: false }];
+  let output: Output | undefined;
+  let isKept = false;
   try {
-    for (const path of paths) files.push(path === undefined ? undefined : await FileDestination.open(path));
-    const [outputFile, recipeFile, reportFile] = files;
-    const { report } = run;
-    const delivery: Delivery = { report, readerLeft: false };
+    output = await openOutput(target, format, options);
+    for (const name of names) if (options[name] !== undefined) files[name] = await FileDestination.open(options[name]);
+    run.delivery = {
+      output: path === undefined || append ? undefined : { path, format },
+      tracksChanges: files.changes !== undefined,
+    };
     try {
-      delivery.cause = await writeRecords(run, outputFile ?? new StreamDestination(output as Writable), format);
-      const keep = (file: FileDestination): Promise<string> =>
-        report.status === 'complete' ? file.commit() : file.commitBeside();
-      const hasResult = report.status === 'complete' || report.status === 'partial';
-      if (hasResult && outputFile) delivery.outputFile = await keep(outputFile);
-      if (hasResult && recipeFile && run.recipe) {
-        await recipeFile.write(formatRecipe(run.recipe));
-        delivery.recipeFile = await keep(recipeFile);
+      delivery.cause = await drain(run, output, append);
+      if (report.status === 'complete' || report.status === 'partial')
+        await keepResults(run, output, files, options, delivery);
+      isKept = true;
+      if (options.updateRecipe && run.recipe && report.status === 'complete' && !isDeepStrictEqual(run.recipe, given)) {
+        const { updatedRecipe } = await import('../recipe/update.ts');
+        await files.updateRecipe?.write(updatedRecipe(await readRecipeText(options.updateRecipe), run.recipe));
+        delivery.recipeFile = await files.updateRecipe?.commit();
       }
     } catch (error) {
-      if (error instanceof DowserError || !codeOf(error)) throw error;
+      if (error instanceof UsageError || !(error instanceof DowserError || codeOf(error))) throw error;
       delivery.readerLeft = codeOf(error) === 'EPIPE';
       delivery.cause = error;
       report.status = delivery.readerLeft ? 'partial' : 'failed';
-      report.reason = delivery.readerLeft
-        ? 'The reader of the output closed it before the end.'
-        : `The output could not be written (${describeFileError(error)}); make room or choose another place.`;
+      if (error instanceof DowserError) report.reason = error.message;
+      else if (delivery.readerLeft) report.reason = 'The reader of the output closed it before the end.';
+      else
+        report.reason = `The output could not be written (${describeFileError(error)}); make room or choose another place.`;
     }
-    if (reportFile) await writeReport(reportFile, report);
+    if (files.report) await writeReport(files.report, report);
     return delivery;
   } finally {
-    for (const file of files) await file?.discard();
+    run.memory?.close(isKept ? report : { ...report, status: 'failed' });
+    await output?.close();
+    for (const file of Object.values(files)) await file.discard();
   }
 }

@@ -1,10 +1,8 @@
 import { isUtf8 } from 'node:buffer';
 import { PageText } from '../extract/page-text.ts';
 import { findNextLink } from '../extract/pager.ts';
-import { RecordReader } from '../extract/records.ts';
 import { Refiner } from '../extract/refine.ts';
-import { selectorOf } from '../extract/spec.ts';
-import { type Ending, ended, failed, stuck } from '../harvest/ending.ts';
+import { type Batches, type Ending, ended, failed, stuck } from '../harvest/ending.ts';
 import { DowserError, RefusedError, UsageError } from '../model/errors.ts';
 import { entriesOf, type JsonObject, objectFrom, stringifyJson } from '../model/json.ts';
 import { counted } from '../model/log.ts';
@@ -15,6 +13,7 @@ import { checkParseOptions, Document, type ExtractChoice, readDocument } from '.
 import { Downloader, type FetchOptions } from './fetch-document.ts';
 import { checkOptions, checkUrl, type RunOptions } from './options.ts';
 import { type JobContext, Run } from './run.ts';
+import { checkExpressions } from './start.ts';
 
 /** A URL, a path, or a document that `parse` or `fetchDocument` gave. */
 export type Source = string | Document;
@@ -45,7 +44,7 @@ class Extraction {
     this.#downloader = new Downloader({ ...options, log: context.log, signal: context.signal });
   }
 
-  async *batches(): AsyncGenerator<JsonObject[], Ending> {
+  async *batches(): Batches {
     const loading = new Map<number, Promise<Document>>();
     try {
       for (const [index, source] of this.#sources.entries()) {
@@ -174,9 +173,7 @@ export function extract(sources: Source | Source[], options: ExtractOptions = {}
       'A --header is bound to one origin, and the sources have several; extract from each site on its own.',
     );
   }
-  // Compiling finds a mistake in an expression before anything is read.
-  if (selectorOf(selection) !== undefined) new RecordReader(selection);
-  new Refiner(selection);
+  checkExpressions(selection);
   const url = all.length === 1 && isUrl(all[0] as Source) ? (all[0] as string) : null;
   return new Run(url, checked, (context) =>
     new Extraction(all, checked, { ...selection, want: options.want }, context).batches(),

@@ -1,13 +1,18 @@
 import type { Log } from '../model/log.ts';
 import { getRequest } from '../model/observation.ts';
-import { Cookies } from '../politeness/cookies.ts';
-import { Gate } from '../politeness/gate.ts';
+import { Secrets } from '../model/secrets.ts';
+import { Cookies, type StoredCookie } from '../politeness/cookies.ts';
+import { Gate, type PolitenessOptions } from '../politeness/gate.ts';
 import { send } from '../politeness/http-client.ts';
 import { MemoryPaceStore } from '../politeness/pace.ts';
 import { checkParseOptions, Document, type ParseOptions } from './document.ts';
 import { checkOptions, checkUrl, type RunOptions } from './options.ts';
+import { readStorageState } from './sign-in.ts';
 
-export interface FetchOptions extends Omit<RunOptions, 'limit' | 'onProgress' | 'browser' | 'sandbox'>, ParseOptions {
+export interface FetchOptions
+  extends PolitenessOptions,
+    Pick<RunOptions, 'signal' | 'log' | 'storageState'>,
+    ParseOptions {
   /** With false, a redirect is itself the answer. */
   followRedirects?: boolean;
 }
@@ -19,9 +24,11 @@ export class Downloader {
   readonly #gates = new Map<string, Gate>();
   readonly #cookies = new Cookies();
   readonly #options: FetchOptions;
+  readonly #signedIn: StoredCookie[];
 
   constructor(options: FetchOptions) {
     this.#options = { ...options, paceStore: options.paceStore ?? new MemoryPaceStore() };
+    this.#signedIn = options.storageState === undefined ? [] : readStorageState(options.storageState, new Secrets());
   }
 
   get requests(): number {
@@ -31,7 +38,8 @@ export class Downloader {
   async fetch(url: string): Promise<Document> {
     const { log = SILENCE, signal = new AbortController().signal, followRedirects } = this.#options;
     const address = new URL(url);
-    const gate = this.#gates.get(address.origin) ?? new Gate(address, this.#options, log, signal);
+    const gate = this.#gates.get(address.origin) ?? new Gate([address], this.#options, log, signal);
+    if (this.#gates.size === 0) this.#cookies.restore(this.#signedIn, address.port);
     this.#gates.set(address.origin, gate);
     return new Document(await send(gate, getRequest(url), { cookies: this.#cookies, followRedirects }), this.#options);
   }

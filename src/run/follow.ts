@@ -1,22 +1,16 @@
 import { asCount } from '../extract/envelope.ts';
 import { readReference } from '../extract/reference.ts';
 import { Credentials } from '../harvest/credentials.ts';
-import type { Ending, PageSource } from '../harvest/ending.ts';
+import type { Batches, PageSource } from '../harvest/ending.ts';
 import { PageFetcher } from '../harvest/fetcher.ts';
 import { harvest } from '../harvest/harvest.ts';
 import { HttpWalk } from '../harvest/http-walk.ts';
 import { walkByIds } from '../harvest/id-walk.ts';
 import type { Tally } from '../harvest/tally.ts';
 import type { Context, Plan } from '../learn/context.ts';
-import type { JsonObject } from '../model/json.ts';
 import { beyondCap } from './beyond-cap.ts';
 
-async function* overHttp(
-  plan: Plan,
-  context: Context,
-  tally: Tally,
-  statedTotal?: number,
-): AsyncGenerator<JsonObject[], Ending> {
+async function* overHttp(plan: Plan, context: Context, tally: Tally, statedTotal?: number): Batches {
   const { recipe } = plan;
   const { gate, secrets, renderer } = context;
   const onPage = recipe.totalOnPage
@@ -24,6 +18,7 @@ async function* overHttp(
     : statedTotal;
   await renderer.close();
   const fetcher = plan.fetcher ?? new PageFetcher(gate, new Credentials(gate, recipe.credentials, secrets));
+  fetcher.memory = context.pages;
   fetcher.credentials.render = async () => (await import('../learn/access.ts')).renderGrant(recipe, context);
   const source: PageSource = async function* walk(pass) {
     if (recipe.paging?.ids) return yield* walkByIds(recipe, recipe.paging.ids, fetcher, pass);
@@ -35,17 +30,12 @@ async function* overHttp(
   return yield* beyondCap(plan, fetcher, context, tally, yield* harvest(source, tally, gate.log));
 }
 
-async function* inBrowser({ recipe }: Plan, context: Context, tally: Tally): AsyncGenerator<JsonObject[], Ending> {
+async function* inBrowser({ recipe }: Plan, context: Context, tally: Tally): Batches {
   const { walkInBrowser } = await import('../learn/browser-walk.ts');
   return yield* harvest((pass) => walkInBrowser(recipe, context, pass), tally, context.gate.log);
 }
 
 /** Follows a plan to its end. `statedTotal` is the count that the page showed, for a source that gives none. */
-export function follow(
-  plan: Plan,
-  context: Context,
-  tally: Tally,
-  statedTotal?: number,
-): AsyncGenerator<JsonObject[], Ending> {
+export function follow(plan: Plan, context: Context, tally: Tally, statedTotal?: number): Batches {
   return plan.recipe.browser ? inBrowser(plan, context, tally) : overHttp(plan, context, tally, statedTotal);
 }

@@ -1,62 +1,136 @@
-import { PageText } from '../extract/page-text.ts';
-import { Refiner } from '../extract/refine.ts';
-import { shownLetter } from '../extract/stated-total.ts';
-import { type Ending, ended, failed, stuck } from '../harvest/ending.ts';
-import { Tally } from '../harvest/tally.ts';
-import type { Context } from '../learn/context.ts';
+import { type Batches, ended, stuck } from '../harvest/ending.ts';
+import type { Context, Plan } from '../learn/context.ts';
 import type { Lesson } from '../learn/learn.ts';
-import type { JsonObject } from '../model/json.ts';
-import { closeContext, openContext, savable } from './contexts.ts';
-import { follow } from './follow.ts';
-import type { RunOptions } from './options.ts';
+import { UsageError } from '../model/errors.ts';
+import { withInputs } from '../recipe/inputs.ts';
+import type { Recipe } from '../recipe/schema.ts';
+import { withEnvironment } from '../recipe/values.ts';
+import { savable } from './contexts.ts';
+import { release, tryFirstPages } from './heal/trial.ts';
+import { expectationsOf, type Work } from './managed.ts';
+import type { RecipeOptions } from './options.ts';
 import { describeRecipe } from './report.ts';
-import type { Job, JobContext } from './run.ts';
+import type { JobContext } from './run.ts';
+import { type Findings, takeList } from './take-list.ts';
 
-async function* takeList(
-  { plan, statedTotal, rival, letter }: Lesson,
-  context: Context,
-  { run, report, log }: JobContext,
-): AsyncGenerator<JsonObject[], Ending> {
-  if (!plan) return ended('the page says that its list is empty');
-  const { recipe } = plan;
-  run.recipe ??= savable(recipe, context);
-  Object.assign(report, describeRecipe(recipe, context.secrets), { alternative: rival ?? null });
-  log.info(`Reading ${report.endpoint}: ${report.paging}`);
-  if (rival)
-    log.warn(`The page has another list that is about as likely; to take it, add --want ${JSON.stringify(rival)}`);
-  const [tally, refiner] = [new Tally(recipe.key), new Refiner(recipe.records)];
-  const batches = follow(plan, context, tally, statedTotal);
-  try {
-    for (;;) {
-      const { done, value } = await batches.next();
-      Object.assign(report, { expected: tally.expected ?? null, misfits: refiner.misfits });
-      if (!done) {
-        yield value.flatMap((record) => refiner.refine(record, recipe.page));
-        continue;
-      }
-      if (!recipe.total && recipe.source === 'api' && tally.count < (statedTotal ?? 0))
-        run.recipe = { ...run.recipe, totalOnPage: true };
-      if (recipe.split) run.recipe = { ...run.recipe, split: recipe.split };
-      const dom = tally.firstPage?.dom;
-      const shown = letter ?? (dom && shownLetter(new PageText(dom), recipe.page));
-      if (shown && value.isEnd)
-        return stuck(`the page shows only the letter ${shown} of an index; scrape each letter's own address`);
-      const fault = value.isEnd ? (refiner.unmatched() ?? refiner.misfit()) : undefined;
-      return fault ? failed(fault) : value;
+/** The work of getting one list: by a recipe, or by learning one. */
+export abstract class ListJob implements Work {
+  readonly urls: [string];
+  readonly identity: string;
+  readonly isVariant: boolean;
+  protected readonly options: RecipeOptions;
+
+  constructor(url: string, identity: string, options: RecipeOptions) {
+    this.urls = [url];
+    this.identity = identity;
+    this.options = options;
+    this.isVariant = Object.keys(options.inputs ?? {}).length > 0;
+  }
+
+  abstract batches(context: Context, job: JobContext): Batches;
+
+  /** Follows a saved recipe, and heals it if its first pages show that it no longer fits. */
+  protected async *repeat(saved: Recipe, context: Context, job: JobContext): Batches {
+    const { run, report, log } = job;
+    run.recipe = saved;
+    const batches = this.#start(saved, context, job);
+    if (this.options.heal === false) return yield* batches;
+    const trial = await tryFirstPages(
+      batches,
+      saved,
+      expectationsOf(saved, this.isVariant),
+      job.signal,
+      this.options.limit,
+    );
+    if (!trial.symptom || job.signal.aborted || (this.options.acceptCount && trial.ending?.isEnd && trial.stillReads))
+      return yield* release(trial, batches);
+    log.warn(`The recipe may no longer fit (${trial.symptom.split(';')[0]}); learning its page again`);
+    const { heal } = await import('./heal/heal.ts');
+    const cure = await heal(saved, { isVariant: this.isVariant, stillReads: trial.stillReads }, context, job);
+    if (typeof cure === 'string') {
+      log.warn(`The recipe was not healed: ${cure}`);
+      report.notHealed = cure;
+      return yield* release(trial, batches);
     }
-  } finally {
     await batches.return(stuck('stopped'));
+    for (const change of cure.changes) log.warn(`Healed ${change}`);
+    Object.assign(report, { healed: true, healing: cure.changes.map((change) => context.secrets.mask(change)) });
+    run.adopt(cure.recipe);
+    return yield* this.#start(cure.recipe, context, job);
+  }
+
+  protected async *take(lesson: Lesson & { plan: Plan }, context: Context, { run, report, log }: JobContext): Batches {
+    Object.assign(report, describeRecipe(lesson.plan.recipe, context.secrets));
+    log.info(`Reading ${report.endpoint}: ${report.paging}`);
+    const findings: Findings = { expected: null, misfits: [] };
+    const batches = takeList(lesson, context, findings);
+    try {
+      for (;;) {
+        const { done, value } = await batches.next();
+        Object.assign(report, { expected: findings.expected, misfits: findings.misfits });
+        if (!done) yield value;
+        else if (run.isRecipeNew) run.recipe = { ...(run.recipe as Recipe), ...findings.amendments };
+        if (done) return value;
+      }
+    } finally {
+      await batches.return(stuck('stopped'));
+    }
+  }
+
+  #start(saved: Recipe, context: Context, job: JobContext): Batches {
+    const recipe = withInputs(withEnvironment(saved, context.environment, context.secrets), this.options.inputs ?? {});
+    Object.assign(context, { steps: recipe.steps ?? [], declinesConsent: recipe.declineConsent ?? false });
+    return this.take({ plan: { recipe } }, context, job);
   }
 }
 
-/** The job of getting one list. `prepare` learns its plan, or has it from a recipe. */
-export function listJob(url: string, options: RunOptions, prepare: (context: Context) => Promise<Lesson>): Job {
-  return async function* batches(job) {
-    const context = openContext(url, options, job);
-    try {
-      return yield* takeList(await prepare(context), context, job);
-    } finally {
-      Object.assign(job.report, await closeContext(context));
-    }
-  };
+export class RecipeJob extends ListJob {
+  readonly #recipe: Recipe;
+
+  constructor(url: string, identity: string, options: RecipeOptions, recipe: Recipe) {
+    super(url, identity, options);
+    this.#recipe = recipe;
+  }
+
+  batches(context: Context, job: JobContext): Batches {
+    const { expect, changes } = this.#recipe;
+    const healed = this.options.heal === false ? undefined : job.run.storedRecipe<Recipe>();
+    if (healed)
+      job.log.warn('Following the recipe as an earlier run healed it; --update-recipe writes that into its file');
+    return this.repeat(healed ? { ...healed, expect, changes } : this.#recipe, context, job);
+  }
+}
+
+export class LearningJob extends ListJob {
+  readonly #learn: (context: Context) => Promise<Lesson>;
+
+  constructor(url: string, identity: string, options: RecipeOptions, learn: (context: Context) => Promise<Lesson>) {
+    super(url, identity, options);
+    this.#learn = learn;
+  }
+
+  async *batches(context: Context, job: JobContext): Batches {
+    const { run, report, log } = job;
+    // What an earlier run learned keeps the records in their shape, and spares the browser.
+    const known = this.options.acceptCount ? undefined : run.storedRecipe<Recipe>();
+    if (known && canBeFilledIn(known, context)) return yield* this.repeat(known, context, job);
+    const lesson = await this.#learn(context);
+    const { plan, rival } = lesson;
+    if (!plan) return ended('the page says that its list is empty');
+    run.adopt(savable(plan.recipe, context));
+    report.alternative = rival ?? null;
+    if (rival)
+      log.warn(`The page has another list that is about as likely; to take it, add --want ${JSON.stringify(rival)}`);
+    return yield* this.take({ ...lesson, plan }, context, job);
+  }
+}
+
+/** A recipe that was learned may name a password that only a step on the command line holds. */
+function canBeFilledIn(recipe: Recipe, { environment, secrets }: Context): boolean {
+  try {
+    return Boolean(withEnvironment(recipe, environment, secrets));
+  } catch (error) {
+    if (error instanceof UsageError) return false;
+    throw error;
+  }
 }

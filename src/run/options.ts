@@ -14,6 +14,20 @@ export interface Progress {
 export interface RunOptions extends PolitenessOptions, BrowserOptions {
   /** Stop after this many records. */
   limit?: number;
+  /** A folder in which runs are remembered: an unfinished one is resumed, and a complete one is the next one's baseline. */
+  state?: string;
+  /** Seconds after which the run stops as partial. */
+  maxTime?: number;
+  /** The fields that tell records apart, for changes and SQLite. Default: inferred. */
+  key?: string[];
+  /** Fields whose changes are not reported. */
+  ignore?: string[];
+  /** Take a count that has collapsed as the new normal. */
+  acceptCount?: boolean;
+  /** With false, a recipe that no longer fits fails. */
+  heal?: boolean;
+  /** A folder for a screenshot and the redacted traffic of a run that is not complete. */
+  debugDir?: string;
   /** Stops the run, closes the browser and ends the iteration with an error. */
   signal?: AbortSignal;
   /** Gets the run's messages, with secrets masked. Default: silence. */
@@ -67,6 +81,7 @@ function checkNumber(
 export function checkOptions<T extends RunOptions>(options: T): T {
   checkNumber('delay', options.delay, 'a number of seconds, 0 or more', (value) => value >= 0);
   checkNumber('retry-for', options.retryFor, 'a number of seconds, 0 or more', (value) => value >= 0);
+  checkNumber('max-time', options.maxTime, 'a number of seconds, more than 0', (value) => value > 0 && value < 2e6);
   checkNumber('limit', options.limit, 'a whole number, 1 or more', (value) => Number.isInteger(value) && value >= 1);
   checkNumber(
     'concurrency',

@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import { asText } from '../model/json.ts';
 import { SIZE_NAME, wordsOf } from '../model/names.ts';
 import { getRequest, nameOf } from '../model/observation.ts';
@@ -34,7 +35,21 @@ export interface Report {
   misfits: string[];
   requests: number;
   pagesRendered: number;
+  /** The recipe no longer fitted and was learned again; what changed; or why that did not work. */
   healed: boolean;
+  healing: string[];
+  notHealed: string | null;
+  /** When the unfinished run began that this one took up. */
+  resumedFrom: string | null;
+  /** With a changes file: what the records were compared with, by which key, and what was found. */
+  changes: {
+    firstRun: boolean;
+    baseline: 'state' | 'output' | null;
+    key: string[] | null;
+    added: number;
+    changed: number;
+    removed: number;
+  } | null;
   ignoredRobots: string[];
   allowPrivate: boolean;
   startedAt: string;
@@ -60,6 +75,10 @@ export function blankReport(): Report {
     requests: 0,
     pagesRendered: 0,
     healed: false,
+    healing: [],
+    notHealed: null,
+    resumedFrom: null,
+    changes: null,
     ignoredRobots: [],
     allowPrivate: false,
     startedAt: new Date().toISOString(),
@@ -89,7 +108,7 @@ export function describePaging({ paging }: Recipe): string {
 const LONGEST_FILTER = 120;
 const NO_FILTER = /^(?:operation name|query id|sha256 hash|version|callback|format|f|fields?|out fields|draw)$/;
 
-function scopeOf(recipe: Recipe): Record<string, string> {
+export function scopeOf(recipe: Recipe): Record<string, string> {
   const { paging } = recipe;
   const others = [...managedPlaces(recipe), 'path'];
   const request =
@@ -110,6 +129,11 @@ function scopeOf(recipe: Recipe): Record<string, string> {
     );
   });
   return Object.fromEntries(filters.map(({ at, value }) => [keysOf(at).slice(1).join('.') || at, asText(value)]));
+}
+
+/** Changes when the user edits a recipe's filters, after which its fingerprint is that of another list. */
+export function queryPrintOf(recipe: Recipe): string {
+  return hash('sha1', JSON.stringify(Object.entries(scopeOf(recipe)).sort()), 'base64url').slice(0, 8);
 }
 
 /** The part of a report that the recipe decides. */

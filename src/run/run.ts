@@ -1,13 +1,16 @@
 import { setMaxListeners } from 'node:events';
-import { type Ending, ended, failed, stuck } from '../harvest/ending.ts';
+import { type Batches, type Ending, ended, failed, stuck } from '../harvest/ending.ts';
 import { DowserError, messageOf, RefusedError, UsageError } from '../model/errors.ts';
 import type { JsonObject } from '../model/json.ts';
 import { counted, type Log } from '../model/log.ts';
 import { Secrets } from '../model/secrets.ts';
-import type { Recipe } from '../recipe/schema.ts';
+import type { Earlier } from '../output/read-back.ts';
+import type { AnyRecipe } from '../recipe/schema.ts';
 import { maskedLog } from './contexts.ts';
+import type { Census } from './expectations.ts';
+import type { Memory, Tracking } from './memory.ts';
 import type { RunOptions } from './options.ts';
-import { blankReport, type Report } from './report.ts';
+import { blankReport, queryPrintOf, type Report } from './report.ts';
 
 export interface JobContext {
   run: Run;
@@ -20,7 +23,7 @@ export interface JobContext {
 }
 
 /** Yields records a page at a time, says why it stopped, and cleans up after itself. */
-export type Job = (context: JobContext) => AsyncGenerator<JsonObject[], Ending>;
+export type Job = (context: JobContext) => Batches;
 
 /** A run ended without the whole list. The records that were yielded before it are good. */
 export class IncompleteError extends DowserError {
@@ -32,6 +35,8 @@ export class IncompleteError extends DowserError {
     this.report = report;
   }
 }
+
+const TIME_UP = new Error('The time limit was reached.');
 
 function sentence(text: string): string {
   return text.charAt(0).toUpperCase() + text.slice(1) + (/[.!?]$/.test(text) ? '' : '.');
@@ -45,7 +50,15 @@ export class Run implements AsyncIterable<JsonObject> {
   /** Final once the iteration has ended, however it ended. */
   readonly report: Report = blankReport();
   /** Known from the first record on. It holds no secret. */
-  recipe: Recipe | undefined;
+  recipe: AnyRecipe | undefined;
+  /** @internal The recipe was learned or healed by this run. */
+  isRecipeNew = false;
+  /** @internal Set by `deliver`, which then closes the memory itself, once the files are safe. */
+  delivery: { output: Earlier | undefined; tracksChanges: boolean } | undefined;
+  /** @internal */
+  memory: Memory | undefined;
+  /** @internal The job that a recipe would be, with this run's inputs. */
+  identify: ((recipe: AnyRecipe) => string) | undefined;
   readonly #options: RunOptions;
   readonly #job: Job;
   readonly #secrets: Secrets;
@@ -63,6 +76,48 @@ export class Run implements AsyncIterable<JsonObject> {
     });
   }
 
+  /** @internal */
+  get tracking(): Tracking {
+    const { key = this.recipe?.changes?.key, ignore = this.recipe?.changes?.ignore } = this.#options;
+    return { key, ignore };
+  }
+
+  /** @internal */
+  get likelyKey(): string | undefined {
+    return this.recipe && 'records' in this.recipe ? this.recipe.key : 'url';
+  }
+
+  /** @internal The recipe that an earlier run of this job learned or healed. */
+  storedRecipe<T extends AnyRecipe>(): T | undefined {
+    return this.memory?.store.note<T>('run recipe') ?? this.memory?.store.note<T>('recipe');
+  }
+
+  /** @internal Takes a recipe that was learned or healed. It outlasts the run only if that turns out complete. */
+  adopt(recipe: AnyRecipe): void {
+    const { key, ignore } = this.tracking;
+    this.recipe = !this.recipe && (key || ignore) ? { ...recipe, changes: { key, ignore } } : recipe;
+    this.isRecipeNew = true;
+    this.memory?.store.setNote('run recipe', this.recipe);
+  }
+
+  /** @internal Brings the recipe up to date with a run that is complete. `census` is undefined for other inputs than its own. */
+  noteComplete(census: Census | undefined, acceptsCount: boolean): void {
+    const { recipe, memory } = this;
+    if (!recipe) return;
+    const [found, fields] = [census?.expectations(), census?.fingerprint()];
+    const isFirst = !recipe.expect && !recipe.fingerprint && !this.identify;
+    const hasFallen = acceptsCount && census && census.count < (recipe.expect?.atLeast ?? 0);
+    const expect = isFirst ? found : hasFallen ? { ...recipe.expect, atLeast: found?.atLeast } : recipe.expect;
+    const fingerprint =
+      (this.isRecipeNew || isFirst) && fields && 'records' in recipe
+        ? { query: queryPrintOf(recipe), fields }
+        : undefined;
+    this.recipe = { ...recipe, ...(expect && { expect }), ...(fingerprint && { fingerprint }) };
+    if (!this.isRecipeNew && !this.storedRecipe()) return;
+    memory?.store.setNote('recipe', this.recipe);
+    if (this.identify) memory?.store.answerTo(this.identify(this.recipe));
+  }
+
   async toArray(): Promise<JsonObject[]> {
     const records: JsonObject[] = [];
     for await (const record of this) records.push(record);
@@ -74,7 +129,9 @@ export class Run implements AsyncIterable<JsonObject> {
     this.#hasStarted = true;
     const began = performance.now();
     const finished = new AbortController();
-    const signal = AbortSignal.any([finished.signal, ...(this.#options.signal ? [this.#options.signal] : [])]);
+    const { maxTime, signal: interruption } = this.#options;
+    const timer = maxTime === undefined ? undefined : setTimeout(() => finished.abort(TIME_UP), maxTime * 1000);
+    const signal = AbortSignal.any([finished.signal, ...(interruption ? [interruption] : [])]);
     setMaxListeners(0, signal);
     let ending = stuck('the reader stopped before the end of the list');
     let cause: unknown;
@@ -88,8 +145,15 @@ export class Run implements AsyncIterable<JsonObject> {
           : new DowserError(`Dowser met an unexpected fault (${messageOf(error).split('\n')[0]}); please report it.`),
       );
     } finally {
-      if (this.#options.signal?.aborted && !ending.isEnd) ending = stuck('the run was interrupted');
+      clearTimeout(timer);
+      const next = this.memory?.store.isLasting
+        ? 'the same command goes on from here'
+        : 'with --state, the next run would go on from here';
+      if (signal.reason === TIME_UP && !ending.isEnd)
+        ending = { ...stuck(`the time limit was reached; ${next}`), isPartial: true };
+      else if (interruption?.aborted && !ending.isEnd) ending = stuck('the run was interrupted');
       this.#conclude(ending, performance.now() - began);
+      if (!this.delivery) this.memory?.close(this.report);
     }
     if (ending.error instanceof UsageError && this.report.records === 0) throw ending.error;
     if (!ending.isEnd) throw new IncompleteError(this.report, cause ?? ending.error);
@@ -105,7 +169,8 @@ export class Run implements AsyncIterable<JsonObject> {
         const { done, value } = await batches.next();
         if (done) return value;
         for (const record of value) {
-          signal.throwIfAborted();
+          // What is in hand when a delivery is stopped is still written.
+          if (!this.delivery) this.#options.signal?.throwIfAborted();
           report.records++;
           yield record;
           if (report.records < limit) continue;
@@ -121,9 +186,11 @@ export class Run implements AsyncIterable<JsonObject> {
     }
   }
 
-  #conclude({ isEnd, reason, error }: Ending, milliseconds: number): void {
+  #conclude({ isEnd, reason: cause, error, isPartial: isCounted }: Ending, milliseconds: number): void {
     const { report } = this;
-    const isPartial = !isEnd && report.records > 0;
+    const isPartial = !isEnd && (report.records > 0 || isCounted);
+    const reason =
+      !isEnd && report.notHealed ? `${sentence(cause)} The recipe could not be healed: ${report.notHealed}` : cause;
     const got =
       report.expected === null ? counted(report.records, 'record') : `${report.records} of ${report.expected} records`;
     report.status = isEnd ? 'complete' : isPartial ? 'partial' : error instanceof RefusedError ? 'refused' : 'failed';

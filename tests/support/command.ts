@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync } from 'node:fs';
+import { mkdirSync, readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { test } from '@playwright/test';
 
@@ -29,3 +29,21 @@ export function launch(program: string, args: string[], env = {}, input: 'ignore
 }
 
 export const dowser = (args: string[], env = {}) => launch(process.execPath, [MAIN, ...args], env);
+
+export const NO_BROWSER = { DOWSER_BROWSER: '/no/such/browser' };
+export const read = (name: string) => readFileSync(here(name), 'utf8');
+export const recordsIn = (text: string) =>
+  text
+    .split('\n')
+    .filter(Boolean)
+    .map((line) => JSON.parse(line));
+
+/** Runs a command with no delay, and gives its report too. */
+export async function reported(args: string[], env = {}) {
+  const result = await dowser([...args, '--delay', '0', '--report', 'report.json'], env);
+  return {
+    ...result,
+    report: JSON.parse(read('report.json')),
+    records: args.includes('-o') ? [] : recordsIn(result.stdout),
+  };
+}

@@ -1,0 +1,63 @@
+// The shell steps of a scheduled job, which are the same on every CI service.
+import { shellWord } from '../../model/shell.ts';
+
+export interface Schedule {
+  recipes: string[];
+  /** What npm installs. */
+  from: string;
+  cron: string;
+  format: string;
+  upload: boolean;
+  contact?: string;
+  /** The environment variables that the recipes name, and those that hold their headers, by the header's name. */
+  variables: string[];
+  headers: Map<string, Map<string, string>>;
+  needsSignIn: string[];
+}
+
+export const WORK = '.dowser';
+export const JOB_MINUTES = 60;
+const RUN_SECONDS = 45 * 60;
+const DOWSER = `${WORK}/tool/node_modules/.bin/dowser`;
+
+export function installScript({ from }: Schedule): string {
+  return `npm install --no-save --no-audit --no-fund --prefix ${WORK}/tool ${shellWord(from)}
+# Plain HTTP recipes need a browser only to heal, so they can do without.
+${DOWSER} install-browser || echo 'No browser could be installed.'
+`;
+}
+
+/** A header is bound to one site, so a recipe that needs one runs by itself. */
+export function runScript({ recipes, format, upload, contact, headers, needsSignIn }: Schedule): string {
+  const own = (recipe: string): string[] => [
+    ...[...(headers.get(recipe) ?? [])].map(([name, variable]) => `--header ${shellWord(`${name}: `)}"$${variable}"`),
+    ...(needsSignIn.includes(recipe) ? ['--storage-state "$signed_in"'] : []),
+  ];
+  const word = (recipe: string): string => shellWord(recipe.replace(/^-/, './-'));
+  const plain = recipes.filter((recipe) => own(recipe).length === 0).map(word);
+  const groups = [
+    ...(plain.length > 0 ? [plain] : []),
+    ...recipes.filter((recipe) => own(recipe).length > 0).map((recipe) => [word(recipe), ...own(recipe)]),
+  ];
+  const flags = [
+    `-o 'data/{name}.${format}' --changes 'changes/{name}.jsonl' --report '${WORK}/reports/{name}.json'`,
+    `--state ${WORK}/state --debug-dir ${WORK}/debug --max-time ${Math.floor(RUN_SECONDS / groups.length)}`,
+    [!upload && '--update-recipe', contact && `--contact ${shellWord(contact)}`].filter(Boolean).join(' '),
+  ].filter(Boolean);
+  const signIn = 'signed_in=$(mktemp)\nprintf %s "$DOWSER_STORAGE_STATE" > "$signed_in"\n';
+  const runs = groups.map((words) => `${[`${DOWSER} run ${words.join(' ')}`, ...flags].join(' \\\n  ')} || code=$?\n`);
+  return `code=0\n${needsSignIn.length > 0 ? signIn : ''}${runs.join('')}test "$code" = 0 || (exit "$code")\n`;
+}
+
+/** Commits what the complete runs wrote, even if another recipe failed. */
+export function commitScript({ recipes }: Schedule, remote: string): string {
+  return `mkdir -p data changes
+git add -- data changes ${recipes.map(shellWord).join(' ')} ':(exclude)*.partial.*'
+if ! git diff --cached --quiet; then
+  export GIT_AUTHOR_NAME=Dowser GIT_COMMITTER_NAME=Dowser GIT_AUTHOR_EMAIL=dowser@invalid GIT_COMMITTER_EMAIL=dowser@invalid
+  git commit --quiet --message "Update the data of $(date -u +%F)"
+  git pull --quiet --rebase --autostash ${remote} "$BRANCH"
+  git push --quiet ${remote} "HEAD:$BRANCH"
+fi
+`;
+}

@@ -1,0 +1,80 @@
+import { stringify } from 'yaml';
+import { commitScript, installScript, JOB_MINUTES, runScript, type Schedule, WORK } from './scripts.ts';
+
+const NODE = 22;
+const EVIDENCE = [`${WORK}/reports`, `${WORK}/debug`, 'data/*.partial.*'];
+const expression = (text: string): string => `\${{ ${text} }}`;
+const asYaml = (note: string, content: object): string =>
+  `# ${note}\n${stringify(content, { lineWidth: 0, aliasDuplicateObjects: false })}`;
+
+function github(schedule: Schedule): string {
+  const { cron, upload, variables } = schedule;
+  const cache = {
+    path: `${WORK}/state`,
+    key: `dowser-${expression('github.run_id')}-${expression('github.run_attempt')}`,
+  };
+  const always = { if: expression('!cancelled()') };
+  const artifact = (name: string, paths: string[]): object => ({
+    uses: 'actions/upload-artifact@v4',
+    with: { name, path: paths.join('\n'), 'include-hidden-files': true, 'if-no-files-found': 'ignore' },
+  });
+  const secrets = Object.fromEntries(variables.map((name) => [name, expression(`secrets.${name}`)]));
+  const steps = [
+    { uses: 'actions/checkout@v4' },
+    { uses: 'actions/setup-node@v4', with: { 'node-version': NODE } },
+    { name: 'Install Dowser', run: installScript(schedule) },
+    { name: 'Restore the state', uses: 'actions/cache/restore@v4', with: { ...cache, 'restore-keys': 'dowser-' } },
+    { name: 'Run the recipes', ...(variables.length > 0 && { env: secrets }), run: runScript(schedule) },
+    { name: 'Save the state', if: 'always()', uses: 'actions/cache/save@v4', with: cache },
+    upload
+      ? { name: 'Upload the data', ...always, ...artifact('data', ['data', 'changes']) }
+      : {
+          name: 'Commit the data',
+          ...always,
+          env: { BRANCH: expression('github.ref_name') },
+          run: commitScript(schedule, 'origin'),
+        },
+    { name: 'Keep what went wrong', if: 'failure()', ...artifact('debug', EVIDENCE) },
+  ];
+  return asYaml('Written by "dowser init-ci".', {
+    name: 'Dowser',
+    on: { schedule: [{ cron }], workflow_dispatch: {} },
+    permissions: { contents: upload ? 'read' : 'write' },
+    concurrency: 'dowser',
+    jobs: { scrape: { 'runs-on': 'ubuntu-latest', 'timeout-minutes': JOB_MINUTES, steps } },
+  });
+}
+
+function gitlab(schedule: Schedule): string {
+  const { cron, upload } = schedule;
+  const remote = '"$CI_SERVER_PROTOCOL://dowser:$DOWSER_PUSH_TOKEN@$CI_SERVER_FQDN/$CI_PROJECT_PATH.git"';
+  // In the script, not after it: a push that fails must fail the job.
+  const commit = [
+    `(\n${runScript(schedule)}) || failure=$?\n`,
+    commitScript(schedule, remote),
+    `exit "\${failure:-0}"`,
+  ];
+  return asYaml(
+    `Written by "dowser init-ci". Add a pipeline schedule, such as ${cron}, under Build > Pipeline schedules.`,
+    {
+      dowser: {
+        image: `node:${NODE}-bookworm`,
+        rules: [{ if: '$CI_PIPELINE_SOURCE == "schedule" || $CI_PIPELINE_SOURCE == "web"' }],
+        resource_group: 'dowser',
+        timeout: `${JOB_MINUTES} minutes`,
+        variables: { BRANCH: '$CI_COMMIT_REF_NAME' },
+        cache: { key: 'dowser', paths: [`${WORK}/state`], when: 'always' },
+        script: [installScript(schedule), ...(upload ? [runScript(schedule)] : commit)],
+        artifacts: {
+          when: upload ? 'always' : 'on_failure',
+          paths: upload ? ['data', 'changes', ...EVIDENCE] : EVIDENCE,
+        },
+      },
+    },
+  );
+}
+
+export const PROVIDERS = {
+  github: { path: '.github/workflows/dowser.yml', write: github },
+  gitlab: { path: '.gitlab/dowser.yml', write: gitlab },
+};

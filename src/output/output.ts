@@ -1,0 +1,56 @@
+import type { Writable } from 'node:stream';
+import { UsageError } from '../model/errors.ts';
+import type { PlaceFields } from '../model/geo.ts';
+import type { JsonObject } from '../model/json.ts';
+import { FileDestination, type Placing, StreamDestination } from './destination.ts';
+import { type Format, writerFor } from './formats.ts';
+
+export interface OutputOptions extends PlaceFields {
+  /** Add the records to those in the file, each with `scraped_at`. For JSON Lines, CSV and SQLite. */
+  append?: boolean;
+}
+
+/** What a run turned out to be, as far as its output cares. */
+export interface Outcome {
+  placing: Placing;
+  /** The records are all that the site has. */
+  isWhole: boolean;
+  /** The fields that the user named as the key, and the one that the recipe has. */
+  key?: string[];
+  likelyKey?: string;
+}
+
+/** Where a run's records go. A file is as it was until `keep`. */
+export interface Output {
+  add(record: JsonObject): Promise<void>;
+  /** Gives the file that the records are in. */
+  keep(outcome: Outcome): Promise<string | undefined>;
+  close(): Promise<void>;
+}
+
+export async function openOutput(target: string | Writable, format: Format, options: OutputOptions): Promise<Output> {
+  const path = typeof target === 'string' ? target : undefined;
+  if ((options.lat === undefined) !== (options.lon === undefined))
+    throw new UsageError('--lat and --lon go together; give both.');
+  if (options.append && !(path && ['jsonl', 'csv', 'sqlite'].includes(format)))
+    throw new UsageError('--append adds to a JSON Lines, CSV or SQLite file; name one with -o.');
+  if (format === 'sqlite' && path)
+    return (await import('./sqlite.ts')).SqliteOutput.open(path, options.append ?? false);
+  if (options.append && path) return (await import('./append.ts')).openAppending(path, format);
+  const destination = path === undefined ? new StreamDestination(target as Writable) : await FileDestination.open(path);
+  if (format === 'sqlite' || (destination.isTerminal && ['xlsx', 'parquet'].includes(format)))
+    throw new UsageError(`The ${format} format needs a file; name one with -o.`);
+  const writer = writerFor(format, destination, options);
+  return {
+    add: (record) => writer.add(record),
+    async keep({ placing }) {
+      await writer.finish();
+      await destination.flush();
+      return destination instanceof FileDestination ? destination.commit(placing) : undefined;
+    },
+    async close() {
+      await writer.dispose?.();
+      if (destination instanceof FileDestination) await destination.discard();
+    },
+  };
+}

@@ -1,0 +1,90 @@
+import { UsageError } from '../model/errors.ts';
+import { asText } from '../model/json.ts';
+import { getRequest, type HttpRequest } from '../model/observation.ts';
+import { filled } from '../model/patterns.ts';
+import { type Address, valueAt, withValue } from '../model/request-tree.ts';
+import type { Binding, Recipe } from './schema.ts';
+
+/** A request that an input can stand in. `key` is what its places begin with. */
+export interface Holder {
+  key: string;
+  request: HttpRequest;
+  with(recipe: Recipe, request: HttpRequest): Recipe;
+}
+
+/** The recipe's requests, with the page's address first. */
+export function holdersOf({ page, request, browser, first, totalRequest, paging, credentials }: Recipe): Holder[] {
+  const holder = (
+    key: string,
+    one: HttpRequest | undefined,
+    change: (recipe: Recipe, request: HttpRequest) => Partial<Recipe>,
+  ): Holder[] =>
+    one ? [{ key, request: one, with: (recipe, changed) => ({ ...recipe, ...change(recipe, changed) }) }] : [];
+  return [
+    ...holder('page.', getRequest(page), (_, { url }) => ({ page: url })),
+    ...holder(browser ? 'request.' : '', request, (_, changed) => ({ request: changed })),
+    ...holder('first.', first?.request, (recipe, changed) => ({ first: { ...recipe.first, request: changed } })),
+    ...holder('totalRequest.', totalRequest, (_, changed) => ({ totalRequest: changed })),
+    ...holder('ids.', paging?.ids?.request, (recipe, changed) => ({
+      paging: { ...recipe.paging, ids: paging?.ids && { ...paging.ids, request: changed } },
+    })),
+    ...(credentials?.from ?? []).flatMap((source, index) =>
+      holder(`credentials.${index}.`, source.request, (recipe, changed) => ({
+        credentials: {
+          ...recipe.credentials,
+          from: recipe.credentials?.from?.with(index, { ...source, request: changed }),
+        },
+      })),
+    ),
+  ];
+}
+
+export const placeOf = (binding: Binding): string => (typeof binding === 'string' ? binding : binding.at);
+
+/** The requests that a place is in. One with no prefix is in the list's own, whichever that is. */
+function located(recipe: Recipe, place: string): [Holder, Address][] {
+  const holders = holdersOf(recipe);
+  const named = holders.find(({ key }) => key && place.startsWith(key));
+  if (named) return [[named, place.slice(named.key.length)]];
+  const isOwn = ({ key, request }: Holder): boolean =>
+    recipe.browser || !recipe.request
+      ? key === 'page.'
+      : key === '' || (key === 'first.' && valueAt(request, place) !== undefined);
+  return holders.filter(isOwn).map((holder) => [holder, place]);
+}
+
+function withPlace(recipe: Recipe, place: string, value: string): Recipe {
+  const index = Number(/^steps\.(\d+)$/.exec(place)?.[1]);
+  const step = recipe.steps?.[index];
+  if (step)
+    return { ...recipe, steps: recipe.steps?.with(index, 'value' in step ? { ...step, value } : { click: value }) };
+  return located(recipe, place).reduce(
+    (edited, [holder, at]) => holder.with(edited, withValue(holder.request, at, value)),
+    recipe,
+  );
+}
+
+/** The value that an input has in the recipe as it stands. */
+export function exampleOf(recipe: Recipe, name: string): string | undefined {
+  const place = recipe.inputs?.[name]?.find((binding) => typeof binding === 'string');
+  const step = recipe.steps?.[Number(/^steps\.(\d+)$/.exec(place ?? '')?.[1])];
+  if (step) return 'value' in step ? step.value : 'click' in step ? step.click : undefined;
+  const [holder, at = ''] = (place && located(recipe, place)[0]) || [];
+  const value = holder && valueAt(holder.request, at);
+  return value === undefined ? undefined : asText(value);
+}
+
+/** The recipe with other values for its inputs. */
+export function withInputs(recipe: Recipe, values: Record<string, string>): Recipe {
+  const current = (name: string): string | undefined =>
+    Object.hasOwn(values, name) ? values[name] : exampleOf(recipe, name);
+  return Object.entries(values).reduce((edited, [name, value]) => {
+    const bindings = recipe.inputs && Object.hasOwn(recipe.inputs, name) ? recipe.inputs[name] : undefined;
+    if (!bindings) throw new UsageError(`The recipe has no input "${name}"; add it under "inputs", or leave it out.`);
+    return bindings.reduce(
+      (one, binding) =>
+        withPlace(one, placeOf(binding), typeof binding === 'string' ? value : (filled(binding.as, current) ?? value)),
+      edited,
+    );
+  }, recipe);
+}

@@ -1,0 +1,94 @@
+import { hash } from 'node:crypto';
+import { asText, flatEntries, type Json, type JsonObject } from '../model/json.ts';
+import { counted } from '../model/log.ts';
+import { comparable } from '../model/names.ts';
+import { fieldAt } from '../model/path.ts';
+import type { Expectations } from '../recipe/schema.ts';
+
+const MOST_FIELDS = 40;
+// A few records say little about which fields every record has, or how many records there usually are.
+const ENOUGH_RECORDS = 10;
+const LEAST_FALL = 5;
+const FINGERPRINT_ROWS = 8;
+const TELLING_NAME = /(?:^|\.)(?:id|sku|name|title|price)$/i;
+
+const hasValue = (value: Json | undefined): boolean => value !== undefined && value !== null && value !== '';
+
+/** A value as it is compared between two versions of a site: too short to be turned back, and blind to its type. */
+export function printOf(value: Json | undefined): string | undefined {
+  if (!hasValue(value)) return undefined;
+  const text = comparable(asText(value as Json));
+  return hash('sha1', /^\d+\.\d+$/.test(text) ? text.replace(/\.?0+$/, '') : text, 'base64url').slice(0, 5);
+}
+
+export function isCollapse(count: number, earlier: number): boolean {
+  return count * 2 < earlier && earlier - count >= LEAST_FALL;
+}
+
+/** Notes which fields a run's records have, to hold them to a recipe's expectations or to make those. */
+export class Census {
+  count = 0;
+  readonly #first: JsonObject[] = [];
+  /** For each field that is followed, how many records have a value for it. */
+  readonly #filled = new Map<string, number>();
+  readonly #named = new Set<string>();
+  readonly #expected: Expectations;
+
+  constructor(expected: Expectations = {}) {
+    this.#expected = expected;
+    for (const name of [...(expected.required ?? []), ...(expected.fields ?? [])]) this.#filled.set(name, 0);
+  }
+
+  add(records: JsonObject[]): void {
+    for (const record of records) {
+      const own = this.count++ === 0 ? flatEntries(record).filter(([name]) => !/\d{3}|^_/.test(name)) : [];
+      for (const [name] of own.slice(0, MOST_FIELDS)) this.#filled.set(name, 0);
+      if (this.#first.length < FINGERPRINT_ROWS) this.#first.push(record);
+      for (const [name, count] of this.#filled) {
+        const value = fieldAt(record, name);
+        if (hasValue(value)) this.#filled.set(name, count + 1);
+        if (value !== undefined && this.count < ENOUGH_RECORDS) this.#named.add(name);
+      }
+    }
+  }
+
+  /** The expected fields that no record has. Among a few records, one that is there but empty still counts. */
+  get vanished(): string[] {
+    const { required = [], fields = [] } = this.#expected;
+    const isGone = (name: string): boolean =>
+      !this.#filled.get(name) &&
+      (this.count >= ENOUGH_RECORDS || !this.#named.has(name) || TELLING_NAME.test(name) || required.includes(name));
+    return this.count > 0 ? [...new Set([...required, ...fields])].filter(isGone) : [];
+  }
+
+  /** How the records fall short of the fields that are expected. */
+  get shortfall(): string | undefined {
+    const { vanished } = this;
+    if (vanished.length > 0)
+      return `no record has ${vanished.join(', ')} any more; if that is right, take it out of the recipe's "expect"`;
+    const name = this.#expected.required?.find((one) => (this.#filled.get(one) ?? 0) < this.count);
+    return (
+      name &&
+      `${counted(this.count - (this.#filled.get(name) ?? 0), 'record')} had no value for "${name}", which the recipe requires`
+    );
+  }
+
+  /** What later runs should be held to. */
+  expectations(): Expectations | undefined {
+    const isEnough = this.count >= ENOUGH_RECORDS;
+    const fields = [...this.#filled]
+      .filter(([name, count]) => count === this.count && (isEnough || TELLING_NAME.test(name)))
+      .map(([name]) => name);
+    if (!isEnough && (this.count === 0 || fields.length === 0)) return undefined;
+    return { ...(isEnough && { atLeast: Math.ceil(this.count / 2) }), ...(fields.length > 0 && { fields }) };
+  }
+
+  /** For each field, the prints of its first values. */
+  fingerprint(): Record<string, string> | undefined {
+    const prints = [...this.#filled.keys()].map((name) => [
+      name,
+      this.#first.map((record) => printOf(fieldAt(record, name)) ?? '.').join(' '),
+    ]);
+    return this.count > 0 ? Object.fromEntries(prints) : undefined;
+  }
+}

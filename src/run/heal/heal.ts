@@ -1,0 +1,114 @@
+import { selectorOf } from '../../extract/spec.ts';
+import type { Context } from '../../learn/context.ts';
+import { reboundInputs } from '../../learn/inputs.ts';
+import type { JsonObject } from '../../model/json.ts';
+import { nameOf } from '../../model/observation.ts';
+import { holdsData } from '../../output/destination.ts';
+import { readBack } from '../../output/read-back.ts';
+import type { Recipe } from '../../recipe/schema.ts';
+import { requestOf, withEnvironment, withoutGivenSecrets } from '../../recipe/values.ts';
+import { describePaging, queryPrintOf } from '../report.ts';
+import type { JobContext } from '../run.ts';
+import { type Cure, type Past, relearn } from './relearn.ts';
+
+const MOST_EARLIER_RECORDS = 20_000;
+
+async function earlierRecords({ run }: JobContext): Promise<JsonObject[]> {
+  const records = run.memory?.earlierRecords(MOST_EARLIER_RECORDS);
+  const output = run.delivery?.output;
+  if (records || !output || !(await holdsData(output.path))) return records ?? [];
+  const read: JsonObject[] = [];
+  for await (const record of readBack(output)) if (read.push(record) === MOST_EARLIER_RECORDS) break;
+  return read;
+}
+
+function changesBetween(old: Recipe, now: Recipe, { moved }: Cure): string[] {
+  const aspects: [string, (recipe: Recipe) => string | undefined][] = [
+    ['source', ({ source, browser }) => `${source}${browser ? ' in the browser' : ''}`],
+    ['endpoint', (recipe) => nameOf(requestOf(recipe))],
+    ['records', ({ records }) => selectorOf(records)],
+    ['paging', (recipe) => describePaging(recipe).replace(/, \d+ records a page/, '')],
+    ['total', ({ total }) => total],
+    [
+      'credentials',
+      ({ credentials }) =>
+        credentials && [...Object.keys(credentials.send ?? {}), ...(credentials.cookies ? ['cookies'] : [])].join(', '),
+    ],
+  ];
+  const changes = [
+    ...aspects
+      .filter(([, of]) => of(old) !== of(now))
+      .map(([name, of]) => `${name}: was ${of(old) ?? 'none'}, is ${of(now) ?? 'none'}`),
+    ...moved.map(([field, from]) => `field ${field}: is now taken from ${from}`),
+  ];
+  const isSame = (part: (recipe: Recipe) => unknown): boolean =>
+    JSON.stringify(part(old)) === JSON.stringify(part(now));
+  if (!isSame(({ records }) => records.fields) && moved.length === 0)
+    changes.push('fields: their expressions have changed');
+  if (
+    changes.length === 0 &&
+    !isSame(({ request, paging, credentials }) => [
+      request?.url,
+      request?.body,
+      paging?.set,
+      paging?.next,
+      credentials?.from,
+    ])
+  )
+    changes.push('request: its parameters have changed');
+  return changes;
+}
+
+/** The recipe as it is to be saved after healing, and what changed; or why it cannot be healed. */
+export async function heal(
+  saved: Recipe,
+  signs: Pick<Past, 'isVariant' | 'stillReads'>,
+  context: Context,
+  job: JobContext,
+): Promise<{ recipe: Recipe; changes: string[] } | string> {
+  const ready = withEnvironment(saved, context.environment, context.secrets);
+  const records = await earlierRecords(job);
+  const count =
+    (await job.run.memory?.earlierCount()) ??
+    (records.length > 0 && records.length < MOST_EARLIER_RECORDS ? records.length : undefined);
+  const old = {
+    ...ready,
+    fingerprint:
+      saved.fingerprint?.query === queryPrintOf(saved)
+        ? { ...saved.fingerprint, query: queryPrintOf(ready) }
+        : saved.fingerprint,
+  };
+  const cure = await relearn(old, { ...signs, records, count }, context);
+  if (typeof cure === 'string') return cure;
+  const inputs = reboundInputs(ready, cure.recipe);
+  if (typeof inputs === 'string') return inputs;
+  const {
+    page,
+    steps,
+    needsHeaders,
+    needsSignIn,
+    expect,
+    changes: tracking,
+    each,
+    area,
+    details,
+    one,
+    fingerprint,
+  } = saved;
+  const learned = withoutGivenSecrets({ ...cure.recipe, page: ready.page }, context.secrets);
+  const kept = { page, steps, needsHeaders, needsSignIn, expect, changes: tracking, each, area, details, one };
+  const recipe: Recipe = { ...learned, ...kept, inputs, declineConsent: context.declinesConsent || undefined };
+  const changes = changesBetween(saved, recipe, cure);
+  if (changes.length === 0) return 'the page still leads to the same recipe';
+  job.log.info(`It is the same list: ${cure.evidence}`);
+  return {
+    recipe: {
+      ...recipe,
+      fingerprint:
+        fingerprint && old.fingerprint?.query === queryPrintOf(ready)
+          ? { ...fingerprint, query: queryPrintOf(recipe) }
+          : fingerprint,
+    },
+    changes,
+  };
+}

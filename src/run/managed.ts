@@ -1,0 +1,118 @@
+import { type Batches, type Ending, failed, stuck } from '../harvest/ending.ts';
+import type { Context } from '../learn/context.ts';
+import { DowserError, RefusedError, TransientError, UsageError } from '../model/errors.ts';
+import { counted } from '../model/log.ts';
+import type { AnyRecipe, Expectations } from '../recipe/schema.ts';
+import { closeContext, openContext } from './contexts.ts';
+import { Census, isCollapse } from './expectations.ts';
+import type { RunOptions } from './options.ts';
+import type { Job, JobContext } from './run.ts';
+import { judgeSignIn } from './sign-in.ts';
+
+/** Something that gives records, and is held to what earlier runs of it gave. */
+export interface Work {
+  /** Where it starts. */
+  urls: [string, ...string[]];
+  /** What makes two runs the same job. */
+  identity: string;
+  /** It has other inputs than the recipe's own, so it may have other records and fields. */
+  isVariant?: boolean;
+  /** It keeps its progress in SQLite even with no state. */
+  needsStore?: boolean;
+  batches(context: Context, job: JobContext): Batches;
+}
+
+export function expectationsOf(recipe: AnyRecipe | undefined, isVariant = false): Expectations | undefined {
+  return isVariant ? { required: recipe?.expect?.required } : recipe?.expect;
+}
+
+async function judgeCount(
+  count: number,
+  expected: Expectations | undefined,
+  { run }: JobContext,
+): Promise<string | undefined> {
+  const earlier = await run.memory?.earlierCount();
+  const advice = 'if that is right, run once with --accept-count';
+  if (earlier !== undefined && isCollapse(count, earlier))
+    return `the last complete run had ${counted(earlier, 'record')}; ${advice}`;
+  const least = expected?.atLeast ?? 0;
+  // A baseline below the least count shows that the user has accepted one.
+  return count < least && (earlier ?? least) >= least
+    ? `the recipe expects at least ${counted(least, 'record')}; ${advice}`
+    : undefined;
+}
+
+async function* watched(work: Work, context: Context, job: JobContext, options: RunOptions): Batches {
+  const { run } = job;
+  let census: Census | undefined;
+  let ending: Ending;
+  const batches = work.batches(context, job);
+  try {
+    for (;;) {
+      const { done, value } = await batches.next();
+      // The recipe is known only once the first records are.
+      census ??= new Census(expectationsOf(run.recipe, work.isVariant));
+      if (run.memory) Object.assign(run.memory, { tracking: run.tracking, likelyKey: run.likelyKey });
+      if (done) {
+        ending = value;
+        break;
+      }
+      census.add(value);
+      run.memory?.add(value);
+      yield value;
+    }
+  } catch (error) {
+    if (!(error instanceof DowserError) || error instanceof UsageError || job.signal.aborted) throw error;
+    ending = failed(error);
+  } finally {
+    await batches.return(stuck('stopped'));
+  }
+  const count = census?.count ?? 0;
+  const signsIn =
+    context.hasStorageState || run.recipe?.steps?.some((step) => 'fill' in step && /DOWSER_\w*PASS/.test(step.value));
+  if (signsIn) ending = await judgeSignIn(ending, count === 0 && !options.acceptCount, work.urls[0], context);
+  if (!ending.isEnd) return ending;
+  const shortfall =
+    census?.shortfall ??
+    (options.acceptCount ? undefined : await judgeCount(count, expectationsOf(run.recipe, work.isVariant), job));
+  if (shortfall) return { ...stuck(shortfall), isPartial: true };
+  run.noteComplete(work.isVariant ? undefined : census, options.acceptCount ?? false);
+  return ending;
+}
+
+/** Gives work its gate, browser and state, and judges what comes of it. */
+export function managed(work: Work, options: RunOptions): Job {
+  return async function* batches(job) {
+    const { run, report, secrets, signal } = job;
+    const context = openContext(work.urls, options, job);
+    try {
+      if (options.state !== undefined || run.delivery?.tracksChanges || work.needsStore) {
+        const { Memory } = await import('./memory.ts');
+        const isCompared = options.state !== undefined || run.delivery?.tracksChanges;
+        run.memory = new Memory(options.state, work.identity, secrets, isCompared ? run.delivery?.output : undefined);
+        context.pages = run.memory.pages;
+        report.resumedFrom =
+          run.memory.resumedFrom === undefined ? null : new Date(run.memory.resumedFrom).toISOString();
+      }
+      const ending = yield* watched(work, context, job, options);
+      const mayPass =
+        ending.error instanceof TransientError ||
+        ending.error instanceof RefusedError ||
+        (ending.status ?? 0) >= 500 ||
+        ending.mayResume;
+      if (run.memory && !signal.aborted) run.memory.stop = mayPass ? 'fault' : undefined;
+      if (options.debugDir !== undefined && !ending.isEnd && !signal.aborted) {
+        const { keepEvidence } = await import('./evidence.ts');
+        await keepEvidence(
+          options.debugDir,
+          work.urls[0],
+          context,
+          !(ending.error instanceof RefusedError && / answered 429|robots\.txt/.test(ending.reason)),
+        );
+      }
+      return ending;
+    } finally {
+      Object.assign(report, await closeContext(context));
+    }
+  };
+}

@@ -1,0 +1,167 @@
+import { resolve } from 'node:path';
+import { UsageError } from '../model/errors.ts';
+import { flatEntries, type JsonObject, parseJson, stringifyJson } from '../model/json.ts';
+import { inferKeyFields, KEY_SAMPLE, keyValues } from '../model/keys.ts';
+import type { Secrets } from '../model/secrets.ts';
+import { holdsData } from '../output/destination.ts';
+import { type Earlier, isTabular, readBack } from '../output/read-back.ts';
+import { changesIn } from '../state/changes.ts';
+import { StoredPages } from '../state/pages.ts';
+import { Store } from '../state/store.ts';
+import type { Report } from './report.ts';
+
+/** How a run that can be resumed came to stop. One that was killed could not say. */
+export type Stop = 'killed' | 'asked' | 'fault';
+
+interface Unfinished {
+  startedAt: number;
+  touchedAt: number;
+  stop: Stop;
+}
+
+export interface Tracking {
+  key?: string[];
+  ignore?: string[];
+}
+
+const HOUR = 3_600_000;
+// After an outage the next night's run should not begin with last night's pages.
+const RESUMABLE_FOR: Record<Stop, number> = { fault: HOUR, killed: 8 * 24 * HOUR, asked: 32 * 24 * HOUR };
+const FEW_PAGES = 50;
+
+/** What a run knows of earlier ones: the unfinished one to resume, and the last complete one to compare with. */
+export class Memory {
+  readonly store: Store;
+  readonly pages: StoredPages | undefined;
+  /** When the run that this one resumes began. */
+  readonly resumedFrom: number | undefined;
+  /** Undefined if the run is not to be resumed. */
+  stop: Stop | undefined = 'asked';
+  tracking: Tracking = {};
+  likelyKey: string | undefined;
+  readonly #output: Earlier | undefined;
+  readonly #startedAt: number;
+  #baseline: Promise<'state' | 'output' | null> | undefined;
+  #first: JsonObject | undefined;
+
+  constructor(folder: string | undefined, identity: string, secrets: Secrets, output: Earlier | undefined) {
+    this.store = new Store(folder, identity);
+    this.#output = output;
+    const earlier = this.store.note<Unfinished>('unfinished');
+    const unfinished = earlier && Date.now() - earlier.touchedAt < RESUMABLE_FOR[earlier.stop] ? earlier : undefined;
+    const { sql } = this.store;
+    this.resumedFrom = unfinished?.startedAt;
+    this.#startedAt = unfinished?.startedAt ?? Date.now();
+    sql.transaction(() => {
+      if (earlier && !unfinished) this.#forgetProgress();
+      sql.exec('DELETE FROM records');
+      this.store.setNote('unfinished', { startedAt: this.#startedAt, touchedAt: Date.now(), stop: 'killed' });
+    });
+    const isShort = (sql.value<number>('SELECT count(*) FROM pages WHERE is_current') ?? 0) <= FEW_PAGES;
+    const isStrict = unfinished?.stop === 'fault' || (unfinished?.stop === 'killed' && isShort);
+    this.pages = folder === undefined ? undefined : new StoredPages(sql, secrets, this.#startedAt, isStrict);
+  }
+
+  add(records: JsonObject[]): void {
+    const { key } = this.tracking;
+    if (!this.#first && key && records[0] && !records.some((record) => keyValues(record, key))) {
+      const names = flatEntries(records[0]).map(([name]) => name);
+      throw new UsageError(`The records have no key ${key.join(', ')}; name one of ${names.slice(0, 20).join(', ')}.`);
+    }
+    this.#first ??= records[0];
+    const { sql } = this.store;
+    if (records.length > 0)
+      sql.run('INSERT INTO records (json) SELECT value FROM json_each(?)', JSON.stringify(records.map(stringifyJson)));
+  }
+
+  /** How many records the last complete run had. */
+  async earlierCount(): Promise<number | undefined> {
+    return (await this.#loadBaseline()) ? this.store.sql.value<number>('SELECT count(*) FROM baseline') : undefined;
+  }
+
+  /** The first records of the last complete run, if the state has it. */
+  earlierRecords(most: number): JsonObject[] | undefined {
+    return this.store.note('baseline') ? this.#sampleOf('baseline', most) : undefined;
+  }
+
+  /** The lines of a changes file. The report gets their counts. */
+  async *changes(report: Report): AsyncGenerator<JsonObject> {
+    const baseline = await this.#loadBaseline();
+    const { sql } = this.store;
+    sql.run('DELETE FROM records WHERE seq > ?', report.records);
+    const key =
+      this.tracking.key ??
+      inferKeyFields(this.#sampleOf(report.records > 0 ? 'records' : 'baseline', KEY_SAMPLE), this.likelyKey);
+    const counts = { firstRun: baseline === null, baseline, key: key ?? null, added: 0, changed: 0, removed: 0 };
+    report.changes = counts;
+    const isFlat = baseline === 'output' && isTabular(this.#output?.format ?? 'jsonl');
+    for (const line of changesIn(sql, {
+      key,
+      ignore: this.tracking.ignore ?? [],
+      isFlat,
+      isWhole: isWhole(report),
+      at: report.startedAt,
+    })) {
+      counts[line.change as 'added' | 'changed' | 'removed']++;
+      yield line;
+    }
+  }
+
+  /** To be called once the records are safe in their file: a complete run then becomes the baseline. */
+  close(report: Report): void {
+    const { store } = this;
+    const { sql } = store;
+    try {
+      if (!store.isLasting) return;
+      sql.transaction(() => {
+        if (isWhole(report)) {
+          sql.exec(
+            'DROP TABLE baseline; ALTER TABLE records RENAME TO baseline; DELETE FROM pages WHERE NOT is_current; DELETE FROM details WHERE NOT is_current',
+          );
+          store.setNote('baseline', report.startedAt);
+        } else sql.exec(`DELETE FROM records; ${store.note('baseline') ? '' : 'DELETE FROM baseline'}`);
+        if (report.status === 'complete' || !this.stop) this.#forgetProgress();
+        else store.setNote('unfinished', { startedAt: this.#startedAt, touchedAt: Date.now(), stop: this.stop });
+      });
+      if (this.#output && report.status === 'complete') store.noteOutput(resolve(this.#output.path), isWhole(report));
+    } finally {
+      store.close();
+    }
+  }
+
+  #forgetProgress(): void {
+    this.store.sql.exec(`
+      DELETE FROM pages WHERE NOT can_validate OR turn > 0; UPDATE pages SET is_current = 0;
+      UPDATE details SET is_current = 0; DELETE FROM parts; DROP TABLE IF EXISTS frontier;
+      DELETE FROM notes WHERE name = 'unfinished' OR name LIKE 'run %'`);
+  }
+
+  #sampleOf(table: 'records' | 'baseline', most: number): JsonObject[] {
+    return this.store.sql
+      .rows<[string]>(`SELECT json FROM ${table} ORDER BY seq LIMIT ?`, most)
+      .map(([json]) => parseJson(json) as JsonObject);
+  }
+
+  #loadBaseline(): Promise<'state' | 'output' | null> {
+    const load = async (): Promise<'state' | 'output' | null> => {
+      const { store } = this;
+      if (store.note('baseline')) return 'state';
+      store.sql.exec('DELETE FROM baseline');
+      if (!this.#output || store.isForeign(resolve(this.#output.path)) || !(await holdsData(this.#output.path)))
+        return null;
+      const batch: string[] = [];
+      const flush = (): number =>
+        store.sql.run('INSERT INTO baseline (json) SELECT value FROM json_each(?)', JSON.stringify(batch.splice(0)));
+      for await (const record of readBack(this.#output, this.#first))
+        if (batch.push(stringifyJson(record)) === 1000) flush();
+      flush();
+      return 'output';
+    };
+    this.#baseline ??= load();
+    return this.#baseline;
+  }
+}
+
+function isWhole({ status, limited }: Report): boolean {
+  return status === 'complete' && !limited;
+}

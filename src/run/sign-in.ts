@@ -1,0 +1,75 @@
+import { readFileSync } from 'node:fs';
+import { z } from 'zod';
+import { type Ending, failed } from '../harvest/ending.ts';
+import type { Context } from '../learn/context.ts';
+import { DowserError, RefusedError, UsageError } from '../model/errors.ts';
+import { tryParseJson } from '../model/json.ts';
+import { isSecretName, looksOpaque, type Secrets } from '../model/secrets.ts';
+import { describeFileError } from '../output/file-errors.ts';
+import type { StoredCookie } from '../politeness/cookies.ts';
+
+const pair = { name: z.string(), value: z.string() };
+const storageState = z.object({
+  cookies: z.array(
+    z.object({
+      ...pair,
+      domain: z.string(),
+      path: z.string(),
+      expires: z.number().default(-1),
+      secure: z.boolean().default(false),
+    }),
+  ),
+  origins: z.array(z.object({ localStorage: z.array(z.object(pair)).default([]) })).default([]),
+});
+
+const TURNED_AWAY = /a sign-in page| answered (?:401|403|419|440)\b/;
+const SIGN_OUT =
+  /\b(?:sign|log) ?(?:out|off)\b|abmelden|déconnex|cerrar sesión|\bsair\b|\besci\b|uitloggen|logga ut|wyloguj|выйти|ログアウト|退出/iu;
+
+/** The cookies of a file that `dowser login` or Playwright wrote. Its secrets are noted, so that no message repeats one. */
+export function readStorageState(path: string, secrets: Secrets): StoredCookie[] {
+  let text: string;
+  try {
+    text = readFileSync(path, 'utf8');
+  } catch (error) {
+    throw new UsageError(
+      `Cannot read the storage state ${path} (${describeFileError(error)}); make one with "dowser login".`,
+    );
+  }
+  const { data } = storageState.safeParse(tryParseJson(text));
+  if (!data) throw new UsageError(`${path} is no Playwright storage state; make one with "dowser login".`);
+  for (const { name, value } of [...data.cookies, ...data.origins.flatMap(({ localStorage }) => localStorage)])
+    if (isSecretName(name) || looksOpaque(value)) secrets.add(value);
+  return data.cookies;
+}
+
+async function showsSignOut(url: string, context: Context): Promise<boolean> {
+  const [{ openPage }, { look }] = await Promise.all([import('../learn/visit.ts'), import('../learn/shown.ts')]);
+  try {
+    const tab = await openPage(url, context);
+    await tab.waitLonger();
+    // The way out is often in a menu that is closed.
+    return (await look(tab)).dom.nodes.some(
+      ({ nodeValue, parentNode }) => parentNode?.nodeName !== 'script' && SIGN_OUT.test(nodeValue ?? ''),
+    );
+  } catch (error) {
+    if (error instanceof DowserError) return false;
+    throw error;
+  }
+}
+
+/** For a run that signs in: names a refusal as the end of the sign-in, and takes no empty list on trust. */
+export async function judgeSignIn(ending: Ending, isEmpty: boolean, url: string, context: Context): Promise<Ending> {
+  const remedy = context.hasStorageState
+    ? 'run "dowser login" again'
+    : 'check the name and password that the steps fill in';
+  const verb = context.hasStorageState ? 'has expired' : 'was turned down';
+  if (!ending.isEnd && TURNED_AWAY.test(ending.reason))
+    return failed(new RefusedError(`The sign-in ${verb} (${ending.reason.split(';')[0]}); ${remedy}.`));
+  if (!ending.isEnd || !isEmpty || (await showsSignOut(url, context))) return ending;
+  return failed(
+    new RefusedError(
+      `The list is empty and nothing shows that the site knows you, so the sign-in probably ${verb}; ${remedy}, or add --accept-count if the list is truly empty.`,
+    ),
+  );
+}

@@ -1,0 +1,48 @@
+import { PageText } from '../extract/page-text.ts';
+import { Refiner } from '../extract/refine.ts';
+import { shownLetter } from '../extract/stated-total.ts';
+import { type Batches, failed, stuck } from '../harvest/ending.ts';
+import { Tally } from '../harvest/tally.ts';
+import type { Context, Plan } from '../learn/context.ts';
+import type { Lesson } from '../learn/learn.ts';
+import type { Recipe } from '../recipe/schema.ts';
+import { follow } from './follow.ts';
+import type { Report } from './report.ts';
+
+/** What walking a list tells, beside its records. */
+export interface Findings extends Pick<Report, 'expected' | 'misfits'> {
+  /** Settings that the recipe should have from now on. */
+  amendments?: Partial<Recipe>;
+}
+
+/** The records of one query, as they are to be written. Several queries of one run share a refiner. */
+export async function* takeList(
+  { plan, statedTotal, letter }: Lesson & { plan: Plan },
+  context: Context,
+  findings: Findings,
+  shared?: Refiner,
+): Batches {
+  const { recipe } = plan;
+  const [tally, refiner] = [new Tally(recipe.key), shared ?? new Refiner(recipe.records)];
+  const batches = follow(plan, context, tally, statedTotal);
+  try {
+    for (;;) {
+      const { done, value } = await batches.next();
+      Object.assign(findings, { expected: tally.expected ?? null, misfits: refiner.misfits });
+      if (!done) {
+        yield value.flatMap((record) => refiner.refine(record, recipe.page));
+        continue;
+      }
+      const totalOnPage = !recipe.total && recipe.source === 'api' && tally.count < (statedTotal ?? 0);
+      findings.amendments = { ...(totalOnPage && { totalOnPage }), ...(recipe.split && { split: recipe.split }) };
+      const dom = tally.firstPage?.dom;
+      const shown = letter ?? (dom && shownLetter(new PageText(dom), recipe.page));
+      if (shown && value.isEnd)
+        return stuck(`the page shows only the letter ${shown} of an index; scrape each letter's own address`);
+      const fault = value.isEnd && !shared ? (refiner.unmatched() ?? refiner.misfit()) : undefined;
+      return fault ? failed(fault) : value;
+    }
+  } finally {
+    await batches.return(stuck('stopped'));
+  }
+}

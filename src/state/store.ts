@@ -1,0 +1,87 @@
+import { hash } from 'node:crypto';
+import { mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { DowserError, messageOf, UsageError } from '../model/errors.ts';
+import { Sql, tryLock } from './database.ts';
+
+const INDEX = `
+  CREATE TABLE IF NOT EXISTS aliases (identity TEXT PRIMARY KEY, job TEXT);
+  CREATE TABLE IF NOT EXISTS outputs (path TEXT PRIMARY KEY, job TEXT)`;
+
+const JOB = `
+  CREATE TABLE IF NOT EXISTS notes (name TEXT PRIMARY KEY, value TEXT);
+  CREATE TABLE IF NOT EXISTS records (seq INTEGER PRIMARY KEY, json TEXT);
+  CREATE TABLE IF NOT EXISTS baseline (seq INTEGER PRIMARY KEY, json TEXT);
+  CREATE TABLE IF NOT EXISTS pages (
+    query TEXT, place TEXT, turn INTEGER, is_current INTEGER, can_validate INTEGER, number INTEGER, position TEXT, response BLOB,
+    PRIMARY KEY (query, place, turn));
+  CREATE TABLE IF NOT EXISTS parts (name TEXT PRIMARY KEY, json TEXT);
+  CREATE TABLE IF NOT EXISTS details (url TEXT PRIMARY KEY, row TEXT, json TEXT, is_current INTEGER)`;
+
+const nameFor = (identity: string): string => hash('sha256', identity).slice(0, 16);
+
+/** What is remembered of one job: a recipe with its inputs. With no folder, it lasts for this run only. */
+export class Store {
+  readonly sql: Sql;
+  readonly isLasting: boolean;
+  readonly #name: string;
+  readonly #index: Sql | undefined;
+  readonly #unlock: (() => void) | undefined;
+
+  constructor(folder: string | undefined, identity: string) {
+    this.isLasting = folder !== undefined;
+    try {
+      if (folder !== undefined) mkdirSync(folder, { recursive: true, mode: 0o700 });
+    } catch (error) {
+      throw new UsageError(`Cannot keep the state in ${folder} (${messageOf(error)}); name a folder that is yours.`);
+    }
+    this.#index = folder === undefined ? undefined : new Sql(join(folder, 'index.sqlite'), INDEX);
+    this.#name =
+      this.#index?.value('SELECT job FROM aliases WHERE identity = ?', nameFor(identity)) ?? nameFor(identity);
+    this.#unlock = folder === undefined ? undefined : tryLock(join(folder, `${this.#name}.lock`));
+    try {
+      if (folder !== undefined && !this.#unlock)
+        throw new DowserError(
+          `Another run of the same job is using the state in ${folder}; let it end, and run again.`,
+        );
+      this.sql = new Sql(folder === undefined ? '' : join(folder, `${this.#name}.sqlite`), JOB);
+    } catch (error) {
+      this.#unlock?.();
+      this.#index?.close();
+      throw error;
+    }
+  }
+
+  note<T>(name: string): T | undefined {
+    const text = this.sql.value<string>('SELECT value FROM notes WHERE name = ?', name);
+    return text === undefined ? undefined : JSON.parse(text);
+  }
+
+  setNote(name: string, value: unknown): void {
+    if (value === undefined) this.sql.run('DELETE FROM notes WHERE name = ?', name);
+    else this.sql.run('INSERT OR REPLACE INTO notes VALUES (?, ?)', name, JSON.stringify(value));
+  }
+
+  /** A recipe that has been healed is still the same job. */
+  answerTo(identity: string): void {
+    this.#index?.run('INSERT OR REPLACE INTO aliases VALUES (?, ?)', nameFor(identity), this.#name);
+  }
+
+  /** Whether a file is known to hold something other than a complete run of this job. */
+  isForeign(path: string): boolean {
+    return (this.#index?.value('SELECT job FROM outputs WHERE path = ?', path) ?? this.#name) !== this.#name;
+  }
+
+  noteOutput(path: string, isWhole: boolean): void {
+    this.#index?.run('INSERT OR REPLACE INTO outputs VALUES (?, ?)', path, isWhole ? this.#name : '');
+  }
+
+  close(): void {
+    try {
+      this.sql.close();
+      this.#index?.close();
+    } finally {
+      this.#unlock?.();
+    }
+  }
+}

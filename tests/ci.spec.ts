@@ -1,0 +1,86 @@
+import { spawnSync } from 'node:child_process';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { expect } from '@playwright/test';
+import Ajv from 'ajv';
+import { parse } from 'yaml';
+import { changing } from '../fixtures/sites/changing.ts';
+import { dowser, here, launch, read, recordsIn, reported } from './support/command.ts';
+import { test } from './support/scraping.ts';
+
+const ODD_NAME = "it's $(touch x).yaml";
+const RECIPE = `version: 1\npage: http://127.0.0.1:9/?k=\${DOWSER_KEY}\nsource: dom\nrecords: { css: li }\nneedsHeaders: [x-team]\nneedsSignIn: true\n`;
+
+async function shell(script: string, env = {}) {
+  const result = await launch('bash', ['-e', '-c', script], env);
+  expect(result.code, result.stdout + result.stderr).toBe(0);
+  return result.stdout;
+}
+
+test("the workflow's shell steps install Dowser, run the recipe and commit its data", async ({ start }) => {
+  test.slow();
+  const live = await start(changing(25));
+  await reported(['scrape', live.url, '--save-recipe', ODD_NAME]);
+  await shell(
+    'git init -q -b main . && git init -q --bare -b main .git/remote && git remote add origin "$PWD/.git/remote"',
+  );
+  expect(
+    (
+      await dowser([
+        'init-ci',
+        '--from',
+        `./.dowser/${(await shell(`mkdir .dowser && npm pack --silent --ignore-scripts --pack-destination .dowser "$ROOT"`, { ROOT: resolve(import.meta.dirname, '..') })).trim().split('\n').at(-1)}`,
+      ])
+    ).code,
+  ).toBe(0);
+  await shell('git add -A && git -c user.name=t -c user.email=t@invalid commit -qm start && git push -q origin main');
+  const { steps } = parse(read('.github/workflows/dowser.yml')).jobs.scrape;
+  const [install, run, commit] = steps.flatMap((step) => step.run ?? []);
+  const night = () => shell(`(${run}) && (${commit})`, { BRANCH: 'main' });
+  const published = (path: string) =>
+    shell('git -C .git/remote show "main:$FILE"', { FILE: `${path}/${ODD_NAME.replace('yaml', 'jsonl')}` });
+  await shell(install, { npm_config_prefer_offline: 'true' });
+  await night();
+  live.data[0].cost = 1;
+  await night();
+  expect(recordsIn(await published('data'))).toEqual(live.data);
+  expect(recordsIn(await published('changes'))).toMatchObject([{ change: 'changed' }]);
+  expect([await shell('git status --porcelain'), existsSync(here('x'))]).toEqual(['', false]);
+});
+
+test('the workflow names the secrets that its recipes need, and replaces no file unasked', async () => {
+  writeFileSync(here('shop.yaml'), RECIPE);
+  const { stderr } = await dowser(['init-ci']);
+  expect(stderr).toContain('DOWSER_KEY, DOWSER_SHOP_X_TEAM, DOWSER_STORAGE_STATE');
+  const { steps } = parse(read('.github/workflows/dowser.yml')).jobs.scrape;
+  const [, source] = /tool (\S+)/.exec(steps[2].run);
+  expect(source.startsWith("'git+https:") || existsSync(here(source))).toBe(true);
+  expect(steps[4]).toMatchObject({
+    env: { DOWSER_KEY: `\${{ secrets.DOWSER_KEY }}` },
+    run: expect.stringContaining('--storage-state'),
+  });
+  expect((await dowser(['init-ci'])).code).toBe(2);
+  await dowser(['init-ci', '--provider', 'gitlab', '--from', 'dowser']);
+  expect(parse(read('.gitlab-ci.yml'))).toEqual({ include: [{ local: '.gitlab/dowser.yml' }] });
+  await shell('bash -n -c "$SCRIPT"', { SCRIPT: parse(read('.gitlab/dowser.yml')).dowser.script.join('\n') });
+});
+
+test('actionlint accepts the workflow', async () => {
+  test.skip(spawnSync('actionlint', ['--version']).status !== 0, 'needs actionlint');
+  writeFileSync(here('shop.yaml'), RECIPE);
+  for (const flags of [[], ['--upload']]) {
+    await dowser(['init-ci', '--from', 'dowser', '--force', ...flags]);
+    expect(await launch('actionlint', ['.github/workflows/dowser.yml'])).toMatchObject({ code: 0, stdout: '' });
+  }
+});
+
+test('the published JSON Schema is current, and tells a good recipe from a bad one', async () => {
+  const published = readFileSync(resolve(import.meta.dirname, '../docs/recipe.schema.json'), 'utf8');
+  expect(JSON.parse((await dowser(['schema'])).stdout)).toEqual(JSON.parse(published));
+  const isValid = new Ajv({ strict: false }).compile(JSON.parse(published));
+  const examples = [
+    ...readFileSync(resolve(import.meta.dirname, '../docs/recipes.md'), 'utf8').matchAll(/```yaml\n(version.*?)```/gs),
+  ];
+  expect(examples.map(([, text]) => isValid(parse(text)))).toEqual([true, true, ...examples.slice(2).map(() => true)]);
+  expect(isValid({ ...parse(RECIPE), paging: { size: 'ten' } })).toBe(false);
+});
