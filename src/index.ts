@@ -1,3 +1,5 @@
+import type { WorkerOptions } from './crawl/redis/worker.ts';
+import { runCrawl } from './crawl/start.ts';
 import type { DiscoverOptions, Discovery } from './discover/discover.ts';
 import type { Log } from './model/log.ts';
 import type { AnyRecipe } from './recipe/schema.ts';
@@ -7,6 +9,8 @@ import type { RecipeOptions } from './run/options.ts';
 import type { Run } from './run/run.ts';
 import { runList } from './run/start.ts';
 
+export type { WorkerOptions } from './crawl/redis/worker.ts';
+export { crawl, type NewCrawlOptions as CrawlOptions } from './crawl/start.ts';
 export type { DiscoverOptions, Discovery } from './discover/discover.ts';
 export type { ApiMap, EndpointSummary } from './discover/map.ts';
 export type { FieldSpec } from './extract/fields.ts';
@@ -19,7 +23,7 @@ export { VERSION } from './model/version.ts';
 export type { Format } from './output/formats.ts';
 export type { ResolvedAddress, Resolver } from './politeness/address-guard.ts';
 export { MemoryPaceStore, type PaceStore } from './politeness/pace.ts';
-export type { AnyRecipe, Recipe } from './recipe/schema.ts';
+export type { AnyRecipe, CrawlRecipe, Recipe } from './recipe/schema.ts';
 export { formatRecipe, parseRecipe } from './recipe/yaml.ts';
 export { type Delivery, type DeliveryOptions, deliver } from './run/deliver.ts';
 export { type Document, type PageNode, type ParseOptions, parse, readDocument } from './run/document.ts';
@@ -43,10 +47,16 @@ export async function discover(source: string, options?: DiscoverOptions): Promi
 
 /** Gives all the records of a recipe. Throws a UsageError at once for a bad recipe or option. */
 export function run(recipe: AnyRecipe, options: RecipeOptions = {}): Run {
-  return runList(checkRecipe(recipe), options);
+  const checked = checkRecipe(recipe);
+  return 'crawl' in checked ? runCrawl(checked, options) : runList(checked, options);
 }
 
 /** Lets a person sign in, or with `steps` signs in unseen, and saves the browser's cookies and storage in a file. */
 export async function login(url: string, path: string, options?: LoginOptions): Promise<void> {
   return (await import('./run/login.ts')).login(url, path, options);
+}
+
+/** Works on the crawls that are started with the same `queue`, until the signal is aborted. */
+export async function work(queue: string, options?: WorkerOptions): Promise<void> {
+  return (await import('./crawl/redis/worker.ts')).work(queue, options);
 }

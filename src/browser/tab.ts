@@ -19,7 +19,7 @@ import { Backoff, withRetries } from '../politeness/retry.ts';
 import { redirectTarget, statusError } from '../politeness/status.ts';
 import { choose, press, putAside, scroll, widenGrids } from './in-page/actions.ts';
 import { serialize } from './in-page/serialize.ts';
-import { startWatching } from './in-page/watch.ts';
+import { readActivity, startWatching } from './in-page/watch.ts';
 import { type BrowserOptions, launch } from './launch.ts';
 import { boxesIn, type Picture, takePicture } from './picture.ts';
 import { BRIEF, PATIENT, type Patience, settle } from './settle.ts';
@@ -48,6 +48,7 @@ export class Tab {
   #address = new URL('about:blank');
   #frames: Frame[] = [];
   #actedAt = 0;
+  #hasCrashed = false;
   readonly #cookieLookups: Promise<void>[] = [];
   /** The calls that have delivered data: an action must wait for the turns of their hosts too. */
   readonly #dataCalls = new Map<string, URL>();
@@ -90,7 +91,7 @@ export class Tab {
 
   /** The browser has crashed, or a person has closed its last window. */
   get isGone(): boolean {
-    return !this.#browser.isConnected() || this.#page?.context().pages().length === 0;
+    return this.#hasCrashed || !this.#browser.isConnected() || this.#page?.context().pages().length === 0;
   }
 
   /** The traffic that the last action caused. Calls that are still unanswered are marked as failed. */
@@ -185,6 +186,17 @@ export class Tab {
     return typedPassword;
   }
 
+  /** Whether the page has set a timer that may yet bring more. */
+  async hasTimers(): Promise<boolean> {
+    const asking = this.#current.evaluate(readActivity, { to: Date.now(), longest: PATIENT.timer });
+    return this.#answered(
+      asking.then(
+        ({ lastTimer }) => lastTimer > Date.now() - BRIEF.quiet,
+        () => true,
+      ),
+    );
+  }
+
   /** Gives the last action all the time that a slow page could need. */
   waitLonger(): Promise<void> {
     return this.#settle(PATIENT);
@@ -274,6 +286,9 @@ export class Tab {
     const page = await context.newPage();
     context.on('page', (popup) => {
       if (!this.#options.headed) void popup.close().catch(() => undefined);
+    });
+    page.once('crash', () => {
+      this.#hasCrashed = true;
     });
     context.on('requestfailed', (request) => this.#tap.abandon(request.url()));
     context.on('response', (response) => this.#cookieLookups.push(this.#noteCookies(response)));

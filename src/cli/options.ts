@@ -28,6 +28,9 @@ export interface Flags
   input?: string[];
 }
 
+export const SAVE_RECIPE = ['--save-recipe <file>', 'write a recipe that "dowser run" can repeat'] as const;
+export const QUEUE = ['--queue <redis-url>', 'for a crawl: let workers do it, through this Redis'] as const;
+
 export const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
 const listed = (value: string, earlier: string[] = []): string[] => [

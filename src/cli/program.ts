@@ -3,24 +3,39 @@ import { installBrowser, scrape } from '../index.ts';
 import { UsageError } from '../model/errors.ts';
 import type { Step } from '../model/step.ts';
 import { VERSION } from '../model/version.ts';
+import { addCrawlCommands } from './crawl-commands.ts';
 import { serveDemoSite } from './demo-site.ts';
 import { type DiscoverFlags, discoverCommand, withDiscoverFlags } from './discover-command.ts';
 import { type ExtractFlags, startExtraction, withSourceFlags } from './extract-command.ts';
 import { carryOut, EXIT, giveUp } from './job.ts';
 import { Messages } from './messages.ts';
-import { type Flags, repeated, withAccessFlags, withRunFlags, withScheduleFlags, withStepFlags } from './options.ts';
+import {
+  type Flags,
+  QUEUE,
+  repeated,
+  SAVE_RECIPE,
+  withAccessFlags,
+  withRunFlags,
+  withScheduleFlags,
+  withStepFlags,
+} from './options.ts';
 import { runCommand } from './run-command.ts';
 import { selectionFrom, withSelectionFlags } from './selection.ts';
 import { addSetupCommands } from './setup-commands.ts';
 
 const DEMO_DELAY = 0.4;
-const SAVE_RECIPE = ['--save-recipe <file>', 'write a recipe that "dowser run" can repeat'] as const;
+const ALL_DETAILS = [
+  '--all-details',
+  "with --state: fetch every record's page again, not only new and changed ones",
+] as const;
 
 function commands(program: Command, finish: (code: number) => void): void {
   const scrapeCommand = program
     .command('scrape')
     .description("learn a page's list and write all its records")
     .argument('<url>', 'the page that shows the list')
+    .option('--details [pattern]', "merge in each record's own page; a pattern such as '/item/{id}' says where that is")
+    .option(...ALL_DETAILS)
     .option(...SAVE_RECIPE);
   const steps: Step[] = [];
   withRunFlags(withScheduleFlags(withStepFlags(withSelectionFlags(scrapeCommand), steps))).action(
@@ -33,6 +48,8 @@ function commands(program: Command, finish: (code: number) => void): void {
     .description('run saved recipes')
     .argument('<recipe...>', 'files that --save-recipe wrote; {name} in -o, --report and --changes stands for each')
     .option('--input <name=value>', "another value for one of the recipe's inputs", repeated)
+    .option(...ALL_DETAILS)
+    .option(...QUEUE)
     .option('--update-recipe', 'write a healed recipe back, keeping your comments and edits');
   withRunFlags(withScheduleFlags(running)).action(async (files: string[], flags: Flags) =>
     finish(await runCommand(files, flags)),
@@ -45,6 +62,8 @@ function commands(program: Command, finish: (code: number) => void): void {
   withAccessFlags(withStepFlags(withDiscoverFlags(discovery).option(...SAVE_RECIPE), steps)).action(
     async (source: string, flags: DiscoverFlags) => finish(await discoverCommand(source, flags, steps)),
   );
+
+  addCrawlCommands(program, finish);
 
   const extractCommand = program
     .command('extract')

@@ -13,10 +13,10 @@ export interface SelectionFlags
   namespace?: string[];
 }
 
-export function withSelectionFlags(command: Command): Command {
+export function withSelectionFlags(command: Command, isForList = true): Command {
+  command.optionsGroup('Choosing records and fields (see docs/selectors.md):');
+  if (isForList) command.option('--want <text>', 'choose the list that holds this text');
   return command
-    .optionsGroup('Choosing records and fields (see docs/selectors.md):')
-    .option('--want <text>', 'choose the list that holds this text')
     .option('--xpath <expression>', 'each match is a record')
     .option('--css <selector>', 'each match is a record')
     .option('--jsonpath <path>', 'each match is a record')

@@ -2,7 +2,7 @@ import { Payload } from '../extract/payload.ts';
 import { RecordReader } from '../extract/records.ts';
 import { readReference } from '../extract/reference.ts';
 import type { Context } from '../learn/context.ts';
-import { DowserError } from '../model/errors.ts';
+import { orNothing } from '../model/errors.ts';
 import { isObject, type JsonObject, stringifyJson } from '../model/json.ts';
 import { type HttpRequest, succeeded } from '../model/observation.ts';
 import { type Address, childOf, keysOf, leavesOf, valueAt, withValues } from '../model/request-tree.ts';
@@ -70,13 +70,13 @@ export async function minimise(
   let tries = 0;
   const ask = async (request: HttpRequest): Promise<JsonObject[] | undefined> => {
     tries++;
-    const response = await send(context.gate, request, {
-      cookies: new Cookies(),
-      mostRetries: 0,
-      secretBody: true,
-    }).catch((error: unknown) => {
-      if (!(error instanceof DowserError)) throw error;
-    });
+    const response = await orNothing(
+      send(context.gate, request, {
+        cookies: new Cookies(),
+        mostRetries: 0,
+        secretBody: true,
+      }),
+    );
     if (response?.status === 429) tries = MOST_TRIES;
     const records = response && succeeded(response) ? reader.read(Payload.of(response))?.records : undefined;
     return response && records && gistOf(Payload.of(response), records) === wanted && startsWith(records, page.records)

@@ -19,9 +19,10 @@ interface Slot {
 const COLUMN_KEYS = ['data-label', 'data-field', 'col-id', 'tabulator-field', 'data-column-id'];
 const SAMPLE_SIZE = 100;
 const EMPHASIS = /^(?:b|i|u|em|strong|mark|sub|sup|br|wbr|abbr|code)$/;
-const PRICE = /^\D{0,6}[$€£¥₹₽₩]\s?\d|\d\s?(?:[$€£¥₹₽₩円]|zł|kr|Kč|EUR|USD|GBP|CHF)\D{0,3}$|^(?:EUR|USD|GBP|CHF) \d/;
+export const PRICE =
+  /^\D{0,6}[$€£¥₹₽₩]\s?\d|\d\s?(?:[$€£¥₹₽₩円]|zł|kr|Kč|EUR|USD|GBP|CHF)\D{0,3}$|^(?:EUR|USD|GBP|CHF) \d/;
 const DATE = /^\d{4}-\d\d-\d\d|^\d\d?[./]\d\d?[./]\d{2,4}\b|^(?:\d\d?\.? )?\p{L}{3,9}\.? (?:\d\d?, )?\d{4}$/u;
-const LAYOUT_CLASS =
+export const LAYOUT_CLASS =
   /^(?:text|col|row|flex|grid|font|align|float|pull|hidden|block|inline|truncate|small|muted|bold)\b/;
 
 /** Separators, and the labels before values, belong to the template. */

@@ -4,9 +4,12 @@ import { type Dom, type DomNode, parseHtml, readText } from './dom.ts';
 import { compileFields, groupsOf, type Item, type Scope } from './fields.ts';
 import { lineageOf, wholeOf, withLineage } from './lineage.ts';
 import { MarkupReader } from './markup-records.ts';
+import { PageText } from './page-text.ts';
 import { Pattern } from './pattern.ts';
 import type { Payload } from './payload.ts';
 import { markupSelectorOf, type RecordsSpec } from './spec.ts';
+import { readThing } from './thing.ts';
+import { whatWall } from './walls.ts';
 
 /** The records of one page. For markup, also the document and the parts of it that they came from. */
 export interface Reading {
@@ -39,6 +42,10 @@ export class RecordReader {
   /** Undefined if the body has another shape, which is not the same as an empty list. */
   read(payload: Payload): Reading | undefined {
     const { url } = payload.response;
+    if (this.spec.thing) {
+      const { records = [] } = payload.isHtml && !whatWall(payload.dom) ? this.readDom(payload.dom) : {};
+      return records.length > 0 ? { records } : undefined;
+    }
     if (this.#markup && !this.#data)
       return payload.data === undefined || payload.isXml ? this.readDom(payload.dom) : undefined;
     if (this.#markup) {
@@ -55,7 +62,11 @@ export class RecordReader {
 
   /** The records of a document, or only of some of its rows. */
   readDom(dom: Dom, only?: DomNode[]): Reading {
-    const { records = [], items } = this.#markup?.read(dom, only) ?? {};
+    if (this.spec.thing) return { records: [readThing(new PageText(dom)) ?? []].flat() };
+    const { records = [], items } =
+      this.#markup?.read(dom, only) ??
+      (this.#pattern && { records: [{ text: readText(dom, dom.root) }], items: undefined }) ??
+      {};
     return { dom, items, records: this.#pattern ? this.#matchesIn(records, dom.base) : records };
   }
 

@@ -25,6 +25,10 @@ export interface RecordsSpec extends Selection {
   pick?: string;
   /** For each dotted name, the field of the site's that is written under it. */
   rename?: Record<string, string>;
+  /** The page is about one thing, and is read whole as one record. */
+  thing?: boolean;
+  /** The path leads to a chart's series, and each of their points is a record. */
+  series?: boolean;
   /** Names for the cells of records that are arrays. */
   columns?: string[];
   /** The field that gets each record's key, where the records are the values of an object. */

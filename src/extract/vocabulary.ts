@@ -70,3 +70,9 @@ export const FOUND_WORD = /found|gefunden|trouvée?s|encontrad[oa]s|trovat[ei]|g
 
 export const TROUBLE =
   /went wrong|\berror\b|try again|failed|unavailable|could ?n.t load|fehler|erneut versuch|erreur|réessay|int[eé]ntalo|errore|ошибк|エラー|错误|오류/iu;
+
+export const GONE =
+  /\b(?:404|410)\b|not found|no longer (?:available|exists?|listed|open|active)|(?:has|have) (?:expired|been (?:removed|filled|deleted))|does(?: not|n.t) exist|nicht (?:gefunden|mehr verfügbar)|introuvable|n.existe p|no encontrad|não encontrad|non trovat|niet gevonden|hittades inte|nie znaleziono|не найден|見つかりません|未找到/iu;
+
+export const TO_CART =
+  /add to (?:cart|basket|bag|trolley)|buy (?:it )?now|in den (?:warenkorb|einkaufswagen)|ajouter au panier|añadir al? (?:carrito|la cesta)|adicionar ao carrinho|aggiungi al carrello|in winkelwagen|lägg i varukorg|do koszyka|в корзину|カートに|加入购物车|장바구니/iu;

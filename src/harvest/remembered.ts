@@ -17,6 +17,36 @@ export interface Rereading {
 
 const short = (text: string): string => hash('sha1', text, 'base64');
 
+type Send = (request: HttpRequest) => Promise<HttpResponse>;
+
+/** Asks for an answer only if it has changed, where the server offers that. */
+async function revalidate(earlier: HttpResponse | undefined, request: HttpRequest, send: Send): Promise<HttpResponse> {
+  if (!earlier || request.method !== 'GET') return send(request);
+  const { etag, 'last-modified': date = '' } = earlier.headers;
+  const response = await send({
+    ...request,
+    headers: { ...request.headers, ...(etag ? { 'if-none-match': etag } : { 'if-modified-since': date }) },
+  });
+  if (response.status !== 304) return response;
+  const { 'content-type': _, ...news } = response.headers;
+  return { ...earlier, url: response.url, headers: { ...earlier.headers, ...news } };
+}
+
+/** Sends a request that is no page of a list, and keeps its answer if a later run could spare fetching it. */
+export async function sendIfChanged(
+  memory: PageMemory | undefined,
+  request: HttpRequest,
+  send: Send,
+): Promise<HttpResponse> {
+  if (!memory) return send(request);
+  const query = short(request.url);
+  const response = await revalidate(memory.validated(query, ''), request, send);
+  const canValidate =
+    request.method === 'GET' && response.status === 200 && (response.headers.etag ?? response.headers['last-modified']);
+  if (canValidate) memory.keep(query, '', 0, { position: '', response });
+  return response;
+}
+
 /** One list's pages in the state. */
 export class RememberedList {
   readonly #memory: PageMemory;
@@ -54,22 +84,8 @@ export class RememberedList {
     });
   }
 
-  /** Asks only for a page that has changed, where the server offers that. */
-  async sendIfChanged(
-    position: Position,
-    request: HttpRequest,
-    send: (request: HttpRequest) => Promise<HttpResponse>,
-  ): Promise<HttpResponse> {
-    const earlier = request.method === 'GET' ? this.#memory.validated(this.#query, short(keyOf(position))) : undefined;
-    if (!earlier) return send(request);
-    const { etag, 'last-modified': date = '' } = earlier.headers;
-    const response = await send({
-      ...request,
-      headers: { ...request.headers, ...(etag ? { 'if-none-match': etag } : { 'if-modified-since': date }) },
-    });
-    if (response.status !== 304) return response;
-    const { 'content-type': _, ...news } = response.headers;
-    return { ...earlier, url: response.url, headers: { ...earlier.headers, ...news } };
+  sendIfChanged(position: Position, request: HttpRequest, send: Send): Promise<HttpResponse> {
+    return revalidate(this.#memory.validated(this.#query, short(keyOf(position))), request, send);
   }
 
   async #stillHolds(saved: SavedPage, site: Rereading): Promise<boolean> {

@@ -1,7 +1,7 @@
 import { readReference } from '../extract/reference.ts';
 import { Credentials, fetchGrant, type Grant } from '../harvest/credentials.ts';
 import { isMiss, PageFetcher } from '../harvest/fetcher.ts';
-import { DowserError } from '../model/errors.ts';
+import { DowserError, orNothing } from '../model/errors.ts';
 import { asText, stringifyJson } from '../model/json.ts';
 import type { Exchange } from '../model/observation.ts';
 import { valueAt } from '../model/request-tree.ts';
@@ -77,9 +77,7 @@ export async function leastCredentials(
   const hasCookies = exchange.request.headers.cookie !== undefined;
   if (!hasCookies && secrets.length === 0) return undefined;
   const works = async (plan: CredentialPlan): Promise<boolean> => {
-    const grant = await fetchGrant(context.gate, plan, context.secrets).catch((error: unknown) => {
-      if (!(error instanceof DowserError)) throw error;
-    });
+    const grant = await orNothing(fetchGrant(context.gate, plan, context.secrets));
     const fetcher =
       grant && new PageFetcher(context.gate, new Credentials(context.gate, undefined, context.secrets, grant));
     const again = await fetcher?.fetch(recipe, position, { tentative: true });

@@ -4,7 +4,7 @@ import { readReference } from '../extract/reference.ts';
 import { Credentials } from '../harvest/credentials.ts';
 import { isMiss, PageFetcher } from '../harvest/fetcher.ts';
 import { nextPosition, numberedPosition } from '../harvest/position.ts';
-import { DowserError } from '../model/errors.ts';
+import { orNothing } from '../model/errors.ts';
 import type { Json } from '../model/json.ts';
 import { type Answered, type Exchange, type HttpRequest, wasAnswered } from '../model/observation.ts';
 import { valueAt, withValues } from '../model/request-tree.ts';
@@ -75,9 +75,7 @@ export async function planLayer(url: string, seen: Answered, context: Context): 
     records: { path: '$.features[*]' },
   };
   const lookUp = async (request: HttpRequest, reference: string): Promise<Json | undefined> => {
-    const payload = await fetcher.ask(base, request).catch((error: unknown) => {
-      if (!(error instanceof DowserError)) throw error;
-    });
+    const payload = await orNothing(fetcher.ask(base, request));
     return payload ? readReference(reference, payload) : undefined;
   };
 

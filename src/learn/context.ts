@@ -32,6 +32,11 @@ export class Renderer {
     return tab;
   }
 
+  /** A browser of its own, with the same gate and settings. */
+  another(): Renderer {
+    return new Renderer(this.#gate, this.#options);
+  }
+
   get isOpen(): boolean {
     return this.#tab !== undefined;
   }

@@ -21,6 +21,13 @@ export function escapedForRegExp(text: string): string {
   return text.replace(/[.*+?^${}()|[\]\\]/g, '\\$&');
 }
 
+/** A test for dotted names, in which `*` stands for anything. A field's members pass with it. */
+export function ignoring(names: string[]): (name: string) => boolean {
+  const patterns = names.map((name) => name.split('*').map(escapedForRegExp).join('.*'));
+  const pattern = new RegExp(`^(?:${patterns.join('|') || '(?!)'})(?:\\.|$)`);
+  return (name) => pattern.test(name);
+}
+
 /** The name itself, or the first of `name_2`, `name_3` and so on that is not taken. */
 export function unusedName(base: string, taken: { has(name: string): boolean }): string {
   let name = base;

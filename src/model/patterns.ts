@@ -3,7 +3,7 @@ import { escapedForRegExp } from './names.ts';
 
 export type Values = (name: string) => string | undefined;
 
-const words = (text: string): string[] => text.split(/[-_.,+~ ]/).filter(Boolean);
+const words = (text: string): string[] => text.split(/[-_.,+~/ ]/).filter(Boolean);
 const stem = (text: string): string => text.replace(/\.[a-z]{2,5}$/i, '');
 
 const FORMS: Record<string, (text: string) => string | undefined> = {

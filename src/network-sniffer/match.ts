@@ -34,7 +34,7 @@ function valuesOf(value: Json, field = '', into: [field: string, value: Json][] 
 }
 
 /** The ways in which a page might write a value. */
-function spellings(value: Json): string[] {
+export function spellings(value: Json): string[] {
   if (value === null || typeof value === 'boolean' || isObject(value)) return [];
   if (typeof value === 'number') {
     const plain = [

@@ -93,6 +93,12 @@ export class Gate {
     );
   }
 
+  /** An origin's robots.txt; undefined if it is ignored, unless it is asked for `evenIfIgnored`. */
+  async robotsOf(url: URL, evenIfIgnored = false): Promise<RobotsRules | undefined> {
+    await this.#guard.check(url);
+    return this.#rulesFor(url, evenIfIgnored);
+  }
+
   /** The cookies that a visit begins with. */
   newCookies(): Cookies {
     const cookies = new Cookies();
@@ -138,7 +144,8 @@ export class Gate {
   /** Slows the pace after a failed request, and holds the host for as long as it asks. */
   async noteTrouble(url: URL, headers: Record<string, string> = {}): Promise<void> {
     this.#paceOf(url).noteError();
-    await this.#paceOf(url).mark(retryAfter(headers));
+    // Through the store, so that other workers back off too.
+    await this.#paceOf(url).mark(Math.max(retryAfter(headers), this.#paceOf(url).slowdown));
   }
 
   /** Sends one request, admitted and paced, and follows no redirect. */
@@ -210,8 +217,8 @@ export class Gate {
     );
   }
 
-  #rulesFor({ origin }: URL): Promise<RobotsRules> | undefined {
-    if (this.#options.ignoreRobots?.includes(origin)) return undefined;
+  #rulesFor({ origin }: URL, evenIfIgnored = false): Promise<RobotsRules> | undefined {
+    if (this.#options.ignoreRobots?.includes(origin) && !evenIfIgnored) return undefined;
     const known = this.#robots.get(origin);
     if (known && known.expires > Date.now()) return known.rules;
     const get = async (url: URL, limits: TransferLimits): Promise<HttpResponse> => {

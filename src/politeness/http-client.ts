@@ -14,8 +14,8 @@ export interface SendOptions {
   secretBody?: boolean;
   /** Fewer tries than the retry budget would allow, for a request that is only a guess. */
   mostRetries?: number;
-  /** With false, a redirect is itself the answer. */
-  followRedirects?: boolean;
+  /** Where this is false, or gives false for its target, a redirect is itself the answer. */
+  followRedirects?: boolean | ((url: string) => boolean);
 }
 
 /** The request as it may be sent to another URL: any header could be a credential, so few cross to another origin. */
@@ -46,7 +46,8 @@ async function follow(gate: Gate, first: HttpRequest, options: SendOptions): Pro
     gate.log.debug(`${nameOf(request)} answered ${response.status}, ${response.body.length} bytes`);
     options.cookies.keep(response);
     const target = redirectTarget(response);
-    if (!target || options.followRedirects === false) return { ...response, redirects };
+    const { followRedirects: follows = true } = options;
+    if (!target || !(typeof follows === 'function' ? follows(target.href) : follows)) return { ...response, redirects };
     redirects.push({ url: response.url, status: response.status });
     request = redirected(request, response.status, target, options);
   }

@@ -7,6 +7,8 @@ export interface PaceStore {
   claim(host: string, gap: number): Promise<number>;
   /** Counts the next gap from now, and allows no turn for `pause` ms. */
   mark(host: string, pause: number): Promise<void>;
+  /** Waits for one of the host's `most` slots, and gives the way to free it. A store that one process has to itself needs none. */
+  hold?(host: string, most: number, signal: AbortSignal): Promise<() => Promise<void>>;
 }
 
 export class MemoryPaceStore implements PaceStore {
@@ -62,7 +64,11 @@ export class HostPace {
 
   /** Runs a task in one of the host's slots. */
   inSlot<T>(task: () => Promise<T>): Promise<T> {
-    return this.#queue.add(task);
+    const { store, concurrency, signal } = this.#settings;
+    return this.#queue.add(async () => {
+      const free = await store.hold?.(this.#host, concurrency, signal);
+      return task().finally(free);
+    });
   }
 
   /** Waits for the host's next turn, which is at least `floor` ms after the last. */

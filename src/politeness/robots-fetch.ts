@@ -28,8 +28,9 @@ export async function fetchRobots(origin: string, get: Get, signal: AbortSignal)
     let wait = RETRY_WAITS[attempt];
     try {
       const response = await follow(origin, get);
-      if (succeeded(response)) return new RobotsRules(response.body.toString());
-      if (response.status < 500 && response.status !== 429) return new RobotsRules('');
+      const wasRedirected = new URL(response.url).origin !== origin;
+      if (succeeded(response)) return new RobotsRules(response.body.toString(), wasRedirected);
+      if (response.status < 500 && response.status !== 429) return new RobotsRules('', wasRedirected);
       const asked = retryAfter(response.headers);
       if (wait === undefined || asked > LONGEST_RETRY_AFTER) {
         throw new RefusedError(

@@ -79,10 +79,17 @@ function canonicalRule(pattern: string): string {
 export class RobotsRules {
   /** Seconds between requests; 0 where none is asked. */
   readonly crawlDelay: number;
+  readonly sitemaps: string[];
+  /** It came from another origin than was asked. */
+  readonly wasRedirected: boolean;
   readonly #rules: Group['rules'];
   readonly #parser: Parser;
 
-  constructor(text: string) {
+  constructor(text: string, wasRedirected = false) {
+    this.sitemaps = [...text.matchAll(/^[^\S\n\r]*site-?map[^\S\n\r]*:[^\S\n\r]*([^\s#]+)/gim)].map(
+      ([, url]) => url as string,
+    );
+    this.wasRedirected = wasRedirected;
     const all = groupsIn(text);
     const ours = all.filter(({ agents }) => agents.includes(TOKEN));
     const groups = ours.length ? ours : all.filter(({ agents }) => agents.includes('*'));

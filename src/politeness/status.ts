@@ -32,7 +32,8 @@ function advice({ status, headers }: HttpResponse): string {
 export function statusError(method: string, response: HttpResponse): DowserError {
   const Fault = isRefusalStatus(response.status) ? RefusedError : DowserError;
   const status = `${response.status} ${STATUS_CODES[response.status] ?? ''}`.trim();
-  return new Fault(`${nameOf({ method, url: response.url })} answered ${status}; ${advice(response)}.`);
+  const error = new Fault(`${nameOf({ method, url: response.url })} answered ${status}; ${advice(response)}.`);
+  return Object.assign(error, { status: response.status });
 }
 
 /** Where a response redirects to, if it does. */

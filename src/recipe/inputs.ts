@@ -3,23 +3,39 @@ import { asText } from '../model/json.ts';
 import { getRequest, type HttpRequest } from '../model/observation.ts';
 import { filled } from '../model/patterns.ts';
 import { type Address, valueAt, withValue } from '../model/request-tree.ts';
-import type { Binding, Recipe } from './schema.ts';
+import type { Binding, Recipe, Template } from './schema.ts';
 
-/** A request that an input can stand in. `key` is what its places begin with. */
+/** What holds requests that values can be put into: a recipe, or a template. */
+type Fillable = Pick<
+  Recipe,
+  'page' | 'request' | 'browser' | 'first' | 'totalRequest' | 'paging' | 'credentials' | 'also' | 'steps'
+> &
+  Pick<Template, 'links'>;
+
+/** A request that a value can stand in. `key` is what its places begin with. */
 export interface Holder {
   key: string;
   request: HttpRequest;
-  with(recipe: Recipe, request: HttpRequest): Recipe;
+  /** The settings that have another request in its place. */
+  with(recipe: Fillable, request: HttpRequest): Partial<Fillable>;
 }
 
 /** The recipe's requests, with the page's address first. */
-export function holdersOf({ page, request, browser, first, totalRequest, paging, credentials }: Recipe): Holder[] {
-  const holder = (
-    key: string,
-    one: HttpRequest | undefined,
-    change: (recipe: Recipe, request: HttpRequest) => Partial<Recipe>,
-  ): Holder[] =>
-    one ? [{ key, request: one, with: (recipe, changed) => ({ ...recipe, ...change(recipe, changed) }) }] : [];
+export function holdersOf({
+  page,
+  request,
+  browser,
+  first,
+  totalRequest,
+  paging,
+  credentials,
+  also,
+  links,
+}: Fillable): Holder[] {
+  const holder = (key: string, one: HttpRequest | undefined, change: Holder['with']): Holder[] =>
+    one ? [{ key, request: one, with: change }] : [];
+  const changedAt = <T>(list: T[] | undefined, index: number, changed: HttpRequest): T[] | undefined =>
+    list?.with(index, { ...(list[index] as T), request: changed });
   return [
     ...holder('page.', getRequest(page), (_, { url }) => ({ page: url })),
     ...holder(browser ? 'request.' : '', request, (_, changed) => ({ request: changed })),
@@ -30,10 +46,15 @@ export function holdersOf({ page, request, browser, first, totalRequest, paging,
     })),
     ...(credentials?.from ?? []).flatMap((source, index) =>
       holder(`credentials.${index}.`, source.request, (recipe, changed) => ({
-        credentials: {
-          ...recipe.credentials,
-          from: recipe.credentials?.from?.with(index, { ...source, request: changed }),
-        },
+        credentials: { ...recipe.credentials, from: changedAt(recipe.credentials?.from, index, changed) },
+      })),
+    ),
+    ...(also ?? []).flatMap((part, index) =>
+      holder(`also.${index}.`, part.request, (recipe, changed) => ({ also: changedAt(recipe.also, index, changed) })),
+    ),
+    ...(links ?? []).flatMap((rule, index) =>
+      holder(`links.${index}.`, rule.request, (recipe, changed) => ({
+        links: changedAt(recipe.links, index, changed),
       })),
     ),
   ];
@@ -42,7 +63,7 @@ export function holdersOf({ page, request, browser, first, totalRequest, paging,
 export const placeOf = (binding: Binding): string => (typeof binding === 'string' ? binding : binding.at);
 
 /** The requests that a place is in. One with no prefix is in the list's own, whichever that is. */
-function located(recipe: Recipe, place: string): [Holder, Address][] {
+function located(recipe: Fillable, place: string): [Holder, Address][] {
   const holders = holdersOf(recipe);
   const named = holders.find(({ key }) => key && place.startsWith(key));
   if (named) return [[named, place.slice(named.key.length)]];
@@ -53,15 +74,15 @@ function located(recipe: Recipe, place: string): [Holder, Address][] {
   return holders.filter(isOwn).map((holder) => [holder, place]);
 }
 
-function withPlace(recipe: Recipe, place: string, value: string): Recipe {
+export function withPlace<T extends Fillable>(recipe: T, place: string, value: string): T {
   const index = Number(/^steps\.(\d+)$/.exec(place)?.[1]);
   const step = recipe.steps?.[index];
   if (step)
     return { ...recipe, steps: recipe.steps?.with(index, 'value' in step ? { ...step, value } : { click: value }) };
-  return located(recipe, place).reduce(
-    (edited, [holder, at]) => holder.with(edited, withValue(holder.request, at, value)),
-    recipe,
-  );
+  const edited = { ...recipe };
+  for (const [holder, at] of located(recipe, place))
+    Object.assign(edited, holder.with(edited, withValue(holder.request, at, value)));
+  return edited;
 }
 
 /** The value that an input has in the recipe as it stands. */

@@ -1,10 +1,11 @@
 import { z } from 'zod';
-import { recipeSchema } from './schema.ts';
+import { crawlRecipeSchema, recipeSchema } from './schema.ts';
 import { COMMENTS } from './yaml.ts';
 
 /** The recipe format for editors. A few rules that span several settings are checked only when a recipe is run. */
 export function recipeJsonSchema(): string {
-  const schema = z.toJSONSchema(recipeSchema, {
+  const schema = z.toJSONSchema(z.union([recipeSchema, crawlRecipeSchema]), {
+    reused: 'ref',
     io: 'input',
     target: 'draft-7',
     unrepresentable: 'any',

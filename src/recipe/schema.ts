@@ -88,7 +88,8 @@ const records = z
     fallback: z.strictObject({ xpath: z.string().optional(), fields: texts.optional() }).optional(),
   })
   .refine(
-    ({ path: data, xpath, css, table, regex }) => (data ?? xpath ?? css ?? table ?? regex) !== undefined,
+    ({ path: data, xpath, css, table, regex, thing }) =>
+      (data ?? xpath ?? css ?? table ?? regex ?? thing) !== undefined,
     'needs a path, xpath, css, table or regex',
   )
   .refine(hasOneSelector, 'takes only one of xpath, css and table');
@@ -156,7 +157,7 @@ const credentials = z.strictObject({
 const inputPlace = z
   .string()
   .regex(
-    /^(?:(?:page|request|first|totalRequest|ids|credentials\.\d+)\.)?(?:path|query|hash|header|body)(?:\.|$)|^steps\.\d+$/,
+    /^(?:(?:page|request|first|totalRequest|ids|(?:credentials|also|links)\.\d+)\.)?(?:path|query|hash|header|body)(?:\.|$)|^steps\.\d+$/,
     'must begin with path, query, header, body, page or steps',
   );
 const binding = z.union(
@@ -168,6 +169,46 @@ const expect = z.strictObject({
   atLeast: z.int().min(0).optional(),
   required: names.optional(),
   fields: names.optional(),
+});
+
+const source = z
+  .string()
+  .toLowerCase()
+  .pipe(z.enum(['api', 'embedded', 'dom']));
+const fresh = z.array(z.union([clock, nonce], 'needs "at", with "now" or "random"'));
+const part = z.strictObject({ as: z.string(), request: request.optional(), path });
+const linkRule = z.strictObject({ request: request.optional(), path, url: z.string() });
+
+const template = z.strictObject({
+  page: webAddress,
+  varies: z.array(place),
+  source,
+  request: request.optional(),
+  bind: z.record(inputPlace, z.string()).optional(),
+  fresh: fresh.optional(),
+  credentials: credentials.optional(),
+  looksUp: z.boolean().optional(),
+  records,
+  also: z.array(part).optional(),
+  fields: z.array(z.coerce.string()),
+  echo: z.strictObject({ field: z.string(), is: z.string() }).optional(),
+  plain: z.boolean().optional(),
+  readsPage: z.boolean().optional(),
+  links: z.array(linkRule).optional(),
+  menu: z.array(webAddress).optional(),
+  prints: z.record(z.string(), z.record(z.string(), z.coerce.string())).optional(),
+});
+
+const crawl = z.strictObject({
+  start: z.array(webAddress).optional(),
+  match: names.refine(({ length }) => length > 0, 'needs a glob'),
+  include: names.optional(),
+  exclude: names.optional(),
+  hosts: names.optional(),
+  depth: z.int().min(0).optional(),
+  maxPages: z.int().positive().optional(),
+  sitemaps: z.array(webAddress).optional(),
+  robotsSitemaps: z.boolean().optional(),
 });
 
 /** The settings that every kind of recipe has. */
@@ -187,17 +228,15 @@ export const recipeSchema = z
     one: z.boolean().optional(),
     each: z.any().optional(),
     area: z.any().optional(),
-    details: z.any().optional(),
-    source: z
-      .string()
-      .toLowerCase()
-      .pipe(z.enum(['api', 'embedded', 'dom'])),
+    details: z.strictObject({ url: z.string(), templates: z.array(template).optional() }).optional(),
+    also: z.array(part).optional(),
+    source,
     browser: z.boolean().optional(),
     inputs: z.record(z.string(), z.array(binding)).optional(),
     declineConsent: z.boolean().optional(),
     steps: z.array(stepSchema).optional(),
     request: request.optional(),
-    fresh: z.array(z.union([clock, nonce], 'needs "at", with "now" or "random"')).optional(),
+    fresh: fresh.optional(),
     credentials: credentials.optional(),
     records,
     key: z.string().optional(),
@@ -224,6 +263,17 @@ export const recipeSchema = z
     message: 'presses or scrolls, which needs "browser: true"',
   });
 
+export const crawlRecipeSchema = z.strictObject({
+  ...common,
+  crawl,
+  records: z
+    .strictObject(selectionSchema.shape)
+    .refine(hasOneSelector, 'takes only one of xpath, css and table')
+    .optional(),
+  templates: z.array(template).optional(),
+  plainPages: z.record(z.string(), z.int()).optional(),
+});
+
 /** How to get a list again: where its records are, how it pages, and how to get credentials. It holds no secret. */
 export type Recipe = z.infer<typeof recipeSchema>;
 export type Paging = z.infer<typeof paging>;
@@ -233,6 +283,13 @@ export type Fresh = z.infer<typeof clock> | z.infer<typeof nonce>;
 export type CredentialPlan = z.infer<typeof credentials>;
 export type CredentialSource = NonNullable<CredentialPlan['from']>[number];
 export type Split = z.infer<typeof byValues> | z.infer<typeof byRange>;
-export type AnyRecipe = Recipe;
+/** How to crawl a site again, and what was learned of its pages. */
+export type CrawlRecipe = z.infer<typeof crawlRecipeSchema>;
+export type AnyRecipe = Recipe | CrawlRecipe;
+export type CrawlSettings = z.infer<typeof crawl>;
+/** How the pages of one kind are read with no browser. */
+export type Template = z.infer<typeof template>;
+export type Part = z.infer<typeof part>;
+export type LinkRule = z.infer<typeof linkRule>;
 export type Binding = z.infer<typeof binding>;
 export type Expectations = z.infer<typeof expect>;

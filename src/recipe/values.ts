@@ -29,7 +29,7 @@ function withTexts<T>(part: T, change: Change, key = ''): T {
   if (typeof part === 'string')
     return (/^(?:page|goto)$/.test(key) ? change(part, 'url') : key === 'value' ? change(part, 'text') : part) as T;
   if (Array.isArray(part)) return part.map((member) => withTexts(member, change, key === 'start' ? 'page' : '')) as T;
-  if (!isObject(part) || /^(?:records|inputs|each|expect|fingerprint|take|send|bind)$/.test(key)) return part;
+  if (!isObject(part) || /^(?:records|inputs|each|expect|fingerprint|prints|take|send|bind)$/.test(key)) return part;
   if (/^(?:request|totalRequest)$/.test(key)) return editRequest(part as unknown as HttpRequest, change) as T;
   return Object.fromEntries(Object.entries(part).map(([name, member]) => [name, withTexts(member, change, name)])) as T;
 }

@@ -1,13 +1,26 @@
-import { Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from 'yaml';
+import { Document, isMap, isNode, isPair, isScalar, isSeq, LineCounter, type Pair, parseDocument, visit } from 'yaml';
 import type { z } from 'zod';
 import { UsageError } from '../model/errors.ts';
 import type { Step } from '../model/step.ts';
-import { FORMAT_VERSION, hasOneSelector, type Recipe, recipeSchema, selectionSchema, stepSchema } from './schema.ts';
+import {
+  type AnyRecipe,
+  type CrawlRecipe,
+  crawlRecipeSchema,
+  FORMAT_VERSION,
+  hasOneSelector,
+  type Recipe,
+  recipeSchema,
+  selectionSchema,
+  stepSchema,
+} from './schema.ts';
+
+type Setting = keyof Recipe | keyof CrawlRecipe;
 
 // In the order of the file. A new key of the recipe does not compile until it is explained here.
-export const COMMENTS: Record<keyof Recipe, string> = {
+export const COMMENTS: Record<Setting, string> = {
   version: '',
-  page: 'The page that shows the list.',
+  page: 'The page to start from.',
+  crawl: 'Which pages become records, and which links are followed.',
   source: '',
   browser: 'The browser turns the pages; plain HTTP could not.',
   inputs: 'Values that --input NAME=VALUE replaces, and their places in the request.',
@@ -19,6 +32,7 @@ export const COMMENTS: Record<keyof Recipe, string> = {
   fresh: 'Values that are made anew, not replayed.',
   credentials: 'How to get what the call needs. With no "from", the page is rendered once for it.',
   records: 'Where the records are.',
+  also: 'What other calls add to the record.',
   key: 'The field that tells records apart.',
   total: "The site's own count, which a complete run must reach.",
   totalOnPage: 'The calls gave less than the page counts, so the page is rendered for its count.',
@@ -30,6 +44,8 @@ export const COMMENTS: Record<keyof Recipe, string> = {
   each: 'The values of the inputs; the list is read once for each.',
   area: 'The region that is covered, and the places in the request that say where to look.',
   details: "Each record's own page, and how such pages are read.",
+  templates: 'How each kind of page is read with no browser.',
+  plainPages: 'The kinds of other page whose links are all in their HTML.',
   expect: 'A run with fewer records, or without one of these fields, is not complete.',
   changes: 'How --changes tells records apart, and the fields that it ignores.',
   fingerprint: 'Hashes of a few values, by which healing knows the list and its fields again.',
@@ -43,20 +59,25 @@ function withoutDefaults(key: unknown, value: unknown): unknown {
     : value;
 }
 
-export function formatRecipe(recipe: Recipe): string {
-  const keys = Object.keys(COMMENTS) as (keyof Recipe)[];
-  const document = new Document(Object.fromEntries(keys.map((key) => [key, recipe[key]])), withoutDefaults, {
-    aliasDuplicateObjects: false,
-  });
+export function formatRecipe(recipe: AnyRecipe): string {
+  const keys = Object.keys(COMMENTS) as Setting[];
+  const document = new Document(
+    Object.fromEntries(keys.map((key) => [key, (recipe as Record<Setting, unknown>)[key]])),
+    withoutDefaults,
+    {
+      aliasDuplicateObjects: false,
+    },
+  );
   document.commentBefore = ' A Dowser recipe. Run it with: dowser run THIS_FILE';
   for (const { key } of isMap(document.contents) ? document.contents.items : []) {
-    const comment = isScalar(key) && COMMENTS[key.value as keyof Recipe];
+    const comment = isScalar(key) && COMMENTS[key.value as Setting];
     if (comment) Object.assign(key, { commentBefore: ` ${comment}`, spaceBefore: true });
   }
   visit(document, (_, node, path) => {
     const isShortList = isSeq(node) && node.items.every(isScalar);
     const isRule = isMap(node) && isSeq(path.at(-1)) && (node.has('at') || node.has('min'));
-    if (isShortList || isRule) node.flow = true;
+    const isPrints = isMap(node) && isPair(path.at(-3)) && `${(path.at(-3) as Pair).key}` === 'prints';
+    if (isShortList || isRule || isPrints) node.flow = true;
   });
   return document.toString({ lineWidth: 0 });
 }
@@ -77,7 +98,7 @@ export function checkRecipe(
   data: unknown,
   name = 'The recipe',
   lineOf?: (path: PropertyKey[]) => number | undefined,
-): Recipe {
+): AnyRecipe {
   const version = typeof data === 'object' && data !== null && 'version' in data ? data.version : undefined;
   if (version === undefined) {
     throw new UsageError(
@@ -89,7 +110,7 @@ export function checkRecipe(
       `${name} has format version ${version}, and this Dowser reads version ${FORMAT_VERSION}; upgrade Dowser.`,
     );
   }
-  const result = recipeSchema.safeParse(data);
+  const result = ('crawl' in (data as object) ? crawlRecipeSchema : recipeSchema).safeParse(data);
   if (result.success) return result.data;
   // A misspelt key is also a missing one, and the spelling is the better news.
   const issue = result.error.issues.find(({ code }) => code === 'unrecognized_keys') ?? result.error.issues[0];
@@ -99,7 +120,7 @@ export function checkRecipe(
 }
 
 /** Reads a recipe from YAML. `name` is how messages call it. */
-export function parseRecipe(text: string, name = 'The recipe'): Recipe {
+export function parseRecipe(text: string, name = 'The recipe'): AnyRecipe {
   const lineCounter = new LineCounter();
   const document = parseDocument(text.replace(/\r\n?/g, '\n').replace(/^```.*$/gm, ''), {
     lineCounter,

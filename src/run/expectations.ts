@@ -85,10 +85,12 @@ export class Census {
 
   /** For each field, the prints of its first values. */
   fingerprint(): Record<string, string> | undefined {
-    const prints = [...this.#filled.keys()].map((name) => [
-      name,
-      this.#first.map((record) => printOf(fieldAt(record, name)) ?? '.').join(' '),
-    ]);
+    const names = flatEntries(this.#first[0] ?? {}).map(([name]) => name);
+    // What follows a record's address, if it is not the first field, came from the record's own page.
+    const own = names.slice(0, names.indexOf('_url') > 0 ? names.indexOf('_url') : undefined);
+    const prints = own
+      .filter((name) => this.#filled.has(name))
+      .map((name) => [name, this.#first.map((record) => printOf(fieldAt(record, name)) ?? '.').join(' ')]);
     return this.count > 0 ? Object.fromEntries(prints) : undefined;
   }
 }

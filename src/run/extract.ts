@@ -12,6 +12,7 @@ import { checkSelection } from '../recipe/yaml.ts';
 import { checkParseOptions, Document, type ExtractChoice, readDocument } from './document.ts';
 import { Downloader, type FetchOptions } from './fetch-document.ts';
 import { checkOptions, checkUrl, type RunOptions } from './options.ts';
+import { noteProblem } from './report.ts';
 import { type JobContext, Run } from './run.ts';
 import { checkExpressions } from './start.ts';
 
@@ -85,7 +86,7 @@ class Extraction {
     } catch (error) {
       if (!(error instanceof DowserError) || !this.#isMany) throw error;
       this.#faults.push(error);
-      report.failures.push({ source: name, reason: secrets.mask(error.message) });
+      noteProblem(report, 'failures', name, error.message, secrets);
       log.warn(`${name}: ${error.message}`);
       return [];
     }

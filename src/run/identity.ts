@@ -1,5 +1,5 @@
 import { Secrets } from '../model/secrets.ts';
-import type { AnyRecipe } from '../recipe/schema.ts';
+import type { AnyRecipe, CrawlRecipe } from '../recipe/schema.ts';
 
 function sorted(_: string, value: unknown): unknown {
   const isRecord = typeof value === 'object' && value !== null && !Array.isArray(value);
@@ -16,7 +16,7 @@ export function identityOf(...parts: unknown[]): string {
 
 /** How a recipe is judged, and how it gets its pages in crawling, do not change which records it is for. */
 export function recipeIdentity(recipe: AnyRecipe, inputs: unknown): string {
-  const { expect, changes, fingerprint, templates, ...query } = recipe as AnyRecipe & { templates?: unknown };
+  const { expect, changes, fingerprint, templates, plainPages, ...query } = recipe as AnyRecipe & Partial<CrawlRecipe>;
   const details = 'details' in recipe ? recipe.details?.url : undefined;
   return identityOf({ ...query, details }, inputs);
 }

@@ -1,9 +1,10 @@
 import { type Batches, ended, stuck } from '../harvest/ending.ts';
 import type { Context, Plan } from '../learn/context.ts';
 import type { Lesson } from '../learn/learn.ts';
+import type { Shown } from '../learn/shown.ts';
 import { UsageError } from '../model/errors.ts';
 import { withInputs } from '../recipe/inputs.ts';
-import type { Recipe } from '../recipe/schema.ts';
+import type { Expectations, Recipe } from '../recipe/schema.ts';
 import { withEnvironment } from '../recipe/values.ts';
 import { savable } from './contexts.ts';
 import { release, tryFirstPages } from './heal/trial.ts';
@@ -13,12 +14,21 @@ import { describeRecipe } from './report.ts';
 import type { JobContext } from './run.ts';
 import { type Findings, takeList } from './take-list.ts';
 
+/** The fields of a record's own page are not the list's to give. */
+function listExpectations(recipe: Recipe, isVariant: boolean): Expectations | undefined {
+  const expected = expectationsOf(recipe, isVariant);
+  const isOwn = (name: string): boolean => !recipe.details || name in (recipe.fingerprint?.fields ?? {});
+  return { ...expected, fields: expected?.fields?.filter(isOwn), required: expected?.required?.filter(isOwn) };
+}
+
 /** The work of getting one list: by a recipe, or by learning one. */
 export abstract class ListJob implements Work {
   readonly urls: [string];
   readonly identity: string;
   readonly isVariant: boolean;
   protected readonly options: RecipeOptions;
+  /** The list as the page showed it, if this run has rendered that. */
+  protected seen: Shown[] = [];
 
   constructor(url: string, identity: string, options: RecipeOptions) {
     this.urls = [url];
@@ -27,7 +37,16 @@ export abstract class ListJob implements Work {
     this.isVariant = Object.keys(options.inputs ?? {}).length > 0;
   }
 
-  abstract batches(context: Context, job: JobContext): Batches;
+  async *batches(context: Context, job: JobContext): Batches {
+    const list = this.list(context, job);
+    const first = await list.next();
+    if (first.done) return first.value;
+    const all = release({ held: first.value }, list);
+    if (!(job.run.recipe as Recipe).details) return yield* all;
+    return yield* (await import('./details.ts')).withDetails(all, () => this.seen, context, job, this.options);
+  }
+
+  protected abstract list(context: Context, job: JobContext): Batches;
 
   /** Follows a saved recipe, and heals it if its first pages show that it no longer fits. */
   protected async *repeat(saved: Recipe, context: Context, job: JobContext): Batches {
@@ -38,7 +57,7 @@ export abstract class ListJob implements Work {
     const trial = await tryFirstPages(
       batches,
       saved,
-      expectationsOf(saved, this.isVariant),
+      listExpectations(saved, this.isVariant),
       job.signal,
       this.options.limit,
     );
@@ -92,7 +111,7 @@ export class RecipeJob extends ListJob {
     this.#recipe = recipe;
   }
 
-  batches(context: Context, job: JobContext): Batches {
+  protected list(context: Context, job: JobContext): Batches {
     const { expect, changes } = this.#recipe;
     const healed = this.options.heal === false ? undefined : job.run.storedRecipe<Recipe>();
     if (healed)
@@ -109,7 +128,7 @@ export class LearningJob extends ListJob {
     this.#learn = learn;
   }
 
-  async *batches(context: Context, job: JobContext): Batches {
+  protected async *list(context: Context, job: JobContext): Batches {
     const { run, report, log } = job;
     // What an earlier run learned keeps the records in their shape, and spares the browser.
     const known = this.options.acceptCount ? undefined : run.storedRecipe<Recipe>();
@@ -118,6 +137,7 @@ export class LearningJob extends ListJob {
     const { plan, rival } = lesson;
     if (!plan) return ended('the page says that its list is empty');
     run.adopt(savable(plan.recipe, context));
+    this.seen = lesson.seen ?? [];
     report.alternative = rival ?? null;
     if (rival)
       log.warn(`The page has another list that is about as likely; to take it, add --want ${JSON.stringify(rival)}`);

@@ -2,7 +2,7 @@ import { type Batches, type Ending, failed, stuck } from '../harvest/ending.ts';
 import type { Context } from '../learn/context.ts';
 import { DowserError, RefusedError, TransientError, UsageError } from '../model/errors.ts';
 import { counted } from '../model/log.ts';
-import type { AnyRecipe, Expectations } from '../recipe/schema.ts';
+import type { AnyRecipe, Expectations, Recipe } from '../recipe/schema.ts';
 import { closeContext, openContext } from './contexts.ts';
 import { Census, isCollapse } from './expectations.ts';
 import type { RunOptions } from './options.ts';
@@ -29,8 +29,9 @@ export function expectationsOf(recipe: AnyRecipe | undefined, isVariant = false)
 async function judgeCount(
   count: number,
   expected: Expectations | undefined,
-  { run }: JobContext,
+  { run, report }: JobContext,
 ): Promise<string | undefined> {
+  if (report.limited) return undefined;
   const earlier = await run.memory?.earlierCount();
   const advice = 'if that is right, run once with --accept-count';
   if (earlier !== undefined && isCollapse(count, earlier))
@@ -69,14 +70,15 @@ async function* watched(work: Work, context: Context, job: JobContext, options: 
   }
   const count = census?.count ?? 0;
   const signsIn =
-    context.hasStorageState || run.recipe?.steps?.some((step) => 'fill' in step && /DOWSER_\w*PASS/.test(step.value));
+    context.hasStorageState ||
+    (run.recipe as Recipe | undefined)?.steps?.some((step) => 'fill' in step && /DOWSER_\w*PASS/.test(step.value));
   if (signsIn) ending = await judgeSignIn(ending, count === 0 && !options.acceptCount, work.urls[0], context);
   if (!ending.isEnd) return ending;
   const shortfall =
     census?.shortfall ??
     (options.acceptCount ? undefined : await judgeCount(count, expectationsOf(run.recipe, work.isVariant), job));
   if (shortfall) return { ...stuck(shortfall), isPartial: true };
-  run.noteComplete(work.isVariant ? undefined : census, options.acceptCount ?? false);
+  run.noteComplete(work.isVariant || job.report.limited ? undefined : census, options.acceptCount ?? false);
   return ending;
 }
 

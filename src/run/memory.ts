@@ -132,7 +132,7 @@ export class Memory {
   #forgetProgress(): void {
     this.store.sql.exec(`
       DELETE FROM pages WHERE NOT can_validate OR turn > 0; UPDATE pages SET is_current = 0;
-      UPDATE details SET is_current = 0; DELETE FROM parts; DROP TABLE IF EXISTS frontier;
+      UPDATE details SET is_current = 0; DELETE FROM parts; DROP TABLE IF EXISTS frontier; DROP TABLE IF EXISTS frontier_notes;
       DELETE FROM notes WHERE name = 'unfinished' OR name LIKE 'run %'`);
   }
 

@@ -26,6 +26,8 @@ export interface RunOptions extends PolitenessOptions, BrowserOptions {
   acceptCount?: boolean;
   /** With false, a recipe that no longer fits fails. */
   heal?: boolean;
+  /** With a state: fetch every record's page again, not only those of new and changed records. */
+  allDetails?: boolean;
   /** A folder for a screenshot and the redacted traffic of a run that is not complete. */
   debugDir?: string;
   /** Stops the run, closes the browser and ends the iteration with an error. */
@@ -40,11 +42,16 @@ export interface ScrapeOptions extends RunOptions, Selection {
   want?: string;
   /** What the browser does first, for a list that appears only after a search form. */
   steps?: Step[];
+  /** Follow each record to its own page, and merge that in. Text such as `/item/{id}` says where that page is. */
+  details?: boolean | string;
 }
 
 export interface RecipeOptions extends RunOptions {
   /** Other values for the recipe's inputs. */
   inputs?: Record<string, string>;
+  each?: Record<string, string[]>;
+  /** For a crawl: the URL of a Redis, on which workers then do it. */
+  queue?: string;
 }
 
 const MOST_CONCURRENCY = 64;

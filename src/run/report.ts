@@ -10,6 +10,13 @@ import { requestOf } from '../recipe/values.ts';
 
 export type Status = 'complete' | 'partial' | 'refused' | 'failed';
 
+export interface Problem {
+  source: string;
+  reason: string;
+}
+
+const MOST_PROBLEMS = 10_000;
+
 /** What a run got, and how far that can be trusted. */
 export interface Report {
   status: Status;
@@ -28,8 +35,13 @@ export interface Report {
   scope: Record<string, string>;
   /** Text that `want` can take to pick another list that was about as likely. */
   alternative: string | null;
-  /** For `extract`: the sources that could not be read, and the next page of a list that goes on. */
-  failures: { source: string; reason: string }[];
+  /** The sources or pages that could not be read, those that are gone, and those that were left out on purpose. */
+  failures: Problem[];
+  gone: Problem[];
+  skipped: Problem[];
+  /** For a crawl: how many pages gave records, were gone, were skipped, failed, and were not visited. */
+  pages: Record<'taken' | 'gone' | 'skipped' | 'failed' | 'left', number> | null;
+  /** For `extract`: the next page of a list that goes on. */
   next: string | null;
   /** Examples of values that did not fit their type. */
   misfits: string[];
@@ -70,6 +82,9 @@ export function blankReport(): Report {
     scope: {},
     alternative: null,
     failures: [],
+    gone: [],
+    skipped: [],
+    pages: null,
     next: null,
     misfits: [],
     requests: 0,
@@ -84,6 +99,17 @@ export function blankReport(): Report {
     startedAt: new Date().toISOString(),
     seconds: 0,
   };
+}
+
+export function noteProblem(
+  report: Report,
+  list: 'failures' | 'gone' | 'skipped',
+  source: string,
+  reason: string,
+  secrets: Secrets,
+): void {
+  if (report[list].length < MOST_PROBLEMS)
+    report[list].push({ source: secrets.mask(source), reason: secrets.mask(reason) });
 }
 
 export function describePaging({ paging }: Recipe): string {

@@ -5,7 +5,7 @@ import type { JsonObject } from '../model/json.ts';
 import { counted, type Log } from '../model/log.ts';
 import { Secrets } from '../model/secrets.ts';
 import type { Earlier } from '../output/read-back.ts';
-import type { AnyRecipe } from '../recipe/schema.ts';
+import type { AnyRecipe, CrawlRecipe, Recipe } from '../recipe/schema.ts';
 import { maskedLog } from './contexts.ts';
 import type { Census } from './expectations.ts';
 import type { Memory, Tracking } from './memory.ts';
@@ -84,7 +84,7 @@ export class Run implements AsyncIterable<JsonObject> {
 
   /** @internal */
   get likelyKey(): string | undefined {
-    return this.recipe && 'records' in this.recipe ? this.recipe.key : 'url';
+    return this.recipe && 'source' in this.recipe ? this.recipe.key : '_url';
   }
 
   /** @internal The recipe that an earlier run of this job learned or healed. */
@@ -100,6 +100,11 @@ export class Run implements AsyncIterable<JsonObject> {
     this.memory?.store.setNote('run recipe', this.recipe);
   }
 
+  /** @internal Adds what the run has found out to its recipe. */
+  amend(settings: Partial<Recipe> | Partial<CrawlRecipe>): void {
+    this.adopt({ ...this.recipe, ...settings } as AnyRecipe);
+  }
+
   /** @internal Brings the recipe up to date with a run that is complete. `census` is undefined for other inputs than its own. */
   noteComplete(census: Census | undefined, acceptsCount: boolean): void {
     const { recipe, memory } = this;
@@ -109,7 +114,7 @@ export class Run implements AsyncIterable<JsonObject> {
     const hasFallen = acceptsCount && census && census.count < (recipe.expect?.atLeast ?? 0);
     const expect = isFirst ? found : hasFallen ? { ...recipe.expect, atLeast: found?.atLeast } : recipe.expect;
     const fingerprint =
-      (this.isRecipeNew || isFirst) && fields && 'records' in recipe
+      (this.isRecipeNew || isFirst) && fields && 'source' in recipe
         ? { query: queryPrintOf(recipe), fields }
         : undefined;
     this.recipe = { ...recipe, ...(expect && { expect }), ...(fingerprint && { fingerprint }) };

@@ -32,9 +32,12 @@ export function scrape(url: string, options: ScrapeOptions = {}): Run {
   checkExpressions(selection);
   const prepare = async (context: Context): Promise<Lesson> => {
     const [{ learn }, { Choice }] = await Promise.all([import('../learn/learn.ts'), import('../learn/choice.ts')]);
-    return learn(address, Object.assign(context, { steps }), new Choice(checked.want, selection));
+    const lesson = await learn(address, Object.assign(context, { steps }), new Choice(checked.want, selection));
+    if (lesson.plan && checked.details)
+      lesson.plan.recipe.details = { url: checked.details === true ? '' : checked.details };
+    return lesson;
   };
-  const identity = identityOf(address, checked.steps, selection, checked.want);
+  const identity = identityOf(address, checked.steps, selection, checked.want, checked.details);
   return new Run(
     address,
     checked,
@@ -44,7 +47,10 @@ export function scrape(url: string, options: ScrapeOptions = {}): Run {
 }
 
 /** A recipe does not hold the user's own credentials, only that it needs them. */
-export function checkNeeds({ needsHeaders, needsSignIn }: AnyRecipe, { headers, storageState }: RunOptions): void {
+export function checkNeeds(
+  { needsHeaders, needsSignIn }: Pick<AnyRecipe, 'needsHeaders' | 'needsSignIn'>,
+  { headers, storageState }: RunOptions,
+): void {
   const missing = needsHeaders?.find((name) => !headers?.[name]);
   if (missing)
     throw new UsageError(

@@ -1,3 +1,4 @@
+import { lineageOf, withLineage } from '../extract/lineage.ts';
 import { PageText } from '../extract/page-text.ts';
 import { Refiner } from '../extract/refine.ts';
 import { shownLetter } from '../extract/stated-total.ts';
@@ -5,6 +6,7 @@ import { type Batches, failed, stuck } from '../harvest/ending.ts';
 import { Tally } from '../harvest/tally.ts';
 import type { Context, Plan } from '../learn/context.ts';
 import type { Lesson } from '../learn/learn.ts';
+import type { JsonObject } from '../model/json.ts';
 import type { Recipe } from '../recipe/schema.ts';
 import { follow } from './follow.ts';
 import type { Report } from './report.ts';
@@ -13,6 +15,13 @@ import type { Report } from './report.ts';
 export interface Findings extends Pick<Report, 'expected' | 'misfits'> {
   /** Settings that the recipe should have from now on. */
   amendments?: Partial<Recipe>;
+}
+
+/** A row's own page, and whether another query has found it too, are judged by all of the record that it came from. */
+function descendedFrom(record: JsonObject, row: JsonObject, { details, each, area }: Recipe): JsonObject {
+  return row === record || !(details || each || area)
+    ? row
+    : withLineage(row, lineageOf(record) ?? { whole: record, base: '', misfits: [] });
 }
 
 /** The records of one query, as they are to be written. Several queries of one run share a refiner. */
@@ -30,7 +39,9 @@ export async function* takeList(
       const { done, value } = await batches.next();
       Object.assign(findings, { expected: tally.expected ?? null, misfits: refiner.misfits });
       if (!done) {
-        yield value.flatMap((record) => refiner.refine(record, recipe.page));
+        yield value.flatMap((record) =>
+          refiner.refine(record, recipe.page).map((row) => descendedFrom(record, row, recipe)),
+        );
         continue;
       }
       const totalOnPage = !recipe.total && recipe.source === 'api' && tally.count < (statedTotal ?? 0);

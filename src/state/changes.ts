@@ -8,7 +8,7 @@ import {
   stringifyJson,
 } from '../model/json.ts';
 import { keyText, keyValues } from '../model/keys.ts';
-import { escapedForRegExp } from '../model/names.ts';
+import { ignoring } from '../model/names.ts';
 import type { Sql } from './database.ts';
 
 export interface Comparison {
@@ -20,12 +20,6 @@ export interface Comparison {
   /** The run has every record, so one that it lacks has been removed. */
   isWhole: boolean;
   at: string;
-}
-
-export function ignoring(names: string[]): (name: string) => boolean {
-  const patterns = names.map((name) => name.split('*').map(escapedForRegExp).join('.*'));
-  const pattern = new RegExp(`^(?:${patterns.join('|') || '(?!)'})(?:\\.|$)`);
-  return (name) => pattern.test(name);
 }
 
 function isSame(old: Json | undefined, now: Json | undefined, isFlat: boolean): boolean {

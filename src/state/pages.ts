@@ -61,7 +61,7 @@ export class StoredPages implements PageMemory {
 
   keep(query: string, place: string, number: number, { position, response }: SavedPage): void {
     const turn = this.#turns.get(query + place) ?? 0;
-    this.#turns.set(query + place, turn + 1);
+    if (place) this.#turns.set(query + place, turn + 1);
     const canValidate = Number(Boolean(response.headers.etag ?? response.headers['last-modified']));
     this.#sql.run(
       'INSERT OR REPLACE INTO pages VALUES (?, ?, ?, 1, ?, ?, ?, ?)',

@@ -71,8 +71,14 @@ export async function heal(
   const count =
     (await job.run.memory?.earlierCount()) ??
     (records.length > 0 && records.length < MOST_EARLIER_RECORDS ? records.length : undefined);
+  const isOwn = (name: string): boolean => !saved.details || name in (saved.fingerprint?.fields ?? {});
   const old = {
     ...ready,
+    expect: {
+      ...saved.expect,
+      fields: saved.expect?.fields?.filter(isOwn),
+      required: saved.expect?.required?.filter(isOwn),
+    },
     fingerprint:
       saved.fingerprint?.query === queryPrintOf(saved)
         ? { ...saved.fingerprint, query: queryPrintOf(ready) }

@@ -57,7 +57,9 @@ function oldColumns(old: Recipe, { records, isVariant }: Past): Columns | undefi
       ? new Map(prints.map(([name, text]) => [name, text.split(' ').map((one) => (one === '.' ? undefined : one))]))
       : undefined;
   if (records.length === 0 || ((isVariant || old.each || old.area) && printed)) return printed;
-  const own = old.records.fields ? Object.keys(old.records.fields) : namesIn(records);
+  const own = old.records.fields
+    ? Object.keys(old.records.fields)
+    : namesIn(records).filter((name) => !old.details || name in fields);
   // A table holds a nested field as several columns, which no single value equals.
   return columnsOf(
     records,

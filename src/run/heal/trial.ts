@@ -67,7 +67,7 @@ export async function tryFirstPages(
 }
 
 /** The records that were held back, and then the rest. */
-export async function* release({ held, ending }: Trial, batches: Batches): Batches {
+export async function* release({ held, ending }: Pick<Trial, 'held' | 'ending'>, batches: Batches): Batches {
   try {
     yield held;
     return ending ?? (yield* batches);

@@ -1,0 +1,147 @@
+import type { Batches } from '../harvest/ending.ts';
+import type { Context } from '../learn/context.ts';
+import { UsageError } from '../model/errors.ts';
+import { entriesOf, type JsonObject, objectFrom, parseJson } from '../model/json.ts';
+import { getRequest } from '../model/observation.ts';
+import { canonicalUrl } from '../model/urls.ts';
+import { isSameSite } from '../network-sniffer/kinship.ts';
+import { send } from '../politeness/http-client.ts';
+import type { CrawlRecipe } from '../recipe/schema.ts';
+import { withEnvironment, withoutGivenSecrets } from '../recipe/values.ts';
+import type { Memory } from '../run/memory.ts';
+import type { JobContext } from '../run/run.ts';
+import type { Frontier, Task } from './frontier.ts';
+import { PLAIN_HUBS } from './hubs.ts';
+import { withinLimits, workThrough } from './lanes.ts';
+import { resultsOf } from './results.ts';
+import { SqliteFrontier } from './sqlite-frontier.ts';
+import type { CrawlOptions } from './start.ts';
+import { type Brief, shelfIn, Visitor } from './visitor.ts';
+
+const PROGRESS_INTERVAL = 500;
+
+/** Where a start address leads within its own site, such as to `www.` or to https. */
+async function landingOf(url: string, { gate }: Context): Promise<string> {
+  const followRedirects = (target: string): boolean => isSameSite(new URL(target), new URL(url));
+  // Its robots.txt has just been asked for, and shows whether the whole host redirects.
+  const isRedirected = await gate.robotsOf(new URL(url)).then(
+    (rules) => rules?.wasRedirected ?? true,
+    () => false,
+  );
+  const response = isRedirected
+    ? await send(gate, getRequest(url), { cookies: gate.newCookies(), followRedirects, mostRetries: 0 }).catch(
+        () => undefined,
+      )
+    : undefined;
+  return response && new URL(response.url).origin !== new URL(url).origin ? response.url : url;
+}
+
+async function seed(
+  frontier: Frontier,
+  { recipe, starts }: Brief,
+  saved: CrawlRecipe,
+  { gate }: Context,
+): Promise<void> {
+  const { sitemaps = [], robotsSitemaps = true } = recipe.crawl;
+  for (const template of saved.templates ?? []) await shelfIn(frontier).put(template.page, template);
+  for (const [kind, size] of Object.entries(saved.plainPages ?? {})) await frontier.note(PLAIN_HUBS, kind, `2 ${size}`);
+  const named = await Promise.all(
+    starts.map((url) =>
+      robotsSitemaps
+        ? gate.robotsOf(new URL(url), true).then(
+            (rules) => rules?.sitemaps.map((one) => canonicalUrl(one, url)) ?? [],
+            () => [],
+          )
+        : [],
+    ),
+  );
+  const tasks = (urls: (string | undefined)[], isSitemap?: true): Task[] =>
+    urls.flatMap((url) => (url ? { url, depth: 0, tries: 0, isSitemap } : []));
+  await frontier.add([
+    ...tasks([...sitemaps, ...named.flat()], true),
+    ...tasks(starts.map((url) => canonicalUrl(url))),
+  ]);
+  await frontier.count('seeded', 1);
+}
+
+function earlierIn({ store: { sql } }: Memory): (url: string) => Promise<JsonObject | undefined> {
+  return async (url) => {
+    const json = sql.value<string>("SELECT json FROM baseline WHERE json ->> '_url' = ?", url);
+    return json === undefined ? undefined : objectFrom(entriesOf(parseJson(json) as JsonObject).slice(1));
+  };
+}
+
+/** Crawls here, or waits while workers do, and then gives the records. */
+export async function* crawlBatches(
+  given: CrawlRecipe,
+  options: CrawlOptions,
+  context: Context,
+  job: JobContext,
+): Batches {
+  const { run, report, signal } = job;
+  const memory = run.memory as Memory;
+  const stored = options.heal === false ? undefined : run.storedRecipe<CrawlRecipe>();
+  const saved = stored ? { ...stored, ...(run.identify && { expect: given.expect, changes: given.changes }) } : given;
+  run.recipe = withoutGivenSecrets(saved, context.secrets);
+  const { page, crawl, records, needsHeaders, needsSignIn } = withEnvironment(
+    run.recipe,
+    context.environment,
+    context.secrets,
+  );
+  const starts = await Promise.all([page, ...(crawl.start ?? [])].map((url) => landingOf(url, context)));
+  const brief: Brief = {
+    recipe: { crawl, records, needsHeaders, needsSignIn },
+    starts: starts as Brief['starts'],
+    heal: options.heal !== false,
+  };
+  if (options.queue !== undefined && context.secrets.isIn(JSON.stringify(brief)))
+    throw new UsageError(
+      'A start address holds a secret, which would be left in Redis; give it to each worker with --header instead.',
+    );
+  report.scope = { match: crawl.match.join(' ') };
+
+  const queued =
+    options.queue === undefined
+      ? undefined
+      : await (await import('./redis/starter.ts')).startOnQueue(options.queue, brief, options, memory, job);
+  const frontier = queued?.frontier ?? new SqliteFrontier(memory.store.sql, crawl.depth !== undefined);
+  const showProgress = async (): Promise<void> => {
+    const [taken, left] = [await frontier.count('taken', 0), await frontier.left()];
+    options.onProgress?.({ records: taken, expected: taken + left });
+  };
+  const timer = setInterval(() => void showProgress().catch(() => undefined), PROGRESS_INTERVAL);
+  try {
+    await frontier.count('stopped', 'reset');
+    if ((await frontier.count('seeded', 0)) === 0) await seed(frontier, brief, saved, context);
+    else await frontier.reopenFailed();
+    if (queued) await queued.wait(context);
+    else {
+      const visitor = new Visitor(brief, context, frontier, earlierIn(memory));
+      const lanes = {
+        concurrency: context.gate.concurrency,
+        signal,
+        mayGoOn: withinLimits(frontier, { ...crawl, limit: options.limit }),
+      };
+      await visitor.prepare();
+      await workThrough(frontier, (claim) => visitor.visit(claim), lanes).finally(() => visitor.close());
+    }
+    clearInterval(timer);
+    const templates = await shelfIn(frontier).all();
+    const plain = [...(await frontier.notes(PLAIN_HUBS))]
+      .sort()
+      .flatMap(([kind, text]) => (Number.parseInt(text, 10) > 0 ? [[kind, Number(text.split(' ')[1])]] : []));
+    const learned = {
+      templates: templates.length > 0 ? templates : undefined,
+      plainPages: plain.length > 0 ? Object.fromEntries(plain) : undefined,
+    };
+    if (
+      !run.identify ||
+      JSON.stringify([learned.templates, learned.plainPages]) !== JSON.stringify([saved.templates, saved.plainPages])
+    )
+      run.amend(learned);
+    return yield* resultsOf(frontier, saved, memory.store.sql, job);
+  } finally {
+    clearInterval(timer);
+    await queued?.close();
+  }
+}

@@ -1,0 +1,190 @@
+import { hash } from 'node:crypto';
+import { type Dom, ELEMENT } from '../extract/dom.ts';
+import { wholeOf } from '../extract/lineage.ts';
+import { linksIn, robotsWishes, runsScripts } from '../extract/links.ts';
+import { PageText } from '../extract/page-text.ts';
+import { findPagers } from '../extract/pager.ts';
+import { Payload } from '../extract/payload.ts';
+import { findLists } from '../extract/repeats.ts';
+import { stuck } from '../harvest/ending.ts';
+import { Tally } from '../harvest/tally.ts';
+import type { Browsers } from '../learn/browsers.ts';
+import { Choice } from '../learn/choice.ts';
+import type { Context, Plan } from '../learn/context.ts';
+import { Explorer } from '../learn/explorer.ts';
+import { planDomInBrowser } from '../learn/in-browser.ts';
+import { learn } from '../learn/learn.ts';
+import { obstacleIn } from '../learn/moves.ts';
+import { linkFor, linkPattern } from '../learn/record-links.ts';
+import { look } from '../learn/shown.ts';
+import { DowserError, orNothing, RefusedError } from '../model/errors.ts';
+import type { JsonObject } from '../model/json.ts';
+import type { HttpResponse } from '../model/observation.ts';
+import { canonicalUrl, formOf } from '../model/urls.ts';
+import { follow } from '../run/follow.ts';
+import type { Frontier } from './frontier.ts';
+import type { Scope } from './scope.ts';
+
+export interface HubLinks {
+  links: string[];
+  /** The list's next page, which is no deeper than this one. */
+  onward: string[];
+  /** Why some links may be missing. */
+  flaw?: DowserError;
+}
+
+const PROOFS_NEEDED = 2;
+export const PLAIN_HUBS = 'plain hubs';
+
+/** Pages of one kind have the same form of address, the same scripts and the same empty places for those to fill. */
+function kindOf(url: string, { nodes }: Dom): string {
+  const marks = nodes.flatMap(({ nodeType, nodeName, attribs, firstChild }) => {
+    if (nodeName === 'script')
+      return (
+        attribs.src?.split('?')[0] ?? (firstChild?.nodeValue ?? '').replace(/"[^"]*"|'[^']*'|\d+/g, '').slice(0, 200)
+      );
+    const isEmpty =
+      nodeType === ELEMENT &&
+      /^(?:div|[ou]l|section|main|tbody|iframe)$|-/.test(nodeName) &&
+      !firstChild?.nextSibling &&
+      !firstChild?.nodeValue?.trim() &&
+      firstChild?.nodeType !== ELEMENT;
+    return isEmpty ? `${nodeName}#${attribs.id}.${attribs.class}` : [];
+  });
+  return hash('sha1', [formOf(url), ...new Set(marks)].join('\n'), 'base64url').slice(0, 10);
+}
+
+/** Finds the links of pages that are not wanted themselves, rendering only the kinds that need it. */
+export class HubReader {
+  readonly #browsers: Browsers;
+  readonly #scope: Scope;
+  readonly #frontier: Frontier;
+
+  constructor(browsers: Browsers, scope: Scope, frontier: Frontier) {
+    this.#browsers = browsers;
+    this.#scope = scope;
+    this.#frontier = frontier;
+  }
+
+  async read(url: string, response: HttpResponse): Promise<HubLinks> {
+    const { dom, isHtml } = Payload.of(response);
+    if (!isHtml || robotsWishes(dom, response).nofollow) return { links: [], onward: [] };
+    const text = new PageText(dom);
+    const pagers = findPagers(text, findLists(text, 1)[0]?.items ?? []).filter(
+      ({ sure, control }) => sure && !control.disabled,
+    );
+    const sent = {
+      links: linksIn(dom),
+      onward: pagers.flatMap(({ control }) => canonicalUrl(control.url ?? '') ?? []),
+    };
+    if (!runsScripts(dom)) return sent;
+    const [kind, size] = [kindOf(url, dom), sent.links.filter((link) => this.#scope.matches(link)).length];
+    const isKnownPlain = async (): Promise<boolean> => {
+      const [proofs = 0, largest = 0] =
+        (await this.#frontier.notes(PLAIN_HUBS)).get(kind)?.split(' ').map(Number) ?? [];
+      // A list that is longer than any that was tried may be a full page, with more to load.
+      return proofs >= PROOFS_NEEDED && size <= largest && pagers.every(({ control }) => control.url);
+    };
+    if (await isKnownPlain()) return sent;
+    return this.#browsers.inTurn(url, async () => {
+      if (await isKnownPlain()) return sent;
+      const shown = await this.#browsers.use((context) => this.#render(url, response, context));
+      const [proofs = 0, largest = 0] =
+        (await this.#frontier.notes(PLAIN_HUBS)).get(kind)?.split(' ').map(Number) ?? [];
+      const isPlain =
+        proofs >= 0 &&
+        !shown.flaw &&
+        shown.links.every((link) => sent.links.includes(link) || !this.#scope.follows(link));
+      await this.#frontier.note(PLAIN_HUBS, kind, isPlain ? `${proofs + 1} ${Math.max(largest, size)}` : '-1');
+      return { ...shown, links: [...new Set([...sent.links, ...shown.links])], onward: sent.onward };
+    });
+  }
+
+  async #render(url: string, response: HttpResponse, context: Context): Promise<HubLinks> {
+    const tab = await context.renderer.visit(url);
+    await tab.waitLonger();
+    const text = await look(tab);
+    if (robotsWishes(text.dom, response).nofollow) return { links: [], onward: [] };
+    const links = linksIn(text.dom);
+    const lists = findLists(text).map((list) => ({
+      ...list,
+      links: linksIn(text.dom, list.items).filter((link) => this.#scope.follows(link)),
+    }));
+    const list =
+      lists.find((one) => one.links.some((link) => this.#scope.matches(link))) ??
+      lists.find((one) => one.links.length >= one.items.length / 2);
+    const obstacle = obstacleIn(tab.exchanges, url);
+    // The call that failed may be the one that would have brought the links.
+    if (!list) return { links, onward: [], flaw: obstacle?.passesAfter === undefined ? undefined : obstacle.error };
+    const next = findPagers(text, list.items).find(({ sure, control }) => sure && !control.disabled)?.control.url;
+    const onward = canonicalUrl(next ?? '');
+    if (onward && onward !== url && links.includes(onward)) return { links, onward: [onward] };
+    const explorer = new Explorer(tab, { text, ...list }, context.gate.log);
+    if (!(await explorer.findMove()) && !explorer.obstacle)
+      return { links: [...links, ...linksIn(explorer.view.dom)], onward: [] };
+    const paged = await this.#page(url, explorer, context);
+    return { ...paged, links: [...links, ...paged.links] };
+  }
+
+  /** The links of a list that scripts page: through its API if its records give them, else in the browser. */
+  async #page(url: string, explorer: Explorer, context: Context): Promise<HubLinks> {
+    const shown = explorer.seen
+      .flatMap(({ text, items }) => linksIn(text.dom, items))
+      .filter((link) => this.#scope.follows(link));
+    const wanted = shown.some((link) => this.#scope.matches(link))
+      ? shown.filter((link) => this.#scope.matches(link))
+      : shown;
+    const inBrowser = planDomInBrowser(url, explorer, {
+      xpath: explorer.xpath,
+      visible: true,
+      fields: { links: "xpath:descendant-or-self::a[not(contains(@rel, 'nofollow'))]/@href |> all" },
+    });
+    const lesson = await orNothing(learn(url, context, new Choice()));
+    const plan = lesson?.plan?.recipe.source === 'dom' ? undefined : lesson?.plan;
+    const byApi =
+      plan &&
+      (await this.#collect(plan, context, lesson?.statedTotal, (records, pattern) => {
+        const best = pattern ?? linkPattern(records.map(wholeOf), wanted, url)?.pattern;
+        return {
+          pattern: best,
+          links: best ? records.flatMap((record) => linkFor(best, url, wholeOf(record)) ?? []) : undefined,
+        };
+      }));
+    if (
+      byApi &&
+      wanted.filter((link) => byApi.links.some((made) => link.startsWith(made))).length >= wanted.length * 0.9
+    )
+      return byApi;
+    return (await this.#collect(inBrowser, context, undefined, (records) => ({
+      links: records.flatMap(({ links }) => [links].flat().flatMap((link) => canonicalUrl(`${link}`, url) ?? [])),
+    }))) as HubLinks;
+  }
+
+  async #collect(
+    plan: Plan,
+    context: Context,
+    total: number | undefined,
+    linksOf: (records: JsonObject[], pattern?: string) => { pattern?: string; links?: string[] },
+  ): Promise<HubLinks | undefined> {
+    const links: string[] = [];
+    const batches = follow(plan, context, new Tally(plan.recipe.key), total);
+    try {
+      for (let pattern: string | undefined; ; ) {
+        const { done, value } = await batches.next();
+        const Fault = done && value.error instanceof RefusedError ? RefusedError : DowserError;
+        if (done)
+          return {
+            links,
+            onward: [],
+            flaw: value.isEnd ? undefined : new Fault(`Its list could not be read to the end: ${value.reason}`),
+          };
+        const found = value.length > 0 ? linksOf(value, pattern) : { links: [], pattern };
+        if (!found.links) return undefined;
+        pattern = found.pattern;
+        for (const link of found.links) links.push(link);
+      }
+    } finally {
+      await batches.return(stuck('stopped'));
+    }
+  }
+}

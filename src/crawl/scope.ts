@@ -1,0 +1,66 @@
+import { unescape as percentDecode } from 'node:querystring';
+import picomatch from 'picomatch';
+import { wordsOf } from '../model/names.ts';
+import type { CrawlSettings } from '../recipe/schema.ts';
+
+const NO_PAGE =
+  /\.(?:jpe?g|png|gif|webp|avif|svg|ico|bmp|tiff?|css|m?js|map|woff2?|ttf|otf|eot|mp[34]|m4[av]|webm|avi|mov|wav|ogg|pdf|zip|gz|tgz|rar|7z|tar|exe|dmg|apk|docx?|xlsx?|pptx?|od[tsp]|csv|ics|rss|atom|json|xml|txt)$/i;
+// A link may act as a button, and Dowser only reads.
+const ACTS =
+  /(?:^|\/)(?:log ?(?:out|off)|sign ?out|delete|remove|destroy|unsubscribe|subscribe|checkout|add to (?:cart|basket|wishlist)|(?:cart|basket)\/add|vote|buy)(?:\/|$)/;
+const LONGEST_URL = 2000;
+
+type Test = (url: URL) => boolean;
+
+/** `*` stays within a segment and `**` crosses them. A glob sees the query or the hash only if it names one. */
+function testFor(glob: string): Test {
+  const rooted = /^(?:https?:\/\/|\/|\*\*)/.test(glob) ? glob : `/${glob}`;
+  const fits = picomatch(rooted.replaceAll('?', '\\?').replace(/(?<=.)\/$/, ''), {
+    dot: true,
+    nonegate: true,
+    noextglob: true,
+  });
+  return ({ origin, pathname, search, hash }) => {
+    const start = rooted.startsWith('http') ? origin : '';
+    const query = rooted.includes('?') ? search.replaceAll('/', '%2F') : '';
+    const route = hash.replace(/^#!?/, '').split('?')[0] as string;
+    const forms = rooted.includes('#')
+      ? [start + pathname + query + hash]
+      : [start + pathname + query, ...(route ? [start + route + query] : [])];
+    return forms.some((form) => [form, percentDecode(form)].some((text) => fits(text.replace(/(?<=.)\/$/, ''))));
+  };
+}
+
+/** Which addresses a crawl visits, and which of those it makes records of. */
+export class Scope {
+  readonly #match: Test[];
+  readonly #include: Test[];
+  readonly #exclude: Test[];
+  readonly #isOwnHost: (host: string) => boolean;
+
+  /** `hosts` are those of the start addresses. */
+  constructor({ match, include = [], exclude = [], hosts: more = [] }: CrawlSettings, hosts: string[]) {
+    this.#match = match.map(testFor);
+    this.#include = include.map(testFor);
+    this.#exclude = exclude.map(testFor);
+    const isNamed = picomatch(more.map((host) => host.toLowerCase().replace(/^https?:\/\/|\/$/g, '')));
+    this.#isOwnHost = (host) => hosts.includes(host) || isNamed(host) || isNamed(host.replace(/:\d+$/, ''));
+  }
+
+  matches(address: string): boolean {
+    const url = new URL(address);
+    return this.#isAllowed(url) && this.#match.some((test) => test(url));
+  }
+
+  follows(address: string): boolean {
+    const url = new URL(address);
+    if (!this.#isAllowed(url) || address.length > LONGEST_URL || NO_PAGE.test(url.pathname)) return false;
+    const words = [...url.pathname.split('/'), ...[...url.searchParams].flat()].map(wordsOf).join('/');
+    if (ACTS.test(words)) return false;
+    return this.#include.length === 0 || [...this.#include, ...this.#match].some((test) => test(url));
+  }
+
+  #isAllowed(url: URL): boolean {
+    return this.#isOwnHost(url.host) && !this.#exclude.some((test) => test(url));
+  }
+}

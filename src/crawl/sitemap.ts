@@ -1,0 +1,60 @@
+import { gunzipSync } from 'node:zlib';
+import { Parser } from 'htmlparser2';
+import { Payload } from '../extract/payload.ts';
+import { codeOf, DowserError } from '../model/errors.ts';
+import type { HttpResponse } from '../model/observation.ts';
+
+// The protocol allows 50 MB.
+const LARGEST_SITEMAP = 100 * 2 ** 20;
+
+export interface Sitemap {
+  pages: string[];
+  sitemaps: string[];
+}
+
+function textOf(response: HttpResponse): string {
+  const tooLarge = new DowserError(
+    `The sitemap ${response.url} is larger than ${LARGEST_SITEMAP / 2 ** 20} MiB; leave it out with --no-sitemaps.`,
+  );
+  if (response.body.length > LARGEST_SITEMAP) throw tooLarge;
+  if (response.body[0] !== 0x1f || response.body[1] !== 0x8b) return Payload.of(response).text;
+  try {
+    return gunzipSync(response.body, { maxOutputLength: LARGEST_SITEMAP }).toString();
+  } catch (error) {
+    throw codeOf(error) === 'ERR_BUFFER_TOO_LARGE'
+      ? tooLarge
+      : new DowserError(`The sitemap ${response.url} is a damaged gzip file; try again later.`);
+  }
+}
+
+/** The addresses in a sitemap, an index of sitemaps or a plain list. Undefined if it is none of these. */
+export function readSitemap(response: HttpResponse): Sitemap | undefined {
+  const text = textOf(response);
+  if (/^\s*https?:\/\//.test(text)) return { pages: text.split(/\s+/).filter(Boolean), sitemaps: [] };
+  const root = /<((?:\w+:)?(?:urlset|sitemapindex))[\s>/]/.exec(text.slice(0, 4000))?.[1];
+  if (!root) return undefined;
+  if (!text.slice(-4000).includes(`</${root}`) && text.includes('loc>'))
+    throw new DowserError(`The sitemap ${response.url} breaks off before its end; try again later.`);
+  const found: Sitemap = { pages: [], sitemaps: [] };
+  const open: string[] = [];
+  let content = '';
+  const parser = new Parser(
+    {
+      onopentag(name) {
+        open.push(name.replace(/^.*:/, ''));
+        content = '';
+      },
+      ontext(part) {
+        content += part;
+      },
+      onclosetag() {
+        const [name, parent] = [open.pop(), open.at(-1)];
+        if (name === 'loc' && (parent === 'url' || parent === 'sitemap'))
+          found[parent === 'url' ? 'pages' : 'sitemaps'].push(content.trim());
+      },
+    },
+    { xmlMode: true },
+  );
+  parser.end(text);
+  return found;
+}

@@ -1,0 +1,205 @@
+// A page that is about one thing, read as one record.
+import { type Json, type JsonObject, objectFrom } from '../model/json.ts';
+import { comparable, unusedName, wordsOf } from '../model/names.ts';
+import { absolute, type DomNode, ELEMENT, fold, isHeading, readText, within } from './dom.ts';
+import { LAYOUT_CLASS, PRICE } from './dom-fields.ts';
+import { isMeaningful } from './list-xpath.ts';
+import { type PageText, type Piece, SURROUNDINGS } from './page-text.ts';
+import { findLists } from './repeats.ts';
+import { GONE, TO_CART } from './vocabulary.ts';
+
+const LONGEST_LABEL = 40;
+const LONGEST_VALUE = 200;
+const FORMER_PRICE =
+  /\b(?:old|was|before|regular|original|strike\w*|compare|list|rrp|msrp|previous|shipping|delivery|save|saving)\b/;
+
+export function titleOf(text: PageText): DomNode | undefined {
+  const { dom } = text;
+  const headings = dom.nodes.filter((node) => isHeading(node) && !node.hidden && readText(dom, node) !== '');
+  const inMain = headings.filter(
+    (node) => text.prominenceOf(node) > SURROUNDINGS && !node.closest(({ nodeName }) => nodeName === 'aside'),
+  );
+  return (
+    inMain.find(({ nodeName }) => nodeName === 'h1') ?? headings.find(({ nodeName }) => nodeName === 'h1') ?? inMain[0]
+  );
+}
+
+/** The cards that lead to other things, whatever heading they stand under. */
+function teasersIn(text: PageText, title: DomNode | undefined): DomNode[] {
+  const leadsAway = (item: DomNode): boolean =>
+    [item, ...within(text.dom, item)].some(
+      ({ nodeName, attribs }) => nodeName === 'a' && /^[^#]/.test(attribs.href ?? ''),
+    ) &&
+    !/^(?:p|dd|dt)$/.test(item.nodeName) &&
+    !item.children.some(({ nodeName }) => nodeName === 'th');
+  const headingBefore = (node: DomNode | null | undefined): DomNode | undefined =>
+    [node?.parentNode?.children[node.place - 1]].find((other) => other && other !== title && isHeading(other));
+  return findLists(text)
+    .filter(({ items }) => items.every(leadsAway) && !items.some((item) => title && item.contains(title)))
+    .flatMap(({ items }) => [
+      ...items,
+      ...[items[0], items[0]?.parentNode].flatMap((node) => headingBefore(node) ?? []),
+    ]);
+}
+
+/** The text that is about the thing itself: no menus, no side columns, no suggestions. */
+export function ownPieces(text: PageText): Piece[] {
+  const title = titleOf(text);
+  const teasers = new Set(teasersIn(text, title));
+  const main = text.dom.nodes.find(
+    ({ nodeName, attribs, hidden }) => (nodeName === 'main' || attribs.role === 'main') && !hidden,
+  );
+  const isApart = (node: DomNode): boolean =>
+    teasers.has(node) || node.nodeName === 'button' || (node.nodeName === 'aside' && !main?.contains(node));
+  return text.pieces.filter(
+    ({ node }) =>
+      title?.contains(node) ||
+      (text.prominenceOf(node) > SURROUNDINGS * 2 && (main?.contains(node) ?? true) && !node.closest(isApart)),
+  );
+}
+
+export function saysGone(text: PageText): boolean {
+  const title = titleOf(text);
+  const own = ownPieces(text);
+  return (
+    own.length <= 8 &&
+    [title ? comparable(readText(text.dom, title)) : '', ...own.slice(0, 3).map((piece) => piece.text)].some(
+      (words) => words.length < 100 && GONE.test(words),
+    )
+  );
+}
+
+function priceIn(elements: DomNode[], title: DomNode | undefined): DomNode | undefined {
+  const isFormer = (node: DomNode): boolean =>
+    /^(?:del|s|strike)$/.test(node.nodeName) || FORMER_PRICE.test(wordsOf(node.attribs.class ?? ''));
+  const isAmount = (node: DomNode): boolean => {
+    const words = node.end - node.order < 12 ? readText(node.dom, node) : '';
+    return words.length <= 24 && PRICE.test(words) && !within(node.dom, node).some(isFormer);
+  };
+  const amounts = elements.filter(
+    (node) => isAmount(node) && !node.closest((one) => one.end - one.order < 12 && isFormer(one)),
+  );
+  const named = amounts.filter((node) =>
+    node.closest(({ attribs }) =>
+      /price|preis|prix|precio|prezzo/i.test(`${attribs.class} ${attribs.id} ${attribs.itemprop}`),
+    ),
+  );
+  const some = named.length > 0 ? named : amounts;
+  return some.find(({ order }) => order > (title?.order ?? 0)) ?? some.at(-1);
+}
+
+/** A value with its label: a term and its definition, a row of two cells, or "Label: value". */
+function labelled(node: DomNode): [string, string] | undefined {
+  const { dom, nodeName, children, parentNode } = node;
+  const next = parentNode?.children[node.place + 1];
+  const pair =
+    nodeName === 'dt' && next?.nodeName === 'dd'
+      ? [node, next]
+      : nodeName === 'tr' && children.length === 2 && children[1]?.nodeName === 'td'
+        ? children
+        : undefined;
+  const line = pair || node.end - node.order > 8 || isHeading(node) ? '' : readText(dom, node);
+  const [label, value] =
+    pair?.map((part) => readText(dom, part)) ??
+    /^([^\d\n:：.]{2,30})(?::\s|：)\s*([^\n]{1,120})$/.exec(line)?.slice(1) ??
+    [];
+  return label && value && label.length <= LONGEST_LABEL ? [fold(label).replace(/\s*[:：]$/, ''), value] : undefined;
+}
+
+function linesOf(pieces: Piece[]): string {
+  const blockOf = ({ node }: Piece): DomNode | undefined =>
+    node.closest(
+      ({ nodeType, nodeName }) =>
+        nodeType === ELEMENT &&
+        !/^(?:a|b|i|u|s|em|strong|span|small|mark|su[bp]|abbr|code|time|del|ins)$/.test(nodeName),
+    );
+  const joint = (piece: Piece, earlier: Piece | undefined): string => {
+    if (!earlier) return '';
+    const between = piece.node.dom.nodes.slice(earlier.node.order + 1, piece.node.order);
+    if (blockOf(piece) !== blockOf(earlier) || between.some(({ nodeName }) => nodeName === 'br')) return '\n';
+    return between.some(({ nodeValue }) => nodeValue?.trim() === '') ? ' ' : '';
+  };
+  return pieces
+    .map((piece, index) => joint(piece, pieces[index - 1]) + fold(piece.node.nodeValue ?? ''))
+    .join('')
+    .replace(/ *\n */g, '\n')
+    .replace(/ +/g, ' ')
+    .trim();
+}
+
+/** The page's title, price and labelled facts, and all of its own text. Undefined if it has none. */
+export function readThing(text: PageText): JsonObject | undefined {
+  const { dom } = text;
+  const [title, pieces] = [titleOf(text), ownPieces(text)];
+  if (pieces.length === 0 || saysGone(text)) return undefined;
+  const own = new Set(pieces.map(({ node }) => node));
+  const elements = dom.nodes.filter(
+    (node) =>
+      node.nodeType === ELEMENT &&
+      text.countIn(node) > 0 &&
+      text.countIn(node) < 12 &&
+      text.piecesIn(node).every((piece) => own.has(piece.node)),
+  );
+  const fields = new Map<string, Json>();
+  const add = (name: string, value: string | undefined): void => {
+    const twin = [...fields].find(([other]) => other.toLowerCase() === name.toLowerCase());
+    if (value && twin?.[1] !== value)
+      fields.set(unusedName(name, { has: (one) => fields.has(one) || one === 'text' }), value);
+  };
+  const price = priceIn(elements, title);
+  add('title', title && readText(dom, title));
+  add('price', price && readText(dom, price).replace(/^[^\d:]*:\s*/, ''));
+  for (const node of elements) {
+    const [label, value] = labelled(node) ?? [];
+    const name = node.attribs.itemprop ?? node.classes.find((one) => isMeaningful(one) && !LAYOUT_CLASS.test(one));
+    const isAlone =
+      name &&
+      node.children.length === 0 &&
+      elements.filter((other) => other.classes.includes(name) || other.attribs.itemprop === name).length === 1;
+    const words = isAlone ? readText(dom, node) : '';
+    if (label) add(label, value);
+    else if (name && words.length <= LONGEST_VALUE && ![...fields.values()].includes(words))
+      add(wordsOf(name.split('__').at(-1) as string).replaceAll(' ', '_'), words);
+  }
+  const image = dom.nodes.find(({ attribs }) => attribs.property === 'og:image')?.attribs.content;
+  add('image', image && absolute(image, dom.base));
+  return objectFrom([...fields, ['text', linesOf(pieces.filter(({ node }) => !title?.contains(node)))]]);
+}
+
+/** Whether a page plainly presents one thing, so that any list on it is only its reviews, details or suggestions. */
+export function isAboutOneThing(text: PageText, items: DomNode[]): boolean {
+  const { dom } = text;
+  const title = titleOf(text);
+  if (!title || items.some((item) => item.contains(title))) return false;
+  const isOutside = (node: DomNode): boolean =>
+    !node.hidden && !items.some((item) => item.contains(node)) && text.prominenceOf(node) > SURROUNDINGS * 2;
+  const words = comparable(readText(dom, title));
+  const isDeclared = dom.nodes.some(({ attribs, nodeValue, parentNode }) => {
+    const data = parentNode?.attribs.type === 'application/ld+json' ? comparable(nodeValue ?? '') : '';
+    const isNamed =
+      /"@type" ?: ?"(?:product|jobposting|recipe|book|movie|vehicle|car)"/.test(data) &&
+      data.includes(`"${words}"`) &&
+      !/"itemlist"|"aggregateoffer"/.test(data);
+    return (
+      isNamed ||
+      (/schema\.org\/(?:Product|JobPosting|Recipe)$/.test(attribs.itemtype ?? '') &&
+        title.closest((node) => node.attribs === attribs) !== undefined)
+    );
+  });
+  const own = ownPieces(text).filter(({ node }) => isOutside(node) && node.order > title.order);
+  const hasPrice = own
+    .slice(0, 8)
+    .some((piece) => piece.text.length <= 24 && PRICE.test(piece.node.nodeValue?.trim() ?? ''));
+  const carts = dom.nodes.filter(
+    (node) =>
+      /^(?:button|a|input)$/.test(node.nodeName) &&
+      isOutside(node) &&
+      TO_CART.test(node.attribs.value ?? readText(dom, node)),
+  );
+  return (
+    isDeclared ||
+    (hasPrice &&
+      (items.length === 0 ||
+        (carts.length > 0 && carts.length <= 2 && (carts[0] as DomNode).order < (items[0] as DomNode).order + 50)))
+  );
+}

@@ -1,0 +1,39 @@
+import { asText } from './json.ts';
+import { getRequest } from './observation.ts';
+import { leavesOf } from './request-tree.ts';
+
+const TRACKING =
+  /^(?:utm_\w+|gclid|fbclid|msclkid|dclid|yclid|mc_[ce]id|_ga|_gl|phpsessid|jsessionid|sessionid)(?:=|$)/i;
+
+/** One spelling for each page: no tracking, no anchor, the query in order. A hash that is a route stays. */
+export function canonicalUrl(link: string, base?: string): string | undefined {
+  const url = URL.canParse(link, base) ? new URL(link, base) : undefined;
+  if (!url || !/^https?:$/.test(url.protocol) || url.username) return undefined;
+  const nameOf = (pair: string): string => pair.split('=')[0] as string;
+  const pairs = url.search
+    .slice(1)
+    .split('&')
+    .filter((pair) => pair && !TRACKING.test(pair));
+  const query = pairs.sort((a, b) => (nameOf(a) < nameOf(b) ? -1 : Number(nameOf(a) > nameOf(b)))).join('&');
+  const path = url.pathname.replace(/;jsessionid=[^/]*/i, '').replace(/%([\da-f]{2})/gi, (code, hex: string) => {
+    const character = String.fromCharCode(Number.parseInt(hex, 16));
+    return /[\w~-]/.test(character) ? character : code.toUpperCase();
+  });
+  return url.origin + path + (query && `?${query}`) + (/^#(?:!.|\/.)/.test(url.hash) ? url.hash : '');
+}
+
+/** The parts of an address, by place. */
+export function partsOf(url: string): Map<string, string> {
+  return new Map(leavesOf(getRequest(url.replace('#!/', '#/'))).map(({ at, value }) => [at, asText(value)]));
+}
+
+/** Addresses of one form have the same parts, whatever their values. */
+export function formOf(url: string): string {
+  return [new URL(url).origin, ...partsOf(url).keys()].join(' ');
+}
+
+/** The places in which two addresses of one form differ. */
+export function differingParts(one: string, other: string): string[] {
+  const parts = partsOf(other);
+  return [...partsOf(one)].filter(([at, value]) => parts.get(at) !== value).map(([at]) => at);
+}

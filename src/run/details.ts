@@ -1,0 +1,177 @@
+import { hash } from 'node:crypto';
+import { isHeading, within } from '../extract/dom.ts';
+import { lineageOf, wholeOf } from '../extract/lineage.ts';
+import { linksIn } from '../extract/links.ts';
+import { type Batches, type Ending, stuck } from '../harvest/ending.ts';
+import { Browsers } from '../learn/browsers.ts';
+import { Choice } from '../learn/choice.ts';
+import type { Context } from '../learn/context.ts';
+import { linkFor, linkPattern } from '../learn/record-links.ts';
+import type { Shown } from '../learn/shown.ts';
+import { DowserError, GoneError, UsageError } from '../model/errors.ts';
+import {
+  entriesOf,
+  flatEntries,
+  type Json,
+  type JsonObject,
+  objectFrom,
+  parseJson,
+  stringifyJson,
+} from '../model/json.ts';
+import { counted } from '../model/log.ts';
+import { ignoring, unusedName } from '../model/names.ts';
+import { canonicalUrl } from '../model/urls.ts';
+import type { Recipe } from '../recipe/schema.ts';
+import type { RecipeOptions } from './options.ts';
+import { HostHealth } from './pages/host-health.ts';
+import { PageReader } from './pages/page-reader.ts';
+import { ownShelf, TemplateBook } from './pages/template-book.ts';
+import { noteProblem } from './report.ts';
+import type { JobContext } from './run.ts';
+
+const LEAST_LINKED = 0.6;
+const ATTEMPTS = 2;
+const MOSTLY_GONE = 0.5;
+
+/** How a record leads to its own page, from the links that the page showed for the first of them. */
+function patternFrom(rows: JsonObject[], seen: Shown[], base: string): string | undefined {
+  const records = rows.slice(0, 300).map(wholeOf);
+  const items = seen.flatMap((shown) => shown.items);
+  // A card also links to its seller or category; the link in its heading is its own.
+  const headings = items.flatMap((item) =>
+    within(item.dom, item)
+      .filter(isHeading)
+      .map((node) => node.closest(({ nodeName }) => nodeName === 'a') ?? node),
+  );
+  const links = [...new Set([...headings, ...items].flatMap((node) => linksIn(node.dom, [node])))];
+  const best = linkPattern(records, links, base);
+  if (best && best.found.size >= Math.min(records.length, items.length) * LEAST_LINKED) return best.pattern;
+  const [name] =
+    flatEntries(records[0] ?? {}).find(
+      ([field, value]) =>
+        /^(?:url|link|href|permalink|(?:html|web|detail|canonical|absolute)_?url)$/i.test(field) &&
+        typeof value === 'string' &&
+        canonicalUrl(value, base),
+    ) ?? [];
+  return name && `{${name}}`;
+}
+
+/** The row, then what only its page says. Where the two disagree, the page's value gets a name of its own. */
+function merged(row: JsonObject, url: string | undefined, detail: JsonObject = {}): JsonObject {
+  const entries: [string, Json][] = [...entriesOf(row), ['_url', url ?? null]];
+  for (const [name, value] of entriesOf(detail)) {
+    const isNew = !(name in row) || row[name] === null;
+    if (isNew || stringifyJson(value) !== stringifyJson(row[name] ?? null))
+      entries.push([isNew ? name : unusedName(`${name}_detail`, new Set(entries.map(([one]) => one))), value]);
+  }
+  return objectFrom(entries);
+}
+
+/** Follows each record of a list to its own page. The list is read first, so that it has no time to shift. */
+export async function* withDetails(
+  list: Batches,
+  seen: () => Shown[],
+  context: Context,
+  job: JobContext,
+  options: RecipeOptions,
+): Batches {
+  const { run, report, log } = job;
+  const rows: JsonObject[] = [];
+  let ending: Ending = stuck('stopped');
+  try {
+    for (let step = await list.next(); ; step = await list.next()) {
+      if (step.done) ending = step.value;
+      else for (const row of step.value) rows.push(row);
+      if (step.done || rows.length >= (options.limit ?? Infinity)) break;
+    }
+  } finally {
+    await list.return(stuck('stopped'));
+  }
+  if (rows.length === 0) return ending;
+  rows.length = Math.min(rows.length, options.limit ?? Infinity);
+  const recipe = (): Recipe => run.recipe as Recipe;
+  const base = recipe().page;
+  const pattern = recipe().details?.url || patternFrom(rows, seen(), base);
+  if (!pattern)
+    throw new UsageError(
+      "No link on the page leads from a record to its own page; say how, as in --details '/item/{id}'.",
+    );
+  const remember = (templates = recipe().details?.templates): void =>
+    run.amend({ details: { url: pattern, templates: templates?.length ? templates : undefined } });
+  if (recipe().details?.url !== pattern) remember();
+  const urls = rows.map((row) => linkFor(pattern, lineageOf(row)?.base || base, row, wholeOf(row)));
+  if (!urls.some(Boolean)) throw new DowserError(`No record has the values for the address ${pattern}; correct it.`);
+
+  const own = { ...context, steps: [] };
+  const [browsers, health] = [new Browsers(own), new HostHealth(own)];
+  const book = new TemplateBook(own, ownShelf(recipe().details?.templates ?? [], remember));
+  const sql = run.memory?.store.isLasting ? run.memory.store.sql : undefined;
+  const earlier = async (url: string): Promise<JsonObject | undefined> => {
+    const json = sql?.value<string>('SELECT json FROM details WHERE url = ?', url);
+    return json === undefined ? undefined : (parseJson(json) as JsonObject);
+  };
+  const reader = new PageReader(own, browsers, book, { choice: new Choice(), heal: options.heal !== false, earlier });
+  const isIgnored = ignoring(run.tracking.ignore ?? []);
+  const counts = { gone: 0, failed: 0 };
+  const detailOf = async (row: JsonObject, url: string | undefined): Promise<JsonObject> => {
+    if (!url) return merged(row, url);
+    const print = hash('sha1', stringifyJson(flatEntries(row).filter(([name]) => !isIgnored(name))), 'base64');
+    // What this run fetched before it was stopped is kept even when all are asked for.
+    const isKept = sql?.run(
+      'UPDATE details SET is_current = max(is_current, 1) WHERE url = ? AND row = ? AND is_current >= ?',
+      url,
+      print,
+      options.allDetails ? 2 : 0,
+    );
+    if (isKept) return merged(row, url, await earlier(url));
+    for (let attempt = 1; ; attempt++) {
+      try {
+        const {
+          records: [detail = {}],
+          healing = [],
+        } = await health.watch(url, attempt === 1, () => reader.read(url));
+        for (const change of healing) log.warn(`Healed ${change}`);
+        Object.assign(report, {
+          healed: report.healed || healing.length > 0,
+          healing: [...report.healing, ...healing],
+        });
+        sql?.run('INSERT OR REPLACE INTO details VALUES (?, ?, ?, 2)', url, print, stringifyJson(detail));
+        return merged(row, url, detail);
+      } catch (error) {
+        if (!(error instanceof DowserError) || job.signal.aborted) throw error;
+        const isGone = error instanceof GoneError;
+        if (!isGone && attempt < ATTEMPTS && health.mayRetry(error)) continue;
+        counts[isGone ? 'gone' : 'failed']++;
+        noteProblem(report, isGone ? 'gone' : 'failures', url, error.message, context.secrets);
+        log[isGone ? 'info' : 'warn'](error.message);
+        return merged(row, url, isGone ? await earlier(url) : undefined);
+      }
+    }
+  };
+
+  try {
+    await Promise.all([book.refresh(), context.renderer.close()]);
+    log.info(`Following ${counted(rows.length, 'record')} to ${pattern}`);
+    const ahead: Promise<JsonObject>[] = [];
+    const width = context.gate.concurrency * Math.min(new Set(urls.map((url) => url && new URL(url).host)).size, 16);
+    for (let index = 0; index < rows.length; index++) {
+      for (let next = index + ahead.length; ahead.length < width && next < rows.length; next++)
+        ahead[ahead.push(detailOf(rows[next] as JsonObject, urls[next])) - 1]?.catch(() => undefined);
+      yield [await (ahead.shift() as Promise<JsonObject>)];
+    }
+  } finally {
+    await browsers.close();
+  }
+  if (!ending.isEnd) return ending;
+  if (counts.failed > 0)
+    return {
+      ...stuck(`the pages of ${counts.failed} could not be read, the first because: ${report.failures[0]?.reason}`),
+      mayResume: true,
+    };
+  if (counts.gone > Math.max(2, rows.length * MOSTLY_GONE))
+    return stuck(`the pages of ${counts.gone} are gone, so ${pattern} is probably not their address; correct it`);
+  return {
+    ...ending,
+    reason: counts.gone > 0 ? `${ending.reason}; the pages of ${counts.gone} are gone` : ending.reason,
+  };
+}

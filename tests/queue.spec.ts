@@ -1,0 +1,190 @@
+import { readdirSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { expect } from '@playwright/test';
+import { Redis } from 'ioredis';
+import { RedisFrontier } from '../dist/crawl/redis/frontier.js';
+import { SqliteFrontier } from '../dist/crawl/sqlite-frontier.js';
+import { Sql } from '../dist/state/database.js';
+import { json } from '../fixtures/server.ts';
+import { catalogue } from '../fixtures/sites/catalogue.ts';
+import { dowser, here, read, recordsIn } from './support/command.ts';
+import { startRedis } from './support/redis.ts';
+import { test as base } from './support/scraping.ts';
+
+const test = base.extend({
+  // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern
+  async redis({}, use) {
+    const redis = await startRedis();
+    await use(redis);
+    await redis.kill();
+  },
+  async workers({ redis }, use) {
+    const all = [];
+    await use(async (count: number, ...flags: string[]) => {
+      const some = Array.from({ length: count }, () => dowser(['worker', '--queue', redis.url, '-v', ...flags]));
+      all.push(...some);
+      for (const { output } of some) await expect.poll(() => output.stderr, { timeout: 30_000 }).toContain('Waiting');
+      return some;
+    });
+    for (const { child } of all) child.kill();
+    await Promise.all(all);
+  },
+});
+
+const task = (url: string, depth = 1) => ({ url: `http://${url}`, depth, tries: 0 });
+
+for (const kind of ['SQLite', 'Redis']) {
+  test(`the ${kind} frontier keeps the contract`, async ({ redis }) => {
+    const client = new Redis(redis.url, { maxRetriesPerRequest: null });
+    const frontier =
+      kind === 'SQLite'
+        ? new SqliteFrontier(new Sql('', 'SELECT 1'), true)
+        : new RedisFrontier(client, 'one', { concurrency: 2, reopensShallower: true });
+    await frontier.create?.();
+    const outcomes = async () => {
+      const all = [];
+      for await (const some of frontier.outcomes())
+        all.push(...some.map(([url, outcome]) => `${url.slice(7)} ${outcome.kind}`));
+      return all.sort();
+    };
+    await frontier.add([task('a/1'), task('a/2'), task('b/1', 3), task('a/1')]);
+    expect([
+      await frontier.left(),
+      (await frontier.hosts()).sort(),
+      await frontier.countNew(['http://a/1', 'http://a/9']),
+    ]).toEqual([3, ['a', 'b'], 1]);
+    const [first, second] = [await frontier.take('a'), await frontier.take('a')];
+    expect([first.task, second.task, await frontier.take('a')]).toEqual([task('a/1'), task('a/2'), undefined]);
+
+    await first.finish({ kind: 'taken', records: '[{"é":1}]' }, [task('a/1'), task('a/3')]);
+    await first.finish({ kind: 'gone' }, []);
+    await second.retry();
+    await (await frontier.take('a')).release();
+    for (const [wanted, outcome] of [
+      [task('a/3'), 'passed'],
+      [{ ...task('a/2'), tries: 1 }, 'failed'],
+    ]) {
+      const claim = await frontier.take('a');
+      expect(claim.task).toEqual(wanted);
+      await claim.finish({ kind: outcome }, []);
+    }
+    await (await frontier.take('b')).finish({ kind: 'passed' }, []);
+    expect([await frontier.left(), await frontier.hosts(), await outcomes()]).toEqual([
+      0,
+      [],
+      ['a/1 taken', 'a/2 failed', 'a/3 passed', 'b/1 passed'],
+    ]);
+
+    await frontier.add([task('b/1', 2), task('a/1', 5)]);
+    await frontier.reopenFailed();
+    expect([await frontier.left(), (await frontier.take('a')).task, (await frontier.take('b')).task]).toEqual([
+      2,
+      task('a/2'),
+      task('b/1', 2),
+    ]);
+    expect([
+      await frontier.count('n', 2),
+      await frontier.count('n', 0),
+      await frontier.count('n', 'reset'),
+      await frontier.count('n', 1),
+    ]).toEqual([2, 2, 0, 1]);
+    for (const [name, value] of [
+      ['x', '1'],
+      ['y', '2'],
+      ['x', undefined],
+    ])
+      await frontier.note('group', name, value);
+    expect([...(await frontier.notes('group'))]).toEqual([['y', '2']]);
+    await frontier.close?.();
+    client.disconnect();
+  });
+}
+
+const crawlOn = (redis, live, ...flags: string[]) =>
+  dowser(['crawl', live.url, '--match', '/plant/*', '--queue', redis.url, '--report', 'r.json', ...flags]);
+const idsOf = (list) => list.map(({ id }) => id).sort();
+const callsTo = (live) => live.log.filter(({ path }) => path.startsWith('/api/plant/'));
+
+test("three workers keep one host's delay and back-off between them, and share what they learn", async ({
+  start,
+  redis,
+  workers,
+}) => {
+  const live = await start(
+    catalogue(
+      30,
+      (q, { data, log }) =>
+        q.path === `/api/plant/${data[20].id}` &&
+        log.filter(({ path }) => path === q.path).length === 1 &&
+        json({}, 429, { 'retry-after': '2' }),
+    ),
+  );
+  const three = await workers(3, '--origin', live.origin, '--header', 'X-Key: h34d3r-s3cr3t');
+  const { code, stdout, stderr } = await crawlOn(
+    redis,
+    live,
+    '--delay',
+    '0.15',
+    '--concurrency',
+    '6',
+    '--header',
+    'X-Key: h34d3r-s3cr3t',
+  );
+  expect([code, idsOf(recordsIn(stdout))], stderr).toEqual([0, idsOf(live.data)]);
+  const replayed = callsTo(live).filter(({ headers }) => !headers['sec-fetch-site']);
+  const gaps = replayed.slice(1).map(({ at }, index) => at - replayed[index].at);
+  // The server shares two cores with all of them, and may note a request late.
+  expect(gaps.toSorted((a, b) => a - b)[2]).toBeGreaterThan(130);
+  expect(gaps[replayed.findIndex(({ path }) => path.endsWith(`/${live.data[20].id}`))]).toBeGreaterThan(1900);
+  expect(three.filter(({ output }) => output.stderr.includes('/api/plant/')).length).toBeGreaterThan(1);
+  expect(JSON.parse(read('r.json')).pagesRendered).toBeLessThanOrEqual(6);
+  const client = new Redis(redis.url);
+  await expect.poll(() => client.keys('dowser:????????-*')).toEqual([]);
+  client.disconnect();
+  expect(
+    readdirSync(here('appendonlydir'))
+      .map((name) => read(`appendonlydir/${name}`))
+      .join(),
+  ).not.toContain('s3cr3t');
+});
+
+test('a host has one request at a time, and a killed worker and a Redis restart lose and repeat no record', async ({
+  start,
+  redis,
+  workers,
+}) => {
+  const open = { now: 0, most: 0 };
+  const live = await start(
+    catalogue(150, async (q) => {
+      if (!q.path.startsWith('/api/')) return;
+      open.most = Math.max(open.most, ++open.now);
+      await sleep(25);
+      open.now--;
+    }),
+  );
+  const [doomed] = await workers(1);
+  const crawling = crawlOn(redis, live, '--delay', '0');
+  const after = (count: number) =>
+    expect.poll(() => callsTo(live).length, { intervals: [5], timeout: 60_000 }).toBeGreaterThan(count);
+  await after(20);
+  doomed.child.kill('SIGKILL');
+  await workers(2);
+  await after(80);
+  await redis.kill();
+  await redis.start();
+  const { code, stdout, stderr } = await crawling;
+  expect([code, idsOf(recordsIn(stdout)), open.most], stderr).toEqual([0, idsOf(live.data), 1]);
+});
+
+test('an unreachable Redis is a clear error, which does not repeat its password', async ({ start, redis }) => {
+  const live = await start(catalogue(1));
+  await redis.kill();
+  const url = redis.url.replace('//', '//:hunter2@');
+  for (const { code, stderr } of [await crawlOn({ url }, live), await dowser(['worker', '--queue', url])])
+    expect([code, stderr.includes('hunter2'), stderr]).toEqual([
+      1,
+      false,
+      expect.stringContaining('Cannot reach Redis at redis://127.0.0.1'),
+    ]);
+  expect((await crawlOn({ url: 'localhost' }, live)).code).toBe(2);
+});
