@@ -4,8 +4,9 @@ import type { DiscoverOptions, Discovery } from './discover/discover.ts';
 import type { Log } from './model/log.ts';
 import type { AnyRecipe } from './recipe/schema.ts';
 import { checkRecipe } from './recipe/yaml.ts';
+import type { DataSetRecipe } from './run/all-sets.ts';
 import type { LoginOptions } from './run/login.ts';
-import type { RecipeOptions } from './run/options.ts';
+import type { RecipeOptions, ScrapeOptions } from './run/options.ts';
 import type { Run } from './run/run.ts';
 import { runList } from './run/start.ts';
 
@@ -25,6 +26,7 @@ export type { ResolvedAddress, Resolver } from './politeness/address-guard.ts';
 export { MemoryPaceStore, type PaceStore } from './politeness/pace.ts';
 export type { AnyRecipe, CrawlRecipe, Recipe } from './recipe/schema.ts';
 export { formatRecipe, parseRecipe } from './recipe/yaml.ts';
+export type { DataSetRecipe } from './run/all-sets.ts';
 export { type Delivery, type DeliveryOptions, deliver } from './run/deliver.ts';
 export { type Document, type PageNode, type ParseOptions, parse, readDocument } from './run/document.ts';
 export { type ExtractOptions, extract, type Source } from './run/extract.ts';
@@ -33,7 +35,8 @@ export type { LoginOptions } from './run/login.ts';
 export type { Progress, RecipeOptions, RunOptions, ScrapeOptions } from './run/options.ts';
 export type { Report, Status } from './run/report.ts';
 export { IncompleteError, type Run } from './run/run.ts';
-export { loadRecipe, scrape } from './run/start.ts';
+export { scrape } from './run/scrape.ts';
+export { loadRecipe } from './run/start.ts';
 
 /** Makes sure that there is a browser, installing one if need be, and says which. */
 export async function installBrowser(log?: Log, headed = false): Promise<string> {
@@ -59,4 +62,9 @@ export async function login(url: string, path: string, options?: LoginOptions): 
 /** Works on the crawls that are started with the same `queue`, until the signal is aborted. */
 export async function work(queue: string, options?: WorkerOptions): Promise<void> {
   return (await import('./crawl/redis/worker.ts')).work(queue, options);
+}
+
+/** Learns each data set that a page shows or draws, and gives their recipes. */
+export async function recipesFor(url: string, options?: ScrapeOptions): Promise<DataSetRecipe[]> {
+  return (await import('./run/all-sets.ts')).recipesFor(url, options);
 }

@@ -71,7 +71,10 @@ export class Messages {
     if (delivery.readerLeft) return;
     if (report.status === 'complete' || report.status === 'partial') this.#summarise(delivery);
     if (report.status === 'complete' && flags.saveRecipe && !recipeFile)
-      this.#logger.warn('No recipe was saved: an empty page does not show where its records would be');
+      this.#logger.warn(
+        `No recipe was saved: ${report.inputs ? 'the pages are of different kinds' : 'an empty page does not show where its records would be'}`,
+      );
+    if (report.advice) this.#logger.warn(report.advice);
     const beside =
       outputFile && outputFile !== flags.output
         ? ` The records are in ${outputFile}, and ${flags.output} ${existsSync(flags.output ?? '') ? 'is as it was' : 'waits for a complete run'}.`
@@ -84,9 +87,12 @@ export class Messages {
     if (!this.#status) {
       const { status, records, expected } = delivery.report;
       this.#logger.info(
-        [`${headline}.`, ...lines.filter(([label]) => /^(?:Why|Changes)$/.test(label)).map(([, text]) => text)].join(
-          ' ',
-        ),
+        [
+          `${headline}.`,
+          ...lines
+            .filter(([label]) => /^(?:Why|Changes|Scope)$/.test(label))
+            .map(([label, text]) => (label === 'Scope' ? `It is ${status} for ${text}.` : text)),
+        ].join(' '),
         { status, records, expected },
       );
       return;

@@ -17,7 +17,8 @@ export interface Flags
   extends LogFlags,
     SelectionFlags,
     OutputOptions,
-    Omit<ScrapeOptions, 'headers' | keyof Selection> {
+    Omit<ScrapeOptions, 'headers' | 'each' | keyof Selection> {
+  each?: string[];
   output?: string;
   format?: Format;
   report?: string;
@@ -29,6 +30,14 @@ export interface Flags
 }
 
 export const SAVE_RECIPE = ['--save-recipe <file>', 'write a recipe that "dowser run" can repeat'] as const;
+export const EACH = [
+  '--each <name=file>',
+  'repeat for each value of an input: one a line, or the columns of a CSV',
+] as const;
+export const ALL_DETAILS = [
+  '--all-details',
+  "with --state: fetch every record's page again, not only new and changed ones",
+] as const;
 export const QUEUE = ['--queue <redis-url>', 'for a crawl: let workers do it, through this Redis'] as const;
 
 export const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];
@@ -111,7 +120,7 @@ function pairs(texts: string[] | undefined, separator: string, complaint: string
   return Object.fromEntries(entries);
 }
 
-export function optionsFrom({ keep: _, ...flags }: Flags): ScrapeOptions & RecipeOptions {
+export function optionsFrom({ keep: _, each: __, ...flags }: Flags): ScrapeOptions & RecipeOptions {
   return {
     ...flags,
     sandbox: flags.sandbox === false ? false : undefined,

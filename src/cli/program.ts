@@ -10,6 +10,8 @@ import { type ExtractFlags, startExtraction, withSourceFlags } from './extract-c
 import { carryOut, EXIT, giveUp } from './job.ts';
 import { Messages } from './messages.ts';
 import {
+  ALL_DETAILS,
+  EACH,
   type Flags,
   QUEUE,
   repeated,
@@ -20,27 +22,20 @@ import {
   withStepFlags,
 } from './options.ts';
 import { runCommand } from './run-command.ts';
-import { selectionFrom, withSelectionFlags } from './selection.ts';
+import { type ScrapeFlags, scrapeCommand, withScrapeFlags } from './scrape-command.ts';
+import { withSelectionFlags } from './selection.ts';
 import { addSetupCommands } from './setup-commands.ts';
 
 const DEMO_DELAY = 0.4;
-const ALL_DETAILS = [
-  '--all-details',
-  "with --state: fetch every record's page again, not only new and changed ones",
-] as const;
 
 function commands(program: Command, finish: (code: number) => void): void {
-  const scrapeCommand = program
+  const steps: Step[] = [];
+  const scraping = program
     .command('scrape')
     .description("learn a page's list and write all its records")
-    .argument('<url>', 'the page that shows the list')
-    .option('--details [pattern]', "merge in each record's own page; a pattern such as '/item/{id}' says where that is")
-    .option(...ALL_DETAILS)
-    .option(...SAVE_RECIPE);
-  const steps: Step[] = [];
-  withRunFlags(withScheduleFlags(withStepFlags(withSelectionFlags(scrapeCommand), steps))).action(
-    async (url: string, flags: Flags) =>
-      finish(await carryOut(flags, (options) => scrape(url, { ...options, ...selectionFrom(flags), steps }))),
+    .argument('<url...>', 'the page that shows the list; several of one kind are learned once');
+  withRunFlags(withScheduleFlags(withStepFlags(withSelectionFlags(withScrapeFlags(scraping)), steps))).action(
+    async (urls: string[], flags: ScrapeFlags) => finish(await scrapeCommand(urls, flags, steps)),
   );
 
   const running = program
@@ -48,6 +43,7 @@ function commands(program: Command, finish: (code: number) => void): void {
     .description('run saved recipes')
     .argument('<recipe...>', 'files that --save-recipe wrote; {name} in -o, --report and --changes stands for each')
     .option('--input <name=value>', "another value for one of the recipe's inputs", repeated)
+    .option(...EACH, repeated)
     .option(...ALL_DETAILS)
     .option(...QUEUE)
     .option('--update-recipe', 'write a healed recipe back, keeping your comments and edits');

@@ -4,8 +4,10 @@ import { run } from '../index.ts';
 import { UsageError } from '../model/errors.ts';
 import { MemoryPaceStore } from '../politeness/pace.ts';
 import { loadRecipe } from '../run/start.ts';
+import { inputNamesOf } from '../run/sweep/page-inputs.ts';
 import { carryOut, EXIT, worstOf } from './job.ts';
 import type { Flags } from './options.ts';
+import { eachFrom, filesOf } from './scrape-command.ts';
 
 const PER_RECIPE = ['output', 'report', 'changes'] as const;
 
@@ -40,9 +42,12 @@ export async function runCommand(files: string[], flags: Flags): Promise<number>
     const start: Parameters<typeof carryOut>[1] = async (options) => {
       signal = options.signal;
       if (isMany) options.log?.info(`Running ${file}`);
-      return run(await loadRecipe(file), options);
+      const recipe = await loadRecipe(file);
+      const known =
+        'crawl' in recipe ? [] : [...Object.keys(recipe.inputs ?? {}), ...inputNamesOf(recipe.page, recipe.steps)];
+      return run(recipe, { ...options, each: await eachFrom(flags.each, [...new Set(known)]) });
     };
-    codes.push(await carryOut(own, start, { reads: files, recipe: file }));
+    codes.push(await carryOut(own, start, { reads: [...files, ...filesOf(flags.each)], recipe: file }));
     if (signal?.aborted && index < files.length - 1) return worstOf([...codes, EXIT.partial]);
   }
   return worstOf(codes);

@@ -12,6 +12,7 @@ import { containerOf, EVERY, membersOf, type Path, selectAll, selectOne, tryPars
 import { compileJsonPath } from './jsonpath.ts';
 import { withLineage } from './lineage.ts';
 import type { Payload } from './payload.ts';
+import { rowsOfSeries } from './series.ts';
 import type { RecordsSpec } from './spec.ts';
 
 /** The rows of an object's longest arrays. */
@@ -85,6 +86,7 @@ export class DataReader {
         contentType.includes('xml') && path.length > 2 && selectOne(json, containerOf(path).slice(0, -1)) !== undefined;
       return isEmptyXml ? [] : undefined;
     }
+    if (this.#spec.series && !rowsOfSeries(container)) return undefined;
     const members = this.#membersOf(
       container,
       path.includes(EVERY) ? path.slice(containerOf(path).length) : Array.isArray(container) ? [EVERY] : [],
@@ -111,8 +113,9 @@ export class DataReader {
   }
 
   #membersOf(container: JsonObject | Json[], rest: Path): Json[] {
-    const { keyAs, parallel } = this.#spec;
+    const { keyAs, parallel, series } = this.#spec;
     if (parallel) return zipped(container);
+    if (series) return rowsOfSeries(container) ?? [];
     if (!keyAs) return selectAll(container, rest);
     return membersOf(container).map(([key, value]) =>
       objectFrom([[keyAs, asText(key)], ...entriesOf(this.#asRecord(value))]),

@@ -1,4 +1,4 @@
-import { complaintIn } from '../extract/envelope.ts';
+import { asCount, complaintIn, factsOf, totalFacts } from '../extract/envelope.ts';
 import { PageText } from '../extract/page-text.ts';
 import { Payload } from '../extract/payload.ts';
 import { RecordReader } from '../extract/records.ts';
@@ -194,7 +194,10 @@ export class PageFetcher {
     const saysNothingNew = isObject(data)
       ? Object.keys(data).every((key) => this.#envelopeKeys.has(key))
       : /^\s*(?:0|null|false)?\s*$/.test(payload.text);
-    if (pastEnd && saysNothingNew) return { payload, records: [] };
+    const [total] = totalFacts(factsOf(payload, { path: '$.none' }));
+    // Some servers leave out a list that is empty.
+    const countsNone = total && asCount(total.value) === 0 && !payload.text.includes('[{');
+    if ((pastEnd && saysNothingNew) || countsNone) return { payload, records: [] };
     const where = reader.spec.path ?? selectorOf(reader.spec);
     const message = `${name} answered with something other than the list at ${where}; if the site has changed, scrape the page again.`;
     return { status, error: new DowserError(message) };

@@ -196,6 +196,7 @@ export class HttpWalk {
 
   #afterOnlyPage(page: Page, text: PageText | undefined): Ending {
     const count = page.records.length;
+    if (this.#recipe.one && count > 0) return ended('the page is about one thing');
     const limit = this.#recipe.paging?.size;
     const hint =
       hintOfMore(this.#signals.facts, count) ??

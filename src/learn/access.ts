@@ -43,15 +43,18 @@ export async function renderGrant(recipe: Recipe, context: Context): Promise<Gra
     const findCall = (): Exchange | undefined =>
       tab.exchanges
         .filter(
-          ({ request, response }) =>
-            response && response.status < 400 && places.every((at) => valueAt(request, at) !== undefined),
+          ({ request, response, isSuperseded }) =>
+            !isSuperseded &&
+            response &&
+            response.status < 400 &&
+            places.every((at) => valueAt(request, at) !== undefined),
         )
         .map((exchange) => ({ exchange, far: distance(exchange.request, requestOf(recipe)) }))
         .filter(({ far }) => far <= MOST_DIFFERENCES)
         .sort((a, b) => a.far - b.far)[0]?.exchange;
     const isTheCall = (): boolean =>
       new URL(findCall()?.request.url ?? 'about:').pathname === new URL(requestOf(recipe).url).pathname;
-    if (!isTheCall()) await tab.waitLonger();
+    if (!isTheCall() || recipe.credentials?.perInput) await tab.waitLonger();
     // Where the first page is part of the HTML, the call is made only for the second.
     const found = isTheCall() ? undefined : survey(tab, await look(tab));
     if (found?.lists[0])
@@ -62,7 +65,7 @@ export async function renderGrant(recipe: Recipe, context: Context): Promise<Gra
       "The recipe's page no longer makes the call that gives the credentials; scrape the page again.",
     );
   } finally {
-    await context.renderer.close();
+    if (!context.keepsBrowser) await context.renderer.close();
   }
 }
 

@@ -5,7 +5,8 @@ import { RecordReader } from '../extract/records.ts';
 import { markupSelectorOf, type RecordsSpec, type Selection } from '../extract/spec.ts';
 import { UsageError } from '../model/errors.ts';
 import { type Exchange, wasAnswered } from '../model/observation.ts';
-import { type Collection, collectionsOf } from '../network-sniffer/collections.ts';
+import { type Collection, collectionsOf, readLike } from '../network-sniffer/collections.ts';
+import { distance, isPageOf } from '../network-sniffer/kinship.ts';
 
 const LIST_AND_REST =
   /^(\$(?:\.[\p{L}_$@][\p{L}\p{N}_$@-]*|\[-?\d+\]|\['[^'\\]*'\]|\[\*\](?=.*\[[*?]))*)(\[\*\]|\.\*|(?=\[\?)|$)(.*)$/su;
@@ -15,6 +16,8 @@ export interface Bias {
   one?: boolean;
   /** The records must come from the page's markup, as those of the recipe that is being healed did. */
   markupOnly?: boolean;
+  /** The records must be these, and their other pages. */
+  only?: Collection;
 }
 
 /** What the user has said about which list to take. Whatever is left unsaid, learning decides. */
@@ -47,12 +50,21 @@ export class Choice {
   }
 
   get namesData(): boolean {
-    return this.#path.path !== undefined;
+    return this.#path.path !== undefined || this.bias.only !== undefined;
   }
 
   /** The lists in this traffic that the choice allows. */
   collectionsIn(exchanges: Exchange[]): Collection[] {
-    const { path } = this.#path;
+    const [{ path }, { only }] = [this.#path, this.bias];
+    const isKin = ({ request, isSuperseded }: Exchange): boolean =>
+      !isSuperseded &&
+      distance(request, only?.exchange.request ?? request) < 10 &&
+      isPageOf(request, only?.exchange.request ?? request);
+    if (only)
+      return exchanges
+        .filter(wasAnswered)
+        .filter(isKin)
+        .flatMap((exchange) => readLike(only, exchange) ?? []);
     if (path === undefined) return exchanges.flatMap(collectionsOf);
     const reader = new RecordReader({ path });
     return exchanges.filter(wasAnswered).flatMap((exchange) => {
@@ -63,8 +75,8 @@ export class Choice {
 
   /** Whether the records may come from data, as opposed to the page's markup. */
   allowsData({ records, spec }: Collection): boolean {
-    const { path, regex, fields = {} } = this.selection;
-    if (path !== undefined) return true;
+    const { regex, fields = {} } = this.selection;
+    if (this.namesData) return true;
     if (this.rowsIn || regex !== undefined || this.bias.markupOnly) return false;
     // With no selector to give the fields their language, they are JSONPath if that finds something.
     return Object.entries(fields).every(([name, field]) => {

@@ -69,6 +69,8 @@ export interface Context {
   steps: Step[];
   /** The page has been found to need its consent notice out of the way. */
   declinesConsent: boolean;
+  /** Another query will follow, which may need the browser too. */
+  keepsBrowser?: boolean;
   /** Called when learning has opened the page, before it presses anything. */
   onOpen?: (tab: Tab) => Promise<void>;
 }

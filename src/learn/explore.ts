@@ -2,6 +2,7 @@ import type { Tab } from '../browser/tab.ts';
 import { consentOverlays } from '../extract/consent.ts';
 import { shownItems, xpathOfList } from '../extract/list-xpath.ts';
 import type { DomList } from '../extract/repeats.ts';
+import { isAboutOneThing } from '../extract/thing.ts';
 import { Backoff } from '../politeness/retry.ts';
 import type { Choice } from './choice.ts';
 import type { Context } from './context.ts';
@@ -17,6 +18,8 @@ export interface Scene extends Survey {
   explorer?: Explorer;
   /** Another list that was about as likely. */
   rival?: Shown;
+  /** It plainly presents one thing, so its lists were left alone. */
+  isOneThing?: boolean;
 }
 
 // A list that the pager changes is the main one unless another is this many times its size.
@@ -84,7 +87,12 @@ export async function explore(url: string, context: Context, choice: Choice): Pr
   for (;;) {
     const tab = await openPage(url, context);
     await context.onOpen?.(tab);
-    const scene = await exploreLists(url, tab, await firstLook(tab, choice), context, choice);
+    const found = await firstLook(tab, choice);
+    const isUnasked = !choice.want && !choice.rowsIn && !choice.namesData;
+    const isOneThing =
+      isUnasked && !found.unlisted?.isSingle && isAboutOneThing(found.text, found.lists[0]?.items ?? []);
+    if (isOneThing) return { ...found, tab, isOneThing };
+    const scene = await exploreLists(url, tab, found, context, choice);
     const hasNotice = [scene.text, scene.explorer?.view ?? scene.text].some(
       ({ dom }) => consentOverlays(dom).length > 0,
     );

@@ -1,29 +1,56 @@
+import { literalsBranch } from '../model/codecs.ts';
 import { asText } from '../model/json.ts';
-import { patternsFor, WHOLE_FORMS } from '../model/patterns.ts';
-import { leavesOf } from '../model/request-tree.ts';
+import type { HttpRequest } from '../model/observation.ts';
+import { namesIn, patternsFor, WHOLE_FORMS } from '../model/patterns.ts';
+import { isWithin, leavesOf } from '../model/request-tree.ts';
 import { managedPlaces } from '../network-sniffer/filters.ts';
 import { exampleOf, holdersOf, placeOf } from '../recipe/inputs.ts';
 import type { Binding, Recipe } from '../recipe/schema.ts';
 
-export function bindingFor(at: string, pattern: string, name: string): Binding {
-  return pattern === `{${name}}` ? at : { at, as: pattern };
+/** For each place of a request, the ways in which it could be made from an input, the likeliest first. */
+export function bindingsIn(
+  recipe: Recipe,
+  key: string,
+  request: HttpRequest,
+  name: string,
+  values: Record<string, string>,
+  forms = WHOLE_FORMS,
+): Binding[][] {
+  const managed = key === '' ? managedPlaces(recipe).filter((at) => at !== 'header') : [];
+  const leaves = leavesOf(request).flatMap(({ at, value }) =>
+    // Within code, such as a GraphQL query, a value must go in as a literal, with its quotes escaped.
+    typeof value === 'string' && /[{(].*[:=]/s.test(value)
+      ? literalsBranch(value).parts.map(([place, literal]) => ({ at: `${at}.${place}`, value: literal }))
+      : { at, value },
+  );
+  return leaves
+    .filter(
+      ({ at }) =>
+        !managed.some((place) => isWithin(at, place)) && !/^header\.(?:referer|origin|accept|content-type)/.test(at),
+    )
+    .map(({ at, value }) =>
+      patternsFor(asText(value), Object.entries(values), forms)
+        .filter((pattern) => namesIn(pattern).includes(name))
+        .map((pattern): Binding => (pattern === `{${name}}` ? key + at : { at: key + at, as: pattern })),
+    );
 }
 
 /** Where an old recipe's inputs stand in one that was learned from the same page; or which of them is nowhere. */
-export function reboundInputs(old: Recipe, learned: Recipe): Recipe['inputs'] | string {
+export function reboundInputs(
+  old: Recipe,
+  learned: Recipe,
+  values?: Record<string, string>,
+): Recipe['inputs'] | string {
   const inputs: NonNullable<Recipe['inputs']> = {};
-  const managed = managedPlaces(learned);
+  const examples =
+    values ?? Object.fromEntries(Object.keys(old.inputs ?? {}).map((name) => [name, exampleOf(old, name) ?? '']));
   for (const [name, bindings] of Object.entries(old.inputs ?? {})) {
-    const example = exampleOf(old, name);
     const onPage = bindings.filter((binding) => /^(?:page|steps)\./.test(placeOf(binding)));
-    const found = holdersOf(learned).flatMap(({ key, request }) =>
-      leavesOf({ ...request, headers: {} }).flatMap(({ at, value }) => {
-        const [pattern] =
-          example === undefined || managed.includes(at)
-            ? []
-            : patternsFor(asText(value), [[name, example]], WHOLE_FORMS);
-        return pattern && !(key === 'page.' && onPage.length > 0) ? [bindingFor(key + at, pattern, name)] : [];
-      }),
+    const holders = holdersOf(learned).filter(
+      ({ key }) => !(key === 'page.' && onPage.length > 0) && !key.startsWith('credentials.'),
+    );
+    const found = holders.flatMap(({ key, request }) =>
+      bindingsIn(learned, key, request, name, examples).flatMap(([likeliest]) => likeliest ?? []),
     );
     inputs[name] = [...onPage, ...found];
     const reachesCall =

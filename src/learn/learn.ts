@@ -1,9 +1,11 @@
+import { dashboardIn } from '../extract/dashboards.ts';
+import type { Dom } from '../extract/dom.ts';
 import { complaintIn } from '../extract/envelope.ts';
 import { Payload } from '../extract/payload.ts';
 import { selectorOf } from '../extract/spec.ts';
 import { shownLetter, statedTotal } from '../extract/stated-total.ts';
 import { DowserError, RefusedError, UsageError } from '../model/errors.ts';
-import { type Answered, getRequest, nameOf, succeeded } from '../model/observation.ts';
+import { type Answered, type Exchange, getRequest, nameOf, succeeded } from '../model/observation.ts';
 import type { Collection } from '../network-sniffer/collections.ts';
 import { mainCollection } from '../network-sniffer/ranking.ts';
 import { send } from '../politeness/http-client.ts';
@@ -19,9 +21,12 @@ import { hasPinnedCall, withPinned } from './find-pinned.ts';
 import { offersFilters } from './find-splits.ts';
 import { planCallsInBrowser, planDomInBrowser } from './in-browser.ts';
 import { emptyListIn, looksUnfilled, nothingFound, saysNothingFound, whatHindered } from './no-list.ts';
+import { planOneThing } from './one-thing.ts';
 import { planOverHttp } from './over-http.ts';
 import { feedersOf, isEmbedded } from './series.ts';
 import type { Shown } from './shown.ts';
+import { findThing } from './thing.ts';
+import { openPage } from './visit.ts';
 
 /** What learning found. With no plan, the page says that its list is empty. */
 export interface Lesson {
@@ -57,12 +62,12 @@ async function climbDown(rungs: Rung[], { gate }: Context): Promise<Plan> {
 function rungsFor(
   found: Collection,
   url: string,
-  { tab }: Scene,
+  exchanges: Exchange[],
   explorer: Explorer | undefined,
   context: Context,
 ): Rung[] {
   const anchor = withColumnNames(found, explorer?.seen ?? []);
-  const seen = { url, anchor, exchanges: tab.exchanges, explorer };
+  const seen = { url, anchor, exchanges, explorer };
   if (isEmbedded(anchor)) {
     const byLinks: Rung[] = explorer
       ? [['the embedded state by links', () => planByLinks(url, explorer, anchor.spec, context)]]
@@ -89,8 +94,10 @@ function ladder(url: string, scene: Scene, explorer: Explorer, context: Context)
   const lacksPinned = call !== undefined && hasPinnedCall(call, explorer);
   if (lacksPinned) context.gate.log.info('Not using an API: the list begins with pinned rows from another call');
   const anchors = lacksPinned ? [] : [call, state];
-  const fromData = anchors.flatMap((anchor) => (anchor ? rungsFor(anchor, url, scene, explorer, context) : []));
-  if (explorer.choice.selection.path !== undefined) return fromData;
+  const fromData = anchors.flatMap((anchor) =>
+    anchor ? rungsFor(anchor, url, scene.tab.exchanges, explorer, context) : [],
+  );
+  if (explorer.choice.namesData) return fromData;
   return [
     ...fromData,
     ['the HTML over HTTP', () => planByLinks(url, explorer, domSpecOf(explorer), context)],
@@ -125,9 +132,21 @@ function learnDirect(url: string, exchange: Answered, context: Context, choice: 
   return climbDown([['the address over HTTP', () => planOverHttp(seen, context)]], context);
 }
 
+function refuseDashboard(dom: Dom, traffic: Exchange[] = []): void {
+  const name = dashboardIn(
+    dom,
+    traffic.map(({ request }) => request.url),
+  );
+  if (!name) return;
+  throw new DowserError(
+    `The page's data is in a ${name} dashboard, whose protocol Dowser does not speak; use its own export, ask its publisher, or name another list on the page with --want.`,
+  );
+}
+
 async function learnPlan(url: string, context: Context, choice: Choice): Promise<Lesson> {
   const { want } = choice;
-  const selector = choice.rowsIn || choice.namesData ? selectorOf(choice.selection) : undefined;
+  const selector =
+    choice.rowsIn || choice.namesData ? selectorOf(choice.bias.only?.spec ?? choice.selection) : undefined;
   // Asking once over HTTP spares the browser for data, and for an address that is wrong or forbidden.
   const response = await send(context.gate, getRequest(url), { cookies: context.gate.newCookies() });
   if (!succeeded(response)) throw statusError('GET', response);
@@ -145,8 +164,16 @@ async function learnPlan(url: string, context: Context, choice: Choice): Promise
     );
   }
 
+  const isUnasked = !want && !selector;
+  if (isUnasked) refuseDashboard(payload.dom);
+  if (choice.bias.one)
+    return { plan: await planOneThing(url, response, await openPage(url, context), context, choice) };
   const scene = await explore(url, context, choice);
   const { explorer, unlisted, rival } = scene;
+  if (isUnasked) refuseDashboard(scene.text.dom, scene.tab.exchanges);
+  const isOneThing =
+    scene.isOneThing || (unlisted?.isSingle && findThing(scene.text, scene.tab.exchanges, url, choice)?.others.length);
+  if (isOneThing) return { plan: await planOneThing(url, response, scene.tab, context, choice) };
   const layer = want || selector ? undefined : mainLayerQuery(scene.tab.exchanges);
   // Beside a map, a list that another call feeds or a pager turns is what the page is about; a legend is not.
   const [feeder] = layer && explorer ? feedersOf(explorer, explorer.opening) : [];
@@ -162,7 +189,10 @@ async function learnPlan(url: string, context: Context, choice: Choice): Promise
     (want || !hindrance || (unlisted.isSingle && !(hindrance instanceof RefusedError && scene.text.showsGraphic)));
   if (hindrance && !isFromData) throw hindrance;
   const anchor = (want || selector ? undefined : emptyListIn(scene, url)) ?? unlisted;
-  if (anchor) return { plan: await climbDown(rungsFor(unlisted ?? anchor, url, scene, undefined, context), context) };
+  if (anchor)
+    return {
+      plan: await climbDown(rungsFor(unlisted ?? anchor, url, scene.tab.exchanges, undefined, context), context),
+    };
   if (!explorer && selector)
     throw new DowserError(`Nothing on the page or in its calls matches ${selector}; check the expression.`);
   if (!want && !selector && !isFed && looksUnfilled(scene) && saysNothingFound(scene)) return {};
@@ -185,12 +215,26 @@ async function learnPlan(url: string, context: Context, choice: Choice): Promise
   };
 }
 
-/** Finds out how to get the list at a URL, by the highest rung of the ladder that holds. */
-export async function learn(url: string, context: Context, choice: Choice): Promise<Lesson> {
-  const lesson = await learnPlan(url, context, choice);
+/** Data is learned from whole records, and only then cut to what the user chose. */
+function cutTo(choice: Choice, lesson: Lesson): Lesson {
   if (!lesson.plan || lesson.plan.recipe.source === 'dom') return lesson;
-  // Data is learned from whole records, and only then cut to what the user chose.
   const { recipe } = lesson.plan;
   const first = recipe.first && { ...recipe.first, records: recipe.first.records && choice.over(recipe.first.records) };
   return { ...lesson, plan: { ...lesson.plan, recipe: { ...recipe, records: choice.over(recipe.records), first } } };
+}
+
+/** Finds out how to get the list at a URL, by the highest rung of the ladder that holds. */
+export async function learn(url: string, context: Context, choice: Choice): Promise<Lesson> {
+  return cutTo(choice, await learnPlan(url, context, choice));
+}
+
+/** The same for records in some traffic that the page shows as no list, such as those of a chart. */
+export async function planUnlisted(
+  anchor: Collection,
+  url: string,
+  traffic: Exchange[],
+  context: Context,
+  choice: Choice,
+): Promise<Lesson> {
+  return cutTo(choice, { plan: await climbDown(rungsFor(anchor, url, traffic, undefined, context), context) });
 }

@@ -3,9 +3,10 @@ import type { DomNode } from '../extract/dom.ts';
 import { shownItems, xpathOfList } from '../extract/list-xpath.ts';
 import { type PageText, SURROUNDINGS } from '../extract/page-text.ts';
 import { type DomList, findLists, nodesOf } from '../extract/repeats.ts';
+import { isAboutOneThing } from '../extract/thing.ts';
 import { type Collection, collectionsOf } from '../network-sniffer/collections.ts';
 import { Region } from '../network-sniffer/match.ts';
-import { holdingText, rank, rankBySize } from '../network-sniffer/ranking.ts';
+import { holdingText, isChart, rank, rankBySize } from '../network-sniffer/ranking.ts';
 import { Choice } from './choice.ts';
 
 /** What a page could be about, before anything has been pressed. */
@@ -55,6 +56,11 @@ export function survey(tab: Tab, text: PageText, choice = new Choice()): Survey 
   const isTeaser = ({ items }: DomList): boolean =>
     !want && items.length <= MOST_TEASERS && items[0]?.closest(({ nodeName }) => nodeName === 'aside') !== undefined;
   const lists = findLists(text, 4, want).filter((list) => !isTeaser(list));
+  const charts = text.showsGraphic ? rankBySize(collections.filter(isChart)) : [];
+  // A chart's ticks and legend, and a few headline figures beside it, are not the page's list.
+  const isMinor = ({ items }: DomList): boolean =>
+    items.length <= MOST_TEASERS || items[0]?.closest(({ nodeName }) => nodeName === 'svg') !== undefined;
+  if (charts[0] && lists.every(isMinor) && !isAboutOneThing(text, [])) return { text, lists: [], unlisted: charts[0] };
   const main = new Region(
     text.pieces.filter(
       ({ node }) =>

@@ -1,5 +1,6 @@
 import { readText } from '../extract/dom.ts';
 import type { PageText, Piece } from '../extract/page-text.ts';
+import { findLists } from '../extract/repeats.ts';
 import { ownPieces, titleOf } from '../extract/thing.ts';
 import { asText, isScalar, type Json, type JsonObject } from '../model/json.ts';
 import { comparable, unusedName, wordsOf } from '../model/names.ts';
@@ -82,12 +83,19 @@ export function findThing(
 ): Thing | undefined {
   const [pieces, title] = [ownPieces(text), titleOf(text)];
   const heading = title ? comparable(readText(text.dom, title)) : '';
+  // Reviews may outweigh all that is said of the thing itself.
+  const listed = new Set(
+    findLists(text)
+      .flatMap(({ items }) => (items.length >= 3 && !items.some((item) => title && item.contains(title)) ? items : []))
+      .flatMap((item) => text.piecesIn(item)),
+  );
+  const unlisted = pieces.filter((piece) => !listed.has(piece));
   const candidates = choice
     .collectionsIn(exchanges)
     .filter((one) => (choice.namesData || one.records.length === 1) && !one.spec.xpath && choice.allowsData(one))
     .map((collection) => {
       const explained = explainedBy(collection, pieces);
-      const share = weightOf(explained) / (weightOf(pieces) || 1);
+      const share = weightOf(explained) / (weightOf([...new Set([...unlisted, ...explained])]) || 1);
       const own = Object.values(collection.records[0] ?? {}).flatMap((value) =>
         Array.isArray(value) ? [] : valuesIn(value, 5),
       );

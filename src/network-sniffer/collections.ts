@@ -5,6 +5,7 @@ import { PageText } from '../extract/page-text.ts';
 import { Payload } from '../extract/payload.ts';
 import { RecordReader } from '../extract/records.ts';
 import { findLists } from '../extract/repeats.ts';
+import { rowsOfSeries } from '../extract/series.ts';
 import type { RecordsSpec } from '../extract/spec.ts';
 import { entriesOf, isObject, isScalar, type Json, type JsonObject, structureIn } from '../model/json.ts';
 import { type Answered, type Exchange, type HttpResponse, wasAnswered } from '../model/observation.ts';
@@ -26,6 +27,10 @@ const SHORT = 12;
 const KIND_KEY =
   /^(?:(?:widget|block|component|section)_?)?(?:type|kind|__typename|component|widget|template|command)$/i;
 const ENVELOPE_KEY = /^(?:cursor|__typename|kind|type)$/;
+
+const MOST_CHART_PARTS = 60;
+
+const holdsRecords = (value: Json): boolean => Array.isArray(value) && value.length > 1 && value.some(isObject);
 
 function isMarkup(value: Json): value is string {
   return typeof value === 'string' && /^\s*<[a-z!][\s\S]*<\/[a-z]/i.test(value);
@@ -99,6 +104,13 @@ class SpecFinder {
     if (isScalar(value)) return;
     const members = membersOf(value);
     const values = members.map(([, member]) => member).filter((member) => member !== null);
+    // A thing with a chart among many fields is still a thing; a chart's own labels and series are no lists.
+    const isOwnChart =
+      members.length <= MOST_CHART_PARTS &&
+      rowsOfSeries(value) &&
+      (Array.isArray(value) || values.filter(holdsRecords).length <= 1);
+    if (isOwnChart) this.specs.push({ spec: { path: formatPath(path), series: true }, isSingle: false });
+    if (isOwnChart && values.filter(isScalar).length < 5) return;
     const isList = Array.isArray(value) || (!isListOfOne(value) && isKeyedList(value));
     if (isList) this.#addList(value, values, path);
     else if (values.filter(isScalar).length >= 2) this.specs.push({ spec: { path: formatPath(path) }, isSingle: true });

@@ -9,7 +9,7 @@ import { type Collection, collectionsOf, readLike } from './collections.ts';
 import { type Endpoint, endpointsOf, isAnalytics } from './endpoints.ts';
 import { isPageOf } from './kinship.ts';
 import { type Match, Region } from './match.ts';
-import { isBare, mainCollection, rank, rankBySize } from './ranking.ts';
+import { isBare, isChart, mainCollection, rank, rankBySize } from './ranking.ts';
 import { shareNew } from './sameness.ts';
 
 /** One list, or one kind of thing, that an endpoint delivers. An endpoint that delivers nothing has one with no pages. */
@@ -69,7 +69,8 @@ function listsIn(exchange: Answered, views: View[], anchor: Collection | undefin
   const isTitleOnly = shown[0]?.collection.isSingle && drawn.length > 0;
   const main = anchor ?? (isTitleOnly ? drawn[0] : shown[0]?.collection) ?? mainCollection(all, undefined);
   const lists = main ? [main] : [];
-  for (const other of [...listed, ...drawn]) if (!lists.some((one) => overlaps(one, other))) lists.push(other);
+  for (const other of [...listed, ...drawn, ...all.filter(isChart)])
+    if (!lists.some((one) => overlaps(one, other))) lists.push(other);
   return lists.slice(0, MOST_LISTS);
 }
 

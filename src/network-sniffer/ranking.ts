@@ -13,6 +13,10 @@ export function isBare({ records }: Pick<Collection, 'records'>): boolean {
   return records.length > 0 && records.every((record) => Object.keys(record).join() === 'value');
 }
 
+export function isChart({ spec }: Collection): boolean {
+  return Boolean(spec.series ?? spec.parallel);
+}
+
 export function holdingText(collections: Collection[], want: string | undefined): Collection[] {
   return collections.filter(({ records }) => !want || comparable(asText(records)).includes(comparable(want)));
 }

@@ -148,6 +148,7 @@ const secretPlaces = z.record(place, z.string());
 
 const credentials = z.strictObject({
   cookies: z.boolean().optional(),
+  perInput: z.boolean().optional(),
   send: secretPlaces.optional(),
   from: z
     .array(z.strictObject({ request, send: secretPlaces.optional(), take: z.record(z.string(), reference).optional() }))
@@ -199,6 +200,13 @@ const template = z.strictObject({
   prints: z.record(z.string(), z.record(z.string(), z.coerce.string())).optional(),
 });
 
+const area = z.strictObject({
+  bounds: z.tuple([z.number(), z.number(), z.number(), z.number()]),
+  set: z.record(place, z.string()),
+  radius: z.number().positive().optional(),
+  unit: z.number().positive().optional(),
+});
+
 const crawl = z.strictObject({
   start: z.array(webAddress).optional(),
   match: names.refine(({ length }) => length > 0, 'needs a glob'),
@@ -226,8 +234,8 @@ export const recipeSchema = z
   .strictObject({
     ...common,
     one: z.boolean().optional(),
-    each: z.any().optional(),
-    area: z.any().optional(),
+    each: z.record(z.string(), z.array(typed).min(1)).optional(),
+    area: area.optional(),
     details: z.strictObject({ url: z.string(), templates: z.array(template).optional() }).optional(),
     also: z.array(part).optional(),
     source,
@@ -293,3 +301,4 @@ export type Part = z.infer<typeof part>;
 export type LinkRule = z.infer<typeof linkRule>;
 export type Binding = z.infer<typeof binding>;
 export type Expectations = z.infer<typeof expect>;
+export type Area = z.infer<typeof area>;

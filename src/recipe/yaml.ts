@@ -74,7 +74,7 @@ export function formatRecipe(recipe: AnyRecipe): string {
     if (comment) Object.assign(key, { commentBefore: ` ${comment}`, spaceBefore: true });
   }
   visit(document, (_, node, path) => {
-    const isShortList = isSeq(node) && node.items.every(isScalar);
+    const isShortList = isSeq(node) && node.items.every(isScalar) && node.items.length <= 40;
     const isRule = isMap(node) && isSeq(path.at(-1)) && (node.has('at') || node.has('min'));
     const isPrints = isMap(node) && isPair(path.at(-3)) && `${(path.at(-3) as Pair).key}` === 'prints';
     if (isShortList || isRule || isPrints) node.flow = true;

@@ -1,14 +1,27 @@
 import { asCount } from '../extract/envelope.ts';
 import { readReference } from '../extract/reference.ts';
 import { Credentials } from '../harvest/credentials.ts';
-import type { Batches, PageSource } from '../harvest/ending.ts';
-import { PageFetcher } from '../harvest/fetcher.ts';
+import { type Batches, ended, failed, type PageSource } from '../harvest/ending.ts';
+import { isMiss, PageFetcher } from '../harvest/fetcher.ts';
 import { harvest } from '../harvest/harvest.ts';
 import { HttpWalk } from '../harvest/http-walk.ts';
 import { walkByIds } from '../harvest/id-walk.ts';
+import { withParts } from '../harvest/parts.ts';
+import { numberedPosition } from '../harvest/position.ts';
 import type { Tally } from '../harvest/tally.ts';
 import type { Context, Plan } from '../learn/context.ts';
+import type { Recipe } from '../recipe/schema.ts';
 import { beyondCap } from './beyond-cap.ts';
+
+const ONE_THING = 'the page is about one thing';
+
+async function* withItsParts(recipe: Recipe, fetcher: PageFetcher): Batches {
+  const page = await fetcher.fetch(recipe, numberedPosition(recipe, 0));
+  if (isMiss(page)) return failed(page.error, page.status);
+  for (const record of page.records)
+    yield [await withParts(record, recipe.also, page.payload, (request) => fetcher.ask(recipe, request))];
+  return ended(ONE_THING);
+}
 
 async function* overHttp(plan: Plan, context: Context, tally: Tally, statedTotal?: number): Batches {
   const { recipe } = plan;
@@ -16,7 +29,7 @@ async function* overHttp(plan: Plan, context: Context, tally: Tally, statedTotal
   const onPage = recipe.totalOnPage
     ? await (await import('../learn/page-total.ts')).totalOnPage(recipe.page, context)
     : statedTotal;
-  await renderer.close();
+  if (!context.keepsBrowser || !(recipe.totalOnPage || recipe.credentials?.perInput)) await renderer.close();
   const fetcher = plan.fetcher ?? new PageFetcher(gate, new Credentials(gate, recipe.credentials, secrets));
   fetcher.memory = context.pages;
   fetcher.credentials.render = async () => (await import('../learn/access.ts')).renderGrant(recipe, context);
@@ -27,10 +40,15 @@ async function* overHttp(plan: Plan, context: Context, tally: Tally, statedTotal
       pass.noteTotal(asCount(readReference(recipe.total, await fetcher.ask(recipe, recipe.totalRequest))));
     return yield* new HttpWalk(recipe, fetcher, pass).records();
   };
+  if (recipe.also) return yield* withItsParts(recipe, fetcher);
   return yield* beyondCap(plan, fetcher, context, tally, yield* harvest(source, tally, gate.log));
 }
 
 async function* inBrowser({ recipe }: Plan, context: Context, tally: Tally): Batches {
+  if (recipe.one && recipe.source === 'dom') {
+    yield await (await import('../learn/one-thing.ts')).renderOneThing(recipe, context);
+    return ended(ONE_THING);
+  }
   const { walkInBrowser } = await import('../learn/browser-walk.ts');
   return yield* harvest((pass) => walkInBrowser(recipe, context, pass), tally, context.gate.log);
 }

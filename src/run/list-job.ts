@@ -1,17 +1,17 @@
-import { type Batches, ended, stuck } from '../harvest/ending.ts';
+import { type Batches, stuck } from '../harvest/ending.ts';
 import type { Context, Plan } from '../learn/context.ts';
 import type { Lesson } from '../learn/learn.ts';
 import type { Shown } from '../learn/shown.ts';
-import { UsageError } from '../model/errors.ts';
 import { withInputs } from '../recipe/inputs.ts';
 import type { Expectations, Recipe } from '../recipe/schema.ts';
 import { withEnvironment } from '../recipe/values.ts';
-import { savable } from './contexts.ts';
 import { release, tryFirstPages } from './heal/trial.ts';
 import { expectationsOf, type Work } from './managed.ts';
 import type { RecipeOptions } from './options.ts';
 import { describeRecipe } from './report.ts';
 import type { JobContext } from './run.ts';
+import { rowsOf } from './sweep/rows.ts';
+import type { Tutor } from './sweep/sweep.ts';
 import { type Findings, takeList } from './take-list.ts';
 
 /** The fields of a record's own page are not the list's to give. */
@@ -23,18 +23,18 @@ function listExpectations(recipe: Recipe, isVariant: boolean): Expectations | un
 
 /** The work of getting one list: by a recipe, or by learning one. */
 export abstract class ListJob implements Work {
-  readonly urls: [string];
+  readonly urls: Work['urls'];
   readonly identity: string;
   readonly isVariant: boolean;
   protected readonly options: RecipeOptions;
   /** The list as the page showed it, if this run has rendered that. */
   protected seen: Shown[] = [];
 
-  constructor(url: string, identity: string, options: RecipeOptions) {
-    this.urls = [url];
+  constructor(urls: Work['urls'], identity: string, options: RecipeOptions) {
+    this.urls = urls;
     this.identity = identity;
     this.options = options;
-    this.isVariant = Object.keys(options.inputs ?? {}).length > 0;
+    this.isVariant = Object.keys({ ...options.inputs, ...options.each }).length > 0;
   }
 
   async *batches(context: Context, job: JobContext): Batches {
@@ -42,7 +42,7 @@ export abstract class ListJob implements Work {
     const first = await list.next();
     if (first.done) return first.value;
     const all = release({ held: first.value }, list);
-    if (!(job.run.recipe as Recipe).details) return yield* all;
+    if (!(job.run.recipe as Recipe | undefined)?.details) return yield* all;
     return yield* (await import('./details.ts')).withDetails(all, () => this.seen, context, job, this.options);
   }
 
@@ -78,9 +78,17 @@ export abstract class ListJob implements Work {
     return yield* this.#start(cure.recipe, context, job);
   }
 
-  protected async *take(lesson: Lesson & { plan: Plan }, context: Context, { run, report, log }: JobContext): Batches {
-    Object.assign(report, describeRecipe(lesson.plan.recipe, context.secrets));
+  protected async *take(lesson: Lesson & { plan: Plan }, context: Context, job: JobContext, tutor?: Tutor): Batches {
+    const [{ run, report, log }, { plan }] = [job, lesson];
+    Object.assign(report, describeRecipe(plan.recipe, context.secrets));
     log.info(`Reading ${report.endpoint}: ${report.paging}`);
+    const { each, area } = plan.recipe;
+    if (area) return yield* (await import('./sweep/cover.ts')).cover(plan, area, this.options, context, job);
+    if (each)
+      return yield* new (await import('./sweep/sweep.ts')).Sweep(plan, context, job, tutor).batches(
+        each,
+        this.options.limit,
+      );
     const findings: Findings = { expected: null, misfits: [] };
     const batches = takeList(lesson, context, findings);
     try {
@@ -96,10 +104,19 @@ export abstract class ListJob implements Work {
     }
   }
 
-  #start(saved: Recipe, context: Context, job: JobContext): Batches {
-    const recipe = withInputs(withEnvironment(saved, context.environment, context.secrets), this.options.inputs ?? {});
-    Object.assign(context, { steps: recipe.steps ?? [], declinesConsent: recipe.declineConsent ?? false });
-    return this.take({ plan: { recipe } }, context, job);
+  async *#start(saved: Recipe, context: Context, job: JobContext): Batches {
+    const { inputs = {}, each: given } = this.options;
+    let ready = withEnvironment(saved, context.environment, context.secrets);
+    Object.assign(context, { steps: ready.steps ?? [], declinesConsent: ready.declineConsent ?? false });
+    if (Object.keys({ ...inputs, ...given }).some((name) => !Object.hasOwn(ready.inputs ?? {}, name))) {
+      const rows = (given ? rowsOf(given) : [{}]).map((row) => ({ ...inputs, ...row }));
+      ready = await (await import('./sweep/learn-sweep.ts')).withNewInputs(ready, rows, context);
+    }
+    // A value that is given for an input takes the place of the recipe's sweep over it.
+    const swept = Object.entries(given ?? ready.each ?? {}).filter(([name]) => !(name in inputs));
+    const recipe = { ...withInputs(ready, inputs), each: swept.length > 0 ? Object.fromEntries(swept) : undefined };
+    context.steps = recipe.steps ?? [];
+    return yield* this.take({ plan: { recipe } }, context, job);
   }
 }
 
@@ -107,7 +124,7 @@ export class RecipeJob extends ListJob {
   readonly #recipe: Recipe;
 
   constructor(url: string, identity: string, options: RecipeOptions, recipe: Recipe) {
-    super(url, identity, options);
+    super([url], identity, options);
     this.#recipe = recipe;
   }
 
@@ -117,40 +134,5 @@ export class RecipeJob extends ListJob {
     if (healed)
       job.log.warn('Following the recipe as an earlier run healed it; --update-recipe writes that into its file');
     return this.repeat(healed ? { ...healed, expect, changes } : this.#recipe, context, job);
-  }
-}
-
-export class LearningJob extends ListJob {
-  readonly #learn: (context: Context) => Promise<Lesson>;
-
-  constructor(url: string, identity: string, options: RecipeOptions, learn: (context: Context) => Promise<Lesson>) {
-    super(url, identity, options);
-    this.#learn = learn;
-  }
-
-  protected async *list(context: Context, job: JobContext): Batches {
-    const { run, report, log } = job;
-    // What an earlier run learned keeps the records in their shape, and spares the browser.
-    const known = this.options.acceptCount ? undefined : run.storedRecipe<Recipe>();
-    if (known && canBeFilledIn(known, context)) return yield* this.repeat(known, context, job);
-    const lesson = await this.#learn(context);
-    const { plan, rival } = lesson;
-    if (!plan) return ended('the page says that its list is empty');
-    run.adopt(savable(plan.recipe, context));
-    this.seen = lesson.seen ?? [];
-    report.alternative = rival ?? null;
-    if (rival)
-      log.warn(`The page has another list that is about as likely; to take it, add --want ${JSON.stringify(rival)}`);
-    return yield* this.take({ ...lesson, plan }, context, job);
-  }
-}
-
-/** A recipe that was learned may name a password that only a step on the command line holds. */
-function canBeFilledIn(recipe: Recipe, { environment, secrets }: Context): boolean {
-  try {
-    return Boolean(withEnvironment(recipe, environment, secrets));
-  } catch (error) {
-    if (error instanceof UsageError) return false;
-    throw error;
   }
 }

@@ -1,6 +1,7 @@
 import type { BrowserOptions } from '../browser/launch.ts';
 import type { Selection } from '../extract/spec.ts';
 import { UsageError } from '../model/errors.ts';
+import type { PlaceFields } from '../model/geo.ts';
 import type { Log } from '../model/log.ts';
 import type { Step } from '../model/step.ts';
 import type { PolitenessOptions } from '../politeness/gate.ts';
@@ -11,7 +12,9 @@ export interface Progress {
   expected: number | null;
 }
 
-export interface RunOptions extends PolitenessOptions, BrowserOptions {
+export interface RunOptions extends PolitenessOptions, BrowserOptions, PlaceFields {
+  /** Read the list once for each row of these columns of values. */
+  each?: Record<string, string[]>;
   /** Stop after this many records. */
   limit?: number;
   /** A folder in which runs are remembered: an unfinished one is resumed, and a complete one is the next one's baseline. */
@@ -44,12 +47,17 @@ export interface ScrapeOptions extends RunOptions, Selection {
   steps?: Step[];
   /** Follow each record to its own page, and merge that in. Text such as `/item/{id}` says where that page is. */
   details?: boolean | string;
+  /** The page is about one thing. */
+  one?: boolean;
+  /** Take the list that `discover` gives this number. */
+  endpoint?: number;
+  /** Cover this region: west, south, east and north, in degrees. */
+  area?: [number, number, number, number];
 }
 
 export interface RecipeOptions extends RunOptions {
   /** Other values for the recipe's inputs. */
   inputs?: Record<string, string>;
-  each?: Record<string, string[]>;
   /** For a crawl: the URL of a Redis, on which workers then do it. */
   queue?: string;
 }

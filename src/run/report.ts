@@ -1,10 +1,12 @@
 import { hash } from 'node:crypto';
+import { LATITUDE } from '../model/geo.ts';
 import { asText } from '../model/json.ts';
 import { SIZE_NAME, wordsOf } from '../model/names.ts';
 import { getRequest, nameOf } from '../model/observation.ts';
 import { isWithin, keysOf, labelOf, leavesOf } from '../model/request-tree.ts';
 import { isSecretName, type Secrets } from '../model/secrets.ts';
 import { managedPlaces } from '../network-sniffer/filters.ts';
+import { placeOf } from '../recipe/inputs.ts';
 import type { Recipe } from '../recipe/schema.ts';
 import { requestOf } from '../recipe/values.ts';
 
@@ -33,6 +35,10 @@ export interface Report {
   paging: string | null;
   /** The filters in force: the verdict holds for this query. */
   scope: Record<string, string>;
+  /** How to get what lies outside the scope, where that is a place. */
+  advice: string | null;
+  /** For a sweep: the verdict for each input, with how many of its records an earlier one had found. */
+  inputs: { input: Record<string, string>; status: Status; records: number; repeats: number; reason: string }[] | null;
   /** Text that `want` can take to pick another list that was about as likely. */
   alternative: string | null;
   /** The sources or pages that could not be read, those that are gone, and those that were left out on purpose. */
@@ -80,6 +86,8 @@ export function blankReport(): Report {
     endpoint: null,
     paging: null,
     scope: {},
+    advice: null,
+    inputs: null,
     alternative: null,
     failures: [],
     gone: [],
@@ -134,9 +142,9 @@ export function describePaging({ paging }: Recipe): string {
 const LONGEST_FILTER = 120;
 const NO_FILTER = /^(?:operation name|query id|sha256 hash|version|callback|format|f|fields?|out fields|draw)$/;
 
-export function scopeOf(recipe: Recipe): Record<string, string> {
+export function scopeOf(recipe: Recipe, except: string[] = []): Record<string, string> {
   const { paging } = recipe;
-  const others = [...managedPlaces(recipe), 'path'];
+  const others = [...managedPlaces(recipe), ...except, 'path'];
   const request =
     recipe.source === 'api' ? requestOf(recipe) : getRequest(recipe.browser ? recipe.page : requestOf(recipe).url);
   const filters = leavesOf(request).filter(({ at, value }) => {
@@ -162,16 +170,49 @@ export function queryPrintOf(recipe: Recipe): string {
   return hash('sha1', JSON.stringify(Object.entries(scopeOf(recipe)).sort()), 'base64url').slice(0, 8);
 }
 
+const POSTCODE = /\b(?:zip|zipcode|post ?code|postal|plz|near|address|city|town)\b/;
+
+function adviceFor(scope: Record<string, string>, { each, area, page }: Recipe): string | null {
+  const names = Object.keys(scope);
+  const hasPoint = names.some(
+    (name) => LATITUDE.test(wordsOf(name)) || /\b(?:bbox|bounds|north|ymin|latlng|ll)\b/.test(wordsOf(name)),
+  );
+  const isNear =
+    hasPoint || names.some((name) => /\b(?:zip|zipcode|post ?code|postal|plz|near|radius)\b/.test(wordsOf(name)));
+  if (!isNear || each || area) return null;
+  const place = [...new URL(page).searchParams.keys(), ...names].find((name) => POSTCODE.test(wordsOf(name)));
+  const ways = [
+    hasPoint && '--area WEST,SOUTH,EAST,NORTH to cover a region',
+    (place || !hasPoint) && `--each ${place ?? 'NAME'}=FILE to sweep a list of places`,
+  ];
+  return `This is only what the site gives for one place. For the rest, add ${ways.filter(Boolean).join(', or ')}.`;
+}
+
 /** The part of a report that the recipe decides. */
 export function describeRecipe(
   recipe: Recipe,
   secrets: Secrets,
-): Pick<Report, 'source' | 'endpoint' | 'paging' | 'scope'> {
-  const scope = Object.entries(scopeOf(recipe)).map(([name, value]) => [name, secrets.mask(value)]);
+): Pick<Report, 'source' | 'endpoint' | 'paging' | 'scope' | 'advice'> {
+  const { each = {}, inputs = {}, area } = recipe;
+  const swept = [
+    ...Object.entries(inputs).flatMap(([name, bindings]) =>
+      name in each || '_url' in each ? bindings.map(placeOf) : [],
+    ),
+    ...Object.keys(area?.set ?? {}),
+  ];
+  const own = Object.entries(
+    scopeOf(
+      recipe,
+      swept.map((at) => at.replace(/^page\./, '')),
+    ),
+  ).map(([name, value]) => [name, secrets.mask(value)]);
+  const ranges = Object.entries(each).map(([name, values]) => [name, `each of ${new Set(values).size}`]);
+  const scope = Object.fromEntries([...ranges, ...(area ? [['area', area.bounds.join()]] : []), ...own]);
   return {
     source: recipe.source,
     endpoint: secrets.mask(nameOf(requestOf(recipe))),
     paging: describePaging(recipe),
-    scope: Object.fromEntries(scope),
+    scope,
+    advice: adviceFor(scope, recipe),
   };
 }

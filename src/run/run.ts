@@ -100,9 +100,15 @@ export class Run implements AsyncIterable<JsonObject> {
     this.memory?.store.setNote('run recipe', this.recipe);
   }
 
+  /** @internal The run has done something that its recipe would not repeat. */
+  disown(): void {
+    this.recipe = undefined;
+    this.memory?.store.setNote('run recipe', undefined);
+  }
+
   /** @internal Adds what the run has found out to its recipe. */
   amend(settings: Partial<Recipe> | Partial<CrawlRecipe>): void {
-    this.adopt({ ...this.recipe, ...settings } as AnyRecipe);
+    if (this.recipe) this.adopt({ ...this.recipe, ...settings } as AnyRecipe);
   }
 
   /** @internal Brings the recipe up to date with a run that is complete. `census` is undefined for other inputs than its own. */

@@ -3,6 +3,7 @@ import type { Context } from '../../learn/context.ts';
 import { reboundInputs } from '../../learn/inputs.ts';
 import type { JsonObject } from '../../model/json.ts';
 import { nameOf } from '../../model/observation.ts';
+import { valueAt } from '../../model/request-tree.ts';
 import { holdsData } from '../../output/destination.ts';
 import { readBack } from '../../output/read-back.ts';
 import type { Recipe } from '../../recipe/schema.ts';
@@ -88,6 +89,8 @@ export async function heal(
   if (typeof cure === 'string') return cure;
   const inputs = reboundInputs(ready, cure.recipe);
   if (typeof inputs === 'string') return inputs;
+  if (saved.area && Object.keys(saved.area.set).some((at) => valueAt(requestOf(cure.recipe), at) === undefined))
+    return 'the call no longer takes its place where it did; scrape the page again with --area';
   const {
     page,
     steps,

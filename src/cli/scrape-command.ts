@@ -1,0 +1,113 @@
+import { mkdir } from 'node:fs/promises';
+import { dirname, extname, join } from 'node:path';
+import type { Command } from 'commander';
+import { recipesFor, run, scrape } from '../index.ts';
+import { DowserError, UsageError } from '../model/errors.ts';
+import type { Step } from '../model/step.ts';
+import { formatFor } from '../output/formats.ts';
+import { MemoryPaceStore } from '../politeness/pace.ts';
+import { inputNamesOf } from '../run/sweep/page-inputs.ts';
+import type { Each } from '../run/sweep/rows.ts';
+import { carryOut, guarded, worstOf } from './job.ts';
+import { ALL_DETAILS, EACH, type Flags, numberFor, optionsFrom, repeated, SAVE_RECIPE } from './options.ts';
+import { selectionFrom } from './selection.ts';
+
+export type ScrapeFlags = Flags & { all?: boolean };
+
+export function withScrapeFlags(command: Command): Command {
+  return command
+    .option(...EACH, repeated)
+    .option('--area <w,s,e,n>', 'cover this region, for a list that is asked for by place', (text: string) =>
+      text.split(/\s*[,;]\s*|\s+/).map(numberFor('area')),
+    )
+    .option('--one', 'the page is about one thing: take that one record')
+    .option('--endpoint <n>', 'take the list that "dowser discover" gives this number', numberFor('endpoint'))
+    .option('--all', "write each of the page's data sets to a file of its own, in the folder that -o names")
+    .option('--details [pattern]', "merge in each record's own page; a pattern such as '/item/{id}' says where that is")
+    .option(...ALL_DETAILS)
+    .option(...SAVE_RECIPE);
+}
+
+/** The values of each `--each NAME=FILE`. `known` are the inputs that a file's other columns may set. */
+export async function eachFrom(given: string[] | undefined, known: string[]): Promise<Each | undefined> {
+  if (!given) return undefined;
+  const [{ crossed, parseEachFile }, { readDocument }] = await Promise.all([
+    import('../run/sweep/each-file.ts'),
+    import('../run/document.ts'),
+  ]);
+  let each: Each = {};
+  for (const text of given) {
+    const [, name, file = text] = /^([^=/\\]+)=(.+)$/.exec(text) ?? [];
+    const document = await readDocument(file, { type: 'text' }).catch(({ message }: Error) =>
+      Promise.reject(new UsageError(message)),
+    );
+    const others = known.filter((one) => !given.some((other) => other !== text && other.startsWith(`${one}=`)));
+    each = crossed(each, parseEachFile(document, file, name?.trim(), others));
+  }
+  return each;
+}
+
+export const filesOf = (each: string[] = []): string[] => each.map((text) => text.replace(/^[^=/\\]+=/, ''));
+
+/** `data.csv` gives `data-NAME.csv`, and a folder `NAME.jsonl` in it, unless the path says where the name goes. */
+function pathFor(given: string, name: string, extension: string): string {
+  if (given.includes('{name}')) return given.replaceAll('{name}', () => name);
+  return extname(given)
+    ? `${given.slice(0, -extname(given).length)}-${name}${extname(given)}`
+    : join(given, `${name}.${extension}`);
+}
+
+function scrapeAll([url, ...others]: string[], flags: ScrapeFlags, steps: Step[]): Promise<number> {
+  return guarded(flags, async ({ log }, signal) => {
+    const chosen = Object.values({ ...selectionFrom(flags), want: flags.want }).some((value) => value !== undefined);
+    if (others.length > 0 || chosen || flags.each || flags.area || flags.one || flags.endpoint || flags.details)
+      throw new UsageError(
+        '--all takes every data set of one page as it is; leave out the options that choose or repeat one.',
+      );
+    const own: Flags = { ...flags, output: flags.output ?? '.', paceStore: new MemoryPaceStore() };
+    const format = formatFor(own.output, flags.format);
+    const codes: number[] = [];
+    for (const { name, recipe, fault } of await recipesFor(url as string, {
+      ...optionsFrom(own),
+      steps,
+      log,
+      signal,
+    })) {
+      const files = { ...own };
+      for (const [flag, extension] of Object.entries({
+        output: format,
+        report: 'report.json',
+        saveRecipe: 'yaml',
+        changes: 'changes.jsonl',
+      }) as ['output', string][]) {
+        const path = own[flag] && pathFor(own[flag], name, extension);
+        if (path) await mkdir(dirname(path), { recursive: true }).catch(() => undefined);
+        files[flag] = path;
+      }
+      if (signal.aborted) throw new DowserError('The run was interrupted.');
+      log.info(`Writing ${files.output}`);
+      codes.push(
+        await carryOut(files, (options) =>
+          recipe ? run(recipe, options) : Promise.reject(fault ?? new DowserError(`The list of ${name} is empty.`)),
+        ),
+      );
+    }
+    // Some of the page's data is not all of it.
+    return codes.includes(0) && worstOf(codes) !== 0 ? 3 : worstOf(codes);
+  });
+}
+
+export function scrapeCommand(urls: string[], flags: ScrapeFlags, steps: Step[]): Promise<number> {
+  if (flags.all) return scrapeAll(urls, flags, steps);
+  return carryOut(
+    flags,
+    async (options) => {
+      const each = await eachFrom(
+        flags.each,
+        URL.canParse(urls[0] as string) ? inputNamesOf(urls[0] as string, steps) : [],
+      );
+      return scrape(urls, { ...options, ...selectionFrom(flags), steps, each });
+    },
+    { reads: filesOf(flags.each) },
+  );
+}

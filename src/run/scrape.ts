@@ -1,0 +1,153 @@
+import type { Batches } from '../harvest/ending.ts';
+import type { Choice } from '../learn/choice.ts';
+import type { Context } from '../learn/context.ts';
+import type { Lesson } from '../learn/learn.ts';
+import { DowserError, RefusedError, UsageError } from '../model/errors.ts';
+import { Secrets } from '../model/secrets.ts';
+import type { Step } from '../model/step.ts';
+import { formOf } from '../model/urls.ts';
+import type { Recipe } from '../recipe/schema.ts';
+import { withEnvironment } from '../recipe/values.ts';
+import { checkSelection, checkSteps } from '../recipe/yaml.ts';
+import { savable } from './contexts.ts';
+import { identityOf } from './identity.ts';
+import { ListJob } from './list-job.ts';
+import { managed } from './managed.ts';
+import { checkOptions, checkUrl, type ScrapeOptions } from './options.ts';
+import { type JobContext, Run } from './run.ts';
+import { checkExpressions } from './start.ts';
+import { pageInput } from './sweep/page-inputs.ts';
+import { type Each, rowsOf, URL_COLUMN } from './sweep/rows.ts';
+import type { Tutor } from './sweep/sweep.ts';
+
+/** A recipe that was learned may name a password that only a step on the command line holds. */
+function canBeFilledIn(recipe: Recipe, { environment, secrets }: Context): boolean {
+  try {
+    return Boolean(withEnvironment(recipe, environment, secrets));
+  } catch (error) {
+    if (error instanceof UsageError) return false;
+    throw error;
+  }
+}
+
+/** Learns a page's list, and reads it. */
+class LearningJob extends ListJob {
+  readonly #asked: ScrapeOptions;
+  readonly #steps: Step[];
+
+  constructor(urls: [string, ...string[]], asked: ScrapeOptions, steps: Step[]) {
+    const { want, details, one, each, area, endpoint } = asked;
+    super(urls, identityOf(urls, asked.steps, checkSelection(asked), want, details, one, each, area, endpoint), {
+      ...asked,
+      each: undefined,
+      inputs: {},
+    });
+    this.#asked = asked;
+    this.#steps = steps;
+  }
+
+  protected async *list(context: Context, job: JobContext): Batches {
+    const { run, report, log } = job;
+    // What an earlier run learned keeps the records in their shape, and spares the browser.
+    const known = this.options.acceptCount ? undefined : run.storedRecipe<Recipe>();
+    if (known && canBeFilledIn(known, context)) return yield* this.repeat(known, context, job);
+    const { Choice } = await import('../learn/choice.ts');
+    const choice = new Choice(this.#asked.want, checkSelection(this.#asked), { one: this.#asked.one });
+    context.steps = this.#steps;
+    const tutor: Tutor = {
+      learnPage: (url) => this.#learn(url, context, choice),
+      learnPaging: async (recipe, values) =>
+        (await import('./sweep/learn-sweep.ts')).learnPaging(recipe, values, context, choice),
+    };
+    const lesson = await this.#lesson(context, tutor);
+    if (!lesson)
+      return yield* new (await import('./sweep/sweep.ts')).Sweep(undefined, context, job, tutor).batches(
+        { [URL_COLUMN]: this.urls },
+        this.options.limit,
+      );
+    const { plan, rival } = lesson;
+    if (!plan) return { isEnd: true, reason: 'the page says that its list is empty' };
+    const { details, area } = this.#asked;
+    if (details) plan.recipe.details = { url: details === true ? '' : details };
+    if (area)
+      plan.recipe.area = (await import('../learn/area.ts')).areaFor(plan.recipe, area, plan.anchor?.records ?? []);
+    run.adopt(savable(plan.recipe, context));
+    this.seen = lesson.seen ?? [];
+    report.alternative = rival ?? null;
+    if (rival)
+      log.warn(`The page has another list that is about as likely; to take it, add --want ${JSON.stringify(rival)}`);
+    return yield* this.take({ ...lesson, plan }, context, job, tutor);
+  }
+
+  async #learn(url: string, context: Context, choice: Choice): Promise<Lesson> {
+    const { endpoint } = this.#asked;
+    if (endpoint !== undefined)
+      return (await import('../learn/data-set.ts')).learnNumbered(url, endpoint, context, choice);
+    return (await import('../learn/learn.ts')).learn(url, context, choice);
+  }
+
+  /** Undefined for addresses that share no template. */
+  async #lesson(context: Context, { learnPage }: Tutor): Promise<Lesson | undefined> {
+    const [url, ...others] = this.urls;
+    if (others.length === 0 && !this.#asked.each) return learnPage(url);
+    const { learnSweep } = await import('./sweep/learn-sweep.ts');
+    if (others.length === 0) return learnSweep(url, this.#asked.each as Each, context, learnPage);
+    const alike = this.urls.filter((one) => formOf(one) === formOf(url));
+    const lesson =
+      alike.length < 2
+        ? undefined
+        : await learnSweep(url, { [URL_COLUMN]: alike }, context, learnPage).catch((error: unknown) => {
+            if (!(error instanceof DowserError) || error instanceof RefusedError || error instanceof UsageError)
+              throw error;
+            context.gate.log.info(`Learning each address by itself: ${error.message.split(';')[0]}`);
+          });
+    if (lesson?.plan) lesson.plan.recipe.each = { [URL_COLUMN]: this.urls };
+    return lesson ?? undefined;
+  }
+}
+
+function checkPurpose(urls: string[], { each, area, endpoint, one, details, headers = {} }: ScrapeOptions): void {
+  if (urls.length === 0) throw new UsageError('There is nothing to scrape; give the URL of a page.');
+  if (Object.keys(headers).length > 0 && new Set(urls.map((url) => new URL(url).origin)).size > 1)
+    throw new UsageError('A --header is bound to one origin, and the URLs have several; scrape each site on its own.');
+  const ways = [urls.length > 1 && 'several URLs', each && '--each', area && '--area'].filter(Boolean);
+  const clash =
+    ways.length > 1
+      ? ways
+      : one && (area || details || endpoint)
+        ? ['--one', area ? '--area' : details ? '--details' : '--endpoint']
+        : undefined;
+  if (clash) throw new UsageError(`scrape takes either ${clash.join(' or ')}; leave one out.`);
+  if (endpoint !== undefined && !(Number.isInteger(endpoint) && endpoint >= 1))
+    throw new UsageError(`--endpoint cannot be ${endpoint}; give a number that "dowser discover" shows.`);
+  const [west = Number.NaN, south = Number.NaN, east = Number.NaN, north = Number.NaN] = area ?? [];
+  if (
+    area &&
+    !(
+      area.length === 4 &&
+      south < north &&
+      south >= -90 &&
+      north <= 90 &&
+      west !== east &&
+      Math.abs(west) <= 180 &&
+      Math.abs(east) <= 180
+    )
+  )
+    throw new UsageError(
+      `--area cannot be ${area}; give WEST,SOUTH,EAST,NORTH in degrees, such as -88.3,41.5,-87.3,42.2.`,
+    );
+}
+
+/** Learns the list at a URL, or at each of several, and gives all its records. Throws a UsageError at once for a bad URL or option. */
+export function scrape(url: string | string[], options: ScrapeOptions = {}): Run {
+  const [urls, checked, secrets] = [
+    [...new Set([url].flat().map(checkUrl))] as [string],
+    checkOptions(options),
+    new Secrets(),
+  ];
+  const steps = withEnvironment(checkSteps(checked.steps ?? []), process.env, secrets);
+  checkExpressions(checkSelection(options));
+  checkPurpose(urls, checked);
+  for (const name of Object.keys(checked.each ? (rowsOf(checked.each)[0] ?? {}) : {})) pageInput(name, urls[0], steps);
+  return new Run(urls[0], checked, managed(new LearningJob(urls, checked, steps), checked), secrets);
+}
