@@ -4,7 +4,7 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 
-const MAIN = new URL('../dist/cli/main.js', import.meta.url).pathname;
+const MAIN = new URL('../dist/bin/dowser.js', import.meta.url).pathname;
 const SIZES = [5000, 50_000];
 const CASES = {
   'CSS, three fields': [

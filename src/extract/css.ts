@@ -1,10 +1,13 @@
-import { compile, type Options } from 'css-select';
+import type { Options } from 'css-select';
 import { isTraversal, parse, type Selector, SelectorType } from 'css-what';
 import nthCheck from 'nth-check';
 import { messageOf } from '../model/errors.ts';
+import { onDemand } from '../model/on-demand.ts';
 import { badExpression, placeOfError } from './bad-expression.ts';
 import { DOCUMENT, type Dom, DomNode, ELEMENT, TEXT, within } from './dom.ts';
 import { childNodesOf, rawText } from './node-values.ts';
+
+const cssSelect = onDemand<typeof import('css-select')>('css-select');
 
 export type Css = (context: DomNode) => DomNode[];
 
@@ -67,7 +70,10 @@ function optionsFor(isXml: boolean, scope: DomNode[]): Options<DomNode, DomNode>
   const nextTests = new Map<string, (node: DomNode) => boolean>();
   const nextIs = (node: DomNode, coded: string): boolean => {
     if (!nextTests.has(coded))
-      nextTests.set(coded, compile<DomNode, DomNode>(withFasterForms([JSON.parse(coded)]), optionsFor(isXml, scope)));
+      nextTests.set(
+        coded,
+        cssSelect().compile<DomNode, DomNode>(withFasterForms([JSON.parse(coded)]), optionsFor(isXml, scope)),
+      );
     const next = node.parentNode?.children[node.place + 1];
     return next !== undefined && (nextTests.get(coded)?.(next) ?? false);
   };
@@ -113,8 +119,8 @@ function compileFor(selector: string, isXml: boolean, scope: DomNode[]): (node: 
     ),
   );
   // The faster forms are read only when used, which is too late to report a mistake in them.
-  compile<DomNode, DomNode>(structuredClone(named), optionsFor(isXml, scope), scope);
-  return compile<DomNode, DomNode>(withFasterForms(named), optionsFor(isXml, scope), scope);
+  cssSelect().compile<DomNode, DomNode>(structuredClone(named), optionsFor(isXml, scope), scope);
+  return cssSelect().compile<DomNode, DomNode>(withFasterForms(named), optionsFor(isXml, scope), scope);
 }
 
 function compileOne(source: string, whole: string, onlyFirst: boolean): Css {

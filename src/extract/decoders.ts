@@ -1,10 +1,12 @@
-import { parse as parseCsv } from 'csv-parse/sync';
 import { isObject, type Json, objectFrom, tryParseJson } from '../model/json.ts';
+import { onDemand } from '../model/on-demand.ts';
 import { decodeSvelteKit, decodeTurboStream, isNuxtPayload, unflattenDevalue } from './embedded/flat.ts';
 import { decodeFlight } from './embedded/flight.ts';
 import { literalsIn } from './embedded/script.ts';
 import { decodeEvents } from './events.ts';
 import { decodeXml, looksLikeXml } from './xml.ts';
+
+const csvParser = onDemand<typeof import('csv-parse/sync')>('csv-parse/sync');
 
 /** Reads a body in one format, or declines. The content type is only a hint: servers often get it wrong. */
 type Decoder = (text: string, contentType: string) => Json | undefined;
@@ -65,7 +67,7 @@ const csv: Decoder = (text, type) => {
   const header = /^.*/.exec(text)?.[0] ?? '';
   const [delimiter = ','] = [',', ';', '\t', '|'].sort((a, b) => header.split(b).length - header.split(a).length);
   try {
-    const [names = [], ...rows] = parseCsv(text, { delimiter, skip_empty_lines: true, relax_quotes: true });
+    const [names = [], ...rows] = csvParser().parse(text, { delimiter, skip_empty_lines: true, relax_quotes: true });
     const isTable =
       isDeclared ||
       (names.length > 1 && names.every((name) => name.length < 60) && (rows.length > 0 || !header.includes(' ')));

@@ -1,4 +1,3 @@
-import { load } from 'cheerio';
 import {
   type AnyNode,
   type Document,
@@ -10,7 +9,10 @@ import {
   isText,
 } from 'domhandler';
 import { LAYOUT_ATTRIBUTE } from '../model/observation.ts';
+import { onDemand } from '../model/on-demand.ts';
 import { withEntities } from './xml.ts';
+
+const cheerio = onDemand<typeof import('cheerio')>('cheerio');
 
 export const ELEMENT = 1;
 export const ATTRIBUTE = 2;
@@ -208,7 +210,7 @@ function isPartOfPage(html: string): boolean {
 export function parseHtml(html: string, url: string, isFragment = isPartOfPage(html)): Dom {
   // With scripting off, what a page offers in `noscript` is markup and can be selected.
   const dom = build(
-    load(html, { scriptingEnabled: false }, !isFragment).root().toArray(),
+    cheerio().load(html, { scriptingEnabled: false }, !isFragment).root().toArray(),
     url,
     isFragment ? 'fragment' : 'page',
   );
@@ -217,7 +219,7 @@ export function parseHtml(html: string, url: string, isFragment = isPartOfPage(h
 }
 
 export function parseXml(xml: string, url: string): Dom {
-  const { children } = load(withEntities(xml), { xml: true }).root()[0] as Document;
+  const { children } = cheerio().load(withEntities(xml), { xml: true }).root()[0] as Document;
   return build(
     children.filter((node) => !isText(node)),
     url,

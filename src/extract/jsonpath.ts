@@ -1,4 +1,4 @@
-import { JSONPathEnvironment, type JSONPathQuery, type JSONValue } from 'json-p3';
+import type { JSONPathQuery, JSONValue } from 'json-p3';
 import { messageOf, UsageError } from '../model/errors.ts';
 import {
   ExactNumber,
@@ -9,19 +9,21 @@ import {
   numberFrom,
   stringifyJson,
 } from '../model/json.ts';
+import { onDemand } from '../model/on-demand.ts';
 import { badExpression } from './bad-expression.ts';
 import { mapMembers } from './embedded/tree.ts';
 import { withTimeLimit } from './pattern.ts';
 
 export type JsonPath = (root: Json) => Json[];
 
-class OrderedEnvironment extends JSONPathEnvironment {
-  override entries(object: { [key: string]: JSONValue }): [string, JSONValue][] {
-    return entriesOf(object as JsonObject) as [string, JSONValue][];
+const environment = onDemand('json-p3', ({ JSONPathEnvironment }: typeof import('json-p3')) => {
+  class OrderedEnvironment extends JSONPathEnvironment {
+    override entries(object: { [key: string]: JSONValue }): [string, JSONValue][] {
+      return entriesOf(object as JsonObject) as [string, JSONValue][];
+    }
   }
-}
-
-const environment = new OrderedEnvironment({ maxRecursionDepth: 1000 });
+  return new OrderedEnvironment({ maxRecursionDepth: 1000 });
+});
 
 /** A double for the filter to compare. Where it would wrongly equal an id in the query, it is nudged to its true side. */
 function approximate({ digits }: ExactNumber, literals: string[]): number {
@@ -37,7 +39,7 @@ export function compileJsonPath(written: string): JsonPath {
   const source = prefix + written.replace(/^@(?=[.[]|$)/, '$');
   let query: JSONPathQuery;
   try {
-    query = environment.compile(source);
+    query = environment().compile(source);
   } catch (error) {
     const index = (error as { token?: { index: number } }).token?.index ?? 0;
     throw badExpression(

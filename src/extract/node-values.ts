@@ -1,6 +1,6 @@
-import { render } from 'dom-serializer';
 import { type Json, type JsonObject, objectFrom } from '../model/json.ts';
 import { LAYOUT_ATTRIBUTE } from '../model/observation.ts';
+import { onDemand } from '../model/on-demand.ts';
 import {
   ATTRIBUTE,
   absolute,
@@ -14,6 +14,8 @@ import {
   TEXT,
   within,
 } from './dom.ts';
+
+const serializer = onDemand<typeof import('dom-serializer')>('dom-serializer');
 
 const LINK_ATTRIBUTE = /^(?:href|src|data-src|poster|action|formaction|cite)$/;
 const LAYOUT_NOTE = new RegExp(` ${LAYOUT_ATTRIBUTE}="[^"]*"`, 'g');
@@ -59,7 +61,9 @@ export function htmlOf(nodes: DomNode[]): string {
     );
   return sources
     .map((node) =>
-      node.source ? unescaped(render(node.source, options)).replace(LAYOUT_NOTE, '') : (node.nodeValue ?? ''),
+      node.source
+        ? unescaped(serializer().render(node.source, options)).replace(LAYOUT_NOTE, '')
+        : (node.nodeValue ?? ''),
     )
     .join('');
 }

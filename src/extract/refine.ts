@@ -101,6 +101,7 @@ export class Refiner {
   readonly #unmet: Set<string>;
   #known: string[] | undefined;
   #hasKept = false;
+  readonly #changesNothing: boolean;
 
   constructor(selection: RecordsSpec) {
     const { types = {}, keep = {}, explode, fields, optional, pick, path, regex } = selection;
@@ -114,6 +115,7 @@ export class Refiner {
         .filter((field) => !mayBeEmpty(field))
         .map(([name]) => name),
     );
+    this.#changesNothing = !(fields ?? pick ?? explode ?? selection.rename ?? selection.types ?? selection.keep);
     this.#selection = selection;
     this.#names = Object.entries(selection.rename ?? {});
     this.#types = Object.entries(types).map(([name, type]) => [name, typed(name, type)]);
@@ -123,6 +125,7 @@ export class Refiner {
 
   refine(record: JsonObject, url: string): JsonObject[] {
     const lineage = lineageOf(record);
+    if (this.#changesNothing && !lineage) return [record];
     const scope: Scope = { base: lineage?.base ?? url, taken: [], misfits: [...(lineage?.misfits ?? [])] };
     const picked = this.#pick ? this.#pick([record]).map((value) => (isObject(value) ? value : { value })) : [record];
     const bare = (one: JsonObject): Json =>

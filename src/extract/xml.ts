@@ -1,7 +1,9 @@
 import { type ChildNode, type Element, hasChildren, isTag, isText } from 'domhandler';
-import { parseDocument } from 'htmlparser2';
 import { type Json, objectFrom } from '../model/json.ts';
+import { onDemand } from '../model/on-demand.ts';
 import { oneOrMany } from '../model/path.ts';
+
+const xmlParser = onDemand<typeof import('htmlparser2')>('htmlparser2');
 
 const MAX_DEPTH = 200;
 
@@ -49,7 +51,7 @@ export function looksLikeXml(text: string, contentType: string): boolean {
 
 /** XML as data: attributes are `@name`, repeated elements are arrays, and every value stays text. */
 export function decodeXml(text: string): Json | undefined {
-  const { children } = parseDocument(withEntities(text), { xmlMode: true });
+  const { children } = xmlParser().parseDocument(withEntities(text), { xmlMode: true });
   const root = children.find(isTag);
   // The parser forgives a document that was cut short, and that would lose records.
   const isWhole = root && (text.includes(`</${root.name}`) || root.children.length === 0);

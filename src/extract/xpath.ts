@@ -2,7 +2,7 @@ import { messageOf, UsageError } from '../model/errors.ts';
 import { badExpression, placeOfError } from './bad-expression.ts';
 import type { DomNode } from './dom.ts';
 import { Pattern } from './pattern.ts';
-import { type Context, type Expression, engine, type Value } from './xpath-engine.ts';
+import { type Context, type Expression, type Value, xpathEngine } from './xpath-engine.ts';
 
 const STANDARD =
   'last position count id namespace-uri name string concat starts-with contains substring-before substring-after substring string-length normalize-space translate boolean not true false number sum floor ceiling round text node comment processing-instruction and or div mod'.split(
@@ -51,9 +51,9 @@ function checkNames(source: string, known: string[]): void {
 export function compileXPath(source: string, namespaces?: Record<string, string>): XPath {
   let expression: Expression;
   try {
-    expression = engine.parse(source);
+    expression = xpathEngine().parse(source);
   } catch {
-    throw badExpression('XPath', source, placeOfError(source, engine.parse, ['x', ':x', '=x']));
+    throw badExpression('XPath', source, placeOfError(source, xpathEngine().parse, ['x', ':x', '=x']));
   }
   const functions = functionsFor(new Map());
   checkNames(source, [...STANDARD, ...Object.keys(functions)]);
@@ -65,9 +65,9 @@ export function compileXPath(source: string, namespaces?: Record<string, string>
       : { isHtml: true, allowAnyNamespaceForNoPrefix: false };
     try {
       const value = expression.evaluate({ node, functions, ...mode });
-      if (value instanceof engine.XNodeSet) return value.nodes.toSorted((a, b) => a.order - b.order);
-      if (value.constructor === engine.XBoolean) return value.booleanValue();
-      return value.constructor === engine.XNumber && Number.isFinite(value.numberValue())
+      if (value instanceof xpathEngine().XNodeSet) return value.nodes.toSorted((a, b) => a.order - b.order);
+      if (value.constructor === xpathEngine().XBoolean) return value.booleanValue();
+      return value.constructor === xpathEngine().XNumber && Number.isFinite(value.numberValue())
         ? value.numberValue()
         : value.stringValue();
     } catch (error) {

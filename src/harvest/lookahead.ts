@@ -21,10 +21,11 @@ export class Lookahead {
     const size = position.size ?? recipe.paging?.size;
     const ahead = new Map<string, Promise<Page | Miss>>();
     if (size && total && isNumbered(recipe) && !recipe.paging?.cumulative) {
+      // More are asked for than may run at once, so that no slot stands idle while a page is being written.
       let next = countedOn(recipe, position, size);
       for (
         ;
-        ahead.size < this.#fetcher.gate.concurrency - 1 && next.page * size < total;
+        ahead.size < (this.#fetcher.gate.concurrency - 1) * 2 && next.page * size < total;
         next = countedOn(recipe, next, size)
       ) {
         const page = start(next);

@@ -1,25 +1,27 @@
 import { hash } from 'node:crypto';
 import { wholeOf } from '../extract/lineage.ts';
-import { asText, isScalar, type JsonObject, stringifyJson } from '../model/json.ts';
+import { isScalar, type JsonObject, stringifyJson } from '../model/json.ts';
 import type { Page } from './position.ts';
 
 const TITLE_FIELDS = ['title', 'name', 'label', 'headline'];
 
+/** A million of these are held at once. */
 function short(text: string): string {
-  return text.length <= 24 ? text : hash('sha1', text, 'base64');
+  return hash('md5', text, 'binary');
 }
 
 /** The identities of one page's records. */
 export function identitiesOf(records: JsonObject[], key: string | undefined): string[] {
   const earlier = new Map<string, JsonObject[]>();
-  return records.map(wholeOf).map((record) => {
+  return records.map((own) => {
+    const record = wholeOf(own);
     const id = key === undefined ? undefined : record[key];
     const isKeyed = isScalar(id) && id !== null;
     // A key that was unique in the samples may not be in the whole list; the title keeps such records apart.
-    const title = TITLE_FIELDS.map((field) => record[field]).find((value) => typeof value === 'string') ?? '';
-    const identity = short(isKeyed ? `${asText(id)}\n${title}` : stringifyJson(record));
-    const twins = earlier.get(identity) ?? [];
-    earlier.set(identity, twins);
+    const title = record[TITLE_FIELDS.find((field) => typeof record[field] === 'string') ?? ''] ?? '';
+    const identity = short(isKeyed ? `${id}\n${title}` : stringifyJson(record));
+    const twins = earlier.get(identity);
+    if (!twins) return earlier.set(identity, [record]) && identity;
     // Within a page, keyless rows are distinct even if identical; a keyed record that stands twice is one.
     const twin = isKeyed ? twins.findIndex((other) => stringifyJson(other) === stringifyJson(record)) : -1;
     const place = twin >= 0 ? twin : twins.push(record) - 1;

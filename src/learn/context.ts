@@ -14,19 +14,25 @@ export class Renderer {
   readonly #gate: Gate;
   readonly #options: BrowserOptions;
   #tab: Promise<Tab> | undefined;
-  #closing: Promise<void> | undefined;
+  #closing: Promise<unknown> | undefined;
 
   constructor(gate: Gate, options: BrowserOptions) {
     this.#gate = gate;
     this.#options = options;
   }
 
-  async visit(url: string): Promise<Tab> {
-    this.#gate.signal.throwIfAborted();
-    if ((await this.current())?.isGone) await this.close();
+  /** Starts the browser, which may then take its time while other work is done. */
+  warmUp(): void {
     // Loading Playwright takes longer than many a run that needs no browser.
     this.#tab ??= import('../browser/tab.ts').then(({ Tab }) => Tab.open(this.#gate, this.#options));
-    const tab = await this.#tab;
+    this.#tab.catch(() => undefined);
+  }
+
+  async visit(url: string): Promise<Tab> {
+    this.#gate.signal.throwIfAborted();
+    if (this.pagesRendered > 0 && (await this.current())?.isGone) await this.close();
+    this.warmUp();
+    const tab = await (this.#tab as Promise<Tab>);
     await tab.visit(url);
     this.pagesRendered++;
     return tab;
@@ -49,7 +55,7 @@ export class Renderer {
   async close(): Promise<void> {
     const tab = this.#tab;
     this.#tab = undefined;
-    if (tab) this.#closing = tab.then((open) => open.close()).catch(() => undefined);
+    if (tab) this.#closing = Promise.all([this.#closing, tab.then((open) => open.close()).catch(() => undefined)]);
     await this.#closing;
   }
 }

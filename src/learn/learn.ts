@@ -164,6 +164,7 @@ async function learnPlan(url: string, context: Context, choice: Choice): Promise
     );
   }
 
+  context.renderer.warmUp();
   const isUnasked = !want && !selector;
   if (isUnasked) refuseDashboard(payload.dom);
   if (choice.bias.one)

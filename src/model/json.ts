@@ -1,3 +1,6 @@
+/** Lets `stringifyJson` see whether the native function has met one. */
+let exactNumbersWritten = 0;
+
 /** A JSON number that a JavaScript number cannot hold, such as a 64-bit id. `String(value)` gives its digits. */
 export class ExactNumber {
   readonly digits: string;
@@ -12,6 +15,7 @@ export class ExactNumber {
 
   /** `JSON.stringify` can keep the digits only as a string; `stringifyJson` writes them as a number. */
   toJSON(): string {
+    exactNumbersWritten++;
     return this.digits;
   }
 }
@@ -59,7 +63,7 @@ export function numberFrom(token: string): number | ExactNumber | undefined {
   return String(value) === token && Math.abs(value) <= Number.MAX_SAFE_INTEGER ? value : new ExactNumber(token);
 }
 
-const NEEDS_CARE = /\d[\d.]{15}|\d[eE][+-]?\d+\s*(?:[,\]}]|$)|"\d+"\s*:/;
+const NEEDS_CARE = /\d(?:[\d.]{15}|[eE][+-]?\d+\s*(?:[,\]}]|$)|"\s*:(?<="\d+"\s*:))/;
 const MARK = `~${Math.random().toString(36).slice(2)}~`;
 
 /** `JSON.parse`, but every digit and the order of keys survive. */
@@ -109,13 +113,20 @@ function unmark(value: Json): Json {
   );
 }
 
+function spellOut(value: Json): string {
+  if (value instanceof ExactNumber) return value.digits;
+  if (Array.isArray(value)) return `[${value.map(spellOut).join(',')}]`;
+  if (!isObject(value)) return JSON.stringify(value) ?? 'null';
+  return `{${entriesOf(value)
+    .map(([key, item]) => `${JSON.stringify(key)}:${spellOut(item)}`)
+    .join(',')}}`;
+}
+
 /** `JSON.stringify`, but exact numbers stay numbers and keys keep their order. */
 export function stringifyJson(value: Json): string {
-  if (value instanceof ExactNumber) return value.digits;
-  if (Array.isArray(value)) return `[${value.map(stringifyJson).join(',')}]`;
-  if (!isObject(value)) return JSON.stringify(value) ?? 'null';
-  const members = entriesOf(value).map(([key, item]) => `${JSON.stringify(key)}:${stringifyJson(item)}`);
-  return `{${members.join(',')}}`;
+  const before = exactNumbersWritten;
+  const text = JSON.stringify(value) ?? 'null';
+  return before === exactNumbersWritten && !/\{"\d+":/.test(text) ? text : spellOut(value);
 }
 
 /** A value as it would stand in a URL or a header. */

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { DowserError } from '../model/errors.ts';
 import { isObject, type Json, stringifyJson } from '../model/json.ts';
 import type { Exchange, HttpRequest } from '../model/observation.ts';

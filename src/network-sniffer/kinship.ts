@@ -1,9 +1,11 @@
-import { getDomain } from 'tldts';
 import { asText } from '../model/json.ts';
 import { isPagingName, wordsOf } from '../model/names.ts';
 import type { Exchange, HttpRequest } from '../model/observation.ts';
+import { onDemand } from '../model/on-demand.ts';
 import { changedLeaves, differences, labelOf, leavesOf, valueAt } from '../model/request-tree.ts';
 import { looksOpaque } from '../model/secrets.ts';
+
+const domains = onDemand<typeof import('tldts')>('tldts');
 
 export const TRACKING =
   /collect|analytic|track|telemetry|metric|beacon|pixel|\bevents?\b|\blogs?\b|\bstats?\b|\brum\b|\bping\b|sentry|\bads?\b/i;
@@ -34,7 +36,9 @@ export function fitsPattern(request: HttpRequest, pattern: HttpRequest): boolean
 }
 
 export function isSameSite(one: URL, other: URL): boolean {
-  return (getDomain(one.hostname) ?? one.hostname) === (getDomain(other.hostname) ?? other.hostname);
+  return (
+    (domains().getDomain(one.hostname) ?? one.hostname) === (domains().getDomain(other.hostname) ?? other.hostname)
+  );
 }
 
 /** Whether a call could be the one that brings a page's data, rather than its statistics. */

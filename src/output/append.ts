@@ -54,7 +54,7 @@ async function extendCsv(earlier: string | undefined, table: Table, to: Destinat
 export async function openAppending(path: string, format: Format): Promise<Output> {
   const [file, table, lines] = [await FileDestination.open(path), new Table(), new Spool()];
   return {
-    add: (record) => (format === 'csv' ? table.add(record) : lines.add(jsonLine(record))),
+    add: (records) => (format === 'csv' ? table.add(records) : lines.add(records.map(jsonLine))),
     async keep({ placing }) {
       const release = await lock(path, { realpath: false, retries: PATIENCE }).catch(() => {
         throw new DowserError(`Another run keeps ${path} locked; let it end, and run again.`);

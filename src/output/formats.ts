@@ -8,7 +8,7 @@ import { printable } from './printable.ts';
 import { Table } from './table.ts';
 
 export interface Writer {
-  add(record: JsonObject): Promise<void>;
+  add(records: JsonObject[]): Promise<void>;
   /** Makes what has been written a valid document. */
   finish(): Promise<void>;
   dispose?(): Promise<void>;
@@ -20,7 +20,8 @@ export const jsonLine = (record: JsonObject): string => printable(stringifyJson(
 function arrayWriter(to: Destination, before = '', after = ''): Writer {
   let count = 0;
   return {
-    add: (record) => to.write(`${count++ === 0 ? `${before}[` : ','}\n${jsonLine(record)}`),
+    add: (records) =>
+      to.write(records.map((record) => `${count++ === 0 ? `${before}[` : ','}\n${jsonLine(record)}`).join('')),
     finish: () => to.write(`${count === 0 ? `${before}[` : '\n'}]${after}\n`),
   };
 }
@@ -29,7 +30,7 @@ function arrayWriter(to: Destination, before = '', after = ''): Writer {
 function tableWriter(to: Destination, load: () => Promise<(table: Table, to: Destination) => Promise<void>>): Writer {
   const table = new Table();
   return {
-    add: (record) => table.add(record),
+    add: (records) => table.add(records),
     finish: async () => (await load())(table, to),
     dispose: () => table.close(),
   };
@@ -37,7 +38,7 @@ function tableWriter(to: Destination, load: () => Promise<(table: Table, to: Des
 
 const WRITERS = {
   jsonl: (to: Destination): Writer => ({
-    add: (record) => to.write(`${jsonLine(record)}\n`),
+    add: (records) => to.write(records.map((record) => `${jsonLine(record)}\n`).join('')),
     finish: async () => undefined,
   }),
   json: (to: Destination) => arrayWriter(to),
@@ -47,7 +48,7 @@ const WRITERS = {
   geojson(to: Destination, fields: PlaceFields): Writer {
     const [features, array] = [new Features(fields), arrayWriter(to, '{"type":"FeatureCollection","features":', '}')];
     return {
-      add: (record) => array.add(features.of(record)),
+      add: (records) => array.add(records.map((record) => features.of(record))),
       finish() {
         features.check();
         return array.finish();

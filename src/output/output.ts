@@ -22,7 +22,7 @@ export interface Outcome {
 
 /** Where a run's records go. A file is as it was until `keep`. */
 export interface Output {
-  add(record: JsonObject): Promise<void>;
+  add(records: JsonObject[]): Promise<void>;
   /** Gives the file that the records are in. */
   keep(outcome: Outcome): Promise<string | undefined>;
   close(): Promise<void>;
@@ -42,7 +42,7 @@ export async function openOutput(target: string | Writable, format: Format, opti
     throw new UsageError(`The ${format} format needs a file; name one with -o.`);
   const writer = writerFor(format, destination, options);
   return {
-    add: (record) => writer.add(record),
+    add: (records) => writer.add(records),
     async keep({ placing }) {
       await writer.finish();
       await destination.flush();

@@ -11,8 +11,8 @@ export class Spool {
   readonly #sizes: number[] = [];
   #pending = '';
 
-  async add(line: string): Promise<void> {
-    this.#pending += `${line}\n`;
+  async add(lines: string[]): Promise<void> {
+    this.#pending += lines.map((line) => `${line}\n`).join('');
     if (this.#pending.length < CHUNK) return;
     const bytes = Buffer.from(this.#pending);
     this.#pending = '';

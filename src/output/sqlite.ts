@@ -72,9 +72,9 @@ export class SqliteOutput implements Output {
     return new SqliteOutput(path, appends, await FileDestination.open(path));
   }
 
-  add(record: JsonObject): Promise<void> {
-    if (this.#sample.length < KEY_SAMPLE && !this.#appends) this.#sample.push(record);
-    return this.#table.add(record);
+  add(records: JsonObject[]): Promise<void> {
+    if (this.#sample.length < KEY_SAMPLE && !this.#appends) this.#sample.push(...records);
+    return this.#table.add(records);
   }
 
   async keep(outcome: Outcome): Promise<string> {

@@ -44,11 +44,15 @@ export class Table {
   readonly #fields: Field[] = [];
   readonly #spool = new Spool();
 
-  add(record: JsonObject): Promise<void> {
-    const row: Json[] = [];
-    this.#fill(row, record, this.#root, '');
-    this.count++;
-    return this.#spool.add(stringifyJson(Array.from(row, (cell) => cell ?? null)));
+  add(records: JsonObject[]): Promise<void> {
+    this.count += records.length;
+    return this.#spool.add(
+      records.map((record) => {
+        const row: Json[] = this.#fields.map(() => null);
+        this.#fill(row, record, this.#root, '');
+        return stringifyJson(row);
+      }),
+    );
   }
 
   get columns(): Column[] {

@@ -1,5 +1,8 @@
-import { CookieJar } from 'tough-cookie';
+import type { CookieJar } from 'tough-cookie';
 import type { HttpResponse } from '../model/observation.ts';
+import { onDemand } from '../model/on-demand.ts';
+
+const toughCookie = onDemand<typeof import('tough-cookie')>('tough-cookie');
 
 /** A cookie of Playwright's storage state. */
 export interface StoredCookie {
@@ -17,7 +20,7 @@ export class Cookies {
   readonly #jars = new Map<string, CookieJar>();
 
   headerFor(url: string): string {
-    return this.#jarFor(url).getCookieStringSync(url);
+    return this.#jars.size === 0 ? '' : this.#jarFor(url).getCookieStringSync(url);
   }
 
   valueFor(url: string, name: string): string | undefined {
@@ -61,7 +64,8 @@ export class Cookies {
 
   #jarOf(port: string): CookieJar {
     const jar =
-      this.#jars.get(port) ?? new CookieJar(undefined, { looseMode: true, prefixSecurity: 'unsafe-disabled' });
+      this.#jars.get(port) ??
+      new (toughCookie().CookieJar)(undefined, { looseMode: true, prefixSecurity: 'unsafe-disabled' });
     this.#jars.set(port, jar);
     return jar;
   }

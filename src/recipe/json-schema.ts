@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { crawlRecipeSchema, recipeSchema } from './schema.ts';
 import { COMMENTS } from './yaml.ts';
 

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { messageOf } from '../model/errors.ts';
 import type { Json } from '../model/json.ts';
 import { parsePath } from '../model/path.ts';

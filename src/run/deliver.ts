@@ -2,7 +2,7 @@ import { rm } from 'node:fs/promises';
 import type { Writable } from 'node:stream';
 import { isDeepStrictEqual } from 'node:util';
 import { codeOf, DowserError, UsageError } from '../model/errors.ts';
-import { entriesOf, objectFrom } from '../model/json.ts';
+import { entriesOf, type JsonObject, objectFrom } from '../model/json.ts';
 import { checkDistinct, FileDestination, type Placing, partialName } from '../output/destination.ts';
 import { describeFileError } from '../output/file-errors.ts';
 import { type Format, formatFor, jsonLine } from '../output/formats.ts';
@@ -39,12 +39,15 @@ export interface Delivery {
   cause?: unknown;
 }
 
+const BATCH = 500;
+
 type Files = Partial<Record<'report' | 'saveRecipe' | 'updateRecipe' | 'changes', FileDestination>>;
 
 async function drain(run: Run, output: Output, isStamped: boolean): Promise<unknown> {
   try {
-    for await (const record of run)
-      await output.add(isStamped ? objectFrom([['scraped_at', run.report.startedAt], ...entriesOf(record)]) : record);
+    const stamped = (record: JsonObject): JsonObject =>
+      objectFrom([['scraped_at', run.report.startedAt], ...entriesOf(record)]);
+    for await (const records of run.batches(BATCH)) await output.add(isStamped ? records.map(stamped) : records);
     return undefined;
   } catch (error) {
     if (!(error instanceof IncompleteError)) throw error;

@@ -44,11 +44,11 @@ export class Census {
       const own = this.count++ === 0 ? flatEntries(record).filter(([name]) => !/\d{3}|^_/.test(name)) : [];
       for (const [name] of own.slice(0, MOST_FIELDS)) this.#filled.set(name, 0);
       if (this.#first.length < FINGERPRINT_ROWS) this.#first.push(record);
-      for (const [name, count] of this.#filled) {
-        const value = fieldAt(record, name);
-        if (hasValue(value)) this.#filled.set(name, count + 1);
-        if (value !== undefined && this.count < ENOUGH_RECORDS) this.#named.add(name);
-      }
+    }
+    for (const [name, count] of this.#filled) {
+      const values = records.map((record) => fieldAt(record, name));
+      this.#filled.set(name, count + values.filter(hasValue).length);
+      if (values.some((value) => value !== undefined)) this.#named.add(name);
     }
   }
 

@@ -29,7 +29,8 @@ async function* overHttp(plan: Plan, context: Context, tally: Tally, statedTotal
   const onPage = recipe.totalOnPage
     ? await (await import('../learn/page-total.ts')).totalOnPage(recipe.page, context)
     : statedTotal;
-  if (!context.keepsBrowser || !(recipe.totalOnPage || recipe.credentials?.perInput)) await renderer.close();
+  // It closes while the first pages are fetched.
+  if (!context.keepsBrowser || !(recipe.totalOnPage || recipe.credentials?.perInput)) void renderer.close();
   const fetcher = plan.fetcher ?? new PageFetcher(gate, new Credentials(gate, recipe.credentials, secrets));
   fetcher.memory = context.pages;
   fetcher.credentials.render = async () => (await import('../learn/access.ts')).renderGrant(recipe, context);

@@ -136,6 +136,11 @@ export class Run implements AsyncIterable<JsonObject> {
   }
 
   async *[Symbol.asyncIterator](): AsyncGenerator<JsonObject, void> {
+    for await (const batch of this.batches(1)) yield batch[0] as JsonObject;
+  }
+
+  /** @internal The records, at most so many at a time. */
+  async *batches(most = Infinity): AsyncGenerator<JsonObject[], void> {
     if (this.#hasStarted) throw new UsageError('A run can be iterated only once; start another.');
     this.#hasStarted = true;
     const began = performance.now();
@@ -147,7 +152,7 @@ export class Run implements AsyncIterable<JsonObject> {
     let ending = stuck('the reader stopped before the end of the list');
     let cause: unknown;
     try {
-      ending = yield* this.#records(signal, () => finished.abort());
+      ending = yield* this.#records(most, signal, () => finished.abort());
     } catch (error) {
       cause = error;
       ending = failed(
@@ -170,7 +175,7 @@ export class Run implements AsyncIterable<JsonObject> {
     if (!ending.isEnd) throw new IncompleteError(this.report, cause ?? ending.error);
   }
 
-  async *#records(signal: AbortSignal, finish: () => void): AsyncGenerator<JsonObject, Ending> {
+  async *#records(most: number, signal: AbortSignal, finish: () => void): Batches {
     const { report } = this;
     const { limit = Infinity, onProgress } = this.#options;
     const log = maskedLog(this.#options.log, this.#secrets);
@@ -179,11 +184,12 @@ export class Run implements AsyncIterable<JsonObject> {
       for (;;) {
         const { done, value } = await batches.next();
         if (done) return value;
-        for (const record of value) {
+        for (let from = 0; from < value.length; from += most) {
           // What is in hand when a delivery is stopped is still written.
           if (!this.delivery) this.#options.signal?.throwIfAborted();
-          report.records++;
-          yield record;
+          const batch = value.slice(from, from + Math.min(most, limit - report.records));
+          report.records += batch.length;
+          yield batch;
           if (report.records < limit) continue;
           report.limited = true;
           return ended(`stopped at the limit of ${counted(limit, 'record')}, as asked`);

@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { z } from 'zod';
+import * as z from 'zod';
 import { type Ending, failed } from '../harvest/ending.ts';
 import type { Context } from '../learn/context.ts';
 import { DowserError, RefusedError, UsageError } from '../model/errors.ts';

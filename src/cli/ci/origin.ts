@@ -1,10 +1,10 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync, readFileSync, renameSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { basename, dirname, join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { DowserError, messageOf } from '../../model/errors.ts';
 
-const ROOT = fileURLToPath(new URL('../../..', import.meta.url));
+const ROOT = dirname(createRequire(import.meta.url).resolve('dowser/package.json'));
 export const PACKED = '.dowser/dowser.tgz';
 
 function git(...args: string[]): string {

@@ -1,7 +1,10 @@
 // Reads the data in a script from its syntax tree. Nothing is ever run.
-import { type AnyNode, type CallExpression, type Literal, type NewExpression, parse } from 'acorn';
+import type { AnyNode, CallExpression, Literal, NewExpression } from 'acorn';
 import { asText, isObject, isScalar, type Json, numberFrom, objectFrom, tryParseJson } from '../../model/json.ts';
+import { onDemand } from '../../model/on-demand.ts';
 import { mapMembers, orNothing, Unfolder } from './tree.ts';
+
+const acorn = onDemand<typeof import('acorn')>('acorn');
 
 type Scope = Map<string, Json>;
 
@@ -118,7 +121,11 @@ export function literalsIn(source: string, withStrings = false): [name: string, 
   const program =
     source.length <= MAX_SCRIPT
       ? orNothing(() =>
-          parse(source, { ecmaVersion: 'latest', allowImportExportEverywhere: true, allowAwaitOutsideFunction: true }),
+          acorn().parse(source, {
+            ecmaVersion: 'latest',
+            allowImportExportEverywhere: true,
+            allowAwaitOutsideFunction: true,
+          }),
         )
       : undefined;
   const found: [string, Json][] = [];

@@ -1,0 +1,82 @@
+import { resolve } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { findBrowser } from '../dist/browser/locate.js';
+import { json, type Site } from '../fixtures/server.ts';
+import { slice } from '../fixtures/sites/case.ts';
+import { catalogue } from '../fixtures/sites/catalogue.ts';
+import { MAIN } from '../tests/support/command.ts';
+import { test } from '../tests/support/scraping.ts';
+import { measure, median, printRow, RUNS } from './measure.ts';
+
+const [FLOOR, CRAWLEE] = ['floor', 'crawlee'].map((name) => resolve(import.meta.dirname, `rivals/${name}.mjs`));
+const BROWSER = findBrowser()?.executablePath ?? '';
+const EIGHT = ['--quiet', '--delay', '0', '--concurrency', '8'];
+const ONE = ['--quiet', '--delay', '0'];
+
+const shop = (largestPage: number): Site => ({
+  count: 10_000,
+  app: {
+    load: `at ??= 1; const page = await ask('/api/plants?size=20&page=' + at); return { rows: page.plants, next: at * 20 < page.total ? at + 1 : null };`,
+  },
+  async answer(q, { data }) {
+    if (q.path !== '/api/plants') return;
+    await sleep(20);
+    const size = Math.min(q.number('size'), largestPage);
+    return json({ plants: slice(data, (q.number('page') - 1) * size, size), total: data.length });
+  },
+});
+
+/** Each contestant is a name, its arguments, and whether it is so slow that it runs only once. The first two are the yardsticks. */
+async function race(live, contestants: [string, string[], boolean?][]) {
+  const rows = [];
+  const only = new RegExp(process.env.ONLY ?? '');
+  for (const [name, args, isSlow] of contestants.filter(([one]) => only.test(one))) {
+    live.log.length = 0;
+    const watched = await measure(args, live.data.length, { watch: true });
+    rows.push({ name, args, watched, requests: live.log.length, times: isSlow ? [watched.seconds] : [], isSlow });
+  }
+  // In turns, so that a busy minute on the machine falls on all alike.
+  for (let run = 0; run < RUNS; run++)
+    for (const row of rows.filter(({ isSlow }) => !isSlow))
+      row.times.push((await measure(row.args, live.data.length)).seconds);
+  const [crawlee, floor] = ['Crawlee', 'Floor'].map((name) =>
+    median(rows.find((row) => row.name === name)?.times ?? []),
+  );
+  console.log(`\n${test.info().title}\n`);
+  printRow('Contestant', 'Seconds', 'Faster than Crawlee', 'Of the floor', 'Requests', 'Peak MB');
+  for (const { name, times, requests, watched } of rows) {
+    const ratios = [crawlee / median(times), median(times) / floor].map((ratio) =>
+      ratio ? `${ratio.toFixed(ratio < 2 ? 2 : 1)}x` : '',
+    );
+    printRow(name, median(times).toFixed(2), ...ratios, requests, watched.megabytes);
+  }
+}
+
+for (const [title, size] of [
+  ['10,000 records; the page size can grow to 200', 200],
+  ['10,000 records; fixed pages of 20', 20],
+] as const) {
+  test(title, async ({ start }) => {
+    const live = await start(shop(size));
+    await measure([MAIN, 'scrape', live.url, ...EIGHT, '--save-recipe', 'r.yaml'], 10_000);
+    await race(live, [
+      ['Crawlee', [CRAWLEE, 'list', live.url, BROWSER]],
+      ['Floor', [FLOOR, `${live.origin}/api/plants`, `${size}`, '10000']],
+      ['`scrape`, 8 at once', [MAIN, 'scrape', live.url, ...EIGHT]],
+      ['`run`, 8 at once', [MAIN, 'run', 'r.yaml', ...EIGHT]],
+      ['`scrape`, 1 at once', [MAIN, 'scrape', live.url, ...ONE]],
+      ['`run`, 1 at once', [MAIN, 'run', 'r.yaml', ...ONE]],
+      ...(size > 20 ? [['`scrape`, default delay', [MAIN, 'scrape', live.url, '--quiet'], true]] : []),
+    ]);
+  });
+}
+
+test('300 detail pages', async ({ start }) => {
+  const live = await start(catalogue(300));
+  const crawl = [MAIN, 'crawl', live.url, '--match', '/plant/*'];
+  await race(live, [
+    ['Crawlee', [CRAWLEE, 'details', live.url, BROWSER]],
+    ['`crawl`, 8 at once', [...crawl, ...EIGHT]],
+    ['`crawl`, 1 at once', [...crawl, ...ONE]],
+  ]);
+});
