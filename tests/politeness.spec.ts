@@ -18,12 +18,15 @@ test('no way of making a request gets round robots.txt', async ({ start }) => {
   const before = `<iframe src="/no/frame"></iframe><iframe src="/hop/frame"></iframe><script src="/no/script"></script>
     <link rel="stylesheet" href="/no/style"><link rel="prefetch" href="/no/prefetch"><link rel="preload" as="fetch" href="/no/preload">
     <script type="speculationrules">${rules('/no/speculation')}</script><div id="host"></div>
+    <p><template shadowrootmode="closed"><script type="SpeculationRules">${rules('/no/declared')}</script></template></p>
+    <p id="declared"><template shadowrootmode="open"></template></p><link rel="prerender" href="/no/prerender">
     <script>
       fetch('/no/fetch'); fetch('/hop/hop/fetch'); fetch('/%6Eo/escaped'); navigator.sendBeacon('/no/beacon'); new EventSource('/no/events');
       window.open('/no/popup'); new Worker('/worker.js'); new SharedWorker('/worker.js'); navigator.serviceWorker.register('/worker.js');
       new Worker(URL.createObjectURL(new Blob([\`new WebSocket('ws://\${location.host}/no/blob')\`])));
       ${socketTo('/no/socket')}; ${socketTo('/yes/socket')};
-      host.attachShadow({ mode: 'open' }).append(Object.assign(document.createElement('script'), { type: 'speculationrules', text: '${rules('/no/shadow')}' }));
+      declared.shadowRoot.append(Object.assign(document.createElement('script'), { type: 'speculation' + 'rules', text: '${rules('/no/added')}' }));
+      host.attachShadow({ mode: 'open' }).append(Object.assign(document.createElement('script'), { type: 'speculation' + 'rules', text: '${rules('/no/shadow')}' }));
     </script>`;
   const live = await start({
     robots: 'User-agent: *\nDisallow: /no/',

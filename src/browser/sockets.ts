@@ -60,8 +60,10 @@ async function bridge(route: WebSocketRoute, context: BrowserContext, gate: Gate
     for (const message of waiting) socket.send(message);
   };
   socket.onmessage = ({ data }) => {
-    record(Buffer.from(data));
-    route.send(typeof data === 'string' ? data : Buffer.from(data));
+    const message = Buffer.from(data);
+    if (!tap.admits(message.length)) return socket.close();
+    record(message);
+    route.send(typeof data === 'string' ? data : message);
   };
   socket.onclose = () => void route.close().catch(() => undefined);
   route.onClose(() => socket.close());

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Browser, BrowserContext, ElementHandle, Frame, Page, Response } from 'playwright';
 import { DowserError, messageOf, RefusedError, TransientError } from '../model/errors.ts';
+import { LARGEST_TRAFFIC, MIB } from '../model/limits.ts';
 import {
   type Box,
   callOf,
@@ -70,6 +71,7 @@ export class Tab {
     try {
       const tap = new Tap(await browser.newBrowserCDPSession(), gate);
       tap.isWatched = options.headed ?? false;
+      relay.admitsBytes = (count) => tap.admits(count);
       await tap.start();
       return new Tab(browser, gate, tap, options);
     } catch (error) {
@@ -109,6 +111,7 @@ export class Tab {
   /** Hands over the traffic and forgets it, so that a long run's memory stays flat. */
   takeExchanges(): Exchange[] {
     this.#tap.asides = [];
+    this.#tap.bytes = { sent: 0, kept: 0 };
     return this.#tap.exchanges.splice(0, this.#tap.exchanges.length);
   }
 
@@ -125,6 +128,11 @@ export class Tab {
       );
       if (landing?.refusal) throw new RefusedError(landing.refusal);
       if (landing?.response) return landing.response;
+      const code = /ERR_(?:CERT|SSL|TOO_MANY_REDIRECTS)\w*/.exec(`${outcome}`)?.[0];
+      if (code) {
+        const cause = code.endsWith('REDIRECTS') ? 'redirects in a loop' : 'has no certificate that the browser trusts';
+        throw new DowserError(`The page at ${this.#address.host} ${cause} (${code}); check it in your own browser.`);
+      }
       throw new TransientError(
         landing?.failure ??
           `The browser could not open ${this.#address.host} (${`${outcome}`.split('\n')[0]}); try again later.`,
@@ -204,6 +212,7 @@ export class Tab {
 
   async snapshot(): Promise<Snapshot> {
     const page = this.#current;
+    this.#checkTraffic();
     for (let attempt = 1; ; attempt++) {
       try {
         if (await this.#answered(page.evaluate(widenGrids))) await this.#settle(PATIENT);
@@ -327,7 +336,17 @@ export class Tab {
     await settle(this.#current, this.#tap, patience, this.#actedAt, this.#gate.signal);
     await Promise.race([Promise.all(this.#cookieLookups.splice(0)), sleep(COOKIE_TIMEOUT, undefined, { ref: false })]);
     this.#tap.acting = false;
+    this.#checkTraffic();
+    // A dead page brings nothing more, which must not pass for the end of its list.
+    if (this.isGone && !this.#options.headed) throw new DowserError('The browser crashed; try again.');
     this.#noteDataCalls();
+  }
+
+  #checkTraffic(): void {
+    if (!this.#tap.isOverfull) return;
+    throw new DowserError(
+      `The page at ${this.#address.host} fetched more than ${LARGEST_TRAFFIC / MIB} MiB; check it in your own browser.`,
+    );
   }
 
   /** A page that spins never answers. */

@@ -1,5 +1,6 @@
 import type { CDPSession } from 'playwright';
 import { messageOf, RefusedError } from '../model/errors.ts';
+import { LARGEST_TRAFFIC } from '../model/limits.ts';
 import { type Exchange, type HttpRequest, nameOf, succeeded } from '../model/observation.ts';
 import type { Gate } from '../politeness/gate.ts';
 import { isTransientStatus } from '../politeness/status.ts';
@@ -58,6 +59,8 @@ export class Tap {
   acting = false;
   lastActivity = 0;
   objection: Objection = () => undefined;
+  /** Bytes since the traffic was last taken: as they were sent, and as they are kept. */
+  bytes = { sent: 0, kept: 0 };
   readonly #session: CDPSession;
   readonly #gate: Gate;
   readonly #flights = new Map<string, Flight>();
@@ -82,6 +85,17 @@ export class Tap {
     return [...this.#flights.values()].filter(
       ({ exchange }) => !exchange.background && exchange.action === this.action,
     );
+  }
+
+  get isOverfull(): boolean {
+    return Math.max(this.bytes.sent, this.bytes.kept) > LARGEST_TRAFFIC;
+  }
+
+  /** Counts bytes on their way in. Gives false once there have been too many. */
+  admits(count: number): boolean {
+    // A person's visit is long, and most of it is pictures, which are not kept.
+    if (!this.isWatched) this.bytes.sent += count;
+    return !this.isOverfull;
   }
 
   /** The page gave up a request, which interception does not report. */
@@ -115,7 +129,7 @@ export class Tap {
       });
       return;
     }
-    if (NEVER_FETCHED.test(resourceType) && !(this.isWatched && FOR_THE_EYE.test(resourceType)))
+    if (this.isOverfull || (NEVER_FETCHED.test(resourceType) && !(this.isWatched && FOR_THE_EYE.test(resourceType))))
       return this.#stop(requestId);
     const request = requestFrom(sent);
     const kind = KINDS[resourceType];
@@ -174,7 +188,9 @@ export class Tap {
     this.#land(requestId);
     // Prefetches that this header asks for would not pass the gate.
     const kept = responseHeaders.filter(({ name }) => name.toLowerCase() !== 'speculation-rules');
-    if (kept.length === responseHeaders.length) await this.#session.send('Fetch.continueRequest', { requestId });
+    const markup = exchange?.kind === 'document' && withoutHiddenRules(exchange.response?.body);
+    if (markup && responseCode) await this.#fulfil(requestId, responseCode, kept, markup);
+    else if (kept.length === responseHeaders.length) await this.#session.send('Fetch.continueRequest', { requestId });
     else await this.#session.send('Fetch.continueResponse', { requestId, responseCode, responseHeaders: kept });
   }
 
@@ -187,15 +203,19 @@ export class Tap {
     this.#land(requestId);
     if (!response) return this.#stop(requestId);
     const isStream = response.headers['content-type']?.includes('event-stream');
-    const responseHeaders = Object.entries(response.headers)
-      .filter(([name]) => !/^(?:content-(?:length|encoding)|transfer-encoding)$/.test(name))
-      .flatMap(([name, values]) => values.split('\n').map((value) => ({ name, value })));
-    const body = Buffer.concat([response.body, Buffer.from(isStream ? NO_RECONNECT : '')]).toString('base64');
+    const headers = Object.entries(response.headers).flatMap(([name, values]) =>
+      values.split('\n').map((value) => ({ name, value })),
+    );
+    const body = Buffer.concat([response.body, Buffer.from(isStream ? NO_RECONNECT : '')]);
+    await this.#fulfil(requestId, response.status, headers, body);
+  }
+
+  async #fulfil(requestId: string, responseCode: number, headers: Header[], body: Buffer): Promise<void> {
     await this.#session.send('Fetch.fulfillRequest', {
       requestId,
-      responseCode: response.status,
-      responseHeaders,
-      body,
+      responseCode,
+      responseHeaders: headers.filter(({ name }) => !/^(?:content-(?:length|encoding)|transfer-encoding)$/i.test(name)),
+      body: body.toString('base64'),
     });
   }
 
@@ -216,12 +236,21 @@ export class Tap {
       const read = hasBody ? await this.#session.send('Fetch.getResponseBody', { requestId }) : undefined;
       const body = Buffer.from(read?.body ?? '', read?.base64Encoded ? 'base64' : 'utf8');
       exchange.response = { url: request.url, status, headers, body };
+      this.bytes.kept += body.length;
       if (exchange.kind === 'data' && succeeded(exchange.response))
         this.#background.note(request, body.length, this.action);
     } catch {
       exchange.failure = `The answer to ${nameOf(request)} broke off; try again later.`;
     }
   }
+}
+
+/** Speculation rules in a declared shadow root are out of the page watcher's reach, so they are spoilt beforehand. */
+function withoutHiddenRules(body: Buffer | undefined): Buffer | undefined {
+  const markup = body?.toString('latin1') ?? '';
+  if (!/shadowrootmode/i.test(markup)) return undefined;
+  const spoilt = markup.replace(/(type\s*=\s*["']?\s*)speculationrules/gi, '$1text/plain');
+  return spoilt === markup ? undefined : Buffer.from(spoilt, 'latin1');
 }
 
 function requestFrom({ method, url, headers, postDataEntries }: Paused['request']): HttpRequest {

@@ -2,10 +2,11 @@ import { gunzipSync } from 'node:zlib';
 import { Parser } from 'htmlparser2';
 import { Payload } from '../extract/payload.ts';
 import { codeOf, DowserError } from '../model/errors.ts';
+import { MIB } from '../model/limits.ts';
 import type { HttpResponse } from '../model/observation.ts';
 
 // The protocol allows 50 MB.
-const LARGEST_SITEMAP = 100 * 2 ** 20;
+const LARGEST_SITEMAP = 100 * MIB;
 
 export interface Sitemap {
   pages: string[];
@@ -14,7 +15,7 @@ export interface Sitemap {
 
 function textOf(response: HttpResponse): string {
   const tooLarge = new DowserError(
-    `The sitemap ${response.url} is larger than ${LARGEST_SITEMAP / 2 ** 20} MiB; leave it out with --no-sitemaps.`,
+    `The sitemap ${response.url} is larger than ${LARGEST_SITEMAP / MIB} MiB; leave it out with --no-sitemaps.`,
   );
   if (response.body.length > LARGEST_SITEMAP) throw tooLarge;
   if (response.body[0] !== 0x1f || response.body[1] !== 0x8b) return Payload.of(response).text;

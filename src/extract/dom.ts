@@ -8,11 +8,13 @@ import {
   isTag,
   isText,
 } from 'domhandler';
+import { DEEPEST_MARKUP, TooDeepError } from '../model/limits.ts';
 import { LAYOUT_ATTRIBUTE } from '../model/observation.ts';
 import { onDemand } from '../model/on-demand.ts';
 import { withEntities } from './xml.ts';
 
 const cheerio = onDemand<typeof import('cheerio')>('cheerio');
+const treeBuilder = onDemand<typeof import('parse5-htmlparser2-tree-adapter')>('parse5-htmlparser2-tree-adapter');
 
 export const ELEMENT = 1;
 export const ATTRIBUTE = 2;
@@ -208,9 +210,18 @@ function isPartOfPage(html: string): boolean {
 
 /** Parses a page, or a fragment of one, as a browser would. */
 export function parseHtml(html: string, url: string, isFragment = isPartOfPage(html)): Dom {
+  // The parser's time grows with the square of the depth, so the depth is watched as it goes.
+  let depth = 0;
+  const treeAdapter = {
+    ...treeBuilder().adapter,
+    onItemPush(): void {
+      if (++depth > DEEPEST_MARKUP) throw new TooDeepError('HTML', DEEPEST_MARKUP);
+    },
+    onItemPop: () => void depth--,
+  };
   // With scripting off, what a page offers in `noscript` is markup and can be selected.
   const dom = build(
-    cheerio().load(html, { scriptingEnabled: false }, !isFragment).root().toArray(),
+    cheerio().load(html, { scriptingEnabled: false, treeAdapter }, !isFragment).root().toArray(),
     url,
     isFragment ? 'fragment' : 'page',
   );

@@ -1,11 +1,10 @@
 import { type ChildNode, type Element, hasChildren, isTag, isText } from 'domhandler';
 import { type Json, objectFrom } from '../model/json.ts';
+import { DEEPEST_DATA, TooDeepError } from '../model/limits.ts';
 import { onDemand } from '../model/on-demand.ts';
 import { oneOrMany } from '../model/path.ts';
 
 const xmlParser = onDemand<typeof import('htmlparser2')>('htmlparser2');
-
-const MAX_DEPTH = 200;
 
 function ownText(nodes: ChildNode[]): string {
   return nodes
@@ -14,8 +13,9 @@ function ownText(nodes: ChildNode[]): string {
 }
 
 function convert({ attribs, children }: Pick<Element, 'attribs' | 'children'>, depth: number): Json {
+  if (depth > DEEPEST_DATA) throw new TooDeepError('XML', DEEPEST_DATA);
   const byName = new Map<string, Json[]>();
-  for (const child of depth < MAX_DEPTH ? children.filter(isTag) : []) {
+  for (const child of children.filter(isTag)) {
     const values = byName.get(child.name) ?? [];
     values.push(convert(child, depth + 1));
     byName.set(child.name, values);

@@ -1,5 +1,13 @@
 import { UsageError } from '../model/errors.ts';
-import { degreesIn, distanceBetween, LATITUDE, LONGITUDE, type Point, pointOf } from '../model/geo.ts';
+import {
+  degreesIn,
+  distanceBetween,
+  LATITUDE,
+  LONGITUDE,
+  type PlaceFields,
+  type Point,
+  pointOf,
+} from '../model/geo.ts';
 import { asText, type JsonObject } from '../model/json.ts';
 import { wordsOf } from '../model/names.ts';
 import { keysOf, labelOf, leavesOf } from '../model/request-tree.ts';
@@ -53,8 +61,8 @@ function coordinatesIn(recipe: Recipe, near: Point | undefined): Coordinate[] {
 }
 
 /** Finds where a list's call takes a box, or a point and perhaps a radius. `records` are what it gave. */
-export function areaFor(recipe: Recipe, bounds: Area['bounds'], records: JsonObject[]): Area {
-  const points = records.flatMap((record) => pointOf(record) ?? []);
+export function areaFor(recipe: Recipe, bounds: Area['bounds'], records: JsonObject[], fields: PlaceFields): Area {
+  const points = records.flatMap((record) => pointOf(record, fields) ?? []);
   const all = recipe.browser || recipe.source !== 'api' ? [] : coordinatesIn(recipe, points[0]);
   const [lats = [], lons = []] = ['lat', 'lon'].map((axis) =>
     all.filter((one) => one.axis === axis).sort((a, b) => a.value - b.value),

@@ -1,3 +1,5 @@
+import { DEEPEST_DATA, TooDeepError } from './limits.ts';
+
 /** Lets `stringifyJson` see whether the native function has met one. */
 let exactNumbersWritten = 0;
 
@@ -68,13 +70,23 @@ const MARK = `~${Math.random().toString(36).slice(2)}~`;
 
 /** `JSON.parse`, but every digit and the order of keys survive. */
 export function parseJson(text: string): Json {
-  return NEEDS_CARE.test(text) ? unmark(JSON.parse(mark(text))) : JSON.parse(text);
+  const needsCare = NEEDS_CARE.test(text);
+  const value: Json = JSON.parse(needsCare ? mark(text) : text);
+  checkDepth(value, 1);
+  return needsCare ? unmark(value) : value;
+}
+
+function checkDepth(value: Json, depth: number): void {
+  if (typeof value !== 'object' || value === null) return;
+  if (depth > DEEPEST_DATA) throw new TooDeepError('JSON', DEEPEST_DATA);
+  for (const member of Array.isArray(value) ? value : Object.values(value)) checkDepth(member, depth + 1);
 }
 
 export function tryParseJson(text: string): Json | undefined {
   try {
     return parseJson(text);
-  } catch {
+  } catch (error) {
+    if (error instanceof TooDeepError) throw error;
     return undefined;
   }
 }

@@ -6,6 +6,7 @@ import { VERSION } from '../model/version.ts';
 import { AddressGuard, type Resolver } from './address-guard.ts';
 import { Cookies, type StoredCookie } from './cookies.ts';
 import { HostPace, MemoryPaceStore, type PaceSettings, type PaceStore } from './pace.ts';
+import type { Relay } from './relay.ts';
 import { fetchRobots } from './robots-fetch.ts';
 import type { RobotsRules } from './robots-rules.ts';
 import { isTransientStatus, retryAfter } from './status.ts';
@@ -107,7 +108,7 @@ export class Gate {
   }
 
   /** Opens a way out for a browser. */
-  async openRelay(): Promise<{ port: number; close(): void }> {
+  async openRelay(): Promise<Relay> {
     return (await import('./relay.ts')).openRelay(
       (host, port) => this.#admitted.get(`${host} ${port}`),
       this.#guard.lookup,

@@ -10,6 +10,13 @@ import { type AddressInfo, connect, createServer, type LookupFunction, type Sock
 import { type Duplex, pipeline } from 'node:stream';
 import { proxyFor, type WebProxy } from './proxy.ts';
 
+export interface Relay {
+  port: number;
+  /** Told of each piece that a server sends. Where it gives false, that connection is cut. */
+  admitsBytes(count: number): boolean;
+  close(): void;
+}
+
 const NO_AUTHENTICATION = Buffer.from([5, 0]);
 const CONNECTED = Buffer.from([5, 0, 0, 1, 0, 0, 0, 0, 0, 0]);
 const ignore = (): void => undefined;
@@ -31,11 +38,11 @@ async function tunnel(proxy: WebProxy, target: string): Promise<Duplex> {
 }
 
 /** Many proxies tunnel only to port 443, so plain requests are handed over one by one. */
-function forward(client: Socket, origin: string, proxy: WebProxy): void {
+function forward(client: Socket, origin: string, proxy: WebProxy, meter: (piece: Buffer) => void): void {
   const server = createHttpServer((request, response) => {
     const onward = askProxy(proxy, { method: request.method, path: origin + request.url, headers: request.headers });
     onward.on('response', (answer) =>
-      pipeline(answer, response.writeHead(answer.statusCode ?? 502, answer.rawHeaders), ignore),
+      pipeline(answer.on('data', meter), response.writeHead(answer.statusCode ?? 502, answer.rawHeaders), ignore),
     );
     onward.on('error', () => client.destroy());
     request.pipe(onward);
@@ -50,7 +57,7 @@ function forward(client: Socket, origin: string, proxy: WebProxy): void {
 export async function openRelay(
   originOf: (host: string, port: number) => string | undefined,
   lookup: LookupFunction,
-): Promise<{ port: number; close(): void }> {
+): Promise<Relay> {
   const clients = new Set<Socket>();
   const serve = async (client: Socket): Promise<void> => {
     await once(client, 'data');
@@ -61,8 +68,11 @@ export async function openRelay(
     const origin = originOf(host, port);
     if (!origin) throw new Error('The gate has not admitted this host.');
     const proxy = proxyFor(origin);
+    const meter = (piece: Buffer): void => {
+      if (!relay.admitsBytes(piece.length)) client.resetAndDestroy();
+    };
     if (proxy && origin.startsWith('http:')) {
-      forward(client, origin, proxy);
+      forward(client, origin, proxy, meter);
       client.write(CONNECTED);
       return;
     }
@@ -75,17 +85,20 @@ export async function openRelay(
     // A reset must reach the browser as one, or a body that broke off would look whole.
     server.on('error', () => client.resetAndDestroy());
     client.pipe(server).pipe(client);
+    server.on('data', meter);
   };
-  const relay = createServer({ noDelay: true }, (client) => {
+  const listener = createServer({ noDelay: true }, (client) => {
     clients.add(client.on('error', ignore).on('close', () => clients.delete(client)));
     serve(client).catch(() => client.destroy());
   }).listen(0, '127.0.0.1');
-  await once(relay, 'listening');
-  return {
-    port: (relay.address() as AddressInfo).port,
+  await once(listener, 'listening');
+  const relay: Relay = {
+    port: (listener.address() as AddressInfo).port,
+    admitsBytes: () => true,
     close() {
-      relay.close();
+      listener.close();
       for (const client of clients) client.destroy();
     },
   };
+  return relay;
 }

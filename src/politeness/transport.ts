@@ -1,12 +1,14 @@
 import type { LookupFunction } from 'node:net';
 import { Agent, type Dispatcher, fetch, ProxyAgent, type Response } from 'undici';
 import { codeOf, DowserError, messageOf, TransientError } from '../model/errors.ts';
+import { LARGEST_BODY, MIB } from '../model/limits.ts';
 import { type HttpRequest, type HttpResponse, nameOf } from '../model/observation.ts';
 import { StreamLog } from '../model/stream-log.ts';
 import { proxyFor } from './proxy.ts';
 
-const MAX_BODY = 256 * 2 ** 20;
 const SILENCE_TIMEOUT = 30_000;
+/** Fewer bytes than this in the time of a silence are as good as none. */
+const LEAST_PROGRESS = 1024;
 const TRANSFER_TIMEOUT = 300_000;
 
 export interface TransferLimits {
@@ -60,7 +62,9 @@ export class Transport {
       const headers: Record<string, string> = Object.fromEntries(response.headers);
       if (headers['set-cookie']) headers['set-cookie'] = response.headers.getSetCookie().join('\n');
       const isStream = headers['content-type']?.includes('text/event-stream');
-      const content = isStream ? await readSnapshot(response) : { body: await readBody(request, response, limits) };
+      const content = isStream
+        ? await readSnapshot(response)
+        : { body: await readBody(request, response, limits, stop) };
       return { url, status: response.status, headers, ...content };
     } catch (error) {
       this.#signal.throwIfAborted();
@@ -82,16 +86,28 @@ async function readSnapshot({ body }: Response): Promise<Pick<HttpResponse, 'bod
   return { body: log.body, isUnfinished: log.isUnfinished };
 }
 
-async function readBody(request: HttpRequest, response: Response, { truncateAt }: TransferLimits): Promise<Buffer> {
+async function readBody(
+  request: HttpRequest,
+  response: Response,
+  { truncateAt }: TransferLimits,
+  giveUp: () => void,
+): Promise<Buffer> {
   const chunks: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of response.body ?? []) {
-    chunks.push(chunk);
-    size += chunk.length;
-    if (truncateAt && size >= truncateAt) break;
-    if (size > MAX_BODY) {
-      throw new DowserError(`${nameOf(request)} sent more than ${MAX_BODY / 2 ** 20} MiB; ask for smaller pages.`);
+  let [size, lastSize] = [0, 0];
+  const watch = setInterval(() => {
+    if (size - lastSize < LEAST_PROGRESS) giveUp();
+    lastSize = size;
+  }, SILENCE_TIMEOUT);
+  try {
+    for await (const chunk of response.body ?? []) {
+      chunks.push(chunk);
+      size += chunk.length;
+      if (truncateAt && size >= truncateAt) break;
+      if (size > LARGEST_BODY)
+        throw new DowserError(`${nameOf(request)} sent more than ${LARGEST_BODY / MIB} MiB; ask for smaller pages.`);
     }
+  } finally {
+    clearInterval(watch);
   }
   return Buffer.concat(chunks).subarray(0, truncateAt);
 }

@@ -169,9 +169,12 @@ export async function* withDetails(
       mayResume: true,
     };
   if (counts.gone > Math.max(2, rows.length * MOSTLY_GONE))
-    return stuck(`the pages of ${counts.gone} are gone, so ${pattern} is probably not their address; correct it`);
+    return stuck(
+      `the page is gone for ${counted(counts.gone, 'record')}, so ${pattern} is probably not their address; correct it`,
+    );
   return {
     ...ending,
-    reason: counts.gone > 0 ? `${ending.reason}; the pages of ${counts.gone} are gone` : ending.reason,
+    reason:
+      counts.gone > 0 ? `${ending.reason}; the page is gone for ${counted(counts.gone, 'record')}` : ending.reason,
   };
 }

@@ -10,7 +10,7 @@ const MOST_FIELDS = 40;
 const ENOUGH_RECORDS = 10;
 const LEAST_FALL = 5;
 const FINGERPRINT_ROWS = 8;
-const TELLING_NAME = /(?:^|\.)(?:id|sku|name|title|price)$/i;
+const TELLING_NAME = /(?:^|\.)(?:id|sku|name|title|price|cost|amount|preis|prix|precio)$/i;
 
 const hasValue = (value: Json | undefined): boolean => value !== undefined && value !== null && value !== '';
 

@@ -7,7 +7,7 @@ import { closeContext, openContext } from './contexts.ts';
 import { Census, isCollapse } from './expectations.ts';
 import type { RunOptions } from './options.ts';
 import type { Job, JobContext } from './run.ts';
-import { judgeSignIn } from './sign-in.ts';
+import { fillsInSecret, judgeSignIn } from './sign-in.ts';
 
 /** Something that gives records, and is held to what earlier runs of it gave. */
 export interface Work {
@@ -69,9 +69,7 @@ async function* watched(work: Work, context: Context, job: JobContext, options: 
     await batches.return(stuck('stopped'));
   }
   const count = census?.count ?? 0;
-  const signsIn =
-    context.hasStorageState ||
-    (run.recipe as Recipe | undefined)?.steps?.some((step) => 'fill' in step && /DOWSER_\w*PASS/.test(step.value));
+  const signsIn = context.hasStorageState || (run.recipe as Recipe | undefined)?.steps?.some(fillsInSecret);
   if (signsIn) ending = await judgeSignIn(ending, count === 0 && !options.acceptCount, work.urls[0], context);
   if (!ending.isEnd) return ending;
   const shortfall =

@@ -1,6 +1,7 @@
 import { hash } from 'node:crypto';
 import { LATITUDE } from '../model/geo.ts';
 import { asText } from '../model/json.ts';
+import { counted } from '../model/log.ts';
 import { SIZE_NAME, wordsOf } from '../model/names.ts';
 import { getRequest, nameOf } from '../model/observation.ts';
 import { isWithin, keysOf, labelOf, leavesOf } from '../model/request-tree.ts';
@@ -206,7 +207,7 @@ export function describeRecipe(
       swept.map((at) => at.replace(/^page\./, '')),
     ),
   ).map(([name, value]) => [name, secrets.mask(value)]);
-  const ranges = Object.entries(each).map(([name, values]) => [name, `each of ${new Set(values).size}`]);
+  const ranges = Object.entries(each).map(([name, values]) => [name, `(${counted(new Set(values).size, 'value')})`]);
   const scope = Object.fromEntries([...ranges, ...(area ? [['area', area.bounds.join()]] : []), ...own]);
   return {
     source: recipe.source,

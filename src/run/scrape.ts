@@ -70,7 +70,12 @@ class LearningJob extends ListJob {
     const { details, area } = this.#asked;
     if (details) plan.recipe.details = { url: details === true ? '' : details };
     if (area)
-      plan.recipe.area = (await import('../learn/area.ts')).areaFor(plan.recipe, area, plan.anchor?.records ?? []);
+      plan.recipe.area = (await import('../learn/area.ts')).areaFor(
+        plan.recipe,
+        area,
+        plan.anchor?.records ?? [],
+        this.options,
+      );
     run.adopt(savable(plan.recipe, context));
     this.seen = lesson.seen ?? [];
     report.alternative = rival ?? null;

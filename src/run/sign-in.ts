@@ -5,6 +5,7 @@ import type { Context } from '../learn/context.ts';
 import { DowserError, RefusedError, UsageError } from '../model/errors.ts';
 import { tryParseJson } from '../model/json.ts';
 import { isSecretName, looksOpaque, type Secrets } from '../model/secrets.ts';
+import type { Step } from '../model/step.ts';
 import { describeFileError } from '../output/file-errors.ts';
 import type { StoredCookie } from '../politeness/cookies.ts';
 
@@ -71,5 +72,14 @@ export async function judgeSignIn(ending: Ending, isEmpty: boolean, url: string,
     new RefusedError(
       `The list is empty and nothing shows that the site knows you, so the sign-in probably ${verb}; ${remedy}, or add --accept-count if the list is truly empty.`,
     ),
+  );
+}
+
+/** A step that types a variable, where that or its field is named like a password. */
+export function fillsInSecret(step: Step): boolean {
+  return (
+    'fill' in step &&
+    step.value.includes('{DOWSER_') &&
+    /pass|pwd|secret|token|kennwort|contrase|(?<![a-z])(?:pin|pw)(?![a-z])/i.test(`${step.fill} ${step.value}`)
   );
 }

@@ -36,6 +36,19 @@ export function startWatching(): void {
     return root;
   };
 
+  // A root that the markup declared is first met when a script asks for it.
+  for (const { prototype } of [Element, ElementInternals]) {
+    const own = Object.getOwnPropertyDescriptor(prototype, 'shadowRoot');
+    Object.defineProperty(prototype, 'shadowRoot', {
+      ...own,
+      get(): ShadowRoot | null {
+        const root: ShadowRoot | null = own?.get?.call(this);
+        if (root) observer.observe(root, everything);
+        return root;
+      },
+    });
+  }
+
   const { setTimeout: set, clearTimeout: clear }: WindowOrWorkerGlobalScope = window;
   Object.assign(window, {
     setTimeout(handler: TimerHandler, delay = 0, ...rest: unknown[]): number {
