@@ -275,3 +275,22 @@ test('a job board with detail pages, nightly', async ({ start }) => {
     live.log.filter(({ path }) => path.startsWith('/api/plant/')).length,
   ]).toEqual([0, 30]);
 });
+
+test('small records beside facets and a chart are still a list, as they were sent', async ({ start }) => {
+  const small = ({ id, name, cost }) => ({ id, name, cost });
+  const live = await start({
+    app: {
+      load: `at ??= 1; const { data, total } = await ask('/l?page=' + at); return { rows: data.items, next: at * 10 < total ? at + 1 : null };`,
+    },
+    answer: (q, { data }) =>
+      q.path === '/l' &&
+      json({
+        trend: [{ name: 'Sold', data: [3, 5, 8] }],
+        facets: { soil: ['clay', 'loam'].map((value, count) => ({ value, count })) },
+        data: { items: data.slice(q.number('page') * 10 - 10, q.number('page') * 10).map(small) },
+        total: data.length,
+      }),
+  });
+  const { code, records } = await reported(['scrape', live.url]);
+  expect([code, records]).toEqual([0, live.data.map(small)]);
+});

@@ -25,7 +25,7 @@ function typeFor(schema: Json | undefined, indent: string): string {
 }
 
 /** A name for the records at a path of an endpoint. */
-export function typeNameFor(...hints: (string | null | undefined)[]): string {
+function typeNameFor(...hints: (string | null | undefined)[]): string {
   const words = hints.flatMap((hint) =>
     wordsOf(hint?.replace(/\{\w+\}|\.\w+$/g, '') ?? '')
       .split(' ')

@@ -1,4 +1,5 @@
 import { isObject, type Json, objectFrom, tryParseJson } from '../model/json.ts';
+import { distinctNames } from '../model/names.ts';
 import { onDemand } from '../model/on-demand.ts';
 import { decodeSvelteKit, decodeTurboStream, isNuxtPayload, unflattenDevalue } from './embedded/flat.ts';
 import { decodeFlight } from './embedded/flight.ts';
@@ -71,9 +72,7 @@ const csv: Decoder = (text, type) => {
     const isTable =
       isDeclared ||
       (names.length > 1 && names.every((name) => name.length < 60) && (rows.length > 0 || !header.includes(' ')));
-    const distinct = names.map((name, index) =>
-      name && names.indexOf(name) === index ? name : `${name || 'column'}_${index + 1}`,
-    );
+    const distinct = distinctNames(names);
     return isTable
       ? rows.map((row) => objectFrom(row.map((cell, index) => [distinct[index] as string, cell])))
       : undefined;

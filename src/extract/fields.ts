@@ -32,7 +32,7 @@ export interface Scope {
 type Stage = (items: Item[], scope: Scope) => Item[];
 export type Field = (item: Item, scope: Scope) => Json;
 
-export const asValue = (item: Item): Json => (item instanceof DomNode ? textOf(item) : item);
+const asValue = (item: Item): Json => (item instanceof DomNode ? textOf(item) : item);
 const asString = (item: Item): string => asText(asValue(item) ?? '');
 const each =
   (change: (item: Item, scope: Scope) => Item[]): Stage =>
@@ -132,7 +132,7 @@ export function markupLanguageOf(selector: string): 'xpath' | 'css' {
 }
 
 /** Everything that an expression finds from an item, and whether it asks for a list or only for the first. */
-export function compilePipeline(
+function compilePipeline(
   name: string,
   expression: string,
   language: Language | undefined,

@@ -5,7 +5,7 @@ import { isTemplateText } from './dom-fields.ts';
 import { compileField, type Field, type Item, type Scope } from './fields.ts';
 import { withLineage } from './lineage.ts';
 import { PageText, SURROUNDINGS } from './page-text.ts';
-import { asUnits } from './siblings.ts';
+import { asUnits, rowsAround } from './siblings.ts';
 import type { RecordsSpec } from './spec.ts';
 import { compileTableSelector, readTable } from './table.ts';
 import { compileXPath } from './xpath.ts';
@@ -21,19 +21,6 @@ interface Match {
   row: DomNode;
   /** The fields that it has by itself, as a table's row has. */
   own?: JsonObject;
-}
-
-/** The largest element around each node that holds no other of them. */
-function rowsAround(nodes: DomNode[]): DomNode[] {
-  const elements = nodes.map((node) => node.ownerElement ?? node);
-  return elements.map((element, index) => {
-    const neighbours = [elements[index - 1], elements[index + 1]].filter((other) => other !== undefined);
-    return (
-      (neighbours.length > 0 &&
-        element.closest(({ parentNode }) => !parentNode || neighbours.some((other) => parentNode.contains(other)))) ||
-      element
-    );
-  });
 }
 
 /** Leaves out look-alikes in a side column or under "You may also like", unless that is where the list is. */

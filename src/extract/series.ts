@@ -6,6 +6,7 @@ const POINTS = /^(?:data|values|points|datapoints|observations|y|series)$/i;
 const NAME = /^(?:name|label|key|title|series_?name|metric|target|id)$/i;
 const STYLE =
   /colou?r|^type$|^mode$|border|background|fill|stroke|stack|axis|tension|radius|width|dash|marker|visible|hidden|smooth|^show|symbol/i;
+const AXIS = /^(?:x|t|ts|label|date|time|timestamp|datetime|day|week|month|quarter|year|period)$/i;
 const MOST_OWN_FIELDS = 4;
 
 const isAmount = (value: Json): boolean =>
@@ -22,6 +23,10 @@ function isPoint(point: Json): boolean {
   );
 }
 
+/** Under a plain key, small objects are far more often records or facets than points. */
+const isSurePoint = (point: Json): boolean =>
+  isPoint(point) && (!isObject(point) || (Object.keys(point).some((name) => AXIS.test(name)) && !('id' in point)));
+
 interface Series {
   about: [string, Json][];
   points: Json[];
@@ -30,7 +35,7 @@ interface Series {
 
 function asSeries(member: Json, key?: string): Series | undefined {
   if (key !== undefined && Array.isArray(member))
-    return member.every(isPoint) ? { about: [['series', key]], points: member } : undefined;
+    return member.every(isSurePoint) ? { about: [['series', key]], points: member } : undefined;
   const entries = isObject(member) ? entriesOf(member) : [];
   const points = entries.find(
     ([name, value]) => POINTS.test(name) && Array.isArray(value) && value.every(isPoint),
@@ -83,13 +88,21 @@ function pointFields(point: Json, label: Json): [string, Json][] {
   return point.map((part, index) => [['label', 'value'][index] ?? `value_${index}`, part]);
 }
 
+function seriesAndKeyIn(holder: Json): readonly [key?: string | number, series?: Series[]] {
+  if (Array.isArray(holder)) return [undefined, seriesIn(holder)];
+  const all = membersOf(holder).map(([name, member]) => [name, seriesIn(member)] as const);
+  return all.find(([name, found]) => found && !/axis/i.test(`${name}`)) ?? [];
+}
+
+/** What a chart's holder has beside its series. */
+export function besideSeries(holder: Json): [string | number, Json][] {
+  const [key] = seriesAndKeyIn(holder);
+  return key === undefined ? [] : membersOf(holder).filter(([name]) => name !== key);
+}
+
 /** A row for each point of each series in a list of them, or in the object that holds that list; undefined if it is no chart. */
 export function rowsOfSeries(holder: Json): JsonObject[] | undefined {
-  const [key, series] = Array.isArray(holder)
-    ? [undefined, seriesIn(holder)]
-    : (membersOf(holder)
-        .map(([name, member]) => [name, seriesIn(member)] as const)
-        .find(([name, found]) => found && !/axis/i.test(`${name}`)) ?? []);
+  const [key, series] = seriesAndKeyIn(holder);
   if (!series) return undefined;
   const length = Math.max(...series.map(({ points }) => points.length));
   const shared = isObject(holder)

@@ -29,3 +29,16 @@ export function runsFrom(starts: DomNode[]): DomNode[][] {
 export function asUnits(starts: DomNode[]): DomNode[] {
   return runsFrom(starts).map((run) => isolate(run).root);
 }
+
+/** The largest element around each node that holds no other of them. */
+export function rowsAround(nodes: DomNode[]): DomNode[] {
+  const elements = nodes.map((node) => node.ownerElement ?? node);
+  return elements.map((element, index) => {
+    const neighbours = [elements[index - 1], elements[index + 1]].filter((other) => other !== undefined);
+    return (
+      (neighbours.length > 0 &&
+        element.closest(({ parentNode }) => !parentNode || neighbours.some((other) => parentNode.contains(other)))) ||
+      element
+    );
+  });
+}

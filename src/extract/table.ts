@@ -1,4 +1,5 @@
 import { type JsonObject, objectFrom } from '../model/json.ts';
+import { distinctNames } from '../model/names.ts';
 import { compileCss } from './css.ts';
 import { type Dom, type DomNode, readText, within } from './dom.ts';
 import { markupLanguageOf } from './fields.ts';
@@ -55,16 +56,6 @@ function linesOf(table: DomNode): Line[] {
       }
     }
     return lines;
-  });
-}
-
-function distinctNames(names: string[]): string[] {
-  const used = new Set<string>();
-  return names.map((name, index) => {
-    let distinct = name || `column_${index + 1}`;
-    for (let number = 2; used.has(distinct); number++) distinct = `${name || 'column'}_${number}`;
-    used.add(distinct);
-    return distinct;
   });
 }
 

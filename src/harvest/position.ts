@@ -63,7 +63,7 @@ export function keyOf({ values, url, size }: Position): string {
   ]);
 }
 
-export function copiedValue({ from, part, plus }: Pick<Copy, 'from' | 'part' | 'plus'>, page: Page): Json | undefined {
+function copiedValue({ from, part, plus }: Pick<Copy, 'from' | 'part' | 'plus'>, page: Page): Json | undefined {
   const whole = readReference(from, page.payload, page.dom);
   if (isBlank(whole)) return undefined;
   const value = part ? valueAt({ ...getRequest('/'), body: asText(whole) }, `body.${part}`) : whole;
@@ -98,7 +98,7 @@ export function nextPosition(recipe: Recipe, position: Position, page: Page): Po
     : undefined;
 }
 
-export function clockValue(format: Extract<Fresh, { now: string }>['now'], time: number): Json {
+function clockValue(format: Extract<Fresh, { now: string }>['now'], time: number): Json {
   if (format === 'milliseconds' || format === 'seconds') return Math.floor(format === 'seconds' ? time / 1000 : time);
   return new Date(time).toISOString().slice(0, format === 'date' ? 10 : undefined);
 }

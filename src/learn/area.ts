@@ -17,7 +17,7 @@ import { requestOf } from '../recipe/values.ts';
 const NUMBER = /-?\d{1,3}(?:\.\d+)?/g;
 const NORTH_SOUTH = /\b(?:north|south|top|bottom|ymin|ymax|miny|maxy|minlat|maxlat|swlat|nelat|[ns]|y)\b/;
 const EAST_WEST = /\b(?:east|west|left|right|xmin|xmax|minx|maxx|minlng|maxlng|minlon|maxlon|swlng|nelng|[ew]|x)\b/;
-export const RADIUS = /\b(?:radius|distance|dist|range|within|umkreis|rayon|radio|raggio|r)\b/;
+const RADIUS = /\b(?:radius|distance|dist|range|within|umkreis|rayon|radio|raggio|r)\b/;
 const KILOMETRES_PER_MILE = 1.609;
 
 interface Coordinate {

@@ -2,7 +2,8 @@ import type { RecordsSpec } from '../extract/spec.ts';
 import { copiesOf, isCounter, numberedPosition } from '../harvest/position.ts';
 import { asText, type JsonObject } from '../model/json.ts';
 import { type Answered, getRequest, wasAnswered } from '../model/observation.ts';
-import { differences, valueAt } from '../model/request-tree.ts';
+import { valueAt } from '../model/request-tree.ts';
+import { leadsTo } from '../model/urls.ts';
 import type { Collection } from '../network-sniffer/collections.ts';
 import { originsIn, type Sample } from '../network-sniffer/explain.ts';
 import type { Recipe } from '../recipe/schema.ts';
@@ -45,9 +46,7 @@ export function withFirstPage({ recipe, pages }: Start, first: Sample): Start | 
     origins.find(({ text, rule }) => rule.part === part && text === asText(valueAt(request, at) ?? null))?.rule.from,
   ]);
   const base = first.payload.response.url;
-  const leadsOn = ({ text }: { text: string }): boolean =>
-    URL.canParse(text, base) && differences(getRequest(new URL(text, base).href), getRequest(request.url)).length === 0;
-  const next = recipe.paging?.next && origins.find(leadsOn)?.rule.from;
+  const next = recipe.paging?.next && origins.find(({ text }) => leadsTo(text, base, request.url))?.rule.from;
   if (
     recipe.first ||
     !(recipe.paging?.set || recipe.paging?.next) ||

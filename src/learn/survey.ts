@@ -3,6 +3,7 @@ import type { DomNode } from '../extract/dom.ts';
 import { shownItems, xpathOfList } from '../extract/list-xpath.ts';
 import { type PageText, SURROUNDINGS } from '../extract/page-text.ts';
 import { type DomList, findLists, nodesOf } from '../extract/repeats.ts';
+import { rowsAround } from '../extract/siblings.ts';
 import { isAboutOneThing } from '../extract/thing.ts';
 import { type Collection, collectionsOf } from '../network-sniffer/collections.ts';
 import { Region } from '../network-sniffer/match.ts';
@@ -25,12 +26,7 @@ const MOST_TEASERS = 6;
 /** The elements that show a collection's records, where their markup repeats too little to be found alone. */
 function listFrom(text: PageText, anchors: DomNode[], weight: number): DomList | undefined {
   if (anchors.length < 2) return undefined;
-  const sorted = anchors.toSorted((a, b) => a.order - b.order);
-  const holdsAnother = (node: DomNode, index: number): boolean =>
-    [sorted[index - 1], sorted[index + 1]].some((other) => other && node.contains(other));
-  const all = sorted.map(
-    (anchor, index) => anchor.closest((node) => !node.parentNode || holdsAnother(node.parentNode, index)) as DomNode,
-  );
+  const all = rowsAround(anchors.toSorted((a, b) => a.order - b.order));
   const items = all.filter((item) => item.nodeName === all[0]?.nodeName && item.nodeName !== '#text');
   const isSelectable = items.length >= 2 && shownItems(xpathOfList(text.dom, items), text.dom).length >= items.length;
   return isSelectable ? { items, score: weight } : undefined;

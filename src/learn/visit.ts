@@ -6,7 +6,7 @@ import type { Context } from './context.ts';
 import { look } from './shown.ts';
 
 /** Gets past the page's consent notices without consenting: by refusing where that is offered, else by hiding them. */
-export async function passConsent(tab: Tab, { dom }: PageText): Promise<void> {
+async function passConsent(tab: Tab, { dom }: PageText): Promise<void> {
   for (const overlay of consentOverlays(dom)) {
     const refusal = controlsOf(dom, (node) => overlay.contains(node)).find(({ label, spoken }) =>
       REFUSAL.test(label || spoken),

@@ -47,3 +47,13 @@ export function isPagingName(name: string): boolean {
   const words = wordsOf(name);
   return PAGE_NAME.test(words) || OFFSET_NAME.test(words) || CURSOR_NAME.test(words);
 }
+
+export function distinctNames(names: string[]): string[] {
+  const used = new Set<string>();
+  return names.map((name, index) => {
+    let distinct = name || `column_${index + 1}`;
+    for (let number = 2; used.has(distinct); number++) distinct = `${name || 'column'}_${number}`;
+    used.add(distinct);
+    return distinct;
+  });
+}

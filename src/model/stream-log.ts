@@ -1,5 +1,5 @@
 /** Milliseconds without news after which a stream's snapshot is taken to be whole. */
-export const STREAM_QUIET = 1200;
+const STREAM_QUIET = 1200;
 const LONGEST_SNAPSHOT = 12_000;
 // After a snapshot come updates, which are much smaller.
 const UPDATE_RATIO = 5;

@@ -1,6 +1,6 @@
 import { asText } from './json.ts';
 import { getRequest } from './observation.ts';
-import { leavesOf } from './request-tree.ts';
+import { differences, leavesOf } from './request-tree.ts';
 
 const TRACKING =
   /^(?:utm_\w+|gclid|fbclid|msclkid|dclid|yclid|mc_[ce]id|_ga|_gl|phpsessid|jsessionid|sessionid)(?:=|$)/i;
@@ -36,4 +36,9 @@ export function formOf(url: string): string {
 export function differingParts(one: string, other: string): string[] {
   const parts = partsOf(other);
   return [...partsOf(one)].filter(([at, value]) => parts.get(at) !== value).map(([at]) => at);
+}
+
+/** Whether a link asks for the same as an address, however it is spelled. */
+export function leadsTo(link: string, base: string, url: string): boolean {
+  return URL.canParse(link, base) && differences(getRequest(new URL(link, base).href), getRequest(url)).length === 0;
 }

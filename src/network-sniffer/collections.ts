@@ -5,7 +5,7 @@ import { PageText } from '../extract/page-text.ts';
 import { Payload } from '../extract/payload.ts';
 import { RecordReader } from '../extract/records.ts';
 import { findLists } from '../extract/repeats.ts';
-import { rowsOfSeries } from '../extract/series.ts';
+import { besideSeries, rowsOfSeries } from '../extract/series.ts';
 import type { RecordsSpec } from '../extract/spec.ts';
 import { entriesOf, isObject, isScalar, type Json, type JsonObject, structureIn } from '../model/json.ts';
 import { type Answered, type Exchange, type HttpResponse, wasAnswered } from '../model/observation.ts';
@@ -31,6 +31,9 @@ const ENVELOPE_KEY = /^(?:cursor|__typename|kind|type)$/;
 const MOST_CHART_PARTS = 60;
 
 const holdsRecords = (value: Json): boolean => Array.isArray(value) && value.length > 1 && value.some(isObject);
+
+const leadsToRecords = (value: Json): boolean =>
+  holdsRecords(value) || (isObject(value) && Object.values(value).some(leadsToRecords));
 
 function isMarkup(value: Json): value is string {
   return typeof value === 'string' && /^\s*<[a-z!][\s\S]*<\/[a-z]/i.test(value);
@@ -110,7 +113,10 @@ class SpecFinder {
       rowsOfSeries(value) &&
       (Array.isArray(value) || values.filter(holdsRecords).length <= 1);
     if (isOwnChart) this.specs.push({ spec: { path: formatPath(path), series: true }, isSingle: false });
-    if (isOwnChart && values.filter(isScalar).length < 5) return;
+    if (isOwnChart && values.filter(isScalar).length < 5) {
+      for (const [key, member] of besideSeries(value)) if (leadsToRecords(member)) this.visit(member, [...path, key]);
+      return;
+    }
     const isList = Array.isArray(value) || (!isListOfOne(value) && isKeyedList(value));
     if (isList) this.#addList(value, values, path);
     else if (values.filter(isScalar).length >= 2) this.specs.push({ spec: { path: formatPath(path) }, isSingle: true });

@@ -73,7 +73,7 @@ function mergeSlugs(paths: Map<Exchange, string>): void {
 }
 
 /** Whether an exchange is a call for data, as opposed to a page or an asset. JSONP is one. */
-export function isCall(exchange: Exchange): boolean {
+function isCall(exchange: Exchange): boolean {
   if (exchange.request.method === 'OPTIONS' || exchange.kind === 'document') return false;
   if (exchange.kind === 'script') {
     const isJsonp = /[?&](?:callback|jsonp|cb)=/i.test(exchange.request.url);

@@ -10,6 +10,7 @@ import { CURSOR_NAME, wordsOf } from '../model/names.ts';
 import { getRequest, type HttpRequest } from '../model/observation.ts';
 import { containerOf, formatPath, membersOf, type Path, selectOne, tryParsePath } from '../model/path.ts';
 import { changedLeaves, type Difference, differences, labelOf, leavesOf } from '../model/request-tree.ts';
+import { leadsTo } from '../model/urls.ts';
 import type { Copy, Counter, Fresh } from '../recipe/schema.ts';
 import { clockFormatOf } from './clocks.ts';
 import { startsWith } from './sameness.ts';
@@ -145,10 +146,7 @@ class Explainer {
     const found = this.#combine(changes.flatMap((change) => this.#accounts(change)));
     const base = this.#first.payload.response.url;
     const leadsThere = ({ text, rule }: Origin): boolean =>
-      !rule.part &&
-      /[/?]/.test(text) &&
-      URL.canParse(text, base) &&
-      differences(getRequest(new URL(text, base).href), getRequest(this.#second.request.url)).length === 0;
+      !rule.part && /[/?]/.test(text) && leadsTo(text, base, this.#second.request.url);
     const link = this.#origins.find(leadsThere);
     const outsideUrl = changes.filter(({ at }) => at === 'header' || at === 'body');
     // Where the address stays the same, a link to it is only the response's own.

@@ -8,7 +8,7 @@ function keyFields(record: JsonObject | undefined): string[] {
 }
 
 /** Whether two records are one, seen at two moments: a score or a view count may have moved. */
-export function isSameRecord(one: JsonObject, other: JsonObject | undefined): boolean {
+function isSameRecord(one: JsonObject, other: JsonObject | undefined): boolean {
   if (!other) return false;
   const names = Object.keys(one);
   const equal = names.filter((name) => stringifyJson(one[name] ?? null) === stringifyJson(other[name] ?? null));

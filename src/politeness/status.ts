@@ -6,7 +6,7 @@ export function isTransientStatus(status: number): boolean {
   return status === 408 || status === 429 || (status >= 500 && status !== 501);
 }
 
-export function isRefusalStatus(status: number): boolean {
+function isRefusalStatus(status: number): boolean {
   return [401, 403, 407, 419, 429, 451].includes(status);
 }
 

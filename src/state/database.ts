@@ -1,7 +1,7 @@
 import Database from 'libsql';
 import { codeOf, DowserError, messageOf } from '../model/errors.ts';
 
-export const STATE_VERSION = 1;
+const STATE_VERSION = 1;
 type Value = string | number | Buffer | null;
 
 /** One SQLite file of the state. An empty path gives one that is gone when it is closed. */
