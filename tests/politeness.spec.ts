@@ -298,3 +298,9 @@ test('a host that does not resolve is named', async () => {
     reason: expect.stringContaining('nowhere.invalid does not resolve'),
   });
 });
+
+test('the request after robots.txt waits its turn', async ({ start }) => {
+  const live = await start({ ...data, count: 5, robots: 'User-agent: *\nCrawl-delay: 0.5' });
+  await scrape(live.url, { delay: 0 }).toArray();
+  expect(live.log[1].at - live.log[0].at).toBeGreaterThan(480);
+});

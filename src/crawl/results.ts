@@ -74,7 +74,7 @@ export async function* resultsOf(
   const visited = counted(taken + counts.passed, 'page');
   if (taken === 0)
     return stuck(
-      `none of the ${visited} that were visited matches ${recipe.crawl.match.join(' or ')}; a glob is matched against the path, as in --match '/item/*'`,
+      `none of the ${visited} that were visited matches ${recipe.crawl.match.join(' or ')}; ${counts.gone + counts.skipped > 0 ? `${counts.gone} more are gone and ${counts.skipped} were skipped, as --report lists; ` : ''}a glob is matched against the path, as in --match '/item/*'`,
     );
   if (unmatched.size > 0)
     return stuck(

@@ -1,8 +1,11 @@
 import { hash } from 'node:crypto';
+import { PageText } from '../extract/page-text.ts';
+import { Payload } from '../extract/payload.ts';
+import { noticeOf } from '../extract/thing.ts';
 import { Browsers } from '../learn/browsers.ts';
 import { Choice } from '../learn/choice.ts';
 import type { Context } from '../learn/context.ts';
-import { DowserError, GoneError, RefusedError, UsageError } from '../model/errors.ts';
+import { DowserError, GoneError, RefusedError, TransientError, UsageError } from '../model/errors.ts';
 import { type JsonObject, stringifyJson } from '../model/json.ts';
 import { canonicalUrl } from '../model/urls.ts';
 import type { Cookies } from '../politeness/cookies.ts';
@@ -180,8 +183,11 @@ export class Visitor {
       links.unshift(...inner.map((one) => ({ url: one, depth: depth + 1, tries: 0, isSitemap: true })));
       return { kind: 'passed' };
     }
-    // A single-page app answers every address with its shell.
-    if (task.isSitemap) throw new GoneError(`${url} is no sitemap.`);
+    if (task.isSitemap) {
+      // A single-page app answers every address with its shell, but a sitemap that an index names should be there.
+      const isDue = depth > 0 || noticeOf(new PageText(Payload.of(response).dom)) === 'outage';
+      throw new (isDue ? TransientError : GoneError)(`${url} is no sitemap${isDue ? '; try again later' : ''}.`);
+    }
     const { links: found, onward, flaw } = await this.#hubs.read(url, response);
     queue(onward, depth);
     queue(found, depth + 1);

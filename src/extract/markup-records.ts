@@ -4,6 +4,7 @@ import { type Dom, DomNode, isShownText, readText, within } from './dom.ts';
 import { isTemplateText } from './dom-fields.ts';
 import { compileField, type Field, type Item, type Scope } from './fields.ts';
 import { withLineage } from './lineage.ts';
+import { standInsAfter } from './notices.ts';
 import { PageText, SURROUNDINGS } from './page-text.ts';
 import { asUnits, rowsAround } from './siblings.ts';
 import type { RecordsSpec } from './spec.ts';
@@ -24,7 +25,9 @@ interface Match {
 }
 
 /** Leaves out look-alikes in a side column or under "You may also like", unless that is where the list is. */
-function inMainPart(nodes: DomNode[]): DomNode[] {
+function inMainPart(all: DomNode[]): DomNode[] {
+  const end = (all[0] && standInsAfter(all[0].dom)?.order) ?? Infinity;
+  const nodes = all.filter(({ order }) => order < end);
   if (new Set(nodes.map(({ parentNode }) => parentNode)).size < 2) return nodes;
   const text = new PageText((nodes[0] as DomNode).dom);
   const main = nodes.filter((node) => text.prominenceOf(node) > SURROUNDINGS);

@@ -1,6 +1,7 @@
 import { comparable, wordsOf } from '../model/names.ts';
 import { consentOverlays } from './consent.ts';
 import { type Dom, type DomNode, ELEMENT, isHeading, isShownText, readText, within } from './dom.ts';
+import { standInsAfter } from './notices.ts';
 import { ASIDE_HEADING } from './vocabulary.ts';
 
 /** A run of visible text, and how much it counts as what the page is about. */
@@ -137,6 +138,9 @@ export class PageText {
       this.#lower(main.end + 1, this.dom.nodes.length - 1, MARGIN);
     }
     for (const overlay of consentOverlays(this.dom)) this.#lower(overlay.order, overlay.end, 0);
+    const notice = standInsAfter(this.dom);
+    const end = notice?.closest(isHeading)?.end ?? notice?.end;
+    if (end !== undefined) this.#lower(end + 1, this.dom.nodes.length - 1, SURROUNDINGS);
     // Beside a map, the list that matters is often in the side panel.
     const asideLevel = this.showsGraphic ? MARGIN : SURROUNDINGS;
     for (const node of elements) {

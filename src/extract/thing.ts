@@ -4,12 +4,15 @@ import { comparable, unusedName, wordsOf } from '../model/names.ts';
 import { absolute, type DomNode, ELEMENT, fold, isHeading, readText, within } from './dom.ts';
 import { LAYOUT_CLASS, PRICE } from './dom-fields.ts';
 import { isMeaningful } from './list-xpath.ts';
+import { noticeIn } from './notices.ts';
 import { type PageText, type Piece, SURROUNDINGS } from './page-text.ts';
 import { findLists } from './repeats.ts';
-import { GONE, TO_CART } from './vocabulary.ts';
+import { TO_CART } from './vocabulary.ts';
 
 const LONGEST_LABEL = 40;
-const LONGEST_VALUE = 200;
+const MOST_CARD_TEXTS = 6;
+const MOST_SUGGESTIONS = 8;
+const RANGE_WORD = /\b(?:from|under|over|up to|ab|bis|dès|desde|partir de)\W*(?:$|[$€£¥])/;
 const FORMER_PRICE =
   /\b(?:old|was|before|regular|original|strike\w*|compare|list|rrp|msrp|previous|shipping|delivery|save|saving)\b/;
 
@@ -24,6 +27,28 @@ export function titleOf(text: PageText): DomNode | undefined {
   );
 }
 
+const isPrice = ({ text, node }: Piece): boolean => text.length <= 24 && PRICE.test(node.nodeValue?.trim() ?? '');
+
+/** Where the first heading after the title stands. */
+function endOfOpening({ dom }: PageText, title: DomNode | undefined): number {
+  const next = title && dom.nodes.slice(title.end + 1).find((node) => isHeading(node) && !node.hidden);
+  return next?.order ?? Infinity;
+}
+
+/** Below a later heading, a link that is followed by a price is a card even if it has no fellow. */
+function loneCardsIn(text: PageText, title: DomNode | undefined): DomNode[] {
+  const from = endOfOpening(text, title);
+  const beginsWithLink = (node: DomNode): boolean => {
+    const [first] = text.piecesIn(node);
+    const link = first?.node.closest(({ nodeName, attribs }) => nodeName === 'a' && /^[^#]/.test(attribs.href ?? ''));
+    return first !== undefined && link !== undefined && !isPrice(first) && !TO_CART.test(first.text);
+  };
+  return text.pieces
+    .filter((piece) => piece.node.order > from && isPrice(piece))
+    .flatMap(({ node }) => node.closest((one) => text.countIn(one) > MOST_CARD_TEXTS || beginsWithLink(one)) ?? [])
+    .filter((card) => text.countIn(card) <= MOST_CARD_TEXTS && !(title && card.contains(title)));
+}
+
 /** The cards that lead to other things, whatever heading they stand under. */
 function teasersIn(text: PageText, title: DomNode | undefined): DomNode[] {
   const leadsAway = (item: DomNode): boolean =>
@@ -34,12 +59,13 @@ function teasersIn(text: PageText, title: DomNode | undefined): DomNode[] {
     !item.children.some(({ nodeName }) => nodeName === 'th');
   const headingBefore = (node: DomNode | null | undefined): DomNode | undefined =>
     [node?.parentNode?.children[node.place - 1]].find((other) => other && other !== title && isHeading(other));
-  return findLists(text)
-    .filter(({ items }) => items.every(leadsAway) && !items.some((item) => title && item.contains(title)))
-    .flatMap(({ items }) => [
-      ...items,
-      ...[items[0], items[0]?.parentNode].flatMap((node) => headingBefore(node) ?? []),
-    ]);
+  const lists = findLists(text)
+    .map(({ items }) => items)
+    .filter((items) => items.every(leadsAway) && !items.some((item) => title && item.contains(title)));
+  return [...lists, ...loneCardsIn(text, title).map((card) => [card])].flatMap((items) => [
+    ...items,
+    ...[items[0], items[0]?.parentNode].flatMap((node) => headingBefore(node) ?? []),
+  ]);
 }
 
 /** The text that is about the thing itself: no menus, no side columns, no suggestions. */
@@ -58,15 +84,13 @@ export function ownPieces(text: PageText): Piece[] {
   );
 }
 
-export function saysGone(text: PageText): boolean {
+/** What a page reports in place of its thing. One that opens with a price reports nothing, whatever its words. */
+export function noticeOf(text: PageText, own = ownPieces(text)): ReturnType<typeof noticeIn> {
   const title = titleOf(text);
-  const own = ownPieces(text);
-  return (
-    own.length <= 8 &&
-    [title ? comparable(readText(text.dom, title)) : '', ...own.slice(0, 3).map((piece) => piece.text)].some(
-      (words) => words.length < 100 && GONE.test(words),
-    )
-  );
+  const end = endOfOpening(text, title);
+  if (own.some((piece) => piece.node.order < end && isPrice(piece))) return undefined;
+  const texts = own.map((piece) => piece.text);
+  return noticeIn(title ? comparable(readText(text.dom, title)) : '', texts);
 }
 
 function priceIn(elements: DomNode[], title: DomNode | undefined): DomNode | undefined {
@@ -131,7 +155,7 @@ function linesOf(pieces: Piece[]): string {
 export function readThing(text: PageText): JsonObject | undefined {
   const { dom } = text;
   const [title, pieces] = [titleOf(text), ownPieces(text)];
-  if (pieces.length === 0 || saysGone(text)) return undefined;
+  if (pieces.length === 0 || noticeOf(text, pieces)) return undefined;
   const own = new Set(pieces.map(({ node }) => node));
   const elements = dom.nodes.filter(
     (node) =>
@@ -158,7 +182,7 @@ export function readThing(text: PageText): JsonObject | undefined {
       elements.filter((other) => other.classes.includes(name) || other.attribs.itemprop === name).length === 1;
     const words = isAlone ? readText(dom, node) : '';
     if (label) add(label, value);
-    else if (name && words.length <= LONGEST_VALUE && ![...fields.values()].includes(words))
+    else if (name && ![...fields.values()].includes(words))
       add(wordsOf(name.split('__').at(-1) as string).replaceAll(' ', '_'), words);
   }
   const image = dom.nodes.find(({ attribs }) => attribs.property === 'og:image')?.attribs.content;
@@ -187,19 +211,25 @@ export function isAboutOneThing(text: PageText, items: DomNode[]): boolean {
     );
   });
   const own = ownPieces(text).filter(({ node }) => isOutside(node) && node.order > title.order);
-  const hasPrice = own
-    .slice(0, 8)
-    .some((piece) => piece.text.length <= 24 && PRICE.test(piece.node.nodeValue?.trim() ?? ''));
+  const priceAt = own.slice(0, 8).findIndex(isPrice);
+  const [price, firstItem] = [own[priceAt], items[0]?.order ?? 0];
+  const end = endOfOpening(text, title);
+  // A category may open with a price too, but as a bound: "from $19".
+  const opensWithOwnPrice =
+    price !== undefined &&
+    price.node.order < end &&
+    end < firstItem &&
+    ![price, own[priceAt - 1]].some((piece) => RANGE_WORD.test(piece?.text ?? ''));
   const carts = dom.nodes.filter(
     (node) =>
       /^(?:button|a|input)$/.test(node.nodeName) &&
       isOutside(node) &&
       TO_CART.test(node.attribs.value ?? readText(dom, node)),
   );
+  const hasOwnCart = carts.length > 0 && carts.length <= 2 && (carts[0] as DomNode).order < firstItem + 50;
   return (
     isDeclared ||
-    (hasPrice &&
-      (items.length === 0 ||
-        (carts.length > 0 && carts.length <= 2 && (carts[0] as DomNode).order < (items[0] as DomNode).order + 50)))
+    (price !== undefined && (items.length === 0 || hasOwnCart)) ||
+    (opensWithOwnPrice && items.length <= MOST_SUGGESTIONS)
   );
 }

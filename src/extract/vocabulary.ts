@@ -72,7 +72,26 @@ export const TROUBLE =
   /went wrong|\berror\b|try again|failed|unavailable|could ?n.t load|fehler|erneut versuch|erreur|réessay|int[eé]ntalo|errore|ошибк|エラー|错误|오류/iu;
 
 export const GONE =
-  /\b(?:404|410)\b|not found|no longer (?:available|exists?|listed|open|active)|(?:has|have) (?:expired|been (?:removed|filled|deleted))|does(?: not|n.t) exist|nicht (?:gefunden|mehr verfügbar)|introuvable|n.existe p|no encontrad|não encontrad|non trovat|niet gevonden|hittades inte|nie znaleziono|не найден|見つかりません|未找到/iu;
+  /not found|(?:not|n.t) (?:be )?f(?:ou|i)nd|no longer (?:available|exists?|listed|open|active)|(?:has|have) (?:expired|been (?:removed|filled|deleted))|does(?: not|n.t) exist|nicht (?:gefunden|mehr verfügbar)|introuvable|n.existe p|no encontrad|não encontrad|non trovat|niet gevonden|hittades inte|nie znaleziono|не найден|見つかりません|未找到/iu;
+
+export const GONE_CODE = /^(?:(?:http|error|fehler|erreur|oops)\W*)*4(?:04|10)(?:\W*$|\W+(?:error|page|gone|not))/;
+
+/** What a notice is about, as against a sentence in a description. */
+export const GONE_SUBJECT =
+  /\b(?:this|that|the|requested|your) (?:requested )?(?:page|url|job|post(?:ing)?|position|role|vacancy|listing|ad(?:vert)?|offer|product|item|article|profile|event|content)\b|^\W*(?:sorry|oops|unfortunately|leider|désolé|lo sentimos)|\b(?:diese[rs]?|seite|cette|página|pagina|sidan)\b|страниц|ページ|页面/iu;
+
+export const OUTAGE =
+  /(?:down|closed|offline|unavailable) for (?:\p{L}+ )?maintenance|(?:site|shop|store|service|we)(?: is| are|.re) (?:currently )?(?:under(?:going)?|performing|doing) (?:\p{L}+ )?maintenance|(?:site|service|server) (?:is )?(?:temporarily |currently )?unavailable|something went wrong|an (?:unexpected )?error (?:has )?occurred|internal server error|bad gateway|too many requests|wartungsmodus|wegen wartungsarbeiten|fehler ist aufgetreten|site (?:est )?en maintenance|erreur (?:est survenue|s.est produite)|sitio (?:está )?en mantenimiento|メンテナンス中|系统维护/iu;
+
+/** These say so only as a title: below one, "back soon" is about the stock. */
+export const OUTAGE_TITLE =
+  /^(?:we(?:.ll| will) be (?:right )?back|(?:be )?(?:right back|back (?:soon|shortly))|under maintenance|maintenance mode|wartungsarbeiten|(?:server )?error)(?: soon| shortly)?\W*$/iu;
+
+export const NO_HITS =
+  /\b(?:no|0|zero) (?:search |exact )?(?:results?|match(?:es)?|hits)\b|nothing (?:was )?(?:found|matche[sd])|(?:not|n.t) (?:find|match) any|keine (?:such)?(?:ergebnis|treffer)|aucun résultat|sin resultados|nenhum resultado|nessun risultato|geen resultaten|inga (?:resultat|träffar)|brak wyników|ничего не найдено/iu;
+
+export const STAND_INS =
+  /popular|best ?sell|featured|trending|top (?:pick|sell)|instead|new (?:in|arriv)|beliebt|populaire/iu;
 
 export const TO_CART =
   /add to (?:cart|basket|bag|trolley)|buy (?:it )?now|in den (?:warenkorb|einkaufswagen)|ajouter au panier|añadir al? (?:carrito|la cesta)|adicionar ao carrinho|aggiungi al carrello|in winkelwagen|lägg i varukorg|do koszyka|в корзину|カートに|加入购物车|장바구니/iu;

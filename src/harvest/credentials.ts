@@ -105,7 +105,7 @@ export class Credentials {
       const way = ways[name];
       if (!way || this.#tried.has(name)) continue;
       this.#tried.add(name);
-      this.#gate.log.info(`Getting credentials ${name === 'http' ? 'over HTTP' : 'by rendering the page'}`);
+      this.#gate.log.info(`Getting what the call needs ${name === 'http' ? 'over HTTP' : 'by rendering the page'}`);
       try {
         this.grant = await way();
         return true;

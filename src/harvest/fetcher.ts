@@ -4,14 +4,16 @@ import { Payload } from '../extract/payload.ts';
 import { RecordReader } from '../extract/records.ts';
 import { readReference } from '../extract/reference.ts';
 import { type RecordsSpec, selectorOf } from '../extract/spec.ts';
+import { noticeOf } from '../extract/thing.ts';
 import { TROUBLE } from '../extract/vocabulary.ts';
 import { whatRedirectWall, whatWall } from '../extract/walls.ts';
-import { DowserError, RefusedError, TransientError, UsageError } from '../model/errors.ts';
+import { DowserError, GoneError, RefusedError, TransientError, UsageError } from '../model/errors.ts';
 import { isObject } from '../model/json.ts';
 import { counted } from '../model/log.ts';
 import { type HttpRequest, type HttpResponse, nameOf, succeeded } from '../model/observation.ts';
 import type { PageMemory } from '../model/page-memory.ts';
 import { selectAll, tryParsePath } from '../model/path.ts';
+import { isAbove, isSibling } from '../model/urls.ts';
 import type { Gate } from '../politeness/gate.ts';
 import { send } from '../politeness/http-client.ts';
 import { Backoff } from '../politeness/retry.ts';
@@ -143,6 +145,11 @@ export class PageFetcher {
       const ask = (one: HttpRequest): Promise<HttpResponse> =>
         send(this.gate, one, { cookies: grant.cookies, secretBody, mostRetries });
       const response = await (list ? list.sendIfChanged(position, request, ask) : ask(request));
+      const isMoved = recipe.one && [isAbove, isSibling].some((test) => test(response.url, request.url));
+      if (isMoved) {
+        const message = `${nameOf(request)} now redirects to ${response.url}, which is another page; if that is the one that you want, scrape it.`;
+        return { status: 410, error: new GoneError(message) };
+      }
       const outcome = this.#read(this.readerFor(recipe, position), request, response, options);
       if (!isMiss(outcome)) {
         if (outcome.flaw && (await backoff.wait(outcome.flaw))) continue;
@@ -186,8 +193,11 @@ export class PageFetcher {
     const wall = payload.isHtml ? (whatWall(payload.dom) ?? whatRedirectWall(response)) : undefined;
     if (wall)
       return { status, error: new RefusedError(`${name} answered with ${wall}; ask the site's owner for access.`) };
-    const complaint =
-      payload.isHtml && new PageText(payload.dom).says(TROUBLE) ? 'on an error page' : complaintIn(data);
+    const text = payload.isHtml ? new PageText(payload.dom) : undefined;
+    const notice = text && noticeOf(text);
+    if (notice === 'gone' && reader.spec.thing)
+      return { status, error: new GoneError(`${name} shows that it is gone.`) };
+    const complaint = notice === 'outage' || text?.says(TROUBLE) ? 'on an error page' : complaintIn(data);
     if (complaint)
       return { status, error: new DowserError(`${name} reported an error (${complaint}); try again later.`) };
     if (reading) return { ...reading, payload };
@@ -198,8 +208,8 @@ export class PageFetcher {
     // Some servers leave out a list that is empty.
     const countsNone = total && asCount(total.value) === 0 && !payload.text.includes('[{');
     if ((pastEnd && saysNothingNew) || countsNone) return { payload, records: [] };
-    const where = reader.spec.path ?? selectorOf(reader.spec);
-    const message = `${name} answered with something other than the list at ${where}; if the site has changed, scrape the page again.`;
+    const what = reader.spec.thing ? 'the record' : `the list at ${reader.spec.path ?? selectorOf(reader.spec)}`;
+    const message = `${name} answered with something other than ${what}; if the site has changed, scrape the page again.`;
     return { status, error: new DowserError(message) };
   }
 }

@@ -4,10 +4,11 @@ import { RecordReader } from '../extract/records.ts';
 import { Credentials } from '../harvest/credentials.ts';
 import { PageFetcher } from '../harvest/fetcher.ts';
 import { numberedPosition } from '../harvest/position.ts';
-import { orNothing } from '../model/errors.ts';
+import { GoneError, orNothing } from '../model/errors.ts';
 import type { JsonObject } from '../model/json.ts';
-import { type HttpRequest, type HttpResponse, wasAnswered } from '../model/observation.ts';
+import { getRequest, type HttpRequest, type HttpResponse, nameOf, wasAnswered } from '../model/observation.ts';
 import { parsePath, selectOne } from '../model/path.ts';
+import { isAbove, isSibling } from '../model/urls.ts';
 import { secretsIn, withoutSecrets } from '../network-sniffer/credential-plan.ts';
 import { replayable } from '../network-sniffer/replayable.ts';
 import { FORMAT_VERSION, type Recipe } from '../recipe/schema.ts';
@@ -51,12 +52,15 @@ async function fromData({ url, thing, traffic, source }: PageSample, context: Co
 
 /** Plans the one record of a page that is about one thing: from its calls, its embedded state or its markup. */
 export async function planOneThing(
-  url: string,
+  asked: string,
   sent: HttpResponse,
   tab: Tab,
   context: Context,
   choice: Choice,
 ): Promise<Plan> {
+  if (isAbove(sent.url, asked))
+    throw new GoneError(`${nameOf(getRequest(asked))} redirects to ${sent.url}, so it is probably gone; check it.`);
+  const url = isSibling(sent.url, asked) ? sent.url : asked;
   const sample = await samplePage(url, sent, tab, choice);
   const plan = await fromData(sample, context);
   if (plan) return { ...plan, recipe: { ...plan.recipe, one: true } };

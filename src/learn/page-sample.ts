@@ -3,10 +3,10 @@ import { PageText } from '../extract/page-text.ts';
 import { Payload } from '../extract/payload.ts';
 import { RecordReader } from '../extract/records.ts';
 import { type RecordsSpec, selectorOf } from '../extract/spec.ts';
-import { saysGone } from '../extract/thing.ts';
+import { noticeOf } from '../extract/thing.ts';
 import { TROUBLE } from '../extract/vocabulary.ts';
 import { whatWall } from '../extract/walls.ts';
-import { DowserError, GoneError, RefusedError } from '../model/errors.ts';
+import { DowserError, GoneError, RefusedError, TransientError } from '../model/errors.ts';
 import { asText, entriesOf, type JsonObject, objectFrom } from '../model/json.ts';
 import { type Exchange, getRequest, type HttpResponse, nameOf } from '../model/observation.ts';
 import { partsOf } from '../model/urls.ts';
@@ -88,13 +88,20 @@ function hindrance(
     own.filter((exchange) => !isLacking(exchange)),
     url,
   )?.error;
+  const [notice, isUnknown] = [noticeOf(text), own.length > 0 && own.every(isLacking)];
+  // A page whose own call has answered may yet say that a part of it went wrong.
+  const hasOwnData = sample?.thing && (isEmbedded(sample.thing.main) || own.includes(sample.thing.main.exchange));
+  const gone = new GoneError(`${name} shows that it is gone.`);
+  if (notice && !hasOwnData) {
+    if (notice === 'gone' || isUnknown) return gone;
+    return obstacle ?? new TransientError(`${name} shows an error or a maintenance notice; try again later.`);
+  }
   // A call about the thing that failed may have held a part of it, such as its price.
   if (sample?.thing) return obstacle instanceof RefusedError ? undefined : obstacle;
   const wall = whatWall(text.dom);
   if (wall) return new RefusedError(`${name} shows ${wall}; ask the site's owner for access.`);
   const isThin = Object.values(sample?.records[0] ?? {}).join('').length < LEAST_TEXT;
-  if (saysGone(text) || (own.length > 0 && own.every(isLacking) && isThin))
-    return new GoneError(`${name} shows that it is gone.`);
+  if (isUnknown && isThin) return gone;
   if (obstacle && (isThin || !(obstacle instanceof RefusedError))) return obstacle;
   return isThin && sample?.spec.thing && (text.isWaiting || text.says(TROUBLE))
     ? (obstacleIn(traffic, url)?.error ??

@@ -2,6 +2,7 @@ import { canonicalOf, linksIn, robotsWishes, runsScripts } from '../extract/link
 import { PageText } from '../extract/page-text.ts';
 import { Payload } from '../extract/payload.ts';
 import { RecordReader } from '../extract/records.ts';
+import { noticeOf } from '../extract/thing.ts';
 import { Credentials, type Grant, withGrant } from '../harvest/credentials.ts';
 import { withParts } from '../harvest/parts.ts';
 import { requestAt } from '../harvest/position.ts';
@@ -157,13 +158,16 @@ export class TemplateReader {
   }
 
   #fits(record: JsonObject, url: string, payload: Payload): boolean {
-    const { fields, echo, source, plain } = this.template;
+    const { fields, echo, source, plain, records } = this.template;
     const parts = partsOf(url);
     if (echo && asText(fieldAt(record, echo.field) ?? null) !== filled(echo.is, (name) => parts.get(name)))
       return false;
     if (source !== 'dom') return fields.filter((name) => name in record).length >= fields.length * LEAST_FIELDS;
-    if (plain && !runsScripts(payload.dom)) return true;
+    if (!records.thing && noticeOf(new PageText(payload.dom))) return false;
+    const isWhole = fields.every((name) => (record[name] ?? '') !== '');
+    // Until some page has had them all, a missing field may be one that the site has renamed.
+    if (plain && !runsScripts(payload.dom)) return isWhole || this.fitted > 0 || !records.thing;
     // What is missing from the HTML may be what a script fills in.
-    return fields.every((name) => (record[name] ?? '') !== '') && !new PageText(payload.dom).isWaiting;
+    return isWhole && !new PageText(payload.dom).isWaiting;
   }
 }

@@ -90,8 +90,15 @@ export function findThing(
       .flatMap((item) => text.piecesIn(item)),
   );
   const unlisted = pieces.filter((piece) => !listed.has(piece));
-  const candidates = choice
-    .collectionsIn(exchanges)
+  const all = choice.collectionsIn(exchanges);
+  const isOneOfMany = ({ exchange, spec }: Collection): boolean =>
+    all.some(
+      (list) =>
+        list.exchange === exchange &&
+        list.records.length > 1 &&
+        list.spec.path === spec.path?.replace(/\[\d+\]$/, '[*]'),
+    );
+  const candidates = all
     .filter((one) => (choice.namesData || one.records.length === 1) && !one.spec.xpath && choice.allowsData(one))
     .map((collection) => {
       const explained = explainedBy(collection, pieces);
@@ -119,7 +126,8 @@ export function findThing(
         Number(isAsked) * 0.1 -
         Number(isSummary) * 0.2 +
         Number(collection.spec.path === usual) * 0.3;
-      return { collection, explained, isEnough, score, isAside: NO_PART.test(collection.spec.path ?? '') && !isNamed };
+      const isAside = !isNamed && (NO_PART.test(collection.spec.path ?? '') || (!isAsked && isOneOfMany(collection)));
+      return { collection, explained, isEnough, score, isAside };
     })
     .sort((a, b) => b.score - a.score);
   const best = candidates.find(({ isEnough, isAside }) => isEnough && (!isAside || choice.namesData));

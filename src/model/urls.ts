@@ -42,3 +42,27 @@ export function differingParts(one: string, other: string): string[] {
 export function leadsTo(link: string, base: string, url: string): boolean {
   return URL.canParse(link, base) && differences(getRequest(new URL(link, base).href), getRequest(url)).length === 0;
 }
+
+/** Whether a page has sent its visitor up to its section or the home page, as sites do for what they no longer have. */
+export function isAbove(landed: string, asked: string): boolean {
+  const [to, from] = [new URL(landed), new URL(asked)];
+  const [upper, own] = [to, from].map(({ pathname }) => pathname.replace(/\/(?:index\.\w+)?$/, ''));
+  return (
+    !to.search && !to.hash && !from.hash && upper !== own && `${own}/`.startsWith(`${upper}/`) && !/\d/.test(`${upper}`)
+  );
+}
+
+/** Whether a redirect leads to another thing of the same kind, and not to another spelling of the same. */
+export function isSibling(landed: string, asked: string): boolean {
+  const [to, from] = [partsOf(landed), partsOf(asked)];
+  const changes = differingParts(asked, landed).map((at) => [to.get(at) ?? '', from.get(at) ?? '']);
+  const isOther = ([one = '', other = '']: string[]): boolean => {
+    const [a, b] = [one.toLowerCase(), other.toLowerCase()];
+    const [ids, otherIds] = [a.match(/\d+/g), b.match(/\d+/g)];
+    return ids && otherIds
+      ? !ids.some((id) => otherIds.includes(id))
+      : !ids && !otherIds && !a.includes(b) && !b.includes(a);
+  };
+  const keepsId = [...from].some(([at, value]) => /\d{3}/.test(value) && to.get(at) === value);
+  return formOf(landed) === formOf(asked) && !keepsId && changes.slice(-1).some(isOther);
+}

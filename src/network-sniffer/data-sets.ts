@@ -24,7 +24,9 @@ export interface DataSet {
 const MOST_QUERIES = 8;
 const MOST_LISTS = 8;
 const BESIDE_THE_POINT =
-  /\b(?:config\w*|settings?|i18n|l10n|locales?|translations?|lang\w*|menus?|nav\w*|flags?|suggest\w*|recommend\w*|related|trending|popular|recent\w*|lately|ads?|banners?|promo\w*|consent|countries|regions|currencies|categories|facets?|filters?|manifest)\b/;
+  /\b(?:config\w*|settings?|i18n|l10n|locales?|translations?|lang\w*|menus?|nav\w*|flags?|suggest\w*|recommend\w*|related|trending|popular|recent\w*|lately|ads?|banners?|promo\w*|consent|facets?|filters?|manifest)\b/;
+/** These fill a site's menus, unless its main part shows them. */
+const REFERENCE = /\b(?:countries|regions|currencies|categories)\b/;
 
 /** An endpoint's calls by what they ask for: the pages of one query stay together. */
 function queriesOf({ exchanges, path }: Endpoint): Answered[][] {
@@ -122,9 +124,8 @@ function promiseOf(set: DataSet): number {
     leavesOf({ ...first.exchange.request, headers: {} }).some(({ at }) => isPagingName(labelOf(at))) ||
     totalFacts(factsOf(Payload.of(first.exchange.response), first.spec)).length > 0;
   const hasPlaces = /"(?:lat|latitude|geometry|coordinates)"/i.test(asText(records[0] ?? ''));
-  const isAside = BESIDE_THE_POINT.test(
-    wordsOf(`${set.endpoint.path.split('/').slice(-2)} ${set.endpoint.operation ?? ''}`),
-  );
+  const name = wordsOf(`${set.endpoint.path.split('/').slice(-2)} ${set.endpoint.operation ?? ''}`);
+  const isAside = BESIDE_THE_POINT.test(name) || REFERENCE.test(name);
   return (
     size *
     (wasPaged ? 20 : canPage || hasPlaces ? 3 : 1) *
@@ -134,10 +135,13 @@ function promiseOf(set: DataSet): number {
 }
 
 /** Whether a set is plainly a page's furniture: its menus, settings or suggestions. */
-export function isFurniture({ endpoint, pages }: DataSet): boolean {
-  return BESIDE_THE_POINT.test(
-    wordsOf(`${endpoint.path.split('/').at(-1)} ${endpoint.operation ?? ''} ${pages[0]?.spec.path}`),
+export function isFurniture({ endpoint, pages, shown }: DataSet): boolean {
+  const name = wordsOf(`${endpoint.path.split('/').at(-1)} ${endpoint.operation ?? ''} ${pages[0]?.spec.path}`);
+  const isInMainPart = shown && shown.anchors.filter((node) => shown.text.prominenceOf(node) === 1).length >= 2;
+  const isMeasured = Object.entries(pages[0]?.records[0] ?? {}).some(
+    ([field, value]) => typeof value === 'number' && !/id$|code|order|sort|position|count$/i.test(field),
   );
+  return BESIDE_THE_POINT.test(name) || (REFERENCE.test(name) && !isInMainPart && !isMeasured);
 }
 
 /**

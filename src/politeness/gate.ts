@@ -222,9 +222,12 @@ export class Gate {
     if (this.#options.ignoreRobots?.includes(origin) && !evenIfIgnored) return undefined;
     const known = this.#robots.get(origin);
     if (known && known.expires > Date.now()) return known.rules;
+    const isFirst = this.#robots.size === 0;
     const get = async (url: URL, limits: TransferLimits): Promise<HttpResponse> => {
       await this.#guard.check(url);
-      return this.#transmit(getRequest(url.href), limits);
+      // A later origin's rules are asked for by a request that is already on its way, and has had its turn.
+      if (isFirst) await this.#paceOf(url).turn(0);
+      return this.#transmit(getRequest(url.href), limits).finally(() => this.#paceOf(url).mark());
     };
     const rules = fetchRobots(origin, get, this.signal).then((found) => {
       if (found.crawlDelay) this.log.info(`${origin} asks for ${seconds(found.crawlDelay * 1000)} between requests`);

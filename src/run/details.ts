@@ -151,7 +151,7 @@ export async function* withDetails(
 
   try {
     await Promise.all([book.refresh(), context.renderer.close()]);
-    log.info(`Following ${counted(rows.length, 'record')} to ${pattern}`);
+    log.info(`Following each record to its own page, such as ${urls.find(Boolean)}`);
     const ahead: Promise<JsonObject>[] = [];
     const width = context.gate.concurrency * Math.min(new Set(urls.map((url) => url && new URL(url).host)).size, 16);
     for (let index = 0; index < rows.length; index++) {
@@ -165,7 +165,7 @@ export async function* withDetails(
   if (!ending.isEnd) return ending;
   if (counts.failed > 0)
     return {
-      ...stuck(`the pages of ${counts.failed} could not be read, the first because: ${report.failures[0]?.reason}`),
+      ...stuck(`${counted(counts.failed, 'page')} could not be read, the first because: ${report.failures[0]?.reason}`),
       mayResume: true,
     };
   if (counts.gone > Math.max(2, rows.length * MOSTLY_GONE))

@@ -39,7 +39,7 @@ export class IncompleteError extends DowserError {
 const TIME_UP = new Error('The time limit was reached.');
 
 function sentence(text: string): string {
-  return text.charAt(0).toUpperCase() + text.slice(1) + (/[.!?]$/.test(text) ? '' : '.');
+  return text.replace(/^(?!https?:)./, (first) => first.toUpperCase()) + (/[.!?]$/.test(text) ? '' : '.');
 }
 
 /**

@@ -68,7 +68,7 @@ export function mend(template: Template, pages: [then: Prints, now: PageSample][
   return {
     rename: moved.length > 0 ? Object.fromEntries(kept) : undefined,
     changes: [
-      `pages like ${template.page}: were read from ${was}, are read from ${is}`,
+      `pages like ${template.page}: ${was === is ? 'are built differently' : `were read from ${was}, are read from ${is}`}`,
       ...moved.map(([field, name]) => `field ${field}: is now taken from ${name}`),
     ],
   };

@@ -11,7 +11,7 @@ import type { PageReading, TemplateReader } from '../../learn/template-reader.ts
 import { DowserError, GoneError, NoBrowserError, orNothing, RefusedError } from '../../model/errors.ts';
 import type { JsonObject } from '../../model/json.ts';
 import { getRequest, type HttpResponse, nameOf } from '../../model/observation.ts';
-import { canonicalUrl, formOf } from '../../model/urls.ts';
+import { canonicalUrl, formOf, isAbove } from '../../model/urls.ts';
 import type { Cookies } from '../../politeness/cookies.ts';
 import type { Recipe } from '../../recipe/schema.ts';
 import { getPage } from './get-page.ts';
@@ -98,6 +98,7 @@ export class PageReader {
     const wall = whatRedirectWall(response);
     if (wall)
       throw new RefusedError(`${nameOf(getRequest(url))} answered with ${wall}; ask the site's owner for access.`);
+    if (isAbove(response.url, url)) throw new GoneError(`${nameOf(getRequest(url))} redirects to ${response.url}.`);
     return response;
   }
 

@@ -168,7 +168,7 @@ export class Sweep {
       ? rows.length > this.#unpagedUpTo && rows.length >= LEAST_PAGE && !recipe.total
       : !ending.error && rows.length > 0 && rows.length < most;
     if (!this.#tutor || isPaged(recipe) || recipe.one || !looksFull || rows.length <= this.#unpagedUpTo) return answer;
-    this.#unpagedUpTo = rows.length * (ending.isEnd && rows.length % 5 !== 0 && rows.length % 12 !== 0 ? 1.5 : 1);
+    this.#unpagedUpTo = rows.length;
     const plan = await orNothing(this.#tutor.learnPaging(recipe, values));
     if (!plan) return answer;
     this.#recipe = plan.recipe;
