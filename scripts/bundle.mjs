@@ -29,6 +29,9 @@ await build({
   platform: 'node',
   target: 'node20',
   minifyWhitespace: true,
+  minifySyntax: true,
+  // undici looks at this as it loads, which makes Node load its own second copy of undici.
+  define: { 'globalThis.Headers': 'undefined' },
   external: Object.keys(dependencies).filter((name) => !ON_EVERY_RUN.includes(name)),
   banner: {
     js: "import { createRequire as requireFor } from 'node:module'; const require = requireFor(import.meta.url);",

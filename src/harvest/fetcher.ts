@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { asCount, complaintIn, factsOf, totalFacts } from '../extract/envelope.ts';
 import { PageText } from '../extract/page-text.ts';
 import { Payload } from '../extract/payload.ts';
@@ -145,6 +146,8 @@ export class PageFetcher {
       const ask = (one: HttpRequest): Promise<HttpResponse> =>
         send(this.gate, one, { cookies: grant.cookies, secretBody, mostRetries });
       const response = await (list ? list.sendIfChanged(position, request, ask) : ask(request));
+      // The requests that wait for this one's slot go out first, and travel while this answer is read.
+      await nextTurn();
       const isMoved = recipe.one && [isAbove, isSibling].some((test) => test(response.url, request.url));
       if (isMoved) {
         const message = `${nameOf(request)} now redirects to ${response.url}, which is another page; if that is the one that you want, scrape it.`;
