@@ -74,7 +74,7 @@ test('a million queued addresses', async ({ start }) => {
     },
   });
   printRow('Queued addresses', 'Seconds', 'Peak MB');
-  for (live.state.maps of [2, 20]) {
+  for (live.state.maps of [2, 20, 40]) {
     const { seconds, megabytes } = await measure(
       [MAIN, 'crawl', live.url, '--match', '/plant/*', '--limit', '10', '--quiet', '--delay', '0'],
       10,

@@ -1,8 +1,10 @@
+import { hash } from 'node:crypto';
 import { expect } from '@playwright/test';
 import { run } from 'dowser';
 import fc from 'fast-check';
 import { plants, seal, unseal } from '../fixtures/plants.ts';
 import { json } from '../fixtures/server.ts';
+import { DigestMap } from '../src/harvest/digest-map.ts';
 import { parseJson, stringifyJson } from '../src/model/json.ts';
 import { changedLeaves, childOf, differences, leavesOf, valueAt, withValue } from '../src/model/request-tree.ts';
 import { test } from './support/scraping.ts';
@@ -161,4 +163,15 @@ test('any list length and page size gives every record once', async ({ start }) 
     }),
     { ...SEED, numRuns: 150 },
   );
+});
+
+test('the map of digests agrees with a Map as it grows', () => {
+  const [ours, plain] = [new DigestMap(), new Map()];
+  const disagreements = fc.sample(fc.nat(5000), { ...SEED, numRuns: 20_000 }).filter((key, index) => {
+    const digest = hash('md5', `${key}`, 'binary');
+    const before = plain.get(key) ?? 0;
+    plain.set(key, index + 1);
+    return ours.get(digest) !== before || ours.set(digest, index + 1) !== before;
+  });
+  expect([disagreements, ours.size]).toEqual([[], plain.size]);
 });

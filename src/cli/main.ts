@@ -1,7 +1,10 @@
 #!/usr/bin/env node
+import { setFlagsFromString } from 'node:v8';
 import { codeOf } from '../model/errors.ts';
 import { runCommandLine } from './program.ts';
 
+// V8 would let the heap grow to four times what is in use, which a small CI runner may not have.
+setFlagsFromString('--heap-growing-percent=50');
 // With nobody reading the messages there is nobody to tell.
 process.stderr.on('error', () => undefined);
 // A small answer may unpack in the browser to more than Playwright can hand over, which it throws outside any call.

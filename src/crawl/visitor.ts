@@ -179,7 +179,9 @@ export class Visitor {
     if (sitemap) {
       await this.#frontier.count('sitemaps', 1);
       for (const next of this.#tasksFor(sitemap.pages, { ...task, isSitemap: true }, 1)) links.push(next);
-      const inner = depth < DEEPEST_INDEX ? sitemap.sitemaps.flatMap((link) => canonicalUrl(link, url) ?? []) : [];
+      if (depth >= DEEPEST_INDEX && sitemap.sitemaps.length > 0)
+        throw new DowserError(`${url} is an index within ${DEEPEST_INDEX} others; name its sitemaps with --sitemap.`);
+      const inner = sitemap.sitemaps.flatMap((link) => canonicalUrl(link, url) ?? []);
       links.unshift(...inner.map((one) => ({ url: one, depth: depth + 1, tries: 0, isSitemap: true })));
       return { kind: 'passed' };
     }

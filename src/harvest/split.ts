@@ -95,7 +95,7 @@ export class Splitter {
   }
 
   #holdsKnown({ page }: Part): boolean {
-    return identitiesOf(page.records, this.#tally.key).some((identity) => this.#tally.lastPass.has(identity));
+    return identitiesOf(page.records, this.#tally.key).some((identity) => this.#tally.lastPass.get(identity) > 0);
   }
 
   async #partsOf(recipe: Recipe, total: number, split: Split): Promise<Part[]> {

@@ -1,11 +1,11 @@
 import { hash } from 'node:crypto';
 import { wholeOf } from '../extract/lineage.ts';
 import { isScalar, type JsonObject, stringifyJson } from '../model/json.ts';
+import { DigestMap } from './digest-map.ts';
 import type { Page } from './position.ts';
 
 const TITLE_FIELDS = ['title', 'name', 'label', 'headline'];
 
-/** A million of these are held at once. */
 function short(text: string): string {
   return hash('md5', text, 'binary');
 }
@@ -25,14 +25,15 @@ export function identitiesOf(records: JsonObject[], key: string | undefined): st
     // Within a page, keyless rows are distinct even if identical; a keyed record that stands twice is one.
     const twin = isKeyed ? twins.findIndex((other) => stringifyJson(other) === stringifyJson(record)) : -1;
     const place = twin >= 0 ? twin : twins.push(record) - 1;
-    return place === 0 ? identity : `${identity}\n${place}`;
+    return place === 0 ? identity : short(`${identity}\n${place}`);
   });
 }
 
 /** The distinct records of a run, and the pass that last met each. */
 export class Tally {
   readonly key: string | undefined;
-  readonly lastPass = new Map<string, Pass>();
+  readonly lastPass = new DigestMap();
+  passes = 0;
   /** Pinned rows that were written and have not come in a page. The site's total may or may not count them. */
   readonly pinned = new Set<string>();
   /** The site's latest word on the size of the whole list. */
@@ -52,7 +53,7 @@ export class Tally {
     const identities = identitiesOf(records, this.key);
     return records.filter((_, index) => {
       const identity = identities[index] as string;
-      return !this.lastPass.has(identity) && !this.pinned.has(identity) && this.pinned.add(identity);
+      return !this.lastPass.get(identity) && !this.pinned.has(identity) && this.pinned.add(identity);
     });
   }
 }
@@ -81,11 +82,13 @@ export class Pass {
   sawGap = false;
   /** How often each record came again. */
   readonly #returns = new Map<string, number>();
+  readonly #number: number;
   #previous = '';
 
   constructor(tally: Tally, round: number) {
     this.tally = tally;
     this.round = round;
+    this.#number = ++tally.passes;
   }
 
   get reachedTotal(): boolean {
@@ -104,11 +107,10 @@ export class Pass {
     const returned: string[] = [];
     const unwritten = records.filter((_, index) => {
       const identity = identities[index] as string;
-      const lastPass = this.tally.lastPass.get(identity);
-      this.tally.lastPass.set(identity, this);
-      if (lastPass !== this) this.count++;
+      const lastPass = this.tally.lastPass.set(identity, this.#number);
+      if (lastPass !== this.#number) this.count++;
       else if (!overlaps && identities.indexOf(identity) === index) returned.push(identity);
-      return lastPass === undefined && !this.tally.pinned.delete(identity);
+      return lastPass === 0 && !this.tally.pinned.delete(identity);
     });
     const novel = this.count - before;
     if (novel > 0) for (const identity of returned) this.#returns.set(identity, (this.#returns.get(identity) ?? 0) + 1);
@@ -119,7 +121,7 @@ export class Pass {
   }
 
   holdsNew(records: JsonObject[]): boolean {
-    return identitiesOf(records, this.tally.key).some((identity) => this.tally.lastPass.get(identity) !== this);
+    return identitiesOf(records, this.tally.key).some((identity) => this.tally.lastPass.get(identity) !== this.#number);
   }
 
   noteTotal(total: number | undefined): void {

@@ -70,7 +70,7 @@ export async function* beyondCap(
 
   context.gate.log.info(`One query gives only ${cap} records; looking for a filter to split it by`);
   const { findSplits } = await import('../learn/find-splits.ts');
-  const firstPass = new Set(tally.lastPass.values());
+  const passesBefore = tally.passes;
   const splitter = new Splitter(fetcher, tally, cap, doubt ? undefined : total);
   if (doubt) tally.expected = undefined;
   for await (const splits of findSplits(recipe, first, context, plan.offersFilters ?? true)) {
@@ -86,7 +86,7 @@ export async function* beyondCap(
     if (splitter.isDone)
       return ended(`split by ${by}, the ${tally.count} distinct records reach the site's total of ${total}`);
     // With no true total, the parts are trusted if they are whole and hold every record that the plain query gave.
-    if (doubt && areWhole && ![...tally.lastPass.values()].some((pass) => firstPass.has(pass))) {
+    if (doubt && areWhole && tally.lastPass.least() > passesBefore) {
       return ended(by ? `${doubt}; split by ${by}, every part came out whole` : verdict.reason);
     }
   }
