@@ -1,3 +1,8 @@
+import { randomUUID } from 'node:crypto';
+import { rmSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import Database from 'libsql';
 import { codeOf, DowserError, messageOf } from '../model/errors.ts';
 
@@ -9,10 +14,13 @@ export class Sql {
   readonly #database: Database.Database;
   readonly #statements = new Map<string, Database.Statement>();
   readonly #path: string;
+  readonly #leftover: string | undefined;
 
   constructor(path: string, tables: string) {
     this.#path = path;
-    this.#database = this.#guarded(() => new Database(path));
+    // This build of SQLite would keep its own kind of temporary file in memory.
+    const file = path || join(tmpdir(), `dowser-${randomUUID()}.sqlite`);
+    this.#database = this.#guarded(() => new Database(file));
     // A kill cannot undo a commit in this mode; a power cut can undo the last few, whole.
     this.exec('PRAGMA busy_timeout = 30000; PRAGMA temp_store = FILE');
     const version = this.value<number>('PRAGMA user_version') ?? 0;
@@ -21,6 +29,9 @@ export class Sql {
         `${path} has format version ${version}, and this Dowser reads version ${STATE_VERSION}; upgrade Dowser.`,
       );
     this.exec(`PRAGMA journal_mode = ${path ? 'WAL' : 'MEMORY'}; PRAGMA synchronous = ${path ? 'NORMAL' : 'OFF'}`);
+    // With no name, it is gone even if the process is killed. Windows lets no open file be removed.
+    if (!path && process.platform !== 'win32') rmSync(file);
+    else if (!path) this.#leftover = file;
     this.transaction(() => this.exec(`${tables}; PRAGMA user_version = ${STATE_VERSION}`));
   }
 
@@ -67,6 +78,7 @@ export class Sql {
     this.exec('PRAGMA wal_checkpoint(TRUNCATE)');
     this.#statements.clear();
     this.#database.close();
+    if (this.#leftover) void rm(this.#leftover, { force: true }).catch(() => undefined);
   }
 
   #prepared(text: string): Database.Statement {
