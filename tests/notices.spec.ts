@@ -24,7 +24,11 @@ for (const [main, notice] of [
   ['<h1>Page not found</h1><h2>Try this</h2><p>$5.00</p>', 'gone'],
   ['<h1>Gardener</h1><p>This position has been filled.</p>', 'gone'],
   ["<p>Sorry, we couldn't find what you were looking for.</p>", 'gone'],
+  ['<h1>This listing has ended</h1>', 'gone'],
   [MAINTENANCE, 'outage'],
+  ['<h1>Oops!</h1><p>We hit a snag.</p>', 'outage'],
+  ['<h1>Your session has expired</h1>', 'outage'],
+  [`<h1>Hiker not found</h1><p>${'The search went on. '.repeat(20)}</p>`, undefined],
   ['<h1>Something went wrong</h1>', 'outage'],
   ['<h1>Desk</h1><b>$410.00</b><p>Width 404 mm.</p>', undefined],
   ['<h1>Peugeot 404</h1><p>A saloon.</p>', undefined],
@@ -33,7 +37,7 @@ for (const [main, notice] of [
   ['<h1>Missing hiker not found after a search</h1><p>The search ended at dusk.</p>', undefined],
   ['<h1>Lamp</h1><p>Back soon</p><p>Needs no maintenance.</p>', undefined],
 ]) {
-  test(`${main} is ${notice ?? 'a thing'}`, () => expect(noticeOf(textOf(main))).toBe(notice));
+  test(`${main.slice(0, 80)} is ${notice ?? 'a thing'}`, () => expect(noticeOf(textOf(main))).toBe(notice));
 }
 
 test("a lone suggestion's price is not the thing's, and a long description keeps its field", () => {
@@ -91,9 +95,11 @@ test('a page that redirects to the home page or to another thing does not take i
   await one.toArray();
   live.state.instead = redirect(`/plant/${live.data[0].id}`);
   expect(await drain(run(one.recipe, { delay: 0 }))).toMatchObject({ records: [], report: { status: 'failed' } });
-  live.state.instead = redirect('/');
-  const { records, report } = await drain(scrape(live.url, { delay: 0, details: true }));
-  expect([report.status, report.gone.length, 'soil' in records.at(-1)]).toEqual(['complete', 1, false]);
+  for (const target of ['/', `/plant/${live.data[0].id}`]) {
+    live.state.instead = redirect(target);
+    const { records, report } = await drain(scrape(live.url, { delay: 0, details: true }));
+    expect([report.status, report.gone.length, 'soil' in records.at(-1)]).toEqual(['complete', 1, false]);
+  }
 });
 
 test('a crawl of plain pages heals when a class is renamed', async ({ start }) => {
@@ -160,3 +166,42 @@ test('--all takes a table that is named like a list of choices', async ({ start 
   const sets = await recipesFor((await start({ answer: ({ path }) => answers[path] })).url, { delay: 0 });
   expect(sets.map(({ name }) => name).sort()).toEqual(['chart', 'regions']);
 });
+
+test('an error page in unknown words fails, since it has none of the facts of its like', async ({ start }) => {
+  const live = await start(shop);
+  live.state.instead = html(bare('<h1>Hups</h1><p>Jotain meni pieleen.</p>'));
+  expect((await drain(crawl(live.url, MATCH))).report).toMatchObject({ status: 'partial', records: 7 });
+});
+
+test('raised cents are cents', () => {
+  expect(readThing(textOf('<h1>Fern</h1><p>$62<sup>99</sup></p>'))).toMatchObject({ price: '$62.99', text: '$62 99' });
+});
+
+test("a suggestion's JSON-LD is not the page's own", async ({ start }) => {
+  const block = ({ name, soil }) =>
+    `<script type="application/ld+json">${JSON.stringify({ '@type': 'Product', name, description: soil })}</script>`;
+  const live = await start(
+    catalogue(6, ({ path }, { data }) => {
+      const plant = data.find(({ id }) => path === `/plant/${id}`);
+      const other = plant === data[5] ? block(otherPlants(1)[0]) : '';
+      return plant && html(bare(`<h1>${plant.name}</h1><p>${plant.soil}</p>${other}${block(plant)}`));
+    }),
+  );
+  expect((await drain(crawl(live.url, MATCH))).tags).toEqual(tagsOf(live.data));
+});
+
+for (const [name, beside] of Object.entries({
+  'a chart': `<aside><canvas></canvas></aside><script>fetch('/api/chart')</script>`,
+  'many facets': `<ul class="filters">${[...'abcdefghijkl'].map((one, n) => `<li><a href="?f=${one}">Kind ${one}</a> <i>(${n})</i></li>`).join('')}</ul>`,
+})) {
+  test(`a short list beside ${name} is still the list`, async ({ start }) => {
+    const live = await start({
+      count: 3,
+      answer: ({ path }, { data }) =>
+        path === '/api/chart'
+          ? json({ labels: ['Jan', 'Feb', 'Mar', 'Apr'], values: [3, 9, 12, 22] })
+          : path === '/' && html(bare(`<h1>Shop</h1>${beside}<ul>${tiles(data)}</ul>`)),
+    });
+    expect((await drain(scrape(live.url, { delay: 0 }))).tags).toEqual(tagsOf(live.data));
+  });
+}

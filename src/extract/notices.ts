@@ -15,7 +15,8 @@ import {
 const LONGEST_NOTICE = 120;
 const BRIEF_WORDS = 4;
 const MOST_PIECES = 8;
-const MOST_TEXT = 500;
+const PARAGRAPH = 80;
+const MOST_PROSE = 300;
 
 const isGoneNotice = (words: string): boolean =>
   words.length < LONGEST_NOTICE &&
@@ -25,14 +26,18 @@ const isGoneNotice = (words: string): boolean =>
 /** What a page with this title and text reports. The same words within a description report nothing. */
 export function noticeIn(title: string, texts: string[]): 'gone' | 'outage' | undefined {
   const heading = title || (texts[0] ?? '');
+  const prose = texts.filter(({ length }) => length >= PARAGRAPH).join('');
+  // An article may have any headline.
+  if (prose.length >= MOST_PROSE) return undefined;
   const isShort = texts.length <= MOST_PIECES;
-  if (GONE_CODE.test(heading) || isGoneNotice(heading) || (isShort && texts.slice(0, 3).some(isGoneNotice)))
+  const isSession = /\bsession\b/.test(heading);
+  if (
+    !isSession &&
+    (GONE_CODE.test(heading) || isGoneNotice(heading) || (isShort && texts.slice(0, 3).some(isGoneNotice)))
+  )
     return 'gone';
   const isTitled = heading.length < LONGEST_NOTICE && (OUTAGE.test(heading) || OUTAGE_TITLE.test(heading));
-  const isThin = isShort && texts.join('').length < MOST_TEXT;
-  return (isTitled && (isThin || heading.length < 32)) || (isThin && texts.some((text) => OUTAGE.test(text)))
-    ? 'outage'
-    : undefined;
+  return isTitled || (isShort && texts.some((text) => OUTAGE.test(text))) ? 'outage' : undefined;
 }
 
 /** Where a search says that it found nothing and goes on to show other things, the node after which those stand. */

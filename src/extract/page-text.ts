@@ -117,6 +117,12 @@ export class PageText {
     return [this.#piecesBefore[node.order] as number, this.#piecesBefore[node.end + 1] as number];
   }
 
+  /** Choices, each with its count in brackets. */
+  #holdsFacets(node: DomNode): boolean {
+    const pieces = this.piecesIn(node);
+    return pieces.filter(({ text }) => /\(\d[\d,.]*\)$/.test(text)).length >= pieces.length * 0.45;
+  }
+
   #isAtTheEdge(node: DomNode, title: DomNode | undefined): boolean {
     const [from, to] = this.#range(node);
     return (
@@ -148,7 +154,8 @@ export class PageText {
       const { role = '', id = '', class: classes = '' } = node.attribs;
       const isPagePart = /^(?:header|footer)$/.test(node.nodeName) && !node.closest(isRecordLike);
       // A wrapper is often named for what it holds: `with-sidebar`.
-      const isWrapper = (title && node.contains(title)) || this.countIn(node) > this.pieces.length * 0.6;
+      const isWrapper =
+        (title && node.contains(title)) || (this.countIn(node) > this.pieces.length * 0.6 && !this.#holdsFacets(node));
       const isNamed =
         !isWrapper &&
         (SURROUNDING_NAME.test(wordsOf(`${id} ${classes}`)) ||

@@ -10,6 +10,7 @@ import { findLists } from './repeats.ts';
 import { TO_CART } from './vocabulary.ts';
 
 const LONGEST_LABEL = 40;
+export const LEAST_TEXT = 200;
 const MOST_CARD_TEXTS = 6;
 const MOST_SUGGESTIONS = 8;
 const RANGE_WORD = /\b(?:from|under|over|up to|ab|bis|dès|desde|partir de)\W*(?:$|[$€£¥])/;
@@ -112,6 +113,12 @@ function priceIn(elements: DomNode[], title: DomNode | undefined): DomNode | und
   return some.find(({ order }) => order > (title?.order ?? 0)) ?? some.at(-1);
 }
 
+function amountIn(price: DomNode): string {
+  const text = readText(price.dom, price).replace(/^[^\d:]*:\s*/, '');
+  const hasRaisedCents = within(price.dom, price).some(({ nodeName }) => nodeName === 'sup');
+  return hasRaisedCents ? text.replace(/(?<=\d) (?=\d\d(?!\d))/, text.includes('.') ? ',' : '.') : text;
+}
+
 /** A value with its label: a term and its definition, a row of two cells, or "Label: value". */
 function labelled(node: DomNode): [string, string] | undefined {
   const { dom, nodeName, children, parentNode } = node;
@@ -141,7 +148,8 @@ function linesOf(pieces: Piece[]): string {
     if (!earlier) return '';
     const between = piece.node.dom.nodes.slice(earlier.node.order + 1, piece.node.order);
     if (blockOf(piece) !== blockOf(earlier) || between.some(({ nodeName }) => nodeName === 'br')) return '\n';
-    return between.some(({ nodeValue }) => nodeValue?.trim() === '') ? ' ' : '';
+    const joinsDigits = /\d$/.test(earlier.text) && /^\d/.test(piece.text) && piece.node.parentNode?.nodeName === 'sup';
+    return joinsDigits || between.some(({ nodeValue }) => nodeValue?.trim() === '') ? ' ' : '';
   };
   return pieces
     .map((piece, index) => joint(piece, pieces[index - 1]) + fold(piece.node.nodeValue ?? ''))
@@ -172,7 +180,7 @@ export function readThing(text: PageText): JsonObject | undefined {
   };
   const price = priceIn(elements, title);
   add('title', title && readText(dom, title));
-  add('price', price && readText(dom, price).replace(/^[^\d:]*:\s*/, ''));
+  add('price', price && amountIn(price));
   for (const node of elements) {
     const [label, value] = labelled(node) ?? [];
     const name = node.attribs.itemprop ?? node.classes.find((one) => isMeaningful(one) && !LAYOUT_CLASS.test(one));
@@ -188,6 +196,12 @@ export function readThing(text: PageText): JsonObject | undefined {
   const image = dom.nodes.find(({ attribs }) => attribs.property === 'og:image')?.attribs.content;
   add('image', image && absolute(image, dom.base));
   return objectFrom([...fields, ['text', linesOf(pieces.filter(({ node }) => !title?.contains(node)))]]);
+}
+
+/** Whether a record is only a title and a line, where its like have facts: an error page in words that we do not know. */
+export function isHollow(record: JsonObject, usualFields: string[]): boolean {
+  const factsAmong = (names: string[]): number => names.filter((name) => !/^(?:title|text|image)$/.test(name)).length;
+  return factsAmong(Object.keys(record)) === 0 && factsAmong(usualFields) >= 2 && `${record.text}`.length < LEAST_TEXT;
 }
 
 /** Whether a page plainly presents one thing, so that any list on it is only its reviews, details or suggestions. */

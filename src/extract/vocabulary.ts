@@ -72,7 +72,7 @@ export const TROUBLE =
   /went wrong|\berror\b|try again|failed|unavailable|could ?n.t load|fehler|erneut versuch|erreur|réessay|int[eé]ntalo|errore|ошибк|エラー|错误|오류/iu;
 
 export const GONE =
-  /not found|(?:not|n.t) (?:be )?f(?:ou|i)nd|no longer (?:available|exists?|listed|open|active)|(?:has|have) (?:expired|been (?:removed|filled|deleted))|does(?: not|n.t) exist|nicht (?:gefunden|mehr verfügbar)|introuvable|n.existe p|no encontrad|não encontrad|non trovat|niet gevonden|hittades inte|nie znaleziono|не найден|見つかりません|未找到/iu;
+  /not found|(?:not|n.t) (?:be )?f(?:ou|i)nd|no longer (?:available|exists?|listed|open|active)|(?:has|have) (?:expired|ended|been (?:removed|filled|deleted|discontinued))|does(?: not|n.t) exist|nicht (?:gefunden|mehr verfügbar)|introuvable|n.existe p|no encontrad|não encontrad|non trovat|niet gevonden|hittades inte|nie znaleziono|не найден|見つかりません|未找到/iu;
 
 export const GONE_CODE = /^(?:(?:http|error|fehler|erreur|oops)\W*)*4(?:04|10)(?:\W*$|\W+(?:error|page|gone|not))/;
 
@@ -81,11 +81,11 @@ export const GONE_SUBJECT =
   /\b(?:this|that|the|requested|your) (?:requested )?(?:page|url|job|post(?:ing)?|position|role|vacancy|listing|ad(?:vert)?|offer|product|item|article|profile|event|content)\b|^\W*(?:sorry|oops|unfortunately|leider|désolé|lo sentimos)|\b(?:diese[rs]?|seite|cette|página|pagina|sidan)\b|страниц|ページ|页面/iu;
 
 export const OUTAGE =
-  /(?:down|closed|offline|unavailable) for (?:\p{L}+ )?maintenance|(?:site|shop|store|service|we)(?: is| are|.re) (?:currently )?(?:under(?:going)?|performing|doing) (?:\p{L}+ )?maintenance|(?:site|service|server) (?:is )?(?:temporarily |currently )?unavailable|something went wrong|an (?:unexpected )?error (?:has )?occurred|internal server error|bad gateway|too many requests|wartungsmodus|wegen wartungsarbeiten|fehler ist aufgetreten|site (?:est )?en maintenance|erreur (?:est survenue|s.est produite)|sitio (?:está )?en mantenimiento|メンテナンス中|系统维护/iu;
+  /(?:down|closed|offline|unavailable) for (?:\p{L}+ )?maintenance|(?:site|shop|store|service|we)(?: is| are|.re) (?:currently )?(?:under(?:going)?|performing|doing) (?:\p{L}+ )?maintenance|(?:site|service|server) (?:is )?(?:temporarily |currently )?unavailable|something went wrong|please (?:try again|refresh|reload)|try again later|session has expired|could(?: not|n.t) (?:be )?load|error establishing|(?:database|critical|fatal|application) error|an (?:unexpected )?error (?:has )?occurred|internal server error|bad gateway|too many requests|wartungsmodus|wegen wartungsarbeiten|fehler ist aufgetreten|site (?:est )?en maintenance|erreur (?:est survenue|s.est produite)|sitio (?:está )?en mantenimiento|メンテナンス中|系统维护/iu;
 
 /** These say so only as a title: below one, "back soon" is about the stock. */
 export const OUTAGE_TITLE =
-  /^(?:we(?:.ll| will) be (?:right )?back|(?:be )?(?:right back|back (?:soon|shortly))|under maintenance|maintenance mode|wartungsarbeiten|(?:server )?error)(?: soon| shortly)?\W*$/iu;
+  /^(?:we(?:.ll| will) be (?:right )?back|(?:be )?(?:right back|back (?:soon|shortly))|under maintenance|maintenance mode|wartungsarbeiten|(?:server )?error|oops|whoops|uh.oh)(?: soon| shortly)?\W*$/iu;
 
 export const NO_HITS =
   /\b(?:no|0|zero) (?:search |exact )?(?:results?|match(?:es)?|hits)\b|nothing (?:was )?(?:found|matche[sd])|(?:not|n.t) (?:find|match) any|keine (?:such)?(?:ergebnis|treffer)|aucun résultat|sin resultados|nenhum resultado|nessun risultato|geen resultaten|inga (?:resultat|träffar)|brak wyników|ничего не найдено/iu;

@@ -3,7 +3,7 @@ import { PageText } from '../extract/page-text.ts';
 import { Payload } from '../extract/payload.ts';
 import { RecordReader } from '../extract/records.ts';
 import { type RecordsSpec, selectorOf } from '../extract/spec.ts';
-import { noticeOf } from '../extract/thing.ts';
+import { LEAST_TEXT, noticeOf } from '../extract/thing.ts';
 import { TROUBLE } from '../extract/vocabulary.ts';
 import { whatWall } from '../extract/walls.ts';
 import { DowserError, GoneError, RefusedError, TransientError } from '../model/errors.ts';
@@ -30,8 +30,6 @@ export interface PageSample extends Example {
   /** Its data, unless the records are read from its markup. */
   thing?: Thing;
 }
-
-const LEAST_TEXT = 200;
 
 /** How a page's markup is read as one record: by the user's selectors, or else whole. */
 export function markupSpecOf(choice: Choice): RecordsSpec {

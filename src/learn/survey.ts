@@ -1,5 +1,6 @@
 import type { Tab } from '../browser/tab.ts';
 import type { DomNode } from '../extract/dom.ts';
+import { linksIn } from '../extract/links.ts';
 import { shownItems, xpathOfList } from '../extract/list-xpath.ts';
 import { type PageText, SURROUNDINGS } from '../extract/page-text.ts';
 import { type DomList, findLists, nodesOf } from '../extract/repeats.ts';
@@ -53,9 +54,13 @@ export function survey(tab: Tab, text: PageText, choice = new Choice()): Survey 
     !want && items.length <= MOST_TEASERS && items[0]?.closest(({ nodeName }) => nodeName === 'aside') !== undefined;
   const lists = findLists(text, 4, want).filter((list) => !isTeaser(list));
   const charts = text.showsGraphic ? rankBySize(collections.filter(isChart)) : [];
+  const isChartAside = text.dom.nodes
+    .filter(({ nodeName, order, end }) => nodeName === 'canvas' || (nodeName === 'svg' && end - order > 20))
+    .every((node) => node.closest(({ nodeName }) => nodeName === 'aside'));
   // A chart's ticks and legend, and a few headline figures beside it, are not the page's list.
   const isMinor = ({ items }: DomList): boolean =>
-    items.length <= MOST_TEASERS || items[0]?.closest(({ nodeName }) => nodeName === 'svg') !== undefined;
+    (items.length <= MOST_TEASERS && !isChartAside && !items.every((item) => linksIn(text.dom, [item]).length > 0)) ||
+    items[0]?.closest(({ nodeName }) => nodeName === 'svg') !== undefined;
   if (charts[0] && lists.every(isMinor) && !isAboutOneThing(text, [])) return { text, lists: [], unlisted: charts[0] };
   const main = new Region(
     text.pieces.filter(

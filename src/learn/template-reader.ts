@@ -2,7 +2,7 @@ import { canonicalOf, linksIn, robotsWishes, runsScripts } from '../extract/link
 import { PageText } from '../extract/page-text.ts';
 import { Payload } from '../extract/payload.ts';
 import { RecordReader } from '../extract/records.ts';
-import { noticeOf } from '../extract/thing.ts';
+import { isHollow, noticeOf } from '../extract/thing.ts';
 import { Credentials, type Grant, withGrant } from '../harvest/credentials.ts';
 import { withParts } from '../harvest/parts.ts';
 import { requestAt } from '../harvest/position.ts';
@@ -96,6 +96,8 @@ export class TemplateReader {
       const request = bound.request && requestAt({ ...bound, version: 1 }, { page: 0, values: {} }, Date.now());
       const payload = request ? await ask(request) : (page as Payload);
       const { records = [] } = this.#reader.read(payload) ?? {};
+      // A second block of JSON-LD may be a suggestion's, and only the page can tell which is its own.
+      if (records.length > 1 && /\['ld:\w+'\]$/.test(this.template.records.path ?? '')) return undefined;
       const whole = records[0] && this.#fits(records[0], url, payload) ? this.boundTo(url, records[0]) : undefined;
       if (!whole) return undefined;
       const askPart = (one: HttpRequest): Promise<Payload> =>
@@ -163,7 +165,7 @@ export class TemplateReader {
     if (echo && asText(fieldAt(record, echo.field) ?? null) !== filled(echo.is, (name) => parts.get(name)))
       return false;
     if (source !== 'dom') return fields.filter((name) => name in record).length >= fields.length * LEAST_FIELDS;
-    if (!records.thing && noticeOf(new PageText(payload.dom))) return false;
+    if (records.thing ? isHollow(record, fields) : noticeOf(new PageText(payload.dom))) return false;
     const isWhole = fields.every((name) => (record[name] ?? '') !== '');
     // Until some page has had them all, a missing field may be one that the site has renamed.
     if (plain && !runsScripts(payload.dom)) return isWhole || this.fitted > 0 || !records.thing;

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import type { Writable } from 'node:stream';
 import { isDeepStrictEqual } from 'node:util';
@@ -84,7 +85,10 @@ async function keepResults(
       isWhole,
       ...keys,
     });
-  delivery.changesFile = await files.changes?.commit(placing);
+  delivery.changesFile = await files.changes?.commit(
+    // An empty file of changes is a result too.
+    !isComplete && existsSync(options.changes ?? '') ? 'aside' : placing,
+  );
   for (const path of isWhole && isWatched && !options.append ? [delivery.outputFile, delivery.changesFile] : [])
     if (path) await rm(partialName(path), { force: true });
   if (files.saveRecipe && run.recipe) {

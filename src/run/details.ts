@@ -10,6 +10,7 @@ import { linkFor, linkPattern } from '../learn/record-links.ts';
 import type { Shown } from '../learn/shown.ts';
 import { DowserError, GoneError, UsageError } from '../model/errors.ts';
 import {
+  asText,
   entriesOf,
   flatEntries,
   type Json,
@@ -19,8 +20,8 @@ import {
   stringifyJson,
 } from '../model/json.ts';
 import { counted } from '../model/log.ts';
-import { ignoring, unusedName } from '../model/names.ts';
-import { canonicalUrl } from '../model/urls.ts';
+import { comparable, ignoring, unusedName, wordsOf } from '../model/names.ts';
+import { canonicalUrl, partsOf } from '../model/urls.ts';
 import type { Recipe } from '../recipe/schema.ts';
 import type { RecipeOptions } from './options.ts';
 import { HostHealth } from './pages/host-health.ts';
@@ -65,6 +66,23 @@ function merged(row: JsonObject, url: string | undefined, detail: JsonObject = {
       entries.push([isNew ? name : unusedName(`${name}_detail`, new Set(entries.map(([one]) => one))), value]);
   }
   return objectFrom(entries);
+}
+
+/** Whether a redirect keeps the id or name that the address ends with. */
+function keepsLastPart(landed: string, asked: string): boolean {
+  const last = [...partsOf(asked).values()].findLast(Boolean) ?? '';
+  const mark = last.match(/\d{3,}/g)?.at(-1) ?? last;
+  return [...partsOf(landed).values()].some((part) => part === mark || wordsOf(part).split(' ').includes(mark));
+}
+
+/** Whether a page's record is called what the row is. */
+function namesRow(detail: JsonObject, row: JsonObject): boolean {
+  const texts = flatEntries(wholeOf(row)).filter(([, value]) => typeof value === 'string' && /\p{L}{3}/u.test(value));
+  const titles = texts.filter(([name]) => /^(?:title|name|headline|label)$/i.test(name));
+  const own = flatEntries(detail).flatMap(([name, value]) => (name === 'text' ? [] : comparable(asText(value))));
+  return (titles.length > 0 ? titles : texts).some(([, value]) =>
+    own.some((text) => text.includes(comparable(`${value}`))),
+  );
 }
 
 /** Follows each record of a list to its own page. The list is read first, so that it has no time to shift. */
@@ -129,7 +147,10 @@ export async function* withDetails(
         const {
           records: [detail = {}],
           healing = [],
+          movedTo,
         } = await health.watch(url, attempt === 1, () => reader.read(url));
+        if (movedTo && !keepsLastPart(movedTo, url) && !namesRow(detail, row))
+          throw new GoneError(`${url} redirects to ${movedTo}, which is about something else.`);
         for (const change of healing) log.warn(`Healed ${change}`);
         Object.assign(report, {
           healed: report.healed || healing.length > 0,

@@ -2,6 +2,7 @@ import { canonicalOf, linksIn, robotsWishes, runsScripts } from '../../extract/l
 import { Payload } from '../../extract/payload.ts';
 import { Refiner } from '../../extract/refine.ts';
 import type { RecordsSpec } from '../../extract/spec.ts';
+import { isHollow } from '../../extract/thing.ts';
 import { whatRedirectWall } from '../../extract/walls.ts';
 import type { Browsers } from '../../learn/browsers.ts';
 import type { Choice } from '../../learn/choice.ts';
@@ -24,6 +25,8 @@ export interface Visit extends PageReading {
   misfits: string[];
   /** What had changed about the page's template, if this page showed that. */
   healing?: string[];
+  /** Where the page redirected to. */
+  movedTo?: string;
 }
 
 export interface PageReaderOptions {
@@ -66,6 +69,16 @@ export class PageReader {
       sent ??= this.#get(url);
       return sent;
     };
+    const visit = await this.#visit(url, page, () => sent);
+    const { url: landed, redirects } = (await sent?.catch(() => undefined)) ?? {};
+    return redirects?.length ? { ...visit, movedTo: landed } : visit;
+  }
+
+  async #visit(
+    url: string,
+    page: () => Promise<HttpResponse>,
+    sent: () => Promise<HttpResponse> | undefined,
+  ): Promise<Visit> {
     const misfits: Misfits = new Map();
     for (let tries = 0; ; tries++) {
       // Another page's render may bring a template, or fresh credentials for one.
@@ -88,7 +101,7 @@ export class PageReader {
       if (outcome && !(outcome instanceof GoneError))
         return finished(outcome, reader.template.records, reader.template.source, url);
       // If it is the page itself that is gone, this throws.
-      await sent;
+      await sent();
       misfits.set(reader, { grant: reader.grant, gone: outcome });
     }
   }
@@ -121,6 +134,9 @@ export class PageReader {
       const [reader, misfit] = [...misfits].find(([, { gone }]) => gone) ?? [];
       throw error instanceof NoBrowserError && reader && (await this.#works(reader)) ? misfit?.gone : error;
     });
+    for (const reader of sample.spec.thing ? misfits.keys() : [])
+      if (isHollow(sample.records[0] ?? {}, reader.template.fields) && (await this.#works(reader)))
+        throw new DowserError(`${nameOf(getRequest(url))} shows none of what its like show; check it in a browser.`);
     let healing: string[] | undefined;
     for (const reader of misfits.keys()) healing ??= await this.#heal(reader, sample);
     const kind = `${formOf(url)} ${sample.spec.path}`;
