@@ -205,3 +205,8 @@ for (const [name, beside] of Object.entries({
     expect((await drain(scrape(live.url, { delay: 0 }))).tags).toEqual(tagsOf(live.data));
   });
 }
+
+test('a card that is all that a page shows is its thing', () => {
+  const [plant] = otherPlants(1);
+  expect(readThing(textOf(`<h1>Listings</h1>${tile(plant)}`)).text).toContain(plant.name);
+});

@@ -39,10 +39,13 @@ function endOfOpening({ dom }: PageText, title: DomNode | undefined): number {
 /** Below a later heading, a link that is followed by a price is a card even if it has no fellow. */
 function loneCardsIn(text: PageText, title: DomNode | undefined): DomNode[] {
   const from = endOfOpening(text, title);
+  // Under a title that says nothing more, the card is the thing itself.
+  if (!text.pieces.some(({ node }) => node.order > (title?.end ?? 0) && node.order < from)) return [];
   const beginsWithLink = (node: DomNode): boolean => {
     const [first] = text.piecesIn(node);
     const link = first?.node.closest(({ nodeName, attribs }) => nodeName === 'a' && /^[^#]/.test(attribs.href ?? ''));
-    return first !== undefined && link !== undefined && !isPrice(first) && !TO_CART.test(first.text);
+    const leadsAway = link !== undefined && absolute(link.attribs.href ?? '', text.dom.base) !== text.dom.url;
+    return first !== undefined && leadsAway && !isPrice(first) && !TO_CART.test(first.text);
   };
   return text.pieces
     .filter((piece) => piece.node.order > from && isPrice(piece))
