@@ -45,7 +45,10 @@ export class DigestMap {
   #put(a: number, b: number, c: number, value: number): number {
     const at = this.#find(a, b, c);
     const before = this.#slots[at + KEY_WORDS] as number;
-    this.#slots.set([a, b, c, value], at);
+    this.#slots[at] = a;
+    this.#slots[at + 1] = b;
+    this.#slots[at + 2] = c;
+    this.#slots[at + KEY_WORDS] = value;
     return before;
   }
 
