@@ -1,6 +1,8 @@
 import { execFileSync } from 'node:child_process';
+import { once } from 'node:events';
 import { existsSync, readdirSync, writeFileSync } from 'node:fs';
-import type { ServerResponse } from 'node:http';
+import { createServer, type ServerResponse } from 'node:http';
+import { connect } from 'node:net';
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -219,6 +221,23 @@ test.describe('HTTPS', () => {
     const { url, versions } = await secure(live);
     const { code, records, report } = await reported(['scrape', url, '--concurrency', '4'], await trustedByBoth());
     expect([code, records, report.source, [...versions]]).toEqual([0, live.data, 'api', ['2.0']]);
+  });
+
+  test('goes through the proxy of the environment, in both', async ({ start }) => {
+    const live = await start(plain);
+    const { url } = await secure(live, 'DNS:shop.invalid');
+    const targets = new Set();
+    const proxy = createServer().on('connect', (asked, client) => {
+      targets.add(asked.url);
+      const server = connect(Number(new URL(url).port), '127.0.0.1', () => client.write('HTTP/1.1 200 OK\r\n\r\n'));
+      void pipeline(client, server, client).catch(() => undefined);
+    });
+    await once(proxy.listen(0, '127.0.0.1').unref(), 'listening');
+    // Nothing but the proxy can reach this name.
+    const named = url.replace('127.0.0.1', 'shop.invalid');
+    const env = { ...(await trustedByBoth()), https_proxy: `http://127.0.0.1:${proxy.address().port}`, no_proxy: '' };
+    const { code, records } = await reported(['scrape', named], env);
+    expect([code, records, [...targets]]).toEqual([0, live.data, [new URL(named).host]]);
   });
 
   for (const [name, holder, env, cause] of [
