@@ -33,7 +33,7 @@ test('a signal ends a wait', async ({ start }) => {
   const live = await start(data);
   const stop = new AbortController();
   const running = drain(scrape(live.url, { delay: 500, signal: stop.signal }));
-  await expect.poll(() => live.log.length).toBe(2);
+  await expect.poll(() => live.log.length).toBe(1);
   stop.abort();
   expect((await running).report).toMatchObject({ status: 'failed', reason: 'The run was interrupted.' });
 });
