@@ -5,9 +5,12 @@ import { generateSite } from '../fixtures/generator.ts';
 import { drain, logInto, tagsOf, test } from './support/scraping.ts';
 
 // SEEDS=1-300 runs more, and OUTCOMES=FILE notes how each came out.
-const [first, last = first] = (process.env.SEEDS ?? '1-16').split('-').map(Number);
+const seeds = (process.env.SEEDS ?? '1-16,495').split(',').flatMap((range) => {
+  const [first, last = first] = range.split('-').map(Number);
+  return Array.from({ length: last - first + 1 }, (_, n) => first + n);
+});
 
-for (let seed = first; seed <= last; seed++) {
+for (const seed of seeds) {
   test(`site ${seed} comes out whole, or is not called complete`, async ({ start }) => {
     const { site, parts, all, isReachable } = generateSite(seed);
     const log: string[] = [];

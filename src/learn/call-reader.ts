@@ -30,6 +30,7 @@ export class CallReader {
   readonly #reader: RecordReader;
   #lastRecords: JsonObject[] | undefined;
   #unshown: Answered[] = [];
+  #title: string | undefined;
   #isOpening = true;
 
   constructor(tab: Tab, recipe: Recipe) {
@@ -114,7 +115,9 @@ export class CallReader {
   #shownCalls(shown: Shown): Answered[] {
     const region = regionOf(shown);
     const answered = [...this.#unshown, ...this.calls.filter(wasAnswered)];
-    const { title } = region.match(answered.flatMap((call) => this.recordsOf(call) ?? []));
+    // Once only another list's call is left, its prices might pass for the title.
+    this.#title ??= region.match(answered.flatMap((call) => this.recordsOf(call) ?? [])).title;
+    const title = this.#title;
     const mayWait = (call: Answered): boolean =>
       title !== undefined && (this.#isOpening || this.#unshown.includes(call));
     const isShown = (records: JsonObject[] = []): boolean =>
