@@ -210,3 +210,15 @@ test('a card that is all that a page shows is its thing', () => {
   const [plant] = otherPlants(1);
   expect(readThing(textOf(`<h1>Listings</h1>${tile(plant)}`)).text).toContain(plant.name);
 });
+
+test('a page that redirects to a sign-in, in another language or on another site, is not gone', async ({ start }) => {
+  const live = await start(shop);
+  for (const target of ['/anmelden', `${live.otherOrigin}/sso`]) {
+    live.state.instead = redirect(target);
+    expect((await drain(crawl(live.url, MATCH))).report).toMatchObject({
+      status: 'partial',
+      records: 7,
+      failures: [{ source: `${live.url}plant/${live.data[7].id}` }],
+    });
+  }
+});

@@ -2,6 +2,7 @@ import { hash } from 'node:crypto';
 import { PageText } from '../extract/page-text.ts';
 import { Payload } from '../extract/payload.ts';
 import { noticeOf } from '../extract/thing.ts';
+import { isSignInAddress } from '../extract/walls.ts';
 import { Browsers } from '../learn/browsers.ts';
 import { Choice } from '../learn/choice.ts';
 import type { Context } from '../learn/context.ts';
@@ -113,7 +114,10 @@ export class Visitor {
         task.depth > 0 &&
         /forbids| answered 40[13]|sign-in/.test(reason) &&
         !/no further|Its list/.test(reason);
-      if (error instanceof MovedError) {
+      const isShutOut =
+        matches && error instanceof MovedError && isSignInAddress(error.target) && !this.#scope.matches(error.target);
+      if (isShutOut) outcome = { kind: 'failed', reason: `${reason} That is a sign-in page.`, isRefused: true };
+      else if (error instanceof MovedError) {
         links.push(...this.#tasksFor([error.target], task, task.depth));
         outcome =
           links.length > 0 && (!matches || this.#scope.matches(error.target))

@@ -13,8 +13,11 @@ export function whatWall(dom: Dom): string | undefined {
   return dom.nodes.some(({ attribs, hidden }) => attribs.type === 'password' && !hidden) ? 'a sign-in page' : undefined;
 }
 
+export function isSignInAddress(url: string): boolean {
+  return /\b(?:log-?[io]n|sign[-_]?in|sso|o?auth\w*|anmelden|connexion)\b/i.test(url.split('?')[0] as string);
+}
+
 /** A site may send a stranger to a sign-in page that asks only for an address, or offers other sites to sign in with. */
 export function whatRedirectWall({ url, redirects = [] }: HttpResponse): string | undefined {
-  const isSignIn = /\b(?:log-?[io]n|sign[-_]?in|sso|o?auth\w*|anmelden|connexion)\b/i.test(url.split('?')[0] as string);
-  return redirects.length > 0 && isSignIn ? 'a sign-in page' : undefined;
+  return redirects.length > 0 && isSignInAddress(url) ? 'a sign-in page' : undefined;
 }
