@@ -255,7 +255,7 @@ test('a job board with detail pages, nightly', async ({ start }) => {
   test.slow();
   const live = await start(board(3000));
   const shared = ['--state', 'state', '-o', 'jobs.jsonl', '--changes', 'changes.jsonl', '--concurrency', '4'];
-  const command = ['scrape', live.url, '--details', '--ignore', 'views', ...shared];
+  const command = ['scrape', live.url, '--details', '--reuse-details', '--ignore', 'views', ...shared];
   live.state.expired = live.data[1500].id;
   const first = await reported(command);
   expect([first.code, first.report.gone.length, first.report.pagesRendered], first.stderr).toEqual([0, 1, 4]);
@@ -275,6 +275,42 @@ test('a job board with detail pages, nightly', async ({ start }) => {
     (await reported([...command, '--all-details', '--limit', '30'], NO_BROWSER)).code,
     live.log.filter(({ path }) => path.startsWith('/api/plant/')).length,
   ]).toEqual([0, 30]);
+});
+
+test("a detail that changes only on its page is today's, unless reuse was asked for", async ({ start }) => {
+  const site = board(12);
+  const live = await start({
+    ...site,
+    answer(q, live, raw) {
+      const plant = live.data.find(({ id }) => q.path === `/api/plant/${id}` && id !== live.state.expired);
+      const stock = live.state[plant?.id] ?? 5;
+      if (!plant) return site.answer(q, live, raw);
+      if (q.headers['if-none-match'] === `"${stock}"`) return { status: 304 };
+      return json({ plant: { ...described(plant), stock } }, 200, { etag: `"${stock}"` });
+    },
+  });
+  const stocks = async (...command) => {
+    live.log.length = 0;
+    const { code, records, stderr } = await reported([...command, '--state', 'state']);
+    expect(code, stderr).toBe(0);
+    return records.slice(4, 6).map(({ stock }) => stock);
+  };
+  const calls = () => live.log.filter(({ path }) => path.startsWith('/api/plant/'));
+  const command = ['scrape', live.url, '--details'];
+  await stocks(...command);
+  live.state[live.data[4].id] = 0;
+  expect(await stocks(...command)).toEqual([0, 5]);
+  expect([calls().length, calls().filter(({ headers }) => headers['if-none-match']).length >= 10]).toEqual([12, true]);
+
+  live.state[live.data[4].id] = 1;
+  expect([await stocks(...command, '--reuse-details', '--save-recipe', 'r.yaml'), calls()]).toEqual([[0, 5], []]);
+  expect(await stocks('run', 'r.yaml')).toEqual([1, 5]);
+  live.state[live.data[4].id] = 2;
+  expect(await stocks('run', 'r.yaml')).toEqual([1, 5]);
+  expect(await stocks('run', 'r.yaml', '--all-details')).toEqual([2, 5]);
+
+  live.state.expired = live.data[5].id;
+  expect(await stocks(...command)).toEqual([2, undefined]);
 });
 
 test('small records beside facets and a chart are still a list, as they were sent', async ({ start }) => {

@@ -34,10 +34,6 @@ export const EACH = [
   '--each <name=file>',
   'repeat for each value of an input: one a line, or the columns of a CSV',
 ] as const;
-export const ALL_DETAILS = [
-  '--all-details',
-  "with --state: fetch every record's page again, not only new and changed ones",
-] as const;
 export const QUEUE = ['--queue <redis-url>', 'for a crawl: let workers do it, through this Redis'] as const;
 
 export const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];
@@ -78,6 +74,12 @@ export function withRunFlags(command: Command): Command {
       .option('--report <file>', "write the run's report, as JSON")
       .option('--limit <n>', 'stop after this many records', numberFor('limit')),
   );
+}
+
+export function withDetailsFlags(command: Command): Command {
+  return command
+    .option('--reuse-details', 'with --state: fetch only the pages of new and changed records')
+    .option('--all-details', "fetch every record's page in this run, even if details are reused");
 }
 
 export function withScheduleFlags(command: Command): Command {

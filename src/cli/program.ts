@@ -10,13 +10,13 @@ import { type ExtractFlags, startExtraction, withSourceFlags } from './extract-c
 import { carryOut, EXIT, giveUp } from './job.ts';
 import { Messages } from './messages.ts';
 import {
-  ALL_DETAILS,
   EACH,
   type Flags,
   QUEUE,
   repeated,
   SAVE_RECIPE,
   withAccessFlags,
+  withDetailsFlags,
   withRunFlags,
   withScheduleFlags,
   withStepFlags,
@@ -44,10 +44,9 @@ function commands(program: Command, finish: (code: number) => void): void {
     .argument('<recipe...>', 'files that --save-recipe wrote; {name} in -o, --report and --changes stands for each')
     .option('--input <name=value>', "another value for one of the recipe's inputs", repeated)
     .option(...EACH, repeated)
-    .option(...ALL_DETAILS)
     .option(...QUEUE)
     .option('--update-recipe', 'write a healed recipe back, keeping your comments and edits');
-  withRunFlags(withScheduleFlags(running)).action(async (files: string[], flags: Flags) =>
+  withRunFlags(withScheduleFlags(withDetailsFlags(running))).action(async (files: string[], flags: Flags) =>
     finish(await runCommand(files, flags)),
   );
 

@@ -9,13 +9,13 @@ import { MemoryPaceStore } from '../politeness/pace.ts';
 import { inputNamesOf } from '../run/sweep/page-inputs.ts';
 import type { Each } from '../run/sweep/rows.ts';
 import { carryOut, guarded, worstOf } from './job.ts';
-import { ALL_DETAILS, EACH, type Flags, numberFor, optionsFrom, repeated, SAVE_RECIPE } from './options.ts';
+import { EACH, type Flags, numberFor, optionsFrom, repeated, SAVE_RECIPE, withDetailsFlags } from './options.ts';
 import { selectionFrom } from './selection.ts';
 
 export type ScrapeFlags = Flags & { all?: boolean };
 
 export function withScrapeFlags(command: Command): Command {
-  return command
+  return withDetailsFlags(command)
     .option(...EACH, repeated)
     .option('--area <w,s,e,n>', 'cover this region, for a list that is asked for by place', (text: string) =>
       text.split(/\s*[,;]\s*|\s+/).map(numberFor('area')),
@@ -24,7 +24,6 @@ export function withScrapeFlags(command: Command): Command {
     .option('--endpoint <n>', 'take the list that "dowser discover" gives this number', numberFor('endpoint'))
     .option('--all', "write each of the page's data sets to a file of its own, in the folder that -o names")
     .option('--details [pattern]', "merge in each record's own page; a pattern such as '/item/{id}' says where that is")
-    .option(...ALL_DETAILS)
     .option(...SAVE_RECIPE);
 }
 

@@ -82,12 +82,9 @@ export async function* crawlBatches(
   const memory = run.memory as Memory;
   const stored = options.heal === false ? undefined : run.storedRecipe<CrawlRecipe>();
   const saved = stored ? { ...stored, ...(run.identify && { expect: given.expect, changes: given.changes }) } : given;
-  run.recipe = withoutGivenSecrets(saved, context.secrets);
-  const { page, crawl, records, needsHeaders, needsSignIn } = withEnvironment(
-    run.recipe,
-    context.environment,
-    context.secrets,
-  );
+  const ready = withEnvironment(saved, context.environment, context.secrets);
+  run.recipe = run.identify ? saved : withoutGivenSecrets(ready, context.secrets);
+  const { page, crawl, records, needsHeaders, needsSignIn } = ready;
   const starts = await Promise.all([page, ...(crawl.start ?? [])].map((url) => landingOf(url, context)));
   const brief: Brief = {
     recipe: { crawl, records, needsHeaders, needsSignIn },
@@ -104,7 +101,7 @@ export async function* crawlBatches(
     options.queue === undefined
       ? undefined
       : await (await import('./redis/starter.ts')).startOnQueue(options.queue, brief, options, memory, job);
-  const frontier = queued?.frontier ?? new SqliteFrontier(memory.store.sql, crawl.depth !== undefined);
+  const frontier = queued?.frontier ?? new SqliteFrontier(memory.store.sql, crawl.depth !== undefined, context.secrets);
   const showProgress = async (): Promise<void> => {
     const [taken, left] = [await frontier.count('taken', 0), await frontier.left()];
     options.onProgress?.({ records: taken, expected: taken + left });
@@ -112,7 +109,7 @@ export async function* crawlBatches(
   const timer = setInterval(() => void showProgress().catch(() => undefined), PROGRESS_INTERVAL);
   try {
     await frontier.count('stopped', 'reset');
-    if ((await frontier.count('seeded', 0)) === 0) await seed(frontier, brief, saved, context);
+    if ((await frontier.count('seeded', 0)) === 0) await seed(frontier, brief, run.recipe as CrawlRecipe, context);
     else await frontier.reopenFailed();
     if (queued) await queued.wait(context);
     else {

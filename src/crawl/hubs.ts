@@ -134,11 +134,16 @@ export class HubReader {
     const wanted = shown.some((link) => this.#scope.matches(link))
       ? shown.filter((link) => this.#scope.matches(link))
       : shown;
-    const inBrowser = planDomInBrowser(url, explorer, {
-      xpath: explorer.xpath,
-      visible: true,
-      fields: { links: "xpath:descendant-or-self::a[not(contains(@rel, 'nofollow'))]/@href |> all" },
-    });
+    const inBrowser = planDomInBrowser(
+      url,
+      explorer,
+      {
+        xpath: explorer.xpath,
+        visible: true,
+        fields: { links: "xpath:descendant-or-self::a[not(contains(@rel, 'nofollow'))]/@href |> all" },
+      },
+      context,
+    );
     const lesson = await orNothing(learn(url, context, new Choice()));
     const plan = lesson?.plan?.recipe.source === 'dom' ? undefined : lesson?.plan;
     const byApi =

@@ -58,7 +58,7 @@ export async function* resultsOf(
   for (const rows of sql.batches<[string, string]>('SELECT url, records FROM results WHERE url > ? ORDER BY url', '')) {
     const records = rows.flatMap(([url, text]) =>
       (parseJson(text) as JsonObject[]).map((record) =>
-        objectFrom([['_url', secrets.mask(url)], ...entriesOf(record)]),
+        objectFrom([['_url', secrets.inRecord(url)], ...entriesOf(record)]),
       ),
     );
     for (const name of unmatched)

@@ -1,3 +1,4 @@
+import { Secrets } from '../model/secrets.ts';
 import type { Sql } from '../state/database.ts';
 import { type Claim, type Frontier, hostOf, type Outcome, type Task } from './frontier.ts';
 
@@ -11,13 +12,16 @@ const TABLES = `
 /** The frontier of a crawl on one machine. Only a count for each host is kept in memory. */
 export class SqliteFrontier implements Frontier {
   readonly #sql: Sql;
+  /** The user's keys are sealed in all that is stored. */
+  readonly #secrets: Secrets;
   readonly #reopensShallower: number;
   readonly #left = new Map<string, number>();
   #place: number;
 
   /** With `reopensShallower`, a page that turns out to be nearer the start is visited again, for its links. */
-  constructor(sql: Sql, reopensShallower: boolean) {
+  constructor(sql: Sql, reopensShallower: boolean, secrets = new Secrets()) {
     this.#sql = sql;
+    this.#secrets = secrets;
     this.#reopensShallower = Number(reopensShallower);
     sql.exec(`${TABLES}; UPDATE frontier SET stage = ${WAITING} WHERE stage = ${TAKEN}`);
     this.#place = sql.value<number>('SELECT max(place) FROM frontier') ?? 0;
@@ -32,7 +36,7 @@ export class SqliteFrontier implements Frontier {
     return (
       this.#sql.value<number>(
         'SELECT count(*) FROM json_each(?) WHERE value NOT IN (SELECT url FROM frontier)',
-        JSON.stringify(urls),
+        JSON.stringify(urls.map((url) => this.#secrets.sealed(url))),
       ) ?? 0
     );
   }
@@ -49,13 +53,13 @@ export class SqliteFrontier implements Frontier {
       host,
     );
     if (!row) return undefined;
-    const task: Task = { ...JSON.parse(row[1]), url: row[0], depth: row[2] };
+    const task: Task = { ...JSON.parse(row[1]), url: this.#secrets.unsealed(row[0]), depth: row[2] };
     const giveBack = async (tries: number, place: number | null): Promise<void> => {
       sql.run(
         `UPDATE frontier SET stage = ${WAITING}, task = json_set(task, '$.tries', ?), place = coalesce(?, place) WHERE url = ? AND stage = ${TAKEN}`,
         tries,
         place,
-        task.url,
+        row[0],
       );
     };
     return {
@@ -68,8 +72,8 @@ export class SqliteFrontier implements Frontier {
             `UPDATE frontier SET stage = iif(depth < ?, ${WAITING}, ?), outcome = ? WHERE url = ? AND stage = ${TAKEN} RETURNING stage`,
             task.depth,
             stage,
-            JSON.stringify(outcome),
-            task.url,
+            this.#secrets.sealed(JSON.stringify(outcome)),
+            row[0],
           );
           if (now) this.#countLeft(host, -1);
           this.#insert(links);
@@ -103,7 +107,7 @@ export class SqliteFrontier implements Frontier {
       'SELECT url, outcome FROM frontier WHERE url > ? AND outcome NOT NULL ORDER BY url',
       '',
     ))
-      yield rows.map(([url, outcome]) => [url, JSON.parse(outcome)]);
+      yield rows.map(([url, outcome]) => [this.#secrets.unsealed(url), JSON.parse(this.#secrets.unsealed(outcome))]);
   }
 
   async reopenFailed(): Promise<void> {
@@ -130,7 +134,13 @@ export class SqliteFrontier implements Frontier {
   #insert(tasks: Task[]): void {
     if (tasks.length === 0) return;
     const rows = JSON.stringify(
-      tasks.map(({ url, depth, ...rest }) => [url, hostOf({ url }), ++this.#place, depth, JSON.stringify(rest)]),
+      tasks.map(({ url, depth, ...rest }) => [
+        this.#secrets.sealed(url),
+        hostOf({ url }),
+        ++this.#place,
+        depth,
+        JSON.stringify(rest),
+      ]),
     );
     const added = this.#sql.rows<[string]>(
       `INSERT OR IGNORE INTO frontier SELECT value ->> 0, value ->> 1, ${WAITING}, value ->> 2, value ->> 3, value ->> 4, NULL FROM json_each(?) RETURNING host`,
@@ -138,13 +148,14 @@ export class SqliteFrontier implements Frontier {
     );
     for (const [host] of added) this.#countLeft(host, 1);
     for (const { url, depth } of this.#reopensShallower && added.length < tasks.length ? tasks : []) {
-      const stage = this.#sql.value<number>('SELECT stage FROM frontier WHERE url = ? AND depth > ?', url, depth);
+      const sealed = this.#secrets.sealed(url);
+      const stage = this.#sql.value<number>('SELECT stage FROM frontier WHERE url = ? AND depth > ?', sealed, depth);
       if (stage === undefined) continue;
       this.#sql.run(
         'UPDATE frontier SET depth = ?, stage = ? WHERE url = ?',
         depth,
         stage === TAKEN ? TAKEN : WAITING,
-        url,
+        sealed,
       );
       if (stage >= DONE) this.#countLeft(hostOf({ url }), 1);
     }

@@ -24,6 +24,7 @@ function runFor(recipe: CrawlRecipe, options: CrawlOptions): Run {
   const [checked, secrets] = [checkOptions(options), new Secrets()];
   const { page, crawl } = withEnvironment(recipe, process.env, secrets);
   const urls: Work['urls'] = [page, ...(crawl.start ?? [])];
+  secrets.addFromUrls([...urls, ...(crawl.sitemaps ?? [])]);
   checkExpressions(recipe.records ?? {});
   if (Object.keys(checked.headers ?? {}).length > 0 && new Set(urls.map((url) => new URL(url).origin)).size > 1)
     throw new UsageError(

@@ -2,7 +2,7 @@ import { asInteger, asText } from '../model/json.ts';
 import { isPagingName, wordsOf } from '../model/names.ts';
 import { getRequest } from '../model/observation.ts';
 import { changedLeaves, differences, labelOf } from '../model/request-tree.ts';
-import { looksOpaque } from '../model/secrets.ts';
+import { looksOpaque } from '../model/secret-names.ts';
 import { type Control, controlsOf } from './controls.ts';
 import { absolute, type DomNode, isHeading } from './dom.ts';
 import { followingNumber, NUMBERS, pageMenu } from './page-numbers.ts';

@@ -51,6 +51,7 @@ class BrowserWalk {
   #repeats = 0;
   /** Moves since the last page of records. A page may show a large answer a part at a time. */
   #idleTurns = 0;
+  #itemsShown = 0;
 
   constructor(tab: Tab, recipe: Recipe, pass: Pass) {
     this.#tab = tab;
@@ -111,6 +112,7 @@ class BrowserWalk {
     const { pages, obstacle } = this.#api?.take(shown) ?? fromDom();
     [this.obstacle, this.#shown] = [obstacle, shown];
     this.#tab.takeExchanges();
+    this.#itemsShown += fresh.length;
     this.#idleTurns = pages.length > 0 ? 0 : this.#idleTurns + 1;
     return pages.flatMap(({ records, pinned = [], total }) => {
       const { novel } = this.#visit.add(records, true);
@@ -214,6 +216,9 @@ class BrowserWalk {
     const { more, facts = [] } = this.#api?.signals ?? {};
     const hint = more ? 'the site says that more follows' : this.turns === 0 && hintOfMore(facts, this.#pass.count);
     if (hint) return stuck(`${hint}, but the page fetches no more`);
+    // Advertisements among the rows do not explain this many.
+    if (this.#idleTurns > 0 && this.#itemsShown >= this.#visit.count * 1.8)
+      return stuck('the page shows rows that came by no call that the recipe knows; scrape the page again');
     if (statesLaterPages(this.#shown.text) && !scroll && this.turns === 0)
       return stuck('the page says that later pages follow, but no way to them was found');
     if (this.#instead === 'an empty page' && this.#api) return ended('the next page is empty');

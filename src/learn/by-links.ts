@@ -109,12 +109,15 @@ export async function planByLinks(
     [start, first] = [back, previous];
   }
 
+  const isOwnStart = start !== url && !secrets.isOfVisit(start);
+  if (start !== landing && secrets.isOfVisit(start))
+    throw new StepDown("its first page's address holds the visit's session");
   keepInHand(fetcher, [{ position: { page: 0, values: {} }, page: first }, ...later]);
   const isPaged = link !== undefined || start !== landing;
   return {
     recipe: {
       ...recipe,
-      ...(start !== url && { request: getRequest(start) }),
+      ...(isOwnStart && { request: getRequest(start) }),
       key: isMarkup ? undefined : inferKey([first, ...later.map(({ page }) => page)].flatMap((page) => page.records)),
       paging: isPaged ? { link: known ?? 'next', size: Math.max(size ?? 0, first.records.length) } : undefined,
     },

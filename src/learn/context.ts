@@ -1,6 +1,7 @@
 import type { BrowserOptions } from '../browser/launch.ts';
 import type { Tab } from '../browser/tab.ts';
 import type { PageFetcher } from '../harvest/fetcher.ts';
+import type { HttpResponse } from '../model/observation.ts';
 import type { PageMemory } from '../model/page-memory.ts';
 import type { Secrets } from '../model/secrets.ts';
 import type { Step } from '../model/step.ts';
@@ -73,6 +74,8 @@ export interface Context {
   /** What earlier runs fetched. */
   pages?: PageMemory;
   steps: Step[];
+  /** The page that is being learned as plain HTTP got it: a second visit, to hold the browser's against. */
+  plainVisit?: HttpResponse;
   /** The page has been found to need its consent notice out of the way. */
   declinesConsent: boolean;
   /** Another query will follow, which may need the browser too. */

@@ -3,6 +3,7 @@ import { statedTotal } from '../extract/stated-total.ts';
 import type { Json } from '../model/json.ts';
 import { isPagingName } from '../model/names.ts';
 import type { HttpRequest } from '../model/observation.ts';
+import { getRequest } from '../model/observation.ts';
 import { type Address, changedLeaves, differences, labelOf, leavesOf, withValues } from '../model/request-tree.ts';
 import { clocksIn } from '../network-sniffer/clocks.ts';
 import type { Collection } from '../network-sniffer/collections.ts';
@@ -11,6 +12,7 @@ import { endMarksOf } from '../network-sniffer/end-marks.ts';
 import { fitsPattern } from '../network-sniffer/kinship.ts';
 import { inferKey } from '../network-sniffer/sameness.ts';
 import { FORMAT_VERSION, type Paging, type Recipe } from '../recipe/schema.ts';
+import type { Context } from './context.ts';
 import { type Plan, StepDown } from './context.ts';
 import type { Explorer } from './explorer.ts';
 import { otherFirstPage } from './first-page.ts';
@@ -25,28 +27,45 @@ function pagingOf(explorer: Explorer | undefined, size: number): Paging | undefi
   return explorer?.idlePager && looksFull ? { press: explorer.idlePager, size } : undefined;
 }
 
-function baseRecipe(url: string, explorer: Explorer | undefined): Pick<Recipe, 'version' | 'page' | 'browser'> {
+function baseRecipe(
+  url: string,
+  explorer: Explorer | undefined,
+  { secrets }: Context,
+): Pick<Recipe, 'version' | 'page' | 'browser'> {
   const following = explorer?.turns[0]?.text.dom.url;
   const landing = explorer?.opening.text.dom.url ?? url;
   const rewound = firstPageUrl(landing, following);
-  return { version: FORMAT_VERSION, page: explorer?.move && rewound !== landing ? rewound : url, browser: true };
+  const isRewound = explorer?.move && rewound !== landing && !secrets.isOfVisit(rewound);
+  return { version: FORMAT_VERSION, page: isRewound ? rewound : url, browser: true };
 }
 
-export function planDomInBrowser(url: string, explorer: Explorer, records: RecordsSpec): Plan {
+export function planDomInBrowser(url: string, explorer: Explorer, records: RecordsSpec, context: Context): Plan {
   const size = Math.min(
     explorer.opening.items.length,
     ...explorer.turns.slice(0, -1).map(({ fresh }) => fresh.items.length),
   );
-  return { recipe: { ...baseRecipe(url, explorer), source: 'dom', records, paging: pagingOf(explorer, size) } };
+  return {
+    recipe: { ...baseRecipe(url, explorer, context), source: 'dom', records, paging: pagingOf(explorer, size) },
+  };
 }
 
 /** What stays the same in a list's calls, by which they are known among the page's others. */
-function patternOf(series: Collection[], url: string, explorer: Explorer | undefined): HttpRequest {
+function patternOf(
+  series: Collection[],
+  url: string,
+  explorer: Explorer | undefined,
+  { secrets }: Context,
+): HttpRequest {
   const [first, ...later] = series.map(({ exchange }) => ({ ...exchange.request, headers: {} })) as [
     HttpRequest,
     ...HttpRequest[],
   ];
-  const around = { pageUrl: url, exchanges: explorer?.tab.exchanges ?? [], clean: (request: HttpRequest) => request };
+  const around = {
+    pageUrl: url,
+    exchanges: explorer?.tab.exchanges ?? [],
+    clean: (request: HttpRequest) => request,
+    secrets,
+  };
   const unsteady = [
     ...later.flatMap((request) => changedLeaves(differences(first, request))),
     ...secretsIn(first, (series[0] as Collection).exchange, around, []),
@@ -58,11 +77,20 @@ function patternOf(series: Collection[], url: string, explorer: Explorer | undef
     const whole = at.replace(/\.#\d+$/, '');
     return [whole, /^path\.|\.\d+$/.test(whole) ? '*' : undefined];
   });
-  return withValues(first, edits);
+  // Taking out `token` would make `token` of `token~2`, so the later ones go first.
+  return withValues(
+    first,
+    [...new Map(edits)].sort(([a], [b]) => b.localeCompare(a, 'en', { numeric: true })),
+  );
 }
 
 /** Plans to let the page make its own calls, as it must where it signs them, and to read the answers. */
-export function planCallsInBrowser(url: string, anchor: Collection, explorer: Explorer | undefined): Plan {
+export function planCallsInBrowser(
+  url: string,
+  anchor: Collection,
+  explorer: Explorer | undefined,
+  context: Context,
+): Plan {
   const series = seriesOf(anchor, explorer);
   const samples = series.map((page) => sampleOf(page, page.exchange.request));
   const records = samples.flatMap((sample) => sample.records);
@@ -70,8 +98,11 @@ export function planCallsInBrowser(url: string, anchor: Collection, explorer: Ex
   const other = isWhole || !explorer ? undefined : otherFirstPage(explorer, anchor);
   if (!isWhole && other?.exchange.kind !== 'document')
     throw new StepDown('the page opens with records that no call delivers');
-  const first = other && { request: other.request, records: other.spec };
-  const request = patternOf(series, url, explorer);
+  const first = other && {
+    request: context.secrets.isOfVisit(other.request.url) ? getRequest(url) : other.request,
+    records: other.spec,
+  };
+  const request = patternOf(series, url, explorer, context);
   if (!series.every(({ exchange }) => fitsPattern(exchange.request, request)))
     throw new StepDown('its calls have no steady form');
   const stated = explorer && statedTotal(explorer.opening.text, explorer.opening.items);
@@ -82,7 +113,7 @@ export function planCallsInBrowser(url: string, anchor: Collection, explorer: Ex
   const key = anchor.spec.xpath ? undefined : inferKey(records);
   return {
     recipe: {
-      ...baseRecipe(url, explorer),
+      ...baseRecipe(url, explorer, context),
       source: 'api',
       request,
       first,

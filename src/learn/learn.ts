@@ -10,6 +10,7 @@ import type { Collection } from '../network-sniffer/collections.ts';
 import { mainCollection } from '../network-sniffer/ranking.ts';
 import { send } from '../politeness/http-client.ts';
 import { statusError } from '../politeness/status.ts';
+import { noteAddressKeys } from './address-keys.ts';
 import { layerOf, mainLayerQuery, planLayer } from './arcgis.ts';
 import { domSpecOf, planByLinks } from './by-links.ts';
 import type { Choice } from './choice.ts';
@@ -27,6 +28,7 @@ import { feedersOf, isEmbedded } from './series.ts';
 import type { Shown } from './shown.ts';
 import { findThing } from './thing.ts';
 import { openPage } from './visit.ts';
+import { noteLanding } from './visit-values.ts';
 
 /** What learning found. With no plan, the page says that its list is empty. */
 export interface Lesson {
@@ -75,7 +77,7 @@ function rungsFor(
     return [...byLinks, ['the embedded state', () => planOverHttp({ ...seen, source: 'embedded' }, context)]];
   }
   const name = nameOf(anchor.exchange.request);
-  const inBrowser: Rung = [`${name} through the browser`, () => planCallsInBrowser(url, anchor, explorer)];
+  const inBrowser: Rung = [`${name} through the browser`, () => planCallsInBrowser(url, anchor, explorer, context)];
   if (anchor.exchange.kind === 'socket') return [inBrowser];
   return [[`${name} over HTTP`, () => planOverHttp({ ...seen, source: 'api' }, context)], inBrowser];
 }
@@ -101,7 +103,7 @@ function ladder(url: string, scene: Scene, explorer: Explorer, context: Context)
   return [
     ...fromData,
     ['the HTML over HTTP', () => planByLinks(url, explorer, domSpecOf(explorer), context)],
-    ['the rendered page', () => planDomInBrowser(url, explorer, domSpecOf(explorer))],
+    ['the rendered page', () => planDomInBrowser(url, explorer, domSpecOf(explorer), context)],
   ];
 }
 
@@ -151,6 +153,8 @@ async function learnPlan(url: string, context: Context, choice: Choice): Promise
   const response = await send(context.gate, getRequest(url), { cookies: context.gate.newCookies() });
   if (!succeeded(response)) throw statusError('GET', response);
   const payload = Payload.of(response);
+  context.plainVisit = response;
+  if (payload.data !== undefined) await noteAddressKeys(url, context);
   const asked = { request: getRequest(url), response, kind: 'data' as const, action: 0, background: false };
   if (layerOf(url)) return { plan: await climbDown([['the layer', () => planLayer(url, asked, context)]], context) };
   if (payload.data !== undefined) {
@@ -171,6 +175,7 @@ async function learnPlan(url: string, context: Context, choice: Choice): Promise
     return { plan: await planOneThing(url, response, await openPage(url, context), context, choice) };
   const scene = await explore(url, context, choice);
   const { explorer, unlisted, rival } = scene;
+  noteLanding(scene.tab.exchanges, context);
   if (isUnasked) refuseDashboard(scene.text.dom, scene.tab.exchanges);
   const isOneThing =
     scene.isOneThing || (unlisted?.isSingle && findThing(scene.text, scene.tab.exchanges, url, choice)?.others.length);

@@ -30,6 +30,7 @@ async function fromData({ url, thing, traffic, source }: PageSample, context: Co
   const around = {
     pageUrl: url,
     exchanges: traffic,
+    secrets: context.secrets,
     clean: (request: HttpRequest) => replayable(request, url, context.ownHeaders),
   };
   const sent = Object.keys(plan?.recipe.credentials?.send ?? {});

@@ -4,7 +4,7 @@ import { Credentials } from '../harvest/credentials.ts';
 import { PageFetcher } from '../harvest/fetcher.ts';
 import { Pass, Tally } from '../harvest/tally.ts';
 import { asInteger } from '../model/json.ts';
-import { type Exchange, type HttpRequest, nameOf } from '../model/observation.ts';
+import { type Exchange, getRequest, type HttpRequest, nameOf } from '../model/observation.ts';
 import type { Collection } from '../network-sniffer/collections.ts';
 import { type Secret, type Surroundings, secretsIn, tracedPlan } from '../network-sniffer/credential-plan.ts';
 import { endMarksOf } from '../network-sniffer/end-marks.ts';
@@ -25,6 +25,7 @@ import { keepInHand, type Placed, place, replays, type Trial, tryNextPage } from
 import { rewind, type Start } from './rewind.ts';
 import { type SeenPage, sampleOf, seriesOf } from './series.ts';
 import { regionOf } from './shown.ts';
+import { noteVisitValues } from './visit-values.ts';
 
 /** A list's call as it was seen. With no explorer, there was no list on a page to press or compare with. */
 export interface Sighting {
@@ -58,12 +59,14 @@ class HttpPlanner {
     this.#seen = seen;
     this.#context = context;
     const clean = (request: HttpRequest): HttpRequest => replayable(request, seen.url, context.ownHeaders);
-    this.#around = { pageUrl: seen.url, exchanges: seen.exchanges, clean };
+    this.#around = { pageUrl: seen.url, exchanges: seen.exchanges, clean, secrets: context.secrets };
     this.#resample();
   }
 
   async plan(): Promise<Plan> {
     await this.#getSecondPage();
+    if (!this.#seen.isDirect)
+      await noteVisitValues((this.#samples[0] as SeenPage).exchange, this.#around, this.#context);
     const attempt = this.#samples.length > 1 ? await this.#fromPresses() : await this.#fromOnePage();
     const { fetcher, secrets } = attempt;
     const rewound = await this.#fromFirstPage(
@@ -219,7 +222,8 @@ class HttpPlanner {
     if (!isProved && !explorer && pageMarks(url).length === 0) return start;
     const rewound = await rewind(start, opening, fetcher);
     const other = rewound || !explorer ? undefined : otherFirstPage(explorer, this.#seen.anchor);
-    const whole = rewound ?? (other && withFirstPage(start, other));
+    const request = other && this.#context.secrets.isOfVisit(other.request.url) ? getRequest(url) : other?.request;
+    const whole = rewound ?? (other && request && withFirstPage(start, { ...other, request }));
     if (whole) return whole;
     throw new StepDown(
       `the page opens with records that ${nameOf((this.#samples[0] as Sample).request)} does not deliver`,

@@ -1,11 +1,13 @@
 import { type Dom, readText } from '../extract/dom.ts';
 import { canonicalOf, linksIn, runsScripts } from '../extract/links.ts';
 import { Payload } from '../extract/payload.ts';
+import { randomLike } from '../harvest/position.ts';
 import { asText, flatEntries, isScalar, type Json, type JsonObject } from '../model/json.ts';
 import { type HttpRequest, wasAnswered } from '../model/observation.ts';
 import { EVERY, fieldAt, formatPath, membersOf, type Path, selectAll } from '../model/path.ts';
 import { filled, patternsFor } from '../model/patterns.ts';
-import { isWithin, valueAt } from '../model/request-tree.ts';
+import type { Address } from '../model/request-tree.ts';
+import { isWithin, valueAt, withValues } from '../model/request-tree.ts';
 import { differingParts } from '../model/urls.ts';
 import { clocksIn } from '../network-sniffer/clocks.ts';
 import { type Secret, secretsIn, tracedPlan, withoutSecrets } from '../network-sniffer/credential-plan.ts';
@@ -159,6 +161,15 @@ export async function draftTemplate(
       unknown.map((at) => [at, valueAt(request, at) ?? null]),
       one,
     ).filter(({ from }) => from);
+    // Two pages are two visits. What differs between them for no reason that can be found is never saved.
+    const madeUp = unknown
+      .filter(
+        (at) =>
+          !looked.some((one) => one.at === at) &&
+          /\d/.test(asText(valueAt(request, at) ?? '')) &&
+          asText(valueAt(request, at) ?? '').length >= 6,
+      )
+      .map((at): [Address, Json] => [at, randomLike(asText(valueAt(request, at) ?? ''))]);
     const isLookedUp =
       looked.length > 0 || (bound.length === 0 && secrets.some(({ at, from }) => from && loose.includes(at)));
     const hasCookies = call.request.headers.cookie !== undefined;
@@ -170,7 +181,7 @@ export async function draftTemplate(
     const credentials = isTraced || isLookedUp ? plan : secrets.length > 0 ? rendered : undefined;
     template = {
       ...template,
-      request: withoutSecrets(request, secrets),
+      request: withValues(withoutSecrets(request, [...secrets, ...looked]), madeUp),
       fresh: fresh.length > 0 ? fresh : undefined,
       credentials,
       looksUp: isLookedUp || undefined,

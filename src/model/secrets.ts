@@ -1,28 +1,54 @@
 import { unescape as percentDecode } from 'node:querystring';
-import { isPagingName, unusedName, wordsOf } from './names.ts';
-
-const SECRET_NAME =
-  /authori[sz]ation|\bauth\b|token|secret|passw|csrf|xsrf|\bjwt\b|bearer|credential|signature|nonce|sess(?:ion)? ?(?:id|key)?$|\b(?:sid|sig|sign|pwd)\b|(?:api|app|access|client|subscription|private) ?key/;
-
-/** Whether a header or parameter is a credential by its name. */
-export function isSecretName(name: string): boolean {
-  return SECRET_NAME.test(wordsOf(name)) && !isPagingName(name);
-}
-
-/** Whether text looks made by a machine to be unguessable. */
-export function looksOpaque(text: string): boolean {
-  if (!/^[\w+/=.~:%|-]{12,}$/.test(text) || /^\d{4}-\d\d-\d\d/.test(text)) return false;
-  const turns = text.match(/[a-z]\d|\d[a-z]/gi)?.length ?? 0;
-  return turns >= 3 || (text.length >= 20 && (text.match(/[a-z][A-Z]/g)?.length ?? 0) >= 5);
-}
+import { unusedName } from './names.ts';
+import { holdsSecret, isOnlySecretName, isSecretName, looksRandom, mayNameSecret } from './secret-names.ts';
 
 const SHORTEST_MASKED = 6;
+const MASK = '***';
+
+function variableFor(name: string): string {
+  return `DOWSER_${name
+    .toUpperCase()
+    .replace(/^DOWSER_/, '')
+    .replace(/\W/g, '_')}`;
+}
+
+/** The parameters of an address, those of a hash route included. */
+export function parametersOf(url: string): [name: string, value: string][] {
+  return [...url.matchAll(/[?&#]([^=&?#]+)=([^&#]+)/g)].map(([, name = '', value = '']) => [
+    name,
+    percentDecode(value),
+  ]);
+}
+
+function maskParameters(text: string, isSecret: (name: string, value: string) => boolean): string {
+  return text.replace(/([?&;#])([^=&;?#\s]+)=([^&?#\s]+)/g, (pair, mark: string, name: string, value: string) =>
+    isSecret(name, percentDecode(value)) ? `${mark}${name}=${MASK}` : pair,
+  );
+}
+
+/** An address without the credentials that can be told by looking at it. */
+export function withoutTokens(url: string): string {
+  return maskParameters(url, holdsSecret);
+}
+
+/** Whether an address has lost a secret, and so no longer leads anywhere. */
+export function isMasked(url: string): boolean {
+  return url.includes(`=${MASK}`);
+}
+
+/** The runs of letters and digits in a value: a session may be only one part of it, as in `100:1:4738291056473`. */
+export function piecesOf(text: string): string[] {
+  return text.match(/[a-z\d]{4,}/gi) ?? [];
+}
 
 /** The secrets that a run has met, so that no message or report repeats one. */
 export class Secrets {
   /** Those that the user gave, each with the name of the environment variable that stands for it. */
   readonly given = new Map<string, string>();
   readonly #values = new Set<string>();
+  /** The parameters that the user varies, which are therefore data. */
+  readonly #inputs = new Set<string>();
+  readonly #ofVisit = new Set<string>();
 
   add(value: string): void {
     // An error page may echo the token without its "Bearer".
@@ -36,11 +62,33 @@ export class Secrets {
     }
   }
 
-  /** Notes the keys in an address that the user gave. */
-  addFromUrl(url: string): void {
-    for (const [, name = '', value = ''] of url.matchAll(/[?&#]([^=&?#]+)=([^&#]+)/g)) {
-      if (isSecretName(name)) this.addGiven(percentDecode(value), name);
+  /** Notes the keys in the addresses that the user gave. A value that differs among those of one site names a page. */
+  addFromUrls(urls: string[], inputs: string[] = []): void {
+    const firsts = new Map<string, [name: string, value: string]>();
+    for (const name of inputs) this.#inputs.add(name);
+    for (const url of urls) {
+      for (const [name, value] of parametersOf(url)) {
+        const place = `${new URL(url).origin} ${name}`;
+        if (isOnlySecretName(name)) this.addGiven(value, name);
+        else if (!firsts.has(place)) firsts.set(place, [name, value]);
+        else if (firsts.get(place)?.[1] !== value) this.#inputs.add(name);
+      }
     }
+    for (const [name, value] of firsts.values()) if (this.#isSecret(name, value)) this.addGiven(value, name);
+  }
+
+  /** Notes what a value has that the same value of another visit lacks. It is a credential, whatever it looks like. */
+  addDifference(value: string, other: string): void {
+    const steady = new Set(piecesOf(other));
+    for (const piece of piecesOf(value).filter((one) => !steady.has(one))) {
+      this.#ofVisit.add(piece);
+      this.add(piece);
+    }
+  }
+
+  /** Whether a text holds a value that belongs to one visit. */
+  isOfVisit(text: string): boolean {
+    return this.#ofVisit.size > 0 && piecesOf(percentDecode(text)).some((piece) => this.#ofVisit.has(piece));
   }
 
   /** Notes a header of the user's. One such as `Accept-Language: en` must not make a secret of every "en". */
@@ -50,11 +98,7 @@ export class Secrets {
 
   /** Notes a secret of the user's own, such as a password that a step typed, or an environment variable. */
   addGiven(value: string, name: string): void {
-    const variable = `DOWSER_${name
-      .toUpperCase()
-      .replace(/^DOWSER_/, '')
-      .replace(/\W/g, '_')}`;
-    if (!this.given.has(value)) this.given.set(value, unusedName(variable, new Set(this.given.values())));
+    if (!this.given.has(value)) this.given.set(value, unusedName(variableFor(name), new Set(this.given.values())));
     this.add(value);
   }
 
@@ -80,11 +124,29 @@ export class Secrets {
     );
   }
 
+  /** For a message or a report. */
   mask(text: string): string {
-    let masked = text.replace(/([?&;])([^=&;?\s]+)=([^&?\s]+)/g, (pair, mark: string, name: string) =>
-      isSecretName(name) ? `${mark}${name}=***` : pair,
-    );
-    for (const value of this.#values) masked = masked.replaceAll(value, '***');
+    let masked = maskParameters(text, (name, value) => this.#isSecret(name, value) || this.#isGiven(name, value));
+    for (const value of this.#values) masked = masked.replaceAll(value, MASK);
     return masked;
+  }
+
+  maskValue(name: string, value: string): string {
+    return this.#isSecret(name, value) || this.#isGiven(name, value) ? MASK : this.mask(value);
+  }
+
+  /** For an address in a record. It loses the user's own keys, and nothing for merely looking like one. */
+  inRecord(url: string): string {
+    return this.given.size === 0 ? url : maskParameters(url, (name, value) => this.#isGiven(name, value));
+  }
+
+  #isSecret(name: string, value: string): boolean {
+    return holdsSecret(name, value) && (!this.#inputs.has(name) || isOnlySecretName(name));
+  }
+
+  /** A header's value may be a plain word, which an address can hold by chance. */
+  #isGiven(name: string, value: string): boolean {
+    const variable = this.given.get(value);
+    return variable !== undefined && (variable === variableFor(name) || mayNameSecret(name) || looksRandom(value));
   }
 }

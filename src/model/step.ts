@@ -8,3 +8,7 @@ export type Step =
   | { goto: string }
   /** For a target to appear, or for a number of seconds. */
   | { wait: string | number };
+
+export function addressesIn(steps: Step[] = []): string[] {
+  return steps.flatMap((step) => ('goto' in step ? step.goto : []));
+}

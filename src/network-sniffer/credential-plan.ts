@@ -11,7 +11,8 @@ import {
   valueAt,
   withValues,
 } from '../model/request-tree.ts';
-import { isSecretName, looksOpaque } from '../model/secrets.ts';
+import { holdsSecret, isSecretName, looksOpaque } from '../model/secret-names.ts';
+import type { Secrets } from '../model/secrets.ts';
 import type { CredentialPlan, CredentialSource } from '../recipe/schema.ts';
 import { type Provenance, trace } from './trace.ts';
 
@@ -29,9 +30,11 @@ export interface Surroundings {
   exchanges: Exchange[];
   /** Makes a browser's request fit to be sent again. */
   clean(request: HttpRequest): HttpRequest;
+  /** Knows the values that were seen to differ between two visits. */
+  secrets?: Pick<Secrets, 'isOfVisit'>;
 }
 
-const STANDARD_HEADER =
+export const STANDARD_HEADER =
   /^header\.(?:accept|accept-language|content-type|origin|referer|range|prefer|x-requested-with)(?:\.|$)/;
 const MAX_CHAIN = 3;
 
@@ -47,20 +50,22 @@ function unitOf(request: HttpRequest, at: Address): Address {
 function typedValues(pageUrl: string): Set<string> {
   return new Set(
     leavesOf(getRequest(pageUrl))
-      .filter(({ at }) => !isSecretName(labelOf(at)))
+      .filter(({ at, value }) => !(isSecretName(labelOf(at)) && holdsSecret(labelOf(at), asText(value))))
       .map(({ value }) => asText(value)),
   );
 }
 
 function isCredential(at: Address, token: string, from: Provenance | undefined): boolean {
-  if (isSecretName(labelOf(at))) return true;
+  // A header's name is the programmer's word for it; a parameter's may be the subject's, as with a `session` of 2021.
+  const name = labelOf(at).replace(/~\d+$/, '');
+  if (isSecretName(name) && (at.startsWith('header') || holdsSecret(name, token))) return true;
   // An id from a list is a filter, and a constant of the site's code is public; both are safe to replay.
   if (
     from?.held === 'listed' ||
     (from?.exchange.kind === 'script' && !isSecretName(from.name) && !at.startsWith('header'))
   )
     return false;
-  if (from && (isSecretName(from.name) || /build/i.test(from.name))) return true;
+  if (from && ((isSecretName(from.name) && holdsSecret(from.name, token)) || /build/i.test(from.name))) return true;
   if (/hash|query ?id|doc id/.test(wordsOf(labelOf(at)))) return false;
   if (looksOpaque(token)) return from !== undefined || !at.startsWith('path');
   return (
@@ -82,7 +87,7 @@ export function secretsIn(request: HttpRequest, sent: Exchange, around: Surround
     const [, scheme = '', token = ''] = /^([A-Za-z-]+ (?=\S+$))?(.*)$/s.exec(asText(value)) ?? [];
     if (token.length < 4 || typed.has(asText(value))) return [];
     const from = token.length <= 4096 && !/\s/.test(token) ? trace(token, earlier) : undefined;
-    return isCredential(at, token, from) ? [{ at, value, scheme, from }] : [];
+    return around.secrets?.isOfVisit(token) || isCredential(at, token, from) ? [{ at, value, scheme, from }] : [];
   });
 }
 
@@ -123,7 +128,9 @@ class PlanBuilder {
     const known = this.sources.get(exchange);
     if (known) return known;
     const isPage = exchange.kind !== 'data' && exchange.request.method === 'GET';
-    const request = isPage ? getRequest(exchange.request.url) : this.#around.clean(exchange.request);
+    // A site that keeps its session in the address sends the next visitor to another.
+    const url = this.#around.secrets?.isOfVisit(exchange.request.url) ? this.#around.pageUrl : exchange.request.url;
+    const request = isPage ? getRequest(url) : this.#around.clean(exchange.request);
     const secrets = isPage ? [] : secretsIn(request, exchange, this.#around, []);
     const source = { request: withoutSecrets(request, secrets), send: this.placesFor(secrets, depth) };
     this.sources.set(exchange, source);

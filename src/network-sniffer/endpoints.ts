@@ -3,7 +3,7 @@ import { isScalar, type Json } from '../model/json.ts';
 import { unusedName, wordsOf } from '../model/names.ts';
 import { type Exchange, operationOf, wasAnswered } from '../model/observation.ts';
 import { membersOf } from '../model/path.ts';
-import { looksOpaque } from '../model/secrets.ts';
+import { looksOpaque } from '../model/secret-names.ts';
 import { collectionsOf } from './collections.ts';
 import { isSameSite, TRACKING } from './kinship.ts';
 import { isBare } from './ranking.ts';

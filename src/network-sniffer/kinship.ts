@@ -3,7 +3,7 @@ import { isPagingName, wordsOf } from '../model/names.ts';
 import type { Exchange, HttpRequest } from '../model/observation.ts';
 import { onDemand } from '../model/on-demand.ts';
 import { changedLeaves, differences, labelOf, leavesOf, valueAt } from '../model/request-tree.ts';
-import { looksOpaque } from '../model/secrets.ts';
+import { looksOpaque } from '../model/secret-names.ts';
 
 const domains = onDemand<typeof import('tldts')>('tldts');
 

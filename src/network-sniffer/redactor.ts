@@ -15,7 +15,8 @@ import { escapedForRegExp, isPagingName, unusedName, wordsOf } from '../model/na
 import type { Exchange, HttpRequest, HttpResponse } from '../model/observation.ts';
 import { membersOf } from '../model/path.ts';
 import { type Address, labelOf, leavesOf, withValues } from '../model/request-tree.ts';
-import { isSecretName, looksOpaque, type Secrets } from '../model/secrets.ts';
+import { holdsSecret, isSecretName, looksOpaque } from '../model/secret-names.ts';
+import type { Secrets } from '../model/secrets.ts';
 import { type Secret, secretsIn } from './credential-plan.ts';
 import { replayable } from './replayable.ts';
 
@@ -38,9 +39,11 @@ export class Redactor {
   /** Every spelling of the secrets that are replaced wherever they stand, with its placeholder. */
   readonly #spellings = new Map<string, string>();
   readonly #pattern: RegExp;
+  readonly #secrets: Secrets;
 
-  constructor(exchanges: Exchange[], pageUrl: string, { given }: Secrets) {
-    for (const [value, name] of given)
+  constructor(exchanges: Exchange[], pageUrl: string, secrets: Secrets) {
+    this.#secrets = secrets;
+    for (const [value, name] of secrets.given)
       this.#note(value.replace(/^[A-Za-z-]+ (?=\S+$)/, ''), name.replace(/^DOWSER_/, ''), value.length >= 4);
     this.#findInText(pageUrl);
     for (const exchange of exchanges) this.#findInRequest(exchange, exchanges, pageUrl);
@@ -172,7 +175,12 @@ export class Redactor {
     const leaves = leavesOf(request).filter(({ at }) => !at.startsWith('header'));
     if (exchange.kind === 'data' || exchange.kind === 'socket') {
       const paging = leavesOf(request).flatMap(({ at }) => (isPagingName(labelOf(at)) ? at : []));
-      const secrets = secretsIn(request, exchange, { pageUrl, exchanges, clean: (one) => one }, paging);
+      const secrets = secretsIn(
+        request,
+        exchange,
+        { pageUrl, exchanges, clean: (one) => one, secrets: this.#secrets },
+        paging,
+      );
       this.credentials.set(exchange, secrets);
       for (const { at, value, scheme, from } of secrets)
         this.#note(asText(value).slice(scheme.length), at.startsWith('path') ? (from?.name ?? 'path') : labelOf(at));
@@ -180,7 +188,7 @@ export class Redactor {
     this.#findInHeaders(exchange.request.headers);
     for (const { at, value } of leaves) {
       const isSet = value !== null && typeof value !== 'boolean';
-      if (isSet && isSecretName(labelOf(at))) this.#note(asText(value), labelOf(at));
+      if (isSet && holdsSecret(labelOf(at), asText(value))) this.#note(asText(value), labelOf(at));
     }
     this.#findInText(`${request.url} ${request.body ?? ''}`);
   }
@@ -219,7 +227,7 @@ export class Redactor {
   #findInText(text: string): void {
     for (const [token] of text.matchAll(JWT)) this.#note(token, 'jwt');
     for (const [, name = '', value = ''] of text.matchAll(NAMED_IN_URL))
-      if (isSecretName(name) && !/[$({]/.test(value))
+      if (holdsSecret(name, percentDecode(value)) && !/[$({]/.test(value))
         this.#note(percentDecode(value), name, isMadeUp(value) || value.length >= 12);
   }
 }

@@ -236,7 +236,9 @@ export const recipeSchema = z
     one: z.boolean().optional(),
     each: z.record(z.string(), z.array(typed).min(1)).optional(),
     area: area.optional(),
-    details: z.strictObject({ url: z.string(), templates: z.array(template).optional() }).optional(),
+    details: z
+      .strictObject({ url: z.string(), reuse: z.boolean().optional(), templates: z.array(template).optional() })
+      .optional(),
     also: z.array(part).optional(),
     source,
     browser: z.boolean().optional(),

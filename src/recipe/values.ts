@@ -24,12 +24,15 @@ function editRequest({ url, headers, body, ...rest }: HttpRequest, change: Chang
   };
 }
 
-/** Changes the page's address, every request and every step's value, wherever in the recipe they stand. */
+/** Changes every address, every request and every step's value, wherever in the recipe they stand. */
 function withTexts<T>(part: T, change: Change, key = ''): T {
   if (typeof part === 'string')
-    return (/^(?:page|goto)$/.test(key) ? change(part, 'url') : key === 'value' ? change(part, 'text') : part) as T;
-  if (Array.isArray(part)) return part.map((member) => withTexts(member, change, key === 'start' ? 'page' : '')) as T;
-  if (!isObject(part) || /^(?:records|inputs|each|expect|fingerprint|prints|take|send|bind)$/.test(key)) return part;
+    return (/^(?:page|goto|url)$/.test(key) ? change(part, 'url') : key === 'value' ? change(part, 'text') : part) as T;
+  if (Array.isArray(part))
+    return part.map((member) =>
+      withTexts(member, change, /^(?:start|sitemaps|menu|_url)$/.test(key) ? 'url' : ''),
+    ) as T;
+  if (!isObject(part) || /^(?:records|inputs|expect|fingerprint|prints|take|send|bind)$/.test(key)) return part;
   if (/^(?:request|totalRequest)$/.test(key)) return editRequest(part as unknown as HttpRequest, change) as T;
   return Object.fromEntries(Object.entries(part).map(([name, member]) => [name, withTexts(member, change, name)])) as T;
 }
@@ -43,7 +46,6 @@ export function withoutGivenSecrets<T extends { page: string; credentials?: Cred
   recipe: T,
   secrets: Secrets,
 ): T {
-  secrets.addFromUrl(recipe.page);
   const swap = (value: string, plain = value): string =>
     secrets.given.has(plain) ? `\${${secrets.given.get(plain)}}` : value;
   const swapped = withTexts(recipe, (text, within) => {

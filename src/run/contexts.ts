@@ -28,7 +28,7 @@ export function openContext(
   const gate = new Gate(urls.map((url) => new URL(url)) as [URL], options, log, signal);
   const { headers = {}, storageState, debugDir } = options;
   for (const [name, value] of Object.entries(headers)) secrets.addHeader(name, value);
-  secrets.addFromUrl(urls[0]);
+  secrets.addFromUrls(urls);
   if (storageState !== undefined) gate.signedIn = readStorageState(storageState, secrets);
   if (debugDir !== undefined) gate.recent = [];
   const renderer = new Renderer(gate, options);

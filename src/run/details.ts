@@ -23,6 +23,7 @@ import { counted } from '../model/log.ts';
 import { comparable, ignoring, unusedName, wordsOf } from '../model/names.ts';
 import { canonicalUrl, partsOf } from '../model/urls.ts';
 import type { Recipe } from '../recipe/schema.ts';
+import { withEnvironment, withoutGivenSecrets } from '../recipe/values.ts';
 import type { RecipeOptions } from './options.ts';
 import { HostHealth } from './pages/host-health.ts';
 import { PageReader } from './pages/page-reader.ts';
@@ -108,15 +109,22 @@ export async function* withDetails(
   if (rows.length === 0) return ending;
   rows.length = Math.min(rows.length, options.limit ?? Infinity);
   const recipe = (): Recipe => run.recipe as Recipe;
-  const base = recipe().page;
-  const pattern = recipe().details?.url || patternFrom(rows, seen(), base);
+  const { secrets } = context;
+  const { page: base, details } = withEnvironment(recipe(), context.environment, secrets);
+  const pattern = details?.url || patternFrom(rows, seen(), base);
   if (!pattern)
     throw new UsageError(
       "No link on the page leads from a record to its own page; say how, as in --details '/item/{id}'.",
     );
   const remember = (templates = recipe().details?.templates): void =>
-    run.amend({ details: { url: pattern, templates: templates?.length ? templates : undefined } });
-  if (recipe().details?.url !== pattern) remember();
+    run.amend({
+      details: {
+        ...recipe().details,
+        url: withoutGivenSecrets({ page: pattern }, secrets).page,
+        templates: templates?.length ? templates : undefined,
+      },
+    });
+  if (!details?.url) remember();
   const urls = rows.map((row) => linkFor(pattern, lineageOf(row)?.base || base, row, wholeOf(row)));
   if (!urls.some(Boolean)) throw new DowserError(`No record has the values for the address ${pattern}; correct it.`);
 
@@ -125,23 +133,25 @@ export async function* withDetails(
   const book = new TemplateBook(own, ownShelf(recipe().details?.templates ?? [], remember));
   const sql = run.memory?.store.isLasting ? run.memory.store.sql : undefined;
   const earlier = async (url: string): Promise<JsonObject | undefined> => {
-    const json = sql?.value<string>('SELECT json FROM details WHERE url = ?', url);
+    const json = sql?.value<string>('SELECT json FROM details WHERE url = ?', secrets.sealed(url));
     return json === undefined ? undefined : (parseJson(json) as JsonObject);
   };
   const reader = new PageReader(own, browsers, book, { choice: new Choice(), heal: options.heal !== false, earlier });
   const isIgnored = ignoring(run.tracking.ignore ?? []);
+  const reuses = !options.allDetails && (options.reuseDetails || details?.reuse);
   const counts = { gone: 0, failed: 0 };
   const detailOf = async (row: JsonObject, url: string | undefined): Promise<JsonObject> => {
     if (!url) return merged(row, url);
+    const [shown, stored] = [secrets.inRecord(url), secrets.sealed(url)];
     const print = hash('sha1', stringifyJson(flatEntries(row).filter(([name]) => !isIgnored(name))), 'base64');
     // What this run fetched before it was stopped is kept even when all are asked for.
     const isKept = sql?.run(
       'UPDATE details SET is_current = max(is_current, 1) WHERE url = ? AND row = ? AND is_current >= ?',
-      url,
+      stored,
       print,
-      options.allDetails ? 2 : 0,
+      reuses ? 0 : 2,
     );
-    if (isKept) return merged(row, url, await earlier(url));
+    if (isKept) return merged(row, shown, await earlier(url));
     for (let attempt = 1; ; attempt++) {
       try {
         const {
@@ -156,8 +166,8 @@ export async function* withDetails(
           healed: report.healed || healing.length > 0,
           healing: [...report.healing, ...healing],
         });
-        sql?.run('INSERT OR REPLACE INTO details VALUES (?, ?, ?, 2)', url, print, stringifyJson(detail));
-        return merged(row, url, detail);
+        sql?.run('INSERT OR REPLACE INTO details VALUES (?, ?, ?, 2)', stored, print, stringifyJson(detail));
+        return merged(row, shown, detail);
       } catch (error) {
         if (!(error instanceof DowserError) || job.signal.aborted) throw error;
         const isGone = error instanceof GoneError;
@@ -165,7 +175,7 @@ export async function* withDetails(
         counts[isGone ? 'gone' : 'failed']++;
         noteProblem(report, isGone ? 'gone' : 'failures', url, error.message, context.secrets);
         log[isGone ? 'info' : 'warn'](error.message);
-        return merged(row, url, isGone ? await earlier(url) : undefined);
+        return merged(row, shown);
       }
     }
   };

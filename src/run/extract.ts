@@ -7,12 +7,14 @@ import { DowserError, RefusedError, UsageError } from '../model/errors.ts';
 import { entriesOf, type JsonObject, objectFrom, stringifyJson } from '../model/json.ts';
 import { counted } from '../model/log.ts';
 import { succeeded } from '../model/observation.ts';
+import { Secrets } from '../model/secrets.ts';
 import { statusError } from '../politeness/status.ts';
 import { checkSelection } from '../recipe/yaml.ts';
 import { checkParseOptions, Document, type ExtractChoice, readDocument } from './document.ts';
 import { Downloader, type FetchOptions } from './fetch-document.ts';
 import { checkOptions, checkUrl, type RunOptions } from './options.ts';
 import { noteProblem } from './report.ts';
+import type { Job } from './run.ts';
 import { type JobContext, Run } from './run.ts';
 import { checkExpressions } from './start.ts';
 
@@ -78,7 +80,7 @@ class Extraction {
 
   async #take(source: Source, index: number, loading: Promise<Document>): Promise<JsonObject[]> {
     const { report, secrets, log } = this.#context;
-    const name = secrets.mask(typeof source === 'string' ? source : source.url || `document ${index + 1}`);
+    const name = secrets.inRecord(typeof source === 'string' ? source : source.url || `document ${index + 1}`);
     try {
       const document = await loading;
       const records = this.#options.response ? [this.#responseOf(document)] : this.#recordsOf(document, isUrl(source));
@@ -176,7 +178,10 @@ export function extract(sources: Source | Source[], options: ExtractOptions = {}
   }
   checkExpressions(selection);
   const url = all.length === 1 && isUrl(all[0] as Source) ? (all[0] as string) : null;
-  return new Run(url, checked, (context) =>
-    new Extraction(all, checked, { ...selection, want: options.want }, context).batches(),
+  const secrets = new Secrets();
+  secrets.addFromUrls(
+    all.map((source) => (source instanceof Document ? source.url : source)).filter((name) => URL.canParse(name)),
   );
+  const job: Job = (context) => new Extraction(all, checked, { ...selection, want: options.want }, context).batches();
+  return new Run(url, checked, job, secrets);
 }

@@ -1,21 +1,37 @@
-import { Secrets } from '../model/secrets.ts';
+import { unescape as percentDecode } from 'node:querystring';
+import { wordsOf } from '../model/names.ts';
+import { holdsSecret } from '../model/secret-names.ts';
 import type { AnyRecipe, CrawlRecipe } from '../recipe/schema.ts';
+import type { Identity } from '../state/store.ts';
 
 function sorted(_: string, value: unknown): unknown {
   const isRecord = typeof value === 'object' && value !== null && !Array.isArray(value);
   return isRecord ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
 }
 
+// Part of state format 1: a job's name is a hash of text that these two have edited, so neither may ever change.
+const BLANKED_NAME =
+  /authori[sz]ation|\bauth\b|token|secret|passw|csrf|xsrf|\bjwt\b|bearer|credential|signature|nonce|sess(?:ion)? ?(?:id|key)?$|\b(?:sid|sig|sign|pwd)\b|(?:api|app|access|client|subscription|private) ?key/;
+const KEPT_NAME = /cursor|next|after|continu|scroll|page ?token|skip ?token|marker|bookmark|since|before|older/;
+
 /** What makes two runs the same job. A key in an address, and a password that a step types, may change. */
-export function identityOf(...parts: unknown[]): string {
-  return JSON.stringify(parts, (name, value) => {
+export function identityOf(...parts: unknown[]): Identity {
+  const filters: string[] = [];
+  const blankKeys = (text: string): string =>
+    text.replace(/([?&;])([^=&;?\s]+)=([^&?\s]+)/g, (pair, mark: string, name: string, value: string) => {
+      if (!BLANKED_NAME.test(wordsOf(name)) || KEPT_NAME.test(wordsOf(name))) return pair;
+      if (!value.startsWith('${') && !holdsSecret(name, percentDecode(value))) filters.push(pair);
+      return `${mark}${name}=***`;
+    });
+  const text = JSON.stringify(parts, (name, value) => {
     const isPassword = typeof value === 'object' && /passw|pwd/i.test(value?.fill ?? '');
-    return isPassword ? value.fill : typeof value === 'string' ? new Secrets().mask(value) : sorted(name, value);
+    return isPassword ? value.fill : typeof value === 'string' ? blankKeys(value) : sorted(name, value);
   });
+  return { text, filters: filters.join('') };
 }
 
 /** How a recipe is judged, and how it gets its pages in crawling, do not change which records it is for. */
-export function recipeIdentity(recipe: AnyRecipe, inputs: unknown): string {
+export function recipeIdentity(recipe: AnyRecipe, inputs: unknown): Identity {
   const { expect, changes, fingerprint, templates, plainPages, ...query } = recipe as AnyRecipe & Partial<CrawlRecipe>;
   const details = 'details' in recipe ? recipe.details?.url : undefined;
   return identityOf({ ...query, details }, inputs);

@@ -5,6 +5,7 @@ import type { Shown } from '../learn/shown.ts';
 import { withInputs } from '../recipe/inputs.ts';
 import type { Expectations, Recipe } from '../recipe/schema.ts';
 import { withEnvironment } from '../recipe/values.ts';
+import type { Identity } from '../state/store.ts';
 import { release, tryFirstPages } from './heal/trial.ts';
 import { expectationsOf, type Work } from './managed.ts';
 import type { RecipeOptions } from './options.ts';
@@ -24,13 +25,13 @@ function listExpectations(recipe: Recipe, isVariant: boolean): Expectations | un
 /** The work of getting one list: by a recipe, or by learning one. */
 export abstract class ListJob implements Work {
   readonly urls: Work['urls'];
-  readonly identity: string;
+  readonly identity: Identity;
   readonly isVariant: boolean;
   protected readonly options: RecipeOptions;
   /** The list as the page showed it, if this run has rendered that. */
   protected seen: Shown[] = [];
 
-  constructor(urls: Work['urls'], identity: string, options: RecipeOptions) {
+  constructor(urls: Work['urls'], identity: Identity, options: RecipeOptions) {
     this.urls = urls;
     this.identity = identity;
     this.options = options;
@@ -123,7 +124,7 @@ export abstract class ListJob implements Work {
 export class RecipeJob extends ListJob {
   readonly #recipe: Recipe;
 
-  constructor(url: string, identity: string, options: RecipeOptions, recipe: Recipe) {
+  constructor(url: string, identity: Identity, options: RecipeOptions, recipe: Recipe) {
     super([url], identity, options);
     this.#recipe = recipe;
   }

@@ -3,6 +3,7 @@ import type { Context } from '../learn/context.ts';
 import { DowserError, RefusedError, TransientError, UsageError } from '../model/errors.ts';
 import { counted } from '../model/log.ts';
 import type { AnyRecipe, Expectations, Recipe } from '../recipe/schema.ts';
+import type { Identity } from '../state/store.ts';
 import { closeContext, openContext } from './contexts.ts';
 import { Census, isCollapse } from './expectations.ts';
 import type { RunOptions } from './options.ts';
@@ -13,8 +14,7 @@ import { fillsInSecret, judgeSignIn } from './sign-in.ts';
 export interface Work {
   /** Where it starts. */
   urls: [string, ...string[]];
-  /** What makes two runs the same job. */
-  identity: string;
+  identity: Identity;
   /** It has other inputs than the recipe's own, so it may have other records and fields. */
   isVariant?: boolean;
   /** It keeps its progress in SQLite even with no state. */

@@ -7,6 +7,7 @@ import { holdsData } from '../output/destination.ts';
 import { type Earlier, isTabular, readBack } from '../output/read-back.ts';
 import { changesIn } from '../state/changes.ts';
 import { StoredPages } from '../state/pages.ts';
+import type { Identity } from '../state/store.ts';
 import { Store } from '../state/store.ts';
 import type { Report } from './report.ts';
 
@@ -44,7 +45,7 @@ export class Memory {
   #baseline: Promise<'state' | 'output' | null> | undefined;
   #first: JsonObject | undefined;
 
-  constructor(folder: string | undefined, identity: string, secrets: Secrets, output: Earlier | undefined) {
+  constructor(folder: string | undefined, identity: Identity, secrets: Secrets, output: Earlier | undefined) {
     this.store = new Store(folder, identity);
     this.#output = output;
     const earlier = this.store.note<Unfinished>('unfinished');

@@ -29,7 +29,9 @@ export interface RunOptions extends PolitenessOptions, BrowserOptions, PlaceFiel
   acceptCount?: boolean;
   /** With false, a recipe that no longer fits fails. */
   heal?: boolean;
-  /** With a state: fetch every record's page again, not only those of new and changed records. */
+  /** With a state: fetch only the pages of new and changed records. */
+  reuseDetails?: boolean;
+  /** Fetch every record's page, whatever `reuseDetails` or the recipe says. */
   allDetails?: boolean;
   /** A folder for a screenshot and the redacted traffic of a run that is not complete. */
   debugDir?: string;

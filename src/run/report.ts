@@ -5,7 +5,8 @@ import { counted } from '../model/log.ts';
 import { SIZE_NAME, wordsOf } from '../model/names.ts';
 import { getRequest, nameOf } from '../model/observation.ts';
 import { isWithin, keysOf, labelOf, leavesOf } from '../model/request-tree.ts';
-import { isSecretName, type Secrets } from '../model/secrets.ts';
+import { holdsSecret, isSecretName } from '../model/secret-names.ts';
+import type { Secrets } from '../model/secrets.ts';
 import { managedPlaces } from '../network-sniffer/filters.ts';
 import { placeOf } from '../recipe/inputs.ts';
 import type { Recipe } from '../recipe/schema.ts';
@@ -152,7 +153,7 @@ export function scopeOf(recipe: Recipe, except: string[] = []): Record<string, s
     const [name, text] = [wordsOf(labelOf(at)), asText(value ?? '')];
     const isPlumbing =
       NO_FILTER.test(name) ||
-      isSecretName(name) ||
+      (isSecretName(name) && holdsSecret(name, text)) ||
       (SIZE_NAME.test(name) && text === `${paging?.size}`) ||
       /^body\.columns/.test(at);
     return (
@@ -206,7 +207,7 @@ export function describeRecipe(
       recipe,
       swept.map((at) => at.replace(/^page\./, '')),
     ),
-  ).map(([name, value]) => [name, secrets.mask(value)]);
+  ).map(([name, value]) => [name, secrets.maskValue(labelOf(name), value)]);
   const ranges = Object.entries(each).map(([name, values]) => [name, `(${counted(new Set(values).size, 'value')})`]);
   const scope = Object.fromEntries([...ranges, ...(area ? [['area', area.bounds.join()]] : []), ...own]);
   return {

@@ -6,6 +6,7 @@ import { counted, type Log } from '../model/log.ts';
 import { Secrets } from '../model/secrets.ts';
 import type { Earlier } from '../output/read-back.ts';
 import type { AnyRecipe, CrawlRecipe, Recipe } from '../recipe/schema.ts';
+import type { Identity } from '../state/store.ts';
 import { maskedLog } from './contexts.ts';
 import type { Census } from './expectations.ts';
 import type { Memory, Tracking } from './memory.ts';
@@ -58,7 +59,7 @@ export class Run implements AsyncIterable<JsonObject> {
   /** @internal */
   memory: Memory | undefined;
   /** @internal The job that a recipe would be, with this run's inputs. */
-  identify: ((recipe: AnyRecipe) => string) | undefined;
+  identify: ((recipe: AnyRecipe) => Identity) | undefined;
   readonly #options: RunOptions;
   readonly #job: Job;
   readonly #secrets: Secrets;
@@ -218,6 +219,8 @@ export class Run implements AsyncIterable<JsonObject> {
           : reason,
       ),
     );
+    // Learning may have shown that the address holds a key.
+    report.url &&= this.#secrets.mask(report.url);
     report.seconds = Math.round(milliseconds / 100) / 10;
   }
 }

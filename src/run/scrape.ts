@@ -5,9 +5,10 @@ import type { Lesson } from '../learn/learn.ts';
 import { DowserError, RefusedError, UsageError } from '../model/errors.ts';
 import { Secrets } from '../model/secrets.ts';
 import type { Step } from '../model/step.ts';
+import { addressesIn } from '../model/step.ts';
 import { formOf } from '../model/urls.ts';
 import type { Recipe } from '../recipe/schema.ts';
-import { withEnvironment } from '../recipe/values.ts';
+import { withEnvironment, withoutGivenSecrets } from '../recipe/values.ts';
 import { checkSelection, checkSteps } from '../recipe/yaml.ts';
 import { savable } from './contexts.ts';
 import { identityOf } from './identity.ts';
@@ -50,7 +51,7 @@ class LearningJob extends ListJob {
     const { run, report, log } = job;
     // What an earlier run learned keeps the records in their shape, and spares the browser.
     const known = this.options.acceptCount ? undefined : run.storedRecipe<Recipe>();
-    if (known && canBeFilledIn(known, context)) return yield* this.repeat(known, context, job);
+    if (known && canBeFilledIn(known, context)) return yield* this.repeat(this.#asAsked(known, context), context, job);
     const { Choice } = await import('../learn/choice.ts');
     const choice = new Choice(this.#asked.want, checkSelection(this.#asked), { one: this.#asked.one });
     context.steps = this.#steps;
@@ -68,7 +69,8 @@ class LearningJob extends ListJob {
     const { plan, rival } = lesson;
     if (!plan) return { isEnd: true, reason: 'the page says that its list is empty' };
     const { details, area } = this.#asked;
-    if (details) plan.recipe.details = { url: details === true ? '' : details };
+    if (details)
+      plan.recipe.details = { url: details === true ? '' : details, reuse: this.#asked.reuseDetails || undefined };
     if (area)
       plan.recipe.area = (await import('../learn/area.ts')).areaFor(
         plan.recipe,
@@ -82,6 +84,14 @@ class LearningJob extends ListJob {
     if (rival)
       log.warn(`The page has another list that is about as likely; to take it, add --want ${JSON.stringify(rival)}`);
     return yield* this.take({ ...lesson, plan }, context, job, tutor);
+  }
+
+  /** The stored recipe with what this command says: which of its values are secrets, and whether details are reused. */
+  #asAsked(known: Recipe, { environment, secrets }: Context): Recipe {
+    const recipe = withoutGivenSecrets(withEnvironment(known, environment, secrets), secrets);
+    return recipe.details
+      ? { ...recipe, details: { ...recipe.details, reuse: this.#asked.reuseDetails || undefined } }
+      : recipe;
   }
 
   async #learn(url: string, context: Context, choice: Choice): Promise<Lesson> {
@@ -153,6 +163,7 @@ export function scrape(url: string | string[], options: ScrapeOptions = {}): Run
   const steps = withEnvironment(checkSteps(checked.steps ?? []), process.env, secrets);
   checkExpressions(checkSelection(options));
   checkPurpose(urls, checked);
+  secrets.addFromUrls([...urls, ...addressesIn(steps)], Object.keys(checked.each ?? {}));
   for (const name of Object.keys(checked.each ? (rowsOf(checked.each)[0] ?? {}) : {})) pageInput(name, urls[0], steps);
   return new Run(urls[0], checked, managed(new LearningJob(urls, checked, steps), checked), secrets);
 }

@@ -5,17 +5,19 @@ import { Refiner } from '../extract/refine.ts';
 import { type RecordsSpec, selectorOf } from '../extract/spec.ts';
 import { UsageError } from '../model/errors.ts';
 import { Secrets } from '../model/secrets.ts';
+import { addressesIn } from '../model/step.ts';
 import { describeFileError } from '../output/file-errors.ts';
 import type { AnyRecipe, Recipe } from '../recipe/schema.ts';
 import { withEnvironment } from '../recipe/values.ts';
 import { parseRecipe } from '../recipe/yaml.ts';
+import type { Identity } from '../state/store.ts';
 import { recipeIdentity } from './identity.ts';
 import { RecipeJob } from './list-job.ts';
 import { managed } from './managed.ts';
 import { checkOptions, type RecipeOptions, type RunOptions } from './options.ts';
 import { Run } from './run.ts';
 import { inputNamesOf } from './sweep/page-inputs.ts';
-import { rowsOf } from './sweep/rows.ts';
+import { rowsOf, URL_COLUMN } from './sweep/rows.ts';
 
 /** Compiling finds a mistake in an expression before any request is made. */
 export function checkExpressions(spec: RecordsSpec): void {
@@ -43,14 +45,18 @@ export function runList(saved: Recipe, options: RecipeOptions): Run {
   const [checked, secrets] = [checkOptions(options), new Secrets()];
   checkNeeds(saved, checked);
   checkExpressions(saved.records);
-  const { page, steps } = withEnvironment(saved, process.env, secrets);
+  const { page, steps, each } = withEnvironment(saved, process.env, secrets);
+  secrets.addFromUrls(
+    [page, ...(each?.[URL_COLUMN] ?? []), ...addressesIn(steps)],
+    Object.keys({ ...saved.inputs, ...checked.each }),
+  );
   const known = [...Object.keys(saved.inputs ?? {}), ...inputNamesOf(page, steps)];
   const unknown = Object.keys({ ...checked.inputs, ...(checked.each && rowsOf(checked.each)[0]) }).find(
     (name) => !known.includes(name),
   );
   if (unknown !== undefined)
     throw new UsageError(`The recipe has no input "${unknown}"; add it under "inputs", or leave it out.`);
-  const identify = (recipe: AnyRecipe): string => recipeIdentity(recipe, [checked.inputs ?? {}, checked.each]);
+  const identify = (recipe: AnyRecipe): Identity => recipeIdentity(recipe, [checked.inputs ?? {}, checked.each]);
   const job = managed(new RecipeJob(page, identify(saved), checked, saved), checked);
   return Object.assign(new Run(page, checked, job, secrets), { recipe: saved, identify });
 }

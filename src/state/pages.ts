@@ -1,7 +1,9 @@
 import { deflateRawSync, inflateRawSync } from 'node:zlib';
 import type { HttpResponse } from '../model/observation.ts';
 import type { PageMemory, SavedPage } from '../model/page-memory.ts';
-import { isSecretName, type Secrets } from '../model/secrets.ts';
+import { isSecretName } from '../model/secret-names.ts';
+import type { Secrets } from '../model/secrets.ts';
+import { withoutTokens } from '../model/secrets.ts';
 import type { Sql } from './database.ts';
 
 /**
@@ -79,7 +81,7 @@ export class StoredPages implements PageMemory {
     const kept = Object.entries(headers).filter(([name]) => name !== 'set-cookie' && !isSecretName(name));
     // A token in the address is of no use to a later run.
     const head = Buffer.from(
-      JSON.stringify({ url: this.#secrets.mask(url), status, headers: Object.fromEntries(kept), isUnfinished }),
+      JSON.stringify({ url: withoutTokens(url), status, headers: Object.fromEntries(kept), isUnfinished }),
     );
     const text = this.#secrets.sealed(`${head.toString('latin1')}\n${body.toString('latin1')}`);
     return deflateRawSync(Buffer.from(text, 'latin1'), { level: 1 });

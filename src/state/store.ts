@@ -6,6 +6,7 @@ import { Sql, tryLock } from './database.ts';
 
 const INDEX = `
   CREATE TABLE IF NOT EXISTS aliases (identity TEXT PRIMARY KEY, job TEXT);
+  CREATE TABLE IF NOT EXISTS first_filters (identity TEXT PRIMARY KEY, filters TEXT);
   CREATE TABLE IF NOT EXISTS outputs (path TEXT PRIMARY KEY, job TEXT)`;
 
 const JOB = `
@@ -20,6 +21,23 @@ const JOB = `
 
 const nameFor = (identity: string): string => hash('sha256', identity).slice(0, 16);
 
+/** What makes two runs the same job. */
+export interface Identity {
+  text: string;
+  /** What the text leaves out for being named like a key, and is data, as in `session=2021`. */
+  filters: string;
+}
+
+/** The first job to ask gets the name of its text. One that differs from it only in its filters gets its own. */
+function jobFor({ text, filters }: Identity, index: Sql | undefined): string {
+  const aliasOf = (identity: string): string | undefined =>
+    index?.value('SELECT job FROM aliases WHERE identity = ?', nameFor(identity));
+  const own = nameFor(text + filters);
+  index?.run('INSERT OR IGNORE INTO first_filters VALUES (?, ?)', nameFor(text), own);
+  const isFirst = index?.value('SELECT filters FROM first_filters WHERE identity = ?', nameFor(text)) === own;
+  return aliasOf(text + filters) ?? (isFirst ? (aliasOf(text) ?? nameFor(text)) : `${own}f`);
+}
+
 /** What is remembered of one job: a recipe with its inputs. With no folder, it lasts for this run only. */
 export class Store {
   readonly sql: Sql;
@@ -28,7 +46,7 @@ export class Store {
   readonly #index: Sql | undefined;
   readonly #unlock: (() => void) | undefined;
 
-  constructor(folder: string | undefined, identity: string) {
+  constructor(folder: string | undefined, identity: Identity) {
     this.isLasting = folder !== undefined;
     try {
       if (folder !== undefined) mkdirSync(folder, { recursive: true, mode: 0o700 });
@@ -36,8 +54,7 @@ export class Store {
       throw new UsageError(`Cannot keep the state in ${folder} (${messageOf(error)}); name a folder that is yours.`);
     }
     this.#index = folder === undefined ? undefined : new Sql(join(folder, 'index.sqlite'), INDEX);
-    this.#name =
-      this.#index?.value('SELECT job FROM aliases WHERE identity = ?', nameFor(identity)) ?? nameFor(identity);
+    this.#name = jobFor(identity, this.#index);
     this.#unlock = folder === undefined ? undefined : tryLock(join(folder, `${this.#name}.lock`));
     try {
       if (folder !== undefined && !this.#unlock)
@@ -63,8 +80,8 @@ export class Store {
   }
 
   /** A recipe that has been healed is still the same job. */
-  answerTo(identity: string): void {
-    this.#index?.run('INSERT OR REPLACE INTO aliases VALUES (?, ?)', nameFor(identity), this.#name);
+  answerTo({ text, filters }: Identity): void {
+    this.#index?.run('INSERT OR REPLACE INTO aliases VALUES (?, ?)', nameFor(text + filters), this.#name);
   }
 
   /** Whether a file is known to hold something other than a complete run of this job. */

@@ -63,7 +63,8 @@ export class Queries {
   }
 
   /** The answer that the state has under this name, or else that of `ask`, which is stored if it is whole. */
-  async remembered(name: string, ask: () => Promise<Answer>): Promise<Answer> {
+  async remembered(query: string, ask: () => Promise<Answer>): Promise<Answer> {
+    const name = this.#context.secrets.sealed(query);
     const sql = this.#job.run.memory?.store.isLasting ? this.#job.run.memory.store.sql : undefined;
     const json = sql?.value<string>('SELECT json FROM parts WHERE name = ?', name);
     if (json !== undefined) {

@@ -56,7 +56,7 @@ export class Sweep {
     let [failuresInARow, written, hits] = [0, 0, 0];
     report.inputs = [];
     for (const row of rows) {
-      const input = Object.fromEntries(Object.entries(row).map(([name, value]) => [name, secrets.mask(value)]));
+      const input = Object.fromEntries(Object.entries(row).map(([name, value]) => [name, secrets.inRecord(value)]));
       if (failuresInARow >= MOST_FAILURES_IN_A_ROW) {
         report.inputs.push({
           input,

@@ -1,0 +1,55 @@
+// Which named values are credentials. A name alone seldom says: `session` may be a parliament's, and `key` a column.
+import { isPagingName, wordsOf } from './names.ts';
+
+const SECRET_NAME =
+  /authori[sz]ation|\bauth\b|token|secret|passw|csrf|xsrf|\bjwt\b|bearer|credential|signature|nonce|sess(?:ion)? ?(?:id|key)?$|\b(?:sid|sig|sign|pwd)\b|(?:api|app|access|client|subscription|private) ?key/;
+const ONLY_SECRET =
+  /secret\b|passw|\bpwd\b|csrf|xsrf|\bjwt\b|(?:api|app|access|client|subscription|private) ?key|(?:access|api|auth|refresh|\bid) ?token/;
+const OFTEN_DATA = /sess(?:ion)? ?(?:id|key)?$|\b(?:sid|sign)\b|secretar|credential/;
+const KEY_NAME = /key$|\b(?:app|application|client|consumer) ?id$/;
+// A product's code has up to 14 characters, and a code that opens something has more.
+const SHORTEST_SECRET_CODE = 16;
+
+/** Whether a name is one that credentials have. For a header that is enough. */
+export function isSecretName(name: string): boolean {
+  return SECRET_NAME.test(wordsOf(name)) && !isPagingName(name);
+}
+
+/** Whether credentials are all that this name is ever used for. */
+export function isOnlySecretName(name: string): boolean {
+  return ONLY_SECRET.test(wordsOf(name)) && !isPagingName(name);
+}
+
+/** Whether some value could make a credential of a parameter with this name. */
+export function mayNameSecret(name: string): boolean {
+  return isSecretName(name) || ((KEY_NAME.test(wordsOf(name)) || wordsOf(name) === 'code') && !isPagingName(name));
+}
+
+const turnsIn = (text: string): number => text.match(/[a-z]\d|\d[a-z]/gi)?.length ?? 0;
+
+/** Whether text looks made by a machine to be unguessable. */
+export function looksOpaque(text: string): boolean {
+  if (!/^[\w+/=.~:%|-]{12,}$/.test(text) || /^\d{4}-\d\d-\d\d/.test(text)) return false;
+  return turnsIn(text) >= 3 || (text.length >= 20 && (text.match(/[a-z][A-Z]/g)?.length ?? 0) >= 5);
+}
+
+/** The same for a value that is suspect already, which may then be shorter, or all digits. */
+export function looksRandom(text: string): boolean {
+  if (!/^\S{8,}$/.test(text) || /^\d{4}-\d\d-\d\d/.test(text)) return false;
+  return looksOpaque(text) || turnsIn(text) >= 3 || /^(?=.*\d)(?=.*[a-f])[\da-f]+$|\d{10}|[a-z]{20}/i.test(text);
+}
+
+/** Such as `2021-22`, `43rd`, `spring2021` and `Leo`. */
+function isWordsAndYears(text: string): boolean {
+  return !looksRandom(text) && !/\d{5}/.test(text.replace(/(?:19|20)\d\d/g, '-'));
+}
+
+/** Whether a parameter is a credential, by its name and its value together. */
+export function holdsSecret(name: string, value: string): boolean {
+  if (!mayNameSecret(name)) return false;
+  if (isOnlySecretName(name)) return true;
+  const words = wordsOf(name);
+  if (OFTEN_DATA.test(words)) return !isWordsAndYears(value);
+  if (isSecretName(name)) return !/^(?:\p{L}{1,11}|\d{1,4})$/u.test(value);
+  return looksRandom(value) && (words !== 'code' || value.length >= SHORTEST_SECRET_CODE);
+}
