@@ -8,6 +8,7 @@ import { embedded } from '../fixtures/sites/embedded.ts';
 import { pages } from '../fixtures/sites/pages.ts';
 import { paging } from '../fixtures/sites/paging.ts';
 import { payloads } from '../fixtures/sites/payloads.ts';
+import { posting, unprovable } from '../fixtures/sites/posting.ts';
 import { verdicts } from '../fixtures/sites/verdicts.ts';
 import { drain, logInto, tagsOf, test } from './support/scraping.ts';
 
@@ -34,7 +35,10 @@ async function check(site: Case, live, started, log: string[]) {
     expect(lines.find((line) => line.includes(text)) ?? lines[0], story).toContain(text);
   for (const secret of site.secrets ?? []) expect(story + log.join() + JSON.stringify(report)).not.toContain(secret);
   const asked = live.log.map(({ url }) => url);
-  if (site.never) expect(asked.filter((url) => site.never.test(url))).toEqual([]);
+  if (site.never)
+    expect(live.log.map(({ url, body }) => `${url} ${body}`.trim()).filter((line) => site.never.test(line))).toEqual(
+      [],
+    );
   if (site.mostCalls)
     expect(asked.filter((url) => site.mostCalls[0].test(url)).length, asked.join('\n')).toBeLessThanOrEqual(
       site.mostCalls[1],
@@ -45,7 +49,7 @@ async function check(site: Case, live, started, log: string[]) {
   return report;
 }
 
-for (const [group, sites] of Object.entries({ paging, payloads, embedded, pages, credentials, verdicts })) {
+for (const [group, sites] of Object.entries({ paging, payloads, embedded, pages, credentials, posting, verdicts })) {
   test.describe(group, () => {
     for (const [name, site] of Object.entries(sites)) {
       test(name, async ({ start }) => {
@@ -64,3 +68,12 @@ for (const [group, sites] of Object.entries({ paging, payloads, embedded, pages,
     }
   });
 }
+
+test('a pager that nothing proves is pressed once its recipe trusts it', async ({ start }) => {
+  const live = await start(unprovable);
+  const learning = scrape(live.url, { delay: 0 });
+  expect((await drain(learning)).report.reason).toContain('"trust: true"');
+  const trusted = formatRecipe(learning.recipe).replace('paging:', 'paging:\n  trust: true');
+  const { tags, report } = await drain(run(parseRecipe(trusted), { delay: 0 }));
+  expect([report.status, tags]).toEqual(['complete', tagsOf(live.data)]);
+});

@@ -3,7 +3,6 @@ import { messageOf } from '../model/errors.ts';
 import { type Exchange, getRequest } from '../model/observation.ts';
 import { StreamLog } from '../model/stream-log.ts';
 import type { Gate } from '../politeness/gate.ts';
-import { whyItWrites } from '../politeness/read-only.ts';
 import type { Tap } from './tap.ts';
 
 /** Records what a socket receives after each action as one answer. */
@@ -47,7 +46,7 @@ async function bridge(route: WebSocketRoute, context: BrowserContext, gate: Gate
   const waiting: (string | Buffer)[] = [];
   let forward = (message: string | Buffer): unknown => waiting.push(message);
   route.onMessage((message) => {
-    if (!whyItWrites({ ...getRequest(url), body: message.toString() })) forward(message);
+    if (tap.allowsMessage(url, message)) forward(message);
   });
   const cookie = (await context.cookies(url)).map(({ name, value }) => `${name}=${value}`).join('; ');
   const origin = new URL(context.pages()[0]?.url() ?? 'about:blank').origin;

@@ -26,6 +26,7 @@ import { boxesIn, type Picture, takePicture } from './picture.ts';
 import { BRIEF, PATIENT, type Patience, settle } from './settle.ts';
 import { bridgeSockets } from './sockets.ts';
 import { takeStep } from './steps.ts';
+import type { Guard } from './tap.ts';
 import { type Objection, Tap } from './tap.ts';
 
 type StorageState = Awaited<ReturnType<BrowserContext['storageState']>>;
@@ -34,10 +35,6 @@ const VIEWPORT = { width: 1366, height: 900 };
 const ANSWER_TIMEOUT = 20_000;
 const COOKIE_TIMEOUT = 1000;
 const LEAST_DATA_BYTES = 300;
-
-function readOnly(further?: Objection): Objection {
-  return (request) => whyItWrites(request) ?? further?.(request);
-}
 
 /** A browser with one page, whose every action is paced and whose every request is gated and recorded. */
 export class Tab {
@@ -91,6 +88,11 @@ export class Tab {
     return [...this.#tap.exchanges, ...this.#tap.asides].sort((a, b) => startOf(a) - startOf(b) || 0);
   }
 
+  /** The last messages that the page sent on its WebSockets by itself. */
+  get ownMessages(): HttpRequest[] {
+    return this.#tap.ownMessages;
+  }
+
   /** The browser has crashed, or a person has closed its last window. */
   get isGone(): boolean {
     return this.#hasCrashed || !this.#browser.isConnected() || this.#page?.context().pages().length === 0;
@@ -141,15 +143,24 @@ export class Tab {
     if (!succeeded(response)) throw statusError('GET', response);
   }
 
+  /** Loads the page again, with the cookies and storage that it has. */
+  async reload(): Promise<void> {
+    this.takeExchanges();
+    await this.#act(
+      () => this.#current.reload({ waitUntil: 'commit', timeout: 30_000 }).catch(() => undefined),
+      this.#tap.guard,
+    );
+  }
+
   /** Presses the element that a snapshot gave this handle. Gives false if it is no longer on the page. */
-  press(handle: string, objection?: Objection): Promise<boolean> {
+  press(handle: string, guard: Guard): Promise<boolean> {
     const [frame, index] = this.#locate(handle);
     // The press may start a navigation before the answer is back.
-    return this.#act(() => this.#answered(frame.evaluate(press, index).catch(() => true)), readOnly(objection));
+    return this.#act(() => this.#answered(frame.evaluate(press, index).catch(() => true)), guard);
   }
 
   /** `end` goes on to the very bottom only if a step brings nothing, since each movement may load a page. */
-  async scroll(handle: string | undefined, way: 'step' | 'end' | 'top'): Promise<void> {
+  async scroll(handle: string | undefined, way: 'step' | 'end' | 'top', guard?: Guard): Promise<void> {
     const [frame, index] = this.#locate(handle ?? '0:-1');
     const move = (one: typeof way): Promise<boolean> =>
       this.#answered(frame.evaluate(scroll, { index, way: one }).catch(() => true));
@@ -161,15 +172,12 @@ export class Tab {
         !this.caused.some(({ request, kind }) => kind === 'data' && this.#isFamiliar(request))
       )
         await move('end');
-    });
+    }, guard);
   }
 
-  async choose(handle: string, value: string, objection: Objection): Promise<void> {
+  async choose(handle: string, value: string, guard: Guard): Promise<void> {
     const [frame, index] = this.#locate(handle);
-    await this.#act(
-      () => this.#answered(frame.evaluate(choose, { index, value }).catch(() => undefined)),
-      readOnly(objection),
-    );
+    await this.#act(() => this.#answered(frame.evaluate(choose, { index, value }).catch(() => undefined)), guard);
   }
 
   async putAside(handle: string): Promise<void> {
@@ -181,10 +189,11 @@ export class Tab {
   async step(step: Step): Promise<boolean> {
     const typedPassword = await this.#act(
       () => takeStep(this.#current, step, this.#gate.signal),
+      undefined,
       () => undefined,
     );
     if (!('wait' in step)) await this.waitLonger();
-    this.#tap.objection = readOnly();
+    this.#tap.objection = whyItWrites;
     // What the page fetched before a search is not the list that was searched for.
     const repeated = new Set(this.caused.filter(wasAnswered).map(({ request }) => callOf(request)));
     for (const exchange of this.exchanges) {
@@ -236,7 +245,7 @@ export class Tab {
   picture(covered: string[], height = 0): Promise<Picture> {
     const take = (): Promise<Picture> => this.#answered(takePicture(this.#current, covered, height));
     // To show more than the window is to make it taller, and the page may then load more.
-    return height > VIEWPORT.height ? this.#act(take) : take();
+    return height > VIEWPORT.height ? this.#act(take, this.#tap.guard) : take();
   }
 
   /** The cookies and storage. With `earlier`, only as much is read again as can be without disturbing the person. */
@@ -258,6 +267,7 @@ export class Tab {
   handOver(): void {
     this.#tap.action++;
     this.#tap.objection = () => undefined;
+    this.#tap.guard = undefined;
   }
 
   close(): Promise<void> {
@@ -284,6 +294,7 @@ export class Tab {
     await this.#page?.context().close();
     this.#noteDataCalls();
     this.takeExchanges();
+    this.#tap.forgetPage();
     const context = await this.#browser.newContext({
       viewport: this.#options.headed ? null : VIEWPORT,
       serviceWorkers: 'block',
@@ -319,11 +330,12 @@ export class Tab {
     }
   }
 
-  #act<T>(action: () => Promise<T>, objection = readOnly()): Promise<T> {
+  #act<T>(action: () => Promise<T>, guard?: Guard, objection: Objection = whyItWrites): Promise<T> {
     return this.#gate.paced(this.#address, [...this.#dataCalls.values()], async () => {
       this.#tap.action++;
       this.#tap.acting = true;
       this.#tap.objection = objection;
+      this.#tap.guard = guard;
       const result = await action();
       this.#actedAt = performance.now();
       await this.#settle(BRIEF);

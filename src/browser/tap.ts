@@ -3,6 +3,7 @@ import { messageOf, RefusedError } from '../model/errors.ts';
 import { LARGEST_TRAFFIC } from '../model/limits.ts';
 import { type Exchange, type HttpRequest, nameOf, succeeded } from '../model/observation.ts';
 import type { Gate } from '../politeness/gate.ts';
+import { whyItWrites } from '../politeness/read-only.ts';
 import { isTransientStatus } from '../politeness/status.ts';
 import { BackgroundCalls } from './background.ts';
 
@@ -14,6 +15,7 @@ interface Header {
 interface Paused {
   requestId: string;
   resourceType: string;
+  frameId: string;
   request: { url: string; method: string; headers: Record<string, string>; postDataEntries?: { bytes?: string }[] };
   responseStatusCode?: number;
   responseStatusText?: string;
@@ -31,6 +33,14 @@ interface Flight {
 /** Why a request must not go out; undefined if it may. */
 export type Objection = (request: HttpRequest) => string | undefined;
 
+/** What may go out as a result of something that Dowser did by itself. */
+export interface Guard {
+  request: Objection;
+  /** Whether a message may go out on a WebSocket. */
+  allowsMessage(url: string, message: string | Buffer): boolean;
+}
+
+const MOST_MESSAGES_KEPT = 50;
 const KINDS: Record<string, Exchange['kind']> = {
   Document: 'document',
   XHR: 'data',
@@ -59,6 +69,11 @@ export class Tap {
   acting = false;
   lastActivity = 0;
   objection: Objection = () => undefined;
+  /** In force from a press or a scroll until the next action, or until a new page loads and makes its own calls. */
+  guard: Guard | undefined;
+  /** The last messages that the page sent on its WebSockets while no guard was in force. */
+  readonly ownMessages: HttpRequest[] = [];
+  #mainFrame: string | undefined;
   /** Bytes since the traffic was last taken: as they were sent, and as they are kept. */
   bytes = { sent: 0, kept: 0 };
   readonly #session: CDPSession;
@@ -98,6 +113,21 @@ export class Tap {
     return !this.isOverfull;
   }
 
+  /** Another page is about to open. */
+  forgetPage(): void {
+    this.#mainFrame = undefined;
+    this.ownMessages.length = 0;
+  }
+
+  /** Whether a message may go out on one of the page's WebSockets. */
+  allowsMessage(url: string, message: string | Buffer): boolean {
+    const request = { method: 'POST', url, headers: {}, body: message.toString() };
+    if (whyItWrites(request)) return false;
+    if (this.guard) return this.guard.allowsMessage(url, message);
+    if (this.ownMessages.push(request) > MOST_MESSAGES_KEPT) this.ownMessages.shift();
+    return true;
+  }
+
   /** The page gave up a request, which interception does not report. */
   abandon(url: string): void {
     for (const [id, { exchange }] of this.#flights) if (exchange.request.url === url) this.#land(id);
@@ -117,7 +147,8 @@ export class Tap {
     if (caused) void this.#gate.noteRequest(new URL(exchange.request.url));
   }
 
-  async #onRequest({ requestId, resourceType, request: sent }: Paused): Promise<void> {
+  async #onRequest({ requestId, resourceType, frameId, request: sent }: Paused): Promise<void> {
+    if (resourceType === 'Document') this.#mainFrame ??= frameId;
     if (resourceType === 'Image' && !this.isWatched) {
       // A failed image would make pages swap its address for a placeholder's.
       const responseHeaders = [{ name: 'content-type', value: 'image/gif' }];
@@ -148,7 +179,9 @@ export class Tap {
     if (resourceType !== 'Ping') this.#flights.set(requestId, flight);
     const url = new URL(request.url);
     try {
-      const objection = this.objection(request);
+      const withheld = this.guard?.request(request);
+      if (withheld) exchange.isWithheld = true;
+      const objection = this.objection(request) ?? withheld;
       if (objection) throw new RefusedError(objection);
       await this.#gate.admit(url);
     } catch (error) {
@@ -185,6 +218,13 @@ export class Tap {
         headers: headersFrom(responseHeaders),
         body: Buffer.alloc(0),
       };
+    if (
+      exchange?.kind === 'document' &&
+      event.frameId === this.#mainFrame &&
+      responseCode === 200 &&
+      /html/.test(exchange.response?.headers['content-type'] ?? '')
+    )
+      this.guard = undefined;
     this.#land(requestId);
     // Prefetches that this header asks for would not pass the gate.
     const kept = responseHeaders.filter(({ name }) => name.toLowerCase() !== 'speculation-rules');

@@ -14,7 +14,7 @@ import type { Context, Plan } from '../learn/context.ts';
 import { Explorer } from '../learn/explorer.ts';
 import { planDomInBrowser } from '../learn/in-browser.ts';
 import { learn } from '../learn/learn.ts';
-import { obstacleIn } from '../learn/moves.ts';
+import { obstacleIn } from '../learn/obstacles.ts';
 import { linkFor, linkPattern } from '../learn/record-links.ts';
 import { look } from '../learn/shown.ts';
 import { DowserError, orNothing, RefusedError } from '../model/errors.ts';

@@ -2,12 +2,18 @@ import { asInteger, asText } from '../model/json.ts';
 import { isPagingName, wordsOf } from '../model/names.ts';
 import { getRequest } from '../model/observation.ts';
 import { changedLeaves, differences, labelOf } from '../model/request-tree.ts';
-import { looksOpaque } from '../model/secret-names.ts';
+import { looksOpaque, tokenIn } from '../model/secret-names.ts';
 import { type Control, controlsOf } from './controls.ts';
 import { absolute, type DomNode, isHeading } from './dom.ts';
 import { followingNumber, NUMBERS, pageMenu } from './page-numbers.ts';
 import type { PageText } from './page-text.ts';
 import * as words from './vocabulary.ts';
+
+/**
+ * How much a control is built like a pager: it stands among page `numbers`, it asks for `more`, the markup has `marked`
+ * it as one, it only says `next` as a wizard's button does, or all is `unknown` but its place.
+ */
+export type PagerForm = 'numbers' | 'more' | 'marked' | 'next' | 'unknown';
 
 /** A control that may bring a list's next page. */
 export interface Pager {
@@ -16,6 +22,8 @@ export interface Pager {
   name: string;
   /** It says what it does; otherwise only its place beside the list speaks for it. */
   sure: boolean;
+  /** Unlike `sure`, it owes nothing to a recipe's word. */
+  form: PagerForm;
 }
 
 export interface PagerHints {
@@ -28,9 +36,11 @@ export interface PagerHints {
 const NEAR = 12;
 const FAR = 40;
 const ADJOINING = 3;
+const SAYS_MORE = 0.8;
 const NEXT_MARK = /\bnext\b|\b(?:load|show|view) more\b|\b(?:chevron|arrow|angle|caret) (?:right|forward)\b/;
 const PREVIOUS_MARK = /\bprev(?:ious)?\b|\b(?:chevron|arrow|angle|caret) (?:left|back)\b|\bnavigate before\b/;
 const EDGE_MARK = /\b(?:first|last|double|top)\b/;
+const PAGER_MARK = /pagina|paging|\bpager\b|\bpage ?(?:nav|numbers|links)/;
 const SLIDER_MARK = /carousel|slider|swiper|slick|gallery|calendar|datepicker|leaflet-|mapbox|maplibre|gm-style/i;
 
 function wordsIn(text: string): string[] {
@@ -70,7 +80,7 @@ function clarity(control: Control): number {
   if (isEdge || /^\d+$/.test(control.label)) return -1;
   const isTeaser = /\b(?:read|learn|info\w*|details?|filters?|options?|about)\b/i.test(texts(control).join(' '));
   if (isTeaser) return -1;
-  if (texts(control).some((text) => says(text, words.MORE_WORD, words.MORE_PHRASE))) return 0.8;
+  if (texts(control).some((text) => says(text, words.MORE_WORD, words.MORE_PHRASE))) return SAYS_MORE;
   // A double arrow is as often "last" as "next".
   if (words.NEXT_SYMBOL.test(control.label)) return /^[^»≫]$/u.test(control.label) ? 0.7 : 0.5;
   const marks = `${control.marks} ${wordsOf(control.label)}`;
@@ -117,6 +127,47 @@ function nameOf(control: Control, neighbours: Control[]): string {
       !other.label && !other.spoken && other.node.parentNode?.parentNode === control.node.parentNode?.parentNode,
   );
   return `icon ${blanks.length - blanks.indexOf(control)} from the end`;
+}
+
+/** The box that holds a control and its fellows, and nothing of the list. */
+function boxesAround({ node }: Control, items: DomNode[]): DomNode[] {
+  const boxes: DomNode[] = [];
+  for (
+    let box: DomNode | null = node;
+    box && boxes.length < 5 && !(items[0] && box.contains(items[0]));
+    box = box.parentNode
+  )
+    boxes.push(box);
+  return boxes;
+}
+
+function formOfControl(control: Control, text: PageText, items: DomNode[], said = clarity(control)): PagerForm {
+  const boxes = boxesAround(control, items);
+  const pieces = text.piecesIn(boxes.at(-1) ?? control.node).map((piece) => piece.text);
+  const beside = pieces.length <= FAR ? pieces : [];
+  const numbers = beside.filter((piece) => /^\d+$/.test(piece)).map(Number);
+  const ranges = [...beside.join(' ').matchAll(/(\d+)\s*[-–]\s*(\d+)/g)];
+  const countsRows = ranges.some(([, from, to]) => Number(to) - Number(from) + 1 === items.length);
+  const isNumbered = numbers.some((number) => numbers.includes(number + 1));
+  if (said <= 0) return 'unknown';
+  const marks = boxes
+    .map(({ attribs }) => wordsOf(`${attribs.class} ${attribs.id} ${attribs['aria-label']}`))
+    .join(' ');
+  const isMarked = PAGER_MARK.test(marks) || /\b(?:next|prev)\b/.test(control.node.attribs.rel ?? '');
+  // A wizard numbers its steps too, but does not call them pagination.
+  if (countsRows || (isNumbered && isMarked)) return 'numbers';
+  if (said === SAYS_MORE) return 'more';
+  return isMarked || isNumbered ? 'marked' : 'next';
+}
+
+/** Whether a link can be followed with no browser: a one-time token is harmless only beside a page's number or cursor. */
+export function isPlainPageLink(url: string): boolean {
+  return (
+    !URL.canParse(url) ||
+    !tokenIn(url) ||
+    [...new URL(url).searchParams.keys()].some(isPagingName) ||
+    /\/page\/\d/.test(url)
+  );
 }
 
 interface Placed {
@@ -170,7 +221,7 @@ export function findPagers(text: PageText, items: DomNode[], { known, page }: Pa
     const reach = said >= 0.9 || control.url ? FAR : isAfter ? NEAR : ADJOINING * 2;
     if (sure ? gap > reach : said < 0 || !isAfter || gap > ADJOINING || control.node.closest(isHeading)) return [];
     const rating = (isKnown ? 2 : said) - gap / 50 - (isAfter ? 0 : 0.1);
-    return [{ control, name, sure, rating }];
+    return [{ control, name, sure, rating, form: formOfControl(control, text, items) }];
   });
   const numbered = followingNumber(
     text,
@@ -181,30 +232,56 @@ export function findPagers(text: PageText, items: DomNode[], { known, page }: Pa
   const isSameAsNext =
     numbered?.control.url && rated.some(({ control, sure }) => sure && control.url === numbered.control.url);
   const trust = numbered?.isMarked && !isSameAsNext ? 3 : known === NUMBERS ? 2 : 0.65;
-  if (numbered) rated.push({ control: numbered.control, name: NUMBERS, sure: true, rating: trust });
+  // Numbers of which none is the current one may be a rating, and a menu of them a quantity.
+  if (numbered)
+    rated.push({
+      control: numbered.control,
+      name: NUMBERS,
+      sure: true,
+      rating: trust,
+      form: numbered.isMarked ? 'numbers' : 'marked',
+    });
   const menu = pageMenu(
     text,
     (node) => !items.some((item) => item.contains(node)) && gapTo(text, items, node).gap <= ADJOINING * 2,
   );
-  if (menu) rated.push({ control: menu, name: 'page menu', sure: true, rating: known === 'page menu' ? 2 : 0.45 });
-  return rated.sort((a, b) => b.rating - a.rating).map(({ control, name, sure }) => ({ control, name, sure }));
+  if (menu)
+    rated.push({
+      control: menu,
+      name: 'page menu',
+      sure: true,
+      rating: known === 'page menu' ? 2 : 0.45,
+      form: 'marked',
+    });
+  return rated.sort((a, b) => b.rating - a.rating).map(({ rating: _, ...pager }) => pager);
 }
 
 /** An enabled control that leads towards the list's first page. */
-export function findWayBack(text: PageText, items: DomNode[]): Control | undefined {
+export function findWayBack(text: PageText, items: DomNode[]): Pager | undefined {
   const near = controlsNear(text, items).filter(
-    ({ control, gap }) => gap <= NEAR && !control.disabled && (!control.url || staysOnList(text.dom.url, control.url)),
+    ({ control, gap }) =>
+      gap <= NEAR &&
+      !control.disabled &&
+      (!control.url || (staysOnList(text.dom.url, control.url) && isPlainPageLink(control.url))),
   );
   const controls = near.map(({ control }) => control);
   const back = controls.findLast((control) => pointsBack(control) && !/^back$/i.test(control.label));
   const isPastFirst = Number(followingNumber(text, controls)?.control.label) > 2;
-  return (back || isPastFirst ? controls.find(({ label }) => label === '1') : undefined) ?? back;
+  const control = (back || isPastFirst ? controls.find(({ label }) => label === '1') : undefined) ?? back;
+  return (
+    control && {
+      control,
+      name: 'back',
+      sure: true,
+      form: control === back ? formOfControl(control, text, items, 1) : 'numbers',
+    }
+  );
 }
 
 /** The address of the page after these items, if a link gives it. */
 export function findNextLink(text: PageText, items: DomNode[], hints: PagerHints): string | undefined {
   const pagers = findPagers(text, items, hints).filter(({ sure, control }) => sure && control.url);
-  const link = pagers.find(({ control }) => !control.disabled)?.control.url;
+  const link = pagers.find(({ control }) => !control.disabled && isPlainPageLink(control.url ?? ''))?.control.url;
   const declared = text.dom.nodes.find(({ nodeName, attribs }) => nodeName === 'link' && attribs.rel === 'next')
     ?.attribs.href;
   return link ?? (declared && pagers.length === 0 ? absolute(declared, text.dom.base) : undefined);

@@ -15,7 +15,8 @@ import { Backoff } from '../politeness/retry.ts';
 import type { Recipe } from '../recipe/schema.ts';
 import { CallReader } from './call-reader.ts';
 import type { Context } from './context.ts';
-import { type Obstacle, obstacleIn, pressPager, scrollPast } from './moves.ts';
+import { Mover } from './mover.ts';
+import { type Obstacle, obstacleIn } from './obstacles.ts';
 import { freshItems, isInScroller, look, type Shown } from './shown.ts';
 import { openPage } from './visit.ts';
 
@@ -44,6 +45,9 @@ class BrowserWalk {
   /** For an API; without it, the records are read from the DOM. */
   readonly #api: CallReader | undefined;
   #shown!: Shown;
+  #mover!: Mover;
+  /** Why the moves that brought nothing are no evidence of an end. */
+  #withheld: Obstacle | undefined;
   #presses = 0;
   #isShort = false;
   /** What the last moves brought instead of more records. */
@@ -65,6 +69,7 @@ class BrowserWalk {
   async *records(): Batches {
     await this.#tab.waitLonger();
     this.#shown = this.#listIn(await look(this.#tab));
+    this.#mover = new Mover(this.#tab, this.#shown, this.#recipe.paging?.trust ? this.#recipe.paging : undefined);
     await this.#goBack();
     if (!(this.#api?.hasBegun ?? this.#shown.items.length > 0)) return this.#nothingThere();
     for (
@@ -77,6 +82,7 @@ class BrowserWalk {
       if (this.#api?.signals.more === false) return ended("the site's flag marks the last page");
       if (this.#pass.reachedTotal && this.#isShort) return ended("the records reached the site's total");
     }
+    if (!this.#pass.reachedTotal) this.obstacle ??= this.#withheld;
     return this.obstacle ? failed(this.obstacle.error) : this.#ending();
   }
 
@@ -87,16 +93,13 @@ class BrowserWalk {
   /** The address may not say which page the list opens at. */
   async #goBack(): Promise<void> {
     for (let steps = 0; steps < MOST_STEPS_BACK && this.#recipe.paging?.press; steps++) {
-      const control = findWayBack(this.#shown.text, this.#shown.items);
-      if (!control) return;
+      const pager = findWayBack(this.#shown.text, this.#shown.items);
+      if (!pager) return;
       const earlier = this.#tab.takeExchanges();
-      const gain = await this.#attempt(
-        () => pressPager(this.#tab, { control, name: 'back', sure: true }, this.#shown),
-        true,
-      );
+      const gain = await this.#attempt(() => this.#mover.press(pager, this.#shown), true);
       if (!gain?.fresh.length) {
         this.#tab.exchanges.unshift(...earlier);
-        [this.obstacle, this.#instead] = [undefined, undefined];
+        [this.obstacle, this.#instead, this.#withheld] = [undefined, undefined, undefined];
         return;
       }
       this.#shown = gain.shown;
@@ -141,14 +144,14 @@ class BrowserWalk {
   async #advance(): Promise<Gain | undefined> {
     const press = async (): Promise<Gain | undefined> => {
       const pager = this.#livePager();
-      const gain = pager && (await this.#attempt(() => pressPager(this.#tab, pager, this.#shown), true));
+      const gain = pager && (await this.#attempt(() => this.#mover.press(pager, this.#shown), true));
       if (gain) this.#presses++;
       const isReplaced = gain && gain.fresh.length === gain.shown.items.length;
       if (!isReplaced || this.#api || !isInScroller(gain.shown, 'more-above')) return gain;
-      return this.#attempt(() => this.#tab.scroll(gain.shown.items[0]?.handle, 'top'), true);
+      return this.#attempt(() => this.#mover.scroll(gain.shown, 'top'), true);
     };
     const scroll = (toEnd: boolean) => (): Promise<Gain | undefined> =>
-      this.#attempt(() => scrollPast(this.#tab, this.#shown, toEnd), toEnd);
+      this.#attempt(() => this.#mover.scroll(this.#shown, toEnd ? 'end' : 'step'), toEnd);
     // A grid may draw only the rows in view, so its page is scrolled through before the next is asked for.
     const within = !this.#api && isInScroller(this.#shown, 'more-below') ? [scroll(false)] : [];
     const ways = this.#recipe.paging?.scroll
@@ -185,7 +188,12 @@ class BrowserWalk {
       gain.fresh.length < 2 && !fetchedMore ? obstacleIn(this.#tab.caused, this.#recipe.page) : undefined;
     if (obstacle && !(this.#isShort && / answered (?:400|404|410|416)/.test(obstacle.error.message)))
       this.obstacle = obstacle;
-    if (!this.obstacle && (gain.fresh.length > 0 || fetchedMore)) return gain;
+    if (!this.obstacle && (gain.fresh.length > 0 || fetchedMore)) {
+      this.#mover.noteGain();
+      this.#withheld = undefined;
+      return gain;
+    }
+    this.#withheld ??= this.#mover.doubt;
     if (gain.shown.items.length > 0) this.#shown = gain.shown;
     else if (this.#shown.items.length > 0 && this.#noteWall(gain.shown.text)) this.#instead ??= 'no list';
     return undefined;

@@ -102,7 +102,7 @@ export async function planByLinks(
   if (earlier?.records.length && (link || shareNew(earlier.records, first.records) > 0) && nextLink(earlier))
     [start, first] = [byAddress, earlier];
   for (let steps = 0; ; steps++) {
-    const back = findWayBack(new PageText(first.payload.dom), first.items ?? [])?.url;
+    const back = findWayBack(new PageText(first.payload.dom), first.items ?? [])?.control.url;
     const previous = back ? await get(back) : undefined;
     if (!back || !previous || shareNew(previous.records, first.records) === 0) break;
     if (steps === MOST_STEPS_BACK) throw new StepDown('its first page could not be reached');

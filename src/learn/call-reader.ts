@@ -12,7 +12,7 @@ import { type Answered, type Exchange, nameOf, wasAnswered } from '../model/obse
 import { fitsPattern } from '../network-sniffer/kinship.ts';
 import type { Recipe } from '../recipe/schema.ts';
 import { requestOf } from '../recipe/values.ts';
-import { type Obstacle, obstacleIn } from './moves.ts';
+import { type Obstacle, obstacleIn } from './obstacles.ts';
 import { regionOf, type Shown } from './shown.ts';
 import { survey } from './survey.ts';
 
@@ -46,6 +46,7 @@ export class CallReader {
     return this.#tab.exchanges.filter(
       (call) =>
         !call.background &&
+        !call.isWithheld &&
         !call.isSuperseded &&
         fitsPattern(call.request, requestOf(this.#recipe)) &&
         !isChatter(call),

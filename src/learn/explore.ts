@@ -7,7 +7,7 @@ import { Backoff } from '../politeness/retry.ts';
 import type { Choice } from './choice.ts';
 import type { Context } from './context.ts';
 import { Explorer } from './explorer.ts';
-import { obstacleIn } from './moves.ts';
+import { obstacleIn } from './obstacles.ts';
 import { freshItems, look, type Shown } from './shown.ts';
 import { type Survey, survey } from './survey.ts';
 import { openPage } from './visit.ts';
@@ -84,8 +84,10 @@ async function exploreLists(
 /** Opens the page, finds its list and makes that show more. A visit that meets a passing fault is made again. */
 export async function explore(url: string, context: Context, choice: Choice): Promise<Scene> {
   const backoff = new Backoff(context.gate, MOST_REVISITS);
+  let isPatient = false;
   for (;;) {
     const tab = await openPage(url, context);
+    if (isPatient) await tab.waitLonger();
     await context.onOpen?.(tab);
     const found = await firstLook(tab, choice);
     const isUnasked = !choice.want && !choice.rowsIn && !choice.namesData;
@@ -106,6 +108,11 @@ export async function explore(url: string, context: Context, choice: Choice): Pr
       : isBlank(scene)
         ? obstacleIn(tab.exchanges, url)
         : undefined;
+    // What was held back may have been a late call of the page's own, which goes out if nothing has been touched.
+    if (obstacle?.isWithheld && !isPatient) {
+      isPatient = true;
+      continue;
+    }
     if (obstacle?.passesAfter === undefined || !(await backoff.wait(obstacle.error.message, obstacle.passesAfter)))
       return scene;
   }

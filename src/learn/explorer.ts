@@ -6,11 +6,10 @@ import { findLists } from '../extract/repeats.ts';
 import type { JsonObject } from '../model/json.ts';
 import type { Log } from '../model/log.ts';
 import { Choice } from './choice.ts';
-import { type Obstacle, obstacleIn, pressPager, scrollPast } from './moves.ts';
+import type { Move } from './mover.ts';
+import { Mover } from './mover.ts';
+import { type Obstacle, obstacleIn } from './obstacles.ts';
 import { freshItems, look, regionOf, type Shown } from './shown.ts';
-
-/** How a list is made to show more: by the pager of this name, or by scrolling. */
-export type Move = { press: string } | { scroll: true };
 
 /** A list as it stood after a move, and the items that the move brought. */
 export interface Turn extends Shown {
@@ -37,6 +36,9 @@ export class Explorer {
   /** The page as it was last seen. */
   view: PageText;
   readonly #log: Log;
+  readonly #mover: Mover;
+  /** The first move that might have worked, had its request been let out. */
+  #withheld: Explorer['obstacle'];
 
   constructor(tab: Tab, opening: Shown, log: Log, choice = new Choice()) {
     this.choice = choice;
@@ -46,6 +48,7 @@ export class Explorer {
     this.view = opening.text;
     this.xpath = choice.rowsIn ? '' : xpathOfList(opening.text.dom, opening.items);
     this.#log = log;
+    this.#mover = new Mover(tab, opening);
   }
 
   /** Every item that the list has shown. */
@@ -64,6 +67,12 @@ export class Explorer {
 
   /** Tries the plain pagers, then scrolling, then the controls that only stand where a pager would. */
   async findMove(mayScroll = true): Promise<boolean> {
+    const hasMoved = await this.#tryMoves(mayScroll);
+    if (!hasMoved) this.obstacle ??= this.#withheld;
+    return hasMoved;
+  }
+
+  async #tryMoves(mayScroll: boolean): Promise<boolean> {
     const tried = new Set<string>();
     const pressEach = async (sure: boolean, most: number): Promise<boolean> => {
       for (let count = 0; count < most && !this.obstacle; count++) {
@@ -98,18 +107,18 @@ export class Explorer {
   async #press(pager: Pager): Promise<boolean> {
     this.#log.debug(`Pressing "${pager.name}"`);
     const move = { press: pager.name };
-    let moved = await this.#attempt(() => pressPager(this.tab, pager, this.#current), move, pager.sure);
+    let moved = await this.#attempt(() => this.#mover.press(pager, this.#current), move, pager.sure);
     // A page that was still waking up may have missed the press.
     const isDeaf = !moved && pager.sure && !this.obstacle && this.tab.caused.length === 0;
     const again = isDeaf ? this.#pagers().find(({ name }) => name === pager.name) : undefined;
-    if (again) moved = await this.#attempt(() => pressPager(this.tab, again, this.#current), move, true);
+    if (again) moved = await this.#attempt(() => this.#mover.press(again, this.#current), move, true);
     if (again && !moved && this.tab.caused.length === 0) this.idlePager ??= pager.name;
     return moved;
   }
 
   #scroll(): Promise<boolean> {
     this.#log.debug('Scrolling');
-    return this.#attempt(() => scrollPast(this.tab, this.#current, true), { scroll: true }, true);
+    return this.#attempt(() => this.#mover.scroll(this.#current, 'end'), { scroll: true }, true);
   }
 
   async #attempt(act: () => Promise<unknown>, move: Move, shouldWork: boolean): Promise<boolean> {
@@ -125,7 +134,10 @@ export class Explorer {
     const obstacle =
       shouldWork && (!turn || turn.fresh.items.length < 2) ? obstacleIn(this.tab.caused, this.view.dom.url) : undefined;
     this.obstacle = obstacle && { ...obstacle, move };
+    const doubt = turn ? undefined : this.#mover.doubt;
+    this.#withheld ??= doubt && { ...doubt, move };
     if (!turn || obstacle) return false;
+    this.#mover.noteGain();
     this.turns.push(turn);
     this.move ??= move;
     return true;

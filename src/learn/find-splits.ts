@@ -1,16 +1,21 @@
 import type { Tab } from '../browser/tab.ts';
-import type { Objection } from '../browser/tap.ts';
+import type { Guard } from '../browser/tap.ts';
 import type { Dom } from '../extract/dom.ts';
 import { facetsOf } from '../extract/facets.ts';
 import { type Choice, choicesOf, type RangeFields, rangeFieldsOf } from '../extract/filter-controls.ts';
 import type { Page } from '../harvest/position.ts';
 import { DowserError } from '../model/errors.ts';
 import { asText, isScalar, type Json, tryParseJson } from '../model/json.ts';
-import { callOf, type HttpRequest, nameOf } from '../model/observation.ts';
+import { callOf, type HttpRequest, wasAnswered } from '../model/observation.ts';
+import type { Difference } from '../model/request-tree.ts';
 import { placeOfChoice, rangeByNames, rangesIn, splitsByFields, splitsByName } from '../network-sniffer/filters.ts';
+import type { Cause } from '../network-sniffer/read-evidence.ts';
+import { changesFrom, isGraphQlQuery, isPagingChange, namesOperation } from '../network-sniffer/read-evidence.ts';
+import { replayable } from '../network-sniffer/replayable.ts';
 import type { Recipe, Split } from '../recipe/schema.ts';
 import { requestOf } from '../recipe/values.ts';
 import type { Context } from './context.ts';
+import { isPlainRead, withheldBecause } from './mover.ts';
 import { look } from './shown.ts';
 import { openPage } from './visit.ts';
 
@@ -26,21 +31,43 @@ export function offersFilters(dom: Dom): boolean {
 class FilterProbe {
   readonly #recipe: Recipe;
   readonly #tab: Tab;
-  readonly #onlyReads: Objection;
 
   constructor(recipe: Recipe, tab: Tab) {
     this.#recipe = recipe;
     this.#tab = tab;
-    this.#onlyReads = (request) =>
-      request.method === 'GET' || callOf(request) === callOf(requestOf(recipe))
-        ? undefined
-        : `A filter has no need of ${nameOf(request)}.`;
+  }
+
+  /** Lets out the list's own call with one of a filter's values put in, and its paging set back. */
+  #guard(values: string[]): Guard {
+    const { page } = this.#recipe;
+    const own = this.#tab.exchanges.filter(wasAnswered).map(({ request }) => replayable(request, page, []));
+    const calls = [requestOf(this.#recipe), ...own].filter((call) => callOf(call) === callOf(requestOf(this.#recipe)));
+    const cause: Cause = {
+      form: 'marked',
+      count: this.#recipe.paging?.size ?? 0,
+      pageUrl: page,
+      wasGiven: () => false,
+    };
+    const isChoice = (change: Difference): boolean =>
+      !namesOperation(change.at) && values.some((value) => asText(change.after ?? '').includes(value));
+    const reads = (request: HttpRequest): boolean =>
+      calls.some((call) =>
+        changesFrom(call, request)?.every((change) => isChoice(change) || isPagingChange(change, cause)),
+      );
+    return {
+      request: (request) =>
+        isPlainRead(request) || isGraphQlQuery(request) || reads(replayable(request, page, []))
+          ? undefined
+          : `${withheldBecause(request)}.`,
+      allowsMessage: () => false,
+    };
   }
 
   async byChoice({ menu, options }: Choice): Promise<Split[]> {
     const option = options.at(-1) as Choice['options'][number];
-    if (menu) await this.#tab.choose(menu.handle ?? '', option.value, this.#onlyReads);
-    else await this.#tab.press(option.node.handle ?? '', this.#onlyReads);
+    const guard = this.#guard([option.value]);
+    if (menu) await this.#tab.choose(menu.handle ?? '', option.value, guard);
+    else await this.#tab.press(option.node.handle ?? '', guard);
     const call = await this.#call();
     const found = call && placeOfChoice(this.#recipe, call, option.value);
     if (!found) return [];
@@ -62,7 +89,7 @@ class FilterProbe {
         rangeFieldsOf((await look(this.#tab)).dom)
           .flatMap((pair) => [pair.low, pair.high])
           .find(({ order }) => order >= field.order) ?? field;
-      await this.#tab.choose(again.handle ?? '', value, this.#onlyReads);
+      await this.#tab.choose(again.handle ?? '', value, this.#guard(TRIAL_BOUNDS[of]));
       const call = await this.#call();
       const found = call && placeOfChoice(this.#recipe, call, value);
       places.push(found && asText(found.value) === value ? found.at : undefined);
@@ -73,7 +100,9 @@ class FilterProbe {
 
   async #call(): Promise<HttpRequest | undefined> {
     const find = (): HttpRequest | undefined =>
-      this.#tab.caused.findLast(({ request }) => callOf(request) === callOf(requestOf(this.#recipe)))?.request;
+      this.#tab.caused.findLast(
+        ({ request, isWithheld }) => !isWithheld && callOf(request) === callOf(requestOf(this.#recipe)),
+      )?.request;
     if (!find()) await this.#tab.waitLonger();
     return find();
   }

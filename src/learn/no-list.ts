@@ -11,7 +11,7 @@ import { type Collection, collectionsOf } from '../network-sniffer/collections.t
 import { factsOfSample } from '../network-sniffer/guess.ts';
 import { couldCarryData } from '../network-sniffer/kinship.ts';
 import type { Scene } from './explore.ts';
-import { obstacleIn } from './moves.ts';
+import { obstacleIn } from './obstacles.ts';
 import { sampleOf } from './series.ts';
 
 const ABOUT_THE_USER = /notif|alert|message|cart|basket|favou?rite|wishlist|error|warning|banner/i;

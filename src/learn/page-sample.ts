@@ -14,7 +14,7 @@ import { couldCarryData } from '../network-sniffer/kinship.ts';
 import type { Recipe } from '../recipe/schema.ts';
 import type { Choice } from './choice.ts';
 import type { Example } from './generalise.ts';
-import { obstacleIn } from './moves.ts';
+import { obstacleIn } from './obstacles.ts';
 import { isEmbedded } from './series.ts';
 import { look } from './shown.ts';
 import { asksAbout, findThing, partsFor, type Thing } from './thing.ts';

@@ -1,29 +1,42 @@
 import type { Tab } from '../browser/tab.ts';
+import type { Guard } from '../browser/tap.ts';
 import { consentOverlays, REFUSAL } from '../extract/consent.ts';
 import { controlsOf } from '../extract/controls.ts';
-import type { PageText } from '../extract/page-text.ts';
 import type { Context } from './context.ts';
+import { isPlainRead, withheldBecause } from './mover.ts';
 import { look } from './shown.ts';
 
+/** A site that is told of the refusal would store it. */
+const LOCAL_ONLY: Guard = {
+  request: (request) => (isPlainRead(request) ? undefined : `${withheldBecause(request)}.`),
+  allowsMessage: () => false,
+};
+
 /** Gets past the page's consent notices without consenting: by refusing where that is offered, else by hiding them. */
-async function passConsent(tab: Tab, { dom }: PageText): Promise<void> {
+async function passConsent(tab: Tab, mayRefuse = true): Promise<void> {
+  await tab.waitLonger();
+  const { dom } = await look(tab);
   for (const overlay of consentOverlays(dom)) {
-    const refusal = controlsOf(dom, (node) => overlay.contains(node)).find(({ label, spoken }) =>
+    const refusal = controlsOf(dom, (node) => mayRefuse && overlay.contains(node)).find(({ label, spoken }) =>
       REFUSAL.test(label || spoken),
     );
-    if (refusal?.node.handle) await tab.press(refusal.node.handle);
-    else if (overlay.handle) await tab.putAside(overlay.handle);
-    if (refusal) return;
+    if (!refusal?.node.handle) {
+      if (overlay.handle) await tab.putAside(overlay.handle);
+      continue;
+    }
+    await tab.press(refusal.node.handle, LOCAL_ONLY);
+    await tab.waitLonger();
+    if (!tab.caused.some(({ isWithheld }) => isWithheld)) return;
+    // The list's own call may be among those held back. The browser keeps the choice, so a new load makes that call.
+    await tab.reload();
+    return passConsent(tab, false);
   }
 }
 
 /** Opens a page and does what must be done before its list appears. */
 export async function openPage(url: string, context: Context): Promise<Tab> {
   const tab = await context.renderer.visit(url);
-  if (context.declinesConsent) {
-    await tab.waitLonger();
-    await passConsent(tab, await look(tab));
-  }
+  if (context.declinesConsent) await passConsent(tab);
   for (const step of context.steps) {
     const typedPassword = await tab.step(step);
     if (typedPassword && 'value' in step) context.secrets.addGiven(step.value, 'password');

@@ -25,6 +25,8 @@ export function mayNameSecret(name: string): boolean {
   return isSecretName(name) || ((KEY_NAME.test(wordsOf(name)) || wordsOf(name) === 'code') && !isPagingName(name));
 }
 
+const AGAINST_FORGERY = /nonce|csrf|xsrf|sess ?key|form ?key|authenticity|verification token|^security$/;
+
 const turnsIn = (text: string): number => text.match(/[a-z]\d|\d[a-z]/gi)?.length ?? 0;
 
 /** Whether text looks made by a machine to be unguessable. */
@@ -52,4 +54,31 @@ export function holdsSecret(name: string, value: string): boolean {
   if (OFTEN_DATA.test(words)) return !isWordsAndYears(value);
   if (isSecretName(name)) return !/^(?:\p{L}{1,11}|\d{1,4})$/u.test(value);
   return looksRandom(value) && (words !== 'code' || value.length >= SHORTEST_SECRET_CODE);
+}
+
+/** A value in a link that makes it good for one visitor or one use. */
+export interface LinkToken {
+  value: string;
+  /** It guards against forged requests, which a page that is only read has no need of. Others may sign an address. */
+  guardsAction: boolean;
+}
+
+/** The one-time token in a link, if its name gives it away. A session and an API key are none. */
+export function tokenIn(url: string): LinkToken | undefined {
+  const { pathname, search, hash } = new URL(url);
+  const segments = pathname.split('/');
+  const inPath = segments
+    .map((name, index) => [name, segments[index + 1] ?? ''])
+    .filter(([, value = '']) => looksOpaque(value) && !value.includes('-'));
+  const inQuery = [search, hash.replace(/^[^?]*/, '')].flatMap((query) => [...new URLSearchParams(query)]);
+  for (const [name = '', value = ''] of [...inQuery, ...inPath]) {
+    // Joomla makes the token the name.
+    if (/^[\da-f]{32}$/.test(name) && value === '1') return { value: name, guardsAction: true };
+    const words = wordsOf(name);
+    if (AGAINST_FORGERY.test(words) && !/^(?:\p{Ll}{0,11}|\d{1,4})$/u.test(value)) return { value, guardsAction: true };
+  }
+  const [, value] =
+    inQuery.find(([name, one]) => /token|\bauth\b|\bsig(?:nature)?\b/.test(wordsOf(name)) && holdsSecret(name, one)) ??
+    [];
+  return value === undefined ? undefined : { value, guardsAction: false };
 }

@@ -120,6 +120,7 @@ const paging = z.strictObject({
   link: z.string().optional(),
   press: z.string().optional(),
   scroll: z.boolean().optional(),
+  trust: z.boolean().optional(),
   size: z.int().positive().optional(),
   sizeAt: place.optional(),
   cumulative: z.boolean().optional(),

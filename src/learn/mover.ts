@@ -1,0 +1,196 @@
+// Pressing and scrolling a list, with a guard that lets out only the requests that read it.
+
+import type { Tab } from '../browser/tab.ts';
+import type { Guard } from '../browser/tap.ts';
+import { within } from '../extract/dom.ts';
+import type { Pager } from '../extract/pager.ts';
+import { RefusedError } from '../model/errors.ts';
+import { asText } from '../model/json.ts';
+import { wordsOf } from '../model/names.ts';
+import type { Answered, HttpRequest } from '../model/observation.ts';
+import { callOf, nameOf, wasAnswered } from '../model/observation.ts';
+import type { Difference } from '../model/request-tree.ts';
+import { tokenIn } from '../model/secret-names.ts';
+import { clockFormatOf } from '../network-sniffer/clocks.ts';
+import { collectionsOf } from '../network-sniffer/collections.ts';
+import { couldCarryData, TRACKING } from '../network-sniffer/kinship.ts';
+import { rank } from '../network-sniffer/ranking.ts';
+import type { Cause } from '../network-sniffer/read-evidence.ts';
+import {
+  carriesPosition,
+  changesFrom,
+  hintsAtPosition,
+  isGraphQlQuery,
+  isPagingChange,
+  namesOperation,
+} from '../network-sniffer/read-evidence.ts';
+import { replayable } from '../network-sniffer/replayable.ts';
+import type { Paging } from '../recipe/schema.ts';
+import type { Obstacle } from './obstacles.ts';
+import type { Shown } from './shown.ts';
+import { regionOf } from './shown.ts';
+
+/** How a list is made to show more: by the pager of this name, or by scrolling. */
+export type Move = { press: string } | { scroll: true };
+
+const HARMFUL_PATH =
+  /\b(?:cart|basket|checkout|purchase|buy|(?:un)?subscribe|newsletter|delete|remove|log ?out|sign ?(?:up|out)|consent)\b/;
+const HEARTBEAT = /^[\d\W]*$|^.{0,60}\b(?:ping|pong|heartbeat|keep-?alive)\b.{0,30}$|^\{"type":6\}/is;
+const LEAST_SHARE = 0.15;
+const SCROLLING = '';
+
+/** A GET only reads, unless it carries a token such as actions need. */
+export function isPlainRead({ method, url }: HttpRequest): boolean {
+  return /^(?:GET|HEAD|OPTIONS)$/.test(method) && (method === 'OPTIONS' || !tokenIn(url));
+}
+
+export function withheldBecause(request: HttpRequest): string {
+  return `Dowser did not send ${nameOf(request)}, as nothing shows that it only reads the list`;
+}
+
+/** A socket's message without the framing of Socket.IO or SignalR. */
+const unframed = ({ body = '', ...rest }: HttpRequest): HttpRequest => ({
+  ...rest,
+  body: body.replace(/^\d+(?=[[{])/, '').replaceAll('\x1e', ''),
+});
+
+/** Moves one list on one visit. */
+export class Mover {
+  readonly #tab: Tab;
+  readonly #opening: Shown;
+  /** The user vouches for the pager of this name, or for scrolling. */
+  readonly #trusted: string | undefined;
+  /** What the page asked for by itself, before any move. */
+  readonly #own: Answered[];
+  readonly #ownMessages: HttpRequest[];
+  #feeders: HttpRequest[] | undefined;
+  /** By pager, the requests that last brought more of the list. */
+  readonly #proved = new Map<string, HttpRequest[]>();
+  #lastAnswers: Answered[] = [];
+  #last: { name: string; form: Cause['form']; sent: HttpRequest[]; messages: HttpRequest[] } | undefined;
+
+  constructor(tab: Tab, opening: Shown, trusted?: Paging) {
+    this.#tab = tab;
+    this.#opening = opening;
+    this.#trusted = trusted && (trusted.press ?? SCROLLING);
+    this.#own = tab.exchanges.filter(wasAnswered).filter(({ kind }) => kind !== 'script');
+    this.#ownMessages = tab.ownMessages.map(unframed);
+  }
+
+  async press({ control: { node, option }, name, form }: Pager, shown: Shown): Promise<void> {
+    const [handle, guard] = [node.handle ?? '', this.#guard(name, form, shown)];
+    await (option === undefined ? this.#tab.press(handle, guard) : this.#tab.choose(handle, option, guard));
+  }
+
+  scroll(shown: Shown, way: 'step' | 'end' | 'top'): Promise<void> {
+    const item = shown.items.at(way === 'top' ? 0 : -1);
+    return this.#tab.scroll(item?.handle, way, this.#guard(SCROLLING, 'scroll', shown));
+  }
+
+  /** The last move brought more of the list, which proves its control and its requests. */
+  noteGain(): void {
+    if (this.#last && (this.#last.sent.length > 0 || !this.#proved.has(this.#last.name)))
+      this.#proved.set(this.#last.name, this.#last.sent);
+    this.#lastAnswers = this.#tab.caused.filter(wasAnswered);
+  }
+
+  /** For a move that brought nothing: why that is no evidence of an end, if it is none. */
+  get doubt(): Obstacle | undefined {
+    const { name = SCROLLING, form, messages = [] } = this.#last ?? {};
+    const isPressed = form !== 'scroll' && form !== 'unknown';
+    if (isPressed ? this.#proved.has(name) : [...this.#proved.keys()].some((one) => one !== 'back')) return undefined;
+    const pageUrl = this.#opening.text.dom.url;
+    // A page reports its clicks and scrolls to where it reported its loading.
+    const isReport = (request: HttpRequest): boolean =>
+      this.#own.some((own) => callOf(own.request) === callOf(request) && own.kind === 'data') &&
+      !this.#listCalls().some((call) => callOf(call) === callOf(request));
+    const withheld = this.#tab.caused
+      .filter((exchange) => exchange.isWithheld && (isPressed || couldCarryData(exchange, pageUrl)))
+      .map(({ request }) => request)
+      .filter((request) => !isReport(request) || (isPressed && !TRACKING.test(new URL(request.url).pathname)));
+    const request = [...withheld, ...messages].find((one) => form !== 'unknown' || hintsAtPosition(one));
+    const cause = name === SCROLLING ? 'scrolling' : `"${name}"`;
+    const advice = `if ${cause} only turns the page, add "trust: true" under "paging" in the recipe that --save-recipe writes`;
+    return request && { error: new RefusedError(`${withheldBecause(request)}; ${advice}.`), isWithheld: true };
+  }
+
+  #guard(name: string, form: Cause['form'], { text, items }: Shown): Guard {
+    const last = { name, form, sent: [] as HttpRequest[], messages: [] as HttpRequest[] };
+    this.#last = last;
+    const list = items[0]?.closest(({ nodeName }) => nodeName === 'form');
+    const cause: Cause = {
+      form,
+      count: items.length,
+      pageUrl: text.dom.url,
+      standing: list
+        ? within(text.dom, list)
+            .filter(({ nodeName, attribs }) => /^(?:input|select)$/.test(nodeName) && attribs.value !== '')
+            .flatMap(({ attribs }) => attribs.name ?? [])
+            .filter((one) => !/^__EVENT/.test(one))
+        : [],
+      wasGiven: (value) =>
+        text.dom.nodes.some(({ attribs }) => Object.values(attribs).some((one) => one.includes(value))) ||
+        [...this.#lastAnswers, ...this.#own].some(({ response }) => response.body.includes(value)),
+    };
+    return {
+      request: (sent) => {
+        if (isPlainRead(sent))
+          return form === 'unknown' && this.#isHarmful(sent) ? `${withheldBecause(sent)}.` : undefined;
+        const request = replayable(sent, text.dom.url, []);
+        if (this.#reads(request, name, cause)) last.sent.push(request);
+        else if (!this.#servesList(request, name, cause)) return `${withheldBecause(request)}.`;
+        return undefined;
+      },
+      allowsMessage: (url, message) => {
+        const request = unframed({ method: 'POST', url, headers: {}, body: message.toString() });
+        const isText = typeof message === 'string';
+        // A socket's protocol sends much by itself, and a binary message cannot be read, so the control must speak for it.
+        if ((form !== 'unknown' && form !== 'next') || HEARTBEAT.test(request.body ?? '')) return true;
+        const isRead = isText ? this.#reads(request, name, cause, this.#ownMessages) : name === this.#trusted;
+        (isRead ? last.sent : last.messages).push(request);
+        return isRead;
+      },
+    };
+  }
+
+  #isHarmful(request: HttpRequest): boolean {
+    const isFamiliar = this.#own.some((own) => nameOf(own.request) === nameOf(request));
+    return !isFamiliar && HARMFUL_PATH.test(wordsOf(new URL(request.url).pathname));
+  }
+
+  #reads(request: HttpRequest, name: string, cause: Cause, listCalls?: HttpRequest[]): boolean {
+    if (name === this.#trusted || this.#proved.get(name)?.some((call) => callOf(call) === callOf(request))) return true;
+    const pagesOn = (call: HttpRequest): boolean =>
+      changesFrom(call, request)?.every((change) => isPagingChange(change, cause)) ?? false;
+    if ([...(listCalls ?? this.#listCalls()), ...[...this.#proved.values()].flat()].some(pagesOn)) return true;
+    return isGraphQlQuery(request) || (carriesPosition(request, cause) && !this.#isHarmful(request));
+  }
+
+  /** What a page does to show a list: repeat a call of its own, look up the new rows, or renew a token that was turned down. */
+  #servesList(request: HttpRequest, name: string, { form, pageUrl }: Cause): boolean {
+    const isPaging = this.#proved.has(name) || this.#last?.sent.length !== 0;
+    const answers = form === 'unknown' && !isPaging ? [] : this.#tab.caused;
+    if (isPaging && answers.some(({ response }) => response?.status === 401 || response?.status === 419)) return true;
+    const isFromAnswer = ({ at, after }: Difference): boolean =>
+      !namesOperation(at) &&
+      (after === undefined ||
+        at.startsWith('header') ||
+        clockFormatOf(after) !== undefined ||
+        answers.some(({ response }) => response?.body.includes(asText(after))));
+    return this.#own.some((own) => {
+      const changes = own.kind === 'data' ? changesFrom(replayable(own.request, pageUrl, []), request) : undefined;
+      return changes && (changes.length === 0 || (answers.some(wasAnswered) && changes.every(isFromAnswer)));
+    });
+  }
+
+  /** The page's own calls that delivered the list. */
+  #listCalls(): HttpRequest[] {
+    this.#feeders ??= rank(
+      this.#own.filter(({ kind }) => kind === 'data').flatMap(collectionsOf),
+      regionOf(this.#opening),
+    )
+      .filter(({ share }) => share >= LEAST_SHARE)
+      .map(({ collection }) => replayable(collection.exchange.request, this.#opening.text.dom.url, []));
+    return this.#feeders;
+  }
+}
