@@ -1,11 +1,11 @@
 import { spawnSync } from 'node:child_process';
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { expect } from '@playwright/test';
 import Ajv from 'ajv';
 import { parse } from 'yaml';
 import { changing } from '../fixtures/sites/changing.ts';
-import { dowser, here, launch, read, recordsIn, reported } from './support/command.ts';
+import { dowser, here, launch, MAIN, read, recordsIn, reported } from './support/command.ts';
 import { test } from './support/scraping.ts';
 
 const ODD_NAME = "it's $(touch x).yaml";
@@ -59,10 +59,64 @@ test('the workflow names the secrets that its recipes need, and replaces no file
     env: { DOWSER_KEY: `\${{ secrets.DOWSER_KEY }}` },
     run: expect.stringContaining('--storage-state'),
   });
+  expect(steps[4].run).not.toContain('--debug-dir');
   expect((await dowser(['init-ci'])).code).toBe(2);
   await dowser(['init-ci', '--provider', 'gitlab', '--from', 'dowser']);
   expect(parse(read('.gitlab-ci.yml'))).toEqual({ include: [{ local: '.gitlab/dowser.yml' }] });
   await shell('bash -n -c "$SCRIPT"', { SCRIPT: parse(read('.gitlab/dowser.yml')).dowser.script.join('\n') });
+});
+
+test('the state is saved only after the data is published', async () => {
+  writeFileSync(here('shop.yaml'), 'version: 1\npage: http://127.0.0.1:9/\nsource: dom\nrecords: { css: li }\n');
+  for (const flags of [[], ['--upload']]) {
+    await dowser(['init-ci', '--from', 'dowser', '--force', ...flags]);
+    const { steps } = parse(read('.github/workflows/dowser.yml')).jobs.scrape;
+    const saving = steps.findIndex(({ uses }) => uses?.startsWith('actions/cache/save'));
+    expect(steps[saving].if).toContain(`steps.${steps[saving - 1].id}.outcome == 'success'`);
+    expect([steps[saving - 1].name, steps[4].run]).toEqual([
+      expect.stringContaining('the data'),
+      expect.stringContaining('--debug-dir'),
+    ]);
+  }
+});
+
+test("on GitLab, a night whose push is refused is in the next night's changes", async ({ start }) => {
+  const live = await start(changing(25));
+  await reported(['scrape', `${live.origin}/api/plants?page=1`, '--save-recipe', 'shop.yaml']);
+  await dowser(['init-ci', '--provider', 'gitlab', '--from', 'dowser']);
+  const [, ...script] = parse(read('.gitlab/dowser.yml')).dowser.script;
+  await shell(
+    `mkdir -p .dowser/tool/node_modules/.bin && printf '#!/bin/sh\\nexec "%s" "%s" "$@"\\n' "$NODE" "$MAIN" > .dowser/tool/node_modules/.bin/dowser
+    chmod +x .dowser/tool/node_modules/.bin/dowser
+    git init -q -b main . && git init -q --bare -b main .git/remote && git config "url.$PWD/.git/remote.insteadOf" ci://dowser:t@host/shop.git
+    git add -A && git -c user.name=t -c user.email=t@invalid commit -qm start && git push -q .git/remote main`,
+    { NODE: process.execPath, MAIN },
+  );
+  const env = {
+    BRANCH: 'main',
+    CI_SERVER_PROTOCOL: 'ci',
+    DOWSER_PUSH_TOKEN: 't',
+    CI_SERVER_FQDN: 'host',
+    CI_PROJECT_PATH: 'shop',
+  };
+  // Each night begins with a fresh checkout and the cache.
+  const night = async () =>
+    (
+      await launch(
+        'bash',
+        ['-e', '-c', `git fetch -q .git/remote main && git reset -q --hard FETCH_HEAD\n${script.join('\n')}`],
+        env,
+      )
+    ).code;
+  expect(await night()).toBe(0);
+  live.data[0].cost = 1;
+  writeFileSync(here('.git/remote/hooks/pre-receive'), '#!/bin/sh\nexit 1\n', { mode: 0o755 });
+  expect(await night()).not.toBe(0);
+  rmSync(here('.git/remote/hooks/pre-receive'));
+  expect(await night()).toBe(0);
+  expect(recordsIn(await shell('git -C .git/remote show main:changes/shop.jsonl'))).toMatchObject([
+    { change: 'changed' },
+  ]);
 });
 
 test('actionlint accepts the workflow', async () => {

@@ -1,7 +1,13 @@
+import { randomUUID } from 'node:crypto';
 import { appendFile } from 'node:fs/promises';
-import { printable } from '../output/printable.ts';
+import { Writable } from 'node:stream';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Format } from '../output/formats.ts';
+import { printable, withoutCommands } from '../output/printable.ts';
 import type { Delivery } from '../run/deliver.ts';
 import { summaryOf } from './summary.ts';
+
+const RUNNER_LAG = 1000;
 
 const isOnGitHub = (): boolean => process.env.GITHUB_ACTIONS === 'true';
 const asMarkdown = (text: string): string => printable(text).replace(/[!-/:-@[-`{-~]/g, '\\$&');
@@ -10,7 +16,38 @@ const asMarkdown = (text: string): string => printable(text).replace(/[!-/:-@[-`
 export function annotate(level: 'error' | 'warning' | 'notice', message: string, file?: string): void {
   if (!isOnGitHub()) return;
   const where = file === undefined ? '' : `,file=${printable(file).replace(/[%:,]/g, encodeURIComponent)}`;
-  process.stderr.write(`::${level} title=Dowser${where}::${printable(message).replaceAll('%', '%25')}\n`);
+  process.stderr.write(
+    `::${level} title=Dowser${where}::${withoutCommands(printable(message)).replaceAll('%', '%25')}\n`,
+  );
+}
+
+/** Does work that prints records, and keeps the runner from obeying what a site has put in them. */
+export async function printingRecords<T>(
+  stdout: Writable,
+  format: Format,
+  work: (stdout: Writable) => Promise<T>,
+): Promise<T> {
+  if (!isOnGitHub()) return work(stdout);
+  if (format.includes('json')) {
+    // The writer hears of a closed pipe through the callback.
+    stdout.on('error', () => undefined);
+    return work(
+      new Writable({
+        decodeStrings: false,
+        write: (text: string, _, done) => void stdout.write(withoutCommands(text), done),
+      }),
+    );
+  }
+  // CSV has no escapes, so the runner is told to obey nothing until it hears a word that no site knows.
+  const word = randomUUID();
+  process.stderr.write(`::stop-commands::${word}\n`);
+  try {
+    return await work(stdout);
+  } finally {
+    // The runner reads the two streams apart, and must have read the records first.
+    await sleep(RUNNER_LAG);
+    process.stderr.write(`::${word}::\n`);
+  }
 }
 
 export async function addToStepSummary(title: string, lines: [string, string][]): Promise<void> {

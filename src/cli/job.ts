@@ -3,11 +3,13 @@ import { resolve } from 'node:path';
 import { DowserError, messageOf, RefusedError, UsageError } from '../model/errors.ts';
 import { Secrets } from '../model/secrets.ts';
 import { FileDestination } from '../output/destination.ts';
+import { formatFor } from '../output/formats.ts';
+import type { Delivery, DeliveryOptions } from '../run/deliver.ts';
 import { deliver, writeReport } from '../run/deliver.ts';
 import type { RecipeOptions, ScrapeOptions } from '../run/options.ts';
 import { blankReport } from '../run/report.ts';
 import type { Run } from '../run/run.ts';
-import { addToStepSummary, annotate, tellGitHub } from './github.ts';
+import { addToStepSummary, annotate, printingRecords, tellGitHub } from './github.ts';
 import { Messages } from './messages.ts';
 import { type Flags, optionsFrom } from './options.ts';
 
@@ -85,8 +87,12 @@ export function carryOut(
       onProgress: (progress) => messages.progress(progress),
     });
     messages.begin();
-    const output = flags.output === undefined || flags.output === '-' ? messages.stdout : flags.output;
-    const delivery = await deliver(run, { ...flags, output, updateRecipe: flags.updateRecipe ? recipe : undefined });
+    const deliverTo = (output: DeliveryOptions['output']): Promise<Delivery> =>
+      deliver(run, { ...flags, output, updateRecipe: flags.updateRecipe ? recipe : undefined });
+    const isPrinted = flags.output === undefined || flags.output === '-';
+    const delivery = await (isPrinted
+      ? printingRecords(messages.stdout, formatFor(undefined, flags.format), deliverTo)
+      : deliverTo(flags.output));
     messages.conclude(delivery, flags);
     await tellGitHub(delivery, recipe);
     // Whoever closed the pipe has all that they asked for.

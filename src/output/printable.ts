@@ -6,3 +6,11 @@ export function printable(text: string, keep = ''): string {
     keep.includes(code) ? code : `\\u${code.charCodeAt(0).toString(16).padStart(4, '0')}`,
   );
 }
+
+/**
+ * Text that a CI runner will not obey, as GitHub's does `##[error]` anywhere in a line and `::error::` at its start.
+ * The escapes are JSON's, so JSON keeps its values.
+ */
+export function withoutCommands(text: string): string {
+  return text.replace(/(?<=##\w{0,8})\[/g, '\\u005b').replace(/(?<=^[^\S\n]*):(?=:)/gm, '\\u003a');
+}

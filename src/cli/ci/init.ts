@@ -5,6 +5,7 @@ import { dirname, join, parse, relative, sep } from 'node:path';
 import { UsageError } from '../../model/errors.ts';
 import type { Log } from '../../model/log.ts';
 import { formatFor } from '../../output/formats.ts';
+import { isPrivate } from '../../recipe/private.ts';
 import { loadRecipe, readRecipeText } from '../../run/start.ts';
 import { originOfThisCopy, PACKED, packThisCopy } from './origin.ts';
 import { type Schedule, WORK } from './scripts.ts';
@@ -26,15 +27,22 @@ async function recipesHere(): Promise<string[]> {
   const found: string[] = [];
   for (const folder of ['.', 'recipes']) {
     for (const name of (await readdir(folder).catch(() => []))
-      .filter((one) => /^[^.].*(?<!\.partial)\.ya?ml$/.test(one))
+      .filter((one) => /^[^.].*(?<!\.partial|\.new)\.ya?ml$/.test(one))
       .sort())
       if (/^page:/m.test(await readRecipeText(join(folder, name)))) found.push(join(folder, name));
   }
   return found;
 }
 
-async function needsOf(recipes: string[]): Promise<Pick<Schedule, 'variables' | 'headers' | 'needsSignIn'>> {
-  const needs: Awaited<ReturnType<typeof needsOf>> = { variables: [], headers: new Map(), needsSignIn: [] };
+async function needsOf(
+  recipes: string[],
+): Promise<Pick<Schedule, 'variables' | 'headers' | 'needsSignIn' | 'privateRecipes'>> {
+  const needs: Awaited<ReturnType<typeof needsOf>> = {
+    variables: [],
+    headers: new Map(),
+    needsSignIn: [],
+    privateRecipes: [],
+  };
   for (const file of recipes) {
     const recipe = await loadRecipe(file);
     const variableFor = (name: string): string =>
@@ -44,6 +52,7 @@ async function needsOf(recipes: string[]): Promise<Pick<Schedule, 'variables' | 
     needs.headers.set(file, headers);
     needs.variables.push(...named, ...headers.values(), ...(recipe.needsSignIn ? ['DOWSER_STORAGE_STATE'] : []));
     if (recipe.needsSignIn) needs.needsSignIn.push(file);
+    if (isPrivate(recipe)) needs.privateRecipes.push(file);
   }
   return { ...needs, variables: [...new Set(needs.variables)] };
 }

@@ -13,9 +13,12 @@ export interface Schedule {
   variables: string[];
   headers: Map<string, Map<string, string>>;
   needsSignIn: string[];
+  /** The recipes whose pages take a credential to see. No picture or traffic of those is kept. */
+  privateRecipes: string[];
 }
 
 export const WORK = '.dowser';
+export const STATE = `${WORK}/state`;
 export const JOB_MINUTES = 60;
 const RUN_SECONDS = 45 * 60;
 const DOWSER = `${WORK}/tool/node_modules/.bin/dowser`;
@@ -27,21 +30,25 @@ ${DOWSER} install-browser || echo 'No browser could be installed.'
 `;
 }
 
-/** A header is bound to one site, so a recipe that needs one runs by itself. */
-export function runScript({ recipes, format, upload, contact, headers, needsSignIn }: Schedule): string {
+/** A header is bound to one site, so a private recipe runs by itself. */
+export function runScript(
+  { recipes, format, upload, contact, headers, needsSignIn, privateRecipes }: Schedule,
+  state = STATE,
+): string {
   const own = (recipe: string): string[] => [
     ...[...(headers.get(recipe) ?? [])].map(([name, variable]) => `--header ${shellWord(`${name}: `)}"$${variable}"`),
     ...(needsSignIn.includes(recipe) ? ['--storage-state "$signed_in"'] : []),
   ];
   const word = (recipe: string): string => shellWord(recipe.replace(/^-/, './-'));
-  const plain = recipes.filter((recipe) => own(recipe).length === 0).map(word);
+  const isApart = (recipe: string): boolean => own(recipe).length > 0 || privateRecipes.includes(recipe);
+  const plain = recipes.filter((recipe) => !isApart(recipe)).map(word);
   const groups = [
-    ...(plain.length > 0 ? [plain] : []),
-    ...recipes.filter((recipe) => own(recipe).length > 0).map((recipe) => [word(recipe), ...own(recipe)]),
+    ...(plain.length > 0 ? [[...plain, `--debug-dir ${WORK}/debug`]] : []),
+    ...recipes.filter(isApart).map((recipe) => [word(recipe), ...own(recipe)]),
   ];
   const flags = [
     `-o 'data/{name}.${format}' --changes 'changes/{name}.jsonl' --report '${WORK}/reports/{name}.json'`,
-    `--state ${WORK}/state --debug-dir ${WORK}/debug --max-time ${Math.floor(RUN_SECONDS / groups.length)}`,
+    `--state ${state} --max-time ${Math.floor(RUN_SECONDS / groups.length)}`,
     [!upload && '--update-recipe', contact && `--contact ${shellWord(contact)}`].filter(Boolean).join(' '),
   ].filter(Boolean);
   const signIn = 'signed_in=$(mktemp)\nprintf %s "$DOWSER_STORAGE_STATE" > "$signed_in"\n';

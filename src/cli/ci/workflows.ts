@@ -1,7 +1,9 @@
 import { stringify } from 'yaml';
-import { commitScript, installScript, JOB_MINUTES, runScript, type Schedule, WORK } from './scripts.ts';
+import { commitScript, installScript, JOB_MINUTES, runScript, type Schedule, STATE, WORK } from './scripts.ts';
 
 const NODE = 22;
+/** GitLab saves its cache however a job ends, so a run works on a copy, which takes the state's place after the push. */
+const NEXT_STATE = `${WORK}/next-state`;
 const EVIDENCE = [`${WORK}/reports`, `${WORK}/debug`, 'data/*.partial.*'];
 const expression = (text: string): string => `\${{ ${text} }}`;
 const asYaml = (note: string, content: object): string =>
@@ -10,7 +12,7 @@ const asYaml = (note: string, content: object): string =>
 function github(schedule: Schedule): string {
   const { cron, upload, variables } = schedule;
   const cache = {
-    path: `${WORK}/state`,
+    path: STATE,
     key: `dowser-${expression('github.run_id')}-${expression('github.run_attempt')}`,
   };
   const always = { if: expression('!cancelled()') };
@@ -25,15 +27,22 @@ function github(schedule: Schedule): string {
     { name: 'Install Dowser', run: installScript(schedule) },
     { name: 'Restore the state', uses: 'actions/cache/restore@v4', with: { ...cache, 'restore-keys': 'dowser-' } },
     { name: 'Run the recipes', ...(variables.length > 0 && { env: secrets }), run: runScript(schedule) },
-    { name: 'Save the state', if: 'always()', uses: 'actions/cache/save@v4', with: cache },
     upload
-      ? { name: 'Upload the data', ...always, ...artifact('data', ['data', 'changes']) }
+      ? { name: 'Upload the data', id: 'publish', ...always, ...artifact('data', ['data', 'changes']) }
       : {
           name: 'Commit the data',
+          id: 'publish',
           ...always,
           env: { BRANCH: expression('github.ref_name') },
           run: commitScript(schedule, 'origin'),
         },
+    // The state is the next night's baseline, so it moves on only once this night's changes are safe.
+    {
+      name: 'Save the state',
+      if: expression("always() && steps.publish.outcome == 'success'"),
+      uses: 'actions/cache/save@v4',
+      with: cache,
+    },
     { name: 'Keep what went wrong', if: 'failure()', ...artifact('debug', EVIDENCE) },
   ];
   return asYaml('Written by "dowser init-ci".', {
@@ -50,8 +59,10 @@ function gitlab(schedule: Schedule): string {
   const remote = '"$CI_SERVER_PROTOCOL://dowser:$DOWSER_PUSH_TOKEN@$CI_SERVER_FQDN/$CI_PROJECT_PATH.git"';
   // In the script, not after it: a push that fails must fail the job.
   const commit = [
-    `(\n${runScript(schedule)}) || failure=$?\n`,
+    `mkdir -p ${STATE}\nrm -rf ${NEXT_STATE}\ncp -a ${STATE} ${NEXT_STATE}\n`,
+    `(\n${runScript(schedule, NEXT_STATE)}) || failure=$?\n`,
     commitScript(schedule, remote),
+    `rm -rf ${STATE}\nmv ${NEXT_STATE} ${STATE}\n`,
     `exit "\${failure:-0}"`,
   ];
   return asYaml(
@@ -63,7 +74,7 @@ function gitlab(schedule: Schedule): string {
         resource_group: 'dowser',
         timeout: `${JOB_MINUTES} minutes`,
         variables: { BRANCH: '$CI_COMMIT_REF_NAME' },
-        cache: { key: 'dowser', paths: [`${WORK}/state`], when: 'always' },
+        cache: { key: 'dowser', paths: [STATE], when: 'always' },
         script: [installScript(schedule), ...(upload ? [runScript(schedule)] : commit)],
         artifacts: {
           when: upload ? 'always' : 'on_failure',

@@ -1,0 +1,24 @@
+import type { AnyRecipe, Template } from './schema.ts';
+
+/** Whether a recipe's records take a credential of the user's to see. */
+export function isPrivate(recipe: AnyRecipe): boolean {
+  return Boolean(recipe.needsSignIn || recipe.needsHeaders) || /(?<!\$)\$\{DOWSER_/.test(JSON.stringify(recipe));
+}
+
+const blanked = <T>(prints: Record<string, T>, blank: T): Record<string, T> =>
+  Object.fromEntries(Object.keys(prints).map((name) => [name, structuredClone(blank)]));
+
+/** A guess at a value can be checked against its hash, so a private recipe keeps only the names. */
+export function withoutPrivatePrints(recipe: AnyRecipe): AnyRecipe {
+  if (!isPrivate(recipe)) return recipe;
+  const stripped = (templates: Template[]): Template[] =>
+    templates.map((template) => (template.prints ? { ...template, prints: blanked(template.prints, {}) } : template));
+  const { fingerprint } = recipe;
+  return {
+    ...recipe,
+    ...(fingerprint && { fingerprint: { ...fingerprint, fields: blanked(fingerprint.fields, '') } }),
+    ...('templates' in recipe && recipe.templates && { templates: stripped(recipe.templates) }),
+    ...('details' in recipe &&
+      recipe.details?.templates && { details: { ...recipe.details, templates: stripped(recipe.details.templates) } }),
+  };
+}
