@@ -1,58 +1,98 @@
 import { hash } from 'node:crypto';
 import { wholeOf } from '../../extract/lineage.ts';
-import { pointOf } from '../../model/geo.ts';
-import { flatEntries, type JsonObject, stringifyJson } from '../../model/json.ts';
+import type { Point } from '../../model/geo.ts';
+import { distanceBetween, pointOf } from '../../model/geo.ts';
+import type { Json, JsonObject } from '../../model/json.ts';
+import { flatEntries, stringifyJson } from '../../model/json.ts';
+import { keyValues } from '../../model/keys.ts';
 import { wordsOf } from '../../model/names.ts';
+import { fieldAt } from '../../model/path.ts';
 
-const RELATIVE =
-  /\b(?:dist|distance|distanz|distancia|distanza|entfernung|afstand|avstånd|miles|km|score|relevance|relevancy|rank|ranking|position|highlight\w*|snippet|matched|sort|query id|tracking)\b/;
-const NAMING = /\b(?:id|uuid|sku|key|url|link|slug|name|title|address)$/;
+/** Fields that say how a record stands to the query, and nothing about the record. */
+const ABOUT_QUERY =
+  /\b(?:dist|distance|distanz|distancia|distanza|entfernung|afstand|avstånd|relevance|relevancy|highlight\w*|snippet|matched|query id|tracking)\b/;
+/** A search has these too, but so has a league table, where they are the data. */
+const MAYBE_ABOUT_QUERY = /\b(?:miles|km|score|rank|ranking|position|sort)\b/;
+const IDENTIFYING = /\b(?:id|uuid|sku|key|url|links?|slug|address)$/;
+const NAMING = /\b(?:name|title)$/;
+const MOST_COMPARED = 25;
+// A road is longer than a straight line, but not by this much.
+const DETOUR = 1.5;
 
-/** A field by which an answer about a place is sorted is its distance, whatever it is called. */
-function sortedFields(records: JsonObject[]): string[] {
-  if (records.length < 5 || !pointOf(records[0] as JsonObject)) return [];
-  const columns = flatEntries(records[0] as JsonObject).filter(
-    ([name, value]) => typeof value === 'number' && !NAMING.test(wordsOf(name)),
+type Fields = [name: string, value: Json][];
+
+const digestOf = (value: Json): string => hash('sha1', stringifyJson(value), 'base64');
+const isNamed = (name: string, pattern: RegExp): boolean => pattern.test(wordsOf(name));
+
+/** Whether numbers could be the distances of these places from one point, in some unit: every triangle must close. */
+function fitsDistances(places: { point: Point; value: number }[]): boolean {
+  const rounding = places.every(({ value }) => Number.isInteger(value)) ? 1 : 0.1;
+  const pairs = places.flatMap((one, index) =>
+    places
+      .slice(index + 1)
+      .map((other) => ({ one: one.value, other: other.value, apart: distanceBetween(one.point, other.point) })),
   );
-  const rows = records.map((record) => new Map(flatEntries(record)));
-  return columns
+  const leastUnit = Math.max(...pairs.map(({ one, other, apart }) => apart / (one + other + rounding)));
+  const mostUnit = Math.min(
+    ...pairs.map(({ one, other, apart }) => (other - one > rounding ? apart / (other - one - rounding) : Infinity)),
+  );
+  return leastUnit <= mostUnit * DETOUR;
+}
+
+/** A field by which an answer about a place is sorted is its distance, whatever it is called, if the places bear that out. */
+function distanceFields(records: JsonObject[], isArea: boolean): string[] {
+  const points = records.slice(0, MOST_COMPARED).map((record) => pointOf(record));
+  if (records.length < 5 || !points[0]) return [];
+  return flatEntries(records[0] as JsonObject)
+    .filter(
+      ([name, value]) =>
+        typeof value === 'number' && !isNamed(name, IDENTIFYING) && !isNamed(name, /\b(?:lat|lng|lon)/),
+    )
     .map(([name]) => name)
     .filter((name) => {
-      const values = rows.map((row) => Number(row.get(name)));
+      const values = records.map((record) => Number(fieldAt(record, name)));
+      const isSorted =
+        values.every((value, index) => value >= (values[index - 1] ?? 0)) && new Set(values).size > values.length / 2;
       return (
-        values.every((value, index) => value >= (values[index - 1] ?? 0)) &&
-        new Set(values).size > values.length / 2 &&
-        !/\b(?:lat|lng|lon)/.test(wordsOf(name))
+        isSorted &&
+        (isArea ||
+          fitsDistances(points.flatMap((point, index) => (point ? { point, value: values[index] as number } : []))))
       );
     });
 }
 
-/** Tells the records that several queries have found. Two are one only if all that is not about the query agrees. */
+/** Tells the records that several queries have found. Rows that differ are distinct, unless their key proves them one. */
 export class Sightings {
   readonly #seen = new Set<string>();
-  readonly #relative = new Set<string>();
+  readonly #distances = new Set<string>();
+  readonly #key: string[];
+  /** For each thing in the last answer, what was said of it. */
+  #last = new Map<string, string>();
 
-  /** Undefined for a row with nothing to name it, such as a month's count, which two queries may share by chance. */
-  identitiesOf(rows: JsonObject[], isPlace = false): (string | undefined)[] {
+  /** `key` are the fields that the site or the user tells records apart by. */
+  constructor(key: string[] = []) {
+    this.#key = key;
+  }
+
+  /** Undefined for a row that is no repeat whatever it holds. With `isArea`, the queries differ only in where they look. */
+  identitiesOf(rows: JsonObject[], isArea = false): (string | undefined)[] {
     const wholes = rows.map(wholeOf);
-    for (const name of sortedFields(wholes)) this.#relative.add(name);
+    for (const name of distanceFields(wholes, isArea)) this.#distances.add(name);
+    if (!isArea && this.#measuresAgain(wholes)) return rows.map(() => undefined);
     const counts = new Map<string, number>();
     return wholes.map((whole, index) => {
-      const fields = flatEntries(whole).filter(([name]) => !this.#relative.has(name) && !RELATIVE.test(wordsOf(name)));
-      if (!isPlace && !fields.some(([name]) => NAMING.test(wordsOf(name)) || name === 'links')) return undefined;
+      const row = rows[index] as JsonObject;
+      const names = flatEntries(whole).map(([name]) => name);
+      const hasKey = isArea || (this.#key.length > 0 && [row, whole].some((one) => keyValues(one, this.#key)));
+      const isIdentified = hasKey || pointOf(whole) !== undefined || names.some((name) => isNamed(name, IDENTIFYING));
+      // Two queries may share a row with nothing to name it, such as a month's count, by chance.
+      if (!isIdentified && !names.some((name) => isNamed(name, NAMING))) return undefined;
+      const own = (record: JsonObject): Fields =>
+        (isIdentified ? this.#withoutQuery(record) : flatEntries(record)).filter(
+          ([name]) => !(hasKey && isNamed(name, MAYBE_ABOUT_QUERY)),
+        );
       // The rows that one record was exploded into share it.
-      const text = hash(
-        'sha1',
-        stringifyJson([
-          fields,
-          rows[index] === whole
-            ? null
-            : flatEntries(rows[index] as JsonObject).filter(
-                ([name]) => !RELATIVE.test(wordsOf(name)) && !this.#relative.has(name),
-              ),
-        ]),
-        'base64',
-      );
+      const text = digestOf([own(whole), row === whole ? null : own(row)]);
       counts.set(text, (counts.get(text) ?? 0) + 1);
       return `${text}${counts.get(text)}`;
     });
@@ -61,5 +101,31 @@ export class Sightings {
   /** Whether no earlier query has found it. */
   isNew(identity: string | null | undefined): boolean {
     return !identity || (!this.#seen.has(identity) && Boolean(this.#seen.add(identity)));
+  }
+
+  #withoutQuery(record: JsonObject): Fields {
+    return flatEntries(record).filter(([name]) => !this.#distances.has(name) && !isNamed(name, ABOUT_QUERY));
+  }
+
+  /** Whether an answer has much the same things as the last with other values, as the teams of another season do. */
+  #measuresAgain(records: JsonObject[]): boolean {
+    const isName = ([name]: Fields[number]): boolean =>
+      this.#key.includes(name) || isNamed(name, IDENTIFYING) || isNamed(name, NAMING);
+    const [last, now] = [
+      this.#last,
+      new Map(
+        records
+          .map((record) => this.#withoutQuery(record))
+          .map((fields) => [digestOf(fields.filter(isName)), digestOf(fields)]),
+      ),
+    ];
+    if (now.size > 0) this.#last = now;
+    const shared = [...now.keys()].filter((thing) => last.has(thing));
+    const changed = shared.filter((thing) => last.get(thing) !== now.get(thing));
+    return (
+      shared.length >= 3 &&
+      shared.length * 1.5 >= last.size + now.size - shared.length &&
+      changed.length * 2 > shared.length
+    );
   }
 }

@@ -51,7 +51,8 @@ export class Sweep {
 
   async *batches(each: Each, limit = Infinity): Batches {
     const { report, secrets, log } = this.#job;
-    const [rows, sightings, firsts] = [rowsOf(each), new Sightings(), new Set<string>()];
+    const key = this.#job.run.tracking.key ?? (this.#recipe?.key === undefined ? [] : [this.#recipe.key]);
+    const [rows, sightings, firsts] = [rowsOf(each), new Sightings(key), new Set<string>()];
     const faults: Ending[] = [];
     let [failuresInARow, written, hits] = [0, 0, 0];
     report.inputs = [];
