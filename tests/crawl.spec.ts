@@ -239,21 +239,25 @@ test('links, sitemaps, robots tags and traps', async ({ start }) => {
   const { records, report } = await drain(crawl(live.url, options));
   expect([report.status, records.map(({ _url }) => _url)], report.reason).toEqual([
     'complete',
-    live.data.slice(0, 7).map(({ id }) => `${live.origin}/plant/${id}`),
+    live.data.slice(0, 8).map(({ id }) => `${live.origin}/plant/${id}`),
   ]);
   const paths = (list) =>
     list.map(({ source }) => new URL(source).pathname).filter((path) => !path.startsWith('/about'));
   expect(paths(report.gone)).toEqual(['/dead', '/lost.xml', '/plant/1']);
-  expect(paths(report.skipped)).toEqual(['/calendar/42', `/plant/${live.data[7].id}`, '/private']);
+  expect(paths(report.skipped)).toEqual(['/calendar/42', '/private']);
   expect(live.log.filter(({ url, isOther }) => isOther || /private|logout|skip|pdf|(?:loop.){4}/.test(url))).toEqual(
     [],
   );
 
   const count = async (more: object) => (await drain(crawl(live.url, { ...options, ...more }))).report;
-  expect(await count({ depth: 1, robotsSitemaps: false })).toMatchObject({ status: 'complete', records: 2 });
+  expect(await count({ depth: 1, robotsSitemaps: false })).toMatchObject({
+    status: 'complete',
+    records: 3,
+    limited: true,
+  });
   expect(await count({ hosts: [new URL(live.otherOrigin).host], include: ['/old'] })).toMatchObject({
     status: 'complete',
-    records: 5,
+    records: 6,
   });
   expect(await count({ maxPages: 5 })).toMatchObject({
     status: 'complete',

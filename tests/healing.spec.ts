@@ -19,6 +19,7 @@ test('a moved endpoint with renamed fields is healed, and written back around th
   expect(parseRecipe(read('r.yaml')).expect).toEqual({
     atLeast: 44,
     fields: ['id', 'name', 'cost', 'soil', 'added', 'grower.code', 'grower.organic'],
+    filled: { id: 1, name: 1, cost: 1, soil: 1, added: 1, 'grower.code': 1, 'grower.organic': 1 },
   });
   writeFileSync(
     here('r.yaml'),

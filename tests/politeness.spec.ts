@@ -30,7 +30,7 @@ test('no way of making a request gets round robots.txt', async ({ start }) => {
     </script>`;
   const live = await start({
     robots: 'User-agent: *\nDisallow: /no/',
-    socket: acceptSocket,
+    socket: (q, socket) => acceptSocket(q, socket),
     answer(q, site) {
       if (q.path === '/')
         return html(

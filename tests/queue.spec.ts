@@ -188,3 +188,54 @@ test('an unreachable Redis is a clear error, which does not repeat its password'
     ]);
   expect((await crawlOn({ url: 'localhost' }, live)).code).toBe(2);
 });
+
+test('a Redis that evicts keys is refused, by the crawl and by a worker', async ({ start, redis }) => {
+  const [live, client] = [await start(catalogue(3)), new Redis(redis.url)];
+  for (const policy of ['allkeys-lru', 'volatile-ttl']) {
+    await client.config('SET', 'maxmemory-policy', policy);
+    for (const command of [crawlOn(redis, live, '--delay', '0'), dowser(['worker', '--queue', redis.url])])
+      expect(await command).toMatchObject({ code: 2, stderr: expect.stringContaining(policy) });
+  }
+  client.disconnect();
+});
+
+for (const lost of [['outcomes'], ['outcomes', 'tasks'], ['waiting']]) {
+  test(`a crawl that has lost its ${lost.join(' and ')} is not complete`, async ({ start, redis, workers }) => {
+    const client = new Redis(redis.url);
+    const live = await start(
+      catalogue(20, async (q, { data }) => {
+        if (q.path !== `/api/plant/${data[10].id}`) return;
+        const [mark] = await client.keys('dowser:*:exists');
+        const done = await client.hkeys(mark.replace('exists', 'outcomes'));
+        for (const name of lost)
+          await (name === 'waiting'
+            ? client.del(mark.replace('exists', name))
+            : client.hdel(mark.replace('exists', name), ...done.filter((url) => url.includes('/plant/'))));
+      }),
+    );
+    await workers(1);
+    expect(await crawlOn(redis, live, '--delay', '0')).toMatchObject({
+      code: 3,
+      stderr: expect.stringContaining('the queue has lost'),
+    });
+    client.disconnect();
+  });
+}
+
+test("a queued crawl asks the last run's pages that nothing links to any more", async ({ start, redis, workers }) => {
+  const live = await start(
+    catalogue(6, (q, { state }) => state.isUnmapped && q.path === '/sitemap.xml' && json({}, 404)),
+  );
+  const night = () => crawlOn(redis, live, '--delay', '0', '--state', 'state', '--changes', 'c.jsonl');
+  await workers(1, '--once');
+  await night();
+  live.state.isUnmapped = true;
+  live.data.pop();
+  await workers(1, '--once');
+  const { code, stdout, stderr } = await night();
+  expect([code, recordsIn(stdout).length, recordsIn(read('c.jsonl'))], stderr).toMatchObject([
+    0,
+    5,
+    [{ change: 'removed' }],
+  ]);
+});

@@ -2,11 +2,12 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { inflateRawSync } from 'node:zlib';
 import { expect } from '@playwright/test';
 import Database from 'libsql';
+import { printOf } from '../dist/run/expectations.js';
 import { html, json, type Site } from '../fixtures/server.ts';
-import { described, sheet } from '../fixtures/sites/catalogue.ts';
+import { described, listed, sheet } from '../fixtures/sites/catalogue.ts';
 import { sessions } from '../fixtures/sites/sessions.ts';
 import { holdsSecret } from '../src/model/secret-names.ts';
-import { here, NO_BROWSER, read, reported } from './support/command.ts';
+import { dowser, here, NO_BROWSER, read, recordsIn, reported } from './support/command.ts';
 import { tagsOf, test } from './support/scraping.ts';
 
 const KEY = 'Zt83Rwp9Xq27Lm40';
@@ -219,3 +220,52 @@ for (const [name, site] of Object.entries(sessions)) {
     expect([again.code, again.stdout], again.stderr + story).toEqual([0, first.stdout]);
   });
 }
+
+for (const command of [
+  ['scrape', '--details'],
+  ['crawl', '--match', '/plant/*'],
+]) {
+  test(`a private recipe of ${command[0]} holds no hash of a value, and heals by the last run`, async ({ start }) => {
+    const live = await start(listed(12));
+    const header = ['--header', `Authorization: Bearer ${KEY}`];
+    await reported([command[0], live.url, ...command.slice(1), ...header, '--save-recipe', 'r.yaml']);
+    const printed = printOf(live.data[0].name);
+    expect(read('r.yaml')).not.toContain(printed);
+    const nightly = ['run', 'r.yaml', ...header, '--state', 'state', '--update-recipe'];
+    const { records } = await reported(nightly);
+    live.state.moved = true;
+    expect(await reported(nightly)).toMatchObject({ code: 0, records, report: { healed: true } });
+    expect(read('r.yaml')).not.toContain(printed);
+    live.state.moved = false;
+    await reported([command[0], live.url, ...command.slice(1), '--save-recipe', 'public.yaml']);
+    expect(read('public.yaml')).toContain(printed);
+  });
+}
+
+test("a site's text is no command to a CI runner, in the log or in the records", async ({ start }) => {
+  const text = 'a ##[add-mask]b\n::error::c';
+  const live = await start({
+    answer: (q) =>
+      json(
+        q.path === '/rows'
+          ? [
+              { id: 1, text },
+              { id: 2, text },
+            ]
+          : { error: text },
+      ),
+  });
+  const onRunner = (path: string, ...flags) =>
+    dowser(['scrape', live.origin + path, '--delay', '0', ...flags], { GITHUB_ACTIONS: 'true' });
+  for (const format of ['text', 'json']) {
+    const { stderr } = await onRunner('/fault', '--log-format', format);
+    expect([stderr.includes('add-mask'), stderr.match(/##\[|^\s*::(?!error title=Dowser)/gm)]).toEqual([true, null]);
+  }
+  const { stdout } = await onRunner('/rows');
+  expect([stdout.includes('##['), recordsIn(stdout)[0].text]).toEqual([false, text]);
+  const table = await onRunner('/rows', '--format', 'csv');
+  expect([table.stdout.includes(text), /^::stop-commands::(\S+)\n[\s\S]*^::\1::$/m.test(table.stderr)]).toEqual([
+    true,
+    true,
+  ]);
+});

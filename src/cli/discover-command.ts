@@ -3,8 +3,8 @@ import type { Discovery } from '../discover/discover.ts';
 import { DowserError } from '../model/errors.ts';
 import type { Step } from '../model/step.ts';
 import { checkDistinct, FileDestination, StreamDestination } from '../output/destination.ts';
-import { printable } from '../output/printable.ts';
-import { formatRecipe } from '../recipe/yaml.ts';
+import { printable, withoutCommands } from '../output/printable.ts';
+import { saveRecipe } from '../run/save-recipe.ts';
 import { EXIT, guarded, untilEnter } from './job.ts';
 import { type Flags, optionsFrom } from './options.ts';
 
@@ -13,7 +13,6 @@ const EXPORTS = {
   openapi: (found: Discovery) => found.openApi(),
   har: (found: Discovery) => found.har(),
   types: (found: Discovery) => found.types(),
-  saveRecipe: ({ recipe }: Discovery) => recipe && formatRecipe(recipe),
 };
 
 type Export = keyof typeof EXPORTS;
@@ -35,20 +34,24 @@ export function discoverCommand(source: string, flags: DiscoverFlags, steps: Ste
   return guarded(flags, async (messages, signal) => {
     const [{ discover }, { viewOf }] = await Promise.all([import('../discover/discover.ts'), import('./map-view.ts')]);
     const names = (Object.keys(EXPORTS) as Export[]).filter((name) => flags[name] !== undefined);
-    checkDistinct([source, ...names.map((name) => flags[name])]);
+    checkDistinct([source, flags.saveRecipe, ...names.map((name) => flags[name])]);
     const files = new Map<Export, FileDestination>();
     try {
       for (const name of names) files.set(name, await FileDestination.open(flags[name] as string));
+      // A place that cannot be written is found before any request.
+      if (flags.saveRecipe !== undefined) await (await FileDestination.open(flags.saveRecipe)).discard();
       const options = { ...optionsFrom(flags), steps, log: messages.log, signal };
       const found = await (flags.headed
         ? untilEnter((until) => discover(source, { ...options, until }))
         : discover(source, options));
-      for (const [name, file] of files) {
-        const text = EXPORTS[name](found);
-        if (text !== undefined) messages.log.info(`Wrote ${await file.write(text).then(() => file.commit())}`);
-      }
+      for (const [name, file] of files)
+        messages.log.info(`Wrote ${await file.write(EXPORTS[name](found)).then(() => file.commit())}`);
+      if (flags.saveRecipe !== undefined && found.recipe)
+        messages.log.info(`Wrote ${await saveRecipe(found.recipe, flags.saveRecipe)}`);
       const screen = new StreamDestination(process.stdout);
-      await screen.write(flags.json ? printable(found.json(), '\n') : viewOf(found.map, process.stdout.columns || 160));
+      await screen.write(
+        withoutCommands(flags.json ? printable(found.json(), '\n') : viewOf(found.map, process.stdout.columns || 160)),
+      );
       // Whoever closed the pipe has all that they asked for.
       await screen.flush().catch(() => undefined);
       if (!flags.saveRecipe || found.recipe) return EXIT.complete;

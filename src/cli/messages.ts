@@ -3,7 +3,7 @@ import { Writable } from 'node:stream';
 import winston from 'winston';
 import { DowserError } from '../model/errors.ts';
 import type { Log } from '../model/log.ts';
-import { printable } from '../output/printable.ts';
+import { printable, withoutCommands } from '../output/printable.ts';
 import type { Delivery } from '../run/deliver.ts';
 import type { Progress } from '../run/options.ts';
 import type { Flags, LogFlags } from './options.ts';
@@ -29,7 +29,9 @@ export class Messages {
       if (!isTerminal) return `${time} ${level}: ${message}`;
       return level === 'error' || level === 'warn' ? `${level}: ${message}` : `${message}`;
     });
-    const stream = this.#above(process.stderr, (text) => printable(text.replace(/\n$/, '')).concat('\n'));
+    const stream = this.#above(process.stderr, (text) =>
+      withoutCommands(printable(text.replace(/\n$/, ''))).concat('\n'),
+    );
     this.#logger = winston.createLogger({
       level: verbose ? 'debug' : quiet ? 'error' : 'info',
       format: combine(timestamp(), logFormat === 'json' ? json() : plain),
@@ -75,6 +77,7 @@ export class Messages {
         `No recipe was saved: ${report.inputs ? 'the pages are of different kinds' : 'an empty page does not show where its records would be'}`,
       );
     if (report.advice) this.#logger.warn(report.advice);
+    for (const note of delivery.notes) this.#logger.warn(note);
     const beside =
       outputFile && outputFile !== flags.output
         ? ` The records are in ${outputFile}, and ${flags.output} ${existsSync(flags.output ?? '') ? 'is as it was' : 'waits for a complete run'}.`

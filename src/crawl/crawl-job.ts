@@ -3,6 +3,8 @@ import type { Context } from '../learn/context.ts';
 import { UsageError } from '../model/errors.ts';
 import { entriesOf, type JsonObject, objectFrom, parseJson } from '../model/json.ts';
 import { getRequest } from '../model/observation.ts';
+import { tokenIn } from '../model/secret-names.ts';
+import { isMasked } from '../model/secrets.ts';
 import { canonicalUrl } from '../model/urls.ts';
 import { isSameSite } from '../network-sniffer/kinship.ts';
 import { send } from '../politeness/http-client.ts';
@@ -14,6 +16,7 @@ import type { Frontier, Task } from './frontier.ts';
 import { PLAIN_HUBS } from './hubs.ts';
 import { withinLimits, workThrough } from './lanes.ts';
 import { resultsOf } from './results.ts';
+import { Scope } from './scope.ts';
 import { SqliteFrontier } from './sqlite-frontier.ts';
 import type { CrawlOptions } from './start.ts';
 import { type Brief, shelfIn, Visitor } from './visitor.ts';
@@ -71,6 +74,24 @@ function earlierIn({ store: { sql } }: Memory): (url: string) => Promise<JsonObj
   };
 }
 
+/** Queues the last run's pages that nothing led to this time, since only a page itself can show that it is gone. */
+async function addUnmet(frontier: Frontier, { recipe: { crawl }, starts }: Brief, memory: Memory): Promise<boolean> {
+  const scope = new Scope(
+    crawl,
+    starts.map((url) => new URL(url).host),
+  );
+  const isWanted = (url: string): boolean =>
+    URL.canParse(url) && !isMasked(url) && scope.matches(url) && scope.follows(url) && !tokenIn(url);
+  for await (const urls of memory.earlierAddresses()) {
+    const unmet: Task[] = [];
+    const wanted = urls.filter(isWanted);
+    for (const url of (await frontier.countNew(wanted)) > 0 ? wanted : [])
+      if ((await frontier.countNew([url])) > 0) unmet.push({ url, depth: crawl.depth ?? 1, tries: 0 });
+    if (unmet.length > 0) await frontier.add(unmet);
+  }
+  return (await frontier.left()) > 0;
+}
+
 /** Crawls here, or waits while workers do, and then gives the records. */
 export async function* crawlBatches(
   given: CrawlRecipe,
@@ -111,8 +132,7 @@ export async function* crawlBatches(
     await frontier.count('stopped', 'reset');
     if ((await frontier.count('seeded', 0)) === 0) await seed(frontier, brief, run.recipe as CrawlRecipe, context);
     else await frontier.reopenFailed();
-    if (queued) await queued.wait(context);
-    else {
+    const visitHere = async (): Promise<void> => {
       const visitor = new Visitor(brief, context, frontier, earlierIn(memory));
       const lanes = {
         concurrency: context.gate.concurrency,
@@ -121,7 +141,11 @@ export async function* crawlBatches(
       };
       await visitor.prepare();
       await workThrough(frontier, (claim) => visitor.visit(claim), lanes).finally(() => visitor.close());
-    }
+    };
+    await (queued ? queued.wait(context) : visitHere());
+    // The workers have left by now.
+    if (!signal.aborted && (await frontier.left()) === 0 && (await addUnmet(frontier, brief, memory)))
+      await visitHere();
     clearInterval(timer);
     const templates = await shelfIn(frontier).all();
     const plain = [...(await frontier.notes(PLAIN_HUBS))]

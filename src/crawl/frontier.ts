@@ -10,11 +10,15 @@ export interface Task {
   isSitemap?: boolean;
   /** A page of the same form linked to it, as in a calendar. */
   isChained?: boolean;
+  /** It is the next page of a list of matching pages, whose fullest page so far had `size` of them. */
+  onward?: { size: number; followsFull: boolean };
+  /** A page that is not itself wanted linked to it, as a menu of categories does. */
+  isFromHub?: boolean;
 }
 
-/** How a visit ended. `passed` is a page that only led to others. */
+/** How a visit ended. `passed` is a page that only led to others, and `cut` one that lay beyond the depth. */
 export interface Outcome {
-  kind: 'taken' | 'passed' | 'gone' | 'skipped' | 'failed';
+  kind: 'taken' | 'passed' | 'gone' | 'skipped' | 'failed' | 'cut';
   /** For `taken`: the records as a JSON array, where they came from, and what tells two addresses of one page. */
   records?: string;
   source?: Recipe['source'];
@@ -23,6 +27,10 @@ export interface Outcome {
   healing?: string[];
   reason?: string;
   isRefused?: boolean;
+  /** Its main list leads to matching pages. */
+  isListing?: boolean;
+  /** It could not be read. That is a failure if pages like it turn out to be listings. */
+  mayBeListing?: boolean;
 }
 
 export interface Claim {
@@ -44,6 +52,8 @@ export interface Frontier {
   /** The hosts that have tasks left. */
   hosts(): Promise<string[]>;
   take(host: string): Promise<Claim | undefined>;
+  /** How many tasks there have been. */
+  size(): Promise<number>;
   /** How many tasks are not finished. */
   left(): Promise<number>;
   /** Adds to a counter, or with `reset` sets it to 0, and gives its value. */

@@ -1,7 +1,9 @@
 import { hash } from 'node:crypto';
+import type { Tab } from '../browser/tab.ts';
+import type { DomNode } from '../extract/dom.ts';
 import { type Dom, ELEMENT } from '../extract/dom.ts';
 import { wholeOf } from '../extract/lineage.ts';
-import { linksIn, robotsWishes, runsScripts } from '../extract/links.ts';
+import { linksIn, runsScripts, saysNofollow } from '../extract/links.ts';
 import { PageText } from '../extract/page-text.ts';
 import { findPagers } from '../extract/pager.ts';
 import { Payload } from '../extract/payload.ts';
@@ -17,11 +19,13 @@ import { learn } from '../learn/learn.ts';
 import { obstacleIn } from '../learn/obstacles.ts';
 import { linkFor, linkPattern } from '../learn/record-links.ts';
 import { look } from '../learn/shown.ts';
-import { DowserError, orNothing, RefusedError } from '../model/errors.ts';
+import { ClosedError, DowserError, orNothing, RefusedError } from '../model/errors.ts';
 import type { JsonObject } from '../model/json.ts';
 import type { HttpResponse } from '../model/observation.ts';
+import { getRequest, nameOf } from '../model/observation.ts';
 import { canonicalUrl, formOf } from '../model/urls.ts';
 import { follow } from '../run/follow.ts';
+import { faultOfStandIn } from '../run/pages/redirects.ts';
 import type { Frontier } from './frontier.ts';
 import type { Scope } from './scope.ts';
 
@@ -29,8 +33,14 @@ export interface HubLinks {
   links: string[];
   /** The list's next page, which is no deeper than this one. */
   onward: string[];
+  /** What was seen of the page. */
+  doms?: Dom[];
+  /** How many items of its main list lead to matching pages. */
+  listed?: number;
   /** Why some links may be missing. */
   flaw?: DowserError;
+  /** Why it is a notice or a wall, and no page of the site. */
+  standIn?: DowserError;
 }
 
 const PROOFS_NEEDED = 2;
@@ -68,13 +78,28 @@ export class HubReader {
 
   async read(url: string, response: HttpResponse): Promise<HubLinks> {
     const { dom, isHtml } = Payload.of(response);
-    if (!isHtml || robotsWishes(dom, response).nofollow) return { links: [], onward: [] };
+    if (!isHtml) return { links: [], onward: [] };
+    const found = saysNofollow(dom, response) ? { links: [], onward: [] } : await this.#linksOf(url, response, dom);
+    const isBare = !found.links.some((link) => this.#scope.matches(link));
+    const standIn = isBare ? faultOfStandIn(nameOf(getRequest(url)), found.doms?.at(-1) ?? dom) : undefined;
+    // A contact form may mention its CAPTCHA, but a page that blocks robots has no menu.
+    const isForm =
+      standIn instanceof RefusedError && found.links.filter((link) => this.#scope.follows(link)).length > 1;
+    return { ...found, standIn: isForm ? new ClosedError(standIn.message) : standIn };
+  }
+
+  #listedIn(items: DomNode[]): number {
+    return items.filter((item) => linksIn(item.dom, [item]).some((link) => this.#scope.matches(link))).length;
+  }
+
+  async #linksOf(url: string, response: HttpResponse, dom: Dom): Promise<HubLinks> {
     const text = new PageText(dom);
-    const pagers = findPagers(text, findLists(text, 1)[0]?.items ?? []).filter(
-      ({ sure, control }) => sure && !control.disabled,
-    );
+    const items = findLists(text, 1)[0]?.items ?? [];
+    const pagers = findPagers(text, items).filter(({ sure, control }) => sure && !control.disabled);
     const sent = {
       links: linksIn(dom),
+      doms: [dom],
+      listed: this.#listedIn(items),
       onward: pagers.flatMap(({ control }) => canonicalUrl(control.url ?? '') ?? []),
     };
     if (!runsScripts(dom)) return sent;
@@ -88,7 +113,13 @@ export class HubReader {
     if (await isKnownPlain()) return sent;
     return this.#browsers.inTurn(url, async () => {
       if (await isKnownPlain()) return sent;
-      const shown = await this.#browsers.use((context) => this.#render(url, response, context));
+      const shown = await this.#browsers.use(async (context) => {
+        const tab = await context.renderer.visit(url);
+        await tab.waitLonger();
+        const view = await look(tab);
+        const listed = this.#listedIn(findLists(view, 1)[0]?.items ?? []);
+        return { ...(await this.#render(url, response, tab, view, context)), doms: [dom, view.dom], listed };
+      });
       const [proofs = 0, largest = 0] =
         (await this.#frontier.notes(PLAIN_HUBS)).get(kind)?.split(' ').map(Number) ?? [];
       const isPlain =
@@ -100,11 +131,8 @@ export class HubReader {
     });
   }
 
-  async #render(url: string, response: HttpResponse, context: Context): Promise<HubLinks> {
-    const tab = await context.renderer.visit(url);
-    await tab.waitLonger();
-    const text = await look(tab);
-    if (robotsWishes(text.dom, response).nofollow) return { links: [], onward: [] };
+  async #render(url: string, response: HttpResponse, tab: Tab, text: PageText, context: Context): Promise<HubLinks> {
+    if (saysNofollow(text.dom, response)) return { links: [], onward: [] };
     const links = linksIn(text.dom);
     const lists = findLists(text).map((list) => ({
       ...list,

@@ -68,9 +68,10 @@ export async function workThrough(
 /** Whether a crawl may visit one more page, under the limits that the user set. */
 export function withinLimits(
   frontier: Frontier,
-  { maxPages, limit }: { maxPages?: number; limit?: number },
+  { maxPages, limit, depth = Infinity }: { maxPages?: number; limit?: number; depth?: number },
 ): LaneOptions['mayGoOn'] {
   return async ({ task }) => {
+    if (task.depth > depth && !task.isSitemap) return true;
     const hasEnough = limit !== undefined && (await frontier.count('taken', 0)) >= limit;
     const isPast =
       hasEnough ||

@@ -5,7 +5,7 @@ import type { CrawlSettings } from '../recipe/schema.ts';
 
 const NO_PAGE =
   /\.(?:jpe?g|png|gif|webp|avif|svg|ico|bmp|tiff?|css|m?js|map|woff2?|ttf|otf|eot|mp[34]|m4[av]|webm|avi|mov|wav|ogg|pdf|zip|gz|tgz|rar|7z|tar|exe|dmg|apk|docx?|xlsx?|pptx?|od[tsp]|csv|ics|rss|atom|json|xml|txt)$/i;
-// A link may act as a button, and Dowser only reads.
+// Addresses that say that they act. Those that do not say so are the link guard's.
 const ACTS =
   /(?:^|\/)(?:log ?(?:out|off)|sign ?out|delete|remove|destroy|unsubscribe|subscribe|checkout|add to (?:cart|basket|wishlist)|(?:cart|basket)\/add|vote|buy)(?:\/|$)/;
 const LONGEST_URL = 2000;
@@ -58,6 +58,23 @@ export class Scope {
     const words = [...url.pathname.split('/'), ...[...url.searchParams].flat()].map(wordsOf).join('/');
     if (ACTS.test(words)) return false;
     return this.#include.length === 0 || [...this.#include, ...this.#match].some((test) => test(url));
+  }
+
+  /** Whether one of the user's globs covers an address. */
+  names(address: string): boolean {
+    const url = new URL(address);
+    return [...this.#include, ...this.#match].some((test) => test(url));
+  }
+
+  /** Whether one of the user's globs covers an address and not the other, and so asks for that kind of link. */
+  singlesOut(address: string, other: string): boolean {
+    const [url, rest] = [new URL(address), new URL(other)];
+    return [...this.#include, ...this.#match].some((test) => test(url) && !test(rest));
+  }
+
+  /** Whether an address is on one of the crawl's hosts, and not excluded. */
+  allows(address: string): boolean {
+    return this.#isAllowed(new URL(address));
   }
 
   #isAllowed(url: URL): boolean {

@@ -83,6 +83,10 @@ export class SqliteFrontier implements Frontier {
     };
   }
 
+  async size(): Promise<number> {
+    return this.#sql.value<number>('SELECT count(*) FROM frontier') ?? 0;
+  }
+
   async left(): Promise<number> {
     return [...this.#left.values()].reduce((sum, count) => sum + count, 0);
   }

@@ -1,23 +1,35 @@
 import { hash } from 'node:crypto';
-import { PageText } from '../extract/page-text.ts';
+import { linksIn } from '../extract/links.ts';
 import { Payload } from '../extract/payload.ts';
-import { noticeOf } from '../extract/thing.ts';
 import { isSignInAddress } from '../extract/walls.ts';
 import { Browsers } from '../learn/browsers.ts';
 import { Choice } from '../learn/choice.ts';
 import type { Context } from '../learn/context.ts';
-import { DowserError, GoneError, RefusedError, TransientError, UsageError } from '../model/errors.ts';
+import {
+  ClosedError,
+  DowserError,
+  ForbiddenError,
+  GoneError,
+  RefusedError,
+  TransientError,
+  UsageError,
+} from '../model/errors.ts';
 import { type JsonObject, stringifyJson } from '../model/json.ts';
-import { canonicalUrl } from '../model/urls.ts';
+import type { HttpResponse } from '../model/observation.ts';
+import { isSecretName, tokenIn } from '../model/secret-names.ts';
+import { canonicalUrl, isAbove } from '../model/urls.ts';
 import type { Cookies } from '../politeness/cookies.ts';
 import type { CrawlRecipe } from '../recipe/schema.ts';
 import { getPage, MovedError } from '../run/pages/get-page.ts';
 import { HostHealth } from '../run/pages/host-health.ts';
 import { PageReader } from '../run/pages/page-reader.ts';
+import { faultOfRedirect, faultOfStandIn } from '../run/pages/redirects.ts';
 import { TemplateBook, type TemplateShelf } from '../run/pages/template-book.ts';
 import type { Claim, Frontier, Outcome, Task } from './frontier.ts';
 import { HubReader } from './hubs.ts';
+import { LinkGuard } from './link-guard.ts';
 import { Scope } from './scope.ts';
+import type { Sitemap } from './sitemap.ts';
 import { readSitemap } from './sitemap.ts';
 import { familyOf, isRunaway, TrapGuard } from './traps.ts';
 
@@ -51,8 +63,11 @@ export class Visitor {
   readonly #pages: PageReader;
   readonly #hubs: HubReader;
   readonly #traps: TrapGuard;
+  readonly #links: LinkGuard;
   readonly #health: HostHealth;
   readonly #cookies: Cookies;
+  /** The last page that a matching one redirected to. Many that are gone lead to the same. */
+  #landing: { target: string; response: Promise<HttpResponse> } | undefined;
 
   constructor(
     brief: Brief,
@@ -69,8 +84,17 @@ export class Visitor {
     this.#frontier = frontier;
     this.#scope = scope;
     this.#browsers = new Browsers(context);
+    this.#links = new LinkGuard(
+      scope,
+      frontier,
+      context.secrets,
+      context.hasStorageState || context.ownHeaders.some((name) => name === 'cookie' || isSecretName(name)),
+    );
     this.#book = new TemplateBook(context, shelfIn(frontier), {
-      follows: (url) => scope.follows(url),
+      linksIn: (dom) => {
+        const verdicts = this.#links.judge(dom);
+        return linksIn(dom).filter((url) => scope.follows(url) && !verdicts.get(url));
+      },
       knew: async (urls) => (await frontier.count('sitemaps', 0)) > 0 && (await frontier.countNew(urls)) === 0,
     });
     // A redirect to another page is queued as a link to it, so that each page is read once, under its own address.
@@ -100,50 +124,100 @@ export class Visitor {
     const { gate, secrets } = this.#context;
     const matches = !task.isSitemap && this.#scope.matches(task.url);
     const links: Task[] = [];
+    const read = (): Promise<Outcome> =>
+      this.#read(task, matches, links).catch((error: unknown) =>
+        error instanceof MovedError ? this.#moved(task, matches, error, links) : Promise.reject(error),
+      );
     let outcome: Outcome;
     try {
-      outcome = await this.#health.watch(task.url, task.tries === 0, () => this.#read(task, matches, links));
+      outcome = this.#isBeyondDepth(task, matches)
+        ? { kind: 'cut' }
+        : await this.#health.watch(task.url, task.tries === 0, read);
     } catch (error) {
       if (gate.signal.aborted || !(error instanceof DowserError) || error instanceof UsageError || error.cause)
         throw error;
-      const reason = secrets.mask(error.message);
-      // A part of the site that is closed to robots or to strangers is no part of the crawl, unless it was asked for.
-      const isClosed =
-        error instanceof RefusedError &&
-        !matches &&
-        task.depth > 0 &&
-        /forbids| answered 40[13]|sign-in/.test(reason) &&
-        !/no further|Its list/.test(reason);
-      const isShutOut =
-        matches && error instanceof MovedError && isSignInAddress(error.target) && !this.#scope.matches(error.target);
-      if (isShutOut) outcome = { kind: 'failed', reason: `${reason} That is a sign-in page.`, isRefused: true };
-      else if (error instanceof MovedError) {
-        links.push(...this.#tasksFor([error.target], task, task.depth));
-        outcome =
-          links.length > 0 && (!matches || this.#scope.matches(error.target))
-            ? { kind: 'passed', identity: links[0]?.url }
-            : { kind: matches ? 'gone' : 'passed', reason };
-      } else if (
-        error instanceof GoneError &&
-        (task.depth > 0 || (task.isSitemap && !this.#brief.recipe.crawl.sitemaps?.includes(task.url)) || matches)
-      )
-        outcome = { kind: 'gone', reason };
-      else if (isClosed) outcome = { kind: 'skipped', reason };
-      else if (task.tries + 1 < ATTEMPTS && this.#health.mayRetry(error))
+      const excuse = await this.#excuseFor(task, matches, error);
+      if (!excuse && task.tries + 1 < ATTEMPTS && this.#health.mayRetry(error))
         return this.#frontier.add(links).then(claim.retry);
-      else outcome = { kind: 'failed', reason, isRefused: error instanceof RefusedError };
+      outcome = { kind: 'failed', ...excuse, reason: error.message, isRefused: error instanceof RefusedError };
     }
+    outcome.reason &&= secrets.mask(outcome.reason);
     if (outcome.reason) gate.log[outcome.kind === 'failed' ? 'warn' : 'debug'](`${task.url}: ${outcome.reason}`);
     while (links.length > LINKS_AT_ONCE) await this.#frontier.add(links.splice(0, LINKS_AT_ONCE));
     await claim.finish(outcome, links);
     if (outcome.kind === 'taken') await this.#frontier.count('taken', 1);
   }
 
-  #tasksFor(urls: string[], from: Task, depth: number): Task[] {
+  /** A page that is not wanted itself is of no use at the last depth, as its links would lie beyond. */
+  #isBeyondDepth({ depth, isSitemap }: Task, matches: boolean): boolean {
     const { depth: deepest = Infinity } = this.#brief.recipe.crawl;
+    return !isSitemap && (depth > deepest || (depth === deepest && depth > 0 && !matches));
+  }
+
+  /** How a page that could not be read counts, if it is no failure. */
+  async #excuseFor(task: Task, matches: boolean, error: DowserError): Promise<Outcome | undefined> {
+    const isGone = error instanceof GoneError;
+    if (matches) return isGone ? { kind: 'gone' } : undefined;
+    // robots.txt may name a sitemap that is long gone. An index or the user knows better.
+    if (task.isSitemap)
+      return isGone && task.depth === 0 && !this.#brief.recipe.crawl.sitemaps?.includes(task.url)
+        ? { kind: 'gone' }
+        : undefined;
+    const isForbidden = error instanceof ForbiddenError;
+    const isClosed = error instanceof ClosedError || [401, 403].includes(error.status ?? 0);
+    if (!(isGone || isForbidden || isClosed) || (task.depth === 0 && !task.onward)) return undefined;
+    // A sitemap names the pages that a list would have led to.
+    const hasOtherWay = !isClosed && (await this.#frontier.count('mapped', 0)) > 0;
+    // Some lists link to a next page even from their last.
+    if (task.onward && !hasOtherWay && (task.onward.followsFull || !isGone)) return undefined;
+    const mayBeListing = isClosed || (error.status === 404 && task.isFromHub && !task.onward && !hasOtherWay);
+    return { kind: isGone ? 'gone' : 'skipped', mayBeListing };
+  }
+
+  /** Queues where a page redirects to. Throws if that leaves the page unread. */
+  async #moved(
+    task: Task,
+    matches: boolean,
+    { target, status = 0, message }: MovedError,
+    links: Task[],
+  ): Promise<Outcome> {
+    const isFollowed = !tokenIn(target)?.guardsAction;
+    const next = isFollowed ? this.#tasksFor([target], task, task.depth) : [];
+    if (matches && next.length > 0 && this.#scope.matches(target)) {
+      links.push(...next);
+      return { kind: 'passed', identity: next[0]?.url };
+    }
+    const isTemporary = ![301, 308].includes(status);
+    if (!matches) {
+      links.push(...next.map((one) => ({ ...one, onward: task.onward })));
+      const isElsewhere = next.length === 0 || (familyOf(target) !== familyOf(task.url) && !isAbove(target, task.url));
+      if (isTemporary && isElsewhere && task.onward?.followsFull)
+        throw new DowserError(`The list's next page redirects to ${target}; try again later.`);
+      return { kind: 'passed', identity: next[0]?.url, reason: message, mayBeListing: isTemporary && isElsewhere };
+    }
+    const unseen: HttpResponse = { url: target, status: 200, headers: {}, body: Buffer.alloc(0) };
+    const landing =
+      isFollowed && this.#scope.allows(target) && !isSignInAddress(target) ? await this.#landingAt(target) : unseen;
+    const fault = faultOfRedirect(task.url, {
+      ...landing,
+      redirects: [{ url: task.url, status }, ...(landing.redirects ?? [])],
+    });
+    if (fault instanceof GoneError) links.push(...next);
+    throw fault;
+  }
+
+  #landingAt(target: string): Promise<HttpResponse> {
+    if (this.#landing?.target !== target) {
+      const mayFollow = (url: string): boolean => this.#scope.allows(url);
+      this.#landing = { target, response: getPage(target, this.#context, this.#cookies, mayFollow) };
+    }
+    return this.#landing.response;
+  }
+
+  #tasksFor(urls: string[], from: Task, depth: number): Task[] {
     const family = from.isSitemap ? undefined : familyOf(from.url);
     return urls.flatMap((link) => {
-      const url = depth > deepest ? undefined : canonicalUrl(link, from.url);
+      const url = canonicalUrl(link, from.url);
       return url && url !== from.url && this.#scope.follows(url) && !isRunaway(url)
         ? { url, depth, tries: 0, isChained: familyOf(url) === family || undefined }
         : [];
@@ -151,54 +225,66 @@ export class Visitor {
   }
 
   async #read(task: Task, matches: boolean, links: Task[]): Promise<Outcome> {
-    const { url, depth } = task;
-    const { depth: deepest = Infinity } = this.#brief.recipe.crawl;
-    const queue = (urls: string[], at: number): void => {
-      for (const next of this.#tasksFor(urls, task, at)) links.push(next);
-    };
     if (await this.#traps.isEndless(task, matches)) {
       const reason = 'It is one of an endless run of pages that bring nothing new, such as a calendar.';
       return matches
         ? { kind: 'failed', reason: `${reason} Leave them out with --exclude, or set --depth.` }
         : { kind: 'skipped', reason };
     }
-    if (matches) {
-      const { records, links: found, identity, noindex, source, misfits, healing } = await this.#pages.read(url);
-      const text = stringifyJson(records);
-      queue(found, depth + 1);
-      await this.#traps.note(task, { record: text });
-      if (noindex) return { kind: 'skipped', reason: 'It asks robots not to index it.' };
-      return {
-        kind: 'taken',
-        records: text,
-        source,
-        identity: hash('sha1', identity + text, 'base64'),
-        healing,
-        ...(misfits.length > 0 && { misfits }),
-      };
-    }
-    if (!task.isSitemap && depth >= deepest && depth > 0) return { kind: 'passed' };
-    const response = await getPage(url, this.#context, this.#cookies, () => task.isSitemap === true);
-    const sitemap = task.isSitemap || depth === 0 ? readSitemap(response) : undefined;
-    if (sitemap) {
-      await this.#frontier.count('sitemaps', 1);
-      for (const next of this.#tasksFor(sitemap.pages, { ...task, isSitemap: true }, 1)) links.push(next);
-      if (depth >= DEEPEST_INDEX && sitemap.sitemaps.length > 0)
-        throw new DowserError(`${url} is an index within ${DEEPEST_INDEX} others; name its sitemaps with --sitemap.`);
-      const inner = sitemap.sitemaps.flatMap((link) => canonicalUrl(link, url) ?? []);
-      links.unshift(...inner.map((one) => ({ url: one, depth: depth + 1, tries: 0, isSitemap: true })));
-      return { kind: 'passed' };
-    }
-    if (task.isSitemap) {
-      // A single-page app answers every address with its shell, but a sitemap that an index names should be there.
-      const isDue = depth > 0 || noticeOf(new PageText(Payload.of(response).dom)) === 'outage';
-      throw new (isDue ? TransientError : GoneError)(`${url} is no sitemap${isDue ? '; try again later' : ''}.`);
-    }
-    const { links: found, onward, flaw } = await this.#hubs.read(url, response);
-    queue(onward, depth);
-    queue(found, depth + 1);
-    await this.#traps.note(task, { links: links.map((next) => next.url).filter((link) => this.#scope.matches(link)) });
-    if (flaw) throw flaw;
+    if (matches) return this.#readRecord(task, links);
+    const response = await getPage(task.url, this.#context, this.#cookies, () => task.isSitemap === true);
+    const sitemap = task.isSitemap || task.depth === 0 ? readSitemap(response) : undefined;
+    if (sitemap) return this.#takeSitemap(task, sitemap, links);
+    if (!task.isSitemap) return this.#readHub(task, response, links);
+    // A single-page app answers every address with its shell, but a sitemap that an index names should be there.
+    const isDue = task.depth > 0 || faultOfStandIn(task.url, Payload.of(response).dom) instanceof TransientError;
+    throw new (isDue ? TransientError : GoneError)(`${task.url} is no sitemap${isDue ? '; try again later' : ''}.`);
+  }
+
+  async #readRecord(task: Task, links: Task[]): Promise<Outcome> {
+    const { records, links: found, dom, identity, source, misfits, healing } = await this.#pages.read(task.url);
+    const text = stringifyJson(records);
+    for (const next of this.#tasksFor(await this.#links.readOnly(found, dom ? [dom] : []), task, task.depth + 1))
+      links.push(next);
+    await this.#traps.note(task, { record: text });
+    return {
+      kind: 'taken',
+      records: text,
+      source,
+      identity: hash('sha1', identity + text, 'base64'),
+      healing,
+      ...(misfits.length > 0 && { misfits }),
+    };
+  }
+
+  async #takeSitemap(task: Task, { pages, sitemaps }: Sitemap, links: Task[]): Promise<Outcome> {
+    const { url, depth } = task;
+    await this.#frontier.count('sitemaps', 1);
+    for (const next of this.#tasksFor(pages, { ...task, isSitemap: true }, 1)) links.push(next);
+    if (links.some((next) => this.#scope.matches(next.url))) await this.#frontier.count('mapped', 1);
+    if (depth >= DEEPEST_INDEX && sitemaps.length > 0)
+      throw new DowserError(`${url} is an index within ${DEEPEST_INDEX} others; name its sitemaps with --sitemap.`);
+    const inner = sitemaps.flatMap((link) => canonicalUrl(link, url) ?? []);
+    links.unshift(...inner.map((one) => ({ url: one, depth: depth + 1, tries: 0, isSitemap: true })));
     return { kind: 'passed' };
+  }
+
+  async #readHub(task: Task, response: HttpResponse, links: Task[]): Promise<Outcome> {
+    const { links: found, onward, doms = [], listed = 0, flaw, standIn } = await this.#hubs.read(task.url, response);
+    const safe = await this.#links.readOnly([...onward, ...found], doms, onward);
+    const size = Math.max(listed, task.onward?.size ?? 0);
+    const list = size > 0 ? { size, followsFull: listed === size } : undefined;
+    for (const next of this.#tasksFor(
+      safe.filter((url) => onward.includes(url)),
+      task,
+      task.depth,
+    ))
+      links.push({ ...next, onward: list });
+    for (const next of this.#tasksFor(safe, task, task.depth + 1)) links.push({ ...next, isFromHub: true });
+    await this.#traps.note(task, { links: links.map((next) => next.url).filter((link) => this.#scope.matches(link)) });
+    // A start page may be a sign-in form with links round it, and the crawl then shows whether they lead anywhere.
+    if (flaw || (standIn && !(standIn instanceof ClosedError && task.depth === 0 && !task.onward)))
+      throw flaw ?? standIn;
+    return { kind: 'passed', isListing: listed >= 2 || undefined };
   }
 }

@@ -2,11 +2,8 @@ import type { HttpResponse } from '../model/observation.ts';
 import { canonicalUrl } from '../model/urls.ts';
 import { type Dom, type DomNode, within } from './dom.ts';
 
-/** What a page's robots meta tags and X-Robots-Tag header ask of Dowser. */
-export function robotsWishes(
-  dom: Dom,
-  { headers }: Pick<HttpResponse, 'headers'>,
-): { noindex: boolean; nofollow: boolean } {
+/** Whether a page's robots meta tags or X-Robots-Tag header ask Dowser not to follow its links. */
+export function saysNofollow(dom: Dom, { headers }: Pick<HttpResponse, 'headers'>): boolean {
   const tags = dom.nodes.filter(
     ({ nodeName, attribs }) => nodeName === 'meta' && /^(?:robots|dowser)$/i.test(attribs.name ?? ''),
   );
@@ -17,7 +14,7 @@ export function robotsWishes(
   const words = [...tags.map(({ attribs }) => attribs.content ?? ''), ...header]
     .join()
     .replace(/[\w-]+: ?none/gi, (text) => (/^dowser/i.test(text) ? text : ''));
-  return { noindex: /\b(?:noindex|none)\b/i.test(words), nofollow: /\b(?:nofollow|none)\b/i.test(words) };
+  return /\b(?:nofollow|none)\b/i.test(words);
 }
 
 /** The pages that a document, or some parts of it, link to, but for links marked nofollow. */

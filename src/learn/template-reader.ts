@@ -1,4 +1,5 @@
-import { canonicalOf, linksIn, robotsWishes, runsScripts } from '../extract/links.ts';
+import type { Dom } from '../extract/dom.ts';
+import { canonicalOf, linksIn, runsScripts, saysNofollow } from '../extract/links.ts';
 import { PageText } from '../extract/page-text.ts';
 import { Payload } from '../extract/payload.ts';
 import { RecordReader } from '../extract/records.ts';
@@ -27,8 +28,8 @@ export interface PageReading {
   links: string[];
   /** What two addresses of the same page have in common: its canonical address, or the call that fills it. */
   identity: string;
-  /** The page asks not to be taken. */
-  noindex?: boolean;
+  /** The page in which the links stand, if it was fetched. */
+  dom?: Dom;
 }
 
 export const PAGE_RETRIES = 2;
@@ -105,9 +106,9 @@ export class TemplateReader {
           Promise.reject(error instanceof GoneError ? new DowserError(error.message) : error),
         );
       const first = await withParts(records[0] as JsonObject, whole.also, payload, askPart);
-      const wishes = page && robotsWishes(page.dom, page.response);
+      const nofollow = page && saysNofollow(page.dom, page.response);
       const links = [...menu, ...(page ? linksIn(page.dom) : [])];
-      for (const rule of wishes?.nofollow ? [] : (whole.links ?? [])) {
+      for (const rule of nofollow ? [] : (whole.links ?? [])) {
         const { json } = rule.request ? await askPart(rule.request) : payload;
         links.push(...selectAll(json, parsePath(rule.path)).flatMap((value) => linkFor(rule.url, url, value) ?? []));
       }
@@ -116,9 +117,9 @@ export class TemplateReader {
       const identity = request ? nameOf(request) : (canonicalOf(payload.dom) ?? url);
       return {
         records: records.with(0, first),
-        links: wishes?.nofollow ? [] : links,
+        links: nofollow ? [] : links,
         identity,
-        noindex: wishes?.noindex,
+        dom: page?.dom,
       };
     } catch (error) {
       // Any plain failure is for the browser to judge. One that may pass is tried again later.

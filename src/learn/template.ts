@@ -21,7 +21,8 @@ import { partsFor } from './thing.ts';
 
 /** Which links a crawl cares about. */
 export interface LinkInterest {
-  follows(url: string): boolean;
+  /** The links of a page that the crawl would follow. */
+  linksIn(dom: Dom): string[];
   /** Whether the crawl had all of these from elsewhere. */
   knew(urls: string[]): Promise<boolean>;
 }
@@ -60,9 +61,7 @@ async function linkRules(
   interest: LinkInterest,
   clean: (request: HttpRequest) => HttpRequest,
 ): Promise<Pick<Template, 'links' | 'menu' | 'readsPage'> | undefined> {
-  const [shown = [], theirs = []] = [one, other].map(({ text }) =>
-    linksIn(text.dom).filter((link) => interest.follows(link)),
-  );
+  const [shown = [], theirs = []] = [one, other].map(({ text }) => interest.linksIn(text.dom));
   const [sent, sentToOther] = [one, other].map((sample) => Payload.of(sample.sent).dom) as [Dom, Dom];
   const readsPage = one.source !== 'api' || headOf(sent) !== headOf(sentToOther);
   const had = new Set([one.url, ...(readsPage ? linksIn(sent) : [])]);

@@ -15,6 +15,12 @@ export class RefusedError extends DowserError {
   override name = 'RefusedError';
 }
 
+/** A rule of robots.txt said no. */
+export class ForbiddenError extends RefusedError {}
+
+/** A page asks for a password. */
+export class ClosedError extends RefusedError {}
+
 /** A fault that asking again may cure: a dropped connection, a timeout, a body cut short. */
 export class TransientError extends DowserError {
   override name = 'TransientError';

@@ -17,8 +17,13 @@ export async function holdsData(path: string): Promise<boolean> {
 
 /** The name for a partial run's file. */
 export function partialName(path: string): string {
+  return markedName(path, 'partial');
+}
+
+/** `shop.new.yaml` for `shop.yaml`. */
+export function markedName(path: string, mark: string): string {
   const extension = extname(path);
-  return `${path.slice(0, path.length - extension.length)}.partial${extension}`;
+  return `${path.slice(0, path.length - extension.length)}.${mark}${extension}`;
 }
 
 /** Removes what a process that was killed left of this file. */

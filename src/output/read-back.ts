@@ -5,6 +5,7 @@ import { DowserError, messageOf } from '../model/errors.ts';
 import { isObject, type Json, type JsonObject, objectFrom, parseJson } from '../model/json.ts';
 import { fromCell } from './csv.ts';
 import { openCsv } from './csv-file.ts';
+import { holdsData } from './destination.ts';
 import type { Format } from './formats.ts';
 
 /** An output file that an earlier run wrote. */
@@ -69,5 +70,16 @@ export async function* readBack({ path, format }: Earlier, like?: JsonObject): A
     throw new DowserError(
       `Cannot read the earlier records in ${path} as ${format} (${messageOf(error)}); correct it or move it away.`,
     );
+  }
+}
+
+/** Whether an earlier output has more records than this. One that cannot be read may have. */
+export async function holdsMoreThan(earlier: Earlier, most: number): Promise<boolean> {
+  let count = 0;
+  try {
+    for await (const _ of (await holdsData(earlier.path)) ? readBack(earlier) : []) if (++count > most) return true;
+    return false;
+  } catch {
+    return true;
   }
 }

@@ -1,5 +1,5 @@
 import { WebSocket } from 'undici';
-import { messageOf, RefusedError } from '../model/errors.ts';
+import { ForbiddenError, messageOf, RefusedError } from '../model/errors.ts';
 import { type Log, seconds } from '../model/log.ts';
 import { type Exchange, getRequest, type HttpRequest, type HttpResponse } from '../model/observation.ts';
 import { VERSION } from '../model/version.ts';
@@ -89,7 +89,7 @@ export class Gate {
       url.origin,
     );
     if (!rule) return;
-    throw new RefusedError(
+    throw new ForbiddenError(
       `robots.txt of ${url.origin} forbids ${url.pathname} ("${rule}"); with the owner's leave, add --ignore-robots ${url.origin}.`,
     );
   }

@@ -171,6 +171,7 @@ const expect = z.strictObject({
   atLeast: z.int().min(0).optional(),
   required: names.optional(),
   fields: names.optional(),
+  filled: z.record(z.string(), z.number().min(0).max(1)).optional(),
 });
 
 const source = z

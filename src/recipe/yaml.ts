@@ -46,9 +46,9 @@ export const COMMENTS: Record<Setting, string> = {
   details: "Each record's own page, and how such pages are read.",
   templates: 'How each kind of page is read with no browser.',
   plainPages: 'The kinds of other page whose links are all in their HTML.',
-  expect: 'A run with fewer records, or without one of these fields, is not complete.',
+  expect: 'A run with fewer records, without one of these fields, or with one filled far less often, is not complete.',
   changes: 'How --changes tells records apart, and the fields that it ignores.',
-  fingerprint: 'Hashes of a few values, by which healing knows the list and its fields again.',
+  fingerprint: 'What healing knows the list and its fields by: hashes of a few values, unless the list is private.',
 };
 
 /** Leaves out what the reader fills in by default. */
@@ -77,7 +77,8 @@ export function formatRecipe(recipe: AnyRecipe): string {
     const isShortList = isSeq(node) && node.items.every(isScalar) && node.items.length <= 40;
     const isRule = isMap(node) && isSeq(path.at(-1)) && (node.has('at') || node.has('min'));
     const isPrints = isMap(node) && isPair(path.at(-3)) && `${(path.at(-3) as Pair).key}` === 'prints';
-    if (isShortList || isRule || isPrints) node.flow = true;
+    const isRates = isMap(node) && `${(path.at(-1) as Pair).key}` === 'filled';
+    if (isShortList || isRule || isPrints || isRates) node.flow = true;
   });
   return document.toString({ lineWidth: 0 });
 }

@@ -8,9 +8,9 @@ import { checkDistinct, FileDestination, type Placing, partialName } from '../ou
 import { describeFileError } from '../output/file-errors.ts';
 import { type Format, formatFor, jsonLine } from '../output/formats.ts';
 import { type Output, type OutputOptions, openOutput } from '../output/output.ts';
-import { formatRecipe } from '../recipe/yaml.ts';
 import type { Report } from './report.ts';
 import { IncompleteError, type Run } from './run.ts';
+import { saveRecipe } from './save-recipe.ts';
 import { readRecipeText } from './start.ts';
 
 export interface DeliveryOptions extends OutputOptions {
@@ -30,10 +30,12 @@ export interface DeliveryOptions extends OutputOptions {
 
 export interface Delivery {
   report: Report;
-  /** Where the records, the recipe and the changes went. A partial run's go beside an existing file, not over it. */
+  /** Where the records, the recipe and the changes went. They go beside a file that has more to lose. */
   outputFile?: string;
   recipeFile?: string;
   changesFile?: string;
+  /** Why a limited run's records, or the recipe, went beside the file that was named. */
+  notes: string[];
   /** The reader of the output closed it, as `head` does. */
   readerLeft: boolean;
   /** What went wrong, where the run is not complete. */
@@ -61,6 +63,13 @@ export async function writeReport(file: FileDestination, report: Report): Promis
   await file.commit();
 }
 
+/** Whether a limited run would leave fewer records in its file than are there. SQLite and --append remove none. */
+async function wouldShrink({ delivery, report, limit = 0, isCutByDepth, memory }: Run): Promise<boolean> {
+  const output = delivery?.output;
+  if (!report.limited || !output || output.format === 'sqlite' || (isCutByDepth && memory?.ownsOutput)) return false;
+  return (await import('../output/read-back.ts')).holdsMoreThan(output, Math.max(limit, report.records));
+}
+
 async function keepResults(
   run: Run,
   output: Output,
@@ -71,7 +80,8 @@ async function keepResults(
   const { report, memory } = run;
   const isComplete = report.status === 'complete';
   const isWhole = isComplete && !report.limited;
-  const placing: Placing = isComplete ? 'over' : 'beside';
+  const isTrial = isComplete && (await wouldShrink(run));
+  const placing: Placing = isComplete && !isTrial ? 'over' : 'beside';
   // The changes are worked out first, as their baseline may be the file that is about to be replaced.
   if (files.changes && memory)
     for await (const line of memory.changes(report)) await files.changes.write(`${jsonLine(line)}\n`);
@@ -87,14 +97,20 @@ async function keepResults(
     });
   delivery.changesFile = await files.changes?.commit(
     // An empty file of changes is a result too.
-    !isComplete && existsSync(options.changes ?? '') ? 'aside' : placing,
+    placing !== 'over' && existsSync(options.changes ?? '') ? 'aside' : placing,
   );
   for (const path of isWhole && isWatched && !options.append ? [delivery.outputFile, delivery.changesFile] : [])
     if (path) await rm(partialName(path), { force: true });
-  if (files.saveRecipe && run.recipe) {
-    await files.saveRecipe.write(formatRecipe(run.recipe));
-    delivery.recipeFile = await files.saveRecipe.commit(placing);
-  }
+  if (isTrial)
+    delivery.notes.push(
+      `The records are in ${delivery.outputFile}, since ${options.output} holds more than this limited run may replace; remove it first if that is what you want.`,
+    );
+  if (options.saveRecipe === undefined || !run.recipe) return;
+  delivery.recipeFile = await saveRecipe(run.recipe, options.saveRecipe, placing === 'over');
+  if (delivery.recipeFile !== options.saveRecipe)
+    delivery.notes.push(
+      `The recipe is in ${delivery.recipeFile}, and ${options.saveRecipe} is as it was${placing === 'over' ? ', since it may have been edited' : ''}.`,
+    );
 }
 
 /** Drains a run into files or a stream. An existing file is replaced only by a complete run's. */
@@ -105,7 +121,7 @@ export async function deliver(run: Run, options: DeliveryOptions = {}): Promise<
   const names = ['report', 'saveRecipe', 'updateRecipe', 'changes'] as const;
   checkDistinct([path, ...names.map((name) => options[name])]);
   const { report, recipe: given } = run;
-  const [files, delivery]: [Files, Delivery] = [{}, { report, readerLeft: false }];
+  const [files, delivery]: [Files, Delivery] = [{}, { report, notes: [], readerLeft: false }];
   let output: Output | undefined;
   let isKept = false;
   try {
@@ -138,7 +154,11 @@ export async function deliver(run: Run, options: DeliveryOptions = {}): Promise<
     if (files.report) await writeReport(files.report, report);
     return delivery;
   } finally {
-    run.memory?.close(isKept ? report : { ...report, status: 'failed' });
+    run.memory?.close(
+      isKept ? report : { ...report, status: 'failed' },
+      run.isCutByDepth,
+      delivery.outputFile === path,
+    );
     await output?.close();
     for (const file of Object.values(files)) await file.discard();
   }

@@ -2,6 +2,7 @@ import { hash } from 'node:crypto';
 import { isHeading, within } from '../extract/dom.ts';
 import { lineageOf, wholeOf } from '../extract/lineage.ts';
 import { linksIn } from '../extract/links.ts';
+import { anchorsIn, rowLinksIn } from '../extract/row-links.ts';
 import { type Batches, type Ending, stuck } from '../harvest/ending.ts';
 import { Browsers } from '../learn/browsers.ts';
 import { Choice } from '../learn/choice.ts';
@@ -21,12 +22,15 @@ import {
 } from '../model/json.ts';
 import { counted } from '../model/log.ts';
 import { comparable, ignoring, unusedName, wordsOf } from '../model/names.ts';
+import { keysOf } from '../model/request-tree.ts';
+import { tokenIn } from '../model/secret-names.ts';
 import { canonicalUrl, partsOf } from '../model/urls.ts';
 import type { Recipe } from '../recipe/schema.ts';
 import { withEnvironment, withoutGivenSecrets } from '../recipe/values.ts';
 import type { RecipeOptions } from './options.ts';
 import { HostHealth } from './pages/host-health.ts';
 import { PageReader } from './pages/page-reader.ts';
+import { faultOfRedirect } from './pages/redirects.ts';
 import { ownShelf, TemplateBook } from './pages/template-book.ts';
 import { noteProblem } from './report.ts';
 import type { JobContext } from './run.ts';
@@ -45,7 +49,12 @@ function patternFrom(rows: JsonObject[], seen: Shown[], base: string): string | 
       .filter(isHeading)
       .map((node) => node.closest(({ nodeName }) => nodeName === 'a') ?? node),
   );
-  const links = [...new Set([...headings, ...items].flatMap((node) => linksIn(node.dom, [node])))];
+  const doms = [...new Set(items.map(({ dom }) => dom))];
+  const actions = new Set(
+    doms.flatMap((dom) => rowLinksIn(anchorsIn(dom)).repeated.flatMap(({ url, own }) => (url === own ? [] : url))),
+  );
+  const reads = (link: string): boolean => !actions.has(link) && !tokenIn(link)?.guardsAction;
+  const links = [...new Set([...headings, ...items].flatMap((node) => linksIn(node.dom, [node])))].filter(reads);
   const best = linkPattern(records, links, base);
   if (best && best.found.size >= Math.min(records.length, items.length) * LEAST_LINKED) return best.pattern;
   const [name] =
@@ -53,7 +62,8 @@ function patternFrom(rows: JsonObject[], seen: Shown[], base: string): string | 
       ([field, value]) =>
         /^(?:url|link|href|permalink|(?:html|web|detail|canonical|absolute)_?url)$/i.test(field) &&
         typeof value === 'string' &&
-        canonicalUrl(value, base),
+        canonicalUrl(value, base) &&
+        reads(canonicalUrl(value, base) as string),
     ) ?? [];
   return name && `{${name}}`;
 }
@@ -73,7 +83,9 @@ function merged(row: JsonObject, url: string | undefined, detail: JsonObject = {
 function keepsLastPart(landed: string, asked: string): boolean {
   const last = [...partsOf(asked).values()].findLast(Boolean) ?? '';
   const mark = last.match(/\d{3,}/g)?.at(-1) ?? last;
-  return [...partsOf(landed).values()].some((part) => part === mark || wordsOf(part).split(' ').includes(mark));
+  // A waiting room keeps the whole address in a parameter, to send its visitor back.
+  const own = [...partsOf(landed)].filter(([at]) => keysOf(at).length <= 2 || at.startsWith('hash'));
+  return own.some(([, part]) => part === mark || wordsOf(part).split(' ').includes(mark));
 }
 
 /** Whether a page's record is called what the row is. */
@@ -157,10 +169,9 @@ export async function* withDetails(
         const {
           records: [detail = {}],
           healing = [],
-          movedTo,
+          landing,
         } = await health.watch(url, attempt === 1, () => reader.read(url));
-        if (movedTo && !keepsLastPart(movedTo, url) && !namesRow(detail, row))
-          throw new GoneError(`${url} redirects to ${movedTo}, which is about something else.`);
+        if (landing && !keepsLastPart(landing.url, url) && !namesRow(detail, row)) throw faultOfRedirect(url, landing);
         for (const change of healing) log.warn(`Healed ${change}`);
         Object.assign(report, {
           healed: report.healed || healing.length > 0,

@@ -21,7 +21,7 @@ export async function keepEvidence(folder: string, url: string, context: Context
       (a, b) => (a.timing?.startedAt ?? 0) - (b.timing?.startedAt ?? 0),
     );
     const redactor = new Redactor(traffic, url, secrets);
-    await mkdir(folder, { recursive: true });
+    await mkdir(folder, { recursive: true, mode: 0o700 });
     await writeFile(
       join(folder, 'traffic.har'),
       formatHar(

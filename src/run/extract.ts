@@ -38,6 +38,8 @@ class Extraction {
   readonly #faults: DowserError[] = [];
   #refiner: Refiner | undefined;
   #flaw: string | undefined;
+  #found = 0;
+  #kept = 0;
 
   constructor(sources: Source[], options: ExtractOptions, choice: ExtractChoice, context: JobContext) {
     this.#sources = sources;
@@ -129,11 +131,8 @@ class Extraction {
       throw new DowserError(
         'The source is not in the encoding that it declares, or UTF-8 if it declares none; name its own with --encoding.',
       );
-    if (!this.#isMany && spec.keep && records.length > 0 && rows.length === 0) {
-      throw new DowserError(
-        `None of the ${counted(records.length, 'record')} matches ${Object.values(spec.keep).join(' and ')}; check the pattern.`,
-      );
-    }
+    this.#found += records.length;
+    this.#kept += rows.length;
     this.#flaw ??= flaw;
     report.source ??= source;
     if (!this.#isMany && reading?.dom && reading.items && /^https?:/.test(document.url)) {
@@ -155,7 +154,12 @@ class Extraction {
       };
     }
     if (this.#flaw) return stuck(this.#flaw);
-    const fault = this.#refiner?.unmatched() ?? this.#refiner?.misfit();
+    const patterns = Object.values(this.#choice.keep ?? {}).join(' and ');
+    const noneKept =
+      patterns && this.#found > 0 && this.#kept === 0
+        ? new DowserError(`None of the ${counted(this.#found, 'record')} matches ${patterns}; check the pattern.`)
+        : undefined;
+    const fault = this.#refiner?.unmatched() ?? noneKept ?? this.#refiner?.misfit();
     return fault
       ? failed(fault)
       : ended(this.#isMany ? `all ${this.#sources.length} sources were read` : 'the source was read as given');

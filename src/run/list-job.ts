@@ -6,6 +6,7 @@ import { withInputs } from '../recipe/inputs.ts';
 import type { Expectations, Recipe } from '../recipe/schema.ts';
 import { withEnvironment } from '../recipe/values.ts';
 import type { Identity } from '../state/store.ts';
+import type { FillRates } from './expectations.ts';
 import { release, tryFirstPages } from './heal/trial.ts';
 import { expectationsOf, type Work } from './managed.ts';
 import type { RecipeOptions } from './options.ts';
@@ -16,10 +17,15 @@ import type { Tutor } from './sweep/sweep.ts';
 import { type Findings, takeList } from './take-list.ts';
 
 /** The fields of a record's own page are not the list's to give. */
-function listExpectations(recipe: Recipe, isVariant: boolean): Expectations | undefined {
+function listExpectations(recipe: Recipe, isVariant: boolean, rates: FillRates = {}): Expectations | undefined {
   const expected = expectationsOf(recipe, isVariant);
   const isOwn = (name: string): boolean => !recipe.details || name in (recipe.fingerprint?.fields ?? {});
-  return { ...expected, fields: expected?.fields?.filter(isOwn), required: expected?.required?.filter(isOwn) };
+  return {
+    ...expected,
+    fields: expected?.fields?.filter(isOwn),
+    required: expected?.required?.filter(isOwn),
+    filled: Object.fromEntries(Object.entries(rates).filter(([name]) => isOwn(name))),
+  };
 }
 
 /** The work of getting one list: by a recipe, or by learning one. */
@@ -58,7 +64,7 @@ export abstract class ListJob implements Work {
     const trial = await tryFirstPages(
       batches,
       saved,
-      listExpectations(saved, this.isVariant),
+      listExpectations(saved, this.isVariant, this.options.acceptCount ? {} : await run.usualRates(this.isVariant)),
       job.signal,
       this.options.limit,
     );
@@ -66,7 +72,12 @@ export abstract class ListJob implements Work {
       return yield* release(trial, batches);
     log.warn(`The recipe may no longer fit (${trial.symptom.split(';')[0]}); learning its page again`);
     const { heal } = await import('./heal/heal.ts');
-    const cure = await heal(saved, { isVariant: this.isVariant, stillReads: trial.stillReads }, context, job);
+    const cure = await heal(
+      saved,
+      { isVariant: this.isVariant, stillReads: trial.stillReads, thinned: trial.thinned },
+      context,
+      job,
+    );
     if (typeof cure === 'string') {
       log.warn(`The recipe was not healed: ${cure}`);
       report.notHealed = cure;

@@ -1,11 +1,12 @@
 import { type Batches, type Ending, failed, stuck } from '../harvest/ending.ts';
 import type { Context } from '../learn/context.ts';
-import { DowserError, RefusedError, TransientError, UsageError } from '../model/errors.ts';
+import { DowserError, orNothing, RefusedError, TransientError, UsageError } from '../model/errors.ts';
 import { counted } from '../model/log.ts';
 import type { AnyRecipe, Expectations, Recipe } from '../recipe/schema.ts';
 import type { Identity } from '../state/store.ts';
 import { closeContext, openContext } from './contexts.ts';
 import { Census, isCollapse } from './expectations.ts';
+import { earlierRecords } from './history.ts';
 import type { RunOptions } from './options.ts';
 import type { Job, JobContext } from './run.ts';
 import { fillsInSecret, judgeSignIn } from './sign-in.ts';
@@ -22,6 +23,8 @@ export interface Work {
   batches(context: Context, job: JobContext): Batches;
 }
 
+const ACCEPT = 'if that is right, run once with --accept-count';
+
 export function expectationsOf(recipe: AnyRecipe | undefined, isVariant = false): Expectations | undefined {
   return isVariant ? { required: recipe?.expect?.required } : recipe?.expect;
 }
@@ -31,15 +34,18 @@ async function judgeCount(
   expected: Expectations | undefined,
   { run, report }: JobContext,
 ): Promise<string | undefined> {
-  if (report.limited) return undefined;
+  const filter = count === 0 && run.recipe?.records?.keep;
+  // A file that cannot be read as records is not to be emptied either.
+  if (filter && (await orNothing(earlierRecords(run, 1)))?.length !== 0)
+    return `nothing matches ${Object.values(filter).join(' and ')}, and the last run had records; check the pattern, or ${ACCEPT}`;
+  if (report.limited && !run.isCutByDepth) return undefined;
   const earlier = await run.memory?.earlierCount();
-  const advice = 'if that is right, run once with --accept-count';
   if (earlier !== undefined && isCollapse(count, earlier))
-    return `the last complete run had ${counted(earlier, 'record')}; ${advice}`;
+    return `the last complete run had ${counted(earlier, 'record')}; ${ACCEPT}`;
   const least = expected?.atLeast ?? 0;
   // A baseline below the least count shows that the user has accepted one.
   return count < least && (earlier ?? least) >= least
-    ? `the recipe expects at least ${counted(least, 'record')}; ${advice}`
+    ? `the recipe expects at least ${counted(least, 'record')}; ${ACCEPT}`
     : undefined;
 }
 
@@ -48,11 +54,19 @@ async function* watched(work: Work, context: Context, job: JobContext, options: 
   let census: Census | undefined;
   let ending: Ending;
   const batches = work.batches(context, job);
+  const thinning = (isPart: boolean): string | undefined => {
+    const finding = census?.thinning(isPart);
+    return finding && `${finding}; ${ACCEPT}`;
+  };
+  run.shortfallSoFar = () => thinning(true);
   try {
     for (;;) {
       const { done, value } = await batches.next();
       // The recipe is known only once the first records are.
-      census ??= new Census(expectationsOf(run.recipe, work.isVariant));
+      census ??= new Census({
+        ...expectationsOf(run.recipe, work.isVariant),
+        filled: options.acceptCount ? undefined : await run.usualRates(work.isVariant),
+      });
       if (run.memory) Object.assign(run.memory, { tracking: run.tracking, likelyKey: run.likelyKey });
       if (done) {
         ending = value;
@@ -74,9 +88,12 @@ async function* watched(work: Work, context: Context, job: JobContext, options: 
   if (!ending.isEnd) return ending;
   const shortfall =
     census?.shortfall ??
+    thinning(job.report.limited && !run.isCutByDepth) ??
     (options.acceptCount ? undefined : await judgeCount(count, expectationsOf(run.recipe, work.isVariant), job));
   if (shortfall) return { ...stuck(shortfall), isPartial: true };
-  run.noteComplete(work.isVariant || job.report.limited ? undefined : census, options.acceptCount ?? false);
+  const isUsual = !job.report.limited || run.isCutByDepth;
+  if (isUsual && run.memory) run.memory.rates = census?.rates ?? {};
+  run.noteComplete(work.isVariant || !isUsual ? undefined : census, options.acceptCount ?? false);
   return ending;
 }
 

@@ -9,6 +9,7 @@ import { changesIn } from '../state/changes.ts';
 import { StoredPages } from '../state/pages.ts';
 import type { Identity } from '../state/store.ts';
 import { Store } from '../state/store.ts';
+import type { FillRates } from './expectations.ts';
 import type { Report } from './report.ts';
 
 /** How a run that can be resumed came to stop. One that was killed could not say. */
@@ -40,6 +41,8 @@ export class Memory {
   stop: Stop | undefined = 'asked';
   tracking: Tracking = {};
   likelyKey: string | undefined;
+  /** The fill rates of this run, which are kept if it becomes the baseline. */
+  rates: FillRates | undefined;
   readonly #output: Earlier | undefined;
   readonly #startedAt: number;
   #baseline: Promise<'state' | 'output' | null> | undefined;
@@ -80,6 +83,19 @@ export class Memory {
     return (await this.#loadBaseline()) ? this.store.sql.value<number>('SELECT count(*) FROM baseline') : undefined;
   }
 
+  /** Whether the last complete run of this very job wrote the output file. */
+  get ownsOutput(): boolean {
+    return this.#output !== undefined && this.store.isOwn(resolve(this.#output.path));
+  }
+
+  /** The `_url` of the last complete run's records, some at a time. */
+  async *earlierAddresses(): AsyncGenerator<string[]> {
+    if (!(await this.#loadBaseline())) return;
+    const query = "SELECT seq, json ->> '_url' FROM baseline WHERE seq > ? ORDER BY seq";
+    for (const rows of this.store.sql.batches<[number, string | null]>(query, 0))
+      yield rows.flatMap(([, url]) => url ?? []);
+  }
+
   /** The first records of the last complete run, if the state has it. */
   earlierRecords(most: number): JsonObject[] | undefined {
     return this.store.note('baseline') ? this.#sampleOf('baseline', most) : undefined;
@@ -109,22 +125,30 @@ export class Memory {
   }
 
   /** To be called once the records are safe in their file: a complete run then becomes the baseline. */
-  close(report: Report): void {
+  close(report: Report, isCutByDepth = false, isInPlace = true): void {
     const { store } = this;
     const { sql } = store;
+    const isBaseline = isWhole(report) || (isCutByDepth && report.status === 'complete');
     try {
       if (!store.isLasting) return;
       sql.transaction(() => {
-        if (isWhole(report)) {
+        // A page that lay beyond the depth this time has not been removed.
+        if (isBaseline && report.limited)
+          sql.exec(
+            "INSERT INTO records (json) SELECT json FROM baseline WHERE json ->> '_url' NOT IN (SELECT json ->> '_url' FROM records)",
+          );
+        if (isBaseline) {
           sql.exec(
             'DROP TABLE baseline; ALTER TABLE records RENAME TO baseline; DELETE FROM pages WHERE NOT is_current; DELETE FROM details WHERE NOT is_current',
           );
           store.setNote('baseline', report.startedAt);
+          store.setNote('filled', this.rates);
         } else sql.exec(`DELETE FROM records; ${store.note('baseline') ? '' : 'DELETE FROM baseline'}`);
         if (report.status === 'complete' || !this.stop) this.#forgetProgress();
         else store.setNote('unfinished', { startedAt: this.#startedAt, touchedAt: Date.now(), stop: this.stop });
       });
-      if (this.#output && report.status === 'complete') store.noteOutput(resolve(this.#output.path), isWhole(report));
+      if (this.#output && report.status === 'complete' && isInPlace)
+        store.noteOutput(resolve(this.#output.path), isBaseline);
     } finally {
       store.close();
     }

@@ -5,10 +5,12 @@ import type { JsonObject } from '../model/json.ts';
 import { counted, type Log } from '../model/log.ts';
 import { Secrets } from '../model/secrets.ts';
 import type { Earlier } from '../output/read-back.ts';
+import { withoutPrivatePrints } from '../recipe/private.ts';
 import type { AnyRecipe, CrawlRecipe, Recipe } from '../recipe/schema.ts';
 import type { Identity } from '../state/store.ts';
 import { maskedLog } from './contexts.ts';
-import type { Census } from './expectations.ts';
+import type { Census, FillRates } from './expectations.ts';
+import { usualRates } from './history.ts';
 import type { Memory, Tracking } from './memory.ts';
 import type { RunOptions } from './options.ts';
 import { blankReport, queryPrintOf, type Report } from './report.ts';
@@ -60,10 +62,17 @@ export class Run implements AsyncIterable<JsonObject> {
   memory: Memory | undefined;
   /** @internal The job that a recipe would be, with this run's inputs. */
   identify: ((recipe: AnyRecipe) => Identity) | undefined;
+  /** @internal For a limited run: how many records or pages it was asked to stop at. */
+  limit: number | undefined;
+  /** @internal It is limited only by a crawl's depth, which is the same on every run of its job. */
+  isCutByDepth = false;
+  /** @internal What is wrong with the records so far, for a run that its limit stops before they are judged. */
+  shortfallSoFar: (() => string | undefined) | undefined;
   readonly #options: RunOptions;
   readonly #job: Job;
   readonly #secrets: Secrets;
   #hasStarted = false;
+  #usualRates: Promise<FillRates | undefined> | undefined;
 
   constructor(url: string | null, options: RunOptions, job: Job, secrets = new Secrets()) {
     this.#options = options;
@@ -88,6 +97,12 @@ export class Run implements AsyncIterable<JsonObject> {
     return this.recipe && 'source' in this.recipe ? this.recipe.key : '_url';
   }
 
+  /** @internal How often each field is usually filled. */
+  usualRates(isVariant?: boolean): Promise<FillRates | undefined> {
+    this.#usualRates ??= usualRates(this, isVariant);
+    return this.#usualRates;
+  }
+
   /** @internal The recipe that an earlier run of this job learned or healed. */
   storedRecipe<T extends AnyRecipe>(): T | undefined {
     return this.memory?.store.note<T>('run recipe') ?? this.memory?.store.note<T>('recipe');
@@ -96,7 +111,9 @@ export class Run implements AsyncIterable<JsonObject> {
   /** @internal Takes a recipe that was learned or healed. It outlasts the run only if that turns out complete. */
   adopt(recipe: AnyRecipe): void {
     const { key, ignore } = this.tracking;
-    this.recipe = !this.recipe && (key || ignore) ? { ...recipe, changes: { key, ignore } } : recipe;
+    this.recipe = withoutPrivatePrints(
+      !this.recipe && (key || ignore) ? { ...recipe, changes: { key, ignore } } : recipe,
+    );
     this.isRecipeNew = true;
     this.memory?.store.setNote('run recipe', this.recipe);
   }
@@ -119,12 +136,16 @@ export class Run implements AsyncIterable<JsonObject> {
     const [found, fields] = [census?.expectations(), census?.fingerprint()];
     const isFirst = !recipe.expect && !recipe.fingerprint && !this.identify;
     const hasFallen = acceptsCount && census && census.count < (recipe.expect?.atLeast ?? 0);
-    const expect = isFirst ? found : hasFallen ? { ...recipe.expect, atLeast: found?.atLeast } : recipe.expect;
+    const accepted = {
+      ...(hasFallen && { atLeast: found?.atLeast }),
+      ...(acceptsCount && found && recipe.expect?.filled && { filled: found.filled }),
+    };
+    const expect = isFirst ? found : recipe.expect && { ...recipe.expect, ...accepted };
     const fingerprint =
       (this.isRecipeNew || isFirst) && fields && 'source' in recipe
         ? { query: queryPrintOf(recipe), fields }
         : undefined;
-    this.recipe = { ...recipe, ...(expect && { expect }), ...(fingerprint && { fingerprint }) };
+    this.recipe = withoutPrivatePrints({ ...recipe, ...(expect && { expect }), ...(fingerprint && { fingerprint }) });
     if (!this.isRecipeNew && !this.storedRecipe()) return;
     memory?.store.setNote('recipe', this.recipe);
     if (this.identify) memory?.store.answerTo(this.identify(this.recipe));
@@ -170,7 +191,7 @@ export class Run implements AsyncIterable<JsonObject> {
         ending = { ...stuck(`the time limit was reached; ${next}`), isPartial: true };
       else if (interruption?.aborted && !ending.isEnd) ending = stuck('the run was interrupted');
       this.#conclude(ending, performance.now() - began);
-      if (!this.delivery) this.memory?.close(this.report);
+      if (!this.delivery) this.memory?.close(this.report, this.isCutByDepth);
     }
     if (ending.error instanceof UsageError && this.report.records === 0) throw ending.error;
     if (!ending.isEnd) throw new IncompleteError(this.report, cause ?? ending.error);
@@ -193,6 +214,9 @@ export class Run implements AsyncIterable<JsonObject> {
           yield batch;
           if (report.records < limit) continue;
           report.limited = true;
+          [this.limit, this.isCutByDepth] = [limit, false];
+          const shortfall = this.shortfallSoFar?.();
+          if (shortfall) return stuck(shortfall);
           return ended(`stopped at the limit of ${counted(limit, 'record')}, as asked`);
         }
         const expected = Math.min(report.expected ?? Infinity, limit);

@@ -89,6 +89,10 @@ export class Store {
     return (this.#index?.value('SELECT job FROM outputs WHERE path = ?', path) ?? this.#name) !== this.#name;
   }
 
+  isOwn(path: string): boolean {
+    return this.#index?.value('SELECT job FROM outputs WHERE path = ?', path) === this.#name;
+  }
+
   noteOutput(path: string, isWhole: boolean): void {
     this.#index?.run('INSERT OR REPLACE INTO outputs VALUES (?, ?)', path, isWhole ? this.#name : '');
   }

@@ -41,6 +41,14 @@ export class Connection {
         `Cannot reach Redis at ${connection.#name} (${codeOf(fault) ?? messageOf(fault ?? error)}); check the address and that it is running.`,
       );
     });
+    // Hosted services often turn CONFIG off, but not INFO.
+    const policy = /^maxmemory_policy:(\S+)/m.exec(await redis.info('memory').catch(() => ''))?.[1] ?? 'noeviction';
+    if (policy !== 'noeviction') {
+      redis.disconnect();
+      throw new UsageError(
+        `Redis at ${connection.#name} drops keys when it is full (maxmemory-policy ${policy}), and a crawl would lose pages; set the policy to noeviction.`,
+      );
+    }
     redis.on('reconnecting', () => {
       if (!connection.#timer) log.warn(`The connection to Redis at ${connection.#name} broke; waiting for it`);
       connection.#timer ??= setTimeout(() => {

@@ -8,13 +8,14 @@ const LOCK = 6000;
 const MOST_OPEN_HOSTS = 250;
 const ignore = (): void => undefined;
 
-// KEYS: tasks, waiting, outcomes, hosts. ARGV: whether to reopen, the finished task, its host and its outcome, then pairs of task and host.
+// KEYS: tasks, waiting, outcomes, hosts, and the crawl's mark, which is one more than the count of its tasks.
+// ARGV: whether to reopen, the finished task, its host and its outcome, then pairs of task and host.
 // It gives the tasks that BullMQ is to be told of. A crawl that has been removed is left so.
 const ADVANCE = `
   local told = {}
   if redis.call('EXISTS', KEYS[5]) == 0 then return told end
   local function open(text, url, host)
-    redis.call('HSET', KEYS[1], url, text)
+    if redis.call('HSET', KEYS[1], url, text) == 1 then redis.call('INCR', KEYS[5]) end
     if redis.call('SADD', KEYS[2], url) == 1 then
       redis.call('HINCRBY', KEYS[4], host, 1)
       table.insert(told, url)
@@ -60,7 +61,7 @@ export class RedisFrontier implements Frontier {
 
   /** Makes the crawl known to Redis; before that, nothing can be added to it. */
   async create(): Promise<void> {
-    await this.#redis.set(this.#key('exists'), 1);
+    await this.#redis.setnx(this.#key('exists'), 1);
   }
 
   async exists(): Promise<boolean> {
@@ -121,6 +122,15 @@ export class RedisFrontier implements Frontier {
         }),
       release: () => settle(() => job.moveToWait(token).catch(ignore)),
     };
+  }
+
+  /** Counted twice, so that the loss of either key shows. */
+  async size(): Promise<number> {
+    const [marked, held] = await Promise.all([
+      this.#redis.get(this.#key('exists')),
+      this.#redis.hlen(this.#key('tasks')),
+    ]);
+    return Math.max(Number(marked) - 1, held);
   }
 
   left(): Promise<number> {

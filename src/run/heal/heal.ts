@@ -1,27 +1,14 @@
 import { selectorOf } from '../../extract/spec.ts';
 import type { Context } from '../../learn/context.ts';
 import { reboundInputs } from '../../learn/inputs.ts';
-import type { JsonObject } from '../../model/json.ts';
 import { nameOf } from '../../model/observation.ts';
 import { valueAt } from '../../model/request-tree.ts';
-import { holdsData } from '../../output/destination.ts';
-import { readBack } from '../../output/read-back.ts';
 import type { Recipe } from '../../recipe/schema.ts';
 import { requestOf, withEnvironment, withoutGivenSecrets } from '../../recipe/values.ts';
+import { earlierRecords, MOST_SAMPLED } from '../history.ts';
 import { describePaging, queryPrintOf } from '../report.ts';
 import type { JobContext } from '../run.ts';
 import { type Cure, type Past, relearn } from './relearn.ts';
-
-const MOST_EARLIER_RECORDS = 20_000;
-
-async function earlierRecords({ run }: JobContext): Promise<JsonObject[]> {
-  const records = run.memory?.earlierRecords(MOST_EARLIER_RECORDS);
-  const output = run.delivery?.output;
-  if (records || !output || !(await holdsData(output.path))) return records ?? [];
-  const read: JsonObject[] = [];
-  for await (const record of readBack(output)) if (read.push(record) === MOST_EARLIER_RECORDS) break;
-  return read;
-}
 
 function changesBetween(old: Recipe, now: Recipe, { moved }: Cure): string[] {
   const aspects: [string, (recipe: Recipe) => string | undefined][] = [
@@ -63,15 +50,15 @@ function changesBetween(old: Recipe, now: Recipe, { moved }: Cure): string[] {
 /** The recipe as it is to be saved after healing, and what changed; or why it cannot be healed. */
 export async function heal(
   saved: Recipe,
-  signs: Pick<Past, 'isVariant' | 'stillReads'>,
+  signs: Pick<Past, 'isVariant' | 'stillReads' | 'thinned'>,
   context: Context,
   job: JobContext,
 ): Promise<{ recipe: Recipe; changes: string[] } | string> {
   const ready = withEnvironment(saved, context.environment, context.secrets);
-  const records = await earlierRecords(job);
+  const records = await earlierRecords(job.run);
   const count =
     (await job.run.memory?.earlierCount()) ??
-    (records.length > 0 && records.length < MOST_EARLIER_RECORDS ? records.length : undefined);
+    (records.length > 0 && records.length < MOST_SAMPLED ? records.length : undefined);
   const isOwn = (name: string): boolean => !saved.details || name in (saved.fingerprint?.fields ?? {});
   const old = {
     ...ready,

@@ -26,6 +26,8 @@ export interface Past {
   isVariant: boolean;
   /** The recipe's selectors still match; it is the rest that does not work. */
   stillReads: boolean;
+  /** The fields that far fewer records have than before. */
+  thinned: string[];
 }
 
 export interface Cure extends Pick<Refit, 'moved'> {
@@ -51,7 +53,7 @@ function namesIn(records: JsonObject[]): string[] {
 /** The old list as columns: from the last run, else from the recipe's fingerprint if the query is still the one that gave it. */
 function oldColumns(old: Recipe, { records, isVariant }: Past): Columns | undefined {
   const { query, fields = {} } = old.fingerprint ?? {};
-  const prints = query === queryPrintOf(old) ? Object.entries(fields) : [];
+  const prints = query === queryPrintOf(old) ? Object.entries(fields).filter(([, text]) => text !== '') : [];
   const printed =
     prints.length > 0
       ? new Map(prints.map(([name, text]) => [name, text.split(' ').map((one) => (one === '.' ? undefined : one))]))
@@ -128,7 +130,7 @@ async function cureFrom(learned: Recipe, old: Recipe, past: Past, context: Conte
   const isSameKind = markupSelectorOf(old.records)
     ? past.stillReads && learned.source === old.source
     : markupSelectorOf(learned.records) === undefined;
-  if (isSameKind) {
+  if (isSameKind && past.thinned.length === 0) {
     const { records } = await sampleOf(asItWas, context, FIRST_SAMPLE);
     const wanted = [
       ...new Set([...(old.expect?.fields ?? []), ...Object.keys(old.records.fields ?? {}), ...(before?.keys() ?? [])]),
@@ -184,7 +186,9 @@ async function cureFrom(learned: Recipe, old: Recipe, past: Past, context: Conte
     matches,
   });
   const missed = lost.filter(
-    (name) => old.records.fields || [...(old.expect?.fields ?? []), ...(old.expect?.required ?? [])].includes(name),
+    (name) =>
+      old.records.fields ||
+      [...past.thinned, ...(old.expect?.fields ?? []), ...(old.expect?.required ?? [])].includes(name),
   );
   if (missed.length > 0)
     return `nothing in the list holds the values of ${missed.join(', ')} any more; if that is right, take it out of the recipe`;

@@ -14,6 +14,8 @@ export interface Trial {
   symptom?: string;
   /** The records that came are as they should be. */
   stillReads: boolean;
+  /** The fields that far fewer of them have than usual. */
+  thinned: string[];
 }
 
 // The second page is the first to show whether the paging works.
@@ -58,12 +60,14 @@ export async function tryFirstPages(
   census.add(held);
   const isShort = ending?.isEnd && held.length < (expected?.atLeast ?? 0) && `it gives only ${held.length} records`;
   const hasFailed = ending && !ending.isEnd && !isOutOfReach(ending, recipe) && ending.reason;
-  const hasLost = census.vanished.length > 0 && `no record has ${census.vanished.join(', ')} any more`;
+  const hasLost =
+    census.vanished.length > 0 ? `no record has ${census.vanished.join(', ')} any more` : census.thinning(true);
   return {
     held,
     ending,
     symptom: hasLost || hasFailed || isShort || undefined,
     stillReads: held.length > 0 && !hasLost,
+    thinned: census.thinned(true),
   };
 }
 

@@ -13,9 +13,10 @@ export class MovedError extends DowserError {
   override name = 'MovedError';
   readonly target: string;
 
-  constructor(target: string) {
+  constructor(target: string, status: number) {
     super(`It redirects to ${target}.`);
     this.target = target;
+    this.status = status;
   }
 }
 
@@ -35,7 +36,9 @@ export async function getPage(
   );
   if (succeeded(response)) return response;
   const target = redirectTarget(response);
-  if (target) throw new MovedError(target.href);
+  if (target) throw new MovedError(target.href, response.status);
   const error = statusError('GET', response);
-  throw [404, 410].includes(response.status) ? new GoneError(error.message) : error;
+  throw [404, 410].includes(response.status)
+    ? Object.assign(new GoneError(error.message), { status: response.status })
+    : error;
 }

@@ -1,4 +1,4 @@
-import { canonicalOf, linksIn, robotsWishes, runsScripts } from '../../extract/links.ts';
+import { canonicalOf, linksIn, runsScripts, saysNofollow } from '../../extract/links.ts';
 import { Payload } from '../../extract/payload.ts';
 import { Refiner } from '../../extract/refine.ts';
 import type { RecordsSpec } from '../../extract/spec.ts';
@@ -17,6 +17,7 @@ import type { Cookies } from '../../politeness/cookies.ts';
 import type { Recipe } from '../../recipe/schema.ts';
 import { getPage } from './get-page.ts';
 import { mend, type Prints, printsOf } from './mend.ts';
+import { faultOfRedirect } from './redirects.ts';
 import type { TemplateBook } from './template-book.ts';
 
 export interface Visit extends PageReading {
@@ -25,8 +26,8 @@ export interface Visit extends PageReading {
   misfits: string[];
   /** What had changed about the page's template, if this page showed that. */
   healing?: string[];
-  /** Where the page redirected to. */
-  movedTo?: string;
+  /** What the page redirected to. */
+  landing?: HttpResponse;
 }
 
 export interface PageReaderOptions {
@@ -70,8 +71,8 @@ export class PageReader {
       return sent;
     };
     const visit = await this.#visit(url, page, () => sent);
-    const { url: landed, redirects } = (await sent?.catch(() => undefined)) ?? {};
-    return redirects?.length ? { ...visit, movedTo: landed } : visit;
+    const landing = await sent?.catch(() => undefined);
+    return landing?.redirects?.length ? { ...visit, landing } : visit;
   }
 
   async #visit(
@@ -111,7 +112,7 @@ export class PageReader {
     const wall = whatRedirectWall(response);
     if (wall)
       throw new RefusedError(`${nameOf(getRequest(url))} answered with ${wall}; ask the site's owner for access.`);
-    if (isAbove(response.url, url)) throw new GoneError(`${nameOf(getRequest(url))} redirects to ${response.url}.`);
+    if (isAbove(response.url, url)) throw faultOfRedirect(url, response);
     return response;
   }
 
@@ -147,12 +148,11 @@ export class PageReader {
     if (rename) sample.spec = { ...sample.spec, rename };
     await this.#book.learnFrom(sample);
     const { dom } = sample.text;
-    const { noindex, nofollow } = robotsWishes(dom, sent);
     const call = sample.source === 'api' ? sample.thing?.main.exchange.request : undefined;
     const identity = call ? nameOf(call) : (canonicalOf(dom) ?? canonicalUrl(dom.url) ?? url);
     return {
       ...finished(
-        { records: sample.records, links: nofollow ? [] : linksIn(dom), identity, noindex },
+        { records: sample.records, links: saysNofollow(dom, sent) ? [] : linksIn(dom), identity, dom },
         sample.spec,
         sample.source,
         url,
@@ -177,7 +177,10 @@ export class PageReader {
       template.fields.every((name) => name in (sample.records[0] ?? {}));
     if (this.#verdicts.has(reader) || lacksOnlyCredentials || (await this.#works(reader))) return undefined;
     const pages: [Prints, PageSample][] = [];
-    for (const [url, prints] of this.#options.heal ? Object.entries(template.prints ?? {}) : []) {
+    for (const [url, saved] of this.#options.heal ? Object.entries(template.prints ?? {}) : []) {
+      // A private recipe has no hashes, and the last run's record stands in.
+      const prints = Object.keys(saved).length > 0 ? saved : printsOf((await this.#options.earlier?.(url)) ?? {});
+      if (Object.keys(prints).length === 0) continue;
       const again =
         url === sample.url ? sample : await orNothing(this.#get(url).then((sent) => this.#sample(url, sent)));
       if (again) pages.push([prints, again]);

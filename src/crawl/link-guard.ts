@@ -1,0 +1,195 @@
+// Keeps a crawl from following links that may act, such as a row's "Trash".
+
+import { hash } from 'node:crypto';
+import type { Dom, DomNode } from '../extract/dom.ts';
+import { isPlainPageLink } from '../extract/pager.ts';
+import type { Anchor, LinkPattern, RowLink } from '../extract/row-links.ts';
+import { anchorsIn, fitsLinkPattern, looksTitled, rowLinksIn } from '../extract/row-links.ts';
+import { isPagingName } from '../model/names.ts';
+import type { LinkToken } from '../model/secret-names.ts';
+import { looksRandom, tokenIn } from '../model/secret-names.ts';
+import type { Secrets } from '../model/secrets.ts';
+import { parametersOf } from '../model/secrets.ts';
+import { formOf, partsOf } from '../model/urls.ts';
+import type { Frontier } from './frontier.ts';
+import type { Scope } from './scope.ts';
+
+/** A kind of link that is not followed. */
+export interface Unfollowed {
+  /** One of them, without its token. */
+  url: string;
+  reason: string;
+  /** Records may be missing for it. */
+  isDoubt?: boolean;
+  /** By which its like are known on pages where one stands alone. */
+  pattern?: LinkPattern;
+}
+
+const UNFOLLOWED = 'unfollowed links';
+const MOST_KINDS = 200;
+const LEAST_SERIES = 3;
+const TOKEN = 'It carries a one-time token, so it may change something';
+const REPEATED = 'Every row repeats it, so it may act on its row';
+const TO_SETTLE = 'if it only reads, give it a --match or --include of its own, and else --exclude it';
+
+export async function unfollowedIn(frontier: Frontier): Promise<Unfollowed[]> {
+  return [...(await frontier.notes(UNFOLLOWED))].sort().map(([, text]) => JSON.parse(text));
+}
+
+/** Rails, Turbo and htmx turn such a link into a request that writes. */
+function isMarkedAsAction({ attribs }: DomNode): boolean {
+  const method = attribs['data-method'] ?? attribs['data-turbo-method'] ?? 'get';
+  return (
+    method.toLowerCase() !== 'get' ||
+    ['data-confirm', 'data-turbo-confirm', 'hx-delete'].some((name) => name in attribs) ||
+    /\bconfirm\s*\(/.test(attribs.onclick ?? '')
+  );
+}
+
+const hidden = (url: string, token: string): string =>
+  url.replace(token, '***').replace(encodeURIComponent(token), '***');
+const kindOf = (url: string): string => url.replace(/=[^&]*\d[^&]*|\d+/g, '');
+
+export class LinkGuard {
+  readonly #scope: Scope;
+  readonly #frontier: Frontier;
+  readonly #secrets: Secrets;
+  /** A visitor who is signed in can change much that a stranger cannot, so less is taken on trust. */
+  readonly #isSignedIn: boolean;
+  readonly #noted = new Set<string>();
+
+  constructor(scope: Scope, frontier: Frontier, secrets: Secrets, isSignedIn: boolean) {
+    this.#scope = scope;
+    this.#frontier = frontier;
+    this.#secrets = secrets;
+    this.#isSignedIn = isSignedIn;
+  }
+
+  /** Those of a page's links that only read. `doms` are what was seen of the page, and `pagers` its next pages. */
+  async readOnly(links: string[], doms: Dom[], pagers: string[] = []): Promise<string[]> {
+    const wanted = links.filter((url) => this.#scope.follows(url));
+    if (wanted.length === 0) return wanted;
+    const patterns = (await unfollowedIn(this.#frontier)).filter(({ pattern }) => pattern);
+    const verdicts = new Map(doms.flatMap((dom) => [...this.judge(dom, patterns)]));
+    const kept: string[] = [];
+    for (const url of wanted) {
+      const isPager = pagers.includes(url) && isPlainPageLink(url);
+      const unfollowed = isPager ? undefined : verdicts.has(url) ? verdicts.get(url) : this.#byAddress(url, patterns);
+      if (unfollowed) await this.#note(unfollowed, patterns.length);
+      else kept.push(url);
+    }
+    return kept;
+  }
+
+  /** For each link of a page, why it is not followed, or undefined if it is. */
+  judge(dom: Dom, patterns: Unfollowed[] = []): Map<string, Unfollowed | undefined> {
+    const anchors = anchorsIn(dom).filter(({ url }) => this.#scope.allows(url));
+    const { repeated, titled } = rowLinksIn(anchors, (url) => this.#scope.matches(url));
+    const known = patterns.filter(({ pattern }) => pattern && !looksTitled(pattern, titled));
+    const verdicts = new Map(
+      anchors.map(({ url }) => [url, this.#byAddress(url, known) ?? this.#unnamedToken(url, dom, titled)]),
+    );
+    for (const link of repeated.filter(({ url }) => !this.#tokenIn(url))) {
+      const verdict = this.#ofRow(link);
+      if (verdict || this.#scope.singlesOut(link.url, link.own)) verdicts.set(link.url, verdict);
+    }
+    for (const [url, verdict] of this.#ofSignedTitles(titled)) verdicts.set(url, verdict);
+    for (const { url } of anchors.filter(({ node }) => isMarkedAsAction(node)))
+      verdicts.set(url, {
+        url: hidden(url, this.#tokenIn(url)?.value ?? '\0'),
+        reason: 'The page marks it as an action.',
+      });
+    return verdicts;
+  }
+
+  #tokenIn(url: string): LinkToken | undefined {
+    const token = url.includes('?') || /[\w]{12}/.test(url) ? tokenIn(url) : undefined;
+    return token && !this.#secrets.given.has(token.value) ? token : undefined;
+  }
+
+  #byAddress(url: string, patterns: Unfollowed[]): Unfollowed | undefined {
+    const token = this.#tokenIn(url);
+    if (token) return { url: hidden(url, token.value), reason: `${TOKEN}.` };
+    const like = patterns.find(({ pattern }) => pattern && fitsLinkPattern(url, pattern));
+    return like && { ...like, url };
+  }
+
+  /** A token under a name that says nothing: the page's own hidden one, or for a visitor who is signed in, any. */
+  #unnamedToken(url: string, dom: Dom, titled: Anchor[]): Unfollowed | undefined {
+    const parameters = url.includes('?') ? parametersOf(url) : [];
+    const [, token] =
+      parameters.find(
+        ([name, value]) =>
+          looksRandom(value) &&
+          !value.includes('-') &&
+          !isPagingName(name) &&
+          !dom.url.includes(value) &&
+          !this.#secrets.given.has(value),
+      ) ?? [];
+    if (token === undefined) return undefined;
+    const isPagesOwn = dom.nodes.some(
+      ({ nodeName, attribs }) =>
+        /^(?:input|meta)$/.test(nodeName) &&
+        (attribs.value ?? attribs.content) === token &&
+        /token|csrf|xsrf|nonce/i.test(attribs.name ?? ''),
+    );
+    if (isPagesOwn) return { url: hidden(url, token), reason: `${TOKEN}.` };
+    if (!this.#isSignedIn || parameters.length < 2 || this.#scope.names(url)) return undefined;
+    const fixed = [...partsOf(url)].filter(([, value]) => !/\d/.test(value));
+    return looksTitled({ form: formOf(url), fixed }, titled)
+      ? undefined
+      : { url: hidden(url, token), reason: `It may carry a one-time token; ${TO_SETTLE}.`, isDoubt: true };
+  }
+
+  #ofRow({ url, own, isUntitled, pattern, namesRow }: RowLink): Unfollowed | undefined {
+    if (url === own)
+      return this.#isSignedIn && !this.#scope.names(url)
+        ? { url, reason: `${REPEATED}; ${TO_SETTLE}.`, isDoubt: true }
+        : undefined;
+    const isSamePage = url.split('?')[0] === own.split('?')[0];
+    const added = parametersOf(url).filter(([name]) => !parametersOf(own).some(([other]) => other === name));
+    // A thread's row links to its later pages too.
+    const isLaterPage = isSamePage && added.length > 0 && added.every(([name]) => isPagingName(name));
+    if (isLaterPage || this.#scope.singlesOut(url, own)) return undefined;
+    const isDoubt = this.#scope.matches(url) && !isSamePage;
+    // A parameter that names the page it stands on would make a pattern of every page.
+    const fixed = pattern.fixed.filter(([at, value]) => at.startsWith('path') || /^\D{0,30}$|^\d$/.test(value));
+    const kept = namesRow && !(isUntitled && fitsLinkPattern(own, pattern)) ? { ...pattern, fixed } : undefined;
+    return { url, reason: isDoubt ? `${REPEATED}; ${TO_SETTLE}.` : `${REPEATED}.`, isDoubt, pattern: kept };
+  }
+
+  /** A list may sign the address of each of its items, with a token of its own. */
+  *#ofSignedTitles(titled: Anchor[]): Generator<[string, Unfollowed | undefined]> {
+    const signed = [...new Set(titled.map(({ url }) => url))].flatMap((url) => {
+      const token = this.#tokenIn(url);
+      return token ? [{ url, ...token, kind: kindOf(url), form: formOf(url) }] : [];
+    });
+    for (const { url, value, guardsAction, kind, form } of signed) {
+      const fellows = signed.filter((other) => other.kind === kind);
+      if (!guardsAction && new Set(fellows.map((other) => other.value)).size >= LEAST_SERIES) yield [url, undefined];
+      else if (this.#scope.matches(url) && signed.filter((other) => other.form === form).length >= LEAST_SERIES)
+        yield [
+          url,
+          {
+            url: hidden(url, value),
+            reason: `${TOKEN}; take its list with "dowser scrape --details PATTERN", or --exclude it.`,
+            isDoubt: true,
+          },
+        ];
+    }
+  }
+
+  async #note(unfollowed: Unfollowed, count: number): Promise<void> {
+    const { url, pattern, isDoubt } = unfollowed;
+    const kind = hash('sha1', pattern ? JSON.stringify(pattern) : kindOf(url), 'base64url').slice(0, 12);
+    // A sitemap or a title may have led to the same page.
+    const isOpen = isDoubt === true && (await this.#frontier.countNew([url])) > 0;
+    if (this.#noted.has(`${kind} ${isOpen}`) || (!isOpen && Math.max(count, this.#noted.size) >= MOST_KINDS)) return;
+    this.#noted.add(`${kind} ${isOpen}`);
+    await this.#frontier.note(
+      UNFOLLOWED,
+      `${kind} ${isOpen}`,
+      JSON.stringify({ ...unfollowed, url: this.#secrets.inRecord(url) }),
+    );
+  }
+}

@@ -1,0 +1,140 @@
+// A crawl and --details follow no link that may act. Every such link here has `harm` in it.
+import { expect } from '@playwright/test';
+import { crawl, formatRecipe, scrape } from 'dowser';
+import type { Plant } from '../fixtures/plants.ts';
+import { html, type Site } from '../fixtures/server.ts';
+import { described, plantAt, sheet } from '../fixtures/sites/catalogue.ts';
+import { drain, test } from './support/scraping.ts';
+
+const link = (href: string, label: string, more = '') => `<a href="${href}" ${more}>${label}</a> `;
+const title = ({ id, name }: Plant) => link(`/plant/${id}`, name);
+const SIGNED_IN = { headers: { cookie: 'visit=7c1e90ab42' } };
+const NONCE = '5f1e77ab90';
+
+interface Admin {
+  /** The links of each row, of the list's page as a whole, and of each plant's own page. */
+  row: (plant: Plant, n: number) => string;
+  top?: string;
+  own?: (plant: Plant) => string;
+  options?: object;
+  status?: string;
+  records?: number;
+}
+
+const siteOf = ({ row, top = '', own }: Admin): Site => ({
+  count: 6,
+  answer(q, live) {
+    const rows = live.data.map(
+      (plant, n) => `<tr><td>${row(plant, n)}</td><td>${plant.soil}, €${plant.cost}</td></tr>`,
+    );
+    if (q.path === '/') return html(`<h1>Stock</h1><p>${top}</p><table>${rows.join('')}</table>`);
+    const [, shelf] = /^\/shelf\/(\d+)$/.exec(q.path) ?? [];
+    if (shelf) return html(link(`/plant/${shelf}`, 'The plant'));
+    const plant = plantAt({ ...q, path: q.path.replace(/\/care$/, '') }, live, '/plant/');
+    return plant && html(sheet(described(plant)) + (own?.(plant) ?? ''));
+  },
+});
+
+const CASES: Record<string, Admin> = {
+  'a row action with a nonce': {
+    row: (p) => title(p) + link(`/post?id=${p.id}&action=harm&_wpnonce=${NONCE}`, 'Trash'),
+  },
+  'a row action in an unknown language, with no token': { row: (p) => title(p) + link(`/harm/${p.id}`, 'Sbwriel') },
+  "a row action on the row's own address": { row: (p) => title(p) + link(`/plant/${p.id}?do=harm`, 'Sbwriel') },
+  'row actions that are icons': {
+    row: (p) => link(`/harm/${p.id}`, '<i></i>') + link(`/harm2?n=${p.id}`, '<i></i>') + title(p),
+  },
+  "a row action that has the row's name in its label": {
+    row: (p) => link(`/harm/${p.id}`, `Dileu ${p.name}`) + title(p),
+  },
+  'a row action that toggles': {
+    row: (p, n) => title(p) + link(`/harm?id=${p.id}&to=${n % 2 ? 'on' : 'off'}`, n % 2 ? 'Ymlaen' : 'Diffodd'),
+  },
+  'rows with no title, only "View" and an action': {
+    row: (p) => p.name + link(`/harm/${p.id}`, 'Dileu') + link(`/plant/${p.id}`, 'Gweld'),
+  },
+  "a row action that the row's own page has alone": {
+    row: (p) => title(p) + link(`/post?id=${p.id}&do=harm`, 'Sbwriel'),
+    own: (p) => link(`/post?id=${p.id}&do=harm`, 'Symud i sbwriel'),
+  },
+  'lone links with tokens': {
+    row: title,
+    top: `<input type="hidden" name="_csrf" value="9d41c7be20aa">${[
+      `/harm?sesskey=aBcDeFgHiJ`,
+      `/harm?token=${NONCE}`,
+      `/harm/form_key/Zt83Rwp9Xq27Lm40/`,
+      `/harm?${'ab12'.repeat(8)}=1`,
+      '/harm?t=9d41c7be20aa',
+    ]
+      .map((href, n) => link(href, `Gwagio ${n}`))
+      .join('')}`,
+    own: (p) => link(`/harm?id=${p.id}&_nonce=${NONCE}`, 'Dileu'),
+  },
+  'lone links that the page marks': {
+    row: title,
+    top: link('/harm', 'A', 'data-method="delete"') + link('/harm2', 'B', `onclick="return confirm('?')"`),
+  },
+  'a row action that matches too': {
+    row: (p) => title(p) + link(`/plant/${p.id}/harm`, 'Dileu'),
+    options: { match: '/plant/**' },
+    status: 'partial',
+  },
+  'a value that may be a token, when signed in': {
+    row: title,
+    top: link(`/harm?do=all&k=${NONCE}`, 'Gwagio'),
+    options: SIGNED_IN,
+    status: 'partial',
+  },
+  "a row's only link, when signed in": {
+    row: (p) => p.name + link(`/harm/${p.id}`, 'Dileu'),
+    options: SIGNED_IN,
+    status: 'failed',
+    records: 0,
+  },
+
+  '"Read more" is followed where it is the way in': { row: (p) => p.name + link(`/shelf/${p.id}`, 'Read more') },
+  'a repeated link is followed where a glob singles it out': {
+    row: (p) => title(p) + link(`/plant/${p.id}/care`, 'Care'),
+    options: { match: '/plant/*/care' },
+  },
+  "a repeated link beside an author's is followed": {
+    row: (p) => link(`/by/${p.grower.organic}`, `By ${p.grower.organic}`) + link(`/shelf/${p.id}`, 'More'),
+  },
+  '"See all" below a section\'s titles is followed': {
+    row: (p) =>
+      [1, 2, 3].map((n) => link(`/news/${p.id * 10 + n}`, `News ${p.id}-${n}`)).join('') +
+      link(`/shelf/${p.id}`, 'See all'),
+  },
+  'titles that the site signs are followed': { row: ({ id, name }) => link(`/plant/${id}?token=a${id}f3c9e1`, name) },
+  'titles of which two are the same are followed': {
+    row: (p, n) =>
+      link(`/plant/${p.id}`, n < 2 ? 'Acer' : p.name) + link(`/by/${n}`, `Grower number ${n} of this county`),
+    options: { match: '/plant/*', include: ['/**'] },
+  },
+};
+
+for (const [name, admin] of Object.entries(CASES)) {
+  test(name, async ({ start }) => {
+    const live = await start(siteOf(admin));
+    const run = crawl(live.url, { match: '/plant/*', delay: 0, ...admin.options });
+    const { report } = await drain(run);
+    expect(live.log.map(({ url }) => url).filter((url) => url.includes('harm'))).toEqual([]);
+    expect([report.status, report.records], report.reason).toEqual([admin.status ?? 'complete', admin.records ?? 6]);
+    expect(JSON.stringify(report) + formatRecipe(run.recipe)).not.toContain(NONCE);
+    if (admin.row(live.data[0], 0).includes('harm'))
+      expect(JSON.stringify([report.skipped, report.failures])).toContain('harm');
+  });
+}
+
+test('a link that is in doubt is settled by --exclude', async ({ start }) => {
+  const live = await start(siteOf(CASES['a row action that matches too']));
+  const { report } = await drain(crawl(live.url, { match: '/plant/**', exclude: ['/plant/*/harm'], delay: 0 }));
+  expect([report.status, report.records]).toEqual(['complete', 6]);
+});
+
+test("--details takes the row's own link, not the action before it", async ({ start }) => {
+  const live = await start(siteOf({ row: (p) => `<b>${p.id}</b> ${link(`/harm/${p.id}`, 'Dileu')}${title(p)}` }));
+  const { records } = await drain(scrape(live.url, { delay: 0, details: true, css: 'tr', fields: { id: 'b' } }));
+  expect(records.map(({ _url }) => _url)).toEqual(live.data.map(({ id }) => `${live.origin}/plant/${id}`));
+  expect(live.log.filter(({ url }) => url.includes('harm'))).toEqual([]);
+});
