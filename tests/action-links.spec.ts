@@ -29,6 +29,14 @@ const siteOf = ({ row, top = '', own }: Admin): Site => ({
     );
     if (q.path === '/') return html(`<h1>Stock</h1><p>${top}</p><table>${rows.join('')}</table>`);
     const [, shelf] = /^\/shelf\/(\d+)$/.exec(q.path) ?? [];
+    if (q.path.startsWith('/year/')) return html(link(q.path.replace('year', 'shelf'), 'Stock'));
+    if (q.path.endsWith('/all'))
+      return html(
+        live.data
+          .filter((_, n) => n % 2 === Number(q.path.includes('trees')))
+          .map(title)
+          .join(''),
+      );
     if (shelf) return html(link(`/plant/${shelf}`, 'The plant'));
     const plant = plantAt({ ...q, path: q.path.replace(/\/care$/, '') }, live, '/plant/');
     return plant && html(sheet(described(plant)) + (own?.(plant) ?? ''));
@@ -104,6 +112,13 @@ const CASES: Record<string, Admin> = {
     row: (p) =>
       [1, 2, 3].map((n) => link(`/news/${p.id * 10 + n}`, `News ${p.id}-${n}`)).join('') +
       link(`/shelf/${p.id}`, 'See all'),
+  },
+  'a menu that repeats its words is followed': {
+    row: () => '',
+    top: `</p><ul>${['trees', 'shrubs'].map((kind) => `<li>${link(`/${kind}`, kind)}${link(`/${kind}/all`, 'All')}</li>`).join('')}</ul>`,
+  },
+  "a repeated link that leads to the records is found again on its row's page": {
+    row: (p) => link(`/year/${p.id}`, `Year ${p.id}`) + link(`/shelf/${p.id}`, 'Stock'),
   },
   'titles that the site signs are followed': { row: ({ id, name }) => link(`/plant/${id}?token=a${id}f3c9e1`, name) },
   'titles of which two are the same are followed': {

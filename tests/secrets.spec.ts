@@ -4,7 +4,7 @@ import { expect } from '@playwright/test';
 import Database from 'libsql';
 import { printOf } from '../dist/run/expectations.js';
 import { html, json, type Site } from '../fixtures/server.ts';
-import { described, listed, sheet } from '../fixtures/sites/catalogue.ts';
+import { described, listed, plantAt, sheet } from '../fixtures/sites/catalogue.ts';
 import { sessions } from '../fixtures/sites/sessions.ts';
 import { holdsSecret } from '../src/model/secret-names.ts';
 import { dowser, here, NO_BROWSER, read, recordsIn, reported } from './support/command.ts';
@@ -97,6 +97,7 @@ for (const [name, key] of [
     const whole = await reported([...command, '--save-recipe', 'r.yaml']);
     expect([whole.code, whole.records], whole.stderr).toEqual([0, live.data]);
     expect(whole.stderr + everythingWritten()).not.toContain(key);
+    expect(whole.stderr).toContain(`set DOWSER_${name.toUpperCase()} to run it`);
     const variable = { [`DOWSER_${name.toUpperCase()}`]: key };
     expect((await reported(['run', 'r.yaml'], variable)).records).toEqual(live.data);
     live.state.downAt = 6;
@@ -268,4 +269,21 @@ test("a site's text is no command to a CI runner, in the log or in the records",
     true,
     true,
   ]);
+});
+
+test("a session that a site repeats in its links is in no record's address", async ({ start }) => {
+  const live = await start({
+    count: 4,
+    answer(q, live) {
+      const session = /board=(\w+)/.exec(q.headers.cookie ?? '')?.[1] ?? `${KEY}${live.log.length}`;
+      const links = live.data.map(({ id, name }) => `<li><a href="/plant/${id}?sid=${session}">${name}</a>`).join('');
+      const plant = plantAt(q, live, '/plant/');
+      return (
+        (plant || q.path === '/') &&
+        html(plant ? sheet(plant) : `<ul>${links}</ul>`, 200, { 'set-cookie': `board=${session}` })
+      );
+    },
+  });
+  const { code, records } = await reported(['crawl', live.url, '--match', '/plant/*']);
+  expect([code, records.map(({ _url }) => _url)]).toEqual([0, live.data.map(({ id }) => `${live.origin}/plant/${id}`)]);
 });

@@ -88,7 +88,7 @@ export function withScheduleFlags(command: Command): Command {
     .option('--state <dir>', 'remember runs here: resume an unfinished one, and compare with the last')
     .option('--changes <file>', 'write the records that were added, changed or removed, as JSON Lines')
     .option('--ignore <fields>', 'fields whose changes do not count', listed)
-    .option('--accept-count', 'take a count that has collapsed as right')
+    .option('--accept-count', 'take a count or a fill rate that has collapsed as right')
     .option('--max-time <seconds>', 'stop cleanly after this long, with exit code 3', numberFor('max-time'))
     .option('--no-heal', 'fail if the recipe no longer fits, instead of learning it again')
     .option('--debug-dir <dir>', 'on failure, keep a screenshot and the redacted traffic here');

@@ -4,8 +4,8 @@ import { hash } from 'node:crypto';
 import type { Dom, DomNode } from '../extract/dom.ts';
 import { isPlainPageLink } from '../extract/pager.ts';
 import type { Anchor, LinkPattern, RowLink } from '../extract/row-links.ts';
-import { anchorsIn, fitsLinkPattern, looksTitled, rowLinksIn } from '../extract/row-links.ts';
-import { isPagingName } from '../model/names.ts';
+import { anchorsIn, fitsLinkPattern, PageLinks } from '../extract/row-links.ts';
+import { isPositionParameter } from '../model/position-names.ts';
 import type { LinkToken } from '../model/secret-names.ts';
 import { looksRandom, tokenIn } from '../model/secret-names.ts';
 import type { Secrets } from '../model/secrets.ts';
@@ -84,16 +84,17 @@ export class LinkGuard {
   /** For each link of a page, why it is not followed, or undefined if it is. */
   judge(dom: Dom, patterns: Unfollowed[] = []): Map<string, Unfollowed | undefined> {
     const anchors = anchorsIn(dom).filter(({ url }) => this.#scope.allows(url));
-    const { repeated, titled } = rowLinksIn(anchors, (url) => this.#scope.matches(url));
-    const known = patterns.filter(({ pattern }) => pattern && !looksTitled(pattern, titled));
+    const links = new PageLinks(anchors);
+    const repeated = links.repeated((url) => this.#scope.matches(url));
+    const known = patterns.filter(({ pattern }) => pattern && !links.areTitles(pattern));
     const verdicts = new Map(
-      anchors.map(({ url }) => [url, this.#byAddress(url, known) ?? this.#unnamedToken(url, dom, titled)]),
+      anchors.map(({ url }) => [url, this.#byAddress(url, known) ?? this.#unnamedToken(url, dom, links)]),
     );
     for (const link of repeated.filter(({ url }) => !this.#tokenIn(url))) {
       const verdict = this.#ofRow(link);
       if (verdict || this.#scope.singlesOut(link.url, link.own)) verdicts.set(link.url, verdict);
     }
-    for (const [url, verdict] of this.#ofSignedTitles(titled)) verdicts.set(url, verdict);
+    for (const [url, verdict] of this.#ofSignedTitles(links.titled)) verdicts.set(url, verdict);
     for (const { url } of anchors.filter(({ node }) => isMarkedAsAction(node)))
       verdicts.set(url, {
         url: hidden(url, this.#tokenIn(url)?.value ?? '\0'),
@@ -115,14 +116,14 @@ export class LinkGuard {
   }
 
   /** A token under a name that says nothing: the page's own hidden one, or for a visitor who is signed in, any. */
-  #unnamedToken(url: string, dom: Dom, titled: Anchor[]): Unfollowed | undefined {
+  #unnamedToken(url: string, dom: Dom, links: PageLinks): Unfollowed | undefined {
     const parameters = url.includes('?') ? parametersOf(url) : [];
     const [, token] =
       parameters.find(
         ([name, value]) =>
           looksRandom(value) &&
           !value.includes('-') &&
-          !isPagingName(name) &&
+          !isPositionParameter([name, value]) &&
           !dom.url.includes(value) &&
           !this.#secrets.given.has(value),
       ) ?? [];
@@ -136,7 +137,7 @@ export class LinkGuard {
     if (isPagesOwn) return { url: hidden(url, token), reason: `${TOKEN}.` };
     if (!this.#isSignedIn || parameters.length < 2 || this.#scope.names(url)) return undefined;
     const fixed = [...partsOf(url)].filter(([, value]) => !/\d/.test(value));
-    return looksTitled({ form: formOf(url), fixed }, titled)
+    return links.areTitles({ form: formOf(url), fixed })
       ? undefined
       : { url: hidden(url, token), reason: `It may carry a one-time token; ${TO_SETTLE}.`, isDoubt: true };
   }
@@ -149,12 +150,16 @@ export class LinkGuard {
     const isSamePage = url.split('?')[0] === own.split('?')[0];
     const added = parametersOf(url).filter(([name]) => !parametersOf(own).some(([other]) => other === name));
     // A thread's row links to its later pages too.
-    const isLaterPage = isSamePage && added.length > 0 && added.every(([name]) => isPagingName(name));
+    const isLaterPage = isSamePage && added.length > 0 && added.every(isPositionParameter);
     if (isLaterPage || this.#scope.singlesOut(url, own)) return undefined;
-    const isDoubt = this.#scope.matches(url) && !isSamePage;
+    // Where rows are not the records, the link may be the way to those. A stranger finds it again on the row's own page.
+    const mayLeadOn = !this.#scope.matches(own);
+    const isDoubt = (this.#scope.matches(url) && !isSamePage) || (mayLeadOn && this.#isSignedIn);
     // A parameter that names the page it stands on would make a pattern of every page.
     const fixed = pattern.fixed.filter(([at, value]) => at.startsWith('path') || /^\D{0,30}$|^\d$/.test(value));
-    const kept = namesRow && !(isUntitled && fitsLinkPattern(own, pattern)) ? { ...pattern, fixed } : undefined;
+    const isKnownElsewhere =
+      namesRow && (this.#isSignedIn || !mayLeadOn) && !(isUntitled && fitsLinkPattern(own, pattern));
+    const kept = isKnownElsewhere ? { ...pattern, fixed } : undefined;
     return { url, reason: isDoubt ? `${REPEATED}; ${TO_SETTLE}.` : `${REPEATED}.`, isDoubt, pattern: kept };
   }
 

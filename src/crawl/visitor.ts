@@ -16,7 +16,10 @@ import {
 } from '../model/errors.ts';
 import { type JsonObject, stringifyJson } from '../model/json.ts';
 import type { HttpResponse } from '../model/observation.ts';
-import { isSecretName, tokenIn } from '../model/secret-names.ts';
+import { getRequest } from '../model/observation.ts';
+import { childOf, withValues } from '../model/request-tree.ts';
+import { holdsSecret, isSecretName, tokenIn } from '../model/secret-names.ts';
+import { parametersOf } from '../model/secrets.ts';
 import { canonicalUrl, isAbove } from '../model/urls.ts';
 import type { Cookies } from '../politeness/cookies.ts';
 import type { CrawlRecipe } from '../recipe/schema.ts';
@@ -66,6 +69,7 @@ export class Visitor {
   readonly #links: LinkGuard;
   readonly #health: HostHealth;
   readonly #cookies: Cookies;
+  readonly #sessionNames = new Set<string>();
   /** The last page that a matching one redirected to. Many that are gone lead to the same. */
   #landing: { target: string; response: Promise<HttpResponse> } | undefined;
 
@@ -83,6 +87,7 @@ export class Visitor {
     this.#context = context;
     this.#frontier = frontier;
     this.#scope = scope;
+    this.#cookies = context.gate.newCookies();
     this.#browsers = new Browsers(context);
     this.#links = new LinkGuard(
       scope,
@@ -104,11 +109,11 @@ export class Visitor {
       heal: brief.heal,
       earlier,
       mayFollow,
+      cookies: this.#cookies,
     });
     this.#hubs = new HubReader(this.#browsers, scope, frontier);
     this.#traps = new TrapGuard(frontier);
     this.#health = new HostHealth(context);
-    this.#cookies = context.gate.newCookies();
   }
 
   prepare(): Promise<void> {
@@ -182,7 +187,10 @@ export class Visitor {
     links: Task[],
   ): Promise<Outcome> {
     const isFollowed = !tokenIn(target)?.guardsAction;
-    const next = isFollowed ? this.#tasksFor([target], task, task.depth) : [];
+    const own = canonicalUrl(target);
+    // A site that insists on its session in the address gets it.
+    const isInsisted = own !== undefined && own !== task.url && this.#withoutSession(own) === task.url;
+    const next = isInsisted ? [{ ...task, url: own }] : isFollowed ? this.#tasksFor([target], task, task.depth) : [];
     if (matches && next.length > 0 && this.#scope.matches(target)) {
       links.push(...next);
       return { kind: 'passed', identity: next[0]?.url };
@@ -214,10 +222,27 @@ export class Visitor {
     return this.#landing.response;
   }
 
+  /** Some forums repeat their session's cookie in every link, which would make each night's addresses new. */
+  #withoutSession(url: string): string {
+    const isSession = ([name, value]: [string, string]): boolean => {
+      if (!holdsSecret(name, value) || this.#context.secrets.given.has(value)) return false;
+      // The browser has a session of its own, which only the name gives away.
+      if (this.#cookies.headerFor(url).includes(`=${value}`)) this.#sessionNames.add(name);
+      return this.#sessionNames.has(name);
+    };
+    return withValues(
+      getRequest(url),
+      parametersOf(url)
+        .filter(isSession)
+        .map(([name]) => [childOf('query', name), undefined]),
+    ).url;
+  }
+
   #tasksFor(urls: string[], from: Task, depth: number): Task[] {
     const family = from.isSitemap ? undefined : familyOf(from.url);
     return urls.flatMap((link) => {
-      const url = canonicalUrl(link, from.url);
+      const whole = canonicalUrl(link, from.url);
+      const url = whole && this.#withoutSession(whole);
       return url && url !== from.url && this.#scope.follows(url) && !isRunaway(url)
         ? { url, depth, tries: 0, isChained: familyOf(url) === family || undefined }
         : [];

@@ -1,6 +1,7 @@
 import { asInteger, asText } from '../model/json.ts';
 import { isPagingName, wordsOf } from '../model/names.ts';
 import { getRequest } from '../model/observation.ts';
+import { isPositionParameter } from '../model/position-names.ts';
 import { changedLeaves, differences, labelOf } from '../model/request-tree.ts';
 import { looksOpaque, tokenIn } from '../model/secret-names.ts';
 import { type Control, controlsOf } from './controls.ts';
@@ -141,7 +142,13 @@ function boxesAround({ node }: Control, items: DomNode[]): DomNode[] {
   return boxes;
 }
 
-function formOfControl(control: Control, text: PageText, items: DomNode[], said = clarity(control)): PagerForm {
+function formOfControl(
+  control: Control,
+  text: PageText,
+  items: DomNode[],
+  near: Placed[],
+  said = clarity(control),
+): PagerForm {
   const boxes = boxesAround(control, items);
   const pieces = text.piecesIn(boxes.at(-1) ?? control.node).map((piece) => piece.text);
   const beside = pieces.length <= FAR ? pieces : [];
@@ -157,7 +164,9 @@ function formOfControl(control: Control, text: PageText, items: DomNode[], said 
   // A wizard numbers its steps too, but does not call them pagination.
   if (countsRows || (isNumbered && isMarked)) return 'numbers';
   if (said === SAYS_MORE) return 'more';
-  return isMarked || isNumbered ? 'marked' : 'next';
+  // On a list's first page the way back is there but disabled. At a wizard's last step it works.
+  const hasTwin = near.some((other) => other.gap <= ADJOINING && other.control.disabled && pointsBack(other.control));
+  return isMarked || isNumbered || hasTwin ? 'marked' : 'next';
 }
 
 /** Whether a link can be followed with no browser: a one-time token is harmless only beside a page's number or cursor. */
@@ -165,7 +174,7 @@ export function isPlainPageLink(url: string): boolean {
   return (
     !URL.canParse(url) ||
     !tokenIn(url) ||
-    [...new URL(url).searchParams.keys()].some(isPagingName) ||
+    [...new URL(url).searchParams].some(isPositionParameter) ||
     /\/page\/\d/.test(url)
   );
 }
@@ -221,7 +230,7 @@ export function findPagers(text: PageText, items: DomNode[], { known, page }: Pa
     const reach = said >= 0.9 || control.url ? FAR : isAfter ? NEAR : ADJOINING * 2;
     if (sure ? gap > reach : said < 0 || !isAfter || gap > ADJOINING || control.node.closest(isHeading)) return [];
     const rating = (isKnown ? 2 : said) - gap / 50 - (isAfter ? 0 : 0.1);
-    return [{ control, name, sure, rating, form: formOfControl(control, text, items) }];
+    return [{ control, name, sure, rating, form: formOfControl(control, text, items, near) }];
   });
   const numbered = followingNumber(
     text,
@@ -273,7 +282,7 @@ export function findWayBack(text: PageText, items: DomNode[]): Pager | undefined
       control,
       name: 'back',
       sure: true,
-      form: control === back ? formOfControl(control, text, items, 1) : 'numbers',
+      form: control === back ? formOfControl(control, text, items, near, 1) : 'numbers',
     }
   );
 }

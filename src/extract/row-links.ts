@@ -1,6 +1,6 @@
 // Links that every row of a list repeats, such as "Trash" or "Read more", told by structure and not by their words.
 
-import { comparable, escapedForRegExp } from '../model/names.ts';
+import { comparable } from '../model/names.ts';
 import { canonicalUrl, formOf, partsOf } from '../model/urls.ts';
 import type { Dom, DomNode } from './dom.ts';
 import { TEXT, within } from './dom.ts';
@@ -64,17 +64,12 @@ export function anchorsIn(dom: Dom): Anchor[] {
     return url ? [{ url, node, label: words ? comparable(words.nodeValue ?? '') : '' }] : [];
   });
   return anchors.map((anchor, index) => {
-    const title = anchors
-      .slice(Math.max(0, index - NEIGHBOURS), index + NEIGHBOURS)
-      .find(
-        ({ label, url }) =>
-          label.length > 3 &&
-          label !== anchor.label &&
-          url !== anchor.url &&
-          new RegExp(`(?<![\\p{L}\\d])${escapedForRegExp(label)}(?![\\p{L}\\d])`, 'u').test(
-            anchor.label.includes(label) ? anchor.label : '',
-          ),
-      );
+    const holds = ({ label, url }: Anchor): boolean =>
+      label.length > 3 &&
+      label !== anchor.label &&
+      url !== anchor.url &&
+      ` ${anchor.label.replace(/["“”„«»]/g, ' ')} `.includes(` ${label} `);
+    const title = anchors.slice(Math.max(0, index - NEIGHBOURS), index + NEIGHBOURS).find(holds);
     return title ? { ...anchor, label: anchor.label.replace(title.label, '').trim() } : anchor;
   });
 }
@@ -83,6 +78,16 @@ export function anchorsIn(dom: Dom): Anchor[] {
 function shapeOf({ url }: Anchor, neighbours: Anchor[]): string {
   const names = neighbours.filter(({ label }) => label).map((one) => lastPartOf(one.url));
   return url.replace(/[^/?&=]+/g, (part, at) => (at > 8 && (/\d/.test(part) || names.includes(part)) ? '*' : part));
+}
+
+/** A menu repeats "Shoes" under Men and Women. It has nothing but links, and their addresses are words. */
+function isMenu(box: DomNode, { url }: Anchor): boolean {
+  if (box.closest(({ nodeName, attribs }) => nodeName === 'nav' || attribs.role === 'navigation')) return true;
+  const isText = (node: DomNode): boolean =>
+    /[\p{L}\d]/u.test(node.nodeValue ?? '') && !node.closest(({ nodeName }) => nodeName === 'a');
+  return (
+    !/[?\d]/.test(url.slice(new URL(url).origin.length)) && box.nodeName !== 'tr' && !within(box.dom, box).some(isText)
+  );
 }
 
 /** The largest box round each link that holds no other of its group. */
@@ -110,70 +115,103 @@ function patternOf(urls: string[]): LinkPattern {
   };
 }
 
-/** The links that rows repeat. Of a row with no title, `isWanted` says which link is likeliest to be its own. */
-export function rowLinksIn(
-  anchors: Anchor[],
-  isWanted: (url: string) => boolean = () => false,
-): { repeated: RowLink[]; titled: Anchor[] } {
-  const places = new Map(anchors.map((anchor, index) => [anchor, index]));
-  const near = (anchor: Anchor, reach: number): Anchor[] =>
-    anchors.slice(Math.max(0, (places.get(anchor) ?? 0) - reach), (places.get(anchor) ?? 0) + reach + 1);
-  const groups = [...groupBy(anchors, (anchor) => anchor.label || shapeOf(anchor, near(anchor, NEIGHBOURS))).values()];
-  const titled = groups.filter((group) => group[0]?.label && countUrls(group) === 1).flat();
-  const [isTitled, titledUrls] = [new Set(titled), new Set(titled.map(({ url }) => url))];
-  const columns = groups
-    .filter((group) => countUrls(group) > 1)
-    .flatMap((group) => [...groupBy(group, ({ url }) => formOf(url)).values()]);
-  const inColumn = new Set(columns.flat());
+/** Links in one column of a list have one form of address, and stand in the same elements. */
+function columnOf({ url, node }: Anchor): string {
+  let path = formOf(url);
+  for (let box = node.parentNode; box; box = box.parentNode) path += ` ${box.nodeName}`;
+  return path;
+}
 
-  const repeated = columns
-    .filter((column) => countUrls(column) > 1 && column.some(({ url }) => !titledUrls.has(url)))
-    .flatMap((column) => {
-      const pattern = patternOf([...new Set(column.map(({ url }) => url))]);
-      const rows = [...rowsOf(column)].map(([row, anchor]) => ({
+/** The links of one page, by the labels that they repeat. */
+export class PageLinks {
+  /** Those whose label leads to one address alone. */
+  readonly titled: Anchor[];
+  readonly #anchors: Anchor[];
+  readonly #places: Map<Anchor, number>;
+  readonly #columns: Anchor[][];
+  readonly #repeats: Set<Anchor>;
+  readonly #titledUrls: Set<string>;
+
+  constructor(anchors: Anchor[]) {
+    this.#anchors = anchors;
+    this.#places = new Map(anchors.map((anchor, index) => [anchor, index]));
+    const groups = [...groupBy(anchors, (one) => one.label || shapeOf(one, this.#near(one, NEIGHBOURS))).values()];
+    const columns = groups.flatMap((group) => (countUrls(group) > 1 ? [...groupBy(group, columnOf).values()] : []));
+    this.#columns = columns.filter((column) => countUrls(column) > 1);
+    this.#repeats = new Set(this.#columns.flat());
+    this.titled = anchors.filter((anchor) => anchor.label && !this.#repeats.has(anchor));
+    this.#titledUrls = new Set(this.titled.map(({ url }) => url));
+  }
+
+  /** The links that rows repeat. Among a row's links, one that `isWanted` is likeliest to be its own. */
+  repeated(isWanted: (url: string) => boolean = () => false): RowLink[] {
+    return this.#columns.flatMap((column) => {
+      const urls = [...new Set(column.map(({ url }) => url))];
+      if (urls.every((url) => this.#titledUrls.has(url))) return [];
+      const pattern = patternOf(urls);
+      // Two products of one name are still titles.
+      if (this.areTitles(pattern)) return [];
+      const rows = [...rowsOf(column)].map(([box, anchor]) => ({
+        box,
         anchor,
-        links: near(anchor, MOST_LINKS_IN_ROW).filter(({ node }) => row.contains(node)),
+        links: this.#near(anchor, MOST_LINKS_IN_ROW).filter(({ node }) => box.contains(node)),
       }));
-      const rowsByUrl = groupBy(
+      // An author or a category stands in several rows.
+      const counts = groupBy(
         rows.flatMap(({ links }) => [...new Set(links.map(({ url }) => url))]),
         (url) => url,
       );
-      const isOfOneRow = ({ url }: Anchor): boolean => rowsByUrl.get(url)?.length === 1;
-      // Two products of one name are still titles, and an author or a category stands in several rows.
-      if (looksTitled(pattern, titled)) return [];
-      return rows.flatMap(({ anchor, links }): RowLink[] => {
-        if (titledUrls.has(anchor.url) || !isOfOneRow(anchor) || links.length > MOST_LINKS_IN_ROW) return [];
-        const titles = links.filter((link) => isTitled.has(link) && isOfOneRow(link));
-        const rate = ({ url, label }: Anchor): number =>
-          Number(isWanted(url)) * 1000 + (titles.length > 0 ? label.length / 10 : -partsOf(url).size);
-        const [{ url: own } = anchor] = (
-          titles.length > 0 ? titles : links.filter((link) => inColumn.has(link) && isOfOneRow(link))
-        ).toSorted((a, b) => rate(b) - rate(a));
-        const ids = [...partsOf(anchor.url)]
-          .filter(([at]) => !pattern.fixed.some(([place]) => place === at))
-          .map(([, value]) => value);
-        const sharesId =
-          own !== anchor.url &&
-          [...partsOf(own).values()].some(
-            (part) => ids.includes(part) || part.split(/\W/).some((word) => ids.includes(word)),
-          );
-        // "See all" below a few titles leads to more of them.
-        const isSection =
-          !sharesId &&
-          [...groupBy(titles, ({ url }) => folderOf(url)).values()].some((some) => countUrls(some) >= SECTION_TITLES);
-        if (isSection || (titles.length > 0 && own.startsWith(`${anchor.url.replace(/\/$/, '')}/`))) return [];
-        const namesRow = sharesId || pattern.fixed.some(([at]) => at.startsWith('query'));
-        return [{ url: anchor.url, own, isUntitled: titles.length === 0, pattern, namesRow }];
+      return rows.flatMap(({ box, anchor, links }) => {
+        const own = links.filter(({ url }) => counts.get(url)?.length === 1);
+        const isRow = own.includes(anchor) && links.length <= MOST_LINKS_IN_ROW && !isMenu(box, anchor);
+        return (isRow && !this.#titledUrls.has(anchor.url) && this.#inRow(anchor, own, pattern, isWanted)) || [];
       });
     });
-  return { repeated, titled };
-}
+  }
 
-/** Whether a page has several links of a pattern under labels of their own, which makes them titles. */
-export function looksTitled(pattern: LinkPattern, titled: Anchor[]): boolean {
-  const words = pattern.fixed.map(([, value]) => value).filter((value) => /^\w+$/.test(value));
-  const found = new Set<string>();
-  return titled.some(
-    ({ url }) => words.every((word) => url.includes(word)) && fitsLinkPattern(url, pattern) && found.add(url).size > 1,
-  );
+  /** Whether the page has several links of a pattern under labels of their own. */
+  areTitles(pattern: LinkPattern): boolean {
+    const words = pattern.fixed.map(([, value]) => value).filter((value) => /^\w+$/.test(value));
+    const found = new Set<string>();
+    return this.titled.some(
+      ({ url }) =>
+        words.every((word) => url.includes(word)) && fitsLinkPattern(url, pattern) && found.add(url).size > 1,
+    );
+  }
+
+  #near(anchor: Anchor, reach: number): Anchor[] {
+    const place = this.#places.get(anchor) ?? 0;
+    return this.#anchors.slice(Math.max(0, place - reach), place + reach + 1);
+  }
+
+  /** Undefined if the box is a section, whose "See all" leads to more of its titles. */
+  #inRow(
+    { url }: Anchor,
+    links: Anchor[],
+    pattern: LinkPattern,
+    isWanted: (url: string) => boolean,
+  ): RowLink | undefined {
+    const titles = links.filter((link) => link.label && !this.#repeats.has(link));
+    const isUntitled = titles.length === 0;
+    const rate = (link: Anchor): number =>
+      Number(isWanted(link.url)) * 1000 + (isUntitled ? -partsOf(link.url).size : link.label.length / 10);
+    const own = (isUntitled ? links : titles).toSorted((a, b) => rate(b) - rate(a))[0]?.url ?? url;
+    const ids = [...partsOf(url)]
+      .filter(([at]) => !pattern.fixed.some(([place]) => place === at))
+      .map(([, value]) => value);
+    const sharesId =
+      own !== url &&
+      [...partsOf(own).values()].some((part) => [part, ...part.split(/\W/)].some((word) => ids.includes(word)));
+    const hasMany = [...groupBy(titles, (title) => folderOf(title.url)).values()].some(
+      (some) => countUrls(some) >= SECTION_TITLES,
+    );
+    if ((hasMany && !sharesId) || (!isUntitled && own.startsWith(`${url.replace(/\/$/, '')}/`))) return undefined;
+    return {
+      url,
+      own,
+      isUntitled,
+      pattern,
+      namesRow: sharesId || pattern.fixed.some(([at]) => at.startsWith('query')),
+    };
+  }
 }

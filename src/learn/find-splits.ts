@@ -56,7 +56,7 @@ class FilterProbe {
       );
     return {
       request: (request) =>
-        isPlainRead(request) || isGraphQlQuery(request) || reads(replayable(request, page, []))
+        isPlainRead(request, page) || isGraphQlQuery(request) || reads(replayable(request, page, []))
           ? undefined
           : `${withheldBecause(request)}.`,
       allowsMessage: () => false,

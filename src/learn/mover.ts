@@ -2,18 +2,19 @@
 
 import type { Tab } from '../browser/tab.ts';
 import type { Guard } from '../browser/tap.ts';
+import type { DomNode } from '../extract/dom.ts';
 import { within } from '../extract/dom.ts';
 import type { Pager } from '../extract/pager.ts';
 import { RefusedError } from '../model/errors.ts';
 import { asText } from '../model/json.ts';
 import { wordsOf } from '../model/names.ts';
-import type { Answered, HttpRequest } from '../model/observation.ts';
+import type { Answered, Exchange, HttpRequest } from '../model/observation.ts';
 import { callOf, nameOf, wasAnswered } from '../model/observation.ts';
 import type { Difference } from '../model/request-tree.ts';
 import { tokenIn } from '../model/secret-names.ts';
 import { clockFormatOf } from '../network-sniffer/clocks.ts';
 import { collectionsOf } from '../network-sniffer/collections.ts';
-import { couldCarryData, TRACKING } from '../network-sniffer/kinship.ts';
+import { couldCarryData, isSameSite, TRACKING } from '../network-sniffer/kinship.ts';
 import { rank } from '../network-sniffer/ranking.ts';
 import type { Cause } from '../network-sniffer/read-evidence.ts';
 import {
@@ -21,7 +22,9 @@ import {
   changesFrom,
   hintsAtPosition,
   isGraphQlQuery,
+  isLone,
   isPagingChange,
+  isPlain,
   namesOperation,
 } from '../network-sniffer/read-evidence.ts';
 import { replayable } from '../network-sniffer/replayable.ts';
@@ -35,13 +38,14 @@ export type Move = { press: string } | { scroll: true };
 
 const HARMFUL_PATH =
   /\b(?:cart|basket|checkout|purchase|buy|(?:un)?subscribe|newsletter|delete|remove|log ?out|sign ?(?:up|out)|consent)\b/;
-const HEARTBEAT = /^[\d\W]*$|^.{0,60}\b(?:ping|pong|heartbeat|keep-?alive)\b.{0,30}$|^\{"type":6\}/is;
+const HEARTBEAT = /^[\d\W]{0,4}$|^.{0,60}\b(?:ping|pong|heartbeat|keep-?alive)\b.{0,30}$|^\{"type":6\}/is;
 const LEAST_SHARE = 0.15;
 const SCROLLING = '';
 
-/** A GET only reads, unless it carries a token such as actions need. */
-export function isPlainRead({ method, url }: HttpRequest): boolean {
-  return /^(?:GET|HEAD|OPTIONS)$/.test(method) && (method === 'OPTIONS' || !tokenIn(url));
+/** A GET only reads, unless it takes the page's own site a token such as actions need. */
+export function isPlainRead({ method, url }: HttpRequest, pageUrl: string): boolean {
+  if (method !== 'GET') return method === 'HEAD' || method === 'OPTIONS';
+  return !tokenIn(url) || !isSameSite(new URL(url), new URL(pageUrl));
 }
 
 export function withheldBecause(request: HttpRequest): string {
@@ -53,6 +57,15 @@ const unframed = ({ body = '', ...rest }: HttpRequest): HttpRequest => ({
   ...rest,
   body: body.replace(/^\d+(?=[[{])/, '').replaceAll('\x1e', ''),
 });
+
+/** The names of the fields that a form round a list sends, whichever of its buttons is pressed. */
+function fieldsAround([item]: DomNode[]): string[] {
+  const form = item?.closest(({ nodeName }) => nodeName === 'form');
+  // WebForms puts what was pressed into two such fields.
+  return (form ? within(form.dom, form) : [])
+    .filter(({ nodeName, attribs }) => /^(?:input|select)$/.test(nodeName) && attribs.value !== '')
+    .flatMap(({ attribs: { name } }) => (name && !name.startsWith('__EVENT') ? name : []));
+}
 
 /** Moves one list on one visit. */
 export class Mover {
@@ -99,42 +112,41 @@ export class Mover {
     const { name = SCROLLING, form, messages = [] } = this.#last ?? {};
     const isPressed = form !== 'scroll' && form !== 'unknown';
     if (isPressed ? this.#proved.has(name) : [...this.#proved.keys()].some((one) => one !== 'back')) return undefined;
-    const pageUrl = this.#opening.text.dom.url;
-    // A page reports its clicks and scrolls to where it reported its loading.
-    const isReport = (request: HttpRequest): boolean =>
-      this.#own.some((own) => callOf(own.request) === callOf(request) && own.kind === 'data') &&
-      !this.#listCalls().some((call) => callOf(call) === callOf(request));
     const withheld = this.#tab.caused
-      .filter((exchange) => exchange.isWithheld && (isPressed || couldCarryData(exchange, pageUrl)))
-      .map(({ request }) => request)
-      .filter((request) => !isReport(request) || (isPressed && !TRACKING.test(new URL(request.url).pathname)));
+      .filter((one) => one.isWithheld && this.#mayBeForList(one, isPressed))
+      .map(({ request }) => request);
     const request = [...withheld, ...messages].find((one) => form !== 'unknown' || hintsAtPosition(one));
     const cause = name === SCROLLING ? 'scrolling' : `"${name}"`;
     const advice = `if ${cause} only turns the page, add "trust: true" under "paging" in the recipe that --save-recipe writes`;
     return request && { error: new RefusedError(`${withheldBecause(request)}; ${advice}.`), isWithheld: true };
   }
 
+  /** Whether a request that was held back could have brought more of the list, and is not just a page's statistics. */
+  #mayBeForList(exchange: Exchange, isPressed: boolean): boolean {
+    const [{ request }, pageUrl] = [exchange, this.#opening.text.dom.url];
+    if (this.#listCalls().some((call) => callOf(call) === callOf(request))) return true;
+    // A page reports its clicks and scrolls to where it reported its loading.
+    const isFamiliar = this.#own.some((own) => own.kind === 'data' && callOf(own.request) === callOf(request));
+    const url = new URL(request.url);
+    if (isPressed) return !isFamiliar || !TRACKING.test(url.pathname);
+    return !isFamiliar && couldCarryData(exchange, pageUrl) && isSameSite(url, new URL(pageUrl));
+  }
+
   #guard(name: string, form: Cause['form'], { text, items }: Shown): Guard {
     const last = { name, form, sent: [] as HttpRequest[], messages: [] as HttpRequest[] };
     this.#last = last;
-    const list = items[0]?.closest(({ nodeName }) => nodeName === 'form');
     const cause: Cause = {
       form,
       count: items.length,
       pageUrl: text.dom.url,
-      standing: list
-        ? within(text.dom, list)
-            .filter(({ nodeName, attribs }) => /^(?:input|select)$/.test(nodeName) && attribs.value !== '')
-            .flatMap(({ attribs }) => attribs.name ?? [])
-            .filter((one) => !/^__EVENT/.test(one))
-        : [],
+      standing: fieldsAround(items),
       wasGiven: (value) =>
         text.dom.nodes.some(({ attribs }) => Object.values(attribs).some((one) => one.includes(value))) ||
         [...this.#lastAnswers, ...this.#own].some(({ response }) => response.body.includes(value)),
     };
     return {
       request: (sent) => {
-        if (isPlainRead(sent))
+        if (isPlainRead(sent, text.dom.url) || (form === 'scroll' && sent.method === 'GET'))
           return form === 'unknown' && this.#isHarmful(sent) ? `${withheldBecause(sent)}.` : undefined;
         const request = replayable(sent, text.dom.url, []);
         if (this.#reads(request, name, cause)) last.sent.push(request);
@@ -143,10 +155,12 @@ export class Mover {
       },
       allowsMessage: (url, message) => {
         const request = unframed({ method: 'POST', url, headers: {}, body: message.toString() });
-        const isText = typeof message === 'string';
-        // A socket's protocol sends much by itself, and a binary message cannot be read, so the control must speak for it.
-        if ((form !== 'unknown' && form !== 'next') || HEARTBEAT.test(request.body ?? '')) return true;
-        const isRead = isText ? this.#reads(request, name, cause, this.#ownMessages) : name === this.#trusted;
+        // A socket's protocol sends much by itself, and a binary message cannot be read, so the control must speak for those.
+        if (isPlain(form) || HEARTBEAT.test(request.body ?? '')) return true;
+        const isRead =
+          typeof message === 'string'
+            ? this.#reads(request, name, cause, this.#ownMessages)
+            : !isLone(form) || name === this.#trusted || this.#proved.has(name);
         (isRead ? last.sent : last.messages).push(request);
         return isRead;
       },

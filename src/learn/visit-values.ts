@@ -20,6 +20,7 @@ import { trace } from '../network-sniffer/trace.ts';
 import type { Recipe } from '../recipe/schema.ts';
 import { renderGrant } from './access.ts';
 import type { Context } from './context.ts';
+import { StepDown } from './context.ts';
 
 /** Only such a piece is worth a second render: the page's script may well compose a word or a small number. */
 const MADE_UP = /^(?=.*\d).{6,}$/;
@@ -49,7 +50,9 @@ function suspectsIn(call: Answered, around: Surroundings, context: Context): Sec
     if (STANDARD_HEADER.test(at) || isPagingName(labelOf(at)) || known.some((one) => isWithin(at, one.at))) return [];
     const own = typeof value === 'boolean' || value === null || /\s/.test(text) ? [] : piecesOf(text);
     const unknown = own.filter((piece) => !isCommon(piece));
-    const from = unknown.length > 0 ? trace(text, earlier) : undefined;
+    const source = unknown.length > 0 ? trace(text, earlier) : undefined;
+    // A socket cannot be asked again.
+    const from = source?.exchange.kind === 'socket' ? undefined : source;
     // An id from a list is a filter, and a value from the page before is its cursor.
     if (from?.held === 'listed' || (from && callOf(from.exchange.request) === callOf(request))) return [];
     const canAskAgain = from !== undefined && context.steps.length === 0;
@@ -80,7 +83,10 @@ async function secondVisit(
   return new Map([...values, ...(grant?.values ?? [])]);
 }
 
-/** Notes the values of a call that differ between two fresh visits, or that repeat the cookie of a sign-in. */
+/**
+ * Notes the values of a call that differ between two fresh visits, or that repeat the cookie of a sign-in.
+ * Throws StepDown if one cannot outlast the browser.
+ */
 export async function noteVisitValues(call: Answered, around: Surroundings, context: Context): Promise<void> {
   const { secrets, gate } = context;
   // Two visits with one saved sign-in share its session.
@@ -90,6 +96,10 @@ export async function noteVisitValues(call: Answered, around: Surroundings, cont
   gate.log.debug(`Visiting again, to see whether ${suspects.map(({ at }) => at).join(', ')} belongs to one visit`);
   const others = await secondVisit(suspects, call, around, context);
   for (const { at, value } of suspects) secrets.addDifference(asText(value), asText(others.get(at) ?? value));
+  const messages = around.exchanges.filter(wasAnswered).filter(({ kind }) => kind === 'socket');
+  const isOfSocket = ({ value }: Secret): boolean =>
+    secrets.isOfVisit(asText(value)) && messages.some(({ response }) => response.body.includes(asText(value)));
+  if (suspects.some(isOfSocket)) throw new StepDown("it holds a session that ends with the page's socket");
 }
 
 /** Notes a session in the address that a site sends its visitors on to. */

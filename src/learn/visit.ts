@@ -7,10 +7,10 @@ import { isPlainRead, withheldBecause } from './mover.ts';
 import { look } from './shown.ts';
 
 /** A site that is told of the refusal would store it. */
-const LOCAL_ONLY: Guard = {
-  request: (request) => (isPlainRead(request) ? undefined : `${withheldBecause(request)}.`),
+const localOnly = (pageUrl: string): Guard => ({
+  request: (request) => (isPlainRead(request, pageUrl) ? undefined : `${withheldBecause(request)}.`),
   allowsMessage: () => false,
-};
+});
 
 /** Gets past the page's consent notices without consenting: by refusing where that is offered, else by hiding them. */
 async function passConsent(tab: Tab, mayRefuse = true): Promise<void> {
@@ -24,7 +24,7 @@ async function passConsent(tab: Tab, mayRefuse = true): Promise<void> {
       if (overlay.handle) await tab.putAside(overlay.handle);
       continue;
     }
-    await tab.press(refusal.node.handle, LOCAL_ONLY);
+    await tab.press(refusal.node.handle, localOnly(dom.url));
     await tab.waitLonger();
     if (!tab.caused.some(({ isWithheld }) => isWithheld)) return;
     // The list's own call may be among those held back. The browser keeps the choice, so a new load makes that call.

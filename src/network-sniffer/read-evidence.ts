@@ -2,9 +2,17 @@
 
 import type { PagerForm } from '../extract/pager.ts';
 import { asInteger, asText } from '../model/json.ts';
-import { OFFSET_NAME, PAGE_NAME, SIZE_NAME, wordsOf } from '../model/names.ts';
+import { SIZE_NAME, wordsOf } from '../model/names.ts';
 import type { HttpRequest } from '../model/observation.ts';
 import { getRequest, operationOf } from '../model/observation.ts';
+import {
+  isOffsetName,
+  isPageName,
+  isPositionName,
+  LOOSE_CURSOR,
+  PLAIN_CURSOR,
+  PLAIN_OFFSET,
+} from '../model/position-names.ts';
 import type { Address, Difference, Leaf } from '../model/request-tree.ts';
 import { changedLeaves, differences, labelOf, leavesOf } from '../model/request-tree.ts';
 import { isSecretName, looksOpaque, looksRandom } from '../model/secret-names.ts';
@@ -23,27 +31,18 @@ export interface Cause {
   standing?: string[];
 }
 
-const PAGE = /(?:^| )(?:paged?|page ?(?:no|nr|num|number|index|idx|current))$/;
-const OFFSET = /offset|skip|(?:start|first|min) (?:row|record|result|index)/;
-/** These are as often an account or a date as a row. */
-const LOOSE_OFFSET = /(?:^| )(?:start|from|first|loaded|pos|position)$/;
-const CURSOR = /cursor|(?:page|next|skip|continuation) ?token|continuation/;
-const LOOSE_CURSOR = /\b(?:after|before|next|marker|bookmark|since|older|(?:last|max|min) (?:id|key|date))\b/;
 const NAMES_PAGING =
   /^page (?:\d+|next|prev|first|last)$|\b(?:next|prev|previous|goto) ?page\b|\b(?:load|show) ?more\b|\bpaginate\b/;
 const NAMES_OPERATION =
   /\b(?:(?:soap)?action|method|operation|op|cmd|command|(?:event)?target|sha256 hash|query ?id|doc id)\b/;
 // A view state is longer than any id or token.
 const SHORTEST_STATE = 60;
+const LONGEST_NAME = 80;
 
 const nameAt = (at: Address): string => wordsOf(labelOf(at));
-const isPageName = (name: string): boolean => PAGE_NAME.test(name) || PAGE.test(name);
-const isOffsetName = (name: string): boolean => OFFSET.test(name) || LOOSE_OFFSET.test(name) || OFFSET_NAME.test(name);
-const isPositionName = (name: string): boolean =>
-  isPageName(name) || isOffsetName(name) || CURSOR.test(name) || LOOSE_CURSOR.test(name);
 /** A number, a date, an id or a token, as against a word that could name an action. */
 const isNoWord = (text: string): boolean =>
-  /^[\d\W]+$/.test(text) || looksRandom(text) || /^\d{4}-\d\d-\d\d/.test(text);
+  /^(?=.*\d)\P{L}+$/u.test(text) || looksRandom(text) || /^\d{4}-\d\d-\d\d/.test(text);
 
 function leavesIn(request: HttpRequest): Leaf[] {
   const leaves = leavesOf(request).filter(({ at }) => !STANDARD_HEADER.test(at) || at.startsWith('header.range'));
@@ -68,42 +67,50 @@ export function isGraphQlQuery(request: HttpRequest): boolean {
   );
 }
 
+/** The control could as well be a wizard's button or an action: nothing but a word, or its place, makes it a pager. */
+export const isLone = (form: Cause['form']): boolean => form === 'next' || form === 'unknown';
+/** The control can hardly be anything but a pager, so any name will do for the position. */
+export const isPlain = (form: Cause['form']): boolean => form === 'numbers' || form === 'more' || form === 'scroll';
+
+/** `hasSize`: the request also asks for as many rows as the list shows. */
+function isPositionNumber(at: Address, number: number, { form, count }: Cause, hasSize: boolean): boolean {
+  const name = nameAt(at);
+  // Page 1 may be the second, or the one that an action was pressed on.
+  if (isPageName(name)) return !isLone(form) || number > 1 || (form === 'next' && hasSize);
+  const isNextRow = isRowAfter(number, count);
+  if (isOffsetName(name) && isNextRow && (!isLone(form) || hasSize)) return true;
+  if (isLone(form)) return isNextRow && (PLAIN_OFFSET.test(name) || (form === 'next' && name === 'start'));
+  const isUnnamed = name.length <= 2 || /\.\d+$|^body$/.test(at);
+  return (isPlain(form) || isUnnamed) && (number === 2 || isNextRow || (form === 'numbers' && number < 1000));
+}
+
+function isPositionText(at: Address, text: string, { form, wasGiven }: Cause): boolean {
+  const name = nameAt(at);
+  if (text === '' || /\s/.test(text)) return false;
+  // Such as WebForms' `Page$Next` and Livewire's `nextPage`.
+  if (text.length <= LONGEST_NAME && !at.startsWith('path') && NAMES_PAGING.test(wordsOf(text))) return true;
+  if (PLAIN_CURSOR.test(name) || (form !== 'unknown' && LOOSE_CURSOR.test(name) && isNoWord(text))) return true;
+  // The position may be sealed in a value that the page was given, as in the view state of WebForms.
+  const isSealed = text.length >= (isPlain(form) ? 8 : SHORTEST_STATE) && isNoWord(text) && !isSecretName(name);
+  return !isLone(form) && isSealed && wasGiven(text);
+}
+
 /** Whether a request says where in the list to go on. The less its control is built like a pager, the plainer it must say so. */
-export function carriesPosition(
-  request: HttpRequest,
-  { form, count, pageUrl, wasGiven, standing = [] }: Cause,
-): boolean {
-  const [isUnknown, isLone] = [form === 'unknown', form === 'unknown' || form === 'next'];
-  const takesUnnamed = form === 'numbers' || form === 'more' || form === 'scroll';
-  const leaves = leavesIn(request).filter(({ at }) => !isLone || !standing.includes(labelOf(at)));
-  const hasSize = leaves.some(({ at, value }) => /size|limit|per ?page/.test(nameAt(at)) && asInteger(value) === count);
-  // An action may send along the page that it was pressed on.
-  const current = leavesIn(getRequest(pageUrl))
-    .filter(({ at }) => isPositionName(nameAt(at)))
-    .map(({ value }) => asText(value));
-  return leaves.some(({ at, value }) => {
-    const [name, text, number] = [nameAt(at), asText(value ?? ''), asInteger(value)];
-    if (isLone && current.includes(text)) return false;
-    if (/^\S{1,80}$/.test(text) && NAMES_PAGING.test(wordsOf(text)) && !at.startsWith('path')) return true;
-    if (number !== undefined && isPageName(name)) return !isLone || number > 1 || (!isUnknown && hasSize);
-    if (number !== undefined && isOffsetName(name) && (form === 'numbers' || isRowAfter(number, count)))
-      return !isLone || hasSize || OFFSET.test(name) || (!isUnknown && name === 'start');
-    if (CURSOR.test(name) || (!isUnknown && LOOSE_CURSOR.test(name)))
-      return typeof value !== 'boolean' && text !== '' && (isNoWord(text) || CURSOR.test(name));
-    const mayBeAnything = takesUnnamed || (form === 'marked' && (name.length <= 2 || /\.\d+$|^body$/.test(at)));
-    if (
-      mayBeAnything &&
-      number !== undefined &&
-      (number === 2 || isRowAfter(number, count) || (form === 'numbers' && number < 1000))
-    )
-      return true;
-    // The position may be sealed in a value that the page was given, as in the view state of WebForms.
-    const isSealed =
-      !isSecretName(labelOf(at)) &&
-      text.length >= (takesUnnamed ? 8 : SHORTEST_STATE) &&
-      !/\s/.test(text) &&
-      isNoWord(text);
-    return !isLone && isSealed && wasGiven(text);
+export function carriesPosition(request: HttpRequest, cause: Cause): boolean {
+  const { form, count, pageUrl, standing = [] } = cause;
+  const all = leavesIn(request);
+  const hasSize = all.some(({ at, value }) => /size|limit|per ?page/.test(nameAt(at)) && asInteger(value) === count);
+  // An action may send along the page that it was pressed on, and every field of the form round the list.
+  const current = leavesIn(getRequest(pageUrl)).filter(({ at }) => isPositionName(nameAt(at)));
+  const isSentAlong = ({ at, value }: Leaf): boolean =>
+    standing.includes(labelOf(at)) || current.some((leaf) => asText(leaf.value) === asText(value));
+  return all.some((leaf) => {
+    const { at, value } = leaf;
+    if (value === null || typeof value === 'boolean' || (isLone(form) && isSentAlong(leaf))) return false;
+    const number = asInteger(value);
+    return (
+      (number !== undefined && isPositionNumber(at, number, cause, hasSize)) || isPositionText(at, asText(value), cause)
+    );
   });
 }
 
@@ -128,6 +135,8 @@ export function isPagingChange({ at, before, after }: Difference, { form, count,
   const [name, old, now] = [nameAt(at), asText(before ?? ''), asText(after ?? '')];
   if (isPositionName(name)) return typeof after !== 'boolean' || form !== 'unknown';
   if (namesOperation(at) || typeof after === 'boolean' || typeof before === 'boolean') return false;
+  // Dash lists what has changed, as in `table.page_current`.
+  if (old === '' && /^\S+$/.test(now) && isPageName(wordsOf(now))) return true;
   if (now === '') return form !== 'unknown' || isNoWord(old);
   if (old !== '' && isNoWord(old) && isNoWord(now)) return true;
   const number = asInteger(after);

@@ -1,8 +1,13 @@
 import type { AnyRecipe, Template } from './schema.ts';
 
+/** The environment variables that a recipe names. */
+export function variablesOf(recipe: AnyRecipe): string[] {
+  return [...new Set(JSON.stringify(recipe).match(/(?<=(?<!\$)\$\{)DOWSER_\w+(?=\})/g))];
+}
+
 /** Whether a recipe's records take a credential of the user's to see. */
 export function isPrivate(recipe: AnyRecipe): boolean {
-  return Boolean(recipe.needsSignIn || recipe.needsHeaders) || /(?<!\$)\$\{DOWSER_/.test(JSON.stringify(recipe));
+  return Boolean(recipe.needsSignIn || recipe.needsHeaders) || variablesOf(recipe).length > 0;
 }
 
 const blanked = <T>(prints: Record<string, T>, blank: T): Record<string, T> =>

@@ -8,6 +8,7 @@ import { checkDistinct, FileDestination, type Placing, partialName } from '../ou
 import { describeFileError } from '../output/file-errors.ts';
 import { type Format, formatFor, jsonLine } from '../output/formats.ts';
 import { type Output, type OutputOptions, openOutput } from '../output/output.ts';
+import { variablesOf } from '../recipe/private.ts';
 import type { Report } from './report.ts';
 import { IncompleteError, type Run } from './run.ts';
 import { saveRecipe } from './save-recipe.ts';
@@ -34,7 +35,7 @@ export interface Delivery {
   outputFile?: string;
   recipeFile?: string;
   changesFile?: string;
-  /** Why a limited run's records, or the recipe, went beside the file that was named. */
+  /** What the user should know of the files, such as why one went beside the one that was named. */
   notes: string[];
   /** The reader of the output closed it, as `head` does. */
   readerLeft: boolean;
@@ -107,6 +108,8 @@ async function keepResults(
     );
   if (options.saveRecipe === undefined || !run.recipe) return;
   delivery.recipeFile = await saveRecipe(run.recipe, options.saveRecipe, placing === 'over');
+  const unset = variablesOf(run.recipe).filter((name) => !process.env[name]);
+  if (unset.length > 0) delivery.notes.push(`The recipe holds no secret; set ${unset.join(' and ')} to run it.`);
   if (delivery.recipeFile !== options.saveRecipe)
     delivery.notes.push(
       `The recipe is in ${delivery.recipeFile}, and ${options.saveRecipe} is as it was${placing === 'over' ? ', since it may have been edited' : ''}.`,

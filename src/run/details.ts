@@ -2,7 +2,7 @@ import { hash } from 'node:crypto';
 import { isHeading, within } from '../extract/dom.ts';
 import { lineageOf, wholeOf } from '../extract/lineage.ts';
 import { linksIn } from '../extract/links.ts';
-import { anchorsIn, rowLinksIn } from '../extract/row-links.ts';
+import { anchorsIn, PageLinks } from '../extract/row-links.ts';
 import { type Batches, type Ending, stuck } from '../harvest/ending.ts';
 import { Browsers } from '../learn/browsers.ts';
 import { Choice } from '../learn/choice.ts';
@@ -51,7 +51,7 @@ function patternFrom(rows: JsonObject[], seen: Shown[], base: string): string | 
   );
   const doms = [...new Set(items.map(({ dom }) => dom))];
   const actions = new Set(
-    doms.flatMap((dom) => rowLinksIn(anchorsIn(dom)).repeated.flatMap(({ url, own }) => (url === own ? [] : url))),
+    doms.flatMap((dom) => new PageLinks(anchorsIn(dom)).repeated().flatMap(({ url, own }) => (url === own ? [] : url))),
   );
   const reads = (link: string): boolean => !actions.has(link) && !tokenIn(link)?.guardsAction;
   const links = [...new Set([...headings, ...items].flatMap((node) => linksIn(node.dom, [node])))].filter(reads);

@@ -25,7 +25,7 @@ export interface RunOptions extends PolitenessOptions, BrowserOptions, PlaceFiel
   key?: string[];
   /** Fields whose changes are not reported. */
   ignore?: string[];
-  /** Take a count that has collapsed as the new normal. */
+  /** Take a count or a fill rate that has collapsed as the new normal. */
   acceptCount?: boolean;
   /** With false, a recipe that no longer fits fails. */
   heal?: boolean;

@@ -11,7 +11,7 @@ const checksumOf = (text: string): string => hash('sha1', text).slice(0, 12);
 
 /** Whether a file has anything in it that Dowser is not known to have written. */
 async function mayBeEdited(path: string, replacement: string): Promise<boolean> {
-  if (!(await holdsData(path))) return false;
+  if (path.startsWith('/dev/') || !(await holdsData(path))) return false;
   // Git may have changed the line ends.
   const text = (await readFile(path, 'utf8')).replaceAll('\r\n', '\n');
   const body = text.replace(SEAL, '');

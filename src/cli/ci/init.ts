@@ -5,7 +5,7 @@ import { dirname, join, parse, relative, sep } from 'node:path';
 import { UsageError } from '../../model/errors.ts';
 import type { Log } from '../../model/log.ts';
 import { formatFor } from '../../output/formats.ts';
-import { isPrivate } from '../../recipe/private.ts';
+import { isPrivate, variablesOf } from '../../recipe/private.ts';
 import { loadRecipe, readRecipeText } from '../../run/start.ts';
 import { originOfThisCopy, PACKED, packThisCopy } from './origin.ts';
 import { type Schedule, WORK } from './scripts.ts';
@@ -48,9 +48,12 @@ async function needsOf(
     const variableFor = (name: string): string =>
       `DOWSER_${parse(file).name}_${name}`.toUpperCase().replace(/\W/g, '_');
     const headers = new Map(recipe.needsHeaders?.map((name) => [name, variableFor(name)]));
-    const named = JSON.stringify(recipe).match(/(?<=(?<!\$)\$\{)DOWSER_\w+(?=\})/g) ?? [];
     needs.headers.set(file, headers);
-    needs.variables.push(...named, ...headers.values(), ...(recipe.needsSignIn ? ['DOWSER_STORAGE_STATE'] : []));
+    needs.variables.push(
+      ...variablesOf(recipe),
+      ...headers.values(),
+      ...(recipe.needsSignIn ? ['DOWSER_STORAGE_STATE'] : []),
+    );
     if (recipe.needsSignIn) needs.needsSignIn.push(file);
     if (isPrivate(recipe)) needs.privateRecipes.push(file);
   }

@@ -34,6 +34,8 @@ export interface PageReaderOptions {
   choice: Choice;
   heal: boolean;
   mayFollow?: (url: string) => boolean;
+  /** Default: a jar of its own. */
+  cookies?: Cookies;
   /** A page's record in the last run. */
   earlier?: (url: string) => Promise<JsonObject | undefined>;
 }
@@ -60,7 +62,7 @@ export class PageReader {
     this.#browsers = browsers;
     this.#book = book;
     this.#options = options;
-    this.#cookies = context.gate.newCookies();
+    this.#cookies = options.cookies ?? context.gate.newCookies();
   }
 
   /** Throws a GoneError for a page that is gone, and another DowserError for one that could not be read. */
