@@ -75,6 +75,16 @@ for (const [name, answer] of Object.entries(TROUBLES)) {
   }
 }
 
+test('a listing that shows a waiting room is a failure, and one that says that it is empty is none', async ({
+  start,
+}) => {
+  const live = await start(shop());
+  live.state['/shelf/1'] = STAND_INS['/aros'];
+  expect(await crawled(live)).toMatchObject({ status: 'partial', records: 6 });
+  live.state['/shelf/1'] = html('<h1>Shrubs</h1><p>No items found.</p>');
+  expect(await crawled(live)).toMatchObject({ status: 'complete', records: 6 });
+});
+
 test('a redirect shows that a page is gone only by where it leads, in a crawl and among details', async ({ start }) => {
   const live = await start(shop());
   const address = `/plant/${live.data[2].id}`;
@@ -149,7 +159,9 @@ test('a crawl that --depth cut short says so, removes nothing, and still works n
   await night(1);
   live.data[0].cost = 1;
   live.state['/'] = top(5);
-  live.state[`/plant/${live.data[5].id}`] = html('', 404);
   expect((await night(1)).report).toMatchObject({ records: 5, changes: { added: 0, changed: 1, removed: 0 } });
   expect(recordsIn(read('out.jsonl'))).toHaveLength(5);
+  live.state['/'] = html(`<ul>${tiles(live.data.slice(7))}</ul><a href="/shelf/1">Shrubs</a>`);
+  expect((await night(1)).report).toMatchObject({ records: 5, changes: { added: 5, removed: 0 } });
+  expect((await night(1)).report).toMatchObject({ status: 'complete', changes: { added: 0, removed: 0 } });
 });

@@ -76,6 +76,9 @@ function earlierIn({ store: { sql } }: Memory): (url: string) => Promise<JsonObj
 
 /** Queues the last run's pages that nothing led to this time, since only a page itself can show that it is gone. */
 async function addUnmet(frontier: Frontier, { recipe: { crawl }, starts }: Brief, memory: Memory): Promise<boolean> {
+  // A crawl that its depth cut short reports no removals, and the last run's pages may now lie beyond.
+  for await (const outcomes of crawl.depth === undefined ? [] : frontier.outcomes())
+    if (outcomes.some(([, { kind }]) => kind === 'cut')) return false;
   const scope = new Scope(
     crawl,
     starts.map((url) => new URL(url).host),

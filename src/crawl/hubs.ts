@@ -8,6 +8,7 @@ import { PageText } from '../extract/page-text.ts';
 import { findPagers } from '../extract/pager.ts';
 import { Payload } from '../extract/payload.ts';
 import { findLists } from '../extract/repeats.ts';
+import { NOTHING_FOUND } from '../extract/vocabulary.ts';
 import { stuck } from '../harvest/ending.ts';
 import { Tally } from '../harvest/tally.ts';
 import type { Browsers } from '../learn/browsers.ts';
@@ -41,6 +42,8 @@ export interface HubLinks {
   flaw?: DowserError;
   /** Why it is a notice or a wall, and no page of the site. */
   standIn?: DowserError;
+  /** It has no link, and does not say that it has nothing to list. */
+  isDeadEnd?: boolean;
 }
 
 const PROOFS_NEEDED = 2;
@@ -85,7 +88,9 @@ export class HubReader {
     // A contact form may mention its CAPTCHA, but a page that blocks robots has no menu.
     const isForm =
       standIn instanceof RefusedError && found.links.filter((link) => this.#scope.follows(link)).length > 1;
-    return { ...found, standIn: isForm ? new ClosedError(standIn.message) : standIn };
+    const seen = found.doms?.at(-1);
+    const isDeadEnd = seen && found.links.length === 0 && !new PageText(seen).says(NOTHING_FOUND);
+    return { ...found, isDeadEnd, standIn: isForm ? new ClosedError(standIn.message) : standIn };
   }
 
   #listedIn(items: DomNode[]): number {

@@ -1,40 +1,31 @@
 import { hash } from 'node:crypto';
 import { linksIn } from '../extract/links.ts';
 import { Payload } from '../extract/payload.ts';
-import { isSignInAddress } from '../extract/walls.ts';
 import { Browsers } from '../learn/browsers.ts';
 import { Choice } from '../learn/choice.ts';
 import type { Context } from '../learn/context.ts';
-import {
-  ClosedError,
-  DowserError,
-  ForbiddenError,
-  GoneError,
-  RefusedError,
-  TransientError,
-  UsageError,
-} from '../model/errors.ts';
+import { ClosedError, DowserError, GoneError, RefusedError, TransientError, UsageError } from '../model/errors.ts';
 import { type JsonObject, stringifyJson } from '../model/json.ts';
 import type { HttpResponse } from '../model/observation.ts';
-import { getRequest } from '../model/observation.ts';
-import { childOf, withValues } from '../model/request-tree.ts';
-import { holdsSecret, isSecretName, tokenIn } from '../model/secret-names.ts';
-import { parametersOf } from '../model/secrets.ts';
+import { isSecretName, tokenIn } from '../model/secret-names.ts';
 import { canonicalUrl, isAbove } from '../model/urls.ts';
 import type { Cookies } from '../politeness/cookies.ts';
+import { isPermanentRedirect } from '../politeness/status.ts';
 import type { CrawlRecipe } from '../recipe/schema.ts';
 import { getPage, MovedError } from '../run/pages/get-page.ts';
 import { HostHealth } from '../run/pages/host-health.ts';
 import { PageReader } from '../run/pages/page-reader.ts';
-import { faultOfRedirect, faultOfStandIn } from '../run/pages/redirects.ts';
+import { faultOfStandIn } from '../run/pages/redirects.ts';
 import { TemplateBook, type TemplateShelf } from '../run/pages/template-book.ts';
 import type { Claim, Frontier, Outcome, Task } from './frontier.ts';
 import { HubReader } from './hubs.ts';
 import { LinkGuard } from './link-guard.ts';
+import { LinkSessions } from './link-sessions.ts';
 import { Scope } from './scope.ts';
 import type { Sitemap } from './sitemap.ts';
 import { readSitemap } from './sitemap.ts';
 import { familyOf, isRunaway, TrapGuard } from './traps.ts';
+import { UnreadPages } from './unread-pages.ts';
 
 /** All that a worker needs to know of a crawl. It holds no secret. */
 export interface Brief {
@@ -69,9 +60,8 @@ export class Visitor {
   readonly #links: LinkGuard;
   readonly #health: HostHealth;
   readonly #cookies: Cookies;
-  readonly #sessionNames = new Set<string>();
-  /** The last page that a matching one redirected to. Many that are gone lead to the same. */
-  #landing: { target: string; response: Promise<HttpResponse> } | undefined;
+  readonly #sessions: LinkSessions;
+  readonly #unread: UnreadPages;
 
   constructor(
     brief: Brief,
@@ -88,6 +78,10 @@ export class Visitor {
     this.#frontier = frontier;
     this.#scope = scope;
     this.#cookies = context.gate.newCookies();
+    this.#sessions = new LinkSessions(this.#cookies, context.secrets);
+    this.#unread = new UnreadPages(brief.recipe.crawl, scope, frontier, (url) =>
+      getPage(url, context, this.#cookies, (target) => scope.allows(target)),
+    );
     this.#browsers = new Browsers(context);
     this.#links = new LinkGuard(
       scope,
@@ -141,7 +135,7 @@ export class Visitor {
     } catch (error) {
       if (gate.signal.aborted || !(error instanceof DowserError) || error instanceof UsageError || error.cause)
         throw error;
-      const excuse = await this.#excuseFor(task, matches, error);
+      const excuse = await this.#unread.excuseFor(task, matches, error);
       if (!excuse && task.tries + 1 < ATTEMPTS && this.#health.mayRetry(error))
         return this.#frontier.add(links).then(claim.retry);
       outcome = { kind: 'failed', ...excuse, reason: error.message, isRefused: error instanceof RefusedError };
@@ -159,26 +153,6 @@ export class Visitor {
     return !isSitemap && (depth > deepest || (depth === deepest && depth > 0 && !matches));
   }
 
-  /** How a page that could not be read counts, if it is no failure. */
-  async #excuseFor(task: Task, matches: boolean, error: DowserError): Promise<Outcome | undefined> {
-    const isGone = error instanceof GoneError;
-    if (matches) return isGone ? { kind: 'gone' } : undefined;
-    // robots.txt may name a sitemap that is long gone. An index or the user knows better.
-    if (task.isSitemap)
-      return isGone && task.depth === 0 && !this.#brief.recipe.crawl.sitemaps?.includes(task.url)
-        ? { kind: 'gone' }
-        : undefined;
-    const isForbidden = error instanceof ForbiddenError;
-    const isClosed = error instanceof ClosedError || [401, 403].includes(error.status ?? 0);
-    if (!(isGone || isForbidden || isClosed) || (task.depth === 0 && !task.onward)) return undefined;
-    // A sitemap names the pages that a list would have led to.
-    const hasOtherWay = !isClosed && (await this.#frontier.count('mapped', 0)) > 0;
-    // Some lists link to a next page even from their last.
-    if (task.onward && !hasOtherWay && (task.onward.followsFull || !isGone)) return undefined;
-    const mayBeListing = isClosed || (error.status === 404 && task.isFromHub && !task.onward && !hasOtherWay);
-    return { kind: isGone ? 'gone' : 'skipped', mayBeListing };
-  }
-
   /** Queues where a page redirects to. Throws if that leaves the page unread. */
   async #moved(
     task: Task,
@@ -189,13 +163,13 @@ export class Visitor {
     const isFollowed = !tokenIn(target)?.guardsAction;
     const own = canonicalUrl(target);
     // A site that insists on its session in the address gets it.
-    const isInsisted = own !== undefined && own !== task.url && this.#withoutSession(own) === task.url;
+    const isInsisted = own !== undefined && own !== task.url && this.#sessions.without(own) === task.url;
     const next = isInsisted ? [{ ...task, url: own }] : isFollowed ? this.#tasksFor([target], task, task.depth) : [];
     if (matches && next.length > 0 && this.#scope.matches(target)) {
       links.push(...next);
       return { kind: 'passed', identity: next[0]?.url };
     }
-    const isTemporary = ![301, 308].includes(status);
+    const isTemporary = !isPermanentRedirect(status);
     if (!matches) {
       links.push(...next.map((one) => ({ ...one, onward: task.onward })));
       const isElsewhere = next.length === 0 || (familyOf(target) !== familyOf(task.url) && !isAbove(target, task.url));
@@ -203,46 +177,16 @@ export class Visitor {
         throw new DowserError(`The list's next page redirects to ${target}; try again later.`);
       return { kind: 'passed', identity: next[0]?.url, reason: message, mayBeListing: isTemporary && isElsewhere };
     }
-    const unseen: HttpResponse = { url: target, status: 200, headers: {}, body: Buffer.alloc(0) };
-    const landing =
-      isFollowed && this.#scope.allows(target) && !isSignInAddress(target) ? await this.#landingAt(target) : unseen;
-    const fault = faultOfRedirect(task.url, {
-      ...landing,
-      redirects: [{ url: task.url, status }, ...(landing.redirects ?? [])],
-    });
+    const fault = await this.#unread.faultOfMove(task.url, target, status);
     if (fault instanceof GoneError) links.push(...next);
     throw fault;
-  }
-
-  #landingAt(target: string): Promise<HttpResponse> {
-    if (this.#landing?.target !== target) {
-      const mayFollow = (url: string): boolean => this.#scope.allows(url);
-      this.#landing = { target, response: getPage(target, this.#context, this.#cookies, mayFollow) };
-    }
-    return this.#landing.response;
-  }
-
-  /** Some forums repeat their session's cookie in every link, which would make each night's addresses new. */
-  #withoutSession(url: string): string {
-    const isSession = ([name, value]: [string, string]): boolean => {
-      if (!holdsSecret(name, value) || this.#context.secrets.given.has(value)) return false;
-      // The browser has a session of its own, which only the name gives away.
-      if (this.#cookies.headerFor(url).includes(`=${value}`)) this.#sessionNames.add(name);
-      return this.#sessionNames.has(name);
-    };
-    return withValues(
-      getRequest(url),
-      parametersOf(url)
-        .filter(isSession)
-        .map(([name]) => [childOf('query', name), undefined]),
-    ).url;
   }
 
   #tasksFor(urls: string[], from: Task, depth: number): Task[] {
     const family = from.isSitemap ? undefined : familyOf(from.url);
     return urls.flatMap((link) => {
       const whole = canonicalUrl(link, from.url);
-      const url = whole && this.#withoutSession(whole);
+      const url = whole && this.#sessions.without(whole);
       return url && url !== from.url && this.#scope.follows(url) && !isRunaway(url)
         ? { url, depth, tries: 0, isChained: familyOf(url) === family || undefined }
         : [];
@@ -295,21 +239,27 @@ export class Visitor {
   }
 
   async #readHub(task: Task, response: HttpResponse, links: Task[]): Promise<Outcome> {
-    const { links: found, onward, doms = [], listed = 0, flaw, standIn } = await this.#hubs.read(task.url, response);
+    const {
+      links: found,
+      onward,
+      doms = [],
+      listed = 0,
+      flaw,
+      standIn,
+      isDeadEnd,
+    } = await this.#hubs.read(task.url, response);
     const safe = await this.#links.readOnly([...onward, ...found], doms, onward);
     const size = Math.max(listed, task.onward?.size ?? 0);
     const list = size > 0 ? { size, followsFull: listed === size } : undefined;
-    for (const next of this.#tasksFor(
-      safe.filter((url) => onward.includes(url)),
-      task,
-      task.depth,
-    ))
-      links.push({ ...next, onward: list });
+    const nextPages = safe.filter((url) => onward.includes(url));
+    for (const next of this.#tasksFor(nextPages, task, task.depth)) links.push({ ...next, onward: list });
     for (const next of this.#tasksFor(safe, task, task.depth + 1)) links.push({ ...next, isFromHub: true });
     await this.#traps.note(task, { links: links.map((next) => next.url).filter((link) => this.#scope.matches(link)) });
     // A start page may be a sign-in form with links round it, and the crawl then shows whether they lead anywhere.
     if (flaw || (standIn && !(standIn instanceof ClosedError && task.depth === 0 && !task.onward)))
       throw flaw ?? standIn;
+    if (isDeadEnd && !task.onward)
+      return { kind: 'passed', mayBeListing: true, reason: 'It has no link at all, as a waiting room has none.' };
     return { kind: 'passed', isListing: listed >= 2 || undefined };
   }
 }

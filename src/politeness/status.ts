@@ -36,6 +36,10 @@ export function statusError(method: string, response: HttpResponse): DowserError
   return Object.assign(error, { status: response.status });
 }
 
+export function isPermanentRedirect(status: number): boolean {
+  return status === 301 || status === 308;
+}
+
 /** Where a response redirects to, if it does. */
 export function redirectTarget({ status, headers, url }: HttpResponse): URL | undefined {
   const { location } = headers;

@@ -80,7 +80,9 @@ export class Memory {
 
   /** How many records the last complete run had. */
   async earlierCount(): Promise<number | undefined> {
-    return (await this.#loadBaseline()) ? this.store.sql.value<number>('SELECT count(*) FROM baseline') : undefined;
+    if (!(await this.#loadBaseline())) return undefined;
+    // The baseline of a crawl with a depth also has the pages of runs before the last.
+    return this.store.note<number>('count') ?? this.store.sql.value<number>('SELECT count(*) FROM baseline');
   }
 
   /** Whether the last complete run of this very job wrote the output file. */
@@ -143,6 +145,7 @@ export class Memory {
           );
           store.setNote('baseline', report.startedAt);
           store.setNote('filled', this.rates);
+          store.setNote('count', report.limited ? report.records : undefined);
         } else sql.exec(`DELETE FROM records; ${store.note('baseline') ? '' : 'DELETE FROM baseline'}`);
         if (report.status === 'complete' || !this.stop) this.#forgetProgress();
         else store.setNote('unfinished', { startedAt: this.#startedAt, touchedAt: Date.now(), stop: this.stop });

@@ -11,8 +11,7 @@ import { ClosedError, DowserError, GoneError, RefusedError, TransientError } fro
 import type { HttpResponse } from '../../model/observation.ts';
 import { getRequest, nameOf } from '../../model/observation.ts';
 import { formOf, isAbove, isSibling } from '../../model/urls.ts';
-
-const PERMANENT = [301, 308];
+import { isPermanentRedirect } from '../../politeness/status.ts';
 
 const folderOf = (url: string): string => url.split('/', 4).join('/').split('?')[0] as string;
 
@@ -48,7 +47,7 @@ export function faultOfRedirect(asked: string, landing: HttpResponse): DowserErr
   const isGone =
     isAbove(landing.url, asked) ||
     (isSibling(landing.url, asked) && folderOf(landing.url) === folderOf(asked)) ||
-    (landing.redirects?.length && landing.redirects.every(({ status }) => PERMANENT.includes(status))) ||
+    (landing.redirects?.length && landing.redirects.every(({ status }) => isPermanentRedirect(status))) ||
     (isHtml && (noticeOf(new PageText(dom)) === 'gone' || listsItsLike(dom, asked)));
   return isGone
     ? new GoneError(`${name}.`)
