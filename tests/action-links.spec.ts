@@ -29,7 +29,8 @@ const siteOf = ({ row, top = '', own }: Admin): Site => ({
     );
     if (q.path === '/') return html(`<h1>Stock</h1><p>${top}</p><table>${rows.join('')}</table>`);
     const [, shelf] = /^\/shelf\/(\d+)$/.exec(q.path) ?? [];
-    if (q.path.startsWith('/year/')) return html(link(q.path.replace('year', 'shelf'), 'Stock'));
+    if (q.path.startsWith('/year/')) return html(link(q.url.replace('year', 'shelf'), 'Stock'));
+    if (q.path.startsWith('/pair/')) return html(title(live.data[q.path.slice(6)]));
     if (q.path.endsWith('/all'))
       return html(
         live.data
@@ -82,6 +83,26 @@ const CASES: Record<string, Admin> = {
     row: title,
     top: link('/harm', 'A', 'data-method="delete"') + link('/harm2', 'B', `onclick="return confirm('?')"`),
   },
+  "an action on a record's own page alone, when signed in": {
+    row: title,
+    own: (p) => link(`/plant/${p.id}/harm`, 'Dileu'),
+    options: SIGNED_IN,
+  },
+  'an action in one row alone, when signed in': {
+    row: (p, n) => title(p) + (n ? '' : link(`/harm/${p.id}`, 'Dileu')),
+    options: SIGNED_IN,
+  },
+  'a link that is dressed as a button, when signed in': {
+    row: title,
+    top: link('/harm', 'Gwagio', 'class="btn"'),
+    options: SIGNED_IN,
+    status: 'partial',
+  },
+  'an action in rows that are not the records': {
+    row: title,
+    top: `</p><ul>${[1, 2, 3].map((n) => `<li>${link(`/note/${n}`, `Note ${n}`)} new ${link(`/note?id=${n}&do=harm`, 'Dileu')}</li>`).join('')}</ul>`,
+    status: 'partial',
+  },
   'a row action that matches too': {
     row: (p) => title(p) + link(`/plant/${p.id}/harm`, 'Dileu'),
     options: { match: '/plant/**' },
@@ -117,8 +138,17 @@ const CASES: Record<string, Admin> = {
     row: () => '',
     top: `</p><ul>${['trees', 'shrubs'].map((kind) => `<li>${link(`/${kind}`, kind)}${link(`/${kind}/all`, 'All')}</li>`).join('')}</ul>`,
   },
-  "a repeated link that leads to the records is found again on its row's page": {
-    row: (p) => link(`/year/${p.id}`, `Year ${p.id}`) + link(`/shelf/${p.id}`, 'Stock'),
+  'a repeated link is followed where the rows are not the records': {
+    row: (p) => link(`/about/${p.id}`, p.name) + link(`/agenda/${p.id}`, 'Agenda') + link(`/shelf/${p.id}`, 'Minutes'),
+  },
+  "one with a verb is found again on its row's page": {
+    row: (p) => link(`/year/${p.id}?view=stock`, `Year ${p.id}`) + link(`/shelf/${p.id}?view=stock`, 'Stock'),
+  },
+  '"See all" beside one featured record is followed': {
+    row: (p, n) => (n % 2 ? '' : title(p) + link(`/pair/${n + 1}`, 'See all')),
+  },
+  '"View" is followed where the site signs it': {
+    row: ({ id, name }) => name + link(`/plant/${id}?token=a${id}f3c9e1`, 'View'),
   },
   'titles that the site signs are followed': { row: ({ id, name }) => link(`/plant/${id}?token=a${id}f3c9e1`, name) },
   'titles of which two are the same are followed': {
@@ -152,4 +182,21 @@ test("--details takes the row's own link, not the action before it", async ({ st
   const { records } = await drain(scrape(live.url, { delay: 0, details: true, css: 'tr', fields: { id: 'b' } }));
   expect(records.map(({ _url }) => _url)).toEqual(live.data.map(({ id }) => `${live.origin}/plant/${id}`));
   expect(live.log.filter(({ url }) => url.includes('harm'))).toEqual([]);
+});
+
+test('a matching page that is named like an action is not left out in silence', async ({ start }) => {
+  const verbs = ['create', 'delete', 'list', 'update'];
+  const live = await start({
+    answer: (q, { data }) =>
+      q.path === '/'
+        ? html([...verbs.map((verb) => link(`/docs/${verb}`, verb)), link('/logout', 'Leave')].join(''))
+        : q.path.startsWith('/docs/') && html(sheet(described(data[verbs.indexOf(q.path.slice(6))]))),
+  });
+  const crawled = async (...match) => (await drain(crawl(live.url, { match, delay: 0 }))).report;
+  expect(await crawled('/docs/*')).toMatchObject({
+    status: 'partial',
+    failures: [{ source: `${live.origin}/docs/delete` }],
+  });
+  expect(await crawled('/docs/*', '/docs/delete')).toMatchObject({ status: 'complete', records: 4 });
+  expect(live.log.filter(({ path }) => path === '/logout')).toEqual([]);
 });

@@ -244,7 +244,7 @@ test('links, sitemaps, robots tags and traps', async ({ start }) => {
   const paths = (list) =>
     list.map(({ source }) => new URL(source).pathname).filter((path) => !path.startsWith('/about'));
   expect(paths(report.gone)).toEqual(['/dead', '/lost.xml', '/plant/1']);
-  expect(paths(report.skipped)).toEqual(['/calendar/42', '/private']);
+  expect(paths(report.skipped)).toEqual(['/calendar/42', '/private', '/logout']);
   expect(live.log.filter(({ url, isOther }) => isOther || /private|logout|skip|pdf|(?:loop.){4}/.test(url))).toEqual(
     [],
   );

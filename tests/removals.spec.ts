@@ -81,6 +81,9 @@ test('a listing that shows a waiting room is a failure, and one that says that i
   const live = await start(shop());
   live.state['/shelf/1'] = STAND_INS['/aros'];
   expect(await crawled(live)).toMatchObject({ status: 'partial', records: 6 });
+  live.state['/shelf/0?page=2'] = html('<a href="/">Hafan</a><h1>Ystafell aros</h1>');
+  expect((await crawled(live)).failures).toHaveLength(2);
+  live.state['/shelf/0?page=2'] = undefined;
   live.state['/shelf/1'] = html('<h1>Shrubs</h1><p>No items found.</p>');
   expect(await crawled(live)).toMatchObject({ status: 'complete', records: 6 });
 });

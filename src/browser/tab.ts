@@ -13,6 +13,7 @@ import {
   succeeded,
   wasAnswered,
 } from '../model/observation.ts';
+import { isCredentialHeader } from '../model/secret-names.ts';
 import type { Step } from '../model/step.ts';
 import type { Gate } from '../politeness/gate.ts';
 import { whyItWrites } from '../politeness/read-only.ts';
@@ -47,6 +48,7 @@ export class Tab {
   #frames: Frame[] = [];
   #actedAt = 0;
   #hasCrashed = false;
+  #hasTypedPassword = false;
   readonly #cookieLookups: Promise<void>[] = [];
   /** The calls that have delivered data: an action must wait for the turns of their hosts too. */
   readonly #dataCalls = new Map<string, URL>();
@@ -91,6 +93,12 @@ export class Tab {
   /** The last messages that the page sent on its WebSockets by itself. */
   get ownMessages(): HttpRequest[] {
     return this.#tap.ownMessages;
+  }
+
+  /** The site may know the user, and let a press change what is theirs. */
+  get isSignedIn(): boolean {
+    const headers = Object.keys(this.#gate.headersFor(this.#address));
+    return this.#hasTypedPassword || this.#options.storageState !== undefined || headers.some(isCredentialHeader);
   }
 
   /** The browser has crashed, or a person has closed its last window. */
@@ -192,6 +200,7 @@ export class Tab {
       undefined,
       () => undefined,
     );
+    this.#hasTypedPassword ||= typedPassword;
     if (!('wait' in step)) await this.waitLonger();
     this.#tap.objection = whyItWrites;
     // What the page fetched before a search is not the list that was searched for.

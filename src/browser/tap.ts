@@ -35,7 +35,7 @@ export type Objection = (request: HttpRequest) => string | undefined;
 
 /** What may go out as a result of something that Dowser did by itself. */
 export interface Guard {
-  request: Objection;
+  request(request: HttpRequest, kind: Exchange['kind']): string | undefined;
   /** Whether a message may go out on a WebSocket. */
   allowsMessage(url: string, message: string | Buffer): boolean;
 }
@@ -179,7 +179,7 @@ export class Tap {
     if (resourceType !== 'Ping') this.#flights.set(requestId, flight);
     const url = new URL(request.url);
     try {
-      const withheld = this.guard?.request(request);
+      const withheld = this.guard?.request(request, exchange.kind);
       if (withheld) exchange.isWithheld = true;
       const objection = this.objection(request) ?? withheld;
       if (objection) throw new RefusedError(objection);

@@ -42,8 +42,8 @@ export interface HubLinks {
   flaw?: DowserError;
   /** Why it is a notice or a wall, and no page of the site. */
   standIn?: DowserError;
-  /** It has no link, and does not say that it has nothing to list. */
-  isDeadEnd?: boolean;
+  /** It has no link to a matching page, and does not say that it has nothing to list. */
+  isBare?: boolean;
 }
 
 const PROOFS_NEEDED = 2;
@@ -89,8 +89,11 @@ export class HubReader {
     const isForm =
       standIn instanceof RefusedError && found.links.filter((link) => this.#scope.follows(link)).length > 1;
     const seen = found.doms?.at(-1);
-    const isDeadEnd = seen && found.links.length === 0 && !new PageText(seen).says(NOTHING_FOUND);
-    return { ...found, isDeadEnd, standIn: isForm ? new ClosedError(standIn.message) : standIn };
+    return {
+      ...found,
+      isBare: isBare && seen && !new PageText(seen).says(NOTHING_FOUND),
+      standIn: isForm ? new ClosedError(standIn.message) : standIn,
+    };
   }
 
   #listedIn(items: DomNode[]): number {

@@ -5,6 +5,7 @@ import type { Dom, DomNode } from '../extract/dom.ts';
 import { isPlainPageLink } from '../extract/pager.ts';
 import type { Anchor, LinkPattern, RowLink } from '../extract/row-links.ts';
 import { anchorsIn, fitsLinkPattern, PageLinks } from '../extract/row-links.ts';
+import { wordsOf } from '../model/names.ts';
 import { isPositionParameter } from '../model/position-names.ts';
 import type { LinkToken } from '../model/secret-names.ts';
 import { looksRandom, tokenIn } from '../model/secret-names.ts';
@@ -30,6 +31,9 @@ const MOST_KINDS = 200;
 const LEAST_SERIES = 3;
 const TOKEN = 'It carries a one-time token, so it may change something';
 const REPEATED = 'Every row repeats it, so it may act on its row';
+const NAMED = 'Its address names an action';
+const ACTS =
+  /(?:^|\/)(?:log ?(?:out|off)|sign ?out|delete|remove|destroy|unsubscribe|subscribe|checkout|add to (?:cart|basket|wishlist)|(?:cart|basket)\/add|vote|buy)(?:\/|$)/;
 const TO_SETTLE = 'if it only reads, give it a --match or --include of its own, and else --exclude it';
 
 export async function unfollowedIn(frontier: Frontier): Promise<Unfollowed[]> {
@@ -46,6 +50,20 @@ function isMarkedAsAction({ attribs }: DomNode): boolean {
   );
 }
 
+export function namesAction(address: string): boolean {
+  const url = new URL(address);
+  return ACTS.test([...url.pathname.split('/'), ...[...url.searchParams].flat()].map(wordsOf).join('/'));
+}
+
+function isDressedAsButton({ attribs }: DomNode): boolean {
+  return attribs.role === 'button' || /\b(?:btn|button)\b/.test(wordsOf(attribs.class ?? ''));
+}
+
+const inDoubt = (url: string, reason: string): Unfollowed => ({
+  url,
+  reason: `${reason}; ${TO_SETTLE}.`,
+  isDoubt: true,
+});
 const hidden = (url: string, token: string): string =>
   url.replace(token, '***').replace(encodeURIComponent(token), '***');
 const kindOf = (url: string): string => url.replace(/=[^&]*\d[^&]*|\d+/g, '');
@@ -87,14 +105,26 @@ export class LinkGuard {
     const links = new PageLinks(anchors);
     const repeated = links.repeated((url) => this.#scope.matches(url));
     const known = patterns.filter(({ pattern }) => pattern && !links.areTitles(pattern));
-    const verdicts = new Map(
-      anchors.map(({ url }) => [url, this.#byAddress(url, known) ?? this.#unnamedToken(url, dom, links)]),
-    );
-    for (const link of repeated.filter(({ url }) => !this.#tokenIn(url))) {
+    const verdicts = new Map<string, Unfollowed | undefined>();
+    for (const anchor of anchors) {
+      const { url } = anchor;
+      verdicts.set(
+        url,
+        verdicts.get(url) ??
+          this.#byAddress(url, known) ??
+          this.#unnamedToken(url, dom, links) ??
+          this.#ofLone(anchor, dom, links),
+      );
+      // A manual may well have a page about "delete".
+      if (this.#isNamedAction(url) && !this.#tokenIn(url) && this.#scope.matches(url) && links.hasSiblings(anchor))
+        verdicts.set(url, inDoubt(url, NAMED));
+    }
+    for (const link of repeated.filter(({ url }) => !this.#tokenIn(url) && !this.#isNamedAction(url))) {
       const verdict = this.#ofRow(link);
       if (verdict || this.#scope.singlesOut(link.url, link.own)) verdicts.set(link.url, verdict);
     }
-    for (const [url, verdict] of this.#ofSignedTitles(links.titled)) verdicts.set(url, verdict);
+    const views = repeated.filter(({ url, own }) => url === own && !this.#isSignedIn && this.#scope.matches(url));
+    for (const [url, verdict] of this.#ofSigned([...links.titled, ...views])) verdicts.set(url, verdict);
     for (const { url } of anchors.filter(({ node }) => isMarkedAsAction(node)))
       verdicts.set(url, {
         url: hidden(url, this.#tokenIn(url)?.value ?? '\0'),
@@ -108,9 +138,26 @@ export class LinkGuard {
     return token && !this.#secrets.given.has(token.value) ? token : undefined;
   }
 
+  /** Unless a glob asks for it and not for every address beside it. */
+  #isNamedAction(url: string): boolean {
+    return namesAction(url) && !this.#scope.singlesOut(url, url.replace(/[^/]*\/?(?:\?.*)?$/, '_'));
+  }
+
+  /** For a visitor who is signed in, a link that no glob covers may act even where no row repeats it. */
+  #ofLone(anchor: Anchor, dom: Dom, links: PageLinks): Unfollowed | undefined {
+    const { url, node } = anchor;
+    if (!this.#isSignedIn || this.#scope.names(url) || parametersOf(url).some(isPositionParameter)) return undefined;
+    const subject = links.subjectOf(anchor, dom.url, (one) => this.#scope.matches(one));
+    const fixed = [...partsOf(url)].filter(([, value]) => !/\d/.test(value));
+    if (subject && !links.areTitles({ form: formOf(url), fixed }))
+      return { url, reason: 'It names a matching page and is none, so it may act on that.' };
+    return isDressedAsButton(node) ? inDoubt(url, 'It is dressed as a button, so it may act') : undefined;
+  }
+
   #byAddress(url: string, patterns: Unfollowed[]): Unfollowed | undefined {
     const token = this.#tokenIn(url);
     if (token) return { url: hidden(url, token.value), reason: `${TOKEN}.` };
+    if (this.#isNamedAction(url)) return { url, reason: `${NAMED}.` };
     const like = patterns.find(({ pattern }) => pattern && fitsLinkPattern(url, pattern));
     return like && { ...like, url };
   }
@@ -139,33 +186,34 @@ export class LinkGuard {
     const fixed = [...partsOf(url)].filter(([, value]) => !/\d/.test(value));
     return links.areTitles({ form: formOf(url), fixed })
       ? undefined
-      : { url: hidden(url, token), reason: `It may carry a one-time token; ${TO_SETTLE}.`, isDoubt: true };
+      : inDoubt(hidden(url, token), 'It may carry a one-time token');
   }
 
-  #ofRow({ url, own, isUntitled, pattern, namesRow }: RowLink): Unfollowed | undefined {
-    if (url === own)
-      return this.#isSignedIn && !this.#scope.names(url)
-        ? { url, reason: `${REPEATED}; ${TO_SETTLE}.`, isDoubt: true }
-        : undefined;
+  #ofRow({ url, own, isUntitled, pattern, namesRow, hasVerb }: RowLink): Unfollowed | undefined {
+    if (url === own) return this.#isSignedIn && !this.#scope.names(url) ? inDoubt(url, REPEATED) : undefined;
     const isSamePage = url.split('?')[0] === own.split('?')[0];
     const added = parametersOf(url).filter(([name]) => !parametersOf(own).some(([other]) => other === name));
     // A thread's row links to its later pages too.
     const isLaterPage = isSamePage && added.length > 0 && added.every(isPositionParameter);
     if (isLaterPage || this.#scope.singlesOut(url, own)) return undefined;
-    // Where rows are not the records, the link may be the way to those. A stranger finds it again on the row's own page.
-    const mayLeadOn = !this.#scope.matches(own);
-    const isDoubt = (this.#scope.matches(url) && !isSamePage) || (mayLeadOn && this.#isSignedIn);
+    // Any other link may be the way to the records, as a meeting's "Minutes" or a section's "See all" is.
+    const isOnRecord = this.#scope.matches(own) && (namesRow || hasVerb);
+    if (!isOnRecord && !hasVerb && !this.#isSignedIn) return undefined;
+    const verdict =
+      isOnRecord && (isSamePage || !this.#scope.matches(url))
+        ? { url, reason: `${REPEATED}.` }
+        : inDoubt(url, REPEATED);
+    // A stranger may find the way on the row's own page instead, which settles the doubt.
+    const isKnownElsewhere =
+      (isOnRecord || (this.#isSignedIn && namesRow)) && !(isUntitled && fitsLinkPattern(own, pattern));
     // A parameter that names the page it stands on would make a pattern of every page.
     const fixed = pattern.fixed.filter(([at, value]) => at.startsWith('path') || /^\D{0,30}$|^\d$/.test(value));
-    const isKnownElsewhere =
-      namesRow && (this.#isSignedIn || !mayLeadOn) && !(isUntitled && fitsLinkPattern(own, pattern));
-    const kept = isKnownElsewhere ? { ...pattern, fixed } : undefined;
-    return { url, reason: isDoubt ? `${REPEATED}; ${TO_SETTLE}.` : `${REPEATED}.`, isDoubt, pattern: kept };
+    return isKnownElsewhere ? { ...verdict, pattern: { ...pattern, fixed } } : verdict;
   }
 
   /** A list may sign the address of each of its items, with a token of its own. */
-  *#ofSignedTitles(titled: Anchor[]): Generator<[string, Unfollowed | undefined]> {
-    const signed = [...new Set(titled.map(({ url }) => url))].flatMap((url) => {
+  *#ofSigned(items: { url: string }[]): Generator<[string, Unfollowed | undefined]> {
+    const signed = [...new Set(items.map(({ url }) => url))].flatMap((url) => {
       const token = this.#tokenIn(url);
       return token ? [{ url, ...token, kind: kindOf(url), form: formOf(url) }] : [];
     });

@@ -31,8 +31,10 @@ function shortfallOf(
     counts.gone + counts.skipped > 0
       ? `${counts.gone} more are gone and ${counts.skipped} were skipped, as --report lists; `
       : '';
+  const [skipped] = report.skipped;
+  const hint = skipped ? `such as ${skipped.source} (${skipped.reason}); ` : '';
   return stuck(
-    `none of the ${counted(counts.passed, 'page')} that were visited matches ${crawl.match.join(' or ')}; ${aside}a glob is matched against the path, as in --match '/item/*'`,
+    `none of the ${counted(counts.passed, 'page')} that were visited matches ${crawl.match.join(' or ')}; ${aside}${hint}a glob is matched against the path, as in --match '/item/*'`,
   );
 }
 

@@ -1,13 +1,9 @@
 import { unescape as percentDecode } from 'node:querystring';
 import picomatch from 'picomatch';
-import { wordsOf } from '../model/names.ts';
 import type { CrawlSettings } from '../recipe/schema.ts';
 
 const NO_PAGE =
   /\.(?:jpe?g|png|gif|webp|avif|svg|ico|bmp|tiff?|css|m?js|map|woff2?|ttf|otf|eot|mp[34]|m4[av]|webm|avi|mov|wav|ogg|pdf|zip|gz|tgz|rar|7z|tar|exe|dmg|apk|docx?|xlsx?|pptx?|od[tsp]|csv|ics|rss|atom|json|xml|txt)$/i;
-// Addresses that say that they act. Those that do not say so are the link guard's.
-const ACTS =
-  /(?:^|\/)(?:log ?(?:out|off)|sign ?out|delete|remove|destroy|unsubscribe|subscribe|checkout|add to (?:cart|basket|wishlist)|(?:cart|basket)\/add|vote|buy)(?:\/|$)/;
 const LONGEST_URL = 2000;
 
 type Test = (url: URL) => boolean;
@@ -55,8 +51,6 @@ export class Scope {
   follows(address: string): boolean {
     const url = new URL(address);
     if (!this.#isAllowed(url) || address.length > LONGEST_URL || NO_PAGE.test(url.pathname)) return false;
-    const words = [...url.pathname.split('/'), ...[...url.searchParams].flat()].map(wordsOf).join('/');
-    if (ACTS.test(words)) return false;
     return this.#include.length === 0 || [...this.#include, ...this.#match].some((test) => test(url));
   }
 

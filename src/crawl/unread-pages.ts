@@ -8,6 +8,7 @@ import { tokenIn } from '../model/secret-names.ts';
 import type { CrawlSettings } from '../recipe/schema.ts';
 import { faultOfRedirect } from '../run/pages/redirects.ts';
 import type { Frontier, Outcome, Task } from './frontier.ts';
+import { namesAction } from './link-guard.ts';
 import type { Scope } from './scope.ts';
 
 export class UnreadPages {
@@ -45,7 +46,8 @@ export class UnreadPages {
 
   /** For a matching page that redirects to another kind: a GoneError if that shows it to be gone, and else another. */
   async faultOfMove(asked: string, target: string, status: number): Promise<DowserError> {
-    const mayLook = this.#scope.allows(target) && !isSignInAddress(target) && !tokenIn(target)?.guardsAction;
+    const mayLook =
+      this.#scope.allows(target) && !isSignInAddress(target) && !namesAction(target) && !tokenIn(target)?.guardsAction;
     if (mayLook && this.#landing?.url !== target) this.#landing = { url: target, response: this.#get(target) };
     const unseen: HttpResponse = { url: target, status: 200, headers: {}, body: Buffer.alloc(0) };
     const landing = (mayLook && (await this.#landing?.response)) || unseen;

@@ -7,7 +7,7 @@ import type { Context } from '../learn/context.ts';
 import { ClosedError, DowserError, GoneError, RefusedError, TransientError, UsageError } from '../model/errors.ts';
 import { type JsonObject, stringifyJson } from '../model/json.ts';
 import type { HttpResponse } from '../model/observation.ts';
-import { isSecretName, tokenIn } from '../model/secret-names.ts';
+import { isCredentialHeader, tokenIn } from '../model/secret-names.ts';
 import { canonicalUrl, isAbove } from '../model/urls.ts';
 import type { Cookies } from '../politeness/cookies.ts';
 import { isPermanentRedirect } from '../politeness/status.ts';
@@ -19,7 +19,7 @@ import { faultOfStandIn } from '../run/pages/redirects.ts';
 import { TemplateBook, type TemplateShelf } from '../run/pages/template-book.ts';
 import type { Claim, Frontier, Outcome, Task } from './frontier.ts';
 import { HubReader } from './hubs.ts';
-import { LinkGuard } from './link-guard.ts';
+import { LinkGuard, namesAction } from './link-guard.ts';
 import { LinkSessions } from './link-sessions.ts';
 import { Scope } from './scope.ts';
 import type { Sitemap } from './sitemap.ts';
@@ -87,7 +87,7 @@ export class Visitor {
       scope,
       frontier,
       context.secrets,
-      context.hasStorageState || context.ownHeaders.some((name) => name === 'cookie' || isSecretName(name)),
+      context.hasStorageState || context.ownHeaders.some(isCredentialHeader),
     );
     this.#book = new TemplateBook(context, shelfIn(frontier), {
       linksIn: (dom) => {
@@ -160,7 +160,7 @@ export class Visitor {
     { target, status = 0, message }: MovedError,
     links: Task[],
   ): Promise<Outcome> {
-    const isFollowed = !tokenIn(target)?.guardsAction;
+    const isFollowed = !tokenIn(target)?.guardsAction && (!namesAction(target) || namesAction(task.url));
     const own = canonicalUrl(target);
     // A site that insists on its session in the address gets it.
     const isInsisted = own !== undefined && own !== task.url && this.#sessions.without(own) === task.url;
@@ -171,8 +171,11 @@ export class Visitor {
     }
     const isTemporary = !isPermanentRedirect(status);
     if (!matches) {
-      links.push(...next.map((one) => ({ ...one, onward: task.onward })));
-      const isElsewhere = next.length === 0 || (familyOf(target) !== familyOf(task.url) && !isAbove(target, task.url));
+      // A page past the end may lead back to the list's first.
+      const isSameList =
+        new URL(target).pathname === new URL(task.url).pathname || familyOf(target) === familyOf(task.url);
+      const isElsewhere = next.length === 0 || (!isSameList && !isAbove(target, task.url));
+      links.push(...next.map((one) => ({ ...one, onward: isElsewhere ? undefined : task.onward })));
       if (isTemporary && isElsewhere && task.onward?.followsFull)
         throw new DowserError(`The list's next page redirects to ${target}; try again later.`);
       return { kind: 'passed', identity: next[0]?.url, reason: message, mayBeListing: isTemporary && isElsewhere };
@@ -246,7 +249,7 @@ export class Visitor {
       listed = 0,
       flaw,
       standIn,
-      isDeadEnd,
+      isBare,
     } = await this.#hubs.read(task.url, response);
     const safe = await this.#links.readOnly([...onward, ...found], doms, onward);
     const size = Math.max(listed, task.onward?.size ?? 0);
@@ -258,7 +261,9 @@ export class Visitor {
     // A start page may be a sign-in form with links round it, and the crawl then shows whether they lead anywhere.
     if (flaw || (standIn && !(standIn instanceof ClosedError && task.depth === 0 && !task.onward)))
       throw flaw ?? standIn;
-    if (isDeadEnd && !task.onward)
+    if (isBare && task.onward?.followsFull)
+      throw new TransientError(`${task.url} follows a full page of a list, and has none of it; try again later.`);
+    if (isBare && found.length === 0 && !task.onward)
       return { kind: 'passed', mayBeListing: true, reason: 'It has no link at all, as a waiting room has none.' };
     return { kind: 'passed', isListing: listed >= 2 || undefined };
   }

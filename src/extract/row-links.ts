@@ -21,8 +21,10 @@ export interface RowLink {
   isUntitled: boolean;
   /** What its address has in common with those of the other rows. */
   pattern: LinkPattern;
-  /** It holds an id of its row's own address, or a fixed parameter as a verb would be. */
+  /** In most rows it holds an id that the row's own address or markup has too. */
   namesRow: boolean;
+  /** It has a parameter that is the same in every row, as a verb would be. */
+  hasVerb: boolean;
 }
 
 export interface LinkPattern {
@@ -55,6 +57,9 @@ function groupBy<T>(members: T[], keyOf: (member: T) => string): Map<string, T[]
 const countUrls = (anchors: Anchor[]): number => new Set(anchors.map(({ url }) => url)).size;
 const folderOf = (url: string): string => url.replace(/[^/=]*\/?$/, '');
 const lastPartOf = (url: string): string => url.slice(folderOf(url).length).replace(/\/$/, '');
+
+const holdsAny = (texts: (string | undefined)[], ids: string[]): boolean =>
+  texts.some((text) => text && [text, ...text.split(/[\W_]/)].some((word) => ids.includes(word)));
 
 /** The links of a page, in its order. */
 export function anchorsIn(dom: Dom): Anchor[] {
@@ -161,12 +166,32 @@ export class PageLinks {
         rows.flatMap(({ links }) => [...new Set(links.map(({ url }) => url))]),
         (url) => url,
       );
-      return rows.flatMap(({ box, anchor, links }) => {
+      const found = rows.flatMap(({ box, anchor, links }) => {
         const own = links.filter(({ url }) => counts.get(url)?.length === 1);
         const isRow = own.includes(anchor) && links.length <= MOST_LINKS_IN_ROW && !isMenu(box, anchor);
-        return (isRow && !this.#titledUrls.has(anchor.url) && this.#inRow(anchor, own, pattern, isWanted)) || [];
+        return (isRow && !this.#titledUrls.has(anchor.url) && this.#inRow(box, anchor, own, pattern, isWanted)) || [];
       });
+      // Category 1 may feature item 1 by chance.
+      const namesRow = found.filter((link) => link.namesRow).length * 2 > found.length;
+      return found.map((link) => ({ ...link, namesRow }));
     });
+  }
+
+  /** The address of the thing that a link is about, if it has the id of this page or of a title next to it. */
+  subjectOf(anchor: Anchor, pageUrl: string, isThing: (url: string) => boolean): string | undefined {
+    const parts = [...partsOf(anchor.url).values()];
+    return [pageUrl, ...this.#near(anchor, 3).map(({ url }) => url)].find(
+      (url) => url !== anchor.url && isThing(url) && holdsAny(parts, [lastPartOf(url)]),
+    );
+  }
+
+  /** Whether a link is one of several titles in one folder, as the pages of a manual are. */
+  hasSiblings({ url }: Anchor): boolean {
+    const folder = folderOf(url);
+    return (
+      folder !== `${new URL(url).origin}/` &&
+      countUrls(this.titled.filter((other) => folderOf(other.url) === folder)) > SECTION_TITLES
+    );
   }
 
   /** Whether the page has several links of a pattern under labels of their own. */
@@ -186,6 +211,7 @@ export class PageLinks {
 
   /** Undefined if the box is a section, whose "See all" leads to more of its titles. */
   #inRow(
+    box: DomNode,
     { url }: Anchor,
     links: Anchor[],
     pattern: LinkPattern,
@@ -199,19 +225,17 @@ export class PageLinks {
     const ids = [...partsOf(url)]
       .filter(([at]) => !pattern.fixed.some(([place]) => place === at))
       .map(([, value]) => value);
-    const sharesId =
-      own !== url &&
-      [...partsOf(own).values()].some((part) => [part, ...part.split(/\W/)].some((word) => ids.includes(word)));
+    const marks = [box, ...within(box.dom, box)].flatMap(({ attribs }) => [
+      attribs.id,
+      attribs.value,
+      attribs['data-id'],
+    ]);
+    const sharesId = own !== url && holdsAny([...partsOf(own).values(), ...marks], ids);
     const hasMany = [...groupBy(titles, (title) => folderOf(title.url)).values()].some(
       (some) => countUrls(some) >= SECTION_TITLES,
     );
     if ((hasMany && !sharesId) || (!isUntitled && own.startsWith(`${url.replace(/\/$/, '')}/`))) return undefined;
-    return {
-      url,
-      own,
-      isUntitled,
-      pattern,
-      namesRow: sharesId || pattern.fixed.some(([at]) => at.startsWith('query')),
-    };
+    const hasVerb = pattern.fixed.some(([at]) => at.startsWith('query'));
+    return { url, own, isUntitled, pattern, namesRow: sharesId, hasVerb };
   }
 }

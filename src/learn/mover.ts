@@ -115,7 +115,12 @@ export class Mover {
     const withheld = this.#tab.caused
       .filter((one) => one.isWithheld && this.#mayBeForList(one, isPressed))
       .map(({ request }) => request);
-    const request = [...withheld, ...messages].find((one) => form !== 'unknown' || hintsAtPosition(one));
+    const request = [...withheld, ...messages].find(
+      (one) =>
+        form !== 'unknown' ||
+        hintsAtPosition(one) ||
+        (one.method === 'GET' && !tokenIn(one.url) && !this.#isHarmful(one)),
+    );
     const cause = name === SCROLLING ? 'scrolling' : `"${name}"`;
     const advice = `if ${cause} only turns the page, add "trust: true" under "paging" in the recipe that --save-recipe writes`;
     return request && { error: new RefusedError(`${withheldBecause(request)}; ${advice}.`), isWithheld: true };
@@ -145,9 +150,11 @@ export class Mover {
         [...this.#lastAnswers, ...this.#own].some(({ response }) => response.body.includes(value)),
     };
     return {
-      request: (sent) => {
+      request: (sent, kind) => {
         if (isPlainRead(sent, text.dom.url) || (form === 'scroll' && sent.method === 'GET'))
-          return form === 'unknown' && this.#isHarmful(sent) ? `${withheldBecause(sent)}.` : undefined;
+          return form === 'unknown' && kind !== 'script' && this.#mayActByGet(sent, name, cause)
+            ? `${withheldBecause(sent)}.`
+            : undefined;
         const request = replayable(sent, text.dom.url, []);
         if (this.#reads(request, name, cause)) last.sent.push(request);
         else if (!this.#servesList(request, name, cause)) return `${withheldBecause(request)}.`;
@@ -165,6 +172,16 @@ export class Mover {
         return isRead;
       },
     };
+  }
+
+  /** Some sites act on a GET. For a user who is signed in, an unknown button's must hold something like a position. */
+  #mayActByGet(sent: HttpRequest, name: string, cause: Cause): boolean {
+    if (this.#isHarmful(sent)) return true;
+    if (!this.#tab.isSignedIn || !isSameSite(new URL(sent.url), new URL(cause.pageUrl))) return false;
+    const request = replayable(sent, cause.pageUrl, []);
+    if (!this.#reads(request, name, { ...cause, form: 'more' })) return !this.#servesList(request, name, cause);
+    this.#last?.sent.push(request);
+    return false;
   }
 
   #isHarmful(request: HttpRequest): boolean {

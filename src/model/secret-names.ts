@@ -15,6 +15,10 @@ export function isSecretName(name: string): boolean {
   return SECRET_NAME.test(wordsOf(name)) && !isPagingName(name);
 }
 
+export function isCredentialHeader(name: string): boolean {
+  return name === 'cookie' || isSecretName(name);
+}
+
 /** Whether credentials are all that this name is ever used for. */
 export function isOnlySecretName(name: string): boolean {
   return ONLY_SECRET.test(wordsOf(name)) && !isPagingName(name);

@@ -89,7 +89,11 @@ function isPositionText(at: Address, text: string, { form, wasGiven }: Cause): b
   if (text === '' || /\s/.test(text)) return false;
   // Such as WebForms' `Page$Next` and Livewire's `nextPage`.
   if (text.length <= LONGEST_NAME && !at.startsWith('path') && NAMES_PAGING.test(wordsOf(text))) return true;
-  if (PLAIN_CURSOR.test(name) || (form !== 'unknown' && LOOSE_CURSOR.test(name) && isNoWord(text))) return true;
+  if (
+    PLAIN_CURSOR.test(name) ||
+    (form !== 'unknown' && LOOSE_CURSOR.test(name) && (isNoWord(text) || /^\w*\d\w*$/.test(text)))
+  )
+    return true;
   // The position may be sealed in a value that the page was given, as in the view state of WebForms.
   const isSealed = text.length >= (isPlain(form) ? 8 : SHORTEST_STATE) && isNoWord(text) && !isSecretName(name);
   return !isLone(form) && isSealed && wasGiven(text);
