@@ -86,7 +86,8 @@ export class LinkGuard {
   /** Those of a page's links that only read. `doms` are what was seen of the page, and `pagers` its next pages. */
   async readOnly(links: string[], doms: Dom[], pagers: string[] = []): Promise<string[]> {
     const wanted = links.filter((url) => this.#scope.follows(url));
-    if (wanted.length === 0) return wanted;
+    // Most pages have only links that have passed before, and judging takes as long as reading the page.
+    if ((await this.#frontier.countNew(wanted)) === 0) return wanted;
     const patterns = (await unfollowedIn(this.#frontier)).filter(({ pattern }) => pattern);
     const verdicts = new Map(doms.flatMap((dom) => [...this.judge(dom, patterns)]));
     const kept: string[] = [];

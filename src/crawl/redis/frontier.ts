@@ -6,6 +6,7 @@ import { type Claim, type Frontier, hostOf, type Outcome, type Task } from '../f
 /** How long the task of a worker that has died waits for another. */
 const LOCK = 6000;
 const MOST_OPEN_HOSTS = 250;
+const URLS_AT_ONCE = 10_000;
 const ignore = (): void => undefined;
 
 // KEYS: tasks, waiting, outcomes, hosts, and the crawl's mark, which is one more than the count of its tasks.
@@ -73,9 +74,12 @@ export class RedisFrontier implements Frontier {
   }
 
   async countNew(urls: string[]): Promise<number> {
-    return urls.length === 0
-      ? 0
-      : (await this.#redis.hmget(this.#key('tasks'), ...urls.slice(0, 10_000))).filter((task) => task === null).length;
+    let count = 0;
+    for (let from = 0; from < urls.length; from += URLS_AT_ONCE) {
+      const tasks = await this.#redis.hmget(this.#key('tasks'), ...urls.slice(from, from + URLS_AT_ONCE));
+      count += tasks.filter((task) => task === null).length;
+    }
+    return count;
   }
 
   hosts(): Promise<string[]> {
