@@ -177,6 +177,29 @@ test('a link that is in doubt is settled by --exclude', async ({ start }) => {
   expect([report.status, report.records]).toEqual(['complete', 6]);
 });
 
+test('a doubt stays while one link of its kind is not reached another way', async ({ start }) => {
+  const site = siteOf({
+    row: (p) => link(`/about/${p.id}`, p.name) + link(`/shelf/${p.id}?view=stock`, 'Stock'),
+  });
+  const reaching = async (count: number) => {
+    const live = await start({
+      ...site,
+      answer: (q, live) =>
+        q.path.startsWith('/about/')
+          ? html(
+              live.data.findIndex(({ id }) => q.path === `/about/${id}`) < count
+                ? link(`${q.path.replace('about', 'shelf')}?view=stock`, 'Stock')
+                : 'Soon',
+            )
+          : site.answer(q, live),
+    });
+    const { report } = await drain(crawl(live.url, { match: '/plant/*', delay: 0 }));
+    return [report.status, report.records];
+  };
+  expect(await reaching(6)).toEqual(['complete', 6]);
+  expect(await reaching(3)).toEqual(['partial', 3]);
+});
+
 test("--details takes the row's own link, not the action before it", async ({ start }) => {
   const live = await start(siteOf({ row: (p) => `<b>${p.id}</b> ${link(`/harm/${p.id}`, 'Dileu')}${title(p)}` }));
   const { records } = await drain(scrape(live.url, { delay: 0, details: true, css: 'tr', fields: { id: 'b' } }));

@@ -27,6 +27,7 @@ export interface Unfollowed {
 }
 
 const UNFOLLOWED = 'unfollowed links';
+const DOUBTS = 'links in doubt';
 const MOST_KINDS = 200;
 const LEAST_SERIES = 3;
 const TOKEN = 'It carries a one-time token, so it may change something';
@@ -36,8 +37,20 @@ const ACTS =
   /(?:^|\/)(?:log ?(?:out|off)|sign ?out|delete|remove|destroy|unsubscribe|subscribe|checkout|add to (?:cart|basket|wishlist)|(?:cart|basket)\/add|vote|buy)(?:\/|$)/;
 const TO_SETTLE = 'if it only reads, give it a --match or --include of its own, and else --exclude it';
 
-export async function unfollowedIn(frontier: Frontier): Promise<Unfollowed[]> {
-  return [...(await frontier.notes(UNFOLLOWED))].sort().map(([, text]) => JSON.parse(text));
+/** One link of each kind that was left and that nothing else led to. */
+export async function unreachedIn(frontier: Frontier): Promise<Unfollowed[]> {
+  const byKind = new Map<string, Unfollowed>();
+  for (const [name, text] of [...(await frontier.notes(UNFOLLOWED)), ...(await frontier.notes(DOUBTS))].sort()) {
+    const kind = name.split(' ', 2).join(' ');
+    const link: Unfollowed = JSON.parse(text);
+    if (!byKind.has(kind) && (await frontier.countNew([link.url])) > 0) byKind.set(kind, link);
+  }
+  return [...byKind.values()];
+}
+
+async function patternsIn(frontier: Frontier): Promise<Unfollowed[]> {
+  const notes = [...(await frontier.notes(UNFOLLOWED))].sort();
+  return notes.map(([, text]): Unfollowed => JSON.parse(text)).filter(({ pattern }) => pattern);
 }
 
 /** Rails, Turbo and htmx turn such a link into a request that writes. */
@@ -88,7 +101,7 @@ export class LinkGuard {
     const wanted = links.filter((url) => this.#scope.follows(url));
     // Most pages have only links that have passed before, and judging takes as long as reading the page.
     if ((await this.#frontier.countNew(wanted)) === 0) return wanted;
-    const patterns = (await unfollowedIn(this.#frontier)).filter(({ pattern }) => pattern);
+    const patterns = await patternsIn(this.#frontier);
     const verdicts = new Map(doms.flatMap((dom) => [...this.judge(dom, patterns)]));
     const kept: string[] = [];
     for (const url of wanted) {
@@ -238,12 +251,12 @@ export class LinkGuard {
     const kind = hash('sha1', pattern ? JSON.stringify(pattern) : kindOf(url), 'base64url').slice(0, 12);
     // A sitemap or a title may have led to the same page.
     const isOpen = isDoubt === true && (await this.#frontier.countNew([url])) > 0;
-    if (this.#noted.has(`${kind} ${isOpen}`) || (!isOpen && Math.max(count, this.#noted.size) >= MOST_KINDS)) return;
-    this.#noted.add(`${kind} ${isOpen}`);
-    await this.#frontier.note(
-      UNFOLLOWED,
-      `${kind} ${isOpen}`,
-      JSON.stringify({ ...unfollowed, url: this.#secrets.inRecord(url) }),
-    );
+    const name = `${kind} ${isOpen}`;
+    const text = JSON.stringify({ ...unfollowed, url: this.#secrets.inRecord(url) });
+    // Each is kept, since reaching one of them later says nothing of the others.
+    if (isOpen) await this.#frontier.note(DOUBTS, `${name} ${hash('sha1', url, 'base64url')}`, text);
+    if (this.#noted.has(name) || (!isOpen && Math.max(count, this.#noted.size) >= MOST_KINDS)) return;
+    this.#noted.add(name);
+    await this.#frontier.note(UNFOLLOWED, name, text);
   }
 }

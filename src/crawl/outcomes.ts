@@ -5,7 +5,7 @@ import { noteProblem } from '../run/report.ts';
 import type { JobContext } from '../run/run.ts';
 import type { Sql } from '../state/database.ts';
 import type { Frontier, Outcome } from './frontier.ts';
-import { unfollowedIn } from './link-guard.ts';
+import { unreachedIn } from './link-guard.ts';
 import { familyOf } from './traps.ts';
 
 const TABLES = `
@@ -49,12 +49,12 @@ export class Outcomes {
     all.#judgeUnread();
     all.left = await frontier.left();
     all.lost = (await frontier.size()) - all.left - Object.values(all.counts).reduce((sum, count) => sum + count);
-    for (const { url, reason, isDoubt } of await unfollowedIn(frontier)) {
+    for (const { url, reason, isDoubt } of await unreachedIn(frontier)) {
       const outcome: Outcome = {
         kind: isDoubt ? 'failed' : 'skipped',
         reason: `It was not followed, nor were its like. ${reason}`,
       };
-      if ((await frontier.countNew([url])) > 0) all.#note(url, outcome);
+      all.#note(url, outcome);
     }
     for (const [url] of sql.rows<[string]>(LOOPS))
       all.#note(url, { kind: 'failed', reason: 'It redirects in a loop.' });
