@@ -77,3 +77,13 @@ test('a pager that nothing proves is pressed once its recipe trusts it', async (
   const { tags, report } = await drain(run(parseRecipe(trusted), { delay: 0 }));
   expect([report.status, tags]).toEqual(['complete', tagsOf(live.data)]);
 });
+
+for (const name of ['a link back that has a token and no position', 'a later link that has a token and no position'])
+  test(`${name} is followed once its recipe trusts it`, async ({ start }) => {
+    const live = await start(posting[name]);
+    const learning = scrape(live.url, { delay: 0 });
+    expect((await drain(learning)).report.reason).toContain('"trust: true"');
+    const trusted = formatRecipe(learning.recipe).replace('paging:', 'paging:\n  trust: true');
+    const { tags, report } = await drain(run(parseRecipe(trusted), { delay: 0 }));
+    expect([report.status, tags]).toEqual(['complete', tagsOf(live.data)]);
+  });

@@ -32,6 +32,8 @@ export interface PagerHints {
   known?: string;
   /** The page's number, for numbered pagers that do not mark the current one. */
   page?: number;
+  /** A link with a one-time token will do, even with no position beside it. */
+  trust?: boolean;
 }
 
 const NEAR = 12;
@@ -268,15 +270,13 @@ export function findPagers(text: PageText, items: DomNode[], { known, page }: Pa
 /** An enabled control that leads towards the list's first page. */
 export function findWayBack(text: PageText, items: DomNode[]): Pager | undefined {
   const near = controlsNear(text, items).filter(
-    ({ control, gap }) =>
-      gap <= NEAR &&
-      !control.disabled &&
-      (!control.url || (staysOnList(text.dom.url, control.url) && isPlainPageLink(control.url))),
+    ({ control, gap }) => gap <= NEAR && !control.disabled && (!control.url || staysOnList(text.dom.url, control.url)),
   );
   const controls = near.map(({ control }) => control);
   const back = controls.findLast((control) => pointsBack(control) && !/^back$/i.test(control.label));
   const isPastFirst = Number(followingNumber(text, controls)?.control.label) > 2;
-  const control = (back || isPastFirst ? controls.find(({ label }) => label === '1') : undefined) ?? back;
+  const ways = [back || isPastFirst ? controls.find(({ label }) => label === '1') : undefined, back];
+  const control = ways.find((way) => way && isPlainPageLink(way.url ?? '')) ?? ways[0] ?? back;
   return (
     control && {
       control,
@@ -290,7 +290,8 @@ export function findWayBack(text: PageText, items: DomNode[]): Pager | undefined
 /** The address of the page after these items, if a link gives it. */
 export function findNextLink(text: PageText, items: DomNode[], hints: PagerHints): string | undefined {
   const pagers = findPagers(text, items, hints).filter(({ sure, control }) => sure && control.url);
-  const link = pagers.find(({ control }) => !control.disabled && isPlainPageLink(control.url ?? ''))?.control.url;
+  const link = pagers.find(({ control }) => !control.disabled && (hints.trust || isPlainPageLink(control.url ?? '')))
+    ?.control.url;
   const declared = text.dom.nodes.find(({ nodeName, attribs }) => nodeName === 'link' && attribs.rel === 'next')
     ?.attribs.href;
   return link ?? (declared && pagers.length === 0 ? absolute(declared, text.dom.base) : undefined);

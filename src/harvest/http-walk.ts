@@ -158,14 +158,14 @@ export class HttpWalk {
     return this.#otherEvidence() ?? stuck(`page ${this.#number} points back to a page that was already fetched`);
   }
 
-  #following(page: Page, text: PageText | undefined): Position | undefined {
+  #following(page: Page, text: PageText | undefined, trust = this.#recipe.paging?.trust): Position | undefined {
     const known = this.#recipe.paging?.link;
     const count = page.records.length;
     const shifted =
       count >= this.#fullSize ? overlapping(this.#recipe, this.position, count, this.#pass.round) : undefined;
     if (known === undefined) return shifted ?? nextPosition(this.#recipe, this.position, page);
     const list = text ?? new PageText(page.payload.dom);
-    const url = findNextLink(list, page.items ?? [], { known, page: this.#number });
+    const url = findNextLink(list, page.items ?? [], { known, page: this.#number, trust });
     return url === undefined ? undefined : { page: this.position.page + 1, values: {}, url };
   }
 
@@ -257,6 +257,10 @@ export class HttpWalk {
   #afterNoLink(page: Page, text: PageText | undefined, isShort: boolean): Ending {
     const { link } = this.#recipe.paging ?? {};
     if (link !== undefined) {
+      if (!this.#pass.reachedTotal && this.#following(page, text, true))
+        return stuck(
+          `Dowser did not send the one-time token in the "${link}" link of page ${this.#number}, as nothing shows that it only reads the list; if it does, add "trust: true" under "paging" in the recipe that --save-recipe writes`,
+        );
       const isDisabled = text && hasDisabledPager(text, page.items ?? [], link);
       // On the first page the pager has not worked yet, so its absence may mean that the site has changed.
       if (this.position.page === 0 && !isShort && !isDisabled)

@@ -48,6 +48,8 @@ class BrowserWalk {
   #mover!: Mover;
   /** Why the moves that brought nothing are no evidence of an end. */
   #withheld: Obstacle | undefined;
+  /** Why the pages before the one that the list opens at were not reached. */
+  #withheldBack: Obstacle | undefined;
   #presses = 0;
   #isShort = false;
   /** What the last moves brought instead of more records. */
@@ -72,6 +74,12 @@ class BrowserWalk {
     this.#mover = new Mover(this.#tab, this.#shown, this.#recipe.paging?.trust ? this.#recipe.paging : undefined);
     await this.#goBack();
     if (!(this.#api?.hasBegun ?? this.#shown.items.length > 0)) return this.#nothingThere();
+    const ending = yield* this.#goOn();
+    if (!ending.isEnd || !this.#withheldBack || this.#pass.reachedTotal) return ending;
+    return failed(this.#withheldBack.error);
+  }
+
+  async *#goOn(): Batches {
     for (
       let gain: Gain | undefined = { shown: this.#shown, fresh: this.#shown.items };
       gain;
@@ -99,6 +107,7 @@ class BrowserWalk {
       const gain = await this.#attempt(() => this.#mover.press(pager, this.#shown), true);
       if (!gain?.fresh.length) {
         this.#tab.exchanges.unshift(...earlier);
+        this.#withheldBack = this.#withheld;
         [this.obstacle, this.#instead, this.#withheld] = [undefined, undefined, undefined];
         return;
       }

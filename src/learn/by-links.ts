@@ -1,7 +1,7 @@
 import { type DomNode, readText } from '../extract/dom.ts';
 import { specOfList } from '../extract/list-spec.ts';
 import { PageText } from '../extract/page-text.ts';
-import { findNextLink, findWayBack } from '../extract/pager.ts';
+import { findNextLink, findWayBack, isPlainPageLink } from '../extract/pager.ts';
 import { RecordReader } from '../extract/records.ts';
 import { markupSelectorOf, type RecordsSpec } from '../extract/spec.ts';
 import { Credentials, emptyGrant } from '../harvest/credentials.ts';
@@ -103,6 +103,7 @@ export async function planByLinks(
     [start, first] = [byAddress, earlier];
   for (let steps = 0; ; steps++) {
     const back = findWayBack(new PageText(first.payload.dom), first.items ?? [])?.control.url;
+    if (back && !isPlainPageLink(back)) throw new StepDown('its link back has a one-time token');
     const previous = back ? await get(back) : undefined;
     if (!back || !previous || shareNew(previous.records, first.records) === 0) break;
     if (steps === MOST_STEPS_BACK) throw new StepDown('its first page could not be reached');

@@ -136,6 +136,8 @@ export class Explorer {
     this.obstacle = obstacle && { ...obstacle, move };
     const doubt = turn ? undefined : this.#mover.doubt;
     this.#withheld ??= doubt && { ...doubt, move };
+    // Once a move is known no other is tried, so none can settle the doubt.
+    if (this.move) this.obstacle ??= doubt && { ...doubt, move };
     if (!turn || obstacle) return false;
     this.#mover.noteGain();
     this.turns.push(turn);

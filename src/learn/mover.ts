@@ -71,21 +71,23 @@ function fieldsAround([item]: DomNode[]): string[] {
 export class Mover {
   readonly #tab: Tab;
   readonly #opening: Shown;
-  /** The user vouches for the pager of this name, or for scrolling. */
-  readonly #trusted: string | undefined;
+  /** The user vouches for the pagers of these names, or for scrolling. */
+  readonly #trusted: string[];
   /** What the page asked for by itself, before any move. */
   readonly #own: Answered[];
   readonly #ownMessages: HttpRequest[];
   #feeders: HttpRequest[] | undefined;
   /** By pager, the requests that last brought more of the list. */
   readonly #proved = new Map<string, HttpRequest[]>();
+  /** For a move that has so far only shown what the page had: the requests that were held back meanwhile. */
+  readonly #unfetched = new Map<string, Exchange[]>();
   #lastAnswers: Answered[] = [];
   #last: { name: string; form: Cause['form']; sent: HttpRequest[]; messages: HttpRequest[] } | undefined;
 
   constructor(tab: Tab, opening: Shown, trusted?: Paging) {
     this.#tab = tab;
     this.#opening = opening;
-    this.#trusted = trusted && (trusted.press ?? SCROLLING);
+    this.#trusted = !trusted ? [] : trusted.press ? [trusted.press, 'back'] : [SCROLLING];
     this.#own = tab.exchanges.filter(wasAnswered).filter(({ kind }) => kind !== 'script');
     this.#ownMessages = tab.ownMessages.map(unframed);
   }
@@ -102,17 +104,30 @@ export class Mover {
 
   /** The last move brought more of the list, which proves its control and its requests. */
   noteGain(): void {
-    if (this.#last && (this.#last.sent.length > 0 || !this.#proved.has(this.#last.name)))
-      this.#proved.set(this.#last.name, this.#last.sent);
     this.#lastAnswers = this.#tab.caused.filter(wasAnswered);
+    if (!this.#last) return;
+    const { name, sent } = this.#last;
+    const earlier = this.#proved.has(name) ? this.#unfetched.get(name) : [];
+    const hasFetched =
+      sent.length > 0 || this.#lastAnswers.some((one) => couldCarryData(one, this.#opening.text.dom.url));
+    if (hasFetched || !earlier) this.#unfetched.delete(name);
+    else this.#unfetched.set(name, [...earlier, ...this.#tab.caused.filter(({ isWithheld }) => isWithheld)]);
+    if (sent.length > 0 || !this.#proved.has(name)) this.#proved.set(name, sent);
   }
 
   /** For a move that brought nothing: why that is no evidence of an end, if it is none. */
   get doubt(): Obstacle | undefined {
     const { name = SCROLLING, form, messages = [] } = this.#last ?? {};
     const isPressed = form !== 'scroll' && form !== 'unknown';
-    if (isPressed ? this.#proved.has(name) : [...this.#proved.keys()].some((one) => one !== 'back')) return undefined;
-    const withheld = this.#tab.caused
+    const hasWorked = isPressed ? this.#proved.has(name) : [...this.#proved.keys()].some((one) => one !== 'back');
+    if (hasWorked && !this.#unfetched.has(name)) return undefined;
+    const earlier = this.#unfetched.get(name) ?? [];
+    // A press that worked without a request does not need it. Scrolling may ask for rows ahead of those it shows.
+    const suspects =
+      form === 'scroll'
+        ? [...earlier, ...this.#tab.caused]
+        : this.#tab.caused.filter((one) => !earlier.some(({ request }) => callOf(request) === callOf(one.request)));
+    const withheld = suspects
       .filter((one) => one.isWithheld && this.#mayBeForList(one, isPressed))
       .map(({ request }) => request);
     const request = [...withheld, ...messages].find(
@@ -167,7 +182,7 @@ export class Mover {
         const isRead =
           typeof message === 'string'
             ? this.#reads(request, name, cause, this.#ownMessages)
-            : !isLone(form) || name === this.#trusted || this.#proved.has(name);
+            : !isLone(form) || this.#trusted.includes(name) || this.#proved.has(name);
         (isRead ? last.sent : last.messages).push(request);
         return isRead;
       },
@@ -190,7 +205,8 @@ export class Mover {
   }
 
   #reads(request: HttpRequest, name: string, cause: Cause, listCalls?: HttpRequest[]): boolean {
-    if (name === this.#trusted || this.#proved.get(name)?.some((call) => callOf(call) === callOf(request))) return true;
+    if (this.#trusted.includes(name) || this.#proved.get(name)?.some((call) => callOf(call) === callOf(request)))
+      return true;
     const pagesOn = (call: HttpRequest): boolean =>
       changesFrom(call, request)?.every((change) => isPagingChange(change, cause)) ?? false;
     if ([...(listCalls ?? this.#listCalls()), ...[...this.#proved.values()].flat()].some(pagesOn)) return true;
