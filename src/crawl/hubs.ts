@@ -84,11 +84,11 @@ export class HubReader {
     if (!isHtml) return { links: [], onward: [] };
     const found = saysNofollow(dom, response) ? { links: [], onward: [] } : await this.#linksOf(url, response, dom);
     const isBare = !found.links.some((link) => this.#scope.matches(link));
-    const standIn = isBare ? faultOfStandIn(nameOf(getRequest(url)), found.doms?.at(-1) ?? dom) : undefined;
+    const seen = found.doms?.at(-1);
+    const standIn = isBare ? faultOfStandIn(nameOf(getRequest(url)), seen ?? dom) : undefined;
     // A contact form may mention its CAPTCHA, but a page that blocks robots has no menu.
     const isForm =
       standIn instanceof RefusedError && found.links.filter((link) => this.#scope.follows(link)).length > 1;
-    const seen = found.doms?.at(-1);
     return {
       ...found,
       isBare: isBare && seen && !new PageText(seen).says(NOTHING_FOUND),

@@ -10,7 +10,7 @@ import { isPositionParameter } from '../model/position-names.ts';
 import type { LinkToken } from '../model/secret-names.ts';
 import { looksRandom, tokenIn } from '../model/secret-names.ts';
 import type { Secrets } from '../model/secrets.ts';
-import { parametersOf } from '../model/secrets.ts';
+import { MASK, parametersOf } from '../model/secrets.ts';
 import { formOf, partsOf } from '../model/urls.ts';
 import type { Frontier } from './frontier.ts';
 import type { Scope } from './scope.ts';
@@ -72,13 +72,18 @@ function isDressedAsButton({ attribs }: DomNode): boolean {
   return attribs.role === 'button' || /\b(?:btn|button)\b/.test(wordsOf(attribs.class ?? ''));
 }
 
+/** Whether links that differ from this one only in their numbers are a list's titles. */
+function isLikeTitles(url: string, links: PageLinks): boolean {
+  return links.areTitles({ form: formOf(url), fixed: [...partsOf(url)].filter(([, value]) => !/\d/.test(value)) });
+}
+
 const inDoubt = (url: string, reason: string): Unfollowed => ({
   url,
   reason: `${reason}; ${TO_SETTLE}.`,
   isDoubt: true,
 });
 const hidden = (url: string, token: string): string =>
-  url.replace(token, '***').replace(encodeURIComponent(token), '***');
+  url.replace(token, MASK).replace(encodeURIComponent(token), MASK);
 const kindOf = (url: string): string => url.replace(/=[^&]*\d[^&]*|\d+/g, '');
 
 export class LinkGuard {
@@ -162,8 +167,7 @@ export class LinkGuard {
     const { url, node } = anchor;
     if (!this.#isSignedIn || this.#scope.names(url) || parametersOf(url).some(isPositionParameter)) return undefined;
     const subject = links.subjectOf(anchor, dom.url, (one) => this.#scope.matches(one));
-    const fixed = [...partsOf(url)].filter(([, value]) => !/\d/.test(value));
-    if (subject && !links.areTitles({ form: formOf(url), fixed }))
+    if (subject && !isLikeTitles(url, links))
       return { url, reason: 'It names a matching page and is none, so it may act on that.' };
     return isDressedAsButton(node) ? inDoubt(url, 'It is dressed as a button, so it may act') : undefined;
   }
@@ -197,10 +201,7 @@ export class LinkGuard {
     );
     if (isPagesOwn) return { url: hidden(url, token), reason: `${TOKEN}.` };
     if (!this.#isSignedIn || parameters.length < 2 || this.#scope.names(url)) return undefined;
-    const fixed = [...partsOf(url)].filter(([, value]) => !/\d/.test(value));
-    return links.areTitles({ form: formOf(url), fixed })
-      ? undefined
-      : inDoubt(hidden(url, token), 'It may carry a one-time token');
+    return isLikeTitles(url, links) ? undefined : inDoubt(hidden(url, token), 'It may carry a one-time token');
   }
 
   #ofRow({ url, own, isUntitled, pattern, namesRow, hasVerb }: RowLink): Unfollowed | undefined {

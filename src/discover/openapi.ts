@@ -1,5 +1,6 @@
 import { STATUS_CODES } from 'node:http';
 import { Payload } from '../extract/payload.ts';
+import { groupBy } from '../model/groups.ts';
 import { type Json, type JsonObject, objectFrom, structureIn, tryParseJson } from '../model/json.ts';
 import { unusedName, wordsOf } from '../model/names.ts';
 import type { Exchange, HttpRequest, HttpResponse } from '../model/observation.ts';
@@ -13,17 +14,12 @@ const METHODS = /^(?:GET|PUT|POST|DELETE|HEAD|PATCH)$/;
 // OpenAPI has other ways to say the first three, and a browser sets the rest.
 const NO_PARAMETER = /^(?:accept|content-type|authorization|referer|origin|accept-language)$/;
 
-function groupBy<T>(items: T[], keyOf: (item: T) => string): [string, T[]][] {
-  const keys = items.map(keyOf);
-  return [...new Set(keys)].map((key) => [key, items.filter((_, index) => keys[index] === key)]);
-}
-
 function mediaTypeOf({ headers }: HttpRequest | HttpResponse): string {
   return headers['content-type']?.split(';')[0]?.trim().toLowerCase() || 'text/plain';
 }
 
 function parametersOf(place: string, calls: [string, string][][]): JsonObject[] {
-  return groupBy(calls.flat(), ([name]) => name).map(([name, pairs]) => {
+  return [...groupBy(calls.flat(), ([name]) => name)].map(([name, pairs]) => {
     const having = calls.filter((call) => call.some(([one]) => one === name)).length;
     const isWhole = pairs.every(([, value]) => /^(?:0|-?[1-9]\d{0,14})$/.test(value));
     const schema = { type: isWhole ? 'integer' : 'string' };
@@ -52,7 +48,7 @@ function contentOf<T extends HttpRequest | HttpResponse>(
   read: (message: T, type: string) => Json,
 ): JsonObject {
   return objectFrom(
-    groupBy(messages, mediaTypeOf).map(([type, some]) => [
+    [...groupBy(messages, mediaTypeOf)].map(([type, some]) => [
       type,
       { schema: schemaOf(some.map((one) => read(one, type))) },
     ]),
@@ -66,7 +62,7 @@ function responsesOf(exchanges: Exchange[]): JsonObject {
     const data = tryParseJson(text);
     return data === undefined ? text : data;
   };
-  const entries = groupBy(responses, ({ status }) => `${status}`).map(([status, some]): [string, Json] => {
+  const entries = [...groupBy(responses, ({ status }) => `${status}`)].map(([status, some]): [string, Json] => {
     const filled = some.filter(({ body }) => body.length > 0);
     return [
       status,
@@ -143,15 +139,20 @@ export function openApiOf(map: ApiMap, endpoints: Endpoint[], redactor: Redactor
     ({ method, exchanges }) => METHODS.test(method) && exchanges[0]?.kind !== 'socket',
   );
   // Paths that differ only in the names of their parameters are one path to OpenAPI.
-  const paths = groupBy(described, ({ path }) => path.replace(/\{\w+\}/g, '{}')).map(([, some]): [string, Json] => {
-    const { path } = some[0] as Endpoint;
-    return [
-      path,
-      objectFrom(
-        groupBy(some, ({ method }) => method.toLowerCase()).map(([method, all]) => [method, operationOf(path, all)]),
-      ),
-    ];
-  });
+  const paths = [...groupBy(described, ({ path }) => path.replace(/\{\w+\}/g, '{}'))].map(
+    ([, some]): [string, Json] => {
+      const { path } = some[0] as Endpoint;
+      return [
+        path,
+        objectFrom(
+          [...groupBy(some, ({ method }) => method.toLowerCase())].map(([method, all]) => [
+            method,
+            operationOf(path, all),
+          ]),
+        ),
+      ];
+    },
+  );
   return redactor.json({
     openapi: '3.1.0',
     info: {

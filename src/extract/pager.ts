@@ -151,6 +151,7 @@ function formOfControl(
   near: Placed[],
   said = clarity(control),
 ): PagerForm {
+  if (said <= 0) return 'unknown';
   const boxes = boxesAround(control, items);
   const pieces = text.piecesIn(boxes.at(-1) ?? control.node).map((piece) => piece.text);
   const beside = pieces.length <= FAR ? pieces : [];
@@ -158,7 +159,6 @@ function formOfControl(
   const ranges = [...beside.join(' ').matchAll(/(\d+)\s*[-–]\s*(\d+)/g)];
   const countsRows = ranges.some(([, from, to]) => Number(to) - Number(from) + 1 === items.length);
   const isNumbered = numbers.some((number) => numbers.includes(number + 1));
-  if (said <= 0) return 'unknown';
   const marks = boxes
     .map(({ attribs }) => wordsOf(`${attribs.class} ${attribs.id} ${attribs['aria-label']}`))
     .join(' ');

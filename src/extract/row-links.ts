@@ -1,5 +1,6 @@
 // Links that every row of a list repeats, such as "Trash" or "Read more", told by structure and not by their words.
 
+import { groupBy } from '../model/groups.ts';
 import { comparable } from '../model/names.ts';
 import { canonicalUrl, formOf, partsOf } from '../model/urls.ts';
 import type { Dom, DomNode } from './dom.ts';
@@ -39,19 +40,7 @@ const SECTION_TITLES = 3;
 
 export function fitsLinkPattern(url: string, { form, fixed }: LinkPattern): boolean {
   const parts = partsOf(url);
-  return (
-    [new URL(url).origin, ...parts.keys()].join(' ') === form && fixed.every(([at, value]) => parts.get(at) === value)
-  );
-}
-
-function groupBy<T>(members: T[], keyOf: (member: T) => string): Map<string, T[]> {
-  const groups = new Map<string, T[]>();
-  for (const member of members) {
-    const key = keyOf(member);
-    if (groups.has(key)) groups.get(key)?.push(member);
-    else groups.set(key, [member]);
-  }
-  return groups;
+  return formOf(url, parts) === form && fixed.every(([at, value]) => parts.get(at) === value);
 }
 
 const countUrls = (anchors: Anchor[]): number => new Set(anchors.map(({ url }) => url)).size;

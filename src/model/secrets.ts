@@ -3,7 +3,7 @@ import { unusedName } from './names.ts';
 import { holdsSecret, isOnlySecretName, isSecretName, looksRandom, mayNameSecret } from './secret-names.ts';
 
 const SHORTEST_MASKED = 6;
-const MASK = '***';
+export const MASK = '***';
 
 function variableFor(name: string): string {
   return `DOWSER_${name

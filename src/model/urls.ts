@@ -28,8 +28,8 @@ export function partsOf(url: string): Map<string, string> {
 }
 
 /** Addresses of one form have the same parts, whatever their values. */
-export function formOf(url: string): string {
-  return [new URL(url).origin, ...partsOf(url).keys()].join(' ');
+export function formOf(url: string, parts = partsOf(url)): string {
+  return [new URL(url).origin, ...parts.keys()].join(' ');
 }
 
 /** The places in which two addresses of one form differ. */
