@@ -1,5 +1,4 @@
-import type { WorkerOptions } from './crawl/redis/worker.ts';
-import { runCrawl } from './crawl/start.ts';
+import { runCrawl } from './crawl/crawl.ts';
 import type { DiscoverOptions, Discovery } from './discover/discover.ts';
 import type { Log } from './model/log.ts';
 import type { AnyRecipe } from './recipe/schema.ts';
@@ -8,13 +7,13 @@ import type { DataSetRecipe } from './run/all-sets.ts';
 import type { LoginOptions } from './run/login.ts';
 import type { RecipeOptions, ScrapeOptions } from './run/options.ts';
 import type { Run } from './run/run.ts';
-import { runList } from './run/start.ts';
+import { runList } from './run/run-recipe.ts';
+import type { WorkerOptions } from './worker.ts';
 
-export type { WorkerOptions } from './crawl/redis/worker.ts';
-export { crawl, type NewCrawlOptions as CrawlOptions } from './crawl/start.ts';
+export { crawl, type NewCrawlOptions as CrawlOptions } from './crawl/crawl.ts';
 export type { DiscoverOptions, Discovery } from './discover/discover.ts';
 export type { ApiMap, EndpointSummary } from './discover/map.ts';
-export type { FieldSpec } from './extract/fields.ts';
+export type { FieldSpec } from './extract/selectors/fields.ts';
 export type { Selection } from './extract/spec.ts';
 export { DowserError, UsageError } from './model/errors.ts';
 export { ExactNumber, type Json, type JsonObject, parseJson, stringifyJson } from './model/json.ts';
@@ -28,15 +27,16 @@ export type { AnyRecipe, CrawlRecipe, Recipe } from './recipe/schema.ts';
 export { formatRecipe, parseRecipe } from './recipe/yaml.ts';
 export type { DataSetRecipe } from './run/all-sets.ts';
 export { type Delivery, type DeliveryOptions, deliver } from './run/deliver.ts';
-export { type Document, type PageNode, type ParseOptions, parse, readDocument } from './run/document.ts';
-export { type ExtractOptions, extract, type Source } from './run/extract.ts';
-export { type FetchOptions, fetchDocument } from './run/fetch-document.ts';
+export { type Document, type PageNode, type ParseOptions, parse, readDocument } from './run/documents/document.ts';
+export { type ExtractOptions, extract, type Source } from './run/documents/extract.ts';
+export { type FetchOptions, fetchDocument } from './run/documents/fetch-document.ts';
 export type { LoginOptions } from './run/login.ts';
 export type { Progress, RecipeOptions, RunOptions, ScrapeOptions } from './run/options.ts';
 export type { Report, Status } from './run/report.ts';
 export { IncompleteError, type Run } from './run/run.ts';
+export { loadRecipe } from './run/run-recipe.ts';
 export { scrape } from './run/scrape.ts';
-export { loadRecipe } from './run/start.ts';
+export type { WorkerOptions } from './worker.ts';
 
 /** Makes sure that there is a browser, installing one if need be, and says which. */
 export async function installBrowser(log?: Log, headed = false): Promise<string> {
@@ -61,7 +61,7 @@ export async function login(url: string, path: string, options?: LoginOptions): 
 
 /** Works on the crawls that are started with the same `queue`, until the signal is aborted. */
 export async function work(queue: string, options?: WorkerOptions): Promise<void> {
-  return (await import('./crawl/redis/worker.ts')).work(queue, options);
+  return (await import('./worker.ts')).work(queue, options);
 }
 
 /** Learns each data set that a page shows or draws, and gives their recipes. */

@@ -2,7 +2,7 @@ import { readdirSync, writeFileSync } from 'node:fs';
 import { expect } from '@playwright/test';
 import { parse } from 'csv-parse/sync';
 import { extract, parse as parseDocument, scrape } from 'dowser';
-import { parseEachFile } from '../dist/run/sweep/each-file.js';
+import { parseEachFile } from '../dist/cli/each-file.js';
 import { plants } from '../fixtures/plants.ts';
 import { json } from '../fixtures/server.ts';
 import { described } from '../fixtures/sites/catalogue.ts';

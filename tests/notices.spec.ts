@@ -6,9 +6,9 @@ import { layout, listPage, tile, tiles } from '../fixtures/pages.ts';
 import { otherPlants } from '../fixtures/plants.ts';
 import { html, json, redirect, reply, type Site } from '../fixtures/server.ts';
 import { catalogue, urlset } from '../fixtures/sites/catalogue.ts';
-import { parseHtml } from '../src/extract/dom.ts';
+import { parseHtml } from '../src/extract/formats/dom.ts';
+import { noticeOf, readItemPage } from '../src/extract/items/item-page.ts';
 import { PageText } from '../src/extract/page-text.ts';
-import { noticeOf, readThing } from '../src/extract/thing.ts';
 import { isAbove, isSibling } from '../src/model/urls.ts';
 import { here, reported } from './support/command.ts';
 import { drain, tagsOf, test } from './support/scraping.ts';
@@ -43,7 +43,7 @@ for (const [main, notice] of [
 test("a lone suggestion's price is not the thing's, and a long description keeps its field", () => {
   const story = 'It grows slowly. '.repeat(40).trim();
   const main = `<h1>Fern</h1><p class="story">${story}</p><h2>Goes well with</h2>${tile(otherPlants(1)[0])}`;
-  expect(readThing(textOf(main))).toEqual({ title: 'Fern', story, text: story });
+  expect(readItemPage(textOf(main))).toEqual({ title: 'Fern', story, text: story });
 });
 
 test('a redirect leads to another page only if it keeps nothing of the address', () => {
@@ -174,7 +174,10 @@ test('an error page in unknown words fails, since it has none of the facts of it
 });
 
 test('raised cents are cents', () => {
-  expect(readThing(textOf('<h1>Fern</h1><p>$62<sup>99</sup></p>'))).toMatchObject({ price: '$62.99', text: '$62 99' });
+  expect(readItemPage(textOf('<h1>Fern</h1><p>$62<sup>99</sup></p>'))).toMatchObject({
+    price: '$62.99',
+    text: '$62 99',
+  });
 });
 
 test("a suggestion's JSON-LD is not the page's own", async ({ start }) => {
@@ -208,7 +211,7 @@ for (const [name, beside] of Object.entries({
 
 test('a card that is all that a page shows is its thing', () => {
   const [plant] = otherPlants(1);
-  expect(readThing(textOf(`<h1>Listings</h1>${tile(plant)}`)).text).toContain(plant.name);
+  expect(readItemPage(textOf(`<h1>Listings</h1>${tile(plant)}`)).text).toContain(plant.name);
 });
 
 test('a page that redirects to a sign-in, in another language or on another site, is not gone', async ({ start }) => {

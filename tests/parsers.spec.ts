@@ -3,21 +3,21 @@ import { gzipSync } from 'node:zlib';
 import { expect, test } from '@playwright/test';
 import { stringify as toCsv } from 'csv-stringify/sync';
 import fc from 'fast-check';
+import { parseEachFile } from '../src/cli/each-file.ts';
+import { parseUrlList } from '../src/cli/url-list.ts';
 import { readSitemap } from '../src/crawl/sitemap.ts';
-import { decodeData } from '../src/extract/decoders.ts';
 import { decodeFlight } from '../src/extract/embedded/flight.ts';
 import { literalsIn } from '../src/extract/embedded/script.ts';
-import { rowsOfSeries } from '../src/extract/series.ts';
+import { rowsOfSeries } from '../src/extract/formats/chart-series.ts';
+import { decodeData } from '../src/extract/formats/decoders.ts';
 import { DowserError } from '../src/model/errors.ts';
 import { parseJson, stringifyJson } from '../src/model/json.ts';
 import { formatPath, parsePath, tryParsePath } from '../src/model/path.ts';
 import { filled, patternsFor } from '../src/model/patterns.ts';
 import { canonicalUrl } from '../src/model/urls.ts';
-import { exchangesIn } from '../src/network-sniffer/har.ts';
-import { formatHar } from '../src/network-sniffer/har-writer.ts';
+import { exchangesIn } from '../src/network-sniffer/traffic/har.ts';
+import { formatHar } from '../src/network-sniffer/traffic/har-writer.ts';
 import { RobotsRules } from '../src/politeness/robots-rules.ts';
-import { parseUrlList } from '../src/run/source-list.ts';
-import { parseEachFile } from '../src/run/sweep/each-file.ts';
 
 const holds = (...parts) => fc.assert(fc.property(...(parts as [never, never])), { seed: 20_241_231, numRuns: 300 });
 

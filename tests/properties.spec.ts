@@ -4,7 +4,7 @@ import { run } from 'dowser';
 import fc from 'fast-check';
 import { plants, seal, unseal } from '../fixtures/plants.ts';
 import { json } from '../fixtures/server.ts';
-import { DigestMap } from '../src/harvest/digest-map.ts';
+import { DigestMap } from '../src/model/digest-map.ts';
 import { parseJson, stringifyJson } from '../src/model/json.ts';
 import { changedLeaves, childOf, differences, leavesOf, valueAt, withValue } from '../src/model/request-tree.ts';
 import { test } from './support/scraping.ts';

@@ -2,9 +2,9 @@ import { readdirSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from '@playwright/test';
 import { Redis } from 'ioredis';
-import { RedisFrontier } from '../dist/crawl/redis/frontier.js';
-import { SqliteFrontier } from '../dist/crawl/sqlite-frontier.js';
+import { RedisLedger } from '../dist/run/queue/redis-ledger.js';
 import { Sql } from '../dist/state/database.js';
+import { SqliteLedger } from '../dist/state/sqlite-ledger.js';
 import { json } from '../fixtures/server.ts';
 import { catalogue } from '../fixtures/sites/catalogue.ts';
 import { dowser, here, read, recordsIn } from './support/command.ts';
@@ -36,66 +36,66 @@ const task = (url: string, depth = 1) => ({ url: `http://${url}`, depth, tries: 
 for (const kind of ['SQLite', 'Redis']) {
   test(`the ${kind} frontier keeps the contract`, async ({ redis }) => {
     const client = new Redis(redis.url, { maxRetriesPerRequest: null });
-    const frontier =
+    const ledger =
       kind === 'SQLite'
-        ? new SqliteFrontier(new Sql('', 'SELECT 1'), true)
-        : new RedisFrontier(client, 'one', { concurrency: 2, reopensShallower: true });
-    await frontier.create?.();
+        ? new SqliteLedger(new Sql('', 'SELECT 1'), true)
+        : new RedisLedger(client, 'one', { concurrency: 2, reopensShallower: true });
+    await ledger.create?.();
     const outcomes = async () => {
       const all = [];
-      for await (const some of frontier.outcomes())
+      for await (const some of ledger.outcomes())
         all.push(...some.map(([url, outcome]) => `${url.slice(7)} ${outcome.kind}`));
       return all.sort();
     };
-    await frontier.add([task('a/1'), task('a/2'), task('b/1', 3), task('a/1')]);
+    await ledger.add([task('a/1'), task('a/2'), task('b/1', 3), task('a/1')]);
     expect([
-      await frontier.left(),
-      (await frontier.hosts()).sort(),
-      await frontier.countNew(['http://a/1', 'http://a/9']),
+      await ledger.left(),
+      (await ledger.hosts()).sort(),
+      await ledger.countNew(['http://a/1', 'http://a/9']),
     ]).toEqual([3, ['a', 'b'], 1]);
-    const [first, second] = [await frontier.take('a'), await frontier.take('a')];
-    expect([first.task, second.task, await frontier.take('a')]).toEqual([task('a/1'), task('a/2'), undefined]);
+    const [first, second] = [await ledger.take('a'), await ledger.take('a')];
+    expect([first.task, second.task, await ledger.take('a')]).toEqual([task('a/1'), task('a/2'), undefined]);
 
     await first.finish({ kind: 'taken', records: '[{"é":1}]' }, [task('a/1'), task('a/3')]);
     await first.finish({ kind: 'gone' }, []);
     await second.retry();
-    await (await frontier.take('a')).release();
+    await (await ledger.take('a')).release();
     for (const [wanted, outcome] of [
       [task('a/3'), 'passed'],
       [{ ...task('a/2'), tries: 1 }, 'failed'],
     ]) {
-      const claim = await frontier.take('a');
+      const claim = await ledger.take('a');
       expect(claim.task).toEqual(wanted);
       await claim.finish({ kind: outcome }, []);
     }
-    await (await frontier.take('b')).finish({ kind: 'passed' }, []);
-    expect([await frontier.left(), await frontier.hosts(), await outcomes()]).toEqual([
+    await (await ledger.take('b')).finish({ kind: 'passed' }, []);
+    expect([await ledger.left(), await ledger.hosts(), await outcomes()]).toEqual([
       0,
       [],
       ['a/1 taken', 'a/2 failed', 'a/3 passed', 'b/1 passed'],
     ]);
 
-    await frontier.add([task('b/1', 2), task('a/1', 5)]);
-    await frontier.reopenFailed();
-    expect([await frontier.left(), (await frontier.take('a')).task, (await frontier.take('b')).task]).toEqual([
+    await ledger.add([task('b/1', 2), task('a/1', 5)]);
+    await ledger.reopenFailed();
+    expect([await ledger.left(), (await ledger.take('a')).task, (await ledger.take('b')).task]).toEqual([
       2,
       task('a/2'),
       task('b/1', 2),
     ]);
     expect([
-      await frontier.count('n', 2),
-      await frontier.count('n', 0),
-      await frontier.count('n', 'reset'),
-      await frontier.count('n', 1),
+      await ledger.count('n', 2),
+      await ledger.count('n', 0),
+      await ledger.count('n', 'reset'),
+      await ledger.count('n', 1),
     ]).toEqual([2, 2, 0, 1]);
     for (const [name, value] of [
       ['x', '1'],
       ['y', '2'],
       ['x', undefined],
     ])
-      await frontier.note('group', name, value);
-    expect([...(await frontier.notes('group'))]).toEqual([['y', '2']]);
-    await frontier.close?.();
+      await ledger.note('group', name, value);
+    expect([...(await ledger.notes('group'))]).toEqual([['y', '2']]);
+    await ledger.close?.();
     client.disconnect();
   });
 }

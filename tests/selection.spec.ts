@@ -5,8 +5,8 @@ import { plants } from '../fixtures/plants.ts';
 import { html } from '../fixtures/server.ts';
 import { computedLoad, plain } from '../fixtures/sites/case.ts';
 import { pages } from '../fixtures/sites/pages.ts';
-import { converterFor } from '../src/extract/types.ts';
-import { parseUrlList } from '../src/run/source-list.ts';
+import { parseUrlList } from '../src/cli/url-list.ts';
+import { converterFor } from '../src/extract/shape/types.ts';
 import { drain, test } from './support/scraping.ts';
 
 const NO = undefined;

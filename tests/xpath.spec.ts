@@ -1,10 +1,10 @@
 import { chromium, expect, test } from '@playwright/test';
 import fc from 'fast-check';
 import { findBrowser } from '../src/browser/locate.ts';
-import { compileCss } from '../src/extract/css.ts';
-import { parseHtml, parseXml } from '../src/extract/dom.ts';
-import { rawText } from '../src/extract/node-values.ts';
-import { compileXPath } from '../src/extract/xpath.ts';
+import { parseHtml, parseXml } from '../src/extract/formats/dom.ts';
+import { compileCss } from '../src/extract/selectors/css.ts';
+import { rawText } from '../src/extract/selectors/node-values.ts';
+import { compileXPath } from '../src/extract/selectors/xpath.ts';
 
 const HTML = `<!doctype html><html><head><title>Beds</title></head><body><!-- top -->
 <div id="a" class="x y"><p>One <b>two</b> three</p><p class="y">4</p><ul><li>10</li><li id="n">9<ul><li>2.5</li><li></li></ul></li><li class="x">n/a</li></ul></div>

@@ -1,8 +1,7 @@
 import type { Command } from 'commander';
-import type { WorkerOptions } from '../crawl/redis/worker.ts';
 import { crawl, work } from '../index.ts';
 import type { CrawlSettings } from '../recipe/schema.ts';
-import { carryOut, EXIT, guarded } from './job.ts';
+import type { WorkerOptions } from '../worker.ts';
 import {
   type Flags,
   numberFor,
@@ -13,7 +12,8 @@ import {
   withLogFlags,
   withRunFlags,
   withScheduleFlags,
-} from './options.ts';
+} from './flags.ts';
+import { carryOut, EXIT, guarded } from './job.ts';
 import { selectionFrom, withSelectionFlags } from './selection.ts';
 
 type CrawlFlags = Flags & Omit<CrawlSettings, 'sitemaps'> & { host?: string[]; sitemap?: string[]; sitemaps?: boolean };

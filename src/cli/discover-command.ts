@@ -5,8 +5,8 @@ import type { Step } from '../model/step.ts';
 import { checkDistinct, FileDestination, StreamDestination } from '../output/destination.ts';
 import { printable, withoutCommands } from '../output/printable.ts';
 import { saveRecipe } from '../run/save-recipe.ts';
+import { type Flags, optionsFrom } from './flags.ts';
 import { EXIT, guarded, untilEnter } from './job.ts';
-import { type Flags, optionsFrom } from './options.ts';
 
 const EXPORTS = {
   html: (found: Discovery) => found.html(),

@@ -1,12 +1,12 @@
 import { buffer } from 'node:stream/consumers';
 import type { Command } from 'commander';
 import { UsageError } from '../model/errors.ts';
-import { DOCUMENT_TYPES, type DocumentType, parse, readDocument } from '../run/document.ts';
-import { type ExtractOptions, extract, type Source } from '../run/extract.ts';
+import { DOCUMENT_TYPES, type DocumentType, parse, readDocument } from '../run/documents/document.ts';
+import { type ExtractOptions, extract, type Source } from '../run/documents/extract.ts';
 import type { Run } from '../run/run.ts';
-import { parseUrlList } from '../run/source-list.ts';
-import type { Flags } from './options.ts';
+import type { Flags } from './flags.ts';
 import { selectionFrom } from './selection.ts';
+import { parseUrlList } from './url-list.ts';
 
 export interface ExtractFlags extends Flags, Pick<ExtractOptions, 'encoding' | 'baseUrl' | 'response'> {
   urls?: string;

@@ -9,9 +9,9 @@ import { deliver, writeReport } from '../run/deliver.ts';
 import type { RecipeOptions, ScrapeOptions } from '../run/options.ts';
 import { blankReport } from '../run/report.ts';
 import type { Run } from '../run/run.ts';
+import { type Flags, optionsFrom } from './flags.ts';
 import { addToStepSummary, annotate, printingRecords, tellGitHub } from './github.ts';
 import { Messages } from './messages.ts';
-import { type Flags, optionsFrom } from './options.ts';
 
 export const EXIT = { complete: 0, failed: 1, usage: 2, partial: 3, refused: 4 } as const;
 

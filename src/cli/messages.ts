@@ -6,7 +6,7 @@ import type { Log } from '../model/log.ts';
 import { printable, withoutCommands } from '../output/printable.ts';
 import type { Delivery } from '../run/deliver.ts';
 import type { Progress } from '../run/options.ts';
-import type { Flags, LogFlags } from './options.ts';
+import type { Flags, LogFlags } from './flags.ts';
 import { StatusLine } from './status-line.ts';
 import { summaryOf } from './summary.ts';
 

@@ -7,8 +7,6 @@ import { addCrawlCommands } from './crawl-commands.ts';
 import { serveDemoSite } from './demo-site.ts';
 import { type DiscoverFlags, discoverCommand, withDiscoverFlags } from './discover-command.ts';
 import { type ExtractFlags, startExtraction, withSourceFlags } from './extract-command.ts';
-import { carryOut, EXIT, giveUp } from './job.ts';
-import { Messages } from './messages.ts';
 import {
   EACH,
   type Flags,
@@ -20,7 +18,9 @@ import {
   withRunFlags,
   withScheduleFlags,
   withStepFlags,
-} from './options.ts';
+} from './flags.ts';
+import { carryOut, EXIT, giveUp } from './job.ts';
+import { Messages } from './messages.ts';
 import { runCommand } from './run-command.ts';
 import { type ScrapeFlags, scrapeCommand, withScrapeFlags } from './scrape-command.ts';
 import { withSelectionFlags } from './selection.ts';

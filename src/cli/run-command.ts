@@ -3,10 +3,10 @@ import { dirname, join, parse } from 'node:path';
 import { run } from '../index.ts';
 import { UsageError } from '../model/errors.ts';
 import { MemoryPaceStore } from '../politeness/pace.ts';
-import { loadRecipe } from '../run/start.ts';
-import { inputNamesOf } from '../run/sweep/page-inputs.ts';
+import { inputNamesOf } from '../recipe/page-inputs.ts';
+import { loadRecipe } from '../run/run-recipe.ts';
+import type { Flags } from './flags.ts';
 import { carryOut, EXIT, worstOf } from './job.ts';
-import type { Flags } from './options.ts';
 import { eachFrom, filesOf } from './scrape-command.ts';
 
 const PER_RECIPE = ['output', 'report', 'changes'] as const;

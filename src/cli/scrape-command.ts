@@ -6,10 +6,10 @@ import { DowserError, UsageError } from '../model/errors.ts';
 import type { Step } from '../model/step.ts';
 import { formatFor } from '../output/formats.ts';
 import { MemoryPaceStore } from '../politeness/pace.ts';
-import { inputNamesOf } from '../run/sweep/page-inputs.ts';
-import type { Each } from '../run/sweep/rows.ts';
+import type { Each } from '../recipe/each.ts';
+import { inputNamesOf } from '../recipe/page-inputs.ts';
+import { EACH, type Flags, numberFor, optionsFrom, repeated, SAVE_RECIPE, withDetailsFlags } from './flags.ts';
 import { carryOut, guarded, worstOf } from './job.ts';
-import { EACH, type Flags, numberFor, optionsFrom, repeated, SAVE_RECIPE, withDetailsFlags } from './options.ts';
 import { selectionFrom } from './selection.ts';
 
 export type ScrapeFlags = Flags & { all?: boolean };
@@ -31,8 +31,8 @@ export function withScrapeFlags(command: Command): Command {
 export async function eachFrom(given: string[] | undefined, known: string[]): Promise<Each | undefined> {
   if (!given) return undefined;
   const [{ crossed, parseEachFile }, { readDocument }] = await Promise.all([
-    import('../run/sweep/each-file.ts'),
-    import('../run/document.ts'),
+    import('./each-file.ts'),
+    import('../run/documents/document.ts'),
   ]);
   let each: Each = {};
   for (const text of given) {

@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
-import type { FieldSpecs } from '../extract/fields.ts';
+import type { FieldSpecs } from '../extract/selectors/fields.ts';
 import type { Selection } from '../extract/spec.ts';
 import { UsageError } from '../model/errors.ts';
-import { repeated } from './options.ts';
+import { repeated } from './flags.ts';
 
 export interface SelectionFlags
   extends Pick<Selection, 'xpath' | 'css' | 'table' | 'regex' | 'explode' | 'ignoreCase' | 'literal'> {

@@ -1,33 +1,33 @@
 import { hash } from 'node:crypto';
+import { Explorer } from '../browser/explorer.ts';
+import type { BrowserPool } from '../browser/pool.ts';
 import type { Tab } from '../browser/tab.ts';
-import type { DomNode } from '../extract/dom.ts';
-import { type Dom, ELEMENT } from '../extract/dom.ts';
+import { linksIn, runsScripts, saysNofollow } from '../extract/controls/links.ts';
+import { findPagers } from '../extract/controls/pager.ts';
+import { linkFor, linkPattern } from '../extract/controls/record-links.ts';
+import type { DomNode } from '../extract/formats/dom.ts';
+import { type Dom, ELEMENT } from '../extract/formats/dom.ts';
+import { Payload } from '../extract/formats/payload.ts';
 import { wholeOf } from '../extract/lineage.ts';
-import { linksIn, runsScripts, saysNofollow } from '../extract/links.ts';
+import { findLists } from '../extract/lists/repeats.ts';
 import { PageText } from '../extract/page-text.ts';
-import { findPagers } from '../extract/pager.ts';
-import { Payload } from '../extract/payload.ts';
-import { findLists } from '../extract/repeats.ts';
-import { NOTHING_FOUND } from '../extract/vocabulary.ts';
+import { NOTHING_FOUND } from '../extract/words/vocabulary.ts';
+import type { Context, Plan } from '../harvest/context.ts';
 import { stuck } from '../harvest/ending.ts';
+import { faultOfStandIn } from '../harvest/items/redirects.ts';
 import { Tally } from '../harvest/tally.ts';
-import type { Browsers } from '../learn/browsers.ts';
-import { Choice } from '../learn/choice.ts';
-import type { Context, Plan } from '../learn/context.ts';
-import { Explorer } from '../learn/explorer.ts';
-import { planDomInBrowser } from '../learn/in-browser.ts';
 import { learn } from '../learn/learn.ts';
-import { obstacleIn } from '../learn/obstacles.ts';
-import { linkFor, linkPattern } from '../learn/record-links.ts';
-import { look } from '../learn/shown.ts';
+import { planDomInBrowser } from '../learn/list/in-browser.ts';
 import { ClosedError, DowserError, orNothing, RefusedError } from '../model/errors.ts';
 import type { JsonObject } from '../model/json.ts';
 import type { HttpResponse } from '../model/observation.ts';
 import { getRequest, nameOf } from '../model/observation.ts';
 import { canonicalUrl, formOf } from '../model/urls.ts';
+import { Choice } from '../network-sniffer/ranking/choice.ts';
+import { look } from '../network-sniffer/ranking/list-view.ts';
+import { obstacleIn } from '../network-sniffer/traffic/obstacles.ts';
 import { follow } from '../run/follow.ts';
-import { faultOfStandIn } from '../run/pages/redirects.ts';
-import type { Frontier } from './frontier.ts';
+import type { Ledger } from '../state/ledger.ts';
 import type { Scope } from './scope.ts';
 
 export interface HubLinks {
@@ -69,14 +69,14 @@ function kindOf(url: string, { nodes }: Dom): string {
 
 /** Finds the links of pages that are not wanted themselves, rendering only the kinds that need it. */
 export class HubReader {
-  readonly #browsers: Browsers;
+  readonly #browsers: BrowserPool;
   readonly #scope: Scope;
-  readonly #frontier: Frontier;
+  readonly #ledger: Ledger;
 
-  constructor(browsers: Browsers, scope: Scope, frontier: Frontier) {
+  constructor(browsers: BrowserPool, scope: Scope, ledger: Ledger) {
     this.#browsers = browsers;
     this.#scope = scope;
-    this.#frontier = frontier;
+    this.#ledger = ledger;
   }
 
   async read(url: string, response: HttpResponse): Promise<HubLinks> {
@@ -113,8 +113,7 @@ export class HubReader {
     if (!runsScripts(dom)) return sent;
     const [kind, size] = [kindOf(url, dom), sent.links.filter((link) => this.#scope.matches(link)).length];
     const isKnownPlain = async (): Promise<boolean> => {
-      const [proofs = 0, largest = 0] =
-        (await this.#frontier.notes(PLAIN_HUBS)).get(kind)?.split(' ').map(Number) ?? [];
+      const [proofs = 0, largest = 0] = (await this.#ledger.notes(PLAIN_HUBS)).get(kind)?.split(' ').map(Number) ?? [];
       // A list that is longer than any that was tried may be a full page, with more to load.
       return proofs >= PROOFS_NEEDED && size <= largest && pagers.every(({ control }) => control.url);
     };
@@ -128,13 +127,12 @@ export class HubReader {
         const listed = this.#listedIn(findLists(view, 1)[0]?.items ?? []);
         return { ...(await this.#render(url, response, tab, view, context)), doms: [dom, view.dom], listed };
       });
-      const [proofs = 0, largest = 0] =
-        (await this.#frontier.notes(PLAIN_HUBS)).get(kind)?.split(' ').map(Number) ?? [];
+      const [proofs = 0, largest = 0] = (await this.#ledger.notes(PLAIN_HUBS)).get(kind)?.split(' ').map(Number) ?? [];
       const isPlain =
         proofs >= 0 &&
         !shown.flaw &&
         shown.links.every((link) => sent.links.includes(link) || !this.#scope.follows(link));
-      await this.#frontier.note(PLAIN_HUBS, kind, isPlain ? `${proofs + 1} ${Math.max(largest, size)}` : '-1');
+      await this.#ledger.note(PLAIN_HUBS, kind, isPlain ? `${proofs + 1} ${Math.max(largest, size)}` : '-1');
       return { ...shown, links: [...new Set([...sent.links, ...shown.links])], onward: sent.onward };
     });
   }

@@ -1,10 +1,10 @@
 // Keeps a crawl from following links that may act, such as a row's "Trash".
 
 import { hash } from 'node:crypto';
-import type { Dom, DomNode } from '../extract/dom.ts';
-import { isPlainPageLink } from '../extract/pager.ts';
-import type { Anchor, LinkPattern, RowLink } from '../extract/row-links.ts';
-import { anchorsIn, fitsLinkPattern, PageLinks } from '../extract/row-links.ts';
+import { isPlainPageLink } from '../extract/controls/pager.ts';
+import type { Anchor, LinkPattern, RowLink } from '../extract/controls/row-links.ts';
+import { anchorsIn, fitsLinkPattern, PageLinks } from '../extract/controls/row-links.ts';
+import type { Dom, DomNode } from '../extract/formats/dom.ts';
 import { wordsOf } from '../model/names.ts';
 import { isPositionParameter } from '../model/position-names.ts';
 import type { LinkToken } from '../model/secret-names.ts';
@@ -12,7 +12,7 @@ import { looksRandom, tokenIn } from '../model/secret-names.ts';
 import type { Secrets } from '../model/secrets.ts';
 import { MASK, parametersOf } from '../model/secrets.ts';
 import { formOf, partsOf } from '../model/urls.ts';
-import type { Frontier } from './frontier.ts';
+import type { Ledger } from '../state/ledger.ts';
 import type { Scope } from './scope.ts';
 
 /** A kind of link that is not followed. */
@@ -38,18 +38,18 @@ const ACTS =
 const TO_SETTLE = 'if it only reads, give it a --match or --include of its own, and else --exclude it';
 
 /** One link of each kind that was left and that nothing else led to. */
-export async function unreachedIn(frontier: Frontier): Promise<Unfollowed[]> {
+export async function unreachedIn(ledger: Ledger): Promise<Unfollowed[]> {
   const byKind = new Map<string, Unfollowed>();
-  for (const [name, text] of [...(await frontier.notes(UNFOLLOWED)), ...(await frontier.notes(DOUBTS))].sort()) {
+  for (const [name, text] of [...(await ledger.notes(UNFOLLOWED)), ...(await ledger.notes(DOUBTS))].sort()) {
     const kind = name.split(' ', 2).join(' ');
     const link: Unfollowed = JSON.parse(text);
-    if (!byKind.has(kind) && (await frontier.countNew([link.url])) > 0) byKind.set(kind, link);
+    if (!byKind.has(kind) && (await ledger.countNew([link.url])) > 0) byKind.set(kind, link);
   }
   return [...byKind.values()];
 }
 
-async function patternsIn(frontier: Frontier): Promise<Unfollowed[]> {
-  const notes = [...(await frontier.notes(UNFOLLOWED))].sort();
+async function patternsIn(ledger: Ledger): Promise<Unfollowed[]> {
+  const notes = [...(await ledger.notes(UNFOLLOWED))].sort();
   return notes.map(([, text]): Unfollowed => JSON.parse(text)).filter(({ pattern }) => pattern);
 }
 
@@ -88,15 +88,15 @@ const kindOf = (url: string): string => url.replace(/=[^&]*\d[^&]*|\d+/g, '');
 
 export class LinkGuard {
   readonly #scope: Scope;
-  readonly #frontier: Frontier;
+  readonly #ledger: Ledger;
   readonly #secrets: Secrets;
   /** A visitor who is signed in can change much that a stranger cannot, so less is taken on trust. */
   readonly #isSignedIn: boolean;
   readonly #noted = new Set<string>();
 
-  constructor(scope: Scope, frontier: Frontier, secrets: Secrets, isSignedIn: boolean) {
+  constructor(scope: Scope, ledger: Ledger, secrets: Secrets, isSignedIn: boolean) {
     this.#scope = scope;
-    this.#frontier = frontier;
+    this.#ledger = ledger;
     this.#secrets = secrets;
     this.#isSignedIn = isSignedIn;
   }
@@ -105,8 +105,8 @@ export class LinkGuard {
   async readOnly(links: string[], doms: Dom[], pagers: string[] = []): Promise<string[]> {
     const wanted = links.filter((url) => this.#scope.follows(url));
     // Most pages have only links that have passed before, and judging takes as long as reading the page.
-    if ((await this.#frontier.countNew(wanted)) === 0) return wanted;
-    const patterns = await patternsIn(this.#frontier);
+    if ((await this.#ledger.countNew(wanted)) === 0) return wanted;
+    const patterns = await patternsIn(this.#ledger);
     const verdicts = new Map(doms.flatMap((dom) => [...this.judge(dom, patterns)]));
     const kept: string[] = [];
     for (const url of wanted) {
@@ -251,13 +251,13 @@ export class LinkGuard {
     const { url, pattern, isDoubt } = unfollowed;
     const kind = hash('sha1', pattern ? JSON.stringify(pattern) : kindOf(url), 'base64url').slice(0, 12);
     // A sitemap or a title may have led to the same page.
-    const isOpen = isDoubt === true && (await this.#frontier.countNew([url])) > 0;
+    const isOpen = isDoubt === true && (await this.#ledger.countNew([url])) > 0;
     const name = `${kind} ${isOpen}`;
     const text = JSON.stringify({ ...unfollowed, url: this.#secrets.inRecord(url) });
     // Each is kept, since reaching one of them later says nothing of the others.
-    if (isOpen) await this.#frontier.note(DOUBTS, `${name} ${hash('sha1', url, 'base64url')}`, text);
+    if (isOpen) await this.#ledger.note(DOUBTS, `${name} ${hash('sha1', url, 'base64url')}`, text);
     if (this.#noted.has(name) || (!isOpen && Math.max(count, this.#noted.size) >= MOST_KINDS)) return;
     this.#noted.add(name);
-    await this.#frontier.note(UNFOLLOWED, name, text);
+    await this.#ledger.note(UNFOLLOWED, name, text);
   }
 }

@@ -4,7 +4,7 @@ import { formOf } from '../model/urls.ts';
 import { noteProblem } from '../run/report.ts';
 import type { JobContext } from '../run/run.ts';
 import type { Sql } from '../state/database.ts';
-import type { Frontier, Outcome } from './frontier.ts';
+import type { Ledger, Outcome } from '../state/ledger.ts';
 import { unreachedIn } from './link-guard.ts';
 import { familyOf } from './traps.ts';
 
@@ -41,15 +41,15 @@ export class Outcomes {
     this.#job = job;
   }
 
-  static async of(frontier: Frontier, sql: Sql, job: JobContext): Promise<Outcomes> {
+  static async of(ledger: Ledger, sql: Sql, job: JobContext): Promise<Outcomes> {
     const all = new Outcomes(sql, job);
     sql.exec(TABLES);
-    for await (const some of frontier.outcomes())
+    for await (const some of ledger.outcomes())
       sql.transaction(() => some.map(([url, outcome]) => all.#note(url, outcome)));
     all.#judgeUnread();
-    all.left = await frontier.left();
-    all.lost = (await frontier.size()) - all.left - Object.values(all.counts).reduce((sum, count) => sum + count);
-    for (const { url, reason, isDoubt } of await unreachedIn(frontier)) {
+    all.left = await ledger.left();
+    all.lost = (await ledger.size()) - all.left - Object.values(all.counts).reduce((sum, count) => sum + count);
+    for (const { url, reason, isDoubt } of await unreachedIn(ledger)) {
       const outcome: Outcome = {
         kind: isDoubt ? 'failed' : 'skipped',
         reason: `It was not followed, nor were its like. ${reason}`,

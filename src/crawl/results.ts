@@ -7,7 +7,7 @@ import type { CrawlRecipe } from '../recipe/schema.ts';
 import type { Report } from '../run/report.ts';
 import type { JobContext } from '../run/run.ts';
 import type { Sql } from '../state/database.ts';
-import type { Frontier } from './frontier.ts';
+import type { Ledger } from '../state/ledger.ts';
 import { Outcomes } from './outcomes.ts';
 
 /** Why a crawl's pages are not all that were asked for; undefined if they are. */
@@ -49,9 +49,9 @@ function howItEnded({ counts: { taken, passed, gone, skipped, cut }, left }: Out
 }
 
 /** A crawl's records in the order of their addresses, each page once, and its verdict. */
-export async function* resultsOf(frontier: Frontier, recipe: CrawlRecipe, sql: Sql, job: JobContext): Batches {
+export async function* resultsOf(ledger: Ledger, recipe: CrawlRecipe, sql: Sql, job: JobContext): Batches {
   const { run, report, secrets, log } = job;
-  const outcomes = await Outcomes.of(frontier, sql, job);
+  const outcomes = await Outcomes.of(ledger, sql, job);
   const {
     counts: { taken, gone, skipped, failed: failures, cut },
     sources,
@@ -81,7 +81,7 @@ export async function* resultsOf(frontier: Frontier, recipe: CrawlRecipe, sql: S
     yield records;
   }
 
-  const shortfall = shortfallOf(outcomes, (await frontier.count('stopped', 0)) > 0, recipe, report);
+  const shortfall = shortfallOf(outcomes, (await ledger.count('stopped', 0)) > 0, recipe, report);
   if (shortfall) return shortfall;
   if (unmatched.size > 0)
     return stuck(

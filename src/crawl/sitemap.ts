@@ -1,6 +1,6 @@
 import { gunzipSync } from 'node:zlib';
 import { Parser } from 'htmlparser2';
-import { Payload } from '../extract/payload.ts';
+import { Payload } from '../extract/formats/payload.ts';
 import { codeOf, DowserError } from '../model/errors.ts';
 import { MIB } from '../model/limits.ts';
 import type { HttpResponse } from '../model/observation.ts';

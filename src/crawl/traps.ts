@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import { partsOf } from '../model/urls.ts';
-import type { Frontier, Task } from './frontier.ts';
+import type { Ledger, Task } from '../state/ledger.ts';
 
 const MOST_BARREN = 40;
 // Pages that are wanted get more patience: records may well differ in their numbers alone.
@@ -25,16 +25,16 @@ export function isRunaway(url: string): boolean {
 
 /** Stops following pages that only lead to more of their own kind, once many in a row have brought nothing new. */
 export class TrapGuard {
-  readonly #frontier: Frontier;
+  readonly #ledger: Ledger;
 
-  constructor(frontier: Frontier) {
-    this.#frontier = frontier;
+  constructor(ledger: Ledger) {
+    this.#ledger = ledger;
   }
 
   async isEndless({ url, isChained }: Task, matches: boolean): Promise<boolean> {
     return (
       isChained === true &&
-      (await this.#frontier.count(`barren ${familyOf(url)}`, 0)) >= (matches ? MOST_BARREN_MATCHES : MOST_BARREN)
+      (await this.#ledger.count(`barren ${familyOf(url)}`, 0)) >= (matches ? MOST_BARREN_MATCHES : MOST_BARREN)
     );
   }
 
@@ -42,15 +42,15 @@ export class TrapGuard {
   async note({ url, isChained }: Task, gave: { record: string } | { links: string[] }): Promise<void> {
     if (!isChained) return;
     const isNew = async (text: string): Promise<boolean> =>
-      (await this.#frontier.count(`seen ${hash('sha1', text, 'base64')}`, 1)) === 1;
+      (await this.#ledger.count(`seen ${hash('sha1', text, 'base64')}`, 1)) === 1;
     const filters = [...partsOf(url).keys()].filter((at) => at.startsWith('query')).length;
     // A sitemap may have named every page on a list's first pages, so a new set of links counts too, but for a search's endless combinations.
     const isFruitful =
       'record' in gave
         ? await isNew(gave.record.replace(/\d+/g, ''))
         : gave.links.length > 0 &&
-          ((await this.#frontier.countNew(gave.links)) > 0 ||
+          ((await this.#ledger.countNew(gave.links)) > 0 ||
             (filters < MANY_FILTERS && (await isNew(gave.links.toSorted().join()))));
-    await this.#frontier.count(`barren ${familyOf(url)}`, isFruitful ? 'reset' : 1);
+    await this.#ledger.count(`barren ${familyOf(url)}`, isFruitful ? 'reset' : 1);
   }
 }

@@ -1,28 +1,28 @@
 // What it means for a crawl that a page could not be read, or has moved.
 
-import { isSignInAddress } from '../extract/walls.ts';
+import { isSignInAddress } from '../extract/items/walls.ts';
+import { faultOfRedirect } from '../harvest/items/redirects.ts';
 import type { DowserError } from '../model/errors.ts';
 import { ClosedError, ForbiddenError, GoneError } from '../model/errors.ts';
 import type { HttpResponse } from '../model/observation.ts';
 import { tokenIn } from '../model/secret-names.ts';
 import type { CrawlSettings } from '../recipe/schema.ts';
-import { faultOfRedirect } from '../run/pages/redirects.ts';
-import type { Frontier, Outcome, Task } from './frontier.ts';
+import type { Ledger, Outcome, Task } from '../state/ledger.ts';
 import { namesAction } from './link-guard.ts';
 import type { Scope } from './scope.ts';
 
 export class UnreadPages {
   readonly #settings: CrawlSettings;
   readonly #scope: Scope;
-  readonly #frontier: Frontier;
+  readonly #ledger: Ledger;
   readonly #get: (url: string) => Promise<HttpResponse>;
   /** The last page that a matching one redirected to. Many that are gone lead to the same. */
   #landing: { url: string; response: Promise<HttpResponse> } | undefined;
 
-  constructor(settings: CrawlSettings, scope: Scope, frontier: Frontier, get: (url: string) => Promise<HttpResponse>) {
+  constructor(settings: CrawlSettings, scope: Scope, ledger: Ledger, get: (url: string) => Promise<HttpResponse>) {
     this.#settings = settings;
     this.#scope = scope;
-    this.#frontier = frontier;
+    this.#ledger = ledger;
     this.#get = get;
   }
 
@@ -37,7 +37,7 @@ export class UnreadPages {
     const isClosed = error instanceof ClosedError || [401, 403].includes(error.status ?? 0);
     if (!(isGone || isForbidden || isClosed) || (task.depth === 0 && !task.onward)) return undefined;
     // A sitemap names the pages that a list would have led to.
-    const hasOtherWay = !isClosed && (await this.#frontier.count('mapped', 0)) > 0;
+    const hasOtherWay = !isClosed && (await this.#ledger.count('mapped', 0)) > 0;
     // Some lists link to a next page even from their last.
     if (task.onward && !hasOtherWay && (task.onward.followsFull || !isGone)) return undefined;
     const mayBeListing = isClosed || (error.status === 404 && task.isFromHub && !task.onward && !hasOtherWay);

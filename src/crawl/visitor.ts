@@ -1,23 +1,23 @@
 import { hash } from 'node:crypto';
-import { linksIn } from '../extract/links.ts';
-import { Payload } from '../extract/payload.ts';
-import { Browsers } from '../learn/browsers.ts';
-import { Choice } from '../learn/choice.ts';
-import type { Context } from '../learn/context.ts';
+import { BrowserPool } from '../browser/pool.ts';
+import { linksIn } from '../extract/controls/links.ts';
+import { Payload } from '../extract/formats/payload.ts';
+import type { Context } from '../harvest/context.ts';
+import { getPage, MovedError } from '../harvest/items/get-page.ts';
+import { faultOfStandIn } from '../harvest/items/redirects.ts';
+import { type TemplateStore, Templates } from '../learn/item/templates.ts';
 import { ClosedError, DowserError, GoneError, RefusedError, TransientError, UsageError } from '../model/errors.ts';
 import { type JsonObject, stringifyJson } from '../model/json.ts';
 import type { HttpResponse } from '../model/observation.ts';
 import { isCredentialHeader, tokenIn } from '../model/secret-names.ts';
 import { canonicalUrl, isAbove } from '../model/urls.ts';
+import { Choice } from '../network-sniffer/ranking/choice.ts';
 import type { Cookies } from '../politeness/cookies.ts';
 import { isPermanentRedirect } from '../politeness/status.ts';
 import type { CrawlRecipe } from '../recipe/schema.ts';
-import { getPage, MovedError } from '../run/pages/get-page.ts';
-import { HostHealth } from '../run/pages/host-health.ts';
-import { PageReader } from '../run/pages/page-reader.ts';
-import { faultOfStandIn } from '../run/pages/redirects.ts';
-import { TemplateBook, type TemplateShelf } from '../run/pages/template-book.ts';
-import type { Claim, Frontier, Outcome, Task } from './frontier.ts';
+import { HostHealth } from '../run/host-health.ts';
+import { PageReader } from '../run/item-reader.ts';
+import type { Claim, Ledger, Outcome, Task } from '../state/ledger.ts';
 import { HubReader } from './hubs.ts';
 import { LinkGuard, namesAction } from './link-guard.ts';
 import { LinkSessions } from './link-sessions.ts';
@@ -39,10 +39,10 @@ const ATTEMPTS = 2;
 const LINKS_AT_ONCE = 5000;
 const DEEPEST_INDEX = 5;
 
-export function shelfIn(frontier: Frontier): TemplateShelf {
+export function templateStoreIn(ledger: Ledger): TemplateStore {
   return {
-    all: async () => [...(await frontier.notes('templates'))].sort().map(([, text]) => JSON.parse(text)),
-    put: (page, template) => frontier.note('templates', page, template && JSON.stringify(template)),
+    all: async () => [...(await ledger.notes('templates'))].sort().map(([, text]) => JSON.parse(text)),
+    put: (page, template) => ledger.note('templates', page, template && JSON.stringify(template)),
   };
 }
 
@@ -50,10 +50,10 @@ export function shelfIn(frontier: Frontier): TemplateShelf {
 export class Visitor {
   readonly #brief: Brief;
   readonly #context: Context;
-  readonly #frontier: Frontier;
+  readonly #ledger: Ledger;
   readonly #scope: Scope;
-  readonly #browsers: Browsers;
-  readonly #book: TemplateBook;
+  readonly #browsers: BrowserPool;
+  readonly #templates: Templates;
   readonly #pages: PageReader;
   readonly #hubs: HubReader;
   readonly #traps: TrapGuard;
@@ -66,7 +66,7 @@ export class Visitor {
   constructor(
     brief: Brief,
     context: Context,
-    frontier: Frontier,
+    ledger: Ledger,
     earlier?: (url: string) => Promise<JsonObject | undefined>,
   ) {
     const scope = new Scope(
@@ -75,43 +75,43 @@ export class Visitor {
     );
     this.#brief = brief;
     this.#context = context;
-    this.#frontier = frontier;
+    this.#ledger = ledger;
     this.#scope = scope;
     this.#cookies = context.gate.newCookies();
     this.#sessions = new LinkSessions(this.#cookies, context.secrets);
-    this.#unread = new UnreadPages(brief.recipe.crawl, scope, frontier, (url) =>
+    this.#unread = new UnreadPages(brief.recipe.crawl, scope, ledger, (url) =>
       getPage(url, context, this.#cookies, (target) => scope.allows(target)),
     );
-    this.#browsers = new Browsers(context);
+    this.#browsers = new BrowserPool(context);
     this.#links = new LinkGuard(
       scope,
-      frontier,
+      ledger,
       context.secrets,
       context.hasStorageState || context.ownHeaders.some(isCredentialHeader),
     );
-    this.#book = new TemplateBook(context, shelfIn(frontier), {
+    this.#templates = new Templates(context, templateStoreIn(ledger), {
       linksIn: (dom) => {
         const verdicts = this.#links.judge(dom);
         return linksIn(dom).filter((url) => scope.follows(url) && !verdicts.get(url));
       },
-      knew: async (urls) => (await frontier.count('sitemaps', 0)) > 0 && (await frontier.countNew(urls)) === 0,
+      knew: async (urls) => (await ledger.count('sitemaps', 0)) > 0 && (await ledger.countNew(urls)) === 0,
     });
     // A redirect to another page is queued as a link to it, so that each page is read once, under its own address.
     const mayFollow = (url: string): boolean => /\b(?:log-?in|sign-?in)\b/i.test(url) && scope.follows(url);
-    this.#pages = new PageReader(context, this.#browsers, this.#book, {
+    this.#pages = new PageReader(context, this.#browsers, this.#templates, {
       choice: new Choice(undefined, brief.recipe.records),
       heal: brief.heal,
       earlier,
       mayFollow,
       cookies: this.#cookies,
     });
-    this.#hubs = new HubReader(this.#browsers, scope, frontier);
-    this.#traps = new TrapGuard(frontier);
+    this.#hubs = new HubReader(this.#browsers, scope, ledger);
+    this.#traps = new TrapGuard(ledger);
     this.#health = new HostHealth(context);
   }
 
   prepare(): Promise<void> {
-    return this.#book.refresh();
+    return this.#templates.refresh();
   }
 
   close(): Promise<void> {
@@ -137,14 +137,14 @@ export class Visitor {
         throw error;
       const excuse = await this.#unread.excuseFor(task, matches, error);
       if (!excuse && task.tries + 1 < ATTEMPTS && this.#health.mayRetry(error))
-        return this.#frontier.add(links).then(claim.retry);
+        return this.#ledger.add(links).then(claim.retry);
       outcome = { kind: 'failed', ...excuse, reason: error.message, isRefused: error instanceof RefusedError };
     }
     outcome.reason &&= secrets.mask(outcome.reason);
     if (outcome.reason) gate.log[outcome.kind === 'failed' ? 'warn' : 'debug'](`${task.url}: ${outcome.reason}`);
-    while (links.length > LINKS_AT_ONCE) await this.#frontier.add(links.splice(0, LINKS_AT_ONCE));
+    while (links.length > LINKS_AT_ONCE) await this.#ledger.add(links.splice(0, LINKS_AT_ONCE));
     await claim.finish(outcome, links);
-    if (outcome.kind === 'taken') await this.#frontier.count('taken', 1);
+    if (outcome.kind === 'taken') await this.#ledger.count('taken', 1);
   }
 
   /** A page that is not wanted itself is of no use at the last depth, as its links would lie beyond. */
@@ -231,9 +231,9 @@ export class Visitor {
 
   async #takeSitemap(task: Task, { pages, sitemaps }: Sitemap, links: Task[]): Promise<Outcome> {
     const { url, depth } = task;
-    await this.#frontier.count('sitemaps', 1);
+    await this.#ledger.count('sitemaps', 1);
     for (const next of this.#tasksFor(pages, { ...task, isSitemap: true }, 1)) links.push(next);
-    if (links.some((next) => this.#scope.matches(next.url))) await this.#frontier.count('mapped', 1);
+    if (links.some((next) => this.#scope.matches(next.url))) await this.#ledger.count('mapped', 1);
     if (depth >= DEEPEST_INDEX && sitemaps.length > 0)
       throw new DowserError(`${url} is an index within ${DEEPEST_INDEX} others; name its sitemaps with --sitemap.`);
     const inner = sitemaps.flatMap((link) => canonicalUrl(link, url) ?? []);

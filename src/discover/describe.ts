@@ -1,22 +1,22 @@
-import { asCount } from '../extract/envelope.ts';
-import { Payload } from '../extract/payload.ts';
-import { readReference } from '../extract/reference.ts';
+import { asCount } from '../extract/formats/envelope.ts';
+import { Payload } from '../extract/formats/payload.ts';
+import { readReference } from '../extract/formats/reference.ts';
 import { type RecordsSpec, selectorOf } from '../extract/spec.ts';
-import type { Surmise } from '../learn/from-recording.ts';
+import type { RecordedPlan } from '../learn/list/from-recording.ts';
 import { asText, type JsonObject } from '../model/json.ts';
 import { type Exchange, type HttpRequest, nameOf } from '../model/observation.ts';
 import { valueAt, withValues } from '../model/request-tree.ts';
-import type { Secret } from '../network-sniffer/credential-plan.ts';
-import { type DataSet, recordsOf } from '../network-sniffer/data-sets.ts';
-import type { Redactor } from '../network-sniffer/redactor.ts';
-import { replayable } from '../network-sniffer/replayable.ts';
+import type { Secret } from '../network-sniffer/credentials/credential-plan.ts';
+import { type DataSet, recordsOf } from '../network-sniffer/ranking/data-sets.ts';
+import type { Redactor } from '../network-sniffer/traffic/redactor.ts';
+import { replayable } from '../network-sniffer/traffic/replayable.ts';
 import type { Recipe } from '../recipe/schema.ts';
 import { describePaging } from '../run/report.ts';
 import { feedOf, mainFeed } from './feeds.ts';
-import { schemaOf } from './json-schema.ts';
 import type { Credential, EndpointSummary, PagingSummary, RecordsSummary } from './map.ts';
 import type { Minimal } from './minimal.ts';
 import type { Observation } from './observe.ts';
+import { schemaOf } from './record-schema.ts';
 
 const SAMPLES = 5;
 
@@ -80,7 +80,7 @@ function credentialsOf(
 /** What was found out about a data set, beyond its traffic. */
 export interface Findings {
   number: number;
-  surmise?: Surmise;
+  planFromRecording?: RecordedPlan;
   minimal?: Minimal;
   robots: string;
   /** The user's own headers, if they go to this endpoint. */
@@ -93,13 +93,13 @@ export function describeSet(
   findings: Findings,
   redactor: Redactor,
 ): EndpointSummary {
-  const { number, surmise, minimal, robots, ownHeaders } = findings;
+  const { number, planFromRecording, minimal, robots, ownHeaders } = findings;
   const { endpoint, pages, shown } = set;
   const [page] = pages;
   const call = page?.exchange ?? (set.exchanges[0] as Exchange);
   const records = recordsOf(set);
   const plan = number === 1 && lesson?.plan?.recipe.source === 'api' ? lesson.plan : undefined;
-  const recipe = plan?.recipe ?? surmise?.recipe;
+  const recipe = plan?.recipe ?? planFromRecording?.recipe;
   const counted =
     page && recipe?.total ? asCount(readReference(recipe.total, Payload.of(page.exchange.response))) : undefined;
   const exported = (request: HttpRequest): HttpRequest =>
@@ -117,7 +117,9 @@ export function describeSet(
     status: call.response?.status ?? null,
     feeds: (plan && mainFeed(lesson?.seen ?? [], records, view)) ?? (shown ? feedOf(shown, records, view) : null),
     records: page ? summariseRecords(page.spec, records, counted ?? (plan && lesson?.statedTotal)) : null,
-    paging: recipe ? summarisePaging(recipe, plan?.isProved ?? false, plan !== undefined || surmise?.isSeen) : null,
+    paging: recipe
+      ? summarisePaging(recipe, plan?.isProved ?? false, plan !== undefined || planFromRecording?.isSeen)
+      : null,
     credentials: credentialsOf(call, request, traffic, redactor, Object.keys(ownHeaders), minimal),
     robots,
     request,

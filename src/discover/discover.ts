@@ -1,13 +1,13 @@
-import { htmlOf } from '../extract/node-values.ts';
-import { Choice } from '../learn/choice.ts';
-import type { Context } from '../learn/context.ts';
-import { surmise } from '../learn/from-recording.ts';
+import { htmlOf } from '../extract/selectors/node-values.ts';
+import type { Context } from '../harvest/context.ts';
+import { planFromRecording } from '../learn/list/from-recording.ts';
 import { DowserError, messageOf, RefusedError } from '../model/errors.ts';
 import { indentJson, type JsonObject } from '../model/json.ts';
 import { Secrets } from '../model/secrets.ts';
-import type { DataSet } from '../network-sniffer/data-sets.ts';
-import { formatHar } from '../network-sniffer/har-writer.ts';
-import { Redactor } from '../network-sniffer/redactor.ts';
+import { Choice } from '../network-sniffer/ranking/choice.ts';
+import type { DataSet } from '../network-sniffer/ranking/data-sets.ts';
+import { formatHar } from '../network-sniffer/traffic/har-writer.ts';
+import { Redactor } from '../network-sniffer/traffic/redactor.ts';
 import type { Recipe } from '../recipe/schema.ts';
 import { withEnvironment } from '../recipe/values.ts';
 import { checkSteps } from '../recipe/yaml.ts';
@@ -51,7 +51,7 @@ async function conclude(observation: Observation, context: Context, options: Dis
   const { url, traffic, sets, lesson, isOffline, fault, view, anchor } = observation;
   if (fault instanceof RefusedError && !sets.some(({ exchanges, shown }) => shown || exchanges[0]?.refusal))
     throw fault;
-  const surmises = sets.map((set) => surmise(set, traffic, url, context.ownHeaders));
+  const surmises = sets.map((set) => planFromRecording(set, traffic, url, context.ownHeaders));
   const best =
     isOffline || sets[0]?.pages[0]?.exchange.kind === 'socket' || (lesson && lesson.plan?.recipe.source !== 'api')
       ? undefined
@@ -64,7 +64,7 @@ async function conclude(observation: Observation, context: Context, options: Dis
     const ownHeaders = isOffline ? {} : context.gate.headersFor(new URL(set.endpoint.origin));
     const findings = {
       number: index + 1,
-      surmise: surmises[index],
+      planFromRecording: surmises[index],
       robots: robotsWord(set, observation, options.ignoreRobots),
       ownHeaders,
     };

@@ -1,17 +1,17 @@
-import { type DomNode, isHeading, readText } from '../extract/dom.ts';
-import { shownItems, xpathOfList } from '../extract/list-xpath.ts';
+import { type DomNode, isHeading, readText } from '../extract/formats/dom.ts';
+import { shownItems, xpathOfList } from '../extract/lists/list-xpath.ts';
 import { type PageText, SURROUNDINGS } from '../extract/page-text.ts';
-import { regionOf, type Shown } from '../learn/shown.ts';
 import type { JsonObject } from '../model/json.ts';
 import type { Box } from '../model/observation.ts';
-import { type Match, Region } from '../network-sniffer/match.ts';
+import { type ListView, regionOf } from '../network-sniffer/ranking/list-view.ts';
+import { type Match, Region } from '../network-sniffer/ranking/match.ts';
 import type { Feed } from './map.ts';
-import type { View } from './observe.ts';
+import type { PageView } from './observe.ts';
 
 const PARTS = { nav: 'navigation', aside: 'side column', header: 'header', footer: 'footer', select: 'menu' };
 const LEAST_WEIGHT = 1;
 
-function boxAround(nodes: DomNode[], view: View | undefined): Box | null {
+function boxAround(nodes: DomNode[], view: PageView | undefined): Box | null {
   const boxOf = (node: DomNode): Box | undefined =>
     node.dom === view?.text.dom ? view.boxes?.get(node.handle ?? '') : undefined;
   const boxes = nodes
@@ -39,7 +39,7 @@ function withHeading(part: string, first: DomNode, holder: DomNode): string {
 }
 
 /** The list that learning took as the page's own. `seen` is that list as it opened and as each turn left it. */
-export function mainFeed(seen: Shown[], records: JsonObject[] | undefined, view: View | undefined): Feed | null {
+export function mainFeed(seen: ListView[], records: JsonObject[] | undefined, view: PageView | undefined): Feed | null {
   const [opening, ...turns] = seen;
   const [first] = opening?.items ?? [];
   if (!opening || !first) return null;
@@ -63,7 +63,7 @@ export function mainFeed(seen: Shown[], records: JsonObject[] | undefined, view:
 export function feedOf(
   { anchors, weight, text }: Match & { text: PageText },
   records: JsonObject[],
-  view: View | undefined,
+  view: PageView | undefined,
 ): Feed | null {
   if (weight < LEAST_WEIGHT) return null;
   const sorted = anchors.toSorted((a, b) => a.order - b.order);

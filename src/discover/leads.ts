@@ -1,8 +1,8 @@
 // Data that a page points to without fetching it. None of it is requested.
-import { absolute, type Dom, readText } from '../extract/dom.ts';
-import { Payload } from '../extract/payload.ts';
+import { absolute, type Dom, readText } from '../extract/formats/dom.ts';
+import { Payload } from '../extract/formats/payload.ts';
 import { type Exchange, wasAnswered } from '../model/observation.ts';
-import { isSameSite } from '../network-sniffer/kinship.ts';
+import { isSameSite } from '../network-sniffer/traffic/kinship.ts';
 import type { ApiMap } from './map.ts';
 
 const MOST_LEADS = 200;

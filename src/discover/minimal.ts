@@ -1,14 +1,14 @@
-import { Payload } from '../extract/payload.ts';
+import { Payload } from '../extract/formats/payload.ts';
+import { readReference } from '../extract/formats/reference.ts';
 import { RecordReader } from '../extract/records.ts';
-import { readReference } from '../extract/reference.ts';
-import type { Context } from '../learn/context.ts';
+import type { Context } from '../harvest/context.ts';
 import { orNothing } from '../model/errors.ts';
+import { startsWith } from '../model/identity.ts';
 import { isObject, type JsonObject, stringifyJson } from '../model/json.ts';
 import { type HttpRequest, succeeded } from '../model/observation.ts';
 import { type Address, childOf, keysOf, leavesOf, valueAt, withValues } from '../model/request-tree.ts';
-import type { Collection } from '../network-sniffer/collections.ts';
-import { replayable } from '../network-sniffer/replayable.ts';
-import { startsWith } from '../network-sniffer/sameness.ts';
+import type { Collection } from '../network-sniffer/ranking/collections.ts';
+import { replayable } from '../network-sniffer/traffic/replayable.ts';
 import { Cookies } from '../politeness/cookies.ts';
 import { send } from '../politeness/http-client.ts';
 

@@ -1,25 +1,25 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { openPage } from '../browser/open-page.ts';
 import type { Picture } from '../browser/picture.ts';
 import type { Tab } from '../browser/tab.ts';
-import { parseHtml } from '../extract/dom.ts';
+import { parseHtml } from '../extract/formats/dom.ts';
+import { Payload } from '../extract/formats/payload.ts';
+import { findLists } from '../extract/lists/repeats.ts';
 import { PageText } from '../extract/page-text.ts';
-import { Payload } from '../extract/payload.ts';
-import { findLists } from '../extract/repeats.ts';
-import type { Choice } from '../learn/choice.ts';
-import type { Context } from '../learn/context.ts';
-import { mapPage, type PageMap } from '../learn/page-map.ts';
-import { look } from '../learn/shown.ts';
-import { openPage } from '../learn/visit.ts';
+import type { Context } from '../harvest/context.ts';
+import { mapPage, type PageMap } from '../learn/choose/page-map.ts';
 import { DowserError } from '../model/errors.ts';
 import { type Box, succeeded } from '../model/observation.ts';
-import { collectionsOf } from '../network-sniffer/collections.ts';
-import { dataSetsOf } from '../network-sniffer/data-sets.ts';
-import { exchangesIn, isHar, pageIn } from '../network-sniffer/har.ts';
-import { Redactor } from '../network-sniffer/redactor.ts';
-import { readDocument } from '../run/document.ts';
+import type { Choice } from '../network-sniffer/ranking/choice.ts';
+import { collectionsOf } from '../network-sniffer/ranking/collections.ts';
+import { dataSetsOf } from '../network-sniffer/ranking/data-sets.ts';
+import { look } from '../network-sniffer/ranking/list-view.ts';
+import { exchangesIn, isHar, pageIn } from '../network-sniffer/traffic/har.ts';
+import { Redactor } from '../network-sniffer/traffic/redactor.ts';
+import { readDocument } from '../run/documents/document.ts';
 
 /** The page at one moment, and where its parts stood. */
-export interface View {
+export interface PageView {
   text: PageText;
   boxes?: Map<string, Box>;
   picture?: Picture;
@@ -27,7 +27,7 @@ export interface View {
 
 export interface Observation extends Omit<PageMap, 'text'> {
   url: string;
-  view?: View;
+  view?: PageView;
   /** It came from a file, so nothing was tried. */
   isOffline?: boolean;
 }
@@ -37,7 +37,13 @@ const LIST_HEADROOM = 400;
 const LOOK_INTERVAL = 400;
 const MOST_VIEWS = 40;
 
-async function viewOf(tab: Tab, text: PageText, url: string, { secrets }: Context, mayGrow: boolean): Promise<View> {
+async function viewOf(
+  tab: Tab,
+  text: PageText,
+  url: string,
+  { secrets }: Context,
+  mayGrow: boolean,
+): Promise<PageView> {
   const boxes = await tab.boxes();
   const top = boxes.get(findLists(text, 1)[0]?.items[0]?.handle ?? '')?.y ?? 0;
   const covered = new Redactor(tab.exchanges, url, secrets).shownIn(text.dom);
@@ -47,7 +53,7 @@ async function viewOf(tab: Tab, text: PageText, url: string, { secrets }: Contex
 
 /** Opens a page and learns it, as `scrape` would. */
 export async function observePage(url: string, context: Context, choice: Choice): Promise<Observation> {
-  let view: View | undefined;
+  let view: PageView | undefined;
   const map = await mapPage(url, context, choice, async (tab, text) => {
     view = await viewOf(tab, text, url, context, true).catch(() => ({ text }));
   });
@@ -59,7 +65,7 @@ export async function observePerson(url: string, context: Context, until?: Abort
   const tab = await openPage(url, context);
   tab.handOver();
   context.gate.log.info('Recording. Use the page, then close its window or press Enter here');
-  const views: View[] = [];
+  const views: PageView[] = [];
   const answers = (): number => tab.exchanges.filter(({ response, background }) => response && !background).length;
   for (let looked = 0, isLast = false; !tab.isGone && !isLast; ) {
     const before = answers();

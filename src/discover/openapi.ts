@@ -1,14 +1,14 @@
 import { STATUS_CODES } from 'node:http';
-import { Payload } from '../extract/payload.ts';
+import { Payload } from '../extract/formats/payload.ts';
 import { groupBy } from '../model/groups.ts';
 import { type Json, type JsonObject, objectFrom, structureIn, tryParseJson } from '../model/json.ts';
 import { unusedName, wordsOf } from '../model/names.ts';
 import type { Exchange, HttpRequest, HttpResponse } from '../model/observation.ts';
-import type { Endpoint } from '../network-sniffer/endpoints.ts';
-import type { Redactor } from '../network-sniffer/redactor.ts';
-import { replayable } from '../network-sniffer/replayable.ts';
-import { schemaOf } from './json-schema.ts';
+import type { Endpoint } from '../network-sniffer/traffic/endpoints.ts';
+import type { Redactor } from '../network-sniffer/traffic/redactor.ts';
+import { replayable } from '../network-sniffer/traffic/replayable.ts';
 import type { ApiMap } from './map.ts';
+import { schemaOf } from './record-schema.ts';
 
 const METHODS = /^(?:GET|PUT|POST|DELETE|HEAD|PATCH)$/;
 // OpenAPI has other ways to say the first three, and a browser sets the rest.

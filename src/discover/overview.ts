@@ -1,15 +1,15 @@
 // The parts of a map that are about the page as a whole.
-import { readText } from '../extract/dom.ts';
-import { Payload } from '../extract/payload.ts';
+import { readText } from '../extract/formats/dom.ts';
+import { Payload } from '../extract/formats/payload.ts';
 import { RecordReader } from '../extract/records.ts';
-import { findRecords } from '../learn/offline.ts';
+import { findRecords } from '../learn/choose/offline.ts';
 import { DowserError } from '../model/errors.ts';
 import { counted } from '../model/log.ts';
 import { type Exchange, wasAnswered } from '../model/observation.ts';
 import { shellWord } from '../model/shell.ts';
 import type { Step } from '../model/step.ts';
-import { isFurniture } from '../network-sniffer/data-sets.ts';
-import { endpointsOf, isAnalytics } from '../network-sniffer/endpoints.ts';
+import { isFurniture } from '../network-sniffer/ranking/data-sets.ts';
+import { endpointsOf, isAnalytics } from '../network-sniffer/traffic/endpoints.ts';
 import { summarisePaging, summariseRecords } from './describe.ts';
 import { mainFeed } from './feeds.ts';
 import { downloadsIn, unseenIn } from './leads.ts';

@@ -1,7 +1,7 @@
 import { entriesOf, isObject, type Json, type JsonObject } from '../model/json.ts';
 import { unusedName, wordsOf } from '../model/names.ts';
-import { EXACT } from './json-schema.ts';
 import type { ApiMap } from './map.ts';
+import { EXACT } from './record-schema.ts';
 
 function objectType({ properties, required, additionalProperties }: JsonObject, indent: string): string {
   if (!isObject(properties)) return `Record<string, ${typeFor(additionalProperties, indent)}>`;

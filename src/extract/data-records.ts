@@ -9,10 +9,10 @@ import {
   structureIn,
 } from '../model/json.ts';
 import { containerOf, EVERY, membersOf, type Path, selectAll, selectOne, tryParsePath } from '../model/path.ts';
-import { compileJsonPath } from './jsonpath.ts';
+import { rowsOfSeries } from './formats/chart-series.ts';
+import type { Payload } from './formats/payload.ts';
 import { withLineage } from './lineage.ts';
-import type { Payload } from './payload.ts';
-import { rowsOfSeries } from './series.ts';
+import { compileJsonPath } from './selectors/jsonpath.ts';
 import type { RecordsSpec } from './spec.ts';
 
 /** The rows of an object's longest arrays. */

@@ -1,23 +1,23 @@
 import { entriesOf, type JsonObject, objectFrom } from '../model/json.ts';
-import { compileCss } from './css.ts';
-import { type Dom, DomNode, isShownText, readText, within } from './dom.ts';
-import { isTemplateText } from './dom-fields.ts';
-import { compileField, type Field, type Item, type Scope } from './fields.ts';
+import { type Dom, DomNode, isShownText, readText, within } from './formats/dom.ts';
+import { standInsAfter } from './items/notices.ts';
 import { withLineage } from './lineage.ts';
-import { standInsAfter } from './notices.ts';
+import { isTemplateText } from './lists/dom-fields.ts';
+import { asUnits, rowsAround } from './lists/siblings.ts';
 import { PageText, SURROUNDINGS } from './page-text.ts';
-import { asUnits, rowsAround } from './siblings.ts';
+import { compileCss } from './selectors/css.ts';
+import { compileField, type Field, type FieldInput, type FieldScope } from './selectors/fields.ts';
+import { compileTableSelector, readTable } from './selectors/html-table.ts';
+import { compileXPath } from './selectors/xpath.ts';
 import type { RecordsSpec } from './spec.ts';
-import { compileTableSelector, readTable } from './table.ts';
-import { compileXPath } from './xpath.ts';
 
 const TRACKING =
   /(?<=[?&])(?:utm_\w+|pos|position|rank|qid|ref|sr|sid|src|from|page|(?:search|query|click|tracking)_?id)=[^&#]*/gi;
 
 /** Something that the selector matched. */
-interface Match {
+interface Selected {
   /** What its fields are relative to. */
-  item: Item;
+  item: FieldInput;
   /** The part of the page that it alone stands in. */
   row: DomNode;
   /** The fields that it has by itself, as a table's row has. */
@@ -42,7 +42,7 @@ function untracked(text: string): string {
 /** Takes records from HTML or XML by XPath, CSS or a table's layout. */
 export class MarkupReader {
   readonly #spec: RecordsSpec;
-  #select: (dom: Dom) => Match[];
+  #select: (dom: Dom) => Selected[];
   readonly #fields: Map<string, Field>;
   #hasSeenAPage = false;
 
@@ -75,7 +75,7 @@ export class MarkupReader {
     return { records: read.map(({ record }) => record), items: [...new Set(read.map(({ row }) => row))] };
   }
 
-  #selectorFor({ xpath, css, table, namespaces, visible, siblings }: RecordsSpec): (dom: Dom) => Match[] {
+  #selectorFor({ xpath, css, table, namespaces, visible, siblings }: RecordsSpec): (dom: Dom) => Selected[] {
     if (table !== undefined) {
       const tablesIn = compileTableSelector(table);
       return (dom) =>
@@ -93,7 +93,7 @@ export class MarkupReader {
     };
   }
 
-  #matchesIn(dom: Dom): Match[] {
+  #matchesIn(dom: Dom): Selected[] {
     if (this.#hasSeenAPage || !this.#spec.fallback) return this.#select(dom);
     const matches = this.#fallBack(dom, this.#select(dom));
     this.#hasSeenAPage = matches.length > 0;
@@ -101,7 +101,7 @@ export class MarkupReader {
   }
 
   /** Only the first page decides: a later one that matches nothing is empty, not redesigned. */
-  #fallBack(dom: Dom, found: Match[]): Match[] {
+  #fallBack(dom: Dom, found: Selected[]): Selected[] {
     const { xpath, fields = {} } = this.#spec.fallback ?? {};
     let matches = found;
     if (matches.length === 0 && xpath) {
@@ -119,8 +119,8 @@ export class MarkupReader {
     return matches;
   }
 
-  #recordOf({ item, row, own = {} }: Match): JsonObject {
-    const scope: Scope = { base: row.dom.base, taken: [], misfits: [], own };
+  #recordOf({ item, row, own = {} }: Selected): JsonObject {
+    const scope: FieldScope = { base: row.dom.base, taken: [], misfits: [], own };
     const entries = [
       ...entriesOf(own),
       ...[...this.#fields].map(([name, field]): [string, ReturnType<Field>] => [name, field(item, scope)]),

@@ -1,8 +1,8 @@
 import { comparable, wordsOf } from '../model/names.ts';
-import { consentOverlays } from './consent.ts';
-import { type Dom, type DomNode, ELEMENT, isHeading, isShownText, readText, within } from './dom.ts';
-import { standInsAfter } from './notices.ts';
-import { ASIDE_HEADING } from './vocabulary.ts';
+import { consentOverlays } from './controls/consent.ts';
+import { type Dom, type DomNode, ELEMENT, isHeading, isShownText, readText, within } from './formats/dom.ts';
+import { standInsAfter } from './items/notices.ts';
+import { ASIDE_HEADING } from './words/vocabulary.ts';
 
 /** A run of visible text, and how much it counts as what the page is about. */
 export interface Piece {

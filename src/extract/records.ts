@@ -1,15 +1,15 @@
 import { asText, type Json, type JsonObject, objectFrom } from '../model/json.ts';
 import { DataReader } from './data-records.ts';
-import { type Dom, type DomNode, parseHtml, readText } from './dom.ts';
-import { compileFields, groupsOf, type Item, type Scope } from './fields.ts';
+import { type Dom, type DomNode, parseHtml, readText } from './formats/dom.ts';
+import type { Payload } from './formats/payload.ts';
+import { readItemPage } from './items/item-page.ts';
+import { whatWall } from './items/walls.ts';
 import { lineageOf, wholeOf, withLineage } from './lineage.ts';
 import { MarkupReader } from './markup-records.ts';
 import { PageText } from './page-text.ts';
-import { Pattern } from './pattern.ts';
-import type { Payload } from './payload.ts';
+import { compileFields, type FieldInput, type FieldScope, groupsOf } from './selectors/fields.ts';
+import { Pattern } from './selectors/pattern.ts';
 import { markupSelectorOf, type RecordsSpec } from './spec.ts';
-import { readThing } from './thing.ts';
-import { whatWall } from './walls.ts';
 
 /** The records of one page. For markup, also the document and the parts of it that they came from. */
 export interface Reading {
@@ -25,7 +25,7 @@ export class RecordReader {
   readonly #markup: MarkupReader | undefined;
   readonly #pattern: Pattern | undefined;
   /** The fields of a pattern's matches. */
-  readonly #fields: ((item: Item, scope: Scope) => JsonObject) | undefined;
+  readonly #fields: ((item: FieldInput, scope: FieldScope) => JsonObject) | undefined;
 
   constructor(spec: RecordsSpec) {
     const { path, regex, fields } = spec;
@@ -62,7 +62,7 @@ export class RecordReader {
 
   /** The records of a document, or only of some of its rows. */
   readDom(dom: Dom, only?: DomNode[]): Reading {
-    if (this.spec.thing) return { records: [readThing(new PageText(dom)) ?? []].flat() };
+    if (this.spec.thing) return { records: [readItemPage(new PageText(dom)) ?? []].flat() };
     const { records = [], items } =
       this.#markup?.read(dom, only) ??
       (this.#pattern && { records: [{ text: readText(dom, dom.root) }], items: undefined }) ??
@@ -77,7 +77,7 @@ export class RecordReader {
 
   #matchesIn(records: JsonObject[], base: string): JsonObject[] {
     const shaped = (item: Json, own: JsonObject, whole: JsonObject): JsonObject => {
-      const scope: Scope = { base, taken: [], misfits: [], own };
+      const scope: FieldScope = { base, taken: [], misfits: [], own };
       return withLineage({ ...own, ...this.#fields?.(item, scope) }, { whole, base, misfits: scope.misfits });
     };
     const pattern = this.#pattern;

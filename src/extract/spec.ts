@@ -1,4 +1,4 @@
-import type { ExpressionOptions, FieldSpecs } from './fields.ts';
+import type { ExpressionOptions, FieldSpecs } from './selectors/fields.ts';
 
 /** Records and fields as a person chooses them. */
 export interface Selection extends ExpressionOptions {

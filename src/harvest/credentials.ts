@@ -1,6 +1,6 @@
 import { unescape as percentDecode } from 'node:querystring';
-import { Payload } from '../extract/payload.ts';
-import { isBlank, readReference } from '../extract/reference.ts';
+import { Payload } from '../extract/formats/payload.ts';
+import { isBlank, readReference } from '../extract/formats/reference.ts';
 import { DowserError, messageOf } from '../model/errors.ts';
 import { asText, type Json } from '../model/json.ts';
 import { type HttpRequest, nameOf, succeeded } from '../model/observation.ts';

@@ -1,7 +1,7 @@
 import { randomInt, randomUUID } from 'node:crypto';
-import type { Payload } from '../extract/payload.ts';
+import type { Payload } from '../extract/formats/payload.ts';
+import { isBlank, readReference } from '../extract/formats/reference.ts';
 import type { Reading } from '../extract/records.ts';
-import { isBlank, readReference } from '../extract/reference.ts';
 import { asInteger, asText, type Json, numberFrom, stringifyJson } from '../model/json.ts';
 import { getRequest, type HttpRequest } from '../model/observation.ts';
 import { type Address, valueAt, withValue, withValues } from '../model/request-tree.ts';

@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
 import { wholeOf } from '../extract/lineage.ts';
+import { DigestMap } from '../model/digest-map.ts';
 import { isScalar, type JsonObject, stringifyJson } from '../model/json.ts';
-import { DigestMap } from './digest-map.ts';
 import type { Page } from './position.ts';
 
 const TITLE_FIELDS = ['title', 'name', 'label', 'headline'];
@@ -59,7 +59,7 @@ export class Tally {
 }
 
 /** What one page added. */
-export interface Intake {
+export interface Added {
   /** The records that the run has not written yet. */
   unwritten: JsonObject[];
   /** How many this pass had not met. */
@@ -101,7 +101,7 @@ export class Pass {
   }
 
   /** `overlaps` says that the page is meant to repeat earlier records. */
-  add(records: JsonObject[], overlaps = false): Intake {
+  add(records: JsonObject[], overlaps = false): Added {
     const identities = identitiesOf(records, this.tally.key);
     const before = this.count;
     const returned: string[] = [];

@@ -1,34 +1,34 @@
-import { dashboardIn } from '../extract/dashboards.ts';
-import type { Dom } from '../extract/dom.ts';
-import { complaintIn } from '../extract/envelope.ts';
-import { Payload } from '../extract/payload.ts';
+import type { Explorer } from '../browser/explorer.ts';
+import { openPage } from '../browser/open-page.ts';
+import type { Dom } from '../extract/formats/dom.ts';
+import { complaintIn } from '../extract/formats/envelope.ts';
+import { Payload } from '../extract/formats/payload.ts';
+import { shownLetter, statedTotal } from '../extract/lists/stated-total.ts';
 import { selectorOf } from '../extract/spec.ts';
-import { shownLetter, statedTotal } from '../extract/stated-total.ts';
+import { type Context, type Plan, StepDown } from '../harvest/context.ts';
 import { DowserError, RefusedError, UsageError } from '../model/errors.ts';
 import { type Answered, type Exchange, getRequest, nameOf, succeeded } from '../model/observation.ts';
-import type { Collection } from '../network-sniffer/collections.ts';
-import { mainCollection } from '../network-sniffer/ranking.ts';
+import { dashboardIn } from '../network-sniffer/platforms/dashboards.ts';
+import type { Choice } from '../network-sniffer/ranking/choice.ts';
+import type { Collection } from '../network-sniffer/ranking/collections.ts';
+import { withColumnNames } from '../network-sniffer/ranking/columns.ts';
+import { findItemData } from '../network-sniffer/ranking/item-data.ts';
+import type { ListView } from '../network-sniffer/ranking/list-view.ts';
+import { mainCollection } from '../network-sniffer/ranking/ranking.ts';
 import { send } from '../politeness/http-client.ts';
 import { statusError } from '../politeness/status.ts';
-import { noteAddressKeys } from './address-keys.ts';
-import { layerOf, mainLayerQuery, planLayer } from './arcgis.ts';
-import { domSpecOf, planByLinks } from './by-links.ts';
-import type { Choice } from './choice.ts';
-import { withColumnNames } from './columns.ts';
-import { type Context, type Plan, StepDown } from './context.ts';
-import { explore, type Scene } from './explore.ts';
-import type { Explorer } from './explorer.ts';
-import { hasPinnedCall, withPinned } from './find-pinned.ts';
-import { offersFilters } from './find-splits.ts';
-import { planCallsInBrowser, planDomInBrowser } from './in-browser.ts';
-import { emptyListIn, looksUnfilled, nothingFound, saysNothingFound, whatHindered } from './no-list.ts';
-import { planOneThing } from './one-thing.ts';
-import { planOverHttp } from './over-http.ts';
-import { feedersOf, isEmbedded } from './series.ts';
-import type { Shown } from './shown.ts';
-import { findThing } from './thing.ts';
-import { openPage } from './visit.ts';
-import { noteLanding } from './visit-values.ts';
+import { offersFilters } from './inputs/find-splits.ts';
+import { planOneThing } from './item/item-plan.ts';
+import { noteAddressKeys } from './list/address-keys.ts';
+import { domSpecOf, planByLinks } from './list/by-links.ts';
+import { type Exploration, explore } from './list/explore.ts';
+import { hasPinnedCall, withPinned } from './list/find-pinned.ts';
+import { planCallsInBrowser, planDomInBrowser } from './list/in-browser.ts';
+import { layerOf, mainLayerQuery, planLayer } from './list/layer.ts';
+import { emptyListIn, looksUnfilled, nothingFound, saysNothingFound, whatHindered } from './list/no-list.ts';
+import { planOverHttp } from './list/over-http.ts';
+import { feedersOf, isEmbedded } from './list/series.ts';
+import { noteLanding } from './list/visit-values.ts';
 
 /** What learning found. With no plan, the page says that its list is empty. */
 export interface Lesson {
@@ -40,7 +40,7 @@ export interface Lesson {
   /** Text from another list that was about as likely. */
   rival?: string;
   /** The list as the page opened with it, and what each turn added. */
-  seen?: Shown[];
+  seen?: ListView[];
 }
 
 const MOST_LEGEND_ITEMS = 8;
@@ -82,13 +82,13 @@ function rungsFor(
   return [[`${name} over HTTP`, () => planOverHttp({ ...seen, source: 'api' }, context)], inBrowser];
 }
 
-function ladder(url: string, scene: Scene, explorer: Explorer, context: Context): Rung[] {
+function ladder(url: string, exploration: Exploration, explorer: Explorer, context: Context): Rung[] {
   // What the pager brought says most about which call matters.
   const feeders = [explorer.turns[0]?.fresh, explorer.opening].flatMap((shown) =>
     shown ? feedersOf(explorer, shown).filter((one) => explorer.choice.allowsData(one)) : [],
   );
   const [call, state] = [feeders.find((one) => !isEmbedded(one)), feeders.find(isEmbedded)];
-  const refusal = scene.tab.exchanges.find((exchange) => exchange.kind === 'data' && exchange.refusal)?.refusal;
+  const refusal = exploration.tab.exchanges.find((exchange) => exchange.kind === 'data' && exchange.refusal)?.refusal;
   if (!call && !explorer.choice.rowsIn)
     context.gate.log.info(
       `Not using an API: ${refusal?.split(';')[0] ?? 'no call delivers the records that the page shows'}`,
@@ -97,7 +97,7 @@ function ladder(url: string, scene: Scene, explorer: Explorer, context: Context)
   if (lacksPinned) context.gate.log.info('Not using an API: the list begins with pinned rows from another call');
   const anchors = lacksPinned ? [] : [call, state];
   const fromData = anchors.flatMap((anchor) =>
-    anchor ? rungsFor(anchor, url, scene.tab.exchanges, explorer, context) : [],
+    anchor ? rungsFor(anchor, url, exploration.tab.exchanges, explorer, context) : [],
   );
   if (explorer.choice.namesData) return fromData;
   return [
@@ -148,7 +148,7 @@ function refuseDashboard(dom: Dom, traffic: Exchange[] = []): void {
 async function learnPlan(url: string, context: Context, choice: Choice): Promise<Lesson> {
   const { want } = choice;
   const selector =
-    choice.rowsIn || choice.namesData ? selectorOf(choice.bias.only?.spec ?? choice.selection) : undefined;
+    choice.rowsIn || choice.namesData ? selectorOf(choice.constraints.only?.spec ?? choice.selection) : undefined;
   // Asking once over HTTP spares the browser for data, and for an address that is wrong or forbidden.
   const response = await send(context.gate, getRequest(url), { cookies: context.gate.newCookies() });
   if (!succeeded(response)) throw statusError('GET', response);
@@ -171,16 +171,17 @@ async function learnPlan(url: string, context: Context, choice: Choice): Promise
   context.renderer.warmUp();
   const isUnasked = !want && !selector;
   if (isUnasked) refuseDashboard(payload.dom);
-  if (choice.bias.one)
+  if (choice.constraints.one)
     return { plan: await planOneThing(url, response, await openPage(url, context), context, choice) };
-  const scene = await explore(url, context, choice);
-  const { explorer, unlisted, rival } = scene;
-  noteLanding(scene.tab.exchanges, context);
-  if (isUnasked) refuseDashboard(scene.text.dom, scene.tab.exchanges);
+  const exploration = await explore(url, context, choice);
+  const { explorer, unlisted, rival } = exploration;
+  noteLanding(exploration.tab.exchanges, context);
+  if (isUnasked) refuseDashboard(exploration.text.dom, exploration.tab.exchanges);
   const isOneThing =
-    scene.isOneThing || (unlisted?.isSingle && findThing(scene.text, scene.tab.exchanges, url, choice)?.others.length);
-  if (isOneThing) return { plan: await planOneThing(url, response, scene.tab, context, choice) };
-  const layer = want || selector ? undefined : mainLayerQuery(scene.tab.exchanges);
+    exploration.isOneThing ||
+    (unlisted?.isSingle && findItemData(exploration.text, exploration.tab.exchanges, url, choice)?.others.length);
+  if (isOneThing) return { plan: await planOneThing(url, response, exploration.tab, context, choice) };
+  const layer = want || selector ? undefined : mainLayerQuery(exploration.tab.exchanges);
   // Beside a map, a list that another call feeds or a pager turns is what the page is about; a legend is not.
   const [feeder] = layer && explorer ? feedersOf(explorer, explorer.opening) : [];
   const isOwnList = feeder
@@ -189,21 +190,24 @@ async function learnPlan(url: string, context: Context, choice: Choice): Promise
   if (layer && !isOwnList)
     return { plan: await climbDown([['the layer', () => planLayer(url, layer, context)]], context) };
   const isFed = explorer && feedersOf(explorer, explorer.opening).length > 0;
-  const hindrance = !explorer || (!isFed && !selector && looksUnfilled(scene)) ? whatHindered(scene, url) : undefined;
+  const hindrance =
+    !explorer || (!isFed && !selector && looksUnfilled(exploration)) ? whatHindered(exploration, url) : undefined;
   const isFromData =
     unlisted &&
-    (want || !hindrance || (unlisted.isSingle && !(hindrance instanceof RefusedError && scene.text.showsGraphic)));
+    (want ||
+      !hindrance ||
+      (unlisted.isSingle && !(hindrance instanceof RefusedError && exploration.text.showsGraphic)));
   if (hindrance && !isFromData) throw hindrance;
-  const anchor = (want || selector ? undefined : emptyListIn(scene, url)) ?? unlisted;
+  const anchor = (want || selector ? undefined : emptyListIn(exploration, url)) ?? unlisted;
   if (anchor)
     return {
-      plan: await climbDown(rungsFor(unlisted ?? anchor, url, scene.tab.exchanges, undefined, context), context),
+      plan: await climbDown(rungsFor(unlisted ?? anchor, url, exploration.tab.exchanges, undefined, context), context),
     };
   if (!explorer && selector)
     throw new DowserError(`Nothing on the page or in its calls matches ${selector}; check the expression.`);
-  if (!want && !selector && !isFed && looksUnfilled(scene) && saysNothingFound(scene)) return {};
-  if (!explorer) throw nothingFound(scene, want);
-  const plan = await climbDown(ladder(url, scene, explorer, context), context);
+  if (!want && !selector && !isFed && looksUnfilled(exploration) && saysNothingFound(exploration)) return {};
+  if (!explorer) throw nothingFound(exploration, want);
+  const plan = await climbDown(ladder(url, exploration, explorer, context), context);
   return {
     plan: {
       ...plan,

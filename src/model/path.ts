@@ -8,15 +8,15 @@ export interface Where {
   field: string;
   equals: string;
 }
-export type Step = string | number | typeof EVERY | Where;
-export type Path = readonly Step[];
+export type PathStep = string | number | typeof EVERY | Where;
+export type Path = readonly PathStep[];
 
 const STEP =
   /\.([\p{L}_$@][\p{L}\p{N}_$@-]*)|\[(-?\d+)\]|(\[\*\]|\.\*)|\['((?:[^'\\]|\\.)*)'\]|\[\?@\.(\w+)=='([\w .:-]*)'\](?=[.[])/uy;
 
 /** Reads the plain part of JSONPath: `$.data['a b'][0].items[*]`. */
 export function parsePath(text: string): Path {
-  const path: Step[] = [];
+  const path: PathStep[] = [];
   let at = text.startsWith('$') ? 1 : 0;
   while (at > 0 && at < text.length) {
     STEP.lastIndex = at;
@@ -71,11 +71,11 @@ export function isListOfOne(value: Json | undefined): boolean {
 }
 
 /** Whether a step leads to this very member. */
-export function takes(step: Step | undefined, key: string | number, member: Json): boolean {
+export function takes(step: PathStep | undefined, key: string | number, member: Json): boolean {
   return typeof step === 'object' ? isObject(member) && member[step.field] === step.equals : step === key;
 }
 
-function follow(value: Json, step: Step): Json[] {
+function follow(value: Json, step: PathStep): Json[] {
   if (typeof step === 'object')
     return membersOf(value)
       .filter(([key, member]) => takes(step, key, member))

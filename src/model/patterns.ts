@@ -1,7 +1,7 @@
 // Text with places for values, such as `/jobs/{id}-{title|slug}`.
 import { escapedForRegExp } from './names.ts';
 
-export type Values = (name: string) => string | undefined;
+export type Lookup = (name: string) => string | undefined;
 
 const words = (text: string): string[] => text.split(/[-_.,+~/ ]/).filter(Boolean);
 const stem = (text: string): string => text.replace(/\.[a-z]{2,5}$/i, '');
@@ -33,7 +33,7 @@ export function namesIn(pattern: string): string[] {
 }
 
 /** Undefined if a value is missing. */
-export function filled(pattern: string, values: Values, encode = (text: string): string => text): string | undefined {
+export function filled(pattern: string, values: Lookup, encode = (text: string): string => text): string | undefined {
   let isWhole = true;
   const text = pattern.replace(PLACE, (_, name: string, form = '') => {
     const value = values(name);

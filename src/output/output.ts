@@ -11,7 +11,7 @@ export interface OutputOptions extends PlaceFields {
 }
 
 /** What a run turned out to be, as far as its output cares. */
-export interface Outcome {
+export interface RunOutcome {
   placing: Placing;
   /** The records are all that the site has. */
   isWhole: boolean;
@@ -24,7 +24,7 @@ export interface Outcome {
 export interface Output {
   add(records: JsonObject[]): Promise<void>;
   /** Gives the file that the records are in. */
-  keep(outcome: Outcome): Promise<string | undefined>;
+  keep(outcome: RunOutcome): Promise<string | undefined>;
   close(): Promise<void>;
 }
 

@@ -4,7 +4,7 @@ import { asText, type Json, type JsonObject, objectFrom } from '../model/json.ts
 import { inferKeyFields, KEY_SAMPLE, keyText } from '../model/keys.ts';
 import { unusedName } from '../model/names.ts';
 import { FileDestination, holdsData } from './destination.ts';
-import type { Outcome, Output } from './output.ts';
+import type { Output, RunOutcome } from './output.ts';
 import { kindOf, Table } from './table.ts';
 
 const KEY = '_key';
@@ -77,7 +77,7 @@ export class SqliteOutput implements Output {
     return this.#table.add(records);
   }
 
-  async keep(outcome: Outcome): Promise<string> {
+  async keep(outcome: RunOutcome): Promise<string> {
     const isInPlace = outcome.placing === 'over' && (await holdsData(this.#path));
     const database = new Database(isInPlace ? this.#path : this.#file.workingPath);
     try {
@@ -123,7 +123,7 @@ export class SqliteOutput implements Output {
   }
 
   /** The key is settled by the first run, so that later ones find the same rows. */
-  #keyIn(database: Database.Database, { key, likelyKey }: Outcome): string[] {
+  #keyIn(database: Database.Database, { key, likelyKey }: RunOutcome): string[] {
     database.exec('CREATE TABLE IF NOT EXISTS dowser_key (field TEXT)');
     const known = listOf(database, 'SELECT field FROM dowser_key ORDER BY rowid');
     const hasRows = listOf(database, 'SELECT 1 FROM records LIMIT 1').length > 0;
@@ -135,7 +135,7 @@ export class SqliteOutput implements Output {
     return fields;
   }
 
-  async #upsert(database: Database.Database, outcome: Outcome): Promise<void> {
+  async #upsert(database: Database.Database, outcome: RunOutcome): Promise<void> {
     const { columns } = this.#table;
     const names = [KEY, ...this.#widen(database, `${KEY} TEXT PRIMARY KEY`)];
     const fields = this.#keyIn(database, outcome);

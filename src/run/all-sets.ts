@@ -1,4 +1,4 @@
-import { learnAll } from '../learn/data-set.ts';
+import { learnAll } from '../learn/choose/data-set.ts';
 import { DowserError } from '../model/errors.ts';
 import { Secrets } from '../model/secrets.ts';
 import type { Recipe } from '../recipe/schema.ts';

@@ -1,4 +1,4 @@
-import { type Context, Renderer } from '../learn/context.ts';
+import { type Context, Renderer } from '../harvest/context.ts';
 import type { Log } from '../model/log.ts';
 import type { Secrets } from '../model/secrets.ts';
 import { Gate } from '../politeness/gate.ts';
@@ -7,7 +7,7 @@ import { withoutGivenSecrets } from '../recipe/values.ts';
 import type { RunOptions } from './options.ts';
 import { readStorageState } from './sign-in.ts';
 
-export interface Surroundings {
+export interface ContextBase {
   secrets: Secrets;
   log: Log;
   signal: AbortSignal;
@@ -23,7 +23,7 @@ export function maskedLog(log: Log | undefined, secrets: Secrets): Log {
 export function openContext(
   urls: [string, ...string[]],
   options: RunOptions,
-  { secrets, log, signal }: Surroundings,
+  { secrets, log, signal }: ContextBase,
 ): Context {
   const gate = new Gate(urls.map((url) => new URL(url)) as [URL], options, log, signal);
   const { headers = {}, storageState, debugDir } = options;

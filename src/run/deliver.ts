@@ -11,8 +11,8 @@ import { type Output, type OutputOptions, openOutput } from '../output/output.ts
 import { variablesOf } from '../recipe/private.ts';
 import type { Report } from './report.ts';
 import { IncompleteError, type Run } from './run.ts';
+import { readRecipeText } from './run-recipe.ts';
 import { saveRecipe } from './save-recipe.ts';
-import { readRecipeText } from './start.ts';
 
 export interface DeliveryOptions extends OutputOptions {
   /** A file, or a stream, which is left open. Default: standard output. */

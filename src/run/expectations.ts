@@ -37,7 +37,7 @@ export function isCollapse(count: number, earlier: number): boolean {
 }
 
 /** Notes which fields a run's records have, to hold them to a recipe's expectations or to make those. */
-export class Census {
+export class FieldStats {
   count = 0;
   readonly #first: JsonObject[] = [];
   /** For each field that is followed, how many records have a value for it. */

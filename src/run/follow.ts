@@ -1,17 +1,17 @@
-import { asCount } from '../extract/envelope.ts';
-import { readReference } from '../extract/reference.ts';
+import { asCount } from '../extract/formats/envelope.ts';
+import { readReference } from '../extract/formats/reference.ts';
+import type { Context, Plan } from '../harvest/context.ts';
 import { Credentials } from '../harvest/credentials.ts';
 import { type Batches, ended, failed, type PageSource } from '../harvest/ending.ts';
-import { isMiss, PageFetcher } from '../harvest/fetcher.ts';
 import { harvest } from '../harvest/harvest.ts';
-import { HttpWalk } from '../harvest/http-walk.ts';
-import { walkByIds } from '../harvest/id-walk.ts';
-import { withParts } from '../harvest/parts.ts';
+import { withParts } from '../harvest/items/also.ts';
 import { numberedPosition } from '../harvest/position.ts';
+import { isMiss, PageFetcher } from '../harvest/sources/fetcher.ts';
+import { HttpWalk } from '../harvest/sources/http-source.ts';
+import { walkByIds } from '../harvest/sources/id-source.ts';
 import type { Tally } from '../harvest/tally.ts';
-import type { Context, Plan } from '../learn/context.ts';
 import type { Recipe } from '../recipe/schema.ts';
-import { beyondCap } from './beyond-cap.ts';
+import { beyondCap } from './branches/cap.ts';
 
 const ONE_THING = 'the page is about one thing';
 
@@ -27,13 +27,14 @@ async function* overHttp(plan: Plan, context: Context, tally: Tally, statedTotal
   const { recipe } = plan;
   const { gate, secrets, renderer } = context;
   const onPage = recipe.totalOnPage
-    ? await (await import('../learn/page-total.ts')).totalOnPage(recipe.page, context)
+    ? await (await import('../learn/list/page-total.ts')).totalOnPage(recipe.page, context)
     : statedTotal;
   // It closes while the first pages are fetched.
   if (!context.keepsBrowser || !(recipe.totalOnPage || recipe.credentials?.perInput)) void renderer.close();
   const fetcher = plan.fetcher ?? new PageFetcher(gate, new Credentials(gate, recipe.credentials, secrets));
   fetcher.memory = context.pages;
-  fetcher.credentials.render = async () => (await import('../learn/access.ts')).renderGrant(recipe, context);
+  fetcher.credentials.render = async () =>
+    (await import('../learn/list/least-credentials.ts')).renderGrant(recipe, context);
   const source: PageSource = async function* walk(pass) {
     if (recipe.paging?.ids) return yield* walkByIds(recipe, recipe.paging.ids, fetcher, pass);
     if (!recipe.total) pass.noteTotal(onPage);
@@ -47,10 +48,10 @@ async function* overHttp(plan: Plan, context: Context, tally: Tally, statedTotal
 
 async function* inBrowser({ recipe }: Plan, context: Context, tally: Tally): Batches {
   if (recipe.one && recipe.source === 'dom') {
-    yield await (await import('../learn/one-thing.ts')).renderOneThing(recipe, context);
+    yield await (await import('../learn/item/item-plan.ts')).renderOneThing(recipe, context);
     return ended(ONE_THING);
   }
-  const { walkInBrowser } = await import('../learn/browser-walk.ts');
+  const { walkInBrowser } = await import('../harvest/sources/browser-source.ts');
   return yield* harvest((pass) => walkInBrowser(recipe, context, pass), tally, context.gate.log);
 }
 

@@ -1,20 +1,20 @@
+import type { Context, Plan } from '../harvest/context.ts';
 import { type Batches, stuck } from '../harvest/ending.ts';
-import type { Context, Plan } from '../learn/context.ts';
 import type { Lesson } from '../learn/learn.ts';
-import type { Shown } from '../learn/shown.ts';
+import type { ListView } from '../network-sniffer/ranking/list-view.ts';
+import { rowsOf } from '../recipe/each.ts';
 import { withInputs } from '../recipe/inputs.ts';
 import type { Expectations, Recipe } from '../recipe/schema.ts';
 import { withEnvironment } from '../recipe/values.ts';
 import type { Identity } from '../state/store.ts';
+import type { Learner } from './branches/sweep.ts';
 import type { FillRates } from './expectations.ts';
-import { release, tryFirstPages } from './heal/trial.ts';
 import { expectationsOf, type Work } from './managed.ts';
 import type { RecipeOptions } from './options.ts';
 import { describeRecipe } from './report.ts';
 import type { JobContext } from './run.ts';
-import { rowsOf } from './sweep/rows.ts';
-import type { Tutor } from './sweep/sweep.ts';
 import { type Findings, takeList } from './take-list.ts';
+import { release, tryFirstPages } from './trial.ts';
 
 /** The fields of a record's own page are not the list's to give. */
 function listExpectations(recipe: Recipe, isVariant: boolean, rates: FillRates = {}): Expectations | undefined {
@@ -35,7 +35,7 @@ export abstract class ListJob implements Work {
   readonly isVariant: boolean;
   protected readonly options: RecipeOptions;
   /** The list as the page showed it, if this run has rendered that. */
-  protected seen: Shown[] = [];
+  protected seen: ListView[] = [];
 
   constructor(urls: Work['urls'], identity: Identity, options: RecipeOptions) {
     this.urls = urls;
@@ -50,7 +50,7 @@ export abstract class ListJob implements Work {
     if (first.done) return first.value;
     const all = release({ held: first.value }, list);
     if (!(job.run.recipe as Recipe | undefined)?.details) return yield* all;
-    return yield* (await import('./details.ts')).withDetails(all, () => this.seen, context, job, this.options);
+    return yield* (await import('./branches/details.ts')).withDetails(all, () => this.seen, context, job, this.options);
   }
 
   protected abstract list(context: Context, job: JobContext): Batches;
@@ -71,33 +71,38 @@ export abstract class ListJob implements Work {
     if (!trial.symptom || job.signal.aborted || (this.options.acceptCount && trial.ending?.isEnd && trial.stillReads))
       return yield* release(trial, batches);
     log.warn(`The recipe may no longer fit (${trial.symptom.split(';')[0]}); learning its page again`);
-    const { heal } = await import('./heal/heal.ts');
-    const cure = await heal(
+    const { heal } = await import('../learn/heal/heal.ts');
+    const healed = await heal(
       saved,
       { isVariant: this.isVariant, stillReads: trial.stillReads, thinned: trial.thinned },
       context,
       job,
     );
-    if (typeof cure === 'string') {
-      log.warn(`The recipe was not healed: ${cure}`);
-      report.notHealed = cure;
+    if (typeof healed === 'string') {
+      log.warn(`The recipe was not healed: ${healed}`);
+      report.notHealed = healed;
       return yield* release(trial, batches);
     }
     await batches.return(stuck('stopped'));
-    for (const change of cure.changes) log.warn(`Healed ${change}`);
-    Object.assign(report, { healed: true, healing: cure.changes.map((change) => context.secrets.mask(change)) });
-    run.adopt(cure.recipe);
-    return yield* this.#start(cure.recipe, context, job);
+    for (const change of healed.changes) log.warn(`Healed ${change}`);
+    Object.assign(report, { healed: true, healing: healed.changes.map((change) => context.secrets.mask(change)) });
+    run.adopt(healed.recipe);
+    return yield* this.#start(healed.recipe, context, job);
   }
 
-  protected async *take(lesson: Lesson & { plan: Plan }, context: Context, job: JobContext, tutor?: Tutor): Batches {
+  protected async *take(
+    lesson: Lesson & { plan: Plan },
+    context: Context,
+    job: JobContext,
+    learner?: Learner,
+  ): Batches {
     const [{ run, report, log }, { plan }] = [job, lesson];
     Object.assign(report, describeRecipe(plan.recipe, context.secrets));
     log.info(`Reading ${report.endpoint}: ${report.paging}`);
     const { each, area } = plan.recipe;
-    if (area) return yield* (await import('./sweep/cover.ts')).cover(plan, area, this.options, context, job);
+    if (area) return yield* (await import('./branches/area.ts')).cover(plan, area, this.options, context, job);
     if (each)
-      return yield* new (await import('./sweep/sweep.ts')).Sweep(plan, context, job, tutor).batches(
+      return yield* new (await import('./branches/sweep.ts')).Sweep(plan, context, job, learner).batches(
         each,
         this.options.limit,
       );
@@ -122,7 +127,7 @@ export abstract class ListJob implements Work {
     Object.assign(context, { steps: ready.steps ?? [], declinesConsent: ready.declineConsent ?? false });
     if (Object.keys({ ...inputs, ...given }).some((name) => !Object.hasOwn(ready.inputs ?? {}, name))) {
       const rows = (given ? rowsOf(given) : [{}]).map((row) => ({ ...inputs, ...row }));
-      ready = await (await import('./sweep/learn-sweep.ts')).withNewInputs(ready, rows, context);
+      ready = await (await import('../learn/inputs/learn-sweep.ts')).withNewInputs(ready, rows, context);
     }
     // A value that is given for an input takes the place of the recipe's sweep over it.
     const swept = Object.entries(given ?? ready.each ?? {}).filter(([name]) => !(name in inputs));

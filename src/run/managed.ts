@@ -1,12 +1,12 @@
+import type { Context } from '../harvest/context.ts';
 import { type Batches, type Ending, failed, stuck } from '../harvest/ending.ts';
-import type { Context } from '../learn/context.ts';
 import { DowserError, orNothing, RefusedError, TransientError, UsageError } from '../model/errors.ts';
 import { counted } from '../model/log.ts';
 import type { AnyRecipe, Expectations, Recipe } from '../recipe/schema.ts';
 import type { Identity } from '../state/store.ts';
 import { closeContext, openContext } from './contexts.ts';
-import { Census, isCollapse } from './expectations.ts';
-import { earlierRecords } from './history.ts';
+import { FieldStats, isCollapse } from './expectations.ts';
+import { earlierRecords } from './last-run.ts';
 import type { RunOptions } from './options.ts';
 import type { Job, JobContext } from './run.ts';
 import { fillsInSecret, judgeSignIn } from './sign-in.ts';
@@ -51,11 +51,11 @@ async function judgeCount(
 
 async function* watched(work: Work, context: Context, job: JobContext, options: RunOptions): Batches {
   const { run } = job;
-  let census: Census | undefined;
+  let stats: FieldStats | undefined;
   let ending: Ending;
   const batches = work.batches(context, job);
   const thinning = (isPart: boolean): string | undefined => {
-    const finding = census?.thinning(isPart);
+    const finding = stats?.thinning(isPart);
     return finding && `${finding}; ${ACCEPT}`;
   };
   run.shortfallSoFar = () => thinning(true);
@@ -63,7 +63,7 @@ async function* watched(work: Work, context: Context, job: JobContext, options: 
     for (;;) {
       const { done, value } = await batches.next();
       // The recipe is known only once the first records are.
-      census ??= new Census({
+      stats ??= new FieldStats({
         ...expectationsOf(run.recipe, work.isVariant),
         filled: options.acceptCount ? undefined : await run.usualRates(work.isVariant),
       });
@@ -72,7 +72,7 @@ async function* watched(work: Work, context: Context, job: JobContext, options: 
         ending = value;
         break;
       }
-      census.add(value);
+      stats.add(value);
       run.memory?.add(value);
       yield value;
     }
@@ -82,18 +82,18 @@ async function* watched(work: Work, context: Context, job: JobContext, options: 
   } finally {
     await batches.return(stuck('stopped'));
   }
-  const count = census?.count ?? 0;
+  const count = stats?.count ?? 0;
   const signsIn = context.hasStorageState || (run.recipe as Recipe | undefined)?.steps?.some(fillsInSecret);
   if (signsIn) ending = await judgeSignIn(ending, count === 0 && !options.acceptCount, work.urls[0], context);
   if (!ending.isEnd) return ending;
   const shortfall =
-    census?.shortfall ??
+    stats?.shortfall ??
     thinning(job.report.limited && !run.isCutByDepth) ??
     (options.acceptCount ? undefined : await judgeCount(count, expectationsOf(run.recipe, work.isVariant), job));
   if (shortfall) return { ...stuck(shortfall), isPartial: true };
   const isUsual = !job.report.limited || run.isCutByDepth;
-  if (isUsual && run.memory) run.memory.rates = census?.rates ?? {};
-  run.noteComplete(work.isVariant || !isUsual ? undefined : census, options.acceptCount ?? false);
+  if (isUsual && run.memory) run.memory.rates = stats?.rates ?? {};
+  run.noteComplete(work.isVariant || !isUsual ? undefined : stats, options.acceptCount ?? false);
   return ending;
 }
 
@@ -104,9 +104,9 @@ export function managed(work: Work, options: RunOptions): Job {
     const context = openContext(work.urls, options, job);
     try {
       if (options.state !== undefined || run.delivery?.tracksChanges || work.needsStore) {
-        const { Memory } = await import('./memory.ts');
+        const { History } = await import('../state/history.ts');
         const isCompared = options.state !== undefined || run.delivery?.tracksChanges;
-        run.memory = new Memory(options.state, work.identity, secrets, isCompared ? run.delivery?.output : undefined);
+        run.memory = new History(options.state, work.identity, secrets, isCompared ? run.delivery?.output : undefined);
         context.pages = run.memory.pages;
         report.resumedFrom =
           run.memory.resumedFrom === undefined ? null : new Date(run.memory.resumedFrom).toISOString();
@@ -119,8 +119,8 @@ export function managed(work: Work, options: RunOptions): Job {
         ending.mayResume;
       if (run.memory && !signal.aborted) run.memory.stop = mayPass ? 'fault' : undefined;
       if (options.debugDir !== undefined && !ending.isEnd && !signal.aborted) {
-        const { keepEvidence } = await import('./evidence.ts');
-        await keepEvidence(
+        const { writeDebugFiles } = await import('./debug-files.ts');
+        await writeDebugFiles(
           options.debugDir,
           work.urls[0],
           context,

@@ -7,7 +7,7 @@ import { getRequest, nameOf } from '../model/observation.ts';
 import { isWithin, keysOf, labelOf, leavesOf } from '../model/request-tree.ts';
 import { holdsSecret, isSecretName } from '../model/secret-names.ts';
 import type { Secrets } from '../model/secrets.ts';
-import { managedPlaces } from '../network-sniffer/filters.ts';
+import { managedPlaces } from '../network-sniffer/paging/filters.ts';
 import { placeOf } from '../recipe/inputs.ts';
 import type { Recipe } from '../recipe/schema.ts';
 import { requestOf } from '../recipe/values.ts';

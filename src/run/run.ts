@@ -7,11 +7,11 @@ import { Secrets } from '../model/secrets.ts';
 import type { Earlier } from '../output/read-back.ts';
 import { withoutPrivatePrints } from '../recipe/private.ts';
 import type { AnyRecipe, CrawlRecipe, Recipe } from '../recipe/schema.ts';
+import type { History, Tracking } from '../state/history.ts';
 import type { Identity } from '../state/store.ts';
 import { maskedLog } from './contexts.ts';
-import type { Census, FillRates } from './expectations.ts';
-import { usualRates } from './history.ts';
-import type { Memory, Tracking } from './memory.ts';
+import type { FieldStats, FillRates } from './expectations.ts';
+import { usualRates } from './last-run.ts';
 import type { RunOptions } from './options.ts';
 import { blankReport, queryPrintOf, type Report } from './report.ts';
 
@@ -59,7 +59,7 @@ export class Run implements AsyncIterable<JsonObject> {
   /** @internal Set by `deliver`, which then closes the memory itself, once the files are safe. */
   delivery: { output: Earlier | undefined; tracksChanges: boolean } | undefined;
   /** @internal */
-  memory: Memory | undefined;
+  memory: History | undefined;
   /** @internal The job that a recipe would be, with this run's inputs. */
   identify: ((recipe: AnyRecipe) => Identity) | undefined;
   /** @internal For a limited run: how many records or pages it was asked to stop at. */
@@ -130,12 +130,12 @@ export class Run implements AsyncIterable<JsonObject> {
   }
 
   /** @internal Brings the recipe up to date with a run that is complete. `census` is undefined for other inputs than its own. */
-  noteComplete(census: Census | undefined, acceptsCount: boolean): void {
+  noteComplete(stats: FieldStats | undefined, acceptsCount: boolean): void {
     const { recipe, memory } = this;
     if (!recipe) return;
-    const [found, fields] = [census?.expectations(), census?.fingerprint()];
+    const [found, fields] = [stats?.expectations(), stats?.fingerprint()];
     const isFirst = !recipe.expect && !recipe.fingerprint && !this.identify;
-    const hasFallen = acceptsCount && census && census.count < (recipe.expect?.atLeast ?? 0);
+    const hasFallen = acceptsCount && stats && stats.count < (recipe.expect?.atLeast ?? 0);
     const accepted = {
       ...(hasFallen && { atLeast: found?.atLeast }),
       ...(acceptsCount && found && recipe.expect?.filled && { filled: found.filled }),

@@ -1,25 +1,25 @@
+import type { Context } from '../harvest/context.ts';
 import type { Batches } from '../harvest/ending.ts';
-import type { Choice } from '../learn/choice.ts';
-import type { Context } from '../learn/context.ts';
 import type { Lesson } from '../learn/learn.ts';
 import { DowserError, RefusedError, UsageError } from '../model/errors.ts';
 import { Secrets } from '../model/secrets.ts';
 import type { Step } from '../model/step.ts';
 import { addressesIn } from '../model/step.ts';
 import { formOf } from '../model/urls.ts';
+import type { Choice } from '../network-sniffer/ranking/choice.ts';
+import { type Each, rowsOf, URL_COLUMN } from '../recipe/each.ts';
+import { pageInput } from '../recipe/page-inputs.ts';
 import type { Recipe } from '../recipe/schema.ts';
 import { withEnvironment, withoutGivenSecrets } from '../recipe/values.ts';
 import { checkSelection, checkSteps } from '../recipe/yaml.ts';
+import type { Learner } from './branches/sweep.ts';
 import { savable } from './contexts.ts';
-import { identityOf } from './identity.ts';
+import { identityOf } from './job-name.ts';
 import { ListJob } from './list-job.ts';
 import { managed } from './managed.ts';
 import { checkOptions, checkUrl, type ScrapeOptions } from './options.ts';
 import { type JobContext, Run } from './run.ts';
-import { checkExpressions } from './start.ts';
-import { pageInput } from './sweep/page-inputs.ts';
-import { type Each, rowsOf, URL_COLUMN } from './sweep/rows.ts';
-import type { Tutor } from './sweep/sweep.ts';
+import { checkExpressions } from './run-recipe.ts';
 
 /** A recipe that was learned may name a password that only a step on the command line holds. */
 function canBeFilledIn(recipe: Recipe, { environment, secrets }: Context): boolean {
@@ -52,17 +52,17 @@ class LearningJob extends ListJob {
     // What an earlier run learned keeps the records in their shape, and spares the browser.
     const known = this.options.acceptCount ? undefined : run.storedRecipe<Recipe>();
     if (known && canBeFilledIn(known, context)) return yield* this.repeat(this.#asAsked(known, context), context, job);
-    const { Choice } = await import('../learn/choice.ts');
+    const { Choice } = await import('../network-sniffer/ranking/choice.ts');
     const choice = new Choice(this.#asked.want, checkSelection(this.#asked), { one: this.#asked.one });
     context.steps = this.#steps;
-    const tutor: Tutor = {
+    const learner: Learner = {
       learnPage: (url) => this.#learn(url, context, choice),
       learnPaging: async (recipe, values) =>
-        (await import('./sweep/learn-sweep.ts')).learnPaging(recipe, values, context, choice),
+        (await import('../learn/inputs/learn-sweep.ts')).learnPaging(recipe, values, context, choice),
     };
-    const lesson = await this.#lesson(context, tutor);
+    const lesson = await this.#lesson(context, learner);
     if (!lesson)
-      return yield* new (await import('./sweep/sweep.ts')).Sweep(undefined, context, job, tutor).batches(
+      return yield* new (await import('./branches/sweep.ts')).Sweep(undefined, context, job, learner).batches(
         { [URL_COLUMN]: this.urls },
         this.options.limit,
       );
@@ -72,7 +72,7 @@ class LearningJob extends ListJob {
     if (details)
       plan.recipe.details = { url: details === true ? '' : details, reuse: this.#asked.reuseDetails || undefined };
     if (area)
-      plan.recipe.area = (await import('../learn/area.ts')).areaFor(
+      plan.recipe.area = (await import('../learn/inputs/area-places.ts')).areaFor(
         plan.recipe,
         area,
         plan.anchor?.records ?? [],
@@ -83,7 +83,7 @@ class LearningJob extends ListJob {
     report.alternative = rival ?? null;
     if (rival)
       log.warn(`The page has another list that is about as likely; to take it, add --want ${JSON.stringify(rival)}`);
-    return yield* this.take({ ...lesson, plan }, context, job, tutor);
+    return yield* this.take({ ...lesson, plan }, context, job, learner);
   }
 
   /** The stored recipe with what this command says: which of its values are secrets, and whether details are reused. */
@@ -97,15 +97,15 @@ class LearningJob extends ListJob {
   async #learn(url: string, context: Context, choice: Choice): Promise<Lesson> {
     const { endpoint } = this.#asked;
     if (endpoint !== undefined)
-      return (await import('../learn/data-set.ts')).learnNumbered(url, endpoint, context, choice);
+      return (await import('../learn/choose/data-set.ts')).learnNumbered(url, endpoint, context, choice);
     return (await import('../learn/learn.ts')).learn(url, context, choice);
   }
 
   /** Undefined for addresses that share no template. */
-  async #lesson(context: Context, { learnPage }: Tutor): Promise<Lesson | undefined> {
+  async #lesson(context: Context, { learnPage }: Learner): Promise<Lesson | undefined> {
     const [url, ...others] = this.urls;
     if (others.length === 0 && !this.#asked.each) return learnPage(url);
-    const { learnSweep } = await import('./sweep/learn-sweep.ts');
+    const { learnSweep } = await import('../learn/inputs/learn-sweep.ts');
     if (others.length === 0) return learnSweep(url, this.#asked.each as Each, context, learnPage);
     const alike = this.urls.filter((one) => formOf(one) === formOf(url));
     const lesson =

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import * as z from 'zod';
+import type { Context } from '../harvest/context.ts';
 import { type Ending, failed } from '../harvest/ending.ts';
-import type { Context } from '../learn/context.ts';
 import { DowserError, RefusedError, UsageError } from '../model/errors.ts';
 import { tryParseJson } from '../model/json.ts';
 import { isSecretName, looksOpaque } from '../model/secret-names.ts';
@@ -46,7 +46,10 @@ export function readStorageState(path: string, secrets: Secrets): StoredCookie[]
 }
 
 async function showsSignOut(url: string, context: Context): Promise<boolean> {
-  const [{ openPage }, { look }] = await Promise.all([import('../learn/visit.ts'), import('../learn/shown.ts')]);
+  const [{ openPage }, { look }] = await Promise.all([
+    import('../browser/open-page.ts'),
+    import('../network-sniffer/ranking/list-view.ts'),
+  ]);
   try {
     const tab = await openPage(url, context);
     await tab.waitLonger();

@@ -1,10 +1,10 @@
 import { lineageOf, withLineage } from '../extract/lineage.ts';
+import { shownLetter } from '../extract/lists/stated-total.ts';
 import { PageText } from '../extract/page-text.ts';
-import { Refiner } from '../extract/refine.ts';
-import { shownLetter } from '../extract/stated-total.ts';
+import { Refiner } from '../extract/shape/refine.ts';
+import type { Context, Plan } from '../harvest/context.ts';
 import { type Batches, failed, stuck } from '../harvest/ending.ts';
 import { Tally } from '../harvest/tally.ts';
-import type { Context, Plan } from '../learn/context.ts';
 import type { Lesson } from '../learn/learn.ts';
 import type { JsonObject } from '../model/json.ts';
 import type { Recipe } from '../recipe/schema.ts';

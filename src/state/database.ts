@@ -44,8 +44,8 @@ export class Sql {
     return this.#guarded(() => this.#prepared(statement).run(values).changes);
   }
 
-  rows<Row extends unknown[]>(query: string, ...values: Value[]): Row[] {
-    return this.#guarded(() => this.#prepared(query).raw(true).all(values) as Row[]);
+  rows<Columns extends unknown[]>(query: string, ...values: Value[]): Columns[] {
+    return this.#guarded(() => this.#prepared(query).raw(true).all(values) as Columns[]);
   }
 
   value<T>(query: string, ...values: Value[]): T | undefined {
@@ -53,11 +53,11 @@ export class Sql {
   }
 
   /** All the rows of a query that takes the last value of its first column, and gives the next rows in that order. */
-  *batches<Row extends [Value, ...unknown[]]>(query: string, start: Row[0]): Generator<Row[]> {
+  *batches<Columns extends [Value, ...unknown[]]>(query: string, start: Columns[0]): Generator<Columns[]> {
     for (let after = start; ; ) {
-      const rows = this.rows<Row>(`${query} LIMIT 1000`, after);
+      const rows = this.rows<Columns>(`${query} LIMIT 1000`, after);
       if (rows.length === 0) return;
-      after = (rows.at(-1) as Row)[0];
+      after = (rows.at(-1) as Columns)[0];
       yield rows;
     }
   }

@@ -6,7 +6,7 @@ import { UsageError } from '../../model/errors.ts';
 import type { Log } from '../../model/log.ts';
 import { formatFor } from '../../output/formats.ts';
 import { isPrivate, variablesOf } from '../../recipe/private.ts';
-import { loadRecipe, readRecipeText } from '../../run/start.ts';
+import { loadRecipe, readRecipeText } from '../../run/run-recipe.ts';
 import { originOfThisCopy, PACKED, packThisCopy } from './origin.ts';
 import { type Schedule, WORK } from './scripts.ts';
 import { PROVIDERS } from './workflows.ts';

@@ -12,7 +12,7 @@ import {
 import { oneOrMany } from '../../model/path.ts';
 import { mapMembers, orNothing, Unfolder } from './tree.ts';
 
-interface Row {
+interface FlightRow {
   value: Json;
   isText: boolean;
 }
@@ -20,8 +20,8 @@ interface Row {
 const LAYOUT_PROP =
   /^(?:children|style|className|parallelRouterKey|segmentPath|template\w*|error\w*|notFound\w*|forbidden|unauthorized)$/;
 
-function rowsOf(bytes: Buffer): Map<string, Row> {
-  const rows = new Map<string, Row>();
+function rowsOf(bytes: Buffer): Map<string, FlightRow> {
+  const rows = new Map<string, FlightRow>();
   for (let at = 0; at < bytes.length; ) {
     const [head, id = '', length] = /^([\da-f]*):(?:T([\da-f]+),)?/.exec(bytes.toString('latin1', at, at + 32)) ?? [];
     if (!head) break;
@@ -41,11 +41,11 @@ function isElement(value: Json): value is Json[] {
   return Array.isArray(value) && value[0] === '$' && value.length >= 4;
 }
 
-class Resolver {
-  readonly #rows: Map<string, Row>;
+class ReferenceResolver {
+  readonly #rows: Map<string, FlightRow>;
   readonly #unfolder = new Unfolder<string>();
 
-  constructor(rows: Map<string, Row>) {
+  constructor(rows: Map<string, FlightRow>) {
     this.#rows = rows;
   }
 
@@ -88,7 +88,7 @@ class Resolver {
  */
 export function decodeFlight(bytes: Buffer): Json | undefined {
   const rows = rowsOf(bytes);
-  const resolver = new Resolver(rows);
+  const resolver = new ReferenceResolver(rows);
   const props = new Map<string, Json[]>();
   const add = (name: string, value: Json): void => {
     const values = props.get(name) ?? [];

@@ -6,7 +6,7 @@ import { mapMembers, orNothing, Unfolder } from './tree.ts';
 
 const acorn = onDemand<typeof import('acorn')>('acorn');
 
-type Scope = Map<string, Json>;
+type Variables = Map<string, Json>;
 
 const MAX_SCRIPT = 20_000_000;
 const GLOBAL = /^(?:window|self|globalThis)\./;
@@ -44,13 +44,13 @@ const FUNCTIONS: Record<string, (args: Json[]) => Json | undefined> = {
   'Object.assign': (objects) => objectFrom(objects.filter(isObject).flatMap(Object.entries)),
 };
 
-function call({ callee, arguments: given }: CallExpression | NewExpression, scope: Scope): Json {
+function call({ callee, arguments: given }: CallExpression | NewExpression, scope: Variables): Json {
   const args = given.map((node) => evaluate(node, scope));
   const name = nameOf(callee) ?? '';
   if (Object.hasOwn(FUNCTIONS, name)) return FUNCTIONS[name]?.(args) ?? null;
   if (callee.type !== 'FunctionExpression' && callee.type !== 'ArrowFunctionExpression') return null;
   // Serialisers pass repeated values as the arguments of a function that is called on the spot.
-  const inner: Scope = new Map(scope);
+  const inner: Variables = new Map(scope);
   for (const [index, param] of callee.params.entries()) inner.set(nameOf(param) ?? '', args[index] ?? null);
   if (callee.body.type !== 'BlockStatement') return evaluate(callee.body, inner);
   for (const statement of callee.body.body) {
@@ -62,7 +62,7 @@ function call({ callee, arguments: given }: CallExpression | NewExpression, scop
   return null;
 }
 
-function assign(target: AnyNode, value: Json, scope: Scope): Json {
+function assign(target: AnyNode, value: Json, scope: Variables): Json {
   if (target.type !== 'MemberExpression') return value;
   const owner = evaluate(target.object, scope);
   const key = target.computed ? evaluate(target.property, scope) : (nameOf(target.property) ?? '');
@@ -72,7 +72,7 @@ function assign(target: AnyNode, value: Json, scope: Scope): Json {
 }
 
 /** The value of an expression that only builds data. Anything else is null. */
-function evaluate(node: AnyNode | null, scope: Scope): Json {
+function evaluate(node: AnyNode | null, scope: Variables): Json {
   switch (node?.type) {
     case 'Literal':
       return literal(node);
@@ -129,7 +129,7 @@ export function literalsIn(source: string, withStrings = false): [name: string, 
         )
       : undefined;
   const found: [string, Json][] = [];
-  const scope: Scope = new Map();
+  const scope: Variables = new Map();
   const unfolder = new Unfolder<Json>();
   const asTree = (value: Json): Json =>
     isScalar(value) ? value : unfolder.enter(value, () => mapMembers(value, asTree));

@@ -8,7 +8,7 @@ import {
   tryParseJson,
 } from '../../model/json.ts';
 import { oneOrMany } from '../../model/path.ts';
-import type { Dom, DomNode } from '../dom.ts';
+import type { Dom, DomNode } from '../formats/dom.ts';
 import { decodeTurboStream, unflattenDevalue } from './flat.ts';
 import { decodeFlight } from './flight.ts';
 import { literalsIn } from './script.ts';

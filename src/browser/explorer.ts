@@ -1,0 +1,166 @@
+import { findPagers, type Pager } from '../extract/controls/pager.ts';
+import { looseXPath, shownItems, xpathOfList } from '../extract/lists/list-xpath.ts';
+import { findLists } from '../extract/lists/repeats.ts';
+import type { PageText } from '../extract/page-text.ts';
+import type { JsonObject } from '../model/json.ts';
+import type { Log } from '../model/log.ts';
+import { Choice } from '../network-sniffer/ranking/choice.ts';
+import { freshItems, type ListView, look, regionOf } from '../network-sniffer/ranking/list-view.ts';
+import { type Obstacle, obstacleIn } from '../network-sniffer/traffic/obstacles.ts';
+import type { Move } from './mover.ts';
+import { Mover } from './mover.ts';
+import type { Tab } from './tab.ts';
+
+/** A list as it stood after a move, and the items that the move brought. */
+export interface Turn extends ListView {
+  fresh: ListView;
+}
+
+const MOST_SURE_PAGERS = 3;
+const MOST_UNSURE_PAGERS = 4;
+
+/** One list on a live page, and what pressing and scrolling have shown of it. */
+export class Explorer {
+  readonly tab: Tab;
+  readonly opening: ListView;
+  readonly choice: Choice;
+  /** The number of the last action before the list was first seen. */
+  readonly openedAt: number;
+  readonly turns: Turn[] = [];
+  xpath: string;
+  move: Move | undefined;
+  /** What stopped the last move that should have worked. */
+  obstacle: (Obstacle & { move: Move }) | undefined;
+  /** A control that says "next" and did nothing. */
+  idlePager: string | undefined;
+  /** The page as it was last seen. */
+  view: PageText;
+  readonly #log: Log;
+  readonly #mover: Mover;
+  /** The first move that might have worked, had its request been let out. */
+  #withheld: Explorer['obstacle'];
+
+  constructor(tab: Tab, opening: ListView, log: Log, choice = new Choice()) {
+    this.choice = choice;
+    this.tab = tab;
+    this.opening = opening;
+    this.openedAt = tab.exchanges.at(-1)?.action ?? 0;
+    this.view = opening.text;
+    this.xpath = choice.rowsIn ? '' : xpathOfList(opening.text.dom, opening.items);
+    this.#log = log;
+    this.#mover = new Mover(tab, opening);
+  }
+
+  /** Every item that the list has shown. */
+  get seen(): ListView[] {
+    return [this.opening, ...this.turns.map(({ fresh }) => fresh)];
+  }
+
+  /** The field by which records like these show on the page. */
+  titleOf(records: JsonObject[]): string | undefined {
+    return regionOf(...this.seen).match(records).title;
+  }
+
+  get #current(): ListView {
+    return { text: this.view, items: this.choice.rowsIn?.(this.view.dom) ?? shownItems(this.xpath, this.view.dom) };
+  }
+
+  /** Tries the plain pagers, then scrolling, then the controls that only stand where a pager would. */
+  async findMove(mayScroll = true): Promise<boolean> {
+    const hasMoved = await this.#tryMoves(mayScroll);
+    if (!hasMoved) this.obstacle ??= this.#withheld;
+    return hasMoved;
+  }
+
+  async #tryMoves(mayScroll: boolean): Promise<boolean> {
+    const tried = new Set<string>();
+    const pressEach = async (sure: boolean, most: number): Promise<boolean> => {
+      for (let count = 0; count < most && !this.obstacle; count++) {
+        const pager = this.#pagers().find((one) => one.sure === sure && !tried.has(one.name));
+        if (!pager) break;
+        tried.add(pager.name);
+        if (await this.#press(pager)) return true;
+        if (this.#current.items.length === 0) break;
+      }
+      return false;
+    };
+    if (await pressEach(true, MOST_SURE_PAGERS)) return true;
+    if (this.obstacle) return false;
+    if (mayScroll && (await this.#scroll())) return true;
+    // Scrolling may have brought a pager into being, and a disabled "next" leaves nothing to guess.
+    const saysEnd = findPagers(this.view, this.#current.items).some(({ sure, control }) => sure && control.disabled);
+    return (await pressEach(true, 1)) || (!saysEnd && (await pressEach(false, MOST_UNSURE_PAGERS)));
+  }
+
+  /** Repeats the move that worked. Gives false if it brings nothing. */
+  async turnAgain(): Promise<boolean> {
+    if (!this.move || 'scroll' in this.move) return this.move !== undefined && this.#scroll();
+    const pager = this.#pagers(this.move.press).find(({ sure }) => sure);
+    return pager !== undefined && this.#press(pager);
+  }
+
+  #pagers(known?: string): Pager[] {
+    const { text, items } = this.#current;
+    return findPagers(text, items, { known, page: this.turns.length + 1 }).filter(({ control }) => !control.disabled);
+  }
+
+  async #press(pager: Pager): Promise<boolean> {
+    this.#log.debug(`Pressing "${pager.name}"`);
+    const move = { press: pager.name };
+    let moved = await this.#attempt(() => this.#mover.press(pager, this.#current), move, pager.sure);
+    // A page that was still waking up may have missed the press.
+    const isDeaf = !moved && pager.sure && !this.obstacle && this.tab.caused.length === 0;
+    const again = isDeaf ? this.#pagers().find(({ name }) => name === pager.name) : undefined;
+    if (again) moved = await this.#attempt(() => this.#mover.press(again, this.#current), move, true);
+    if (again && !moved && this.tab.caused.length === 0) this.idlePager ??= pager.name;
+    return moved;
+  }
+
+  #scroll(): Promise<boolean> {
+    this.#log.debug('Scrolling');
+    return this.#attempt(() => this.#mover.scroll(this.#current, 'end'), { scroll: true }, true);
+  }
+
+  async #attempt(act: () => Promise<unknown>, move: Move, shouldWork: boolean): Promise<boolean> {
+    const before = this.#current;
+    await act();
+    let turn = await this.#lookForMore(before, move);
+    // A few new rows may be placeholders, or the first of many.
+    const enough = 'press' in move ? Math.min(this.opening.items.length / 2, 5) : 2;
+    if (!turn || turn.fresh.items.length < enough) {
+      await this.tab.waitLonger();
+      turn = await this.#lookForMore(before, move);
+    }
+    const obstacle =
+      shouldWork && (!turn || turn.fresh.items.length < 2) ? obstacleIn(this.tab.caused, this.view.dom.url) : undefined;
+    this.obstacle = obstacle && { ...obstacle, move };
+    const doubt = turn ? undefined : this.#mover.doubt;
+    this.#withheld ??= doubt && { ...doubt, move };
+    // Once a move is known no other is tried, so none can settle the doubt.
+    if (this.move) this.obstacle ??= doubt && { ...doubt, move };
+    if (!turn || obstacle) return false;
+    this.#mover.noteGain();
+    this.turns.push(turn);
+    this.move ??= move;
+    return true;
+  }
+
+  async #lookForMore(before: ListView, move: Move): Promise<Turn | undefined> {
+    this.view = await look(this.tab);
+    if (this.#current.items.length === 0 && 'press' in move && !this.choice.rowsIn) this.#findListAgain();
+    const now = this.#current;
+    const items = freshItems(before, now);
+    return items.length ? { ...now, fresh: { text: now.text, items } } : undefined;
+  }
+
+  /** The first page may have had a wrapper or class of its own. */
+  #findListAgain(): void {
+    const [list] = findLists(this.view, 1);
+    const xpath = list && xpathOfList(this.view.dom, list.items);
+    const fitsBoth = (one: string | undefined): one is string =>
+      one !== undefined &&
+      shownItems(one, this.opening.text.dom).length === this.opening.items.length &&
+      shownItems(one, this.view.dom).length > 0;
+    this.xpath = [xpath, looseXPath(this.opening.items)].find(fitsBoth) ?? this.xpath;
+  }
+}

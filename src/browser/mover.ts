@@ -1,0 +1,243 @@
+// Pressing and scrolling a list, with a guard that lets out only the requests that read it.
+
+import type { Pager } from '../extract/controls/pager.ts';
+import type { DomNode } from '../extract/formats/dom.ts';
+import { within } from '../extract/formats/dom.ts';
+import { RefusedError } from '../model/errors.ts';
+import { asText } from '../model/json.ts';
+import { wordsOf } from '../model/names.ts';
+import type { Answered, Exchange, HttpRequest } from '../model/observation.ts';
+import { callOf, nameOf, wasAnswered } from '../model/observation.ts';
+import type { Difference } from '../model/request-tree.ts';
+import { tokenIn } from '../model/secret-names.ts';
+import { clockFormatOf } from '../network-sniffer/paging/clocks.ts';
+import { collectionsOf } from '../network-sniffer/ranking/collections.ts';
+import type { ListView } from '../network-sniffer/ranking/list-view.ts';
+import { regionOf } from '../network-sniffer/ranking/list-view.ts';
+import { rank } from '../network-sniffer/ranking/ranking.ts';
+import { couldCarryData, isSameSite, TRACKING } from '../network-sniffer/traffic/kinship.ts';
+import type { Obstacle } from '../network-sniffer/traffic/obstacles.ts';
+import type { Cause } from '../network-sniffer/traffic/read-evidence.ts';
+import {
+  carriesPosition,
+  changesFrom,
+  hintsAtPosition,
+  isGraphQlQuery,
+  isLone,
+  isPagingChange,
+  isPlain,
+  namesOperation,
+} from '../network-sniffer/traffic/read-evidence.ts';
+import { replayable } from '../network-sniffer/traffic/replayable.ts';
+import type { Paging } from '../recipe/schema.ts';
+import type { Tab } from './tab.ts';
+import type { Guard } from './tap.ts';
+
+/** How a list is made to show more: by the pager of this name, or by scrolling. */
+export type Move = { press: string } | { scroll: true };
+
+const HARMFUL_PATH =
+  /\b(?:cart|basket|checkout|purchase|buy|(?:un)?subscribe|newsletter|delete|remove|log ?out|sign ?(?:up|out)|consent)\b/;
+const HEARTBEAT = /^[\d\W]{0,4}$|^.{0,60}\b(?:ping|pong|heartbeat|keep-?alive)\b.{0,30}$|^\{"type":6\}/is;
+const LEAST_SHARE = 0.15;
+const SCROLLING = '';
+
+/** A GET only reads, unless it takes the page's own site a token such as actions need. */
+export function isPlainRead({ method, url }: HttpRequest, pageUrl: string): boolean {
+  if (method !== 'GET') return method === 'HEAD' || method === 'OPTIONS';
+  return !tokenIn(url) || !isSameSite(new URL(url), new URL(pageUrl));
+}
+
+export function withheldBecause(request: HttpRequest): string {
+  return `Dowser did not send ${nameOf(request)}, as nothing shows that it only reads the list`;
+}
+
+/** A socket's message without the framing of Socket.IO or SignalR. */
+const unframed = ({ body = '', ...rest }: HttpRequest): HttpRequest => ({
+  ...rest,
+  body: body.replace(/^\d+(?=[[{])/, '').replaceAll('\x1e', ''),
+});
+
+/** The names of the fields that a form round a list sends, whichever of its buttons is pressed. */
+function fieldsAround([item]: DomNode[]): string[] {
+  const form = item?.closest(({ nodeName }) => nodeName === 'form');
+  // WebForms puts what was pressed into two such fields.
+  return (form ? within(form.dom, form) : [])
+    .filter(({ nodeName, attribs }) => /^(?:input|select)$/.test(nodeName) && attribs.value !== '')
+    .flatMap(({ attribs: { name } }) => (name && !name.startsWith('__EVENT') ? name : []));
+}
+
+/** Moves one list on one visit. */
+export class Mover {
+  readonly #tab: Tab;
+  readonly #opening: ListView;
+  /** The user vouches for the pagers of these names, or for scrolling. */
+  readonly #trusted: string[];
+  /** What the page asked for by itself, before any move. */
+  readonly #own: Answered[];
+  readonly #ownMessages: HttpRequest[];
+  #feeders: HttpRequest[] | undefined;
+  /** By pager, the requests that last brought more of the list. */
+  readonly #proved = new Map<string, HttpRequest[]>();
+  /** For a move that has so far only shown what the page had: the requests that were held back meanwhile. */
+  readonly #unfetched = new Map<string, Exchange[]>();
+  #lastAnswers: Answered[] = [];
+  #last: { name: string; form: Cause['form']; sent: HttpRequest[]; messages: HttpRequest[] } | undefined;
+
+  constructor(tab: Tab, opening: ListView, trusted?: Paging) {
+    this.#tab = tab;
+    this.#opening = opening;
+    this.#trusted = !trusted ? [] : trusted.press ? [trusted.press, 'back'] : [SCROLLING];
+    this.#own = tab.exchanges.filter(wasAnswered).filter(({ kind }) => kind !== 'script');
+    this.#ownMessages = tab.ownMessages.map(unframed);
+  }
+
+  async press({ control: { node, option }, name, form }: Pager, shown: ListView): Promise<void> {
+    const [handle, guard] = [node.handle ?? '', this.#guard(name, form, shown)];
+    await (option === undefined ? this.#tab.press(handle, guard) : this.#tab.choose(handle, option, guard));
+  }
+
+  scroll(shown: ListView, way: 'step' | 'end' | 'top'): Promise<void> {
+    const item = shown.items.at(way === 'top' ? 0 : -1);
+    return this.#tab.scroll(item?.handle, way, this.#guard(SCROLLING, 'scroll', shown));
+  }
+
+  /** The last move brought more of the list, which proves its control and its requests. */
+  noteGain(): void {
+    this.#lastAnswers = this.#tab.caused.filter(wasAnswered);
+    if (!this.#last) return;
+    const { name, sent } = this.#last;
+    const earlier = this.#proved.has(name) ? this.#unfetched.get(name) : [];
+    const hasFetched =
+      sent.length > 0 || this.#lastAnswers.some((one) => couldCarryData(one, this.#opening.text.dom.url));
+    if (hasFetched || !earlier) this.#unfetched.delete(name);
+    else this.#unfetched.set(name, [...earlier, ...this.#tab.caused.filter(({ isWithheld }) => isWithheld)]);
+    if (sent.length > 0 || !this.#proved.has(name)) this.#proved.set(name, sent);
+  }
+
+  /** For a move that brought nothing: why that is no evidence of an end, if it is none. */
+  get doubt(): Obstacle | undefined {
+    const { name = SCROLLING, form, messages = [] } = this.#last ?? {};
+    const isPressed = form !== 'scroll' && form !== 'unknown';
+    const hasWorked = isPressed ? this.#proved.has(name) : [...this.#proved.keys()].some((one) => one !== 'back');
+    if (hasWorked && !this.#unfetched.has(name)) return undefined;
+    const earlier = this.#unfetched.get(name) ?? [];
+    // A press that worked without a request does not need it. Scrolling may ask for rows ahead of those it shows.
+    const suspects =
+      form === 'scroll'
+        ? [...earlier, ...this.#tab.caused]
+        : this.#tab.caused.filter((one) => !earlier.some(({ request }) => callOf(request) === callOf(one.request)));
+    const withheld = suspects
+      .filter((one) => one.isWithheld && this.#mayBeForList(one, isPressed))
+      .map(({ request }) => request);
+    const request = [...withheld, ...messages].find(
+      (one) =>
+        form !== 'unknown' ||
+        hintsAtPosition(one) ||
+        (one.method === 'GET' && !tokenIn(one.url) && !this.#isHarmful(one)),
+    );
+    const cause = name === SCROLLING ? 'scrolling' : `"${name}"`;
+    const advice = `if ${cause} only turns the page, add "trust: true" under "paging" in the recipe that --save-recipe writes`;
+    return request && { error: new RefusedError(`${withheldBecause(request)}; ${advice}.`), isWithheld: true };
+  }
+
+  /** Whether a request that was held back could have brought more of the list, and is not just a page's statistics. */
+  #mayBeForList(exchange: Exchange, isPressed: boolean): boolean {
+    const [{ request }, pageUrl] = [exchange, this.#opening.text.dom.url];
+    if (this.#listCalls().some((call) => callOf(call) === callOf(request))) return true;
+    // A page reports its clicks and scrolls to where it reported its loading.
+    const isFamiliar = this.#own.some((own) => own.kind === 'data' && callOf(own.request) === callOf(request));
+    const url = new URL(request.url);
+    if (isPressed) return !isFamiliar || !TRACKING.test(url.pathname);
+    return !isFamiliar && couldCarryData(exchange, pageUrl) && isSameSite(url, new URL(pageUrl));
+  }
+
+  #guard(name: string, form: Cause['form'], { text, items }: ListView): Guard {
+    const last = { name, form, sent: [] as HttpRequest[], messages: [] as HttpRequest[] };
+    this.#last = last;
+    const cause: Cause = {
+      form,
+      count: items.length,
+      pageUrl: text.dom.url,
+      standing: fieldsAround(items),
+      wasGiven: (value) =>
+        text.dom.nodes.some(({ attribs }) => Object.values(attribs).some((one) => one.includes(value))) ||
+        [...this.#lastAnswers, ...this.#own].some(({ response }) => response.body.includes(value)),
+    };
+    return {
+      request: (sent, kind) => {
+        if (isPlainRead(sent, text.dom.url) || (form === 'scroll' && sent.method === 'GET'))
+          return form === 'unknown' && kind !== 'script' && this.#mayActByGet(sent, name, cause)
+            ? `${withheldBecause(sent)}.`
+            : undefined;
+        const request = replayable(sent, text.dom.url, []);
+        if (this.#reads(request, name, cause)) last.sent.push(request);
+        else if (!this.#servesList(request, name, cause)) return `${withheldBecause(request)}.`;
+        return undefined;
+      },
+      allowsMessage: (url, message) => {
+        const request = unframed({ method: 'POST', url, headers: {}, body: message.toString() });
+        // A socket's protocol sends much by itself, and a binary message cannot be read, so the control must speak for those.
+        if (isPlain(form) || HEARTBEAT.test(request.body ?? '')) return true;
+        const isRead =
+          typeof message === 'string'
+            ? this.#reads(request, name, cause, this.#ownMessages)
+            : !isLone(form) || this.#trusted.includes(name) || this.#proved.has(name);
+        (isRead ? last.sent : last.messages).push(request);
+        return isRead;
+      },
+    };
+  }
+
+  /** Some sites act on a GET. For a user who is signed in, an unknown button's must hold something like a position. */
+  #mayActByGet(sent: HttpRequest, name: string, cause: Cause): boolean {
+    if (this.#isHarmful(sent)) return true;
+    if (!this.#tab.isSignedIn || !isSameSite(new URL(sent.url), new URL(cause.pageUrl))) return false;
+    const request = replayable(sent, cause.pageUrl, []);
+    if (!this.#reads(request, name, { ...cause, form: 'more' })) return !this.#servesList(request, name, cause);
+    this.#last?.sent.push(request);
+    return false;
+  }
+
+  #isHarmful(request: HttpRequest): boolean {
+    const isFamiliar = this.#own.some((own) => nameOf(own.request) === nameOf(request));
+    return !isFamiliar && HARMFUL_PATH.test(wordsOf(new URL(request.url).pathname));
+  }
+
+  #reads(request: HttpRequest, name: string, cause: Cause, listCalls?: HttpRequest[]): boolean {
+    if (this.#trusted.includes(name) || this.#proved.get(name)?.some((call) => callOf(call) === callOf(request)))
+      return true;
+    const pagesOn = (call: HttpRequest): boolean =>
+      changesFrom(call, request)?.every((change) => isPagingChange(change, cause)) ?? false;
+    if ([...(listCalls ?? this.#listCalls()), ...[...this.#proved.values()].flat()].some(pagesOn)) return true;
+    return isGraphQlQuery(request) || (carriesPosition(request, cause) && !this.#isHarmful(request));
+  }
+
+  /** What a page does to show a list: repeat a call of its own, look up the new rows, or renew a token that was turned down. */
+  #servesList(request: HttpRequest, name: string, { form, pageUrl }: Cause): boolean {
+    const isPaging = this.#proved.has(name) || this.#last?.sent.length !== 0;
+    const answers = form === 'unknown' && !isPaging ? [] : this.#tab.caused;
+    if (isPaging && answers.some(({ response }) => response?.status === 401 || response?.status === 419)) return true;
+    const isFromAnswer = ({ at, after }: Difference): boolean =>
+      !namesOperation(at) &&
+      (after === undefined ||
+        at.startsWith('header') ||
+        clockFormatOf(after) !== undefined ||
+        answers.some(({ response }) => response?.body.includes(asText(after))));
+    return this.#own.some((own) => {
+      const changes = own.kind === 'data' ? changesFrom(replayable(own.request, pageUrl, []), request) : undefined;
+      return changes && (changes.length === 0 || (answers.some(wasAnswered) && changes.every(isFromAnswer)));
+    });
+  }
+
+  /** The page's own calls that delivered the list. */
+  #listCalls(): HttpRequest[] {
+    this.#feeders ??= rank(
+      this.#own.filter(({ kind }) => kind === 'data').flatMap(collectionsOf),
+      regionOf(this.#opening),
+    )
+      .filter(({ share }) => share >= LEAST_SHARE)
+      .map(({ collection }) => replayable(collection.exchange.request, this.#opening.text.dom.url, []));
+    return this.#feeders;
+  }
+}

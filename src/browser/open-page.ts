@@ -1,0 +1,45 @@
+import { consentOverlays, REFUSAL } from '../extract/controls/consent.ts';
+import { controlsOf } from '../extract/controls/controls.ts';
+import type { Context } from '../harvest/context.ts';
+import { look } from '../network-sniffer/ranking/list-view.ts';
+import { isPlainRead, withheldBecause } from './mover.ts';
+import type { Tab } from './tab.ts';
+import type { Guard } from './tap.ts';
+
+/** A site that is told of the refusal would store it. */
+const localOnly = (pageUrl: string): Guard => ({
+  request: (request) => (isPlainRead(request, pageUrl) ? undefined : `${withheldBecause(request)}.`),
+  allowsMessage: () => false,
+});
+
+/** Gets past the page's consent notices without consenting: by refusing where that is offered, else by hiding them. */
+async function passConsent(tab: Tab, mayRefuse = true): Promise<void> {
+  await tab.waitLonger();
+  const { dom } = await look(tab);
+  for (const overlay of consentOverlays(dom)) {
+    const refusal = controlsOf(dom, (node) => mayRefuse && overlay.contains(node)).find(({ label, spoken }) =>
+      REFUSAL.test(label || spoken),
+    );
+    if (!refusal?.node.handle) {
+      if (overlay.handle) await tab.putAside(overlay.handle);
+      continue;
+    }
+    await tab.press(refusal.node.handle, localOnly(dom.url));
+    await tab.waitLonger();
+    if (!tab.caused.some(({ isWithheld }) => isWithheld)) return;
+    // The list's own call may be among those held back. The browser keeps the choice, so a new load makes that call.
+    await tab.reload();
+    return passConsent(tab, false);
+  }
+}
+
+/** Opens a page and does what must be done before its list appears. */
+export async function openPage(url: string, context: Context): Promise<Tab> {
+  const tab = await context.renderer.visit(url);
+  if (context.declinesConsent) await passConsent(tab);
+  for (const step of context.steps) {
+    const typedPassword = await tab.step(step);
+    if (typedPassword && 'value' in step) context.secrets.addGiven(step.value, 'password');
+  }
+  return tab;
+}

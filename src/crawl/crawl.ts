@@ -1,0 +1,85 @@
+import type { Selection } from '../extract/spec.ts';
+import { UsageError } from '../model/errors.ts';
+import { Secrets } from '../model/secrets.ts';
+import { type AnyRecipe, type CrawlRecipe, type CrawlSettings, FORMAT_VERSION } from '../recipe/schema.ts';
+import { withEnvironment } from '../recipe/values.ts';
+import { checkRecipe, checkSelection } from '../recipe/yaml.ts';
+import { recipeIdentity } from '../run/job-name.ts';
+import { managed, type Work } from '../run/managed.ts';
+import { checkOptions, checkUrl, type RecipeOptions } from '../run/options.ts';
+import { Run } from '../run/run.ts';
+import { checkExpressions, checkNeeds } from '../run/run-recipe.ts';
+
+export type CrawlOptions = RecipeOptions;
+
+export interface NewCrawlOptions
+  extends Omit<CrawlOptions, 'inputs' | 'each'>,
+    Selection,
+    Omit<CrawlSettings, 'start' | 'match'> {
+  /** Globs for the paths of the pages that become records. */
+  match: string | string[];
+}
+
+function runFor(recipe: CrawlRecipe, options: CrawlOptions): Run {
+  const [checked, secrets] = [checkOptions(options), new Secrets()];
+  const { page, crawl } = withEnvironment(recipe, process.env, secrets);
+  const urls: Work['urls'] = [page, ...(crawl.start ?? [])];
+  secrets.addFromUrls([...urls, ...(crawl.sitemaps ?? [])]);
+  checkExpressions(recipe.records ?? {});
+  if (Object.keys(checked.headers ?? {}).length > 0 && new Set(urls.map((url) => new URL(url).origin)).size > 1)
+    throw new UsageError(
+      'A --header is bound to one origin, and the crawl starts at several; crawl each site on its own.',
+    );
+  const work: Work = {
+    urls,
+    identity: recipeIdentity(recipe, {}),
+    needsStore: true,
+    async *batches(context, job) {
+      return yield* (await import('./crawl-job.ts')).crawlBatches(recipe, checked, context, job);
+    },
+  };
+  return new Run(page, checked, managed(work, checked), secrets);
+}
+
+export function runCrawl(recipe: CrawlRecipe, options: CrawlOptions): Run {
+  checkNeeds(recipe, checkOptions(options));
+  if (Object.keys({ ...options.inputs, ...options.each }).length > 0)
+    throw new UsageError('A crawl has no inputs; leave out --input and --each.');
+  return Object.assign(runFor(recipe, options), { recipe, identify: (one: AnyRecipe) => recipeIdentity(one, {}) });
+}
+
+/** Finds pages by links and sitemaps, and gives a record for each whose path matches. Throws a UsageError at once for a bad URL or option. */
+export function crawl(urls: string | string[], options: NewCrawlOptions): Run {
+  const [page, ...start] = [urls].flat().map(checkUrl);
+  const { include, exclude, hosts, depth, maxPages, robotsSitemaps, key, ignore } = options;
+  const match = [options.match ?? []].flat().filter(Boolean);
+  if (match.length === 0) throw new UsageError("Say which pages become records, as in --match '/item/*'.");
+  for (const [flag, value, least] of [
+    ['depth', depth, 0],
+    ['max-pages', maxPages, 1],
+  ] as const)
+    if (value !== undefined && !(Number.isInteger(value) && value >= least))
+      throw new UsageError(`--${flag} cannot be ${value}; give a whole number, ${least} or more.`);
+  const selection = JSON.parse(JSON.stringify(checkSelection(options)));
+  const headers = Object.keys(checkOptions(options).headers ?? {});
+  const recipe = {
+    version: FORMAT_VERSION,
+    page,
+    needsHeaders: headers.length > 0 ? headers : undefined,
+    needsSignIn: options.storageState === undefined ? undefined : true,
+    crawl: {
+      start: start.length > 0 ? start : undefined,
+      match,
+      include,
+      exclude,
+      hosts,
+      depth,
+      maxPages,
+      sitemaps: options.sitemaps?.map(checkUrl),
+      robotsSitemaps: robotsSitemaps === false ? false : undefined,
+    },
+    records: Object.keys(selection).length > 0 ? selection : undefined,
+    changes: key || ignore ? { key, ignore } : undefined,
+  };
+  return runFor(checkRecipe(recipe, 'The crawl') as CrawlRecipe, options);
+}

@@ -1,0 +1,82 @@
+import { wordsOf } from '../../model/names.ts';
+import { absolute, type Dom, type DomNode, ELEMENT, readText, within } from '../formats/dom.ts';
+
+/** Something on a page that can be pressed. */
+export interface Control {
+  node: DomNode;
+  /** What it shows. */
+  label: string;
+  /** What it is called for those who cannot see it. */
+  spoken: string;
+  /** Words from its own, its icon's and its wrapper's class names and ids. */
+  marks: string;
+  /** Where it leads, if it is a link to another address. */
+  url?: string;
+  /** For a menu, the value to choose. */
+  option?: string;
+  disabled: boolean;
+  /** Pressing it would send a form. */
+  submits: boolean;
+}
+
+const MAX_LABEL = 60;
+
+function isPressable({ nodeName, attribs, layout }: DomNode): boolean {
+  if (nodeName === 'input') return /^(?:button|submit|image)$/i.test(attribs.type ?? '');
+  const hasHandler = 'onclick' in attribs || 'hx-get' in attribs || layout.includes('pointer');
+  return nodeName === 'a' || nodeName === 'button' || /^(?:button|link)$/.test(attribs.role ?? '') || hasHandler;
+}
+
+function isDisabled({ attribs, layout }: DomNode): boolean {
+  const byClass = /(?:^|[\s_-])disabled(?:$|\s)|\binactive\b/i.test(attribs.class ?? '');
+  return 'disabled' in attribs || attribs['aria-disabled'] === 'true' || layout.includes('inert') || byClass;
+}
+
+function submits(dom: Dom, node: DomNode): boolean {
+  const type = node.attribs.type?.toLowerCase() ?? 'submit';
+  if (!/^(?:button|input)$/.test(node.nodeName) || type === 'button') return false;
+  const form = node.closest((one) => one.nodeName === 'form');
+  if (!form) return 'form' in node.attribs;
+  // A GET form of hidden values is only a link in another dress.
+  const takesInput = within(dom, form).some(
+    ({ nodeName, attribs }) =>
+      nodeName === 'textarea' ||
+      (nodeName === 'input' && !/^(?:hidden|submit|button|number)$/i.test(attribs.type ?? '')),
+  );
+  return takesInput || (node.attribs.formmethod ?? form.attribs.method ?? 'get').toLowerCase() !== 'get';
+}
+
+function describe(dom: Dom, node: DomNode): Control {
+  const parts = [node, ...within(dom, node)];
+  const wrapper = node.parentNode?.children.length === 1 ? [node.parentNode] : [];
+  const values = (nodes: DomNode[], names: string[]): string =>
+    nodes.flatMap(({ attribs }) => names.flatMap((name) => attribs[name] ?? [])).join(' ');
+  const iconTitles = parts.filter((part) => part.nodeName === 'title').map((part) => readText(dom, part));
+  const href = node.nodeName === 'a' ? node.attribs.href?.trim() : undefined;
+  const leadsAway = href && !/^(?:#[\w-]*$|javascript:)/i.test(href);
+  const markNames = ['class', 'id', 'rel', 'name', 'data-testid', 'data-icon', 'data-action', 'xlink:href', 'icon'];
+  return {
+    node,
+    label: node.nodeName === 'input' ? (node.attribs.value ?? '') : readText(dom, node),
+    spoken: [values(parts, ['aria-label']) || values([...parts, ...wrapper], ['title', 'alt']), ...iconTitles]
+      .join(' ')
+      .trim(),
+    marks: wordsOf(values([...parts, ...wrapper], markNames)),
+    url: leadsAway ? absolute(href, dom.base) : undefined,
+    disabled: [node, ...wrapper].some(isDisabled),
+    submits: submits(dom, node),
+  };
+}
+
+/** The page's visible controls with short labels, in document order. */
+export function controlsOf(dom: Dom, isWanted: (node: DomNode) => boolean): Control[] {
+  const pressable = dom.nodes.filter((node) => node.nodeType === ELEMENT && !node.hidden && isPressable(node));
+  const innermost = pressable.filter((node, index) => {
+    const following = pressable[index + 1];
+    return !(following && node.contains(following));
+  });
+  return innermost
+    .filter(isWanted)
+    .map((node) => describe(dom, node))
+    .filter(({ label }) => label.length <= MAX_LABEL);
+}

@@ -1,0 +1,117 @@
+// The data of a chart: named series, perhaps with one row of labels for all of them.
+import { entriesOf, isObject, isScalar, type Json, type JsonObject, objectFrom } from '../../model/json.ts';
+import { membersOf } from '../../model/path.ts';
+
+const POINTS = /^(?:data|values|points|datapoints|observations|y|series)$/i;
+const NAME = /^(?:name|label|key|title|series_?name|metric|target|id)$/i;
+const STYLE =
+  /colou?r|^type$|^mode$|border|background|fill|stroke|stack|axis|tension|radius|width|dash|marker|visible|hidden|smooth|^show|symbol/i;
+const AXIS = /^(?:x|t|ts|label|date|time|timestamp|datetime|day|week|month|quarter|year|period)$/i;
+const MOST_OWN_FIELDS = 4;
+
+const isAmount = (value: Json): boolean =>
+  isScalar(value) && typeof value !== 'boolean' && (value === null || /^-?[\d.]+(?:e[+-]?\d+)?$/i.test(`${value}`));
+
+function isPoint(point: Json): boolean {
+  const parts = membersOf(point).map(([, part]) => part);
+  return (
+    isAmount(point) ||
+    (parts.length >= 2 &&
+      parts.length <= (Array.isArray(point) ? 6 : 3) &&
+      parts.every(isScalar) &&
+      parts.some(isAmount))
+  );
+}
+
+/** Under a plain key, small objects are far more often records or facets than points. */
+const isSurePoint = (point: Json): boolean =>
+  isPoint(point) && (!isObject(point) || (Object.keys(point).some((name) => AXIS.test(name)) && !('id' in point)));
+
+interface Series {
+  about: [string, Json][];
+  points: Json[];
+  labels?: Json[];
+}
+
+function asSeries(member: Json, key?: string): Series | undefined {
+  if (key !== undefined && Array.isArray(member))
+    return member.every(isSurePoint) ? { about: [['series', key]], points: member } : undefined;
+  const entries = isObject(member) ? entriesOf(member) : [];
+  const points = entries.find(
+    ([name, value]) => POINTS.test(name) && Array.isArray(value) && value.every(isPoint),
+  )?.[1] as Json[] | undefined;
+  const own = entries.filter(([name, value]) => isScalar(value) && !STYLE.test(name));
+  const named = own
+    .filter(([name]) => NAME.test(name))
+    .sort(([a], [b]) => Number(/^id$/i.test(a)) - Number(/^id$/i.test(b)))[0];
+  if (!points || own.length > MOST_OWN_FIELDS || (!named && key === undefined && own.length > 0)) return undefined;
+  const labels = entries.find(
+    ([, value]) =>
+      value !== points &&
+      Array.isArray(value) &&
+      value.length === points.length &&
+      value.every(isScalar) &&
+      !value.every((one) => /^(?:#|rgb)/.test(`${one}`)),
+  )?.[1];
+  return {
+    about: [['series', named?.[1] ?? key ?? null], ...own.filter((entry) => entry !== named)],
+    points,
+    labels: labels as Json[] | undefined,
+  };
+}
+
+function seriesIn(value: Json): Series[] | undefined {
+  const all = membersOf(value).map(([key, member]) => asSeries(member, typeof key === 'string' ? key : undefined));
+  return all.length > 0 && all.every((one) => one !== undefined) && all.some(({ points }) => points.length >= 2)
+    ? all
+    : undefined;
+}
+
+function labelsIn(value: Json, length: number, depth = 0): Json[] | undefined {
+  if (Array.isArray(value) && value.length === length && value.every(isScalar)) return value;
+  const inner = membersOf(value).filter(([key]) => !/legend|colou?r/i.test(`${key}`));
+  return depth < 3
+    ? inner
+        .slice(0, 20)
+        .map(([, member]) => labelsIn(member, length, depth + 1))
+        .find(Boolean)
+    : undefined;
+}
+
+function pointFields(point: Json, label: Json): [string, Json][] {
+  if (isObject(point)) return entriesOf(point);
+  if (!Array.isArray(point))
+    return [
+      ['label', label],
+      ['value', point],
+    ];
+  return point.map((part, index) => [['label', 'value'][index] ?? `value_${index}`, part]);
+}
+
+function seriesAndKeyIn(holder: Json): readonly [key?: string | number, series?: Series[]] {
+  if (Array.isArray(holder)) return [undefined, seriesIn(holder)];
+  const all = membersOf(holder).map(([name, member]) => [name, seriesIn(member)] as const);
+  return all.find(([name, found]) => found && !/axis/i.test(`${name}`)) ?? [];
+}
+
+/** What a chart's holder has beside its series. */
+export function besideSeries(holder: Json): [string | number, Json][] {
+  const [key] = seriesAndKeyIn(holder);
+  return key === undefined ? [] : membersOf(holder).filter(([name]) => name !== key);
+}
+
+/** A row for each point of each series in a list of them, or in the object that holds that list; undefined if it is no chart. */
+export function rowsOfSeries(holder: Json): JsonObject[] | undefined {
+  const [key, series] = seriesAndKeyIn(holder);
+  if (!series) return undefined;
+  const length = Math.max(...series.map(({ points }) => points.length));
+  const shared = isObject(holder)
+    ? labelsIn(objectFrom(entriesOf(holder).filter(([name]) => name !== key)), length)
+    : undefined;
+  // Bare numbers under plain keys are a chart only if something labels them.
+  const isKeyed = isObject(holder) && isObject(holder[`${key}`]);
+  if (isKeyed && !shared && series.some(({ points, labels }) => !labels && points.some(isScalar))) return undefined;
+  return series.flatMap(({ about, points, labels = shared }) =>
+    points.map((point, index) => objectFrom([...about, ...pointFields(point, labels?.[index] ?? index)])),
+  );
+}

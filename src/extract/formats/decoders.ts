@@ -1,0 +1,104 @@
+import { isObject, type Json, objectFrom, tryParseJson } from '../../model/json.ts';
+import { distinctNames } from '../../model/names.ts';
+import { onDemand } from '../../model/on-demand.ts';
+import { decodeSvelteKit, decodeTurboStream, isNuxtPayload, unflattenDevalue } from '../embedded/flat.ts';
+import { decodeFlight } from '../embedded/flight.ts';
+import { literalsIn } from '../embedded/script.ts';
+import { decodeEvents } from './events.ts';
+import { decodeXml, looksLikeXml } from './xml.ts';
+
+const csvParser = onDemand<typeof import('csv-parse/sync')>('csv-parse/sync');
+
+/** Reads a body in one format, or declines. The content type is only a hint: servers often get it wrong. */
+type Decoder = (text: string, contentType: string) => Json | undefined;
+
+const events: Decoder = (text, type) => (type.includes('event-stream') ? decodeEvents(text) : undefined);
+
+const flight: Decoder = (text, type) =>
+  type.includes('x-component') || /^[\da-f]+:[A-Z]{0,2}[[{"]/.test(text) ? decodeFlight(Buffer.from(text)) : undefined;
+
+const turboStream: Decoder = (text) => (/^\[\{"_\d+":/.test(text) ? decodeTurboStream(text) : undefined);
+
+const svelteKit: Decoder = (text) => (text.startsWith('{"type":"data","nodes":') ? decodeSvelteKit(text) : undefined);
+
+const json: Decoder = (text) => {
+  const data = /^\s*(?:[[{]|"[[{])/.test(text) ? tryParseJson(text) : undefined;
+  return isNuxtPayload(data) ? unflattenDevalue(data) : data;
+};
+
+/** `)]}'`, `while(1);` and the like, which keep other sites from running the data as a script. */
+const guarded: Decoder = (text) => {
+  const guard = /^\s*(?:\{\}\s*&&|[^<[{"]{1,40}?(?:['";,>\n]|\*\/))\s*(?=[[{])/.exec(text)?.[0];
+  return guard ? tryParseJson(text.slice(guard.length).replace(/\*\/\s*$/, '')) : undefined;
+};
+
+const jsonp: Decoder = (text) => {
+  const call =
+    /^\s*(?:\/\*.*?\*\/\s*)?(?:typeof [\w$.]+ === ['"]function['"] && |[\w$.]+ ?&& ?)?[\w$.[\]'"]+\s*\(\s*(?=[[{])/.exec(
+      text,
+    )?.[0];
+  if (!call) return undefined;
+  return tryParseJson(text.slice(call.length, text.lastIndexOf(')'))) ?? literalsIn(text)[0]?.[1];
+};
+
+/** A script that only sets a variable. */
+const assignment: Decoder = (text) => {
+  const entries = /^\s*(?:(?:var|let|const) |window\.)[\w$.]+\s*=\s*(?:\[|\{\s*["'\w]|JSON\.parse)/.test(text)
+    ? literalsIn(text)
+    : [];
+  return entries.length > 0 ? objectFrom(entries) : undefined;
+};
+
+const jsonLines: Decoder = (text, type) => {
+  if (!/nd-?json|jsonl|json-seq/.test(type) && !/^\{.*\}\r?\n/.test(text)) return undefined;
+  const lines = text
+    .split('\n')
+    .filter((line) => line.trim())
+    .map((line) => tryParseJson(line.replace('\x1e', '')));
+  // A single line under another type is plain JSON.
+  const isLines = /nd-?json|jsonl|json-seq/.test(type) || lines.length > 1;
+  return isLines && lines.every((line) => isObject(line) || Array.isArray(line)) ? lines : undefined;
+};
+
+const xml: Decoder = (text, type) => (looksLikeXml(text, type) ? decodeXml(text) : undefined);
+
+const csv: Decoder = (text, type) => {
+  const isDeclared = /csv|tab-separated/.test(type);
+  if (!isDeclared && (/script|json|css/.test(type) || /^\s*[<[{]/.test(text))) return undefined;
+  const header = /^.*/.exec(text)?.[0] ?? '';
+  const [delimiter = ','] = [',', ';', '\t', '|'].sort((a, b) => header.split(b).length - header.split(a).length);
+  try {
+    const [names = [], ...rows] = csvParser().parse(text, { delimiter, skip_empty_lines: true, relax_quotes: true });
+    const isTable =
+      isDeclared ||
+      (names.length > 1 && names.every((name) => name.length < 60) && (rows.length > 0 || !header.includes(' ')));
+    const distinct = distinctNames(names);
+    return isTable
+      ? rows.map((row) => objectFrom(row.map((cell, index) => [distinct[index] as string, cell])))
+      : undefined;
+  } catch {
+    return undefined;
+  }
+};
+
+const DECODERS: Decoder[] = [
+  events,
+  turboStream,
+  svelteKit,
+  jsonLines,
+  json,
+  flight,
+  jsonp,
+  guarded,
+  assignment,
+  xml,
+  csv,
+];
+
+export function decodeData(text: string, contentType: string): Json | undefined {
+  for (const decode of DECODERS) {
+    const data = decode(text, contentType);
+    if (data !== undefined) return data;
+  }
+  return undefined;
+}

@@ -1,0 +1,304 @@
+import {
+  type AnyNode,
+  type Document,
+  type Element,
+  hasChildren,
+  isComment,
+  isDirective,
+  isTag,
+  isText,
+} from 'domhandler';
+import { DEEPEST_MARKUP, TooDeepError } from '../../model/limits.ts';
+import { LAYOUT_ATTRIBUTE } from '../../model/observation.ts';
+import { onDemand } from '../../model/on-demand.ts';
+import { withEntities } from './xml.ts';
+
+const cheerio = onDemand<typeof import('cheerio')>('cheerio');
+const treeBuilder = onDemand<typeof import('parse5-htmlparser2-tree-adapter')>('parse5-htmlparser2-tree-adapter');
+
+export const ELEMENT = 1;
+export const ATTRIBUTE = 2;
+export const TEXT = 3;
+const INSTRUCTION = 7;
+const COMMENT = 8;
+export const DOCUMENT = 9;
+const HTML_NAMESPACE = 'http://www.w3.org/1999/xhtml';
+const NEVER_SHOWN = new Set(['head', 'script', 'style', 'noscript', 'template', 'title', 'desc', 'datalist']);
+const XML_PREFIXES: Record<string, string> = { xml: 'http://www.w3.org/XML/1998/namespace' };
+const NO_LAYOUT: readonly string[] = [];
+
+/** A node of cheerio's tree, with as much of the standard DOM as the XPath engine needs. */
+export class DomNode {
+  readonly nodeType: number;
+  readonly nodeName: string;
+  readonly dom: Dom;
+  /** cheerio's own node. */
+  source: AnyNode | undefined;
+  /** For XML: the namespaces in scope, by prefix. */
+  prefixes = XML_PREFIXES;
+  nodeValue: string | null = null;
+  namespaceURI: string | null = null;
+  parentNode: DomNode | null = null;
+  ownerElement: DomNode | null = null;
+  firstChild: DomNode | null = null;
+  nextSibling: DomNode | null = null;
+  previousSibling: DomNode | null = null;
+  /** Child elements only. */
+  readonly children: DomNode[] = [];
+  /** Its index among its parent's `children`. */
+  place = 0;
+  attribs: Record<string, string> = {};
+  /** Places in document order: of the node, and of its last descendant. */
+  order = 0;
+  end = 0;
+  /** Neither it nor its descendants are shown. */
+  hidden = false;
+  /** From a snapshot: the handle by which the browser finds the element, and what it saw of its layout. */
+  handle: string | undefined;
+  layout = NO_LAYOUT;
+  #attributes: (DomNode[] & { item(index: number): DomNode | undefined }) | undefined;
+
+  constructor(nodeType: number, nodeName: string, dom: Dom) {
+    this.nodeType = nodeType;
+    this.nodeName = nodeName;
+    this.dom = dom;
+  }
+
+  get ownerDocument(): DomNode {
+    return this.dom.root;
+  }
+
+  get prefix(): string | null {
+    const colon = this.dom.namespaces ? this.nodeName.indexOf(':') : -1;
+    return colon < 0 ? null : this.nodeName.slice(0, colon);
+  }
+
+  get localName(): string {
+    return this.nodeName.startsWith('#') ? '' : this.nodeName.slice((this.prefix?.length ?? -1) + 1);
+  }
+
+  get value(): string | null {
+    return this.nodeValue;
+  }
+
+  get attributes(): DomNode[] {
+    if (this.#attributes) return this.#attributes;
+    const own = Object.entries(this.attribs).filter(([name]) => !(this.dom.namespaces && /^xmlns(?::|$)/.test(name)));
+    const nodes = own.map(([name, value], index) => {
+      const node = new DomNode(ATTRIBUTE, name, this.dom);
+      const namespaceURI = (node.prefix && this.prefixes[node.prefix]) || null;
+      return Object.assign(node, {
+        nodeValue: value,
+        ownerElement: this,
+        namespaceURI,
+        order: this.order + (index + 1) / (own.length + 1),
+      });
+    });
+    this.#attributes = Object.assign(nodes, { item: (index: number) => nodes[index] });
+    return this.#attributes;
+  }
+
+  get classes(): string[] {
+    return this.attribs.class?.split(/\s+/).filter(Boolean) ?? [];
+  }
+
+  getAttribute(name: string): string | null {
+    return this.attribs[name] ?? null;
+  }
+
+  getElementById(id: string): DomNode | null {
+    return this.dom.nodes.find((node) => node.attribs.id === id) ?? null;
+  }
+
+  compareDocumentPosition(other: DomNode): number {
+    return other.order > this.order ? 4 : 2;
+  }
+
+  contains(other: DomNode): boolean {
+    return other.order >= this.order && other.order < this.end + 1;
+  }
+
+  /** The node itself or its nearest ancestor that passes a test. */
+  closest(test: (node: DomNode) => boolean): DomNode | undefined {
+    let node: DomNode | null = this;
+    while (node && !test(node)) node = node.parentNode;
+    return node ?? undefined;
+  }
+}
+
+export interface Dom {
+  root: DomNode;
+  /** Every node but attributes, in document order. */
+  nodes: DomNode[];
+  url: string;
+  /** What links are relative to. */
+  base: string;
+  /** For XML: the namespaces that the document declares, by prefix. */
+  namespaces?: Record<string, string>;
+}
+
+type Kind = 'page' | 'fragment' | 'xml';
+
+function mirrorElement(source: Element, parent: DomNode, kind: Kind): DomNode {
+  const node = new DomNode(ELEMENT, source.name, parent.dom);
+  const { [LAYOUT_ATTRIBUTE]: noted, ...attribs } = source.attribs;
+  node.attribs = attribs;
+  if (kind === 'xml') {
+    const declared = Object.entries(attribs)
+      .filter(([name]) => /^xmlns(?::|$)/.test(name))
+      .map(([name, uri]) => [name.slice(6), uri]);
+    node.prefixes = declared.length ? { ...parent.prefixes, ...Object.fromEntries(declared) } : parent.prefixes;
+    node.namespaceURI = node.prefixes[node.prefix ?? ''] || null;
+    if (declared.length) node.dom.namespaces = { ...node.prefixes, ...node.dom.namespaces };
+    return node;
+  }
+  if (source.namespace !== HTML_NAMESPACE) node.namespaceURI = source.namespace ?? null;
+  if (noted) [node.handle, ...node.layout] = noted.split(' ');
+  const hiddenByMarkup = 'hidden' in attribs || /display\s*:\s*none/.test(attribs.style ?? '');
+  // A fragment's templates are about to be put on the page.
+  const neverShown = NEVER_SHOWN.has(source.name) && !(kind === 'fragment' && source.name === 'template');
+  node.hidden = parent.hidden || neverShown || (noted ? node.layout.includes('hidden') : hiddenByMarkup);
+  return node;
+}
+
+function mirror(source: AnyNode, parent: DomNode, kind: Kind): DomNode | undefined {
+  if (isTag(source)) return mirrorElement(source, parent, kind);
+  if (isText(source) || isComment(source)) {
+    const node = isText(source) ? new DomNode(TEXT, '#text', parent.dom) : new DomNode(COMMENT, '#comment', parent.dom);
+    return Object.assign(node, { nodeValue: source.data, hidden: parent.hidden });
+  }
+  const [, target, data] = (isDirective(source) && /^\?(?!xml\s)(\S+)\s*(.*?)\??$/s.exec(source.data)) || [];
+  return target ? Object.assign(new DomNode(INSTRUCTION, target, parent.dom), { nodeValue: data }) : undefined;
+}
+
+function build(sources: AnyNode[], url: string, kind: Kind): Dom {
+  const dom = { url, base: url, ...(kind === 'xml' && { namespaces: {} }) } as Dom;
+  dom.root = new DomNode(DOCUMENT, '#document', dom);
+  dom.nodes = [dom.root];
+  const lastChildren = new Map<DomNode, DomNode>();
+  // No recursion: a page may nest deeper than the call stack.
+  const pending = sources.toReversed().map((source): [AnyNode, DomNode] => [source, dom.root]);
+  for (let next = pending.pop(); next; next = pending.pop()) {
+    const [source, parent] = next;
+    const node = mirror(source, parent, kind);
+    const previous = lastChildren.get(parent) ?? null;
+    if (node?.nodeType === TEXT && previous?.nodeType === TEXT) {
+      // To XPath, text and the CDATA beside it are one node.
+      previous.nodeValue += node.nodeValue as string;
+    } else if (node) {
+      node.order = node.end = dom.nodes.push(node) - 1;
+      Object.assign(node, { source, parentNode: parent, previousSibling: previous });
+      if (previous) previous.nextSibling = node;
+      else parent.firstChild = node;
+      lastChildren.set(parent, node);
+      if (node.nodeType === ELEMENT) node.place = parent.children.push(node) - 1;
+    }
+    if (hasChildren(source)) for (const child of source.children.toReversed()) pending.push([child, node ?? parent]);
+  }
+  for (const node of dom.nodes.toReversed()) {
+    if (node.parentNode) node.parentNode.end = Math.max(node.parentNode.end, node.end);
+  }
+  return dom;
+}
+
+/** Rows with no table, and templates, would be lost if they were parsed as a whole page. */
+function isPartOfPage(html: string): boolean {
+  return /^(?:t[rdh]|tbody|template)$/i.test(
+    /<(!doctype|html|head|body|table|t[rdh]|tbody|template)[\s>]/i.exec(html)?.[1] ?? '',
+  );
+}
+
+/** Parses a page, or a fragment of one, as a browser would. */
+export function parseHtml(html: string, url: string, isFragment = isPartOfPage(html)): Dom {
+  // The parser's time grows with the square of the depth, so the depth is watched as it goes.
+  let depth = 0;
+  const treeAdapter = {
+    ...treeBuilder().adapter,
+    onItemPush(): void {
+      if (++depth > DEEPEST_MARKUP) throw new TooDeepError('HTML', DEEPEST_MARKUP);
+    },
+    onItemPop: () => void depth--,
+  };
+  // With scripting off, what a page offers in `noscript` is markup and can be selected.
+  const dom = build(
+    cheerio().load(html, { scriptingEnabled: false, treeAdapter }, !isFragment).root().toArray(),
+    url,
+    isFragment ? 'fragment' : 'page',
+  );
+  const base = dom.nodes.find((node) => node.nodeName === 'base' && node.attribs.href)?.attribs.href;
+  return Object.assign(dom, { base: absolute(base ?? url, url) });
+}
+
+export function parseXml(xml: string, url: string): Dom {
+  const { children } = cheerio().load(withEntities(xml), { xml: true }).root()[0] as Document;
+  return build(
+    children.filter((node) => !isText(node)),
+    url,
+    'xml',
+  );
+}
+
+/** A document of its own for a run of siblings, so that expressions cannot stray beyond them. */
+export function isolate(siblings: DomNode[]): Dom {
+  const { url, base } = (siblings[0] as DomNode).dom;
+  return Object.assign(
+    build(
+      siblings.flatMap(({ source }) => source ?? []),
+      url,
+      'page',
+    ),
+    { base },
+  );
+}
+
+export function absolute(link: string, base: string): string {
+  return URL.canParse(link, base) ? new URL(link, base).href : link.trim();
+}
+
+/** A node's descendants, in document order. */
+export function within(dom: Dom, node: DomNode): DomNode[] {
+  return dom.nodes.slice(node.order + 1, node.end + 1);
+}
+
+export function isHeading(node: DomNode): boolean {
+  return /^h[1-6]$/.test(node.nodeName) || node.attribs.role === 'heading';
+}
+
+export function isShownText(node: DomNode): boolean {
+  return node.nodeType === TEXT && !node.hidden && /\S/.test(node.nodeValue ?? '');
+}
+
+const BLOCK =
+  /^(?:address|article|aside|blockquote|br|caption|d[dlt]|details|div|fieldset|form|legend|nav|option|summary|figcaption|figure|footer|h[1-6r]|header|li|main|[ou]l|p|pre|section|table|tr)$/;
+
+/** Text as a person reads it: white space folded, and a line for each block. */
+export function readText(dom: Dom, node: DomNode): string {
+  if (node.nodeType !== ELEMENT && node.nodeType !== DOCUMENT) return fold(node.nodeValue ?? '').trim();
+  const parts = within(dom, node).map((inner) => {
+    if (inner.hidden && !node.hidden) return '';
+    const breaksLine = BLOCK.test(inner.nodeName) || BLOCK.test(inner.previousSibling?.nodeName ?? '');
+    const own =
+      inner.nodeType === TEXT ? foldOutsidePre(inner) : /^t[dh]$/.test(inner.nodeName) || joinsDigits(inner) ? ' ' : '';
+    return breaksLine ? `\n${own}` : own;
+  });
+  return parts
+    .join('')
+    .replace(/ +/g, ' ')
+    .replace(/ ?\n\s*/g, '\n')
+    .trim();
+}
+
+/** Raised cents or a footnote's number must not run into the number before them. */
+function joinsDigits({ nodeName, previousSibling, firstChild }: DomNode): boolean {
+  return nodeName === 'sup' && /\d$/.test(previousSibling?.nodeValue ?? '') && /^\d/.test(firstChild?.nodeValue ?? '');
+}
+
+function foldOutsidePre({ nodeValue, parentNode }: DomNode): string {
+  const isPreformatted =
+    nodeValue?.includes('\n') && parentNode?.closest(({ nodeName }) => nodeName === 'pre' || nodeName === 'textarea');
+  return isPreformatted ? (nodeValue ?? '').replace(/[^\S\n]+/g, ' ') : fold(nodeValue ?? '');
+}
+
+export function fold(text: string): string {
+  return text.replace(/\s+/g, ' ');
+}

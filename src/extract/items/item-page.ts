@@ -1,0 +1,252 @@
+// A page that is about one thing, read as one record.
+import { type Json, type JsonObject, objectFrom } from '../../model/json.ts';
+import { comparable, unusedName, wordsOf } from '../../model/names.ts';
+import { absolute, type DomNode, ELEMENT, fold, isHeading, readText, within } from '../formats/dom.ts';
+import { LAYOUT_CLASS, PRICE } from '../lists/dom-fields.ts';
+import { isMeaningful } from '../lists/list-xpath.ts';
+import { findLists } from '../lists/repeats.ts';
+import { type PageText, type Piece, SURROUNDINGS } from '../page-text.ts';
+import { TO_CART } from '../words/vocabulary.ts';
+import { noticeIn } from './notices.ts';
+
+const LONGEST_LABEL = 40;
+export const LEAST_TEXT = 200;
+const MOST_CARD_TEXTS = 6;
+const MOST_SUGGESTIONS = 8;
+const RANGE_WORD = /\b(?:from|under|over|up to|ab|bis|dès|desde|partir de)\W*(?:$|[$€£¥])/;
+const FORMER_PRICE =
+  /\b(?:old|was|before|regular|original|strike\w*|compare|list|rrp|msrp|previous|shipping|delivery|save|saving)\b/;
+
+export function titleOf(text: PageText): DomNode | undefined {
+  const { dom } = text;
+  const headings = dom.nodes.filter((node) => isHeading(node) && !node.hidden && readText(dom, node) !== '');
+  const inMain = headings.filter(
+    (node) => text.prominenceOf(node) > SURROUNDINGS && !node.closest(({ nodeName }) => nodeName === 'aside'),
+  );
+  return (
+    inMain.find(({ nodeName }) => nodeName === 'h1') ?? headings.find(({ nodeName }) => nodeName === 'h1') ?? inMain[0]
+  );
+}
+
+const isPrice = ({ text, node }: Piece): boolean => text.length <= 24 && PRICE.test(node.nodeValue?.trim() ?? '');
+
+/** Where the first heading after the title stands. */
+function endOfOpening({ dom }: PageText, title: DomNode | undefined): number {
+  const next = title && dom.nodes.slice(title.end + 1).find((node) => isHeading(node) && !node.hidden);
+  return next?.order ?? Infinity;
+}
+
+/** Below a later heading, a link that is followed by a price is a card even if it has no fellow. */
+function loneCardsIn(text: PageText, title: DomNode | undefined): DomNode[] {
+  const from = endOfOpening(text, title);
+  // Under a title that says nothing more, the card is the thing itself.
+  if (!text.pieces.some(({ node }) => node.order > (title?.end ?? 0) && node.order < from)) return [];
+  const beginsWithLink = (node: DomNode): boolean => {
+    const [first] = text.piecesIn(node);
+    const link = first?.node.closest(({ nodeName, attribs }) => nodeName === 'a' && /^[^#]/.test(attribs.href ?? ''));
+    const leadsAway = link !== undefined && absolute(link.attribs.href ?? '', text.dom.base) !== text.dom.url;
+    return first !== undefined && leadsAway && !isPrice(first) && !TO_CART.test(first.text);
+  };
+  return text.pieces
+    .filter((piece) => piece.node.order > from && isPrice(piece))
+    .flatMap(({ node }) => node.closest((one) => text.countIn(one) > MOST_CARD_TEXTS || beginsWithLink(one)) ?? [])
+    .filter((card) => text.countIn(card) <= MOST_CARD_TEXTS && !(title && card.contains(title)));
+}
+
+/** The cards that lead to other things, whatever heading they stand under. */
+function teasersIn(text: PageText, title: DomNode | undefined): DomNode[] {
+  const leadsAway = (item: DomNode): boolean =>
+    [item, ...within(text.dom, item)].some(
+      ({ nodeName, attribs }) => nodeName === 'a' && /^[^#]/.test(attribs.href ?? ''),
+    ) &&
+    !/^(?:p|dd|dt)$/.test(item.nodeName) &&
+    !item.children.some(({ nodeName }) => nodeName === 'th');
+  const headingBefore = (node: DomNode | null | undefined): DomNode | undefined =>
+    [node?.parentNode?.children[node.place - 1]].find((other) => other && other !== title && isHeading(other));
+  const lists = findLists(text)
+    .map(({ items }) => items)
+    .filter((items) => items.every(leadsAway) && !items.some((item) => title && item.contains(title)));
+  return [...lists, ...loneCardsIn(text, title).map((card) => [card])].flatMap((items) => [
+    ...items,
+    ...[items[0], items[0]?.parentNode].flatMap((node) => headingBefore(node) ?? []),
+  ]);
+}
+
+/** The text that is about the thing itself: no menus, no side columns, no suggestions. */
+export function ownPieces(text: PageText): Piece[] {
+  const title = titleOf(text);
+  const teasers = new Set(teasersIn(text, title));
+  const main = text.dom.nodes.find(
+    ({ nodeName, attribs, hidden }) => (nodeName === 'main' || attribs.role === 'main') && !hidden,
+  );
+  const isApart = (node: DomNode): boolean =>
+    teasers.has(node) || node.nodeName === 'button' || (node.nodeName === 'aside' && !main?.contains(node));
+  return text.pieces.filter(
+    ({ node }) =>
+      title?.contains(node) ||
+      (text.prominenceOf(node) > SURROUNDINGS * 2 && (main?.contains(node) ?? true) && !node.closest(isApart)),
+  );
+}
+
+/** What a page reports in place of its thing. One that opens with a price reports nothing, whatever its words. */
+export function noticeOf(text: PageText, own = ownPieces(text)): ReturnType<typeof noticeIn> {
+  const title = titleOf(text);
+  const end = endOfOpening(text, title);
+  if (own.some((piece) => piece.node.order < end && isPrice(piece))) return undefined;
+  const texts = own.map((piece) => piece.text);
+  return noticeIn(title ? comparable(readText(text.dom, title)) : '', texts);
+}
+
+function priceIn(elements: DomNode[], title: DomNode | undefined): DomNode | undefined {
+  const isFormer = (node: DomNode): boolean =>
+    /^(?:del|s|strike)$/.test(node.nodeName) || FORMER_PRICE.test(wordsOf(node.attribs.class ?? ''));
+  const isAmount = (node: DomNode): boolean => {
+    const words = node.end - node.order < 12 ? readText(node.dom, node) : '';
+    return words.length <= 24 && PRICE.test(words) && !within(node.dom, node).some(isFormer);
+  };
+  const amounts = elements.filter(
+    (node) => isAmount(node) && !node.closest((one) => one.end - one.order < 12 && isFormer(one)),
+  );
+  const named = amounts.filter((node) =>
+    node.closest(({ attribs }) =>
+      /price|preis|prix|precio|prezzo/i.test(`${attribs.class} ${attribs.id} ${attribs.itemprop}`),
+    ),
+  );
+  const some = named.length > 0 ? named : amounts;
+  return some.find(({ order }) => order > (title?.order ?? 0)) ?? some.at(-1);
+}
+
+function amountIn(price: DomNode): string {
+  const text = readText(price.dom, price).replace(/^[^\d:]*:\s*/, '');
+  const hasRaisedCents = within(price.dom, price).some(({ nodeName }) => nodeName === 'sup');
+  return hasRaisedCents ? text.replace(/(?<=\d) (?=\d\d(?!\d))/, text.includes('.') ? ',' : '.') : text;
+}
+
+/** A value with its label: a term and its definition, a row of two cells, or "Label: value". */
+function labelled(node: DomNode): [string, string] | undefined {
+  const { dom, nodeName, children, parentNode } = node;
+  const next = parentNode?.children[node.place + 1];
+  const pair =
+    nodeName === 'dt' && next?.nodeName === 'dd'
+      ? [node, next]
+      : nodeName === 'tr' && children.length === 2 && children[1]?.nodeName === 'td'
+        ? children
+        : undefined;
+  const line = pair || node.end - node.order > 8 || isHeading(node) ? '' : readText(dom, node);
+  const [label, value] =
+    pair?.map((part) => readText(dom, part)) ??
+    /^([^\d\n:：.]{2,30})(?::\s|：)\s*([^\n]{1,120})$/.exec(line)?.slice(1) ??
+    [];
+  return label && value && label.length <= LONGEST_LABEL ? [fold(label).replace(/\s*[:：]$/, ''), value] : undefined;
+}
+
+function linesOf(pieces: Piece[]): string {
+  const blockOf = ({ node }: Piece): DomNode | undefined =>
+    node.closest(
+      ({ nodeType, nodeName }) =>
+        nodeType === ELEMENT &&
+        !/^(?:a|b|i|u|s|em|strong|span|small|mark|su[bp]|abbr|code|time|del|ins)$/.test(nodeName),
+    );
+  const joint = (piece: Piece, earlier: Piece | undefined): string => {
+    if (!earlier) return '';
+    const between = piece.node.dom.nodes.slice(earlier.node.order + 1, piece.node.order);
+    if (blockOf(piece) !== blockOf(earlier) || between.some(({ nodeName }) => nodeName === 'br')) return '\n';
+    const joinsDigits = /\d$/.test(earlier.text) && /^\d/.test(piece.text) && piece.node.parentNode?.nodeName === 'sup';
+    return joinsDigits || between.some(({ nodeValue }) => nodeValue?.trim() === '') ? ' ' : '';
+  };
+  return pieces
+    .map((piece, index) => joint(piece, pieces[index - 1]) + fold(piece.node.nodeValue ?? ''))
+    .join('')
+    .replace(/ *\n */g, '\n')
+    .replace(/ +/g, ' ')
+    .trim();
+}
+
+/** The page's title, price and labelled facts, and all of its own text. Undefined if it has none. */
+export function readItemPage(text: PageText): JsonObject | undefined {
+  const { dom } = text;
+  const [title, pieces] = [titleOf(text), ownPieces(text)];
+  if (pieces.length === 0 || noticeOf(text, pieces)) return undefined;
+  const own = new Set(pieces.map(({ node }) => node));
+  const elements = dom.nodes.filter(
+    (node) =>
+      node.nodeType === ELEMENT &&
+      text.countIn(node) > 0 &&
+      text.countIn(node) < 12 &&
+      text.piecesIn(node).every((piece) => own.has(piece.node)),
+  );
+  const fields = new Map<string, Json>();
+  const add = (name: string, value: string | undefined): void => {
+    const twin = [...fields].find(([other]) => other.toLowerCase() === name.toLowerCase());
+    if (value && twin?.[1] !== value)
+      fields.set(unusedName(name, { has: (one) => fields.has(one) || one === 'text' }), value);
+  };
+  const price = priceIn(elements, title);
+  add('title', title && readText(dom, title));
+  add('price', price && amountIn(price));
+  for (const node of elements) {
+    const [label, value] = labelled(node) ?? [];
+    const name = node.attribs.itemprop ?? node.classes.find((one) => isMeaningful(one) && !LAYOUT_CLASS.test(one));
+    const isAlone =
+      name &&
+      node.children.length === 0 &&
+      elements.filter((other) => other.classes.includes(name) || other.attribs.itemprop === name).length === 1;
+    const words = isAlone ? readText(dom, node) : '';
+    if (label) add(label, value);
+    else if (name && ![...fields.values()].includes(words))
+      add(wordsOf(name.split('__').at(-1) as string).replaceAll(' ', '_'), words);
+  }
+  const image = dom.nodes.find(({ attribs }) => attribs.property === 'og:image')?.attribs.content;
+  add('image', image && absolute(image, dom.base));
+  return objectFrom([...fields, ['text', linesOf(pieces.filter(({ node }) => !title?.contains(node)))]]);
+}
+
+/** Whether a record is only a title and a line, where its like have facts: an error page in words that we do not know. */
+export function isHollow(record: JsonObject, usualFields: string[]): boolean {
+  const factsAmong = (names: string[]): number => names.filter((name) => !/^(?:title|text|image)$/.test(name)).length;
+  return factsAmong(Object.keys(record)) === 0 && factsAmong(usualFields) >= 2 && `${record.text}`.length < LEAST_TEXT;
+}
+
+/** Whether a page plainly presents one thing, so that any list on it is only its reviews, details or suggestions. */
+export function isAboutOneThing(text: PageText, items: DomNode[]): boolean {
+  const { dom } = text;
+  const title = titleOf(text);
+  if (!title || items.some((item) => item.contains(title))) return false;
+  const isOutside = (node: DomNode): boolean =>
+    !node.hidden && !items.some((item) => item.contains(node)) && text.prominenceOf(node) > SURROUNDINGS * 2;
+  const words = comparable(readText(dom, title));
+  const isDeclared = dom.nodes.some(({ attribs, nodeValue, parentNode }) => {
+    const data = parentNode?.attribs.type === 'application/ld+json' ? comparable(nodeValue ?? '') : '';
+    const isNamed =
+      /"@type" ?: ?"(?:product|jobposting|recipe|book|movie|vehicle|car)"/.test(data) &&
+      data.includes(`"${words}"`) &&
+      !/"itemlist"|"aggregateoffer"/.test(data);
+    return (
+      isNamed ||
+      (/schema\.org\/(?:Product|JobPosting|Recipe)$/.test(attribs.itemtype ?? '') &&
+        title.closest((node) => node.attribs === attribs) !== undefined)
+    );
+  });
+  const own = ownPieces(text).filter(({ node }) => isOutside(node) && node.order > title.order);
+  const priceAt = own.slice(0, 8).findIndex(isPrice);
+  const [price, firstItem] = [own[priceAt], items[0]?.order ?? 0];
+  const end = endOfOpening(text, title);
+  // A category may open with a price too, but as a bound: "from $19".
+  const opensWithOwnPrice =
+    price !== undefined &&
+    price.node.order < end &&
+    end < firstItem &&
+    ![price, own[priceAt - 1]].some((piece) => RANGE_WORD.test(piece?.text ?? ''));
+  const carts = dom.nodes.filter(
+    (node) =>
+      /^(?:button|a|input)$/.test(node.nodeName) &&
+      isOutside(node) &&
+      TO_CART.test(node.attribs.value ?? readText(dom, node)),
+  );
+  const hasOwnCart = carts.length > 0 && carts.length <= 2 && (carts[0] as DomNode).order < firstItem + 50;
+  return (
+    isDeclared ||
+    (price !== undefined && (items.length === 0 || hasOwnCart)) ||
+    (opensWithOwnPrice && items.length <= MOST_SUGGESTIONS)
+  );
+}

@@ -1,0 +1,122 @@
+import { UsageError } from '../../model/errors.ts';
+
+const LANGUAGES = [
+  'en',
+  'de',
+  'fr',
+  'es',
+  'pt',
+  'it',
+  'nl',
+  'sv',
+  'da',
+  'nb',
+  'fi',
+  'pl',
+  'cs',
+  'ro',
+  'hu',
+  'tr',
+  'ru',
+  'uk',
+  'el',
+  'id',
+];
+const ISO =
+  /^(?<year>\d{4})[-/.](?<month>\d\d?)[-/.](?<day>\d\d?)(?:[T ](?<hour>\d\d):(?<minute>\d\d)(?::(?<second>\d\d(?:\.\d+)?))? ?(?<zone>Z|[+-]\d\d:?\d\d)?)?$/;
+const NAME = String.raw`(?<name>[\p{L}\p{M}]+)\.?`;
+const DAY = String.raw`(?<day>\d\d?)(?:st|nd|rd|th|er|º)?`;
+const ZONE = String.raw`(?<zone>Z|GMT|UTC?|[+-]\d\d:?\d\d)`;
+const TIME = String.raw`(?:,? (?:at )?(?<hour>\d\d?):(?<minute>\d\d)(?::(?<second>\d\d))?(?: ?(?<half>[ap])\.?m\.?)? ?${ZONE}?)?`;
+const WEEKDAY = String.raw`(?:\p{L}+\.?,? )?`;
+// With no format, only spellings that can mean one day are read.
+const UNAMBIGUOUS = [
+  ISO,
+  `^${WEEKDAY}${DAY}\\.?[ -](?:de )?${NAME},?[ -](?:de )?(?<year>\\d{4})${TIME}$`,
+  `^${WEEKDAY}${NAME} ${DAY},? (?<year>\\d{4})${TIME}$`,
+  `^${NAME} (?<year>\\d{4})$`,
+].map((source) => new RegExp(source, 'iu'));
+
+const TOKENS: [spellings: string[], pattern: string][] = [
+  [['%Y', 'YYYY', 'yyyy'], String.raw`(?<year>\d{4})`],
+  [['%y', 'YY', 'yy'], String.raw`(?<shortYear>\d\d)`],
+  [['%B', '%b', 'MMMM', 'MMM'], NAME],
+  [['%m', 'MM', 'M'], String.raw`(?<month>\d\d?)`],
+  [['%A', '%a', 'dddd', 'ddd'], String.raw`\p{L}+\.?`],
+  [['%d', '%e', 'DD', 'dd', 'D', 'd'], DAY],
+  [['%H', '%I', 'HH', 'hh', 'H', 'h'], String.raw`(?<hour>\d\d?)`],
+  [['%M', 'mm'], String.raw`(?<minute>\d\d)`],
+  [['%S', 'ss'], String.raw`(?<second>\d\d(?:\.\d+)?)`],
+  [['%p', 'A'], String.raw`(?<half>[ap])\.?m\.?`],
+  [['%z', '%Z', 'Z'], ZONE],
+];
+
+function monthsByName(): Map<string, number> {
+  const months = new Map<string, number>([
+    ['sept', 9],
+    ['sep', 9],
+  ]);
+  for (const language of LANGUAGES) {
+    for (const style of [{ month: 'long' }, { month: 'short' }, { month: 'long', day: 'numeric' }] as const) {
+      const format = new Intl.DateTimeFormat(language, { ...style, timeZone: 'UTC' });
+      for (let month = 1; month <= 12; month++) {
+        const name =
+          format
+            .formatToParts(Date.UTC(2001, month - 1, 15))
+            .find(({ type }) => type === 'month')
+            ?.value.toLowerCase()
+            .replace(/\.$/, '') ?? '';
+        // The earlier language keeps a name that two of them share.
+        if (!months.has(name)) months.set(name, month);
+      }
+    }
+  }
+  return months;
+}
+
+function compileFormat(format: string): RegExp {
+  const spellings = TOKENS.flatMap(([all]) => all).filter((token) => token.startsWith('%') === format.includes('%'));
+  const token = new RegExp(`${spellings.sort((a, b) => b.length - a.length).join('|')}|\\s+|\\[.*?\\]|.`, 'gsu');
+  const source = format
+    .replace('%F', '%Y-%m-%d')
+    .replace('%T', '%H:%M:%S')
+    .replace(token, (text) => {
+      const pattern = spellings.includes(text) ? TOKENS.find(([all]) => all.includes(text))?.[1] : undefined;
+      return pattern ?? (text.trim() ? text.replace(/^\[|\]$/g, '').replace(/[.*+?^${}()|[\]\\/]/g, '\\$&') : '\\s*');
+    });
+  const groups = source.match(/\?<\w+>/g) ?? [];
+  if (/%\w/.test(source))
+    throw new UsageError(`The date format ${format} has a code that Dowser does not know; see docs/selectors.md.`);
+  if (/[yY]ear>/.test(source) && /<(?:month|name)>/.test(source) && new Set(groups).size === groups.length)
+    return new RegExp(`^${source}$`, 'iu');
+  throw new UsageError(
+    `The date format ${format} must name the year and the month once each; write it like %d.%m.%Y or DD.MM.YYYY.`,
+  );
+}
+
+/** Reads dates in a format, and gives them in ISO 8601; undefined for text that is no such date. */
+export function dateReader(format: string): (text: string) => string | undefined {
+  const patterns = format ? [compileFormat(format)] : UNAMBIGUOUS;
+  let months: Map<string, number> | undefined;
+  const two = (value: string | number): string => `${value}`.padStart(2, '0');
+  return (text) => {
+    const parts = patterns.map((pattern) => pattern.exec(text)?.groups).find(Boolean);
+    if (!parts) return undefined;
+    const { name, shortYear, day, hour, minute = '00', second = '00', half, zone = '' } = parts;
+    if (name) months ??= monthsByName();
+    // As strptime has it, 69 is 1969 and 68 is 2068.
+    const year = parts.year ?? `${Number(shortYear) >= 69 ? 19 : 20}${shortYear}`;
+    const month = name ? (months?.get(name.toLowerCase()) ?? 0) : Number(parts.month);
+    const date = `${year}-${two(month)}-${two(day ?? 1)}`;
+    if (new Date(date).toJSON()?.slice(0, 10) !== date) return undefined;
+    if (hour === undefined) return day === undefined ? date.slice(0, 7) : date;
+    const hours = half ? (Number(hour) % 12) + (half.toLowerCase() === 'p' ? 12 : 0) : Number(hour);
+    const isTime = hours < 24 && Number(minute) < 60 && Number(second) < 61 && !(half && Number(hour) > 12);
+    return isTime
+      ? `${date}T${two(hours)}:${minute}:${second}${zone
+          .toUpperCase()
+          .replace(/GMT|UTC?/, 'Z')
+          .replace(/(\d\d):?(\d\d)/, '$1:$2')}`
+      : undefined;
+  };
+}

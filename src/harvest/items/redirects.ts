@@ -1,0 +1,55 @@
+// What it means that a page sends its visitor to another kind of page.
+
+import { linksIn } from '../../extract/controls/links.ts';
+import type { Dom } from '../../extract/formats/dom.ts';
+import { Payload } from '../../extract/formats/payload.ts';
+import { noticeOf } from '../../extract/items/item-page.ts';
+import { isSignInAddress, SIGN_IN_PAGE, whatWall } from '../../extract/items/walls.ts';
+import { findLists } from '../../extract/lists/repeats.ts';
+import { PageText } from '../../extract/page-text.ts';
+import { ClosedError, DowserError, GoneError, RefusedError, TransientError } from '../../model/errors.ts';
+import type { HttpResponse } from '../../model/observation.ts';
+import { getRequest, nameOf } from '../../model/observation.ts';
+import { formOf, isAbove, isSibling } from '../../model/urls.ts';
+import { isPermanentRedirect } from '../../politeness/status.ts';
+
+const folderOf = (url: string): string => url.split('/', 4).join('/').split('?')[0] as string;
+
+/** Why a page shows nothing of the site: it blocks robots, asks for a password, or reports an outage. */
+export function faultOfStandIn(name: string, dom: Dom): DowserError | undefined {
+  const wall = whatWall(dom);
+  if (wall)
+    return new (wall === SIGN_IN_PAGE ? ClosedError : RefusedError)(
+      `${name} shows ${wall}; ask the site's owner for access.`,
+    );
+  const isDown = noticeOf(new PageText(dom)) === 'outage';
+  return isDown ? new TransientError(`${name} shows an error or a maintenance notice; try again later.`) : undefined;
+}
+
+/** Whether a page's main list leads to pages like the one asked for, as a category or a search does. */
+function listsItsLike(dom: Dom, asked: string): boolean {
+  const [list] = findLists(new PageText(dom), 1);
+  const isLike = (link: string): boolean => formOf(link) === formOf(asked) && folderOf(link) === folderOf(asked);
+  return list !== undefined && linksIn(dom, list.items).filter(isLike).length >= 2;
+}
+
+/**
+ * A GoneError only on evidence that the page is gone: where it leads says so or is a listing, or the move is for good.
+ * A waiting room in any language is none of these.
+ */
+export function faultOfRedirect(asked: string, landing: HttpResponse): DowserError {
+  const name = `${nameOf(getRequest(asked))} redirects to ${landing.url}`;
+  const { dom, isHtml } = Payload.of(landing);
+  const standIn = isHtml ? faultOfStandIn(`${name}, which`, dom) : undefined;
+  if (standIn) return standIn;
+  if (isSignInAddress(landing.url))
+    return new RefusedError(`${name}, a sign-in page; ask the site's owner for access.`);
+  const isGone =
+    isAbove(landing.url, asked) ||
+    (isSibling(landing.url, asked) && folderOf(landing.url) === folderOf(asked)) ||
+    (landing.redirects?.length && landing.redirects.every(({ status }) => isPermanentRedirect(status))) ||
+    (isHtml && (noticeOf(new PageText(dom)) === 'gone' || listsItsLike(dom, asked)));
+  return isGone
+    ? new GoneError(`${name}.`)
+    : new DowserError(`${name}, which does not show that it is gone; try again later.`);
+}

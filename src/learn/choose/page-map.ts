@@ -1,0 +1,55 @@
+import type { Tab } from '../../browser/tab.ts';
+import type { PageText } from '../../extract/page-text.ts';
+import type { Context } from '../../harvest/context.ts';
+import { DowserError, UsageError } from '../../model/errors.ts';
+import type { Exchange } from '../../model/observation.ts';
+import type { Choice } from '../../network-sniffer/ranking/choice.ts';
+import type { Collection } from '../../network-sniffer/ranking/collections.ts';
+import { type DataSet, dataSetsOf } from '../../network-sniffer/ranking/data-sets.ts';
+import { look } from '../../network-sniffer/ranking/list-view.ts';
+import { distance } from '../../network-sniffer/traffic/kinship.ts';
+import { type Lesson, learn } from '../learn.ts';
+
+/** A page's data sets in the order that numbers them, and what learning made of its main list. */
+export interface PageMap {
+  sets: DataSet[];
+  traffic: Exchange[];
+  /** The page before anything was pressed. An address that answers with data has none. */
+  text?: PageText;
+  lesson?: Lesson;
+  /** The records by which the main list was found. */
+  anchor?: Collection;
+  /** Why there is no lesson. */
+  fault?: DowserError;
+}
+
+/** Learns a page and ranks all its calls. `onView` gets the page as it first stood. */
+export async function mapPage(
+  url: string,
+  context: Context,
+  choice: Choice,
+  onView?: (tab: Tab, text: PageText) => Promise<void>,
+): Promise<PageMap> {
+  let opened: { tab: Tab; text: PageText } | undefined;
+  context.onOpen = async (tab) => {
+    // Learning goes on as soon as it has its list; a map needs the slow calls too.
+    await tab.waitLonger();
+    opened = { tab, text: await look(tab) };
+    await onView?.(tab, opened.text);
+  };
+  const outcome = await learn(url, context, choice).then(
+    (lesson): Pick<PageMap, 'lesson' | 'fault'> => ({ lesson }),
+    (fault: unknown) => {
+      if (opened && fault instanceof DowserError && !(fault instanceof UsageError)) return { fault, lesson: undefined };
+      throw fault;
+    },
+  );
+  context.onOpen = undefined;
+  const { anchor, recipe } = outcome.lesson?.plan ?? {};
+  const traffic = opened?.tab.allTraffic ?? (anchor ? [anchor.exchange] : []);
+  const sets = dataSetsOf(traffic, url, opened ? [opened.text] : [], anchor);
+  const call = !anchor && recipe?.source === 'api' ? recipe.request : undefined;
+  const farOf = ({ exchanges: [first] }: DataSet): number => (call && first ? distance(first.request, call) : 0);
+  const nearest = sets.toSorted((a, b) => farOf(a) - farOf(b) || 0)[0];
+  return { ...outcome, traffic, anchor, text: opened?.text, sets: nearest ? [...new Set([nearest, ...sets])] : [] };
+}

@@ -1,0 +1,110 @@
+import { selectorOf } from '../../extract/spec.ts';
+import type { Context } from '../../harvest/context.ts';
+import { nameOf } from '../../model/observation.ts';
+import { valueAt } from '../../model/request-tree.ts';
+import type { Recipe } from '../../recipe/schema.ts';
+import { requestOf, withEnvironment, withoutGivenSecrets } from '../../recipe/values.ts';
+import { earlierRecords, MOST_SAMPLED } from '../../run/last-run.ts';
+import { describePaging, queryPrintOf } from '../../run/report.ts';
+import type { JobContext } from '../../run/run.ts';
+import { reboundInputs } from '../inputs/bindings.ts';
+import { type Healed, type LastRun, relearn } from './relearn.ts';
+
+function changesBetween(old: Recipe, now: Recipe, { moved }: Healed): string[] {
+  const aspects: [string, (recipe: Recipe) => string | undefined][] = [
+    ['source', ({ source, browser }) => `${source}${browser ? ' in the browser' : ''}`],
+    ['endpoint', (recipe) => nameOf(requestOf(recipe))],
+    ['records', ({ records }) => selectorOf(records)],
+    ['paging', (recipe) => describePaging(recipe).replace(/, \d+ records a page/, '')],
+    ['total', ({ total }) => total],
+    [
+      'credentials',
+      ({ credentials }) =>
+        credentials && [...Object.keys(credentials.send ?? {}), ...(credentials.cookies ? ['cookies'] : [])].join(', '),
+    ],
+  ];
+  const changes = [
+    ...aspects
+      .filter(([, of]) => of(old) !== of(now))
+      .map(([name, of]) => `${name}: was ${of(old) ?? 'none'}, is ${of(now) ?? 'none'}`),
+    ...moved.map(([field, from]) => `field ${field}: is now taken from ${from}`),
+  ];
+  const isSame = (part: (recipe: Recipe) => unknown): boolean =>
+    JSON.stringify(part(old)) === JSON.stringify(part(now));
+  if (!isSame(({ records }) => records.fields) && moved.length === 0)
+    changes.push('fields: their expressions have changed');
+  if (
+    changes.length === 0 &&
+    !isSame(({ request, paging, credentials }) => [
+      request?.url,
+      request?.body,
+      paging?.set,
+      paging?.next,
+      credentials?.from,
+    ])
+  )
+    changes.push('request: its parameters have changed');
+  return changes;
+}
+
+/** The recipe as it is to be saved after healing, and what changed; or why it cannot be healed. */
+export async function heal(
+  saved: Recipe,
+  signs: Pick<LastRun, 'isVariant' | 'stillReads' | 'thinned'>,
+  context: Context,
+  job: JobContext,
+): Promise<{ recipe: Recipe; changes: string[] } | string> {
+  const ready = withEnvironment(saved, context.environment, context.secrets);
+  const records = await earlierRecords(job.run);
+  const count =
+    (await job.run.memory?.earlierCount()) ??
+    (records.length > 0 && records.length < MOST_SAMPLED ? records.length : undefined);
+  const isOwn = (name: string): boolean => !saved.details || name in (saved.fingerprint?.fields ?? {});
+  const old = {
+    ...ready,
+    expect: {
+      ...saved.expect,
+      fields: saved.expect?.fields?.filter(isOwn),
+      required: saved.expect?.required?.filter(isOwn),
+    },
+    fingerprint:
+      saved.fingerprint?.query === queryPrintOf(saved)
+        ? { ...saved.fingerprint, query: queryPrintOf(ready) }
+        : saved.fingerprint,
+  };
+  const healed = await relearn(old, { ...signs, records, count }, context);
+  if (typeof healed === 'string') return healed;
+  const inputs = reboundInputs(ready, healed.recipe);
+  if (typeof inputs === 'string') return inputs;
+  if (saved.area && Object.keys(saved.area.set).some((at) => valueAt(requestOf(healed.recipe), at) === undefined))
+    return 'the call no longer takes its place where it did; scrape the page again with --area';
+  const {
+    page,
+    steps,
+    needsHeaders,
+    needsSignIn,
+    expect,
+    changes: tracking,
+    each,
+    area,
+    details,
+    one,
+    fingerprint,
+  } = saved;
+  const learned = withoutGivenSecrets({ ...healed.recipe, page: ready.page }, context.secrets);
+  const kept = { page, steps, needsHeaders, needsSignIn, expect, changes: tracking, each, area, details, one };
+  const recipe: Recipe = { ...learned, ...kept, inputs, declineConsent: context.declinesConsent || undefined };
+  const changes = changesBetween(saved, recipe, healed);
+  if (changes.length === 0) return 'the page still leads to the same recipe';
+  job.log.info(`It is the same list: ${healed.evidence}`);
+  return {
+    recipe: {
+      ...recipe,
+      fingerprint:
+        fingerprint && old.fingerprint?.query === queryPrintOf(ready)
+          ? { ...fingerprint, query: queryPrintOf(recipe) }
+          : fingerprint,
+    },
+    changes,
+  };
+}

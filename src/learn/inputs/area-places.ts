@@ -1,0 +1,123 @@
+import { UsageError } from '../../model/errors.ts';
+import {
+  degreesIn,
+  distanceBetween,
+  LATITUDE,
+  LONGITUDE,
+  type PlaceFields,
+  type Point,
+  pointOf,
+} from '../../model/geo.ts';
+import { asText, type JsonObject } from '../../model/json.ts';
+import { wordsOf } from '../../model/names.ts';
+import { keysOf, labelOf, leavesOf } from '../../model/request-tree.ts';
+import type { Area, Recipe } from '../../recipe/schema.ts';
+import { requestOf } from '../../recipe/values.ts';
+
+const NUMBER = /-?\d{1,3}(?:\.\d+)?/g;
+const NORTH_SOUTH = /\b(?:north|south|top|bottom|ymin|ymax|miny|maxy|minlat|maxlat|swlat|nelat|[ns]|y)\b/;
+const EAST_WEST = /\b(?:east|west|left|right|xmin|xmax|minx|maxx|minlng|maxlng|minlon|maxlon|swlng|nelng|[ew]|x)\b/;
+const RADIUS = /\b(?:radius|distance|dist|range|within|umkreis|rayon|radio|raggio|r)\b/;
+const KILOMETRES_PER_MILE = 1.609;
+
+interface Coordinate {
+  at: string;
+  /** Which of the numbers in its place it is. */
+  index: number;
+  value: number;
+  axis?: 'lat' | 'lon';
+}
+
+/** The numbers in a request that could be degrees, each with its axis: by its name, or by which the records lie nearer to. */
+function coordinatesIn(recipe: Recipe, near: Point | undefined): Coordinate[] {
+  return leavesOf({ ...requestOf(recipe), headers: {} }).flatMap(({ at, value }): Coordinate[] => {
+    const [name, text] = [wordsOf(keysOf(at).slice(-2).join(' ')), asText(value)];
+    const axis =
+      LATITUDE.test(wordsOf(labelOf(at))) || NORTH_SOUTH.test(wordsOf(labelOf(at)))
+        ? 'lat'
+        : LONGITUDE.test(wordsOf(labelOf(at))) || EAST_WEST.test(wordsOf(labelOf(at)))
+          ? 'lon'
+          : undefined;
+    const numbers = /^[^a-z]*$|^(?:point|envelope|bbox)/i.test(text) ? (text.match(NUMBER) ?? []).map(Number) : [];
+    if (axis && numbers.length === 1 && degreesIn(value) !== undefined && !/\.\d+$/.test(at))
+      return [{ at, index: 0, value: numbers[0] as number, axis }];
+    const isTuple =
+      ([2, 4].includes(numbers.length) && text.includes('.')) ||
+      (numbers.length === 1 && /\.\d+$/.test(at) && text.includes('.')) ||
+      (/box|bounds|extent/.test(name) && numbers.length === 4);
+    const isLatFirst = /lat ?l|^ll$|location|center|centre|origin|near|\b(?:sw|ne)\b/.test(name);
+    return (isTuple ? numbers : []).map((number, index) => {
+      const byOrder =
+        (numbers.length > 1 ? index : Number(keysOf(at).at(-1))) % 2 === Number(!isLatFirst) ? 'lat' : 'lon';
+      const isClear = near && Math.abs(near.lat - near.lon) > 8;
+      return {
+        at,
+        index,
+        value: number,
+        axis: isClear ? (Math.abs(number - near.lat) < Math.abs(number - near.lon) ? 'lat' : 'lon') : byOrder,
+      };
+    });
+  });
+}
+
+/** Finds where a list's call takes a box, or a point and perhaps a radius. `records` are what it gave. */
+export function areaFor(recipe: Recipe, bounds: Area['bounds'], records: JsonObject[], fields: PlaceFields): Area {
+  const points = records.flatMap((record) => pointOf(record, fields) ?? []);
+  const all = recipe.browser || recipe.source !== 'api' ? [] : coordinatesIn(recipe, points[0]);
+  const [lats = [], lons = []] = ['lat', 'lon'].map((axis) =>
+    all.filter((one) => one.axis === axis).sort((a, b) => a.value - b.value),
+  );
+  if (lats.length === 0 || lats.length !== lons.length || lats.length > 3)
+    throw new UsageError(
+      "--area needs a call that takes a box or a point, and this page's takes neither; sweep its postcodes with --each.",
+    );
+  const roles = new Map<Coordinate, string>();
+  for (const [sorted, names] of [
+    [lats, ['south', 'lat', 'north']],
+    [lons, ['west', 'lon', 'east']],
+  ] as const)
+    for (const [index, one] of sorted.entries())
+      roles.set(one, names[sorted.length === 1 ? 1 : sorted.length === 2 ? index * 2 : index] as string);
+  const leaves = leavesOf({ ...requestOf(recipe), headers: {} });
+  const set = leaves.flatMap(({ at, value }): [string, string][] => {
+    const own = all.filter((one) => one.at === at);
+    let index = 0;
+    return own.length > 0
+      ? [[at, asText(value).replace(NUMBER, () => `{${roles.get(own[index++] as Coordinate)}}`)]]
+      : [];
+  });
+  const radius =
+    lats.length === 2
+      ? undefined
+      : leaves.find(
+          ({ at, value }) => RADIUS.test(wordsOf(labelOf(at))) && /^\d+(?:\.\d+)?\s*[a-z]*$/i.test(asText(value)),
+        );
+  if (!radius) return { bounds, set: Object.fromEntries(set) };
+
+  const [text, centre] = [
+    asText(radius.value),
+    { lat: (lats[lats.length >> 1] as Coordinate).value, lon: (lons[lons.length >> 1] as Coordinate).value },
+  ];
+  const [amount, farthest] = [
+    Number.parseFloat(text),
+    Math.max(0, ...points.map((point) => distanceBetween(centre, point))),
+  ];
+  const said = wordsOf(
+    [radius.at, text, ...leaves.filter(({ at }) => /unit/i.test(at)).map(({ value }) => asText(value))]
+      .join(' ')
+      .replace(/\d+/g, ' '),
+  );
+  // Where nothing tells miles from kilometres, the shorter is taken, which only makes the circles overlap more.
+  const isMetres = /\b(?:m|met(?:er|re)s?)\b/.test(said) || (amount >= 1000 && !/\b(?:km|mi|miles?)\b/.test(said));
+  const unit = isMetres
+    ? 0.001
+    : /\b(?:mi|miles?)\b/.test(said) || (farthest > amount * 1.05 && farthest <= amount * 1.62)
+      ? KILOMETRES_PER_MILE
+      : 1;
+  return {
+    bounds,
+    set: Object.fromEntries([...set, [radius.at, text.replace(/^[\d.]+/, '{radius}')]]),
+    radius: amount,
+    unit,
+  };
+}

@@ -1,0 +1,93 @@
+import { openPage } from '../../browser/open-page.ts';
+import type { Tab } from '../../browser/tab.ts';
+import { Payload } from '../../extract/formats/payload.ts';
+import { RecordReader } from '../../extract/records.ts';
+import { type Context, type Plan, StepDown } from '../../harvest/context.ts';
+import { Credentials } from '../../harvest/credentials.ts';
+import { markupSpecOf, type PageSample, samplePage } from '../../harvest/items/page-sample.ts';
+import { numberedPosition } from '../../harvest/position.ts';
+import { PageFetcher } from '../../harvest/sources/fetcher.ts';
+import { GoneError, orNothing } from '../../model/errors.ts';
+import type { JsonObject } from '../../model/json.ts';
+import { getRequest, type HttpRequest, type HttpResponse, nameOf, wasAnswered } from '../../model/observation.ts';
+import { parsePath, selectOne } from '../../model/path.ts';
+import { isAbove, isSibling } from '../../model/urls.ts';
+import { secretsIn, withoutSecrets } from '../../network-sniffer/credentials/credential-plan.ts';
+import { Choice } from '../../network-sniffer/ranking/choice.ts';
+import { isSameMarkupRecord, partsFor } from '../../network-sniffer/ranking/item-data.ts';
+import { replayable } from '../../network-sniffer/traffic/replayable.ts';
+import { FORMAT_VERSION, type Recipe } from '../../recipe/schema.ts';
+import { planOverHttp } from '../list/over-http.ts';
+import { keepInHand } from '../list/prove.ts';
+
+async function fromData({ url, thing, traffic, source }: PageSample, context: Context): Promise<Plan | undefined> {
+  if (!thing || thing.main.exchange.kind === 'socket') return undefined;
+  const anchor = { ...thing.main, isSingle: true };
+  const plan = await planOverHttp({ url, anchor, exchanges: traffic, source }, context).catch((error: unknown) => {
+    if (!(error instanceof StepDown)) throw error;
+    context.gate.log.info(`Not using the page's data over HTTP: ${error.message}`);
+  });
+  const around = {
+    pageUrl: url,
+    exchanges: traffic,
+    secrets: context.secrets,
+    clean: (request: HttpRequest) => replayable(request, url, context.ownHeaders),
+  };
+  const sent = Object.keys(plan?.recipe.credentials?.send ?? {});
+  const also = partsFor(thing, (request) => {
+    const exchange = traffic.find((one) => one.request === request) ?? anchor.exchange;
+    return withoutSecrets(
+      around.clean(request),
+      secretsIn(around.clean(request), exchange, around, []).filter(
+        ({ at }) => at.startsWith('header') || sent.includes(at),
+      ),
+    );
+  });
+  for (const { request, path } of also ?? []) {
+    const answer = request && plan?.fetcher && (await orNothing(plan.fetcher.ask(plan.recipe, request)));
+    // A record without its price would be worse than the page's own text.
+    if (request && selectOne(answer?.json, parsePath(path)) === undefined) return undefined;
+  }
+  return plan ? { ...plan, recipe: { ...plan.recipe, paging: undefined, also } } : undefined;
+}
+
+/** Plans the one record of a page that is about one thing: from its calls, its embedded state or its markup. */
+export async function planOneThing(
+  asked: string,
+  sent: HttpResponse,
+  tab: Tab,
+  context: Context,
+  choice: Choice,
+): Promise<Plan> {
+  if (isAbove(sent.url, asked))
+    throw new GoneError(`${nameOf(getRequest(asked))} redirects to ${sent.url}, so it is probably gone; check it.`);
+  const url = isSibling(sent.url, asked) ? sent.url : asked;
+  const sample = await samplePage(url, sent, tab, choice);
+  const plan = await fromData(sample, context);
+  if (plan) return { ...plan, recipe: { ...plan.recipe, one: true } };
+  const recipe: Recipe = {
+    version: FORMAT_VERSION,
+    page: url,
+    one: true,
+    source: 'dom',
+    records: markupSpecOf(choice),
+  };
+  const [shown = [], asSent = []] = [sample.text.dom, Payload.of(sent).dom].map(
+    (dom) => new RecordReader(recipe.records).readDom(dom).records,
+  );
+  if (context.steps.length > 0 || !shown.every((record, index) => isSameMarkupRecord(record, asSent[index] ?? {})))
+    return { recipe: { ...recipe, browser: true } };
+  const fetcher = new PageFetcher(context.gate, new Credentials(context.gate, undefined, context.secrets));
+  keepInHand(fetcher, [
+    { position: numberedPosition(recipe, 0), page: { payload: Payload.of(sent), records: asSent } },
+  ]);
+  return { recipe, fetcher };
+}
+
+/** The record of a page that only the browser can show. */
+export async function renderOneThing({ page, records }: Recipe, context: Context): Promise<JsonObject[]> {
+  const tab = await openPage(page, context);
+  const sent = tab.exchanges.filter(wasAnswered).find(({ kind }) => kind === 'document')?.response as HttpResponse;
+  const selection = records.thing || records.visible ? { fields: records.fields, regex: records.regex } : records;
+  return (await samplePage(page, sent, tab, new Choice(undefined, selection, { markupOnly: true }))).records;
+}

@@ -1,0 +1,85 @@
+import { asCount, totalFacts } from '../../extract/formats/envelope.ts';
+import { whatWall } from '../../extract/items/walls.ts';
+import { NOTHING_FOUND, TROUBLE } from '../../extract/words/vocabulary.ts';
+import { DowserError, RefusedError } from '../../model/errors.ts';
+import { asText } from '../../model/json.ts';
+import { counted } from '../../model/log.ts';
+import { isPagingName } from '../../model/names.ts';
+import { getRequest, wasAnswered } from '../../model/observation.ts';
+import { labelOf, leavesOf } from '../../model/request-tree.ts';
+import { factsOfSample } from '../../network-sniffer/paging/guess.ts';
+import { type Collection, collectionsOf } from '../../network-sniffer/ranking/collections.ts';
+import { couldCarryData } from '../../network-sniffer/traffic/kinship.ts';
+import { obstacleIn } from '../../network-sniffer/traffic/obstacles.ts';
+import type { Exploration } from './explore.ts';
+import { sampleOf } from './series.ts';
+
+const ABOUT_THE_USER = /notif|alert|message|cart|basket|favou?rite|wishlist|error|warning|banner/i;
+
+export function saysNothingFound({ text }: Exploration): boolean {
+  return text.says(NOTHING_FOUND);
+}
+
+/** Whether what was taken for the list may be only what a page shows around a list that did not come. */
+export function looksUnfilled({ explorer, text }: Exploration): boolean {
+  if (!explorer || explorer.move) return !explorer;
+  const isMeagre = explorer.opening.items.every((item) => text.countIn(item) === 1 && text.weightOf(item) <= 24);
+  return isMeagre || (!explorer.obstacle && (explorer.view.isWaiting || text.says(TROUBLE)));
+}
+
+/** The list that the page asked for and was told is empty. */
+export function emptyListIn(exploration: Exploration, url: string): Collection | undefined {
+  const calls = exploration.tab.exchanges.filter((exchange) => wasAnswered(exchange) && couldCarryData(exchange, url));
+  const typed = new Set(
+    leavesOf(getRequest(url))
+      .filter(({ at }) => !at.startsWith('path'))
+      .map(({ value }) => asText(value)),
+  );
+  const rated = calls.flatMap(collectionsOf).flatMap((collection) => {
+    const { records, exchange, spec } = collection;
+    if (records.length > 0 || ABOUT_THE_USER.test(new URL(exchange.request.url).pathname + spec.path)) return [];
+    const [total] = totalFacts(factsOfSample(sampleOf(collection, exchange.request)));
+    if (total && asCount(total.value) !== 0) return [];
+    const leaves = leavesOf({ ...exchange.request, headers: {} });
+    const carriesFilter = leaves.some(({ value }) => asText(value).length > 1 && typed.has(asText(value)));
+    const isOnlyList = collectionsOf(exchange).filter(({ isSingle }) => !isSingle).length === 1;
+    const signs = [
+      total,
+      carriesFilter,
+      leaves.some(({ at }) => isPagingName(labelOf(at))),
+      saysNothingFound(exploration),
+      isOnlyList && calls.filter(({ kind }) => kind === 'data').length === 1,
+    ];
+    // A page that found nothing often shows other things in its place, and then the evidence must be plain.
+    const isCredible = exploration.explorer
+      ? [total, carriesFilter, saysNothingFound(exploration)].filter(Boolean).length >= 2 && !exploration.explorer.move
+      : (total || isOnlyList) && signs.some(Boolean);
+    return isCredible ? [{ collection, signs: signs.filter(Boolean).length }] : [];
+  });
+  return rated.sort((a, b) => b.signs - a.signs)[0]?.collection;
+}
+
+/** What kept a page from showing its list, if anything did. */
+export function whatHindered(exploration: Exploration, url: string): DowserError | undefined {
+  const wall = whatWall(exploration.text.dom);
+  if (wall)
+    return new RefusedError(
+      `${new URL(url).host} shows ${wall} instead of a list; ask the site's owner for access, or pass a credential with --header.`,
+    );
+  const obstacle = obstacleIn(exploration.tab.exchanges, url);
+  // Many a page asks for something optional that is not there.
+  return obstacle && !/ answered 404/.test(obstacle.error.message) ? obstacle.error : undefined;
+}
+
+export function nothingFound({ tab }: Exploration, want: string | undefined): DowserError {
+  const calls = tab.exchanges.filter(({ kind }) => kind === 'data');
+  const lists = calls.flatMap(collectionsOf).filter(({ isSingle, records }) => !isSingle && records.length > 1);
+  const seen = `it made ${counted(calls.length, 'data call')}, holding ${counted(lists.length, 'list')}`;
+  if (want)
+    return new DowserError(
+      `No list on the page holds "${want}" (${seen}); give --want a text from one of the first records.`,
+    );
+  return new DowserError(
+    `The page shows no list of records (${seen} that it does not show); check that the list appears in a browser with no click, or name a text from it with --want.`,
+  );
+}

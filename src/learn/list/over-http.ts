@@ -1,0 +1,241 @@
+import type { Explorer } from '../../browser/explorer.ts';
+import { asCount, hintOfMore, totalFacts } from '../../extract/formats/envelope.ts';
+import { statedTotal } from '../../extract/lists/stated-total.ts';
+import { type Context, type Plan, StepDown } from '../../harvest/context.ts';
+import { Credentials } from '../../harvest/credentials.ts';
+import { PageFetcher } from '../../harvest/sources/fetcher.ts';
+import { Pass, Tally } from '../../harvest/tally.ts';
+import { inferKey } from '../../model/identity.ts';
+import { asInteger } from '../../model/json.ts';
+import { type Exchange, getRequest, type HttpRequest, nameOf } from '../../model/observation.ts';
+import {
+  type PageTraffic,
+  type Secret,
+  secretsIn,
+  tracedPlan,
+} from '../../network-sniffer/credentials/credential-plan.ts';
+import { endMarksOf } from '../../network-sniffer/paging/end-marks.ts';
+import { explain, type Hypothesis, type Sample } from '../../network-sniffer/paging/explain.ts';
+import { factsOfSample, guess, sizeLeaves } from '../../network-sniffer/paging/guess.ts';
+import type { Collection } from '../../network-sniffer/ranking/collections.ts';
+import { regionOf } from '../../network-sniffer/ranking/list-view.ts';
+import { replayable } from '../../network-sniffer/traffic/replayable.ts';
+import { isTransientStatus } from '../../politeness/status.ts';
+import type { Recipe } from '../../recipe/schema.ts';
+import { draftRecipe, placesSetBy, UNPAGED } from './draft.ts';
+import { otherFirstPage, withFirstPage } from './first-page.ts';
+import { grantFrom, leastCredentials } from './least-credentials.ts';
+import { openingOf, pageMarks } from './opening.ts';
+import { growPages } from './page-size.ts';
+import { keepInHand, type PositionedPage, type Proof, place, replays, tryNextPage } from './prove.ts';
+import { type Draft, rewind } from './rewind.ts';
+import { type SeenPage, sampleOf, seriesOf } from './series.ts';
+import { noteVisitValues } from './visit-values.ts';
+
+/** A list's call as it was seen. With no explorer, there was no list on a page to press or compare with. */
+export interface ObservedCall {
+  url: string;
+  source: Recipe['source'];
+  anchor: Collection;
+  exchanges: Exchange[];
+  explorer?: Explorer;
+  /** The user gave the call's own address, and no browser was involved. */
+  isDirect?: boolean;
+}
+
+interface Attempt extends Proof {
+  recipe: Recipe;
+  hypothesis: Hypothesis;
+  secrets: Secret[];
+  fetcher: PageFetcher;
+}
+
+const MOST_HYPOTHESES = 4;
+const MOST_SILENT_TURNS = 25;
+
+/** Works out how a call pages and proves it over plain HTTP. Throws StepDown if it cannot. */
+class HttpPlanner {
+  readonly #seen: ObservedCall;
+  readonly #context: Context;
+  readonly #around: PageTraffic;
+  #samples: SeenPage[] = [];
+
+  constructor(seen: ObservedCall, context: Context) {
+    this.#seen = seen;
+    this.#context = context;
+    const clean = (request: HttpRequest): HttpRequest => replayable(request, seen.url, context.ownHeaders);
+    this.#around = { pageUrl: seen.url, exchanges: seen.exchanges, clean, secrets: context.secrets };
+    this.#resample();
+  }
+
+  async plan(): Promise<Plan> {
+    await this.#getSecondPage();
+    if (!this.#seen.isDirect)
+      await noteVisitValues((this.#samples[0] as SeenPage).exchange, this.#around, this.#context);
+    const attempt = this.#samples.length > 1 ? await this.#fromPresses() : await this.#fromOnePage();
+    const { fetcher, secrets } = attempt;
+    const rewound = await this.#fromFirstPage(
+      { recipe: this.#withEndMarks(attempt), pages: attempt.pages },
+      fetcher,
+      attempt.outcome === 'proved',
+    );
+    const last = this.#samples.at(-1) as SeenPage;
+    const check = (
+      rewound.recipe.first ? rewound.pages.findLast(({ page }) => page.records.length) : rewound.pages[0]
+    ) as PositionedPage;
+    const credentials = await leastCredentials(
+      rewound.recipe,
+      check,
+      { exchange: last.exchange, secrets, around: this.#around },
+      this.#context,
+    );
+    const { recipe, pages } = attempt.outcome === 'proved' ? await growPages(rewound, fetcher) : rewound;
+    const { gate, secrets: met } = this.#context;
+    const ready = new PageFetcher(gate, new Credentials(gate, credentials, met, fetcher.credentials.grant));
+    keepInHand(ready, pages);
+    return {
+      recipe: { ...recipe, credentials },
+      fetcher: ready,
+      anchor: this.#seen.anchor,
+      isProved: attempt.outcome === 'proved',
+    };
+  }
+
+  #resample(): void {
+    const series = seriesOf(this.#seen.anchor, this.#seen.explorer);
+    this.#samples = series.map((page) => sampleOf(page, this.#around.clean(page.exchange.request)));
+  }
+
+  async #turn(): Promise<boolean> {
+    const turned = (await this.#seen.explorer?.turnAgain()) ?? false;
+    this.#resample();
+    return turned;
+  }
+
+  /** Presses on until the page makes a second call: it may have had its first page in hand, or several. */
+  async #getSecondPage(): Promise<void> {
+    const [sample] = this.#samples as [SeenPage];
+    const count = sample.records.length;
+    const [total] = totalFacts(factsOfSample(sample));
+    const isAllThere = total
+      ? asCount(total.value) === count
+      : count % 5 !== 0 && count % 12 !== 0 && guess(sample, false).length === 0;
+    const pagesInBrowser = count > (this.#seen.explorer?.opening.items.length ?? 0) * 1.5;
+    if (pagesInBrowser && isAllThere) return;
+    for (let turns = 0; this.#samples.length < 2 && turns < MOST_SILENT_TURNS; turns++)
+      if (!(await this.#turn())) return;
+  }
+
+  async #attempt(hypothesis: Hypothesis): Promise<Attempt | undefined> {
+    const { gate, secrets: met } = this.#context;
+    const { request, exchange } = this.#samples.at(-1) as SeenPage;
+    // Paging sets a place only from the second page on; the first may need a secret there, such as a rolling token.
+    const paged = placesSetBy(hypothesis).filter((at) => !/csrf|xsrf/i.test(at));
+    const secrets = this.#seen.isDirect ? [] : secretsIn(request, exchange, this.#around, paged);
+    const draft = draftRecipe(this.#seen.url, this.#seen.source, this.#samples, hypothesis, secrets);
+    const pages = place(draft, this.#samples);
+    if (!pages) return undefined;
+    const traced = tracedPlan(secrets, exchange, this.#around, exchange.request.headers.cookie !== undefined);
+    const grant = grantFrom(
+      exchange,
+      secrets.map(({ at }) => at),
+      this.#context,
+    );
+    grant.cookies.keep(exchange.response);
+    const fetcher = new PageFetcher(gate, new Credentials(gate, traced.from?.length ? traced : undefined, met, grant));
+    const recipe = this.#withEndMarks({ recipe: draft, pages });
+    const trial: Proof = recipe.paging ? await tryNextPage(recipe, pages, fetcher) : { pages, outcome: 'ended' };
+    return { ...trial, recipe: draft, hypothesis, secrets, fetcher };
+  }
+
+  async #fromPresses(mayPressAgain = true): Promise<Attempt> {
+    const [first, second] = this.#samples as [SeenPage, SeenPage];
+    const attempts: Attempt[] = [];
+    for (const hypothesis of explain(first, second)) {
+      const attempt = attempts.length < MOST_HYPOTHESES ? await this.#attempt(hypothesis) : undefined;
+      if (attempt?.outcome === 'proved') return attempt;
+      if (attempt) attempts.push(attempt);
+    }
+    const [likeliest] = attempts;
+    if (!likeliest) throw new StepDown('nothing explains how one request leads to the next');
+    // A fault of the server's says nothing against a plan that accounts for every change.
+    const { miss, hypothesis } = likeliest;
+    const isServerFault =
+      miss &&
+      isTransientStatus(miss.status ?? 500) &&
+      hypothesis.unexplained.length === 0 &&
+      !hypothesis.fresh.some((rule) => 'random' in rule);
+    const known = this.#samples.length;
+    if (!isServerFault && (await this.#turn())) {
+      if (mayPressAgain && this.#samples.length > known) return this.#fromPresses(false);
+      if (this.#samples.length > known)
+        throw new StepDown(
+          miss?.error.message.split(';')[0] ?? 'a request made by Dowser does not bring the following records',
+        );
+    }
+    // The browser gets no further either, so all that can be proved is that the pages it got come over HTTP too.
+    for (const attempt of attempts) {
+      if (await replays(attempt.recipe, attempt.pages[known - 1] as PositionedPage, attempt.fetcher)) return attempt;
+    }
+    throw new StepDown('the same request does not bring the same records outside the browser');
+  }
+
+  async #fromOnePage(): Promise<Attempt> {
+    const [sample] = this.#samples as [SeenPage];
+    const { explorer, isDirect = false, anchor } = this.#seen;
+    const isHinted = hintOfMore(factsOfSample(sample), sample.records.length) !== undefined;
+    let fallback: Attempt | undefined;
+    for (const hypothesis of anchor.isSingle || this.#seen.source !== 'api' ? [] : guess(sample, isDirect)) {
+      const attempt = await this.#attempt(hypothesis);
+      if (attempt?.outcome === 'proved') return attempt;
+      // An empty page shows that the parameter is understood, and tomorrow the list may be longer.
+      if (attempt?.outcome === 'ended' && attempt.pages.length > 1) fallback ??= attempt;
+      if (fallback && !isHinted) break;
+    }
+    if (explorer?.obstacle)
+      throw new StepDown(`the page could not get further itself (${explorer.obstacle.error.message.split(';')[0]})`);
+    const attempt = fallback ?? ((await this.#attempt(UNPAGED)) as Attempt);
+    if (!isDirect && !(await replays(attempt.recipe, attempt.pages[0] as PositionedPage, attempt.fetcher))) {
+      throw new StepDown('the same request does not bring the same records outside the browser');
+    }
+    const title = explorer?.titleOf(sample.records);
+    const isUnaccounted =
+      !fallback &&
+      explorer?.turns.some(({ fresh }) => regionOf(fresh).countShown(sample.records, title) * 2 < fresh.items.length);
+    if (isUnaccounted) throw new StepDown('the page shows records that the call does not deliver');
+    const limit = asInteger(sizeLeaves(sample)[0]?.value);
+    const size = limit !== undefined && limit >= sample.records.length ? limit : undefined;
+    const paging = attempt.recipe.paging || size ? { ...attempt.recipe.paging, size, sizeAt: undefined } : undefined;
+    return { ...attempt, recipe: { ...attempt.recipe, paging } };
+  }
+
+  #withEndMarks({ recipe, pages }: Draft): Recipe {
+    const samples = pages.map(({ page }) => ({ ...(this.#samples[0] as Sample), ...page }));
+    const key = recipe.records.xpath ? undefined : inferKey(samples.flatMap(({ records }) => records));
+    const pass = new Pass(new Tally(key), 0);
+    for (const { records } of samples) pass.add(records);
+    const opening = this.#seen.explorer?.opening;
+    const { total, paging } = endMarksOf(samples, pass.count, opening && statedTotal(opening.text, opening.items));
+    if (this.#seen.anchor.isSingle) return recipe;
+    const isPaged = recipe.paging?.set || recipe.paging?.next;
+    return { ...recipe, key, total, paging: isPaged ? { ...recipe.paging, ...paging } : recipe.paging };
+  }
+
+  async #fromFirstPage(start: Draft, fetcher: PageFetcher, isProved: boolean): Promise<Draft> {
+    const { url, explorer } = this.#seen;
+    const opening = openingOf(url, explorer, this.#seen.anchor.records);
+    if (!isProved && !explorer && pageMarks(url).length === 0) return start;
+    const rewound = await rewind(start, opening, fetcher);
+    const other = rewound || !explorer ? undefined : otherFirstPage(explorer, this.#seen.anchor);
+    const request = other && this.#context.secrets.isOfVisit(other.request.url) ? getRequest(url) : other?.request;
+    const whole = rewound ?? (other && request && withFirstPage(start, { ...other, request }));
+    if (whole) return whole;
+    throw new StepDown(
+      `the page opens with records that ${nameOf((this.#samples[0] as Sample).request)} does not deliver`,
+    );
+  }
+}
+
+export function planOverHttp(seen: ObservedCall, context: Context): Promise<Plan> {
+  return new HttpPlanner(seen, context).plan();
+}

@@ -1,0 +1,130 @@
+import { asCount } from '../../extract/formats/envelope.ts';
+import { readReference } from '../../extract/formats/reference.ts';
+import { isCounter, isNumbered, nextPosition, numberedPosition, type Page, requestAt } from '../../harvest/position.ts';
+import { isMiss, type PageFetcher } from '../../harvest/sources/fetcher.ts';
+import { shareNew, startsWith } from '../../model/identity.ts';
+import { asInteger } from '../../model/json.ts';
+import { valueAt, withValue } from '../../model/request-tree.ts';
+import type { Recipe } from '../../recipe/schema.ts';
+import { requestOf } from '../../recipe/values.ts';
+import type { PositionedPage } from './prove.ts';
+import type { Draft } from './rewind.ts';
+
+// Sizes that divide the usual result caps, so that no page reaches across one.
+const SIZES = [50, 100, 200, 250, 500, 1000];
+// Finding and proving a size costs about this many requests.
+const COST = 4;
+
+function resized(recipe: Recipe, size: number): Recipe {
+  const sizeAt = recipe.paging?.sizeAt as string;
+  const value = valueAt(requestAt(recipe, numberedPosition(recipe, 0, size), 0), sizeAt);
+  const set = recipe.paging?.set?.map((rule) =>
+    isCounter(rule) && rule.at === sizeAt ? { ...rule, start: asInteger(value) as number } : rule,
+  );
+  return { ...recipe, request: withValue(requestOf(recipe), sizeAt, value), paging: { ...recipe.paging, set, size } };
+}
+
+class SizeSearch {
+  readonly #recipe: Recipe;
+  readonly #first: Page;
+  readonly #fetcher: PageFetcher;
+  readonly #size: number;
+  readonly total: number | undefined;
+
+  constructor({ recipe, pages }: Draft, fetcher: PageFetcher) {
+    this.#recipe = recipe;
+    this.#first = (pages[0] as PositionedPage).page;
+    this.#fetcher = fetcher;
+    this.#size = recipe.paging?.size as number;
+    this.total = this.#totalOf(this.#first);
+  }
+
+  /** The largest size that the server answers with more than its usual page, and that answer. */
+  async largest(): Promise<{ asked: number; page: Page } | undefined> {
+    let open = SIZES.filter((size) => size >= this.#size * 1.5);
+    let best: { asked: number; page: Page } | undefined;
+    for (let asked = open.at(-1); asked !== undefined; asked = open[Math.floor((open.length - 1) / 2)]) {
+      const tried = asked;
+      const page = await this.#firstPage(tried);
+      if (page) best = { asked, page };
+      const isSmallList = this.total !== undefined && this.total / tried <= COST;
+      if (page && (page.records.length < asked || isSmallList)) break;
+      open = open.filter((size) => (page ? size > tried : size < tried));
+    }
+    return best;
+  }
+
+  /** Accepts a size if its pages hold the same records as the site's own, with no gap between two of them. */
+  async prove(asked: number, page: Page): Promise<Draft | undefined> {
+    const received = page.records.length;
+    const whole = resized(this.#recipe, asked);
+    if (received === this.total) return { recipe: whole, pages: [{ position: numberedPosition(whole, 0), page }] };
+    // A server that cuts a page short may still work out its cursor and its end marks from the size that was asked for.
+    const isAsAsked =
+      received === asked || (isNumbered(whole) && !whole.paging?.more && !whole.paging?.last && !whole.paging?.pages);
+    const looksLikeALimit =
+      received === asked ||
+      received % 5 === 0 ||
+      received % 8 === 0 ||
+      received % this.#size === 0 ||
+      received < (this.total ?? 0);
+    const sure = looksLikeALimit ? await this.#proveBoundary(received, isAsAsked ? page : undefined) : undefined;
+    // The answer may have been the whole list or all that a cap allows, so try a size that gives a second page.
+    const smaller = SIZES.findLast((size) => size < received && size > this.#size);
+    return sure ?? (smaller ? this.#proveBoundary(smaller, undefined) : undefined);
+  }
+
+  async #proveBoundary(size: number, inHand: Page | undefined): Promise<Draft | undefined> {
+    const recipe = resized(this.#recipe, size);
+    const first = inHand ?? (await this.#firstPage(size));
+    const start = numberedPosition(recipe, 0);
+    const position = first?.records.length === size ? nextPosition(recipe, start, first) : undefined;
+    const second = position && (await this.#fetcher.fetch(recipe, position, { tentative: true }));
+    if (!first || !second || isMiss(second) || shareNew(second.records, first.records) < 0.9) return undefined;
+    if (isNumbered(recipe)) {
+      const index = Math.floor(size / this.#size);
+      const across = await this.#fetcher.fetch(this.#recipe, numberedPosition(this.#recipe, index), {
+        tentative: true,
+      });
+      const expected = [...first.records, ...second.records].slice(index * this.#size);
+      if (isMiss(across) || across.records.length === 0 || !startsWith(expected, across.records)) return undefined;
+    }
+    return {
+      recipe,
+      pages: [
+        { position: start, page: first },
+        { position, page: second },
+      ],
+    };
+  }
+
+  async #firstPage(size: number): Promise<Page | undefined> {
+    const recipe = resized(this.#recipe, size);
+    const page = await this.#fetcher.fetch(recipe, numberedPosition(recipe, 0), { tentative: true });
+    if (isMiss(page) || page.records.length <= this.#size || this.#totalOf(page) !== this.total) return undefined;
+    return startsWith(page.records, this.#first.records) ? page : undefined;
+  }
+
+  #totalOf({ payload }: Page): number | undefined {
+    return this.#recipe.total ? asCount(readReference(this.#recipe.total, payload)) : undefined;
+  }
+}
+
+/** The same list in fewer requests, if the server honours a larger page size. */
+export async function growPages(start: Draft, fetcher: PageFetcher): Promise<Draft> {
+  const { size, sizeAt } = start.recipe.paging ?? {};
+  if (!size || !sizeAt || start.recipe.first) return start;
+  const search = new SizeSearch(start, fetcher);
+  const isImplied = valueAt(requestOf(start.recipe), sizeAt) === undefined;
+  const unchanged = isImplied
+    ? { ...start, recipe: { ...start.recipe, paging: { ...start.recipe.paging, sizeAt: undefined } } }
+    : start;
+  if (search.total !== undefined && search.total / size - start.pages.length <= COST * (isImplied ? 3 : 1))
+    return unchanged;
+  const found = await search.largest();
+  const grown = found && (await search.prove(found.asked, found.page));
+  fetcher.gate.log.debug(
+    grown ? `Pages of ${grown.recipe.paging?.size} are honoured` : 'No larger page size could be proved',
+  );
+  return grown ?? unchanged;
+}

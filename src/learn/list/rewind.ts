@@ -1,0 +1,112 @@
+import { isBlank } from '../../extract/formats/reference.ts';
+import { StepDown } from '../../harvest/context.ts';
+import { copiesOf, countersOf, isCounter, isNumbered, keyOf, numberedPosition } from '../../harvest/position.ts';
+import { isMiss, type PageFetcher } from '../../harvest/sources/fetcher.ts';
+import { shareNew } from '../../model/identity.ts';
+import { asInteger, type Json } from '../../model/json.ts';
+import { getRequest } from '../../model/observation.ts';
+import { type Address, changedLeaves, differences, valueAt, withValues } from '../../model/request-tree.ts';
+import type { Recipe } from '../../recipe/schema.ts';
+import { requestOf } from '../../recipe/values.ts';
+import type { Opening } from './opening.ts';
+import type { PositionedPage } from './prove.ts';
+
+/** A recipe and the pages in hand for it, from its first page on, though perhaps with gaps. */
+export interface Draft {
+  recipe: Recipe;
+  pages: PositionedPage[];
+}
+
+type Edits = [Address, Json | undefined][];
+
+/** The places that say where in the list a request is, each with its value and, if it counts, its step. */
+function placesOf(recipe: Recipe, [first, second]: PositionedPage[]): { at: Address; value: Json; step?: number }[] {
+  const request = requestOf(recipe);
+  const size = recipe.paging?.size ?? 1;
+  const urlChanges = second?.position.url
+    ? changedLeaves(differences(getRequest(request.url), getRequest(second.position.url)))
+    : [];
+  const copied = copiesOf(recipe).map(({ at, from }) => ({
+    at,
+    after: from.includes('[-1]') ? undefined : second?.position.values[at],
+  }));
+  const followed = [...urlChanges, ...copied].map(({ at, after }) => {
+    const value = valueAt(request, at) ?? null;
+    const step = (asInteger(after) ?? NaN) - (asInteger(value) ?? NaN);
+    return { at, value, step: step === 1 || step === first?.page.records.length ? step : undefined };
+  });
+  const counted = countersOf(recipe).map(({ at, step }) => ({
+    at,
+    value: valueAt(request, at) ?? null,
+    step: step === 'records' ? size : step,
+  }));
+  return [...counted, ...followed].filter(({ value }) => !isBlank(value));
+}
+
+/** Edits that could make a request the list's first, the nearest first. */
+function candidates(recipe: Recipe, pages: PositionedPage[]): Edits[] {
+  if (recipe.paging?.cumulative) return [];
+  const places = placesOf(recipe, pages);
+  const counting = places
+    .filter(({ step }) => step !== undefined)
+    .map((place) => ({ ...place, value: asInteger(place.value) as number, step: place.step as number }));
+  const cursors = places.filter(({ step, at }) => step === undefined && !recipe.fresh?.some((rule) => rule.at === at));
+  const back = (pagesBack: number): Edits =>
+    counting.map(({ at, value, step }) => [at, Math.max(0, Math.round(value - pagesBack * step))]);
+  const [offset] = counting.filter(({ step }) => step > 1).sort((a, b) => a.value - b.value);
+  const lowest = Math.min(...counting.map(({ value }) => value));
+  const distances = offset
+    ? [(offset.value - (offset.value % offset.step === 1 ? 1 : 0)) / offset.step]
+    : counting.length
+      ? [lowest - 1, lowest]
+      : [];
+  if (cursors.length === 0) return distances.filter((distance) => distance > 0).map(back);
+  const blanks = cursors.some(({ at }) => at.startsWith('body')) ? [null, undefined, ''] : [undefined, '', 0];
+  return blanks.map((blank) => [
+    ...back(Math.max(0, distances[0] ?? 0)),
+    ...cursors.map(({ at }): Edits[number] => [at, blank]),
+  ]);
+}
+
+function edited(recipe: Recipe, edits: Edits): Recipe {
+  const request = withValues(requestOf(recipe), edits);
+  const set = recipe.paging?.set?.map((rule) =>
+    isCounter(rule) ? { ...rule, start: asInteger(valueAt(request, rule.at)) ?? rule.start } : rule,
+  );
+  return { ...recipe, request, paging: { ...recipe.paging, set } };
+}
+
+/** Moves a recipe back to the list's first page. Gives undefined if no request brings what the page opened with. */
+export async function rewind(start: Draft, opening: Opening, fetcher: PageFetcher): Promise<Draft | undefined> {
+  const first = start.pages[0] as PositionedPage;
+  if (opening.looksFirst && opening.beganWith(first.page.records)) return start;
+  const all = start.recipe.first ? [] : candidates(start.recipe, start.pages);
+  const isByCursor = placesOf(start.recipe, start.pages).some(({ step }) => step === undefined);
+  let best = start;
+  let answered = all.length === 0;
+  for (const [index, edits] of all.entries()) {
+    const recipe = edited(start.recipe, edits);
+    const position = numberedPosition(recipe, 0);
+    const page = await fetcher.fetch(recipe, position, { tentative: true });
+    // Page 0 need not exist.
+    const isPageZero =
+      !isByCursor &&
+      index === all.length - 1 &&
+      edits.every(([, value]) => value === 0) &&
+      placesOf(start.recipe, start.pages).every(({ step }) => step === 1);
+    answered ||= isPageZero && index === 0;
+    if (isMiss(page) || page.records.length === 0) continue;
+    answered = true;
+    const earlier = best.pages.flatMap((one) => one.page.records);
+    // Some servers answer page 0 with page 1, and some with the last.
+    const isEarlier =
+      shareNew(page.records, earlier) >= 0.5 && !(isPageZero && page.records.length < first.page.records.length);
+    const kept = isNumbered(recipe) ? best.pages : best.pages.slice(1);
+    if (isEarlier)
+      best = { recipe, pages: [{ position, page }, ...kept.filter((one) => keyOf(one.position) !== keyOf(position))] };
+    if (isByCursor || (opening.looksFirst && opening.beganWith(page.records))) break;
+  }
+  if (opening.looksFirst) return opening.beganWith((best.pages[0] as PositionedPage).page.records) ? best : undefined;
+  if (!answered) throw new StepDown('its first page could not be asked for');
+  return best;
+}

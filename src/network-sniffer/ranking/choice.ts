@@ -1,0 +1,104 @@
+import type { Dom, DomNode } from '../../extract/formats/dom.ts';
+import { Payload } from '../../extract/formats/payload.ts';
+import { RecordReader } from '../../extract/records.ts';
+import { compileField } from '../../extract/selectors/fields.ts';
+import { markupSelectorOf, type RecordsSpec, type Selection } from '../../extract/spec.ts';
+import { UsageError } from '../../model/errors.ts';
+import { type Exchange, wasAnswered } from '../../model/observation.ts';
+import { distance, isPageOf } from '../traffic/kinship.ts';
+import { type Collection, collectionsOf, readLike } from './collections.ts';
+
+const LIST_AND_REST =
+  /^(\$(?:\.[\p{L}_$@][\p{L}\p{N}_$@-]*|\[-?\d+\]|\['[^'\\]*'\]|\[\*\](?=.*\[[*?]))*)(\[\*\]|\.\*|(?=\[\?)|$)(.*)$/su;
+
+export interface Constraints {
+  /** The page is about one thing, whatever lists it shows. */
+  one?: boolean;
+  /** The records must come from the page's markup, as those of the recipe that is being healed did. */
+  markupOnly?: boolean;
+  /** The records must be these, and their other pages. */
+  only?: Collection;
+}
+
+/** What the user has said about which list to take. Whatever is left unsaid, learning decides. */
+export class Choice {
+  readonly want: string | undefined;
+  readonly selection: Selection;
+  readonly constraints: Constraints;
+  /** For a selector in markup: the parts of a page that hold its records. */
+  readonly rowsIn: ((dom: Dom) => DomNode[]) | undefined;
+  /** For a JSONPath: the list that pages, and what is then picked from each of its records. */
+  readonly #path: Pick<RecordsSpec, 'path' | 'pick'> = {};
+
+  constructor(want?: string, selection: Selection = {}, constraints: Constraints = {}) {
+    this.constraints = constraints;
+    this.want = want;
+    this.selection = selection;
+    const reader = markupSelectorOf(selection) === undefined ? undefined : new RecordReader(selection);
+    this.rowsIn = reader && ((dom) => reader.rowsIn(dom));
+    if (selection.path === undefined) return;
+    if (reader) throw new UsageError('scrape takes one of --jsonpath and a selector in markup; leave one out.');
+    const written = /^[$]/.test(selection.path)
+      ? selection.path
+      : `$${/^[.[]/.test(selection.path) ? '' : '.'}${selection.path}`;
+    const [, list, every = '', rest = ''] = LIST_AND_REST.exec(written) ?? [];
+    if (list === undefined) this.#path = { pick: `$${/\.\..*/s.exec(written)?.[0] ?? '[*]'}` };
+    else
+      this.#path = { path: every || rest ? `${list}[*]` : list, pick: rest ? `$${every && '[*]'}${rest}` : undefined };
+    if (list === undefined && !written.includes('..'))
+      throw new UsageError(`scrape cannot page by ${selection.path}; name the whole list with [*] or a filter.`);
+  }
+
+  get namesData(): boolean {
+    return this.#path.path !== undefined || this.constraints.only !== undefined;
+  }
+
+  /** The lists in this traffic that the choice allows. */
+  collectionsIn(exchanges: Exchange[]): Collection[] {
+    const [{ path }, { only }] = [this.#path, this.constraints];
+    const isKin = ({ request, isSuperseded }: Exchange): boolean =>
+      !isSuperseded &&
+      distance(request, only?.exchange.request ?? request) < 10 &&
+      isPageOf(request, only?.exchange.request ?? request);
+    if (only)
+      return exchanges
+        .filter(wasAnswered)
+        .filter(isKin)
+        .flatMap((exchange) => readLike(only, exchange) ?? []);
+    if (path === undefined) return exchanges.flatMap(collectionsOf);
+    const reader = new RecordReader({ path });
+    return exchanges.filter(wasAnswered).flatMap((exchange) => {
+      const records = exchange.isSuperseded ? undefined : reader.read(Payload.of(exchange.response))?.records;
+      return records ? [{ exchange, spec: { path }, records, isSingle: false }] : [];
+    });
+  }
+
+  /** Whether the records may come from data, as opposed to the page's markup. */
+  allowsData({ records, spec }: Collection): boolean {
+    const { regex, fields = {} } = this.selection;
+    if (this.namesData) return true;
+    if (this.rowsIn || regex !== undefined || this.constraints.markupOnly) return false;
+    // With no selector to give the fields their language, they are JSONPath if that finds something.
+    return Object.entries(fields).every(([name, field]) => {
+      if (spec.xpath) return false;
+      try {
+        const read = compileField(name, field, 'jsonpath', this.selection);
+        return records.some((record) => [read(record, { base: '', taken: [], misfits: [] }) ?? []].flat().length > 0);
+      } catch {
+        return false;
+      }
+    });
+  }
+
+  /** A spec that was learned, with what the user chose in place of what was found. */
+  over(learned: RecordsSpec): RecordsSpec {
+    const { path: _, ...chosen } = Object.fromEntries(
+      Object.entries(this.selection).filter(([, value]) => value !== undefined),
+    ) as Selection;
+    if (this.rowsIn) return chosen;
+    const { fields, optional, rest, fallback, ...list } = learned;
+    const isReshaped = chosen.fields !== undefined || chosen.regex !== undefined;
+    const kept = isReshaped ? { ...list, ...(fallback?.xpath && { fallback: { xpath: fallback.xpath } }) } : learned;
+    return { ...kept, ...(this.#path.pick && { pick: this.#path.pick }), ...chosen };
+  }
+}

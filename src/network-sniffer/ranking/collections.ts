@@ -1,0 +1,204 @@
+import { zipped } from '../../extract/data-records.ts';
+import { besideSeries, rowsOfSeries } from '../../extract/formats/chart-series.ts';
+import { parseHtml } from '../../extract/formats/dom.ts';
+import { Payload } from '../../extract/formats/payload.ts';
+import { specOfList } from '../../extract/lists/list-spec.ts';
+import { findLists } from '../../extract/lists/repeats.ts';
+import { PageText } from '../../extract/page-text.ts';
+import { RecordReader } from '../../extract/records.ts';
+import type { RecordsSpec } from '../../extract/spec.ts';
+import { entriesOf, isObject, isScalar, type Json, type JsonObject, structureIn } from '../../model/json.ts';
+import { type Answered, type Exchange, type HttpResponse, wasAnswered } from '../../model/observation.ts';
+import { EVERY, formatPath, isListOfOne, membersOf, type Path, parsePath, type Where } from '../../model/path.ts';
+
+/** Records that one response holds. */
+export interface Collection {
+  exchange: Answered;
+  spec: RecordsSpec;
+  records: JsonObject[];
+  /** It is one object, not a list. */
+  isSingle: boolean;
+}
+
+const MAX_DEPTH = 24;
+const MAX_FOUND = 400;
+/** Arrays up to this length may be envelopes (batches, sections), whose members are looked into one by one. */
+const SHORT = 12;
+const KIND_KEY =
+  /^(?:(?:widget|block|component|section)_?)?(?:type|kind|__typename|component|widget|template|command)$/i;
+const ENVELOPE_KEY = /^(?:cursor|__typename|kind|type)$/;
+
+const MOST_CHART_PARTS = 60;
+
+const holdsRecords = (value: Json): boolean => Array.isArray(value) && value.length > 1 && value.some(isObject);
+
+const leadsToRecords = (value: Json): boolean =>
+  holdsRecords(value) || (isObject(value) && Object.values(value).some(leadsToRecords));
+
+function isMarkup(value: Json): value is string {
+  return typeof value === 'string' && /^\s*<[a-z!][\s\S]*<\/[a-z]/i.test(value);
+}
+
+/** The key under which each member wraps its record, as in `edges[].node`. */
+function wrapperKey(members: Json[]): string | undefined {
+  const keys = members.map((member) => {
+    const content = isObject(member) ? entriesOf(member).filter(([key]) => !ENVELOPE_KEY.test(key)) : [];
+    return content.length === 1 && isObject(content[0]?.[1]) ? content[0][0] : undefined;
+  });
+  const kinds = new Set(members.map((member) => isObject(member) && member.type));
+  return new Set(keys).size === 1 && kinds.size === 1 ? keys[0] : undefined;
+}
+
+/** Whether an object is a list in disguise: its values are records, and its keys their ids. */
+function isKeyedList(object: JsonObject): boolean {
+  const entries = entriesOf(object);
+  if (entries.length === 0 || !entries.every(([, value]) => isObject(value))) return false;
+  if (entries.every(([key]) => /\d/.test(key))) return true;
+  const [first, ...others] = entries.map(([, value]) => Object.keys(value as JsonObject));
+  return (
+    entries.length >= 3 && others.every((keys) => keys.filter((key) => first?.includes(key)).length * 2 > keys.length)
+  );
+}
+
+function isParallel(value: Json): boolean {
+  const rows = zipped(value);
+  return (
+    rows.length >= 3 &&
+    Object.keys(rows[0] as JsonObject).length >= 2 &&
+    rows.every((row) => Object.values(row).every(isScalar))
+  );
+}
+
+/** A list may begin or end with a line about itself, such as `{"next": …}`. */
+function fieldThatNotesLack(members: Json[]): string | undefined {
+  const inner = members.slice(1, -1);
+  if (inner.length < 2 || !members.every(isObject)) return undefined;
+  const common = Object.keys(inner[0] as JsonObject).filter((key) =>
+    inner.every((member) => key in (member as JsonObject)),
+  );
+  const notes = [members[0], members.at(-1)].filter(
+    (edge) => common.filter((key) => key in (edge as JsonObject)).length * 3 <= common.length - 1,
+  );
+  return notes.length > 0 ? common.find((key) => notes.every((note) => !(key in (note as JsonObject)))) : undefined;
+}
+
+/** A page's blocks may come and go, so one is known by its kind rather than by its place. */
+function kindStep(member: Json, all: Json[], key: string | number): Where | undefined {
+  if (typeof key !== 'number' || !isObject(member) || all.length > SHORT) return undefined;
+  const field = Object.keys(member).find(
+    (name) => KIND_KEY.test(name) && /^[A-Za-z][\w .:-]*$/.test(`${member[name]}`) && typeof member[name] === 'string',
+  );
+  const isOnly = field && all.filter((other) => isObject(other) && other[field] === member[field]).length === 1;
+  return isOnly ? { field, equals: member[field] as string } : undefined;
+}
+
+class SpecFinder {
+  readonly specs: { spec: RecordsSpec; isSingle: boolean }[] = [];
+  readonly #url: string;
+
+  constructor(url: string) {
+    this.#url = url;
+  }
+
+  visit(raw: Json, path: Path): void {
+    if (path.length > MAX_DEPTH || this.specs.length >= MAX_FOUND) return;
+    const value = structureIn(raw) ?? raw;
+    if (isMarkup(value)) this.addMarkup(value, path);
+    if (isScalar(value)) return;
+    const members = membersOf(value);
+    const values = members.map(([, member]) => member).filter((member) => member !== null);
+    // A thing with a chart among many fields is still a thing; a chart's own labels and series are no lists.
+    const isOwnChart =
+      members.length <= MOST_CHART_PARTS &&
+      rowsOfSeries(value) &&
+      (Array.isArray(value) || values.filter(holdsRecords).length <= 1);
+    if (isOwnChart) this.specs.push({ spec: { path: formatPath(path), series: true }, isSingle: false });
+    if (isOwnChart && values.filter(isScalar).length < 5) {
+      for (const [key, member] of besideSeries(value)) if (leadsToRecords(member)) this.visit(member, [...path, key]);
+      return;
+    }
+    const isList = Array.isArray(value) || (!isListOfOne(value) && isKeyedList(value));
+    if (isList) this.#addList(value, values, path);
+    else if (values.filter(isScalar).length >= 2) this.specs.push({ spec: { path: formatPath(path) }, isSingle: true });
+    if (!isList && isParallel(value))
+      this.specs.push({ spec: { path: formatPath(path), parallel: true }, isSingle: false });
+    if (!isList && isListOfOne(value) && path.length > 1 && values.filter(isScalar).length >= 2)
+      this.#addList([value], [value], path);
+    if (isList && !path.includes(EVERY)) this.#addGrouped(values, path);
+    if (!isList || members.length <= SHORT || !values.every(isObject)) {
+      for (const [key, member] of members.slice(0, MAX_FOUND))
+        this.visit(member, [...path, kindStep(member, values, key) ?? key]);
+    }
+  }
+
+  addMarkup(html: string, path?: Path): void {
+    const dom = parseHtml(html, this.#url);
+    const [list] = findLists(new PageText(dom), 1);
+    if (!list) return;
+    const spec = specOfList(list);
+    this.specs.push({ spec: { ...(path && { path: formatPath(path) }), ...spec }, isSingle: false });
+  }
+
+  #addList(container: JsonObject | Json[], members: Json[], path: Path): void {
+    if (members.length > 0 && members.every(isMarkup)) {
+      this.addMarkup(members.join(''), [...path, EVERY]);
+      return;
+    }
+    const wrapper = members.length > 0 ? wrapperKey(members) : undefined;
+    const spec: RecordsSpec = { path: formatPath([...path, EVERY, ...(wrapper ? [wrapper] : [])]) };
+    const having = fieldThatNotesLack(members);
+    if (having) spec.having = having;
+    if (isObject(container) && !wrapper) {
+      const repeatsKey = ([key, member]: [string, Json]): boolean =>
+        membersOf(member).some(([, one]) => `${one}` === key);
+      const taken = new Set(members.flatMap((member) => Object.keys(member as JsonObject)));
+      if (!entriesOf(container).every(repeatsKey)) spec.keyAs = ['id', 'key', '_key'].find((name) => !taken.has(name));
+    }
+    this.specs.push({ spec, isSingle: false });
+  }
+
+  /** A list that comes in sections, such as the events of each day. */
+  #addGrouped(groups: Json[], path: Path): void {
+    if (groups.length < 2 || !groups.every(isObject)) return;
+    for (const [key, inner] of entriesOf(groups[0] as JsonObject)) {
+      if (!Array.isArray(inner) || !inner.some(isObject)) continue;
+      this.specs.push({ spec: { path: formatPath([...path, EVERY, key, EVERY]) }, isSingle: false });
+    }
+  }
+}
+
+const found = new WeakMap<HttpResponse, Collection[]>();
+
+/** A snapshot may come in several messages, so a list in one is taken from all of that name. */
+function acrossMessages({ path, ...spec }: RecordsSpec): RecordsSpec {
+  const steps = parsePath(path ?? '$');
+  return {
+    ...spec,
+    path: formatPath(typeof steps[1] === 'number' && steps.includes(EVERY) ? steps.with(1, EVERY) : steps),
+  };
+}
+
+/** Every list and lone object in a response. For a page, those of the state that it embeds. */
+export function collectionsOf(exchange: Exchange): Collection[] {
+  if (!wasAnswered(exchange) || exchange.isSuperseded || exchange.response.body.length === 0) return [];
+  const known = found.get(exchange.response);
+  if (known) return known;
+  const payload = Payload.of(exchange.response);
+  const finder = new SpecFinder(exchange.response.url);
+  const json = exchange.kind === 'script' ? payload.data : payload.json;
+  if (json !== undefined) finder.visit(json, []);
+  if (exchange.kind === 'data' && payload.isHtml) finder.addMarkup(payload.text);
+  const collections = finder.specs.flatMap(({ spec: own, isSingle }) => {
+    const spec = payload.contentType.includes('event-stream') ? acrossMessages(own) : own;
+    const records = new RecordReader(spec).read(payload)?.records;
+    return records ? [{ exchange, spec, records, isSingle }] : [];
+  });
+  found.set(exchange.response, collections);
+  return collections;
+}
+
+/** The same list in another response, if that has it. */
+export function readLike({ spec, isSingle }: Collection, exchange: Answered): Collection | undefined {
+  const records = new RecordReader(spec).read(Payload.of(exchange.response))?.records;
+  return records && { exchange, spec, records, isSingle };
+}

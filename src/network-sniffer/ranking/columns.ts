@@ -1,0 +1,77 @@
+import { Payload } from '../../extract/formats/payload.ts';
+import { columnName } from '../../extract/lists/dom-fields.ts';
+import { textOfItem } from '../../extract/lists/repeats.ts';
+import { RecordReader } from '../../extract/records.ts';
+import { asText, isObject, isScalar, type Json } from '../../model/json.ts';
+import { comparable } from '../../model/names.ts';
+import { membersOf, parsePath, selectAll } from '../../model/path.ts';
+import type { Collection } from './collections.ts';
+import type { ListView } from './list-view.ts';
+import { Region } from './match.ts';
+
+const MAX_DEPTH = 4;
+const SAMPLE = 10;
+
+function asName(value: Json): string | undefined {
+  const name = isObject(value) ? (value.name ?? value.title ?? value.label ?? value.id) : value;
+  return typeof name === 'string' && name !== '' && !/^[\d.]+$/.test(name) ? name : undefined;
+}
+
+function asNames(value: Json | undefined, width: number): string[] | undefined {
+  const names = Array.isArray(value) && value.length === width ? value.map(asName) : [];
+  return new Set(names).size === width && names.every((name) => name !== undefined) ? names : undefined;
+}
+
+/** A list of names, as long as a row, that the response gives beside its rows. */
+function namesInResponse(value: Json, rows: Json[][], depth = 0): string[] | undefined {
+  const width = rows[0]?.length ?? 0;
+  if (isScalar(value) || depth > MAX_DEPTH || (Array.isArray(value) && value.some(Array.isArray))) return undefined;
+  return (
+    asNames(value, width) ??
+    membersOf(value)
+      .map(([, member]) => namesInResponse(member, rows, depth + 1))
+      .find(Boolean)
+  );
+}
+
+/** The heading of the column in which the page shows each cell of the rows. */
+function namesOnPage(rows: Json[][], { text, items }: ListView): (string | undefined)[] {
+  const lines = items.filter(({ nodeName }) => nodeName === 'tr').slice(0, SAMPLE * 10);
+  const taken = new Set<number>();
+  return (rows[0] ?? []).map((_, index) => {
+    const values = rows.slice(0, SAMPLE).map((row) => ({ cell: row[index] ?? null }));
+    const fits = (lines[0]?.children ?? []).map((_, column) => {
+      const cells = lines.flatMap((line) => line.children[column] ?? []);
+      const count = new Region(cells.flatMap((cell) => text.piecesIn(cell))).countShown(values, '/cell');
+      const exact = values.filter(({ cell }) =>
+        cells.some((one) => textOfItem(text, one) === comparable(asText(cell))),
+      ).length;
+      return { column, cell: cells[0], count, exact };
+    });
+    const [best] = fits
+      .filter(({ column, count }) => !taken.has(column) && count >= values.length * 0.7)
+      .sort((a, b) => b.exact - a.exact);
+    if (best) taken.add(best.column);
+    return best?.cell && columnName(text.dom, best.cell);
+  });
+}
+
+/** Where records are arrays, names their cells: from the response, from a first row of names, or from the page's table. */
+export function withColumnNames(collection: Collection, seen: ListView[]): Collection {
+  const payload = Payload.of(collection.exchange.response);
+  const rows =
+    collection.spec.path && !collection.spec.xpath ? selectAll(payload.json, parsePath(collection.spec.path)) : [];
+  if (collection.isSingle || rows.length === 0 || !rows.every(Array.isArray)) return collection;
+  const [first = [], ...others] = rows;
+  const isHeaderRow =
+    others.length > 0 && first.some((_, index) => others.every((row) => /^-?[\d.]+$/.test(asText(row[index] ?? ''))));
+  const given = namesInResponse(payload.json ?? null, rows) ?? (isHeaderRow ? asNames(first, first.length) : undefined);
+  const onPage = seen
+    .map((shown) => namesOnPage(rows, shown))
+    .sort((a, b) => b.filter(Boolean).length - a.filter(Boolean).length);
+  const names = given ?? onPage[0] ?? [];
+  if (!names.some(Boolean)) return collection;
+  const columns = names.map((name, index) => (name && names.indexOf(name) === index ? name : `column_${index + 1}`));
+  const spec = { ...collection.spec, columns };
+  return { ...collection, spec, records: new RecordReader(spec).read(payload)?.records ?? [] };
+}

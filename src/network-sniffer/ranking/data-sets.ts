@@ -1,0 +1,185 @@
+import { factsOf, totalFacts } from '../../extract/formats/envelope.ts';
+import { Payload } from '../../extract/formats/payload.ts';
+import type { PageText } from '../../extract/page-text.ts';
+import { shareNew } from '../../model/identity.ts';
+import { asText, type JsonObject } from '../../model/json.ts';
+import { isPagingName, wordsOf } from '../../model/names.ts';
+import { type Answered, type Exchange, wasAnswered } from '../../model/observation.ts';
+import { labelOf, leavesOf } from '../../model/request-tree.ts';
+import { type Endpoint, endpointsOf, isAnalytics } from '../traffic/endpoints.ts';
+import { isPageOf } from '../traffic/kinship.ts';
+import { type Collection, collectionsOf, readLike } from './collections.ts';
+import { type Match, Region } from './match.ts';
+import { isBare, isChart, mainCollection, rank, rankBySize } from './ranking.ts';
+
+/** One list, or one kind of thing, that an endpoint delivers. An endpoint that delivers nothing has one with no pages. */
+export interface DataSet {
+  endpoint: Endpoint;
+  exchanges: Exchange[];
+  pages: Collection[];
+  /** How much of the page it explains, in the view of it that shows it best. */
+  shown?: Match & { text: PageText };
+}
+
+const MOST_QUERIES = 8;
+const MOST_LISTS = 8;
+const BESIDE_THE_POINT =
+  /\b(?:config\w*|settings?|i18n|l10n|locales?|translations?|lang\w*|menus?|nav\w*|flags?|suggest\w*|recommend\w*|related|trending|popular|recent\w*|lately|ads?|banners?|promo\w*|consent|facets?|filters?|manifest)\b/;
+/** These fill a site's menus, unless its main part shows them. */
+const REFERENCE = /\b(?:countries|regions|currencies|categories)\b/;
+
+/** An endpoint's calls by what they ask for: the pages of one query stay together. */
+function queriesOf({ exchanges, path }: Endpoint): Answered[][] {
+  const answered = exchanges.filter((one): one is Answered => wasAnswered(one) && !one.isSuperseded);
+  const queries: Answered[][] = [];
+  for (const exchange of answered) {
+    // Numbered paths that a page loads together are different things; it turns its pages one at a time.
+    const follows = ({ request, action }: Answered): boolean =>
+      isPageOf(request, exchange.request) &&
+      (action !== exchange.action ||
+        path.includes('{page') ||
+        request.url.split('?')[0] === exchange.request.url.split('?')[0]);
+    const query = queries.find((one) => follows(one.at(-1) as Answered));
+    if (query) query.push(exchange);
+    else if (queries.push([exchange]) > MOST_QUERIES) return [answered];
+  }
+  return queries;
+}
+
+function overlaps(one: Collection, other: Collection): boolean {
+  const [a, b] = [one, other].map(({ spec }) =>
+    `${spec.path?.replace(/\[\*\].*/, '') ?? ''}.`.replaceAll('[', '.['),
+  ) as [string, string];
+  const isBeside =
+    one.spec.path?.includes('[*]') &&
+    other.spec.path?.includes('[*]') &&
+    a !== b &&
+    !/\.\[/.test(a.startsWith(b) ? a.slice(b.length - 1) : b.slice(a.length - 1));
+  return (a.startsWith(b) || b.startsWith(a)) && !isBeside;
+}
+
+/** The lists of a response that a person would call its data: the main one, and others that the page shows or draws. */
+function listsIn(exchange: Answered, views: View[], anchor: Collection | undefined): Collection[] {
+  const all = collectionsOf(exchange);
+  const shown = views.flatMap(({ region }) => rank(all, region));
+  const drawn = views.some(({ text }) => text.showsGraphic)
+    ? rankBySize(all).filter((one) => one.records.length >= 3 && !isBare(one))
+    : [];
+  const listed = shown
+    .filter(({ anchors, collection }) => anchors.length >= 2 && !collection.isSingle)
+    .map(({ collection }) => collection);
+  const isTitleOnly = shown[0]?.collection.isSingle && drawn.length > 0;
+  const main = anchor ?? (isTitleOnly ? drawn[0] : shown[0]?.collection) ?? mainCollection(all, undefined);
+  const lists = main ? [main] : [];
+  for (const other of [...listed, ...drawn, ...all.filter(isChart)])
+    if (!lists.some((one) => overlaps(one, other))) lists.push(other);
+  return lists.slice(0, MOST_LISTS);
+}
+
+interface View {
+  text: PageText;
+  region: Region;
+}
+
+function setsOf(endpoint: Endpoint, views: View[], anchor: Collection | undefined): DataSet[] {
+  const queries = queriesOf(endpoint);
+  const sets = queries.flatMap((exchanges): DataSet[] => {
+    const own = anchor && exchanges.includes(anchor.exchange) ? anchor : undefined;
+    const first = own?.exchange ?? exchanges.find((one) => collectionsOf(one).length > 0);
+    return (first ? listsIn(first, views, own) : []).map((list) => ({
+      endpoint,
+      exchanges,
+      pages: exchanges.flatMap((exchange) => (exchange === list.exchange ? list : (readLike(list, exchange) ?? []))),
+    }));
+  });
+  // Calls for one thing each are one set of things.
+  const things = sets.filter(({ pages }) => pages[0]?.isSingle && !pages.includes(anchor as Collection));
+  const merged = things[0] && {
+    endpoint,
+    exchanges: things.flatMap((set) => set.exchanges),
+    pages: things.flatMap((set) => set.pages),
+  };
+  const all = [...sets.filter((set) => !things.includes(set)), ...(merged ? [merged] : [])];
+  return all.length > 0 ? all : [{ endpoint, exchanges: endpoint.exchanges, pages: [] }];
+}
+
+/** The distinct records of a set's pages. */
+export function recordsOf({ pages }: DataSet): JsonObject[] {
+  const seen = new Set<string>();
+  return pages.flatMap(({ records }) => {
+    const novel = records.filter((record) => !seen.has(asText(record)));
+    for (const record of records) seen.add(asText(record));
+    return novel;
+  });
+}
+
+/** How much a set looks like what a site is about, where there is no text to compare it with. */
+function promiseOf(set: DataSet): number {
+  const [first, second] = set.pages;
+  if (!first) return 0;
+  const records = recordsOf(set);
+  const size = Math.sqrt(records.length) * Math.min(asText(records[0] ?? '').length, 1000);
+  const wasPaged = second && !first.isSingle && shareNew(second.records, first.records) > 0.5;
+  const canPage =
+    leavesOf({ ...first.exchange.request, headers: {} }).some(({ at }) => isPagingName(labelOf(at))) ||
+    totalFacts(factsOf(Payload.of(first.exchange.response), first.spec)).length > 0;
+  const hasPlaces = /"(?:lat|latitude|geometry|coordinates)"/i.test(asText(records[0] ?? ''));
+  const name = wordsOf(`${set.endpoint.path.split('/').slice(-2)} ${set.endpoint.operation ?? ''}`);
+  const isAside = BESIDE_THE_POINT.test(name) || REFERENCE.test(name);
+  return (
+    size *
+    (wasPaged ? 20 : canPage || hasPlaces ? 3 : 1) *
+    (isAside ? 0.1 : 1) *
+    (first.isSingle || isBare(first) ? 0.2 : 1)
+  );
+}
+
+/** Whether a set is plainly a page's furniture: its menus, settings or suggestions. */
+export function isFurniture({ endpoint, pages, shown }: DataSet): boolean {
+  const name = wordsOf(`${endpoint.path.split('/').at(-1)} ${endpoint.operation ?? ''} ${pages[0]?.spec.path}`);
+  const isInMainPart = shown && shown.anchors.filter((node) => shown.text.prominenceOf(node) === 1).length >= 2;
+  const isMeasured = Object.entries(pages[0]?.records[0] ?? {}).some(
+    ([field, value]) => typeof value === 'number' && !/id$|code|order|sort|position|count$/i.test(field),
+  );
+  return BESIDE_THE_POINT.test(name) || (REFERENCE.test(name) && !isInMainPart && !isMeasured);
+}
+
+/**
+ * The data sets of some traffic, best first: the one of `anchor`, then by how much of the page's text each explains,
+ * then by its shape. `texts` are the page as it was seen.
+ */
+export function dataSetsOf(exchanges: Exchange[], pageUrl: string, texts: PageText[], anchor?: Collection): DataSet[] {
+  const views = texts.map((text) => ({ text, region: new Region(text.pieces) }));
+  const sets = endpointsOf(exchanges)
+    .filter((endpoint) => endpoint.exchanges.includes(anchor?.exchange as Exchange) || !isAnalytics(endpoint, pageUrl))
+    .flatMap((endpoint) => setsOf(endpoint, views, anchor));
+  const main = sets.find(({ pages }) => pages.includes(anchor as Collection));
+  // Suggestions share prices and towns with the main list, and must not be credited with its text.
+  const rest = views.map(({ text, region }) => {
+    const { explained } = region.match(main ? recordsOf(main) : []);
+    return { text, region: new Region(text.pieces.filter((piece) => !explained.has(piece))) };
+  });
+  for (const set of sets) {
+    const matches = (set === main ? views : rest).map(({ text, region }) => ({
+      text,
+      ...region.match(recordsOf(set)),
+    }));
+    set.shown = matches.filter(({ weight }) => weight > 0).sort((a, b) => b.weight - a.weight)[0];
+  }
+  const draws = texts.some((text) => text.showsGraphic);
+  const scores = new Map(
+    sets.map((set) => {
+      const isDrawn = draws && !isFurniture(set) && set.pages[0]?.isSingle === false;
+      const weight = Math.round(set.shown?.weight ?? 0);
+      return [set, [Number(set.pages.includes(anchor as Collection)), Number(isDrawn), weight, promiseOf(set)]];
+    }),
+  );
+  const compare = (a: DataSet, b: DataSet): number =>
+    scores
+      .get(b)
+      ?.map((score, index) => score - (scores.get(a)?.[index] ?? 0))
+      .find(Boolean) ?? 0;
+  // The order in which calls happen to go out must not decide a number.
+  const nameOf = ({ exchanges: [first], pages }: DataSet): string => `${first?.request.url} ${pages[0]?.spec.path}`;
+  return sets.sort((a, b) => compare(a, b) || nameOf(a).localeCompare(nameOf(b)));
+}

@@ -1,0 +1,57 @@
+import type { Tab } from '../../browser/tab.ts';
+import { type DomNode, parseHtml, within } from '../../extract/formats/dom.ts';
+import { textOfItem } from '../../extract/lists/repeats.ts';
+import { PageText } from '../../extract/page-text.ts';
+import { Region } from './match.ts';
+
+/** A list as the page showed it at one moment. */
+export interface ListView {
+  text: PageText;
+  items: DomNode[];
+  /** Each item only begins a record, which goes on in its siblings. */
+  siblings?: boolean;
+}
+
+export async function look(tab: Tab): Promise<PageText> {
+  const { html, url } = await tab.snapshot();
+  return new PageText(parseHtml(html, url));
+}
+
+export function regionOf(...all: ListView[]): Region {
+  return new Region(all.flatMap(({ text, items }) => items.flatMap((item) => text.piecesIn(item))));
+}
+
+function labelsOf({ text, items }: ListView): string[] {
+  const linkIn = (item: DomNode): string =>
+    [item, ...within(text.dom, item)].find(({ nodeName }) => nodeName === 'a')?.attribs.href ?? '';
+  return items.map((item) => `${textOfItem(text, item)}\n${linkIn(item)}`);
+}
+
+/** The items that a list has gained, whether it grew, was replaced or slid along. */
+export function freshItems(before: ListView, now: ListView): DomNode[] {
+  const [old, current] = [labelsOf(before), labelsOf(now)];
+  // An item whose price or age ticks is still the same item, provided that its words tell it from the others.
+  const steady = (label = ''): string =>
+    label.replace(/[$€£¥]\s?[\d.,]+|\d+[.,:]\d+|\d+ ?(?=sec|min|s ago|m ago)/g, '');
+  const areDistinct = new Set(old.map(steady)).size === old.length;
+  const kept = old.filter(
+    (label, index) => label === current[index] || (areDistinct && steady(label) === steady(current[index])),
+  );
+  if (current.length >= old.length && kept.length >= old.length * 0.9) {
+    // The last rows may have been placeholders.
+    const firstChanged = old.findLastIndex((label, index) => steady(label) === steady(current[index])) + 1;
+    if (kept.length === old.length || kept.length === firstChanged) return now.items.slice(firstChanged);
+  }
+  const left = new Map<string, number>();
+  for (const label of old) left.set(label, (left.get(label) ?? 0) + 1);
+  return now.items.filter((_, index) => {
+    const label = current[index] as string;
+    left.set(label, (left.get(label) ?? 0) - 1);
+    return (left.get(label) as number) < 0;
+  });
+}
+
+/** Whether a list stands in a box of its own that can be scrolled further down, or back up. */
+export function isInScroller({ items }: ListView, way: 'more-below' | 'more-above'): boolean {
+  return items[0]?.parentNode?.closest(({ layout }) => layout.includes(way)) !== undefined;
+}

@@ -1,0 +1,69 @@
+import { asText } from '../../model/json.ts';
+import { isPagingName, wordsOf } from '../../model/names.ts';
+import type { Exchange, HttpRequest } from '../../model/observation.ts';
+import { onDemand } from '../../model/on-demand.ts';
+import { changedLeaves, differences, labelOf, leavesOf, valueAt } from '../../model/request-tree.ts';
+import { looksOpaque } from '../../model/secret-names.ts';
+
+const domains = onDemand<typeof import('tldts')>('tldts');
+
+export const TRACKING =
+  /collect|analytic|track|telemetry|metric|beacon|pixel|\bevents?\b|\blogs?\b|\bstats?\b|\brum\b|\bping\b|sentry|\bads?\b/i;
+
+/** How many leaves two requests differ in; Infinity if they do not go to the same server in the same way. */
+export function distance(one: HttpRequest, other: HttpRequest): number {
+  if (one.method !== other.method || new URL(one.url).origin !== new URL(other.url).origin) return Infinity;
+  const changes = changedLeaves(differences({ ...one, headers: {} }, { ...other, headers: {} }));
+  // A segment that is put in shifts all that follow it.
+  const isSameDepth = new Set([one, other].map(({ url }) => new URL(url).pathname.split('/').length)).size === 1;
+  const isOtherCall = ({ at, before, after }: (typeof changes)[number]): boolean =>
+    labelOf(at) === 'operationName' ||
+    (at.startsWith('path') &&
+      isSameDepth &&
+      before !== undefined &&
+      after !== undefined &&
+      !/\d/.test(asText(before) + asText(after)));
+  return changes.reduce((sum, change) => sum + (isOtherCall(change) ? 10 : 1), 0);
+}
+
+/** Whether a request has every value of a pattern, in which `*` stands for any path segment. */
+export function fitsPattern(request: HttpRequest, pattern: HttpRequest): boolean {
+  if (distance(request, pattern) === Infinity) return false;
+  return leavesOf({ ...pattern, headers: {} }).every(({ at, value }) => {
+    const actual = valueAt(request, at);
+    return asText(value) === '*' || (actual !== undefined && asText(actual) === asText(value));
+  });
+}
+
+export function isSameSite(one: URL, other: URL): boolean {
+  return (
+    (domains().getDomain(one.hostname) ?? one.hostname) === (domains().getDomain(other.hostname) ?? other.hostname)
+  );
+}
+
+/** Whether a call could be the one that brings a page's data, rather than its statistics. */
+export function couldCarryData({ request, kind, background }: Exchange, pageUrl: string): boolean {
+  if (kind === 'script' || background) return false;
+  const [url, page] = [new URL(request.url), new URL(pageUrl)];
+  if (leavesOf({ ...request, headers: {} }).some(({ at }) => isPagingName(labelOf(at))))
+    return !/\/collect\b/.test(url.pathname);
+  return (
+    (isSameSite(url, page) || /\bapi\b|graphql|search/.test(url.hostname + url.pathname)) &&
+    !TRACKING.test(url.pathname)
+  );
+}
+
+/** Whether two requests ask for pages of one list: what differs is a counter, a cursor or noise, and no filter. */
+export function isPageOf(one: HttpRequest, other: HttpRequest): boolean {
+  return changedLeaves(differences({ ...one, headers: {} }, { ...other, headers: {} })).every(
+    ({ at, before, after }) => {
+      const values = [before, after]
+        .filter((value) => value !== undefined && value !== null && value !== '')
+        .map((value) => asText(value ?? ''));
+      const isCounter =
+        values.every((value) => /^\d{1,5}$|^1\d{12}$/.test(value)) &&
+        !/\bids?\b|ref|code|year/.test(wordsOf(labelOf(at)));
+      return isPagingName(labelOf(at)) || isCounter || values.every(looksOpaque);
+    },
+  );
+}

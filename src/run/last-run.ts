@@ -1,0 +1,50 @@
+// What the last run gave, for this one to be held against.
+
+import { orNothing } from '../model/errors.ts';
+import type { JsonObject } from '../model/json.ts';
+import { holdsData } from '../output/destination.ts';
+import type { AnyRecipe } from '../recipe/schema.ts';
+import type { FillRates } from './expectations.ts';
+import { FieldStats } from './expectations.ts';
+import type { Run } from './run.ts';
+
+export const MOST_SAMPLED = 20_000;
+
+/** The first records of the last run: from the state, or else from the file that this run would replace. */
+export async function earlierRecords({ memory, delivery }: Run, most = MOST_SAMPLED): Promise<JsonObject[]> {
+  const [records, output] = [memory?.earlierRecords(most), delivery?.output];
+  if (records || !output || !(await holdsData(output.path))) return records ?? [];
+  const read: JsonObject[] = [];
+  for await (const record of (await import('../output/read-back.ts')).readBack(output))
+    if (read.push(record) === most) break;
+  return read;
+}
+
+/** The file may be another list's, so only the fields that the recipe names as its own are taken from it. */
+function isOwnField(name: string, recipe: AnyRecipe): boolean {
+  const templates = 'crawl' in recipe ? recipe.templates : recipe.details?.templates;
+  const named = [
+    ...Object.keys({ ...recipe.records?.fields, ...recipe.fingerprint?.fields }),
+    ...(recipe.expect?.fields ?? []),
+    ...(templates ?? []).flatMap(({ fields }) => fields),
+  ];
+  return named.includes(name);
+}
+
+/** How often each field is usually filled: by the last complete run if the state has it, else by the recipe, else by the file. */
+export async function usualRates(run: Run, isVariant = false): Promise<FillRates | undefined> {
+  const { recipe, memory } = run;
+  const stored = memory?.store.note<FillRates>('filled');
+  const known = stored ?? (isVariant ? undefined : recipe?.expect?.filled);
+  const hasBaseline = memory?.store.note('baseline') !== undefined;
+  if (known || !recipe || (!hasBaseline && (isVariant || !run.identify))) return known;
+  const records = (await orNothing(earlierRecords(run))) ?? [];
+  const stats = new FieldStats();
+  stats.add(records);
+  // The start of a long list says nothing of a field that only some records have.
+  const least = records.length === MOST_SAMPLED ? 0.95 : 0;
+  const rates = Object.entries(stats.rates ?? {}).filter(
+    ([name, rate]) => rate >= least && (hasBaseline || isOwnField(name, recipe)),
+  );
+  return Object.fromEntries(rates);
+}

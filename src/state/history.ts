@@ -1,0 +1,195 @@
+import { resolve } from 'node:path';
+import { UsageError } from '../model/errors.ts';
+import { flatEntries, type JsonObject, parseJson, stringifyJson } from '../model/json.ts';
+import { inferKeyFields, KEY_SAMPLE, keyValues } from '../model/keys.ts';
+import type { Secrets } from '../model/secrets.ts';
+import { holdsData } from '../output/destination.ts';
+import { type Earlier, isTabular, readBack } from '../output/read-back.ts';
+import type { FillRates } from '../run/expectations.ts';
+import type { Report } from '../run/report.ts';
+import { changesIn } from './changes.ts';
+import { StoredPages } from './pages.ts';
+import type { Identity } from './store.ts';
+import { Store } from './store.ts';
+
+/** How a run that can be resumed came to stop. One that was killed could not say. */
+export type Stop = 'killed' | 'asked' | 'fault';
+
+interface Unfinished {
+  startedAt: number;
+  touchedAt: number;
+  stop: Stop;
+}
+
+export interface Tracking {
+  key?: string[];
+  ignore?: string[];
+}
+
+const HOUR = 3_600_000;
+// After an outage the next night's run should not begin with last night's pages.
+const RESUMABLE_FOR: Record<Stop, number> = { fault: HOUR, killed: 8 * 24 * HOUR, asked: 32 * 24 * HOUR };
+const FEW_PAGES = 50;
+
+/** What a run knows of earlier ones: the unfinished one to resume, and the last complete one to compare with. */
+export class History {
+  readonly store: Store;
+  readonly pages: StoredPages | undefined;
+  /** When the run that this one resumes began. */
+  readonly resumedFrom: number | undefined;
+  /** Undefined if the run is not to be resumed. */
+  stop: Stop | undefined = 'asked';
+  tracking: Tracking = {};
+  likelyKey: string | undefined;
+  /** The fill rates of this run, which are kept if it becomes the baseline. */
+  rates: FillRates | undefined;
+  readonly #output: Earlier | undefined;
+  readonly #startedAt: number;
+  #baseline: Promise<'state' | 'output' | null> | undefined;
+  #first: JsonObject | undefined;
+
+  constructor(folder: string | undefined, identity: Identity, secrets: Secrets, output: Earlier | undefined) {
+    this.store = new Store(folder, identity);
+    this.#output = output;
+    const earlier = this.store.note<Unfinished>('unfinished');
+    const unfinished = earlier && Date.now() - earlier.touchedAt < RESUMABLE_FOR[earlier.stop] ? earlier : undefined;
+    const { sql } = this.store;
+    this.resumedFrom = unfinished?.startedAt;
+    this.#startedAt = unfinished?.startedAt ?? Date.now();
+    sql.transaction(() => {
+      if (earlier && !unfinished) this.#forgetProgress();
+      sql.exec('DELETE FROM records');
+      this.store.setNote('unfinished', { startedAt: this.#startedAt, touchedAt: Date.now(), stop: 'killed' });
+    });
+    const isShort = (sql.value<number>('SELECT count(*) FROM pages WHERE is_current') ?? 0) <= FEW_PAGES;
+    const isStrict = unfinished?.stop === 'fault' || (unfinished?.stop === 'killed' && isShort);
+    this.pages = folder === undefined ? undefined : new StoredPages(sql, secrets, this.#startedAt, isStrict);
+  }
+
+  add(records: JsonObject[]): void {
+    const { key } = this.tracking;
+    if (!this.#first && key && records[0] && !records.some((record) => keyValues(record, key))) {
+      const names = flatEntries(records[0]).map(([name]) => name);
+      throw new UsageError(`The records have no key ${key.join(', ')}; name one of ${names.slice(0, 20).join(', ')}.`);
+    }
+    this.#first ??= records[0];
+    const { sql } = this.store;
+    if (records.length > 0)
+      sql.run('INSERT INTO records (json) SELECT value FROM json_each(?)', JSON.stringify(records.map(stringifyJson)));
+  }
+
+  /** How many records the last complete run had. */
+  async earlierCount(): Promise<number | undefined> {
+    if (!(await this.#loadBaseline())) return undefined;
+    // The baseline of a crawl with a depth also has the pages of runs before the last.
+    return this.store.note<number>('count') ?? this.store.sql.value<number>('SELECT count(*) FROM baseline');
+  }
+
+  /** Whether the last complete run of this very job wrote the output file. */
+  get ownsOutput(): boolean {
+    return this.#output !== undefined && this.store.isOwn(resolve(this.#output.path));
+  }
+
+  /** The `_url` of the last complete run's records, some at a time. */
+  async *earlierAddresses(): AsyncGenerator<string[]> {
+    if (!(await this.#loadBaseline())) return;
+    const query = "SELECT seq, json ->> '_url' FROM baseline WHERE seq > ? ORDER BY seq";
+    for (const rows of this.store.sql.batches<[number, string | null]>(query, 0))
+      yield rows.flatMap(([, url]) => url ?? []);
+  }
+
+  /** The first records of the last complete run, if the state has it. */
+  earlierRecords(most: number): JsonObject[] | undefined {
+    return this.store.note('baseline') ? this.#sampleOf('baseline', most) : undefined;
+  }
+
+  /** The lines of a changes file. The report gets their counts. */
+  async *changes(report: Report): AsyncGenerator<JsonObject> {
+    const baseline = await this.#loadBaseline();
+    const { sql } = this.store;
+    sql.run('DELETE FROM records WHERE seq > ?', report.records);
+    const key =
+      this.tracking.key ??
+      inferKeyFields(this.#sampleOf(report.records > 0 ? 'records' : 'baseline', KEY_SAMPLE), this.likelyKey);
+    const counts = { firstRun: baseline === null, baseline, key: key ?? null, added: 0, changed: 0, removed: 0 };
+    report.changes = counts;
+    const isFlat = baseline === 'output' && isTabular(this.#output?.format ?? 'jsonl');
+    for (const line of changesIn(sql, {
+      key,
+      ignore: this.tracking.ignore ?? [],
+      isFlat,
+      isWhole: isWhole(report),
+      at: report.startedAt,
+    })) {
+      counts[line.change as 'added' | 'changed' | 'removed']++;
+      yield line;
+    }
+  }
+
+  /** To be called once the records are safe in their file: a complete run then becomes the baseline. */
+  close(report: Report, isCutByDepth = false, isInPlace = true): void {
+    const { store } = this;
+    const { sql } = store;
+    const isBaseline = isWhole(report) || (isCutByDepth && report.status === 'complete');
+    try {
+      if (!store.isLasting) return;
+      sql.transaction(() => {
+        // A page that lay beyond the depth this time has not been removed.
+        if (isBaseline && report.limited)
+          sql.exec(
+            "INSERT INTO records (json) SELECT json FROM baseline WHERE json ->> '_url' NOT IN (SELECT json ->> '_url' FROM records)",
+          );
+        if (isBaseline) {
+          sql.exec(
+            'DROP TABLE baseline; ALTER TABLE records RENAME TO baseline; DELETE FROM pages WHERE NOT is_current; DELETE FROM details WHERE NOT is_current',
+          );
+          store.setNote('baseline', report.startedAt);
+          store.setNote('filled', this.rates);
+          store.setNote('count', report.limited ? report.records : undefined);
+        } else sql.exec(`DELETE FROM records; ${store.note('baseline') ? '' : 'DELETE FROM baseline'}`);
+        if (report.status === 'complete' || !this.stop) this.#forgetProgress();
+        else store.setNote('unfinished', { startedAt: this.#startedAt, touchedAt: Date.now(), stop: this.stop });
+      });
+      if (this.#output && report.status === 'complete' && isInPlace)
+        store.noteOutput(resolve(this.#output.path), isBaseline);
+    } finally {
+      store.close();
+    }
+  }
+
+  #forgetProgress(): void {
+    this.store.sql.exec(`
+      DELETE FROM pages WHERE NOT can_validate OR turn > 0; UPDATE pages SET is_current = 0;
+      UPDATE details SET is_current = 0; DELETE FROM parts; DROP TABLE IF EXISTS frontier; DROP TABLE IF EXISTS frontier_notes;
+      DELETE FROM notes WHERE name = 'unfinished' OR name LIKE 'run %'`);
+  }
+
+  #sampleOf(table: 'records' | 'baseline', most: number): JsonObject[] {
+    return this.store.sql
+      .rows<[string]>(`SELECT json FROM ${table} ORDER BY seq LIMIT ?`, most)
+      .map(([json]) => parseJson(json) as JsonObject);
+  }
+
+  #loadBaseline(): Promise<'state' | 'output' | null> {
+    const load = async (): Promise<'state' | 'output' | null> => {
+      const { store } = this;
+      if (store.note('baseline')) return 'state';
+      store.sql.exec('DELETE FROM baseline');
+      if (!this.#output || store.isForeign(resolve(this.#output.path)) || !(await holdsData(this.#output.path)))
+        return null;
+      const batch: string[] = [];
+      const flush = (): number =>
+        store.sql.run('INSERT INTO baseline (json) SELECT value FROM json_each(?)', JSON.stringify(batch.splice(0)));
+      for await (const record of readBack(this.#output, this.#first))
+        if (batch.push(stringifyJson(record)) === 1000) flush();
+      flush();
+      return 'output';
+    };
+    this.#baseline ??= load();
+    return this.#baseline;
+  }
+}
+
+function isWhole({ status, limited }: Report): boolean {
+  return status === 'complete' && !limited;
+}
