@@ -2,11 +2,12 @@ import { findPagers, type Pager } from '../extract/controls/pager.ts';
 import { looseXPath, shownItems, xpathOfList } from '../extract/lists/list-xpath.ts';
 import { findLists } from '../extract/lists/repeats.ts';
 import type { PageText } from '../extract/page-text.ts';
+import type { DowserError } from '../model/errors.ts';
 import type { JsonObject } from '../model/json.ts';
 import type { Log } from '../model/log.ts';
 import { Choice } from '../network-sniffer/ranking/choice.ts';
 import { freshItems, type ListView, look, regionOf } from '../network-sniffer/ranking/list-view.ts';
-import { type Obstacle, obstacleIn } from '../network-sniffer/traffic/obstacles.ts';
+import { obstacleIn } from '../network-sniffer/traffic/obstacles.ts';
 import type { Move } from './mover.ts';
 import { Mover } from './mover.ts';
 import type { Tab } from './tab.ts';
@@ -30,7 +31,9 @@ export class Explorer {
   xpath: string;
   move: Move | undefined;
   /** What stopped the last move that should have worked. */
-  obstacle: (Obstacle & { move: Move }) | undefined;
+  obstacle: DowserError | undefined;
+  /** The move that the obstacle stopped. */
+  stoppedMove: Move | undefined;
   /** A control that says "next" and did nothing. */
   idlePager: string | undefined;
   /** The page as it was last seen. */
@@ -38,7 +41,7 @@ export class Explorer {
   readonly #log: Log;
   readonly #mover: Mover;
   /** The first move that might have worked, had its request been let out. */
-  #withheld: Explorer['obstacle'];
+  #withheld: [DowserError, Move] | undefined;
 
   constructor(tab: Tab, opening: ListView, log: Log, choice = new Choice()) {
     this.choice = choice;
@@ -68,7 +71,7 @@ export class Explorer {
   /** Tries the plain pagers, then scrolling, then the controls that only stand where a pager would. */
   async findMove(mayScroll = true): Promise<boolean> {
     const hasMoved = await this.#tryMoves(mayScroll);
-    if (!hasMoved) this.obstacle ??= this.#withheld;
+    if (!hasMoved && !this.obstacle && this.#withheld) [this.obstacle, this.stoppedMove] = this.#withheld;
     return hasMoved;
   }
 
@@ -133,11 +136,11 @@ export class Explorer {
     }
     const obstacle =
       shouldWork && (!turn || turn.fresh.items.length < 2) ? obstacleIn(this.tab.caused, this.view.dom.url) : undefined;
-    this.obstacle = obstacle && { ...obstacle, move };
     const doubt = turn ? undefined : this.#mover.doubt;
-    this.#withheld ??= doubt && { ...doubt, move };
+    this.#withheld ??= doubt && [doubt, move];
     // Once a move is known no other is tried, so none can settle the doubt.
-    if (this.move) this.obstacle ??= doubt && { ...doubt, move };
+    this.obstacle = obstacle ?? (this.move && doubt);
+    this.stoppedMove = this.obstacle && move;
     if (!turn || obstacle) return false;
     this.#mover.noteGain();
     this.turns.push(turn);

@@ -1,5 +1,5 @@
 import { type Browser, chromium } from 'playwright';
-import { DowserError, messageOf, NoBrowserError } from '../model/errors.ts';
+import { DowserError, messageOf } from '../model/errors.ts';
 import { type BrowserChoice, findBrowser } from './locate.ts';
 
 export interface BrowserOptions {
@@ -43,7 +43,9 @@ export async function launch(options: BrowserOptions, userAgent: string, relayPo
   const choice = findBrowser(options.browser, options.headed);
   if (options.headed) checkWindow(choice);
   if (!choice)
-    throw new NoBrowserError('No browser was found; run "dowser install-browser", or name one in DOWSER_BROWSER.');
+    throw new DowserError('No browser was found; run "dowser install-browser", or name one in DOWSER_BROWSER.', {
+      kind: 'no-browser',
+    });
   const sandbox = options.sandbox ?? process.getuid?.() !== 0;
   try {
     return await chromium.launch({

@@ -1,7 +1,7 @@
 import { accessSync, constants, statSync } from 'node:fs';
 import { basename, delimiter, dirname, join } from 'node:path';
 import { chromium } from 'playwright';
-import { NoBrowserError } from '../model/errors.ts';
+import { DowserError } from '../model/errors.ts';
 
 // The headless shell starts in a third of the time and half the memory.
 const PROGRAMS = [
@@ -52,8 +52,9 @@ export function findBrowser(named = process.env.DOWSER_BROWSER, headed = false):
   if (named) {
     const executablePath = isProgram(named) ? named : onPath(named);
     if (executablePath) return { executablePath };
-    throw new NoBrowserError(
+    throw new DowserError(
       `The browser ${named} is no program; point DOWSER_BROWSER at Chromium or Chrome, or unset it and run "dowser install-browser".`,
+      { kind: 'no-browser' },
     );
   }
   const executablePath =

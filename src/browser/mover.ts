@@ -3,7 +3,7 @@
 import type { Pager } from '../extract/controls/pager.ts';
 import type { DomNode } from '../extract/formats/dom.ts';
 import { within } from '../extract/formats/dom.ts';
-import { RefusedError } from '../model/errors.ts';
+import { DowserError } from '../model/errors.ts';
 import { asText } from '../model/json.ts';
 import { wordsOf } from '../model/names.ts';
 import type { Answered, Exchange, HttpRequest } from '../model/observation.ts';
@@ -16,7 +16,6 @@ import type { ListView } from '../network-sniffer/ranking/list-view.ts';
 import { regionOf } from '../network-sniffer/ranking/list-view.ts';
 import { rank } from '../network-sniffer/ranking/ranking.ts';
 import { couldCarryData, isSameSite, TRACKING } from '../network-sniffer/traffic/kinship.ts';
-import type { Obstacle } from '../network-sniffer/traffic/obstacles.ts';
 import type { Cause } from '../network-sniffer/traffic/read-evidence.ts';
 import {
   carriesPosition,
@@ -116,7 +115,7 @@ export class Mover {
   }
 
   /** For a move that brought nothing: why that is no evidence of an end, if it is none. */
-  get doubt(): Obstacle | undefined {
+  get doubt(): DowserError | undefined {
     const { name = SCROLLING, form, messages = [] } = this.#last ?? {};
     const isPressed = form !== 'scroll' && form !== 'unknown';
     const hasWorked = isPressed ? this.#proved.has(name) : [...this.#proved.keys()].some((one) => one !== 'back');
@@ -138,7 +137,7 @@ export class Mover {
     );
     const cause = name === SCROLLING ? 'scrolling' : `"${name}"`;
     const advice = `if ${cause} only turns the page, add "trust: true" under "paging" in the recipe that --save-recipe writes`;
-    return request && { error: new RefusedError(`${withheldBecause(request)}; ${advice}.`), isWithheld: true };
+    return request && new DowserError(`${withheldBecause(request)}; ${advice}.`, { kind: 'withheld' });
   }
 
   /** Whether a request that was held back could have brought more of the list, and is not just a page's statistics. */

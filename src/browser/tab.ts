@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Browser, BrowserContext, ElementHandle, Frame, Page, Response } from 'playwright';
-import { DowserError, messageOf, RefusedError, TransientError } from '../model/errors.ts';
+import { DowserError, messageOf } from '../model/errors.ts';
 import { LARGEST_TRAFFIC, MIB } from '../model/limits.ts';
 import {
   type Box,
@@ -136,16 +136,17 @@ export class Tab {
       const landing = this.exchanges.find(
         ({ kind, response: one }) => kind === 'document' && !(one && redirectTarget(one)),
       );
-      if (landing?.refusal) throw new RefusedError(landing.refusal);
+      if (landing?.refusal) throw new DowserError(landing.refusal, { kind: 'refused' });
       if (landing?.response) return landing.response;
       const code = /ERR_(?:CERT|SSL|TOO_MANY_REDIRECTS)\w*/.exec(`${outcome}`)?.[0];
       if (code) {
         const cause = code.endsWith('REDIRECTS') ? 'redirects in a loop' : 'has no certificate that the browser trusts';
         throw new DowserError(`The page at ${this.#address.host} ${cause} (${code}); check it in your own browser.`);
       }
-      throw new TransientError(
+      throw new DowserError(
         landing?.failure ??
           `The browser could not open ${this.#address.host} (${`${outcome}`.split('\n')[0]}); try again later.`,
+        { kind: 'outage' },
       );
     });
     if (!succeeded(response)) throw statusError('GET', response);
@@ -239,7 +240,9 @@ export class Tab {
       } catch (error) {
         if (error instanceof DowserError || this.#gate.signal.aborted) throw error;
         if (attempt === 3 || page.isClosed())
-          throw new DowserError('The browser lost the page, which crashed or keeps reloading; try again.');
+          throw new DowserError('The browser lost the page, which crashed or keeps reloading; try again.', {
+            kind: this.isGone ? 'browser-crash' : 'other',
+          });
         await this.#settle(BRIEF);
       }
     }
@@ -359,7 +362,8 @@ export class Tab {
     this.#tap.acting = false;
     this.#checkTraffic();
     // A dead page brings nothing more, which must not pass for the end of its list.
-    if (this.isGone && !this.#options.headed) throw new DowserError('The browser crashed; try again.');
+    if (this.isGone && !this.#options.headed)
+      throw new DowserError('The browser crashed; try again.', { kind: 'browser-crash' });
     this.#noteDataCalls();
   }
 

@@ -1,5 +1,5 @@
 import type { CDPSession } from 'playwright';
-import { messageOf, RefusedError } from '../model/errors.ts';
+import { DowserError, isRefusal, messageOf } from '../model/errors.ts';
 import { LARGEST_TRAFFIC } from '../model/limits.ts';
 import { type Exchange, type HttpRequest, nameOf, succeeded } from '../model/observation.ts';
 import type { Gate } from '../politeness/gate.ts';
@@ -182,10 +182,10 @@ export class Tap {
       const withheld = this.guard?.request(request, exchange.kind);
       if (withheld) exchange.isWithheld = true;
       const objection = this.objection(request) ?? withheld;
-      if (objection) throw new RefusedError(objection);
+      if (objection) throw new DowserError(objection, { kind: 'refused' });
       await this.#gate.admit(url);
     } catch (error) {
-      exchange[error instanceof RefusedError ? 'refusal' : 'failure'] = messageOf(error);
+      exchange[isRefusal(error) ? 'refusal' : 'failure'] = messageOf(error);
       this.#gate.log.debug(`Not sent: ${messageOf(error)}`);
       this.#flights.delete(requestId);
       return this.#stop(requestId);

@@ -1,6 +1,6 @@
 import { readFile, stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
-import { DowserError, messageOf, RefusedError, UsageError } from '../model/errors.ts';
+import { asDowserError, isRefusal, UsageError } from '../model/errors.ts';
 import { Secrets } from '../model/secrets.ts';
 import { FileDestination } from '../output/destination.ts';
 import { formatFor } from '../output/formats.ts';
@@ -29,15 +29,12 @@ async function replaceReport(path: string, reason: string): Promise<void> {
 
 /** Ends a command that never became a run. */
 export async function giveUp(error: unknown, flags: Flags, messages: Messages): Promise<number> {
-  const known = error instanceof DowserError;
-  const reason = new Secrets().mask(
-    known ? error.message : `Dowser met an unexpected fault (${messageOf(error)}); please report it.`,
-  );
+  const reason = new Secrets().mask(asDowserError(error).message);
   messages.fail(reason, error);
   annotate('error', reason);
   await addToStepSummary('Dowser could not run', [['Why', reason]]);
   if (flags.report) await replaceReport(flags.report, reason).catch(() => undefined);
-  return error instanceof UsageError ? EXIT.usage : error instanceof RefusedError ? EXIT.refused : EXIT.failed;
+  return error instanceof UsageError ? EXIT.usage : isRefusal(error) ? EXIT.refused : EXIT.failed;
 }
 
 /** Does a command's work, which a signal to the process interrupts, and tells of any fault. Gives the exit code. */

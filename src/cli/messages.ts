@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { Writable } from 'node:stream';
 import winston from 'winston';
-import { DowserError } from '../model/errors.ts';
+import { codeOf, DowserError } from '../model/errors.ts';
 import type { Log } from '../model/log.ts';
 import { printable, withoutCommands } from '../output/printable.ts';
 import type { Delivery } from '../run/deliver.ts';
@@ -61,9 +61,8 @@ export class Messages {
 
   fail(reason: string, cause: unknown): void {
     this.#status?.stop();
-    const isBug = cause instanceof Error && !(cause instanceof DowserError) && reason.includes('unexpected fault');
-    for (const line of isBug ? (cause.stack?.split('\n').filter((one) => /^\s+at /.test(one)) ?? []) : [])
-      this.#logger.debug(line);
+    const isBug = cause instanceof Error && !(cause instanceof DowserError) && !codeOf(cause);
+    for (const line of isBug ? (cause.stack?.match(/^\s+at .*/gm) ?? []) : []) this.#logger.debug(line);
     this.#logger.error(reason);
   }
 

@@ -18,7 +18,7 @@ import { faultOfStandIn } from '../harvest/items/redirects.ts';
 import { Tally } from '../harvest/tally.ts';
 import { learn } from '../learn/learn.ts';
 import { planDomInBrowser } from '../learn/list/in-browser.ts';
-import { ClosedError, DowserError, orNothing, RefusedError } from '../model/errors.ts';
+import { DowserError, isRefusal, orNothing } from '../model/errors.ts';
 import type { JsonObject } from '../model/json.ts';
 import type { HttpResponse } from '../model/observation.ts';
 import { getRequest, nameOf } from '../model/observation.ts';
@@ -87,12 +87,11 @@ export class HubReader {
     const seen = found.doms?.at(-1);
     const standIn = isBare ? faultOfStandIn(nameOf(getRequest(url)), seen ?? dom) : undefined;
     // A contact form may mention its CAPTCHA, but a page that blocks robots has no menu.
-    const isForm =
-      standIn instanceof RefusedError && found.links.filter((link) => this.#scope.follows(link)).length > 1;
+    const isForm = standIn && isRefusal(standIn) && found.links.filter((link) => this.#scope.follows(link)).length > 1;
     return {
       ...found,
       isBare: isBare && seen && !new PageText(seen).says(NOTHING_FOUND),
-      standIn: isForm ? new ClosedError(standIn.message) : standIn,
+      standIn: isForm ? new DowserError(standIn.message, { kind: 'sign-in' }) : standIn,
     };
   }
 
@@ -149,7 +148,7 @@ export class HubReader {
       lists.find((one) => one.links.length >= one.items.length / 2);
     const obstacle = obstacleIn(tab.exchanges, url);
     // The call that failed may be the one that would have brought the links.
-    if (!list) return { links, onward: [], flaw: obstacle?.passesAfter === undefined ? undefined : obstacle.error };
+    if (!list) return { links, onward: [], flaw: obstacle?.wait === undefined ? undefined : obstacle };
     const next = findPagers(text, list.items).find(({ sure, control }) => sure && !control.disabled)?.control.url;
     const onward = canonicalUrl(next ?? '');
     if (onward && onward !== url && links.includes(onward)) return { links, onward: [onward] };
@@ -210,12 +209,14 @@ export class HubReader {
     try {
       for (let pattern: string | undefined; ; ) {
         const { done, value } = await batches.next();
-        const Fault = done && value.error instanceof RefusedError ? RefusedError : DowserError;
+        const kind = done && isRefusal(value.error) ? 'refused' : 'other';
         if (done)
           return {
             links,
             onward: [],
-            flaw: value.isEnd ? undefined : new Fault(`Its list could not be read to the end: ${value.reason}`),
+            flaw: value.isEnd
+              ? undefined
+              : new DowserError(`Its list could not be read to the end: ${value.reason}`, { kind }),
           };
         const found = value.length > 0 ? linksOf(value, pattern) : { links: [], pattern };
         if (!found.links) return undefined;

@@ -1,6 +1,6 @@
 import type { Ending } from '../harvest/ending.ts';
 import { type Batches, ended, failed, stuck } from '../harvest/ending.ts';
-import { DowserError, RefusedError } from '../model/errors.ts';
+import { DowserError } from '../model/errors.ts';
 import { entriesOf, type JsonObject, objectFrom, parseJson } from '../model/json.ts';
 import { counted } from '../model/log.ts';
 import type { CrawlRecipe } from '../recipe/schema.ts';
@@ -23,7 +23,7 @@ function shortfallOf(
     );
   if (firstFailure) {
     const reason = `${counted(counts.failed, 'page')} could not be read, such as ${report.failures[0]?.source}: ${report.failures[0]?.reason}`;
-    return { ...failed(new (firstFailure.isRefused ? RefusedError : DowserError)(reason)), mayResume: true };
+    return { ...failed(new DowserError(reason, firstFailure.fault)), mayResume: true };
   }
   if (left > 0 && !wasStopped) return stuck(`${counted(left, 'page')} had not been visited`);
   if (counts.taken > 0) return undefined;

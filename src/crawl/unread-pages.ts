@@ -3,7 +3,7 @@
 import { isSignInAddress } from '../extract/items/walls.ts';
 import { faultOfRedirect } from '../harvest/items/redirects.ts';
 import type { DowserError } from '../model/errors.ts';
-import { ClosedError, ForbiddenError, GoneError } from '../model/errors.ts';
+import { isFault } from '../model/errors.ts';
 import type { HttpResponse } from '../model/observation.ts';
 import { tokenIn } from '../model/secret-names.ts';
 import type { CrawlSettings } from '../recipe/schema.ts';
@@ -28,13 +28,13 @@ export class UnreadPages {
 
   /** How a page that could not be read counts, if it is no failure. */
   async excuseFor(task: Task, matches: boolean, error: DowserError): Promise<Outcome | undefined> {
-    const isGone = error instanceof GoneError;
+    const isGone = isFault(error, 'gone');
     if (matches) return isGone ? { kind: 'gone' } : undefined;
     // robots.txt may name a sitemap that is long gone. An index or the user knows better.
     if (task.isSitemap)
       return isGone && task.depth === 0 && !this.#settings.sitemaps?.includes(task.url) ? { kind: 'gone' } : undefined;
-    const isForbidden = error instanceof ForbiddenError;
-    const isClosed = error instanceof ClosedError || [401, 403].includes(error.status ?? 0);
+    const isForbidden = isFault(error, 'robots');
+    const isClosed = isFault(error, 'sign-in') || (error.kind === 'refused' && [401, 403].includes(error.status ?? 0));
     if (!(isGone || isForbidden || isClosed) || (task.depth === 0 && !task.onward)) return undefined;
     // A sitemap names the pages that a list would have led to.
     const hasOtherWay = !isClosed && (await this.#ledger.count('mapped', 0)) > 0;
@@ -44,7 +44,7 @@ export class UnreadPages {
     return { kind: isGone ? 'gone' : 'skipped', mayBeListing };
   }
 
-  /** For a matching page that redirects to another kind: a GoneError if that shows it to be gone, and else another. */
+  /** For a matching page that redirects to another kind: a fault of the kind `gone` if that shows it to be gone, and else another. */
   async faultOfMove(asked: string, target: string, status: number): Promise<DowserError> {
     const mayLook =
       this.#scope.allows(target) && !isSignInAddress(target) && !namesAction(target) && !tokenIn(target)?.guardsAction;

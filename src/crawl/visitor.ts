@@ -6,7 +6,7 @@ import type { Context } from '../harvest/context.ts';
 import { getPage, MovedError } from '../harvest/items/get-page.ts';
 import { faultOfStandIn } from '../harvest/items/redirects.ts';
 import { type TemplateStore, Templates } from '../learn/item/templates.ts';
-import { ClosedError, DowserError, GoneError, RefusedError, TransientError, UsageError } from '../model/errors.ts';
+import { DowserError, isFault, isSiteFault } from '../model/errors.ts';
 import { type JsonObject, stringifyJson } from '../model/json.ts';
 import type { HttpResponse } from '../model/observation.ts';
 import { isCredentialHeader, tokenIn } from '../model/secret-names.ts';
@@ -133,12 +133,11 @@ export class Visitor {
         ? { kind: 'cut' }
         : await this.#health.watch(task.url, task.tries === 0, read);
     } catch (error) {
-      if (gate.signal.aborted || !(error instanceof DowserError) || error instanceof UsageError || error.cause)
-        throw error;
+      if (gate.signal.aborted || !isSiteFault(error)) throw error;
       const excuse = await this.#unread.excuseFor(task, matches, error);
       if (!excuse && task.tries + 1 < ATTEMPTS && this.#health.mayRetry(error))
         return this.#ledger.add(links).then(claim.retry);
-      outcome = { kind: 'failed', ...excuse, reason: error.message, isRefused: error instanceof RefusedError };
+      outcome = { kind: 'failed', ...excuse, reason: error.message, fault: { kind: error.kind, status: error.status } };
     }
     outcome.reason &&= secrets.mask(outcome.reason);
     if (outcome.reason) gate.log[outcome.kind === 'failed' ? 'warn' : 'debug'](`${task.url}: ${outcome.reason}`);
@@ -181,7 +180,7 @@ export class Visitor {
       return { kind: 'passed', identity: next[0]?.url, reason: message, mayBeListing: isTemporary && isElsewhere };
     }
     const fault = await this.#unread.faultOfMove(task.url, target, status);
-    if (fault instanceof GoneError) links.push(...next);
+    if (isFault(fault, 'gone')) links.push(...next);
     throw fault;
   }
 
@@ -209,8 +208,10 @@ export class Visitor {
     if (sitemap) return this.#takeSitemap(task, sitemap, links);
     if (!task.isSitemap) return this.#readHub(task, response, links);
     // A single-page app answers every address with its shell, but a sitemap that an index names should be there.
-    const isDue = task.depth > 0 || faultOfStandIn(task.url, Payload.of(response).dom) instanceof TransientError;
-    throw new (isDue ? TransientError : GoneError)(`${task.url} is no sitemap${isDue ? '; try again later' : ''}.`);
+    const isDue = task.depth > 0 || isFault(faultOfStandIn(task.url, Payload.of(response).dom), 'outage');
+    throw new DowserError(`${task.url} is no sitemap${isDue ? '; try again later' : ''}.`, {
+      kind: isDue ? 'outage' : 'gone',
+    });
   }
 
   async #readRecord(task: Task, links: Task[]): Promise<Outcome> {
@@ -259,10 +260,11 @@ export class Visitor {
     for (const next of this.#tasksFor(safe, task, task.depth + 1)) links.push({ ...next, isFromHub: true });
     await this.#traps.note(task, { links: links.map((next) => next.url).filter((link) => this.#scope.matches(link)) });
     // A start page may be a sign-in form with links round it, and the crawl then shows whether they lead anywhere.
-    if (flaw || (standIn && !(standIn instanceof ClosedError && task.depth === 0 && !task.onward)))
-      throw flaw ?? standIn;
+    if (flaw || (standIn && !(isFault(standIn, 'sign-in') && task.depth === 0 && !task.onward))) throw flaw ?? standIn;
     if (isBare && task.onward?.followsFull)
-      throw new TransientError(`${task.url} follows a full page of a list, and has none of it; try again later.`);
+      throw new DowserError(`${task.url} follows a full page of a list, and has none of it; try again later.`, {
+        kind: 'outage',
+      });
     if (isBare && found.length === 0 && !task.onward)
       return { kind: 'passed', mayBeListing: true, reason: 'It has no link at all, as a waiting room has none.' };
     return { kind: 'passed', isListing: listed >= 2 || undefined };

@@ -1,7 +1,7 @@
 import { htmlOf } from '../extract/selectors/node-values.ts';
 import type { Context } from '../harvest/context.ts';
 import { planFromRecording } from '../learn/list/from-recording.ts';
-import { DowserError, messageOf, RefusedError } from '../model/errors.ts';
+import { DowserError, isRefusal, messageOf } from '../model/errors.ts';
 import { indentJson, type JsonObject } from '../model/json.ts';
 import { Secrets } from '../model/secrets.ts';
 import { Choice } from '../network-sniffer/ranking/choice.ts';
@@ -49,8 +49,7 @@ function robotsWord({ exchanges, endpoint }: DataSet, { isOffline }: Observation
 
 async function conclude(observation: Observation, context: Context, options: DiscoverOptions): Promise<Discovery> {
   const { url, traffic, sets, lesson, isOffline, fault, view, anchor } = observation;
-  if (fault instanceof RefusedError && !sets.some(({ exchanges, shown }) => shown || exchanges[0]?.refusal))
-    throw fault;
+  if (isRefusal(fault) && !sets.some(({ exchanges, shown }) => shown || exchanges[0]?.refusal)) throw fault;
   const surmises = sets.map((set) => planFromRecording(set, traffic, url, context.ownHeaders));
   const best =
     isOffline || sets[0]?.pages[0]?.exchange.kind === 'socket' || (lesson && lesson.plan?.recipe.source !== 'api')

@@ -3,7 +3,7 @@ import { DataReader } from './data-records.ts';
 import { type Dom, type DomNode, parseHtml, readText } from './formats/dom.ts';
 import type { Payload } from './formats/payload.ts';
 import { readItemPage } from './items/item-page.ts';
-import { whatWall } from './items/walls.ts';
+import { wallIn } from './items/walls.ts';
 import { lineageOf, wholeOf, withLineage } from './lineage.ts';
 import { MarkupReader } from './markup-records.ts';
 import { PageText } from './page-text.ts';
@@ -43,7 +43,7 @@ export class RecordReader {
   read(payload: Payload): Reading | undefined {
     const { url } = payload.response;
     if (this.spec.thing) {
-      const { records = [] } = payload.isHtml && !whatWall(payload.dom) ? this.readDom(payload.dom) : {};
+      const { records = [] } = payload.isHtml && !wallIn(payload.dom) ? this.readDom(payload.dom) : {};
       return records.length > 0 ? { records } : undefined;
     }
     if (this.#markup && !this.#data)

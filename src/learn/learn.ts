@@ -6,7 +6,7 @@ import { Payload } from '../extract/formats/payload.ts';
 import { shownLetter, statedTotal } from '../extract/lists/stated-total.ts';
 import { selectorOf } from '../extract/spec.ts';
 import { type Context, type Plan, StepDown } from '../harvest/context.ts';
-import { DowserError, RefusedError, UsageError } from '../model/errors.ts';
+import { DowserError, isRefusal, UsageError } from '../model/errors.ts';
 import { type Answered, type Exchange, getRequest, nameOf, succeeded } from '../model/observation.ts';
 import { dashboardIn } from '../network-sniffer/platforms/dashboards.ts';
 import type { Choice } from '../network-sniffer/ranking/choice.ts';
@@ -193,10 +193,7 @@ async function learnPlan(url: string, context: Context, choice: Choice): Promise
   const hindrance =
     !explorer || (!isFed && !selector && looksUnfilled(exploration)) ? whatHindered(exploration, url) : undefined;
   const isFromData =
-    unlisted &&
-    (want ||
-      !hindrance ||
-      (unlisted.isSingle && !(hindrance instanceof RefusedError && exploration.text.showsGraphic)));
+    unlisted && (want || !hindrance || (unlisted.isSingle && !(isRefusal(hindrance) && exploration.text.showsGraphic)));
   if (hindrance && !isFromData) throw hindrance;
   const anchor = (want || selector ? undefined : emptyListIn(exploration, url)) ?? unlisted;
   if (anchor)

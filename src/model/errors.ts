@@ -1,48 +1,103 @@
-/** An expected failure. Its message is one sentence for the user: the cause, then the next step. */
-export class DowserError extends Error {
-  override name = 'DowserError';
+/** What went wrong. Code decides by this, and never by a message. */
+export type FaultKind =
+  /** A bad URL, option or recipe. */
+  | 'usage'
+  /** A rule of robots.txt forbids the address. */
+  | 'robots'
+  /** The site or the address guard said no. */
+  | 'refused'
+  | 'rate-limit'
+  /** A page that blocks robots stands in place of the one asked for. */
+  | 'challenge'
+  /** A page that asks for a password does. */
+  | 'sign-in'
+  /** A host refused so many requests that it is asked no further. */
+  | 'shut-out'
+  /** Dowser held a request back, as nothing showed that it only reads. */
+  | 'withheld'
+  /** A dropped connection, a timeout, a server's error or a maintenance notice. */
+  | 'outage'
+  | 'unresolved'
+  | 'gone'
+  | 'no-browser'
+  | 'browser-crash'
+  /** The state or the queue cannot be used, so no task can be finished. */
+  | 'storage'
+  | 'bug'
+  | 'other';
+
+export interface Fault {
+  kind: FaultKind;
   /** The status of the answer that it is about. */
-  status: number | undefined;
+  status?: number;
+  /** Trying again may get past it, after this many milliseconds. Undefined if that is of no use. */
+  wait?: number;
+}
+
+/** An expected failure. Its message is one sentence for the user: the cause, a semicolon, then the next step. */
+export class DowserError extends Error implements Fault {
+  override name = 'DowserError';
+  readonly kind: FaultKind;
+  readonly status: number | undefined;
+  readonly wait: number | undefined;
+
+  constructor(message: string, { kind = 'other', status, wait, cause }: Partial<Fault> & ErrorOptions = {}) {
+    super(message, cause === undefined ? undefined : { cause });
+    this.kind = kind;
+    this.status = status;
+    this.wait = wait ?? (kind === 'outage' ? 0 : undefined);
+  }
 }
 
 /** A bad URL, option or recipe. */
 export class UsageError extends DowserError {
   override name = 'UsageError';
+
+  constructor(message: string) {
+    super(message, { kind: 'usage' });
+  }
 }
 
-/** robots.txt, the address guard or the site itself said no. */
-export class RefusedError extends DowserError {
-  override name = 'RefusedError';
+const REFUSALS: FaultKind[] = ['robots', 'refused', 'rate-limit', 'challenge', 'sign-in', 'shut-out', 'withheld'];
+
+export function isFault<K extends FaultKind>(error: unknown, ...kinds: K[]): error is DowserError & { kind: K } {
+  return error instanceof DowserError && kinds.includes(error.kind as K);
 }
 
-/** A rule of robots.txt said no. */
-export class ForbiddenError extends RefusedError {}
-
-/** A page asks for a password. */
-export class ClosedError extends RefusedError {}
-
-/** A fault that asking again may cure: a dropped connection, a timeout, a body cut short. */
-export class TransientError extends DowserError {
-  override name = 'TransientError';
+export function isRefusal(error: unknown): boolean {
+  return isFault(error, ...REFUSALS);
 }
 
-/** A page is no longer there. */
-export class GoneError extends DowserError {
-  override name = 'GoneError';
+/** Whether an error is about the one page or query that met it, so that a run may go on with others. */
+export function isSiteFault(error: unknown): error is DowserError & { kind: Exclude<FaultKind, 'usage'> } {
+  return error instanceof DowserError && error.kind !== 'usage' && error.kind !== 'storage';
 }
 
-export class NoBrowserError extends DowserError {
-  override name = 'NoBrowserError';
+/** Any error as one for the user. */
+export function asDowserError(error: unknown): DowserError {
+  if (error instanceof DowserError) return error;
+  const message = `Dowser met an unexpected fault (${messageOf(error).split('\n')[0]}); please report it.`;
+  return new DowserError(message, { kind: 'bug', cause: error });
 }
 
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
+/** A message without its advice, to be quoted within another. */
+export function withoutAdvice(message: string): string {
+  return message.split(';')[0] as string;
+}
+
 /** The system's code for an error, such as ENOENT, which fetch buries under `cause`. */
 export function codeOf(error: unknown): string | undefined {
   if (!(error instanceof Error)) return undefined;
   return codeOf(error.cause) ?? ('code' in error && typeof error.code === 'string' ? error.code : undefined);
+}
+
+/** What some work gives, or the expected way in which it failed. */
+export function orFault<T>(work: Promise<T>): Promise<T | DowserError> {
+  return work.catch((error: unknown) => (isSiteFault(error) ? error : Promise.reject(error)));
 }
 
 /** What some work gives, or undefined if it fails in an expected way. */

@@ -1,6 +1,6 @@
 import { lookup } from 'node:dns/promises';
 import { BlockList, isIPv6, type LookupFunction } from 'node:net';
-import { codeOf, DowserError, RefusedError, TransientError } from '../model/errors.ts';
+import { codeOf, DowserError } from '../model/errors.ts';
 import { proxyFor } from './proxy.ts';
 
 export interface ResolvedAddress {
@@ -44,7 +44,9 @@ export class AddressGuard {
 
   async check(url: URL): Promise<void> {
     if (url.protocol !== 'http:' && url.protocol !== 'https:') {
-      throw new RefusedError(`The site pointed to a ${url.protocol} address, and Dowser follows only http and https.`);
+      throw new DowserError(`The site pointed to a ${url.protocol} address, and Dowser follows only http and https.`, {
+        kind: 'refused',
+      });
     }
     const addresses = await this.#addressesOf(url);
     if (this.#allowPrivate || !addresses.some(({ isPrivate }) => isPrivate)) return;
@@ -53,8 +55,9 @@ export class AddressGuard {
       (named.length > 0 ? named : this.#starts).map((start) => this.#addressesOf(start)),
     );
     if (starts.every((found) => found.length > 0 && found.every(({ isPrivate }) => isPrivate))) return;
-    throw new RefusedError(
+    throw new DowserError(
       `${url.host} is a private address and the run started at a public one; if it is yours, add --allow-private.`,
+      { kind: 'refused' },
     );
   }
 
@@ -86,8 +89,8 @@ export class AddressGuard {
       this.#answers.get(bare) ??
       this.#resolver(bare).catch((error: unknown) => {
         this.#answers.delete(bare);
-        const Fault = codeOf(error) === 'EAI_AGAIN' ? TransientError : DowserError;
-        throw new Fault(`The host ${bare} does not resolve; check its spelling and your connection.`);
+        const kind = codeOf(error) === 'EAI_AGAIN' ? 'outage' : 'unresolved';
+        throw new DowserError(`The host ${bare} does not resolve; check its spelling and your connection.`, { kind });
       });
     this.#answers.set(bare, answer);
     return answer;

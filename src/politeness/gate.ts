@@ -1,5 +1,7 @@
 import { WebSocket } from 'undici';
-import { ForbiddenError, messageOf, RefusedError } from '../model/errors.ts';
+import type { Clock } from '../model/clock.ts';
+import { REAL_CLOCK } from '../model/clock.ts';
+import { DowserError, messageOf } from '../model/errors.ts';
 import { type Log, seconds } from '../model/log.ts';
 import { type Exchange, getRequest, type HttpRequest, type HttpResponse } from '../model/observation.ts';
 import { VERSION } from '../model/version.ts';
@@ -33,6 +35,8 @@ export interface PolitenessOptions {
   resolver?: Resolver;
   /** Share one store between runs, and they keep one pace. */
   paceStore?: PaceStore;
+  /** @internal */
+  clock?: Clock;
 }
 
 const ROBOTS_LIFETIME = 24 * 3_600_000;
@@ -44,6 +48,7 @@ export class Gate {
   readonly userAgent: string;
   readonly signal: AbortSignal;
   readonly log: Log;
+  readonly clock: Clock;
   /** Milliseconds. */
   readonly retryBudget: number;
   /** How many requests have gone out. */
@@ -64,16 +69,18 @@ export class Gate {
 
   /** The first of `starts` gets the user's headers and cookies. */
   constructor(starts: [URL, ...URL[]], options: PolitenessOptions, log: Log, signal: AbortSignal) {
-    const { delay = 1, concurrency = 1, retryFor = 60, paceStore = new MemoryPaceStore(), contact } = options;
+    const { delay = 1, concurrency = 1, retryFor = 60, clock = REAL_CLOCK, contact } = options;
+    const { paceStore = new MemoryPaceStore(clock) } = options;
     this.userAgent = [options.userAgent, `dowser/${VERSION}`, contact && `(+${contact})`].filter(Boolean).join(' ');
     this.signal = signal;
     this.log = log;
+    this.clock = clock;
     this.retryBudget = retryFor * 1000;
     this.#start = starts[0];
     this.#options = options;
     this.#guard = new AddressGuard(starts, options.allowPrivate ?? false, options.resolver);
     this.#transport = new Transport(this.#guard.lookup, signal);
-    this.#pace = { delay: delay * 1000, concurrency, store: paceStore, signal };
+    this.#pace = { delay: delay * 1000, concurrency, store: paceStore, clock, signal };
   }
 
   get concurrency(): number {
@@ -89,8 +96,9 @@ export class Gate {
       url.origin,
     );
     if (!rule) return;
-    throw new ForbiddenError(
+    throw new DowserError(
       `robots.txt of ${url.origin} forbids ${url.pathname} ("${rule}"); with the owner's leave, add --ignore-robots ${url.origin}.`,
+      { kind: 'robots' },
     );
   }
 
@@ -213,8 +221,9 @@ export class Gate {
   async #crawlDelay(url: URL): Promise<number> {
     const delay = (await this.#rulesFor(url))?.crawlDelay ?? 0;
     if (delay <= LONGEST_CRAWL_DELAY) return delay * 1000;
-    throw new RefusedError(
+    throw new DowserError(
       `robots.txt of ${url.origin} asks for ${delay} s between requests, and Dowser waits at most ${LONGEST_CRAWL_DELAY} s; ask the site's owner for the data.`,
+      { kind: 'refused' },
     );
   }
 
@@ -229,7 +238,7 @@ export class Gate {
       if (isFirst) await this.#paceOf(url).turn(0);
       return this.#transmit(getRequest(url.href), limits).finally(() => this.#paceOf(url).mark());
     };
-    const rules = fetchRobots(origin, get, this.signal).then((found) => {
+    const rules = fetchRobots(origin, get, this.clock, this.signal).then((found) => {
       if (found.crawlDelay) this.log.info(`${origin} asks for ${seconds(found.crawlDelay * 1000)} between requests`);
       return found;
     });

@@ -1,5 +1,6 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import PQueue from 'p-queue';
+import type { Clock } from '../model/clock.ts';
+import { REAL_CLOCK } from '../model/clock.ts';
 
 /** When each host was last asked. Processes that share one store keep one pace. */
 export interface PaceStore {
@@ -13,9 +14,14 @@ export interface PaceStore {
 
 export class MemoryPaceStore implements PaceStore {
   readonly #hosts = new Map<string, { last: number; notBefore: number }>();
+  readonly #clock: Clock;
+
+  constructor(clock = REAL_CLOCK) {
+    this.#clock = clock;
+  }
 
   async claim(host: string, gap: number): Promise<number> {
-    const now = performance.now();
+    const now = this.#clock.now();
     const { last, notBefore } = this.#hosts.get(host) ?? { last: -Infinity, notBefore: 0 };
     const wait = Math.max(last + gap, notBefore) - now;
     if (wait > 0) return wait;
@@ -24,7 +30,7 @@ export class MemoryPaceStore implements PaceStore {
   }
 
   async mark(host: string, pause: number): Promise<void> {
-    const now = performance.now();
+    const now = this.#clock.now();
     this.#hosts.set(host, { last: now, notBefore: Math.max(this.#hosts.get(host)?.notBefore ?? 0, now + pause) });
   }
 }
@@ -34,6 +40,7 @@ export interface PaceSettings {
   delay: number;
   concurrency: number;
   store: PaceStore;
+  clock: Clock;
   signal: AbortSignal;
 }
 
@@ -73,13 +80,13 @@ export class HostPace {
 
   /** Waits for the host's next turn, which is at least `floor` ms after the last. */
   async turn(floor: number): Promise<void> {
-    const { delay, store, signal } = this.#settings;
+    const { delay, store, clock, signal } = this.#settings;
     const gap = Math.max(delay * (1 + Math.random() / 2), floor);
     for (;;) {
       signal.throwIfAborted();
       const wait = await store.claim(this.#host, gap + this.slowdown);
       if (wait <= 0) return;
-      await sleep(Math.min(Math.ceil(wait), 60_000), undefined, { signal });
+      await clock.sleep(Math.min(Math.ceil(wait), 60_000), signal);
     }
   }
 

@@ -1,5 +1,5 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import { TransientError } from '../model/errors.ts';
+import type { Clock } from '../model/clock.ts';
+import { isFault, withoutAdvice } from '../model/errors.ts';
 import { seconds } from '../model/log.ts';
 import type { HttpResponse } from '../model/observation.ts';
 import type { Gate } from './gate.ts';
@@ -11,26 +11,29 @@ const GRACE = 1.05;
 
 /** The waits between the tries of one request: each twice the last, all within the run's retry budget. */
 export class Backoff {
+  readonly clock: Clock;
   readonly #gate: Gate;
   readonly #most: number;
   #began: number | undefined;
   #tries = 0;
 
   constructor(gate: Gate, mostRetries = Infinity) {
+    this.clock = gate.clock;
     this.#gate = gate;
     this.#most = mostRetries;
   }
 
   /** Waits before another try, or gives false if there is to be none. */
   async wait(cause: string, asked = 0, spent = 0): Promise<boolean> {
-    this.#began ??= performance.now() - spent;
+    const { clock, signal, log, retryBudget } = this.#gate;
+    this.#began ??= clock.now() - spent;
     const wait = Math.max(FIRST_WAIT * 2 ** this.#tries, asked);
     // Half of the budget is kept back for our own waits, since the next try takes time as well.
-    const budget = this.#gate.retryBudget * (asked ? GRACE : 0.5);
-    const elapsed = performance.now() - this.#began;
+    const budget = retryBudget * (asked ? GRACE : 0.5);
+    const elapsed = clock.now() - this.#began;
     if (this.#tries++ >= this.#most || elapsed + wait > budget + Math.min(spent, budget)) return false;
-    this.#gate.log.warn(`${cause.split(';')[0]}; trying again in ${seconds(wait)}`);
-    await sleep(wait, undefined, { signal: this.#gate.signal });
+    log.warn(`${withoutAdvice(cause)}; trying again in ${seconds(wait)}`);
+    await clock.sleep(wait, signal);
     return true;
   }
 }
@@ -42,14 +45,14 @@ export async function withRetries(
   attempt: () => Promise<HttpResponse>,
 ): Promise<HttpResponse> {
   for (;;) {
-    const began = performance.now();
+    const began = backoff.clock.now();
     try {
       const response = await attempt();
       if (!isTransientStatus(response.status)) return response;
       if (!(await backoff.wait(`${name} answered ${response.status}`, retryAfter(response.headers)))) return response;
     } catch (error) {
-      const spent = performance.now() - began;
-      if (!(error instanceof TransientError && (await backoff.wait(error.message, 0, spent)))) throw error;
+      const spent = backoff.clock.now() - began;
+      if (!(isFault(error, 'outage') && (await backoff.wait(error.message, 0, spent)))) throw error;
     }
   }
 }

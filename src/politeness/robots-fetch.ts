@@ -1,5 +1,5 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import { RefusedError, TransientError } from '../model/errors.ts';
+import type { Clock } from '../model/clock.ts';
+import { DowserError, isFault } from '../model/errors.ts';
 import { type HttpResponse, succeeded } from '../model/observation.ts';
 import { RobotsRules } from './robots-rules.ts';
 import { redirectTarget, retryAfter } from './status.ts';
@@ -23,7 +23,7 @@ async function follow(origin: string, get: Get): Promise<HttpResponse> {
 }
 
 /** Gets an origin's rules as RFC 9309 says. Throws where the RFC allows nothing to be fetched. */
-export async function fetchRobots(origin: string, get: Get, signal: AbortSignal): Promise<RobotsRules> {
+export async function fetchRobots(origin: string, get: Get, clock: Clock, signal: AbortSignal): Promise<RobotsRules> {
   for (let attempt = 0; ; attempt++) {
     let wait = RETRY_WAITS[attempt];
     try {
@@ -33,14 +33,15 @@ export async function fetchRobots(origin: string, get: Get, signal: AbortSignal)
       if (response.status < 500 && response.status !== 429) return new RobotsRules('', wasRedirected);
       const asked = retryAfter(response.headers);
       if (wait === undefined || asked > LONGEST_RETRY_AFTER) {
-        throw new RefusedError(
+        throw new DowserError(
           `${origin}/robots.txt answered ${response.status}, so nothing there may be fetched; try again later.`,
+          { kind: 'refused' },
         );
       }
       wait = Math.max(wait, asked);
     } catch (error) {
-      if (!(error instanceof TransientError) || wait === undefined) throw error;
+      if (!isFault(error, 'outage') || wait === undefined) throw error;
     }
-    await sleep(wait, undefined, { signal });
+    await clock.sleep(wait, signal);
   }
 }

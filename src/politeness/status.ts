@@ -1,5 +1,6 @@
 import { STATUS_CODES } from 'node:http';
-import { DowserError, RefusedError } from '../model/errors.ts';
+import type { FaultKind } from '../model/errors.ts';
+import { DowserError } from '../model/errors.ts';
 import { type HttpResponse, nameOf } from '../model/observation.ts';
 
 export function isTransientStatus(status: number): boolean {
@@ -7,7 +8,7 @@ export function isTransientStatus(status: number): boolean {
 }
 
 function isRefusalStatus(status: number): boolean {
-  return [401, 403, 407, 419, 429, 451].includes(status);
+  return [401, 403, 407, 419, 451].includes(status);
 }
 
 /** The milliseconds that a Retry-After header asks for, in seconds or as a date. */
@@ -28,12 +29,19 @@ function advice({ status, headers }: HttpResponse): string {
   return status >= 500 ? 'try again later' : 'check the address in a browser';
 }
 
+function kindOfStatus(status: number): FaultKind {
+  if (status === 429) return 'rate-limit';
+  if (isRefusalStatus(status)) return 'refused';
+  return isTransientStatus(status) ? 'outage' : 'other';
+}
+
 /** An answer that is no success, as an error for the user. */
 export function statusError(method: string, response: HttpResponse): DowserError {
-  const Fault = isRefusalStatus(response.status) ? RefusedError : DowserError;
-  const status = `${response.status} ${STATUS_CODES[response.status] ?? ''}`.trim();
-  const error = new Fault(`${nameOf({ method, url: response.url })} answered ${status}; ${advice(response)}.`);
-  return Object.assign(error, { status: response.status });
+  const { status, headers, url } = response;
+  const answer = `${status} ${STATUS_CODES[status] ?? ''}`.trim();
+  const wait = isTransientStatus(status) ? retryAfter(headers) : undefined;
+  const message = `${nameOf({ method, url })} answered ${answer}; ${advice(response)}.`;
+  return new DowserError(message, { kind: kindOfStatus(status), status, wait });
 }
 
 export function isPermanentRedirect(status: number): boolean {

@@ -1,6 +1,6 @@
 import type { LookupFunction } from 'node:net';
 import { Agent, type Dispatcher, fetch, ProxyAgent, type Response } from 'undici';
-import { codeOf, DowserError, messageOf, TransientError } from '../model/errors.ts';
+import { codeOf, DowserError, messageOf } from '../model/errors.ts';
 import { LARGEST_BODY, MIB } from '../model/limits.ts';
 import { type HttpRequest, type HttpResponse, nameOf } from '../model/observation.ts';
 import { StreamLog } from '../model/stream-log.ts';
@@ -117,15 +117,17 @@ function networkError(request: HttpRequest, error: unknown, timedOut: boolean): 
   const host = new URL(request.url).host + (proxy ? ` through the proxy ${proxy.url.host}` : '');
   const code = codeOf(error);
   if (timedOut || code?.includes('TIMEOUT') || code === 'ETIMEDOUT') {
-    return new TransientError(`${nameOf(request)} did not answer in time; try again later.`);
+    return new DowserError(`${nameOf(request)} did not answer in time; try again later.`, { kind: 'outage' });
   }
   if (code && /CERT|SSL|TLS|SIGNATURE/.test(code)) {
     return new DowserError(`No secure connection to ${host} (${code}); check the address and the site's certificate.`);
   }
   if (code && /REFUSED|UNREACH/.test(code)) {
-    return new TransientError(`Cannot connect to ${host} (${code}); check the address and that the site is up.`);
+    return new DowserError(`Cannot connect to ${host} (${code}); check the address and that the site is up.`, {
+      kind: 'outage',
+    });
   }
-  if (code) return new TransientError(`The connection to ${host} broke (${code}); try again later.`);
+  if (code) return new DowserError(`The connection to ${host} broke (${code}); try again later.`, { kind: 'outage' });
   const cause = messageOf(error instanceof Error ? (error.cause ?? error) : error);
   return new DowserError(`Cannot send ${nameOf(request)} (${cause}); check the address.`);
 }

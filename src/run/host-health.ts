@@ -1,5 +1,5 @@
 import type { Context } from '../harvest/context.ts';
-import { DowserError, GoneError, NoBrowserError, RefusedError, TransientError } from '../model/errors.ts';
+import { DowserError, isFault, isRefusal } from '../model/errors.ts';
 
 interface Health {
   failures: number;
@@ -10,13 +10,8 @@ interface Health {
 
 const FAILURES_IN_A_ROW = 4;
 
-function isOutage(error: unknown): error is DowserError {
-  if (!(error instanceof DowserError)) return false;
-  return (
-    error instanceof TransientError ||
-    [403, 429, 500, 502, 503, 504].includes(error.status ?? 0) ||
-    /blocks robots/.test(error.message)
-  );
+function isHostFault(error: unknown): error is DowserError {
+  return isFault(error, 'outage', 'rate-limit', 'challenge') || (isFault(error, 'refused') && error.status === 403);
 }
 
 /** Stops asking a host that is down or has shut us out, instead of failing on each of its pages in turn. */
@@ -30,10 +25,7 @@ export class HostHealth {
 
   /** A refusal, and a missing browser, will be the same the next time. */
   mayRetry(error: DowserError): boolean {
-    const isFinal =
-      error instanceof GoneError ||
-      error instanceof NoBrowserError ||
-      (error instanceof RefusedError && error.status !== 429);
+    const isFinal = isFault(error, 'gone', 'no-browser') || (isRefusal(error) && error.kind !== 'rate-limit');
     return !isFinal && ![...this.#hosts.values()].some(({ fault }) => fault === error);
   }
 
@@ -48,8 +40,8 @@ export class HostHealth {
       Object.assign(health, { failures: 0, control: read });
       return result;
     } catch (error) {
-      if (!isOutage(error)) throw error;
-      const asksForLong = Number(/a wait of (\d+) s/.exec(error.message)?.[1]) * 1000 > this.#context.gate.retryBudget;
+      if (!isHostFault(error)) throw error;
+      const asksForLong = (error.wait ?? 0) > this.#context.gate.retryBudget;
       if (!asksForLong && (!isTelling || ++health.failures < FAILURES_IN_A_ROW)) throw error;
       health.failures = 0;
       if (
@@ -60,8 +52,11 @@ export class HostHealth {
         ))
       )
         throw error;
-      const Fault = error instanceof RefusedError ? RefusedError : TransientError;
-      health.fault ??= new Fault(`${host} was asked no further, because ${error.message}`);
+      const kind = isRefusal(error) ? 'shut-out' : 'outage';
+      health.fault ??= new DowserError(`${host} was asked no further, because ${error.message}`, {
+        kind,
+        status: error.status,
+      });
       throw health.fault;
     }
   }

@@ -2,7 +2,7 @@ import type { BrowserPool } from '../browser/pool.ts';
 import { canonicalOf, linksIn, runsScripts, saysNofollow } from '../extract/controls/links.ts';
 import { Payload } from '../extract/formats/payload.ts';
 import { isHollow } from '../extract/items/item-page.ts';
-import { whatRedirectWall } from '../extract/items/walls.ts';
+import { redirectWallOf, wallError } from '../extract/items/walls.ts';
 import { Refiner } from '../extract/shape/refine.ts';
 import type { RecordsSpec } from '../extract/spec.ts';
 import type { Context } from '../harvest/context.ts';
@@ -12,7 +12,7 @@ import { faultOfRedirect } from '../harvest/items/redirects.ts';
 import type { PageReading, TemplateReader } from '../harvest/items/template-reader.ts';
 import { mend, type Prints, printsOf } from '../learn/heal/heal-template.ts';
 import type { Templates } from '../learn/item/templates.ts';
-import { DowserError, GoneError, NoBrowserError, orNothing, RefusedError } from '../model/errors.ts';
+import { DowserError, isFault, orNothing } from '../model/errors.ts';
 import type { JsonObject } from '../model/json.ts';
 import { getRequest, type HttpResponse, nameOf } from '../model/observation.ts';
 import { canonicalUrl, formOf, isAbove } from '../model/urls.ts';
@@ -41,7 +41,7 @@ export interface PageReaderOptions {
 }
 
 /** The templates that a page did not fit: with which credentials, and whether their call said that it is gone. */
-type Misfits = Map<TemplateReader, { grant: unknown; gone?: GoneError }>;
+type Misfits = Map<TemplateReader, { grant: unknown; gone?: DowserError }>;
 
 const MOST_TRIES = 4;
 
@@ -65,7 +65,7 @@ export class PageReader {
     this.#cookies = options.cookies ?? context.gate.newCookies();
   }
 
-  /** Throws a GoneError for a page that is gone, and another DowserError for one that could not be read. */
+  /** Throws a fault of the kind `gone` for a page that is gone, and another DowserError for one that could not be read. */
   async read(url: string): Promise<Visit> {
     let sent: Promise<HttpResponse> | undefined;
     const page = (): Promise<HttpResponse> => {
@@ -100,8 +100,8 @@ export class PageReader {
       }
       const outcome = await reader
         .read(url, page)
-        .catch((error: unknown) => (error instanceof GoneError ? error : Promise.reject(error)));
-      if (outcome && !(outcome instanceof GoneError))
+        .catch((error: unknown) => (isFault(error, 'gone') ? error : Promise.reject(error)));
+      if (outcome && !isFault(outcome, 'gone'))
         return finished(outcome, reader.template.records, reader.template.source, url);
       // If it is the page itself that is gone, this throws.
       await sent();
@@ -111,9 +111,8 @@ export class PageReader {
 
   async #get(url: string): Promise<HttpResponse> {
     const response = await getPage(url, this.#context, this.#cookies, this.#options.mayFollow);
-    const wall = whatRedirectWall(response);
-    if (wall)
-      throw new RefusedError(`${nameOf(getRequest(url))} answered with ${wall}; ask the site's owner for access.`);
+    const wall = redirectWallOf(response);
+    if (wall) throw wallError(`${nameOf(getRequest(url))} answered with`, wall);
     if (isAbove(response.url, url)) throw faultOfRedirect(url, response);
     return response;
   }
@@ -135,7 +134,7 @@ export class PageReader {
     const sample = await this.#sample(url, sent).catch(async (error: unknown) => {
       // With no browser to look, the word of a call that serves other pages must do.
       const [reader, misfit] = [...misfits].find(([, { gone }]) => gone) ?? [];
-      throw error instanceof NoBrowserError && reader && (await this.#works(reader)) ? misfit?.gone : error;
+      throw isFault(error, 'no-browser') && reader && (await this.#works(reader)) ? misfit?.gone : error;
     });
     for (const reader of sample.spec.thing ? misfits.keys() : [])
       if (isHollow(sample.records[0] ?? {}, reader.template.fields) && (await this.#works(reader)))

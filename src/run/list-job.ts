@@ -1,6 +1,7 @@
 import type { Context, Plan } from '../harvest/context.ts';
 import { type Batches, stuck } from '../harvest/ending.ts';
 import type { Lesson } from '../learn/learn.ts';
+import { withoutAdvice } from '../model/errors.ts';
 import type { ListView } from '../network-sniffer/ranking/list-view.ts';
 import { rowsOf } from '../recipe/each.ts';
 import { withInputs } from '../recipe/inputs.ts';
@@ -70,7 +71,7 @@ export abstract class ListJob implements Work {
     );
     if (!trial.symptom || job.signal.aborted || (this.options.acceptCount && trial.ending?.isEnd && trial.stillReads))
       return yield* release(trial, batches);
-    log.warn(`The recipe may no longer fit (${trial.symptom.split(';')[0]}); learning its page again`);
+    log.warn(`The recipe may no longer fit (${withoutAdvice(trial.symptom)}); learning its page again`);
     const { heal } = await import('../learn/heal/heal.ts');
     const healed = await heal(
       saved,

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { openPage } from '../browser/open-page.ts';
-import { whatWall } from '../extract/items/walls.ts';
+import { wallIn } from '../extract/items/walls.ts';
 import { DowserError } from '../model/errors.ts';
 import { Secrets } from '../model/secrets.ts';
 import { look } from '../network-sniffer/ranking/list-view.ts';
@@ -41,7 +41,7 @@ export async function login(url: string, path: string, options: LoginOptions = {
         // A browser that has been closed can no longer be asked.
         state = await tab.storageState(!isLast && state).catch(() => state);
       }
-    } else if (whatWall((await look(tab)).dom)) {
+    } else if (wallIn((await look(tab)).dom)) {
       throw new DowserError('The page still asks to sign in after the steps; check the name and password.');
     }
     if (state.cookies.length + state.origins.length === 0)

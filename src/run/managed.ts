@@ -1,6 +1,6 @@
 import type { Context } from '../harvest/context.ts';
 import { type Batches, type Ending, failed, stuck } from '../harvest/ending.ts';
-import { DowserError, orNothing, RefusedError, TransientError, UsageError } from '../model/errors.ts';
+import { DowserError, isFault, isRefusal, orNothing, UsageError } from '../model/errors.ts';
 import { counted } from '../model/log.ts';
 import type { AnyRecipe, Expectations, Recipe } from '../recipe/schema.ts';
 import type { Identity } from '../state/store.ts';
@@ -113,19 +113,11 @@ export function managed(work: Work, options: RunOptions): Job {
       }
       const ending = yield* watched(work, context, job, options);
       const mayPass =
-        ending.error instanceof TransientError ||
-        ending.error instanceof RefusedError ||
-        (ending.status ?? 0) >= 500 ||
-        ending.mayResume;
+        isFault(ending.error, 'outage') || isRefusal(ending.error) || (ending.status ?? 0) >= 500 || ending.mayResume;
       if (run.memory && !signal.aborted) run.memory.stop = mayPass ? 'fault' : undefined;
       if (options.debugDir !== undefined && !ending.isEnd && !signal.aborted) {
         const { writeDebugFiles } = await import('./debug-files.ts');
-        await writeDebugFiles(
-          options.debugDir,
-          work.urls[0],
-          context,
-          !(ending.error instanceof RefusedError && / answered 429|robots\.txt/.test(ending.reason)),
-        );
+        await writeDebugFiles(options.debugDir, work.urls[0], context, !isFault(ending.error, 'rate-limit', 'robots'));
       }
       return ending;
     } finally {

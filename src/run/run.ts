@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import { type Batches, type Ending, ended, failed, stuck } from '../harvest/ending.ts';
-import { DowserError, messageOf, RefusedError, UsageError } from '../model/errors.ts';
+import { asDowserError, DowserError, isRefusal, UsageError } from '../model/errors.ts';
 import type { JsonObject } from '../model/json.ts';
 import { counted, type Log } from '../model/log.ts';
 import { Secrets } from '../model/secrets.ts';
@@ -177,11 +177,7 @@ export class Run implements AsyncIterable<JsonObject> {
       ending = yield* this.#records(most, signal, () => finished.abort());
     } catch (error) {
       cause = error;
-      ending = failed(
-        error instanceof DowserError
-          ? error
-          : new DowserError(`Dowser met an unexpected fault (${messageOf(error).split('\n')[0]}); please report it.`),
-      );
+      ending = failed(asDowserError(error));
     } finally {
       clearTimeout(timer);
       const next = this.memory?.store.isLasting
@@ -235,7 +231,7 @@ export class Run implements AsyncIterable<JsonObject> {
       !isEnd && report.notHealed ? `${sentence(cause)} The recipe could not be healed: ${report.notHealed}` : cause;
     const got =
       report.expected === null ? counted(report.records, 'record') : `${report.records} of ${report.expected} records`;
-    report.status = isEnd ? 'complete' : isPartial ? 'partial' : error instanceof RefusedError ? 'refused' : 'failed';
+    report.status = isEnd ? 'complete' : isPartial ? 'partial' : isRefusal(error) ? 'refused' : 'failed';
     report.reason = this.#secrets.mask(
       sentence(
         isPartial

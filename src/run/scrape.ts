@@ -1,7 +1,7 @@
 import type { Context } from '../harvest/context.ts';
 import type { Batches } from '../harvest/ending.ts';
 import type { Lesson } from '../learn/learn.ts';
-import { DowserError, RefusedError, UsageError } from '../model/errors.ts';
+import { DowserError, isRefusal, UsageError, withoutAdvice } from '../model/errors.ts';
 import { Secrets } from '../model/secrets.ts';
 import type { Step } from '../model/step.ts';
 import { addressesIn } from '../model/step.ts';
@@ -112,9 +112,8 @@ class LearningJob extends ListJob {
       alike.length < 2
         ? undefined
         : await learnSweep(url, { [URL_COLUMN]: alike }, context, learnPage).catch((error: unknown) => {
-            if (!(error instanceof DowserError) || error instanceof RefusedError || error instanceof UsageError)
-              throw error;
-            context.gate.log.info(`Learning each address by itself: ${error.message.split(';')[0]}`);
+            if (!(error instanceof DowserError) || isRefusal(error) || error instanceof UsageError) throw error;
+            context.gate.log.info(`Learning each address by itself: ${withoutAdvice(error.message)}`);
           });
     if (lesson?.plan) lesson.plan.recipe.each = { [URL_COLUMN]: this.urls };
     return lesson ?? undefined;

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import * as z from 'zod';
 import type { Context } from '../harvest/context.ts';
 import { type Ending, failed } from '../harvest/ending.ts';
-import { DowserError, RefusedError, UsageError } from '../model/errors.ts';
+import { DowserError, UsageError, withoutAdvice } from '../model/errors.ts';
 import { tryParseJson } from '../model/json.ts';
 import { isSecretName, looksOpaque } from '../model/secret-names.ts';
 import type { Secrets } from '../model/secrets.ts';
@@ -24,7 +24,7 @@ const storageState = z.object({
   origins: z.array(z.object({ localStorage: z.array(z.object(pair)).default([]) })).default([]),
 });
 
-const TURNED_AWAY = /a sign-in page| answered (?:401|403|419|440)\b/;
+const TURNED_AWAY = [401, 403, 419, 440];
 const SIGN_OUT =
   /\b(?:sign|log) ?(?:out|off)\b|abmelden|déconnex|cerrar sesión|\bsair\b|\besci\b|uitloggen|logga ut|wyloguj|выйти|ログアウト|退出/iu;
 
@@ -69,12 +69,15 @@ export async function judgeSignIn(ending: Ending, isEmpty: boolean, url: string,
     ? 'run "dowser login" again'
     : 'check the name and password that the steps fill in';
   const verb = context.hasStorageState ? 'has expired' : 'was turned down';
-  if (!ending.isEnd && TURNED_AWAY.test(ending.reason))
-    return failed(new RefusedError(`The sign-in ${verb} (${ending.reason.split(';')[0]}); ${remedy}.`));
+  if (!ending.isEnd && (ending.error?.kind === 'sign-in' || TURNED_AWAY.includes(ending.error?.status ?? 0)))
+    return failed(
+      new DowserError(`The sign-in ${verb} (${withoutAdvice(ending.reason)}); ${remedy}.`, { kind: 'refused' }),
+    );
   if (!ending.isEnd || !isEmpty || (await showsSignOut(url, context))) return ending;
   return failed(
-    new RefusedError(
+    new DowserError(
       `The list is empty and nothing shows that the site knows you, so the sign-in probably ${verb}; ${remedy}, or add --accept-count if the list is truly empty.`,
+      { kind: 'refused' },
     ),
   );
 }

@@ -1,5 +1,5 @@
 import { type Batches, type Ending, failed, stuck } from '../harvest/ending.ts';
-import { DowserError, GoneError, RefusedError, TransientError, UsageError } from '../model/errors.ts';
+import { DowserError, isFault, isRefusal, UsageError } from '../model/errors.ts';
 import type { JsonObject } from '../model/json.ts';
 import type { Expectations, Recipe } from '../recipe/schema.ts';
 import { requestOf } from '../recipe/values.ts';
@@ -22,12 +22,12 @@ export interface Trial {
 const PAGES_HELD = 2;
 
 /** An outage, a rate limit and a rule are no change of the site's. A host that has gone may be, if it is not the page's. */
-function isOutOfReach({ error, status = 0, reason }: Ending, recipe: Recipe): boolean {
-  if (error instanceof GoneError && recipe.one) return true;
-  if (error instanceof RefusedError)
-    return !/ answered 40[13]/.test(reason) || Boolean(recipe.needsSignIn || recipe.needsHeaders);
+function isOutOfReach({ error, status = 0 }: Ending, recipe: Recipe): boolean {
+  if (isFault(error, 'gone') && recipe.one) return true;
+  if (isRefusal(error))
+    return ![401, 403].includes(error?.status ?? 0) || Boolean(recipe.needsSignIn || recipe.needsHeaders);
   const isPageHost = new URL(requestOf(recipe).url).origin === new URL(recipe.page).origin;
-  return status > 500 || ((error instanceof TransientError || /does not resolve/.test(reason)) && isPageHost);
+  return status > 500 || (isFault(error, 'outage', 'unresolved') && error.status !== 500 && isPageHost);
 }
 
 export async function tryFirstPages(

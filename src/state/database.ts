@@ -96,7 +96,7 @@ export class Sql {
         : 'move it away to start afresh';
       throw new DowserError(
         `The state ${this.#path || 'in the temporary folder'} cannot be used (${messageOf(error)}); ${advice}.`,
-        { cause: error },
+        { kind: 'storage', cause: error },
       );
     }
   }

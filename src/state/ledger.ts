@@ -1,3 +1,4 @@
+import type { Fault } from '../model/errors.ts';
 import type { Recipe } from '../recipe/schema.ts';
 
 /** An address that is still to be visited. */
@@ -26,7 +27,7 @@ export interface Outcome {
   misfits?: string[];
   healing?: string[];
   reason?: string;
-  isRefused?: boolean;
+  fault?: Fault;
   /** Its main list leads to matching pages. */
   isListing?: boolean;
   /** It could not be read. That is a failure if pages like it turn out to be listings. */

@@ -1,17 +1,22 @@
+// Pages that stand in the way of the one asked for.
+
+import { DowserError } from '../../model/errors.ts';
 import type { HttpResponse } from '../../model/observation.ts';
-import { type Dom, isShownText } from '../formats/dom.ts';
+import type { Dom } from '../formats/dom.ts';
+import { isShownText } from '../formats/dom.ts';
 import { CHALLENGE } from '../words/vocabulary.ts';
+
+export type Wall = 'challenge' | 'sign-in';
 
 // A full page that mentions a CAPTCHA, or has a login box in its corner, is no wall.
 const MOST_TEXTS = 60;
-export const SIGN_IN_PAGE = 'a sign-in page';
+const NAMES: Record<Wall, string> = { challenge: 'a page that blocks robots', 'sign-in': 'a sign-in page' };
 
-/** What a page is that stands in the way of the one asked for; undefined if it is none. */
-export function whatWall(dom: Dom): string | undefined {
+export function wallIn(dom: Dom): Wall | undefined {
   const texts = dom.nodes.filter((node) => isShownText(node) || node.parentNode?.nodeName === 'title');
   if (texts.length > MOST_TEXTS) return undefined;
-  if (texts.some(({ nodeValue }) => CHALLENGE.test(nodeValue ?? ''))) return 'a page that blocks robots';
-  return dom.nodes.some(({ attribs, hidden }) => attribs.type === 'password' && !hidden) ? SIGN_IN_PAGE : undefined;
+  if (texts.some(({ nodeValue }) => CHALLENGE.test(nodeValue ?? ''))) return 'challenge';
+  return dom.nodes.some(({ attribs, hidden }) => attribs.type === 'password' && !hidden) ? 'sign-in' : undefined;
 }
 
 export function isSignInAddress(url: string): boolean {
@@ -19,6 +24,11 @@ export function isSignInAddress(url: string): boolean {
 }
 
 /** A site may send a stranger to a sign-in page that asks only for an address, or offers other sites to sign in with. */
-export function whatRedirectWall({ url, redirects = [] }: HttpResponse): string | undefined {
-  return redirects.length > 0 && isSignInAddress(url) ? SIGN_IN_PAGE : undefined;
+export function redirectWallOf({ url, redirects = [] }: HttpResponse): Wall | undefined {
+  return redirects.length > 0 && isSignInAddress(url) ? 'sign-in' : undefined;
+}
+
+/** `subject` is the start of the message, such as "GET /items shows". */
+export function wallError(subject: string, kind: Wall, advice = "ask the site's owner for access"): DowserError {
+  return new DowserError(`${subject} ${NAMES[kind]}; ${advice}.`, { kind });
 }

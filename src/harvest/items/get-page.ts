@@ -1,4 +1,4 @@
-import { DowserError, GoneError } from '../../model/errors.ts';
+import { DowserError } from '../../model/errors.ts';
 import { getRequest, type HttpResponse, succeeded } from '../../model/observation.ts';
 import { canonicalUrl } from '../../model/urls.ts';
 import type { Cookies } from '../../politeness/cookies.ts';
@@ -14,13 +14,12 @@ export class MovedError extends DowserError {
   readonly target: string;
 
   constructor(target: string, status: number) {
-    super(`It redirects to ${target}.`);
+    super(`It redirects to ${target}.`, { status });
     this.target = target;
-    this.status = status;
   }
 }
 
-/** Fetches one of many pages. Throws a GoneError for 404 and 410. */
+/** Fetches one of many pages. Throws a fault of the kind `gone` for 404 and 410. */
 export async function getPage(
   url: string,
   { gate, pages }: Context,
@@ -39,6 +38,6 @@ export async function getPage(
   if (target) throw new MovedError(target.href, response.status);
   const error = statusError('GET', response);
   throw [404, 410].includes(response.status)
-    ? Object.assign(new GoneError(error.message), { status: response.status })
+    ? new DowserError(error.message, { kind: 'gone', status: response.status })
     : error;
 }

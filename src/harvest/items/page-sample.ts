@@ -1,14 +1,14 @@
 import type { Tab } from '../../browser/tab.ts';
 import { Payload } from '../../extract/formats/payload.ts';
 import { LEAST_TEXT, noticeOf } from '../../extract/items/item-page.ts';
-import { whatWall } from '../../extract/items/walls.ts';
+import { wallError, wallIn } from '../../extract/items/walls.ts';
 import { PageText } from '../../extract/page-text.ts';
 import { RecordReader } from '../../extract/records.ts';
 import { type RecordsSpec, selectorOf } from '../../extract/spec.ts';
 import { TROUBLE } from '../../extract/words/vocabulary.ts';
 import type { Example } from '../../learn/inputs/generalise.ts';
 import { isEmbedded } from '../../learn/list/series.ts';
-import { DowserError, GoneError, RefusedError, TransientError } from '../../model/errors.ts';
+import { DowserError, isRefusal } from '../../model/errors.ts';
 import { asText, entriesOf, type JsonObject, objectFrom } from '../../model/json.ts';
 import { type Exchange, getRequest, type HttpResponse, nameOf } from '../../model/observation.ts';
 import { partsOf } from '../../model/urls.ts';
@@ -85,24 +85,27 @@ function hindrance(
   const obstacle = obstacleIn(
     own.filter((exchange) => !isLacking(exchange)),
     url,
-  )?.error;
+  );
   const [notice, isUnknown] = [noticeOf(text), own.length > 0 && own.every(isLacking)];
   // A page whose own call has answered may yet say that a part of it went wrong.
   const hasOwnData = sample?.thing && (isEmbedded(sample.thing.main) || own.includes(sample.thing.main.exchange));
-  const gone = new GoneError(`${name} shows that it is gone.`);
+  const gone = new DowserError(`${name} shows that it is gone.`, { kind: 'gone' });
   if (notice && !hasOwnData) {
     if (notice === 'gone' || isUnknown) return gone;
-    return obstacle ?? new TransientError(`${name} shows an error or a maintenance notice; try again later.`);
+    return (
+      obstacle ??
+      new DowserError(`${name} shows an error or a maintenance notice; try again later.`, { kind: 'outage' })
+    );
   }
   // A call about the thing that failed may have held a part of it, such as its price.
-  if (sample?.thing) return obstacle instanceof RefusedError ? undefined : obstacle;
-  const wall = whatWall(text.dom);
-  if (wall) return new RefusedError(`${name} shows ${wall}; ask the site's owner for access.`);
+  if (sample?.thing) return isRefusal(obstacle) ? undefined : obstacle;
+  const wall = wallIn(text.dom);
+  if (wall) return wallError(`${name} shows`, wall);
   const isThin = Object.values(sample?.records[0] ?? {}).join('').length < LEAST_TEXT;
   if (isUnknown && isThin) return gone;
-  if (obstacle && (isThin || !(obstacle instanceof RefusedError))) return obstacle;
+  if (obstacle && (isThin || !isRefusal(obstacle))) return obstacle;
   return isThin && sample?.spec.thing && (text.isWaiting || text.says(TROUBLE))
-    ? (obstacleIn(traffic, url)?.error ??
+    ? (obstacleIn(traffic, url) ??
         new DowserError(`${name} shows an error, or does not finish loading; try again later.`))
     : undefined;
 }

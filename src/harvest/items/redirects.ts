@@ -4,10 +4,10 @@ import { linksIn } from '../../extract/controls/links.ts';
 import type { Dom } from '../../extract/formats/dom.ts';
 import { Payload } from '../../extract/formats/payload.ts';
 import { noticeOf } from '../../extract/items/item-page.ts';
-import { isSignInAddress, SIGN_IN_PAGE, whatWall } from '../../extract/items/walls.ts';
+import { isSignInAddress, wallError, wallIn } from '../../extract/items/walls.ts';
 import { findLists } from '../../extract/lists/repeats.ts';
 import { PageText } from '../../extract/page-text.ts';
-import { ClosedError, DowserError, GoneError, RefusedError, TransientError } from '../../model/errors.ts';
+import { DowserError } from '../../model/errors.ts';
 import type { HttpResponse } from '../../model/observation.ts';
 import { getRequest, nameOf } from '../../model/observation.ts';
 import { formOf, isAbove, isSibling } from '../../model/urls.ts';
@@ -17,13 +17,12 @@ const folderOf = (url: string): string => url.split('/', 4).join('/').split('?')
 
 /** Why a page shows nothing of the site: it blocks robots, asks for a password, or reports an outage. */
 export function faultOfStandIn(name: string, dom: Dom): DowserError | undefined {
-  const wall = whatWall(dom);
-  if (wall)
-    return new (wall === SIGN_IN_PAGE ? ClosedError : RefusedError)(
-      `${name} shows ${wall}; ask the site's owner for access.`,
-    );
+  const wall = wallIn(dom);
+  if (wall) return wallError(`${name} shows`, wall);
   const isDown = noticeOf(new PageText(dom)) === 'outage';
-  return isDown ? new TransientError(`${name} shows an error or a maintenance notice; try again later.`) : undefined;
+  return isDown
+    ? new DowserError(`${name} shows an error or a maintenance notice; try again later.`, { kind: 'outage' })
+    : undefined;
 }
 
 /** Whether a page's main list leads to pages like the one asked for, as a category or a search does. */
@@ -34,7 +33,7 @@ function listsItsLike(dom: Dom, asked: string): boolean {
 }
 
 /**
- * A GoneError only on evidence that the page is gone: where it leads says so or is a listing, or the move is for good.
+ * The kind is `gone` only on evidence that the page is gone: where it leads says so or is a listing, or the move is for good.
  * A waiting room in any language is none of these.
  */
 export function faultOfRedirect(asked: string, landing: HttpResponse): DowserError {
@@ -42,14 +41,13 @@ export function faultOfRedirect(asked: string, landing: HttpResponse): DowserErr
   const { dom, isHtml } = Payload.of(landing);
   const standIn = isHtml ? faultOfStandIn(`${name}, which`, dom) : undefined;
   if (standIn) return standIn;
-  if (isSignInAddress(landing.url))
-    return new RefusedError(`${name}, a sign-in page; ask the site's owner for access.`);
+  if (isSignInAddress(landing.url)) return wallError(`${name},`, 'sign-in');
   const isGone =
     isAbove(landing.url, asked) ||
     (isSibling(landing.url, asked) && folderOf(landing.url) === folderOf(asked)) ||
     (landing.redirects?.length && landing.redirects.every(({ status }) => isPermanentRedirect(status))) ||
     (isHtml && (noticeOf(new PageText(dom)) === 'gone' || listsItsLike(dom, asked)));
   return isGone
-    ? new GoneError(`${name}.`)
+    ? new DowserError(`${name}.`, { kind: 'gone' })
     : new DowserError(`${name}, which does not show that it is gone; try again later.`);
 }

@@ -5,7 +5,7 @@ import { Payload } from '../../extract/formats/payload.ts';
 import { isHollow, noticeOf } from '../../extract/items/item-page.ts';
 import { PageText } from '../../extract/page-text.ts';
 import { RecordReader } from '../../extract/records.ts';
-import { DowserError, GoneError } from '../../model/errors.ts';
+import { DowserError, isFault } from '../../model/errors.ts';
 import { asText, type JsonObject } from '../../model/json.ts';
 import { type HttpRequest, type HttpResponse, nameOf, succeeded } from '../../model/observation.ts';
 import { fieldAt, parsePath, selectAll } from '../../model/path.ts';
@@ -13,7 +13,7 @@ import { filled } from '../../model/patterns.ts';
 import { withValue } from '../../model/request-tree.ts';
 import { differingParts, formOf, partsOf } from '../../model/urls.ts';
 import { send } from '../../politeness/http-client.ts';
-import { isTransientStatus, statusError } from '../../politeness/status.ts';
+import { statusError } from '../../politeness/status.ts';
 import { withPlace } from '../../recipe/inputs.ts';
 import type { Template } from '../../recipe/schema.ts';
 import type { Context } from '../context.ts';
@@ -83,7 +83,7 @@ export class TemplateReader {
     }, this.template);
   }
 
-  /** Undefined if the page does not fit. Throws a GoneError if its call says that there is no such thing. */
+  /** Undefined if the page does not fit. Throws a fault of the kind `gone` if its call says that there is no such thing. */
   async read(url: string, getPage: () => Promise<HttpResponse>): Promise<PageReading | undefined> {
     const { gate, secrets } = this.#context;
     const { source, readsPage, looksUp, menu = [] } = this.template;
@@ -103,7 +103,7 @@ export class TemplateReader {
       if (!whole) return undefined;
       const askPart = (one: HttpRequest): Promise<Payload> =>
         ask(one).catch((error: unknown) =>
-          Promise.reject(error instanceof GoneError ? new DowserError(error.message) : error),
+          Promise.reject(isFault(error, 'gone') ? new DowserError(error.message) : error),
         );
       const first = await withParts(records[0] as JsonObject, whole.also, payload, askPart);
       const nofollow = page && saysNofollow(page.dom, page.response);
@@ -123,8 +123,7 @@ export class TemplateReader {
       };
     } catch (error) {
       // Any plain failure is for the browser to judge. One that may pass is tried again later.
-      if (error instanceof DowserError && error.constructor === DowserError && !isTransientStatus(error.status ?? 0))
-        return undefined;
+      if (isFault(error, 'other', 'unresolved')) return undefined;
       throw error;
     }
   }
@@ -155,7 +154,7 @@ export class TemplateReader {
       if (succeeded(response)) return Payload.of(response);
       if (EXPIRY_STATUS.includes(response.status) && (await credentials.renew(grant))) continue;
       const error = statusError(request.method, response);
-      if ([404, 410].includes(response.status)) throw new GoneError(error.message);
+      if ([404, 410].includes(response.status)) throw new DowserError(error.message, { kind: 'gone' });
       throw EXPIRY_STATUS.includes(response.status) ? new DowserError(error.message) : error;
     }
   }

@@ -3,16 +3,16 @@ import { openPage } from '../../browser/open-page.ts';
 import type { Tab } from '../../browser/tab.ts';
 import { findPagers, findWayBack, type Pager } from '../../extract/controls/pager.ts';
 import { hintOfMore } from '../../extract/formats/envelope.ts';
-import { whatWall } from '../../extract/items/walls.ts';
+import { wallError, wallIn } from '../../extract/items/walls.ts';
 import { statedTotal, statesLaterPages } from '../../extract/lists/stated-total.ts';
 import type { PageText } from '../../extract/page-text.ts';
 import { RecordReader } from '../../extract/records.ts';
 import { selectorOf } from '../../extract/spec.ts';
-import { DowserError, RefusedError } from '../../model/errors.ts';
+import { DowserError } from '../../model/errors.ts';
 import type { JsonObject } from '../../model/json.ts';
 import { nameOf } from '../../model/observation.ts';
 import { freshItems, isInScroller, type ListView, look } from '../../network-sniffer/ranking/list-view.ts';
-import { type Obstacle, obstacleIn } from '../../network-sniffer/traffic/obstacles.ts';
+import { obstacleIn } from '../../network-sniffer/traffic/obstacles.ts';
 import { Backoff } from '../../politeness/retry.ts';
 import type { Recipe } from '../../recipe/schema.ts';
 import type { Context } from '../context.ts';
@@ -35,7 +35,7 @@ class BrowserWalk {
   /** How many moves brought something. */
   turns = 0;
   /** What ended the walk, if it was a fault. */
-  obstacle: Obstacle | undefined;
+  obstacle: DowserError | undefined;
   readonly #tab: Tab;
   readonly #recipe: Recipe;
   readonly #pass: Pass;
@@ -47,9 +47,9 @@ class BrowserWalk {
   #shown!: ListView;
   #mover!: Mover;
   /** Why the moves that brought nothing are no evidence of an end. */
-  #withheld: Obstacle | undefined;
+  #withheld: DowserError | undefined;
   /** Why the pages before the one that the list opens at were not reached. */
-  #withheldBack: Obstacle | undefined;
+  #withheldBack: DowserError | undefined;
   #presses = 0;
   #isShort = false;
   /** What the last moves brought instead of more records. */
@@ -76,7 +76,7 @@ class BrowserWalk {
     if (!(this.#api?.hasBegun ?? this.#shown.items.length > 0)) return this.#nothingThere();
     const ending = yield* this.#goOn();
     if (!ending.isEnd || !this.#withheldBack || this.#pass.reachedTotal) return ending;
-    return failed(this.#withheldBack.error);
+    return failed(this.#withheldBack);
   }
 
   async *#goOn(): Batches {
@@ -91,7 +91,7 @@ class BrowserWalk {
       if (this.#pass.reachedTotal && this.#isShort) return ended("the records reached the site's total");
     }
     if (!this.#pass.reachedTotal) this.obstacle ??= this.#withheld;
-    return this.obstacle ? failed(this.obstacle.error) : this.#ending();
+    return this.obstacle ? failed(this.obstacle) : this.#ending();
   }
 
   #listIn(text: PageText): ListView {
@@ -195,8 +195,7 @@ class BrowserWalk {
     if (calls.length > 0 && !fetchedMore) this.#instead = 'a repeat';
     const obstacle =
       gain.fresh.length < 2 && !fetchedMore ? obstacleIn(this.#tab.caused, this.#recipe.page) : undefined;
-    if (obstacle && !(this.#isShort && / answered (?:400|404|410|416)/.test(obstacle.error.message)))
-      this.obstacle = obstacle;
+    if (obstacle && !(this.#isShort && [400, 404, 410, 416].includes(obstacle.status ?? 0))) this.obstacle = obstacle;
     if (!this.obstacle && (gain.fresh.length > 0 || fetchedMore)) {
       this.#mover.noteGain();
       this.#withheld = undefined;
@@ -210,11 +209,8 @@ class BrowserWalk {
 
   /** Gives true if the list's vanishing is not down to a sign-in or block page. */
   #noteWall(text: PageText): boolean {
-    const wall = whatWall(text.dom);
-    if (wall)
-      this.obstacle = {
-        error: new RefusedError(`The site shows ${wall} in place of the list; ask its owner for access.`),
-      };
+    const wall = wallIn(text.dom);
+    if (wall) this.obstacle = wallError('In place of the list, the site shows', wall);
     return !wall;
   }
 
@@ -225,7 +221,7 @@ class BrowserWalk {
       this.#recipe.request && this.#api
         ? `The page no longer calls ${nameOf(this.#recipe.request)}`
         : `Nothing on the page matches ${selectorOf(this.#recipe.records)}`;
-    return failed(this.obstacle?.error ?? new DowserError(`${what}; if the site has changed, scrape the page again.`));
+    return failed(this.obstacle ?? new DowserError(`${what}; if the site has changed, scrape the page again.`));
   }
 
   #ending(): Ending {
@@ -263,7 +259,7 @@ export async function* walkInBrowser(recipe: Recipe, context: Context, pass: Pas
     const walk = new BrowserWalk(await openPage(recipe.page, context), recipe, pass);
     const ending = yield* walk.records();
     if (walk.turns > furthest) [furthest, backoff] = [walk.turns, new Backoff(context.gate, 3)];
-    const wait = walk.obstacle?.passesAfter;
+    const wait = walk.obstacle?.wait;
     if (wait === undefined || !(await backoff.wait(ending.reason, wait))) return ending;
   }
 }

@@ -10,7 +10,7 @@ import { type Answered, type Exchange, nameOf, wasAnswered } from '../../model/o
 import { survey } from '../../network-sniffer/ranking/candidates.ts';
 import { type ListView, regionOf } from '../../network-sniffer/ranking/list-view.ts';
 import { fitsPattern } from '../../network-sniffer/traffic/kinship.ts';
-import { type Obstacle, obstacleIn } from '../../network-sniffer/traffic/obstacles.ts';
+import { obstacleIn } from '../../network-sniffer/traffic/obstacles.ts';
 import type { Recipe } from '../../recipe/schema.ts';
 import { requestOf } from '../../recipe/values.ts';
 import { neverQuiet } from '../ending.ts';
@@ -73,7 +73,7 @@ export class CallReader {
   }
 
   /** The pages that have come since the last take, each with the total that it gave, and what went wrong. */
-  take(shown: ListView): { pages: TakenPage[]; obstacle?: Obstacle } {
+  take(shown: ListView): { pages: TakenPage[]; obstacle?: DowserError } {
     const embedded = this.#isOpening ? this.#embeddedRecords() : undefined;
     const document = embedded && this.#document;
     const pages: TakenPage[] = document
@@ -86,11 +86,12 @@ export class CallReader {
       if (!records || complaint) {
         const error = new DowserError(
           `${nameOf(call.request)} answered with ${complaint ?? 'something other than the list'}; try again later.`,
+          { wait: 0 },
         );
-        obstacle ??= { error, passesAfter: 0 };
+        obstacle ??= error;
         continue;
       }
-      if (call.response.isUnfinished) obstacle ??= { error: neverQuiet(call.request) };
+      if (call.response.isUnfinished) obstacle ??= neverQuiet(call.request);
       if (records.length > 0) this.#lastRecords = records;
       this.signals.note({ payload, records });
       pages.push({ records, pinned: pinnedIn(payload, this.#recipe.records), total: this.signals.total });

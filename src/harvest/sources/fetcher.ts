@@ -3,12 +3,12 @@ import { asCount, complaintIn, factsOf, totalFacts } from '../../extract/formats
 import { Payload } from '../../extract/formats/payload.ts';
 import { readReference } from '../../extract/formats/reference.ts';
 import { noticeOf } from '../../extract/items/item-page.ts';
-import { whatRedirectWall, whatWall } from '../../extract/items/walls.ts';
+import { redirectWallOf, wallError, wallIn } from '../../extract/items/walls.ts';
 import { PageText } from '../../extract/page-text.ts';
 import { RecordReader } from '../../extract/records.ts';
 import { type RecordsSpec, selectorOf } from '../../extract/spec.ts';
 import { TROUBLE } from '../../extract/words/vocabulary.ts';
-import { DowserError, GoneError, RefusedError, TransientError, UsageError } from '../../model/errors.ts';
+import { DowserError, isRefusal, UsageError } from '../../model/errors.ts';
 import { isObject } from '../../model/json.ts';
 import { counted } from '../../model/log.ts';
 import { type HttpRequest, type HttpResponse, nameOf, succeeded } from '../../model/observation.ts';
@@ -115,7 +115,8 @@ export class PageFetcher {
       fetch: async (position) => {
         const outcome = await this.#request(recipe, position, { pastEnd: true });
         // An outage says nothing against the pages that are saved.
-        if (isMiss(outcome) && isTransientStatus(outcome.status ?? 0)) throw new TransientError(outcome.error.message);
+        if (isMiss(outcome) && isTransientStatus(outcome.status ?? 0))
+          throw new DowserError(outcome.error.message, { kind: 'outage' });
         return pageOf(outcome);
       },
       totalOf: ({ payload, dom }) => (recipe.total ? readReference(recipe.total, payload, dom) : undefined),
@@ -151,7 +152,7 @@ export class PageFetcher {
       const isMoved = recipe.one && [isAbove, isSibling].some((test) => test(response.url, request.url));
       if (isMoved) {
         const message = `${nameOf(request)} now redirects to ${response.url}, which is another page; if that is the one that you want, scrape it.`;
-        return { status: 410, error: new GoneError(message) };
+        return { status: 410, error: new DowserError(message, { kind: 'gone' }) };
       }
       const outcome = this.#read(this.readerFor(recipe, position), request, response, options);
       if (!isMiss(outcome)) {
@@ -170,8 +171,7 @@ export class PageFetcher {
       const mayBeExpiry =
         EXPIRY_STATUS.includes(status) || (!options.tentative && !options.pastEnd && status < 429 && !isCutShort);
       if (mayBeExpiry && (await this.credentials.renew(grant))) continue;
-      const mayPass =
-        succeeded(response) && (isCutShort || !options.tentative) && !(outcome.error instanceof RefusedError);
+      const mayPass = succeeded(response) && (isCutShort || !options.tentative) && !isRefusal(outcome.error);
       if (!mayPass || !(await backoff.wait(outcome.error.message))) return outcome;
     }
   }
@@ -193,13 +193,12 @@ export class PageFetcher {
       };
     }
     const name = nameOf(request);
-    const wall = payload.isHtml ? (whatWall(payload.dom) ?? whatRedirectWall(response)) : undefined;
-    if (wall)
-      return { status, error: new RefusedError(`${name} answered with ${wall}; ask the site's owner for access.`) };
+    const wall = payload.isHtml ? (wallIn(payload.dom) ?? redirectWallOf(response)) : undefined;
+    if (wall) return { status, error: wallError(`${name} answered with`, wall) };
     const text = payload.isHtml ? new PageText(payload.dom) : undefined;
     const notice = text && noticeOf(text);
     if (notice === 'gone' && reader.spec.thing)
-      return { status, error: new GoneError(`${name} shows that it is gone.`) };
+      return { status, error: new DowserError(`${name} shows that it is gone.`, { kind: 'gone' }) };
     const complaint = notice === 'outage' || text?.says(TROUBLE) ? 'on an error page' : complaintIn(data);
     if (complaint)
       return { status, error: new DowserError(`${name} reported an error (${complaint}); try again later.`) };

@@ -1,5 +1,5 @@
 import type { Context, Plan } from '../../harvest/context.ts';
-import { DowserError, RefusedError, UsageError } from '../../model/errors.ts';
+import { DowserError, isRefusal, UsageError } from '../../model/errors.ts';
 import { WHOLE_FORMS } from '../../model/patterns.ts';
 import { differingParts, partsOf } from '../../model/urls.ts';
 import type { Choice } from '../../network-sniffer/ranking/choice.ts';
@@ -76,7 +76,7 @@ export async function learnSweep(
     context.steps = steps;
     // A value with no hits shows nothing of the list.
     const lesson = await learnPage(page).catch((error: unknown) => {
-      if (!(error instanceof DowserError) || error instanceof UsageError || error instanceof RefusedError) throw error;
+      if (!(error instanceof DowserError) || error instanceof UsageError || isRefusal(error)) throw error;
       fault ??= error;
     });
     if (!lesson?.plan || lesson.plan.anchor?.records.length === 0) continue;

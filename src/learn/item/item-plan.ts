@@ -7,7 +7,7 @@ import { Credentials } from '../../harvest/credentials.ts';
 import { markupSpecOf, type PageSample, samplePage } from '../../harvest/items/page-sample.ts';
 import { numberedPosition } from '../../harvest/position.ts';
 import { PageFetcher } from '../../harvest/sources/fetcher.ts';
-import { GoneError, orNothing } from '../../model/errors.ts';
+import { DowserError, orNothing } from '../../model/errors.ts';
 import type { JsonObject } from '../../model/json.ts';
 import { getRequest, type HttpRequest, type HttpResponse, nameOf, wasAnswered } from '../../model/observation.ts';
 import { parsePath, selectOne } from '../../model/path.ts';
@@ -60,7 +60,9 @@ export async function planOneThing(
   choice: Choice,
 ): Promise<Plan> {
   if (isAbove(sent.url, asked))
-    throw new GoneError(`${nameOf(getRequest(asked))} redirects to ${sent.url}, so it is probably gone; check it.`);
+    throw new DowserError(`${nameOf(getRequest(asked))} redirects to ${sent.url}, so it is probably gone; check it.`, {
+      kind: 'gone',
+    });
   const url = isSibling(sent.url, asked) ? sent.url : asked;
   const sample = await samplePage(url, sent, tab, choice);
   const plan = await fromData(sample, context);

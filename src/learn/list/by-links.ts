@@ -9,6 +9,7 @@ import { type Context, type Plan, StepDown } from '../../harvest/context.ts';
 import { Credentials, emptyGrant } from '../../harvest/credentials.ts';
 import type { Page } from '../../harvest/position.ts';
 import { isMiss, PageFetcher } from '../../harvest/sources/fetcher.ts';
+import { withoutAdvice } from '../../model/errors.ts';
 import { inferKey, shareNew } from '../../model/identity.ts';
 import { asText, type JsonObject } from '../../model/json.ts';
 import { getRequest } from '../../model/observation.ts';
@@ -59,7 +60,7 @@ export async function planByLinks(
 ): Promise<Plan> {
   const { gate, secrets } = context;
   const { opening, turns, obstacle } = explorer;
-  const move = explorer.move ?? obstacle?.move;
+  const move = explorer.move ?? explorer.stoppedMove;
   const known = move && 'press' in move ? move.press : undefined;
   const isMarkup = markupSelectorOf(records) !== undefined;
   const source = isMarkup ? 'dom' : 'embedded';
@@ -72,7 +73,7 @@ export async function planByLinks(
   const recipe: Recipe = { version: FORMAT_VERSION, page: url, source, records };
   const get = async (address: string): Promise<Page> => {
     const page = await fetcher.fetch(recipe, { page: 0, values: {}, url: address }, { tentative: true });
-    if (isMiss(page)) throw new StepDown(page.error.message.split(';')[0]);
+    if (isMiss(page)) throw new StepDown(withoutAdvice(page.error.message));
     return page;
   };
   const nextLink = ({ payload, items }: Page): string | undefined =>

@@ -109,11 +109,10 @@ export async function explore(url: string, context: Context, choice: Choice): Pr
         ? obstacleIn(tab.exchanges, url)
         : undefined;
     // What was held back may have been a late call of the page's own, which goes out if nothing has been touched.
-    if (obstacle?.isWithheld && !isPatient) {
+    if (obstacle?.kind === 'withheld' && !isPatient) {
       isPatient = true;
       continue;
     }
-    if (obstacle?.passesAfter === undefined || !(await backoff.wait(obstacle.error.message, obstacle.passesAfter)))
-      return exploration;
+    if (obstacle?.wait === undefined || !(await backoff.wait(obstacle.message, obstacle.wait))) return exploration;
   }
 }

@@ -20,7 +20,7 @@ import { firstPageUrl, openingOf } from './opening.ts';
 import { sampleOf, seriesOf } from './series.ts';
 
 function pagingOf(explorer: Explorer | undefined, size: number): Paging | undefined {
-  const move = explorer?.move ?? explorer?.obstacle?.move;
+  const move = explorer?.move ?? explorer?.stoppedMove;
   if (move) return { ...move, size };
   // A "next" that does nothing under a full-looking page is not evidence of an end.
   const looksFull = size % 5 === 0 || size % 12 === 0;

@@ -1,7 +1,7 @@
 import { asCount, totalFacts } from '../../extract/formats/envelope.ts';
-import { whatWall } from '../../extract/items/walls.ts';
+import { wallError, wallIn } from '../../extract/items/walls.ts';
 import { NOTHING_FOUND, TROUBLE } from '../../extract/words/vocabulary.ts';
-import { DowserError, RefusedError } from '../../model/errors.ts';
+import { DowserError } from '../../model/errors.ts';
 import { asText } from '../../model/json.ts';
 import { counted } from '../../model/log.ts';
 import { isPagingName } from '../../model/names.ts';
@@ -61,14 +61,12 @@ export function emptyListIn(exploration: Exploration, url: string): Collection |
 
 /** What kept a page from showing its list, if anything did. */
 export function whatHindered(exploration: Exploration, url: string): DowserError | undefined {
-  const wall = whatWall(exploration.text.dom);
-  if (wall)
-    return new RefusedError(
-      `${new URL(url).host} shows ${wall} instead of a list; ask the site's owner for access, or pass a credential with --header.`,
-    );
+  const wall = wallIn(exploration.text.dom);
+  const advice = "ask the site's owner for access, or pass a credential with --header";
+  if (wall) return wallError(`In place of a list, ${new URL(url).host} shows`, wall, advice);
   const obstacle = obstacleIn(exploration.tab.exchanges, url);
   // Many a page asks for something optional that is not there.
-  return obstacle && !/ answered 404/.test(obstacle.error.message) ? obstacle.error : undefined;
+  return obstacle?.status === 404 ? undefined : obstacle;
 }
 
 export function nothingFound({ tab }: Exploration, want: string | undefined): DowserError {

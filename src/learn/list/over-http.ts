@@ -5,6 +5,7 @@ import { type Context, type Plan, StepDown } from '../../harvest/context.ts';
 import { Credentials } from '../../harvest/credentials.ts';
 import { PageFetcher } from '../../harvest/sources/fetcher.ts';
 import { Pass, Tally } from '../../harvest/tally.ts';
+import { withoutAdvice } from '../../model/errors.ts';
 import { inferKey } from '../../model/identity.ts';
 import { asInteger } from '../../model/json.ts';
 import { type Exchange, getRequest, type HttpRequest, nameOf } from '../../model/observation.ts';
@@ -170,7 +171,7 @@ class HttpPlanner {
       if (mayPressAgain && this.#samples.length > known) return this.#fromPresses(false);
       if (this.#samples.length > known)
         throw new StepDown(
-          miss?.error.message.split(';')[0] ?? 'a request made by Dowser does not bring the following records',
+          miss ? withoutAdvice(miss.error.message) : 'a request made by Dowser does not bring the following records',
         );
     }
     // The browser gets no further either, so all that can be proved is that the pages it got come over HTTP too.
@@ -193,7 +194,7 @@ class HttpPlanner {
       if (fallback && !isHinted) break;
     }
     if (explorer?.obstacle)
-      throw new StepDown(`the page could not get further itself (${explorer.obstacle.error.message.split(';')[0]})`);
+      throw new StepDown(`the page could not get further itself (${withoutAdvice(explorer.obstacle.message)})`);
     const attempt = fallback ?? ((await this.#attempt(UNPAGED)) as Attempt);
     if (!isDirect && !(await replays(attempt.recipe, attempt.pages[0] as PositionedPage, attempt.fetcher))) {
       throw new StepDown('the same request does not bring the same records outside the browser');

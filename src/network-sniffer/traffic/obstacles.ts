@@ -1,33 +1,23 @@
-import { type DowserError, RefusedError, TransientError } from '../../model/errors.ts';
-import { type Exchange, nameOf, wasAnswered } from '../../model/observation.ts';
-import { isTransientStatus, retryAfter, statusError } from '../../politeness/status.ts';
+import { DowserError, isRefusal } from '../../model/errors.ts';
+import type { Exchange } from '../../model/observation.ts';
+import { nameOf, wasAnswered } from '../../model/observation.ts';
+import { statusError } from '../../politeness/status.ts';
 import { couldCarryData, distance } from './kinship.ts';
 
-/** Something that kept a page from getting its data. */
-export interface Obstacle {
-  error: DowserError;
-  /** Trying again may get past it, after this many milliseconds at the least. */
-  passesAfter?: number;
-  /** Dowser itself held a request back. */
-  isWithheld?: boolean;
+function faultOfCall({ refusal, failure, response, request }: Exchange): DowserError | undefined {
+  if (refusal) return new DowserError(refusal, { kind: 'refused' });
+  if (failure) return new DowserError(failure, { kind: 'outage' });
+  return response && response.status >= 400 ? statusError(request.method, response) : undefined;
 }
 
-/** The first of these calls that could have carried data and was stopped or failed, unless the page made it good. */
-export function obstacleIn(exchanges: Exchange[], pageUrl: string): Obstacle | undefined {
-  const obstacles = exchanges.flatMap((exchange, index): Obstacle[] => {
-    const { refusal, failure, response, request } = exchange;
-    const isMadeGood = exchanges
-      .slice(index + 1)
-      .some(
-        (later) =>
-          wasAnswered(later) && distance(later.request, request) < 4 && nameOf(later.request) === nameOf(request),
-      );
-    if (!couldCarryData(exchange, pageUrl) || isMadeGood || exchange.isWithheld) return [];
-    if (refusal) return [{ error: new RefusedError(refusal) }];
-    if (failure) return [{ error: new TransientError(failure), passesAfter: 0 }];
-    if (!response || response.status < 400) return [];
-    const error: DowserError = statusError(request.method, response);
-    return [{ error, ...(isTransientStatus(response.status) && { passesAfter: retryAfter(response.headers) }) }];
+/** What kept a page from its data: a call that could have carried some, was stopped or failed, and never got through. */
+export function obstacleIn(exchanges: Exchange[], pageUrl: string): DowserError | undefined {
+  const faults = exchanges.flatMap((exchange, index) => {
+    const { request } = exchange;
+    const isRetry = (later: Exchange): boolean =>
+      wasAnswered(later) && distance(later.request, request) < 4 && nameOf(later.request) === nameOf(request);
+    const fault = exchange.isWithheld ? undefined : faultOfCall(exchange);
+    return fault && couldCarryData(exchange, pageUrl) && !exchanges.slice(index + 1).some(isRetry) ? fault : [];
   });
-  return obstacles.find(({ error }) => error instanceof RefusedError) ?? obstacles[0];
+  return faults.find(isRefusal) ?? faults[0];
 }

@@ -6,7 +6,7 @@ import { numberedPosition, type Page } from '../../harvest/position.ts';
 import { isMiss, type PageFetcher } from '../../harvest/sources/fetcher.ts';
 import { HttpWalk } from '../../harvest/sources/http-source.ts';
 import { Pass, type Tally } from '../../harvest/tally.ts';
-import { RefusedError, TransientError } from '../../model/errors.ts';
+import { isFault, isRefusal, withoutAdvice } from '../../model/errors.ts';
 import { withValue } from '../../model/request-tree.ts';
 import type { Recipe } from '../../recipe/schema.ts';
 import { requestOf } from '../../recipe/values.ts';
@@ -52,8 +52,7 @@ export async function* beyondCap(
 ): Batches {
   const { recipe } = plan;
   const [total, cap] = [tally.expected, tally.count];
-  const isOutage =
-    verdict.error instanceof RefusedError || verdict.error instanceof TransientError || (verdict.status ?? 0) >= 501;
+  const isOutage = isRefusal(verdict.error) || (isFault(verdict.error, 'outage') && verdict.status !== 500);
   if (!recipe.total || recipe.totalRequest || recipe.first?.records || !total || cap === 0 || isOutage) return verdict;
   if (verdict.isEnd ? cap !== total || total % ROUND !== 0 : cap >= total) return verdict;
   const first = tally.firstPage ?? (await fetcher.fetch(recipe, numberedPosition(recipe, 0), { tentative: true }));
@@ -96,7 +95,7 @@ export async function* beyondCap(
       : 'no filter of the site gets round that';
   return {
     ...stuck(
-      `${doubt ?? verdict.reason.split(';')[0]}, and ${tried}; narrow the list with a filter and run once for each part`,
+      `${doubt ?? withoutAdvice(verdict.reason)}, and ${tried}; narrow the list with a filter and run once for each part`,
     ),
   };
 }

@@ -9,7 +9,7 @@ import type { Context } from '../../harvest/context.ts';
 import { type Batches, type Ending, stuck } from '../../harvest/ending.ts';
 import { faultOfRedirect } from '../../harvest/items/redirects.ts';
 import { ownTemplateStore, Templates } from '../../learn/item/templates.ts';
-import { DowserError, GoneError, UsageError } from '../../model/errors.ts';
+import { DowserError, isFault, UsageError } from '../../model/errors.ts';
 import {
   asText,
   entriesOf,
@@ -181,7 +181,7 @@ export async function* withDetails(
         return merged(row, shown, detail);
       } catch (error) {
         if (!(error instanceof DowserError) || job.signal.aborted) throw error;
-        const isGone = error instanceof GoneError;
+        const isGone = isFault(error, 'gone');
         if (!isGone && attempt < ATTEMPTS && health.mayRetry(error)) continue;
         counts[isGone ? 'gone' : 'failed']++;
         noteProblem(report, isGone ? 'gone' : 'failures', url, error.message, context.secrets);

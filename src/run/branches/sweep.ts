@@ -2,7 +2,7 @@ import { lineageOf, withLineage } from '../../extract/lineage.ts';
 import type { Context, Plan } from '../../harvest/context.ts';
 import { type Batches, type Ending, ended, failed, stuck } from '../../harvest/ending.ts';
 import type { Lesson } from '../../learn/learn.ts';
-import { DowserError, orNothing, RefusedError, TransientError } from '../../model/errors.ts';
+import { DowserError, isFault, isRefusal, orNothing } from '../../model/errors.ts';
 import { entriesOf, type JsonObject, objectFrom, stringifyJson } from '../../model/json.ts';
 import { counted } from '../../model/log.ts';
 import { formOf, partsOf } from '../../model/urls.ts';
@@ -77,7 +77,7 @@ export class Sweep {
         ? 'complete'
         : found.length > 0
           ? 'partial'
-          : ending.error instanceof RefusedError
+          : isRefusal(ending.error)
             ? 'refused'
             : 'failed';
       report.inputs.push({
@@ -92,7 +92,7 @@ export class Sweep {
       );
       if (!ending.isEnd) faults.push(ending);
       // A few values that the site rejects are no reason to stop, once others have worked.
-      const isOutage = ending.error instanceof TransientError || (ending.status ?? 0) >= 429 || hits === 0;
+      const isOutage = isFault(ending.error, 'outage') || (ending.status ?? 0) >= 429 || hits === 0;
       failuresInARow =
         status === 'complete' || status === 'partial' || !isOutage || row[URL_COLUMN] ? 0 : failuresInARow + 1;
       hits += Number(found.length > 0);
@@ -143,7 +143,7 @@ export class Sweep {
     if (
       url !== undefined &&
       this.#learner &&
-      (!answer || (answer.rows.length === 0 && !(answer.ending.error instanceof RefusedError)))
+      (!answer || (answer.rows.length === 0 && !isRefusal(answer.ending.error)))
     )
       return this.#learnAlone(url, this.#learner, most);
     return (

@@ -3,7 +3,7 @@ import { findNextLink } from '../../extract/controls/pager.ts';
 import { PageText } from '../../extract/page-text.ts';
 import { Refiner } from '../../extract/shape/refine.ts';
 import { type Batches, type Ending, ended, failed, stuck } from '../../harvest/ending.ts';
-import { DowserError, RefusedError, UsageError } from '../../model/errors.ts';
+import { DowserError, isRefusal, UsageError } from '../../model/errors.ts';
 import { entriesOf, type JsonObject, objectFrom, stringifyJson } from '../../model/json.ts';
 import { counted } from '../../model/log.ts';
 import { succeeded } from '../../model/observation.ts';
@@ -150,7 +150,7 @@ class Extraction {
       const reason = `${this.#faults.length} of ${counted(this.#sources.length, 'source')} failed, the first because: ${first.message}`;
       return {
         ...stuck(reason),
-        error: this.#faults.every((fault) => fault instanceof RefusedError) ? first : undefined,
+        error: this.#faults.every((fault) => isRefusal(fault)) ? first : undefined,
       };
     }
     if (this.#flaw) return stuck(this.#flaw);

@@ -55,6 +55,7 @@ export class Connection {
         connection.#losing.abort(
           new DowserError(
             `Redis at ${connection.#name} has been away for ${patience / 1000} s; start it, and run the same command again.`,
+            { kind: 'storage' },
           ),
         );
         redis.disconnect();
@@ -81,6 +82,7 @@ export class Connection {
       if (this.lost.aborted) throw this.lost.reason;
       throw error instanceof Error && error.name === 'ReplyError'
         ? new DowserError(`Redis at ${this.#name} refused a command (${error.message}); see to that, and run again.`, {
+            kind: 'storage',
             cause: error,
           })
         : error;
