@@ -10,7 +10,7 @@ import type { Run } from './run/run.ts';
 import { runList } from './run/run-recipe.ts';
 import type { WorkerOptions } from './worker.ts';
 
-export { crawl, type NewCrawlOptions as CrawlOptions } from './crawl/crawl.ts';
+export { type CrawlOptions, crawl } from './crawl/crawl.ts';
 export type { DiscoverOptions, Discovery } from './discover/discover.ts';
 export type { ApiMap, EndpointSummary } from './discover/map.ts';
 export type { FieldSpec } from './extract/selectors/fields.ts';
@@ -32,10 +32,11 @@ export { type ExtractOptions, extract, type Source } from './run/documents/extra
 export { type FetchOptions, fetchDocument } from './run/documents/fetch-document.ts';
 export type { LoginOptions } from './run/login.ts';
 export type { Progress, RecipeOptions, RunOptions, ScrapeOptions } from './run/options.ts';
-export type { Report, Status } from './run/report.ts';
+export type { Report } from './run/report.ts';
 export { IncompleteError, type Run } from './run/run.ts';
 export { loadRecipe } from './run/run-recipe.ts';
 export { scrape } from './run/scrape.ts';
+export type { Status } from './run/verdict.ts';
 export type { WorkerOptions } from './worker.ts';
 
 /** Makes sure that there is a browser, installing one if need be, and says which. */
@@ -59,7 +60,7 @@ export async function login(url: string, path: string, options?: LoginOptions): 
   return (await import('./run/login.ts')).login(url, path, options);
 }
 
-/** Works on the crawls that are started with the same `queue`, until the signal is aborted. */
+/** Works for the runs that are started with the same `queue`, until the signal is aborted. */
 export async function work(queue: string, options?: WorkerOptions): Promise<void> {
   return (await import('./worker.ts')).work(queue, options);
 }

@@ -1,124 +1,174 @@
+// A worker reads the tasks that runs put on Redis, with the same sources as a run on one machine.
+
 import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Redis } from 'ioredis';
-import { Visitor } from './crawl/visitor.ts';
+import { CrawlSource } from './crawl/crawl-source.ts';
+import type { Context } from './harvest/context.ts';
 import { messageOf, UsageError } from './model/errors.ts';
+import type { Log } from './model/log.ts';
 import { Secrets } from './model/secrets.ts';
+import { withEnvironment } from './recipe/values.ts';
+import type { Assignment } from './run/branch.ts';
+import { DetailSource } from './run/branches/detail-source.ts';
+import { QuerySource } from './run/branches/query-source.ts';
 import { closeContext, maskedLog, openContext } from './run/contexts.ts';
-import { withinLimits, workThrough } from './run/lanes.ts';
-import { checkOptions, checkUrl, type RunOptions } from './run/options.ts';
-import { aliveKey, BOARD, ledgerOf, type Posting } from './run/queue/board.ts';
+import type { RunOptions } from './run/options.ts';
+import { checkOptions, checkUrl } from './run/options.ts';
+import type { Posting } from './run/queue/board.ts';
+import { aliveKey, BOARD, ledgerOf } from './run/queue/board.ts';
 import { Connection } from './run/queue/connection.ts';
 import { RedisPaceStore } from './run/queue/pace-store.ts';
 import { checkNeeds } from './run/run-recipe.ts';
-import type { Claim } from './state/ledger.ts';
+import type { TaskSource } from './run/tasks.ts';
+import { workOn } from './run/tasks.ts';
+import type { Ledger } from './state/ledger.ts';
 
 export interface WorkerOptions
   extends Pick<RunOptions, 'signal' | 'log' | 'browser' | 'sandbox' | 'resolver' | 'headers' | 'storageState'> {
-  /** The site that `headers` and `storageState` are for. They are used only in crawls that start there. */
+  /** The site that `headers`, `storageState` and the DOWSER_ variables are for. They are used only in runs that start there. */
   origin?: string;
-  /** End when a crawl has ended and no other is waiting. */
+  /** End when a run has ended and no other is waiting. */
   once?: boolean;
 }
 
 const POLL = 200;
 // A starter that only missed its heartbeat, as when Redis restarted, is back well within this.
 const ABANDONED_AFTER = 120_000;
+const LONGEST_LEAVING = 5000;
+
+function sourceOf(assignment: Assignment, context: Context, ledger: Ledger): TaskSource {
+  if (assignment.kind === 'crawl') return new CrawlSource(assignment, context, ledger);
+  if (assignment.kind === 'items') return new DetailSource(context, ledger, assignment);
+  const recipe = withEnvironment(assignment.recipe, context.environment, context.secrets);
+  return new QuerySource({ recipe }, { ...context, declinesConsent: recipe.declineConsent ?? false }, assignment.most);
+}
 
 async function join(
-  redis: Redis,
+  redis: Connection['redis'],
   id: string,
   posting: Posting,
   options: WorkerOptions,
   signal: AbortSignal,
 ): Promise<void> {
   const secrets = new Secrets();
-  const isOwnSite = new URL(posting.starts[0]).origin === options.origin;
+  const isOwnSite = new URL(posting.urls[0]).origin === options.origin;
   const own = {
     ...options,
     ...posting.manners,
     paceStore: new RedisPaceStore(redis),
     ...(!isOwnSite && { headers: {}, storageState: undefined }),
   };
-  checkNeeds(posting.recipe, own);
-  const context = openContext(posting.starts, own, { secrets, signal, log: maskedLog(options.log, secrets) });
+  checkNeeds(posting.needs, own);
+  const context = openContext(posting.urls, own, { secrets, signal, log: maskedLog(options.log, secrets) });
+  if (!isOwnSite) context.environment = {};
   const ledger = ledgerOf(redis, id, posting);
-  const visitor = new Visitor(posting, context, ledger);
   const told = { requests: 0, renders: 0 };
   const tell = async (): Promise<void> => {
-    for (const [name, count] of [
-      ['requests', context.gate.requests],
-      ['renders', context.renderer.pagesRendered],
-    ] as const) {
-      const more = count - told[name];
-      told[name] = count;
-      if (more > 0) await ledger.count(name, more);
-    }
+    const now = { requests: context.gate.requests, renders: context.renderer.pagesRendered };
+    const more = (['requests', 'renders'] as const).map((name) => [name, now[name] - told[name]] as const);
+    Object.assign(told, now);
+    for (const [name, count] of more) if (count > 0) await ledger.count(name, count);
   };
-  context.gate.log.info(`Joining the crawl of ${posting.starts[0]}`);
-  await Promise.all([ledger.count('joined', 1), ledger.count('working', 1), visitor.prepare()]);
+  await ledger.count('working', 1);
   try {
-    const lanes = {
-      concurrency: context.gate.concurrency,
-      signal,
-      mayGoOn: withinLimits(ledger, { ...posting.recipe.crawl, limit: posting.limit }),
-    };
-    await workThrough(ledger, (claim: Claim) => visitor.visit(claim).then(tell), lanes);
+    const source = sourceOf(posting.assignment, context, ledger);
+    context.gate.log.info(`Joining the run on ${posting.urls[0]}`);
+    await ledger.count('joined', 1);
+    await workOn(ledger, source, context, tell);
   } finally {
     await tell();
     await ledger.count('working', -1);
-    await Promise.all([visitor.close(), closeContext(context), ledger.close()]);
-    // A last count may have come after the starter had removed the crawl.
+    await Promise.all([closeContext(context), ledger.close()]);
+    // A last count may have come after the starter had removed the run.
     if (!(await ledger.exists())) await ledger.remove();
   }
 }
 
-/** Works on the crawls that were started with the same queue, until the signal is aborted. */
+/** Watches the board, and joins and leaves the work on it. */
+class BoardWatcher {
+  readonly #connection: Connection;
+  readonly #options: WorkerOptions;
+  readonly #log: Log;
+  readonly #joined = new Map<string, { stop: AbortController; done: Promise<void> }>();
+  /** The postings that need something which this worker lacks. */
+  readonly #declined = new Set<string>();
+  readonly #silentSince = new Map<string, number>();
+  /** The runs that it has worked for. */
+  readonly #runs = new Set<string>();
+
+  constructor(connection: Connection, options: WorkerOptions, log: Log) {
+    this.#connection = connection;
+    this.#options = options;
+    this.#log = log;
+  }
+
+  /** Gives false once it has worked, and every run that it worked for has ended. */
+  async look(): Promise<boolean> {
+    const { redis } = this.#connection;
+    const board = new Map(Object.entries(await redis.hgetall(BOARD)));
+    for (const [id, { stop }] of this.#joined) if (!board.has(id)) stop.abort();
+    for (const [id, text] of board) {
+      const posting: Posting = JSON.parse(text);
+      await ((await redis.exists(aliveKey(id))) ? this.#join(id, posting) : this.#noteSilence(id, posting));
+    }
+    const hasWorked = this.#runs.size > 0;
+    // A sweep's details are posted only when its queries are done.
+    for (const run of this.#runs) if (!(await redis.exists(aliveKey(run)))) this.#runs.delete(run);
+    return !hasWorked || this.#runs.size + this.#joined.size > 0;
+  }
+
+  async leave(): Promise<void> {
+    const joined = [...this.#joined.values()];
+    for (const { stop } of joined) stop.abort();
+    const leaving = this.#connection.during(Promise.all(joined.map(({ done }) => done)));
+    await Promise.race([leaving.catch(() => undefined), sleep(LONGEST_LEAVING, undefined, { ref: false })]);
+  }
+
+  async #noteSilence(id: string, posting: Posting): Promise<void> {
+    const [{ redis }, since] = [this.#connection, this.#silentSince.get(id) ?? performance.now()];
+    this.#joined.get(id)?.stop.abort();
+    this.#silentSince.set(id, since);
+    if (posting.isResumable || performance.now() - since < ABANDONED_AFTER) return;
+    await ledgerOf(redis, id, posting).remove();
+    await redis.hdel(BOARD, id);
+  }
+
+  async #join(id: string, posting: Posting): Promise<void> {
+    const { redis } = this.#connection;
+    const ledger = ledgerOf(redis, id, posting);
+    this.#silentSince.delete(id);
+    if (
+      this.#joined.has(id) ||
+      this.#declined.has(id) ||
+      (await ledger.left()) === 0 ||
+      (await ledger.count('stopped', 0)) > 0
+    )
+      return;
+    const stop = new AbortController();
+    setMaxListeners(0, stop.signal);
+    const done = join(redis, id, posting, this.#options, stop.signal).catch((error: unknown) => {
+      if (error instanceof UsageError) this.#declined.add(id);
+      this.#log.warn(`Left the run on ${posting.urls[0]}: ${messageOf(error)}`);
+      return sleep(error instanceof UsageError ? 0 : 1000);
+    });
+    this.#joined.set(id, { stop, done: done.finally(() => this.#joined.delete(id)) });
+    this.#runs.add(posting.run);
+  }
+}
+
+/** Works for the runs that were started with the same queue, until the signal is aborted. */
 export async function work(address: string, given: WorkerOptions = {}): Promise<void> {
   const options = { ...checkOptions(given), origin: given.origin && new URL(checkUrl(given.origin)).origin };
   if (!options.origin && (options.storageState !== undefined || Object.keys(options.headers ?? {}).length > 0))
     throw new UsageError("Say which site a worker's --header or --storage-state is for, with --origin.");
   const log = maskedLog(options.log, new Secrets());
   const connection = await Connection.open(address, log);
-  const { redis } = connection;
-  const jobs = new Map<string, { stop: AbortController; done: Promise<void> }>();
-  const [declined, silentSince] = [new Set<string>(), new Map<string, number>()];
-  let hasWorked = false;
-  const look = async (): Promise<void> => {
-    const board = new Map(Object.entries(await redis.hgetall(BOARD)));
-    for (const [id, { stop }] of jobs) if (!board.has(id)) stop.abort();
-    for (const [id, text] of board) {
-      const posting: Posting = JSON.parse(text);
-      const ledger = ledgerOf(redis, id, posting);
-      if (!(await redis.exists(aliveKey(id)))) {
-        jobs.get(id)?.stop.abort();
-        silentSince.set(id, silentSince.get(id) ?? performance.now());
-        if (!posting.isResumable && performance.now() - (silentSince.get(id) as number) > ABANDONED_AFTER)
-          await ledger.remove().then(() => redis.hdel(BOARD, id));
-        continue;
-      }
-      silentSince.delete(id);
-      if (jobs.has(id) || declined.has(id) || (await ledger.left()) === 0 || (await ledger.count('stopped', 0)) > 0)
-        continue;
-      const stop = new AbortController();
-      setMaxListeners(0, stop.signal);
-      const done = join(redis, id, posting, options, stop.signal).catch((error: unknown) => {
-        if (error instanceof UsageError) declined.add(id);
-        log.warn(`Left the crawl of ${posting.starts[0]}: ${messageOf(error)}`);
-        return sleep(error instanceof UsageError ? 0 : 1000);
-      });
-      jobs.set(id, { stop, done: done.finally(() => jobs.delete(id)) });
-      hasWorked = true;
-    }
-  };
-  log.info('Waiting for crawls');
+  const watcher = new BoardWatcher(connection, options, log);
+  log.info('Waiting for work');
   try {
-    do await connection.during(look().then(() => sleep(POLL)));
-    while (!options.signal?.aborted && !(options.once && hasWorked && jobs.size === 0));
+    while (!options.signal?.aborted && ((await connection.during(watcher.look())) || !options.once)) await sleep(POLL);
   } finally {
-    for (const { stop } of jobs.values()) stop.abort();
-    const leaving = connection.during(Promise.all([...jobs.values()].map(({ done }) => done)));
-    await Promise.race([leaving.catch(() => undefined), sleep(5000, undefined, { ref: false })]);
+    await watcher.leave();
     connection.close();
   }
 }

@@ -28,7 +28,7 @@ const siteOf = ({ row, top = '', own }: Admin): Site => ({
       (plant, n) => `<tr><td>${row(plant, n)}</td><td>${plant.soil}, €${plant.cost}</td></tr>`,
     );
     if (q.path === '/') return html(`<h1>Stock</h1><p>${top}</p><table>${rows.join('')}</table>`);
-    const [, store] = /^\/shelf\/(\d+)$/.exec(q.path) ?? [];
+    const [, shelf] = /^\/shelf\/(\d+)$/.exec(q.path) ?? [];
     if (q.path.startsWith('/year/')) return html(link(q.url.replace('year', 'shelf'), 'Stock'));
     if (q.path.startsWith('/pair/')) return html(title(live.data[q.path.slice(6)]));
     if (q.path.endsWith('/all'))
@@ -38,7 +38,7 @@ const siteOf = ({ row, top = '', own }: Admin): Site => ({
           .map(title)
           .join(''),
       );
-    if (store) return html(link(`/plant/${store}`, 'The plant'));
+    if (shelf) return html(link(`/plant/${shelf}`, 'The plant'));
     const plant = plantAt({ ...q, path: q.path.replace(/\/care$/, '') }, live, '/plant/');
     return plant && html(sheet(described(plant)) + (own?.(plant) ?? ''));
   },

@@ -31,16 +31,16 @@ const test = base.extend({
   },
 });
 
-const task = (url: string, depth = 1) => ({ url: `http://${url}`, depth, tries: 0 });
+const task = (url: string, depth = 1) => ({ id: `http://${url}`, url: `http://${url}`, depth, tries: 0 });
 
 for (const kind of ['SQLite', 'Redis']) {
-  test(`the ${kind} frontier keeps the contract`, async ({ redis }) => {
+  test(`the ${kind} ledger keeps the contract`, async ({ redis }) => {
     const client = new Redis(redis.url, { maxRetriesPerRequest: null });
     const ledger =
       kind === 'SQLite'
         ? new SqliteLedger(new Sql('', 'SELECT 1'), true)
         : new RedisLedger(client, 'one', { concurrency: 2, reopensShallower: true });
-    await ledger.create?.();
+    await ledger.open?.();
     const outcomes = async () => {
       const all = [];
       for await (const some of ledger.outcomes())

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { inflateRawSync } from 'node:zlib';
 import { expect } from '@playwright/test';
 import Database from 'libsql';
-import { printOf } from '../dist/run/expectations.js';
+import { printOf } from '../dist/model/identity.js';
 import { html, json, type Site } from '../fixtures/server.ts';
 import { described, listed, plantAt, sheet } from '../fixtures/sites/catalogue.ts';
 import { sessions } from '../fixtures/sites/sessions.ts';

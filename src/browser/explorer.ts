@@ -6,10 +6,13 @@ import type { DowserError } from '../model/errors.ts';
 import type { JsonObject } from '../model/json.ts';
 import type { Log } from '../model/log.ts';
 import { Choice } from '../network-sniffer/ranking/choice.ts';
-import { freshItems, type ListView, look, regionOf } from '../network-sniffer/ranking/list-view.ts';
+import type { Collection } from '../network-sniffer/ranking/collections.ts';
+import { feedersOf } from '../network-sniffer/ranking/feeders.ts';
+import { freshItems, type ListView, regionOf } from '../network-sniffer/ranking/list-view.ts';
 import { obstacleIn } from '../network-sniffer/traffic/obstacles.ts';
 import type { Move } from './mover.ts';
 import { Mover } from './mover.ts';
+import { look } from './open-page.ts';
 import type { Tab } from './tab.ts';
 
 /** A list as it stood after a move, and the items that the move brought. */
@@ -62,6 +65,10 @@ export class Explorer {
   /** The field by which records like these show on the page. */
   titleOf(records: JsonObject[]): string | undefined {
     return regionOf(...this.seen).match(records).title;
+  }
+
+  feedersOf(list: ListView): Collection[] {
+    return feedersOf(list, this.tab.exchanges, this.choice);
   }
 
   get #current(): ListView {

@@ -1,10 +1,27 @@
 import { consentOverlays, REFUSAL } from '../extract/controls/consent.ts';
 import { controlsOf } from '../extract/controls/controls.ts';
-import type { Context } from '../harvest/context.ts';
-import { look } from '../network-sniffer/ranking/list-view.ts';
+import { parseHtml } from '../extract/formats/dom.ts';
+import { PageText } from '../extract/page-text.ts';
+import type { Secrets } from '../model/secrets.ts';
+import type { Step } from '../model/step.ts';
 import { isPlainRead, withheldBecause } from './mover.ts';
+import type { Renderer } from './renderer.ts';
 import type { Tab } from './tab.ts';
 import type { Guard } from './tap.ts';
+
+/** A browser, and what it does on each page before the list is looked for. */
+export interface Browsing {
+  renderer: Renderer;
+  secrets: Secrets;
+  steps: Step[];
+  /** The page has been found to need its consent notice out of the way. */
+  declinesConsent: boolean;
+}
+
+export async function look(tab: Tab): Promise<PageText> {
+  const { html, url } = await tab.snapshot();
+  return new PageText(parseHtml(html, url));
+}
 
 /** A site that is told of the refusal would store it. */
 const localOnly = (pageUrl: string): Guard => ({
@@ -34,7 +51,7 @@ async function passConsent(tab: Tab, mayRefuse = true): Promise<void> {
 }
 
 /** Opens a page and does what must be done before its list appears. */
-export async function openPage(url: string, context: Context): Promise<Tab> {
+export async function openPage(url: string, context: Browsing): Promise<Tab> {
   const tab = await context.renderer.visit(url);
   if (context.declinesConsent) await passConsent(tab);
   for (const step of context.steps) {

@@ -147,6 +147,23 @@ export class Tap {
     if (caused) void this.#gate.noteRequest(new URL(exchange.request.url));
   }
 
+  /** Puts a request to the guard and the gate, and notes in its exchange why it may not go out. */
+  async #mayGoOut(exchange: Exchange): Promise<boolean> {
+    const { request, kind } = exchange;
+    try {
+      const withheld = this.guard?.request(request, kind);
+      if (withheld) exchange.isWithheld = true;
+      const objection = this.objection(request) ?? withheld;
+      if (objection) throw new DowserError(objection, { kind: 'refused' });
+      await this.#gate.admit(new URL(request.url));
+      return true;
+    } catch (error) {
+      exchange[error instanceof DowserError && isRefusal(error) ? 'refusal' : 'failure'] = messageOf(error);
+      this.#gate.log.debug(`Not sent: ${messageOf(error)}`);
+      return false;
+    }
+  }
+
   async #onRequest({ requestId, resourceType, frameId, request: sent }: Paused): Promise<void> {
     if (resourceType === 'Document') this.#mainFrame ??= frameId;
     if (resourceType === 'Image' && !this.isWatched) {
@@ -177,23 +194,14 @@ export class Tap {
     (kind ? this.exchanges : this.asides).push(exchange);
     // Workers' scripts and stylesheets are waited for; beacons are not.
     if (resourceType !== 'Ping') this.#flights.set(requestId, flight);
-    const url = new URL(request.url);
-    try {
-      const withheld = this.guard?.request(request, exchange.kind);
-      if (withheld) exchange.isWithheld = true;
-      const objection = this.objection(request) ?? withheld;
-      if (objection) throw new DowserError(objection, { kind: 'refused' });
-      await this.#gate.admit(url);
-    } catch (error) {
-      exchange[isRefusal(error) ? 'refusal' : 'failure'] = messageOf(error);
-      this.#gate.log.debug(`Not sent: ${messageOf(error)}`);
+    if (!(await this.#mayGoOut(exchange))) {
       this.#flights.delete(requestId);
       return this.#stop(requestId);
     }
     this.#noteActivity(flight);
     if (request.headers.accept === 'text/event-stream') return this.#relayStream(requestId, exchange);
     this.#gate.requests++;
-    const own = this.#gate.headersFor(url);
+    const own = this.#gate.headersFor(new URL(request.url));
     const merged = Object.entries({ ...request.headers, ...own }).map(([name, value]) => ({ name, value }));
     const headers = Object.keys(own).length ? merged : undefined;
     await this.#session.send('Fetch.continueRequest', { requestId, headers, interceptResponse: true });

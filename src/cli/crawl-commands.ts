@@ -47,10 +47,10 @@ export function addCrawlCommands(program: Command, finish: (code: number) => voi
 
   const working = program
     .command('worker')
-    .description('work on the crawls that are started with the same --queue')
+    .description('work for the runs that are started with the same --queue')
     .requiredOption('--queue <redis-url>', 'such as redis://localhost:6379')
-    .option('--once', 'end when a crawl has ended and no other is waiting')
-    .option('--origin <url>', 'the site that --header and --storage-state are for')
+    .option('--once', 'end when a run has ended and no other is waiting')
+    .option('--origin <url>', 'the site that --header, --storage-state and DOWSER_ variables are for')
     .option('--header <"Name: value">', 'a header for that site; it never goes into Redis', repeated)
     .option('--storage-state <file>', 'be signed in to that site')
     .option('--no-sandbox', "turn off Chromium's sandbox, where it cannot start");

@@ -30,9 +30,26 @@ export function withDiscoverFlags(command: Command): Command {
     .option('--types <file>', 'write TypeScript types for the records');
 }
 
+async function show({ json, map }: Discovery, flags: DiscoverFlags): Promise<void> {
+  const [{ viewOf }, screen] = [await import('./map-view.ts'), new StreamDestination(process.stdout)];
+  await screen.write(
+    withoutCommands(flags.json ? printable(json(), '\n') : viewOf(map, process.stdout.columns || 160)),
+  );
+  // Whoever closed the pipe has all that they asked for.
+  await screen.flush().catch(() => undefined);
+}
+
+function whyNoRecipe({ map }: Discovery): DowserError {
+  return new DowserError(
+    map.source
+      ? 'No recipe was saved, as the recording does not show how to get the list from its first page; run "dowser scrape" on the page with --save-recipe.'
+      : 'No recipe was saved, as no list was found; name one with --want.',
+  );
+}
+
 export function discoverCommand(source: string, flags: DiscoverFlags, steps: Step[]): Promise<number> {
   return guarded(flags, async (messages, signal) => {
-    const [{ discover }, { viewOf }] = await Promise.all([import('../discover/discover.ts'), import('./map-view.ts')]);
+    const { discover } = await import('../discover/discover.ts');
     const names = (Object.keys(EXPORTS) as Export[]).filter((name) => flags[name] !== undefined);
     checkDistinct([source, flags.saveRecipe, ...names.map((name) => flags[name])]);
     const files = new Map<Export, FileDestination>();
@@ -48,18 +65,9 @@ export function discoverCommand(source: string, flags: DiscoverFlags, steps: Ste
         messages.log.info(`Wrote ${await file.write(EXPORTS[name](found)).then(() => file.commit())}`);
       if (flags.saveRecipe !== undefined && found.recipe)
         messages.log.info(`Wrote ${await saveRecipe(found.recipe, flags.saveRecipe)}`);
-      const screen = new StreamDestination(process.stdout);
-      await screen.write(
-        withoutCommands(flags.json ? printable(found.json(), '\n') : viewOf(found.map, process.stdout.columns || 160)),
-      );
-      // Whoever closed the pipe has all that they asked for.
-      await screen.flush().catch(() => undefined);
-      if (!flags.saveRecipe || found.recipe) return EXIT.complete;
-      throw new DowserError(
-        found.map.source
-          ? 'No recipe was saved, as the recording does not show how to get the list from its first page; run "dowser scrape" on the page with --save-recipe.'
-          : 'No recipe was saved, as no list was found; name one with --want.',
-      );
+      await show(found, flags);
+      if (flags.saveRecipe && !found.recipe) throw whyNoRecipe(found);
+      return EXIT.complete;
     } finally {
       for (const file of files.values()) await file.discard();
     }

@@ -34,7 +34,10 @@ export const EACH = [
   '--each <name=file>',
   'repeat for each value of an input: one a line, or the columns of a CSV',
 ] as const;
-export const QUEUE = ['--queue <redis-url>', 'for a crawl: let workers do it, through this Redis'] as const;
+export const QUEUE = [
+  '--queue <redis-url>',
+  'let workers read the pages of a crawl, a sweep or --details, through this Redis',
+] as const;
 
 export const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 

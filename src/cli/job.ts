@@ -29,12 +29,13 @@ async function replaceReport(path: string, reason: string): Promise<void> {
 
 /** Ends a command that never became a run. */
 export async function giveUp(error: unknown, flags: Flags, messages: Messages): Promise<number> {
-  const reason = new Secrets().mask(asDowserError(error).message);
+  const fault = asDowserError(error);
+  const reason = new Secrets().mask(fault.message);
   messages.fail(reason, error);
   annotate('error', reason);
   await addToStepSummary('Dowser could not run', [['Why', reason]]);
   if (flags.report) await replaceReport(flags.report, reason).catch(() => undefined);
-  return error instanceof UsageError ? EXIT.usage : isRefusal(error) ? EXIT.refused : EXIT.failed;
+  return error instanceof UsageError ? EXIT.usage : isRefusal(fault) ? EXIT.refused : EXIT.failed;
 }
 
 /** Does a command's work, which a signal to the process interrupts, and tells of any fault. Gives the exit code. */

@@ -8,7 +8,7 @@ import { formatFor } from '../output/formats.ts';
 import { MemoryPaceStore } from '../politeness/pace.ts';
 import type { Each } from '../recipe/each.ts';
 import { inputNamesOf } from '../recipe/page-inputs.ts';
-import { EACH, type Flags, numberFor, optionsFrom, repeated, SAVE_RECIPE, withDetailsFlags } from './flags.ts';
+import { EACH, type Flags, numberFor, optionsFrom, QUEUE, repeated, SAVE_RECIPE, withDetailsFlags } from './flags.ts';
 import { carryOut, guarded, worstOf } from './job.ts';
 import { selectionFrom } from './selection.ts';
 
@@ -24,6 +24,7 @@ export function withScrapeFlags(command: Command): Command {
     .option('--endpoint <n>', 'take the list that "dowser discover" gives this number', numberFor('endpoint'))
     .option('--all', "write each of the page's data sets to a file of its own, in the folder that -o names")
     .option('--details [pattern]', "merge in each record's own page; a pattern such as '/item/{id}' says where that is")
+    .option(...QUEUE)
     .option(...SAVE_RECIPE);
 }
 

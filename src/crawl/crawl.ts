@@ -1,55 +1,54 @@
+// Crawls: finding a site's pages by their links and sitemaps, as a branch of the engine.
+
 import type { Selection } from '../extract/spec.ts';
 import { UsageError } from '../model/errors.ts';
+import type { Rows } from '../model/evidence.ts';
 import { Secrets } from '../model/secrets.ts';
-import { type AnyRecipe, type CrawlRecipe, type CrawlSettings, FORMAT_VERSION } from '../recipe/schema.ts';
+import { type CrawlRecipe, type CrawlSettings, FORMAT_VERSION } from '../recipe/schema.ts';
 import { withEnvironment } from '../recipe/values.ts';
 import { checkRecipe, checkSelection } from '../recipe/yaml.ts';
+import type { Engine, Job } from '../run/engine.ts';
 import { recipeIdentity } from '../run/job-name.ts';
-import { managed, type Work } from '../run/managed.ts';
+import type { RunOptions } from '../run/options.ts';
 import { checkOptions, checkUrl, type RecipeOptions } from '../run/options.ts';
 import { Run } from '../run/run.ts';
 import { checkExpressions, checkNeeds } from '../run/run-recipe.ts';
 
-export type CrawlOptions = RecipeOptions;
-
-export interface NewCrawlOptions
-  extends Omit<CrawlOptions, 'inputs' | 'each'>,
-    Selection,
-    Omit<CrawlSettings, 'start' | 'match'> {
+export interface CrawlOptions extends Omit<RunOptions, 'each'>, Selection, Omit<CrawlSettings, 'start' | 'match'> {
   /** Globs for the paths of the pages that become records. */
   match: string | string[];
 }
 
-function runFor(recipe: CrawlRecipe, options: CrawlOptions): Run {
+function runFor(recipe: CrawlRecipe, options: RecipeOptions, given?: Job['given']): Run {
   const [checked, secrets] = [checkOptions(options), new Secrets()];
   const { page, crawl } = withEnvironment(recipe, process.env, secrets);
-  const urls: Work['urls'] = [page, ...(crawl.start ?? [])];
+  const urls: [string, ...string[]] = [page, ...(crawl.start ?? [])];
   secrets.addFromUrls([...urls, ...(crawl.sitemaps ?? [])]);
   checkExpressions(recipe.records ?? {});
   if (Object.keys(checked.headers ?? {}).length > 0 && new Set(urls.map((url) => new URL(url).origin)).size > 1)
     throw new UsageError(
       'A --header is bound to one origin, and the crawl starts at several; crawl each site on its own.',
     );
-  const work: Work = {
-    urls,
-    identity: recipeIdentity(recipe, {}),
-    needsStore: true,
-    async *batches(context, job) {
-      return yield* (await import('./crawl-job.ts')).crawlBatches(recipe, checked, context, job);
-    },
-  };
-  return new Run(page, checked, managed(work, checked), secrets);
+  async function* rows(engine: Engine): Rows {
+    return yield* (await import('./crawl-branch.ts')).crawlRows(recipe, engine);
+  }
+  return new Run(
+    page,
+    { site: { urls, identity: recipeIdentity(recipe, {}), needsLedger: true }, given, rows },
+    checked,
+    secrets,
+  );
 }
 
-export function runCrawl(recipe: CrawlRecipe, options: CrawlOptions): Run {
+export function runCrawl(recipe: CrawlRecipe, options: RecipeOptions): Run {
   checkNeeds(recipe, checkOptions(options));
   if (Object.keys({ ...options.inputs, ...options.each }).length > 0)
     throw new UsageError('A crawl has no inputs; leave out --input and --each.');
-  return Object.assign(runFor(recipe, options), { recipe, identify: (one: AnyRecipe) => recipeIdentity(one, {}) });
+  return runFor(recipe, options, { recipe, identify: (one) => recipeIdentity(one, {}) });
 }
 
 /** Finds pages by links and sitemaps, and gives a record for each whose path matches. Throws a UsageError at once for a bad URL or option. */
-export function crawl(urls: string | string[], options: NewCrawlOptions): Run {
+export function crawl(urls: string | string[], options: CrawlOptions): Run {
   const [page, ...start] = [urls].flat().map(checkUrl);
   const { include, exclude, hosts, depth, maxPages, robotsSitemaps, key, ignore } = options;
   const match = [options.match ?? []].flat().filter(Boolean);

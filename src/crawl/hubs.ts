@@ -1,5 +1,6 @@
 import { hash } from 'node:crypto';
 import { Explorer } from '../browser/explorer.ts';
+import { look } from '../browser/open-page.ts';
 import type { BrowserPool } from '../browser/pool.ts';
 import type { Tab } from '../browser/tab.ts';
 import { linksIn, runsScripts, saysNofollow } from '../extract/controls/links.ts';
@@ -8,25 +9,24 @@ import { linkFor, linkPattern } from '../extract/controls/record-links.ts';
 import type { DomNode } from '../extract/formats/dom.ts';
 import { type Dom, ELEMENT } from '../extract/formats/dom.ts';
 import { Payload } from '../extract/formats/payload.ts';
-import { wholeOf } from '../extract/lineage.ts';
 import { findLists } from '../extract/lists/repeats.ts';
 import { PageText } from '../extract/page-text.ts';
 import { NOTHING_FOUND } from '../extract/words/vocabulary.ts';
-import type { Context, Plan } from '../harvest/context.ts';
-import { stuck } from '../harvest/ending.ts';
+import type { Context } from '../harvest/context.ts';
+import type { Plan } from '../harvest/harvest.ts';
 import { faultOfStandIn } from '../harvest/items/redirects.ts';
-import { Tally } from '../harvest/tally.ts';
 import { learn } from '../learn/learn.ts';
 import { planDomInBrowser } from '../learn/list/in-browser.ts';
 import { DowserError, isRefusal, orNothing } from '../model/errors.ts';
-import type { JsonObject } from '../model/json.ts';
+import type { Ending } from '../model/evidence.ts';
+import { collect } from '../model/evidence.ts';
 import type { HttpResponse } from '../model/observation.ts';
 import { getRequest, nameOf } from '../model/observation.ts';
+import type { Row } from '../model/row.ts';
 import { canonicalUrl, formOf } from '../model/urls.ts';
 import { Choice } from '../network-sniffer/ranking/choice.ts';
-import { look } from '../network-sniffer/ranking/list-view.ts';
 import { obstacleIn } from '../network-sniffer/traffic/obstacles.ts';
-import { follow } from '../run/follow.ts';
+import { readQuery } from '../run/list.ts';
 import type { Ledger } from '../state/ledger.ts';
 import type { Scope } from './scope.ts';
 
@@ -47,10 +47,22 @@ export interface HubLinks {
 }
 
 const PROOFS_NEEDED = 2;
-export const PLAIN_HUBS = 'plain hubs';
+const PLAIN_HUBS = 'plain hubs';
+
+/** Notes the kinds of page that a recipe knows to need no browser, each with the most matching links that it had. */
+export async function notePlainHubs(ledger: Ledger, kinds: Record<string, number> = {}): Promise<void> {
+  for (const [kind, size] of Object.entries(kinds)) await ledger.note(PLAIN_HUBS, kind, `${PROOFS_NEEDED} ${size}`);
+}
+
+export async function plainHubsIn(ledger: Ledger): Promise<Record<string, number> | undefined> {
+  const notes = [...(await ledger.notes(PLAIN_HUBS))].sort().filter(([, text]) => Number.parseInt(text, 10) > 0);
+  return notes.length > 0
+    ? Object.fromEntries(notes.map(([kind, text]) => [kind, Number(text.split(' ')[1])]))
+    : undefined;
+}
 
 /** Pages of one kind have the same form of address, the same scripts and the same empty places for those to fill. */
-function kindOf(url: string, { nodes }: Dom): string {
+function kindOfPage(url: string, { nodes }: Dom): string {
   const marks = nodes.flatMap(({ nodeType, nodeName, attribs, firstChild }) => {
     if (nodeName === 'script')
       return (
@@ -69,11 +81,13 @@ function kindOf(url: string, { nodes }: Dom): string {
 
 /** Finds the links of pages that are not wanted themselves, rendering only the kinds that need it. */
 export class HubReader {
+  readonly #context: Context;
   readonly #browsers: BrowserPool;
   readonly #scope: Scope;
   readonly #ledger: Ledger;
 
-  constructor(browsers: BrowserPool, scope: Scope, ledger: Ledger) {
+  constructor(context: Context, browsers: BrowserPool, scope: Scope, ledger: Ledger) {
+    this.#context = context;
     this.#browsers = browsers;
     this.#scope = scope;
     this.#ledger = ledger;
@@ -95,6 +109,11 @@ export class HubReader {
     };
   }
 
+  /** How often a kind of page has shown no more links in the browser, or -1 if it ever has; and its longest list. */
+  async #proofsOf(kind: string): Promise<number[]> {
+    return (await this.#ledger.notes(PLAIN_HUBS)).get(kind)?.split(' ').map(Number) ?? [];
+  }
+
   #listedIn(items: DomNode[]): number {
     return items.filter((item) => linksIn(item.dom, [item]).some((link) => this.#scope.matches(link))).length;
   }
@@ -110,23 +129,24 @@ export class HubReader {
       onward: pagers.flatMap(({ control }) => canonicalUrl(control.url ?? '') ?? []),
     };
     if (!runsScripts(dom)) return sent;
-    const [kind, size] = [kindOf(url, dom), sent.links.filter((link) => this.#scope.matches(link)).length];
+    const [kind, size] = [kindOfPage(url, dom), sent.links.filter((link) => this.#scope.matches(link)).length];
     const isKnownPlain = async (): Promise<boolean> => {
-      const [proofs = 0, largest = 0] = (await this.#ledger.notes(PLAIN_HUBS)).get(kind)?.split(' ').map(Number) ?? [];
+      const [proofs = 0, largest = 0] = await this.#proofsOf(kind);
       // A list that is longer than any that was tried may be a full page, with more to load.
       return proofs >= PROOFS_NEEDED && size <= largest && pagers.every(({ control }) => control.url);
     };
     if (await isKnownPlain()) return sent;
     return this.#browsers.inTurn(url, async () => {
       if (await isKnownPlain()) return sent;
-      const shown = await this.#browsers.use(async (context) => {
-        const tab = await context.renderer.visit(url);
+      const shown = await this.#browsers.use(async (renderer) => {
+        const context = { ...this.#context, renderer, pages: undefined };
+        const tab = await renderer.visit(url);
         await tab.waitLonger();
         const view = await look(tab);
         const listed = this.#listedIn(findLists(view, 1)[0]?.items ?? []);
         return { ...(await this.#render(url, response, tab, view, context)), doms: [dom, view.dom], listed };
       });
-      const [proofs = 0, largest = 0] = (await this.#ledger.notes(PLAIN_HUBS)).get(kind)?.split(' ').map(Number) ?? [];
+      const [proofs = 0, largest = 0] = await this.#proofsOf(kind);
       const isPlain =
         proofs >= 0 &&
         !shown.flaw &&
@@ -177,54 +197,44 @@ export class HubReader {
       },
       context,
     );
-    const lesson = await orNothing(learn(url, context, new Choice()));
-    const plan = lesson?.plan?.recipe.source === 'dom' ? undefined : lesson?.plan;
-    const byApi =
-      plan &&
-      (await this.#collect(plan, context, lesson?.statedTotal, (records, pattern) => {
-        const best = pattern ?? linkPattern(records.map(wholeOf), wanted, url)?.pattern;
-        return {
-          pattern: best,
-          links: best ? records.flatMap((record) => linkFor(best, url, wholeOf(record)) ?? []) : undefined,
-        };
-      }));
+    const plan = await orNothing(learn(url, context, new Choice()));
+    const byApi = plan && plan.recipe.source !== 'dom' && (await linksByApi(plan, wanted, url, context));
     if (
       byApi &&
       wanted.filter((link) => byApi.links.some((made) => link.startsWith(made))).length >= wanted.length * 0.9
     )
       return byApi;
-    return (await this.#collect(inBrowser, context, undefined, (records) => ({
-      links: records.flatMap(({ links }) => [links].flat().flatMap((link) => canonicalUrl(`${link}`, url) ?? [])),
-    }))) as HubLinks;
+    const { rows, ending } = await collect(readQuery(inBrowser, context));
+    return listedLinks(
+      rows.flatMap(({ record }) => [record.links].flat().flatMap((link) => canonicalUrl(`${link}`, url) ?? [])),
+      ending,
+    );
   }
+}
 
-  async #collect(
-    plan: Plan,
-    context: Context,
-    total: number | undefined,
-    linksOf: (records: JsonObject[], pattern?: string) => { pattern?: string; links?: string[] },
-  ): Promise<HubLinks | undefined> {
-    const links: string[] = [];
-    const batches = follow(plan, context, new Tally(plan.recipe.key), total);
-    try {
-      for (let pattern: string | undefined; ; ) {
-        const { done, value } = await batches.next();
-        const kind = done && isRefusal(value.error) ? 'refused' : 'other';
-        if (done)
-          return {
-            links,
-            onward: [],
-            flaw: value.isEnd
-              ? undefined
-              : new DowserError(`Its list could not be read to the end: ${value.reason}`, { kind }),
-          };
-        const found = value.length > 0 ? linksOf(value, pattern) : { links: [], pattern };
-        if (!found.links) return undefined;
-        pattern = found.pattern;
-        for (const link of found.links) links.push(link);
-      }
-    } finally {
-      await batches.return(stuck('stopped'));
-    }
-  }
+function listedLinks(links: string[], { isEnd, reason, fault }: Ending): HubLinks {
+  const flaw = new DowserError(`Its list could not be read to the end: ${reason}`, {
+    kind: isRefusal(fault) ? 'refused' : 'other',
+  });
+  return { links, onward: [], flaw: isEnd ? undefined : flaw };
+}
+
+/** The links that a list's records give, by the pattern that makes the `shown` ones of its first page. */
+async function linksByApi(plan: Plan, shown: string[], url: string, context: Context): Promise<HubLinks | undefined> {
+  let pattern: string | undefined;
+  const lacksPattern = (page: Row[]): boolean => {
+    pattern ??= linkPattern(
+      page.map(({ whole }) => whole),
+      shown,
+      url,
+    )?.pattern;
+    return page.length > 0 && pattern === undefined;
+  };
+  const { rows, ending } = await collect(readQuery(plan, context), lacksPattern);
+  return pattern === undefined
+    ? undefined
+    : listedLinks(
+        rows.flatMap(({ whole }) => linkFor(pattern as string, url, whole) ?? []),
+        ending,
+      );
 }

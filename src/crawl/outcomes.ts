@@ -1,106 +1,132 @@
-// Sorting what came of a crawl's pages into its records, its counts and the report's lists.
+// Sorts what came of a crawl's pages into its counts and the report's lists, and says what they add up to.
 
+import type { Fault } from '../model/errors.ts';
+import type { Doubt, Evidence } from '../model/evidence.ts';
+import { doubt, evidence } from '../model/evidence.ts';
+import { counted } from '../model/log.ts';
 import { formOf } from '../model/urls.ts';
-import { noteProblem } from '../run/report.ts';
-import type { JobContext } from '../run/run.ts';
-import type { Sql } from '../state/database.ts';
+import type { CrawlSettings } from '../recipe/schema.ts';
+import type { Engine } from '../run/engine.ts';
+import { noteHealing, noteProblem } from '../run/report.ts';
+import type { CrawlPages } from '../state/crawl-pages.ts';
 import type { Ledger, Outcome } from '../state/ledger.ts';
 import { unreachedIn } from './link-guard.ts';
 import { familyOf } from './traps.ts';
 
-const TABLES = `
-  DROP TABLE IF EXISTS results; DROP TABLE IF EXISTS moves; DROP TABLE IF EXISTS listings; DROP TABLE IF EXISTS unread;
-  CREATE TEMP TABLE results (identity TEXT PRIMARY KEY, url TEXT, records TEXT);
-  CREATE INDEX results_urls ON results (url);
-  CREATE TEMP TABLE moves (url TEXT PRIMARY KEY, target TEXT);
-  CREATE TEMP TABLE listings (url TEXT PRIMARY KEY);
-  CREATE TEMP TABLE unread (url TEXT PRIMARY KEY, outcome TEXT)`;
-// Of two addresses of one page, the shorter is kept.
-const KEEP =
-  'INSERT INTO results VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET url = excluded.url WHERE (length(excluded.url), excluded.url) < (length(url), url)';
-const LOOPS =
-  'WITH RECURSIVE way(url, at) AS (SELECT url, target FROM moves UNION SELECT way.url, target FROM way JOIN moves ON moves.url = at) SELECT url FROM way WHERE url = at';
 const LISTS = { failed: 'failures', gone: 'gone', skipped: 'skipped' } as const;
 const MOST_MISFITS = 20;
 
-const kindOf = (url: string): string => `${familyOf(url)} ${formOf(url)}`;
+const kindOfAddress = (url: string): string => `${familyOf(url)} ${formOf(url)}`;
 
-export class Outcomes {
-  readonly counts = { taken: 0, passed: 0, gone: 0, skipped: 0, failed: 0, cut: 0 };
-  readonly sources = { api: 0, embedded: 0, dom: 0 };
-  /** Tasks that are still to be done, and those that are neither that nor done. */
+export class CrawlOutcomes {
+  /** Tasks that are still to be done. */
   left = 0;
-  lost = 0;
-  firstFailure: Outcome | undefined;
-  readonly #sql: Sql;
-  readonly #job: JobContext;
+  readonly #counts: Record<string, number> &
+    Record<'taken' | 'passed' | 'gone' | 'skipped' | 'failed' | 'cut', number> = {
+    taken: 0,
+    passed: 0,
+    gone: 0,
+    skipped: 0,
+    failed: 0,
+    cut: 0,
+  };
+  readonly #sources = { api: 0, embedded: 0, dom: 0 };
+  readonly #engine: Engine;
   readonly #listingKinds = new Set<string>();
+  /** Tasks that are neither done nor to be done. */
+  #lost = 0;
+  #firstFault: Fault | undefined;
 
-  private constructor(sql: Sql, job: JobContext) {
-    this.#sql = sql;
-    this.#job = job;
+  private constructor(engine: Engine) {
+    this.#engine = engine;
   }
 
-  static async of(ledger: Ledger, sql: Sql, job: JobContext): Promise<Outcomes> {
-    const all = new Outcomes(sql, job);
-    sql.exec(TABLES);
-    for await (const some of ledger.outcomes())
-      sql.transaction(() => some.map(([url, outcome]) => all.#note(url, outcome)));
-    all.#judgeUnread();
+  static async of(ledger: Ledger, pages: CrawlPages, engine: Engine): Promise<CrawlOutcomes> {
+    const all = new CrawlOutcomes(engine);
+    for await (const some of ledger.outcomes()) {
+      pages.add(some);
+      for (const [url, outcome] of some) if (!outcome.mayBeListing) all.#note(url, outcome);
+    }
+    all.#judgeUnread(pages);
     all.left = await ledger.left();
-    all.lost = (await ledger.size()) - all.left - Object.values(all.counts).reduce((sum, count) => sum + count);
-    for (const { url, reason, isDoubt } of await unreachedIn(ledger)) {
-      const outcome: Outcome = {
+    all.#lost = (await ledger.size()) - all.left - Object.values(all.#counts).reduce((sum, count) => sum + count);
+    for (const { url, reason, isDoubt } of await unreachedIn(ledger))
+      all.#note(url, {
         kind: isDoubt ? 'failed' : 'skipped',
         reason: `It was not followed, nor were its like. ${reason}`,
-      };
-      all.#note(url, outcome);
-    }
-    for (const [url] of sql.rows<[string]>(LOOPS))
-      all.#note(url, { kind: 'failed', reason: 'It redirects in a loop.' });
+      });
+    for (const url of pages.loops()) all.#note(url, { kind: 'failed', reason: 'It redirects in a loop.' });
+    const [{ taken, gone, skipped, failed, cut }, sources] = [all.#counts, all.#sources];
+    const [source] = (['api', 'embedded', 'dom'] as const).toSorted((a, b) => sources[b] - sources[a]);
+    Object.assign(engine.report, {
+      source: taken > 0 ? source : null,
+      pages: { taken, gone, skipped, failed, left: all.left + cut },
+    });
     return all;
   }
 
-  /** Each page once, in the order of their addresses, with its records as a JSON array. */
-  pages(): Generator<[url: string, records: string][]> {
-    return this.#sql.batches<[string, string]>('SELECT url, records FROM results WHERE url > ? ORDER BY url', '');
+  /** Why the pages are not all that were asked for; undefined if they are. `wasStopped`: by a limit of the user's. */
+  shortfall(wasStopped: boolean, { match }: CrawlSettings): Doubt | undefined {
+    const [
+      { taken, passed, gone, skipped, failed },
+      {
+        failures: [failure],
+        skipped: [left],
+      },
+    ] = [this.#counts, this.#engine.report];
+    if (this.#lost > 0)
+      return doubt(
+        'coverage',
+        `the queue has lost what came of ${counted(this.#lost, 'page')}; see that nothing removes its keys, and run again`,
+      );
+    if (failure)
+      return doubt(
+        'tasks',
+        `${counted(failed, 'page')} could not be read, such as ${failure.source}: ${failure.reason}`,
+        this.#firstFault,
+      );
+    if (this.left > 0 && !wasStopped) return doubt('stopped', `${counted(this.left, 'page')} had not been visited`);
+    if (taken > 0) return undefined;
+    const aside = gone + skipped > 0 ? `${gone} more are gone and ${skipped} were skipped, as --report lists; ` : '';
+    const hint = left ? `such as ${left.source} (${left.reason}); ` : '';
+    return doubt(
+      'coverage',
+      `none of the ${counted(passed, 'page')} that were visited matches ${match.join(' or ')}; ${aside}${hint}a glob is matched against the path, as in --match '/item/*'`,
+    );
   }
 
-  #note(url: string, outcome: Outcome): void {
-    const [sql, { report, secrets }] = [this.#sql, this.#job];
-    if (outcome.mayBeListing) {
-      sql.run('INSERT OR IGNORE INTO unread VALUES (?, ?)', url, JSON.stringify(outcome));
-      return;
-    }
-    if (outcome.isListing) {
-      this.#listingKinds.add(kindOf(url));
-      sql.run('INSERT OR IGNORE INTO listings VALUES (?)', url);
-    }
-    const { kind, records = '[]', identity, source, reason = '', misfits = [], healing = [] } = outcome;
-    this.counts[kind]++;
-    if (source) this.sources[source]++;
-    if (kind === 'taken') sql.run(KEEP, identity ?? url, url, records);
-    else if (kind !== 'passed' && kind !== 'cut') noteProblem(report, LISTS[kind], url, reason, secrets);
-    else if (identity) sql.run('INSERT OR IGNORE INTO moves VALUES (?, ?)', url, identity);
-    if (kind === 'failed') this.firstFailure ??= outcome;
+  /** For a crawl with no shortfall. */
+  evidence({ depth }: CrawlSettings): Evidence {
+    const { taken, passed, gone, skipped, cut } = this.#counts;
+    const visited = counted(taken + passed, 'page');
+    if (this.left > 0) return evidence('limit', `stopped after ${visited}, as asked`);
+    const aside = [gone > 0 && `${gone} gone`, skipped > 0 && `${skipped} skipped`].filter(Boolean).join(', ');
+    const through = `through ${visited}${aside && ` (${aside})`}`;
+    return cut > 0
+      ? evidence(
+          'limit',
+          `stopped at depth ${depth}, as asked, ${through}, with ${counted(cut, 'page')} left beyond it`,
+        )
+      : evidence('parts', `every link and sitemap was followed, ${through}`);
+  }
+
+  #note(url: string, { kind, source, reason = '', fault, misfits = [], healing, isListing }: Outcome): void {
+    const { report } = this.#engine;
+    if (isListing) this.#listingKinds.add(kindOfAddress(url));
+    if (kind === 'failed' && this.#counts.failed === 0) this.#firstFault = fault;
+    this.#counts[kind] = (this.#counts[kind] ?? 0) + 1;
+    if (source) this.#sources[source]++;
+    if (kind === 'failed' || kind === 'gone' || kind === 'skipped') noteProblem(this.#engine, LISTS[kind], url, reason);
     report.misfits.push(...misfits.slice(0, MOST_MISFITS - report.misfits.length));
-    report.healing.push(...healing.filter((change) => !report.healing.includes(change)));
+    noteHealing(this.#engine, healing);
   }
 
   /** Only when every page has been visited is it known which kinds are listings. */
-  #judgeUnread(): void {
-    const sql = this.#sql;
-    for (const rows of sql.batches<[string, string]>(
-      'SELECT url, outcome FROM unread WHERE url > ? ORDER BY url',
-      '',
-    )) {
-      for (const [url, text] of rows) {
-        const { mayBeListing: _, ...outcome }: Outcome = JSON.parse(text);
-        const movedToListing = sql.value('SELECT 1 FROM listings WHERE url = ?', outcome.identity ?? '') !== undefined;
-        const reason = `${outcome.reason} Pages like it list matching pages; if it has none, --exclude it.`;
-        const isMissed = this.#listingKinds.has(kindOf(url)) && !movedToListing;
-        this.#note(url, isMissed ? { ...outcome, kind: 'failed', reason } : outcome);
-      }
+  #judgeUnread(pages: CrawlPages): void {
+    for (const [url, outcome] of pages.unread()) {
+      const isMissed = this.#listingKinds.has(kindOfAddress(url)) && !pages.isListing(outcome.identity ?? '');
+      const reason = `${outcome.reason} Pages like it list matching pages; if it has none, --exclude it.`;
+      this.#note(url, isMissed ? { ...outcome, kind: 'failed', reason } : outcome);
     }
   }
 }

@@ -34,8 +34,8 @@ export class Scope {
   readonly #exclude: Test[];
   readonly #isOwnHost: (host: string) => boolean;
 
-  /** `hosts` are those of the start addresses. */
-  constructor({ match, include = [], exclude = [], hosts: more = [] }: CrawlSettings, hosts: string[]) {
+  constructor({ match, include = [], exclude = [], hosts: more = [] }: CrawlSettings, starts: string[]) {
+    const hosts = starts.map((url) => new URL(url).host);
     this.#match = match.map(testFor);
     this.#include = include.map(testFor);
     this.#exclude = exclude.map(testFor);

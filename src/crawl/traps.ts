@@ -1,6 +1,7 @@
 import { hash } from 'node:crypto';
 import { partsOf } from '../model/urls.ts';
-import type { Ledger, Task } from '../state/ledger.ts';
+import type { Ledger } from '../state/ledger.ts';
+import type { Link } from './link.ts';
 
 const MOST_BARREN = 40;
 // Pages that are wanted get more patience: records may well differ in their numbers alone.
@@ -31,7 +32,7 @@ export class TrapGuard {
     this.#ledger = ledger;
   }
 
-  async isEndless({ url, isChained }: Task, matches: boolean): Promise<boolean> {
+  async isEndless({ url, isChained }: Link, matches: boolean): Promise<boolean> {
     return (
       isChained === true &&
       (await this.#ledger.count(`barren ${familyOf(url)}`, 0)) >= (matches ? MOST_BARREN_MATCHES : MOST_BARREN)
@@ -39,7 +40,7 @@ export class TrapGuard {
   }
 
   /** `yield` is what the page gave that is wanted: its record, or its links to matching pages. */
-  async note({ url, isChained }: Task, gave: { record: string } | { links: string[] }): Promise<void> {
+  async note({ url, isChained }: Link, gave: { record: string } | { links: string[] }): Promise<void> {
     if (!isChained) return;
     const isNew = async (text: string): Promise<boolean> =>
       (await this.#ledger.count(`seen ${hash('sha1', text, 'base64')}`, 1)) === 1;

@@ -2,12 +2,14 @@
 
 import { isSignInAddress } from '../extract/items/walls.ts';
 import { faultOfRedirect } from '../harvest/items/redirects.ts';
-import type { DowserError } from '../model/errors.ts';
-import { isFault } from '../model/errors.ts';
+import type { DowserError, Fault } from '../model/errors.ts';
+import { evidence } from '../model/evidence.ts';
 import type { HttpResponse } from '../model/observation.ts';
 import { tokenIn } from '../model/secret-names.ts';
 import type { CrawlSettings } from '../recipe/schema.ts';
-import type { Ledger, Outcome, Task } from '../state/ledger.ts';
+import { resultWithout } from '../run/tasks.ts';
+import type { Ledger, Result, TaskNotes } from '../state/ledger.ts';
+import type { Link } from './link.ts';
 import { namesAction } from './link-guard.ts';
 import type { Scope } from './scope.ts';
 
@@ -27,21 +29,24 @@ export class UnreadPages {
   }
 
   /** How a page that could not be read counts, if it is no failure. */
-  async excuseFor(task: Task, matches: boolean, error: DowserError): Promise<Outcome | undefined> {
-    const isGone = isFault(error, 'gone');
-    if (matches) return isGone ? { kind: 'gone' } : undefined;
+  async excuseFor(link: Link, matches: boolean, fault: DowserError): Promise<Result | undefined> {
+    const ending = evidence(fault.kind === 'gone' ? 'gone' : 'skipped', fault.message);
     // robots.txt may name a sitemap that is long gone. An index or the user knows better.
-    if (task.isSitemap)
-      return isGone && task.depth === 0 && !this.#settings.sitemaps?.includes(task.url) ? { kind: 'gone' } : undefined;
-    const isForbidden = isFault(error, 'robots');
-    const isClosed = isFault(error, 'sign-in') || (error.kind === 'refused' && [401, 403].includes(error.status ?? 0));
-    if (!(isGone || isForbidden || isClosed) || (task.depth === 0 && !task.onward)) return undefined;
+    const mayBeGone = matches || (link.depth === 0 && !this.#settings.sitemaps?.includes(link.url));
+    if (matches || link.isSitemap) return fault.kind === 'gone' && mayBeGone ? resultWithout(ending) : undefined;
+    const notes = link.depth > 0 || link.onward ? await this.#excuseForHub(link, fault) : undefined;
+    return notes && resultWithout(ending, notes);
+  }
+
+  async #excuseForHub({ onward, isFromHub }: Link, { kind, status }: Fault): Promise<TaskNotes | undefined> {
+    if (kind === 'sign-in' || (kind === 'refused' && (status === 401 || status === 403)))
+      return onward ? undefined : { mayBeListing: true };
+    if (kind !== 'gone' && kind !== 'robots') return undefined;
     // A sitemap names the pages that a list would have led to.
-    const hasOtherWay = !isClosed && (await this.#ledger.count('mapped', 0)) > 0;
+    if ((await this.#ledger.count('mapped', 0)) > 0) return {};
     // Some lists link to a next page even from their last.
-    if (task.onward && !hasOtherWay && (task.onward.followsFull || !isGone)) return undefined;
-    const mayBeListing = isClosed || (error.status === 404 && task.isFromHub && !task.onward && !hasOtherWay);
-    return { kind: isGone ? 'gone' : 'skipped', mayBeListing };
+    if (onward) return kind === 'gone' && !onward.followsFull ? {} : undefined;
+    return { mayBeListing: status === 404 && isFromHub };
   }
 
   /** For a matching page that redirects to another kind: a fault of the kind `gone` if that shows it to be gone, and else another. */

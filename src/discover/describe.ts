@@ -2,6 +2,7 @@ import { asCount } from '../extract/formats/envelope.ts';
 import { Payload } from '../extract/formats/payload.ts';
 import { readReference } from '../extract/formats/reference.ts';
 import { type RecordsSpec, selectorOf } from '../extract/spec.ts';
+import { describePaging } from '../harvest/query.ts';
 import type { RecordedPlan } from '../learn/list/from-recording.ts';
 import { asText, type JsonObject } from '../model/json.ts';
 import { type Exchange, type HttpRequest, nameOf } from '../model/observation.ts';
@@ -11,7 +12,6 @@ import { type DataSet, recordsOf } from '../network-sniffer/ranking/data-sets.ts
 import type { Redactor } from '../network-sniffer/traffic/redactor.ts';
 import { replayable } from '../network-sniffer/traffic/replayable.ts';
 import type { Recipe } from '../recipe/schema.ts';
-import { describePaging } from '../run/report.ts';
 import { feedOf, mainFeed } from './feeds.ts';
 import type { Credential, EndpointSummary, PagingSummary, RecordsSummary } from './map.ts';
 import type { Minimal } from './minimal.ts';
@@ -78,9 +78,9 @@ function credentialsOf(
 }
 
 /** What was found out about a data set, beyond its traffic. */
-export interface Findings {
+export interface SetFindings {
   number: number;
-  planFromRecording?: RecordedPlan;
+  recorded?: RecordedPlan;
   minimal?: Minimal;
   robots: string;
   /** The user's own headers, if they go to this endpoint. */
@@ -89,17 +89,17 @@ export interface Findings {
 
 export function describeSet(
   set: DataSet,
-  { url, traffic, view, lesson }: Observation,
-  findings: Findings,
+  { url, traffic, view, plan: learned }: Observation,
+  findings: SetFindings,
   redactor: Redactor,
 ): EndpointSummary {
-  const { number, planFromRecording, minimal, robots, ownHeaders } = findings;
+  const { number, recorded, minimal, robots, ownHeaders } = findings;
   const { endpoint, pages, shown } = set;
   const [page] = pages;
   const call = page?.exchange ?? (set.exchanges[0] as Exchange);
   const records = recordsOf(set);
-  const plan = number === 1 && lesson?.plan?.recipe.source === 'api' ? lesson.plan : undefined;
-  const recipe = plan?.recipe ?? planFromRecording?.recipe;
+  const plan = number === 1 && learned?.recipe.source === 'api' ? learned : undefined;
+  const recipe = plan?.recipe ?? recorded?.recipe;
   const counted =
     page && recipe?.total ? asCount(readReference(recipe.total, Payload.of(page.exchange.response))) : undefined;
   const exported = (request: HttpRequest): HttpRequest =>
@@ -115,11 +115,9 @@ export function describeSet(
     operation: endpoint.operation ?? null,
     calls: set.exchanges.length,
     status: call.response?.status ?? null,
-    feeds: (plan && mainFeed(lesson?.seen ?? [], records, view)) ?? (shown ? feedOf(shown, records, view) : null),
-    records: page ? summariseRecords(page.spec, records, counted ?? (plan && lesson?.statedTotal)) : null,
-    paging: recipe
-      ? summarisePaging(recipe, plan?.isProved ?? false, plan !== undefined || planFromRecording?.isSeen)
-      : null,
+    feeds: (plan && mainFeed(plan.seen ?? [], records, view)) ?? (shown ? feedOf(shown, records, view) : null),
+    records: page ? summariseRecords(page.spec, records, counted ?? plan?.statedTotal) : null,
+    paging: recipe ? summarisePaging(recipe, plan?.isProved ?? false, plan !== undefined || recorded?.isSeen) : null,
     credentials: credentialsOf(call, request, traffic, redactor, Object.keys(ownHeaders), minimal),
     robots,
     request,

@@ -48,22 +48,22 @@ function robotsWord({ exchanges, endpoint }: DataSet, { isOffline }: Observation
 }
 
 async function conclude(observation: Observation, context: Context, options: DiscoverOptions): Promise<Discovery> {
-  const { url, traffic, sets, lesson, isOffline, fault, view, anchor } = observation;
+  const { url, traffic, sets, plan, isEmpty, isOffline, fault, view, anchor } = observation;
   if (isRefusal(fault) && !sets.some(({ exchanges, shown }) => shown || exchanges[0]?.refusal)) throw fault;
-  const surmises = sets.map((set) => planFromRecording(set, traffic, url, context.ownHeaders));
+  const recordedPlans = sets.map((set) => planFromRecording(set, traffic, url, context.ownHeaders));
   const best =
-    isOffline || sets[0]?.pages[0]?.exchange.kind === 'socket' || (lesson && lesson.plan?.recipe.source !== 'api')
+    isOffline || sets[0]?.pages[0]?.exchange.kind === 'socket' || isEmpty || (plan && plan.recipe.source !== 'api')
       ? undefined
       : sets[0]?.pages[0];
   await context.renderer.close();
   if (best) context.gate.log.info('Finding the smallest request that gives the same records');
-  const minimal = best && (await minimise(best, (lesson?.plan ?? surmises[0])?.recipe.total, url, context));
+  const minimal = best && (await minimise(best, (plan ?? recordedPlans[0])?.recipe.total, url, context));
   const redactor = new Redactor(traffic, url, context.secrets);
   const endpoints = sets.map((set, index): EndpointSummary => {
     const ownHeaders = isOffline ? {} : context.gate.headersFor(new URL(set.endpoint.origin));
     const findings = {
       number: index + 1,
-      planFromRecording: surmises[index],
+      recorded: recordedPlans[index],
       robots: robotsWord(set, observation, options.ignoreRobots),
       ownHeaders,
     };
@@ -79,7 +79,7 @@ async function conclude(observation: Observation, context: Context, options: Dis
   const whole = overviewOf(observation, endpoints, command);
   const map = redactor.json(whole as unknown as JsonObject) as unknown as ApiMap;
   const recipe =
-    lesson?.plan?.recipe ?? (map.source === 'api' && surmises[0]?.startsAtFirst ? surmises[0].recipe : undefined);
+    plan?.recipe ?? (map.source === 'api' && recordedPlans[0]?.startsAtFirst ? recordedPlans[0].recipe : undefined);
   return {
     map,
     recipe: recipe && savable(recipe, context),

@@ -1,6 +1,9 @@
 // Data that a page points to without fetching it. None of it is requested.
+
+import type { DomNode } from '../extract/formats/dom.ts';
 import { absolute, type Dom, readText } from '../extract/formats/dom.ts';
 import { Payload } from '../extract/formats/payload.ts';
+import type { Answered } from '../model/observation.ts';
 import { type Exchange, wasAnswered } from '../model/observation.ts';
 import { isSameSite } from '../network-sniffer/traffic/kinship.ts';
 import type { ApiMap } from './map.ts';
@@ -31,44 +34,46 @@ function fits(named: string, called: string): boolean {
   );
 }
 
+function codeIn({ kind, response }: Answered): string {
+  const payload = Payload.of(response);
+  if (kind === 'script') return payload.text;
+  const isCode = ({ parentNode }: DomNode): boolean =>
+    parentNode?.nodeName === 'script' && !/json/.test(parentNode.attribs.type ?? '');
+  return (kind === 'document' && payload.isHtml ? payload.dom.nodes.filter(isCode) : [])
+    .map(({ nodeValue }) => nodeValue)
+    .join('\n');
+}
+
+/** The strings in some code that look like the addresses of calls. `isCalled`: it is the argument of one. */
+function addressesInCode(code: string): { path: string; method: string | null; isCalled: boolean }[] {
+  return [...code.matchAll(LITERAL)].flatMap(({ 2: literal = '', 3: goesOn, index }) => {
+    const caller = CALLER.exec(code.slice(Math.max(0, index - 60), index));
+    const path = (literal + (goesOn && /[/=]$/.test(literal) ? '{id}' : ''))
+      .replace(/^\$\{[^}]*\}/, '')
+      .replace(/\$?\{[^}]*?(\w+)\W*\}|(?<=\/):(\w+)/g, (_, inner?: string, named?: string) => `{${inner ?? named}}`);
+    if (!(caller || LOOKS_LIKE_API.test(path)) || NO_API.test(path) || !/[a-z]{2}/i.test(path)) return [];
+    const after = code.slice(index + literal.length, index + literal.length + 80);
+    const method = caller?.[1] ?? caller?.[2] ?? /^[^;]{0,40}?method:\s*["'](\w+)/.exec(after)?.[1];
+    return { path, method: method?.toUpperCase() ?? null, isCalled: caller !== null };
+  });
+}
+
 /** The endpoints that a page's scripts name and that it did not call. */
 export function unseenIn(traffic: Exchange[], pageUrl: string): ApiMap['unseen'] {
   const found = new Map<string, ApiMap['unseen'][number]>();
   const page = new URL(pageUrl);
   const called = traffic.map(({ request }) => request.url);
-  for (const { kind, response } of traffic.filter(wasAnswered)) {
-    const payload = Payload.of(response);
-    const scripts =
-      kind === 'document' && payload.isHtml
-        ? payload.dom.nodes.filter(
-            ({ parentNode }) => parentNode?.nodeName === 'script' && !/json/.test(parentNode.attribs.type ?? ''),
-          )
-        : [];
-    const code = kind === 'script' ? payload.text : scripts.map(({ nodeValue }) => nodeValue).join('\n');
-    for (const { 2: literal = '', 3: goesOn, index } of code.matchAll(LITERAL)) {
-      const caller = CALLER.exec(code.slice(Math.max(0, index - 60), index));
-      const path = (literal + (goesOn && /[/=]$/.test(literal) ? '{id}' : ''))
-        .replace(/^\$\{[^}]*\}/, '')
-        .replace(/\$?\{[^}]*?(\w+)\W*\}|(?<=\/):(\w+)/g, (_, inner?: string, named?: string) => `{${inner ?? named}}`);
-      if (
-        !(caller || LOOKS_LIKE_API.test(path)) ||
-        NO_API.test(path) ||
-        !URL.canParse(path, page) ||
-        !/[a-z]{2}/i.test(path)
-      )
-        continue;
+  for (const exchange of traffic.filter(wasAnswered)) {
+    const namedIn = exchange.response.url;
+    for (const { path, method, isCalled } of addressesInCode(codeIn(exchange)).filter((one) =>
+      URL.canParse(one.path, page),
+    )) {
       const address = new URL(path, page);
-      const isOwn = isSameSite(address, page) || (caller && isSameSite(new URL(response.url), page));
+      const isOwn = isSameSite(address, page) || (isCalled && isSameSite(new URL(namedIn), page));
       const url = address.href.replace(/%7B(\w+)%7D/g, '{$1}');
-      const isBase = !caller && called.some((one) => one.startsWith(url.replace(/\/?$/, '/')));
-      if (!isOwn || isBase || called.some((one) => fits(url, one)) || found.size >= MOST_LEADS) continue;
-      const method =
-        (
-          caller?.[1] ??
-          caller?.[2] ??
-          /^[^;]{0,40}?method:\s*["'](\w+)/.exec(code.slice(index + literal.length, index + literal.length + 80))?.[1]
-        )?.toUpperCase() ?? null;
-      found.set(`${method} ${url}`, { method, url, namedIn: response.url, unseen: true });
+      const isBase = !isCalled && called.some((one) => one.startsWith(url.replace(/\/?$/, '/')));
+      if (isOwn && !isBase && !called.some((one) => fits(url, one)) && found.size < MOST_LEADS)
+        found.set(`${method} ${url}`, { method, url, namedIn, unseen: true });
     }
   }
   return [...found.values()];

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { openPage } from '../browser/open-page.ts';
+import { look, openPage } from '../browser/open-page.ts';
 import type { Picture } from '../browser/picture.ts';
 import type { Tab } from '../browser/tab.ts';
 import { parseHtml } from '../extract/formats/dom.ts';
@@ -13,7 +13,6 @@ import { type Box, succeeded } from '../model/observation.ts';
 import type { Choice } from '../network-sniffer/ranking/choice.ts';
 import { collectionsOf } from '../network-sniffer/ranking/collections.ts';
 import { dataSetsOf } from '../network-sniffer/ranking/data-sets.ts';
-import { look } from '../network-sniffer/ranking/list-view.ts';
 import { exchangesIn, isHar, pageIn } from '../network-sniffer/traffic/har.ts';
 import { Redactor } from '../network-sniffer/traffic/redactor.ts';
 import { readDocument } from '../run/documents/document.ts';

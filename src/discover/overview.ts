@@ -1,4 +1,5 @@
 // The parts of a map that are about the page as a whole.
+
 import { readText } from '../extract/formats/dom.ts';
 import { Payload } from '../extract/formats/payload.ts';
 import { RecordReader } from '../extract/records.ts';
@@ -6,6 +7,7 @@ import { findRecords } from '../learn/choose/offline.ts';
 import { DowserError } from '../model/errors.ts';
 import { counted } from '../model/log.ts';
 import { type Exchange, wasAnswered } from '../model/observation.ts';
+import { recordsIn } from '../model/row.ts';
 import { shellWord } from '../model/shell.ts';
 import type { Step } from '../model/step.ts';
 import { isFurniture } from '../network-sniffer/ranking/data-sets.ts';
@@ -23,8 +25,8 @@ function recordedList({ traffic, sets: [best], view, anchor }: Observation): Mai
   if (isLikely || (anchor && best?.pages.includes(anchor))) return { source: 'api', list: null };
   const page = traffic.filter(wasAnswered).find(({ kind }) => kind === 'document');
   try {
-    const { spec, records, source } = findRecords(page ? [page] : [], {}, undefined);
-    return { source, list: { ...summariseRecords(spec, records, undefined), feeds: null, paging: null } };
+    const { spec, rows, source } = findRecords(page ? [page] : [], {}, undefined);
+    return { source, list: { ...summariseRecords(spec, recordsIn(rows), undefined), feeds: null, paging: null } };
   } catch (error) {
     if (!(error instanceof DowserError)) throw error;
     return { source: best?.pages[0] ? 'api' : null, list: null };
@@ -32,36 +34,36 @@ function recordedList({ traffic, sets: [best], view, anchor }: Observation): Mai
 }
 
 function mainListOf(observation: Observation): MainList {
-  const { lesson, fault, view } = observation;
-  if (!lesson && !fault) return recordedList(observation);
-  const { recipe, anchor } = lesson?.plan ?? {};
+  const { plan, isEmpty, fault, view } = observation;
+  if (!plan && !isEmpty && !fault) return recordedList(observation);
+  const { recipe, anchor } = plan ?? {};
   if (!recipe || recipe.source === 'api') return { source: recipe?.source ?? null, list: null };
   const reader = new RecordReader(recipe.records);
   const page = observation.traffic.filter(wasAnswered).find(({ kind }) => kind === 'document');
-  const dom = (lesson?.seen?.[0] ?? view)?.text.dom;
+  const dom = (plan?.seen?.[0] ?? view)?.text.dom;
   const records =
     anchor?.records ??
     (recipe.source === 'dom' ? dom && reader.readDom(dom) : page && reader.read(Payload.of(page.response)))?.records ??
     [];
-  const feeds = mainFeed(lesson?.seen ?? [], undefined, view);
-  const paging = summarisePaging(recipe, !recipe.browser && (lesson?.seen?.length ?? 0) > 1);
+  const feeds = mainFeed(plan?.seen ?? [], undefined, view);
+  const paging = summarisePaging(recipe, !recipe.browser && (plan?.seen?.length ?? 0) > 1);
   return {
     source: recipe.source,
-    list: { ...summariseRecords(recipe.records, records, lesson?.statedTotal), feeds, paging },
+    list: { ...summariseRecords(recipe.records, records, plan?.statedTotal), feeds, paging },
   };
 }
 
 function summaryOf(
   { source }: MainList,
   endpoints: EndpointSummary[],
-  { fault, lesson, isOffline }: Observation,
+  { fault, plan, isEmpty, isOffline }: Observation,
 ): string {
   if (source === 'api') {
     const count = counted(
       new Set(endpoints.map(({ method, template, operation }) => method + template + operation)).size,
       'endpoint',
     );
-    return lesson
+    return plan || isEmpty
       ? `The page calls ${count}, and number 1 delivers its main data.`
       : `The recording holds ${count}, and number 1 is the likeliest to deliver its main data.`;
   }

@@ -9,9 +9,10 @@ import {
   structureIn,
 } from '../model/json.ts';
 import { containerOf, EVERY, membersOf, type Path, selectAll, selectOne, tryParsePath } from '../model/path.ts';
+import type { Row } from '../model/row.ts';
+import { rowOf } from '../model/row.ts';
 import { rowsOfSeries } from './formats/chart-series.ts';
 import type { Payload } from './formats/payload.ts';
-import { withLineage } from './lineage.ts';
 import { compileJsonPath } from './selectors/jsonpath.ts';
 import type { RecordsSpec } from './spec.ts';
 
@@ -55,7 +56,7 @@ export class DataReader {
   }
 
   /** Undefined if the data has another shape, which is not the same as an empty list. */
-  read(payload: Payload): JsonObject[] | undefined {
+  read(payload: Payload): Row[] | undefined {
     const isList =
       this.#path &&
       (this.#path.includes(EVERY) ||
@@ -71,10 +72,12 @@ export class DataReader {
       records?.every((record) => Object.keys(record).join() === 'value')
         ? selectAll(payload.json, this.#path.slice(0, this.#path.lastIndexOf(EVERY) + 1))
         : [];
-    if (owners.length !== records?.length) return records;
-    return records.map((record, index) =>
-      withLineage(record, { whole: this.#asRecord(owners[index] ?? null), base: payload.response.url, misfits: [] }),
-    );
+    if (owners.length !== records?.length) return records?.map(rowOf);
+    return records.map((record, index) => ({
+      record,
+      whole: this.#asRecord(owners[index] ?? null),
+      base: payload.response.url,
+    }));
   }
 
   #readList({ json, contentType }: Payload, path: Path): JsonObject[] | undefined {

@@ -1,7 +1,7 @@
 import { entriesOf, type JsonObject, objectFrom } from '../model/json.ts';
+import type { Row } from '../model/row.ts';
 import { type Dom, DomNode, isShownText, readText, within } from './formats/dom.ts';
 import { standInsAfter } from './items/notices.ts';
-import { withLineage } from './lineage.ts';
 import { isTemplateText } from './lists/dom-fields.ts';
 import { asUnits, rowsAround } from './lists/siblings.ts';
 import { PageText, SURROUNDINGS } from './page-text.ts';
@@ -64,15 +64,15 @@ export class MarkupReader {
   }
 
   /** The records of a page, or only of some of its rows. */
-  read(dom: Dom, only?: DomNode[]): { records: JsonObject[]; items: DomNode[] } {
+  read(dom: Dom, only?: DomNode[]): { rows: Row[]; items: DomNode[] } {
     const wanted = only && new Set(only);
+    const isFilled = ({ record }: Row): boolean =>
+      Object.values(record).some((value) => value !== null && value !== '');
     const read = this.#matchesIn(dom)
       .filter(({ row }) => wanted?.has(row) ?? true)
-      .map((match) => ({ row: match.row, record: this.#recordOf(match) }))
-      .filter(
-        ({ record }) => !this.#spec.visible || Object.values(record).some((value) => value !== null && value !== ''),
-      );
-    return { records: read.map(({ record }) => record), items: [...new Set(read.map(({ row }) => row))] };
+      .map((match) => ({ item: match.row, row: this.#rowOf(match) }))
+      .filter(({ row }) => !this.#spec.visible || isFilled(row));
+    return { rows: read.map(({ row }) => row), items: [...new Set(read.map(({ item }) => item))] };
   }
 
   #selectorFor({ xpath, css, table, namespaces, visible, siblings }: RecordsSpec): (dom: Dom) => Selected[] {
@@ -119,7 +119,7 @@ export class MarkupReader {
     return matches;
   }
 
-  #recordOf({ item, row, own = {} }: Selected): JsonObject {
+  #rowOf({ item, row, own = {} }: Selected): Row {
     const scope: FieldScope = { base: row.dom.base, taken: [], misfits: [], own };
     const entries = [
       ...entriesOf(own),
@@ -142,6 +142,6 @@ export class MarkupReader {
     const plain = (): JsonObject =>
       objectFrom(entries.map(([name, value]) => [name, typeof value === 'string' ? untracked(value) : value]));
     const whole = this.#spec.rest ? plain() : { record, text: readText(unit.dom, unit), links: links() };
-    return withLineage(record, { whole, base: scope.base, misfits: scope.misfits });
+    return { record, whole, base: scope.base, misfits: scope.misfits };
   }
 }

@@ -147,33 +147,36 @@ export class PageText {
     const notice = standInsAfter(this.dom);
     const end = notice?.closest(isHeading)?.end ?? notice?.end;
     if (end !== undefined) this.#lower(end + 1, this.dom.nodes.length - 1, SURROUNDINGS);
-    // Beside a map, the list that matters is often in the side panel.
-    const asideLevel = this.showsGraphic ? MARGIN : SURROUNDINGS;
+    const showsGraphic = this.showsGraphic;
     for (const node of elements) {
-      if (this.prominenceOf(node) <= SURROUNDINGS || (main && node.contains(main))) continue;
-      const { role = '', id = '', class: classes = '' } = node.attribs;
-      const isPagePart = /^(?:header|footer)$/.test(node.nodeName) && !node.closest(isRecordLike);
-      // A wrapper is often named for what it holds: `with-sidebar`.
-      const isWrapper =
-        (title && node.contains(title)) || (this.countIn(node) > this.pieces.length * 0.6 && !this.#holdsFacets(node));
-      const isNamed =
-        !isWrapper &&
-        (SURROUNDING_NAME.test(wordsOf(`${id} ${classes}`)) ||
-          [id, ...node.classes].some((name) => PAGE_HEADER.test(name)));
-      // Some grid libraries call themselves complementary.
-      if (role === 'complementary' && within(this.dom, node).some(({ attribs }) => attribs.role === 'grid')) continue;
-      if (/^(?:nav|select|dialog)$/.test(node.nodeName) || isPagePart || SURROUNDING_ROLE.test(role)) {
-        this.#lower(node.order, node.end, SURROUNDINGS);
-      } else if (node.nodeName === 'aside' || isNamed) {
-        this.#lower(node.order, node.end, node.nodeName === 'aside' ? asideLevel : MARGIN / 2);
-      } else if (!main?.contains(node) && this.#isAtTheEdge(node, title) && this.isMenu(node)) {
-        this.#lower(node.order, node.end, SURROUNDINGS);
-      } else if (node.layout.includes('side')) {
-        this.#lower(node.order, node.end, MARGIN);
-      } else if (isHeading(node) && node !== title) {
-        this.#rateSection(node);
-      }
+      if (this.prominenceOf(node) <= SURROUNDINGS || (main && node.contains(main)) || holdsGrid(node)) continue;
+      const level = this.#levelOf(node, main, title, showsGraphic);
+      if (level !== undefined) this.#lower(node.order, node.end, level);
+      else if (isHeading(node) && node !== title) this.#rateSection(node);
     }
+  }
+
+  /** How little an element counts for what it is or where it stands; undefined if it counts in full. */
+  #levelOf(
+    node: DomNode,
+    main: DomNode | undefined,
+    title: DomNode | undefined,
+    showsGraphic: boolean,
+  ): number | undefined {
+    const { role = '', id = '', class: classes = '' } = node.attribs;
+    const isPagePart = /^(?:header|footer)$/.test(node.nodeName) && !node.closest(isRecordLike);
+    if (/^(?:nav|select|dialog)$/.test(node.nodeName) || isPagePart || SURROUNDING_ROLE.test(role)) return SURROUNDINGS;
+    // Beside a map, the list that matters is often in the side panel.
+    if (node.nodeName === 'aside') return showsGraphic ? MARGIN : SURROUNDINGS;
+    // A wrapper is often named for what it holds: `with-sidebar`.
+    const isWrapper =
+      (title && node.contains(title)) || (this.countIn(node) > this.pieces.length * 0.6 && !this.#holdsFacets(node));
+    const isNamed =
+      SURROUNDING_NAME.test(wordsOf(`${id} ${classes}`)) ||
+      [id, ...node.classes].some((name) => PAGE_HEADER.test(name));
+    if (isNamed && !isWrapper) return MARGIN / 2;
+    if (!main?.contains(node) && this.#isAtTheEdge(node, title) && this.isMenu(node)) return SURROUNDINGS;
+    return node.layout.includes('side') ? MARGIN : undefined;
   }
 
   /** What follows "You may also like" is not what the page is about. */
@@ -203,4 +206,9 @@ export class PageText {
 
 function isRecordLike(node: DomNode): boolean {
   return /^(?:article|li|section|main)$/.test(node.nodeName);
+}
+
+/** Some grid libraries call themselves complementary. */
+function holdsGrid(node: DomNode): boolean {
+  return node.attribs.role === 'complementary' && within(node.dom, node).some(({ attribs }) => attribs.role === 'grid');
 }

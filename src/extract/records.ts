@@ -1,22 +1,32 @@
+// Takes records from a document or from data, by a spec. Nothing in this folder does any I/O.
+
 import { asText, type Json, type JsonObject, objectFrom } from '../model/json.ts';
+import type { Row } from '../model/row.ts';
+import { recordsIn, rowOf } from '../model/row.ts';
 import { DataReader } from './data-records.ts';
 import { type Dom, type DomNode, parseHtml, readText } from './formats/dom.ts';
 import type { Payload } from './formats/payload.ts';
 import { readItemPage } from './items/item-page.ts';
 import { wallIn } from './items/walls.ts';
-import { lineageOf, wholeOf, withLineage } from './lineage.ts';
 import { MarkupReader } from './markup-records.ts';
 import { PageText } from './page-text.ts';
 import { compileFields, type FieldInput, type FieldScope, groupsOf } from './selectors/fields.ts';
 import { Pattern } from './selectors/pattern.ts';
 import { markupSelectorOf, type RecordsSpec } from './spec.ts';
 
+/** How many characters on each side of a match tell it from an equal one. */
+const CONTEXT = 80;
+
 /** The records of one page. For markup, also the document and the parts of it that they came from. */
 export interface Reading {
+  rows: Row[];
+  /** The rows' records, which is all that most of learning looks at. */
   records: JsonObject[];
   dom?: Dom;
   items?: DomNode[];
 }
+
+export const readingOf = (rows: Row[]): Reading => ({ rows, records: recordsIn(rows) });
 
 /** Takes records from page after page by one spec. A bad expression throws when the reader is made. */
 export class RecordReader {
@@ -41,33 +51,32 @@ export class RecordReader {
 
   /** Undefined if the body has another shape, which is not the same as an empty list. */
   read(payload: Payload): Reading | undefined {
-    const { url } = payload.response;
     if (this.spec.thing) {
-      const { records = [] } = payload.isHtml && !wallIn(payload.dom) ? this.readDom(payload.dom) : {};
-      return records.length > 0 ? { records } : undefined;
+      const reading = payload.isHtml && !wallIn(payload.dom) ? this.readDom(payload.dom) : undefined;
+      return reading?.rows.length ? reading : undefined;
     }
-    if (this.#markup && !this.#data)
-      return payload.data === undefined || payload.isXml ? this.readDom(payload.dom) : undefined;
     if (this.#markup) {
-      const markup = this.#data?.valuesIn(payload);
-      return markup?.every((value) => typeof value === 'string')
-        ? this.readDom(parseHtml(markup.join(''), url))
-        : undefined;
+      const dom = this.#domOf(payload);
+      return dom && this.readDom(dom);
     }
-    const records = this.#data
+    const rows = this.#data
       ? this.#data.read(payload)
-      : [{ text: payload.isHtml ? readText(payload.dom, payload.dom.root) : payload.text }];
-    return records && { records: this.#matchesIn(records, url) };
+      : [rowOf({ text: payload.isHtml ? readText(payload.dom, payload.dom.root) : payload.text })];
+    return rows && readingOf(this.#matchesIn(rows, payload.response.url));
+  }
+
+  /** The rows that a response adds to its list from outside the paging, such as featured ones. */
+  pinnedIn(payload: Payload): Row[] {
+    const { spec } = this;
+    return (spec.pinned ?? []).flatMap((path) => new RecordReader({ ...spec, path }).read(payload)?.rows ?? []);
   }
 
   /** The records of a document, or only of some of its rows. */
   readDom(dom: Dom, only?: DomNode[]): Reading {
-    if (this.spec.thing) return { records: [readItemPage(new PageText(dom)) ?? []].flat() };
-    const { records = [], items } =
-      this.#markup?.read(dom, only) ??
-      (this.#pattern && { records: [{ text: readText(dom, dom.root) }], items: undefined }) ??
-      {};
-    return { dom, items, records: this.#pattern ? this.#matchesIn(records, dom.base) : records };
+    if (this.spec.thing) return readingOf([readItemPage(new PageText(dom)) ?? []].flat().map(rowOf));
+    const wholeText = (): Row[] => (this.#pattern ? [rowOf({ text: readText(dom, dom.root) })] : []);
+    const { rows, items } = this.#markup?.read(dom, only) ?? { rows: wholeText(), items: undefined };
+    return { ...readingOf(this.#matchesIn(rows, dom.base)), dom, items };
   }
 
   /** The parts of a document that hold a record each. */
@@ -75,22 +84,27 @@ export class RecordReader {
     return this.#markup?.rowsIn(dom) ?? [];
   }
 
-  #matchesIn(records: JsonObject[], base: string): JsonObject[] {
-    const shaped = (item: Json, own: JsonObject, whole: JsonObject): JsonObject => {
-      const scope: FieldScope = { base, taken: [], misfits: [], own };
-      return withLineage({ ...own, ...this.#fields?.(item, scope) }, { whole, base, misfits: scope.misfits });
-    };
+  /** The document itself, or the HTML that the spec's path finds within data. */
+  #domOf(payload: Payload): Dom | undefined {
+    if (!this.#data) return payload.data === undefined || payload.isXml ? payload.dom : undefined;
+    const markup = this.#data.valuesIn(payload);
+    const isText = markup?.every((value) => typeof value === 'string');
+    return markup && isText ? parseHtml(markup.join(''), payload.response.url) : undefined;
+  }
+
+  #matchesIn(rows: Row[], base: string): Row[] {
     const pattern = this.#pattern;
-    if (!pattern) return records;
-    return records.flatMap((record) =>
+    if (!pattern) return rows;
+    return rows.flatMap(({ record, whole }) =>
       pattern.matches(Object.values(record).map(asText).join('\n')).map((match) => {
-        const numbered = match.slice(1).map((text, index): [string, Json] => [`group_${index + 1}`, text ?? null]);
+        const { input = '', index = 0 } = match;
+        const numbered = match.slice(1).map((text, place): [string, Json] => [`group_${place + 1}`, text ?? null]);
         const own = groupsOf(match) ?? (this.#fields ? {} : objectFrom([['text', match[0]], ...numbered]));
-        // Two matches are one record only if they stand in the same place of the same element.
-        const context = lineageOf(record)
-          ? wholeOf(record)
-          : (match.input?.slice(Math.max(0, (match.index ?? 0) - 80), (match.index ?? 0) + 80) ?? '');
-        return shaped(match[0], own, { own, context });
+        // Two matches are one record only if they stand in the same element, or amid the same text.
+        const context = whole === record ? input.slice(Math.max(0, index - CONTEXT), index + CONTEXT) : whole;
+        const scope: FieldScope = { base, taken: [], misfits: [], own };
+        const shaped = { ...own, ...this.#fields?.(match[0], scope) };
+        return { record: shaped, whole: { own, context }, base, misfits: scope.misfits };
       }),
     );
   }

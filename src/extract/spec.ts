@@ -1,4 +1,4 @@
-import type { ExpressionOptions, FieldSpecs } from './selectors/fields.ts';
+import type { ExpressionOptions, FieldSpec, FieldSpecs } from './selectors/fields.ts';
 
 /** Records and fields as a person chooses them. */
 export interface Selection extends ExpressionOptions {
@@ -59,4 +59,11 @@ export function markupSelectorOf({ xpath, css, table }: Selection): string | und
 /** What a spec selects by, for messages; undefined if it leaves the choice to Dowser. */
 export function selectorOf(spec: Selection): string | undefined {
   return markupSelectorOf(spec) ?? spec.path ?? spec.regex;
+}
+
+/** The fields that must match something in a run. */
+export function neededFieldsOf({ fields = {}, optional = [] }: RecordsSpec): string[] {
+  const mayBeEmpty = ([name, field]: [string, FieldSpec]): boolean =>
+    optional.includes(name) || /\|>\s*optional\b/.test(typeof field === 'string' ? field : (field.select ?? ''));
+  return Object.entries(fields).flatMap((field) => (mayBeEmpty(field) ? [] : field[0]));
 }

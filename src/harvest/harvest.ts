@@ -1,76 +1,72 @@
+// Follows a recipe's list from its first page to its end. This is the only loop over pages.
+
+import type { Rows } from '../model/evidence.ts';
 import type { Log } from '../model/log.ts';
-import { type Batches, type Ending, ended, type PageSource, stuck } from './ending.ts';
-import { Pass, type Tally } from './tally.ts';
+import type { Collection } from '../network-sniffer/ranking/collections.ts';
+import type { ListView } from '../network-sniffer/ranking/list-view.ts';
+import type { Recipe } from '../recipe/schema.ts';
+import { Client } from './client.ts';
+import type { Context } from './context.ts';
+import { nextStep } from './next-step.ts';
+import type { ListSource } from './page.ts';
+import { Pass } from './pass.ts';
+import type { Position } from './position.ts';
+import { PageFetcher } from './sources/fetcher.ts';
+import { HttpSource } from './sources/http-source.ts';
+import { IdSource } from './sources/id-source.ts';
+import { itemSource } from './sources/item-source.ts';
 
-const MOST_PASSES = 8;
-const MOST_FRUITLESS_PASSES = 2;
-
-/** Why the list must be walked again. */
-type Again = { again: string };
-
-function against(total: number, pass: Pass, ending: Ending, everShrank: boolean): Ending | Again {
-  const { count } = pass.tally;
-  // Once records have left the list, those in hand from earlier passes no longer count towards its total.
-  const held = everShrank ? pass.count : count;
-  const reached = ended(
-    total === 0 ? 'the site says that the list is empty' : `the distinct records reach the site's total of ${total}`,
-  );
-  if (pass.totalShrank) return ending.error ? ending : { again: 'the total fell during the run' };
-  // Pinned records and advertisements come on top of a total; far more than that means that it was none.
-  if (held >= total)
-    return ending.isEnd || held - total <= total / 50
-      ? held === total
-        ? reached
-        : { ...ending, isEnd: true }
-      : ending;
-  if (ending.error) return ending;
-  if (pass.totalGrew) return { again: 'the total rose during the run' };
-  if (pass.sawShift) return { again: 'records moved between pages' };
-  if (pass.sawGap) return { again: 'a page in the middle was empty' };
-  if (ending.isEnd && held + pass.tally.pinned.size === total) return reached;
-  return stuck(ending.isEnd ? `the site counts ${total} but gives no more: ${ending.reason}` : ending.reason);
+/** A recipe, and what the visit that learned it leaves for the first run. */
+export interface Plan {
+  recipe: Recipe;
+  /** Holds the live credentials and the pages in hand. */
+  fetcher?: PageFetcher;
+  /** Whether the page has filter controls, where that is known. */
+  offersFilters?: boolean;
+  /** The records by which the list was found, where they are data. */
+  anchor?: Collection;
+  /** A request that the browser never sent brought the following records. */
+  isProved?: boolean;
+  /** The total that the page shows to a person. */
+  statedTotal?: number;
+  /** The page chose by itself to show one letter of an index. */
+  letter?: string;
+  /** Text from another list that was about as likely. */
+  rival?: string;
+  /** The list as the page opened with it, and what each turn added. */
+  seen?: ListView[];
 }
 
-function judge(pass: Pass, ending: Ending, added: number, everShrank: boolean): Ending | Again {
-  if (pass.total !== undefined) return against(pass.total, pass, ending, everShrank);
-  const isUnsettled = pass.round === 0 ? pass.sawShift : added > 0;
-  return ending.isEnd && isUnsettled ? { again: 'records moved between pages' } : ending;
+/** Playwright is loaded only for a recipe that needs it. */
+export async function sourceFor({ recipe, fetcher: given, statedTotal }: Plan, context: Context): Promise<ListSource> {
+  if (recipe.browser && recipe.one && recipe.source === 'dom')
+    return (await import('./sources/rendered.ts')).renderedItemSource(recipe, context);
+  if (recipe.browser) return new (await import('./sources/browser-source.ts')).BrowserSource(recipe, context);
+  const total = recipe.totalOnPage
+    ? await (await import('./sources/rendered.ts')).totalOnPage(recipe.page, context)
+    : statedTotal;
+  // It closes while the first pages are fetched.
+  if (!context.keepsBrowser || !(recipe.totalOnPage || recipe.credentials?.perInput)) void context.renderer.close();
+  const fetcher = given ?? new PageFetcher(new Client(context, recipe.credentials));
+  fetcher.memory = context.pages;
+  fetcher.client.render = async () => (await import('./sources/rendered.ts')).renderGrant(recipe, context);
+  if (recipe.also) return itemSource(recipe, fetcher);
+  return recipe.paging?.ids ? new IdSource(recipe, recipe.paging.ids, fetcher) : new HttpSource(recipe, fetcher, total);
 }
 
-/** Takes a list from its source, going back for what a shifting list made it miss, and gives the verdict. */
-export async function* harvest(source: PageSource, tally: Tally, log: Log): Batches {
-  let fruitless = 0;
-  let everShrank = false;
-  for (let round = 0; ; round++) {
-    const before = tally.count;
-    const pass = new Pass(tally, round);
-    const pages = source(pass);
-    let ending: Ending;
-    try {
-      for (;;) {
-        const step = await pages.next();
-        if (step.done) {
-          ending = step.value;
-          break;
-        }
-        tally.expected = pass.total !== undefined && pass.count <= pass.total * 1.02 ? pass.total : undefined;
-        yield step.value;
-        // What a later pass lacks is found once the count is full.
-        if (round > 0 && !everShrank && !pass.totalShrank && pass.total !== undefined && tally.count >= pass.total) {
-          ending = ended("the records reached the site's total");
-          break;
-        }
-      }
-    } finally {
-      await pages.return(stuck('stopped'));
-    }
-    everShrank ||= pass.totalShrank;
-    const verdict = judge(pass, ending, tally.count - before, everShrank);
-    if (!('again' in verdict)) return verdict;
-    fruitless = tally.count > before ? 0 : fruitless + 1;
-    if (round + 1 === MOST_PASSES || fruitless === MOST_FRUITLESS_PASSES) {
-      return stuck(`${verdict.again}, and ${round + 1} passes through the list did not settle it`);
-    }
-    log.info(`Going through the list again, because ${verdict.again}`);
+/** The rows of a list, each once, and how it ended. */
+export async function* harvest(source: ListSource, first: Pass, log: Log): Rows {
+  let seen = first;
+  let at: Position | undefined;
+  for (;;) {
+    const page = await source.read(seen, at);
+    const rows = seen.add(page);
+    if (page.rows) yield rows;
+    const step = nextStep(seen, page.facts);
+    if (step.do === 'stop') return step.ending;
+    at = step.do === 'continue' ? step.at : undefined;
+    if (step.do === 'continue') continue;
+    if (step.reason) log.info(`Going through the list again, because ${step.reason}`);
+    seen = new Pass(seen.recipe, seen.tally, step.round);
   }
 }

@@ -2,6 +2,7 @@ import { randomInt, randomUUID } from 'node:crypto';
 import type { Payload } from '../extract/formats/payload.ts';
 import { isBlank, readReference } from '../extract/formats/reference.ts';
 import type { Reading } from '../extract/records.ts';
+import type { DowserError } from '../model/errors.ts';
 import { asInteger, asText, type Json, numberFrom, stringifyJson } from '../model/json.ts';
 import { getRequest, type HttpRequest } from '../model/observation.ts';
 import { type Address, valueAt, withValue, withValues } from '../model/request-tree.ts';
@@ -20,10 +21,11 @@ export interface Position {
   size?: number;
 }
 
-export interface Page extends Reading {
+/** An answer, read as a page of its list. */
+export interface FetchedPage extends Reading {
   payload: Payload;
   /** Why some of its records may be missing. */
-  flaw?: string;
+  flaw?: DowserError;
 }
 
 export function isCounter(rule: Counter | Copy): rule is Counter {
@@ -36,6 +38,14 @@ export function countersOf(recipe: Recipe): Counter[] {
 
 export function copiesOf(recipe: Recipe): Copy[] {
   return recipe.paging?.set?.filter((rule): rule is Copy => !isCounter(rule)) ?? [];
+}
+
+export function isPagedOverHttp({ paging }: Recipe): boolean {
+  return Boolean(paging?.set || paging?.next) || paging?.link !== undefined;
+}
+
+export function isPaged(recipe: Recipe): boolean {
+  return isPagedOverHttp(recipe) || Boolean(recipe.paging?.press ?? recipe.paging?.scroll ?? recipe.paging?.ids);
 }
 
 /** Whether any page can be asked for without the one before it. */
@@ -63,7 +73,7 @@ export function keyOf({ values, url, size }: Position): string {
   ]);
 }
 
-function copiedValue({ from, part, plus }: Pick<Copy, 'from' | 'part' | 'plus'>, page: Page): Json | undefined {
+function copiedValue({ from, part, plus }: Pick<Copy, 'from' | 'part' | 'plus'>, page: FetchedPage): Json | undefined {
   const whole = readReference(from, page.payload, page.dom);
   if (isBlank(whole)) return undefined;
   const value = part ? valueAt({ ...getRequest('/'), body: asText(whole) }, `body.${part}`) : whole;
@@ -82,7 +92,7 @@ export function countedOn(recipe: Recipe, position: Position, received: number):
 }
 
 /** The position that follows a page; undefined where the page gives no cursor or address to go on with. */
-export function nextPosition(recipe: Recipe, position: Position, page: Page): Position | undefined {
+export function nextPosition(recipe: Recipe, position: Position, page: FetchedPage): Position | undefined {
   const next = countedOn(recipe, position, page.records.length);
   for (const copy of copiesOf(recipe)) {
     const from = (position.page === 0 && recipe.first?.from?.[copy.at]) || copy.from;

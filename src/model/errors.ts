@@ -64,8 +64,8 @@ export function isFault<K extends FaultKind>(error: unknown, ...kinds: K[]): err
   return error instanceof DowserError && kinds.includes(error.kind as K);
 }
 
-export function isRefusal(error: unknown): boolean {
-  return isFault(error, ...REFUSALS);
+export function isRefusal(fault: Fault | undefined): boolean {
+  return fault !== undefined && REFUSALS.includes(fault.kind);
 }
 
 /** Whether an error is about the one page or query that met it, so that a run may go on with others. */

@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import type { HttpResponse } from './observation.ts';
 
 export interface SavedPage {
@@ -21,3 +22,6 @@ export interface PageMemory {
   validated(query: string, place: string): HttpResponse | undefined;
   keep(query: string, place: string, number: number, page: SavedPage): void;
 }
+
+/** The name of a query or a place, which may be long or hold a secret. */
+export const nameInState = (text: string): string => hash('sha1', text, 'base64');

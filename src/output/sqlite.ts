@@ -1,7 +1,7 @@
 import Database from 'libsql';
 import { DowserError, messageOf, UsageError } from '../model/errors.ts';
+import { inferKey, KEY_SAMPLE, keyText } from '../model/identity.ts';
 import { asText, type Json, type JsonObject, objectFrom } from '../model/json.ts';
-import { inferKeyFields, KEY_SAMPLE, keyText } from '../model/keys.ts';
 import { unusedName } from '../model/names.ts';
 import { FileDestination, holdsData } from './destination.ts';
 import type { Output, RunOutcome } from './output.ts';
@@ -130,7 +130,7 @@ export class SqliteOutput implements Output {
     if (hasRows && key && key.join() !== known.join())
       throw new Error(`its rows are keyed by ${known.join() || 'their content'}`);
     if (hasRows || known.length > 0) return known;
-    const fields = key ?? inferKeyFields(this.#sample, likelyKey) ?? [];
+    const fields = key ?? inferKey(this.#sample, { hint: likelyKey }) ?? [];
     for (const field of fields) database.prepare('INSERT INTO dowser_key VALUES (?)').run([field]);
     return fields;
   }

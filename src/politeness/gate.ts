@@ -83,6 +83,11 @@ export class Gate {
     this.#pace = { delay: delay * 1000, concurrency, store: paceStore, clock, signal };
   }
 
+  /** The origin that the run starts at. */
+  get start(): string {
+    return this.#start.origin;
+  }
+
   get concurrency(): number {
     return this.#pace.concurrency;
   }

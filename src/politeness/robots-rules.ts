@@ -26,22 +26,18 @@ function groupsIn(text: string): Group[] {
   for (const line of text.split(/\r\n?|\n/)) {
     const [, name = '', rest = ''] = LINE.exec(line) ?? [];
     const [field, value] = [name.toLowerCase(), rest.trim()];
-    let group = groups.at(-1);
     if (field.startsWith('user')) {
       // By RFC 9309 only a rule ends a run of User-agent lines.
-      if (!group || group.rules.length) {
-        group = { agents: [], rules: [], delays: [] };
-        groups.push(group);
-      }
+      if (groups.at(-1)?.rules.length !== 0) groups.push({ agents: [], rules: [], delays: [] });
       const agent = /^(?:\*|[a-z_-]*)/.exec(value.toLowerCase())?.[0] ?? '';
-      group.agents.push(agent);
+      groups.at(-1)?.agents.push(agent);
       named = previous.startsWith('user') ? [...named, agent] : [agent];
     } else if (field === 'crawl-delay') {
       // A delay is meant for the agents named just above it, even where the group runs on.
       const delay = Number.parseFloat(value.replace(',', '.'));
-      if (delay > 0 && named.some((agent) => agent === TOKEN || agent === '*')) group?.delays.push(delay);
+      if (delay > 0 && named.some((agent) => agent === TOKEN || agent === '*')) groups.at(-1)?.delays.push(delay);
     } else if (field) {
-      group?.rules.push({ allow: field === 'allow', pattern: value });
+      groups.at(-1)?.rules.push({ allow: field === 'allow', pattern: value });
     }
     previous = field || previous;
   }

@@ -3,12 +3,15 @@ import { UsageError } from '../model/errors.ts';
 /** The values of a sweep: a column for each input. */
 export type Each = Record<string, string[]>;
 
+/** One row of them. */
+export type Values = Record<string, string>;
+
 /** The column of a sweep over whole addresses. */
 export const URL_COLUMN = '_url';
 export const MOST_ROWS = 1_000_000;
 
 /** The distinct rows. */
-export function rowsOf(each: Each): Record<string, string>[] {
+export function valueRowsOf(each: Each): Values[] {
   const columns = Object.entries(each);
   const length = columns[0]?.[1].length ?? 0;
   if (length === 0 || columns.some(([, values]) => values.length !== length))

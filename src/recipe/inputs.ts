@@ -1,6 +1,7 @@
 import { UsageError } from '../model/errors.ts';
 import { asText } from '../model/json.ts';
 import { getRequest, type HttpRequest } from '../model/observation.ts';
+import type { Lookup } from '../model/patterns.ts';
 import { filled } from '../model/patterns.ts';
 import { type Address, valueAt, withValue } from '../model/request-tree.ts';
 import type { Binding, Recipe, Template } from './schema.ts';
@@ -62,6 +63,9 @@ export function holdersOf({
 
 export const placeOf = (binding: Binding): string => (typeof binding === 'string' ? binding : binding.at);
 
+/** Whether a binding is in the page's address or in a step, and so in no call. */
+export const isOnPage = (binding: Binding): boolean => /^(?:page|steps)\./.test(placeOf(binding));
+
 /** The requests that a place is in. One with no prefix is in the list's own, whichever that is. */
 function located(recipe: Fillable, place: string): [Holder, Address][] {
   const holders = holdersOf(recipe);
@@ -74,7 +78,7 @@ function located(recipe: Fillable, place: string): [Holder, Address][] {
   return holders.filter(isOwn).map((holder) => [holder, place]);
 }
 
-export function withPlace<T extends Fillable>(recipe: T, place: string, value: string): T {
+function withPlace<T extends Fillable>(recipe: T, place: string, value: string): T {
   const index = Number(/^steps\.(\d+)$/.exec(place)?.[1]);
   const step = recipe.steps?.[index];
   if (step)
@@ -83,6 +87,21 @@ export function withPlace<T extends Fillable>(recipe: T, place: string, value: s
   for (const [holder, at] of located(recipe, place))
     Object.assign(edited, holder.with(edited, withValue(holder.request, at, value)));
   return edited;
+}
+
+/**
+ * Puts values into the requests of a recipe or a template: each place gets its pattern, such as `{south},{west}`, filled
+ * in. Undefined if a pattern names a value that is not given.
+ */
+export function bind<T extends Fillable>(
+  target: T,
+  patterns: [place: string, pattern: string][],
+  values: Lookup,
+): T | undefined {
+  return patterns.reduce<T | undefined>((bound, [place, pattern]) => {
+    const value = filled(pattern, values);
+    return bound && value !== undefined ? withPlace(bound, place, value) : undefined;
+  }, target);
 }
 
 /** The value that an input has in the recipe as it stands. */
@@ -97,14 +116,14 @@ export function exampleOf(recipe: Recipe, name: string): string | undefined {
 
 /** The recipe with other values for its inputs. */
 export function withInputs(recipe: Recipe, values: Record<string, string>): Recipe {
-  const current = (name: string): string | undefined =>
-    Object.hasOwn(values, name) ? values[name] : exampleOf(recipe, name);
+  const current: Lookup = (name) => (Object.hasOwn(values, name) ? values[name] : exampleOf(recipe, name));
   return Object.entries(values).reduce((edited, [name, value]) => {
     const bindings = recipe.inputs && Object.hasOwn(recipe.inputs, name) ? recipe.inputs[name] : undefined;
     if (!bindings) throw new UsageError(`The recipe has no input "${name}"; add it under "inputs", or leave it out.`);
     return bindings.reduce(
       (one, binding) =>
-        withPlace(one, placeOf(binding), typeof binding === 'string' ? value : (filled(binding.as, current) ?? value)),
+        (typeof binding !== 'string' && bind(one, [[binding.at, binding.as]], current)) ||
+        withPlace(one, placeOf(binding), value),
       edited,
     );
   }, recipe);

@@ -199,6 +199,7 @@ const template = z.strictObject({
   readsPage: z.boolean().optional(),
   links: z.array(linkRule).optional(),
   menu: z.array(webAddress).optional(),
+  selection: z.coerce.string().optional(),
   prints: z.record(z.string(), z.record(z.string(), z.coerce.string())).optional(),
 });
 

@@ -4,7 +4,7 @@ import { asText, isObject, tryParseJson } from '../model/json.ts';
 import { getRequest, type HttpRequest } from '../model/observation.ts';
 import { leavesOf } from '../model/request-tree.ts';
 import type { Secrets } from '../model/secrets.ts';
-import type { CredentialPlan, CredentialSource, Recipe } from './schema.ts';
+import type { CredentialPlan, CredentialSource, Expectations, Recipe } from './schema.ts';
 
 /** The request that a recipe's pages are made from. */
 export function requestOf(recipe: Recipe): HttpRequest {
@@ -96,4 +96,15 @@ export function withEnvironment<T>(recipe: T, environment: NodeJS.ProcessEnv, se
       return spelt(value, within);
     }),
   );
+}
+
+/** What is expected of the list itself. The fields of a record's own page are not the list's to give. */
+export function listExpectations({ details, fingerprint }: Recipe, expected: Expectations = {}): Expectations {
+  const isOwn = (name: string): boolean => !details || name in (fingerprint?.fields ?? {});
+  return {
+    ...expected,
+    fields: expected.fields?.filter(isOwn),
+    required: expected.required?.filter(isOwn),
+    filled: Object.fromEntries(Object.entries(expected.filled ?? {}).filter(([name]) => isOwn(name))),
+  };
 }

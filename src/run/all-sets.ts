@@ -23,11 +23,9 @@ export async function recipesFor(url: string, options: ScrapeOptions = {}): Prom
   context.steps = withEnvironment(checkSteps(checked.steps ?? []), process.env, secrets);
   const sets: DataSetRecipe[] = [];
   try {
-    for await (const [name, lesson] of learnAll(address, context))
+    for await (const [name, plan] of learnAll(address, context))
       sets.push(
-        lesson instanceof DowserError
-          ? { name, fault: lesson }
-          : { name, recipe: lesson.plan && savable(lesson.plan.recipe, context) },
+        plan instanceof DowserError ? { name, fault: plan } : { name, recipe: plan && savable(plan.recipe, context) },
       );
     return sets;
   } catch (error) {

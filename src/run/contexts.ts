@@ -1,4 +1,5 @@
-import { type Context, Renderer } from '../harvest/context.ts';
+import { Renderer } from '../browser/renderer.ts';
+import type { Context } from '../harvest/context.ts';
 import type { Log } from '../model/log.ts';
 import type { Secrets } from '../model/secrets.ts';
 import { Gate } from '../politeness/gate.ts';

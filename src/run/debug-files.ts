@@ -1,9 +1,9 @@
 import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { look } from '../browser/open-page.ts';
 import type { Context } from '../harvest/context.ts';
 import { messageOf } from '../model/errors.ts';
-import { look } from '../network-sniffer/ranking/list-view.ts';
 import { formatHar } from '../network-sniffer/traffic/har-writer.ts';
 import { Redactor } from '../network-sniffer/traffic/redactor.ts';
 

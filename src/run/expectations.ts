@@ -1,7 +1,6 @@
-import { hash } from 'node:crypto';
-import { asText, flatEntries, type Json, type JsonObject } from '../model/json.ts';
+import { printOf } from '../model/identity.ts';
+import { flatEntries, type Json, type JsonObject } from '../model/json.ts';
 import { counted } from '../model/log.ts';
-import { comparable } from '../model/names.ts';
 import { fieldAt } from '../model/path.ts';
 import type { Expectations } from '../recipe/schema.ts';
 
@@ -24,13 +23,6 @@ const hasValue = (value: Json | undefined): boolean => value !== undefined && va
 // A table that is read back has an empty array as text.
 const isEmptyList = (value: Json | undefined): boolean =>
   value === '[]' || (Array.isArray(value) && value.length === 0);
-
-/** A value as it is compared between two versions of a site: too short to be turned back, and blind to its type. */
-export function printOf(value: Json | undefined): string | undefined {
-  if (!hasValue(value)) return undefined;
-  const text = comparable(asText(value as Json));
-  return hash('sha1', /^\d+\.\d+$/.test(text) ? text.replace(/\.?0+$/, '') : text, 'base64url').slice(0, 5);
-}
 
 export function isCollapse(count: number, earlier: number): boolean {
   return count * 2 < earlier && earlier - count >= LEAST_FALL;

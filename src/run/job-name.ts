@@ -2,7 +2,7 @@ import { unescape as percentDecode } from 'node:querystring';
 import { wordsOf } from '../model/names.ts';
 import { holdsSecret } from '../model/secret-names.ts';
 import type { AnyRecipe, CrawlRecipe } from '../recipe/schema.ts';
-import type { Identity } from '../state/store.ts';
+import type { JobIdentity } from '../state/store.ts';
 
 function sorted(_: string, value: unknown): unknown {
   const isRecord = typeof value === 'object' && value !== null && !Array.isArray(value);
@@ -15,7 +15,7 @@ const BLANKED_NAME =
 const KEPT_NAME = /cursor|next|after|continu|scroll|page ?token|skip ?token|marker|bookmark|since|before|older/;
 
 /** What makes two runs the same job. A key in an address, and a password that a step types, may change. */
-export function identityOf(...parts: unknown[]): Identity {
+export function identityOf(...parts: unknown[]): JobIdentity {
   const filters: string[] = [];
   const blankKeys = (text: string): string =>
     text.replace(/([?&;])([^=&;?\s]+)=([^&?\s]+)/g, (pair, mark: string, name: string, value: string) => {
@@ -31,7 +31,7 @@ export function identityOf(...parts: unknown[]): Identity {
 }
 
 /** How a recipe is judged, and how it gets its pages in crawling, do not change which records it is for. */
-export function recipeIdentity(recipe: AnyRecipe, inputs: unknown): Identity {
+export function recipeIdentity(recipe: AnyRecipe, inputs: unknown): JobIdentity {
   const { expect, changes, fingerprint, templates, plainPages, ...query } = recipe as AnyRecipe & Partial<CrawlRecipe>;
   const details = 'details' in recipe ? recipe.details?.url : undefined;
   return identityOf({ ...query, details }, inputs);

@@ -1,4 +1,5 @@
 import { setImmediate as breathe, setTimeout as sleep } from 'node:timers/promises';
+import { groupBy } from '../model/groups.ts';
 import type { Claim, Ledger } from '../state/ledger.ts';
 
 export interface LaneOptions {
@@ -14,7 +15,7 @@ const MOST_LANES = 200;
 const TASKS_PER_TURN = 20;
 const POLL = 50;
 
-/** Works through a frontier with a few lanes for each host, so that a slow host holds up no other. */
+/** Works through a ledger with a few lanes for each host, so that a slow host holds up no other. */
 export async function workThrough(
   ledger: Ledger,
   visit: (claim: Claim) => Promise<void>,
@@ -41,21 +42,22 @@ export async function workThrough(
       claim = isOpen() && (lanes.size < MOST_LANES || count < TASKS_PER_TURN) ? await ledger.take(host) : undefined;
     }
   };
+  const openLanes = async (host: string, count: number): Promise<void> => {
+    for (let open = count; open < concurrency && lanes.size < MOST_LANES && isOpen(); open++) {
+      const claim = await ledger.take(host);
+      if (!claim) return;
+      const lane: Promise<void> = drive(host, claim)
+        .catch((error: unknown) => void faults.push(error))
+        .finally(() => lanes.delete(lane));
+      lanes.set(lane, host);
+      served.set(host, performance.now());
+    }
+  };
   try {
     while (isOpen() && (lanes.size > 0 || (await ledger.left()) > 0)) {
-      const busy = new Map<string, number>();
-      for (const host of lanes.values()) busy.set(host, (busy.get(host) ?? 0) + 1);
-      for (const host of (await ledger.hosts()).sort((a, b) => (served.get(a) ?? 0) - (served.get(b) ?? 0))) {
-        for (let open = busy.get(host) ?? 0; open < concurrency && lanes.size < MOST_LANES && isOpen(); open++) {
-          const claim = await ledger.take(host);
-          if (!claim) break;
-          const lane: Promise<void> = drive(host, claim)
-            .catch((error: unknown) => void faults.push(error))
-            .finally(() => lanes.delete(lane));
-          lanes.set(lane, host);
-          served.set(host, performance.now());
-        }
-      }
+      const busy = groupBy([...lanes.values()], (host) => host);
+      for (const host of (await ledger.hosts()).sort((a, b) => (served.get(a) ?? 0) - (served.get(b) ?? 0)))
+        await openLanes(host, busy.get(host)?.length ?? 0);
       await sleep(POLL);
     }
   } finally {
@@ -63,20 +65,4 @@ export async function workThrough(
     await Promise.all(lanes.keys());
   }
   if (faults.length > 0 && !signal.aborted) throw faults[0];
-}
-
-/** Whether a crawl may visit one more page, under the limits that the user set. */
-export function withinLimits(
-  ledger: Ledger,
-  { maxPages, limit, depth = Infinity }: { maxPages?: number; limit?: number; depth?: number },
-): LaneOptions['mayGoOn'] {
-  return async ({ task }) => {
-    if (task.depth > depth && !task.isSitemap) return true;
-    const hasEnough = limit !== undefined && (await ledger.count('taken', 0)) >= limit;
-    const isPast =
-      hasEnough ||
-      (maxPages !== undefined && !task.isSitemap && task.tries === 0 && (await ledger.count('pages', 1)) > maxPages);
-    if (isPast) await ledger.count('stopped', 1);
-    return !isPast;
-  };
 }

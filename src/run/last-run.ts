@@ -4,15 +4,15 @@ import { orNothing } from '../model/errors.ts';
 import type { JsonObject } from '../model/json.ts';
 import { holdsData } from '../output/destination.ts';
 import type { AnyRecipe } from '../recipe/schema.ts';
+import type { Engine } from './engine.ts';
 import type { FillRates } from './expectations.ts';
 import { FieldStats } from './expectations.ts';
-import type { Run } from './run.ts';
 
 export const MOST_SAMPLED = 20_000;
 
 /** The first records of the last run: from the state, or else from the file that this run would replace. */
-export async function earlierRecords({ memory, delivery }: Run, most = MOST_SAMPLED): Promise<JsonObject[]> {
-  const [records, output] = [memory?.earlierRecords(most), delivery?.output];
+export async function earlierRecords({ history, delivery }: Engine, most = MOST_SAMPLED): Promise<JsonObject[]> {
+  const [records, output] = [history?.earlierRecords(most), delivery?.output];
   if (records || !output || !(await holdsData(output.path))) return records ?? [];
   const read: JsonObject[] = [];
   for await (const record of (await import('../output/read-back.ts')).readBack(output))
@@ -32,13 +32,14 @@ function isOwnField(name: string, recipe: AnyRecipe): boolean {
 }
 
 /** How often each field is usually filled: by the last complete run if the state has it, else by the recipe, else by the file. */
-export async function usualRates(run: Run, isVariant = false): Promise<FillRates | undefined> {
-  const { recipe, memory } = run;
-  const stored = memory?.store.note<FillRates>('filled');
+export async function usualRates(engine: Engine): Promise<FillRates | undefined> {
+  const [{ history, job }, recipe] = [engine, engine.recipe.current];
+  const isVariant = job.site?.isVariant;
+  const stored = history?.store.note<FillRates>('filled');
   const known = stored ?? (isVariant ? undefined : recipe?.expect?.filled);
-  const hasBaseline = memory?.store.note('baseline') !== undefined;
-  if (known || !recipe || (!hasBaseline && (isVariant || !run.identify))) return known;
-  const records = (await orNothing(earlierRecords(run))) ?? [];
+  const hasBaseline = history?.store.note('baseline') !== undefined;
+  if (known || !recipe || (!hasBaseline && (isVariant || !job.given))) return known;
+  const records = (await orNothing(earlierRecords(engine))) ?? [];
   const stats = new FieldStats();
   stats.add(records);
   // The start of a long list says nothing of a field that only some records have.

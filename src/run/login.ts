@@ -1,9 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { openPage } from '../browser/open-page.ts';
+import { look, openPage } from '../browser/open-page.ts';
 import { wallIn } from '../extract/items/walls.ts';
 import { DowserError } from '../model/errors.ts';
 import { Secrets } from '../model/secrets.ts';
-import { look } from '../network-sniffer/ranking/list-view.ts';
 import { FileDestination } from '../output/destination.ts';
 import { withEnvironment } from '../recipe/values.ts';
 import { checkSteps } from '../recipe/yaml.ts';

@@ -33,6 +33,8 @@ export interface RunOptions extends PolitenessOptions, BrowserOptions, PlaceFiel
   reuseDetails?: boolean;
   /** Fetch every record's page, whatever `reuseDetails` or the recipe says. */
   allDetails?: boolean;
+  /** The URL of a Redis, on which workers then read a crawl's pages, a sweep's queries or a list's details. */
+  queue?: string;
   /** A folder for a screenshot and the redacted traffic of a run that is not complete. */
   debugDir?: string;
   /** Stops the run, closes the browser and ends the iteration with an error. */
@@ -60,8 +62,6 @@ export interface ScrapeOptions extends RunOptions, Selection {
 export interface RecipeOptions extends RunOptions {
   /** Other values for the recipe's inputs. */
   inputs?: Record<string, string>;
-  /** For a crawl: the URL of a Redis, on which workers then do it. */
-  queue?: string;
 }
 
 const MOST_CONCURRENCY = 64;

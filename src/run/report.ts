@@ -1,18 +1,17 @@
-import { hash } from 'node:crypto';
+import { describePaging, scopeOf } from '../harvest/query.ts';
 import { LATITUDE } from '../model/geo.ts';
-import { asText } from '../model/json.ts';
+import type { Log } from '../model/log.ts';
 import { counted } from '../model/log.ts';
-import { SIZE_NAME, wordsOf } from '../model/names.ts';
-import { getRequest, nameOf } from '../model/observation.ts';
-import { isWithin, keysOf, labelOf, leavesOf } from '../model/request-tree.ts';
-import { holdsSecret, isSecretName } from '../model/secret-names.ts';
+import { wordsOf } from '../model/names.ts';
+import { nameOf } from '../model/observation.ts';
+import { labelOf } from '../model/request-tree.ts';
 import type { Secrets } from '../model/secrets.ts';
-import { managedPlaces } from '../network-sniffer/paging/filters.ts';
 import { placeOf } from '../recipe/inputs.ts';
 import type { Recipe } from '../recipe/schema.ts';
 import { requestOf } from '../recipe/values.ts';
-
-export type Status = 'complete' | 'partial' | 'refused' | 'failed';
+import type { ChangeCounts } from '../state/history.ts';
+import type { Status, Verdict } from './verdict.ts';
+import { verdict } from './verdict.ts';
 
 export interface Problem {
   source: string;
@@ -22,10 +21,7 @@ export interface Problem {
 const MOST_PROBLEMS = 10_000;
 
 /** What a run got, and how far that can be trusted. */
-export interface Report {
-  status: Status;
-  /** The evidence for the end of the list, or the cause of the shortfall. */
-  reason: string;
+export interface Report extends Verdict {
   records: number;
   /** The site's own total. */
   expected: number | null;
@@ -61,15 +57,8 @@ export interface Report {
   notHealed: string | null;
   /** When the unfinished run began that this one took up. */
   resumedFrom: string | null;
-  /** With a changes file: what the records were compared with, by which key, and what was found. */
-  changes: {
-    firstRun: boolean;
-    baseline: 'state' | 'output' | null;
-    key: string[] | null;
-    added: number;
-    changed: number;
-    removed: number;
-  } | null;
+  /** Null without a changes file. */
+  changes: ChangeCounts | null;
   ignoredRobots: string[];
   allowPrivate: boolean;
   startedAt: string;
@@ -78,8 +67,7 @@ export interface Report {
 
 export function blankReport(): Report {
   return {
-    status: 'failed',
-    reason: 'The run has not finished.',
+    ...verdict({ endings: [], records: 0 }),
     records: 0,
     expected: null,
     limited: false,
@@ -111,65 +99,28 @@ export function blankReport(): Report {
   };
 }
 
+interface Reporter {
+  report: Report;
+  secrets: Secrets;
+  log: Log;
+}
+
 export function noteProblem(
-  report: Report,
+  { report, secrets }: Reporter,
   list: 'failures' | 'gone' | 'skipped',
   source: string,
   reason: string,
-  secrets: Secrets,
 ): void {
   if (report[list].length < MOST_PROBLEMS)
     report[list].push({ source: secrets.mask(source), reason: secrets.mask(reason) });
 }
 
-export function describePaging({ paging }: Recipe): string {
-  const rules = (paging?.set ?? []).map((rule) => {
-    if ('from' in rule) return `${rule.at} is copied from ${rule.from}`;
-    return rule.step === 'records'
-      ? `${rule.at} advances by the records received`
-      : `${rule.at} counts up by ${rule.step}`;
-  });
-  const ways = [
-    ...rules,
-    paging?.next && `the next address is at ${paging.next}`,
-    paging?.link !== undefined && `the "${paging.link}" link is followed`,
-    paging?.press && `the browser presses "${paging.press}"`,
-    paging?.ids && `${paging.ids.at} takes the ids in batches`,
-    paging?.scroll && 'the browser scrolls',
-  ].filter(Boolean);
-  if (ways.length === 0) return 'one page';
-  return [...ways, paging?.size && `${paging.size} records a page`].filter(Boolean).join(', ');
-}
-
-const LONGEST_FILTER = 120;
-const NO_FILTER = /^(?:operation name|query id|sha256 hash|version|callback|format|f|fields?|out fields|draw)$/;
-
-export function scopeOf(recipe: Recipe, except: string[] = []): Record<string, string> {
-  const { paging } = recipe;
-  const others = [...managedPlaces(recipe), ...except, 'path'];
-  const request =
-    recipe.source === 'api' ? requestOf(recipe) : getRequest(recipe.browser ? recipe.page : requestOf(recipe).url);
-  const filters = leavesOf(request).filter(({ at, value }) => {
-    const [name, text] = [wordsOf(labelOf(at)), asText(value ?? '')];
-    const isPlumbing =
-      NO_FILTER.test(name) ||
-      (isSecretName(name) && holdsSecret(name, text)) ||
-      (SIZE_NAME.test(name) && text === `${paging?.size}`) ||
-      /^body\.columns/.test(at);
-    return (
-      text !== '' &&
-      text.length <= LONGEST_FILTER &&
-      !text.includes('{') &&
-      !isPlumbing &&
-      !others.some((place) => isWithin(at, place))
-    );
-  });
-  return Object.fromEntries(filters.map(({ at, value }) => [keysOf(at).slice(1).join('.') || at, asText(value)]));
-}
-
-/** Changes when the user edits a recipe's filters, after which its fingerprint is that of another list. */
-export function queryPrintOf(recipe: Recipe): string {
-  return hash('sha1', JSON.stringify(Object.entries(scopeOf(recipe)).sort()), 'base64url').slice(0, 8);
+export function noteHealing({ report, secrets, log }: Reporter, changes: string[] = []): void {
+  for (const change of changes.map((one) => secrets.mask(one)).filter((one) => !report.healing.includes(one))) {
+    log.warn(`Healed ${change}`);
+    report.healing.push(change);
+    report.healed = true;
+  }
 }
 
 const POSTCODE = /\b(?:zip|zipcode|post ?code|postal|plz|near|address|city|town)\b/;

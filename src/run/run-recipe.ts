@@ -4,20 +4,22 @@ import { RecordReader } from '../extract/records.ts';
 import { Refiner } from '../extract/shape/refine.ts';
 import { type RecordsSpec, selectorOf } from '../extract/spec.ts';
 import { UsageError } from '../model/errors.ts';
+import type { Rows } from '../model/evidence.ts';
 import { Secrets } from '../model/secrets.ts';
 import { addressesIn } from '../model/step.ts';
 import { describeFileError } from '../output/file-errors.ts';
-import { rowsOf, URL_COLUMN } from '../recipe/each.ts';
+import { URL_COLUMN, valueRowsOf } from '../recipe/each.ts';
 import { inputNamesOf } from '../recipe/page-inputs.ts';
 import type { AnyRecipe, Recipe } from '../recipe/schema.ts';
 import { withEnvironment } from '../recipe/values.ts';
 import { parseRecipe } from '../recipe/yaml.ts';
-import type { Identity } from '../state/store.ts';
+import type { JobIdentity } from '../state/store.ts';
+import type { Engine, Job } from './engine.ts';
 import { recipeIdentity } from './job-name.ts';
-import { RecipeJob } from './list-job.ts';
-import { managed } from './managed.ts';
+import { withDetails } from './list.ts';
 import { checkOptions, type RecipeOptions, type RunOptions } from './options.ts';
 import { Run } from './run.ts';
+import { readHealing } from './trial.ts';
 
 /** Compiling finds a mistake in an expression before any request is made. */
 export function checkExpressions(spec: RecordsSpec): void {
@@ -41,6 +43,15 @@ export function checkNeeds(
     );
 }
 
+function rowsOfRecipe(given: Recipe, engine: Engine): Rows {
+  const healed = engine.options.heal === false ? undefined : engine.recipe.stored<Recipe>();
+  if (healed)
+    engine.log.warn('Following the recipe as an earlier run healed it; --update-recipe writes that into its file');
+  const recipe = healed ?? given;
+  const rows = readHealing(recipe, engine, engine.options);
+  return recipe.details ? withDetails(rows, recipe.details.url, engine) : rows;
+}
+
 export function runList(saved: Recipe, options: RecipeOptions): Run {
   const [checked, secrets] = [checkOptions(options), new Secrets()];
   checkNeeds(saved, checked);
@@ -51,14 +62,19 @@ export function runList(saved: Recipe, options: RecipeOptions): Run {
     Object.keys({ ...saved.inputs, ...checked.each }),
   );
   const known = [...Object.keys(saved.inputs ?? {}), ...inputNamesOf(page, steps)];
-  const unknown = Object.keys({ ...checked.inputs, ...(checked.each && rowsOf(checked.each)[0]) }).find(
+  const unknown = Object.keys({ ...checked.inputs, ...(checked.each && valueRowsOf(checked.each)[0]) }).find(
     (name) => !known.includes(name),
   );
   if (unknown !== undefined)
     throw new UsageError(`The recipe has no input "${unknown}"; add it under "inputs", or leave it out.`);
-  const identify = (recipe: AnyRecipe): Identity => recipeIdentity(recipe, [checked.inputs ?? {}, checked.each]);
-  const job = managed(new RecipeJob(page, identify(saved), checked, saved), checked);
-  return Object.assign(new Run(page, checked, job, secrets), { recipe: saved, identify });
+  const identify = (recipe: AnyRecipe): JobIdentity => recipeIdentity(recipe, [checked.inputs ?? {}, checked.each]);
+  const isVariant = Object.keys({ ...checked.inputs, ...checked.each }).length > 0;
+  const job: Job = {
+    site: { urls: [page], identity: identify(saved), isVariant },
+    given: { recipe: saved, identify },
+    rows: (engine) => rowsOfRecipe(saved, engine),
+  };
+  return new Run(page, job, checked, secrets);
 }
 
 export async function readRecipeText(file: string): Promise<string> {

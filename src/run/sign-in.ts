@@ -1,8 +1,9 @@
 import { readFileSync } from 'node:fs';
 import * as z from 'zod';
 import type { Context } from '../harvest/context.ts';
-import { type Ending, failed } from '../harvest/ending.ts';
 import { DowserError, UsageError, withoutAdvice } from '../model/errors.ts';
+import type { Doubt, Ending } from '../model/evidence.ts';
+import { doubtOf } from '../model/evidence.ts';
 import { tryParseJson } from '../model/json.ts';
 import { isSecretName, looksOpaque } from '../model/secret-names.ts';
 import type { Secrets } from '../model/secrets.ts';
@@ -46,10 +47,7 @@ export function readStorageState(path: string, secrets: Secrets): StoredCookie[]
 }
 
 async function showsSignOut(url: string, context: Context): Promise<boolean> {
-  const [{ openPage }, { look }] = await Promise.all([
-    import('../browser/open-page.ts'),
-    import('../network-sniffer/ranking/list-view.ts'),
-  ]);
+  const { openPage, look } = await import('../browser/open-page.ts');
   try {
     const tab = await openPage(url, context);
     await tab.waitLonger();
@@ -69,16 +67,13 @@ export async function judgeSignIn(ending: Ending, isEmpty: boolean, url: string,
     ? 'run "dowser login" again'
     : 'check the name and password that the steps fill in';
   const verb = context.hasStorageState ? 'has expired' : 'was turned down';
-  if (!ending.isEnd && (ending.error?.kind === 'sign-in' || TURNED_AWAY.includes(ending.error?.status ?? 0)))
-    return failed(
-      new DowserError(`The sign-in ${verb} (${withoutAdvice(ending.reason)}); ${remedy}.`, { kind: 'refused' }),
-    );
+  const refusal = (message: string): Doubt => doubtOf(new DowserError(message, { kind: 'sign-in' }));
+  const { fault } = ending;
+  if (fault?.kind === 'sign-in' || TURNED_AWAY.includes(fault?.status ?? 0))
+    return refusal(`The sign-in ${verb} (${withoutAdvice(ending.reason)}); ${remedy}.`);
   if (!ending.isEnd || !isEmpty || (await showsSignOut(url, context))) return ending;
-  return failed(
-    new DowserError(
-      `The list is empty and nothing shows that the site knows you, so the sign-in probably ${verb}; ${remedy}, or add --accept-count if the list is truly empty.`,
-      { kind: 'refused' },
-    ),
+  return refusal(
+    `The list is empty and nothing shows that the site knows you, so the sign-in probably ${verb}; ${remedy}, or add --accept-count if the list is truly empty.`,
   );
 }
 

@@ -1,3 +1,4 @@
+import { keyText, keyValues } from '../model/identity.ts';
 import {
   asText,
   flatEntries,
@@ -7,7 +8,6 @@ import {
   parseJson,
   stringifyJson,
 } from '../model/json.ts';
-import { keyText, keyValues } from '../model/keys.ts';
 import { ignoring } from '../model/names.ts';
 import type { Sql } from './database.ts';
 

@@ -1,15 +1,15 @@
 import { resolve } from 'node:path';
 import { UsageError } from '../model/errors.ts';
-import { flatEntries, type JsonObject, parseJson, stringifyJson } from '../model/json.ts';
-import { inferKeyFields, KEY_SAMPLE, keyValues } from '../model/keys.ts';
+import { inferKey, KEY_SAMPLE, keyValues } from '../model/identity.ts';
+import { entriesOf, flatEntries, type JsonObject, objectFrom, parseJson, stringifyJson } from '../model/json.ts';
 import type { Secrets } from '../model/secrets.ts';
 import { holdsData } from '../output/destination.ts';
 import { type Earlier, isTabular, readBack } from '../output/read-back.ts';
-import type { FillRates } from '../run/expectations.ts';
-import type { Report } from '../run/report.ts';
 import { changesIn } from './changes.ts';
+import { DetailCache } from './details.ts';
 import { StoredPages } from './pages.ts';
-import type { Identity } from './store.ts';
+import { SqliteLedger } from './sqlite-ledger.ts';
+import type { JobIdentity } from './store.ts';
 import { Store } from './store.ts';
 
 /** How a run that can be resumed came to stop. One that was killed could not say. */
@@ -24,6 +24,26 @@ interface Unfinished {
 export interface Tracking {
   key?: string[];
   ignore?: string[];
+  /** The field to try first, where the key is inferred. */
+  likelyKey?: string;
+}
+
+/** How a run has ended, as its report says. */
+interface RunEnd {
+  status: string;
+  limited: boolean;
+  records: number;
+  startedAt: string;
+}
+
+/** What the records were compared with, by which key, and what was found. */
+export interface ChangeCounts {
+  firstRun: boolean;
+  baseline: 'state' | 'output' | null;
+  key: string[] | null;
+  added: number;
+  changed: number;
+  removed: number;
 }
 
 const HOUR = 3_600_000;
@@ -39,18 +59,20 @@ export class History {
   readonly resumedFrom: number | undefined;
   /** Undefined if the run is not to be resumed. */
   stop: Stop | undefined = 'asked';
-  tracking: Tracking = {};
-  likelyKey: string | undefined;
   /** The fill rates of this run, which are kept if it becomes the baseline. */
-  rates: FillRates | undefined;
+  rates: Record<string, number> | undefined;
+  readonly details: DetailCache | undefined;
+  readonly #secrets: Secrets;
+  #tracking: Tracking = {};
   readonly #output: Earlier | undefined;
   readonly #startedAt: number;
   #baseline: Promise<'state' | 'output' | null> | undefined;
   #first: JsonObject | undefined;
 
-  constructor(folder: string | undefined, identity: Identity, secrets: Secrets, output: Earlier | undefined) {
+  constructor(folder: string | undefined, identity: JobIdentity, secrets: Secrets, output: Earlier | undefined) {
     this.store = new Store(folder, identity);
     this.#output = output;
+    this.#secrets = secrets;
     const earlier = this.store.note<Unfinished>('unfinished');
     const unfinished = earlier && Date.now() - earlier.touchedAt < RESUMABLE_FOR[earlier.stop] ? earlier : undefined;
     const { sql } = this.store;
@@ -64,10 +86,21 @@ export class History {
     const isShort = (sql.value<number>('SELECT count(*) FROM pages WHERE is_current') ?? 0) <= FEW_PAGES;
     const isStrict = unfinished?.stop === 'fault' || (unfinished?.stop === 'killed' && isShort);
     this.pages = folder === undefined ? undefined : new StoredPages(sql, secrets, this.#startedAt, isStrict);
+    this.details = folder === undefined ? undefined : new DetailCache(sql, secrets);
   }
 
-  add(records: JsonObject[]): void {
-    const { key } = this.tracking;
+  /** With `reopensShallower`, a page that turns out to be nearer the start is visited again, for its links. */
+  ledger(reopensShallower = false): SqliteLedger {
+    return new SqliteLedger(this.store.sql, reopensShallower, this.#secrets);
+  }
+
+  forgetTasks(): void {
+    this.store.sql.exec('DROP TABLE IF EXISTS frontier; DROP TABLE IF EXISTS frontier_notes');
+  }
+
+  add(records: JsonObject[], tracking: Tracking): void {
+    this.#tracking = tracking;
+    const { key } = tracking;
     if (!this.#first && key && records[0] && !records.some((record) => keyValues(record, key))) {
       const names = flatEntries(records[0]).map(([name]) => name);
       throw new UsageError(`The records have no key ${key.join(', ')}; name one of ${names.slice(0, 20).join(', ')}.`);
@@ -98,25 +131,33 @@ export class History {
       yield rows.flatMap(([, url]) => url ?? []);
   }
 
+  /** What a crawl's page gave in the last complete run, without its address. */
+  earlierRecordOf(url: string): JsonObject | undefined {
+    const json = this.store.sql.value<string>("SELECT json FROM baseline WHERE json ->> '_url' = ?", url);
+    return json === undefined ? undefined : objectFrom(entriesOf(parseJson(json) as JsonObject).slice(1));
+  }
+
   /** The first records of the last complete run, if the state has it. */
   earlierRecords(most: number): JsonObject[] | undefined {
     return this.store.note('baseline') ? this.#sampleOf('baseline', most) : undefined;
   }
 
   /** The lines of a changes file. The report gets their counts. */
-  async *changes(report: Report): AsyncGenerator<JsonObject> {
+  async *changes(report: RunEnd & { changes: ChangeCounts | null }): AsyncGenerator<JsonObject> {
     const baseline = await this.#loadBaseline();
     const { sql } = this.store;
     sql.run('DELETE FROM records WHERE seq > ?', report.records);
     const key =
-      this.tracking.key ??
-      inferKeyFields(this.#sampleOf(report.records > 0 ? 'records' : 'baseline', KEY_SAMPLE), this.likelyKey);
+      this.#tracking.key ??
+      inferKey(this.#sampleOf(report.records > 0 ? 'records' : 'baseline', KEY_SAMPLE), {
+        hint: this.#tracking.likelyKey,
+      });
     const counts = { firstRun: baseline === null, baseline, key: key ?? null, added: 0, changed: 0, removed: 0 };
     report.changes = counts;
     const isFlat = baseline === 'output' && isTabular(this.#output?.format ?? 'jsonl');
     for (const line of changesIn(sql, {
       key,
-      ignore: this.tracking.ignore ?? [],
+      ignore: this.#tracking.ignore ?? [],
       isFlat,
       isWhole: isWhole(report),
       at: report.startedAt,
@@ -127,7 +168,7 @@ export class History {
   }
 
   /** To be called once the records are safe in their file: a complete run then becomes the baseline. */
-  close(report: Report, isCutByDepth = false, isInPlace = true): void {
+  close(report: RunEnd, isCutByDepth: boolean, isInPlace: boolean): void {
     const { store } = this;
     const { sql } = store;
     const isBaseline = isWhole(report) || (isCutByDepth && report.status === 'complete');
@@ -158,9 +199,10 @@ export class History {
   }
 
   #forgetProgress(): void {
+    this.forgetTasks();
     this.store.sql.exec(`
       DELETE FROM pages WHERE NOT can_validate OR turn > 0; UPDATE pages SET is_current = 0;
-      UPDATE details SET is_current = 0; DELETE FROM parts; DROP TABLE IF EXISTS frontier; DROP TABLE IF EXISTS frontier_notes;
+      UPDATE details SET is_current = 0;
       DELETE FROM notes WHERE name = 'unfinished' OR name LIKE 'run %'`);
   }
 
@@ -190,6 +232,6 @@ export class History {
   }
 }
 
-function isWhole({ status, limited }: Report): boolean {
+function isWhole({ status, limited }: RunEnd): boolean {
   return status === 'complete' && !limited;
 }

@@ -1,55 +1,72 @@
+// The ledger holds a run's tasks and what came of each. Resuming, the report and the workers all read it.
+// This folder has all the SQL about runs.
+
 import type { Fault } from '../model/errors.ts';
+import type { DoubtKind, Ending, EvidenceKind } from '../model/evidence.ts';
+import { doubt, evidence } from '../model/evidence.ts';
+import type { Row } from '../model/row.ts';
+import { packRows, unpackRows } from '../model/row.ts';
+import type { Secrets } from '../model/secrets.ts';
 import type { Recipe } from '../recipe/schema.ts';
 
-/** An address that is still to be visited. */
+/** A query, an item's page or a file. The pages of one list stay within one task. */
 export interface Task {
+  /** No two tasks of a run share it. For a crawl's page, its address. */
+  id: string;
+  /** Where it is read. Its host decides its lane. */
   url: string;
   /** Links followed from a start page. */
   depth: number;
   /** How often it has failed. */
   tries: number;
-  isSitemap?: boolean;
-  /** A page of the same form linked to it, as in a calendar. */
-  isChained?: boolean;
-  /** It is the next page of a list of matching pages, whose fullest page so far had `size` of them. */
-  onward?: { size: number; followsFull: boolean };
-  /** A page that is not itself wanted linked to it, as a menu of categories does. */
-  isFromHub?: boolean;
 }
 
-/** How a visit ended. `passed` is a page that only led to others, and `cut` one that lay beyond the depth. */
-export interface Outcome {
-  kind: 'taken' | 'passed' | 'gone' | 'skipped' | 'failed' | 'cut';
-  /** For `taken`: the records as a JSON array, where they came from, and what tells two addresses of one page. */
-  records?: string;
+/** What a source notes of a task beside its rows. */
+export interface TaskNotes {
   source?: Recipe['source'];
+  /** What two addresses of one page have in common; for a redirect, where it leads. */
   identity?: string;
   misfits?: string[];
   healing?: string[];
-  reason?: string;
-  fault?: Fault;
+  /** The user's fields and filters have been applied to its rows. */
+  isShaped?: boolean;
   /** Its main list leads to matching pages. */
   isListing?: boolean;
   /** It could not be read. That is a failure if pages like it turn out to be listings. */
   mayBeListing?: boolean;
 }
 
+export interface Result extends TaskNotes {
+  rows: Row[];
+  ending: Ending;
+}
+
+/** A result as it is stored. Part of state format 1. */
+export interface Outcome extends TaskNotes {
+  kind: EvidenceKind | 'failed';
+  reason?: string;
+  doubt?: DoubtKind;
+  fault?: Fault;
+  /** The rows, packed. */
+  records?: string;
+}
+
 export interface Claim {
   task: Task;
-  /** Stores the outcome and queues the links in one step. Doing it twice for a page changes nothing. */
-  finish(outcome: Outcome, links: Task[]): Promise<void>;
+  /** Stores the outcome and adds the tasks that were found, in one step. Doing it twice changes nothing. */
+  finish(outcome: Outcome, found: Task[]): Promise<void>;
   /** Puts the task at the back of its host's queue, with one more try counted. */
   retry(): Promise<void>;
   /** Gives it back as it was. */
   release(): Promise<void>;
 }
 
-/** The pages of a crawl: those to visit and those visited, and the little else that its workers share. */
+/** In SQLite on one machine, and in Redis on many. It also holds the counts and notes that workers share. */
 export interface Ledger {
-  /** Queues the tasks whose addresses are new. */
+  /** Queues the tasks that are new. */
   add(tasks: Task[]): Promise<void>;
-  /** How many of these addresses are new. */
-  countNew(urls: string[]): Promise<number>;
+  /** How many of these ids are new. */
+  countNew(ids: string[]): Promise<number>;
   /** The hosts that have tasks left. */
   hosts(): Promise<string[]>;
   take(host: string): Promise<Claim | undefined>;
@@ -61,9 +78,28 @@ export interface Ledger {
   count(name: string, by: number | 'reset'): Promise<number>;
   notes(group: string): Promise<Map<string, string>>;
   note(group: string, name: string, value: string | undefined): Promise<void>;
-  outcomes(): AsyncGenerator<[url: string, outcome: Outcome][]>;
-  /** For a crawl that is resumed: queues the failed tasks again. */
+  outcomeOf(id: string): Promise<Outcome | undefined>;
+  outcomes(): AsyncGenerator<[id: string, outcome: Outcome][]>;
+  /** For a run that is resumed: queues the failed tasks again. */
   reopenFailed(): Promise<void>;
 }
 
 export const hostOf = ({ url }: Pick<Task, 'url'>): string => new URL(url).hostname;
+
+export const taskAt = (url: string, id = url, depth = 0): Task => ({ id, url, depth, tries: 0 });
+
+export function outcomeOf({ rows, ending, ...notes }: Result, secrets: Secrets): Outcome {
+  const { fault } = ending;
+  return {
+    ...notes,
+    ...(ending.isEnd ? { kind: ending.kind } : { kind: 'failed', doubt: ending.kind }),
+    reason: secrets.mask(ending.reason) || undefined,
+    fault: fault && { kind: fault.kind, status: fault.status, wait: fault.wait },
+    records: rows.length > 0 ? packRows(rows) : undefined,
+  };
+}
+
+export function resultOf({ kind, reason = '', doubt: doubted = 'fault', fault, records, ...notes }: Outcome): Result {
+  const ending = kind === 'failed' ? doubt(doubted, reason, fault) : evidence(kind, reason);
+  return { ...notes, ending, rows: records === undefined ? [] : unpackRows(records) };
+}

@@ -38,6 +38,7 @@ export class StoredPages implements PageMemory {
 
   forget(query: string): void {
     this.#sql.run('UPDATE pages SET is_current = 0 WHERE query = ?', query);
+    for (const name of this.#turns.keys()) if (name.startsWith(query)) this.#turns.delete(name);
   }
 
   replay(query: string, place: string): HttpResponse | undefined {

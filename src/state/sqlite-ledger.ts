@@ -2,14 +2,16 @@ import { Secrets } from '../model/secrets.ts';
 import type { Sql } from './database.ts';
 import { type Claim, hostOf, type Ledger, type Outcome, type Task } from './ledger.ts';
 
-const [WAITING, TAKEN, DONE, FAILED] = [0, 1, 2, 3];
+const [WAITING, TAKEN, FAILED] = [0, 1, 3];
+export const DONE = 2;
 
-const TABLES = `
+// State format 1 knows the ledger as a crawl's frontier, and a task's id as its `url`.
+export const LEDGER_TABLES = `
   CREATE TABLE IF NOT EXISTS frontier (url TEXT PRIMARY KEY, host TEXT, stage INTEGER, place INTEGER, depth INTEGER, task TEXT, outcome TEXT) WITHOUT ROWID;
   CREATE INDEX IF NOT EXISTS frontier_waiting ON frontier (host, place) WHERE stage = ${WAITING};
   CREATE TABLE IF NOT EXISTS frontier_notes (kind TEXT, name TEXT, value, PRIMARY KEY (kind, name)) WITHOUT ROWID`;
 
-/** The frontier of a crawl on one machine. Only a count for each host is kept in memory. */
+/** The ledger of a run on one machine. Only a count for each host is kept in memory. */
 export class SqliteLedger implements Ledger {
   readonly #sql: Sql;
   /** The user's keys are sealed in all that is stored. */
@@ -18,12 +20,11 @@ export class SqliteLedger implements Ledger {
   readonly #left = new Map<string, number>();
   #place: number;
 
-  /** With `reopensShallower`, a page that turns out to be nearer the start is visited again, for its links. */
   constructor(sql: Sql, reopensShallower: boolean, secrets = new Secrets()) {
     this.#sql = sql;
     this.#secrets = secrets;
     this.#reopensShallower = Number(reopensShallower);
-    sql.exec(`${TABLES}; UPDATE frontier SET stage = ${WAITING} WHERE stage = ${TAKEN}`);
+    sql.exec(`${LEDGER_TABLES}; UPDATE frontier SET stage = ${WAITING} WHERE stage = ${TAKEN}`);
     this.#place = sql.value<number>('SELECT max(place) FROM frontier') ?? 0;
     this.#recount();
   }
@@ -32,11 +33,11 @@ export class SqliteLedger implements Ledger {
     this.#sql.transaction(() => this.#insert(tasks));
   }
 
-  async countNew(urls: string[]): Promise<number> {
+  async countNew(ids: string[]): Promise<number> {
     return (
       this.#sql.value<number>(
         'SELECT count(*) FROM json_each(?) WHERE value NOT IN (SELECT url FROM frontier)',
-        JSON.stringify(urls.map((url) => this.#secrets.sealed(url))),
+        JSON.stringify(ids.map((id) => this.#secrets.sealed(id))),
       ) ?? 0
     );
   }
@@ -53,7 +54,8 @@ export class SqliteLedger implements Ledger {
       host,
     );
     if (!row) return undefined;
-    const task: Task = { ...JSON.parse(row[1]), url: this.#secrets.unsealed(row[0]), depth: row[2] };
+    const id = this.#secrets.unsealed(row[0]);
+    const task: Task = { id, url: id, ...JSON.parse(row[1]), depth: row[2] };
     const giveBack = async (tries: number, place: number | null): Promise<void> => {
       sql.run(
         `UPDATE frontier SET stage = ${WAITING}, task = json_set(task, '$.tries', ?), place = coalesce(?, place) WHERE url = ? AND stage = ${TAKEN}`,
@@ -64,7 +66,7 @@ export class SqliteLedger implements Ledger {
     };
     return {
       task,
-      finish: async (outcome, links) =>
+      finish: async (outcome, found) =>
         sql.transaction(() => {
           const stage = outcome.kind === 'failed' ? FAILED : DONE;
           // If it has been found nearer the start meanwhile, it waits again.
@@ -76,7 +78,7 @@ export class SqliteLedger implements Ledger {
             row[0],
           );
           if (now) this.#countLeft(host, -1);
-          this.#insert(links);
+          this.#insert(found);
         }),
       retry: () => giveBack(task.tries + 1, ++this.#place),
       release: () => giveBack(task.tries, null),
@@ -104,6 +106,17 @@ export class SqliteLedger implements Ledger {
   async note(group: string, name: string, value: string | undefined): Promise<void> {
     if (value === undefined) this.#sql.run('DELETE FROM frontier_notes WHERE kind = ? AND name = ?', group, name);
     else this.#sql.run('INSERT OR REPLACE INTO frontier_notes VALUES (?, ?, ?)', group, name, value);
+  }
+
+  /** Notes a task that was read without being queued. */
+  keep({ id }: Task, outcome: Outcome): void {
+    const [sealed, text] = [id, JSON.stringify(outcome)].map((one) => this.#secrets.sealed(one)) as [string, string];
+    this.#sql.run(`INSERT OR REPLACE INTO frontier VALUES (?, '', ${DONE}, 0, 0, '{}', ?)`, sealed, text);
+  }
+
+  async outcomeOf(id: string): Promise<Outcome | undefined> {
+    const text = this.#sql.value<string | null>('SELECT outcome FROM frontier WHERE url = ?', this.#secrets.sealed(id));
+    return text ? JSON.parse(this.#secrets.unsealed(text)) : undefined;
   }
 
   async *outcomes(): AsyncGenerator<[string, Outcome][]> {
@@ -138,12 +151,12 @@ export class SqliteLedger implements Ledger {
   #insert(tasks: Task[]): void {
     if (tasks.length === 0) return;
     const rows = JSON.stringify(
-      tasks.map(({ url, depth, ...rest }) => [
-        this.#secrets.sealed(url),
+      tasks.map(({ id, url, depth, ...rest }) => [
+        this.#secrets.sealed(id),
         hostOf({ url }),
         ++this.#place,
         depth,
-        JSON.stringify(rest),
+        JSON.stringify(url === id ? rest : { ...rest, url }),
       ]),
     );
     const added = this.#sql.rows<[string]>(
@@ -151,8 +164,8 @@ export class SqliteLedger implements Ledger {
       rows,
     );
     for (const [host] of added) this.#countLeft(host, 1);
-    for (const { url, depth } of this.#reopensShallower && added.length < tasks.length ? tasks : []) {
-      const sealed = this.#secrets.sealed(url);
+    for (const { id, url, depth } of this.#reopensShallower && added.length < tasks.length ? tasks : []) {
+      const sealed = this.#secrets.sealed(id);
       const stage = this.#sql.value<number>('SELECT stage FROM frontier WHERE url = ? AND depth > ?', sealed, depth);
       if (stage === undefined) continue;
       this.#sql.run(

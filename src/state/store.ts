@@ -3,6 +3,7 @@ import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { DowserError, messageOf, UsageError } from '../model/errors.ts';
 import { Sql, tryLock } from './database.ts';
+import { DONE, LEDGER_TABLES } from './sqlite-ledger.ts';
 
 const INDEX = `
   CREATE TABLE IF NOT EXISTS aliases (identity TEXT PRIMARY KEY, job TEXT);
@@ -16,20 +17,27 @@ const JOB = `
   CREATE TABLE IF NOT EXISTS pages (
     query TEXT, place TEXT, turn INTEGER, is_current INTEGER, can_validate INTEGER, number INTEGER, position TEXT, response BLOB,
     PRIMARY KEY (query, place, turn));
-  CREATE TABLE IF NOT EXISTS parts (name TEXT PRIMARY KEY, json TEXT);
   CREATE TABLE IF NOT EXISTS details (url TEXT PRIMARY KEY, row TEXT, json TEXT, is_current INTEGER)`;
+
+/** 0.1.0 kept the finished queries of a sweep in `parts`, and marked the finished pages of a list in `details`. */
+const TASKS_TO_LEDGER = `${LEDGER_TABLES};
+  INSERT OR IGNORE INTO frontier SELECT name, '', ${DONE}, 0, 0, '{}',
+    json_object('kind', 'taken', 'reason', json ->> 0, 'records', '' || (json -> 1), 'isShaped', json('true')) FROM parts;
+  INSERT OR IGNORE INTO frontier SELECT row || ' ' || url, '', ${DONE}, 0, 0, '{}',
+    json_object('kind', 'taken', 'records', '[' || json || ']') FROM details WHERE is_current = 2;
+  DROP TABLE parts`;
 
 const nameFor = (identity: string): string => hash('sha256', identity).slice(0, 16);
 
 /** What makes two runs the same job. */
-export interface Identity {
+export interface JobIdentity {
   text: string;
   /** What the text leaves out for being named like a key, and is data, as in `session=2021`. */
   filters: string;
 }
 
 /** The first job to ask gets the name of its text. One that differs from it only in its filters gets its own. */
-function jobFor({ text, filters }: Identity, index: Sql | undefined): string {
+function jobFor({ text, filters }: JobIdentity, index: Sql | undefined): string {
   const aliasOf = (identity: string): string | undefined =>
     index?.value('SELECT job FROM aliases WHERE identity = ?', nameFor(identity));
   const own = nameFor(text + filters);
@@ -46,7 +54,7 @@ export class Store {
   readonly #index: Sql | undefined;
   readonly #unlock: (() => void) | undefined;
 
-  constructor(folder: string | undefined, identity: Identity) {
+  constructor(folder: string | undefined, identity: JobIdentity) {
     this.isLasting = folder !== undefined;
     try {
       if (folder !== undefined) mkdirSync(folder, { recursive: true, mode: 0o700 });
@@ -62,6 +70,9 @@ export class Store {
           `Another run of the same job is using the state in ${folder}; let it end, and run again.`,
         );
       this.sql = new Sql(folder === undefined ? '' : join(folder, `${this.#name}.sqlite`), JOB);
+      const { sql } = this;
+      if (sql.value("SELECT 1 FROM sqlite_master WHERE name = 'parts'"))
+        sql.transaction(() => sql.exec(TASKS_TO_LEDGER));
     } catch (error) {
       this.#unlock?.();
       this.#index?.close();
@@ -80,7 +91,7 @@ export class Store {
   }
 
   /** A recipe that has been healed is still the same job. */
-  answerTo({ text, filters }: Identity): void {
+  answerTo({ text, filters }: JobIdentity): void {
     this.#index?.run('INSERT OR REPLACE INTO aliases VALUES (?, ?)', nameFor(text + filters), this.#name);
   }
 

@@ -47,8 +47,9 @@ export async function scroll({ index, way }: { index: number; way: 'step' | 'end
     for (const scroller of scrollers) scroller.scrollBy({ top: -40, behavior: 'instant' });
     await painted();
   }
+  const edgeOf = (scroller: Element): number => (way === 'end' ? scroller.scrollHeight : 0);
   for (const scroller of way === 'step' ? [] : scrollers)
-    scroller.scrollTo({ top: way === 'end' ? scroller.scrollHeight : 0, behavior: 'instant' });
+    scroller.scrollTo({ top: edgeOf(scroller), behavior: 'instant' });
   if (way === 'end' && topOf(element) === before) {
     // The page may scroll by its own means, or be too short to scroll in our window.
     element.dispatchEvent(new WheelEvent('wheel', { deltaY: 100, bubbles: true, composed: true }));

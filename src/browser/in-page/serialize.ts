@@ -32,40 +32,68 @@ export function serialize({ attribute, frameNumber, frames }: SerializeOptions):
     });
   };
 
-  const write = (node: Node, parentStyle: CSSStyleDeclaration | undefined, isHidden: boolean): void => {
-    if (node.nodeType === Node.TEXT_NODE) parts.push(escaped(node.nodeValue ?? ''));
-    if (node.nodeType === Node.COMMENT_NODE) parts.push(`<!--${node.nodeValue?.replace(/--!?>|^-?>/g, '')}-->`);
-    if (!(node instanceof Element)) return;
-    const isFrame = /^i?frame$/.test(node.localName);
-    const isInnerRoot = frameNumber > 0 && /^(?:html|body)$/.test(node.localName);
-    if (frameNumber > 0 && node.localName === 'head') return;
-    const tag = isFrame || isInnerRoot || node.localName === 'frameset' ? 'div' : node.localName;
-    const style = isHidden ? undefined : getComputedStyle(node);
-    const hidden = !style || style.display === 'none' || style.visibility === 'hidden';
-    const notes = [`${frameNumber}:${elements.push(node) - 1}`];
-    if (hidden) notes.push('hidden');
-    if (!hidden && style.cursor === 'pointer' && parentStyle?.cursor !== 'pointer') notes.push('pointer');
-    if (!hidden && style.pointerEvents === 'none' && parentStyle?.pointerEvents !== 'none') notes.push('inert');
-    if (!hidden && style.position === 'fixed') notes.push('fixed');
-    if (node instanceof HTMLOptionElement && node.selected) notes.push('chosen');
-    if (!hidden && style.overflowY !== 'visible' && !/^(?:html|body)$/.test(tag)) {
-      if (node.scrollHeight - node.scrollTop - node.clientHeight > 20) notes.push('more-below');
-      if (node.scrollTop > 0) notes.push('more-above');
-    }
-    if (!hidden && isSideColumn(node)) notes.push('side');
-    parts.push(`<${tag} ${attribute}="${notes.join(' ')}"`);
+  /** What only a browser can see of an element that is shown. */
+  const layoutOf = (
+    node: Element,
+    style: CSSStyleDeclaration,
+    parent: CSSStyleDeclaration | undefined,
+    tag: string,
+  ): string[] => {
+    const scrolls = style.overflowY !== 'visible' && !/^(?:html|body)$/.test(tag);
+    const notes = {
+      pointer: style.cursor === 'pointer' && parent?.cursor !== 'pointer',
+      inert: style.pointerEvents === 'none' && parent?.pointerEvents !== 'none',
+      fixed: style.position === 'fixed',
+      'more-below': scrolls && node.scrollHeight - node.scrollTop - node.clientHeight > 20,
+      'more-above': scrolls && node.scrollTop > 0,
+      side: isSideColumn(node),
+    };
+    return (Object.keys(notes) as (keyof typeof notes)[]).filter((name) => notes[name]);
+  };
+
+  const writeAttributes = (node: Element): void => {
     for (const { name, value } of node.attributes) {
       const isFrameLink = frameNumber > 0 && /^(?:href|src)$/.test(name) && !value.startsWith('#');
       const text = isFrameLink && URL.canParse(value, node.baseURI) ? new URL(value, node.baseURI).href : value;
       if (/^[\w:.-]+$/.test(name)) parts.push(` ${name}="${escaped(text)}"`);
     }
+  };
+
+  const rawTextOf = (node: Element, tag: string): string | undefined =>
+    isRawText.test(tag) && node instanceof HTMLElement
+      ? (node.textContent ?? '').replace(new RegExp(`<(?=/${tag}|!--)`, 'gi'), '<\\')
+      : undefined;
+
+  const tagOf = ({ localName }: Element): string =>
+    /^(?:i?frame|frameset)$/.test(localName) || (frameNumber > 0 && /^(?:html|body)$/.test(localName))
+      ? 'div'
+      : localName;
+
+  const writeElement = (node: Element, parentStyle: CSSStyleDeclaration | undefined, isHidden: boolean): void => {
+    const isFrame = /^i?frame$/.test(node.localName);
+    const tag = tagOf(node);
+    const style = isHidden ? undefined : getComputedStyle(node);
+    const hidden = !style || style.display === 'none' || style.visibility === 'hidden';
+    const notes = [
+      `${frameNumber}:${elements.push(node) - 1}`,
+      ...(hidden ? ['hidden'] : layoutOf(node, style, parentStyle, tag)),
+    ];
+    if (node instanceof HTMLOptionElement && node.selected) notes.push('chosen');
+    parts.push(`<${tag} ${attribute}="${notes.join(' ')}"`);
+    writeAttributes(node);
     parts.push('>');
     if (isVoid.test(tag)) return;
-    if (isFrame) parts.push(inner.get(node) ?? '');
-    else if (isRawText.test(tag) && node instanceof HTMLElement)
-      parts.push((node.textContent ?? '').replace(new RegExp(`<(?=/${tag}|!--)`, 'gi'), '<\\'));
+    const text = isFrame ? (inner.get(node) ?? '') : rawTextOf(node, tag);
+    if (text !== undefined) parts.push(text);
     else for (const child of childrenOf(node)) write(child, style, hidden);
     parts.push(`</${tag}>`);
+  };
+
+  const write = (node: Node, parentStyle: CSSStyleDeclaration | undefined, isHidden: boolean): void => {
+    if (node.nodeType === Node.TEXT_NODE) parts.push(escaped(node.nodeValue ?? ''));
+    if (node.nodeType === Node.COMMENT_NODE) parts.push(`<!--${node.nodeValue?.replace(/--!?>|^-?>/g, '')}-->`);
+    if (node instanceof Element && !(frameNumber > 0 && node.localName === 'head'))
+      writeElement(node, parentStyle, isHidden);
   };
 
   if (document.documentElement) write(document.documentElement, undefined, false);

@@ -171,6 +171,9 @@ function formOfControl(
   return isMarked || isNumbered || hasTwin ? 'marked' : 'next';
 }
 
+/** A way back that is longer than this goes round. */
+export const MOST_STEPS_BACK = 500;
+
 /** Whether a link can be followed with no browser: a one-time token is harmless only beside a page's number or cursor. */
 export function isPlainPageLink(url: string): boolean {
   return (
@@ -214,44 +217,73 @@ function isTableHeadOrMenu({ nodeName, attribs }: DomNode): boolean {
   return /^(?:select|thead|tfoot)$/.test(nodeName) || attribs.role === 'columnheader';
 }
 
-/** The controls that may bring the page after these items, likeliest first. Disabled ones are included. */
-export function findPagers(text: PageText, items: DomNode[], { known, page }: PagerHints = {}): Pager[] {
-  const near = controlsNear(text, items);
-  const controls = near.map(({ control }) => control);
-  const stays = ({ url }: Control): boolean => url === undefined || staysOnList(text.dom.url, url);
-  const rated = near.flatMap(({ control, gap, isAfter }) => {
-    if (pointsBack(control)) return [];
-    const name = nameOf(control, controls);
-    const said = clarity(control);
-    const isKnown = name === known && !/^\d+$/.test(control.label);
-    const leavesSite = control.url !== undefined && !control.url.startsWith(`${new URL(text.dom.url).origin}/`);
-    // "Next" may lead anywhere on the site; anything vaguer must stay with the list.
-    if (leavesSite || (!stays(control) && !((said >= 0.9 || isKnown) && gap <= NEAR))) return [];
-    const sure = isKnown || said > 0;
-    if (!sure && control.url && !leadsOn(text.dom.url, control.url, items.length)) return [];
-    const reach = said >= 0.9 || control.url ? FAR : isAfter ? NEAR : ADJOINING * 2;
-    if (sure ? gap > reach : said < 0 || !isAfter || gap > ADJOINING || control.node.closest(isHeading)) return [];
-    const rating = (isKnown ? 2 : said) - gap / 50 - (isAfter ? 0 : 0.1);
-    return [{ control, name, sure, rating, form: formOfControl(control, text, items, near) }];
-  });
-  const numbered = followingNumber(
-    text,
-    near.filter(({ control, gap }) => gap <= FAR && stays(control)).map(({ control }) => control),
-    page,
+type RatedPager = Pager & { rating: number };
+
+const staysOn = ({ dom }: PageText, { url }: Control): boolean => url === undefined || staysOnList(dom.url, url);
+
+/** Whether a control that may say "next" stands and leads where a pager would. `said` is its clarity. */
+function isPlacedAsPager(
+  text: PageText,
+  { control, gap, isAfter }: PlacedControl,
+  said: number,
+  isKnown: boolean,
+  count: number,
+): boolean {
+  const { url } = control;
+  if (url !== undefined && !url.startsWith(`${new URL(text.dom.url).origin}/`)) return false;
+  // "Next" may lead anywhere on the site; anything vaguer must stay with the list.
+  if (!staysOn(text, control) && !((said >= 0.9 || isKnown) && gap <= NEAR)) return false;
+  if (said >= 0.9 || (url && (isKnown || said > 0))) return gap <= FAR;
+  if (isKnown || said > 0) return gap <= (isAfter ? NEAR : ADJOINING * 2);
+  return (
+    said === 0 &&
+    isAfter &&
+    gap <= ADJOINING &&
+    !control.node.closest(isHeading) &&
+    (!url || leadsOn(text.dom.url, url, count))
   );
+}
+
+function numberPager(
+  text: PageText,
+  near: PlacedControl[],
+  others: RatedPager[],
+  { known, page }: PagerHints,
+): RatedPager[] {
+  const controls = near
+    .filter(({ control, gap }) => gap <= FAR && staysOn(text, control))
+    .map(({ control }) => control);
+  const { control, isMarked } = followingNumber(text, controls, page) ?? {};
+  if (!control) return [];
   // Beside a row of numbers, "Next" may jump to the next block of them.
-  const isSameAsNext =
-    numbered?.control.url && rated.some(({ control, sure }) => sure && control.url === numbered.control.url);
-  const trust = numbered?.isMarked && !isSameAsNext ? 3 : known === NUMBERS ? 2 : 0.65;
+  const isSameAsNext = control.url && others.some((other) => other.sure && other.control.url === control.url);
+  const usual = known === NUMBERS ? 2 : 0.65;
   // Numbers of which none is the current one may be a rating, and a menu of them a quantity.
-  if (numbered)
-    rated.push({
-      control: numbered.control,
+  return [
+    {
+      control,
       name: NUMBERS,
       sure: true,
-      rating: trust,
-      form: numbered.isMarked ? 'numbers' : 'marked',
-    });
+      rating: isMarked && !isSameAsNext ? 3 : usual,
+      form: isMarked ? 'numbers' : 'marked',
+    },
+  ];
+}
+
+/** The controls that may bring the page after these items, likeliest first. Disabled ones are included. */
+export function findPagers(text: PageText, items: DomNode[], hints: PagerHints = {}): Pager[] {
+  const near = controlsNear(text, items);
+  const controls = near.map(({ control }) => control);
+  const rated = near.flatMap((placed): RatedPager[] => {
+    const { control, gap, isAfter } = placed;
+    if (pointsBack(control)) return [];
+    const [name, said] = [nameOf(control, controls), clarity(control)];
+    const isKnown = name === hints.known && !/^\d+$/.test(control.label);
+    if (!isPlacedAsPager(text, placed, said, isKnown, items.length)) return [];
+    const rating = (isKnown ? 2 : said) - gap / 50 - (isAfter ? 0 : 0.1);
+    return [{ control, name, sure: isKnown || said > 0, rating, form: formOfControl(control, text, items, near) }];
+  });
+  rated.push(...numberPager(text, near, rated, hints));
   const menu = pageMenu(
     text,
     (node) => !items.some((item) => item.contains(node)) && gapTo(text, items, node).gap <= ADJOINING * 2,
@@ -261,7 +293,7 @@ export function findPagers(text: PageText, items: DomNode[], { known, page }: Pa
       control: menu,
       name: 'page menu',
       sure: true,
-      rating: known === 'page menu' ? 2 : 0.45,
+      rating: hints.known === 'page menu' ? 2 : 0.45,
       form: 'marked',
     });
   return rated.sort((a, b) => b.rating - a.rating).map(({ rating: _, ...pager }) => pager);

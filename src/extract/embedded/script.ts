@@ -1,5 +1,5 @@
 // Reads the data in a script from its syntax tree. Nothing is ever run.
-import type { AnyNode, CallExpression, Literal, NewExpression } from 'acorn';
+import type { AnyNode, BlockStatement, CallExpression, Literal, NewExpression } from 'acorn';
 import { asText, isObject, isScalar, type Json, numberFrom, objectFrom, tryParseJson } from '../../model/json.ts';
 import { onDemand } from '../../model/on-demand.ts';
 import { mapMembers, orNothing, Unfolder } from './tree.ts';
@@ -52,8 +52,11 @@ function call({ callee, arguments: given }: CallExpression | NewExpression, scop
   // Serialisers pass repeated values as the arguments of a function that is called on the spot.
   const inner: Variables = new Map(scope);
   for (const [index, param] of callee.params.entries()) inner.set(nameOf(param) ?? '', args[index] ?? null);
-  if (callee.body.type !== 'BlockStatement') return evaluate(callee.body, inner);
-  for (const statement of callee.body.body) {
+  return callee.body.type === 'BlockStatement' ? returnedBy(callee.body, inner) : evaluate(callee.body, inner);
+}
+
+function returnedBy({ body }: BlockStatement, inner: Variables): Json {
+  for (const statement of body) {
     if (statement.type === 'ReturnStatement') return statement.argument ? evaluate(statement.argument, inner) : null;
     if (statement.type === 'ExpressionStatement') evaluate(statement.expression, inner);
     for (const { id, init } of statement.type === 'VariableDeclaration' ? statement.declarations : [])

@@ -171,6 +171,13 @@ function mirror(source: AnyNode, parent: DomNode, kind: Kind): DomNode | undefin
   return target ? Object.assign(new DomNode(INSTRUCTION, target, parent.dom), { nodeValue: data }) : undefined;
 }
 
+function attach(node: DomNode, source: AnyNode, parent: DomNode, previous: DomNode | null): void {
+  Object.assign(node, { source, parentNode: parent, previousSibling: previous });
+  if (previous) previous.nextSibling = node;
+  else parent.firstChild = node;
+  if (node.nodeType === ELEMENT) node.place = parent.children.push(node) - 1;
+}
+
 function build(sources: AnyNode[], url: string, kind: Kind): Dom {
   const dom = { url, base: url, ...(kind === 'xml' && { namespaces: {} }) } as Dom;
   dom.root = new DomNode(DOCUMENT, '#document', dom);
@@ -187,11 +194,8 @@ function build(sources: AnyNode[], url: string, kind: Kind): Dom {
       previous.nodeValue += node.nodeValue as string;
     } else if (node) {
       node.order = node.end = dom.nodes.push(node) - 1;
-      Object.assign(node, { source, parentNode: parent, previousSibling: previous });
-      if (previous) previous.nextSibling = node;
-      else parent.firstChild = node;
+      attach(node, source, parent, previous);
       lastChildren.set(parent, node);
-      if (node.nodeType === ELEMENT) node.place = parent.children.push(node) - 1;
     }
     if (hasChildren(source)) for (const child of source.children.toReversed()) pending.push([child, node ?? parent]);
   }

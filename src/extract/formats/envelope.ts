@@ -36,6 +36,14 @@ function holdsAList(value: Json): boolean {
   );
 }
 
+const isOtherList = (value: Json): boolean => holdsAList(value) || (Array.isArray(value) && value.length > 6);
+
+/** A key such as `value` or `href` says little without the one above it. */
+function nameOfPlace(path: Path): string {
+  const keys = path.filter((key) => typeof key === 'string');
+  return wordsOf(keys.slice(/^(?:value|href|url|uri|id|token)$/.test(keys.at(-1) ?? '') ? -2 : -1).join(' '));
+}
+
 /** Everything that a response says outside its records, apart from what belongs to other lists in it. */
 export function factsOf(payload: Payload, spec: RecordsSpec): Fact[] {
   const recordsPath = tryParsePath(spec.path);
@@ -44,22 +52,13 @@ export function factsOf(payload: Payload, spec: RecordsSpec): Fact[] {
   const visit = (value: Json, path: Path, closeness: number): void => {
     const isOnTheWay = closeness === path.length;
     if (facts.length >= MAX_FACTS || (isOnTheWay && path.length === container.length)) return;
-    if (!isOnTheWay && isScalar(value)) {
-      const keys = path.filter((key) => typeof key === 'string');
-      const name = wordsOf(keys.slice(/^(?:value|href|url|uri|id|token)$/.test(keys.at(-1) ?? '') ? -2 : -1).join(' '));
-      facts.push({ reference: formatPath(path), name, value, closeness });
-      return;
-    }
-    const members = membersOf(value);
-    const isOtherList = holdsAList(value) || (Array.isArray(value) && members.length > 6);
-    if (!isOnTheWay && (isOtherList || path.length - closeness > MAX_DETOUR)) return;
-    for (const [key, member] of members) {
-      const staysOnTheWay = isOnTheWay && takes(container[path.length], key, member);
-      visit(
-        member,
-        [...path, staysOnTheWay ? (container[path.length] as PathStep) : key],
-        staysOnTheWay ? closeness + 1 : closeness,
-      );
+    if (!isOnTheWay && isScalar(value))
+      facts.push({ reference: formatPath(path), name: nameOfPlace(path), value, closeness });
+    if (!isOnTheWay && (isOtherList(value) || path.length - closeness > MAX_DETOUR)) return;
+    for (const [key, member] of membersOf(value)) {
+      if (isOnTheWay && takes(container[path.length], key, member))
+        visit(member, [...path, container[path.length] as PathStep], closeness + 1);
+      else visit(member, [...path, key], closeness);
     }
   };
   if (recordsPath && payload.json !== undefined) visit(payload.json, [], 0);

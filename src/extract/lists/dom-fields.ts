@@ -83,6 +83,21 @@ function stepTo(
   return `${tagOf(node)}${test}${traits.map((trait) => `[${trait.test}]`).join('')}[${alike.indexOf(node) + 1}]`;
 }
 
+/** The attributes of an element that are values in their own right. */
+function valueAttributesOf({ nodeName, attribs }: DomNode): string[] {
+  const { href, 'data-src': lazySource, src, datetime, itemprop } = attribs;
+  const has = {
+    href: (nodeName === 'a' && href && !/^(?:#$|javascript:)/.test(href)) || (nodeName === 'link' && itemprop),
+    [lazySource ? 'data-src' : 'src']: nodeName === 'img' && (lazySource ?? src),
+    datetime,
+    content: nodeName === 'meta' && itemprop,
+  };
+  return Object.entries(has).flatMap(([name, isThere]) => (isThere ? name : []));
+}
+
+const mayHoldValue = ({ hidden, nodeName }: DomNode): boolean =>
+  (!hidden || /^(?:meta|link)$/.test(nodeName)) && nodeName !== 'svg';
+
 function slotsOf(samples: ListSample[]): Slot[] {
   const slots = new Map<string, Slot>();
   const classOf = classChooser(samples);
@@ -95,17 +110,11 @@ function slotsOf(samples: ListSample[]): Slot[] {
       slots.set(key, slot);
       slot.nodes.push({ dom, item, node });
     };
-    const { href, 'data-src': lazySource, src, datetime } = node.attribs;
     const isWhole = node !== item && (/^t[dh]$/.test(node.nodeName) || isHeading(node));
     const takes = !taken && (isWhole || hasOwnText(node));
     if (takes) add();
-    if (node.nodeName === 'a' && href && !/^(?:#$|javascript:)/.test(href)) add('href');
-    if (node.nodeName === 'img' && (lazySource ?? src)) add(lazySource ? 'data-src' : 'src');
-    if (datetime) add('datetime');
-    if (/^(?:meta|link)$/.test(node.nodeName) && node.attribs.itemprop)
-      add(node.nodeName === 'meta' ? 'content' : 'href');
-    for (const child of node.children) {
-      if ((child.hidden && !/^(?:meta|link)$/.test(child.nodeName)) || child.nodeName === 'svg') continue;
+    for (const attribute of valueAttributesOf(node)) add(attribute);
+    for (const child of node.children.filter(mayHoldValue)) {
       const isPart = taken || isWhole || (takes && node !== item && EMPHASIS.test(child.nodeName));
       visit(dom, item, child, [...steps, stepTo(child, classOf, traitsOf)], isPart);
     }
@@ -169,7 +178,8 @@ export function columnName(dom: Dom, cell: DomNode): string | undefined {
   );
 }
 
-function nameOf({ attribute, nodes }: Slot): string {
+function nameOfSlot(slot: Slot): string {
+  const { attribute, nodes } = slot;
   const { dom, item, node } = nodes[0] as Slot['nodes'][number];
   const inItem = (test: (one: DomNode) => boolean): DomNode | undefined =>
     node.closest((one) => one !== item && item.contains(one) && test(one));
@@ -185,8 +195,12 @@ function nameOf({ attribute, nodes }: Slot): string {
     .find((text) => text && /[:：]$/.test(text));
   const given =
     column || node.attribs.itemprop || (label && /^[^\d\n]{1,30}[:：]$/.test(label) && label.slice(0, -1).trim());
-  if (given) return given;
-  if (inItem((one) => isHeading(one) || one.nodeName === 'dt')) return 'title';
+  return given || (inItem((one) => isHeading(one) || one.nodeName === 'dt') ? 'title' : nameByLook(slot));
+}
+
+/** A name for a value that the page gives no label. */
+function nameByLook({ nodes }: Slot): string {
+  const { dom, item, node } = nodes[0] as Slot['nodes'][number];
   const texts = nodes.map((one) => readText(one.dom, one.node));
   const mostly = (pattern: RegExp): boolean => texts.filter((text) => pattern.test(text)).length > texts.length * 0.7;
   const named = node.classes.find((name) => isMeaningful(name) && !LAYOUT_CLASS.test(name));
@@ -228,7 +242,7 @@ export function fieldsOf(all: ListSample[]): LearnedFields {
       if (linksSeen.has(links)) continue;
       linksSeen.add(links);
     }
-    const name = unusedName(nameOf(slot), fields);
+    const name = unusedName(nameOfSlot(slot), fields);
     const [xpath, other] = xpathsOf(slot, samples);
     fields.set(name, xpath);
     if (slot.nodes.length < itemCount) optional.push(name);

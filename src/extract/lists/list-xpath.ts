@@ -124,17 +124,23 @@ function narrowXPath(dom: Dom, items: DomNode[]): string {
     steps.findIndex(({ marked }) => /\[|^(?:main|table|body)$/.test(marked)),
   );
   const wanted = new Set(items);
+  const lengths = steps.length ? [anchor + 1, anchor + 2, anchor + 4, steps.length] : [0];
+  const paths = (['marked', 'placed'] as const).flatMap((way) =>
+    lengths.map((length) =>
+      steps
+        .slice(0, length)
+        .map((step) => step[way])
+        .reverse(),
+    ),
+  );
   let best = { xpath: `//${own}`, extra: Infinity };
   for (const refinement of refinements(items)) {
-    for (const way of ['marked', 'placed'] as const) {
-      for (const length of steps.length ? [anchor + 1, anchor + 2, anchor + 4, steps.length] : [0]) {
-        const path = steps.slice(0, length).map((step) => step[way]);
-        const xpath = `${steps.length ? '//' : '/'}${[...path.reverse(), own + refinement].join('/')}`;
-        // Spacers and placeholders hold nothing, and give no record.
-        const extra = shownItems(xpath, dom).filter((node) => !wanted.has(node) && node.firstChild).length;
-        if (extra === 0) return xpath;
-        if (extra < best.extra) best = { xpath, extra };
-      }
+    for (const path of paths) {
+      const xpath = `${steps.length ? '//' : '/'}${[...path, own + refinement].join('/')}`;
+      // Spacers and placeholders hold nothing, and give no record.
+      const extra = shownItems(xpath, dom).filter((node) => !wanted.has(node) && node.firstChild).length;
+      if (extra === 0) return xpath;
+      if (extra < best.extra) best = { xpath, extra };
     }
   }
   return best.xpath;

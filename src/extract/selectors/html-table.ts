@@ -35,26 +35,32 @@ export function compileTableSelector(written: string | number): (dom: Dom) => Do
   };
 }
 
+const spanOf = (text = ''): number => Math.max(Number.parseInt(text, 10) || 1, 1);
+
+/** Puts one row's cells into every place that they cover, in its line and in those below. */
+function placeCells(lines: Line[], index: number): void {
+  const { row, cells } = lines[index] as Line;
+  let column = 0;
+  for (const cell of row.children.filter(({ nodeName }) => /^t[dh]$/.test(nodeName))) {
+    while (cells[column]) column++;
+    const { colspan, rowspan } = cell.attribs;
+    const [width, height] = [
+      Math.min(spanOf(colspan), WIDEST_SPAN),
+      rowspan?.trim() === '0' ? lines.length : spanOf(rowspan),
+    ];
+    for (const line of lines.slice(index, index + height))
+      for (let at = column; at < column + width; at++) line.cells[at] ??= cell;
+    column += width;
+  }
+}
+
 /** A table's own rows, with spanning cells repeated in each place that they cover. */
 function linesOf(table: DomNode): Line[] {
   const parts = table.children.filter(({ nodeName }) => /^t(?:head|body|foot)$/.test(nodeName));
   const rank = ({ nodeName }: DomNode): number => ['thead', 'tbody', 'tfoot'].indexOf(nodeName);
   return [table, ...parts.sort((a, b) => rank(a) - rank(b))].flatMap((part) => {
     const lines = part.children.filter(({ nodeName }) => nodeName === 'tr').map((row): Line => ({ row, cells: [] }));
-    for (const [index, { row, cells }] of lines.entries()) {
-      let column = 0;
-      for (const cell of row.children.filter(({ nodeName }) => /^t[dh]$/.test(nodeName))) {
-        while (cells[column]) column++;
-        const width = Math.min(Math.max(Number.parseInt(cell.attribs.colspan ?? '', 10) || 1, 1), WIDEST_SPAN);
-        const height =
-          cell.attribs.rowspan?.trim() === '0'
-            ? lines.length
-            : Math.max(Number.parseInt(cell.attribs.rowspan ?? '', 10) || 1, 1);
-        for (const line of lines.slice(index, index + height))
-          for (let at = column; at < column + width; at++) line.cells[at] ??= cell;
-        column += width;
-      }
-    }
+    for (const index of lines.keys()) placeCells(lines, index);
     return lines;
   });
 }

@@ -60,20 +60,39 @@ function translateClass(source: string): string {
   return negation ? `(?:(?![${rest}])[${WORD}])` : `(?:[^${WORD}]|[${rest}])`;
 }
 
+const CASE_CHANGES: Record<string, 'toUpperCase' | 'toLowerCase' | 'toString'> = {
+  U: 'toUpperCase',
+  L: 'toLowerCase',
+  E: 'toString',
+};
+const CHARACTERS: Record<string, string> = { n: '\n', t: '\t', '\\': '\\' };
+
+function expanded(replacement: string, match: RegExpMatchArray): string {
+  let change: (typeof CASE_CHANGES)[string] = 'toString';
+  return replacement.replace(
+    /(?:\\g|\$)<(\w+)>|[\\$](\d)|\$&|\$\$|\\([ULEnt\\])/g,
+    (token, name?: string, digit?: string, code = '') => {
+      change = CASE_CHANGES[code] ?? change;
+      if (code) return CHARACTERS[code] ?? '';
+      return token === '$$' ? '$' : (match.groups?.[name ?? ''] ?? match[Number(name ?? digit ?? 0)] ?? '')[change]();
+    },
+  );
+}
+
+function translateToken(token: string, quoted?: string, name?: string): string {
+  if (quoted !== undefined) return escaped(quoted);
+  if (name) return `[${posix(name)}]`;
+  if (token.startsWith('{,')) return `{0${token.slice(1)}`;
+  if (token.startsWith('[')) return translateClass(token);
+  if (token.startsWith('(?P')) return token[3] === '<' ? `(?${token.slice(3)}` : `\\k<${token.slice(4, -1)}>`;
+  if (token.length === 1 || /^\\[^a-z\d]$/iu.test(token)) return escaped(token.replace(/^\\/, ''));
+  return ESCAPES[token.slice(1)] ?? token;
+}
+
 /** A pattern as R, Python or PCRE users write it, in JavaScript's Unicode syntax. */
 function translate(source: string, { ignoreCase, literal }: PatternOptions): RegExp {
   const [prefix = '', own = ''] = (!literal && /^\(\?([ims]+)\)/.exec(source)) || [];
-  const body = literal
-    ? escaped(source)
-    : source.slice(prefix.length).replace(TOKEN, (token, quoted?: string, name?: string) => {
-        if (quoted !== undefined) return escaped(quoted);
-        if (name) return `[${posix(name)}]`;
-        if (token.startsWith('{,')) return `{0${token.slice(1)}`;
-        if (token.startsWith('[')) return translateClass(token);
-        if (token.startsWith('(?P')) return token[3] === '<' ? `(?${token.slice(3)}` : `\\k<${token.slice(4, -1)}>`;
-        if (token.length === 1 || /^\\[^a-z\d]$/iu.test(token)) return escaped(token.replace(/^\\/, ''));
-        return ESCAPES[token.slice(1)] ?? token;
-      });
+  const body = literal ? escaped(source) : source.slice(prefix.length).replace(TOKEN, translateToken);
   return new RegExp(body, [...new Set(`gu${own}${ignoreCase ? 'i' : ''}`)].join(''));
 }
 
@@ -128,22 +147,10 @@ export class Pattern {
 
   /** The replacement may refer to groups as `\1`, `$1`, `$<name>` or `\g<name>`, and change their case after `\U` or `\L`. */
   replace(text: string, replacement: string): string {
-    const expand = (match: RegExpMatchArray): string => {
-      let change: 'toUpperCase' | 'toLowerCase' | 'toString' = 'toString';
-      return replacement.replace(
-        /(?:\\g|\$)<(\w+)>|[\\$](\d)|\$&|\$\$|\\([ULEnt\\])/g,
-        (token, name?: string, digit?: string, code?: string) => {
-          if (code && 'ULE'.includes(code))
-            change = code === 'U' ? 'toUpperCase' : code === 'L' ? 'toLowerCase' : 'toString';
-          if (code || token === '$$') return { n: '\n', t: '\t', '\\': '\\' }[code ?? ''] ?? (code ? '' : '$');
-          return (match.groups?.[name ?? ''] ?? match[Number(name ?? digit ?? 0)] ?? '')[change]();
-        },
-      );
-    };
     const matches = this.matches(text);
     const ends = [0, ...matches.map(({ 0: whole, index = 0 }) => index + whole.length)];
     return (
-      matches.map((match, place) => text.slice(ends[place], match.index) + expand(match)).join('') +
+      matches.map((match, place) => text.slice(ends[place], match.index) + expanded(replacement, match)).join('') +
       text.slice(ends.at(-1))
     );
   }

@@ -36,7 +36,7 @@ interface Engine {
   XNodeSet: { new (): NodeSet; prototype: NodeSet };
   XNumber: new () => XPathValue;
   XBoolean: new () => XPathValue;
-  XPathStep: Record<'FOLLOWINGSIBLING' | 'PRECEDINGSIBLING' | 'FOLLOWING' | 'PRECEDING' | 'NAMESPACE', number>;
+  Step: Record<'FOLLOWINGSIBLING' | 'PRECEDINGSIBLING' | 'FOLLOWING' | 'PRECEDING' | 'NAMESPACE', number>;
   PathExpr: { applyStep(step: XPathStep, context: XPathContext, node: DomNode): DomNode[] };
 }
 
@@ -50,7 +50,7 @@ function mended(engine: Engine): Engine {
     this.tree = null;
   };
 
-  const { FOLLOWINGSIBLING, PRECEDINGSIBLING, FOLLOWING, PRECEDING, NAMESPACE } = engine.XPathStep;
+  const { FOLLOWINGSIBLING, PRECEDINGSIBLING, FOLLOWING, PRECEDING, NAMESPACE } = engine.Step;
   const NAMESPACE_NODE = '__namespace';
 
   function* along(axis: number, node: DomNode): Generator<DomNode> {

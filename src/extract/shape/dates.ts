@@ -94,15 +94,24 @@ function compileFormat(format: string): RegExp {
   );
 }
 
+const two = (value: string | number): string => `${value}`.padStart(2, '0');
+
+/** Undefined for parts that are no time of day. */
+function isoTime({ hour, minute = '00', second = '00', half, zone = '' }: Record<string, string>): string | undefined {
+  const hours = half ? (Number(hour) % 12) + (half.toLowerCase() === 'p' ? 12 : 0) : Number(hour);
+  if (!(hours < 24 && Number(minute) < 60 && Number(second) < 61) || (half && Number(hour) > 12)) return undefined;
+  const offset = zone.toUpperCase().replace(/GMT|UTC?/, 'Z');
+  return `${two(hours)}:${minute}:${second}${offset.replace(/(\d\d):?(\d\d)/, '$1:$2')}`;
+}
+
 /** Reads dates in a format, and gives them in ISO 8601; undefined for text that is no such date. */
 export function dateReader(format: string): (text: string) => string | undefined {
   const patterns = format ? [compileFormat(format)] : UNAMBIGUOUS;
   let months: Map<string, number> | undefined;
-  const two = (value: string | number): string => `${value}`.padStart(2, '0');
   return (text) => {
     const parts = patterns.map((pattern) => pattern.exec(text)?.groups).find(Boolean);
     if (!parts) return undefined;
-    const { name, shortYear, day, hour, minute = '00', second = '00', half, zone = '' } = parts;
+    const { name, shortYear, day, hour } = parts;
     if (name) months ??= monthsByName();
     // As strptime has it, 69 is 1969 and 68 is 2068.
     const year = parts.year ?? `${Number(shortYear) >= 69 ? 19 : 20}${shortYear}`;
@@ -110,13 +119,7 @@ export function dateReader(format: string): (text: string) => string | undefined
     const date = `${year}-${two(month)}-${two(day ?? 1)}`;
     if (new Date(date).toJSON()?.slice(0, 10) !== date) return undefined;
     if (hour === undefined) return day === undefined ? date.slice(0, 7) : date;
-    const hours = half ? (Number(hour) % 12) + (half.toLowerCase() === 'p' ? 12 : 0) : Number(hour);
-    const isTime = hours < 24 && Number(minute) < 60 && Number(second) < 61 && !(half && Number(hour) > 12);
-    return isTime
-      ? `${date}T${two(hours)}:${minute}:${second}${zone
-          .toUpperCase()
-          .replace(/GMT|UTC?/, 'Z')
-          .replace(/(\d\d):?(\d\d)/, '$1:$2')}`
-      : undefined;
+    const time = isoTime(parts);
+    return time && `${date}T${time}`;
   };
 }

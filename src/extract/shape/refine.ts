@@ -1,12 +1,14 @@
 import { DowserError } from '../../model/errors.ts';
+import type { Doubt } from '../../model/evidence.ts';
+import { doubtOf } from '../../model/evidence.ts';
 import { asText, entriesOf, isObject, isScalar, type Json, type JsonObject, objectFrom } from '../../model/json.ts';
 import { counted } from '../../model/log.ts';
 import { fieldAt, membersOf } from '../../model/path.ts';
-import { lineageOf } from '../lineage.ts';
-import { compileFields, type FieldInput, type FieldScope, type FieldSpec, typed } from '../selectors/fields.ts';
+import type { Row } from '../../model/row.ts';
+import { compileFields, type FieldInput, type FieldScope, typed } from '../selectors/fields.ts';
 import { compileJsonPath, type JsonPath } from '../selectors/jsonpath.ts';
 import { Pattern } from '../selectors/pattern.ts';
-import { markupSelectorOf, type RecordsSpec } from '../spec.ts';
+import { markupSelectorOf, neededFieldsOf, type RecordsSpec } from '../spec.ts';
 
 /** The key of an object that a dotted name begins with, and the rest of the name. */
 function step(holder: JsonObject, name: string): [key: string, rest: string] | undefined {
@@ -104,17 +106,11 @@ export class Refiner {
   readonly #changesNothing: boolean;
 
   constructor(selection: RecordsSpec) {
-    const { types = {}, keep = {}, explode, fields, optional, pick, path, regex } = selection;
+    const { types = {}, keep = {}, explode, fields, pick, path, regex } = selection;
     const isData = path !== undefined && regex === undefined && markupSelectorOf(selection) === undefined;
-    const mayBeEmpty = ([name, field]: [string, FieldSpec]): boolean =>
-      optional?.includes(name) || /\|>\s*optional\b/.test(typeof field === 'string' ? field : (field.select ?? ''));
     this.#pick = pick === undefined ? undefined : compileJsonPath(pick);
     this.#fields = isData && fields ? compileFields(fields, 'jsonpath', selection) : undefined;
-    this.#empty = new Set(
-      Object.entries(fields ?? {})
-        .filter((field) => !mayBeEmpty(field))
-        .map(([name]) => name),
-    );
+    this.#empty = new Set(neededFieldsOf(selection));
     this.#changesNothing = !(fields ?? pick ?? explode ?? selection.rename ?? selection.types ?? selection.keep);
     this.#selection = selection;
     this.#names = Object.entries(selection.rename ?? {});
@@ -123,15 +119,27 @@ export class Refiner {
     this.#unmet = new Set([...Object.keys(types), ...Object.keys(keep), explode ?? '*'].filter((name) => name !== '*'));
   }
 
-  refine(record: JsonObject, url: string): JsonObject[] {
-    const lineage = lineageOf(record);
-    if (this.#changesNothing && !lineage) return [record];
-    const scope: FieldScope = { base: lineage?.base ?? url, taken: [], misfits: [...(lineage?.misfits ?? [])] };
+  #refine(row: Row, url: string): Row[] {
+    const { record, whole, base, misfits = [] } = row;
+    if (this.#changesNothing && record === whole) return [row];
+    const scope: FieldScope = { base: base ?? url, taken: [], misfits: [...misfits] };
     const picked = this.#pick ? this.#pick([record]).map((value) => (isObject(value) ? value : { value })) : [record];
     const bare = (one: JsonObject): Json =>
       Object.keys(one).join() === 'value' && !isObject(one.value) ? (one.value ?? null) : one;
     const named = this.#names.length > 0 ? picked.map((one) => renamed(one, this.#names)) : picked;
-    return named.flatMap((one) => this.#rowsOf(this.#fields?.(bare(one), scope) ?? one, scope));
+    return named
+      .flatMap((one) => this.#rowsOf(this.#fields?.(bare(one), scope) ?? one, scope))
+      .map((shaped) => ({ record: shaped, whole, base }));
+  }
+
+  refine(rows: Row[], url: string): Row[] {
+    return rows.flatMap((row) => this.#refine(row, url));
+  }
+
+  /** Why the records that were refined are not as they were asked for. */
+  get doubt(): Doubt | undefined {
+    const fault = this.unmatched() ?? this.misfit();
+    return fault && doubtOf(fault, 'fields');
   }
 
   /** Why the fields that were asked for cannot be trusted: one matched nothing, or was named and is not there. */

@@ -1,19 +1,22 @@
 import type { Payload } from '../../extract/formats/payload.ts';
 import { DowserError } from '../../model/errors.ts';
-import { entriesOf, type JsonObject, objectFrom } from '../../model/json.ts';
+import { entriesOf, objectFrom } from '../../model/json.ts';
 import type { HttpRequest } from '../../model/observation.ts';
 import { parsePath, selectOne } from '../../model/path.ts';
+import type { Row } from '../../model/row.ts';
+import { rowOf } from '../../model/row.ts';
 import type { Part } from '../../recipe/schema.ts';
 
 /** A record with the parts that other calls, or other places in its own answer, add to it. */
 export async function withParts(
-  record: JsonObject,
+  row: Row,
   parts: Part[] | undefined,
   own: Payload,
   ask: (request: HttpRequest) => Promise<Payload>,
-): Promise<JsonObject> {
-  const entries = entriesOf(record);
-  for (const { as, request, path } of parts ?? []) {
+): Promise<Row> {
+  if (!parts) return row;
+  const entries = entriesOf(row.record);
+  for (const { as, request, path } of parts) {
     const value = selectOne((request ? await ask(request) : own).json, parsePath(path));
     if (value === undefined)
       throw new DowserError(
@@ -21,5 +24,5 @@ export async function withParts(
       );
     entries.push([as, value]);
   }
-  return parts ? objectFrom(entries) : record;
+  return rowOf(objectFrom(entries));
 }

@@ -1,35 +1,44 @@
+import { look } from '../../browser/open-page.ts';
 import type { Tab } from '../../browser/tab.ts';
 import { Payload } from '../../extract/formats/payload.ts';
 import { LEAST_TEXT, noticeOf } from '../../extract/items/item-page.ts';
 import { wallError, wallIn } from '../../extract/items/walls.ts';
 import { PageText } from '../../extract/page-text.ts';
-import { RecordReader } from '../../extract/records.ts';
+import type { Reading } from '../../extract/records.ts';
+import { RecordReader, readingOf } from '../../extract/records.ts';
 import { type RecordsSpec, selectorOf } from '../../extract/spec.ts';
 import { TROUBLE } from '../../extract/words/vocabulary.ts';
-import type { Example } from '../../learn/inputs/generalise.ts';
-import { isEmbedded } from '../../learn/list/series.ts';
 import { DowserError, isRefusal } from '../../model/errors.ts';
 import { asText, entriesOf, type JsonObject, objectFrom } from '../../model/json.ts';
+import type { Answered } from '../../model/observation.ts';
 import { type Exchange, getRequest, type HttpResponse, nameOf } from '../../model/observation.ts';
+import { rowOf } from '../../model/row.ts';
 import { partsOf } from '../../model/urls.ts';
 import type { Choice } from '../../network-sniffer/ranking/choice.ts';
+import { isEmbedded } from '../../network-sniffer/ranking/collections.ts';
 import { asksAbout, findItemData, type ItemData, partsFor } from '../../network-sniffer/ranking/item-data.ts';
-import { look } from '../../network-sniffer/ranking/list-view.ts';
 import { couldCarryData } from '../../network-sniffer/traffic/kinship.ts';
 import { obstacleIn } from '../../network-sniffer/traffic/obstacles.ts';
 import type { Recipe } from '../../recipe/schema.ts';
 
 /** A page about one thing, as a browser shows it. */
-export interface PageSample extends Example {
+export interface PageSample extends Reading {
+  url: string;
+  traffic: Exchange[];
+  /** The parts of its address. */
+  values: Map<string, string>;
   /** Its HTML as it was sent. */
   sent: HttpResponse;
   text: PageText;
   source: Recipe['source'];
   spec: RecordsSpec;
-  records: JsonObject[];
   /** Its data, unless the records are read from its markup. */
   thing?: ItemData;
 }
+
+/** The call that delivered a page's record, if one did. */
+export const callOfSample = ({ source, thing }: PageSample): Answered | undefined =>
+  source === 'api' ? thing?.main.exchange : undefined;
 
 /** How a page's markup is read as one record: by the user's selectors, or else whole. */
 export function markupSpecOf(choice: Choice): RecordsSpec {
@@ -54,20 +63,50 @@ function sampleFrom(
       as,
       thing.others[index]?.records[0] ?? {},
     ]);
-    const records = thing.main.records.map((record) =>
-      added.length > 0 ? objectFrom([...entriesOf(record), ...added]) : record,
-    );
+    const records = thing.main.records.map((record) => objectFrom([...entriesOf(record), ...added]));
     return {
       ...base,
       thing,
-      records,
+      ...readingOf(added.length > 0 ? records.map(rowOf) : thing.main.rows),
       spec: choice.over(thing.main.spec),
       source: isEmbedded(thing.main) ? 'embedded' : 'api',
     };
   }
   const spec = markupSpecOf(choice);
-  const records = choice.namesData ? [] : new RecordReader(spec).readDom(text.dom).records;
-  return records.length > 0 ? { ...base, records, spec, source: 'dom' } : undefined;
+  const reading = choice.namesData ? undefined : new RecordReader(spec).readDom(text.dom);
+  return reading?.rows.length ? { ...base, ...reading, spec, source: 'dom' } : undefined;
+}
+
+/** What a page's calls about its own thing show: that one failed, or that the site does not know the thing. */
+function ownCallsOf(
+  url: string,
+  traffic: Exchange[],
+): { calls: Exchange[]; obstacle?: DowserError; isUnknown: boolean } {
+  const calls = traffic.filter((call) => call.kind === 'data' && couldCarryData(call, url) && asksAbout(call, url));
+  const found = calls.filter(({ response }) => response?.status !== 404 && response?.status !== 410);
+  return { calls, obstacle: obstacleIn(found, url), isUnknown: calls.length > 0 && found.length === 0 };
+}
+
+const goneError = (url: string): DowserError =>
+  new DowserError(`${nameOf(getRequest(url))} shows that it is gone.`, { kind: 'gone' });
+
+/** What stands between a page whose record is in its markup and that record, if anything does. */
+function markupHindrance(
+  url: string,
+  text: PageText,
+  traffic: Exchange[],
+  sample: PageSample | undefined,
+): DowserError | undefined {
+  const [name, wall] = [nameOf(getRequest(url)), wallIn(text.dom)];
+  if (wall) return wallError(`${name} shows`, wall);
+  const { obstacle, isUnknown } = ownCallsOf(url, traffic);
+  if (Object.values(sample?.records[0] ?? {}).join('').length >= LEAST_TEXT)
+    return isRefusal(obstacle) ? undefined : obstacle;
+  if (isUnknown) return goneError(url);
+  if (obstacle || !sample?.spec.thing || !(text.isWaiting || text.says(TROUBLE))) return obstacle;
+  return (
+    obstacleIn(traffic, url) ?? new DowserError(`${name} shows an error, or does not finish loading; try again later.`)
+  );
 }
 
 /** What stands between a page and its record, if anything does. */
@@ -77,37 +116,20 @@ function hindrance(
   traffic: Exchange[],
   sample: PageSample | undefined,
 ): DowserError | undefined {
-  const name = nameOf(getRequest(url));
-  const own = traffic.filter(
-    (exchange) => exchange.kind === 'data' && couldCarryData(exchange, url) && asksAbout(exchange, url),
-  );
-  const isLacking = ({ response }: Exchange): boolean => [404, 410].includes(response?.status ?? 0);
-  const obstacle = obstacleIn(
-    own.filter((exchange) => !isLacking(exchange)),
-    url,
-  );
-  const [notice, isUnknown] = [noticeOf(text), own.length > 0 && own.every(isLacking)];
+  const [{ calls, obstacle, isUnknown }, notice, main] = [
+    ownCallsOf(url, traffic),
+    noticeOf(text),
+    sample?.thing?.main,
+  ];
   // A page whose own call has answered may yet say that a part of it went wrong.
-  const hasOwnData = sample?.thing && (isEmbedded(sample.thing.main) || own.includes(sample.thing.main.exchange));
-  const gone = new DowserError(`${name} shows that it is gone.`, { kind: 'gone' });
-  if (notice && !hasOwnData) {
-    if (notice === 'gone' || isUnknown) return gone;
-    return (
-      obstacle ??
-      new DowserError(`${name} shows an error or a maintenance notice; try again later.`, { kind: 'outage' })
-    );
+  if (notice && !(main && (isEmbedded(main) || calls.includes(main.exchange)))) {
+    if (notice === 'gone' || isUnknown) return goneError(url);
+    const message = `${nameOf(getRequest(url))} shows an error or a maintenance notice; try again later.`;
+    return obstacle ?? new DowserError(message, { kind: 'outage' });
   }
+  if (!main) return markupHindrance(url, text, traffic, sample);
   // A call about the thing that failed may have held a part of it, such as its price.
-  if (sample?.thing) return isRefusal(obstacle) ? undefined : obstacle;
-  const wall = wallIn(text.dom);
-  if (wall) return wallError(`${name} shows`, wall);
-  const isThin = Object.values(sample?.records[0] ?? {}).join('').length < LEAST_TEXT;
-  if (isUnknown && isThin) return gone;
-  if (obstacle && (isThin || !isRefusal(obstacle))) return obstacle;
-  return isThin && sample?.spec.thing && (text.isWaiting || text.says(TROUBLE))
-    ? (obstacleIn(traffic, url) ??
-        new DowserError(`${name} shows an error, or does not finish loading; try again later.`))
-    : undefined;
+  return isRefusal(obstacle) ? undefined : obstacle;
 }
 
 /** Reads the one thing of a page: in its tab, or with none from HTML that runs no script. */
@@ -136,7 +158,7 @@ export async function samplePage(
   }
   const fault = hindrance(url, text, tab?.exchanges ?? [], sample);
   if (fault) throw fault;
-  // Where its like have data, a page with none and little text has failed to get its own.
+  // The other pages of this kind have their record in data, so one with little text has failed to load its own.
   const isHollow =
     sample?.spec.thing &&
     asText(sample.records[0]?.text ?? '').length < (usual ? LEAST_TEXT : 1) &&

@@ -7,24 +7,25 @@ import { PageText } from '../../extract/page-text.ts';
 import { RecordReader } from '../../extract/records.ts';
 import { DowserError, isFault } from '../../model/errors.ts';
 import { asText, type JsonObject } from '../../model/json.ts';
-import { type HttpRequest, type HttpResponse, nameOf, succeeded } from '../../model/observation.ts';
+import { type HttpRequest, type HttpResponse, nameOf } from '../../model/observation.ts';
 import { fieldAt, parsePath, selectAll } from '../../model/path.ts';
 import { filled } from '../../model/patterns.ts';
+import type { Address } from '../../model/request-tree.ts';
 import { withValue } from '../../model/request-tree.ts';
+import type { Row } from '../../model/row.ts';
 import { differingParts, formOf, partsOf } from '../../model/urls.ts';
-import { send } from '../../politeness/http-client.ts';
 import { statusError } from '../../politeness/status.ts';
-import { withPlace } from '../../recipe/inputs.ts';
+import { bind } from '../../recipe/inputs.ts';
 import type { Template } from '../../recipe/schema.ts';
+import { Client, isExpiryStatus, itemError, PAGE_RETRIES } from '../client.ts';
 import type { Context } from '../context.ts';
-import { Credentials, type Grant, withGrant } from '../credentials.ts';
+import type { Grant } from '../credentials.ts';
 import { requestAt } from '../position.ts';
-import { sendIfChanged } from '../sources/remembered.ts';
 import { withParts } from './also.ts';
 
 /** What one page gave. */
-export interface PageReading {
-  records: JsonObject[];
+export interface ItemReading {
+  rows: Row[];
   links: string[];
   /** What two addresses of the same page have in common: its canonical address, or the call that fills it. */
   identity: string;
@@ -32,9 +33,8 @@ export interface PageReading {
   dom?: Dom;
 }
 
-export const PAGE_RETRIES = 2;
+/** Data that has fewer of a template's fields is of another kind. */
 const LEAST_FIELDS = 0.6;
-const EXPIRY_STATUS = [401, 403, 419, 440, 498];
 
 /** A call that names its page as the referrer names the page that is being read. */
 function fromPage(request: HttpRequest, url: string): HttpRequest {
@@ -44,6 +44,42 @@ function fromPage(request: HttpRequest, url: string): HttpRequest {
     : request;
 }
 
+type Get = (request: HttpRequest) => Promise<Payload>;
+
+/** Makes one of a template's calls. A further call takes only the credentials that it has a place for. */
+function ask(client: Client, request: HttpRequest, { request: main, page, looksUp }: Template): Promise<Payload> {
+  const isMain = request.url.split('?')[0] === main?.url.split('?')[0];
+  const takes = (at: Address): boolean =>
+    isMain ||
+    at.startsWith('header') ||
+    (!looksUp && !at.startsWith('path') && JSON.stringify(request).includes(at.split('.').at(-1) as string));
+  // A render may bring the credentials that were turned down, so that is no refusal yet.
+  const errorOf: typeof itemError = (method, response) =>
+    isExpiryStatus(response.status)
+      ? new DowserError(statusError(method, response).message)
+      : itemError(method, response);
+  return client.get(
+    request,
+    { origin: new URL(main?.url ?? page).origin, takes, mostRetries: PAGE_RETRIES, isCached: true },
+    errorOf,
+  );
+}
+
+async function linksOf(
+  { menu = [], links: rules = [] }: Template,
+  url: string,
+  own: Payload,
+  page: Payload | undefined,
+  get: Get,
+): Promise<string[]> {
+  const links = [...menu, ...(page ? linksIn(page.dom) : [])];
+  for (const rule of rules) {
+    const { json } = rule.request ? await get(rule.request) : own;
+    links.push(...selectAll(json, parsePath(rule.path)).flatMap((value) => linkFor(rule.url, url, value) ?? []));
+  }
+  return links;
+}
+
 /** Reads pages of one kind with no browser. */
 export class TemplateReader {
   readonly template: Template;
@@ -51,6 +87,8 @@ export class TemplateReader {
   grant: Grant | undefined;
   /** How many pages it has read in this run. */
   fitted = 0;
+  /** One of them had every field that the template's examples both had. */
+  hasBeenWhole = false;
   readonly #context: Context;
   readonly #reader: RecordReader;
   readonly #form: string;
@@ -76,87 +114,65 @@ export class TemplateReader {
       const value = name.startsWith('$.') ? record && fieldAt(record, name.slice(2)) : parts.get(name);
       return value === undefined || value === null ? undefined : asText(value);
     };
-    return Object.entries(this.template.bind ?? {}).reduce<Template | undefined>((bound, [place, pattern]) => {
-      const value = filled(pattern, current);
-      if (value === undefined) return !record && pattern.includes('{$.') ? bound : undefined;
-      return bound && withPlace(bound, place, value);
-    }, this.template);
+    const patterns = Object.entries(this.template.bind ?? {}).filter(
+      ([, pattern]) => record || !pattern.includes('{$.'),
+    );
+    return bind(this.template, patterns, current);
   }
 
   /** Undefined if the page does not fit. Throws a fault of the kind `gone` if its call says that there is no such thing. */
-  async read(url: string, getPage: () => Promise<HttpResponse>): Promise<PageReading | undefined> {
-    const { gate, secrets } = this.#context;
-    const { source, readsPage, looksUp, menu = [] } = this.template;
+  async read(url: string, getPage: () => Promise<HttpResponse>): Promise<ItemReading | undefined> {
+    const { source, readsPage, looksUp } = this.template;
     const bound = this.boundTo(url);
     if (!bound) return undefined;
-    await gate.admit(new URL(url));
+    await this.#context.gate.admit(new URL(url));
     const page = source !== 'api' || readsPage ? Payload.of(await getPage()) : undefined;
-    const credentials = new Credentials(gate, bound.credentials, secrets, looksUp ? undefined : this.grant);
-    const ask = (request: HttpRequest): Promise<Payload> => this.#ask(fromPage(request, url), bound, credentials);
+    const client = new Client(this.#context, bound.credentials, looksUp ? undefined : this.grant);
     try {
-      const request = bound.request && requestAt({ ...bound, version: 1 }, { page: 0, values: {} }, Date.now());
-      const payload = request ? await ask(request) : (page as Payload);
-      const { records = [] } = this.#reader.read(payload) ?? {};
-      // A second block of JSON-LD may be a suggestion's, and only the page can tell which is its own.
-      if (records.length > 1 && /\['ld:\w+'\]$/.test(this.template.records.path ?? '')) return undefined;
-      const whole = records[0] && this.#fits(records[0], url, payload) ? this.boundTo(url, records[0]) : undefined;
-      if (!whole) return undefined;
-      const askPart = (one: HttpRequest): Promise<Payload> =>
-        ask(one).catch((error: unknown) =>
-          Promise.reject(isFault(error, 'gone') ? new DowserError(error.message) : error),
-        );
-      const first = await withParts(records[0] as JsonObject, whole.also, payload, askPart);
-      const nofollow = page && saysNofollow(page.dom, page.response);
-      const links = [...menu, ...(page ? linksIn(page.dom) : [])];
-      for (const rule of nofollow ? [] : (whole.links ?? [])) {
-        const { json } = rule.request ? await askPart(rule.request) : payload;
-        links.push(...selectAll(json, parsePath(rule.path)).flatMap((value) => linkFor(rule.url, url, value) ?? []));
-      }
-      this.grant = credentials.grant;
-      this.fitted++;
-      const identity = request ? nameOf(request) : (canonicalOf(payload.dom) ?? url);
-      return {
-        records: records.with(0, first),
-        links: nofollow ? [] : links,
-        identity,
-        dom: page?.dom,
-      };
+      const reading = await this.#readWith((request) => ask(client, fromPage(request, url), bound), bound, url, page);
+      if (reading) this.grant = client.grant;
+      return reading;
     } catch (error) {
-      // Any plain failure is for the browser to judge. One that may pass is tried again later.
+      // A failure that may pass is tried again later. Any other is for the browser to judge.
       if (isFault(error, 'other', 'unresolved')) return undefined;
       throw error;
     }
   }
 
-  async #ask(bare: HttpRequest, bound: Template, credentials: Credentials): Promise<Payload> {
-    const { gate, pages, secrets } = this.#context;
-    for (;;) {
-      const grant = await credentials.current();
-      const isMain = bare.url.split('?')[0] === bound.request?.url.split('?')[0];
-      const values = [...grant.values].filter(
-        ([at]) =>
-          isMain ||
-          at.startsWith('header') ||
-          (!bound.looksUp && !at.startsWith('path') && JSON.stringify(bare).includes(at.split('.').at(-1) as string)),
+  async #readWith(get: Get, bound: Template, url: string, page: Payload | undefined): Promise<ItemReading | undefined> {
+    const request = bound.request && requestAt({ ...bound, version: 1 }, { page: 0, values: {} }, Date.now());
+    const payload = request ? await get(request) : (page as Payload);
+    const [first, ...others] = this.#reader.read(payload)?.rows ?? [];
+    // A second block of JSON-LD may be a suggestion's, and only the page can tell which is its own.
+    if (!first || (others.length > 0 && /\['ld:\w+'\]$/.test(bound.records.path ?? ''))) return undefined;
+    const whole = this.#fits(first.record, url, payload) ? this.boundTo(url, first.record) : undefined;
+    if (!whole) return undefined;
+    // That a further call finds nothing does not make the page gone.
+    const getPart: Get = (one) =>
+      get(one).catch((error: unknown) =>
+        Promise.reject(isFault(error, 'gone') ? new DowserError(error.message) : error),
       );
-      const request = withGrant(
-        bare,
-        { ...grant, values: new Map(values) },
-        new URL(bound.request?.url ?? bound.page).origin,
-        [],
-      );
-      const options = {
-        cookies: grant.cookies,
-        secretBody: request.body !== bare.body || secrets.isIn(request.body ?? ''),
-        mostRetries: PAGE_RETRIES,
-      };
-      const response = await sendIfChanged(pages, request, (one) => send(gate, one, options));
-      if (succeeded(response)) return Payload.of(response);
-      if (EXPIRY_STATUS.includes(response.status) && (await credentials.renew(grant))) continue;
-      const error = statusError(request.method, response);
-      if ([404, 410].includes(response.status)) throw new DowserError(error.message, { kind: 'gone' });
-      throw EXPIRY_STATUS.includes(response.status) ? new DowserError(error.message) : error;
-    }
+    const row = await withParts(first, whole.also, payload, getPart);
+    const links =
+      page && saysNofollow(page.dom, page.response) ? [] : await linksOf(whole, url, payload, page, getPart);
+    this.fitted++;
+    this.hasBeenWhole ||= this.#hasAllFields(row.record);
+    return {
+      rows: [row, ...others],
+      links,
+      identity: request ? nameOf(request) : (canonicalOf(payload.dom) ?? url),
+      dom: page?.dom,
+    };
+  }
+
+  #hasAllFields(record: JsonObject): boolean {
+    const { fields, prints = {}, records, source } = this.template;
+    const [first = {}, ...others] = Object.values(prints);
+    const printed = Object.keys(first).filter((name) => others.every((other) => name in other));
+    // Data that has a field says so even where it is null; in markup, a selector that finds nothing gives null.
+    const has = (name: string): boolean =>
+      source === 'dom' ? (fieldAt(record, name) ?? '') !== '' : fieldAt(record, name) !== undefined;
+    return [...fields, ...printed.map((name) => records.rename?.[name] ?? name)].every(has);
   }
 
   #fits(record: JsonObject, url: string, payload: Payload): boolean {

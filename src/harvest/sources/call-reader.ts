@@ -2,29 +2,22 @@ import type { Tab } from '../../browser/tab.ts';
 import { complaintIn } from '../../extract/formats/envelope.ts';
 import { Payload } from '../../extract/formats/payload.ts';
 import type { PageText } from '../../extract/page-text.ts';
-import { pinnedIn } from '../../extract/pinned.ts';
+import type { Reading } from '../../extract/records.ts';
 import { RecordReader } from '../../extract/records.ts';
 import { DowserError } from '../../model/errors.ts';
 import type { JsonObject } from '../../model/json.ts';
 import { type Answered, type Exchange, nameOf, wasAnswered } from '../../model/observation.ts';
-import { survey } from '../../network-sniffer/ranking/candidates.ts';
+import { shownLists } from '../../network-sniffer/ranking/candidates.ts';
 import { type ListView, regionOf } from '../../network-sniffer/ranking/list-view.ts';
 import { fitsPattern } from '../../network-sniffer/traffic/kinship.ts';
 import { obstacleIn } from '../../network-sniffer/traffic/obstacles.ts';
 import type { Recipe } from '../../recipe/schema.ts';
 import { requestOf } from '../../recipe/values.ts';
-import { neverQuiet } from '../ending.ts';
-import { Signals } from './signals.ts';
-
-interface TakenPage {
-  records: JsonObject[];
-  pinned?: JsonObject[];
-  total?: number;
-}
+import type { Page } from '../page.ts';
+import { marksOf, neverQuiet } from '../page.ts';
 
 /** Reads a list's pages out of the calls that the page makes itself. */
 export class CallReader {
-  readonly signals: Signals;
   readonly #tab: Tab;
   readonly #recipe: Recipe;
   readonly #reader: RecordReader;
@@ -37,12 +30,11 @@ export class CallReader {
     this.#tab = tab;
     this.#recipe = recipe;
     this.#reader = new RecordReader(recipe.records);
-    this.signals = new Signals(recipe);
   }
 
   /** The list's calls that have not been taken yet. */
   get calls(): Exchange[] {
-    const isChatter = (call: Exchange): boolean => call.kind === 'socket' && wasAnswered(call) && !this.recordsOf(call);
+    const isChatter = (call: Exchange): boolean => call.kind === 'socket' && wasAnswered(call) && !this.readingOf(call);
     return this.#tab.exchanges.filter(
       (call) =>
         !call.background &&
@@ -55,57 +47,56 @@ export class CallReader {
 
   /** Whether the list's first page has come. */
   get hasBegun(): boolean {
-    return this.#recipe.first ? this.#embeddedRecords() !== undefined : this.calls.some(wasAnswered);
+    return this.#recipe.first ? this.#embedded !== undefined : this.calls.some(wasAnswered);
   }
 
-  recordsOf(call: Exchange): JsonObject[] | undefined {
-    return wasAnswered(call) ? this.#reader.read(Payload.of(call.response))?.records : undefined;
+  readingOf(call: Exchange): Reading | undefined {
+    return wasAnswered(call) ? this.#reader.read(Payload.of(call.response)) : undefined;
   }
 
   /** Where the page shows the records, which is where its pager is to be looked for. */
   listIn(text: PageText): ListView {
-    const lists = survey(this.#tab, text).lists.map(({ items }) => ({ text, items }));
+    const lists = shownLists(text, this.#tab.exchanges);
     const records = [
-      ...(this.#lastRecords ?? this.#embeddedRecords() ?? []),
-      ...this.calls.flatMap((call) => this.recordsOf(call) ?? []),
+      ...(this.#lastRecords ?? this.#embedded?.records ?? []),
+      ...this.calls.flatMap((call) => this.readingOf(call)?.records ?? []),
     ];
     return lists.find((list) => regionOf(list).match(records).anchors.length > 0) ?? { text, items: [] };
   }
 
-  /** The pages that have come since the last take, each with the total that it gave, and what went wrong. */
-  take(shown: ListView): { pages: TakenPage[]; obstacle?: DowserError } {
-    const embedded = this.#isOpening ? this.#embeddedRecords() : undefined;
+  /** The pages that have come since the last take, and what went wrong. */
+  take(shown: ListView): { pages: Page[]; fault?: DowserError } {
+    const embedded = this.#isOpening ? this.#embedded : undefined;
     const document = embedded && this.#document;
-    const pages: TakenPage[] = document
-      ? [{ records: embedded, pinned: pinnedIn(document, this.#recipe.records) }]
-      : [];
-    let obstacle = obstacleIn(this.calls, this.#recipe.page);
+    const pageOf = ({ rows }: Reading, payload: Payload): Page => ({
+      facts: { kind: 'shown' },
+      rows,
+      pinned: this.#reader.pinnedIn(payload),
+    });
+    const pages = document ? [pageOf(embedded, document)] : [];
+    let fault = obstacleIn(this.calls, this.#recipe.page);
     for (const call of this.#shownCalls(shown)) {
-      const [payload, records] = [Payload.of(call.response), this.recordsOf(call)];
-      const complaint = records?.length ? undefined : complaintIn(payload.data);
-      if (!records || complaint) {
-        const error = new DowserError(
-          `${nameOf(call.request)} answered with ${complaint ?? 'something other than the list'}; try again later.`,
-          { wait: 0 },
-        );
-        obstacle ??= error;
+      const [payload, reading] = [Payload.of(call.response), this.readingOf(call)];
+      const complaint = reading?.rows.length ? undefined : complaintIn(payload.data);
+      if (!reading || complaint) {
+        const message = `${nameOf(call.request)} answered with ${complaint ?? 'something other than the list'}; try again later.`;
+        fault ??= new DowserError(message, { wait: 0 });
         continue;
       }
-      if (call.response.isUnfinished) obstacle ??= neverQuiet(call.request);
-      if (records.length > 0) this.#lastRecords = records;
-      this.signals.note({ payload, records });
-      pages.push({ records, pinned: pinnedIn(payload, this.#recipe.records), total: this.signals.total });
+      if (call.response.isUnfinished) fault ??= neverQuiet(call.request);
+      if (reading.rows.length > 0) this.#lastRecords = reading.records;
+      pages.push({ ...pageOf(reading, payload), marks: marksOf(this.#recipe, payload) });
     }
-    this.#lastRecords ??= embedded;
+    this.#lastRecords ??= embedded?.records;
     this.#isOpening = false;
-    return { pages, obstacle };
+    return { pages, fault };
   }
 
-  /** The records of a first page that is part of the HTML. */
-  #embeddedRecords(): JsonObject[] | undefined {
+  /** A first page that is part of the HTML. */
+  get #embedded(): Reading | undefined {
     const spec = this.#recipe.first?.records;
     const document = spec && this.#document;
-    return document && new RecordReader(spec).read(document)?.records;
+    return document && new RecordReader(spec).read(document);
   }
 
   get #document(): Payload | undefined {
@@ -118,13 +109,13 @@ export class CallReader {
     const region = regionOf(shown);
     const answered = [...this.#unshown, ...this.calls.filter(wasAnswered)];
     // Once only another list's call is left, its prices might pass for the title.
-    this.#title ??= region.match(answered.flatMap((call) => this.recordsOf(call) ?? [])).title;
+    this.#title ??= region.match(answered.flatMap((call) => this.readingOf(call)?.records ?? [])).title;
     const title = this.#title;
     const mayWait = (call: Answered): boolean =>
       title !== undefined && (this.#isOpening || this.#unshown.includes(call));
     const isShown = (records: JsonObject[] = []): boolean =>
       region.countShown(records, title) >= Math.min(records.length, shown.items.length) / 2;
-    this.#unshown = answered.filter((call) => mayWait(call) && !isShown(this.recordsOf(call)));
+    this.#unshown = answered.filter((call) => mayWait(call) && !isShown(this.readingOf(call)?.records));
     if (this.#isOpening && this.#unshown.length === answered.length && !this.#recipe.first) this.#unshown = [];
     return answered.filter((call) => !this.#unshown.includes(call));
   }

@@ -3,37 +3,53 @@ import { asText } from '../../model/json.ts';
 import { nameOf } from '../../model/observation.ts';
 import { containerOf, parsePath, selectAll, selectOne } from '../../model/path.ts';
 import type { Paging, Recipe } from '../../recipe/schema.ts';
-import { type Batches, ended, failed } from '../ending.ts';
-import type { Pass } from '../tally.ts';
-import { isMiss, type PageFetcher } from './fetcher.ts';
+import type { ListSource, Page } from '../page.ts';
+import type { Pass } from '../pass.ts';
+import type { FetchedPage, Position } from '../position.ts';
+import type { PageFetcher } from './fetcher.ts';
 
 // More ids than this would make a URL that some servers refuse.
-const DEFAULT_BATCH = 150;
+export const MOST_IDS = 150;
 
 /** For a server that cannot page: asks for all the ids, then for their records a batch at a time. */
-export async function* walkByIds(
-  recipe: Recipe,
-  source: NonNullable<Paging['ids']>,
-  fetcher: PageFetcher,
-  pass: Pass,
-): Batches {
-  const { json } = await fetcher.ask(recipe, source.request);
-  const path = parsePath(source.path);
-  if (selectOne(json, containerOf(path)) === undefined) {
-    return failed(new DowserError(`${nameOf(source.request)} gives no ids at ${source.path}; scrape the page again.`));
+export class IdSource implements ListSource {
+  readonly #recipe: Recipe;
+  readonly #rule: NonNullable<Paging['ids']>;
+  readonly #fetcher: PageFetcher;
+  #ids: string[] = [];
+
+  constructor(recipe: Recipe, rule: NonNullable<Paging['ids']>, fetcher: PageFetcher) {
+    this.#recipe = recipe;
+    this.#rule = rule;
+    this.#fetcher = fetcher;
   }
-  const ids = selectAll(json, path)
-    .map(asText)
-    .sort((a, b) => Number(a) - Number(b));
-  const batch = recipe.paging?.size ?? DEFAULT_BATCH;
-  pass.noteTotal(ids.length);
-  for (let from = 0; from < ids.length; from += batch) {
-    const page = await fetcher.fetch(recipe, {
-      page: from / batch + 1,
-      values: { [source.at]: ids.slice(from, from + batch).join(',') },
-    });
-    if (isMiss(page)) return failed(page.error);
-    yield pass.add(page.records).unwritten;
+
+  async read(_: Pass, at?: Position): Promise<Page> {
+    if (!at) this.#ids = await this.#fetchIds();
+    const position = at ?? this.#batch(0);
+    const page = position && (await this.#fetcher.fetch(this.#recipe, position));
+    if (position && page instanceof DowserError) return { facts: { kind: 'failed', position, fault: page } };
+    return {
+      rows: (page as FetchedPage | undefined)?.rows ?? [],
+      marks: { total: this.#ids.length, envelope: [] },
+      facts: { kind: 'batch', next: position && this.#batch(position.page) },
+    };
   }
-  return ended('every id was asked for');
+
+  #batch(index: number): Position | undefined {
+    const size = this.#recipe.paging?.size ?? MOST_IDS;
+    const ids = this.#ids.slice(index * size, (index + 1) * size);
+    // Page 0 would be sent as the recipe has it, with no ids.
+    return ids.length > 0 ? { page: index + 1, values: { [this.#rule.at]: ids.join(',') } } : undefined;
+  }
+
+  async #fetchIds(): Promise<string[]> {
+    const { request, path: source } = this.#rule;
+    const [{ json }, path] = [await this.#fetcher.ask(this.#recipe, request), parsePath(source)];
+    if (selectOne(json, containerOf(path)) === undefined)
+      throw new DowserError(`${nameOf(request)} gives no ids at ${source}; scrape the page again.`);
+    return selectAll(json, path)
+      .map(asText)
+      .sort((a, b) => Number(a) - Number(b));
+  }
 }

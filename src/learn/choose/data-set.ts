@@ -1,7 +1,8 @@
 // Taking one of a page's data sets by its number, or all of them.
 
 import type { Context } from '../../harvest/context.ts';
-import { DowserError, UsageError } from '../../model/errors.ts';
+import type { Plan } from '../../harvest/harvest.ts';
+import { DowserError, orFault, UsageError } from '../../model/errors.ts';
 import { counted } from '../../model/log.ts';
 import { unusedName, wordsOf } from '../../model/names.ts';
 import { nameOf } from '../../model/observation.ts';
@@ -9,10 +10,16 @@ import { Choice } from '../../network-sniffer/ranking/choice.ts';
 import { type Collection, collectionsOf } from '../../network-sniffer/ranking/collections.ts';
 import { type DataSet, isFurniture } from '../../network-sniffer/ranking/data-sets.ts';
 import { isChart } from '../../network-sniffer/ranking/ranking.ts';
-import { type Lesson, learn, planUnlisted } from '../learn.ts';
+import { learn, planUnlisted } from '../learn.ts';
 import { mapPage, type PageMap } from './page-map.ts';
 
-async function lessonFor(set: DataSet, url: string, map: PageMap, context: Context, choice: Choice): Promise<Lesson> {
+async function planFor(
+  set: DataSet,
+  url: string,
+  map: PageMap,
+  context: Context,
+  choice: Choice,
+): Promise<Plan | undefined> {
   const [first] = set.pages;
   const [call] = set.exchanges;
   if (!first)
@@ -20,7 +27,7 @@ async function lessonFor(set: DataSet, url: string, map: PageMap, context: Conte
       call?.refusal ??
         `${nameOf(call?.request ?? { method: 'GET', url })} delivers no records; choose another of those that "dowser discover" lists.`,
     );
-  if (map.lesson?.plan?.recipe.source === 'api' && set === map.sets[0] && !choice.selection.fields) return map.lesson;
+  if (map.plan?.recipe.source === 'api' && set === map.sets[0] && !choice.selection.fields) return map.plan;
   if (first.isSingle && set.pages.length > 1)
     throw new UsageError(
       `${set.endpoint.path} is called once for each thing; take their list with --details, or their pages with "dowser crawl".`,
@@ -32,10 +39,15 @@ async function lessonFor(set: DataSet, url: string, map: PageMap, context: Conte
 }
 
 /** Learns the list that `discover` gives this number. */
-export async function learnNumbered(url: string, number: number, context: Context, choice: Choice): Promise<Lesson> {
+export async function learnNumbered(
+  url: string,
+  number: number,
+  context: Context,
+  choice: Choice,
+): Promise<Plan | undefined> {
   const map = await mapPage(url, context, new Choice(choice.want));
   const set = map.sets[number - 1];
-  if (set) return lessonFor(set, url, map, context, choice);
+  if (set) return planFor(set, url, map, context, choice);
   throw map.sets.length === 0 && map.fault
     ? map.fault
     : new UsageError(
@@ -67,17 +79,17 @@ function nameFor({ exchange, spec }: Collection, siblings: Collection[], operati
   return words.replaceAll(' ', '-').slice(0, 60) || 'data';
 }
 
-/** A lesson for each data set that a page shows or draws, or why it has none, by a name that is fit for a file. */
+/** A plan for each data set that a page shows or draws, or why it has none, by a name that is fit for a file. */
 export async function* learnAll(
   url: string,
   context: Context,
-): AsyncGenerator<[name: string, lesson: Lesson | DowserError]> {
+): AsyncGenerator<[name: string, plan: Plan | undefined | DowserError]> {
   const map = await mapPage(url, context, new Choice());
-  const { sets, lesson, text, traffic, anchor } = map;
+  const { sets, plan, text, traffic, anchor } = map;
   const isOwn = (set: DataSet): boolean => {
     const [first] = set.pages;
     if (!first || (first.isSingle && set.pages.length > 1) || first.records.length === 0) return false;
-    if (lesson?.plan?.recipe.source === 'api' && set === sets[0]) return true;
+    if (plan?.recipe.source === 'api' && set === sets[0]) return true;
     return (
       !isFurniture(set) &&
       ((set.shown?.weight ?? 0) >= 4 || (!first.isSingle && (isChart(first) || text?.showsGraphic === true)))
@@ -91,19 +103,17 @@ export async function* learnAll(
   const firsts = [...chosen.map(({ pages }) => pages[0] as Collection), ...embedded];
   const taken = new Set<string>();
   const named = (name: string): string => [...taken.add(unusedName(name, taken))].at(-1) as string;
-  const attempt = (work: Promise<Lesson>): Promise<Lesson | DowserError> =>
-    work.catch((error: unknown) => (error instanceof DowserError ? error : Promise.reject(error)));
-  if (lesson?.plan && lesson.plan.recipe.source !== 'api') yield [named('page'), lesson];
+  if (plan && plan.recipe.source !== 'api') yield [named('page'), plan];
   else if (firsts.length === 0)
     throw map.fault ?? new DowserError('The page has no data set; see what it has with "dowser discover".');
   for (const set of chosen)
     yield [
       named(nameFor(set.pages[0] as Collection, firsts, set.endpoint.operation)),
-      await attempt(lessonFor(set, url, map, context, new Choice())),
+      await orFault(planFor(set, url, map, context, new Choice())),
     ];
   for (const chart of embedded)
     yield [
       named(wordsOf(chart.spec.path ?? '').replaceAll(' ', '-') || 'chart'),
-      await attempt(planUnlisted(chart, url, traffic, context, new Choice())),
+      await orFault(planUnlisted(chart, url, traffic, context, new Choice())),
     ];
 }

@@ -1,14 +1,15 @@
+import { look } from '../../browser/open-page.ts';
 import type { Tab } from '../../browser/tab.ts';
 import type { PageText } from '../../extract/page-text.ts';
 import type { Context } from '../../harvest/context.ts';
+import type { Plan } from '../../harvest/harvest.ts';
 import { DowserError, UsageError } from '../../model/errors.ts';
 import type { Exchange } from '../../model/observation.ts';
 import type { Choice } from '../../network-sniffer/ranking/choice.ts';
 import type { Collection } from '../../network-sniffer/ranking/collections.ts';
 import { type DataSet, dataSetsOf } from '../../network-sniffer/ranking/data-sets.ts';
-import { look } from '../../network-sniffer/ranking/list-view.ts';
 import { distance } from '../../network-sniffer/traffic/kinship.ts';
-import { type Lesson, learn } from '../learn.ts';
+import { learn } from '../learn.ts';
 
 /** A page's data sets in the order that numbers them, and what learning made of its main list. */
 export interface PageMap {
@@ -16,10 +17,12 @@ export interface PageMap {
   traffic: Exchange[];
   /** The page before anything was pressed. An address that answers with data has none. */
   text?: PageText;
-  lesson?: Lesson;
+  plan?: Plan;
+  /** The page says that its list is empty. */
+  isEmpty?: boolean;
   /** The records by which the main list was found. */
   anchor?: Collection;
-  /** Why there is no lesson. */
+  /** Why there is no plan. */
   fault?: DowserError;
 }
 
@@ -38,14 +41,14 @@ export async function mapPage(
     await onView?.(tab, opened.text);
   };
   const outcome = await learn(url, context, choice).then(
-    (lesson): Pick<PageMap, 'lesson' | 'fault'> => ({ lesson }),
+    (plan): Pick<PageMap, 'plan' | 'isEmpty' | 'fault'> => ({ plan, isEmpty: !plan }),
     (fault: unknown) => {
-      if (opened && fault instanceof DowserError && !(fault instanceof UsageError)) return { fault, lesson: undefined };
+      if (opened && fault instanceof DowserError && !(fault instanceof UsageError)) return { fault, plan: undefined };
       throw fault;
     },
   );
   context.onOpen = undefined;
-  const { anchor, recipe } = outcome.lesson?.plan ?? {};
+  const { anchor, recipe } = outcome.plan ?? {};
   const traffic = opened?.tab.allTraffic ?? (anchor ? [anchor.exchange] : []);
   const sets = dataSetsOf(traffic, url, opened ? [opened.text] : [], anchor);
   const call = !anchor && recipe?.source === 'api' ? recipe.request : undefined;

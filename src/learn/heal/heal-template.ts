@@ -1,75 +1,194 @@
-// Keeping the names of a page's fields when its template no longer fits.
+// Finds the fields of a kind of page again, by the values that its example pages had.
+
+import type { Dom } from '../../extract/formats/dom.ts';
+import { ELEMENT } from '../../extract/formats/dom.ts';
+import { fieldsOf } from '../../extract/lists/dom-fields.ts';
+import { looseXPath, xpathOfList } from '../../extract/lists/list-xpath.ts';
+import { findLists } from '../../extract/lists/repeats.ts';
+import { RecordReader } from '../../extract/records.ts';
+import type { FieldScope, FieldSpec } from '../../extract/selectors/fields.ts';
+import { compileField } from '../../extract/selectors/fields.ts';
+import { selectNodes } from '../../extract/selectors/xpath.ts';
 import { Refiner } from '../../extract/shape/refine.ts';
-import type { RecordsSpec } from '../../extract/spec.ts';
+import type { RecordsSpec, Selection } from '../../extract/spec.ts';
+import { markupSelectorOf, selectorOf } from '../../extract/spec.ts';
 import type { PageSample } from '../../harvest/items/page-sample.ts';
-import { flatEntries, type JsonObject } from '../../model/json.ts';
-import { wordsOf } from '../../model/names.ts';
+import { printOf } from '../../model/identity.ts';
+import type { JsonObject } from '../../model/json.ts';
+import { flatEntries } from '../../model/json.ts';
 import { nameOf } from '../../model/observation.ts';
+import { formatPath } from '../../model/path.ts';
+import { rowOf } from '../../model/row.ts';
+import { collectionsOf } from '../../network-sniffer/ranking/collections.ts';
 import type { Template } from '../../recipe/schema.ts';
-import { printOf } from '../../run/expectations.ts';
+import type { Columns, NewField } from './match-fields.ts';
+import { columnOf, describeMove, matchFields, movedIn } from './match-fields.ts';
+import { namingItsLanguage, optionsFor, renameFor, specOfOptions, stagesOf, withValuesOf } from './refit.ts';
 
 export type Prints = Record<string, string>;
 
-export interface Mending {
+/** An example page: the prints of its first record when the template was learned, and the page today. */
+export type Comparison = [then: Prints, now: PageSample];
+
+export interface HealedTemplate {
   /** The names that the fields keep, if any has moved. */
-  rename: Record<string, string> | undefined;
+  rename?: Record<string, string>;
+  /** The user's selectors, as they must now be written. */
+  selection?: Selection;
   changes: string[];
 }
 
 const MOST_PRINTS = 40;
+const UNRECOGNISED = 'those pages are not recognisably the same; start again with no recipe';
 
 /** The prints of a record's values, under the names that are written. */
 export function printsOf(record: JsonObject, { rename }: RecordsSpec = {}): Prints {
-  const [named = record] = new Refiner({ rename }).refine(record, '');
-  const prints = flatEntries(named).flatMap(([name, value]) => (printOf(value) ? [[name, printOf(value)]] : []));
+  const [named] = new Refiner({ rename }).refine([rowOf(record)], '');
+  const prints = flatEntries(named?.record ?? record).flatMap(([name, value]) =>
+    printOf(value) ? [[name, printOf(value)]] : [],
+  );
   return Object.fromEntries(prints.slice(0, MOST_PRINTS));
 }
 
-/** Finds a template's fields on pages as they are now, by their values then. Gives the cause if it cannot. */
-export function mend(template: Template, pages: [then: Prints, now: PageSample][]): Mending | string {
-  const news = pages.map(
-    ([, { records }]) => new Map(flatEntries(records[0] ?? {}).map(([name, value]) => [name, printOf(value)])),
+/** Where the old fields are among some new ones. Gives a text if too few are, or one that every page had is not. */
+function findAgain<T extends NewField>(pages: Comparison[], now: T[], mayShare = false): Map<string, T> | string {
+  const names = [...new Set(pages.flatMap(([then]) => Object.keys(then)))];
+  const old: Columns = new Map(names.map((name) => [name, pages.map(([then]) => then[name])]));
+  const { found, agreed } = matchFields(
+    old,
+    now,
+    pages.map((_, page) => [page, page]),
+    { mayShare },
   );
-  const olds = [...new Set(pages.flatMap(([then]) => Object.keys(then)))];
-  const names = [...new Set(news.flatMap((prints) => [...prints.keys()]))];
-  const agreement = (field: string, name: string): number =>
-    pages.filter(([then], index) => then[field] && then[field] === news[index]?.get(name)).length;
-  const likeness = (field: string, name: string): number =>
-    field === name
-      ? 5
-      : wordsOf(name)
-          .split(' ')
-          .filter((word) => wordsOf(field).includes(word)).length;
-  const pairs = olds
-    .flatMap((field) =>
-      names.map((name) => ({ field, name, agreed: agreement(field, name), like: likeness(field, name) })),
-    )
-    .filter(({ field, name, agreed }) => agreed > 0 || field === name)
-    .sort((a, b) => b.agreed - a.agreed || b.like - a.like);
-  const found = new Map<string, (typeof pairs)[number]>();
-  for (const pair of pairs)
-    if (!found.has(pair.field) && ![...found.values()].some(({ name }) => name === pair.name))
-      found.set(pair.field, pair);
-  if ([...found.values()].filter(({ agreed }) => agreed > 0).length < olds.length / 2)
-    return 'those pages are not recognisably the same; start again with no recipe';
-  const lost = olds.filter((field) => !found.has(field) && pages.every(([then]) => field in then));
-  if (lost.length > 0)
-    return `nothing on them holds the values of ${lost.join(', ')}; if that is right, take the template out of the recipe`;
+  if (agreed < names.length / 2) return UNRECOGNISED;
+  const lost = names.filter((name) => !found.has(name) && old.get(name)?.every(Boolean));
+  return lost.length > 0
+    ? `nothing on them holds the values of ${lost.join(', ')}; if that is right, take the template out of the recipe`
+    : found;
+}
 
-  const kept = olds.flatMap((field): [string, string][] =>
-    found.has(field) ? [[field, found.get(field)?.name as string]] : [],
-  );
-  const moved = kept.filter(([field, name]) => field !== name);
-  const { source, thing } = (pages[0] as (typeof pages)[number])[1];
-  const [was, is] = [
-    template.request ? nameOf(template.request) : template.source,
-    thing && source === 'api' ? nameOf(thing.main.exchange.request) : source,
-  ];
+/** `records` has one for each page. */
+function fieldsIn(records: JsonObject[]): NewField[] {
+  const names = new Set(records.flatMap((record) => flatEntries(record).map(([name]) => name)));
+  return [...names].map((name) => ({ name, values: columnOf(records, name) }));
+}
+
+/** For pages whose record Dowser chose. Gives a text for why they cannot be healed. */
+export function healFields(template: Template, pages: Comparison[]): HealedTemplate | string {
+  const found = findAgain(pages, fieldsIn(pages.map(([, { records }]) => records[0] ?? {})));
+  if (typeof found === 'string') return found;
+  const [, { source, thing }] = pages[0] as Comparison;
+  const was = template.request ? nameOf(template.request) : template.source;
+  const is = thing && source === 'api' ? nameOf(thing.main.exchange.request) : source;
+  const change = was === is ? 'are built differently' : `were read from ${was}, are read from ${is}`;
   return {
-    rename: moved.length > 0 ? Object.fromEntries(kept) : undefined,
-    changes: [
-      `pages like ${template.page}: ${was === is ? 'are built differently' : `were read from ${was}, are read from ${is}`}`,
-      ...moved.map(([field, name]) => `field ${field}: is now taken from ${name}`),
-    ],
+    rename: renameFor(found),
+    changes: [`pages like ${template.page}: ${change}`, ...movedIn(found).map(describeMove)],
   };
+}
+
+/** The user's fields, within the rows that a selector finds on each page. */
+function fieldsWithin(rows: Selection, old: Selection, pages: Comparison[]): Selection | undefined {
+  const doms = pages.map(([, { text }]) => text.dom);
+  const whole = markupSelectorOf(rows) === undefined;
+  const list = whole ? { xpath: '/*', visible: true } : rows;
+  const samples = doms.map((dom) => ({
+    items: whole ? selectNodes('//body', dom.root) : new RecordReader(rows).rowsIn(dom),
+  }));
+  if (samples.some(({ items }) => items.length === 0)) return undefined;
+  const learned = Object.entries(fieldsOf(samples).fields).map(([name, xpath]) => [
+    name,
+    `xpath:${whole ? `body/${xpath}` : xpath}`,
+  ]);
+  const isSameRows = markupSelectorOf(rows) === markupSelectorOf(old);
+  const kept = Object.entries(old.fields ?? {}).map(([name, field]) => [
+    name,
+    isSameRows ? field : namingItsLanguage(field, old),
+  ]);
+  const own = { ...list, fields: old.fields && Object.fromEntries(kept), css: undefined, xpath: '.' };
+  const options = old.fields
+    ? optionsFor(own, { ...list, fields: Object.fromEntries(learned) }, [])
+    : [{ name: 'text', expression: '.' }];
+  const reader = new RecordReader(specOfOptions({ ...old, ...NO_ROWS, ...list }, options));
+  const now = withValuesOf(
+    options,
+    doms.map((dom) => reader.readDom(dom).records[0] ?? {}),
+  );
+  // A nested field is printed by its members, and is kept as it is written.
+  const isPlain = (name: string): boolean => !old.fields || name in old.fields;
+  const plainPages = pages.map(
+    ([then, page]): Comparison => [Object.fromEntries(Object.entries(then).filter(([name]) => isPlain(name))), page],
+  );
+  const found = findAgain(plainPages, now, true);
+  if (typeof found === 'string' || found.size === 0) return undefined;
+  const fields = kept.map(([name, field]) => [name, found.get(name as string)?.expression ?? field]);
+  return { ...old, ...NO_ROWS, ...rows, fields: old.fields && Object.fromEntries(fields) };
+}
+
+const NO_ROWS = { css: undefined, xpath: undefined, table: undefined };
+
+/** The kind of element that holds all of a record's fields, so that a page with several such gives them all. */
+function holderOf({ fields = {} }: Selection, dom: Dom): Selection | undefined {
+  const scope: FieldScope = { base: dom.base, taken: [], misfits: [] };
+  for (const [name, field] of Object.entries(fields))
+    compileField(name, field, undefined, {})(dom.root.children[0] ?? dom.root, scope);
+  const parts = scope.taken.map((node) => node.closest(({ nodeType }) => nodeType === ELEMENT) ?? node);
+  const holder = parts[0]?.parentNode?.closest((node) => parts.every((part) => node.contains(part)));
+  return holder && { xpath: looseXPath([holder]) };
+}
+
+function healMarkupSelection(old: Selection, pages: Comparison[]): Selection | undefined {
+  const { css, xpath, table } = old;
+  const [, { text }] = pages[0] as Comparison;
+  const within = (rows: Selection | undefined): Selection | undefined => rows && fieldsWithin(rows, old, pages);
+  const inPlace = within({ css, xpath, table });
+  if (inPlace || markupSelectorOf(old) === undefined) return inPlace;
+  for (const { items } of findLists(text)) {
+    const healed = within({ xpath: xpathOfList(text.dom, items) });
+    if (healed) return healed;
+  }
+  const anywhere = within({});
+  return within(anywhere && holderOf(anywhere, text.dom));
+}
+
+/** The user's JSONPaths, led to where the values that they named have moved. */
+function healDataSelection(old: Selection, pages: Comparison[]): Selection | undefined {
+  const collections = pages.map(([, { traffic, thing }]) =>
+    old.path === undefined ? [thing?.main ?? []].flat() : traffic.flatMap(collectionsOf),
+  );
+  const isList = (path = ''): boolean => path.includes('[*]');
+  for (const { spec } of collections[0]?.filter(
+    (one) => old.path === undefined || isList(one.spec.path) === isList(old.path),
+  ) ?? []) {
+    const records = collections.map((all) => all.find((one) => one.spec.path === spec.path)?.records[0] ?? {});
+    const found = findAgain(pages, fieldsIn(records));
+    if (typeof found === 'string') continue;
+    const fields = Object.entries(old.fields ?? {}).map(([name, field]) => {
+      const head =
+        typeof field === 'string' ? field.slice(0, field.length - stagesOf(field).length).replace(/^\$\./, '') : '';
+      const now = found.get(head)?.name ?? head;
+      return [name, now === head ? field : formatPath(now.split('.')) + stagesOf(field)];
+    });
+    return { ...old, path: old.path && spec.path, fields: old.fields && Object.fromEntries(fields) };
+  }
+  return undefined;
+}
+
+/** For pages whose records or fields the user chose. Undefined if nothing better than the user's selectors is found. */
+export function healSelection(old: Selection, template: Template, pages: Comparison[]): HealedTemplate | undefined {
+  const healed =
+    old.regex === undefined && (template.source === 'dom' ? healMarkupSelection : healDataSelection)(old, pages);
+  if (!healed) return undefined;
+  const selection: Selection = JSON.parse(JSON.stringify(healed));
+  const [was, is] = [old, selection].map(selectorOf);
+  const textOf = (field: FieldSpec | undefined): string =>
+    typeof field === 'string' ? field.replace(/^css:/, '') : '';
+  const moved = Object.entries(selection.fields ?? {}).filter(
+    ([name, field]) => textOf(field) !== textOf(old.fields?.[name]),
+  );
+  const changes = [
+    ...(was === is ? [] : [`records: was ${was}, is ${is}`]),
+    ...moved.map(([name, field]) => describeMove([name, textOf(field)])),
+  ];
+  return changes.length > 0 ? { selection, changes } : undefined;
 }

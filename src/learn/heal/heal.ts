@@ -1,16 +1,18 @@
+// Heals a list's recipe that no longer fits its site.
+
 import { selectorOf } from '../../extract/spec.ts';
 import type { Context } from '../../harvest/context.ts';
+import { describePaging, queryPrintOf } from '../../harvest/query.ts';
 import { nameOf } from '../../model/observation.ts';
 import { valueAt } from '../../model/request-tree.ts';
 import type { Recipe } from '../../recipe/schema.ts';
-import { requestOf, withEnvironment, withoutGivenSecrets } from '../../recipe/values.ts';
-import { earlierRecords, MOST_SAMPLED } from '../../run/last-run.ts';
-import { describePaging, queryPrintOf } from '../../run/report.ts';
-import type { JobContext } from '../../run/run.ts';
+import { listExpectations, requestOf, withEnvironment, withoutGivenSecrets } from '../../recipe/values.ts';
 import { reboundInputs } from '../inputs/bindings.ts';
-import { type Healed, type LastRun, relearn } from './relearn.ts';
+import { describeMove } from './match-fields.ts';
+import type { Relearned } from './relearn.ts';
+import { type LastRun, relearn } from './relearn.ts';
 
-function changesBetween(old: Recipe, now: Recipe, { moved }: Healed): string[] {
+function changesBetween(old: Recipe, now: Recipe, { moved }: Relearned): string[] {
   const aspects: [string, (recipe: Recipe) => string | undefined][] = [
     ['source', ({ source, browser }) => `${source}${browser ? ' in the browser' : ''}`],
     ['endpoint', (recipe) => nameOf(requestOf(recipe))],
@@ -27,7 +29,7 @@ function changesBetween(old: Recipe, now: Recipe, { moved }: Healed): string[] {
     ...aspects
       .filter(([, of]) => of(old) !== of(now))
       .map(([name, of]) => `${name}: was ${of(old) ?? 'none'}, is ${of(now) ?? 'none'}`),
-    ...moved.map(([field, from]) => `field ${field}: is now taken from ${from}`),
+    ...moved.map(describeMove),
   ];
   const isSame = (part: (recipe: Recipe) => unknown): boolean =>
     JSON.stringify(part(old)) === JSON.stringify(part(now));
@@ -50,29 +52,19 @@ function changesBetween(old: Recipe, now: Recipe, { moved }: Healed): string[] {
 /** The recipe as it is to be saved after healing, and what changed; or why it cannot be healed. */
 export async function heal(
   saved: Recipe,
-  signs: Pick<LastRun, 'isVariant' | 'stillReads' | 'thinned'>,
+  last: LastRun,
   context: Context,
-  job: JobContext,
 ): Promise<{ recipe: Recipe; changes: string[] } | string> {
   const ready = withEnvironment(saved, context.environment, context.secrets);
-  const records = await earlierRecords(job.run);
-  const count =
-    (await job.run.memory?.earlierCount()) ??
-    (records.length > 0 && records.length < MOST_SAMPLED ? records.length : undefined);
-  const isOwn = (name: string): boolean => !saved.details || name in (saved.fingerprint?.fields ?? {});
   const old = {
     ...ready,
-    expect: {
-      ...saved.expect,
-      fields: saved.expect?.fields?.filter(isOwn),
-      required: saved.expect?.required?.filter(isOwn),
-    },
+    expect: listExpectations(saved, saved.expect),
     fingerprint:
       saved.fingerprint?.query === queryPrintOf(saved)
         ? { ...saved.fingerprint, query: queryPrintOf(ready) }
         : saved.fingerprint,
   };
-  const healed = await relearn(old, { ...signs, records, count }, context);
+  const healed = await relearn(old, last, context);
   if (typeof healed === 'string') return healed;
   const inputs = reboundInputs(ready, healed.recipe);
   if (typeof inputs === 'string') return inputs;
@@ -96,7 +88,7 @@ export async function heal(
   const recipe: Recipe = { ...learned, ...kept, inputs, declineConsent: context.declinesConsent || undefined };
   const changes = changesBetween(saved, recipe, healed);
   if (changes.length === 0) return 'the page still leads to the same recipe';
-  job.log.info(`It is the same list: ${healed.evidence}`);
+  context.gate.log.info(`It is the same list: ${healed.proof}`);
   return {
     recipe: {
       ...recipe,

@@ -1,26 +1,28 @@
-import { RecordReader } from '../../extract/records.ts';
+// Learns a recipe's page again, and proves by the old values that its list is the same.
+
 import { Refiner } from '../../extract/shape/refine.ts';
-import { markupSelectorOf, type RecordsSpec } from '../../extract/spec.ts';
+import { markupSelectorOf } from '../../extract/spec.ts';
 import type { Context } from '../../harvest/context.ts';
-import { stuck } from '../../harvest/ending.ts';
-import { Tally } from '../../harvest/tally.ts';
-import { DowserError } from '../../model/errors.ts';
-import { asText, flatEntries, type JsonObject } from '../../model/json.ts';
-import { fieldAt } from '../../model/path.ts';
+import { harvest, sourceFor } from '../../harvest/harvest.ts';
+import { Pass } from '../../harvest/pass.ts';
+import { queryPrintOf, scopeOf } from '../../harvest/query.ts';
+import { DowserError, orFault, orNothing } from '../../model/errors.ts';
+import { collect, mapRows, STOPPED } from '../../model/evidence.ts';
+import type { Json, JsonObject } from '../../model/json.ts';
+import { asText, flatEntries } from '../../model/json.ts';
 import { labelOf, leavesOf, withValues } from '../../model/request-tree.ts';
+import { recordsIn } from '../../model/row.ts';
 import { Choice } from '../../network-sniffer/ranking/choice.ts';
 import type { Recipe } from '../../recipe/schema.ts';
-import { printOf } from '../../run/expectations.ts';
-import { follow } from '../../run/follow.ts';
-import { queryPrintOf, scopeOf } from '../../run/report.ts';
 import { learn } from '../learn.ts';
-import { type Alignment, align, type Columns } from './align.ts';
-import { candidatesFor, type Refit, refit } from './refit.ts';
+import type { Columns, NewField, RowPairs } from './match-fields.ts';
+import { columnOf, matchFields, movedIn, pairRows } from './match-fields.ts';
+import { optionsFor, refit, specOfOptions, withValuesOf } from './refit.ts';
 
-/** What is known of the list as it was. */
+/** What is known of the list as it was, and of how the recipe fails. */
 export interface LastRun {
-  /** The last run's records. */
   records: JsonObject[];
+  /** Undefined if there were more than `records`, and nothing says how many. */
   count: number | undefined;
   /** The last run had other inputs than the recipe's own, so its records are not those of the recipe's page. */
   isVariant: boolean;
@@ -30,208 +32,199 @@ export interface LastRun {
   thinned: string[];
 }
 
-export interface Healed extends Pick<Refit, 'moved'> {
+export interface Relearned {
   /** What was learned, with the records in their old shape. */
   recipe: Recipe;
-  evidence: string;
+  moved: [field: string, from: string][];
+  /** What shows that it is the same list. */
+  proof: string;
 }
 
-const FIRST_SAMPLE = 60;
-const LARGEST_SAMPLE = 2000;
+// The order may have changed too, so a list whose start has none of the old records is read further.
+const SAMPLE_SIZES = [60, 2000] as const;
+/** A list that has lost its filter holds the old records too, but is far longer. */
 const MOST_GROWTH = 3;
 
-function columnsOf(records: JsonObject[], names: string[]): Columns {
-  return new Map(names.map((name) => [name, records.map((record) => printOf(fieldAt(record, name)))]));
-}
-
-function namesIn(records: JsonObject[]): string[] {
-  return [...new Set(records.slice(0, 200).flatMap((record) => flatEntries(record).map(([name]) => name)))].filter(
-    (name) => !name.startsWith('_'),
-  );
-}
+const isFilledIn = (records: JsonObject[], name: string): boolean => columnOf(records, name).some(Boolean);
+const proofBy = (pairs: RowPairs): string => `${pairs.length} of its records are those of the last run`;
 
 /** The old list as columns: from the last run, else from the recipe's fingerprint if the query is still the one that gave it. */
 function oldColumns(old: Recipe, { records, isVariant }: LastRun): Columns | undefined {
   const { query, fields = {} } = old.fingerprint ?? {};
   const prints = query === queryPrintOf(old) ? Object.entries(fields).filter(([, text]) => text !== '') : [];
-  const printed =
-    prints.length > 0
-      ? new Map(prints.map(([name, text]) => [name, text.split(' ').map((one) => (one === '.' ? undefined : one))]))
-      : undefined;
-  if (records.length === 0 || ((isVariant || old.each || old.area) && printed)) return printed;
-  const own = old.records.fields
-    ? Object.keys(old.records.fields)
-    : namesIn(records).filter((name) => !old.details || name in fields);
+  const printed = new Map(
+    prints.map(([name, text]) => [name, text.split(' ').map((one) => (one === '.' ? undefined : one))]),
+  );
+  if (printed.size > 0 && (records.length === 0 || isVariant || old.each || old.area)) return printed;
+  const names = new Set(records.slice(0, 200).flatMap((record) => flatEntries(record).map(([name]) => name)));
+  const isOwn = (name: string): boolean => !name.startsWith('_') && (!old.details || name in fields);
+  const own = old.records.fields ? Object.keys(old.records.fields) : [...names].filter(isOwn);
   // A table holds a nested field as several columns, which no single value equals.
-  return columnsOf(
-    records,
-    own.filter((name) => records.some((record) => printOf(fieldAt(record, name)))),
-  );
+  const columns = own
+    .filter((name) => isFilledIn(records, name))
+    .map((name) => [name, columnOf(records, name)] as const);
+  return records.length > 0 ? new Map(columns) : undefined;
 }
 
-async function sampleOf(
-  recipe: Recipe,
-  context: Context,
-  size: number,
-): Promise<{ records: JsonObject[]; total: number | undefined; isAll: boolean }> {
-  const [tally, refiner, records] = [new Tally(recipe.key), new Refiner(recipe.records), [] as JsonObject[]];
-  const batches = follow({ recipe }, { ...context, pages: undefined }, tally);
-  try {
-    for (let step = await batches.next(); ; step = await batches.next()) {
-      if (step.done && step.value.error && records.length === 0) throw step.value.error;
-      if (!step.done)
-        records.push(...step.value.slice(0, size).flatMap((record) => refiner.refine(record, recipe.page)));
-      if (step.done || records.length >= size) return { records, total: tally.expected, isAll: step.done === true };
-    }
-  } finally {
-    await batches.return(stuck('stopped'));
+/** Holds a recipe that was learned against the old one's records. Its methods give a text for why they differ. */
+class ListComparison {
+  readonly #old: Recipe;
+  readonly #last: LastRun;
+  readonly #context: Context;
+  readonly #before: Columns | undefined;
+
+  constructor(old: Recipe, last: LastRun, context: Context) {
+    this.#old = old;
+    this.#last = last;
+    this.#context = context;
+    this.#before = oldColumns(old, last);
   }
-}
 
-function compiles(spec: RecordsSpec): boolean {
-  try {
-    return Boolean([new RecordReader(spec), new Refiner(spec)]);
-  } catch {
-    return false;
+  async compare(learned: Recipe): Promise<Relearned | string> {
+    const unchanged = await this.#withOldFields(learned);
+    if (unchanged) return unchanged;
+    if (!this.#before)
+      return 'there is no earlier run to compare the new list with; give the same --state or -o as then';
+    const { explode, regex } = this.#old.records;
+    return explode || regex
+      ? 'its fields have changed, and "explode" or "regex" hides which is which'
+      : this.#withFieldsFound(learned, this.#before);
   }
-}
 
-/** Reads more of a list until the old records turn up in it, since its order may have changed too. */
-async function recognise(
-  trial: Recipe,
-  names: (records: JsonObject[]) => string[],
-  old: Recipe,
-  before: Columns,
-  past: LastRun,
-  context: Context,
-): Promise<(Alignment & { now: Columns }) | undefined> {
-  for (const size of [FIRST_SAMPLE, LARGEST_SAMPLE]) {
-    const { records, total, isAll } = await sampleOf(trial, context, size);
-    const usual =
-      past.isVariant || old.each || old.area || old.records.keep
-        ? undefined
-        : (past.count ?? (old.expect?.atLeast && old.expect.atLeast * 2));
-    // A list that has lost its filter holds the old records too.
-    if (usual && usual >= 10 && (total ?? records.length) > usual * MOST_GROWTH) return undefined;
-    const now = columnsOf(records, names(records));
-    const found = align(before, now, old.records.keep !== undefined);
-    if (found || isAll) return found && { ...found, now };
-  }
-  return undefined;
-}
-
-async function healedFrom(learned: Recipe, old: Recipe, past: LastRun, context: Context): Promise<Healed | string> {
-  const before = oldColumns(old, past);
-  const evidenceOf = ({ shared }: Alignment): string => `${shared} of its records are those of the last run`;
-  const asItWas = {
-    ...learned,
-    records: markupSelectorOf(old.records) ? old.records : { ...old.records, path: learned.records.path },
-  };
-  const isSameKind = markupSelectorOf(old.records)
-    ? past.stillReads && learned.source === old.source
-    : markupSelectorOf(learned.records) === undefined;
-  if (isSameKind && past.thinned.length === 0) {
-    const { records } = await sampleOf(asItWas, context, FIRST_SAMPLE);
+  /** The new way to the list with the old way to its fields, if that still gives them. */
+  async #withOldFields(learned: Recipe): Promise<Relearned | undefined> {
+    const [old, before, { stillReads, thinned }] = [this.#old, this.#before, this.#last];
+    const wasMarkup = markupSelectorOf(old.records) !== undefined;
+    const isSameKind = wasMarkup
+      ? stillReads && learned.source === old.source
+      : markupSelectorOf(learned.records) === undefined;
+    if (!isSameKind || thinned.length > 0) return undefined;
+    const recipe = { ...learned, records: wasMarkup ? old.records : { ...old.records, path: learned.records.path } };
+    const { records } = await this.#sample(recipe, SAMPLE_SIZES[0]);
     const wanted = [
-      ...new Set([...(old.expect?.fields ?? []), ...Object.keys(old.records.fields ?? {}), ...(before?.keys() ?? [])]),
+      ...(old.expect?.fields ?? []),
+      ...Object.keys(old.records.fields ?? {}),
+      ...(before?.keys() ?? []),
     ].filter((name) => !old.records.optional?.includes(name));
-    const hasFields =
-      wanted.length > 0 && wanted.every((name) => records.some((record) => printOf(fieldAt(record, name))));
-    if (hasFields && !before && !old.fingerprint)
-      return { recipe: asItWas, moved: [], evidence: 'it has the fields that the recipe names' };
-    const found =
-      hasFields && before && (await recognise(asItWas, () => [...before.keys()], old, before, past, context));
-    // A name that has passed to another field shows as a match under the wrong name.
-    if (found && [...found.matches].every(([field, names]) => names.includes(field)))
-      return { recipe: asItWas, moved: [], evidence: evidenceOf(found) };
+    if (wanted.length === 0 || !wanted.every((name) => isFilledIn(records, name))) return undefined;
+    if (!before)
+      return old.fingerprint ? undefined : { recipe, moved: [], proof: 'it has the fields that the recipe names' };
+    const same = await this.#recognise(recipe, before, (all) =>
+      [...before.keys()].map((name) => ({ name, values: columnOf(all, name) })),
+    );
+    // A name that has passed to another field shows as a move.
+    const hasMoves = same && movedIn(matchFields(before, same.now, same.pairs, { mayShare: true }).found).length > 0;
+    return same && !hasMoves ? { recipe, moved: [], proof: proofBy(same.pairs) } : undefined;
   }
-  if (!before) return 'there is no earlier run to compare the new list with; give the same --state or -o as then';
-  if (old.records.explode || old.records.regex)
-    return 'its fields have changed, and "explode" or "regex" hides which is which';
-  const { records: raw } = await sampleOf(
-    { ...learned, records: { ...learned.records, pick: old.records.pick } },
-    context,
-    FIRST_SAMPLE,
-  );
-  const base = {
-    ...learned.records,
-    pick: old.records.pick,
-    rest: undefined,
-    optional: undefined,
-    fallback: undefined,
-  };
-  const candidates = candidatesFor(old.records, learned.records, raw).filter(({ expression }) =>
-    compiles({ ...base, fields: { one: expression } }),
-  );
-  // A field's type changes its values, so each candidate is tried with each type that the recipe uses.
-  const types = ['', ...new Set(Object.values(old.records.types ?? {}))];
-  const fields = candidates.flatMap(({ expression }, index) =>
-    types.flatMap((type) =>
-      type && typeof expression !== 'string'
-        ? []
-        : [[`${index} ${type}`.replaceAll('.', ''), type ? `${expression} |> ${type}` : expression] as const],
-    ),
-  );
-  const trial = { ...learned, records: { ...base, fields: Object.fromEntries(fields) } };
-  const found = await recognise(trial, () => fields.map(([name]) => name), old, before, past, context);
-  if (!found) return 'the list that the page shows now is not recognisably the same';
-  const indexOf = (name: string): string => name.split(' ')[0] as string;
-  const filled = new Set(
-    [...found.now].filter(([, values]) => values.some(Boolean)).map(([name]) => Number(indexOf(name))),
-  );
-  const matches = new Map([...found.matches].map(([field, names]) => [field, names.map(indexOf)]));
-  const names = old.records.fields ? Object.keys(old.records.fields) : [...before.keys()];
-  const { records, moved, lost } = refit(old.records, learned.records, names, candidates, filled, {
-    ...found,
-    matches,
-  });
-  const missed = lost.filter(
-    (name) =>
-      old.records.fields ||
-      [...past.thinned, ...(old.expect?.fields ?? []), ...(old.expect?.required ?? [])].includes(name),
-  );
-  if (missed.length > 0)
-    return `nothing in the list holds the values of ${missed.join(', ')} any more; if that is right, take it out of the recipe`;
-  return { recipe: { ...learned, records: records as Recipe['records'] }, moved, evidence: evidenceOf(found) };
+
+  async #withFieldsFound(learned: Recipe, before: Columns): Promise<Relearned | string> {
+    const { records: old, expect } = this.#old;
+    const list = { ...learned.records, pick: old.pick };
+    const { records } = await this.#sample({ ...learned, records: list }, SAMPLE_SIZES[0]);
+    // A field's type changes its values, so each option is tried with each type that the recipe uses.
+    const types = [...new Set(Object.values(old.types ?? {}))];
+    const options = optionsFor(old, list, records).flatMap((plain) => [
+      { ...plain, plain },
+      ...(typeof plain.expression === 'string' ? types : []).map((type) => ({
+        ...plain,
+        expression: `${plain.expression} |> ${type}`,
+        plain,
+      })),
+    ]);
+    const trial = { ...learned, records: specOfOptions(list, options) as Recipe['records'] };
+    const same = await this.#recognise(trial, before, (all) => withValuesOf(options, all));
+    if (!same) return 'the list that the page shows now is not recognisably the same';
+    const names = old.fields ? Object.keys(old.fields) : [...before.keys()];
+    const matched = matchFields(new Map(names.map((name) => [name, before.get(name) ?? []])), same.now, same.pairs, {
+      mayShare: old.fields !== undefined,
+      // Dowser numbers the parts of markup that have no name, so an equal number says nothing.
+      namesakesOf: (field) => (/^text(?:_\d+)?$/.test(field) ? [] : [field, old.rename?.[field] ?? field]),
+    });
+    const found = new Map([...matched.found].map(([field, { plain }]) => [field, plain]));
+    const needed = old.fields ? names : [...this.#last.thinned, ...(expect?.fields ?? []), ...(expect?.required ?? [])];
+    const lost = names.filter((name) => !found.has(name) && needed.includes(name) && !old.optional?.includes(name));
+    if (lost.length > 0)
+      return `nothing in the list holds the values of ${lost.join(', ')} any more; if that is right, take it out of the recipe`;
+    return {
+      recipe: { ...learned, records: refit(old, learned.records, found) as Recipe['records'] },
+      moved: movedIn(found).filter(([field]) => found.get(field)?.expression !== old.fields?.[field]),
+      proof: proofBy(same.pairs),
+    };
+  }
+
+  async #sample(
+    recipe: Recipe,
+    size: number,
+  ): Promise<{ records: JsonObject[]; total: number | undefined; isAll: boolean }> {
+    const [pass, refiner, context] = [Pass.first(recipe), new Refiner(recipe.records), this.#context];
+    const pages = harvest(await sourceFor({ recipe }, context), pass, context.gate.log);
+    const shaped = mapRows(pages, (page) => refiner.refine(page.slice(0, size), recipe.page));
+    const { rows, ending } = await collect(shaped, (_, count) => count >= size);
+    if (ending.fault && rows.length === 0) throw new DowserError(ending.reason, ending.fault);
+    return { records: recordsIn(rows), total: pass.tally.expected, isAll: ending !== STOPPED };
+  }
+
+  /** Reads a list until the old records turn up in it. */
+  async #recognise<T extends NewField>(
+    recipe: Recipe,
+    before: Columns,
+    fieldsOf: (records: JsonObject[]) => T[],
+  ): Promise<{ pairs: RowPairs; now: T[] } | undefined> {
+    const [{ each, area, records: spec, expect }, { isVariant, count }] = [this.#old, this.#last];
+    const usual = isVariant || each || area || spec.keep ? 0 : (count ?? (expect?.atLeast ?? 0) * 2);
+    for (const size of SAMPLE_SIZES) {
+      const { records, total, isAll } = await this.#sample(recipe, size);
+      if (usual >= 10 && (total ?? records.length) > usual * MOST_GROWTH) return undefined;
+      const now = fieldsOf(records);
+      const pairs = pairRows(before, now, spec.keep !== undefined);
+      if (pairs || isAll) return pairs && { pairs, now };
+    }
+    return undefined;
+  }
 }
 
 /** The new request with the old one's filters, which the user may have edited. */
-function withOldFilters(learned: Recipe, old: Recipe): Recipe | undefined {
-  if (!learned.request || !old.request || learned.browser || old.fingerprint?.query === queryPrintOf(old))
-    return undefined;
+function withOldFilters(learned: Recipe, old: Recipe): Recipe[] {
+  if (
+    !learned.request ||
+    !old.request ||
+    learned.browser ||
+    learned.first ||
+    old.fingerprint?.query === queryPrintOf(old)
+  )
+    return [];
   const filters = new Map(Object.entries(scopeOf(old)).map(([name, value]) => [labelOf(name), value]));
   const edits = leavesOf({ ...learned.request, headers: {} }).flatMap(({ at, value }): [string, string][] => {
     const filter = filters.get(labelOf(at));
     return filter !== undefined && filter !== asText(value) ? [[at, filter]] : [];
   });
-  return edits.length > 0 && !learned.first ? { ...learned, request: withValues(learned.request, edits) } : undefined;
+  return edits.length > 0 ? [{ ...learned, request: withValues(learned.request, edits) }] : [];
 }
 
-/** Learns a recipe's page again. Gives the cure, or why there is none. */
-export async function relearn(old: Recipe, past: LastRun, context: Context): Promise<Healed | string> {
-  const title = Object.values(past.isVariant ? {} : (past.records[0] ?? {})).find(
-    (value) => typeof value === 'string' && /^\p{L}.{5,80}$/u.test(value) && !value.includes('://'),
-  );
-  let cause: string | undefined;
+/** Gives a text for why the list could not be found again. */
+export async function relearn(old: Recipe, last: LastRun, given: Context): Promise<Relearned | string> {
+  const context = { ...given, pages: undefined };
+  const comparison = new ListComparison(old, last, context);
+  const byText = async (want: string | undefined): Promise<Relearned | string> => {
+    const plan = await learn(
+      old.page,
+      context,
+      new Choice(want, {}, { markupOnly: old.source === 'dom', one: old.one }),
+    );
+    if (!plan) throw new DowserError('the page says that its list is empty');
+    const [edited] = withOldFilters(plan.recipe, old);
+    const first = edited && (await comparison.compare(edited));
+    if (typeof first === 'object') return first;
+    const second = await comparison.compare(plan.recipe);
+    return typeof second === 'object' ? second : (first ?? second);
+  };
+  const main = await orFault(byText(undefined));
+  context.gate.signal.throwIfAborted();
+  if (main instanceof DowserError) return main.message.replace(/\.$/, '');
   // The list may not be the page's main one.
-  for (const want of [undefined, ...(typeof title === 'string' ? [title] : [])]) {
-    try {
-      const { plan } = await learn(
-        old.page,
-        { ...context, pages: undefined },
-        new Choice(want, {}, { markupOnly: old.source === 'dom', one: old.one }),
-      );
-      if (!plan) throw new DowserError('the page says that its list is empty');
-      const edited = withOldFilters(plan.recipe, old);
-      for (const learned of edited ? [edited, plan.recipe] : [plan.recipe]) {
-        const healed = await healedFrom(learned, old, past, context);
-        if (typeof healed !== 'string') return healed;
-        cause ??= healed;
-      }
-    } catch (error) {
-      if (!(error instanceof DowserError) || context.gate.signal.aborted) throw error;
-      return cause ?? error.message.replace(/\.$/, '');
-    }
-  }
-  return cause as string;
+  const isTitle = (value: Json): value is string =>
+    typeof value === 'string' && /^\p{L}.{5,80}$/u.test(value) && !value.includes('://');
+  const title = Object.values(last.isVariant ? {} : (last.records[0] ?? {})).find(isTitle);
+  const other = typeof main === 'string' && title ? await orNothing(byText(title)) : undefined;
+  return typeof other === 'object' ? other : main;
 }

@@ -19,6 +19,8 @@ const NORTH_SOUTH = /\b(?:north|south|top|bottom|ymin|ymax|miny|maxy|minlat|maxl
 const EAST_WEST = /\b(?:east|west|left|right|xmin|xmax|minx|maxx|minlng|maxlng|minlon|maxlon|swlng|nelng|[ew]|x)\b/;
 const RADIUS = /\b(?:radius|distance|dist|range|within|umkreis|rayon|radio|raggio|r)\b/;
 const KILOMETRES_PER_MILE = 1.609;
+/** One value on an axis is a centre, two are edges, and three are both. */
+const ROLES_BY_COUNT = [[], [1], [0, 2], [0, 1, 2]];
 
 interface Coordinate {
   at: string;
@@ -28,16 +30,16 @@ interface Coordinate {
   axis?: 'lat' | 'lon';
 }
 
+function axisNamed(name: string): Coordinate['axis'] {
+  if (LATITUDE.test(name) || NORTH_SOUTH.test(name)) return 'lat';
+  return LONGITUDE.test(name) || EAST_WEST.test(name) ? 'lon' : undefined;
+}
+
 /** The numbers in a request that could be degrees, each with its axis: by its name, or by which the records lie nearer to. */
 function coordinatesIn(recipe: Recipe, near: Point | undefined): Coordinate[] {
   return leavesOf({ ...requestOf(recipe), headers: {} }).flatMap(({ at, value }): Coordinate[] => {
     const [name, text] = [wordsOf(keysOf(at).slice(-2).join(' ')), asText(value)];
-    const axis =
-      LATITUDE.test(wordsOf(labelOf(at))) || NORTH_SOUTH.test(wordsOf(labelOf(at)))
-        ? 'lat'
-        : LONGITUDE.test(wordsOf(labelOf(at))) || EAST_WEST.test(wordsOf(labelOf(at)))
-          ? 'lon'
-          : undefined;
+    const axis = axisNamed(wordsOf(labelOf(at)));
     const numbers = /^[^a-z]*$|^(?:point|envelope|bbox)/i.test(text) ? (text.match(NUMBER) ?? []).map(Number) : [];
     if (axis && numbers.length === 1 && degreesIn(value) !== undefined && !/\.\d+$/.test(at))
       return [{ at, index: 0, value: numbers[0] as number, axis }];
@@ -60,6 +62,14 @@ function coordinatesIn(recipe: Recipe, near: Point | undefined): Coordinate[] {
   });
 }
 
+/** The kilometres in a radius's unit, by what is `said` of it, or by how far its records lie. */
+function unitOf(said: string, amount: number, farthest: number): number {
+  if (/\b(?:m|met(?:er|re)s?)\b/.test(said) || (amount >= 1000 && !/\b(?:km|mi|miles?)\b/.test(said))) return 0.001;
+  // Where nothing tells miles from kilometres, the shorter is taken, which only makes the circles overlap more.
+  const isMiles = /\b(?:mi|miles?)\b/.test(said) || (farthest > amount * 1.05 && farthest <= amount * 1.62);
+  return isMiles ? KILOMETRES_PER_MILE : 1;
+}
+
 /** Finds where a list's call takes a box, or a point and perhaps a radius. `records` are what it gave. */
 export function areaFor(recipe: Recipe, bounds: Area['bounds'], records: JsonObject[], fields: PlaceFields): Area {
   const points = records.flatMap((record) => pointOf(record, fields) ?? []);
@@ -77,7 +87,7 @@ export function areaFor(recipe: Recipe, bounds: Area['bounds'], records: JsonObj
     [lons, ['west', 'lon', 'east']],
   ] as const)
     for (const [index, one] of sorted.entries())
-      roles.set(one, names[sorted.length === 1 ? 1 : sorted.length === 2 ? index * 2 : index] as string);
+      roles.set(one, names[ROLES_BY_COUNT[sorted.length]?.[index] as number] as string);
   const leaves = leavesOf({ ...requestOf(recipe), headers: {} });
   const set = leaves.flatMap(({ at, value }): [string, string][] => {
     const own = all.filter((one) => one.at === at);
@@ -102,18 +112,8 @@ export function areaFor(recipe: Recipe, bounds: Area['bounds'], records: JsonObj
     Number.parseFloat(text),
     Math.max(0, ...points.map((point) => distanceBetween(centre, point))),
   ];
-  const said = wordsOf(
-    [radius.at, text, ...leaves.filter(({ at }) => /unit/i.test(at)).map(({ value }) => asText(value))]
-      .join(' ')
-      .replace(/\d+/g, ' '),
-  );
-  // Where nothing tells miles from kilometres, the shorter is taken, which only makes the circles overlap more.
-  const isMetres = /\b(?:m|met(?:er|re)s?)\b/.test(said) || (amount >= 1000 && !/\b(?:km|mi|miles?)\b/.test(said));
-  const unit = isMetres
-    ? 0.001
-    : /\b(?:mi|miles?)\b/.test(said) || (farthest > amount * 1.05 && farthest <= amount * 1.62)
-      ? KILOMETRES_PER_MILE
-      : 1;
+  const units = leaves.filter(({ at }) => /unit/i.test(at)).map(({ value }) => asText(value));
+  const unit = unitOf(wordsOf([radius.at, text, ...units].join(' ').replace(/\d+/g, ' ')), amount, farthest);
   return {
     bounds,
     set: Object.fromEntries([...set, [radius.at, text.replace(/^[\d.]+/, '{radius}')]]),

@@ -4,7 +4,7 @@ import type { HttpRequest } from '../../model/observation.ts';
 import { namesIn, patternsFor, WHOLE_FORMS } from '../../model/patterns.ts';
 import { isWithin, leavesOf } from '../../model/request-tree.ts';
 import { managedPlaces } from '../../network-sniffer/paging/filters.ts';
-import { exampleOf, holdersOf, placeOf } from '../../recipe/inputs.ts';
+import { exampleOf, holdersOf, isOnPage, placeOf } from '../../recipe/inputs.ts';
 import type { Binding, Recipe } from '../../recipe/schema.ts';
 
 /** For each place of a request, the ways in which it could be made from an input, the likeliest first. */
@@ -45,7 +45,7 @@ export function reboundInputs(
   const examples =
     values ?? Object.fromEntries(Object.keys(old.inputs ?? {}).map((name) => [name, exampleOf(old, name) ?? '']));
   for (const [name, bindings] of Object.entries(old.inputs ?? {})) {
-    const onPage = bindings.filter((binding) => /^(?:page|steps)\./.test(placeOf(binding)));
+    const onPage = bindings.filter(isOnPage);
     const holders = holdersOf(learned).filter(
       ({ key }) => !(key === 'page.' && onPage.length > 0) && !key.startsWith('credentials.'),
     );

@@ -1,5 +1,5 @@
 import { isPlainRead, withheldBecause } from '../../browser/mover.ts';
-import { openPage } from '../../browser/open-page.ts';
+import { look, openPage } from '../../browser/open-page.ts';
 import type { Tab } from '../../browser/tab.ts';
 import type { Guard } from '../../browser/tap.ts';
 import {
@@ -11,7 +11,7 @@ import {
 import type { Dom } from '../../extract/formats/dom.ts';
 import { facetsOf } from '../../extract/formats/facets.ts';
 import type { Context } from '../../harvest/context.ts';
-import type { Page } from '../../harvest/position.ts';
+import type { FetchedPage } from '../../harvest/position.ts';
 import { DowserError } from '../../model/errors.ts';
 import { asText, isScalar, type Json, tryParseJson } from '../../model/json.ts';
 import { callOf, type HttpRequest, wasAnswered } from '../../model/observation.ts';
@@ -23,7 +23,6 @@ import {
   splitsByFields,
   splitsByName,
 } from '../../network-sniffer/paging/filters.ts';
-import { look } from '../../network-sniffer/ranking/list-view.ts';
 import type { Cause } from '../../network-sniffer/traffic/read-evidence.ts';
 import {
   changesFrom,
@@ -168,11 +167,10 @@ async function* fromThePage(recipe: Recipe, context: Context): AsyncGenerator<Sp
 /** Sets of filters that may cut a query into parts, those that cost least to find first. */
 export async function* findSplits(
   recipe: Recipe,
-  first: Page,
+  first: FetchedPage,
   context: Context,
   mayRender: boolean,
 ): AsyncGenerator<Split[]> {
-  if (recipe.split) yield recipe.split;
   const facets = facetsOf(first.payload, recipe.records).flatMap(({ name, values }) =>
     splitsByName(recipe, name, values),
   );

@@ -1,14 +1,17 @@
-import type { Context, Plan } from '../../harvest/context.ts';
-import { DowserError, isRefusal, UsageError } from '../../model/errors.ts';
+import type { Context } from '../../harvest/context.ts';
+import type { Plan } from '../../harvest/harvest.ts';
+import { isPaged } from '../../harvest/position.ts';
+import { DowserError, isRefusal, orFault } from '../../model/errors.ts';
 import { WHOLE_FORMS } from '../../model/patterns.ts';
 import { differingParts, partsOf } from '../../model/urls.ts';
 import type { Choice } from '../../network-sniffer/ranking/choice.ts';
-import { type Each, rowsOf, URL_COLUMN } from '../../recipe/each.ts';
-import { exampleOf, withInputs } from '../../recipe/inputs.ts';
+import type { Values } from '../../recipe/each.ts';
+import { type Each, URL_COLUMN, valueRowsOf } from '../../recipe/each.ts';
+import { exampleOf, isOnPage, withInputs } from '../../recipe/inputs.ts';
 import { pageInput } from '../../recipe/page-inputs.ts';
 import type { Recipe } from '../../recipe/schema.ts';
-import { type Lesson, learn } from '../learn.ts';
-import { proveInputs, type Values } from './prove-inputs.ts';
+import { learn } from '../learn.ts';
+import { proveInputs } from './prove-inputs.ts';
 
 const MOST_EXAMPLES = 5;
 
@@ -49,13 +52,13 @@ export async function learnSweep(
   url: string,
   each: Each,
   context: Context,
-  learnPage: (url: string) => Promise<Lesson>,
-): Promise<Lesson> {
+  learnPage: (url: string) => Promise<Plan | undefined>,
+): Promise<Plan> {
   const urls = each[URL_COLUMN];
   const parts = urls && [...new Set(urls.flatMap((one) => differingParts(url, one)))];
   const rows = urls
     ? urls.map((one) => Object.fromEntries([...partsOf(one)].filter(([at]) => parts?.includes(at))))
-    : rowsOf(each);
+    : valueRowsOf(each);
   const inputs = Object.keys(rows[0] ?? {}).map((name) => ({
     name,
     ...(urls ? { bindings: [`page.${name}`], example: undefined } : pageInput(name, url, context.steps)),
@@ -75,14 +78,16 @@ export async function learnSweep(
     const { page, steps = [] } = withInputs(base, one);
     context.steps = steps;
     // A value with no hits shows nothing of the list.
-    const lesson = await learnPage(page).catch((error: unknown) => {
-      if (!(error instanceof DowserError) || error instanceof UsageError || isRefusal(error)) throw error;
-      fault ??= error;
-    });
-    if (!lesson?.plan || lesson.plan.anchor?.records.length === 0) continue;
-    const recipe = { ...lesson.plan.recipe, inputs: base.inputs, steps: steps.length > 0 ? steps : undefined };
+    const plan = await orFault(learnPage(page));
+    if (plan instanceof DowserError) {
+      if (isRefusal(plan)) throw plan;
+      fault ??= plan;
+      continue;
+    }
+    if (!plan || plan.anchor?.records.length === 0) continue;
+    const recipe = { ...plan.recipe, inputs: base.inputs, steps: steps.length > 0 ? steps : undefined };
     const proved = await proveInputs(recipe, one, otherThan(one, rows), context, urls ? undefined : WHOLE_FORMS);
-    return { ...lesson, plan: { ...lesson.plan, recipe: { ...proved, each } } };
+    return { ...plan, recipe: { ...proved, each } };
   }
   throw (
     fault ??
@@ -98,18 +103,17 @@ export async function learnPaging(
   values: Values,
   context: Context,
   choice: Choice,
-): Promise<Plan | undefined> {
+): Promise<Recipe | undefined> {
   const { page, steps = [] } = withInputs(recipe, values);
-  const { plan } = await learn(page, { ...context, steps }, choice);
-  const pages =
-    plan?.recipe.paging &&
-    Object.keys(JSON.parse(JSON.stringify({ ...plan.recipe.paging, size: undefined }))).length > 0;
-  if (!plan || !pages || plan.recipe.source !== recipe.source || plan.recipe.records.path !== recipe.records.path)
+  const plan = await learn(page, { ...context, steps }, choice);
+  if (
+    !plan ||
+    !isPaged(plan.recipe) ||
+    plan.recipe.source !== recipe.source ||
+    plan.recipe.records.path !== recipe.records.path
+  )
     return undefined;
-  const onPage = Object.entries(recipe.inputs ?? {}).map(([name, bindings]) => [
-    name,
-    bindings.filter((binding) => /^(?:page|steps)\./.test(typeof binding === 'string' ? binding : binding.at)),
-  ]);
+  const onPage = Object.entries(recipe.inputs ?? {}).map(([name, bindings]) => [name, bindings.filter(isOnPage)]);
   const learned = {
     ...recipe,
     ...plan.recipe,
@@ -118,13 +122,11 @@ export async function learnPaging(
     inputs: Object.fromEntries(onPage),
   };
   const other = Object.fromEntries(Object.keys(values).map((name) => [name, exampleOf(recipe, name) ?? '']));
-  return {
-    recipe: await proveInputs(
-      learned,
-      values,
-      otherThan(values, [other]),
-      context,
-      recipe.each?.[URL_COLUMN] ? undefined : WHOLE_FORMS,
-    ),
-  };
+  return proveInputs(
+    learned,
+    values,
+    otherThan(values, [other]),
+    context,
+    recipe.each?.[URL_COLUMN] ? undefined : WHOLE_FORMS,
+  );
 }

@@ -1,34 +1,33 @@
-import { openPage } from '../../browser/open-page.ts';
+import { look, openPage } from '../../browser/open-page.ts';
 import { Payload } from '../../extract/formats/payload.ts';
+import type { Reading } from '../../extract/records.ts';
+import { readingOf } from '../../extract/records.ts';
+import { Client } from '../../harvest/client.ts';
 import type { Context } from '../../harvest/context.ts';
-import { Credentials } from '../../harvest/credentials.ts';
 import { numberedPosition } from '../../harvest/position.ts';
-import { isMiss, PageFetcher } from '../../harvest/sources/fetcher.ts';
+import { PageFetcher } from '../../harvest/sources/fetcher.ts';
+import { renderGrant } from '../../harvest/sources/rendered.ts';
 import { DowserError, orNothing } from '../../model/errors.ts';
 import { shareNew } from '../../model/identity.ts';
-import { asText, type JsonObject, stringifyJson } from '../../model/json.ts';
-import { type Answered, type Exchange, type HttpRequest, nameOf, wasAnswered } from '../../model/observation.ts';
+import { asText, stringifyJson } from '../../model/json.ts';
+import { type Exchange, type HttpRequest, nameOf, wasAnswered } from '../../model/observation.ts';
 import { filled } from '../../model/patterns.ts';
 import { type Address, isWithin, valueAt, withValues } from '../../model/request-tree.ts';
 import { secretsIn, tracedPlan } from '../../network-sniffer/credentials/credential-plan.ts';
 import { managedPlaces } from '../../network-sniffer/paging/filters.ts';
 import { readLike } from '../../network-sniffer/ranking/collections.ts';
-import { look } from '../../network-sniffer/ranking/list-view.ts';
 import { Region } from '../../network-sniffer/ranking/match.ts';
 import { replayable } from '../../network-sniffer/traffic/replayable.ts';
-import { holdersOf, placeOf, withInputs } from '../../recipe/inputs.ts';
-import type { Binding, Recipe } from '../../recipe/schema.ts';
+import type { Values } from '../../recipe/each.ts';
+import { holdersOf, isOnPage, placeOf, withInputs } from '../../recipe/inputs.ts';
+import type { Binding, CredentialPlan, Recipe } from '../../recipe/schema.ts';
 import { requestOf } from '../../recipe/values.ts';
-import { renderGrant } from '../list/least-credentials.ts';
 import { bindingsIn } from './bindings.ts';
 import { counterpartOf, dependenceOf, type Example, tracedValues } from './generalise.ts';
-
-export type Values = Record<string, string>;
 
 /** The page with some values, as the browser loaded it. */
 interface RenderedExample extends Example {
   shown: Region;
-  landing: string;
 }
 
 async function renderExample(recipe: Recipe, values: Values, context: Context): Promise<RenderedExample> {
@@ -38,7 +37,6 @@ async function renderExample(recipe: Recipe, values: Values, context: Context): 
   const text = await look(tab);
   return {
     url: page,
-    landing: text.dom.url,
     traffic: tab.exchanges.filter(({ isSuperseded }) => !isSuperseded),
     values: new Map(Object.entries(values)),
     shown: new Region(text.pieces),
@@ -46,15 +44,16 @@ async function renderExample(recipe: Recipe, values: Values, context: Context): 
 }
 
 /** The first page of the list for some values, over HTTP. */
-async function firstRecords(recipe: Recipe, values: Values, context: Context): Promise<JsonObject[] | undefined> {
+async function firstPage(recipe: Recipe, values: Values, context: Context): Promise<Reading | undefined> {
   const bound = withInputs(recipe, values);
-  const credentials = new Credentials(context.gate, bound.credentials, context.secrets);
-  credentials.render = () => renderGrant(bound, { ...context, steps: bound.steps ?? [] });
-  const page = await new PageFetcher(context.gate, credentials).fetch(bound, numberedPosition(bound, 0), {
+  const client = new Client(context, bound.credentials);
+  client.render = () => renderGrant(bound, { ...context, steps: bound.steps ?? [] });
+  const page = await new PageFetcher(client).fetch(bound, numberedPosition(bound, 0), {
     tentative: true,
     pastEnd: true,
   });
-  return isMiss(page) ? (page.status === 404 ? [] : undefined) : page.records;
+  if (!(page instanceof DowserError)) return page;
+  return page.status === 404 ? readingOf([]) : undefined;
 }
 
 /** The recipe with each input bound wherever its value stands, and where `theirs` shows that it moves with that value. */
@@ -82,6 +81,157 @@ function withBindings(
   return { ...recipe, inputs: Object.fromEntries(inputs) };
 }
 
+function hasNoEffect(values: Values): DowserError {
+  return new DowserError(
+    `The page gives the same records whatever ${Object.keys(values).join(', ')} is; give the address of a page that shows the results for one of the values.`,
+  );
+}
+
+function exchangeFor(request: HttpRequest | undefined, { traffic, url }: Example): Exchange | undefined {
+  const isIt = ({ request: sent, response }: Exchange): boolean =>
+    response !== undefined && replayable(sent, url, []).url === request?.url && sent.body === request.body;
+  return traffic.findLast(isIt);
+}
+
+/** Compares the page's call for two rows of values, and tries ever dearer ways to make it for any. */
+class InputProof {
+  readonly #recipe: Recipe;
+  readonly #first: Example;
+  readonly #second: RenderedExample;
+  readonly #context: Context;
+  readonly #forms: string[] | undefined;
+  readonly #call: Exchange | undefined;
+  readonly #theirCall: Exchange | undefined;
+  /** The places in which the two calls differ in a way that the values do not explain. */
+  readonly #loose: Address[];
+
+  constructor(recipe: Recipe, first: Example, second: RenderedExample, context: Context, forms?: string[]) {
+    this.#recipe = recipe;
+    this.#first = first;
+    this.#second = second;
+    this.#context = context;
+    this.#forms = forms;
+    const [call, theirs] = [first, second].map((example) =>
+      recipe.source === 'api' ? exchangeFor(this.#counterpart(requestOf(recipe), example), example) : undefined,
+    );
+    [this.#call, this.#theirCall] = [call, theirs];
+    this.#loose =
+      call && theirs
+        ? dependenceOf([call.request, theirs.request], first, second, managedPlaces(recipe), forms).loose
+        : [];
+  }
+
+  async prove(): Promise<Recipe> {
+    const [recipe, bound] = [this.#recipe, this.#bound(this.#recipe.credentials)];
+    // The browser makes its own calls, so the recipe need only know them by what stays the same.
+    if (recipe.browser)
+      return {
+        ...bound,
+        request: withValues(
+          requestOf(bound),
+          this.#loose.map((at) => [at, at.startsWith('path') ? '*' : undefined]),
+        ),
+      };
+    const reachesCall = Object.values(bound.inputs ?? {}).every((bindings) =>
+      bindings.some((binding) => !isOnPage(binding)),
+    );
+    if (reachesCall && (await this.#holds(bound))) return bound;
+    // A value that is made of the input, such as the place of a postcode, may stand beside the input itself.
+    const derived = this.#loose.filter(
+      (at) =>
+        valueAt(requestOf(recipe), at) !== undefined && !managedPlaces(recipe).some((place) => isWithin(at, place)),
+    );
+    for (const credentials of derived.length > 0 ? [this.#lookedUp(derived), this.#rendered(derived)] : []) {
+      const candidate = credentials && this.#bound(credentials);
+      if (candidate && (await this.#holds(candidate))) return candidate;
+    }
+    const [mine, theirs] = [this.#call, this.#theirCall].map(
+      (call) => call?.response && Payload.of(call.response).text,
+    );
+    const one = Object.fromEntries(this.#first.values);
+    if (!reachesCall && derived.length === 0 && mine !== undefined && mine === theirs) throw hasNoEffect(one);
+    throw new DowserError(
+      `With another value for ${Object.keys(one).join(', ')}, ${nameOf(requestOf(recipe))} does not bring what the page shows; give scrape the address of each page instead.`,
+    );
+  }
+
+  #counterpart(request: HttpRequest, example: Example): HttpRequest | undefined {
+    const found = counterpartOf(request, this.#first, example);
+    const namesOtherCall = (at: Address): boolean =>
+      at.startsWith('path') &&
+      !managedPlaces(this.#recipe).includes(at) &&
+      !/\d/.test(asText(valueAt(request, at) ?? ''));
+    return found && !dependenceOf([request, found], this.#first, example, [], this.#forms).loose.some(namesOtherCall)
+      ? found
+      : undefined;
+  }
+
+  #bound(credentials: CredentialPlan | undefined): Recipe {
+    const [one, other] = [this.#first, this.#second].map(({ values }) => Object.fromEntries(values)) as [
+      Values,
+      Values,
+    ];
+    const theirs = (key: string, request: HttpRequest): HttpRequest | undefined =>
+      this.#recipe.source === 'api' || key.startsWith('credentials.')
+        ? this.#counterpart(request, this.#second)
+        : undefined;
+    return withBindings({ ...this.#recipe, credentials }, one, other, theirs, this.#forms);
+  }
+
+  /** Whether a recipe, over HTTP, gets for the second values what the browser did. */
+  async #holds(candidate: Recipe): Promise<boolean> {
+    const page = await orNothing(firstPage(candidate, Object.fromEntries(this.#second.values), this.#context));
+    if (!page || (page.rows.length === 0 && this.#loose.length > 0 && !candidate.credentials?.perInput)) return false;
+    const call = this.#theirCall;
+    const shown =
+      call && wasAnswered(call) ? readLike({ spec: candidate.records, isSingle: false }, call)?.rows : undefined;
+    if (shown && !candidate.first)
+      return shown.length === 0 ? page.rows.length === 0 : shareNew(shown, page.rows) < 0.5;
+    if (page.rows.length === 0) return !shown?.length;
+    return this.#second.shown.match(page.records).anchors.length >= Math.min(page.rows.length, 3);
+  }
+
+  /** Getting the derived values from the earlier calls that gave them, as a geocoder does. */
+  #lookedUp(derived: Address[]): CredentialPlan | undefined {
+    const [call, { page, credentials }] = [this.#call, this.#recipe];
+    if (!call || !wasAnswered(call)) return undefined;
+    const clean = (sent: HttpRequest): HttpRequest => replayable(sent, page, this.#context.ownHeaders);
+    const request = clean(call.request);
+    const looked = tracedValues(
+      call,
+      derived.map((at) => [at, valueAt(request, at) ?? null]),
+      this.#first,
+    );
+    if (!looked.every(({ from }) => from)) return undefined;
+    const around = { pageUrl: page, exchanges: this.#first.traffic, clean };
+    const secrets = secretsIn(request, call, around, derived).filter(({ at }) => at in (credentials?.send ?? {}));
+    return { ...tracedPlan([...secrets, ...looked], call, around, credentials?.cookies ?? false), perInput: true };
+  }
+
+  /** Getting them by rendering the page for each input. */
+  #rendered(derived: Address[]): CredentialPlan {
+    const { cookies, send = {} } = this.#recipe.credentials ?? {};
+    return {
+      cookies: cookies || this.#call?.request.headers.cookie !== undefined || undefined,
+      send: Object.fromEntries([...Object.keys(send), ...derived].map((at) => [at, 'as the page sends it'])),
+      perInput: true,
+    };
+  }
+}
+
+/** Whether the list's request is the page's own address, so that an input's place is known. */
+function asksItsPage(recipe: Recipe): boolean {
+  const { request, source, steps, browser, page } = recipe;
+  if (!request) return true;
+  return (
+    source === 'api' &&
+    !steps &&
+    !browser &&
+    !request.headers.referer &&
+    new URL(request.url).pathname === new URL(page).pathname
+  );
+}
+
 /**
  * Finds where a recipe's requests hold the values of its page's inputs, and proves that with other values. The recipe
  * has its `inputs` on the page and in the steps only. Throws if they make no difference, or the proof fails.
@@ -93,152 +243,18 @@ export async function proveInputs(
   context: Context,
   forms?: string[],
 ): Promise<Recipe> {
-  const names = Object.keys(one).join(', ');
-  const hasNoEffect = new DowserError(
-    `The page gives the same records whatever ${names} is; give the address of a page that shows the results for one of the values.`,
-  );
-  const isDirect =
-    recipe.source === 'api' &&
-    new URL(requestOf(recipe).url).pathname === new URL(recipe.page).pathname &&
-    !recipe.steps &&
-    !recipe.browser &&
-    !requestOf(recipe).headers.referer;
-  if (!recipe.request || isDirect) {
+  if (asksItsPage(recipe)) {
     const bound = withBindings(recipe, one, other, () => undefined, forms);
     const [mine, theirs] = recipe.browser
       ? []
-      : [await firstRecords(bound, one, context), await firstRecords(bound, other, context)];
-    if (mine?.length && stringifyJson(mine) === stringifyJson(theirs ?? null)) throw hasNoEffect;
+      : [await firstPage(bound, one, context), await firstPage(bound, other, context)];
+    if (mine?.records.length && stringifyJson(mine.records) === stringifyJson(theirs?.records ?? null))
+      throw hasNoEffect(one);
     return bound;
   }
-
-  const current = (await context.renderer.current())?.exchanges.filter(({ isSuperseded }) => !isSuperseded);
-  const first: Example = current?.length
-    ? { url: recipe.page, traffic: current, values: new Map(Object.entries(one)) }
+  const traffic = (await context.renderer.current())?.exchanges.filter(({ isSuperseded }) => !isSuperseded);
+  const first = traffic?.length
+    ? { url: recipe.page, traffic, values: new Map(Object.entries(one)) }
     : await renderExample(recipe, one, context);
-  const second = await renderExample(recipe, other, context);
-  const exchangeLike = (request: HttpRequest | undefined, { traffic, url }: Example): Exchange | undefined =>
-    traffic.findLast(
-      (exchange) =>
-        request &&
-        exchange.response &&
-        stringifyJson([replayable(exchange.request, url, []).url, exchange.request.body ?? null]) ===
-          stringifyJson([request.url, request.body ?? null]),
-    );
-  const counterpart = (request: HttpRequest, example: Example): HttpRequest | undefined => {
-    const found = counterpartOf(request, first, example);
-    const isOtherCall =
-      found &&
-      dependenceOf([request, found], first, example, [], forms).loose.some(
-        (at) =>
-          at.startsWith('path') &&
-          !managedPlaces(recipe).includes(at) &&
-          !/\d/.test(asText(valueAt(request, at) ?? '')),
-      );
-    return isOtherCall ? undefined : found;
-  };
-  const theirs = (key: string, request: HttpRequest): HttpRequest | undefined =>
-    recipe.source !== 'api' && !key.startsWith('credentials.') ? undefined : counterpart(request, second);
-  const [call, theirCall] = [first, second].map((example) =>
-    recipe.source === 'api' ? exchangeLike(counterpart(requestOf(recipe), example), example) : undefined,
-  );
-  const managed = managedPlaces(recipe);
-  const { loose = [] } =
-    call && theirCall ? dependenceOf([call.request, theirCall.request], first, second, managed, forms) : {};
-  let bound = withBindings(recipe, one, other, theirs, forms);
-  if (recipe.browser)
-    return {
-      ...bound,
-      request: withValues(
-        requestOf(bound),
-        loose.map((at) => [at, at.startsWith('path') ? '*' : undefined]),
-      ),
-    };
-
-  const shownRecords =
-    theirCall && wasAnswered(theirCall)
-      ? readLike({ exchange: theirCall, spec: recipe.records, records: [], isSingle: false }, theirCall)?.records
-      : undefined;
-  const isProved = async (candidate: Recipe): Promise<boolean> => {
-    const records = await orNothing(firstRecords(candidate, other, context));
-    if (!records || (records.length === 0 && loose.length > 0 && !candidate.credentials?.perInput)) return false;
-    if (shownRecords && !recipe.first)
-      return shownRecords.length === 0 ? records.length === 0 : shareNew(shownRecords, records) < 0.5;
-    return records.length === 0
-      ? !shownRecords?.length
-      : second.shown.match(records).anchors.length >= Math.min(records.length, 3);
-  };
-  const reaches = Object.values(bound.inputs ?? {}).every((bindings) =>
-    bindings.some((binding) => !/^(?:page|steps)\./.test(placeOf(binding))),
-  );
-  // A value that is made of the input, such as the place of a postcode, may stand beside the input itself.
-  const derived = loose.filter(
-    (at) => valueAt(requestOf(recipe), at) !== undefined && !managed.some((place) => isWithin(at, place)),
-  );
-  if (reaches && (await isProved(bound))) return bound;
-  if (!reaches && derived.length === 0)
-    throw call &&
-      theirCall &&
-      Payload.of((call as Answered).response).text === Payload.of((theirCall as Answered).response).text
-      ? hasNoEffect
-      : unproved(recipe, names);
-
-  const request = replayable(
-    (call as Exchange | undefined)?.request ?? requestOf(recipe),
-    recipe.page,
-    context.ownHeaders,
-  );
-  const looked =
-    call && wasAnswered(call)
-      ? tracedValues(
-          call,
-          derived.map((at) => [at, valueAt(request, at) ?? null]),
-          first,
-        )
-      : [];
-  const { cookies, send } = recipe.credentials ?? {};
-  if (call && looked.length > 0 && looked.every(({ from }) => from)) {
-    const around = {
-      pageUrl: recipe.page,
-      exchanges: first.traffic,
-      clean: (sent: HttpRequest) => replayable(sent, recipe.page, context.ownHeaders),
-    };
-    const secrets = secretsIn(request, call, around, derived).filter(({ at }) => at in (send ?? {}));
-    bound = withBindings(
-      {
-        ...recipe,
-        credentials: { ...tracedPlan([...secrets, ...looked], call, around, cookies ?? false), perInput: true },
-      },
-      one,
-      other,
-      theirs,
-      forms,
-    );
-    if (await isProved(bound)) return bound;
-  }
-  const rendered = Object.fromEntries(
-    [...Object.keys(send ?? {}), ...derived].map((at) => [at, 'as the page sends it']),
-  );
-  bound = withBindings(
-    {
-      ...recipe,
-      credentials: {
-        cookies: cookies || call?.request.headers.cookie !== undefined || undefined,
-        send: rendered,
-        perInput: true,
-      },
-    },
-    one,
-    other,
-    theirs,
-    forms,
-  );
-  if (derived.length > 0 && (await isProved(bound))) return bound;
-  throw unproved(recipe, names);
-}
-
-function unproved(recipe: Recipe, names: string): DowserError {
-  return new DowserError(
-    `With another value for ${names}, ${nameOf(requestOf(recipe))} does not bring what the page shows; give scrape the address of each page instead.`,
-  );
+  return new InputProof(recipe, first, await renderExample(recipe, other, context), context, forms).prove();
 }

@@ -1,24 +1,24 @@
-import { openPage } from '../../browser/open-page.ts';
 import type { Tab } from '../../browser/tab.ts';
 import { Payload } from '../../extract/formats/payload.ts';
 import { RecordReader } from '../../extract/records.ts';
-import { type Context, type Plan, StepDown } from '../../harvest/context.ts';
-import { Credentials } from '../../harvest/credentials.ts';
+import { Client } from '../../harvest/client.ts';
+import type { Context } from '../../harvest/context.ts';
+import type { Plan } from '../../harvest/harvest.ts';
 import { markupSpecOf, type PageSample, samplePage } from '../../harvest/items/page-sample.ts';
 import { numberedPosition } from '../../harvest/position.ts';
 import { PageFetcher } from '../../harvest/sources/fetcher.ts';
 import { DowserError, orNothing } from '../../model/errors.ts';
-import type { JsonObject } from '../../model/json.ts';
-import { getRequest, type HttpRequest, type HttpResponse, nameOf, wasAnswered } from '../../model/observation.ts';
+import { getRequest, type HttpRequest, type HttpResponse, nameOf } from '../../model/observation.ts';
 import { parsePath, selectOne } from '../../model/path.ts';
 import { isAbove, isSibling } from '../../model/urls.ts';
-import { secretsIn, withoutSecrets } from '../../network-sniffer/credentials/credential-plan.ts';
-import { Choice } from '../../network-sniffer/ranking/choice.ts';
+import { scrub } from '../../network-sniffer/credentials/credential-plan.ts';
+import type { Choice } from '../../network-sniffer/ranking/choice.ts';
 import { isSameMarkupRecord, partsFor } from '../../network-sniffer/ranking/item-data.ts';
 import { replayable } from '../../network-sniffer/traffic/replayable.ts';
 import { FORMAT_VERSION, type Recipe } from '../../recipe/schema.ts';
 import { planOverHttp } from '../list/over-http.ts';
 import { keepInHand } from '../list/prove.ts';
+import { StepDown } from '../list/step-down.ts';
 
 async function fromData({ url, thing, traffic, source }: PageSample, context: Context): Promise<Plan | undefined> {
   if (!thing || thing.main.exchange.kind === 'socket') return undefined;
@@ -34,15 +34,7 @@ async function fromData({ url, thing, traffic, source }: PageSample, context: Co
     clean: (request: HttpRequest) => replayable(request, url, context.ownHeaders),
   };
   const sent = Object.keys(plan?.recipe.credentials?.send ?? {});
-  const also = partsFor(thing, (request) => {
-    const exchange = traffic.find((one) => one.request === request) ?? anchor.exchange;
-    return withoutSecrets(
-      around.clean(request),
-      secretsIn(around.clean(request), exchange, around, []).filter(
-        ({ at }) => at.startsWith('header') || sent.includes(at),
-      ),
-    );
-  });
+  const also = partsFor(thing, (request) => scrub(request, around, sent));
   for (const { request, path } of also ?? []) {
     const answer = request && plan?.fetcher && (await orNothing(plan.fetcher.ask(plan.recipe, request)));
     // A record without its price would be worse than the page's own text.
@@ -74,22 +66,14 @@ export async function planOneThing(
     source: 'dom',
     records: markupSpecOf(choice),
   };
-  const [shown = [], asSent = []] = [sample.text.dom, Payload.of(sent).dom].map(
-    (dom) => new RecordReader(recipe.records).readDom(dom).records,
-  );
-  if (context.steps.length > 0 || !shown.every((record, index) => isSameMarkupRecord(record, asSent[index] ?? {})))
+  const reader = new RecordReader(recipe.records);
+  const [shown, asSent] = [reader.readDom(sample.text.dom).records, reader.readDom(Payload.of(sent).dom)];
+  if (
+    context.steps.length > 0 ||
+    !shown.every((record, index) => isSameMarkupRecord(record, asSent.records[index] ?? {}))
+  )
     return { recipe: { ...recipe, browser: true } };
-  const fetcher = new PageFetcher(context.gate, new Credentials(context.gate, undefined, context.secrets));
-  keepInHand(fetcher, [
-    { position: numberedPosition(recipe, 0), page: { payload: Payload.of(sent), records: asSent } },
-  ]);
+  const fetcher = new PageFetcher(new Client(context));
+  keepInHand(fetcher, [{ position: numberedPosition(recipe, 0), page: { payload: Payload.of(sent), ...asSent } }]);
   return { recipe, fetcher };
-}
-
-/** The record of a page that only the browser can show. */
-export async function renderOneThing({ page, records }: Recipe, context: Context): Promise<JsonObject[]> {
-  const tab = await openPage(page, context);
-  const sent = tab.exchanges.filter(wasAnswered).find(({ kind }) => kind === 'document')?.response as HttpResponse;
-  const selection = records.thing || records.visible ? { fields: records.fields, regex: records.regex } : records;
-  return (await samplePage(page, sent, tab, new Choice(undefined, selection, { markupOnly: true }))).records;
 }

@@ -3,6 +3,7 @@ import { linkPattern } from '../../extract/controls/record-links.ts';
 import { type Dom, readText } from '../../extract/formats/dom.ts';
 import { Payload } from '../../extract/formats/payload.ts';
 import type { PageSample } from '../../harvest/items/page-sample.ts';
+import { callOfSample } from '../../harvest/items/page-sample.ts';
 import { randomLike } from '../../harvest/position.ts';
 import { asText, flatEntries, isScalar, type Json, type JsonObject } from '../../model/json.ts';
 import { type HttpRequest, wasAnswered } from '../../model/observation.ts';
@@ -11,8 +12,11 @@ import { filled, patternsFor } from '../../model/patterns.ts';
 import type { Address } from '../../model/request-tree.ts';
 import { isWithin, valueAt, withValues } from '../../model/request-tree.ts';
 import { differingParts } from '../../model/urls.ts';
+import type { PageTraffic } from '../../network-sniffer/credentials/credential-plan.ts';
 import {
+  renderedPlan,
   type Secret,
+  scrub,
   secretsIn,
   tracedPlan,
   withoutSecrets,
@@ -38,6 +42,8 @@ export interface TemplateDraft {
   secrets: Secret[];
 }
 
+type Clean = (request: HttpRequest) => HttpRequest;
+
 const MOST_STEADY_FIELDS = 30;
 const MOST_MENU_LINKS = 300;
 const MOST_LINK_RULES = 4;
@@ -59,35 +65,54 @@ const headOf = (dom: Dom): string => {
   return [title && readText(dom, title), canonicalOf(dom), ...linksIn(dom)].join();
 };
 
+/** The rules that make some links out of a page's data, and the links that none makes. */
+function rulesFor(page: PageSample, wanted: string[], clean: Clean): { links: LinkRule[]; left: string[] } {
+  const own =
+    page.source === 'api'
+      ? page.thing?.main.exchange
+      : page.traffic.filter(wasAnswered).find(({ kind }) => kind === 'document');
+  const answers = [
+    own ?? [],
+    page.traffic.filter(wasAnswered).filter((one) => one !== own && one.kind === 'data'),
+  ].flat();
+  const links: LinkRule[] = [];
+  let left = wanted;
+  for (const exchange of answers) {
+    const { json = null } = Payload.of(exchange.response);
+    for (const path of linkSourcesIn(json)) {
+      if (left.length === 0 || links.length === MOST_LINK_RULES) return { links, left };
+      const values = selectAll(json, path);
+      const best = linkPattern(values, left, page.url);
+      // One link that a number happens to explain, out of many, is chance.
+      if (!best || best.found.size < Math.min(2, values.length, left.length)) continue;
+      links.push({
+        ...(exchange !== own && { request: clean(exchange.request) }),
+        path: formatPath(path),
+        url: best.pattern,
+      });
+      left = left.filter((link) => !best.found.has(link));
+    }
+  }
+  return { links, left };
+}
+
 /** How a page's own links can be had with no browser. Undefined if they cannot. */
 async function linkRules(
   one: PageSample,
   other: PageSample,
   interest: LinkInterest,
-  clean: (request: HttpRequest) => HttpRequest,
+  clean: Clean,
 ): Promise<Pick<Template, 'links' | 'menu' | 'readsPage'> | undefined> {
   const [shown = [], theirs = []] = [one, other].map(({ text }) => interest.linksIn(text.dom));
   const [sent, sentToOther] = [one, other].map((sample) => Payload.of(sample.sent).dom) as [Dom, Dom];
   const readsPage = one.source !== 'api' || headOf(sent) !== headOf(sentToOther);
   const had = new Set([one.url, ...(readsPage ? linksIn(sent) : [])]);
   const menu = shown.filter((link) => theirs.includes(link) && !had.has(link));
-  let left = shown.filter((link) => !had.has(link) && !menu.includes(link));
-  const links: LinkRule[] = [];
-  const own = one.thing?.main.exchange;
-  for (const exchange of one.traffic.filter(wasAnswered).sort((a, b) => Number(b === own) - Number(a === own))) {
-    const { json } = Payload.of(exchange.response);
-    const isOwn = exchange === own || (exchange.kind === 'document' && one.source !== 'api');
-    for (const path of json === undefined || (!isOwn && exchange.kind !== 'data') ? [] : linkSourcesIn(json)) {
-      const best =
-        left.length > 0 && links.length < MOST_LINK_RULES
-          ? linkPattern(selectAll(json, path), left, one.url)
-          : undefined;
-      // One link that a number happens to explain, out of many, is chance.
-      if (!best || best.found.size < Math.min(2, selectAll(json, path).length, left.length)) continue;
-      links.push({ ...(!isOwn && { request: clean(exchange.request) }), path: formatPath(path), url: best.pattern });
-      left = left.filter((link) => !best.found.has(link));
-    }
-  }
+  const { links, left } = rulesFor(
+    one,
+    shown.filter((link) => !had.has(link) && !menu.includes(link)),
+    clean,
+  );
   if (left.length > 0 && !(await interest.knew(left))) return undefined;
   return {
     readsPage: (readsPage && one.source === 'api') || undefined,
@@ -115,6 +140,83 @@ function steadyFields(one: JsonObject, other: JsonObject): string[] {
     .slice(0, MOST_STEADY_FIELDS);
 }
 
+/** The template's own call, with none of the visit's values in it, and how to get those again. */
+function draftCall(
+  one: PageSample,
+  other: PageSample,
+  around: PageTraffic,
+  theirs: HttpRequest | undefined,
+): { settings: Partial<Template>; secrets: Secret[] } {
+  const call = callOfSample(one);
+  if (!call || !theirs) return { settings: {}, secrets: [] };
+  const request = around.clean(call.request);
+  const textAt = (at: Address): string => asText(valueAt(request, at) ?? '');
+  const fresh = clocksIn(request, one.url);
+  const { bound, loose } = dependenceOf(
+    [request, theirs],
+    one,
+    other,
+    fresh.map(({ at }) => at),
+  );
+  const secrets = secretsIn(
+    request,
+    call,
+    around,
+    bound.map(([at]) => at),
+  );
+  const unknown = loose.filter(
+    (at) => !secrets.some((secret) => isWithin(at, secret.at)) && valueAt(request, at) !== undefined,
+  );
+  const looked = tracedValues(
+    call,
+    unknown.map((at) => [at, valueAt(request, at) ?? null]),
+    one,
+  ).filter(({ from }) => from);
+  // Two pages are two visits. What differs between them for no reason that can be found is never saved.
+  const madeUp = unknown
+    .filter((at) => !looked.some((value) => value.at === at) && /^(?=.*\d).{6}/s.test(textAt(at)))
+    .map((at): [Address, Json] => [at, randomLike(textAt(at))]);
+  const looksUp =
+    looked.length > 0 || (bound.length === 0 && secrets.some(({ at, from }) => from && loose.includes(at)));
+  const traced = tracedPlan([...secrets, ...looked], call, around, call.request.headers.cookie !== undefined);
+  const isTraced = traced.from?.length && secrets.every(({ from }) => from);
+  const rendered = secrets.length > 0 ? { send: renderedPlan(secrets, false).send } : undefined;
+  const settings = {
+    request: withValues(withoutSecrets(request, [...secrets, ...looked]), madeUp),
+    fresh: fresh.length > 0 ? fresh : undefined,
+    credentials: isTraced || looksUp ? traced : rendered,
+    looksUp: looksUp || undefined,
+  };
+  return { settings, secrets };
+}
+
+/** A further call may name the thing by a field of its record, and not by the page's address. */
+function withRecordValues(sample: PageSample): PageSample {
+  const fields = flatEntries(sample.thing?.main.records[0] ?? {})
+    .filter(([, value]) => isScalar(value) && /^\S{1,80}$/.test(asText(value)))
+    .map(([name, value]): [string, string] => [`$.${name}`, asText(value)]);
+  return { ...sample, values: new Map([...sample.values, ...fields]) };
+}
+
+/** How each of a template's requests follows from its page. Undefined if one that should does not. */
+function bindingsOf(
+  template: Template,
+  one: PageSample,
+  other: PageSample,
+  theirCall: HttpRequest | undefined,
+): [string, string][] | undefined {
+  const bindings: [string, string][] = [];
+  for (const { key, request } of holdersOf(template).filter((holder) => holder.key !== 'page.')) {
+    const [a, b] = /^(?:also|links)\./.test(key) ? [withRecordValues(one), withRecordValues(other)] : [one, other];
+    const counterpart = key === '' && theirCall ? theirCall : counterpartOf(request, a, b);
+    const { bound = [] } = counterpart ? dependenceOf([request, counterpart], a, b, []) : {};
+    // The same request for two pages would give the first page's part to every record.
+    if (bound.length === 0 && (key.startsWith('also.') || (key === '' && !template.looksUp))) return undefined;
+    bindings.push(...bound.map(([at, pattern]): [string, string] => [key + at, pattern]));
+  }
+  return bindings;
+}
+
 /** How two pages of one kind are read with no browser, as far as comparing them can tell. It is still to be proved. */
 export async function draftTemplate(
   one: PageSample,
@@ -123,14 +225,22 @@ export async function draftTemplate(
   interest?: LinkInterest,
 ): Promise<TemplateDraft | undefined> {
   if (one.source !== other.source || one.spec.path !== other.spec.path) return undefined;
-  const around = {
+  const around: PageTraffic = {
     pageUrl: one.url,
     exchanges: one.traffic,
-    clean: (request: HttpRequest) => replayable(request, one.url, ownHeaders),
+    clean: (request) => replayable(request, one.url, ownHeaders),
   };
-  const [call, theirs] = [one, other].map(({ source, thing }) => (source === 'api' ? thing?.main.exchange : undefined));
-  const secrets: Secret[] = [];
-  let template: Template = {
+  const theirs = callOfSample(other);
+  const theirCall = theirs && replayable(theirs.request, other.url, ownHeaders);
+  const { settings, secrets } = draftCall(one, other, around, theirCall);
+  const scrubbed: Clean = (request) =>
+    scrub(
+      request,
+      around,
+      secrets.map(({ at }) => at),
+    );
+  const rules = interest ? await linkRules(one, other, interest, scrubbed) : {};
+  const template: Template = {
     page: one.url,
     varies: differingParts(one.url, other.url),
     source: one.source,
@@ -139,94 +249,15 @@ export async function draftTemplate(
     echo: echoOf(one, other),
     // A page that runs no script is what its HTML says, however many of the fields it has.
     plain: (!runsScripts(Payload.of(one.sent).dom) && one.source === 'dom') || undefined,
+    ...settings,
+    ...rules,
+    also: one.thing && partsFor(one.thing, scrubbed),
   };
-  if (call && theirs) {
-    const request = around.clean(call.request);
-    const fresh = clocksIn(request, one.url);
-    const { bound, loose } = dependenceOf(
-      [request, replayable(theirs.request, other.url, ownHeaders)],
-      one,
-      other,
-      fresh.map(({ at }) => at),
-    );
-    secrets.push(
-      ...secretsIn(
-        request,
-        call,
-        around,
-        bound.map(([at]) => at),
-      ),
-    );
-    const unknown = loose.filter(
-      (at) => !secrets.some((secret) => isWithin(at, secret.at)) && valueAt(request, at) !== undefined,
-    );
-    const looked = tracedValues(
-      call,
-      unknown.map((at) => [at, valueAt(request, at) ?? null]),
-      one,
-    ).filter(({ from }) => from);
-    // Two pages are two visits. What differs between them for no reason that can be found is never saved.
-    const madeUp = unknown
-      .filter(
-        (at) =>
-          !looked.some((one) => one.at === at) &&
-          /\d/.test(asText(valueAt(request, at) ?? '')) &&
-          asText(valueAt(request, at) ?? '').length >= 6,
-      )
-      .map((at): [Address, Json] => [at, randomLike(asText(valueAt(request, at) ?? ''))]);
-    const isLookedUp =
-      looked.length > 0 || (bound.length === 0 && secrets.some(({ at, from }) => from && loose.includes(at)));
-    const hasCookies = call.request.headers.cookie !== undefined;
-    const plan = tracedPlan([...secrets, ...looked], call, around, hasCookies);
-    const isTraced = plan.from?.length && secrets.every(({ from }) => from);
-    const rendered = {
-      send: secrets.length > 0 ? Object.fromEntries(secrets.map(({ at }) => [at, 'as the page sends it'])) : undefined,
-    };
-    const credentials = isTraced || isLookedUp ? plan : secrets.length > 0 ? rendered : undefined;
-    template = {
-      ...template,
-      request: withValues(withoutSecrets(request, [...secrets, ...looked]), madeUp),
-      fresh: fresh.length > 0 ? fresh : undefined,
-      credentials,
-      looksUp: isLookedUp || undefined,
-    };
-  }
-  const scrubbed = (request: HttpRequest): HttpRequest => {
-    const cleaned = around.clean(request);
-    const sent = one.traffic.find((exchange) => exchange.request === request);
-    const carried = sent
-      ? secretsIn(cleaned, sent, around, []).filter(
-          ({ at }) => at.startsWith('header') || secrets.some((secret) => secret.at === at),
-        )
-      : [];
-    return withoutSecrets(cleaned, carried);
-  };
-  const rules = interest ? await linkRules(one, other, interest, scrubbed) : {};
-  if (!rules) return undefined;
-  template = { ...template, ...rules, also: one.thing && partsFor(one.thing, scrubbed) };
-
-  const bind: Record<string, string> = {};
-  // A call that is about the thing may name it by a field of its record, and not by the page's address.
-  const [first, second] = [one, other].map((sample) => {
-    const fields = flatEntries(sample.thing?.main.records[0] ?? {}).filter(
-      ([, value]) => isScalar(value) && /^\S{1,80}$/.test(asText(value)),
-    );
-    return {
-      ...sample,
-      values: new Map([
-        ...sample.values,
-        ...fields.map(([name, value]): [string, string] => [`$.${name}`, asText(value)]),
-      ]),
-    };
-  }) as [PageSample, PageSample];
-  for (const { key, request } of holdersOf(template).filter((holder) => holder.key !== 'page.')) {
-    const [a, b] = /^(?:also|links)\./.test(key) ? [first, second] : [one, other];
-    const counterpart =
-      key === '' && theirs ? replayable(theirs.request, other.url, ownHeaders) : counterpartOf(request, a, b);
-    const { bound = [] } = counterpart ? dependenceOf([request, counterpart], a, b, []) : {};
-    // The same request for two pages would give the first page's part to every record.
-    if (bound.length === 0 && (key.startsWith('also.') || (key === '' && !template.looksUp))) return undefined;
-    for (const [at, pattern] of bound) bind[key + at] = pattern;
-  }
-  return { template: { ...template, bind: Object.keys(bind).length > 0 ? bind : undefined }, secrets };
+  const bindings = rules && bindingsOf(template, one, other, theirCall);
+  return (
+    bindings && {
+      template: { ...template, bind: bindings.length > 0 ? Object.fromEntries(bindings) : undefined },
+      secrets,
+    }
+  );
 }

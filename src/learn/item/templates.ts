@@ -1,28 +1,29 @@
+import type { Selection } from '../../extract/spec.ts';
 import type { Context } from '../../harvest/context.ts';
 import type { Grant } from '../../harvest/credentials.ts';
+import { grantFrom } from '../../harvest/credentials.ts';
 import type { PageSample } from '../../harvest/items/page-sample.ts';
+import { callOfSample } from '../../harvest/items/page-sample.ts';
 import { TemplateReader } from '../../harvest/items/template-reader.ts';
 import { orNothing } from '../../model/errors.ts';
 import { type JsonObject, stringifyJson } from '../../model/json.ts';
 import { nameOf } from '../../model/observation.ts';
 import { changedLeaves, differences } from '../../model/request-tree.ts';
+import { recordsIn } from '../../model/row.ts';
 import { differingParts, formOf } from '../../model/urls.ts';
+import { Choice } from '../../network-sniffer/ranking/choice.ts';
 import { isSameMarkupRecord } from '../../network-sniffer/ranking/item-data.ts';
 import type { Template } from '../../recipe/schema.ts';
 import { withEnvironment, withoutGivenSecrets } from '../../recipe/values.ts';
 import { printsOf } from '../heal/heal-template.ts';
-import { grantFrom } from '../list/least-credentials.ts';
 import { draftTemplate, type LinkInterest } from './template.ts';
-
-/** Where templates are kept, for later runs and for other workers. Each is known by its example page. */
-export interface TemplateStore {
-  all(): Promise<Template[]>;
-  put(page: string, template: Template | undefined): Promise<void>;
-}
+import type { TemplateStore } from './template-store.ts';
+import { knowledgeIn, putSelection, putTemplate, selectionPrintOf } from './template-store.ts';
 
 const SAMPLES_KEPT = 3;
 const MOST_FORMS = 20;
 const MOST_FAILED_PROOFS = 4;
+const READ_FROM = { api: 'their API', dom: 'their HTML', embedded: 'the state that they embed' };
 
 /** A view count or the time may move between two answers. */
 function isMostlySame(one: JsonObject, other: JsonObject): boolean {
@@ -31,33 +32,28 @@ function isMostlySame(one: JsonObject, other: JsonObject): boolean {
   return names.every((name) => name in other) && equal.length >= names.length * 0.7;
 }
 
-/** A shelf that is this process's own. `onChange` gets all that it holds. */
-export function ownTemplateStore(templates: Template[], onChange: (templates: Template[]) => void): TemplateStore {
-  const held = new Map(templates.map((template) => [template.page, template]));
-  return {
-    all: async () => [...held.values()],
-    async put(page, template) {
-      if (template) held.set(page, template);
-      else held.delete(page);
-      onChange([...held.values()]);
-    },
-  };
-}
-
 /** The templates of a run, and the learning of new ones from the pages that had to be rendered. */
 export class Templates {
+  /** What the user's selectors choose, as they stand after any healing. */
+  choice: Choice;
+  /** The store has been read once. */
+  readonly ready: Promise<void>;
   #readers: TemplateReader[] = [];
-  /** By the text of each template as the shelf has it. */
+  /** By the text of each template as the store has it. */
   readonly #stored = new Map<string, TemplateReader>();
+  /** By form of address, the rendered pages that have not given a template yet. */
   readonly #samples = new Map<string, { samples: PageSample[]; failures: number }>();
   readonly #context: Context;
   readonly #store: TemplateStore;
   readonly #interest: LinkInterest | undefined;
 
-  constructor(context: Context, store: TemplateStore, interest?: LinkInterest) {
+  constructor(context: Context, store: TemplateStore, selection?: Selection, interest?: LinkInterest) {
+    this.choice = new Choice(undefined, selection);
     this.#context = context;
     this.#store = store;
     this.#interest = interest;
+    this.ready = this.refresh();
+    this.ready.catch(() => undefined);
   }
 
   /** The templates that may fit a page, the most used first. */
@@ -70,19 +66,31 @@ export class Templates {
     return this.readersFor(url)[0]?.template.records.path ?? this.#samples.get(formOf(url))?.samples[0]?.spec.path;
   }
 
+  /** Takes up what other workers have learned. */
   async refresh(): Promise<void> {
     const { environment, secrets } = this.#context;
-    this.#readers = (await this.#store.all()).map((template) => {
+    const { templates, selection = {} } = await knowledgeIn(this.#store, this.choice.selection);
+    if (selectionPrintOf(selection) !== selectionPrintOf(this.choice.selection)) {
+      this.choice = new Choice(undefined, selection);
+      this.#samples.clear();
+    }
+    this.#readers = templates.map((template) => {
+      const text = JSON.stringify(template);
       const reader =
-        this.#stored.get(JSON.stringify(template)) ??
-        new TemplateReader(withEnvironment(template, environment, secrets), this.#context);
-      this.#stored.set(JSON.stringify(template), reader);
+        this.#stored.get(text) ?? new TemplateReader(withEnvironment(template, environment, secrets), this.#context);
+      this.#stored.set(text, reader);
       return reader;
     });
   }
 
   async drop({ template }: TemplateReader): Promise<void> {
-    await this.#store.put(withoutGivenSecrets(template, this.#context.secrets).page, undefined);
+    await putTemplate(this.#store, withoutGivenSecrets(template, this.#context.secrets).page, undefined);
+    await this.refresh();
+  }
+
+  /** Replaces the user's selectors, and with them every template that was learned by the old ones. */
+  async select(selection: Selection): Promise<void> {
+    await putSelection(this.#store, selection);
     await this.refresh();
   }
 
@@ -99,54 +107,61 @@ export class Templates {
 
   /** Takes from a rendered page what spares rendering the next: credentials, a wider template, or a new one. */
   async learnFrom(sample: PageSample): Promise<void> {
-    const call = sample.source === 'api' ? sample.thing?.main.exchange : undefined;
-    for (const reader of this.#readers.filter((one) => this.predicts(one, sample))) {
-      const { template } = reader;
-      if (call && template.credentials)
-        reader.grant = grantFrom(call, Object.keys(template.credentials.send ?? {}), this.#context);
-      const varies = [...new Set([...template.varies, ...differingParts(template.page, sample.url)])];
-      const fields = template.fields.filter((name) => (sample.records[0]?.[name] ?? '') !== '');
-      const isWider =
-        varies.length > template.varies.length ||
-        (fields.length < template.fields.length && fields.length >= template.fields.length / 2);
-      if (
-        isWider
-          ? await this.#prove({ ...template, varies, fields }, sample, reader.grant)
-          : fields.length === template.fields.length
-      )
-        return;
-    }
+    for (const reader of this.#readers.filter((one) => this.predicts(one, sample)))
+      if (await this.#widen(reader, sample)) return;
     const form = formOf(sample.url);
     const known = this.#samples.get(form) ?? { samples: [], failures: 0 };
     this.#samples.delete(form);
     this.#samples.set(form, known);
     if (this.#samples.size > MOST_FORMS) this.#samples.delete(this.#samples.keys().next().value as string);
     for (const earlier of known.failures < MOST_FAILED_PROOFS ? known.samples : []) {
-      const isOther = stringifyJson(earlier.records) !== stringifyJson(sample.records);
-      const draft = isOther
-        ? await draftTemplate(earlier, sample, this.#context.ownHeaders, this.#interest)
-        : undefined;
-      if (!draft) continue;
-      const prints = Object.fromEntries(
-        [earlier, sample].map(({ url, records }) => [
-          this.#context.secrets.mask(url),
-          printsOf(records[0] ?? {}, sample.spec),
-        ]),
-      );
-      const live =
-        call &&
-        grantFrom(
-          call,
-          draft.secrets.map(({ at }) => at),
-          this.#context,
-        );
-      if (await this.#proveWithLeast({ ...draft.template, records: sample.spec, prints }, sample, live)) {
+      const isProved = await this.#learnFromPair(earlier, sample);
+      if (isProved) {
         known.samples = known.samples.filter((one) => one !== earlier);
         return;
       }
-      known.failures++;
+      known.failures += Number(isProved === false);
     }
     known.samples = [sample, ...known.samples].slice(0, SAMPLES_KEPT);
+  }
+
+  /** Gives a template the page's credentials, and lets it cover the page's address and fields. False if it cannot. */
+  async #widen(reader: TemplateReader, sample: PageSample): Promise<boolean> {
+    const [{ template }, call] = [reader, callOfSample(sample)];
+    if (call && template.credentials)
+      reader.grant = grantFrom(call, Object.keys(template.credentials.send ?? {}), this.#context.secrets);
+    const varies = [...new Set([...template.varies, ...differingParts(template.page, sample.url)])];
+    const fields = template.fields.filter((name) => (sample.records[0]?.[name] ?? '') !== '');
+    const hasFewer = fields.length < template.fields.length;
+    const isWider = varies.length > template.varies.length || (hasFewer && fields.length >= template.fields.length / 2);
+    return isWider ? this.#prove({ ...template, varies, fields }, sample, reader.grant) : !hasFewer;
+  }
+
+  /** Whether the template that two pages suggest holds. Undefined if they suggest none. */
+  async #learnFromPair(earlier: PageSample, sample: PageSample): Promise<boolean | undefined> {
+    const [{ secrets, ownHeaders }, call] = [this.#context, callOfSample(sample)];
+    if (stringifyJson(earlier.records) === stringifyJson(sample.records)) return undefined;
+    const draft = await draftTemplate(earlier, sample, ownHeaders, this.#interest);
+    if (!draft) return undefined;
+    const prints = Object.fromEntries(
+      [earlier, sample].map(({ url, records }) => [secrets.mask(url), printsOf(records[0] ?? {}, sample.spec)]),
+    );
+    const template = {
+      ...draft.template,
+      records: sample.spec,
+      selection: selectionPrintOf(this.choice.selection),
+      prints,
+    };
+    return this.#proveWithLeast(
+      template,
+      sample,
+      call &&
+        grantFrom(
+          call,
+          draft.secrets.map(({ at }) => at),
+          secrets,
+        ),
+    );
   }
 
   /** With the credentials that can be fetched, or else with those that only a browser gets. */
@@ -164,7 +179,7 @@ export class Templates {
 
   async #prove(template: Template, sample: PageSample, grant: Grant | undefined): Promise<boolean> {
     const reader = Object.assign(new TemplateReader(template, { ...this.#context, pages: undefined }), { grant });
-    const { records = [] } = (await orNothing(reader.read(sample.url, async () => sample.sent))) ?? {};
+    const records = recordsIn((await orNothing(reader.read(sample.url, async () => sample.sent)))?.rows ?? []);
     const isSame = template.source === 'dom' ? isSameMarkupRecord : isMostlySame;
     if (
       records.length !== sample.records.length ||
@@ -172,17 +187,17 @@ export class Templates {
     )
       return false;
     const saved = withoutGivenSecrets(template, this.#context.secrets);
-    const from = template.request
-      ? nameOf(template.request)
-      : template.source === 'dom'
-        ? 'their HTML'
-        : 'the state that they embed';
+    const from = template.request ? nameOf(template.request) : READ_FROM[template.source];
     this.#context.gate.log.info(`Pages like ${template.page} are read from ${from}, with no browser`);
     this.#stored.set(
       JSON.stringify(saved),
-      Object.assign(new TemplateReader(template, this.#context), { grant: reader.grant, fitted: 1 }),
+      Object.assign(new TemplateReader(template, this.#context), {
+        grant: reader.grant,
+        fitted: 1,
+        hasBeenWhole: true,
+      }),
     );
-    await this.#store.put(saved.page, saved);
+    await putTemplate(this.#store, saved.page, saved);
     await this.refresh();
     return true;
   }

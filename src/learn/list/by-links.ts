@@ -1,24 +1,26 @@
 import type { Explorer } from '../../browser/explorer.ts';
-import { findNextLink, findWayBack, isPlainPageLink } from '../../extract/controls/pager.ts';
+import { findNextLink, findWayBack, isPlainPageLink, MOST_STEPS_BACK } from '../../extract/controls/pager.ts';
 import { type DomNode, readText } from '../../extract/formats/dom.ts';
 import { specOfList } from '../../extract/lists/list-spec.ts';
 import { PageText } from '../../extract/page-text.ts';
 import { RecordReader } from '../../extract/records.ts';
 import { markupSelectorOf, type RecordsSpec } from '../../extract/spec.ts';
-import { type Context, type Plan, StepDown } from '../../harvest/context.ts';
-import { Credentials, emptyGrant } from '../../harvest/credentials.ts';
-import type { Page } from '../../harvest/position.ts';
-import { isMiss, PageFetcher } from '../../harvest/sources/fetcher.ts';
-import { withoutAdvice } from '../../model/errors.ts';
-import { inferKey, shareNew } from '../../model/identity.ts';
+import { Client } from '../../harvest/client.ts';
+import type { Context } from '../../harvest/context.ts';
+import type { Plan } from '../../harvest/harvest.ts';
+import type { FetchedPage } from '../../harvest/position.ts';
+import { PageFetcher } from '../../harvest/sources/fetcher.ts';
+import { DowserError, withoutAdvice } from '../../model/errors.ts';
+import { shareNew } from '../../model/identity.ts';
 import { asText, type JsonObject } from '../../model/json.ts';
 import { getRequest } from '../../model/observation.ts';
+import type { Secrets } from '../../model/secrets.ts';
 import { type ListView, regionOf } from '../../network-sniffer/ranking/list-view.ts';
 import { FORMAT_VERSION, type Recipe } from '../../recipe/schema.ts';
+import { keyOfList } from './draft.ts';
 import { firstPageUrl } from './opening.ts';
 import { keepInHand, type PositionedPage } from './prove.ts';
-
-const MOST_STEPS_BACK = 500;
+import { StepDown } from './step-down.ts';
 
 /** The XPath of the list that was explored, and of its fields. */
 export function domSpecOf({ xpath, opening, turns, choice }: Explorer): RecordsSpec {
@@ -44,85 +46,117 @@ function holdsTheSame(sent: JsonObject[], rendered: JsonObject[], spec: RecordsS
   return sent.length === rendered.length && names.every(agrees);
 }
 
-function holdsAny({ items = [] }: Page, shown: ListView): boolean {
+function holdsAny({ items = [] }: FetchedPage, shown: ListView): boolean {
   const squeezed = (item: DomNode): string =>
     readText(item.dom, item).replace(/\s/g, '').slice(0, 40) + (item.attribs.href ?? '');
   const sent = new Set(items.map(squeezed));
   return shown.items.some((item) => sent.has(squeezed(item))) || items.length === shown.items.length;
 }
 
-/** Plans a list that is in each page's HTML, as markup or as embedded state, and whose pager is a link. */
-export async function planByLinks(
-  url: string,
-  explorer: Explorer,
-  records: RecordsSpec,
-  context: Context,
-): Promise<Plan> {
-  const { gate, secrets } = context;
-  const { opening, turns, obstacle } = explorer;
-  const move = explorer.move ?? explorer.stoppedMove;
-  const known = move && 'press' in move ? move.press : undefined;
-  const isMarkup = markupSelectorOf(records) !== undefined;
-  const source = isMarkup ? 'dom' : 'embedded';
-  const landing = opening.text.dom.url;
-  const fetcher = new PageFetcher(gate, new Credentials(gate, undefined, secrets, emptyGrant(gate)));
-  const size =
-    turns.length || obstacle
-      ? Math.max(opening.items.length, ...turns.map(({ fresh }) => fresh.items.length))
-      : undefined;
-  const recipe: Recipe = { version: FORMAT_VERSION, page: url, source, records };
-  const get = async (address: string): Promise<Page> => {
-    const page = await fetcher.fetch(recipe, { page: 0, values: {}, url: address }, { tentative: true });
-    if (isMiss(page)) throw new StepDown(withoutAdvice(page.error.message));
+/** Proves over plain HTTP that a list is in each page's HTML, and that its pager is a link. */
+class LinkPlanner {
+  readonly #explorer: Explorer;
+  readonly #recipe: Recipe;
+  readonly #fetcher: PageFetcher;
+  readonly #secrets: Secrets;
+  /** The name of the pager that the browser pressed. */
+  readonly #known: string | undefined;
+
+  constructor(url: string, explorer: Explorer, records: RecordsSpec, context: Context) {
+    const move = explorer.move ?? explorer.stoppedMove;
+    this.#explorer = explorer;
+    this.#recipe = {
+      version: FORMAT_VERSION,
+      page: url,
+      source: markupSelectorOf(records) === undefined ? 'embedded' : 'dom',
+      records,
+    };
+    this.#fetcher = new PageFetcher(new Client(context));
+    this.#secrets = context.secrets;
+    this.#known = move && 'press' in move ? move.press : undefined;
+  }
+
+  async plan(): Promise<Plan> {
+    const [recipe, { opening, turns, obstacle, move, stoppedMove, idlePager }] = [this.#recipe, this.#explorer];
+    const landing = opening.text.dom.url;
+    const opened = await this.#get(landing);
+    if (!this.#holdsOpening(opened)) throw new StepDown('the HTML as sent does not hold what the browser shows');
+    const link = this.#nextLink(opened);
+    if ((move || stoppedMove || idlePager) && !link) throw new StepDown('the pager is no link');
+    const later = link && turns[0] ? [await this.#proveNext(link, opened, turns[0].fresh)] : [];
+    const [start, first] = await this.#goBack(await this.#firstByAddress(landing, opened, link));
+    const isOfVisit = this.#secrets.isOfVisit(start);
+    if (start !== landing && isOfVisit) throw new StepDown("its first page's address holds the visit's session");
+    const pages = [{ position: { page: 0, values: {} }, page: first }, ...later];
+    keepInHand(this.#fetcher, pages);
+    const shown = turns.length > 0 || obstacle ? this.#explorer.seen.map(({ items }) => items.length) : [];
+    const paging = { link: this.#known ?? 'next', size: Math.max(...shown, first.rows.length) };
+    return {
+      recipe: {
+        ...recipe,
+        ...(start !== recipe.page && !isOfVisit && { request: getRequest(start) }),
+        key: keyOfList(
+          recipe.records,
+          pages.map(({ page }) => page),
+        ),
+        paging: link !== undefined || start !== landing ? paging : undefined,
+      },
+      fetcher: this.#fetcher,
+    };
+  }
+
+  async #get(url: string): Promise<FetchedPage> {
+    const page = await this.#fetcher.fetch(this.#recipe, { page: 0, values: {}, url }, { tentative: true });
+    if (page instanceof DowserError) throw new StepDown(withoutAdvice(page.message));
     return page;
-  };
-  const nextLink = ({ payload, items }: Page): string | undefined =>
-    findNextLink(new PageText(payload.dom), items ?? [], { known, page: 1 });
-
-  let first = await get(landing);
-  const title = explorer.titleOf(first.records);
-  const isSame = isMarkup
-    ? holdsTheSame(first.records, new RecordReader(records).readDom(opening.text.dom).records, records)
-    : regionOf(opening).countShown(first.records, title) >= opening.items.length * 0.8;
-  if (!isSame) throw new StepDown('the HTML as sent does not hold what the browser shows');
-  const link = nextLink(first);
-  if ((move || explorer.idlePager) && !link) throw new StepDown('the pager is no link');
-  const later: PositionedPage[] = [];
-  if (link && turns[0]) {
-    const second = await get(link);
-    const isFollowing =
-      shareNew(second.records, first.records) >= 0.5 &&
-      (isMarkup ? holdsAny(second, turns[0].fresh) : regionOf(turns[0].fresh).countShown(second.records, title) > 0);
-    if (!isFollowing) throw new StepDown("the pager's link does not bring the following records without a browser");
-    later.push({ position: { page: 1, values: {}, url: link }, page: second });
   }
 
-  let start = landing;
-  const byAddress = firstPageUrl(landing, link);
-  const earlier = byAddress === landing ? undefined : await get(byAddress).catch(() => undefined);
-  if (earlier?.records.length && (link || shareNew(earlier.records, first.records) > 0) && nextLink(earlier))
-    [start, first] = [byAddress, earlier];
-  for (let steps = 0; ; steps++) {
-    const back = findWayBack(new PageText(first.payload.dom), first.items ?? [])?.control.url;
-    if (back && !isPlainPageLink(back)) throw new StepDown('its link back has a one-time token');
-    const previous = back ? await get(back) : undefined;
-    if (!back || !previous || shareNew(previous.records, first.records) === 0) break;
+  #nextLink({ payload, items = [] }: FetchedPage): string | undefined {
+    return findNextLink(new PageText(payload.dom), items, { known: this.#known, page: 1 });
+  }
+
+  #holdsOpening({ records }: FetchedPage): boolean {
+    const [{ opening }, spec] = [this.#explorer, this.#recipe.records];
+    if (this.#recipe.source === 'dom')
+      return holdsTheSame(records, new RecordReader(spec).readDom(opening.text.dom).records, spec);
+    return regionOf(opening).countShown(records, this.#explorer.titleOf(records)) >= opening.items.length * 0.8;
+  }
+
+  async #proveNext(url: string, first: FetchedPage, shown: ListView): Promise<PositionedPage> {
+    const page = await this.#get(url);
+    const isShown =
+      this.#recipe.source === 'dom'
+        ? holdsAny(page, shown)
+        : regionOf(shown).countShown(page.records, this.#explorer.titleOf(first.records)) > 0;
+    if (isShown && shareNew(page.rows, first.rows) >= 0.5) return { position: { page: 1, values: {}, url }, page };
+    throw new StepDown("the pager's link does not bring the following records without a browser");
+  }
+
+  /** The list's first page as the address alone tells it, if that is a page of the list. */
+  async #firstByAddress(
+    landing: string,
+    opened: FetchedPage,
+    link: string | undefined,
+  ): Promise<[string, FetchedPage]> {
+    const url = firstPageUrl(landing, link);
+    const page = url === landing ? undefined : await this.#get(url).catch(() => undefined);
+    const isEarlier = page?.rows.length && (link || shareNew(page.rows, opened.rows) > 0) && this.#nextLink(page);
+    return isEarlier ? [url, page] : [landing, opened];
+  }
+
+  /** Follows the links back for as long as they bring other records. */
+  async #goBack([url, page]: [string, FetchedPage], steps = 0): Promise<[string, FetchedPage]> {
+    const back = findWayBack(new PageText(page.payload.dom), page.items ?? [])?.control.url;
+    if (!back) return [url, page];
+    if (!isPlainPageLink(back)) throw new StepDown('its link back has a one-time token');
+    const previous = await this.#get(back);
+    if (shareNew(previous.rows, page.rows) === 0) return [url, page];
     if (steps === MOST_STEPS_BACK) throw new StepDown('its first page could not be reached');
-    [start, first] = [back, previous];
+    return this.#goBack([back, previous], steps + 1);
   }
+}
 
-  const isOwnStart = start !== url && !secrets.isOfVisit(start);
-  if (start !== landing && secrets.isOfVisit(start))
-    throw new StepDown("its first page's address holds the visit's session");
-  keepInHand(fetcher, [{ position: { page: 0, values: {} }, page: first }, ...later]);
-  const isPaged = link !== undefined || start !== landing;
-  return {
-    recipe: {
-      ...recipe,
-      ...(isOwnStart && { request: getRequest(start) }),
-      key: isMarkup ? undefined : inferKey([first, ...later.map(({ page }) => page)].flatMap((page) => page.records)),
-      paging: isPaged ? { link: known ?? 'next', size: Math.max(size ?? 0, first.records.length) } : undefined,
-    },
-    fetcher,
-  };
+/** Plans a list that is in each page's HTML, as markup or as embedded state. Throws StepDown if it cannot. */
+export function planByLinks(url: string, explorer: Explorer, records: RecordsSpec, context: Context): Promise<Plan> {
+  return new LinkPlanner(url, explorer, records, context).plan();
 }

@@ -1,5 +1,9 @@
+import type { Reading } from '../../extract/records.ts';
+import type { RecordsSpec } from '../../extract/spec.ts';
+import { markupSelectorOf } from '../../extract/spec.ts';
 import { isCounter, randomLike } from '../../harvest/position.ts';
 import { literalsBranch } from '../../model/codecs.ts';
+import { inferKey } from '../../model/identity.ts';
 import { asInteger } from '../../model/json.ts';
 import { SIZE_NAME, wordsOf } from '../../model/names.ts';
 import type { HttpRequest } from '../../model/observation.ts';
@@ -26,6 +30,15 @@ export const UNPAGED: Hypothesis = { set: [], fresh: [], unexplained: [] };
 
 export function placesSetBy({ set, fresh }: Hypothesis): Address[] {
   return [...set, ...fresh].map(({ at }) => at);
+}
+
+/** The field that tells a list's records apart. Markup has none that can be trusted. */
+export function keyOfList(spec: RecordsSpec, pages: Pick<Reading, 'records'>[]): string | undefined {
+  if (markupSelectorOf(spec) !== undefined) return undefined;
+  return inferKey(
+    pages.flatMap(({ records }) => records),
+    { isStrict: true },
+  )?.[0];
 }
 
 /** Whether the rules can turn the first request into the second, or the first needs a form of its own. */

@@ -1,118 +1,131 @@
 import { Explorer } from '../../browser/explorer.ts';
-import { openPage } from '../../browser/open-page.ts';
+import { look, openPage } from '../../browser/open-page.ts';
 import type { Tab } from '../../browser/tab.ts';
 import { consentOverlays } from '../../extract/controls/consent.ts';
-import { isAboutOneThing } from '../../extract/items/item-page.ts';
 import { shownItems, xpathOfList } from '../../extract/lists/list-xpath.ts';
-import type { DomList } from '../../extract/lists/repeats.ts';
+import type { PageText } from '../../extract/page-text.ts';
 import type { Context } from '../../harvest/context.ts';
-import { type Survey, survey } from '../../network-sniffer/ranking/candidates.ts';
+import type { Candidate, ListCandidate } from '../../network-sniffer/ranking/candidates.ts';
+import { describeCandidate, listsAmong, rankCandidates } from '../../network-sniffer/ranking/candidates.ts';
 import type { Choice } from '../../network-sniffer/ranking/choice.ts';
-import { freshItems, type ListView, look } from '../../network-sniffer/ranking/list-view.ts';
+import type { ListView } from '../../network-sniffer/ranking/list-view.ts';
+import { freshItems } from '../../network-sniffer/ranking/list-view.ts';
 import { obstacleIn } from '../../network-sniffer/traffic/obstacles.ts';
 import { Backoff } from '../../politeness/retry.ts';
 
-/** What a visit showed. With no explorer, the page shows no list. */
-export interface Exploration extends Survey {
+/** What a visit showed. With no explorer, the page shows no list, or is about one thing. */
+export interface Exploration {
   tab: Tab;
+  /** The page before anything was pressed. */
+  text: PageText;
+  candidates: Candidate[];
   explorer?: Explorer;
   /** Another list that was about as likely. */
   rival?: ListView;
-  /** It plainly presents one thing, so its lists were left alone. */
-  isOneThing?: boolean;
 }
 
 // A list that the pager changes is the main one unless another is this many times its size.
 const PAGED_BONUS = 4;
+/** A list with this share of the best one's score is worth telling the user of. */
 const RIVALRY = 0.7;
+/** A list that came late must beat the first by this much to take its place. */
+const OVERTAKING = 1.2;
 const MOST_REVISITS = 2;
 
-function isBlank({ lists, unlisted }: Survey): boolean {
-  return lists.length === 0 && !unlisted;
-}
+const isBlank = ({ candidates }: Exploration): boolean => candidates.every(({ kind }) => kind === 'item');
+const turnsOrFails = async (explorer: Explorer): Promise<boolean> =>
+  (await explorer.findMove()) || explorer.obstacle !== undefined;
 
-async function firstLook(tab: Tab, choice: Choice): Promise<Survey> {
-  const again = async (): Promise<Survey> => survey(tab, await look(tab), choice);
-  let found = await again();
-  // What is not a list may be the top of a page whose list is still to come.
-  if (found.lists.length > 0 && !found.text.isWaiting) return found;
-  await tab.waitLonger();
-  found = await again();
-  if (!isBlank(found) || obstacleIn(tab.exchanges, found.text.dom.url)) return found;
-  await tab.scroll(undefined, 'end');
-  await tab.waitLonger();
-  return again();
-}
+/** Opens a page, finds its list and makes that show more. */
+class PageExplorer {
+  readonly #url: string;
+  readonly #context: Context;
+  readonly #choice: Choice;
 
-async function exploreLists(
-  url: string,
-  tab: Tab,
-  found: Survey,
-  context: Context,
-  choice: Choice,
-  mayLookAgain = true,
-): Promise<Exploration> {
-  const [top, ...others] = found.lists;
-  if (!top) return { ...found, tab };
-  const { log } = context.gate;
-  const shown = ({ items, siblings }: DomList): ListView => ({ text: found.text, items, siblings });
-  const explorer = new Explorer(tab, shown(top), log, choice);
-  if ((await explorer.findMove()) || explorer.obstacle) return { ...found, tab, explorer };
-  const lists = choice.want ? [] : others.filter(({ score }) => score * PAGED_BONUS >= top.score);
-  for (const list of lists) {
-    const xpath = xpathOfList(found.text.dom, list.items);
-    const now = { text: explorer.view, items: shownItems(xpath, explorer.view.dom) };
-    // What was tried on the first list may have moved this one; its first page is then to be had only afresh.
-    const wasMoved = now.items.length === 0 || freshItems(shown(list), now).length > 0;
-    if (wasMoved) await (await openPage(url, context)).waitLonger();
-    const text = wasMoved ? await look(tab) : explorer.view;
-    const items = shownItems(xpath, text.dom);
-    const other = items.length > 0 ? new Explorer(tab, { ...list, text, items }, log, choice) : undefined;
-    if (other && ((await other.findMove()) || other.obstacle)) return { ...found, tab, explorer: other };
+  constructor(url: string, context: Context, choice: Choice) {
+    this.#url = url;
+    this.#context = context;
+    this.#choice = choice;
   }
-  // The waiting may have let a slower, larger list arrive.
-  const later = survey(tab, explorer.view, choice);
-  const isOvertaken =
-    later.lists[0] &&
-    later.lists[0].score > top.score * 1.2 &&
-    freshItems(shown(top), { text: later.text, items: later.lists[0].items }).length > 0;
-  if (isOvertaken && mayLookAgain) return exploreLists(url, tab, later, context, choice, false);
-  const rival = lists.find(({ score }) => score >= top.score * RIVALRY);
-  return { ...found, tab, explorer, rival: rival && shown(rival) };
+
+  async visit(isPatient: boolean): Promise<Exploration> {
+    const tab = await openPage(this.#url, this.#context);
+    if (isPatient) await tab.waitLonger();
+    await this.#context.onOpen?.(tab);
+    const found = await this.#firstLook(tab);
+    for (const candidate of found.candidates)
+      this.#context.gate.log.debug(`The page may be about ${describeCandidate(candidate)}`);
+    return found.candidates[0]?.kind === 'list' ? this.#exploreLists(found) : found;
+  }
+
+  #ranked(tab: Tab, text: PageText): Exploration {
+    return { tab, text, candidates: rankCandidates(text, tab.exchanges, this.#url, this.#choice) };
+  }
+
+  async #firstLook(tab: Tab): Promise<Exploration> {
+    const again = async (): Promise<Exploration> => this.#ranked(tab, await look(tab));
+    let found = await again();
+    // What is not a list may be the top of a page whose list is still to come.
+    if (listsAmong(found.candidates).length > 0 && !found.text.isWaiting) return found;
+    await tab.waitLonger();
+    found = await again();
+    if (!isBlank(found) || obstacleIn(tab.exchanges, found.text.dom.url)) return found;
+    await tab.scroll(undefined, 'end');
+    await tab.waitLonger();
+    return again();
+  }
+
+  async #exploreLists(found: Exploration, mayLookAgain = true): Promise<Exploration> {
+    const [top, ...others] = listsAmong(found.candidates) as [ListCandidate, ...ListCandidate[]];
+    const explorer = new Explorer(found.tab, top.list, this.#context.gate.log, this.#choice);
+    if (await turnsOrFails(explorer)) return { ...found, explorer };
+    const rivals = this.#choice.want ? [] : others.filter(({ score }) => score * PAGED_BONUS >= top.score);
+    for (const { list } of rivals) {
+      const other = await this.#explorerOf(list, explorer);
+      if (other && (await turnsOrFails(other))) return { ...found, explorer: other };
+    }
+    // The waiting may have let a slower, larger list arrive.
+    const later = this.#ranked(found.tab, explorer.view);
+    const lists = listsAmong(later.candidates);
+    const isOvertaken =
+      lists[0] && lists[0].score > top.score * OVERTAKING && freshItems(top.list, lists[0].list).length > 0;
+    if (isOvertaken && mayLookAgain) return this.#exploreLists({ ...later, candidates: lists }, false);
+    return { ...found, explorer, rival: rivals.find(({ score }) => score >= top.score * RIVALRY)?.list };
+  }
+
+  /** What was tried on the first list may have moved another, whose first page is then to be had only afresh. */
+  async #explorerOf(list: ListView, { tab, view }: Explorer): Promise<Explorer | undefined> {
+    const xpath = xpathOfList(list.text.dom, list.items);
+    const now = { text: view, items: shownItems(xpath, view.dom) };
+    const wasMoved = now.items.length === 0 || freshItems(list, now).length > 0;
+    if (wasMoved) await (await openPage(this.#url, this.#context)).waitLonger();
+    const text = wasMoved ? await look(tab) : view;
+    const items = shownItems(xpath, text.dom);
+    return items.length > 0
+      ? new Explorer(tab, { ...list, text, items }, this.#context.gate.log, this.#choice)
+      : undefined;
+  }
 }
 
-/** Opens the page, finds its list and makes that show more. A visit that meets a passing fault is made again. */
+function mayNeedConsent({ text, explorer, candidates }: Exploration): boolean {
+  const hasNotice = [text, explorer?.view ?? text].some(({ dom }) => consentOverlays(dom).length > 0);
+  return hasNotice && !explorer?.move && candidates[0]?.kind !== 'data';
+}
+
+/** Explores a page. A visit that meets a passing fault, or a consent notice, is made again. */
 export async function explore(url: string, context: Context, choice: Choice): Promise<Exploration> {
-  const backoff = new Backoff(context.gate, MOST_REVISITS);
-  let isPatient = false;
-  for (;;) {
-    const tab = await openPage(url, context);
-    if (isPatient) await tab.waitLonger();
-    await context.onOpen?.(tab);
-    const found = await firstLook(tab, choice);
-    const isUnasked = !choice.want && !choice.rowsIn && !choice.namesData;
-    const isOneThing =
-      isUnasked && !found.unlisted?.isSingle && isAboutOneThing(found.text, found.lists[0]?.items ?? []);
-    if (isOneThing) return { ...found, tab, isOneThing };
-    const exploration = await exploreLists(url, tab, found, context, choice);
-    const hasNotice = [exploration.text, exploration.explorer?.view ?? exploration.text].some(
-      ({ dom }) => consentOverlays(dom).length > 0,
-    );
-    if (!context.declinesConsent && !exploration.explorer?.move && !exploration.unlisted && hasNotice) {
+  const [page, backoff] = [new PageExplorer(url, context, choice), new Backoff(context.gate, MOST_REVISITS)];
+  for (let isPatient = false; ; ) {
+    const found = await page.visit(isPatient);
+    if (found.candidates[0]?.kind === 'item') return found;
+    if (!context.declinesConsent && mayNeedConsent(found)) {
       context.gate.log.info('A consent notice may be in the way; trying again without consenting');
       context.declinesConsent = true;
       continue;
     }
-    const obstacle = exploration.explorer
-      ? exploration.explorer.obstacle
-      : isBlank(exploration)
-        ? obstacleIn(tab.exchanges, url)
-        : undefined;
+    const obstacle = isBlank(found) ? obstacleIn(found.tab.exchanges, url) : found.explorer?.obstacle;
     // What was held back may have been a late call of the page's own, which goes out if nothing has been touched.
-    if (obstacle?.kind === 'withheld' && !isPatient) {
-      isPatient = true;
-      continue;
-    }
-    if (obstacle?.wait === undefined || !(await backoff.wait(obstacle.message, obstacle.wait))) return exploration;
+    if (obstacle?.kind === 'withheld' && !isPatient) isPatient = true;
+    else if (obstacle?.wait === undefined || !(await backoff.wait(obstacle.message, obstacle.wait))) return found;
   }
 }

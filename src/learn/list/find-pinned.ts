@@ -1,9 +1,11 @@
 // Finds rows that the page shows in its list, though they are not among the list's own records.
 
 import type { Explorer } from '../../browser/explorer.ts';
+import { readingOf } from '../../extract/records.ts';
 import { shareNew } from '../../model/identity.ts';
 import { wordsOf } from '../../model/names.ts';
 import { containerOf, formatPath, tryParsePath } from '../../model/path.ts';
+import { recordsIn } from '../../model/row.ts';
 import { type Collection, readLike } from '../../network-sniffer/ranking/collections.ts';
 import { regionOf } from '../../network-sniffer/ranking/list-view.ts';
 import type { Recipe } from '../../recipe/schema.ts';
@@ -19,7 +21,7 @@ function holderOf(path: string | undefined): string | undefined {
   return container.length > 0 ? formatPath(container.slice(0, -1)) : undefined;
 }
 
-type List = Pick<Collection, 'spec' | 'records'>;
+type List = Pick<Collection, 'spec' | 'rows' | 'records'>;
 
 /** The words by which a list's name, or every one of its records, says that it is advertising. */
 function paidMarks({ spec, records }: List): string[] {
@@ -38,7 +40,7 @@ function addsRows(other: Collection, list: List, explorer: Explorer): boolean {
   // On a site of classifieds, the list itself is one of ads.
   if (paidMarks(other).some((mark) => !paidMarks(list).includes(mark))) return false;
   if (!haveOneShape(own, other.records)) return false;
-  const extra = other.records.filter((record) => shareNew([record], own) > 0);
+  const extra = recordsIn(other.rows.filter((row) => shareNew([row], list.rows) > 0));
   const { opening } = explorer;
   const title = explorer.titleOf(own);
   const region = regionOf(opening);
@@ -55,7 +57,11 @@ function isPinnedTo(list: Recipe['records'], other: Collection, explorer: Explor
   const holder = holderOf(list.path);
   const isBeside = holder !== undefined && other.spec.path !== list.path && holderOf(other.spec.path) === holder;
   if (!isBeside || list.xpath) return false;
-  return addsRows(other, readLike({ ...other, spec: list }, other.exchange) ?? { spec: list, records: [] }, explorer);
+  return addsRows(
+    other,
+    readLike({ ...other, spec: list }, other.exchange) ?? { spec: list, ...readingOf([]) },
+    explorer,
+  );
 }
 
 function asksForPinned({ exchange: { request } }: Collection): boolean {
@@ -67,8 +73,10 @@ function asksForPinned({ exchange: { request } }: Collection): boolean {
 export function hasPinnedCall(anchor: Collection, explorer: Explorer): boolean {
   const others = explorer.choice.collectionsIn(explorer.tab.exchanges).filter(asksForPinned);
   if (others.length === 0 || asksForPinned(anchor) || explorer.choice.namesData) return false;
-  const records = seriesOf(anchor, explorer).flatMap((page) => (asksForPinned(page) ? [] : page.records));
-  return others.some((other) => other.exchange.kind === 'data' && addsRows(other, { ...anchor, records }, explorer));
+  const rows = seriesOf(anchor, explorer).flatMap((page) => (asksForPinned(page) ? [] : page.rows));
+  return others.some(
+    (other) => other.exchange.kind === 'data' && addsRows(other, { ...anchor, ...readingOf(rows) }, explorer),
+  );
 }
 
 export function withPinned(recipe: Recipe, explorer: Explorer): Recipe {

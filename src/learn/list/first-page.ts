@@ -11,7 +11,7 @@ import type { Recipe } from '../../recipe/schema.ts';
 import { requestOf } from '../../recipe/values.ts';
 import { place } from './prove.ts';
 import type { Draft } from './rewind.ts';
-import { feedersOf, type SeenPage, sampleOf } from './series.ts';
+import { type SeenPage, sampleOf } from './series.ts';
 
 /** Whether records from two sources can stand in one list. */
 export function haveOneShape(one: JsonObject[], other: JsonObject[]): boolean {
@@ -32,7 +32,7 @@ export function otherFirstPage(explorer: Explorer, later: Pick<Collection, 'spec
     ? document
       ? [{ exchange: document, spec: { ...later.spec, path: undefined, xpath: explorer.xpath } }]
       : []
-    : feedersOf(explorer, explorer.opening).filter(({ exchange }) => exchange.request.method === 'GET');
+    : explorer.feedersOf(explorer.opening).filter(({ exchange }) => exchange.request.method === 'GET');
   const samples = sources.map((source) => sampleOf(source, getRequest(source.exchange.request.url)));
   return samples.find(({ records }) => records.length > 0 && haveOneShape(records, later.records));
 }

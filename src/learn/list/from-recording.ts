@@ -1,7 +1,7 @@
 import { hintOfMore } from '../../extract/formats/envelope.ts';
 import { isBlank } from '../../extract/formats/reference.ts';
 import { isCounter } from '../../harvest/position.ts';
-import { inferKey, shareNew } from '../../model/identity.ts';
+import { shareNew } from '../../model/identity.ts';
 import type { Exchange, HttpRequest } from '../../model/observation.ts';
 import { valueAt } from '../../model/request-tree.ts';
 import { renderedPlan, secretsIn, tracedPlan } from '../../network-sniffer/credentials/credential-plan.ts';
@@ -12,7 +12,7 @@ import { withColumnNames } from '../../network-sniffer/ranking/columns.ts';
 import type { DataSet } from '../../network-sniffer/ranking/data-sets.ts';
 import { replayable } from '../../network-sniffer/traffic/replayable.ts';
 import type { Recipe } from '../../recipe/schema.ts';
-import { draftRecipe, placesSetBy, UNPAGED } from './draft.ts';
+import { draftRecipe, keyOfList, placesSetBy, UNPAGED } from './draft.ts';
 import { pageMarks } from './opening.ts';
 import { place } from './prove.ts';
 import { sampleOf } from './series.ts';
@@ -38,7 +38,7 @@ export function planFromRecording(
   const { spec } = withColumnNames(anchor, []);
   const all = pages.map(({ exchange }) => sampleOf({ exchange, spec }, clean(exchange.request)));
   const [first = sampleOf(anchor, anchor.exchange.request)] = all;
-  const second = anchor.isSingle ? undefined : all.find(({ records }) => shareNew(records, first.records) > 0.4);
+  const second = anchor.isSingle ? undefined : all.find(({ rows }) => shareNew(rows, first.rows) > 0.4);
   const around = { pageUrl, exchanges: traffic, clean };
   const draft = (hypothesis: Hypothesis, samples: typeof all): Recipe => {
     const secrets = secretsIn(first.request, first.exchange, around, placesSetBy(hypothesis));
@@ -77,7 +77,7 @@ export function planFromRecording(
   return {
     recipe: anchor.isSingle
       ? recipe
-      : { ...recipe, key: inferKey(records), total, paging: recipe.paging && { ...recipe.paging, ...paging } },
+      : { ...recipe, key: keyOfList(spec, samples), total, paging: recipe.paging && { ...recipe.paging, ...paging } },
     isSeen: Boolean(seen),
     // Further pages that nothing explains would be left out.
     startsAtFirst: isFirst && !isLater && !(second && !seen),

@@ -2,8 +2,7 @@ import type { Explorer } from '../../browser/explorer.ts';
 import { statedTotal } from '../../extract/lists/stated-total.ts';
 import type { RecordsSpec } from '../../extract/spec.ts';
 import type { Context } from '../../harvest/context.ts';
-import { type Plan, StepDown } from '../../harvest/context.ts';
-import { inferKey } from '../../model/identity.ts';
+import type { Plan } from '../../harvest/harvest.ts';
 import type { Json } from '../../model/json.ts';
 import { isPagingName } from '../../model/names.ts';
 import type { HttpRequest } from '../../model/observation.ts';
@@ -15,9 +14,11 @@ import { endMarksOf } from '../../network-sniffer/paging/end-marks.ts';
 import type { Collection } from '../../network-sniffer/ranking/collections.ts';
 import { fitsPattern } from '../../network-sniffer/traffic/kinship.ts';
 import { FORMAT_VERSION, type Paging, type Recipe } from '../../recipe/schema.ts';
+import { keyOfList } from './draft.ts';
 import { otherFirstPage } from './first-page.ts';
 import { firstPageUrl, openingOf } from './opening.ts';
 import { sampleOf, seriesOf } from './series.ts';
+import { StepDown } from './step-down.ts';
 
 function pagingOf(explorer: Explorer | undefined, size: number): Paging | undefined {
   const move = explorer?.move ?? explorer?.stoppedMove;
@@ -110,7 +111,7 @@ export function planCallsInBrowser(
     ? { total: undefined, paging: {} }
     : endMarksOf(samples, anchor.records.length, stated);
   const paging = pagingOf(explorer, samples[0]?.records.length ?? 0);
-  const key = anchor.spec.xpath ? undefined : inferKey(records);
+  const key = keyOfList(anchor.spec, samples);
   return {
     recipe: {
       ...baseRecipe(url, explorer, context),

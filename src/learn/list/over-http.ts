@@ -1,12 +1,13 @@
-import type { Explorer } from '../../browser/explorer.ts';
+import type { Explorer, Turn } from '../../browser/explorer.ts';
 import { asCount, hintOfMore, totalFacts } from '../../extract/formats/envelope.ts';
 import { statedTotal } from '../../extract/lists/stated-total.ts';
-import { type Context, type Plan, StepDown } from '../../harvest/context.ts';
-import { Credentials } from '../../harvest/credentials.ts';
+import { Client } from '../../harvest/client.ts';
+import type { Context } from '../../harvest/context.ts';
+import { grantFrom } from '../../harvest/credentials.ts';
+import type { Plan } from '../../harvest/harvest.ts';
 import { PageFetcher } from '../../harvest/sources/fetcher.ts';
-import { Pass, Tally } from '../../harvest/tally.ts';
 import { withoutAdvice } from '../../model/errors.ts';
-import { inferKey } from '../../model/identity.ts';
+import { identify } from '../../model/identity.ts';
 import { asInteger } from '../../model/json.ts';
 import { type Exchange, getRequest, type HttpRequest, nameOf } from '../../model/observation.ts';
 import {
@@ -21,16 +22,16 @@ import { factsOfSample, guess, sizeLeaves } from '../../network-sniffer/paging/g
 import type { Collection } from '../../network-sniffer/ranking/collections.ts';
 import { regionOf } from '../../network-sniffer/ranking/list-view.ts';
 import { replayable } from '../../network-sniffer/traffic/replayable.ts';
-import { isTransientStatus } from '../../politeness/status.ts';
 import type { Recipe } from '../../recipe/schema.ts';
-import { draftRecipe, placesSetBy, UNPAGED } from './draft.ts';
+import { draftRecipe, keyOfList, placesSetBy, UNPAGED } from './draft.ts';
 import { otherFirstPage, withFirstPage } from './first-page.ts';
-import { grantFrom, leastCredentials } from './least-credentials.ts';
+import { leastCredentials } from './least-credentials.ts';
 import { openingOf, pageMarks } from './opening.ts';
 import { growPages } from './page-size.ts';
 import { keepInHand, type PositionedPage, type Proof, place, replays, tryNextPage } from './prove.ts';
 import { type Draft, rewind } from './rewind.ts';
 import { type SeenPage, sampleOf, seriesOf } from './series.ts';
+import { StepDown } from './step-down.ts';
 import { noteVisitValues } from './visit-values.ts';
 
 /** A list's call as it was seen. With no explorer, there was no list on a page to press or compare with. */
@@ -53,6 +54,14 @@ interface Attempt extends Proof {
 
 const MOST_HYPOTHESES = 4;
 const MOST_SILENT_TURNS = 25;
+
+const ONLY_IN_BROWSER = 'the same request does not bring the same records outside the browser';
+
+/** A fault of the server's says nothing against a plan that accounts for every change. */
+function failedByOutage({ fault, hypothesis }: Attempt): boolean {
+  const isExplained = hypothesis.unexplained.length === 0 && !hypothesis.fresh.some((rule) => 'random' in rule);
+  return isExplained && fault?.wait !== undefined;
+}
 
 /** Works out how a call pages and proves it over plain HTTP. Throws StepDown if it cannot. */
 class HttpPlanner {
@@ -91,8 +100,7 @@ class HttpPlanner {
       this.#context,
     );
     const { recipe, pages } = attempt.outcome === 'proved' ? await growPages(rewound, fetcher) : rewound;
-    const { gate, secrets: met } = this.#context;
-    const ready = new PageFetcher(gate, new Credentials(gate, credentials, met, fetcher.credentials.grant));
+    const ready = new PageFetcher(new Client(this.#context, credentials, fetcher.client.grant));
     keepInHand(ready, pages);
     return {
       recipe: { ...recipe, credentials },
@@ -128,7 +136,6 @@ class HttpPlanner {
   }
 
   async #attempt(hypothesis: Hypothesis): Promise<Attempt | undefined> {
-    const { gate, secrets: met } = this.#context;
     const { request, exchange } = this.#samples.at(-1) as SeenPage;
     // Paging sets a place only from the second page on; the first may need a secret there, such as a rolling token.
     const paged = placesSetBy(hypothesis).filter((at) => !/csrf|xsrf/i.test(at));
@@ -140,10 +147,10 @@ class HttpPlanner {
     const grant = grantFrom(
       exchange,
       secrets.map(({ at }) => at),
-      this.#context,
+      this.#context.secrets,
     );
     grant.cookies.keep(exchange.response);
-    const fetcher = new PageFetcher(gate, new Credentials(gate, traced.from?.length ? traced : undefined, met, grant));
+    const fetcher = new PageFetcher(new Client(this.#context, traced.from?.length ? traced : undefined, grant));
     const recipe = this.#withEndMarks({ recipe: draft, pages });
     const trial: Proof = recipe.paging ? await tryNextPage(recipe, pages, fetcher) : { pages, outcome: 'ended' };
     return { ...trial, recipe: draft, hypothesis, secrets, fetcher };
@@ -153,57 +160,53 @@ class HttpPlanner {
     const [first, second] = this.#samples as [SeenPage, SeenPage];
     const attempts: Attempt[] = [];
     for (const hypothesis of explain(first, second)) {
-      const attempt = attempts.length < MOST_HYPOTHESES ? await this.#attempt(hypothesis) : undefined;
+      const attempt = await this.#attempt(hypothesis);
       if (attempt?.outcome === 'proved') return attempt;
-      if (attempt) attempts.push(attempt);
+      if (attempt && attempts.push(attempt) === MOST_HYPOTHESES) break;
     }
     const [likeliest] = attempts;
     if (!likeliest) throw new StepDown('nothing explains how one request leads to the next');
-    // A fault of the server's says nothing against a plan that accounts for every change.
-    const { miss, hypothesis } = likeliest;
-    const isServerFault =
-      miss &&
-      isTransientStatus(miss.status ?? 500) &&
-      hypothesis.unexplained.length === 0 &&
-      !hypothesis.fresh.some((rule) => 'random' in rule);
     const known = this.#samples.length;
-    if (!isServerFault && (await this.#turn())) {
-      if (mayPressAgain && this.#samples.length > known) return this.#fromPresses(false);
-      if (this.#samples.length > known)
-        throw new StepDown(
-          miss ? withoutAdvice(miss.error.message) : 'a request made by Dowser does not bring the following records',
-        );
+    if (!failedByOutage(likeliest) && (await this.#turn()) && this.#samples.length > known) {
+      if (mayPressAgain) return this.#fromPresses(false);
+      throw new StepDown(
+        withoutAdvice(likeliest.fault?.message ?? 'a request made by Dowser does not bring the following records'),
+      );
     }
     // The browser gets no further either, so all that can be proved is that the pages it got come over HTTP too.
-    for (const attempt of attempts) {
+    for (const attempt of attempts)
       if (await replays(attempt.recipe, attempt.pages[known - 1] as PositionedPage, attempt.fetcher)) return attempt;
+    throw new StepDown(ONLY_IN_BROWSER);
+  }
+
+  /** Tries the paging that one answer suggests. One that only brings an empty page is kept for when the list is longer. */
+  async #byGuessing(sample: SeenPage): Promise<Attempt | undefined> {
+    const { isDirect = false, anchor, source } = this.#seen;
+    const isHinted = hintOfMore(factsOfSample(sample), sample.records.length) !== undefined;
+    let understood: Attempt | undefined;
+    for (const hypothesis of anchor.isSingle || source !== 'api' ? [] : guess(sample, isDirect)) {
+      const attempt = await this.#attempt(hypothesis);
+      if (attempt?.outcome === 'proved') return attempt;
+      if (attempt?.outcome === 'ended' && attempt.pages.length > 1) understood ??= attempt;
+      if (understood && !isHinted) break;
     }
-    throw new StepDown('the same request does not bring the same records outside the browser');
+    return understood;
   }
 
   async #fromOnePage(): Promise<Attempt> {
-    const [sample] = this.#samples as [SeenPage];
-    const { explorer, isDirect = false, anchor } = this.#seen;
-    const isHinted = hintOfMore(factsOfSample(sample), sample.records.length) !== undefined;
-    let fallback: Attempt | undefined;
-    for (const hypothesis of anchor.isSingle || this.#seen.source !== 'api' ? [] : guess(sample, isDirect)) {
-      const attempt = await this.#attempt(hypothesis);
-      if (attempt?.outcome === 'proved') return attempt;
-      // An empty page shows that the parameter is understood, and tomorrow the list may be longer.
-      if (attempt?.outcome === 'ended' && attempt.pages.length > 1) fallback ??= attempt;
-      if (fallback && !isHinted) break;
-    }
+    const [[sample], { explorer, isDirect }] = [this.#samples as [SeenPage], this.#seen];
+    const guessed = await this.#byGuessing(sample);
+    if (guessed?.outcome === 'proved') return guessed;
     if (explorer?.obstacle)
       throw new StepDown(`the page could not get further itself (${withoutAdvice(explorer.obstacle.message)})`);
-    const attempt = fallback ?? ((await this.#attempt(UNPAGED)) as Attempt);
-    if (!isDirect && !(await replays(attempt.recipe, attempt.pages[0] as PositionedPage, attempt.fetcher))) {
-      throw new StepDown('the same request does not bring the same records outside the browser');
-    }
+    const attempt = guessed ?? ((await this.#attempt(UNPAGED)) as Attempt);
+    if (!isDirect && !(await replays(attempt.recipe, attempt.pages[0] as PositionedPage, attempt.fetcher)))
+      throw new StepDown(ONLY_IN_BROWSER);
     const title = explorer?.titleOf(sample.records);
-    const isUnaccounted =
-      !fallback &&
-      explorer?.turns.some(({ fresh }) => regionOf(fresh).countShown(sample.records, title) * 2 < fresh.items.length);
-    if (isUnaccounted) throw new StepDown('the page shows records that the call does not deliver');
+    const isUnaccounted = ({ fresh }: Turn): boolean =>
+      regionOf(fresh).countShown(sample.records, title) * 2 < fresh.items.length;
+    if (!guessed && explorer?.turns.some(isUnaccounted))
+      throw new StepDown('the page shows records that the call does not deliver');
     const limit = asInteger(sizeLeaves(sample)[0]?.value);
     const size = limit !== undefined && limit >= sample.records.length ? limit : undefined;
     const paging = attempt.recipe.paging || size ? { ...attempt.recipe.paging, size, sizeAt: undefined } : undefined;
@@ -212,11 +215,10 @@ class HttpPlanner {
 
   #withEndMarks({ recipe, pages }: Draft): Recipe {
     const samples = pages.map(({ page }) => ({ ...(this.#samples[0] as Sample), ...page }));
-    const key = recipe.records.xpath ? undefined : inferKey(samples.flatMap(({ records }) => records));
-    const pass = new Pass(new Tally(key), 0);
-    for (const { records } of samples) pass.add(records);
+    const key = keyOfList(recipe.records, samples);
+    const count = new Set(samples.flatMap(({ rows }) => identify(rows, key))).size;
     const opening = this.#seen.explorer?.opening;
-    const { total, paging } = endMarksOf(samples, pass.count, opening && statedTotal(opening.text, opening.items));
+    const { total, paging } = endMarksOf(samples, count, opening && statedTotal(opening.text, opening.items));
     if (this.#seen.anchor.isSingle) return recipe;
     const isPaged = recipe.paging?.set || recipe.paging?.next;
     return { ...recipe, key, total, paging: isPaged ? { ...recipe.paging, ...paging } : recipe.paging };

@@ -1,7 +1,14 @@
 import { asCount } from '../../extract/formats/envelope.ts';
 import { readReference } from '../../extract/formats/reference.ts';
-import { isCounter, isNumbered, nextPosition, numberedPosition, type Page, requestAt } from '../../harvest/position.ts';
-import { isMiss, type PageFetcher } from '../../harvest/sources/fetcher.ts';
+import {
+  type FetchedPage,
+  isCounter,
+  isNumbered,
+  nextPosition,
+  numberedPosition,
+  requestAt,
+} from '../../harvest/position.ts';
+import type { PageFetcher } from '../../harvest/sources/fetcher.ts';
 import { shareNew, startsWith } from '../../model/identity.ts';
 import { asInteger } from '../../model/json.ts';
 import { valueAt, withValue } from '../../model/request-tree.ts';
@@ -26,7 +33,7 @@ function resized(recipe: Recipe, size: number): Recipe {
 
 class SizeSearch {
   readonly #recipe: Recipe;
-  readonly #first: Page;
+  readonly #first: FetchedPage;
   readonly #fetcher: PageFetcher;
   readonly #size: number;
   readonly total: number | undefined;
@@ -40,9 +47,9 @@ class SizeSearch {
   }
 
   /** The largest size that the server answers with more than its usual page, and that answer. */
-  async largest(): Promise<{ asked: number; page: Page } | undefined> {
+  async largest(): Promise<{ asked: number; page: FetchedPage } | undefined> {
     let open = SIZES.filter((size) => size >= this.#size * 1.5);
-    let best: { asked: number; page: Page } | undefined;
+    let best: { asked: number; page: FetchedPage } | undefined;
     for (let asked = open.at(-1); asked !== undefined; asked = open[Math.floor((open.length - 1) / 2)]) {
       const tried = asked;
       const page = await this.#firstPage(tried);
@@ -55,7 +62,7 @@ class SizeSearch {
   }
 
   /** Accepts a size if its pages hold the same records as the site's own, with no gap between two of them. */
-  async prove(asked: number, page: Page): Promise<Draft | undefined> {
+  async prove(asked: number, page: FetchedPage): Promise<Draft | undefined> {
     const received = page.records.length;
     const whole = resized(this.#recipe, asked);
     if (received === this.total) return { recipe: whole, pages: [{ position: numberedPosition(whole, 0), page }] };
@@ -74,20 +81,18 @@ class SizeSearch {
     return sure ?? (smaller ? this.#proveBoundary(smaller, undefined) : undefined);
   }
 
-  async #proveBoundary(size: number, inHand: Page | undefined): Promise<Draft | undefined> {
+  async #proveBoundary(size: number, inHand: FetchedPage | undefined): Promise<Draft | undefined> {
     const recipe = resized(this.#recipe, size);
     const first = inHand ?? (await this.#firstPage(size));
     const start = numberedPosition(recipe, 0);
     const position = first?.records.length === size ? nextPosition(recipe, start, first) : undefined;
-    const second = position && (await this.#fetcher.fetch(recipe, position, { tentative: true }));
-    if (!first || !second || isMiss(second) || shareNew(second.records, first.records) < 0.9) return undefined;
+    const second = position && (await this.#fetcher.tryPage(recipe, position));
+    if (!first || !second || shareNew(second.rows, first.rows) < 0.9) return undefined;
     if (isNumbered(recipe)) {
       const index = Math.floor(size / this.#size);
-      const across = await this.#fetcher.fetch(this.#recipe, numberedPosition(this.#recipe, index), {
-        tentative: true,
-      });
+      const across = await this.#fetcher.tryPage(this.#recipe, numberedPosition(this.#recipe, index));
       const expected = [...first.records, ...second.records].slice(index * this.#size);
-      if (isMiss(across) || across.records.length === 0 || !startsWith(expected, across.records)) return undefined;
+      if (!across || across.records.length === 0 || !startsWith(expected, across.records)) return undefined;
     }
     return {
       recipe,
@@ -98,14 +103,14 @@ class SizeSearch {
     };
   }
 
-  async #firstPage(size: number): Promise<Page | undefined> {
+  async #firstPage(size: number): Promise<FetchedPage | undefined> {
     const recipe = resized(this.#recipe, size);
-    const page = await this.#fetcher.fetch(recipe, numberedPosition(recipe, 0), { tentative: true });
-    if (isMiss(page) || page.records.length <= this.#size || this.#totalOf(page) !== this.total) return undefined;
+    const page = await this.#fetcher.tryPage(recipe, numberedPosition(recipe, 0));
+    if (!page || page.records.length <= this.#size || this.#totalOf(page) !== this.total) return undefined;
     return startsWith(page.records, this.#first.records) ? page : undefined;
   }
 
-  #totalOf({ payload }: Page): number | undefined {
+  #totalOf({ payload }: FetchedPage): number | undefined {
     return this.#recipe.total ? asCount(readReference(this.#recipe.total, payload)) : undefined;
   }
 }
@@ -123,7 +128,7 @@ export async function growPages(start: Draft, fetcher: PageFetcher): Promise<Dra
     return unchanged;
   const found = await search.largest();
   const grown = found && (await search.prove(found.asked, found.page));
-  fetcher.gate.log.debug(
+  fetcher.client.gate.log.debug(
     grown ? `Pages of ${grown.recipe.paging?.size} are honoured` : 'No larger page size could be proved',
   );
   return grown ?? unchanged;

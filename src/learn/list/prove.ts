@@ -1,7 +1,8 @@
 import { asFlag } from '../../extract/formats/envelope.ts';
 import { readReference } from '../../extract/formats/reference.ts';
-import { keyOf, nextPosition, numberedPosition, type Page, type Position } from '../../harvest/position.ts';
-import { isMiss, type Miss, type PageFetcher } from '../../harvest/sources/fetcher.ts';
+import { type FetchedPage, keyOf, nextPosition, numberedPosition, type Position } from '../../harvest/position.ts';
+import type { PageFetcher } from '../../harvest/sources/fetcher.ts';
+import { DowserError } from '../../model/errors.ts';
 import { shareNew, startsWith } from '../../model/identity.ts';
 import { asText } from '../../model/json.ts';
 import { getRequest } from '../../model/observation.ts';
@@ -11,7 +12,7 @@ import type { Recipe } from '../../recipe/schema.ts';
 
 export interface PositionedPage {
   position: Position;
-  page: Page;
+  page: FetchedPage;
 }
 
 /** What came of asking for the page that follows those that the browser fetched. */
@@ -20,7 +21,7 @@ export interface Proof {
   pages: PositionedPage[];
   /** `proved`: the following records came. `ended`: the list seems to stop there. `failed`: an error or a repeat. */
   outcome: 'proved' | 'ended' | 'failed';
-  miss?: Miss;
+  fault?: DowserError;
 }
 
 /** The samples with their positions; undefined if the recipe would not have asked for them as the browser did. */
@@ -51,9 +52,9 @@ export async function tryNextPage(recipe: Recipe, pages: PositionedPage[], fetch
   if (!position || (more === false && pages.length > 1)) return { pages, outcome: 'ended' };
   const isShort = last.page.records.length < (recipe.paging?.size ?? 0);
   const page = await fetcher.fetch(recipe, position, { tentative: true, pastEnd: isShort });
-  if (isMiss(page)) return { pages, outcome: 'failed', miss: page };
-  const known = pages.flatMap((one) => one.page.records);
-  const novel = shareNew(page.records, known);
+  if (page instanceof DowserError) return { pages, outcome: 'failed', fault: page };
+  const known = pages.flatMap((one) => one.page.rows);
+  const novel = shareNew(page.rows, known);
   const follows = recipe.paging?.cumulative ? novel > 0 : novel >= 0.4;
   if (!follows && page.records.length > 0) return { pages, outcome: 'failed' };
   return { pages: [...pages, { position, page }], outcome: follows ? 'proved' : 'ended' };
@@ -65,11 +66,11 @@ export async function replays(
   { position, page }: PositionedPage,
   fetcher: PageFetcher,
 ): Promise<boolean> {
-  const again = await fetcher.fetch(recipe, position, { tentative: true });
-  if (isMiss(again)) return false;
+  const again = await fetcher.tryPage(recipe, position);
+  if (!again) return false;
   return page.records.length === 0
     ? again.records.length === 0
-    : startsWith(again.records, page.records) || shareNew(page.records, again.records) < 0.5;
+    : startsWith(again.records, page.records) || shareNew(page.rows, again.rows) < 0.5;
 }
 
 export function keepInHand(fetcher: PageFetcher, pages: PositionedPage[]): void {

@@ -1,7 +1,7 @@
 import { isBlank } from '../../extract/formats/reference.ts';
-import { StepDown } from '../../harvest/context.ts';
+import type { FetchedPage } from '../../harvest/position.ts';
 import { copiesOf, countersOf, isCounter, isNumbered, keyOf, numberedPosition } from '../../harvest/position.ts';
-import { isMiss, type PageFetcher } from '../../harvest/sources/fetcher.ts';
+import type { PageFetcher } from '../../harvest/sources/fetcher.ts';
 import { shareNew } from '../../model/identity.ts';
 import { asInteger, type Json } from '../../model/json.ts';
 import { getRequest } from '../../model/observation.ts';
@@ -10,6 +10,7 @@ import type { Recipe } from '../../recipe/schema.ts';
 import { requestOf } from '../../recipe/values.ts';
 import type { Opening } from './opening.ts';
 import type { PositionedPage } from './prove.ts';
+import { StepDown } from './step-down.ts';
 
 /** A recipe and the pages in hand for it, from its first page on, though perhaps with gaps. */
 export interface Draft {
@@ -76,37 +77,50 @@ function edited(recipe: Recipe, edits: Edits): Recipe {
   return { ...recipe, request, paging: { ...recipe.paging, set } };
 }
 
+/** A draft that begins at an earlier page, if these edits lead to one. Undefined if they lead to no page at all. */
+async function tryEarlier(
+  start: Draft,
+  best: Draft,
+  edits: Edits,
+  isPageZero: boolean,
+  fetcher: PageFetcher,
+): Promise<[Draft, FetchedPage] | undefined> {
+  const recipe = edited(start.recipe, edits);
+  const position = numberedPosition(recipe, 0);
+  const page = await fetcher.tryPage(recipe, position);
+  if (!page?.rows.length) return undefined;
+  // Some servers answer page 0 with page 1, and some with the last.
+  const mayBeLast = isPageZero && page.rows.length < (start.pages[0] as PositionedPage).page.rows.length;
+  if (
+    mayBeLast ||
+    shareNew(
+      page.rows,
+      best.pages.flatMap((one) => one.page.rows),
+    ) < 0.5
+  )
+    return [best, page];
+  const kept = best.pages.slice(isNumbered(recipe) ? 0 : 1).filter((one) => keyOf(one.position) !== keyOf(position));
+  return [{ recipe, pages: [{ position, page }, ...kept] }, page];
+}
+
 /** Moves a recipe back to the list's first page. Gives undefined if no request brings what the page opened with. */
 export async function rewind(start: Draft, opening: Opening, fetcher: PageFetcher): Promise<Draft | undefined> {
-  const first = start.pages[0] as PositionedPage;
-  if (opening.looksFirst && opening.beganWith(first.page.records)) return start;
+  const isOpening = ({ records }: FetchedPage): boolean => opening.looksFirst && opening.beganWith(records);
+  if (isOpening((start.pages[0] as PositionedPage).page)) return start;
   const all = start.recipe.first ? [] : candidates(start.recipe, start.pages);
-  const isByCursor = placesOf(start.recipe, start.pages).some(({ step }) => step === undefined);
+  const steps = placesOf(start.recipe, start.pages).map(({ step }) => step);
+  const isPageZero = (edits: Edits): boolean =>
+    edits === all.at(-1) && edits.every(([, value]) => value === 0) && steps.every((step) => step === 1);
   let best = start;
-  let answered = all.length === 0;
-  for (const [index, edits] of all.entries()) {
-    const recipe = edited(start.recipe, edits);
-    const position = numberedPosition(recipe, 0);
-    const page = await fetcher.fetch(recipe, position, { tentative: true });
-    // Page 0 need not exist.
-    const isPageZero =
-      !isByCursor &&
-      index === all.length - 1 &&
-      edits.every(([, value]) => value === 0) &&
-      placesOf(start.recipe, start.pages).every(({ step }) => step === 1);
-    answered ||= isPageZero && index === 0;
-    if (isMiss(page) || page.records.length === 0) continue;
-    answered = true;
-    const earlier = best.pages.flatMap((one) => one.page.records);
-    // Some servers answer page 0 with page 1, and some with the last.
-    const isEarlier =
-      shareNew(page.records, earlier) >= 0.5 && !(isPageZero && page.records.length < first.page.records.length);
-    const kept = isNumbered(recipe) ? best.pages : best.pages.slice(1);
-    if (isEarlier)
-      best = { recipe, pages: [{ position, page }, ...kept.filter((one) => keyOf(one.position) !== keyOf(position))] };
-    if (isByCursor || (opening.looksFirst && opening.beganWith(page.records))) break;
+  // Page 0 need not exist.
+  let answered = !all[0] || isPageZero(all[0]);
+  for (const edits of all) {
+    const found = await tryEarlier(start, best, edits, isPageZero(edits), fetcher);
+    if (!found) continue;
+    [best, answered] = [found[0], true];
+    if (steps.includes(undefined) || isOpening(found[1])) break;
   }
-  if (opening.looksFirst) return opening.beganWith((best.pages[0] as PositionedPage).page.records) ? best : undefined;
+  if (opening.looksFirst) return isOpening((best.pages[0] as PositionedPage).page) ? best : undefined;
   if (!answered) throw new StepDown('its first page could not be asked for');
   return best;
 }

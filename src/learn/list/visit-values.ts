@@ -3,8 +3,8 @@
 import { unescape as percentDecode } from 'node:querystring';
 import { Payload } from '../../extract/formats/payload.ts';
 import type { Context } from '../../harvest/context.ts';
-import { StepDown } from '../../harvest/context.ts';
 import { fetchGrant } from '../../harvest/credentials.ts';
+import { renderGrant } from '../../harvest/sources/rendered.ts';
 import { orNothing } from '../../model/errors.ts';
 import type { Json } from '../../model/json.ts';
 import { asText } from '../../model/json.ts';
@@ -25,7 +25,7 @@ import {
 import { trace } from '../../network-sniffer/credentials/trace.ts';
 import { clocksIn } from '../../network-sniffer/paging/clocks.ts';
 import type { Recipe } from '../../recipe/schema.ts';
-import { renderGrant } from './least-credentials.ts';
+import { StepDown } from './step-down.ts';
 
 /** Only such a piece is worth a second render: the page's script may well compose a word or a small number. */
 const MADE_UP = /^(?=.*\d).{6,}$/;

@@ -165,3 +165,13 @@ export function renderedPlan(secrets: Secret[], cookies: boolean): CredentialPla
   const send = secrets.map(({ at }) => [at, 'as the page sends it']);
   return { ...(cookies && { cookies }), ...(send.length > 0 && { send: Object.fromEntries(send) }) };
 }
+
+/** A further call of a page as a recipe may hold it: with no secret in its headers, nor in the places of the main call's. */
+export function scrub(sent: HttpRequest, around: PageTraffic, places: Address[]): HttpRequest {
+  const [request, exchange] = [around.clean(sent), around.exchanges.find((one) => one.request === sent)];
+  const secrets = exchange ? secretsIn(request, exchange, around, []) : [];
+  return withoutSecrets(
+    request,
+    secrets.filter(({ at }) => at.startsWith('header') || places.includes(at)),
+  );
+}

@@ -102,19 +102,19 @@ export function originsIn(sample: Sample): Origin[] {
   return [...wholes, ...parts];
 }
 
+/** What a first request means by leaving out a counter that the second sets: page 0 or 1, or row 0 or 1. */
+function impliedStart(second: number, count: number): number {
+  if (second <= 2 && second !== count) return second - 1;
+  return second === count + 1 ? 1 : 0;
+}
+
 /** The steps that a counter can take from one page to the next, given what the first held. */
 function counterFor({ at, before, after }: Difference, first: Sample, cumulative: boolean): Counter | undefined {
   const to = asInteger(after);
   if (to === undefined) return undefined;
   const count = first.records.length;
   const isAbsent = before === undefined || before === null || before === '';
-  const from = isAbsent
-    ? to <= 2 && to !== count
-      ? to - 1
-      : to - count <= 1 && to >= count
-        ? to - count
-        : 0
-    : asInteger(before);
+  const from = isAbsent ? impliedStart(to, count) : asInteger(before);
   if (from === undefined || to <= from) return undefined;
   const step = to - from;
   if (cumulative || (step === 1 && count > 1)) return { at, start: from, step };

@@ -1,31 +1,61 @@
-import type { Tab } from '../../browser/tab.ts';
+// Ranks what a page could be about: the lists that it shows, data that it only draws, or one thing.
+// This folder makes sense of a page's traffic, with no I/O.
+
 import { linksIn } from '../../extract/controls/links.ts';
 import type { DomNode } from '../../extract/formats/dom.ts';
 import { isAboutOneThing } from '../../extract/items/item-page.ts';
 import { shownItems, xpathOfList } from '../../extract/lists/list-xpath.ts';
-import { type DomList, findLists, nodesOf } from '../../extract/lists/repeats.ts';
+import type { DomList } from '../../extract/lists/repeats.ts';
+import { findLists, nodesOf } from '../../extract/lists/repeats.ts';
 import { rowsAround } from '../../extract/lists/siblings.ts';
-import { type PageText, SURROUNDINGS } from '../../extract/page-text.ts';
+import type { PageText, Piece } from '../../extract/page-text.ts';
+import { SURROUNDINGS } from '../../extract/page-text.ts';
+import { selectorOf } from '../../extract/spec.ts';
+import type { Exchange } from '../../model/observation.ts';
 import { Choice } from './choice.ts';
-import { type Collection, collectionsOf } from './collections.ts';
+import type { Collection } from './collections.ts';
+import { collectionsOf } from './collections.ts';
+import { findItemData } from './item-data.ts';
+import type { ListView } from './list-view.ts';
+import { regionOf } from './list-view.ts';
 import { Region } from './match.ts';
-import { holdingText, isChart, rank, rankBySize } from './ranking.ts';
+import type { Ranked } from './ranking.ts';
+import { holdingText, isChart, rank, rankBySize, rankData } from './ranking.ts';
 
-/** What a page could be about, before anything has been pressed. */
-export interface Survey {
-  text: PageText;
-  /** The lists that it shows, likeliest first. */
-  lists: DomList[];
-  /** Data that it is about without showing it as a list: one thing, or the points of a map. */
-  unlisted?: Collection;
-}
+/** `reason` says why it stands where it does. */
+export type Candidate = { reason: string } & (
+  | { kind: 'list'; list: ListView; score: number }
+  /** Records that the page does not show as a list: the points of a chart or a map, or one object. */
+  | { kind: 'data'; collection: Collection }
+  | { kind: 'item' }
+);
+export type ListCandidate = Extract<Candidate, { kind: 'list' }>;
 
+// Data must explain this much of the page's main text to compete with a list that the markup shows.
 const LEAST_SHARE = 0.15;
 const LEAST_WEIGHT = 10;
+/** A list no longer than this is a teaser in a side column, and a legend or a row of figures beside a chart. */
 const MOST_TEASERS = 6;
 
+const isWithin = (node: DomNode | undefined, tag: string): boolean =>
+  node?.closest(({ nodeName }) => nodeName === tag) !== undefined;
+
+const listCandidate = (
+  text: PageText,
+  { items, siblings, score }: DomList,
+  reason = 'its markup repeats',
+): Candidate => ({
+  kind: 'list',
+  list: { text, items, siblings },
+  score,
+  reason,
+});
+
+const dataCandidate = (collection: Collection | undefined, reason: string): Candidate[] =>
+  collection ? [{ kind: 'data', collection, reason }] : [];
+
 /** The elements that show a collection's records, where their markup repeats too little to be found alone. */
-function listFrom(text: PageText, anchors: DomNode[], weight: number): DomList | undefined {
+function listShowing(text: PageText, { anchors, weight }: Ranked): DomList | undefined {
   if (anchors.length < 2) return undefined;
   const all = rowsAround(anchors.toSorted((a, b) => a.order - b.order));
   const items = all.filter((item) => item.nodeName === all[0]?.nodeName && item.nodeName !== '#text');
@@ -34,69 +64,132 @@ function listFrom(text: PageText, anchors: DomNode[], weight: number): DomList |
 }
 
 /** Where the user has named the data, the list that matters is the one that shows it, if any does. */
-function surveyData(text: PageText, collections: Collection[]): Survey {
+function namedData(text: PageText, collections: Collection[]): Candidate[] {
   const [best] = rank(collections, new Region(text.pieces));
   const shows = ({ items }: DomList): boolean =>
     items.some((item) => best?.anchors.some((anchor) => item.contains(anchor)));
-  const list = best && (findLists(text).find(shows) ?? listFrom(text, best.anchors, best.weight));
-  return list
-    ? { text, lists: [list] }
-    : { text, lists: [], unlisted: best?.collection ?? rankBySize(collections)[0] ?? collections[0] };
+  const list = best && (findLists(text).find(shows) ?? listShowing(text, best));
+  if (list) return [listCandidate(text, list, 'it shows the data that was asked for')];
+  return dataCandidate(best?.collection ?? rankBySize(collections)[0] ?? collections[0], 'it was asked for');
 }
 
-export function survey(tab: Tab, text: PageText, choice = new Choice()): Survey {
-  const { want, rowsIn } = choice;
-  if (rowsIn) return { text, lists: [{ items: rowsIn(text.dom), score: 1 }].filter(({ items }) => items.length > 0) };
-  if (choice.namesData) return surveyData(text, choice.collectionsIn(tab.exchanges));
-  const collections = holdingText(tab.exchanges.flatMap(collectionsOf), want);
-  // A map's side panel may list its places; a few items there are only the usual suggestions.
-  const isTeaser = ({ items }: DomList): boolean =>
-    !want && items.length <= MOST_TEASERS && items[0]?.closest(({ nodeName }) => nodeName === 'aside') !== undefined;
-  const lists = findLists(text, 4, want).filter((list) => !isTeaser(list));
-  const charts = text.showsGraphic ? rankBySize(collections.filter(isChart)) : [];
+/** The chart that a page is about, where its only lists are ticks, a legend or a few headline figures. */
+function mainChart(text: PageText, collections: Collection[], lists: DomList[]): Collection | undefined {
+  const [chart] = text.showsGraphic ? rankBySize(collections.filter(isChart)) : [];
+  if (!chart) return undefined;
   const isChartAside = text.dom.nodes
     .filter(({ nodeName, order, end }) => nodeName === 'canvas' || (nodeName === 'svg' && end - order > 20))
-    .every((node) => node.closest(({ nodeName }) => nodeName === 'aside'));
-  // A chart's ticks and legend, and a few headline figures beside it, are not the page's list.
+    .every((node) => isWithin(node, 'aside'));
   const isMinor = ({ items }: DomList): boolean =>
-    (items.length <= MOST_TEASERS && !isChartAside && !items.every((item) => linksIn(text.dom, [item]).length > 0)) ||
-    items[0]?.closest(({ nodeName }) => nodeName === 'svg') !== undefined;
-  if (charts[0] && lists.every(isMinor) && !isAboutOneThing(text, [])) return { text, lists: [], unlisted: charts[0] };
-  const main = new Region(
-    text.pieces.filter(
-      ({ node }) =>
-        want ||
-        (text.prominenceOf(node) > SURROUNDINGS &&
-          (lists.length > 0 || !node.closest(({ nodeName }) => nodeName === 'aside'))),
-    ),
+    isWithin(items[0], 'svg') ||
+    (items.length <= MOST_TEASERS && !isChartAside && !items.every((item) => linksIn(text.dom, [item]).length > 0));
+  return lists.every(isMinor) && !isAboutOneThing(text, []) ? chart : undefined;
+}
+
+/** The collections that explain much of the page's main text, best first. */
+function explaining(text: PageText, collections: Collection[], hasLists: boolean): Ranked[] {
+  const isMain = ({ node }: Piece): boolean =>
+    text.prominenceOf(node) > SURROUNDINGS && (hasLists || !isWithin(node, 'aside'));
+  return rank(collections, new Region(text.pieces.filter(isMain))).filter(
+    ({ share, weight }) => share >= LEAST_SHARE && weight >= LEAST_WEIGHT,
   );
-  const ranked = rank(collections, main).filter(
-    ({ share, weight }) => want || (share >= LEAST_SHARE && weight >= LEAST_WEIGHT),
-  );
+}
+
+const weightOfList = (text: PageText, list: DomList | undefined): number =>
+  (list ? nodesOf(list) : []).reduce((sum, item) => sum + text.weightOf(item), 0);
+
+const standsIn =
+  (list: DomList | undefined) =>
+  (node: DomNode): boolean =>
+    list?.items.some((item) => item.contains(node)) ?? false;
+
+/** For data that explains more of the page than its best list holds. */
+function outweighing(text: PageText, ranked: Ranked[], lists: DomList[]): Candidate[] {
+  const best = ranked[0] as Ranked;
+  // A list of one is still a list, and explains as much as its only member does.
+  const asList = ranked.find(({ collection, weight }) => !collection.isSingle && weight >= best.weight * 0.8) ?? best;
+  const own = listShowing(text, asList);
+  if (!own) return dataCandidate(asList.collection, 'it explains more of the page than any list holds');
+  const others = lists.map((list) => listCandidate(text, list));
+  if (best.anchors.length > 0 && best.anchors.every(standsIn(lists[0]))) return others;
+  return [listCandidate(text, own, 'it shows the data that explains most of the page'), ...others];
+}
+
+/** Whether the page's list is a table of details, whose rows are the fields of one object. */
+function listsFieldsOfOne(text: PageText, ranked: Ranked[], list: DomList | undefined): boolean {
   const [best] = ranked;
-  const shownWeight = (lists[0] ? nodesOf(lists[0]) : []).reduce((sum, item) => sum + text.weightOf(item), 0);
-  const inList = (anchor: DomNode): boolean => lists[0]?.items.some((item) => item.contains(anchor)) ?? false;
-  if (best && best.weight > shownWeight && !(want && lists.length)) {
-    const [anchor] = best.anchors;
-    // A list of one is still a list, and explains as much as its only member does.
-    const asList = ranked.find(({ collection, weight }) => !collection.isSingle && weight >= best.weight * 0.8) ?? best;
-    const list = listFrom(text, asList.anchors, asList.weight);
-    if (list) return { text, lists: anchor && best.anchors.every(inList) ? lists : [list, ...lists] };
-    return { text, lists: [], unlisted: asList.collection };
-  }
-  // The rows of a table of details are the fields of one thing.
-  const isAboutOne =
-    best?.collection.isSingle &&
-    !want &&
-    best.weight >= shownWeight * 0.5 &&
-    !ranked.some((one) => one.anchors.filter(inList).length > 1);
-  const title = text.dom.nodes.find(({ nodeName, hidden }) => nodeName === 'h1' && !hidden);
-  const fieldsShown =
-    best &&
-    lists[0] &&
-    new Region(lists[0].items.flatMap((item) => text.piecesIn(item))).match(best.collection.records);
-  if (isAboutOne && title && best.anchors.length > 0 && (fieldsShown?.share ?? 0) >= 0.3)
-    return { text, lists: [], unlisted: best.collection };
-  if (lists.length > 0 || !(want || text.showsGraphic)) return { text, lists };
-  return { text, lists, unlisted: rankBySize(collections)[0] };
+  if (!best?.collection.isSingle || !list || best.anchors.length === 0) return false;
+  if (
+    best.weight < weightOfList(text, list) / 2 ||
+    ranked.some(({ anchors }) => anchors.filter(standsIn(list)).length > 1)
+  )
+    return false;
+  const hasTitle = text.dom.nodes.some(({ nodeName, hidden }) => nodeName === 'h1' && !hidden);
+  return hasTitle && regionOf({ text, items: list.items }).match(best.collection.records).share >= 0.3;
+}
+
+function holdingWanted(text: PageText, collections: Collection[], lists: DomList[], want: string): Candidate[] {
+  if (lists.length > 0) return lists.map((list) => listCandidate(text, list, `it holds "${want}"`));
+  const ranked = rank(collections, new Region(text.pieces));
+  return ranked.length > 0
+    ? outweighing(text, ranked, [])
+    : dataCandidate(rankData(rankBySize(collections), [], want)[0], `it holds "${want}"`);
+}
+
+function listsAndData(text: PageText, traffic: Exchange[], choice: Choice): Candidate[] {
+  const { want, rowsIn } = choice;
+  const items = rowsIn?.(text.dom);
+  if (items) return items.length > 0 ? [listCandidate(text, { items, score: 1 }, 'the selector matches it')] : [];
+  if (choice.namesData) return namedData(text, choice.collectionsIn(traffic));
+  const collections = holdingText(traffic.flatMap(collectionsOf), want);
+  // A map's side panel may list its places; a few items there are only the usual suggestions.
+  const lists = findLists(text, 4, want).filter(
+    (list) => want || list.items.length > MOST_TEASERS || !isWithin(list.items[0], 'aside'),
+  );
+  const chart = mainChart(text, collections, lists);
+  if (chart) return dataCandidate(chart, 'the page draws it, and shows no list of its own');
+  if (want) return holdingWanted(text, collections, lists, want);
+  const ranked = explaining(text, collections, lists.length > 0);
+  if ((ranked[0]?.weight ?? 0) > weightOfList(text, lists[0])) return outweighing(text, ranked, lists);
+  if (listsFieldsOfOne(text, ranked, lists[0]))
+    return dataCandidate(ranked[0]?.collection, "the page's only list is of its fields");
+  if (lists.length > 0 || !text.showsGraphic) return lists.map((list) => listCandidate(text, list));
+  return dataCandidate(rankBySize(collections)[0], 'it is the largest, and the page draws more than it says');
+}
+
+/** Why a page is about one thing and not about its first candidate; undefined if it is not. */
+function whyOneThing(
+  text: PageText,
+  traffic: Exchange[],
+  url: string,
+  choice: Choice,
+  first: Candidate | undefined,
+): string | undefined {
+  if (first?.kind === 'data' && first.collection.isSingle)
+    return findItemData(text, traffic, url, choice)?.others.length ? 'several answers tell of one thing' : undefined;
+  const isUnasked = !choice.want && !choice.rowsIn && !choice.namesData;
+  return isUnasked && isAboutOneThing(text, first?.kind === 'list' ? first.list.items : [])
+    ? 'the page presents one thing'
+    : undefined;
+}
+
+/** What the page at a URL could be about, the likeliest first. */
+export function rankCandidates(text: PageText, traffic: Exchange[], url: string, choice: Choice): Candidate[] {
+  const candidates = listsAndData(text, traffic, choice);
+  const reason = whyOneThing(text, traffic, url, choice, candidates[0]);
+  return reason ? [{ kind: 'item', reason }, ...candidates] : candidates;
+}
+
+export const listsAmong = (candidates: Candidate[]): ListCandidate[] => candidates.filter((one) => one.kind === 'list');
+
+/** The lists of the ranking alone, for a page that is known to have one. */
+export function shownLists(text: PageText, traffic: Exchange[]): ListView[] {
+  return listsAmong(listsAndData(text, traffic, new Choice())).map(({ list }) => list);
+}
+
+export function describeCandidate(candidate: Candidate): string {
+  if (candidate.kind === 'item') return `one record, as ${candidate.reason}`;
+  if (candidate.kind === 'data') return `the data at ${selectorOf(candidate.collection.spec)}, as ${candidate.reason}`;
+  const { items } = candidate.list;
+  return `a list of ${items.length} <${items[0]?.nodeName}>, as ${candidate.reason}`;
 }

@@ -1,8 +1,7 @@
 import type { Dom, DomNode } from '../../extract/formats/dom.ts';
-import { Payload } from '../../extract/formats/payload.ts';
 import { RecordReader } from '../../extract/records.ts';
 import { compileField } from '../../extract/selectors/fields.ts';
-import { markupSelectorOf, type RecordsSpec, type Selection } from '../../extract/spec.ts';
+import { markupSelectorOf, type RecordsSpec, type Selection, selectorOf } from '../../extract/spec.ts';
 import { UsageError } from '../../model/errors.ts';
 import { type Exchange, wasAnswered } from '../../model/observation.ts';
 import { distance, isPageOf } from '../traffic/kinship.ts';
@@ -10,6 +9,17 @@ import { type Collection, collectionsOf, readLike } from './collections.ts';
 
 const LIST_AND_REST =
   /^(\$(?:\.[\p{L}_$@][\p{L}\p{N}_$@-]*|\[-?\d+\]|\['[^'\\]*'\]|\[\*\](?=.*\[[*?]))*)(\[\*\]|\.\*|(?=\[\?)|$)(.*)$/su;
+
+/** Parts a JSONPath into the list that pages, and what is then picked from each of its records. */
+function listAndPick(given: string): Pick<RecordsSpec, 'path' | 'pick'> {
+  const written = given.replace(/^(?![$.[])/, '.').replace(/^(?!\$)/, '$$');
+  const [, list, every = '', rest = ''] = LIST_AND_REST.exec(written) ?? [];
+  if (list !== undefined)
+    return { path: every || rest ? `${list}[*]` : list, pick: rest ? `$${every && '[*]'}${rest}` : undefined };
+  const descent = /\.\..*/s.exec(written)?.[0];
+  if (descent) return { pick: `$${descent}` };
+  throw new UsageError(`scrape cannot page by ${given}; name the whole list with [*] or a filter.`);
+}
 
 export interface Constraints {
   /** The page is about one thing, whatever lists it shows. */
@@ -38,15 +48,17 @@ export class Choice {
     this.rowsIn = reader && ((dom) => reader.rowsIn(dom));
     if (selection.path === undefined) return;
     if (reader) throw new UsageError('scrape takes one of --jsonpath and a selector in markup; leave one out.');
-    const written = /^[$]/.test(selection.path)
-      ? selection.path
-      : `$${/^[.[]/.test(selection.path) ? '' : '.'}${selection.path}`;
-    const [, list, every = '', rest = ''] = LIST_AND_REST.exec(written) ?? [];
-    if (list === undefined) this.#path = { pick: `$${/\.\..*/s.exec(written)?.[0] ?? '[*]'}` };
-    else
-      this.#path = { path: every || rest ? `${list}[*]` : list, pick: rest ? `$${every && '[*]'}${rest}` : undefined };
-    if (list === undefined && !written.includes('..'))
-      throw new UsageError(`scrape cannot page by ${selection.path}; name the whole list with [*] or a filter.`);
+    this.#path = listAndPick(selection.path);
+  }
+
+  /** The list that a JSONPath of the user's names. */
+  get path(): string | undefined {
+    return this.#path.path;
+  }
+
+  /** The user has written selectors for the records or their fields. */
+  get isSelective(): boolean {
+    return selectorOf(this.selection) !== undefined || this.selection.fields !== undefined;
   }
 
   get namesData(): boolean {
@@ -66,11 +78,9 @@ export class Choice {
         .filter(isKin)
         .flatMap((exchange) => readLike(only, exchange) ?? []);
     if (path === undefined) return exchanges.flatMap(collectionsOf);
-    const reader = new RecordReader({ path });
-    return exchanges.filter(wasAnswered).flatMap((exchange) => {
-      const records = exchange.isSuperseded ? undefined : reader.read(Payload.of(exchange.response))?.records;
-      return records ? [{ exchange, spec: { path }, records, isSingle: false }] : [];
-    });
+    return exchanges
+      .filter(wasAnswered)
+      .flatMap((exchange) => (!exchange.isSuperseded && readLike({ spec: { path }, isSingle: false }, exchange)) || []);
   }
 
   /** Whether the records may come from data, as opposed to the page's markup. */

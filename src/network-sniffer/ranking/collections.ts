@@ -5,6 +5,7 @@ import { Payload } from '../../extract/formats/payload.ts';
 import { specOfList } from '../../extract/lists/list-spec.ts';
 import { findLists } from '../../extract/lists/repeats.ts';
 import { PageText } from '../../extract/page-text.ts';
+import type { Reading } from '../../extract/records.ts';
 import { RecordReader } from '../../extract/records.ts';
 import type { RecordsSpec } from '../../extract/spec.ts';
 import { entriesOf, isObject, isScalar, type Json, type JsonObject, structureIn } from '../../model/json.ts';
@@ -12,10 +13,9 @@ import { type Answered, type Exchange, type HttpResponse, wasAnswered } from '..
 import { EVERY, formatPath, isListOfOne, membersOf, type Path, parsePath, type Where } from '../../model/path.ts';
 
 /** Records that one response holds. */
-export interface Collection {
+export interface Collection extends Pick<Reading, 'rows' | 'records'> {
   exchange: Answered;
   spec: RecordsSpec;
-  records: JsonObject[];
   /** It is one object, not a list. */
   isSingle: boolean;
 }
@@ -107,28 +107,37 @@ class SpecFinder {
     if (isScalar(value)) return;
     const members = membersOf(value);
     const values = members.map(([, member]) => member).filter((member) => member !== null);
-    // A thing with a chart among many fields is still a thing; a chart's own labels and series are no lists.
-    const isOwnChart =
-      members.length <= MOST_CHART_PARTS &&
-      rowsOfSeries(value) &&
-      (Array.isArray(value) || values.filter(holdsRecords).length <= 1);
-    if (isOwnChart) this.specs.push({ spec: { path: formatPath(path), series: true }, isSingle: false });
-    if (isOwnChart && values.filter(isScalar).length < 5) {
-      for (const [key, member] of besideSeries(value)) if (leadsToRecords(member)) this.visit(member, [...path, key]);
+    if (this.#addChart(value, values, path)) {
+      const others = besideSeries(value).filter(([, member]) => leadsToRecords(member));
+      for (const [key, member] of others) this.visit(member, [...path, key]);
       return;
     }
     const isList = Array.isArray(value) || (!isListOfOne(value) && isKeyedList(value));
-    if (isList) this.#addList(value, values, path);
-    else if (values.filter(isScalar).length >= 2) this.specs.push({ spec: { path: formatPath(path) }, isSingle: true });
-    if (!isList && isParallel(value))
-      this.specs.push({ spec: { path: formatPath(path), parallel: true }, isSingle: false });
-    if (!isList && isListOfOne(value) && path.length > 1 && values.filter(isScalar).length >= 2)
-      this.#addList([value], [value], path);
-    if (isList && !path.includes(EVERY)) this.#addGrouped(values, path);
-    if (!isList || members.length <= SHORT || !values.every(isObject)) {
-      for (const [key, member] of members.slice(0, MAX_FOUND))
-        this.visit(member, [...path, kindStep(member, values, key) ?? key]);
-    }
+    if (isList) {
+      this.#addList(value, values, path);
+      if (!path.includes(EVERY)) this.#addGrouped(values, path);
+      if (members.length > SHORT && values.every(isObject)) return;
+    } else this.#addObject(value, values, path);
+    for (const [key, member] of members.slice(0, MAX_FOUND))
+      this.visit(member, [...path, kindStep(member, values, key) ?? key]);
+  }
+
+  /** Gives true if the value is nothing but a chart, whose own labels and series are no lists. */
+  #addChart(value: JsonObject | Json[], values: Json[], path: Path): boolean {
+    const isChart =
+      membersOf(value).length <= MOST_CHART_PARTS &&
+      rowsOfSeries(value) &&
+      (Array.isArray(value) || values.filter(holdsRecords).length <= 1);
+    if (isChart) this.specs.push({ spec: { path: formatPath(path), series: true }, isSingle: false });
+    // A thing with a chart among many fields is still a thing.
+    return Boolean(isChart) && values.filter(isScalar).length < 5;
+  }
+
+  #addObject(value: JsonObject, values: Json[], path: Path): void {
+    const isRecord = values.filter(isScalar).length >= 2;
+    if (isRecord) this.specs.push({ spec: { path: formatPath(path) }, isSingle: true });
+    if (isParallel(value)) this.specs.push({ spec: { path: formatPath(path), parallel: true }, isSingle: false });
+    if (isRecord && isListOfOne(value) && path.length > 1) this.#addList([value], [value], path);
   }
 
   addMarkup(html: string, path?: Path): void {
@@ -190,15 +199,21 @@ export function collectionsOf(exchange: Exchange): Collection[] {
   if (exchange.kind === 'data' && payload.isHtml) finder.addMarkup(payload.text);
   const collections = finder.specs.flatMap(({ spec: own, isSingle }) => {
     const spec = payload.contentType.includes('event-stream') ? acrossMessages(own) : own;
-    const records = new RecordReader(spec).read(payload)?.records;
-    return records ? [{ exchange, spec, records, isSingle }] : [];
+    return readLike({ spec, isSingle }, exchange) ?? [];
   });
   found.set(exchange.response, collections);
   return collections;
 }
 
 /** The same list in another response, if that has it. */
-export function readLike({ spec, isSingle }: Collection, exchange: Answered): Collection | undefined {
-  const records = new RecordReader(spec).read(Payload.of(exchange.response))?.records;
-  return records && { exchange, spec, records, isSingle };
+export function readLike(
+  { spec, isSingle }: Pick<Collection, 'spec' | 'isSingle'>,
+  exchange: Answered,
+): Collection | undefined {
+  const reading = new RecordReader(spec).read(Payload.of(exchange.response));
+  return reading && { exchange, spec, rows: reading.rows, records: reading.records, isSingle };
+}
+
+export function isEmbedded({ exchange }: Collection): boolean {
+  return exchange.kind === 'document' && Payload.of(exchange.response).isHtml;
 }

@@ -1,11 +1,11 @@
 import { Payload } from '../../extract/formats/payload.ts';
 import { columnName } from '../../extract/lists/dom-fields.ts';
 import { textOfItem } from '../../extract/lists/repeats.ts';
-import { RecordReader } from '../../extract/records.ts';
 import { asText, isObject, isScalar, type Json } from '../../model/json.ts';
 import { comparable } from '../../model/names.ts';
 import { membersOf, parsePath, selectAll } from '../../model/path.ts';
 import type { Collection } from './collections.ts';
+import { readLike } from './collections.ts';
 import type { ListView } from './list-view.ts';
 import { Region } from './match.ts';
 
@@ -73,5 +73,5 @@ export function withColumnNames(collection: Collection, seen: ListView[]): Colle
   if (!names.some(Boolean)) return collection;
   const columns = names.map((name, index) => (name && names.indexOf(name) === index ? name : `column_${index + 1}`));
   const spec = { ...collection.spec, columns };
-  return { ...collection, spec, records: new RecordReader(spec).read(payload)?.records ?? [] };
+  return readLike({ spec, isSingle: false }, collection.exchange) ?? collection;
 }

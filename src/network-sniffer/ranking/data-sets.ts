@@ -10,7 +10,8 @@ import { type Endpoint, endpointsOf, isAnalytics } from '../traffic/endpoints.ts
 import { isPageOf } from '../traffic/kinship.ts';
 import { type Collection, collectionsOf, readLike } from './collections.ts';
 import { type Match, Region } from './match.ts';
-import { isBare, isChart, mainCollection, rank, rankBySize } from './ranking.ts';
+import type { SearchedPage } from './ranking.ts';
+import { isBare, rankData } from './ranking.ts';
 
 /** One list, or one kind of thing, that an endpoint delivers. An endpoint that delivers nothing has one with no pages. */
 export interface DataSet {
@@ -58,35 +59,21 @@ function overlaps(one: Collection, other: Collection): boolean {
   return (a.startsWith(b) || b.startsWith(a)) && !isBeside;
 }
 
-/** The lists of a response that a person would call its data: the main one, and others that the page shows or draws. */
-function listsIn(exchange: Answered, views: View[], anchor: Collection | undefined): Collection[] {
-  const all = collectionsOf(exchange);
-  const shown = views.flatMap(({ region }) => rank(all, region));
-  const drawn = views.some(({ text }) => text.showsGraphic)
-    ? rankBySize(all).filter((one) => one.records.length >= 3 && !isBare(one))
-    : [];
-  const listed = shown
-    .filter(({ anchors, collection }) => anchors.length >= 2 && !collection.isSingle)
-    .map(({ collection }) => collection);
-  const isTitleOnly = shown[0]?.collection.isSingle && drawn.length > 0;
-  const main = anchor ?? (isTitleOnly ? drawn[0] : shown[0]?.collection) ?? mainCollection(all, undefined);
-  const lists = main ? [main] : [];
-  for (const other of [...listed, ...drawn, ...all.filter(isChart)])
-    if (!lists.some((one) => overlaps(one, other))) lists.push(other);
+/** The best of a response's collections that hold different records. */
+function separateLists(exchange: Answered, pages: SearchedPage[], anchor: Collection | undefined): Collection[] {
+  const ranked = rankData(collectionsOf(exchange), pages);
+  const lists: Collection[] = [];
+  for (const next of anchor ? [anchor, ...ranked.slice(1)] : ranked)
+    if (!lists.some((one) => overlaps(one, next))) lists.push(next);
   return lists.slice(0, MOST_LISTS);
 }
 
-interface View {
-  text: PageText;
-  region: Region;
-}
-
-function setsOf(endpoint: Endpoint, views: View[], anchor: Collection | undefined): DataSet[] {
+function setsOf(endpoint: Endpoint, views: SearchedPage[], anchor: Collection | undefined): DataSet[] {
   const queries = queriesOf(endpoint);
   const sets = queries.flatMap((exchanges): DataSet[] => {
     const own = anchor && exchanges.includes(anchor.exchange) ? anchor : undefined;
     const first = own?.exchange ?? exchanges.find((one) => collectionsOf(one).length > 0);
-    return (first ? listsIn(first, views, own) : []).map((list) => ({
+    return (first ? separateLists(first, views, own) : []).map((list) => ({
       endpoint,
       exchanges,
       pages: exchanges.flatMap((exchange) => (exchange === list.exchange ? list : (readLike(list, exchange) ?? []))),
@@ -119,7 +106,7 @@ function promiseOf(set: DataSet): number {
   if (!first) return 0;
   const records = recordsOf(set);
   const size = Math.sqrt(records.length) * Math.min(asText(records[0] ?? '').length, 1000);
-  const wasPaged = second && !first.isSingle && shareNew(second.records, first.records) > 0.5;
+  const wasPaged = second && !first.isSingle && shareNew(second.rows, first.rows) > 0.5;
   const canPage =
     leavesOf({ ...first.exchange.request, headers: {} }).some(({ at }) => isPagingName(labelOf(at))) ||
     totalFacts(factsOf(Payload.of(first.exchange.response), first.spec)).length > 0;

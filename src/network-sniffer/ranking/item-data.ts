@@ -2,7 +2,6 @@ import { readText } from '../../extract/formats/dom.ts';
 import { ownPieces, titleOf } from '../../extract/items/item-page.ts';
 import { findLists } from '../../extract/lists/repeats.ts';
 import type { PageText, Piece } from '../../extract/page-text.ts';
-import { isEmbedded } from '../../learn/list/series.ts';
 import { asText, isScalar, type Json, type JsonObject } from '../../model/json.ts';
 import { comparable, unusedName, wordsOf } from '../../model/names.ts';
 import { type Exchange, type HttpRequest, operationOf } from '../../model/observation.ts';
@@ -13,6 +12,7 @@ import type { Part } from '../../recipe/schema.ts';
 import { couldCarryData } from '../traffic/kinship.ts';
 import type { Choice } from './choice.ts';
 import type { Collection } from './collections.ts';
+import { isEmbedded } from './collections.ts';
 import { spellings } from './match.ts';
 
 /** The data behind a page that is about one thing: its record, and others that add to what is shown, such as its price. */
@@ -66,102 +66,122 @@ export function asksAbout({ request }: Exchange, url: string, main?: Collection)
   const ids = Object.entries(main?.records[0] ?? {}).filter(
     ([name, value]) => isScalar(value) && /(?:id|sku|code|slug)$/i.test(name),
   );
-  const named = [...partsOf(url).values()].flatMap((part) => [part, ...(part.match(/\d+/g) ?? [])]).slice(-4);
+  const named = [...(URL.canParse(url) ? partsOf(url).values() : [])]
+    .flatMap((part) => [part, ...(part.match(/\d+/g) ?? [])])
+    .slice(-4);
   const known = new Set([...named, ...ids.map(([, value]) => asText(value))]);
   return leavesOf({ ...request, headers: {} }).some(({ value }) =>
     [asText(value), ...(asText(value).match(/\d{2,}/g) ?? [])].some((one) => known.has(one)),
   );
 }
 
+/** A record that may be the page's own, and how well it fits. */
+interface Rated {
+  collection: Collection;
+  explained: Piece[];
+  score: number;
+  /** It explains enough, and is no review, suggestion or setting. */
+  mayBeMain: boolean;
+}
+
+/** Rates a page's lone records by how much of its own text they explain. */
+class RecordRater {
+  readonly #url: string;
+  readonly #all: Collection[];
+  readonly #usual: string | undefined;
+  readonly #pieces: Piece[];
+  /** The text outside the page's lists: reviews may outweigh all that is said of the thing itself. */
+  readonly #unlisted: Piece[];
+  readonly #heading: string | undefined;
+
+  constructor(text: PageText, url: string, all: Collection[], usual: string | undefined) {
+    const title = titleOf(text);
+    const lists = findLists(text).filter(
+      ({ items }) => items.length >= 3 && !items.some((item) => title && item.contains(title)),
+    );
+    const listed = new Set(lists.flatMap(({ items }) => items).flatMap((item) => text.piecesIn(item)));
+    this.#url = url;
+    this.#all = all;
+    this.#usual = usual;
+    this.#pieces = ownPieces(text);
+    this.#unlisted = this.#pieces.filter((piece) => !listed.has(piece));
+    this.#heading = (title && comparable(readText(text.dom, title))) || undefined;
+  }
+
+  rate(collection: Collection): Rated {
+    const [{ path = '' }, fields] = [collection.spec, Object.values(collection.records[0] ?? {})];
+    const explained = explainedBy(collection, this.#pieces);
+    const share = weightOf(explained) / (weightOf([...new Set([...this.#unlisted, ...explained])]) || 1);
+    const own = fields.flatMap((value) => (Array.isArray(value) ? [] : valuesIn(value, 5)));
+    const isNamed = own.some((value) => typeof value === 'string' && comparable(value) === this.#heading);
+    const isAsked = !isEmbedded(collection) && asksAbout(collection.exchange, this.#url);
+    const [isSummary, isUsual] = [isJsonLd(collection), path === this.#usual];
+    // Of records within each other, the one whose own fields are shown is the thing, not its envelope.
+    const isHolder = fields.some(
+      (value) =>
+        typeof value === 'string' && value.length > 3 && explained.some(({ text }) => text.includes(comparable(value))),
+    );
+    const least = isSummary ? LEAST_SUMMARY_SHARE : LEAST_SHARE / (1 + Number(isNamed && isAsked));
+    const isAside = !isNamed && (NO_PART.test(path) || (!isAsked && this.#isOneOfMany(collection)));
+    const score =
+      share +
+      (Number(isNamed) + Number(isHolder) + Number(isUsual)) * 0.3 +
+      Number(isAsked) * 0.1 -
+      Number(isSummary) * 0.2;
+    return { collection, explained, score, mayBeMain: (share >= least || (share > 0 && isUsual)) && !isAside };
+  }
+
+  #isOneOfMany({ exchange, spec }: Collection): boolean {
+    const path = spec.path?.replace(/\[\d+\]$/, '[*]');
+    return this.#all.some((list) => list.exchange === exchange && list.records.length > 1 && list.spec.path === path);
+  }
+}
+
+function isJsonLd({ spec }: Collection): boolean {
+  return spec.path?.includes("['ld:") ?? false;
+}
+
+function areNested(one: Collection, other: Collection): boolean {
+  const holds = ({ spec: outer }: Collection, { spec: inner }: Collection): boolean =>
+    `${inner.path}.`.startsWith(`${outer.path}.`) || `${inner.path}`.startsWith(`${outer.path}[`);
+  return one.exchange === other.exchange && (holds(one, other) || holds(other, one));
+}
+
+/** The other records that are about the same thing and explain more of the page, such as a call for its price. */
+function addingTo(best: Rated, candidates: Rated[], url: string): Collection[] {
+  const [main, others, taken] = [best.collection, [] as Collection[], new Set(best.explained)];
+  const belongs = (one: Collection): boolean => {
+    const { exchange, spec } = one;
+    if (isJsonLd(one) || NO_PART.test(spec.path ?? '')) return false;
+    if (exchange === main.exchange) return true;
+    const isAbout = !isEmbedded(one) && couldCarryData(exchange, url) && asksAbout(exchange, url, main);
+    return isAbout && !NO_PART.test(new URL(exchange.request.url).pathname);
+  };
+  for (const { collection, explained } of candidates.filter((one) => belongs(one.collection))) {
+    if (explained.every((piece) => taken.has(piece)) || [main, ...others].some((one) => areNested(one, collection)))
+      continue;
+    for (const piece of explained) taken.add(piece);
+    if (others.push(collection) === MOST_OTHERS) break;
+  }
+  return others;
+}
+
 /** `usual` is the path at which pages of this kind have had their record. */
 export function findItemData(
   text: PageText,
-  exchanges: Exchange[],
+  traffic: Exchange[],
   url: string,
   choice: Choice,
   usual?: string,
 ): ItemData | undefined {
-  const [pieces, title] = [ownPieces(text), titleOf(text)];
-  const heading = title ? comparable(readText(text.dom, title)) : '';
-  // Reviews may outweigh all that is said of the thing itself.
-  const listed = new Set(
-    findLists(text)
-      .flatMap(({ items }) => (items.length >= 3 && !items.some((item) => title && item.contains(title)) ? items : []))
-      .flatMap((item) => text.piecesIn(item)),
-  );
-  const unlisted = pieces.filter((piece) => !listed.has(piece));
-  const all = choice.collectionsIn(exchanges);
-  const isOneOfMany = ({ exchange, spec }: Collection): boolean =>
-    all.some(
-      (list) =>
-        list.exchange === exchange &&
-        list.records.length > 1 &&
-        list.spec.path === spec.path?.replace(/\[\d+\]$/, '[*]'),
-    );
+  const all = choice.collectionsIn(traffic);
+  const rater = new RecordRater(text, url, all, usual);
   const candidates = all
     .filter((one) => (choice.namesData || one.records.length === 1) && !one.spec.xpath && choice.allowsData(one))
-    .map((collection) => {
-      const explained = explainedBy(collection, pieces);
-      const share = weightOf(explained) / (weightOf([...new Set([...unlisted, ...explained])]) || 1);
-      const own = Object.values(collection.records[0] ?? {}).flatMap((value) =>
-        Array.isArray(value) ? [] : valuesIn(value, 5),
-      );
-      const isNamed = own.some((value) => typeof value === 'string' && heading !== '' && comparable(value) === heading);
-      const isSummary = collection.spec.path?.includes("['ld:") ?? false;
-      const isAsked = !isEmbedded(collection) && asksAbout(collection.exchange, url);
-      const isEnough =
-        choice.namesData ||
-        (share > 0 && collection.spec.path === usual) ||
-        share >= (isSummary ? LEAST_SUMMARY_SHARE : LEAST_SHARE * (isNamed && isAsked ? 0.5 : 1));
-      // Of records within each other, the one with the title among its own fields is the thing, not its envelope.
-      const isHolder = Object.values(collection.records[0] ?? {}).some(
-        (value) =>
-          typeof value === 'string' &&
-          explained.some((piece) => piece.text.includes(comparable(value)) && value.length > 3),
-      );
-      const score =
-        share +
-        Number(isNamed) * 0.3 +
-        Number(isHolder) * 0.3 +
-        Number(isAsked) * 0.1 -
-        Number(isSummary) * 0.2 +
-        Number(collection.spec.path === usual) * 0.3;
-      const isAside = !isNamed && (NO_PART.test(collection.spec.path ?? '') || (!isAsked && isOneOfMany(collection)));
-      return { collection, explained, isEnough, score, isAside };
-    })
+    .map((collection) => rater.rate(collection))
     .sort((a, b) => b.score - a.score);
-  const best = candidates.find(({ isEnough, isAside }) => isEnough && (!isAside || choice.namesData));
-  if (!best) return undefined;
-  const [main, others, taken] = [best.collection, [] as Collection[], new Set(best.explained)];
-  const isWithin = (one: Collection, other: Collection): boolean =>
-    one.exchange === other.exchange &&
-    [
-      [one, other],
-      [other, one],
-    ].some(
-      ([a, b]) => `${a?.spec.path}.`.startsWith(`${b?.spec.path}.`) || a?.spec.path?.startsWith(`${b?.spec.path}[`),
-    );
-  for (const { collection, explained } of choice.namesData ? [] : candidates) {
-    const { exchange, spec } = collection;
-    const belongs =
-      exchange === main.exchange ||
-      (!isEmbedded(collection) && couldCarryData(exchange, url) && asksAbout(exchange, url, main));
-    const isAside =
-      NO_PART.test(`${spec.path} ${exchange === main.exchange ? '' : new URL(exchange.request.url).pathname}`) ||
-      spec.path?.includes("['ld:");
-    const adds = explained.some((piece) => !taken.has(piece));
-    if (
-      !belongs ||
-      isAside ||
-      !adds ||
-      others.length === MOST_OTHERS ||
-      [main, ...others].some((one) => isWithin(one, collection))
-    )
-      continue;
-    others.push(collection);
-    for (const piece of explained) taken.add(piece);
-  }
-  return { main, others };
+  const best = candidates.find(({ mayBeMain }) => mayBeMain || choice.namesData);
+  return best && { main: best.collection, others: choice.namesData ? [] : addingTo(best, candidates, url) };
 }
 
 /** How a recipe names and fetches the records that add to the main one. */

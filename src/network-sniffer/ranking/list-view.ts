@@ -1,7 +1,6 @@
-import type { Tab } from '../../browser/tab.ts';
-import { type DomNode, parseHtml, within } from '../../extract/formats/dom.ts';
+import { type DomNode, within } from '../../extract/formats/dom.ts';
 import { textOfItem } from '../../extract/lists/repeats.ts';
-import { PageText } from '../../extract/page-text.ts';
+import type { PageText } from '../../extract/page-text.ts';
 import { Region } from './match.ts';
 
 /** A list as the page showed it at one moment. */
@@ -10,11 +9,6 @@ export interface ListView {
   items: DomNode[];
   /** Each item only begins a record, which goes on in its siblings. */
   siblings?: boolean;
-}
-
-export async function look(tab: Tab): Promise<PageText> {
-  const { html, url } = await tab.snapshot();
-  return new PageText(parseHtml(html, url));
 }
 
 export function regionOf(...all: ListView[]): Region {

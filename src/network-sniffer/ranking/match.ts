@@ -132,31 +132,33 @@ export class Region {
 
   /** Finds a value in the text that no other has used, and marks it as used. */
   #find(ways: string[], used: Uint8Array): { from: number; to: number } | undefined {
-    const text = this.#text;
-    const take = (from: number, to: number): { from: number; to: number } => {
-      used.fill(1, from, to);
-      return { from, to };
-    };
     for (const way of ways) {
-      const start = way.slice(0, PREFIX);
-      const words = start.match(/[a-z]+|\d+/g)?.slice(0, way.length > PREFIX ? -1 : undefined) ?? [];
-      if (!words.every((word) => this.#words.has(word))) continue;
-      let cutShort: [number, number] | undefined;
-      for (
-        let at = text.indexOf(start), tries = 0;
-        at >= 0 && tries < MAX_TRIES;
-        at = text.indexOf(start, at + 1), tries++
-      ) {
-        if (used[at] || joinsAWord(text, at)) continue;
-        let length = start.length;
-        while (length < way.length && text[at + length] === way[length]) length++;
-        if (length === way.length && !joinsAWord(text, at + length)) return take(at, at + length);
-        if (/^.?\s?\.\.\./.test(text.slice(at + length, at + length + 5)) || length >= 60)
-          cutShort ??= [at, at + length];
-      }
-      if (cutShort) return take(...cutShort);
+      const span = this.#spanOf(way, used);
+      if (!span) continue;
+      used.fill(1, span.from, span.to);
+      return span;
     }
     return undefined;
+  }
+
+  /** Where a value stands whole, or failing that, cut short. */
+  #spanOf(way: string, used: Uint8Array): { from: number; to: number } | undefined {
+    const [text, start] = [this.#text, way.slice(0, PREFIX)];
+    const words = start.match(/[a-z]+|\d+/g)?.slice(0, way.length > PREFIX ? -1 : undefined) ?? [];
+    if (!words.every((word) => this.#words.has(word))) return undefined;
+    let cutShort: { from: number; to: number } | undefined;
+    for (
+      let from = text.indexOf(start), tries = 0;
+      from >= 0 && tries < MAX_TRIES;
+      from = text.indexOf(start, from + 1), tries++
+    ) {
+      if (used[from] || joinsAWord(text, from)) continue;
+      let to = from + start.length;
+      while (to - from < way.length && text[to] === way[to - from]) to++;
+      if (to - from === way.length && !joinsAWord(text, to)) return { from, to };
+      if (/^.?\s?\.\.\./.test(text.slice(to, to + 5)) || to - from >= 60) cutShort ??= { from, to };
+    }
+    return cutShort;
   }
 
   #weigh(from: number, to: number): number {

@@ -1,5 +1,8 @@
+import type { PageText } from '../../extract/page-text.ts';
+import type { Json } from '../../model/json.ts';
 import { asText, isScalar } from '../../model/json.ts';
 import { comparable } from '../../model/names.ts';
+import { membersOf } from '../../model/path.ts';
 import { leavesOf } from '../../model/request-tree.ts';
 import type { Collection } from './collections.ts';
 import type { Match, Region } from './match.ts';
@@ -84,15 +87,55 @@ export function rankBySize(collections: Collection[]): Collection[] {
   return lists.sort((a, b) => Number(hasPlace(b)) - Number(hasPlace(a)) || size(b) - size(a));
 }
 
-/** What a response is about, where there is no page to compare it with. */
-export function mainCollection(collections: Collection[], want: string | undefined): Collection | undefined {
-  const wanted = holdingText(collections, want);
-  const root = wanted.find(({ isSingle, spec }) => isSingle && spec.path === '$');
+/** How deep within a record the wanted text lies; Infinity if it does not. */
+function depthOf(value: Json, want: string): number {
+  if (isScalar(value)) return comparable(asText(value)).includes(want) ? 0 : Infinity;
+  // A list within a record is another list, and the better place to have found the text.
+  const cost = Array.isArray(value) ? 10 : 1;
+  return membersOf(value).reduce((least, [, member]) => Math.min(least, cost + depthOf(member, want)), Infinity);
+}
+
+/** The list whose own records hold a text most directly. */
+function holdingBest(collections: Collection[], want: string): Collection | undefined {
+  const rated = rankBySize(collections).map((collection) => {
+    const { records } = collection;
+    const depth = records.reduce((least, record) => Math.min(least, depthOf(record, want)), Infinity);
+    return { collection, cost: Math.floor(depth / 10) + (records.length < 2 ? 5 : 0) };
+  });
+  return rated.filter(({ cost }) => cost < Infinity).sort((a, b) => a.cost - b.cost)[0]?.collection;
+}
+
+/** What some data is about, by its shape alone. */
+function mainByShape(collections: Collection[], mayBeOneThing: boolean): Collection | undefined {
+  const root = collections.find(({ isSingle, spec }) => isSingle && spec.path === '$');
   // An object with an id of its own is one thing, and the lists in it are its parts.
   const [self] = root?.records ?? [];
-  const isOneThing = self && !want && 'id' in self && Object.values(self).filter(isScalar).length >= 4;
-  const lists = rankBySize(wanted);
-  const empty = wanted.find(({ records }) => records.length === 0);
+  const isOneThing = self && mayBeOneThing && 'id' in self && Object.values(self).filter(isScalar).length >= 4;
+  const lists = rankBySize(collections);
   if (isOneThing && (lists[0]?.records.length ?? 0) < 10) return root;
-  return lists.find((list) => !isBare(list)) ?? empty ?? lists[0] ?? wanted[0];
+  const empty = collections.find(({ records }) => records.length === 0);
+  return lists.find((list) => !isBare(list)) ?? empty ?? lists[0] ?? collections[0];
+}
+
+/** A page's text, ready to be searched. */
+export interface SearchedPage {
+  text: PageText;
+  region: Region;
+}
+
+/**
+ * What a person would call the data of some answers: the main collection, then the others that a page shows or draws.
+ * With no page to compare them with, the wanted text decides, and then their shape.
+ */
+export function rankData(all: Collection[], pages: SearchedPage[], want?: string): Collection[] {
+  const collections = holdingText(all, want);
+  const shown = pages.flatMap(({ region }) => rank(collections, region));
+  const draws = pages.some(({ text }) => text.showsGraphic);
+  const drawn = draws ? rankBySize(collections).filter((one) => one.records.length >= 3 && !isBare(one)) : [];
+  const listed = shown.filter(({ anchors, collection }) => anchors.length >= 2 && !collection.isSingle);
+  // Of a chart, the page's text shows only the title.
+  const onPage = shown[0]?.collection.isSingle && drawn[0] ? drawn[0] : shown[0]?.collection;
+  const main =
+    onPage ?? (want ? holdingBest(collections, comparable(want)) : undefined) ?? mainByShape(collections, !want);
+  return [main ?? [], listed.map(({ collection }) => collection), drawn, collections.filter(isChart)].flat();
 }

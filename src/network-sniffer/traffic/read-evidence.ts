@@ -144,8 +144,8 @@ export function isPagingChange({ at, before, after }: Difference, { form, count,
   if (now === '') return form !== 'unknown' || isNoWord(old);
   if (old !== '' && isNoWord(old) && isNoWord(now)) return true;
   const number = asInteger(after);
-  if (number !== undefined && (number === 2 || (form !== 'unknown' && (number === 1 || isRowAfter(number, count)))))
-    return true;
+  if (number === 2) return true;
+  if (form !== 'unknown' && number !== undefined && (number === 1 || isRowAfter(number, count))) return true;
   if (number === count) return SIZE_NAME.test(name) && form !== 'unknown';
   // A cursor, or the key of the last record.
   return /\d/.test(now) && now.length >= 3 && wasGiven(now) && (form !== 'unknown' || looksOpaque(now));

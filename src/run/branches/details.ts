@@ -1,47 +1,41 @@
 import { hash } from 'node:crypto';
-import { BrowserPool } from '../../browser/pool.ts';
 import { linksIn } from '../../extract/controls/links.ts';
 import { linkFor, linkPattern } from '../../extract/controls/record-links.ts';
 import { anchorsIn, PageLinks } from '../../extract/controls/row-links.ts';
 import { isHeading, within } from '../../extract/formats/dom.ts';
-import { lineageOf, wholeOf } from '../../extract/lineage.ts';
-import type { Context } from '../../harvest/context.ts';
-import { type Batches, type Ending, stuck } from '../../harvest/ending.ts';
-import { faultOfRedirect } from '../../harvest/items/redirects.ts';
-import { ownTemplateStore, Templates } from '../../learn/item/templates.ts';
-import { DowserError, isFault, UsageError } from '../../model/errors.ts';
-import {
-  asText,
-  entriesOf,
-  flatEntries,
-  type Json,
-  type JsonObject,
-  objectFrom,
-  parseJson,
-  stringifyJson,
-} from '../../model/json.ts';
+import type { TemplateStore } from '../../learn/item/template-store.ts';
+import { knowledgeIn, ownTemplateStore, shareTemplates } from '../../learn/item/template-store.ts';
+import { DowserError, UsageError } from '../../model/errors.ts';
+import type { Ending } from '../../model/evidence.ts';
+import { doubt, evidence } from '../../model/evidence.ts';
+import { entriesOf, flatEntries, type Json, type JsonObject, objectFrom, stringifyJson } from '../../model/json.ts';
 import { counted } from '../../model/log.ts';
-import { comparable, ignoring, unusedName, wordsOf } from '../../model/names.ts';
-import { keysOf } from '../../model/request-tree.ts';
+import { comparable, ignoring, unusedName } from '../../model/names.ts';
+import type { Row } from '../../model/row.ts';
+import { rowOf } from '../../model/row.ts';
 import { tokenIn } from '../../model/secret-names.ts';
-import { canonicalUrl, partsOf } from '../../model/urls.ts';
-import { Choice } from '../../network-sniffer/ranking/choice.ts';
+import { canonicalUrl } from '../../model/urls.ts';
 import type { ListView } from '../../network-sniffer/ranking/list-view.ts';
-import type { Recipe } from '../../recipe/schema.ts';
+import type { Recipe, Template } from '../../recipe/schema.ts';
 import { withEnvironment, withoutGivenSecrets } from '../../recipe/values.ts';
-import { HostHealth } from '../host-health.ts';
-import { PageReader } from '../item-reader.ts';
-import type { RecipeOptions } from '../options.ts';
-import { noteProblem } from '../report.ts';
-import type { JobContext } from '../run.ts';
+import type { Ledger, Result } from '../../state/ledger.ts';
+import { taskAt } from '../../state/ledger.ts';
+import type { Assignment, OrderedBranch } from '../branch.ts';
+import type { Engine } from '../engine.ts';
+import { noteHealing, noteProblem } from '../report.ts';
+import { resultWithout } from '../tasks.ts';
+import type { Detail } from './detail-source.ts';
+import { DetailSource } from './detail-source.ts';
 
+/** The share of the items whose links a pattern must give. */
 const LEAST_LINKED = 0.6;
-const ATTEMPTS = 2;
+/** If more than this share of the pages is gone, the pattern is wrong. */
 const MOSTLY_GONE = 0.5;
+const MOST_HOSTS_AT_ONCE = 16;
 
 /** How a record leads to its own page, from the links that the page showed for the first of them. */
-function patternFrom(rows: JsonObject[], seen: ListView[], base: string): string | undefined {
-  const records = rows.slice(0, 300).map(wholeOf);
+function patternFrom(rows: Row[], seen: ListView[], base: string): string | undefined {
+  const records = rows.slice(0, 300).map(({ whole }) => whole);
   const items = seen.flatMap((shown) => shown.items);
   // A card also links to its seller or category; the link in its heading is its own.
   const headings = items.flatMap((item) =>
@@ -79,144 +73,112 @@ function merged(row: JsonObject, url: string | undefined, detail: JsonObject = {
   return objectFrom(entries);
 }
 
-/** Whether a redirect keeps the id or name that the address ends with. */
-function keepsLastPart(landed: string, asked: string): boolean {
-  const last = [...partsOf(asked).values()].findLast(Boolean) ?? '';
-  const mark = last.match(/\d{3,}/g)?.at(-1) ?? last;
-  // A waiting room keeps the whole address in a parameter, to send its visitor back.
-  const own = [...partsOf(landed)].filter(([at]) => keysOf(at).length <= 2 || at.startsWith('hash'));
-  return own.some(([, part]) => part === mark || wordsOf(part).split(' ').includes(mark));
-}
-
-/** Whether a page's record is called what the row is. */
-function namesRow(detail: JsonObject, row: JsonObject): boolean {
-  const texts = flatEntries(wholeOf(row)).filter(([, value]) => typeof value === 'string' && /\p{L}{3}/u.test(value));
+/** The titles of a record, or failing those its other texts. */
+function namesOf(record: JsonObject): string[] {
+  const texts = flatEntries(record).filter(([, value]) => typeof value === 'string' && /\p{L}{3}/u.test(value));
   const titles = texts.filter(([name]) => /^(?:title|name|headline|label)$/i.test(name));
-  const own = flatEntries(detail).flatMap(([name, value]) => (name === 'text' ? [] : comparable(asText(value))));
-  return (titles.length > 0 ? titles : texts).some(([, value]) =>
-    own.some((text) => text.includes(comparable(`${value}`))),
-  );
+  return (titles.length > 0 ? titles : texts).map(([, value]) => comparable(`${value}`));
 }
 
-/** Follows each record of a list to its own page. The list is read first, so that it has no time to shift. */
-export async function* withDetails(
-  list: Batches,
-  seen: () => ListView[],
-  context: Context,
-  job: JobContext,
-  options: RecipeOptions,
-): Batches {
-  const { run, report, log } = job;
-  const rows: JsonObject[] = [];
-  let ending: Ending = stuck('stopped');
-  try {
-    for (let step = await list.next(); ; step = await list.next()) {
-      if (step.done) ending = step.value;
-      else for (const row of step.value) rows.push(row);
-      if (step.done || rows.length >= (options.limit ?? Infinity)) break;
+/** Follows each row of a list to its own page, and joins the two. */
+export class DetailsBranch implements OrderedBranch<Detail> {
+  readonly source: DetailSource;
+  readonly assignment: Assignment;
+  readonly width: number;
+  readonly #engine: Engine;
+  readonly #pattern: string;
+  /** Each row's task, with its page's address if the row has the values for one. */
+  readonly #rows = new Map<Detail, { row: Row; url: string | undefined; print: string }>();
+  #gone = 0;
+  #failed = 0;
+
+  constructor(rows: Row[], asked: string, seen: ListView[], engine: Engine) {
+    const { context, options, recipe, history } = engine;
+    const ready = recipe.ofList && withEnvironment(recipe.ofList, context.environment, context.secrets);
+    const base = ready?.page ?? (engine.job.site?.urls[0] as string);
+    const pattern = ready?.details?.url || asked || patternFrom(rows, seen, base);
+    if (!pattern)
+      throw new UsageError(
+        "No link on the page leads from a record to its own page; say how, as in --details '/item/{id}'.",
+      );
+    this.#engine = engine;
+    this.#pattern = pattern;
+    const isIgnored = ignoring(recipe.tracking.ignore ?? []);
+    for (const row of rows) {
+      const url = linkFor(pattern, row.base || base, row.record, row.whole);
+      // A page is read again if its row has changed.
+      const print = hash('sha1', stringifyJson(flatEntries(row.record).filter(([name]) => !isIgnored(name))), 'base64');
+      this.#rows.set({ ...taskAt(url ?? base, `${print} ${url}`), names: namesOf(row.whole) }, { row, url, print });
     }
-  } finally {
-    await list.return(stuck('stopped'));
-  }
-  if (rows.length === 0) return ending;
-  rows.length = Math.min(rows.length, options.limit ?? Infinity);
-  const recipe = (): Recipe => run.recipe as Recipe;
-  const { secrets } = context;
-  const { page: base, details } = withEnvironment(recipe(), context.environment, secrets);
-  const pattern = details?.url || patternFrom(rows, seen(), base);
-  if (!pattern)
-    throw new UsageError(
-      "No link on the page leads from a record to its own page; say how, as in --details '/item/{id}'.",
-    );
-  const remember = (templates = recipe().details?.templates): void =>
-    run.amend({
-      details: {
-        ...recipe().details,
-        url: withoutGivenSecrets({ page: pattern }, secrets).page,
-        templates: templates?.length ? templates : undefined,
-      },
+    const urls = [...this.#rows.values()].flatMap(({ url }) => url ?? []);
+    if (urls.length === 0) throw new DowserError(`No record has the values for the address ${pattern}; correct it.`);
+    if (!ready?.details?.url) this.#remember({ url: withoutGivenSecrets({ page: pattern }, context.secrets).page });
+    const store: TemplateStore = ownTemplateStore(this.#templates, () => this.#noteLearned(store));
+    this.assignment = { kind: 'items', heal: options.heal !== false };
+    this.source = new DetailSource({ ...context, steps: [] }, store, {
+      ...this.assignment,
+      earlier: async (url) => history?.details?.get(url),
     });
-  if (!details?.url) remember();
-  const urls = rows.map((row) => linkFor(pattern, lineageOf(row)?.base || base, row, wholeOf(row)));
-  if (!urls.some(Boolean)) throw new DowserError(`No record has the values for the address ${pattern}; correct it.`);
-
-  const own = { ...context, steps: [] };
-  const [browsers, health] = [new BrowserPool(own), new HostHealth(own)];
-  const book = new Templates(own, ownTemplateStore(recipe().details?.templates ?? [], remember));
-  const sql = run.memory?.store.isLasting ? run.memory.store.sql : undefined;
-  const earlier = async (url: string): Promise<JsonObject | undefined> => {
-    const json = sql?.value<string>('SELECT json FROM details WHERE url = ?', secrets.sealed(url));
-    return json === undefined ? undefined : (parseJson(json) as JsonObject);
-  };
-  const reader = new PageReader(own, browsers, book, { choice: new Choice(), heal: options.heal !== false, earlier });
-  const isIgnored = ignoring(run.tracking.ignore ?? []);
-  const reuses = !options.allDetails && (options.reuseDetails || details?.reuse);
-  const counts = { gone: 0, failed: 0 };
-  const detailOf = async (row: JsonObject, url: string | undefined): Promise<JsonObject> => {
-    if (!url) return merged(row, url);
-    const [shown, stored] = [secrets.inRecord(url), secrets.sealed(url)];
-    const print = hash('sha1', stringifyJson(flatEntries(row).filter(([name]) => !isIgnored(name))), 'base64');
-    // What this run fetched before it was stopped is kept even when all are asked for.
-    const isKept = sql?.run(
-      'UPDATE details SET is_current = max(is_current, 1) WHERE url = ? AND row = ? AND is_current >= ?',
-      stored,
-      print,
-      reuses ? 0 : 2,
-    );
-    if (isKept) return merged(row, shown, await earlier(url));
-    for (let attempt = 1; ; attempt++) {
-      try {
-        const {
-          records: [detail = {}],
-          healing = [],
-          landing,
-        } = await health.watch(url, attempt === 1, () => reader.read(url));
-        if (landing && !keepsLastPart(landing.url, url) && !namesRow(detail, row)) throw faultOfRedirect(url, landing);
-        for (const change of healing) log.warn(`Healed ${change}`);
-        Object.assign(report, {
-          healed: report.healed || healing.length > 0,
-          healing: [...report.healing, ...healing],
-        });
-        sql?.run('INSERT OR REPLACE INTO details VALUES (?, ?, ?, 2)', stored, print, stringifyJson(detail));
-        return merged(row, shown, detail);
-      } catch (error) {
-        if (!(error instanceof DowserError) || job.signal.aborted) throw error;
-        const isGone = isFault(error, 'gone');
-        if (!isGone && attempt < ATTEMPTS && health.mayRetry(error)) continue;
-        counts[isGone ? 'gone' : 'failed']++;
-        noteProblem(report, isGone ? 'gone' : 'failures', url, error.message, context.secrets);
-        log[isGone ? 'info' : 'warn'](error.message);
-        return merged(row, shown);
-      }
-    }
-  };
-
-  try {
-    await Promise.all([book.refresh(), context.renderer.close()]);
-    log.info(`Following each record to its own page, such as ${urls.find(Boolean)}`);
-    const ahead: Promise<JsonObject>[] = [];
-    const width = context.gate.concurrency * Math.min(new Set(urls.map((url) => url && new URL(url).host)).size, 16);
-    for (let index = 0; index < rows.length; index++) {
-      for (let next = index + ahead.length; ahead.length < width && next < rows.length; next++)
-        ahead[ahead.push(detailOf(rows[next] as JsonObject, urls[next])) - 1]?.catch(() => undefined);
-      yield [await (ahead.shift() as Promise<JsonObject>)];
-    }
-  } finally {
-    await browsers.close();
+    this.width =
+      context.gate.concurrency * Math.min(new Set(urls.map((url) => new URL(url).host)).size, MOST_HOSTS_AT_ONCE);
+    engine.log.info(`Following each record to its own page, such as ${urls[0]}`);
   }
-  if (!ending.isEnd) return ending;
-  if (counts.failed > 0)
-    return {
-      ...stuck(`${counted(counts.failed, 'page')} could not be read, the first because: ${report.failures[0]?.reason}`),
-      mayResume: true,
-    };
-  if (counts.gone > Math.max(2, rows.length * MOSTLY_GONE))
-    return stuck(
-      `the page is gone for ${counted(counts.gone, 'record')}, so ${pattern} is probably not their address; correct it`,
-    );
-  return {
-    ...ending,
-    reason:
-      counts.gone > 0 ? `${ending.reason}; the page is gone for ${counted(counts.gone, 'record')}` : ending.reason,
-  };
+
+  async *expand(shared?: Ledger): AsyncGenerator<Detail[]> {
+    await Promise.all([this.#engine.context.renderer.close(), shared && shareTemplates(shared, this.#templates)]);
+    yield [...this.#rows.keys()];
+    if (shared) await this.#noteLearned(shared);
+  }
+
+  recall(task: Detail): Result | undefined {
+    const [{ url, print } = {}, { options, recipe, history }] = [this.#rows.get(task), this.#engine];
+    if (url === undefined) return resultWithout(evidence('skipped', ''));
+    const reuses = !options.allDetails && (options.reuseDetails || recipe.ofList?.details?.reuse);
+    const record = reuses ? history?.details?.get(url, print) : undefined;
+    return record && { rows: [rowOf(record)], ending: evidence('taken', '') };
+  }
+
+  merge(task: Detail, { rows: [detail], ending, healing }: Result): Row[] {
+    const [{ row, url, print }, engine] = [
+      this.#rows.get(task) as { row: Row; url?: string; print: string },
+      this.#engine,
+    ];
+    noteHealing(engine, healing);
+    if (url && ending.kind === 'taken') engine.history?.details?.keep(url, print, detail?.record ?? {});
+    if (url && ending.kind !== 'taken') this.#noteUnread(url, ending);
+    return [{ ...row, record: merged(row.record, url && engine.secrets.inRecord(url), detail?.record) }];
+  }
+
+  covers(): Ending {
+    const gone = `the page is gone for ${counted(this.#gone, 'record')}`;
+    if (this.#engine.flaw) return this.#engine.flaw;
+    if (this.#gone > Math.max(2, this.#rows.size * MOSTLY_GONE))
+      return doubt('inputs', `${gone}, so ${this.#pattern} is probably not their address; correct it`);
+    return this.#gone > 0 ? evidence('gone', gone) : evidence('parts', 'every page was read');
+  }
+
+  get #templates(): Template[] {
+    return this.#engine.recipe.ofList?.details?.templates ?? [];
+  }
+
+  #noteUnread(url: string, { isEnd, reason, fault }: Ending): void {
+    const engine = this.#engine;
+    noteProblem(engine, isEnd ? 'gone' : 'failures', url, reason);
+    engine.log[isEnd ? 'info' : 'warn'](reason);
+    this.#gone += Number(isEnd);
+    if (isEnd) return;
+    const summary = `${counted(++this.#failed, 'page')} could not be read, the first because: ${engine.report.failures[0]?.reason}`;
+    engine.flaw = doubt('tasks', summary, engine.flaw?.fault ?? fault);
+  }
+
+  async #noteLearned(store: TemplateStore): Promise<void> {
+    const { templates } = await knowledgeIn(store);
+    if (JSON.stringify(templates) !== JSON.stringify(this.#templates))
+      this.#remember({ templates: templates.length > 0 ? templates : undefined });
+  }
+
+  #remember(settings: Partial<NonNullable<Recipe['details']>>): void {
+    const { recipe } = this.#engine;
+    recipe.amend({ details: { url: '', ...recipe.ofList?.details, ...settings } });
+  }
 }

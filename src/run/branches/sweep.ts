@@ -1,201 +1,193 @@
-import { lineageOf, withLineage } from '../../extract/lineage.ts';
-import type { Context, Plan } from '../../harvest/context.ts';
-import { type Batches, type Ending, ended, failed, stuck } from '../../harvest/ending.ts';
-import type { Lesson } from '../../learn/learn.ts';
-import { DowserError, isFault, isRefusal, orNothing } from '../../model/errors.ts';
-import { entriesOf, type JsonObject, objectFrom, stringifyJson } from '../../model/json.ts';
+import { Refiner } from '../../extract/shape/refine.ts';
+import { SAYS_EMPTY } from '../../harvest/endings/common.ts';
+import type { Plan } from '../../harvest/harvest.ts';
+import { isPaged } from '../../harvest/position.ts';
+import type { Learner } from '../../learn/learner.ts';
+import { DowserError, isRefusal, orFault } from '../../model/errors.ts';
+import type { Doubt, Ending } from '../../model/evidence.ts';
+import { doubt, doubtOf, evidence } from '../../model/evidence.ts';
+import { stringifyJson } from '../../model/json.ts';
 import { counted } from '../../model/log.ts';
-import { formOf, partsOf } from '../../model/urls.ts';
-import { type Each, rowsOf, URL_COLUMN } from '../../recipe/each.ts';
-import { withInputs } from '../../recipe/inputs.ts';
+import type { Row } from '../../model/row.ts';
+import { recordsIn, tagged } from '../../model/row.ts';
+import type { Each, Values } from '../../recipe/each.ts';
+import { URL_COLUMN, valueRowsOf } from '../../recipe/each.ts';
 import type { Recipe } from '../../recipe/schema.ts';
+import type { Result } from '../../state/ledger.ts';
+import { taskAt } from '../../state/ledger.ts';
+import type { Assignment, OrderedBranch } from '../branch.ts';
 import { savable } from '../contexts.ts';
-import type { JobContext } from '../run.ts';
-import { type Answer, Queries } from './queries.ts';
-import { Sightings } from './union.ts';
+import type { Engine } from '../engine.ts';
+import type { Report } from '../report.ts';
+import { resultWithout } from '../tasks.ts';
+import { verdict } from '../verdict.ts';
+import type { Query } from './query-source.ts';
+import { inputsFor, QuerySource } from './query-source.ts';
+import { Union } from './union.ts';
 
-type Row = Record<string, string>;
-
-/** What a sweep can do about a row that its recipe does not serve, when it is learning. */
-export interface Learner {
-  /** A plan that pages, from values that have more hits than those that the recipe was learned from. */
-  learnPaging(recipe: Recipe, values: Row): Promise<Plan | undefined>;
-  learnPage(url: string): Promise<Lesson>;
-}
-
+/** After this many inputs in a row have failed, the site is taken to be down. */
 const MOST_FAILURES_IN_A_ROW = 3;
+/** No site cuts its list into pages smaller than this. */
 const LEAST_PAGE = 5;
+const UNTRIED = doubt('stopped', 'It was not tried, as the last ones before it had failed.');
 
-const isPaged = ({ paging }: Recipe): boolean =>
-  Boolean(paging && (paging.set ?? paging.next ?? paging.link ?? paging.press ?? paging.scroll ?? paging.ids));
-
-/** Reads a list once for each row of values. */
-export class Sweep {
-  #recipe: Recipe | undefined;
-  readonly #queries: Queries;
-  readonly #context: Context;
-  readonly #job: JobContext;
+/** Reads a list once for each row of values, and writes a record with the first input that finds it. */
+export class SweepBranch implements OrderedBranch<Query> {
+  readonly source: QuerySource;
+  readonly assignment: Assignment | undefined;
+  readonly #engine: Engine;
   readonly #learner: Learner | undefined;
-  /** The most records that have been seen to come on one page with no pager. */
+  readonly #queries: Query[];
+  readonly #inputs: NonNullable<Report['inputs']> = [];
+  readonly #refiner: Refiner;
+  readonly #union: Union;
+  /** The first two different answers. A site that ignores the input gives only one. */
+  readonly #answers = new Set<string>();
+  #firstDoubt: Doubt | undefined;
+  #failuresInARow = 0;
+  #withHits = 0;
+  /** The most rows that have been seen to come on one page with no pager. */
   #unpagedUpTo: number;
+  #control: Promise<Result> | undefined;
 
-  /** With no plan, each row is an address that is learned by itself. */
-  constructor(plan: Plan | undefined, context: Context, job: JobContext, learner?: Learner) {
-    this.#recipe = plan?.recipe;
-    this.#queries = new Queries(plan ?? { recipe: { records: {} } as Recipe }, context, job);
-    this.#context = context;
-    this.#job = job;
+  /** With no plan, each row is an address that the learner learns by itself. */
+  constructor(plan: Plan | undefined, each: Each, engine: Engine, learner?: Learner) {
+    const [
+      {
+        context,
+        options: { limit },
+        report,
+      },
+      recipe,
+    ] = [engine, plan?.recipe];
+    this.source = new QuerySource(plan, context, limit);
+    // A worker cannot know how many of its rows are repeats, but there are fewer than the limit.
+    this.assignment = recipe && {
+      kind: 'queries',
+      recipe: savable({ ...recipe, each: undefined }, context),
+      most: limit && limit * 2,
+    };
+    this.#engine = engine;
     this.#learner = learner;
+    this.#queries = valueRowsOf(each).map((values) => ({
+      ...taskAt(context.gate.start, JSON.stringify(values)),
+      values,
+    }));
+    this.#refiner = new Refiner(recipe?.records ?? {});
+    this.#union = new Union(engine.recipe.tracking.key ?? [recipe?.key ?? []].flat());
     this.#unpagedUpTo = plan?.anchor?.records.length ?? 0;
+    Object.assign(report, { inputs: this.#inputs, misfits: this.#refiner.misfits });
   }
 
-  async *batches(each: Each, limit = Infinity): Batches {
-    const { report, secrets, log } = this.#job;
-    const key = this.#job.run.tracking.key ?? (this.#recipe?.key === undefined ? [] : [this.#recipe.key]);
-    const [rows, sightings, firsts] = [rowsOf(each), new Sightings(key), new Set<string>()];
-    const faults: Ending[] = [];
-    let [failuresInARow, written, hits] = [0, 0, 0];
-    report.inputs = [];
-    for (const row of rows) {
-      const input = Object.fromEntries(Object.entries(row).map(([name, value]) => [name, secrets.inRecord(value)]));
-      if (failuresInARow >= MOST_FAILURES_IN_A_ROW) {
-        report.inputs.push({
-          input,
-          status: 'failed',
-          records: 0,
-          repeats: 0,
-          reason: 'It was not tried, as the last ones before it had failed.',
-        });
-        continue;
-      }
-      const { rows: found, ending } = await this.#queries.remembered(JSON.stringify(row), () =>
-        this.#answer(row, limit + written),
-      );
-      const identities = sightings.identitiesOf(found);
-      const fresh = found.filter((_, index) => sightings.isNew(identities[index]));
-      const status = ending.isEnd
-        ? 'complete'
-        : found.length > 0
-          ? 'partial'
-          : isRefusal(ending.error)
-            ? 'refused'
-            : 'failed';
-      report.inputs.push({
-        input,
-        status,
-        records: found.length,
-        repeats: found.length - fresh.length,
-        reason: secrets.mask(ending.reason),
-      });
-      log[ending.isEnd ? 'debug' : 'warn'](
-        `${Object.values(input).join(', ')}: ${counted(found.length, 'record')}; ${ending.reason}`,
-      );
-      if (!ending.isEnd) faults.push(ending);
-      // A few values that the site rejects are no reason to stop, once others have worked.
-      const isOutage = isFault(ending.error, 'outage') || (ending.status ?? 0) >= 429 || hits === 0;
-      failuresInARow =
-        status === 'complete' || status === 'partial' || !isOutage || row[URL_COLUMN] ? 0 : failuresInARow + 1;
-      hits += Number(found.length > 0);
-      if (found.length > 0 && firsts.size < 2) firsts.add(stringifyJson(found));
-      written += fresh.length;
-      const tags = Object.entries(input).map(([name, value]): [string, string] => [
-        name.startsWith('_') ? name : `_${name}`,
-        value,
-      ]);
-      yield fresh.map((record) =>
-        withLineage(
-          objectFrom([...tags, ...entriesOf(record)]),
-          lineageOf(record) ?? { whole: record, base: '', misfits: [] },
-        ),
-      );
-    }
-    const [first] = faults;
-    const unfinished = report.inputs.filter(({ status }) => status !== 'complete');
-    if (first) {
-      const reason = `${unfinished.length} of ${counted(rows.length, 'input')} did not come out whole, first ${Object.values(unfinished[0]?.input ?? {}).join(', ')}: ${first.reason}`;
-      return { ...first, reason, mayResume: true };
-    }
-    if (hits >= 3 && firsts.size === 1 && !each[URL_COLUMN])
-      return stuck('every input gave the same records, so the site does not heed them');
-    const fault = this.#queries.refiner.unmatched() ?? this.#queries.refiner.misfit();
-    return fault
-      ? failed(fault)
-      : ended(
-          `each of the ${counted(rows.length, 'input')} came out whole${hits < rows.length ? `, ${rows.length - hits} with no hits` : ''}`,
-        );
+  get isDone(): boolean {
+    return this.#failuresInARow >= MOST_FAILURES_IN_A_ROW;
   }
 
-  #valuesOf(recipe: Recipe, row: Row): Row | undefined {
-    const url = row[URL_COLUMN];
-    if (url === undefined) return row;
-    const [parts, own] = [partsOf(url), partsOf(recipe.page)];
-    const fits =
-      formOf(url) === formOf(recipe.page) &&
-      [...parts].every(([at, value]) => at in (recipe.inputs ?? {}) || own.get(at) === value);
-    return fits ? Object.fromEntries([...parts].filter(([at]) => at in (recipe.inputs ?? {}))) : undefined;
+  expand(): Query[][] {
+    return [this.#queries];
   }
 
-  async #answer(row: Row, most: number): Promise<Answer> {
-    const [recipe, url] = [this.#recipe, row[URL_COLUMN]];
-    const values = recipe && this.#valuesOf(recipe, row);
-    const answer = recipe && values && (await this.#ask(recipe, values, most));
+  async settle({ values }: Query, result: Result): Promise<Result> {
+    const [{ recipe }, url, { rows, ending }] = [this.source, values[URL_COLUMN], result];
     // An address that only looks like the others may be a page of another kind.
-    if (
-      url !== undefined &&
+    if (url !== undefined && rows.length === 0)
+      return this.#learner && !isRefusal(ending.fault) ? this.#learnAlone(url, this.#learner) : result;
+    if (!recipe || recipe.one) return result;
+    if (rows.length === 0 && ending.fault?.status === 404 && (await this.#stillAnswers(recipe)))
+      return resultWithout(
+        evidence('declared-empty', 'the site answers 404 for it, and still answers for the example'),
+      );
+    const paged =
       this.#learner &&
-      (!answer || (answer.rows.length === 0 && !isRefusal(answer.ending.error)))
-    )
-      return this.#learnAlone(url, this.#learner, most);
+      this.#mayHaveMorePages(result) &&
+      (await this.#withPaging(recipe, values, rows.length, this.#learner));
+    return paged ? this.source.read({ values } as Query) : result;
+  }
+
+  merge({ values }: Query, { rows: raw, ending, isShaped }: Result): Row[] {
+    const {
+      log,
+      options: { limit = Infinity },
+    } = this.#engine;
+    const rows = isShaped ? raw : this.#refiner.refine(raw, this.source.recipe?.page ?? '');
+    const fresh = this.#union.add(rows);
+    const input = this.#note(values, ending, rows.length, rows.length - fresh.length);
+    log[ending.isEnd ? 'debug' : 'warn'](
+      `${Object.values(input).join(', ')}: ${counted(rows.length, 'record')}; ${ending.reason}`,
+    );
+    // A few values that the site rejects are no reason to stop, once others have worked.
+    const isDown = this.#withHits === 0 || ending.fault?.wait !== undefined;
+    this.#failuresInARow =
+      !ending.isEnd && rows.length === 0 && isDown && !values[URL_COLUMN] ? this.#failuresInARow + 1 : 0;
+    this.#withHits += Number(rows.length > 0);
+    if (rows.length > 0 && this.#answers.size < 2) this.#answers.add(stringifyJson(recordsIn(rows)));
+    this.source.most = Math.min(this.source.most + fresh.length, limit * 2);
+    const tags = Object.entries(input).map(([name, value]): [string, string] => [name.replace(/^_?/, '_'), value]);
+    return fresh.map((row) => tagged(row, tags));
+  }
+
+  covers(): Ending {
+    for (const { values } of this.#queries.slice(this.#inputs.length)) this.#note(values, UNTRIED, 0, 0);
+    const [first, all] = [this.#firstDoubt, this.#queries];
+    const unfinished = this.#inputs.filter(({ status }) => status !== 'complete');
+    const name = Object.values(unfinished[0]?.input ?? {}).join(', ');
+    if (first)
+      return doubt(
+        'tasks',
+        `${unfinished.length} of ${counted(all.length, 'input')} did not come out whole, first ${name}: ${first.reason}`,
+        first.fault,
+      );
+    if (this.#withHits >= 3 && this.#answers.size === 1 && !all[0]?.values[URL_COLUMN])
+      return doubt('inputs', 'every input gave the same records, so the site does not heed them');
+    const empty = this.#withHits < all.length ? `, ${all.length - this.#withHits} with no hits` : '';
     return (
-      answer || {
-        rows: [],
-        ending: failed(new DowserError("Its address has another form than the recipe's page; scrape it by itself.")),
-      }
+      this.#refiner.doubt ?? evidence('parts', `each of the ${counted(all.length, 'input')} came out whole${empty}`)
     );
   }
 
-  async #ask(recipe: Recipe, values: Row, most: number): Promise<Answer> {
-    const answer = await this.#queries.ask(withInputs(recipe, values), most);
-    const { rows, ending } = answer;
-    if (
-      ending.status === 404 &&
-      rows.length === 0 &&
-      !recipe.one &&
-      !recipe.each?.[URL_COLUMN] &&
-      (await this.#stillAnswers(recipe))
-    )
-      return { rows, ending: ended('the site answers 404 for it, and still answers for the example') };
-    const looksFull = ending.isEnd
-      ? rows.length > this.#unpagedUpTo && rows.length >= LEAST_PAGE && !recipe.total
-      : !ending.error && rows.length > 0 && rows.length < most;
-    if (!this.#learner || isPaged(recipe) || recipe.one || !looksFull || rows.length <= this.#unpagedUpTo)
-      return answer;
-    this.#unpagedUpTo = rows.length;
-    const plan = await orNothing(this.#learner.learnPaging(recipe, values));
-    if (!plan) return answer;
-    this.#recipe = plan.recipe;
-    this.#job.run.amend(savable(plan.recipe, { ...this.#context, steps: plan.recipe.steps ?? [] }));
-    return this.#queries.ask(withInputs(plan.recipe, values), most);
+  /** Puts an input's verdict in the report, and gives its values as they may be shown. */
+  #note(values: Values, ending: Ending, records: number, repeats: number): Values {
+    const { secrets } = this.#engine;
+    const input = Object.fromEntries(Object.entries(values).map(([name, value]) => [name, secrets.inRecord(value)]));
+    const { status } = verdict({ endings: [ending], records });
+    this.#inputs.push({ input, status, records, repeats, reason: secrets.mask(ending.reason) });
+    if (!ending.isEnd) this.#firstDoubt ??= ending;
+    return input;
   }
 
-  #control: Promise<boolean> | undefined;
-
-  #stillAnswers(recipe: Recipe): Promise<boolean> {
-    this.#control ??= this.#queries.ask(recipe, 1).then(({ rows, ending }) => rows.length > 0 || ending.isEnd);
-    return this.#control;
+  async #stillAnswers(recipe: Recipe): Promise<boolean> {
+    this.#control ??= this.source.ask(recipe, 1);
+    const { rows, ending } = await this.#control;
+    return rows.length > 0 || ending.isEnd;
   }
 
-  async #learnAlone(url: string, learner: Learner, most: number): Promise<Answer> {
-    try {
-      const { plan } = await learner.learnPage(url);
-      if (!plan) return { rows: [] as JsonObject[], ending: ended('the page says that its list is empty') };
-      const answer = await new Queries(plan, this.#context, this.#job).ask(plan.recipe, most);
-      // The recipe would not repeat this.
-      if (answer.rows.length > 0) this.#job.run.disown();
-      return answer;
-    } catch (error) {
-      if (!(error instanceof DowserError) || this.#job.signal.aborted) throw error;
-      return { rows: [], ending: failed(error, error.status) };
-    }
+  /** Whether a query was read by a recipe that knows no paging, and is long enough to be only a first page. */
+  #mayHaveMorePages({ rows, ending }: Result): boolean {
+    const wasUnpaged = this.assignment?.kind === 'queries' && !isPaged(this.assignment.recipe);
+    const isOpen = ending.isEnd
+      ? ending.kind === 'single-page' && rows.length >= LEAST_PAGE
+      : !ending.fault && ending.kind !== 'stopped';
+    return wasUnpaged && isOpen && rows.length > this.#unpagedUpTo;
+  }
+
+  /** Whether the recipe pages, once it has been learned again with these values if need be. */
+  async #withPaging(recipe: Recipe, values: Values, count: number, learner: Learner): Promise<boolean> {
+    if (isPaged(recipe)) return this.#engine.options.queue !== undefined;
+    const paged = await learner.learnPaging(recipe, inputsFor(recipe, values) ?? values);
+    if (!paged) this.#unpagedUpTo = count;
+    else this.#engine.recipe.amend(savable(paged, { ...this.#engine.context, steps: paged.steps ?? [] }));
+    this.source.recipe = paged ?? recipe;
+    return paged !== undefined;
+  }
+
+  async #learnAlone(url: string, learner: Learner): Promise<Result> {
+    const plan = await orFault(learner.learnPage(url));
+    this.#engine.signal.throwIfAborted();
+    if (!plan || plan instanceof DowserError) return resultWithout(plan ? doubtOf(plan) : SAYS_EMPTY);
+    const { rows, ending } = await new QuerySource(plan, this.#engine.context).ask(plan.recipe, this.source.most);
+    // The recipe would not repeat this.
+    if (rows.length > 0) this.#engine.recipe.disown();
+    const refiner = new Refiner(plan.recipe.records);
+    return { rows: refiner.refine(rows, url), ending: (ending.isEnd && refiner.doubt) || ending, isShaped: true };
   }
 }

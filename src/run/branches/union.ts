@@ -1,12 +1,14 @@
 import { hash } from 'node:crypto';
-import { wholeOf } from '../../extract/lineage.ts';
+import { DigestMap } from '../../model/digest-map.ts';
 import type { Point } from '../../model/geo.ts';
 import { distanceBetween, pointOf } from '../../model/geo.ts';
+import { identify, keyValues } from '../../model/identity.ts';
 import type { Json, JsonObject } from '../../model/json.ts';
 import { flatEntries, stringifyJson } from '../../model/json.ts';
-import { keyValues } from '../../model/keys.ts';
 import { wordsOf } from '../../model/names.ts';
 import { fieldAt } from '../../model/path.ts';
+import type { Row } from '../../model/row.ts';
+import { rowOf } from '../../model/row.ts';
 
 /** Fields that say how a record stands to the query, and nothing about the record. */
 const ABOUT_QUERY =
@@ -61,46 +63,45 @@ function distanceFields(records: JsonObject[], isArea: boolean): string[] {
     });
 }
 
-/** Tells the records that several queries have found. Rows that differ are distinct, unless their key proves them one. */
-export class Sightings {
-  readonly #seen = new Set<string>();
+/** Merges what several queries have found. Rows that differ are distinct, unless their key proves them one. */
+export class Union {
+  readonly #seen = new DigestMap();
   readonly #distances = new Set<string>();
   readonly #key: string[];
+  /** The queries differ only in where they look. */
+  readonly #isArea: boolean;
   /** For each thing in the last answer, what was said of it. */
   #last = new Map<string, string>();
 
   /** `key` are the fields that the site or the user tells records apart by. */
-  constructor(key: string[] = []) {
-    this.#key = key;
+  constructor(key: string[] | 'by place') {
+    this.#isArea = key === 'by place';
+    this.#key = key === 'by place' ? [] : key;
   }
 
-  /** Undefined for a row that is no repeat whatever it holds. With `isArea`, the queries differ only in where they look. */
-  identitiesOf(rows: JsonObject[], isArea = false): (string | undefined)[] {
-    const wholes = rows.map(wholeOf);
-    for (const name of distanceFields(wholes, isArea)) this.#distances.add(name);
-    if (!isArea && this.#measuresAgain(wholes)) return rows.map(() => undefined);
-    const counts = new Map<string, number>();
-    return wholes.map((whole, index) => {
-      const row = rows[index] as JsonObject;
-      const names = flatEntries(whole).map(([name]) => name);
-      const hasKey = isArea || (this.#key.length > 0 && [row, whole].some((one) => keyValues(one, this.#key)));
-      const isIdentified = hasKey || pointOf(whole) !== undefined || names.some((name) => isNamed(name, IDENTIFYING));
-      // Two queries may share a row with nothing to name it, such as a month's count, by chance.
-      if (!isIdentified && !names.some((name) => isNamed(name, NAMING))) return undefined;
-      const own = (record: JsonObject): Fields =>
-        (isIdentified ? this.#withoutQuery(record) : flatEntries(record)).filter(
-          ([name]) => !(hasKey && isNamed(name, MAYBE_ABOUT_QUERY)),
-        );
-      // The rows that one record was exploded into share it.
-      const text = digestOf([own(whole), row === whole ? null : own(row)]);
-      counts.set(text, (counts.get(text) ?? 0) + 1);
-      return `${text}${counts.get(text)}`;
-    });
+  /** Those of a query's rows that no earlier one has found. */
+  add(rows: Row[]): Row[] {
+    const wholes = rows.map(({ whole }) => whole);
+    for (const name of distanceFields(wholes, this.#isArea)) this.#distances.add(name);
+    if (!this.#isArea && this.#measuresAgain(wholes)) return rows;
+    const compared = rows.map((row) => this.#comparedPartOf(row));
+    const identities = identify(compared.map((part) => rowOf({ part: part ?? null })));
+    return rows.filter((_, index) => !compared[index] || this.#seen.set(identities[index] as string, 1) === 0);
   }
 
-  /** Whether no earlier query has found it. */
-  isNew(identity: string | null | undefined): boolean {
-    return !identity || (!this.#seen.has(identity) && Boolean(this.#seen.add(identity)));
+  /** What a row says of its record, whichever query found it. Undefined for one that is no repeat whatever it holds. */
+  #comparedPartOf({ record, whole }: Row): Json | undefined {
+    const names = flatEntries(whole).map(([name]) => name);
+    const hasKey = this.#isArea || (this.#key.length > 0 && [record, whole].some((one) => keyValues(one, this.#key)));
+    const isIdentified = hasKey || pointOf(whole) !== undefined || names.some((name) => isNamed(name, IDENTIFYING));
+    // Two queries may share a row with nothing to name it, such as a month's count, by chance.
+    if (!isIdentified && !names.some((name) => isNamed(name, NAMING))) return undefined;
+    const own = (one: JsonObject): Fields =>
+      (isIdentified ? this.#withoutQuery(one) : flatEntries(one)).filter(
+        ([name]) => !(hasKey && isNamed(name, MAYBE_ABOUT_QUERY)),
+      );
+    // The rows that one record was exploded into share it.
+    return [own(whole), record === whole ? null : own(record)];
   }
 
   #withoutQuery(record: JsonObject): Fields {

@@ -13,6 +13,7 @@ import { type Finding, findRecords } from '../../learn/choose/offline.ts';
 import { DowserError, UsageError } from '../../model/errors.ts';
 import type { Json, JsonObject } from '../../model/json.ts';
 import { type Answered, getRequest, type HttpResponse, wasAnswered } from '../../model/observation.ts';
+import { recordsIn } from '../../model/row.ts';
 import { exchangesIn, isHar } from '../../network-sniffer/traffic/har.ts';
 import { describeFileError } from '../../output/file-errors.ts';
 
@@ -183,12 +184,12 @@ export class Document extends PageNode {
 
   /** Records as `dowser extract` gives them. Throws if nothing matches, or a value does not fit its type. */
   records(choice: ExtractChoice = {}): JsonObject[] {
-    const { records, spec } = this.find(choice);
+    const { rows, spec } = this.find(choice);
     const refiner = new Refiner(spec);
-    const rows = records.flatMap((record) => refiner.refine(record, this.url));
+    const records = recordsIn(refiner.refine(rows, this.url));
     const fault = refiner.unmatched() ?? refiner.misfit();
     if (fault) throw fault;
-    return rows;
+    return records;
   }
 
   /** @internal */

@@ -1,20 +1,30 @@
 import { isUtf8 } from 'node:buffer';
 import { findNextLink } from '../../extract/controls/pager.ts';
 import { PageText } from '../../extract/page-text.ts';
+import type { Reading } from '../../extract/records.ts';
 import { Refiner } from '../../extract/shape/refine.ts';
-import { type Batches, type Ending, ended, failed, stuck } from '../../harvest/ending.ts';
+import type { RecordsSpec } from '../../extract/spec.ts';
+import type { Finding } from '../../learn/choose/offline.ts';
 import { DowserError, isRefusal, UsageError } from '../../model/errors.ts';
-import { entriesOf, type JsonObject, objectFrom, stringifyJson } from '../../model/json.ts';
+import type { Doubt, Ending } from '../../model/evidence.ts';
+import { doubt, evidence } from '../../model/evidence.ts';
+import { type JsonObject, stringifyJson } from '../../model/json.ts';
 import { counted } from '../../model/log.ts';
 import { succeeded } from '../../model/observation.ts';
+import type { Row } from '../../model/row.ts';
+import { recordsIn, rowOf, tagged } from '../../model/row.ts';
 import { Secrets } from '../../model/secrets.ts';
 import { statusError } from '../../politeness/status.ts';
 import { checkSelection } from '../../recipe/yaml.ts';
+import type { Result, Task } from '../../state/ledger.ts';
+import { taskAt } from '../../state/ledger.ts';
+import type { OrderedBranch } from '../branch.ts';
+import type { Engine } from '../engine.ts';
 import { checkOptions, checkUrl, type RunOptions } from '../options.ts';
 import { noteProblem } from '../report.ts';
-import type { Job } from '../run.ts';
-import { type JobContext, Run } from '../run.ts';
+import { Run } from '../run.ts';
 import { checkExpressions } from '../run-recipe.ts';
+import type { TaskSource } from '../tasks.ts';
 import { checkParseOptions, Document, type ExtractChoice, readDocument } from './document.ts';
 import { Downloader, type FetchOptions } from './fetch-document.ts';
 
@@ -29,140 +39,145 @@ export interface ExtractOptions extends FetchOptions, ExtractChoice, Pick<RunOpt
 const isUrl = (source: Source): source is string =>
   typeof source === 'string' && /^[a-z][a-z\d+.-]*:\/\//i.test(source);
 
-class Extraction {
-  readonly #sources: Source[];
+interface DocumentTask extends Task {
+  source: Source;
+  /** What was read of it, which says how its rows are shaped. */
+  read?: { url: string; spec: RecordsSpec };
+}
+
+function responseOf({ url, status, headers, redirects }: Document, secrets: Secrets): JsonObject {
+  const shown = Object.entries(headers).map(([name, value]) => [
+    name,
+    name === 'set-cookie' ? value.replace(/^([^=]*)=[^;\n]*/gm, '$1=***') : secrets.mask(value),
+  ]);
+  return {
+    url: secrets.mask(url),
+    status,
+    redirects: redirects.map((hop) => ({ ...hop, url: secrets.mask(hop.url) })),
+    headers: Object.fromEntries(shown),
+  };
+}
+
+function isGarbled({ source, body, url }: Document, { rows, spec }: Finding): boolean {
+  return (
+    source.includes('\uFFFD') &&
+    !isUtf8(body) &&
+    stringifyJson(recordsIn(new Refiner(spec).refine(rows, url))).includes('\uFFFD')
+  );
+}
+
+/** Reads each of the given documents as it is, and writes their records one after another. */
+class DocumentsBranch implements OrderedBranch<DocumentTask> {
+  readonly source: TaskSource<DocumentTask> = { read: (task) => this.#read(task), close: () => this.#close() };
+  readonly width: number | undefined;
+  readonly #tasks: DocumentTask[];
   readonly #options: ExtractOptions;
   readonly #choice: ExtractChoice;
-  readonly #context: JobContext;
+  readonly #engine: Engine;
   readonly #downloader: Downloader;
-  readonly #faults: DowserError[] = [];
+  readonly #doubts: Doubt[] = [];
   #refiner: Refiner | undefined;
-  #flaw: string | undefined;
   #found = 0;
   #kept = 0;
 
-  constructor(sources: Source[], options: ExtractOptions, choice: ExtractChoice, context: JobContext) {
-    this.#sources = sources;
+  constructor(sources: Source[], options: ExtractOptions, choice: ExtractChoice, engine: Engine) {
+    const nameOf = (source: Source, index: number): string =>
+      typeof source === 'string' ? source : source.url || `document ${index + 1}`;
+    this.width = options.concurrency;
+    this.#tasks = sources.map((source, index) => ({
+      ...taskAt(engine.secrets.inRecord(nameOf(source, index))),
+      source,
+    }));
     this.#options = options;
     this.#choice = choice;
-    this.#context = context;
-    this.#downloader = new Downloader({ ...options, log: context.log, signal: context.signal });
+    this.#engine = engine;
+    this.#downloader = new Downloader({ ...options, log: engine.log, signal: engine.signal });
   }
 
-  async *batches(): Batches {
-    const loading = new Map<number, Promise<Document>>();
-    try {
-      for (const [index, source] of this.#sources.entries()) {
-        for (
-          let ahead = index;
-          ahead < Math.min(index + (this.#options.concurrency ?? 1), this.#sources.length);
-          ahead++
-        ) {
-          if (!loading.has(ahead)) loading.set(ahead, this.#load(this.#sources[ahead] as Source));
-          loading.get(ahead)?.catch(() => undefined);
-        }
-        yield await this.#take(source, index, loading.get(index) as Promise<Document>);
-        loading.delete(index);
-      }
-      return this.#ending();
-    } finally {
-      this.#context.report.requests = this.#downloader.requests;
-      await this.#downloader.close();
+  expand(): DocumentTask[][] {
+    return [this.#tasks];
+  }
+
+  merge({ id, read }: DocumentTask, { rows: raw, ending, source }: Result): Row[] {
+    const engine = this.#engine;
+    if (!ending.isEnd) this.#doubts.push(ending);
+    if (ending.fault && this.#isMany) {
+      noteProblem(engine, 'failures', id, ending.reason);
+      engine.log.warn(`${id}: ${ending.reason}`);
     }
+    engine.report.source ??= source ?? null;
+    const rows = read ? this.#shape(raw, read.spec, read.url) : raw;
+    return this.#isMany ? rows.map((row) => tagged(row, [['_source', id]])) : rows;
+  }
+
+  covers(): Ending {
+    const [failed, count] = [this.#doubts.filter(({ fault }) => fault), this.#tasks.length];
+    const [first] = failed;
+    if (first && this.#isMany) {
+      const fault = failed.every((one) => isRefusal(one.fault)) ? first.fault : undefined;
+      return doubt(
+        'tasks',
+        `${failed.length} of ${counted(count, 'source')} failed, the first because: ${first.reason}`,
+        fault,
+      );
+    }
+    const patterns = Object.values(this.#choice.keep ?? {}).join(' and ');
+    const keptNone = patterns && this.#found > 0 && this.#kept === 0;
+    const ofFilter = keptNone
+      ? doubt('fields', `None of the ${counted(this.#found, 'record')} matches ${patterns}; check the pattern.`)
+      : undefined;
+    const read = evidence('taken', this.#isMany ? `all ${count} sources were read` : 'the source was read as given');
+    return this.#doubts[0] ?? this.#refiner?.doubt ?? ofFilter ?? read;
   }
 
   get #isMany(): boolean {
-    return this.#sources.length > 1;
+    return this.#tasks.length > 1;
   }
 
-  async #load(source: Source): Promise<Document> {
-    if (source instanceof Document) return source;
-    return isUrl(source) ? this.#downloader.fetch(checkUrl(source)) : readDocument(source, this.#options);
-  }
-
-  async #take(source: Source, index: number, loading: Promise<Document>): Promise<JsonObject[]> {
-    const { report, secrets, log } = this.#context;
-    const name = secrets.inRecord(typeof source === 'string' ? source : source.url || `document ${index + 1}`);
-    try {
-      const document = await loading;
-      const records = this.#options.response ? [this.#responseOf(document)] : this.#recordsOf(document, isUrl(source));
-      return this.#isMany ? records.map((record) => objectFrom([['_source', name], ...entriesOf(record)])) : records;
-    } catch (error) {
-      if (!(error instanceof DowserError) || !this.#isMany) throw error;
-      this.#faults.push(error);
-      noteProblem(report, 'failures', name, error.message, secrets);
-      log.warn(`${name}: ${error.message}`);
-      return [];
-    }
-  }
-
-  #responseOf({ url, status, headers, redirects }: Document): JsonObject {
-    const mask = (text: string): string => this.#context.secrets.mask(text);
-    const shown = Object.entries(headers).map(([name, value]) => [
-      name,
-      name === 'set-cookie' ? value.replace(/^([^=]*)=[^;\n]*/gm, '$1=***') : mask(value),
-    ]);
-    return {
-      url: mask(url),
-      status,
-      redirects: redirects.map((hop) => ({ ...hop, url: mask(hop.url) })),
-      headers: Object.fromEntries(shown),
-    };
-  }
-
-  #recordsOf(document: Document, wasFetched: boolean): JsonObject[] {
-    const { report } = this.#context;
-    const isWantedRedirect = this.#options.followRedirects === false && document.status >= 300 && document.status < 400;
-    if (wasFetched && !succeeded(document) && !isWantedRedirect) throw statusError('GET', document);
-    const { records, spec, source, reading, flaw } = document.find(this.#choice);
-    // Each source may have a list of its own kind, but the user's fields and types hold for all.
-    const refiner =
-      this.#refiner ??
-      new Refiner({ ...spec, optional: this.#choice.fields ? undefined : Object.keys(spec.fields ?? {}) });
-    this.#refiner = refiner;
-    const rows = records.flatMap((record) => refiner.refine(record, document.url));
-    const unmatched = this.#isMany ? undefined : refiner.unmatched();
-    if (unmatched) throw unmatched;
-    const isGarbled =
-      document.source.includes('\uFFFD') &&
-      !isUtf8(document.body) &&
-      rows.some((row) => stringifyJson(row).includes('\uFFFD'));
-    if (isGarbled && this.#options.encoding === undefined)
+  async #read(task: DocumentTask): Promise<Result> {
+    const [{ source }, options] = [task, this.#options];
+    const load = (name: string): Promise<Document> =>
+      isUrl(name) ? this.#downloader.fetch(checkUrl(name)) : readDocument(name, options);
+    const document = source instanceof Document ? source : await load(source);
+    if (options.response)
+      return { rows: [rowOf(responseOf(document, this.#engine.secrets))], ending: evidence('taken', '') };
+    const isWantedRedirect = options.followRedirects === false && document.status >= 300 && document.status < 400;
+    if (isUrl(source) && !succeeded(document) && !isWantedRedirect) throw statusError('GET', document);
+    const finding = document.find(this.#choice);
+    if (options.encoding === undefined && isGarbled(document, finding))
       throw new DowserError(
         'The source is not in the encoding that it declares, or UTF-8 if it declares none; name its own with --encoding.',
       );
-    this.#found += records.length;
+    const { rows, spec, flaw, reading } = finding;
+    task.read = { url: document.url, spec };
+    if (!this.#isMany && /^https?:/.test(document.url)) this.#noteNextPage(reading);
+    return { rows, source: finding.source, ending: flaw ? doubt('coverage', flaw) : evidence('taken', '') };
+  }
+
+  #noteNextPage({ dom, items }: Partial<Reading> = {}): void {
+    const { report, log } = this.#engine;
+    report.next = (dom && items && findNextLink(new PageText(dom), items, { page: 1 })) ?? null;
+    if (report.next) log.info('The list goes on to a next page; "dowser scrape" takes them all');
+  }
+
+  #shape(raw: Row[], spec: RecordsSpec, url: string): Row[] {
+    // Each source may have a list of its own kind, but the user's fields and types hold for all.
+    this.#refiner ??= new Refiner({
+      ...spec,
+      optional: this.#choice.fields ? undefined : Object.keys(spec.fields ?? {}),
+    });
+    const rows = this.#refiner.refine(raw, url);
+    const unmatched = this.#isMany ? undefined : this.#refiner.unmatched();
+    if (unmatched) throw unmatched;
+    this.#engine.report.misfits = this.#refiner.misfits;
+    this.#found += raw.length;
     this.#kept += rows.length;
-    this.#flaw ??= flaw;
-    report.source ??= source;
-    if (!this.#isMany && reading?.dom && reading.items && /^https?:/.test(document.url)) {
-      report.next = findNextLink(new PageText(reading.dom), reading.items, { page: 1 }) ?? null;
-      if (report.next) this.#context.log.info('The list goes on to a next page; "dowser scrape" takes them all');
-    }
     return rows;
   }
 
-  #ending(): Ending {
-    const [first] = this.#faults;
-    const { misfits = [] } = this.#refiner ?? {};
-    this.#context.report.misfits = misfits;
-    if (first) {
-      const reason = `${this.#faults.length} of ${counted(this.#sources.length, 'source')} failed, the first because: ${first.message}`;
-      return {
-        ...stuck(reason),
-        error: this.#faults.every((fault) => isRefusal(fault)) ? first : undefined,
-      };
-    }
-    if (this.#flaw) return stuck(this.#flaw);
-    const patterns = Object.values(this.#choice.keep ?? {}).join(' and ');
-    const noneKept =
-      patterns && this.#found > 0 && this.#kept === 0
-        ? new DowserError(`None of the ${counted(this.#found, 'record')} matches ${patterns}; check the pattern.`)
-        : undefined;
-    const fault = this.#refiner?.unmatched() ?? noneKept ?? this.#refiner?.misfit();
-    return fault
-      ? failed(fault)
-      : ended(this.#isMany ? `all ${this.#sources.length} sources were read` : 'the source was read as given');
+  #close(): Promise<void> {
+    this.#engine.report.requests = this.#downloader.requests;
+    return this.#downloader.close();
   }
 }
 
@@ -186,6 +201,11 @@ export function extract(sources: Source | Source[], options: ExtractOptions = {}
   secrets.addFromUrls(
     all.map((source) => (source instanceof Document ? source.url : source)).filter((name) => URL.canParse(name)),
   );
-  const job: Job = (context) => new Extraction(all, checked, { ...selection, want: options.want }, context).batches();
-  return new Run(url, checked, job, secrets);
+  const choice = { ...selection, want: options.want };
+  return new Run(
+    url,
+    { rows: (engine) => engine.branch(new DocumentsBranch(all, checked, choice, engine)) },
+    checked,
+    secrets,
+  );
 }

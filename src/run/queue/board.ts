@@ -1,28 +1,32 @@
-// The crawls that workers may join.
-import type { Redis } from 'ioredis';
-import type { Brief } from '../../crawl/visitor.ts';
-import type { PolitenessOptions } from '../../politeness/gate.ts';
-import { RedisLedger } from './redis-ledger.ts';
+// The work that is on offer to workers.
 
-export const BOARD = 'dowser:crawls';
-/** For how long a crawl goes on when the command that started it is no longer heard from. */
+import type { Redis } from 'ioredis';
+import type { PolitenessOptions } from '../../politeness/gate.ts';
+import type { Recipe } from '../../recipe/schema.ts';
+import type { Assignment } from '../branch.ts';
+import { hasDepth } from '../branch.ts';
+import { RedisLedger } from './redis-ledger.ts';
+export const BOARD = 'dowser:board';
+/** For how long work goes on when the command that started it is no longer heard from. */
 export const HEARTBEAT = 15_000;
+/** Stands while a posting has work for workers, or while a run may post more. */
 export const aliveKey = (id: string): string => `dowser:${id}:alive`;
 
-export interface Posting extends Brief {
-  /** How the starter asked for the crawl to be made. It holds no header or cookie. */
+/** One branch of a run. It holds no header, cookie or password. */
+export interface Posting {
+  assignment: Assignment;
+  run: string;
+  urls: [string, ...string[]];
+  needs: Pick<Recipe, 'needsHeaders' | 'needsSignIn'>;
+  /** How the starter asked for requests to be made. */
   manners: Pick<
     PolitenessOptions,
     'delay' | 'concurrency' | 'retryFor' | 'contact' | 'userAgent' | 'ignoreRobots' | 'allowPrivate'
   >;
-  limit?: number;
   /** Its starter has a state, and may come back to it. */
   isResumable: boolean;
 }
 
-export function ledgerOf(redis: Redis, id: string, { manners, recipe }: Posting): RedisLedger {
-  return new RedisLedger(redis, id, {
-    concurrency: manners.concurrency ?? 1,
-    reopensShallower: recipe.crawl.depth !== undefined,
-  });
+export function ledgerOf(redis: Redis, id: string, { manners, assignment }: Posting): RedisLedger {
+  return new RedisLedger(redis, id, { concurrency: manners.concurrency ?? 1, reopensShallower: hasDepth(assignment) });
 }

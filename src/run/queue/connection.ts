@@ -46,7 +46,7 @@ export class Connection {
     if (policy !== 'noeviction') {
       redis.disconnect();
       throw new UsageError(
-        `Redis at ${connection.#name} drops keys when it is full (maxmemory-policy ${policy}), and a crawl would lose pages; set the policy to noeviction.`,
+        `Redis at ${connection.#name} drops keys when it is full (maxmemory-policy ${policy}), and a run would lose pages; set the policy to noeviction.`,
       );
     }
     redis.on('reconnecting', () => {

@@ -1,42 +1,45 @@
 import { hash, randomUUID } from 'node:crypto';
 import { Queue, Worker } from 'bullmq';
 import type { Redis } from 'ioredis';
+import { groupBy } from '../../model/groups.ts';
 import { type Claim, hostOf, type Ledger, type Outcome, type Task } from '../../state/ledger.ts';
 
 /** How long the task of a worker that has died waits for another. */
 const LOCK = 6000;
 const MOST_OPEN_HOSTS = 250;
-const URLS_AT_ONCE = 10_000;
+const IDS_AT_ONCE = 10_000;
 const ignore = (): void => undefined;
 
-// KEYS: tasks, waiting, outcomes, hosts, and the crawl's mark, which is one more than the count of its tasks.
+// KEYS: tasks, waiting, outcomes, hosts, and the run's mark, which is one more than the count of its tasks.
 // ARGV: whether to reopen, the finished task, its host and its outcome, then pairs of task and host.
-// It gives the tasks that BullMQ is to be told of. A crawl that has been removed is left so.
+// It gives the id and host of each task that BullMQ is to be told of. A run that has been removed is left so.
 const ADVANCE = `
   local told = {}
   if redis.call('EXISTS', KEYS[5]) == 0 then return told end
-  local function open(text, url, host)
-    if redis.call('HSET', KEYS[1], url, text) == 1 then redis.call('INCR', KEYS[5]) end
-    if redis.call('SADD', KEYS[2], url) == 1 then
+  local function open(text, id, host)
+    if redis.call('HSET', KEYS[1], id, text) == 1 then redis.call('INCR', KEYS[5]) end
+    if redis.call('SADD', KEYS[2], id) == 1 then
       redis.call('HINCRBY', KEYS[4], host, 1)
-      table.insert(told, url)
+      table.insert(told, { id, host })
     end
   end
   if ARGV[2] ~= '' then
     local task = cjson.decode(ARGV[2])
-    if redis.call('SISMEMBER', KEYS[2], task.url) == 0 then return told end
-    redis.call('HSET', KEYS[3], task.url, ARGV[4])
-    if cjson.decode(redis.call('HGET', KEYS[1], task.url)).depth < task.depth then table.insert(told, task.url) else
-      redis.call('SREM', KEYS[2], task.url)
+    if redis.call('SISMEMBER', KEYS[2], task.id) == 0 then return told end
+    redis.call('HSET', KEYS[3], task.id, ARGV[4])
+    if cjson.decode(redis.call('HGET', KEYS[1], task.id)).depth < task.depth then table.insert(told, { task.id, ARGV[3] }) else
+      redis.call('SREM', KEYS[2], task.id)
       if redis.call('HINCRBY', KEYS[4], ARGV[3], -1) == 0 then redis.call('HDEL', KEYS[4], ARGV[3]) end
     end
   end
   for index = 5, #ARGV, 2 do
     local task = cjson.decode(ARGV[index])
-    local known = redis.call('HGET', KEYS[1], task.url)
-    if not known or ARGV[1] == 'always' or (ARGV[1] == 'shallower' and cjson.decode(known).depth > task.depth) then open(ARGV[index], task.url, ARGV[index + 1]) end
+    local known = redis.call('HGET', KEYS[1], task.id)
+    if not known or ARGV[1] == 'always' or (ARGV[1] == 'shallower' and cjson.decode(known).depth > task.depth) then open(ARGV[index], task.id, ARGV[index + 1]) end
   end
   return told`;
+
+type Waiting = [id: string, host: string];
 
 export interface QueueSettings {
   concurrency: number;
@@ -44,7 +47,7 @@ export interface QueueSettings {
 }
 
 /**
- * The frontier of a crawl on many machines. BullMQ hands out the tasks, with a queue for each host, and takes back those
+ * The ledger of a run on many machines. BullMQ hands out the tasks, with a queue for each host, and takes back those
  * of a worker that died. What is finished is kept beside it, so a task that is handed out twice still counts once.
  */
 export class RedisLedger implements Ledger {
@@ -60,9 +63,13 @@ export class RedisLedger implements Ledger {
     this.#settings = settings;
   }
 
-  /** Makes the crawl known to Redis; before that, nothing can be added to it. */
-  async create(): Promise<void> {
-    await this.#redis.setnx(this.#key('exists'), 1);
+  /** Makes the run known to Redis, before which nothing can be added to it, or takes it up where it stopped. */
+  async open(): Promise<void> {
+    if (await this.#redis.setnx(this.#key('exists'), 1)) return;
+    for await (const keys of this.#keys())
+      await Promise.all(keys.map((key) => (key.endsWith(':lock') ? 0 : this.#redis.persist(key))));
+    await this.#redis.hdel(this.#key('counts'), 'requests', 'renders', 'joined');
+    await this.reopenFailed();
   }
 
   async exists(): Promise<boolean> {
@@ -73,13 +80,8 @@ export class RedisLedger implements Ledger {
     await this.#dispatch(await this.#advance(tasks));
   }
 
-  async countNew(urls: string[]): Promise<number> {
-    let count = 0;
-    for (let from = 0; from < urls.length; from += URLS_AT_ONCE) {
-      const tasks = await this.#redis.hmget(this.#key('tasks'), ...urls.slice(from, from + URLS_AT_ONCE));
-      count += tasks.filter((task) => task === null).length;
-    }
-    return count;
+  async countNew(ids: string[]): Promise<number> {
+    return (await this.#tasksOf(ids)).filter((task) => task === null).length;
   }
 
   hosts(): Promise<string[]> {
@@ -93,8 +95,8 @@ export class RedisLedger implements Ledger {
     if (!job) return undefined;
     const complete = (): Promise<unknown> => job.moveToCompleted(null, token, false).catch(ignore);
     const [isWaiting, text] = await Promise.all([
-      this.#redis.sismember(this.#key('waiting'), job.data.url),
-      this.#redis.hget(this.#key('tasks'), job.data.url),
+      this.#redis.sismember(this.#key('waiting'), job.data.id),
+      this.#redis.hget(this.#key('tasks'), job.data.id),
     ]);
     if (!isWaiting || !text) return complete().then(() => this.take(host));
     const task: Task = JSON.parse(text);
@@ -112,17 +114,17 @@ export class RedisLedger implements Ledger {
     };
     return {
       task,
-      finish: (outcome, links) =>
+      finish: (outcome, found) =>
         settle(async () => {
-          const urls = await this.#advance(links, [task, outcome]);
+          const told = await this.#advance(found, [task, outcome]);
           await complete();
-          await this.#dispatch(urls);
+          await this.#dispatch(told);
         }),
       retry: () =>
         settle(async () => {
-          await this.#redis.hset(this.#key('tasks'), task.url, JSON.stringify({ ...task, tries: task.tries + 1 }));
+          await this.#redis.hset(this.#key('tasks'), task.id, JSON.stringify({ ...task, tries: task.tries + 1 }));
           await complete();
-          await this.#dispatch([task.url]);
+          await this.#dispatch([[task.id, host]]);
         }),
       release: () => settle(() => job.moveToWait(token).catch(ignore)),
     };
@@ -160,6 +162,10 @@ export class RedisLedger implements Ledger {
       : this.#redis.hset(this.#key(`notes:${group}`), name, value));
   }
 
+  async outcomeOf(id: string): Promise<Outcome | undefined> {
+    return JSON.parse((await this.#redis.hget(this.#key('outcomes'), id)) ?? 'null') ?? undefined;
+  }
+
   async *outcomes(): AsyncGenerator<[string, Outcome][]> {
     for await (const flat of this.#redis.hscanStream(this.#key('outcomes'), { count: 1000 }) as AsyncIterable<string[]>)
       yield flat.flatMap((url, index): [string, Outcome][] =>
@@ -169,21 +175,21 @@ export class RedisLedger implements Ledger {
 
   async reopenFailed(): Promise<void> {
     for await (const outcomes of this.outcomes()) {
-      const urls = outcomes.filter(([, { kind }]) => kind === 'failed').map(([url]) => url);
-      if (urls.length === 0) continue;
-      const tasks = (await this.#redis.hmget(this.#key('tasks'), ...urls)).map((text) => ({
-        ...JSON.parse(text as string),
-        tries: 0,
-      }));
-      await this.#dispatch(await this.#advance(tasks, undefined, 'always'));
-      await this.#redis.hdel(this.#key('outcomes'), ...urls);
+      const ids = outcomes.filter(([, { kind }]) => kind === 'failed').map(([id]) => id);
+      if (ids.length === 0) continue;
+      const tasks = (await this.#tasksOf(ids)).flatMap((text) => (text ? { ...JSON.parse(text), tries: 0 } : []));
+      const told = await this.#advance(tasks, undefined, 'always');
+      await this.#redis.hdel(this.#key('outcomes'), ...ids);
+      await this.#dispatch(told);
     }
   }
 
-  /** Tells BullMQ again of the tasks that wait, since a worker may have died between noting a link and queueing it. */
+  /** Tells BullMQ again of the tasks that wait, since a worker may have died between noting a task and queueing it. */
   async reconcile(): Promise<void> {
-    for await (const urls of this.#redis.sscanStream(this.#key('waiting'), { count: 1000 }) as AsyncIterable<string[]>)
-      await this.#dispatch(urls);
+    for await (const ids of this.#redis.sscanStream(this.#key('waiting'), { count: 1000 }) as AsyncIterable<string[]>) {
+      const tasks = (await this.#tasksOf(ids)).flatMap((text): Task[] => (text ? [JSON.parse(text)] : []));
+      await this.#dispatch(tasks.map((task) => [task.id, hostOf(task)]));
+    }
   }
 
   async close(): Promise<void> {
@@ -194,11 +200,26 @@ export class RedisLedger implements Ledger {
     ]);
   }
 
-  /** Removes all of the crawl from Redis. */
+  /** Removes all of the run from Redis. */
   async remove(): Promise<void> {
     await this.#redis.del(this.#key('exists'));
-    for await (const keys of this.#redis.scanStream({ match: this.#key('*'), count: 1000 }) as AsyncIterable<string[]>)
-      if (keys.length > 0) await this.#redis.unlink(...keys);
+    for await (const keys of this.#keys()) if (keys.length > 0) await this.#redis.unlink(...keys);
+  }
+
+  /** Has Redis remove it, unless it is opened again in time. */
+  async expireIn(milliseconds: number): Promise<void> {
+    for await (const keys of this.#keys()) await Promise.all(keys.map((key) => this.#redis.pexpire(key, milliseconds)));
+  }
+
+  #keys(): AsyncIterable<string[]> {
+    return this.#redis.scanStream({ match: this.#key('*'), count: 1000 });
+  }
+
+  async #tasksOf(ids: string[]): Promise<(string | null)[]> {
+    const tasks: (string | null)[][] = [];
+    for (let from = 0; from < ids.length; from += IDS_AT_ONCE)
+      tasks.push(await this.#redis.hmget(this.#key('tasks'), ...ids.slice(from, from + IDS_AT_ONCE)));
+    return tasks.flat();
   }
 
   #key(name: string): string {
@@ -209,7 +230,7 @@ export class RedisLedger implements Ledger {
     tasks: Task[],
     finished?: [Task, Outcome],
     reopens = this.#settings.reopensShallower ? 'shallower' : 'never',
-  ): Promise<string[]> {
+  ): Promise<Waiting[]> {
     const keys = ['tasks', 'waiting', 'outcomes', 'hosts', 'exists'].map((name) => this.#key(name));
     const done = finished
       ? [JSON.stringify(finished[0]), hostOf(finished[0]), JSON.stringify(finished[1])]
@@ -221,18 +242,15 @@ export class RedisLedger implements Ledger {
       reopens,
       ...done,
       ...tasks.flatMap((task) => [JSON.stringify(task), hostOf(task)]),
-    ) as Promise<string[]>;
+    ) as Promise<Waiting[]>;
   }
 
-  async #dispatch(urls: string[]): Promise<void> {
-    const byHost = new Map<string, string[]>();
-    for (const url of urls)
-      (byHost.get(hostOf({ url })) ?? byHost.set(hostOf({ url }), []).get(hostOf({ url })))?.push(url);
-    for (const [host, some] of byHost) {
-      const jobs = some.map((url) => ({
-        name: 'page',
-        data: { url },
-        opts: { jobId: `page-${hash('sha1', url)}`, removeOnComplete: true, removeOnFail: true },
+  async #dispatch(waiting: Waiting[]): Promise<void> {
+    for (const [host, some] of groupBy(waiting, ([, one]) => one)) {
+      const jobs = some.map(([id]) => ({
+        name: 'task',
+        data: { id },
+        opts: { jobId: `task-${hash('sha1', id)}`, removeOnComplete: true, removeOnFail: true },
       }));
       await (await this.#queueFor(host)).addBulk(jobs);
     }

@@ -1,0 +1,183 @@
+import { neededFieldsOf } from '../extract/spec.ts';
+import { Client } from '../harvest/client.ts';
+import type { Context } from '../harvest/context.ts';
+import { knowledgeIn, shareTemplates } from '../learn/item/template-store.ts';
+import { orNothing } from '../model/errors.ts';
+import type { Ending, Rows } from '../model/evidence.ts';
+import { doubt } from '../model/evidence.ts';
+import { getRequest } from '../model/observation.ts';
+import type { Row } from '../model/row.ts';
+import { tagged, unpackRows } from '../model/row.ts';
+import { tokenIn } from '../model/secret-names.ts';
+import { isMasked } from '../model/secrets.ts';
+import { canonicalUrl } from '../model/urls.ts';
+import { isSameSite } from '../network-sniffer/traffic/kinship.ts';
+import type { CrawlRecipe } from '../recipe/schema.ts';
+import { withEnvironment, withoutGivenSecrets } from '../recipe/values.ts';
+import type { SpreadingBranch } from '../run/branch.ts';
+import type { Engine } from '../run/engine.ts';
+import type { TaskSource } from '../run/tasks.ts';
+import { CrawlPages } from '../state/crawl-pages.ts';
+import type { History } from '../state/history.ts';
+import type { Ledger, Task } from '../state/ledger.ts';
+import { CrawlSource } from './crawl-source.ts';
+import { notePlainHubs, plainHubsIn } from './hubs.ts';
+import type { CrawlAssignment, Link } from './link.ts';
+import { linkTo } from './link.ts';
+import { CrawlOutcomes } from './outcomes.ts';
+import { Scope } from './scope.ts';
+
+const PROGRESS_INTERVAL = 500;
+
+/** Where a start address leads within its own site, such as to `www.` or to https. */
+async function landingOf(url: string, context: Context): Promise<string> {
+  // Its robots.txt has just been asked for, and shows whether the whole host redirects.
+  const isRedirected = await orNothing(
+    context.gate.robotsOf(new URL(url)).then((rules) => rules?.wasRedirected ?? true),
+  );
+  if (!isRedirected) return url;
+  const followRedirects = (target: string): boolean => isSameSite(new URL(target), new URL(url));
+  const { response } =
+    (await orNothing(new Client(context).send(getRequest(url), { followRedirects, mostRetries: 0 }))) ?? {};
+  return response && new URL(response.url).origin !== new URL(url).origin ? response.url : url;
+}
+
+/** Follows a site's links and sitemaps, and writes the matching pages in the order of their addresses. */
+class CrawlBranch implements SpreadingBranch {
+  readonly assignment: CrawlAssignment;
+  readonly #saved: CrawlRecipe;
+  readonly #engine: Engine;
+  readonly #history: History;
+  #outcomes: CrawlOutcomes | undefined;
+  #wasStopped = false;
+  /** The user's fields that have matched nothing so far. */
+  readonly #unmatched: Set<string>;
+
+  constructor(assignment: CrawlAssignment, saved: CrawlRecipe, engine: Engine) {
+    this.assignment = assignment;
+    this.#saved = saved;
+    this.#engine = engine;
+    this.#history = engine.history as History;
+    this.#unmatched = new Set(neededFieldsOf(saved.records ?? {}));
+  }
+
+  sourceFor(ledger: Ledger): TaskSource {
+    return new CrawlSource(this.assignment, this.#engine.context, ledger, async (url) =>
+      this.#history.earlierRecordOf(url),
+    );
+  }
+
+  async *expand(ledger: Ledger): AsyncGenerator<Task[]> {
+    const showProgress = async (): Promise<void> => {
+      const [taken, left] = [await ledger.count('taken', 0), await ledger.left()];
+      this.#engine.options.onProgress?.({ records: taken, expected: taken + left });
+    };
+    const timer = setInterval(() => void showProgress().catch(() => undefined), PROGRESS_INTERVAL);
+    try {
+      if (await shareTemplates(ledger, this.#saved.templates)) await notePlainHubs(ledger, this.#saved.plainPages);
+      yield await this.#starts();
+      const unmet = this.#engine.signal.aborted || (await ledger.left()) > 0 ? [] : await this.#unmet(ledger);
+      if (unmet.length > 0) yield unmet;
+    } finally {
+      clearInterval(timer);
+    }
+    await this.#noteLearned(ledger);
+  }
+
+  async *merge(ledger: Ledger): AsyncGenerator<Row[]> {
+    const [pages, { secrets }] = [new CrawlPages(this.#history.store.sql), this.#engine];
+    this.#outcomes = await CrawlOutcomes.of(ledger, pages, this.#engine);
+    this.#wasStopped = (await ledger.count('stopped', 0)) > 0;
+    for (const some of pages.taken()) {
+      const rows = some.flatMap(([url, packed]) =>
+        unpackRows(packed).map((row) => tagged(row, [['_url', secrets.inRecord(url)]])),
+      );
+      for (const name of this.#unmatched)
+        if (rows.some(({ record }) => [record[name] ?? []].flat().length > 0)) this.#unmatched.delete(name);
+      yield rows;
+    }
+  }
+
+  covers(): Ending {
+    const [outcomes, engine, { crawl }] = [this.#outcomes as CrawlOutcomes, this.#engine, this.#saved];
+    const [[unmatched], [misfit]] = [this.#unmatched, engine.report.misfits];
+    const shortfall = outcomes.shortfall(this.#wasStopped, crawl);
+    if (shortfall) return shortfall;
+    if (unmatched)
+      return doubt(
+        'fields',
+        `the field "${unmatched}" matches nothing on any page; correct it, or end it with "|> optional"`,
+      );
+    if (misfit) return doubt('fields', `some values did not fit the type asked for and stayed text, such as ${misfit}`);
+    const ending = outcomes.evidence(crawl);
+    engine.report.limited = ending.kind === 'limit';
+    if (ending.kind === 'limit') engine.cut = outcomes.left > 0 ? crawl.maxPages : 'depth';
+    return ending;
+  }
+
+  async #starts(): Promise<Link[]> {
+    const [{ recipe, starts }, { gate }] = [this.assignment, this.#engine.context];
+    const { sitemaps = [], robotsSitemaps = true } = recipe.crawl;
+    const namedBy = async (url: string): Promise<string[]> =>
+      (await orNothing(gate.robotsOf(new URL(url), true)))?.sitemaps.flatMap((one) => canonicalUrl(one, url) ?? []) ??
+      [];
+    const named = robotsSitemaps ? await Promise.all(starts.map(namedBy)) : [];
+    const pages = starts.flatMap((url) => canonicalUrl(url) ?? []);
+    return [...[sitemaps, ...named].flat().map((url) => linkTo(url, 0, true)), ...pages.map((url) => linkTo(url, 0))];
+  }
+
+  /** The last run's pages that nothing led to this time, since only a page itself can show that it is gone. */
+  async #unmet(ledger: Ledger): Promise<Link[]> {
+    const {
+      recipe: { crawl },
+      starts,
+    } = this.assignment;
+    // A crawl that its depth cut short reports no removals, and the last run's pages may now lie beyond.
+    for await (const outcomes of crawl.depth === undefined ? [] : ledger.outcomes())
+      if (outcomes.some(([, { kind }]) => kind === 'cut')) return [];
+    const scope = new Scope(crawl, starts);
+    const isWanted = (url: string): boolean =>
+      URL.canParse(url) && !isMasked(url) && scope.matches(url) && scope.follows(url) && !tokenIn(url);
+    const unmet: Link[] = [];
+    for await (const urls of this.#history.earlierAddresses()) {
+      const wanted = urls.filter(isWanted);
+      for (const url of (await ledger.countNew(wanted)) > 0 ? wanted : [])
+        if ((await ledger.countNew([url])) > 0) unmet.push(linkTo(url, crawl.depth ?? 1));
+    }
+    return unmet;
+  }
+
+  async #noteLearned(ledger: Ledger): Promise<void> {
+    const [saved, { recipe, job }] = [this.#saved, this.#engine];
+    const { templates, selection } = await knowledgeIn(ledger, saved.records);
+    const learned = {
+      records: selection,
+      templates: templates.length > 0 ? templates : undefined,
+      plainPages: await plainHubsIn(ledger),
+    };
+    const hasChanged = Object.entries(learned).some(
+      ([name, now]) => JSON.stringify(now) !== JSON.stringify(saved[name as keyof CrawlRecipe]),
+    );
+    if (hasChanged || !job.given) recipe.amend(learned);
+  }
+}
+
+/** Crawls here, or waits while workers do, and then gives the records. */
+export async function* crawlRows(given: CrawlRecipe, engine: Engine): Rows {
+  const { context, options, job } = engine;
+  const saved = (options.heal === false ? undefined : engine.recipe.stored<CrawlRecipe>()) ?? given;
+  const ready = withEnvironment(saved, context.environment, context.secrets);
+  const recipe = job.given ? saved : withoutGivenSecrets(ready, context.secrets);
+  const { page, crawl, records } = ready;
+  const starts = (await Promise.all([page, ...(crawl.start ?? [])].map((url) => landingOf(url, context)))) as [string];
+  engine.recipe.current = recipe;
+  engine.report.scope = { match: crawl.match.join(' ') };
+  const assignment: CrawlAssignment = {
+    kind: 'crawl',
+    recipe: { crawl, records },
+    starts,
+    heal: options.heal !== false,
+    limit: options.limit,
+  };
+  return yield* engine.branch(new CrawlBranch(assignment, recipe, engine));
+}

@@ -1,0 +1,67 @@
+import type { Fact } from '../extract/formats/envelope.ts';
+import { asInteger } from '../model/json.ts';
+import type { HttpRequest } from '../model/observation.ts';
+import { leavesOf } from '../model/request-tree.ts';
+import type { Marks } from './page.ts';
+
+const NOT_A_COUNT =
+  /status|code|version|year|time|took|stamp|ttl|expire|\bid\b|price|build|size|limit|max|\bms\b|seed|zip|radius/;
+const NOT_AN_END_FLAG = /cap|limit|trunc|prev|first|cache|success|ok/;
+/** A total moves now and then on a live list. A number that moves more often is a position. */
+const MOST_MOVES = 5;
+/** Larger numbers are ids or times. */
+const LARGEST_COUNT = 10_000_000;
+
+/** What a list's answers have said about where it ends, followed from page to page. */
+export class MarkHistory {
+  /** The has-more flag of the last page. */
+  more: boolean | undefined;
+  pageCount: number | undefined;
+  /** A flag of unknown meaning that held on every page and turned on the last one. */
+  turnedFlag: string | undefined;
+  envelope: Fact[] = [];
+  /** The facts that have had one value on every page. */
+  #steady: Fact[] | undefined;
+  #pages = 0;
+  /** The values that each number beside the records has taken, in turn. */
+  readonly #numbers = new Map<string, number[]>();
+
+  note({ more, pageCount, envelope }: Marks, hasRows: boolean): void {
+    this.more = more;
+    this.pageCount = pageCount || this.pageCount;
+    this.envelope = envelope;
+    for (const { reference, name, value } of envelope) {
+      if (typeof value !== 'number' || NOT_A_COUNT.test(name)) continue;
+      const values = this.#numbers.get(reference) ?? [];
+      if (values.at(-1) !== value && values.length <= MOST_MOVES) values.push(value);
+      this.#numbers.set(reference, values);
+    }
+    if (!hasRows) return;
+    const now = new Map(envelope.map(({ reference, value }) => [reference, value]));
+    const turned = this.#steady?.find(
+      ({ reference, name, value }) =>
+        typeof value === 'boolean' && now.get(reference) === !value && !NOT_AN_END_FLAG.test(name),
+    );
+    // A flag that turns on the second page may only mean "has a previous page".
+    this.turnedFlag = this.#pages >= 2 ? turned?.reference : undefined;
+    this.#steady = (this.#steady ?? envelope).filter(({ reference, value }) => now.get(reference) === value);
+    this.#pages++;
+  }
+
+  /** A number that every page gave, other than the request's own, and that could be the size of the list. */
+  unnamedCountAbove(count: number, request: HttpRequest): Fact | undefined {
+    const echoes = new Set(leavesOf(request).map(({ value }) => asInteger(value)));
+    const fits = (value: number): boolean =>
+      Number.isInteger(value) && value > count && value < LARGEST_COUNT && !echoes.has(value);
+    return this.#steady?.find(({ value, name }) => typeof value === 'number' && fits(value) && !NOT_A_COUNT.test(name));
+  }
+
+  /** The values of a number that stayed close to this count throughout, and so is the total under another name. */
+  unnamedTotal(count: number): number[] {
+    const isClose = (value: number): boolean => Math.abs(value - count) <= Math.max(2, count / 20);
+    const fits = [...this.#numbers.values()].filter(
+      (values) => this.#pages >= 3 && values.length <= MOST_MOVES && values.every(isClose),
+    );
+    return fits.find((values) => values.includes(count)) ?? fits[0] ?? [];
+  }
+}

@@ -1,0 +1,115 @@
+// What a source reports of each page of a list. Sources state facts; next-step.ts judges them.
+
+import type { Dom } from '../extract/formats/dom.ts';
+import type { Fact } from '../extract/formats/envelope.ts';
+import { asCount, asFlag, factsOf } from '../extract/formats/envelope.ts';
+import type { Payload } from '../extract/formats/payload.ts';
+import { readReference } from '../extract/formats/reference.ts';
+import { DowserError } from '../model/errors.ts';
+import type { Json } from '../model/json.ts';
+import type { HttpRequest } from '../model/observation.ts';
+import { nameOf } from '../model/observation.ts';
+import type { Row } from '../model/row.ts';
+import type { Recipe } from '../recipe/schema.ts';
+import type { Pass } from './pass.ts';
+import type { Position } from './position.ts';
+
+/** What an answer says of its list beside the rows, read from where the recipe points. */
+export interface Marks {
+  more?: boolean;
+  total?: number;
+  pageCount?: number;
+  /** All its other values. */
+  envelope: Fact[];
+}
+
+/** A page came over HTTP. */
+export interface FetchedFacts {
+  kind: 'fetched';
+  position: Position;
+  /** Where its cursor, link or number leads. */
+  next?: Position;
+  /** Why some of its rows may be missing. */
+  flaw?: DowserError;
+  /** It is a stream that never went quiet. */
+  isUnfinished?: boolean;
+  /** It is HTML with none of the list, and does not say that it is empty. */
+  lacksList?: boolean;
+  /** It is HTML that speaks of a later page, or links to one. */
+  promisesMore?: boolean;
+  /** Why the link that the recipe follows gives no `next`, if it is there at all. */
+  link?: 'disabled' | 'withheld';
+}
+
+export interface FailedFacts {
+  kind: 'failed';
+  position: Position;
+  fault: DowserError;
+  /** The short page before it was asked for again, and still has rows. */
+  lastStillAnswers?: boolean;
+}
+
+/** The browser has made a move, and all the pages that it brought have been reported. */
+export interface TurnedFacts {
+  kind: 'turned';
+  /** False if no move brought anything. */
+  hasMoved: boolean;
+  /** How many moves have brought something. */
+  turns: number;
+  /** Moves since the last page of rows. A page may show one large answer a part at a time. */
+  idleTurns: number;
+  itemsShown: number;
+  /** What the last moves brought in place of more rows. */
+  instead?: 'an empty page' | 'no list' | 'a repeat';
+  pager?: 'live' | 'disabled';
+  promisesMore?: boolean;
+  fault?: DowserError;
+  /** A request that a move onward, or one back to the first page, was not allowed to send. */
+  withheld?: DowserError;
+  withheldBack?: DowserError;
+}
+
+export type PageFacts =
+  | FetchedFacts
+  | FailedFacts
+  | TurnedFacts
+  /** Rows that the browser showed or fetched. */
+  | { kind: 'shown' }
+  /** The browser had to open the list at its start again. */
+  | { kind: 'reopened' }
+  /** The records of some ids, and where the next ids begin. */
+  | { kind: 'batch'; next?: Position }
+  /** The record of a page that is about one thing. */
+  | { kind: 'item' };
+
+export interface Page {
+  facts: PageFacts;
+  /** Undefined where the facts are of no page, as for a fault. */
+  rows?: Row[];
+  /** Rows that the list shows but its paging does not count. */
+  pinned?: Row[];
+  marks?: Marks;
+}
+
+export interface ListSource {
+  /** The page at a position; with none, the first, or whichever the browser shows next. */
+  read(seen: Pass, at?: Position): Promise<Page>;
+}
+
+export function marksOf({ paging, total, records }: Recipe, payload: Payload, dom?: Dom): Marks {
+  const read = (reference: string | undefined): Json | undefined =>
+    reference === undefined ? undefined : readReference(reference, payload, dom);
+  const isLast = asFlag(read(paging?.last));
+  return {
+    more: asFlag(read(paging?.more)) ?? (isLast === undefined ? undefined : !isLast),
+    total: asCount(read(total)),
+    pageCount: asCount(read(paging?.pages)),
+    envelope: factsOf(payload, records),
+  };
+}
+
+export function neverQuiet(request: Pick<HttpRequest, 'method' | 'url'>): DowserError {
+  return new DowserError(
+    `The stream from ${nameOf(request)} kept bringing new messages, so the list has no visible end.`,
+  );
+}

@@ -1,0 +1,61 @@
+// What a recipe asks its site for, in words and as a print.
+
+import { hash } from 'node:crypto';
+import { asText } from '../model/json.ts';
+import { SIZE_NAME, wordsOf } from '../model/names.ts';
+import { getRequest } from '../model/observation.ts';
+import { isWithin, keysOf, labelOf, leavesOf } from '../model/request-tree.ts';
+import { holdsSecret, isSecretName } from '../model/secret-names.ts';
+import { managedPlaces } from '../network-sniffer/paging/filters.ts';
+import type { Recipe } from '../recipe/schema.ts';
+import { requestOf } from '../recipe/values.ts';
+
+export function describePaging({ paging }: Recipe): string {
+  const rules = (paging?.set ?? []).map((rule) => {
+    if ('from' in rule) return `${rule.at} is copied from ${rule.from}`;
+    return rule.step === 'records'
+      ? `${rule.at} advances by the records received`
+      : `${rule.at} counts up by ${rule.step}`;
+  });
+  const ways = [
+    ...rules,
+    paging?.next && `the next address is at ${paging.next}`,
+    paging?.link !== undefined && `the "${paging.link}" link is followed`,
+    paging?.press && `the browser presses "${paging.press}"`,
+    paging?.ids && `${paging.ids.at} takes the ids in batches`,
+    paging?.scroll && 'the browser scrolls',
+  ].filter(Boolean);
+  if (ways.length === 0) return 'one page';
+  return [...ways, paging?.size && `${paging.size} records a page`].filter(Boolean).join(', ');
+}
+
+const LONGEST_FILTER = 120;
+const NO_FILTER = /^(?:operation name|query id|sha256 hash|version|callback|format|f|fields?|out fields|draw)$/;
+
+export function scopeOf(recipe: Recipe, except: string[] = []): Record<string, string> {
+  const { paging } = recipe;
+  const others = [...managedPlaces(recipe), ...except, 'path'];
+  const request =
+    recipe.source === 'api' ? requestOf(recipe) : getRequest(recipe.browser ? recipe.page : requestOf(recipe).url);
+  const filters = leavesOf(request).filter(({ at, value }) => {
+    const [name, text] = [wordsOf(labelOf(at)), asText(value ?? '')];
+    const isPlumbing =
+      NO_FILTER.test(name) ||
+      (isSecretName(name) && holdsSecret(name, text)) ||
+      (SIZE_NAME.test(name) && text === `${paging?.size}`) ||
+      /^body\.columns/.test(at);
+    return (
+      text !== '' &&
+      text.length <= LONGEST_FILTER &&
+      !text.includes('{') &&
+      !isPlumbing &&
+      !others.some((place) => isWithin(at, place))
+    );
+  });
+  return Object.fromEntries(filters.map(({ at, value }) => [keysOf(at).slice(1).join('.') || at, asText(value)]));
+}
+
+/** Changes when the user edits a recipe's filters, after which its fingerprint is that of another list. */
+export function queryPrintOf(recipe: Recipe): string {
+  return hash('sha1', JSON.stringify(Object.entries(scopeOf(recipe)).sort()), 'base64url').slice(0, 8);
+}

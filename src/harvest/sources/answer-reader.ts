@@ -1,0 +1,79 @@
+import { asCount, complaintIn, factsOf, totalFacts } from '../../extract/formats/envelope.ts';
+import { Payload } from '../../extract/formats/payload.ts';
+import { noticeOf } from '../../extract/items/item-page.ts';
+import { redirectWallOf, wallError, wallIn } from '../../extract/items/walls.ts';
+import { PageText } from '../../extract/page-text.ts';
+import { RecordReader, readingOf } from '../../extract/records.ts';
+import type { RecordsSpec } from '../../extract/spec.ts';
+import { selectorOf } from '../../extract/spec.ts';
+import { TROUBLE } from '../../extract/words/vocabulary.ts';
+import { DowserError } from '../../model/errors.ts';
+import { isObject } from '../../model/json.ts';
+import type { HttpRequest, HttpResponse } from '../../model/observation.ts';
+import { nameOf, succeeded } from '../../model/observation.ts';
+import { selectAll, tryParsePath } from '../../model/path.ts';
+import { statusError } from '../../politeness/status.ts';
+import type { Recipe } from '../../recipe/schema.ts';
+import type { FetchedPage, Position } from '../position.ts';
+
+/** Why an answer with no rows is no empty page: it is a wall, a notice or a complaint. */
+function faultIn(payload: Payload, name: string, isItem: boolean | undefined): DowserError | undefined {
+  const wall = payload.isHtml ? (wallIn(payload.dom) ?? redirectWallOf(payload.response)) : undefined;
+  if (wall) return wallError(`${name} answered with`, wall);
+  const text = payload.isHtml ? new PageText(payload.dom) : undefined;
+  const notice = text && noticeOf(text);
+  if (notice === 'gone' && isItem) return new DowserError(`${name} shows that it is gone.`, { kind: 'gone' });
+  const complaint = notice === 'outage' || text?.says(TROUBLE) ? 'on an error page' : complaintIn(payload.data);
+  return complaint ? new DowserError(`${name} reported an error (${complaint}); try again later.`) : undefined;
+}
+
+/** Reads the answers of one list as its pages, or says why one is none. */
+export class AnswerReader {
+  readonly #readers = new WeakMap<RecordsSpec, RecordReader>();
+  /** The keys that the list's answers have had beside its rows. */
+  readonly #envelopeKeys = new Set<string>();
+
+  read(
+    recipe: Recipe,
+    position: Position,
+    request: HttpRequest,
+    response: HttpResponse,
+    pastEnd = false,
+  ): FetchedPage | DowserError {
+    if (!succeeded(response)) return statusError(request.method, response);
+    const spec: RecordsSpec = (position.page === 0 && recipe.first?.records) || recipe.records;
+    const [payload, name] = [Payload.of(response), nameOf(request)];
+    const reading = response.status === 204 ? readingOf([]) : this.#readerFor(spec).read(payload);
+    if (reading?.rows.length) return { ...reading, payload, flaw: this.#flawIn(payload, spec, name) };
+    const fault = faultIn(payload, name, spec.thing);
+    if (fault) return fault;
+    if (reading || this.#leavesOutEmptyList(payload, pastEnd)) return { ...(reading ?? readingOf([])), payload };
+    const what = spec.thing ? 'the record' : `the list at ${spec.path ?? selectorOf(spec)}`;
+    return new DowserError(
+      `${name} answered with something other than ${what}; if the site has changed, scrape the page again.`,
+    );
+  }
+
+  #readerFor(spec: RecordsSpec): RecordReader {
+    const reader = this.#readers.get(spec) ?? new RecordReader(spec);
+    this.#readers.set(spec, reader);
+    return reader;
+  }
+
+  /** GraphQL reports a record that it could not make as an error, and leaves a null in its place. */
+  #flawIn({ data }: Payload, { path }: RecordsSpec, name: string): DowserError | undefined {
+    for (const key of isObject(data) ? Object.keys(data) : []) this.#envelopeKeys.add(key);
+    const complaint = complaintIn(data);
+    const lacksSome = complaint && selectAll(data, tryParsePath(path) ?? []).includes(null);
+    return lacksSome ? new DowserError(`${name} left out records (${complaint})`) : undefined;
+  }
+
+  #leavesOutEmptyList(payload: Payload, pastEnd: boolean): boolean {
+    const { data, text } = payload;
+    const saysNothingNew = isObject(data)
+      ? Object.keys(data).every((key) => this.#envelopeKeys.has(key))
+      : /^\s*(?:0|null|false)?\s*$/.test(text);
+    const [total] = totalFacts(factsOf(payload, { path: '$.none' }));
+    return (pastEnd && saysNothingNew) || (total !== undefined && asCount(total.value) === 0 && !text.includes('[{'));
+  }
+}

@@ -1,0 +1,233 @@
+import { Mover } from '../../browser/mover.ts';
+import { look } from '../../browser/open-page.ts';
+import type { Tab } from '../../browser/tab.ts';
+import type { Pager } from '../../extract/controls/pager.ts';
+import { findPagers, findWayBack, MOST_STEPS_BACK } from '../../extract/controls/pager.ts';
+import type { DomNode } from '../../extract/formats/dom.ts';
+import { wallError, wallIn } from '../../extract/items/walls.ts';
+import { statedTotal, statesLaterPages } from '../../extract/lists/stated-total.ts';
+import type { PageText } from '../../extract/page-text.ts';
+import { RecordReader } from '../../extract/records.ts';
+import { selectorOf } from '../../extract/spec.ts';
+import { DowserError } from '../../model/errors.ts';
+import { nameOf } from '../../model/observation.ts';
+import type { ListView } from '../../network-sniffer/ranking/list-view.ts';
+import { freshItems, isInScroller } from '../../network-sniffer/ranking/list-view.ts';
+import { obstacleIn } from '../../network-sniffer/traffic/obstacles.ts';
+import type { Recipe } from '../../recipe/schema.ts';
+import { PAST_THE_END } from '../endings/fetched.ts';
+import type { Page, TurnedFacts } from '../page.ts';
+import type { Pass } from '../pass.ts';
+import { CallReader } from './call-reader.ts';
+
+/** The list as the page now shows it, and the items that are new in it. */
+interface Gain {
+  shown: ListView;
+  fresh: DomNode[];
+}
+
+/** How far a visit has got, as its pager counts. */
+export interface Advance {
+  turns: number;
+  presses: number;
+}
+
+/** One visit, in which the browser turns the pages and Dowser reads what it shows or fetches. */
+export class ListVisit {
+  readonly advance: Advance;
+  readonly #tab: Tab;
+  readonly #recipe: Recipe;
+  readonly #seen: Pass;
+  readonly #reader: RecordReader;
+  /** For an API; without it, the records are read from the DOM. */
+  readonly #api: CallReader | undefined;
+  readonly #facts: Omit<TurnedFacts, 'turns'> = { kind: 'turned', hasMoved: true, idleTurns: 0, itemsShown: 0 };
+  /** What the moves since the last page brought, where that was no page at all. */
+  #brought: 'a repeat' | 'no list' | undefined;
+  #shown!: ListView;
+  #mover!: Mover;
+
+  /** With `advance`, the tab is open at a later page, and the visit goes on from there. */
+  constructor(tab: Tab, seen: Pass, advance: Advance = { turns: 0, presses: 0 }) {
+    const { recipe } = seen;
+    this.advance = { ...advance };
+    this.#tab = tab;
+    this.#recipe = recipe;
+    this.#seen = seen;
+    this.#reader = new RecordReader(recipe.records);
+    this.#api = recipe.source === 'api' ? new CallReader(tab, recipe) : undefined;
+  }
+
+  get address(): string {
+    return this.#shown.text.dom.url;
+  }
+
+  /** What is known after the last move, once its pages have been taken in. */
+  get facts(): TurnedFacts {
+    const { turns } = this.advance;
+    const [pager] = this.#recipe.paging?.press ? this.#pagers() : [];
+    return {
+      ...this.#facts,
+      turns,
+      instead: this.#instead,
+      pager: pager && (pager.control.disabled ? 'disabled' : 'live'),
+      promisesMore: turns === 0 && statesLaterPages(this.#shown.text),
+    };
+  }
+
+  /** The pages that the list opens with. */
+  async open(): Promise<Page[]> {
+    const { paging } = this.#recipe;
+    await this.#tab.waitLonger();
+    this.#shown = this.#listIn(await look(this.#tab));
+    this.#mover = new Mover(this.#tab, this.#shown, paging?.trust ? paging : undefined);
+    if (paging?.press && this.advance.turns === 0) await this.#goBack();
+    if (this.#api?.hasBegun ?? this.#shown.items.length > 0)
+      return this.#take({ shown: this.#shown, fresh: this.#shown.items });
+    this.#facts.fault = this.#whyNoList();
+    return [];
+  }
+
+  /** The pages that the next move brings. */
+  async turn(): Promise<Page[]> {
+    const hasEnded = this.#api && this.#instead === 'an empty page' && !this.#seen.marks.more;
+    for (const move of hasEnded ? [] : this.#moves()) {
+      const gain = await move();
+      if (gain) {
+        this.advance.turns++;
+        return this.#take(gain);
+      }
+      if (this.#facts.fault) break;
+    }
+    this.#facts.hasMoved = false;
+    return [];
+  }
+
+  get #instead(): TurnedFacts['instead'] {
+    const { latest } = this.#seen;
+    if (this.#brought === 'a repeat' || !latest || latest.novel > 0) return this.#brought;
+    return latest.count > 0 ? 'a repeat' : 'an empty page';
+  }
+
+  #listIn(text: PageText): ListView {
+    return this.#api?.listIn(text) ?? { text, items: this.#reader.rowsIn(text.dom) };
+  }
+
+  /** The address may not say which page the list opens at. */
+  async #goBack(): Promise<void> {
+    for (let steps = 0; steps < MOST_STEPS_BACK; steps++) {
+      const pager = findWayBack(this.#shown.text, this.#shown.items);
+      if (!pager) return;
+      const earlier = this.#tab.takeExchanges();
+      const gain = await this.#attempt(() => this.#mover.press(pager, this.#shown), true);
+      if (!gain?.fresh.length) {
+        this.#tab.exchanges.unshift(...earlier);
+        this.#brought = undefined;
+        Object.assign(this.#facts, { withheldBack: this.#facts.withheld, withheld: undefined, fault: undefined });
+        return;
+      }
+      this.#shown = gain.shown;
+    }
+  }
+
+  #take({ shown, fresh }: Gain): Page[] {
+    const fromDom = (): Page => ({
+      facts: { kind: 'shown' },
+      rows: this.#reader.readDom(shown.text.dom, fresh).rows,
+      marks: { total: statedTotal(shown.text, shown.items), envelope: [] },
+    });
+    const { pages, fault } = this.#api?.take(shown) ?? { pages: [fromDom()], fault: undefined };
+    this.#shown = shown;
+    this.#tab.takeExchanges();
+    this.#facts.fault = fault;
+    this.#facts.itemsShown += fresh.length;
+    this.#facts.idleTurns = pages.length > 0 ? 0 : this.#facts.idleTurns + 1;
+    if (pages.length > 0) this.#brought = undefined;
+    return pages;
+  }
+
+  /** The pager that worked comes first. */
+  #pagers(): Pager[] {
+    const hints = { known: this.#recipe.paging?.press, page: this.advance.presses + 1 };
+    return findPagers(this.#shown.text, this.#shown.items, hints).filter(({ sure }) => sure);
+  }
+
+  /** Lists change from buttons to scrolling and back, so where one way ends the other is tried. */
+  #moves(): (() => Promise<Gain | undefined>)[] {
+    const press = (): Promise<Gain | undefined> => this.#press();
+    const scroll = (way: 'step' | 'end') => (): Promise<Gain | undefined> =>
+      this.#attempt(() => this.#mover.scroll(this.#shown, way), way === 'end');
+    if (this.#recipe.paging?.scroll) return [scroll('step'), scroll('end'), press];
+    // A grid may draw only the rows in view, so its page is scrolled through before the next is asked for.
+    const within = !this.#api && isInScroller(this.#shown, 'more-below') ? [scroll('step')] : [];
+    return [...within, press, scroll('end'), press];
+  }
+
+  async #press(): Promise<Gain | undefined> {
+    const [pager] = this.#pagers();
+    if (!pager || pager.control.disabled) return undefined;
+    const gain = await this.#attempt(() => this.#mover.press(pager, this.#shown), true);
+    if (!gain) return undefined;
+    this.advance.presses++;
+    // A grid keeps its scroll position when its page is replaced.
+    const startsBelow =
+      !this.#api && gain.fresh.length === gain.shown.items.length && isInScroller(gain.shown, 'more-above');
+    return startsBelow ? this.#attempt(() => this.#mover.scroll(gain.shown, 'top'), true) : gain;
+  }
+
+  async #lookAfter(act: () => Promise<unknown>, isPatient: boolean): Promise<Gain> {
+    const lookAgain = async (): Promise<Gain> => {
+      const shown = this.#listIn(await look(this.#tab));
+      return { shown, fresh: freshItems(this.#shown, shown) };
+    };
+    await act();
+    const gain = await lookAgain();
+    const { press, size = 1 } = this.#recipe.paging ?? {};
+    // A page with fewer records than usual may still be drawing them.
+    const usual = isPatient && press && !this.#api ? size : 1;
+    if (gain.fresh.length >= usual || (!isPatient && this.#tab.caused.length === 0)) return gain;
+    await this.#tab.waitLonger();
+    return lookAgain();
+  }
+
+  async #attempt(act: () => Promise<unknown>, isPatient: boolean): Promise<Gain | undefined> {
+    const gain = await this.#lookAfter(act, isPatient);
+    const calls = this.#api?.calls.map((call) => this.#api?.readingOf(call)?.rows ?? []) ?? [];
+    const fetchedMore = calls.some((rows) => rows.length === 0 || this.#seen.holdsNew(rows));
+    if (calls.length > 0 && !fetchedMore) this.#brought = 'a repeat';
+    // One new row may be the page's notice of the fault.
+    const fault = gain.fresh.length < 2 && !fetchedMore ? obstacleIn(this.#tab.caused, this.#recipe.page) : undefined;
+    if (fault && !(this.#seen.last?.isShort && PAST_THE_END.includes(fault.status ?? 0))) this.#facts.fault = fault;
+    if (this.#facts.fault || (gain.fresh.length === 0 && !fetchedMore)) return this.#noteNoGain(gain.shown);
+    this.#mover.noteGain();
+    this.#facts.withheld = undefined;
+    return gain;
+  }
+
+  #noteNoGain(now: ListView): undefined {
+    this.#facts.withheld ??= this.#mover.doubt;
+    if (now.items.length > 0) this.#shown = now;
+    if (now.items.length > 0 || this.#shown.items.length === 0) return;
+    const wall = wallInPlaceOfList(now.text);
+    if (wall) this.#facts.fault = wall;
+    else this.#brought ??= 'no list';
+  }
+
+  #whyNoList(): DowserError {
+    const { request, records, page } = this.#recipe;
+    const what =
+      request && this.#api
+        ? `The page no longer calls ${nameOf(request)}`
+        : `Nothing on the page matches ${selectorOf(records)}`;
+    return (
+      wallInPlaceOfList(this.#shown.text) ??
+      obstacleIn(this.#tab.exchanges, page) ??
+      new DowserError(`${what}; if the site has changed, scrape the page again.`)
+    );
+  }
+}
+
+function wallInPlaceOfList({ dom }: PageText): DowserError | undefined {
+  const wall = wallIn(dom);
+  return wall && wallError('In place of the list, the site shows', wall);
+}

@@ -1,0 +1,126 @@
+import type { PageSample } from '../../harvest/items/page-sample.ts';
+import type { TemplateReader } from '../../harvest/items/template-reader.ts';
+import { DowserError, orNothing } from '../../model/errors.ts';
+import type { JsonObject } from '../../model/json.ts';
+import type { HttpResponse } from '../../model/observation.ts';
+import { formOf } from '../../model/urls.ts';
+import { Choice } from '../../network-sniffer/ranking/choice.ts';
+import type { Template } from '../../recipe/schema.ts';
+import type { Templates } from '../item/templates.ts';
+import type { Comparison, HealedTemplate, Prints } from './heal-template.ts';
+import { healFields, healSelection, printsOf } from './heal-template.ts';
+
+/** How the healer gets at a site's pages. */
+export interface ItemSite {
+  get(url: string): Promise<HttpResponse>;
+  sample(url: string, choice: Choice): Promise<PageSample>;
+  /** A page's record in the last run. */
+  earlier?(url: string): Promise<JsonObject | undefined>;
+}
+
+/** Heals each saved template at most once in a run, when it no longer fits the pages that it was learned from. */
+export class TemplateHealer {
+  /** What has changed, for the next page that is read to report. */
+  readonly changes: string[] = [];
+  readonly #templates: Templates;
+  readonly #site: ItemSite;
+  readonly #mayHeal: boolean;
+  readonly #inspected = new Set<TemplateReader>();
+  /** The templates that have been found out of date, each with why it could not be healed. */
+  readonly #tried = new Map<TemplateReader, DowserError | undefined>();
+  /** By form of address and path of the record, the names that the fields of healed pages keep. */
+  readonly #renames = new Map<string, Record<string, string> | undefined>();
+
+  constructor(templates: Templates, site: ItemSite, mayHeal: boolean) {
+    this.#templates = templates;
+    this.#site = site;
+    this.#mayHeal = mayHeal;
+  }
+
+  hasInspected(reader: TemplateReader): boolean {
+    return this.#inspected.has(reader) || !this.#mayHeal;
+  }
+
+  faultOf(reader: TemplateReader): DowserError | undefined {
+    return this.#tried.get(reader);
+  }
+
+  /** The names that a rendered page's fields are to have. */
+  renameFor({ url, spec: { path } }: PageSample): Record<string, string> | undefined {
+    const kind = `${formOf(url)} ${path}`;
+    if (this.#renames.has(kind)) return this.#renames.get(kind);
+    return this.#templates.readersFor(url).find(({ template }) => template.records.path === path)?.template.records
+      .rename;
+  }
+
+  /** Whether a template has read a page in this run, trying those that it was learned from. `whole`: with all its fields. */
+  async works(reader: TemplateReader, whole = false): Promise<boolean> {
+    const hasWorked = (): boolean => (whole ? reader.hasBeenWhole : reader.fitted > 0);
+    for (const url of Object.keys(reader.template.prints ?? {}))
+      if (!hasWorked()) await orNothing(reader.read(url, () => this.#site.get(url)));
+    return hasWorked();
+  }
+
+  /** For a template that reads its pages but misses a field, or has the user's selectors. Failing, it leaves things as they are. */
+  async inspect(reader: TemplateReader, url: string): Promise<void> {
+    if (this.hasInspected(reader)) return;
+    const isOutOfDate = !(await this.works(reader, true));
+    const { template } = reader;
+    const { selection } = this.#templates.choice;
+    const isChosen = this.#templates.choice.isSelective;
+    const open = new Choice(undefined, {}, { markupOnly: isChosen && template.source === 'dom' });
+    const pages = isOutOfDate ? await this.#comparisons(template, url, open) : [];
+    this.#inspected.add(reader);
+    if (pages.length === 0) return;
+    const healed = isChosen ? healSelection(selection, template, pages) : healFields(template, pages);
+    if (typeof healed === 'object' && (healed.selection || healed.rename)) await this.#adopt(reader, healed, pages);
+  }
+
+  /** For a template that does not fit a page that has been rendered. Throws if it is out of date and cannot be healed. */
+  async heal(reader: TemplateReader, sample: PageSample): Promise<void> {
+    const { template } = reader;
+    const lacksOnlyCredentials =
+      template.credentials &&
+      this.#templates.predicts(reader, sample) &&
+      template.fields.every((name) => name in (sample.records[0] ?? {}));
+    if (this.#tried.has(reader) || lacksOnlyCredentials || (await this.works(reader))) return;
+    const pages = this.#mayHeal ? await this.#comparisons(template, sample.url, this.#templates.choice, sample) : [];
+    this.#tried.set(reader, undefined);
+    // With nothing to compare, this may simply be a page of another kind. The recipe's expectations have the last word.
+    if (this.#mayHeal && pages.length === 0) return;
+    const healed = this.#mayHeal ? healFields(template, pages) : '--no-heal forbids learning it again';
+    if (typeof healed === 'object') return this.#adopt(reader, healed, pages);
+    this.#tried.set(
+      reader,
+      new DowserError(`The template for pages like ${template.page} no longer fits, and ${healed}.`),
+    );
+    throw this.faultOf(reader);
+  }
+
+  /** The template's example pages then and now; failing those, the page at hand and its record in the last run. */
+  async #comparisons(template: Template, url: string, choice: Choice, sample?: PageSample): Promise<Comparison[]> {
+    // The last run's record stands in where a private recipe has no prints, unless the user's fields have renamed its data.
+    const isComparable = template.source === 'dom' || !template.records.fields;
+    const compare = async (page: string, saved: Prints): Promise<Comparison[]> => {
+      const hasPrints = Object.keys(saved).length > 0;
+      const then = hasPrints ? saved : printsOf((isComparable && (await this.#site.earlier?.(page))) || {});
+      if (Object.keys(then).length === 0) return [];
+      const now = (page === url && sample) || (await orNothing(this.#site.sample(page, choice)));
+      return now ? [[then, now]] : [];
+    };
+    const pages: Comparison[] = [];
+    for (const [page, saved] of Object.entries(template.prints ?? {})) pages.push(...(await compare(page, saved)));
+    return pages.length > 0 ? pages : compare(url, {});
+  }
+
+  async #adopt(
+    reader: TemplateReader,
+    { rename, selection, changes }: HealedTemplate,
+    pages: Comparison[],
+  ): Promise<void> {
+    const [, { url, spec }] = pages[0] as Comparison;
+    this.#renames.set(`${formOf(url)} ${spec.path}`, rename);
+    this.changes.push(...changes);
+    await (selection ? this.#templates.select(selection) : this.#templates.drop(reader));
+  }
+}

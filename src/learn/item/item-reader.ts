@@ -1,0 +1,196 @@
+import { BrowserPool } from '../../browser/pool.ts';
+import { canonicalOf, linksIn, runsScripts, saysNofollow } from '../../extract/controls/links.ts';
+import { Payload } from '../../extract/formats/payload.ts';
+import { isHollow } from '../../extract/items/item-page.ts';
+import { redirectWallOf, wallError } from '../../extract/items/walls.ts';
+import { Refiner } from '../../extract/shape/refine.ts';
+import type { RecordsSpec } from '../../extract/spec.ts';
+import { Client } from '../../harvest/client.ts';
+import type { Context } from '../../harvest/context.ts';
+import type { PageSample } from '../../harvest/items/page-sample.ts';
+import { samplePage } from '../../harvest/items/page-sample.ts';
+import { faultOfRedirect } from '../../harvest/items/redirects.ts';
+import type { ItemReading, TemplateReader } from '../../harvest/items/template-reader.ts';
+import { DowserError, isFault } from '../../model/errors.ts';
+import type { HttpResponse } from '../../model/observation.ts';
+import { getRequest, nameOf } from '../../model/observation.ts';
+import { recordsIn, rowOf } from '../../model/row.ts';
+import { canonicalUrl, isAbove } from '../../model/urls.ts';
+import type { Choice } from '../../network-sniffer/ranking/choice.ts';
+import type { Recipe } from '../../recipe/schema.ts';
+import type { ItemSite } from '../heal/template-healer.ts';
+import { TemplateHealer } from '../heal/template-healer.ts';
+import type { Templates } from './templates.ts';
+
+export interface ItemVisit extends ItemReading {
+  source: Recipe['source'];
+  /** Values that did not fit their type. */
+  misfits: string[];
+  /** What had changed about the page's template, if this page showed that. */
+  healing?: string[];
+  /** What the page redirected to. */
+  landing?: HttpResponse;
+}
+
+export interface ItemReaderOptions extends Pick<ItemSite, 'earlier'> {
+  heal: boolean;
+  mayFollow?: (url: string) => boolean;
+}
+
+/** The templates that a page did not fit: with which credentials, and whether their call said that it is gone. */
+type Misfits = Map<TemplateReader, { grant: unknown; gone?: DowserError }>;
+
+const MOST_TRIES = 4;
+
+/** Gets the record of page after page: by a template that fits, and else by rendering it and learning one. */
+export class ItemReader {
+  readonly pool: BrowserPool;
+  /** Fetches the pages themselves, with one jar of cookies. */
+  readonly client: Client;
+  readonly #templates: Templates;
+  readonly #healer: TemplateHealer;
+  readonly #mayFollow: ItemReaderOptions['mayFollow'];
+
+  constructor(context: Context, templates: Templates, { heal, earlier, mayFollow }: ItemReaderOptions) {
+    this.pool = new BrowserPool(context.renderer, context.gate.signal);
+    this.client = new Client(context);
+    this.#templates = templates;
+    this.#mayFollow = mayFollow;
+    const sample = async (url: string, choice: Choice): Promise<PageSample> =>
+      this.#sample(url, await this.#get(url), choice);
+    this.#healer = new TemplateHealer(templates, { get: (url) => this.#get(url), sample, earlier }, heal);
+  }
+
+  /** Throws a fault of the kind `gone` for a page that is gone, and another for one that could not be read. */
+  async read(url: string): Promise<ItemVisit> {
+    let sent: Promise<HttpResponse> | undefined;
+    const page = (): Promise<HttpResponse> => {
+      sent ??= this.#get(url);
+      return sent;
+    };
+    const misfits: Misfits = new Map();
+    await this.#templates.ready;
+    let visit: ItemVisit | undefined;
+    for (let tries = 0; !visit; tries++) {
+      // Another page's render may bring a template, or fresh credentials for one.
+      const isUntried = (one: TemplateReader): boolean =>
+        tries < MOST_TRIES && (!misfits.has(one) || misfits.get(one)?.grant !== one.grant);
+      const reader = this.#templates.readersFor(url).find(isUntried);
+      visit = await (reader
+        ? this.#byTemplate(url, reader, page, misfits)
+        : this.#byRendering(url, page, misfits, isUntried));
+      // If it is the page itself that is gone, this throws.
+      if (!visit) await sent;
+    }
+    const [landing, healing] = [await sent?.catch(() => undefined), this.#healer.changes.splice(0)];
+    return {
+      ...visit,
+      landing: landing?.redirects?.length ? landing : undefined,
+      healing: healing.length > 0 ? healing : undefined,
+    };
+  }
+
+  async #get(url: string): Promise<HttpResponse> {
+    const response = await this.client.page(url, this.#mayFollow);
+    const wall = redirectWallOf(response);
+    if (wall) throw wallError(`${nameOf(getRequest(url))} answered with`, wall);
+    if (isAbove(response.url, url)) throw faultOfRedirect(url, response);
+    return response;
+  }
+
+  async #byTemplate(
+    url: string,
+    reader: TemplateReader,
+    page: () => Promise<HttpResponse>,
+    misfits: Misfits,
+  ): Promise<ItemVisit | undefined> {
+    const reading = await reader
+      .read(url, page)
+      .catch((error: unknown) => (isFault(error, 'gone') ? error : Promise.reject(error)));
+    if (!reading || reading instanceof DowserError) {
+      misfits.set(reader, { grant: reader.grant, gone: reading });
+      return undefined;
+    }
+    // Until some page has had every field, one that is missing may have been renamed.
+    if (!reader.hasBeenWhole && !this.#healer.hasInspected(reader))
+      await this.pool.inTurn(url, () => this.#healer.inspect(reader, url));
+    const { records, source } = reader.template;
+    return this.#templates.readersFor(url).includes(reader) ? shaped(reading, records, source, url) : undefined;
+  }
+
+  #byRendering(
+    url: string,
+    page: () => Promise<HttpResponse>,
+    misfits: Misfits,
+    isUntried: (one: TemplateReader) => boolean,
+  ): Promise<ItemVisit | undefined> {
+    return this.pool.inTurn(url, async () => {
+      await this.#templates.refresh();
+      if (this.#templates.readersFor(url).some(isUntried)) return undefined;
+      const sent = await page();
+      const unhealed = [...misfits.keys()].map((reader) => this.#healer.faultOf(reader)).find(Boolean);
+      if (unhealed) throw unhealed;
+      // The user's selectors must be healed first, since a page is rendered by them.
+      for (const reader of this.#templates.choice.isSelective ? misfits.keys() : [])
+        await this.#healer.inspect(reader, url);
+      const { choice } = this.#templates;
+      const sample = await this.#sampleMisfit(url, sent, misfits);
+      // A page of another host may have healed them meanwhile.
+      return choice === this.#templates.choice ? this.#learnFrom(sample, misfits) : undefined;
+    });
+  }
+
+  async #sample(url: string, sent: HttpResponse, choice: Choice): Promise<PageSample> {
+    const payload = Payload.of(sent);
+    if (!payload.isHtml)
+      throw new DowserError(
+        `${nameOf(getRequest(url))} is no page (${payload.contentType.split(';')[0] || 'of unknown type'}); leave it out.`,
+      );
+    const usual = this.#templates.usualPath(url);
+    if (!runsScripts(payload.dom)) return samplePage(url, sent, undefined, choice, usual);
+    return this.pool.use(async (renderer) => samplePage(url, sent, await renderer.visit(url), choice, usual));
+  }
+
+  async #sampleMisfit(url: string, sent: HttpResponse, misfits: Misfits): Promise<PageSample> {
+    const sample = await this.#sample(url, sent, this.#templates.choice).catch(async (error: unknown) => {
+      // With no browser to look, the word of a call that serves other pages must do.
+      const [reader, misfit] = [...misfits].find(([, { gone }]) => gone) ?? [];
+      throw isFault(error, 'no-browser') && reader && (await this.#healer.works(reader)) ? misfit?.gone : error;
+    });
+    for (const reader of sample.spec.thing ? misfits.keys() : [])
+      if (isHollow(sample.records[0] ?? {}, reader.template.fields) && (await this.#healer.works(reader)))
+        throw new DowserError(`${nameOf(getRequest(url))} shows none of what its like show; check it in a browser.`);
+    return sample;
+  }
+
+  async #learnFrom(sample: PageSample, misfits: Misfits): Promise<ItemVisit> {
+    const {
+      url,
+      sent,
+      source,
+      thing,
+      rows,
+      text: { dom },
+    } = sample;
+    for (const reader of misfits.keys())
+      if (this.#templates.readersFor(url).includes(reader)) await this.#healer.heal(reader, sample);
+    const rename = this.#healer.renameFor(sample);
+    if (rename) sample.spec = { ...sample.spec, rename };
+    await this.#templates.learnFrom(sample);
+    const call = source === 'api' ? thing?.main.exchange.request : undefined;
+    const identity = call ? nameOf(call) : (canonicalOf(dom) ?? canonicalUrl(dom.url) ?? url);
+    return shaped(
+      { rows, links: saysNofollow(dom, sent) ? [] : linksIn(dom), identity, dom },
+      sample.spec,
+      source,
+      url,
+    );
+  }
+}
+
+function shaped(reading: ItemReading, spec: RecordsSpec, source: Recipe['source'], url: string): ItemVisit {
+  const refiner = new Refiner(spec);
+  // A page's records are never compared with another's, so they need not stay whole.
+  const rows = recordsIn(refiner.refine(reading.rows, url)).map(rowOf);
+  return { ...reading, source, rows, misfits: refiner.misfits };
+}

@@ -1,0 +1,79 @@
+// The ways to get a list, from the cheapest to the dearest. The first that holds is taken.
+
+import type { Explorer } from '../../browser/explorer.ts';
+import type { Context } from '../../harvest/context.ts';
+import type { Plan } from '../../harvest/harvest.ts';
+import { DowserError, withoutAdvice } from '../../model/errors.ts';
+import type { Exchange } from '../../model/observation.ts';
+import { nameOf } from '../../model/observation.ts';
+import type { Collection } from '../../network-sniffer/ranking/collections.ts';
+import { isEmbedded } from '../../network-sniffer/ranking/collections.ts';
+import { withColumnNames } from '../../network-sniffer/ranking/columns.ts';
+import { domSpecOf, planByLinks } from './by-links.ts';
+import { hasPinnedCall } from './find-pinned.ts';
+import { planCallsInBrowser, planDomInBrowser } from './in-browser.ts';
+import { planOverHttp } from './over-http.ts';
+import { StepDown } from './step-down.ts';
+
+export type Rung = [name: string, attempt: () => Plan | Promise<Plan>];
+
+const NO_CALL = 'no call delivers the records that the page shows';
+
+export async function climbDown(rungs: Rung[], { gate }: Context): Promise<Plan> {
+  let cause = NO_CALL;
+  for (const [name, attempt] of rungs) {
+    try {
+      return await attempt();
+    } catch (error) {
+      if (!(error instanceof StepDown)) throw error;
+      cause = error.message;
+      gate.log.info(`Not using ${name}: ${cause}`);
+    }
+  }
+  throw new DowserError(`The page's data could not be taken: ${cause}; run with --verbose to see what was tried.`);
+}
+
+/** The ways to get the list that some data is a page of. */
+export function rungsFor(
+  found: Collection,
+  url: string,
+  exchanges: Exchange[],
+  context: Context,
+  explorer?: Explorer,
+): Rung[] {
+  const anchor = withColumnNames(found, explorer?.seen ?? []);
+  const call = { url, anchor, exchanges, explorer };
+  if (isEmbedded(anchor)) {
+    const byLinks: Rung[] = explorer
+      ? [['the embedded state by links', () => planByLinks(url, explorer, anchor.spec, context)]]
+      : [];
+    return [...byLinks, ['the embedded state', () => planOverHttp({ ...call, source: 'embedded' }, context)]];
+  }
+  const name = nameOf(anchor.exchange.request);
+  const inBrowser: Rung = [`${name} through the browser`, () => planCallsInBrowser(url, anchor, explorer, context)];
+  if (anchor.exchange.kind === 'socket') return [inBrowser];
+  return [[`${name} over HTTP`, () => planOverHttp({ ...call, source: 'api' }, context)], inBrowser];
+}
+
+/** The ways to get a list that a page shows. */
+export function ladderOf(url: string, explorer: Explorer, context: Context): Rung[] {
+  const [{ choice, tab }, { log }] = [explorer, context.gate];
+  // What the pager brought says most about which call matters.
+  const feeders = [explorer.turns[0]?.fresh, explorer.opening]
+    .flatMap((list) => (list ? explorer.feedersOf(list) : []))
+    .filter((one) => choice.allowsData(one));
+  const [call, state] = [feeders.find((one) => !isEmbedded(one)), feeders.find(isEmbedded)];
+  const refusal = tab.exchanges.find((exchange) => exchange.kind === 'data' && exchange.refusal)?.refusal;
+  if (!call && !choice.rowsIn) log.info(`Not using an API: ${withoutAdvice(refusal ?? NO_CALL)}`);
+  const lacksPinned = call !== undefined && hasPinnedCall(call, explorer);
+  if (lacksPinned) log.info('Not using an API: the list begins with pinned rows from another call');
+  const fromData = (lacksPinned ? [] : [call, state]).flatMap((anchor) =>
+    anchor ? rungsFor(anchor, url, tab.exchanges, context, explorer) : [],
+  );
+  if (choice.namesData) return fromData;
+  return [
+    ...fromData,
+    ['the HTML over HTTP', () => planByLinks(url, explorer, domSpecOf(explorer), context)],
+    ['the rendered page', () => planDomInBrowser(url, explorer, domSpecOf(explorer), context)],
+  ];
+}

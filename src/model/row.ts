@@ -1,0 +1,39 @@
+import type { Json, JsonObject } from './json.ts';
+import { entriesOf, objectFrom, parseJson, stringifyJson } from './json.ts';
+
+/** A record on its way to the output, with what is known of it. */
+export interface Row {
+  record: JsonObject;
+  /** All that the source said of it. It decides the row's identity, since the chosen fields may be shared by others. */
+  whole: JsonObject;
+  /** What its links are relative to, if not the list's page. */
+  base?: string;
+  /** Values that did not fit their type. */
+  misfits?: string[];
+}
+
+export const rowOf = (record: JsonObject): Row => ({ record, whole: record });
+
+export const recordsIn = (rows: Row[]): JsonObject[] => rows.map(({ record }) => record);
+
+/** A row with fields put before its own, such as the input that found it. */
+export function tagged(row: Row, tags: [name: string, value: Json][]): Row {
+  return { ...row, record: objectFrom([...tags, ...entriesOf(row.record)]) };
+}
+
+/** Rows as text. One that has nothing but its record is stored as that. */
+export function packRows(rows: Row[]): string {
+  return stringifyJson(
+    rows.map(({ record, whole, base = null, misfits = [] }) =>
+      whole === record ? record : [record, whole, base, misfits],
+    ),
+  );
+}
+
+export function unpackRows(text: string): Row[] {
+  return (parseJson(text) as (JsonObject | [JsonObject, JsonObject?, string?, string[]?])[]).map((packed) => {
+    if (!Array.isArray(packed)) return rowOf(packed);
+    const [record, whole = record, base, misfits] = packed;
+    return { record, whole, base: base ?? undefined, misfits };
+  });
+}

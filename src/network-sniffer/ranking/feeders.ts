@@ -1,0 +1,63 @@
+// Finds the data behind a list that a page shows.
+
+import { isHeading } from '../../extract/formats/dom.ts';
+import { groupBy } from '../../model/groups.ts';
+import type { Json } from '../../model/json.ts';
+import { isScalar } from '../../model/json.ts';
+import type { Exchange } from '../../model/observation.ts';
+import { membersOf } from '../../model/path.ts';
+import type { Choice } from './choice.ts';
+import type { Collection } from './collections.ts';
+import { isEmbedded } from './collections.ts';
+import type { ListView } from './list-view.ts';
+import { regionOf } from './list-view.ts';
+import { Region } from './match.ts';
+import type { Ranked } from './ranking.ts';
+import { rank } from './ranking.ts';
+
+// Cards hold formatted dates and labels too, so the data explains only part of their text.
+const LEAST_SHARE = 0.25;
+// State that holds less of a record than the page shows, as JSON-LD often will, is worse than the DOM.
+const LEAST_THIN_SHARE = 0.92;
+
+/** How many runs of text an item has that are not the same in most items. */
+function partsPerItem({ text, items }: ListView): number {
+  const all = items.flatMap((item) => text.piecesIn(item).map((piece) => piece.text));
+  const times = groupBy(all, (one) => one);
+  return Math.round(all.filter((one) => (times.get(one)?.length ?? 0) <= items.length * 0.8).length / items.length);
+}
+
+/** How many values a record has, apart from those that only say what and where it is. */
+function countValues(value: Json): number {
+  if (isScalar(value)) return 1;
+  return membersOf(value).reduce(
+    (sum, [key, member]) => sum + (/^(?:@\w+|position|url)$/.test(`${key}`) ? 0 : countValues(member)),
+    0,
+  );
+}
+
+/** The collections that account for a list's text, best first. */
+export function feedersOf(list: ListView, traffic: Exchange[], choice: Choice): Collection[] {
+  const parts = partsPerItem(list);
+  const feeds = ({ collection, share, anchors }: Ranked): boolean => {
+    // Several pages may have filled the list, so each is judged on the items that it shows.
+    const part = Math.min(1, anchors.length / list.items.length);
+    const isOnePage =
+      anchors.length >= 3 && anchors.length >= collection.records.length * 0.8 && !isEmbedded(collection);
+    const values = countValues(collection.records[0] ?? {});
+    const isThin = values < parts && (values <= 1 || isEmbedded(collection));
+    return (
+      (part >= 0.5 || isOnePage) && (choice.namesData || share / part >= (isThin ? LEAST_THIN_SHARE : LEAST_SHARE))
+    );
+  };
+  const collections = choice.collectionsIn(traffic).filter(({ isSingle }) => !isSingle);
+  // The list is of the things that the headings name, however much is said about their sellers or authors.
+  const headings = new Region(
+    list.items.flatMap((item) => list.text.piecesIn(item).filter(({ node }) => node.closest(isHeading))),
+  );
+  const namesItems = ({ records }: Collection): number => Number(headings.match(records).share >= 0.4);
+  return rank(collections, regionOf(list))
+    .filter(feeds)
+    .map(({ collection }) => collection)
+    .sort((a, b) => namesItems(b) - namesItems(a));
+}

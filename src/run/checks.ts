@@ -1,0 +1,92 @@
+// A site can answer well and still give the wrong thing, so a run's records are held against those of earlier runs.
+
+import { orNothing } from '../model/errors.ts';
+import type { Doubt, Ending } from '../model/evidence.ts';
+import { doubt } from '../model/evidence.ts';
+import type { JsonObject } from '../model/json.ts';
+import { counted } from '../model/log.ts';
+import type { Expectations } from '../recipe/schema.ts';
+import type { Engine } from './engine.ts';
+import type { FillRates } from './expectations.ts';
+import { FieldStats, isCollapse } from './expectations.ts';
+import { earlierRecords, usualRates } from './last-run.ts';
+import { fillsInSecret, judgeSignIn } from './sign-in.ts';
+
+const ACCEPT = 'if that is right, run once with --accept-count';
+
+export class Checks {
+  readonly #engine: Engine;
+  #stats: FieldStats | undefined;
+  #usualRates: Promise<FillRates | undefined> | undefined;
+
+  constructor(engine: Engine) {
+    this.#engine = engine;
+  }
+
+  /** What the records are held to: by the recipe, and by how often each field is usually filled. */
+  async expectations(): Promise<Expectations> {
+    const { job, options, recipe } = this.#engine;
+    const { expect } = recipe.current ?? {};
+    this.#usualRates ??= options.acceptCount ? Promise.resolve(undefined) : usualRates(this.#engine);
+    return { ...(job.site?.isVariant ? { required: expect?.required } : expect), filled: await this.#usualRates };
+  }
+
+  async add(records: JsonObject[]): Promise<FieldStats> {
+    const { history, recipe } = this.#engine;
+    // The recipe is known only once the first records are.
+    this.#stats ??= new FieldStats(await this.expectations());
+    this.#stats.add(records);
+    history?.add(records, recipe.tracking);
+    return this.#stats;
+  }
+
+  /** For a run that signs in, the ending as it stands once the sign-in is taken into account. */
+  ofSignIn(ending: Ending): Promise<Ending> | Ending {
+    const { context, recipe, job, options, report } = this.#engine;
+    if (!job.site || !(context.hasStorageState || recipe.ofList?.steps?.some(fillsInSecret))) return ending;
+    return judgeSignIn(ending, report.records === 0 && !options.acceptCount, job.site.urls[0], context);
+  }
+
+  /** How the records fall short, for a run whose rows have ended well. */
+  async ofRecords(): Promise<Doubt | undefined> {
+    const [stats, { options, report }] = [await this.add([]), this.#engine];
+    const thinning = stats.thinning(this.#isPart);
+    // The first few records of a list need not have every field.
+    const missing = report.records === options.limit ? undefined : stats.shortfall;
+    const reason =
+      missing ??
+      (thinning && `${thinning}; ${ACCEPT}`) ??
+      (options.acceptCount ? undefined : await this.#ofCount(stats.count));
+    return reason === undefined ? undefined : doubt('history', reason);
+  }
+
+  /** What this run gave is what later ones are held to. */
+  noteComplete(): void {
+    const { history, recipe, job, options, report } = this.#engine;
+    if (report.records === options.limit) return;
+    if (history && !this.#isPart) history.rates = this.#stats?.rates ?? {};
+    recipe.noteComplete(job.site?.isVariant || this.#isPart ? undefined : this.#stats, options.acceptCount ?? false);
+  }
+
+  /** A crawl's depth is the same on every run of its job, so what it gives can be compared. */
+  get #isPart(): boolean {
+    return this.#engine.report.limited && this.#engine.cut !== 'depth';
+  }
+
+  async #ofCount(count: number): Promise<string | undefined> {
+    const engine = this.#engine;
+    const filter = count === 0 && engine.recipe.current?.records?.keep;
+    // A file that cannot be read as records is not to be emptied either.
+    if (filter && (await orNothing(earlierRecords(engine, 1)))?.length !== 0)
+      return `nothing matches ${Object.values(filter).join(' and ')}, and the last run had records; check the pattern, or ${ACCEPT}`;
+    if (this.#isPart) return undefined;
+    const earlier = await engine.history?.earlierCount();
+    if (earlier !== undefined && isCollapse(count, earlier))
+      return `the last complete run had ${counted(earlier, 'record')}; ${ACCEPT}`;
+    const { atLeast = 0 } = await this.expectations();
+    // A baseline below the least count shows that the user has accepted one.
+    return count < atLeast && (earlier ?? atLeast) >= atLeast
+      ? `the recipe expects at least ${counted(atLeast, 'record')}; ${ACCEPT}`
+      : undefined;
+  }
+}

@@ -1,0 +1,88 @@
+import { queryPrintOf } from '../harvest/query.ts';
+import { withoutPrivatePrints } from '../recipe/private.ts';
+import type { AnyRecipe, CrawlRecipe, Expectations, Recipe } from '../recipe/schema.ts';
+import type { Tracking } from '../state/history.ts';
+import type { Store } from '../state/store.ts';
+import type { Job } from './engine.ts';
+import type { FieldStats } from './expectations.ts';
+
+/** A run's recipe as it is learned, healed and added to. It holds no secret. */
+export class RunRecipe {
+  current: AnyRecipe | undefined;
+  /** This run learned or healed it. */
+  isNew = false;
+  /** Where it outlasts the run, if there is a state. */
+  store: Store | undefined;
+  readonly #given: Job['given'];
+  readonly #options: Tracking;
+
+  constructor(given: Job['given'], options: Tracking) {
+    this.current = given?.recipe;
+    this.#given = given;
+    this.#options = options;
+  }
+
+  /** The current one, if it is a list's. */
+  get ofList(): Recipe | undefined {
+    return this.current && 'source' in this.current ? this.current : undefined;
+  }
+
+  get tracking(): Tracking {
+    const { key = this.current?.changes?.key, ignore = this.current?.changes?.ignore } = this.#options;
+    return { key, ignore, likelyKey: this.ofList ? this.ofList.key : '_url' };
+  }
+
+  /** The one that an earlier run of this job learned or healed. How it is judged stays as its file says. */
+  stored<T extends AnyRecipe>(): T | undefined {
+    const [stored, given] = [this.store?.note<T>('run recipe') ?? this.store?.note<T>('recipe'), this.#given?.recipe];
+    return stored && given ? { ...stored, expect: given.expect, changes: given.changes } : stored;
+  }
+
+  /** Takes one that was learned or healed. It outlasts the run only if that turns out complete. */
+  adopt(recipe: AnyRecipe): void {
+    const { key, ignore } = this.tracking;
+    this.current = withoutPrivatePrints(
+      !this.current && (key || ignore) ? { ...recipe, changes: { key, ignore } } : recipe,
+    );
+    this.isNew = true;
+    this.store?.setNote('run recipe', this.current);
+  }
+
+  /** The run has done something that its recipe would not repeat. */
+  disown(): void {
+    this.current = undefined;
+    this.store?.setNote('run recipe', undefined);
+  }
+
+  amend(settings: Partial<Recipe> | Partial<CrawlRecipe>): void {
+    if (this.current) this.adopt({ ...this.current, ...settings } as AnyRecipe);
+  }
+
+  /** Brings it up to date with a run that is complete. `stats` is undefined for other inputs than its own, or a part of the list. */
+  noteComplete(stats: FieldStats | undefined, acceptsCount: boolean): void {
+    const [recipe, list] = [this.current, this.ofList];
+    if (!recipe) return;
+    const isFirst = !recipe.expect && !recipe.fingerprint && !this.#given;
+    const kept = acceptsCount && stats ? accepted(recipe.expect, stats) : recipe.expect;
+    const expect = isFirst ? stats?.expectations() : kept;
+    const fields = this.isNew || isFirst ? stats?.fingerprint() : undefined;
+    const fingerprint = fields && list && { query: queryPrintOf(list), fields };
+    this.current = withoutPrivatePrints({ ...recipe, ...(expect && { expect }), ...(fingerprint && { fingerprint }) });
+    if (!this.isNew && !this.stored()) return;
+    this.store?.setNote('recipe', this.current);
+    if (this.#given) this.store?.answerTo(this.#given.identify(this.current));
+  }
+}
+
+/** Expectations with a count and fill rates that the user has accepted. */
+function accepted(expect: Expectations | undefined, stats: FieldStats): Expectations | undefined {
+  const found = stats.expectations();
+  const hasFallen = stats.count < (expect?.atLeast ?? 0);
+  return (
+    expect && {
+      ...expect,
+      ...(hasFallen && { atLeast: found?.atLeast }),
+      ...(found && expect.filled && { filled: found.filled }),
+    }
+  );
+}

@@ -1,0 +1,241 @@
+// The engine takes every run, of any command, the same way: tasks, rows, checks, verdict.
+
+import { setMaxListeners } from 'node:events';
+import type { Context } from '../harvest/context.ts';
+import { asDowserError, DowserError } from '../model/errors.ts';
+import type { Doubt, Ending, Evidence, Rows } from '../model/evidence.ts';
+import { doubt, doubtOf, evidence, nextPage, STOPPED } from '../model/evidence.ts';
+import type { JsonObject } from '../model/json.ts';
+import type { Log } from '../model/log.ts';
+import { counted } from '../model/log.ts';
+import { recordsIn } from '../model/row.ts';
+import type { Secrets } from '../model/secrets.ts';
+import type { Earlier } from '../output/read-back.ts';
+import type { AnyRecipe } from '../recipe/schema.ts';
+import type { History } from '../state/history.ts';
+import type { Task } from '../state/ledger.ts';
+import type { JobIdentity } from '../state/store.ts';
+import type { OrderedBranch, SpreadingBranch } from './branch.ts';
+import { hasDepth, runOrdered, runSpreading } from './branch.ts';
+import { Checks } from './checks.ts';
+import { closeContext, maskedLog, openContext } from './contexts.ts';
+import { RunRecipe } from './current-recipe.ts';
+import type { RecipeOptions } from './options.ts';
+import type { RunQueue } from './queue/run-queue.ts';
+import type { Report } from './report.ts';
+import { blankReport } from './report.ts';
+import { mayResume, verdict } from './verdict.ts';
+
+/** What a command asks of the engine. */
+export interface Job {
+  /** Where it starts. Undefined if it reads given documents, and so has no site to be held to. */
+  site?: {
+    urls: [string, ...string[]];
+    identity: JobIdentity;
+    /** It has other inputs than the recipe's own, so it may have other records and fields. */
+    isVariant?: boolean;
+    /** It keeps its tasks in SQLite even with no state. */
+    needsLedger?: boolean;
+  };
+  /** The recipe that it was given, and the job that this or another recipe would be with the same inputs. */
+  given?: { recipe: AnyRecipe; identify(recipe: AnyRecipe): JobIdentity };
+  rows(engine: Engine): Rows;
+}
+
+const TIME_UP = new Error('The time limit was reached.');
+
+export class Engine {
+  readonly report: Report = blankReport();
+  readonly job: Job;
+  readonly options: RecipeOptions;
+  readonly secrets: Secrets;
+  /** Masks secrets. */
+  readonly log: Log;
+  /** Aborted when the run is stopped, and when it has ended. */
+  readonly signal: AbortSignal;
+  readonly recipe: RunRecipe;
+  /** What went wrong, where the run is not complete. */
+  cause: unknown;
+  /** Set by `deliver`, which then closes the history itself, once the files are safe. */
+  delivery: { output: Earlier | undefined; tracksChanges: boolean } | undefined;
+  history: History | undefined;
+  /** For a limited run: the count of records or pages that it stopped at, or the depth of a crawl. */
+  cut: number | 'depth' | undefined;
+  /** A doubt about rows that have been written. Unlike one about rows that are missing, it outlasts a limit. */
+  flaw: Doubt | undefined;
+  /** Evidence beside the one that the rows end on. */
+  readonly remarks: Evidence[] = [];
+  readonly #finished = new AbortController();
+  #context: Context | undefined;
+  #checks: Checks | undefined;
+  #queue: RunQueue | undefined;
+
+  constructor(job: Job, options: RecipeOptions, secrets: Secrets) {
+    this.job = job;
+    this.options = options;
+    this.secrets = secrets;
+    this.log = maskedLog(options.log, secrets);
+    this.signal = AbortSignal.any([this.#finished.signal, options.signal ?? []].flat());
+    this.recipe = new RunRecipe(job.given, options);
+    setMaxListeners(0, this.signal);
+    for (const [name, value] of Object.entries(options.headers ?? {})) secrets.addHeader(name, value);
+    Object.assign(this.report, {
+      ignoredRobots: options.ignoreRobots ?? [],
+      allowPrivate: options.allowPrivate ?? false,
+    });
+  }
+
+  get context(): Context {
+    return this.#context as Context;
+  }
+
+  /** The checks of the records against earlier runs. */
+  get checks(): Checks {
+    this.#checks ??= new Checks(this);
+    return this.#checks;
+  }
+
+  /** It was stopped from outside, or by its time limit. */
+  get isInterrupted(): boolean {
+    return this.signal.reason === TIME_UP || this.options.signal?.aborted === true;
+  }
+
+  /** The rows of a branch. With a state it resumes, and with a queue workers read its tasks. */
+  async *branch<T extends Task>(branch: OrderedBranch<T> | SpreadingBranch): Rows {
+    const { queue: address } = this.options;
+    if (address !== undefined && branch.assignment)
+      this.#queue ??= await (await import('./queue/run-queue.ts')).RunQueue.open(address, this);
+    const [{ history, signal, secrets }, queue] = [this, this.#queue];
+    if ('sourceFor' in branch)
+      return yield* runSpreading(branch, (history as History).ledger(hasDepth(branch.assignment)), this.context, queue);
+    return yield* runOrdered(branch, {
+      signal,
+      secrets,
+      queue,
+      kept: history?.store.isLasting ? history.ledger() : undefined,
+    });
+  }
+
+  /** The records, at most so many at a time. However it ends, the report then has the verdict. */
+  async *records(most: number): AsyncGenerator<JsonObject[], void> {
+    const [began, { maxTime }] = [performance.now(), this.options];
+    const timer = maxTime === undefined ? undefined : setTimeout(() => this.#finished.abort(TIME_UP), maxTime * 1000);
+    let endings: Ending[] = [STOPPED];
+    try {
+      await this.#open();
+      endings = await this.#examine(yield* this.#write(most));
+    } catch (error) {
+      this.cause = error;
+      endings = [doubtOf(asDowserError(error))];
+    } finally {
+      clearTimeout(timer);
+      this.#conclude(endings);
+      await this.#close();
+      this.report.seconds = Math.round((performance.now() - began) / 100) / 10;
+    }
+  }
+
+  /** To be called once the records are safe. `isInPlace`: they have the name that the user gave for them. */
+  closeHistory(status = this.report.status, isInPlace = true): void {
+    this.history?.close({ ...this.report, status }, this.cut === 'depth', isInPlace);
+  }
+
+  async #open(): Promise<void> {
+    const [{ site }, { options, delivery }] = [this.job, this];
+    if (!site) return;
+    this.#context = openContext(site.urls, options, this);
+    const isCompared = options.state !== undefined || delivery?.tracksChanges;
+    if (!isCompared && !site.needsLedger) return;
+    const { History: Opened } = await import('../state/history.ts');
+    const history = new Opened(options.state, site.identity, this.secrets, isCompared ? delivery?.output : undefined);
+    [this.history, this.recipe.store, this.#context.pages] = [history, history.store, history.pages];
+    this.report.resumedFrom = history.resumedFrom === undefined ? null : new Date(history.resumedFrom).toISOString();
+  }
+
+  async *#write(most: number): AsyncGenerator<JsonObject[], Ending> {
+    const [{ report }, { limit = Infinity, onProgress }] = [this, this.options];
+    const rows = this.job.rows(this);
+    try {
+      for (;;) {
+        const { done, value } = await nextPage(rows);
+        if (done) return value;
+        const records = recordsIn(value);
+        if (this.job.site) await this.checks.add(records);
+        yield* this.#inBatches(records.slice(0, limit - report.records), most);
+        if (report.records >= limit) {
+          [report.limited, this.cut] = [true, limit];
+          return evidence('limit', `stopped at the limit of ${counted(limit, 'record')}, as asked`);
+        }
+        const expected = Math.min(report.expected ?? Infinity, limit);
+        onProgress?.({ records: report.records, expected: expected === Infinity ? null : expected });
+      }
+    } finally {
+      // Pages that were asked for ahead would otherwise be waited for.
+      if (report.records >= limit) this.#finished.abort();
+      await rows.return(STOPPED);
+    }
+  }
+
+  *#inBatches(records: JsonObject[], most: number): Generator<JsonObject[]> {
+    for (let from = 0; from < records.length; from += most) {
+      // What is in hand when a delivery is stopped is still written.
+      if (!this.delivery) this.options.signal?.throwIfAborted();
+      const batch = records.slice(from, from + most);
+      this.report.records += batch.length;
+      yield batch;
+    }
+  }
+
+  /** All that is known once the rows have ended. */
+  async #examine(ofRows: Ending): Promise<Ending[]> {
+    const { site } = this.job;
+    if (ofRows.fault instanceof DowserError) this.cause = ofRows.fault;
+    if (!site || (this.isInterrupted && !ofRows.isEnd)) return [ofRows];
+    const ending = await this.checks.ofSignIn(ofRows);
+    const endings = [ending, ...this.remarks, this.flaw ?? []].flat();
+    const shortfall = endings.every(({ isEnd }) => isEnd) ? await this.checks.ofRecords() : undefined;
+    const { debugDir } = this.options;
+    if (shortfall) endings.push(shortfall);
+    if (debugDir !== undefined && endings.some(({ isEnd }) => !isEnd) && !this.signal.aborted)
+      await (await import('./debug-files.ts')).writeDebugFiles(
+        debugDir,
+        site.urls[0],
+        this.context,
+        ending.fault?.kind !== 'rate-limit',
+      );
+    return endings;
+  }
+
+  #interruption(): Doubt {
+    if (this.signal.reason !== TIME_UP) return doubt('stopped', 'the run was interrupted');
+    const next = this.history?.store.isLasting
+      ? 'the same command goes on from here'
+      : 'with --state, the next run would go on from here';
+    return doubt('time-limit', `the time limit was reached; ${next}`);
+  }
+
+  #conclude(found: Ending[]): void {
+    const { report, secrets, history } = this;
+    const isCutOff = this.isInterrupted && found.some(({ isEnd }) => !isEnd);
+    const endings = (isCutOff ? [this.#interruption()] : found).map((one) => ({
+      ...one,
+      reason: secrets.mask(one.reason),
+    }));
+    const notHealed = report.notHealed && secrets.mask(report.notHealed);
+    // Learning may have shown that the address holds a key.
+    Object.assign(report, verdict({ ...report, endings, notHealed }), {
+      notHealed,
+      url: report.url && secrets.mask(report.url),
+    });
+    if (report.status === 'complete') this.#checks?.noteComplete();
+    if (history && !endings.some(({ kind }) => kind === 'stopped' || kind === 'time-limit'))
+      history.stop = mayResume(endings) ? 'fault' : undefined;
+  }
+
+  async #close(): Promise<void> {
+    this.#finished.abort();
+    await this.#queue?.close();
+    if (this.#context) Object.assign(this.report, await closeContext(this.#context));
+    if (!this.delivery) this.closeHistory();
+  }
+}
