@@ -1,3 +1,5 @@
+// The library: all that a program may import.
+
 import { runCrawl } from './crawl/crawl.ts';
 import type { DiscoverOptions, Discovery } from './discover/discover.ts';
 import type { Log } from './model/log.ts';

@@ -9,13 +9,15 @@ import { wordsOf } from '../model/names.ts';
 import type { Answered, Exchange, HttpRequest } from '../model/observation.ts';
 import { callOf, nameOf, wasAnswered } from '../model/observation.ts';
 import type { Difference } from '../model/request-tree.ts';
-import { tokenIn } from '../model/secret-names.ts';
+import { HARMFUL_PATH, TRACKER_PATH } from '../model/words/request-names.ts';
+import { tokenIn } from '../model/words/secret-names.ts';
 import { clockFormatOf } from '../network-sniffer/paging/clocks.ts';
+import { isHeartbeat, isPostbackField, unframed } from '../network-sniffer/platforms/framing.ts';
 import { collectionsOf } from '../network-sniffer/ranking/collections.ts';
 import type { ListView } from '../network-sniffer/ranking/list-view.ts';
 import { regionOf } from '../network-sniffer/ranking/list-view.ts';
 import { rank } from '../network-sniffer/ranking/ranking.ts';
-import { couldCarryData, isSameSite, TRACKING } from '../network-sniffer/traffic/kinship.ts';
+import { couldCarryData, isSameSite } from '../network-sniffer/traffic/kinship.ts';
 import type { Cause } from '../network-sniffer/traffic/read-evidence.ts';
 import {
   carriesPosition,
@@ -35,9 +37,6 @@ import type { Guard } from './tap.ts';
 /** How a list is made to show more: by the pager of this name, or by scrolling. */
 export type Move = { press: string } | { scroll: true };
 
-const HARMFUL_PATH =
-  /\b(?:cart|basket|checkout|purchase|buy|(?:un)?subscribe|newsletter|delete|remove|log ?out|sign ?(?:up|out)|consent)\b/;
-const HEARTBEAT = /^[\d\W]{0,4}$|^.{0,60}\b(?:ping|pong|heartbeat|keep-?alive)\b.{0,30}$|^\{"type":6\}/is;
 const LEAST_SHARE = 0.15;
 const SCROLLING = '';
 
@@ -51,19 +50,12 @@ export function withheldBecause(request: HttpRequest): string {
   return `Dowser did not send ${nameOf(request)}, as nothing shows that it only reads the list`;
 }
 
-/** A socket's message without the framing of Socket.IO or SignalR. */
-const unframed = ({ body = '', ...rest }: HttpRequest): HttpRequest => ({
-  ...rest,
-  body: body.replace(/^\d+(?=[[{])/, '').replaceAll('\x1e', ''),
-});
-
 /** The names of the fields that a form round a list sends, whichever of its buttons is pressed. */
 function fieldsAround([item]: DomNode[]): string[] {
   const form = item?.closest(({ nodeName }) => nodeName === 'form');
-  // WebForms puts what was pressed into two such fields.
   return (form ? within(form.dom, form) : [])
     .filter(({ nodeName, attribs }) => /^(?:input|select)$/.test(nodeName) && attribs.value !== '')
-    .flatMap(({ attribs: { name } }) => (name && !name.startsWith('__EVENT') ? name : []));
+    .flatMap(({ attribs: { name } }) => (name && !isPostbackField(name) ? name : []));
 }
 
 /** Moves one list on one visit. */
@@ -147,7 +139,7 @@ export class Mover {
     // A page reports its clicks and scrolls to where it reported its loading.
     const isFamiliar = this.#own.some((own) => own.kind === 'data' && callOf(own.request) === callOf(request));
     const url = new URL(request.url);
-    if (isPressed) return !isFamiliar || !TRACKING.test(url.pathname);
+    if (isPressed) return !isFamiliar || !TRACKER_PATH.test(url.pathname);
     return !isFamiliar && couldCarryData(exchange, pageUrl) && isSameSite(url, new URL(pageUrl));
   }
 
@@ -177,7 +169,7 @@ export class Mover {
       allowsMessage: (url, message) => {
         const request = unframed({ method: 'POST', url, headers: {}, body: message.toString() });
         // A socket's protocol sends much by itself, and a binary message cannot be read, so the control must speak for those.
-        if (isPlain(form) || HEARTBEAT.test(request.body ?? '')) return true;
+        if (isPlain(form) || isHeartbeat(request.body ?? '')) return true;
         const isRead =
           typeof message === 'string'
             ? this.#reads(request, name, cause, this.#ownMessages)

@@ -1,9 +1,10 @@
-import { consentOverlays, REFUSAL } from '../extract/controls/consent.ts';
+import { consentOverlays } from '../extract/controls/consent.ts';
 import { controlsOf } from '../extract/controls/controls.ts';
 import { parseHtml } from '../extract/formats/dom.ts';
 import { PageText } from '../extract/page-text.ts';
 import type { Secrets } from '../model/secrets.ts';
 import type { Step } from '../model/step.ts';
+import { REFUSAL } from '../model/words/vocabulary.ts';
 import { isPlainRead, withheldBecause } from './mover.ts';
 import type { Renderer } from './renderer.ts';
 import type { Tab } from './tab.ts';

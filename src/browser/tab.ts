@@ -13,8 +13,8 @@ import {
   succeeded,
   wasAnswered,
 } from '../model/observation.ts';
-import { isCredentialHeader } from '../model/secret-names.ts';
 import type { Step } from '../model/step.ts';
+import { isCredentialHeader } from '../model/words/secret-names.ts';
 import type { Gate } from '../politeness/gate.ts';
 import { whyItWrites } from '../politeness/read-only.ts';
 import { Backoff, withRetries } from '../politeness/retry.ts';
@@ -175,12 +175,12 @@ export class Tab {
       this.#answered(frame.evaluate(scroll, { index, way: one }).catch(() => true));
     await this.#act(async () => {
       const hasChanged = await move(way === 'end' ? 'step' : way);
-      if (
-        way === 'end' &&
-        !hasChanged &&
-        !this.caused.some(({ request, kind }) => kind === 'data' && this.#isFamiliar(request))
-      )
-        await move('end');
+      const hasAsked = (): boolean =>
+        this.caused.some(({ request, kind }) => kind === 'data' && this.#isFamiliar(request));
+      if (way !== 'end' || hasChanged || hasAsked()) return;
+      // On a busy machine, the call that the step set off is seen only a moment later.
+      await settle(this.#current, this.#tap, BRIEF, performance.now(), this.#gate.signal);
+      if (!hasAsked()) await move('end');
     }, guard);
   }
 

@@ -2,13 +2,12 @@ import { isUtf8 } from 'node:buffer';
 import { parse as parseCsv } from 'csv-parse/sync';
 import { UsageError } from '../model/errors.ts';
 import { wordsOf } from '../model/names.ts';
+import { HEADER_WORD } from '../model/words/vocabulary.ts';
 import { type Each, MOST_ROWS } from '../recipe/each.ts';
 import type { Document } from '../run/documents/document.ts';
 
 const DELIMITERS = [',', ';', '\t', '|'];
 const HEADER_WITHIN = 12;
-const HEADER_WORD =
-  /^(?:(?:search )?(?:terms?|query|queries|keywords?)|values?|inputs?|(?:zip|post|postal) ?(?:codes?)?|plz)$/;
 
 const tidy = (cell: string): string =>
   cell

@@ -1,6 +1,8 @@
 import { readFile, stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { asDowserError, isRefusal, UsageError } from '../model/errors.ts';
+import type { Doubt } from '../model/evidence.ts';
+import { doubt } from '../model/evidence.ts';
 import { Secrets } from '../model/secrets.ts';
 import { FileDestination } from '../output/destination.ts';
 import { formatFor } from '../output/formats.ts';
@@ -9,6 +11,7 @@ import { deliver, writeReport } from '../run/deliver.ts';
 import type { RecipeOptions, ScrapeOptions } from '../run/options.ts';
 import { blankReport } from '../run/report.ts';
 import type { Run } from '../run/run.ts';
+import { verdict } from '../run/verdict.ts';
 import { type Flags, optionsFrom } from './flags.ts';
 import { addToStepSummary, annotate, printingRecords, tellGitHub } from './github.ts';
 import { Messages } from './messages.ts';
@@ -21,10 +24,13 @@ export function worstOf(codes: number[]): number {
 }
 
 /** A mistyped command may have named any file for its report, but yesterday's report must not stand for today's. */
-async function replaceReport(path: string, reason: string): Promise<void> {
+async function replaceReport(path: string, ending: Doubt): Promise<void> {
   const existing = await stat(path).catch(() => undefined);
   if (existing?.size && !(await readFile(path, 'utf8')).includes('"pagesRendered"')) return;
-  await writeReport(await FileDestination.open(path), { ...blankReport(), reason });
+  await writeReport(await FileDestination.open(path), {
+    ...blankReport(),
+    ...verdict({ endings: [ending], records: 0 }),
+  });
 }
 
 /** Ends a command that never became a run. */
@@ -34,7 +40,7 @@ export async function giveUp(error: unknown, flags: Flags, messages: Messages): 
   messages.fail(reason, error);
   annotate('error', reason);
   await addToStepSummary('Dowser could not run', [['Why', reason]]);
-  if (flags.report) await replaceReport(flags.report, reason).catch(() => undefined);
+  if (flags.report) await replaceReport(flags.report, doubt('fault', reason, fault)).catch(() => undefined);
   return error instanceof UsageError ? EXIT.usage : isRefusal(fault) ? EXIT.refused : EXIT.failed;
 }
 

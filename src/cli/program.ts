@@ -1,3 +1,5 @@
+// The command line: a thin shell over the library.
+
 import { Command, CommanderError } from 'commander';
 import { installBrowser, scrape } from '../index.ts';
 import { UsageError } from '../model/errors.ts';

@@ -6,12 +6,13 @@ import type { Anchor, LinkPattern, RowLink } from '../extract/controls/row-links
 import { anchorsIn, fitsLinkPattern, PageLinks } from '../extract/controls/row-links.ts';
 import type { Dom, DomNode } from '../extract/formats/dom.ts';
 import { wordsOf } from '../model/names.ts';
-import { isPositionParameter } from '../model/position-names.ts';
-import type { LinkToken } from '../model/secret-names.ts';
-import { looksRandom, tokenIn } from '../model/secret-names.ts';
 import type { Secrets } from '../model/secrets.ts';
 import { MASK, parametersOf } from '../model/secrets.ts';
 import { formOf, partsOf } from '../model/urls.ts';
+import { isPositionParameter } from '../model/words/position-names.ts';
+import { ACTION_PATH } from '../model/words/request-names.ts';
+import type { LinkToken } from '../model/words/secret-names.ts';
+import { looksRandom, tokenIn } from '../model/words/secret-names.ts';
 import type { Ledger } from '../state/ledger.ts';
 import type { Scope } from './scope.ts';
 
@@ -33,8 +34,6 @@ const LEAST_SERIES = 3;
 const TOKEN = 'It carries a one-time token, so it may change something';
 const REPEATED = 'Every row repeats it, so it may act on its row';
 const NAMED = 'Its address names an action';
-const ACTS =
-  /(?:^|\/)(?:log ?(?:out|off)|sign ?out|delete|remove|destroy|unsubscribe|subscribe|checkout|add to (?:cart|basket|wishlist)|(?:cart|basket)\/add|vote|buy)(?:\/|$)/;
 const TO_SETTLE = 'if it only reads, give it a --match or --include of its own, and else --exclude it';
 
 /** One link of each kind that was left and that nothing else led to. */
@@ -65,7 +64,7 @@ function isMarkedAsAction({ attribs }: DomNode): boolean {
 
 export function namesAction(address: string): boolean {
   const url = new URL(address);
-  return ACTS.test([...url.pathname.split('/'), ...[...url.searchParams].flat()].map(wordsOf).join('/'));
+  return ACTION_PATH.test([...url.pathname.split('/'), ...[...url.searchParams].flat()].map(wordsOf).join('/'));
 }
 
 function isDressedAsButton({ attribs }: DomNode): boolean {

@@ -1,8 +1,8 @@
 import { getRequest } from '../model/observation.ts';
 import { childOf, withValue } from '../model/request-tree.ts';
-import { holdsSecret } from '../model/secret-names.ts';
 import type { Secrets } from '../model/secrets.ts';
 import { parametersOf } from '../model/secrets.ts';
+import { holdsSecret } from '../model/words/secret-names.ts';
 import type { Cookies } from '../politeness/cookies.ts';
 
 /** Some forums repeat their session's cookie in every link, which would put it into each record's address. */

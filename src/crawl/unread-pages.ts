@@ -5,7 +5,7 @@ import { faultOfRedirect } from '../harvest/items/redirects.ts';
 import type { DowserError, Fault } from '../model/errors.ts';
 import { evidence } from '../model/evidence.ts';
 import type { HttpResponse } from '../model/observation.ts';
-import { tokenIn } from '../model/secret-names.ts';
+import { tokenIn } from '../model/words/secret-names.ts';
 import type { CrawlSettings } from '../recipe/schema.ts';
 import { resultWithout } from '../run/tasks.ts';
 import type { Ledger, Result, TaskNotes } from '../state/ledger.ts';

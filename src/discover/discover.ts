@@ -1,3 +1,5 @@
+// Makes the map of a page's APIs, from a visit or a HAR file.
+
 import { htmlOf } from '../extract/selectors/node-values.ts';
 import type { Context } from '../harvest/context.ts';
 import { planFromRecording } from '../learn/list/from-recording.ts';
@@ -14,7 +16,7 @@ import { checkSteps } from '../recipe/yaml.ts';
 import { closeContext, maskedLog, openContext, savable } from '../run/contexts.ts';
 import { checkOptions, checkUrl, type ScrapeOptions } from '../run/options.ts';
 import { describeSet } from './describe.ts';
-import { renderPage } from './html/page.ts';
+import { renderPage } from './html/map-page.ts';
 import type { ApiMap, EndpointSummary } from './map.ts';
 import { minimise } from './minimal.ts';
 import { type Observation, observeFile, observePage, observePerson } from './observe.ts';

@@ -5,6 +5,7 @@ import { absolute, type Dom, readText } from '../extract/formats/dom.ts';
 import { Payload } from '../extract/formats/payload.ts';
 import type { Answered } from '../model/observation.ts';
 import { type Exchange, wasAnswered } from '../model/observation.ts';
+import { LOOKS_LIKE_API } from '../model/words/request-names.ts';
 import { isSameSite } from '../network-sniffer/traffic/kinship.ts';
 import type { ApiMap } from './map.ts';
 
@@ -13,8 +14,6 @@ const LITERAL =
   /(["'`])((?:https?:\/\/[\w.:-]+|\$\{[\w$.]{1,40}\}|api)?\/(?:[\w./:?=&%~,@-]|\$?\{[^{}`\n]{1,60}\}){2,200})\1(\s*\+\s*[\w$(]|\.concat\()?/g;
 const CALLER =
   /(?:\.(get|post|put|patch|delete)(?:JSON)?(?:<[^>]*>)?\(|\.open\(\s*["'](\w+)["']\s*,|\b(?:fetch|axios|ajax|EventSource)\()\s*$/i;
-const LOOKS_LIKE_API =
-  /(?:^|[/.])(?:api|graphql|gql|rest|ajax|odata|trpc|wp-json|v\d+)(?:[/.?]|$)|\.(?:json|geojson)(?:\?|$)/i;
 const NO_API = /\.(?:m?js|css|map|png|jpe?g|gif|svg|webp|ico|woff2?|html?|wasm|md)(?:\?|$)|\/(?:docs?|reference)\//i;
 const FILE_TYPE =
   /(?:\.|[?&](?:format|type|output|export|f)=|\/(?=(?:csv|xlsx|rss|atom|feed)\b))(csv|tsv|xlsx?|ods|(?:geo|nd)?jsonl?|xml|rss|atom|feed|parquet|kml)\/?(?:[?&#]|$)/i;

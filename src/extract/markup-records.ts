@@ -1,5 +1,6 @@
 import { entriesOf, type JsonObject, objectFrom } from '../model/json.ts';
 import type { Row } from '../model/row.ts';
+import { LINK_CONTEXT } from '../model/words/request-names.ts';
 import { type Dom, DomNode, isShownText, readText, within } from './formats/dom.ts';
 import { standInsAfter } from './items/notices.ts';
 import { isTemplateText } from './lists/dom-fields.ts';
@@ -10,9 +11,6 @@ import { compileField, type Field, type FieldInput, type FieldScope } from './se
 import { compileTableSelector, readTable } from './selectors/html-table.ts';
 import { compileXPath } from './selectors/xpath.ts';
 import type { RecordsSpec } from './spec.ts';
-
-const TRACKING =
-  /(?<=[?&])(?:utm_\w+|pos|position|rank|qid|ref|sr|sid|src|from|page|(?:search|query|click|tracking)_?id)=[^&#]*/gi;
 
 /** Something that the selector matched. */
 interface Selected {
@@ -36,7 +34,7 @@ function inMainPart(all: DomNode[]): DomNode[] {
 
 /** A link without the parameters that only say where it was clicked. */
 function untracked(text: string): string {
-  return /^https?:\S+$/.test(text) ? text.replace(TRACKING, '') : text;
+  return /^https?:\S+$/.test(text) ? text.replace(LINK_CONTEXT, '') : text;
 }
 
 /** Takes records from HTML or XML by XPath, CSS or a table's layout. */

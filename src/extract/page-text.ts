@@ -1,8 +1,9 @@
 import { comparable, wordsOf } from '../model/names.ts';
+import { PAGE_HEADER, SURROUNDING_NAME, SURROUNDING_ROLE } from '../model/words/markup-names.ts';
+import { ASIDE_HEADING } from '../model/words/vocabulary.ts';
 import { consentOverlays } from './controls/consent.ts';
 import { type Dom, type DomNode, ELEMENT, isHeading, isShownText, readText, within } from './formats/dom.ts';
 import { standInsAfter } from './items/notices.ts';
-import { ASIDE_HEADING } from './words/vocabulary.ts';
 
 /** A run of visible text, and how much it counts as what the page is about. */
 export interface Piece {
@@ -17,13 +18,6 @@ const MARGIN = 0.4;
 const LONGEST_MENU = 40;
 // A long paragraph counts no more than a title, or prose would outweigh any list.
 const LONGEST_COUNTED = 80;
-
-const SURROUNDING_ROLE = /^(?:navigation|complementary|banner|contentinfo|dialog|alertdialog|menu|menubar|tablist)$/;
-const SURROUNDING_NAME =
-  /\b(?:sidebar|footer|navbar|nav|navigation|menu|breadcrumbs?|related|recommend\w*|suggest\w*|upsell|cookies?|consent|facets?|filters)\b/;
-
-const PAGE_HEADER =
-  /^(?:(?:site|top|main|global)[-_]?header|header[-_](?:container|wrapper|top)|masthead|top-?bar)(?:[-_]\w+)?$/i;
 
 /** The visible text of a page, weighed by where it stands. */
 export class PageText {

@@ -2,11 +2,9 @@ import type { Fact } from '../extract/formats/envelope.ts';
 import { asInteger } from '../model/json.ts';
 import type { HttpRequest } from '../model/observation.ts';
 import { leavesOf } from '../model/request-tree.ts';
+import { NOT_A_COUNT, NOT_AN_END_FLAG } from '../model/words/field-names.ts';
 import type { Marks } from './page.ts';
 
-const NOT_A_COUNT =
-  /status|code|version|year|time|took|stamp|ttl|expire|\bid\b|price|build|size|limit|max|\bms\b|seed|zip|radius/;
-const NOT_AN_END_FLAG = /cap|limit|trunc|prev|first|cache|success|ok/;
 /** A total moves now and then on a live list. A number that moves more often is a position. */
 const MOST_MOVES = 5;
 /** Larger numbers are ids or times. */

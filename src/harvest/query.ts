@@ -2,10 +2,12 @@
 
 import { hash } from 'node:crypto';
 import { asText } from '../model/json.ts';
-import { SIZE_NAME, wordsOf } from '../model/names.ts';
+import { wordsOf } from '../model/names.ts';
 import { getRequest } from '../model/observation.ts';
 import { isWithin, keysOf, labelOf, leavesOf } from '../model/request-tree.ts';
-import { holdsSecret, isSecretName } from '../model/secret-names.ts';
+import { SIZE_NAME } from '../model/words/position-names.ts';
+import { NOT_A_FILTER } from '../model/words/request-names.ts';
+import { holdsSecret, isSecretName } from '../model/words/secret-names.ts';
 import { managedPlaces } from '../network-sniffer/paging/filters.ts';
 import type { Recipe } from '../recipe/schema.ts';
 import { requestOf } from '../recipe/values.ts';
@@ -30,7 +32,6 @@ export function describePaging({ paging }: Recipe): string {
 }
 
 const LONGEST_FILTER = 120;
-const NO_FILTER = /^(?:operation name|query id|sha256 hash|version|callback|format|f|fields?|out fields|draw)$/;
 
 export function scopeOf(recipe: Recipe, except: string[] = []): Record<string, string> {
   const { paging } = recipe;
@@ -40,7 +41,7 @@ export function scopeOf(recipe: Recipe, except: string[] = []): Record<string, s
   const filters = leavesOf(request).filter(({ at, value }) => {
     const [name, text] = [wordsOf(labelOf(at)), asText(value ?? '')];
     const isPlumbing =
-      NO_FILTER.test(name) ||
+      NOT_A_FILTER.test(name) ||
       (isSecretName(name) && holdsSecret(name, text)) ||
       (SIZE_NAME.test(name) && text === `${paging?.size}`) ||
       /^body\.columns/.test(at);

@@ -1,6 +1,7 @@
 import { asText, flatEntries, isObject, isScalar, type Json, type JsonObject } from './json.ts';
 import { wordsOf } from './names.ts';
 import { fieldAt } from './path.ts';
+import { LATITUDE, LONGITUDE } from './words/field-names.ts';
 
 export interface Point {
   lat: number;
@@ -13,8 +14,6 @@ export interface PlaceFields {
   lon?: string;
 }
 
-export const LATITUDE = /\b(?:lat|latitude|latitud|latitudine|breite|breitengrad)\b/;
-export const LONGITUDE = /\b(?:lng|lon|long|longitude|longitud|longitudine|laenge|länge|längengrad|laengengrad)\b/;
 const GEOMETRY = /^(?:(?:Multi)?(?:Point|LineString|Polygon)|GeometryCollection)$/;
 const EARTH_RADIUS = 6371;
 

@@ -35,19 +35,6 @@ export function unusedName(base: string, taken: { has(name: string): boolean }):
   return name;
 }
 
-/** Names that sites often give to paging parameters. They are hints: evidence decides. */
-export const PAGE_NAME =
-  /^(?:(?:current |cur )?(?:p|pg|pn|paged?|pagina|página|seite|strona|sida|side|sivu|sayfa|stranka|halaman)(?: ?(?:no|nr|num|number|index|idx))?)$/;
-export const OFFSET_NAME = /^(?:(?:result|page|i display) )?(?:offset|skip|start|from|start (?:index|row|at)|desde)$/;
-export const SIZE_NAME = /size|limit|per ?page|rows|count|take|first|top|length|max|num\b|hits|anzahl|taille|^n$/;
-export const CURSOR_NAME =
-  /cursor|next|after|continu|scroll|page ?token|skip ?token|marker|bookmark|since|before|older/;
-
-export function isPagingName(name: string): boolean {
-  const words = wordsOf(name);
-  return PAGE_NAME.test(words) || OFFSET_NAME.test(words) || CURSOR_NAME.test(words);
-}
-
 export function distinctNames(names: string[]): string[] {
   const used = new Set<string>();
   return names.map((name, index) => {

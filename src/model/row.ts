@@ -1,3 +1,5 @@
+// The plain data that every layer shares: JSON, requests, rows, errors and evidence. This folder does no I/O.
+
 import type { Json, JsonObject } from './json.ts';
 import { entriesOf, objectFrom, parseJson, stringifyJson } from './json.ts';
 

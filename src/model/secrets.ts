@@ -1,6 +1,6 @@
 import { unescape as percentDecode } from 'node:querystring';
 import { unusedName } from './names.ts';
-import { holdsSecret, isOnlySecretName, isSecretName, looksRandom, mayNameSecret } from './secret-names.ts';
+import { holdsSecret, isOnlySecretName, isSecretName, looksRandom, mayNameSecret } from './words/secret-names.ts';
 
 const SHORTEST_MASKED = 6;
 export const MASK = '***';

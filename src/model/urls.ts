@@ -1,9 +1,7 @@
 import { asText } from './json.ts';
 import { getRequest } from './observation.ts';
 import { differences, leavesOf } from './request-tree.ts';
-
-const TRACKING =
-  /^(?:utm_\w+|gclid|fbclid|msclkid|dclid|yclid|mc_[ce]id|_ga|_gl|phpsessid|jsessionid|sessionid)(?:=|$)/i;
+import { TRACKING_PARAMETER } from './words/request-names.ts';
 
 /** One spelling for each page: no tracking, no anchor, the query in order. A hash that is a route stays. */
 export function canonicalUrl(link: string, base?: string): string | undefined {
@@ -13,7 +11,7 @@ export function canonicalUrl(link: string, base?: string): string | undefined {
   const pairs = url.search
     .slice(1)
     .split('&')
-    .filter((pair) => pair && !TRACKING.test(pair));
+    .filter((pair) => pair && !TRACKING_PARAMETER.test(pair));
   const query = pairs.sort((a, b) => (nameOf(a) < nameOf(b) ? -1 : Number(nameOf(a) > nameOf(b)))).join('&');
   const path = url.pathname.replace(/;jsessionid=[^/]*/i, '').replace(/%([\da-f]{2})/gi, (code, hex: string) => {
     const character = String.fromCharCode(Number.parseInt(hex, 16));

@@ -1,3 +1,5 @@
+// Writes records in each format, so that a file is whole or as it was.
+
 import type { Writable } from 'node:stream';
 import { UsageError } from '../model/errors.ts';
 import type { PlaceFields } from '../model/geo.ts';

@@ -1,3 +1,5 @@
+// Every request passes this gate. The folder keeps robots.txt, the pace and the address guard, and has the HTTP client.
+
 import { WebSocket } from 'undici';
 import type { Clock } from '../model/clock.ts';
 import { REAL_CLOCK } from '../model/clock.ts';

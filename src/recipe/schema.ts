@@ -1,3 +1,5 @@
+// The recipe's format. This folder reads and writes recipes, and fills in their inputs and variables.
+
 import * as z from 'zod';
 import { messageOf } from '../model/errors.ts';
 import type { Json } from '../model/json.ts';

@@ -2,6 +2,7 @@ import { printOf } from '../model/identity.ts';
 import { flatEntries, type Json, type JsonObject } from '../model/json.ts';
 import { counted } from '../model/log.ts';
 import { fieldAt } from '../model/path.ts';
+import { VITAL_NAME } from '../model/words/field-names.ts';
 import type { Expectations } from '../recipe/schema.ts';
 
 const MOST_FIELDS = 40;
@@ -11,7 +12,6 @@ const NAMING_RECORDS = 50;
 const ENOUGH_RECORDS = 10;
 const LEAST_FALL = 5;
 const FINGERPRINT_ROWS = 8;
-const TELLING_NAME = /(?:^|\.)(?:id|sku|name|title|price|cost|amount|preis|prix|precio)$/i;
 
 /** For each field, the share of records that have a value for it. */
 export type FillRates = Record<string, number>;
@@ -69,7 +69,7 @@ export class FieldStats {
     const { required = [], fields = [] } = this.#expected;
     const isGone = (name: string): boolean =>
       !this.#filled.get(name) &&
-      (this.count >= ENOUGH_RECORDS || !this.#named.has(name) || TELLING_NAME.test(name) || required.includes(name));
+      (this.count >= ENOUGH_RECORDS || !this.#named.has(name) || VITAL_NAME.test(name) || required.includes(name));
     return this.count > 0 ? [...new Set([...required, ...fields])].filter(isGone) : [];
   }
 
@@ -115,7 +115,7 @@ export class FieldStats {
   expectations(): Expectations | undefined {
     const isEnough = this.count >= ENOUGH_RECORDS;
     const fields = [...this.#filled]
-      .filter(([name, count]) => count === this.count && (isEnough || TELLING_NAME.test(name)))
+      .filter(([name, count]) => count === this.count && (isEnough || VITAL_NAME.test(name)))
       .map(([name]) => name);
     if (!isEnough && (this.count === 0 || fields.length === 0)) return undefined;
     return {

@@ -1,6 +1,6 @@
 import { unescape as percentDecode } from 'node:querystring';
 import { wordsOf } from '../model/names.ts';
-import { holdsSecret } from '../model/secret-names.ts';
+import { holdsSecret } from '../model/words/secret-names.ts';
 import type { AnyRecipe, CrawlRecipe } from '../recipe/schema.ts';
 import type { JobIdentity } from '../state/store.ts';
 

@@ -13,6 +13,7 @@ import type { Learner } from '../learn/learner.ts';
 import { isRefusal } from '../model/errors.ts';
 import type { Ending, Rows } from '../model/evidence.ts';
 import { collect, doubt, mapRows } from '../model/evidence.ts';
+import { PAST_CAP_STATUS } from '../network-sniffer/platforms/search-engines.ts';
 import type { ListView } from '../network-sniffer/ranking/list-view.ts';
 import { valueRowsOf } from '../recipe/each.ts';
 import { withInputs } from '../recipe/inputs.ts';
@@ -41,8 +42,7 @@ function mayBeCapped(
   { expected, count }: Tally,
   { isEnd, fault }: Ending,
 ): boolean {
-  // Elasticsearch answers 500 past its cap.
-  const isOutage = isRefusal(fault) || (fault?.kind === 'outage' && fault.status !== 500);
+  const isOutage = isRefusal(fault) || (fault?.kind === 'outage' && fault.status !== PAST_CAP_STATUS);
   if (!total || totalRequest || first?.records || !expected || count === 0 || isOutage) return false;
   return isEnd ? count === expected && count % 100 === 0 : count < expected;
 }

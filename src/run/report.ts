@@ -1,11 +1,12 @@
 import { describePaging, scopeOf } from '../harvest/query.ts';
-import { LATITUDE } from '../model/geo.ts';
 import type { Log } from '../model/log.ts';
 import { counted } from '../model/log.ts';
 import { wordsOf } from '../model/names.ts';
 import { nameOf } from '../model/observation.ts';
 import { labelOf } from '../model/request-tree.ts';
 import type { Secrets } from '../model/secrets.ts';
+import { LATITUDE } from '../model/words/field-names.ts';
+import { PLACE_NAME } from '../model/words/request-names.ts';
 import { placeOf } from '../recipe/inputs.ts';
 import type { Recipe } from '../recipe/schema.ts';
 import { requestOf } from '../recipe/values.ts';
@@ -123,8 +124,6 @@ export function noteHealing({ report, secrets, log }: Reporter, changes: string[
   }
 }
 
-const POSTCODE = /\b(?:zip|zipcode|post ?code|postal|plz|near|address|city|town)\b/;
-
 function adviceFor(scope: Record<string, string>, { each, area, page }: Recipe): string | null {
   const names = Object.keys(scope);
   const hasPoint = names.some(
@@ -133,7 +132,7 @@ function adviceFor(scope: Record<string, string>, { each, area, page }: Recipe):
   const isNear =
     hasPoint || names.some((name) => /\b(?:zip|zipcode|post ?code|postal|plz|near|radius)\b/.test(wordsOf(name)));
   if (!isNear || each || area) return null;
-  const place = [...new URL(page).searchParams.keys(), ...names].find((name) => POSTCODE.test(wordsOf(name)));
+  const place = [...new URL(page).searchParams.keys(), ...names].find((name) => PLACE_NAME.test(wordsOf(name)));
   const ways = [
     hasPoint && '--area WEST,SOUTH,EAST,NORTH to cover a region',
     (place || !hasPoint) && `--each ${place ?? 'NAME'}=FILE to sweep a list of places`,

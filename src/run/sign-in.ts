@@ -5,9 +5,10 @@ import { DowserError, UsageError, withoutAdvice } from '../model/errors.ts';
 import type { Doubt, Ending } from '../model/evidence.ts';
 import { doubtOf } from '../model/evidence.ts';
 import { tryParseJson } from '../model/json.ts';
-import { isSecretName, looksOpaque } from '../model/secret-names.ts';
 import type { Secrets } from '../model/secrets.ts';
 import type { Step } from '../model/step.ts';
+import { isSecretName, looksOpaque } from '../model/words/secret-names.ts';
+import { SIGN_OUT } from '../model/words/vocabulary.ts';
 import { describeFileError } from '../output/file-errors.ts';
 import type { StoredCookie } from '../politeness/cookies.ts';
 
@@ -26,8 +27,6 @@ const storageState = z.object({
 });
 
 const TURNED_AWAY = [401, 403, 419, 440];
-const SIGN_OUT =
-  /\b(?:sign|log) ?(?:out|off)\b|abmelden|déconnex|cerrar sesión|\bsair\b|\besci\b|uitloggen|logga ut|wyloguj|выйти|ログアウト|退出/iu;
 
 /** The cookies of a file that `dowser login` or Playwright wrote. Its secrets are noted, so that no message repeats one. */
 export function readStorageState(path: string, secrets: Secrets): StoredCookie[] {

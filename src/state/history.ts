@@ -6,11 +6,11 @@ import type { Secrets } from '../model/secrets.ts';
 import { holdsData } from '../output/destination.ts';
 import { type Earlier, isTabular, readBack } from '../output/read-back.ts';
 import { changesIn } from './changes.ts';
-import { DetailCache } from './details.ts';
 import { StoredPages } from './pages.ts';
 import { SqliteLedger } from './sqlite-ledger.ts';
 import type { JobIdentity } from './store.ts';
 import { Store } from './store.ts';
+import { DetailCache } from './stored-details.ts';
 
 /** How a run that can be resumed came to stop. One that was killed could not say. */
 export type Stop = 'killed' | 'asked' | 'fault';

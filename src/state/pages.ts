@@ -1,9 +1,9 @@
 import { deflateRawSync, inflateRawSync } from 'node:zlib';
 import type { HttpResponse } from '../model/observation.ts';
 import type { PageMemory, SavedPage } from '../model/page-memory.ts';
-import { isSecretName } from '../model/secret-names.ts';
 import type { Secrets } from '../model/secrets.ts';
 import { withoutTokens } from '../model/secrets.ts';
+import { isSecretName } from '../model/words/secret-names.ts';
 import type { Sql } from './database.ts';
 
 /**

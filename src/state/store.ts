@@ -1,3 +1,5 @@
+// What is kept between runs, in SQLite: the ledger of tasks, saved pages, and the last run's records.
+
 import { hash } from 'node:crypto';
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';

@@ -1,12 +1,7 @@
+import { CONSENT } from '../../model/words/vocabulary.ts';
 import { type Dom, type DomNode, readText } from '../formats/dom.ts';
 
-const CONSENT =
-  /cookie|consent|gdpr|privacy|tracking|datenschutz|einwillig|confidentialit|privacidad|zgod|samtycke|evästee|куки|согласи|クッキー|쿠키/i;
 const MOST_TEXT = 6000;
-
-/** Labels that get past a consent notice without consenting. */
-export const REFUSAL =
-  /reject|declin|deny|refus|disagree|do not (?:accept|agree)|no,? thanks|(?:necessary|essential|required)(?: cookies)? only|only (?:\w+ )?(?:necessary|essential|required)|without (?:accept|agree|consent)|ablehnen|nur (?:\w+ )?(?:notwendig|erforderlich|essen)|sans accepter|rechaz|rejeit|recus|rifiut|solo (?:\w+ )?neces|weiger|alleen noodzakelijk|avvisa|avvis|afvis|neka|endast nödvändig|hylkää|odrzu|odmítn|reddet|отклон|отказ|拒否|拒绝|拒絕|거부/i;
 
 /** The notices about cookies that lie over a page. */
 export function consentOverlays(dom: Dom): DomNode[] {

@@ -1,12 +1,13 @@
 import { asInteger, asText } from '../../model/json.ts';
-import { isPagingName, wordsOf } from '../../model/names.ts';
+import { wordsOf } from '../../model/names.ts';
 import { getRequest } from '../../model/observation.ts';
-import { isPositionParameter } from '../../model/position-names.ts';
 import { changedLeaves, differences, labelOf } from '../../model/request-tree.ts';
-import { looksOpaque, tokenIn } from '../../model/secret-names.ts';
+import { EDGE_MARK, NEXT_MARK, PAGER_MARK, PREVIOUS_MARK, SLIDER_MARK } from '../../model/words/markup-names.ts';
+import { isPagingName, isPositionParameter } from '../../model/words/position-names.ts';
+import { looksOpaque, tokenIn } from '../../model/words/secret-names.ts';
+import * as words from '../../model/words/vocabulary.ts';
 import { absolute, type DomNode, isHeading } from '../formats/dom.ts';
 import type { PageText } from '../page-text.ts';
-import * as words from '../words/vocabulary.ts';
 import { type Control, controlsOf } from './controls.ts';
 import { followingNumber, NUMBERS, pageMenu } from './page-numbers.ts';
 
@@ -40,11 +41,6 @@ const NEAR = 12;
 const FAR = 40;
 const ADJOINING = 3;
 const SAYS_MORE = 0.8;
-const NEXT_MARK = /\bnext\b|\b(?:load|show|view) more\b|\b(?:chevron|arrow|angle|caret) (?:right|forward)\b/;
-const PREVIOUS_MARK = /\bprev(?:ious)?\b|\b(?:chevron|arrow|angle|caret) (?:left|back)\b|\bnavigate before\b/;
-const EDGE_MARK = /\b(?:first|last|double|top)\b/;
-const PAGER_MARK = /pagina|paging|\bpager\b|\bpage ?(?:nav|numbers|links)/;
-const SLIDER_MARK = /carousel|slider|swiper|slick|gallery|calendar|datepicker|leaflet-|mapbox|maplibre|gm-style/i;
 
 function wordsIn(text: string): string[] {
   return text.toLowerCase().match(/[\p{L}\p{M}]+/gu) ?? [];

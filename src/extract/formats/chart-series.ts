@@ -1,12 +1,9 @@
 // The data of a chart: named series, perhaps with one row of labels for all of them.
+
 import { entriesOf, isObject, isScalar, type Json, type JsonObject, objectFrom } from '../../model/json.ts';
 import { membersOf } from '../../model/path.ts';
+import { SERIES_AXIS, SERIES_NAME, SERIES_POINTS, SERIES_STYLE } from '../../model/words/field-names.ts';
 
-const POINTS = /^(?:data|values|points|datapoints|observations|y|series)$/i;
-const NAME = /^(?:name|label|key|title|series_?name|metric|target|id)$/i;
-const STYLE =
-  /colou?r|^type$|^mode$|border|background|fill|stroke|stack|axis|tension|radius|width|dash|marker|visible|hidden|smooth|^show|symbol/i;
-const AXIS = /^(?:x|t|ts|label|date|time|timestamp|datetime|day|week|month|quarter|year|period)$/i;
 const MOST_OWN_FIELDS = 4;
 
 const isAmount = (value: Json): boolean =>
@@ -25,7 +22,8 @@ function isPoint(point: Json): boolean {
 
 /** Under a plain key, small objects are far more often records or facets than points. */
 const isSurePoint = (point: Json): boolean =>
-  isPoint(point) && (!isObject(point) || (Object.keys(point).some((name) => AXIS.test(name)) && !('id' in point)));
+  isPoint(point) &&
+  (!isObject(point) || (Object.keys(point).some((name) => SERIES_AXIS.test(name)) && !('id' in point)));
 
 interface Series {
   about: [string, Json][];
@@ -38,11 +36,11 @@ function asSeries(member: Json, key?: string): Series | undefined {
     return member.every(isSurePoint) ? { about: [['series', key]], points: member } : undefined;
   const entries = isObject(member) ? entriesOf(member) : [];
   const points = entries.find(
-    ([name, value]) => POINTS.test(name) && Array.isArray(value) && value.every(isPoint),
+    ([name, value]) => SERIES_POINTS.test(name) && Array.isArray(value) && value.every(isPoint),
   )?.[1] as Json[] | undefined;
-  const own = entries.filter(([name, value]) => isScalar(value) && !STYLE.test(name));
+  const own = entries.filter(([name, value]) => isScalar(value) && !SERIES_STYLE.test(name));
   const named = own
-    .filter(([name]) => NAME.test(name))
+    .filter(([name]) => SERIES_NAME.test(name))
     .sort(([a], [b]) => Number(/^id$/i.test(a)) - Number(/^id$/i.test(b)))[0];
   if (!points || own.length > MOST_OWN_FIELDS || (!named && key === undefined && own.length > 0)) return undefined;
   const labels = entries.find(

@@ -1,5 +1,5 @@
 import { asInteger, asText, isObject, isScalar, type Json, type Scalar } from '../../model/json.ts';
-import { CURSOR_NAME, wordsOf } from '../../model/names.ts';
+import { wordsOf } from '../../model/names.ts';
 import {
   containerOf,
   formatPath,
@@ -11,6 +11,8 @@ import {
   takes,
   tryParsePath,
 } from '../../model/path.ts';
+import { LAST_NAME, MORE_NAME, NOT_A_TOTAL, PAGES_NAME, TOTAL_NAME } from '../../model/words/field-names.ts';
+import { CURSOR_NAME } from '../../model/words/position-names.ts';
 import type { RecordsSpec } from '../spec.ts';
 import type { Payload } from './payload.ts';
 import { isBlank, linkHeader, type Reference } from './reference.ts';
@@ -75,16 +77,6 @@ export function factsOf(payload: Payload, spec: RecordsSpec): Fact[] {
   if (next) facts.push({ reference: 'link:next', name: 'next', value: next, closeness: container.length });
   return facts.sort((a, b) => b.closeness - a.closeness);
 }
-
-const TOTAL_NAME =
-  /total|gesamt|totaal|toplam|всего|\b(?:count|found|matches|matched|hits|results|anzahl|nombre|cantidad|antal|aantal)$|records filtered|^content range$|^num (?:items|records|rows)$|^number of (?:items|records|elements)$/;
-const NOT_A_TOTAL =
-  /page|seiten|p[aá]gina|price|amount|cost|time|duration|size|bytes|estimat|approx|unread|cart|max|limit|remaining|returned|shards|facet|score|view|like/;
-const PAGES_NAME =
-  /^(?:x (?:wp )?)?(?:(?:total|nb|num|number of|last|max) ?pages?|pages? (?:count|total)|pages|seiten|paginas)$/;
-const MORE_NAME =
-  /(?:has|is|can load|show|load) ?(?:more|next)|^more(?: \w+)?$|^next(?: page)?$|exceeded transfer|truncated/;
-const LAST_NAME = /^(?:is )?(?:last(?: page)?|done|finished|end(?: of \w+)?|eof|exhausted|no more(?: \w+)?)$/;
 
 /** The count that a value gives: `233`, `"233"`, or the end of `items 0-19/233`. */
 export function asCount(value: Json | undefined): number | undefined {

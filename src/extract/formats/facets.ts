@@ -1,5 +1,6 @@
 import { asInteger, entriesOf, isObject, isScalar, type Json, type JsonObject } from '../../model/json.ts';
 import { containerOf, membersOf, tryParsePath } from '../../model/path.ts';
+import { FACET_NAME, FACET_VALUES, NOT_A_FACET } from '../../model/words/field-names.ts';
 import type { RecordsSpec } from '../spec.ts';
 import type { Payload } from './payload.ts';
 
@@ -11,9 +12,6 @@ export interface Facet {
 }
 
 const MAX_DEPTH = 7;
-const CONTAINER_NAME = /^(?:buckets|values|options|items|counts|data|terms)$/;
-const GROUP_NAME = /^(?:facet_?parameter|param\w*|field\w*|attribute|key|id|code|name)$/i;
-const PAGING_KEY = /page|total|limit|offset|size|took|time|count|shards|failed|skipped|^(?:min|max|avg|sum)$/i;
 
 function sumOf(counts: (Json | undefined)[]): number {
   return counts.reduce((sum: number, count) => sum + (asInteger(count) ?? NaN), 0);
@@ -24,7 +22,7 @@ function readings(value: Json): Omit<Facet, 'name'>[] {
   if (isObject(value)) {
     const entries = entriesOf(value);
     const isCounts = entries.every(
-      ([key, count]) => typeof count === 'number' && !(PAGING_KEY.test(key) && /^[a-z_]/.test(key)),
+      ([key, count]) => typeof count === 'number' && !(NOT_A_FACET.test(key) && /^[a-z_]/.test(key)),
     );
     return isCounts ? [{ values: entries.map(([key]) => key), sum: sumOf(entries.map(([, count]) => count)) }] : [];
   }
@@ -55,9 +53,9 @@ export function facetsOf({ json }: Payload, spec: RecordsSpec): Facet[] {
     if (isScalar(value) || path.length > MAX_DEPTH || path.join('\0') === records) return;
     const found = readings(value).filter(({ values, sum }) => values.length >= 2 && sum > 0);
     facets.push(...found.map((facet) => ({ ...facet, name })));
-    const own = membersOf(value).find(([key, member]) => typeof member === 'string' && GROUP_NAME.test(`${key}`))?.[1];
+    const own = membersOf(value).find(([key, member]) => typeof member === 'string' && FACET_NAME.test(`${key}`))?.[1];
     for (const [key, member] of found.length ? [] : membersOf(value).slice(0, 50)) {
-      visit(member, [...path, key], typeof key === 'number' || CONTAINER_NAME.test(key) ? `${own ?? name}` : key);
+      visit(member, [...path, key], typeof key === 'number' || FACET_VALUES.test(key) ? `${own ?? name}` : key);
     }
   };
   if (json !== undefined) visit(json, [], '');

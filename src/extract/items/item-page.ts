@@ -1,21 +1,20 @@
 // A page that is about one thing, read as one record.
+
 import { type Json, type JsonObject, objectFrom } from '../../model/json.ts';
 import { comparable, unusedName, wordsOf } from '../../model/names.ts';
+import { FORMER_PRICE_MARK, LAYOUT_CLASS } from '../../model/words/markup-names.ts';
+import { RANGE_WORD, TO_CART } from '../../model/words/vocabulary.ts';
 import { absolute, type DomNode, ELEMENT, fold, isHeading, readText, within } from '../formats/dom.ts';
-import { LAYOUT_CLASS, PRICE } from '../lists/dom-fields.ts';
+import { PRICE } from '../lists/dom-fields.ts';
 import { isMeaningful } from '../lists/list-xpath.ts';
 import { findLists } from '../lists/repeats.ts';
 import { type PageText, type Piece, SURROUNDINGS } from '../page-text.ts';
-import { TO_CART } from '../words/vocabulary.ts';
 import { noticeIn } from './notices.ts';
 
 const LONGEST_LABEL = 40;
 export const LEAST_TEXT = 200;
 const MOST_CARD_TEXTS = 6;
 const MOST_SUGGESTIONS = 8;
-const RANGE_WORD = /\b(?:from|under|over|up to|ab|bis|dès|desde|partir de)\W*(?:$|[$€£¥])/;
-const FORMER_PRICE =
-  /\b(?:old|was|before|regular|original|strike\w*|compare|list|rrp|msrp|previous|shipping|delivery|save|saving)\b/;
 
 export function titleOf(text: PageText): DomNode | undefined {
   const { dom } = text;
@@ -99,7 +98,7 @@ export function noticeOf(text: PageText, own = ownPieces(text)): ReturnType<type
 
 function priceIn(elements: DomNode[], title: DomNode | undefined): DomNode | undefined {
   const isFormer = (node: DomNode): boolean =>
-    /^(?:del|s|strike)$/.test(node.nodeName) || FORMER_PRICE.test(wordsOf(node.attribs.class ?? ''));
+    /^(?:del|s|strike)$/.test(node.nodeName) || FORMER_PRICE_MARK.test(wordsOf(node.attribs.class ?? ''));
   const isAmount = (node: DomNode): boolean => {
     const words = node.end - node.order < 12 ? readText(node.dom, node) : '';
     return words.length <= 24 && PRICE.test(words) && !within(node.dom, node).some(isFormer);

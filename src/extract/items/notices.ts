@@ -1,6 +1,5 @@
 // Pages that answer 200 and show a notice in place of what was asked for.
 import { comparable } from '../../model/names.ts';
-import { type Dom, type DomNode, isHeading, isShownText, readText } from '../formats/dom.ts';
 import {
   ASIDE_HEADING,
   GONE,
@@ -10,7 +9,8 @@ import {
   OUTAGE,
   OUTAGE_TITLE,
   STAND_INS,
-} from '../words/vocabulary.ts';
+} from '../../model/words/vocabulary.ts';
+import { type Dom, type DomNode, isHeading, isShownText, readText } from '../formats/dom.ts';
 
 const LONGEST_NOTICE = 120;
 const BRIEF_WORDS = 4;

@@ -2,9 +2,9 @@
 
 import { DowserError } from '../../model/errors.ts';
 import type { HttpResponse } from '../../model/observation.ts';
+import { CHALLENGE } from '../../model/words/vocabulary.ts';
 import type { Dom } from '../formats/dom.ts';
 import { isShownText } from '../formats/dom.ts';
-import { CHALLENGE } from '../words/vocabulary.ts';
 
 export type Wall = 'challenge' | 'sign-in';
 

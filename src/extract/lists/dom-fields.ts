@@ -1,4 +1,5 @@
 import { unusedName, wordsOf } from '../../model/names.ts';
+import { LAYOUT_CLASS } from '../../model/words/markup-names.ts';
 import { type Dom, type DomNode, isHeading, isShownText, readText, within } from '../formats/dom.ts';
 import { compileXPath, quoted, selectNodes } from '../selectors/xpath.ts';
 import { classTest, isMeaningful, tagOf } from './list-xpath.ts';
@@ -22,8 +23,6 @@ const EMPHASIS = /^(?:b|i|u|em|strong|mark|sub|sup|br|wbr|abbr|code)$/;
 export const PRICE =
   /^\D{0,6}[$€£¥₹₽₩]\s?\d|\d\s?(?:[$€£¥₹₽₩円]|zł|kr|Kč|EUR|USD|GBP|CHF)\D{0,3}$|^(?:EUR|USD|GBP|CHF) \d/;
 const DATE = /^\d{4}-\d\d-\d\d|^\d\d?[./]\d\d?[./]\d{2,4}\b|^(?:\d\d?\.? )?\p{L}{3,9}\.? (?:\d\d?, )?\d{4}$/u;
-export const LAYOUT_CLASS =
-  /^(?:text|col|row|flex|grid|font|align|float|pull|hidden|block|inline|truncate|small|muted|bold)\b/;
 
 /** Separators, and the labels before values, belong to the template. */
 export function isTemplateText(node: DomNode): boolean {

@@ -1,8 +1,6 @@
+import { STATE_CLASS } from '../../model/words/markup-names.ts';
 import { type Dom, type DomNode, ELEMENT, isHeading, within } from '../formats/dom.ts';
 import { quoted, selectNodes } from '../selectors/xpath.ts';
-
-export const PASSING_STATE =
-  /active|select|current|odd|even|first|last|hover|focus|load|open|show|visible|anim|page-?\d/i;
 
 /** Whether a name was given by a person. One that a bundler made changes with each deploy. */
 export function isMeaningful(name: string): boolean {
@@ -28,7 +26,7 @@ function sharedMark(nodes: DomNode[]): string {
     if (isSteady && nodes.every((node) => node.attribs[name] === value)) return `[@${name}=${quoted(value)}]`;
   }
   const shared = first.classes.filter(
-    (name) => !PASSING_STATE.test(name) && nodes.every((node) => node.classes.includes(name)),
+    (name) => !STATE_CLASS.test(name) && nodes.every((node) => node.classes.includes(name)),
   );
   const name = shared.find(isMeaningful) ?? shared[0];
   return name ? classTest(name) : '';

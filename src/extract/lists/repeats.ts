@@ -1,7 +1,8 @@
 import { comparable } from '../../model/names.ts';
+import { NO_ROW_CLASS, STATE_CLASS } from '../../model/words/markup-names.ts';
 import { type DomNode, ELEMENT, isHeading, within } from '../formats/dom.ts';
 import { type PageText, SURROUNDINGS } from '../page-text.ts';
-import { isMeaningful, PASSING_STATE } from './list-xpath.ts';
+import { isMeaningful } from './list-xpath.ts';
 import { runsFrom } from './siblings.ts';
 
 /** Elements that repeat one structure. */
@@ -14,9 +15,6 @@ export interface DomList {
 
 const NEVER_A_RECORD = /^(?:t[dh]|thead|tfoot|option|label|h[1-6]|br|form|fieldset|head|body)$/;
 const ALWAYS_ALIKE = /^(?:li|article)$/;
-// Advertisements and the headings of groups stand among the records, and are built much like them.
-const INTERLOPER =
-  /^(?:is-|\w+--)?(?:ads?|advert\w*|sponsored)$|(?:^|[-_])(?:group|header|divider|separator)(?:-row)?$/i;
 const MAX_KINDS = 30;
 const ALTERNATION_BONUS = 1.5;
 const MOST_SIBLINGS = 8;
@@ -86,7 +84,7 @@ class ListFinder {
     if (classes === 1) return true;
     if (classes > 0) return shape >= 0.3;
     // Elements that a person has named differently are seldom of one kind.
-    const isNamed = [...mine, ...theirs].some((name) => isMeaningful(name) && !PASSING_STATE.test(name));
+    const isNamed = [...mine, ...theirs].some((name) => isMeaningful(name) && !STATE_CLASS.test(name));
     return this.#shapeOf(one).size > 1 && shape >= (isNamed ? 0.9 : 0.7);
   }
 
@@ -211,7 +209,7 @@ class ListFinder {
   #consider(kind: DomNode[]): void {
     const text = this.#text;
     const highest = kind.reduce((most, item) => Math.max(most, text.prominenceOf(item)), 0);
-    const interlopers = new Set(kind.filter(({ classes }) => classes.some((name) => INTERLOPER.test(name))));
+    const interlopers = new Set(kind.filter(({ classes }) => classes.some((name) => NO_ROW_CLASS.test(name))));
     const isKept = (item: DomNode): boolean => !interlopers.has(item) || interlopers.size > kind.length / 3;
     const items = kind.filter(
       (item) => isKept(item) && (highest <= SURROUNDINGS || text.prominenceOf(item) > SURROUNDINGS),

@@ -1,6 +1,6 @@
+import { FOUND_WORD, INEXACT_WORD, RESULTS_WORD } from '../../model/words/vocabulary.ts';
 import type { DomNode } from '../formats/dom.ts';
 import { type PageText, type Piece, SURROUNDINGS } from '../page-text.ts';
-import { FOUND_WORD, RESULTS_WORD } from '../words/vocabulary.ts';
 
 const REACH = 25;
 const COUNT = String.raw`(\d{1,3}(?:\.\d{3})+|\d+)`;
@@ -12,8 +12,6 @@ const COUNTED = new RegExp(
   String.raw`(?<![\d.,])${COUNT} ?(?:${RESULTS_WORD.source}|\p{L}+ (?:\p{L}+ )?(?:${FOUND_WORD.source}))(?!\p{L})(?! ?(?:per|/|pro|par|por|a) )`,
   'giu',
 );
-const INEXACT =
-  /(?:about|around|over|than|up to|approx\S*|ca\.|etwa|über|environ|plus de|más de|top|last|first|show|load|next|[~>]) ?$/;
 
 /** The size of the whole list, where the page says it beside the list: "1–20 of 233", "233 results". */
 export function statedTotal(text: PageText, items: DomNode[]): number | undefined {
@@ -37,7 +35,7 @@ export function statedTotal(text: PageText, items: DomNode[]): number | undefine
     .map((piece) => piece.text)
     .join(' ');
   const counts = [...main.matchAll(COUNTED)]
-    .filter(({ index }) => !INEXACT.test(main.slice(Math.max(0, index - 12), index)))
+    .filter(({ index }) => !INEXACT_WORD.test(main.slice(Math.max(0, index - 12), index)))
     .map(([, total]) => whole(total))
     .filter((total) => total >= items.length);
   return new Set(counts).size === 1 ? counts[0] : undefined;

@@ -124,7 +124,7 @@ export function typed(name: string, type: string): (value: Json, scope: FieldSco
 
 /** The language of a selector that may be either. */
 export function markupLanguageOf(selector: string): 'xpath' | 'css' {
-  return /^(?:\.{0,2}\/|\(|@|\.\.?$)|\/@|\[@|::(?!text|attr)|\w\(\)|^[\w-]+(?:\[\d+\])?\/|^[\w*]+\[\d+\]$|^(?:string|count|normalize-space|concat)\(/.test(
+  return /^(?:\.{0,2}\/|\(|@|\.\.?$)|\/@|\[(?:@|[\w-]+\()|::(?!text|attr)|\w\(\)|^[\w-]+(?:\[\d+\])?\/|^[\w*]+\[\d+\]$|^(?:string|count|normalize-space|concat)\(/.test(
     selector,
   )
     ? 'xpath'

@@ -1,5 +1,6 @@
 import { UsageError } from '../../model/errors.ts';
 import { asText, ExactNumber, type Json, numberFrom } from '../../model/json.ts';
+import { NO_WORD, YES_WORD } from '../../model/words/vocabulary.ts';
 import { fold } from '../formats/dom.ts';
 import { dateReader } from './dates.ts';
 
@@ -11,8 +12,6 @@ const CURRENCY = new RegExp(
   String.raw`^(?:[A-Z]{0,3}\p{Sc}|${CODES}|kr\.?|Fr\.|Rs\.?|Rp) ?| ?(?:\p{Sc}|${CODES}|kr\.?|zł|Kč|Ft|lei|руб\.?|грн|円|元|원|%)$`,
   'gu',
 );
-const TRUE = /^(?:true|yes|y|t|1|on|ja|oui|s[iíì]m?|tak|да|✓|✔)$/i;
-const FALSE = /^(?:false|no|n|f|0|off|nein|nee|nej|non|não|nie|нет|✗|✘)$/i;
 
 function numberReader(decimalMark: string): (text: string) => Json | undefined {
   if (!/^[.,]?$/.test(decimalMark))
@@ -41,7 +40,7 @@ function numberReader(decimalMark: string): (text: string) => Json | undefined {
 const READERS: Record<string, (argument: string) => (text: string, base: string) => Json | undefined> = {
   number: numberReader,
   date: dateReader,
-  boolean: () => (text) => (TRUE.test(text) ? true : FALSE.test(text) ? false : undefined),
+  boolean: () => (text) => (YES_WORD.test(text) ? true : NO_WORD.test(text) ? false : undefined),
   url: () => (text, base) =>
     URL.canParse(text, base || undefined) ? new URL(text, base || undefined).href : undefined,
 };

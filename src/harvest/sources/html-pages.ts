@@ -4,7 +4,7 @@ import { findPagers, findWayBack } from '../../extract/controls/pager.ts';
 import type { DomNode } from '../../extract/formats/dom.ts';
 import { statesLaterPages } from '../../extract/lists/stated-total.ts';
 import type { PageText } from '../../extract/page-text.ts';
-import { NOTHING_FOUND } from '../../extract/words/vocabulary.ts';
+import { NOTHING_FOUND } from '../../model/words/vocabulary.ts';
 
 /** HTML with no records is an empty page only if it says so, or comes later in the list and is blank or has its pager. */
 export function isEmptyPage(text: PageText, isFirst: boolean): boolean {

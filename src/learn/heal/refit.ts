@@ -68,7 +68,7 @@ export function optionsFor(old: RecordsSpec, learned: RecordsSpec, sample: JsonO
 /** A spec that reads all the options at once, each as the field of its number. */
 export function specOfOptions(learned: RecordsSpec, options: FieldOption[]): RecordsSpec {
   const fields = Object.fromEntries(options.map(({ expression }, index) => [`f${index}`, expression]));
-  return { ...learned, rest: undefined, optional: undefined, fallback: undefined, fields };
+  return { ...learned, optional: undefined, fallback: undefined, fields };
 }
 
 /** The options with the values that such a spec gave for them. */

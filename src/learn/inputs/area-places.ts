@@ -1,23 +1,14 @@
 import { UsageError } from '../../model/errors.ts';
-import {
-  degreesIn,
-  distanceBetween,
-  LATITUDE,
-  LONGITUDE,
-  type PlaceFields,
-  type Point,
-  pointOf,
-} from '../../model/geo.ts';
+import { degreesIn, distanceBetween, type PlaceFields, type Point, pointOf } from '../../model/geo.ts';
 import { asText, type JsonObject } from '../../model/json.ts';
 import { wordsOf } from '../../model/names.ts';
 import { keysOf, labelOf, leavesOf } from '../../model/request-tree.ts';
+import { LATITUDE, LONGITUDE } from '../../model/words/field-names.ts';
+import { EAST_WEST, NORTH_SOUTH, RADIUS } from '../../model/words/request-names.ts';
 import type { Area, Recipe } from '../../recipe/schema.ts';
 import { requestOf } from '../../recipe/values.ts';
 
 const NUMBER = /-?\d{1,3}(?:\.\d+)?/g;
-const NORTH_SOUTH = /\b(?:north|south|top|bottom|ymin|ymax|miny|maxy|minlat|maxlat|swlat|nelat|[ns]|y)\b/;
-const EAST_WEST = /\b(?:east|west|left|right|xmin|xmax|minx|maxx|minlng|maxlng|minlon|maxlon|swlng|nelng|[ew]|x)\b/;
-const RADIUS = /\b(?:radius|distance|dist|range|within|umkreis|rayon|radio|raggio|r)\b/;
 const KILOMETRES_PER_MILE = 1.609;
 /** One value on an axis is a centre, two are edges, and three are both. */
 const ROLES_BY_COUNT = [[], [1], [0, 2], [0, 1, 2]];

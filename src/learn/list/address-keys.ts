@@ -2,10 +2,10 @@
 
 import type { Context } from '../../harvest/context.ts';
 import { orNothing } from '../../model/errors.ts';
-import { isPagingName } from '../../model/names.ts';
 import { getRequest } from '../../model/observation.ts';
 import { childOf, withValue } from '../../model/request-tree.ts';
-import { looksRandom, mayNameSecret } from '../../model/secret-names.ts';
+import { isPagingName } from '../../model/words/position-names.ts';
+import { looksRandom, mayNameSecret } from '../../model/words/secret-names.ts';
 import { send } from '../../politeness/http-client.ts';
 
 const MOST_TRIES = 3;

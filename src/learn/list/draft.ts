@@ -5,7 +5,7 @@ import { isCounter, randomLike } from '../../harvest/position.ts';
 import { literalsBranch } from '../../model/codecs.ts';
 import { inferKey } from '../../model/identity.ts';
 import { asInteger } from '../../model/json.ts';
-import { SIZE_NAME, wordsOf } from '../../model/names.ts';
+import { wordsOf } from '../../model/names.ts';
 import type { HttpRequest } from '../../model/observation.ts';
 import {
   type Address,
@@ -20,10 +20,12 @@ import {
   valueAt,
   withValues,
 } from '../../model/request-tree.ts';
+import { SIZE_NAME } from '../../model/words/position-names.ts';
 import { type Secret, withoutSecrets } from '../../network-sniffer/credentials/credential-plan.ts';
 import { clocksIn } from '../../network-sniffer/paging/clocks.ts';
 import type { Hypothesis, Sample } from '../../network-sniffer/paging/explain.ts';
 import { factsOfSample } from '../../network-sniffer/paging/guess.ts';
+import { shopifySizeName } from '../../network-sniffer/platforms/shopify.ts';
 import { FORMAT_VERSION, type Recipe } from '../../recipe/schema.ts';
 
 export const UNPAGED: Hypothesis = { set: [], fresh: [], unexplained: [] };
@@ -89,12 +91,7 @@ function impliedSizePlace(sample: Sample, { set, cumulative }: Hypothesis, size:
   const echo = factsOfSample(sample).find(
     ({ name, value, reference }) => /size|limit|per page/.test(name) && value === size && reference.startsWith('$'),
   );
-  // Shopify's lists report nothing about themselves.
-  const name = echo
-    ? /\w+$/.exec(echo.reference)?.[0]
-    : /\/products\.json\b/.test(sample.request.url)
-      ? 'limit'
-      : undefined;
+  const name = echo ? /\w+$/.exec(echo.reference)?.[0] : shopifySizeName(sample.request.url);
   const paged = set.find(({ at }) => /^(?:query|body)\./.test(at))?.at;
   return name && paged && !cumulative ? siblingOf(paged, name) : undefined;
 }

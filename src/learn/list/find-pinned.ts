@@ -6,15 +6,14 @@ import { shareNew } from '../../model/identity.ts';
 import { wordsOf } from '../../model/names.ts';
 import { containerOf, formatPath, tryParsePath } from '../../model/path.ts';
 import { recordsIn } from '../../model/row.ts';
+import { PAID_ROWS, PINNED_ROWS } from '../../model/words/field-names.ts';
 import { type Collection, readLike } from '../../network-sniffer/ranking/collections.ts';
 import { regionOf } from '../../network-sniffer/ranking/list-view.ts';
 import type { Recipe } from '../../recipe/schema.ts';
 import { haveOneShape } from './first-page.ts';
 import { seriesOf } from './series.ts';
 
-const PAID = /\b(?:ads?|advert\w*|sponsor\w*|promo\w*|paid|banners?)\b/g;
 const LONGEST_MARK = 16;
-const PINNED = /\b(?:pinned|pins|stick(?:y|ies|ied)|featured|announcements?)\b/;
 
 function holderOf(path: string | undefined): string | undefined {
   const container = containerOf(tryParsePath(path) ?? []);
@@ -25,7 +24,7 @@ type List = Pick<Collection, 'spec' | 'rows' | 'records'>;
 
 /** The words by which a list's name, or every one of its records, says that it is advertising. */
 function paidMarks({ spec, records }: List): string[] {
-  const marksIn = (text: string): string[] => wordsOf(text).match(PAID) ?? [];
+  const marksIn = (text: string): string[] => wordsOf(text).match(PAID_ROWS) ?? [];
   const [first = [], ...others] = records.map((record) =>
     Object.entries(record).flatMap(([name, value]) =>
       value === true ? marksIn(name) : typeof value === 'string' && value.length <= LONGEST_MARK ? marksIn(value) : [],
@@ -66,7 +65,7 @@ function isPinnedTo(list: Recipe['records'], other: Collection, explorer: Explor
 
 function asksForPinned({ exchange: { request } }: Collection): boolean {
   const { pathname, search } = new URL(request.url);
-  return PINNED.test(wordsOf(`${pathname} ${search}`));
+  return PINNED_ROWS.test(wordsOf(`${pathname} ${search}`));
 }
 
 /** Whether another call puts pinned rows in the list. It must say so: suggestions are slipped in the same way. */

@@ -1,20 +1,19 @@
 import { asCount, totalFacts } from '../../extract/formats/envelope.ts';
 import { wallError, wallIn } from '../../extract/items/walls.ts';
-import { NOTHING_FOUND, TROUBLE } from '../../extract/words/vocabulary.ts';
 import { DowserError } from '../../model/errors.ts';
 import { asText } from '../../model/json.ts';
 import { counted } from '../../model/log.ts';
-import { isPagingName } from '../../model/names.ts';
 import { getRequest, wasAnswered } from '../../model/observation.ts';
 import { labelOf, leavesOf } from '../../model/request-tree.ts';
+import { ABOUT_THE_USER } from '../../model/words/field-names.ts';
+import { isPagingName } from '../../model/words/position-names.ts';
+import { NOTHING_FOUND, TROUBLE } from '../../model/words/vocabulary.ts';
 import { factsOfSample } from '../../network-sniffer/paging/guess.ts';
 import { type Collection, collectionsOf } from '../../network-sniffer/ranking/collections.ts';
 import { couldCarryData } from '../../network-sniffer/traffic/kinship.ts';
 import { obstacleIn } from '../../network-sniffer/traffic/obstacles.ts';
 import type { Exploration } from './explore.ts';
 import { sampleOf } from './series.ts';
-
-const ABOUT_THE_USER = /notif|alert|message|cart|basket|favou?rite|wishlist|error|warning|banner/i;
 
 export function saysNothingFound({ text }: Exploration): boolean {
   return text.says(NOTHING_FOUND);

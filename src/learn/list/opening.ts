@@ -2,9 +2,10 @@ import type { Explorer } from '../../browser/explorer.ts';
 import { findWayBack } from '../../extract/controls/pager.ts';
 import { isBlank } from '../../extract/formats/reference.ts';
 import { asInteger, asText, type JsonObject } from '../../model/json.ts';
-import { PAGE_NAME, wordsOf } from '../../model/names.ts';
+import { wordsOf } from '../../model/names.ts';
 import { getRequest } from '../../model/observation.ts';
 import { changedLeaves, differences, type Leaf, labelOf, leavesOf, withValues } from '../../model/request-tree.ts';
+import { PAGE_NAME } from '../../model/words/position-names.ts';
 import { regionOf } from '../../network-sniffer/ranking/list-view.ts';
 
 /** What a page showed when it opened. */

@@ -8,13 +8,13 @@ import { renderGrant } from '../../harvest/sources/rendered.ts';
 import { orNothing } from '../../model/errors.ts';
 import type { Json } from '../../model/json.ts';
 import { asText } from '../../model/json.ts';
-import { isPagingName } from '../../model/names.ts';
 import type { Answered, Exchange } from '../../model/observation.ts';
 import { callOf, wasAnswered } from '../../model/observation.ts';
 import type { Address } from '../../model/request-tree.ts';
 import { isWithin, labelOf, leavesOf } from '../../model/request-tree.ts';
 import { piecesOf, Secrets } from '../../model/secrets.ts';
 import { differingParts, formOf } from '../../model/urls.ts';
+import { isPagingName } from '../../model/words/position-names.ts';
 import type { PageTraffic, Secret } from '../../network-sniffer/credentials/credential-plan.ts';
 import {
   renderedPlan,

@@ -11,8 +11,8 @@ import {
   valueAt,
   withValues,
 } from '../../model/request-tree.ts';
-import { holdsSecret, isSecretName, looksOpaque } from '../../model/secret-names.ts';
 import type { Secrets } from '../../model/secrets.ts';
+import { holdsSecret, isSecretName, looksOpaque } from '../../model/words/secret-names.ts';
 import type { CredentialPlan, CredentialSource } from '../../recipe/schema.ts';
 import { type Provenance, trace } from './trace.ts';
 

@@ -7,11 +7,12 @@ import type { Reading } from '../../extract/records.ts';
 import type { RecordsSpec } from '../../extract/spec.ts';
 import { startsWith } from '../../model/identity.ts';
 import { asInteger, asText, isScalar, type Json } from '../../model/json.ts';
-import { CURSOR_NAME, wordsOf } from '../../model/names.ts';
+import { wordsOf } from '../../model/names.ts';
 import { getRequest, type HttpRequest } from '../../model/observation.ts';
 import { containerOf, formatPath, membersOf, type Path, selectOne, tryParsePath } from '../../model/path.ts';
 import { changedLeaves, type Difference, differences, labelOf, leavesOf } from '../../model/request-tree.ts';
 import { leadsTo } from '../../model/urls.ts';
+import { CURSOR_NAME } from '../../model/words/position-names.ts';
 import type { Copy, Counter, Fresh } from '../../recipe/schema.ts';
 import { clockFormatOf } from './clocks.ts';
 

@@ -14,11 +14,11 @@ import {
   siblingOf,
   valueAt,
 } from '../../model/request-tree.ts';
+import { LOWER_BOUND, UPPER_BOUND } from '../../model/words/request-names.ts';
 import type { Recipe, Split } from '../../recipe/schema.ts';
 import { requestOf } from '../../recipe/values.ts';
+import { algoliaFilter } from '../platforms/search-engines.ts';
 
-const LOW = /\b(?:min|minimum|from|gte?|after|since|start|low|lo|von)\b/;
-const HIGH = /\b(?:max|maximum|to|lte?|before|until|end|high|hi|bis)\b/;
 const MOST_BLANKS = 4;
 
 /** The places of a request that paging, clocks and credentials set. */
@@ -70,16 +70,16 @@ export function splitsByName(recipe: Recipe, name: string, values: Json[]): Spli
         ? [inArrays, values].map((forms) => ({ at: childOf(at, name), values: forms }))
         : [],
   );
-  const isAlgolia = leaves.some(({ at }) => labelOf(at) === 'indexName');
+  const facet = algoliaFilter(leaves, name, values);
   return [
     ...blanks.filter(isNamed).map((at) => ({ at, values })),
-    ...(isAlgolia
-      ? [{ at: besidePaging(recipe, 'facetFilters'), values: values.map((value) => [[`${name}:${asText(value)}`]]) }]
-      : []),
+    ...(facet ? [{ at: besidePaging(recipe, facet.name), values: facet.values }] : []),
     ...holders.slice(0, MOST_BLANKS),
     ...(name && !blanks.some(isNamed) ? [{ at: besidePaging(recipe, name), values }] : []),
     ...blanks
-      .filter((at) => !isNamed(at) && !LOW.test(wordsOf(labelOf(at))) && !HIGH.test(wordsOf(labelOf(at))))
+      .filter(
+        (at) => !isNamed(at) && !LOWER_BOUND.test(wordsOf(labelOf(at))) && !UPPER_BOUND.test(wordsOf(labelOf(at))),
+      )
       .slice(0, MOST_BLANKS)
       .map((at) => ({ at, values })),
   ];
@@ -94,7 +94,8 @@ export function rangesIn(recipe: Recipe): Split[] {
   };
   return leaves.flatMap((low): Split[] => {
     const high = leaves.find(
-      ({ at }) => at !== low.at && stem(low.at, LOW) !== undefined && stem(at, HIGH) === stem(low.at, LOW),
+      ({ at }) =>
+        at !== low.at && stem(low.at, LOWER_BOUND) !== undefined && stem(at, UPPER_BOUND) === stem(low.at, LOWER_BOUND),
     );
     if (!high) return [];
     const isDates =

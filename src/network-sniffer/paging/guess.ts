@@ -1,6 +1,6 @@
 import { type Fact, factsOf, hintOfMore, onwardFacts } from '../../extract/formats/envelope.ts';
 import { asInteger, asText } from '../../model/json.ts';
-import { CURSOR_NAME, OFFSET_NAME, PAGE_NAME, SIZE_NAME, wordsOf } from '../../model/names.ts';
+import { wordsOf } from '../../model/names.ts';
 import { getRequest } from '../../model/observation.ts';
 import {
   type Address,
@@ -12,6 +12,7 @@ import {
   leavesOf,
   valueAt,
 } from '../../model/request-tree.ts';
+import { CURSOR_NAME, OFFSET_NAME, PAGE_NAME, SIZE_NAME } from '../../model/words/position-names.ts';
 import type { Copy, Counter } from '../../recipe/schema.ts';
 import type { Hypothesis, Sample } from './explain.ts';
 

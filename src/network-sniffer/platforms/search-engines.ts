@@ -1,8 +1,10 @@
 // What is known of Elasticsearch, Algolia and Solr, whose answers many sites pass on as they are.
 
 import type { Fact } from '../../extract/formats/envelope.ts';
-import type { JsonObject } from '../../model/json.ts';
-import { withValue } from '../../model/request-tree.ts';
+import type { Json, JsonObject } from '../../model/json.ts';
+import { asText } from '../../model/json.ts';
+import type { Leaf } from '../../model/request-tree.ts';
+import { labelOf, withValue } from '../../model/request-tree.ts';
 import type { Recipe } from '../../recipe/schema.ts';
 import { requestOf } from '../../recipe/values.ts';
 
@@ -28,3 +30,16 @@ export function bySortValues(recipe: Recipe, hits: JsonObject[]): Recipe | undef
     paging: { ...recipe.paging, set },
   };
 }
+
+/** For a request to Algolia: the parameter that filters by a facet, and its form for each value. */
+export function algoliaFilter(
+  leaves: Leaf[],
+  facet: string,
+  values: Json[],
+): { name: string; values: Json[] } | undefined {
+  if (!leaves.some(({ at }) => labelOf(at) === 'indexName')) return undefined;
+  return { name: 'facetFilters', values: values.map((value) => [[`${facet}:${asText(value)}`]]) };
+}
+
+/** Elasticsearch answers so when it is asked past its cap. */
+export const PAST_CAP_STATUS = 500;

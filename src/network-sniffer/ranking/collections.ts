@@ -11,6 +11,7 @@ import type { RecordsSpec } from '../../extract/spec.ts';
 import { entriesOf, isObject, isScalar, type Json, type JsonObject, structureIn } from '../../model/json.ts';
 import { type Answered, type Exchange, type HttpResponse, wasAnswered } from '../../model/observation.ts';
 import { EVERY, formatPath, isListOfOne, membersOf, type Path, parsePath, type Where } from '../../model/path.ts';
+import { ENVELOPE_KEY, KIND_KEY } from '../../model/words/field-names.ts';
 
 /** Records that one response holds. */
 export interface Collection extends Pick<Reading, 'rows' | 'records'> {
@@ -24,9 +25,6 @@ const MAX_DEPTH = 24;
 const MAX_FOUND = 400;
 /** Arrays up to this length may be envelopes (batches, sections), whose members are looked into one by one. */
 const SHORT = 12;
-const KIND_KEY =
-  /^(?:(?:widget|block|component|section)_?)?(?:type|kind|__typename|component|widget|template|command)$/i;
-const ENVELOPE_KEY = /^(?:cursor|__typename|kind|type)$/;
 
 const MOST_CHART_PARTS = 60;
 

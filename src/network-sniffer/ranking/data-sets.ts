@@ -3,9 +3,11 @@ import { Payload } from '../../extract/formats/payload.ts';
 import type { PageText } from '../../extract/page-text.ts';
 import { shareNew } from '../../model/identity.ts';
 import { asText, type JsonObject } from '../../model/json.ts';
-import { isPagingName, wordsOf } from '../../model/names.ts';
+import { wordsOf } from '../../model/names.ts';
 import { type Answered, type Exchange, wasAnswered } from '../../model/observation.ts';
 import { labelOf, leavesOf } from '../../model/request-tree.ts';
+import { APP_DATA, LOOKUP_DATA } from '../../model/words/field-names.ts';
+import { isPagingName } from '../../model/words/position-names.ts';
 import { type Endpoint, endpointsOf, isAnalytics } from '../traffic/endpoints.ts';
 import { isPageOf } from '../traffic/kinship.ts';
 import { type Collection, collectionsOf, readLike } from './collections.ts';
@@ -24,10 +26,6 @@ export interface DataSet {
 
 const MOST_QUERIES = 8;
 const MOST_LISTS = 8;
-const BESIDE_THE_POINT =
-  /\b(?:config\w*|settings?|i18n|l10n|locales?|translations?|lang\w*|menus?|nav\w*|flags?|suggest\w*|recommend\w*|related|trending|popular|recent\w*|lately|ads?|banners?|promo\w*|consent|facets?|filters?|manifest)\b/;
-/** These fill a site's menus, unless its main part shows them. */
-const REFERENCE = /\b(?:countries|regions|currencies|categories)\b/;
 
 /** An endpoint's calls by what they ask for: the pages of one query stay together. */
 function queriesOf({ exchanges, path }: Endpoint): Answered[][] {
@@ -112,7 +110,7 @@ function promiseOf(set: DataSet): number {
     totalFacts(factsOf(Payload.of(first.exchange.response), first.spec)).length > 0;
   const hasPlaces = /"(?:lat|latitude|geometry|coordinates)"/i.test(asText(records[0] ?? ''));
   const name = wordsOf(`${set.endpoint.path.split('/').slice(-2)} ${set.endpoint.operation ?? ''}`);
-  const isAside = BESIDE_THE_POINT.test(name) || REFERENCE.test(name);
+  const isAside = APP_DATA.test(name) || LOOKUP_DATA.test(name);
   return (
     size *
     (wasPaged ? 20 : canPage || hasPlaces ? 3 : 1) *
@@ -128,7 +126,7 @@ export function isFurniture({ endpoint, pages, shown }: DataSet): boolean {
   const isMeasured = Object.entries(pages[0]?.records[0] ?? {}).some(
     ([field, value]) => typeof value === 'number' && !/id$|code|order|sort|position|count$/i.test(field),
   );
-  return BESIDE_THE_POINT.test(name) || (REFERENCE.test(name) && !isInMainPart && !isMeasured);
+  return APP_DATA.test(name) || (LOOKUP_DATA.test(name) && !isInMainPart && !isMeasured);
 }
 
 /**

@@ -8,6 +8,7 @@ import { type Exchange, type HttpRequest, operationOf } from '../../model/observ
 import { membersOf } from '../../model/path.ts';
 import { leavesOf } from '../../model/request-tree.ts';
 import { partsOf } from '../../model/urls.ts';
+import { NOT_OF_THE_ITEM } from '../../model/words/field-names.ts';
 import type { Part } from '../../recipe/schema.ts';
 import { couldCarryData } from '../traffic/kinship.ts';
 import type { Choice } from './choice.ts';
@@ -25,8 +26,6 @@ const LEAST_SHARE = 0.25;
 // JSON-LD often holds less than the page shows.
 const LEAST_SUMMARY_SHARE = 0.5;
 const MOST_OTHERS = 4;
-const NO_PART =
-  /recommend|related|similar|suggest|upsell|review|comment|cart|basket|user|session|config|track|nav|menu|i18n|translation|seo|breadcrumb/i;
 
 function valuesIn(value: Json, depth = 0): Json[] {
   if (isScalar(value)) return [value];
@@ -122,7 +121,7 @@ class RecordRater {
         typeof value === 'string' && value.length > 3 && explained.some(({ text }) => text.includes(comparable(value))),
     );
     const least = isSummary ? LEAST_SUMMARY_SHARE : LEAST_SHARE / (1 + Number(isNamed && isAsked));
-    const isAside = !isNamed && (NO_PART.test(path) || (!isAsked && this.#isOneOfMany(collection)));
+    const isAside = !isNamed && (NOT_OF_THE_ITEM.test(path) || (!isAsked && this.#isOneOfMany(collection)));
     const score =
       share +
       (Number(isNamed) + Number(isHolder) + Number(isUsual)) * 0.3 +
@@ -152,10 +151,10 @@ function addingTo(best: Rated, candidates: Rated[], url: string): Collection[] {
   const [main, others, taken] = [best.collection, [] as Collection[], new Set(best.explained)];
   const belongs = (one: Collection): boolean => {
     const { exchange, spec } = one;
-    if (isJsonLd(one) || NO_PART.test(spec.path ?? '')) return false;
+    if (isJsonLd(one) || NOT_OF_THE_ITEM.test(spec.path ?? '')) return false;
     if (exchange === main.exchange) return true;
     const isAbout = !isEmbedded(one) && couldCarryData(exchange, url) && asksAbout(exchange, url, main);
-    return isAbout && !NO_PART.test(new URL(exchange.request.url).pathname);
+    return isAbout && !NOT_OF_THE_ITEM.test(new URL(exchange.request.url).pathname);
   };
   for (const { collection, explained } of candidates.filter((one) => belongs(one.collection))) {
     if (explained.every((piece) => taken.has(piece)) || [main, ...others].some((one) => areNested(one, collection)))

@@ -3,10 +3,11 @@ import { isScalar, type Json } from '../../model/json.ts';
 import { unusedName, wordsOf } from '../../model/names.ts';
 import { type Exchange, operationOf, wasAnswered } from '../../model/observation.ts';
 import { membersOf } from '../../model/path.ts';
-import { looksOpaque } from '../../model/secret-names.ts';
+import { TRACKER_HOST, TRACKER_PATH } from '../../model/words/request-names.ts';
+import { looksOpaque } from '../../model/words/secret-names.ts';
 import { collectionsOf } from '../ranking/collections.ts';
 import { isBare } from '../ranking/ranking.ts';
-import { isSameSite, TRACKING } from './kinship.ts';
+import { isSameSite } from './kinship.ts';
 
 /** Calls that differ only in their arguments. */
 export interface Endpoint {
@@ -20,8 +21,6 @@ export interface Endpoint {
 }
 
 const LEAST_SLUGS = 3;
-const TRACKER_HOST =
-  /analytics|doubleclick|googletagmanager|googlesyndication|hotjar|segment\.(?:io|com)|mixpanel|amplitude|sentry|clarity\.ms|nr-data|browser-intake|criteo|taboola|outbrain|scorecardresearch|plausible|matomo|fullstory|optimizely|cookielaw|onetrust/;
 
 function templateOf(pathname: string): string {
   const segments = pathname.split('/').map((segment, index, all) => {
@@ -119,7 +118,7 @@ export function isAnalytics({ origin, path, method, exchanges }: Endpoint, pageU
     response ? response.status < 300 && response.body.length === 0 : !refusal && !failure,
   );
   return (
-    (saysLittle && TRACKING.test(wordsOf(path))) ||
+    (saysLittle && TRACKER_PATH.test(wordsOf(path))) ||
     (saysNothing && method === 'POST' && !exchanges[0]?.request.body?.includes('query'))
   );
 }

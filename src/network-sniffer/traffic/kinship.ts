@@ -1,14 +1,13 @@
 import { asText } from '../../model/json.ts';
-import { isPagingName, wordsOf } from '../../model/names.ts';
+import { wordsOf } from '../../model/names.ts';
 import type { Exchange, HttpRequest } from '../../model/observation.ts';
 import { onDemand } from '../../model/on-demand.ts';
 import { changedLeaves, differences, labelOf, leavesOf, valueAt } from '../../model/request-tree.ts';
-import { looksOpaque } from '../../model/secret-names.ts';
+import { isPagingName } from '../../model/words/position-names.ts';
+import { TRACKER_PATH } from '../../model/words/request-names.ts';
+import { looksOpaque } from '../../model/words/secret-names.ts';
 
 const domains = onDemand<typeof import('tldts')>('tldts');
-
-export const TRACKING =
-  /collect|analytic|track|telemetry|metric|beacon|pixel|\bevents?\b|\blogs?\b|\bstats?\b|\brum\b|\bping\b|sentry|\bads?\b/i;
 
 /** How many leaves two requests differ in; Infinity if they do not go to the same server in the same way. */
 export function distance(one: HttpRequest, other: HttpRequest): number {
@@ -49,7 +48,7 @@ export function couldCarryData({ request, kind, background }: Exchange, pageUrl:
     return !/\/collect\b/.test(url.pathname);
   return (
     (isSameSite(url, page) || /\bapi\b|graphql|search/.test(url.hostname + url.pathname)) &&
-    !TRACKING.test(url.pathname)
+    !TRACKER_PATH.test(url.pathname)
   );
 }
 

@@ -2,9 +2,11 @@
 
 import type { PagerForm } from '../../extract/controls/pager.ts';
 import { asInteger, asText } from '../../model/json.ts';
-import { SIZE_NAME, wordsOf } from '../../model/names.ts';
+import { wordsOf } from '../../model/names.ts';
 import type { HttpRequest } from '../../model/observation.ts';
 import { getRequest, operationOf } from '../../model/observation.ts';
+import type { Address, Difference, Leaf } from '../../model/request-tree.ts';
+import { changedLeaves, differences, labelOf, leavesOf } from '../../model/request-tree.ts';
 import {
   isOffsetName,
   isPageName,
@@ -12,10 +14,10 @@ import {
   LOOSE_CURSOR,
   PLAIN_CURSOR,
   PLAIN_OFFSET,
-} from '../../model/position-names.ts';
-import type { Address, Difference, Leaf } from '../../model/request-tree.ts';
-import { changedLeaves, differences, labelOf, leavesOf } from '../../model/request-tree.ts';
-import { isSecretName, looksOpaque, looksRandom } from '../../model/secret-names.ts';
+  SIZE_NAME,
+} from '../../model/words/position-names.ts';
+import { NAMES_OPERATION, NAMES_PAGING } from '../../model/words/request-names.ts';
+import { isSecretName, looksOpaque, looksRandom } from '../../model/words/secret-names.ts';
 import { STANDARD_HEADER } from '../credentials/credential-plan.ts';
 import { distance } from './kinship.ts';
 
@@ -31,10 +33,6 @@ export interface Cause {
   standing?: string[];
 }
 
-const NAMES_PAGING =
-  /^page (?:\d+|next|prev|first|last)$|\b(?:next|prev|previous|goto) ?page\b|\b(?:load|show) ?more\b|\bpaginate\b/;
-const NAMES_OPERATION =
-  /\b(?:(?:soap)?action|method|operation|op|cmd|command|(?:event)?target|sha256 hash|query ?id|doc id)\b/;
 // A view state is longer than any id or token.
 const SHORTEST_STATE = 60;
 const LONGEST_NAME = 80;

@@ -11,17 +11,16 @@ import {
   stringifyJson,
   structureIn,
 } from '../../model/json.ts';
-import { escapedForRegExp, isPagingName, unusedName, wordsOf } from '../../model/names.ts';
+import { escapedForRegExp, unusedName, wordsOf } from '../../model/names.ts';
 import type { Exchange, HttpRequest, HttpResponse } from '../../model/observation.ts';
 import { membersOf } from '../../model/path.ts';
 import { type Address, labelOf, leavesOf, withValues } from '../../model/request-tree.ts';
-import { holdsSecret, isSecretName, looksOpaque } from '../../model/secret-names.ts';
 import type { Secrets } from '../../model/secrets.ts';
+import { isPagingName } from '../../model/words/position-names.ts';
+import { holdsSecret, isSecretName, looksOpaque, PLAINLY_SECRET } from '../../model/words/secret-names.ts';
 import { type Secret, secretsIn } from '../credentials/credential-plan.ts';
 import { replayable } from './replayable.ts';
 
-const PLAINLY_SECRET =
-  /passw|\bpwd\b|secret|\bjwt\b|(?:access|refresh|auth|id|api|session|csrf|xsrf) ?(?:token|key)|authori[sz]ation/;
 const NAMED_IN_TEXT = /([A-Za-z_][\w.-]{1,40})\\?["']?\s*[:=]\s*\\?["'`](?:Bearer )?([\w+/=.~:%|-]{8,4096})\\?["'`]/g;
 const NAMED_IN_URL = /[?&;#]([\w.[\]-]{1,40})=([^&#\s"'<>\\]{1,4096})/g;
 const JWT = /\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*/g;

@@ -16,6 +16,7 @@ import { wordsOf } from '../../model/names.ts';
 import type { Address } from '../../model/request-tree.ts';
 import { labelOf, valueAt, withValues } from '../../model/request-tree.ts';
 import type { Row } from '../../model/row.ts';
+import { SORT_NAME } from '../../model/words/request-names.ts';
 import type { Recipe, Split } from '../../recipe/schema.ts';
 import { requestOf } from '../../recipe/values.ts';
 import type { Result, Task } from '../../state/ledger.ts';
@@ -35,7 +36,6 @@ type Edits = [Address, Json | undefined][];
 
 /** Requests that bring no record worth keeping are bounded; those that do are not. */
 const MOST_VAIN_PROBES = 120;
-const SORTING = /sort|order|\bdir|\b(?:asc|desc)/;
 
 /** A list that a site has cut off. */
 export interface CappedList {
@@ -196,7 +196,7 @@ export class SplitBranch implements OrderedBranch<Subquery> {
     }
     const filled = parts.filter((part) => part.total > 0 && part.total <= total);
     if ('min' in split) return filled;
-    const isSorting = SORTING.test(wordsOf(`${labelOf(split.at)} ${split.values.map(asText).join(' ')}`));
+    const isSorting = SORT_NAME.test(wordsOf(`${labelOf(split.at)} ${split.values.map(asText).join(' ')}`));
     return isSorting ? filled.filter((part) => part.total === total) : this.#narrowing(filled, total, current === '');
   }
 

@@ -9,13 +9,8 @@ import { wordsOf } from '../../model/names.ts';
 import { fieldAt } from '../../model/path.ts';
 import type { Row } from '../../model/row.ts';
 import { rowOf } from '../../model/row.ts';
+import { ABOUT_QUERY, IDENTIFYING_NAME, MAYBE_ABOUT_QUERY } from '../../model/words/field-names.ts';
 
-/** Fields that say how a record stands to the query, and nothing about the record. */
-const ABOUT_QUERY =
-  /\b(?:dist|distance|distanz|distancia|distanza|entfernung|afstand|avstånd|relevance|relevancy|highlight\w*|snippet|matched|query id|tracking)\b/;
-/** A search has these too, but so has a league table, where they are the data. */
-const MAYBE_ABOUT_QUERY = /\b(?:miles|km|score|rank|ranking|position|sort)\b/;
-const IDENTIFYING = /\b(?:id|uuid|sku|key|url|links?|slug|address)$/;
 const NAMING = /\b(?:name|title)$/;
 const MOST_COMPARED = 25;
 // A road is longer than a straight line, but not by this much.
@@ -48,7 +43,7 @@ function distanceFields(records: JsonObject[], isArea: boolean): string[] {
   return flatEntries(records[0] as JsonObject)
     .filter(
       ([name, value]) =>
-        typeof value === 'number' && !isNamed(name, IDENTIFYING) && !isNamed(name, /\b(?:lat|lng|lon)/),
+        typeof value === 'number' && !isNamed(name, IDENTIFYING_NAME) && !isNamed(name, /\b(?:lat|lng|lon)/),
     )
     .map(([name]) => name)
     .filter((name) => {
@@ -93,7 +88,8 @@ export class Union {
   #comparedPartOf({ record, whole }: Row): Json | undefined {
     const names = flatEntries(whole).map(([name]) => name);
     const hasKey = this.#isArea || (this.#key.length > 0 && [record, whole].some((one) => keyValues(one, this.#key)));
-    const isIdentified = hasKey || pointOf(whole) !== undefined || names.some((name) => isNamed(name, IDENTIFYING));
+    const isIdentified =
+      hasKey || pointOf(whole) !== undefined || names.some((name) => isNamed(name, IDENTIFYING_NAME));
     // Two queries may share a row with nothing to name it, such as a month's count, by chance.
     if (!isIdentified && !names.some((name) => isNamed(name, NAMING))) return undefined;
     const own = (one: JsonObject): Fields =>
@@ -111,7 +107,7 @@ export class Union {
   /** Whether an answer has much the same things as the last with other values, as the teams of another season do. */
   #measuresAgain(records: JsonObject[]): boolean {
     const isName = ([name]: Fields[number]): boolean =>
-      this.#key.includes(name) || isNamed(name, IDENTIFYING) || isNamed(name, NAMING);
+      this.#key.includes(name) || isNamed(name, IDENTIFYING_NAME) || isNamed(name, NAMING);
     const [last, now] = [
       this.#last,
       new Map(

@@ -1,7 +1,21 @@
-// Names that say where in a list a request is. They help to let a request out, so they are narrower than the hints
-// by which paging is guessed. Each is tested against the words of a name.
-import { OFFSET_NAME, PAGE_NAME, wordsOf } from './names.ts';
+// What sites call the parameters that page a list. Each is tested against the words of a name.
 
+import { wordsOf } from '../names.ts';
+
+/** These four only suggest how a list may page: evidence decides. */
+export const PAGE_NAME =
+  /^(?:(?:current |cur )?(?:p|pg|pn|paged?|pagina|página|seite|strona|sida|side|sivu|sayfa|stranka|halaman)(?: ?(?:no|nr|num|number|index|idx))?)$/;
+export const OFFSET_NAME = /^(?:(?:result|page|i display) )?(?:offset|skip|start|from|start (?:index|row|at)|desde)$/;
+export const SIZE_NAME = /size|limit|per ?page|rows|count|take|first|top|length|max|num\b|hits|anzahl|taille|^n$/;
+export const CURSOR_NAME =
+  /cursor|next|after|continu|scroll|page ?token|skip ?token|marker|bookmark|since|before|older/;
+
+export function isPagingName(name: string): boolean {
+  const words = wordsOf(name);
+  return PAGE_NAME.test(words) || OFFSET_NAME.test(words) || CURSOR_NAME.test(words);
+}
+
+// The names below help to let a request out, so they are narrower.
 const PAGE = /(?:^| )(?:paged?|page ?(?:no|nr|num|number|index|idx|current))$/;
 export const PLAIN_OFFSET = /offset|skip|(?:start|first|min) (?:row|record|result|index)/;
 /** These are as often an account or a date as a row. */

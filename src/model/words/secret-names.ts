@@ -1,5 +1,7 @@
 // Which named values are credentials. A name alone seldom says: `session` may be a parliament's, and `key` a column.
-import { isPagingName, wordsOf } from './names.ts';
+
+import { wordsOf } from '../names.ts';
+import { isPagingName } from './position-names.ts';
 
 const SECRET_NAME =
   /authori[sz]ation|\bauth\b|token|secret|passw|csrf|xsrf|\bjwt\b|bearer|credential|signature|nonce|sess(?:ion)? ?(?:id|key)?$|\b(?:sid|sig|sign|pwd)\b|(?:api|app|access|client|subscription|private) ?key/;
@@ -86,3 +88,6 @@ export function tokenIn(url: string): LinkToken | undefined {
     [];
   return value === undefined ? undefined : { value, guardsAction: false };
 }
+
+export const PLAINLY_SECRET =
+  /passw|\bpwd\b|secret|\bjwt\b|(?:access|refresh|auth|id|api|session|csrf|xsrf) ?(?:token|key)|authori[sz]ation/;

@@ -95,3 +95,23 @@ export const STAND_INS =
 
 export const TO_CART =
   /add to (?:cart|basket|bag|trolley)|buy (?:it )?now|in den (?:warenkorb|einkaufswagen)|ajouter au panier|añadir al? (?:carrito|la cesta)|adicionar ao carrinho|aggiungi al carrello|in winkelwagen|lägg i varukorg|do koszyka|в корзину|カートに|加入购物车|장바구니/iu;
+
+export const CONSENT =
+  /cookie|consent|gdpr|privacy|tracking|datenschutz|einwillig|confidentialit|privacidad|zgod|samtycke|evästee|куки|согласи|クッキー|쿠키/i;
+/** Labels that get past a consent notice without consenting. */
+export const REFUSAL =
+  /reject|declin|deny|refus|disagree|do not (?:accept|agree)|no,? thanks|(?:necessary|essential|required)(?: cookies)? only|only (?:\w+ )?(?:necessary|essential|required)|without (?:accept|agree|consent)|ablehnen|nur (?:\w+ )?(?:notwendig|erforderlich|essen)|sans accepter|rechaz|rejeit|recus|rifiut|solo (?:\w+ )?neces|weiger|alleen noodzakelijk|avvisa|avvis|afvis|neka|endast nödvändig|hylkää|odrzu|odmítn|reddet|отклон|отказ|拒否|拒绝|拒絕|거부/i;
+
+export const RANGE_WORD = /\b(?:from|under|over|up to|ab|bis|dès|desde|partir de)\W*(?:$|[$€£¥])/;
+
+export const INEXACT_WORD =
+  /(?:about|around|over|than|up to|approx\S*|ca\.|etwa|über|environ|plus de|más de|top|last|first|show|load|next|[~>]) ?$/;
+
+export const YES_WORD = /^(?:true|yes|y|t|1|on|ja|oui|s[iíì]m?|tak|да|✓|✔)$/i;
+export const NO_WORD = /^(?:false|no|n|f|0|off|nein|nee|nej|non|não|nie|нет|✗|✘)$/i;
+
+export const SIGN_OUT =
+  /\b(?:sign|log) ?(?:out|off)\b|abmelden|déconnex|cerrar sesión|\bsair\b|\besci\b|uitloggen|logga ut|wyloguj|выйти|ログアウト|退出/iu;
+
+export const HEADER_WORD =
+  /^(?:(?:search )?(?:terms?|query|queries|keywords?)|values?|inputs?|(?:zip|post|postal) ?(?:codes?)?|plz)$/;
