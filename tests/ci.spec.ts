@@ -5,7 +5,7 @@ import { expect } from '@playwright/test';
 import Ajv from 'ajv';
 import { parse } from 'yaml';
 import { changing } from '../fixtures/sites/changing.ts';
-import { dowser, here, launch, MAIN, read, recordsIn, reported } from './support/command.ts';
+import { here, launch, MAIN, read, recordsIn, reported, runCommand } from './support/command.ts';
 import { test } from './support/scraping.ts';
 
 const ODD_NAME = "it's $(touch x).yaml";
@@ -26,7 +26,7 @@ test("the workflow's shell steps install Dowser, run the recipe and commit its d
   );
   expect(
     (
-      await dowser([
+      await runCommand([
         'init-ci',
         '--from',
         `./.dowser/${(await shell(`mkdir .dowser && npm pack --silent --ignore-scripts --pack-destination .dowser "$ROOT"`, { ROOT: resolve(import.meta.dirname, '..') })).trim().split('\n').at(-1)}`,
@@ -50,7 +50,7 @@ test("the workflow's shell steps install Dowser, run the recipe and commit its d
 
 test('the workflow names the secrets that its recipes need, and replaces no file unasked', async () => {
   writeFileSync(here('shop.yaml'), RECIPE);
-  const { stderr } = await dowser(['init-ci']);
+  const { stderr } = await runCommand(['init-ci']);
   expect(stderr).toContain('DOWSER_KEY, DOWSER_SHOP_X_TEAM, DOWSER_STORAGE_STATE');
   const { steps } = parse(read('.github/workflows/dowser.yml')).jobs.scrape;
   const [, source] = /tool (\S+)/.exec(steps[2].run);
@@ -60,8 +60,8 @@ test('the workflow names the secrets that its recipes need, and replaces no file
     run: expect.stringContaining('--storage-state'),
   });
   expect(steps[4].run).not.toContain('--debug-dir');
-  expect((await dowser(['init-ci'])).code).toBe(2);
-  await dowser(['init-ci', '--provider', 'gitlab', '--from', 'dowser']);
+  expect((await runCommand(['init-ci'])).code).toBe(2);
+  await runCommand(['init-ci', '--provider', 'gitlab', '--from', 'dowser']);
   expect(parse(read('.gitlab-ci.yml'))).toEqual({ include: [{ local: '.gitlab/dowser.yml' }] });
   await shell('bash -n -c "$SCRIPT"', { SCRIPT: parse(read('.gitlab/dowser.yml')).dowser.script.join('\n') });
 });
@@ -69,7 +69,7 @@ test('the workflow names the secrets that its recipes need, and replaces no file
 test('the state is saved only after the data is published', async () => {
   writeFileSync(here('shop.yaml'), 'version: 1\npage: http://127.0.0.1:9/\nsource: dom\nrecords: { css: li }\n');
   for (const flags of [[], ['--upload']]) {
-    await dowser(['init-ci', '--from', 'dowser', '--force', ...flags]);
+    await runCommand(['init-ci', '--from', 'dowser', '--force', ...flags]);
     const { steps } = parse(read('.github/workflows/dowser.yml')).jobs.scrape;
     const saving = steps.findIndex(({ uses }) => uses?.startsWith('actions/cache/save'));
     expect(steps[saving].if).toContain(`steps.${steps[saving - 1].id}.outcome == 'success'`);
@@ -83,7 +83,7 @@ test('the state is saved only after the data is published', async () => {
 test("on GitLab, a night whose push is refused is in the next night's changes", async ({ start }) => {
   const live = await start(changing(25));
   await reported(['scrape', `${live.origin}/api/plants?page=1`, '--save-recipe', 'shop.yaml']);
-  await dowser(['init-ci', '--provider', 'gitlab', '--from', 'dowser']);
+  await runCommand(['init-ci', '--provider', 'gitlab', '--from', 'dowser']);
   const [, ...script] = parse(read('.gitlab/dowser.yml')).dowser.script;
   await shell(
     `mkdir -p .dowser/tool/node_modules/.bin && printf '#!/bin/sh\\nexec "%s" "%s" "$@"\\n' "$NODE" "$MAIN" > .dowser/tool/node_modules/.bin/dowser
@@ -123,14 +123,14 @@ test('actionlint accepts the workflow', async () => {
   test.skip(spawnSync('actionlint', ['--version']).status !== 0, 'needs actionlint');
   writeFileSync(here('shop.yaml'), RECIPE);
   for (const flags of [[], ['--upload']]) {
-    await dowser(['init-ci', '--from', 'dowser', '--force', ...flags]);
+    await runCommand(['init-ci', '--from', 'dowser', '--force', ...flags]);
     expect(await launch('actionlint', ['.github/workflows/dowser.yml'])).toMatchObject({ code: 0, stdout: '' });
   }
 });
 
 test('the published JSON Schema is current, and tells a good recipe from a bad one', async () => {
   const published = readFileSync(resolve(import.meta.dirname, '../docs/recipe.schema.json'), 'utf8');
-  expect(JSON.parse((await dowser(['schema'])).stdout)).toEqual(JSON.parse(published));
+  expect(JSON.parse((await runCommand(['schema'])).stdout)).toEqual(JSON.parse(published));
   const isValid = new Ajv({ strict: false }).compile(JSON.parse(published));
   const examples = [
     ...readFileSync(resolve(import.meta.dirname, '../docs/recipes.md'), 'utf8').matchAll(/```yaml\n(version.*?)```/gs),

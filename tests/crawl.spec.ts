@@ -372,3 +372,52 @@ test('a browser that is killed is replaced, with no page lost', async ({ start }
   const { code, stdout, stderr } = await running;
   expect([code, recordsIn(stdout).length], stderr).toEqual([0, 14]);
 });
+
+test("a page's name does not decide what its fault means", async ({ start }) => {
+  const live = await start(
+    catalogue(3, (q, live) => {
+      if (q.path === '/') return html('<a href="/kind/sign-in-sheets">Sign-in sheets</a>');
+      if (q.path === '/kind/sign-in-sheets') return json({}, 429, { 'retry-after': '3600' });
+      return plantAt(q, live, '/plant/') && html(sheet(plantAt(q, live, '/plant/')));
+    }),
+  );
+  const { report } = await drain(crawl(live.url, MATCH));
+  expect(report).toMatchObject({
+    status: 'partial',
+    skipped: [],
+    failures: [{ source: `${live.origin}/kind/sign-in-sheets` }],
+  });
+});
+
+test.describe("the user's selectors", () => {
+  const site = catalogue(12, (q, live) => {
+    const plant = plantAt(q, live, '/plant/');
+    const markup = plant && sheet(plant);
+    return markup && html(thingPage('', live.state.isRedesigned ? markup.replace('"price"', '"amount"') : markup));
+  });
+  const FIELDS = ['--css', 'article', '--field', 'plant=h1', '--field', 'euros=.price |> number'];
+  async function learned(start) {
+    const live = await start(site);
+    await reported(['crawl', live.url, '--match', '/plant/*', ...FIELDS, '--save-recipe', 'r.yaml', '-o', 'out.jsonl']);
+    const records = recordsIn(read('out.jsonl'));
+    expect(records).toMatchObject(live.data.map(({ name, cost }) => ({ plant: name, euros: cost })));
+    return { live, records };
+  }
+
+  test('are healed', async ({ start }) => {
+    const { live, records } = await learned(start);
+    live.state.isRedesigned = true;
+    const { code, report, stderr } = await reported(['run', 'r.yaml', '-o', 'out.jsonl', '--update-recipe']);
+    expect([code, report.healed, recordsIn(read('out.jsonl'))], stderr).toEqual([0, true, records]);
+    expect((await reported(['run', 'r.yaml'], NO_BROWSER)).records).toEqual(records);
+  });
+
+  test('may be edited in a recipe that has templates', async ({ start }) => {
+    const { live } = await learned(start);
+    const recipe = parseRecipe(read('r.yaml'));
+    expect(recipe.templates).toHaveLength(1);
+    recipe.records.fields.soil = 'dd';
+    const { records, report } = await drain(run(parseRecipe(formatRecipe(recipe)), { delay: 0 }));
+    expect([report.status, records.map(({ soil }) => soil)]).toEqual(['complete', live.data.map(({ soil }) => soil)]);
+  });
+});

@@ -13,7 +13,7 @@ import { html } from '../fixtures/server.ts';
 import { plain } from '../fixtures/sites/case.ts';
 import { HOSTILE, SECRETS, storefront } from '../fixtures/sites/storefront.ts';
 import { openBrowser, withDisplay } from './support/browser.ts';
-import { dowser, here, launch } from './support/command.ts';
+import { here, launch, runCommand } from './support/command.ts';
 import { drain, test } from './support/scraping.ts';
 
 const read = (name: string) => readFileSync(here(name), 'utf8');
@@ -94,15 +94,15 @@ test('the terminal view fits a screen and ends with a command that works; no exp
   const live = await start({ ...storefront(), path: '/?a=1&b=2' });
   const files = { html: 'a.html', openapi: 'a.json', har: 'a.har', types: 'a.ts', 'save-recipe': 'a.yaml' };
   const flags = Object.entries(files).flatMap(([flag, name]) => [`--${flag}`, name]);
-  const { code, stdout, stderr } = await dowser(['discover', live.url, '--delay', '0', '-v', ...flags]);
+  const { code, stdout, stderr } = await runCommand(['discover', live.url, '--delay', '0', '-v', ...flags]);
   const lines = stdout.trimEnd().split('\n');
   expect([code, lines.length <= 24, lines.at(-1)], stdout + stderr).toEqual([0, true, `dowser scrape '${live.url}'`]);
-  const json = await dowser(['discover', live.url, '--delay', '0', '--json', '--header', 'X-Team: t34m-s3cr3t-99']);
+  const json = await runCommand(['discover', live.url, '--delay', '0', '--json', '--header', 'X-Team: t34m-s3cr3t-99']);
   expect(JSON.parse(json.stdout).command).toContain("--header 'x-team: SECRET_TEAM'");
   const written = [stdout, stderr, json.stdout, ...Object.values(files).map(read)].join();
   for (const secret of [...Object.values(SECRETS), encodeURIComponent(SECRETS.key), 't34m'])
     expect(written).not.toContain(secret);
-  expect((await dowser(['run', 'a.yaml', '--delay', '0'])).stdout.trimEnd().split('\n')).toHaveLength(87);
+  expect((await runCommand(['run', 'a.yaml', '--delay', '0'])).stdout.trimEnd().split('\n')).toHaveLength(87);
 });
 
 test('the OpenAPI document is valid, and the recorded responses satisfy it', async ({ start }) => {
@@ -155,7 +155,7 @@ test('the HAR file is valid, and discover and extract read it back with no reque
     robots: 'not checked',
     minimal: null,
   });
-  const { stdout } = await dowser(['extract', 'shop.har']);
+  const { stdout } = await runCommand(['extract', 'shop.har']);
   expect(
     stdout
       .trimEnd()
@@ -188,7 +188,7 @@ test("a browser's own recording gives the map and a recipe, unless it lacks the 
   const har = JSON.parse(read('own.har'));
   har.log.entries = har.log.entries.filter(({ request }) => !request.postData?.text.includes('"page":1'));
   writeFileSync(here('late.har'), `\ufeff${JSON.stringify(har)}`);
-  const late = await dowser(['discover', 'late.har', '--save-recipe', 'r.yaml']);
+  const late = await runCommand(['discover', 'late.har', '--save-recipe', 'r.yaml']);
   expect([late.code, existsSync(here('r.yaml')), late.stderr]).toEqual([
     1,
     false,
@@ -282,7 +282,7 @@ test('a file that is no use names the cause', async () => {
     writeFileSync(here('file.har'), content);
     await expect(discover(here('file.har'))).rejects.toThrow(cause);
   }
-  expect(await dowser(['discover', 'file.har', '--har', 'file.har'])).toMatchObject({ code: 2 });
+  expect(await runCommand(['discover', 'file.har', '--har', 'file.har'])).toMatchObject({ code: 2 });
 });
 
 test('--headed records until the person is done', async ({ start }) => {

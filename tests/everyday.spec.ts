@@ -20,7 +20,7 @@ import {
   shopsOf,
   ZIPS,
 } from '../fixtures/sites/everyday.ts';
-import { dowser, here, NO_BROWSER, read, recordsIn, reported } from './support/command.ts';
+import { here, NO_BROWSER, read, recordsIn, reported, runCommand } from './support/command.ts';
 import { drain, test } from './support/scraping.ts';
 
 const idsOf = (list) => list.map(({ id }) => id);
@@ -192,13 +192,13 @@ test.describe('a dashboard', () => {
   test('gives its charts as rows: the main one, one by its number, or all', async ({ start }) => {
     const live = await start(dashboard);
     expect((await reported(['scrape', live.url])).records).toEqual(permits);
-    const { endpoints } = JSON.parse((await dowser(['discover', live.url, '--json', '--delay', '0'])).stdout);
+    const { endpoints } = JSON.parse((await runCommand(['discover', live.url, '--json', '--delay', '0'])).stdout);
     for (const [name, records] of Object.entries({ rain, top: live.data })) {
       const { number } = endpoints.find(({ template }) => template.endsWith(name));
       expect((await reported(['scrape', live.url, '--endpoint', `${number}`])).records).toEqual(records);
     }
     expect((await reported(['scrape', live.url, '--endpoint', '9'])).code).toBe(2);
-    expect((await dowser(['scrape', live.url, '--all', '-o', 'data', '--delay', '0'])).code).toBe(0);
+    expect((await runCommand(['scrape', live.url, '--all', '-o', 'data', '--delay', '0'])).code).toBe(0);
     const files = Object.fromEntries(readdirSync(here('data')).map((name) => [name, recordsIn(read(`data/${name}`))]));
     expect(files).toEqual({ 'permits.jsonl': permits, 'rain.jsonl': rain, 'top.jsonl': live.data });
   });

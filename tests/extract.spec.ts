@@ -4,7 +4,9 @@ import { extract, fetchDocument, parse } from 'dowser';
 import { listPage } from '../fixtures/pages.ts';
 import { otherPlants, plants } from '../fixtures/plants.ts';
 import { html, redirect, reply } from '../fixtures/server.ts';
-import { dowser, here, launch, MAIN } from './support/command.ts';
+import { described, sheet, thingPage } from '../fixtures/sites/catalogue.ts';
+import { embedded } from '../fixtures/sites/embedded.ts';
+import { dowser, here, launch, MAIN, reported, runCommand } from './support/command.ts';
 import { test } from './support/scraping.ts';
 
 const recordsIn = (stdout: string) =>
@@ -31,7 +33,7 @@ test('one failing source does not stop the rest', async ({ start }) => {
   const live = await start(site);
   writeFileSync(here('local.html'), '<h1>Local</h1>');
   writeFileSync(here('urls.txt'), ['one', 'gone', 'private', 'old'].map((path) => live.url + path).join('\n'));
-  const { code, stdout } = await dowser([
+  const { code, stdout } = await runCommand([
     'extract',
     'local.html',
     'none.html',
@@ -72,19 +74,19 @@ test('standard input is a source', async () => {
 
 test('a wrong charset is named, and --encoding overrides it', async ({ start }) => {
   const url = `${(await start(site)).url}two`;
-  expect(await dowser(['extract', url, '--css', 'h1'])).toMatchObject({
+  expect(await runCommand(['extract', url, '--css', 'h1'])).toMatchObject({
     code: 1,
     stdout: '',
     stderr: expect.stringContaining('--encoding'),
   });
-  expect((await dowser(['extract', url, '--css', 'h1', '--encoding', 'windows-1252'])).stdout).toBe(
+  expect((await runCommand(['extract', url, '--css', 'h1', '--encoding', 'windows-1252'])).stdout).toBe(
     '{"text":"Zwölf €"}\n',
   );
 });
 
 test('the command gives the response, with or without following redirects', async ({ start }) => {
   const { url } = await start(site);
-  const [followed] = recordsIn((await dowser(['extract', `${url}old`, '--response', '--delay', '0'])).stdout);
+  const [followed] = recordsIn((await runCommand(['extract', `${url}old`, '--response', '--delay', '0'])).stdout);
   expect(followed).toMatchObject({
     url: `${url}one`,
     status: 200,
@@ -94,7 +96,7 @@ test('the command gives the response, with or without following redirects', asyn
     ],
     headers: { 'x-note': 'hello', 'set-cookie': 'sid=***; Path=/' },
   });
-  expect(recordsIn((await dowser(['extract', `${url}old`, '--response', '--no-redirects'])).stdout)).toMatchObject([
+  expect(recordsIn((await runCommand(['extract', `${url}old`, '--response', '--no-redirects'])).stdout)).toMatchObject([
     { status: 301, redirects: [], headers: { location: '/older' } },
   ]);
 });
@@ -119,7 +121,7 @@ test('the report gives the next page of a list', async ({ start }) => {
 
 test('a value that does not fit its type stays, is reported, and makes exit 3', async () => {
   writeFileSync(here('t.html'), '<table><tr><th>N<tr><td>1,5<tr><td>2</table>');
-  const { code, stdout } = await dowser([
+  const { code, stdout } = await runCommand([
     'extract',
     't.html',
     '--table',
@@ -195,3 +197,21 @@ test('--want picks among the lists in the DOM and in embedded state', () => {
     page.records({ want: otherPlants(1)[0].name }).length,
   ]).toEqual([6, [{ n: 'Ghent' }, { n: 'Porto' }], 3]);
 });
+
+for (const [name, site] of Object.entries({
+  'a list in the markup': { answer: (q, { data }) => q.path === '/' && html(listPage(data, '')) },
+  'a list in embedded state': embedded['the whole list embedded, and paged in the browser'],
+  'a list that the markup and embedded state both hold': {
+    answer: (q, { data }) =>
+      q.path === '/' &&
+      html(listPage(data, '', `<script type="application/json">${JSON.stringify({ plants: data })}</script>`)),
+  },
+  'one thing': { answer: (q, { data }) => q.path === '/' && html(thingPage('', sheet(described(data[0])))) },
+})) {
+  test(`${name} gives the same records by scrape and by extract`, async ({ start }) => {
+    const live = await start({ ...site, count: 12 });
+    const [scraped, extracted] = [await reported(['scrape', live.url]), await reported(['extract', live.url])];
+    expect(scraped.records[0]).toBeDefined();
+    expect([extracted.code, extracted.records]).toEqual([0, scraped.records]);
+  });
+}

@@ -165,21 +165,34 @@ test.describe('a page that misbehaves', () => {
 });
 
 test.describe('midway through a list that needs the browser', () => {
-  async function begin(start) {
-    const live = await start({ ...credentials['a signature on every call'], count: 300 });
-    const running = dowser(['scrape', live.url, '--delay', '0.05', '--report', 'report.json']);
-    await expect.poll(() => running.output.stdout.split('\n').length, { timeout: 60_000 }).toBeGreaterThan(40);
+  async function begin(start, ...flags: string[]) {
+    const live = await start({ ...credentials['a signature on every call'], count: 120 });
+    const args = ['scrape', live.url, '--delay', '0.05', ...flags];
+    const running = dowser(args);
+    await expect
+      .poll(() => running.output.stdout.split('\n').length, { intervals: [20], timeout: 60_000 })
+      .toBeGreaterThan(40);
     const browser = Number.parseInt(execFileSync('pgrep', ['-P', `${running.child.pid}`]).toString(), 10);
-    return { live, running, browser };
+    return { live, args, running, browser };
   }
 
-  test('a browser that is killed is exit 3, with the records before it', async ({ start }) => {
+  test('a browser that is killed is replaced, with no record lost or repeated', async ({ start }) => {
     const { live, running, browser } = await begin(start);
     process.kill(-browser, 'SIGKILL');
-    const { code, stdout } = await running;
-    const records = recordsIn(stdout);
-    expect([code, records]).toEqual([3, live.data.slice(0, records.length)]);
-    expect(JSON.parse(read('report.json')).reason).toMatch(/browser (?:crashed|lost)/);
+    const { code, stdout, stderr } = await running;
+    expect([code, recordsIn(stdout), stderr]).toEqual([
+      0,
+      live.data,
+      expect.stringMatching(/browser (?:crashed|lost)/),
+    ]);
+  });
+
+  test('a run that is killed is resumed', async ({ start }) => {
+    const { live, args, running, browser } = await begin(start, '--state', 'state');
+    for (const id of [running.child.pid, -browser]) process.kill(id, 'SIGKILL');
+    await running;
+    const { code, records, report } = await reported(args);
+    expect([code, records, report.resumedFrom]).toEqual([0, live.data, expect.any(String)]);
   });
 
   test('SIGTERM is exit 3, and leaves no browser', async ({ start }) => {

@@ -1,4 +1,4 @@
-import { readdirSync } from 'node:fs';
+import { readdirSync, writeFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from '@playwright/test';
 import { Redis } from 'ioredis';
@@ -7,7 +7,8 @@ import { Sql } from '../dist/state/database.js';
 import { SqliteLedger } from '../dist/state/sqlite-ledger.js';
 import { json } from '../fixtures/server.ts';
 import { catalogue } from '../fixtures/sites/catalogue.ts';
-import { dowser, here, read, recordsIn } from './support/command.ts';
+import { board, hitsFor, search } from '../fixtures/sites/everyday.ts';
+import { dowser, here, read, recordsIn, reported } from './support/command.ts';
 import { startRedis } from './support/redis.ts';
 import { test as base } from './support/scraping.ts';
 
@@ -238,4 +239,65 @@ test("a queued crawl asks the last run's pages that nothing links to any more", 
     5,
     [{ change: 'removed' }],
   ]);
+});
+
+test('workers read the inputs of a sweep, and the next run asks only for the one that failed', async ({
+  start,
+  redis,
+  workers,
+}) => {
+  const live = await start(search());
+  const terms = ['Acer', 'Hosta', 'Erica', 'Fagus', 'Betula', 'Cornus'];
+  writeFileSync(here('terms.txt'), terms.join('\n'));
+  const sweep = () =>
+    reported([
+      'scrape',
+      live.url,
+      '--each',
+      'q=terms.txt',
+      '--queue',
+      redis.url,
+      '--state',
+      'state',
+      '--retry-for',
+      '0',
+    ]);
+  const [worker] = await workers(1);
+  live.state.broken = 'fagus';
+  const first = await sweep();
+  expect([first.code, first.report.inputs.map(({ status }) => status)], first.stderr).toEqual([
+    3,
+    terms.map((term) => (term === 'Fagus' ? 'failed' : 'complete')),
+  ]);
+  expect(worker.output.stderr).toContain('/find');
+  Object.assign(live, { log: [], state: {} });
+  const { code, records, stderr } = await sweep();
+  expect([code, records.map(({ id }) => id)], stderr).toEqual([
+    0,
+    terms.flatMap((term) => hitsFor(live, term)).map(({ id }) => id),
+  ]);
+  expect(live.log.filter(({ path, body }) => path === '/find' && !body.includes('fagus'))).toEqual([]);
+});
+
+test('workers read detail pages, and give the records of a run on one machine', async ({ start, redis, workers }) => {
+  const live = await start(board(20));
+  const alone = await reported(['scrape', live.url, '--details']);
+  const [worker] = await workers(1);
+  const { code, records, stderr } = await reported(['scrape', live.url, '--details', '--queue', redis.url]);
+  expect([code, records.length, records], stderr).toEqual([0, 20, alone.records]);
+  expect(worker.output.stderr).toContain('/api/plant/');
+});
+
+test('a queued crawl with a failed page is taken up where it stopped', async ({ start, redis, workers }) => {
+  const live = await start(
+    catalogue(12, (q, { data, state }) => !state.isMended && q.path.endsWith(`/plant/${data[9].id}`) && json({}, 500)),
+  );
+  const night = () =>
+    reported(['crawl', live.url, '--match', '/plant/*', '--queue', redis.url, '--state', 'state', '--retry-for', '0']);
+  await workers(1);
+  expect(await night()).toMatchObject({ code: 3, report: { records: 11 } });
+  Object.assign(live, { log: [], state: { isMended: true } });
+  const { code, records, stderr } = await night();
+  expect([code, idsOf(records)], stderr).toEqual([0, idsOf(live.data)]);
+  expect(callsTo(live).map(({ path }) => path)).toEqual([`/api/plant/${live.data[9].id}`]);
 });

@@ -4,7 +4,7 @@ import { expect } from '@playwright/test';
 import { plants } from '../fixtures/plants.ts';
 import { json } from '../fixtures/server.ts';
 import { changing } from '../fixtures/sites/changing.ts';
-import { dowser, here, NO_BROWSER, read, recordsIn, reported } from './support/command.ts';
+import { dowser, here, NO_BROWSER, read, recordsIn, reported, runCommand } from './support/command.ts';
 import { test } from './support/scraping.ts';
 
 const NIGHTLY = ['run', 'r.yaml', '--state', 'state', '-o', 'out.jsonl', '--changes', 'changes.jsonl'];
@@ -162,7 +162,7 @@ test('20 kills at random moments end in the output of an undisturbed run', async
   test.slow();
   const live = await start(changing(3000));
   writeRecipe(live);
-  await dowser(['run', 'r.yaml', '-o', 'calm.csv', '--delay', '0']);
+  await runCommand(['run', 'r.yaml', '-o', 'calm.csv', '--delay', '0']);
   live.log.length = 0;
   live.state.wait = 4;
   const command = ['run', 'r.yaml', '-o', 'out.csv', '--state', 'state', '--delay', '0'];
@@ -175,7 +175,7 @@ test('20 kills at random moments end in the output of an undisturbed run', async
     running.child.kill('SIGKILL');
     expect([(await running).code, existsSync(here('out.csv'))]).toEqual([null, false]);
   }
-  const { code, stderr } = await dowser(command);
+  const { code, stderr } = await runCommand(command);
   expect([code, read('out.csv') === read('calm.csv')], stderr).toEqual([0, true]);
   expect(pagesAsked(live).length).toBeLessThan(300 + 21 * 3);
   expect(readdirSync(here()).sort()).toEqual(['calm.csv', 'out.csv', 'r.yaml', 'state']);
@@ -245,9 +245,9 @@ test('a second run of one job is turned away, and a state of a later version or 
   const index = readFileSync(here('state/index.sqlite'));
   for (const end of ['-wal', '-shm']) rmSync(here(`state/index.sqlite${end}`), { force: true });
   writeFileSync(here('state/index.sqlite'), index.fill(9, 63, 64));
-  expect((await dowser(NIGHTLY)).stderr).toContain('format version 9');
+  expect((await runCommand(NIGHTLY)).stderr).toContain('format version 9');
   writeFileSync(here('state/index.sqlite'), 'not a database'.repeat(100));
-  expect(await dowser(NIGHTLY)).toMatchObject({ code: 1, stderr: expect.stringContaining('move it away') });
+  expect(await runCommand(NIGHTLY)).toMatchObject({ code: 1, stderr: expect.stringContaining('move it away') });
 });
 
 test('several recipes get a file each, and one that fails stops no other', async ({ start }) => {
@@ -255,9 +255,9 @@ test('several recipes get a file each, and one that fails stops no other', async
   down.state.downFrom = 1;
   writeRecipe(down, '', 'a.yaml');
   writeRecipe(good, '', 'b.yaml');
-  expect((await dowser(['run', 'a.yaml', 'b.yaml', '-o', 'all.csv'])).code).toBe(2);
+  expect((await runCommand(['run', 'a.yaml', 'b.yaml', '-o', 'all.csv'])).code).toBe(2);
   const env = { GITHUB_ACTIONS: 'true', GITHUB_STEP_SUMMARY: here('summary.md') };
-  const { code, stderr } = await dowser(
+  const { code, stderr } = await runCommand(
     ['run', 'a.yaml', 'b.yaml', '-o', 'data/{name}.jsonl', '--delay', '0', '--retry-for', '0', '--debug-dir', 'debug'],
     env,
   );

@@ -6,7 +6,7 @@ import { printOf } from '../dist/model/identity.js';
 import { html, json, type Site } from '../fixtures/server.ts';
 import { described, listed, plantAt, sheet } from '../fixtures/sites/catalogue.ts';
 import { sessions } from '../fixtures/sites/sessions.ts';
-import { holdsSecret } from '../src/model/secret-names.ts';
+import { holdsSecret } from '../src/model/words/secret-names.ts';
 import { dowser, here, NO_BROWSER, read, recordsIn, reported } from './support/command.ts';
 import { tagsOf, test } from './support/scraping.ts';
 

@@ -10,6 +10,7 @@ import { paging } from '../fixtures/sites/paging.ts';
 import { payloads } from '../fixtures/sites/payloads.ts';
 import { posting, unprovable } from '../fixtures/sites/posting.ts';
 import { verdicts } from '../fixtures/sites/verdicts.ts';
+import { jumpingClock } from './support/clock.ts';
 import { drain, logInto, tagsOf, test } from './support/scraping.ts';
 
 async function check(site: Case, live, started, log: string[]) {
@@ -55,7 +56,7 @@ for (const [group, sites] of Object.entries({ paging, payloads, embedded, pages,
       test(name, async ({ start }) => {
         const live = await start(site);
         const log: string[] = [];
-        const options = { delay: 0, log: logInto(log), ...site.options };
+        const options = { delay: 0, log: logInto(log), clock: jumpingClock(), ...site.options };
         const learning = scrape(live.url, options);
         const { status } = await check(site, live, learning, log);
         if (status !== 'complete') return;

@@ -8,7 +8,7 @@ import { slice } from '../fixtures/sites/case.ts';
 import { catalogue, plantAt, sheet } from '../fixtures/sites/catalogue.ts';
 import { changing } from '../fixtures/sites/changing.ts';
 import { board, shopsOf } from '../fixtures/sites/everyday.ts';
-import { dowser, here, NO_BROWSER, read, recordsIn, reported } from './support/command.ts';
+import { here, NO_BROWSER, read, recordsIn, reported, runCommand } from './support/command.ts';
 import { test } from './support/scraping.ts';
 
 const apiOf = ({ origin }) => `${origin}/api/plants?page=1`;
@@ -93,7 +93,7 @@ test('--save-recipe replaces its own file, and never one that a person edited', 
   const live = await start(changing(30));
   for (const verb of ['scrape', 'discover']) {
     const save = async (query: string) =>
-      (await dowser([verb, apiOf(live) + query, '--save-recipe', `${verb}.yaml`, '--delay', '0'])).stderr;
+      (await runCommand([verb, apiOf(live) + query, '--save-recipe', `${verb}.yaml`, '--delay', '0'])).stderr;
     await save('&a=1');
     writeFileSync(here(`${verb}.yaml`), read(`${verb}.yaml`).replaceAll('\n', '\r\n'));
     await save('&a=2');
