@@ -1,5 +1,5 @@
 import type { BrowserContext, WebSocketRoute } from 'playwright';
-import { messageOf } from '../model/errors.ts';
+import { messageOf, RobotsError } from '../model/errors.ts';
 import { type Exchange, getRequest } from '../model/observation.ts';
 import { StreamLog } from '../model/stream-log.ts';
 import type { Gate } from '../politeness/gate.ts';
@@ -74,7 +74,8 @@ export async function bridgeSockets(context: BrowserContext, gate: Gate, tap: Ta
   await context.routeWebSocket(/./, (route) =>
     bridge(route, context, gate, tap).catch((error: unknown) => {
       const request = getRequest(route.url().replace(/^ws/, 'http'));
-      tap.exchanges.push({ request, kind: 'socket', action: tap.action, background: false, refusal: messageOf(error) });
+      const why = { refusal: messageOf(error), robotsRule: error instanceof RobotsError ? error.rule : undefined };
+      tap.exchanges.push({ request, kind: 'socket', action: tap.action, background: false, ...why });
       return route.close().catch(() => undefined);
     }),
   );

@@ -1,5 +1,5 @@
 import type { CDPSession } from 'playwright';
-import { DowserError, isRefusal, messageOf } from '../model/errors.ts';
+import { DowserError, isRefusal, messageOf, RobotsError } from '../model/errors.ts';
 import { LARGEST_TRAFFIC } from '../model/limits.ts';
 import { type Exchange, type HttpRequest, nameOf, succeeded } from '../model/observation.ts';
 import type { Gate } from '../politeness/gate.ts';
@@ -159,6 +159,7 @@ export class Tap {
       return true;
     } catch (error) {
       exchange[error instanceof DowserError && isRefusal(error) ? 'refusal' : 'failure'] = messageOf(error);
+      if (error instanceof RobotsError) exchange.robotsRule = error.rule;
       this.#gate.log.debug(`Not sent: ${messageOf(error)}`);
       return false;
     }

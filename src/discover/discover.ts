@@ -42,8 +42,8 @@ export interface Discovery {
 }
 
 function robotsWord({ exchanges, endpoint }: DataSet, { isOffline }: Observation, ignored: string[] = []): string {
-  const refusal = exchanges.find((exchange) => exchange.refusal?.startsWith('robots.txt'))?.refusal;
-  if (refusal) return `forbidden (${/"(.*)"\)/.exec(refusal)?.[1] ?? refusal}), so not called`;
+  const rule = exchanges.find(({ robotsRule }) => robotsRule)?.robotsRule;
+  if (rule) return `forbidden (${rule}), so not called`;
   if (isOffline) return 'not checked';
   const stopped = exchanges.every((exchange) => exchange.refusal) && exchanges[0]?.refusal;
   return stopped ? `not asked: ${stopped}` : ignored.includes(endpoint.origin) ? 'ignored, as you asked' : 'allowed';

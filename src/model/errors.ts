@@ -49,6 +49,17 @@ export class DowserError extends Error implements Fault {
   }
 }
 
+export class RobotsError extends DowserError {
+  /** The line of robots.txt that forbids the address. */
+  readonly rule: string;
+
+  constructor({ origin, pathname }: URL, rule: string) {
+    const advice = `with the owner's leave, add --ignore-robots ${origin}`;
+    super(`robots.txt of ${origin} forbids ${pathname} ("${rule}"); ${advice}.`, { kind: 'robots' });
+    this.rule = rule;
+  }
+}
+
 /** A bad URL, option or recipe. */
 export class UsageError extends DowserError {
   override name = 'UsageError';

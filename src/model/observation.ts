@@ -37,6 +37,8 @@ export interface Exchange {
   response?: HttpResponse;
   /** Why the gate did not let it out. */
   refusal?: string;
+  /** The line of robots.txt that was the reason. */
+  robotsRule?: string;
   /** It was refused for want of evidence that it only reads. Most such requests are no part of the list. */
   isWithheld?: boolean;
   /** Why it got no answer. */

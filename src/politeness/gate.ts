@@ -3,7 +3,7 @@
 import { WebSocket } from 'undici';
 import type { Clock } from '../model/clock.ts';
 import { REAL_CLOCK } from '../model/clock.ts';
-import { DowserError, messageOf } from '../model/errors.ts';
+import { DowserError, messageOf, RobotsError } from '../model/errors.ts';
 import { type Log, seconds } from '../model/log.ts';
 import { type Exchange, getRequest, type HttpRequest, type HttpResponse } from '../model/observation.ts';
 import { VERSION } from '../model/version.ts';
@@ -102,11 +102,7 @@ export class Gate {
       `${url.hostname.replace(/^\[|\]$/g, '')} ${url.port || (url.protocol === 'https:' ? 443 : 80)}`,
       url.origin,
     );
-    if (!rule) return;
-    throw new DowserError(
-      `robots.txt of ${url.origin} forbids ${url.pathname} ("${rule}"); with the owner's leave, add --ignore-robots ${url.origin}.`,
-      { kind: 'robots' },
-    );
+    if (rule) throw new RobotsError(url, rule);
   }
 
   /** An origin's robots.txt; undefined if it is ignored, unless it is asked for `evenIfIgnored`. */

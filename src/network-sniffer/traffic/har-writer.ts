@@ -10,7 +10,7 @@ function pairsOf(headers: Record<string, string>): { name: string; value: string
   return Object.entries(headers).flatMap(([name, values]) => values.split('\n').map((value) => ({ name, value })));
 }
 
-function entryOf({ request, response, kind, timing, refusal, failure }: Exchange): object {
+function entryOf({ request, response, kind, timing, refusal, robotsRule, failure }: Exchange): object {
   const { status = 0, headers = {}, body = Buffer.alloc(0) } = response ?? {};
   const mimeType = request.headers['content-type'] ?? '';
   return {
@@ -39,6 +39,7 @@ function entryOf({ request, response, kind, timing, refusal, failure }: Exchange
     comment: refusal ?? failure,
     _resourceType: RESOURCE_TYPES[kind],
     _refusal: refusal,
+    _robotsRule: robotsRule,
   };
 }
 

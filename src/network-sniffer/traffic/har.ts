@@ -9,6 +9,7 @@ const entry = z.object({
   time: z.number().min(0).catch(0),
   _resourceType: z.string().catch(''),
   _refusal: z.string().optional().catch(undefined),
+  _robotsRule: z.string().optional().catch(undefined),
   request: z.object({
     method: z.string().catch('GET'),
     url: z.url(),
@@ -83,7 +84,11 @@ function exchangeOf({ request, response, _resourceType: type, _refusal: refusal,
   const startedAt = Date.parse(rest.startedDateTime);
   return {
     request: requestOf(request),
-    ...(response.status > 0 ? { response: answer } : refusal ? { refusal } : { failure: 'It got no answer.' }),
+    ...(response.status > 0
+      ? { response: answer }
+      : refusal
+        ? { refusal, robotsRule: rest._robotsRule }
+        : { failure: 'It got no answer.' }),
     kind: isPage && declared.includes('html') ? 'document' : isAsset ? 'script' : 'data',
     action: 0,
     background: false,
