@@ -412,6 +412,61 @@ test.describe("the user's selectors", () => {
     expect((await reported(['run', 'r.yaml'], NO_BROWSER)).records).toEqual(records);
   });
 
+  // Every seventh plant is on sale, and none of those is among the template's examples.
+  const priced = (markup: (now: string, list: string, isOnSale: boolean) => string) =>
+    catalogue(20, (q, live) => {
+      const plant = plantAt(q, live, '/plant/');
+      if (!plant) return;
+      const isOnSale = live.data.findIndex(({ id }) => id === plant.id) % 7 === 6;
+      const [list, now] = [plant.cost, plant.cost * (isOnSale ? 0.5 : 1)].map((cost) => `€${cost.toFixed(2)}`);
+      const before = `<b class="price">${now}</b><i class="soil">${plant.soil}</i>${isOnSale ? '<em class="sale">Half price</em>' : ''}`;
+      const facts = live.state.isRedesigned ? markup(now, list, isOnSale).replace('SOIL', plant.soil) : before;
+      return html(`<article><h1>${plant.name}</h1>${facts}<p>${plant.care}</p></article>`);
+    });
+  const badge = (isOnSale: boolean) => (isOnSale ? '<em class="offer">Half price</em>' : '');
+  const twoPrices = (now, list, isOnSale) =>
+    `<b class="rrp">${list}</b><b class="pay">${now}</b><i class="soil">SOIL</i>${badge(isOnSale)}`;
+
+  for (const [name, [markup, flags, heals]] of Object.entries({
+    'tell the price from its double by the last run': [twoPrices, ['-o', 'out.jsonl'], true],
+    'are not guessed from two examples': [twoPrices, [], false],
+    'are not trusted because an old class is still there': [
+      (_, list, isOnSale) => `<b class="price">${list}9</b><i class="ground">SOIL</i>${badge(isOnSale)}`,
+      ['-o', 'out.jsonl'],
+      false,
+    ],
+  })) {
+    test(name, async ({ start }) => {
+      const live = await start(priced(markup));
+      const fields = ['price=.price', 'soil=.soil', 'sale=.sale |> optional', 'plant=h1'].flatMap((field) => [
+        '--field',
+        field,
+      ]);
+      await reported([
+        'crawl',
+        live.url,
+        '--match',
+        '/plant/*',
+        '--css',
+        'article',
+        ...fields,
+        '--save-recipe',
+        'r.yaml',
+        '-o',
+        'out.jsonl',
+      ]);
+      const before = read('out.jsonl');
+      live.state.isRedesigned = true;
+      const { code, report, stderr } = await reported(['run', 'r.yaml', ...flags]);
+      expect([code, report.healed, report.notHealed === null, read('out.jsonl')], stderr).toEqual([
+        heals ? 0 : 3,
+        heals,
+        heals,
+        before,
+      ]);
+    });
+  }
+
   test('may be edited in a recipe that has templates', async ({ start }) => {
     const { live } = await learned(start);
     const recipe = parseRecipe(read('r.yaml'));

@@ -16,6 +16,7 @@ import type { CrawlRecipe } from '../recipe/schema.ts';
 import { withEnvironment, withoutGivenSecrets } from '../recipe/values.ts';
 import type { SpreadingBranch } from '../run/branch.ts';
 import type { Engine } from '../run/engine.ts';
+import { earlierRecords } from '../run/last-run.ts';
 import type { TaskSource } from '../run/tasks.ts';
 import { CrawlPages } from '../state/crawl-pages.ts';
 import type { History } from '../state/history.ts';
@@ -62,9 +63,10 @@ class CrawlBranch implements SpreadingBranch {
   }
 
   sourceFor(ledger: Ledger): TaskSource {
-    return new CrawlSource(this.assignment, this.#engine.context, ledger, async (url) =>
-      this.#history.earlierRecordOf(url),
-    );
+    return new CrawlSource(this.assignment, this.#engine.context, ledger, {
+      earlier: async (url) => this.#history.earlierRecordOf(url),
+      lastRun: async () => (await orNothing(earlierRecords(this.#engine))) ?? [],
+    });
   }
 
   async *expand(ledger: Ledger): AsyncGenerator<Task[]> {
@@ -149,7 +151,8 @@ class CrawlBranch implements SpreadingBranch {
 
   async #noteLearned(ledger: Ledger): Promise<void> {
     const [saved, { recipe, job }] = [this.#saved, this.#engine];
-    const { templates, selection } = await knowledgeIn(ledger, saved.records);
+    const { templates, selection, notHealed = null } = await knowledgeIn(ledger, saved.records);
+    this.#engine.report.notHealed = notHealed;
     const learned = {
       records: selection,
       templates: templates.length > 0 ? templates : undefined,

@@ -50,7 +50,12 @@ export class CrawlSource implements TaskSource<Link> {
   readonly #sessions: LinkSessions;
   readonly #unread: UnreadPages;
 
-  constructor(assignment: CrawlAssignment, context: Context, ledger: Ledger, earlier?: ItemSite['earlier']) {
+  constructor(
+    assignment: CrawlAssignment,
+    context: Context,
+    ledger: Ledger,
+    past: Pick<ItemSite, 'earlier' | 'lastRun'> = {},
+  ) {
     const { recipe, starts, heal } = assignment;
     const scope = new Scope(recipe.crawl, starts);
     const templates = new Templates(context, ledger, recipe.records, {
@@ -65,7 +70,7 @@ export class CrawlSource implements TaskSource<Link> {
     this.#assignment = assignment;
     this.#ledger = ledger;
     this.#scope = scope;
-    this.#items = new ItemReader(context, templates, { heal, earlier, mayFollow });
+    this.#items = new ItemReader(context, templates, { heal, mayFollow, ...past });
     const { client, pool } = this.#items;
     this.#sessions = new LinkSessions((client.grant as Grant).cookies, context.secrets);
     this.#unread = new UnreadPages(recipe.crawl, scope, ledger, (url) =>

@@ -21,8 +21,9 @@ import { formatPath } from '../../model/path.ts';
 import { rowOf } from '../../model/row.ts';
 import { collectionsOf } from '../../network-sniffer/ranking/collections.ts';
 import type { Template } from '../../recipe/schema.ts';
-import type { Columns, NewField } from './match-fields.ts';
+import type { Column, Columns, NewField, RowPairs } from './match-fields.ts';
 import { columnOf, describeMove, matchFields, movedIn } from './match-fields.ts';
+import type { FieldOption } from './refit.ts';
 import { namingItsLanguage, optionsFor, renameFor, specOfOptions, stagesOf, withValuesOf } from './refit.ts';
 
 export type Prints = Record<string, string>;
@@ -39,6 +40,9 @@ export interface HealedTemplate {
 }
 
 const MOST_PRINTS = 40;
+/** Fewer pages than this, such as a template's two examples, prove only what is plain. */
+const ENOUGH_PAGES = 5;
+const TOO_FEW_PAGES = 'without the --state or -o of the last run, too few pages are known to show';
 const UNRECOGNISED = 'those pages are not recognisably the same; start again with no recipe';
 
 /** The prints of a record's values, under the names that are written. */
@@ -50,21 +54,58 @@ export function printsOf(record: JsonObject, { rename }: RecordsSpec = {}): Prin
   return Object.fromEntries(prints.slice(0, MOST_PRINTS));
 }
 
+function columnsOf(pages: Comparison[]): Columns {
+  const names = new Set(pages.flatMap(([then]) => Object.keys(then)));
+  return new Map([...names].map((name) => [name, pages.map(([then]) => then[name])]));
+}
+
+const pairsOf = (pages: Comparison[]): RowPairs => pages.map((_, page) => [page, page]);
+
 /** Where the old fields are among some new ones. Gives a text if too few are, or one that every page had is not. */
-function findAgain<T extends NewField>(pages: Comparison[], now: T[], mayShare = false): Map<string, T> | string {
-  const names = [...new Set(pages.flatMap(([then]) => Object.keys(then)))];
-  const old: Columns = new Map(names.map((name) => [name, pages.map(([then]) => then[name])]));
-  const { found, agreed } = matchFields(
-    old,
-    now,
-    pages.map((_, page) => [page, page]),
-    { mayShare },
-  );
-  if (agreed < names.length / 2) return UNRECOGNISED;
-  const lost = names.filter((name) => !found.has(name) && old.get(name)?.every(Boolean));
+function findAgain<T extends NewField>(pages: Comparison[], now: T[]): Map<string, T> | string {
+  const old = columnsOf(pages);
+  const { found, agreed } = matchFields(old, now, pairsOf(pages));
+  if (agreed < old.size / 2) return UNRECOGNISED;
+  const lost = [...old].flatMap(([name, values]) => (!found.has(name) && values.every(Boolean) ? name : []));
   return lost.length > 0
     ? `nothing on them holds the values of ${lost.join(', ')}; if that is right, take the template out of the recipe`
     : found;
+}
+
+/**
+ * Why the pages do not prove that a field of the user's is now this element; undefined if they do.
+ * A list price and a selling price are equal on most pages, so agreeing on most is not enough.
+ */
+function whyUnproved(name: string, old: Column, chosen: NewField & FieldOption, now: NewField[]): string | undefined {
+  const isMisread = (print: string | undefined, page: number): boolean =>
+    print !== undefined && print !== chosen.values[page] && now.some(({ values }) => values[page] === print);
+  if (old.some(isMisread)) return `the values of ${name} stand in different places on different pages`;
+  if (old.length >= ENOUGH_PAGES || (chosen.name === name && !`${chosen.expression}`.startsWith('xpath:')))
+    return undefined;
+  const hasRival = now.some(
+    (other) => other.name !== chosen.name && old.every((print, page) => print === other.values[page]),
+  );
+  const isMarked = /has-class|@itemprop|\bh\d/.test(`${chosen.expression}`);
+  return hasRival || !isMarked ? `${TOO_FEW_PAGES} where ${name} has gone` : undefined;
+}
+
+/** Where each of the user's fields is now. After a redesign an old class may hold something else, so only values count. */
+function findChosen<T extends NewField & FieldOption>(
+  names: string[],
+  pages: Comparison[],
+  now: T[],
+): Map<string, T> | string {
+  const old = new Map([...columnsOf(pages)].filter(([name]) => names.includes(name)));
+  const { found } = matchFields(old, now, pairsOf(pages), { mayShare: true, namesakesOf: () => [] });
+  if (found.size === 0) return UNRECOGNISED;
+  const whyNot = (name: string): string | undefined => {
+    const [values, chosen] = [old.get(name), found.get(name)];
+    if (!values) return pages.length < ENOUGH_PAGES ? `${TOO_FEW_PAGES} whether ${name} has moved` : undefined;
+    return chosen
+      ? whyUnproved(name, values, chosen, now)
+      : `nothing on the pages holds the values of ${name} any more`;
+  };
+  return names.map(whyNot).find(Boolean) ?? found;
 }
 
 /** `records` has one for each page. */
@@ -87,15 +128,15 @@ export function healFields(template: Template, pages: Comparison[]): HealedTempl
   };
 }
 
-/** The user's fields, within the rows that a selector finds on each page. */
-function fieldsWithin(rows: Selection, old: Selection, pages: Comparison[]): Selection | undefined {
+/** The user's fields, within the rows that a selector finds on each page. Gives a text for why they are not there. */
+function fieldsWithin(rows: Selection, old: Selection, pages: Comparison[]): Selection | string {
   const doms = pages.map(([, { text }]) => text.dom);
   const whole = markupSelectorOf(rows) === undefined;
   const list = whole ? { xpath: '/*', visible: true } : rows;
   const samples = doms.map((dom) => ({
     items: whole ? selectNodes('//body', dom.root) : new RecordReader(rows).rowsIn(dom),
   }));
-  if (samples.some(({ items }) => items.length === 0)) return undefined;
+  if (samples.some(({ items }) => items.length === 0)) return UNRECOGNISED;
   const learned = Object.entries(fieldsOf(samples).fields).map(([name, xpath]) => [
     name,
     `xpath:${whole ? `body/${xpath}` : xpath}`,
@@ -114,13 +155,12 @@ function fieldsWithin(rows: Selection, old: Selection, pages: Comparison[]): Sel
     options,
     doms.map((dom) => reader.readDom(dom).records[0] ?? {}),
   );
-  // A nested field is printed by its members, and is kept as it is written.
-  const isPlain = (name: string): boolean => !old.fields || name in old.fields;
-  const plainPages = pages.map(
-    ([then, page]): Comparison => [Object.fromEntries(Object.entries(then).filter(([name]) => isPlain(name))), page],
+  // A nested field is kept as it is written.
+  const names = Object.entries(old.fields ?? { text: '.' }).flatMap(([name, field]) =>
+    typeof field === 'string' ? name : [],
   );
-  const found = findAgain(plainPages, now, true);
-  if (typeof found === 'string' || found.size === 0) return undefined;
+  const found = findChosen(names, pages, now);
+  if (typeof found === 'string') return found;
   const fields = kept.map(([name, field]) => [name, found.get(name as string)?.expression ?? field]);
   return { ...old, ...NO_ROWS, ...rows, fields: old.fields && Object.fromEntries(fields) };
 }
@@ -137,22 +177,23 @@ function holderOf({ fields = {} }: Selection, dom: Dom): Selection | undefined {
   return holder && { xpath: looseXPath([holder]) };
 }
 
-function healMarkupSelection(old: Selection, pages: Comparison[]): Selection | undefined {
+function healMarkupSelection(old: Selection, pages: Comparison[]): Selection | string {
   const { css, xpath, table } = old;
   const [, { text }] = pages[0] as Comparison;
-  const within = (rows: Selection | undefined): Selection | undefined => rows && fieldsWithin(rows, old, pages);
-  const inPlace = within({ css, xpath, table });
-  if (inPlace || markupSelectorOf(old) === undefined) return inPlace;
+  const inPlace = fieldsWithin({ css, xpath, table }, old, pages);
+  if (inPlace !== UNRECOGNISED || markupSelectorOf(old) === undefined) return inPlace;
   for (const { items } of findLists(text)) {
-    const healed = within({ xpath: xpathOfList(text.dom, items) });
-    if (healed) return healed;
+    const healed = fieldsWithin({ xpath: xpathOfList(text.dom, items) }, old, pages);
+    if (typeof healed === 'object') return healed;
   }
-  const anywhere = within({});
-  return within(anywhere && holderOf(anywhere, text.dom));
+  const anywhere = fieldsWithin({}, old, pages);
+  if (typeof anywhere === 'string') return anywhere;
+  const holder = holderOf(anywhere, text.dom);
+  return holder ? fieldsWithin(holder, old, pages) : UNRECOGNISED;
 }
 
 /** The user's JSONPaths, led to where the values that they named have moved. */
-function healDataSelection(old: Selection, pages: Comparison[]): Selection | undefined {
+function healDataSelection(old: Selection, pages: Comparison[]): Selection | string {
   const collections = pages.map(([, { traffic, thing }]) =>
     old.path === undefined ? [thing?.main ?? []].flat() : traffic.flatMap(collectionsOf),
   );
@@ -171,14 +212,18 @@ function healDataSelection(old: Selection, pages: Comparison[]): Selection | und
     });
     return { ...old, path: old.path && spec.path, fields: old.fields && Object.fromEntries(fields) };
   }
-  return undefined;
+  return UNRECOGNISED;
 }
 
-/** For pages whose records or fields the user chose. Undefined if nothing better than the user's selectors is found. */
-export function healSelection(old: Selection, template: Template, pages: Comparison[]): HealedTemplate | undefined {
-  const healed =
-    old.regex === undefined && (template.source === 'dom' ? healMarkupSelection : healDataSelection)(old, pages);
-  if (!healed) return undefined;
+/** For pages whose records or fields the user chose. Undefined if the selectors are right; a text if they cannot be healed. */
+export function healSelection(
+  old: Selection,
+  template: Template,
+  pages: Comparison[],
+): HealedTemplate | string | undefined {
+  if (old.regex !== undefined) return '"regex" hides where its fields come from';
+  const healed = (template.source === 'dom' ? healMarkupSelection : healDataSelection)(old, pages);
+  if (typeof healed === 'string') return healed;
   const selection: Selection = JSON.parse(JSON.stringify(healed));
   const [was, is] = [old, selection].map(selectorOf);
   const textOf = (field: FieldSpec | undefined): string =>

@@ -1,6 +1,8 @@
 import type { PageSample } from '../../harvest/items/page-sample.ts';
 import type { TemplateReader } from '../../harvest/items/template-reader.ts';
 import { DowserError, orNothing } from '../../model/errors.ts';
+import { groupBy } from '../../model/groups.ts';
+import { printOf } from '../../model/identity.ts';
 import type { JsonObject } from '../../model/json.ts';
 import type { HttpResponse } from '../../model/observation.ts';
 import { formOf } from '../../model/urls.ts';
@@ -16,6 +18,20 @@ export interface ItemSite {
   sample(url: string, choice: Choice): Promise<PageSample>;
   /** A page's record in the last run. */
   earlier?(url: string): Promise<JsonObject | undefined>;
+  /** The last run's records, each with its page as `_url`. */
+  lastRun?(): Promise<JsonObject[]>;
+}
+
+/** How many pages of the last run the user's healed selectors are proved on. */
+const PROOF_PAGES = 30;
+
+/** The first record of some pages: a few for each field, so that a rare one is seen, and the rest from all over. */
+function spreadOver(records: JsonObject[]): JsonObject[] {
+  const firsts = [...groupBy(records, ({ _url }) => `${_url}`).values()].map(([first]) => first as JsonObject);
+  const names = Object.keys(firsts[0] ?? {});
+  const filled = names.flatMap((name) => firsts.filter((record) => printOf(record[name])).slice(0, 3));
+  const step = Math.max(1, firsts.length / PROOF_PAGES);
+  return [...new Set([...filled, ...firsts.filter((_, index) => index % step < 1)])];
 }
 
 /** Heals each saved template at most once in a run, when it no longer fits the pages that it was learned from. */
@@ -69,10 +85,12 @@ export class TemplateHealer {
     const { selection } = this.#templates.choice;
     const isChosen = this.#templates.choice.isSelective;
     const open = new Choice(undefined, {}, { markupOnly: isChosen && template.source === 'dom' });
-    const pages = isOutOfDate ? await this.#comparisons(template, url, open) : [];
+    const known = isOutOfDate && isChosen ? await this.#lastRunOf(reader, open) : [];
+    const pages = isOutOfDate && known.length === 0 ? await this.#comparisons(template, url, open) : known;
     this.#inspected.add(reader);
     if (pages.length === 0) return;
     const healed = isChosen ? healSelection(selection, template, pages) : healFields(template, pages);
+    if (typeof healed === 'string' && isChosen) await this.#templates.noteNotHealed(healed);
     if (typeof healed === 'object' && (healed.selection || healed.rename)) await this.#adopt(reader, healed, pages);
   }
 
@@ -111,6 +129,21 @@ export class TemplateHealer {
     const pages: Comparison[] = [];
     for (const [page, saved] of Object.entries(template.prints ?? {})) pages.push(...(await compare(page, saved)));
     return pages.length > 0 ? pages : compare(url, {});
+  }
+
+  /** Pages of the last run, then and now. None if what it wrote is no longer what the selectors found. */
+  async #lastRunOf(reader: TemplateReader, choice: Choice): Promise<Comparison[]> {
+    const { source, records: spec } = reader.template;
+    if (source !== 'dom' || spec.explode || spec.keep || spec.types) return [];
+    const records = ((await this.#site.lastRun?.()) ?? []).filter(
+      ({ _url }) => typeof _url === 'string' && reader.covers(_url),
+    );
+    const pages: Comparison[] = [];
+    for (const { _url, ...record } of spreadOver(records)) {
+      const now = await orNothing(this.#site.sample(_url as string, choice));
+      if (now) pages.push([printsOf(record), now]);
+    }
+    return pages;
   }
 
   async #adopt(

@@ -32,7 +32,7 @@ export interface ItemVisit extends ItemReading {
   landing?: HttpResponse;
 }
 
-export interface ItemReaderOptions extends Pick<ItemSite, 'earlier'> {
+export interface ItemReaderOptions extends Pick<ItemSite, 'earlier' | 'lastRun'> {
   heal: boolean;
   mayFollow?: (url: string) => boolean;
 }
@@ -51,14 +51,14 @@ export class ItemReader {
   readonly #healer: TemplateHealer;
   readonly #mayFollow: ItemReaderOptions['mayFollow'];
 
-  constructor(context: Context, templates: Templates, { heal, earlier, mayFollow }: ItemReaderOptions) {
+  constructor(context: Context, templates: Templates, { heal, mayFollow, ...past }: ItemReaderOptions) {
     this.pool = new BrowserPool(context.renderer, context.gate.signal);
     this.client = new Client(context);
     this.#templates = templates;
     this.#mayFollow = mayFollow;
     const sample = async (url: string, choice: Choice): Promise<PageSample> =>
       this.#sample(url, await this.#get(url), choice);
-    this.#healer = new TemplateHealer(templates, { get: (url) => this.#get(url), sample, earlier }, heal);
+    this.#healer = new TemplateHealer(templates, { get: (url) => this.#get(url), sample, ...past }, heal);
   }
 
   /** Throws a fault of the kind `gone` for a page that is gone, and another for one that could not be read. */

@@ -8,6 +8,8 @@ import type { Ledger } from '../../state/ledger.ts';
 export interface ItemKnowledge {
   templates: Template[];
   selection?: Selection;
+  /** Why the selectors could not be healed. */
+  notHealed?: string;
 }
 
 /** Where that is kept, for later runs and for other workers. A template is known by its example page. */
@@ -37,6 +39,10 @@ export function putSelection(store: TemplateStore, selection: Selection): Promis
   return store.note(SELECTION, 'healed', JSON.stringify(selection));
 }
 
+export function putNotHealed(store: TemplateStore, reason: string): Promise<void> {
+  return store.note(SELECTION, 'not healed', reason);
+}
+
 /** The mark that a template bears of the selectors that it was learned with. */
 export function selectionPrintOf(selection: Selection = {}): string | undefined {
   // The order of the fields is that of the columns, so it counts.
@@ -59,10 +65,12 @@ function serves(template: Template, selection: Selection = {}): boolean {
 
 /** The templates that still serve, since an edit to the selectors, or healing them, outdates the others. */
 export async function knowledgeIn(store: TemplateStore, given?: Selection): Promise<ItemKnowledge> {
-  const healed = (await store.notes(SELECTION)).get('healed');
+  const notes = await store.notes(SELECTION);
+  const healed = notes.get('healed');
   const selection: Selection | undefined = healed ? JSON.parse(healed) : given;
   const templates = [...(await store.notes(TEMPLATES))].sort().map(([, text]): Template => JSON.parse(text));
-  return { selection, templates: templates.filter((template) => serves(template, selection)) };
+  const notHealed = healed ? undefined : notes.get('not healed');
+  return { selection, notHealed, templates: templates.filter((template) => serves(template, selection)) };
 }
 
 /** Puts a recipe's templates in a ledger, unless it has had them, and may since have healed them. Gives whether it had not. */

@@ -18,7 +18,7 @@ import { withEnvironment, withoutGivenSecrets } from '../../recipe/values.ts';
 import { printsOf } from '../heal/heal-template.ts';
 import { draftTemplate, type LinkInterest } from './template.ts';
 import type { TemplateStore } from './template-store.ts';
-import { knowledgeIn, putSelection, putTemplate, selectionPrintOf } from './template-store.ts';
+import { knowledgeIn, putNotHealed, putSelection, putTemplate, selectionPrintOf } from './template-store.ts';
 
 const SAMPLES_KEPT = 3;
 const MOST_FORMS = 20;
@@ -92,6 +92,10 @@ export class Templates {
   async select(selection: Selection): Promise<void> {
     await putSelection(this.#store, selection);
     await this.refresh();
+  }
+
+  noteNotHealed(reason: string): Promise<void> {
+    return putNotHealed(this.#store, reason);
   }
 
   /** Whether a rendered page made the very call that a template would have made for it. */
