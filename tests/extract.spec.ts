@@ -206,12 +206,28 @@ for (const [name, site] of Object.entries({
       q.path === '/' &&
       html(listPage(data, '', `<script type="application/json">${JSON.stringify({ plants: data })}</script>`)),
   },
+  'a list of which embedded state holds only a part': {
+    answer: (q, { data }) =>
+      q.path === '/' &&
+      html(
+        listPage(data, '', `<script type="application/json">${JSON.stringify({ plants: data.slice(0, 9) })}</script>`),
+      ),
+  },
   'one thing': { answer: (q, { data }) => q.path === '/' && html(thingPage('', sheet(described(data[0])))) },
 })) {
   test(`${name} gives the same records by scrape and by extract`, async ({ start }) => {
     const live = await start({ ...site, count: 12 });
     const [scraped, extracted] = [await reported(['scrape', live.url]), await reported(['extract', live.url])];
-    expect(scraped.records[0]).toBeDefined();
+    expect(scraped.records).toHaveLength(name === 'one thing' ? 1 : 12);
     expect([extracted.code, extracted.records]).toEqual([0, scraped.records]);
   });
 }
+
+test('wanted text takes a whole list from embedded state, where a saved page has drawn only its start', async () => {
+  const state = `<script type="application/json">${JSON.stringify({ plants: plants(12) })}</script>`;
+  const links = plants(4).map(
+    ({ name }) => `<li><a href="/x">${name}</a>, a fine choice for ${name.length} gardens in the north</li>`,
+  );
+  const records = parse(`<main><ul>${links.join('')}</ul></main>${state}`).records({ want: plants(1)[0].name });
+  expect(records).toEqual(plants(12));
+});

@@ -21,7 +21,7 @@ import type { Collection } from '../../network-sniffer/ranking/collections.ts';
 import { collectionsOf, readLike } from '../../network-sniffer/ranking/collections.ts';
 import { withColumnNames } from '../../network-sniffer/ranking/columns.ts';
 import { dataSetsOf } from '../../network-sniffer/ranking/data-sets.ts';
-import { feedersOf } from '../../network-sniffer/ranking/feeders.ts';
+import { feedersOf, lacksRows } from '../../network-sniffer/ranking/feeders.ts';
 import { findItemData } from '../../network-sniffer/ranking/item-data.ts';
 import { rankData } from '../../network-sniffer/ranking/ranking.ts';
 import { distance, isPageOf } from '../../network-sniffer/traffic/kinship.ts';
@@ -50,23 +50,21 @@ function fromPage(page: Answered, choice: Choice): Omit<Chosen, 'pages'> | undef
   const embedded = (state: Collection | undefined): Omit<Chosen, 'pages'> | undefined =>
     state && choice.allowsData(state) ? { spec: withColumnNames(state, []).spec, source: 'embedded' } : undefined;
   const [best] = rankCandidates(text, traffic, page.request.url, choice);
-  if (best?.kind === 'item')
+  // A saved page may show little, as its scripts have not run, and hold the state that they would draw.
+  const lists = traffic.flatMap(collectionsOf).filter(({ records }) => records.length > 1);
+  const [undrawn] = rankData(lists, [], choice.want);
+  const wanted = choice.want && undrawn ? [undrawn] : [];
+  if (best?.kind === 'item' && wanted.length === 0)
     return (
       embedded(findItemData(text, traffic, page.request.url, choice)?.main) ?? {
         spec: markupSpecOf(choice),
         source: 'dom',
       }
     );
-  if (best?.kind === 'list')
-    return (
-      feedersOf(best.list, traffic, choice).map(embedded).find(Boolean) ?? {
-        spec: specOfList(best.list),
-        source: 'dom',
-      }
-    );
-  // A saved shell shows nothing, as its scripts have not run, but it may hold the state that they would draw.
-  const lists = traffic.flatMap(collectionsOf).filter(({ records }) => records.length > 1);
-  return embedded(best?.collection ?? rankData(lists, [], choice.want)[0]);
+  if (best?.kind !== 'list') return embedded(wanted[0] ?? (best?.kind === 'data' ? best.collection : undrawn));
+  const state = [...feedersOf(best.list, traffic, choice), ...wanted];
+  const whole = state.filter(({ records }) => !lacksRows(records, best.list));
+  return whole.map(embedded).find(Boolean) ?? { spec: specOfList(best.list), source: 'dom' };
 }
 
 /** The pages of one list in recorded traffic: the same call, with other paging values. */

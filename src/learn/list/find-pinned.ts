@@ -8,6 +8,7 @@ import { containerOf, formatPath, tryParsePath } from '../../model/path.ts';
 import { recordsIn } from '../../model/row.ts';
 import { PAID_ROWS, PINNED_ROWS } from '../../model/words/field-names.ts';
 import { type Collection, readLike } from '../../network-sniffer/ranking/collections.ts';
+import { lacksRows } from '../../network-sniffer/ranking/feeders.ts';
 import { regionOf } from '../../network-sniffer/ranking/list-view.ts';
 import type { Recipe } from '../../recipe/schema.ts';
 import { haveOneShape } from './first-page.ts';
@@ -85,4 +86,21 @@ export function withPinned(recipe: Recipe, explorer: Explorer): Recipe {
     .filter((other) => lists.some((list) => isPinnedTo(list, other, explorer)))
     .map(({ spec }) => spec.path as string);
   return paths.length > 0 ? { ...recipe, records: { ...recipe.records, pinned: [...new Set(paths)] } } : recipe;
+}
+
+/** Whether the page opened with rows that are neither in this state nor in a list beside it, such as one of featured rows. */
+export function stateLacksRows(state: Collection, { opening, choice }: Explorer): boolean {
+  const holder = holderOf(state.spec.path);
+  const beside = choice
+    .collectionsIn([state.exchange])
+    .filter(({ spec, isSingle }) => !isSingle && spec.path !== state.spec.path && holderOf(spec.path) === holder)
+    .filter(({ records }) => haveOneShape(state.records, records));
+  const isOpening = regionOf(opening).match(state.records).anchors.length > 0;
+  return (
+    isOpening &&
+    lacksRows(
+      [state, ...beside].flatMap(({ records }) => records),
+      opening,
+    )
+  );
 }

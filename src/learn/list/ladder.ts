@@ -10,7 +10,7 @@ import type { Collection } from '../../network-sniffer/ranking/collections.ts';
 import { isEmbedded } from '../../network-sniffer/ranking/collections.ts';
 import { withColumnNames } from '../../network-sniffer/ranking/columns.ts';
 import { domSpecOf, planByLinks } from './by-links.ts';
-import { hasPinnedCall } from './find-pinned.ts';
+import { hasPinnedCall, stateLacksRows } from './find-pinned.ts';
 import { planCallsInBrowser, planDomInBrowser } from './in-browser.ts';
 import { planOverHttp } from './over-http.ts';
 import { StepDown } from './step-down.ts';
@@ -62,7 +62,9 @@ export function ladderOf(url: string, explorer: Explorer, context: Context): Run
   const feeders = [explorer.turns[0]?.fresh, explorer.opening]
     .flatMap((list) => (list ? explorer.feedersOf(list) : []))
     .filter((one) => choice.allowsData(one));
-  const [call, state] = [feeders.find((one) => !isEmbedded(one)), feeders.find(isEmbedded)];
+  const call = feeders.find((one) => !isEmbedded(one));
+  const first = feeders.find(isEmbedded);
+  const state = choice.namesData || !first || !stateLacksRows(first, explorer) ? first : undefined;
   const refusal = tab.exchanges.find((exchange) => exchange.kind === 'data' && exchange.refusal)?.refusal;
   if (!call && !choice.rowsIn) log.info(`Not using an API: ${withoutAdvice(refusal ?? NO_CALL)}`);
   const lacksPinned = call !== undefined && hasPinnedCall(call, explorer);

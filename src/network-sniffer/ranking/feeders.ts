@@ -1,8 +1,9 @@
 // Finds the data behind a list that a page shows.
 
+import type { DomNode } from '../../extract/formats/dom.ts';
 import { isHeading } from '../../extract/formats/dom.ts';
 import { groupBy } from '../../model/groups.ts';
-import type { Json } from '../../model/json.ts';
+import type { Json, JsonObject } from '../../model/json.ts';
 import { isScalar } from '../../model/json.ts';
 import type { Exchange } from '../../model/observation.ts';
 import { membersOf } from '../../model/path.ts';
@@ -60,4 +61,18 @@ export function feedersOf(list: ListView, traffic: Exchange[], choice: Choice): 
     .filter(feeds)
     .map(({ collection }) => collection)
     .sort((a, b) => namesItems(b) - namesItems(a));
+}
+
+/** Whether a list has rows that these records lack, as when a server draws 24 and embeds 20. A promotion is built differently. */
+export function lacksRows(records: JsonObject[], list: ListView): boolean {
+  if (records.length >= list.items.length) return false;
+  const { anchors } = regionOf(list).match(records);
+  const buildOf = (item: DomNode): string =>
+    list.text
+      .piecesIn(item)
+      .map(({ node: { parentNode } }) => `${parentNode?.nodeName}.${parentNode?.attribs.class}`)
+      .join();
+  const isHeld = (item: DomNode): boolean => anchors.some((anchor) => item.contains(anchor));
+  const builds = new Set(list.items.filter(isHeld).map(buildOf));
+  return list.items.some((item) => builds.has(buildOf(item)) && !isHeld(item));
 }
