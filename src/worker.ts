@@ -15,7 +15,7 @@ import { closeContext, maskedLog, openContext } from './run/contexts.ts';
 import type { RunOptions } from './run/options.ts';
 import { checkOptions, checkUrl } from './run/options.ts';
 import type { Posting } from './run/queue/board.ts';
-import { aliveKey, BOARD, ledgerOf } from './run/queue/board.ts';
+import { aliveKey, BOARD, DECLINED, ledgerOf } from './run/queue/board.ts';
 import { Connection } from './run/queue/connection.ts';
 import { RedisPaceStore } from './run/queue/pace-store.ts';
 import { checkNeeds } from './run/run-recipe.ts';
@@ -146,10 +146,12 @@ class BoardWatcher {
       return;
     const stop = new AbortController();
     setMaxListeners(0, stop.signal);
-    const done = join(redis, id, posting, this.#options, stop.signal).catch((error: unknown) => {
-      if (error instanceof UsageError) this.#declined.add(id);
+    const done = join(redis, id, posting, this.#options, stop.signal).catch(async (error: unknown) => {
       this.#log.warn(`Left the run on ${posting.urls[0]}: ${messageOf(error)}`);
-      return sleep(error instanceof UsageError ? 0 : 1000);
+      if (!(error instanceof UsageError)) return sleep(1000);
+      this.#declined.add(id);
+      // If Redis is away, the starting command goes without the reason.
+      await ledger.note(DECLINED, 'reason', error.message).catch(() => undefined);
     });
     this.#joined.set(id, { stop, done: done.finally(() => this.#joined.delete(id)) });
     this.#runs.add(posting.run);

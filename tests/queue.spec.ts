@@ -301,3 +301,12 @@ test('a queued crawl with a failed page is taken up where it stopped', async ({ 
   expect([code, idsOf(records)], stderr).toEqual([0, idsOf(live.data)]);
   expect(callsTo(live).map(({ path }) => path)).toEqual([`/api/plant/${live.data[9].id}`]);
 });
+
+test('a worker that lacks a credential says so to the starting command', async ({ start, redis, workers }) => {
+  const live = await start(catalogue(3));
+  await workers(1);
+  const crawling = crawlOn(redis, live, '--delay', '0', '--header', 'X-Key: h34d3r-s3cr3t');
+  await expect.poll(() => crawling.output.stderr, { timeout: 30_000 }).toMatch(/could not join.*x-key.*--origin/i);
+  await workers(1, '--origin', live.origin, '--header', 'X-Key: h34d3r-s3cr3t');
+  expect((await crawling).code).toBe(0);
+});

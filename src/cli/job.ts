@@ -30,6 +30,7 @@ async function replaceReport(path: string, ending: Doubt): Promise<void> {
   await writeReport(await FileDestination.open(path), {
     ...blankReport(),
     ...verdict({ endings: [ending], records: 0 }),
+    reason: ending.reason,
   });
 }
 

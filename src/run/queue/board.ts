@@ -30,3 +30,6 @@ export interface Posting {
 export function ledgerOf(redis: Redis, id: string, { manners, assignment }: Posting): RedisLedger {
   return new RedisLedger(redis, id, { concurrency: manners.concurrency ?? 1, reopensShallower: hasDepth(assignment) });
 }
+
+/** The group of a ledger's notes in which a worker says why it cannot join. */
+export const DECLINED = 'declined';

@@ -11,7 +11,7 @@ import type { Assignment } from '../branch.ts';
 import type { Engine } from '../engine.ts';
 import { addTasks, resultWithout } from '../tasks.ts';
 import type { Posting } from './board.ts';
-import { aliveKey, BOARD, HEARTBEAT, ledgerOf } from './board.ts';
+import { aliveKey, BOARD, DECLINED, HEARTBEAT, ledgerOf } from './board.ts';
 import { Connection } from './connection.ts';
 import type { RedisLedger } from './redis-ledger.ts';
 
@@ -108,8 +108,13 @@ export class Posted {
     if (state !== this.#progress.state) this.#progress = { state, since: now, patience: QUIET };
     if (now - this.#progress.since < this.#progress.patience) return;
     this.#progress.patience *= 2;
+    const reason = (await ledger.notes(DECLINED)).get('reason');
     if ((await ledger.count('joined', 0)) === 0)
-      this.#engine.log.warn('No worker has joined; start one with "dowser worker --queue" and the same URL');
+      this.#engine.log.warn(
+        reason
+          ? `A worker could not join: ${reason} Start it again with that, and with --origin ${new URL(this.#posting.urls[0]).origin}`
+          : 'No worker has joined; start one with "dowser worker --queue" and the same URL',
+      );
     await ledger.reconcile();
   }
 
@@ -134,7 +139,7 @@ function beating(redis: Connection['redis'], key: string): NodeJS.Timeout {
 function checkHoldsNoSecret(part: unknown, secrets: Secrets): void {
   if (!secrets.isIn(JSON.stringify(part))) return;
   throw new UsageError(
-    'An address holds a secret, which would be left in Redis; give it to each worker with --header instead.',
+    'An address holds a secret, which would be left in Redis; run without --queue, or send it by --header if the site allows.',
   );
 }
 
