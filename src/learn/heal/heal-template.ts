@@ -39,6 +39,9 @@ export interface HealedTemplate {
   changes: string[];
 }
 
+/** The user's selectors as found again; a text if their fields are there but not proved; undefined if none is there. */
+type Search = Selection | string | undefined;
+
 const MOST_PRINTS = 40;
 /** Fewer pages than this, such as a template's two examples, prove only what is plain. */
 const ENOUGH_PAGES = 5;
@@ -89,15 +92,18 @@ function whyUnproved(name: string, old: Column, chosen: NewField & FieldOption, 
   return hasRival || !isMarked ? `${TOO_FEW_PAGES} where ${name} has gone` : undefined;
 }
 
-/** Where each of the user's fields is now. After a redesign an old class may hold something else, so only values count. */
+/**
+ * Where each of the user's fields is now; undefined if none is here, and a text if one is not proved.
+ * After a redesign an old class may hold something else, so only values count.
+ */
 function findChosen<T extends NewField & FieldOption>(
   names: string[],
   pages: Comparison[],
   now: T[],
-): Map<string, T> | string {
+): Map<string, T> | string | undefined {
   const old = new Map([...columnsOf(pages)].filter(([name]) => names.includes(name)));
   const { found } = matchFields(old, now, pairsOf(pages), { mayShare: true, namesakesOf: () => [] });
-  if (found.size === 0) return UNRECOGNISED;
+  if (found.size === 0) return undefined;
   const whyNot = (name: string): string | undefined => {
     const [values, chosen] = [old.get(name), found.get(name)];
     if (!values) return pages.length < ENOUGH_PAGES ? `${TOO_FEW_PAGES} whether ${name} has moved` : undefined;
@@ -128,15 +134,15 @@ export function healFields(template: Template, pages: Comparison[]): HealedTempl
   };
 }
 
-/** The user's fields, within the rows that a selector finds on each page. Gives a text for why they are not there. */
-function fieldsWithin(rows: Selection, old: Selection, pages: Comparison[]): Selection | string {
+/** The user's fields, within the rows that a selector finds on each page. */
+function fieldsWithin(rows: Selection, old: Selection, pages: Comparison[]): Search {
   const doms = pages.map(([, { text }]) => text.dom);
   const whole = markupSelectorOf(rows) === undefined;
   const list = whole ? { xpath: '/*', visible: true } : rows;
   const samples = doms.map((dom) => ({
     items: whole ? selectNodes('//body', dom.root) : new RecordReader(rows).rowsIn(dom),
   }));
-  if (samples.some(({ items }) => items.length === 0)) return UNRECOGNISED;
+  if (samples.some(({ items }) => items.length === 0)) return undefined;
   const learned = Object.entries(fieldsOf(samples).fields).map(([name, xpath]) => [
     name,
     `xpath:${whole ? `body/${xpath}` : xpath}`,
@@ -160,7 +166,7 @@ function fieldsWithin(rows: Selection, old: Selection, pages: Comparison[]): Sel
     typeof field === 'string' ? name : [],
   );
   const found = findChosen(names, pages, now);
-  if (typeof found === 'string') return found;
+  if (typeof found !== 'object') return found;
   const fields = kept.map(([name, field]) => [name, found.get(name as string)?.expression ?? field]);
   return { ...old, ...NO_ROWS, ...rows, fields: old.fields && Object.fromEntries(fields) };
 }
@@ -177,23 +183,23 @@ function holderOf({ fields = {} }: Selection, dom: Dom): Selection | undefined {
   return holder && { xpath: looseXPath([holder]) };
 }
 
-function healMarkupSelection(old: Selection, pages: Comparison[]): Selection | string {
+function healMarkupSelection(old: Selection, pages: Comparison[]): Search {
   const { css, xpath, table } = old;
   const [, { text }] = pages[0] as Comparison;
   const inPlace = fieldsWithin({ css, xpath, table }, old, pages);
-  if (inPlace !== UNRECOGNISED || markupSelectorOf(old) === undefined) return inPlace;
+  if (inPlace || markupSelectorOf(old) === undefined) return inPlace;
   for (const { items } of findLists(text)) {
     const healed = fieldsWithin({ xpath: xpathOfList(text.dom, items) }, old, pages);
     if (typeof healed === 'object') return healed;
   }
   const anywhere = fieldsWithin({}, old, pages);
-  if (typeof anywhere === 'string') return anywhere;
+  if (typeof anywhere !== 'object') return anywhere;
   const holder = holderOf(anywhere, text.dom);
-  return holder ? fieldsWithin(holder, old, pages) : UNRECOGNISED;
+  return holder && fieldsWithin(holder, old, pages);
 }
 
 /** The user's JSONPaths, led to where the values that they named have moved. */
-function healDataSelection(old: Selection, pages: Comparison[]): Selection | string {
+function healDataSelection(old: Selection, pages: Comparison[]): Selection | undefined {
   const collections = pages.map(([, { traffic, thing }]) =>
     old.path === undefined ? [thing?.main ?? []].flat() : traffic.flatMap(collectionsOf),
   );
@@ -212,7 +218,7 @@ function healDataSelection(old: Selection, pages: Comparison[]): Selection | str
     });
     return { ...old, path: old.path && spec.path, fields: old.fields && Object.fromEntries(fields) };
   }
-  return UNRECOGNISED;
+  return undefined;
 }
 
 /** For pages whose records or fields the user chose. Undefined if the selectors are right; a text if they cannot be healed. */
@@ -223,7 +229,7 @@ export function healSelection(
 ): HealedTemplate | string | undefined {
   if (old.regex !== undefined) return '"regex" hides where its fields come from';
   const healed = (template.source === 'dom' ? healMarkupSelection : healDataSelection)(old, pages);
-  if (typeof healed === 'string') return healed;
+  if (typeof healed !== 'object') return healed ?? UNRECOGNISED;
   const selection: Selection = JSON.parse(JSON.stringify(healed));
   const [was, is] = [old, selection].map(selectorOf);
   const textOf = (field: FieldSpec | undefined): string =>
