@@ -211,9 +211,7 @@ export class Engine {
     const next = this.history?.store.isLasting
       ? 'the same command goes on from here'
       : 'with --state, the next run would go on from here';
-    const recipe = this.recipe.current;
-    const proviso =
-      recipe && 'browser' in recipe && recipe.browser ? ", if the list's pages have addresses of their own" : '';
+    const proviso = this.recipe.ofList?.browser ? ", if the list's pages have addresses of their own" : '';
     return doubt('time-limit', `the time limit was reached; ${next}${proviso}`);
   }
 

@@ -51,9 +51,11 @@ function fromPage(page: Answered, choice: Choice): Omit<Chosen, 'pages'> | undef
     state && choice.allowsData(state) ? { spec: withColumnNames(state, []).spec, source: 'embedded' } : undefined;
   const [best] = rankCandidates(text, traffic, page.request.url, choice);
   // A saved page may show little, as its scripts have not run, and hold the state that they would draw.
-  const lists = traffic.flatMap(collectionsOf).filter(({ records }) => records.length > 1);
-  const [undrawn] = rankData(lists, [], choice.want);
-  const wanted = choice.want && undrawn ? [undrawn] : [];
+  const undrawn = (): Collection[] => {
+    const lists = traffic.flatMap(collectionsOf).filter(({ records }) => records.length > 1);
+    return rankData(lists, [], choice.want).slice(0, 1);
+  };
+  const wanted = choice.want ? undrawn() : [];
   if (best?.kind === 'item' && wanted.length === 0)
     return (
       embedded(findItemData(text, traffic, page.request.url, choice)?.main) ?? {
@@ -61,7 +63,7 @@ function fromPage(page: Answered, choice: Choice): Omit<Chosen, 'pages'> | undef
         source: 'dom',
       }
     );
-  if (best?.kind !== 'list') return embedded(wanted[0] ?? (best?.kind === 'data' ? best.collection : undrawn));
+  if (best?.kind !== 'list') return embedded(wanted[0] ?? (best?.kind === 'data' ? best.collection : undrawn()[0]));
   const state = [...feedersOf(best.list, traffic, choice), ...wanted];
   const whole = state.filter(({ records }) => !lacksRows(records, best.list));
   return whole.map(embedded).find(Boolean) ?? { spec: specOfList(best.list), source: 'dom' };

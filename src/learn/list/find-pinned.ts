@@ -95,12 +95,7 @@ export function stateLacksRows(state: Collection, { opening, choice }: Explorer)
     .collectionsIn([state.exchange])
     .filter(({ spec, isSingle }) => !isSingle && spec.path !== state.spec.path && holderOf(spec.path) === holder)
     .filter(({ records }) => haveOneShape(state.records, records));
-  const isOpening = regionOf(opening).match(state.records).anchors.length > 0;
-  return (
-    isOpening &&
-    lacksRows(
-      [state, ...beside].flatMap(({ records }) => records),
-      opening,
-    )
-  );
+  const held = [state, ...beside].flatMap(({ records }) => records);
+  // The state of a later page says nothing about the first.
+  return lacksRows(held, opening) && regionOf(opening).match(state.records).anchors.length > 0;
 }
