@@ -1,5 +1,11 @@
+import { busySignIn } from '../extract/audit/unfinished.ts';
+import type { Control } from '../extract/controls/controls.ts';
 import { findPagers, type Pager } from '../extract/controls/pager.ts';
+import type { PartRow } from '../extract/controls/part-rows.ts';
+import { findPartRow, pagingPartsOf } from '../extract/controls/part-rows.ts';
 import { looseXPath, shownItems, xpathOfList } from '../extract/lists/list-xpath.ts';
+import { shownRecords } from '../extract/lists/neighbours.ts';
+import { hasOpenPanels } from '../extract/lists/panels.ts';
 import { findLists } from '../extract/lists/repeats.ts';
 import type { PageText } from '../extract/page-text.ts';
 import type { DowserError } from '../model/errors.ts';
@@ -8,7 +14,7 @@ import type { Log } from '../model/log.ts';
 import { Choice } from '../network-sniffer/ranking/choice.ts';
 import type { Collection } from '../network-sniffer/ranking/collections.ts';
 import { feedersOf } from '../network-sniffer/ranking/feeders.ts';
-import { freshItems, type ListView, regionOf } from '../network-sniffer/ranking/list-view.ts';
+import { freshItems, isInScroller, type ListView, regionOf } from '../network-sniffer/ranking/list-view.ts';
 import { obstacleIn } from '../network-sniffer/traffic/obstacles.ts';
 import type { Move } from './mover.ts';
 import { Mover } from './mover.ts';
@@ -39,6 +45,10 @@ export class Explorer {
   stoppedMove: Move | undefined;
   /** A control that says "next" and did nothing. */
   idlePager: string | undefined;
+  /** Scrolling adds rows to each page, which its pager would skip. */
+  growsOnScrolling = false;
+  /** The letters, ranges or groups of which the page opened with one. They are no pagers. */
+  readonly parts: PartRow | undefined;
   /** The page as it was last seen. */
   view: PageText;
   readonly #log: Log;
@@ -53,6 +63,7 @@ export class Explorer {
     this.openedAt = tab.exchanges.at(-1)?.action ?? 0;
     this.view = opening.text;
     this.xpath = choice.rowsIn ? '' : xpathOfList(opening.text.dom, opening.items);
+    this.parts = pagingPartsOf(opening.text, opening.items);
     this.#log = log;
     this.#mover = new Mover(tab, opening);
   }
@@ -72,7 +83,10 @@ export class Explorer {
   }
 
   get #current(): ListView {
-    return { text: this.view, items: this.choice.rowsIn?.(this.view.dom) ?? shownItems(this.xpath, this.view.dom) };
+    return {
+      text: this.view,
+      items: this.choice.rowsIn?.(this.view.dom) ?? shownRecords(this.xpath, this.view.dom, this.opening.siblings),
+    };
   }
 
   /** Tries the plain pagers, then scrolling, then the controls that only stand where a pager would. */
@@ -111,7 +125,43 @@ export class Explorer {
 
   #pagers(known?: string): Pager[] {
     const { text, items } = this.#current;
-    return findPagers(text, items, { known, page: this.turns.length + 1 }).filter(({ control }) => !control.disabled);
+    const isPart = ({ label }: Control): boolean =>
+      this.parts?.options.some(({ control }) => control?.label === label && label !== '') ?? false;
+    return findPagers(text, items, { known, page: this.turns.length + 1 }).filter(
+      ({ control }) => !control.disabled && !isPart(control),
+    );
+  }
+
+  /** The rows that scrolling adds to a page that also has a pager. It is no move, and spends the visit if there are any. */
+  async rowsBelow(): Promise<ListView | undefined> {
+    const [pager] = this.#pagers();
+    if (!pager?.sure || pager.form === 'more') return undefined;
+    if (!this.busySign && !(await this.tab.outlook()).heedsScrolling) return undefined;
+    const lookBelow = (): Promise<Turn | undefined> => this.#lookForMore(this.opening, { scroll: true });
+    await this.#mover.scroll(this.opening, 'end');
+    const turn =
+      (await lookBelow()) ?? (this.busySign ? await this.tab.lateness.wait(this.#current, lookBelow) : undefined);
+    // A grid that draws only the rows in view loses as many as it gains.
+    return turn && turn.items.length > this.opening.items.length && !isInScroller(this.opening, 'more-below')
+      ? turn.fresh
+      : undefined;
+  }
+
+  /** Chooses another part, and gives the rows that it shows in place of the last. */
+  async tryPart(row: PartRow, label: string): Promise<ListView | undefined> {
+    const before = this.#current;
+    const now = findPartRow(before.text, before.items, row);
+    const option = now?.options.find((one) => one.label === label && one.control);
+    if (!now || !option) return undefined;
+    await this.#mover.choosePart(option, now, before);
+    const lookAgain = (): Promise<Turn | undefined> => this.#lookForMore(before, { scroll: true });
+    const turn = (await lookAgain()) ?? (await this.tab.waitLonger().then(lookAgain));
+    return turn?.fresh;
+  }
+
+  /** What shows that the list is still being filled. */
+  get busySign(): string | undefined {
+    return busySignIn(this.view, this.#current.items);
   }
 
   async #press(pager: Pager): Promise<boolean> {
@@ -119,7 +169,9 @@ export class Explorer {
     const move = { press: pager.name };
     let moved = await this.#attempt(() => this.#mover.press(pager, this.#current), move, pager.sure);
     // A page that was still waking up may have missed the press.
-    const isDeaf = !moved && pager.sure && !this.obstacle && this.tab.caused.length === 0;
+    const hasAsked = !moved && pager.sure && (await this.tab.outlook()).question?.isCaused;
+    if (hasAsked) this.idlePager ??= pager.name;
+    const isDeaf = !moved && pager.sure && !this.obstacle && this.tab.caused.length === 0 && !hasAsked;
     const again = isDeaf ? this.#pagers().find(({ name }) => name === pager.name) : undefined;
     if (again) moved = await this.#attempt(() => this.#mover.press(again, this.#current), move, true);
     if (again && !moved && this.tab.caused.length === 0) this.idlePager ??= pager.name;
@@ -141,6 +193,10 @@ export class Explorer {
       await this.tab.waitLonger();
       turn = await this.#lookForMore(before, move);
     }
+    const isDecisive =
+      'scroll' in move || (shouldWork && (this.busySign || (await this.tab.outlook()).question?.isCaused));
+    if (!turn && isDecisive && !obstacleIn(this.tab.caused, this.view.dom.url))
+      turn = await this.tab.lateness.wait(this.#current, () => this.#lookForMore(before, move));
     const obstacle =
       shouldWork && (!turn || turn.fresh.items.length < 2) ? obstacleIn(this.tab.caused, this.view.dom.url) : undefined;
     const doubt = turn ? undefined : this.#mover.doubt;
@@ -156,7 +212,7 @@ export class Explorer {
   }
 
   async #lookForMore(before: ListView, move: Move): Promise<Turn | undefined> {
-    this.view = await look(this.tab);
+    this.view = await look(this.tab, hasOpenPanels(this.opening.text.dom));
     if (this.#current.items.length === 0 && 'press' in move && !this.choice.rowsIn) this.#findListAgain();
     const now = this.#current;
     const items = freshItems(before, now);

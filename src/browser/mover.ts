@@ -1,6 +1,10 @@
 // Pressing and scrolling a list, with a guard that lets out only the requests that read it.
 
+import type { PageOption } from '../extract/controls/choices.ts';
+import type { Control } from '../extract/controls/controls.ts';
 import type { Pager } from '../extract/controls/pager.ts';
+import type { PartRow } from '../extract/controls/part-rows.ts';
+import { valuesOfOption } from '../extract/controls/part-rows.ts';
 import type { DomNode } from '../extract/formats/dom.ts';
 import { within } from '../extract/formats/dom.ts';
 import { DowserError } from '../model/errors.ts';
@@ -9,6 +13,8 @@ import { wordsOf } from '../model/names.ts';
 import type { Answered, Exchange, HttpRequest } from '../model/observation.ts';
 import { callOf, nameOf, wasAnswered } from '../model/observation.ts';
 import type { Difference } from '../model/request-tree.ts';
+import { leavesOf } from '../model/request-tree.ts';
+import { isSameSite } from '../model/urls.ts';
 import { HARMFUL_PATH, TRACKER_PATH } from '../model/words/request-names.ts';
 import { tokenIn } from '../model/words/secret-names.ts';
 import { clockFormatOf } from '../network-sniffer/paging/clocks.ts';
@@ -17,7 +23,7 @@ import { collectionsOf } from '../network-sniffer/ranking/collections.ts';
 import type { ListView } from '../network-sniffer/ranking/list-view.ts';
 import { regionOf } from '../network-sniffer/ranking/list-view.ts';
 import { rank } from '../network-sniffer/ranking/ranking.ts';
-import { couldCarryData, isSameSite } from '../network-sniffer/traffic/kinship.ts';
+import { couldCarryData } from '../network-sniffer/traffic/kinship.ts';
 import type { Cause } from '../network-sniffer/traffic/read-evidence.ts';
 import {
   carriesPosition,
@@ -28,6 +34,7 @@ import {
   isPagingChange,
   isPlain,
   namesOperation,
+  namesPart,
 } from '../network-sniffer/traffic/read-evidence.ts';
 import { replayable } from '../network-sniffer/traffic/replayable.ts';
 import type { Paging } from '../recipe/schema.ts';
@@ -39,6 +46,8 @@ export type Move = { press: string } | { scroll: true };
 
 const LEAST_SHARE = 0.15;
 const SCROLLING = '';
+const [PART, PLAIN_PART] = ['a part', 'a letter, range or year'];
+const LEAST_ALPHABET = 10;
 
 /** A GET only reads, unless it takes the page's own site a token such as actions need. */
 export function isPlainRead({ method, url }: HttpRequest, pageUrl: string): boolean {
@@ -78,7 +87,14 @@ export class Mover {
   constructor(tab: Tab, opening: ListView, trusted?: Paging) {
     this.#tab = tab;
     this.#opening = opening;
-    this.#trusted = !trusted ? [] : trusted.press ? [trusted.press, 'back'] : [SCROLLING];
+    this.#trusted = !trusted
+      ? []
+      : [
+          PART,
+          PLAIN_PART,
+          ...(trusted.press ? [trusted.press, 'back'] : []),
+          ...(trusted.press && !trusted.scroll ? [] : [SCROLLING]),
+        ];
     this.#own = tab.exchanges.filter(wasAnswered).filter(({ kind }) => kind !== 'script');
     this.#ownMessages = tab.ownMessages.map(unframed);
   }
@@ -86,6 +102,17 @@ export class Mover {
   async press({ control: { node, option }, name, form }: Pager, shown: ListView): Promise<void> {
     const [handle, guard] = [node.handle ?? '', this.#guard(name, form, shown)];
     await (option === undefined ? this.#tab.press(handle, guard) : this.#tab.choose(handle, option, guard));
+  }
+
+  /** Chooses one of the list's parts. */
+  async choosePart(option: PageOption, { of, options }: PartRow, shown: ListView): Promise<void> {
+    const { node, option: value, url } = option.control as Control;
+    // A whole alphabet or a run of ranges can hardly be anything but a pager. A few letters may be grades to give.
+    const isPlain =
+      of === 'ranges' || (of === 'letters' && options.length >= LEAST_ALPHABET) || /^\d{4}$/.test(option.label);
+    const guard = this.#guard(isPlain ? PLAIN_PART : PART, isPlain ? 'numbers' : 'next', shown, valuesOfOption(option));
+    if (value === undefined) await this.#tab.press(node.handle ?? '', guard);
+    else await (url ? this.#tab.step({ goto: url }) : this.#tab.choose(node.handle ?? '', value, guard));
   }
 
   scroll(shown: ListView, way: 'step' | 'end' | 'top'): Promise<void> {
@@ -110,7 +137,9 @@ export class Mover {
   get doubt(): DowserError | undefined {
     const { name = SCROLLING, form, messages = [] } = this.#last ?? {};
     const isPressed = form !== 'scroll' && form !== 'unknown';
-    const hasWorked = isPressed ? this.#proved.has(name) : [...this.#proved.keys()].some((one) => one !== 'back');
+    const hasWorked = isPressed
+      ? this.#proved.has(name) && name !== PART && name !== PLAIN_PART
+      : [...this.#proved.keys()].some((one) => one !== 'back');
     if (hasWorked && !this.#unfetched.has(name)) return undefined;
     const earlier = this.#unfetched.get(name) ?? [];
     // A press that worked without a request does not need it. Scrolling may ask for rows ahead of those it shows.
@@ -127,7 +156,8 @@ export class Mover {
         hintsAtPosition(one) ||
         (one.method === 'GET' && !tokenIn(one.url) && !this.#isHarmful(one)),
     );
-    const cause = name === SCROLLING ? 'scrolling' : `"${name}"`;
+    const cause =
+      name === SCROLLING ? 'scrolling' : name === PART || name === PLAIN_PART ? 'choosing a part' : `"${name}"`;
     const advice = `if ${cause} only turns the page, add "trust: true" under "paging" in the recipe that --save-recipe writes`;
     return request && new DowserError(`${withheldBecause(request)}; ${advice}.`, { kind: 'withheld' });
   }
@@ -143,7 +173,7 @@ export class Mover {
     return !isFamiliar && couldCarryData(exchange, pageUrl) && isSameSite(url, new URL(pageUrl));
   }
 
-  #guard(name: string, form: Cause['form'], { text, items }: ListView): Guard {
+  #guard(name: string, form: Cause['form'], { text, items }: ListView, part?: string[]): Guard {
     const last = { name, form, sent: [] as HttpRequest[], messages: [] as HttpRequest[] };
     this.#last = last;
     const cause: Cause = {
@@ -151,6 +181,7 @@ export class Mover {
       count: items.length,
       pageUrl: text.dom.url,
       standing: fieldsAround(items),
+      part,
       wasGiven: (value) =>
         text.dom.nodes.some(({ attribs }) => Object.values(attribs).some((one) => one.includes(value))) ||
         [...this.#lastAnswers, ...this.#own].some(({ response }) => response.body.includes(value)),
@@ -196,12 +227,17 @@ export class Mover {
   }
 
   #reads(request: HttpRequest, name: string, cause: Cause, listCalls?: HttpRequest[]): boolean {
-    if (this.#trusted.includes(name) || this.#proved.get(name)?.some((call) => callOf(call) === callOf(request)))
-      return true;
+    // Each part has a control of its own, so one that has worked proves nothing of the next.
+    const proved = cause.part ? undefined : this.#proved.get(name);
+    if (this.#trusted.includes(name) || proved?.some((call) => callOf(call) === callOf(request))) return true;
     const pagesOn = (call: HttpRequest): boolean =>
-      changesFrom(call, request)?.every((change) => isPagingChange(change, cause)) ?? false;
+      changesFrom(call, request)?.every(
+        (change) => isPagingChange(change, cause) || (namesPart(change.after, cause) && !namesOperation(change.at)),
+      ) ?? false;
     if ([...(listCalls ?? this.#listCalls()), ...[...this.#proved.values()].flat()].some(pagesOn)) return true;
-    return isGraphQlQuery(request) || (carriesPosition(request, cause) && !this.#isHarmful(request));
+    const carriesPart =
+      name === PLAIN_PART && leavesOf({ ...request, headers: {} }).some(({ value }) => namesPart(value, cause));
+    return isGraphQlQuery(request) || ((carriesPart || carriesPosition(request, cause)) && !this.#isHarmful(request));
   }
 
   /** What a page does to show a list: repeat a call of its own, look up the new rows, or renew a token that was turned down. */

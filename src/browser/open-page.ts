@@ -1,6 +1,7 @@
 import { consentOverlays } from '../extract/controls/consent.ts';
 import { controlsOf } from '../extract/controls/controls.ts';
 import { parseHtml } from '../extract/formats/dom.ts';
+import { openPanels } from '../extract/lists/panels.ts';
 import { PageText } from '../extract/page-text.ts';
 import type { Secrets } from '../model/secrets.ts';
 import type { Step } from '../model/step.ts';
@@ -19,9 +20,12 @@ export interface Browsing {
   declinesConsent: boolean;
 }
 
-export async function look(tab: Tab): Promise<PageText> {
+/** With `opensPanels`, the closed panels of tabs and accordions count as shown. */
+export async function look(tab: Tab, opensPanels = false): Promise<PageText> {
   const { html, url } = await tab.snapshot();
-  return new PageText(parseHtml(html, url));
+  const dom = parseHtml(html, url);
+  if (opensPanels) openPanels(dom);
+  return new PageText(dom);
 }
 
 /** A site that is told of the refusal would store it. */
@@ -53,7 +57,7 @@ async function passConsent(tab: Tab, mayRefuse = true): Promise<void> {
 
 /** Opens a page and does what must be done before its list appears. */
 export async function openPage(url: string, context: Browsing): Promise<Tab> {
-  const tab = await context.renderer.visit(url);
+  const tab = await context.renderer.visit(url, context.steps.length > 0);
   if (context.declinesConsent) await passConsent(tab);
   for (const step of context.steps) {
     const typedPassword = await tab.step(step);

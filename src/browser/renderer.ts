@@ -27,12 +27,13 @@ export class Renderer {
     this.#tab.catch(() => undefined);
   }
 
-  async visit(url: string): Promise<Tab> {
+  /** With steps to take, a sign-in form is a page like any other, whatever its status. */
+  async visit(url: string, hasSteps = false): Promise<Tab> {
     this.#gate.signal.throwIfAborted();
     if (this.pagesRendered > 0 && (await this.hasCrashed())) await this.close();
     this.warmUp();
     const tab = await (this.#tab as Promise<Tab>);
-    await tab.visit(url);
+    await tab.visit(url, hasSteps);
     this.pagesRendered++;
     return tab;
   }

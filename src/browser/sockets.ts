@@ -62,6 +62,7 @@ async function bridge(route: WebSocketRoute, context: BrowserContext, gate: Gate
     const message = Buffer.from(data);
     if (!tap.admits(message.length)) return socket.close();
     record(message);
+    if (tap.question) tap.question.bytesSince += message.length;
     route.send(typeof data === 'string' ? data : message);
   };
   socket.onclose = () => void route.close().catch(() => undefined);

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Browser, BrowserContext, ElementHandle, Frame, Page, Response } from 'playwright';
+import { isSignInForm } from '../extract/formats/payload.ts';
 import { DowserError, messageOf } from '../model/errors.ts';
 import { LARGEST_TRAFFIC, MIB } from '../model/limits.ts';
 import {
@@ -19,9 +20,12 @@ import type { Gate } from '../politeness/gate.ts';
 import { whyItWrites } from '../politeness/read-only.ts';
 import { Backoff, withRetries } from '../politeness/retry.ts';
 import { redirectTarget, statusError } from '../politeness/status.ts';
-import { choose, press, putAside, scroll, widenGrids } from './in-page/actions.ts';
+import { choose, press, putAside, scroll, scrollLayer, widenGrids } from './in-page/actions.ts';
 import { serialize } from './in-page/serialize.ts';
-import { readActivity, startWatching } from './in-page/watch.ts';
+import type { Outlook } from './in-page/watch.ts';
+import { readActivity, readOutlook, startWatching } from './in-page/watch.ts';
+import type { Prospects } from './lateness.ts';
+import { Lateness } from './lateness.ts';
 import { type BrowserOptions, launch } from './launch.ts';
 import { boxesIn, type Picture, takePicture } from './picture.ts';
 import { BRIEF, PATIENT, type Patience, settle } from './settle.ts';
@@ -39,6 +43,8 @@ const LEAST_DATA_BYTES = 300;
 
 /** A browser with one page, whose every action is paced and whose every request is gated and recorded. */
 export class Tab {
+  /** How long its pages are waited for. */
+  readonly lateness: Lateness = new Lateness(this);
   readonly #browser: Browser;
   readonly #gate: Gate;
   readonly #tap: Tap;
@@ -126,7 +132,7 @@ export class Tab {
   }
 
   /** Opens a URL as a newcomer: with no cookies or storage from an earlier visit. */
-  async visit(url: string): Promise<void> {
+  async visit(url: string, hasSteps = false): Promise<void> {
     this.#address = new URL(url);
     await this.#gate.admit(this.#address);
     const response = await withRetries(new Backoff(this.#gate), nameOf({ method: 'GET', url }), async () => {
@@ -149,7 +155,7 @@ export class Tab {
         { kind: 'outage' },
       );
     });
-    if (!succeeded(response)) throw statusError('GET', response);
+    if (!succeeded(response) && !(hasSteps && isSignInForm(response))) throw statusError('GET', response);
   }
 
   /** Loads the page again, with the cookies and storage that it has. */
@@ -174,6 +180,7 @@ export class Tab {
     const move = (one: typeof way): Promise<boolean> =>
       this.#answered(frame.evaluate(scroll, { index, way: one }).catch(() => true));
     await this.#act(async () => {
+      if (await this.#answered(frame.evaluate(scrollLayer, { index, way }).catch(() => false))) return;
       const hasChanged = await move(way === 'end' ? 'step' : way);
       const hasAsked = (): boolean =>
         this.caused.some(({ request, kind }) => kind === 'data' && this.#isFamiliar(request));
@@ -222,6 +229,22 @@ export class Tab {
         () => true,
       ),
     );
+  }
+
+  /** What may yet change the page. */
+  async outlook(): Promise<Prospects> {
+    const unknown: Outlook = { lastChange: Date.now(), timers: [], hasIntervals: false, heedsScrolling: true };
+    const { question, action } = this.#tap;
+    return {
+      ...(await this.#answered(this.#current.evaluate(readOutlook).catch(() => unknown))),
+      question: question && { isCaused: question.action === action, bytesSince: question.bytesSince },
+    };
+  }
+
+  /** Lets some time pass, and then whatever the page has begun meanwhile. */
+  async pause(time: number): Promise<void> {
+    await sleep(time, undefined, { signal: this.#gate.signal });
+    await this.#settle({ ...BRIEF, call: PATIENT.call });
   }
 
   /** Gives the last action all the time that a slow page could need. */

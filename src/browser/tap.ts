@@ -2,6 +2,7 @@ import type { CDPSession } from 'playwright';
 import { DowserError, isRefusal, messageOf, RobotsError } from '../model/errors.ts';
 import { LARGEST_TRAFFIC } from '../model/limits.ts';
 import { type Exchange, type HttpRequest, nameOf, succeeded } from '../model/observation.ts';
+import { isHeartbeat } from '../network-sniffer/platforms/framing.ts';
 import type { Gate } from '../politeness/gate.ts';
 import { whyItWrites } from '../politeness/read-only.ts';
 import { isTransientStatus } from '../politeness/status.ts';
@@ -73,6 +74,8 @@ export class Tap {
   guard: Guard | undefined;
   /** The last messages that the page sent on its WebSockets while no guard was in force. */
   readonly ownMessages: HttpRequest[] = [];
+  /** The last message that the page sent on a WebSocket, and how much has come since. */
+  question: { action: number; bytesSince: number } | undefined;
   #mainFrame: string | undefined;
   /** Bytes since the traffic was last taken: as they were sent, and as they are kept. */
   bytes = { sent: 0, kept: 0 };
@@ -117,14 +120,16 @@ export class Tap {
   forgetPage(): void {
     this.#mainFrame = undefined;
     this.ownMessages.length = 0;
+    this.question = undefined;
   }
 
   /** Whether a message may go out on one of the page's WebSockets. */
   allowsMessage(url: string, message: string | Buffer): boolean {
     const request = { method: 'POST', url, headers: {}, body: message.toString() };
     if (whyItWrites(request)) return false;
-    if (this.guard) return this.guard.allowsMessage(url, message);
-    if (this.ownMessages.push(request) > MOST_MESSAGES_KEPT) this.ownMessages.shift();
+    if (this.guard && !this.guard.allowsMessage(url, message)) return false;
+    if (!isHeartbeat(request.body)) this.question = { action: this.action, bytesSince: 0 };
+    if (!this.guard && this.ownMessages.push(request) > MOST_MESSAGES_KEPT) this.ownMessages.shift();
     return true;
   }
 

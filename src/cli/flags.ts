@@ -1,6 +1,7 @@
 import { type Command, Option } from 'commander';
 import type { Selection } from '../extract/spec.ts';
 import { UsageError } from '../model/errors.ts';
+import { ACCEPTABLE } from '../model/evidence.ts';
 import type { Step } from '../model/step.ts';
 import { FORMATS, type Format } from '../output/formats.ts';
 import type { OutputOptions } from '../output/output.ts';
@@ -79,8 +80,14 @@ export function withRunFlags(command: Command): Command {
   );
 }
 
-export function withDetailsFlags(command: Command): Command {
+/** For the commands that read a list. */
+export function withListFlags(command: Command): Command {
   return command
+    .option(
+      '--accept <kind>',
+      `take this kind of doubt as no fault: ${ACCEPTABLE.join(', ')}`,
+      (text: string, earlier?: string[]) => listed(text.toLowerCase(), earlier),
+    )
     .option('--reuse-details', 'with --state: fetch only the pages of new and changed records')
     .option('--all-details', "fetch every record's page in this run, even if details are reused");
 }

@@ -16,7 +16,7 @@ import {
   repeated,
   SAVE_RECIPE,
   withAccessFlags,
-  withDetailsFlags,
+  withListFlags,
   withRunFlags,
   withScheduleFlags,
   withStepFlags,
@@ -48,7 +48,7 @@ function commands(program: Command, finish: (code: number) => void): void {
     .option(...EACH, repeated)
     .option(...QUEUE)
     .option('--update-recipe', 'write a healed recipe back, keeping your comments and edits');
-  withRunFlags(withScheduleFlags(withDetailsFlags(running))).action(async (files: string[], flags: Flags) =>
+  withRunFlags(withScheduleFlags(withListFlags(running))).action(async (files: string[], flags: Flags) =>
     finish(await runCommand(files, flags)),
   );
 

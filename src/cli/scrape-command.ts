@@ -8,18 +8,19 @@ import { formatFor } from '../output/formats.ts';
 import { MemoryPaceStore } from '../politeness/pace.ts';
 import type { Each } from '../recipe/each.ts';
 import { inputNamesOf } from '../recipe/page-inputs.ts';
-import { EACH, type Flags, numberFor, optionsFrom, QUEUE, repeated, SAVE_RECIPE, withDetailsFlags } from './flags.ts';
+import { EACH, type Flags, numberFor, optionsFrom, QUEUE, repeated, SAVE_RECIPE, withListFlags } from './flags.ts';
 import { carryOut, guarded, worstOf } from './job.ts';
 import { selectionFrom } from './selection.ts';
 
 export type ScrapeFlags = Flags & { all?: boolean };
 
 export function withScrapeFlags(command: Command): Command {
-  return withDetailsFlags(command)
+  return withListFlags(command)
     .option(...EACH, repeated)
     .option('--area <w,s,e,n>', 'cover this region, for a list that is asked for by place', (text: string) =>
       text.split(/\s*[,;]\s*|\s+/).map(numberFor('area')),
     )
+    .option('--all-parts', 'take every year, category or status that the page offers')
     .option('--one', 'the page is about one thing: take that one record')
     .option('--endpoint <n>', 'take the list that "dowser discover" gives this number', numberFor('endpoint'))
     .option('--all', "write each of the page's data sets to a file of its own, in the folder that -o names")

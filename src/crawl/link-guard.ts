@@ -1,7 +1,7 @@
 // Keeps a crawl from following links that may act, such as a row's "Trash".
 
 import { hash } from 'node:crypto';
-import { isPlainPageLink } from '../extract/controls/pager.ts';
+import { isPlainPageLink } from '../extract/controls/pager-links.ts';
 import type { Anchor, LinkPattern, RowLink } from '../extract/controls/row-links.ts';
 import { anchorsIn, fitsLinkPattern, PageLinks } from '../extract/controls/row-links.ts';
 import type { Dom, DomNode } from '../extract/formats/dom.ts';

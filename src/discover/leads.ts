@@ -5,8 +5,8 @@ import { absolute, type Dom, readText } from '../extract/formats/dom.ts';
 import { Payload } from '../extract/formats/payload.ts';
 import type { Answered } from '../model/observation.ts';
 import { type Exchange, wasAnswered } from '../model/observation.ts';
+import { isSameSite } from '../model/urls.ts';
 import { LOOKS_LIKE_API } from '../model/words/request-names.ts';
-import { isSameSite } from '../network-sniffer/traffic/kinship.ts';
 import type { ApiMap } from './map.ts';
 
 const MOST_LEADS = 200;

@@ -8,13 +8,23 @@ import {
   objectFrom,
   structureIn,
 } from '../model/json.ts';
-import { containerOf, EVERY, membersOf, type Path, selectAll, selectOne, tryParsePath } from '../model/path.ts';
+import {
+  containerOf,
+  EVERY,
+  fieldAt,
+  membersOf,
+  type Path,
+  selectAll,
+  selectOne,
+  tryParsePath,
+} from '../model/path.ts';
 import type { Row } from '../model/row.ts';
-import { rowOf } from '../model/row.ts';
+import { PART_FIELD, rowOf, tagged } from '../model/row.ts';
 import { rowsOfSeries } from './formats/chart-series.ts';
 import type { Payload } from './formats/payload.ts';
 import { compileJsonPath } from './selectors/jsonpath.ts';
 import type { RecordsSpec } from './spec.ts';
+import { markupSelectorOf } from './spec.ts';
 
 /** The rows of an object's longest arrays. */
 export function zipped(holder: Json): JsonObject[] {
@@ -72,12 +82,27 @@ export class DataReader {
       records?.every((record) => Object.keys(record).join() === 'value')
         ? selectAll(payload.json, this.#path.slice(0, this.#path.lastIndexOf(EVERY) + 1))
         : [];
-    if (owners.length !== records?.length) return records?.map(rowOf);
+    if (owners.length !== records?.length) return records && this.#underGroups(records.map(rowOf), payload);
     return records.map((record, index) => ({
       record,
       whole: this.#asRecord(owners[index] ?? null),
       base: payload.response.url,
     }));
+  }
+
+  /** Gives each row the name of the group that it stands in. */
+  #underGroups(rows: Row[], { json }: Payload): Row[] {
+    const [{ part }, path = []] = [this.#spec, this.#path];
+    const depth = path.indexOf(EVERY) + 1;
+    if (part === undefined || markupSelectorOf(this.#spec) !== undefined) return rows;
+    const labels = selectAll(json, path.slice(0, depth)).flatMap((group) =>
+      selectAll(group, path.slice(depth))
+        .filter((member) => member !== null)
+        .map(() => (isObject(group) && fieldAt(group, part)) || null),
+    );
+    return labels.length === rows.length
+      ? rows.map((row, index) => tagged(row, [[PART_FIELD, labels[index] ?? null]]))
+      : rows;
   }
 
   #readList({ json, contentType }: Payload, path: Path): JsonObject[] | undefined {
@@ -90,6 +115,15 @@ export class DataReader {
       return isEmptyXml ? [] : undefined;
     }
     if (this.#spec.series && !rowsOfSeries(container)) return undefined;
+    // Groups or messages that have no list at all are not an empty one.
+    const inner = path.slice(containerOf(path).length, path.lastIndexOf(EVERY));
+    if (
+      inner.length > 0 &&
+      path.includes(EVERY) &&
+      membersOf(container).length > 0 &&
+      selectAll(container, inner).length === 0
+    )
+      return undefined;
     const members = this.#membersOf(
       container,
       path.includes(EVERY) ? path.slice(containerOf(path).length) : Array.isArray(container) ? [EVERY] : [],

@@ -1,14 +1,22 @@
-import { entriesOf, type JsonObject, objectFrom } from '../model/json.ts';
+import type { Json } from '../model/json.ts';
+import { entriesOf, type JsonObject, objectFrom, stringifyJson } from '../model/json.ts';
 import type { Row } from '../model/row.ts';
+import { PART_FIELD, tagged } from '../model/row.ts';
 import { LINK_CONTEXT } from '../model/words/request-names.ts';
-import { type Dom, DomNode, isShownText, readText, within } from './formats/dom.ts';
+import { type Dom, DomNode, fold, isShownText, readText, within } from './formats/dom.ts';
 import { standInsAfter } from './items/notices.ts';
 import { isTemplateText } from './lists/dom-fields.ts';
+import { labelsAbove } from './lists/headed-groups.ts';
+import { shownItems } from './lists/list-xpath.ts';
+import { recordsAround } from './lists/neighbours.ts';
+import { openPanels, panelOf } from './lists/panels.ts';
 import { asUnits, rowsAround } from './lists/siblings.ts';
+import { ownParts } from './lists/threads.ts';
 import { PageText, SURROUNDINGS } from './page-text.ts';
 import { compileCss } from './selectors/css.ts';
 import { compileField, type Field, type FieldInput, type FieldScope } from './selectors/fields.ts';
-import { compileTableSelector, readTable } from './selectors/html-table.ts';
+import { compileTableSelector, readRecordsOfTable, readTable } from './selectors/html-table.ts';
+import type { XPath } from './selectors/xpath.ts';
 import { compileXPath } from './selectors/xpath.ts';
 import type { RecordsSpec } from './spec.ts';
 
@@ -37,14 +45,26 @@ function untracked(text: string): string {
   return /^https?:\S+$/.test(text) ? text.replace(LINK_CONTEXT, '') : text;
 }
 
+/** A tab for "All" holds the records of the others again. */
+function inOnePanelEach<T extends { item: DomNode; row: Row }>(read: T[]): T[] {
+  const homes = new Map<string, DomNode | undefined>();
+  return read.filter(({ item, row }) => {
+    const content = stringifyJson(row.whole);
+    if (!homes.has(content)) homes.set(content, panelOf(item));
+    return homes.get(content) === panelOf(item);
+  });
+}
+
 /** Takes records from HTML or XML by XPath, CSS or a table's layout. */
 export class MarkupReader {
   readonly #spec: RecordsSpec;
   #select: (dom: Dom) => Selected[];
   readonly #fields: Map<string, Field>;
+  readonly #headings: XPath | undefined;
   #hasSeenAPage = false;
 
   constructor(spec: RecordsSpec) {
+    this.#headings = spec.part === undefined ? undefined : compileXPath(spec.part);
     this.#spec = spec;
     this.#select = this.#selectorFor(spec);
     // Where Dowser found the list and the user wrote the fields, those may be in either language.
@@ -70,28 +90,54 @@ export class MarkupReader {
       .filter(({ row }) => wanted?.has(row) ?? true)
       .map((match) => ({ item: match.row, row: this.#rowOf(match) }))
       .filter(({ row }) => !this.#spec.visible || isFilled(row));
-    return { rows: read.map(({ row }) => row), items: [...new Set(read.map(({ item }) => item))] };
+    const kept = this.#spec.panels ? inOnePanelEach(read) : read;
+    const parts = this.#partsOf(
+      kept.map(({ item }) => item),
+      dom,
+    );
+    return {
+      rows: kept.map(({ row }, index) => (parts ? tagged(row, [[PART_FIELD, parts[index] ?? null]]) : row)),
+      items: [...new Set(kept.map(({ item }) => item))],
+    };
   }
 
-  #selectorFor({ xpath, css, table, namespaces, visible, siblings }: RecordsSpec): (dom: Dom) => Selected[] {
+  #selectorFor({
+    xpath,
+    css,
+    table,
+    namespaces,
+    visible,
+    siblings,
+    neighbours,
+  }: RecordsSpec): (dom: Dom) => Selected[] {
     if (table !== undefined) {
       const tablesIn = compileTableSelector(table);
       return (dom) =>
         tablesIn(dom)
-          .flatMap(readTable)
+          .flatMap(visible ? readRecordsOfTable : readTable)
           .map(({ row, record }) => ({ item: row, row, own: record }));
     }
     const select = css === undefined ? compileXPath(xpath ?? '/', namespaces) : compileCss(css, { namespaces });
     return ({ root }) => {
       const found = select(root);
       if (!Array.isArray(found)) return found === '' ? [] : [{ item: found, row: root }];
-      const nodes = visible ? inMainPart(found.filter(({ hidden }) => !hidden)) : found;
-      const [items, rows] = [siblings ? asUnits(nodes) : nodes, visible ? nodes : rowsAround(nodes)];
+      const shown = visible ? inMainPart(found.filter(({ hidden }) => !hidden)) : found;
+      const nodes = neighbours ? recordsAround(shown, siblings) : shown;
+      const items = siblings ? asUnits(nodes) : neighbours ? ownParts(nodes) : nodes;
+      const rows = visible ? nodes : rowsAround(nodes);
       return items.map((item, index) => ({ item, row: rows[index] as DomNode }));
     };
   }
 
+  /** The heading or the tab that each row stands under; undefined for a list that has neither. */
+  #partsOf(rows: DomNode[], dom: Dom): Json[] | undefined {
+    if (this.#headings) return labelsAbove(rows, shownItems(this.#headings, dom)).map((label) => label ?? null);
+    const tabs = this.#spec.panels ? rows.map(panelOf) : undefined;
+    return tabs?.map((tab) => (tab ? fold(readText(dom, tab)) : null));
+  }
+
   #matchesIn(dom: Dom): Selected[] {
+    if (this.#spec.panels) openPanels(dom);
     if (this.#hasSeenAPage || !this.#spec.fallback) return this.#select(dom);
     const matches = this.#fallBack(dom, this.#select(dom));
     this.#hasSeenAPage = matches.length > 0;
@@ -123,7 +169,7 @@ export class MarkupReader {
       ...entriesOf(own),
       ...[...this.#fields].map(([name, field]): [string, ReturnType<Field>] => [name, field(item, scope)]),
     ];
-    const unit = this.#spec.siblings && item instanceof DomNode ? item : row;
+    const unit = (this.#spec.siblings || this.#spec.neighbours) && item instanceof DomNode ? item : row;
     const inside = within(unit.dom, unit);
     if (this.#spec.rest) {
       const left = inside.filter(

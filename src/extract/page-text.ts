@@ -16,6 +16,8 @@ export interface Piece {
 export const SURROUNDINGS = 0.1;
 const MARGIN = 0.4;
 const LONGEST_MENU = 40;
+/** Runs of text in a side column that is the content, and characters in the main part beside it. */
+const [LEAST_CONTENT, LONGEST_PROMPT] = [20, 160];
 // A long paragraph counts no more than a title, or prose would outweigh any list.
 const LONGEST_COUNTED = 80;
 
@@ -48,6 +50,17 @@ export class PageText {
 
   piecesIn(node: DomNode): Piece[] {
     return this.pieces.slice(...this.#range(node));
+  }
+
+  /** At most so many of the pieces before a node, and after it. */
+  piecesBefore(node: DomNode, most: number): Piece[] {
+    const [from] = this.#range(node);
+    return this.pieces.slice(Math.max(0, from - most), from);
+  }
+
+  piecesAfter(node: DomNode, most: number): Piece[] {
+    const [, to] = this.#range(node);
+    return this.pieces.slice(to, to + most);
   }
 
   piecesBetween(earlier: DomNode, later: DomNode): Piece[] {
@@ -117,6 +130,16 @@ export class PageText {
     return pieces.filter(({ text }) => /\(\d[\d,.]*\)$/.test(text)).length >= pieces.length * 0.45;
   }
 
+  /** Whether a side column is the page's content, as an inbox is beside a pane that waits for a choice. */
+  #isAllThereIs(aside: DomNode): boolean {
+    const isFrame = ({ nodeName }: DomNode): boolean => /^(?:aside|nav|header|footer|button)$/.test(nodeName);
+    const own = this.piecesIn(aside);
+    const linked = own.filter(({ node }) => node.closest(({ nodeName }) => nodeName === 'a' || nodeName === 'label'));
+    if (own.length < LEAST_CONTENT || linked.length > own.length * 0.8 || this.#holdsFacets(aside)) return false;
+    const rest = this.pieces.filter(({ node }) => !node.closest(isFrame));
+    return rest.reduce((sum, { text }) => sum + text.length, 0) <= LONGEST_PROMPT;
+  }
+
   #isAtTheEdge(node: DomNode, title: DomNode | undefined): boolean {
     const [from, to] = this.#range(node);
     return (
@@ -161,7 +184,7 @@ export class PageText {
     const isPagePart = /^(?:header|footer)$/.test(node.nodeName) && !node.closest(isRecordLike);
     if (/^(?:nav|select|dialog)$/.test(node.nodeName) || isPagePart || SURROUNDING_ROLE.test(role)) return SURROUNDINGS;
     // Beside a map, the list that matters is often in the side panel.
-    if (node.nodeName === 'aside') return showsGraphic ? MARGIN : SURROUNDINGS;
+    if (node.nodeName === 'aside') return showsGraphic || this.#isAllThereIs(node) ? MARGIN : SURROUNDINGS;
     // A wrapper is often named for what it holds: `with-sidebar`.
     const isWrapper =
       (title && node.contains(title)) || (this.countIn(node) > this.pieces.length * 0.6 && !this.#holdsFacets(node));

@@ -41,6 +41,12 @@ export interface RecordsSpec extends Selection {
   pinned?: string[];
   /** Skip elements that are hidden or hold nothing. */
   visible?: boolean;
+  /** Elements beside or within the matches that are built like them are records too, and a title bar is none. */
+  neighbours?: boolean;
+  /** The closed panels of tabs and accordions are read as if they were open. */
+  panels?: boolean;
+  /** What gives a record its `_part`: XPath to the headings of groups, or in data the field that names a group. */
+  part?: string;
   /** A record is an element and its siblings up to the next such element. */
   siblings?: boolean;
   /** Fields that may match nothing in a whole run. */

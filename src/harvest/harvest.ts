@@ -15,6 +15,7 @@ import { PageFetcher } from './sources/fetcher.ts';
 import { HttpSource } from './sources/http-source.ts';
 import { IdSource } from './sources/id-source.ts';
 import { itemSource } from './sources/item-source.ts';
+import type { PartVisit } from './sources/list-visit.ts';
 
 /** A recipe, and what the visit that learned it leaves for the first run. */
 export interface Plan {
@@ -29,8 +30,8 @@ export interface Plan {
   isProved?: boolean;
   /** The total that the page shows to a person. */
   statedTotal?: number;
-  /** The page chose by itself to show one letter of an index. */
-  letter?: string;
+  /** For a list in parts that the browser reads: the one to choose. */
+  part?: PartVisit;
   /** Text from another list that was about as likely. */
   rival?: string;
   /** The list as the page opened with it, and what each turn added. */
@@ -38,10 +39,13 @@ export interface Plan {
 }
 
 /** Playwright is loaded only for a recipe that needs it. */
-export async function sourceFor({ recipe, fetcher: given, statedTotal }: Plan, context: Context): Promise<ListSource> {
+export async function sourceFor(
+  { recipe, fetcher: given, statedTotal, part }: Plan,
+  context: Context,
+): Promise<ListSource> {
   if (recipe.browser && recipe.one && recipe.source === 'dom')
     return (await import('./sources/rendered.ts')).renderedItemSource(recipe, context);
-  if (recipe.browser) return new (await import('./sources/browser-source.ts')).BrowserSource(recipe, context);
+  if (recipe.browser) return new (await import('./sources/browser-source.ts')).BrowserSource(recipe, context, part);
   const total = recipe.totalOnPage
     ? await (await import('./sources/rendered.ts')).totalOnPage(recipe.page, context)
     : statedTotal;

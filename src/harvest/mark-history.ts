@@ -1,8 +1,11 @@
 import type { Fact } from '../extract/formats/envelope.ts';
-import { asInteger } from '../model/json.ts';
+import { asInteger, stringifyJson } from '../model/json.ts';
+import { wordsOf } from '../model/names.ts';
 import type { HttpRequest } from '../model/observation.ts';
 import { leavesOf } from '../model/request-tree.ts';
-import { NOT_A_COUNT, NOT_AN_END_FLAG } from '../model/words/field-names.ts';
+import { NOT_A_COUNT, NOT_AN_END_FLAG, OF_THE_END } from '../model/words/field-names.ts';
+import { CURSOR_NAME } from '../model/words/position-names.ts';
+import { NOTHING_FOUND } from '../model/words/vocabulary.ts';
 import type { Marks } from './page.ts';
 
 /** A total moves now and then on a live list. A number that moves more often is a position. */
@@ -18,13 +21,17 @@ export class MarkHistory {
   /** A flag of unknown meaning that held on every page and turned on the last one. */
   turnedFlag: string | undefined;
   envelope: Fact[] = [];
+  /** For the last page, if it was empty: what it said that the pages before it did not. */
+  oddity: string | undefined;
   /** The facts that have had one value on every page. */
   #steady: Fact[] | undefined;
   #pages = 0;
+  readonly #known = new Set<string>();
   /** The values that each number beside the records has taken, in turn. */
   readonly #numbers = new Map<string, number[]>();
 
   note({ more, pageCount, envelope }: Marks, hasRows: boolean): void {
+    this.oddity = hasRows ? undefined : this.oddityIn(envelope);
     this.more = more;
     this.pageCount = pageCount || this.pageCount;
     this.envelope = envelope;
@@ -42,8 +49,29 @@ export class MarkHistory {
     );
     // A flag that turns on the second page may only mean "has a previous page".
     this.turnedFlag = this.#pages >= 2 ? turned?.reference : undefined;
+    for (const { reference } of envelope) this.#known.add(reference);
     this.#steady = (this.#steady ?? envelope).filter(({ reference, value }) => now.get(reference) === value);
     this.#pages++;
+  }
+
+  /** A flag or a message that no page with rows had, and that does not speak of the list's end. */
+  oddityIn(envelope: Fact[]): string | undefined {
+    const isNew = ({ reference, value }: Fact): boolean =>
+      !this.#known.has(reference) ||
+      (this.#steady ?? []).some((one) => one.reference === reference && one.value !== value);
+    const isRemark = ({ reference, name, value }: Fact): boolean => {
+      const words = typeof value === 'string' ? wordsOf(value) : '';
+      const isWorded = value === true || (/\p{L}{2}/u.test(words) && !/^\S*[\d/]\S*$/.test(`${value}`));
+      return (
+        reference.startsWith('$') &&
+        isWorded &&
+        !CURSOR_NAME.test(name) &&
+        !OF_THE_END.test(`${name} ${words}`) &&
+        !NOTHING_FOUND.test(words)
+      );
+    };
+    const odd = this.#pages > 0 ? envelope.find((fact) => isNew(fact) && isRemark(fact)) : undefined;
+    return odd && `${odd.reference} is ${stringifyJson(odd.value).slice(0, 80)}`;
   }
 
   /** A number that every page gave, other than the request's own, and that could be the size of the list. */

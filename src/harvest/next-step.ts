@@ -1,7 +1,7 @@
 // Decides, with no I/O, whether a list goes on, is walked again, or has ended, and on what evidence.
 
 import type { Doubt, Ending, Evidence } from '../model/evidence.ts';
-import { doubt, evidence } from '../model/evidence.ts';
+import { accepting, doubt, evidence } from '../model/evidence.ts';
 import { requestOf } from '../recipe/values.ts';
 import { DECLARED_EMPTY, ONE_THING, REACHED_TOTAL } from './endings/common.ts';
 import { afterFailed, afterFetched, PAST_THE_END } from './endings/fetched.ts';
@@ -121,6 +121,7 @@ export function nextStep(seen: Pass, facts: PageFacts): NextStep {
   if (facts.kind === 'reopened') return { do: 'restart', round: seen.round };
   const step = afterPage(seen, facts);
   if (!step || !('isEnd' in step)) return { do: 'continue', at: step };
-  const ending = step.isEnd && seen.flaw ? doubt('coverage', seen.flaw.message) : step;
+  const [own, flaw] = [step, seen.flaw].map((one) => one && accepting(seen.recipe.accept, one)) as [Ending, Ending?];
+  const ending = own.isEnd ? (flaw ?? own) : own;
   return seen.round ? afterPass(seen, seen.round, ending) : { do: 'stop', ending };
 }

@@ -6,10 +6,12 @@ import { asCount, asFlag, factsOf } from '../extract/formats/envelope.ts';
 import type { Payload } from '../extract/formats/payload.ts';
 import { readReference } from '../extract/formats/reference.ts';
 import { DowserError } from '../model/errors.ts';
+import type { Doubt } from '../model/evidence.ts';
 import type { Json } from '../model/json.ts';
 import type { HttpRequest } from '../model/observation.ts';
 import { nameOf } from '../model/observation.ts';
 import type { Row } from '../model/row.ts';
+import type { ListView } from '../network-sniffer/ranking/list-view.ts';
 import type { Recipe } from '../recipe/schema.ts';
 import type { Pass } from './pass.ts';
 import type { Position } from './position.ts';
@@ -30,13 +32,17 @@ export interface FetchedFacts {
   /** Where its cursor, link or number leads. */
   next?: Position;
   /** Why some of its rows may be missing. */
-  flaw?: DowserError;
+  flaw?: Doubt;
   /** It is a stream that never went quiet. */
   isUnfinished?: boolean;
   /** It is HTML with none of the list, and does not say that it is empty. */
   lacksList?: boolean;
-  /** It is HTML that speaks of a later page, or links to one. */
-  promisesMore?: boolean;
+  /** For HTML that leads nowhere: what it shows of later pages. */
+  sign?: Doubt;
+  /** For an empty page: what it says that the pages before it did not. */
+  oddity?: string;
+  /** The server gave it as a file, which is whole. */
+  isFile?: boolean;
   /** Why the link that the recipe follows gives no `next`, if it is there at all. */
   link?: 'disabled' | 'withheld';
 }
@@ -63,6 +69,8 @@ export interface TurnedFacts {
   instead?: 'an empty page' | 'no list' | 'a repeat';
   pager?: 'live' | 'disabled';
   promisesMore?: boolean;
+  /** What shows that the list is still being filled, after all waiting. */
+  busy?: string;
   fault?: DowserError;
   /** A request that a move onward, or one back to the first page, was not allowed to send. */
   withheld?: DowserError;
@@ -74,7 +82,7 @@ export type PageFacts =
   | FailedFacts
   | TurnedFacts
   /** Rows that the browser showed or fetched. */
-  | { kind: 'shown' }
+  | { kind: 'shown'; flaw?: Doubt }
   /** The browser had to open the list at its start again. */
   | { kind: 'reopened' }
   /** The records of some ids, and where the next ids begin. */
@@ -92,6 +100,8 @@ export interface Page {
 }
 
 export interface ListSource {
+  /** The list as its first page showed it, once that has been read as HTML. */
+  readonly opening?: ListView;
   /** The page at a position; with none, the first, or whichever the browser shows next. */
   read(seen: Pass, at?: Position): Promise<Page>;
 }

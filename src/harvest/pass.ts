@@ -1,4 +1,4 @@
-import type { DowserError } from '../model/errors.ts';
+import type { Doubt } from '../model/evidence.ts';
 import { identify } from '../model/identity.ts';
 import type { Row } from '../model/row.ts';
 import type { Recipe } from '../recipe/schema.ts';
@@ -59,7 +59,7 @@ export class Pass {
   sawGap = false;
   /** A short page has been followed by more, so the server drops rows after paging and a page may be empty. */
   hasHoles = false;
-  flaw: DowserError | undefined;
+  flaw: Doubt | undefined;
   readonly #number: number;
   /** How often each row came again. */
   readonly #returns = new Map<string, number>();
@@ -118,7 +118,7 @@ export class Pass {
     if (novel > 0) this.#noteGain(rows.length, position);
     this.barren = novel > 0 ? 0 : this.barren + 1;
     this.repeats = novel > 0 ? 0 : this.repeats + Number(rows.length > 0 || !this.marks.more);
-    if (facts.kind === 'fetched') this.flaw ??= facts.flaw;
+    if ('flaw' in facts) this.flaw ??= facts.flaw;
     if (position) this.visited.add(keyOf(position));
     const { value } = this.total;
     if (this.round) this.tally.expected = this.count <= (value ?? -1) * (1 + TOTAL_SLACK) ? value : undefined;

@@ -2,12 +2,12 @@ import { randomInt, randomUUID } from 'node:crypto';
 import type { Payload } from '../extract/formats/payload.ts';
 import { isBlank, readReference } from '../extract/formats/reference.ts';
 import type { Reading } from '../extract/records.ts';
-import type { DowserError } from '../model/errors.ts';
+import type { Doubt } from '../model/evidence.ts';
 import { asInteger, asText, type Json, numberFrom, stringifyJson } from '../model/json.ts';
 import { getRequest, type HttpRequest } from '../model/observation.ts';
 import { type Address, valueAt, withValue, withValues } from '../model/request-tree.ts';
 import { retargeted } from '../politeness/http-client.ts';
-import type { Copy, Counter, Fresh, Recipe } from '../recipe/schema.ts';
+import type { ClockRule, Copy, Counter, Fresh, Recipe } from '../recipe/schema.ts';
 import { requestOf } from '../recipe/values.ts';
 
 /** A place in a list: plain data, from which the recipe makes the request. */
@@ -17,6 +17,8 @@ export interface Position {
   values: Record<Address, Json>;
   /** The whole address, where the site gives it. */
   url?: string;
+  /** The form that is posted to that address. */
+  body?: string;
   /** Another page size than the recipe's. */
   size?: number;
 }
@@ -25,7 +27,7 @@ export interface Position {
 export interface FetchedPage extends Reading {
   payload: Payload;
   /** Why some of its records may be missing. */
-  flaw?: DowserError;
+  flaw?: Doubt;
 }
 
 export function isCounter(rule: Counter | Copy): rule is Counter {
@@ -63,13 +65,14 @@ export function numberedPosition(recipe: Recipe, page: number, size = recipe.pag
   return { page, values: Object.fromEntries(values), ...(size !== (recipe.paging?.size ?? 0) && { size }) };
 }
 
-export function keyOf({ values, url, size }: Position): string {
+export function keyOf({ values, url, size, body }: Position): string {
   return stringifyJson([
     Object.keys(values)
       .sort()
       .map((at) => asText(values[at] as Json)),
     url ?? null,
     size ?? null,
+    ...(body === undefined ? [] : [body]),
   ]);
 }
 
@@ -108,7 +111,9 @@ export function nextPosition(recipe: Recipe, position: Position, page: FetchedPa
     : undefined;
 }
 
-function clockValue(format: Extract<Fresh, { now: string }>['now'], time: number): Json {
+function clockValue({ now: format, ago = 0 }: ClockRule, now: number): Json {
+  const time = now - ago * 1000;
+  if (format === 'fractional') return time / 1000;
   if (format === 'milliseconds' || format === 'seconds') return Math.floor(format === 'seconds' ? time / 1000 : time);
   return new Date(time).toISOString().slice(0, format === 'date' ? 10 : undefined);
 }
@@ -121,8 +126,14 @@ export function randomLike(sample: string): string {
 }
 
 function freshValue(rule: Fresh, template: HttpRequest, startedAt: number): Json {
-  if ('now' in rule) return clockValue(rule.now, rule.once ? startedAt : Date.now());
+  if ('now' in rule) return clockValue(rule, rule.once ? startedAt : Date.now());
   return randomLike(asText(valueAt(template, rule.at) ?? '0'.repeat(16)));
+}
+
+function formPost(url: string, body: string): HttpRequest {
+  const { origin, pathname } = new URL(url);
+  const headers = { 'content-type': 'application/x-www-form-urlencoded', origin, referer: origin + pathname };
+  return { method: 'POST', url, headers, body };
 }
 
 /** The request for a position, before credentials. */
@@ -134,6 +145,7 @@ export function requestAt(recipe: Recipe, position: Position, startedAt: number)
   const fresh = (recipe.fresh ?? []).map((rule): [Address, Json] => [rule.at, freshValue(rule, template, startedAt)]);
   const values = isFirst && recipe.first ? [] : Object.entries(position.values);
   const request = withValues(template, [...fresh, ...values].filter(belongs));
+  if (position.url && position.body !== undefined) return formPost(position.url, position.body);
   if (position.url) return retargeted(request, new URL(position.url));
   const { sizeAt, size = 0 } = recipe.paging ?? {};
   if (!sizeAt || position.size === undefined) return request;

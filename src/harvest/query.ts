@@ -12,7 +12,7 @@ import { managedPlaces } from '../network-sniffer/paging/filters.ts';
 import type { Recipe } from '../recipe/schema.ts';
 import { requestOf } from '../recipe/values.ts';
 
-export function describePaging({ paging }: Recipe): string {
+export function describePaging({ paging, parts }: Recipe): string {
   const rules = (paging?.set ?? []).map((rule) => {
     if ('from' in rule) return `${rule.at} is copied from ${rule.from}`;
     return rule.step === 'records'
@@ -22,20 +22,22 @@ export function describePaging({ paging }: Recipe): string {
   const ways = [
     ...rules,
     paging?.next && `the next address is at ${paging.next}`,
-    paging?.link !== undefined && `the "${paging.link}" link is followed`,
+    paging?.link !== undefined && `the "${paging.link}" ${paging.submit ? 'form is sent' : 'link is followed'}`,
     paging?.press && `the browser presses "${paging.press}"`,
     paging?.ids && `${paging.ids.at} takes the ids in batches`,
     paging?.scroll && 'the browser scrolls',
   ].filter(Boolean);
-  if (ways.length === 0) return 'one page';
-  return [...ways, paging?.size && `${paging.size} records a page`].filter(Boolean).join(', ');
+  const each = parts && `for each of its ${parts.queries ? 'sections' : parts.of === 'filters' ? 'parts' : parts.of}`;
+  const size = paging?.size && `${paging.size} records a page`;
+  return [...(ways.length > 0 ? [...ways, size] : ['one page']), each].filter(Boolean).join(', ');
 }
 
 const LONGEST_FILTER = 120;
 
 export function scopeOf(recipe: Recipe, except: string[] = []): Record<string, string> {
   const { paging } = recipe;
-  const others = [...managedPlaces(recipe), ...except, 'path'];
+  const ofParts = recipe.parts?.queries?.flatMap(({ set }) => Object.keys(set)) ?? [];
+  const others = [...managedPlaces(recipe), ...except, ...ofParts, 'path'];
   const request =
     recipe.source === 'api' ? requestOf(recipe) : getRequest(recipe.browser ? recipe.page : requestOf(recipe).url);
   const filters = leavesOf(request).filter(({ at, value }) => {

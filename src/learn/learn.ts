@@ -4,15 +4,15 @@ import type { Explorer } from '../browser/explorer.ts';
 import { openPage } from '../browser/open-page.ts';
 import type { Dom } from '../extract/formats/dom.ts';
 import { complaintIn } from '../extract/formats/envelope.ts';
-import { Payload } from '../extract/formats/payload.ts';
-import { shownLetter, statedTotal } from '../extract/lists/stated-total.ts';
+import { isSignInForm, Payload } from '../extract/formats/payload.ts';
+import { statedTotal } from '../extract/lists/stated-total.ts';
 import { selectorOf } from '../extract/spec.ts';
 import { Client } from '../harvest/client.ts';
 import type { Context } from '../harvest/context.ts';
 import type { Plan } from '../harvest/harvest.ts';
 import { DowserError, isRefusal, UsageError } from '../model/errors.ts';
 import type { Answered, Exchange, HttpResponse } from '../model/observation.ts';
-import { getRequest, nameOf } from '../model/observation.ts';
+import { askingForHtml, getRequest, nameOf, succeeded } from '../model/observation.ts';
 import { layerOf, mainLayerQuery } from '../network-sniffer/platforms/arcgis.ts';
 import { dashboardIn } from '../network-sniffer/platforms/dashboards.ts';
 import type { Choice } from '../network-sniffer/ranking/choice.ts';
@@ -20,17 +20,23 @@ import type { Collection } from '../network-sniffer/ranking/collections.ts';
 import { withColumnNames } from '../network-sniffer/ranking/columns.ts';
 import type { ListView } from '../network-sniffer/ranking/list-view.ts';
 import { rankData } from '../network-sniffer/ranking/ranking.ts';
+import { statusError } from '../politeness/status.ts';
 import { offersFilters } from './inputs/find-splits.ts';
 import { planOneThing } from './item/item-plan.ts';
 import { noteAddressKeys } from './list/address-keys.ts';
 import type { Exploration } from './list/explore.ts';
 import { explore } from './list/explore.ts';
 import { withPinned } from './list/find-pinned.ts';
-import { climbDown, ladderOf, rungsFor } from './list/ladder.ts';
+import { partsToRead, rungsForParts } from './list/in-parts.ts';
+import type { Rung } from './list/ladder.ts';
+import { climbDown, ladderOf, markupRungs, rungsFor } from './list/ladder.ts';
 import { planLayer } from './list/layer.ts';
 import { emptyListIn, looksUnfilled, nothingFound, saysNothingFound, whatHindered } from './list/no-list.ts';
 import type { ObservedCall } from './list/over-http.ts';
 import { planOverHttp } from './list/over-http.ts';
+import type { FedSection } from './list/sections-by-call.ts';
+import { fullest, shareOneCall, withQueries } from './list/sections-by-call.ts';
+import { StepDown } from './list/step-down.ts';
 import { noteLanding } from './list/visit-values.ts';
 
 /** A list beside a map that has no more items than this is its legend. */
@@ -101,13 +107,46 @@ function rivalText({ text, items: [item] }: ListView): string | undefined {
   return heaviest?.node.nodeValue?.trim().slice(0, 60);
 }
 
+/** One recipe with a query for each section, or else the markup of them all. */
+async function planOfSections(
+  url: string,
+  explorer: Explorer,
+  sections: FedSection[],
+  context: Context,
+): Promise<Plan> {
+  if (!shareOneCall(sections)) return climbDown(markupRungs(url, explorer, context), context);
+  const [[name, overHttp]] = rungsFor(
+    fullest(sections).feeder as Collection,
+    url,
+    explorer.tab.exchanges,
+    context,
+    explorer,
+  ) as [Rung];
+  const asMarkup = async (): Promise<Plan> => {
+    const whole = await explore(url, context, explorer.choice, true);
+    if (!whole.explorer) throw new StepDown('the page no longer shows its list');
+    return climbDown(markupRungs(url, whole.explorer, context), context);
+  };
+  return climbDown(
+    [
+      [name, async () => withQueries(await overHttp(), sections)],
+      ['the markup', asMarkup],
+    ],
+    context,
+  );
+}
+
 async function planOfList(
   url: string,
   explorer: Explorer,
-  rival: ListView | undefined,
+  { rival, sections }: Exploration,
   context: Context,
 ): Promise<Plan> {
-  const plan = await climbDown(ladderOf(url, explorer, context), context);
+  const row = partsToRead(explorer);
+  const ofParts = row && (await rungsForParts(url, explorer, row, context));
+  const plan = await (sections && !ofParts
+    ? planOfSections(url, explorer, sections, context)
+    : climbDown(ofParts ?? ladderOf(url, explorer, context), context));
   const { text, items } = explorer.opening;
   return {
     ...plan,
@@ -115,7 +154,6 @@ async function planOfList(
     offersFilters: offersFilters(text.dom),
     seen: explorer.seen,
     statedTotal: statedTotal(text, items),
-    letter: shownLetter(text, url),
     rival: rival && rivalText(rival),
   };
 }
@@ -141,7 +179,7 @@ async function planOfRecords(
   const anchor = data ?? (isUnasked ? emptyListIn(found, url) : undefined);
   if (anchor) return climbDown(rungsFor(anchor, url, tab.exchanges, context), context);
   if (isUnasked && mayBeMissing && saysNothingFound(found)) return undefined;
-  if (explorer) return planOfList(url, explorer, found.rival, context);
+  if (explorer) return planOfList(url, explorer, found, context);
   throw selector
     ? new DowserError(`Nothing on the page or in its calls matches ${selector}; check the expression.`)
     : nothingFound(found, choice.want);
@@ -160,9 +198,19 @@ async function learnPage(url: string, sent: HttpResponse, context: Context, choi
   return layer ? planOfLayer(url, layer, context) : planOfRecords(url, found, context, choice);
 }
 
+async function firstAnswer(url: string, context: Context): Promise<Payload> {
+  const client = new Client(context);
+  let { response } = await client.send(getRequest(url));
+  // Asked for HTML at once, some APIs would answer with a page about themselves.
+  if (response.status === 404 || response.status === 406)
+    ({ response } = await client.send(askingForHtml(getRequest(url))));
+  if (succeeded(response) || (context.steps.length > 0 && isSignInForm(response))) return Payload.of(response);
+  throw statusError('GET', response);
+}
+
 async function learnAddress(url: string, context: Context, choice: Choice): Promise<Plan | undefined> {
   // Asking once over HTTP spares the browser for data, and for an address that is wrong or forbidden.
-  const payload = await new Client(context).get(getRequest(url), {});
+  const payload = await firstAnswer(url, context);
   const { response } = payload;
   const exchangeFor = (address: string): Answered => ({
     request: getRequest(address),

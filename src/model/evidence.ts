@@ -14,6 +14,7 @@ export type EvidenceKind =
   | 'declared-empty'
   | 'parts'
   | 'limit'
+  | 'accepted'
   // For a page or a document: it gave its records, only led to others, is gone, was left out, or lay beyond the depth.
   | 'taken'
   | 'passed'
@@ -21,20 +22,11 @@ export type EvidenceKind =
   | 'skipped'
   | 'cut';
 
-export type DoubtKind =
-  | 'fault'
-  | 'total'
-  | 'more'
-  | 'cap'
-  | 'pager'
-  | 'shifting'
-  | 'coverage'
-  | 'tasks'
-  | 'inputs'
-  | 'fields'
-  | 'history'
-  | 'time-limit'
-  | 'stopped';
+/** The doubts that a person can settle by looking at the site. */
+export const ACCEPTABLE = ['total', 'more', 'cap', 'pager', 'shifting', 'coverage', 'unfinished'] as const;
+export type AcceptableKind = (typeof ACCEPTABLE)[number];
+
+export type DoubtKind = AcceptableKind | 'fault' | 'tasks' | 'inputs' | 'fields' | 'history' | 'time-limit' | 'stopped';
 
 export interface Evidence {
   isEnd: true;
@@ -60,6 +52,16 @@ export function doubt(kind: DoubtKind, reason: string, fault?: Fault): Doubt {
 }
 
 export const doubtOf = (error: DowserError, kind: DoubtKind = 'fault'): Doubt => doubt(kind, error.message, error);
+
+export const isAcceptable = (ending: Ending): ending is Doubt =>
+  !ending.isEnd && !ending.fault && ACCEPTABLE.some((kind) => kind === ending.kind);
+
+/** A doubt of a kind that the user has accepted is none. */
+export function accepting(kinds: readonly string[] | undefined, ending: Ending): Ending {
+  return isAcceptable(ending) && kinds?.includes(ending.kind)
+    ? evidence('accepted', `a doubt of the kind "${ending.kind}" is accepted: ${ending.reason}`)
+    : ending;
+}
 
 export const STOPPED = doubt('stopped', 'the reader stopped before the end of the list');
 

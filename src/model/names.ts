@@ -44,3 +44,6 @@ export function distinctNames(names: string[]): string[] {
     return distinct;
   });
 }
+
+/** Whether a label is a letter of an index in any alphabet, or stands for its digits and signs. */
+export const isLetterLabel = (label: string): boolean => /^(?:\p{L}\p{M}*|[#\d]|0 ?[-–] ?9|123)$/u.test(label);

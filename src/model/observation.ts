@@ -68,6 +68,11 @@ export function getRequest(url: string): HttpRequest {
   return { method: 'GET', url, headers: {} };
 }
 
+/** Some servers give an app's page only to a request that names HTML. */
+export function askingForHtml(request: HttpRequest): HttpRequest {
+  return { ...request, headers: { accept: 'text/html,*/*;q=0.8', ...request.headers } };
+}
+
 export function succeeded(response: Pick<HttpResponse, 'status'>): boolean {
   return response.status >= 200 && response.status < 300;
 }

@@ -12,7 +12,18 @@ export type PathStep = string | number | typeof EVERY | Where;
 export type Path = readonly PathStep[];
 
 const STEP =
-  /\.([\p{L}_$@][\p{L}\p{N}_$@-]*)|\[(-?\d+)\]|(\[\*\]|\.\*)|\['((?:[^'\\]|\\.)*)'\]|\[\?@\.(\w+)=='([\w .:-]*)'\](?=[.[])/uy;
+  /\.([\p{L}_$@][\p{L}\p{N}_$@-]*)|\[(-?\d+)\]|(\[\*\]|\.\*)|\['((?:[^'\\]|\\.)*)'\]|\[\?@\.(\w+)=='([\w .:-]*)'\]/uy;
+
+// JSONPath escapes as JSON does, but within single quotes.
+const escaped = (key: string): string =>
+  JSON.stringify(key)
+    .slice(1, -1)
+    .replace(/\\.|'/g, (mark) => (mark === '\\"' ? '"' : mark === "'" ? "\\'" : mark));
+
+const unescaped = (text: string): string =>
+  text.replace(/\\(?:u[\da-fA-F]{4}|.)/g, (mark) =>
+    /^\\(?:[bfnrt]|u.{4})$/.test(mark) ? JSON.parse(`"${mark}"`) : mark.slice(1),
+  );
 
 /** Reads the plain part of JSONPath: `$.data['a b'][0].items[*]`. */
 export function parsePath(text: string): Path {
@@ -23,7 +34,7 @@ export function parsePath(text: string): Path {
     const [whole, name, index, every, quoted, field, equals = ''] = STEP.exec(text) ?? [];
     if (!whole) break;
     if (field) path.push({ field, equals });
-    else path.push(every ? EVERY : index ? Number(index) : (name ?? (quoted as string).replace(/\\(.)/g, '$1')));
+    else path.push(every ? EVERY : index ? Number(index) : (name ?? unescaped(quoted as string)));
     at += whole.length;
   }
   if (at > 0 && at === text.length) return path;
@@ -33,7 +44,9 @@ export function parsePath(text: string): Path {
 /** Undefined for a path that needs more of JSONPath than that. */
 export function tryParsePath(text: string | undefined): Path | undefined {
   try {
-    return text === undefined ? undefined : parsePath(text);
+    const path = text === undefined ? undefined : parsePath(text);
+    // A filter at the end may match many records, where a step within a path leads to one.
+    return typeof path?.at(-1) === 'object' ? undefined : path;
   } catch {
     return undefined;
   }
@@ -44,7 +57,7 @@ export function formatPath(path: Path): string {
     if (step === EVERY) return '[*]';
     if (typeof step === 'number') return `[${step}]`;
     if (typeof step === 'object') return `[?@.${step.field}=='${step.equals}']`;
-    return /^[\p{L}_][\p{L}\p{N}_]*$/u.test(step) ? `.${step}` : `['${step.replace(/['\\]/g, '\\$&')}']`;
+    return /^[\p{L}_][\p{L}\p{N}_]*$/u.test(step) ? `.${step}` : `['${escaped(step)}']`;
   });
   return `$${steps.join('')}`;
 }

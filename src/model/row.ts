@@ -14,6 +14,9 @@ export interface Row {
   misfits?: string[];
 }
 
+/** The field that says which part of its list a record is from. */
+export const PART_FIELD = '_part';
+
 export const rowOf = (record: JsonObject): Row => ({ record, whole: record });
 
 export const recordsIn = (rows: Row[]): JsonObject[] => rows.map(({ record }) => record);

@@ -1,7 +1,15 @@
 import { asText } from './json.ts';
 import { getRequest } from './observation.ts';
+import { onDemand } from './on-demand.ts';
 import { differences, leavesOf } from './request-tree.ts';
 import { TRACKING_PARAMETER } from './words/request-names.ts';
+
+const domains = onDemand<typeof import('tldts')>('tldts');
+
+export function isSameSite(one: URL, other: URL): boolean {
+  const siteOf = ({ hostname }: URL): string => domains().getDomain(hostname) ?? hostname;
+  return one.hostname === other.hostname || siteOf(one) === siteOf(other);
+}
 
 /** One spelling for each page: no tracking, no anchor, the query in order. A hash that is a route stays. */
 export function canonicalUrl(link: string, base?: string): string | undefined {

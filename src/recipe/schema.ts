@@ -2,7 +2,9 @@
 
 import * as z from 'zod';
 import { messageOf } from '../model/errors.ts';
+import { ACCEPTABLE } from '../model/evidence.ts';
 import type { Json } from '../model/json.ts';
+import { PART_KINDS } from '../model/part-kinds.ts';
 import { parsePath } from '../model/path.ts';
 
 export const FORMAT_VERSION = 1;
@@ -84,6 +86,9 @@ const records = z
     having: z.string().optional(),
     pinned: z.array(path).optional(),
     visible: z.boolean().optional(),
+    neighbours: z.boolean().optional(),
+    panels: z.boolean().optional(),
+    part: z.string().min(1).optional(),
     siblings: z.boolean().optional(),
     optional: z.array(z.string()).optional(),
     rest: z.string().optional(),
@@ -110,7 +115,8 @@ const copy = z.strictObject({
 });
 const clock = z.strictObject({
   at: place,
-  now: z.enum(['milliseconds', 'seconds', 'iso', 'date']),
+  now: z.enum(['milliseconds', 'seconds', 'fractional', 'iso', 'date']),
+  ago: z.number().optional(),
   once: z.boolean().optional(),
 });
 const nonce = z.strictObject({ at: place, random: z.literal(true) });
@@ -120,6 +126,7 @@ const paging = z.strictObject({
   next: reference.optional(),
   ids: z.strictObject({ request, path, at: place }).optional(),
   link: z.string().optional(),
+  submit: z.boolean().optional(),
   press: z.string().optional(),
   scroll: z.boolean().optional(),
   trust: z.boolean().optional(),
@@ -259,6 +266,21 @@ export const recipeSchema = z
     totalOnPage: z.boolean().optional(),
     totalRequest: request.optional(),
     paging: paging.optional(),
+    parts: z
+      .strictObject({
+        of: z.enum(PART_KINDS).optional(),
+        name: z.string().optional(),
+        queries: z
+          .array(z.strictObject({ label: z.coerce.string(), set: z.record(place, z.custom<Json>()) }))
+          .min(1)
+          .optional(),
+      })
+      .refine(({ of, queries }) => (of === undefined) !== (queries === undefined), 'needs either "of" or "queries"')
+      .optional(),
+    accept: z
+      .preprocess((value) => (typeof value === 'string' ? [value] : value), z.array(z.enum(ACCEPTABLE)))
+      .optional(),
+    settled: z.partialRecord(z.enum(ACCEPTABLE), z.int().min(0)).optional(),
     split: z.array(z.union([byValues, byRange], 'needs "at" and "values", or "min", "max" and "of"')).optional(),
     first: z
       .strictObject({
@@ -291,10 +313,12 @@ export const crawlRecipeSchema = z.strictObject({
 
 /** How to get a list again: where its records are, how it pages, and how to get credentials. It holds no secret. */
 export type Recipe = z.infer<typeof recipeSchema>;
+export type Parts = NonNullable<Recipe['parts']>;
 export type Paging = z.infer<typeof paging>;
 export type Counter = z.infer<typeof counter>;
 export type Copy = z.infer<typeof copy>;
-export type Fresh = z.infer<typeof clock> | z.infer<typeof nonce>;
+export type ClockRule = z.infer<typeof clock>;
+export type Fresh = ClockRule | z.infer<typeof nonce>;
 export type CredentialPlan = z.infer<typeof credentials>;
 export type CredentialSource = NonNullable<CredentialPlan['from']>[number];
 export type Split = z.infer<typeof byValues> | z.infer<typeof byRange>;

@@ -1,7 +1,7 @@
 import { unescape as percentDecode } from 'node:querystring';
 import { wordsOf } from '../model/names.ts';
 import { holdsSecret } from '../model/words/secret-names.ts';
-import type { AnyRecipe, CrawlRecipe } from '../recipe/schema.ts';
+import type { AnyRecipe, CrawlRecipe, Recipe } from '../recipe/schema.ts';
 import type { JobIdentity } from '../state/store.ts';
 
 function sorted(_: string, value: unknown): unknown {
@@ -32,7 +32,8 @@ export function identityOf(...parts: unknown[]): JobIdentity {
 
 /** How a recipe is judged, and how it gets its pages in crawling, do not change which records it is for. */
 export function recipeIdentity(recipe: AnyRecipe, inputs: unknown): JobIdentity {
-  const { expect, changes, fingerprint, templates, plainPages, ...query } = recipe as AnyRecipe & Partial<CrawlRecipe>;
+  const { expect, changes, fingerprint, templates, plainPages, accept, settled, ...query } = recipe as AnyRecipe &
+    Partial<CrawlRecipe & Recipe>;
   const details = 'details' in recipe ? recipe.details?.url : undefined;
   return identityOf({ ...query, details }, inputs);
 }

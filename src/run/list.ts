@@ -1,66 +1,102 @@
 // Turns a list's recipe into the sources and branches that read it.
 
-import { shownLetter } from '../extract/lists/stated-total.ts';
-import { PageText } from '../extract/page-text.ts';
+import { findPartRows, isNamedBy, pagingPartsOf, valuesOfOption } from '../extract/controls/part-rows.ts';
 import { Refiner } from '../extract/shape/refine.ts';
 import type { Context } from '../harvest/context.ts';
 import type { Plan } from '../harvest/harvest.ts';
-import { harvest, sourceFor } from '../harvest/harvest.ts';
-import { Pass } from '../harvest/pass.ts';
-import { HttpSource } from '../harvest/sources/http-source.ts';
 import { Tally } from '../harvest/tally.ts';
 import type { Learner } from '../learn/learner.ts';
-import { isRefusal } from '../model/errors.ts';
-import type { Ending, Rows } from '../model/evidence.ts';
-import { collect, doubt, mapRows } from '../model/evidence.ts';
-import { PAST_CAP_STATUS } from '../network-sniffer/platforms/search-engines.ts';
+import type { Doubt, Rows } from '../model/evidence.ts';
+import { accepting, collect, doubt, isAcceptable, mapRows } from '../model/evidence.ts';
 import type { ListView } from '../network-sniffer/ranking/list-view.ts';
 import { valueRowsOf } from '../recipe/each.ts';
 import { withInputs } from '../recipe/inputs.ts';
 import type { Recipe } from '../recipe/schema.ts';
 import { withEnvironment } from '../recipe/values.ts';
+import { runOrdered } from './branch.ts';
 import type { Engine } from './engine.ts';
 import type { RecipeOptions } from './options.ts';
+import { readPages } from './pages-of-query.ts';
 import { describeRecipe } from './report.ts';
 
-/** The rows of one query: its pages, and then its parts if the site caps its results. */
-export async function* readQuery(plan: Plan, context: Context, tally = new Tally(plan.recipe.key)): Rows {
-  const source = await sourceFor(plan, context);
-  let ending = yield* harvest(source, Pass.first(plan.recipe, tally), context.gate.log);
-  if (source instanceof HttpSource && mayBeCapped(plan.recipe, tally, ending))
-    ending = yield* (await import('./branches/cap.ts')).beyondCap(plan, source, context, tally, ending);
-  const dom = source instanceof HttpSource ? source.firstPage?.dom : undefined;
-  const letter = ending.isEnd && (plan.letter ?? (dom && shownLetter(new PageText(dom), plan.recipe.page)));
-  return letter
-    ? doubt('coverage', `the page shows only the letter ${letter} of an index; scrape each letter's own address`)
-    : ending;
+const MOST_NAMED = 8;
+
+/** A page may show one letter or range of a list that its recipe takes for the whole. */
+function unreadParts({ page, steps, parts, paging }: Recipe, { text, items }: ListView): Doubt | undefined {
+  const row = parts && parts.of !== 'filters' ? undefined : pagingPartsOf(text, items);
+  if (!row?.current || row.isInferred || steps || isNamedBy(page, row.current) || (row.of === 'ranges' && paging))
+    return undefined;
+  return doubt(
+    'coverage',
+    `the page shows only "${row.current.label}" of its ${row.of}; scrape the page again to take them all`,
+  );
 }
 
-/** Whether a list ended short of its total, or at a round total that may itself be the cap. */
-function mayBeCapped(
-  { total, totalRequest, first }: Recipe,
-  { expected, count }: Tally,
-  { isEnd, fault }: Ending,
-): boolean {
-  const isOutage = isRefusal(fault) || (fault?.kind === 'outage' && fault.status !== PAST_CAP_STATUS);
-  if (!total || totalRequest || first?.records || !expected || count === 0 || isOutage) return false;
-  return isEnd ? count === expected && count % 100 === 0 : count < expected;
+/** The rows of one query, with all its parts. `onOpening` gets the list as its first page showed it. */
+export async function* readQuery(
+  plan: Plan,
+  context: Context,
+  tally = new Tally(plan.recipe.key),
+  onOpening?: (view: ListView) => void,
+): Rows {
+  const { recipe } = plan;
+  let opening: ListView | undefined;
+  const note = (view: ListView): void => {
+    opening ??= view;
+    onOpening?.(opening);
+  };
+  const ending = yield* recipe.parts
+    ? runOrdered(new (await import('./branches/parts.ts')).PartsBranch(plan, context, note), {
+        signal: context.gate.signal,
+        secrets: context.secrets,
+      })
+    : readPages(plan, context, tally, note);
+  const unread = ending.isEnd && opening && !recipe.one ? unreadParts(recipe, opening) : undefined;
+  return accepting(recipe.accept, unread ?? ending);
+}
+
+/** Says in the report which year or category the page shows, and how to get the others. */
+function noteFilter({ text, items }: ListView, { parts }: Recipe, { report, secrets }: Engine): void {
+  const row = findPartRows(text, items).find(({ of, current }) => of === 'filters' && current);
+  if (!row?.current) return;
+  const { name, current, options } = row;
+  const others = options.filter((option) => option !== current && option.control).map(({ label }) => label);
+  const named = others.slice(0, MOST_NAMED).join(', ') + (others.length > MOST_NAMED ? ', …' : '');
+  const [place] =
+    Object.entries(report.scope).find(([, value]) => valuesOfOption(current).includes(value.toLowerCase())) ?? [];
+  if (parts?.of === 'filters') {
+    report.scope[place ?? name] = `(all ${others.length + 1})`;
+    return;
+  }
+  if (place === undefined) report.scope[name] = secrets.mask(current.label);
+  report.advice ??= secrets.mask(
+    `This is only "${current.label}". The page also offers ${named}; to take those too, scrape it with --all-parts.`,
+  );
 }
 
 async function* readOneList(plan: Plan, engine: Engine): Rows {
   const [{ recipe, statedTotal = 0 }, { report }] = [plan, engine];
   const [tally, refiner] = [new Tally(recipe.key), new Refiner(recipe.records)];
   report.misfits = refiner.misfits;
-  const ending = yield* mapRows(readQuery(plan, engine.context, tally), (rows) => {
+  let [opening] = plan.seen ?? [];
+  const rowsOfQuery = readQuery(plan, engine.context, tally, (view) => {
+    opening ??= view;
+  });
+  const ending = yield* mapRows(rowsOfQuery, (rows) => {
     report.expected = tally.expected ?? null;
     return refiner.refine(rows, recipe.page);
   });
   report.expected = tally.expected ?? null;
   // An API that gives no total has been found to give less than its page counts, so later runs look at the page.
-  const totalOnPage = !recipe.total && recipe.source === 'api' && tally.count < statedTotal;
+  const totalOnPage = !recipe.total && !recipe.parts && recipe.source === 'api' && tally.count < statedTotal;
   if (engine.recipe.isNew)
     engine.recipe.amend({ ...(totalOnPage && { totalOnPage }), ...(recipe.split && { split: recipe.split }) });
-  return (ending.isEnd && refiner.doubt) || ending;
+  if (opening && !recipe.one) noteFilter(opening, recipe, engine);
+  if (!isAcceptable(ending)) return (ending.isEnd && refiner.doubt) || ending;
+  return {
+    ...ending,
+    reason: `${ending.reason.replace(/\.$/, '')}. If you have looked and that is no fault, add --accept ${ending.kind}`,
+  };
 }
 
 /** The rows of a plan, with the user's fields. `learner` is for a sweep whose recipe is being learned. */

@@ -1,6 +1,8 @@
 import type { BrowserOptions } from '../browser/launch.ts';
 import type { Selection } from '../extract/spec.ts';
 import { UsageError } from '../model/errors.ts';
+import type { AcceptableKind } from '../model/evidence.ts';
+import { ACCEPTABLE } from '../model/evidence.ts';
 import type { PlaceFields } from '../model/geo.ts';
 import type { Log } from '../model/log.ts';
 import type { Step } from '../model/step.ts';
@@ -27,6 +29,8 @@ export interface RunOptions extends PolitenessOptions, BrowserOptions, PlaceFiel
   ignore?: string[];
   /** Take a count or a fill rate that has collapsed as the new normal. */
   acceptCount?: boolean;
+  /** Kinds of doubt that are no fault on this site. A recipe that is saved keeps them. */
+  accept?: AcceptableKind[];
   /** With false, a recipe that no longer fits fails. */
   heal?: boolean;
   /** With a state: fetch only the pages of new and changed records. */
@@ -53,6 +57,8 @@ export interface ScrapeOptions extends RunOptions, Selection {
   details?: boolean | string;
   /** The page is about one thing. */
   one?: boolean;
+  /** Take every year, category or status that the page offers, and not only the one that it shows. */
+  allParts?: boolean;
   /** Take the list that `discover` gives this number. */
   endpoint?: number;
   /** Cover this region: west, south, east and north, in degrees. */
@@ -106,6 +112,9 @@ export function checkOptions<T extends RunOptions>(options: T): T {
     `a whole number from 1 to ${MOST_CONCURRENCY}`,
     (value) => Number.isInteger(value) && value >= 1 && value <= MOST_CONCURRENCY,
   );
+  const unknown = options.accept?.find((kind) => !ACCEPTABLE.includes(kind));
+  if (unknown !== undefined)
+    throw new UsageError(`--accept cannot be "${unknown}"; give one of ${ACCEPTABLE.join(', ')}.`);
   for (const [name, text = ''] of Object.entries({ contact: options.contact, 'user-agent': options.userAgent })) {
     if (!HEADER_TEXT.test(text))
       throw new UsageError(`--${name} goes into a header; write it in plain ASCII, on one line.`);

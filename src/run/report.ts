@@ -34,7 +34,7 @@ export interface Report extends Verdict {
   paging: string | null;
   /** The filters in force: the verdict holds for this query. */
   scope: Record<string, string>;
-  /** How to get what lies outside the scope, where that is a place. */
+  /** How to get what lies outside the scope: other places, years or categories. */
   advice: string | null;
   /** For a sweep: the verdict for each input, with how many of its records an earlier one had found. */
   inputs: { input: Record<string, string>; status: Status; records: number; repeats: number; reason: string }[] | null;

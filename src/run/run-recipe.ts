@@ -47,7 +47,8 @@ function rowsOfRecipe(given: Recipe, engine: Engine): Rows {
   const healed = engine.options.heal === false ? undefined : engine.recipe.stored<Recipe>();
   if (healed)
     engine.log.warn('Following the recipe as an earlier run healed it; --update-recipe writes that into its file');
-  const recipe = healed ?? given;
+  const accept = [...new Set([...(given.accept ?? []), ...(engine.options.accept ?? [])])];
+  const recipe = { ...(healed ?? given), accept: accept.length > 0 ? accept : undefined };
   const rows = readHealing(recipe, engine, engine.options);
   return recipe.details ? withDetails(rows, recipe.details.url, engine) : rows;
 }

@@ -6,6 +6,7 @@ import type { Rows } from '../model/evidence.ts';
 import { Secrets } from '../model/secrets.ts';
 import type { Step } from '../model/step.ts';
 import { addressesIn } from '../model/step.ts';
+import { differingParts, partsOf } from '../model/urls.ts';
 import { Choice } from '../network-sniffer/ranking/choice.ts';
 import type { ListView } from '../network-sniffer/ranking/list-view.ts';
 import { URL_COLUMN, valueRowsOf } from '../recipe/each.ts';
@@ -33,8 +34,8 @@ function canBeFilledIn(recipe: Recipe, { environment, secrets }: Context): boole
 }
 
 /** The stored recipe with what this command says: which of its values are secrets, and whether details are reused. */
-function asAsked(known: Recipe, { reuseDetails }: ScrapeOptions, { environment, secrets }: Context): Recipe {
-  const recipe = withoutGivenSecrets(withEnvironment(known, environment, secrets), secrets);
+function asAsked(known: Recipe, { reuseDetails, accept }: ScrapeOptions, { environment, secrets }: Context): Recipe {
+  const recipe = { ...withoutGivenSecrets(withEnvironment(known, environment, secrets), secrets), accept };
   return recipe.details ? { ...recipe, details: { ...recipe.details, reuse: reuseDetails || undefined } } : recipe;
 }
 
@@ -62,7 +63,11 @@ class Scrape {
     const { Learner: ForScrape } = await import('../learn/learner.ts');
     const learner = new ForScrape(
       context,
-      new Choice(asked.want, checkSelection(asked), { one: asked.one }),
+      new Choice(asked.want, checkSelection(asked), {
+        one: asked.one,
+        parts: asked.allParts ? 'all' : 'paging',
+        swept: this.#swept,
+      }),
       asked.endpoint,
     );
     const isSweep = this.#urls.length > 1 || asked.each;
@@ -71,6 +76,17 @@ class Scrape {
     if (!isSweep) return SAYS_EMPTY;
     const { SweepBranch } = await import('./branches/sweep.ts');
     return yield* engine.branch(new SweepBranch(undefined, { [URL_COLUMN]: this.#urls }, engine, learner));
+  }
+
+  /** The values that differ from one input or address to the next. */
+  get #swept(): string[] {
+    const [first, ...others] = this.#urls;
+    const ofUrls = others.flatMap((url) =>
+      differingParts(first, url).flatMap((at) => [first, url].flatMap((one) => partsOf(one).get(at) ?? [])),
+    );
+    return [...ofUrls, ...Object.values(this.#asked.each ?? {}).flat()].map((value) =>
+      value.toLowerCase().replace(/\.\w+$/, ''),
+    );
   }
 
   async #adopt(plan: Plan): Promise<Plan> {
@@ -87,6 +103,9 @@ class Scrape {
         anchor?.records ?? [],
         this.#asked,
       );
+    recipe.accept = this.#asked.accept;
+    if (this.#asked.allParts && recipe.parts?.of !== 'filters')
+      engine.log.warn('The page offers no years or categories beside its list, so --all-parts adds nothing');
     engine.recipe.adopt(savable(recipe, engine.context));
     [this.seen, engine.report.alternative] = [seen, rival ?? null];
     if (rival)
@@ -140,7 +159,18 @@ export function scrape(url: string | string[], options: ScrapeOptions = {}): Run
   for (const name of Object.keys(checked.each ? (valueRowsOf(checked.each)[0] ?? {}) : {}))
     pageInput(name, urls[0], steps);
   const { want, details, one, each, area, endpoint } = checked;
-  const identity = identityOf(urls, checked.steps, checkSelection(checked), want, details, one, each, area, endpoint);
+  const identity = identityOf(
+    urls,
+    checked.steps,
+    checkSelection(checked),
+    want,
+    details,
+    one,
+    each,
+    area,
+    endpoint,
+    ...(checked.allParts ? ['all parts'] : []),
+  );
   const rows = (engine: Engine): Rows => {
     const list = new Scrape(urls, checked, engine);
     return details

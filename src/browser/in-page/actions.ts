@@ -94,3 +94,30 @@ export function choose({ index, value }: { index: number; value: string }): void
   for (const type of ['input', 'change', 'focusout'])
     element.dispatchEvent(new Event(type, { bubbles: true, composed: true }));
 }
+
+/**
+ * A grid that is drawn on a canvas keeps its rows within that, and scrolls by a layer that lies over it. This moves that
+ * layer by less than its height. Gives false if there is none.
+ */
+export async function scrollLayer({ index, way }: { index: number; way: 'step' | 'end' | 'top' }): Promise<boolean> {
+  const element = __dowser.elements[index];
+  const canvas = element?.closest('canvas');
+  canvas?.scrollIntoView({ block: 'nearest', behavior: 'instant' });
+  const area = (canvas ?? element?.closest('[role=grid]'))?.getBoundingClientRect();
+  if (!element || !area) return false;
+  const scrolls = (one: Element): boolean =>
+    !one.contains(element) &&
+    one.scrollHeight > one.clientHeight + 1 &&
+    /auto|scroll/.test(getComputedStyle(one).overflowY);
+  const layer = document
+    .elementsFromPoint(area.x + area.width / 2, Math.max(0, area.y) + Math.min(area.height, innerHeight) / 4)
+    .find(scrolls);
+  if (!layer) return false;
+  const [from, holder] = [layer.scrollTop, canvas ?? element.parentElement];
+  const shown = holder?.textContent;
+  layer.scrollTo({ top: way === 'top' ? 0 : from + layer.clientHeight * 0.75, behavior: 'instant' });
+  // The rows are written a while after they are drawn, and another step before that would skip some.
+  for (let waits = 0; waits < 40 && layer.scrollTop !== from && holder?.textContent === shown; waits++)
+    await new Promise((resolve) => setTimeout(resolve, 50));
+  return true;
+}

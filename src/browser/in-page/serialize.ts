@@ -11,6 +11,13 @@ export function serialize({ attribute, frameNumber, frames }: SerializeOptions):
   __dowser.elements = elements;
   const inner = new Map(frames);
   const parts: string[] = [];
+  const effects = document
+    .getAnimations()
+    .flatMap(({ effect, playState }) => (playState === 'running' && effect instanceof KeyframeEffect ? effect : []));
+  const animated = new Set(
+    effects.filter((effect) => effect.getTiming().iterations === Infinity).map(({ target }) => target),
+  );
+  let textsWritten = 0;
   const isVoid = /^(?:area|base|br|col|embed|hr|img|input|link|meta|source|track|wbr)$/;
   const isRawText = /^(?:script|style|noscript|xmp|noembed|noframes)$/;
   const escaped = (text: string): string => text.replace(/[&<"]/g, (mark) => `&#${mark.charCodeAt(0)};`);
@@ -47,8 +54,16 @@ export function serialize({ attribute, frameNumber, frames }: SerializeOptions):
       'more-below': scrolls && node.scrollHeight - node.scrollTop - node.clientHeight > 20,
       'more-above': scrolls && node.scrollTop > 0,
       side: isSideColumn(node),
+      faded: style.opacity === '0',
+      moving: animated.has(node),
     };
     return (Object.keys(notes) as (keyof typeof notes)[]).filter((name) => notes[name]);
+  };
+
+  /** An element that takes room and says nothing may be a placeholder. */
+  const noteOfBlank = (node: Element, isHidden: boolean): string => {
+    const box = isHidden || node instanceof HTMLIFrameElement ? undefined : node.getBoundingClientRect();
+    return box && Math.min(box.width, box.height) >= 4 ? ' blank' : '';
   };
 
   const writeAttributes = (node: Element): void => {
@@ -79,7 +94,8 @@ export function serialize({ attribute, frameNumber, frames }: SerializeOptions):
       ...(hidden ? ['hidden'] : layoutOf(node, style, parentStyle, tag)),
     ];
     if (node instanceof HTMLOptionElement && node.selected) notes.push('chosen');
-    parts.push(`<${tag} ${attribute}="${notes.join(' ')}"`);
+    const [start, textsBefore] = [parts.push(`<${tag} ${attribute}="${notes.join(' ')}`) - 1, textsWritten];
+    parts.push('"');
     writeAttributes(node);
     parts.push('>');
     if (isVoid.test(tag)) return;
@@ -87,10 +103,14 @@ export function serialize({ attribute, frameNumber, frames }: SerializeOptions):
     if (text !== undefined) parts.push(text);
     else for (const child of childrenOf(node)) write(child, style, hidden);
     parts.push(`</${tag}>`);
+    if (textsWritten === textsBefore) parts[start] += noteOfBlank(node, hidden);
   };
 
   const write = (node: Node, parentStyle: CSSStyleDeclaration | undefined, isHidden: boolean): void => {
-    if (node.nodeType === Node.TEXT_NODE) parts.push(escaped(node.nodeValue ?? ''));
+    if (node.nodeType === Node.TEXT_NODE) {
+      parts.push(escaped(node.nodeValue ?? ''));
+      textsWritten += Number(!isHidden && /\S/.test(node.nodeValue ?? ''));
+    }
     if (node.nodeType === Node.COMMENT_NODE) parts.push(`<!--${node.nodeValue?.replace(/--!?>|^-?>/g, '')}-->`);
     if (node instanceof Element && !(frameNumber > 0 && node.localName === 'head'))
       writeElement(node, parentStyle, isHidden);

@@ -3,7 +3,12 @@
 /** What Dowser keeps in each frame. Times are from `Date.now()`. */
 export interface Watch {
   lastChange: number;
-  timers: Map<number, { set: number; due: number }>;
+  /** `isOwn`: the site's own code set it, and not a third party's. */
+  timers: Map<number, { set: number; due: number; isOwn: boolean }>;
+  /** When each interval first runs. */
+  intervals: Map<number, { set: number; due: number; isOwn: boolean }>;
+  /** Some script would notice the page being scrolled. */
+  heedsScrolling: boolean;
   shadowRoots: WeakMap<Element, ShadowRoot>;
   /** The elements of the last snapshot, by handle. */
   elements: Element[];
@@ -15,12 +20,19 @@ declare global {
 
 /** Runs before the page's own scripts: notes what the page is busy with, and shuts ways round the gate. */
 export function startWatching(): void {
-  const watch: Watch = { lastChange: 0, timers: new Map(), shadowRoots: new WeakMap(), elements: [] };
+  const watch: Watch = {
+    lastChange: 0,
+    timers: new Map(),
+    intervals: new Map(),
+    heedsScrolling: false,
+    shadowRoots: new WeakMap(),
+    elements: [],
+  };
   Object.defineProperty(globalThis, '__dowser', { value: watch });
 
   const observer = new MutationObserver((changes) => {
     watch.lastChange = Date.now();
-    for (const { target } of changes) {
+    for (const target of new Set(changes.map((change) => change.target))) {
       const root = target instanceof HTMLScriptElement ? target.parentNode : (target as Partial<ParentNode>);
       for (const rules of root?.querySelectorAll?.('script[type=speculationrules i]') ?? []) rules.remove();
     }
@@ -49,21 +61,47 @@ export function startWatching(): void {
     });
   }
 
-  const { setTimeout: set, clearTimeout: clear }: WindowOrWorkerGlobalScope = window;
+  const { setTimeout: set, clearTimeout: clear, setInterval: repeat }: WindowOrWorkerGlobalScope = window;
+  const timerFor = (delay: number): { set: number; due: number; isOwn: boolean } => {
+    // Reading the stack is slow, and short timers are waited for whoever set them.
+    const host = delay > 1000 ? /https?:\/\/([^/:]+)/.exec(new Error().stack ?? '')?.[1] : undefined;
+    const siteOf = (name: string): string => name.split('.').slice(-2).join('.');
+    return { set: Date.now(), due: Date.now() + delay, isOwn: !host || siteOf(host) === siteOf(location.hostname) };
+  };
+  const forget = (id: number): void => {
+    watch.timers.delete(id);
+    watch.intervals.delete(id);
+    clear.call(window, id);
+  };
   Object.assign(window, {
     setTimeout(handler: TimerHandler, delay = 0, ...rest: unknown[]): number {
       const id: number = set.call(window, handler, delay, ...rest);
-      const now = Date.now();
-      if (watch.timers.size > 500) for (const [key, { due }] of watch.timers) if (due < now) watch.timers.delete(key);
-      watch.timers.set(id, { set: now, due: now + Number(delay) });
+      if (watch.timers.size > 500)
+        for (const [key, { due }] of watch.timers) if (due < Date.now()) watch.timers.delete(key);
+      watch.timers.set(id, timerFor(Number(delay)));
       return id;
     },
-    clearTimeout(id: number): void {
-      watch.timers.delete(id);
-      clear.call(window, id);
+    setInterval(handler: TimerHandler, delay = 0, ...rest: unknown[]): number {
+      const id: number = repeat.call(window, handler, delay, ...rest);
+      watch.intervals.set(id, timerFor(Number(delay)));
+      return id;
     },
+    clearTimeout: forget,
+    clearInterval: forget,
   });
 
+  const [{ addEventListener: listen }, { observe }] = [EventTarget.prototype, IntersectionObserver.prototype];
+  EventTarget.prototype.addEventListener = function (this: EventTarget, ...given: Parameters<typeof listen>): void {
+    watch.heedsScrolling ||= /^(?:scroll|scrollend|wheel)$/.test(given[0]);
+    listen.apply(this, given);
+  };
+  IntersectionObserver.prototype.observe = function (this: IntersectionObserver, target: Element): void {
+    watch.heedsScrolling = true;
+    observe.call(this, target);
+  };
+
+  // Chromium calls a machine with only a loopback address offline, and apps then ask for nothing.
+  Object.defineProperty(Navigator.prototype, 'onLine', { get: () => true });
   for (const name of ['RTCPeerConnection', 'webkitRTCPeerConnection', 'WebTransport'])
     Reflect.deleteProperty(window, name);
 }
@@ -83,5 +121,24 @@ export function readActivity(span: { to: number; longest: number }): Activity {
     loading: document.readyState === 'loading',
     lastChange: __dowser.lastChange,
     lastTimer: Math.max(0, ...dues),
+  };
+}
+
+/** What a page has set in motion that may yet change it. */
+export interface Outlook {
+  lastChange: number;
+  /** The timers that have not run, and the intervals that have not run once. */
+  timers: { due: number; isOwn: boolean }[];
+  hasIntervals: boolean;
+  heedsScrolling: boolean;
+}
+
+export function readOutlook(): Outlook {
+  const { lastChange, timers, intervals, heedsScrolling } = __dowser;
+  return {
+    lastChange,
+    timers: [...timers.values(), ...intervals.values()].filter(({ due }) => due > Date.now()),
+    hasIntervals: intervals.size > 0,
+    heedsScrolling: heedsScrolling || Boolean(window.onscroll ?? document.onscroll),
   };
 }

@@ -1,5 +1,6 @@
 import { wordsOf } from '../../model/names.ts';
 import { absolute, type Dom, type DomNode, ELEMENT, readText, within } from '../formats/dom.ts';
+import { formSentBy } from './forms.ts';
 
 /** Something on a page that can be pressed. */
 export interface Control {
@@ -15,16 +16,16 @@ export interface Control {
   /** For a menu, the value to choose. */
   option?: string;
   disabled: boolean;
-  /** Pressing it would send a form. */
-  submits: boolean;
+  /** The form that pressing it would send. */
+  form?: DomNode;
 }
 
 const MAX_LABEL = 60;
 
-function isPressable({ nodeName, attribs, layout }: DomNode): boolean {
+export function isPressable({ nodeName, attribs, layout }: DomNode): boolean {
   if (nodeName === 'input') return /^(?:button|submit|image)$/i.test(attribs.type ?? '');
   const hasHandler = 'onclick' in attribs || 'hx-get' in attribs || layout.includes('pointer');
-  return nodeName === 'a' || nodeName === 'button' || /^(?:button|link)$/.test(attribs.role ?? '') || hasHandler;
+  return /^(?:a|button|summary)$/.test(nodeName) || /^(?:button|link|tab)$/.test(attribs.role ?? '') || hasHandler;
 }
 
 function isDisabled({ attribs, layout }: DomNode): boolean {
@@ -32,21 +33,8 @@ function isDisabled({ attribs, layout }: DomNode): boolean {
   return 'disabled' in attribs || attribs['aria-disabled'] === 'true' || layout.includes('inert') || byClass;
 }
 
-function submits(dom: Dom, node: DomNode): boolean {
-  const type = node.attribs.type?.toLowerCase() ?? 'submit';
-  if (!/^(?:button|input)$/.test(node.nodeName) || type === 'button') return false;
-  const form = node.closest((one) => one.nodeName === 'form');
-  if (!form) return 'form' in node.attribs;
-  // A GET form of hidden values is only a link in another dress.
-  const takesInput = within(dom, form).some(
-    ({ nodeName, attribs }) =>
-      nodeName === 'textarea' ||
-      (nodeName === 'input' && !/^(?:hidden|submit|button|number)$/i.test(attribs.type ?? '')),
-  );
-  return takesInput || (node.attribs.formmethod ?? form.attribs.method ?? 'get').toLowerCase() !== 'get';
-}
-
-function describe(dom: Dom, node: DomNode): Control {
+export function describeControl(node: DomNode): Control {
+  const { dom } = node;
   const parts = [node, ...within(dom, node)];
   const wrapper = node.parentNode?.children.length === 1 ? [node.parentNode] : [];
   const values = (nodes: DomNode[], names: string[]): string =>
@@ -64,7 +52,7 @@ function describe(dom: Dom, node: DomNode): Control {
     marks: wordsOf(values([...parts, ...wrapper], markNames)),
     url: leadsAway ? absolute(href, dom.base) : undefined,
     disabled: [node, ...wrapper].some(isDisabled),
-    submits: submits(dom, node),
+    form: formSentBy(node),
   };
 }
 
@@ -77,6 +65,6 @@ export function controlsOf(dom: Dom, isWanted: (node: DomNode) => boolean): Cont
   });
   return innermost
     .filter(isWanted)
-    .map((node) => describe(dom, node))
+    .map(describeControl)
     .filter(({ label }) => label.length <= MAX_LABEL);
 }

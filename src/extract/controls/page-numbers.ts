@@ -1,7 +1,9 @@
+import { PAGE_NAME } from '../../model/words/position-names.ts';
 import type { DomNode } from '../formats/dom.ts';
 import type { PageText } from '../page-text.ts';
 import { rawText } from '../selectors/node-values.ts';
 import type { Control } from './controls.ts';
+import { positionIn } from './pager-links.ts';
 
 /** How a recipe calls a pager that is a row of page numbers. */
 export const NUMBERS = 'page numbers';
@@ -14,15 +16,12 @@ interface Numbered {
   control: Control | undefined;
 }
 
-function isMarkedCurrent({ node, control }: Numbered, row: DomNode): boolean {
+/** Whether the markup calls one of a row's members the current one. */
+export function isMarkedCurrent(node: DomNode, row: DomNode): boolean {
   const isMarked = ({ attribs }: DomNode): boolean =>
-    (attribs['aria-current'] ?? 'false') !== 'false' ||
-    CURRENT_CLASS.test(attribs.class?.replace(/inactive|\S+:\S+/g, '') ?? '');
-  return (
-    !control ||
-    control.disabled ||
-    node.closest((one) => one !== row && row.contains(one) && isMarked(one)) !== undefined
-  );
+    (attribs['aria-current'] ?? attribs['aria-selected'] ?? attribs['aria-pressed'] ?? 'false') !== 'false' ||
+    CURRENT_CLASS.test(attribs.class?.replace(/inactive|unselected|interactive|\S+:\S+/g, '') ?? '');
+  return node.closest((one) => one !== row && row.contains(one) && isMarked(one)) !== undefined;
 }
 
 /** Where nothing is called current, the one number that is styled unlike the rest is. */
@@ -38,34 +37,62 @@ function oddOneOut(numbers: Numbered[]): Numbered | undefined {
   return unique.length === 1 ? unique[0] : undefined;
 }
 
-/** In a row of page numbers, the control for the page after the current one, and whether that one is marked as such. */
+const BARE_NUMBER = /^\[?(\d{1,6})\]?$/;
+
+/** The number that some text is, perhaps after a word for "page". */
+function numberIn(text: string): number | undefined {
+  const [, word, digits] = /^(?:.*?(\p{L}+)\.? )?\[?(\d{1,6})\]?$/u.exec(text) ?? [];
+  return digits !== undefined && (word === undefined || PAGE_NAME.test(word)) ? Number(digits) : undefined;
+}
+
+/** A row of page numbers, with the current one if that can be told. */
+export interface NumberRow {
+  box: DomNode;
+  numbers: Numbered[];
+  current: number | undefined;
+  /** The markup says which is current. */
+  isMarked: boolean;
+}
+
+/** The rows of page numbers that these controls stand in, the last first. */
+export function numberRows(text: PageText, controls: Control[]): NumberRow[] {
+  // A number may come with words for those who cannot see the row: "Go to page 2".
+  const numbered = controls.filter(
+    ({ node }) => text.piecesIn(node).filter((piece) => numberIn(piece.text) !== undefined).length === 1,
+  );
+  const boxes = new Set(
+    numbered.flatMap(({ node }) => node.closest((one) => text.countIn(one) > text.countIn(node)) ?? []),
+  );
+  return [...boxes].reverse().flatMap((box) => {
+    const numbers = text.piecesIn(box).flatMap(({ node, text: words }): Numbered[] => {
+      const number = numberIn(words);
+      return number === undefined ? [] : [{ number, node, control: numbered.find((one) => one.node.contains(node)) }];
+    });
+    const marked = numbers.filter(({ node, control }) => !control || control.disabled || isMarkedCurrent(node, box));
+    const isMarked = marked.length === 1;
+    const isPlain = numbers.every(({ control }) => !control || BARE_NUMBER.test(control.label));
+    const current = (isMarked ? marked[0] : oddOneOut(numbers))?.number;
+    const areYears = numbers.every(
+      ({ number, control }) => number > 1800 && number < 2100 && positionIn(control?.url ?? 'about:') === undefined,
+    );
+    return numbers.length > 1 && !areYears && (isMarked || isPlain) ? [{ box, numbers, current, isMarked }] : [];
+  });
+}
+
+/** The control for the page after the current one, and whether that one is marked as such. */
 export function followingNumber(
-  text: PageText,
+  rows: NumberRow[],
   controls: Control[],
   assumed?: number,
 ): { control: Control; isMarked: boolean } | undefined {
-  const numberedControls = controls.filter(({ label }) => /^\d{1,6}$/.test(label));
-  const rows = new Set(numberedControls.map(({ node }) => node.closest((one) => text.countIn(one) > 1)));
-  for (const row of [...rows].reverse()) {
-    if (!row) continue;
-    const numbers = text
-      .piecesIn(row)
-      .filter((piece) => /^\[?\d{1,6}\]?$/.test(piece.text))
-      .map(({ node, text: digits }) => ({
-        number: Number(digits.replace(/\D/g, '')),
-        node,
-        control: numberedControls.find((one) => one.node.contains(node)),
-      }));
-    if (numbers.length < 2) continue;
-    const marked = numbers.filter((one) => isMarkedCurrent(one, row));
-    const current = (marked.length === 1 ? marked[0] : oddOneOut(numbers))?.number ?? assumed;
+  for (const { box, numbers, isMarked, current = assumed } of rows) {
     if (current === undefined) continue;
     const next = numbers.find(({ number }) => number === current + 1)?.control;
-    if (next) return { control: next, isMarked: marked.length === 1 };
+    if (next) return { control: next, isMarked };
     // A pager that shows ten numbers at a time goes on through its dots.
     const here = numbers.find(({ number }) => number === current)?.node;
     const dots = controls.find(
-      ({ label, node }) => /^(?:…|\.{3})$/.test(label) && row.contains(node) && here && node.order > here.order,
+      ({ label, node }) => /^(?:…|\.{3})$/.test(label) && box.contains(node) && here && node.order > here.order,
     );
     if (dots) return { control: dots, isMarked: false };
   }
@@ -87,7 +114,7 @@ export function pageMenu({ dom }: PageText, isNear: (node: DomNode) => boolean):
         ) + 1
       ];
     const option = next && (next.attribs.value ?? rawText(next).trim());
-    return { node, option, label: '', spoken: '', marks: '', disabled: !next, submits: false };
+    return { node, option, label: '', spoken: '', marks: '', disabled: !next };
   }
   return undefined;
 }

@@ -1,15 +1,18 @@
-import { asInteger, asText } from '../../model/json.ts';
 import { wordsOf } from '../../model/names.ts';
-import { getRequest } from '../../model/observation.ts';
-import { changedLeaves, differences, labelOf } from '../../model/request-tree.ts';
-import { EDGE_MARK, NEXT_MARK, PAGER_MARK, PREVIOUS_MARK, SLIDER_MARK } from '../../model/words/markup-names.ts';
-import { isPagingName, isPositionParameter } from '../../model/words/position-names.ts';
-import { looksOpaque, tokenIn } from '../../model/words/secret-names.ts';
-import * as words from '../../model/words/vocabulary.ts';
+import { PAGER_MARK } from '../../model/words/markup-names.ts';
+import { isPositionParameter } from '../../model/words/position-names.ts';
+import type { Dom } from '../formats/dom.ts';
 import { absolute, type DomNode, isHeading } from '../formats/dom.ts';
 import type { PageText } from '../page-text.ts';
-import { type Control, controlsOf } from './controls.ts';
-import { followingNumber, NUMBERS, pageMenu } from './page-numbers.ts';
+import type { Control } from './controls.ts';
+import type { NextPage } from './forms.ts';
+import { formSentBy, submissionOf, takesInput } from './forms.ts';
+import type { PlacedControl } from './near.ts';
+import { ADJOINING, controlsNear, FAR, gapTo, NEAR } from './near.ts';
+import type { NumberRow } from './page-numbers.ts';
+import { followingNumber, NUMBERS, numberRows, pageMenu } from './page-numbers.ts';
+import { isOnSite, isPlainPageLink, isStepOn, leadsOn, positionIn, staysOnList } from './pager-links.ts';
+import { clarity, mentionsMore, pointsBack, SAYS_MORE, SAYS_NEXT, senseOf } from './pager-words.ts';
 
 /**
  * How much a control is built like a pager: it stands among page `numbers`, it asks for `more`, the markup has `marked`
@@ -35,87 +38,8 @@ export interface PagerHints {
   page?: number;
   /** A link with a one-time token will do, even with no position beside it. */
   trust?: boolean;
-}
-
-const NEAR = 12;
-const FAR = 40;
-const ADJOINING = 3;
-const SAYS_MORE = 0.8;
-
-function wordsIn(text: string): string[] {
-  return text.toLowerCase().match(/[\p{L}\p{M}]+/gu) ?? [];
-}
-
-/** Whether a label is one of these words with little else: "Load more books", but not "More ways to pay". */
-function says(label: string, word: RegExp, phrase: RegExp): boolean {
-  const all = wordsIn(label);
-  const known = [word, words.FILLER_WORD, words.NEXT_WORD, words.MORE_WORD];
-  const others = all.filter((one) => !known.some((pattern) => pattern.test(one)));
-  return (all.some((one) => word.test(one)) && others.length <= 1) || (phrase.test(label) && label.length <= 16);
-}
-
-function texts({ label, spoken }: Control): string[] {
-  return [spoken, label].filter(Boolean);
-}
-
-function isHarmful(control: Control): boolean {
-  const path = control.url && URL.canParse(control.url) ? new URL(control.url).pathname.split('/').at(-1) : '';
-  const byUrl = /\b(?:cart|checkout|delete|remove|log ?out|sign ?out|(?:un)?subscribe)\b/.test(wordsOf(path ?? ''));
-  return control.submits || byUrl || texts(control).some((text) => words.HARMFUL.test(text.toLowerCase()));
-}
-
-function pointsBack(control: Control): boolean {
-  if (texts(control).some((text) => says(text, words.PREVIOUS_WORD, words.PREVIOUS_PHRASE))) return true;
-  if (texts(control).some((text) => says(text, words.NEXT_WORD, words.NEXT_PHRASE))) return false;
-  return words.PREVIOUS_SYMBOL.test(control.label) || PREVIOUS_MARK.test(`${control.marks} ${wordsOf(control.label)}`);
-}
-
-/** How plainly a control says "next", from 0 to 1. */
-function clarity(control: Control): number {
-  if (/\bnext\b/.test(control.node.attribs.rel ?? '')) return 1;
-  if (texts(control).some((text) => /\d+ (?:pages|seiten|páginas|页)|jump|skip/i.test(text))) return -1;
-  if (texts(control).some((text) => says(text, words.NEXT_WORD, words.NEXT_PHRASE))) return 0.9;
-  const isEdge = texts(control).some((text) => wordsIn(text).some((word) => words.EDGE_WORD.test(word)));
-  if (isEdge || /^\d+$/.test(control.label)) return -1;
-  const isTeaser = /\b(?:read|learn|info\w*|details?|filters?|options?|about)\b/i.test(texts(control).join(' '));
-  if (isTeaser) return -1;
-  if (texts(control).some((text) => says(text, words.MORE_WORD, words.MORE_PHRASE))) return SAYS_MORE;
-  // A double arrow is as often "last" as "next".
-  if (words.NEXT_SYMBOL.test(control.label)) return /^[^»≫]$/u.test(control.label) ? 0.7 : 0.5;
-  const marks = `${control.marks} ${wordsOf(control.label)}`;
-  return NEXT_MARK.test(marks) && !EDGE_MARK.test(marks) ? 0.6 : 0;
-}
-
-/** Whether a link stays with the list that the page shows: the same address, but for a number or a few parameters. */
-function staysOnList(from: string, to: string): boolean {
-  if (!URL.canParse(to) || new URL(to).origin !== new URL(from).origin) return false;
-  const stem = (url: string): string => {
-    const { pathname, hash } = new URL(url);
-    const route = pathname + (/^#!?\//.test(hash) ? hash.split('?')[0] : '');
-    return route
-      .replace(/(?:\/?index)?(?:[/_-]?\p{L}{1,8})?[/_,-]?\d+(?=\/?$|\.\w+$)/u, '')
-      .replace(/\/?(?:index)?(?:\.\w+)?$/, '');
-  };
-  const [here, there] = [stem(from), stem(to)];
-  const numbered = /\d/.test(new URL(to).pathname + new URL(to).hash);
-  const changes = changedLeaves(differences(getRequest(from), getRequest(to)));
-  return changes.length > 0 && (here === there || (numbered && (here.startsWith(there) || there.startsWith(here))));
-}
-
-/** Whether a link's address alone shows that it leads one page on: by a number, or by a cursor. */
-function leadsOn(from: string, to: string, size: number): boolean {
-  return changedLeaves(differences(getRequest(from), getRequest(to))).some(({ at, before, after }) => {
-    const [old, now] = [asInteger(before), asInteger(Number(/\d+/.exec(asText(after ?? ''))?.[0]))];
-    const isNumberOn =
-      now !== undefined && (old === undefined ? [1, 2, size, size + 1].includes(now) : [1, size].includes(now - old));
-    return (
-      isNumberOn ||
-      (at.startsWith('query') &&
-        (isPagingName(labelOf(at)) || looksOpaque(asText(after ?? ''))) &&
-        asInteger(after) === undefined &&
-        after !== undefined)
-    );
-  });
+  /** The known pager sends a form. */
+  submit?: boolean;
 }
 
 function nameOf(control: Control, neighbours: Control[]): string {
@@ -145,7 +69,7 @@ function formOfControl(
   text: PageText,
   items: DomNode[],
   near: PlacedControl[],
-  said = clarity(control),
+  said: number,
 ): PagerForm {
   if (said <= 0) return 'unknown';
   const boxes = boxesAround(control, items);
@@ -170,157 +94,238 @@ function formOfControl(
 /** A way back that is longer than this goes round. */
 export const MOST_STEPS_BACK = 500;
 
-/** Whether a link can be followed with no browser: a one-time token is harmless only beside a page's number or cursor. */
-export function isPlainPageLink(url: string): boolean {
-  return (
-    !URL.canParse(url) ||
-    !tokenIn(url) ||
-    [...new URL(url).searchParams].some(isPositionParameter) ||
-    /\/page\/\d/.test(url)
-  );
-}
-
-interface PlacedControl {
-  control: Control;
-  /** How many runs of words stand between it and the list. */
-  gap: number;
-  isAfter: boolean;
-}
-
-function controlsNear(text: PageText, items: DomNode[]): PlacedControl[] {
-  const [first] = items;
-  const itemSet = new Set(items);
-  const isApart = (node: DomNode): boolean =>
-    text.prominenceOf(node) > 0 &&
-    !node.closest(
-      (one) => itemSet.has(one) || (SLIDER_MARK.test(one.attribs.class ?? '') && !(first && one.contains(first))),
-    );
-  return controlsOf(text.dom, isApart)
-    .filter((control) => !isHarmful(control))
-    .map((control) => ({ control, ...gapTo(text, items, control.node) }));
-}
-
-function gapTo(text: PageText, items: DomNode[], target: DomNode): Omit<PlacedControl, 'control'> {
-  const [first, last] = [items[0], items.at(-1)];
-  if (!first || !last) return { gap: NEAR, isAfter: true };
-  const isAfter = target.order > first.order;
-  const between = isAfter ? text.piecesBetween(last, target) : text.piecesBetween(target, first);
-  const worded = between.filter(({ node, text: one }) => /\p{L}/u.test(one) && !node.closest(isTableHeadOrMenu));
-  return { gap: worded.length, isAfter };
-}
-
-function isTableHeadOrMenu({ nodeName, attribs }: DomNode): boolean {
-  return /^(?:select|thead|tfoot)$/.test(nodeName) || attribs.role === 'columnheader';
-}
-
 type RatedPager = Pager & { rating: number };
 
-const staysOn = ({ dom }: PageText, { url }: Control): boolean => url === undefined || staysOnList(dom.url, url);
+/** What a link's address says for it, where its words say nothing that is known. */
+const BY_ADDRESS = 0.55;
 
-/** Whether a control that may say "next" stands and leads where a pager would. `said` is its clarity. */
-function isPlacedAsPager(
-  text: PageText,
-  { control, gap, isAfter }: PlacedControl,
-  said: number,
-  isKnown: boolean,
-  count: number,
-): boolean {
-  const { url } = control;
-  if (url !== undefined && !url.startsWith(`${new URL(text.dom.url).origin}/`)) return false;
-  // "Next" may lead anywhere on the site; anything vaguer must stay with the list.
-  if (!staysOn(text, control) && !((said >= 0.9 || isKnown) && gap <= NEAR)) return false;
-  if (said >= 0.9 || (url && (isKnown || said > 0))) return gap <= FAR;
-  if (isKnown || said > 0) return gap <= (isAfter ? NEAR : ADJOINING * 2);
-  return (
-    said === 0 &&
-    isAfter &&
-    gap <= ADJOINING &&
-    !control.node.closest(isHeading) &&
-    (!url || leadsOn(text.dom.url, url, count))
-  );
+/** The controls around one list, judged by where they stand and where they lead. */
+class Surroundings {
+  readonly near: PlacedControl[];
+  readonly controls: Control[];
+  readonly rows: NumberRow[];
+  readonly #text: PageText;
+  readonly #items: DomNode[];
+  readonly #hints: PagerHints;
+  /** Which way the words of the pager that has worked point; 0 if none has, or they do not say. */
+  readonly #sense: number;
+  /** The words point the other way, as "Older" does in a list that begins with the oldest. */
+  readonly #isReversed: boolean;
+
+  constructor(text: PageText, items: DomNode[], hints: PagerHints) {
+    [this.#text, this.#items, this.#hints] = [text, items, hints];
+    this.near = controlsNear(text, items);
+    this.controls = this.near.map(({ control }) => control);
+    const inReach = this.near.filter(({ gap }) => gap <= FAR).map(({ control }) => control);
+    const onSite = inReach.filter(({ url }) => url === undefined || isOnSite(text.dom.url, url));
+    this.rows = numberRows(text, onSite).filter((row) => this.#isOfList(row));
+    this.#sense = senseOf(hints.known ?? '');
+    const contradicts = (control: Control): boolean => this.#wordsSay(control) * this.#addressSays(control) < 0;
+    this.#isReversed = this.#sense === 0 ? onSite.some(contradicts) : this.#sense < 0;
+  }
+
+  isBack(control: Control): boolean {
+    const byWords = this.#wordsSay(control) * (this.#isReversed ? -1 : 1);
+    // A pager that has worked goes on, even where its numbers count down.
+    if (this.#sense !== 0 && nameOf(control, this.controls) === this.#hints.known) return false;
+    const byAddress = byWords === 0 ? 0 : this.#addressSays(control);
+    return byAddress < 0 || (byWords < 0 && (byAddress === 0 || this.#sense !== 0));
+  }
+
+  pagers(): Pager[] {
+    const rated = this.near.flatMap((placed): RatedPager[] => {
+      const { control, gap, isAfter } = placed;
+      if (this.isBack(control)) return [];
+      const [name, said] = [nameOf(control, this.controls), this.#clarityOf(control)];
+      const isKnown = name === this.#hints.known && !this.#isNumber(control);
+      if (!this.#isPlacedAsPager(placed, said, isKnown)) return [];
+      const rating = (isKnown ? 2 : said) - gap / 50 - (isAfter ? 0 : 0.1);
+      const form = formOfControl(control, this.#text, this.#items, this.near, said);
+      return [{ control, name, sure: isKnown || said > 0, rating, form }];
+    });
+    return [...rated, ...this.#numberPager(rated), ...this.#menuPager()]
+      .sort((a, b) => b.rating - a.rating)
+      .map(({ rating: _, ...pager }) => pager);
+  }
+
+  staysOn({ url }: Control): boolean {
+    return url === undefined || staysOnList(this.#text.dom.url, url);
+  }
+
+  /** A row may name the list by another path, if it marks its current page and its links carry their positions. */
+  #isOfList({ numbers, isMarked }: NumberRow): boolean {
+    const links = numbers.flatMap(({ control }) => (control?.url && control.url !== this.#text.dom.url ? control : []));
+    return (
+      links.length === 0 ||
+      links.some((link) => this.staysOn(link) || (isMarked && positionIn(link.url as string) !== undefined))
+    );
+  }
+
+  #isNumber(control: Control): boolean {
+    return (
+      /^\d+$/.test(control.label) || this.rows.some(({ numbers }) => numbers.some((one) => one.control === control))
+    );
+  }
+
+  #wordsSay(control: Control): number {
+    if (pointsBack(control)) return -1;
+    const said = clarity(control);
+    return Number(said >= 0.6 && said !== SAYS_MORE);
+  }
+
+  /** Which way a link leads: by the page's declared neighbours, by the row of numbers, or by its address. */
+  #addressSays({ url, disabled }: Control): number {
+    const { dom } = this.#text;
+    if (!url || disabled) return 0;
+    if (declaredLink(dom, 'next') === url) return 1;
+    for (const { numbers, current, isMarked } of this.rows) {
+      const twin = numbers.find(({ control }) => control?.url === url);
+      if (twin && isMarked) return Math.sign(twin.number - (current as number));
+    }
+    const [here, there] = [positionIn(dom.url), positionIn(url)];
+    if (there === undefined || !staysOnList(dom.url, url)) return 0;
+    return here === undefined ? Number(there === 2) : Math.sign(there - here);
+  }
+
+  #clarityOf(control: Control): number {
+    if (this.#isNumber(control)) return -1;
+    if (pointsBack(control)) return /\bfirst\b/.test(control.marks) ? -1 : SAYS_NEXT;
+    const [said, { url }, from, count] = [clarity(control), control, this.#text.dom.url, this.#items.length];
+    if (said !== 0 || !url || positionIn(url) === undefined) return said;
+    return (this.staysOn(control) && isStepOn(from, url, count)) || this.#offersMore(control) ? BY_ADDRESS : 0;
+  }
+
+  /** Whether a link speaks of more, among other words, and carries the position of a second page. */
+  #offersMore(control: Control): boolean {
+    const [from, count] = [this.#text.dom.url, this.#items.length];
+    const [here = 0, there = -1] = [positionIn(from), positionIn(control.url ?? '')];
+    return mentionsMore(control) && (here === 0 ? [1, 2, count, count + 1] : [here + 1, here + count]).includes(there);
+  }
+
+  /** Whether a link that does not stay with the list's address may be its pager all the same. */
+  #mayLeaveFor({ control, gap }: PlacedControl, said: number, isKnown: boolean): boolean {
+    const [url, here] = [control.url as string, this.#text.dom.url];
+    const isAmongNumbers = this.rows.some(({ numbers }) => numbers.some((one) => one.control?.url === url));
+    if (
+      isAmongNumbers ||
+      (said > 0 && said !== SAYS_MORE && isOnSite(here, url) && isStepOn(here, url, this.#items.length))
+    )
+      return true;
+    // "Next" may lead anywhere on the page's own host.
+    return (
+      (said >= SAYS_NEXT || isKnown || (gap === 0 && this.#offersMore(control))) &&
+      gap <= NEAR &&
+      url.startsWith(`${new URL(here).origin}/`)
+    );
+  }
+
+  /** Whether a control stands and leads where a pager would. `said` is its clarity. */
+  #isPlacedAsPager(placed: PlacedControl, said: number, isKnown: boolean): boolean {
+    const [{ control, gap, isAfter }, here] = [placed, this.#text.dom.url];
+    const { url, form, node } = control;
+    if (!this.staysOn(control) && !this.#mayLeaveFor(placed, said, isKnown)) return false;
+    const goesOn = (): boolean => !url || leadsOn(here, url, this.#items.length);
+    // "More" below a teaser leads to a page of its own.
+    if (
+      url &&
+      said === SAYS_MORE &&
+      !isKnown &&
+      !goesOn() &&
+      new URL(url).pathname !== new URL(here).pathname &&
+      (gap > 0 || !isAfter)
+    )
+      return false;
+    if (said >= SAYS_NEXT || (url && (isKnown || said > 0))) return gap <= FAR;
+    if (isKnown || said > 0) return gap <= (isAfter ? NEAR : ADJOINING * 2);
+    const isSending = form !== undefined && (takesInput(form) || submissionOf(node)?.body !== undefined);
+    return (
+      said === 0 &&
+      isAfter &&
+      gap <= ADJOINING &&
+      !node.closest(isHeading) &&
+      !(isSending && !carriesPage(node)) &&
+      goesOn()
+    );
+  }
+
+  #numberPager(others: RatedPager[]): RatedPager[] {
+    const { control, isMarked } = followingNumber(this.rows, this.controls, this.#hints.page) ?? {};
+    if (!control) return [];
+    // Beside a row of numbers, "Next" may jump to the next block of them.
+    const isSameAsNext = control.url && others.some((other) => other.sure && other.control.url === control.url);
+    const usual = this.#hints.known === NUMBERS ? 2 : 0.65;
+    // Numbers of which none is the current one may be a rating, and a menu of them a quantity.
+    const rating = isMarked && !isSameAsNext ? 3 : usual;
+    return [{ control, name: NUMBERS, sure: true, rating, form: isMarked ? 'numbers' : 'marked' }];
+  }
+
+  #menuPager(): RatedPager[] {
+    const [text, items] = [this.#text, this.#items];
+    const isNear = (node: DomNode): boolean =>
+      !items.some((item) => item.contains(node)) && gapTo(text, items, node).gap <= ADJOINING * 2;
+    const control = pageMenu(text, isNear);
+    const rating = this.#hints.known === 'page menu' ? 2 : 0.45;
+    return control ? [{ control, name: 'page menu', sure: true, rating, form: 'marked' }] : [];
+  }
 }
 
-function numberPager(
-  text: PageText,
-  near: PlacedControl[],
-  others: RatedPager[],
-  { known, page }: PagerHints,
-): RatedPager[] {
-  const controls = near
-    .filter(({ control, gap }) => gap <= FAR && staysOn(text, control))
-    .map(({ control }) => control);
-  const { control, isMarked } = followingNumber(text, controls, page) ?? {};
-  if (!control) return [];
-  // Beside a row of numbers, "Next" may jump to the next block of them.
-  const isSameAsNext = control.url && others.some((other) => other.sure && other.control.url === control.url);
-  const usual = known === NUMBERS ? 2 : 0.65;
-  // Numbers of which none is the current one may be a rating, and a menu of them a quantity.
-  return [
-    {
-      control,
-      name: NUMBERS,
-      sure: true,
-      rating: isMarked && !isSameAsNext ? 3 : usual,
-      form: isMarked ? 'numbers' : 'marked',
-    },
-  ];
+/** Whether a form of nothing but hidden values names a page. */
+function carriesPage(button: DomNode): boolean {
+  const fields = [...new URLSearchParams(submissionOf(button)?.body)];
+  return !takesInput(formSentBy(button) as DomNode) && fields.some(isPositionParameter);
+}
+
+function declaredLink({ nodes, base }: Dom, relation: string): string | undefined {
+  const href = nodes.find(({ nodeName, attribs }) => nodeName === 'link' && attribs.rel === relation)?.attribs.href;
+  return href && absolute(href, base);
+}
+
+/** A link that says "next" and leads to the following page of this address, however far from the items it stands. */
+function farLink(text: PageText, items: DomNode[]): string | undefined {
+  const here = text.dom.url;
+  const isOnward = ({ control, isAfter }: PlacedControl): boolean =>
+    isAfter &&
+    control.url !== undefined &&
+    !control.disabled &&
+    clarity(control) >= SAYS_NEXT &&
+    isPlainPageLink(control.url) &&
+    staysOnList(here, control.url) &&
+    isStepOn(here, control.url, items.length);
+  return controlsNear(text, items).find(isOnward)?.control.url;
 }
 
 /** The controls that may bring the page after these items, likeliest first. Disabled ones are included. */
 export function findPagers(text: PageText, items: DomNode[], hints: PagerHints = {}): Pager[] {
-  const near = controlsNear(text, items);
-  const controls = near.map(({ control }) => control);
-  const rated = near.flatMap((placed): RatedPager[] => {
-    const { control, gap, isAfter } = placed;
-    if (pointsBack(control)) return [];
-    const [name, said] = [nameOf(control, controls), clarity(control)];
-    const isKnown = name === hints.known && !/^\d+$/.test(control.label);
-    if (!isPlacedAsPager(text, placed, said, isKnown, items.length)) return [];
-    const rating = (isKnown ? 2 : said) - gap / 50 - (isAfter ? 0 : 0.1);
-    return [{ control, name, sure: isKnown || said > 0, rating, form: formOfControl(control, text, items, near) }];
-  });
-  rated.push(...numberPager(text, near, rated, hints));
-  const menu = pageMenu(
-    text,
-    (node) => !items.some((item) => item.contains(node)) && gapTo(text, items, node).gap <= ADJOINING * 2,
-  );
-  if (menu)
-    rated.push({
-      control: menu,
-      name: 'page menu',
-      sure: true,
-      rating: hints.known === 'page menu' ? 2 : 0.45,
-      form: 'marked',
-    });
-  return rated.sort((a, b) => b.rating - a.rating).map(({ rating: _, ...pager }) => pager);
+  return new Surroundings(text, items, hints).pagers();
 }
 
-/** An enabled control that leads towards the list's first page. */
-export function findWayBack(text: PageText, items: DomNode[]): Pager | undefined {
-  const near = controlsNear(text, items).filter(
-    ({ control, gap }) => gap <= NEAR && !control.disabled && (!control.url || staysOnList(text.dom.url, control.url)),
-  );
-  const controls = near.map(({ control }) => control);
-  const back = controls.findLast((control) => pointsBack(control) && !/^back$/i.test(control.label));
-  const isPastFirst = Number(followingNumber(text, controls)?.control.label) > 2;
-  const ways = [back || isPastFirst ? controls.find(({ label }) => label === '1') : undefined, back];
+/** An enabled control that leads towards the list's first page. `known` is the pager that leads on. */
+export function findWayBack(text: PageText, items: DomNode[], known?: string): Pager | undefined {
+  const around = new Surroundings(text, items, { known });
+  const isOfRow = (control: Control): boolean => around.rows.some(({ box }) => box.contains(control.node));
+  const controls = around.near
+    .filter(({ control, gap }) => gap <= NEAR && !control.disabled && (around.staysOn(control) || isOfRow(control)))
+    .map(({ control }) => control);
+  const back = controls.findLast((control) => around.isBack(control) && !/^back$/i.test(control.label));
+  const isPastFirst = around.rows.some(({ current = 0 }) => current > 1);
+  const one = around.rows
+    .flatMap(({ numbers }) => numbers)
+    .find(({ number, control }) => number === 1 && control && controls.includes(control));
+  const ways = [back || isPastFirst ? (one?.control ?? controls.find(({ label }) => label === '1')) : undefined, back];
   const control = ways.find((way) => way && isPlainPageLink(way.url ?? '')) ?? ways[0] ?? back;
-  return (
-    control && {
-      control,
-      name: 'back',
-      sure: true,
-      form: control === back ? formOfControl(control, text, items, near, 1) : 'numbers',
-    }
-  );
+  const form = control && control === back ? formOfControl(control, text, items, around.near, 1) : 'numbers';
+  return control && { control, name: 'back', sure: true, form };
 }
 
-/** The address of the page after these items, if a link gives it. */
-export function findNextLink(text: PageText, items: DomNode[], hints: PagerHints): string | undefined {
-  const pagers = findPagers(text, items, hints).filter(({ sure, control }) => sure && control.url);
-  const link = pagers.find(({ control }) => !control.disabled && (hints.trust || isPlainPageLink(control.url ?? '')))
-    ?.control.url;
-  const declared = text.dom.nodes.find(({ nodeName, attribs }) => nodeName === 'link' && attribs.rel === 'next')
-    ?.attribs.href;
-  return link ?? (declared && pagers.length === 0 ? absolute(declared, text.dom.base) : undefined);
+/** How to ask for the page after these items with no browser: by a link, or by sending the known pager's form. */
+export function findNextPage(text: PageText, items: DomNode[], hints: PagerHints): NextPage | undefined {
+  const sure = findPagers(text, items, hints).filter((pager) => pager.sure);
+  const enabled = sure.filter(({ control }) => !control.disabled);
+  const url = enabled.find(({ control }) => control.url && (hints.trust || isPlainPageLink(control.url)))?.control.url;
+  const sender = hints.submit ? enabled.find(({ name }) => name === hints.known) : undefined;
+  if (sender && !sender.control.url) return submissionOf(sender.control.node);
+  const link =
+    url ??
+    (sure.some(({ control }) => control.url) ? undefined : (declaredLink(text.dom, 'next') ?? farLink(text, items)));
+  return link === undefined ? undefined : { url: link };
 }

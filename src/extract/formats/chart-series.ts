@@ -1,6 +1,6 @@
 // The data of a chart: named series, perhaps with one row of labels for all of them.
 
-import { entriesOf, isObject, isScalar, type Json, type JsonObject, objectFrom } from '../../model/json.ts';
+import { asText, entriesOf, isObject, isScalar, type Json, type JsonObject, objectFrom } from '../../model/json.ts';
 import { membersOf } from '../../model/path.ts';
 import { SERIES_AXIS, SERIES_NAME, SERIES_POINTS, SERIES_STYLE } from '../../model/words/field-names.ts';
 
@@ -31,6 +31,12 @@ interface Series {
   labels?: Json[];
 }
 
+/** Monitoring systems name a series by a set of labels. */
+const labelsAsText = (labels: JsonObject): string =>
+  entriesOf(labels)
+    .map(([name, value]) => `${name}=${asText(value)}`)
+    .join(', ');
+
 function asSeries(member: Json, key?: string): Series | undefined {
   if (key !== undefined && Array.isArray(member))
     return member.every(isSurePoint) ? { about: [['series', key]], points: member } : undefined;
@@ -38,7 +44,12 @@ function asSeries(member: Json, key?: string): Series | undefined {
   const points = entries.find(
     ([name, value]) => SERIES_POINTS.test(name) && Array.isArray(value) && value.every(isPoint),
   )?.[1] as Json[] | undefined;
-  const own = entries.filter(([name, value]) => isScalar(value) && !SERIES_STYLE.test(name));
+  const own = entries
+    .map(([name, value]): [string, Json] => [
+      name,
+      SERIES_NAME.test(name) && isObject(value) ? labelsAsText(value) : value,
+    ])
+    .filter(([name, value]) => isScalar(value) && !SERIES_STYLE.test(name));
   const named = own
     .filter(([name]) => SERIES_NAME.test(name))
     .sort(([a], [b]) => Number(/^id$/i.test(a)) - Number(/^id$/i.test(b)))[0];

@@ -133,11 +133,25 @@ export interface Dom {
   url: string;
   /** What links are relative to. */
   base: string;
+  /** For a page with no closing tag: the elements that were still open where its text ended. */
+  unclosed?: DomNode[];
   /** For XML: the namespaces that the document declares, by prefix. */
   namespaces?: Record<string, string>;
 }
 
 type Kind = 'page' | 'fragment' | 'xml';
+
+const isHiddenByMarkup = ({ attribs }: DomNode): boolean =>
+  'hidden' in attribs || /display\s*:\s*none/.test(attribs.style ?? '');
+
+export const mayBeShown = ({ nodeName }: DomNode): boolean => !NEVER_SHOWN.has(nodeName);
+
+/** Takes a hidden element as shown, with all in it that its markup does not hide. */
+export function reveal(element: DomNode): void {
+  element.hidden = false;
+  for (const node of within(element.dom, element))
+    node.hidden = (node.parentNode as DomNode).hidden || !mayBeShown(node) || isHiddenByMarkup(node);
+}
 
 function mirrorElement(source: Element, parent: DomNode, kind: Kind): DomNode {
   const node = new DomNode(ELEMENT, source.name, parent.dom);
@@ -154,10 +168,10 @@ function mirrorElement(source: Element, parent: DomNode, kind: Kind): DomNode {
   }
   if (source.namespace !== HTML_NAMESPACE) node.namespaceURI = source.namespace ?? null;
   if (noted) [node.handle, ...node.layout] = noted.split(' ');
-  const hiddenByMarkup = 'hidden' in attribs || /display\s*:\s*none/.test(attribs.style ?? '');
+
   // A fragment's templates are about to be put on the page.
   const neverShown = NEVER_SHOWN.has(source.name) && !(kind === 'fragment' && source.name === 'template');
-  node.hidden = parent.hidden || neverShown || (noted ? node.layout.includes('hidden') : hiddenByMarkup);
+  node.hidden = parent.hidden || neverShown || (noted ? node.layout.includes('hidden') : isHiddenByMarkup(node));
   return node;
 }
 
@@ -178,7 +192,7 @@ function attach(node: DomNode, source: AnyNode, parent: DomNode, previous: DomNo
   if (node.nodeType === ELEMENT) node.place = parent.children.push(node) - 1;
 }
 
-function build(sources: AnyNode[], url: string, kind: Kind): Dom {
+function build(sources: AnyNode[], url: string, kind: Kind, leftOut?: Set<AnyNode | undefined>): Dom {
   const dom = { url, base: url, ...(kind === 'xml' && { namespaces: {} }) } as Dom;
   dom.root = new DomNode(DOCUMENT, '#document', dom);
   dom.nodes = [dom.root];
@@ -187,6 +201,7 @@ function build(sources: AnyNode[], url: string, kind: Kind): Dom {
   const pending = sources.toReversed().map((source): [AnyNode, DomNode] => [source, dom.root]);
   for (let next = pending.pop(); next; next = pending.pop()) {
     const [source, parent] = next;
+    if (leftOut?.has(source)) continue;
     const node = mirror(source, parent, kind);
     const previous = lastChildren.get(parent) ?? null;
     if (node?.nodeType === TEXT && previous?.nodeType === TEXT) {
@@ -215,13 +230,13 @@ function isPartOfPage(html: string): boolean {
 /** Parses a page, or a fragment of one, as a browser would. */
 export function parseHtml(html: string, url: string, isFragment = isPartOfPage(html)): Dom {
   // The parser's time grows with the square of the depth, so the depth is watched as it goes.
-  let depth = 0;
+  const open: AnyNode[] = [];
   const treeAdapter = {
     ...treeBuilder().adapter,
-    onItemPush(): void {
-      if (++depth > DEEPEST_MARKUP) throw new TooDeepError('HTML', DEEPEST_MARKUP);
+    onItemPush(element: AnyNode): void {
+      if (open.push(element) > DEEPEST_MARKUP) throw new TooDeepError('HTML', DEEPEST_MARKUP);
     },
-    onItemPop: () => void depth--,
+    onItemPop: (element: AnyNode) => void open.splice(open.lastIndexOf(element), 1),
   };
   // With scripting off, what a page offers in `noscript` is markup and can be selected.
   const dom = build(
@@ -230,7 +245,9 @@ export function parseHtml(html: string, url: string, isFragment = isPartOfPage(h
     isFragment ? 'fragment' : 'page',
   );
   const base = dom.nodes.find((node) => node.nodeName === 'base' && node.attribs.href)?.attribs.href;
-  return Object.assign(dom, { base: absolute(base ?? url, url) });
+  const isOpenEnded = /<(?:html|body)[\s>]/i.test(html) && !/<\/(?:html|body)\s*>/i.test(html);
+  const unclosed = isOpenEnded ? dom.nodes.filter(({ source }) => source && open.includes(source)) : undefined;
+  return Object.assign(dom, { base: absolute(base ?? url, url), unclosed });
 }
 
 export function parseXml(xml: string, url: string): Dom {
@@ -243,17 +260,25 @@ export function parseXml(xml: string, url: string): Dom {
 }
 
 /** A document of its own for a run of siblings, so that expressions cannot stray beyond them. */
-export function isolate(siblings: DomNode[]): Dom {
+export function isolate(siblings: DomNode[], without: DomNode[] = []): Dom {
   const { url, base } = (siblings[0] as DomNode).dom;
-  return Object.assign(
-    build(
-      siblings.flatMap(({ source }) => source ?? []),
-      url,
-      'page',
-    ),
-    { base },
+  const [sources, leftOut] = [
+    siblings.flatMap(({ source }) => source ?? []),
+    new Set(without.map(({ source }) => source)),
+  ];
+  const dom = Object.assign(build(sources, url, 'page', leftOut), { base });
+  // The originals may stand in a panel that has been opened.
+  const shown = new Set(
+    siblings
+      .flatMap((node) => [node, ...within(node.dom, node)])
+      .flatMap(({ hidden, source }) => (hidden ? [] : source)),
   );
+  for (const node of dom.nodes) node.hidden &&= !shown.has(node.source);
+  return dom;
 }
+
+/** A second document of the same markup, which can be changed by itself. */
+export const copyOf = ({ root }: Dom): Dom => isolate(root.children);
 
 export function absolute(link: string, base: string): string {
   return URL.canParse(link, base) ? new URL(link, base).href : link.trim();

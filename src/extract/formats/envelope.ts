@@ -1,3 +1,4 @@
+import type { JsonObject } from '../../model/json.ts';
 import { asInteger, asText, isObject, isScalar, type Json, type Scalar } from '../../model/json.ts';
 import { wordsOf } from '../../model/names.ts';
 import {
@@ -11,7 +12,14 @@ import {
   takes,
   tryParsePath,
 } from '../../model/path.ts';
-import { LAST_NAME, MORE_NAME, NOT_A_TOTAL, PAGES_NAME, TOTAL_NAME } from '../../model/words/field-names.ts';
+import {
+  CUT_SHORT_NAME,
+  LAST_NAME,
+  MORE_NAME,
+  NOT_A_TOTAL,
+  PAGES_NAME,
+  TOTAL_NAME,
+} from '../../model/words/field-names.ts';
 import { CURSOR_NAME } from '../../model/words/position-names.ts';
 import type { RecordsSpec } from '../spec.ts';
 import type { Payload } from './payload.ts';
@@ -128,6 +136,9 @@ export function onwardFacts(facts: Fact[]): Fact[] {
   );
 }
 
+/** The counts at which servers cut an answer short when the request names no limit. */
+export const isUsualCap = (count: number): boolean => [1000, 2000, 5000, 10_000].includes(count);
+
 /** What in a response suggests that it is not the whole list; undefined if nothing does. */
 export function hintOfMore(facts: Fact[], count: number): string | undefined {
   const flag = moreFact(facts);
@@ -139,6 +150,11 @@ export function hintOfMore(facts: Fact[], count: number): string | undefined {
   if (pages && (asCount(pages.value) as number) > 1) return `${pages.reference} is ${pages.value}`;
   const [onward] = total || pages ? [] : onwardFacts(facts);
   return onward && `${onward.reference} points onward`;
+}
+
+/** The flag by which a search says that it gave up before it had everything. */
+export function cutShortFlagIn(json: JsonObject): string | undefined {
+  return Object.keys(json).find((key) => json[key] === true && CUT_SHORT_NAME.test(wordsOf(key)));
 }
 
 /** The error that a response reports in spite of its status. */
@@ -154,6 +170,7 @@ export function complaintIn(json: Json | undefined): string | undefined {
     ([key, value]) =>
       (/^(?:errors?|exception|fault|err)$/i.test(key) && isSet(value)) ||
       (/^(?:ok|success)$/i.test(key) && value === false) ||
+      key === cutShortFlagIn(json) ||
       (/^status$/i.test(key) && /^(?:error|fail(?:ed|ure)?|[45]\d\d)$/i.test(asText(value))),
   );
   return found && `${found[0]}: ${asText(found[1]).slice(0, 120)}`;

@@ -3,7 +3,7 @@ import type { Json } from '../../model/json.ts';
 import type { HttpResponse } from '../../model/observation.ts';
 import { embeddedState } from '../embedded/state.ts';
 import { decodeData } from './decoders.ts';
-import { type Dom, parseHtml, parseXml } from './dom.ts';
+import { type Dom, type DomNode, parseHtml, parseXml } from './dom.ts';
 import { looksLikeXml } from './xml.ts';
 
 const payloads = new WeakMap<HttpResponse, Payload>();
@@ -71,4 +71,11 @@ export class Payload {
     this.#dom ??= (this.isXml ? parseXml : parseHtml)(this.text, this.response.url);
     return this.#dom;
   }
+}
+
+/** A site may show its sign-in form with a status that refuses. */
+export function isSignInForm(response: HttpResponse): boolean {
+  const payload = Payload.of(response);
+  const isField = ({ nodeName, attribs }: DomNode): boolean => nodeName === 'input' && attribs.type !== 'hidden';
+  return (response.status === 401 || response.status === 403) && payload.isHtml && payload.dom.nodes.some(isField);
 }

@@ -211,8 +211,9 @@ export function isAboutOneThing(text: PageText, items: DomNode[]): boolean {
   const { dom } = text;
   const title = titleOf(text);
   if (!title || items.some((item) => item.contains(title))) return false;
+  const listed = new Set(items);
   const isOutside = (node: DomNode): boolean =>
-    !node.hidden && !items.some((item) => item.contains(node)) && text.prominenceOf(node) > SURROUNDINGS * 2;
+    !node.hidden && !node.closest((one) => listed.has(one)) && text.prominenceOf(node) > SURROUNDINGS * 2;
   const words = comparable(readText(dom, title));
   const isDeclared = dom.nodes.some(({ attribs, nodeValue, parentNode }) => {
     const data = parentNode?.attribs.type === 'application/ld+json' ? comparable(nodeValue ?? '') : '';

@@ -1,6 +1,7 @@
 import { unusedName, wordsOf } from '../../model/names.ts';
 import { LAYOUT_CLASS } from '../../model/words/markup-names.ts';
 import { type Dom, type DomNode, isHeading, isShownText, readText, within } from '../formats/dom.ts';
+import { headerOf } from '../selectors/html-table.ts';
 import { compileXPath, quoted, selectNodes } from '../selectors/xpath.ts';
 import { classTest, isMeaningful, tagOf } from './list-xpath.ts';
 import { type Trait, traitFinder } from './look-alikes.ts';
@@ -168,13 +169,9 @@ export function columnName(dom: Dom, cell: DomNode): string | undefined {
       (node.parentNode?.nodeName === 'thead' || node.children.every((one) => one.nodeName === 'th')) &&
       readText(dom, node) !== '',
   );
-  const heading = header?.children[row.children.indexOf(cell)];
-  return (
-    heading &&
-    readText(dom, heading)
-      .replace(/\s+/g, ' ')
-      .replace(/[\s▲▼↑↓⇅▴▾]+$/u, '')
-  );
+  const heading = header?.children[cell.place];
+  const name = heading ? readText(dom, heading) : headerOf(row)[cell.place];
+  return name?.replace(/\s+/g, ' ').replace(/[\s▲▼↑↓⇅▴▾]+$/u, '');
 }
 
 function nameOfSlot(slot: Slot): string {

@@ -1,26 +1,63 @@
 import type { DomNode } from '../formats/dom.ts';
+import type { PageText } from '../page-text.ts';
+import { headerOf } from '../selectors/html-table.ts';
 import type { RecordsSpec } from '../spec.ts';
 import { fieldsOf } from './dom-fields.ts';
-import { lastingXPath, xpathOfList } from './list-xpath.ts';
-import type { DomList } from './repeats.ts';
+import type { DomList } from './dom-list.ts';
+import { headingsOver } from './headed-groups.ts';
+import { inDocumentOrder, isInterloper, outermost } from './likeness.ts';
+import { lastingXPath, sharedMark, xpathOfList } from './list-xpath.ts';
+import { hasOpenPanels } from './panels.ts';
 import { asUnits } from './siblings.ts';
+import { ownParts } from './threads.ts';
+
+const isTable = ({ nodeName }: DomNode): boolean => nodeName === 'table';
+
+/** Cells that span rows or columns shift the others, which only the table's own layout can undo. */
+function hasSpans(rows: DomNode[]): boolean {
+  const spans = (name: string) => (cell: DomNode) => Number(cell.attribs[name]) > 1;
+  const ways = new Set(rows.map(({ children }) => children.slice(0, -1).map(spans('colspan')).indexOf(true)));
+  return (
+    rows.some(({ children }) => children.some(spans('rowspan'))) ||
+    (ways.size > 1 && headerOf(rows[0] as DomNode).length > 0)
+  );
+}
+
+/** The XPath from a row to the wide row below it, where a table keeps a note for some records. */
+function noteBelow(rows: DomNode[]): string | undefined {
+  const own = new Set(rows);
+  const isWide = (row: DomNode | undefined): row is DomNode =>
+    row !== undefined &&
+    !own.has(row) &&
+    !isInterloper(row) &&
+    row.children.some(({ nodeName, attribs }) => nodeName === 'td' && Number(attribs.colspan) > 1);
+  const notes = rows.map(({ parentNode, place }) => parentNode?.children[place + 1]).filter(isWide);
+  return notes.length > 1 ? `following-sibling::*[1]${sharedMark(notes)}[td/@colspan]` : undefined;
+}
+
+function groupingOf({ text, items, siblings }: ShownList): Pick<RecordsSpec, 'part' | 'panels'> {
+  const headings = siblings ? [] : headingsOver(text, items);
+  return {
+    ...(headings.length > 0 && { part: xpathOfList(text.dom, headings) }),
+    ...(hasOpenPanels(text.dom) && { panels: true }),
+  };
+}
+
+type ShownList = Pick<DomList, 'items' | 'siblings'> & { text: PageText };
 
 /** Writes down a list that was found: its XPath and its fields. `later` are its items on further pages. */
-export function specOfList(
-  { items, siblings }: Pick<DomList, 'items' | 'siblings'>,
-  later: DomNode[][] = [],
-  xpath?: string,
-): RecordsSpec {
-  const { dom } = items[0] as DomNode;
-  // Cells that span rows shift the others, which only the table's own layout can undo.
-  const spans = !siblings && items.some(({ children }) => children.some(({ attribs }) => Number(attribs.rowspan) > 1));
-  const table = spans ? items[0]?.closest(({ nodeName }) => nodeName === 'table') : undefined;
-  if (table) return { table: xpathOfList(dom, [table]) };
+export function specOfList(list: ShownList, later: DomNode[][] = [], xpath?: string): RecordsSpec {
+  const [{ items, siblings }, { dom }, grouping] = [list, list.text, groupingOf(list)];
+  const isTabular = !siblings && items[0]?.nodeName === 'tr';
+  const tables =
+    isTabular && hasSpans(items) ? inDocumentOrder(items.flatMap((row) => row.closest(isTable) ?? [])) : [];
+  if (tables.length > 0) return { table: xpathOfList(dom, tables), visible: true, ...grouping };
   const { fields, optional, lasting } = fieldsOf(
-    [items, ...later].map((page) => ({ items: siblings ? asUnits(page.slice(0, 200)) : page })),
+    [items, ...later].map((page) => ({ items: siblings ? asUnits(page.slice(0, 200)) : ownParts(page) })),
   );
+  const note = isTabular && !grouping.part && !('note' in fields) ? noteBelow(items) : undefined;
   const own = xpath ?? xpathOfList(dom, items);
-  const other = lastingXPath(dom, items);
+  const other = lastingXPath(dom, outermost(items));
   const fallback = {
     ...(other && other !== own && { xpath: other }),
     ...(Object.keys(lasting).length > 0 && { fields: lasting }),
@@ -28,9 +65,11 @@ export function specOfList(
   return {
     xpath: own,
     visible: true,
+    neighbours: true,
     siblings,
-    fields,
-    optional,
+    ...grouping,
+    fields: note ? { ...fields, note } : fields,
+    optional: note ? [...optional, 'note'] : optional,
     rest: 'other' in fields ? 'other_text' : 'other',
     fallback: Object.keys(fallback).length > 0 ? fallback : undefined,
   };

@@ -1,6 +1,7 @@
 import { STATE_CLASS } from '../../model/words/markup-names.ts';
 import { type Dom, type DomNode, ELEMENT, isHeading, within } from '../formats/dom.ts';
 import { quoted, selectNodes } from '../selectors/xpath.ts';
+import { outermost } from './likeness.ts';
 
 /** Whether a name was given by a person. One that a bundler made changes with each deploy. */
 export function isMeaningful(name: string): boolean {
@@ -18,7 +19,7 @@ export function tagOf(node: DomNode): string {
 }
 
 /** The best mark that all these elements share, as a predicate. */
-function sharedMark(nodes: DomNode[]): string {
+export function sharedMark(nodes: DomNode[]): string {
   const [first] = nodes as [DomNode];
   for (const name of ['id', 'itemtype', 'data-testid']) {
     const value = first.attribs[name];
@@ -53,12 +54,14 @@ function refinements(items: DomNode[]): string[] {
   const tests = [
     ...foreign.slice(0, 6).map((name) => `[not(has-class(${quoted(name)}))]`),
     ...classes.map(classTest),
+    ...(items.every(({ attribs }) => attribs.colspan) ? ['[@colspan]'] : []),
     ...parts.map((tag) => `[${tag}]`),
     ...inner.slice(0, 4).map((name) => `[not(.//*${classTest(name)})]`),
     `[count(*) > ${Math.floor(fewest / 2)}]`,
     '[position() mod 2 = 1]',
   ];
-  return first.nodeName === 'tr' ? ['[td]', ...tests.map((test) => `[td]${test}`)] : ['', ...tests];
+  const own = first.nodeName === 'tr' ? '[td]' : '';
+  return [own, ...tests.map((test) => own + test)];
 }
 
 /** Steps from the items' parents up to the root: each as its marks describe it, and by its position. */
@@ -84,10 +87,11 @@ export function shownItems(xpath: Parameters<typeof selectNodes>[0], dom: Dom): 
 }
 
 /** A short XPath that selects these items and as little else as can be, but would also take their kin on a later page. */
-export function xpathOfList(dom: Dom, items: DomNode[]): string {
+export function xpathOfList(dom: Dom, all: DomNode[]): string {
+  const [items, wanted] = [outermost(all), new Set(all)];
   const narrow = narrowXPath(dom, items);
   const [first] = items as [DomNode];
-  const [mark, wanted] = [sharedMark(items), new Set(items)];
+  const mark = sharedMark(items);
   const isExact = (xpath: string): boolean =>
     shownItems(xpath, dom).every((node) => wanted.has(node) || !node.firstChild);
   const at = narrow.lastIndexOf(`/${tagOf(first)}${mark}`);
@@ -131,14 +135,24 @@ function narrowXPath(dom: Dom, items: DomNode[]): string {
         .reverse(),
     ),
   );
-  let best = { xpath: `//${own}`, extra: Infinity };
+  const homes = new Set(items.map(({ parentNode }) => parentNode));
+  const isHiddenElsewhere = ({ parentNode }: DomNode): boolean => !homes.has(parentNode);
+  const needed = items.filter(
+    (item) => item.firstChild && (item.nodeName !== 'tr' || item.children.some(({ nodeName }) => nodeName === 'td')),
+  ).length;
+  let best = { xpath: `//${own}`, faults: Infinity };
   for (const refinement of refinements(items)) {
-    for (const path of paths) {
-      const xpath = `${steps.length ? '//' : '/'}${[...path, own + refinement].join('/')}`;
+    for (const path of new Set(paths.map((path) => [...path, own].join('/')))) {
+      const xpath = `${steps.length ? '//' : '/'}${path}${refinement}`;
       // Spacers and placeholders hold nothing, and give no record.
-      const extra = shownItems(xpath, dom).filter((node) => !wanted.has(node) && node.firstChild).length;
-      if (extra === 0) return xpath;
-      if (extra < best.extra) best = { xpath, extra };
+      const found = selectNodes(xpath, dom.root).filter(({ firstChild }) => firstChild);
+      const extras = found.filter((node) => !wanted.has(node));
+      const missed = needed - (found.length - extras.length);
+      // What only a style sheet hides is there to be taken when the page is read with no browser.
+      const faults =
+        missed + extras.reduce((sum, node) => sum + (node.hidden ? Number(isHiddenElsewhere(node)) / 100 : 1), 0);
+      if (faults <= 0) return xpath;
+      if (faults < best.faults) best = { xpath, faults };
     }
   }
   return best.xpath;

@@ -1,36 +1,25 @@
 import { comparable } from '../../model/names.ts';
-import { NO_ROW_CLASS, STATE_CLASS } from '../../model/words/markup-names.ts';
+import { STATE_CLASS } from '../../model/words/markup-names.ts';
 import { type DomNode, ELEMENT, isHeading, within } from '../formats/dom.ts';
 import { type PageText, SURROUNDINGS } from '../page-text.ts';
+import type { DomList } from './dom-list.ts';
+import { nodesOf, textOfItem } from './dom-list.ts';
+import { isInterloper, overlap, shapeOf } from './likeness.ts';
 import { isMeaningful } from './list-xpath.ts';
 import { runsFrom } from './siblings.ts';
-
-/** Elements that repeat one structure. */
-export interface DomList {
-  items: DomNode[];
-  /** Each item only begins a record, which goes on in its siblings. */
-  siblings?: boolean;
-  score: number;
-}
+import { wholeList } from './whole-list.ts';
 
 const NEVER_A_RECORD = /^(?:t[dh]|thead|tfoot|option|label|h[1-6]|br|form|fieldset|head|body)$/;
 const ALWAYS_ALIKE = /^(?:li|article)$/;
 const MAX_KINDS = 30;
 const ALTERNATION_BONUS = 1.5;
 const MOST_SIBLINGS = 8;
-const SHAPE_DEPTH = 5;
-const LEAST_SHARE = 0.12;
 
-function overlap(one: Set<string>, other: Set<string>): number {
-  let shared = 0;
-  for (const member of one) if (other.has(member)) shared++;
-  return one.size + other.size === 0 ? 1 : shared / (one.size + other.size - shared);
-}
+const LEAST_SHARE = 0.12;
 
 class ListFinder {
   readonly found: DomList[] = [];
   readonly #text: PageText;
-  readonly #shapes = new Map<DomNode, Set<string>>();
 
   constructor(text: PageText) {
     this.#text = text;
@@ -52,23 +41,6 @@ class ListFinder {
     }
   }
 
-  #shapeOf(node: DomNode): Set<string> {
-    let shape = this.#shapes.get(node);
-    if (!shape) {
-      const paths = new Set<string>();
-      const visit = (parent: DomNode, path: string, depth: number): void => {
-        for (const child of parent.children.slice(0, 40)) {
-          paths.add(`${path}/${child.nodeName}`);
-          if (depth < SHAPE_DEPTH && child.nodeName !== 'svg') visit(child, `${path}/${child.nodeName}`, depth + 1);
-        }
-      };
-      visit(node, '', 1);
-      shape = paths;
-      this.#shapes.set(node, shape);
-    }
-    return shape;
-  }
-
   #areAlike(one: DomNode, other: DomNode): boolean {
     if (one.nodeName !== other.nodeName) return false;
     if (one.nodeName === 'tr') {
@@ -77,7 +49,7 @@ class ListFinder {
       const spans = [one, other].some(({ children }) => children.some(({ attribs }) => Number(attribs.rowspan) > 1));
       return hasData(one) === hasData(other) && (few * 2 > many || spans);
     }
-    const shape = overlap(this.#shapeOf(one), this.#shapeOf(other));
+    const shape = overlap(shapeOf(one), shapeOf(other));
     const [mine, theirs] = [new Set(one.classes), new Set(other.classes)];
     const classes = overlap(mine, theirs);
     if (mine.size + theirs.size === 0) return shape >= 0.3 || ALWAYS_ALIKE.test(one.nodeName);
@@ -85,7 +57,7 @@ class ListFinder {
     if (classes > 0) return shape >= 0.3;
     // Elements that a person has named differently are seldom of one kind.
     const isNamed = [...mine, ...theirs].some((name) => isMeaningful(name) && !STATE_CLASS.test(name));
-    return this.#shapeOf(one).size > 1 && shape >= (isNamed ? 0.9 : 0.7);
+    return shapeOf(one).size > 1 && shape >= (isNamed ? 0.9 : 0.7);
   }
 
   #kindsOf(nodes: DomNode[]): DomNode[][] {
@@ -149,7 +121,7 @@ class ListFinder {
   }
 
   #likeness(items: DomNode[]): number {
-    const sample = items.slice(0, 40).map((item) => this.#shapeOf(item));
+    const sample = items.slice(0, 40).map((item) => shapeOf(item));
     const sum = sample
       .slice(1)
       .reduce((total, shape, index) => total + overlap(shape, sample[index] as Set<string>), 0);
@@ -209,7 +181,7 @@ class ListFinder {
   #consider(kind: DomNode[]): void {
     const text = this.#text;
     const highest = kind.reduce((most, item) => Math.max(most, text.prominenceOf(item)), 0);
-    const interlopers = new Set(kind.filter(({ classes }) => classes.some((name) => NO_ROW_CLASS.test(name))));
+    const interlopers = new Set(kind.filter(isInterloper));
     const isKept = (item: DomNode): boolean => !interlopers.has(item) || interlopers.size > kind.length / 3;
     const items = kind.filter(
       (item) => isKept(item) && (highest <= SURROUNDINGS || text.prominenceOf(item) > SURROUNDINGS),
@@ -236,11 +208,6 @@ function scoreOf(weights: number[], partsPerItem: number, likeness: number): num
   return weight * Math.min(1, 0.4 + (partsPerItem - 1) * 0.4) * (0.3 + 0.7 * likeness);
 }
 
-/** All the nodes of a list's records. */
-export function nodesOf({ items, siblings }: Pick<DomList, 'items' | 'siblings'>): DomNode[] {
-  return siblings ? runsFrom(items).flat() : items;
-}
-
 function isLandmark(node: DomNode): boolean {
   return isHeading(node) || node.nodeName === 'a' || node.nodeName === 'img';
 }
@@ -255,25 +222,29 @@ function overlaps(one: DomList, other: DomList): boolean {
   return sample.some((item) => others.some((theirs) => theirs.contains(item) || item.contains(theirs)));
 }
 
+/** The best list that stands between two places in a page. */
+export function listWithin(text: PageText, { from, to }: { from: number; to: number }): DomList | undefined {
+  const finder = new ListFinder(text);
+  for (const node of text.dom.nodes.slice(from + 1, to))
+    if (node.children.length > 1 && !node.hidden) finder.explore([node]);
+  const [best] = finder.found.filter(({ items }) => items[0]?.nodeName !== 'dt').sort((a, b) => b.score - a.score);
+  return best && wholeList(text, best);
+}
+
 /** The separate lists that could be what a page is about, likeliest first; or those that hold the wanted text. */
 export function findLists(text: PageText, most = 4, want?: string): DomList[] {
   const finder = new ListFinder(text);
   for (const node of text.dom.nodes) if (node.children.length > 1 && !node.hidden) finder.explore([node]);
   const lists: DomList[] = [];
-  for (const list of finder.found.sort((a, b) => b.score - a.score)) {
+  for (const found of finder.found.sort((a, b) => b.score - a.score)) {
     if (lists.length === most) break;
-    const nodes = nodesOf(list);
+    const nodes = nodesOf(found);
     const weight = nodes.reduce((sum, item) => sum + text.weightOf(item), 0);
-    const isMain = text.prominenceOf(list.items[0] as DomNode) > SURROUNDINGS && weight >= text.weight * LEAST_SHARE;
+    const isMain = text.prominenceOf(found.items[0] as DomNode) > SURROUNDINGS && weight >= text.weight * LEAST_SHARE;
     const holdsWanted = (item: DomNode): boolean => textOfItem(text, item).includes(comparable(want ?? ''));
-    if ((want ? nodes.some(holdsWanted) : isMain) && !lists.some((better) => overlaps(list, better))) lists.push(list);
+    const isNew = (list: DomList): boolean => !lists.some((better) => overlaps(list, better));
+    const list = (want ? nodes.some(holdsWanted) : isMain) && isNew(found) ? wholeList(text, found) : undefined;
+    if (list && isNew(list)) lists.push(list);
   }
   return lists;
-}
-
-export function textOfItem(text: PageText, item: DomNode): string {
-  return text
-    .piecesIn(item)
-    .map((piece) => piece.text)
-    .join(' ');
 }

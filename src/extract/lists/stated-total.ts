@@ -1,8 +1,11 @@
 import { FOUND_WORD, INEXACT_WORD, RESULTS_WORD } from '../../model/words/vocabulary.ts';
 import type { DomNode } from '../formats/dom.ts';
+import { within } from '../formats/dom.ts';
 import { type PageText, type Piece, SURROUNDINGS } from '../page-text.ts';
 
 const REACH = 25;
+/** "4 of 5" is as likely a rating. */
+const LEAST_SHOWN = 6;
 const COUNT = String.raw`(\d{1,3}(?:\.\d{3})+|\d+)`;
 const RANGE = new RegExp(
   String.raw`(?<![\d.])(\d+) ?(?:[-–—]|\p{L}{1,3}) ?(\d+) ?(?:/|\p{L}{1,6}) ?${COUNT}(?![\d+])`,
@@ -13,15 +16,38 @@ const COUNTED = new RegExp(
   'giu',
 );
 
+const SHOWN_OF =
+  /(?<![\d.,–-] ?)(\d+) (?:(?:\p{L}{1,3}|\/) |[^\d.!?]{1,60} out of )(\d{1,3}(?:\.\d{3})+|\d+)(?![\d+%]|[.,]\d| ?(?:per|\p{Sc}))/gu;
+
+const piecesAround = (text: PageText, items: DomNode[]): Piece[] => [
+  ...text.piecesBefore(items[0] as DomNode, REACH),
+  ...text.piecesAfter(items.at(-1) as DomNode, REACH),
+];
+
+/** The size that a grid or a feed declares for those who cannot see how far it scrolls. */
+function declaredSize(items: DomNode[]): number | undefined {
+  const [first] = items as [DomNode];
+  const grid = first.closest(({ attribs }) => 'aria-rowcount' in attribs);
+  const isHeader = ({ children }: DomNode): boolean =>
+    children.some(
+      ({ nodeName, attribs }) => attribs.role === 'columnheader' || (nodeName === 'th' && attribs.scope !== 'row'),
+    );
+  const headers = grid ? within(grid.dom, grid).filter((node) => node.order < first.order && isHeader(node)).length : 0;
+  const size = grid ? Number(grid.attribs['aria-rowcount']) - headers : Number(first.attribs['aria-setsize']);
+  // Some grids leave their header out of the count, and some count a row for new entries.
+  return size > items.length + 1 ? size : undefined;
+}
+
 /** The size of the whole list, where the page says it beside the list: "1–20 of 233", "233 results". */
 export function statedTotal(text: PageText, items: DomNode[]): number | undefined {
-  const [first, last] = [items[0], items.at(-1)];
-  if (!first || !last) return undefined;
-  const before = text.pieces.filter(({ node }) => node.order < first.order).slice(-REACH);
-  const after = text.pieces.filter(({ node }) => node.order > last.end).slice(0, REACH);
+  return items.length > 0 ? (totalInWords(text, items) ?? declaredSize(items)) : undefined;
+}
+
+function totalInWords(text: PageText, items: DomNode[]): number | undefined {
+  const [first] = items as [DomNode];
   const isFilter = (node: DomNode): boolean =>
     /^(?:a|button|label|select|aside|li)$/.test(node.nodeName) && !node.contains(first);
-  const around = [...before, ...after].filter(({ node }) => !node.closest(isFilter));
+  const around = piecesAround(text, items).filter(({ node }) => !node.closest(isFilter));
   const whole = (digits = ''): number => Number(digits.replaceAll('.', ''));
   for (const [, from, to, total] of around
     .map((piece) => piece.text)
@@ -34,6 +60,12 @@ export function statedTotal(text: PageText, items: DomNode[]): number | undefine
     .filter(({ node }) => text.prominenceOf(node) > SURROUNDINGS)
     .map((piece) => piece.text)
     .join(' ');
+  const [, , ofAll] =
+    [...main.matchAll(SHOWN_OF)].find(
+      ([all, shown, total]) =>
+        whole(shown) === items.length && whole(total) > items.length && !/ (?:to|or|and|bis|à) /.test(all),
+    ) ?? [];
+  if (ofAll && items.length >= LEAST_SHOWN) return whole(ofAll);
   const counts = [...main.matchAll(COUNTED)]
     .filter(({ index }) => !INEXACT_WORD.test(main.slice(Math.max(0, index - 12), index)))
     .map(([, total]) => whole(total))
@@ -41,25 +73,10 @@ export function statedTotal(text: PageText, items: DomNode[]): number | undefine
   return new Set(counts).size === 1 ? counts[0] : undefined;
 }
 
-/** Whether the page says that it is not the last: "Page 1 of 5". */
-export function statesLaterPages({ pieces }: PageText): boolean {
+/** The number of pages, where a page says beside its list that it is not the last: "Page 1 of 5". */
+export function statedPages(text: PageText, items: DomNode[]): number | undefined {
+  const words = (items.length > 0 ? piecesAround(text, items) : text.pieces).map((piece) => piece.text).join(' ');
   const [, page, pages] =
-    /\b(?:page|seite|p[aá]gina|sida|side|strona) (\d+) ?(?:\/|\p{L}{1,4}) ?(\d+)/u.exec(
-      pieces.map(({ text }) => text).join(' '),
-    ) ?? [];
-  return Number(page) < Number(pages);
-}
-
-/** The letter that a page shows, where its list is cut up by an index of letters and the address named none. */
-export function shownLetter({ pieces }: PageText, askedFor: string): string | undefined {
-  if (/[=/]\p{L}\/?(?:$|[&#])/u.test(askedFor)) return undefined;
-  const letters = pieces.filter(({ text }) => /^\p{L}$/u.test(text));
-  const row = letters.filter(({ text }, index) => index === 0 || text > (letters[index - 1]?.text ?? ''));
-  const isCurrent = ({ node }: Piece): boolean =>
-    !node.closest(({ nodeName }) => nodeName === 'a') ||
-    node.parentNode?.classes.some((name) => /active|current|selected/.test(name)) === true;
-  const current = row.filter(isCurrent);
-  return row.length >= 5 && row.length === letters.length && current.length === 1 && current[0] === row[0]
-    ? current[0]?.text.toUpperCase()
-    : undefined;
+    /\b(?:page|seite|p[aá]gina|sida|side|strona) (\d+) ?(?:\/|\p{L}{1,4}) ?(\d+)/u.exec(words) ?? [];
+  return Number(page) < Number(pages) ? Number(pages) : undefined;
 }

@@ -1,6 +1,7 @@
+import type { Json } from '../../model/json.ts';
 import { type JsonObject, objectFrom } from '../../model/json.ts';
 import { distinctNames } from '../../model/names.ts';
-import { type Dom, type DomNode, readText, within } from '../formats/dom.ts';
+import { absolute, type Dom, type DomNode, readText, within } from '../formats/dom.ts';
 import { compileCss } from './css.ts';
 import { markupLanguageOf } from './fields.ts';
 import { compileXPath, selectNodes } from './xpath.ts';
@@ -65,30 +66,42 @@ function linesOf(table: DomNode): Line[] {
   });
 }
 
-/** A table's data rows, by the names that its header gives. */
-export function readTable(table: DomNode): TableRow[] {
+const isBold = (cell: DomNode): boolean =>
+  cell.children.length === 1 &&
+  /^(?:b|strong)$/.test(cell.children[0]?.nodeName ?? '') &&
+  readText(cell.dom, cell.children[0] as DomNode) === readText(cell.dom, cell);
+
+const isBlankCell = (cell: DomNode): boolean => cell.children.length === 0 && readText(cell.dom, cell) === '';
+
+/** Whether a row is written as a header is: in `th` cells, or in bold. */
+export function isHeaderRow(row: DomNode): boolean {
+  const cells = row.children.filter((cell) => !isBlankCell(cell));
+  return cells.length > 1 && cells.every((cell) => cell.nodeName === 'th' || isBold(cell));
+}
+
+interface Layout {
+  /** The columns' names, as the header gives them. */
+  names: string[];
+  /** The lines below the header, but for repeats of it. */
+  body: Line[];
+  textOf(cell: DomNode | undefined): string;
+}
+
+const layouts = new WeakMap<DomNode, Layout>();
+
+function layOut(table: DomNode): Layout {
   const texts = new Map<DomNode, string>();
   const textOf = (cell: DomNode | undefined): string => {
     if (cell && !texts.has(cell)) texts.set(cell, readText(table.dom, cell));
     return (cell && texts.get(cell)) ?? '';
   };
-  const lines = linesOf(table).filter(({ cells }) => cells.some((cell) => textOf(cell) || cell?.children.length));
+  const lines = linesOf(table).filter(({ cells }) => cells.some((cell) => cell?.children.length || textOf(cell)));
   const width = lines.reduce((most, { cells }) => Math.max(most, cells.length), 0);
   const isTitle = ({ cells }: Line): boolean => width > 1 && new Set(cells).size === 1;
-  const isBold = (cell: DomNode): boolean =>
-    cell.children.length === 1 &&
-    /^(?:b|strong)$/.test(cell.children[0]?.nodeName ?? '') &&
-    textOf(cell.children[0]) === textOf(cell);
   const isHeader = ({ row, cells }: Line, index: number): boolean =>
     row.parentNode?.nodeName === 'thead' ||
     (cells.some((cell, column) => column >= Math.min(1, width - 1) && textOf(cell) !== '') &&
-      cells.every(
-        (cell) =>
-          !cell ||
-          cell.nodeName === 'th' ||
-          (textOf(cell) === '' && cell.children.length === 0) ||
-          (index === 0 && isBold(cell)),
-      ));
+      cells.every((cell) => !cell || cell.nodeName === 'th' || isBlankCell(cell) || (index === 0 && isBold(cell))));
   const start = Math.max(
     0,
     lines.findIndex((line) => !isTitle(line)),
@@ -97,17 +110,64 @@ export function readTable(table: DomNode): TableRow[] {
     .slice(start)
     .findIndex((line, index) => !isHeader(line, index) || (isTitle(line) && line.row.parentNode?.nodeName !== 'thead'));
   const headers = lines.slice(start, firstData < 0 ? undefined : start + firstData).filter((line) => !isTitle(line));
-  const names = distinctNames(
-    Array.from({ length: width }, (_, column) =>
-      [...new Set(headers.map(({ cells }) => textOf(cells[column]).replace(/\s+/g, ' ')))].filter(Boolean).join(' '),
-    ),
+  const names = Array.from({ length: width }, (_, column) =>
+    [...new Set(headers.map(({ cells }) => textOf(cells[column]).replace(/\s+/g, ' ')))].filter(Boolean).join(' '),
   );
-  const spelt = ({ cells }: Line): string => cells.map(textOf).join('\0');
-  const repeats = new Set(headers.map(spelt));
-  return (firstData < 0 ? [] : lines.slice(start + firstData))
-    .filter((line) => !repeats.has(spelt(line)))
-    .map(({ row, cells }) => ({
-      row,
-      record: objectFrom(names.map((name, column) => [name, cells[column] ? textOf(cells[column]) : null])),
-    }));
+  const repeats = (line: Line): boolean =>
+    headers.some(
+      ({ cells }) =>
+        cells.length === line.cells.length && cells.every((cell, at) => textOf(cell) === textOf(line.cells[at])),
+    );
+  return {
+    names,
+    textOf,
+    body: (firstData < 0 ? [] : lines.slice(start + firstData)).filter((line) => !repeats(line)),
+  };
+}
+
+function layoutOf(table: DomNode): Layout {
+  const layout = layouts.get(table) ?? layOut(table);
+  layouts.set(table, layout);
+  return layout;
+}
+
+/** The names of the columns of the table that a row stands in; none if it has no header. */
+export function headerOf(row: DomNode): string[] {
+  const table = row.closest(isTable);
+  const names = table ? layoutOf(table).names : [];
+  return names.some(Boolean) ? names.slice(0, names.findLastIndex(Boolean) + 1) : [];
+}
+
+/** A table's data rows, by the names that its header gives. */
+export function readTable(table: DomNode): TableRow[] {
+  const { names, body, textOf } = layoutOf(table);
+  const distinct = distinctNames(names);
+  return body.map(({ row, cells }) => ({
+    row,
+    record: objectFrom(distinct.map((name, column) => [name, cells[column] ? textOf(cells[column]) : null])),
+  }));
+}
+
+/** The rows that a person would call a table's records, with the links in their cells. */
+export function readRecordsOfTable(table: DomNode): TableRow[] {
+  const { names, body: all, textOf } = layoutOf(table);
+  const body = all.filter(
+    ({ row, cells }) => !row.hidden && row.parentNode?.nodeName !== 'tfoot' && new Set(cells).size > 1,
+  );
+  const linkOf = (cell: DomNode | undefined): string | undefined => {
+    const href = cell && within(cell.dom, cell).find((node) => node.nodeName === 'a' && textOf(node))?.attribs.href;
+    return href && !/^(?:#|javascript:)/.test(href) ? absolute(href, table.dom.base) : undefined;
+  };
+  const columns = distinctNames(names)
+    .map((name, at) => ({ name, at, hasLinks: body.some(({ cells }) => linkOf(cells[at])) }))
+    .filter(({ at }) => names[at] || body.some(({ cells }) => cells[at]));
+  return body.map(({ row, cells }) => ({
+    row,
+    record: objectFrom(
+      columns.flatMap(({ name, at, hasLinks }): [string, Json][] => [
+        [name, cells[at] ? textOf(cells[at]) : null],
+        ...(hasLinks ? [[`${name} url`, linkOf(cells[at]) ?? null] as [string, Json]] : []),
+      ]),
+    ),
+  }));
 }

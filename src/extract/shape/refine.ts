@@ -5,6 +5,7 @@ import { asText, entriesOf, isObject, isScalar, type Json, type JsonObject, obje
 import { counted } from '../../model/log.ts';
 import { fieldAt, membersOf } from '../../model/path.ts';
 import type { Row } from '../../model/row.ts';
+import { PART_FIELD } from '../../model/row.ts';
 import { compileFields, type FieldInput, type FieldScope, typed } from '../selectors/fields.ts';
 import { compileJsonPath, type JsonPath } from '../selectors/jsonpath.ts';
 import { Pattern } from '../selectors/pattern.ts';
@@ -126,9 +127,13 @@ export class Refiner {
     const picked = this.#pick ? this.#pick([record]).map((value) => (isObject(value) ? value : { value })) : [record];
     const bare = (one: JsonObject): Json =>
       Object.keys(one).join() === 'value' && !isObject(one.value) ? (one.value ?? null) : one;
+    const withPart = (one: JsonObject): JsonObject =>
+      PART_FIELD in record && !(PART_FIELD in one)
+        ? objectFrom([[PART_FIELD, record[PART_FIELD] ?? null], ...entriesOf(one)])
+        : one;
     const named = this.#names.length > 0 ? picked.map((one) => renamed(one, this.#names)) : picked;
     return named
-      .flatMap((one) => this.#rowsOf(this.#fields?.(bare(one), scope) ?? one, scope))
+      .flatMap((one) => this.#rowsOf(withPart(this.#fields?.(bare(one), scope) ?? one), scope))
       .map((shaped) => ({ record: shaped, whole, base }));
   }
 

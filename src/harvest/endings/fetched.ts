@@ -1,10 +1,10 @@
 // What follows a page that was asked for over HTTP: another position, evidence of the end, or a doubt.
 
-import { hintOfMore } from '../../extract/formats/envelope.ts';
+import { hintOfMore, isUsualCap } from '../../extract/formats/envelope.ts';
 import { selectorOf } from '../../extract/spec.ts';
 import type { Fault } from '../../model/errors.ts';
 import { DowserError } from '../../model/errors.ts';
-import type { Ending, Evidence } from '../../model/evidence.ts';
+import type { AcceptableKind, Ending, Evidence } from '../../model/evidence.ts';
 import { doubt, doubtOf, evidence } from '../../model/evidence.ts';
 import { asText } from '../../model/json.ts';
 import { counted } from '../../model/log.ts';
@@ -16,7 +16,7 @@ import { inSmallerPages, overlapping } from '../page-edges.ts';
 import type { Pass } from '../pass.ts';
 import type { Position } from '../position.ts';
 import { copiesOf, countedOn, countersOf, isNumbered, isPagedOverHttp, keyOf } from '../position.ts';
-import { DECLARED_EMPTY, ONE_THING, REACHED_TOTAL, SINGLE_PAGE } from './common.ts';
+import { DECLARED_EMPTY, ONE_THING, oddEnd, REACHED_TOTAL, SINGLE_PAGE } from './common.ts';
 
 export const PAST_THE_END = [400, 404, 410, 416];
 /** How a server rejects a page that reaches across its cap on results. */
@@ -44,13 +44,19 @@ function earlierEndMark({ marks, reachedPageCount }: Pass): Evidence | undefined
     : undefined;
 }
 
-function afterOnlyPage({ recipe, marks, latest }: Pass, facts: FetchedFacts): Ending {
+function afterOnlyPage({ recipe, marks, latest, total }: Pass, facts: FetchedFacts): Ending {
   const [count, limit] = [latest?.count ?? 0, recipe.paging?.size];
   if (recipe.one && count > 0) return ONE_THING;
-  const hint = hintOfMore(marks.envelope, count) ?? (facts.promisesMore && 'the page says that another follows');
+  const hint = hintOfMore(marks.envelope, count);
   if (hint) return doubt('more', `${hint}, and no way to the rest is known`);
   if (limit && count >= limit)
     return doubt('cap', `the answer fills its limit of ${limit}, and no way past that is known`);
+  const isBare = recipe.source === 'api' && !facts.isFile && total.value === undefined && marks.more === undefined;
+  const sign =
+    isBare && isUsualCap(count)
+      ? doubt('cap', `the answer holds exactly ${count} records and no total, which is how a cap looks`)
+      : facts.sign;
+  if (sign && count > (recipe.settled?.[sign.kind as AcceptableKind] ?? -1)) return sign;
   return count > 0 ? SINGLE_PAGE : DECLARED_EMPTY;
 }
 
@@ -68,6 +74,8 @@ function afterEmpty(seen: Pass, facts: FetchedFacts): Position | Ending {
   const isWorthIt = (!seen.reachedTotal && barren <= patience) || mayBeHole;
   if (isWorthIt && isUnvisited(seen, next) && recipe.paging?.link === undefined) return next;
   const from = numberOf(facts) - barren + 1;
+  const odd = oddEnd(seen, facts.oddity);
+  if (odd) return odd;
   if (patience > 0)
     return doubt('more', `the pages from ${from} on are empty, though the site says that there is more`);
   return seen.last ? evidence('empty-page', `page ${from} is empty`) : DECLARED_EMPTY;
@@ -111,8 +119,9 @@ function afterNoLink(seen: Pass, facts: FetchedFacts, link: string): Ending {
       'pager',
       `Dowser did not send the one-time token in the "${link}" link of page ${numberOf(facts)}, as nothing shows that it only reads the list; if it does, add "trust: true" under "paging" in the recipe that --save-recipe writes`,
     );
+  if (facts.sign) return facts.sign;
   // On the first page the pager has not worked yet, so its absence may mean that the site has changed.
-  if (facts.position.page === 0 && !isShort(seen) && facts.link !== 'disabled')
+  if (facts.position.page === 0 && !isShort(seen) && facts.link !== 'disabled' && !seen.recipe.parts)
     return doubt('pager', `the first page is full but has no "${link}" link`);
   return evidence('pager-ended', `the "${link}" link is gone or disabled on page ${numberOf(facts)}`);
 }

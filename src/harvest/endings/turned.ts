@@ -5,7 +5,7 @@ import type { Doubt, Ending } from '../../model/evidence.ts';
 import { doubt, doubtOf, evidence } from '../../model/evidence.ts';
 import type { TurnedFacts } from '../page.ts';
 import type { Pass } from '../pass.ts';
-import { REACHED_TOTAL, SINGLE_PAGE } from './common.ts';
+import { oddEnd, REACHED_TOTAL, SINGLE_PAGE } from './common.ts';
 
 const MOST_REPEATS = 3;
 /** Advertisements among the rows do not make a page show this many times the rows that its calls brought. */
@@ -16,15 +16,18 @@ function signOfMore({ recipe, marks, count }: Pass, facts: TurnedFacts): Doubt |
   if (hint) return doubt('more', `${hint}, but the page fetches no more`);
   if (facts.idleTurns > 0 && facts.itemsShown >= count * MOST_SHOWN)
     return doubt('coverage', 'the page shows rows that came by no call that the recipe knows; scrape the page again');
+  if (facts.busy) return doubt('unfinished', `the list still ${facts.busy}, and nothing more came`);
   if (facts.promisesMore && !recipe.paging?.scroll)
     return doubt('more', 'the page says that later pages follow, but no way to them was found');
   return undefined;
 }
 
 /** For moves that brought something, but no new rows. */
-function afterNoNewRows({ recipe, repeats, last }: Pass, { instead }: TurnedFacts): Ending | undefined {
+function afterNoNewRows(seen: Pass, { instead }: TurnedFacts): Ending | undefined {
+  const { recipe, repeats, last } = seen;
   const isApi = recipe.source === 'api';
-  if (instead === 'an empty page' && isApi) return evidence('empty-page', 'the next page is empty');
+  if (instead === 'an empty page' && isApi)
+    return oddEnd(seen, seen.marks.oddity) ?? evidence('empty-page', 'the next page is empty');
   // A virtual list draws rows again as it scrolls, so in the DOM one repeat means nothing.
   if (instead !== 'no list' && !(instead && (isApi || repeats >= MOST_REPEATS))) return undefined;
   return last?.isShort
@@ -39,7 +42,7 @@ function afterNothing({ recipe, last }: Pass, { pager, turns }: TurnedFacts): En
     return last?.isShort
       ? evidence('short-page', 'the pager brings nothing after a short page')
       : doubt('pager', `the "${press}" pager is there but brings nothing new`);
-  return turns === 0 && !last?.isShort && !pager
+  return turns === 0 && !last?.isShort && !pager && !recipe.parts
     ? doubt('pager', `the first page is full but has no "${press}" pager`)
     : evidence('pager-ended', `the "${press}" pager is gone or disabled`);
 }

@@ -1,12 +1,16 @@
-import { asCount, complaintIn, factsOf, totalFacts } from '../../extract/formats/envelope.ts';
+import { breaksOff } from '../../extract/audit/unfinished.ts';
+import { asCount, complaintIn, cutShortFlagIn, factsOf, totalFacts } from '../../extract/formats/envelope.ts';
 import { Payload } from '../../extract/formats/payload.ts';
 import { noticeOf } from '../../extract/items/item-page.ts';
 import { redirectWallOf, wallError, wallIn } from '../../extract/items/walls.ts';
 import { PageText } from '../../extract/page-text.ts';
+import type { Reading } from '../../extract/records.ts';
 import { RecordReader, readingOf } from '../../extract/records.ts';
 import type { RecordsSpec } from '../../extract/spec.ts';
 import { selectorOf } from '../../extract/spec.ts';
 import { DowserError } from '../../model/errors.ts';
+import type { Doubt } from '../../model/evidence.ts';
+import { doubt } from '../../model/evidence.ts';
 import { isObject } from '../../model/json.ts';
 import type { HttpRequest, HttpResponse } from '../../model/observation.ts';
 import { nameOf, succeeded } from '../../model/observation.ts';
@@ -32,6 +36,7 @@ export class AnswerReader {
   readonly #readers = new WeakMap<RecordsSpec, RecordReader>();
   /** The keys that the list's answers have had beside its rows. */
   readonly #envelopeKeys = new Set<string>();
+  #isUsuallyClosed = false;
 
   read(
     recipe: Recipe,
@@ -44,9 +49,12 @@ export class AnswerReader {
     const spec: RecordsSpec = (position.page === 0 && recipe.first?.records) || recipe.records;
     const [payload, name] = [Payload.of(response), nameOf(request)];
     const reading = response.status === 204 ? readingOf([]) : this.#readerFor(spec).read(payload);
-    if (reading?.rows.length) return { ...reading, payload, flaw: this.#flawIn(payload, spec, name) };
+    if (reading?.rows.length)
+      return { ...reading, payload, flaw: this.#flawIn(payload, spec, name) ?? this.#breakIn(reading, name) };
     const fault = faultIn(payload, name, spec.thing);
     if (fault) return fault;
+    const flaw = reading && this.#breakIn(reading, name);
+    if (flaw) return new DowserError(`${flaw.reason}; try again later.`);
     if (reading || this.#leavesOutEmptyList(payload, pastEnd)) return { ...(reading ?? readingOf([])), payload };
     const what = spec.thing ? 'the record' : `the list at ${spec.path ?? selectorOf(spec)}`;
     return new DowserError(
@@ -61,11 +69,21 @@ export class AnswerReader {
   }
 
   /** GraphQL reports a record that it could not make as an error, and leaves a null in its place. */
-  #flawIn({ data }: Payload, { path }: RecordsSpec, name: string): DowserError | undefined {
+  #flawIn({ data }: Payload, { path }: RecordsSpec, name: string): Doubt | undefined {
     for (const key of isObject(data) ? Object.keys(data) : []) this.#envelopeKeys.add(key);
     const complaint = complaintIn(data);
     const lacksSome = complaint && selectAll(data, tryParsePath(path) ?? []).includes(null);
-    return lacksSome ? new DowserError(`${name} left out records (${complaint})`) : undefined;
+    if (lacksSome) return doubt('coverage', `${name} left out records (${complaint})`);
+    return isObject(data) && cutShortFlagIn(data)
+      ? doubt('unfinished', `${name} says that its answer is not whole (${cutShortFlagIn(data)})`)
+      : undefined;
+  }
+
+  #breakIn({ dom, items = [] }: Reading, name: string): Doubt | undefined {
+    if (!dom) return undefined;
+    const isCut = breaksOff(dom, items, this.#isUsuallyClosed);
+    this.#isUsuallyClosed ||= dom.unclosed === undefined && dom.nodes.some(({ nodeName }) => nodeName === 'body');
+    return isCut ? doubt('unfinished', `the HTML of ${name} breaks off before its end`) : undefined;
   }
 
   #leavesOutEmptyList(payload: Payload, pastEnd: boolean): boolean {

@@ -1,12 +1,15 @@
 import { openPage } from '../../browser/open-page.ts';
-import { isPlainPageLink } from '../../extract/controls/pager.ts';
+import type { Tab } from '../../browser/tab.ts';
+import { isPlainPageLink } from '../../extract/controls/pager-links.ts';
 import { DowserError, orNothing } from '../../model/errors.ts';
 import { identify } from '../../model/identity.ts';
+import type { ListView } from '../../network-sniffer/ranking/list-view.ts';
 import { Backoff } from '../../politeness/retry.ts';
 import type { Recipe } from '../../recipe/schema.ts';
 import type { Context } from '../context.ts';
 import type { ListSource, Page, TurnedFacts } from '../page.ts';
 import type { Pass } from '../pass.ts';
+import type { PartVisit } from './list-visit.ts';
 import { ListVisit } from './list-visit.ts';
 import { logResumption } from './saved-list.ts';
 import type { Bookmark } from './saved-turns.ts';
@@ -17,6 +20,8 @@ const MOST_REOPENINGS = 3;
 
 /** The pages of a list that only the browser can turn. It survives a crash and a passing fault by opening the list again. */
 export class BrowserSource implements ListSource {
+  opening: ListView | undefined;
+  readonly #part: PartVisit | undefined;
   readonly #recipe: Recipe;
   readonly #context: Context;
   readonly #saved: SavedTurns | undefined;
@@ -26,10 +31,11 @@ export class BrowserSource implements ListSource {
   #backoff: Backoff;
   #furthest = 0;
 
-  constructor(recipe: Recipe, context: Context) {
+  constructor(recipe: Recipe, context: Context, part?: PartVisit) {
+    this.#part = part;
     this.#recipe = recipe;
     this.#context = context;
-    this.#saved = context.pages && new SavedTurns(context.pages, recipe);
+    this.#saved = part ? undefined : context.pages && new SavedTurns(context.pages, recipe);
     this.#backoff = new Backoff(context.gate, MOST_REOPENINGS);
   }
 
@@ -80,8 +86,14 @@ export class BrowserSource implements ListSource {
 
   async #openAtStart(seen: Pass): Promise<{ visit: ListVisit; pages: Page[] }> {
     this.#saved?.forget();
-    const visit = new ListVisit(await openPage(this.#recipe.page, this.#context), seen);
-    return { visit, pages: await visit.open() };
+    const shared = this.#part?.shared ?? {};
+    // A second try at a part begins with a fresh page.
+    if (!shared.tab || this.opening)
+      Object.assign(shared, { tab: await openPage(this.#recipe.page, this.#context), mover: undefined });
+    const visit = new ListVisit(shared.tab as Tab, seen, undefined, this.#part);
+    const pages = await visit.open();
+    this.opening = visit.shown;
+    return { visit, pages };
   }
 
   /** Undefined unless the address still shows the rows that it did. */
@@ -89,7 +101,12 @@ export class BrowserSource implements ListSource {
     { url, identities, ...advance }: Bookmark,
     seen: Pass,
   ): Promise<{ visit: ListVisit; pages: Page[] } | undefined> {
-    const tab = await orNothing(openPage(url, this.#context));
+    const { steps } = this.#context;
+    const opening =
+      steps.length > 0
+        ? openPage(this.#recipe.page, { ...this.#context, steps: [...steps, { goto: url }] })
+        : openPage(url, this.#context);
+    const tab = await orNothing(opening);
     const visit = tab && new ListVisit(tab, seen, advance);
     const pages = (await visit?.open()) ?? [];
     const shown = new Set(pages.flatMap(({ rows = [] }) => identify(rows, this.#recipe.key)));
@@ -101,6 +118,7 @@ export class BrowserSource implements ListSource {
       [this.#furthest, this.#backoff] = [advance.turns, new Backoff(this.#context.gate, MOST_REOPENINGS)];
     const rows = pages.findLast((page) => page.rows?.length)?.rows;
     const isOwnAddress =
+      !this.#part &&
       advance.turns > 0 &&
       address !== this.#recipe.page &&
       isPlainPageLink(address) &&

@@ -34,7 +34,9 @@ export class CallReader {
 
   /** The list's calls that have not been taken yet. */
   get calls(): Exchange[] {
-    const isChatter = (call: Exchange): boolean => call.kind === 'socket' && wasAnswered(call) && !this.readingOf(call);
+    // A socket may have the page's own address.
+    const isChatter = (call: Exchange): boolean =>
+      (call.kind === 'socket' || call.request.url === this.#recipe.page) && wasAnswered(call) && !this.readingOf(call);
     return this.#tab.exchanges.filter(
       (call) =>
         !call.background &&

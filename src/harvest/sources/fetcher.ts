@@ -3,7 +3,7 @@ import { Payload } from '../../extract/formats/payload.ts';
 import { DowserError, isRefusal, orFault } from '../../model/errors.ts';
 import { counted } from '../../model/log.ts';
 import type { HttpRequest, HttpResponse } from '../../model/observation.ts';
-import { nameOf, succeeded } from '../../model/observation.ts';
+import { askingForHtml, nameOf, succeeded } from '../../model/observation.ts';
 import type { PageMemory } from '../../model/page-memory.ts';
 import { isAbove, isSibling } from '../../model/urls.ts';
 import { Backoff } from '../../politeness/retry.ts';
@@ -114,7 +114,7 @@ export class PageFetcher {
       earlier,
     };
     for (let hasRenewed = false; ; ) {
-      const request = requestAt(recipe, position, this.memory?.startedAt ?? this.#startedAt);
+      const request = this.#requestFor(recipe, position);
       const { response, grant } = await client.send(request, sending);
       // The requests that wait for this one's slot go out first, and travel while this answer is read.
       await nextTurn();
@@ -132,6 +132,11 @@ export class PageFetcher {
     }
   }
 
+  #requestFor(recipe: Recipe, position: Position): HttpRequest {
+    const request = requestAt(recipe, position, this.memory?.startedAt ?? this.#startedAt);
+    return recipe.source === 'api' ? request : askingForHtml(request);
+  }
+
   /** For an answer that is no whole page of the list: gets new credentials or waits, if either may help. */
   async #mayAskAgain(
     page: FetchedPage | DowserError,
@@ -140,7 +145,7 @@ export class PageFetcher {
     options: PageOptions,
     backoff: Backoff,
   ): Promise<boolean> {
-    if (!(page instanceof DowserError)) return page.flaw !== undefined && backoff.wait(page.flaw.message);
+    if (!(page instanceof DowserError)) return page.flaw !== undefined && backoff.wait(page.flaw.reason);
     const isCut = isCutShort(response);
     // Some sites answer a stale token with 200 or 400, and a notice.
     const mayBeExpiry = !options.tentative && !options.pastEnd && response.status < 429 && !isCut;

@@ -1,27 +1,64 @@
 // What a page of HTML says about where its list ends.
 
+import { uncoveredIn } from '../../extract/audit/coverage.ts';
+import { emptyNoticeIn } from '../../extract/audit/empty-list.ts';
+import { isPressable } from '../../extract/controls/controls.ts';
 import { findPagers, findWayBack } from '../../extract/controls/pager.ts';
+import { findPartRow } from '../../extract/controls/part-rows.ts';
 import type { DomNode } from '../../extract/formats/dom.ts';
-import { statesLaterPages } from '../../extract/lists/stated-total.ts';
-import type { PageText } from '../../extract/page-text.ts';
+import type { DomList } from '../../extract/lists/dom-list.ts';
+import { shownItems } from '../../extract/lists/list-xpath.ts';
+import { findLists } from '../../extract/lists/repeats.ts';
+import type { PageText, Piece } from '../../extract/page-text.ts';
+import { SURROUNDINGS } from '../../extract/page-text.ts';
+import type { RecordsSpec } from '../../extract/spec.ts';
+import type { Doubt } from '../../model/evidence.ts';
+import { OF_THE_END } from '../../model/words/field-names.ts';
 import { NOTHING_FOUND } from '../../model/words/vocabulary.ts';
+import type { Parts, Recipe } from '../../recipe/schema.ts';
 
 /** HTML with no records is an empty page only if it says so, or comes later in the list and is blank or has its pager. */
-export function isEmptyPage(text: PageText, isFirst: boolean): boolean {
-  if (text.says(NOTHING_FOUND)) return true;
+export function isEmptyPage(text: PageText, isFirst: boolean, { parts }: Recipe): boolean {
+  if (emptyNoticeIn(text) || (parts && isEmptyPart(text, parts))) return true;
   return (
     !isFirst &&
     (text.pieces.length === 0 || findWayBack(text, []) !== undefined || findPagers(text, []).some(({ sure }) => sure))
   );
 }
 
-export function promisesAnotherPage(text: PageText, items: DomNode[]): boolean {
-  return (
-    statesLaterPages(text) ||
-    findPagers(text, items).some(({ sure, control }) => sure && control.url && !control.disabled)
-  );
+/** What an empty page says that the page before it did not, other than that it has nothing. */
+export function newNoticeIn(text: PageText, earlier: PageText): string | undefined {
+  const wordsIn = (piece: Piece): string => piece.text.replace(/\d+/g, '');
+  const known = new Set(earlier.pieces.map(wordsIn));
+  const isNotice = (piece: Piece): boolean =>
+    /\p{L}{2}/u.test(piece.text) &&
+    !known.has(wordsIn(piece)) &&
+    text.prominenceOf(piece.node) > SURROUNDINGS &&
+    !piece.node.closest(isPressable);
+  const notices = text.pieces.filter(isNotice).map((piece) => piece.text);
+  const isAboutEnd = notices.some((words) => NOTHING_FOUND.test(words) || OF_THE_END.test(words));
+  return notices.length > 0 && !isAboutEnd ? `"${notices[0]?.slice(0, 80)}"` : undefined;
+}
+
+/** For rows that Dowser chose itself: what they leave out. */
+export function uncoveredBy(
+  { neighbours, siblings, part, fields }: RecordsSpec,
+  text: PageText,
+  items: DomNode[],
+): Doubt | undefined {
+  if (!neighbours || siblings || fields?.note) return undefined;
+  return uncoveredIn(text, items, part ? shownItems(part, text.dom) : []);
 }
 
 export function hasDisabledPager(text: PageText, items: DomNode[], known: string): boolean {
   return findPagers(text, items, { known }).some(({ sure, control }) => sure && control.disabled);
+}
+
+/** A part with no rows still has the controls for the others, and no other list in their place. */
+function isEmptyPart(text: PageText, parts: Parts): boolean {
+  const row = findPartRow(text, [], parts);
+  const isOfRow = (item: DomNode): boolean => row?.options.some(({ node }) => item.contains(node)) ?? false;
+  const isOtherList = ({ items }: DomList): boolean =>
+    !items.some(isOfRow) && items.every((item) => text.countIn(item) > 1);
+  return row !== undefined && !findLists(text).some(isOtherList);
 }

@@ -1,11 +1,15 @@
-import { findNextLink } from '../../extract/controls/pager.ts';
-import { asCount } from '../../extract/formats/envelope.ts';
+import { signOfLaterPages } from '../../extract/audit/last-page.ts';
+import { findNextPage } from '../../extract/controls/pager.ts';
+import { asCount, factsOf } from '../../extract/formats/envelope.ts';
 import { readReference } from '../../extract/formats/reference.ts';
 import { statedTotal } from '../../extract/lists/stated-total.ts';
 import { PageText } from '../../extract/page-text.ts';
 import { RecordReader } from '../../extract/records.ts';
 import { DowserError } from '../../model/errors.ts';
+import type { ListView } from '../../network-sniffer/ranking/list-view.ts';
+import { Backoff } from '../../politeness/retry.ts';
 import type { Recipe } from '../../recipe/schema.ts';
+import { oddEnd } from '../endings/common.ts';
 import { mayLiePastEnd } from '../endings/fetched.ts';
 import type { FetchedFacts, ListSource, Page } from '../page.ts';
 import { marksOf } from '../page.ts';
@@ -14,13 +18,18 @@ import type { Pass } from '../pass.ts';
 import type { FetchedPage, Position } from '../position.ts';
 import { isPagedOverHttp, nextPosition } from '../position.ts';
 import type { PageFetcher } from './fetcher.ts';
-import { hasDisabledPager, isEmptyPage, promisesAnotherPage } from './html-pages.ts';
+import { hasDisabledPager, isEmptyPage, newNoticeIn, uncoveredBy } from './html-pages.ts';
 import { Lookahead } from './lookahead.ts';
+
+const ODD_RETRIES = 2;
 
 /** The pages of a list that plain HTTP can ask for. */
 export class HttpSource implements ListSource {
   readonly fetcher: PageFetcher;
   firstPage: FetchedPage | undefined;
+  opening: ListView | undefined;
+  /** The last page of HTML that had rows. */
+  #lastText: PageText | undefined;
   readonly #recipe: Recipe;
   readonly #lookahead: Lookahead;
   readonly #statedTotal: number | undefined;
@@ -39,27 +48,61 @@ export class HttpSource implements ListSource {
     const outerTotal = at ? undefined : await this.#outerTotal();
     const isDone = seen.reachedTotal && !seen.marks.more;
     const pastEnd = seen.reachedTotal || (seen.last?.isShort === true && seen.total.value === undefined);
-    const page = await this.#lookahead.fetch(position, { pastEnd, tentative: isDone }, seen.total.value);
+    const page = await this.#settled(
+      seen,
+      position,
+      await this.#lookahead.fetch(position, { pastEnd, tentative: isDone }, seen.total.value),
+    );
     if (page instanceof DowserError) return this.#failure(seen, position, page);
     this.firstPage ??= page;
     const { payload, dom, items = [], rows } = page;
     const text = dom && payload.isHtml ? new PageText(dom) : undefined;
     const marks = marksOf(recipe, payload, dom);
     const ownTotal = recipe.total ? marks.total : text && statedTotal(text, items);
+    const facts = this.#factsOf(seen, position, page, text);
+    if (text && rows.length > 0) this.#lastText = text;
+    if (text) this.opening ??= { text, items };
     return {
       rows,
       pinned: recipe.records.pinned && new RecordReader(recipe.records).pinnedIn(payload),
       marks: { ...marks, total: recipe.totalRequest ? outerTotal : (ownTotal ?? outerTotal) },
-      facts: {
-        kind: 'fetched',
-        position,
-        flaw: page.flaw,
-        isUnfinished: payload.response.isUnfinished,
-        lacksList: dom && page.items?.length === 0 && !isEmptyPage(text ?? new PageText(dom), position.page === 0),
-        promisesMore: text && !isPagedOverHttp(recipe) && promisesAnotherPage(text, items),
-        ...this.#wayOn(position, page, text),
-      },
+      facts,
     };
+  }
+
+  #factsOf(seen: Pass, position: Position, page: FetchedPage, text: PageText | undefined): FetchedFacts {
+    const [recipe, { payload, dom, items = [] }] = [this.#recipe, page];
+    const way = this.#wayOn(position, page, text);
+    const isLast = text && !way.next && (!isPagedOverHttp(recipe) || recipe.paging?.link !== undefined);
+    const { isUnfinished, headers } = payload.response;
+    return {
+      kind: 'fetched',
+      position,
+      flaw: page.flaw ?? (text && uncoveredBy(recipe.records, text, items)),
+      isUnfinished,
+      isFile: 'last-modified' in headers && 'accept-ranges' in headers,
+      lacksList:
+        dom && page.items?.length === 0 && !isEmptyPage(text ?? new PageText(dom), position.page === 0, recipe),
+      sign: isLast ? signOfLaterPages(text, items, position.page + 1, isPagedOverHttp(recipe)) : undefined,
+      oddity: this.#oddityIn(seen, page),
+      ...way,
+    };
+  }
+
+  #oddityIn({ marks }: Pass, { rows, payload, dom }: FetchedPage): string | undefined {
+    if (rows.length > 0) return undefined;
+    return dom && this.#lastText
+      ? newNoticeIn(new PageText(dom), this.#lastText)
+      : marks.oddityIn(factsOf(payload, this.#recipe.records));
+  }
+
+  /** An empty page with a notice of its own may be a passing fault, so it is asked for again. */
+  async #settled(seen: Pass, position: Position, given: FetchedPage | DowserError): Promise<FetchedPage | DowserError> {
+    const backoff = new Backoff(this.fetcher.client.gate, ODD_RETRIES);
+    for (let page = given; ; page = await this.fetcher.fetch(this.#recipe, position)) {
+      const odd = page instanceof DowserError ? undefined : oddEnd(seen, this.#oddityIn(seen, page));
+      if (!odd || this.#recipe.accept?.includes('unfinished') || !(await backoff.wait(odd.reason))) return page;
+    }
   }
 
   /** The list's size from outside its own answers. */
@@ -70,12 +113,12 @@ export class HttpSource implements ListSource {
   }
 
   #wayOn(position: Position, page: FetchedPage, shown: PageText | undefined): Pick<FetchedFacts, 'next' | 'link'> {
-    const { link: known, trust } = this.#recipe.paging ?? {};
+    const { link: known, trust, submit } = this.#recipe.paging ?? {};
     if (known === undefined) return { next: nextPosition(this.#recipe, position, page) };
     const [text, items, number] = [shown ?? new PageText(page.payload.dom), page.items ?? [], position.page + 1];
-    const url = findNextLink(text, items, { known, page: number, trust });
-    if (url !== undefined) return { next: { page: number, values: {}, url } };
-    if (findNextLink(text, items, { known, page: number, trust: true }) !== undefined) return { link: 'withheld' };
+    const next = findNextPage(text, items, { known, page: number, trust, submit });
+    if (next) return { next: { page: number, values: {}, ...next } };
+    if (findNextPage(text, items, { known, page: number, trust: true })) return { link: 'withheld' };
     return { link: shown && hasDisabledPager(text, items, known) ? 'disabled' : undefined };
   }
 

@@ -1,11 +1,16 @@
 import { Mover } from '../../browser/mover.ts';
 import { look } from '../../browser/open-page.ts';
 import type { Tab } from '../../browser/tab.ts';
+import { busySignIn } from '../../extract/audit/unfinished.ts';
+import { spanOfGroupNamed } from '../../extract/controls/accordion.ts';
 import type { Pager } from '../../extract/controls/pager.ts';
 import { findPagers, findWayBack, MOST_STEPS_BACK } from '../../extract/controls/pager.ts';
+import type { PartRow } from '../../extract/controls/part-rows.ts';
+import { findPartRow } from '../../extract/controls/part-rows.ts';
 import type { DomNode } from '../../extract/formats/dom.ts';
 import { wallError, wallIn } from '../../extract/items/walls.ts';
-import { statedTotal, statesLaterPages } from '../../extract/lists/stated-total.ts';
+import { textOfItem } from '../../extract/lists/dom-list.ts';
+import { statedPages, statedTotal } from '../../extract/lists/stated-total.ts';
 import type { PageText } from '../../extract/page-text.ts';
 import { RecordReader } from '../../extract/records.ts';
 import { selectorOf } from '../../extract/spec.ts';
@@ -19,6 +24,7 @@ import { PAST_THE_END } from '../endings/fetched.ts';
 import type { Page, TurnedFacts } from '../page.ts';
 import type { Pass } from '../pass.ts';
 import { CallReader } from './call-reader.ts';
+import { uncoveredBy } from './html-pages.ts';
 
 /** The list as the page now shows it, and the items that are new in it. */
 interface Gain {
@@ -30,6 +36,13 @@ interface Gain {
 export interface Advance {
   turns: number;
   presses: number;
+}
+
+/** One part of a list that the browser reads. The parts share a tab, so that the page is loaded once. */
+export interface PartVisit {
+  /** Undefined for the one that the page opens with. */
+  label?: string;
+  shared: { tab?: Tab; mover?: Mover };
 }
 
 /** One visit, in which the browser turns the pages and Dowser reads what it shows or fetches. */
@@ -44,11 +57,16 @@ export class ListVisit {
   readonly #facts: Omit<TurnedFacts, 'turns'> = { kind: 'turned', hasMoved: true, idleTurns: 0, itemsShown: 0 };
   /** What the moves since the last page brought, where that was no page at all. */
   #brought: 'a repeat' | 'no list' | undefined;
+  readonly #part: PartVisit | undefined;
+  /** The list has had a spinner in every view of it, as a mark for scrolling to reach. */
+  #isAlwaysBusy = true;
+  #isEmptyPart = false;
   #shown!: ListView;
   #mover!: Mover;
 
   /** With `advance`, the tab is open at a later page, and the visit goes on from there. */
-  constructor(tab: Tab, seen: Pass, advance: Advance = { turns: 0, presses: 0 }) {
+  constructor(tab: Tab, seen: Pass, advance: Advance = { turns: 0, presses: 0 }, part?: PartVisit) {
+    this.#part = part;
     const { recipe } = seen;
     this.advance = { ...advance };
     this.#tab = tab;
@@ -58,39 +76,83 @@ export class ListVisit {
     this.#api = recipe.source === 'api' ? new CallReader(tab, recipe) : undefined;
   }
 
+  get shown(): ListView {
+    return this.#shown;
+  }
+
   get address(): string {
     return this.#shown.text.dom.url;
   }
 
   /** What is known after the last move, once its pages have been taken in. */
   get facts(): TurnedFacts {
-    const { turns } = this.advance;
+    const [{ turns }, { text, items }] = [this.advance, this.#shown];
     const [pager] = this.#recipe.paging?.press ? this.#pagers() : [];
     return {
       ...this.#facts,
       turns,
       instead: this.#instead,
       pager: pager && (pager.control.disabled ? 'disabled' : 'live'),
-      promisesMore: turns === 0 && statesLaterPages(this.#shown.text),
+      promisesMore: (statedPages(text, items) ?? 0) > turns + 1 && !this.#isEmptyPart,
+      busy:
+        this.#facts.hasMoved || this.#seen.reachedTotal || (turns > 0 && this.#isAlwaysBusy)
+          ? undefined
+          : busySignIn(text, items),
     };
   }
 
   /** The pages that the list opens with. */
   async open(): Promise<Page[]> {
     const { paging } = this.#recipe;
-    await this.#tab.waitLonger();
-    this.#shown = this.#listIn(await look(this.#tab));
-    this.#mover = new Mover(this.#tab, this.#shown, paging?.trust ? paging : undefined);
-    if (paging?.press && this.advance.turns === 0) await this.#goBack();
-    if (this.#api?.hasBegun ?? this.#shown.items.length > 0)
-      return this.#take({ shown: this.#shown, fresh: this.#shown.items });
+    const part = this.#part;
+    if (!part?.shared.mover) await this.#tab.waitLonger();
+    this.#shown = await this.#look();
+    const hasBegun = (): boolean => this.#api?.hasBegun ?? this.#shown.items.length > 0;
+    if (!part?.label && !hasBegun() && this.#recipe.parts?.of !== 'groups')
+      await this.#tab.lateness.wait(this.#shown, async () => {
+        this.#shown = await this.#look();
+        return hasBegun();
+      });
+    this.#mover = part?.shared.mover ?? new Mover(this.#tab, this.#shown, paging?.trust ? paging : undefined);
+    if (part) part.shared.mover = this.#mover;
+    if (part?.label) await this.#choosePart(part.label);
+    if (this.#facts.fault) return [];
+    if (paging?.press && this.advance.turns === 0 && !this.#isEmptyPart) await this.#goBack();
+    if (hasBegun()) return this.#take({ shown: this.#shown, fresh: this.#shown.items });
+    if (this.#isEmptyPart) return [{ facts: { kind: 'shown' }, rows: [] }];
     this.#facts.fault = this.#whyNoList();
     return [];
   }
 
+  async #choosePart(label: string): Promise<void> {
+    const before = this.#shown;
+    const rowIn = ({ text, items }: ListView): PartRow | undefined =>
+      findPartRow(text, items, this.#recipe.parts ?? {});
+    const row = rowIn({ ...before, items: this.#recipe.parts?.of === 'groups' ? [] : before.items });
+    const option = row?.options.find((one) => one.label === label);
+    if (!row || !option?.control) {
+      this.#facts.fault = new DowserError(`The page no longer offers "${label}".`, { wait: 0 });
+      return;
+    }
+    // An open group would close.
+    if (row.of === 'groups' && option.isMarked) return;
+    this.#tab.takeExchanges();
+    const { shown, fresh } = await this.#lookAfter(() => this.#mover.choosePart(option, row, before), true);
+    const hasChanged = fresh.length > 0 || shown.items.length !== before.items.length || this.#api?.hasBegun;
+    const isChosen =
+      hasChanged || shown.items.length === 0 || (row.of === 'filters' && rowIn(shown)?.current?.label === label);
+    const idle = isChosen
+      ? undefined
+      : new DowserError(`Choosing "${label}" changes nothing on the page; check that in your own browser.`);
+    this.#facts.fault =
+      fresh.length > 0 ? undefined : (obstacleIn(this.#tab.caused, this.#recipe.page) ?? this.#mover.doubt ?? idle);
+    this.#isEmptyPart = shown.items.length === 0;
+    this.#shown = shown;
+  }
+
   /** The pages that the next move brings. */
   async turn(): Promise<Page[]> {
-    const hasEnded = this.#api && this.#instead === 'an empty page' && !this.#seen.marks.more;
+    const hasEnded = this.#isEmptyPart || (this.#api && this.#instead === 'an empty page' && !this.#seen.marks.more);
     for (const move of hasEnded ? [] : this.#moves()) {
       const gain = await move();
       if (gain) {
@@ -109,15 +171,25 @@ export class ListVisit {
     return latest.count > 0 ? 'a repeat' : 'an empty page';
   }
 
-  #listIn(text: PageText): ListView {
-    return this.#api?.listIn(text) ?? { text, items: this.#reader.rowsIn(text.dom) };
+  async #look(): Promise<ListView> {
+    const text = await look(this.#tab, this.#recipe.records.panels);
+    const list = this.#api?.listIn(text) ?? { text, items: this.#reader.rowsIn(text.dom) };
+    const label = this.#part?.label;
+    if (!label || this.#recipe.parts?.of !== 'groups') return list;
+    // The groups that were opened before may have stayed open.
+    const span = spanOfGroupNamed(text, label);
+    return { text, items: span ? list.items.filter(({ order }) => span.from < order && order < span.to) : [] };
   }
 
   /** The address may not say which page the list opens at. */
   async #goBack(): Promise<void> {
-    for (let steps = 0; steps < MOST_STEPS_BACK; steps++) {
-      const pager = findWayBack(this.#shown.text, this.#shown.items);
-      if (!pager) return;
+    const visited = new Set<string>();
+    while (visited.size < MOST_STEPS_BACK) {
+      const { text, items } = this.#shown;
+      const pager = findWayBack(text, items, this.#recipe.paging?.press);
+      const content = items.map((item) => textOfItem(text, item)).join();
+      if (!pager || visited.has(content)) return;
+      visited.add(content);
       const earlier = this.#tab.takeExchanges();
       const gain = await this.#attempt(() => this.#mover.press(pager, this.#shown), true);
       if (!gain?.fresh.length) {
@@ -132,7 +204,7 @@ export class ListVisit {
 
   #take({ shown, fresh }: Gain): Page[] {
     const fromDom = (): Page => ({
-      facts: { kind: 'shown' },
+      facts: { kind: 'shown', flaw: uncoveredBy(this.#recipe.records, shown.text, shown.items) },
       rows: this.#reader.readDom(shown.text.dom, fresh).rows,
       marks: { total: statedTotal(shown.text, shown.items), envelope: [] },
     });
@@ -141,6 +213,7 @@ export class ListVisit {
     this.#tab.takeExchanges();
     this.#facts.fault = fault;
     this.#facts.itemsShown += fresh.length;
+    this.#isAlwaysBusy &&= busySignIn(shown.text, shown.items) !== undefined;
     this.#facts.idleTurns = pages.length > 0 ? 0 : this.#facts.idleTurns + 1;
     if (pages.length > 0) this.#brought = undefined;
     return pages;
@@ -164,8 +237,10 @@ export class ListVisit {
   }
 
   async #press(): Promise<Gain | undefined> {
-    const [pager] = this.#pagers();
-    if (!pager || pager.control.disabled) return undefined;
+    const all = this.#pagers();
+    // Each section of a list may have a pager of its own.
+    const pager = all.find(({ name, control }) => name === all[0]?.name && !control.disabled);
+    if (!pager) return undefined;
     const gain = await this.#attempt(() => this.#mover.press(pager, this.#shown), true);
     if (!gain) return undefined;
     this.advance.presses++;
@@ -177,17 +252,25 @@ export class ListVisit {
 
   async #lookAfter(act: () => Promise<unknown>, isPatient: boolean): Promise<Gain> {
     const lookAgain = async (): Promise<Gain> => {
-      const shown = this.#listIn(await look(this.#tab));
+      const shown = await this.#look();
       return { shown, fresh: freshItems(this.#shown, shown) };
     };
     await act();
     const gain = await lookAgain();
-    const { press, size = 1 } = this.#recipe.paging ?? {};
+    const { press, scroll, size = 1 } = this.#recipe.paging ?? {};
     // A page with fewer records than usual may still be drawing them.
-    const usual = isPatient && press && !this.#api ? size : 1;
+    const usual = isPatient && press && !scroll && !this.#api ? size : 1;
     if (gain.fresh.length >= usual || (!isPatient && this.#tab.caused.length === 0)) return gain;
     await this.#tab.waitLonger();
-    return lookAgain();
+    const later = await lookAgain();
+    const hasCome = (one: Gain): boolean => one.fresh.length > 0 || Boolean(this.#api?.calls.length);
+    if (hasCome(later) || !isPatient || obstacleIn(this.#tab.caused, this.#recipe.page)) return later;
+    let last = later;
+    await this.#tab.lateness.wait(later.shown, async () => {
+      last = await lookAgain();
+      return hasCome(last);
+    });
+    return last;
   }
 
   async #attempt(act: () => Promise<unknown>, isPatient: boolean): Promise<Gain | undefined> {

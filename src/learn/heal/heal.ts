@@ -84,7 +84,19 @@ export async function heal(
     fingerprint,
   } = saved;
   const learned = withoutGivenSecrets({ ...healed.recipe, page: ready.page }, context.secrets);
-  const kept = { page, steps, needsHeaders, needsSignIn, expect, changes: tracking, each, area, details, one };
+  const kept = {
+    page,
+    steps,
+    needsHeaders,
+    needsSignIn,
+    expect,
+    changes: tracking,
+    each,
+    area,
+    details,
+    one,
+    accept: saved.accept,
+  };
   const recipe: Recipe = { ...learned, ...kept, inputs, declineConsent: context.declinesConsent || undefined };
   const changes = changesBetween(saved, recipe, healed);
   if (changes.length === 0) return 'the page still leads to the same recipe';

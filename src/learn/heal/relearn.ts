@@ -209,7 +209,15 @@ export async function relearn(old: Recipe, last: LastRun, given: Context): Promi
     const plan = await learn(
       old.page,
       context,
-      new Choice(want, {}, { markupOnly: old.source === 'dom', one: old.one }),
+      new Choice(
+        want,
+        {},
+        {
+          markupOnly: old.source === 'dom',
+          one: old.one,
+          parts: old.parts && (old.parts.of === 'filters' ? 'all' : 'paging'),
+        },
+      ),
     );
     if (!plan) throw new DowserError('the page says that its list is empty');
     const [edited] = withOldFilters(plan.recipe, old);

@@ -1,5 +1,8 @@
 import type { Explorer } from '../../browser/explorer.ts';
-import { findNextLink, findWayBack, isPlainPageLink, MOST_STEPS_BACK } from '../../extract/controls/pager.ts';
+import { unusedPagerIn } from '../../extract/audit/last-page.ts';
+import type { NextPage } from '../../extract/controls/forms.ts';
+import { findNextPage, findPagers, findWayBack, MOST_STEPS_BACK } from '../../extract/controls/pager.ts';
+import { isPlainPageLink } from '../../extract/controls/pager-links.ts';
 import { type DomNode, readText } from '../../extract/formats/dom.ts';
 import { specOfList } from '../../extract/lists/list-spec.ts';
 import { PageText } from '../../extract/page-text.ts';
@@ -53,7 +56,24 @@ function holdsAny({ items = [] }: FetchedPage, shown: ListView): boolean {
   return shown.items.some((item) => sent.has(squeezed(item))) || items.length === shown.items.length;
 }
 
-/** Proves over plain HTTP that a list is in each page's HTML, and that its pager is a link. */
+/** Whether the pager that worked sent just what its form holds, which can then be sent with no browser. */
+function hasSentPlainForm({ opening, turns, tab }: Explorer, known: string | undefined): boolean {
+  const hints = { known, page: 1 };
+  const form =
+    turns.length > 0 &&
+    !findNextPage(opening.text, opening.items, hints) &&
+    findNextPage(opening.text, opening.items, { ...hints, submit: true });
+  const fieldsIn = (body?: string): string => [...new URLSearchParams(body)].sort().join('&');
+  return (
+    Boolean(form) &&
+    tab.exchanges.some(
+      ({ kind, request }) =>
+        form && kind === 'document' && request.url === form.url && fieldsIn(request.body) === fieldsIn(form.body),
+    )
+  );
+}
+
+/** Proves over plain HTTP that a list is in each page's HTML, and that its pager is a link or a plain form. */
 class LinkPlanner {
   readonly #explorer: Explorer;
   readonly #recipe: Recipe;
@@ -61,6 +81,7 @@ class LinkPlanner {
   readonly #secrets: Secrets;
   /** The name of the pager that the browser pressed. */
   readonly #known: string | undefined;
+  readonly #submits: boolean;
 
   constructor(url: string, explorer: Explorer, records: RecordsSpec, context: Context) {
     const move = explorer.move ?? explorer.stoppedMove;
@@ -74,6 +95,7 @@ class LinkPlanner {
     this.#fetcher = new PageFetcher(new Client(context));
     this.#secrets = context.secrets;
     this.#known = move && 'press' in move ? move.press : undefined;
+    this.#submits = hasSentPlainForm(explorer, this.#known);
   }
 
   async plan(): Promise<Plan> {
@@ -81,16 +103,21 @@ class LinkPlanner {
     const landing = opening.text.dom.url;
     const opened = await this.#get(landing);
     if (!this.#holdsOpening(opened)) throw new StepDown('the HTML as sent does not hold what the browser shows');
-    const link = this.#nextLink(opened);
-    if ((move || stoppedMove || idlePager) && !link) throw new StepDown('the pager is no link');
-    const later = link && turns[0] ? [await this.#proveNext(link, opened, turns[0].fresh)] : [];
+    const next = await this.#ownNextPage(opened);
+    if ((move || stoppedMove || idlePager) && !next) throw new StepDown('the pager is no link');
+    const later = next && turns[0] ? [await this.#proveNext(next, opened, turns[0].fresh)] : [];
+    const link = this.#submits ? undefined : next?.url;
     const [start, first] = await this.#goBack(await this.#firstByAddress(landing, opened, link));
     const isOfVisit = this.#secrets.isOfVisit(start);
     if (start !== landing && isOfVisit) throw new StepDown("its first page's address holds the visit's session");
     const pages = [{ position: { page: 0, values: {} }, page: first }, ...later];
     keepInHand(this.#fetcher, pages);
     const shown = turns.length > 0 || obstacle ? this.#explorer.seen.map(({ items }) => items.length) : [];
-    const paging = { link: this.#known ?? 'next', size: Math.max(...shown, first.rows.length) };
+    const paging = {
+      link: this.#known ?? 'next',
+      submit: this.#submits || undefined,
+      size: Math.max(...shown, first.rows.length),
+    };
     return {
       recipe: {
         ...recipe,
@@ -99,20 +126,40 @@ class LinkPlanner {
           recipe.records,
           pages.map(({ page }) => page),
         ),
-        paging: link !== undefined || start !== landing ? paging : undefined,
+        paging: next || start !== landing ? paging : undefined,
+        // The browser has tried whatever this page seems to offer.
+        settled:
+          !next && unusedPagerIn(new PageText(first.payload.dom), first.items ?? [])
+            ? { pager: first.rows.length }
+            : undefined,
       },
       fetcher: this.#fetcher,
     };
   }
 
-  async #get(url: string): Promise<FetchedPage> {
-    const page = await this.#fetcher.fetch(this.#recipe, { page: 0, values: {}, url }, { tentative: true });
+  async #get(url: string, body?: string): Promise<FetchedPage> {
+    const page = await this.#fetcher.fetch(this.#recipe, { page: 0, values: {}, url, body }, { tentative: true });
     if (page instanceof DowserError) throw new StepDown(withoutAdvice(page.message));
     return page;
   }
 
-  #nextLink({ payload, items = [] }: FetchedPage): string | undefined {
-    return findNextLink(new PageText(payload.dom), items, { known: this.#known, page: 1 });
+  #nextPage({ payload, items = [] }: FetchedPage, page = 1): NextPage | undefined {
+    return findNextPage(new PageText(payload.dom), items, { known: this.#known, page, submit: this.#submits });
+  }
+
+  /** A link that the browser did not press may page something else, such as the comments below the list. */
+  async #ownNextPage(opened: FetchedPage): Promise<NextPage | undefined> {
+    const next = this.#nextPage(opened);
+    const { move, stoppedMove, opening } = this.#explorer;
+    if (
+      !next ||
+      move ||
+      stoppedMove ||
+      findPagers(opening.text, opening.items).some(({ control }) => control.url === next.url)
+    )
+      return next;
+    const page = await this.#fetcher.tryPage(this.#recipe, { page: 0, values: {}, ...next });
+    return page?.rows.length && shareNew(page.rows, opened.rows) === 0 ? undefined : next;
   }
 
   #holdsOpening({ records }: FetchedPage): boolean {
@@ -122,13 +169,16 @@ class LinkPlanner {
     return regionOf(opening).countShown(records, this.#explorer.titleOf(records)) >= opening.items.length * 0.8;
   }
 
-  async #proveNext(url: string, first: FetchedPage, shown: ListView): Promise<PositionedPage> {
-    const page = await this.#get(url);
+  async #proveNext(next: NextPage, first: FetchedPage, shown: ListView): Promise<PositionedPage> {
+    const page = await this.#get(next.url, next.body);
+    // Sent again after a fault, such a form would skip a page.
+    if (next.body !== undefined && this.#nextPage(page, 2)?.body === next.body)
+      throw new StepDown("the pager's form is the same on every page");
     const isShown =
       this.#recipe.source === 'dom'
         ? holdsAny(page, shown)
         : regionOf(shown).countShown(page.records, this.#explorer.titleOf(first.records)) > 0;
-    if (isShown && shareNew(page.rows, first.rows) >= 0.5) return { position: { page: 1, values: {}, url }, page };
+    if (isShown && shareNew(page.rows, first.rows) >= 0.5) return { position: { page: 1, values: {}, ...next }, page };
     throw new StepDown("the pager's link does not bring the following records without a browser");
   }
 
@@ -140,19 +190,22 @@ class LinkPlanner {
   ): Promise<[string, FetchedPage]> {
     const url = firstPageUrl(landing, link);
     const page = url === landing ? undefined : await this.#get(url).catch(() => undefined);
-    const isEarlier = page?.rows.length && (link || shareNew(page.rows, opened.rows) > 0) && this.#nextLink(page);
+    const isEarlier = page?.rows.length && (link || shareNew(page.rows, opened.rows) > 0) && this.#nextPage(page);
     return isEarlier ? [url, page] : [landing, opened];
   }
 
   /** Follows the links back for as long as they bring other records. */
-  async #goBack([url, page]: [string, FetchedPage], steps = 0): Promise<[string, FetchedPage]> {
-    const back = findWayBack(new PageText(page.payload.dom), page.items ?? [])?.control.url;
+  async #goBack([url, page]: [string, FetchedPage], visited = [url]): Promise<[string, FetchedPage]> {
+    const way = findWayBack(new PageText(page.payload.dom), page.items ?? [], this.#known);
+    const back = way?.control.url;
+    if (way && this.#submits && !back) throw new StepDown('its way back is no link');
     if (!back) return [url, page];
     if (!isPlainPageLink(back)) throw new StepDown('its link back has a one-time token');
     const previous = await this.#get(back);
     if (shareNew(previous.rows, page.rows) === 0) return [url, page];
-    if (steps === MOST_STEPS_BACK) throw new StepDown('its first page could not be reached');
-    return this.#goBack([back, previous], steps + 1);
+    if (visited.includes(back) || visited.length > MOST_STEPS_BACK)
+      throw new StepDown('its first page could not be reached');
+    return this.#goBack([back, previous], [...visited, back]);
   }
 }
 

@@ -20,6 +20,7 @@ import {
   valueAt,
   withValues,
 } from '../../model/request-tree.ts';
+import type { Step } from '../../model/step.ts';
 import { SIZE_NAME } from '../../model/words/position-names.ts';
 import { type Secret, withoutSecrets } from '../../network-sniffer/credentials/credential-plan.ts';
 import { clocksIn } from '../../network-sniffer/paging/clocks.ts';
@@ -103,11 +104,14 @@ export function draftRecipe(
   samples: Sample[],
   hypothesis: Hypothesis,
   secrets: Secret[],
+  steps: Step[] = [],
 ): Recipe {
   const [first, second] = samples as [Sample, ...Sample[]];
   const isUniform = !second || hasOneForm(first.request, second.request, hypothesis, secrets);
   const model = isUniform ? first.request : (second as Sample).request;
-  const clocks = clocksIn(first.request, page).filter(({ at }) => !hypothesis.fresh.some((rule) => rule.at === at));
+  const clocks = clocksIn(first.request, page + JSON.stringify(steps)).filter(
+    (clock) => ![...hypothesis.fresh, ...('ago' in clock ? hypothesis.set : [])].some(({ at }) => at === clock.at),
+  );
   const fresh = [...hypothesis.fresh, ...clocks];
   const scrubbed = (request: HttpRequest): HttpRequest => {
     const nonces = fresh.filter((rule) => 'random' in rule && typeof valueAt(request, rule.at) === 'string');

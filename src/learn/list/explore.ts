@@ -1,17 +1,26 @@
 import { Explorer } from '../../browser/explorer.ts';
+import { Mover } from '../../browser/mover.ts';
 import { look, openPage } from '../../browser/open-page.ts';
 import type { Tab } from '../../browser/tab.ts';
+import { emptyNoticeIn } from '../../extract/audit/empty-list.ts';
+import { closedGroups, MOST_HEADER_PIECES, spanOfGroupNamed } from '../../extract/controls/accordion.ts';
 import { consentOverlays } from '../../extract/controls/consent.ts';
-import { shownItems, xpathOfList } from '../../extract/lists/list-xpath.ts';
+import type { DomNode } from '../../extract/formats/dom.ts';
+import { xpathOfList } from '../../extract/lists/list-xpath.ts';
+import { shownRecords } from '../../extract/lists/neighbours.ts';
+import { hasOpenPanels } from '../../extract/lists/panels.ts';
+import { listWithin } from '../../extract/lists/repeats.ts';
 import type { PageText } from '../../extract/page-text.ts';
 import type { Context } from '../../harvest/context.ts';
 import type { Candidate, ListCandidate } from '../../network-sniffer/ranking/candidates.ts';
 import { describeCandidate, listsAmong, rankCandidates } from '../../network-sniffer/ranking/candidates.ts';
 import type { Choice } from '../../network-sniffer/ranking/choice.ts';
 import type { ListView } from '../../network-sniffer/ranking/list-view.ts';
-import { freshItems } from '../../network-sniffer/ranking/list-view.ts';
+import { freshItems, standsAside } from '../../network-sniffer/ranking/list-view.ts';
 import { obstacleIn } from '../../network-sniffer/traffic/obstacles.ts';
 import { Backoff } from '../../politeness/retry.ts';
+import type { FedSection } from './sections-by-call.ts';
+import { fullest, sectionsByCall, shareOneCall } from './sections-by-call.ts';
 
 /** What a visit showed. With no explorer, the page shows no list, or is about one thing. */
 export interface Exploration {
@@ -20,6 +29,8 @@ export interface Exploration {
   text: PageText;
   candidates: Candidate[];
   explorer?: Explorer;
+  /** The sections that one call cannot deliver. If one endpoint feeds them all, the explorer has only the fullest. */
+  sections?: FedSection[];
   /** Another list that was about as likely. */
   rival?: ListView;
 }
@@ -42,7 +53,10 @@ class PageExplorer {
   readonly #context: Context;
   readonly #choice: Choice;
 
-  constructor(url: string, context: Context, choice: Choice) {
+  readonly #keepsSections: boolean;
+
+  constructor(url: string, context: Context, choice: Choice, keepsSections: boolean) {
+    this.#keepsSections = keepsSections;
     this.#url = url;
     this.#context = context;
     this.#choice = choice;
@@ -52,7 +66,7 @@ class PageExplorer {
     const tab = await openPage(this.#url, this.#context);
     if (isPatient) await tab.waitLonger();
     await this.#context.onOpen?.(tab);
-    const found = await this.#firstLook(tab);
+    const found = await this.#withGroupOpen(await this.#firstLook(tab));
     for (const candidate of found.candidates)
       this.#context.gate.log.debug(`The page may be about ${describeCandidate(candidate)}`);
     return found.candidates[0]?.kind === 'list' ? this.#exploreLists(found) : found;
@@ -66,19 +80,62 @@ class PageExplorer {
     const again = async (): Promise<Exploration> => this.#ranked(tab, await look(tab));
     let found = await again();
     // What is not a list may be the top of a page whose list is still to come.
-    if (listsAmong(found.candidates).length > 0 && !found.text.isWaiting) return found;
+    const [top] = listsAmong(found.candidates);
+    if (top && !found.text.isWaiting && !standsAside(top.list)) return found;
     await tab.waitLonger();
     found = await again();
     if (!isBlank(found) || obstacleIn(tab.exchanges, found.text.dom.url)) return found;
     await tab.scroll(undefined, 'end');
     await tab.waitLonger();
+    found = await again();
+    if (found.candidates.length > 0 || emptyNoticeIn(found.text)) return found;
+    const hasCome = async (): Promise<boolean> => (await again()).candidates.length > 0;
+    if (await tab.lateness.wait({ text: found.text, items: [] }, hasCome)) await tab.waitLonger();
     return again();
+  }
+
+  /** Where all the groups of an accordion are closed and empty, the list is in them. */
+  async #withGroupOpen(found: Exploration): Promise<Exploration> {
+    const [{ tab, text, candidates }, [top]] = [found, listsAmong(found.candidates)];
+    const [shown, mayBeHeaders] = [top?.list ?? { text, items: [] }, candidates.length === 0 || candidates[0] === top];
+    const isPlain =
+      mayBeHeaders &&
+      this.#choice.constraints.parts &&
+      shown.items.every((item) => shown.text.countIn(item) <= MOST_HEADER_PIECES);
+    const groups = isPlain ? closedGroups(shown.text, shown.items) : undefined;
+    const first = groups?.current ? undefined : groups?.options.find(({ isMarked }) => !isMarked);
+    if (!groups || !first) return found;
+    const mover = new Mover(tab, shown);
+    await mover.choosePart(first, { of: 'groups', name: 'groups', ...groups }, shown);
+    await tab.waitLonger();
+    const now = this.#ranked(tab, await look(tab));
+    const span = spanOfGroupNamed(now.text, first.label);
+    const inner = span && listWithin(now.text, span);
+    if (!inner && mover.doubt) throw mover.doubt;
+    const reason = 'it came when a group was opened';
+    return inner
+      ? { ...now, candidates: [{ kind: 'list', list: { text: now.text, ...inner }, score: inner.score, reason }] }
+      : now;
+  }
+
+  /** Explores a list. Scrolling comes before the pager, and rows that only it brings are looked for on the next page. */
+  async #explorerFor(found: Exploration, list: ListView): Promise<[Explorer, boolean]> {
+    const explorer = new Explorer(found.tab, list, this.#context.gate.log, this.#choice);
+    const below = await explorer.rowsBelow();
+    const afresh = below && (await this.#explorerOf(list, explorer));
+    if (!afresh) return [explorer, await turnsOrFails(explorer)];
+    const hasMoved = await turnsOrFails(afresh);
+    const [turn] = afresh.turns;
+    afresh.growsOnScrolling = turn !== undefined && freshItems(turn, below).length > below.items.length / 2;
+    return [afresh, hasMoved];
   }
 
   async #exploreLists(found: Exploration, mayLookAgain = true): Promise<Exploration> {
     const [top, ...others] = listsAmong(found.candidates) as [ListCandidate, ...ListCandidate[]];
-    const explorer = new Explorer(found.tab, top.list, this.#context.gate.log, this.#choice);
-    if (await turnsOrFails(explorer)) return { ...found, explorer };
+    const sections = this.#choice.constraints.parts && sectionsByCall(top.list, found.tab.exchanges, this.#choice);
+    const isNarrowed = sections && !this.#keepsSections && shareOneCall(sections);
+    const [explorer, hasMoved] = await this.#explorerFor(found, isNarrowed ? fullest(sections).list : top.list);
+    if (hasMoved || sections) return { ...found, explorer, sections };
     const rivals = this.#choice.want ? [] : others.filter(({ score }) => score * PAGED_BONUS >= top.score);
     for (const { list } of rivals) {
       const other = await this.#explorerOf(list, explorer);
@@ -95,12 +152,14 @@ class PageExplorer {
 
   /** What was tried on the first list may have moved another, whose first page is then to be had only afresh. */
   async #explorerOf(list: ListView, { tab, view }: Explorer): Promise<Explorer | undefined> {
-    const xpath = xpathOfList(list.text.dom, list.items);
-    const now = { text: view, items: shownItems(xpath, view.dom) };
+    const xpath = this.#choice.rowsIn ? '' : xpathOfList(list.text.dom, list.items);
+    const itemsIn = ({ dom }: PageText): DomNode[] =>
+      this.#choice.rowsIn?.(dom) ?? shownRecords(xpath, dom, list.siblings);
+    const now = { text: view, items: itemsIn(view) };
     const wasMoved = now.items.length === 0 || freshItems(list, now).length > 0;
     if (wasMoved) await (await openPage(this.#url, this.#context)).waitLonger();
-    const text = wasMoved ? await look(tab) : view;
-    const items = shownItems(xpath, text.dom);
+    const text = wasMoved ? await look(tab, hasOpenPanels(list.text.dom)) : view;
+    const items = itemsIn(text);
     return items.length > 0
       ? new Explorer(tab, { ...list, text, items }, this.#context.gate.log, this.#choice)
       : undefined;
@@ -113,8 +172,16 @@ function mayNeedConsent({ text, explorer, candidates }: Exploration): boolean {
 }
 
 /** Explores a page. A visit that meets a passing fault, or a consent notice, is made again. */
-export async function explore(url: string, context: Context, choice: Choice): Promise<Exploration> {
-  const [page, backoff] = [new PageExplorer(url, context, choice), new Backoff(context.gate, MOST_REVISITS)];
+export async function explore(
+  url: string,
+  context: Context,
+  choice: Choice,
+  keepsSections = false,
+): Promise<Exploration> {
+  const [page, backoff] = [
+    new PageExplorer(url, context, choice, keepsSections),
+    new Backoff(context.gate, MOST_REVISITS),
+  ];
   for (let isPatient = false; ; ) {
     const found = await page.visit(isPatient);
     if (found.candidates[0]?.kind === 'item') return found;

@@ -1,4 +1,5 @@
 import type { Explorer } from '../../browser/explorer.ts';
+import { looksFull } from '../../extract/audit/last-page.ts';
 import { statedTotal } from '../../extract/lists/stated-total.ts';
 import type { RecordsSpec } from '../../extract/spec.ts';
 import type { Context } from '../../harvest/context.ts';
@@ -22,21 +23,21 @@ import { StepDown } from './step-down.ts';
 
 function pagingOf(explorer: Explorer | undefined, size: number): Paging | undefined {
   const move = explorer?.move ?? explorer?.stoppedMove;
-  if (move) return { ...move, size };
+  if (move) return { ...move, ...(explorer?.growsOnScrolling && { scroll: true }), size };
   // A "next" that does nothing under a full-looking page is not evidence of an end.
-  const looksFull = size % 5 === 0 || size % 12 === 0;
-  return explorer?.idlePager && looksFull ? { press: explorer.idlePager, size } : undefined;
+  return explorer?.idlePager && looksFull(size) ? { press: explorer.idlePager, size } : undefined;
 }
 
 function baseRecipe(
   url: string,
   explorer: Explorer | undefined,
-  { secrets }: Context,
+  { secrets, steps }: Context,
 ): Pick<Recipe, 'version' | 'page' | 'browser'> {
   const following = explorer?.turns[0]?.text.dom.url;
   const landing = explorer?.opening.text.dom.url ?? url;
   const rewound = firstPageUrl(landing, following);
-  const isRewound = explorer?.move && rewound !== landing && !secrets.isOfVisit(rewound);
+  // The steps belong to the page that the user named, and not to the one that they lead to.
+  const isRewound = steps.length === 0 && explorer?.move && rewound !== landing && !secrets.isOfVisit(rewound);
   return { version: FORMAT_VERSION, page: isRewound ? rewound : url, browser: true };
 }
 
@@ -91,8 +92,9 @@ export function planCallsInBrowser(
   anchor: Collection,
   explorer: Explorer | undefined,
   context: Context,
+  ofParts?: { series: Collection[]; others: Collection[] },
 ): Plan {
-  const series = seriesOf(anchor, explorer);
+  const series = ofParts?.series ?? seriesOf(anchor, explorer);
   const samples = series.map((page) => sampleOf(page, page.exchange.request));
   const records = samples.flatMap((sample) => sample.records);
   const isWhole = openingOf(url, explorer, anchor.records).beganWith(records);
@@ -103,7 +105,7 @@ export function planCallsInBrowser(
     request: context.secrets.isOfVisit(other.request.url) ? getRequest(url) : other.request,
     records: other.spec,
   };
-  const request = patternOf(series, url, explorer, context);
+  const request = patternOf([...series, ...(ofParts?.others ?? [])], url, explorer, context);
   if (!series.every(({ exchange }) => fitsPattern(exchange.request, request)))
     throw new StepDown('its calls have no steady form');
   const stated = explorer && statedTotal(explorer.opening.text, explorer.opening.items);

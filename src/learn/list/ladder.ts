@@ -8,7 +8,7 @@ import type { Exchange } from '../../model/observation.ts';
 import { nameOf } from '../../model/observation.ts';
 import type { Collection } from '../../network-sniffer/ranking/collections.ts';
 import { isEmbedded } from '../../network-sniffer/ranking/collections.ts';
-import { withColumnNames } from '../../network-sniffer/ranking/columns.ts';
+import { withColumnNames, withGroupNames } from '../../network-sniffer/ranking/columns.ts';
 import { domSpecOf, planByLinks } from './by-links.ts';
 import { hasPinnedCall, stateLacksRows } from './find-pinned.ts';
 import { planCallsInBrowser, planDomInBrowser } from './in-browser.ts';
@@ -41,7 +41,7 @@ export function rungsFor(
   context: Context,
   explorer?: Explorer,
 ): Rung[] {
-  const anchor = withColumnNames(found, explorer?.seen ?? []);
+  const anchor = withGroupNames(withColumnNames(found, explorer?.seen ?? []), explorer?.opening);
   const call = { url, anchor, exchanges, explorer };
   if (isEmbedded(anchor)) {
     const byLinks: Rung[] = explorer
@@ -53,6 +53,14 @@ export function rungsFor(
   const inBrowser: Rung = [`${name} through the browser`, () => planCallsInBrowser(url, anchor, explorer, context)];
   if (anchor.exchange.kind === 'socket') return [inBrowser];
   return [[`${name} over HTTP`, () => planOverHttp({ ...call, source: 'api' }, context)], inBrowser];
+}
+
+/** The ways to read a list from its markup. */
+export function markupRungs(url: string, explorer: Explorer, context: Context): Rung[] {
+  const inBrowser: Rung = ['the rendered page', () => planDomInBrowser(url, explorer, domSpecOf(explorer), context)];
+  // Only a browser can scroll each page, or see whether it has finished.
+  if (explorer.growsOnScrolling || (!explorer.move && explorer.busySign)) return [inBrowser];
+  return [['the HTML over HTTP', () => planByLinks(url, explorer, domSpecOf(explorer), context)], inBrowser];
 }
 
 /** The ways to get a list that a page shows. */
@@ -73,9 +81,5 @@ export function ladderOf(url: string, explorer: Explorer, context: Context): Run
     anchor ? rungsFor(anchor, url, tab.exchanges, context, explorer) : [],
   );
   if (choice.namesData) return fromData;
-  return [
-    ...fromData,
-    ['the HTML over HTTP', () => planByLinks(url, explorer, domSpecOf(explorer), context)],
-    ['the rendered page', () => planDomInBrowser(url, explorer, domSpecOf(explorer), context)],
-  ];
+  return [...(explorer.growsOnScrolling ? [] : fromData), ...markupRungs(url, explorer, context)];
 }

@@ -1,3 +1,4 @@
+import { emptyNoticeIn } from '../../extract/audit/empty-list.ts';
 import { asCount, totalFacts } from '../../extract/formats/envelope.ts';
 import { wallError, wallIn } from '../../extract/items/walls.ts';
 import { DowserError } from '../../model/errors.ts';
@@ -7,23 +8,27 @@ import { getRequest, wasAnswered } from '../../model/observation.ts';
 import { labelOf, leavesOf } from '../../model/request-tree.ts';
 import { ABOUT_THE_USER } from '../../model/words/field-names.ts';
 import { isPagingName } from '../../model/words/position-names.ts';
-import { NOTHING_FOUND, TROUBLE } from '../../model/words/vocabulary.ts';
+import { TROUBLE } from '../../model/words/vocabulary.ts';
 import { factsOfSample } from '../../network-sniffer/paging/guess.ts';
-import { type Collection, collectionsOf } from '../../network-sniffer/ranking/collections.ts';
+import { type Collection, collectionsOf, isEmbedded } from '../../network-sniffer/ranking/collections.ts';
+import { standsAside } from '../../network-sniffer/ranking/list-view.ts';
 import { couldCarryData } from '../../network-sniffer/traffic/kinship.ts';
 import { obstacleIn } from '../../network-sniffer/traffic/obstacles.ts';
 import type { Exploration } from './explore.ts';
 import { sampleOf } from './series.ts';
 
-export function saysNothingFound({ text }: Exploration): boolean {
-  return text.says(NOTHING_FOUND);
+export function saysNothingFound({ text, explorer }: Exploration): boolean {
+  const isMeagre = explorer?.opening.items.every((item) => text.countIn(item) === 1) ?? true;
+  return emptyNoticeIn(text, isMeagre ? [] : explorer?.opening.items) !== undefined;
 }
 
 /** Whether what was taken for the list may be only what a page shows around a list that did not come. */
 export function looksUnfilled({ explorer, text }: Exploration): boolean {
   if (!explorer || explorer.move) return !explorer;
   const isMeagre = explorer.opening.items.every((item) => text.countIn(item) === 1 && text.weightOf(item) <= 24);
-  return isMeagre || (!explorer.obstacle && (explorer.view.isWaiting || text.says(TROUBLE)));
+  return (
+    isMeagre || standsAside(explorer.opening) || (!explorer.obstacle && (explorer.view.isWaiting || text.says(TROUBLE)))
+  );
 }
 
 /** The list that the page asked for and was told is empty. */
@@ -40,7 +45,9 @@ export function emptyListIn(exploration: Exploration, url: string): Collection |
     const [total] = totalFacts(factsOfSample(sampleOf(collection, exchange.request)));
     if (total && asCount(total.value) !== 0) return [];
     const leaves = leavesOf({ ...exchange.request, headers: {} });
-    const carriesFilter = leaves.some(({ value }) => asText(value).length > 1 && typed.has(asText(value)));
+    // Every array in the page's own HTML comes with the page's own address.
+    const carriesFilter =
+      !isEmbedded(collection) && leaves.some(({ value }) => asText(value).length > 1 && typed.has(asText(value)));
     const isOnlyList = collectionsOf(exchange).filter(({ isSingle }) => !isSingle).length === 1;
     const signs = [
       total,

@@ -140,7 +140,14 @@ class HttpPlanner {
     // Paging sets a place only from the second page on; the first may need a secret there, such as a rolling token.
     const paged = placesSetBy(hypothesis).filter((at) => !/csrf|xsrf/i.test(at));
     const secrets = this.#seen.isDirect ? [] : secretsIn(request, exchange, this.#around, paged);
-    const draft = draftRecipe(this.#seen.url, this.#seen.source, this.#samples, hypothesis, secrets);
+    const draft = draftRecipe(
+      this.#seen.url,
+      this.#seen.source,
+      this.#samples,
+      hypothesis,
+      secrets,
+      this.#context.steps,
+    );
     const pages = place(draft, this.#samples);
     if (!pages) return undefined;
     const traced = tracedPlan(secrets, exchange, this.#around, exchange.request.headers.cookie !== undefined);

@@ -10,6 +10,11 @@ export const MORE_NAME =
   /(?:has|is|can load|show|load) ?(?:more|next)|^more(?: \w+)?$|^next(?: page)?$|exceeded transfer|truncated/;
 export const LAST_NAME = /^(?:is )?(?:last(?: page)?|done|finished|end(?: of \w+)?|eof|exhausted|no more(?: \w+)?)$/;
 
+export const CUT_SHORT_NAME = /^(?:timed ?out|incomplete results)$/;
+/** What a page past the end may well be the first to say. */
+export const OF_THE_END =
+  /\b(?:empty|last|end|ended|done|finished|exhausted|prev|previous|first|cached?|no more|out of range)\b/;
+
 // A number or flag with no telling name may still be a total or an end mark, unless it has one of these.
 export const NOT_A_COUNT =
   /status|code|version|year|time|took|stamp|ttl|expire|\bid\b|price|build|size|limit|max|\bms\b|seed|zip|radius/;

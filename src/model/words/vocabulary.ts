@@ -115,3 +115,9 @@ export const SIGN_OUT =
 
 export const HEADER_WORD =
   /^(?:(?:search )?(?:terms?|query|queries|keywords?)|values?|inputs?|(?:zip|post|postal) ?(?:codes?)?|plz)$/;
+
+/** Choices that give the same records in another order or form, or that are about the whole site. */
+export const NOT_A_PART =
+  /\b(?:\w*sort\w*|order\w*|\w*crumbs?|by|view|mode|recent|layout|display|grid|newest|oldest|relevance|ascending|descending|per page|size|limit|length|lang\w*|locale|currency|theme)\b/;
+export const ALL_WORD =
+  /^(?:all|any|every\p{L}*|alle\p{L}*|tou[st]\p{L}*|tod[oa]s?|tutt[ei]|alla|kaikki|wszystk\p{L}+|все|全部|すべて|전체)(?!\p{L})/u;

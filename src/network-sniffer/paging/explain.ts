@@ -14,7 +14,7 @@ import { changedLeaves, type Difference, differences, labelOf, leavesOf } from '
 import { leadsTo } from '../../model/urls.ts';
 import { CURSOR_NAME } from '../../model/words/position-names.ts';
 import type { Copy, Counter, Fresh } from '../../recipe/schema.ts';
-import { clockFormatOf } from './clocks.ts';
+import { clockFormatOf, clocksIn } from './clocks.ts';
 
 /** One page of a list: the request for it, and what came back. */
 export interface Sample extends Reading {
@@ -208,6 +208,9 @@ class Explainer {
       origin.inLastRecord ? namesAKey : origin.isOnward && !origin.rule.part;
     const neighbours = isNumber && copies.length === 0 ? this.#offByOne(text as string) : [];
     const clock = clockFormatOf(after);
+    const isWindow = [this.#first, this.#second].every(({ request }) =>
+      clocksIn(request, '').some((rule) => rule.at === at && 'ago' in rule && rule.now !== 'date'),
+    );
     const isRandom =
       typeof before === typeof after &&
       /^(?:[\w+/=-]{8,}|0\.\d{6,})$/.test(text ?? '') &&
@@ -215,7 +218,7 @@ class Explainer {
     const accounts: Account[] = [
       ...copies.filter(beatsCounter).slice(0, 1).map(asCopy),
       ...neighbours.filter(() => namesAKey).map(asCopy),
-      ...(counter && !clock ? [{ set: [counter] }] : []),
+      ...(counter && !clock && !isWindow ? [{ set: [counter] }] : []),
       ...copies
         .filter((origin) => !beatsCounter(origin))
         .slice(0, 2)
@@ -224,6 +227,8 @@ class Explainer {
     ];
     if (accounts.length) return [accounts];
     if (clock) return [[{ fresh: [{ at, now: clock }] }]];
+    // The start of a window moves with the clock, and the draft gives it its rule.
+    if (isWindow) return [[{}]];
     return [
       [...(isRandom ? [{ fresh: [{ at, random: true as const }] }] : []), { unexplained: changedLeaves([change]) }],
     ];

@@ -1,4 +1,4 @@
-import { type Fact, factsOf, hintOfMore, onwardFacts } from '../../extract/formats/envelope.ts';
+import { type Fact, factsOf, hintOfMore, isUsualCap, onwardFacts } from '../../extract/formats/envelope.ts';
 import { asInteger, asText } from '../../model/json.ts';
 import { wordsOf } from '../../model/names.ts';
 import { getRequest } from '../../model/observation.ts';
@@ -17,6 +17,7 @@ import type { Copy, Counter } from '../../recipe/schema.ts';
 import type { Hypothesis, Sample } from './explain.ts';
 
 const MOST_GUESSES = 7;
+const OFFSET_GUESSES = ['page', 'offset', 'skip', 'start', '$offset', '$skip'];
 
 function nameAt(at: Address): string {
   return wordsOf(labelOf(at));
@@ -111,7 +112,13 @@ export function guess(sample: Sample, boldly: boolean): Hypothesis[] {
   });
   const filledLimit = sizeLeaves(sample).find(({ value }) => asInteger(value) === count);
   const isHinted = hintOfMore(facts, count) !== undefined || filledLimit !== undefined;
-  const names = isHinted ? ['page', 'offset', 'skip', 'start'] : boldly && count % 5 === 0 ? ['page'] : [];
+  const names = isUsualCap(count)
+    ? OFFSET_GUESSES
+    : isHinted || (boldly && count % 50 === 0)
+      ? OFFSET_GUESSES.slice(0, 4)
+      : boldly && count % 5 === 0
+        ? ['page']
+        : [];
   const common = names.flatMap((name) => counterAt(newPlace(sample, name), name === 'page' ? 1 : 0, sample));
   const all = [...fromLinks(sample, facts), ...present, ...fromCursors(sample, facts), ...echoed, ...common];
   const distinct = [...new Map(all.map((one) => [JSON.stringify(one), one])).values()].slice(0, MOST_GUESSES);

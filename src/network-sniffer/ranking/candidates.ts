@@ -3,14 +3,19 @@
 
 import { linksIn } from '../../extract/controls/links.ts';
 import type { DomNode } from '../../extract/formats/dom.ts';
+import { copyOf, within } from '../../extract/formats/dom.ts';
 import { isAboutOneThing } from '../../extract/items/item-page.ts';
+import type { DomList } from '../../extract/lists/dom-list.ts';
+import { nodesOf, textOfItem } from '../../extract/lists/dom-list.ts';
+import { linkIn } from '../../extract/lists/likeness.ts';
 import { shownItems, xpathOfList } from '../../extract/lists/list-xpath.ts';
-import type { DomList } from '../../extract/lists/repeats.ts';
-import { findLists, nodesOf } from '../../extract/lists/repeats.ts';
+import { openPanels, panelOf, panelsOf } from '../../extract/lists/panels.ts';
+import { findLists } from '../../extract/lists/repeats.ts';
 import { rowsAround } from '../../extract/lists/siblings.ts';
-import type { PageText, Piece } from '../../extract/page-text.ts';
-import { SURROUNDINGS } from '../../extract/page-text.ts';
+import { PageText, type Piece, SURROUNDINGS } from '../../extract/page-text.ts';
 import { selectorOf } from '../../extract/spec.ts';
+import { groupBy } from '../../model/groups.ts';
+import { asText } from '../../model/json.ts';
 import type { Exchange } from '../../model/observation.ts';
 import { Choice } from './choice.ts';
 import type { Collection } from './collections.ts';
@@ -73,6 +78,16 @@ function namedData(text: PageText, collections: Collection[]): Candidate[] {
   return dataCandidate(best?.collection ?? rankBySize(collections)[0] ?? collections[0], 'it was asked for');
 }
 
+/** Whether a list only names the series of a chart that is drawn beside it. */
+function isLegend(text: PageText, items: DomNode[], { records }: Collection): boolean {
+  const series = [...groupBy(records, (record) => asText(record.series ?? null)).values()];
+  const names = series.map(([point = {}]) => point);
+  const isPlain = (item: DomNode): boolean =>
+    !linkIn(item) && !within(text.dom, item).some((node) => node.nodeName === 'canvas' || node.end - node.order > 20);
+  const { anchors } = regionOf({ text, items }).match(names);
+  return items.length <= series.length + 1 && anchors.length >= items.length * 0.8 && items.every(isPlain);
+}
+
 /** The chart that a page is about, where its only lists are ticks, a legend or a few headline figures. */
 function mainChart(text: PageText, collections: Collection[], lists: DomList[]): Collection | undefined {
   const [chart] = text.showsGraphic ? rankBySize(collections.filter(isChart)) : [];
@@ -82,6 +97,7 @@ function mainChart(text: PageText, collections: Collection[], lists: DomList[]):
     .every((node) => isWithin(node, 'aside'));
   const isMinor = ({ items }: DomList): boolean =>
     isWithin(items[0], 'svg') ||
+    (!isChartAside && isLegend(text, items, chart)) ||
     (items.length <= MOST_TEASERS && !isChartAside && !items.every((item) => linksIn(text.dom, [item]).length > 0));
   return lists.every(isMinor) && !isAboutOneThing(text, []) ? chart : undefined;
 }
@@ -173,11 +189,30 @@ function whyOneThing(
     : undefined;
 }
 
+/** The page's list with the rows of its closed panels, if those go on with it or are all that its items head. */
+function withClosedPanels(text: PageText, first: Candidate | undefined, { want }: Choice): Candidate | undefined {
+  if (first?.kind === 'data' || panelsOf(text.dom).size === 0) return undefined;
+  const dom = copyOf(text.dom);
+  openPanels(dom);
+  const opened = new PageText(dom);
+  const [list] = findLists(opened, 1, want);
+  const shown = first?.kind === 'list' ? first.list.items : [];
+  const [before, now] = [new Set(shown.map(({ source }) => source)), list?.items ?? []];
+  const goesOn = now.filter(({ source }) => before.has(source)).length >= shown.length / 2;
+  const areHeadings = shown.every((item) => text.countIn(item) <= 3) && new Set(now.map(panelOf)).size >= shown.length;
+  const distinct = new Set(now.map((item) => textOfItem(opened, item))).size;
+  return list && now.every(panelOf) && distinct > shown.length && (goesOn || areHeadings)
+    ? listCandidate(opened, list, 'its markup repeats, in open and closed panels')
+    : undefined;
+}
+
 /** What the page at a URL could be about, the likeliest first. */
 export function rankCandidates(text: PageText, traffic: Exchange[], url: string, choice: Choice): Candidate[] {
   const candidates = listsAndData(text, traffic, choice);
   const reason = whyOneThing(text, traffic, url, choice, candidates[0]);
-  return reason ? [{ kind: 'item', reason }, ...candidates] : candidates;
+  if (reason) return [{ kind: 'item', reason }, ...candidates];
+  const opened = choice.rowsIn || choice.namesData ? undefined : withClosedPanels(text, candidates[0], choice);
+  return opened ? [opened, ...candidates.slice(1)] : candidates;
 }
 
 export const listsAmong = (candidates: Candidate[]): ListCandidate[] => candidates.filter((one) => one.kind === 'list');

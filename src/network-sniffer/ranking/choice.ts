@@ -8,7 +8,7 @@ import { distance, isPageOf } from '../traffic/kinship.ts';
 import { type Collection, collectionsOf, readLike } from './collections.ts';
 
 const LIST_AND_REST =
-  /^(\$(?:\.[\p{L}_$@][\p{L}\p{N}_$@-]*|\[-?\d+\]|\['[^'\\]*'\]|\[\*\](?=.*\[[*?]))*)(\[\*\]|\.\*|(?=\[\?)|$)(.*)$/su;
+  /^(\$(?:\.[\p{L}_$@][\p{L}\p{N}_$@-]*|\[-?\d+\]|\['(?:[^'\\]|\\.)*'\]|\[\?@\.\w+=='[\w .:-]*'\](?=.*\[\*\])|\[\*\](?=.*\[[*?]))*)(\[\*\]|\.\*|(?=\[\?)|$)(.*)$/su;
 
 /** Parts a JSONPath into the list that pages, and what is then picked from each of its records. */
 function listAndPick(given: string): Pick<RecordsSpec, 'path' | 'pick'> {
@@ -26,6 +26,10 @@ export interface Constraints {
   one?: boolean;
   /** The records must come from the page's markup, as those of the recipe that is being healed did. */
   markupOnly?: boolean;
+  /** Which parts of the list are taken: those that page it, or a filter's choices too. Default: the one shown. */
+  parts?: 'paging' | 'all';
+  /** The values that a sweep goes through itself, in lower case. */
+  swept?: string[];
   /** The records must be these, and their other pages. */
   only?: Collection;
 }
@@ -106,7 +110,7 @@ export class Choice {
       Object.entries(this.selection).filter(([, value]) => value !== undefined),
     ) as Selection;
     if (this.rowsIn) return chosen;
-    const { fields, optional, rest, fallback, ...list } = learned;
+    const { fields, optional, rest, fallback, part, ...list } = learned;
     const isReshaped = chosen.fields !== undefined || chosen.regex !== undefined;
     const kept = isReshaped ? { ...list, ...(fallback?.xpath && { fallback: { xpath: fallback.xpath } }) } : learned;
     return { ...kept, ...(this.#path.pick && { pick: this.#path.pick }), ...chosen };

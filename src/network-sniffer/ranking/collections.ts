@@ -140,9 +140,10 @@ class SpecFinder {
 
   addMarkup(html: string, path?: Path): void {
     const dom = parseHtml(html, this.#url);
-    const [list] = findLists(new PageText(dom), 1);
+    const text = new PageText(dom);
+    const [list] = findLists(text, 1);
     if (!list) return;
-    const spec = specOfList(list);
+    const spec = specOfList({ text, ...list });
     this.specs.push({ spec: { ...(path && { path: formatPath(path) }), ...spec }, isSingle: false });
   }
 

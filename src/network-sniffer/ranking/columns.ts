@@ -1,9 +1,10 @@
 import { Payload } from '../../extract/formats/payload.ts';
 import { columnName } from '../../extract/lists/dom-fields.ts';
-import { textOfItem } from '../../extract/lists/repeats.ts';
+import { textOfItem } from '../../extract/lists/dom-list.ts';
+import { headingsOver } from '../../extract/lists/headed-groups.ts';
 import { asText, isObject, isScalar, type Json } from '../../model/json.ts';
 import { comparable } from '../../model/names.ts';
-import { membersOf, parsePath, selectAll } from '../../model/path.ts';
+import { EVERY, membersOf, parsePath, selectAll, tryParsePath } from '../../model/path.ts';
 import type { Collection } from './collections.ts';
 import { readLike } from './collections.ts';
 import type { ListView } from './list-view.ts';
@@ -54,6 +55,26 @@ function namesOnPage(rows: Json[][], { text, items }: ListView): (string | undef
     if (best) taken.add(best.column);
     return best?.cell && columnName(text.dom, best.cell);
   });
+}
+
+/** Where records come in groups, the field of those that the page shows as their headings. */
+export function withGroupNames(collection: Collection, opening: ListView | undefined): Collection {
+  const path = tryParsePath(collection.spec.path) ?? [];
+  if (!opening || collection.spec.xpath || path.indexOf(EVERY) === path.lastIndexOf(EVERY)) return collection;
+  const groups = selectAll(
+    Payload.of(collection.exchange.response).json,
+    path.slice(0, path.indexOf(EVERY) + 1),
+  ).filter(isObject);
+  const headings = headingsOver(opening.text, opening.items).flatMap((heading) => opening.text.piecesIn(heading));
+  const isShown = (name: string): boolean =>
+    groups.filter(
+      (group) => typeof group[name] === 'string' && headings.some(({ text }) => text === comparable(`${group[name]}`)),
+    ).length > 1;
+  const part = Object.keys(groups[0] ?? {}).find(isShown);
+  return (
+    (part !== undefined && readLike({ spec: { ...collection.spec, part }, isSingle: false }, collection.exchange)) ||
+    collection
+  );
 }
 
 /** Where records are arrays, names their cells: from the response, from a first row of names, or from the page's table. */

@@ -1,5 +1,5 @@
 import { type DomNode, within } from '../../extract/formats/dom.ts';
-import { textOfItem } from '../../extract/lists/repeats.ts';
+import { textOfItem } from '../../extract/lists/dom-list.ts';
 import type { PageText } from '../../extract/page-text.ts';
 import { Region } from './match.ts';
 
@@ -49,3 +49,6 @@ export function freshItems(before: ListView, now: ListView): DomNode[] {
 export function isInScroller({ items }: ListView, way: 'more-below' | 'more-above'): boolean {
   return items[0]?.parentNode?.closest(({ layout }) => layout.includes(way)) !== undefined;
 }
+
+export const standsAside = ({ items }: ListView): boolean =>
+  items[0]?.closest(({ nodeName }) => nodeName === 'aside') !== undefined;

@@ -3,11 +3,11 @@ import { isScalar, type Json } from '../../model/json.ts';
 import { unusedName, wordsOf } from '../../model/names.ts';
 import { type Exchange, operationOf, wasAnswered } from '../../model/observation.ts';
 import { membersOf } from '../../model/path.ts';
+import { isSameSite } from '../../model/urls.ts';
 import { TRACKER_HOST, TRACKER_PATH } from '../../model/words/request-names.ts';
 import { looksOpaque } from '../../model/words/secret-names.ts';
 import { collectionsOf } from '../ranking/collections.ts';
 import { isBare } from '../ranking/ranking.ts';
-import { isSameSite } from './kinship.ts';
 
 /** Calls that differ only in their arguments. */
 export interface Endpoint {

@@ -1,13 +1,11 @@
 import { asText } from '../../model/json.ts';
 import { wordsOf } from '../../model/names.ts';
 import type { Exchange, HttpRequest } from '../../model/observation.ts';
-import { onDemand } from '../../model/on-demand.ts';
 import { changedLeaves, differences, labelOf, leavesOf, valueAt } from '../../model/request-tree.ts';
+import { isSameSite } from '../../model/urls.ts';
 import { isPagingName } from '../../model/words/position-names.ts';
 import { TRACKER_PATH } from '../../model/words/request-names.ts';
 import { looksOpaque } from '../../model/words/secret-names.ts';
-
-const domains = onDemand<typeof import('tldts')>('tldts');
 
 /** How many leaves two requests differ in; Infinity if they do not go to the same server in the same way. */
 export function distance(one: HttpRequest, other: HttpRequest): number {
@@ -27,17 +25,12 @@ export function distance(one: HttpRequest, other: HttpRequest): number {
 
 /** Whether a request has every value of a pattern, in which `*` stands for any path segment. */
 export function fitsPattern(request: HttpRequest, pattern: HttpRequest): boolean {
-  if (distance(request, pattern) === Infinity) return false;
+  const isRoot = ({ url }: HttpRequest): boolean => new URL(url).pathname === '/';
+  if (distance(request, pattern) === Infinity || (isRoot(pattern) && !isRoot(request))) return false;
   return leavesOf({ ...pattern, headers: {} }).every(({ at, value }) => {
     const actual = valueAt(request, at);
     return asText(value) === '*' || (actual !== undefined && asText(actual) === asText(value));
   });
-}
-
-export function isSameSite(one: URL, other: URL): boolean {
-  return (
-    (domains().getDomain(one.hostname) ?? one.hostname) === (domains().getDomain(other.hostname) ?? other.hostname)
-  );
 }
 
 /** Whether a call could be the one that brings a page's data, rather than its statistics. */

@@ -1,6 +1,7 @@
 // What a request itself shows about whether it only reads a list. A control's label is no part of this.
 
 import type { PagerForm } from '../../extract/controls/pager.ts';
+import type { Json } from '../../model/json.ts';
 import { asInteger, asText } from '../../model/json.ts';
 import { wordsOf } from '../../model/names.ts';
 import type { HttpRequest } from '../../model/observation.ts';
@@ -31,6 +32,8 @@ export interface Cause {
   wasGiven(text: string): boolean;
   /** The fields of a form round the whole list, which every one of its buttons sends. */
   standing?: string[];
+  /** For the control of one of the list's parts: the values that name it, in lower case. */
+  part?: string[];
 }
 
 // A view state is longer than any id or token.
@@ -147,4 +150,10 @@ export function isPagingChange({ at, before, after }: Difference, { form, count,
   if (number === count) return SIZE_NAME.test(name) && form !== 'unknown';
   // A cursor, or the key of the last record.
   return /\d/.test(now) && now.length >= 3 && wasGiven(now) && (form !== 'unknown' || looksOpaque(now));
+}
+
+/** Whether a value is the name of the part that was chosen, alone or as the argument of a command. */
+export function namesPart(value: Json | undefined, { part = [] }: Cause): boolean {
+  const text = asText(value ?? '').toLowerCase();
+  return part.some((name) => name !== '' && (text === name || text.endsWith(`$${name}`)));
 }

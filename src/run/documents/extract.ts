@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { findNextLink } from '../../extract/controls/pager.ts';
+import { findNextPage } from '../../extract/controls/pager.ts';
 import { PageText } from '../../extract/page-text.ts';
 import type { Reading } from '../../extract/records.ts';
 import { Refiner } from '../../extract/shape/refine.ts';
@@ -156,7 +156,7 @@ class DocumentsBranch implements OrderedBranch<DocumentTask> {
 
   #noteNextPage({ dom, items }: Partial<Reading> = {}): void {
     const { report, log } = this.#engine;
-    report.next = (dom && items && findNextLink(new PageText(dom), items, { page: 1 })) ?? null;
+    report.next = (dom && items && findNextPage(new PageText(dom), items, { page: 1 })?.url) ?? null;
     if (report.next) log.info('The list goes on to a next page; "dowser scrape" takes them all');
   }
 

@@ -1,0 +1,28 @@
+// Whether a page that says "none" says it of its own list.
+
+import { NOTHING_FOUND } from '../../model/words/vocabulary.ts';
+import { controlsOf } from '../controls/controls.ts';
+import { isHarmful } from '../controls/pager-words.ts';
+import type { DomNode } from '../formats/dom.ts';
+import type { Piece } from '../page-text.ts';
+import { type PageText, SURROUNDINGS } from '../page-text.ts';
+
+const LONGEST_NOTICE = 160;
+/** These are as often said of a basket, or of one thing's reviews. */
+const SAID_OF_ANYTHING = /\b(?:0|zero) (?!results?|match|hits)|\byet\b/;
+
+/** The notice by which a page says that its list is empty. `items` are those of a list that it shows all the same. */
+export function emptyNoticeIn(text: PageText, items: DomNode[] = []): Piece | undefined {
+  const isInMain = (node: DomNode): boolean => text.prominenceOf(node) > SURROUNDINGS;
+  // A button outside any form may be all that stands between the page and its list.
+  const hasUntriedButton = (): boolean =>
+    controlsOf(text.dom, isInMain).some(
+      (control) => !control.url && !control.form && !control.disabled && !isHarmful(control) && control.label !== '',
+    );
+  return text.pieces.find(({ node, text: words }) => {
+    if (words.length >= LONGEST_NOTICE || !isInMain(node) || !NOTHING_FOUND.test(words)) return false;
+    // What a page shows in place of its list comes after the notice.
+    if (items[0] && node.order > items[0].order) return false;
+    return !SAID_OF_ANYTHING.test(words) || (items.length === 0 && !hasUntriedButton());
+  });
+}

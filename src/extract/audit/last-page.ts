@@ -1,0 +1,37 @@
+// What a list's last page shows of further ones. Nothing here shares the guesses that found the list.
+
+import type { Doubt } from '../../model/evidence.ts';
+import { doubt } from '../../model/evidence.ts';
+import { NUMBERS } from '../controls/page-numbers.ts';
+import type { Pager } from '../controls/pager.ts';
+import { findPagers } from '../controls/pager.ts';
+import type { DomNode } from '../formats/dom.ts';
+import { statedPages } from '../lists/stated-total.ts';
+import type { PageText } from '../page-text.ts';
+
+/** Lists are cut into pages of round sizes, so another count is hardly a full page. */
+export const looksFull = (count: number): boolean => count % 5 === 0 || count % 12 === 0 || count % 16 === 0;
+
+/** The name of a pager that only a script works, where the page looks full or numbers its pages. */
+export function unusedPagerIn(text: PageText, items: DomNode[]): string | undefined {
+  const isLive = ({ sure, control, form }: Pager): boolean =>
+    sure && !control.disabled && !control.url && (form === 'numbers' || looksFull(items.length));
+  return items.length > 0 ? findPagers(text, items).find(isLive)?.name : undefined;
+}
+
+/** Why the page on which no way on was found may not be the last. `count` is how many pages have been read. */
+export function signOfLaterPages(text: PageText, items: DomNode[], count: number, isPaged: boolean): Doubt | undefined {
+  const pages = statedPages(text, items) ?? 0;
+  if (pages > count)
+    return doubt('more', `the page says that there are ${pages} pages, and no way to the rest is known`);
+  const pagers = findPagers(text, items).filter(({ sure, control }) => sure && !control.disabled);
+  const row = pagers.find(({ name, form }) => name === NUMBERS && form === 'numbers');
+  const isOn = isPaged
+    ? Number(/\d+/.exec(row?.control.label ?? '')?.[0]) > count
+    : pagers.some(({ control }) => control.url);
+  if (isOn) return doubt('more', 'the page shows that another follows, and no way to it is known');
+  const unused = isPaged ? undefined : unusedPagerIn(text, items);
+  return unused === undefined
+    ? undefined
+    : doubt('pager', `the page has a "${unused}" pager that the recipe does not use`);
+}

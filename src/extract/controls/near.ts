@@ -1,0 +1,54 @@
+// The controls that stand beside a list, and how far from it.
+
+import { SLIDER_MARK } from '../../model/words/markup-names.ts';
+import type { DomNode } from '../formats/dom.ts';
+import type { PageText } from '../page-text.ts';
+import type { Control } from './controls.ts';
+import { controlsOf } from './controls.ts';
+import { takesInput } from './forms.ts';
+import { clarity, isHarmful, SAYS_NEXT } from './pager-words.ts';
+
+/** Distances from a list, in runs of words. */
+export const ADJOINING = 3;
+export const NEAR = 12;
+export const FAR = 40;
+
+export interface PlacedControl {
+  control: Control;
+  /** How many runs of words stand between it and the list. */
+  gap: number;
+  isAfter: boolean;
+}
+
+function isTableHeadOrMenu({ nodeName, attribs }: DomNode): boolean {
+  return /^(?:select|thead|tfoot)$/.test(nodeName) || attribs.role === 'columnheader';
+}
+
+export function gapTo(text: PageText, items: DomNode[], target: DomNode): Omit<PlacedControl, 'control'> {
+  const [first, last] = [items[0], items.at(-1)];
+  if (!first || !last) return { gap: NEAR, isAfter: true };
+  const isAfter = target.order > first.order;
+  const between = isAfter ? text.piecesBetween(last, target) : text.piecesBetween(target, first);
+  const worded = between.filter(({ node, text: one }) => /\p{L}/u.test(one) && !node.closest(isTableHeadOrMenu));
+  return { gap: worded.length, isAfter };
+}
+
+/** The arrow of a newsletter's form is no pager, though the same arrow in a form round the list may be. */
+function sendsOtherForm(control: Control, first: DomNode | undefined): boolean {
+  const { form } = control;
+  return form !== undefined && takesInput(form) && !(first && form.contains(first)) && clarity(control) < SAYS_NEXT;
+}
+
+/** The page's controls that are no item's own, and that Dowser might press. */
+export function controlsNear(text: PageText, items: DomNode[]): PlacedControl[] {
+  const [first] = items;
+  const itemSet = new Set(items);
+  const isApart = (node: DomNode): boolean =>
+    text.prominenceOf(node) > 0 &&
+    !node.closest(
+      (one) => itemSet.has(one) || (SLIDER_MARK.test(one.attribs.class ?? '') && !(first && one.contains(first))),
+    );
+  return controlsOf(text.dom, isApart)
+    .filter((control) => !isHarmful(control) && !sendsOtherForm(control, first))
+    .map((control) => ({ control, ...gapTo(text, items, control.node) }));
+}

@@ -1,0 +1,99 @@
+// Holds the elements that a selector matched against their neighbours, on whichever page they stand.
+
+import { isPressable } from '../controls/controls.ts';
+import type { Dom } from '../formats/dom.ts';
+import { type DomNode, ELEMENT, readText, within } from '../formats/dom.ts';
+import { headerOf, isHeaderRow } from '../selectors/html-table.ts';
+import { inDocumentOrder, isBuiltLike, isInterloper, outermost, shapeOf, textsIn } from './likeness.ts';
+import { shownItems } from './list-xpath.ts';
+import { runsFrom } from './siblings.ts';
+import { repliesIn } from './threads.ts';
+
+/** Fewer records than this do not show what is usual among them. */
+const LEAST_FELLOWS = 4;
+
+const cellsOf = (row: DomNode): DomNode[] => row.children.filter(({ nodeName }) => /^t[dh]$/.test(nodeName));
+const holdsDigit = (node: DomNode): boolean => textsIn(node).some(({ nodeValue }) => /\d/.test(nodeValue ?? ''));
+
+/** Whether a row has a cell for each of some columns, and is no header, note or pager. */
+export function isDataRow(row: DomNode): boolean {
+  const cells = cellsOf(row);
+  const filled = cells.filter((cell) => textsIn(cell).length > 0);
+  if (row.nodeName !== 'tr' || filled.length < 2 || /^t(?:head|foot)$/.test(row.parentNode?.nodeName ?? ''))
+    return false;
+  // A row of totals may be all headings, but it holds numbers.
+  if (cells.every(({ nodeName }) => nodeName === 'th'))
+    return row.place > 1 && filled.filter(holdsDigit).length * 2 > filled.length;
+  return cells.every(({ attribs }) => !(Number(attribs.colspan) > 2)) || filled.length > 2;
+}
+
+function looksLikePager(row: DomNode): boolean {
+  const controls = within(row.dom, row).filter((node) => isPressable(node) && readText(row.dom, node).length <= 10);
+  return controls.length > 1 && controls.length >= textsIn(row).length * 0.6;
+}
+
+/** The siblings of the items that are records too, though they have another class or lack some cells. */
+function straysBeside(items: DomNode[]): DomNode[] {
+  const own = new Set(items);
+  const hasHeader = items[0]?.nodeName === 'tr' && headerOf(items[0]).length > 0;
+  return [...new Set(items.map(({ parentNode }) => parentNode as DomNode))].flatMap(({ children }) => {
+    const models = children.filter((child) => own.has(child));
+    if (models.length === children.length) return [];
+    const isStray = (node: DomNode): boolean =>
+      models.slice(0, 3).some((model) => isBuiltLike(node, model) && textsIn(node).length > 1) ||
+      (hasHeader && node.order > (models[0] as DomNode).order && isDataRow(node) && !looksLikePager(node));
+    return children.filter((node) => !own.has(node) && !node.hidden && !isInterloper(node) && isStray(node));
+  });
+}
+
+/** In preformatted text a record is a line, so several links on one line are its heading. */
+function onLinesOfTheirOwn(items: DomNode[]): DomNode[] {
+  const breaksLine = ({ nodeName, nodeValue }: DomNode): boolean =>
+    /^[bh]r$/.test(nodeName) || nodeValue?.includes('\n') === true;
+  const sharesLine = (one?: DomNode, next?: DomNode): boolean =>
+    one !== undefined && next !== undefined && !one.dom.nodes.slice(one.end + 1, next.order).some(breaksLine);
+  const alone = items.filter((item, at) => !sharesLine(items[at - 1], item) && !sharesLine(item, items[at + 1]));
+  return alone.length * 2 > items.length ? alone : items;
+}
+
+/** A row of one cell across a table of several columns is its title, a heading or its pager. */
+function withoutBars(rows: DomNode[]): DomNode[] {
+  const isBar = (row: DomNode): boolean => row.nodeName === 'tr' && row.children.length === 1;
+  const wide = rows.filter((row) => row.nodeName === 'tr' && row.children.length > 2);
+  return wide.length * 2 > rows.length ? rows.filter((row) => !isBar(row)) : rows;
+}
+
+/** Whether the first item is a title bar or a header: it lacks two things that every other one has. */
+function isFurniture([first, ...others]: DomNode[], siblings: boolean | undefined): boolean {
+  if (!first || others.length < LEAST_FELLOWS) return false;
+  if (first.nodeName === 'tr' && isHeaderRow(first)) return !others.slice(0, LEAST_FELLOWS).some(isHeaderRow);
+  const fellows = others.slice(0, 40);
+  const tails = siblings ? runsFrom([first, ...fellows]) : [];
+  const hasTail = (_: DomNode, at: number): boolean =>
+    (tails[at] ?? []).slice(1).some((node) => textsIn(node).length > 0);
+  const usualParts = [...shapeOf(fellows[0] as DomNode)].filter((path) =>
+    fellows.every((one) => shapeOf(one).has(path)),
+  );
+  const traits: ((node: DomNode, at: number) => boolean)[] = [
+    hasTail,
+    holdsDigit,
+    // With the link goes its element, which is no second sign.
+    (node) => usualParts.every((path) => shapeOf(node).has(path)),
+  ];
+  return traits.filter((has) => !has(first, 0) && fellows.every((one, at) => has(one, at + 1))).length >= 2;
+}
+
+/** The records among and around some matches: with their like and their replies, and without a title bar. */
+export function recordsAround(matches: DomNode[], siblings?: boolean): DomNode[] {
+  const [first] = matches;
+  if (first?.nodeType !== ELEMENT) return matches;
+  const lines =
+    first.parentNode?.nodeName === 'pre' ? onLinesOfTheirOwn(matches) : siblings ? matches : withoutBars(matches);
+  const outer = outermost(lines);
+  const all = siblings ? lines : inDocumentOrder([...lines, ...straysBeside(outer), ...repliesIn(outer)]);
+  return isFurniture(all, siblings) ? all.slice(1) : all;
+}
+
+/** The records that an XPath of Dowser's own leads to. */
+export const shownRecords = (xpath: string, dom: Dom, siblings?: boolean): DomNode[] =>
+  recordsAround(shownItems(xpath, dom), siblings);

@@ -1,0 +1,109 @@
+// The panels of tabs and accordions, whose rows are in the page though a person must open them.
+
+import { SURROUNDING_ROLE } from '../../model/words/markup-names.ts';
+import { isPressable } from '../controls/controls.ts';
+import type { Dom } from '../formats/dom.ts';
+import { type DomNode, mayBeShown, reveal, TEXT, within } from '../formats/dom.ts';
+import { linkIn } from './likeness.ts';
+
+const NO_PANEL = /^(?:nav|dialog|form|select|a|span|tr|li)$/;
+const REFERENCE = /^(?:aria-controls|href|for|value|data-[\w-]+)$/;
+
+const LEAST_NODES = 3;
+
+const found = new WeakMap<Dom, Map<DomNode, DomNode>>();
+const opened = new WeakSet<Dom>();
+
+/** The controls of a page by the ids that they name. */
+function controlsById(dom: Dom): Map<string, DomNode> {
+  const pairs = dom.nodes
+    .filter((node) => !node.hidden && (isPressable(node) || /^(?:label|option|li)$/.test(node.nodeName)))
+    .flatMap((node) =>
+      Object.entries(node.attribs).flatMap(([name, value]) =>
+        REFERENCE.test(name) ? [[value.replace(/^#/, ''), node] as const] : [],
+      ),
+    );
+  return new Map(pairs.toReversed());
+}
+
+const isTwin = (one: DomNode, other: DomNode): boolean =>
+  one.nodeName === other.nodeName && one.classes[0] === other.classes[0] && one.attribs.role === other.attribs.role;
+
+/** For tabs that name no panel: the control at the panel's place in a row of as many, just before the panels. */
+function tabByPlace(panel: DomNode): DomNode | undefined {
+  const twins = (panel.parentNode as DomNode).children.filter((one) => isTwin(one, panel) && one.children.length > 0);
+  const [first] = twins;
+  if (!first || twins.length < 2) return undefined;
+  const holdsTabs = ({ children, hidden }: DomNode): boolean =>
+    !hidden &&
+    children.length === twins.length &&
+    children.every((tab) => tab.nodeName === 'option' || [tab, ...tab.children].some(isPressable));
+  return panel.dom.nodes.slice(Math.max(0, first.order - 60 - twins.length * 8), first.order).findLast(holdsTabs)
+    ?.children[twins.indexOf(panel)];
+}
+
+/** In an accordion, what a person presses stands just before the panel. */
+function headerBefore({ parentNode, place }: DomNode): DomNode | undefined {
+  const header = parentNode?.children[place - 1];
+  const isBrief = header && !header.hidden && header.end - header.order < 20;
+  return isBrief && [header, ...within(header.dom, header)].some((node) => isPressable(node) && !linkIn(node))
+    ? header
+    : undefined;
+}
+
+const isBox = ({ children, nodeName, parentNode }: DomNode): boolean =>
+  children.length > 0 && !NO_PANEL.test(nodeName) && parentNode?.hidden === false;
+
+const isClosed = (box: DomNode): boolean =>
+  box.hidden &&
+  mayBeShown(box) &&
+  !SURROUNDING_ROLE.test(box.attribs.role ?? '') &&
+  within(box.dom, box).filter(({ nodeType, nodeValue }) => nodeType === TEXT && /\S/.test(nodeValue ?? '')).length > 1;
+
+function withControls(dom: Dom, boxes: DomNode[]): [DomNode, DomNode][] {
+  const byId = boxes.length > 0 ? controlsById(dom) : new Map<string, DomNode>();
+  return boxes.flatMap((box) => {
+    const control = byId.get(box.attribs.id ?? '\0') ?? headerBefore(box) ?? tabByPlace(box);
+    return control ? [[box, control]] : [];
+  });
+}
+
+const areFellows = (one: DomNode, other: DomNode): boolean =>
+  one !== other && isTwin(one, other) && one.parentNode?.parentNode === other.parentNode?.parentNode;
+
+function findPanels(dom: Dom): Map<DomNode, DomNode> {
+  const boxes = dom.nodes.filter(isBox);
+  const closed = withControls(dom, boxes.filter(isClosed));
+  const shown = boxes.filter((box) => !box.hidden && closed.some(([one]) => areFellows(box, one)));
+  return new Map([...closed, ...withControls(dom, shown)]);
+}
+
+/** The panels of those tabs and accordions that have a closed one with something in it, each with its control. */
+export function panelsOf(dom: Dom): Map<DomNode, DomNode> {
+  const panels = found.get(dom) ?? findPanels(dom);
+  found.set(dom, panels);
+  return panels;
+}
+
+/** Takes the closed panels as shown. */
+export function openPanels(dom: Dom): void {
+  if (opened.has(dom)) return;
+  opened.add(dom);
+  for (const panel of panelsOf(dom).keys()) if (panel.hidden) reveal(panel);
+  if (panelsOf(dom).size > 0) return;
+  // With no browser, a panel that only a style sheet closes looks open.
+  const all = withControls(
+    dom,
+    dom.nodes.filter((node) => isBox(node) && node.end - node.order > LEAST_NODES),
+  );
+  found.set(dom, new Map(all.filter(([box]) => all.some(([other]) => areFellows(box, other)))));
+}
+
+export const hasOpenPanels = (dom: Dom): boolean => opened.has(dom);
+
+/** The control of the panel that an element stands in, on a page whose panels have been opened. */
+export function panelOf(node: DomNode): DomNode | undefined {
+  const panels = hasOpenPanels(node.dom) ? panelsOf(node.dom) : undefined;
+  const panel = panels && node.closest((one) => panels.has(one));
+  return panel && panels?.get(panel);
+}

@@ -1,0 +1,91 @@
+// The ways to get a list of which the page shows one part at a time.
+
+import type { Explorer } from '../../browser/explorer.ts';
+import { isPlainPageLink } from '../../extract/controls/pager-links.ts';
+import type { PartRow } from '../../extract/controls/part-rows.ts';
+import { findPartRows, spanOfRange, valuesOfOption } from '../../extract/controls/part-rows.ts';
+import type { Context } from '../../harvest/context.ts';
+import type { Plan } from '../../harvest/harvest.ts';
+import type { Answered } from '../../model/observation.ts';
+import { nameOf, wasAnswered } from '../../model/observation.ts';
+import { isEmbedded, readLike } from '../../network-sniffer/ranking/collections.ts';
+import { withColumnNames } from '../../network-sniffer/ranking/columns.ts';
+import type { ListView } from '../../network-sniffer/ranking/list-view.ts';
+import { regionOf } from '../../network-sniffer/ranking/list-view.ts';
+import { distance } from '../../network-sniffer/traffic/kinship.ts';
+import { domSpecOf, planByLinks } from './by-links.ts';
+import { planCallsInBrowser, planDomInBrowser } from './in-browser.ts';
+import type { Rung } from './ladder.ts';
+import { seriesOf } from './series.ts';
+
+const MOST_TRIES = 3;
+
+/** The row of controls whose parts are to be read, if there is one. */
+export function partsToRead({ parts, opening, move, choice }: Explorer): PartRow | undefined {
+  const { parts: wanted, swept = [] } = choice.constraints;
+  const filters =
+    wanted === 'all' ? findPartRows(opening.text, opening.items).filter(({ of }) => of === 'filters') : [];
+  // Beside a pager, ranges that are as long as a page are only its page numbers.
+  const isPager =
+    parts?.of === 'ranges' && move && parts.options.some(({ label }) => spanOfRange(label) === opening.items.length);
+  const row = filters.find(({ current }) => current) ?? (wanted && !isPager ? parts : undefined) ?? filters[0];
+  return row?.current && valuesOfOption(row.current).some((value) => swept.includes(value)) ? undefined : row;
+}
+
+function withParts(plan: Plan, { of, name }: PartRow): Plan {
+  const { recipe } = plan;
+  // The part that was learned from may have had one page, and another more.
+  const paging = recipe.browser ? recipe.paging : (recipe.paging ?? { link: 'next' });
+  return {
+    ...plan,
+    recipe: { ...recipe, paging, settled: undefined, parts: { of, ...(of === 'filters' && { name }) } },
+  };
+}
+
+/** Chooses other parts until one shows rows. Gives those, and the calls that the choices made. */
+async function tryOthers(explorer: Explorer, row: PartRow): Promise<{ shown?: ListView; calls: Answered[] }> {
+  const others = row.options.filter(
+    (option) => option !== row.current && option.control && !option.control.disabled && !option.isMarked,
+  );
+  const calls: Answered[] = [];
+  for (const { label } of others.slice(0, MOST_TRIES)) {
+    const shown = await explorer.tryPart(row, label);
+    calls.push(...explorer.tab.caused.filter(wasAnswered).filter(({ kind }) => kind === 'data'));
+    if (shown) return { shown, calls };
+  }
+  return { calls };
+}
+
+/** Undefined if the data behind the list holds every part, which the page only picks from. */
+export async function rungsForParts(
+  url: string,
+  explorer: Explorer,
+  row: PartRow,
+  context: Context,
+): Promise<Rung[] | undefined> {
+  const [feeder] = explorer.feedersOf(explorer.opening).filter((one) => explorer.choice.allowsData(one));
+  const areLinks = row.options.every(
+    ({ control }) =>
+      !control || control.disabled || (control.url && isPlainPageLink(control.url) && !control.url.includes('#')),
+  );
+  const inBrowser: Rung = [
+    'the rendered page',
+    () => withParts(planDomInBrowser(url, explorer, domSpecOf(explorer), context), row),
+  ];
+  const byLinks: Rung = [
+    'the HTML over HTTP',
+    async () => withParts(await planByLinks(url, explorer, domSpecOf(explorer), context), row),
+  ];
+  if (!feeder || (areLinks && isEmbedded(feeder))) return areLinks ? [byLinks, inBrowser] : [inBrowser];
+  const series = seriesOf(feeder, explorer);
+  const { shown, calls } = await tryOthers(explorer, row);
+  const title = explorer.titleOf(feeder.records);
+  if (shown && regionOf(shown).countShown(feeder.records, title) >= shown.items.length * 0.8) return undefined;
+  const others = calls
+    .filter(({ request }) => distance(request, feeder.exchange.request) < 20)
+    .flatMap((call) => readLike(feeder, call) ?? []);
+  if (isEmbedded(feeder) || others.length === 0) return [inBrowser];
+  const anchor = withColumnNames(feeder, explorer.seen);
+  const byCalls = (): Plan => withParts(planCallsInBrowser(url, anchor, explorer, context, { series, others }), row);
+  return [[`${nameOf(feeder.exchange.request)} through the browser`, byCalls], inBrowser];
+}
