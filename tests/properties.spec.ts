@@ -2,6 +2,9 @@ import { hash } from 'node:crypto';
 import { expect } from '@playwright/test';
 import { run } from 'dowser';
 import fc from 'fast-check';
+import { compileJsonPath } from '../dist/extract/selectors/jsonpath.js';
+import { EVERY, formatPath, parsePath } from '../dist/model/path.js';
+import { Choice } from '../dist/network-sniffer/ranking/choice.js';
 import { plants, seal, unseal } from '../fixtures/plants.ts';
 import { json } from '../fixtures/server.ts';
 import { DigestMap } from '../src/model/digest-map.ts';
@@ -174,4 +177,34 @@ test('the map of digests agrees with a Map as it grows', () => {
     return ours.get(digest) !== before || ours.set(digest, index + 1) !== before;
   });
   expect([disagreements, ours.size]).toEqual([[], plain.size]);
+});
+
+test('a path that Dowser writes is read back as the same, by its own reader and as JSONPath', () => {
+  const word = fc.stringMatching(/^[A-Za-z][\w .:-]{0,6}$/);
+  const kind = fc.record({ field: fc.constantFrom('type', 'kind', '__typename'), equals: word });
+  const key = fc.oneof(
+    fc.string({ unit: 'grapheme' }),
+    fc.constantFrom("it's", 'a\\b', 'a\nb', '*', '@id', '0', 'a.b', 'a-b'),
+  );
+  const wrap = (value, step) => {
+    if (typeof step === 'number') return [...Array(step).fill(0), value];
+    if (typeof step === 'string') return { [step]: value };
+    return step === EVERY ? [value] : [{ other: 1 }, { ...value, [step.field]: step.equals }];
+  };
+  const isWritable = (path) =>
+    path.every(
+      (step, at) => step !== '__proto__' && !(step.field && at + 1 < path.length && typeof path[at + 1] !== 'string'),
+    );
+  fc.assert(
+    fc.property(
+      fc.array(fc.oneof(key, fc.nat(3), fc.constant(EVERY), kind), { maxLength: 5 }).filter(isWritable),
+      (path) => {
+        const [text, data] = [formatPath(path), path.reduceRight(wrap, { found: true })];
+        expect(parsePath(text)).toEqual(path);
+        expect(compileJsonPath(text)(data)).toEqual([expect.objectContaining({ found: true })]);
+        expect(() => new Choice(undefined, { path: `${text}[*]` })).not.toThrow();
+      },
+    ),
+    SEED,
+  );
 });

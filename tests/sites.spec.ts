@@ -5,10 +5,13 @@ import { plants } from '../fixtures/plants.ts';
 import type { Case } from '../fixtures/sites/case.ts';
 import { credentials } from '../fixtures/sites/credentials.ts';
 import { embedded } from '../fixtures/sites/embedded.ts';
+import { pagers } from '../fixtures/sites/pagers.ts';
 import { pages } from '../fixtures/sites/pages.ts';
 import { paging } from '../fixtures/sites/paging.ts';
+import { parts } from '../fixtures/sites/parts.ts';
 import { payloads } from '../fixtures/sites/payloads.ts';
 import { posting, unprovable } from '../fixtures/sites/posting.ts';
+import { unfinished } from '../fixtures/sites/unfinished.ts';
 import { verdicts } from '../fixtures/sites/verdicts.ts';
 import { jumpingClock } from './support/clock.ts';
 import { drain, logInto, tagsOf, test } from './support/scraping.ts';
@@ -50,7 +53,9 @@ async function check(site: Case, live, started, log: string[]) {
   return report;
 }
 
-for (const [group, sites] of Object.entries({ paging, payloads, embedded, pages, credentials, posting, verdicts })) {
+const groups = { paging, payloads, embedded, pages, pagers, parts, unfinished, credentials, posting, verdicts };
+
+for (const [group, sites] of Object.entries(groups)) {
   test.describe(group, () => {
     for (const [name, site] of Object.entries(sites)) {
       test(name, async ({ start }) => {

@@ -1,0 +1,109 @@
+// Which elements of a page are its records.
+
+import { expect, test } from '@playwright/test';
+import { extract, parse } from 'dowser';
+import { layout, tile, tiles } from '../../fixtures/pages.ts';
+import { otherPlants, plants, TAG } from '../../fixtures/plants.ts';
+
+const all = plants(24);
+const each = (list, draw) => list.map(draw).join('');
+const thirds = [all.slice(0, 11), all.slice(11, 23), all.slice(23)];
+const link = (plant) => `<a href="/plant/${plant.id}">${plant.name}</a>`;
+const cells = (plant, mark = '') => each([link(plant), plant.cost, plant.soil], (text) => `<td ${mark}>${text}</td>`);
+const HEAD = '<tr><th>Plant<th>Cost<th>Soil</tr>';
+const rows = (list) => each(list, (plant) => `<tr>${cells(plant)}</tr>`);
+const remark = (plant, replies = '') =>
+  `<li class="remark"><div><b>${plant.soil}</b> <time>${plant.added}</time><p>I grew ${plant.name}.</p></div>${replies && `<ol>${replies}</ol>`}</li>`;
+
+const recordsOf = (page: string) => extract(parse(page, { type: 'html', baseUrl: 'http://nursery.test/' })).toArray();
+
+/** Each page holds every plant once. The second member is what some record must match. */
+const pages: Record<string, [main: string, sample?: object]> = {
+  'links under their letters': [
+    `<div>${each(thirds, (some, n) => `<div class="group"><h3>${'ABC'[n]}</h3><ul>${each(some, (plant) => `<li>${link(plant)}</li>`)}</ul></div>`)}</div>`,
+    { _part: 'C' },
+  ],
+  'plain names after headings, with no box round a group': [
+    each(
+      [all.slice(0, 8), all.slice(8, 19), all.slice(19)],
+      (some, n) => `<h2>${'ABC'[n]}</h2><ul>${each(some, (plant) => `<li>${plant.name}</li>`)}</ul>`,
+    ),
+    { _part: 'B' },
+  ],
+  'two tables with one header, under headings': [
+    `<h2>Spring</h2><table>${HEAD}${rows(all.slice(0, 20))}</table><p>Later in the year:</p><div><h2>Autumn</h2><table>${HEAD}${rows(all.slice(20))}</table></div>`,
+    { _part: 'Autumn', Soil: all[23].soil },
+  ],
+  'a table with rows that head its groups': [
+    `<table>${HEAD}${each(thirds, (some, n) => `<tr><td colspan="3">Bed ${'XYZ'[n]}</td></tr>${rows(some)}`)}</table>`,
+    { _part: 'Bed Z' },
+  ],
+  'panels of tabs, one of which holds them all again': [
+    `<div>${each(['Sun', 'Shade', 'Water', 'Every plant'], (name) => `<button>${name}</button>`)}</div>
+     <div>${each([...thirds, all], (some, n) => `<div class="pane" ${n ? 'hidden' : ''}><ul>${tiles(some)}</ul></div>`)}</div>`,
+    { _part: 'Water' },
+  ],
+  'an accordion that is all closed': [
+    each(
+      thirds,
+      (some, n) =>
+        `<div class="bed"><button>The ${['north', 'south', 'west'][n]} bed</button><div hidden><ul>${tiles(some)}</ul></div></div>`,
+    ),
+    { _part: 'The west bed' },
+  ],
+  'replies within replies': [
+    `<ol>${each([0, 4, 8, 12, 16, 20], (n) => remark(all[n]) + remark(all[n + 1], remark(all[n + 2], remark(all[n + 3]))))}</ol>`,
+  ],
+  'stripes on the cells': [
+    `<table>${each(all, (plant, n) => `<tr>${cells(plant, `class="${n % 2 ? 'light' : 'dark'}"`)}</tr>`)}</table>`,
+  ],
+  'stripes on the rows, by names of their own': [
+    `<div>${each(all, (plant, n) => `<div class="${n % 2 ? 'light' : 'dark'}">${link(plant)} in ${plant.soil}</div>`)}</div>`,
+  ],
+  'a header in bold, a short row and a row that spans': [
+    `<table><tr><td><b>Plant</b><td><b>Cost</b><td><b>Soil</b></tr>${rows(all.slice(0, 22))}<tr><td>${all[22].name}<td>9</tr><tr><td colspan="2">${all[23].name}<td>rock</tr></table>`,
+    { Plant: all[23].name, Soil: 'rock' },
+  ],
+  'a note below some rows': [
+    `<table>${HEAD}${each(all, (plant, n) => `<tr>${cells(plant)}</tr>${n % 9 === 1 ? `<tr><td colspan="3">Water on day ${n}.</tr>` : ''}`)}</table>`,
+    { Soil: all[10].soil, note: 'Water on day 10.' },
+  ],
+  'a title bar that is built like the start of an entry': [
+    `<div class="bar"><a href="/">The stock book</a></div>${each(all, (plant) => `<div class="bar"><a href="/plant/${plant.id}"><i>${plant.id % 9} days</i> ${plant.name}</a></div><div class="more">${plant.soil}, ${plant.cost}</div>`)}`,
+  ],
+  'lines of preformatted text below a line of links': [
+    `<pre><a href="?s=n">Name</a>   <a href="?s=c">Cost</a>   <a href="?s=s">Soil</a><hr>${each(all, (plant) => `${link(plant)}   ${plant.cost}   ${plant.soil}\n`)}</pre>`,
+  ],
+  'cards with tags and features of their own': [
+    `<ul>${each(all, (plant, n) => tile(plant).replace('</li>', `<ul>${each(['hardy', 'scented', 'evergreen', 'for bees'].slice(0, 1 + (n % 4)), (tag) => `<li><a href="/tag/${tag}">${tag}</a></li>`)}</ul></li>`))}</ul>`,
+  ],
+  'a hidden copy for phones, and a closed panel of something else': [
+    `<ul>${tiles(all)}</ul><ul style="display:none">${tiles(all)}</ul><button aria-controls="old">Sold last year</button><div id="old" hidden><table>${rows(otherPlants(4))}</table></div>`,
+  ],
+};
+
+for (const [name, [main, sample]] of Object.entries(pages)) {
+  test(`${name}: a record for each plant`, async () => {
+    const records = await recordsOf(layout(main));
+    const tags = records.map((record) => [...new Set(JSON.stringify(record).match(TAG))].join());
+    expect(tags, JSON.stringify(records[0])).toEqual(all.map(({ name }) => name.match(TAG)[0]));
+    if (sample) expect(records).toContainEqual(expect.objectContaining(sample));
+    else expect(records[0]).not.toHaveProperty('_part');
+  });
+}
+
+test('the lines of a form are no records', async () => {
+  const lines = each(
+    ['Sown after', 'Sown before', 'Kind of soil', 'Grower'],
+    (label) => `<div><label>${label}</label><input></div>`,
+  );
+  await expect(recordsOf(`<h1>Search</h1><form>${lines}</form>`)).rejects.toThrow(/No list of records/);
+});
+
+test('a long legend is not taken for the readings of its chart', async () => {
+  const series = all.slice(0, 9).map(({ name }) => ({ name, data: [3, 5, 8] }));
+  const chart = `<canvas></canvas><ul>${each(series, ({ name }) => `<li><i></i> ${name}</li>`)}</ul>
+    <script>window.growth = ${JSON.stringify({ labels: ['May', 'June', 'July'], series })};</script>`;
+  const records = await recordsOf(layout(chart));
+  expect([records.length, records.at(-1)]).toEqual([27, { series: all[8].name, label: 'July', value: 8 }]);
+});
