@@ -26,7 +26,7 @@ import { canonicalUrl, formOf } from '../model/urls.ts';
 import { NOTHING_FOUND } from '../model/words/vocabulary.ts';
 import { Choice } from '../network-sniffer/ranking/choice.ts';
 import { obstacleIn } from '../network-sniffer/traffic/obstacles.ts';
-import { readQuery } from '../run/list.ts';
+import { readPages } from '../run/pages-of-query.ts';
 import type { Ledger } from '../state/ledger.ts';
 import type { Scope } from './scope.ts';
 
@@ -204,7 +204,7 @@ export class HubReader {
       wanted.filter((link) => byApi.links.some((made) => link.startsWith(made))).length >= wanted.length * 0.9
     )
       return byApi;
-    const { rows, ending } = await collect(readQuery(inBrowser, context));
+    const { rows, ending } = await collect(readPages(inBrowser, context));
     return listedLinks(
       rows.flatMap(({ record }) => [record.links].flat().flatMap((link) => canonicalUrl(`${link}`, url) ?? [])),
       ending,
@@ -230,7 +230,7 @@ async function linksByApi(plan: Plan, shown: string[], url: string, context: Con
     )?.pattern;
     return page.length > 0 && pattern === undefined;
   };
-  const { rows, ending } = await collect(readQuery(plan, context), lacksPattern);
+  const { rows, ending } = await collect(readPages(plan, context), lacksPattern);
   return pattern === undefined
     ? undefined
     : listedLinks(

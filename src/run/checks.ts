@@ -10,12 +10,14 @@ import type { Engine } from './engine.ts';
 import type { FillRates } from './expectations.ts';
 import { FieldStats, isCollapse } from './expectations.ts';
 import { earlierRecords, usualRates } from './last-run.ts';
+import { Losses } from './losses.ts';
 import { fillsInSecret, judgeSignIn } from './sign-in.ts';
 
 const ACCEPT = 'if that is right, run once with --accept-count';
 
 export class Checks {
   readonly #engine: Engine;
+  readonly #losses = new Losses();
   #stats: FieldStats | undefined;
   #usualRates: Promise<FillRates | undefined> | undefined;
 
@@ -36,6 +38,7 @@ export class Checks {
     // The recipe is known only once the first records are.
     this.#stats ??= new FieldStats(await this.expectations());
     this.#stats.add(records);
+    this.#losses.add(records);
     history?.add(records, recipe.tracking);
     return this.#stats;
   }
@@ -56,7 +59,7 @@ export class Checks {
     const reason =
       missing ??
       (thinning && `${thinning}; ${ACCEPT}`) ??
-      (options.acceptCount ? undefined : await this.#ofCount(stats.count));
+      (options.acceptCount ? undefined : ((await this.#ofCount(stats.count)) ?? (await this.#ofLosses())));
     return reason === undefined ? undefined : doubt('history', reason);
   }
 
@@ -71,6 +74,16 @@ export class Checks {
   /** A crawl's depth is the same on every run of its job, so what it gives can be compared. */
   get #isPart(): boolean {
     return this.#engine.report.limited && this.#engine.cut !== 'depth';
+  }
+
+  async #ofLosses(): Promise<string | undefined> {
+    const { history, job, recipe } = this.#engine;
+    const hasLetters = recipe.ofList?.parts?.of === 'letters' && !this.#isPart;
+    // With no state, the output file is known to be this list's only where a recipe is run.
+    const hasLastRun = history?.store.note('baseline') !== undefined || (job.given && !job.site?.isVariant);
+    if (!hasLastRun || !this.#losses.mayHaveAny(hasLetters)) return undefined;
+    const loss = this.#losses.since((await orNothing(earlierRecords(this.#engine))) ?? [], hasLetters);
+    return loss && `${loss}; ${ACCEPT}`;
   }
 
   async #ofCount(count: number): Promise<string | undefined> {

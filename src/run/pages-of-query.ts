@@ -5,7 +5,7 @@ import type { Plan } from '../harvest/harvest.ts';
 import { harvest, sourceFor } from '../harvest/harvest.ts';
 import { Pass } from '../harvest/pass.ts';
 import { HttpSource } from '../harvest/sources/http-source.ts';
-import type { Tally } from '../harvest/tally.ts';
+import { Tally } from '../harvest/tally.ts';
 import { isRefusal } from '../model/errors.ts';
 import type { Ending, Rows } from '../model/evidence.ts';
 import { PAST_CAP_STATUS } from '../network-sniffer/platforms/search-engines.ts';
@@ -27,8 +27,8 @@ function mayBeCapped(
 export async function* readPages(
   plan: Plan,
   context: Context,
-  tally: Tally,
-  onOpening: (view: ListView) => void,
+  tally = new Tally(plan.recipe.key),
+  onOpening?: (view: ListView) => void,
 ): Rows {
   const source = await sourceFor(plan, context);
   try {
@@ -36,6 +36,6 @@ export async function* readPages(
     if (!(source instanceof HttpSource && mayBeCapped(plan.recipe, tally, ending))) return ending;
     return yield* (await import('./branches/cap.ts')).beyondCap(plan, source, context, tally, ending);
   } finally {
-    if (source.opening) onOpening(source.opening);
+    if (source.opening) onOpening?.(source.opening);
   }
 }
