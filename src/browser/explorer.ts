@@ -1,6 +1,7 @@
 import { busySignIn } from '../extract/audit/unfinished.ts';
 import type { Control } from '../extract/controls/controls.ts';
 import { findPagers, type Pager } from '../extract/controls/pager.ts';
+import { staysOnList } from '../extract/controls/pager-links.ts';
 import type { PartRow } from '../extract/controls/part-rows.ts';
 import { findPartRow, pagingPartsOf } from '../extract/controls/part-rows.ts';
 import { looseXPath, shownItems, xpathOfList } from '../extract/lists/list-xpath.ts';
@@ -11,6 +12,7 @@ import type { PageText } from '../extract/page-text.ts';
 import type { DowserError } from '../model/errors.ts';
 import type { JsonObject } from '../model/json.ts';
 import type { Log } from '../model/log.ts';
+import { canonicalUrl } from '../model/urls.ts';
 import { Choice } from '../network-sniffer/ranking/choice.ts';
 import type { Collection } from '../network-sniffer/ranking/collections.ts';
 import { feedersOf } from '../network-sniffer/ranking/feeders.ts';
@@ -45,6 +47,10 @@ export class Explorer {
   stoppedMove: Move | undefined;
   /** A control that says "next" and did nothing. */
   idlePager: string | undefined;
+  /** The controls that have turned out to lead to another page, as a link to the next chapter does. */
+  readonly waysOut = new Set<string>();
+  /** The last press took the browser to such a page. */
+  hasLeft = false;
   /** Scrolling adds rows to each page, which its pager would skip. */
   growsOnScrolling = false;
   /** The letters, ranges or groups of which the page opened with one. They are no pagers. */
@@ -99,8 +105,10 @@ export class Explorer {
   async #tryMoves(mayScroll: boolean): Promise<boolean> {
     const tried = new Set<string>();
     const pressEach = async (sure: boolean, most: number): Promise<boolean> => {
-      for (let count = 0; count < most && !this.obstacle; count++) {
-        const pager = this.#pagers().find((one) => one.sure === sure && !tried.has(one.name));
+      for (let count = 0; count < most && !this.obstacle && !this.hasLeft; count++) {
+        const pager = this.#pagers().find(
+          (one) => one.sure === sure && !tried.has(one.name) && !this.waysOut.has(one.name),
+        );
         if (!pager) break;
         tried.add(pager.name);
         if (await this.#press(pager)) return true;
@@ -109,7 +117,7 @@ export class Explorer {
       return false;
     };
     if (await pressEach(true, MOST_SURE_PAGERS)) return true;
-    if (this.obstacle) return false;
+    if (this.obstacle || this.hasLeft) return false;
     if (mayScroll && (await this.#scroll())) return true;
     // Scrolling may have brought a pager into being, and a disabled "next" leaves nothing to guess.
     const saysEnd = findPagers(this.view, this.#current.items).some(({ sure, control }) => sure && control.disabled);
@@ -154,7 +162,7 @@ export class Explorer {
     const option = now?.options.find((one) => one.label === label && one.control);
     if (!now || !option) return undefined;
     await this.#mover.choosePart(option, now, before);
-    const lookAgain = (): Promise<Turn | undefined> => this.#lookForMore(before, { scroll: true });
+    const lookAgain = (): Promise<Turn | undefined> => this.#lookForMore(before, { press: label });
     const turn = (await lookAgain()) ?? (await this.tab.waitLonger().then(lookAgain));
     return turn?.fresh;
   }
@@ -169,6 +177,14 @@ export class Explorer {
     const move = { press: pager.name };
     let moved = await this.#attempt(() => this.#mover.press(pager, this.#current), move, pager.sure);
     // A page that was still waking up may have missed the press.
+    const [from, to] = [this.opening.text.dom.url, this.view.dom.url];
+    this.hasLeft =
+      !moved &&
+      !this.move &&
+      this.#current.items.length === 0 &&
+      canonicalUrl(from) !== canonicalUrl(to) &&
+      !staysOnList(from, to);
+    if (this.hasLeft) this.waysOut.add(pager.name);
     const hasAsked = !moved && pager.sure && (await this.tab.outlook()).question?.isCaused;
     if (hasAsked) this.idlePager ??= pager.name;
     const isDeaf = !moved && pager.sure && !this.obstacle && this.tab.caused.length === 0 && !hasAsked;

@@ -4,7 +4,7 @@ import type { PageOption } from '../extract/controls/choices.ts';
 import type { Control } from '../extract/controls/controls.ts';
 import type { Pager } from '../extract/controls/pager.ts';
 import type { PartRow } from '../extract/controls/part-rows.ts';
-import { valuesOfOption } from '../extract/controls/part-rows.ts';
+import { LEAST_ALPHABET, valuesOfOption } from '../extract/controls/part-rows.ts';
 import type { DomNode } from '../extract/formats/dom.ts';
 import { within } from '../extract/formats/dom.ts';
 import { DowserError } from '../model/errors.ts';
@@ -47,7 +47,6 @@ export type Move = { press: string } | { scroll: true };
 const LEAST_SHARE = 0.15;
 const SCROLLING = '';
 const [PART, PLAIN_PART] = ['a part', 'a letter, range or year'];
-const LEAST_ALPHABET = 10;
 
 /** A GET only reads, unless it takes the page's own site a token such as actions need. */
 export function isPlainRead({ method, url }: HttpRequest, pageUrl: string): boolean {
@@ -108,8 +107,9 @@ export class Mover {
   async choosePart(option: PageOption, { of, options }: PartRow, shown: ListView): Promise<void> {
     const { node, option: value, url } = option.control as Control;
     // A whole alphabet or a run of ranges can hardly be anything but a pager. A few letters may be grades to give.
-    const isPlain =
-      of === 'ranges' || (of === 'letters' && options.length >= LEAST_ALPHABET) || /^\d{4}$/.test(option.label);
+    const isAlphabet =
+      options.length >= LEAST_ALPHABET || options.some(({ label }) => /^\p{L} ?[-–—] ?\p{L}$/u.test(label));
+    const isPlain = of === 'ranges' || (of === 'letters' && isAlphabet) || /^\d{4}$/.test(option.label);
     const guard = this.#guard(isPlain ? PLAIN_PART : PART, isPlain ? 'numbers' : 'next', shown, valuesOfOption(option));
     if (value === undefined) await this.#tab.press(node.handle ?? '', guard);
     else await (url ? this.#tab.step({ goto: url }) : this.#tab.choose(node.handle ?? '', value, guard));

@@ -133,7 +133,7 @@ export class MarkupReader {
   #partsOf(rows: DomNode[], dom: Dom): Json[] | undefined {
     if (this.#headings) return labelsAbove(rows, shownItems(this.#headings, dom)).map((label) => label ?? null);
     const tabs = this.#spec.panels ? rows.map(panelOf) : undefined;
-    return tabs?.map((tab) => (tab ? fold(readText(dom, tab)) : null));
+    return tabs?.some(Boolean) ? tabs.map((tab) => (tab ? fold(readText(dom, tab)) : null)) : undefined;
   }
 
   #matchesIn(dom: Dom): Selected[] {

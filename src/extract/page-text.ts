@@ -166,7 +166,7 @@ export class PageText {
     if (end !== undefined) this.#lower(end + 1, this.dom.nodes.length - 1, SURROUNDINGS);
     const showsGraphic = this.showsGraphic;
     for (const node of elements) {
-      if (this.prominenceOf(node) <= SURROUNDINGS || (main && node.contains(main)) || holdsGrid(node)) continue;
+      if (this.prominenceOf(node) <= SURROUNDINGS || (main && node.contains(main)) || holdsContent(node)) continue;
       const level = this.#levelOf(node, main, title, showsGraphic);
       if (level !== undefined) this.#lower(node.order, node.end, level);
       else if (isHeading(node) && node !== title) this.#rateSection(node);
@@ -225,7 +225,8 @@ function isRecordLike(node: DomNode): boolean {
   return /^(?:article|li|section|main)$/.test(node.nodeName);
 }
 
-/** Some grid libraries call themselves complementary. */
-function holdsGrid(node: DomNode): boolean {
-  return node.attribs.role === 'complementary' && within(node.dom, node).some(({ attribs }) => attribs.role === 'grid');
+/** Some grid libraries call themselves complementary, and some accordions a list of tabs. */
+function holdsContent(node: DomNode): boolean {
+  const inner = { complementary: 'grid', tablist: 'tabpanel' }[node.attribs.role ?? ''];
+  return inner !== undefined && within(node.dom, node).some(({ attribs }) => attribs.role === inner);
 }

@@ -139,12 +139,12 @@ async function planOfSections(
 async function planOfList(
   url: string,
   explorer: Explorer,
-  { rival, sections }: Exploration,
+  { rival, sections, index }: Exploration,
   context: Context,
 ): Promise<Plan> {
-  const row = partsToRead(explorer);
+  const row = sections ? undefined : (partsToRead(explorer) ?? index);
   const ofParts = row && (await rungsForParts(url, explorer, row, context));
-  const plan = await (sections && !ofParts
+  const plan = await (sections
     ? planOfSections(url, explorer, sections, context)
     : climbDown(ofParts ?? ladderOf(url, explorer, context), context));
   const { text, items } = explorer.opening;

@@ -20,6 +20,7 @@ import { readPages } from './pages-of-query.ts';
 import { describeRecipe } from './report.ts';
 
 const MOST_NAMED = 8;
+const LEAST_SHARE = 0.7;
 
 /** A page may show one letter or range of a list that its recipe takes for the whole. */
 function unreadParts({ page, steps, parts, paging }: Recipe, { text, items }: ListView): Doubt | undefined {
@@ -29,6 +30,17 @@ function unreadParts({ page, steps, parts, paging }: Recipe, { text, items }: Li
   return doubt(
     'coverage',
     `the page shows only "${row.current.label}" of its ${row.of}; scrape the page again to take them all`,
+  );
+}
+
+/** The data that was chosen for a list must give about as many records as the page has shown, advertisements aside. */
+function unreadRows({ recipe, seen = [] }: Plan, { count, pinned }: Tally): Doubt | undefined {
+  const shown = seen.reduce((sum, { items }) => sum + items.length, 0);
+  if (recipe.source === 'dom' || recipe.parts || recipe.records.pick || count + pinned.size >= shown * LEAST_SHARE - 2)
+    return undefined;
+  return doubt(
+    'coverage',
+    `the page shows ${shown} rows, which is more than its data gives; choose the rows with --css`,
   );
 }
 
@@ -82,7 +94,7 @@ async function* readOneList(plan: Plan, engine: Engine): Rows {
   const rowsOfQuery = readQuery(plan, engine.context, tally, (view) => {
     opening ??= view;
   });
-  const ending = yield* mapRows(rowsOfQuery, (rows) => {
+  const ofRows = yield* mapRows(rowsOfQuery, (rows) => {
     report.expected = tally.expected ?? null;
     return refiner.refine(rows, recipe.page);
   });
@@ -91,6 +103,7 @@ async function* readOneList(plan: Plan, engine: Engine): Rows {
   const totalOnPage = !recipe.total && !recipe.parts && recipe.source === 'api' && tally.count < statedTotal;
   if (engine.recipe.isNew)
     engine.recipe.amend({ ...(totalOnPage && { totalOnPage }), ...(recipe.split && { split: recipe.split }) });
+  const ending = accepting(recipe.accept, (ofRows.isEnd && unreadRows(plan, tally)) || ofRows);
   if (opening && !recipe.one) noteFilter(opening, recipe, engine);
   if (!isAcceptable(ending)) return (ending.isEnd && refiner.doubt) || ending;
   return {

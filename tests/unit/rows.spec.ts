@@ -51,6 +51,20 @@ const pages: Record<string, [main: string, sample?: object]> = {
     ),
     { _part: 'The west bed' },
   ],
+  'an accordion that calls itself a list of tabs': [
+    `<div role="tablist">${each(thirds, (some, n) => `<h3 role="tab" aria-controls="p${n}">Bed ${'XYZ'[n]}</h3><div role="tabpanel" id="p${n}" ${n ? 'hidden' : ''}><table>${HEAD}${rows(some)}</table></div>`)}</div>`,
+    { _part: 'Bed Y' },
+  ],
+  'a tree whose branches are folded, under rows for their letters': [
+    `<table>${each(thirds, (some, n) => `<tr><td><td><b>${'ABC'[n]}</b><td></tr>${each(some, (plant, at) => `<tr ${at === 2 || at === 3 ? 'hidden' : ''}><td>${at === 1 ? '<button>+</button>' : ''}<td>${link(plant)}<td>${plant.soil}</tr>`)}`)}</table>`,
+    { _part: 'C' },
+  ],
+  'a table beside a legend of the same class': [
+    `<table class="report"><tr><td>Key:<td>sown<td>potted<td>planted<td>sold</table><table class="report"><thead>${HEAD}</thead>${rows(all)}</table>`,
+  ],
+  'terms whose definitions are long, and hold lists': [
+    `<dl>${each(all, (plant, n) => `<dt>${plant.name}</dt><dd><p>It came in on ${plant.added}, and wants ${plant.soil}.</p><p>It costs ${plant.cost}.</p>${n % 9 ? '' : '<h4>Care</h4><ul><li>Water</li><li>Feed</li></ul>'}</dd>`)}</dl>`,
+  ],
   'replies within replies': [
     `<ol>${each([0, 4, 8, 12, 16, 20], (n) => remark(all[n]) + remark(all[n + 1], remark(all[n + 2], remark(all[n + 3]))))}</ol>`,
   ],

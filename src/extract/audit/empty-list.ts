@@ -8,11 +8,17 @@ import type { Piece } from '../page-text.ts';
 import { type PageText, SURROUNDINGS } from '../page-text.ts';
 
 const LONGEST_NOTICE = 160;
+const LONGEST_TIP = 24;
 /** These are as often said of a basket, or of one thing's reviews. */
 const SAID_OF_ANYTHING = /\b(?:0|zero) (?!results?|match|hits)|\byet\b/;
 
-/** The notice by which a page says that its list is empty. `items` are those of a list that it shows all the same. */
-export function emptyNoticeIn(text: PageText, items: DomNode[] = []): Piece | undefined {
+/** Whether a list is of a few plain words each, and so may be only the page's filters or tips. */
+export const isMeagreList = (text: PageText, nodes: DomNode[]): boolean =>
+  nodes.every((node) => text.countIn(node) <= 1 && text.weightOf(node) <= LONGEST_TIP);
+
+/** The notice by which a page says that its list is empty. `nodes` are those of a list that it shows all the same. */
+export function emptyNoticeIn(text: PageText, nodes: DomNode[] = []): Piece | undefined {
+  const isMeagre = isMeagreList(text, nodes);
   const isInMain = (node: DomNode): boolean => text.prominenceOf(node) > SURROUNDINGS;
   // A button outside any form may be all that stands between the page and its list.
   const hasUntriedButton = (): boolean =>
@@ -22,7 +28,7 @@ export function emptyNoticeIn(text: PageText, items: DomNode[] = []): Piece | un
   return text.pieces.find(({ node, text: words }) => {
     if (words.length >= LONGEST_NOTICE || !isInMain(node) || !NOTHING_FOUND.test(words)) return false;
     // What a page shows in place of its list comes after the notice.
-    if (items[0] && node.order > items[0].order) return false;
-    return !SAID_OF_ANYTHING.test(words) || (items.length === 0 && !hasUntriedButton());
+    if (isMeagre ? nodes.some((one) => one.contains(node)) : node.order > (nodes[0] as DomNode).order) return false;
+    return !SAID_OF_ANYTHING.test(words) || (nodes.length === 0 && !hasUntriedButton());
   });
 }

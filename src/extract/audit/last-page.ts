@@ -2,9 +2,11 @@
 
 import type { Doubt } from '../../model/evidence.ts';
 import { doubt } from '../../model/evidence.ts';
+import type { Control } from '../controls/controls.ts';
 import { NUMBERS } from '../controls/page-numbers.ts';
 import type { Pager } from '../controls/pager.ts';
 import { findPagers } from '../controls/pager.ts';
+import { staysOnList } from '../controls/pager-links.ts';
 import type { DomNode } from '../formats/dom.ts';
 import { statedPages } from '../lists/stated-total.ts';
 import type { PageText } from '../page-text.ts';
@@ -12,10 +14,12 @@ import type { PageText } from '../page-text.ts';
 /** Lists are cut into pages of round sizes, so another count is hardly a full page. */
 export const looksFull = (count: number): boolean => count % 5 === 0 || count % 12 === 0 || count % 16 === 0;
 
-/** The name of a pager that only a script works, where the page looks full or numbers its pages. */
+const leadsOnIn = ({ dom }: PageText, { url }: Control): boolean => url !== undefined && staysOnList(dom.url, url);
+
+/** The name of a pager whose address, if it has one, says nothing, where the page looks full or numbers its pages. */
 export function unusedPagerIn(text: PageText, items: DomNode[]): string | undefined {
   const isLive = ({ sure, control, form }: Pager): boolean =>
-    sure && !control.disabled && !control.url && (form === 'numbers' || looksFull(items.length));
+    sure && !control.disabled && !leadsOnIn(text, control) && (form === 'numbers' || looksFull(items.length));
   return items.length > 0 ? findPagers(text, items).find(isLive)?.name : undefined;
 }
 
@@ -28,7 +32,7 @@ export function signOfLaterPages(text: PageText, items: DomNode[], count: number
   const row = pagers.find(({ name, form }) => name === NUMBERS && form === 'numbers');
   const isOn = isPaged
     ? Number(/\d+/.exec(row?.control.label ?? '')?.[0]) > count
-    : pagers.some(({ control }) => control.url);
+    : pagers.some(({ control }) => leadsOnIn(text, control));
   if (isOn) return doubt('more', 'the page shows that another follows, and no way to it is known');
   const unused = isPaged ? undefined : unusedPagerIn(text, items);
   return unused === undefined

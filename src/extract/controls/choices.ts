@@ -1,14 +1,16 @@
 // The rows of like controls and the menus beside a list, of which one choice is in force.
 
+import { groupBy } from '../../model/groups.ts';
 import { isLetterLabel } from '../../model/names.ts';
 import { labelOf } from '../../model/request-tree.ts';
-import { differingParts } from '../../model/urls.ts';
-import { absolute, type DomNode, fold } from '../formats/dom.ts';
+import { canonicalUrl, differingParts } from '../../model/urls.ts';
+import { absolute, type DomNode, fold, within } from '../formats/dom.ts';
 import type { PageText } from '../page-text.ts';
+import { rawText } from '../selectors/node-values.ts';
 import type { Control } from './controls.ts';
-import { controlsOf } from './controls.ts';
+import { controlsOf, describeControl } from './controls.ts';
 import { optionsOf, submissionWith } from './forms.ts';
-import { gapTo } from './near.ts';
+import { FAR, gapTo } from './near.ts';
 import { isMarkedCurrent } from './page-numbers.ts';
 
 export interface PageOption {
@@ -63,13 +65,14 @@ function ofMenu(menu: DomNode): Pick<Choices, 'name' | 'options'> {
   return { name: menu.attribs.name ?? menu.attribs['aria-label'] ?? menu.attribs.id, options };
 }
 
-function ofRow(text: PageText, box: DomNode, controls: Control[]): Pick<Choices, 'name' | 'options'> {
-  const own = controls.filter(({ node }) => box.contains(node));
+function ofRow(text: PageText, box: DomNode, controls: Map<DomNode, Control>): Pick<Choices, 'name' | 'options'> {
+  const own = within(box.dom, box).flatMap((node) => controls.get(node) ?? []);
   const options = text.piecesIn(box).flatMap(({ node }): PageOption[] => {
     const control = own.find((one) => one.node.contains(node));
     const written = (node.nodeValue ?? '').trim();
     const isFirstPiece = !control || text.piecesIn(control.node)[0]?.node === node;
-    const label = tidy(control && !isLetterLabel(tidy(written)) ? control.label : written);
+    // An index may have a link for a sign, such as "_".
+    const label = tidy(control && !isLetterLabel(tidy(written)) ? control.label : written) || (control?.label ?? '');
     const isOfMenu = node.closest(({ nodeName }) => nodeName === 'select');
     if (!isFirstPiece || isOfMenu || !label || (!control && /[:：]$/.test(written))) return [];
     return [{ label, node: control?.node ?? node, control, isMarked: isMarkedCurrent(node, box) }];
@@ -98,13 +101,16 @@ export function choicesNear(text: PageText, items: DomNode[]): Choices[] {
   const controls = controlsOf(text.dom, isApart).filter(({ node }) => text.countIn(node) > 0);
   const menus = text.dom.nodes.filter((node) => node.nodeName === 'select' && !node.hidden && isApart(node));
   const boxes = [...new Set(controls.flatMap((control) => boxOf(text, control) ?? []))];
+  const byNode = new Map(controls.map((control) => [control.node, control]));
   const holdsList = (box: DomNode): boolean => items[0] !== undefined && box.contains(items[0]);
-  const rows = boxes.filter((box) => !holdsList(box) && text.countIn(box) <= MOST_OPTIONS);
+  const rows = boxes.filter(
+    (box) => !holdsList(box) && text.countIn(box) <= MOST_OPTIONS && gapTo(text, items, box).gap <= FAR,
+  );
   // Controls may stand loose in the element that holds the list too.
   const loose = boxes.filter(holdsList).map((box) => controls.filter((control) => boxOf(text, control) === box));
   const all = [
     ...menus.map((box) => ({ box, ...ofMenu(box) })),
-    ...rows.map((box) => ({ box, ...ofRow(text, box, controls) })),
+    ...rows.map((box) => ({ box, ...ofRow(text, box, byNode) })),
     ...loose.map((row) => ({
       box: (row.findLast(({ node }) => node.order < (items[0] as DomNode).order) ?? (row[0] as Control)).node,
       options: row.map((control) => ({
@@ -119,4 +125,22 @@ export function choicesNear(text: PageText, items: DomNode[]): Choices[] {
     .filter(({ options }) => options.length > 1)
     .map((choices) => ({ ...choices, ...gapTo(text, items, choices.box) }))
     .sort((a, b) => a.gap - b.gap);
+}
+
+/** Links for each letter in a menu that is closed, of which one is to this very page. */
+export function lettersInMenus({ dom }: PageText): Choices[] {
+  const labelOfLink = (node: DomNode): string => (node.end - node.order < 4 ? tidy(rawText(node)) : '');
+  const links = dom.nodes.filter(
+    (node) => node.hidden && node.nodeName === 'a' && node.attribs.href && isLetterLabel(labelOfLink(node)),
+  );
+  return [...groupBy(links, ({ parentNode }) => `${parentNode?.parentNode?.order}`).values()].flatMap((nodes) => {
+    const options = nodes.map((node) => ({
+      label: labelOfLink(node),
+      node,
+      control: describeControl(node),
+      isMarked: false,
+    }));
+    const isOfThisPage = options.some(({ control }) => canonicalUrl(control.url ?? '') === canonicalUrl(dom.url));
+    return isOfThisPage ? [{ box: nodes[0] as DomNode, options, gap: 0, isAfter: false }] : [];
+  });
 }

@@ -24,13 +24,26 @@ function isTableHeadOrMenu({ nodeName, attribs }: DomNode): boolean {
   return /^(?:select|thead|tfoot)$/.test(nodeName) || attribs.role === 'columnheader';
 }
 
+const wordCounts = new WeakMap<PageText, Uint32Array>();
+
+/** For each node of a page, how many runs of words come before it. */
+function wordsBefore(text: PageText): Uint32Array {
+  const known = wordCounts.get(text);
+  if (known) return known;
+  const counts = new Uint32Array(text.dom.nodes.length + 1);
+  for (const { node, text: one } of text.pieces)
+    counts[node.order + 1] = Number(/\p{L}/u.test(one) && !node.closest(isTableHeadOrMenu));
+  for (let at = 1; at < counts.length; at++) counts[at] = (counts[at] as number) + (counts[at - 1] as number);
+  wordCounts.set(text, counts);
+  return counts;
+}
+
 export function gapTo(text: PageText, items: DomNode[], target: DomNode): Omit<PlacedControl, 'control'> {
   const [first, last] = [items[0], items.at(-1)];
   if (!first || !last) return { gap: NEAR, isAfter: true };
   const isAfter = target.order > first.order;
-  const between = isAfter ? text.piecesBetween(last, target) : text.piecesBetween(target, first);
-  const worded = between.filter(({ node, text: one }) => /\p{L}/u.test(one) && !node.closest(isTableHeadOrMenu));
-  return { gap: worded.length, isAfter };
+  const [earlier, later, counts] = [isAfter ? last : target, isAfter ? target : first, wordsBefore(text)];
+  return { gap: Math.max(0, (counts[later.order] as number) - (counts[earlier.end + 1] as number)), isAfter };
 }
 
 /** The arrow of a newsletter's form is no pager, though the same arrow in a form round the list may be. */
@@ -43,10 +56,21 @@ function sendsOtherForm(control: Control, first: DomNode | undefined): boolean {
 export function controlsNear(text: PageText, items: DomNode[]): PlacedControl[] {
   const [first] = items;
   const itemSet = new Set(items);
+  const homes = new Set(items.map(({ parentNode }) => parentNode));
+  // A record may go on in the elements after it, as a term does in its definition.
+  const isTail = (one: DomNode): boolean =>
+    homes.has(one.parentNode) &&
+    (one.nodeName === 'dd' ||
+      (text.countIn(one) > 2 &&
+        itemSet.has(one.parentNode?.children[one.place + 1] ?? one) &&
+        one.order > (first as DomNode).order));
   const isApart = (node: DomNode): boolean =>
     text.prominenceOf(node) > 0 &&
     !node.closest(
-      (one) => itemSet.has(one) || (SLIDER_MARK.test(one.attribs.class ?? '') && !(first && one.contains(first))),
+      (one) =>
+        itemSet.has(one) ||
+        isTail(one) ||
+        (SLIDER_MARK.test(one.attribs.class ?? '') && !(first && one.contains(first))),
     );
   return controlsOf(text.dom, isApart)
     .filter((control) => !isHarmful(control) && !sendsOtherForm(control, first))

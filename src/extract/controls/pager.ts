@@ -114,10 +114,9 @@ class Surroundings {
 
   constructor(text: PageText, items: DomNode[], hints: PagerHints) {
     [this.#text, this.#items, this.#hints] = [text, items, hints];
-    this.near = controlsNear(text, items);
+    this.near = controlsNear(text, items).filter(({ gap }) => gap <= FAR);
     this.controls = this.near.map(({ control }) => control);
-    const inReach = this.near.filter(({ gap }) => gap <= FAR).map(({ control }) => control);
-    const onSite = inReach.filter(({ url }) => url === undefined || isOnSite(text.dom.url, url));
+    const onSite = this.controls.filter(({ url }) => url === undefined || isOnSite(text.dom.url, url));
     this.rows = numberRows(text, onSite).filter((row) => this.#isOfList(row));
     this.#sense = senseOf(hints.known ?? '');
     const contradicts = (control: Control): boolean => this.#wordsSay(control) * this.#addressSays(control) < 0;
@@ -235,7 +234,7 @@ class Surroundings {
       (gap > 0 || !isAfter)
     )
       return false;
-    if (said >= SAYS_NEXT || (url && (isKnown || said > 0))) return gap <= FAR;
+    if (said >= SAYS_NEXT || (url && (isKnown || said > 0))) return true;
     if (isKnown || said > 0) return gap <= (isAfter ? NEAR : ADJOINING * 2);
     const isSending = form !== undefined && (takesInput(form) || submissionOf(node)?.body !== undefined);
     return (

@@ -5,11 +5,12 @@ import type { PartKind } from '../../model/part-kinds.ts';
 import { canonicalUrl, differingParts, formOf, partsOf } from '../../model/urls.ts';
 import { ALL_WORD, NOT_A_PART } from '../../model/words/vocabulary.ts';
 import type { DomNode } from '../formats/dom.ts';
+import { absolute } from '../formats/dom.ts';
 import { panelsOf } from '../lists/panels.ts';
 import type { PageText } from '../page-text.ts';
-import { closedGroups } from './accordion.ts';
+import { closedGroups, MOST_HEADER_PIECES } from './accordion.ts';
 import type { Choices, PageOption } from './choices.ts';
-import { choicesNear } from './choices.ts';
+import { choicesNear, lettersInMenus } from './choices.ts';
 import { FAR, NEAR } from './near.ts';
 import { isOnSite } from './pager-links.ts';
 import { clarity, isHarmful, pointsBack } from './pager-words.ts';
@@ -25,6 +26,9 @@ export interface PartRow {
 }
 
 const LEAST_LETTERS = 5;
+/** Fewer letters than this may be sizes or grades. */
+export const LEAST_ALPHABET = 10;
+const LONGEST_OTHER = 12;
 const LETTER_RANGE = /^(\p{L}{1,2}) ?(?:[-–—]|\p{L}{2,3} ) ?(\p{L}{1,2})$/u;
 const NUMBER_RANGE = /^([^\d\p{Sc}]*)(\d+) ?(?:[-–—~〜]|\p{L}{1,3} ) ?\D{0,12}?(\d+)[^\d\p{Sc}]*$/u;
 const YEAR = /^\D{0,12}(?:1[89]|20)\d\d(?: ?[-–/] ?(?:\d\d){1,2})?\D{0,3}$/;
@@ -118,18 +122,18 @@ function markedIn({ options }: Choices, pageUrl: string): PageOption | undefined
   return tests.map((test) => options.filter(test)).find(({ length }) => length === 1)?.[0];
 }
 
-/** Controls that only jump to a place on this page, or open a panel that is already filled. */
-function areAnchors({ dom }: PageText, { options }: Choices): boolean {
+/** Controls that only jump to a place on this page, or open panels whose rows are among the items already. */
+function areAnchors({ dom }: PageText, items: DomNode[], { options }: Choices): boolean {
   const targets = new Set(
     dom.nodes.flatMap(({ attribs, hidden }) => (hidden ? [] : [`#${attribs.id}`, `#${attribs.name}`])),
   );
   const here = dom.url.split('#')[0];
-  const jumps = options.filter(({ node }) => targets.has((node.attribs.href ?? '').replace(here as string, '')));
-  const tabs = [...panelsOf(dom).values()];
-  const openers = options.filter(({ node }) => tabs.some((tab) => tab.contains(node) || node.contains(tab)));
-  return (
-    jumps.length > 1 || (openers.length > 1 && openers.length >= options.filter(({ control }) => control).length - 1)
+  const jumps = options.filter(({ node }) =>
+    targets.has(absolute(node.attribs.href ?? '', dom.base).replace(here as string, '')),
   );
+  const tabs = [...panelsOf(dom)].filter(([panel]) => items.some((item) => panel.contains(item))).map(([, tab]) => tab);
+  const openers = options.filter(({ node }) => tabs.some((tab) => tab.contains(node) || node.contains(tab)));
+  return jumps.length > 1 || openers.length > 1;
 }
 
 /** Whether links ask one address for different values, as those of a site's menu or its breadcrumbs do not. */
@@ -137,7 +141,7 @@ function areSiblings(urls: string[], current: string): boolean {
   const places = new Set(urls.flatMap((url) => differingParts(url, urls[0] as string)));
   const [place = ''] = places;
   const isAlike = urls.filter((url) => formOf(url) === formOf(urls.at(-1) as string)).length >= urls.length - 1;
-  return isAlike && places.size === 1 && place !== 'path.1' && Boolean(partsOf(current).get(place));
+  return isAlike && places.size === 1 && !place.endsWith('path.1') && Boolean(partsOf(current).get(place));
 }
 
 /** Whether some choices, of which this one is in force, pick among a list's records. */
@@ -169,6 +173,19 @@ function asFilter(text: PageText, choices: Choices, current: PageOption | undefi
     : undefined;
 }
 
+/** Whether what is no letter or range is a part too, as "Other" is, and not "All" or a way elsewhere. */
+function isFurtherPart({ label, control }: PageOption, parts: PageOption[]): boolean {
+  const urls = parts.flatMap((part) => part.control?.url ?? []);
+  const [one = '', other = ''] = [urls[1], urls.at(-1)];
+  const shared = one.slice(
+    0,
+    [...one].findIndex((mark, at) => mark !== other[at]),
+  );
+  return (
+    label.length <= LONGEST_OTHER && !ALL_WORD.test(label.toLowerCase()) && (control?.url ?? '').startsWith(shared)
+  );
+}
+
 function asParts(text: PageText, items: DomNode[], choices: Choices): PartRow | undefined {
   const [of, marked] = [kindOf(choices), markedIn(choices, text.dom.url)];
   const options = choices.options.filter(
@@ -179,12 +196,13 @@ function asParts(text: PageText, items: DomNode[], choices: Choices): PartRow | 
   );
   const leaves =
     options.filter(({ control }) => control?.url && !isOnSite(text.dom.url, control.url)).length > options.length / 2;
-  if (choices.gap > FAR || acts || leaves || areAnchors(text, choices)) return undefined;
+  if (choices.gap > FAR || acts || leaves) return undefined;
   if (of === 'filters') return asFilter(text, { ...choices, options }, marked);
   const isOwn = ({ label }: PageOption): boolean =>
     of === 'ranges' ? /\d/.test(label) : isLetterLabel(label) || LETTER_RANGE.test(label);
-  // What is no letter, such as "Other" or "All", comes after them.
-  const ordered = [...options.filter(isOwn), ...options.filter((option) => !isOwn(option))];
+
+  const own = options.filter(isOwn);
+  const ordered = [...own, ...options.filter((option) => !isOwn(option) && isFurtherPart(option, own))];
   if (marked && !isOwn(marked) && marked.control) return { of, name: of, options: ordered };
   if (marked && isOwn(marked)) return { of, name: of, options: ordered, current: marked };
   const first = stepOf(options) === items.length ? ordered[0] : undefined;
@@ -196,7 +214,10 @@ function asParts(text: PageText, items: DomNode[], choices: Choices): PartRow | 
 
 /** The ways in which a page cuts up or filters its list, the nearest first. */
 export function findPartRows(text: PageText, items: DomNode[]): PartRow[] {
-  const rows = choicesNear(text, items).flatMap((choices) => asParts(text, items, choices) ?? []);
+  const rows = [...choicesNear(text, items), ...lettersInMenus(text)].flatMap((choices) => {
+    const row = asParts(text, items, choices);
+    return row && !areAnchors(text, items, choices) ? row : [];
+  });
   const groups = closedGroups(text, items);
   return groups ? [...rows, { of: 'groups', name: 'groups', ...groups }] : rows;
 }
@@ -215,4 +236,19 @@ export function findPartRow(
 /** The row of letters, ranges or groups of which a page shows only one. */
 export function pagingPartsOf(text: PageText, items: DomNode[]): PartRow | undefined {
   return findPartRows(text, items).find(({ of, current }) => of !== 'filters' && current);
+}
+
+/** The letters or groups of a page that shows none of them yet. `items` are what was taken for its list, if anything. */
+export function unopenedParts(text: PageText, items: DomNode[]): PartRow | undefined {
+  const groups = items.every((item) => text.countIn(item) <= MOST_HEADER_PIECES)
+    ? closedGroups(text, items)
+    : undefined;
+  if (groups) return groups.current ? undefined : { of: 'groups', name: 'groups', ...groups };
+  const words = items
+    .slice(0, 60)
+    .flatMap((item) => text.piecesIn(item).map((piece) => piece.text))
+    .filter((one) => /[\p{L}\p{N}]/u.test(one));
+  const row =
+    words.filter(isLetterLabel).length >= words.length * 0.7 ? findPartRow(text, [], { of: 'letters' }) : undefined;
+  return row && !row.current && row.options.length >= LEAST_ALPHABET ? row : undefined;
 }

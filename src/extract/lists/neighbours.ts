@@ -1,10 +1,12 @@
 // Holds the elements that a selector matched against their neighbours, on whichever page they stand.
 
+import { groupBy } from '../../model/groups.ts';
+import { STATE_CLASS } from '../../model/words/markup-names.ts';
 import { isPressable } from '../controls/controls.ts';
 import type { Dom } from '../formats/dom.ts';
-import { type DomNode, ELEMENT, readText, within } from '../formats/dom.ts';
+import { type DomNode, ELEMENT, isHeading, readText, within } from '../formats/dom.ts';
 import { headerOf, isHeaderRow } from '../selectors/html-table.ts';
-import { inDocumentOrder, isBuiltLike, isInterloper, outermost, shapeOf, textsIn } from './likeness.ts';
+import { inDocumentOrder, isBuiltLike, isInterloper, linkIn, outermost, shapeOf, textsIn } from './likeness.ts';
 import { shownItems } from './list-xpath.ts';
 import { runsFrom } from './siblings.ts';
 import { repliesIn } from './threads.ts';
@@ -56,11 +58,34 @@ function onLinesOfTheirOwn(items: DomNode[]): DomNode[] {
   return alone.length * 2 > items.length ? alone : items;
 }
 
-/** A row of one cell across a table of several columns is its title, a heading or its pager. */
+/** A row that says one thing across a table of several columns is its title, a heading or its pager. */
 function withoutBars(rows: DomNode[]): DomNode[] {
-  const isBar = (row: DomNode): boolean => row.nodeName === 'tr' && row.children.length === 1;
-  const wide = rows.filter((row) => row.nodeName === 'tr' && row.children.length > 2);
-  return wide.length * 2 > rows.length ? rows.filter((row) => !isBar(row)) : rows;
+  const usual = rows[Math.floor(rows.length / 2)] as DomNode;
+  const isBar = (row: DomNode): boolean => {
+    if (row.children.length === 1) return true;
+    const [only, ...others] = textsIn(row);
+    const isBold = only?.closest((node) => isHeading(node) || /^(?:b|strong)$/.test(node.nodeName)) !== undefined;
+    return (
+      only !== undefined &&
+      others.length === 0 &&
+      !linkIn(row) &&
+      (isBold || !row.classes.every((name) => usual.classes.includes(name) || STATE_CLASS.test(name)))
+    );
+  };
+  const others = rows.filter((row) => !isBar(row));
+  return others.filter(({ children }) => children.length > 2).length * 2 > rows.length ? others : rows;
+}
+
+/** Leaves out the rows of a legend or a summary, whose table has other columns than the largest one. */
+function ofOneKindOfTable(rows: DomNode[]): DomNode[] {
+  const tables = [...groupBy(rows, (row) => `${row.closest(({ nodeName }) => nodeName === 'table')?.order}`).values()];
+  const [main = []] = tables.toSorted((a, b) => b.length - a.length);
+  const widthOf = (some: DomNode[]): number => some[Math.floor(some.length / 2)]?.children.length ?? 0;
+  const isOther = (some: DomNode[]): boolean =>
+    headerOf(main[0] as DomNode).length > 0 &&
+    headerOf(some[0] as DomNode).length === 0 &&
+    widthOf(some) !== widthOf(main);
+  return tables.length > 1 ? inDocumentOrder(tables.filter((some) => !isOther(some)).flat()) : rows;
 }
 
 /** Whether the first item is a title bar or a header: it lacks two things that every other one has. */
@@ -87,8 +112,8 @@ function isFurniture([first, ...others]: DomNode[], siblings: boolean | undefine
 export function recordsAround(matches: DomNode[], siblings?: boolean): DomNode[] {
   const [first] = matches;
   if (first?.nodeType !== ELEMENT) return matches;
-  const lines =
-    first.parentNode?.nodeName === 'pre' ? onLinesOfTheirOwn(matches) : siblings ? matches : withoutBars(matches);
+  const rows = !siblings && first.nodeName === 'tr' ? withoutBars(ofOneKindOfTable(matches)) : matches;
+  const lines = first.parentNode?.nodeName === 'pre' ? onLinesOfTheirOwn(rows) : rows;
   const outer = outermost(lines);
   const all = siblings ? lines : inDocumentOrder([...lines, ...straysBeside(outer), ...repliesIn(outer)]);
   return isFurniture(all, siblings) ? all.slice(1) : all;

@@ -4,12 +4,13 @@ import { SURROUNDING_ROLE } from '../../model/words/markup-names.ts';
 import { isPressable } from '../controls/controls.ts';
 import type { Dom } from '../formats/dom.ts';
 import { type DomNode, mayBeShown, reveal, TEXT, within } from '../formats/dom.ts';
-import { linkIn } from './likeness.ts';
+import { linkIn, outermost } from './likeness.ts';
 
 const NO_PANEL = /^(?:nav|dialog|form|select|a|span|tr|li)$/;
 const REFERENCE = /^(?:aria-controls|href|for|value|data-[\w-]+)$/;
 
-const LEAST_NODES = 3;
+/** In nodes. */
+const [LEAST_NODES, LONGEST_HEADER] = [3, 20];
 
 const found = new WeakMap<Dom, Map<DomNode, DomNode>>();
 const opened = new WeakSet<Dom>();
@@ -45,10 +46,9 @@ function tabByPlace(panel: DomNode): DomNode | undefined {
 /** In an accordion, what a person presses stands just before the panel. */
 function headerBefore({ parentNode, place }: DomNode): DomNode | undefined {
   const header = parentNode?.children[place - 1];
-  const isBrief = header && !header.hidden && header.end - header.order < 20;
-  return isBrief && [header, ...within(header.dom, header)].some((node) => isPressable(node) && !linkIn(node))
-    ? header
-    : undefined;
+  if (!header || header.hidden || header.end - header.order >= LONGEST_HEADER) return undefined;
+  const controls = outermost([header, ...within(header.dom, header)].filter(isPressable));
+  return controls.length === 1 && !linkIn(header) ? header : undefined;
 }
 
 const isBox = ({ children, nodeName, parentNode }: DomNode): boolean =>
@@ -69,7 +69,10 @@ function withControls(dom: Dom, boxes: DomNode[]): [DomNode, DomNode][] {
 }
 
 const areFellows = (one: DomNode, other: DomNode): boolean =>
-  one !== other && isTwin(one, other) && one.parentNode?.parentNode === other.parentNode?.parentNode;
+  one !== other &&
+  isTwin(one, other) &&
+  one.parentNode?.parentNode === other.parentNode?.parentNode &&
+  isTwin(one.parentNode as DomNode, other.parentNode as DomNode);
 
 function findPanels(dom: Dom): Map<DomNode, DomNode> {
   const boxes = dom.nodes.filter(isBox);
@@ -85,10 +88,32 @@ export function panelsOf(dom: Dom): Map<DomNode, DomNode> {
   return panels;
 }
 
-/** Takes the closed panels as shown. */
+/** Hidden rows of a tree, which follow a row that has a toggle where those with none below them have none. */
+export function foldedRows({ nodes }: Dom): DomNode[] {
+  const hasToggle = (row: DomNode): boolean =>
+    within(row.dom, row).some(
+      (node) =>
+        !node.hidden &&
+        isPressable(node) &&
+        !linkIn(node) &&
+        !node.closest((one) => one.nodeName === 'a' && linkIn(one) !== undefined),
+    );
+  const isFolded = ({ hidden, nodeName }: DomNode): boolean => hidden && /^(?:tr|li)$/.test(nodeName);
+  return nodes
+    .filter(({ hidden, children }) => !hidden && children.some(isFolded))
+    .flatMap(({ children }) => {
+      const heads = children.filter((row) => !row.hidden && isFolded(children[row.place + 1] ?? row));
+      const leaves = children.filter((row) => !row.hidden && !heads.includes(row)).slice(0, 40);
+      const isTree = heads.length > 0 && heads.every(hasToggle) && leaves.filter(hasToggle).length * 2 < leaves.length;
+      return isTree ? children.filter(isFolded) : [];
+    });
+}
+
+/** Takes the closed panels and the folded rows as shown. */
 export function openPanels(dom: Dom): void {
   if (opened.has(dom)) return;
   opened.add(dom);
+  foldedRows(dom).forEach(reveal);
   for (const panel of panelsOf(dom).keys()) if (panel.hidden) reveal(panel);
   if (panelsOf(dom).size > 0) return;
   // With no browser, a panel that only a style sheet closes looks open.

@@ -2,7 +2,7 @@
 
 import { STATE_CLASS } from '../../model/words/markup-names.ts';
 import { type DomNode, isolate, within } from '../formats/dom.ts';
-import { pathsIn, textsIn } from './likeness.ts';
+import { pathsIn, shapeOf, textsIn } from './likeness.ts';
 
 const NESTS_UNMARKED = /^(?:li|article|section|details)$/;
 
@@ -17,6 +17,7 @@ export function repliesIn(items: DomNode[]): DomNode[] {
     node.nodeName === first.nodeName &&
     !node.hidden &&
     (marks.length === 0 || node.classes.some((name) => marks.includes(name)));
+  const childless = items.findLast((item) => !within(item.dom, item).some(isSameKind));
   const found = items.map((item) => {
     const inner = within(item.dom, item).filter(isSameKind);
     const ownShapeOf = (node: DomNode): Set<string> => {
@@ -24,9 +25,13 @@ export function repliesIn(items: DomNode[]): DomNode[] {
       return pathsIn(node, (part) => below.includes(part));
     };
     const own = inner.length > 0 ? ownShapeOf(item) : new Set<string>();
+    const models = inner.length > 0 && childless ? [own, shapeOf(childless)] : [own];
     // The box for the replies is no part of a comment's own build.
     const isAlike = (shape: Set<string>): boolean =>
-      shape.size > 0 && [...shape].filter((path) => own.has(path)).length >= Math.max(shape.size * 0.6, own.size * 0.5);
+      shape.size > 0 &&
+      models.some(
+        (model) => [...shape].filter((path) => model.has(path)).length >= Math.max(shape.size * 0.6, model.size * 0.5),
+      );
     return { size: own.size, replies: inner.filter((node) => textsIn(node).length > 0 && isAlike(ownShapeOf(node))) };
   });
   // A layout that nests its rows does so in every card alike.

@@ -54,10 +54,17 @@ function withLooseText(list: DomList): DomList {
   return isOnePlace && followed.length >= list.items.length * 0.75 ? { ...list, siblings: true } : list;
 }
 
+/** A definition is no record without its term. */
+function withTerms(text: PageText, { items: [first], score }: DomList): DomList | undefined {
+  const lines = /^d[dt]$/.test(first?.nodeName ?? '') ? (first?.parentNode?.children ?? []) : [];
+  const terms = lines.filter((line) => line.nodeName === 'dt' && text.countIn(line) > 0);
+  return terms.length > 1 && terms.length < lines.length ? { items: terms, siblings: true, score } : undefined;
+}
+
 /** Undefined if the elements are no records at all. */
 export function wholeList(text: PageText, found: DomList): DomList | undefined {
   if (isForm(text, found.items)) return undefined;
-  const rows = found.siblings ? unpaired(text, found) : withLooseText(found);
+  const rows = found.siblings ? unpaired(text, found) : (withTerms(text, found) ?? withLooseText(found));
   const members = membersOfGroups(text, rows);
   const { items, siblings, score } = members ? { ...rows, items: members, siblings: undefined } : rows;
   const others = siblings ? [] : rowsOfOtherSections(text, items);

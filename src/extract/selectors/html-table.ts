@@ -101,7 +101,13 @@ function layOut(table: DomNode): Layout {
   const isHeader = ({ row, cells }: Line, index: number): boolean =>
     row.parentNode?.nodeName === 'thead' ||
     (cells.some((cell, column) => column >= Math.min(1, width - 1) && textOf(cell) !== '') &&
-      cells.every((cell) => !cell || cell.nodeName === 'th' || isBlankCell(cell) || (index === 0 && isBold(cell))));
+      cells.every(
+        (cell) =>
+          !cell ||
+          cell.nodeName === 'th' ||
+          isBlankCell(cell) ||
+          (index === 0 && isBold(cell) && (width < 3 || isHeaderRow(row))),
+      ));
   const start = Math.max(
     0,
     lines.findIndex((line) => !isTitle(line)),

@@ -4,15 +4,16 @@ import { uncoveredIn } from '../../extract/audit/coverage.ts';
 import { emptyNoticeIn } from '../../extract/audit/empty-list.ts';
 import { isPressable } from '../../extract/controls/controls.ts';
 import { findPagers, findWayBack } from '../../extract/controls/pager.ts';
+import type { PartRow } from '../../extract/controls/part-rows.ts';
 import { findPartRow } from '../../extract/controls/part-rows.ts';
 import type { DomNode } from '../../extract/formats/dom.ts';
-import type { DomList } from '../../extract/lists/dom-list.ts';
 import { shownItems } from '../../extract/lists/list-xpath.ts';
 import { findLists } from '../../extract/lists/repeats.ts';
 import type { PageText, Piece } from '../../extract/page-text.ts';
 import { SURROUNDINGS } from '../../extract/page-text.ts';
 import type { RecordsSpec } from '../../extract/spec.ts';
 import type { Doubt } from '../../model/evidence.ts';
+import { comparable } from '../../model/names.ts';
 import { OF_THE_END } from '../../model/words/field-names.ts';
 import { NOTHING_FOUND } from '../../model/words/vocabulary.ts';
 import type { Parts, Recipe } from '../../recipe/schema.ts';
@@ -54,11 +55,15 @@ export function hasDisabledPager(text: PageText, items: DomNode[], known: string
   return findPagers(text, items, { known }).some(({ sure, control }) => sure && control.disabled);
 }
 
-/** A part with no rows still has the controls for the others, and no other list in their place. */
+/** Whether a page that has none of a recipe's rows shows other ones in their place. */
+export function showsOtherList(text: PageText, row: PartRow): boolean {
+  const labels = new Set(row.options.map(({ label }) => comparable(label)));
+  const isOfRow = (item: DomNode): boolean => text.piecesIn(item).some((piece) => labels.has(piece.text));
+  return findLists(text).some(({ items }) => !items.some(isOfRow) && items.every((item) => text.countIn(item) > 1));
+}
+
+/** A part with no rows still has the controls for the others. */
 function isEmptyPart(text: PageText, parts: Parts): boolean {
   const row = findPartRow(text, [], parts);
-  const isOfRow = (item: DomNode): boolean => row?.options.some(({ node }) => item.contains(node)) ?? false;
-  const isOtherList = ({ items }: DomList): boolean =>
-    !items.some(isOfRow) && items.every((item) => text.countIn(item) > 1);
-  return row !== undefined && !findLists(text).some(isOtherList);
+  return row !== undefined && !showsOtherList(text, row);
 }

@@ -24,7 +24,7 @@ import { PAST_THE_END } from '../endings/fetched.ts';
 import type { Page, TurnedFacts } from '../page.ts';
 import type { Pass } from '../pass.ts';
 import { CallReader } from './call-reader.ts';
-import { uncoveredBy } from './html-pages.ts';
+import { showsOtherList, uncoveredBy } from './html-pages.ts';
 
 /** The list as the page now shows it, and the items that are new in it. */
 interface Gain {
@@ -131,19 +131,23 @@ export class ListVisit {
     const row = rowIn({ ...before, items: this.#recipe.parts?.of === 'groups' ? [] : before.items });
     const option = row?.options.find((one) => one.label === label);
     if (!row || !option?.control) {
-      this.#facts.fault = new DowserError(`The page no longer offers "${label}".`, { wait: 0 });
+      this.#facts.fault = new DowserError(`The page no longer offers "${label}"; try again later.`, { wait: 0 });
       return;
     }
     // An open group would close.
     if (row.of === 'groups' && option.isMarked) return;
     this.#tab.takeExchanges();
     const { shown, fresh } = await this.#lookAfter(() => this.#mover.choosePart(option, row, before), true);
-    const hasChanged = fresh.length > 0 || shown.items.length !== before.items.length || this.#api?.hasBegun;
+    const hasChanged = shown.items.length > 0 && (fresh.length > 0 || shown.items.length !== before.items.length);
+    const isEmpty = shown.items.length === 0 && (row.of === 'groups' || !showsOtherList(shown.text, row));
     const isChosen =
-      hasChanged || shown.items.length === 0 || (row.of === 'filters' && rowIn(shown)?.current?.label === label);
+      hasChanged ||
+      isEmpty ||
+      this.#api?.hasBegun ||
+      (shown.items.length > 0 && row.of === 'filters' && rowIn(shown)?.current?.label === label);
     const idle = isChosen
       ? undefined
-      : new DowserError(`Choosing "${label}" changes nothing on the page; check that in your own browser.`);
+      : new DowserError(`Choosing "${label}" brings no rows like the others; check that in your own browser.`);
     this.#facts.fault =
       fresh.length > 0 ? undefined : (obstacleIn(this.#tab.caused, this.#recipe.page) ?? this.#mover.doubt ?? idle);
     this.#isEmptyPart = shown.items.length === 0;

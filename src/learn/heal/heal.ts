@@ -19,6 +19,7 @@ function changesBetween(old: Recipe, now: Recipe, { moved }: Relearned): string[
     ['records', ({ records }) => selectorOf(records)],
     ['paging', (recipe) => describePaging(recipe).replace(/, \d+ records a page/, '')],
     ['total', ({ total }) => total],
+    ['doubts that are settled', ({ settled }) => settled && JSON.stringify(settled)],
     [
       'credentials',
       ({ credentials }) =>

@@ -2,7 +2,9 @@ import type { Explorer } from '../../browser/explorer.ts';
 import { unusedPagerIn } from '../../extract/audit/last-page.ts';
 import type { NextPage } from '../../extract/controls/forms.ts';
 import { findNextPage, findPagers, findWayBack, MOST_STEPS_BACK } from '../../extract/controls/pager.ts';
-import { isPlainPageLink } from '../../extract/controls/pager-links.ts';
+import { isPlainPageLink, staysOnList } from '../../extract/controls/pager-links.ts';
+import type { PartRow } from '../../extract/controls/part-rows.ts';
+import { findPartRow } from '../../extract/controls/part-rows.ts';
 import { type DomNode, readText } from '../../extract/formats/dom.ts';
 import { specOfList } from '../../extract/lists/list-spec.ts';
 import { PageText } from '../../extract/page-text.ts';
@@ -98,11 +100,10 @@ class LinkPlanner {
     this.#submits = hasSentPlainForm(explorer, this.#known);
   }
 
-  async plan(): Promise<Plan> {
+  async plan(parts?: PartRow): Promise<Plan> {
     const [recipe, { opening, turns, obstacle, move, stoppedMove, idlePager }] = [this.#recipe, this.#explorer];
     const landing = opening.text.dom.url;
-    const opened = await this.#get(landing);
-    if (!this.#holdsOpening(opened)) throw new StepDown('the HTML as sent does not hold what the browser shows');
+    const opened = await this.#opened(landing, parts);
     const next = await this.#ownNextPage(opened);
     if ((move || stoppedMove || idlePager) && !next) throw new StepDown('the pager is no link');
     const later = next && turns[0] ? [await this.#proveNext(next, opened, turns[0].fresh)] : [];
@@ -137,6 +138,15 @@ class LinkPlanner {
     };
   }
 
+  /** The page that the browser opened, as plain HTTP gets it. */
+  async #opened(url: string, parts: PartRow | undefined): Promise<FetchedPage> {
+    const page = await this.#get(url);
+    if (!this.#holdsOpening(page)) throw new StepDown('the HTML as sent does not hold what the browser shows');
+    if (parts && !findPartRow(new PageText(page.payload.dom), page.items ?? [], parts))
+      throw new StepDown('a script draws the controls for its parts');
+    return page;
+  }
+
   async #get(url: string, body?: string): Promise<FetchedPage> {
     const page = await this.#fetcher.fetch(this.#recipe, { page: 0, values: {}, url, body }, { tentative: true });
     if (page instanceof DowserError) throw new StepDown(withoutAdvice(page.message));
@@ -147,19 +157,16 @@ class LinkPlanner {
     return findNextPage(new PageText(payload.dom), items, { known: this.#known, page, submit: this.#submits });
   }
 
-  /** A link that the browser did not press may page something else, such as the comments below the list. */
+  /** A link that brought the browser no rows may lead to the next chapter, or page the comments below the list. */
   async #ownNextPage(opened: FetchedPage): Promise<NextPage | undefined> {
     const next = this.#nextPage(opened);
     const { move, stoppedMove, opening } = this.#explorer;
-    if (
-      !next ||
-      move ||
-      stoppedMove ||
-      findPagers(opening.text, opening.items).some(({ control }) => control.url === next.url)
-    )
-      return next;
+    if (!next || move || stoppedMove) return next;
+    const staysOn = staysOnList(opening.text.dom.url, next.url);
+    if (staysOn && findPagers(opening.text, opening.items).some(({ control }) => control.url === next.url)) return next;
     const page = await this.#fetcher.tryPage(this.#recipe, { page: 0, values: {}, ...next });
-    return page?.rows.length && shareNew(page.rows, opened.rows) === 0 ? undefined : next;
+    const isOtherPage = page && (page.rows.length === 0 ? !staysOn : shareNew(page.rows, opened.rows) === 0);
+    return isOtherPage ? undefined : next;
   }
 
   #holdsOpening({ records }: FetchedPage): boolean {
@@ -210,6 +217,12 @@ class LinkPlanner {
 }
 
 /** Plans a list that is in each page's HTML, as markup or as embedded state. Throws StepDown if it cannot. */
-export function planByLinks(url: string, explorer: Explorer, records: RecordsSpec, context: Context): Promise<Plan> {
-  return new LinkPlanner(url, explorer, records, context).plan();
+export function planByLinks(
+  url: string,
+  explorer: Explorer,
+  records: RecordsSpec,
+  context: Context,
+  parts?: PartRow,
+): Promise<Plan> {
+  return new LinkPlanner(url, explorer, records, context).plan(parts);
 }

@@ -3,8 +3,10 @@ import { Mover } from '../../browser/mover.ts';
 import { look, openPage } from '../../browser/open-page.ts';
 import type { Tab } from '../../browser/tab.ts';
 import { emptyNoticeIn } from '../../extract/audit/empty-list.ts';
-import { closedGroups, MOST_HEADER_PIECES, spanOfGroupNamed } from '../../extract/controls/accordion.ts';
+import { spanOfGroupNamed } from '../../extract/controls/accordion.ts';
 import { consentOverlays } from '../../extract/controls/consent.ts';
+import type { PartRow } from '../../extract/controls/part-rows.ts';
+import { unopenedParts } from '../../extract/controls/part-rows.ts';
 import type { DomNode } from '../../extract/formats/dom.ts';
 import { xpathOfList } from '../../extract/lists/list-xpath.ts';
 import { shownRecords } from '../../extract/lists/neighbours.ts';
@@ -31,6 +33,8 @@ export interface Exploration {
   explorer?: Explorer;
   /** The sections that one call cannot deliver. If one endpoint feeds them all, the explorer has only the fullest. */
   sections?: FedSection[];
+  /** The letters or groups that the page showed in place of a list, of which the first was then chosen. */
+  index?: PartRow;
   /** Another list that was about as likely. */
   rival?: ListView;
 }
@@ -66,7 +70,7 @@ class PageExplorer {
     const tab = await openPage(this.#url, this.#context);
     if (isPatient) await tab.waitLonger();
     await this.#context.onOpen?.(tab);
-    const found = await this.#withGroupOpen(await this.#firstLook(tab));
+    const found = await this.#withPartOpen(await this.#firstLook(tab));
     for (const candidate of found.candidates)
       this.#context.gate.log.debug(`The page may be about ${describeCandidate(candidate)}`);
     return found.candidates[0]?.kind === 'list' ? this.#exploreLists(found) : found;
@@ -94,28 +98,35 @@ class PageExplorer {
     return again();
   }
 
-  /** Where all the groups of an accordion are closed and empty, the list is in them. */
-  async #withGroupOpen(found: Exploration): Promise<Exploration> {
+  /** Where a page shows only an index of letters, or an accordion's closed groups, the list is behind them. */
+  async #withPartOpen(found: Exploration): Promise<Exploration> {
     const [{ tab, text, candidates }, [top]] = [found, listsAmong(found.candidates)];
-    const [shown, mayBeHeaders] = [top?.list ?? { text, items: [] }, candidates.length === 0 || candidates[0] === top];
-    const isPlain =
-      mayBeHeaders &&
-      this.#choice.constraints.parts &&
-      shown.items.every((item) => shown.text.countIn(item) <= MOST_HEADER_PIECES);
-    const groups = isPlain ? closedGroups(shown.text, shown.items) : undefined;
-    const first = groups?.current ? undefined : groups?.options.find(({ isMarked }) => !isMarked);
-    if (!groups || !first) return found;
+    const shown = top?.list ?? { text, items: [] };
+    const row =
+      this.#choice.constraints.parts && candidates[0] === top ? unopenedParts(shown.text, shown.items) : undefined;
+    const first = row?.options.find(
+      ({ isMarked, control, label }) => !isMarked && control && !control.disabled && /\p{L}|\d\d/u.test(label),
+    );
+    if (!row || !first) return found;
     const mover = new Mover(tab, shown);
-    await mover.choosePart(first, { of: 'groups', name: 'groups', ...groups }, shown);
+    await mover.choosePart(first, row, shown);
     await tab.waitLonger();
     const now = this.#ranked(tab, await look(tab));
     const span = spanOfGroupNamed(now.text, first.label);
     const inner = span && listWithin(now.text, span);
     if (!inner && mover.doubt) throw mover.doubt;
     const reason = 'it came when a group was opened';
-    return inner
-      ? { ...now, candidates: [{ kind: 'list', list: { text: now.text, ...inner }, score: inner.score, reason }] }
-      : now;
+    if (!inner) return row.of === 'letters' ? { ...now, index: row } : now;
+    return { ...now, candidates: [{ kind: 'list', list: { text: now.text, ...inner }, score: inner.score, reason }] };
+  }
+
+  /** Makes a list show more. Where a press only leads away, the page is opened again for the other moves. */
+  async #moved(explorer: Explorer): Promise<[Explorer, boolean]> {
+    const hasMoved = await turnsOrFails(explorer);
+    const mayReturn = !hasMoved && explorer.hasLeft && explorer.waysOut.size <= MOST_REVISITS;
+    const again = mayReturn ? await this.#explorerOf(explorer.opening, explorer) : undefined;
+    for (const name of explorer.waysOut) again?.waysOut.add(name);
+    return again ? this.#moved(again) : [explorer, hasMoved];
   }
 
   /** Explores a list. Scrolling comes before the pager, and rows that only it brings are looked for on the next page. */
@@ -123,7 +134,7 @@ class PageExplorer {
     const explorer = new Explorer(found.tab, list, this.#context.gate.log, this.#choice);
     const below = await explorer.rowsBelow();
     const afresh = below && (await this.#explorerOf(list, explorer));
-    if (!afresh) return [explorer, await turnsOrFails(explorer)];
+    if (!afresh) return this.#moved(explorer);
     const hasMoved = await turnsOrFails(afresh);
     const [turn] = afresh.turns;
     afresh.growsOnScrolling = turn !== undefined && freshItems(turn, below).length > below.items.length / 2;
@@ -146,7 +157,7 @@ class PageExplorer {
     const lists = listsAmong(later.candidates);
     const isOvertaken =
       lists[0] && lists[0].score > top.score * OVERTAKING && freshItems(top.list, lists[0].list).length > 0;
-    if (isOvertaken && mayLookAgain) return this.#exploreLists({ ...later, candidates: lists }, false);
+    if (isOvertaken && mayLookAgain) return this.#exploreLists({ ...found, ...later, candidates: lists }, false);
     return { ...found, explorer, rival: rivals.find(({ score }) => score >= top.score * RIVALRY)?.list };
   }
 

@@ -3,7 +3,9 @@
 import type { Explorer } from '../../browser/explorer.ts';
 import { isPlainPageLink } from '../../extract/controls/pager-links.ts';
 import type { PartRow } from '../../extract/controls/part-rows.ts';
-import { findPartRows, spanOfRange, valuesOfOption } from '../../extract/controls/part-rows.ts';
+import { findPartRow, findPartRows, spanOfRange, valuesOfOption } from '../../extract/controls/part-rows.ts';
+import { Payload } from '../../extract/formats/payload.ts';
+import { PageText } from '../../extract/page-text.ts';
 import type { Context } from '../../harvest/context.ts';
 import type { Plan } from '../../harvest/harvest.ts';
 import type { Answered } from '../../model/observation.ts';
@@ -17,6 +19,7 @@ import { domSpecOf, planByLinks } from './by-links.ts';
 import { planCallsInBrowser, planDomInBrowser } from './in-browser.ts';
 import type { Rung } from './ladder.ts';
 import { seriesOf } from './series.ts';
+import { StepDown } from './step-down.ts';
 
 const MOST_TRIES = 3;
 
@@ -40,6 +43,15 @@ function withParts(plan: Plan, { of, name }: PartRow): Plan {
     ...plan,
     recipe: { ...recipe, paging, settled: undefined, parts: { of, ...(of === 'filters' && { name }) } },
   };
+}
+
+async function planOfLinks(url: string, explorer: Explorer, row: PartRow, context: Context): Promise<Plan> {
+  // The page of a letter need not have the index that led to it.
+  const isOnIndexOnly = row.of === 'letters' && !explorer.parts;
+  const index = isOnIndexOnly && context.plainVisit && new PageText(Payload.of(context.plainVisit).dom);
+  if (index && !findPartRow(index, [], row)) throw new StepDown('a script draws its index');
+  const plan = await planByLinks(url, explorer, domSpecOf(explorer), context, index ? undefined : row);
+  return withParts(index ? { recipe: { ...plan.recipe, request: undefined } } : plan, row);
 }
 
 /** Chooses other parts until one shows rows. Gives those, and the calls that the choices made. */
@@ -66,19 +78,18 @@ export async function rungsForParts(
   const [feeder] = explorer.feedersOf(explorer.opening).filter((one) => explorer.choice.allowsData(one));
   const areLinks = row.options.every(
     ({ control }) =>
-      !control || control.disabled || (control.url && isPlainPageLink(control.url) && !control.url.includes('#')),
+      !control || control.disabled || (control.url && isPlainPageLink(control.url) && !/#[!/]/.test(control.url)),
   );
   const inBrowser: Rung = [
     'the rendered page',
     () => withParts(planDomInBrowser(url, explorer, domSpecOf(explorer), context), row),
   ];
-  const byLinks: Rung = [
-    'the HTML over HTTP',
-    async () => withParts(await planByLinks(url, explorer, domSpecOf(explorer), context), row),
-  ];
-  if (!feeder || (areLinks && isEmbedded(feeder))) return areLinks ? [byLinks, inBrowser] : [inBrowser];
-  const series = seriesOf(feeder, explorer);
+  const byLinks: Rung = ['the HTML over HTTP', () => planOfLinks(url, explorer, row, context)];
+  if (areLinks && (!feeder || isEmbedded(feeder))) return [byLinks, inBrowser];
+  const series = feeder ? seriesOf(feeder, explorer) : [];
+  // Another part may stand in a box of its own, which the XPath must allow for.
   const { shown, calls } = await tryOthers(explorer, row);
+  if (!feeder) return [inBrowser];
   const title = explorer.titleOf(feeder.records);
   if (shown && regionOf(shown).countShown(feeder.records, title) >= shown.items.length * 0.8) return undefined;
   const others = calls

@@ -1,6 +1,7 @@
-import { emptyNoticeIn } from '../../extract/audit/empty-list.ts';
+import { emptyNoticeIn, isMeagreList } from '../../extract/audit/empty-list.ts';
 import { asCount, totalFacts } from '../../extract/formats/envelope.ts';
 import { wallError, wallIn } from '../../extract/items/walls.ts';
+import { nodesOf } from '../../extract/lists/dom-list.ts';
 import { DowserError } from '../../model/errors.ts';
 import { asText } from '../../model/json.ts';
 import { counted } from '../../model/log.ts';
@@ -18,14 +19,13 @@ import type { Exploration } from './explore.ts';
 import { sampleOf } from './series.ts';
 
 export function saysNothingFound({ text, explorer }: Exploration): boolean {
-  const isMeagre = explorer?.opening.items.every((item) => text.countIn(item) === 1) ?? true;
-  return emptyNoticeIn(text, isMeagre ? [] : explorer?.opening.items) !== undefined;
+  return emptyNoticeIn(explorer?.opening.text ?? text, explorer && nodesOf(explorer.opening)) !== undefined;
 }
 
 /** Whether what was taken for the list may be only what a page shows around a list that did not come. */
 export function looksUnfilled({ explorer, text }: Exploration): boolean {
   if (!explorer || explorer.move) return !explorer;
-  const isMeagre = explorer.opening.items.every((item) => text.countIn(item) === 1 && text.weightOf(item) <= 24);
+  const isMeagre = isMeagreList(explorer.opening.text, nodesOf(explorer.opening));
   return (
     isMeagre || standsAside(explorer.opening) || (!explorer.obstacle && (explorer.view.isWaiting || text.says(TROUBLE)))
   );

@@ -59,6 +59,8 @@ export function openingOf(url: string, explorer: Explorer | undefined, sample: J
       !findWayBack(text, items),
     beganWith: (records) =>
       top.countShown(records, title) >= Math.min(records.length, items.length, 4) / 2 ||
-      regionOf(explorer.opening).countShown(records, title) > items.length * 0.6,
+      // With none of the top rows they may be a second page, which the list loaded as it opened.
+      regionOf(explorer.opening).countShown(records, title) >
+        items.length * (top.countShown(records, title) > 0 ? 0.6 : 0.95),
   };
 }

@@ -1,10 +1,12 @@
 // A list whose sections are fed by a call each, such as the coming and the past events.
 
 import type { DomNode } from '../../extract/formats/dom.ts';
+import { fold, readText } from '../../extract/formats/dom.ts';
 import { factsOf, hintOfMore } from '../../extract/formats/envelope.ts';
 import { Payload } from '../../extract/formats/payload.ts';
 import { isBlank } from '../../extract/formats/reference.ts';
 import { headingsOver, labelsAbove } from '../../extract/lists/headed-groups.ts';
+import { panelOf } from '../../extract/lists/panels.ts';
 import type { Plan } from '../../harvest/harvest.ts';
 import { groupBy } from '../../model/groups.ts';
 import { asText } from '../../model/json.ts';
@@ -41,13 +43,18 @@ function isOtherPage(one: HttpRequest, other: HttpRequest): boolean {
   return changesFrom(one, other)?.every(isPosition) ?? false;
 }
 
+function labelsOf({ text, items }: ListView): (string | undefined)[] {
+  const headings = headingsOver(text, items);
+  if (headings.length > 0) return labelsAbove(items, headings);
+  return items.map(panelOf).map((tab) => tab && fold(readText(text.dom, tab)));
+}
+
 /** A list's sections, if the call behind it leaves a whole one out. */
 export function sectionsByCall(list: ListView, traffic: Exchange[], choice: Choice): FedSection[] | undefined {
   const { text, items } = list;
-  const headings = list.siblings || choice.isSelective ? [] : headingsOver(text, items);
-  const [main] = headings.length > 0 ? feedersOf(list, traffic, choice) : [];
+  const labels = list.siblings || choice.isSelective ? [] : labelsOf(list);
+  const [main] = new Set(labels).size > 1 ? feedersOf(list, traffic, choice) : [];
   if (!main) return undefined;
-  const labels = labelsAbove(items, headings);
   const groups = groupBy([...items.keys()], (at) => labels[at] ?? '');
   const title = regionOf(list).match(main.records).title;
   const sections = [...groups].map(([label, places]): FedSection => {
@@ -55,10 +62,12 @@ export function sectionsByCall(list: ListView, traffic: Exchange[], choice: Choi
     const isMain = regionOf(own).countShown(main.records, title) * 2 >= own.items.length;
     return { label, list: own, feeder: isMain ? main : feedersOf(own, traffic, choice)[0] };
   });
-  const isApart = ({ feeder, list: own }: FedSection): boolean =>
-    feeder
-      ? feeder.exchange !== main.exchange && !isOtherPage(feeder.exchange.request, main.exchange.request)
-      : own.items.length >= LEAST_ROWS && !isEmbedded(main) && feedersOf(list, traffic, choice).length === 1;
+  const isApart = ({ feeder, list: own }: FedSection): boolean => {
+    if (!feeder) return own.items.length >= LEAST_ROWS && feedersOf(list, traffic, choice).length === 1;
+    // Lists side by side in one answer are taken as pinned rows, but those of separate scripts are not.
+    if (feeder.exchange === main.exchange) return isEmbedded(main) && feeder.spec.path !== main.spec.path;
+    return !isOtherPage(feeder.exchange.request, main.exchange.request);
+  };
   return sections.some(isApart) ? sections : undefined;
 }
 

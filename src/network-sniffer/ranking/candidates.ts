@@ -9,7 +9,7 @@ import type { DomList } from '../../extract/lists/dom-list.ts';
 import { nodesOf, textOfItem } from '../../extract/lists/dom-list.ts';
 import { linkIn } from '../../extract/lists/likeness.ts';
 import { shownItems, xpathOfList } from '../../extract/lists/list-xpath.ts';
-import { openPanels, panelOf, panelsOf } from '../../extract/lists/panels.ts';
+import { foldedRows, openPanels, panelOf, panelsOf } from '../../extract/lists/panels.ts';
 import { findLists } from '../../extract/lists/repeats.ts';
 import { rowsAround } from '../../extract/lists/siblings.ts';
 import { PageText, type Piece, SURROUNDINGS } from '../../extract/page-text.ts';
@@ -191,7 +191,8 @@ function whyOneThing(
 
 /** The page's list with the rows of its closed panels, if those go on with it or are all that its items head. */
 function withClosedPanels(text: PageText, first: Candidate | undefined, { want }: Choice): Candidate | undefined {
-  if (first?.kind === 'data' || panelsOf(text.dom).size === 0) return undefined;
+  const folded = new Set(first?.kind === 'list' ? foldedRows(text.dom).map(({ source }) => source) : []);
+  if (first?.kind === 'data' || panelsOf(text.dom).size + folded.size === 0) return undefined;
   const dom = copyOf(text.dom);
   openPanels(dom);
   const opened = new PageText(dom);
@@ -201,7 +202,10 @@ function withClosedPanels(text: PageText, first: Candidate | undefined, { want }
   const goesOn = now.filter(({ source }) => before.has(source)).length >= shown.length / 2;
   const areHeadings = shown.every((item) => text.countIn(item) <= 3) && new Set(now.map(panelOf)).size >= shown.length;
   const distinct = new Set(now.map((item) => textOfItem(opened, item))).size;
-  return list && now.every(panelOf) && distinct > shown.length && (goesOn || areHeadings)
+  return list &&
+    (now.every(panelOf) || now.some(({ source }) => folded.has(source))) &&
+    distinct > shown.length &&
+    (goesOn || areHeadings)
     ? listCandidate(opened, list, 'its markup repeats, in open and closed panels')
     : undefined;
 }

@@ -82,8 +82,8 @@ export class PartsBranch implements OrderedBranch<Part> {
     }
     const opened = this.#partOf('', { ...this.#plan, part: { shared: this.#shared } });
     const result = await perform(this.source, opened, this.#context.gate.signal);
-    // With no group open there are no rows, and that is no fault.
-    const isClosed = this.#parts.of === 'groups' && this.#row && !this.#row.current;
+    // With no part chosen there may be no rows, and that is no fault.
+    const isClosed = this.#row && !this.#row.current && result.rows.length === 0;
     const label = this.#row?.current?.label ?? '';
     this.#shown = { label, result };
     if (!isClosed && !this.#offered.has(label)) yield [opened];
@@ -138,8 +138,8 @@ export class PartsBranch implements OrderedBranch<Part> {
         'coverage',
         `the page no longer offers the ${this.#parts.of} that its list came in; scrape it again`,
       );
-    if (this.#parts.of !== 'filters' && !this.#row?.isInferred && this.#copies > 0 && this.#copies === this.#count - 1)
-      return doubt('coverage', 'every part gave the same records, so the others were not reached');
+    if (this.#parts.of !== 'filters' && !this.#row?.isInferred && this.#copies * 2 >= this.#count)
+      return doubt('coverage', 'most parts gave the same records as another, so theirs were not reached');
     return evidence('parts', `each of the list's ${counted(this.#count, 'part')} came out whole`);
   }
 
