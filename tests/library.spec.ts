@@ -63,7 +63,7 @@ test('of two likely lists, the report names the text that picks the other', asyn
       q.path === '/' &&
       html(
         layout(
-          `<h2>Indoors</h2><ul>${tiles(site.data)}</ul><h2>Outdoors</h2><ul>${tiles(otherPlants(11).slice(3))}</ul>`,
+          `<h2>Indoors</h2><ul>${tiles(site.data)}</ul><h2>Outdoors</h2><ol>${tiles(otherPlants(11).slice(3))}</ol>`,
         ),
       ),
   });

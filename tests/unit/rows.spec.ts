@@ -121,3 +121,11 @@ test('a long legend is not taken for the readings of its chart', async () => {
   const records = await recordsOf(layout(chart));
   expect([records.length, records.at(-1)]).toEqual([27, { series: all[8].name, label: 'July', value: 8 }]);
 });
+
+test('two like sections are one list, unless a text of one is wanted', async () => {
+  const page = parse(
+    layout(`<h2>Indoors</h2><ul>${tiles(thirds[0])}</ul><h2>Outdoors</h2><ul>${tiles(thirds[1])}</ul>`),
+  );
+  const [both, wanted] = [await extract(page).toArray(), await extract(page, { want: all[12].name }).toArray()];
+  expect([both.length, both.at(-1)._part, wanted.length]).toEqual([23, 'Outdoors', 12]);
+});

@@ -243,7 +243,8 @@ export function findLists(text: PageText, most = 4, want?: string): DomList[] {
     const isMain = text.prominenceOf(found.items[0] as DomNode) > SURROUNDINGS && weight >= text.weight * LEAST_SHARE;
     const holdsWanted = (item: DomNode): boolean => textOfItem(text, item).includes(comparable(want ?? ''));
     const isNew = (list: DomList): boolean => !lists.some((better) => overlaps(list, better));
-    const list = (want ? nodes.some(holdsWanted) : isMain) && isNew(found) ? wholeList(text, found) : undefined;
+    const list =
+      (want ? nodes.some(holdsWanted) : isMain) && isNew(found) ? wholeList(text, found, Boolean(want)) : undefined;
     if (list && isNew(list)) lists.push(list);
   }
   return lists;

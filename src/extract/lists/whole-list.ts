@@ -7,6 +7,7 @@ import type { DomList } from './dom-list.ts';
 import { membersOfGroups } from './headed-groups.ts';
 import { inDocumentOrder, isBuiltLike, linkIn } from './likeness.ts';
 import { isDataRow, recordsAround } from './neighbours.ts';
+import { hasOpenPanels } from './panels.ts';
 import { rowsOfOtherSections } from './sections.ts';
 import { runsFrom } from './siblings.ts';
 import { repliesIn } from './threads.ts';
@@ -61,12 +62,16 @@ function withTerms(text: PageText, { items: [first], score }: DomList): DomList 
   return terms.length > 1 && terms.length < lines.length ? { items: terms, siblings: true, score } : undefined;
 }
 
-/** Undefined if the elements are no records at all. */
-export function wholeList(text: PageText, found: DomList): DomList | undefined {
+/** Undefined if the elements are no records at all. `isWanted`: the user has picked this list by a text in it. */
+export function wholeList(text: PageText, found: DomList, isWanted = false): DomList | undefined {
   if (isForm(text, found.items)) return undefined;
   const rows = found.siblings ? unpaired(text, found) : (withTerms(text, found) ?? withLooseText(found));
   const members = membersOfGroups(text, rows);
   const { items, siblings, score } = members ? { ...rows, items: members, siblings: undefined } : rows;
-  const others = siblings ? [] : rowsOfOtherSections(text, items);
+  const rest = siblings ? [] : rowsOfOtherSections(text, items);
+  // To pick one of two sections is to leave the other.
+  const isOneOfTwo =
+    isWanted && !hasOpenPanels(text.dom) && new Set([...items, ...rest].map(({ parentNode }) => parentNode)).size === 2;
+  const others = isOneOfTwo ? [] : rest;
   return { items: recordsAround(inDocumentOrder([...items, ...others]), siblings), siblings, score };
 }

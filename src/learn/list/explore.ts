@@ -152,8 +152,9 @@ class PageExplorer {
       const other = await this.#explorerOf(list, explorer);
       if (other && (await turnsOrFails(other))) return { ...found, explorer: other };
     }
-    // The waiting may have let a slower, larger list arrive.
+    // The waiting may have let a slower, larger list arrive, or the one thing that the page is about.
     const later = this.#ranked(found.tab, explorer.view);
+    if (later.candidates[0]?.kind === 'item') return later;
     const lists = listsAmong(later.candidates);
     const isOvertaken =
       lists[0] && lists[0].score > top.score * OVERTAKING && freshItems(top.list, lists[0].list).length > 0;
