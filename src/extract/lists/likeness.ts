@@ -5,6 +5,8 @@ import { absolute, type DomNode, isShownText, within } from '../formats/dom.ts';
 
 const SHAPE_DEPTH = 5;
 const MOST_CHILDREN = 40;
+/** A saved page may not say where it came from, and its links then stay relative. */
+const ANY_SITE = 'http://site.invalid/';
 const shapes = new WeakMap<DomNode, Set<string>>();
 
 export function overlap(one: Set<string>, other: Set<string>): number {
@@ -47,8 +49,8 @@ export function linkIn(node: DomNode): string | undefined {
 /** What the links to pages of one kind have in common. */
 function linkFormOf(node: DomNode): string | undefined {
   const link = linkIn(node);
-  if (!link || !URL.canParse(link)) return link;
-  const { host, pathname, searchParams } = new URL(link);
+  if (!link || !URL.canParse(link, ANY_SITE)) return link;
+  const { host, pathname, searchParams } = new URL(link, ANY_SITE);
   const folders = pathname.replace(/\/$/, '').split('/').slice(1, -1);
   return [host, folders.length, folders[0]?.replace(/\d+/g, ''), ...searchParams.keys()].join(' ');
 }
