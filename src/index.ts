@@ -2,6 +2,7 @@
 
 import { runCrawl } from './crawl/crawl.ts';
 import type { DiscoverOptions, Discovery } from './discover/discover.ts';
+import type { Selection as Selector, Shape } from './extract/spec.ts';
 import type { Log } from './model/log.ts';
 import type { AnyRecipe } from './recipe/schema.ts';
 import { checkRecipe } from './recipe/yaml.ts';
@@ -16,7 +17,7 @@ export { type CrawlOptions, crawl } from './crawl/crawl.ts';
 export type { DiscoverOptions, Discovery } from './discover/discover.ts';
 export type { ApiMap, EndpointSummary } from './discover/map.ts';
 export type { FieldSpec } from './extract/selectors/fields.ts';
-export type { Selection } from './extract/spec.ts';
+
 export { DowserError, UsageError } from './model/errors.ts';
 export { ExactNumber, type Json, type JsonObject, parseJson, stringifyJson } from './model/json.ts';
 export type { Log } from './model/log.ts';
@@ -40,6 +41,9 @@ export { loadRecipe } from './run/run-recipe.ts';
 export { scrape } from './run/scrape.ts';
 export type { Status } from './run/verdict.ts';
 export type { WorkerOptions } from './worker.ts';
+
+/** Records and fields as a person chooses them, and what is done to them. */
+export type Selection = Selector & Shape;
 
 /** Makes sure that there is a browser, installing one if need be, and says which. */
 export async function installBrowser(log?: Log, headed = false): Promise<string> {

@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import type { Selection } from '../extract/spec.ts';
+import type { Selection, Shape } from '../extract/spec.ts';
 import { UsageError } from '../model/errors.ts';
 import { ACCEPTABLE } from '../model/evidence.ts';
 import type { Step } from '../model/step.ts';
@@ -18,7 +18,7 @@ export interface Flags
   extends LogFlags,
     SelectionFlags,
     OutputOptions,
-    Omit<ScrapeOptions, 'headers' | 'each' | keyof Selection> {
+    Omit<ScrapeOptions, 'headers' | 'each' | keyof Selection | keyof Shape> {
   each?: string[];
   output?: string;
   format?: Format;

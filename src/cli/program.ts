@@ -25,7 +25,7 @@ import { carryOut, EXIT, giveUp } from './job.ts';
 import { Messages } from './messages.ts';
 import { runCommand } from './run-command.ts';
 import { type ScrapeFlags, scrapeCommand, withScrapeFlags } from './scrape-command.ts';
-import { withSelectionFlags } from './selection.ts';
+import { withSelectionFlags, withShapeFlags } from './selection.ts';
 import { addSetupCommands } from './setup-commands.ts';
 
 const DEMO_DELAY = 0.4;
@@ -48,7 +48,12 @@ function commands(program: Command, finish: (code: number) => void): void {
     .option(...EACH, repeated)
     .option(...QUEUE)
     .option('--update-recipe', 'write a healed recipe back, keeping your comments and edits');
-  withRunFlags(withScheduleFlags(withListFlags(running))).action(async (files: string[], flags: Flags) =>
+  withShapeFlags(withListFlags(running)).option(
+    '--field <name=column>',
+    'write only these, each from a column and its stages',
+    repeated,
+  );
+  withRunFlags(withScheduleFlags(running)).action(async (files: string[], flags: Flags) =>
     finish(await runCommand(files, flags)),
   );
 

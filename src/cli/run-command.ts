@@ -8,6 +8,7 @@ import { loadRecipe } from '../run/run-recipe.ts';
 import type { Flags } from './flags.ts';
 import { carryOut, EXIT, worstOf } from './job.ts';
 import { eachFrom, filesOf } from './scrape-command.ts';
+import { shapeFrom } from './selection.ts';
 
 const PER_RECIPE = ['output', 'report', 'changes'] as const;
 
@@ -45,7 +46,7 @@ export async function runCommand(files: string[], flags: Flags): Promise<number>
       const recipe = await loadRecipe(file);
       const known =
         'crawl' in recipe ? [] : [...Object.keys(recipe.inputs ?? {}), ...inputNamesOf(recipe.page, recipe.steps)];
-      return run(recipe, { ...options, each: await eachFrom(flags.each, [...new Set(known)]) });
+      return run(recipe, { ...options, ...shapeFrom(flags), each: await eachFrom(flags.each, [...new Set(known)]) });
     };
     codes.push(await carryOut(own, start, { reads: [...files, ...filesOf(flags.each)], recipe: file }));
     if (signal?.aborted && index < files.length - 1) return worstOf([...codes, EXIT.partial]);

@@ -1,12 +1,16 @@
 import type { Command } from 'commander';
 import type { FieldSpecs } from '../extract/selectors/fields.ts';
-import type { Selection } from '../extract/spec.ts';
+import { splitColumns } from '../extract/shape/columns.ts';
+import { shapeOver } from '../extract/shape/shape-over.ts';
+import type { Selection, Shape } from '../extract/spec.ts';
 import { UsageError } from '../model/errors.ts';
 import { repeated } from './flags.ts';
 
 export interface SelectionFlags
-  extends Pick<Selection, 'xpath' | 'css' | 'table' | 'regex' | 'explode' | 'ignoreCase' | 'literal'> {
+  extends Pick<Selection, 'xpath' | 'css' | 'table' | 'regex' | 'ignoreCase' | 'literal'> {
   jsonpath?: string;
+  columns?: string[];
+  explode?: string;
   field?: string[];
   type?: string[];
   keep?: string[];
@@ -16,19 +20,34 @@ export interface SelectionFlags
 export function withSelectionFlags(command: Command, isForList = true): Command {
   command.optionsGroup('Choosing records and fields (see docs/selectors.md):');
   if (isForList) command.option('--want <text>', 'choose the list that holds this text');
-  return command
+  command
     .option('--xpath <expression>', 'each match is a record')
     .option('--css <selector>', 'each match is a record')
     .option('--jsonpath <path>', 'each match is a record')
     .option('--regex <pattern>', 'each match is a record, with named groups as fields')
     .option('--table <selector|n>', 'each row of this table is a record')
-    .option('--field <name=expression>', "in the record selector's language; stages follow |>", repeated)
-    .option('--type <name=type>', 'number, number:, date, date:FORMAT, boolean or url', repeated)
+    .option('--field <name=expression>', "a field's name, or a selector within the record; stages follow |>", repeated)
+    .option('--namespace <prefix=uri>', 'a prefix for XPath on XML', repeated);
+  return withShapeFlags(command);
+}
+
+export function withShapeFlags(command: Command): Command {
+  return command
+    .optionsGroup('Shaping the records (see docs/columns.md):')
+    .option(
+      '--columns <names>',
+      "pick, order and rename, as in 'name=title,price,url'",
+      (text: string, earlier: string[] = []) => [...earlier, ...splitColumns(text)],
+    )
+    .option(
+      '--type <name=type>',
+      'number, date, boolean, url or scale:FACTOR; number-or-null for the like of "n/a"',
+      repeated,
+    )
     .option('--keep <[name=]pattern>', 'keep only the records that match', repeated)
     .option('--explode <name>', "a row for each member of this field, with the record's others repeated")
     .option('--ignore-case', 'in every pattern')
-    .option('--literal', 'every pattern is plain text')
-    .option('--namespace <prefix=uri>', 'a prefix for XPath on XML', repeated);
+    .option('--literal', 'every pattern is plain text');
 }
 
 function named(flag: string, texts: string[] | undefined, form: string): [string, string][] | undefined {
@@ -56,7 +75,7 @@ function nested(entries: [string, string][]): FieldSpecs {
   );
 }
 
-export function selectionFrom(flags: SelectionFlags): Selection {
+export function selectionFrom(flags: SelectionFlags): Selection & Shape {
   const { xpath, css, table, regex, explode, ignoreCase, literal, jsonpath: path } = flags;
   const fields = named('field', flags.field, 'NAME=EXPRESSION');
   const keep = flags.keep?.map((text) =>
@@ -76,9 +95,16 @@ export function selectionFrom(flags: SelectionFlags): Selection {
     fields: fields && nested(fields),
     types,
     keep: filters,
+    columns: flags.columns,
     explode,
     ignoreCase,
     literal,
     namespaces,
   };
+}
+
+/** For a recipe, whose selectors are written already: a `--field` names one of its columns. */
+export function shapeFrom(flags: SelectionFlags): Shape {
+  const { columns, types, keep, explode, ignoreCase, literal } = selectionFrom(flags);
+  return { ...shapeOver({ columns: flags.field }, { columns }), types, keep, explode, ignoreCase, literal };
 }

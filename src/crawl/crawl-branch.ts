@@ -63,8 +63,9 @@ class CrawlBranch implements SpreadingBranch {
 
   sourceFor(ledger: Ledger): TaskSource {
     return new CrawlSource(this.assignment, this.#engine.context, ledger, {
-      earlier: async (url) => this.#history.earlierRecordOf(url),
-      lastRun: async () => (await orNothing(earlierRecords(this.#engine))) ?? [],
+      earlier: async (url) => (this.#engine.shaping.shape.columns ? undefined : this.#history.earlierRecordOf(url)),
+      // What was shaped is no longer what the selectors found.
+      lastRun: async () => (!this.#engine.job.shape && (await orNothing(earlierRecords(this.#engine)))) || [],
     });
   }
 

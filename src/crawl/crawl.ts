@@ -1,12 +1,13 @@
 // Crawls: finding a site's pages by their links and sitemaps, as a branch of the engine.
 
+import { shapeOver } from '../extract/shape/shape-over.ts';
 import type { Selection } from '../extract/spec.ts';
 import { UsageError } from '../model/errors.ts';
 import type { Rows } from '../model/evidence.ts';
 import { Secrets } from '../model/secrets.ts';
 import { type CrawlRecipe, type CrawlSettings, FORMAT_VERSION } from '../recipe/schema.ts';
 import { withEnvironment } from '../recipe/values.ts';
-import { checkRecipe, checkSelection } from '../recipe/yaml.ts';
+import { checkRecipe, checkSelection, checkShape } from '../recipe/yaml.ts';
 import type { Engine, Job } from '../run/engine.ts';
 import { recipeIdentity } from '../run/job-name.ts';
 import type { RunOptions } from '../run/options.ts';
@@ -24,7 +25,9 @@ function runFor(recipe: CrawlRecipe, options: RecipeOptions, given?: Job['given'
   const { page, crawl } = withEnvironment(recipe, process.env, secrets);
   const urls: [string, ...string[]] = [page, ...(crawl.start ?? [])];
   secrets.addFromUrls([...urls, ...(crawl.sitemaps ?? [])]);
-  checkExpressions(recipe.records ?? {});
+  const added = given && checkShape(options);
+  const shape = added ? shapeOver(recipe.shape, added) : recipe.shape;
+  checkExpressions(recipe.records ?? {}, shape);
   if (Object.keys(checked.headers ?? {}).length > 0 && new Set(urls.map((url) => new URL(url).origin)).size > 1)
     throw new UsageError(
       'A --header is bound to one origin, and the crawl starts at several; crawl each site on its own.',
@@ -34,7 +37,17 @@ function runFor(recipe: CrawlRecipe, options: RecipeOptions, given?: Job['given'
   }
   return new Run(
     page,
-    { site: { urls, identity: recipeIdentity(recipe, {}), needsLedger: true }, given, rows },
+    {
+      site: {
+        urls,
+        identity: given?.identify(recipe) ?? recipeIdentity(recipe, {}),
+        isVariant: Boolean(added?.keep ?? added?.explode),
+        needsLedger: true,
+      },
+      given,
+      shape,
+      rows,
+    },
     checked,
     secrets,
   );
@@ -44,7 +57,7 @@ export function runCrawl(recipe: CrawlRecipe, options: RecipeOptions): Run {
   checkNeeds(recipe, checkOptions(options));
   if (Object.keys({ ...options.inputs, ...options.each }).length > 0)
     throw new UsageError('A crawl has no inputs; leave out --input and --each.');
-  return runFor(recipe, options, { recipe, identify: (one) => recipeIdentity(one, {}) });
+  return runFor(recipe, options, { recipe, identify: (one) => recipeIdentity(one, checkShape(options) ?? {}) });
 }
 
 /** Finds pages by links and sitemaps, and gives a record for each whose path matches. Throws a UsageError at once for a bad URL or option. */
@@ -78,6 +91,7 @@ export function crawl(urls: string | string[], options: CrawlOptions): Run {
       robotsSitemaps: robotsSitemaps === false ? false : undefined,
     },
     records: Object.keys(selection).length > 0 ? selection : undefined,
+    shape: checkShape(options),
     changes: key || ignore ? { key, ignore } : undefined,
   };
   return runFor(checkRecipe(recipe, 'The crawl') as CrawlRecipe, options);

@@ -152,7 +152,7 @@ export class DataReader {
   #membersOf(container: JsonObject | Json[], rest: Path): Json[] {
     const { keyAs, parallel, series } = this.#spec;
     if (parallel) return zipped(container);
-    if (series) return rowsOfSeries(container) ?? [];
+    if (series) return rowsOfSeries(container, series === 'labelled') ?? [];
     if (!keyAs) return selectAll(container, rest);
     return membersOf(container).map(([key, value]) =>
       objectFrom([[keyAs, asText(key)], ...entriesOf(this.#asRecord(value))]),

@@ -1,11 +1,11 @@
 import type { Json } from '../model/json.ts';
-import { entriesOf, type JsonObject, objectFrom, stringifyJson } from '../model/json.ts';
+import { stringifyJson } from '../model/json.ts';
 import type { Row } from '../model/row.ts';
 import { PART_FIELD, tagged } from '../model/row.ts';
-import { LINK_CONTEXT } from '../model/words/request-names.ts';
-import { type Dom, DomNode, fold, isShownText, readText, within } from './formats/dom.ts';
+import { type Dom, type DomNode, fold, readText } from './formats/dom.ts';
+import type { Selected } from './item-fields.ts';
+import { ItemFields } from './item-fields.ts';
 import { standInsAfter } from './items/notices.ts';
-import { isTemplateText } from './lists/dom-fields.ts';
 import { labelsAbove } from './lists/headed-groups.ts';
 import { shownItems } from './lists/list-xpath.ts';
 import { recordsAround } from './lists/neighbours.ts';
@@ -14,21 +14,10 @@ import { asUnits, rowsAround } from './lists/siblings.ts';
 import { ownParts } from './lists/threads.ts';
 import { PageText, SURROUNDINGS } from './page-text.ts';
 import { compileCss } from './selectors/css.ts';
-import { compileField, type Field, type FieldInput, type FieldScope } from './selectors/fields.ts';
 import { compileTableSelector, readRecordsOfTable, readTable } from './selectors/html-table.ts';
 import type { XPath } from './selectors/xpath.ts';
 import { compileXPath } from './selectors/xpath.ts';
 import type { RecordsSpec } from './spec.ts';
-
-/** Something that the selector matched. */
-interface Selected {
-  /** What its fields are relative to. */
-  item: FieldInput;
-  /** The part of the page that it alone stands in. */
-  row: DomNode;
-  /** The fields that it has by itself, as a table's row has. */
-  own?: JsonObject;
-}
 
 /** Leaves out look-alikes in a side column or under "You may also like", unless that is where the list is. */
 function inMainPart(all: DomNode[]): DomNode[] {
@@ -38,11 +27,6 @@ function inMainPart(all: DomNode[]): DomNode[] {
   const text = new PageText((nodes[0] as DomNode).dom);
   const main = nodes.filter((node) => text.prominenceOf(node) > SURROUNDINGS);
   return main.length > 0 ? main : nodes;
-}
-
-/** A link without the parameters that only say where it was clicked. */
-function untracked(text: string): string {
-  return /^https?:\S+$/.test(text) ? text.replace(LINK_CONTEXT, '') : text;
 }
 
 /** A tab for "All" holds the records of the others again. */
@@ -59,7 +43,7 @@ function inOnePanelEach<T extends { item: DomNode; row: Row }>(read: T[]): T[] {
 export class MarkupReader {
   readonly #spec: RecordsSpec;
   #select: (dom: Dom) => Selected[];
-  readonly #fields: Map<string, Field>;
+  readonly #fields: ItemFields;
   readonly #headings: XPath | undefined;
   #hasSeenAPage = false;
 
@@ -67,13 +51,7 @@ export class MarkupReader {
     this.#headings = spec.part === undefined ? undefined : compileXPath(spec.part);
     this.#spec = spec;
     this.#select = this.#selectorFor(spec);
-    // Where Dowser found the list and the user wrote the fields, those may be in either language.
-    const language =
-      spec.css !== undefined ? 'css' : spec.xpath !== undefined && !(spec.visible && !spec.rest) ? 'xpath' : undefined;
-    const fields = spec.fields ?? (spec.table === undefined ? { text: '.' } : {});
-    this.#fields = new Map(
-      Object.entries(fields).map(([name, field]) => [name, compileField(name, field, language, spec)]),
-    );
+    this.#fields = new ItemFields(spec);
   }
 
   /** The parts of a page that hold a record each. */
@@ -88,7 +66,7 @@ export class MarkupReader {
       Object.values(record).some((value) => value !== null && value !== '');
     const read = this.#matchesIn(dom)
       .filter(({ row }) => wanted?.has(row) ?? true)
-      .map((match) => ({ item: match.row, row: this.#rowOf(match) }))
+      .map((match) => ({ item: match.row, row: this.#fields.rowOf(match) }))
       .filter(({ row }) => !this.#spec.visible || isFilled(row));
     const kept = this.#spec.panels ? inOnePanelEach(read) : read;
     const parts = this.#partsOf(
@@ -155,37 +133,7 @@ export class MarkupReader {
       if (others.every(({ row }) => text.prominenceOf(row) > SURROUNDINGS)) matches = others;
       if (matches.length > 0) this.#select = select;
     }
-    for (const [name, expression] of Object.entries(matches.length > 0 ? fields : {})) {
-      const field = this.#fields.get(name);
-      const isLost = field && matches.every(({ item }) => field(item, { base: '', taken: [], misfits: [] }) === null);
-      if (isLost) this.#fields.set(name, compileField(name, expression, 'xpath', this.#spec));
-    }
+    if (matches.length > 0) this.#fields.fallBack(fields, matches);
     return matches;
-  }
-
-  #rowOf({ item, row, own = {} }: Selected): Row {
-    const scope: FieldScope = { base: row.dom.base, taken: [], misfits: [], own };
-    const entries = [
-      ...entriesOf(own),
-      ...[...this.#fields].map(([name, field]): [string, ReturnType<Field>] => [name, field(item, scope)]),
-    ];
-    const unit = (this.#spec.siblings || this.#spec.neighbours) && item instanceof DomNode ? item : row;
-    const inside = within(unit.dom, unit);
-    if (this.#spec.rest) {
-      const left = inside.filter(
-        (node) =>
-          isShownText(node) &&
-          !isTemplateText(node) &&
-          !scope.taken.some((field) => field.dom === node.dom && field.contains(node)),
-      );
-      if (left.length) entries.push([this.#spec.rest, left.map((node) => readText(unit.dom, node)).join('\n')]);
-    }
-    const record = objectFrom(entries);
-    // With `rest`, the fields already hold all that the element says.
-    const links = (): string[] => [unit, ...inside].flatMap(({ attribs }) => attribs.href ?? []);
-    const plain = (): JsonObject =>
-      objectFrom(entries.map(([name, value]) => [name, typeof value === 'string' ? untracked(value) : value]));
-    const whole = this.#spec.rest ? plain() : { record, text: readText(unit.dom, unit), links: links() };
-    return { record, whole, base: scope.base, misfits: scope.misfits };
   }
 }

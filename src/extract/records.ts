@@ -4,7 +4,7 @@ import { asText, type Json, type JsonObject, objectFrom } from '../model/json.ts
 import type { Row } from '../model/row.ts';
 import { recordsIn, rowOf } from '../model/row.ts';
 import { DataReader } from './data-records.ts';
-import { type Dom, type DomNode, parseHtml, readText } from './formats/dom.ts';
+import { type Dom, type DomNode, languageOf, parseHtml, readText } from './formats/dom.ts';
 import type { Payload } from './formats/payload.ts';
 import { readItemPage } from './items/item-page.ts';
 import { wallIn } from './items/walls.ts';
@@ -44,7 +44,7 @@ export class RecordReader {
     this.#data = path === undefined ? undefined : new DataReader(spec, path);
     this.#pattern = regex === undefined ? undefined : new Pattern(regex, spec);
     this.#markup = isMarkup
-      ? new MarkupReader(this.#pattern ? { ...spec, fields: undefined, rest: undefined } : spec)
+      ? new MarkupReader(this.#pattern ? { ...spec, fields: undefined, rest: undefined, known: undefined } : spec)
       : undefined;
     this.#fields = fields && this.#pattern ? compileFields(fields, 'regex', spec) : undefined;
   }
@@ -73,10 +73,12 @@ export class RecordReader {
 
   /** The records of a document, or only of some of its rows. */
   readDom(dom: Dom, only?: DomNode[]): Reading {
-    if (this.spec.thing) return readingOf([readItemPage(new PageText(dom)) ?? []].flat().map(rowOf));
+    const language = languageOf(dom);
+    const spoken = (rows: Row[]): Row[] => (language ? rows.map((row) => ({ ...row, language })) : rows);
+    if (this.spec.thing) return readingOf(spoken([readItemPage(new PageText(dom)) ?? []].flat().map(rowOf)));
     const wholeText = (): Row[] => (this.#pattern ? [rowOf({ text: readText(dom, dom.root) })] : []);
     const { rows, items } = this.#markup?.read(dom, only) ?? { rows: wholeText(), items: undefined };
-    return { ...readingOf(this.#matchesIn(rows, dom.base)), dom, items };
+    return { ...readingOf(spoken(this.#matchesIn(rows, dom.base))), dom, items };
   }
 
   /** The parts of a document that hold a record each. */
@@ -102,7 +104,12 @@ export class RecordReader {
         const own = groupsOf(match) ?? (this.#fields ? {} : objectFrom([['text', match[0]], ...numbered]));
         // Two matches are one record only if they stand in the same element, or amid the same text.
         const context = whole === record ? input.slice(Math.max(0, index - CONTEXT), index + CONTEXT) : whole;
-        const scope: FieldScope = { base, taken: [], misfits: [], own };
+        const scope: FieldScope = {
+          base,
+          taken: [],
+          misfits: [],
+          named: (name) => (Object.hasOwn(own, name) ? own[name] : undefined),
+        };
         const shaped = { ...own, ...this.#fields?.(match[0], scope) };
         return { record: shaped, whole: { own, context }, base, misfits: scope.misfits };
       }),

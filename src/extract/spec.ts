@@ -1,4 +1,5 @@
 import type { ExpressionOptions, FieldSpec, FieldSpecs } from './selectors/fields.ts';
+import type { PatternOptions } from './selectors/pattern.ts';
 
 /** Records and fields as a person chooses them. */
 export interface Selection extends ExpressionOptions {
@@ -11,6 +12,12 @@ export interface Selection extends ExpressionOptions {
   /** Each match is a record. With another selector, it applies to the text of what that finds. */
   regex?: string;
   fields?: FieldSpecs;
+}
+
+/** What is done to the final records, by the names that they are written with. */
+export interface Shape extends PatternOptions {
+  /** The fields to write, in order. Each is a name, `NEW=NAME` with stages, a glob, or `-NAME` to leave one out. */
+  columns?: string[];
   /** The types of fields, by name; `rows.price` is a field within a list. */
   types?: Record<string, string>;
   /** Keep only the records whose fields match these patterns. The name `*` stands for any field. */
@@ -27,8 +34,8 @@ export interface RecordsSpec extends Selection {
   rename?: Record<string, string>;
   /** The page is about one thing, and is read whole as one record. */
   thing?: boolean;
-  /** The path leads to a chart's series, and each of their points is a record. */
-  series?: boolean;
+  /** The path leads to a chart's series, and each of their points is a record. `labelled` gives each label of a series a field. */
+  series?: boolean | 'labelled';
   /** Names for the cells of records that are arrays. */
   columns?: string[];
   /** The field that gets each record's key, where the records are the values of an object. */
@@ -51,6 +58,12 @@ export interface RecordsSpec extends Selection {
   siblings?: boolean;
   /** Fields that may match nothing in a whole run. */
   optional?: string[];
+  /** The fields as they were learned. Others may name them, and their text never goes to `rest`. */
+  known?: Record<string, string>;
+  /** What is no part of any field: XPath from the record, or `text:` and the words of a label or a button. */
+  skip?: string[];
+  /** The cells of data that hold HTML, of which the text and the link are written. */
+  html?: string[];
   /** The field that gets a record's text that no other field took. */
   rest?: string;
   /** XPath that needs no class that a bundler made, for when those change. */

@@ -1,6 +1,6 @@
 /** What `Map.groupBy` does from Node 21 on. */
-export function groupBy<T>(members: T[], keyOf: (member: T) => string): Map<string, T[]> {
-  const groups = new Map<string, T[]>();
+export function groupBy<T, Key = string>(members: T[], keyOf: (member: T) => Key): Map<Key, T[]> {
+  const groups = new Map<Key, T[]>();
   for (const member of members) {
     const key = keyOf(member);
     if (groups.has(key)) groups.get(key)?.push(member);

@@ -12,6 +12,8 @@ export interface Row {
   base?: string;
   /** Values that did not fit their type. */
   misfits?: string[];
+  /** The language that its page declares, which says how numbers are written. */
+  language?: string;
 }
 
 /** The field that says which part of its list a record is from. */
@@ -29,16 +31,18 @@ export function tagged(row: Row, tags: [name: string, value: Json][]): Row {
 /** Rows as text. One that has nothing but its record is stored as that. */
 export function packRows(rows: Row[]): string {
   return stringifyJson(
-    rows.map(({ record, whole, base = null, misfits = [] }) =>
-      whole === record ? record : [record, whole, base, misfits],
+    rows.map(({ record, whole, base = null, misfits = [], language = null }) =>
+      whole === record && !language && !base
+        ? record
+        : [record, whole === record ? null : whole, base, misfits, language],
     ),
   );
 }
 
 export function unpackRows(text: string): Row[] {
-  return (parseJson(text) as (JsonObject | [JsonObject, JsonObject?, string?, string[]?])[]).map((packed) => {
+  return (parseJson(text) as (JsonObject | [JsonObject, JsonObject?, string?, string[]?, string?])[]).map((packed) => {
     if (!Array.isArray(packed)) return rowOf(packed);
-    const [record, whole = record, base, misfits] = packed;
-    return { record, whole, base: base ?? undefined, misfits };
+    const [record, whole, base, misfits, language] = packed;
+    return { record, whole: whole ?? record, base: base ?? undefined, misfits, language: language ?? undefined };
   });
 }

@@ -10,7 +10,7 @@ import { Table } from './table.ts';
 export interface Writer {
   add(records: JsonObject[]): Promise<void>;
   /** Makes what has been written a valid document. */
-  finish(): Promise<void>;
+  finish(dates?: string[]): Promise<void>;
   dispose?(): Promise<void>;
 }
 
@@ -27,11 +27,14 @@ function arrayWriter(to: Destination, before = '', after = ''): Writer {
 }
 
 /** Each format's library is loaded only when that format is written. */
-function tableWriter(to: Destination, load: () => Promise<(table: Table, to: Destination) => Promise<void>>): Writer {
+function tableWriter(
+  to: Destination,
+  load: () => Promise<(table: Table, to: Destination, dates: string[]) => Promise<void>>,
+): Writer {
   const table = new Table();
   return {
     add: (records) => table.add(records),
-    finish: async () => (await load())(table, to),
+    finish: async (dates = []) => (await load())(table, to, dates),
     dispose: () => table.close(),
   };
 }

@@ -20,6 +20,8 @@ export interface RunOutcome {
   /** The fields that the user named as the key, and the one that the recipe has. */
   key?: string[];
   likelyKey?: string;
+  /** The columns that have the type `date`. */
+  dates?: string[];
 }
 
 /** Where a run's records go. A file is as it was until `keep`. */
@@ -45,8 +47,8 @@ export async function openOutput(target: string | Writable, format: Format, opti
   const writer = writerFor(format, destination, options);
   return {
     add: (records) => writer.add(records),
-    async keep({ placing }) {
-      await writer.finish();
+    async keep({ placing, dates }) {
+      await writer.finish(dates);
       await destination.flush();
       return destination instanceof FileDestination ? destination.commit(placing) : undefined;
     },

@@ -1,28 +1,58 @@
 import { ByteWriter, parquetWriteRows } from 'hyparquet-writer';
 import { asText, type Json } from '../model/json.ts';
+import { momentOf } from '../model/moments.ts';
 import type { Destination } from './destination.ts';
 import type { Column, Kind, Table } from './table.ts';
 
 const ROW_GROUP = 50_000;
 
-const TYPES = [
-  { type: 'BOOLEAN', holds: ['boolean'], convert: (value: Json) => value },
-  { type: 'INT64', holds: ['integer', 'long'], convert: (value: Json) => BigInt(asText(value)) },
-  { type: 'DOUBLE', holds: ['integer', 'float'], convert: (value: Json) => Number(asText(value)) },
-] as const;
-const TEXT = { type: 'STRING', convert: asText } as const;
+type SchemaElement = NonNullable<Parameters<typeof parquetWriteRows>[0]['schema']>[number];
+type Element = Omit<SchemaElement, 'name'>;
 
-/** The narrowest type that holds every value of a column exactly. */
-function typeOf({ kinds }: Column): (typeof TYPES)[number] | typeof TEXT {
-  return (
-    TYPES.find(
-      ({ holds }) => kinds.size > 0 && [...kinds].every((kind) => (holds as readonly Kind[]).includes(kind)),
-    ) ?? TEXT
-  );
+interface ColumnType {
+  element: Element;
+  convert(value: Json): unknown;
 }
 
-export async function writeParquet(table: Table, to: Destination): Promise<void> {
-  const columns = table.columns.map((column) => ({ name: column.name, ...typeOf(column) }));
+const TYPES: (ColumnType & { holds: Kind[] })[] = [
+  { element: { type: 'BOOLEAN' }, holds: ['boolean'], convert: (value) => value },
+  { element: { type: 'INT64' }, holds: ['integer', 'long'], convert: (value) => BigInt(asText(value)) },
+  { element: { type: 'DOUBLE' }, holds: ['integer', 'float'], convert: (value) => Number(asText(value)) },
+];
+const TEXT: ColumnType = { element: { type: 'BYTE_ARRAY', converted_type: 'UTF8' }, convert: asText };
+
+const timestamp = (isAdjustedToUTC: boolean): Element => ({
+  type: 'INT64',
+  logical_type: { type: 'TIMESTAMP', isAdjustedToUTC, unit: 'MILLIS' },
+});
+const DATES: Record<string, Element> = {
+  day: { type: 'INT32', converted_type: 'DATE' },
+  local: timestamp(false),
+  'day,local': timestamp(false),
+  zoned: timestamp(true),
+};
+
+/** The narrowest type that holds every value of a column exactly. */
+function typeOf({ kinds }: Column): ColumnType {
+  return TYPES.find(({ holds }) => kinds.size > 0 && [...kinds].every((kind) => holds.includes(kind))) ?? TEXT;
+}
+
+/** Undefined if a value is no date, or only some have a zone. */
+async function dateTypeOf(table: Table, column: Column): Promise<ColumnType | undefined> {
+  const forms = new Set<string>();
+  for await (const rows of table.rows([column]))
+    for (const [value] of rows) if (value !== null) forms.add(momentOf(value)?.form ?? 'text');
+  const element = DATES[[...forms].sort().join()];
+  return element && { element, convert: (value) => momentOf(value)?.date };
+}
+
+export async function writeParquet(table: Table, to: Destination, dates: string[]): Promise<void> {
+  const columns: (ColumnType & { name: string })[] = [];
+  for (const column of table.columns)
+    columns.push({
+      name: column.name,
+      ...((dates.includes(column.name) && (await dateTypeOf(table, column))) || typeOf(column)),
+    });
   async function* records(): AsyncGenerator<Record<string, unknown>> {
     for await (const rows of table.rows())
       for (const row of rows)
@@ -32,8 +62,17 @@ export async function writeParquet(table: Table, to: Destination): Promise<void>
   }
   const writer = new ByteWriter();
   // Readers refuse a file with no column.
-  const described =
-    columns.length > 0 ? columns.map(({ name, type }) => ({ name, type })) : [{ name: 'value', type: TEXT.type }];
-  await parquetWriteRows({ writer, rows: records(), columns: described, rowGroupSize: ROW_GROUP });
+  const described = columns.length > 0 ? columns : [{ name: 'value', ...TEXT }];
+  const schema: SchemaElement[] = [
+    { name: 'root', num_children: described.length },
+    ...described.map(({ name, element }) => ({ name, ...element, repetition_type: 'OPTIONAL' as const })),
+  ];
+  await parquetWriteRows({
+    writer,
+    rows: records(),
+    columns: described.map(({ name }) => ({ name })),
+    schema,
+    rowGroupSize: ROW_GROUP,
+  });
   await to.writeBytes(new Uint8Array(writer.getBuffer()));
 }

@@ -3,6 +3,7 @@ import { readFile } from 'node:fs/promises';
 import { createInterface } from 'node:readline';
 import { DowserError, messageOf } from '../model/errors.ts';
 import { isObject, type Json, type JsonObject, objectFrom, parseJson } from '../model/json.ts';
+import { plainMoment } from '../model/moments.ts';
 import { fromCell } from './csv.ts';
 import { openCsv } from './csv-file.ts';
 import { holdsData } from './destination.ts';
@@ -14,8 +15,9 @@ export interface Earlier {
   format: Format;
 }
 
+const textOf = (cell: unknown): string => (cell instanceof Date ? plainMoment(cell) : `${cell}`);
 const flat = (names: unknown[], cells: unknown[]): JsonObject =>
-  objectFrom(names.map((name, index) => [`${name}`, (cells[index] ?? null) === null ? null : `${cells[index]}`]));
+  objectFrom(names.map((name, index) => [`${name}`, (cells[index] ?? null) === null ? null : textOf(cells[index])]));
 const wholeFile = async (path: string): Promise<Json> => parseJson((await readFile(path, 'utf8')).trimStart());
 
 const READERS: Record<Format, (path: string, like?: JsonObject) => AsyncGenerator<Json>> = {

@@ -1,6 +1,7 @@
 // The recipe's format. This folder reads and writes recipes, and fills in their inputs and variables.
 
 import * as z from 'zod';
+import { splitColumns } from '../extract/shape/columns.ts';
 import { messageOf } from '../model/errors.ts';
 import { ACCEPTABLE } from '../model/evidence.ts';
 import type { Json } from '../model/json.ts';
@@ -62,12 +63,20 @@ export const selectionSchema = z.object({
   table: z.union([z.string().min(1), z.int().positive()], 'must be a selector or a number from 1').optional(),
   regex: z.string().min(1).optional(),
   fields: z.record(z.string(), field).optional(),
-  types: texts.optional(),
-  keep: texts.optional(),
-  explode: z.string().optional(),
   ignoreCase: z.boolean().optional(),
   literal: z.boolean().optional(),
   namespaces: texts.optional(),
+});
+
+const shaping = { types: texts.optional(), keep: texts.optional(), explode: z.string().optional() };
+
+export const shapeSchema = z.object({
+  columns: z
+    .preprocess((value) => (typeof value === 'string' ? splitColumns(value) : value), z.array(z.coerce.string()).min(1))
+    .optional(),
+  ...shaping,
+  ignoreCase: z.boolean().optional(),
+  literal: z.boolean().optional(),
 });
 
 export const hasOneSelector = ({ xpath, css, table }: z.infer<typeof selectionSchema>): boolean =>
@@ -76,9 +85,10 @@ export const hasOneSelector = ({ xpath, css, table }: z.infer<typeof selectionSc
 const records = z
   .strictObject({
     ...selectionSchema.shape,
+    ...shaping,
     pick: z.string().optional(),
     rename: texts.optional(),
-    series: z.boolean().optional(),
+    series: z.union([z.boolean(), z.literal('labelled')]).optional(),
     thing: z.boolean().optional(),
     columns: z.array(z.coerce.string()).optional(),
     keyAs: z.string().optional(),
@@ -91,6 +101,9 @@ const records = z
     part: z.string().min(1).optional(),
     siblings: z.boolean().optional(),
     optional: z.array(z.string()).optional(),
+    known: texts.optional(),
+    skip: z.array(z.string()).optional(),
+    html: z.array(z.coerce.string()).optional(),
     rest: z.string().optional(),
     fallback: z.strictObject({ xpath: z.string().optional(), fields: texts.optional() }).optional(),
   })
@@ -237,6 +250,7 @@ const common = {
   page: webAddress,
   needsHeaders: z.array(headerName.toLowerCase()).optional(),
   needsSignIn: z.boolean().optional(),
+  shape: z.strictObject(shapeSchema.shape).optional(),
   expect: expect.optional(),
   changes: z.strictObject({ key: names.optional(), ignore: names.optional() }).optional(),
   fingerprint: z.strictObject({ query: z.coerce.string(), fields: z.record(z.string(), z.coerce.string()) }).optional(),
@@ -261,6 +275,7 @@ export const recipeSchema = z
     fresh: fresh.optional(),
     credentials: credentials.optional(),
     records,
+    language: z.string().optional(),
     key: z.string().optional(),
     total: reference.optional(),
     totalOnPage: z.boolean().optional(),
@@ -304,7 +319,7 @@ export const crawlRecipeSchema = z.strictObject({
   ...common,
   crawl,
   records: z
-    .strictObject(selectionSchema.shape)
+    .strictObject({ ...selectionSchema.shape, ...shaping })
     .refine(hasOneSelector, 'takes only one of xpath, css and table')
     .optional(),
   templates: z.array(template).optional(),

@@ -1,5 +1,6 @@
 import { Document, isMap, isNode, isPair, isScalar, isSeq, LineCounter, type Pair, parseDocument, visit } from 'yaml';
 import type { z } from 'zod';
+import type { Shape } from '../extract/spec.ts';
 import { UsageError } from '../model/errors.ts';
 import type { Step } from '../model/step.ts';
 import {
@@ -11,6 +12,7 @@ import {
   type Recipe,
   recipeSchema,
   selectionSchema,
+  shapeSchema,
   stepSchema,
 } from './schema.ts';
 
@@ -32,6 +34,8 @@ export const COMMENTS: Record<Setting, string> = {
   fresh: 'Values that are made anew, not replayed.',
   credentials: 'How to get what the call needs. With no "from", the page is rendered once for it.',
   records: 'Where the records are.',
+  shape: 'What is written: the columns, their types, and which records.',
+  language: "The page's language, which says how its numbers are written.",
   also: 'What other calls add to the record.',
   key: 'The field that tells records apart.',
   total: "The site's own count, which a complete run must reach.",
@@ -81,7 +85,12 @@ export function formatRecipe(recipe: AnyRecipe): string {
     const isRule = isMap(node) && isSeq(path.at(-1)) && (node.has('at') || node.has('min'));
     const isPrints = isMap(node) && isPair(path.at(-3)) && `${(path.at(-3) as Pair).key}` === 'prints';
     const isRates = isMap(node) && `${(path.at(-1) as Pair).key}` === 'filled';
-    if (isShortList || isRule || isPrints || isRates) node.flow = true;
+    const isKnown = isMap(node) && `${(path.at(-1) as Pair).key}` === 'known';
+    if (isKnown)
+      Object.assign((path.at(-1) as Pair).key as object, {
+        commentBefore: ' The fields as they were learned. Edit those above, and leave these.',
+      });
+    if (isShortList || isRule || isPrints || isRates || isKnown) node.flow = true;
   });
   return document.toString({ lineWidth: 0 });
 }
@@ -95,6 +104,14 @@ function faultOf(issue: z.core.$ZodIssue): { path: PropertyKey[]; text: string }
   const message = issue.code === 'invalid_key' ? (issue.issues[0]?.message ?? '') : issue.message;
   if (message.endsWith('received undefined')) return { path: issue.path, text: `"${name}" is missing` };
   return { path: issue.path, text: `"${name}" ${message.replace(/^(?:Invalid \w+|Too \w+): expected/, 'must be')}` };
+}
+
+/** A recipe may have `types`, `keep` and `explode` under `records`. They belong to its shape. */
+export function withShapeApart<T extends AnyRecipe>(recipe: T): T {
+  const { types, keep, explode, ...records } = recipe.records ?? {};
+  if (!(types ?? keep ?? explode)) return recipe;
+  const shape = { ...checkShape({ ...recipe.records, columns: undefined }), ...recipe.shape };
+  return { ...recipe, records: Object.keys(records).length > 0 ? records : undefined, shape };
 }
 
 /** Checks a recipe that was parsed or built by hand. `lineOf` finds a setting in its file. */
@@ -115,7 +132,7 @@ export function checkRecipe(
     );
   }
   const result = ('crawl' in (data as object) ? crawlRecipeSchema : recipeSchema).safeParse(data);
-  if (result.success) return result.data;
+  if (result.success) return withShapeApart(result.data);
   // A misspelt key is also a missing one, and the spelling is the better news.
   const issue = result.error.issues.find(({ code }) => code === 'unrecognized_keys') ?? result.error.issues[0];
   const { path, text } = faultOf(issue as z.core.$ZodIssue);
@@ -169,4 +186,13 @@ export function checkSelection(options: object): z.infer<typeof selectionSchema>
     throw new UsageError(`The option ${faultOf(result.error.issues[0] as z.core.$ZodIssue).text}; correct it.`);
   if (hasOneSelector(result.data)) return result.data;
   throw new UsageError('Only one of --xpath, --css and --table can choose the records; use the others in a --field.');
+}
+
+/** The part of some options that shapes the final records; undefined if there is none. */
+export function checkShape(options: object): Shape | undefined {
+  const result = shapeSchema.safeParse(options);
+  if (!result.success)
+    throw new UsageError(`The option ${faultOf(result.error.issues[0] as z.core.$ZodIssue).text}; correct it.`);
+  const { columns, types, keep, explode } = result.data;
+  return (columns ?? types ?? keep ?? explode) === undefined ? undefined : JSON.parse(JSON.stringify(result.data));
 }

@@ -1,9 +1,9 @@
 // A site can answer well and still give the wrong thing, so a run's records are held against those of earlier runs.
 
+import type { Shaped } from '../extract/shape/shaper.ts';
 import { orNothing } from '../model/errors.ts';
 import type { Doubt, Ending } from '../model/evidence.ts';
 import { doubt } from '../model/evidence.ts';
-import type { JsonObject } from '../model/json.ts';
 import { counted } from '../model/log.ts';
 import type { Expectations } from '../recipe/schema.ts';
 import type { Engine } from './engine.ts';
@@ -30,16 +30,27 @@ export class Checks {
     const { job, options, recipe } = this.#engine;
     const { expect } = recipe.current ?? {};
     this.#usualRates ??= options.acceptCount ? Promise.resolve(undefined) : usualRates(this.#engine);
-    return { ...(job.site?.isVariant ? { required: expect?.required } : expect), filled: await this.#usualRates };
+    const { columns } = this.#engine.shaping;
+    // Records are checked under their own names, and only for what is written of them.
+    const isUsed = (name: string): boolean => columns.uses(name);
+    return {
+      ...(!job.site?.isVariant && { ...expect, fields: expect?.fields?.filter(isUsed) }),
+      required: expect?.required?.map((name) => columns.sourceOf(name)),
+      filled: Object.fromEntries(Object.entries((await this.#usualRates) ?? {}).filter(([name]) => isUsed(name))),
+    };
   }
 
-  async add(records: JsonObject[]): Promise<FieldStats> {
+  async add(shaped: Shaped[]): Promise<FieldStats> {
     const { history, recipe } = this.#engine;
+    const records = shaped.map(({ full }) => full);
     // The recipe is known only once the first records are.
     this.#stats ??= new FieldStats(await this.expectations());
     this.#stats.add(records);
     this.#losses.add(records);
-    history?.add(records, recipe.tracking);
+    history?.add(
+      shaped.map(({ record }) => record),
+      recipe.tracking,
+    );
     return this.#stats;
   }
 
@@ -88,7 +99,7 @@ export class Checks {
 
   async #ofCount(count: number): Promise<string | undefined> {
     const engine = this.#engine;
-    const filter = count === 0 && engine.recipe.current?.records?.keep;
+    const filter = count === 0 && engine.shaping.shape.keep;
     // A file that cannot be read as records is not to be emptied either.
     if (filter && (await orNothing(earlierRecords(engine, 1)))?.length !== 0)
       return `nothing matches ${Object.values(filter).join(' and ')}, and the last run had records; check the pattern, or ${ACCEPT}`;

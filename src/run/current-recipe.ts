@@ -1,6 +1,7 @@
 import { queryPrintOf } from '../harvest/query.ts';
 import { withoutPrivatePrints } from '../recipe/private.ts';
 import type { AnyRecipe, CrawlRecipe, Expectations, Recipe } from '../recipe/schema.ts';
+import { withShapeApart } from '../recipe/yaml.ts';
 import type { Tracking } from '../state/history.ts';
 import type { Store } from '../state/store.ts';
 import type { Job } from './engine.ts';
@@ -34,7 +35,8 @@ export class RunRecipe {
 
   /** The one that an earlier run of this job learned or healed. How it is judged stays as its file says. */
   stored<T extends AnyRecipe>(): T | undefined {
-    const [stored, given] = [this.store?.note<T>('run recipe') ?? this.store?.note<T>('recipe'), this.#given?.recipe];
+    const [noted, given] = [this.store?.note<T>('run recipe') ?? this.store?.note<T>('recipe'), this.#given?.recipe];
+    const stored = noted && withShapeApart(noted);
     return stored && given ? { ...stored, expect: given.expect, changes: given.changes } : stored;
   }
 

@@ -97,6 +97,7 @@ async function keepRecords(
   if (isComplete || report.records > 0)
     delivery.outputFile = await output.keep({
       ...engine.recipe.tracking,
+      dates: engine.shaping.dateColumns,
       placing: !isComplete && isWatched ? 'aside' : placing,
       isWhole,
     });

@@ -1,14 +1,17 @@
 // The engine takes every run, of any command, the same way: tasks, rows, checks, verdict.
 
 import { setMaxListeners } from 'node:events';
+import type { FieldSpecs } from '../extract/selectors/fields.ts';
+import type { Shaped } from '../extract/shape/shaper.ts';
+import type { Shape } from '../extract/spec.ts';
 import type { Context } from '../harvest/context.ts';
 import { asDowserError, DowserError } from '../model/errors.ts';
 import type { Doubt, Ending, Evidence, Rows } from '../model/evidence.ts';
 import { doubt, doubtOf, evidence, nextPage, STOPPED } from '../model/evidence.ts';
 import type { JsonObject } from '../model/json.ts';
+import { flatEntries } from '../model/json.ts';
 import type { Log } from '../model/log.ts';
 import { counted } from '../model/log.ts';
-import { recordsIn } from '../model/row.ts';
 import type { Secrets } from '../model/secrets.ts';
 import type { Earlier } from '../output/read-back.ts';
 import type { AnyRecipe } from '../recipe/schema.ts';
@@ -24,6 +27,7 @@ import type { RecipeOptions } from './options.ts';
 import type { RunQueue } from './queue/run-queue.ts';
 import type { Report } from './report.ts';
 import { blankReport } from './report.ts';
+import { originOf, Shaping } from './shaping.ts';
 import { mayResume, verdict } from './verdict.ts';
 
 /** What a command asks of the engine. */
@@ -39,9 +43,15 @@ export interface Job {
   };
   /** The recipe that it was given, and the job that this or another recipe would be with the same inputs. */
   given?: { recipe: AnyRecipe; identify(recipe: AnyRecipe): JobIdentity };
+  /** What is done to its final records. */
+  shape?: Shape;
+  /** For a job with no recipe: the fields that its records are read by. */
+  fields?: FieldSpecs;
   rows(engine: Engine): Rows;
 }
 
+/** The report names the columns of so many records. */
+const NAMING_RECORDS = 1000;
 const TIME_UP = new Error('The time limit was reached.');
 
 export class Engine {
@@ -54,6 +64,7 @@ export class Engine {
   /** Aborted when the run is stopped, and when it has ended. */
   readonly signal: AbortSignal;
   readonly recipe: RunRecipe;
+  readonly shaping: Shaping;
   /** What went wrong, where the run is not complete. */
   cause: unknown;
   /** Set by `deliver`, which then closes the history itself, once the files are safe. */
@@ -77,6 +88,11 @@ export class Engine {
     this.log = maskedLog(options.log, secrets);
     this.signal = AbortSignal.any([this.#finished.signal, options.signal ?? []].flat());
     this.recipe = new RunRecipe(job.given, options);
+    this.shaping = new Shaping(job.shape ?? {}, () =>
+      this.recipe.current
+        ? originOf(this.recipe.current)
+        : { fields: job.fields, isData: this.report.source === 'api' },
+    );
     setMaxListeners(0, this.signal);
     for (const [name, value] of Object.entries(options.headers ?? {})) secrets.addHeader(name, value);
     Object.assign(this.report, {
@@ -146,6 +162,15 @@ export class Engine {
     this.#context = openContext(site.urls, options, this);
     const isCompared = options.state !== undefined || delivery?.tracksChanges;
     if (!isCompared && !site.needsLedger) return;
+    // The next run knows a crawl's pages by their addresses.
+    const { shape, columns } = this.shaping;
+    if (
+      isCompared &&
+      site.needsLedger &&
+      shape.columns &&
+      !(columns.uses('_url') && columns.namesOf('_url').includes('_url'))
+    )
+      this.shaping.shape = { ...shape, columns: ['_url', ...shape.columns.filter((one) => one !== '-_url')] };
     const { History: Opened } = await import('../state/history.ts');
     const history = new Opened(options.state, site.identity, this.secrets, isCompared ? delivery?.output : undefined);
     [this.history, this.recipe.store, this.#context.pages] = [history, history.store, history.pages];
@@ -157,11 +182,14 @@ export class Engine {
     const rows = this.job.rows(this);
     try {
       for (;;) {
-        const { done, value } = await nextPage(rows);
-        if (done) return value;
-        const records = recordsIn(value);
-        if (this.job.site) await this.checks.add(records);
-        yield* this.#inBatches(records.slice(0, limit - report.records), most);
+        const { done, value } = await nextPage(rows).catch((error: unknown) => ({
+          done: true as const,
+          value: { error },
+        }));
+        // What waits in the shaping stage is written however the rows end.
+        yield* this.#pass(done ? this.shaping.finish() : this.shaping.add(value, limit - report.records), most);
+        if (done && 'error' in value) throw value.error;
+        if (done) return value as Ending;
         if (report.records >= limit) {
           [report.limited, this.cut] = [true, limit];
           return evidence('limit', `stopped at the limit of ${counted(limit, 'record')}, as asked`);
@@ -176,6 +204,17 @@ export class Engine {
     }
   }
 
+  async *#pass(shaped: Shaped[], most: number): AsyncGenerator<JsonObject[]> {
+    const [{ report }, { limit = Infinity }] = [this, this.options];
+    const records = shaped.map(({ record }) => record);
+    if (this.job.site && shaped.length > 0) await this.checks.add(shaped);
+    const names = records
+      .slice(0, Math.max(0, NAMING_RECORDS - report.records))
+      .flatMap((record) => flatEntries(record).map(([name]) => name));
+    if (names.length > 0) report.columns = [...new Set([...report.columns, ...names])];
+    yield* this.#inBatches(records.slice(0, limit - report.records), most);
+  }
+
   *#inBatches(records: JsonObject[], most: number): Generator<JsonObject[]> {
     for (let from = 0; from < records.length; from += most) {
       // What is in hand when a delivery is stopped is still written.
@@ -187,8 +226,10 @@ export class Engine {
   }
 
   /** All that is known once the rows have ended. */
-  async #examine(ofRows: Ending): Promise<Ending[]> {
-    const { site } = this.job;
+  async #examine(given: Ending): Promise<Ending[]> {
+    const [{ site }, { shaping }] = [this.job, this];
+    const ofRows = (given.isEnd && (shaping.doubt ?? (!site && shaping.keptNone))) || given;
+    this.report.misfits.push(...shaping.misfits);
     if (ofRows.fault instanceof DowserError) this.cause = ofRows.fault;
     if (!site || (this.isInterrupted && !ofRows.isEnd)) return [ofRows];
     const ending = await this.checks.ofSignIn(ofRows);

@@ -10,8 +10,14 @@ import { FieldStats } from './expectations.ts';
 
 export const MOST_SAMPLED = 20_000;
 
-/** The first records of the last run: from the state, or else from the file that this run would replace. */
-export async function earlierRecords({ history, delivery }: Engine, most = MOST_SAMPLED): Promise<JsonObject[]> {
+/** The first records of the last run, under their fields' own names. */
+export async function earlierRecords(engine: Engine, most = MOST_SAMPLED): Promise<JsonObject[]> {
+  const { columns } = engine.shaping;
+  return (await asWritten(engine, most)).map((record) => columns.unpick(record));
+}
+
+/** From the state, or else from the file that this run would replace. */
+async function asWritten({ history, delivery }: Engine, most: number): Promise<JsonObject[]> {
   const [records, output] = [history?.earlierRecords(most), delivery?.output];
   if (records || !output || !(await holdsData(output.path))) return records ?? [];
   const read: JsonObject[] = [];

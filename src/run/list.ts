@@ -8,6 +8,7 @@ import { Tally } from '../harvest/tally.ts';
 import type { Learner } from '../learn/learner.ts';
 import type { Doubt, Rows } from '../model/evidence.ts';
 import { accepting, collect, doubt, isAcceptable, mapRows } from '../model/evidence.ts';
+import type { Row } from '../model/row.ts';
 import type { ListView } from '../network-sniffer/ranking/list-view.ts';
 import { valueRowsOf } from '../recipe/each.ts';
 import { withInputs } from '../recipe/inputs.ts';
@@ -89,7 +90,7 @@ function noteFilter({ text, items }: ListView, { parts }: Recipe, { report, secr
 async function* readOneList(plan: Plan, engine: Engine): Rows {
   const [{ recipe, statedTotal = 0 }, { report }] = [plan, engine];
   const [tally, refiner] = [new Tally(recipe.key), new Refiner(recipe.records)];
-  report.misfits = refiner.misfits;
+
   let [opening] = plan.seen ?? [];
   const rowsOfQuery = readQuery(plan, engine.context, tally, (view) => {
     opening ??= view;
@@ -153,12 +154,15 @@ export async function* withDetails(
   engine: Engine,
   seen: () => ListView[] = () => [],
 ): Rows {
-  const { limit = Infinity } = engine.options;
-  const { rows, ending } = await collect(list, (_, count) => count >= limit);
+  const [{ limit = Infinity }, shaper] = [engine.options, engine.shaping.trial()];
+  const isEnough = (page: Row[]): boolean => limit < Infinity && shaper.add(page, 0).length > 0 && shaper.kept >= limit;
+  const { rows: all, ending } = await collect(list, isEnough);
   engine.signal.throwIfAborted();
+  const rows = engine.shaping.beforeDetails(all);
   if (rows.length === 0) return ending;
   const { DetailsBranch } = await import('./branches/details.ts');
-  const ofDetails = yield* engine.branch(new DetailsBranch(rows.slice(0, limit), pattern, seen(), engine));
+  const most = engine.shaping.shape.keep ? Infinity : limit;
+  const ofDetails = yield* engine.branch(new DetailsBranch(rows.slice(0, most), pattern, seen(), engine));
   if (!ending.isEnd || !ofDetails.isEnd) return ending.isEnd ? ofDetails : ending;
   if (ofDetails.kind === 'gone') engine.remarks.push(ofDetails);
   return ending;

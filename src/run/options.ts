@@ -1,5 +1,5 @@
 import type { BrowserOptions } from '../browser/launch.ts';
-import type { Selection } from '../extract/spec.ts';
+import type { Selection, Shape } from '../extract/spec.ts';
 import { UsageError } from '../model/errors.ts';
 import type { AcceptableKind } from '../model/evidence.ts';
 import { ACCEPTABLE } from '../model/evidence.ts';
@@ -14,7 +14,7 @@ export interface Progress {
   expected: number | null;
 }
 
-export interface RunOptions extends PolitenessOptions, BrowserOptions, PlaceFields {
+export interface RunOptions extends PolitenessOptions, BrowserOptions, PlaceFields, Shape {
   /** Read the list once for each row of these columns of values. */
   each?: Record<string, string[]>;
   /** Stop after this many records. */

@@ -48,6 +48,8 @@ export interface Report extends Verdict {
   pages: Record<'taken' | 'gone' | 'skipped' | 'failed' | 'left', number> | null;
   /** For `extract`: the next page of a list that goes on. */
   next: string | null;
+  /** The names of the first records' fields, as a table has them. */
+  columns: string[];
   /** Examples of values that did not fit their type. */
   misfits: string[];
   requests: number;
@@ -85,6 +87,7 @@ export function blankReport(): Report {
     skipped: [],
     pages: null,
     next: null,
+    columns: [],
     misfits: [],
     requests: 0,
     pagesRendered: 0,

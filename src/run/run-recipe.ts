@@ -2,6 +2,9 @@ import { readFile } from 'node:fs/promises';
 import { decodeBuffer } from 'encoding-sniffer';
 import { RecordReader } from '../extract/records.ts';
 import { Refiner } from '../extract/shape/refine.ts';
+import { shapeOver } from '../extract/shape/shape-over.ts';
+import { Shaper } from '../extract/shape/shaper.ts';
+import type { Shape } from '../extract/spec.ts';
 import { type RecordsSpec, selectorOf } from '../extract/spec.ts';
 import { UsageError } from '../model/errors.ts';
 import type { Rows } from '../model/evidence.ts';
@@ -9,10 +12,11 @@ import { Secrets } from '../model/secrets.ts';
 import { addressesIn } from '../model/step.ts';
 import { describeFileError } from '../output/file-errors.ts';
 import { URL_COLUMN, valueRowsOf } from '../recipe/each.ts';
+import { withEdits } from '../recipe/edits.ts';
 import { inputNamesOf } from '../recipe/page-inputs.ts';
 import type { AnyRecipe, Recipe } from '../recipe/schema.ts';
 import { withEnvironment } from '../recipe/values.ts';
-import { parseRecipe } from '../recipe/yaml.ts';
+import { checkShape, parseRecipe } from '../recipe/yaml.ts';
 import type { JobIdentity } from '../state/store.ts';
 import type { Engine, Job } from './engine.ts';
 import { recipeIdentity } from './job-name.ts';
@@ -22,7 +26,8 @@ import { Run } from './run.ts';
 import { readHealing } from './trial.ts';
 
 /** Compiling finds a mistake in an expression before any request is made. */
-export function checkExpressions(spec: RecordsSpec): void {
+export function checkExpressions(spec: RecordsSpec, shape?: Shape): void {
+  new Shaper(shape, spec);
   if (selectorOf(spec) !== undefined) new RecordReader(spec);
   new Refiner(spec);
 }
@@ -53,10 +58,12 @@ function rowsOfRecipe(given: Recipe, engine: Engine): Rows {
   return recipe.details ? withDetails(rows, recipe.details.url, engine) : rows;
 }
 
-export function runList(saved: Recipe, options: RecipeOptions): Run {
-  const [checked, secrets] = [checkOptions(options), new Secrets()];
+export function runList(written: Recipe, options: RecipeOptions): Run {
+  const [saved, checked, secrets] = [withEdits(written), checkOptions(options), new Secrets()];
+  const added = checkShape(options);
+  const shape = added ? shapeOver(saved.shape, added) : saved.shape;
   checkNeeds(saved, checked);
-  checkExpressions(saved.records);
+  checkExpressions(saved.records, shape);
   const { page, steps, each } = withEnvironment(saved, process.env, secrets);
   secrets.addFromUrls(
     [page, ...(each?.[URL_COLUMN] ?? []), ...addressesIn(steps)],
@@ -68,10 +75,13 @@ export function runList(saved: Recipe, options: RecipeOptions): Run {
   );
   if (unknown !== undefined)
     throw new UsageError(`The recipe has no input "${unknown}"; add it under "inputs", or leave it out.`);
-  const identify = (recipe: AnyRecipe): JobIdentity => recipeIdentity(recipe, [checked.inputs ?? {}, checked.each]);
-  const isVariant = Object.keys({ ...checked.inputs, ...checked.each }).length > 0;
+  const identify = (recipe: AnyRecipe): JobIdentity =>
+    recipeIdentity(recipe, [checked.inputs ?? {}, checked.each, ...(added ? [added] : [])]);
+  const isVariant =
+    Object.keys({ ...checked.inputs, ...checked.each, ...added?.keep }).length > 0 || added?.explode !== undefined;
   const job: Job = {
-    site: { urls: [page], identity: identify(saved), isVariant },
+    site: { urls: [page], identity: identify(written), isVariant },
+    shape,
     given: { recipe: saved, identify },
     rows: (engine) => rowsOfRecipe(saved, engine),
   };

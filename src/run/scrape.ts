@@ -1,6 +1,8 @@
+import { languageOf } from '../extract/formats/dom.ts';
 import type { Context } from '../harvest/context.ts';
 import { SAYS_EMPTY } from '../harvest/endings/common.ts';
 import type { Plan } from '../harvest/harvest.ts';
+import { withFieldsOfDetails } from '../learn/list/detail-fields.ts';
 import { UsageError } from '../model/errors.ts';
 import type { Rows } from '../model/evidence.ts';
 import { Secrets } from '../model/secrets.ts';
@@ -13,7 +15,7 @@ import { URL_COLUMN, valueRowsOf } from '../recipe/each.ts';
 import { pageInput } from '../recipe/page-inputs.ts';
 import type { Recipe } from '../recipe/schema.ts';
 import { withEnvironment, withoutGivenSecrets } from '../recipe/values.ts';
-import { checkSelection, checkSteps } from '../recipe/yaml.ts';
+import { checkSelection, checkShape, checkSteps } from '../recipe/yaml.ts';
 import { savable } from './contexts.ts';
 import type { Engine } from './engine.ts';
 import { identityOf } from './job-name.ts';
@@ -58,13 +60,17 @@ class Scrape {
     const { context } = engine;
     // What an earlier run learned keeps the records in their shape, and spares the browser.
     const known = asked.acceptCount ? undefined : engine.recipe.stored<Recipe>();
-    if (known && canBeFilledIn(known, context)) return yield* readHealing(asAsked(known, asked, context), engine);
+    if (known && canBeFilledIn(known, context)) {
+      engine.shaping.shape = known.shape ?? {};
+      return yield* readHealing(asAsked(known, asked, context), engine);
+    }
     context.steps = steps;
     const { Learner: ForScrape } = await import('../learn/learner.ts');
     const learner = new ForScrape(
       context,
       new Choice(asked.want, checkSelection(asked), {
         one: asked.one,
+        hasDetails: Boolean(asked.details),
         parts: asked.allParts ? 'all' : 'paging',
         swept: this.#swept,
       }),
@@ -104,6 +110,9 @@ class Scrape {
         this.#asked,
       );
     recipe.accept = this.#asked.accept;
+    Object.assign(recipe, details ? withFieldsOfDetails(plan, engine.job.shape) : { shape: engine.job.shape });
+    engine.shaping.shape = recipe.shape ?? {};
+    if (recipe.source !== 'dom') recipe.language = seen[0] && languageOf(seen[0].text.dom);
     if (this.#asked.allParts && recipe.parts?.of !== 'filters')
       engine.log.warn('The page offers no years or categories beside its list, so --all-parts adds nothing');
     engine.recipe.adopt(savable(recipe, engine.context));
@@ -153,7 +162,8 @@ export function scrape(url: string | string[], options: ScrapeOptions = {}): Run
     new Secrets(),
   ];
   const steps = withEnvironment(checkSteps(checked.steps ?? []), process.env, secrets);
-  checkExpressions(checkSelection(options));
+  const shape = checkShape(options);
+  checkExpressions(checkSelection(options), shape);
   checkPurpose(urls, checked);
   secrets.addFromUrls([...urls, ...addressesIn(steps)], Object.keys(checked.each ?? {}));
   for (const name of Object.keys(checked.each ? (valueRowsOf(checked.each)[0] ?? {}) : {}))
@@ -162,7 +172,7 @@ export function scrape(url: string | string[], options: ScrapeOptions = {}): Run
   const identity = identityOf(
     urls,
     checked.steps,
-    checkSelection(checked),
+    { ...checkSelection(checked), ...shape },
     want,
     details,
     one,
@@ -177,5 +187,5 @@ export function scrape(url: string | string[], options: ScrapeOptions = {}): Run
       ? withDetails(list.rows(steps), details === true ? '' : details, engine, () => list.seen)
       : list.rows(steps);
   };
-  return new Run(urls[0], { site: { urls, identity }, rows }, checked, secrets);
+  return new Run(urls[0], { site: { urls, identity }, shape, fields: checked.fields, rows }, checked, secrets);
 }

@@ -1,6 +1,7 @@
 // A saved recipe is on trial for its first pages. They are held back, since healing may not change the shape of
 // records that have been written.
 
+import { fullRecordsOf } from '../extract/shape/shaper.ts';
 import { neededFieldsOf } from '../extract/spec.ts';
 import type { LastRun } from '../learn/heal/relearn.ts';
 import type { Fault } from '../model/errors.ts';
@@ -17,6 +18,7 @@ import { earlierRecords, MOST_SAMPLED } from './last-run.ts';
 import { readRecipe } from './list.ts';
 import type { RecipeOptions } from './options.ts';
 import { noteHealing } from './report.ts';
+import { originOf, type Shaping } from './shaping.ts';
 
 // The second page is the first to show whether the paging works.
 const PAGES_HELD = 2;
@@ -58,16 +60,17 @@ function symptomsOf(
   expected: Expectations,
   held: Row[],
   ending: Ending | undefined,
+  shaping: Shaping,
 ): (Pick<LastRun, 'stillReads' | 'thinned'> & { symptom: string }) | undefined {
-  const stats = new FieldStats({
-    ...expected,
-    fields: [...(expected.fields ?? []), ...(recipe.records.explode ? [] : neededFieldsOf(recipe.records))],
-  });
-  stats.add(recordsIn(held));
-  const { vanished } = stats;
+  const [stats, ofSelectors] = [new FieldStats(expected), new FieldStats({ fields: neededFieldsOf(recipe.records) })];
+  stats.add(
+    fullRecordsOf(held, recipe.details ? { ...shaping.shape, keep: undefined } : shaping.shape, originOf(recipe)),
+  );
+  ofSelectors.add(recordsIn(held));
+  const vanished = [...new Set([...stats.vanished, ...ofSelectors.vanished])];
   const loss = vanished.length > 0 ? `no record has ${vanished.join(', ')} any more` : stats.thinning(true);
   const failure = ending && !ending.isEnd && !(ending.fault && isOutOfReach(ending.fault, recipe)) && ending.reason;
-  const shortage = ending?.isEnd && held.length < (expected.atLeast ?? 0) && `it gives only ${held.length} records`;
+  const shortage = ending?.isEnd && stats.count < (expected.atLeast ?? 0) && `it gives only ${stats.count} records`;
   const symptom = loss || failure || shortage;
   return symptom ? { symptom, stillReads: held.length > 0 && !loss, thinned: stats.thinned(true) } : undefined;
 }
@@ -108,7 +111,13 @@ export async function* readHealing(
   let healed: Recipe | undefined;
   try {
     const { held, ending } = await holdFirstPages(rows, engine);
-    const symptoms = symptomsOf(saved, listExpectations(saved, await engine.checks.expectations()), held, ending);
+    const symptoms = symptomsOf(
+      saved,
+      listExpectations(saved, await engine.checks.expectations()),
+      held,
+      ending,
+      engine.shaping,
+    );
     const isAccepted = options.acceptCount && ending?.isEnd && symptoms?.stillReads;
     healed =
       symptoms && !isAccepted && !engine.signal.aborted ? await healedRecipe(saved, symptoms, engine) : undefined;

@@ -8,6 +8,7 @@ import {
   parseJson,
   stringifyJson,
 } from '../model/json.ts';
+import { momentOf, plainMoment } from '../model/moments.ts';
 import { ignoring } from '../model/names.ts';
 import type { Sql } from './database.ts';
 
@@ -22,9 +23,15 @@ export interface Comparison {
   at: string;
 }
 
+/** A value as XLSX and Parquet give it back if it is a date. */
+function asHeld(value: Json): Json {
+  const date = momentOf(value)?.date;
+  return date ? plainMoment(date) : value;
+}
+
 function isSame(old: Json | undefined, now: Json | undefined, isFlat: boolean): boolean {
   if (!isFlat) return stringifyJson(old ?? null) === stringifyJson(now ?? null);
-  const [before, after] = [asText(old ?? ''), asText(now ?? '')];
+  const [before, after] = [asText(asHeld(old ?? '')), asText(asHeld(now ?? ''))];
   if (typeof now === 'boolean') return before.toLowerCase() === after || before === `${Number(now)}`;
   return before === after || (typeof now !== 'string' && /e/i.test(after) && Number(before) === Number(after));
 }
@@ -33,6 +40,10 @@ function isSame(old: Json | undefined, now: Json | undefined, isFlat: boolean): 
 export function* changesIn(sql: Sql, { key, ignore, isFlat, isWhole, at }: Comparison): Generator<JsonObject> {
   const isIgnored = ignoring(ignore);
   const textOf = (record: JsonObject): string => keyText(record, key, isIgnored);
+  const matchOf = (record: JsonObject): string =>
+    JSON.stringify(
+      textOf(isFlat ? objectFrom(flatEntries(record).map(([name, value]) => [name, asHeld(value)])) : record),
+    );
   const lineFor = (change: string, record: JsonObject): JsonObject => {
     const values = key && keyValues(record, key);
     return { change, key: values ? (values.length > 1 ? values : (values[0] as Json)) : textOf(record), at, record };
@@ -53,7 +64,7 @@ export function* changesIn(sql: Sql, { key, ignore, isFlat, isWhole, at }: Compa
   for (const rows of sql.batches<[number, string]>('SELECT seq, json FROM baseline WHERE seq > ? ORDER BY seq', 0)) {
     sql.transaction(() => {
       for (const [seq, json] of rows)
-        sql.run('INSERT INTO unmet VALUES (?, ?)', seq, JSON.stringify(textOf(parseJson(json) as JsonObject)));
+        sql.run('INSERT INTO unmet VALUES (?, ?)', seq, matchOf(parseJson(json) as JsonObject));
     });
   }
   const compare = ([, json]: [number, string]): JsonObject[] => {
@@ -61,7 +72,7 @@ export function* changesIn(sql: Sql, { key, ignore, isFlat, isWhole, at }: Compa
     const twins = sql
       .rows<[number, string]>(
         'SELECT seq, json FROM unmet JOIN baseline USING (seq) WHERE key = ? ORDER BY seq LIMIT 20',
-        JSON.stringify(textOf(record)),
+        matchOf(record),
       )
       .map(([seq, old]) => ({ seq, fields: old === json ? [] : differences(parseJson(old) as JsonObject, record) }));
     const [closest] = twins.sort((a, b) => a.fields.length - b.fields.length);

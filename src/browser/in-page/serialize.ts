@@ -56,6 +56,8 @@ export function serialize({ attribute, frameNumber, frames }: SerializeOptions):
       side: isSideColumn(node),
       faded: style.opacity === '0',
       moving: animated.has(node),
+      struck: style.textDecorationLine.includes('line-through'),
+      clipped: style.position === 'absolute' && style.overflowX === 'hidden' && Number.parseFloat(style.width) <= 1,
     };
     return (Object.keys(notes) as (keyof typeof notes)[]).filter((name) => notes[name]);
   };

@@ -27,6 +27,8 @@ const isSurePoint = (point: Json): boolean =>
 
 interface Series {
   about: [string, Json][];
+  /** The labels that name it, each by itself. */
+  facets: [string, Json][];
   points: Json[];
   labels?: Json[];
 }
@@ -39,7 +41,7 @@ const labelsAsText = (labels: JsonObject): string =>
 
 function asSeries(member: Json, key?: string): Series | undefined {
   if (key !== undefined && Array.isArray(member))
-    return member.every(isSurePoint) ? { about: [['series', key]], points: member } : undefined;
+    return member.every(isSurePoint) ? { about: [['series', key]], facets: [], points: member } : undefined;
   const entries = isObject(member) ? entriesOf(member) : [];
   const points = entries.find(
     ([name, value]) => SERIES_POINTS.test(name) && Array.isArray(value) && value.every(isPoint),
@@ -64,6 +66,7 @@ function asSeries(member: Json, key?: string): Series | undefined {
   )?.[1];
   return {
     about: [['series', named?.[1] ?? key ?? null], ...own.filter((entry) => entry !== named)],
+    facets: entries.flatMap(([name, value]) => (SERIES_NAME.test(name) && isObject(value) ? entriesOf(value) : [])),
     points,
     labels: labels as Json[] | undefined,
   };
@@ -97,6 +100,11 @@ function pointFields(point: Json, label: Json): [string, Json][] {
   return point.map((part, index) => [['label', 'value'][index] ?? `value_${index}`, part]);
 }
 
+const apart = ([name, value]: [string, Json]): [string, Json] => [
+  /^(?:series|label|value)$/.test(name) ? `series_${name}` : name,
+  value,
+];
+
 function seriesAndKeyIn(holder: Json): readonly [key?: string | number, series?: Series[]] {
   if (Array.isArray(holder)) return [undefined, seriesIn(holder)];
   const all = membersOf(holder).map(([name, member]) => [name, seriesIn(member)] as const);
@@ -110,7 +118,7 @@ export function besideSeries(holder: Json): [string | number, Json][] {
 }
 
 /** A row for each point of each series in a list of them, or in the object that holds that list; undefined if it is no chart. */
-export function rowsOfSeries(holder: Json): JsonObject[] | undefined {
+export function rowsOfSeries(holder: Json, withFacets = false): JsonObject[] | undefined {
   const [key, series] = seriesAndKeyIn(holder);
   if (!series) return undefined;
   const length = Math.max(...series.map(({ points }) => points.length));
@@ -120,7 +128,9 @@ export function rowsOfSeries(holder: Json): JsonObject[] | undefined {
   // Bare numbers under plain keys are a chart only if something labels them.
   const isKeyed = isObject(holder) && isObject(holder[`${key}`]);
   if (isKeyed && !shared && series.some(({ points, labels }) => !labels && points.some(isScalar))) return undefined;
-  return series.flatMap(({ about, points, labels = shared }) =>
-    points.map((point, index) => objectFrom([...about, ...pointFields(point, labels?.[index] ?? index)])),
+  return series.flatMap(({ about, facets, points, labels = shared }) =>
+    points.map((point, index) =>
+      objectFrom([...about, ...(withFacets ? facets.map(apart) : []), ...pointFields(point, labels?.[index] ?? index)]),
+    ),
   );
 }

@@ -141,7 +141,7 @@ export interface Dom {
 
 type Kind = 'page' | 'fragment' | 'xml';
 
-const isHiddenByMarkup = ({ attribs }: DomNode): boolean =>
+export const isHiddenByMarkup = ({ attribs }: DomNode): boolean =>
   'hidden' in attribs || /display\s*:\s*none/.test(attribs.style ?? '');
 
 export const mayBeShown = ({ nodeName }: DomNode): boolean => !NEVER_SHOWN.has(nodeName);
@@ -300,12 +300,19 @@ export function isShownText(node: DomNode): boolean {
 const BLOCK =
   /^(?:address|article|aside|blockquote|br|caption|d[dlt]|details|div|fieldset|form|legend|nav|option|summary|figcaption|figure|footer|h[1-6r]|header|li|main|[ou]l|p|pre|section|table|tr)$/;
 
+export const isBlock = ({ nodeName }: DomNode): boolean => BLOCK.test(nodeName);
+
 /** Text as a person reads it: white space folded, and a line for each block. */
-export function readText(dom: Dom, node: DomNode): string {
+export function readText(dom: Dom, node: DomNode, isLeftOut?: (part: DomNode) => boolean): string {
   if (node.nodeType !== ELEMENT && node.nodeType !== DOCUMENT) return fold(node.nodeValue ?? '').trim();
+  let leftOutTo = 0;
   const parts = within(dom, node).map((inner) => {
-    if (inner.hidden && !node.hidden) return '';
-    const breaksLine = BLOCK.test(inner.nodeName) || BLOCK.test(inner.previousSibling?.nodeName ?? '');
+    if ((inner.hidden && !node.hidden) || inner.order <= leftOutTo) return '';
+    if (isLeftOut?.(inner)) {
+      leftOutTo = inner.end;
+      return isBlock(inner) ? '\n' : ' ';
+    }
+    const breaksLine = isBlock(inner) || BLOCK.test(inner.previousSibling?.nodeName ?? '');
     const own =
       inner.nodeType === TEXT ? foldOutsidePre(inner) : /^t[dh]$/.test(inner.nodeName) || joinsDigits(inner) ? ' ' : '';
     return breaksLine ? `\n${own}` : own;
@@ -330,4 +337,9 @@ function foldOutsidePre({ nodeValue, parentNode }: DomNode): string {
 
 export function fold(text: string): string {
   return text.replace(/\s+/g, ' ');
+}
+
+export function languageOf({ root }: Dom): string | undefined {
+  const { lang, 'xml:lang': ofXml } = root.children[0]?.attribs ?? {};
+  return (lang ?? ofXml)?.trim() || undefined;
 }

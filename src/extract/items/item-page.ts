@@ -5,7 +5,7 @@ import { comparable, unusedName, wordsOf } from '../../model/names.ts';
 import { FORMER_PRICE_MARK, LAYOUT_CLASS } from '../../model/words/markup-names.ts';
 import { RANGE_WORD, TO_CART } from '../../model/words/vocabulary.ts';
 import { absolute, type DomNode, ELEMENT, fold, isHeading, readText, within } from '../formats/dom.ts';
-import { PRICE } from '../lists/dom-fields.ts';
+import { PRICE } from '../lists/fields/looks.ts';
 import { isMeaningful } from '../lists/list-xpath.ts';
 import { findLists } from '../lists/repeats.ts';
 import { type PageText, type Piece, SURROUNDINGS } from '../page-text.ts';

@@ -47,7 +47,7 @@ export function linkIn(node: DomNode): string | undefined {
 }
 
 /** What the links to pages of one kind have in common. */
-function linkFormOf(node: DomNode): string | undefined {
+export function linkFormOf(node: DomNode): string | undefined {
   const link = linkIn(node);
   if (!link || !URL.canParse(link, ANY_SITE)) return link;
   const { host, pathname, searchParams } = new URL(link, ANY_SITE);

@@ -1,9 +1,11 @@
 import type { DomNode } from '../formats/dom.ts';
+import { isShownText } from '../formats/dom.ts';
 import type { PageText } from '../page-text.ts';
 import { headerOf } from '../selectors/html-table.ts';
+import { isTemplateText } from '../selectors/shown-values.ts';
 import type { RecordsSpec } from '../spec.ts';
-import { fieldsOf } from './dom-fields.ts';
 import type { DomList } from './dom-list.ts';
+import { fieldsOf } from './fields/learn-fields.ts';
 import { headingsOver } from './headed-groups.ts';
 import { inDocumentOrder, isInterloper, outermost } from './likeness.ts';
 import { lastingXPath, sharedMark, xpathOfList } from './list-xpath.ts';
@@ -35,6 +37,13 @@ function noteBelow(rows: DomNode[]): string | undefined {
   return notes.length > 1 ? `following-sibling::*[1]${sharedMark(notes)}[td/@colspan]` : undefined;
 }
 
+/** The XPath from a link to the rest of its line, where that has its date or size. */
+function textAfter(items: DomNode[]): string | undefined {
+  const goesOn = ({ nextSibling: next }: DomNode): boolean =>
+    next !== null && isShownText(next) && !isTemplateText(next);
+  return items.filter(goesOn).length > items.length / 2 ? 'following-sibling::node()[1][self::text()]' : undefined;
+}
+
 function groupingOf({ text, items, siblings }: ShownList): Pick<RecordsSpec, 'part' | 'panels'> {
   const headings = siblings ? [] : headingsOver(text, items);
   return {
@@ -52,10 +61,11 @@ export function specOfList(list: ShownList, later: DomNode[][] = [], xpath?: str
   const tables =
     isTabular && hasSpans(items) ? inDocumentOrder(items.flatMap((row) => row.closest(isTable) ?? [])) : [];
   if (tables.length > 0) return { table: xpathOfList(dom, tables), visible: true, ...grouping };
-  const { fields, optional, lasting } = fieldsOf(
-    [items, ...later].map((page) => ({ items: siblings ? asUnits(page.slice(0, 200)) : ownParts(page) })),
+  const beside = siblings ? undefined : isTabular ? !grouping.part && noteBelow(items) : textAfter(items);
+  const { fields, optional, lasting, skip } = fieldsOf(
+    [items, ...later].map((page) => (siblings ? asUnits(page.slice(0, 200)) : ownParts(page))),
+    beside ? [beside] : [],
   );
-  const note = isTabular && !grouping.part && !('note' in fields) ? noteBelow(items) : undefined;
   const own = xpath ?? xpathOfList(dom, items);
   const other = lastingXPath(dom, outermost(items));
   const fallback = {
@@ -68,8 +78,10 @@ export function specOfList(list: ShownList, later: DomNode[][] = [], xpath?: str
     neighbours: true,
     siblings,
     ...grouping,
-    fields: note ? { ...fields, note } : fields,
-    optional: note ? [...optional, 'note'] : optional,
+    fields,
+    optional,
+    known: fields,
+    skip: skip.length > 0 ? skip : undefined,
     rest: 'other' in fields ? 'other_text' : 'other',
     fallback: Object.keys(fallback).length > 0 ? fallback : undefined,
   };

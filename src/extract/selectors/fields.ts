@@ -1,12 +1,14 @@
 import { UsageError } from '../../model/errors.ts';
 import { asText, type Json, type JsonObject, objectFrom, structureIn } from '../../model/json.ts';
-import { DomNode, ELEMENT, parseHtml } from '../formats/dom.ts';
-import { converterFor, isTypeName } from '../shape/types.ts';
+import { ELEMENT_NAME } from '../../model/words/markup-names.ts';
+import { ATTRIBUTE, DomNode, ELEMENT, isShownText, parseHtml, within } from '../formats/dom.ts';
+import { FieldType, isType, readsColumn, type TypeScope } from '../shape/types.ts';
 import { compileCss } from './css.ts';
 import { compileJsonPath } from './jsonpath.ts';
 import { attributeOf, attributesOf, childNodesOf, htmlOf, rawText, sectionOf, textOf, treeOf } from './node-values.ts';
 import { Pattern, type PatternOptions } from './pattern.ts';
-import { compileXPath } from './xpath.ts';
+import { exactValueOf, imageOf, piecesOf, seenText, trimmed } from './shown-values.ts';
+import { compileXPath, selectNodes } from './xpath.ts';
 
 /** A selector and the stages after it, joined by `|>`; or fields within what `select` finds. */
 export type FieldSpec = string | { select?: string; fields: FieldSpecs };
@@ -19,30 +21,51 @@ export interface ExpressionOptions extends PatternOptions {
   namespaces?: Record<string, string>;
 }
 
-/** What reading one record notes on the side. */
-export interface FieldScope {
-  base: string;
-  /** The nodes whose text a field took. */
-  taken: DomNode[];
-  misfits: string[];
-  /** The columns or named groups that the record has by itself, which a field may name. */
-  own?: JsonObject;
+export interface FieldOptions extends ExpressionOptions {
+  /** Names that the scope gives a value, and that need be no selector. */
+  isName?(head: string): boolean;
 }
 
-type Stage = (items: FieldInput[], scope: FieldScope) => FieldInput[];
+/** What reading one record notes on the side. */
+export interface FieldScope extends TypeScope {
+  /** The nodes whose text a field took. */
+  taken: DomNode[];
+  /** The value of a column, a named group or a learned field, which an expression may begin with. */
+  named?(name: string): Json | undefined;
+  /** For a field that Dowser learned: the parts that it leaves out, beside all that a person cannot see. */
+  skipped?: Set<DomNode>;
+}
+
+type Stage = (items: FieldInput[], scope: FieldScope, record: FieldInput) => FieldInput[];
+type StageOptions = FieldOptions & { onlyFirst: boolean; name: string; language: Language | undefined };
 export type Field = (item: FieldInput, scope: FieldScope) => Json;
 
-const asValue = (item: FieldInput): Json => (item instanceof DomNode ? textOf(item) : item);
-const asString = (item: FieldInput): string => asText(asValue(item) ?? '');
+function asValue(item: FieldInput, { skipped }: FieldScope): Json {
+  if (!(item instanceof DomNode)) return item;
+  return skipped && item.nodeType !== ATTRIBUTE ? seenText(item, skipped) : textOf(item);
+}
+
+const asString = (item: FieldInput, scope: FieldScope): string => asText(asValue(item, scope) ?? '');
 const each =
   (change: (item: FieldInput, scope: FieldScope) => FieldInput[]): Stage =>
   (items, scope) =>
     items.flatMap((item) => change(item, scope));
+const onText = (change: (text: string) => FieldInput[]): Stage => each((item, scope) => change(asString(item, scope)));
+
+function isSeen(item: FieldInput): boolean {
+  const node = item instanceof DomNode ? (item.ownerElement ?? item) : undefined;
+  return !node?.hidden || /^(?:meta|link)$/.test(node.nodeName);
+}
+
+/** Takes back that a node's text is in a field, but for these parts of it. */
+function release({ taken }: FieldScope, node: DomNode, kept: DomNode[] = []): void {
+  if (taken.includes(node)) taken.splice(taken.lastIndexOf(node), 1, ...kept);
+}
 
 /** Text is parsed, so that a selector can go on into the HTML that a JSON value or an XML element holds. */
-const onNodes = (change: (node: DomNode) => (FieldInput | undefined)[]): Stage =>
-  each((item, { base }) =>
-    change(item instanceof DomNode ? item : parseHtml(asString(item), base, true).root).filter(
+const onNodes = (change: (node: DomNode, scope: FieldScope) => (FieldInput | undefined)[]): Stage =>
+  each((item, scope) =>
+    change(item instanceof DomNode ? item : parseHtml(asString(item, scope), scope.base, true).root, scope).filter(
       (one) => one !== undefined,
     ),
   );
@@ -51,16 +74,16 @@ export function groupsOf(match: RegExpMatchArray): JsonObject | undefined {
   return match.groups && objectFrom(Object.entries(match.groups).map(([name, text]) => [name, text ?? null]));
 }
 
-const STAGES: Record<string, (argument: string, options: ExpressionOptions & { onlyFirst: boolean }) => Stage> = {
+const STAGES: Record<string, (argument: string, options: StageOptions) => Stage> = {
   xpath(source, { namespaces, onlyFirst }) {
     // Without these two, a field that looks along the whole list would be quadratic.
     const isAlongList = onlyFirst && /^\s*(?:\.\/)?following(?:-sibling)?::[\w*]+\s*$/.test(source);
     const xpath = compileXPath(isAlongList ? `${source}[1]` : source, namespaces);
     const isSameEverywhere = /^\s*\//.test(source) && !source.includes('|');
     const found = new WeakMap<object, FieldInput[]>();
-    return onNodes((node) => {
-      const items =
-        (isSameEverywhere && found.get(node.dom)) || [xpath(node)].flat().slice(0, onlyFirst ? 1 : undefined);
+    return onNodes((node, { skipped }) => {
+      const all = (): FieldInput[] => [xpath(node)].flat().filter((one) => !skipped || isSeen(one));
+      const items = (isSameEverywhere && found.get(node.dom)) || all().slice(0, onlyFirst ? 1 : undefined);
       if (isSameEverywhere) found.set(node.dom, items);
       return items;
     });
@@ -76,26 +99,73 @@ const STAGES: Record<string, (argument: string, options: ExpressionOptions & { o
     const pattern = new Pattern(source, options);
     const plain = ([whole, ...groups]: RegExpMatchArray): Json =>
       groups.length > 1 ? groups.map((text) => text ?? null) : groups.length ? (groups[0] ?? null) : whole;
-    return each((item) => pattern.matches(asString(item)).map((match) => groupsOf(match) ?? plain(match)));
+    return onText((text) => pattern.matches(text).map((match) => groupsOf(match) ?? plain(match)));
   },
   replace(argument, options) {
     const [, source = argument, replacement = ''] = /^(.*?) ?=> ?(.*)$/s.exec(argument) ?? [];
     const pattern = new Pattern(source, options);
-    return each((item) => [pattern.replace(asString(item), replacement)]);
+    return onText((text) => [pattern.replace(text, replacement)]);
   },
   split(source, options) {
     const pattern = new Pattern(source, options);
-    return each((item) => pattern.split(asString(item)).map((part) => part.trim()));
+    return onText((text) => pattern.split(text).map((part) => part.trim()));
   },
   keep(source, options) {
     const pattern = new Pattern(source, options);
-    return (items) => items.filter((item) => pattern.test(asString(item)));
+    return (items, scope) => items.filter((item) => pattern.test(asString(item, scope)));
   },
-  join: (separator) => (items) =>
-    items.length ? [items.map(asString).join(separator.replaceAll('\\n', '\n').replaceAll('\\s', ' '))] : [],
+  join: (separator) => (items, scope) =>
+    items.length
+      ? [
+          items
+            .map((item) => asString(item, scope))
+            .filter((text) => text || !scope.skipped)
+            .join(separator.replaceAll('\\n', '\n').replaceAll('\\s', ' ')),
+        ]
+      : [],
   first: () => (items) => items.slice(0, 1),
   last: () => (items) => items.slice(-1),
-  text: () => each((item) => [asString(item)]),
+  text: () => onText((text) => [text]),
+  trim: () => onText((text) => [trimmed(text)]),
+  after: (label) =>
+    onText((text) => [text.startsWith(label) ? text.slice(label.length).replace(/^[\s_-](?!\d)|^\s/, '') : text]),
+  value: (text) => () => [text],
+  or(expression, { name, language, ...options }) {
+    const { find } = compilePipeline(name, expression, language, options);
+    return (items, scope, record) =>
+      items.some((item) => asString(item, scope) !== '') ? items : find(record, scope).found;
+  },
+  without(source, { namespaces }) {
+    const select =
+      markupLanguageOf(source) === 'css' && !/^[\w*]+\[/.test(source)
+        ? compileCss(source)
+        : compileXPath(source, namespaces);
+    return onNodes((node, scope) => {
+      const parts = selectNodes(select, node);
+      release(
+        scope,
+        node,
+        within(node.dom, node).filter((one) => isShownText(one) && !parts.some((part) => part.contains(one))),
+      );
+      return [seenText(node, new Set([...(scope.skipped ?? []), ...parts])) || undefined];
+    });
+  },
+  piece(argument) {
+    const [, place, count] = /^(\d+)\/(\d+)$/.exec(argument.trim())?.map(Number) ?? [];
+    if (!place)
+      throw new UsageError(`The stage piece:${argument} names no piece; write the second of three as piece:2/3.`);
+    return onNodes((node, scope) => {
+      const pieces = piecesOf(node, asString(node, scope));
+      if (pieces.length !== count) release(scope, node);
+      return pieces.length === count ? [pieces[place - 1]] : [];
+    });
+  },
+  exact: () => onNodes((node, scope) => [exactValueOf(node, asString(node, scope))]),
+  image: () =>
+    onNodes((node, scope) => {
+      release(scope, node);
+      return [imageOf(node)];
+    }),
   raw: () => onNodes((node) => [rawText(node)]),
   attr: (name) => onNodes((node) => [attributeOf(node, name)]),
   attrs: () => onNodes((node) => [objectFrom(Object.entries(attributesOf(node)))]),
@@ -107,19 +177,29 @@ const STAGES: Record<string, (argument: string, options: ExpressionOptions & { o
   section: () => onNodes(sectionOf),
 };
 const GIVES_A_LIST = /^(?:all|split|children)\b/;
-const KEEPS_ORDER = /^(?:text|raw|tag|html|optional|number|date|boolean|url|replace)\b/;
+const KEEPS_ORDER =
+  /^(?:text|raw|tag|html|optional|number|date|boolean|url|scale|replace|trim|after|exact|piece|without|or)\b/;
 const GIVES_ONE = /^(?:first|last|join)\b/;
+const IS_FLAG = /^(?:all|optional)$/;
 
-/** A value that does not fit stays as it was, and is noted. */
-export function typed(name: string, type: string): (value: Json, scope: FieldScope) => Json {
-  const convert = converterFor(type);
-  return function apply(value, scope): Json {
-    if (Array.isArray(value)) return value.map((member) => apply(member, scope));
-    const converted = convert(value, scope.base);
-    if (converted === undefined)
-      scope.misfits.push(`${name}: ${JSON.stringify(asText(value).slice(0, 60))} is no ${type}`);
-    return converted === undefined ? value : converted;
-  };
+/** An expression's selector or name, and the stages after it. */
+export function partsOfExpression(expression: string): [head: string, ...stages: string[]] {
+  const [head = '', ...stages] = expression.split(/\s+\|>\s*/);
+  return [head.trim(), ...stages];
+}
+
+/** The type that an expression ends with, if any. */
+export function lastTypeOf(expression: string): string | undefined {
+  const last = partsOfExpression(expression)
+    .slice(1)
+    .findLast((stage) => !IS_FLAG.test(stage.trim()));
+  return last !== undefined && isType(last) ? last.trim() : undefined;
+}
+
+/** Whether an expression begins with what may be the name of a field, and is no plain CSS selector. */
+export function beginsWithName(expression: string): boolean {
+  const [head] = partsOfExpression(expression);
+  return /^[\p{L}_][^:[\]/@*>#$]*$/u.test(head) && !ELEMENT_NAME.test(head);
 }
 
 /** The language of a selector that may be either. */
@@ -131,72 +211,79 @@ export function markupLanguageOf(selector: string): 'xpath' | 'css' {
     : 'css';
 }
 
+/** A type in the middle of an expression has only its one value to go by. */
+function typeStage(name: string, text: string): Stage {
+  const known = new FieldType(name, text);
+  return (items, scope) =>
+    items.map((item) => {
+      const [type, value] = [readsColumn(text) ? new FieldType(name, text) : known, asValue(item, scope)];
+      type.note(value, scope);
+      type.column.settle();
+      return type.convert(value, scope);
+    });
+}
+
+function compileStage(text: string, options: StageOptions): Stage {
+  if (isType(text)) return typeStage(options.name, text);
+  const [, verb = '', argument = ''] = /^([^:]*):?(.*)$/s.exec(text) ?? [];
+  const stage = Object.hasOwn(STAGES, verb.trim()) ? STAGES[verb.trim()] : undefined;
+  if (stage) return stage(argument, options);
+  throw new UsageError(
+    `The field ${options.name} has no stage "${verb}"; choose one of ${Object.keys(STAGES).join(', ')}, all, optional, number, date, boolean, url or scale.`,
+  );
+}
+
 /** Everything that an expression finds from an item, and whether it asks for a list or only for the first. */
 function compilePipeline(
   name: string,
   expression: string,
   language: Language | undefined,
-  options: ExpressionOptions,
-): { find: (item: FieldInput, scope: FieldScope) => FieldInput[]; isList: boolean } {
-  const [head = '', ...rest] = expression.split(/\s+\|>\s*/);
-  const isNamed = /^(?:xpath|css|jsonpath|regex|replace|split|keep|attr):(?!:)/.test(head);
-  const texts = [
-    head.trim() === '.' ? 'first' : isNamed ? head : `${language ?? markupLanguageOf(head)}:${head}`,
-    ...rest,
-  ];
-  const isList = GIVES_A_LIST.test(texts.findLast((text) => GIVES_A_LIST.test(text) || GIVES_ONE.test(text)) ?? '');
-  const onlyFirst = !isList && texts.slice(1).every((text) => KEEPS_ORDER.test(text));
-  const stages = texts
-    .filter((text) => !/^(?:all|optional)$/.test(text.trim()))
-    .map((text): Stage => {
-      const [, verb = '', argument = ''] = /^([^:]*):?(.*)$/s.exec(text) ?? [];
-      if (isTypeName(verb.trim())) {
-        const convert = typed(name, text.trim());
-        return (items, scope) => (isList ? items : items.slice(0, 1)).map((item) => convert(asValue(item), scope));
-      }
-      const stage = Object.hasOwn(STAGES, verb.trim()) ? STAGES[verb.trim()] : undefined;
-      if (stage) return stage(argument, { ...options, onlyFirst });
-      throw new UsageError(
-        `The field ${name} has no stage "${verb}"; choose one of ${Object.keys(STAGES).join(', ')}, all, optional, number, date, boolean or url.`,
-      );
-    });
-  const find = (item: FieldInput, scope: FieldScope): FieldInput[] =>
-    stages.reduce(
-      (items: FieldInput[], stage, index) => {
-        const isOwn = index === 0 && scope.own && Object.hasOwn(scope.own, head.trim());
-        const found = isOwn ? [scope.own?.[head.trim()] ?? null] : stage(items, scope);
-        if (index === 0) scope.taken.push(...found.slice(0, isList ? 1000 : 1).filter((one) => one instanceof DomNode));
-        return found;
-      },
-      [item],
-    );
-  return { find, isList };
+  options: FieldOptions,
+): { find: (item: FieldInput, scope: FieldScope) => { found: FieldInput[]; isList: boolean } } {
+  const [head, ...rest] = partsOfExpression(expression);
+  const isNamed = /^(?:xpath|css|jsonpath|regex|replace|split|keep|attr|value):(?!:)/.test(head);
+  const first = head === '.' ? 'first' : isNamed ? head : `${language ?? markupLanguageOf(head)}:${head}`;
+  const decides = [first, ...rest].findLast((text) => GIVES_A_LIST.test(text) || GIVES_ONE.test(text));
+  const isList = GIVES_A_LIST.test(decides ?? '');
+  const own = { ...options, name, language, onlyFirst: !isList && rest.every((text) => KEEPS_ORDER.test(text)) };
+  const select = !isNamed && options.isName?.(head) ? () => [] : compileStage(first, own);
+  const texts = rest.filter((text) => !IS_FLAG.test(text.trim()));
+  const stages = texts.map((text) => compileStage(text, own));
+  // The shaping stage reads such a column as a whole.
+  if (readsColumn(lastTypeOf(expression) ?? '')) stages.pop();
+  return {
+    find(item, scope) {
+      const value = isNamed ? undefined : scope.named?.(head);
+      const start = value === undefined ? select([item], scope, item) : [value ?? []].flat();
+      const gives = decides ? isList : Array.isArray(value);
+      const takesAll = gives || rest.some((text) => text.startsWith('join'));
+      scope.taken.push(...start.slice(0, takesAll ? 1000 : 1).filter((one) => one instanceof DomNode));
+      const step = (items: FieldInput[], stage: Stage, at: number): FieldInput[] =>
+        stage(!gives && isType(texts[at] ?? '') ? items.slice(0, 1) : items, scope, item);
+      return { found: stages.reduce(step, start), isList: gives };
+    },
+  };
 }
 
 export function compileField(
   name: string,
   spec: FieldSpec,
   language: Language | undefined,
-  options: ExpressionOptions,
+  options: FieldOptions,
 ): Field {
-  const { find, isList } = compilePipeline(
-    name,
-    typeof spec === 'string' ? spec : (spec.select ?? '.'),
-    language,
-    options,
-  );
+  const { find } = compilePipeline(name, typeof spec === 'string' ? spec : (spec.select ?? '.'), language, options);
   const inner = typeof spec === 'string' ? undefined : compileFields(spec.fields, language, options, `${name}.`);
   return (item, scope) => {
-    const found = find(item, scope);
-    const values = (isList ? found : found.slice(0, 1)).map((one) => (inner ? inner(one, scope) : asValue(one)));
-    return isList ? values : (values[0] ?? null);
+    const { found, isList } = find(item, scope);
+    const values = (isList ? found : found.slice(0, 1)).map((one) => (inner ? inner(one, scope) : asValue(one, scope)));
+    return isList ? values.filter((value) => value !== '' || !scope.skipped) : (values[0] ?? null);
   };
 }
 
 export function compileFields(
   specs: FieldSpecs,
   language: Language | undefined,
-  options: ExpressionOptions,
+  options: FieldOptions,
   prefix = '',
 ): (item: FieldInput, scope: FieldScope) => JsonObject {
   const fields = Object.entries(specs).map(

@@ -1,9 +1,10 @@
 import type { Json } from '../../model/json.ts';
 import { type JsonObject, objectFrom } from '../../model/json.ts';
 import { distinctNames } from '../../model/names.ts';
-import { absolute, type Dom, type DomNode, readText, within } from '../formats/dom.ts';
+import { type Dom, type DomNode, readText, within } from '../formats/dom.ts';
 import { compileCss } from './css.ts';
 import { markupLanguageOf } from './fields.ts';
+import { cellLink } from './shown-values.ts';
 import { compileXPath, selectNodes } from './xpath.ts';
 
 export interface TableRow {
@@ -160,10 +161,7 @@ export function readRecordsOfTable(table: DomNode): TableRow[] {
   const body = all.filter(
     ({ row, cells }) => !row.hidden && row.parentNode?.nodeName !== 'tfoot' && new Set(cells).size > 1,
   );
-  const linkOf = (cell: DomNode | undefined): string | undefined => {
-    const href = cell && within(cell.dom, cell).find((node) => node.nodeName === 'a' && textOf(node))?.attribs.href;
-    return href && !/^(?:#|javascript:)/.test(href) ? absolute(href, table.dom.base) : undefined;
-  };
+  const linkOf = (cell: DomNode | undefined): string | undefined => cell && cellLink(cell);
   const columns = distinctNames(names)
     .map((name, at) => ({ name, at, hasLinks: body.some(({ cells }) => linkOf(cells[at])) }))
     .filter(({ at }) => names[at] || body.some(({ cells }) => cells[at]));

@@ -1,4 +1,5 @@
 import { UsageError } from '../../model/errors.ts';
+import { fromRelative } from './relative-dates.ts';
 
 const LANGUAGES = [
   'en',
@@ -104,9 +105,24 @@ function isoTime({ hour, minute = '00', second = '00', half, zone = '' }: Record
   return `${two(hours)}:${minute}:${second}${offset.replace(/(\d\d):?(\d\d)/, '$1:$2')}`;
 }
 
+/** Seconds, milliseconds or microseconds since 1970, told apart by their size. */
+function fromEpoch(text: string): string | undefined {
+  const number = /^-?\d{1,17}(?:\.\d+)?$/.test(text) ? Number(text) : Number.NaN;
+  const size = Math.abs(number);
+  return new Date(size < 1e11 ? number * 1000 : size < 1e14 ? number : number / 1000).toJSON()?.replace('.000', '');
+}
+
 /** Reads dates in a format, and gives them in ISO 8601; undefined for text that is no such date. */
 export function dateReader(format: string): (text: string) => string | undefined {
-  const patterns = format ? [compileFormat(format)] : UNAMBIGUOUS;
+  if (format === 'epoch') return fromEpoch;
+  const read = calendarReader(format ? [compileFormat(format), UNAMBIGUOUS[0] as RegExp] : UNAMBIGUOUS);
+  const now = new Date();
+  if (format) return read;
+  return (text) =>
+    read(text) ?? (/^\d{10}(?:\d{3})?$/.test(text) ? fromEpoch(text) : fromRelative(text, now, LANGUAGES));
+}
+
+function calendarReader(patterns: RegExp[]): (text: string) => string | undefined {
   let months: Map<string, number> | undefined;
   return (text) => {
     const parts = patterns.map((pattern) => pattern.exec(text)?.groups).find(Boolean);

@@ -1,62 +1,87 @@
 import { UsageError } from '../../model/errors.ts';
-import { asText, ExactNumber, type Json, numberFrom } from '../../model/json.ts';
+import { asText, ExactNumber, type Json } from '../../model/json.ts';
 import { NO_WORD, YES_WORD } from '../../model/words/vocabulary.ts';
 import { fold } from '../formats/dom.ts';
 import { dateReader } from './dates.ts';
+import { NumberColumn, type NumberHints, scaled } from './numbers.ts';
 
-/** Gives a value in its type: null for a blank, and undefined if it does not fit. */
-export type Converter = (value: Json, base: string) => Json | undefined;
-
-const CODES = Intl.supportedValuesOf('currency').join('|');
-const CURRENCY = new RegExp(
-  String.raw`^(?:[A-Z]{0,3}\p{Sc}|${CODES}|kr\.?|Fr\.|Rs\.?|Rp) ?| ?(?:\p{Sc}|${CODES}|kr\.?|zł|Kč|Ft|lei|руб\.?|грн|円|元|원|%)$`,
-  'gu',
-);
-
-function numberReader(decimalMark: string): (text: string) => Json | undefined {
-  if (!/^[.,]?$/.test(decimalMark))
-    throw new UsageError(
-      `The type number:${decimalMark} is not known; write "number", or "number:," for a decimal comma.`,
-    );
-  const [point, group] = decimalMark === ',' ? [',', "[. '’]"] : ['\\.', "[, '’]"];
-  // Thousands marks count only in their proper places, or "1,5" would pass for fifteen.
-  const form = new RegExp(
-    `^(\\d*|[1-9]\\d{0,2}(?:${group}\\d{3})+|[1-9]\\d?(?:,\\d\\d)+,\\d{3})(?:${point}(\\d+|[-–]{1,2}))?(e[+-]?\\d+)?$`,
-    'i',
-  );
-  return (text) => {
-    const inBrackets = /^\((.*)\)$/.exec(text)?.[1];
-    const [, before = '', unsigned = ''] = /^([-−+]?) ?(.*)$/s.exec(inBrackets ?? text) ?? [];
-    const [, after = '', digits = ''] = /^([-−+]?)(.*)$/s.exec(unsigned.replace(CURRENCY, '')) ?? [];
-    const [, whole, fraction = '', exponent = ''] = form.exec(digits) ?? [];
-    if (whole === undefined || !/\d/.test(whole + fraction) || (before && after)) return undefined;
-    const sign = inBrackets || /[-−]/.test(before + after) ? '-' : '';
-    return numberFrom(
-      `${sign}${whole.replace(/\D/g, '').replace(/^0+/, '') || 0}${/\d/.test(fraction) ? `.${fraction}` : ''}${exponent}`,
-    );
-  };
+/** What a value is read with, and where to note one that does not fit. */
+export interface TypeScope extends NumberHints {
+  base: string;
+  misfits: string[];
 }
 
-const READERS: Record<string, (argument: string) => (text: string, base: string) => Json | undefined> = {
-  number: numberReader,
-  date: dateReader,
-  boolean: () => (text) => (YES_WORD.test(text) ? true : NO_WORD.test(text) ? false : undefined),
-  url: () => (text, base) =>
-    URL.canParse(text, base || undefined) ? new URL(text, base || undefined).href : undefined,
-};
+const TYPE = /^(number|date|boolean|url|scale)(-or-null)?(?::(.*))?$/s;
+const TYPE_NAMES = 'number, date, boolean, url or scale:FACTOR';
 
-export function isTypeName(name: string): boolean {
-  return Object.hasOwn(READERS, name);
-}
+const isNumber = (value: Json): boolean => typeof value === 'number' || value instanceof ExactNumber;
+const textOf = (value: Json): string => fold(asText(value ?? '')).trim();
 
-/** `number`, `number:,`, `date`, `date:FORMAT`, `boolean` or `url`. */
-export function converterFor(type: string): Converter {
-  const [, name = '', argument = ''] = /^([^:]*):?(.*)$/s.exec(type.trim()) ?? [];
-  const read = isTypeName(name) ? READERS[name]?.(argument) : undefined;
-  if (!read) throw new UsageError(`There is no type "${name}"; choose ${Object.keys(READERS).join(', ')}.`);
-  return (value, base) => {
-    if (name === 'number' && (typeof value === 'number' || value instanceof ExactNumber)) return value;
-    const text = fold(asText(value ?? '')).trim();
-    return text === '' ? null : read(text, base);
-  };
+export const isType = (text: string): boolean => TYPE.test(text.trim());
+
+/** Whether a type needs its whole column to tell a decimal mark from a thousands mark. */
+export const readsColumn = (type: string): boolean => /^(?:number(?:-or-null)?:?$|scale)/.test(type.trim());
+
+/** Gives the values of one field their type. A blank becomes null. A value that does not fit stays as it was, and is noted. */
+export class FieldType {
+  readonly kind: string;
+  /** For numbers. */
+  readonly column = new NumberColumn();
+  readonly #name: string;
+  readonly #type: string;
+  readonly #argument: string;
+  readonly #givesNull: boolean;
+  readonly #readDate: ((text: string) => string | undefined) | undefined;
+
+  constructor(name: string, type: string) {
+    const [, kind, orNull, argument = ''] = TYPE.exec(type.trim()) ?? [];
+    if (!kind) throw new UsageError(`There is no type "${type.split(':')[0]}"; choose ${TYPE_NAMES}.`);
+    if (kind === 'number' && !/^[.,]?$/.test(argument))
+      throw new UsageError(
+        `The type number:${argument} is not known; write "number", or name the decimal mark as in "number:,".`,
+      );
+    if (kind === 'scale' && !/^-?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d\d?)?$/.test(argument))
+      throw new UsageError(`The type scale:${argument} has no factor; write it as scale:0.01.`);
+    if (kind === 'number' && argument) this.column.mark = argument as '.' | ',';
+    [this.kind, this.#name, this.#type, this.#argument, this.#givesNull] = [
+      kind,
+      name,
+      type.trim(),
+      argument,
+      Boolean(orNull),
+    ];
+    this.#readDate = kind === 'date' ? dateReader(argument) : undefined;
+  }
+
+  /** Shows it a value that is still to be converted. */
+  note(value: Json, hints: NumberHints): void {
+    if (Array.isArray(value)) for (const member of value) this.note(member, hints);
+    else if (typeof value === 'string' && /^(?:number|scale)$/.test(this.kind)) this.column.note(textOf(value), hints);
+  }
+
+  convert(value: Json, scope: TypeScope): Json {
+    if (Array.isArray(value)) return value.map((member) => this.convert(member, scope));
+    const text = textOf(value);
+    if (text === '') return null;
+    const converted = this.#read(value, text, scope.base);
+    const quoted = `${this.#name}: ${JSON.stringify(asText(value).slice(0, 60))}`;
+    if (converted === 'either')
+      scope.misfits.push(
+        `${quoted} may have a decimal mark or a thousands mark (say which decimal mark it has, with "number:." or "number:,")`,
+      );
+    else if (converted !== undefined || this.#givesNull) return converted ?? null;
+    else scope.misfits.push(`${quoted} is no ${this.kind === 'scale' ? 'number' : this.#type}`);
+    return value;
+  }
+
+  #read(value: Json, text: string, base: string): Json | undefined {
+    if (this.#readDate) return this.#readDate(text);
+    if (this.kind === 'boolean') return YES_WORD.test(text) ? true : NO_WORD.test(text) ? false : undefined;
+    if (this.kind === 'url')
+      return URL.canParse(text, base || undefined) ? new URL(text, base || undefined).href : undefined;
+    const number = isNumber(value) ? value : this.column.read(text);
+    return this.kind === 'scale' && number !== undefined && number !== 'either'
+      ? scaled(number, this.#argument)
+      : number;
+  }
 }

@@ -44,7 +44,7 @@ export const callOfSample = ({ source, thing }: PageSample): Answered | undefine
 export function markupSpecOf(choice: Choice): RecordsSpec {
   const { fields, regex } = choice.selection;
   return choice.over(
-    choice.rowsIn || regex !== undefined ? {} : fields ? { xpath: '/*', visible: true } : { thing: true },
+    choice.rowsIn || regex !== undefined ? {} : fields ? { xpath: '/*', visible: true, known: {} } : { thing: true },
   );
 }
 

@@ -21,7 +21,7 @@ import type { Collection } from '../../network-sniffer/ranking/collections.ts';
 import { collectionsOf, readLike } from '../../network-sniffer/ranking/collections.ts';
 import { withColumnNames } from '../../network-sniffer/ranking/columns.ts';
 import { dataSetsOf } from '../../network-sniffer/ranking/data-sets.ts';
-import { feedersOf, lacksRows } from '../../network-sniffer/ranking/feeders.ts';
+import { columnLackedBy, feedersOf, lacksRows } from '../../network-sniffer/ranking/feeders.ts';
 import { findItemData } from '../../network-sniffer/ranking/item-data.ts';
 import { rankData } from '../../network-sniffer/ranking/ranking.ts';
 import { distance, isPageOf } from '../../network-sniffer/traffic/kinship.ts';
@@ -65,7 +65,9 @@ function fromPage(page: Answered, choice: Choice): Omit<Chosen, 'pages'> | undef
     );
   if (best?.kind !== 'list') return embedded(wanted[0] ?? (best?.kind === 'data' ? best.collection : undrawn()[0]));
   const state = [...feedersOf(best.list, traffic, choice), ...wanted];
-  const whole = state.filter(({ records }) => !lacksRows(records, best.list));
+  const hasAll = (one: Collection): boolean =>
+    choice.isSelective || wanted.includes(one) || !columnLackedBy(one, best.list);
+  const whole = state.filter((one) => !lacksRows(one.records, best.list) && hasAll(one));
   return whole.map(embedded).find(Boolean) ?? { spec: specOfList(best.list), source: 'dom' };
 }
 

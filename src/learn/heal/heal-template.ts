@@ -2,7 +2,7 @@
 
 import type { Dom } from '../../extract/formats/dom.ts';
 import { ELEMENT } from '../../extract/formats/dom.ts';
-import { fieldsOf } from '../../extract/lists/dom-fields.ts';
+import { fieldsOf } from '../../extract/lists/fields/learn-fields.ts';
 import { looseXPath, xpathOfList } from '../../extract/lists/list-xpath.ts';
 import { findLists } from '../../extract/lists/repeats.ts';
 import { RecordReader } from '../../extract/records.ts';
@@ -143,9 +143,9 @@ function fieldsWithin(rows: Selection, old: Selection, pages: Comparison[]): Sea
     items: whole ? selectNodes('//body', dom.root) : new RecordReader(rows).rowsIn(dom),
   }));
   if (samples.some(({ items }) => items.length === 0)) return undefined;
-  const learned = Object.entries(fieldsOf(samples).fields).map(([name, xpath]) => [
+  const learned = Object.entries(fieldsOf(samples.map(({ items }) => items)).fields).map(([name, xpath]) => [
     name,
-    `xpath:${whole ? `body/${xpath}` : xpath}`,
+    `xpath:${whole ? xpath.replace(/^[^>]*?(?= \|>|$)/, (head) => head.replace(/^| \| /g, '$&body/')) : xpath}`,
   ]);
   const isSameRows = markupSelectorOf(rows) === markupSelectorOf(old);
   const kept = Object.entries(old.fields ?? {}).map(([name, field]) => [

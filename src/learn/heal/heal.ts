@@ -97,6 +97,8 @@ export async function heal(
     details,
     one,
     accept: saved.accept,
+    shape: saved.shape,
+    language: saved.language,
   };
   const recipe: Recipe = { ...learned, ...kept, inputs, declineConsent: context.declinesConsent || undefined };
   const changes = changesBetween(saved, recipe, healed);

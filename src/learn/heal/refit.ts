@@ -56,7 +56,12 @@ export function optionsFor(old: RecordsSpec, learned: RecordsSpec, sample: JsonO
   const paths = new Map(sample.flatMap((record) => pathsIn(record)).map((path) => [path.join('.'), formatPath(path)]));
   const leaves = [...paths].slice(0, MOST_LEAVES).map(([name, path]) => [name, isMarkup(learned) ? name : path]);
   const own = isMarkup(learned) && learned.fields ? Object.entries(learned.fields) : leaves;
-  const stages = new Set(['', ...Object.values(old.fields ?? {}).map(stagesOf)]);
+  // The stages that learning wrote belong to the place where the value was.
+  const ofUser = (field: FieldSpec): string => {
+    const learnedAs = Object.values(old.known ?? {}).find((one) => `${field} `.startsWith(`${one} `));
+    return learnedAs === undefined ? stagesOf(field) : `${field}`.slice(learnedAs.length);
+  };
+  const stages = new Set(['', ...Object.values(old.fields ?? {}).map(ofUser)]);
   if (isMarkup(learned) && !isMarkup(old)) stages.add(' |> number');
   const kept = Object.entries((isMarkup(learned) === isMarkup(old) && !old.rename && old.fields) || {});
   return [
@@ -97,9 +102,9 @@ export function renameFor(found: Map<string, { name: string }>): Record<string, 
 
 /** The new list's spec, with each old field taken from where it has been found. */
 export function refit(old: RecordsSpec, learned: RecordsSpec, found: Map<string, FieldOption>): RecordsSpec {
-  const { types, keep, ignoreCase, literal } = old;
+  const { ignoreCase, literal } = old;
   const { fields: _, optional, rest, fallback, ...list } = learned;
-  const base = { ...list, types, keep, ignoreCase, literal };
+  const base = { ...list, ignoreCase, literal };
   if (!old.fields && !isMarkup(learned)) return { ...base, pick: old.pick, rename: renameFor(found) };
   // An optional field that no record has today stays as it was.
   const own = Object.entries(old.fields ?? {}).map(([name, field]) => [name, found.get(name)?.expression ?? field]);

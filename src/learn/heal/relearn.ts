@@ -1,6 +1,8 @@
 // Learns a recipe's page again, and proves by the old values that its list is the same.
 
+import { Columns as WrittenColumns } from '../../extract/shape/columns.ts';
 import { Refiner } from '../../extract/shape/refine.ts';
+import { fullRecordsOf } from '../../extract/shape/shaper.ts';
 import { markupSelectorOf } from '../../extract/spec.ts';
 import type { Context } from '../../harvest/context.ts';
 import { harvest, sourceFor } from '../../harvest/harvest.ts';
@@ -11,7 +13,6 @@ import { collect, mapRows, STOPPED } from '../../model/evidence.ts';
 import type { Json, JsonObject } from '../../model/json.ts';
 import { asText, flatEntries } from '../../model/json.ts';
 import { labelOf, leavesOf, withValues } from '../../model/request-tree.ts';
-import { recordsIn } from '../../model/row.ts';
 import { Choice } from '../../network-sniffer/ranking/choice.ts';
 import type { Recipe } from '../../recipe/schema.ts';
 import { learn } from '../learn.ts';
@@ -85,8 +86,7 @@ class ListComparison {
     if (unchanged) return unchanged;
     if (!this.#before)
       return 'there is no earlier run to compare the new list with; give the same --state or -o as then';
-    const { explode, regex } = this.#old.records;
-    return explode || regex
+    return this.#old.shape?.explode || this.#old.records.regex
       ? 'its fields have changed, and "explode" or "regex" hides which is which'
       : this.#withFieldsFound(learned, this.#before);
   }
@@ -99,13 +99,17 @@ class ListComparison {
       ? stillReads && learned.source === old.source
       : markupSelectorOf(learned.records) === undefined;
     if (!isSameKind || thinned.length > 0) return undefined;
-    const recipe = { ...learned, records: wasMarkup ? old.records : { ...old.records, path: learned.records.path } };
+    const recipe = {
+      ...learned,
+      shape: old.shape,
+      records: wasMarkup ? old.records : { ...old.records, path: learned.records.path },
+    };
     const { records } = await this.#sample(recipe, SAMPLE_SIZES[0]);
     const wanted = [
       ...(old.expect?.fields ?? []),
       ...Object.keys(old.records.fields ?? {}),
       ...(before?.keys() ?? []),
-    ].filter((name) => !old.records.optional?.includes(name));
+    ].filter((name) => !old.records.optional?.includes(name) && new WrittenColumns(old.shape?.columns).uses(name));
     if (wanted.length === 0 || !wanted.every((name) => isFilledIn(records, name))) return undefined;
     if (!before)
       return old.fingerprint ? undefined : { recipe, moved: [], proof: 'it has the fields that the recipe names' };
@@ -122,7 +126,7 @@ class ListComparison {
     const list = { ...learned.records, pick: old.pick };
     const { records } = await this.#sample({ ...learned, records: list }, SAMPLE_SIZES[0]);
     // A field's type changes its values, so each option is tried with each type that the recipe uses.
-    const types = [...new Set(Object.values(old.types ?? {}))];
+    const types = [...new Set(Object.values(this.#old.shape?.types ?? {}))];
     const options = optionsFor(old, list, records).flatMap((plain) => [
       { ...plain, plain },
       ...(typeof plain.expression === 'string' ? types : []).map((type) => ({
@@ -161,7 +165,14 @@ class ListComparison {
     const shaped = mapRows(pages, (page) => refiner.refine(page.slice(0, size), recipe.page));
     const { rows, ending } = await collect(shaped, (_, count) => count >= size);
     if (ending.fault && rows.length === 0) throw new DowserError(ending.reason, ending.fault);
-    return { records: recordsIn(rows), total: pass.tally.expected, isAll: ending !== STOPPED };
+    const shape = this.#old.details ? { ...recipe.shape, keep: undefined } : recipe.shape;
+    const origin = {
+      fields: recipe.records.fields,
+      language: this.#old.language,
+      page: recipe.page,
+      isData: recipe.source !== 'dom',
+    };
+    return { records: fullRecordsOf(rows, shape, origin), total: pass.tally.expected, isAll: ending !== STOPPED };
   }
 
   /** Reads a list until the old records turn up in it. */
@@ -170,13 +181,13 @@ class ListComparison {
     before: Columns,
     fieldsOf: (records: JsonObject[]) => T[],
   ): Promise<{ pairs: RowPairs; now: T[] } | undefined> {
-    const [{ each, area, records: spec, expect }, { isVariant, count }] = [this.#old, this.#last];
-    const usual = isVariant || each || area || spec.keep ? 0 : (count ?? (expect?.atLeast ?? 0) * 2);
+    const [{ each, area, shape, expect }, { isVariant, count }] = [this.#old, this.#last];
+    const usual = isVariant || each || area || shape?.keep ? 0 : (count ?? (expect?.atLeast ?? 0) * 2);
     for (const size of SAMPLE_SIZES) {
       const { records, total, isAll } = await this.#sample(recipe, size);
       if (usual >= 10 && (total ?? records.length) > usual * MOST_GROWTH) return undefined;
       const now = fieldsOf(records);
-      const pairs = pairRows(before, now, spec.keep !== undefined);
+      const pairs = pairRows(before, now, shape?.keep !== undefined);
       if (pairs || isAll) return pairs && { pairs, now };
     }
     return undefined;

@@ -131,10 +131,9 @@ export class TemplateHealer {
     return pages.length > 0 ? pages : compare(url, {});
   }
 
-  /** Pages of the last run, then and now. None if what it wrote is no longer what the selectors found. */
+  /** Pages of the last run, then and now. */
   async #lastRunOf(reader: TemplateReader, choice: Choice): Promise<Comparison[]> {
-    const { source, records: spec } = reader.template;
-    if (source !== 'dom' || spec.explode || spec.keep || spec.types) return [];
+    if (reader.template.source !== 'dom') return [];
     const records = ((await this.#site.lastRun?.()) ?? []).filter(
       ({ _url }) => typeof _url === 'string' && reader.covers(_url),
     );

@@ -14,7 +14,7 @@ import type { ItemReading, TemplateReader } from '../../harvest/items/template-r
 import { DowserError, isFault } from '../../model/errors.ts';
 import type { HttpResponse } from '../../model/observation.ts';
 import { getRequest, nameOf } from '../../model/observation.ts';
-import { recordsIn, rowOf } from '../../model/row.ts';
+import { rowOf } from '../../model/row.ts';
 import { canonicalUrl, isAbove } from '../../model/urls.ts';
 import type { Choice } from '../../network-sniffer/ranking/choice.ts';
 import type { Recipe } from '../../recipe/schema.ts';
@@ -189,8 +189,8 @@ export class ItemReader {
 }
 
 function shaped(reading: ItemReading, spec: RecordsSpec, source: Recipe['source'], url: string): ItemVisit {
-  const refiner = new Refiner(spec);
+  const refined = new Refiner(spec).refine(reading.rows, url);
   // A page's records are never compared with another's, so they need not stay whole.
-  const rows = recordsIn(refiner.refine(reading.rows, url)).map(rowOf);
-  return { ...reading, source, rows, misfits: refiner.misfits };
+  const rows = refined.map(({ record, language }) => ({ ...rowOf(record), language, base: url }));
+  return { ...reading, source, rows, misfits: refined.flatMap(({ misfits = [] }) => misfits) };
 }

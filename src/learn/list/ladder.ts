@@ -9,6 +9,7 @@ import { nameOf } from '../../model/observation.ts';
 import type { Collection } from '../../network-sniffer/ranking/collections.ts';
 import { isEmbedded } from '../../network-sniffer/ranking/collections.ts';
 import { withColumnNames, withGroupNames } from '../../network-sniffer/ranking/columns.ts';
+import { columnLackedBy } from '../../network-sniffer/ranking/feeders.ts';
 import { domSpecOf, planByLinks } from './by-links.ts';
 import { hasPinnedCall, stateLacksRows } from './find-pinned.ts';
 import { planCallsInBrowser, planDomInBrowser } from './in-browser.ts';
@@ -72,7 +73,10 @@ export function ladderOf(url: string, explorer: Explorer, context: Context): Run
     .filter((one) => choice.allowsData(one));
   const call = feeders.find((one) => !isEmbedded(one));
   const first = feeders.find(isEmbedded);
-  const state = choice.namesData || !first || !stateLacksRows(first, explorer) ? first : undefined;
+  const lacked =
+    first && !choice.namesData && !choice.isSelective ? columnLackedBy(first, explorer.opening) : undefined;
+  if (lacked) log.info(`Not using the embedded state: it lacks the ${lacked} that the page shows`);
+  const state = choice.namesData || !first || !(lacked || stateLacksRows(first, explorer)) ? first : undefined;
   const refusal = tab.exchanges.find((exchange) => exchange.kind === 'data' && exchange.refusal)?.refusal;
   if (!call && !choice.rowsIn) log.info(`Not using an API: ${withoutAdvice(refusal ?? NO_CALL)}`);
   const lacksPinned = call !== undefined && hasPinnedCall(call, explorer);

@@ -10,10 +10,41 @@ export const SLIDER_MARK =
 
 export const FORMER_PRICE_MARK =
   /\b(?:old|was|before|regular|original|strike\w*|compare|list|rrp|msrp|previous|shipping|delivery|save|saving)\b/;
+export const SALE_MARK = /\b(?:sale|special|now|new|discounted|offer|reduced)\b/;
+export const SIDE_PRICE_MARK = /\b(?:shipping|delivery|postage|save|savings?|unit|monthly|instal+ments?|deposit|fee)\b/;
+
+export const SCREEN_READER_CLASS =
+  /^(?:\w+-)?(?:sr-only|visually-?hidden|hidden-visually|screen-?reader(?:-\w+)?|element-invisible|assistive-text|off-?screen|show-for-sr)$/i;
+
+// What marks and labels say of a value's role, tested against their words.
+export const ROLE_MARKS = {
+  title: /(?<!sub )\b(?:title|name|headline|heading|subject|titel|titre|titulo)\b/,
+  author: /\b(?:author|byline|user ?name|poster|creator|submitter|auteur|autor)\b/,
+  date: /\b(?:date|time|timestamp|published|posted|pubdate|datum|fecha)\b/,
+  description: /\b(?:desc|descr|description|summary|excerpt|teaser|abstract|snippet|intro|blurb|dek|lead)\b/,
+  price: /\b(?:price|preis|prix|precio|prezzo)\b/,
+  pay: /\b(?:salary|wage|pay|budget|revenue)\b/,
+  avatar: /\b(?:avatar|logo|flag|badge)\b/,
+};
+export const ROLE_LABELS: Record<keyof typeof ROLE_MARKS, RegExp> = {
+  title: /^title$/i,
+  author: /^(?:\p{L}+ )?(?:by|authors?|von|par|por)$/iu,
+  date: /^(?:date|(?:posted|published|submitted|written)(?: on| at)?|on|at)$/i,
+  description: /^(?:description|summary)$/i,
+  price: /^(?:(?:our |sale |regular )?price|now|from|only)$/i,
+  pay: /^salary$/i,
+  avatar: /^avatar$/i,
+};
 
 // These say how an element looks, and so make no name for a field.
 export const LAYOUT_CLASS =
   /^(?:text|col|row|flex|grid|font|align|float|pull|hidden|block|inline|truncate|small|muted|bold)\b/;
+export const STYLE_CLASS =
+  /^(?:bg|border|rounded|shadow|items|justify|self|leading|tracking|whitespace|overflow|btn|fa[srb]?|glyphicon|is|has|no|js|ng|ui|[dmpwh][trblxy]?)(?:-|$)|^Mui|^(?:small|large|normal|big)(?:text|font)|^(?:\w+case|capitalize|italic|underline|relative|absolute|clear\w*|left|right|center|middle|top|bottom|first|last|odd|even|active|alt|nowrap|large|medium|gr[ae]y|red|green|blue|black|white|light|dark|primary|secondary|icon)$/;
+
+// These stand in the classes of any value.
+export const VAGUE_WORD =
+  /^(?:entry|post|item|card|list|listing|result|field|fields|views|block|content|text|txt|value|val|wrap|wrapper|inner|outer|container|holder|box|links?|meta|info|data|cell|col|column|row|body|main|the|and|node|widget|module|element|line|span|div|section|detail|vcard|url|product|article|search)$/;
 
 // These come and go, so no selector may rest on them.
 export const STATE_CLASS =
@@ -30,3 +61,6 @@ export const SURROUNDING_NAME =
   /\b(?:sidebar|footer|navbar|nav|navigation|menu|breadcrumbs?|related|recommend\w*|suggest\w*|upsell|cookies?|consent|facets?|filters)\b/;
 export const PAGE_HEADER =
   /^(?:(?:site|top|main|global)[-_]?header|header[-_](?:container|wrapper|top)|masthead|top-?bar)(?:[-_]\w+)?$/i;
+
+export const ELEMENT_NAME =
+  /^(?:a|abbr|article|aside|b|big|button|caption|cite|code|d[dlt]|del|div|em|fig\w+|font|footer|form|h[1-6]|header|i|img|input|ins|li|main|meta|[ou]l|p|pre|s|script|section|select|small|span|strong|su[bp]|t[dhr]|table|tbody|time|u)(?:$|[ .,+~])/;

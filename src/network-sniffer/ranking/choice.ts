@@ -1,6 +1,7 @@
 import type { Dom, DomNode } from '../../extract/formats/dom.ts';
+import { withCellsAsText } from '../../extract/formats/html-cells.ts';
 import { RecordReader } from '../../extract/records.ts';
-import { compileField } from '../../extract/selectors/fields.ts';
+import { beginsWithName, compileField, partsOfExpression } from '../../extract/selectors/fields.ts';
 import { markupSelectorOf, type RecordsSpec, type Selection, selectorOf } from '../../extract/spec.ts';
 import { UsageError } from '../../model/errors.ts';
 import { type Exchange, wasAnswered } from '../../model/observation.ts';
@@ -24,6 +25,8 @@ function listAndPick(given: string): Pick<RecordsSpec, 'path' | 'pick'> {
 export interface Constraints {
   /** The page is about one thing, whatever lists it shows. */
   one?: boolean;
+  /** A field may name one of a record's own page. */
+  hasDetails?: boolean;
   /** The records must come from the page's markup, as those of the recipe that is being healed did. */
   markupOnly?: boolean;
   /** Which parts of the list are taken: those that page it, or a filter's choices too. Default: the one shown. */
@@ -94,6 +97,14 @@ export class Choice {
     if (this.rowsIn || regex !== undefined || this.constraints.markupOnly) return false;
     // With no selector to give the fields their language, they are JSONPath if that finds something.
     return Object.entries(fields).every(([name, field]) => {
+      const head = typeof field === 'string' ? partsOfExpression(field)[0] : '';
+      const names = spec.xpath ? (spec.known ?? {}) : withCellsAsText(records[0] ?? {}, spec.html ?? [], '');
+      if (
+        Object.hasOwn(names, head) ||
+        head.startsWith('value:') ||
+        (this.constraints.hasDetails && beginsWithName(head))
+      )
+        return true;
       if (spec.xpath) return false;
       try {
         const read = compileField(name, field, 'jsonpath', this.selection);

@@ -126,7 +126,7 @@ class SpecFinder {
       membersOf(value).length <= MOST_CHART_PARTS &&
       rowsOfSeries(value) &&
       (Array.isArray(value) || values.filter(holdsRecords).length <= 1);
-    if (isChart) this.specs.push({ spec: { path: formatPath(path), series: true }, isSingle: false });
+    if (isChart) this.specs.push({ spec: { path: formatPath(path), series: 'labelled' }, isSingle: false });
     // A thing with a chart among many fields is still a thing.
     return Boolean(isChart) && values.filter(isScalar).length < 5;
   }

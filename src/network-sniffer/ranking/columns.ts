@@ -1,7 +1,12 @@
+import type { DomNode } from '../../extract/formats/dom.ts';
+import { holdsMarkup } from '../../extract/formats/html-cells.ts';
 import { Payload } from '../../extract/formats/payload.ts';
-import { columnName } from '../../extract/lists/dom-fields.ts';
 import { textOfItem } from '../../extract/lists/dom-list.ts';
+import { columnName } from '../../extract/lists/fields/headings.ts';
 import { headingsOver } from '../../extract/lists/headed-groups.ts';
+import { specOfList } from '../../extract/lists/list-spec.ts';
+import { RecordReader } from '../../extract/records.ts';
+import { headerOf } from '../../extract/selectors/html-table.ts';
 import { asText, isObject, isScalar, type Json } from '../../model/json.ts';
 import { comparable } from '../../model/names.ts';
 import { EVERY, membersOf, parsePath, selectAll, tryParsePath } from '../../model/path.ts';
@@ -53,7 +58,7 @@ function namesOnPage(rows: Json[][], { text, items }: ListView): (string | undef
       .filter(({ column, count }) => !taken.has(column) && count >= values.length * 0.7)
       .sort((a, b) => b.exact - a.exact);
     if (best) taken.add(best.column);
-    return best?.cell && columnName(text.dom, best.cell);
+    return best?.cell && columnName(best.cell);
   });
 }
 
@@ -77,8 +82,37 @@ export function withGroupNames(collection: Collection, opening: ListView | undef
   );
 }
 
-/** Where records are arrays, names their cells: from the response, from a first row of names, or from the page's table. */
+/** Rows that come as a fragment of HTML have their headings on the page. */
+function withHeadingsOfPage(collection: Collection, [shown]: ListView[]): Collection {
+  const { spec, exchange } = collection;
+  const { items = [] } = new RecordReader(spec).read(Payload.of(exchange.response)) ?? {};
+  const isSameRows = shown?.items[0]?.nodeName === 'tr' && items[0]?.nodeName === 'tr' && !spec.siblings;
+  if (!isSameRows || headerOf(shown.items[0] as DomNode).length === 0) return collection;
+  const { fields, optional, known, skip, rest } = specOfList(shown, [items]);
+  const named = fields && { ...spec, fields, optional, known, skip, rest, fallback: undefined };
+  return (named && readLike({ spec: named, isSingle: false }, exchange)) || collection;
+}
+
+/** Where a table's API sends cells as HTML, their text and links are written. */
+function withHtmlCells(collection: Collection, isTable: boolean): Collection {
+  const { records, spec } = collection;
+  const names = new Set(
+    isTable ? records.flatMap((record) => Object.keys(record).filter((name) => holdsMarkup(record[name]))) : [],
+  );
+  return names.size > 0 ? { ...collection, spec: { ...spec, html: [...names] } } : collection;
+}
+
+/** Gives records the columns that a person sees. */
 export function withColumnNames(collection: Collection, seen: ListView[]): Collection {
+  if (collection.spec.xpath) return withHeadingsOfPage(collection, seen);
+  const named = withCellNames(collection, seen);
+  const isRow = ({ nodeName, attribs }: DomNode): boolean => nodeName === 'tr' || attribs.role === 'row';
+  const areArrays = 'column_1' in (collection.records[0] ?? {});
+  return withHtmlCells(named, !collection.isSingle && (areArrays || seen.some(({ items }) => items.some(isRow))));
+}
+
+/** Where records are arrays, names their cells: from the response, from a first row of names, or from the page's table. */
+function withCellNames(collection: Collection, seen: ListView[]): Collection {
   const payload = Payload.of(collection.exchange.response);
   const rows =
     collection.spec.path && !collection.spec.xpath ? selectAll(payload.json, parsePath(collection.spec.path)) : [];

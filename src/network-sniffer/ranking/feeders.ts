@@ -2,9 +2,13 @@
 
 import type { DomNode } from '../../extract/formats/dom.ts';
 import { isHeading } from '../../extract/formats/dom.ts';
+import { amountOf, commonLook, lookOf, shareOf } from '../../extract/lists/fields/looks.ts';
+import { specOfList } from '../../extract/lists/list-spec.ts';
+import { RecordReader } from '../../extract/records.ts';
 import { groupBy } from '../../model/groups.ts';
 import type { Json, JsonObject } from '../../model/json.ts';
 import { isScalar } from '../../model/json.ts';
+import { comparable } from '../../model/names.ts';
 import type { Exchange } from '../../model/observation.ts';
 import { membersOf } from '../../model/path.ts';
 import type { Choice } from './choice.ts';
@@ -12,7 +16,7 @@ import type { Collection } from './collections.ts';
 import { isEmbedded } from './collections.ts';
 import type { ListView } from './list-view.ts';
 import { regionOf } from './list-view.ts';
-import { Region } from './match.ts';
+import { Region, spellings } from './match.ts';
 import type { Ranked } from './ranking.ts';
 import { rank } from './ranking.ts';
 
@@ -75,4 +79,42 @@ export function lacksRows(records: JsonObject[], list: ListView): boolean {
   const isHeld = (item: DomNode): boolean => anchors.some((anchor) => item.contains(anchor));
   const builds = new Set(list.items.filter(isHeld).map(buildOf));
   return list.items.some((item) => builds.has(buildOf(item)) && !isHeld(item));
+}
+
+/** A record's values as a page might write them. Cents stand for a price only as the record's own. */
+function spellingsIn(value: Json, isOwn = true): string[] {
+  if (isScalar(value))
+    return spellings(value).filter(
+      (_, index) => isOwn || typeof value !== 'number' || index % 3 !== 2 || !Number.isInteger(value),
+    );
+  return membersOf(value).flatMap(([, member]) => spellingsIn(member, isOwn && !Array.isArray(value)));
+}
+
+/** A column that a list shows and that a page's state lacks, as one does that was embedded for analytics. */
+export function columnLackedBy({ records }: Collection, list: ListView): string | undefined {
+  const shown = new RecordReader(specOfList(list)).readDom(list.text.dom).records.slice(0, 30);
+  const held = [...new Set(records.slice(0, 200).flatMap((record) => spellingsIn(record)))];
+  const isHeld = (text: string): boolean => {
+    const [own, amount] = [comparable(text), lookOf(text) === 'price' ? amountOf(text) : undefined];
+    return amount === undefined
+      ? held.some(
+          (value) =>
+            value.includes(own.slice(0, 20)) ||
+            (own.includes(value) && (value.length * 3 >= own.length || /\d/.test(value))),
+        )
+      : held.some(
+          (value) =>
+            /^\D{0,4}\d/.test(value) && Math.abs(amountOf(value) - amount) < (Number.isInteger(amount) ? 1 : 0.005),
+        );
+  };
+  return Object.keys(shown[0] ?? {}).find((name) => {
+    const texts = shown.map((record) => record[name]).filter((value) => typeof value === 'string');
+    const look = commonLook(texts);
+    // A date, a count or a status may be drawn from a value that looks quite different.
+    const isOwnText =
+      new Set(texts).size > shown.length / 2 &&
+      (look === undefined || look === 'price') &&
+      !/^https?:|^\//.test(texts[0] ?? '');
+    return !name.startsWith('_') && isOwnText && shareOf(texts, isHeld) < 0.3;
+  });
 }

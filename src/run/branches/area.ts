@@ -116,7 +116,6 @@ export class AreaBranch implements OrderedBranch<CellQuery> {
           ];
     this.#pending = this.#region.toReversed();
     this.#isBox = Object.values(area.set).some((pattern) => pattern.includes('{west}'));
-    engine.report.misfits = this.#refiner.misfits;
   }
 
   *expand(): Generator<CellQuery[]> {

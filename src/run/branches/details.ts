@@ -146,7 +146,13 @@ export class DetailsBranch implements OrderedBranch<Detail> {
     noteHealing(engine, healing);
     if (url && ending.kind === 'taken') engine.history?.details?.keep(url, print, detail?.record ?? {});
     if (url && ending.kind !== 'taken') this.#noteUnread(url, ending);
-    return [{ ...row, record: merged(row.record, url && engine.secrets.inRecord(url), detail?.record) }];
+    return [
+      {
+        ...row,
+        language: row.language ?? detail?.language,
+        record: merged(row.record, url && engine.secrets.inRecord(url), detail?.record),
+      },
+    ];
   }
 
   covers(): Ending {

@@ -1,4 +1,3 @@
-import { Refiner } from '../../extract/shape/refine.ts';
 import { Client } from '../../harvest/client.ts';
 import type { Context } from '../../harvest/context.ts';
 import type { Grant } from '../../harvest/credentials.ts';
@@ -36,7 +35,7 @@ export function inputsFor({ page, inputs = {} }: Recipe, values: Values): Values
 export class QuerySource implements TaskSource<Query> {
   readonly isSerial = true;
   recipe: Recipe | undefined;
-  /** A query is read no further once this many of its rows would be written. */
+  /** A query is read no further once it has this many rows. */
   most: number;
   readonly #context: Context;
   #grant: Grant | undefined;
@@ -60,12 +59,7 @@ export class QuerySource implements TaskSource<Query> {
       recipe.credentials?.perInput ? undefined : this.#grant,
     );
     const context = { ...this.#context, steps: recipe.steps ?? [], keepsBrowser: true };
-    const refiner = most < Infinity ? new Refiner(recipe.records) : undefined;
-    let written = 0;
-    const isEnough = (page: Row[]): boolean => {
-      written += refiner?.refine(page, recipe.page).length ?? 0;
-      return written >= most;
-    };
+    const isEnough = (_: Row[], count: number): boolean => count >= most;
     const result = await collect(readQuery({ recipe, fetcher: new PageFetcher(client) }, context), isEnough);
     this.#grant = client.grant ?? this.#grant;
     return result;

@@ -60,12 +60,14 @@ export class SweepBranch implements OrderedBranch<Query> {
       },
       recipe,
     ] = [engine, plan?.recipe];
-    this.source = new QuerySource(plan, context, limit);
+    // A filter that comes later may need any number of rows to reach a limit.
+    const most = engine.shaping.shape.keep ? undefined : limit;
+    this.source = new QuerySource(plan, context, most);
     // A worker cannot know how many of its rows are repeats, but there are fewer than the limit.
     this.assignment = recipe && {
       kind: 'queries',
       recipe: savable({ ...recipe, each: undefined }, context),
-      most: limit && limit * 2,
+      most: most && most * 2,
     };
     this.#engine = engine;
     this.#learner = learner;
@@ -74,9 +76,11 @@ export class SweepBranch implements OrderedBranch<Query> {
       values,
     }));
     this.#refiner = new Refiner(recipe?.records ?? {});
-    this.#union = new Union(engine.recipe.tracking.key ?? [recipe?.key ?? []].flat());
+    this.#union = new Union(
+      engine.recipe.tracking.key?.map((name) => engine.shaping.columns.sourceOf(name)) ?? [recipe?.key ?? []].flat(),
+    );
     this.#unpagedUpTo = plan?.anchor?.records.length ?? 0;
-    Object.assign(report, { inputs: this.#inputs, misfits: this.#refiner.misfits });
+    report.inputs = this.#inputs;
   }
 
   get isDone(): boolean {
@@ -121,7 +125,7 @@ export class SweepBranch implements OrderedBranch<Query> {
       !ending.isEnd && rows.length === 0 && isDown && !values[URL_COLUMN] ? this.#failuresInARow + 1 : 0;
     this.#withHits += Number(rows.length > 0);
     if (rows.length > 0 && this.#answers.size < 2) this.#answers.add(stringifyJson(recordsIn(rows)));
-    this.source.most = Math.min(this.source.most + fresh.length, limit * 2);
+    if (this.source.most < Infinity) this.source.most = Math.min(this.source.most + fresh.length, limit * 2);
     const tags = Object.entries(input).map(([name, value]): [string, string] => [name.replace(/^_?/, '_'), value]);
     return fresh.map((row) => tagged(row, tags));
   }

@@ -8,14 +8,15 @@ import { compileJsonPath } from '../../extract/selectors/jsonpath.ts';
 import { attributeOf, attributesOf, htmlOf, rawText, textOf, treeOf } from '../../extract/selectors/node-values.ts';
 import { compileXPath } from '../../extract/selectors/xpath.ts';
 import { Refiner } from '../../extract/shape/refine.ts';
-import type { Selection } from '../../extract/spec.ts';
+import { Shaper } from '../../extract/shape/shaper.ts';
+import type { Selection, Shape } from '../../extract/spec.ts';
 import { type Finding, findRecords } from '../../learn/choose/offline.ts';
 import { DowserError, UsageError } from '../../model/errors.ts';
 import type { Json, JsonObject } from '../../model/json.ts';
 import { type Answered, getRequest, type HttpResponse, wasAnswered } from '../../model/observation.ts';
-import { recordsIn } from '../../model/row.ts';
 import { exchangesIn, isHar } from '../../network-sniffer/traffic/har.ts';
 import { describeFileError } from '../../output/file-errors.ts';
+import { checkShape } from '../../recipe/yaml.ts';
 
 const CONTENT_TYPES = {
   html: 'text/html',
@@ -53,7 +54,7 @@ export interface ParseOptions {
   baseUrl?: string;
 }
 
-export interface ExtractChoice extends Selection {
+export interface ExtractChoice extends Selection, Shape {
   /** With no selector: choose the list that holds this text. */
   want?: string;
 }
@@ -184,16 +185,19 @@ export class Document extends PageNode {
 
   /** Records as `dowser extract` gives them. Throws if nothing matches, or a value does not fit its type. */
   records(choice: ExtractChoice = {}): JsonObject[] {
-    const { rows, spec } = this.find(choice);
-    const refiner = new Refiner(spec);
-    const records = recordsIn(refiner.refine(rows, this.url));
-    const fault = refiner.unmatched() ?? refiner.misfit();
+    const { rows, spec, source } = this.find(choice);
+    const [refiner, shaper] = [
+      new Refiner(spec),
+      new Shaper(checkShape(choice), { fields: spec.fields, page: this.url, isData: source !== 'dom' }),
+    ];
+    const records = shaper.add(refiner.refine(rows, this.url), 0).map(({ record }) => record);
+    const fault = refiner.unmatched() ?? shaper.unmatched() ?? shaper.misfit();
     if (fault) throw fault;
     return records;
   }
 
   /** @internal */
-  find({ want, ...selection }: ExtractChoice): Finding {
+  find({ want, columns, types, keep, explode, ...selection }: ExtractChoice): Finding {
     const { response, data, text } = this.#payload;
     if (text.trim() === '') throw new DowserError('The source is empty; check where it came from.');
     const looksLikeJson = this.#type === 'json' || this.#type === 'har';

@@ -15,7 +15,7 @@ import type { Row } from '../../model/row.ts';
 import { recordsIn, rowOf, tagged } from '../../model/row.ts';
 import { Secrets } from '../../model/secrets.ts';
 import { statusError } from '../../politeness/status.ts';
-import { checkSelection } from '../../recipe/yaml.ts';
+import { checkSelection, checkShape } from '../../recipe/yaml.ts';
 import type { Result, Task } from '../../state/ledger.ts';
 import { taskAt } from '../../state/ledger.ts';
 import type { OrderedBranch } from '../branch.ts';
@@ -77,8 +77,6 @@ class DocumentsBranch implements OrderedBranch<DocumentTask> {
   readonly #downloader: Downloader;
   readonly #doubts: Doubt[] = [];
   #refiner: Refiner | undefined;
-  #found = 0;
-  #kept = 0;
 
   constructor(sources: Source[], options: ExtractOptions, choice: ExtractChoice, engine: Engine) {
     const nameOf = (source: Source, index: number): string =>
@@ -121,13 +119,8 @@ class DocumentsBranch implements OrderedBranch<DocumentTask> {
         fault,
       );
     }
-    const patterns = Object.values(this.#choice.keep ?? {}).join(' and ');
-    const keptNone = patterns && this.#found > 0 && this.#kept === 0;
-    const ofFilter = keptNone
-      ? doubt('fields', `None of the ${counted(this.#found, 'record')} matches ${patterns}; check the pattern.`)
-      : undefined;
     const read = evidence('taken', this.#isMany ? `all ${count} sources were read` : 'the source was read as given');
-    return this.#doubts[0] ?? this.#refiner?.doubt ?? ofFilter ?? read;
+    return this.#doubts[0] ?? this.#refiner?.doubt ?? read;
   }
 
   get #isMany(): boolean {
@@ -166,12 +159,12 @@ class DocumentsBranch implements OrderedBranch<DocumentTask> {
       ...spec,
       optional: this.#choice.fields ? undefined : Object.keys(spec.fields ?? {}),
     });
-    const rows = this.#refiner.refine(raw, url);
-    const unmatched = this.#isMany ? undefined : this.#refiner.unmatched();
+    const rows = this.#refiner.refine(raw, url).map((row) => ({ ...row, base: row.base ?? url }));
+    if (this.#isMany) return rows;
+    const shaper = this.#engine.shaping.trial();
+    shaper.add(rows.slice(0, this.#engine.job.shape ? undefined : 0));
+    const unmatched = this.#refiner.unmatched() ?? shaper.unmatched();
     if (unmatched) throw unmatched;
-    this.#engine.report.misfits = this.#refiner.misfits;
-    this.#found += raw.length;
-    this.#kept += rows.length;
     return rows;
   }
 
@@ -195,7 +188,8 @@ export function extract(sources: Source | Source[], options: ExtractOptions = {}
       'A --header is bound to one origin, and the sources have several; extract from each site on its own.',
     );
   }
-  checkExpressions(selection);
+  const shape = checkShape(options);
+  checkExpressions(selection, shape);
   const url = all.length === 1 && isUrl(all[0] as Source) ? (all[0] as string) : null;
   const secrets = new Secrets();
   secrets.addFromUrls(
@@ -204,7 +198,11 @@ export function extract(sources: Source | Source[], options: ExtractOptions = {}
   const choice = { ...selection, want: options.want };
   return new Run(
     url,
-    { rows: (engine) => engine.branch(new DocumentsBranch(all, checked, choice, engine)) },
+    {
+      shape,
+      fields: selection.fields,
+      rows: (engine) => engine.branch(new DocumentsBranch(all, checked, choice, engine)),
+    },
     checked,
     secrets,
   );

@@ -1,0 +1,164 @@
+// The parts of an item that say nothing about it: controls, labels, and links that every item repeats.
+
+import { comparable } from '../../../model/names.ts';
+import { type DomNode, fold, isHeading, isShownText, TEXT, within } from '../../formats/dom.ts';
+import { isControl, isForScreenReaders, isLigature, isTemplateText, seenText } from '../../selectors/shown-values.ts';
+import { commonLook, lookOf, shareOf } from './looks.ts';
+import { firstOf, isCell, type Role, rolesIn, statesValue } from './roles.ts';
+
+/**
+ * `hidden` and `control` are left out wherever they stand. A `label` may name the value beside it.
+ * A `link` says the same in every item, so that only its address can be a value.
+ */
+export type Furniture = 'hidden' | 'control' | 'label' | 'link';
+
+const LABEL_CLASS = /label|key|term|caption|prep|sep/i;
+
+export const leadsAnywhere = ({ nodeName, attribs }: DomNode): boolean =>
+  nodeName === 'a' && /^(?!#!?$|javascript:)\S/i.test(attribs.href?.trim() ?? '');
+
+export const looksLikeButton = (node: DomNode): boolean =>
+  isControl(node) || node.classes.some((name) => /(?:^|[-_])(?:btn|button)(?:$|[-_])/i.test(name));
+
+function isPunctuation(node: DomNode): boolean {
+  const texts = [node, ...within(node.dom, node)].filter(isShownText);
+  return texts.every((text) => isTemplateText(text) || /^[\s|<>=~+→]+$/.test(text.nodeValue ?? ''));
+}
+
+/** Tells what each role of a list is, and what it says without the furniture within it. */
+export class Template {
+  readonly #kinds = new Map<Role, Furniture>();
+  readonly #texts = new Map<Role, string[]>();
+  /** The nodes that are no part of the text around them. */
+  readonly skipped = new Set<DomNode>();
+
+  constructor(root: Role) {
+    const roles = rolesIn(root).filter(({ parent }) => parent);
+    for (const role of roles.toReversed()) {
+      this.#skipBarsIn(role);
+      const kind = this.#unseenOrPressed(role);
+      if (kind) this.#kinds.set(role, kind);
+      for (const node of kind ? role.nodes : []) this.skipped.add(node);
+    }
+    for (const role of roles) if (!this.kindOf(role) && this.#isLabel(role)) this.#kinds.set(role, 'label');
+  }
+
+  kindOf(role: Role): Furniture | undefined {
+    return this.#kinds.get(role);
+  }
+
+  /** One for each of its nodes. */
+  textsOf(role: Role): string[] {
+    const texts = this.#texts.get(role) ?? role.nodes.map((node) => (node.hidden ? '' : seenText(node, this.skipped)));
+    this.#texts.set(role, texts);
+    return texts;
+  }
+
+  /** Whether it has text, and is no furniture. */
+  says(role: Role): boolean {
+    return !this.kindOf(role) && this.textsOf(role).some(Boolean);
+  }
+
+  /** The text that it has in every item, but for a plural's ending. */
+  constantOf(role: Role): string | undefined {
+    const texts = this.textsOf(role).filter(Boolean);
+    const [shortest, ...others] = [...new Set(texts.map(fold))].sort((a, b) => a.length - b.length);
+    const isPlural = (text: string): boolean =>
+      text.startsWith(shortest ?? '') && /^\p{Ll}{1,2}$/u.test(text.slice(shortest?.length));
+    return texts.length > 1 && others.every(isPlural) ? (others.at(-1) ?? shortest) : undefined;
+  }
+
+  holdsControls(role: Role): boolean {
+    return rolesIn(role).some((inner) => this.kindOf(inner) === 'control' || this.kindOf(inner) === 'link');
+  }
+
+  /** The label before a value, or the word after a count. */
+  labelBeside(role: Role): string | undefined {
+    const siblings = role.parent?.children ?? [];
+    const at = siblings.indexOf(role);
+    const isCount =
+      commonLook(this.textsOf(role)) === 'number' && !siblings.slice(at + 1).some((one) => this.says(one));
+    return this.#wordsOfLabel(siblings[at - 1]) ?? (isCount ? this.#wordsOfLabel(siblings[at + 1]) : undefined);
+  }
+
+  /** A label may be there for screen readers alone. */
+  #wordsOfLabel(role: Role | undefined): string | undefined {
+    const isLabel = role && (this.kindOf(role) === 'label' || role.nodes.every(isForScreenReaders));
+    const text = isLabel ? (role.nodes.length === 1 ? this.textsOf(role)[0] : this.constantOf(role)) : undefined;
+    return text && /\p{L}/u.test(text) ? text : undefined;
+  }
+
+  /** The bars between a row's actions go with them. */
+  #skipBarsIn(role: Role): void {
+    const runs = role.children.filter((child) => firstOf(child).nodeType === TEXT);
+    const isIdle = (child: Role): boolean =>
+      runs.includes(child) ? child.nodes.every(isPunctuation) : !this.says(child);
+    if (runs.length === 0 || !this.holdsControls(role) || !role.children.every(isIdle)) return;
+    for (const run of runs) this.#kinds.set(run, 'control');
+    for (const node of runs.flatMap(({ nodes }) => nodes)) this.skipped.add(node);
+  }
+
+  #unseenOrPressed(role: Role): Furniture | undefined {
+    const [{ nodes }, first] = [role, firstOf(role)];
+    if (nodes.every((node) => (node.hidden && !statesValue(node)) || isForScreenReaders(node) || isLigature(node)))
+      return 'hidden';
+    if (first.nodeType === TEXT) return undefined;
+    const texts = this.textsOf(role);
+    const isAlike =
+      new Set(texts).size <= Math.max(1, Math.min(3, texts.length / 3)) &&
+      !texts.some((text) => /\d/.test(text) && lookOf(text));
+    const isScripted = (node: DomNode): boolean =>
+      node.nodeName === 'a' && 'href' in node.attribs && !leadsAnywhere(node);
+    const labelsControl = (node: DomNode): boolean =>
+      node.nodeName === 'label' && ('for' in node.attribs || within(node.dom, node).some(isControl));
+    const isPressed = (node: DomNode): boolean =>
+      isControl(node) || isScripted(node) || labelsControl(node) || (looksLikeButton(node) && !leadsAnywhere(node));
+    const holdsMore = rolesIn(role).some(
+      (inner) => inner !== role && leadsAnywhere(firstOf(inner)) && !this.kindOf(inner) && this.says(inner),
+    );
+    if (/^(?:select|input|textarea)$/.test(first.nodeName)) return 'control';
+    if (shareOf(nodes, isPressed) > 0.7 && isAlike && !holdsMore && !leadsAnywhere(first)) return 'control';
+    return this.#isRepeatedLink(role, isAlike) ? 'link' : undefined;
+  }
+
+  #isRepeatedLink(role: Role, isAlike: boolean): boolean {
+    const first = firstOf(role);
+    const text = this.constantOf(role) ?? (isAlike && looksLikeButton(first) ? this.textsOf(role)[0] : undefined);
+    if (!leadsAnywhere(first) || !text || text.length > 40 || lookOf(text) || first.closest(isHeading)) return false;
+    // A script may take its target from another attribute.
+    const targets = new Set(role.nodes.map(({ attribs }) => Object.values(attribs).join()));
+    return looksLikeButton(first) || targets.size > role.nodes.length * 0.8;
+  }
+
+  #isLabel(role: Role): boolean {
+    const [first, siblings] = [firstOf(role), role.parent?.children ?? []];
+    const others = siblings.filter((one) => one !== role && this.says(one));
+    if (!this.textsOf(role).some(Boolean) || (isCell(first) && role.steps.length === 1)) return false;
+    if (role.nodes.every(isPunctuation))
+      return siblings.length > 1 || this.textsOf(role).every((text) => /[:：]$/.test(text));
+    if (first.nodeName === 'dt')
+      return (
+        role.steps.length > 1 || role.nodes.length > new Set(role.items).size || this.constantOf(role) !== undefined
+      );
+    const text = this.constantOf(role);
+    if (!text || text.length > 30 || /\d/.test(text) || others.length === 0) return false;
+    if (role.parent?.label && comparable(role.parent.label) === comparable(text)) return true;
+    const at = siblings.indexOf(role);
+    const [before, after] = [
+      others.findLast((one) => siblings.indexOf(one) < at),
+      others.find((one) => siblings.indexOf(one) > at),
+    ];
+    const isLinked = [first, ...within(first.dom, first)].some(leadsAnywhere);
+    const isMarked =
+      first.nodeType === TEXT || /^(?:th|label)$/.test(first.nodeName) || LABEL_CLASS.test(first.attribs.class ?? '');
+    const isCounted =
+      before && shareOf(this.textsOf(before), (one) => lookOf(one) === 'number') > 0.7 && others.length === 1;
+    const isPaired =
+      after &&
+      others.length === 1 &&
+      role.steps.length > 1 &&
+      !first.attribs.class &&
+      role.nodes.length === after.nodes.length;
+    return !isLinked && Boolean((after && isMarked) || isCounted || (isPaired && !this.constantOf(after)));
+  }
+}

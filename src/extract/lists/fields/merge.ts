@@ -1,0 +1,69 @@
+// Makes one column of those that are the same value in different places, and drops those that add nothing.
+
+import { isHeading } from '../../formats/dom.ts';
+import { linkFormOf } from '../likeness.ts';
+import { type Column, nodesOf, textsOf } from './columns.ts';
+import { marksOf } from './marks.ts';
+import { isOwnPrice, withFormerPrices } from './prices.ts';
+
+/** What two columns must share to be the same value; undefined if nothing shows what it is. */
+function signatureOf(column: Column): string | undefined {
+  const { kind, label, look, says, heading, roles } = column;
+  const [node] = nodesOf(column);
+  if (column.or || column.onlyWith || column.without || !node) return undefined;
+  const ofText = (): string | undefined =>
+    (isOwnPrice(column) && `price ${column.isFormerPrice}`) ||
+    label ||
+    (look === 'date' && look) ||
+    (node.closest(isHeading) && 'heading') ||
+    marksOf(column)[0] ||
+    (node.nodeName === 'a' ? linkFormOf(node) : roles[0]?.steps.slice(-2).join());
+  const own = kind === 'link' ? (says ?? linkFormOf(node)) : kind === 'image' ? '' : ofText();
+  return own === undefined
+    ? undefined
+    : [kind, heading, own, column.stages.filter((stage) => stage !== 'exact')].join();
+}
+
+const areExclusive = (one: Column, other: Column): boolean =>
+  [...other.values.keys()].every((item) => !one.values.has(item));
+
+export function mergeColumns(found: Column[]): Column[] {
+  const merged: { signature: string | undefined; column: Column }[] = [];
+  for (const column of withFormerPrices(
+    found.filter(({ values, heading, kind }) => values.size > 0 || (heading && kind === 'text')),
+  )) {
+    const signature = signatureOf(column);
+    const same = signature && merged.find((one) => one.signature === signature && areExclusive(one.column, column));
+    if (!same) merged.push({ signature, column });
+    else
+      same.column = {
+        ...same.column,
+        roles: [...same.column.roles, ...column.roles],
+        stages: column.stages.length > same.column.stages.length ? column.stages : same.column.stages,
+        values: new Map([...same.column.values, ...column.values]),
+      };
+  }
+  return merged.map(({ column }) => column);
+}
+
+/** Whether a column only says again what another says, as a card does for a narrow screen or in a picture's label. */
+export function repeats(column: Column, other: Column): boolean {
+  const isWords = ({ kind }: Column): boolean => kind !== 'link' && kind !== 'image';
+  if (column === other || (column.kind !== other.kind && !(isWords(column) && isWords(other)))) return false;
+  const isHeaded =
+    column.kind === 'text' &&
+    (column.heading !== other.heading || column.label !== other.label) &&
+    Boolean(column.heading ?? column.label);
+  // A link such as "Read more" may leave out what the title's has after its path.
+  const arePathsOwn =
+    column.says && new Set(textsOf(other).map((url) => url.replace(/\?.*/, ''))).size > other.values.size / 2;
+  const plain = (text = ''): string =>
+    column.kind === 'link'
+      ? text.replace(arePathsOwn ? /\/*(?:[?#].*)?$/ : /\/*(?:#(?![!/]).*)?$/, '')
+      : text.toLowerCase();
+  // Two counts may well be equal in every item.
+  const isTelling = column.look !== 'number' && (new Set(column.values.values()).size > 1 || !isWords(column));
+  return (
+    !isHeaded && isTelling && [...column.values].every(([item, text]) => plain(other.values.get(item)) === plain(text))
+  );
+}

@@ -1,0 +1,195 @@
+// Aligns the parts of a list's items. A role is the same part in each item that has it, with the XPath that leads there.
+
+import { groupBy } from '../../../model/groups.ts';
+import { STATE_CLASS } from '../../../model/words/markup-names.ts';
+import { type DomNode, ELEMENT, isHiddenByMarkup, mayBeShown, TEXT, within } from '../../formats/dom.ts';
+import { childNodesOf } from '../../selectors/node-values.ts';
+import { seenText } from '../../selectors/shown-values.ts';
+import { quoted } from '../../selectors/xpath.ts';
+import { linkFormOf } from '../likeness.ts';
+import { classTest, isMeaningful, tagOf } from '../list-xpath.ts';
+import { commonLook, meanLength, shareOf } from './looks.ts';
+import { linkOf, normalized, type Trait, type Twins, traitFinder } from './traits.ts';
+
+export interface Role {
+  /** XPath steps from the item. */
+  steps: string[];
+  parent?: Role;
+  children: Role[];
+  /** Its nodes in all the items, and the number of each one's item. */
+  nodes: DomNode[];
+  items: number[];
+  /** It stands several times in a row, as tags or paragraphs do. */
+  isMany: boolean;
+  /** The label by which it is told from its twins. */
+  label?: string;
+}
+
+type ClassChooser = (node: DomNode) => string | undefined;
+
+const MOST_IN_PLACE = 6;
+const DEEPEST = 40;
+const LEAST_PARAGRAPH = 50;
+
+export const firstOf = ({ nodes }: Role): DomNode => nodes[0] as DomNode;
+export const isCell = ({ nodeName }: DomNode): boolean => nodeName === 'td' || nodeName === 'th';
+export const statesValue = ({ nodeName, attribs }: DomNode): boolean =>
+  /^(?:meta|link)$/.test(nodeName) && 'itemprop' in attribs;
+export const rolesIn = (role: Role): Role[] => [role, ...role.children.flatMap(rolesIn)];
+
+/** For each element of the items, the class that marks its role: the one that the most items have. */
+function classChooser(all: DomNode[]): ClassChooser {
+  const items = new Map<string, number>();
+  const uses = new Map<string, number>();
+  for (const item of all) {
+    const names = within(item.dom, item).flatMap((node) => node.classes);
+    for (const name of names) uses.set(name, (uses.get(name) ?? 0) + 1);
+    for (const name of new Set(names)) items.set(name, (items.get(name) ?? 0) + 1);
+  }
+  const count = (counts: Map<string, number>, name: string): number => counts.get(name) ?? 0;
+  const comesAndGoes = (name: string): boolean =>
+    /^lazy|loaded$/.test(name) || (STATE_CLASS.test(name) && !/[-_]/.test(name));
+  return (node) =>
+    node.classes
+      .filter(
+        (name) => (count(items, name) > 1 || !/\d/.test(name)) && !(node.nodeName === 'img' && comesAndGoes(name)),
+      )
+      .sort(
+        (a, b) =>
+          count(items, b) - count(items, a) ||
+          count(uses, a) - count(uses, b) ||
+          Number(isMeaningful(b)) - Number(isMeaningful(a)),
+      )[0];
+}
+
+/** The step to a node and its twins, by its tag and its mark. */
+function markOf(node: DomNode, classOf: ClassChooser): Trait {
+  const { nodeName, attribs } = node;
+  if (node.nodeType === TEXT)
+    return { test: 'text()[normalize-space()]', holds: (one) => one.nodeType === TEXT && normalized(one) !== '' };
+  const marked = (test: string, holds: Trait['holds']): Trait => ({
+    test: tagOf(node) + test,
+    holds: (one) => one.nodeName === nodeName && holds(one),
+  });
+  const { itemprop } = attribs;
+  if (itemprop) return marked(`[@itemprop=${quoted(itemprop)}]`, (one) => one.attribs.itemprop === itemprop);
+  const name = classOf(node);
+  if (name) return marked(classTest(name), ({ classes }) => classes.includes(name));
+  return 'class' in attribs || nodeName === 'img'
+    ? marked('', () => true)
+    : marked('[not(@class)]', (one) => !('class' in one.attribs));
+}
+
+/** Whether twins are members of one list, as opposed to different facts that stand in a fixed order. */
+function areAlike(twins: Twins): boolean {
+  const [counts, nodes] = [twins.map(({ length }) => length), twins.flat()];
+  const [most, [first]] = [Math.max(...counts), nodes as [DomNode]];
+  if (most === 1 || first.nodeType === TEXT) return most === 1 && /\b(?:tag|category)\b/.test(first.attribs.rel ?? '');
+  const varies = new Set(counts).size > 1;
+  if (most > MOST_IN_PLACE) return varies || new Set(nodes.map(({ children }) => children.length)).size === 1;
+  const places = Array.from({ length: most }, (_, at) => twins.flatMap((some) => (some[at] ? seenText(some[at]) : [])));
+  const texts = places.flat();
+  if (first.nodeName === 'p' && places.every((some) => some.length < 3 || meanLength(some) >= LEAST_PARAGRAPH))
+    return meanLength(texts) >= LEAST_PARAGRAPH;
+  const looks = new Set(places.filter(({ length }) => length > 1).map(commonLook));
+  if (looks.size > 1 || looks.has('price') || looks.has('date')) return false;
+  if (texts.every((text) => text === '')) return true;
+  const forms = nodes.map((node) => linkOf(node) && linkFormOf(node));
+  const areLinks = forms.every((form) => form && form === forms[0]);
+  const wander = shareOf(places[1] ?? [], (text) => places[0]?.includes(text)) > 0.2 && !looks.has('number');
+  const isListed =
+    first.nodeName === 'li' || /tag|categor|label|badge|chip|pill/i.test(`${first.attribs.class} ${first.attribs.rel}`);
+  const arePlain = nodes.every((node) => node.end - node.order <= 6);
+  return (wander && arePlain) || (varies && (areLinks || isListed)) || (isListed && areLinks);
+}
+
+/** A node's parts that may hold something. What a style sheet hides is there for a reader with no browser. */
+function partsOf(node: DomNode): DomNode[] {
+  const isPart = (part: DomNode): boolean =>
+    part.nodeType === TEXT
+      ? /\S/.test(part.nodeValue ?? '')
+      : part.nodeType === ELEMENT && mayBeShown(part) && !isHiddenByMarkup(part) && part.nodeName !== 'br';
+  return node.hidden || node.nodeName === 'svg' ? [] : childNodesOf(node).filter(isPart);
+}
+
+/** Each part's step, and the trait's label if one decided it. */
+function stepsTo(
+  parts: DomNode[],
+  classOf: ClassChooser,
+): Map<DomNode, Pick<Role, 'isMany' | 'label'> & { step: string }> {
+  const steps: ReturnType<typeof stepsTo> = new Map();
+  const byParent = (nodes: DomNode[]): Twins => [...groupBy(nodes, ({ parentNode }) => parentNode).values()];
+  // A cell is known by its place, unless it follows a label in a table of facts.
+  const isPlaced = (node: DomNode): boolean =>
+    isCell(node) &&
+    !(node.parentNode?.children.length === 2 && /[:：]\s?$/.test(normalized(node.parentNode.children[0] as DomNode)));
+  for (const cell of parts.filter(isPlaced)) steps.set(cell, { step: `*[${cell.place + 1}]`, isMany: false });
+  for (const marked of groupBy(
+    parts.filter((part) => !isPlaced(part)),
+    (part) => markOf(part, classOf).test,
+  ).values()) {
+    const traitsOf = traitFinder(byParent(marked));
+    const described = marked.map((node) => ({ node, traits: traitsOf(node) }));
+    for (const [tests, same] of groupBy(described, ({ traits }) => traits.map(({ test }) => `[${test}]`).join(''))) {
+      const [{ node: first, traits }] = same as [(typeof same)[number]];
+      const [mark, twins] = [markOf(first, classOf), byParent(same.map(({ node }) => node))];
+      const [isMany, label] = [areAlike(twins), traits[0]?.label];
+      for (const own of twins) {
+        const matches = childNodesOf(own[0]?.parentNode as DomNode).filter((one) =>
+          [mark, ...traits].every(({ holds }) => holds(one)),
+        );
+        for (const node of own)
+          steps.set(node, {
+            step: mark.test + tests + (isMany ? '' : `[${matches.indexOf(node) + 1}]`),
+            isMany,
+            label,
+          });
+      }
+    }
+  }
+  return steps;
+}
+
+function addChildren(parent: Role, classOf: ClassChooser): void {
+  const parts = parent.steps.length < DEEPEST ? parent.nodes.map(partsOf) : [];
+  const steps = stepsTo(parts.flat(), classOf);
+  const roles = new Map<string, Role>();
+  for (const [index, own] of parts.entries()) {
+    let before: Role | undefined;
+    for (const node of own) {
+      const { step = '', isMany = false, label } = steps.get(node) ?? {};
+      const role = roles.get(step) ?? {
+        steps: [...parent.steps, step],
+        parent,
+        children: [],
+        nodes: [],
+        items: [],
+        isMany,
+        label,
+      };
+      if (!roles.has(step)) parent.children.splice(before ? parent.children.indexOf(before) + 1 : 0, 0, role);
+      roles.set(step, role);
+      role.nodes.push(node);
+      role.items.push(parent.items[index] as number);
+      before = role;
+    }
+  }
+  for (const role of parent.children) addChildren(role, classOf);
+}
+
+/** The role of the items themselves, with all the others within it. `beside` gives parts that stand outside an item. */
+export function alignParts(items: DomNode[], beside: Record<string, (DomNode | undefined)[]> = {}): Role {
+  const roleOf = (steps: string[], nodes: (DomNode | undefined)[], parent?: Role): Role => ({
+    steps,
+    parent,
+    children: [],
+    nodes: nodes.filter((node) => node !== undefined),
+    items: nodes.flatMap((node, index) => (node ? index : [])),
+    isMany: false,
+  });
+  const root = roleOf([], items);
+  const outside = Object.entries(beside).map(([step, nodes]) => roleOf([step], nodes));
+  const classOf = classChooser([root, ...outside].flatMap(({ nodes }) => nodes));
+  for (const role of [root, ...outside]) addChildren(role, classOf);
+  return { ...roleOf([], []), children: [root, ...outside.filter(({ nodes }) => nodes.length > 0)] };
+}

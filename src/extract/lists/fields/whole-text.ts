@@ -1,0 +1,74 @@
+// Reads an element's text as one value, without its label and its separators.
+
+import { type DomNode, fold, isHeading, TEXT, within } from '../../formats/dom.ts';
+import { exactValueOf, piecesOf, seenText, trimmed } from '../../selectors/shown-values.ts';
+import { type Column, columnOf, type Names } from './columns.ts';
+import type { Template } from './furniture.ts';
+import { commonLook, shareOf } from './looks.ts';
+import { firstOf, type Role } from './roles.ts';
+
+const LEAD_IN =
+  /^(?:[^\d:：\n]{1,30}[:：](?!\/)|(?:posted|published|written|submitted|started|updated|added|created)(?: (?:by|on|at|in))?\s|(?:by|von|par|por)\s)/iu;
+const MOST_PIECES = 6;
+
+/** The label that all these texts begin with. */
+export function leadInOf(texts: string[]): string | undefined {
+  const filled = texts.filter(Boolean);
+  const label = LEAD_IN.exec(filled[0] ?? '')?.[0].trim();
+  const begins = (text: string): boolean => label !== undefined && text.startsWith(label);
+  return filled.length > 1 && filled.every(begins) && filled.some((text) => text !== label) ? label : undefined;
+}
+
+/** A column for each value in a line such as "Ghent · 3 rooms", if nearly all items have as many. */
+export function pieceColumns(role: Role, texts: string[]): Column[] | undefined {
+  const pieces = texts.map((text, index) => piecesOf(role.nodes[index] as DomNode, text));
+  const width = pieces[Math.floor(pieces.length / 2)]?.length ?? 0;
+  if (width < 2 || width > MOST_PIECES || shareOf(pieces, ({ length }) => length === width) < 0.9) return undefined;
+  return Array.from({ length: width }, (_, at) => {
+    const own = pieces.map((some) => (some.length === width ? (some[at] as string) : ''));
+    const label = leadInOf(own);
+    const stages = [`piece:${at + 1}/${width}`, ...(label ? [`after:${label}`] : [])];
+    return columnOf(
+      'text',
+      role,
+      own.map((text) => text.slice(label?.length).trim()),
+      { label, stages, isPiece: true },
+    );
+  });
+}
+
+const mayStateMore = (node: DomNode): boolean =>
+  [node, ...within(node.dom, node)].some(({ attribs }) => attribs.title || attribs.datetime);
+
+/** `without` are its parts that are no part of the value. An empty cell may have an icon for its value. */
+export function wholeColumns(
+  role: Role,
+  template: Template,
+  names: Names,
+  without: Role[] = [],
+  isCell = false,
+): Column[] {
+  const left =
+    without.length > 0 ? new Set([...template.skipped, ...without.flatMap(({ nodes }) => nodes)]) : undefined;
+  let texts = left ? role.nodes.map((node) => seenText(node, left)) : template.textsOf(role);
+  const isTitle = firstOf(role).closest((node) => isHeading(node) || node.nodeName === 'a') !== undefined;
+  const pieces = left || isTitle || names.heading ? undefined : pieceColumns(role, texts);
+  if (pieces) return pieces;
+  const stages: string[] = [];
+  const apply = (stage: string, change: (text: string, node: DomNode) => string, isDue = false): void => {
+    const changed = texts.map((text, index) => change(text, role.nodes[index] as DomNode));
+    if (isDue || changed.some((text, index) => text !== texts[index])) stages.push(stage);
+    texts = changed;
+  };
+  const isFragment = left !== undefined || firstOf(role).nodeType === TEXT;
+  // A later page may draw its dates in another way.
+  const isDue = commonLook(texts) === 'date' && role.nodes.some(mayStateMore);
+  if (!isFragment) apply('exact', (text, node) => (text || isCell ? exactValueOf(node, text) : text), isDue);
+  const isSetOff = !isTitle && !isCell && texts.every((text) => text === '' || trimmed(text) !== text);
+  if (isFragment || isSetOff) apply('trim', trimmed);
+  const given = names.label && fold(names.label).trim();
+  const isWithin = given && texts.some(Boolean) && texts.every((text) => !text || text.startsWith(given));
+  const label = isWithin ? given : isTitle ? undefined : leadInOf(texts);
+  if (label) apply(`after:${label}`, (text) => text.slice(label.length).trim());
+  return [columnOf('text', role, texts, { ...names, label: label ?? names.label, stages, without: left && without })];
+}

@@ -1,0 +1,117 @@
+// Reads numbers as people write them. "1.200" is two numbers, so a column is read as a whole.
+
+import { asText, type Json, numberFrom } from '../../model/json.ts';
+
+export type DecimalMark = '.' | ',';
+
+/** What is known of a number beside its text. */
+export interface NumberHints {
+  language?: string;
+  /** It is from an API, where bare digits and a point are a machine's. */
+  isData?: boolean;
+}
+
+const CODES = Intl.supportedValuesOf('currency').join('|');
+const CURRENCY = new RegExp(
+  String.raw`^(?:[A-Z]{0,3}\p{Sc}|${CODES}|kr\.?|Fr\.|Rs\.?|Rp) ?| ?(?:\p{Sc}(?: (?:${CODES}))?|${CODES}|kr\.?|zł|Kč|Ft|lei|руб\.?|грн|円|元|원|%)$`,
+  'gu',
+);
+
+function formFor(point: string, group: string): RegExp {
+  // Thousands marks count only in their proper places, or "1,5" would pass for fifteen.
+  return new RegExp(
+    `^(\\d*|[1-9]\\d{0,2}(?:${group}\\d{3})+|[1-9]\\d?(?:,\\d\\d)+,\\d{3})(?:${point}(\\d+|[-–]{1,2}))?(e[+-]?\\d+)?$`,
+    'i',
+  );
+}
+
+const FORMS = { '.': formFor('\\.', "[, '’]"), ',': formFor(',', "[. '’]") };
+
+/** Undefined for text that is no number with this decimal mark. */
+export function readNumber(text: string, mark: DecimalMark): Json | undefined {
+  const inBrackets = /^\((.*)\)$/.exec(text)?.[1];
+  const [, before = '', unsigned = ''] = /^([-−+]?) ?(.*)$/s.exec(inBrackets ?? text) ?? [];
+  const [, after = '', digits = ''] = /^([-−+]?)(.*)$/s.exec(unsigned.replace(CURRENCY, '')) ?? [];
+  const [, whole, fraction = '', exponent = ''] = FORMS[mark].exec(digits) ?? [];
+  if (whole === undefined || !/\d/.test(whole + fraction) || (before && after)) return undefined;
+  const sign = inBrackets || /[-−]/.test(before + after) ? '-' : '';
+  return numberFrom(
+    `${sign}${whole.replace(/\D/g, '').replace(/^0+/, '') || 0}${/\d/.test(fraction) ? `.${fraction}` : ''}${exponent}`,
+  );
+}
+
+/** The decimal mark that a text shows; `either` if it is another number with each; undefined if it makes no difference. */
+function markIn(text: string): DecimalMark | 'either' | undefined {
+  if (!/[.,]/.test(text)) return undefined;
+  const [byPoint, byComma] = [readNumber(text, '.'), readNumber(text, ',')];
+  if (byPoint === undefined || byComma === undefined)
+    return byPoint !== undefined ? '.' : byComma !== undefined ? ',' : undefined;
+  return asText(byPoint) === asText(byComma) ? undefined : 'either';
+}
+
+function markOfLanguage(language: string | undefined): DecimalMark | undefined {
+  const tag = /^[a-z]{2,3}(?:-[a-z]{2}\b)?/i.exec(language?.replace('_', '-') ?? '')?.[0];
+  if (!tag || Intl.NumberFormat.supportedLocalesOf(tag).length === 0) return undefined;
+  return new Intl.NumberFormat(tag, { numberingSystem: 'latn' }).format(1.5).includes(',') ? ',' : '.';
+}
+
+/** Finds out which mark one column writes its decimals with. */
+export class NumberColumn {
+  mark: DecimalMark | undefined;
+  /** The values that could be either, while the mark is not known. */
+  readonly #unsure: string[] = [];
+  #hasWholeNumbers = false;
+  #hints: NumberHints = {};
+
+  get isUnsure(): boolean {
+    return this.mark === undefined && this.#unsure.length > 0;
+  }
+
+  note(text: string, hints: NumberHints): void {
+    if (this.mark) return;
+    const mark = markIn(text);
+    this.#hints = hints;
+    if (mark === 'either' && this.#unsure.length < 1000) this.#unsure.push(text);
+    else if (mark !== 'either') this.mark = mark;
+    this.#hasWholeNumbers ||= mark === undefined && /^\D*\d{1,3}\D*$/.test(text);
+  }
+
+  /** Decides by all but the values' own proof. `ofOthers` is the mark that the record's other columns have shown. */
+  settle(ofOthers?: DecimalMark): void {
+    const [unsure, { language, isData }] = [this.#unsure, this.#hints];
+    if (!this.isUnsure) return;
+    const [written] = /(?<=\d)[.,](?=\d)/.exec(unsure[0] as string) ?? [];
+    const asThousands = written === '.' ? ',' : '.';
+    const isMoney = unsure.every((text) => !text.includes('%') && text.replace(CURRENCY, '') !== text);
+    const ofLanguage = markOfLanguage(language);
+    const isLiteral = isData && unsure.every((text) => /^-?\d+\.\d+$/.test(text));
+    // A third decimal of money that is always 0 would say nothing.
+    if (isMoney && unsure.every((text) => /0\D*$/.test(text))) this.mark = asThousands;
+    else if (isLiteral) this.mark = ofLanguage === ',' && ofOthers !== '.' ? undefined : '.';
+    else
+      this.mark =
+        (isData ? undefined : ofOthers) ??
+        ofLanguage ??
+        (isMoney || (written === ',' && this.#hasWholeNumbers) ? asThousands : undefined);
+  }
+
+  /** Gives `either` for a value that the column's mark would have to decide. */
+  read(text: string): Json | 'either' | undefined {
+    if (this.mark) return readNumber(text, this.mark);
+    const mark = markIn(text);
+    return mark === 'either' ? mark : readNumber(text, mark ?? '.');
+  }
+}
+
+/** A product in decimal digits, as 1999 times 0.01 is not 19.99 in binary. */
+export function scaled(number: Json, factor: string): Json | undefined {
+  const parts = [asText(number), factor].map((text) => {
+    const [, whole = '', fraction = '', exponent = '0'] = /^(-?\d*)\.?(\d*)(?:e([+-]?\d{1,3}))?$/i.exec(text) ?? [];
+    return { digits: BigInt(`${whole.replace(/^-?$/, '$&0')}${fraction}`), places: fraction.length - Number(exponent) };
+  });
+  const product = parts.reduce((all, { digits }) => all * digits, 1n);
+  const places = parts.reduce((all, one) => all + one.places, 0);
+  const digits = `${product < 0n ? -product : product}`.padStart(places + 1, '0') + '0'.repeat(Math.max(0, -places));
+  const text = places > 0 ? `${digits.slice(0, -places)}.${digits.slice(-places)}`.replace(/\.?0+$/, '') : digits;
+  return numberFrom(`${product < 0n ? '-' : ''}${text.replace(/^0+(?=\d)/, '')}`);
+}

@@ -1,0 +1,28 @@
+import { partsOfExpression } from '../selectors/fields.ts';
+import type { Shape } from '../spec.ts';
+import { Columns, escapedName, parseColumn } from './columns.ts';
+
+/** A recipe's shape with what one run adds to it. The run names the columns as the recipe writes them. */
+export function shapeOver(saved: Shape = {}, given: Shape = {}): Shape {
+  const written = (saved.columns ?? []).map(parseColumn);
+  const resolved = (entry: string): string[] => {
+    const { name, expression } = parseColumn(entry);
+    const [head, ...stages] = partsOfExpression(expression);
+    const source = written.find((column) => column.name === head)?.expression;
+    if (entry === '*' && saved.columns) return saved.columns.filter((one) => !isNamed(parseColumn(one).name));
+    return [source === undefined ? entry : [`${escapedName(name)}=${source}`, ...stages].join(' |> ')];
+  };
+  const isNamed = (name: string): boolean =>
+    (given.columns ?? []).some((entry) =>
+      [name, `-${name}`].includes(partsOfExpression(parseColumn(entry).expression)[0]),
+    );
+  const entries = given.columns?.every((entry) => entry.startsWith('-')) ? ['*', ...given.columns] : given.columns;
+  const isOwn = (entry: string): boolean => !written.some(({ name }) => entry === `-${name}`);
+  const columns = entries?.filter(isOwn).flatMap(resolved) ?? saved.columns;
+  const [before, now] = [new Columns(saved.columns), new Columns(columns)];
+  const renamed = (named: Record<string, string> = {}): [string, string][] =>
+    Object.entries(named).map(([name, value]) => [now.namesOf(before.sourceOf(name))[0] as string, value]);
+  const merged = (key: 'types' | 'keep'): Record<string, string> | undefined =>
+    (saved[key] ?? given[key]) && { ...Object.fromEntries(renamed(saved[key])), ...given[key] };
+  return { ...saved, ...given, columns, types: merged('types'), keep: merged('keep') };
+}

@@ -1,0 +1,201 @@
+// The last stage of every run: explode, work out columns, filter, give types, and pick.
+
+import { DowserError } from '../../model/errors.ts';
+import type { Json, JsonObject } from '../../model/json.ts';
+import { counted } from '../../model/log.ts';
+import { fieldAt } from '../../model/path.ts';
+import type { Row } from '../../model/row.ts';
+import { type FieldScope, type FieldSpecs, lastTypeOf } from '../selectors/fields.ts';
+import { Pattern } from '../selectors/pattern.ts';
+import type { Shape } from '../spec.ts';
+import { Columns } from './columns.ts';
+import { changed, exploded, textsIn } from './dotted-names.ts';
+import type { NumberHints } from './numbers.ts';
+import { FieldType, readsColumn } from './types.ts';
+
+/** What the records come from. */
+export interface Origin extends NumberHints {
+  /** The fields that they were read by. */
+  fields?: FieldSpecs;
+  page?: string;
+  /** They have been exploded already. */
+  isExploded?: boolean;
+}
+
+/** A record as it is written, and with all its fields under their own names. */
+export interface Shaped {
+  record: JsonObject;
+  full: JsonObject;
+}
+
+interface Waiting {
+  record: JsonObject;
+  scope: FieldScope;
+}
+
+const MOST_MISFITS_KEPT = 20;
+/** So many records wait at most for a value that shows how a column writes its numbers. */
+const MOST_WAITING = 500;
+
+/** The types that expressions end with, by dotted name. */
+function typesIn(fields: FieldSpecs, prefix = ''): [name: string, type: string][] {
+  return Object.entries(fields).flatMap(([name, field]): [string, string][] => {
+    if (typeof field !== 'string') return typesIn(field.fields, `${prefix}${name}.`);
+    const type = lastTypeOf(field);
+    return type ? [[prefix + name, type]] : [];
+  });
+}
+
+export class Shaper {
+  /** Examples of the values that did not fit their type. */
+  readonly misfits: string[] = [];
+  readonly columns: Columns;
+  /** How many records came, and how many passed the filter. */
+  found = 0;
+  kept = 0;
+  readonly #origin: Origin;
+  readonly #explode: string | undefined;
+  readonly #keep: [string, Pattern][];
+  readonly #types: [string, FieldType][];
+  readonly #dates: string[];
+  /** The fields that are named and have not been met. */
+  readonly #unmet: Set<string>;
+  #known: string[] | undefined;
+  #misfitCount = 0;
+  #waiting: Waiting[] = [];
+
+  constructor(shape: Shape = {}, origin: Origin = {}) {
+    const columns = new Columns(shape.columns, shape);
+    const bySource = <T>(named: Record<string, T> = {}): [string, T][] =>
+      Object.entries(named).map(([name, value]) => [columns.sourceOf(name), value]);
+    const computed = Object.fromEntries(columns.computed.map(({ name, expression }) => [name, expression]));
+    const [ofStages, asked] = [[...typesIn(origin.fields ?? {}), ...typesIn(computed)], bySource(shape.types)];
+    this.columns = columns;
+    this.#origin = origin;
+    this.#explode = shape.explode && columns.sourceOf(shape.explode);
+    this.#keep = bySource(shape.keep).map(([name, source]) => [name, new Pattern(source, shape)]);
+    this.#types = [...ofStages.filter(([, type]) => readsColumn(type)), ...asked].map(([name, type]) => [
+      name,
+      new FieldType(name, type),
+    ]);
+    this.#dates = [...ofStages, ...asked].flatMap(([name, type]) => (type.startsWith('date') ? name : []));
+    this.#unmet = new Set(
+      [...asked, ...this.#keep]
+        .map(([name]) => name)
+        .concat((!origin.isExploded && this.#explode) || [], columns.needed),
+    );
+    this.#unmet.delete('*');
+  }
+
+  /** The columns that have the type `date`. */
+  get dateColumns(): string[] {
+    return this.#dates.flatMap((name) => [name, this.#asExploded(name)]).flatMap((name) => this.columns.namesOf(name));
+  }
+
+  /** The records that are ready. Others may wait for a later value, but no more of them than `most`. */
+  add(rows: Row[], most = MOST_WAITING): Shaped[] {
+    const { language, isData, page = '' } = this.#origin;
+    for (const row of rows) {
+      const scope = {
+        base: row.base ?? page,
+        taken: [],
+        misfits: [...(row.misfits ?? [])],
+        language: row.language ?? language,
+        isData,
+      };
+      for (const record of this.#prepare(row.record, scope).filter((one) => this.#passes(one))) {
+        for (const [name, type] of this.#types)
+          for (const value of this.#valuesAt(record, name)) type.note(value, scope);
+        this.#waiting.push({ record, scope });
+        this.kept++;
+      }
+    }
+    this.found += rows.length;
+    const isUnsure = this.#types.some(([, { column }]) => column.isUnsure);
+    return isUnsure && this.#waiting.length < Math.min(most, MOST_WAITING) ? [] : this.finish();
+  }
+
+  /** The records that still wait. */
+  finish(): Shaped[] {
+    const shown = new Set(this.#types.flatMap(([, { column }]) => column.mark ?? []));
+    for (const [, { column }] of this.#types) column.settle(shown.size === 1 ? [...shown][0] : undefined);
+    return this.#waiting.splice(0).map(({ record, scope }) => {
+      const full = this.#types.reduce(
+        (one, [name, type]) =>
+          changed(one, this.#nameIn(one, name), (value) => type.convert(value, scope)) as JsonObject,
+        record,
+      );
+      this.#misfitCount += scope.misfits.length;
+      this.misfits.push(...scope.misfits.splice(0).slice(0, MOST_MISFITS_KEPT - this.misfits.length));
+      return { full, record: this.columns.pick(full, (one, name) => this.#valueAt(one, name)) };
+    });
+  }
+
+  /** Whether a record may pass the filter once its own page is merged in. */
+  mayPass(record: JsonObject): boolean {
+    const isOpen = (one: JsonObject, name: string): boolean =>
+      name === '*' || this.#valuesAt(one, name).every((value) => value === null);
+    return this.#prepare(record, { base: '', taken: [], misfits: [] }).some((one) => this.#passes(one, isOpen));
+  }
+
+  /** Names a field that was asked for and that no record has. */
+  unmatched(): DowserError | undefined {
+    const isTypeOnly = (name: string): boolean => !this.#keep.some(([one]) => one === name) && name !== this.#explode;
+    const unknown = [...this.#unmet].find((name) => this.kept > 0 || !isTypeOnly(name));
+    if (!this.#known || unknown === undefined) return undefined;
+    return new DowserError(`No record has a field "${unknown}"; name one of ${this.#known.slice(0, 30).join(', ')}.`);
+  }
+
+  misfit(): DowserError | undefined {
+    const message = `${counted(this.#misfitCount, 'value')} did not fit the type asked for and stayed text, such as ${this.misfits[0]}; correct the type or its format, or end its name with -or-null.`;
+    return this.#misfitCount > 0 ? new DowserError(message) : undefined;
+  }
+
+  #prepare(record: JsonObject, scope: FieldScope): JsonObject[] {
+    const explode = this.#explode;
+    this.#known ??= Object.keys(record);
+    const isLate = this.columns.computed.some(({ name }) => name === explode);
+    const noteMet = (one: JsonObject): JsonObject => {
+      for (const name of this.#unmet) if (this.#valuesAt(one, name).length > 0) this.#unmet.delete(name);
+      return one;
+    };
+    const complete = (one: JsonObject): JsonObject => noteMet(this.columns.withComputed(one, scope));
+    if (explode === undefined || this.#origin.isExploded) return [complete(record)];
+    return isLate ? exploded(complete(record), explode) : exploded(noteMet(record), explode).map(complete);
+  }
+
+  #passes(record: JsonObject, isOpen?: (record: JsonObject, name: string) => boolean): boolean {
+    return this.#keep.every(
+      ([name, pattern]) =>
+        isOpen?.(record, name) ||
+        (name === '*' ? [record] : this.#valuesAt(record, name)).flatMap(textsIn).some((text) => pattern.test(text)),
+    );
+  }
+
+  #asExploded(name: string): string {
+    return this.#explode && name.startsWith(`${this.#explode}.`) ? name.slice(this.#explode.length + 1) : name;
+  }
+
+  /** A field may be named as it is before exploding, or as it is after. */
+  #nameIn(record: JsonObject, name: string): string {
+    return name in record ? name : this.#asExploded(name);
+  }
+
+  #valuesAt(record: JsonObject, name: string): Json[] {
+    const values: Json[] = [];
+    changed(record, this.#nameIn(record, name), (value) => values.push(value));
+    return values;
+  }
+
+  /** A name that leads through a list gives a list. */
+  #valueAt(record: JsonObject, name: string): Json | undefined {
+    const value = fieldAt(record, this.#nameIn(record, name));
+    const within = value === undefined ? this.#valuesAt(record, name) : [];
+    return within.length > 0 ? within : value;
+  }
+}
+
+/** Some rows as the checks and healing see them: shaped, but under their own names. */
+export function fullRecordsOf(rows: Row[], shape: Shape | undefined, origin?: Origin): JsonObject[] {
+  return new Shaper(shape, origin).add(rows, 0).map(({ full }) => full);
+}

@@ -1,0 +1,89 @@
+// Puts a run's rows through the shaping stage.
+
+import { Columns } from '../extract/shape/columns.ts';
+import { exploded } from '../extract/shape/dotted-names.ts';
+import { type Origin, type Shaped, Shaper } from '../extract/shape/shaper.ts';
+import type { Shape } from '../extract/spec.ts';
+import type { Doubt } from '../model/evidence.ts';
+import { doubt, doubtOf } from '../model/evidence.ts';
+import { counted } from '../model/log.ts';
+import { fieldAt } from '../model/path.ts';
+import type { Row } from '../model/row.ts';
+import type { AnyRecipe } from '../recipe/schema.ts';
+
+export function originOf(recipe: AnyRecipe | undefined): Origin {
+  const list = recipe && 'source' in recipe ? recipe : undefined;
+  return {
+    fields: recipe?.records?.fields,
+    page: recipe?.page,
+    language: list?.language,
+    isData: list && list.source !== 'dom',
+  };
+}
+
+/** The shaping of one run. Its shape may change until the first rows have come. */
+export class Shaping {
+  shape: Shape;
+  readonly #origin: () => Origin;
+  #shaper: Shaper | undefined;
+  #isExploded = false;
+
+  constructor(shape: Shape, origin: () => Origin) {
+    this.shape = shape;
+    this.#origin = origin;
+  }
+
+  get columns(): Columns {
+    return this.#shaper?.columns ?? new Columns(this.shape.columns, this.shape);
+  }
+
+  get dateColumns(): string[] {
+    return this.#shaper?.dateColumns ?? [];
+  }
+
+  get misfits(): string[] {
+    return this.#shaper?.misfits ?? [];
+  }
+
+  /** Why the records are not as they were asked for. */
+  get doubt(): Doubt | undefined {
+    const fault = this.#shaper?.unmatched() ?? this.#shaper?.misfit();
+    return fault && doubtOf(fault, 'fields');
+  }
+
+  /** For given documents, where a filter that nothing passes is a mistake. */
+  get keptNone(): Doubt | undefined {
+    const [{ found = 0, kept = 0 } = {}, patterns] = [this.#shaper, Object.values(this.shape.keep ?? {})];
+    return found > 0 && kept === 0
+      ? doubt('fields', `None of the ${counted(found, 'record')} matches ${patterns.join(' and ')}; check the pattern.`)
+      : undefined;
+  }
+
+  add(rows: Row[], most: number): Shaped[] {
+    if (rows.length > 0) this.#shaper ??= new Shaper(this.shape, { ...this.#origin(), isExploded: this.#isExploded });
+    return this.#shaper?.add(rows, most) ?? [];
+  }
+
+  finish(): Shaped[] {
+    return this.#shaper?.finish() ?? [];
+  }
+
+  /** A shaper of its own, to try rows on. */
+  trial(): Shaper {
+    return new Shaper(this.shape, this.#origin());
+  }
+
+  /** A list's rows whose own pages are worth reading. A member of a field that is exploded may have a page of its own. */
+  beforeDetails(rows: Row[]): Row[] {
+    const explode = this.shape.explode && this.columns.sourceOf(this.shape.explode);
+    const isOfList =
+      explode && rows.some(({ record }) => Array.isArray(fieldAt(record, explode.split('.')[0] as string)));
+    const shaper = this.trial();
+    const passing = rows.filter(({ record }) => shaper.mayPass(record));
+    if (!isOfList) return passing;
+    this.#isExploded = true;
+    return passing
+      .flatMap((row) => exploded(row.record, explode).map((record) => ({ ...row, record })))
+      .filter(({ record }) => shaper.mayPass(record));
+  }
+}
