@@ -2,6 +2,7 @@
 
 import { runCrawl } from './crawl/crawl.ts';
 import type { DiscoverOptions, Discovery } from './discover/discover.ts';
+import type { Preview, PreviewOptions } from './discover/preview/preview.ts';
 import type { Selection as Selector, Shape } from './extract/spec.ts';
 import type { Log } from './model/log.ts';
 import type { AnyRecipe } from './recipe/schema.ts';
@@ -11,11 +12,14 @@ import type { LoginOptions } from './run/login.ts';
 import type { RecipeOptions, ScrapeOptions } from './run/options.ts';
 import type { Run } from './run/run.ts';
 import { runList } from './run/run-recipe.ts';
+import { scrape } from './run/scrape.ts';
 import type { WorkerOptions } from './worker.ts';
 
 export { type CrawlOptions, crawl } from './crawl/crawl.ts';
 export type { DiscoverOptions, Discovery } from './discover/discover.ts';
 export type { ApiMap, EndpointSummary } from './discover/map.ts';
+export type { Preview, PreviewList, PreviewOptions } from './discover/preview/preview.ts';
+export type { PreviewColumn } from './discover/preview/sample.ts';
 export type { FieldSpec } from './extract/selectors/fields.ts';
 
 export { DowserError, UsageError } from './model/errors.ts';
@@ -59,6 +63,12 @@ export async function discover(source: string, options?: DiscoverOptions): Promi
 export function run(recipe: AnyRecipe, options: RecipeOptions = {}): Run {
   const checked = checkRecipe(recipe);
   return 'crawl' in checked ? runCrawl(checked, options) : runList(checked, options);
+}
+
+/** Reads the first page or two of a URL or a recipe, and tells what a whole run would give. */
+export async function preview(source: string | AnyRecipe, options: PreviewOptions = {}): Promise<Preview> {
+  const { previewOf } = await import('./discover/preview/preview.ts');
+  return previewOf(source, options, (own) => (typeof source === 'string' ? scrape(source, own) : run(source, own)));
 }
 
 /** Lets a person sign in, or with `steps` signs in unseen, and saves the browser's cookies and storage in a file. */

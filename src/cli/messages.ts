@@ -92,8 +92,10 @@ export class Messages {
         [
           `${headline}.`,
           ...lines
-            .filter(([label]) => /^(?:Why|Changes|Scope)$/.test(label))
-            .map(([label, text]) => (label === 'Scope' ? `It is ${status} for ${text}.` : text)),
+            .filter(([label]) => /^(?:Why|Changes|Scope|Columns)$/.test(label))
+            .map(([label, text]) =>
+              label === 'Scope' ? `It is ${status} for ${text}.` : label === 'Columns' ? `Columns: ${text}.` : text,
+            ),
         ].join(' '),
         { status, records, expected },
       );

@@ -23,6 +23,8 @@ import {
 } from './flags.ts';
 import { carryOut, EXIT, giveUp } from './job.ts';
 import { Messages } from './messages.ts';
+import type { PreviewFlags } from './preview-command.ts';
+import { previewCommand, withPreviewFlags } from './preview-command.ts';
 import { runCommand } from './run-command.ts';
 import { type ScrapeFlags, scrapeCommand, withScrapeFlags } from './scrape-command.ts';
 import { withSelectionFlags, withShapeFlags } from './selection.ts';
@@ -38,6 +40,14 @@ function commands(program: Command, finish: (code: number) => void): void {
     .argument('<url...>', 'the page that shows the list; several of one kind are learned once');
   withRunFlags(withScheduleFlags(withStepFlags(withSelectionFlags(withScrapeFlags(scraping)), steps))).action(
     async (urls: string[], flags: ScrapeFlags) => finish(await scrapeCommand(urls, flags, steps)),
+  );
+
+  const previewing = program
+    .command('preview')
+    .description('show what a run would give, from its first page or two, and write no data')
+    .argument('<url|recipe>', 'the page that shows the list, or a file that --save-recipe wrote');
+  withAccessFlags(withStepFlags(withSelectionFlags(withPreviewFlags(previewing)), steps)).action(
+    async (source: string, flags: PreviewFlags) => finish(await previewCommand(source, flags, steps)),
   );
 
   const running = program

@@ -52,7 +52,8 @@ export function withShapeFlags(command: Command): Command {
 
 function named(flag: string, texts: string[] | undefined, form: string): [string, string][] | undefined {
   const entries = texts?.map((text): [string, string] => {
-    const [, name, value] = /^([^=]+)=(.+)$/s.exec(text) ?? [];
+    // A type has no equals sign, and a heading may.
+    const [, name, value] = (flag === 'type' ? /^(.+)=(.+)$/s : /^([^=]+)=(.+)$/s).exec(text) ?? [];
     if (!name || !value) throw new UsageError(`--${flag} ${text} is not of the form ${form}; correct it.`);
     return [name.trim(), value];
   });

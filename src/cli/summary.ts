@@ -1,10 +1,11 @@
 import { counted } from '../model/log.ts';
 import type { Delivery } from '../run/deliver.ts';
+import { pagingInWords, SOURCES, scopeInWords } from '../run/plain-words.ts';
 
-const SOURCES = { api: "the site's API", embedded: 'state embedded in the page', dom: "the page's HTML" };
+const MOST_NAMED = 20;
 
 /** How a run went: a headline, then labelled lines. */
-export function summaryOf({ report, outputFile, recipeFile }: Delivery): {
+export function summaryOf({ report, recipe, outputFile, recipeFile }: Delivery): {
   headline: string;
   lines: [string, string][];
 } {
@@ -14,13 +15,23 @@ export function summaryOf({ report, outputFile, recipeFile }: Delivery): {
       : counted(report.records, 'record');
   const verdict = report.limited ? 'Stopped' : report.status.charAt(0).toUpperCase() + report.status.slice(1);
   const { changes } = report;
-  const scope = Object.entries(report.scope).map(([name, value]) => `${name}=${value}`);
+  const { columns } = report;
   const lines: [string, string | null | undefined][] = [
     ['Source', report.source && report.endpoint && `${SOURCES[report.source]}, ${report.endpoint}`],
-    ['Paging', report.paging],
-    ['Scope', scope.slice(0, 8).join(', ') + (scope.length > 8 ? ', …' : '')],
+    ['Paging', recipe && 'source' in recipe ? pagingInWords(recipe) : undefined],
+    ['Scope', scopeInWords(report)],
+    [
+      'Columns',
+      columns.slice(0, MOST_NAMED).join(', ') +
+        (columns.length > MOST_NAMED ? `, and ${columns.length - MOST_NAMED} more` : ''),
+    ],
     ['Why', report.status === 'complete' ? report.reason : undefined],
-    ['Healed', report.healing.join('; ')],
+    [
+      'Healed',
+      [
+        ...new Set(report.healing.map((change) => (/\/\/|\[|@/.test(change) ? change.replace(/: .*/s, '') : change))),
+      ].join('; '),
+    ],
     [
       'Changes',
       changes &&

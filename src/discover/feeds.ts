@@ -11,7 +11,7 @@ import type { PageView } from './observe.ts';
 const PARTS = { nav: 'navigation', aside: 'side column', header: 'header', footer: 'footer', select: 'menu' };
 const LEAST_WEIGHT = 1;
 
-function boxAround(nodes: DomNode[], view: PageView | undefined): Box | null {
+export function boxAround(nodes: DomNode[], view: PageView | undefined): Box | null {
   const boxOf = (node: DomNode): Box | undefined =>
     node.dom === view?.text.dom ? view.boxes?.get(node.handle ?? '') : undefined;
   const boxes = nodes

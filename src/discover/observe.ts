@@ -36,7 +36,7 @@ const LIST_HEADROOM = 400;
 const LOOK_INTERVAL = 400;
 const MOST_VIEWS = 40;
 
-async function viewOf(
+export async function viewOf(
   tab: Tab,
   text: PageText,
   url: string,

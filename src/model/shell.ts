@@ -3,6 +3,6 @@ export function shellWord(text: string): string {
   if (/^[\w@%+:,./-][\w@%+=:,./-]*$/.test(text)) return text;
   if (!/\p{Cc}/u.test(text)) return `'${text.replaceAll("'", `'\\''`)}'`;
   const bytes = (code: string): string =>
-    [...Buffer.from(code)].map((byte) => `\\x${byte.toString(16).padStart(2, '0')}`).join('');
+    [...new TextEncoder().encode(code)].map((byte) => `\\x${byte.toString(16).padStart(2, '0')}`).join('');
   return `$'${text.replace(/[\p{Cc}'\\!]/gu, bytes)}'`;
 }

@@ -33,6 +33,8 @@ export interface DeliveryOptions extends OutputOptions {
 
 export interface Delivery {
   report: Report;
+  /** As the run learned or followed it. */
+  recipe?: AnyRecipe;
   /** Where the records, the recipe and the changes went. They go beside a file that has more to lose. */
   outputFile?: string;
   recipeFile?: string;
@@ -157,6 +159,7 @@ export async function deliver(run: Run, options: DeliveryOptions = {}): Promise<
   let isKept = false;
   const write = async (): Promise<void> => {
     delivery.cause = await drain(run, output, append);
+    delivery.recipe = run.recipe;
     const hasResult = report.status === 'complete' || report.status === 'partial';
     const replaced = hasResult && (await keepRecords(engine, output, files, options, delivery));
     if (hasResult && options.saveRecipe !== undefined && run.recipe)

@@ -1,10 +1,12 @@
 // The engine takes every run, of any command, the same way: tasks, rows, checks, verdict.
 
 import { setMaxListeners } from 'node:events';
+import type { Tab } from '../browser/tab.ts';
 import type { FieldSpecs } from '../extract/selectors/fields.ts';
 import type { Shaped } from '../extract/shape/shaper.ts';
 import type { Shape } from '../extract/spec.ts';
 import type { Context } from '../harvest/context.ts';
+import type { Plan } from '../harvest/harvest.ts';
 import { asDowserError, DowserError } from '../model/errors.ts';
 import type { Doubt, Ending, Evidence, Rows } from '../model/evidence.ts';
 import { doubt, doubtOf, evidence, nextPage, STOPPED } from '../model/evidence.ts';
@@ -12,6 +14,7 @@ import type { JsonObject } from '../model/json.ts';
 import { flatEntries } from '../model/json.ts';
 import type { Log } from '../model/log.ts';
 import { counted } from '../model/log.ts';
+import type { Row } from '../model/row.ts';
 import type { Secrets } from '../model/secrets.ts';
 import type { Earlier } from '../output/read-back.ts';
 import type { AnyRecipe } from '../recipe/schema.ts';
@@ -50,6 +53,15 @@ export interface Job {
   rows(engine: Engine): Rows;
 }
 
+/** Looks on at a run, and may end it early. */
+export interface Watcher {
+  onOpen(tab: Tab, context: Context): Promise<void>;
+  onPlan(plan: Plan, context: Context): Promise<void>;
+  onRecords(records: Shaped[]): void;
+  /** Gets each page's rows in turn. */
+  isEnough(rows: Row[]): boolean;
+}
+
 /** The report names the columns of so many records. */
 const NAMING_RECORDS = 1000;
 const TIME_UP = new Error('The time limit was reached.');
@@ -70,6 +82,7 @@ export class Engine {
   /** Set by `deliver`, which then closes the history itself, once the files are safe. */
   delivery: { output: Earlier | undefined; tracksChanges: boolean } | undefined;
   history: History | undefined;
+  watcher: Watcher | undefined;
   /** For a limited run: the count of records or pages that it stopped at, or the depth of a crawl. */
   cut: number | 'depth' | undefined;
   /** A doubt about rows that have been written. Unlike one about rows that are missing, it outlasts a limit. */
@@ -160,6 +173,8 @@ export class Engine {
     const [{ site }, { options, delivery }] = [this.job, this];
     if (!site) return;
     this.#context = openContext(site.urls, options, this);
+    const { context, watcher } = this;
+    context.onOpen = watcher && ((tab) => watcher.onOpen(tab, context));
     const isCompared = options.state !== undefined || delivery?.tracksChanges;
     if (!isCompared && !site.needsLedger) return;
     // The next run knows a crawl's pages by their addresses.
@@ -186,20 +201,24 @@ export class Engine {
           done: true as const,
           value: { error },
         }));
+        const isEnough = !done && this.watcher?.isEnough(value);
         // What waits in the shaping stage is written however the rows end.
-        yield* this.#pass(done ? this.shaping.finish() : this.shaping.add(value, limit - report.records), most);
+        yield* this.#pass(
+          done ? this.shaping.finish() : this.shaping.add(value, isEnough ? 0 : limit - report.records),
+          most,
+        );
         if (done && 'error' in value) throw value.error;
         if (done) return value as Ending;
-        if (report.records >= limit) {
-          [report.limited, this.cut] = [true, limit];
-          return evidence('limit', `stopped at the limit of ${counted(limit, 'record')}, as asked`);
+        if (report.records >= limit || isEnough) {
+          [report.limited, this.cut] = [true, report.records];
+          return evidence('limit', `stopped at the limit of ${counted(report.records, 'record')}, as asked`);
         }
         const expected = Math.min(report.expected ?? Infinity, limit);
         onProgress?.({ records: report.records, expected: expected === Infinity ? null : expected });
       }
     } finally {
       // Pages that were asked for ahead would otherwise be waited for.
-      if (report.records >= limit) this.#finished.abort();
+      if (this.cut === report.records) this.#finished.abort();
       await rows.return(STOPPED);
     }
   }
@@ -207,6 +226,7 @@ export class Engine {
   async *#pass(shaped: Shaped[], most: number): AsyncGenerator<JsonObject[]> {
     const [{ report }, { limit = Infinity }] = [this, this.options];
     const records = shaped.map(({ record }) => record);
+    this.watcher?.onRecords(shaped.slice(0, limit - report.records));
     if (this.job.site && shaped.length > 0) await this.checks.add(shaped);
     const names = records
       .slice(0, Math.max(0, NAMING_RECORDS - report.records))

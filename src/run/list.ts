@@ -1,5 +1,6 @@
 // Turns a list's recipe into the sources and branches that read it.
 
+import { globOf, signpostKind } from '../extract/audit/signposts.ts';
 import { findPartRows, isNamedBy, pagingPartsOf, valuesOfOption } from '../extract/controls/part-rows.ts';
 import { Refiner } from '../extract/shape/refine.ts';
 import type { Context } from '../harvest/context.ts';
@@ -9,6 +10,7 @@ import type { Learner } from '../learn/learner.ts';
 import type { Doubt, Rows } from '../model/evidence.ts';
 import { accepting, collect, doubt, isAcceptable, mapRows } from '../model/evidence.ts';
 import type { Row } from '../model/row.ts';
+import { shellWord } from '../model/shell.ts';
 import type { ListView } from '../network-sniffer/ranking/list-view.ts';
 import { valueRowsOf } from '../recipe/each.ts';
 import { withInputs } from '../recipe/inputs.ts';
@@ -18,6 +20,7 @@ import { runOrdered } from './branch.ts';
 import type { Engine } from './engine.ts';
 import type { RecipeOptions } from './options.ts';
 import { readPages } from './pages-of-query.ts';
+import { pagingInWords } from './plain-words.ts';
 import { describeRecipe } from './report.ts';
 
 const MOST_NAMED = 8;
@@ -87,6 +90,17 @@ function noteFilter({ text, items }: ListView, { parts }: Recipe, { report, secr
   );
 }
 
+function noteSignposts({ text, items }: ListView, { report }: Engine): void {
+  const kind = signpostKind(text, items);
+  const glob = (kind === 'front' && globOf(items)) || '/item/*';
+  const what =
+    kind === 'front'
+      ? "a shop's front page, which shows only a few of its products"
+      : 'a list of categories, and not what is in them';
+  if (kind)
+    report.advice ??= `This looks like ${what}. To get every item, give "dowser crawl" this URL and the path of the items' pages, as in --match ${shellWord(glob)}.`;
+}
+
 async function* readOneList(plan: Plan, engine: Engine): Rows {
   const [{ recipe, statedTotal = 0 }, { report }] = [plan, engine];
   const [tally, refiner] = [new Tally(recipe.key), new Refiner(recipe.records)];
@@ -106,6 +120,7 @@ async function* readOneList(plan: Plan, engine: Engine): Rows {
     engine.recipe.amend({ ...(totalOnPage && { totalOnPage }), ...(recipe.split && { split: recipe.split }) });
   const ending = accepting(recipe.accept, (ofRows.isEnd && unreadRows(plan, tally)) || ofRows);
   if (opening && !recipe.one) noteFilter(opening, recipe, engine);
+  if (plan.seen?.[0] && !recipe.paging && !recipe.parts) noteSignposts(plan.seen[0], engine);
   if (!isAcceptable(ending)) return (ending.isEnd && refiner.doubt) || ending;
   return {
     ...ending,
@@ -117,7 +132,9 @@ async function* readOneList(plan: Plan, engine: Engine): Rows {
 export async function* readPlan(plan: Plan, engine: Engine, learner?: Learner): Rows {
   const [{ report }, { each, area }] = [engine, plan.recipe];
   Object.assign(report, describeRecipe(plan.recipe, engine.secrets));
-  engine.log.info(`Reading ${report.endpoint}: ${report.paging}`);
+  engine.log.info(`Reading ${report.endpoint}: ${pagingInWords(plan.recipe)}`);
+  engine.log.debug(`Paging: ${report.paging}`);
+  await engine.watcher?.onPlan(plan, engine.context);
   if (area) return yield* engine.branch(new (await import('./branches/area.ts')).AreaBranch(plan, area, engine));
   if (each)
     return yield* engine.branch(new (await import('./branches/sweep.ts')).SweepBranch(plan, each, engine, learner));

@@ -3,6 +3,7 @@ import { factsAbout } from '../facts.ts';
 import type { ApiMap, EndpointSummary, RecordsSummary } from '../map.ts';
 import { snippetsFor } from '../snippets.ts';
 import { html, type Markup } from './markup.ts';
+import { copyable, factList } from './page.ts';
 
 const MOST_COLUMNS = 40;
 const LONGEST_CELL = 200;
@@ -17,10 +18,6 @@ function sampleTable(samples: JsonObject[]): Markup {
   return html`<div class="scroller" tabindex="0" role="group" aria-label="Sample records"><table>
 <thead><tr>${columns.map((name) => html`<th scope="col">${name}</th>`)}</tr></thead>
 <tbody>${rows.map((row) => html`<tr>${columns.map((name) => cell(row, name))}</tr>`)}</tbody></table></div>`;
-}
-
-export function copyable(code: string, label: string): Markup {
-  return html`<div class="code"><pre tabindex="0"><code>${code}</code></pre><button class="copy" aria-label="Copy ${label}">Copy</button></div>`;
 }
 
 function snippetTabs({ number, request, minimal, credentials }: EndpointSummary, placeholders: string[]): Markup {
@@ -43,10 +40,6 @@ function recordsPart(records: RecordsSummary | null): Markup | false {
     html`<h3>Sample records</h3>${sampleTable(records.samples)}
 <details><summary>JSON Schema</summary>${copyable(indentJson(records.schema), 'the schema')}</details>`
   );
-}
-
-function factList(facts: [string, string][]): Markup {
-  return html`<dl>${facts.map(([label, text]) => html`<dt>${label}</dt><dd>${text}</dd>`)}</dl>`;
 }
 
 export function endpointDetail(endpoint: EndpointSummary, placeholders: string[]): Markup {

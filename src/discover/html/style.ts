@@ -63,6 +63,13 @@ td { border-top: 1px solid var(--line); }
 .track { width: 40%; min-width: 160px; }
 .track span { display: block; min-width: 3px; height: 10px; border-radius: 2px; background: var(--soft); }
 .data .track span { background: var(--accent); }
+.editor { width: 100%; } .editor td { padding: 3px 6px; overflow: visible; } .editor th { position: static; padding: 5px 6px; }
+.editor .name { max-width: 170px; overflow: hidden; }
+.editor input[type=text], .editor select { width: 100%; min-width: 90px; padding: 4px 6px; border: 1px solid var(--line); border-radius: 6px; background: var(--card); color: inherit; font: inherit; }
+.editor input[type=checkbox] { width: 18px; height: 18px; accent-color: var(--accent); vertical-align: middle; }
+.editor button { padding: 3px 9px; } .editor [aria-disabled=true] { opacity: .4; cursor: default; }
+.editor [aria-invalid=true], .warning { border-color: #c2410c; color: #c2410c; }
+.warning { margin: 8px 0; overflow-wrap: anywhere; } .warning:empty { display: none; }
 .leads { margin: 0; padding: 0; list-style: none; overflow-wrap: anywhere; }
 .leads li + li { margin-top: 4px; }
 `;

@@ -18,6 +18,10 @@ function valuesOf(value: Json, name = '', depth = 0): [string, string][] {
 /** The address that a pattern such as `/jobs/{id}` gives for a record. Of several forms of it, the first that has a value counts. */
 export function linkFor(pattern: string, base: string, ...forms: Json[]): string | undefined {
   const values = new Map(forms.toReversed().flatMap((form) => valuesOf(form)));
+  // A table's heading may have any character in it.
+  const asNamed = /^\{.*\}$/s.test(pattern) ? values.get(pattern.slice(1, -1)) : undefined;
+  if (asNamed !== undefined || /^\{[^{}]*\s[^{}]*\}$/.test(pattern))
+    return asNamed ? canonicalUrl(asNamed, base) : undefined;
   const link = filled(
     pattern,
     (name) => values.get(name) || undefined,

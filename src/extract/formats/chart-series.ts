@@ -39,19 +39,47 @@ const labelsAsText = (labels: JsonObject): string =>
     .map(([name, value]) => `${name}=${asText(value)}`)
     .join(', ');
 
+const PACKED = {
+  f8: Float64Array,
+  f4: Float32Array,
+  i4: Int32Array,
+  u4: Uint32Array,
+  i2: Int16Array,
+  u2: Uint16Array,
+  i1: Int8Array,
+  u1: Uint8Array,
+};
+
+/** Numbers may come as the bytes of a typed array, in base64. */
+function unpacked(value: Json): Json {
+  const { dtype, bdata, shape } = isObject(value) ? value : ({} as JsonObject);
+  const Numbers = Object.hasOwn(PACKED, `${dtype}`) ? PACKED[dtype as keyof typeof PACKED] : undefined;
+  const bytes =
+    Numbers && typeof bdata === 'string' && !shape ? Uint8Array.from(Buffer.from(bdata, 'base64')) : undefined;
+  if (!Numbers || !bytes || bytes.length % Numbers.BYTES_PER_ELEMENT !== 0) return value;
+  return [...new Numbers(bytes.buffer)].map((number) => (Number.isFinite(number) ? number : null));
+}
+
 function asSeries(member: Json, key?: string): Series | undefined {
   if (key !== undefined && Array.isArray(member))
     return member.every(isSurePoint) ? { about: [['series', key]], facets: [], points: member } : undefined;
-  const entries = isObject(member) ? entriesOf(member) : [];
-  const points = entries.find(
-    ([name, value]) => SERIES_POINTS.test(name) && Array.isArray(value) && value.every(isPoint),
-  )?.[1] as Json[] | undefined;
+  const entries = isObject(member)
+    ? entriesOf(member).map(([name, value]): [string, Json] => [name, unpacked(value)])
+    : [];
+  const arePoints = (value: Json): boolean => Array.isArray(value) && value.every(isPoint);
+  // Bars that lie on their side have their labels in `y`.
+  const isTrace = ['x', 'y'].every((axis) => entries.some(([name, value]) => name === axis && Array.isArray(value)));
+  const [, points] = (entries.find(([name, value]) => SERIES_POINTS.test(name) && arePoints(value)) ??
+    entries.find(([name, value]) => isTrace && name === 'x' && arePoints(value)) ??
+    []) as [string?, Json[]?];
   const own = entries
     .map(([name, value]): [string, Json] => [
       name,
       SERIES_NAME.test(name) && isObject(value) ? labelsAsText(value) : value,
     ])
     .filter(([name, value]) => isScalar(value) && !SERIES_STYLE.test(name));
+  // A trace with so many settings has only its name to tell.
+  if (isTrace && own.length > MOST_OWN_FIELDS) own.splice(0, own.length, ...own.filter(([name]) => name === 'name'));
   const named = own
     .filter(([name]) => SERIES_NAME.test(name))
     .sort(([a], [b]) => Number(/^id$/i.test(a)) - Number(/^id$/i.test(b)))[0];

@@ -99,7 +99,11 @@ const STAGES: Record<string, (argument: string, options: StageOptions) => Stage>
     const pattern = new Pattern(source, options);
     const plain = ([whole, ...groups]: RegExpMatchArray): Json =>
       groups.length > 1 ? groups.map((text) => text ?? null) : groups.length ? (groups[0] ?? null) : whole;
-    return onText((text) => pattern.matches(text).map((match) => groupsOf(match) ?? plain(match)));
+    return each((item, scope) => {
+      const matches = pattern.matches(asString(item, scope));
+      if (scope.skipped && matches.length === 0 && item instanceof DomNode) release(scope, item);
+      return matches.map((match) => groupsOf(match) ?? plain(match));
+    });
   },
   replace(argument, options) {
     const [, source = argument, replacement = ''] = /^(.*?) ?=> ?(.*)$/s.exec(argument) ?? [];

@@ -13,7 +13,7 @@ export interface Column {
   expression: string;
 }
 
-const isPath = (head: string): boolean => /^\$[.[]|\[(?:\*|-?\d+|\?.*)\]/.test(head);
+const isPath = (head: string): boolean => /^\$[.[]|^[\w.]+(?:\[(?:\*|-?\d+|\?.*)\][\w.]*)+$/.test(head);
 const isGlob = ({ name, expression }: Column): boolean => name === expression && name.includes('*') && !isPath(name);
 const isLeftOut = ({ name, expression }: Column): boolean => name === expression && /^-./.test(name);
 const isPlain = ({ expression }: Column): boolean =>
@@ -31,7 +31,7 @@ export function splitColumns(text: string): string[] {
 
 export function parseColumn(entry: string): Column {
   const [head, ...stages] = partsOfExpression(entry);
-  const [, given, source = head] = /^((?:\\.|[^=\\[])*)=(.*)$/s.exec(head) ?? [];
+  const [, given, source = head] = /^((?:\\.|\[(?!\?)|[^=\\[])*)=(.*)$/s.exec(head) ?? [];
   const name = unescaped((given ?? source).trim());
   if (name === '' || source.trim() === '')
     throw new UsageError(`The column "${entry}" lacks a name or a field; write it as NAME or NEW=NAME.`);

@@ -1,4 +1,5 @@
 import { emptyNoticeIn, isMeagreList } from '../../extract/audit/empty-list.ts';
+import { offersCategories } from '../../extract/audit/signposts.ts';
 import { asCount, totalFacts } from '../../extract/formats/envelope.ts';
 import { wallError, wallIn } from '../../extract/items/walls.ts';
 import { nodesOf } from '../../extract/lists/dom-list.ts';
@@ -75,13 +76,17 @@ export function whatHindered(exploration: Exploration, url: string): DowserError
   return obstacle?.status === 404 ? undefined : obstacle;
 }
 
-export function nothingFound({ tab }: Exploration, want: string | undefined): DowserError {
+export function nothingFound({ tab, text }: Exploration, want: string | undefined): DowserError {
   const calls = tab.exchanges.filter(({ kind }) => kind === 'data');
   const lists = calls.flatMap(collectionsOf).filter(({ isSingle, records }) => !isSingle && records.length > 1);
   const seen = `it made ${counted(calls.length, 'data call')}, holding ${counted(lists.length, 'list')}`;
   if (want)
     return new DowserError(
       `No list on the page holds "${want}" (${seen}); give --want a text from one of the first records.`,
+    );
+  if (offersCategories(text))
+    return new DowserError(
+      `The page shows no list of records, only ways to categories; to get their items, give "dowser crawl" this URL and the path of the items' pages, as in --match '/item/*'.`,
     );
   return new DowserError(
     `The page shows no list of records (${seen} that it does not show); check that the list appears in a browser with no click, or name a text from it with --want.`,

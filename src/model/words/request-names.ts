@@ -45,3 +45,10 @@ export const NAMES_OPERATION =
 export const SORT_NAME = /sort|order|\bdir|\b(?:asc|desc)/;
 
 export const PLACE_NAME = /\b(?:zip|zipcode|post ?code|postal|plz|near|address|city|town)\b/;
+
+// These say how an answer is to be written, and so are left out where a person is told of a query.
+export const PLUMBING_NAME =
+  /\b(?:lang\w*|locale|currency|device|platform|client|app|channel|includes?|expand|embed|select|populate|facets?|attributes|highlight\w*|index name|cache\w*|timezone|tz|analytics|outputs?|changed prop ids|property|regex|escape|smart|case insensitive|ajax|json|extensions|context|return \w+)\b|^(?:[vt]|ts|rnd)?$/;
+
+export const CATEGORY_PATH =
+  /[/?&-](?:c|cat|cpath|categor(?:y|ies|ia|ie)|category_?id|kategorie?n?|collections?|departments?|rubri(?:k|que)s?)[/=][^/?]+(?:\/(?!products?\/)[^/?]*)*(?:\?.*)?$/i;

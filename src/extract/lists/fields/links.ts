@@ -32,7 +32,9 @@ function acts(link: Column): boolean {
 /** The link of the title; else the one that most items have for themselves. */
 export function mainLink(links: Column[], title: Column | undefined): Column | undefined {
   const single = links.filter((link) => !link.stages.includes('all') && !acts(link));
-  const ofTitle = single.filter((link) => title && belongsTo(link, title) && !link.says);
+  const ofTitle = single.filter(
+    (link) => title && belongsTo(link, title) && !link.says && link.values.size * 2 >= title.values.size,
+  );
   const distinct = single.filter(
     (link) =>
       varietyOf(link) >= (title?.values.size ?? 0) * 0.7 && textsOf(link).every((url) => !/^(?:mailto|tel):/.test(url)),
@@ -46,7 +48,12 @@ export function isRowAction(link: Column, links: Column[], main: Column | undefi
   const hostOf = (url = ''): string => (URL.canParse(url) ? new URL(url).host : '');
   const shares = [...link.values].some(([item, url]) => {
     const own = main?.values.get(item);
-    return own && hostOf(url) !== hostOf(own) && (url.includes(own) || url.includes(encodeURIComponent(own)));
+    const path = own?.replace(/^\w+:\/\/[^/]+/, '') ?? '';
+    return (
+      path.length > 3 &&
+      hostOf(url) !== hostOf(own) &&
+      [path, encodeURIComponent(path)].some((one) => url.split('?')[1]?.includes(one))
+    );
   });
   if (shares || acts(link)) return true;
   const isView = (one: Column): boolean =>

@@ -37,6 +37,11 @@ function linkAround(node: DomNode): DomNode | undefined {
   return node.closest(leadsAnywhere) ?? within(node.dom, node).find(leadsAnywhere);
 }
 
+function isMostlyLink(node: DomNode): boolean {
+  const link = linkAround(node);
+  return link !== undefined && seenText(link).length * 2 >= seenText(node).length;
+}
+
 /** The kind of page that a column's links lead to, as the folder or the parameter that they share. */
 function targetOf(column: Column): string {
   const links = nodesOf(column).map((node) => linkAround(node)?.attribs.href ?? '');
@@ -64,13 +69,14 @@ function scoreAsTitle(column: Column, count: number): number {
   const [texts, nodes] = [textsOf(column), nodesOf(column)];
   const [length, variety] = [meanLength(texts), new Set(texts).size / count];
   const isHeaded = shareOf(nodes, (node) => beginsHeading(node)) > 0.5;
-  const isLinked = shareOf(nodes, linkAround) > 0.5 && !column.without;
+  const isLinked = shareOf(nodes, isMostlyLink) > 0.5 && !column.without;
   const isPerson = (isMarkedAs(column, 'author') || isLabelledAs(column, 'author')) && !column.heading;
   const evidence =
     (isHeaded ? 3 : 0) + (isLinked ? 2 : 0) + (isMarkedAs(column, 'title') || isLabelledAs(column, 'title') ? 2 : 0);
   const fit =
     Math.min(1, length / 20) -
     (length > 150 ? 2.5 : 0) -
+    (shareOf(texts, (text) => text.includes('\n')) > 0.2 && !isHeaded ? 1.5 : 0) -
     (column.look ? 4 : 0) -
     (isPerson ? 3 : 0) -
     (isFreeFor(column, 'title') ? 0 : 2);
@@ -291,6 +297,7 @@ class Naming {
     ].flatMap((name) => name || []);
     if (column.values.size < this.#count * RARE && this.#count >= 10 && (names.length === 0 || (heading && !label)))
       return;
+    if (kind === 'image' && names.length === 0 && column.values.size < this.#count / 2) return;
     const plain = { image: 'image', list: 'tags', icon: 'icon' }[kind as string] ?? look ?? 'text';
     const spare = plain === 'text' && meanLength(textsOf(column)) >= LEAST_DESCRIPTION ? ['details', plain] : [plain];
     const all = [...names, ...(names.length > 0 ? [] : spare)].map((name) => (kind === 'list' ? pluralOf(name) : name));
@@ -316,7 +323,7 @@ class Naming {
         /categ|tag/.test(`${targetOf(owner)} ${marksOf(owner)}`) ||
         this.#names.get(owner) === 'description' ||
         urls.every((url) => /^(?:mailto|tel):/.test(url)));
-    const isRare = link.values.size < this.#count * RARE && !link.says;
+    const isRare = link.says ? !/\p{L}/u.test(link.says) : link.values.size < this.#count * RARE;
     return !isImplied && !isRare && new Set(urls).size > 1;
   }
 

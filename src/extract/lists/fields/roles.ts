@@ -84,7 +84,11 @@ function markOf(node: DomNode, classOf: ClassChooser): Trait {
 function areAlike(twins: Twins): boolean {
   const [counts, nodes] = [twins.map(({ length }) => length), twins.flat()];
   const [most, [first]] = [Math.max(...counts), nodes as [DomNode]];
-  if (most === 1 || first.nodeType === TEXT) return most === 1 && /\b(?:tag|category)\b/.test(first.attribs.rel ?? '');
+  if (most === 1 || first.nodeType === TEXT)
+    return (
+      first.nodeName === 'a' &&
+      /\btags?\b/.test(`${first.attribs.rel} ${first.attribs.class} ${first.parentNode?.attribs.class}`)
+    );
   const varies = new Set(counts).size > 1;
   if (most > MOST_IN_PLACE) return varies || new Set(nodes.map(({ children }) => children.length)).size === 1;
   const places = Array.from({ length: most }, (_, at) => twins.flatMap((some) => (some[at] ? seenText(some[at]) : [])));

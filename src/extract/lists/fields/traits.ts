@@ -152,7 +152,12 @@ function byBareLabel(twins: Twins): Finder | undefined {
 
 /** Links such as "Edit" or "Minutes" say the same in each record and lead elsewhere in each. Tags do not. */
 function byLinkText(twins: Twins): Finder {
-  const links = twins.flat().filter((node) => linkOf(node) && /^[^\d]{1,30}$/.test(normalized(node)));
+  const links = twins
+    .flat()
+    .filter(
+      (node) =>
+        linkOf(node) && !/\btag\b/.test(linkOf(node)?.attribs.rel ?? '') && /^[^\d]{1,30}$/.test(normalized(node)),
+    );
   const areNamed = (same: DomNode[]): boolean => {
     const targets = same.map((node) => linkOf(node)?.attribs.href ?? '#');
     const isScripted = targets.every((href) => /^(?:#$|javascript:)/.test(href));

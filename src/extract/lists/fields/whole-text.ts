@@ -4,7 +4,7 @@ import { type DomNode, fold, isHeading, TEXT, within } from '../../formats/dom.t
 import { exactValueOf, piecesOf, seenText, trimmed } from '../../selectors/shown-values.ts';
 import { type Column, columnOf, type Names } from './columns.ts';
 import type { Template } from './furniture.ts';
-import { commonLook, shareOf } from './looks.ts';
+import { commonLook, lookOf, meanLength, shareOf } from './looks.ts';
 import { firstOf, type Role } from './roles.ts';
 
 const LEAD_IN =
@@ -14,7 +14,11 @@ const MOST_PIECES = 6;
 /** The label that all these texts begin with. */
 export function leadInOf(texts: string[]): string | undefined {
   const filled = texts.filter(Boolean);
-  const label = LEAD_IN.exec(filled[0] ?? '')?.[0].trim();
+  const [first = ''] = filled;
+  const beforeDate = [1, 2, 3]
+    .map((count) => first.split(' ', count).join(' '))
+    .find((words) => /^[\p{L} ]+$/u.test(words) && !lookOf(first) && lookOf(first.slice(words.length + 1)) === 'date');
+  const label = LEAD_IN.exec(first)?.[0].trim() ?? beforeDate;
   const begins = (text: string): boolean => label !== undefined && text.startsWith(label);
   return filled.length > 1 && filled.every(begins) && filled.some((text) => text !== label) ? label : undefined;
 }
@@ -23,7 +27,9 @@ export function leadInOf(texts: string[]): string | undefined {
 export function pieceColumns(role: Role, texts: string[]): Column[] | undefined {
   const pieces = texts.map((text, index) => piecesOf(role.nodes[index] as DomNode, text));
   const width = pieces[Math.floor(pieces.length / 2)]?.length ?? 0;
-  if (width < 2 || width > MOST_PIECES || shareOf(pieces, ({ length }) => length === width) < 0.9) return undefined;
+  const isBlank = pieces.some((some) => some.length === width && some.some((piece) => !/[\p{L}\p{N}-]/u.test(piece)));
+  if (isBlank || width < 2 || width > MOST_PIECES || shareOf(pieces, ({ length }) => length === width) < 0.9)
+    return undefined;
   return Array.from({ length: width }, (_, at) => {
     const own = pieces.map((some) => (some.length === width ? (some[at] as string) : ''));
     const label = leadInOf(own);
@@ -35,6 +41,29 @@ export function pieceColumns(role: Role, texts: string[]): Column[] | undefined 
       { label, stages, isPiece: true },
     );
   });
+}
+
+const BYLINES = [
+  String.raw`^(?:\p{L}+ ){0,3}?(?<date>(?:\p{L}+\.? )?\d.*?),? (?:by|von|par|por|di|door|av) (?<author>[^,|]+)$`,
+  String.raw`^(?:\p{L}+ )?(?:[Bb]y|[Vv]on|[Pp]ar|[Pp]or|[Dd]oor) (?<author>.+?)(?:,? (?:on|am|le|el|op|[-–»])|,) (?<date>.+)$`,
+];
+
+/** The date and the author of a line that has both, with no markup between them. */
+function bylineColumns(role: Role, texts: string[]): Column[] | undefined {
+  for (const source of meanLength(texts) < 100 ? BYLINES : []) {
+    const found = texts.map((text) => new RegExp(source, 'u').exec(text)?.groups);
+    if (shareOf(found, (groups) => groups && lookOf(groups.date as string) === 'date') < 0.9) continue;
+    return ['date', 'author'].map((label) => {
+      const pattern = source.replace(`?<${label}>`, '').replace(/\?<\w+>/, '?:');
+      return columnOf(
+        'text',
+        role,
+        found.map((groups) => groups?.[label]),
+        { label, stages: [`regex:${pattern}`], isPiece: true },
+      );
+    });
+  }
+  return undefined;
 }
 
 const mayStateMore = (node: DomNode): boolean =>
@@ -52,7 +81,8 @@ export function wholeColumns(
     without.length > 0 ? new Set([...template.skipped, ...without.flatMap(({ nodes }) => nodes)]) : undefined;
   let texts = left ? role.nodes.map((node) => seenText(node, left)) : template.textsOf(role);
   const isTitle = firstOf(role).closest((node) => isHeading(node) || node.nodeName === 'a') !== undefined;
-  const pieces = left || isTitle || names.heading ? undefined : pieceColumns(role, texts);
+  const pieces =
+    left || isTitle || names.heading ? undefined : (pieceColumns(role, texts) ?? bylineColumns(role, texts));
   if (pieces) return pieces;
   const stages: string[] = [];
   const apply = (stage: string, change: (text: string, node: DomNode) => string, isDue = false): void => {

@@ -1,0 +1,74 @@
+// The parts that the API map and the preview share: the frame, the screenshot with its outlines, and the list to choose from.
+
+import { hash } from 'node:crypto';
+import type { Picture } from '../../browser/picture.ts';
+import type { Box } from '../../model/observation.ts';
+import { enliven } from './behaviour.ts';
+import { html, Markup } from './markup.ts';
+import { STYLE } from './style.ts';
+
+/** Something that can be chosen, in the list or on the screenshot. */
+export interface Entry {
+  mark: string;
+  name: Markup;
+  about: string;
+  /** Where it stands on the page, and what that outline is called. */
+  outline?: { box: Box; label: string };
+  detail: Markup;
+}
+
+export interface Frame {
+  kind: string;
+  title: string;
+  url: string;
+  /** Run after the shared script. */
+  script?: string;
+}
+
+export function copyable(code: string, label: string): Markup {
+  return html`<div class="code"><pre tabindex="0"><code>${code}</code></pre><button class="copy" aria-label="Copy ${label}">Copy</button></div>`;
+}
+
+export function factList(facts: [string, string][]): Markup {
+  return html`<dl>${facts.map(([label, text]) => html`<dt>${label}</dt><dd>${text}</dd>`)}</dl>`;
+}
+
+export function screenshot({ jpeg, box: frame }: Picture, entries: Entry[], caption: string): Markup {
+  const outlineOf = ({ mark, outline }: Entry): Markup | undefined => {
+    if (!outline) return undefined;
+    const { box, label } = outline;
+    const [left, top] = [Math.max(0, box.x - frame.x), Math.max(0, box.y - frame.y)];
+    const width = Math.min(box.x + box.width - frame.x, frame.width) - left;
+    const height = Math.min(box.y + box.height - frame.y, frame.height) - top;
+    if (width <= 0 || height <= 0) return undefined;
+    const share = (part: number, whole: number): string => `${((part / whole) * 100).toFixed(2)}%`;
+    // A small region must stay in reach above a large one around it.
+    const place = `left:${share(left, frame.width)};top:${share(top, frame.height)};width:${share(width, frame.width)};height:${share(height, frame.height)};z-index:${Math.round(1000 - Math.sqrt(width * height) / 2)}`;
+    return html`<button class="region" data-number="${mark}" style="${place}" aria-label="${label}"><span class="badge">${mark}</span></button>`;
+  };
+  return html`<figure><div class="shot"><img alt="The page as it was rendered" width="${frame.width}" height="${frame.height}" src="data:image/jpeg;base64,${jpeg.toString('base64')}">${entries.map(outlineOf)}</div>
+<figcaption>${caption}</figcaption></figure>`;
+}
+
+/** The screenshot and the entries on one side, and the chosen entry's detail on the other. */
+export function chooser(entries: Entry[], label: string, picture: Markup | undefined): Markup {
+  const tab = ({ mark, name, about }: Entry, index: number): Markup =>
+    html`<button role="tab" data-number="${mark}" aria-controls="entry-${mark}" aria-selected="${`${index === 0}`}" tabindex="${index ? -1 : 0}">
+<span class="badge">${mark}</span><span class="name">${name}</span><small>${about}</small></button>`;
+  return html`<div class="columns"><div>${picture}
+${entries.length > 0 && html`<div role="tablist" aria-label="${label}" aria-orientation="vertical" class="entries">${entries.map(tab)}</div>`}</div>
+<div>${entries.map(({ mark, detail }, index) => html`<section role="tabpanel" aria-label="Entry ${mark}" id="entry-${mark}" ${index > 0 && 'hidden'}>${detail}</section>`)}</div></div>`;
+}
+
+/** One page that needs nothing from outside itself, and may run no script but its own. */
+export function wholePage({ kind, title, url, script: own = '' }: Frame, main: Markup): string {
+  const script = `(${enliven})();${own}`;
+  const policy = `default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'sha256-${hash('sha256', script, 'base64')}'`;
+  return html`<!doctype html>
+<html lang="en"><head><meta charset="utf-8"><meta http-equiv="content-security-policy" content="${policy}">
+<meta name="viewport" content="width=device-width"><title>${title}: ${kind}</title><style>${new Markup(STYLE)}</style></head>
+<body><header><div><p class="brand">Dowser · ${kind}</p><h1>${title}</h1><p><code>${url}</code></p></div>
+<button id="theme">Light or dark</button></header>
+<main>${main}</main><p id="said" role="status"></p><script>${new Markup(script)}</script></body></html>
+`.text;
+}

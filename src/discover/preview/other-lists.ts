@@ -1,0 +1,80 @@
+// The lists of a page beside the one that was taken, each with the text by which `--want` picks it.
+
+import type { DomNode } from '../../extract/formats/dom.ts';
+import { isHeading } from '../../extract/formats/dom.ts';
+import { textOfItem } from '../../extract/lists/dom-list.ts';
+import { specOfList } from '../../extract/lists/list-spec.ts';
+import type { PageText } from '../../extract/page-text.ts';
+import { RecordReader } from '../../extract/records.ts';
+import { Refiner } from '../../extract/shape/refine.ts';
+import type { JsonObject } from '../../model/json.ts';
+import type { Exchange } from '../../model/observation.ts';
+import { recordsIn } from '../../model/row.ts';
+import { listsAmong, rankCandidates, shownLists } from '../../network-sniffer/ranking/candidates.ts';
+import { Choice } from '../../network-sniffer/ranking/choice.ts';
+import { isEmbedded } from '../../network-sniffer/ranking/collections.ts';
+import { withColumnNames } from '../../network-sniffer/ranking/columns.ts';
+import { columnLackedBy, feedersOf } from '../../network-sniffer/ranking/feeders.ts';
+import type { ListView } from '../../network-sniffer/ranking/list-view.ts';
+
+export interface OtherList {
+  view: ListView;
+  want: string;
+  records: JsonObject[];
+  isData: boolean;
+}
+
+const MOST_TRIES = 6;
+
+const overlaps = (items: DomNode[], others: DomNode[]): boolean =>
+  items.slice(0, 50).some((item) => others.slice(0, 50).some((other) => item.contains(other) || other.contains(item)));
+
+/** The heading that a list stands under. */
+export function headingAbove({ text, items: [first] }: ListView): string | undefined {
+  const piece = first && text.piecesBefore(first, 12).findLast(({ node }) => node.closest(isHeading));
+  return piece?.node.nodeValue?.trim().slice(0, 60);
+}
+
+/** The elements that show a list in this view of its page, which may be another than the one that it was found in. */
+export function itemsShowing(text: PageText, list: ListView): DomNode[] {
+  const labels = new Set(list.items.map((item) => textOfItem(list.text, item)));
+  const [first] = list.items;
+  return text.dom.nodes.filter(
+    (node) =>
+      node.nodeName === first?.nodeName &&
+      node.parentNode?.nodeName === first.parentNode?.nodeName &&
+      !node.hidden &&
+      text.countIn(node) < 200 &&
+      labels.has(textOfItem(text, node)),
+  );
+}
+
+/** A text that is proved to pick this list. */
+function wantFor({ text, items }: ListView, traffic: Exchange[]): string | undefined {
+  const pieces = items.slice(0, 3).flatMap((item) =>
+    text
+      .piecesIn(item)
+      .toSorted((a, b) => b.weight - a.weight)
+      .slice(0, 2),
+  );
+  const picks = (want: string): boolean => {
+    const [best] = listsAmong(rankCandidates(text, traffic, text.dom.url, new Choice(want)));
+    return best !== undefined && overlaps(best.list.items, items);
+  };
+  const texts = pieces.map(({ node }) => (node.nodeValue ?? '').trim().split(/\s+/).slice(0, 6).join(' '));
+  return texts.slice(0, MOST_TRIES).find(picks);
+}
+
+function recordsOf(view: ListView, traffic: Exchange[]): Pick<OtherList, 'records' | 'isData'> {
+  const feeder = feedersOf(view, traffic, new Choice()).find((one) => !isEmbedded(one) || !columnLackedBy(one, view));
+  if (!feeder) return { records: new RecordReader(specOfList(view)).readDom(view.text.dom).records, isData: false };
+  const { spec, rows } = withColumnNames(feeder, [view]);
+  return { records: recordsIn(new Refiner(spec).refine(rows, view.text.dom.url)), isData: true };
+}
+
+export function otherLists(text: PageText, traffic: Exchange[], taken: DomNode[]): OtherList[] {
+  return shownLists(text, traffic).flatMap((view) => {
+    const want = overlaps(view.items, taken) ? undefined : wantFor(view, traffic);
+    return want === undefined ? [] : { view, want, ...recordsOf(view, traffic) };
+  });
+}
