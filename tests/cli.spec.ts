@@ -221,7 +221,7 @@ test('a terminal gets a progress bar and a summary', async ({ start }) => {
   const { stdout } = await launch('script', ['-qec', command, '/dev/null'], { TERM: 'xterm' });
   expect(stdout).toMatch(/█+░+ \d+\/87 records, \d+ s left/);
   expect(stdout).toMatch(
-    /Complete: 87 records[\s\S]*Source .*api\/plants[\s\S]*Paging .*counts up by 1[\s\S]*Why .*total of 87/,
+    /Complete: 87 records[\s\S]*Source .*api\/plants[\s\S]*Paging .*by page number[\s\S]*Columns +id, name, cost[\s\S]*Why .*total of 87/,
   );
 });
 
@@ -254,7 +254,7 @@ test('Ctrl-C leaves valid output and no browser', async ({ start }) => {
 test('the demo scrapes its bundled site', async () => {
   const { code, stdout, stderr } = await dowser(['demo', ...FAST]);
   expect([code, new Set(lines(stdout)).size]).toEqual([0, 42]);
-  expect(stderr).toContain('query.cursor is copied from $.next');
+  expect(stderr).toContain('by a cursor, 8 records a page');
 });
 
 test("the version is the package's", async () => {

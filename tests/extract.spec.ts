@@ -120,7 +120,7 @@ test('the report gives the next page of a list', async ({ start }) => {
 });
 
 test('a value that does not fit its type stays, is reported, and makes exit 3', async () => {
-  writeFileSync(here('t.html'), '<table><tr><th>N<tr><td>1,5<tr><td>2</table>');
+  writeFileSync(here('t.html'), '<table><tr><th>N<tr><td>many<tr><td>2</table>');
   const { code, stdout } = await runCommand([
     'extract',
     't.html',
@@ -133,8 +133,8 @@ test('a value that does not fit its type stays, is reported, and makes exit 3', 
   ]);
   expect([code, recordsIn(stdout), JSON.parse(readFileSync(here('r.json'), 'utf8')).misfits]).toEqual([
     3,
-    [{ N: '1,5' }, { N: 2 }],
-    ['N: "1,5" is no number'],
+    [{ N: 'many' }, { N: 2 }],
+    ['N: "many" is no number'],
   ]);
 });
 

@@ -6,8 +6,17 @@ import { html } from '../fixtures/server.ts';
 import { computedLoad, plain } from '../fixtures/sites/case.ts';
 import { pages } from '../fixtures/sites/pages.ts';
 import { parseUrlList } from '../src/cli/url-list.ts';
-import { converterFor } from '../src/extract/shape/types.ts';
+import { FieldType } from '../src/extract/shape/types.ts';
 import { drain, test } from './support/scraping.ts';
+
+/** Undefined for a value that does not fit. */
+const converterFor = (type: string) => (text: string, base: string) => {
+  const [field, misfits] = [new FieldType('x', type), []];
+  field.note(text, { language: 'en' });
+  field.column.settle();
+  const value = field.convert(text, { base, misfits });
+  return misfits.length > 0 ? undefined : value;
+};
 
 const NO = undefined;
 const TYPES: Record<string, Record<string, unknown>> = {
@@ -25,8 +34,9 @@ const TYPES: Record<string, Record<string, unknown>> = {
     '−2': -2,
     'USD 9': 9,
     '': null,
-    '1,5': NO,
-    '1.234,5': NO,
+    '1,5': 1.5,
+    '1.234,5': 1234.5,
+    '1,23.4': NO,
     'n/a': NO,
     '3 of 4': NO,
     '5k': NO,

@@ -131,17 +131,14 @@ test.describe('a field whose fill rate collapses', () => {
     const live = await start(shop);
     await reported(['scrape', live.url, '--save-recipe', 'r.yaml', '-o', 'out.jsonl']);
     const before = prices();
-    expect([parseRecipe(read('r.yaml')).records.optional, before.filter(Boolean).length]).toEqual([
-      expect.arrayContaining(['price']),
-      74,
-    ]);
+    expect([parseRecipe(read('r.yaml')).records.optional, before.filter(Boolean).length]).toEqual([['old_price'], 75]);
     const nightly = ['run', 'r.yaml', '-o', 'out.jsonl'];
     live.state.price = 'amount';
     expect([(await reported(nightly)).report, prices()]).toMatchObject([{ status: 'complete', healed: true }, before]);
     live.state.price = null;
     for (const flags of [[], ['--limit', '75']]) {
       const { code, stderr } = await reported([...nightly, ...flags]);
-      expect([code, stderr, prices()]).toEqual([3, expect.stringContaining('"price", where 98% used to'), before]);
+      expect([code, stderr, prices()]).toEqual([3, expect.stringContaining('"price", where 100% used to'), before]);
     }
     // A recipe with no rates of its own has those of the file.
     writeFileSync(here('bare.yaml'), read('r.yaml').replace(/^ {2}filled:.*\n/m, ''));

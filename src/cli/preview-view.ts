@@ -1,5 +1,5 @@
-import { factsOf } from '../discover/preview/facts.ts';
 import type { Preview, PreviewList } from '../discover/preview/preview.ts';
+import { factsOf } from '../discover/preview/preview-facts.ts';
 import type { PreviewColumn } from '../discover/preview/sample.ts';
 import { counted } from '../model/log.ts';
 import { printable } from '../output/printable.ts';

@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
 import type { FieldSpecs } from '../extract/selectors/fields.ts';
-import { splitColumns } from '../extract/shape/columns.ts';
 import { shapeOver } from '../extract/shape/shape-over.ts';
 import type { Selection, Shape } from '../extract/spec.ts';
 import { UsageError } from '../model/errors.ts';
+import { splitColumns } from '../model/names.ts';
 import { repeated } from './flags.ts';
 
 export interface SelectionFlags

@@ -47,3 +47,9 @@ export function distinctNames(names: string[]): string[] {
 
 /** Whether a label is a letter of an index in any alphabet, or stands for its digits and signs. */
 export const isLetterLabel = (label: string): boolean => /^(?:\p{L}\p{M}*|[#\d]|0 ?[-–] ?9|123)$/u.test(label);
+
+/** The columns in one option's text. A comma within a stage, as in `number:,`, is the stage's. */
+export function splitColumns(text: string): string[] {
+  const entries = text.match(/(?:\\.|(?<=\|>\s*(?:number(?:-or-null)?|join|split):),|\{\d+,\d*\}|[^,])+/gs) ?? [];
+  return entries.map((entry) => entry.trim()).filter(Boolean);
+}

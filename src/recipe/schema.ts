@@ -1,10 +1,10 @@
 // The recipe's format. This folder reads and writes recipes, and fills in their inputs and variables.
 
 import * as z from 'zod';
-import { splitColumns } from '../extract/shape/columns.ts';
 import { messageOf } from '../model/errors.ts';
 import { ACCEPTABLE } from '../model/evidence.ts';
 import type { Json } from '../model/json.ts';
+import { splitColumns } from '../model/names.ts';
 import { PART_KINDS } from '../model/part-kinds.ts';
 import { parsePath } from '../model/path.ts';
 

@@ -1,6 +1,6 @@
 import { Document, isMap, isNode, isPair, isScalar, isSeq, LineCounter, type Pair, parseDocument, visit } from 'yaml';
 import type { z } from 'zod';
-import type { Shape } from '../extract/spec.ts';
+
 import { UsageError } from '../model/errors.ts';
 import type { Step } from '../model/step.ts';
 import {
@@ -189,7 +189,7 @@ export function checkSelection(options: object): z.infer<typeof selectionSchema>
 }
 
 /** The part of some options that shapes the final records; undefined if there is none. */
-export function checkShape(options: object): Shape | undefined {
+export function checkShape(options: object): z.infer<typeof shapeSchema> | undefined {
   const result = shapeSchema.safeParse(options);
   if (!result.success)
     throw new UsageError(`The option ${faultOf(result.error.issues[0] as z.core.$ZodIssue).text}; correct it.`);

@@ -12,7 +12,6 @@ import { Secrets } from '../model/secrets.ts';
 import { addressesIn } from '../model/step.ts';
 import { describeFileError } from '../output/file-errors.ts';
 import { URL_COLUMN, valueRowsOf } from '../recipe/each.ts';
-import { withEdits } from '../recipe/edits.ts';
 import { inputNamesOf } from '../recipe/page-inputs.ts';
 import type { AnyRecipe, Recipe } from '../recipe/schema.ts';
 import { withEnvironment } from '../recipe/values.ts';
@@ -22,6 +21,7 @@ import type { Engine, Job } from './engine.ts';
 import { recipeIdentity } from './job-name.ts';
 import { withDetails } from './list.ts';
 import { checkOptions, type RecipeOptions, type RunOptions } from './options.ts';
+import { withEdits } from './recipe-edits.ts';
 import { Run } from './run.ts';
 import { readHealing } from './trial.ts';
 

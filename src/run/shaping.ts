@@ -1,7 +1,7 @@
 // Puts a run's rows through the shaping stage.
 
-import { Columns } from '../extract/shape/columns.ts';
 import { exploded } from '../extract/shape/dotted-names.ts';
+import { Columns } from '../extract/shape/picking.ts';
 import { type Origin, type Shaped, Shaper } from '../extract/shape/shaper.ts';
 import type { Shape } from '../extract/spec.ts';
 import type { Doubt } from '../model/evidence.ts';

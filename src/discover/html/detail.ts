@@ -2,8 +2,8 @@ import { asText, flatEntries, indentJson, type JsonObject } from '../../model/js
 import { factsAbout } from '../facts.ts';
 import type { ApiMap, EndpointSummary, RecordsSummary } from '../map.ts';
 import { snippetsFor } from '../snippets.ts';
+import { copyable, factList } from './frame.ts';
 import { html, type Markup } from './markup.ts';
-import { copyable, factList } from './page.ts';
 
 const MOST_COLUMNS = 40;
 const LONGEST_CELL = 200;

@@ -3,8 +3,8 @@ import { counted } from '../../model/log.ts';
 import { amountOf, listNameOf, shortNameOf } from '../facts.ts';
 import type { ApiMap, Feed } from '../map.ts';
 import { endpointDetail, listDetail } from './detail.ts';
+import { chooser, copyable, type Entry, screenshot, wholePage } from './frame.ts';
 import { html, type Markup } from './markup.ts';
-import { chooser, copyable, type Entry, screenshot, wholePage } from './page.ts';
 import { waterfall } from './waterfall.ts';
 
 function entriesOf(map: ApiMap, placeholders: string[]): Entry[] {

@@ -1,12 +1,12 @@
 import type { Picture } from '../../browser/picture.ts';
-import { escapedName } from '../../extract/shape/columns.ts';
+import { escapedName } from '../../extract/shape/picking.ts';
 import { counted } from '../../model/log.ts';
 import { shellWord } from '../../model/shell.ts';
+import { chooser, copyable, type Entry, factList, screenshot, wholePage } from '../html/frame.ts';
 import { html, type Markup } from '../html/markup.ts';
-import { chooser, copyable, type Entry, factList, screenshot, wholePage } from '../html/page.ts';
 import { editColumns } from './editor.ts';
-import { factsOf, type PreviewFacts } from './facts.ts';
 import type { PreviewList } from './preview.ts';
+import { factsOf, type PreviewFacts } from './preview-facts.ts';
 import type { PreviewColumn } from './sample.ts';
 
 function columnRow({ name, source, isWritten, filled, type, typed }: PreviewColumn, index: number): Markup {

@@ -1,6 +1,6 @@
 // A list's first records as a table, with what each column holds.
 
-import { parseColumn } from '../../extract/shape/columns.ts';
+import { parseColumn } from '../../extract/shape/picking.ts';
 import type { Origin } from '../../extract/shape/shaper.ts';
 import { Shaper } from '../../extract/shape/shaper.ts';
 import type { Shape } from '../../extract/spec.ts';

@@ -3,6 +3,7 @@
 import type { Doubt } from '../../model/evidence.ts';
 import { doubt } from '../../model/evidence.ts';
 import type { Control } from '../controls/controls.ts';
+import { isOfLaterSection } from '../controls/near.ts';
 import { NUMBERS } from '../controls/page-numbers.ts';
 import type { Pager } from '../controls/pager.ts';
 import { findPagers } from '../controls/pager.ts';
@@ -28,7 +29,11 @@ export function signOfLaterPages(text: PageText, items: DomNode[], count: number
   const pages = statedPages(text, items) ?? 0;
   if (pages > count)
     return doubt('more', `the page says that there are ${pages} pages, and no way to the rest is known`);
-  const pagers = findPagers(text, items).filter(({ sure, control }) => sure && !control.disabled);
+  // Learning has followed such a pager, and found that it leaves this list as it is.
+  const isForeign = (control: Control): boolean => !isPaged && isOfLaterSection(text, items, control);
+  const pagers = findPagers(text, items).filter(
+    ({ sure, control }) => sure && !control.disabled && !isForeign(control),
+  );
   const row = pagers.find(({ name, form }) => name === NUMBERS && form === 'numbers');
   const isOn = isPaged
     ? Number(/\d+/.exec(row?.control.label ?? '')?.[0]) > count

@@ -2,6 +2,7 @@
 
 import { SLIDER_MARK } from '../../model/words/markup-names.ts';
 import type { DomNode } from '../formats/dom.ts';
+import { isHeading } from '../formats/dom.ts';
 import type { PageText } from '../page-text.ts';
 import type { Control } from './controls.ts';
 import { controlsOf } from './controls.ts';
@@ -75,4 +76,11 @@ export function controlsNear(text: PageText, items: DomNode[]): PlacedControl[] 
   return controlsOf(text.dom, isApart)
     .filter((control) => !isHarmful(control) && !sendsOtherForm(control, first))
     .map((control) => ({ control, ...gapTo(text, items, control.node) }));
+}
+
+/** Whether a control stands far after a list, under a heading of its own, where it may page another one. */
+export function isOfLaterSection(text: PageText, items: DomNode[], { node }: Control): boolean {
+  const last = items.at(-1);
+  const between = last && node.order > last.end ? text.piecesBetween(last, node) : [];
+  return between.length > NEAR && between.some((piece) => piece.node.closest(isHeading));
 }

@@ -102,6 +102,8 @@ function isFurniture([first, ...others]: DomNode[], siblings: boolean | undefine
   const traits: ((node: DomNode, at: number) => boolean)[] = [
     hasTail,
     holdsDigit,
+    ({ classes, children }) =>
+      !classes.some((name) => /head/i.test(name)) && !children.some(({ attribs }) => attribs.role === 'columnheader'),
     // With the link goes its element, which is no second sign.
     (node) => usualParts.every((path) => shapeOf(node).has(path)),
   ];

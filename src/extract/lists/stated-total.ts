@@ -1,6 +1,6 @@
 import { FOUND_WORD, INEXACT_WORD, RESULTS_WORD } from '../../model/words/vocabulary.ts';
 import type { DomNode } from '../formats/dom.ts';
-import { within } from '../formats/dom.ts';
+import { isHeading, within } from '../formats/dom.ts';
 import { type PageText, type Piece, SURROUNDINGS } from '../page-text.ts';
 
 const REACH = 25;
@@ -21,10 +21,12 @@ const COUNTED = new RegExp(
 const SHOWN_OF =
   /(?<![\d.,–-] ?)(\d+) (?:(?:\p{L}{1,3}|\/) |[^\d.!?]{1,60} out of )(\d{1,3}(?:\.\d{3})+|\d+)(?![\d+%]|[.,]\d| ?(?:per|\p{Sc}))/gu;
 
-const piecesAround = (text: PageText, items: DomNode[]): Piece[] => [
-  ...text.piecesBefore(items[0] as DomNode, REACH),
-  ...text.piecesAfter(items.at(-1) as DomNode, REACH),
-];
+/** What follows a heading counts another list. */
+function piecesAround(text: PageText, items: DomNode[]): Piece[] {
+  const after = text.piecesAfter(items.at(-1) as DomNode, REACH);
+  const heading = after.findIndex(({ node }) => node.closest(isHeading));
+  return [...text.piecesBefore(items[0] as DomNode, REACH), ...(heading < 0 ? after : after.slice(0, heading + 1))];
+}
 
 /** The size that a grid or a feed declares for those who cannot see how far it scrolls. */
 function declaredSize(items: DomNode[]): number | undefined {

@@ -58,13 +58,20 @@ function markOfLanguage(language: string | undefined): DecimalMark | undefined {
 /** Finds out which mark one column writes its decimals with. */
 export class NumberColumn {
   mark: DecimalMark | undefined;
-  /** The values that could be either, while the mark is not known. */
+  /** While the mark is not known: the values that could be either, and those that show one. */
   readonly #unsure: string[] = [];
+  readonly #shown = { '.': 0, ',': 0 };
   #hasWholeNumbers = false;
   #hints: NumberHints = {};
 
+  /** The mark that most of its values show. */
+  get shownMark(): DecimalMark | undefined {
+    const { '.': points, ',': commas } = this.#shown;
+    return this.mark ?? (commas > points ? ',' : points > 0 ? '.' : undefined);
+  }
+
   get isUnsure(): boolean {
-    return this.mark === undefined && this.#unsure.length > 0;
+    return this.shownMark === undefined && this.#unsure.length > 0;
   }
 
   note(text: string, hints: NumberHints): void {
@@ -72,27 +79,34 @@ export class NumberColumn {
     const mark = markIn(text);
     this.#hints = hints;
     if (mark === 'either' && this.#unsure.length < 1000) this.#unsure.push(text);
-    else if (mark !== 'either') this.mark = mark;
+    else if (mark && mark !== 'either') this.#shown[mark]++;
     this.#hasWholeNumbers ||= mark === undefined && /^\D*\d{1,3}\D*$/.test(text);
   }
 
-  /** Decides by all but the values' own proof. `ofOthers` is the mark that the record's other columns have shown. */
+  /** Decides by the values so far. `ofOthers` is the mark that the record's other columns have shown. */
   settle(ofOthers?: DecimalMark): void {
+    const shown = this.shownMark;
+    if (this.mark || (!shown && this.#unsure.length === 0)) return;
+    // One slip of the keyboard must not turn a column against its page's language.
+    const isSlip =
+      shown &&
+      this.#shown[shown] === 1 &&
+      this.#unsure.length > 1 &&
+      (markOfLanguage(this.#hints.language) ?? shown) !== shown;
+    this.mark = isSlip ? undefined : (shown ?? this.#likelyMark(ofOthers));
+  }
+
+  #likelyMark(ofOthers: DecimalMark | undefined): DecimalMark | undefined {
     const [unsure, { language, isData }] = [this.#unsure, this.#hints];
-    if (!this.isUnsure) return;
     const [written] = /(?<=\d)[.,](?=\d)/.exec(unsure[0] as string) ?? [];
-    const asThousands = written === '.' ? ',' : '.';
+    const [asThousands, ofLanguage] = [written === '.' ? ',' : '.', markOfLanguage(language)] as const;
     const isMoney = unsure.every((text) => !text.includes('%') && text.replace(CURRENCY, '') !== text);
-    const ofLanguage = markOfLanguage(language);
-    const isLiteral = isData && unsure.every((text) => /^-?\d+\.\d+$/.test(text));
     // A third decimal of money that is always 0 would say nothing.
-    if (isMoney && unsure.every((text) => /0\D*$/.test(text))) this.mark = asThousands;
-    else if (isLiteral) this.mark = ofLanguage === ',' && ofOthers !== '.' ? undefined : '.';
-    else
-      this.mark =
-        (isData ? undefined : ofOthers) ??
-        ofLanguage ??
-        (isMoney || (written === ',' && this.#hasWholeNumbers) ? asThousands : undefined);
+    if (isMoney && unsure.every((text) => /0\D*$/.test(text))) return asThousands;
+    if (isData && unsure.every((text) => /^-?\d+\.\d+$/.test(text)))
+      return ofLanguage === ',' && ofOthers !== '.' ? undefined : '.';
+    const areThousands = isMoney || (written === ',' && this.#hasWholeNumbers);
+    return (isData ? undefined : ofOthers) ?? ofLanguage ?? (areThousands ? asThousands : undefined);
   }
 
   /** Gives `either` for a value that the column's mark would have to decide. */

@@ -1,6 +1,6 @@
 import { partsOfExpression } from '../selectors/fields.ts';
 import type { Shape } from '../spec.ts';
-import { Columns, escapedName, parseColumn } from './columns.ts';
+import { Columns, escapedName, parseColumn } from './picking.ts';
 
 /** A recipe's shape with what one run adds to it. The run names the columns as the recipe writes them. */
 export function shapeOver(saved: Shape = {}, given: Shape = {}): Shape {
@@ -22,7 +22,20 @@ export function shapeOver(saved: Shape = {}, given: Shape = {}): Shape {
   const [before, now] = [new Columns(saved.columns), new Columns(columns)];
   const renamed = (named: Record<string, string> = {}): [string, string][] =>
     Object.entries(named).map(([name, value]) => [now.namesOf(before.sourceOf(name))[0] as string, value]);
+  // The run may name a column of the recipe's that it does not write itself.
+  const known = (name: string): string =>
+    now.sourceOf(name) === name && !now.computed.some((one) => one.name === name) ? before.sourceOf(name) : name;
   const merged = (key: 'types' | 'keep'): Record<string, string> | undefined =>
-    (saved[key] ?? given[key]) && { ...Object.fromEntries(renamed(saved[key])), ...given[key] };
-  return { ...saved, ...given, columns, types: merged('types'), keep: merged('keep') };
+    (saved[key] ?? given[key]) && {
+      ...Object.fromEntries(renamed(saved[key])),
+      ...Object.fromEntries(Object.entries(given[key] ?? {}).map(([name, value]) => [known(name), value])),
+    };
+  return {
+    ...saved,
+    ...given,
+    columns,
+    explode: given.explode ? known(given.explode) : saved.explode && now.namesOf(before.sourceOf(saved.explode))[0],
+    types: merged('types'),
+    keep: merged('keep'),
+  };
 }

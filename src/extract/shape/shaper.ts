@@ -8,9 +8,9 @@ import type { Row } from '../../model/row.ts';
 import { type FieldScope, type FieldSpecs, lastTypeOf } from '../selectors/fields.ts';
 import { Pattern } from '../selectors/pattern.ts';
 import type { Shape } from '../spec.ts';
-import { Columns } from './columns.ts';
 import { changed, exploded, textsIn } from './dotted-names.ts';
 import type { NumberHints } from './numbers.ts';
+import { Columns } from './picking.ts';
 import { FieldType, readsColumn } from './types.ts';
 
 /** What the records come from. */
@@ -117,7 +117,7 @@ export class Shaper {
 
   /** The records that still wait. */
   finish(): Shaped[] {
-    const shown = new Set(this.#types.flatMap(([, { column }]) => column.mark ?? []));
+    const shown = new Set(this.#types.flatMap(([, { column }]) => column.shownMark ?? []));
     for (const [, { column }] of this.#types) column.settle(shown.size === 1 ? [...shown][0] : undefined);
     return this.#waiting.splice(0).map(({ record, scope }) => {
       const full = this.#types.reduce(

@@ -10,6 +10,7 @@ import type { FieldScope, FieldSpec } from '../../extract/selectors/fields.ts';
 import { compileField } from '../../extract/selectors/fields.ts';
 import { selectNodes } from '../../extract/selectors/xpath.ts';
 import { Refiner } from '../../extract/shape/refine.ts';
+import { fullRecordsOf } from '../../extract/shape/shaper.ts';
 import type { RecordsSpec, Selection } from '../../extract/spec.ts';
 import { markupSelectorOf, selectorOf } from '../../extract/spec.ts';
 import type { PageSample } from '../../harvest/items/page-sample.ts';
@@ -49,9 +50,9 @@ const TOO_FEW_PAGES = 'without the --state or -o of the last run, too few pages 
 const UNRECOGNISED = 'those pages are not recognisably the same; start again with no recipe';
 
 /** The prints of a record's values, under the names that are written. */
-export function printsOf(record: JsonObject, { rename }: RecordsSpec = {}): Prints {
-  const [named] = new Refiner({ rename }).refine([rowOf(record)], '');
-  const prints = flatEntries(named?.record ?? record).flatMap(([name, value]) =>
+export function printsOf(record: JsonObject, { rename, fields }: RecordsSpec = {}): Prints {
+  const [named] = fullRecordsOf(new Refiner({ rename }).refine([rowOf(record)], ''), undefined, { fields });
+  const prints = flatEntries(named ?? record).flatMap(([name, value]) =>
     printOf(value) ? [[name, printOf(value)]] : [],
   );
   return Object.fromEntries(prints.slice(0, MOST_PRINTS));
@@ -159,7 +160,7 @@ function fieldsWithin(rows: Selection, old: Selection, pages: Comparison[]): Sea
   const reader = new RecordReader(specOfOptions({ ...old, ...NO_ROWS, ...list }, options));
   const now = withValuesOf(
     options,
-    doms.map((dom) => reader.readDom(dom).records[0] ?? {}),
+    doms.map((dom) => fullRecordsOf(reader.readDom(dom).rows.slice(0, 1), undefined, reader.spec)[0] ?? {}),
   );
   // A nested field is kept as it is written.
   const names = Object.entries(old.fields ?? { text: '.' }).flatMap(([name, field]) =>

@@ -1,6 +1,6 @@
 // Learns a recipe's page again, and proves by the old values that its list is the same.
 
-import { Columns as WrittenColumns } from '../../extract/shape/columns.ts';
+import { Columns as WrittenColumns } from '../../extract/shape/picking.ts';
 import { Refiner } from '../../extract/shape/refine.ts';
 import { fullRecordsOf } from '../../extract/shape/shaper.ts';
 import { markupSelectorOf } from '../../extract/spec.ts';

@@ -1,6 +1,8 @@
 import type { Explorer } from '../../browser/explorer.ts';
 import { unusedPagerIn } from '../../extract/audit/last-page.ts';
 import type { NextPage } from '../../extract/controls/forms.ts';
+import { isOfLaterSection } from '../../extract/controls/near.ts';
+import type { Pager } from '../../extract/controls/pager.ts';
 import { findNextPage, findPagers, findWayBack, MOST_STEPS_BACK } from '../../extract/controls/pager.ts';
 import { isPlainPageLink, staysOnList } from '../../extract/controls/pager-links.ts';
 import type { PartRow } from '../../extract/controls/part-rows.ts';
@@ -163,7 +165,9 @@ class LinkPlanner {
     const { move, stoppedMove, opening } = this.#explorer;
     if (!next || move || stoppedMove) return next;
     const staysOn = staysOnList(opening.text.dom.url, next.url);
-    if (staysOn && findPagers(opening.text, opening.items).some(({ control }) => control.url === next.url)) return next;
+    const isOwn = ({ control }: Pager): boolean =>
+      control.url === next.url && !isOfLaterSection(opening.text, opening.items, control);
+    if (staysOn && findPagers(opening.text, opening.items).some(isOwn)) return next;
     const page = await this.#fetcher.tryPage(this.#recipe, { page: 0, values: {}, ...next });
     const isOtherPage = page && (page.rows.length === 0 ? !staysOn : shareNew(page.rows, opened.rows) === 0);
     return isOtherPage ? undefined : next;

@@ -2,7 +2,7 @@
 
 import { RecordReader } from '../../extract/records.ts';
 import { beginsWithName, partsOfExpression } from '../../extract/selectors/fields.ts';
-import { escapedName } from '../../extract/shape/columns.ts';
+import { escapedName } from '../../extract/shape/picking.ts';
 import { Refiner } from '../../extract/shape/refine.ts';
 import { shapeOver } from '../../extract/shape/shape-over.ts';
 import type { Shape } from '../../extract/spec.ts';

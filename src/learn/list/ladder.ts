@@ -74,7 +74,7 @@ export function ladderOf(url: string, explorer: Explorer, context: Context): Run
   const call = feeders.find((one) => !isEmbedded(one));
   const first = feeders.find(isEmbedded);
   const lacked =
-    first && !choice.namesData && !choice.isSelective ? columnLackedBy(first, explorer.opening) : undefined;
+    first && !choice.namesData && !choice.isSelective ? columnLackedBy(first, ...explorer.seen) : undefined;
   if (lacked) log.info(`Not using the embedded state: it lacks the ${lacked} that the page shows`);
   const state = choice.namesData || !first || !(lacked || stateLacksRows(first, explorer)) ? first : undefined;
   const refusal = tab.exchanges.find((exchange) => exchange.kind === 'data' && exchange.refusal)?.refusal;

@@ -91,7 +91,9 @@ function spellingsIn(value: Json, isOwn = true): string[] {
 }
 
 /** A column that a list shows and that a page's state lacks, as one does that was embedded for analytics. */
-export function columnLackedBy({ records }: Collection, list: ListView): string | undefined {
+export function columnLackedBy({ records }: Collection, ...views: ListView[]): string | undefined {
+  const showing = (view: ListView): number => regionOf(view).match(records).share;
+  const list = views.reduce((best, view) => (showing(view) > showing(best) ? view : best));
   const shown = new RecordReader(specOfList(list)).readDom(list.text.dom).records.slice(0, 30);
   const held = [...new Set(records.slice(0, 200).flatMap((record) => spellingsIn(record)))];
   const isHeld = (text: string): boolean => {

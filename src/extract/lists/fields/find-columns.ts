@@ -3,7 +3,7 @@
 import { type DomNode, fold, TEXT } from '../../formats/dom.ts';
 import { attributeOf } from '../../selectors/node-values.ts';
 import { imageOf, labelOfIcon, trimmed } from '../../selectors/shown-values.ts';
-import { type Column, columnOf, type Names, textsOf } from './columns.ts';
+import { type Column, columnOf, type Names, textsOf } from './column.ts';
 import { leadsAnywhere, type Template } from './furniture.ts';
 import { headingOf } from './headings.ts';
 import { meanLength, shareOf } from './looks.ts';

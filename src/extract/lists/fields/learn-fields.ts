@@ -5,11 +5,11 @@ import { rawText } from '../../selectors/node-values.ts';
 import { isForScreenReaders, isTemplateText } from '../../selectors/shown-values.ts';
 import { compileXPath, selectNodes } from '../../selectors/xpath.ts';
 import { isMeaningful, tagOf } from '../list-xpath.ts';
-import type { Column } from './columns.ts';
+import type { Column } from './column.ts';
 import { ColumnFinder } from './find-columns.ts';
 import { Template } from './furniture.ts';
 import { mergeColumns } from './merge.ts';
-import { nameColumns } from './names.ts';
+import { nameColumns } from './naming.ts';
 import { alignParts, firstOf, type Role, rolesIn } from './roles.ts';
 
 export interface LearnedFields {

@@ -4,7 +4,7 @@ import { wordsOf } from '../../../model/names.ts';
 import { LAYOUT_CLASS, STYLE_CLASS, VAGUE_WORD } from '../../../model/words/markup-names.ts';
 import type { DomNode } from '../../formats/dom.ts';
 import { isMeaningful } from '../list-xpath.ts';
-import type { Column } from './columns.ts';
+import type { Column } from './column.ts';
 import { firstOf, type Role } from './roles.ts';
 
 /** A class without its block, its modifier and a bundler's hash: `card__title--big` and `Card_title__x8Fq3` give `title`. */

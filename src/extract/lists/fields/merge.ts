@@ -2,7 +2,7 @@
 
 import { isHeading } from '../../formats/dom.ts';
 import { linkFormOf } from '../likeness.ts';
-import { type Column, nodesOf, textsOf } from './columns.ts';
+import { type Column, nodesOf, textsOf } from './column.ts';
 import { marksOf } from './marks.ts';
 import { isOwnPrice, withFormerPrices } from './prices.ts';
 

@@ -4,7 +4,7 @@ import { wordsOf } from '../../../model/names.ts';
 import { FORMER_PRICE_MARK, SALE_MARK, SIDE_PRICE_MARK } from '../../../model/words/markup-names.ts';
 import { type DomNode, TEXT, within } from '../../formats/dom.ts';
 import { seenText } from '../../selectors/shown-values.ts';
-import { type Column, columnOf, type Names, nodesOf } from './columns.ts';
+import { type Column, columnOf, type Names, nodesOf } from './column.ts';
 import type { Template } from './furniture.ts';
 import { amountOf, lookOf, shareOf } from './looks.ts';
 import { marksOf } from './marks.ts';

@@ -175,7 +175,7 @@ function addChildren(parent: Role, classOf: ClassChooser): void {
       roles.set(step, role);
       role.nodes.push(node);
       role.items.push(parent.items[index] as number);
-      before = role;
+      if (!before || parent.children.indexOf(role) > parent.children.indexOf(before)) before = role;
     }
   }
   for (const role of parent.children) addChildren(role, classOf);

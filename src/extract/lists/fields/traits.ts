@@ -3,8 +3,9 @@
 import { groupBy } from '../../../model/groups.ts';
 import { type DomNode, fold, isBlock, isHeading, isShownText, TEXT, within } from '../../formats/dom.ts';
 import { rawText } from '../../selectors/node-values.ts';
-import { seenText } from '../../selectors/shown-values.ts';
+import { isForScreenReaders, seenText } from '../../selectors/shown-values.ts';
 import { quoted } from '../../selectors/xpath.ts';
+import { linkFormOf } from '../likeness.ts';
 import { classTest, isMeaningful, tagOf } from '../list-xpath.ts';
 import { lookOf, shareOf } from './looks.ts';
 
@@ -152,12 +153,13 @@ function byBareLabel(twins: Twins): Finder | undefined {
 
 /** Links such as "Edit" or "Minutes" say the same in each record and lead elsewhere in each. Tags do not. */
 function byLinkText(twins: Twins): Finder {
-  const links = twins
-    .flat()
-    .filter(
-      (node) =>
-        linkOf(node) && !/\btag\b/.test(linkOf(node)?.attribs.rel ?? '') && /^[^\d]{1,30}$/.test(normalized(node)),
-    );
+  // The words for screen readers that may follow differ from one record to the next.
+  const wordsIn = (node: DomNode): string => {
+    const seen = within(node.dom, node).some(isForScreenReaders) ? seenText(node) : '';
+    return seen && normalized(node).startsWith(seen) ? seen : normalized(node);
+  };
+  const isTag = (node: DomNode): boolean => /\btag\b/.test(linkOf(node)?.attribs.rel ?? '');
+  const links = twins.flat().filter((node) => linkOf(node) && !isTag(node) && /^[^\d]{1,30}$/.test(wordsIn(node)));
   const areNamed = (same: DomNode[]): boolean => {
     const targets = same.map((node) => linkOf(node)?.attribs.href ?? '#');
     const isScripted = targets.every((href) => /^(?:#$|javascript:)/.test(href));
@@ -166,13 +168,14 @@ function byLinkText(twins: Twins): Finder {
       (isScripted || new Set(targets).size > same.length * 0.8)
     );
   };
-  const named = new Set([...groupBy(links, normalized)].flatMap(([text, same]) => (areNamed(same) ? text : [])));
-  const others = [...named].map(saying);
+  const traitOf = (text: string, same: DomNode[]): Trait =>
+    same.every((node) => normalized(node) === text) ? saying(text) : beginningWith(text);
+  const named = [...groupBy(links, wordsIn)].flatMap(([text, same]) => (areNamed(same) ? traitOf(text, same) : []));
   const none: Trait = {
-    test: others.map(({ test }) => `not(${test})`).join(' and '),
-    holds: (node) => !named.has(normalized(node)),
+    test: named.map(({ test }) => `not(${test})`).join(' and '),
+    holds: (node) => !named.some(({ holds }) => holds(node)),
   };
-  return (node) => (named.has(normalized(node)) ? saying(normalized(node)) : named.size > 0 ? none : undefined);
+  return (node) => named.find(({ holds }) => holds(node)) ?? (named.length > 0 ? none : undefined);
 }
 
 /** `meta author` beside `meta date`. A class for each value, as in `tag tag-red`, is no role. */
@@ -248,7 +251,9 @@ export function traitFinder(twins: Twins): (node: DomNode) => Trait[] {
     areElements && byBareLabel(twins),
     areElements && byLinkText(twins),
   ];
-  const last = areElements ? byContent(twins) : () => [];
+  const forms = new Set(areElements ? twins.flat().map((node) => linkOf(node) && linkFormOf(node)) : []);
+  const areLikeLinks = forms.size === 1 && !forms.has(undefined);
+  const last = areElements && !areLikeLinks ? byContent(twins) : () => [];
   return (node) => {
     const trait = finders.reduce(
       (found: Trait | undefined, find) => found ?? (find ? find(node) : undefined),

@@ -2,7 +2,7 @@
 
 import { type DomNode, fold, isHeading, TEXT, within } from '../../formats/dom.ts';
 import { exactValueOf, piecesOf, seenText, trimmed } from '../../selectors/shown-values.ts';
-import { type Column, columnOf, type Names } from './columns.ts';
+import { type Column, columnOf, type Names } from './column.ts';
 import type { Template } from './furniture.ts';
 import { commonLook, lookOf, meanLength, shareOf } from './looks.ts';
 import { firstOf, type Role } from './roles.ts';
@@ -44,7 +44,7 @@ export function pieceColumns(role: Role, texts: string[]): Column[] | undefined 
 }
 
 const BYLINES = [
-  String.raw`^(?:\p{L}+ ){0,3}?(?<date>(?:\p{L}+\.? )?\d.*?),? (?:by|von|par|por|di|door|av) (?<author>[^,|]+)$`,
+  String.raw`^(?:\p{L}+ ){0,3}?(?<date>(?:\p{L}+\.? (?=\d\w*,? \d{4}))?\d.*?),? (?:by|von|par|por|di|door|av) (?<author>[^,|]+)$`,
   String.raw`^(?:\p{L}+ )?(?:[Bb]y|[Vv]on|[Pp]ar|[Pp]or|[Dd]oor) (?<author>.+?)(?:,? (?:on|am|le|el|op|[-–»])|,) (?<date>.+)$`,
 ];
 

@@ -23,12 +23,6 @@ const isPlain = ({ expression }: Column): boolean =>
 export const escapedName = (name: string): string => name.replace(/[\\,=]|^-/g, '\\$&');
 const unescaped = (text: string): string => text.replace(/\\([\\,=-])/g, '$1');
 
-/** The columns in one option's text. A comma within a stage, as in `number:,`, is the stage's. */
-export function splitColumns(text: string): string[] {
-  const entries = text.match(/(?:\\.|(?<=\|>\s*(?:number(?:-or-null)?|join|split):),|\{\d+,\d*\}|[^,])+/gs) ?? [];
-  return entries.map((entry) => entry.trim()).filter(Boolean);
-}
-
 export function parseColumn(entry: string): Column {
   const [head, ...stages] = partsOfExpression(entry);
   const [, given, source = head] = /^((?:\\.|\[(?!\?)|[^=\\[])*)=(.*)$/s.exec(head) ?? [];

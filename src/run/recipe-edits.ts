@@ -1,8 +1,8 @@
 // A person may rename or delete a field in a recipe. What else names that field then follows.
 
 import { partsOfExpression } from '../extract/selectors/fields.ts';
-import { Columns } from '../extract/shape/columns.ts';
-import type { Recipe } from './schema.ts';
+import { Columns } from '../extract/shape/picking.ts';
+import type { Recipe } from '../recipe/schema.ts';
 
 /** For each field that the recipe once had and has no longer, its new name if it has one. */
 function editsOf({ records, fingerprint, expect, details, shape }: Recipe): Map<string, string | undefined> {

@@ -2,7 +2,7 @@
 
 import { tokenIn } from '../../../model/words/secret-names.ts';
 import { HARMFUL } from '../../../model/words/vocabulary.ts';
-import { type Column, nodesOf, textsOf } from './columns.ts';
+import { type Column, nodesOf, textsOf } from './column.ts';
 import { looksLikeButton } from './furniture.ts';
 import { shareOf } from './looks.ts';
 

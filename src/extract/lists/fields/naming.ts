@@ -4,9 +4,9 @@ import { unusedName, wordsOf } from '../../../model/names.ts';
 import { ROLE_LABELS, ROLE_MARKS } from '../../../model/words/markup-names.ts';
 import { type DomNode, fold, isHeading, within } from '../../formats/dom.ts';
 import { seenText, trimmed } from '../../selectors/shown-values.ts';
-import { type Column, nodesOf, textsOf } from './columns.ts';
+import { type Column, nodesOf, textsOf } from './column.ts';
 import { leadsAnywhere } from './furniture.ts';
-import { belongsTo, isRowAction, leadsToFiles, mainLink } from './links.ts';
+import { belongsTo, isRowAction, leadsToFiles, mainLink } from './item-links.ts';
 import { meanLength, shareOf } from './looks.ts';
 import { marksOf, nameFrom } from './marks.ts';
 import { repeats } from './merge.ts';
@@ -287,7 +287,8 @@ class Naming {
     const isNote = column.roles[0]?.steps[0]?.startsWith('following-sibling::*');
     // Words such as "in" or "Filed under" lead up to a value, and do not name it.
     const isName =
-      label && (/[:：]\s*$/.test(column.label ?? '') || (label.length > 3 && !/categ|tag/.test(targetOf(column))));
+      label &&
+      (/[:：]\s*$/.test(column.label ?? '') || (!/^\p{Ll}{1,3}$/u.test(label) && !/categ|tag/.test(targetOf(column))));
     const names = [
       isName && label,
       isNote && 'note',

@@ -1,0 +1,198 @@
+// Which parts of a list's items become columns, and under which names.
+
+import { expect, test } from '@playwright/test';
+import { parse } from 'dowser';
+import { layout } from '../../fixtures/pages.ts';
+import { plants } from '../../fixtures/plants.ts';
+import { parseHtml } from '../../src/extract/formats/dom.ts';
+import { specOfList } from '../../src/extract/lists/list-spec.ts';
+import { findLists } from '../../src/extract/lists/repeats.ts';
+import { PageText } from '../../src/extract/page-text.ts';
+import { RecordReader } from '../../src/extract/records.ts';
+
+const SITE = 'http://nursery.test';
+const all = plants(12);
+const [first, second, third] = all;
+const euros = (cost) => `€${cost.toFixed(2)}`;
+const link = ({ id, name }) => `<a href="/plant/${id}">${name}</a>`;
+const own = ({ id, name }) => ({ title: name, url: `${SITE}/plant/${id}` });
+const each = (draw, list = all) => list.map(draw).join('');
+const cards = (draw, list = all) =>
+  `<ul>${each((plant, n) => `<li><h3>${link(plant)}</h3>${draw(plant, n)}</li>`, list)}</ul>`;
+const table = (head, draw) => `<table><thead>${head}</thead><tbody>${each(draw)}</tbody></table>`;
+const recordsOf = (main) => parse(layout(main), { type: 'html', baseUrl: `${SITE}/` }).records();
+
+/** The markup, and its first records in full. */
+const lists: Record<string, [main: string, ...records: object[]]> = {
+  'a post, with its labels and its links that say nothing': [
+    cards(
+      (plant, n) =>
+        `<div class="meta">Posted on <time datetime="${plant.added}">${n + 2} days ago</time> by <a href="/author/${plant.grower.code}">${plant.grower.code}</a></div>
+        <div class="body"><p>${plant.name} likes ${plant.soil}, and asks for little else than a place out of the wind.</p>${n % 2 ? '' : '<p>It flowers late, and should be cut back to the ground once the frosts have ended.</p>'}</div>
+        <footer>${each((tag) => `<a rel="tag" href="/tag/${tag}">${tag}</a>, `, ['hardy', plant.soil].slice(n % 2))}<a href="/plant/${plant.id}#more">Read more<span class="sr-only"> about ${plant.name}</span></a></footer>`,
+    ),
+    {
+      ...own(first),
+      date: first.added,
+      author: 'G0',
+      author_url: `${SITE}/author/G0`,
+      description: `${first.name} likes chalk, and asks for little else than a place out of the wind.\nIt flowers late, and should be cut back to the ground once the frosts have ended.`,
+      tags: ['hardy', 'chalk'],
+    },
+  ],
+  'a sale that strikes the price out': [
+    cards(
+      ({ cost }, n) =>
+        `<p class="a">${n % 3 === 1 ? `<del>${euros(cost + 9)}</del> <ins>${euros(cost)}</ins>` : euros(cost)}</p><button>Add to basket</button>`,
+    ),
+    { ...own(first), price: euros(first.cost), old_price: null },
+    { ...own(second), price: euros(second.cost), old_price: euros(second.cost + 9) },
+  ],
+  'a sale that adds a price after the usual one': [
+    cards(
+      ({ cost }, n) =>
+        `<span class="usual">${euros(cost + (n % 3 === 1 ? 9 : 0))}</span> ${n % 3 === 1 ? `<b class="special">${euros(cost)}</b>` : ''}`,
+    ),
+    { ...own(first), price: euros(first.cost), old_price: null },
+    { ...own(second), price: euros(second.cost), old_price: euros(second.cost + 9) },
+  ],
+  'facts with labels, of which some are missing': [
+    cards(
+      ({ soil, id }, n) =>
+        `${n % 2 ? '' : `<p><b>Height:</b> ${id} mm</p>`}<p><b>Soil:</b> ${soil}</p><dl>${n % 3 ? '' : `<dt>Pot</dt><dd>P${id}</dd>`}<dt>Bed</dt><dd>B${id}</dd></dl>`,
+    ),
+    { ...own(first), Height: '700 mm', Soil: 'chalk', Pot: 'P700', Bed: 'B700' },
+    { ...own(second), Height: null, Soil: 'peat', Pot: null, Bed: 'B705' },
+  ],
+  'counts that are known by their unit': [
+    cards(({ id }, n) => `<div>${n % 3 === 1 ? '' : `<span>${n + 2} stems</span>`}<span>${id} seeds</span></div>`),
+    { ...own(first), stems: '2 stems', seeds: '700 seeds' },
+    { ...own(second), stems: null, seeds: '705 seeds' },
+  ],
+  'a picture behind a placeholder, and stars': [
+    cards(
+      ({ id }, n) =>
+        `<img src="/blank.gif" data-src="/photo/${id}.jpg" alt=""><span class="stars" aria-label="${(n % 5) + 1} of 5"></span>`,
+    ),
+    { ...own(first), image: `${SITE}/photo/700.jpg`, stars: '1 of 5' },
+  ],
+  'a title that is cut short': [
+    `<ul>${each(({ id, name, cost }) => `<li><h3><a href="/plant/${id}" title="${name}">${name.slice(0, 9)}...</a></h3><p>${euros(cost)}</p></li>`)}</ul>`,
+    { ...own(first), price: euros(first.cost) },
+  ],
+  'values in one line': [
+    cards(({ added, cost }) => `<p>${added.slice(0, 10)} · ${euros(cost)}</p>`),
+    { ...own(first), date: '2024-06-30', price: euros(first.cost) },
+  ],
+  'a byline with no markup': [
+    cards(({ grower }, n) => `<p>Publicado el ${n + 1} de marzo de 2024 por Vivero ${grower.code}</p>`),
+    { ...own(first), date: '1 de marzo de 2024', author: 'Vivero G0' },
+  ],
+  'files with their dates and sizes': [
+    `<pre>${each((plant) => `${link(plant)}     30-Jun-2024 10:${plant.id % 60}0    ${plant.id}K\n`.replace(/:\d+ /, ':15 '))}</pre>`,
+    { ...own(first), date: '30-Jun-2024 10:15', size: '700K' },
+  ],
+  'papers that only some have, beside the actions of every row': [
+    cards(
+      ({ id }, n) =>
+        `<p><a href="/plant/${id}/history">history</a> | <a href="/plant/${id}/edit">edit</a>${n % 2 ? '' : ` | <a href="/sheet/${id}.pdf">Care sheet</a>`}</p>`,
+    ),
+    { ...own(first), 'Care sheet url': `${SITE}/sheet/700.pdf` },
+  ],
+  "a table's boxes, actions and icons": [
+    table(
+      '<tr><th><input type="checkbox"><th>Plant <span class="sr-only">Sort</span> ▲<th>Organic<th></tr>',
+      (plant) =>
+        `<tr><td><input type="checkbox"><td>${link(plant)}<div><span class="e"><a href="/edit/${plant.id}">Edit</a> | </span><span class="t"><a href="/trash/${plant.id}">Trash</a></span></div>
+        <td><img src="/${plant.grower.organic}.svg" alt="${plant.grower.organic ? 'Yes' : 'No'}"><td><button>Order</button></tr>`,
+    ),
+    { Plant: first.name, 'Plant url': own(first).url, Organic: 'Yes' },
+  ],
+  'headings over headings, and a note in the next row': [
+    table(
+      '<tr><th rowspan="2">Plant<th colspan="2">Stock</tr><tr><th>Pots<th>Trays</tr>',
+      (plant, n) =>
+        `<tr class="p"><td>${plant.name}<td>${plant.id}<td>${n}</tr>${n % 2 ? '' : `<tr class="n"><td colspan="3">Bed ${n}</tr>`}`,
+    ),
+    { Plant: first.name, 'Stock Pots': '700', 'Stock Trays': '0', note: 'Bed 0' },
+  ],
+  'a grid of divs under a title bar': [
+    `<div><div class="head"><div>Plant</div><div>Soil</div><div>Cost</div></div>${each((plant) => `<div class="line"><div>${plant.name}</div><div>${plant.soil}</div><div>${euros(plant.cost)}</div></div>`)}</div>`,
+    { Plant: first.name, Soil: 'chalk', Cost: euros(first.cost) },
+  ],
+};
+
+for (const [name, [main, ...wanted]] of Object.entries(lists))
+  test(name, () => {
+    const records = recordsOf(main);
+    expect(records.slice(0, wanted.length).map(Object.entries)).toEqual(wanted.map(Object.entries));
+    expect([records.length, records.filter((record) => 'other' in record)]).toEqual([all.length, []]);
+  });
+
+test('what only a later page has is not lost, and a sale there keeps its price', () => {
+  const pageOf = (main) => parseHtml(layout(main), `${SITE}/`);
+  const text = new PageText(
+    pageOf(cards(({ cost }) => `<p>${euros(cost)}</p><a class="btn" href="/basket">Order</a>`)),
+  );
+  const reader = new RecordReader(specOfList({ text, ...findLists(text)[0] }));
+  const later = cards(
+    () => '<p><del>€9.00</del> €7.00</p><em>Last ones</em><a class="btn" href="/basket">Order</a>',
+    [third],
+  );
+  expect(reader.readDom(pageOf(later)).records).toEqual([{ ...own(third), price: '€7.00', other: '€9.00\nLast ones' }]);
+});
+
+test('state that was embedded for analytics does not win over the page', () => {
+  const page = (products) =>
+    `${cards(({ cost, soil }) => `<p>${euros(cost)}</p><i>${soil}</i>`)}<script>var meta = ${JSON.stringify({ products })}</script>`;
+  const thin = all.map(({ id, name, cost, soil }) => ({
+    id,
+    soil,
+    kind: 'plant',
+    variants: [{ name, price: Math.round(cost * 100) }],
+  }));
+  const whole = all.map(({ id, name, cost, soil }) => ({ id, name, soil, cents: Math.round(cost * 100) }));
+  expect([recordsOf(page(thin))[0].price, recordsOf(page(whole))]).toEqual([euros(first.cost), whole]);
+});
+
+test("HTML in an API's cells becomes text and links", () => {
+  const data = all.map((plant) => [link(plant), `<span class="tag">${plant.soil} &amp; grit</span>`, plant.id]);
+  expect(parse(JSON.stringify({ data }), { type: 'json', baseUrl: SITE }).records()[0]).toEqual({
+    column_1: first.name,
+    'column_1 url': own(first).url,
+    column_2: 'chalk & grit',
+    column_3: 700,
+  });
+});
+
+test("a chart's series keep their labels", () => {
+  const second = (data) => parse(JSON.stringify(data), { type: 'json' }).records()[1];
+  const settings = {
+    type: 'bar',
+    legendgroup: 'a',
+    offsetgroup: 'a',
+    orientation: 'v',
+    textposition: 'auto',
+    hovertemplate: '',
+  };
+  const [months, packed] = [
+    ['May', 'June'],
+    { dtype: 'i2', bdata: Buffer.from(new Int16Array([3, 500]).buffer).toString('base64') },
+  ];
+  const point = { series: 'clay', label: 'June', value: 500 };
+  expect(second({ data: [{ ...settings, name: 'clay', x: months, y: packed }] })).toEqual(point);
+  expect(second({ data: [{ ...settings, name: 'clay', x: [3, 500], y: months }] })).toEqual(point);
+  expect(
+    second({
+      result: [
+        {
+          metric: { bed: 'north', soil: 'clay' },
+          values: [
+            [1, '3'],
+            [2, '5'],
+          ],
+        },
+      ],
+    }),
+  ).toMatchObject({ bed: 'north', soil: 'clay', value: '5' });
+});
