@@ -4,7 +4,9 @@ import { expect, test } from '@playwright/test';
 import { launch, MAIN } from './support/command.ts';
 
 const DOCS = resolve(import.meta.dirname, '../docs');
-const blocks = [...readFileSync(`${DOCS}/selectors.md`, 'utf8').matchAll(/```console\n(.*?)```/gs)];
+const blocks = ['selectors', 'columns'].flatMap((name) => [
+  ...readFileSync(`${DOCS}/${name}.md`, 'utf8').matchAll(/```console\n(.*?)```/gs),
+]);
 const examples = blocks.flatMap(([, block]) => block.split(/^\$ /m).slice(1));
 
 test('the reference has examples', () => expect(examples.length).toBeGreaterThan(8));

@@ -64,6 +64,11 @@ const lists: Record<string, [main: string, ...records: object[]]> = {
     { ...own(first), Height: '700 mm', Soil: 'chalk', Pot: 'P700', Bed: 'B700' },
     { ...own(second), Height: null, Soil: 'peat', Pot: null, Bed: 'B705' },
   ],
+  'a plain paragraph after a labelled one that some lack': [
+    cards(({ soil, id }, n) => `${n % 2 ? '' : `<p>Height: ${id} mm</p>`}<p>${soil}</p>`),
+    { ...own(first), Height: '700 mm', text: 'chalk' },
+    { ...own(second), Height: null, text: 'peat' },
+  ],
   'counts that are known by their unit': [
     cards(({ id }, n) => `<div>${n % 3 === 1 ? '' : `<span>${n + 2} stems</span>`}<span>${id} seeds</span></div>`),
     { ...own(first), stems: '2 stems', seeds: '700 seeds' },

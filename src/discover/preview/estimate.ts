@@ -2,6 +2,7 @@
 
 import { controlsNear } from '../../extract/controls/near.ts';
 import { numberRows } from '../../extract/controls/page-numbers.ts';
+import { statedPages } from '../../extract/lists/stated-total.ts';
 import type { Plan } from '../../harvest/harvest.ts';
 import type { ListView } from '../../network-sniffer/ranking/list-view.ts';
 import type { Report } from '../../run/report.ts';
@@ -26,7 +27,10 @@ function fromPageNumbers({ text, items }: ListView): number | undefined {
     text,
     controlsNear(text, items).map(({ control }) => control),
   );
-  const last = Math.max(0, ...rows.flatMap(({ numbers }) => numbers.map(({ number }) => number)));
+  const last = Math.max(
+    statedPages(text, items) ?? 0,
+    ...rows.flatMap(({ numbers }) => numbers.map(({ number }) => number)),
+  );
   return last > 2 ? last * items.length : undefined;
 }
 

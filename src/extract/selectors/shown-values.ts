@@ -9,7 +9,7 @@ const LAZY_SOURCE = /^data-(?:[\w-]*-)?(?:src|original|lazy|url|echo|image|img|b
 const IMAGE_FILE = /\.(?:avif|gif|jpe?g|png|svg|webp)\b|^(?:https?:)?\/[\w/]/i;
 const CUT_SHORT = /\s*(?:\.\.+>?|…)$/;
 const A_DAY = /\b(?:19|20)\d\d\b/;
-const SEPARATORS = /^(?:[\s|·•»›,;:/\])–—]|-\s)+|(?:[\s|·•«‹,;/[(–—]|\s-)+$/gu;
+const SEPARATORS = /^(?:[\s\u200e\u200f|·•»›,;:/\])–—]|-\s)+|(?:[\s\u200e\u200f|·•«‹,;/[(–—]|\s[-:])+$/gu;
 const BETWEEN_PIECES = /\s+[|·•]\s+/;
 
 export const isForScreenReaders = ({ classes, layout }: DomNode): boolean =>

@@ -87,7 +87,7 @@ function compileFormat(format: string): RegExp {
     });
   const groups = source.match(/\?<\w+>/g) ?? [];
   if (/%\w/.test(source))
-    throw new UsageError(`The date format ${format} has a code that Dowser does not know; see docs/selectors.md.`);
+    throw new UsageError(`The date format ${format} has a code that Dowser does not know; see docs/columns.md.`);
   if (/[yY]ear>/.test(source) && /<(?:month|name)>/.test(source) && new Set(groups).size === groups.length)
     return new RegExp(`^${source}$`, 'iu');
   throw new UsageError(

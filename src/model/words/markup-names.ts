@@ -19,7 +19,7 @@ export const SCREEN_READER_CLASS =
 // What marks and labels say of a value's role, tested against their words.
 export const ROLE_MARKS = {
   title: /(?<!sub )\b(?:title|name|headline|heading|subject|titel|titre|titulo)\b/,
-  author: /\b(?:author|byline|user ?name|poster|creator|submitter|auteur|autor)\b/,
+  author: /\b(?:author|byline|user ?(?:name|link)|poster|creator|submitter|auteur|autor)\b/,
   date: /\b(?:date|time|timestamp|published|posted|pubdate|datum|fecha)\b/,
   description: /\b(?:desc|descr|description|summary|excerpt|teaser|abstract|snippet|intro|blurb|dek|lead)\b/,
   price: /\b(?:price|preis|prix|precio|prezzo)\b/,
@@ -40,7 +40,7 @@ export const ROLE_LABELS: Record<keyof typeof ROLE_MARKS, RegExp> = {
 export const LAYOUT_CLASS =
   /^(?:text|col|row|flex|grid|font|align|float|pull|hidden|block|inline|truncate|small|muted|bold)\b/;
 export const STYLE_CLASS =
-  /^(?:bg|border|rounded|shadow|items|justify|self|leading|tracking|whitespace|overflow|btn|fa[srb]?|glyphicon|is|has|no|js|ng|ui|[dmpwh][trblxy]?)(?:-|$)|^Mui|^(?:small|large|normal|big)(?:text|font)|^(?:\w+case|capitalize|italic|underline|relative|absolute|clear\w*|left|right|center|middle|top|bottom|first|last|odd|even|active|alt|nowrap|large|medium|gr[ae]y|red|green|blue|black|white|light|dark|primary|secondary|icon)$/;
+  /^(?:bg|border|rounded|shadow|items|justify|self|leading|tracking|whitespace|overflow|btn|fa[srb]?|glyphicon|is|has|no|js|ng|ui|[dmpwh][trblxy]?)(?:-|$)|^Mui|^(?:small|large|normal|big)(?:text|font)|^(?:\w+case|capitalize|italic|underline|relative|absolute|clear\w*|left|right|center|middle|top|bottom|first|last|odd|even|active|alt|nowrap|large|medium|gr[ae]y|red|green|blue|black|white|light|dark|primary|secondary|icon|external|highlight)$/;
 
 // These stand in the classes of any value.
 export const VAGUE_WORD =

@@ -1,6 +1,6 @@
 // Decides which of a list's roles are values: which are read whole, and which are taken apart.
 
-import { type DomNode, fold, TEXT } from '../../formats/dom.ts';
+import { type DomNode, fold, isHeading, TEXT } from '../../formats/dom.ts';
 import { attributeOf } from '../../selectors/node-values.ts';
 import { imageOf, labelOfIcon, trimmed } from '../../selectors/shown-values.ts';
 import { type Column, columnOf, type Names, textsOf } from './column.ts';
@@ -54,7 +54,9 @@ export class ColumnFinder {
       ];
     }
     const columns = [...this.#addresses(role, names), ...this.#picture(role, names), ...this.#contentOf(role, names)];
-    return own ? this.#asCell(role, columns, names) : columns;
+    const isTitle =
+      (isHeading(first) || first.nodeName === 'dt') && columns.filter((column) => column.kind === 'text').length > 1;
+    return own || isTitle ? this.#asCell(role, columns, names) : columns;
   }
 
   #headingOf(role: Role): string | undefined {
@@ -65,7 +67,7 @@ export class ColumnFinder {
     return node && node.nodeType !== TEXT ? headingOf(node, item, first) : undefined;
   }
 
-  /** A cell with one value is read whole, which also takes what only later rows have in it. */
+  /** A cell or a heading with one value is read whole, which also takes what only later rows have in it. */
   #asCell(cell: Role, columns: Column[], names: Names): Column[] {
     const isWords = ({ kind }: Column): boolean => kind === 'text' || kind === 'icon';
     const words = columns.filter(isWords);

@@ -3,7 +3,7 @@
 import { comparable } from '../../../model/names.ts';
 import { type DomNode, fold, isHeading, isShownText, TEXT, within } from '../../formats/dom.ts';
 import { isControl, isForScreenReaders, isLigature, isTemplateText, seenText } from '../../selectors/shown-values.ts';
-import { commonLook, lookOf, shareOf } from './looks.ts';
+import { commonLook, lookOf, meanLength, shareOf } from './looks.ts';
 import { firstOf, isCell, type Role, rolesIn, statesValue } from './roles.ts';
 
 /**
@@ -78,7 +78,9 @@ export class Template {
     const at = siblings.indexOf(role);
     const isCount =
       commonLook(this.textsOf(role)) === 'number' && !siblings.slice(at + 1).some((one) => this.says(one));
-    return this.#wordsOfLabel(siblings[at - 1]) ?? (isCount ? this.#wordsOfLabel(siblings[at + 1]) : undefined);
+    const before =
+      (siblings[at - 1]?.nodes.length ?? 0) >= new Set(role.items).size * 0.7 ? siblings[at - 1] : undefined;
+    return this.#wordsOfLabel(before) ?? (isCount ? this.#wordsOfLabel(siblings[at + 1]) : undefined);
   }
 
   /** A label may be there for screen readers alone. */
@@ -88,12 +90,14 @@ export class Template {
     return text && /\p{L}/u.test(text) ? text : undefined;
   }
 
-  /** The bars between a row's actions go with them. */
+  /** The bars between a row's actions go with them, and so does the name of one that is not to be had. */
   #skipBarsIn(role: Role): void {
     const runs = role.children.filter((child) => firstOf(child).nodeType === TEXT);
-    const isIdle = (child: Role): boolean =>
-      runs.includes(child) ? child.nodes.every(isPunctuation) : !this.says(child);
-    if (runs.length === 0 || !this.holdsControls(role) || !role.children.every(isIdle)) return;
+    const named = role.children.filter((child) => this.kindOf(child) === 'link').map((link) => this.constantOf(link));
+    const isBar = (run: Role): boolean =>
+      run.nodes.every((node) => isPunctuation(node) || named.includes(seenText(node)));
+    const isIdle = (child: Role): boolean => (runs.includes(child) ? isBar(child) : !this.says(child));
+    if (runs.length === 0 || !role.children.every(isIdle) || !this.holdsControls(role)) return;
     for (const run of runs) this.#kinds.set(run, 'control');
     for (const node of runs.flatMap(({ nodes }) => nodes)) this.skipped.add(node);
   }
@@ -127,7 +131,8 @@ export class Template {
     if (!leadsAnywhere(first) || !text || text.length > 40 || lookOf(text) || first.closest(isHeading)) return false;
     // A script may take its target from another attribute.
     const targets = new Set(role.nodes.map(({ attribs }) => Object.values(attribs).join()));
-    return looksLikeButton(first) || targets.size > role.nodes.length * 0.8;
+    const isTool = [first, first.parentNode].some((node) => /tool|action|control/i.test(node?.attribs.class ?? ''));
+    return looksLikeButton(first) || isTool || targets.size > role.nodes.length * 0.8;
   }
 
   #isLabel(role: Role): boolean {
@@ -135,13 +140,22 @@ export class Template {
     const others = siblings.filter((one) => one !== role && this.says(one));
     if (!this.textsOf(role).some(Boolean) || (isCell(first) && role.steps.length === 1)) return false;
     if (role.nodes.every(isPunctuation))
-      return siblings.length > 1 || this.textsOf(role).every((text) => /[:：]$/.test(text));
+      return (
+        others.some(({ items }) => items.includes(role.items[0] as number)) ||
+        (siblings.length > 1 && this.constantOf(role) !== undefined) ||
+        this.textsOf(role).every((text) => /[:：]$/.test(text))
+      );
     if (first.nodeName === 'dt')
       return (
         role.steps.length > 1 || role.nodes.length > new Set(role.items).size || this.constantOf(role) !== undefined
       );
-    const text = this.constantOf(role);
-    if (!text || text.length > 30 || /\d/.test(text) || others.length === 0) return false;
+    return others.length > 0 && this.#isBareLabel(role, others);
+  }
+
+  /** Words with no colon that every item has beside a value. `others` are the values in the same element. */
+  #isBareLabel(role: Role, others: Role[]): boolean {
+    const [first, siblings, text] = [firstOf(role), role.parent?.children ?? [], this.constantOf(role)];
+    if (!text || text.length > 30 || /\d/.test(text)) return false;
     if (role.parent?.label && comparable(role.parent.label) === comparable(text)) return true;
     const at = siblings.indexOf(role);
     const [before, after] = [
@@ -149,8 +163,12 @@ export class Template {
       others.find((one) => siblings.indexOf(one) > at),
     ];
     const isLinked = [first, ...within(first.dom, first)].some(leadsAnywhere);
+    // A few words before a long run of text only begin it.
+    const beginsProse = others.some((one) => firstOf(one).nodeType === TEXT && meanLength(this.textsOf(one)) > 60);
     const isMarked =
-      first.nodeType === TEXT || /^(?:th|label)$/.test(first.nodeName) || LABEL_CLASS.test(first.attribs.class ?? '');
+      (first.nodeType === TEXT && !beginsProse) ||
+      /^(?:th|label)$/.test(first.nodeName) ||
+      LABEL_CLASS.test(first.attribs.class ?? '');
     const isCounted =
       before && shareOf(this.textsOf(before), (one) => lookOf(one) === 'number') > 0.7 && others.length === 1;
     const isPaired =

@@ -39,7 +39,9 @@ export function mainLink(links: Column[], title: Column | undefined): Column | u
     (link) =>
       varietyOf(link) >= (title?.values.size ?? 0) * 0.7 && textsOf(link).every((url) => !/^(?:mailto|tel):/.test(url)),
   );
-  return (ofTitle.length > 0 ? ofTitle : distinct).toSorted((a, b) => Math.round((varietyOf(b) - varietyOf(a)) / 3))[0];
+  return (ofTitle.length > 0 ? ofTitle : distinct).toSorted(
+    (a, b) => Number(Boolean(a.says)) - Number(Boolean(b.says)) || Math.round((varietyOf(b) - varietyOf(a)) / 3),
+  )[0];
 }
 
 /** Whether a link is a button, a way to share the item, or one of a row of views that every item has. */

@@ -1,10 +1,11 @@
 // Makes one column of those that are the same value in different places, and drops those that add nothing.
 
-import { isHeading } from '../../formats/dom.ts';
+import { type DomNode, isHeading } from '../../formats/dom.ts';
 import { linkFormOf } from '../likeness.ts';
 import { type Column, nodesOf, textsOf } from './column.ts';
 import { marksOf } from './marks.ts';
 import { isOwnPrice, withFormerPrices } from './prices.ts';
+import { firstOf, type Role } from './roles.ts';
 
 /** What two columns must share to be the same value; undefined if nothing shows what it is. */
 function signatureOf(column: Column): string | undefined {
@@ -27,13 +28,40 @@ function signatureOf(column: Column): string | undefined {
 const areExclusive = (one: Column, other: Column): boolean =>
   [...other.values.keys()].every((item) => !one.values.has(item));
 
+/** Whether two columns stand at the head of one element by turns, in markup that differs only in its class. */
+function takeTurns(one: Column, other: Column): boolean {
+  const [role, otherRole] = [one.roles[0], other.roles[0]] as [Role, Role];
+  const isPlain = (column: Column): boolean =>
+    column.kind === one.kind &&
+    !column.label &&
+    !column.says &&
+    !column.without &&
+    !column.or &&
+    !column.onlyWith &&
+    !column.isFormerPrice &&
+    column.look === one.look &&
+    `${column.stages}` === `${one.stages}`;
+  const isFirst = (node: DomNode): boolean =>
+    node.place === 0 && node.nodeName === firstOf(role).nodeName && node.nodeValue === null;
+  const areMost = one.values.size + other.values.size >= (role.parent?.nodes.length ?? 0) * 0.6;
+  return (
+    role.parent === otherRole.parent &&
+    areMost &&
+    [one, other].every((column) => isPlain(column) && nodesOf(column).every(isFirst))
+  );
+}
+
 export function mergeColumns(found: Column[]): Column[] {
   const merged: { signature: string | undefined; column: Column }[] = [];
   for (const column of withFormerPrices(
     found.filter(({ values, heading, kind }) => values.size > 0 || (heading && kind === 'text')),
   )) {
     const signature = signatureOf(column);
-    const same = signature && merged.find((one) => one.signature === signature && areExclusive(one.column, column));
+    const same = merged.find(
+      (one) =>
+        ((signature && one.signature === signature) || takeTurns(one.column, column)) &&
+        areExclusive(one.column, column),
+    );
     if (!same) merged.push({ signature, column });
     else
       same.column = {

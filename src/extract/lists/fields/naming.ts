@@ -234,9 +234,7 @@ class Naming {
         meanLength(textsOf(column)),
         isMarkedAs(column, 'description') || isLabelledAs(column, 'description'),
       ];
-      const isOwn =
-        new Set(textsOf(column)).size > column.values.size / 2 &&
-        !this.#nameByMarks(column)?.match(/address|location|title|name/);
+      const isOwn = !this.#nameByMarks(column)?.match(/address|location|title|name/);
       return column.kind === 'text' && !column.look && (isMarked || (length >= LEAST_DESCRIPTION && isOwn))
         ? Math.log(2 + length) * fill(column) + Number(isMarked)
         : 0;

@@ -29,6 +29,7 @@ type ClassChooser = (node: DomNode) => string | undefined;
 
 const MOST_IN_PLACE = 6;
 const DEEPEST = 40;
+const MOST_APART = 12;
 const LEAST_PARAGRAPH = 50;
 
 export const firstOf = ({ nodes }: Role): DomNode => nodes[0] as DomNode;
@@ -116,39 +117,57 @@ function partsOf(node: DomNode): DomNode[] {
   return node.hidden || node.nodeName === 'svg' ? [] : childNodesOf(node).filter(isPart);
 }
 
-/** Each part's step, and the trait's label if one decided it. */
-function stepsTo(
-  parts: DomNode[],
-  classOf: ClassChooser,
-): Map<DomNode, Pick<Role, 'isMany' | 'label'> & { step: string }> {
-  const steps: ReturnType<typeof stepsTo> = new Map();
-  const byParent = (nodes: DomNode[]): Twins => [...groupBy(nodes, ({ parentNode }) => parentNode).values()];
+type Step = Pick<Role, 'isMany' | 'label'> & { step: string };
+/** The parts that one test leads to. */
+type Kind = Trait & { nodes: DomNode[] };
+
+const byParent = (nodes: DomNode[]): Twins => [...groupBy(nodes, ({ parentNode }) => parentNode).values()];
+
+function kindsOf(parts: DomNode[], classOf: ClassChooser): Kind[] {
+  return [...groupBy(parts, (part) => markOf(part, classOf).test).values()].flatMap((marked) => {
+    const [mark, traitsOf] = [markOf(marked[0] as DomNode, classOf), traitFinder(byParent(marked))];
+    const described = marked.map((node) => ({ node, traits: traitsOf(node) }));
+    return [...groupBy(described, ({ traits }) => traits.map(({ test }) => `[${test}]`).join(''))].map(
+      ([tests, same]) => {
+        const traits = same[0]?.traits ?? [];
+        const holds = (node: DomNode): boolean => mark.holds(node) && traits.every((trait) => trait.holds(node));
+        return { test: mark.test + tests, holds, label: traits[0]?.label, nodes: same.map(({ node }) => node) };
+      },
+    );
+  });
+}
+
+/** A plain `p` must not stand in for a labelled one, or it would take that one's text wherever that comes first. */
+function apartFrom(kind: Kind, all: Kind[]): Kind {
+  const narrower = all
+    .filter((other) => other !== kind && other.nodes.some(kind.holds) && !kind.nodes.some(other.holds))
+    .slice(0, MOST_APART);
+  return {
+    ...kind,
+    test: kind.test + narrower.map(({ test }) => `[not(self::${test})]`).join(''),
+    holds: (node) => kind.holds(node) && !narrower.some(({ holds }) => holds(node)),
+  };
+}
+
+function stepsTo(parts: DomNode[], classOf: ClassChooser): Map<DomNode, Step> {
   // A cell is known by its place, unless it follows a label in a table of facts.
   const isPlaced = (node: DomNode): boolean =>
     isCell(node) &&
     !(node.parentNode?.children.length === 2 && /[:：]\s?$/.test(normalized(node.parentNode.children[0] as DomNode)));
-  for (const cell of parts.filter(isPlaced)) steps.set(cell, { step: `*[${cell.place + 1}]`, isMany: false });
-  for (const marked of groupBy(
-    parts.filter((part) => !isPlaced(part)),
-    (part) => markOf(part, classOf).test,
-  ).values()) {
-    const traitsOf = traitFinder(byParent(marked));
-    const described = marked.map((node) => ({ node, traits: traitsOf(node) }));
-    for (const [tests, same] of groupBy(described, ({ traits }) => traits.map(({ test }) => `[${test}]`).join(''))) {
-      const [{ node: first, traits }] = same as [(typeof same)[number]];
-      const [mark, twins] = [markOf(first, classOf), byParent(same.map(({ node }) => node))];
-      const [isMany, label] = [areAlike(twins), traits[0]?.label];
-      for (const own of twins) {
-        const matches = childNodesOf(own[0]?.parentNode as DomNode).filter((one) =>
-          [mark, ...traits].every(({ holds }) => holds(one)),
-        );
-        for (const node of own)
-          steps.set(node, {
-            step: mark.test + tests + (isMany ? '' : `[${matches.indexOf(node) + 1}]`),
-            isMany,
-            label,
-          });
-      }
+  const steps = new Map<DomNode, Step>(
+    parts.filter(isPlaced).map((cell) => [cell, { step: `*[${cell.place + 1}]`, isMany: false }]),
+  );
+  const kinds = kindsOf(
+    parts.filter((part) => !steps.has(part)),
+    classOf,
+  );
+  for (const { test, holds, label, nodes } of kinds.map((kind) => apartFrom(kind, kinds))) {
+    const twins = byParent(nodes);
+    const isMany = areAlike(twins);
+    for (const own of twins) {
+      const matches = isMany ? [] : childNodesOf(own[0]?.parentNode as DomNode).filter(holds);
+      for (const node of own)
+        steps.set(node, { step: isMany ? test : `${test}[${matches.indexOf(node) + 1}]`, isMany, label });
     }
   }
   return steps;
