@@ -113,6 +113,14 @@ const lists: Record<string, [main: string, ...records: object[]]> = {
     ),
     { Plant: first.name, 'Plant url': own(first).url, Organic: 'Yes' },
   ],
+  'values that only look like a label, a separator, an age or an action': [
+    table(
+      '<tr><th>Path<th>Term<th>Keeper<th>State</tr>',
+      ({ id, added, grower }) =>
+        `<tr><td>/beds/${id}/<td>Error: GO:${id}<td title="${added}">${'ABC'[id % 3]}nn<td><a href="/state/${id}/${grower.code}">Open</a></tr>`,
+    ),
+    { Path: '/beds/700/', Term: 'Error: GO:700', Keeper: 'Bnn', State: 'Open', 'State url': `${SITE}/state/700/G0` },
+  ],
   'headings over headings, and a note in the next row': [
     table(
       '<tr><th rowspan="2">Plant<th colspan="2">Stock</tr><tr><th>Pots<th>Trays</tr>',

@@ -110,6 +110,11 @@ test('-or-null forgives a word, but not a number that could be two', () => {
   expect(pay('1.250', 'Competitive').fault).toMatch(UNSURE);
 });
 
+test('a value beyond the limit is no misfit', () => {
+  const shaper = new Shaper({ types: { n: 'number' } });
+  expect([shaper.add([{ n: '1' }, { n: 'many' }].map(rowOf), 1).length, shaper.misfits]).toEqual([1, []]);
+});
+
 test('a scale is exact', () =>
   expect([
     scaled(1999, '0.01'),

@@ -9,7 +9,9 @@ const LAZY_SOURCE = /^data-(?:[\w-]*-)?(?:src|original|lazy|url|echo|image|img|b
 const IMAGE_FILE = /\.(?:avif|gif|jpe?g|png|svg|webp)\b|^(?:https?:)?\/[\w/]/i;
 const CUT_SHORT = /\s*(?:\.\.+>?|…)$/;
 const A_DAY = /\b(?:19|20)\d\d\b/;
-const SEPARATORS = /^(?:[\s\u200e\u200f|·•»›,;:/\])–—]|-\s)+|(?:[\s\u200e\u200f|·•«‹,;/[(–—]|\s[-:])+$/gu;
+const SEPARATORS = /^(?:[\s\u200e\u200f|·•»›,:\])]|[-–—/]\s)+|(?:[\s\u200e\u200f|·•«‹,[(]|\s[-–—/:])+$/gu;
+/** "3 days", "2h" and "Mar 3" may stand for a date. A bare number or a name does not. */
+const AN_AGE = /^(?=.{2,30}$).*(?:\d ?\p{L}|\p{L}\.? \d|\d[./]\d)/u;
 const BETWEEN_PIECES = /\s+[|·•]\s+/;
 
 export const isForScreenReaders = ({ classes, layout }: DomNode): boolean =>
@@ -48,15 +50,16 @@ export function labelOfIcon(node: DomNode): string | undefined {
 /** The value that a text is drawn from: a date in full, a title that is cut short, the label of an icon. */
 export function exactValueOf(node: DomNode, text: string): string {
   if (text === '') return labelOfIcon(node) ?? '';
-  const saysAll = (one: DomNode): boolean => fold(readText(one.dom, one)).length >= text.length * 0.6;
+  const isTime = /date|time/.test(lookOf(text) ?? '');
+  const saysAll = (one: DomNode): boolean => isTime || readText(one.dom, one).length >= text.length;
   const { parentNode } = node;
   const isAlone = parentNode?.children.length === 1 && readText(node.dom, parentNode) === text;
   const holders = [...(isAlone ? [parentNode] : []), node, ...within(node.dom, node)];
   const isCut = CUT_SHORT.test(text);
   const isFuller = (title: string): boolean =>
     (isCut && title.includes(text.replace(CUT_SHORT, '').replace(/^\.\.\. ?/, ''))) ||
-    (text.length <= 30 && /\d|^\p{L}+$/u.test(text) && A_DAY.test(title) && lookOf(title) === 'date');
-  const shown = holders.filter((one) => !one.hidden && one.nodeValue === null);
+    ((isTime || AN_AGE.test(text)) && A_DAY.test(title) && lookOf(title) === 'date');
+  const shown = holders.filter((one) => !one.hidden && one.nodeValue === null && !/^(?:del|ins)$/.test(one.nodeName));
   const stated = shown.map(
     (one) => [one, one.attribs.datetime || (/date/i.test(one.attribs.itemprop ?? '') && one.attribs.content)] as const,
   );

@@ -92,8 +92,8 @@ export class Shaper {
     return this.#dates.flatMap((name) => [name, this.#asExploded(name)]).flatMap((name) => this.columns.namesOf(name));
   }
 
-  /** The records that are ready. Others may wait for a later value, but no more of them than `most`. */
-  add(rows: Row[], most = MOST_WAITING): Shaped[] {
+  /** The records that are ready. `most` is how many more are wanted; with 0, all are, and none waits for a later value. */
+  add(rows: Row[], most = Infinity): Shaped[] {
     const { language, isData, page = '' } = this.#origin;
     for (const row of rows) {
       const scope = {
@@ -112,23 +112,26 @@ export class Shaper {
     }
     this.found += rows.length;
     const isUnsure = this.#types.some(([, { column }]) => column.isUnsure);
-    return isUnsure && this.#waiting.length < Math.min(most, MOST_WAITING) ? [] : this.finish();
+    return isUnsure && this.#waiting.length < Math.min(most, MOST_WAITING) ? [] : this.finish(most || Infinity);
   }
 
-  /** The records that still wait. */
-  finish(): Shaped[] {
+  /** The records that still wait, up to a limit. */
+  finish(most = Infinity): Shaped[] {
     const shown = new Set(this.#types.flatMap(([, { column }]) => column.shownMark ?? []));
     for (const [, { column }] of this.#types) column.settle(shown.size === 1 ? [...shown][0] : undefined);
-    return this.#waiting.splice(0).map(({ record, scope }) => {
-      const full = this.#types.reduce(
-        (one, [name, type]) =>
-          changed(one, this.#nameIn(one, name), (value) => type.convert(value, scope)) as JsonObject,
-        record,
-      );
-      this.#misfitCount += scope.misfits.length;
-      this.misfits.push(...scope.misfits.splice(0).slice(0, MOST_MISFITS_KEPT - this.misfits.length));
-      return { full, record: this.columns.pick(full, (one, name) => this.#valueAt(one, name)) };
-    });
+    return this.#waiting
+      .splice(0)
+      .slice(0, most)
+      .map(({ record, scope }) => {
+        const full = this.#types.reduce(
+          (one, [name, type]) =>
+            changed(one, this.#nameIn(one, name), (value) => type.convert(value, scope)) as JsonObject,
+          record,
+        );
+        this.#misfitCount += scope.misfits.length;
+        this.misfits.push(...scope.misfits.splice(0).slice(0, MOST_MISFITS_KEPT - this.misfits.length));
+        return { full, record: this.columns.pick(full, (one, name) => this.#valueAt(one, name)) };
+      });
   }
 
   /** Whether a record may pass the filter once its own page is merged in. */

@@ -108,12 +108,17 @@ export function refit(old: RecordsSpec, learned: RecordsSpec, found: Map<string,
   if (!old.fields && !isMarkup(learned)) return { ...base, pick: old.pick, rename: renameFor(found) };
   // An optional field that no record has today stays as it was.
   const own = Object.entries(old.fields ?? {}).map(([name, field]) => [name, found.get(name)?.expression ?? field]);
+  // A new part goes to `rest`, unless the user has left some out, which are no longer told from new ones.
+  const had = Object.values(old.fields ?? {});
+  const isWhole = old.rest && learned.known && had.length >= Object.keys(old.known ?? {}).length;
+  const isTaken = ([, field]: [string, string]): boolean => own.some(([, one]) => `${one} `.startsWith(`${field} `));
   return {
     ...base,
     fields: old.fields
       ? Object.fromEntries(own)
       : nested([...found].map(([name, { expression }]) => [name, expression])),
     optional: old.optional && [...old.optional],
+    known: isWhole ? Object.fromEntries(Object.entries(learned.known ?? {}).filter(isTaken)) : learned.known,
     rest: isMarkup(learned) ? old.rest : undefined,
     fallback: fallback?.xpath ? { xpath: fallback.xpath } : undefined,
   };

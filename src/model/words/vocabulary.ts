@@ -121,3 +121,6 @@ export const NOT_A_PART =
   /\b(?:\w*sort\w*|order\w*|\w*crumbs?|by|view|mode|recent|layout|display|grid|newest|oldest|relevance|ascending|descending|per page|size|limit|length|lang\w*|locale|currency|theme)\b/;
 export const ALL_WORD =
   /^(?:all|any|every\p{L}*|alle\p{L}*|tou[st]\p{L}*|tod[oa]s?|tutt[ei]|alla|kaikki|wszystk\p{L}+|все|全部|すべて|전체)(?!\p{L})/u;
+
+export const ROW_ACTION =
+  /^(?:edit|modify|copy|clone|trash|delete|remove|reply|quote|report|flag|hide|share|print|compare)\b/;

@@ -1,8 +1,10 @@
 // The parts of an item that say nothing about it: controls, labels, and links that every item repeats.
 
 import { comparable } from '../../../model/names.ts';
+import { ROW_ACTION } from '../../../model/words/vocabulary.ts';
 import { type DomNode, fold, isHeading, isShownText, TEXT, within } from '../../formats/dom.ts';
 import { isControl, isForScreenReaders, isLigature, isTemplateText, seenText } from '../../selectors/shown-values.ts';
+import { columnName } from './headings.ts';
 import { commonLook, lookOf, meanLength, shareOf } from './looks.ts';
 import { firstOf, isCell, type Role, rolesIn, statesValue } from './roles.ts';
 
@@ -131,6 +133,11 @@ export class Template {
     if (!leadsAnywhere(first) || !text || text.length > 40 || lookOf(text) || first.closest(isHeading)) return false;
     // A script may take its target from another attribute.
     const targets = new Set(role.nodes.map(({ attribs }) => Object.values(attribs).join()));
+    // A column of its own may say the same on all of one page, as a status does.
+    const cell = first.closest(isCell);
+    const isValue =
+      cell && !ROW_ACTION.test(text.toLowerCase()) && !looksLikeButton(first) && seenText(cell) === seenText(first);
+    if (isValue && role.steps[0]?.startsWith('*[') && columnName(cell)) return false;
     const isTool = [first, first.parentNode].some((node) => /tool|action|control/i.test(node?.attribs.class ?? ''));
     return looksLikeButton(first) || isTool || targets.size > role.nodes.length * 0.8;
   }

@@ -1,13 +1,12 @@
 // Which of an item's links is its own, and which others are worth a column.
 
 import { tokenIn } from '../../../model/words/secret-names.ts';
-import { HARMFUL } from '../../../model/words/vocabulary.ts';
+import { HARMFUL, ROW_ACTION } from '../../../model/words/vocabulary.ts';
 import { type Column, nodesOf, textsOf } from './column.ts';
 import { looksLikeButton } from './furniture.ts';
 import { shareOf } from './looks.ts';
 
 const FILE = /\.(?:pdf|docx?|xlsx?|pptx?|od[tsp]|csv|txt|rtf|zip|gz|xml|json|epub|mp[34])(?:$|[?#])/i;
-const ROW_ACTION = /^(?:edit|modify|copy|clone|trash|reply|quote|report|flag|hide|share|print|compare)\b/;
 
 export const leadsToFiles = (link: Column): boolean => shareOf(textsOf(link), (url) => FILE.test(url)) > 0.5;
 const varietyOf = (link: Column): number => new Set(textsOf(link)).size;

@@ -8,7 +8,7 @@ import { commonLook, lookOf, meanLength, shareOf } from './looks.ts';
 import { firstOf, type Role } from './roles.ts';
 
 const LEAD_IN =
-  /^(?:[^\d:：\n]{1,30}[:：](?!\/)|(?:posted|published|written|submitted|started|updated|added|created)(?: (?:by|on|at|in))?\s|(?:by|von|par|por)\s)/iu;
+  /^(?:[^\d:：\n]{1,30}(?::(?=\s)|：)|(?:posted|published|written|submitted|started|updated|added|created)(?: (?:by|on|at|in))?\s|(?:by|von|par|por)\s)/iu;
 const MOST_PIECES = 6;
 
 /** The label that all these texts begin with. */
@@ -98,7 +98,7 @@ export function wholeColumns(
   if (isFragment || isSetOff) apply('trim', trimmed);
   const given = names.label && fold(names.label).trim();
   const isWithin = given && texts.some(Boolean) && texts.every((text) => !text || text.startsWith(given));
-  const label = isWithin ? given : isTitle ? undefined : leadInOf(texts);
+  const label = isWithin ? given : isTitle || names.heading ? undefined : leadInOf(texts);
   if (label) apply(`after:${label}`, (text) => text.slice(label.length).trim());
   return [columnOf('text', role, texts, { ...names, label: label ?? names.label, stages, without: left && without })];
 }
