@@ -69,6 +69,13 @@ function bylineColumns(role: Role, texts: string[]): Column[] | undefined {
 const mayStateMore = (node: DomNode): boolean =>
   [node, ...within(node.dom, node)].some(({ attribs }) => attribs.title || attribs.datetime);
 
+/** The label that these texts begin with. In a title or under a heading, only the markup can show one. */
+function labelWithin(texts: string[], { label, heading }: Names, isTitle: boolean): string | undefined {
+  const given = label && fold(label).trim();
+  if (given && texts.some(Boolean) && texts.every((text) => !text || text.startsWith(given))) return given;
+  return isTitle || heading ? undefined : leadInOf(texts);
+}
+
 /** `without` are its parts that are no part of the value. An empty cell may have an icon for its value. */
 export function wholeColumns(
   role: Role,
@@ -96,9 +103,7 @@ export function wholeColumns(
   if (!isFragment) apply('exact', (text, node) => (text || isCell ? exactValueOf(node, text) : text), isDue);
   const isSetOff = !isTitle && !isCell && texts.every((text) => text === '' || trimmed(text) !== text);
   if (isFragment || isSetOff) apply('trim', trimmed);
-  const given = names.label && fold(names.label).trim();
-  const isWithin = given && texts.some(Boolean) && texts.every((text) => !text || text.startsWith(given));
-  const label = isWithin ? given : isTitle || names.heading ? undefined : leadInOf(texts);
+  const label = labelWithin(texts, names, isTitle);
   if (label) apply(`after:${label}`, (text) => text.slice(label.length).trim());
   return [columnOf('text', role, texts, { ...names, label: label ?? names.label, stages, without: left && without })];
 }
