@@ -126,11 +126,12 @@ const KINDS: Record<string, Kind> = {
     source: 'dom',
     renders: [0, 0],
     holds: ({ id, name, cost, soil }) => ({
-      title: name,
-      price: `€${cost.toFixed(2)}`,
+      name,
+      price: cost,
+      old_price: 999,
       Soil: soil,
       ...(id % 2 && { Batch: `B${id}` }),
-      text: expect.stringContaining('wind'),
+      description: expect.stringContaining('wind'),
     }),
   },
   'HTML in which a script fills in the price': {
@@ -142,7 +143,7 @@ const KINDS: Record<string, Kind> = {
     ),
     source: 'dom',
     renders: [14, 14],
-    holds: ({ cost }) => ({ price: `€${cost.toFixed(2)}` }),
+    holds: ({ cost }) => ({ price: cost }),
   },
   'a list that an API pages, and no sitemap': { site: listed(45), renders: [4, 2] },
   'a list that only the browser can page': {
@@ -286,7 +287,7 @@ test('a page that does not fit is rendered, one that is gone is listed, and one 
   const command = ['crawl', live.url, '--match', '/plant/*', '--state', 'state'];
   const first = await reported(command);
   const isOurs = ({ source }) => source.includes('/plant/');
-  expect([first.code, first.records.length, first.records[5].title], first.stderr).toEqual([3, 10, live.data[5].name]);
+  expect([first.code, first.records.length, first.records[5].name], first.stderr).toEqual([3, 10, live.data[5].name]);
   expect([first.report.gone.filter(isOurs), first.report.failures]).toMatchObject([
     [{ source: pageFor(live, live.data[6])._url }],
     [{ source: pageFor(live, live.data[7])._url }],

@@ -169,7 +169,7 @@ for (const [from, column, prices] of [
   ['api', 'cost', ['3.5', '4.25']],
   ['embedded', 'cost', ['3.5', '4.25']],
   ['two calls', 'offer.amount', ['3.5', '4.25']],
-  ['dom', 'price', ['€3.50', '€4.25']],
+  ['dom', 'price', ['3.5', '4.25']],
 ]) {
   test(`one product's price over time, from ${from}`, async ({ start }) => {
     const live = await start(product(from));

@@ -76,7 +76,7 @@ const shop: Site = {
 test('a maintenance page is a failure, in a crawl, among details and by itself', async ({ start }) => {
   const live = await start(shop);
   const one = scrape(`${live.url}plant/${live.data.at(-1).id}`, { delay: 0 });
-  expect((await one.toArray()).map(({ title }) => title)).toEqual([live.data.at(-1).name]);
+  expect((await one.toArray()).map(({ name }) => name)).toEqual([live.data.at(-1).name]);
   live.state.instead = html(bare(MAINTENANCE));
   const options = [{}, { fields: { name: 'h1' } }];
   for (const job of [

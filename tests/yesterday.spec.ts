@@ -57,7 +57,7 @@ test.describe('a limited run', () => {
     const files = () => ['out.csv', 'c.jsonl', 'r.yaml'].map(read);
     const before = files();
     expect((await reported([...command, '--max-pages', '4'])).code).toBe(0);
-    expect([files(), read('out.partial.csv').match(/\/plant\//g).length]).toEqual([before, 3]);
+    expect([files(), read('out.partial.csv').match(/^http/gm).length]).toEqual([before, 3]);
   });
 
   test('leaves a file that it cannot read', async ({ start }) => {

@@ -3,11 +3,12 @@ import type { FieldSpecs } from '../extract/selectors/fields.ts';
 import { shapeOver } from '../extract/shape/shape-over.ts';
 import type { Selection, Shape } from '../extract/spec.ts';
 import { UsageError } from '../model/errors.ts';
+import { KINDS } from '../model/kinds.ts';
 import { splitColumns } from '../model/names.ts';
 import { repeated } from './flags.ts';
 
 export interface SelectionFlags
-  extends Pick<Selection, 'xpath' | 'css' | 'table' | 'regex' | 'ignoreCase' | 'literal'> {
+  extends Pick<Selection, 'xpath' | 'css' | 'table' | 'regex' | 'kind' | 'ignoreCase' | 'literal'> {
   jsonpath?: string;
   columns?: string[];
   explode?: string;
@@ -21,6 +22,7 @@ export function withSelectionFlags(command: Command, isForList = true): Command 
   command.optionsGroup('Choosing records and fields (see docs/selectors.md):');
   if (isForList) command.option('--want <text>', 'choose the list that holds this text');
   command
+    .option('--kind <kind>', `write exactly the standard fields of a ${KINDS.join(', ').replace(/, (?=\w+$)/, ' or ')}`)
     .option('--xpath <expression>', 'each match is a record')
     .option('--css <selector>', 'each match is a record')
     .option('--jsonpath <path>', 'each match is a record')
@@ -92,6 +94,7 @@ export function selectionFrom(flags: SelectionFlags): Selection & Shape {
     css,
     table,
     regex,
+    kind: flags.kind,
     path,
     fields: fields && nested(fields),
     types,

@@ -70,7 +70,7 @@ export class CrawlSource implements TaskSource<Link> {
     this.#assignment = assignment;
     this.#ledger = ledger;
     this.#scope = scope;
-    this.#items = new ItemReader(context, templates, { heal, mayFollow, ...past });
+    this.#items = new ItemReader(context, templates, { heal, mayFollow, takesListings: true, ...past });
     const { client, pool } = this.#items;
     this.#sessions = new LinkSessions((client.grant as Grant).cookies, context.secrets);
     this.#unread = new UnreadPages(recipe.crawl, scope, ledger, (url) =>
@@ -206,7 +206,12 @@ export class CrawlSource implements TaskSource<Link> {
 
   async #readRecord(task: Link, links: Link[]): Promise<Result> {
     const { rows, links: found, dom, identity, source, misfits, healing } = await this.#items.read(task.url);
-    const text = stringifyJson(recordsIn(rows));
+    // Pages that differ in nothing but their address are the same.
+    const text = stringifyJson(
+      recordsIn(rows).map((record) =>
+        [task.url, identity].includes(`${record.url}`) ? { ...record, url: null } : record,
+      ),
+    );
     for (const next of this.#tasksFor(await this.#links.readOnly(found, dom ? [dom] : []), task, task.depth + 1))
       links.push(next);
     await this.#traps.note(task, { record: text });

@@ -14,6 +14,7 @@ import type { RunOptions } from '../run/options.ts';
 import { checkOptions, checkUrl, type RecipeOptions } from '../run/options.ts';
 import { Run } from '../run/run.ts';
 import { checkExpressions, checkNeeds } from '../run/run-recipe.ts';
+import { askedShape } from '../run/shaping.ts';
 
 export interface CrawlOptions extends Omit<RunOptions, 'each'>, Selection, Omit<CrawlSettings, 'start' | 'match'> {
   /** Globs for the paths of the pages that become records. */
@@ -91,7 +92,7 @@ export function crawl(urls: string | string[], options: CrawlOptions): Run {
       robotsSitemaps: robotsSitemaps === false ? false : undefined,
     },
     records: Object.keys(selection).length > 0 ? selection : undefined,
-    shape: checkShape(options),
+    shape: askedShape(options),
     changes: key || ignore ? { key, ignore } : undefined,
   };
   return runFor(checkRecipe(recipe, 'The crawl') as CrawlRecipe, options);

@@ -4,8 +4,11 @@ import { entriesOf, type Json, type JsonObject, objectFrom } from '../model/json
 import type { Row } from '../model/row.ts';
 import { LINK_CONTEXT } from '../model/words/request-names.ts';
 import { DomNode, fold, isShownText, languageOf, readText, within } from './formats/dom.ts';
-import { readItemPage } from './items/item-page.ts';
-import { PageText } from './page-text.ts';
+import { articleBodyOf } from './items/article-body.ts';
+import { kindOf } from './items/page-kind.ts';
+import { readThing } from './items/read-thing.ts';
+import { subjectOf } from './items/subject.ts';
+import { textOfPage } from './page-text.ts';
 import {
   beginsWithName,
   compileField,
@@ -79,11 +82,13 @@ export class ItemFields {
     };
     const values = new Map<FieldSpec, Json>();
     const readOnce = ({ expression, read, isLearned }: Compiled): Json => {
-      const scope: FieldScope = isLearned ? { ...notes, skipped } : { ...notes, named };
+      const scope: FieldScope = isLearned ? { ...notes, skipped } : { ...notes, named, markupOf };
       if (!values.has(expression)) values.set(expression, read(item, scope));
       return values.get(expression) as Json;
     };
     const named = this.#namesIn(own, row, readOnce);
+    const markupOf = (name: string): DomNode | undefined =>
+      name === 'text' && this.#isWholePage ? articleBodyOf(subjectOf(textOfPage(row.dom)))?.root : undefined;
     const read = (fields: Map<string, Compiled>): [string, Json][] =>
       [...fields].map(([name, field]) => [name, readOnce(field)]);
     const [known, entries] = [read(this.#known), [...entriesOf(own), ...read(this.#fields)]];
@@ -96,6 +101,10 @@ export class ItemFields {
     const said = objectFrom([...(rest ? entries : []), ...known].map(([name, value]) => [name, untracked(value)]));
     const whole = rest ? said : { ...said, record, text: readText(unit.dom, unit), links: links() };
     return { record, whole, base: notes.base, misfits: notes.misfits };
+  }
+
+  get #isWholePage(): boolean {
+    return this.#spec.known !== undefined && this.#spec.xpath === '/*';
   }
 
   #compile(name: string, expression: FieldSpec, isKnown = false): Compiled {
@@ -112,13 +121,14 @@ export class ItemFields {
 
   /** A page that is read whole has the names that its one record would have. */
   #namesIn(own: JsonObject, row: DomNode, readOnce: (field: Compiled) => Json): (name: string) => Json | undefined {
-    const isWholePage = this.#spec.known !== undefined && this.#spec.xpath === '/*';
+    const isWholePage = this.#isWholePage;
     let record = isWholePage ? undefined : own;
     return (name) => {
       const field = this.#known.get(name);
       if (field || (isWholePage && !beginsWithName(name))) return field && readOnce(field);
-      record ??= readItemPage(new PageText(row.dom)) ?? {};
-      return Object.hasOwn(record, name) ? record[name] : undefined;
+      record ??= readThing(textOfPage(row.dom), this.#spec.kind ?? kindOf(textOfPage(row.dom)) ?? 'page') ?? {};
+      const known = isWholePage && name === 'title' && !('title' in record) ? 'name' : name;
+      return Object.hasOwn(record, known) ? record[known] : undefined;
     };
   }
 

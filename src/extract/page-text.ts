@@ -230,3 +230,12 @@ function holdsContent(node: DomNode): boolean {
   const inner = { complementary: 'grid', tablist: 'tabpanel' }[node.attribs.role ?? ''];
   return inner !== undefined && within(node.dom, node).some(({ attribs }) => attribs.role === inner);
 }
+
+const texts = new WeakMap<Dom, PageText>();
+
+/** The text of a page that no longer changes, which several readers then share. */
+export function textOfPage(dom: Dom): PageText {
+  const text = texts.get(dom) ?? new PageText(dom);
+  texts.set(dom, text);
+  return text;
+}

@@ -6,10 +6,10 @@ import { recordsIn, rowOf } from '../model/row.ts';
 import { DataReader } from './data-records.ts';
 import { type Dom, type DomNode, languageOf, parseHtml, readText } from './formats/dom.ts';
 import type { Payload } from './formats/payload.ts';
-import { readItemPage } from './items/item-page.ts';
+import { readThing } from './items/read-thing.ts';
 import { wallIn } from './items/walls.ts';
 import { MarkupReader } from './markup-records.ts';
-import { PageText } from './page-text.ts';
+import { textOfPage } from './page-text.ts';
 import { compileFields, type FieldInput, type FieldScope, groupsOf } from './selectors/fields.ts';
 import { Pattern } from './selectors/pattern.ts';
 import { markupSelectorOf, type RecordsSpec } from './spec.ts';
@@ -75,7 +75,8 @@ export class RecordReader {
   readDom(dom: Dom, only?: DomNode[]): Reading {
     const language = languageOf(dom);
     const spoken = (rows: Row[]): Row[] => (language ? rows.map((row) => ({ ...row, language })) : rows);
-    if (this.spec.thing) return readingOf(spoken([readItemPage(new PageText(dom)) ?? []].flat().map(rowOf)));
+    if (this.spec.thing)
+      return readingOf(spoken([readThing(textOfPage(dom), this.spec.thing) ?? []].flat().map(rowOf)));
     const wholeText = (): Row[] => (this.#pattern ? [rowOf({ text: readText(dom, dom.root) })] : []);
     const { rows, items } = this.#markup?.read(dom, only) ?? { rows: wholeText(), items: undefined };
     return { ...readingOf(spoken(this.#matchesIn(rows, dom.base))), dom, items };

@@ -1,3 +1,4 @@
+import type { Kind } from '../model/kinds.ts';
 import type { ExpressionOptions, FieldSpec, FieldSpecs } from './selectors/fields.ts';
 import type { PatternOptions } from './selectors/pattern.ts';
 
@@ -12,6 +13,8 @@ export interface Selection extends ExpressionOptions {
   /** Each match is a record. With another selector, it applies to the text of what that finds. */
   regex?: string;
   fields?: FieldSpecs;
+  /** Give the standard fields of this kind of thing. */
+  kind?: Kind;
 }
 
 /** What is done to the final records, by the names that they are written with. */
@@ -32,8 +35,10 @@ export interface RecordsSpec extends Selection {
   pick?: string;
   /** For each dotted name, the field of the site's that is written under it. */
   rename?: Record<string, string>;
-  /** The page is about one thing, and is read whole as one record. */
-  thing?: boolean;
+  /** For a `kind`: the expression that gives each standard field from the record. One that is absent is null. */
+  standard?: Record<string, string>;
+  /** The page is about one thing, and is read whole as one record: of this kind, or of none. */
+  thing?: boolean | 'page' | Kind;
   /** The path leads to a chart's series, and each of their points is a record. `labelled` gives each label of a series a field. */
   series?: boolean | 'labelled';
   /** Names for the cells of records that are arrays. */

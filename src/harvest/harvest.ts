@@ -32,6 +32,8 @@ export interface Plan {
   statedTotal?: number;
   /** For a list in parts that the browser reads: the one to choose. */
   part?: PartVisit;
+  /** What else the page has, and how to get it. */
+  advice?: string;
   /** Text from another list that was about as likely. */
   rival?: string;
   /** The list as the page opened with it, and what each turn added. */

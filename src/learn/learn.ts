@@ -242,7 +242,10 @@ function cutTo(choice: Choice, plan: Plan): Plan {
   const { recipe } = plan;
   if (recipe.source === 'dom') return plan;
   const first = recipe.first && { ...recipe.first, records: recipe.first.records && choice.over(recipe.first.records) };
-  return { ...plan, recipe: { ...recipe, records: choice.over(recipe.records), first } };
+  return {
+    ...plan,
+    recipe: { ...recipe, records: recipe.records.xpath === '/*' ? recipe.records : choice.over(recipe.records), first },
+  };
 }
 
 /** Undefined if the page says that its list is empty, and so does not show where its records would be. */

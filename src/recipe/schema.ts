@@ -4,6 +4,7 @@ import * as z from 'zod';
 import { messageOf } from '../model/errors.ts';
 import { ACCEPTABLE } from '../model/evidence.ts';
 import type { Json } from '../model/json.ts';
+import { KINDS } from '../model/kinds.ts';
 import { splitColumns } from '../model/names.ts';
 import { PART_KINDS } from '../model/part-kinds.ts';
 import { parsePath } from '../model/path.ts';
@@ -63,6 +64,7 @@ export const selectionSchema = z.object({
   table: z.union([z.string().min(1), z.int().positive()], 'must be a selector or a number from 1').optional(),
   regex: z.string().min(1).optional(),
   fields: z.record(z.string(), field).optional(),
+  kind: z.string().toLowerCase().pipe(z.enum(KINDS)).optional(),
   ignoreCase: z.boolean().optional(),
   literal: z.boolean().optional(),
   namespaces: texts.optional(),
@@ -88,8 +90,9 @@ const records = z
     ...shaping,
     pick: z.string().optional(),
     rename: texts.optional(),
+    standard: texts.optional(),
     series: z.union([z.boolean(), z.literal('labelled')]).optional(),
-    thing: z.boolean().optional(),
+    thing: z.union([z.boolean(), z.enum(['page', ...KINDS])]).optional(),
     columns: z.array(z.coerce.string()).optional(),
     keyAs: z.string().optional(),
     parallel: z.boolean().optional(),
@@ -112,7 +115,8 @@ const records = z
       (data ?? xpath ?? css ?? table ?? regex ?? thing) !== undefined,
     'needs a path, xpath, css, table or regex',
   )
-  .refine(hasOneSelector, 'takes only one of xpath, css and table');
+  .refine(hasOneSelector, 'takes only one of xpath, css and table')
+  .refine(({ standard, kind }) => !standard || kind, 'needs a kind for its standard fields');
 
 const counter = z.strictObject({
   at: place,

@@ -1,6 +1,5 @@
 import { Document, isMap, isNode, isPair, isScalar, isSeq, LineCounter, type Pair, parseDocument, visit } from 'yaml';
 import type { z } from 'zod';
-
 import { UsageError } from '../model/errors.ts';
 import type { Step } from '../model/step.ts';
 import {
@@ -111,7 +110,14 @@ export function withShapeApart<T extends AnyRecipe>(recipe: T): T {
   const { types, keep, explode, ...records } = recipe.records ?? {};
   if (!(types ?? keep ?? explode)) return recipe;
   const shape = { ...checkShape({ ...recipe.records, columns: undefined }), ...recipe.shape };
-  return { ...recipe, records: Object.keys(records).length > 0 ? records : undefined, shape };
+  // A template's checksum was of those too. With none, it is held to its own settings.
+  const templates = 'crawl' in recipe && recipe.templates?.map(({ selection, ...template }) => template);
+  return {
+    ...recipe,
+    ...(templates && { templates }),
+    records: Object.keys(records).length > 0 ? records : undefined,
+    shape,
+  };
 }
 
 /** Checks a recipe that was parsed or built by hand. `lineOf` finds a setting in its file. */

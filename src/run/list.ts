@@ -132,6 +132,7 @@ async function* readOneList(plan: Plan, engine: Engine): Rows {
 export async function* readPlan(plan: Plan, engine: Engine, learner?: Learner): Rows {
   const [{ report }, { each, area }] = [engine, plan.recipe];
   Object.assign(report, describeRecipe(plan.recipe, engine.secrets));
+  if (plan.advice) report.advice ??= engine.secrets.mask(plan.advice);
   engine.log.info(`Reading ${report.endpoint}: ${pagingInWords(plan.recipe)}`);
   engine.log.debug(`Paging: ${report.paging}`);
   await engine.watcher?.onPlan(plan, engine.context);

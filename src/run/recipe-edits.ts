@@ -6,7 +6,12 @@ import type { Recipe } from '../recipe/schema.ts';
 
 /** For each field that the recipe once had and has no longer, its new name if it has one. */
 function editsOf({ records, fingerprint, expect, details, shape }: Recipe): Map<string, string | undefined> {
-  const { fields, known = {}, optional = [], rest } = records;
+  const {
+    fields,
+    known = {},
+    optional = [],
+    rest,
+  } = records.standard ? ({ fields: records.standard } as typeof records) : records;
   // Other fields come from a record's own page or from exploding, and the fingerprint tells only the first apart.
   const expected = details ? [] : (expect?.fields ?? []);
   const noted = shape?.explode ? [] : [...Object.keys(fingerprint?.fields ?? {}), ...expected];
@@ -39,7 +44,9 @@ export function withEdits(recipe: Recipe): Recipe {
   const [edits, { records, expect, fingerprint, changes, shape }] = [editsOf(recipe), recipe];
   const columns = new Columns(shape?.columns);
   const named = Object.keys({ ...shape?.keep, ...(shape?.explode && { [shape.explode]: '' }) });
-  const unused = Object.keys(records.fields ?? {}).filter((name) => !columns.uses(name) && !named.includes(name));
+  const unused = Object.keys((!records.standard && records.fields) || {}).filter(
+    (name) => !columns.uses(name) && !named.includes(name),
+  );
   if (edits.size === 0 && unused.length === 0) return recipe;
   const follow = (name: string): string[] => {
     const head = [...edits.keys()].find((one) => name === one || name.startsWith(`${one}.`));

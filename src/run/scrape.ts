@@ -3,6 +3,7 @@ import type { Context } from '../harvest/context.ts';
 import { SAYS_EMPTY } from '../harvest/endings/common.ts';
 import type { Plan } from '../harvest/harvest.ts';
 import { withFieldsOfDetails } from '../learn/list/detail-fields.ts';
+import { withStandardFields } from '../learn/list/standard-fields.ts';
 import { UsageError } from '../model/errors.ts';
 import type { Rows } from '../model/evidence.ts';
 import { Secrets } from '../model/secrets.ts';
@@ -15,7 +16,7 @@ import { URL_COLUMN, valueRowsOf } from '../recipe/each.ts';
 import { pageInput } from '../recipe/page-inputs.ts';
 import type { Recipe } from '../recipe/schema.ts';
 import { withEnvironment, withoutGivenSecrets } from '../recipe/values.ts';
-import { checkSelection, checkShape, checkSteps } from '../recipe/yaml.ts';
+import { checkSelection, checkSteps } from '../recipe/yaml.ts';
 import { savable } from './contexts.ts';
 import type { Engine } from './engine.ts';
 import { identityOf } from './job-name.ts';
@@ -23,6 +24,7 @@ import { readPlan, withDetails } from './list.ts';
 import { checkOptions, checkUrl, type ScrapeOptions } from './options.ts';
 import { Run } from './run.ts';
 import { checkExpressions } from './run-recipe.ts';
+import { askedShape } from './shaping.ts';
 import { readHealing } from './trial.ts';
 
 /** A recipe that was learned may name a password that only a step on the command line holds. */
@@ -110,6 +112,7 @@ class Scrape {
         this.#asked,
       );
     recipe.accept = this.#asked.accept;
+    recipe.records = withStandardFields(plan);
     Object.assign(recipe, details ? withFieldsOfDetails(plan, engine.job.shape) : { shape: engine.job.shape });
     engine.shaping.shape = recipe.shape ?? {};
     if (recipe.source !== 'dom') recipe.language = seen[0] && languageOf(seen[0].text.dom);
@@ -117,6 +120,7 @@ class Scrape {
       engine.log.warn('The page offers no years or categories beside its list, so --all-parts adds nothing');
     engine.recipe.adopt(savable(recipe, engine.context));
     [this.seen, engine.report.alternative] = [seen, rival ?? null];
+
     if (rival)
       engine.log.warn(
         `The page has another list that is about as likely; to take it, add --want ${JSON.stringify(rival)}`,
@@ -162,7 +166,7 @@ export function scrape(url: string | string[], options: ScrapeOptions = {}): Run
     new Secrets(),
   ];
   const steps = withEnvironment(checkSteps(checked.steps ?? []), process.env, secrets);
-  const shape = checkShape(options);
+  const shape = askedShape(options);
   checkExpressions(checkSelection(options), shape);
   checkPurpose(urls, checked);
   secrets.addFromUrls([...urls, ...addressesIn(steps)], Object.keys(checked.each ?? {}));

@@ -2,14 +2,23 @@
 
 import { exploded } from '../extract/shape/dotted-names.ts';
 import { Columns } from '../extract/shape/picking.ts';
+import { shapeOver } from '../extract/shape/shape-over.ts';
 import { type Origin, type Shaped, Shaper } from '../extract/shape/shaper.ts';
 import type { Shape } from '../extract/spec.ts';
 import type { Doubt } from '../model/evidence.ts';
 import { doubt, doubtOf } from '../model/evidence.ts';
+import { STANDARD_FIELDS } from '../model/kinds.ts';
 import { counted } from '../model/log.ts';
 import { fieldAt } from '../model/path.ts';
 import type { Row } from '../model/row.ts';
-import type { AnyRecipe } from '../recipe/schema.ts';
+import type { AnyRecipe, Recipe } from '../recipe/schema.ts';
+import { checkSelection, checkShape } from '../recipe/yaml.ts';
+
+/** The shape that a command's options ask for. A kind writes its standard fields, unless columns are named. */
+export function askedShape(options: object): Recipe['shape'] {
+  const [{ kind }, shape] = [checkSelection(options), checkShape(options)];
+  return kind ? checkShape(shapeOver({ columns: [...STANDARD_FIELDS[kind]] }, shape)) : shape;
+}
 
 export function originOf(recipe: AnyRecipe | undefined): Origin {
   const list = recipe && 'source' in recipe ? recipe : undefined;

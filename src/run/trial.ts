@@ -62,7 +62,10 @@ function symptomsOf(
   ending: Ending | undefined,
   shaping: Shaping,
 ): (Pick<LastRun, 'stillReads' | 'thinned'> & { symptom: string }) | undefined {
-  const [stats, ofSelectors] = [new FieldStats(expected), new FieldStats({ fields: neededFieldsOf(recipe.records) })];
+  const [stats, ofSelectors] = [
+    new FieldStats(expected),
+    new FieldStats({ fields: recipe.records.standard ? [] : neededFieldsOf(recipe.records) }),
+  ];
   stats.add(
     fullRecordsOf(held, recipe.details ? { ...shaping.shape, keep: undefined } : shaping.shape, originOf(recipe)),
   );

@@ -26,7 +26,14 @@ function expectationOf({ total, basis, seconds, secondsEach }: Estimate): string
   return `${amount[basis ?? 'read']}, in about ${durationOf(seconds ?? 0)}.`;
 }
 
-export function factsOf({ report, paging, estimate, parts, command }: PreviewFacts): [label: string, text: string][] {
+export function factsOf({
+  report,
+  paging,
+  estimate,
+  parts,
+  mapping,
+  command,
+}: PreviewFacts): [label: string, text: string][] {
   const ofParts = parts.map(({ name, shown, all, option }): [string, string] => {
     const labels = all.slice(0, MOST_PARTS).join(', ') + (all.length > MOST_PARTS ? ', …' : '');
     return [
@@ -41,6 +48,7 @@ export function factsOf({ report, paging, estimate, parts, command }: PreviewFac
     ['Scope', scopeInWords(report)],
     ['Expected', expectationOf(estimate)],
     ...ofParts,
+    ...Object.entries(mapping ?? {}).map(([name, source]): [string, string] => ['Field', `${name} ← ${source}`]),
     ['Advice', !parts.some(({ option }) => option) && report.advice],
     ['Healed', report.healed && 'The recipe no longer fitted, and was learned again.'],
     ...report.doubts.map(({ reason }): [string, string] => ['Doubt', reason]),

@@ -58,6 +58,8 @@ export interface Preview {
   lists: PreviewList[];
   /** The letters, ranges, years or categories beside it. `option` takes those that a run would leave. */
   parts: { name: string; shown: string | null; all: string[]; option: string | null }[];
+  /** For a `kind`: the expression that gives each standard field. */
+  mapping: Record<string, string> | null;
   /** The command for a run, without any list's options. */
   command: string;
   html(): string;
@@ -192,6 +194,7 @@ export async function previewOf(
     estimate: estimate(report, seen.plan, Math.max(options.delay ?? 1, seen.crawlDelay)),
     lists: listsOf(seen, run, options, recipe !== undefined),
     parts: partsOf(seen),
+    mapping: run.recipe?.records && 'standard' in run.recipe.records ? (run.recipe.records.standard ?? null) : null,
   };
   const masked: typeof found = JSON.parse(JSON.stringify(found), (_, value) =>
     typeof value === 'string' ? engine.secrets.mask(value) : value,

@@ -1,5 +1,6 @@
 // A page that is about one thing, read as one record.
 
+import { groupBy } from '../../model/groups.ts';
 import { type Json, type JsonObject, objectFrom } from '../../model/json.ts';
 import { comparable, unusedName, wordsOf } from '../../model/names.ts';
 import { FORMER_PRICE_MARK, LAYOUT_CLASS } from '../../model/words/markup-names.ts';
@@ -15,6 +16,7 @@ const LONGEST_LABEL = 40;
 export const LEAST_TEXT = 200;
 const MOST_CARD_TEXTS = 6;
 const MOST_SUGGESTIONS = 8;
+const owned = new WeakMap<PageText, Piece[]>();
 
 export function titleOf(text: PageText): DomNode | undefined {
   const { dom } = text;
@@ -73,6 +75,12 @@ function teasersIn(text: PageText, title: DomNode | undefined): DomNode[] {
 
 /** The text that is about the thing itself: no menus, no side columns, no suggestions. */
 export function ownPieces(text: PageText): Piece[] {
+  const pieces = owned.get(text) ?? findOwnPieces(text);
+  owned.set(text, pieces);
+  return pieces;
+}
+
+function findOwnPieces(text: PageText): Piece[] {
   const title = titleOf(text);
   const teasers = new Set(teasersIn(text, title));
   const main = text.dom.nodes.find(
@@ -161,72 +169,99 @@ function linesOf(pieces: Piece[]): string {
     .trim();
 }
 
-/** The page's title, price and labelled facts, and all of its own text. Undefined if it has none. */
-export function readItemPage(text: PageText): JsonObject | undefined {
-  const { dom } = text;
-  const [title, pieces] = [titleOf(text), ownPieces(text)];
-  if (pieces.length === 0 || noticeOf(text, pieces)) return undefined;
-  const own = new Set(pieces.map(({ node }) => node));
-  const elements = dom.nodes.filter(
+export interface Fact {
+  name: string;
+  value: string;
+  /** The page shows its name. Else that is from its markup. */
+  isLabelled: boolean;
+}
+
+/** The small elements that hold nothing but some of these texts. */
+function elementsOf(text: PageText, texts: DomNode[]): DomNode[] {
+  const own = new Set(texts);
+  return text.dom.nodes.filter(
     (node) =>
       node.nodeType === ELEMENT &&
       text.countIn(node) > 0 &&
       text.countIn(node) < 12 &&
       text.piecesIn(node).every((piece) => own.has(piece.node)),
   );
+}
+
+/** The values among these texts that have a label, or a class that no other has. */
+export function factsAmong(text: PageText, texts: DomNode[]): Fact[] {
+  const elements = elementsOf(text, texts);
+  const uses = groupBy(
+    elements.flatMap(({ classes, attribs }) => [...new Set([...classes, attribs.itemprop ?? ''])]),
+    (name) => name,
+  );
+  return elements.flatMap((node) => {
+    const [label, value] = labelled(node) ?? [];
+    if (label && value) return { name: label, value, isLabelled: true };
+    const name = node.attribs.itemprop ?? node.classes.find((one) => isMeaningful(one) && !LAYOUT_CLASS.test(one));
+    if (!name || node.children.length > 0 || uses.get(name)?.length !== 1) return [];
+    return {
+      name: wordsOf(name.split('__').at(-1) as string).replaceAll(' ', '_'),
+      value: readText(text.dom, node),
+      isLabelled: false,
+    };
+  });
+}
+
+export function labelledFacts(text: PageText): [label: string, value: string][] {
+  const facts = factsAmong(
+    text,
+    ownPieces(text).map(({ node }) => node),
+  );
+  return facts.filter(({ isLabelled }) => isLabelled).map(({ name, value }) => [name, value]);
+}
+
+/** For a page of no known kind: its title, price and facts, and all of its own text. Undefined if it has none. */
+export function readItemPage(text: PageText): JsonObject | undefined {
+  const { dom } = text;
+  const [title, pieces] = [titleOf(text), ownPieces(text)];
+  if (pieces.length === 0 || noticeOf(text, pieces)) return undefined;
+  const texts = pieces.map(({ node }) => node);
   const fields = new Map<string, Json>();
   const add = (name: string, value: string | undefined): void => {
     const twin = [...fields].find(([other]) => other.toLowerCase() === name.toLowerCase());
     if (value && twin?.[1] !== value)
       fields.set(unusedName(name, { has: (one) => fields.has(one) || one === 'text' }), value);
   };
-  const price = priceIn(elements, title);
+  const price = priceIn(elementsOf(text, texts), title);
   add('title', title && readText(dom, title));
   add('price', price && amountIn(price));
-  for (const node of elements) {
-    const [label, value] = labelled(node) ?? [];
-    const name = node.attribs.itemprop ?? node.classes.find((one) => isMeaningful(one) && !LAYOUT_CLASS.test(one));
-    const isAlone =
-      name &&
-      node.children.length === 0 &&
-      elements.filter((other) => other.classes.includes(name) || other.attribs.itemprop === name).length === 1;
-    const words = isAlone ? readText(dom, node) : '';
-    if (label) add(label, value);
-    else if (name && ![...fields.values()].includes(words))
-      add(wordsOf(name.split('__').at(-1) as string).replaceAll(' ', '_'), words);
-  }
+  for (const { name, value, isLabelled } of factsAmong(text, texts))
+    if (isLabelled || ![...fields.values()].includes(value)) add(name, value);
   const image = dom.nodes.find(({ attribs }) => attribs.property === 'og:image')?.attribs.content;
   add('image', image && absolute(image, dom.base));
   return objectFrom([...fields, ['text', linesOf(pieces.filter(({ node }) => !title?.contains(node)))]]);
 }
 
-/** Whether a record is only a title and a line, where its like have facts: an error page in words that we do not know. */
-export function isHollow(record: JsonObject, usualFields: string[]): boolean {
-  const factsAmong = (names: string[]): number => names.filter((name) => !/^(?:title|text|image)$/.test(name)).length;
-  return factsAmong(Object.keys(record)) === 0 && factsAmong(usualFields) >= 2 && `${record.text}`.length < LEAST_TEXT;
+/** The names of a record's facts: not its title or its text, nor what any page of its site would give. */
+const factNames = (names: string[]): string[] =>
+  names.filter((name) => !/^(?:title|name|text|description|images?|url|language)$/.test(name));
+
+/** How much a record of a page says: the length of its text, and how many facts it has. */
+export function substanceOf(record: JsonObject): { length: number; facts: number } {
+  const filled = Object.keys(record).filter((name) => record[name] !== null);
+  return { length: `${record.text ?? record.description ?? ''}`.length, facts: factNames(filled).length };
 }
 
-/** Whether a page plainly presents one thing, so that any list on it is only its reviews, details or suggestions. */
-export function isAboutOneThing(text: PageText, items: DomNode[]): boolean {
+/** Whether a record is only a title and a line, where its like have facts: an error page in words that we do not know. */
+export function isHollow(record: JsonObject, usualFields: string[]): boolean {
+  const { length, facts } = substanceOf(record);
+  return facts === 0 && factNames(usualFields).length >= 2 && length < LEAST_TEXT;
+}
+
+/** Whether a page opens with a title and a price of its own. */
+export function presentsOneThing(text: PageText, items: DomNode[]): boolean {
   const { dom } = text;
   const title = titleOf(text);
   if (!title || items.some((item) => item.contains(title))) return false;
   const listed = new Set(items);
   const isOutside = (node: DomNode): boolean =>
     !node.hidden && !node.closest((one) => listed.has(one)) && text.prominenceOf(node) > SURROUNDINGS * 2;
-  const words = comparable(readText(dom, title));
-  const isDeclared = dom.nodes.some(({ attribs, nodeValue, parentNode }) => {
-    const data = parentNode?.attribs.type === 'application/ld+json' ? comparable(nodeValue ?? '') : '';
-    const isNamed =
-      /"@type" ?: ?"(?:product|jobposting|recipe|book|movie|vehicle|car)"/.test(data) &&
-      data.includes(`"${words}"`) &&
-      !/"itemlist"|"aggregateoffer"/.test(data);
-    return (
-      isNamed ||
-      (/schema\.org\/(?:Product|JobPosting|Recipe)$/.test(attribs.itemtype ?? '') &&
-        title.closest((node) => node.attribs === attribs) !== undefined)
-    );
-  });
   const own = ownPieces(text).filter(({ node }) => isOutside(node) && node.order > title.order);
   const priceAt = own.slice(0, 8).findIndex(isPrice);
   const [price, firstItem] = [own[priceAt], items[0]?.order ?? 0];
@@ -245,7 +280,6 @@ export function isAboutOneThing(text: PageText, items: DomNode[]): boolean {
   );
   const hasOwnCart = carts.length > 0 && carts.length <= 2 && (carts[0] as DomNode).order < firstItem + 50;
   return (
-    isDeclared ||
     (price !== undefined && (items.length === 0 || hasOwnCart)) ||
     (opensWithOwnPrice && items.length <= MOST_SUGGESTIONS)
   );

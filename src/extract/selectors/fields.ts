@@ -1,8 +1,11 @@
 import { UsageError } from '../../model/errors.ts';
 import { asText, type Json, type JsonObject, objectFrom, structureIn } from '../../model/json.ts';
 import { ELEMENT_NAME } from '../../model/words/markup-names.ts';
+import { linkFor } from '../controls/record-links.ts';
 import { ATTRIBUTE, DomNode, ELEMENT, isShownText, parseHtml, within } from '../formats/dom.ts';
+import { markdownOf } from '../formats/markdown.ts';
 import { FieldType, isType, readsColumn, type TypeScope } from '../shape/types.ts';
+import { CONVERSIONS } from './conversions.ts';
 import { compileCss } from './css.ts';
 import { compileJsonPath } from './jsonpath.ts';
 import { attributeOf, attributesOf, childNodesOf, htmlOf, rawText, sectionOf, textOf, treeOf } from './node-values.ts';
@@ -32,6 +35,8 @@ export interface FieldScope extends TypeScope {
   taken: DomNode[];
   /** The value of a column, a named group or a learned field, which an expression may begin with. */
   named?(name: string): Json | undefined;
+  /** The markup that a named text was read from. */
+  markupOf?(name: string): DomNode | undefined;
   /** For a field that Dowser learned: the parts that it leaves out, beside all that a person cannot see. */
   skipped?: Set<DomNode>;
 }
@@ -179,6 +184,25 @@ const STAGES: Record<string, (argument: string, options: StageOptions) => Stage>
   'inner-html': () => onNodes((node) => [htmlOf(childNodesOf(node))]),
   tree: () => onNodes((node) => [treeOf(node.nodeType === ELEMENT ? node : (node.children[0] ?? node))]),
   section: () => onNodes(sectionOf),
+  markdown: () =>
+    each((item, scope) => {
+      const text = item instanceof DomNode ? undefined : asString(item, scope);
+      const html = text && !/<[a-z/]/i.test(text) ? text.replace(/.+/g, '<p>$&</p>') : text;
+      return [markdownOf(html === undefined ? (item as DomNode) : parseHtml(html, scope.base, true).root)];
+    }),
+  link: (pattern) =>
+    each((item, { base }) =>
+      [(pattern && !(item instanceof DomNode) ? linkFor(pattern, base, item) : base) ?? []].flat(),
+    ),
+  ...Object.fromEntries(
+    Object.entries(CONVERSIONS).map(([name, compile]) => [
+      name,
+      (argument: string): Stage => {
+        const convert = compile(argument);
+        return each((item, scope) => [convert(asString(item, scope), scope) ?? []].flat());
+      },
+    ]),
+  ),
 };
 const GIVES_A_LIST = /^(?:all|split|children)\b/;
 const KEEPS_ORDER =
@@ -245,7 +269,7 @@ function compilePipeline(
   options: FieldOptions,
 ): { find: (item: FieldInput, scope: FieldScope) => { found: FieldInput[]; isList: boolean } } {
   const [head, ...rest] = partsOfExpression(expression);
-  const isNamed = /^(?:xpath|css|jsonpath|regex|replace|split|keep|attr|value):(?!:)/.test(head);
+  const isNamed = /^(?:xpath|css|jsonpath|regex|replace|split|keep|attr|value|link):(?!:)/.test(head);
   const first = head === '.' ? 'first' : isNamed ? head : `${language ?? markupLanguageOf(head)}:${head}`;
   const decides = [first, ...rest].findLast((text) => GIVES_A_LIST.test(text) || GIVES_ONE.test(text));
   const isList = GIVES_A_LIST.test(decides ?? '');
@@ -257,7 +281,8 @@ function compilePipeline(
   if (readsColumn(lastTypeOf(expression) ?? '')) stages.pop();
   return {
     find(item, scope) {
-      const value = isNamed ? undefined : scope.named?.(head);
+      const markup = /^(?:markdown|html)\b/.test(texts[0] ?? '') ? scope.markupOf?.(head) : undefined;
+      const value = isNamed ? undefined : (markup ?? scope.named?.(head));
       const start = value === undefined ? select([item], scope, item) : [value ?? []].flat();
       const gives = decides ? isList : Array.isArray(value);
       const takesAll = gives || rest.some((text) => text.startsWith('join'));

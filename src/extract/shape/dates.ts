@@ -139,3 +139,31 @@ function calendarReader(patterns: RegExp[]): (text: string) => string | undefine
     return time && `${date}T${time}`;
   };
 }
+
+let readAny: ((text: string) => string | undefined) | undefined;
+
+/** Whether a language writes the day before the month; undefined if its regions differ, as those of English do. */
+export function isDayFirst(language: string | undefined): boolean | undefined {
+  const [tag] = /^(?!en$)[a-z]{2,3}(?:-[a-z]{2}\b)?/i.exec(language?.replace('_', '-') ?? '') ?? [];
+  const parts = tag ? new Intl.DateTimeFormat(tag).formatToParts(0).map(({ type }) => type) : undefined;
+  return parts && parts.indexOf('day') < parts.indexOf('month');
+}
+
+/** The first date in a text that can mean only one day, in ISO 8601. A phrase such as "3 days ago" is none, as it would move. */
+export function dateWithin(given: string, language?: string): string | undefined {
+  readAny ??= calendarReader(UNAMBIGUOUS);
+  const text = given
+    .replace(/\s+/g, ' ')
+    .replace(/(\d{4}) ?[年년] ?(\d\d?) ?[月월] ?(\d\d?) ?[日일]/, '$1-$2-$3')
+    .trim();
+  const [, one, mark, other, year] = /\b(\d\d?)([./-])(\d\d?)\2(\d{4})\b/.exec(text) ?? [];
+  const dayFirst =
+    Number(one) > 12 || mark === '.' || one === other ? true : Number(other) > 12 ? false : isDayFirst(language);
+  const spelt =
+    /\d{4}-\d\d?-\d\d?|\d\d?(?:st|nd|rd|th|er|\.)? (?:de )?\p{L}{3,}\.?,? (?:de )?\d{4}|\p{L}{3,}\.? \d\d?(?:st|nd|rd|th)?,? \d{4}/gu;
+  const numeric = year && dayFirst !== undefined ? `${year}-${dayFirst ? `${other}-${one}` : `${one}-${other}`}` : [];
+  return [text, ...(text.match(spelt) ?? []), numeric]
+    .flat()
+    .map((part) => (/\d.*\D\d/.test(part) ? readAny?.(part) : undefined))
+    .find(Boolean);
+}

@@ -8,6 +8,7 @@ import { withCellsAsText } from '../formats/html-cells.ts';
 import { compileFields, type FieldInput, type FieldScope } from '../selectors/fields.ts';
 import { compileJsonPath, type JsonPath } from '../selectors/jsonpath.ts';
 import { markupSelectorOf, neededFieldsOf, type RecordsSpec } from '../spec.ts';
+import { compileMapping } from '../standard/readings.ts';
 import { renamed } from './dotted-names.ts';
 
 /** Cuts records of data to their fields, once they are known to be distinct. Notes the fields that match nothing. */
@@ -19,6 +20,7 @@ export class Refiner {
   readonly #fields: ((item: FieldInput, scope: FieldScope) => JsonObject) | undefined;
   /** The fields that have matched nothing so far. */
   readonly #empty: Set<string>;
+  readonly #standard: ReturnType<typeof compileMapping> | undefined;
   #hasSeenAny = false;
 
   constructor(spec: RecordsSpec) {
@@ -29,6 +31,7 @@ export class Refiner {
     this.#pick = pick === undefined ? undefined : compileJsonPath(pick);
     this.#fields = isData && fields ? compileFields(fields, 'jsonpath', { ...spec, isName }) : undefined;
     this.#empty = new Set(neededFieldsOf(spec));
+    this.#standard = spec.kind && spec.standard && compileMapping(spec.kind, spec.standard);
     this.#names = Object.entries(spec.rename ?? {});
   }
 
@@ -39,7 +42,13 @@ export class Refiner {
     this.#hasSeenAny ||= refined.length > 0;
     for (const name of this.#empty)
       if (refined.some(({ record }) => [record[name] ?? []].flat().length > 0)) this.#empty.delete(name);
-    return refined;
+    const standard = this.#standard;
+    return standard
+      ? refined.map((row) => ({
+          ...row,
+          record: standard(row.record, { base: row.base ?? url, language: row.language }),
+        }))
+      : refined;
   }
 
   get doubt(): Doubt | undefined {

@@ -1,14 +1,19 @@
 import { look } from '../../browser/open-page.ts';
 import type { Tab } from '../../browser/tab.ts';
+import type { Dom } from '../../extract/formats/dom.ts';
 import { Payload } from '../../extract/formats/payload.ts';
-import { LEAST_TEXT, noticeOf } from '../../extract/items/item-page.ts';
+import { LEAST_TEXT, noticeOf, substanceOf } from '../../extract/items/item-page.ts';
+import { kindOf } from '../../extract/items/page-kind.ts';
+import { readThing } from '../../extract/items/read-thing.ts';
 import { wallError, wallIn } from '../../extract/items/walls.ts';
-import { PageText } from '../../extract/page-text.ts';
+import { type PageText, textOfPage } from '../../extract/page-text.ts';
 import type { Reading } from '../../extract/records.ts';
 import { RecordReader, readingOf } from '../../extract/records.ts';
 import { type RecordsSpec, selectorOf } from '../../extract/spec.ts';
+import { withKind } from '../../extract/standard/with-kind.ts';
 import { DowserError, isRefusal } from '../../model/errors.ts';
-import { asText, entriesOf, type JsonObject, objectFrom } from '../../model/json.ts';
+import { entriesOf, type JsonObject, objectFrom } from '../../model/json.ts';
+import { STANDARD_FIELDS } from '../../model/kinds.ts';
 import type { Answered } from '../../model/observation.ts';
 import { type Exchange, getRequest, type HttpResponse, nameOf } from '../../model/observation.ts';
 import { rowOf } from '../../model/row.ts';
@@ -16,7 +21,13 @@ import { partsOf } from '../../model/urls.ts';
 import { TROUBLE } from '../../model/words/vocabulary.ts';
 import type { Choice } from '../../network-sniffer/ranking/choice.ts';
 import { isEmbedded } from '../../network-sniffer/ranking/collections.ts';
-import { asksAbout, findItemData, type ItemData, partsFor } from '../../network-sniffer/ranking/item-data.ts';
+import {
+  asksAbout,
+  findItemData,
+  type ItemData,
+  isSameMarkupRecord,
+  partsFor,
+} from '../../network-sniffer/ranking/item-data.ts';
 import { couldCarryData } from '../../network-sniffer/traffic/kinship.ts';
 import { obstacleIn } from '../../network-sniffer/traffic/obstacles.ts';
 import type { Recipe } from '../../recipe/schema.ts';
@@ -40,12 +51,35 @@ export interface PageSample extends Reading {
 export const callOfSample = ({ source, thing }: PageSample): Answered | undefined =>
   source === 'api' ? thing?.main.exchange : undefined;
 
-/** How a page's markup is read as one record: by the user's selectors, or else whole. */
-export function markupSpecOf(choice: Choice): RecordsSpec {
-  const { fields, regex } = choice.selection;
-  return choice.over(
-    choice.rowsIn || regex !== undefined ? {} : fields ? { xpath: '/*', visible: true, known: {} } : { thing: true },
-  );
+/** How a page's markup is read as one record: by the user's selectors, or else whole. `usual` is how its like are read. */
+export function markupSpecOf(choice: Choice, text: PageText, usual = choice.constraints.usual): RecordsSpec {
+  const { fields, regex, kind } = choice.selection;
+  if (choice.rowsIn || regex !== undefined) return choice.over({});
+  const standard = kind && Object.fromEntries(STANDARD_FIELDS[kind].map((name) => [name, `${name} |> optional`]));
+  if (fields) return { ...choice.over({ xpath: '/*', visible: true, known: {} }), fields: { ...standard, ...fields } };
+  return choice.over({ thing: kind ?? (usual?.thing === true || (kindOf(text) ?? usual?.thing ?? 'page')) });
+}
+
+/**
+ * The data that is a page's record. Its API's record is taken as it is. What it embeds is only one witness among others,
+ * if the HTML as it was sent shows the thing.
+ */
+export function itemDataOf(
+  text: PageText,
+  sent: Dom,
+  traffic: Exchange[],
+  url: string,
+  choice: Choice,
+  usual = choice.constraints.usual,
+): ItemData | undefined {
+  const data = findItemData(text, traffic, url, choice, usual?.path);
+  const isSettled = choice.isSelective || usual?.path !== undefined || usual?.thing === true;
+  if (!data || !isEmbedded(data.main) || isSettled) return data;
+  const kind = choice.selection.kind ?? kindOf(text);
+  const [shown, asSent] = kind
+    ? [readThing(text, kind), readThing(sent === text.dom ? text : textOfPage(sent), kind)]
+    : [];
+  return shown && asSent && isSameMarkupRecord(shown, asSent) ? undefined : data;
 }
 
 function sampleFrom(
@@ -54,27 +88,31 @@ function sampleFrom(
   text: PageText,
   traffic: Exchange[],
   choice: Choice,
-  usual?: string,
+  usual?: RecordsSpec,
 ): PageSample | undefined {
   const base = { url, sent, text, traffic, values: partsOf(url) };
-  const thing = findItemData(text, traffic, url, choice, usual);
+  const thing = itemDataOf(text, Payload.of(sent).dom, traffic, url, choice, usual);
   if (thing) {
     const added = (partsFor(thing, (request) => request) ?? []).map(({ as }, index): [string, JsonObject] => [
       as,
       thing.others[index]?.records[0] ?? {},
     ]);
     const records = thing.main.records.map((record) => objectFrom([...entriesOf(record), ...added]));
+    const rows = added.length > 0 ? records.map(rowOf) : thing.main.rows;
+    const known = usual?.path === thing.main.spec.path ? usual?.standard : undefined;
     return {
       ...base,
       thing,
-      ...readingOf(added.length > 0 ? records.map(rowOf) : thing.main.rows),
-      spec: choice.over(thing.main.spec),
+      ...readingOf(rows),
+      spec: withKind({ ...choice.over(thing.main.spec), standard: known }, rows, url, { text }),
       source: isEmbedded(thing.main) ? 'embedded' : 'api',
     };
   }
-  const spec = markupSpecOf(choice);
+  const spec = markupSpecOf(choice, text, usual);
   const reading = choice.namesData ? undefined : new RecordReader(spec).readDom(text.dom);
-  return reading?.rows.length ? { ...base, ...reading, spec, source: 'dom' } : undefined;
+  return reading?.rows.length
+    ? { ...base, ...reading, spec: withKind(spec, reading.rows, url), source: 'dom' }
+    : undefined;
 }
 
 /** What a page's calls about its own thing show: that one failed, or that the site does not know the thing. */
@@ -100,7 +138,7 @@ function markupHindrance(
   const [name, wall] = [nameOf(getRequest(url)), wallIn(text.dom)];
   if (wall) return wallError(`${name} shows`, wall);
   const { obstacle, isUnknown } = ownCallsOf(url, traffic);
-  if (Object.values(sample?.records[0] ?? {}).join('').length >= LEAST_TEXT)
+  if (Object.values({ ...sample?.records[0], url: null }).join('').length >= LEAST_TEXT)
     return isRefusal(obstacle) ? undefined : obstacle;
   if (isUnknown) return goneError(url);
   if (obstacle || !sample?.spec.thing || !(text.isWaiting || text.says(TROUBLE))) return obstacle;
@@ -138,7 +176,7 @@ export async function samplePage(
   sent: HttpResponse,
   tab: Tab | undefined,
   choice: Choice,
-  usual?: string,
+  usual?: RecordsSpec,
 ): Promise<PageSample> {
   const document: Exchange = {
     request: getRequest(url),
@@ -148,7 +186,7 @@ export async function samplePage(
     background: false,
   };
   const take = async (): Promise<[PageText, PageSample | undefined]> => {
-    const text = tab ? await look(tab) : new PageText(Payload.of(sent).dom);
+    const text = tab ? await look(tab) : textOfPage(Payload.of(sent).dom);
     return [text, sampleFrom(url, sent, text, tab ? [...tab.exchanges] : [document], choice, usual)];
   };
   let [text, sample] = await take();
@@ -159,10 +197,8 @@ export async function samplePage(
   const fault = hindrance(url, text, tab?.exchanges ?? [], sample);
   if (fault) throw fault;
   // The other pages of this kind have their record in data, so one with little text has failed to load its own.
-  const isHollow =
-    sample?.spec.thing &&
-    asText(sample.records[0]?.text ?? '').length < (usual ? LEAST_TEXT : 1) &&
-    Object.keys(sample.records[0] ?? {}).length <= 2;
+  const { length, facts } = substanceOf(sample?.records[0] ?? {});
+  const isHollow = sample?.spec.thing && length < (usual?.path ? LEAST_TEXT : 1) && facts === 0;
   if (sample && !isHollow) return sample;
   const selector = selectorOf(choice.selection);
   throw new DowserError(

@@ -3,7 +3,7 @@ import { linkFor } from '../../extract/controls/record-links.ts';
 import type { Dom } from '../../extract/formats/dom.ts';
 import { Payload } from '../../extract/formats/payload.ts';
 import { isHollow, noticeOf } from '../../extract/items/item-page.ts';
-import { PageText } from '../../extract/page-text.ts';
+import { textOfPage } from '../../extract/page-text.ts';
 import { RecordReader } from '../../extract/records.ts';
 import { DowserError, isFault } from '../../model/errors.ts';
 import { asText, type JsonObject } from '../../model/json.ts';
@@ -181,11 +181,11 @@ export class TemplateReader {
     if (echo && asText(fieldAt(record, echo.field) ?? null) !== filled(echo.is, (name) => parts.get(name)))
       return false;
     if (source !== 'dom') return fields.filter((name) => name in record).length >= fields.length * LEAST_FIELDS;
-    if (records.thing ? isHollow(record, fields) : noticeOf(new PageText(payload.dom))) return false;
+    if (records.thing ? isHollow(record, fields) : noticeOf(textOfPage(payload.dom))) return false;
     const isWhole = fields.every((name) => (record[name] ?? '') !== '');
     // Until some page has had them all, a missing field may be one that the site has renamed.
     if (plain && !runsScripts(payload.dom)) return isWhole || this.fitted > 0 || !records.thing;
     // What is missing from the HTML may be what a script fills in.
-    return isWhole && !new PageText(payload.dom).isWaiting;
+    return isWhole && !textOfPage(payload.dom).isWaiting;
   }
 }

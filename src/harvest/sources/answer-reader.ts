@@ -51,7 +51,7 @@ export class AnswerReader {
     const reading = response.status === 204 ? readingOf([]) : this.#readerFor(spec).read(payload);
     if (reading?.rows.length)
       return { ...reading, payload, flaw: this.#flawIn(payload, spec, name) ?? this.#breakIn(reading, name) };
-    const fault = faultIn(payload, name, spec.thing);
+    const fault = faultIn(payload, name, Boolean(spec.thing));
     if (fault) return fault;
     const flaw = reading && this.#breakIn(reading, name);
     if (flaw) return new DowserError(`${flaw.reason}; try again later.`);

@@ -4,6 +4,7 @@ import { Explorer } from '../../browser/explorer.ts';
 import { look, openPage } from '../../browser/open-page.ts';
 import { statedTotal } from '../../extract/lists/stated-total.ts';
 import { DowserError } from '../../model/errors.ts';
+import { KINDS } from '../../model/kinds.ts';
 import type { Exchange, HttpRequest, HttpResponse } from '../../model/observation.ts';
 import { wasAnswered } from '../../model/observation.ts';
 import type { Address } from '../../model/request-tree.ts';
@@ -23,11 +24,23 @@ import type { ListSource, Page } from '../page.ts';
 const MOST_DIFFERENCES = 19;
 
 export function renderedItemSource({ page, records }: Recipe, context: Context): ListSource {
-  const selection = records.thing || records.visible ? { fields: records.fields, regex: records.regex } : records;
+  const selection =
+    records.thing || records.visible
+      ? {
+          fields: records.fields,
+          regex: records.regex,
+          kind: KINDS.find((kind) => kind === records.thing) ?? records.kind,
+        }
+      : records;
   const read = async (): Promise<Page> => {
     const tab = await openPage(page, context);
     const sent = tab.exchanges.filter(wasAnswered).find(({ kind }) => kind === 'document')?.response as HttpResponse;
-    const { rows } = await samplePage(page, sent, tab, new Choice(undefined, selection, { markupOnly: true }));
+    const { rows } = await samplePage(
+      page,
+      sent,
+      tab,
+      new Choice(undefined, selection, { markupOnly: true, usual: records }),
+    );
     return { rows, facts: { kind: 'item' } };
   };
   return { read: () => context.renderer.despiteCrashes(read) };

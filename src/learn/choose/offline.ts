@@ -1,13 +1,16 @@
 // Takes the records of a saved document or of recorded traffic, by the same ranking as a live page's.
 
 import { Payload } from '../../extract/formats/payload.ts';
+import { adviceOnComments } from '../../extract/items/lists-beside.ts';
 import { specOfList } from '../../extract/lists/list-spec.ts';
-import { PageText } from '../../extract/page-text.ts';
+import { textOfPage } from '../../extract/page-text.ts';
 import type { Reading } from '../../extract/records.ts';
 import { RecordReader } from '../../extract/records.ts';
 import type { RecordsSpec, Selection } from '../../extract/spec.ts';
 import { selectorOf } from '../../extract/spec.ts';
-import { markupSpecOf } from '../../harvest/items/page-sample.ts';
+import type { Shown } from '../../extract/standard/with-kind.ts';
+import { withKind } from '../../extract/standard/with-kind.ts';
+import { itemDataOf, markupSpecOf } from '../../harvest/items/page-sample.ts';
 import { Tally } from '../../harvest/tally.ts';
 import { DowserError } from '../../model/errors.ts';
 import { inferKey } from '../../model/identity.ts';
@@ -22,7 +25,6 @@ import { collectionsOf, readLike } from '../../network-sniffer/ranking/collectio
 import { withColumnNames } from '../../network-sniffer/ranking/columns.ts';
 import { dataSetsOf } from '../../network-sniffer/ranking/data-sets.ts';
 import { columnLackedBy, feedersOf, lacksRows } from '../../network-sniffer/ranking/feeders.ts';
-import { findItemData } from '../../network-sniffer/ranking/item-data.ts';
 import { rankData } from '../../network-sniffer/ranking/ranking.ts';
 import { distance, isPageOf } from '../../network-sniffer/traffic/kinship.ts';
 import type { Recipe } from '../../recipe/schema.ts';
@@ -30,6 +32,8 @@ import { pageMarks } from '../list/opening.ts';
 
 /** The records of some documents as given, and how they were found. */
 export interface Finding {
+  /** What else the page has, and how to get it. */
+  advice?: string;
   rows: Row[];
   spec: RecordsSpec;
   source: Recipe['source'];
@@ -40,12 +44,12 @@ export interface Finding {
 }
 
 /** Where the records are, and the answers that have them. */
-type Chosen = Pick<Finding, 'spec' | 'source'> & { pages: Answered[] };
+type Chosen = Pick<Finding, 'spec' | 'source' | 'advice'> & { pages: Answered[]; shown?: Shown };
 
 const isPage = ({ response }: Answered): boolean => Payload.of(response).isHtml;
 
 function fromPage(page: Answered, choice: Choice): Omit<Chosen, 'pages'> | undefined {
-  const text = new PageText(Payload.of(page.response).dom);
+  const text = textOfPage(Payload.of(page.response).dom);
   const traffic = [{ ...page, kind: 'document' as const }];
   const embedded = (state: Collection | undefined): Omit<Chosen, 'pages'> | undefined =>
     state && choice.allowsData(state) ? { spec: withColumnNames(state, []).spec, source: 'embedded' } : undefined;
@@ -56,19 +60,20 @@ function fromPage(page: Answered, choice: Choice): Omit<Chosen, 'pages'> | undef
     return rankData(lists, [], choice.want).slice(0, 1);
   };
   const wanted = choice.want ? undrawn() : [];
-  if (best?.kind === 'item' && wanted.length === 0)
-    return (
-      embedded(findItemData(text, traffic, page.request.url, choice)?.main) ?? {
-        spec: markupSpecOf(choice),
-        source: 'dom',
-      }
-    );
+  if (best?.kind === 'item' && wanted.length === 0) {
+    const data = embedded(itemDataOf(text, text.dom, traffic, page.request.url, choice)?.main);
+    return {
+      ...(data ?? { spec: markupSpecOf(choice, text), source: 'dom' }),
+      shown: { text },
+      advice: adviceOnComments(text),
+    };
+  }
   if (best?.kind !== 'list') return embedded(wanted[0] ?? (best?.kind === 'data' ? best.collection : undrawn()[0]));
   const state = [...feedersOf(best.list, traffic, choice), ...wanted];
   const hasAll = (one: Collection): boolean =>
     choice.isSelective || wanted.includes(one) || !columnLackedBy(one, best.list);
   const whole = state.filter((one) => !lacksRows(one.records, best.list) && hasAll(one));
-  return whole.map(embedded).find(Boolean) ?? { spec: specOfList(best.list), source: 'dom' };
+  return { ...(whole.map(embedded).find(Boolean) ?? { spec: specOfList(best.list), source: 'dom' }), shown: best.list };
 }
 
 /** The pages of one list in recorded traffic: the same call, with other paging values. */
@@ -130,7 +135,7 @@ export function findRecords(exchanges: Answered[], selection: Selection, want: s
   const selector = selectorOf(selection);
   const choice = new Choice(want, selector === undefined ? selection : {});
   const chosen = selector === undefined ? choose(exchanges, choice) : undefined;
-  const spec = chosen ? choice.over(chosen.spec) : selection;
+  const spec = chosen ? (chosen.spec.xpath === '/*' ? chosen.spec : choice.over(chosen.spec)) : selection;
   const reader = new RecordReader(spec);
   const readings = (chosen?.pages ?? exchanges).flatMap((page) => {
     const reading = reader.read(Payload.of(page.response));
@@ -150,7 +155,8 @@ export function findRecords(exchanges: Answered[], selection: Selection, want: s
     lost.length > 0 ? `the recording lacks the bodies of ${counted(lost.length, 'page')} of the list` : undefined;
   return {
     rows,
-    spec,
+    spec: withKind(spec, rows, first?.page.response.url ?? '', chosen?.shown),
+    advice: chosen?.advice,
     source: chosen?.source ?? (selection.path === undefined ? 'dom' : ofData),
     reading: first,
     flaw,

@@ -31,6 +31,9 @@ function changesBetween(old: Recipe, now: Recipe, { moved }: Relearned): string[
       .filter(([, of]) => of(old) !== of(now))
       .map(([name, of]) => `${name}: was ${of(old) ?? 'none'}, is ${of(now) ?? 'none'}`),
     ...moved.map(describeMove),
+    ...Object.entries(now.records.standard ?? {})
+      .filter(([name, source]) => source !== old.records.standard?.[name])
+      .map(describeMove),
   ];
   const isSame = (part: (recipe: Recipe) => unknown): boolean =>
     JSON.stringify(part(old)) === JSON.stringify(part(now));

@@ -16,6 +16,7 @@ import { labelOf, leavesOf, withValues } from '../../model/request-tree.ts';
 import { Choice } from '../../network-sniffer/ranking/choice.ts';
 import type { Recipe } from '../../recipe/schema.ts';
 import { learn } from '../learn.ts';
+import { withStandardFields } from '../list/standard-fields.ts';
 import type { Columns, NewField, RowPairs } from './match-fields.ts';
 import { columnOf, matchFields, movedIn, pairRows } from './match-fields.ts';
 import { optionsFor, refit, specOfOptions, withValuesOf } from './refit.ts';
@@ -46,6 +47,8 @@ const SAMPLE_SIZES = [60, 2000] as const;
 /** A list that has lost its filter holds the old records too, but is far longer. */
 const MOST_GROWTH = 3;
 
+const namedFieldsOf = ({ records: { standard, fields } }: Recipe): string[] | undefined =>
+  (standard ?? fields) && Object.keys(standard ?? fields ?? {});
 const isFilledIn = (records: JsonObject[], name: string): boolean => columnOf(records, name).some(Boolean);
 const proofBy = (pairs: RowPairs): string => `${pairs.length} of its records are those of the last run`;
 
@@ -59,7 +62,7 @@ function oldColumns(old: Recipe, { records, isVariant }: LastRun): Columns | und
   if (printed.size > 0 && (records.length === 0 || isVariant || old.each || old.area)) return printed;
   const names = new Set(records.slice(0, 200).flatMap((record) => flatEntries(record).map(([name]) => name)));
   const isOwn = (name: string): boolean => !name.startsWith('_') && (!old.details || name in fields);
-  const own = old.records.fields ? Object.keys(old.records.fields) : [...names].filter(isOwn);
+  const own = namedFieldsOf(old) ?? [...names].filter(isOwn);
   // A table holds a nested field as several columns, which no single value equals.
   const columns = own
     .filter((name) => isFilledIn(records, name))
@@ -86,6 +89,11 @@ class ListComparison {
     if (unchanged) return unchanged;
     if (!this.#before)
       return 'there is no earlier run to compare the new list with; give the same --state or -o as then';
+    if (this.#old.records.standard)
+      return (
+        (await this.#ifSame({ ...learned, shape: this.#old.shape })) ??
+        'the standard fields that the list has now are not recognisably the same'
+      );
     return this.#old.shape?.explode || this.#old.records.regex
       ? 'its fields have changed, and "explode" or "regex" hides which is which'
       : this.#withFieldsFound(learned, this.#before);
@@ -93,21 +101,23 @@ class ListComparison {
 
   /** The new way to the list with the old way to its fields, if that still gives them. */
   async #withOldFields(learned: Recipe): Promise<Relearned | undefined> {
-    const [old, before, { stillReads, thinned }] = [this.#old, this.#before, this.#last];
+    const [old, { stillReads, thinned }] = [this.#old, this.#last];
     const wasMarkup = markupSelectorOf(old.records) !== undefined;
     const isSameKind = wasMarkup
       ? stillReads && learned.source === old.source
       : markupSelectorOf(learned.records) === undefined;
     if (!isSameKind || thinned.length > 0) return undefined;
-    const recipe = {
-      ...learned,
-      shape: old.shape,
-      records: wasMarkup ? old.records : { ...old.records, path: learned.records.path },
-    };
+    const records = wasMarkup ? old.records : { ...old.records, path: learned.records.path };
+    return this.#ifSame({ ...learned, shape: old.shape, records });
+  }
+
+  /** For a recipe that names its fields as the old one did: whether they have the same values. */
+  async #ifSame(recipe: Recipe): Promise<Relearned | undefined> {
+    const [old, before] = [this.#old, this.#before];
     const { records } = await this.#sample(recipe, SAMPLE_SIZES[0]);
     const wanted = [
       ...(old.expect?.fields ?? []),
-      ...Object.keys(old.records.fields ?? {}),
+      ...Object.keys((!old.records.standard && old.records.fields) || {}),
       ...(before?.keys() ?? []),
     ].filter((name) => !old.records.optional?.includes(name) && new WrittenColumns(old.shape?.columns).uses(name));
     if (wanted.length === 0 || !wanted.every((name) => isFilledIn(records, name))) return undefined;
@@ -222,15 +232,17 @@ export async function relearn(old: Recipe, last: LastRun, given: Context): Promi
       context,
       new Choice(
         want,
-        {},
+        { kind: old.records.kind },
         {
           markupOnly: old.source === 'dom',
           one: old.one,
+          usual: old.one ? old.records : undefined,
           parts: old.parts && (old.parts.of === 'filters' ? 'all' : 'paging'),
         },
       ),
     );
     if (!plan) throw new DowserError('the page says that its list is empty');
+    plan.recipe.records = withStandardFields(plan);
     const [edited] = withOldFilters(plan.recipe, old);
     const first = edited && (await comparison.compare(edited));
     if (typeof first === 'object') return first;

@@ -1,5 +1,6 @@
 import type { Tab } from '../../browser/tab.ts';
 import { Payload } from '../../extract/formats/payload.ts';
+import { adviceOnComments } from '../../extract/items/lists-beside.ts';
 import { RecordReader } from '../../extract/records.ts';
 import { Client } from '../../harvest/client.ts';
 import type { Context } from '../../harvest/context.ts';
@@ -58,13 +59,19 @@ export async function planOneThing(
   const url = isSibling(sent.url, asked) ? sent.url : asked;
   const sample = await samplePage(url, sent, tab, choice);
   const plan = await fromData(sample, context);
-  if (plan) return { ...plan, recipe: { ...plan.recipe, one: true } };
+  const advice = adviceOnComments(sample.text);
+  if (plan)
+    return {
+      ...plan,
+      advice,
+      recipe: { ...plan.recipe, records: { ...plan.recipe.records, standard: sample.spec.standard }, one: true },
+    };
   const recipe: Recipe = {
     version: FORMAT_VERSION,
     page: url,
     one: true,
     source: 'dom',
-    records: markupSpecOf(choice),
+    records: sample.thing ? markupSpecOf(choice, sample.text) : sample.spec,
   };
   const reader = new RecordReader(recipe.records);
   const [shown, asSent] = [reader.readDom(sample.text.dom).records, reader.readDom(Payload.of(sent).dom)];
@@ -72,8 +79,8 @@ export async function planOneThing(
     context.steps.length > 0 ||
     !shown.every((record, index) => isSameMarkupRecord(record, asSent.records[index] ?? {}))
   )
-    return { recipe: { ...recipe, browser: true } };
+    return { recipe: { ...recipe, browser: true }, advice };
   const fetcher = new PageFetcher(new Client(context));
   keepInHand(fetcher, [{ position: numberedPosition(recipe, 0), page: { payload: Payload.of(sent), ...asSent } }]);
-  return { recipe, fetcher };
+  return { recipe, fetcher, advice };
 }

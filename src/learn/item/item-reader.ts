@@ -2,9 +2,14 @@ import { BrowserPool } from '../../browser/pool.ts';
 import { canonicalOf, linksIn, runsScripts, saysNofollow } from '../../extract/controls/links.ts';
 import { Payload } from '../../extract/formats/payload.ts';
 import { isHollow } from '../../extract/items/item-page.ts';
+import { listingOn } from '../../extract/items/lists-beside.ts';
 import { redirectWallOf, wallError } from '../../extract/items/walls.ts';
+import { specOfList } from '../../extract/lists/list-spec.ts';
+import { type PageText, textOfPage } from '../../extract/page-text.ts';
+import { RecordReader } from '../../extract/records.ts';
 import { Refiner } from '../../extract/shape/refine.ts';
 import type { RecordsSpec } from '../../extract/spec.ts';
+import { withKind } from '../../extract/standard/with-kind.ts';
 import { Client } from '../../harvest/client.ts';
 import type { Context } from '../../harvest/context.ts';
 import type { PageSample } from '../../harvest/items/page-sample.ts';
@@ -35,6 +40,8 @@ export interface ItemVisit extends ItemReading {
 export interface ItemReaderOptions extends Pick<ItemSite, 'earlier' | 'lastRun'> {
   heal: boolean;
   mayFollow?: (url: string) => boolean;
+  /** A page that turns out to be a listing gives its rows. */
+  takesListings?: boolean;
 }
 
 /** The templates that a page did not fit: with which credentials, and whether their call said that it is gone. */
@@ -50,8 +57,14 @@ export class ItemReader {
   readonly #templates: Templates;
   readonly #healer: TemplateHealer;
   readonly #mayFollow: ItemReaderOptions['mayFollow'];
+  readonly #takesListings: boolean;
 
-  constructor(context: Context, templates: Templates, { heal, mayFollow, ...past }: ItemReaderOptions) {
+  constructor(
+    context: Context,
+    templates: Templates,
+    { heal, mayFollow, takesListings = false, ...past }: ItemReaderOptions,
+  ) {
+    this.#takesListings = takesListings;
     this.pool = new BrowserPool(context.renderer, context.gate.signal);
     this.client = new Client(context);
     this.#templates = templates;
@@ -111,6 +124,9 @@ export class ItemReader {
       misfits.set(reader, { grant: reader.grant, gone: reading });
       return undefined;
     }
+    const listing =
+      reader.template.records.thing && reading.dom && this.#asListing(url, await page(), textOfPage(reading.dom));
+    if (listing) return listing;
     // Until some page has had every field, one that is missing may have been renamed.
     if (!reader.hasBeenWhole && !this.#healer.hasInspected(reader))
       await this.pool.inTurn(url, () => this.#healer.inspect(reader, url));
@@ -128,6 +144,9 @@ export class ItemReader {
       await this.#templates.refresh();
       if (this.#templates.readersFor(url).some(isUntried)) return undefined;
       const sent = await page();
+      const { dom } = Payload.of(sent);
+      const plain = !runsScripts(dom) && this.#asListing(url, sent, textOfPage(dom));
+      if (plain) return plain;
       const unhealed = [...misfits.keys()].map((reader) => this.#healer.faultOf(reader)).find(Boolean);
       if (unhealed) throw unhealed;
       // The user's selectors must be healed first, since a page is rendered by them.
@@ -135,9 +154,28 @@ export class ItemReader {
         await this.#healer.inspect(reader, url);
       const { choice } = this.#templates;
       const sample = await this.#sampleMisfit(url, sent, misfits);
+      const listing = sample.spec.thing && this.#asListing(url, sent, sample.text);
+      if (listing) return listing;
       // A page of another host may have healed them meanwhile.
       return choice === this.#templates.choice ? this.#learnFrom(sample, misfits) : undefined;
     });
+  }
+
+  #asListing(url: string, sent: HttpResponse, text: PageText): ItemVisit | undefined {
+    const [{ choice }, { dom }] = [this.#templates, text];
+    // A recipe from before the standard fields keeps its one record for each page.
+    const isOpen = this.#takesListings && !choice.isSelective && this.#templates.usualFor(url)?.thing !== true;
+    const list = isOpen ? listingOn(text) : undefined;
+    if (!list) return undefined;
+    const spec = choice.over(specOfList({ ...list, text }));
+    const { rows } = new RecordReader(spec).readDom(dom);
+    const reading = {
+      rows,
+      links: saysNofollow(dom, sent) ? [] : linksIn(dom),
+      identity: canonicalOf(dom) ?? url,
+      dom,
+    };
+    return shaped(reading, withKind(spec, rows, url, { ...list, text }), 'dom', url);
   }
 
   async #sample(url: string, sent: HttpResponse, choice: Choice): Promise<PageSample> {
@@ -146,7 +184,7 @@ export class ItemReader {
       throw new DowserError(
         `${nameOf(getRequest(url))} is no page (${payload.contentType.split(';')[0] || 'of unknown type'}); leave it out.`,
       );
-    const usual = this.#templates.usualPath(url);
+    const usual = this.#templates.usualFor(url);
     if (!runsScripts(payload.dom)) return samplePage(url, sent, undefined, choice, usual);
     return this.pool.use(async (renderer) => samplePage(url, sent, await renderer.visit(url), choice, usual));
   }

@@ -224,7 +224,8 @@ export async function draftTemplate(
   ownHeaders: string[],
   interest?: LinkInterest,
 ): Promise<TemplateDraft | undefined> {
-  if (one.source !== other.source || one.spec.path !== other.spec.path) return undefined;
+  if (one.source !== other.source || one.spec.path !== other.spec.path || one.spec.thing !== other.spec.thing)
+    return undefined;
   const around: PageTraffic = {
     pageUrl: one.url,
     exchanges: one.traffic,

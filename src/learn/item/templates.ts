@@ -1,4 +1,4 @@
-import type { Selection } from '../../extract/spec.ts';
+import type { RecordsSpec, Selection } from '../../extract/spec.ts';
 import type { Context } from '../../harvest/context.ts';
 import type { Grant } from '../../harvest/credentials.ts';
 import { grantFrom } from '../../harvest/credentials.ts';
@@ -43,6 +43,8 @@ export class Templates {
   readonly #stored = new Map<string, TemplateReader>();
   /** By form of address, the rendered pages that have not given a template yet. */
   readonly #samples = new Map<string, { samples: PageSample[]; failures: number }>();
+  /** By form of address, how its pages were read, even if that template has since been dropped. */
+  readonly #usual = new Map<string, RecordsSpec>();
   readonly #context: Context;
   readonly #store: TemplateStore;
   readonly #interest: LinkInterest | undefined;
@@ -61,9 +63,12 @@ export class Templates {
     return this.#readers.filter((reader) => reader.covers(url)).sort((a, b) => b.fitted - a.fitted);
   }
 
-  /** The path at which pages of this form have had their record. */
-  usualPath(url: string): string | undefined {
-    return this.readersFor(url)[0]?.template.records.path ?? this.#samples.get(formOf(url))?.samples[0]?.spec.path;
+  /** How pages of this form have been read. A recipe whose pages have no standard fields gets none for a new form either. */
+  usualFor(url: string): RecordsSpec | undefined {
+    const form = formOf(url);
+    const usual =
+      this.readersFor(url)[0]?.template.records ?? this.#samples.get(form)?.samples[0]?.spec ?? this.#usual.get(form);
+    return usual ?? [...this.#usual.values()].find(({ thing }) => thing === true);
   }
 
   /** Takes up what other workers have learned. */
@@ -79,6 +84,7 @@ export class Templates {
       const reader =
         this.#stored.get(text) ?? new TemplateReader(withEnvironment(template, environment, secrets), this.#context);
       this.#stored.set(text, reader);
+      this.#usual.set(formOf(template.page), template.records);
       return reader;
     });
   }

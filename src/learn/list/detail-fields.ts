@@ -1,6 +1,5 @@
 // With `--details`, a `--field` may name a field that only a record's own page has.
 
-import { RecordReader } from '../../extract/records.ts';
 import { beginsWithName, partsOfExpression } from '../../extract/selectors/fields.ts';
 import { escapedName } from '../../extract/shape/picking.ts';
 import { Refiner } from '../../extract/shape/refine.ts';
@@ -8,15 +7,14 @@ import { shapeOver } from '../../extract/shape/shape-over.ts';
 import type { Shape } from '../../extract/spec.ts';
 import type { Plan } from '../../harvest/harvest.ts';
 import type { Recipe } from '../../recipe/schema.ts';
+import { firstRowsOf } from './standard-fields.ts';
 
 /** Makes columns of the fields that the list lacks. The record is then the fields that were given, and nothing else. */
-export function withFieldsOfDetails(
-  { recipe: { records, page }, anchor, seen }: Plan,
-  shape: Shape | undefined,
-): Pick<Recipe, 'records' | 'shape'> {
-  const shown = anchor?.rows ?? (seen?.[0] ? new RecordReader(records).readDom(seen[0].text.dom).rows : []);
+export function withFieldsOfDetails(plan: Plan, shape: Shape | undefined): Pick<Recipe, 'records' | 'shape'> {
+  const { records, page } = plan.recipe;
+  if (records.standard) return { records, shape };
   const [rows, fields] = [
-    new Refiner(records).refine(shown, page),
+    new Refiner(records).refine(firstRowsOf(plan), page),
     Object.entries(records.rest ? {} : (records.fields ?? {})),
   ];
   const isLate = ([name, field]: (typeof fields)[number]): boolean =>

@@ -64,3 +64,12 @@ export const PAGE_HEADER =
 
 export const ELEMENT_NAME =
   /^(?:a|abbr|article|aside|b|big|button|caption|cite|code|d[dlt]|del|div|em|fig\w+|font|footer|form|h[1-6]|header|i|img|input|ins|li|main|meta|[ou]l|p|pre|s|script|section|select|small|span|strong|su[bp]|t[dhr]|table|tbody|time|u)(?:$|[ .,+~])/;
+
+export const PRICE_ASIDE_MARK =
+  /\b(?:shipping|delivery|postage|sav(?:e|ings?)|per unit|unit price|base price|monthly|instal+ments?|financ\w+|credit|deposit|fee|minicart|subtotal|coupon|voucher|warranty|insurance|converted|approx\w*)\b/;
+
+// What stands within an article and is no part of its text.
+export const ARTICLE_ASIDE_MARK =
+  /\b(?:captions?|credits?|byline|author|bio|timestamp|posted on|meta|breadcrumbs?|tags|shar(?:e|ing)|sharedaddy|social|related|recommend\w*|newsletter|subscri\w+|signup|promo|advert\w*|ads?|sponsor\w*|comments?|disclaimer|copyright|read more|gallery|slideshow|pull ?quote|toc)\b/;
+export const COMMENTS_MARK =
+  /\b(?:comment(?:s|list)?|kommentare?|commentaires?|comentarios?|repl(?:y|ies)|responses?|reviews?)\b/;

@@ -124,3 +124,39 @@ export const ALL_WORD =
 
 export const ROW_ACTION =
   /^(?:edit|modify|copy|clone|trash|delete|remove|reply|quote|report|flag|hide|share|print|compare)\b/;
+
+/** Tested against the words before a price. */
+export const FORMER_PRICE_WORDS =
+  /(?:\b(?:was|before|rrp|msrp|r\.r\.p|uvp|statt|vorher|antes|avant|prima|pvp|(?:list|regular|original|old|normal) price|prix conseillé|prezzo (?:consigliato|precedente))|^de)\W*$/;
+/** Tested against the words before a price, "§", and the words after it. */
+export const PRICE_ASIDE_WORDS =
+  /(?:shipping|delivery|postage|versand|livraison|env[ií]o|spedizione|frete|доставк|sav(?:e|ing)|spar(?:en|st)|économis|ahorr|risparmi|econom|\bover|\babove|orders?|\d ?x(?: de)?|cuotas? de|\+)[^§]{0,12}§|§ (?:(?:\/|per|pro|par|por|a|al) ?(?:mo|month|monat|mois|mes|mese|mês|мес|kg|\d+ ?(?:g|ml)|l|litre|oz|count)\b|(?:off|shipping|delivery|postage|versand|de (?:frete|envío)|x ?\d)\b)/;
+
+export const OUT_OF_STOCK =
+  /out of stock|sold out|(?:currently|temporarily) (?:un|not )available|^(?:un|not )available|no longer available|ausverkauft|nicht (?:mehr )?(?:verfügbar|lieferbar|auf lager|vorrätig)|épuisé|rupture de stock|indisponible|agotado|sin stock|no disponible|esgotado|indisponível|esaurito|non disponibile|uitverkocht|niet (?:op voorraad|leverbaar)|slut i lager|niedostępny|vyprodáno|vypredané|nedostupn|нет в наличии|在庫切れ|売り切れ|缺货|售罄|품절/;
+export const IN_STOCK =
+  /in stock|auf lager|(?:sofort )?lieferbar|vorrätig|en stock|em estoque|disponibilità immediata|op voorraad|i lager|skladem|в наличии|在庫あり|有货|^(?:available|disponible|disponibile|disponível|verfügbar)\W*$/;
+export const PRE_ORDER = /pre-?order|vorbestell|précommande|preventa/;
+
+/** The labels of a page's facts, by the standard field that they give. */
+export const FACT_LABELS = {
+  sku: /^(?:sku|ref(?:erence|érence|erencia|erência)?\.?|réf\.?|(?:product|item|article|catalog(?:ue)?|stock|part) ?(?:code|no\.?|number|id|#)|art(?:ikel)?\.?[- ]?(?:nr\.?|nummer)|bestellnummer|c[oó]d(?:e|igo|ice)?\.?(?: \p{L}+){0,2}|kod(?: produktu)?|артикул|код(?: товара)?|品番|商品(?:番号|コード|编号))$/u,
+  gtin: /^(?:gtin|ean|upc|isbn|barcode)(?:[- ]?(?:\d+|code))?$/,
+  brand: /^(?:brand|manufacturer|marke|hersteller|marque|marca|merk|бренд|производитель)$/,
+  availability: /^(?:availability|stock|verfügbarkeit|disponibilit[éà]|disponibilidad)$/,
+  author: /^(?:by|authors?|written by|posted by|autor|auteur)$/,
+  date: /^(?:date|(?:date )?(?:posted|published)(?: on)?|datum|fecha|veröffentlicht)$/,
+  company: /^(?:company|employer|organi[sz]ation|unternehmen|arbeitgeber|firma|entreprise|empresa|azienda)$/,
+  location: /^(?:(?:job )?location|place|where|venue|city|town|(?:stand|arbeits)?ort|lieu|lugar|ubicación|luogo)$/,
+  salary: /^(?:salary|pay|compensation|wage|gehalt|vergütung|salaire|rémunération|salario|sueldo)(?: range)?$/,
+  start: /^(?:start(?:s| date| time)?|begin(?:s|n)?|when|date|datum|wann|début)$/,
+  end: /^(?:end(?:s|e| date| time)?|until|fin)$/,
+  yield: /^(?:yields?|serves|servings|makes|portionen|portions)$/,
+};
+
+export const INGREDIENTS_HEADING =
+  /^\W*(?:ingredients?|zutaten|ingrédients|ingredient(?:es|i|en|er)|ingrediënten|składniki|ингредиенты|材料)\b/i;
+export const STEPS_HEADING =
+  /^\W*(?:instructions|directions|method|steps|preparation|zubereitung|préparation|preparaci[oó]n|preparazione|bereiding|приготовление|作り方)\b/i;
+export const DESCRIPTION_HEADING =
+  /^\W*(?:(?:product |job )?description|about (?:this|the) \w+|(?:produkt)?beschreibung|descripci[oó]n|descrição|descrizione|omschrijving|opis|описание)\b/i;

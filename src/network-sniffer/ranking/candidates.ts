@@ -4,7 +4,7 @@
 import { linksIn } from '../../extract/controls/links.ts';
 import type { DomNode } from '../../extract/formats/dom.ts';
 import { copyOf, within } from '../../extract/formats/dom.ts';
-import { isAboutOneThing } from '../../extract/items/item-page.ts';
+import { isAboutOneThing } from '../../extract/items/one-thing.ts';
 import type { DomList } from '../../extract/lists/dom-list.ts';
 import { nodesOf, textOfItem } from '../../extract/lists/dom-list.ts';
 import { linkIn } from '../../extract/lists/likeness.ts';
@@ -19,7 +19,7 @@ import { asText } from '../../model/json.ts';
 import type { Exchange } from '../../model/observation.ts';
 import { Choice } from './choice.ts';
 import type { Collection } from './collections.ts';
-import { collectionsOf } from './collections.ts';
+import { collectionsOf, isEmbedded } from './collections.ts';
 import { findItemData } from './item-data.ts';
 import type { ListView } from './list-view.ts';
 import { regionOf } from './list-view.ts';
@@ -181,12 +181,16 @@ function whyOneThing(
   choice: Choice,
   first: Candidate | undefined,
 ): string | undefined {
-  if (first?.kind === 'data' && first.collection.isSingle)
-    return findItemData(text, traffic, url, choice)?.others.length ? 'several answers tell of one thing' : undefined;
+  const lone = first?.kind === 'data' && first.collection.isSingle ? first.collection : undefined;
+  if (lone && findItemData(text, traffic, url, choice)?.others.length) return 'several answers tell of one thing';
+  if (lone && choice.selection.kind && !choice.namesData) return 'one answer tells of one thing';
+  if (lone && !isEmbedded(lone)) return undefined;
   const isUnasked = !choice.want && !choice.rowsIn && !choice.namesData;
-  return isUnasked && isAboutOneThing(text, first?.kind === 'list' ? first.list.items : [])
-    ? 'the page presents one thing'
-    : undefined;
+  const items = first?.kind === 'list' ? first.list.items : [];
+  // Things of a kind have a link or several parts. Lines with neither are the details of one.
+  const areDetails =
+    choice.selection.kind && first?.kind !== 'data' && items.every((item) => text.countIn(item) <= 2 && !linkIn(item));
+  return isUnasked && (areDetails || isAboutOneThing(text, items)) ? 'the page presents one thing' : undefined;
 }
 
 /** The page's list with the rows of its closed panels, if those go on with it or are all that its items head. */

@@ -25,6 +25,8 @@ function listAndPick(given: string): Pick<RecordsSpec, 'path' | 'pick'> {
 export interface Constraints {
   /** The page is about one thing, whatever lists it shows. */
   one?: boolean;
+  /** How the page's one thing has been read, as it is then read again. */
+  usual?: RecordsSpec;
   /** A field may name one of a record's own page. */
   hasDetails?: boolean;
   /** The records must come from the page's markup, as those of the recipe that is being healed did. */

@@ -26,6 +26,7 @@ const LEAST_SHARE = 0.25;
 // JSON-LD often holds less than the page shows.
 const LEAST_SUMMARY_SHARE = 0.5;
 const MOST_OTHERS = 4;
+const LONGEST_LINE = 60;
 
 function valuesIn(value: Json, depth = 0): Json[] {
   if (isScalar(value)) return [value];
@@ -51,7 +52,8 @@ function explainedBy({ records: [record = {}] }: Collection, pieces: Piece[]): P
     const at = text.indexOf(way);
     const isWhole =
       at >= 0 && !/[\p{L}\p{N}]/u.test(text[at - 1] ?? '') && !/[\p{L}\p{N}]/u.test(text[at + way.length] ?? '');
-    return isWhole && way.length >= Math.min(text.length / 5, 4);
+    // A paragraph is not explained by a town that it names.
+    return isWhole && way.length >= (text.length > LONGEST_LINE ? text.length / 3 : Math.min(text.length / 5, 4));
   };
   return pieces.filter(
     ({ text }) => (text.length >= 12 && prose.includes(text)) || ways.some((way) => holds(text, way)),
@@ -202,10 +204,16 @@ export function partsFor({ main, others }: ItemData, clean: (request: HttpReques
 /** Whether a page's HTML as it was sent gives the record that the browser showed. */
 export function isSameMarkupRecord(rendered: JsonObject, sent: JsonObject): boolean {
   const squeezed = (text: string): string => text.replace(/\s/g, '');
-  // What a stylesheet hides is in the HTML but not on the page, so the HTML may hold more.
-  return Object.entries(rendered).every(([name, value]) =>
-    asText(value ?? '')
-      .split('\n')
-      .every((line) => squeezed(asText(sent[name] ?? '')).includes(squeezed(line))),
-  );
+  // Scripts load pictures late, and may add a line to a long text.
+  const isSame = (name: string, value: Json): boolean => {
+    if (typeof value === 'number') return value === sent[name];
+    const [lines, held] = [
+      [value ?? []].flat().flatMap((one) => asText(one).split('\n')),
+      squeezed([sent[name] ?? []].flat().map(asText).join()),
+    ];
+    // What a stylesheet hides is in the HTML but not on the page, so the HTML may hold more.
+    const lacking = lines.filter((line) => !held.includes(squeezed(line))).join('').length;
+    return lacking === 0 || ('url' in rendered && (/^images?$/.test(name) || lacking < lines.join('').length / 50));
+  };
+  return Object.entries(rendered).every(([name, value]) => isSame(name, value));
 }

@@ -8,6 +8,7 @@ import type { DowserError } from '../../model/errors.ts';
 import { evidence } from '../../model/evidence.ts';
 import type { JsonObject } from '../../model/json.ts';
 import { asText, flatEntries } from '../../model/json.ts';
+import type { Kind } from '../../model/kinds.ts';
 import { comparable, wordsOf } from '../../model/names.ts';
 import { keysOf } from '../../model/request-tree.ts';
 import { partsOf } from '../../model/urls.ts';
@@ -41,8 +42,12 @@ export class DetailSource implements TaskSource<Detail> {
   readonly #reader: ItemReader;
   readonly #health: HostHealth;
 
-  constructor(context: Context, store: TemplateStore, options: ItemReaderOptions) {
-    this.#reader = new ItemReader(context, new Templates(context, store), options);
+  constructor(context: Context, store: TemplateStore, options: ItemReaderOptions & { thing?: Kind }) {
+    this.#reader = new ItemReader(
+      context,
+      new Templates(context, store, options.thing && { kind: options.thing }),
+      options,
+    );
     this.#health = new HostHealth(context);
   }
 

@@ -8,9 +8,10 @@ import { knowledgeIn, ownTemplateStore, shareTemplates } from '../../learn/item/
 import { DowserError, UsageError } from '../../model/errors.ts';
 import type { Ending } from '../../model/evidence.ts';
 import { doubt, evidence } from '../../model/evidence.ts';
-import { entriesOf, flatEntries, type Json, type JsonObject, objectFrom, stringifyJson } from '../../model/json.ts';
+import { flatEntries, type JsonObject, stringifyJson } from '../../model/json.ts';
+import type { Kind } from '../../model/kinds.ts';
 import { counted } from '../../model/log.ts';
-import { comparable, ignoring, unusedName } from '../../model/names.ts';
+import { comparable, ignoring } from '../../model/names.ts';
 import type { Row } from '../../model/row.ts';
 import { rowOf } from '../../model/row.ts';
 import { canonicalUrl } from '../../model/urls.ts';
@@ -26,6 +27,7 @@ import { noteHealing, noteProblem } from '../report.ts';
 import { resultWithout } from '../tasks.ts';
 import type { Detail } from './detail-source.ts';
 import { DetailSource } from './detail-source.ts';
+import { merged } from './merge-detail.ts';
 
 /** The share of the items whose links a pattern must give. */
 const LEAST_LINKED = 0.6;
@@ -60,17 +62,6 @@ function patternFrom(rows: Row[], seen: ListView[], base: string): string | unde
         reads(canonicalUrl(value, base) as string),
     ) ?? [];
   return name && `{${name}}`;
-}
-
-/** The row, then what only its page says. Where the two disagree, the page's value gets a name of its own. */
-function merged(row: JsonObject, url: string | undefined, detail: JsonObject = {}): JsonObject {
-  const entries: [string, Json][] = [...entriesOf(row), ['_url', url ?? null]];
-  for (const [name, value] of entriesOf(detail)) {
-    const isNew = !(name in row) || row[name] === null;
-    if (isNew || stringifyJson(value) !== stringifyJson(row[name] ?? null))
-      entries.push([isNew ? name : unusedName(`${name}_detail`, new Set(entries.map(([one]) => one))), value]);
-  }
-  return objectFrom(entries);
 }
 
 /** The titles of a record, or failing those its other texts. */
@@ -114,7 +105,7 @@ export class DetailsBranch implements OrderedBranch<Detail> {
     if (urls.length === 0) throw new DowserError(`No record has the values for the address ${pattern}; correct it.`);
     if (!ready?.details?.url) this.#remember({ url: withoutGivenSecrets({ page: pattern }, context.secrets).page });
     const store: TemplateStore = ownTemplateStore(this.#templates, () => this.#noteLearned(store));
-    this.assignment = { kind: 'items', heal: options.heal !== false };
+    this.assignment = { kind: 'items', heal: options.heal !== false, thing: this.#kind };
     this.source = new DetailSource({ ...context, steps: [] }, store, {
       ...this.assignment,
       earlier: async (url) => history?.details?.get(url),
@@ -150,7 +141,7 @@ export class DetailsBranch implements OrderedBranch<Detail> {
       {
         ...row,
         language: row.language ?? detail?.language,
-        record: merged(row.record, url && engine.secrets.inRecord(url), detail?.record),
+        record: merged(row.record, url && engine.secrets.inRecord(url), detail?.record, this.#kind),
       },
     ];
   }
@@ -161,6 +152,10 @@ export class DetailsBranch implements OrderedBranch<Detail> {
     if (this.#gone > Math.max(2, this.#rows.size * MOSTLY_GONE))
       return doubt('inputs', `${gone}, so ${this.#pattern} is probably not their address; correct it`);
     return this.#gone > 0 ? evidence('gone', gone) : evidence('parts', 'every page was read');
+  }
+
+  get #kind(): Kind | undefined {
+    return this.#engine.recipe.ofList?.records.kind;
   }
 
   get #templates(): Template[] {
@@ -178,7 +173,7 @@ export class DetailsBranch implements OrderedBranch<Detail> {
   }
 
   async #noteLearned(store: TemplateStore): Promise<void> {
-    const { templates } = await knowledgeIn(store);
+    const { templates } = await knowledgeIn(store, this.#kind && { kind: this.#kind });
     if (JSON.stringify(templates) !== JSON.stringify(this.#templates))
       this.#remember({ templates: templates.length > 0 ? templates : undefined });
   }

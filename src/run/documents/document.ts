@@ -16,7 +16,7 @@ import type { Json, JsonObject } from '../../model/json.ts';
 import { type Answered, getRequest, type HttpResponse, wasAnswered } from '../../model/observation.ts';
 import { exchangesIn, isHar } from '../../network-sniffer/traffic/har.ts';
 import { describeFileError } from '../../output/file-errors.ts';
-import { checkShape } from '../../recipe/yaml.ts';
+import { askedShape } from '../shaping.ts';
 
 const CONTENT_TYPES = {
   html: 'text/html',
@@ -188,7 +188,7 @@ export class Document extends PageNode {
     const { rows, spec, source } = this.find(choice);
     const [refiner, shaper] = [
       new Refiner(spec),
-      new Shaper(checkShape(choice), { fields: spec.fields, page: this.url, isData: source !== 'dom' }),
+      new Shaper(askedShape(choice), { fields: spec.fields, page: this.url, isData: source !== 'dom' }),
     ];
     const records = shaper.add(refiner.refine(rows, this.url), 0).map(({ record }) => record);
     const fault = refiner.unmatched() ?? shaper.unmatched() ?? shaper.misfit();

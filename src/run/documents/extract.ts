@@ -15,7 +15,7 @@ import type { Row } from '../../model/row.ts';
 import { recordsIn, rowOf, tagged } from '../../model/row.ts';
 import { Secrets } from '../../model/secrets.ts';
 import { statusError } from '../../politeness/status.ts';
-import { checkSelection, checkShape } from '../../recipe/yaml.ts';
+import { checkSelection } from '../../recipe/yaml.ts';
 import type { Result, Task } from '../../state/ledger.ts';
 import { taskAt } from '../../state/ledger.ts';
 import type { OrderedBranch } from '../branch.ts';
@@ -24,6 +24,7 @@ import { checkOptions, checkUrl, type RunOptions } from '../options.ts';
 import { noteProblem } from '../report.ts';
 import { Run } from '../run.ts';
 import { checkExpressions } from '../run-recipe.ts';
+import { askedShape } from '../shaping.ts';
 import type { TaskSource } from '../tasks.ts';
 import { checkParseOptions, Document, type ExtractChoice, readDocument } from './document.ts';
 import { Downloader, type FetchOptions } from './fetch-document.ts';
@@ -143,6 +144,7 @@ class DocumentsBranch implements OrderedBranch<DocumentTask> {
       );
     const { rows, spec, flaw, reading } = finding;
     task.read = { url: document.url, spec };
+    if (!this.#isMany) this.#engine.report.advice = finding.advice ?? null;
     if (!this.#isMany && /^https?:/.test(document.url)) this.#noteNextPage(reading);
     return { rows, source: finding.source, ending: flaw ? doubt('coverage', flaw) : evidence('taken', '') };
   }
@@ -159,7 +161,9 @@ class DocumentsBranch implements OrderedBranch<DocumentTask> {
       ...spec,
       optional: this.#choice.fields ? undefined : Object.keys(spec.fields ?? {}),
     });
-    const rows = this.#refiner.refine(raw, url).map((row) => ({ ...row, base: row.base ?? url }));
+    const rows = (spec.kind && this.#isMany ? new Refiner(spec) : this.#refiner)
+      .refine(raw, url)
+      .map((row) => ({ ...row, base: row.base ?? url }));
     if (this.#isMany) return rows;
     const shaper = this.#engine.shaping.trial();
     shaper.add(rows.slice(0, this.#engine.job.shape ? undefined : 0));
@@ -188,7 +192,7 @@ export function extract(sources: Source | Source[], options: ExtractOptions = {}
       'A --header is bound to one origin, and the sources have several; extract from each site on its own.',
     );
   }
-  const shape = checkShape(options);
+  const shape = askedShape(options);
   checkExpressions(selection, shape);
   const url = all.length === 1 && isUrl(all[0] as Source) ? (all[0] as string) : null;
   const secrets = new Secrets();

@@ -1,0 +1,106 @@
+import type { JsonObject } from '../../model/json.ts';
+import { ROLE_MARKS } from '../../model/words/markup-names.ts';
+import { FACT_LABELS } from '../../model/words/vocabulary.ts';
+import { type DomNode, fold, readText, within } from '../formats/dom.ts';
+import { imageOf, seenText } from '../selectors/shown-values.ts';
+import { articleBodyOf } from './article-body.ts';
+import { textsAt, valuesAt } from './declared.ts';
+import { isInComments } from './own-prose.ts';
+import { dateOf } from './page-date.ts';
+import type { Subject } from './subject.ts';
+
+const BY = /^(?:(?:posted|written|published|story|text) )?(?:by|von|par|por|di|door|av|автор)\b:?\s+/i;
+const isName = (text: string | undefined): text is string => /^(?!https?:|@)[^\d\n$€£]{2,80}$/.test(text ?? '');
+
+/** The element that holds the heading and the body, and so the article's byline and footer. */
+export function frameOf(subject: Subject): DomNode | undefined {
+  const { heading } = subject;
+  const last = articleBodyOf(subject)?.texts.at(-1);
+  return (
+    last &&
+    (last.closest(({ nodeName }) => nodeName === 'article') ?? heading)?.closest(
+      (node) => node.contains(last) && (!heading || node.contains(heading)),
+    )
+  );
+}
+
+const linksIn = (subject: Subject, rel: RegExp): DomNode[] => {
+  const frame = frameOf(subject);
+  return (frame ? within(subject.dom, frame) : []).filter(
+    (node) => node.nodeName === 'a' && !node.hidden && rel.test(node.attribs.rel ?? '') && !isInComments(node, subject),
+  );
+};
+
+function shownAuthor(subject: Subject): string | undefined {
+  const marked = subject.marked(ROLE_MARKS.author).filter((node) => !isInComments(node, subject));
+  const frame = frameOf(subject);
+  const own = [subject.nearest(marked, 25) ?? [], marked.filter((node) => frame?.contains(node))].flat();
+  const lines = subject.heading
+    ? subject.text.piecesAfter(subject.heading, 6).map(({ node }) => fold(node.nodeValue ?? '').trim())
+    : [];
+  const nameIn = (node: DomNode): string | undefined => {
+    const link = [node, ...within(node.dom, node)].find(({ nodeName }) => nodeName === 'a');
+    return link && isName(seenText(link)) ? seenText(link) : seenText(node);
+  };
+  const texts = [
+    ...linksIn(subject, /\bauthor\b/).map((node) => seenText(node)),
+    ...own.map(nameIn),
+    subject.fact(FACT_LABELS.author),
+    ...lines.filter((line) => BY.test(line)),
+  ];
+  return texts
+    .map((text) =>
+      text
+        ?.replace(BY, '')
+        .replace(/(?:\s[|·•–-]|,? on)\s.*/s, '')
+        .trim(),
+    )
+    .find(isName);
+}
+
+export function readArticle(subject: Subject): JsonObject {
+  const [fields, { declared, locale }] = [subject.fieldsOf('article'), subject];
+  const body = articleBodyOf(subject);
+  const [shown, stated = ''] = [body ? readText(body.root.dom, body.root) : '', textsAt(fields, 'articleBody')[0]];
+  const authors = [
+    ...new Set(
+      textsAt(fields, 'author')
+        .map((name) => name.replace(BY, ''))
+        .filter(isName),
+    ),
+  ];
+  const tagged = ['author', 'article:author', 'dc.creator', 'parsely-author']
+    .flatMap((name) => declared.metas(name))
+    .find(isName);
+  const picture = body && within(body.root.dom, body.root).find(({ nodeName }) => nodeName === 'img');
+  return {
+    title: subject.nameAmong([...textsAt(fields, 'headline'), ...textsAt(fields, 'name')]) ?? null,
+    author: authors.join(', ') || (shownAuthor(subject) ?? tagged ?? null),
+    date: dateOf(subject, textsAt(fields, 'datePublished'), FACT_LABELS.date, frameOf(subject)) ?? null,
+    // Where scripts draw the body, a saved page has it only as declared.
+    text: (stated.length > shown.length * 4 ? stated : shown) || null,
+    language: locale.language?.replace('_', '-') ?? textsAt(fields, 'inLanguage')[0] ?? null,
+    image: subject.images(valuesAt(fields, 'image'))[0] ?? (picture && imageOf(picture)) ?? null,
+    url: subject.url ?? null,
+  };
+}
+
+/** Where a site files an article. */
+export function topicsOf(subject: Subject): JsonObject {
+  const [fields, { declared }] = [subject.fieldsOf('article'), subject];
+  const links = linksIn(subject, /\b(?:category|tag)\b/);
+  const isCategory = ({ attribs }: DomNode): boolean => /category/.test(attribs.rel ?? '');
+  const first = (...all: string[][]): string[] => [...new Set(all.find(({ length }) => length > 0))];
+  const topics = {
+    categories: first(
+      links.filter(isCategory).map((node) => seenText(node)),
+      textsAt(fields, 'articleSection'),
+      declared.metas('article:section'),
+    ),
+    tags: first(
+      links.filter((node) => !isCategory(node)).map((node) => seenText(node)),
+      declared.metas('article:tag'),
+    ),
+  };
+  return Object.fromEntries(Object.entries(topics).filter(([, { length }]) => length > 0));
+}

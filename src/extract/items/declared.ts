@@ -1,0 +1,170 @@
+// What a page declares about its things: JSON-LD, microdata and RDFa in one form, and its meta tags.
+
+import {
+  asText,
+  entriesOf,
+  isObject,
+  isScalar,
+  type Json,
+  type JsonObject,
+  objectFrom,
+  tryParseJson,
+} from '../../model/json.ts';
+import { type Dom, type DomNode, fold, parseHtml, readText, within } from '../formats/dom.ts';
+import { attributeOf, rawText } from '../selectors/node-values.ts';
+
+/** One thing of schema.org's. */
+export interface Entity {
+  types: string[];
+  fields: JsonObject;
+  /** The element that it is marked up on. */
+  node?: DomNode;
+  /** The property of another thing that it is the value of. */
+  under?: string;
+}
+
+const DEEPEST = 8;
+const localName = (name: string): string => name.replace(/^.*[/#:]/, '');
+const typesOf = (fields: JsonObject): string[] => [fields['@type'] ?? []].flat().map((type) => localName(asText(type)));
+
+function parsedLd(script: DomNode): Json | undefined {
+  const text = rawText(script).replace(
+    /^\s*(?:<!--|(?:\/\/|\/\*)?\s*<!\[CDATA\[(?:\s*\*\/)?)|(?:-->|(?:\/\/|\/\*)?\s*\]\]>(?:\s*\*\/)?|;)\s*$/g,
+    '',
+  );
+  // Pages often leave raw line breaks in its strings, and a comma at the end of a list.
+  return tryParseJson(text) ?? tryParseJson(text.replace(/[\n\r\t]/g, ' ').replace(/,\s*(?=[\]}])/g, ''));
+}
+
+function objectsIn(value: Json | undefined, under?: string, depth = 0): [JsonObject, string | undefined][] {
+  if (depth > DEEPEST || value === undefined || isScalar(value)) return [];
+  if (Array.isArray(value)) return value.flatMap((member) => objectsIn(member, under, depth + 1));
+  return [
+    [value, under],
+    ...entriesOf(value).flatMap(([name, member]) => objectsIn(member, name === '@graph' ? under : name, depth + 1)),
+  ];
+}
+
+function fromJsonLd({ nodes }: Dom): Entity[] {
+  const scripts = nodes.filter(({ nodeName, attribs }) => nodeName === 'script' && attribs.type?.includes('ld+json'));
+  const objects = scripts.flatMap((script) => objectsIn(parsedLd(script)));
+  const byId = new Map(
+    objects.filter(([one]) => one['@id'] && Object.keys(one).length > 2).map(([one]) => [one['@id'], one]),
+  );
+  const resolved = (value: Json): Json =>
+    Array.isArray(value)
+      ? value.map(resolved)
+      : isObject(value) && value['@id']
+        ? { ...byId.get(value['@id']), ...value }
+        : value;
+  return objects.flatMap(([one, under]) => {
+    const fields = objectFrom(entriesOf(one).map(([name, value]) => [localName(name), resolved(value)]));
+    return one['@type'] ? { types: typesOf(one), fields, under } : [];
+  });
+}
+
+const MARKUPS = [
+  { scope: 'itemscope', type: 'itemtype', property: 'itemprop' },
+  { scope: 'typeof', type: 'typeof', property: 'property' },
+];
+
+function valueOn(node: DomNode): string {
+  const { content, datetime, value } = node.attribs;
+  const link = /^(?:link|img|source)$/.test(node.nodeName)
+    ? (attributeOf(node, 'href') ?? attributeOf(node, 'data-src') ?? attributeOf(node, 'src'))
+    : undefined;
+  const isAddress = /\b(?:url|image|availability)\b/.test(`${node.attribs.itemprop} ${node.attribs.property}`);
+  return (
+    content ??
+    datetime ??
+    link ??
+    (isAddress ? attributeOf(node, 'href') : undefined) ??
+    (readText(node.dom, node) || value || '')
+  );
+}
+
+function addValue(fields: JsonObject, properties: string, value: Json): void {
+  for (const name of value ? properties.trim().split(/\s+/).map(localName) : [])
+    if (name !== '__proto__') fields[name] = Object.hasOwn(fields, name) ? [fields[name] ?? [], [value]].flat() : value;
+}
+
+function fromMarkup(dom: Dom, { scope, type, property }: (typeof MARKUPS)[number]): Entity[] {
+  const isScope = ({ attribs }: DomNode): boolean => scope in attribs || type in attribs;
+  const entities = new Map(
+    dom.nodes.filter(isScope).map((node): [DomNode, Entity] => {
+      const types = (node.attribs[type] ?? '').trim().split(/\s+/).map(localName);
+      return [
+        node,
+        { types, fields: { '@type': types }, node, under: node.attribs[property] && localName(node.attribs[property]) },
+      ];
+    }),
+  );
+  for (const node of entities.size > 0 ? dom.nodes.filter(({ attribs }) => attribs[property]) : []) {
+    const [owner, own] = [entities.get(node.parentNode?.closest(isScope) as DomNode), entities.get(node)];
+    if (own && !within(dom, node).some(({ attribs }) => attribs[property])) own.fields.name = readText(dom, node);
+    if (owner) addValue(owner.fields, node.attribs[property] as string, own?.fields ?? valueOn(node));
+  }
+  return [...entities.values()];
+}
+
+export class Declared {
+  readonly entities: Entity[];
+  readonly #meta = new Map<string, string[]>();
+
+  constructor(dom: Dom) {
+    this.entities = [...fromJsonLd(dom), ...MARKUPS.flatMap((markup) => fromMarkup(dom, markup))];
+    for (const { nodeName, attribs } of dom.nodes) {
+      const name =
+        nodeName === 'meta' &&
+        attribs.content?.trim() &&
+        (attribs.property ?? attribs.name ?? attribs.itemprop)?.toLowerCase();
+      if (name) this.#meta.set(name, [...this.metas(name), fold(attribs.content as string).trim()]);
+    }
+  }
+
+  metas(name: string): string[] {
+    return this.#meta.get(name) ?? [];
+  }
+
+  /** The first of these that the page has. */
+  meta(...names: string[]): string | undefined {
+    return names.flatMap((name) => this.metas(name))[0];
+  }
+}
+
+const declarations = new WeakMap<Dom, Declared>();
+
+export function declaredIn(dom: Dom): Declared {
+  const declared = declarations.get(dom) ?? new Declared(dom);
+  declarations.set(dom, declared);
+  return declared;
+}
+
+/** The values at a path of properties, through lists. */
+export function valuesAt(value: Json | undefined, ...path: string[]): Json[] {
+  const [name, ...rest] = path;
+  if (Array.isArray(value)) return value.flatMap((member) => valuesAt(member, ...path));
+  if (name === undefined) return value === undefined || value === null || value === '' ? [] : [value];
+  return isObject(value) && Object.hasOwn(value, name) ? valuesAt(value[name], ...rest) : [];
+}
+
+/** Declared text may be HTML, and may have been escaped twice. */
+export function plainText(text: string, tries = 2): string {
+  const isMarkup = tries > 0 && /<\/?[a-z][^<>]*>|&#?\w+;/i.test(text);
+  const { root } = isMarkup
+    ? parseHtml(/<(?:p|br|li|div)\b/i.test(text) ? text : text.replaceAll('\n', '<br>'), '', true)
+    : { root: undefined };
+  return root
+    ? plainText(readText(root.dom, root), tries - 1)
+    : text
+        .replace(/[^\S\n]+/g, ' ')
+        .replace(/ ?\n\s*/g, '\n')
+        .trim();
+}
+
+/** The values as text. A thing is known by its name. */
+export function textsAt(value: Json | undefined, ...path: string[]): string[] {
+  return valuesAt(value, ...path).flatMap((one) =>
+    isScalar(one) ? plainText(asText(one)) || [] : ([textsAt(one, '@value'), textsAt(one, 'name')].flat()[0] ?? []),
+  );
+}

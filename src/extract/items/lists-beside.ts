@@ -1,0 +1,52 @@
+// The lists on a page that is read as one thing: its comments, or the rows that make it a listing after all.
+
+import { shellWord } from '../../model/shell.ts';
+import { fold } from '../formats/dom.ts';
+import { type DomList, nodesOf } from '../lists/dom-list.ts';
+import { linkIn } from '../lists/likeness.ts';
+import { findLists } from '../lists/repeats.ts';
+import { type PageText, SURROUNDINGS } from '../page-text.ts';
+import { isAboutOneThing } from './one-thing.ts';
+import { isInComments } from './own-prose.ts';
+import { subjectOf } from './subject.ts';
+
+/** The share of a listing's main text that its rows have. */
+const LEAST_SHARE = 0.7;
+
+/** How to get the comments or reviews of a page's thing, if it has some. */
+export function adviceOnComments(text: PageText): string | undefined {
+  const subject = subjectOf(text);
+  const lines = text.pieces
+    .filter(
+      (piece) =>
+        piece.text.length >= 20 &&
+        isInComments(piece.node, subject) &&
+        !piece.node.closest(({ nodeName }) => /^(?:form|a|h\d)$/.test(nodeName)),
+    )
+    .slice(0, 3)
+    .map(({ node }) =>
+      fold(node.nodeValue ?? '')
+        .trim()
+        .slice(0, 40)
+        .replace(/(?<=.{20})\s\S*$/, ''),
+    );
+  const want = lines.find((line) => findLists(text, 1, line)[0]?.items.every((item) => isInComments(item, subject)));
+  return want && `The page also has comments or reviews; to get those instead, add --want ${shellWord(want)}.`;
+}
+
+/** The list of a page that is little but rows that lead to other pages. */
+export function listingOn(text: PageText): DomList | undefined {
+  const [list] = findLists(text, 1);
+  if (!list?.items.every((item) => linkIn(item) && text.countIn(item) > 1)) return undefined;
+  const listed = new Set(nodesOf(list).flatMap((item) => text.piecesIn(item)));
+  const heading = subjectOf(text).heading;
+  const main = text.pieces.filter(
+    (piece) =>
+      listed.has(piece) ||
+      (text.prominenceOf(piece.node) > SURROUNDINGS * 2 &&
+        !heading?.contains(piece.node) &&
+        !piece.node.closest(({ nodeName }) => nodeName === 'a')),
+  );
+  const lengthOf = (all: typeof main): number => all.reduce((sum, piece) => sum + piece.text.length, 0);
+  return lengthOf([...listed]) >= lengthOf(main) * LEAST_SHARE && !isAboutOneThing(text, list.items) ? list : undefined;
+}

@@ -1,0 +1,167 @@
+import { isScalar, type Json, type JsonObject } from '../../model/json.ts';
+import { FACT_LABELS, TO_CART } from '../../model/words/vocabulary.ts';
+import { type DomNode, readText, within } from '../formats/dom.ts';
+import { SURROUNDINGS } from '../page-text.ts';
+import { imageOf } from '../selectors/shown-values.ts';
+import { availabilityOf } from '../shape/availability.ts';
+import { currencyOf, mayMean, statedAmount } from '../shape/money.ts';
+import { textsAt, valuesAt } from './declared.ts';
+import { descriptionOf } from './description.ts';
+import { skuOf } from './product-code.ts';
+import { ownPrice } from './shown-prices.ts';
+import { stateRecordOf } from './state-record.ts';
+import { BUYING_BOX, marksOn, type Subject } from './subject.ts';
+
+/** The buttons that put the page's own thing in the cart. */
+export function cartButtonsOf({ dom, text }: Subject): DomNode[] {
+  const isButton = ({ nodeName, hidden }: DomNode): boolean => /^(?:button|a|input)$/.test(nodeName) && !hidden;
+  const says = (node: DomNode): boolean =>
+    TO_CART.test(node.attribs.value ?? '') ||
+    (text.countIn(node) <= 4 && TO_CART.test(readText(dom, node))) ||
+    /\badd ?to ?(?:cart|basket|bag)\b/.test(marksOn(node));
+  return dom.nodes.filter((node) => isButton(node) && text.prominenceOf(node) > SURROUNDINGS && says(node));
+}
+
+/** Its offers, or those of its variants. The one for the page's own address comes first. */
+function offersOf(fields: JsonObject[], { dom }: Subject): Json[] {
+  const own = [...valuesAt(fields, 'offers'), ...valuesAt(fields, 'hasVariant', 'offers')];
+  const all = own.flatMap((offer) => [offer, ...valuesAt(offer, 'offers')]);
+  const named = [...(URL.canParse(dom.url) ? new URL(dom.url).searchParams.values() : [])].filter(
+    ({ length }) => length > 3,
+  );
+  const isChosen = (offer: Json): number =>
+    Number(
+      [...textsAt(offer, 'url'), ...textsAt(offer, 'sku')].some((one) => named.some((value) => one.includes(value))),
+    );
+  return [...all.sort((a, b) => isChosen(b) - isChosen(a)), ...fields];
+}
+
+function priceFields(subject: Subject, offers: Json[], state: JsonObject | undefined): JsonObject {
+  const { declared, locale } = subject;
+  const isOwn = (one: Json): boolean => !/list|strikethrough|msrp/i.test(textsAt(one, 'priceType').join());
+  const specified = valuesAt(offers, 'priceSpecification');
+  const tagged = ['product:sale_price:amount', 'product:price:amount', 'og:price:amount', 'price'].flatMap((name) =>
+    declared.metas(name),
+  );
+  const stated = [
+    ...valuesAt(offers, 'price'),
+    ...valuesAt(specified.filter(isOwn), 'price'),
+    ...valuesAt(offers, 'lowPrice'),
+    ...tagged,
+  ].flatMap((one) => (isScalar(one) && statedAmount(one)) || []);
+  const { price: shown, former } = ownPrice(subject, stated);
+  const isBorneOut = stated.some((one) => one === shown?.amount || one === Math.round((shown?.amount ?? 0) * 100));
+  // Scripts may draw the price, and then what the page shows is some other amount.
+  const price = shown && (isBorneOut || stated.length === 0 || shown.score >= 3.5) ? shown : undefined;
+  const amount =
+    price?.amount ??
+    stated[0] ??
+    (typeof state?.price === 'string' && /\D/.test(state.price) ? statedAmount(state.price) : undefined);
+  const [code] = [
+    ...textsAt([...offers, ...specified], 'priceCurrency'),
+    declared.meta('product:price:currency', 'og:price:currency', 'pricecurrency') ?? '',
+  ].flatMap((one) => currencyOf(one, locale) ?? []);
+  const listed = valuesAt(
+    specified.filter((one) => !isOwn(one)),
+    'price',
+  )
+    .map(statedAmount)
+    .find((one) => one && amount && one > amount);
+  return {
+    price: amount ?? null,
+    currency:
+      (amount !== undefined &&
+        (code && (!price?.sign || mayMean(price.sign, code)) ? code : currencyOf(price?.sign ?? '', locale))) ||
+      null,
+    old_price: (price && former?.amount) ?? listed ?? null,
+  };
+}
+
+/** The words near the heading that say whether the thing is to be had. */
+export function stockNoteOf(subject: Subject): DomNode | undefined {
+  const { text } = subject;
+  // A size that is sold out stands in a list or a menu of sizes.
+  const isOfVariant = (node: DomNode): boolean =>
+    node.closest(
+      ({ nodeName }) =>
+        /^(?:li|option|label|select)$/.test(nodeName) &&
+        !(subject.heading && node.closest((one) => one.nodeName === nodeName)?.contains(subject.heading)),
+    ) !== undefined;
+  const said = text.pieces.filter(
+    (piece) =>
+      piece.text.length <= 50 &&
+      /\p{L}{2}/u.test(piece.text) &&
+      availabilityOf(piece.text) &&
+      piece.text.length > 3 &&
+      !/^(?:true|false)$/.test(piece.text) &&
+      !isOfVariant(piece.node) &&
+      text.prominenceOf(piece.node) > SURROUNDINGS,
+  );
+  return subject.nearest(
+    said.map(({ node }) => node),
+    BUYING_BOX,
+  );
+}
+
+function availability(subject: Subject, offers: Json[]): string | undefined {
+  const stated = [
+    ...textsAt(offers, 'availability'),
+    ...['product:availability', 'og:availability'].flatMap((name) => subject.declared.metas(name)),
+  ].flatMap((one) => availabilityOf(one) ?? []);
+  const node = stockNoteOf(subject);
+  const shown =
+    availabilityOf(subject.fact(FACT_LABELS.availability) ?? '') ?? (node && availabilityOf(node.nodeValue ?? ''));
+  const canBeBought = cartButtonsOf(subject).some(
+    (button) => !('disabled' in button.attribs) && subject.gapTo(button) <= BUYING_BOX * 2,
+  );
+  // Any variant that is to be had makes the product so.
+  const declaredState = stated.find((one) => one !== 'OutOfStock') ?? stated[0];
+  return shown === 'OutOfStock' ? (canBeBought ? declaredState : shown) : (declaredState ?? shown);
+}
+
+function shownImages({ heading, dom, text }: Subject): string[] {
+  const box = heading?.closest((node) => within(dom, node).some((one) => one.nodeName === 'img' && !one.hidden));
+  const images =
+    box && box.nodeName !== 'body'
+      ? within(dom, box).filter(
+          (node) => node.nodeName === 'img' && !node.hidden && text.prominenceOf(node) > SURROUNDINGS * 2,
+        )
+      : [];
+  return images.slice(0, 1).flatMap((image) => imageOf(image) ?? []);
+}
+
+export function readProduct(subject: Subject): JsonObject {
+  const [fields, { declared }] = [subject.fieldsOf('product'), subject];
+  const offers = offersOf(fields, subject);
+  const name = subject.nameAmong(textsAt(fields, 'name'));
+  const state = fields.length === 0 && name ? stateRecordOf(subject.dom, name) : undefined;
+  const first = (...names: string[]): string | undefined =>
+    names.flatMap((one) => textsAt([...fields, ...offers], one))[0];
+  const sku = skuOf(subject, first('sku'), [
+    declared.meta('product:retailer_item_id', 'sku'),
+    first('productID', 'productId'),
+    textsAt(state, 'sku')[0],
+  ]);
+  const gtin = [
+    first('gtin', 'gtin13', 'gtin14', 'gtin12', 'gtin8', 'isbn'),
+    subject.fact(FACT_LABELS.gtin),
+    declared.meta('product:ean', 'product:upc'),
+  ].map((one) => one?.replace(/[ -]/g, ''));
+  const images = subject.images(valuesAt(fields, 'image'));
+  return {
+    name: name ?? null,
+    ...priceFields(subject, offers, state),
+    sku: sku ?? null,
+    gtin: gtin.find((one) => /^(?:\d{8}|\d{12,14})$/.test(one ?? '')) ?? null,
+    brand:
+      first('brand', 'manufacturer') ??
+      subject.fact(FACT_LABELS.brand) ??
+      declared.meta('product:brand', 'og:brand') ??
+      [textsAt(state, 'brand'), textsAt(state, 'vendor')].flat()[0] ??
+      null,
+    availability: availability(subject, offers) ?? null,
+    description: descriptionOf(subject, textsAt(fields, 'description')) ?? null,
+    images: images.length > 0 ? images : shownImages(subject).length > 0 ? shownImages(subject) : null,
+    url: subject.url ?? null,
+  };
+}

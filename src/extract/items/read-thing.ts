@@ -1,0 +1,77 @@
+// A page about one thing as one record: the standard fields of its kind, then its other facts.
+
+import { entriesOf, type Json, type JsonObject, objectFrom } from '../../model/json.ts';
+import type { Kind } from '../../model/kinds.ts';
+import { comparable, unusedName } from '../../model/names.ts';
+import { FACT_LABELS } from '../../model/words/vocabulary.ts';
+import type { DomNode } from '../formats/dom.ts';
+import type { PageText } from '../page-text.ts';
+import type { RecordsSpec } from '../spec.ts';
+import { frameOf, readArticle, topicsOf } from './article.ts';
+import { articleBodyOf } from './article-body.ts';
+import { factsAmong, noticeOf, ownPieces, readItemPage } from './item-page.ts';
+import { isInComments } from './own-prose.ts';
+import { readEvent, readJob, readRecipe } from './postings.ts';
+import { readProduct } from './product.ts';
+import { type Subject, subjectOf } from './subject.ts';
+
+const READERS: Record<Kind, (subject: Subject) => JsonObject> = {
+  product: readProduct,
+  article: readArticle,
+  job: readJob,
+  event: readEvent,
+  recipe: readRecipe,
+};
+const MOST_FACTS = 60;
+/** On a page with more runs of text than this, a class is the theme's name for a box and not for a fact. */
+const SMALL_PAGE = 60;
+
+/** The text that may hold a thing's facts. An article has them beside its body, and not in it. */
+function factTexts(subject: Subject, kind: Kind): DomNode[] {
+  const { text, heading } = subject;
+  const [frame, body] =
+    kind === 'article' ? [frameOf(subject), new Set(articleBodyOf(subject)?.texts)] : [undefined, new Set()];
+  const pieces =
+    frame?.nodeName === 'article'
+      ? text.piecesIn(frame)
+      : ownPieces(text).filter(({ node }) => frame?.contains(node) ?? true);
+  const isApart = (node: DomNode): boolean =>
+    /^(?:form|button|nav)$/.test(node.nodeName) && !(heading && node.contains(heading)) && kind === 'article';
+  return pieces
+    .map(({ node }) => node)
+    .filter(
+      (node) => !body.has(node) && !heading?.contains(node) && !isInComments(node, subject) && !node.closest(isApart),
+    );
+}
+
+function otherFacts(subject: Subject, kind: Kind, own: JsonObject): [string, Json][] {
+  const texts = factTexts(subject, kind);
+  const said = Object.values(own)
+    .flat()
+    .map((value) => comparable(`${value}`));
+  const isStandard = (label: string): boolean =>
+    Object.entries(FACT_LABELS).some(([name, words]) => own[name] && words.test(label.toLowerCase())) ||
+    (label.toLowerCase() in own && own[label.toLowerCase()] !== null);
+  const isNew = ({ name, value, isLabelled }: ReturnType<typeof factsAmong>[number]): boolean =>
+    isLabelled
+      ? !isStandard(name)
+      : texts.length <= SMALL_PAGE &&
+        !isStandard(name) &&
+        !/price|title|date|author|label/.test(name) &&
+        !said.some((one) => one.includes(comparable(value))) &&
+        !/[:：]$/.test(value);
+  const facts = new Map<string, string>();
+  for (const { name, value } of factsAmong(subject.text, texts).filter(isNew).slice(0, MOST_FACTS))
+    if (facts.get(name) !== value) facts.set(unusedName(name, { has: (one) => facts.has(one) || one in own }), value);
+  return [...facts];
+}
+
+/** Undefined if the page shows nothing, or a notice in place of its thing. */
+export function readThing(text: PageText, thing: RecordsSpec['thing']): JsonObject | undefined {
+  if (typeof thing !== 'string' || thing === 'page') return readItemPage(text);
+  const subject = subjectOf(text);
+  const isDeclared = subject.entitiesOf(thing).length > 0;
+  if (noticeOf(text) || (text.pieces.length === 0 && !isDeclared)) return undefined;
+  const own = { ...READERS[thing](subject), ...(thing === 'article' && topicsOf(subject)) };
+  return objectFrom([...entriesOf(own), ...otherFacts(subject, thing, own)]);
+}

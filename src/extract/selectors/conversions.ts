@@ -1,0 +1,41 @@
+// The stages that turn a site's way of writing a value into the standard one. Each gives nothing for a value that is none.
+
+import { UsageError } from '../../model/errors.ts';
+import type { Json } from '../../model/json.ts';
+import { availabilityOf } from '../shape/availability.ts';
+import { dateReader, dateWithin } from '../shape/dates.ts';
+import { currencyOf, type Locale, moneyIn, statedAmount } from '../shape/money.ts';
+
+type Conversion = (text: string, locale: Locale) => Json | undefined;
+
+function option(stage: string, argument: string, ...allowed: string[]): string {
+  if (argument.trim() === '' || allowed.includes(argument.trim())) return argument.trim();
+  throw new UsageError(
+    `The stage ${stage} takes no "${argument}"; write it alone, or as ${stage}:${allowed.join(' or ')}.`,
+  );
+}
+
+/** Languages that stand for each order of a date's numbers. */
+const ORDERS: Record<string, string> = { 'day-first': 'en-GB', 'month-first': 'en-US' };
+
+export const CONVERSIONS: Record<string, (argument: string) => Conversion> = {
+  amount(argument) {
+    const unit = option('amount', argument, 'cents') ? 100 : 1;
+    return (text) => {
+      const amount = statedAmount(text);
+      return amount && amount / unit;
+    };
+  },
+  currency: () => (text, locale) => currencyOf(moneyIn(text)[0]?.sign ?? text.trim(), locale),
+  availability(argument) {
+    const flags: Record<string, string> = option('availability', argument, 'sold-out')
+      ? { true: 'false', 1: 'false', false: 'true', 0: 'true' }
+      : {};
+    return (text) => availabilityOf(Object.hasOwn(flags, text) ? (flags[text] as string) : text);
+  },
+  'find-date'(argument) {
+    const [order, read] = [ORDERS[option('find-date', argument, ...Object.keys(ORDERS))], dateReader('')];
+    return (text, { language }) =>
+      dateWithin(text, order ?? language) ?? read(text.trim().replace(/^(\d{10})\.\d+$/, '$1'));
+  },
+};

@@ -1,0 +1,86 @@
+// Amounts of money, in any currency and way of writing.
+
+import { escapedForRegExp } from '../../model/names.ts';
+import { CURRENCY_SIGNS, SHARED_SIGNS } from '../../model/words/currencies.ts';
+
+export interface Money {
+  amount: number;
+  /** As it is written. */
+  sign: string;
+  /** The text around it. */
+  before: string;
+  after: string;
+}
+
+/** Where a text stands, which tells whose dollar or crown it means. */
+export interface Locale {
+  base: string;
+  language?: string;
+}
+
+const CODES = Intl.supportedValuesOf('currency');
+const SIGNS = [...Object.keys({ ...CURRENCY_SIGNS, ...SHARED_SIGNS }), ...CODES].sort((a, b) => b.length - a.length);
+const SIGN = `(?:${SIGNS.map((sign) => escapedForRegExp(sign).replace(/(?<=[A-Z])(?=\\\$)/, ' ?')).join('|')}|\\p{Sc})\\.?`;
+const AMOUNT = String.raw`\d{1,3}(?:[.,'’ ]\d{3}(?!\d))+(?:[.,]\d\d?(?!\d))?|\d{1,2}(?:,\d\d)+,\d{3}(?:\.\d\d)?|\d+(?:[.,]\d{1,3})?`;
+const MONEY = new RegExp(
+  `(?<![\\p{Ll}\\p{Lu}])(?<first>${SIGN}) ?(?<after>${AMOUNT})(?:[.,][-–]+)?|(?<![\\d.,])(?<before>${AMOUNT})(?:[.,:][-–]+)?(?: ?(?<last>${SIGN})(?![\\p{Ll}\\p{Lu}])(?<cents>\\d\\d(?![\\d.,]))?)`,
+  'gu',
+);
+/** These have a thousand small units. */
+const THREE_DECIMALS = /^(?:KWD|BHD|OMR|JOD|TND|LYD)/;
+
+/** Digits of any script as ours, and any space as a plain one. */
+const plain = (text: string): string =>
+  text
+    .normalize('NFKC')
+    .replace(/[\u0660-\u0669\u06f0-\u06f9]/g, (digit) => `${digit.charCodeAt(0) & 15}`)
+    .replace(/٫/g, '.')
+    .replace(/٬/g, ',')
+    .replace(/[\u200e\u200f]/g, '')
+    .replace(/\s+/g, ' ');
+
+/** Money has no third decimal, so three digits after a mark are thousands. */
+export function amountIn(digits: string, sign = ''): number {
+  const decimals = THREE_DECIMALS.test(sign) || /^0[.,]/.test(digits) ? /[.,](\d{1,3})$/ : /[.,](\d\d?)$/;
+  return Number(`${digits.replace(decimals, '').replace(/\D/g, '')}.${decimals.exec(digits)?.[1] ?? 0}`);
+}
+
+export function moneyIn(given: string): Money[] {
+  const text = /\d|[\u0660-\u06f9\uff10-\uff19]/.test(given) ? plain(given) : '';
+  return [...text.matchAll(MONEY)].map(({ groups: { first, last, before, after, cents } = {}, index, 0: whole }) => ({
+    amount: amountIn(`${after ?? before}${cents ? `.${cents}` : ''}`, first ?? last),
+    sign: (first ?? last ?? '').replace(/\.$| /g, ''),
+    before: text.slice(0, index).trim(),
+    after: text.slice(index + whole.length).trim(),
+  }));
+}
+
+/** A price as data states it: a number, a machine's digits, or a person's. Undefined if it is none. */
+export function statedAmount(value: unknown): number | undefined {
+  const text = plain(`${value ?? ''}`).trim();
+  if (/^\d+(?:\.\d+)?$/.test(text)) return Number(text);
+  const [digits] = new RegExp(`^(?:${AMOUNT})(?=[.,][-–]+$|$)`).exec(text) ?? [];
+  return digits ? amountIn(digits) : moneyIn(text)[0]?.amount;
+}
+
+function regionsOf({ base, language }: Locale): string[] {
+  const [tag] = /^[a-z]{2,3}(?:-[a-z]{2}\b)?/i.exec(language?.replace('_', '-') ?? '') ?? [];
+  const ofHost = /^\w+:\/\/[^/?#]*\.([a-z]{2})(?::\d+)?(?:[/?#]|$)/.exec(base)?.[1];
+  // Some countries' domains are sold to all, and many sites say "en-US" wherever they are.
+  const isNational = ofHost && (ofHost !== 'co' || /\.com\.co\b/.test(base));
+  return [isNational && ofHost.toUpperCase(), tag && new Intl.Locale(tag).maximize().region].flatMap(
+    (region) => region || [],
+  );
+}
+
+/** The ISO 4217 code of a sign; undefined if nothing tells. */
+export function currencyOf(sign: string, locale: Locale): string | undefined {
+  if (CODES.includes(sign.toUpperCase())) return sign.toUpperCase();
+  const shared = Object.hasOwn(SHARED_SIGNS, sign) ? SHARED_SIGNS[sign] : undefined;
+  if (!shared) return Object.hasOwn(CURRENCY_SIGNS, sign) ? CURRENCY_SIGNS[sign] : undefined;
+  return [...regionsOf(locale), '*'].map((region) => shared[region]).find(Boolean);
+}
+
+/** Whether a sign may stand for this currency. */
+export const mayMean = (sign: string, code: string): boolean =>
+  Object.hasOwn(SHARED_SIGNS, sign) || currencyOf(sign, { base: '' }) === code;

@@ -1,0 +1,125 @@
+// Finds which of a site's fields is which standard one: by what its page shows and declares, and else by their names.
+
+import { asText, type Json, type JsonObject } from '../../model/json.ts';
+import { type Kind, STANDARD_FIELDS } from '../../model/kinds.ts';
+import { comparable } from '../../model/names.ts';
+import { formatPath } from '../../model/path.ts';
+import { FIELD_NAMES, SALARY_END_NAME } from '../../model/words/standard-names.ts';
+import { linkPattern } from '../controls/record-links.ts';
+import type { Locale } from '../shape/money.ts';
+import { compileMapped, type Mapping, readingsOf } from './readings.ts';
+import { type SourceField, sourceFieldsOf } from './source-fields.ts';
+
+const SAMPLE = 100;
+/** A field that has this share of the witnesses' values is theirs. */
+const LEAST_AGREEMENT = 0.6;
+/** A page shows only the start of these, or a picture in another size. And a few values fit any field. */
+const BY_NAME_FIRST = /^(?:description|text|images?|availability|currency)$/;
+
+/** The witnesses' values for a field, or one reading's, in a form that is equal where they mean the same. */
+function keysOf(name: string, values: Json[]): Set<string> {
+  const texts = values.flat().flatMap((value) => (value === null ? [] : comparable(asText(value))));
+  return new Set(/^(?:date|start|end)$/.test(name) ? texts.map((text) => text.slice(0, 10)) : texts);
+}
+
+class MappingFinder {
+  readonly #records: JsonObject[];
+  readonly #witnesses: JsonObject[];
+  readonly #locale: Locale;
+  readonly #fields: SourceField[];
+
+  constructor(records: JsonObject[], witnesses: JsonObject[], locale: Locale) {
+    this.#records = records.slice(0, SAMPLE);
+    this.#witnesses = witnesses.slice(0, this.#records.length * 2);
+    this.#locale = locale;
+    this.#fields = sourceFieldsOf(this.#records);
+  }
+
+  /** Each field of the site's gives one standard field: the one that it fits best. */
+  find(kind: Kind): Mapping {
+    const names: readonly string[] = STANDARD_FIELDS[kind];
+    const found = new Map<string, { field: SourceField; expression: string }>();
+    for (const one of names.flatMap((name) => this.#rate(name)).sort((a, b) => b.score - a.score))
+      if (
+        !found.has(one.name) &&
+        ![...found].some(([name, { field }]) => field === one.field && ![name, one.name].includes('currency'))
+      )
+        found.set(one.name, one);
+    const others: Record<string, () => string | undefined> = {
+      currency: () => this.#currency(found.get('price')?.field),
+      salary: () => this.#salaryRange(),
+      url: () => this.#linkOf(found.get(names[0] as string)?.field) ?? this.#link(),
+      language: () => this.#locale.language && `value:${this.#locale.language}`,
+    };
+    const entries = names.map((name) => [name, found.get(name)?.expression ?? others[name]?.()]);
+    return Object.fromEntries(entries.filter(([, expression]) => expression));
+  }
+
+  #valuesOf(name: string, expression: string): Json[] {
+    const read = compileMapped(name, expression);
+    return this.#records.map((record) => read(record, this.#locale));
+  }
+
+  #witnessed(name: string): Set<string> {
+    return keysOf(
+      name,
+      this.#witnesses.map((witness) => witness[name] ?? null),
+    );
+  }
+
+  #rate(name: string): { name: string; field: SourceField; expression: string; score: number }[] {
+    const witnessed = this.#witnessed(name);
+    return this.#fields.flatMap((field) => {
+      const rank = (FIELD_NAMES[name] ?? []).findIndex((pattern) => pattern.test(field.words));
+      // With one value to go by, only the field's name rules out chance.
+      const isTelling = witnessed.size > 1 || (name !== 'availability' && `${[...witnessed][0]}`.length > 1);
+      if (rank < 0 && !(witnessed.size > 0 && isTelling)) return [];
+      return readingsOf(name, field, this.#locale.language).flatMap((expression, place) => {
+        const values = this.#valuesOf(name, expression);
+        const own = keysOf(name, values);
+        const shared = [...witnessed].filter((key) => own.has(key)).length;
+        const agreement = shared / (Math.min(witnessed.size, Math.max(own.size, this.#records.length)) || 1);
+        const isReadable = own.size > 0 || field.values.length === 0 || name === 'old_price';
+        const byName =
+          rank < 0 || !isReadable ? 0 : (BY_NAME_FIRST.test(name) ? 20 : 4) - rank - Number(own.size === 0) * 1.5;
+        const score =
+          byName + (agreement >= LEAST_AGREEMENT && (rank >= 0 || name !== 'availability') ? agreement * 10 : 0);
+        return score > 0 ? { name, field, expression, score: score - place * 0.1 - field.path.length * 0.01 } : [];
+      });
+    });
+  }
+
+  #currency(price: SourceField | undefined): string | undefined {
+    const ofPrice = price && `${price.head} |> currency`;
+    if (ofPrice && this.#valuesOf('currency', ofPrice).some(Boolean)) return ofPrice;
+    const [shown, ...others] = this.#witnessed('currency');
+    return price && shown && others.length === 0 ? `value:${shown.toUpperCase()}` : undefined;
+  }
+
+  #salaryRange(): string | undefined {
+    const ends = this.#fields.filter(({ words }) => SALARY_END_NAME.test(words));
+    const isLower = ({ words }: SourceField): boolean => SALARY_END_NAME.exec(words)?.[1] !== undefined;
+    const [lower, upper] = [ends.find(isLower), ends.find((end) => !isLower(end))];
+    if (!lower || !upper) return undefined;
+    const keys = [lower, upper].map(({ path }) => JSON.stringify(path.at(-1)));
+    const [box, other] = [lower, upper].map(({ path }) => formatPath(path.slice(0, -1)));
+    return box === other ? `${box}[${keys.join(',')}] |> keep:[1-9] |> join:–` : undefined;
+  }
+
+  /** A cell's link has the name of its column. */
+  #linkOf(title: SourceField | undefined): string | undefined {
+    return title && this.#fields.find(({ words }) => words === `${title.words} url`)?.head;
+  }
+
+  #link(): string | undefined {
+    const links = this.#witnesses.flatMap(({ url }) => (typeof url === 'string' && URL.canParse(url) ? url : []));
+    const best = linkPattern(this.#records, links, this.#locale.base);
+    const isMost = best && best.found.size >= Math.min(links.length, this.#records.length) * LEAST_AGREEMENT;
+    return isMost ? `link:${best.pattern}` : undefined;
+  }
+}
+
+/** `witnesses` are some of the same things with standard fields, in any order. */
+export function findMapping(kind: Kind, records: JsonObject[], witnesses: JsonObject[], locale: Locale): Mapping {
+  return new MappingFinder(records, witnesses, locale).find(kind);
+}

@@ -1,0 +1,54 @@
+// Gives a spec the mapping to the standard fields of its kind.
+
+import { DowserError } from '../../model/errors.ts';
+import type { JsonObject } from '../../model/json.ts';
+import { type Kind, STANDARD_FIELDS } from '../../model/kinds.ts';
+import { type Row, recordsIn } from '../../model/row.ts';
+import { languageOf } from '../formats/dom.ts';
+import { declaredThings } from '../items/declared-things.ts';
+import { readThing } from '../items/read-thing.ts';
+import type { DomList } from '../lists/dom-list.ts';
+import { specOfList } from '../lists/list-spec.ts';
+import type { PageText } from '../page-text.ts';
+import { RecordReader } from '../records.ts';
+import type { Locale } from '../shape/money.ts';
+import { Refiner } from '../shape/refine.ts';
+import { markupSelectorOf, type RecordsSpec } from '../spec.ts';
+import { findMapping } from './find-mapping.ts';
+import { compileMapping } from './readings.ts';
+
+/** The page that some records are from, and the list on it that shows them. With no list, it is about the one record. */
+export interface Shown extends Partial<Pick<DomList, 'items' | 'siblings'>> {
+  text: PageText;
+}
+
+function witnessesOn({ text, items, siblings }: Shown, kind: Kind, isMarkup: boolean, locale: Locale): JsonObject[] {
+  if (!items) return [readThing(text, kind) ?? []].flat();
+  const declared = declaredThings(text.dom, kind);
+  if (isMarkup || items.length === 0) return declared;
+  const { records } = new RecordReader(specOfList({ text, items, siblings })).readDom(text.dom);
+  const read = compileMapping(kind, findMapping(kind, records, declared, locale));
+  const shown = records.map((record) => read(record, locale));
+  return shown.map((one, at) => ({
+    ...one,
+    ...Object.fromEntries(Object.entries(declared[at] ?? {}).filter(([name]) => one[name] === null)),
+  }));
+}
+
+/** Throws if the records have not even a name. A page that is read whole has its standard fields already. */
+export function withKind(spec: RecordsSpec, rows: Row[], base: string, shown?: Shown): RecordsSpec {
+  const { kind, thing, standard, xpath } = spec;
+  if (!kind || thing || standard || xpath === '/*') return spec;
+  const records = recordsIn(new Refiner(spec).refine(rows, base));
+  const locale = { base, language: rows[0]?.language ?? (shown && languageOf(shown.text.dom)) };
+  const witnesses = shown ? witnessesOn(shown, kind, markupSelectorOf(spec) !== undefined, locale) : [];
+  const mapping = findMapping(kind, records, witnesses, locale);
+  const [name] = STANDARD_FIELDS[kind];
+  if (!mapping[name] && records.length > 0)
+    throw new DowserError(
+      `None of the fields ${Object.keys(records[0] ?? {})
+        .slice(0, 12)
+        .join(', ')} is recognisably the ${name} of a ${kind}; say which is, with --field ${name}=….`,
+    );
+  return { ...spec, standard: shown && !shown.items ? { ...mapping, url: 'link:' } : mapping };
+}

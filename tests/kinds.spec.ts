@@ -1,0 +1,127 @@
+// Pages about one thing, and the standard fields, in each command.
+
+import { writeFileSync } from 'node:fs';
+import { expect } from '@playwright/test';
+import { parse } from 'yaml';
+import { blog, board, centsShop, jobOf, paragraphsOf } from '../fixtures/sites/things.ts';
+import { here, NO_BROWSER, read, reported, runCommand } from './support/command.ts';
+import { test } from './support/scraping.ts';
+
+const jobsOf = ({ data, origin }) =>
+  data.map(jobOf).map(({ id, ...job }) => ({ ...job, description: null, url: `${origin}/job/${id}` }));
+const byDay = (records) => records.map((record) => ({ ...record, date: record.date.slice(0, 10) }));
+
+for (const how of ['cards', 'table', 'opaque'] as const)
+  test(`--kind job gives one schema from a board of ${how}, and so does its recipe`, async ({ start }) => {
+    const live = await start(board(how));
+    const { code, records } = await reported(['scrape', live.url, '--kind', 'job', '--save-recipe', 'r.yaml']);
+    expect([code, byDay(records)]).toEqual([0, jobsOf(live)]);
+    expect(Object.keys(records[0]).join()).toBe('title,company,location,date,salary,description,url');
+    expect((await reported(['run', 'r.yaml'], NO_BROWSER)).records).toEqual(records);
+  });
+
+test('the mapping is shown, can be edited, and heals', async ({ start }) => {
+  const live = await start(board('opaque'));
+  const { stdout } = await runCommand(['preview', live.url, '--kind', 'job', '--delay', '0']);
+  expect(stdout).toContain('company ← b.n');
+  await reported(['scrape', live.url, '--kind', 'job', '--save-recipe', 'r.yaml']);
+  const saved = read('r.yaml');
+  expect(parse(saved).records.standard).toMatchObject({ title: 'a', date: 't |> find-date' });
+  writeFileSync(
+    here('edited.yaml'),
+    saved.replace('company: b.n', 'company: b.name').replace(/\n +location: c\n/, '\n'),
+  );
+  const edited = await reported(['run', 'edited.yaml'], NO_BROWSER);
+  expect([edited.code, edited.records[0]]).toMatchObject([0, { company: 'Agency', location: null }]);
+  live.state.renamed = true;
+  const healed = await reported(['run', 'r.yaml']);
+  expect(healed.code, healed.stderr).toBe(0);
+  expect([Boolean(healed.report.healed), byDay(healed.records)]).toEqual([true, jobsOf(live)]);
+});
+
+test("with --details, a job's own page fills what its row lacks", async ({ start }) => {
+  const live = await start(board('cards'));
+  const { code, records } = await reported([
+    'scrape',
+    live.url,
+    '--kind',
+    'job',
+    '--details',
+    '--save-recipe',
+    'r.yaml',
+  ]);
+  const wanted = jobsOf(live).map((job, n) => ({
+    ...job,
+    description: `You will tend bed ${live.data[n].id} through the year.`,
+  }));
+  expect([code, records]).toEqual([0, wanted]);
+  expect((await reported(['run', 'r.yaml'], NO_BROWSER)).records).toEqual(wanted);
+});
+
+test('a post is one record, and its summary says how to get the comments', async ({ start }) => {
+  const live = await start(blog);
+  const [plant] = live.data;
+  const url = `${live.origin}/blog/${plant.id}`;
+  const { code, records, stderr } = await reported(['scrape', url]);
+  expect([code, records]).toEqual([
+    0,
+    [
+      {
+        title: plant.name,
+        author: `The ${plant.soil} desk`,
+        date: plant.added.slice(0, 10),
+        text: paragraphsOf(plant).join('\n'),
+        language: 'en',
+        image: null,
+        url,
+        categories: [plant.soil],
+      },
+    ],
+  ]);
+  const [, want] = /add --want '([^']+)'/.exec(stderr) ?? [];
+  expect((await reported(['scrape', url, '--want', want])).records).toHaveLength(4);
+  const marked = await reported(['scrape', url, '--kind', 'article', '--field', 'text=text |> markdown']);
+  const text = paragraphsOf(plant).join('\n\n').replaceAll('water', `[water](${live.origin}/water)`);
+  expect(marked.records).toEqual([{ ...records[0], text, categories: undefined }]);
+});
+
+test('a crawl gives a record for each post, and the rows of a listing that --match covers', async ({ start }) => {
+  const live = await start(blog);
+  const { code, records } = await reported(['crawl', live.url, '--match', '/blog/*']);
+  const titlesOf = (url) => records.filter(({ _url }) => _url.endsWith('archive') === url).map(({ title }) => title);
+  const names = live.data.map(({ name }) => name);
+  expect([code, titlesOf(true), titlesOf(false).sort()]).toEqual([0, names, names.toSorted()]);
+  expect(JSON.stringify(records)).not.toMatch(/Leave a reply|winters/);
+});
+
+test("an API's record stays as it is, unless --kind converts it", async ({ start }) => {
+  const live = await start(centsShop);
+  const productOf = ({ id, name, cost, soil }) => ({
+    name,
+    price: cost,
+    currency: 'EUR',
+    availability: soil === 'chalk' ? 'OutOfStock' : 'InStock',
+    url: `${live.origin}/p/${id}`,
+  });
+  const { url } = productOf(live.data[1]);
+  expect((await reported(['scrape', url])).records).toMatchObject([{ price: Math.round(live.data[1].cost * 100) }]);
+  expect((await reported(['scrape', url, '--kind', 'product'])).records).toMatchObject([productOf(live.data[1])]);
+  const { code, records } = await reported(['crawl', live.url, '--match', '/p/*', '--kind', 'product']);
+  expect([code, records.toSorted((a, b) => a.url.localeCompare(b.url))]).toMatchObject([0, live.data.map(productOf)]);
+});
+
+test('--kind refuses a kind that there is not, and records that have no name', async () => {
+  writeFileSync(
+    here('a.json'),
+    JSON.stringify([
+      { x: 1, y: 2 },
+      { x: 3, y: 4 },
+    ]),
+  );
+  const [unknown, nameless] = [
+    await runCommand(['extract', 'a.json', '--kind', 'car']),
+    await runCommand(['extract', 'a.json', '--kind', 'job']),
+  ];
+  expect([unknown.code, unknown.stderr]).toEqual([2, expect.stringContaining('product')]);
+  expect([nameless.code, nameless.stderr]).toEqual([1, expect.stringContaining('--field title=')]);
+});
