@@ -94,6 +94,13 @@ test('a crawl gives a record for each post, and the rows of a listing that --mat
   expect(JSON.stringify(records)).not.toMatch(/Leave a reply|winters/);
 });
 
+test("a product among posts is not read by the posts' template", async ({ start }) => {
+  const live = await start(blog);
+  live.state.sells = true;
+  const { records } = await reported(['crawl', live.url, '--match', '/blog/7*'], NO_BROWSER);
+  expect(records.map(({ price, author }) => price ?? typeof author)).toEqual([...Array(5).fill('string'), 4]);
+});
+
 test("an API's record stays as it is, unless --kind converts it", async ({ start }) => {
   const live = await start(centsShop);
   const productOf = ({ id, name, cost, soil }) => ({

@@ -183,3 +183,10 @@ for (const [name, [kind, recordOf, record]] of Object.entries(DATA))
   test(`standard fields from data: ${name}`, () => {
     expect(read(JSON.stringify([0, 1, 2].map(recordOf)), { kind })[0]).toMatchObject(record);
   });
+
+test('a dated notice with no heading element is one thing beside a long menu', () => {
+  const menu = plants(40).map(({ id, name }) => `<a href="/p/${id}">${name}</a>`);
+  const lines = paragraphsOf(plant).map((line) => `<p>${line}</p>`);
+  const body = `<div>${menu.join('')}</div><div><p>Frost is coming</p><small>05/10/2018</small>${lines.join('')}</div>`;
+  expect(read(page(body, '<title>Frost is coming</title>'))).toMatchObject([{ title: 'Frost is coming', date: null }]);
+});

@@ -6,6 +6,7 @@ import { type DomList, nodesOf } from '../lists/dom-list.ts';
 import { linkIn } from '../lists/likeness.ts';
 import { findLists } from '../lists/repeats.ts';
 import { type PageText, SURROUNDINGS } from '../page-text.ts';
+import { listsOn } from './item-page.ts';
 import { isAboutOneThing } from './one-thing.ts';
 import { isInComments } from './own-prose.ts';
 import { subjectOf } from './subject.ts';
@@ -36,7 +37,7 @@ export function adviceOnComments(text: PageText): string | undefined {
 
 /** The list of a page that is little but rows that lead to other pages. */
 export function listingOn(text: PageText): DomList | undefined {
-  const [list] = findLists(text, 1);
+  const [list] = listsOn(text);
   if (!list?.items.every((item) => linkIn(item) && text.countIn(item) > 1)) return undefined;
   const listed = new Set(nodesOf(list).flatMap((item) => text.piecesIn(item)));
   const heading = subjectOf(text).heading;

@@ -14,6 +14,7 @@ import {
   proseOf,
   teaserHeadings,
 } from './own-prose.ts';
+import { isDated } from './page-date.ts';
 import { declaredKind, hasRecipeSections, labelOfProduct, saysArticle } from './page-kind.ts';
 import { cartButtonsOf } from './product.ts';
 import { ownPrice, shownPrices } from './shown-prices.ts';
@@ -69,6 +70,25 @@ function isIndexOfPosts(subject: Subject): boolean {
   );
 }
 
+/** A text that is dated or long, in a box with its heading, beside a list that only leads elsewhere. */
+function standsApart(prose: Piece[], items: DomNode[], subject: Subject): boolean {
+  const { text, heading } = subject;
+  const box = heading?.closest((node) => node.contains(prose[0]?.node ?? text.dom.root));
+  if (!box || !(subject.isNamed || heading?.nodeName === 'h1') || items.length === 0 || shareOf(items, linkIn) < 0.7)
+    return false;
+  const [first] = items as [DomNode];
+  const length = lengthOf(
+    prose.filter(({ node }) => box.contains(node) && !(box.contains(first) && node.order > first.order)),
+  );
+  const listed = lengthOf(items.flatMap((item) => text.piecesIn(item)));
+  const isMenu = !box.contains(first) && items.every((item) => text.countIn(item) === 1);
+  return (
+    (length > Math.max(LEAST_UNDECLARED * 4, listed * 2) &&
+      !shownPrices(subject).some(({ node }) => first.contains(node))) ||
+    (isMenu && length >= LEAST_DECLARED && isDated(subject))
+  );
+}
+
 function isArticle(subject: Subject, items: DomNode[]): boolean {
   const { text, heading } = subject;
   const [isDeclared, isOneText, first] = [saysArticle(subject), areOfText(items, subject), items[0]];
@@ -79,7 +99,9 @@ function isArticle(subject: Subject, items: DomNode[]): boolean {
   const isLong =
     lengthOf(prose) >=
     (isDeclared || (frame && prose.every(({ node }) => frame.contains(node))) ? LEAST_DECLARED : LEAST_UNDECLARED);
-  if (!isLong || !(heading ?? isDeclared) || isIndexOfPosts(subject)) return false;
+  if (isIndexOfPosts(subject)) return false;
+  if (standsApart(prose, items, subject)) return true;
+  if (!isLong || !(heading ?? isDeclared)) return false;
   if (!first || (isOneText && isDeclared)) return true;
 
   if (isInComments(first, subject)) return isPost || !isPaged(text, items);

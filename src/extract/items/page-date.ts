@@ -1,3 +1,4 @@
+import { FACT_LABELS } from '../../model/words/vocabulary.ts';
 import type { DomNode } from '../formats/dom.ts';
 import { exactValueOf, seenText } from '../selectors/shown-values.ts';
 import { dateWithin } from '../shape/dates.ts';
@@ -44,5 +45,14 @@ export function dateOf(subject: Subject, stated: string[], label: RegExp, frame?
     read([...stated, ...PUBLISHED.flatMap((name) => declared.metas(name))]) ??
     read([subject.fact(label)]) ??
     read(shown())
+  );
+}
+
+/** Whether a page has a date of its own, even one that could mean two days. */
+export function isDated(subject: Subject): boolean {
+  const lines = subject.heading ? subject.text.piecesAfter(subject.heading, 3) : [];
+  return (
+    lines.some(({ text }) => /^\d\d?[/.-]\d\d?[/.-]\d{4}\b/.test(text)) ||
+    dateOf(subject, [], FACT_LABELS.date) !== undefined
   );
 }

@@ -5,7 +5,8 @@ import { FACT_LABELS, INGREDIENTS_HEADING, STEPS_HEADING } from '../../model/wor
 import type { DomNode } from '../formats/dom.ts';
 import type { PageText } from '../page-text.ts';
 import { sectionUnder } from './description.ts';
-import { isInComments, LEAST_DECLARED, LEAST_UNDECLARED, lengthOf, proseOf } from './own-prose.ts';
+import { LEAST_DECLARED, LEAST_UNDECLARED, lengthOf, proseOf } from './own-prose.ts';
+import { isDated } from './page-date.ts';
 import { cartButtonsOf, stockNoteOf } from './product.ts';
 import { shownSku } from './product-code.ts';
 import { ownPrice } from './shown-prices.ts';
@@ -51,8 +52,10 @@ export function kindOf(text: PageText): Kind | undefined {
   if (!saysArticle(subject) && labelOfProduct(subject).length > 0) return 'product';
   if (saysArticle(subject) && prose >= LEAST_DECLARED) return 'article';
   if (price && price.score >= 2 && subject.heading && !subject.fact(FACT_LABELS.salary)) return 'product';
-  const isDated = subject.dom.nodes.some((node) => node.nodeName === 'time' && !isInComments(node, subject));
-  return prose >= (isDated ? LEAST_DECLARED : LEAST_UNDECLARED) || (saysArticle(subject) && prose > 0)
+
+  return prose >= LEAST_UNDECLARED ||
+    (prose >= LEAST_DECLARED && isDated(subject)) ||
+    (saysArticle(subject) && prose > 0)
     ? 'article'
     : undefined;
 }

@@ -6,6 +6,7 @@ import { comparable, wordsOf } from '../../model/names.ts';
 import { holdsSecret } from '../../model/words/secret-names.ts';
 import { canonicalOf } from '../controls/links.ts';
 import { absolute, type Dom, type DomNode, ELEMENT, fold, isHeading, languageOf, readText } from '../formats/dom.ts';
+import type { Piece } from '../page-text.ts';
 import { type PageText, SURROUNDINGS } from '../page-text.ts';
 import { rawText } from '../selectors/node-values.ts';
 import { seenText } from '../selectors/shown-values.ts';
@@ -65,6 +66,12 @@ export class Subject {
       (one) => one || [],
     );
     this.heading = this.#findHeading();
+  }
+
+  /** The page's title bears its heading out. */
+  get isNamed(): boolean {
+    const shown = this.heading && seenText(this.heading);
+    return this.#titles.some((title) => shown && isSameName(title, shown));
   }
 
   /** Its labelled facts, in the order of the page. */
@@ -201,7 +208,19 @@ export class Subject {
     const usual = titleOf(text);
     const isUsualPlain =
       usual?.nodeName === 'h1' && text.prominenceOf(usual) > SURROUNDINGS && (best?.score ?? 0) < 0.5;
-    return best && best.score > 0.25 && !isUsualPlain ? best.node : usual;
+    if (best && best.score > 0.25 && !isUsualPlain) return best.node;
+    return isUsualPlain ? usual : (this.#lineOfTitle() ?? usual);
+  }
+
+  /** A page with no headings may show its title in a plain element. */
+  #lineOfTitle(): DomNode | undefined {
+    const names = new Set(this.#titles.map((title) => lettersOf(this.#withoutSite(title))));
+    const isTitle = ({ text, node }: Piece): boolean =>
+      text.length >= 4 &&
+      text.length < 200 &&
+      names.has(lettersOf(text)) &&
+      !node.closest(({ nodeName }) => /^(?:a|li|nav)$/.test(nodeName));
+    return this.text.pieces.find(isTitle)?.node.parentNode ?? undefined;
   }
 }
 

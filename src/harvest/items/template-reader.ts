@@ -3,10 +3,12 @@ import { linkFor } from '../../extract/controls/record-links.ts';
 import type { Dom } from '../../extract/formats/dom.ts';
 import { Payload } from '../../extract/formats/payload.ts';
 import { isHollow, noticeOf } from '../../extract/items/item-page.ts';
+import { kindOf } from '../../extract/items/page-kind.ts';
 import { textOfPage } from '../../extract/page-text.ts';
 import { RecordReader } from '../../extract/records.ts';
 import { DowserError, isFault } from '../../model/errors.ts';
 import { asText, type JsonObject } from '../../model/json.ts';
+import { OFTEN_ABSENT } from '../../model/kinds.ts';
 import { type HttpRequest, type HttpResponse, nameOf } from '../../model/observation.ts';
 import { fieldAt, parsePath, selectAll } from '../../model/path.ts';
 import { filled } from '../../model/patterns.ts';
@@ -182,7 +184,11 @@ export class TemplateReader {
       return false;
     if (source !== 'dom') return fields.filter((name) => name in record).length >= fields.length * LEAST_FIELDS;
     if (records.thing ? isHollow(record, fields) : noticeOf(textOfPage(payload.dom))) return false;
-    const isWhole = fields.every((name) => (record[name] ?? '') !== '');
+    // Products and posts may have addresses of one form.
+    const own = typeof records.thing === 'string' && !records.kind ? kindOf(textOfPage(payload.dom)) : undefined;
+    if (own && own !== records.thing) return false;
+    const needed = typeof records.thing === 'string' ? fields.filter((name) => !OFTEN_ABSENT.includes(name)) : fields;
+    const isWhole = needed.every((name) => (record[name] ?? '') !== '');
     // Until some page has had them all, a missing field may be one that the site has renamed.
     if (plain && !runsScripts(payload.dom)) return isWhole || this.fitted > 0 || !records.thing;
     // What is missing from the HTML may be what a script fills in.
