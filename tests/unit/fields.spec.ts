@@ -5,6 +5,7 @@ import { parse } from 'dowser';
 import { layout } from '../../fixtures/pages.ts';
 import { plants } from '../../fixtures/plants.ts';
 import { parseHtml } from '../../src/extract/formats/dom.ts';
+import { withCellsAsText } from '../../src/extract/formats/html-cells.ts';
 import { specOfList } from '../../src/extract/lists/list-spec.ts';
 import { findLists } from '../../src/extract/lists/repeats.ts';
 import { PageText } from '../../src/extract/page-text.ts';
@@ -208,4 +209,9 @@ test("a chart's series keep their labels", () => {
       ],
     }),
   ).toMatchObject({ bed: 'north', soil: 'clay', value: '5' });
+});
+
+test("an API's cell with only a tick gives its name, and one with only actions gives nothing", () => {
+  const record = { ok: '<i class="fa fa-check"></i>', tools: '<a class="btn" href="/1/edit">Edit</a>' };
+  expect(withCellsAsText(record, ['ok', 'tools'], SITE)).toEqual({ ok: 'check', tools: '' });
 });

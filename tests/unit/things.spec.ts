@@ -190,3 +190,14 @@ test('a dated notice with no heading element is one thing beside a long menu', (
   const body = `<div>${menu.join('')}</div><div><p>Frost is coming</p><small>05/10/2018</small>${lines.join('')}</div>`;
   expect(read(page(body, '<title>Frost is coming</title>'))).toMatchObject([{ title: 'Frost is coming', date: null }]);
 });
+
+test("an article's links to its neighbours are no facts, and its archives are its topics", () => {
+  const links =
+    '<a href="/tags/frost/"># frost</a> <a href="/blog/2"><span class="next">Sowing: a guide</span></a> <p>Place: Leeds</p>';
+  const [record] = read(post(plant).replace('</footer>', `${links}</footer>`));
+  expect(Object.entries(record).slice(7)).toEqual([
+    ['categories', [plant.soil]],
+    ['tags', ['frost']],
+    ['Place', 'Leeds'],
+  ]);
+});

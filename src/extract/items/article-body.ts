@@ -154,6 +154,8 @@ function findBody(subject: Subject): ArticleBody | undefined {
     withinDeclared(withLikeParagraphs(textsByReadability(subject), subject), subject),
     subject,
   ).sort((a, b) => a.order - b.order);
+  // A heading at the end is that of something that was left out.
+  texts.length = texts.findLastIndex((node) => !node.closest(isHeading)) + 1;
   const box = texts[0]?.parentNode?.closest((node) => node.contains(texts.at(-1) as DomNode));
   if (!box) return undefined;
   const kept = new Set(texts);

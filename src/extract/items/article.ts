@@ -24,10 +24,14 @@ export function frameOf(subject: Subject): DomNode | undefined {
   );
 }
 
+/** What a link says that it is, and the kind of archive that it leads to. */
+const marksOfLink = ({ attribs: { rel = '', href = '' } }: DomNode): string =>
+  `${rel} ${/\/categor(?:y|ies)\/./.test(href) ? 'category' : /\/tags?\/./.test(href) ? 'tag' : ''}`;
+
 const linksIn = (subject: Subject, rel: RegExp): DomNode[] => {
   const frame = frameOf(subject);
   return (frame ? within(subject.dom, frame) : []).filter(
-    (node) => node.nodeName === 'a' && !node.hidden && rel.test(node.attribs.rel ?? '') && !isInComments(node, subject),
+    (node) => node.nodeName === 'a' && !node.hidden && rel.test(marksOfLink(node)) && !isInComments(node, subject),
   );
 };
 
@@ -88,19 +92,20 @@ export function readArticle(subject: Subject): JsonObject {
 /** Where a site files an article. */
 export function topicsOf(subject: Subject): JsonObject {
   const [fields, { declared }] = [subject.fieldsOf('article'), subject];
-  const links = linksIn(subject, /\b(?:category|tag)\b/);
-  const isCategory = ({ attribs }: DomNode): boolean => /category/.test(attribs.rel ?? '');
+  const [body, frame] = [articleBodyOf(subject)?.texts ?? [], frameOf(subject)];
+  const isOwn = (link: DomNode): boolean =>
+    (frame?.nodeName === 'article' || Boolean(link.attribs.rel)) && !body.some((node) => link.contains(node));
+  const links = linksIn(subject, /\b(?:category|tag)\b/).filter(isOwn);
+  const nameOf = (link: DomNode): string => seenText(link).replace(/^#\s*/, '');
+  const isCategory = (link: DomNode): boolean => /category/.test(marksOfLink(link));
   const first = (...all: string[][]): string[] => [...new Set(all.find(({ length }) => length > 0))];
   const topics = {
     categories: first(
-      links.filter(isCategory).map((node) => seenText(node)),
+      links.filter(isCategory).map(nameOf),
       textsAt(fields, 'articleSection'),
       declared.metas('article:section'),
     ),
-    tags: first(
-      links.filter((node) => !isCategory(node)).map((node) => seenText(node)),
-      declared.metas('article:tag'),
-    ),
+    tags: first(links.filter((node) => !isCategory(node)).map(nameOf), declared.metas('article:tag')),
   };
   return Object.fromEntries(Object.entries(topics).filter(([, { length }]) => length > 0));
 }

@@ -29,18 +29,26 @@ const SMALL_PAGE = 60;
 /** The text that may hold a thing's facts. An article has them beside its body, and not in it. */
 function factTexts(subject: Subject, kind: Kind): DomNode[] {
   const { text, heading } = subject;
-  const [frame, body] =
-    kind === 'article' ? [frameOf(subject), new Set(articleBodyOf(subject)?.texts)] : [undefined, new Set()];
+  const body = kind === 'article' ? (articleBodyOf(subject)?.texts ?? []) : [];
+  const isArticle = ({ nodeName }: DomNode): boolean => nodeName === 'article';
+  const frame = kind === 'article' ? (body[0]?.closest(isArticle) ?? frameOf(subject)) : undefined;
   const pieces =
-    frame?.nodeName === 'article'
+    frame && isArticle(frame)
       ? text.piecesIn(frame)
       : ownPieces(text).filter(({ node }) => frame?.contains(node) ?? true);
+  const taken = new Set(body);
+  // An article's links lead to the next post, or share it. Only a label before one makes it a fact.
+  const isLabelled = (link: DomNode): boolean =>
+    /[:：]$/.test(text.piecesBefore(link, 1)[0]?.text ?? '') ||
+    link.closest(({ nodeName }) => /^(?:dd|td)$/.test(nodeName)) !== undefined;
   const isApart = (node: DomNode): boolean =>
-    /^(?:form|button|nav)$/.test(node.nodeName) && !(heading && node.contains(heading)) && kind === 'article';
+    kind === 'article' &&
+    (node.nodeName === 'a' ? !isLabelled(node) : /^(?:form|button|nav)$/.test(node.nodeName)) &&
+    !(heading && node.contains(heading));
   return pieces
     .map(({ node }) => node)
     .filter(
-      (node) => !body.has(node) && !heading?.contains(node) && !isInComments(node, subject) && !node.closest(isApart),
+      (node) => !taken.has(node) && !heading?.contains(node) && !isInComments(node, subject) && !node.closest(isApart),
     );
 }
 
@@ -52,6 +60,14 @@ function otherFacts(subject: Subject, kind: Kind, own: JsonObject): [string, Jso
   const isStandard = (label: string): boolean =>
     Object.entries(FACT_LABELS).some(([name, words]) => own[name] && words.test(label.toLowerCase())) ||
     (label.toLowerCase() in own && own[label.toLowerCase()] !== null);
+  const { pieces } = subject.text;
+  const leadsIn = (value: string): boolean =>
+    /^\p{L}+(?: \p{L}+)?$/u.test(value) &&
+    pieces.some(
+      (piece, at) =>
+        piece.text === comparable(value) &&
+        pieces[at + 1]?.node.closest(({ nodeName }) => nodeName === 'time' || (nodeName === 'a' && kind === 'article')),
+    );
   const isNew = ({ name, value, isLabelled }: ReturnType<typeof factsAmong>[number]): boolean =>
     isLabelled
       ? !isStandard(name)
@@ -59,7 +75,9 @@ function otherFacts(subject: Subject, kind: Kind, own: JsonObject): [string, Jso
         !isStandard(name) &&
         !/price|title|date|author|label/.test(name) &&
         !said.some((one) => one.includes(comparable(value))) &&
-        !/[:：]$/.test(value);
+        !/[:：]$/.test(value) &&
+        // A word or two before a link or a date is its label.
+        !leadsIn(value);
   const facts = new Map<string, string>();
   for (const { name, value } of factsAmong(subject.text, texts).filter(isNew).slice(0, MOST_FACTS))
     if (facts.get(name) !== value) facts.set(unusedName(name, { has: (one) => facts.has(one) || one in own }), value);

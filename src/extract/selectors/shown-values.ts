@@ -20,6 +20,9 @@ export const isForScreenReaders = ({ classes, layout }: DomNode): boolean =>
 export const isControl = ({ nodeName, attribs }: DomNode): boolean =>
   /^(?:button|select|input|textarea)$/.test(nodeName) || /^(?:button|checkbox|menu|switch)$/.test(attribs.role ?? '');
 
+export const looksLikeButton = (node: DomNode): boolean =>
+  isControl(node) || node.classes.some((name) => /(?:^|[-_])(?:btn|button)(?:$|[-_])/i.test(name));
+
 /** A font draws these words as pictures. */
 export const isLigature = ({ classes }: DomNode): boolean =>
   classes.some((name) => /^material-(?:icons|symbols)/.test(name));
@@ -47,9 +50,21 @@ export function labelOfIcon(node: DomNode): string | undefined {
   return label && fold(label);
 }
 
+/** The name of an icon that is a cell's whole value, as a tick is. */
+function nameOfIcon(cell: DomNode): string {
+  const [icon, ...others] = cell.children;
+  const isCell = cell.nodeName === 'td' || !cell.parentNode;
+  const names = isCell && icon && others.length === 0 && /^(?:i|span)$/.test(icon.nodeName) ? icon.classes : [];
+  return (
+    names
+      .map((name) => /^(?:fa|bi|mdi|icon|glyphicon)-(?!solid|regular|fw|lg|\dx)(.+)/.exec(name)?.[1])
+      .find(Boolean) ?? ''
+  );
+}
+
 /** The value that a text is drawn from: a date in full, a title that is cut short, the label of an icon. */
 export function exactValueOf(node: DomNode, text: string): string {
-  if (text === '') return labelOfIcon(node) ?? '';
+  if (text === '') return labelOfIcon(node) ?? nameOfIcon(node);
   const isTime = /date|time/.test(lookOf(text) ?? '');
   const saysAll = (one: DomNode): boolean => isTime || readText(one.dom, one).length >= text.length;
   const { parentNode } = node;

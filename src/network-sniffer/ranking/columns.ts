@@ -44,7 +44,7 @@ function namesInResponse(value: Json, rows: Json[][], depth = 0): string[] | und
 function namesOnPage(rows: Json[][], { text, items }: ListView): (string | undefined)[] {
   const lines = items.filter(({ nodeName }) => nodeName === 'tr').slice(0, SAMPLE * 10);
   const taken = new Set<number>();
-  return (rows[0] ?? []).map((_, index) => {
+  const found = (rows[0] ?? []).map((_, index) => {
     const values = rows.slice(0, SAMPLE).map((row) => ({ cell: row[index] ?? null }));
     const fits = (lines[0]?.children ?? []).map((_, column) => {
       const cells = lines.flatMap((line) => line.children[column] ?? []);
@@ -58,8 +58,13 @@ function namesOnPage(rows: Json[][], { text, items }: ListView): (string | undef
       .filter(({ column, count }) => !taken.has(column) && count >= values.length * 0.7)
       .sort((a, b) => b.exact - a.exact);
     if (best) taken.add(best.column);
-    return best?.cell && columnName(best.cell);
+    return best?.cell;
   });
+  // Where the cells that were found stand in their own places, so do those that show no text.
+  const own = lines[0]?.children ?? [];
+  const isInOrder =
+    own.length === found.length && taken.size > 1 && found.every((cell, index) => !cell || cell === own[index]);
+  return (isInOrder ? own : found).map((cell) => cell && columnName(cell));
 }
 
 /** Where records come in groups, the field of those that the page shows as their headings. */

@@ -3,7 +3,14 @@
 import { comparable } from '../../../model/names.ts';
 import { ROW_ACTION } from '../../../model/words/vocabulary.ts';
 import { type DomNode, fold, isHeading, isShownText, TEXT, within } from '../../formats/dom.ts';
-import { isControl, isForScreenReaders, isLigature, isTemplateText, seenText } from '../../selectors/shown-values.ts';
+import {
+  isControl,
+  isForScreenReaders,
+  isLigature,
+  isTemplateText,
+  looksLikeButton,
+  seenText,
+} from '../../selectors/shown-values.ts';
 import { columnName } from './headings.ts';
 import { commonLook, lookOf, meanLength, shareOf } from './looks.ts';
 import { firstOf, isCell, type Role, rolesIn, statesValue } from './roles.ts';
@@ -18,9 +25,6 @@ const LABEL_CLASS = /label|key|term|caption|prep|sep/i;
 
 export const leadsAnywhere = ({ nodeName, attribs }: DomNode): boolean =>
   nodeName === 'a' && /^(?!#!?$|javascript:)\S/i.test(attribs.href?.trim() ?? '');
-
-export const looksLikeButton = (node: DomNode): boolean =>
-  isControl(node) || node.classes.some((name) => /(?:^|[-_])(?:btn|button)(?:$|[-_])/i.test(name));
 
 function isPunctuation(node: DomNode): boolean {
   const texts = [node, ...within(node.dom, node)].filter(isShownText);
@@ -114,7 +118,9 @@ export class Template {
       new Set(texts).size <= Math.max(1, Math.min(3, texts.length / 3)) &&
       !texts.some((text) => /\d/.test(text) && lookOf(text));
     const isScripted = (node: DomNode): boolean =>
-      node.nodeName === 'a' && 'href' in node.attribs && !leadsAnywhere(node);
+      node.nodeName === 'a' &&
+      Object.keys(node.attribs).some((name) => /^(?:href$|data-url$|onclick$)/.test(name)) &&
+      !leadsAnywhere(node);
     const labelsControl = (node: DomNode): boolean =>
       node.nodeName === 'label' && ('for' in node.attribs || within(node.dom, node).some(isControl));
     const isPressed = (node: DomNode): boolean =>

@@ -2,8 +2,8 @@
 
 import { tokenIn } from '../../../model/words/secret-names.ts';
 import { HARMFUL, ROW_ACTION } from '../../../model/words/vocabulary.ts';
+import { looksLikeButton } from '../../selectors/shown-values.ts';
 import { type Column, nodesOf, textsOf } from './column.ts';
-import { looksLikeButton } from './furniture.ts';
 import { shareOf } from './looks.ts';
 
 const FILE = /\.(?:pdf|docx?|xlsx?|pptx?|od[tsp]|csv|txt|rtf|zip|gz|xml|json|epub|mp[34])(?:$|[?#])/i;
