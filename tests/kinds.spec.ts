@@ -20,6 +20,11 @@ for (const how of ['cards', 'table', 'opaque'] as const)
     expect((await reported(['run', 'r.yaml'], NO_BROWSER)).records).toEqual(records);
   });
 
+test('--kind finds the fields of rows that the user selects', async ({ start }) => {
+  const live = await start(board('cards'));
+  expect((await reported(['scrape', live.url, '--kind', 'job', '--css', 'main li'])).records).toEqual(jobsOf(live));
+});
+
 test('the mapping is shown, can be edited, and heals', async ({ start }) => {
   const live = await start(board('opaque'));
   const { stdout } = await runCommand(['preview', live.url, '--kind', 'job', '--delay', '0']);

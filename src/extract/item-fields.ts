@@ -114,7 +114,7 @@ export class ItemFields {
     const isLearned = isKnown || Object.values(known).some((one) => headOf(one) === headOf(expression));
     // Where Dowser found the list and the user wrote the fields, those may be in either language.
     const language =
-      css !== undefined ? 'css' : isLearned || (xpath !== undefined && !(visible && !rest)) ? 'xpath' : undefined;
+      isLearned || (xpath !== undefined && !(visible && !rest)) ? 'xpath' : css === undefined ? undefined : 'css';
     const isName = (head: string): boolean => !isLearned && Object.hasOwn(known, head);
     return { expression, isLearned, read: compileField(name, expression, language, { ...this.#spec, isName }) };
   }

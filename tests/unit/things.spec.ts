@@ -201,3 +201,12 @@ test("an article's links to its neighbours are no facts, and its archives are it
     ['Place', 'Leeds'],
   ]);
 });
+
+test("with a kind, the user's selectors settle one field or the rows, and the rest is still found", () => {
+  const list = page(cards((name) => `<b class="price">€5.00</b> <i>Maker of ${name}</i>`));
+  const wanted = { name: plant.name, price: 5, brand: `Maker of ${plant.name}`, url: `${SITE}/p/${plant.id}` };
+  for (const css of [undefined, 'main li'])
+    expect(read(list, { kind: 'product', css, fields: { brand: 'css:i' } })[0]).toMatchObject(wanted);
+  const data = JSON.stringify([1, 2].map((n) => ({ model: `Rake ${n}`, title: 'Tools', price: '5.00' })));
+  expect(read(data, { kind: 'product', fields: { name: 'model' } })[0]).toMatchObject({ name: 'Rake 1', price: 5 });
+});

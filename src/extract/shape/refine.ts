@@ -81,7 +81,8 @@ export class Refiner {
       const one = this.#names.length > 0 ? renamed(found, this.#names) : found;
       const named = (name: string): Json | undefined => (name.includes(' ') ? one[name] : undefined);
       const scope: FieldScope = { base, taken: [], misfits: [...(row.misfits ?? [])], isData: true, named };
-      return { ...row, record: withPart(this.#fields?.(bare(one), scope) ?? one), misfits: scope.misfits };
+      const fields = this.#fields?.(bare(one), scope) ?? one;
+      return { ...row, record: withPart(this.#spec.kind ? { ...one, ...fields } : fields), misfits: scope.misfits };
     });
   }
 }

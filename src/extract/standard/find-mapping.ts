@@ -36,10 +36,15 @@ class MappingFinder {
   }
 
   /** Each field of the site's gives one standard field: the one that it fits best. */
-  find(kind: Kind): Mapping {
+  find(kind: Kind, chosen: string[]): Mapping {
     const names: readonly string[] = STANDARD_FIELDS[kind];
     const found = new Map<string, { field: SourceField; expression: string }>();
-    for (const one of names.flatMap((name) => this.#rate(name)).sort((a, b) => b.score - a.score))
+    const rated = names.flatMap((name) =>
+      this.#rate(name).filter(({ field }) => !chosen.includes(name) || field.path[0] === name),
+    );
+    for (const one of rated.sort(
+      (a, b) => Number(chosen.includes(b.name)) - Number(chosen.includes(a.name)) || b.score - a.score,
+    ))
       if (
         !found.has(one.name) &&
         ![...found].some(([name, { field }]) => field === one.field && ![name, one.name].includes('currency'))
@@ -51,7 +56,10 @@ class MappingFinder {
       url: () => this.#linkOf(found.get(names[0] as string)?.field) ?? this.#link(),
       language: () => this.#locale.language && `value:${this.#locale.language}`,
     };
-    const entries = names.map((name) => [name, found.get(name)?.expression ?? others[name]?.()]);
+    const entries = [...new Set([...names, ...chosen])].map((name) => [
+      name,
+      found.get(name)?.expression ?? (chosen.includes(name) ? name : others[name]?.()),
+    ]);
     return Object.fromEntries(entries.filter(([, expression]) => expression));
   }
 
@@ -119,7 +127,13 @@ class MappingFinder {
   }
 }
 
-/** `witnesses` are some of the same things with standard fields, in any order. */
-export function findMapping(kind: Kind, records: JsonObject[], witnesses: JsonObject[], locale: Locale): Mapping {
-  return new MappingFinder(records, witnesses, locale).find(kind);
+/** `witnesses` are some of the same things with standard fields, in any order. `chosen` are the fields that the user has named. */
+export function findMapping(
+  kind: Kind,
+  records: JsonObject[],
+  witnesses: JsonObject[],
+  locale: Locale,
+  chosen: string[] = [],
+): Mapping {
+  return new MappingFinder(records, witnesses, locale).find(kind, chosen);
 }

@@ -42,13 +42,16 @@ export function withKind(spec: RecordsSpec, rows: Row[], base: string, shown?: S
   const records = recordsIn(new Refiner(spec).refine(rows, base));
   const locale = { base, language: rows[0]?.language ?? (shown && languageOf(shown.text.dom)) };
   const witnesses = shown ? witnessesOn(shown, kind, markupSelectorOf(spec) !== undefined, locale) : [];
-  const mapping = findMapping(kind, records, witnesses, locale);
+  const chosen = Object.entries(spec.fields ?? {}).flatMap(([name, field]) =>
+    field === spec.known?.[name] ? [] : name,
+  );
+  const mapping = findMapping(kind, records, witnesses, locale, chosen);
   const [name] = STANDARD_FIELDS[kind];
   if (!mapping[name] && records.length > 0)
     throw new DowserError(
       `None of the fields ${Object.keys(records[0] ?? {})
         .slice(0, 12)
-        .join(', ')} is recognisably the ${name} of a ${kind}; say which is, with --field ${name}=….`,
+        .join(', ')} is recognisably the ${name} of each ${kind}; say which is, with --field ${name}=….`,
     );
   return { ...spec, standard: shown && !shown.items ? { ...mapping, url: 'link:' } : mapping };
 }

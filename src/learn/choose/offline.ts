@@ -130,12 +130,24 @@ function distinctRows(pages: Reading[]): Row[] {
   return pages.flatMap(({ rows }) => tally.pin(rows));
 }
 
+/** The standard fields of rows that the user selects are found among their automatic columns. */
+function specOfGiven(selection: Selection, [page]: Answered[]): RecordsSpec {
+  if (!page || !selection.kind || selection.path !== undefined || selection.regex !== undefined) return selection;
+  const [choice, { dom }] = [new Choice(undefined, selection), Payload.of(page.response)];
+  const items = choice.rowsIn?.(dom) ?? [];
+  return items.length > 0 ? choice.over(specOfList({ text: textOfPage(dom), items })) : selection;
+}
+
 /** Takes the records of one document, or of all the pages in recorded traffic. Nothing is fetched. */
 export function findRecords(exchanges: Answered[], selection: Selection, want: string | undefined): Finding {
   const selector = selectorOf(selection);
   const choice = new Choice(want, selector === undefined ? selection : {});
   const chosen = selector === undefined ? choose(exchanges, choice) : undefined;
-  const spec = chosen ? (chosen.spec.xpath === '/*' ? chosen.spec : choice.over(chosen.spec)) : selection;
+  const spec = chosen
+    ? chosen.spec.xpath === '/*'
+      ? chosen.spec
+      : choice.over(chosen.spec)
+    : specOfGiven(selection, exchanges);
   const reader = new RecordReader(spec);
   const readings = (chosen?.pages ?? exchanges).flatMap((page) => {
     const reading = reader.read(Payload.of(page.response));

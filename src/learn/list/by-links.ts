@@ -32,7 +32,7 @@ import { StepDown } from './step-down.ts';
 /** The XPath of the list that was explored, and of its fields. */
 export function domSpecOf({ xpath, opening, turns, choice }: Explorer): RecordsSpec {
   return choice.over(
-    choice.rowsIn
+    choice.rowsIn && !choice.selection.kind
       ? {}
       : specOfList(
           opening,

@@ -122,10 +122,15 @@ export class Choice {
     const { path: _, ...chosen } = Object.fromEntries(
       Object.entries(this.selection).filter(([, value]) => value !== undefined),
     ) as Selection;
-    if (this.rowsIn) return chosen;
+    // The standard fields are found among those that were learned, so the user's only add to these.
+    const { known, skip, optional: rare } = learned;
+    const added = chosen.kind &&
+      learned.fields &&
+      known && { fields: { ...learned.fields, ...chosen.fields }, known, skip, optional: rare };
+    if (this.rowsIn) return { ...chosen, ...(chosen.table === undefined && added) };
     const { fields, optional, rest, fallback, part, ...list } = learned;
     const isReshaped = chosen.fields !== undefined || chosen.regex !== undefined;
     const kept = isReshaped ? { ...list, ...(fallback?.xpath && { fallback: { xpath: fallback.xpath } }) } : learned;
-    return { ...kept, ...(this.#path.pick && { pick: this.#path.pick }), ...chosen };
+    return { ...kept, ...(this.#path.pick && { pick: this.#path.pick }), ...chosen, ...added };
   }
 }
