@@ -63,6 +63,12 @@ test("with --details, a job's own page fills what its row lacks", async ({ start
   expect((await reported(['run', 'r.yaml'], NO_BROWSER)).records).toEqual(wanted);
 });
 
+test("without --kind, a page's standard fields add only what the row has not said", async ({ start }) => {
+  const live = await start(board('cards'));
+  const { records } = await reported(['scrape', live.url, '--details', '--limit', '1']);
+  expect(Object.keys(records[0]).join()).toBe('title,url,company,location,date,salary,_url,description');
+});
+
 test('a post is one record, and its summary says how to get the comments', async ({ start }) => {
   const live = await start(blog);
   const [plant] = live.data;

@@ -210,3 +210,12 @@ test("with a kind, the user's selectors settle one field or the rows, and the re
   const data = JSON.stringify([1, 2].map((n) => ({ model: `Rake ${n}`, title: 'Tools', price: '5.00' })));
   expect(read(data, { kind: 'product', fields: { name: 'model' } })[0]).toMatchObject({ name: 'Rake 1', price: 5 });
 });
+
+test('some paragraphs do not make an article of a page of cards, or of one whose list has not come', () => {
+  const intro = [...paragraphsOf(plant), ...paragraphsOf(all[1])].map((line) => `<p>${line}</p>`).join('');
+  const card = (one) => `<div><h3>${one.name}</h3><span>${one.soil}</span><p>${paragraphsOf(one)[0]}</p></div>`;
+  const tagged = '<meta property="og:type" content="article">';
+  expect(read(page(`<h1>Our plants</h1><div>${all.map(card).join('')}</div>`, tagged))).toHaveLength(6);
+  expect(() => read(page(`<h1>Our plants</h1>${intro}<div>Loading…</div>`))).toThrow(/No list/);
+  expect(read(page(`<h1>Our plants</h1>${intro}`))).toMatchObject([{ title: 'Our plants', author: null }]);
+});

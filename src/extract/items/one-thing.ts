@@ -43,8 +43,14 @@ function areOfText(items: DomNode[], subject: Subject): boolean {
       )
     );
   };
+  // Publishing tools tag every page as an article, also one of cards.
+  const isSure = subject.entitiesOf('article').length > 0;
+  const hasParts = (item: DomNode): boolean =>
+    text.countIn(item) > 1 &&
+    items.every((other) => other.children[0]?.nodeName === item.children[0]?.nodeName && other.children.length > 1);
   const isBlockOfText = (item: DomNode): boolean =>
-    /^(?:p|h\d|blockquote|br)$/.test(item.nodeName) || (saysArticle(subject) && item.nodeName !== 'tr');
+    /^(?:p|h\d|blockquote|br)$/.test(item.nodeName) ||
+    (saysArticle(subject) && item.nodeName !== 'tr' && (isSure || !hasParts(item)));
   return shareOf(items, isTitled) < 0.5 && items.every(isBlockOfText);
 }
 
@@ -95,7 +101,7 @@ function isArticle(subject: Subject, items: DomNode[]): boolean {
   const listed = new Set(isOneText ? [] : items.flatMap((item) => text.piecesIn(item)));
   const prose = proseOf(subject).filter((piece) => !listed.has(piece));
   const frame = heading?.closest(({ nodeName }) => nodeName === 'article');
-  const isPost = isDeclared || frame !== undefined;
+
   const isLong =
     lengthOf(prose) >=
     (isDeclared || (frame && prose.every(({ node }) => frame.contains(node))) ? LEAST_DECLARED : LEAST_UNDECLARED);
@@ -104,7 +110,7 @@ function isArticle(subject: Subject, items: DomNode[]): boolean {
   if (!isLong || !(heading ?? isDeclared)) return false;
   if (!first || (isOneText && isDeclared)) return true;
 
-  if (isInComments(first, subject)) return isPost || !isPaged(text, items);
+  if (isInComments(first, subject)) return isDeclared || frame !== undefined || !isPaged(text, items);
   if (isPaged(text, items)) return false;
   // Paragraphs that each have the same parts are records.
   return isOneText ? shareOf(items, ({ children }) => children.length > 1) < 0.8 : outweighs(prose, items, subject);
@@ -134,8 +140,16 @@ function isProduct(subject: Subject, items: DomNode[]): boolean {
   return hasCart && (isAlone || (!areGoods && shareOf(items, (item) => priced.has(item)) < 0.5));
 }
 
-/** Whether a page plainly presents one thing, so that the list on it is only its comments, details or suggestions. */
-export function isAboutOneThing(text: PageText, items: DomNode[]): boolean {
+/** Any page may have some paragraphs about its map, its chart or the list that it lacks. A post says that it is one. */
+function isPost(subject: Subject): boolean {
+  return subject.entitiesOf('article').length > 0 || isDated(subject);
+}
+
+/**
+ * Whether a page plainly presents one thing, so that the list on it is only its comments, details or suggestions.
+ * `hasRival`: it may also be about data that it shows in no list, or about a list that has not come.
+ */
+export function isAboutOneThing(text: PageText, items: DomNode[], hasRival = false): boolean {
   const subject = subjectOf(text);
   const { heading } = subject;
   const isListed = heading && items.some((item) => item.contains(heading));
@@ -154,7 +168,7 @@ export function isAboutOneThing(text: PageText, items: DomNode[]): boolean {
   return (
     (!isListed && presentsOneThing(text, items)) ||
     isProduct(subject, others) ||
-    isArticle(subject, others) ||
+    (isArticle(subject, others) && (!hasRival || isPost(subject))) ||
     (hasRecipeSections(subject) && !isPaged(text, others))
   );
 }

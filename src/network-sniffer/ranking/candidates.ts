@@ -1,6 +1,7 @@
 // Ranks what a page could be about: the lists that it shows, data that it only draws, or one thing.
 // This folder makes sense of a page's traffic, with no I/O.
 
+import { emptyNoticeIn } from '../../extract/audit/empty-list.ts';
 import { linksIn } from '../../extract/controls/links.ts';
 import type { DomNode } from '../../extract/formats/dom.ts';
 import { copyOf, within } from '../../extract/formats/dom.ts';
@@ -17,6 +18,7 @@ import { selectorOf } from '../../extract/spec.ts';
 import { groupBy } from '../../model/groups.ts';
 import { asText } from '../../model/json.ts';
 import type { Exchange } from '../../model/observation.ts';
+import { obstacleIn } from '../traffic/obstacles.ts';
 import { Choice } from './choice.ts';
 import type { Collection } from './collections.ts';
 import { collectionsOf, isEmbedded } from './collections.ts';
@@ -99,7 +101,7 @@ function mainChart(text: PageText, collections: Collection[], lists: DomList[]):
     isWithin(items[0], 'svg') ||
     (!isChartAside && isLegend(text, items, chart)) ||
     (items.length <= MOST_TEASERS && !isChartAside && !items.every((item) => linksIn(text.dom, [item]).length > 0));
-  return lists.every(isMinor) && !isAboutOneThing(text, []) ? chart : undefined;
+  return lists.every(isMinor) && !isAboutOneThing(text, [], true) ? chart : undefined;
 }
 
 /** The collections that explain much of the page's main text, best first. */
@@ -190,7 +192,12 @@ function whyOneThing(
   // Things of a kind have a link or several parts. Lines with neither are the details of one.
   const areDetails =
     choice.selection.kind && first?.kind !== 'data' && items.every((item) => text.countIn(item) <= 2 && !linkIn(item));
-  return isUnasked && (areDetails || isAboutOneThing(text, items)) ? 'the page presents one thing' : undefined;
+  const lacksList =
+    !first && (text.isWaiting || emptyNoticeIn(text) !== undefined || obstacleIn(traffic, url) !== undefined);
+  const hasRival = lacksList || (first?.kind === 'data' && !lone);
+  return isUnasked && (areDetails || isAboutOneThing(text, items, hasRival))
+    ? 'the page presents one thing'
+    : undefined;
 }
 
 /** The page's list with the rows of its closed panels, if those go on with it or are all that its items head. */

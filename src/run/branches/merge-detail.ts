@@ -1,14 +1,17 @@
 import { statedAmount } from '../../extract/shape/money.ts';
 import { entriesOf, type Json, type JsonObject, objectFrom, stringifyJson } from '../../model/json.ts';
 import type { Kind } from '../../model/kinds.ts';
+import { STANDARD_FIELDS } from '../../model/kinds.ts';
 import { unusedName } from '../../model/names.ts';
 
-/** Whether a page's field says only what its row has said, in the standard form or under the standard name. */
+const isStandard = (detail: JsonObject): boolean =>
+  Object.values(STANDARD_FIELDS).some((names) => Object.keys(detail).slice(0, names.length).join() === names.join());
+
+/** Whether a standard field says only what its row has said, in another form or under another name. */
 function isRepeated(name: string, value: Json, row: JsonObject, url: string | undefined): boolean {
-  if (name === 'url' && value === url) return true;
-  if (name === 'name' && !(name in row)) return value === row.title;
-  const isPrice = /price$/.test(name) && typeof value === 'number';
-  return isPrice ? value === statedAmount(row[name]) : stringifyJson(value) === stringifyJson(row[name] ?? null);
+  if (value === null) return name in row;
+  if (name === 'name') return value === row.title;
+  return name === 'url' ? value === url : typeof value === 'number' && value === statedAmount(row[name]);
 }
 
 /**
@@ -19,10 +22,11 @@ export function merged(row: JsonObject, url: string | undefined, detail: JsonObj
   const entries: [string, Json][] = [...entriesOf(row), ['_url', url ?? null]];
   if (kind)
     return objectFrom([...entries, ...entriesOf(detail).filter(([name, value]) => value !== null || !(name in row))]);
-  for (const [name, value] of entriesOf(detail)) {
-    const isNew = (row[name] ?? null) === null;
-    if (value === null ? name in row : isRepeated(name, value, row, url)) continue;
-    entries.push([isNew ? name : unusedName(`${name}_detail`, new Set(entries.map(([one]) => one))), value]);
+  const said = entriesOf(detail).filter(([name, value]) => !(isStandard(detail) && isRepeated(name, value, row, url)));
+  for (const [name, value] of said) {
+    const isNew = !(name in row) || row[name] === null;
+    if (isNew || stringifyJson(value) !== stringifyJson(row[name] ?? null))
+      entries.push([isNew ? name : unusedName(`${name}_detail`, new Set(entries.map(([one]) => one))), value]);
   }
   return objectFrom(entries);
 }
