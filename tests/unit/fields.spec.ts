@@ -215,3 +215,14 @@ test("an API's cell with only a tick gives its name, and one with only actions g
   const record = { ok: '<i class="fa fa-check"></i>', tools: '<a class="btn" href="/1/edit">Edit</a>' };
   expect(withCellsAsText(record, ['ok', 'tools'], SITE)).toEqual({ ok: 'check', tools: '' });
 });
+
+test('labels with a class name their values where they come in pairs, and links after one label are a list', () => {
+  const pair = (label, value) =>
+    `<li><div><span class="what">${label}</span><span class="score">${value}</span></div></li>`;
+  const draw = ({ id, soil }, n) =>
+    `<div class="by"><span class="soft">By</span> <a class="author" href="/u/${id}">Desk ${'ABCDEFGHIJKL'[n]}</a></div><ol>${pair('Growth', n)}${pair('Scent', n + 2)}${pair('Colour', id)}</ol>
+    <p><b>Soil: </b><span><a href="/s/${soil}">${soil}</a></span>, <span><a href="/s/any">bed ${'xyz'[n % 3]}</a></span></p>`;
+  const [record] = recordsOf(cards(draw));
+  expect(record).toMatchObject({ author: 'Desk A', Growth: '0', Scent: '2', Soil: [first.soil, 'bed x'] });
+  expect(Object.values(record)).not.toContain('By');
+});

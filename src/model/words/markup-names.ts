@@ -40,7 +40,7 @@ export const ROLE_LABELS: Record<keyof typeof ROLE_MARKS, RegExp> = {
 export const LAYOUT_CLASS =
   /^(?:text|col|row|flex|grid|font|align|float|pull|hidden|block|inline|truncate|small|muted|bold)\b/;
 export const STYLE_CLASS =
-  /^(?:bg|border|rounded|shadow|items|justify|self|leading|tracking|whitespace|overflow|btn|fa[srb]?|glyphicon|is|has|no|js|ng|ui|[dmpwh][trblxy]?)(?:-|$)|^Mui|^(?:small|large|normal|big)(?:text|font)|^(?:\w+case|capitalize|italic|underline|relative|absolute|clear\w*|left|right|center|middle|top|bottom|first|last|odd|even|active|alt|nowrap|large|medium|gr[ae]y|red|green|blue|black|white|light|dark|primary|secondary|icon|external|highlight)$/;
+  /^(?:bg|border|rounded|shadow|items|justify|self|leading|tracking|whitespace|overflow|btn|fa[srb]?|glyphicon|is|has|no|js|ng|ui|[dmpwh][trblxy]?)(?:-|$)|^Mui|^(?:small|large|normal|big)(?:text|font)|^(?:\w+case|capitalize|italic|underline|relative|absolute|clear\w*|left|right|center|middle|top|bottom|first|last|odd|even|active|alt|nowrap|large|medium|gr[ae]y|red|green|blue|black|white|light|dark|primary|secondary|icon|external|highlight|default|unstyled|ajax|simple|align\w+|size-\w+|img-\w+|(?:\w+-)?gridcol)$/;
 
 // These stand in the classes of any value.
 export const VAGUE_WORD =

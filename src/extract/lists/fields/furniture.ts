@@ -31,6 +31,14 @@ function isPunctuation(node: DomNode): boolean {
   return texts.every((text) => isTemplateText(text) || /^[\s|<>=~+→]+$/.test(text.nodeValue ?? ''));
 }
 
+/** Whether the box around a role stands with two more that have a part of its class. */
+function hasLikeNeighbours(role: Role): boolean {
+  const holdsLike = (box: Role): boolean =>
+    rolesIn(box).some((one) => firstOf(one).attribs.class === firstOf(role).attribs.class);
+  const outer = role.parent?.parent;
+  return [outer, outer?.parent].some((box) => (box?.children.filter(holdsLike).length ?? 0) > 2);
+}
+
 /** Tells what each role of a list is, and what it says without the furniture within it. */
 export class Template {
   readonly #kinds = new Map<Role, Furniture>();
@@ -184,12 +192,14 @@ export class Template {
       LABEL_CLASS.test(first.attribs.class ?? '');
     const isCounted =
       before && shareOf(this.textsOf(before), (one) => lookOf(one) === 'number') > 0.7 && others.length === 1;
+    // A class may mark a value that happens to be the same in all, so then the pair needs another sign.
+    const isOneOfPairs = first.attribs.class !== undefined && hasLikeNeighbours(role);
+    const leadsToLink = /^\p{L}\p{Ll}{1,2}$/u.test(text) && after !== undefined && leadsAnywhere(firstOf(after));
+    const isPlain = !first.attribs.class || isOneOfPairs || leadsToLink;
     const isPaired =
-      after &&
-      others.length === 1 &&
-      role.steps.length > 1 &&
-      !first.attribs.class &&
-      role.nodes.length === after.nodes.length;
-    return !isLinked && Boolean((after && isMarked) || isCounted || (isPaired && !this.constantOf(after)));
+      after && others.length === 1 && role.steps.length > 1 && isPlain && role.nodes.length === after.nodes.length;
+    return (
+      !isLinked && Boolean((after && isMarked) || isCounted || (isPaired && (isOneOfPairs || !this.constantOf(after))))
+    );
   }
 }

@@ -21,9 +21,19 @@ function marksOn(node: DomNode, nodes: DomNode[]): string[] {
   const names = shared
     .filter((name) => ![LAYOUT_CLASS, STYLE_CLASS].some((style) => style.test(name.replaceAll('_', '-'))))
     .map(ownPartOf);
-  return [itemprop, ...names, test, /\b(?:author|category|tag)\b/.exec(rel ?? '')?.[0]].flatMap((name) =>
-    name && isMeaningful(name) ? wordsOf(name) : [],
-  );
+  // Every thing has a name, so the thing that it is of says more.
+  const isScope = ({ attribs }: DomNode): boolean => 'itemscope' in attribs;
+  const isTitle = node.closest(({ nodeName }) => /^h[1-3]$/.test(nodeName)) !== undefined;
+  const owner = itemprop === 'name' && !isTitle ? node.parentNode?.closest(isScope) : undefined;
+  const isPart = owner?.parentNode?.closest(isScope) && !/^item(?:ListElement)?$/.test(owner.attribs.itemprop ?? '');
+  const ofOwner = owner && isPart ? (owner.attribs.itemprop ?? owner.classes[0]) : undefined;
+  return [
+    ofOwner ?? itemprop,
+    ...names,
+    test,
+    node.nodeName === 'address' && 'address',
+    /\b(?:author|category|tag)\b/.exec(rel ?? '')?.[0],
+  ].flatMap((name) => (name && isMeaningful(name) ? wordsOf(name) : []));
 }
 
 /** The words that mark a column's element, its only child, and the elements that hold little else. The nearest come first. */

@@ -1,5 +1,6 @@
 // Makes one column of those that are the same value in different places, and drops those that add nothing.
 
+import { groupBy } from '../../../model/groups.ts';
 import { type DomNode, isHeading } from '../../formats/dom.ts';
 import { linkFormOf } from '../likeness.ts';
 import { type Column, nodesOf, textsOf } from './column.ts';
@@ -51,6 +52,30 @@ function takeTurns(one: Column, other: Column): boolean {
   );
 }
 
+/** Like elements that follow one label are one list, however the markup wraps each. */
+function withListsOfLabels(columns: Column[]): Column[] {
+  const keyOf = (column: Column): string | Column => {
+    const [{ kind, label, stages, look, without }, [node]] = [column, nodesOf(column)];
+    const isMember = kind === 'text' && label && stages.length === 0 && !look && !without && node?.nodeName === 'a';
+    return isMember ? `${label} ${node.attribs.class} ${column.heading}` : column;
+  };
+  return [...groupBy(columns, keyOf).values()].map((all) => {
+    const values = groupBy(
+      all.flatMap((column) => [...column.values]),
+      ([item]) => item,
+    );
+    return all.length === 1
+      ? (all[0] as Column)
+      : {
+          ...(all[0] as Column),
+          kind: 'list',
+          stages: ['all'],
+          roles: all.flatMap(({ roles }) => roles),
+          values: new Map([...values].map(([item, own]) => [item, own.map(([, text]) => text).join('\n')])),
+        };
+  });
+}
+
 export function mergeColumns(found: Column[]): Column[] {
   const merged: { signature: string | undefined; column: Column }[] = [];
   for (const column of withFormerPrices(
@@ -71,7 +96,7 @@ export function mergeColumns(found: Column[]): Column[] {
         values: new Map([...same.column.values, ...column.values]),
       };
   }
-  return merged.map(({ column }) => column);
+  return withListsOfLabels(merged.map(({ column }) => column));
 }
 
 /** Whether a column only says again what another says, as a card does for a narrow screen or in a picture's label. */

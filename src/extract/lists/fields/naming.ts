@@ -70,7 +70,8 @@ function scoreAsTitle(column: Column, count: number): number {
   const [length, variety] = [meanLength(texts), new Set(texts).size / count];
   const isHeaded = shareOf(nodes, (node) => beginsHeading(node)) > 0.5;
   const isLinked = shareOf(nodes, isMostlyLink) > 0.5 && !column.without;
-  const isPerson = (isMarkedAs(column, 'author') || isLabelledAs(column, 'author')) && !column.heading;
+  const isPerson =
+    (isMarkedAs(column, 'author') || isLabelledAs(column, 'author')) && (!column.heading || marksOf(column).length > 1);
   const evidence =
     (isHeaded ? 3 : 0) + (isLinked ? 2 : 0) + (isMarkedAs(column, 'title') || isLabelledAs(column, 'title') ? 2 : 0);
   const fit =
@@ -120,7 +121,7 @@ class Naming {
     this.#claim('title', title);
     this.#nameRoles();
     for (const column of this.#unnamed.filter(({ kind }) => kind !== 'link' && kind !== 'stated'))
-      this.#nameByPage(column);
+      if (!this.#illustrates(column)) this.#nameByPage(column);
     for (const link of this.#ofKind('link')) this.#claim(this.#nameOfLink(link), link);
     for (const column of this.#ofKind('stated')) this.#claim(this.#nameOfStated(column), column);
     const rank = (column: Column): number => ['url', 'title'].indexOf(this.#names.get(column) as string);
@@ -246,6 +247,12 @@ class Naming {
       (one) => 1 + new Set(textsOf(one)).size / this.#count,
     );
     this.#claim(image?.stages.includes('all') ? 'images' : 'image', image);
+  }
+
+  /** A further picture within the item's text is a part of that, and no two items have theirs in one place. */
+  #illustrates(column: Column): boolean {
+    const isInText = (node: DomNode): boolean => node.closest(({ nodeName }) => nodeName === 'p') !== undefined;
+    return column.kind === 'image' && this.#isTaken('description') && nodesOf(column).every(isInText);
   }
 
   #nameByMarks(column: Column): string | undefined {

@@ -17,7 +17,12 @@ export function leadInOf(texts: string[]): string | undefined {
   const [first = ''] = filled;
   const beforeDate = [1, 2, 3]
     .map((count) => first.split(' ', count).join(' '))
-    .find((words) => /^[\p{L} ]+$/u.test(words) && !lookOf(first) && lookOf(first.slice(words.length + 1)) === 'date');
+    .find(
+      (words) =>
+        /^[\p{L} ]+$/u.test(words) &&
+        (!lookOf(first) || /^\p{Ll}{2} \p{L}.*\d{4}/u.test(first)) &&
+        lookOf(first.slice(words.length + 1)) === 'date',
+    );
   const label = LEAD_IN.exec(first)?.[0].trim() ?? beforeDate;
   const begins = (text: string): boolean => label !== undefined && text.startsWith(label);
   return filled.length > 1 && filled.every(begins) && filled.some((text) => text !== label) ? label : undefined;
