@@ -226,3 +226,14 @@ test('labels with a class name their values where they come in pairs, and links 
   expect(record).toMatchObject({ author: 'Desk A', Growth: '0', Scent: '2', Soil: [first.soil, 'bed x'] });
   expect(Object.values(record)).not.toContain('By');
 });
+
+test('a cell of running text stays whole, whichever of its words are links', () => {
+  const place = ({ soil }, n) =>
+    n % 2
+      ? `<a href="/bed/${n}">Bed ${n}</a>, <a href="/s/${soil}">${soil}</a> (new)`
+      : `Yard, <a class="old" href="/s/${soil}">${soil}</a>`;
+  const records = recordsOf(
+    table('<tr><th>Name</th><th>Place</th></tr>', (one, n) => `<tr><td>${one.name}</td><td>${place(one, n)}</td></tr>`),
+  );
+  expect(records.slice(0, 2).map(({ Place }) => Place)).toEqual([`Yard, ${first.soil}`, `Bed 1, ${second.soil} (new)`]);
+});

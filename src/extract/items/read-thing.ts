@@ -60,11 +60,13 @@ function otherFacts(subject: Subject, kind: Kind, own: JsonObject): [string, Jso
   const isStandard = (label: string): boolean =>
     Object.entries(FACT_LABELS).some(([name, words]) => own[name] && words.test(label.toLowerCase())) ||
     (label.toLowerCase() in own && own[label.toLowerCase()] !== null);
+  const held = new Set(texts);
   const { pieces } = subject.text;
   const leadsIn = (value: string): boolean =>
     /^\p{L}+(?: \p{L}+)?$/u.test(value) &&
     pieces.some(
       (piece, at) =>
+        held.has(piece.node) &&
         piece.text === comparable(value) &&
         pieces[at + 1]?.node.closest(({ nodeName }) => nodeName === 'time' || (nodeName === 'a' && kind === 'article')),
     );

@@ -1,6 +1,6 @@
 // Decides which of a list's roles are values: which are read whole, and which are taken apart.
 
-import { type DomNode, fold, isHeading, TEXT } from '../../formats/dom.ts';
+import { type DomNode, fold, isBlock, isHeading, TEXT } from '../../formats/dom.ts';
 import { attributeOf } from '../../selectors/node-values.ts';
 import { imageOf, labelOfIcon, trimmed } from '../../selectors/shown-values.ts';
 import { type Column, columnOf, type Names, textsOf } from './column.ts';
@@ -9,7 +9,7 @@ import { headingOf } from './headings.ts';
 import { meanLength, shareOf } from './looks.ts';
 import { priceColumns } from './prices.ts';
 import { isUsual, LEAST_PROSE, proseIn } from './prose.ts';
-import { firstOf, type Role, rolesIn, statesValue } from './roles.ts';
+import { firstOf, isCell, type Role, rolesIn, statesValue } from './roles.ts';
 import { wholeColumns } from './whole-text.ts';
 
 /** Whether an element holds what people wrote, with quotes and lists here and there, and no fixed parts. */
@@ -67,11 +67,50 @@ export class ColumnFinder {
     return node && node.nodeType !== TEXT ? headingOf(node, item, first) : undefined;
   }
 
+  /** Links, stresses and line breaks do not part a cell's text. A box, a class or a price does, and so does a plain list of links. */
+  #isRunningText(cell: Role, columns: Column[]): boolean {
+    const template = this.#template;
+    const said = columns.filter(({ kind }) => kind === 'text' || kind === 'list');
+    const [only] = said.length === 1 ? said : [];
+    const lettersOf = (texts: string[]): number => texts.join('').replace(/[^\p{L}\p{N}]/gu, '').length;
+    const isAllOfIt = only && lettersOf(textsOf(only)) === lettersOf(template.textsOf(cell));
+    const isSetApart = (role: Role): boolean => {
+      const node = firstOf(role);
+      const isInline = node.closest(({ nodeName }) => /^(?:a|sup)$/.test(nodeName)) !== undefined;
+      const isMarked =
+        node.attribs.class !== undefined &&
+        !isInline &&
+        lettersOf(template.textsOf(role)) < lettersOf(template.textsOf(cell));
+      return (
+        role !== cell &&
+        template.says(role) &&
+        (isMarked || (isBlock(node) && role.nodes.length * 5 > cell.nodes.length))
+      );
+    };
+    const hasPrices = said.some(({ isFormerPrice }) => isFormerPrice);
+    return (
+      said.length > 0 &&
+      !isAllOfIt &&
+      !hasPrices &&
+      !rolesIn(cell).some(isSetApart) &&
+      !template.holdsControls(cell) &&
+      !(only?.kind === 'text' && only.label && only.values.size === cell.nodes.length)
+    );
+  }
+
   /** A cell or a heading with one value is read whole, which also takes what only later rows have in it. */
   #asCell(cell: Role, columns: Column[], names: Names): Column[] {
     const isWords = ({ kind }: Column): boolean => kind === 'text' || kind === 'icon';
     const words = columns.filter(isWords);
     const others = columns.filter((column) => !isWords(column));
+    if (isCell(firstOf(cell)) && this.#isRunningText(cell, columns)) {
+      const links = columns.filter(({ kind, stages }) => kind === 'link' && stages.length === 0);
+      const [link] = links.sort((a, b) => b.values.size - a.values.size);
+      return [
+        ...wholeColumns(cell, this.#template, names, [], true),
+        ...columns.filter((column) => column === link || column.kind === 'image'),
+      ];
+    }
     const sizes = words.map(({ values }) => values.size);
     const areAlternatives =
       new Set(words.flatMap(({ values }) => [...values.keys()])).size === sizes.reduce((a, b) => a + b, 0);
