@@ -1,4 +1,4 @@
-import { type Browser, chromium } from 'playwright';
+import { type Browser, chromium, type Page } from 'playwright';
 import { DowserError, messageOf } from '../model/errors.ts';
 import { type BrowserChoice, findBrowser } from './locate.ts';
 
@@ -11,6 +11,8 @@ export interface BrowserOptions {
   headed?: boolean;
   /** A file that `dowser login` saved: every visit begins with its cookies and storage. */
   storageState?: string;
+  /** Gets each page that is rendered, once it has loaded and before any steps. What it makes the page ask for passes the gate. */
+  onPage?: (page: Page) => unknown;
 }
 
 const NO_BACKGROUND_TRAFFIC = [

@@ -6,6 +6,7 @@ import { PageText } from '../extract/page-text.ts';
 import type { Secrets } from '../model/secrets.ts';
 import type { Step } from '../model/step.ts';
 import { REFUSAL } from '../model/words/vocabulary.ts';
+import type { StoredCookie } from '../politeness/cookies.ts';
 import { isPlainRead, withheldBecause } from './mover.ts';
 import type { Renderer } from './renderer.ts';
 import type { Tab } from './tab.ts';
@@ -18,7 +19,12 @@ export interface Browsing {
   steps: Step[];
   /** The page has been found to need its consent notice out of the way. */
   declinesConsent: boolean;
+  /** The cookies that the user's steps have last left, which may be those of a sign-in. Copies of a context share the array. */
+  stepCookies: StoredCookie[];
 }
+
+/** Whether the user acts on the page, by steps or by code, so that its address alone does not give what it shows. */
+export const hasSteps = ({ steps, renderer }: Browsing): boolean => steps.length > 0 || renderer.hasHook;
 
 /** With `opensPanels`, the closed panels of tabs and accordions count as shown. */
 export async function look(tab: Tab, opensPanels = false): Promise<PageText> {
@@ -57,11 +63,12 @@ async function passConsent(tab: Tab, mayRefuse = true): Promise<void> {
 
 /** Opens a page and does what must be done before its list appears. */
 export async function openPage(url: string, context: Browsing): Promise<Tab> {
-  const tab = await context.renderer.visit(url, context.steps.length > 0);
+  const tab = await context.renderer.visit(url, hasSteps(context));
   if (context.declinesConsent) await passConsent(tab);
   for (const step of context.steps) {
     const typedPassword = await tab.step(step);
     if (typedPassword && 'value' in step) context.secrets.addGiven(step.value, 'password');
   }
+  if (hasSteps(context)) context.stepCookies.splice(0, Infinity, ...(await tab.cookies()));
   return tab;
 }

@@ -34,6 +34,7 @@ export class Renderer {
     this.warmUp();
     const tab = await (this.#tab as Promise<Tab>);
     await tab.visit(url, hasSteps);
+    if (this.#options.onPage) await tab.lend(this.#options.onPage);
     this.pagesRendered++;
     return tab;
   }
@@ -58,6 +59,11 @@ export class Renderer {
   /** A browser of its own, with the same gate and settings. */
   another(): Renderer {
     return new Renderer(this.#gate, this.#options);
+  }
+
+  /** The user's own code acts on each page. */
+  get hasHook(): boolean {
+    return this.#options.onPage !== undefined;
   }
 
   get isOpen(): boolean {

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Browser, BrowserContext, ElementHandle, Frame, Page, Response } from 'playwright';
 import { isSignInForm } from '../extract/formats/payload.ts';
-import { DowserError, messageOf } from '../model/errors.ts';
+import { DowserError, hookError, messageOf } from '../model/errors.ts';
 import { LARGEST_TRAFFIC, MIB } from '../model/limits.ts';
 import {
   type Box,
@@ -16,6 +16,7 @@ import {
 } from '../model/observation.ts';
 import type { Step } from '../model/step.ts';
 import { isCredentialHeader } from '../model/words/secret-names.ts';
+import type { StoredCookie } from '../politeness/cookies.ts';
 import type { Gate } from '../politeness/gate.ts';
 import { whyItWrites } from '../politeness/read-only.ts';
 import { Backoff, withRetries } from '../politeness/retry.ts';
@@ -209,15 +210,32 @@ export class Tab {
       () => undefined,
     );
     this.#hasTypedPassword ||= typedPassword;
-    if (!('wait' in step)) await this.waitLonger();
-    this.#tap.objection = whyItWrites;
-    // What the page fetched before a search is not the list that was searched for.
-    const repeated = new Set(this.caused.filter(wasAnswered).map(({ request }) => callOf(request)));
-    for (const exchange of this.exchanges) {
-      if (exchange.action < this.#tap.action && exchange.kind !== 'socket' && repeated.has(callOf(exchange.request)))
-        exchange.isSuperseded = true;
-    }
+    await this.#afterUser(!('wait' in step));
     return typedPassword;
+  }
+
+  /** Gives the page to the user's own code, which may do what a step may. Its pages and calls each wait for the pace. */
+  async lend(hook: (page: Page) => unknown): Promise<void> {
+    const page = this.#current;
+    // These requests would go out from this process, past the browser and its gate.
+    await page.request.dispose({ reason: 'page.request would not pass the gate; use fetch in page.evaluate' });
+    const work = async (): Promise<void> => {
+      this.#tap.pacesEach = true;
+      try {
+        await hook(page);
+      } catch (error) {
+        this.#gate.signal.throwIfAborted();
+        throw hookError('onPage', error);
+      } finally {
+        this.#tap.pacesEach = false;
+      }
+    };
+    await this.#act(work, undefined, () => undefined);
+    await this.#afterUser(true);
+  }
+
+  cookies(): Promise<StoredCookie[]> {
+    return this.#current.context().cookies();
   }
 
   /** Whether the page has set a timer that may yet bring more. */
@@ -314,6 +332,17 @@ export class Tab {
     return (this.#options.headed && this.#page.context().pages().at(-1)) || this.#page;
   }
 
+  async #afterUser(waits: boolean): Promise<void> {
+    if (waits) await this.waitLonger();
+    this.#tap.objection = whyItWrites;
+    // What the page fetched before a search is not the list that was searched for.
+    const repeated = new Set(this.caused.filter(wasAnswered).map(({ request }) => callOf(request)));
+    for (const exchange of this.exchanges) {
+      if (exchange.action < this.#tap.action && exchange.kind !== 'socket' && repeated.has(callOf(exchange.request)))
+        exchange.isSuperseded = true;
+    }
+  }
+
   #isFamiliar(request: HttpRequest): boolean {
     return (
       this.#dataCalls.has(callOf(request)) || /page|offset|cursor|after|skip/i.test(request.url + (request.body ?? ''))
@@ -336,6 +365,8 @@ export class Tab {
       storageState: this.#options.storageState,
       acceptDownloads: false,
     });
+    if (this.#options.storageState === undefined && this.#gate.signedIn.length > 0)
+      await context.addCookies(this.#gate.signedIn);
     await context.addInitScript(startWatching);
     await bridgeSockets(context, this.#gate, this.#tap);
     const page = await context.newPage();

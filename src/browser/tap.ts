@@ -68,6 +68,8 @@ export class Tap {
   action = 0;
   /** Whether the requests that start now are the doing of Dowser's last action. */
   acting = false;
+  /** The user's own code is acting, and may cause any number of requests. */
+  pacesEach = false;
   lastActivity = 0;
   objection: Objection = () => undefined;
   /** In force from a press or a scroll until the next action, or until a new page loads and makes its own calls. */
@@ -161,6 +163,7 @@ export class Tap {
       const objection = this.objection(request) ?? withheld;
       if (objection) throw new DowserError(objection, { kind: 'refused' });
       await this.#gate.admit(new URL(request.url));
+      if (this.pacesEach && kind !== 'script') await this.#gate.turn(new URL(request.url));
       return true;
     } catch (error) {
       exchange[error instanceof DowserError && isRefusal(error) ? 'refusal' : 'failure'] = messageOf(error);

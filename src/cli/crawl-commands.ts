@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { crawl, work } from '../index.ts';
 import type { CrawlSettings } from '../recipe/schema.ts';
+import { optionsTakenBy } from '../run/option-names.ts';
 import type { WorkerOptions } from '../worker.ts';
 import {
   type Flags,
@@ -41,7 +42,11 @@ export function addCrawlCommands(program: Command, finish: (code: number) => voi
         sitemaps: flags.sitemap,
         robotsSitemaps: flags.sitemaps,
       };
-      finish(await carryOut(flags, (options) => crawl(urls, { ...options, ...selectionFrom(flags), ...settings })));
+      finish(
+        await carryOut(flags, (options) =>
+          crawl(urls, optionsTakenBy('crawl', { ...options, ...selectionFrom(flags), ...settings })),
+        ),
+      );
     },
   );
 
@@ -57,7 +62,7 @@ export function addCrawlCommands(program: Command, finish: (code: number) => voi
   withLogFlags(working).action(async (flags: Flags & WorkerOptions & { queue: string }) => {
     finish(
       await guarded(flags, ({ log }, signal) =>
-        work(flags.queue, { ...optionsFrom(flags), log, signal }).then(() => EXIT.complete),
+        work(flags.queue, optionsTakenBy('work', { ...optionsFrom(flags), log, signal })).then(() => EXIT.complete),
       ),
     );
   });

@@ -6,6 +6,7 @@ import type { Step } from '../model/step.ts';
 import { FORMATS, type Format } from '../output/formats.ts';
 import type { OutputOptions } from '../output/output.ts';
 import type { RecipeOptions, ScrapeOptions } from '../run/options.ts';
+import type { Report } from '../run/report.ts';
 import type { SelectionFlags } from './selection.ts';
 
 export interface LogFlags {
@@ -25,7 +26,10 @@ export interface Flags
   report?: string;
   saveRecipe?: string;
   updateRecipe?: boolean;
-  changes?: string;
+  changes?: string[];
+  /** For one of several recipes that share their files: when the first began, and what gathers their reports. */
+  batchStart?: string;
+  onReport?: (report: Report) => void;
   header?: string[];
   input?: string[];
 }
@@ -35,6 +39,7 @@ export const EACH = [
   '--each <name=file>',
   'repeat for each value of an input: one a line, or the columns of a CSV',
 ] as const;
+export const PER_INPUT = ['--per-input', 'write a record for each input that finds it, not only the first'] as const;
 export const QUEUE = [
   '--queue <redis-url>',
   'let workers read the pages of a crawl, a sweep or --details, through this Redis',
@@ -88,15 +93,24 @@ export function withListFlags(command: Command): Command {
       `take this kind of doubt as no fault: ${ACCEPTABLE.join(', ')}`,
       (text: string, earlier?: string[]) => listed(text.toLowerCase(), earlier),
     )
-    .option('--reuse-details', 'with --state: fetch only the pages of new and changed records')
+    .option('--reuse-details', 'with --state: fetch only the pages of new and changed records, and only new files')
     .option('--all-details', "fetch every record's page in this run, even if details are reused");
 }
 
 export function withScheduleFlags(command: Command): Command {
   return command
+    .optionsGroup('Files:')
+    .option('--download <field>', 'fetch the files that this field links to', repeated)
+    .option('--files <dir>', "where they go (default: files); may end in a pattern, as in 'papers/{date}-{title}'")
     .optionsGroup('Scheduled runs (see docs/scheduling.md):')
+    .option('--since <date|30d>', 'take only records this recent, and add them to the file')
+    .option('--new-only', 'take only records that the last run did not have, and add them to the file')
     .option('--state <dir>', 'remember runs here: resume an unfinished one, and compare with the last')
-    .option('--changes <file>', 'write the records that were added, changed or removed, as JSON Lines')
+    .option(
+      '--changes <file>',
+      'write what was added, changed or removed: JSON Lines, or a digest as .md or .html',
+      repeated,
+    )
     .option('--ignore <fields>', 'fields whose changes do not count', listed)
     .option('--accept-count', 'take a count or a fill rate that has collapsed as right')
     .option('--max-time <seconds>', 'stop cleanly after this long, with exit code 3', numberFor('max-time'))

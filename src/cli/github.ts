@@ -3,14 +3,13 @@ import { appendFile } from 'node:fs/promises';
 import { Writable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Format } from '../output/formats.ts';
-import { printable, withoutCommands } from '../output/printable.ts';
+import { asMarkdown, printable, withoutCommands } from '../output/printable.ts';
 import type { Delivery } from '../run/deliver.ts';
 import { summaryOf } from './summary.ts';
 
 const RUNNER_LAG = 1000;
 
 const isOnGitHub = (): boolean => process.env.GITHUB_ACTIONS === 'true';
-const asMarkdown = (text: string): string => printable(text).replace(/[!-/:-@[-`{-~]/g, '\\$&');
 
 /** Shows a message on the workflow run's page. */
 export function annotate(level: 'error' | 'warning' | 'notice', message: string, file?: string): void {
@@ -50,11 +49,15 @@ export async function printingRecords<T>(
   }
 }
 
-export async function addToStepSummary(title: string, lines: [string, string][]): Promise<void> {
+export async function addToStepSummary(title: string, lines: [string, string][], digest = ''): Promise<void> {
   const path = isOnGitHub() ? process.env.GITHUB_STEP_SUMMARY : undefined;
   const rows = lines.map(([label, text]) => `- **${label}:** ${asMarkdown(text)}\n`);
   // A summary that cannot be written must not change the run's verdict.
-  if (path) await appendFile(path, `### ${asMarkdown(title)}\n\n${rows.join('')}\n`).catch(() => undefined);
+  if (path)
+    await appendFile(
+      path,
+      `### ${asMarkdown(title)}\n\n${rows.join('')}\n${digest.replace(/^## [^\n]*\n\n.*\n\n/, '').replace(/^###/gm, '####')}`,
+    ).catch(() => undefined);
 }
 
 /** Under GitHub Actions, writes a run's step summary and annotations. `file` is its recipe. */
@@ -66,5 +69,6 @@ export async function tellGitHub(delivery: Delivery, file?: string): Promise<voi
   await addToStepSummary(
     `${file ?? url ?? 'Dowser'} · ${headline}`,
     status === 'complete' ? lines : [['Why', reason], ...lines],
+    delivery.digest,
   );
 }

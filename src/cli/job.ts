@@ -1,5 +1,5 @@
-import { readFile, stat } from 'node:fs/promises';
-import { resolve } from 'node:path';
+import { mkdir, readFile, stat } from 'node:fs/promises';
+import { dirname, resolve } from 'node:path';
 import { asDowserError, isRefusal, UsageError } from '../model/errors.ts';
 import type { Doubt } from '../model/evidence.ts';
 import { doubt } from '../model/evidence.ts';
@@ -9,6 +9,7 @@ import { formatFor } from '../output/formats.ts';
 import type { Delivery, DeliveryOptions } from '../run/deliver.ts';
 import { deliver, writeReport } from '../run/deliver.ts';
 import type { RecipeOptions, ScrapeOptions } from '../run/options.ts';
+import type { Report } from '../run/report.ts';
 import { blankReport } from '../run/report.ts';
 import type { Run } from '../run/run.ts';
 import { verdict } from '../run/verdict.ts';
@@ -23,15 +24,36 @@ export function worstOf(codes: number[]): number {
   return [EXIT.usage, EXIT.failed, EXIT.refused, EXIT.partial].find((code) => codes.includes(code)) ?? EXIT.complete;
 }
 
+const FILE_FLAGS = ['output', 'report', 'saveRecipe', 'changes'] as const;
+
+/** The flags for one of several runs, with each file's path changed for it. The folders of new paths are made. */
+export async function withOwnPaths(
+  flags: Flags,
+  own: (path: string, flag: (typeof FILE_FLAGS)[number]) => string,
+): Promise<Flags> {
+  const result = { ...flags };
+  for (const flag of FILE_FLAGS) {
+    const given = [flags[flag] ?? []].flat();
+    const paths = given.map((path) => own(path, flag));
+    for (const path of paths)
+      if (!given.includes(path)) await mkdir(dirname(path), { recursive: true }).catch(() => undefined);
+    if (paths.length > 0) Object.assign(result, { [flag]: flag === 'changes' ? paths : paths[0] });
+  }
+  return result;
+}
+
+/** The report of a command that never became a run. */
+const reportOf = (ending: Doubt): Report => ({
+  ...blankReport(),
+  ...verdict({ endings: [ending], records: 0 }),
+  reason: ending.reason,
+});
+
 /** A mistyped command may have named any file for its report, but yesterday's report must not stand for today's. */
 async function replaceReport(path: string, ending: Doubt): Promise<void> {
   const existing = await stat(path).catch(() => undefined);
   if (existing?.size && !(await readFile(path, 'utf8')).includes('"pagesRendered"')) return;
-  await writeReport(await FileDestination.open(path), {
-    ...blankReport(),
-    ...verdict({ endings: [ending], records: 0 }),
-    reason: ending.reason,
-  });
+  await writeReport(await FileDestination.open(path), reportOf(ending));
 }
 
 /** Ends a command that never became a run. */
@@ -41,6 +63,7 @@ export async function giveUp(error: unknown, flags: Flags, messages: Messages): 
   messages.fail(reason, error);
   annotate('error', reason);
   await addToStepSummary('Dowser could not run', [['Why', reason]]);
+  flags.onReport?.(reportOf(doubt('fault', reason, fault)));
   if (flags.report) await replaceReport(flags.report, doubt('fault', reason, fault)).catch(() => undefined);
   return error instanceof UsageError ? EXIT.usage : isRefusal(fault) ? EXIT.refused : EXIT.failed;
 }
@@ -82,7 +105,7 @@ export function carryOut(
     const input = reads.find(
       (one) =>
         one !== '-' &&
-        [flags.output, flags.report, flags.changes].some((path) => path && resolve(path) === resolve(one)),
+        [flags.output, flags.report, ...(flags.changes ?? [])].some((path) => path && resolve(path) === resolve(one)),
     );
     if (input) throw new UsageError(`${input} is what the run reads; write to another file.`);
     const run = await start({
@@ -98,6 +121,7 @@ export function carryOut(
     const delivery = await (isPrinted
       ? printingRecords(messages.stdout, formatFor(undefined, flags.format), deliverTo)
       : deliverTo(flags.output));
+    flags.onReport?.(delivery.report);
     messages.conclude(delivery, flags);
     await tellGitHub(delivery, recipe);
     // Whoever closed the pipe has all that they asked for.

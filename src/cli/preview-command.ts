@@ -5,10 +5,11 @@ import { UsageError } from '../model/errors.ts';
 import type { Step } from '../model/step.ts';
 import { checkDistinct, FileDestination, StreamDestination } from '../output/destination.ts';
 import { withoutCommands } from '../output/printable.ts';
+import { optionsTakenBy } from '../run/option-names.ts';
 import { IncompleteError } from '../run/run.ts';
 import { type Flags, numberFor, optionsFrom, repeated } from './flags.ts';
 import { EXIT, guarded } from './job.ts';
-import { selectionFrom, shapeFrom } from './selection.ts';
+import { detailFieldsFrom, selectionFrom, shapeFrom, withDetailFlags } from './selection.ts';
 
 export type PreviewFlags = Flags & { html?: string };
 
@@ -21,17 +22,19 @@ const FOR_A_PAGE = [
   'table',
   'one',
   'details',
+  'detailField',
+  'detailRows',
   'endpoint',
   'allParts',
 ] as const;
 
 export function withPreviewFlags(command: Command): Command {
-  return command
+  return withDetailFlags(command)
     .option('--html <file>', 'write a page on which to choose the list and its columns')
     .option('--all-parts', 'take every year, category or status that the page offers')
     .option('--one', 'the page is about one thing')
     .option('--endpoint <n>', 'take the list that "dowser discover" gives this number', numberFor('endpoint'))
-    .option('--details [pattern]', "merge in the first records' own pages")
+
     .option('--input <name=value>', "another value for one of the recipe's inputs", repeated);
 }
 
@@ -44,7 +47,8 @@ async function show(found: Preview): Promise<void> {
 
 async function start(source: string, flags: PreviewFlags, steps: Step[], options: PreviewOptions): Promise<Preview> {
   const isRecipe = !/^https?:/i.test(source.trim()) && (existsSync(source) || /\.ya?ml$/i.test(source));
-  if (!isRecipe) return preview(source, { ...options, ...selectionFrom(flags), steps });
+  if (!isRecipe)
+    return preview(source, { ...options, ...selectionFrom(flags), detailFields: detailFieldsFrom(flags), steps });
   if (steps.length > 0 || FOR_A_PAGE.some((name) => flags[name] !== undefined))
     throw new UsageError('A recipe has chosen its list; leave out the steps and the options that choose one.');
   return preview(await loadRecipe(source), {
@@ -60,7 +64,12 @@ export function previewCommand(source: string, flags: PreviewFlags, steps: Step[
     checkDistinct([source, flags.html]);
     const file = flags.html === undefined ? undefined : await FileDestination.open(flags.html);
     try {
-      const found = await start(source, flags, steps, { ...optionsFrom(flags), log: messages.log, signal });
+      const found = await start(
+        source,
+        flags,
+        steps,
+        optionsTakenBy('preview', { ...optionsFrom(flags), log: messages.log, signal }),
+      );
       if (file) messages.log.info(`Wrote ${await file.write(found.html()).then(() => file.commit())}`);
       await show(found);
       return EXIT[found.report.status];

@@ -5,6 +5,7 @@ import { installBrowser, scrape } from '../index.ts';
 import { UsageError } from '../model/errors.ts';
 import type { Step } from '../model/step.ts';
 import { VERSION } from '../model/version.ts';
+import { optionsTakenBy } from '../run/option-names.ts';
 import { addCrawlCommands } from './crawl-commands.ts';
 import { serveDemoSite } from './demo-site.ts';
 import { type DiscoverFlags, discoverCommand, withDiscoverFlags } from './discover-command.ts';
@@ -12,6 +13,7 @@ import { type ExtractFlags, startExtraction, withSourceFlags } from './extract-c
 import {
   EACH,
   type Flags,
+  PER_INPUT,
   QUEUE,
   repeated,
   SAVE_RECIPE,
@@ -53,9 +55,10 @@ function commands(program: Command, finish: (code: number) => void): void {
   const running = program
     .command('run')
     .description('run saved recipes')
-    .argument('<recipe...>', 'files that --save-recipe wrote; {name} in -o, --report and --changes stands for each')
+    .argument('<recipe...>', 'files that --save-recipe wrote; several share one -o, unless it has {name} for each')
     .option('--input <name=value>', "another value for one of the recipe's inputs", repeated)
     .option(...EACH, repeated)
+    .option(...PER_INPUT)
     .option(...QUEUE)
     .option('--update-recipe', 'write a healed recipe back, keeping your comments and edits');
   withShapeFlags(withListFlags(running)).option(
@@ -101,7 +104,7 @@ function commands(program: Command, finish: (code: number) => void): void {
     const code = await carryOut({ delay: DEMO_DELAY, ...flags }, async (options) => {
       await installBrowser(options.log);
       options.log?.info(`Serving a single-page app at ${site.url} and scraping it`);
-      return scrape(site.url, options);
+      return scrape(site.url, optionsTakenBy('scrape', options));
     }).finally(site.close);
     finish(code);
   });

@@ -1,55 +1,101 @@
-import { mkdir } from 'node:fs/promises';
-import { dirname, join, parse } from 'node:path';
+import { join, parse } from 'node:path';
 import { run } from '../index.ts';
 import { UsageError } from '../model/errors.ts';
+import { FileDestination } from '../output/destination.ts';
+import { formatFor } from '../output/formats.ts';
+import { isShared } from '../output/read-back.ts';
 import { MemoryPaceStore } from '../politeness/pace.ts';
 import { inputNamesOf } from '../recipe/page-inputs.ts';
+import { writeReport } from '../run/deliver.ts';
+import { optionsTakenBy } from '../run/option-names.ts';
+import type { Report } from '../run/report.ts';
+import { reportOfTable } from '../run/report.ts';
 import { loadRecipe } from '../run/run-recipe.ts';
 import type { Flags } from './flags.ts';
-import { carryOut, EXIT, worstOf } from './job.ts';
+import { carryOut, EXIT, withOwnPaths, worstOf } from './job.ts';
+import { Messages } from './messages.ts';
 import { eachFrom, filesOf } from './scrape-command.ts';
 import { shapeFrom } from './selection.ts';
 
-const PER_RECIPE = ['output', 'report', 'changes'] as const;
+const isForEach = (path: string): boolean => path.includes('{name}');
+
+/** Whether the recipes write one table: because several name one file, or because the file is such a table already. */
+async function sharesTable(files: string[], { output = '-', format }: Flags): Promise<boolean> {
+  if (output === '-' || isForEach(output)) return false;
+  return files.length > 1 || (await isShared({ path: output, format: formatFor(output, format) })) === true;
+}
+
+function checkFiles(names: string[], flags: Flags, isTable: boolean): void {
+  const twice = names.find((name, index) => names.indexOf(name) < index);
+  if (twice) throw new UsageError(`Two recipes are named ${twice}; rename one.`);
+  if (names.length === 1 || isTable) return;
+  const shared = (['report', 'changes'] as const).find((flag) => ![flags[flag] ?? []].flat().every(isForEach));
+  if (shared)
+    throw new UsageError(
+      `Recipes that share no -o need a file each; put {name} into --${shared}, as in data/{name}.jsonl.`,
+    );
+  if ((flags.output ?? '-') === '-' && (flags.format ?? 'jsonl') !== 'jsonl')
+    throw new UsageError(
+      `Several recipes cannot share one ${flags.format} document on standard output; add -o all.${flags.format}.`,
+    );
+}
 
 /** Runs recipes one after another at one pace. One that fails does not stop the next. */
 export async function runCommand(files: string[], flags: Flags): Promise<number> {
-  const names = files.map((file) => parse(file).name);
-  const isMany = files.length > 1;
-  const shared = PER_RECIPE.find(
-    (flag) => isMany && ![undefined, '-'].includes(flags[flag]) && !flags[flag]?.includes('{name}'),
-  );
-  if (shared)
-    throw new UsageError(`Several recipes need a file each; put {name} into --${shared}, as in data/{name}.jsonl.`);
-  if (isMany && (flags.output ?? '-') === '-' && (flags.format ?? 'jsonl') !== 'jsonl')
-    throw new UsageError(
-      `Several recipes cannot share one ${flags.format} document; add -o 'data/{name}.${flags.format}'.`,
-    );
-  const twice = names.find((name, index) => names.indexOf(name) < index);
-  if (twice) throw new UsageError(`Two recipes are named ${twice}; rename one.`);
-
-  const [paceStore, began, codes] = [new MemoryPaceStore(), performance.now(), [] as number[]];
+  const [names, isMany, isTable] = [
+    files.map((file) => parse(file).name),
+    files.length > 1,
+    await sharesTable(files, flags),
+  ];
+  checkFiles(names, flags, isTable);
+  const [paceStore, began, codes, reports] = [
+    new MemoryPaceStore(),
+    new Date(),
+    [] as number[],
+    new Map<string, Report>(),
+  ];
+  const sharedReport = isMany && flags.report !== undefined && !isForEach(flags.report) ? flags.report : undefined;
   let signal: AbortSignal | undefined;
   for (const [index, file] of files.entries()) {
-    const own: Flags = { ...flags, paceStore };
     const name = names[index] as string;
-    for (const flag of PER_RECIPE) {
-      own[flag] = flags[flag]?.replaceAll('{name}', () => name);
-      if (own[flag] !== flags[flag])
-        await mkdir(dirname(own[flag] as string), { recursive: true }).catch(() => undefined);
-    }
+    const own = await withOwnPaths({ ...flags, paceStore }, (path) => path.replaceAll('{name}', () => name));
+    if (isTable)
+      Object.assign(own, {
+        recipeName: name,
+        batchStart: began.toISOString(),
+        onReport: (report: Report) => reports.set(name, report),
+      });
+    if (sharedReport) own.report = undefined;
     if (isMany && flags.debugDir !== undefined) own.debugDir = join(flags.debugDir, name);
-    if (flags.maxTime) own.maxTime = Math.max(flags.maxTime - (performance.now() - began) / 1000, 0.001);
+    if (flags.maxTime) own.maxTime = Math.max(flags.maxTime - (Date.now() - began.getTime()) / 1000, 0.001);
     const start: Parameters<typeof carryOut>[1] = async (options) => {
       signal = options.signal;
       if (isMany) options.log?.info(`Running ${file}`);
       const recipe = await loadRecipe(file);
       const known =
         'crawl' in recipe ? [] : [...Object.keys(recipe.inputs ?? {}), ...inputNamesOf(recipe.page, recipe.steps)];
-      return run(recipe, { ...options, ...shapeFrom(flags), each: await eachFrom(flags.each, [...new Set(known)]) });
+      return run(
+        recipe,
+        optionsTakenBy('run', {
+          ...options,
+          ...shapeFrom(flags),
+          each: await eachFrom(flags.each, [...new Set(known)]),
+        }),
+      );
     };
     codes.push(await carryOut(own, start, { reads: [...files, ...filesOf(flags.each)], recipe: file }));
-    if (signal?.aborted && index < files.length - 1) return worstOf([...codes, EXIT.partial]);
+    if (signal?.aborted) break;
   }
-  return worstOf(codes);
+  if (codes.length < files.length) codes.push(EXIT.partial);
+  return isTable && isMany
+    ? concludeTable(reportOfTable(names, reports), codes, { ...flags, report: sharedReport })
+    : worstOf(codes);
+}
+
+async function concludeTable(report: Report, codes: number[], flags: Flags): Promise<number> {
+  if (flags.report !== undefined) await writeReport(await FileDestination.open(flags.report), report);
+  if (report.status === 'complete') return EXIT.complete;
+  new Messages(flags).fail(`${report.reason} In ${flags.output}, their rows are as they were.`, undefined);
+  // Some of the table is not all of it.
+  return codes.includes(EXIT.complete) ? EXIT.partial : worstOf(codes);
 }

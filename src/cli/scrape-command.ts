@@ -1,5 +1,4 @@
-import { mkdir } from 'node:fs/promises';
-import { dirname, extname, join } from 'node:path';
+import { extname, join } from 'node:path';
 import type { Command } from 'commander';
 import { recipesFor, run, scrape } from '../index.ts';
 import { DowserError, UsageError } from '../model/errors.ts';
@@ -8,15 +7,27 @@ import { formatFor } from '../output/formats.ts';
 import { MemoryPaceStore } from '../politeness/pace.ts';
 import type { Each } from '../recipe/each.ts';
 import { inputNamesOf } from '../recipe/page-inputs.ts';
-import { EACH, type Flags, numberFor, optionsFrom, QUEUE, repeated, SAVE_RECIPE, withListFlags } from './flags.ts';
-import { carryOut, guarded, worstOf } from './job.ts';
-import { selectionFrom } from './selection.ts';
+import { optionsTakenBy } from '../run/option-names.ts';
+import {
+  EACH,
+  type Flags,
+  numberFor,
+  optionsFrom,
+  PER_INPUT,
+  QUEUE,
+  repeated,
+  SAVE_RECIPE,
+  withListFlags,
+} from './flags.ts';
+import { carryOut, guarded, withOwnPaths, worstOf } from './job.ts';
+import { detailFieldsFrom, selectionFrom, withDetailFlags } from './selection.ts';
 
 export type ScrapeFlags = Flags & { all?: boolean };
 
 export function withScrapeFlags(command: Command): Command {
-  return withListFlags(command)
+  return withDetailFlags(withListFlags(command))
     .option(...EACH, repeated)
+    .option(...PER_INPUT)
     .option('--area <w,s,e,n>', 'cover this region, for a list that is asked for by place', (text: string) =>
       text.split(/\s*[,;]\s*|\s+/).map(numberFor('area')),
     )
@@ -24,7 +35,7 @@ export function withScrapeFlags(command: Command): Command {
     .option('--one', 'the page is about one thing: take that one record')
     .option('--endpoint <n>', 'take the list that "dowser discover" gives this number', numberFor('endpoint'))
     .option('--all', "write each of the page's data sets to a file of its own, in the folder that -o names")
-    .option('--details [pattern]', "merge in each record's own page; a pattern such as '/item/{id}' says where that is")
+
     .option(...QUEUE)
     .option(...SAVE_RECIPE);
 }
@@ -61,35 +72,36 @@ function pathFor(given: string, name: string, extension: string): string {
 function scrapeAll([url, ...others]: string[], flags: ScrapeFlags, steps: Step[]): Promise<number> {
   return guarded(flags, async ({ log }, signal) => {
     const chosen = Object.values({ ...selectionFrom(flags), want: flags.want }).some((value) => value !== undefined);
-    if (others.length > 0 || chosen || flags.each || flags.area || flags.one || flags.endpoint || flags.details)
+    if (
+      others.length > 0 ||
+      chosen ||
+      flags.each ||
+      flags.area ||
+      flags.one ||
+      flags.endpoint ||
+      flags.details ||
+      flags.detailField ||
+      flags.detailRows
+    )
       throw new UsageError(
         '--all takes every data set of one page as it is; leave out the options that choose or repeat one.',
       );
     const own: Flags = { ...flags, output: flags.output ?? '.', paceStore: new MemoryPaceStore() };
     const format = formatFor(own.output, flags.format);
     const codes: number[] = [];
-    for (const { name, recipe, fault } of await recipesFor(url as string, {
-      ...optionsFrom(own),
-      steps,
-      log,
-      signal,
-    })) {
-      const files = { ...own };
-      for (const [flag, extension] of Object.entries({
-        output: format,
-        report: 'report.json',
-        saveRecipe: 'yaml',
-        changes: 'changes.jsonl',
-      }) as ['output', string][]) {
-        const path = own[flag] && pathFor(own[flag], name, extension);
-        if (path) await mkdir(dirname(path), { recursive: true }).catch(() => undefined);
-        files[flag] = path;
-      }
+    for (const { name, recipe, fault } of await recipesFor(
+      url as string,
+      optionsTakenBy('recipesFor', { ...optionsFrom(own), steps, log, signal }),
+    )) {
+      const extensions = { output: format, report: 'report.json', saveRecipe: 'yaml', changes: 'changes.jsonl' };
+      const files = await withOwnPaths(own, (path, flag) => pathFor(path, name, extensions[flag]));
       if (signal.aborted) throw new DowserError('The run was interrupted.');
       log.info(`Writing ${files.output}`);
       codes.push(
         await carryOut(files, (options) =>
-          recipe ? run(recipe, options) : Promise.reject(fault ?? new DowserError(`The list of ${name} is empty.`)),
+          recipe
+            ? run(recipe, optionsTakenBy('run', options))
+            : Promise.reject(fault ?? new DowserError(`The list of ${name} is empty.`)),
         ),
       );
     }
@@ -107,7 +119,16 @@ export function scrapeCommand(urls: string[], flags: ScrapeFlags, steps: Step[])
         flags.each,
         URL.canParse(urls[0] as string) ? inputNamesOf(urls[0] as string, steps) : [],
       );
-      return scrape(urls, { ...options, ...selectionFrom(flags), steps, each });
+      return scrape(
+        urls,
+        optionsTakenBy('scrape', {
+          ...options,
+          ...selectionFrom(flags),
+          detailFields: detailFieldsFrom(flags),
+          steps,
+          each,
+        }),
+      );
     },
     { reads: filesOf(flags.each) },
   );

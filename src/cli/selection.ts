@@ -16,6 +16,7 @@ export interface SelectionFlags
   type?: string[];
   keep?: string[];
   namespace?: string[];
+  detailField?: string[];
 }
 
 export function withSelectionFlags(command: Command, isForList = true): Command {
@@ -105,6 +106,18 @@ export function selectionFrom(flags: SelectionFlags): Selection & Shape {
     literal,
     namespaces,
   };
+}
+
+export function withDetailFlags(command: Command): Command {
+  return command
+    .option('--details [pattern]', "merge in each record's own page; a pattern such as '/item/{id}' says where that is")
+    .option('--detail-field <name=expression>', "take this field from each record's own page", repeated)
+    .option('--detail-rows <selector>', "write a row for each match on a record's own page");
+}
+
+export function detailFieldsFrom({ detailField }: SelectionFlags): FieldSpecs | undefined {
+  const fields = named('detail-field', detailField, 'NAME=EXPRESSION');
+  return fields && nested(fields);
 }
 
 /** For a recipe, whose selectors are written already: a `--field` names one of its columns. */

@@ -1,6 +1,7 @@
 import { type Command, Option } from 'commander';
 import { installBrowser, login } from '../index.ts';
 import type { Step } from '../model/step.ts';
+import { optionsTakenBy } from '../run/option-names.ts';
 import type { CiFlags } from './ci/init.ts';
 import { type Flags, optionsFrom, withAccessFlags, withLogFlags, withStepFlags } from './flags.ts';
 import { EXIT, guarded, untilEnter } from './job.ts';
@@ -16,7 +17,9 @@ export function addSetupCommands(program: Command, finish: (code: number) => voi
     .option('-o, --output <file>', 'where to save it, readable by you alone', 'storage-state.json');
   withAccessFlags(withStepFlags(signingIn, steps)).action(async (url: string, flags: Flags & { output: string }) => {
     const code = await guarded(flags, async ({ log }, signal) => {
-      await untilEnter((until) => login(url, flags.output, { ...optionsFrom(flags), steps, log, signal, until }));
+      await untilEnter((until) =>
+        login(url, flags.output, optionsTakenBy('login', { ...optionsFrom(flags), steps, log, signal, until })),
+      );
       log.info(`Saved ${flags.output}. Use it with --storage-state, and keep it out of version control`);
       return EXIT.complete;
     });

@@ -25,6 +25,7 @@ import { notePlainHubs, plainHubsIn } from './hubs.ts';
 import type { CrawlAssignment, Link } from './link.ts';
 import { linkTo } from './link.ts';
 import { CrawlOutcomes } from './outcomes.ts';
+import { RecentPages } from './recent-pages.ts';
 import { Scope } from './scope.ts';
 
 const PROGRESS_INTERVAL = 500;
@@ -49,6 +50,7 @@ class CrawlBranch implements SpreadingBranch {
   readonly #engine: Engine;
   readonly #history: History;
   #outcomes: CrawlOutcomes | undefined;
+  #recent: RecentPages | undefined;
   #wasStopped = false;
   /** The user's fields that have matched nothing so far. */
   readonly #unmatched: Set<string>;
@@ -62,6 +64,10 @@ class CrawlBranch implements SpreadingBranch {
   }
 
   sourceFor(ledger: Ledger): TaskSource {
+    return this.#recent ?? this.#newSource(ledger);
+  }
+
+  #newSource(ledger: Ledger): CrawlSource {
     return new CrawlSource(this.assignment, this.#engine.context, ledger, {
       earlier: async (url) => (this.#engine.shaping.shape.columns ? undefined : this.#history.earlierRecordOf(url)),
       // What was shaped is no longer what the selectors found.
@@ -77,9 +83,7 @@ class CrawlBranch implements SpreadingBranch {
     const timer = setInterval(() => void showProgress().catch(() => undefined), PROGRESS_INTERVAL);
     try {
       if (await shareTemplates(ledger, this.#saved.templates)) await notePlainHubs(ledger, this.#saved.plainPages);
-      yield await this.#starts();
-      const unmet = this.#engine.signal.aborted || (await ledger.left()) > 0 ? [] : await this.#unmet(ledger);
-      if (unmet.length > 0) yield unmet;
+      yield* this.#tasks(ledger);
     } finally {
       clearInterval(timer);
     }
@@ -103,9 +107,10 @@ class CrawlBranch implements SpreadingBranch {
   covers(): Ending {
     const [outcomes, engine, { crawl }] = [this.#outcomes as CrawlOutcomes, this.#engine, this.#saved];
     const [[unmatched], [misfit]] = [this.#unmatched, engine.report.misfits];
-    const shortfall = outcomes.shortfall(this.#wasStopped, crawl);
+    const spared = this.#recent?.evidence();
+    const shortfall = outcomes.shortfall(this.#wasStopped, crawl, spared !== undefined);
     if (shortfall) return shortfall;
-    if (unmatched)
+    if (unmatched && !(engine.increment && (engine.increment.hasEarlier || !engine.report.pages?.taken)))
       return doubt(
         'fields',
         `the field "${unmatched}" matches nothing on any page; correct it, or end it with "|> optional"`,
@@ -114,7 +119,28 @@ class CrawlBranch implements SpreadingBranch {
     const ending = outcomes.evidence(crawl);
     engine.report.limited = ending.kind === 'limit';
     if (ending.kind === 'limit') engine.cut = outcomes.left > 0 ? crawl.maxPages : 'depth';
-    return ending;
+    return ending.kind === 'limit' ? ending : (spared ?? ending);
+  }
+
+  async *#tasks(ledger: Ledger): AsyncGenerator<Task[]> {
+    const [{ increment, options, signal }, starts, { recipe, starts: urls }] = [
+      this.#engine,
+      await this.#starts(),
+      this.assignment,
+    ];
+    const hasStopped = async (): Promise<boolean> => signal.aborted || (await ledger.left()) > 0;
+    // Workers know nothing of the last run, so with them every page is read.
+    if (increment && options.queue === undefined) {
+      this.#recent = new RecentPages(this.#newSource(ledger), new Scope(recipe.crawl, urls), ledger, this.#engine);
+      for await (const tasks of this.#recent.expand(starts)) {
+        yield tasks;
+        if (await hasStopped()) return;
+      }
+      return;
+    }
+    yield starts;
+    const unmet = increment || (await hasStopped()) ? [] : await this.#unmet(ledger);
+    if (unmet.length > 0) yield unmet;
   }
 
   async #starts(): Promise<Link[]> {
@@ -180,7 +206,8 @@ export async function* crawlRows(given: CrawlRecipe, engine: Engine): Rows {
     recipe: { crawl, records },
     starts,
     heal: options.heal !== false,
-    limit: options.limit,
+    limit: engine.rowLimit < Infinity ? engine.rowLimit : undefined,
   };
-  return yield* engine.branch(new CrawlBranch(assignment, recipe, engine));
+  const rows = engine.branch(new CrawlBranch(assignment, recipe, engine));
+  return yield* engine.increment?.filter(rows, true) ?? rows;
 }

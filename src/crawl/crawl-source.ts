@@ -225,15 +225,20 @@ export class CrawlSource implements TaskSource<Link> {
     };
   }
 
-  async #takeSitemap(task: Link, { pages, sitemaps }: Sitemap, links: Link[]): Promise<Result> {
+  async #takeSitemap(task: Link, { pages, sitemaps, lastmods }: Sitemap, links: Link[]): Promise<Result> {
     const { url, depth } = task;
     await this.#ledger.count('sitemaps', 1);
-    for (const next of this.#tasksFor(pages, { ...task, isSitemap: true }, 1)) links.push(next);
+    for (const page of pages)
+      for (const next of this.#tasksFor([page], { ...task, isSitemap: true }, 1))
+        links.push({ ...next, lastmod: lastmods.get(page) });
     if (links.some((next) => this.#scope.matches(next.url))) await this.#ledger.count('mapped', 1);
     if (depth >= DEEPEST_INDEX && sitemaps.length > 0)
       throw new DowserError(`${url} is an index within ${DEEPEST_INDEX} others; name its sitemaps with --sitemap.`);
-    const inner = sitemaps.flatMap((link) => canonicalUrl(link, url) ?? []);
-    links.unshift(...inner.map((one) => linkTo(one, depth + 1, true)));
+    const inner = sitemaps.flatMap((link) => {
+      const own = canonicalUrl(link, url);
+      return own ? { ...linkTo(own, depth + 1, true), lastmod: lastmods.get(link) } : [];
+    });
+    links.unshift(...inner);
     return passed();
   }
 

@@ -5,28 +5,37 @@ import type { Selection } from '../extract/spec.ts';
 import { UsageError } from '../model/errors.ts';
 import type { Rows } from '../model/evidence.ts';
 import { Secrets } from '../model/secrets.ts';
+import type { AnyRecipe } from '../recipe/schema.ts';
 import { type CrawlRecipe, type CrawlSettings, FORMAT_VERSION } from '../recipe/schema.ts';
 import { withEnvironment } from '../recipe/values.ts';
 import { checkRecipe, checkSelection, checkShape } from '../recipe/yaml.ts';
-import type { Engine, Job } from '../run/engine.ts';
+import type { Engine } from '../run/engine.ts';
 import { recipeIdentity } from '../run/job-name.ts';
+import { marksOfJob, settingsOf } from '../run/job-settings.ts';
 import type { RunOptions } from '../run/options.ts';
 import { checkOptions, checkUrl, type RecipeOptions } from '../run/options.ts';
 import { Run } from '../run/run.ts';
 import { checkExpressions, checkNeeds } from '../run/run-recipe.ts';
 import { askedShape } from '../run/shaping.ts';
+import type { JobIdentity } from '../state/store.ts';
 
-export interface CrawlOptions extends Omit<RunOptions, 'each'>, Selection, Omit<CrawlSettings, 'start' | 'match'> {
+export interface CrawlOptions
+  extends Omit<RunOptions, 'each' | 'perInput'>,
+    Selection,
+    Omit<CrawlSettings, 'start' | 'match'> {
   /** Globs for the paths of the pages that become records. */
   match: string | string[];
 }
 
-function runFor(recipe: CrawlRecipe, options: RecipeOptions, given?: Job['given']): Run {
+function runFor(recipe: CrawlRecipe, options: RecipeOptions, isGiven = false): Run {
   const [checked, secrets] = [checkOptions(options), new Secrets()];
   const { page, crawl } = withEnvironment(recipe, process.env, secrets);
   const urls: [string, ...string[]] = [page, ...(crawl.start ?? [])];
   secrets.addFromUrls([...urls, ...(crawl.sitemaps ?? [])]);
-  const added = given && checkShape(options);
+  const [added, settings] = [isGiven ? checkShape(options) : undefined, settingsOf(checked, recipe)];
+  const marks = marksOfJob(settings, checked);
+  const identify = (one: AnyRecipe): JobIdentity =>
+    recipeIdentity(one, marks.length > 0 ? [added, marks] : (added ?? {}));
   const shape = added ? shapeOver(recipe.shape, added) : recipe.shape;
   checkExpressions(recipe.records ?? {}, shape);
   if (Object.keys(checked.headers ?? {}).length > 0 && new Set(urls.map((url) => new URL(url).origin)).size > 1)
@@ -41,12 +50,13 @@ function runFor(recipe: CrawlRecipe, options: RecipeOptions, given?: Job['given'
     {
       site: {
         urls,
-        identity: given?.identify(recipe) ?? recipeIdentity(recipe, {}),
+        identity: identify(recipe),
         isVariant: Boolean(added?.keep ?? added?.explode),
         needsLedger: true,
       },
-      given,
+      given: isGiven ? { recipe, identify } : undefined,
       shape,
+      settings,
       rows,
     },
     checked,
@@ -58,10 +68,9 @@ export function runCrawl(recipe: CrawlRecipe, options: RecipeOptions): Run {
   checkNeeds(recipe, checkOptions(options));
   if (Object.keys({ ...options.inputs, ...options.each }).length > 0)
     throw new UsageError('A crawl has no inputs; leave out --input and --each.');
-  return runFor(recipe, options, { recipe, identify: (one) => recipeIdentity(one, checkShape(options) ?? {}) });
+  return runFor(recipe, options, true);
 }
 
-/** Finds pages by links and sitemaps, and gives a record for each whose path matches. Throws a UsageError at once for a bad URL or option. */
 export function crawl(urls: string | string[], options: CrawlOptions): Run {
   const [page, ...start] = [urls].flat().map(checkUrl);
   const { include, exclude, hosts, depth, maxPages, robotsSitemaps, key, ignore } = options;

@@ -11,6 +11,8 @@ export interface Link extends Task {
   onward?: { size: number; followsFull: boolean };
   /** A page that is not itself wanted linked to it, as a menu of categories does. */
   isFromHub?: boolean;
+  /** When it last changed, by the sitemap that names it. */
+  lastmod?: string;
 }
 
 export type CrawlAssignment = Extract<Assignment, { kind: 'crawl' }>;

@@ -65,8 +65,8 @@ export class CrawlOutcomes {
     return all;
   }
 
-  /** Why the pages are not all that were asked for; undefined if they are. `wasStopped`: by a limit of the user's. */
-  shortfall(wasStopped: boolean, { match }: CrawlSettings): Doubt | undefined {
+  /** Why the pages are not all that were asked for; undefined if they are. `wasStopped`: by a limit of the user's. `mayHaveNone`: older pages were left out. */
+  shortfall(wasStopped: boolean, { match }: CrawlSettings, mayHaveNone: boolean): Doubt | undefined {
     const [
       { taken, passed, gone, skipped, failed },
       {
@@ -86,7 +86,7 @@ export class CrawlOutcomes {
         this.#firstFault,
       );
     if (this.left > 0 && !wasStopped) return doubt('stopped', `${counted(this.left, 'page')} had not been visited`);
-    if (taken > 0) return undefined;
+    if (taken > 0 || mayHaveNone) return undefined;
     const aside = gone + skipped > 0 ? `${gone} more are gone and ${skipped} were skipped, as --report lists; ` : '';
     const hint = left ? `such as ${left.source} (${left.reason}); ` : '';
     return doubt(

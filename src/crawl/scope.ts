@@ -1,9 +1,8 @@
 import { unescape as percentDecode } from 'node:querystring';
 import picomatch from 'picomatch';
+import { namesFile } from '../model/urls.ts';
 import type { CrawlSettings } from '../recipe/schema.ts';
 
-const NO_PAGE =
-  /\.(?:jpe?g|png|gif|webp|avif|svg|ico|bmp|tiff?|css|m?js|map|woff2?|ttf|otf|eot|mp[34]|m4[av]|webm|avi|mov|wav|ogg|pdf|zip|gz|tgz|rar|7z|tar|exe|dmg|apk|docx?|xlsx?|pptx?|od[tsp]|csv|ics|rss|atom|json|xml|txt)$/i;
 const LONGEST_URL = 2000;
 
 type Test = (url: URL) => boolean;
@@ -50,7 +49,7 @@ export class Scope {
 
   follows(address: string): boolean {
     const url = new URL(address);
-    if (!this.#isAllowed(url) || address.length > LONGEST_URL || NO_PAGE.test(url.pathname)) return false;
+    if (!this.#isAllowed(url) || address.length > LONGEST_URL || namesFile(address)) return false;
     return this.#include.length === 0 || [...this.#include, ...this.#match].some((test) => test(url));
   }
 

@@ -11,6 +11,8 @@ const LARGEST_SITEMAP = 100 * MIB;
 export interface Sitemap {
   pages: string[];
   sitemaps: string[];
+  /** For each address that has one, when it last changed, as the sitemap writes that. */
+  lastmods: Map<string, string>;
 }
 
 function textOf(response: HttpResponse): string {
@@ -31,12 +33,14 @@ function textOf(response: HttpResponse): string {
 /** The addresses in a sitemap, an index of sitemaps or a plain list. Undefined if it is none of these. */
 export function readSitemap(response: HttpResponse): Sitemap | undefined {
   const text = textOf(response);
-  if (/^\s*https?:\/\//.test(text)) return { pages: text.split(/\s+/).filter(Boolean), sitemaps: [] };
+  if (/^\s*https?:\/\//.test(text))
+    return { pages: text.split(/\s+/).filter(Boolean), sitemaps: [], lastmods: new Map() };
   const root = /<((?:\w+:)?(?:urlset|sitemapindex))[\s>/]/.exec(text.slice(0, 4000))?.[1];
   if (!root) return undefined;
   if (!text.slice(-4000).includes(`</${root}`) && text.includes('loc>'))
     throw new DowserError(`The sitemap ${response.url} breaks off before its end; try again later.`);
-  const found: Sitemap = { pages: [], sitemaps: [] };
+  const found: Sitemap = { pages: [], sitemaps: [], lastmods: new Map() };
+  let entry: { loc?: string; lastmod?: string } = {};
   const open: string[] = [];
   let content = '';
   const parser = new Parser(
@@ -50,8 +54,12 @@ export function readSitemap(response: HttpResponse): Sitemap | undefined {
       },
       onclosetag() {
         const [name, parent] = [open.pop(), open.at(-1)];
-        if (name === 'loc' && (parent === 'url' || parent === 'sitemap'))
-          found[parent === 'url' ? 'pages' : 'sitemaps'].push(content.trim());
+        if ((name === 'loc' || name === 'lastmod') && (parent === 'url' || parent === 'sitemap'))
+          entry[name] = content.trim();
+        if (name !== 'url' && name !== 'sitemap') return;
+        if (entry.loc) found[name === 'url' ? 'pages' : 'sitemaps'].push(entry.loc);
+        if (entry.loc && entry.lastmod) found.lastmods.set(entry.loc, entry.lastmod);
+        entry = {};
       },
     },
     { xmlMode: true },

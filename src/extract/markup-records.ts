@@ -1,7 +1,7 @@
 import type { Json } from '../model/json.ts';
-import { stringifyJson } from '../model/json.ts';
+import { entriesOf, objectFrom, stringifyJson } from '../model/json.ts';
 import type { Row } from '../model/row.ts';
-import { PART_FIELD, tagged } from '../model/row.ts';
+import { filledNamesOf, PART_FIELD, rowOf, tagged } from '../model/row.ts';
 import { type Dom, type DomNode, fold, readText } from './formats/dom.ts';
 import type { Selected } from './item-fields.ts';
 import { ItemFields } from './item-fields.ts';
@@ -14,6 +14,7 @@ import { asUnits, rowsAround } from './lists/siblings.ts';
 import { ownParts } from './lists/threads.ts';
 import { PageText, SURROUNDINGS } from './page-text.ts';
 import { compileCss } from './selectors/css.ts';
+import { isOfWholePage } from './selectors/fields.ts';
 import { compileTableSelector, readRecordsOfTable, readTable } from './selectors/html-table.ts';
 import type { XPath } from './selectors/xpath.ts';
 import { compileXPath } from './selectors/xpath.ts';
@@ -68,6 +69,7 @@ export class MarkupReader {
       .filter(({ row }) => wanted?.has(row) ?? true)
       .map((match) => ({ item: match.row, row: this.#fields.rowOf(match) }))
       .filter(({ row }) => !this.#spec.visible || isFilled(row));
+    if (this.#spec.orBlank && !only) return this.#orBlank(read, dom);
     const kept = this.#spec.panels ? inOnePanelEach(read) : read;
     const parts = this.#partsOf(
       kept.map(({ item }) => item),
@@ -77,6 +79,18 @@ export class MarkupReader {
       rows: kept.map(({ row }, index) => (parts ? tagged(row, [[PART_FIELD, parts[index] ?? null]]) : row)),
       items: [...new Set(kept.map(({ item }) => item))],
     };
+  }
+
+  /** The matches that say something of their own, as a table's header does not; failing those, the page's one record. */
+  #orBlank(read: { item: DomNode; row: Row }[], dom: Dom): { rows: Row[]; items: DomNode[] } {
+    const { fields = {} } = this.#spec;
+    const isShared = (name: string): boolean => isOfWholePage(fields[name] ?? '');
+    const own = read.filter(({ row }) => filledNamesOf(row.record).some((name) => !isShared(name)));
+    if (own.length > 0) return { rows: own.map(({ row }) => row), items: own.map(({ item }) => item) };
+    const page = dom.root.children[0] ?? dom.root;
+    const { record } = this.#fields.rowOf({ item: page, row: page });
+    const blank = entriesOf(record).map(([name, value]): [string, Json] => [name, isShared(name) ? value : null]);
+    return { rows: [rowOf(objectFrom(blank))], items: [] };
   }
 
   #selectorFor({

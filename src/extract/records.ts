@@ -57,11 +57,12 @@ export class RecordReader {
     }
     if (this.#markup) {
       const dom = this.#domOf(payload);
-      return dom && this.readDom(dom);
+      return dom && !(this.spec.orBlank && wallIn(dom)) ? this.readDom(dom) : undefined;
     }
     const rows = this.#data
       ? this.#data.read(payload)
       : [rowOf({ text: payload.isHtml ? readText(payload.dom, payload.dom.root) : payload.text })];
+    if (rows?.length === 0 && this.spec.orBlank) return readingOf([rowOf({})]);
     return rows && readingOf(this.#matchesIn(rows, payload.response.url));
   }
 

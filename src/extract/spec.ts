@@ -15,6 +15,8 @@ export interface Selection extends ExpressionOptions {
   fields?: FieldSpecs;
   /** Give the standard fields of this kind of thing. */
   kind?: Kind;
+  /** @internal A page with no match gives one record, which has only the fields that are read from the whole page. */
+  orBlank?: boolean;
 }
 
 /** What is done to the final records, by the names that they are written with. */

@@ -19,7 +19,7 @@ import type { Context } from './context.ts';
 import type { Grant } from './credentials.ts';
 import { fetchGrant } from './credentials.ts';
 
-export interface RequestOptions extends Pick<SendOptions, 'mostRetries' | 'followRedirects'> {
+export interface RequestOptions extends Pick<SendOptions, 'mostRetries' | 'followRedirects' | 'receive'> {
   /** The origin that the credentials belong to. With none, only cookies are sent. */
   origin?: string;
   /** Whether the request takes the credential of a place. Default: all. */
@@ -53,12 +53,12 @@ export function itemError(method: string, response: HttpResponse): DowserError {
   return status === 404 || status === 410 ? new DowserError(error.message, { kind: 'gone', status }) : error;
 }
 
-function conditional(request: HttpRequest, { headers }: HttpResponse): HttpRequest {
+/** A request that asks only for what has changed since an answer with these headers. */
+export function conditional(request: HttpRequest, { headers }: Pick<HttpResponse, 'headers'>): HttpRequest {
   const { etag, 'last-modified': date = '' } = headers;
-  return {
-    ...request,
-    headers: { ...request.headers, ...(etag ? { 'if-none-match': etag } : { 'if-modified-since': date }) },
-  };
+  const condition: Record<string, string> = etag ? { 'if-none-match': etag } : { 'if-modified-since': date };
+  // With no word on caching, fetch adds "no-cache", to which Express never answers 304.
+  return { ...request, headers: { ...request.headers, ...condition, 'cache-control': 'max-age=0' } };
 }
 
 function unchanged(earlier: HttpResponse, { url, headers }: HttpResponse): HttpResponse {
@@ -136,14 +136,14 @@ export class Client {
   }
 
   async #sendWith({ cookies, values }: Grant, bare: HttpRequest, options: RequestOptions): Promise<HttpResponse> {
-    const { origin, takes = () => true, isCached, mostRetries, followRedirects } = options;
+    const { origin, takes = () => true, isCached, mostRetries, followRedirects, receive } = options;
     const own = new URL(bare.url).origin === origin ? [...values].filter(([at]) => takes(at)) : [];
     const request = own.length > 0 ? withValues(bare, own) : bare;
     const secretBody = own.some(([at]) => at.startsWith('body')) || this.#secrets.isIn(request.body ?? '');
     const cache = isCached && request.method === 'GET' ? this.#pages : undefined;
     const earlier =
       request.method === 'GET' ? (options.earlier ?? cache?.validated(nameInState(request.url), '')) : undefined;
-    const sending = { cookies, secretBody, mostRetries, followRedirects };
+    const sending = { cookies, secretBody, mostRetries, followRedirects, receive };
     const answer = await send(this.gate, earlier ? conditional(request, earlier) : request, sending);
     const response = earlier && answer.status === 304 ? unchanged(earlier, answer) : answer;
     if (response.status === 200 && (response.headers.etag ?? response.headers['last-modified']))

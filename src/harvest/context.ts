@@ -3,6 +3,9 @@ import type { Tab } from '../browser/tab.ts';
 import type { HttpResponse } from '../model/observation.ts';
 import type { PageMemory } from '../model/page-memory.ts';
 import type { Gate } from '../politeness/gate.ts';
+import type { Recipe } from '../recipe/schema.ts';
+import type { Client } from './client.ts';
+import type { EarlyEnd } from './harvest.ts';
 
 /** What every part of one run shares. */
 export interface Context extends Browsing {
@@ -18,6 +21,10 @@ export interface Context extends Browsing {
   plainVisit?: HttpResponse;
   /** Another query will follow, which may need the browser too. */
   keepsBrowser?: boolean;
+  /** For a run that wants only the start of a list that is in order. */
+  earlyEnd?: (recipe: Recipe) => EarlyEnd;
+  /** The client that last read the list. Copies of a context share the object. */
+  session: { client?: Client };
   /** Called when learning has opened the page, before it presses anything. */
   onOpen?: (tab: Tab) => Promise<void>;
 }

@@ -1,7 +1,8 @@
 // Follows a recipe's list from its first page to its end. This is the only loop over pages.
 
-import type { Rows } from '../model/evidence.ts';
+import type { Evidence, Rows } from '../model/evidence.ts';
 import type { Log } from '../model/log.ts';
+import type { Row } from '../model/row.ts';
 import type { Collection } from '../network-sniffer/ranking/collections.ts';
 import type { ListView } from '../network-sniffer/ranking/list-view.ts';
 import type { Recipe } from '../recipe/schema.ts';
@@ -55,20 +56,25 @@ export async function sourceFor(
   if (!context.keepsBrowser || !(recipe.totalOnPage || recipe.credentials?.perInput)) void context.renderer.close();
   const fetcher = given ?? new PageFetcher(new Client(context, recipe.credentials));
   fetcher.memory = context.pages;
+  context.session.client = fetcher.client;
   fetcher.client.render = async () => (await import('./sources/rendered.ts')).renderGrant(recipe, context);
   if (recipe.also) return itemSource(recipe, fetcher);
   return recipe.paging?.ids ? new IdSource(recipe, recipe.paging.ids, fetcher) : new HttpSource(recipe, fetcher, total);
 }
 
+/** Gets each page's new rows, and gives evidence once the pages that follow have nothing that is wanted. */
+export type EarlyEnd = (rows: Row[]) => Promise<Evidence | undefined>;
+
 /** The rows of a list, each once, and how it ended. */
-export async function* harvest(source: ListSource, first: Pass, log: Log): Rows {
+export async function* harvest(source: ListSource, first: Pass, log: Log, earlyEnd?: EarlyEnd): Rows {
   let seen = first;
   let at: Position | undefined;
   for (;;) {
     const page = await source.read(seen, at);
     const rows = seen.add(page);
+    const enough = page.rows && seen === first ? await earlyEnd?.(rows) : undefined;
     if (page.rows) yield rows;
-    const step = nextStep(seen, page.facts);
+    const step = nextStep(seen, page.facts, enough);
     if (step.do === 'stop') return step.ending;
     at = step.do === 'continue' ? step.at : undefined;
     if (step.do === 'continue') continue;

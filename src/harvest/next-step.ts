@@ -116,10 +116,13 @@ function afterPass(seen: Pass, round: Round, ending: Ending): NextStep {
   };
 }
 
-/** `seen` has taken in the page that the facts are about. */
-export function nextStep(seen: Pass, facts: PageFacts): NextStep {
+/** `seen` has taken in the page that the facts are about. `enough` shows that no later page is wanted. */
+export function nextStep(seen: Pass, facts: PageFacts, enough?: Evidence): NextStep {
   if (facts.kind === 'reopened') return { do: 'restart', round: seen.round };
   const step = afterPage(seen, facts);
+  // Where rows have left the list meanwhile, a wanted one may have slipped back a page.
+  const mayLeave = enough && !seen.total.shrank && (!step || !('isEnd' in step));
+  if (mayLeave) return { do: 'stop', ending: seen.flaw ? accepting(seen.recipe.accept, seen.flaw) : enough };
   if (!step || !('isEnd' in step)) return { do: 'continue', at: step };
   const [own, flaw] = [step, seen.flaw].map((one) => one && accepting(seen.recipe.accept, one)) as [Ending, Ending?];
   const ending = own.isEnd ? (flaw ?? own) : own;

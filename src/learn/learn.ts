@@ -1,7 +1,7 @@
 // Finds out how to get the records at a URL, and writes that down as a recipe.
 
 import type { Explorer } from '../browser/explorer.ts';
-import { openPage } from '../browser/open-page.ts';
+import { hasSteps, openPage } from '../browser/open-page.ts';
 import type { Dom } from '../extract/formats/dom.ts';
 import { complaintIn } from '../extract/formats/envelope.ts';
 import { isSignInForm, Payload } from '../extract/formats/payload.ts';
@@ -204,7 +204,7 @@ async function firstAnswer(url: string, context: Context): Promise<Payload> {
   // Asked for HTML at once, some APIs would answer with a page about themselves.
   if (response.status === 404 || response.status === 406)
     ({ response } = await client.send(askingForHtml(getRequest(url))));
-  if (succeeded(response) || (context.steps.length > 0 && isSignInForm(response))) return Payload.of(response);
+  if (succeeded(response) || (hasSteps(context) && isSignInForm(response))) return Payload.of(response);
   throw statusError('GET', response);
 }
 

@@ -91,6 +91,12 @@ export function asDowserError(error: unknown): DowserError {
   return new DowserError(message, { kind: 'bug', cause: error });
 }
 
+/** An error that the user's own code threw. */
+export function hookError(name: string, cause: unknown): DowserError {
+  if (cause instanceof DowserError) return cause;
+  return new DowserError(`Your ${name} threw an error (${messageOf(cause).split('\n')[0]}); correct it.`, { cause });
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

@@ -14,6 +14,7 @@ export type EvidenceKind =
   | 'declared-empty'
   | 'parts'
   | 'limit'
+  | 'recent'
   | 'accepted'
   // For a page or a document: it gave its records, only led to others, is gone, was left out, or lay beyond the depth.
   | 'taken'

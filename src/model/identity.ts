@@ -15,11 +15,12 @@ const LEAST_DISTINCT = 0.98;
 
 /** Tested against a name's words, the likeliest first. */
 const ID_NAMES = [/^id$/, /^(?:uu|gu|u|object ?)id$/, /^(?:pk|sku|key)$/];
+const WEAK_NAME = /^(?:title|name|label|headline|date)$/;
 const KEY_NAMES = [
   ...ID_NAMES,
   /^(?:url|link|href|permalink|slug|isbn|doi)$/,
   /\b(?:id|uuid|guid|objectid|sku|code|ref|reference|number|nr|url)$/,
-  /^(?:title|name|label|headline|date)$/,
+  WEAK_NAME,
 ];
 const TITLE_FIELDS = ['title', 'name', 'label', 'headline'];
 
@@ -79,14 +80,20 @@ export interface KeyNeeds {
   isStrict?: boolean;
   /** The field to try first. */
   hint?: string;
+  /** Records of another run, which it must tell apart as well. */
+  others?: JsonObject[];
 }
 
+/** Whether a key is only a title or a date, which nothing keeps a later record from having too. */
+export const isWeakKey = (fields: string[]): boolean => WEAK_NAME.test(wordsOf(fields.at(-1) ?? ''));
+
 /** The fields that tell these records apart; undefined if only their whole content does. */
-export function inferKey(records: JsonObject[], { isStrict, hint }: KeyNeeds = {}): string[] | undefined {
-  const isKey = (fields: string[]): boolean => {
-    const groups = groupBy(records, (record) => keyValues(record, fields)?.map(asText).join('\n') ?? '');
+export function inferKey(records: JsonObject[], { isStrict, hint, others = [] }: KeyNeeds = {}): string[] | undefined {
+  const isKey = (fields: string[]): boolean => tellsApart(records, fields) && tellsApart(others, fields);
+  const tellsApart = (some: JsonObject[], fields: string[]): boolean => {
+    const groups = groupBy(some, (record) => keyValues(record, fields)?.map(asText).join('\n') ?? '');
     const lacksSome = groups.delete('');
-    if (!isStrict) return groups.size >= records.length * LEAST_DISTINCT;
+    if (!isStrict) return groups.size >= some.length * LEAST_DISTINCT;
     return (
       !lacksSome && [...groups.values()].every(([first, ...rest]) => rest.every((one) => isSameRecord(one, first)))
     );

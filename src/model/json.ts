@@ -127,6 +127,8 @@ function unmark(value: Json): Json {
 
 function spellOut(value: Json): string {
   if (value instanceof ExactNumber) return value.digits;
+  // A program's own record may hold one.
+  if (value instanceof Date) return JSON.stringify(value);
   if (Array.isArray(value)) return `[${value.map(spellOut).join(',')}]`;
   if (!isObject(value)) return JSON.stringify(value) ?? 'null';
   return `{${entriesOf(value)

@@ -5,6 +5,7 @@ export const MIB = 2 ** 20;
 export const LARGEST_BODY = 256 * MIB;
 /** For one page, or one turn of a list in the browser. Playwright cannot hand over a body of half as much again. */
 export const LARGEST_TRAFFIC = 256 * MIB;
+export const LARGEST_FILE = 4096 * MIB;
 export const DEEPEST_DATA = 500;
 /** A tag that is never closed nests every later row, so markup gets more room than data. */
 export const DEEPEST_MARKUP = 10_000;

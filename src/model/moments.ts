@@ -20,3 +20,9 @@ export function momentOf(value: Json | undefined): Moment | undefined {
 export function plainMoment(date: Date): string {
   return new Date(Math.round(date.getTime() / 1000) * 1000).toISOString().replace(/(?:T00:00:00)?\.000Z$/, '');
 }
+
+/** A value as XLSX and Parquet give it back if it is a date. */
+export function asHeld(value: Json): Json {
+  const date = momentOf(value)?.date;
+  return date ? plainMoment(date) : value;
+}

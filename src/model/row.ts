@@ -46,3 +46,8 @@ export function unpackRows(text: string): Row[] {
     return { record, whole: whole ?? record, base: base ?? undefined, misfits, language: language ?? undefined };
   });
 }
+
+/** The fields of a record that have a value. */
+export function filledNamesOf(record: JsonObject): string[] {
+  return Object.keys(record).filter((name) => [record[name] ?? []].flat().some((value) => value !== ''));
+}

@@ -4,6 +4,9 @@ import { onDemand } from './on-demand.ts';
 import { differences, leavesOf } from './request-tree.ts';
 import { TRACKING_PARAMETER } from './words/request-names.ts';
 
+const NO_PAGE =
+  /\.(?:jpe?g|png|gif|webp|avif|svg|ico|bmp|tiff?|css|m?js|map|woff2?|ttf|otf|eot|mp[34]|m4[av]|webm|avi|mov|wav|ogg|pdf|zip|gz|tgz|rar|7z|tar|exe|dmg|apk|docx?|xlsx?|pptx?|od[tsp]|csv|ics|rss|atom|json|xml|txt)$/i;
+
 const domains = onDemand<typeof import('tldts')>('tldts');
 
 export function isSameSite(one: URL, other: URL): boolean {
@@ -72,3 +75,6 @@ export function isSibling(landed: string, asked: string): boolean {
   const keepsId = [...from].some(([at, value]) => /\d{3}/.test(value) && to.get(at) === value);
   return formOf(landed) === formOf(asked) && !keepsId && changes.slice(-1).some(isOther);
 }
+
+/** Whether an address names an image, a download or a feed. */
+export const namesFile = (url: string): boolean => NO_PAGE.test(new URL(url).pathname);

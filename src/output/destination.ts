@@ -136,6 +136,13 @@ export class FileDestination extends Destination {
     }
   }
 
+  /** Of a file that recipes share, each that falls short has a partial one of its own. Nothing may have been written yet. */
+  async forRecipe(name: string | undefined): Promise<FileDestination> {
+    if (name === undefined) return this;
+    await this.discard();
+    return FileDestination.open(markedName(this.#given, name));
+  }
+
   /** Where it is until it is committed, for a writer that opens it itself. */
   get workingPath(): string {
     return this.#temporary ?? this.#target;
@@ -145,11 +152,15 @@ export class FileDestination extends Destination {
     return this.#handle.appendFile(content);
   }
 
+  /** Puts the file in a place that was not known when it was opened. */
+  async commitAs(path: string): Promise<void> {
+    await this.#finish();
+    await rename(this.workingPath, path);
+  }
+
   /** Puts the file in its place, and gives its path. */
   async commit(placing: Placing = 'over'): Promise<string> {
-    await this.flush();
-    if (this.#temporary) await this.#handle.sync();
-    await this.#handle.close();
+    await this.#finish();
     if (!this.#temporary) return this.#given;
     const goesAside = placing === 'aside' || (placing === 'beside' && (await holdsData(this.#target)));
     await rename(this.#temporary, goesAside ? partialName(this.#given) : this.#target);
@@ -161,5 +172,11 @@ export class FileDestination extends Destination {
     await this.flush().catch(() => undefined);
     await this.#handle.close();
     if (this.#temporary) await rm(this.#temporary, { force: true });
+  }
+
+  async #finish(): Promise<void> {
+    await this.flush();
+    if (this.#temporary) await this.#handle.sync();
+    await this.#handle.close();
   }
 }

@@ -9,6 +9,8 @@ import { Table } from './table.ts';
 
 export interface Writer {
   add(records: JsonObject[]): Promise<void>;
+  /** For a table: takes rows as they were read back from one. */
+  addFlat?(records: JsonObject[]): Promise<void>;
   /** Makes what has been written a valid document. */
   finish(dates?: string[]): Promise<void>;
   dispose?(): Promise<void>;
@@ -34,6 +36,7 @@ function tableWriter(
   const table = new Table();
   return {
     add: (records) => table.add(records),
+    addFlat: (records) => table.addFlat(records),
     finish: async (dates = []) => (await load())(table, to, dates),
     dispose: () => table.close(),
   };

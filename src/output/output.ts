@@ -10,6 +10,8 @@ import { type Format, writerFor } from './formats.ts';
 export interface OutputOptions extends PlaceFields {
   /** Add the records to those in the file, each with `scraped_at`. For JSON Lines, CSV and SQLite. */
   append?: boolean;
+  /** Write the records into a table that other recipes share, with this name as `_recipe`. The others' rows stay. */
+  recipeName?: string;
 }
 
 /** What a run turned out to be, as far as its output cares. */
@@ -22,6 +24,8 @@ export interface RunOutcome {
   likelyKey?: string;
   /** The columns that have the type `date`. */
   dates?: string[];
+  /** For a run that adds to the earlier records: whether it has written one of them again. */
+  replaces?: (record: JsonObject) => boolean;
 }
 
 /** Where a run's records go. A file is as it was until `keep`. */
@@ -32,15 +36,32 @@ export interface Output {
   close(): Promise<void>;
 }
 
-export async function openOutput(target: string | Writable, format: Format, options: OutputOptions): Promise<Output> {
+/** `adds`: the run keeps the records that the file has. */
+export async function openOutput(
+  target: string | Writable,
+  format: Format,
+  options: OutputOptions,
+  adds = false,
+): Promise<Output> {
   const path = typeof target === 'string' ? target : undefined;
   if ((options.lat === undefined) !== (options.lon === undefined))
     throw new UsageError('--lat and --lon go together; give both.');
   if (options.append && !(path && ['jsonl', 'csv', 'sqlite'].includes(format)))
     throw new UsageError('--append adds to a JSON Lines, CSV or SQLite file; name one with -o.');
-  if (format === 'sqlite' && path)
-    return (await import('./sqlite.ts')).SqliteOutput.open(path, options.append ?? false);
+  const isShared = options.recipeName !== undefined;
+  if (
+    path &&
+    isShared &&
+    !options.append &&
+    (await (await import('./read-back.ts')).isShared({ path, format })) === false
+  )
+    throw new UsageError(
+      `${path} has rows with no _recipe, so it is no table of several recipes; move it away, or name another file.`,
+    );
+  if (format === 'sqlite' && path) return (await import('./sqlite.ts')).SqliteOutput.open(path, options);
   if (options.append && path) return (await import('./append.ts')).openAppending(path, format);
+  if (path && format !== 'sqlite' && (adds || isShared))
+    return (await import('./merging.ts')).MergingOutput.open(path, format, options);
   const destination = path === undefined ? new StreamDestination(target as Writable) : await FileDestination.open(path);
   if (format === 'sqlite' || (destination.isTerminal && ['xlsx', 'parquet'].includes(format)))
     throw new UsageError(`The ${format} format needs a file; name one with -o.`);

@@ -14,3 +14,11 @@ export function printable(text: string, keep = ''): string {
 export function withoutCommands(text: string): string {
   return text.replace(/(?<=##\w{0,8})\[/g, '\\u005b').replace(/(?<=^[^\S\n]*):(?=:)/gm, '\\u003a');
 }
+
+/** Text that Markdown shows as it is. Only marks that could mean something are escaped, so that it still reads as plain text. */
+export function asMarkdown(text: string): string {
+  return printable(text).replace(
+    /[\\`*[\]<>&|~#$@!]|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])|:(?=\/\/|\w+:)|(?<=\bwww)\./gu,
+    '\\$&',
+  );
+}

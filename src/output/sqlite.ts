@@ -4,7 +4,8 @@ import { inferKey, KEY_SAMPLE, keyText } from '../model/identity.ts';
 import { asText, type Json, type JsonObject, objectFrom } from '../model/json.ts';
 import { unusedName } from '../model/names.ts';
 import { FileDestination, holdsData } from './destination.ts';
-import type { Output, RunOutcome } from './output.ts';
+import type { Output, OutputOptions, RunOutcome } from './output.ts';
+import { RECIPE_FIELD } from './read-back.ts';
 import { kindOf, Table } from './table.ts';
 
 const KEY = '_key';
@@ -21,8 +22,8 @@ function stored(value: Json): string | number | bigint | null {
       : asText(value);
 }
 
-function listOf(database: Database.Database, query: string): string[] {
-  return (database.prepare(query).raw(true).all([]) as [string][]).map(([value]) => value);
+function listOf(database: Database.Database, query: string, ...values: unknown[]): string[] {
+  return (database.prepare(query).raw(true).all(values) as [string][]).map(([value]) => value);
 }
 
 /** The records of a database that Dowser wrote, but for those that its last complete run no longer found. */
@@ -45,18 +46,21 @@ export function* readSqlite(path: string): Generator<JsonObject> {
 export class SqliteOutput implements Output {
   readonly #path: string;
   readonly #appends: boolean;
+  readonly #recipe: string | undefined;
   /** Stands ready for a database that is new, or goes beside the old one. */
-  readonly #file: FileDestination;
+  #file: FileDestination;
   readonly #table = new Table();
   readonly #sample: JsonObject[] = [];
 
-  private constructor(path: string, appends: boolean, file: FileDestination) {
+  private constructor(path: string, { append = false, recipeName }: OutputOptions, file: FileDestination) {
     this.#path = path;
-    this.#appends = appends;
+    this.#appends = append;
+    this.#recipe = recipeName;
     this.#file = file;
   }
 
-  static async open(path: string, appends: boolean): Promise<SqliteOutput> {
+  static async open(path: string, options: OutputOptions): Promise<SqliteOutput> {
+    const appends = options.append ?? false;
     try {
       const database = (await holdsData(path)) ? new Database(path) : undefined;
       database?.exec('PRAGMA busy_timeout = 30000');
@@ -69,7 +73,7 @@ export class SqliteOutput implements Output {
     } catch (error) {
       throw new UsageError(`Cannot write to ${path} (${messageOf(error)}); name another file.`);
     }
-    return new SqliteOutput(path, appends, await FileDestination.open(path));
+    return new SqliteOutput(path, options, await FileDestination.open(path));
   }
 
   add(records: JsonObject[]): Promise<void> {
@@ -79,6 +83,8 @@ export class SqliteOutput implements Output {
 
   async keep(outcome: RunOutcome): Promise<string> {
     const isInPlace = outcome.placing === 'over' && (await holdsData(this.#path));
+    const isApart = outcome.placing !== 'over' && (this.#appends || this.#recipe !== undefined);
+    if (isApart) this.#file = await this.#file.forRecipe(this.#recipe);
     const database = new Database(isInPlace ? this.#path : this.#file.workingPath);
     try {
       database.exec('PRAGMA busy_timeout = 30000; BEGIN IMMEDIATE');
@@ -92,9 +98,7 @@ export class SqliteOutput implements Output {
     } finally {
       database.close();
     }
-    return isInPlace
-      ? this.#path
-      : this.#file.commit(this.#appends && outcome.placing !== 'over' ? 'aside' : outcome.placing);
+    return isInPlace ? this.#path : this.#file.commit(isApart ? 'aside' : outcome.placing);
   }
 
   async close(): Promise<void> {
@@ -125,6 +129,7 @@ export class SqliteOutput implements Output {
   /** The key is settled by the first run, so that later ones find the same rows. */
   #keyIn(database: Database.Database, { key, likelyKey }: RunOutcome): string[] {
     database.exec('CREATE TABLE IF NOT EXISTS dowser_key (field TEXT)');
+    if (this.#recipe !== undefined) return this.#keyOfRecipe(database, key, likelyKey);
     const known = listOf(database, 'SELECT field FROM dowser_key ORDER BY rowid');
     const hasRows = listOf(database, 'SELECT 1 FROM records LIMIT 1').length > 0;
     if (hasRows && key && key.join() !== known.join())
@@ -133,6 +138,19 @@ export class SqliteOutput implements Output {
     const fields = key ?? inferKey(this.#sample, { hint: likelyKey }) ?? [];
     for (const field of fields) database.prepare('INSERT INTO dowser_key VALUES (?)').run([field]);
     return fields;
+  }
+
+  /** Each site has a key of its own, and two may use one id. */
+  #keyOfRecipe(database: Database.Database, key: string[] | undefined, hint: string | undefined): string[] {
+    database.exec('CREATE TABLE IF NOT EXISTS dowser_recipe_keys (recipe TEXT PRIMARY KEY, fields TEXT)');
+    const own = key ?? inferKey(this.#sample, { hint });
+    const fields = JSON.stringify(own ? [...new Set([RECIPE_FIELD, ...own])] : []);
+    if (this.#sample.length > 0)
+      database.prepare('INSERT OR IGNORE INTO dowser_recipe_keys VALUES (?, ?)').run([this.#recipe, fields]);
+    const [known = fields] = listOf(database, 'SELECT fields FROM dowser_recipe_keys WHERE recipe = ?', this.#recipe);
+    if (key && known !== fields)
+      throw new Error(`the rows of ${this.#recipe} are keyed by ${JSON.parse(known).join() || 'their content'}`);
+    return JSON.parse(known);
   }
 
   async #upsert(database: Database.Database, outcome: RunOutcome): Promise<void> {
@@ -171,9 +189,12 @@ export class SqliteOutput implements Output {
       }
     }
     database.exec(`DELETE FROM dowser_removed WHERE ${KEY} IN (SELECT ${KEY} FROM met)`);
-    if (outcome.isWhole)
-      database.exec(
-        `INSERT OR IGNORE INTO dowser_removed SELECT ${KEY} FROM records WHERE ${KEY} NOT IN (SELECT ${KEY} FROM met)`,
-      );
+    const [own, values] = this.#recipe === undefined ? ['1', []] : [`${RECIPE_FIELD} = ?`, [this.#recipe]];
+    if (outcome.isWhole && (this.#recipe === undefined || present.includes(quoted(RECIPE_FIELD))))
+      database
+        .prepare(
+          `INSERT OR IGNORE INTO dowser_removed SELECT ${KEY} FROM records WHERE ${own} AND ${KEY} NOT IN (SELECT ${KEY} FROM met)`,
+        )
+        .run(values);
   }
 }

@@ -3,7 +3,7 @@
 import { WebSocket } from 'undici';
 import type { Clock } from '../model/clock.ts';
 import { REAL_CLOCK } from '../model/clock.ts';
-import { DowserError, messageOf, RobotsError } from '../model/errors.ts';
+import { DowserError, isFault, messageOf, RobotsError } from '../model/errors.ts';
 import { type Log, seconds } from '../model/log.ts';
 import { type Exchange, getRequest, type HttpRequest, type HttpResponse } from '../model/observation.ts';
 import { VERSION } from '../model/version.ts';
@@ -14,6 +14,7 @@ import type { Relay } from './relay.ts';
 import { fetchRobots } from './robots-fetch.ts';
 import type { RobotsRules } from './robots-rules.ts';
 import { isTransientStatus, retryAfter } from './status.ts';
+import type { Receiver } from './transport.ts';
 import { type TransferLimits, Transport } from './transport.ts';
 
 export interface PolitenessOptions {
@@ -35,7 +36,7 @@ export interface PolitenessOptions {
   allowPrivate?: boolean;
   /** Replaces the system's DNS look-up. */
   resolver?: Resolver;
-  /** Share one store between runs, and they keep one pace. */
+  /** Share one store between runs, and they keep one pace and ask for a robots.txt once. */
   paceStore?: PaceStore;
   /** @internal */
   clock?: Clock;
@@ -44,6 +45,11 @@ export interface PolitenessOptions {
 const ROBOTS_LIFETIME = 24 * 3_600_000;
 const MOST_RECENT = 30;
 const LONGEST_CRAWL_DELAY = 600;
+
+type KnownRobots = Map<string, { rules: Promise<RobotsRules>; expires: number }>;
+
+/** The rules that the gates of one pace have fetched or are fetching, by origin. */
+const sharedRobots = new WeakMap<PaceStore, KnownRobots>();
 
 /** What every request passes, from the browser and the HTTP client alike: addresses, robots.txt and the pace. */
 export class Gate {
@@ -67,7 +73,7 @@ export class Gate {
   readonly #transport: Transport;
   readonly #pace: PaceSettings;
   readonly #hosts = new Map<string, HostPace>();
-  readonly #robots = new Map<string, { rules: Promise<RobotsRules>; expires: number }>();
+  readonly #robots: KnownRobots = new Map();
 
   /** The first of `starts` gets the user's headers and cookies. */
   constructor(starts: [URL, ...URL[]], options: PolitenessOptions, log: Log, signal: AbortSignal) {
@@ -148,6 +154,11 @@ export class Gate {
     });
   }
 
+  /** Waits for the host's next turn, for a request within something that is `paced` already. */
+  async turn(url: URL): Promise<void> {
+    await this.#paceOf(url).turn(await this.#crawlDelay(url));
+  }
+
   /** Counts the host's next gap from now, because an action caused a request to it. */
   noteRequest(url: URL): Promise<void> {
     return this.#paceOf(url).mark();
@@ -161,18 +172,26 @@ export class Gate {
   }
 
   /** Sends one request, admitted and paced, and follows no redirect. */
-  async send(request: HttpRequest): Promise<HttpResponse> {
+  async send(request: HttpRequest, receiver?: Receiver): Promise<HttpResponse> {
     const url = new URL(request.url);
     await this.admit(url);
     return this.paced(url, [], async () => {
       const began = performance.now();
       const headers = { ...request.headers, ...this.headersFor(url) };
-      const response = await this.#transmit({ ...request, headers }).catch(async (error: unknown) => {
-        await this.noteTrouble(url);
+      // A large file takes long without its host being slow.
+      let answered: number | undefined;
+      const receive: Receiver | undefined =
+        receiver &&
+        ((head, chunks) => {
+          answered = performance.now();
+          return receiver(head, chunks);
+        });
+      const response = await this.#transmit({ ...request, headers }, { receive }).catch(async (error: unknown) => {
+        if (answered === undefined || isFault(error, 'outage')) await this.noteTrouble(url);
         throw error;
       });
       if (isTransientStatus(response.status)) await this.noteTrouble(url, response.headers);
-      else if (response.status < 300) this.#paceOf(url).noteSuccess(performance.now() - began);
+      else if (response.status < 300) this.#paceOf(url).noteSuccess((answered ?? performance.now()) - began);
       return response;
     });
   }
@@ -234,18 +253,28 @@ export class Gate {
     if (this.#options.ignoreRobots?.includes(origin) && !evenIfIgnored) return undefined;
     const known = this.#robots.get(origin);
     if (known && known.expires > Date.now()) return known.rules;
-    const isFirst = this.#robots.size === 0;
+    const shared = sharedRobots.get(this.#pace.store) ?? (new Map() as KnownRobots);
+    const [theirs, isFirst] = [shared.get(origin), this.#robots.size === 0];
+    const fetchOwn = (): Promise<RobotsRules> => this.#fetchRules(origin, isFirst);
+    // Another run's failure, or its end, is not this one's.
+    const entry =
+      theirs && theirs.expires > Date.now()
+        ? { ...theirs, rules: theirs.rules.catch(fetchOwn) }
+        : { rules: fetchOwn(), expires: Date.now() + ROBOTS_LIFETIME };
+    this.#robots.set(origin, entry);
+    sharedRobots.set(this.#pace.store, shared.set(origin, entry));
+    return entry.rules;
+  }
+
+  async #fetchRules(origin: string, isFirst: boolean): Promise<RobotsRules> {
     const get = async (url: URL, limits: TransferLimits): Promise<HttpResponse> => {
       await this.#guard.check(url);
       // A later origin's rules are asked for by a request that is already on its way, and has had its turn.
       if (isFirst) await this.#paceOf(url).turn(0);
       return this.#transmit(getRequest(url.href), limits).finally(() => this.#paceOf(url).mark());
     };
-    const rules = fetchRobots(origin, get, this.clock, this.signal).then((found) => {
-      if (found.crawlDelay) this.log.info(`${origin} asks for ${seconds(found.crawlDelay * 1000)} between requests`);
-      return found;
-    });
-    this.#robots.set(origin, { rules, expires: Date.now() + ROBOTS_LIFETIME });
+    const rules = await fetchRobots(origin, get, this.clock, this.signal);
+    if (rules.crawlDelay) this.log.info(`${origin} asks for ${seconds(rules.crawlDelay * 1000)} between requests`);
     return rules;
   }
 }

@@ -4,9 +4,19 @@ import type { Cookies } from './cookies.ts';
 import type { Gate } from './gate.ts';
 import { Backoff, withRetries } from './retry.ts';
 import { redirectTarget } from './status.ts';
+import type { Receiver } from './transport.ts';
 
 const MAX_REDIRECTS = 10;
-const HARMLESS_HEADERS = ['accept', 'accept-language', 'content-type', 'x-requested-with'];
+const HARMLESS_HEADERS = [
+  'accept',
+  'accept-encoding',
+  'accept-language',
+  'cache-control',
+  'content-type',
+  'if-modified-since',
+  'if-none-match',
+  'x-requested-with',
+];
 
 export interface SendOptions {
   cookies: Cookies;
@@ -16,6 +26,7 @@ export interface SendOptions {
   mostRetries?: number;
   /** Where this is false, or gives false for its target, a redirect is itself the answer. */
   followRedirects?: boolean | ((url: string) => boolean);
+  receive?: Receiver;
 }
 
 /** The request as it may be sent to another URL: any header could be a credential, so few cross to another origin. */
@@ -42,7 +53,10 @@ async function follow(gate: Gate, first: HttpRequest, options: SendOptions): Pro
   const redirects: NonNullable<HttpResponse['redirects']> = [];
   for (let hop = 0; hop <= MAX_REDIRECTS; hop++) {
     const cookie = options.cookies.headerFor(request.url);
-    const response = await gate.send(cookie ? { ...request, headers: { ...request.headers, cookie } } : request);
+    const response = await gate.send(
+      cookie ? { ...request, headers: { ...request.headers, cookie } } : request,
+      options.receive,
+    );
     gate.log.debug(`${nameOf(request)} answered ${response.status}, ${response.body.length} bytes`);
     options.cookies.keep(response);
     const target = redirectTarget(response);

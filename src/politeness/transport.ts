@@ -11,7 +11,12 @@ const SILENCE_TIMEOUT = 30_000;
 const LEAST_PROGRESS = 1024;
 const TRANSFER_TIMEOUT = 300_000;
 
+/** Takes the body of a 200 answer as it comes, so that it is never held whole. */
+export type Receiver = (head: HttpResponse, chunks: AsyncIterable<Uint8Array>) => Promise<void>;
+
 export interface TransferLimits {
+  /** The answer then has no body, and may take as long as it makes progress. */
+  receive?: Receiver;
   /** Keep this many bytes and drop the rest, instead of failing on a large body. */
   truncateAt?: number;
   timeout?: number;
@@ -61,14 +66,22 @@ export class Transport {
       });
       const headers: Record<string, string> = Object.fromEntries(response.headers);
       if (headers['set-cookie']) headers['set-cookie'] = response.headers.getSetCookie().join('\n');
+      if (limits.receive && response.status === 200) {
+        const head = { url, status: response.status, headers, body: Buffer.alloc(0) };
+        clearTimeout(timer);
+        await limits.receive(head, chunksOf(response, stop));
+        return head;
+      }
       const isStream = headers['content-type']?.includes('text/event-stream');
       const content = isStream
         ? await readSnapshot(response)
-        : { body: await readBody(request, response, limits, stop) };
+        : { body: await readBody(request, chunksOf(response, stop), limits.truncateAt) };
       return { url, status: response.status, headers, ...content };
     } catch (error) {
       this.#signal.throwIfAborted();
-      throw error instanceof DowserError ? error : networkError(request, error, transfer.signal.aborted);
+      const fault = error instanceof DowserError ? error : networkError(request, error, transfer.signal.aborted);
+      stop();
+      throw fault;
     } finally {
       clearTimeout(timer);
       this.#signal.removeEventListener('abort', stop);
@@ -86,28 +99,31 @@ async function readSnapshot({ body }: Response): Promise<Pick<HttpResponse, 'bod
   return { body: log.body, isUnfinished: log.isUnfinished };
 }
 
-async function readBody(
-  request: HttpRequest,
-  response: Response,
-  { truncateAt }: TransferLimits,
-  giveUp: () => void,
-): Promise<Buffer> {
-  const chunks: Uint8Array[] = [];
-  let [size, lastSize] = [0, 0];
+async function* chunksOf({ body }: Response, giveUp: () => void): AsyncGenerator<Uint8Array> {
+  let progress = 0;
   const watch = setInterval(() => {
-    if (size - lastSize < LEAST_PROGRESS) giveUp();
-    lastSize = size;
+    if (progress < LEAST_PROGRESS) giveUp();
+    progress = 0;
   }, SILENCE_TIMEOUT);
   try {
-    for await (const chunk of response.body ?? []) {
-      chunks.push(chunk);
-      size += chunk.length;
-      if (truncateAt && size >= truncateAt) break;
-      if (size > LARGEST_BODY)
-        throw new DowserError(`${nameOf(request)} sent more than ${LARGEST_BODY / MIB} MiB; ask for smaller pages.`);
+    for await (const chunk of body ?? []) {
+      progress += chunk.length;
+      yield chunk;
     }
   } finally {
     clearInterval(watch);
+  }
+}
+
+async function readBody(request: HttpRequest, body: AsyncIterable<Uint8Array>, truncateAt?: number): Promise<Buffer> {
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of body) {
+    chunks.push(chunk);
+    size += chunk.length;
+    if (truncateAt && size >= truncateAt) break;
+    if (size > LARGEST_BODY)
+      throw new DowserError(`${nameOf(request)} sent more than ${LARGEST_BODY / MIB} MiB; ask for smaller pages.`);
   }
   return Buffer.concat(chunks).subarray(0, truncateAt);
 }

@@ -108,6 +108,7 @@ const records = z
     skip: z.array(z.string()).optional(),
     html: z.array(z.coerce.string()).optional(),
     rest: z.string().optional(),
+    orBlank: z.boolean().optional(),
     fallback: z.strictObject({ xpath: z.string().optional(), fields: texts.optional() }).optional(),
   })
   .refine(
@@ -248,6 +249,16 @@ const crawl = z.strictObject({
   robotsSitemaps: z.boolean().optional(),
 });
 
+const download = z.strictObject({ fields: names, files: z.string().min(1).default('files') });
+
+/** The settings that say what a job keeps, and not how its site is read. */
+export const settingsSchema = z.object({
+  since: z.coerce.string().optional(),
+  newOnly: z.boolean().optional(),
+  perInput: z.boolean().optional(),
+  download: download.optional(),
+});
+
 /** The settings that every kind of recipe has. */
 const common = {
   version: z.preprocess(Number, z.literal(FORMAT_VERSION)),
@@ -255,6 +266,7 @@ const common = {
   needsHeaders: z.array(headerName.toLowerCase()).optional(),
   needsSignIn: z.boolean().optional(),
   shape: z.strictObject(shapeSchema.shape).optional(),
+  ...settingsSchema.shape,
   expect: expect.optional(),
   changes: z.strictObject({ key: names.optional(), ignore: names.optional() }).optional(),
   fingerprint: z.strictObject({ query: z.coerce.string(), fields: z.record(z.string(), z.coerce.string()) }).optional(),
@@ -267,7 +279,15 @@ export const recipeSchema = z
     each: z.record(z.string(), z.array(typed).min(1)).optional(),
     area: area.optional(),
     details: z
-      .strictObject({ url: z.string(), reuse: z.boolean().optional(), templates: z.array(template).optional() })
+      .strictObject({
+        url: z.string(),
+        reuse: z.boolean().optional(),
+        records: z
+          .strictObject(selectionSchema.shape)
+          .refine(hasOneSelector, 'takes only one of xpath, css and table')
+          .optional(),
+        templates: z.array(template).optional(),
+      })
       .optional(),
     also: z.array(part).optional(),
     source,
@@ -352,3 +372,5 @@ export type LinkRule = z.infer<typeof linkRule>;
 export type Binding = z.infer<typeof binding>;
 export type Expectations = z.infer<typeof expect>;
 export type Area = z.infer<typeof area>;
+export type Download = z.infer<typeof download>;
+export type JobSettings = z.infer<typeof settingsSchema>;

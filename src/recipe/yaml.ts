@@ -2,6 +2,7 @@ import { Document, isMap, isNode, isPair, isScalar, isSeq, LineCounter, type Pai
 import type { z } from 'zod';
 import { UsageError } from '../model/errors.ts';
 import type { Step } from '../model/step.ts';
+import type { JobSettings } from './schema.ts';
 import {
   type AnyRecipe,
   type CrawlRecipe,
@@ -11,6 +12,7 @@ import {
   type Recipe,
   recipeSchema,
   selectionSchema,
+  settingsSchema,
   shapeSchema,
   stepSchema,
 } from './schema.ts';
@@ -34,6 +36,10 @@ export const COMMENTS: Record<Setting, string> = {
   credentials: 'How to get what the call needs. With no "from", the page is rendered once for it.',
   records: 'Where the records are.',
   shape: 'What is written: the columns, their types, and which records.',
+  since: 'Only the records of this date or later are taken, and added to those in the file.',
+  newOnly: 'Only the records that the last run did not have are taken, and added to those in the file.',
+  perInput: 'A record is written once for each input that finds it.',
+  download: 'The fields that link to files, and where those are kept.',
   language: "The page's language, which says how its numbers are written.",
   also: 'What other calls add to the record.',
   key: 'The field that tells records apart.',
@@ -201,4 +207,10 @@ export function checkShape(options: object): z.infer<typeof shapeSchema> | undef
     throw new UsageError(`The option ${faultOf(result.error.issues[0] as z.core.$ZodIssue).text}; correct it.`);
   const { columns, types, keep, explode } = result.data;
   return (columns ?? types ?? keep ?? explode) === undefined ? undefined : JSON.parse(JSON.stringify(result.data));
+}
+
+export function checkSettings(settings: object): JobSettings {
+  const result = settingsSchema.safeParse(settings);
+  if (result.success) return JSON.parse(JSON.stringify(result.data));
+  throw new UsageError(`The option ${faultOf(result.error.issues[0] as z.core.$ZodIssue).text}; correct it.`);
 }

@@ -1,8 +1,8 @@
 // A branch turns one job into many tasks. This runs any branch: here or on workers, afresh or from where it stopped.
 
+import type { Selection } from '../extract/spec.ts';
 import type { Context } from '../harvest/context.ts';
 import type { Doubt, Ending, Rows } from '../model/evidence.ts';
-import type { Kind } from '../model/kinds.ts';
 import type { Row } from '../model/row.ts';
 import type { Secrets } from '../model/secrets.ts';
 import type { CrawlRecipe, Recipe } from '../recipe/schema.ts';
@@ -16,7 +16,7 @@ import { addTasks, perform, workOn } from './tasks.ts';
 /** What a worker needs to read a branch's tasks. It holds no secret. */
 export type Assignment =
   | { kind: 'queries'; recipe: Recipe; most?: number }
-  | { kind: 'items'; heal: boolean; thing?: Kind }
+  | { kind: 'items'; heal: boolean; selection?: Selection }
   | {
       kind: 'crawl';
       recipe: Pick<CrawlRecipe, 'crawl' | 'records'>;

@@ -35,30 +35,31 @@ export class Checks {
     const isUsed = (name: string): boolean => columns.uses(name);
     return {
       ...(!job.site?.isVariant && { ...expect, fields: expect?.fields?.filter(isUsed) }),
+      ...(this.#engine.increment && { atLeast: undefined }),
       required: expect?.required?.map((name) => columns.sourceOf(name)),
       filled: Object.fromEntries(Object.entries((await this.#usualRates) ?? {}).filter(([name]) => isUsed(name))),
     };
   }
 
   async add(shaped: Shaped[]): Promise<FieldStats> {
-    const { history, recipe } = this.#engine;
     const records = shaped.map(({ full }) => full);
     // The recipe is known only once the first records are.
     this.#stats ??= new FieldStats(await this.expectations());
     this.#stats.add(records);
     this.#losses.add(records);
-    history?.add(
-      shaped.map(({ record }) => record),
-      recipe.tracking,
-    );
     return this.#stats;
   }
 
   /** For a run that signs in, the ending as it stands once the sign-in is taken into account. */
   ofSignIn(ending: Ending): Promise<Ending> | Ending {
-    const { context, recipe, job, options, report } = this.#engine;
+    const { context, recipe, job, options, report, increment } = this.#engine;
     if (!job.site || !(context.hasStorageState || recipe.ofList?.steps?.some(fillsInSecret))) return ending;
-    return judgeSignIn(ending, report.records === 0 && !options.acceptCount, job.site.urls[0], context);
+    return judgeSignIn(
+      ending,
+      report.records === 0 && !options.acceptCount && !increment?.hasSeenRows,
+      job.site.urls[0],
+      context,
+    );
   }
 
   /** How the records fall short, for a run whose rows have ended well. */
@@ -76,15 +77,18 @@ export class Checks {
 
   /** What this run gave is what later ones are held to. */
   noteComplete(): void {
-    const { history, recipe, job, options, report } = this.#engine;
+    const { history, recipe, job, options, report, increment } = this.#engine;
     if (report.records === options.limit) return;
     if (history && !this.#isPart) history.rates = this.#stats?.rates ?? {};
-    recipe.noteComplete(job.site?.isVariant || this.#isPart ? undefined : this.#stats, options.acceptCount ?? false);
+    // The first recent records are a fair sample of the list, but the few that a later run adds are not.
+    const isSample = increment ? !increment.hasEarlier && !report.limited : !this.#isPart;
+    recipe.noteComplete(job.site?.isVariant || !isSample ? undefined : this.#stats, options.acceptCount ?? false);
   }
 
   /** A crawl's depth is the same on every run of its job, so what it gives can be compared. */
   get #isPart(): boolean {
-    return this.#engine.report.limited && this.#engine.cut !== 'depth';
+    const { report, cut, increment } = this.#engine;
+    return increment !== undefined || (report.limited && cut !== 'depth');
   }
 
   async #ofLosses(): Promise<string | undefined> {
@@ -99,13 +103,14 @@ export class Checks {
 
   async #ofCount(count: number): Promise<string | undefined> {
     const engine = this.#engine;
+    if (engine.increment) return undefined;
     const filter = count === 0 && engine.shaping.shape.keep;
     // A file that cannot be read as records is not to be emptied either.
     if (filter && (await orNothing(earlierRecords(engine, 1)))?.length !== 0)
       return `nothing matches ${Object.values(filter).join(' and ')}, and the last run had records; check the pattern, or ${ACCEPT}`;
     if (this.#isPart) return undefined;
     const earlier = await engine.history?.earlierCount();
-    if (earlier !== undefined && isCollapse(count, earlier))
+    if (earlier !== undefined && isCollapse(engine.report.records, earlier))
       return `the last complete run had ${counted(earlier, 'record')}; ${ACCEPT}`;
     const { atLeast = 0 } = await this.expectations();
     // A baseline below the least count shows that the user has accepted one.

@@ -40,7 +40,7 @@ export function openContext(
     ...Object.fromEntries([...secrets.given].map(([value, name]) => [name, value])),
   };
   const access = { ownHeaders: Object.keys(headers), hasStorageState: storageState !== undefined, environment };
-  return { gate, renderer, secrets, ...access, steps: [], declinesConsent: false };
+  return { gate, renderer, secrets, ...access, steps: [], stepCookies: [], session: {}, declinesConsent: false };
 }
 
 /** Closes the browser and the connections, and says how much they were used. */

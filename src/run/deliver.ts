@@ -1,18 +1,19 @@
-import { existsSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
 import type { Writable } from 'node:stream';
 import { isDeepStrictEqual } from 'node:util';
 import { codeOf, DowserError, UsageError } from '../model/errors.ts';
 import { entriesOf, type JsonObject, objectFrom } from '../model/json.ts';
-import { checkDistinct, FileDestination, type Placing, partialName } from '../output/destination.ts';
+import { Secrets } from '../model/secrets.ts';
+import { checkDistinct, FileDestination } from '../output/destination.ts';
 import { describeFileError } from '../output/file-errors.ts';
-import { type Format, formatFor, jsonLine } from '../output/formats.ts';
+import { type Format, formatFor } from '../output/formats.ts';
 import { type Output, type OutputOptions, openOutput } from '../output/output.ts';
 import { variablesOf } from '../recipe/private.ts';
 import type { AnyRecipe } from '../recipe/schema.ts';
-import type { Engine } from './engine.ts';
+import { isIncrement } from './job-settings.ts';
+import { keepRecords, withRecipeName } from './keep-records.ts';
+import { rowsOfIterable } from './own-records.ts';
 import type { Report } from './report.ts';
-import { IncompleteError, type Run } from './run.ts';
+import { IncompleteError, Run } from './run.ts';
 import { readRecipeText } from './run-recipe.ts';
 import { saveRecipe } from './save-recipe.ts';
 
@@ -27,8 +28,13 @@ export interface DeliveryOptions extends OutputOptions {
   saveRecipe?: string;
   /** The recipe's own file, to be brought up to date if a complete run has healed it. */
   updateRecipe?: string;
-  /** A file for the records that were added, changed or removed since the last complete run. */
-  changes?: string;
+  /** Files for what was added, changed or removed since the last complete run: JSON Lines, or a digest as `.md` or `.html`. */
+  changes?: string | string[];
+  /** For records that are no run: the fields that tell them apart, and those whose changes are not reported. */
+  key?: string[];
+  ignore?: string[];
+  /** @internal When the command began that runs this recipe after others. */
+  batchStart?: string;
 }
 
 export interface Delivery {
@@ -39,6 +45,8 @@ export interface Delivery {
   outputFile?: string;
   recipeFile?: string;
   changesFile?: string;
+  /** With `changes`: the first of them in Markdown, for a message. */
+  digest?: string;
   /** What the user should know of the files, such as why one went beside the one that was named. */
   notes: string[];
   /** The reader of the output closed it, as `head` does. */
@@ -48,15 +56,22 @@ export interface Delivery {
 }
 
 const BATCH = 500;
-const FILES = ['report', 'saveRecipe', 'updateRecipe', 'changes'] as const;
+const FILES = ['report', 'saveRecipe', 'updateRecipe'] as const;
 
 type Files = Partial<Record<(typeof FILES)[number], FileDestination>>;
 
-async function drain(run: Run, output: Output, isStamped: boolean): Promise<unknown> {
+function runOfIterable(records: AsyncIterable<object> | Iterable<object>, { key, ignore }: DeliveryOptions): Run {
+  if (!(Symbol.asyncIterator in Object(records) || (Symbol.iterator in Object(records) && typeof records !== 'string')))
+    throw new UsageError('deliver takes a run, an array or another iterable of records; give one of those.');
+  return new Run(null, { rows: () => rowsOfIterable(records) }, { key, ignore }, new Secrets());
+}
+
+async function drain(run: Run, output: Output, { append, recipeName }: DeliveryOptions): Promise<unknown> {
+  const stamped = (record: JsonObject): JsonObject =>
+    append ? objectFrom([['scraped_at', run.report.startedAt], ...entriesOf(record)]) : record;
   try {
-    const stamped = (record: JsonObject): JsonObject =>
-      objectFrom([['scraped_at', run.report.startedAt], ...entriesOf(record)]);
-    for await (const records of run.batches(BATCH)) await output.add(isStamped ? records.map(stamped) : records);
+    for await (const records of run.batches(BATCH))
+      await output.add(records.map((record) => stamped(withRecipeName(record, recipeName))));
     return undefined;
   } catch (error) {
     if (!(error instanceof IncompleteError)) throw error;
@@ -67,56 +82,6 @@ async function drain(run: Run, output: Output, isStamped: boolean): Promise<unkn
 export async function writeReport(file: FileDestination, report: Report): Promise<void> {
   await file.write(`${JSON.stringify(report, null, 2)}\n`);
   await file.commit();
-}
-
-/** Whether a limited run would leave fewer records in its file than are there. SQLite and --append remove none. */
-async function wouldShrink({ delivery, report, cut, history }: Engine): Promise<boolean> {
-  const output = delivery?.output;
-  if (!report.limited || !output || output.format === 'sqlite' || (cut === 'depth' && history?.ownsOutput))
-    return false;
-  return (await import('../output/read-back.ts')).holdsMoreThan(output, Math.max(Number(cut) || 0, report.records));
-}
-
-/** Puts the records and the changes in their files. Gives whether they took the place of what was there. */
-async function keepRecords(
-  engine: Engine,
-  output: Output,
-  files: Files,
-  options: DeliveryOptions,
-  delivery: Delivery,
-): Promise<boolean> {
-  const { report, history } = engine;
-  const isComplete = report.status === 'complete';
-  const isWhole = isComplete && !report.limited;
-  const replaces = isComplete && !(await wouldShrink(engine));
-  const placing: Placing = replaces ? 'over' : 'beside';
-  // The changes are worked out first, as their baseline may be the file that is about to be replaced.
-  for await (const line of (files.changes && history?.changes(report)) ?? [])
-    await files.changes?.write(`${jsonLine(line)}\n`);
-  await files.changes?.flush();
-  // Were a partial run to take a name that is still free, a later run might take its file for a baseline.
-  const isWatched = files.changes !== undefined || history?.store.isLasting;
-  if (isComplete || report.records > 0)
-    delivery.outputFile = await output.keep({
-      ...engine.recipe.tracking,
-      dates: engine.shaping.dateColumns,
-      placing: !isComplete && isWatched ? 'aside' : placing,
-      isWhole,
-    });
-  // An empty file of changes is a result too.
-  delivery.changesFile = await files.changes?.commit(
-    !replaces && existsSync(options.changes ?? '') ? 'aside' : placing,
-  );
-  if (isWhole && isWatched && !options.append) await removePartials([delivery.outputFile, delivery.changesFile]);
-  if (isComplete && !replaces)
-    delivery.notes.push(
-      `The records are in ${delivery.outputFile}, since ${options.output} holds more than this limited run may replace; remove it first if that is what you want.`,
-    );
-  return replaces;
-}
-
-async function removePartials(paths: (string | undefined)[]): Promise<void> {
-  for (const path of paths) if (path) await rm(partialName(path), { force: true });
 }
 
 async function keepRecipe(recipe: AnyRecipe, path: string, mayReplace: boolean, delivery: Delivery): Promise<void> {
@@ -148,20 +113,27 @@ function noteWriteFault(error: unknown, delivery: Delivery): void {
   report.doubts = [{ kind: delivery.readerLeft ? 'stopped' : 'fault', reason: report.reason }];
 }
 
-/** Drains a run into files or a stream. An existing file is replaced only by a complete run's. */
-export async function deliver(run: Run, options: DeliveryOptions = {}): Promise<Delivery> {
-  const [{ output: target = process.stdout, append = false }, { report, engine }] = [options, run];
+export async function deliver(
+  records: AsyncIterable<object> | Iterable<object>,
+  options: DeliveryOptions = {},
+): Promise<Delivery> {
+  const run = records instanceof Run ? records : runOfIterable(records, options);
+  const [{ output: target = process.stdout, append = false, recipeName }, { report, engine }] = [options, run];
   const path = typeof target === 'string' ? target : undefined;
-  const format = formatFor(path, options.format);
-  checkDistinct([path, ...FILES.map((name) => options[name])]);
+  const [format, changePaths] = [formatFor(path, options.format), [options.changes ?? []].flat()];
+  if (recipeName !== undefined && !/^[^/\\]+$/.test(recipeName))
+    throw new UsageError(`A recipe's name cannot be "${recipeName}"; give one that a file could have.`);
+  checkDistinct([path, ...changePaths, ...FILES.map((name) => options[name])]);
   const [files, delivery]: [Files, Delivery] = [{}, { report, notes: [], readerLeft: false }];
-  const output = await openOutput(target, format, options);
+  const changes =
+    changePaths.length > 0 ? new (await import('../output/changes/change-files.ts')).ChangeFiles(options) : undefined;
+  const output = await openOutput(target, format, options, isIncrement(engine.job.settings));
   let isKept = false;
   const write = async (): Promise<void> => {
-    delivery.cause = await drain(run, output, append);
+    delivery.cause = await drain(run, output, options);
     delivery.recipe = run.recipe;
     const hasResult = report.status === 'complete' || report.status === 'partial';
-    const replaced = hasResult && (await keepRecords(engine, output, files, options, delivery));
+    const replaced = hasResult && (await keepRecords(engine, output, changes, options, delivery));
     if (hasResult && options.saveRecipe !== undefined && run.recipe)
       await keepRecipe(run.recipe, options.saveRecipe, replaced, delivery);
     isKept = true;
@@ -170,16 +142,17 @@ export async function deliver(run: Run, options: DeliveryOptions = {}): Promise<
   };
   try {
     for (const name of FILES) if (options[name] !== undefined) files[name] = await FileDestination.open(options[name]);
+    await changes?.open(changePaths);
     engine.delivery = {
-      output: path === undefined || append ? undefined : { path, format },
-      tracksChanges: files.changes !== undefined,
+      output: path === undefined || append ? undefined : { path, format, recipe: recipeName },
+      tracksChanges: changes !== undefined,
     };
     await write().catch((error: unknown) => noteWriteFault(error, delivery));
     if (files.report) await writeReport(files.report, report);
     return delivery;
   } finally {
     engine.closeHistory(isKept ? report.status : 'failed', delivery.outputFile === path);
-    await output.close();
+    await Promise.all([output.close(), changes?.close()]);
     for (const file of Object.values(files)) await file.discard();
   }
 }

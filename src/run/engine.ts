@@ -17,17 +17,21 @@ import { counted } from '../model/log.ts';
 import type { Row } from '../model/row.ts';
 import type { Secrets } from '../model/secrets.ts';
 import type { Earlier } from '../output/read-back.ts';
-import type { AnyRecipe } from '../recipe/schema.ts';
+import type { AnyRecipe, JobSettings } from '../recipe/schema.ts';
 import type { History } from '../state/history.ts';
 import type { Task } from '../state/ledger.ts';
 import type { JobIdentity } from '../state/store.ts';
 import type { OrderedBranch, SpreadingBranch } from './branch.ts';
 import { hasDepth, runOrdered, runSpreading } from './branch.ts';
+import type { DownloadsBranch } from './branches/downloads.ts';
 import { Checks } from './checks.ts';
 import { closeContext, maskedLog, openContext } from './contexts.ts';
 import { RunRecipe } from './current-recipe.ts';
+import { fileColumnsOf, isIncrement } from './job-settings.ts';
 import type { RecipeOptions } from './options.ts';
+import { transformed } from './own-records.ts';
 import type { RunQueue } from './queue/run-queue.ts';
+import type { Increment } from './recent/increment.ts';
 import type { Report } from './report.ts';
 import { blankReport } from './report.ts';
 import { originOf, Shaping } from './shaping.ts';
@@ -48,6 +52,8 @@ export interface Job {
   given?: { recipe: AnyRecipe; identify(recipe: AnyRecipe): JobIdentity };
   /** What is done to its final records. */
   shape?: Shape;
+  /** Which records it takes, and which files. */
+  settings?: JobSettings;
   /** For a job with no recipe: the fields that its records are read by. */
   fields?: FieldSpecs;
   rows(engine: Engine): Rows;
@@ -85,14 +91,17 @@ export class Engine {
   watcher: Watcher | undefined;
   /** For a limited run: the count of records or pages that it stopped at, or the depth of a crawl. */
   cut: number | 'depth' | undefined;
-  /** A doubt about rows that have been written. Unlike one about rows that are missing, it outlasts a limit. */
-  flaw: Doubt | undefined;
+  /** For a run that takes only what is recent or new. */
+  increment: Increment | undefined;
+  /** Doubts about rows that have been written, by subject. Unlike those about rows that are missing, they outlast a limit. */
+  readonly flaws = new Map<string, Doubt>();
   /** Evidence beside the one that the rows end on. */
   readonly remarks: Evidence[] = [];
   readonly #finished = new AbortController();
   #context: Context | undefined;
   #checks: Checks | undefined;
   #queue: RunQueue | undefined;
+  #downloads: DownloadsBranch | undefined;
 
   constructor(job: Job, options: RecipeOptions, secrets: Secrets) {
     this.job = job;
@@ -101,11 +110,12 @@ export class Engine {
     this.log = maskedLog(options.log, secrets);
     this.signal = AbortSignal.any([this.#finished.signal, options.signal ?? []].flat());
     this.recipe = new RunRecipe(job.given, options);
-    this.shaping = new Shaping(job.shape ?? {}, () =>
-      this.recipe.current
+    this.shaping = new Shaping(job.shape ?? {}, () => ({
+      ...(this.recipe.current
         ? originOf(this.recipe.current)
-        : { fields: job.fields, isData: this.report.source === 'api' },
-    );
+        : { fields: job.fields, isData: this.report.source === 'api' }),
+      later: job.settings?.download?.fields.flatMap(fileColumnsOf),
+    }));
     setMaxListeners(0, this.signal);
     for (const [name, value] of Object.entries(options.headers ?? {})) secrets.addHeader(name, value);
     Object.assign(this.report, {
@@ -122,6 +132,18 @@ export class Engine {
   get checks(): Checks {
     this.#checks ??= new Checks(this);
     return this.#checks;
+  }
+
+  /** How many rows are enough to reach the limit. Where a later stage drops some, no number is. */
+  get rowLimit(): number {
+    const { limit = Infinity, transform } = this.options;
+    return transform || this.increment ? Infinity : limit;
+  }
+
+  /** The pages and files of the last run are taken as they are, without asking the site. */
+  get reusesDetails(): boolean {
+    const { allDetails, reuseDetails } = this.options;
+    return !allDetails && Boolean(reuseDetails || this.recipe.ofList?.details?.reuse);
   }
 
   /** It was stopped from outside, or by its time limit. */
@@ -170,30 +192,55 @@ export class Engine {
   }
 
   async #open(): Promise<void> {
+    const [{ site, settings = {} }, { options, watcher }] = [this.job, this];
+    if (site) {
+      const context = openContext(site.urls, options, this);
+      context.onOpen = watcher && ((tab) => watcher.onOpen(tab, context));
+      this.#context = context;
+    }
+
+    const isCompared = (site && options.state !== undefined) || this.delivery?.tracksChanges || isIncrement(settings);
+    if (isCompared || site?.needsLedger) await this.#openHistory(isCompared);
+    if (isIncrement(settings)) {
+      const increment = await (await import('./recent/increment.ts')).Increment.open(
+        settings,
+        this.history as History,
+        this,
+      );
+      this.increment = increment;
+      // A row that is written for each input is known only with that input, which its query's rows do not have yet.
+      if (!settings.perInput) this.context.earlyEnd = (recipe) => increment.earlyEnd(recipe);
+    }
+    // A preview writes nothing.
+    if (settings.download && !watcher)
+      this.#downloads = await (await import('./branches/downloads.ts')).DownloadsBranch.open(settings.download, this);
+  }
+
+  async #openHistory(isCompared: boolean): Promise<void> {
     const [{ site }, { options, delivery }] = [this.job, this];
-    if (!site) return;
-    this.#context = openContext(site.urls, options, this);
-    const { context, watcher } = this;
-    context.onOpen = watcher && ((tab) => watcher.onOpen(tab, context));
-    const isCompared = options.state !== undefined || delivery?.tracksChanges;
-    if (!isCompared && !site.needsLedger) return;
     // The next run knows a crawl's pages by their addresses.
     const { shape, columns } = this.shaping;
     if (
       isCompared &&
-      site.needsLedger &&
+      site?.needsLedger &&
       shape.columns &&
       !(columns.uses('_url') && columns.namesOf('_url').includes('_url'))
     )
       this.shaping.shape = { ...shape, columns: ['_url', ...shape.columns.filter((one) => one !== '-_url')] };
     const { History: Opened } = await import('../state/history.ts');
-    const history = new Opened(options.state, site.identity, this.secrets, isCompared ? delivery?.output : undefined);
-    [this.history, this.recipe.store, this.#context.pages] = [history, history.store, history.pages];
+    const history = new Opened(
+      site && options.state,
+      site?.identity ?? { text: '', filters: '' },
+      this.secrets,
+      isCompared ? delivery?.output : undefined,
+    );
+    [this.history, this.recipe.store] = [history, history.store];
+    if (this.#context) this.#context.pages = history.pages;
     this.report.resumedFrom = history.resumedFrom === undefined ? null : new Date(history.resumedFrom).toISOString();
   }
 
   async *#write(most: number): AsyncGenerator<JsonObject[], Ending> {
-    const [{ report }, { limit = Infinity, onProgress }] = [this, this.options];
+    const [{ report }, { limit = Infinity, transform, onProgress }] = [this, this.options];
     const rows = this.job.rows(this);
     try {
       for (;;) {
@@ -201,14 +248,15 @@ export class Engine {
           done: true as const,
           value: { error },
         }));
-        const isEnough = !done && this.watcher?.isEnough(value);
-        // What waits in the shaping stage is written however the rows end.
-        yield* this.#pass(
-          done ? this.shaping.finish() : this.shaping.add(value, isEnough ? 0 : limit - report.records),
-          most,
-        );
-        if (done && 'error' in value) throw value.error;
-        if (done) return value as Ending;
+        if (done) {
+          // What waits in the shaping stage is written however the rows end.
+          yield* this.#pass(this.shaping.finish(), most);
+          if ('error' in value) throw value.error;
+          return value;
+        }
+        const isEnough = this.watcher?.isEnough(value);
+        const wanted = transform ? Infinity : limit - report.records;
+        yield* this.#pass(this.shaping.add(value, isEnough ? 0 : wanted), most);
         if (report.records >= limit || isEnough) {
           [report.limited, this.cut] = [true, report.records];
           return evidence('limit', `stopped at the limit of ${counted(report.records, 'record')}, as asked`);
@@ -223,19 +271,28 @@ export class Engine {
     }
   }
 
+  /** Takes shaped records through the stages that are left: their files, the user's transform, and the checks. */
   async *#pass(shaped: Shaped[], most: number): AsyncGenerator<JsonObject[]> {
-    const [{ report }, { limit = Infinity }] = [this, this.options];
-    const records = shaped.map(({ record }) => record);
-    this.watcher?.onRecords(shaped.slice(0, limit - report.records));
-    if (this.job.site && shaped.length > 0) await this.checks.add(shaped);
+    const [{ report }, { limit = Infinity, transform }] = [this, this.options];
+    const wanted = transform ? shaped : shaped.slice(0, limit - report.records);
+    for await (const some of this.#downloads?.add(wanted) ?? (transform ? wanted.map((one) => [one]) : [wanted])) {
+      this.watcher?.onRecords(some);
+      if (this.job.site && some.length > 0) await this.checks.add(some);
+      const records = transform ? await transformed(some[0] as Shaped, transform) : some.map(({ record }) => record);
+      yield* this.#emit(records.slice(0, limit - report.records), most);
+      if (report.records >= limit) return;
+    }
+  }
+
+  *#emit(records: JsonObject[], most: number): Generator<JsonObject[]> {
+    const { report } = this;
+    this.history?.add(records, this.recipe.tracking);
+    this.increment?.noteWritten(records);
     const names = records
       .slice(0, Math.max(0, NAMING_RECORDS - report.records))
       .flatMap((record) => flatEntries(record).map(([name]) => name));
     if (names.length > 0) report.columns = [...new Set([...report.columns, ...names])];
-    yield* this.#inBatches(records.slice(0, limit - report.records), most);
-  }
 
-  *#inBatches(records: JsonObject[], most: number): Generator<JsonObject[]> {
     for (let from = 0; from < records.length; from += most) {
       // What is in hand when a delivery is stopped is still written.
       if (!this.delivery) this.options.signal?.throwIfAborted();
@@ -247,13 +304,14 @@ export class Engine {
 
   /** All that is known once the rows have ended. */
   async #examine(given: Ending): Promise<Ending[]> {
-    const [{ site }, { shaping }] = [this.job, this];
-    const ofRows = (given.isEnd && (shaping.doubt ?? (!site && shaping.keptNone))) || given;
+    const [{ site }, { shaping, increment }] = [this.job, this];
+    const ofRows = (given.isEnd && (shaping.doubt(increment?.hasEarlier) ?? (!site && shaping.keptNone))) || given;
     this.report.misfits.push(...shaping.misfits);
     if (ofRows.fault instanceof DowserError) this.cause = ofRows.fault;
     if (!site || (this.isInterrupted && !ofRows.isEnd)) return [ofRows];
     const ending = await this.checks.ofSignIn(ofRows);
-    const endings = [ending, ...this.remarks, this.flaw ?? []].flat();
+    const ofStages = ending.isEnd ? [increment?.conclude() ?? [], this.#downloads?.covers() ?? []].flat() : [];
+    const endings = [ending, ...this.remarks, ...this.flaws.values(), ...ofStages];
     const shortfall = endings.every(({ isEnd }) => isEnd) ? await this.checks.ofRecords() : undefined;
     const { debugDir } = this.options;
     if (shortfall) endings.push(shortfall);

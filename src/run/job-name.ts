@@ -32,11 +32,26 @@ export function identityOf(...parts: unknown[]): JobIdentity {
 
 /** How a recipe is judged, and how it gets its pages in crawling, do not change which records it is for. */
 export function recipeIdentity(recipe: AnyRecipe, inputs: unknown): JobIdentity {
-  const { expect, changes, fingerprint, templates, plainPages, accept, settled, language, shape, ...query } =
-    recipe as AnyRecipe & Partial<CrawlRecipe & Recipe>;
+  const {
+    expect,
+    changes,
+    fingerprint,
+    templates,
+    plainPages,
+    accept,
+    settled,
+    language,
+    shape,
+    since,
+    newOnly,
+    perInput,
+    download,
+    ...query
+  } = recipe as AnyRecipe & Partial<CrawlRecipe & Recipe>;
   // State format 1 names a job with its shape among the settings of its records.
   const { columns, ...others } = shape ?? {};
   const records = shape ? { ...query.records, ...others } : query.records;
-  const details = 'details' in recipe ? recipe.details?.url : undefined;
+  const own = 'details' in recipe ? recipe.details : undefined;
+  const details = own?.records ? [own.url, own.records] : own?.url;
   return identityOf({ ...query, records, columns, details }, inputs);
 }

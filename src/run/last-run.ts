@@ -1,5 +1,6 @@
 // What the last run gave, for this one to be held against.
 
+import { without } from '../extract/shape/dotted-names.ts';
 import { orNothing } from '../model/errors.ts';
 import type { JsonObject } from '../model/json.ts';
 import { holdsData } from '../output/destination.ts';
@@ -7,13 +8,16 @@ import type { AnyRecipe } from '../recipe/schema.ts';
 import type { Engine } from './engine.ts';
 import type { FillRates } from './expectations.ts';
 import { FieldStats } from './expectations.ts';
+import { fileColumnsOf } from './job-settings.ts';
 
 export const MOST_SAMPLED = 20_000;
 
 /** The first records of the last run, under their fields' own names. */
 export async function earlierRecords(engine: Engine, most = MOST_SAMPLED): Promise<JsonObject[]> {
-  const { columns } = engine.shaping;
-  return (await asWritten(engine, most)).map((record) => columns.unpick(record));
+  // What the user's code has made of them says nothing about the site.
+  if (engine.options.transform) return [];
+  const [{ columns }, added] = [engine.shaping, engine.job.settings?.download?.fields.flatMap(fileColumnsOf) ?? []];
+  return (await asWritten(engine, most)).map((record) => added.reduce(without, columns.unpick(record)));
 }
 
 /** From the state, or else from the file that this run would replace. */

@@ -7,7 +7,7 @@ import type { Context } from '../harvest/context.ts';
 import type { Plan } from '../harvest/harvest.ts';
 import { Tally } from '../harvest/tally.ts';
 import type { Learner } from '../learn/learner.ts';
-import type { Doubt, Rows } from '../model/evidence.ts';
+import type { Doubt, Ending, Rows } from '../model/evidence.ts';
 import { accepting, collect, doubt, isAcceptable, mapRows } from '../model/evidence.ts';
 import type { Row } from '../model/row.ts';
 import { shellWord } from '../model/shell.ts';
@@ -66,7 +66,7 @@ export async function* readQuery(
         signal: context.gate.signal,
         secrets: context.secrets,
       })
-    : readPages(plan, context, tally, note);
+    : readPages(plan, context, tally, note, recipe.area ? undefined : context.earlyEnd?.(recipe));
   const unread = ending.isEnd && opening && !recipe.one ? unreadParts(recipe, opening) : undefined;
   return accepting(recipe.accept, unread ?? ending);
 }
@@ -115,10 +115,12 @@ async function* readOneList(plan: Plan, engine: Engine): Rows {
   });
   report.expected = tally.expected ?? null;
   // An API that gives no total has been found to give less than its page counts, so later runs look at the page.
-  const totalOnPage = !recipe.total && !recipe.parts && recipe.source === 'api' && tally.count < statedTotal;
+  const isWhole = ofRows.isEnd && ofRows.kind !== 'recent';
+  const totalOnPage =
+    ofRows.kind !== 'recent' && !recipe.total && !recipe.parts && recipe.source === 'api' && tally.count < statedTotal;
   if (engine.recipe.isNew)
     engine.recipe.amend({ ...(totalOnPage && { totalOnPage }), ...(recipe.split && { split: recipe.split }) });
-  const ending = accepting(recipe.accept, (ofRows.isEnd && unreadRows(plan, tally)) || ofRows);
+  const ending = accepting(recipe.accept, (isWhole && unreadRows(plan, tally)) || ofRows);
   if (opening && !recipe.one) noteFilter(opening, recipe, engine);
   if (plan.seen?.[0] && !recipe.paging && !recipe.parts) noteSignposts(plan.seen[0], engine);
   if (!isAcceptable(ending)) return (ending.isEnd && refiner.doubt) || ending;
@@ -162,26 +164,42 @@ export async function* readRecipe(
   return yield* readPlan({ recipe }, engine);
 }
 
-/**
- * A list's rows, each with its own page merged in. The list is read first, so that it has no time to shift.
- * `pattern` gives the pages' addresses; an empty one is learned from the list as it was `seen`.
- */
-export async function* withDetails(
-  list: Rows,
-  pattern: string,
-  engine: Engine,
-  seen: () => ListView[] = () => [],
-): Rows {
-  const [{ limit = Infinity }, shaper] = [engine.options, engine.shaping.trial()];
+/** Reads a list before anything that takes long is done with its rows, so that it has no time to shift. */
+async function readFirst(list: Rows, engine: Engine): Promise<{ rows: Row[]; ending: Ending }> {
+  const [limit, shaper, { gate, stepCookies }] = [engine.rowLimit, engine.shaping.trial(), engine.context];
   const isEnough = (page: Row[]): boolean => limit < Infinity && shaper.add(page, 0).length > 0 && shaper.kept >= limit;
-  const { rows: all, ending } = await collect(list, isEnough);
+  const read = await collect(list, isEnough);
   engine.signal.throwIfAborted();
+  // The pages and files of a list that steps have signed in to need that sign-in too.
+  if (stepCookies.length > 0) gate.signedIn = [...gate.signedIn, ...stepCookies];
+  return read;
+}
+
+/** `pattern` gives the pages' addresses; an empty one is learned from the list as it was `seen`. */
+async function* withDetails(list: Rows, pattern: string, engine: Engine, seen: () => ListView[]): Rows {
+  const { rows: all, ending } = await readFirst(list, engine);
   const rows = engine.shaping.beforeDetails(all);
   if (rows.length === 0) return ending;
   const { DetailsBranch } = await import('./branches/details.ts');
-  const most = engine.shaping.shape.keep ? Infinity : limit;
-  const ofDetails = yield* engine.branch(new DetailsBranch(rows.slice(0, most), pattern, seen(), engine));
+  const most = engine.shaping.shape.keep ? Infinity : engine.rowLimit;
+  const pages = engine.branch(new DetailsBranch(rows.slice(0, most), pattern, seen(), engine));
+  const ofDetails = yield* engine.increment?.filterByPage(pages) ?? pages;
   if (!ending.isEnd || !ofDetails.isEnd) return ending.isEnd ? ofDetails : ending;
   if (ofDetails.kind === 'gone') engine.remarks.push(ofDetails);
+  return ending;
+}
+
+/** A list's rows as its job wants them: only the recent ones, and each with its own page merged in. */
+export async function* finishList(
+  list: Rows,
+  details: Recipe['details'],
+  engine: Engine,
+  seen = (): ListView[] => [],
+): Rows {
+  const wanted = engine.increment?.filter(list, !details) ?? list;
+  if (details) return yield* withDetails(wanted, details.url, engine, seen);
+  if (!engine.job.settings?.download) return yield* wanted;
+  const { rows, ending } = await readFirst(wanted, engine);
+  yield rows;
   return ending;
 }

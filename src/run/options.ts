@@ -4,9 +4,11 @@ import { UsageError } from '../model/errors.ts';
 import type { AcceptableKind } from '../model/evidence.ts';
 import { ACCEPTABLE } from '../model/evidence.ts';
 import type { PlaceFields } from '../model/geo.ts';
+import type { JsonObject } from '../model/json.ts';
 import type { Log } from '../model/log.ts';
 import type { Step } from '../model/step.ts';
 import type { PolitenessOptions } from '../politeness/gate.ts';
+import type { DetailOptions } from './branches/detail-choice.ts';
 
 export interface Progress {
   records: number;
@@ -14,9 +16,23 @@ export interface Progress {
   expected: number | null;
 }
 
+export type Transform<T extends object = JsonObject> = (record: JsonObject) => T | T[] | null | Promise<T | T[] | null>;
+
 export interface RunOptions extends PolitenessOptions, BrowserOptions, PlaceFields, Shape {
   /** Read the list once for each row of these columns of values. */
   each?: Record<string, string[]>;
+  /** Write a record once for each input that finds it, and not only with the first. */
+  perInput?: boolean;
+  /** Take only the records of this date or later: a day, a span such as `30d`, or `FIELD=` and either. */
+  since?: string | Date;
+  /** Take only the records that the state or the output file does not have. */
+  newOnly?: boolean;
+  /** The fields whose links are fetched as files. */
+  download?: string | string[];
+  /** The folder for those, which may end in a pattern such as `{date}-{title|slug}`. Default: `files`. */
+  files?: string;
+  /** Gets each final record, and gives what is written for it: a record, several, or null for none. */
+  transform?: Transform;
   /** Stop after this many records. */
   limit?: number;
   /** A folder in which runs are remembered: an unfinished one is resumed, and a complete one is the next one's baseline. */
@@ -48,13 +64,11 @@ export interface RunOptions extends PolitenessOptions, BrowserOptions, PlaceFiel
   onProgress?: (progress: Progress) => void;
 }
 
-export interface ScrapeOptions extends RunOptions, Selection {
+export interface ScrapeOptions extends RunOptions, Selection, DetailOptions {
   /** Choose the list that holds this text. */
   want?: string;
   /** What the browser does first, for a list that appears only after a search form. */
   steps?: Step[];
-  /** Follow each record to its own page, and merge that in. Text such as `/item/{id}` says where that page is. */
-  details?: boolean | string;
   /** The page is about one thing. */
   one?: boolean;
   /** Take every year, category or status that the page offers, and not only the one that it shows. */
@@ -112,6 +126,10 @@ export function checkOptions<T extends RunOptions>(options: T): T {
     `a whole number from 1 to ${MOST_CONCURRENCY}`,
     (value) => Number.isInteger(value) && value >= 1 && value <= MOST_CONCURRENCY,
   );
+  const notCallable = (['transform', 'onPage', 'onProgress'] as const).find(
+    (name) => options[name] !== undefined && typeof options[name] !== 'function',
+  );
+  if (notCallable) throw new UsageError(`The option ${notCallable} must be a function; correct it.`);
   const unknown = options.accept?.find((kind) => !ACCEPTABLE.includes(kind));
   if (unknown !== undefined)
     throw new UsageError(`--accept cannot be "${unknown}"; give one of ${ACCEPTABLE.join(', ')}.`);

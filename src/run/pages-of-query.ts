@@ -1,7 +1,7 @@
 // Reads one query of a list, or one part of it: its pages, and then what lies beyond a cap on its results.
 
 import type { Context } from '../harvest/context.ts';
-import type { Plan } from '../harvest/harvest.ts';
+import type { EarlyEnd, Plan } from '../harvest/harvest.ts';
 import { harvest, sourceFor } from '../harvest/harvest.ts';
 import { Pass } from '../harvest/pass.ts';
 import { HttpSource } from '../harvest/sources/http-source.ts';
@@ -29,11 +29,13 @@ export async function* readPages(
   context: Context,
   tally = new Tally(plan.recipe.key),
   onOpening?: (view: ListView) => void,
+  earlyEnd?: EarlyEnd,
 ): Rows {
   const source = await sourceFor(plan, context);
   try {
-    const ending = yield* harvest(source, Pass.first(plan.recipe, tally), context.gate.log);
-    if (!(source instanceof HttpSource && mayBeCapped(plan.recipe, tally, ending))) return ending;
+    const ending = yield* harvest(source, Pass.first(plan.recipe, tally), context.gate.log, earlyEnd);
+    if (ending.kind === 'recent' || !(source instanceof HttpSource && mayBeCapped(plan.recipe, tally, ending)))
+      return ending;
     return yield* (await import('./branches/cap.ts')).beyondCap(plan, source, context, tally, ending);
   } finally {
     if (source.opening) onOpening?.(source.opening);

@@ -1,4 +1,5 @@
 import { describePaging, scopeOf } from '../harvest/query.ts';
+import { doubt, evidence } from '../model/evidence.ts';
 import type { Log } from '../model/log.ts';
 import { counted } from '../model/log.ts';
 import { wordsOf } from '../model/names.ts';
@@ -169,5 +170,44 @@ export function describeRecipe(
     paging: describePaging(recipe),
     scope,
     advice: adviceFor(scope, recipe),
+  };
+}
+
+/** One report for the recipes that share a table, with each one's own under its name. */
+export function reportOfTable(
+  names: string[],
+  reports: Map<string, Report>,
+): Report & { recipes: Record<string, Report> } {
+  const all = [...reports.values()];
+  const sum = (of: (report: Report) => number | undefined): number =>
+    all.reduce((total, one) => total + (of(one) ?? 0), 0);
+  const short = names.filter((name) => reports.get(name)?.status !== 'complete');
+  const records = sum((one) => (one.status === 'complete' ? one.records : 0));
+  const ending =
+    short.length > 0
+      ? doubt(
+          'tasks',
+          `${short.length} of ${counted(names.length, 'recipe')} did not come out whole: ${short.join(', ')}`,
+        )
+      : evidence('parts', `each of the ${counted(names.length, 'recipe')} came out whole`);
+  const changes = all.some((one) => one.changes) && {
+    firstRun: all.every((one) => one.changes?.firstRun !== false),
+    baseline: all.find((one) => one.changes?.baseline)?.changes?.baseline ?? null,
+    key: null,
+    added: sum((one) => one.changes?.added),
+    changed: sum((one) => one.changes?.changed),
+    removed: sum((one) => one.changes?.removed),
+  };
+  return {
+    ...blankReport(),
+    ...verdict({ endings: [ending], records }),
+    records,
+    limited: all.some(({ limited }) => limited),
+    changes: changes || null,
+    requests: sum(({ requests }) => requests),
+    pagesRendered: sum(({ pagesRendered }) => pagesRendered),
+    startedAt: all[0]?.startedAt ?? new Date().toISOString(),
+    seconds: Math.round(sum(({ seconds }) => seconds) * 10) / 10,
+    recipes: Object.fromEntries(reports),
   };
 }

@@ -19,7 +19,8 @@ import { checkShape, parseRecipe } from '../recipe/yaml.ts';
 import type { JobIdentity } from '../state/store.ts';
 import type { Engine, Job } from './engine.ts';
 import { recipeIdentity } from './job-name.ts';
-import { withDetails } from './list.ts';
+import { marksOfJob, settingsOf } from './job-settings.ts';
+import { finishList } from './list.ts';
 import { checkOptions, type RecipeOptions, type RunOptions } from './options.ts';
 import { withEdits } from './recipe-edits.ts';
 import { Run } from './run.ts';
@@ -30,6 +31,10 @@ export function checkExpressions(spec: RecordsSpec, shape?: Shape): void {
   new Shaper(shape, spec);
   if (selectorOf(spec) !== undefined) new RecordReader(spec);
   new Refiner(spec);
+}
+
+export function checkDetails(details: Recipe['details']): void {
+  if (details?.records) checkExpressions(details.records);
 }
 
 /** A recipe does not hold the user's own credentials, only that it needs them. */
@@ -55,7 +60,7 @@ function rowsOfRecipe(given: Recipe, engine: Engine): Rows {
   const accept = [...new Set([...(given.accept ?? []), ...(engine.options.accept ?? [])])];
   const recipe = { ...(healed ?? given), accept: accept.length > 0 ? accept : undefined };
   const rows = readHealing(recipe, engine, engine.options);
-  return recipe.details ? withDetails(rows, recipe.details.url, engine) : rows;
+  return finishList(rows, recipe.details, engine);
 }
 
 export function runList(written: Recipe, options: RecipeOptions): Run {
@@ -64,6 +69,8 @@ export function runList(written: Recipe, options: RecipeOptions): Run {
   const shape = added ? shapeOver(saved.shape, added) : saved.shape;
   checkNeeds(saved, checked);
   checkExpressions(saved.records, shape);
+  checkDetails(saved.details);
+  const settings = settingsOf(checked, saved);
   const { page, steps, each } = withEnvironment(saved, process.env, secrets);
   secrets.addFromUrls(
     [page, ...(each?.[URL_COLUMN] ?? []), ...addressesIn(steps)],
@@ -76,12 +83,18 @@ export function runList(written: Recipe, options: RecipeOptions): Run {
   if (unknown !== undefined)
     throw new UsageError(`The recipe has no input "${unknown}"; add it under "inputs", or leave it out.`);
   const identify = (recipe: AnyRecipe): JobIdentity =>
-    recipeIdentity(recipe, [checked.inputs ?? {}, checked.each, ...(added ? [added] : [])]);
+    recipeIdentity(recipe, [
+      checked.inputs ?? {},
+      checked.each,
+      ...(added ? [added] : []),
+      ...marksOfJob(settings, checked),
+    ]);
   const isVariant =
     Object.keys({ ...checked.inputs, ...checked.each, ...added?.keep }).length > 0 || added?.explode !== undefined;
   const job: Job = {
     site: { urls: [page], identity: identify(written), isVariant },
     shape,
+    settings,
     given: { recipe: saved, identify },
     rows: (engine) => rowsOfRecipe(saved, engine),
   };

@@ -2,6 +2,7 @@ import { DowserError, UsageError } from '../model/errors.ts';
 import type { JsonObject } from '../model/json.ts';
 import type { Secrets } from '../model/secrets.ts';
 import type { AnyRecipe } from '../recipe/schema.ts';
+import { checkSettings } from '../recipe/yaml.ts';
 import type { Job } from './engine.ts';
 import { Engine } from './engine.ts';
 import type { RecipeOptions } from './options.ts';
@@ -22,7 +23,7 @@ export class IncompleteError extends DowserError {
  * A list's records, to be iterated once. Nothing happens until the iteration starts, and it ends quietly only if
  * the list is whole: otherwise it throws an IncompleteError after the last record that could be had.
  */
-export class Run implements AsyncIterable<JsonObject> {
+export class Run<T extends object = JsonObject> implements AsyncIterable<T> {
   /** Final once the iteration has ended, however it ended. */
   readonly report: Report;
   /** @internal */
@@ -36,17 +37,22 @@ export class Run implements AsyncIterable<JsonObject> {
 
   /** Known from the first record on. It holds no secret. */
   get recipe(): AnyRecipe | undefined {
-    return this.engine.recipe.current;
+    const { recipe, job } = this.engine;
+    const { since, newOnly, perInput, download, ...read } = recipe.current ?? ({} as AnyRecipe);
+    // What one run of a recipe was told is not kept in it.
+    return (
+      recipe.current && ({ ...read, ...(job.given ? checkSettings(job.given.recipe) : job.settings) } as AnyRecipe)
+    );
   }
 
-  async toArray(): Promise<JsonObject[]> {
-    const records: JsonObject[] = [];
+  async toArray(): Promise<T[]> {
+    const records: T[] = [];
     for await (const record of this) records.push(record);
     return records;
   }
 
-  async *[Symbol.asyncIterator](): AsyncGenerator<JsonObject, void> {
-    for await (const batch of this.batches(1)) yield batch[0] as JsonObject;
+  async *[Symbol.asyncIterator](): AsyncGenerator<T, void> {
+    for await (const batch of this.batches(1)) yield batch[0] as T;
   }
 
   /** @internal The records, at most so many at a time. */

@@ -17,13 +17,15 @@ import { pageInput } from '../recipe/page-inputs.ts';
 import type { Recipe } from '../recipe/schema.ts';
 import { withEnvironment, withoutGivenSecrets } from '../recipe/values.ts';
 import { checkSelection, checkSteps } from '../recipe/yaml.ts';
+import { askedDetails } from './branches/detail-choice.ts';
 import { savable } from './contexts.ts';
 import type { Engine } from './engine.ts';
 import { identityOf } from './job-name.ts';
-import { readPlan, withDetails } from './list.ts';
+import { marksOfJob, settingsOf } from './job-settings.ts';
+import { finishList, readPlan } from './list.ts';
 import { checkOptions, checkUrl, type ScrapeOptions } from './options.ts';
 import { Run } from './run.ts';
-import { checkExpressions } from './run-recipe.ts';
+import { checkDetails, checkExpressions } from './run-recipe.ts';
 import { askedShape } from './shaping.ts';
 import { readHealing } from './trial.ts';
 
@@ -72,7 +74,7 @@ class Scrape {
       context,
       new Choice(asked.want, checkSelection(asked), {
         one: asked.one,
-        hasDetails: Boolean(asked.details),
+        hasDetails: askedDetails(asked) !== undefined,
         parts: asked.allParts ? 'all' : 'paging',
         swept: this.#swept,
       }),
@@ -98,12 +100,9 @@ class Scrape {
   }
 
   async #adopt(plan: Plan): Promise<Plan> {
-    const [{ recipe, anchor, rival, seen = [] }, { details, area, reuseDetails }, engine] = [
-      plan,
-      this.#asked,
-      this.#engine,
-    ];
-    if (details) recipe.details = { url: details === true ? '' : details, reuse: reuseDetails || undefined };
+    const [{ recipe, anchor, rival, seen = [] }, { area, reuseDetails }, engine] = [plan, this.#asked, this.#engine];
+    const details = askedDetails(this.#asked);
+    if (details) recipe.details = { ...details, reuse: reuseDetails || undefined };
     if (area)
       recipe.area = (await import('../learn/inputs/area-places.ts')).areaFor(
         recipe,
@@ -142,7 +141,8 @@ function isRegion(area: number[]): boolean {
   );
 }
 
-function checkPurpose(urls: string[], { each, area, endpoint, one, details, headers = {} }: ScrapeOptions): void {
+function checkPurpose(urls: string[], options: ScrapeOptions): void {
+  const [{ each, area, endpoint, one, perInput, headers = {} }, details] = [options, askedDetails(options)];
   if (urls.length === 0) throw new UsageError('There is nothing to scrape; give the URL of a page.');
   if (Object.keys(headers).length > 0 && new Set(urls.map((url) => new URL(url).origin)).size > 1)
     throw new UsageError('A --header is bound to one origin, and the URLs have several; scrape each site on its own.');
@@ -150,6 +150,8 @@ function checkPurpose(urls: string[], { each, area, endpoint, one, details, head
   const [ofList] = [area && '--area', details && '--details', endpoint && '--endpoint'].filter(Boolean);
   const clash = [sweeps, one && ofList ? ['--one', ofList] : []].find(({ length }) => length > 1);
   if (clash) throw new UsageError(`scrape takes either ${clash.join(' or ')}; leave one out.`);
+  if (perInput && !each && urls.length === 1)
+    throw new UsageError('--per-input is for a sweep; add --each or more URLs, or leave it out.');
   if (endpoint !== undefined && !(Number.isInteger(endpoint) && endpoint >= 1))
     throw new UsageError(`--endpoint cannot be ${endpoint}; give a number that "dowser discover" shows.`);
   if (area && !isRegion(area))
@@ -158,7 +160,6 @@ function checkPurpose(urls: string[], { each, area, endpoint, one, details, head
     );
 }
 
-/** Learns the list at a URL, or at each of several, and gives all its records. Throws a UsageError at once for a bad URL or option. */
 export function scrape(url: string | string[], options: ScrapeOptions = {}): Run {
   const [urls, checked, secrets] = [
     [...new Set([url].flat().map(checkUrl))] as [string],
@@ -172,24 +173,33 @@ export function scrape(url: string | string[], options: ScrapeOptions = {}): Run
   secrets.addFromUrls([...urls, ...addressesIn(steps)], Object.keys(checked.each ?? {}));
   for (const name of Object.keys(checked.each ? (valueRowsOf(checked.each)[0] ?? {}) : {}))
     pageInput(name, urls[0], steps);
-  const { want, details, one, each, area, endpoint } = checked;
+  const [{ want, one, each, area, endpoint }, details, settings] = [
+    checked,
+    askedDetails(checked),
+    settingsOf(checked),
+  ];
+  checkDetails(details);
   const identity = identityOf(
     urls,
     checked.steps,
     { ...checkSelection(checked), ...shape },
     want,
-    details,
+    details?.records ? details : checked.details,
     one,
     each,
     area,
     endpoint,
     ...(checked.allParts ? ['all parts'] : []),
+    ...marksOfJob(settings, checked),
   );
   const rows = (engine: Engine): Rows => {
     const list = new Scrape(urls, checked, engine);
-    return details
-      ? withDetails(list.rows(steps), details === true ? '' : details, engine, () => list.seen)
-      : list.rows(steps);
+    return finishList(list.rows(steps), details, engine, () => list.seen);
   };
-  return new Run(urls[0], { site: { urls, identity }, shape, fields: checked.fields, rows }, checked, secrets);
+  return new Run(
+    urls[0],
+    { site: { urls, identity }, shape, settings, fields: checked.fields, rows },
+    checked,
+    secrets,
+  );
 }

@@ -23,7 +23,9 @@ export function askedShape(options: object): Recipe['shape'] {
 export function originOf(recipe: AnyRecipe | undefined): Origin {
   const list = recipe && 'source' in recipe ? recipe : undefined;
   return {
-    fields: recipe?.records?.fields,
+    fields: list?.details?.records?.fields
+      ? { ...list.details.records.fields, ...list.records.fields }
+      : recipe?.records?.fields,
     page: recipe?.page,
     language: list?.language,
     isData: list && list.source !== 'dom',
@@ -47,16 +49,16 @@ export class Shaping {
   }
 
   get dateColumns(): string[] {
-    return this.#shaper?.dateColumns ?? [];
+    return (this.#shaper ?? this.trial()).dateColumns;
   }
 
   get misfits(): string[] {
     return this.#shaper?.misfits ?? [];
   }
 
-  /** Why the records are not as they were asked for. */
-  get doubt(): Doubt | undefined {
-    const fault = this.#shaper?.unmatched() ?? this.#shaper?.misfit();
+  /** Why the records are not as they were asked for. `areFew`: they are added to others, and need not have every field. */
+  doubt(areFew = false): Doubt | undefined {
+    const fault = (areFew ? undefined : this.#shaper?.unmatched()) ?? this.#shaper?.misfit();
     return fault && doubtOf(fault, 'fields');
   }
 
@@ -78,8 +80,8 @@ export class Shaping {
   }
 
   /** A shaper of its own, to try rows on. */
-  trial(): Shaper {
-    return new Shaper(this.shape, this.#origin());
+  trial(changes: Shape = {}): Shaper {
+    return new Shaper({ ...this.shape, ...changes }, { ...this.#origin(), isExploded: this.#isExploded });
   }
 
   /** A list's rows whose own pages are worth reading. A member of a field that is exploded may have a page of its own. */

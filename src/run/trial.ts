@@ -89,7 +89,13 @@ async function healedRecipe(
   const records = await earlierRecords(engine);
   const count =
     (await history?.earlierCount()) ?? (records.length < MOST_SAMPLED ? records.length || undefined : undefined);
-  const last = { ...symptoms, records, count, isVariant: job.site?.isVariant ?? false };
+  // A list may be far longer than its recent part.
+  const last = {
+    ...symptoms,
+    records,
+    count: engine.increment || engine.options.transform ? 0 : count,
+    isVariant: job.site?.isVariant ?? false,
+  };
   const healed = await (await import('../learn/heal/heal.ts')).heal(saved, last, engine.context);
   if (typeof healed === 'string') {
     log.warn(`The recipe was not healed: ${healed}`);

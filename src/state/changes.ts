@@ -8,7 +8,7 @@ import {
   parseJson,
   stringifyJson,
 } from '../model/json.ts';
-import { momentOf, plainMoment } from '../model/moments.ts';
+import { asHeld } from '../model/moments.ts';
 import { ignoring } from '../model/names.ts';
 import type { Sql } from './database.ts';
 
@@ -21,12 +21,6 @@ export interface Comparison {
   /** The run has every record, so one that it lacks has been removed. */
   isWhole: boolean;
   at: string;
-}
-
-/** A value as XLSX and Parquet give it back if it is a date. */
-function asHeld(value: Json): Json {
-  const date = momentOf(value)?.date;
-  return date ? plainMoment(date) : value;
 }
 
 function isSame(old: Json | undefined, now: Json | undefined, isFlat: boolean): boolean {

@@ -61,12 +61,16 @@ export class History {
   stop: Stop | undefined = 'asked';
   /** The fill rates of this run, which are kept if it becomes the baseline. */
   rates: Record<string, number> | undefined;
+  /** For a run that adds to the last: which of that one's records it has written again, and the date that it begins at. */
+  addition: { replaces(record: JsonObject): boolean; since?: string } | undefined;
   readonly details: DetailCache | undefined;
   readonly #secrets: Secrets;
   #tracking: Tracking = {};
   readonly #output: Earlier | undefined;
   readonly #startedAt: number;
   #baseline: Promise<'state' | 'output' | null> | undefined;
+  /** The baseline has been read from a table, which holds no nesting and no types. */
+  #isFlat = false;
   #first: JsonObject | undefined;
 
   constructor(folder: string | undefined, identity: JobIdentity, secrets: Secrets, output: Earlier | undefined) {
@@ -106,9 +110,18 @@ export class History {
       throw new UsageError(`The records have no key ${key.join(', ')}; name one of ${names.slice(0, 20).join(', ')}.`);
     }
     this.#first ??= records[0];
-    const { sql } = this.store;
-    if (records.length > 0)
-      sql.run('INSERT INTO records (json) SELECT value FROM json_each(?)', JSON.stringify(records.map(stringifyJson)));
+    this.#insert('records', records);
+  }
+
+  /** Whether there are earlier records to add to. The output file counts whoever wrote it, as it will be kept. */
+  async hasEarlier(): Promise<boolean> {
+    await this.#loadBaseline(true);
+    return this.store.sql.value('SELECT 1 FROM baseline LIMIT 1') !== undefined;
+  }
+
+  /** The baseline's records, some at a time. */
+  async *earlier(): AsyncGenerator<JsonObject[]> {
+    if (await this.#loadBaseline()) yield* this.#baselineBatches();
   }
 
   /** How many records the last complete run had. */
@@ -120,7 +133,7 @@ export class History {
 
   /** Whether the last complete run of this very job wrote the output file. */
   get ownsOutput(): boolean {
-    return this.#output !== undefined && this.store.isOwn(resolve(this.#output.path));
+    return this.#output !== undefined && this.store.isOwn(placeOfOutput(this.#output));
   }
 
   /** The `_url` of the last complete run's records, some at a time. */
@@ -151,15 +164,17 @@ export class History {
       this.#tracking.key ??
       inferKey(this.#sampleOf(report.records > 0 ? 'records' : 'baseline', KEY_SAMPLE), {
         hint: this.#tracking.likelyKey,
+        // A few new records are told apart by almost anything.
+        others: this.addition ? this.#sampleOf('baseline', KEY_SAMPLE) : [],
       });
     const counts = { firstRun: baseline === null, baseline, key: key ?? null, added: 0, changed: 0, removed: 0 };
     report.changes = counts;
-    const isFlat = baseline === 'output' && isTabular(this.#output?.format ?? 'jsonl');
+
     for (const line of changesIn(sql, {
       key,
       ignore: this.#tracking.ignore ?? [],
-      isFlat,
-      isWhole: isWhole(report),
+      isFlat: this.#isFlat,
+      isWhole: isWhole(report) && !this.addition,
       at: report.startedAt,
     })) {
       counts[line.change as 'added' | 'changed' | 'removed']++;
@@ -175,27 +190,70 @@ export class History {
     try {
       if (!store.isLasting) return;
       sql.transaction(() => {
-        // A page that lay beyond the depth this time has not been removed.
-        if (isBaseline && report.limited)
-          sql.exec(
-            "INSERT INTO records (json) SELECT json FROM baseline WHERE json ->> '_url' NOT IN (SELECT json ->> '_url' FROM records)",
-          );
-        if (isBaseline) {
-          sql.exec(
-            'DROP TABLE baseline; ALTER TABLE records RENAME TO baseline; DELETE FROM pages WHERE NOT is_current; DELETE FROM details WHERE NOT is_current',
-          );
-          store.setNote('baseline', report.startedAt);
-          store.setNote('filled', this.rates);
-          store.setNote('count', report.limited ? report.records : undefined);
-        } else sql.exec(`DELETE FROM records; ${store.note('baseline') ? '' : 'DELETE FROM baseline'}`);
+        if (isBaseline && this.addition) this.#extendBaseline(this.addition, report);
+        else if (isBaseline) this.#replaceBaseline(report);
+        else sql.exec('DELETE FROM records');
+        if (!store.note('baseline')) sql.exec('DELETE FROM baseline');
         if (report.status === 'complete' || !this.stop) this.#forgetProgress();
         else store.setNote('unfinished', { startedAt: this.#startedAt, touchedAt: Date.now(), stop: this.stop });
       });
       if (this.#output && report.status === 'complete' && isInPlace)
-        store.noteOutput(resolve(this.#output.path), isBaseline);
+        store.noteOutput(placeOfOutput(this.#output), isBaseline);
     } finally {
       store.close();
     }
+  }
+
+  #replaceBaseline(report: RunEnd): void {
+    const { store } = this;
+    // A page that lay beyond the depth this time has not been removed.
+    if (report.limited)
+      store.sql.exec(
+        "INSERT INTO records (json) SELECT json FROM baseline WHERE json ->> '_url' NOT IN (SELECT json ->> '_url' FROM records)",
+      );
+    store.sql.exec(
+      'DROP TABLE baseline; ALTER TABLE records RENAME TO baseline; DELETE FROM pages WHERE NOT is_current; DELETE FROM details WHERE NOT is_current',
+    );
+    store.setNote('baseline', report.startedAt);
+    store.setNote('filled', this.rates);
+    store.setNote('count', report.limited ? report.records : undefined);
+    store.setNote('since', undefined);
+  }
+
+  /** Records that were read from a table do not mix with exact ones, so the file then stays the baseline. */
+  #extendBaseline({ replaces, since }: NonNullable<History['addition']>, report: RunEnd): void {
+    const [{ store }, { sql }] = [this, this.store];
+    const earlier = sql.value<number>('SELECT count(*) FROM baseline') ?? 0;
+    if (earlier === 0) store.setNote('since', since);
+    if (this.#isFlat) {
+      sql.exec('DELETE FROM records');
+      return;
+    }
+    for (const records of this.#baselineBatches())
+      this.#insert(
+        'records',
+        records.filter((record) => !replaces(record)),
+      );
+    sql.exec('DROP TABLE baseline; ALTER TABLE records RENAME TO baseline');
+    store.setNote('baseline', report.startedAt);
+    // What piles up over the days is more than the site has at one time.
+    store.setNote('count', store.note('count') ?? (earlier || report.records));
+  }
+
+  *#baselineBatches(): Generator<JsonObject[]> {
+    for (const rows of this.store.sql.batches<[number, string]>(
+      'SELECT seq, json FROM baseline WHERE seq > ? ORDER BY seq',
+      0,
+    ))
+      yield rows.map(([, json]) => parseJson(json) as JsonObject);
+  }
+
+  #insert(table: 'records' | 'baseline', records: JsonObject[]): void {
+    if (records.length > 0)
+      this.store.sql.run(
+        `INSERT INTO ${table} (json) SELECT value FROM json_each(?)`,
+        JSON.stringify(records.map(stringifyJson)),
+      );
   }
 
   #forgetProgress(): void {
@@ -212,24 +270,29 @@ export class History {
       .map(([json]) => parseJson(json) as JsonObject);
   }
 
-  #loadBaseline(): Promise<'state' | 'output' | null> {
+  #loadBaseline(takesForeign = false): Promise<'state' | 'output' | null> {
     const load = async (): Promise<'state' | 'output' | null> => {
-      const { store } = this;
+      const [{ store }, output] = [this, this.#output];
       if (store.note('baseline')) return 'state';
       store.sql.exec('DELETE FROM baseline');
-      if (!this.#output || store.isForeign(resolve(this.#output.path)) || !(await holdsData(this.#output.path)))
+      if (!output || (store.isForeign(placeOfOutput(output)) && !takesForeign) || !(await holdsData(output.path)))
         return null;
-      const batch: string[] = [];
-      const flush = (): number =>
-        store.sql.run('INSERT INTO baseline (json) SELECT value FROM json_each(?)', JSON.stringify(batch.splice(0)));
-      for await (const record of readBack(this.#output, this.#first))
-        if (batch.push(stringifyJson(record)) === 1000) flush();
-      flush();
+      const batch: JsonObject[] = [];
+      for await (const record of readBack(output, this.#first))
+        if (batch.push(record) === 1000) this.#insert('baseline', batch.splice(0));
+      this.#insert('baseline', batch);
+      // A table that other recipes have written is not yet this one's.
+      if (output.recipe !== undefined && !store.sql.value('SELECT 1 FROM baseline LIMIT 1')) return null;
+      this.#isFlat = isTabular(output.format);
       return 'output';
     };
     this.#baseline ??= load();
     return this.#baseline;
   }
+}
+
+function placeOfOutput({ path, recipe }: Earlier): string {
+  return recipe === undefined ? resolve(path) : `${resolve(path)}\n${recipe}`;
 }
 
 function isWhole({ status, limited }: RunEnd): boolean {

@@ -14,19 +14,19 @@ export class DetailCache {
   }
 
   /** With `row`, only if the list's row had that print then. */
-  get(url: string, row: string | null = null): JsonObject | undefined {
+  get(url: string, row: string | null = null): JsonObject[] | undefined {
     const query = 'SELECT json FROM details WHERE url = ? AND row = coalesce(?, row)';
     const json = this.#sql.value<string>(query, this.#secrets.sealed(url), row);
-    return json === undefined ? undefined : (parseJson(json) as JsonObject);
+    return json === undefined ? undefined : ([parseJson(json)].flat() as JsonObject[]);
   }
 
   /** One that a complete run has not kept is dropped. */
-  keep(url: string, row: string, record: JsonObject): void {
+  keep(url: string, row: string, records: JsonObject[]): void {
     this.#sql.run(
       'INSERT OR REPLACE INTO details VALUES (?, ?, ?, 1)',
       this.#secrets.sealed(url),
       row,
-      stringifyJson(record),
+      stringifyJson(records.length === 1 ? (records[0] as JsonObject) : records),
     );
   }
 }

@@ -1,9 +1,9 @@
 import { asText, flatEntries, indentJson, type JsonObject } from '../../model/json.ts';
+import { html, type Markup } from '../../output/markup.ts';
 import { factsAbout } from '../facts.ts';
 import type { ApiMap, EndpointSummary, RecordsSummary } from '../map.ts';
 import { snippetsFor } from '../snippets.ts';
 import { copyable, factList } from './frame.ts';
-import { html, type Markup } from './markup.ts';
 
 const MOST_COLUMNS = 40;
 const LONGEST_CELL = 200;

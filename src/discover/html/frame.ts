@@ -3,8 +3,8 @@
 import { hash } from 'node:crypto';
 import type { Picture } from '../../browser/picture.ts';
 import type { Box } from '../../model/observation.ts';
+import { html, Markup } from '../../output/markup.ts';
 import { enliven } from './behaviour.ts';
-import { html, Markup } from './markup.ts';
 import { STYLE } from './style.ts';
 
 /** Something that can be chosen, in the list or on the screenshot. */

@@ -1,10 +1,10 @@
 import type { Picture } from '../../browser/picture.ts';
 import { counted } from '../../model/log.ts';
+import { html, type Markup } from '../../output/markup.ts';
 import { amountOf, listNameOf, shortNameOf } from '../facts.ts';
 import type { ApiMap, Feed } from '../map.ts';
 import { endpointDetail, listDetail } from './detail.ts';
 import { chooser, copyable, type Entry, screenshot, wholePage } from './frame.ts';
-import { html, type Markup } from './markup.ts';
 import { waterfall } from './waterfall.ts';
 
 function entriesOf(map: ApiMap, placeholders: string[]): Entry[] {

@@ -1,6 +1,6 @@
 import { counted, seconds } from '../../model/log.ts';
+import { html, type Markup } from '../../output/markup.ts';
 import type { ApiMap, TrafficLine } from '../map.ts';
-import { html, type Markup } from './markup.ts';
 
 const MOST_LINES = 500;
 

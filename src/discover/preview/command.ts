@@ -73,6 +73,8 @@ export function choiceFor(options: ScrapeOptions): string {
     kind: options.kind,
     jsonpath: options.path,
     field: flatFields(options.fields ?? {}),
+    'detail-rows': options.detailRows,
+    'detail-field': flatFields(options.detailFields ?? {}),
     namespace: pairs(options.namespaces),
     keep: pairs(options.keep),
     accept: options.accept,

@@ -16,6 +16,7 @@ import { shownLists } from '../../network-sniffer/ranking/candidates.ts';
 import { regionOf } from '../../network-sniffer/ranking/list-view.ts';
 import type { AnyRecipe } from '../../recipe/schema.ts';
 import { requestOf } from '../../recipe/values.ts';
+import { askedDetails } from '../../run/branches/detail-choice.ts';
 import type { Watcher } from '../../run/engine.ts';
 import type { RecipeOptions, ScrapeOptions } from '../../run/options.ts';
 import { pagingInWords } from '../../run/plain-words.ts';
@@ -173,7 +174,7 @@ export async function previewOf(
 ): Promise<Preview> {
   const recipe = typeof source === 'string' ? undefined : source;
   const list = recipe && 'source' in recipe ? recipe : undefined;
-  const costsPages = options.details || list?.details || (recipe && !list);
+  const costsPages = askedDetails(options) || list?.details || (recipe && !list);
   const few = costsPages ? FEW_PAGES : (options.each ?? options.area ?? list?.each ?? list?.area) && FEW_QUERIES;
   const run = start({
     ...options,

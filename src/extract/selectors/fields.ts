@@ -320,3 +320,8 @@ export function compileFields(
   );
   return (item, scope) => objectFrom(fields.map(([name, field]) => [name, field(item, scope)]));
 }
+
+/** Whether a field is read from the top of its page, and so is the same for all of the page's records. */
+export function isOfWholePage(spec: FieldSpec): boolean {
+  return /^(?:xpath:)?\s*(?:[\w-]*\()*\/|^value:/.test(typeof spec === 'string' ? spec : (spec.select ?? ''));
+}

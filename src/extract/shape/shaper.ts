@@ -20,12 +20,16 @@ export interface Origin extends NumberHints {
   page?: string;
   /** They have been exploded already. */
   isExploded?: boolean;
+  /** The fields that a later stage adds, which columns may name. */
+  later?: string[];
 }
 
 /** A record as it is written, and with all its fields under their own names. */
 export interface Shaped {
   record: JsonObject;
   full: JsonObject;
+  /** What its links are relative to. */
+  base: string;
 }
 
 interface Waiting {
@@ -84,7 +88,7 @@ export class Shaper {
         .map(([name]) => name)
         .concat((!origin.isExploded && this.#explode) || [], columns.needed),
     );
-    this.#unmet.delete('*');
+    for (const name of ['*', ...(origin.later ?? [])]) this.#unmet.delete(name);
   }
 
   /** The columns that have the type `date`. */
@@ -130,7 +134,7 @@ export class Shaper {
         );
         this.#misfitCount += scope.misfits.length;
         this.misfits.push(...scope.misfits.splice(0).slice(0, MOST_MISFITS_KEPT - this.misfits.length));
-        return { full, record: this.columns.pick(full, (one, name) => this.#valueAt(one, name)) };
+        return { full, base: scope.base, record: this.columns.pick(full, (one, name) => this.#valueAt(one, name)) };
       });
   }
 

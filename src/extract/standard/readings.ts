@@ -18,7 +18,7 @@ const ADDRESS = /^\S*[/?]\S*$|^\S+\.\w{3,4}$/;
 const NUMERIC_DATE = /\b(\d\d?)[/-](\d\d?)[/-]\d{4}\b/;
 
 /** One date such as 25/03/2026 says how all of its column are written. Without one, the page's language may. */
-function orderOf(texts: string[], language: string | undefined): string {
+export function orderOf(texts: string[], language: string | undefined): string {
   const dates = texts.map((text) => NUMERIC_DATE.exec(text)).filter((parts) => parts !== null);
   const [hasLateDay, hasLateMonth] = [1, 2].map((at) => dates.some((parts) => Number(parts[at]) > 12));
   const dayFirst = hasLateDay === hasLateMonth ? isDayFirst(language) : hasLateDay;

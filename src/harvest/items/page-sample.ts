@@ -16,7 +16,7 @@ import { entriesOf, type JsonObject, objectFrom } from '../../model/json.ts';
 import { STANDARD_FIELDS } from '../../model/kinds.ts';
 import type { Answered } from '../../model/observation.ts';
 import { type Exchange, getRequest, type HttpResponse, nameOf } from '../../model/observation.ts';
-import { rowOf } from '../../model/row.ts';
+import { filledNamesOf, rowOf } from '../../model/row.ts';
 import { partsOf } from '../../model/urls.ts';
 import { TROUBLE } from '../../model/words/vocabulary.ts';
 import type { Choice } from '../../network-sniffer/ranking/choice.ts';
@@ -108,6 +108,9 @@ function sampleFrom(
       source: isEmbedded(thing.main) ? 'embedded' : 'api',
     };
   }
+  // Data may leave out a list that is empty.
+  if (choice.namesData && choice.selection.orBlank)
+    return { ...base, ...readingOf([rowOf({})]), spec: choice.over({ path: choice.path }), source: 'api' };
   const spec = markupSpecOf(choice, text, usual);
   const reading = choice.namesData ? undefined : new RecordReader(spec).readDom(text.dom);
   return reading?.rows.length
@@ -141,7 +144,9 @@ function markupHindrance(
   if (Object.values({ ...sample?.records[0], url: null }).join('').length >= LEAST_TEXT)
     return isRefusal(obstacle) ? undefined : obstacle;
   if (isUnknown) return goneError(url);
-  if (obstacle || !sample?.spec.thing || !(text.isWaiting || text.says(TROUBLE))) return obstacle;
+  const mayBeUnfinished =
+    sample?.spec.thing || (sample?.spec.orBlank && filledNamesOf(sample.records[0] ?? {}).length === 0);
+  if (obstacle || !mayBeUnfinished || !(text.isWaiting || text.says(TROUBLE))) return obstacle;
   return (
     obstacleIn(traffic, url) ?? new DowserError(`${name} shows an error, or does not finish loading; try again later.`)
   );

@@ -180,6 +180,7 @@ export class TemplateReader {
   #fits(record: JsonObject, url: string, payload: Payload): boolean {
     const { fields, echo, source, plain, records } = this.template;
     const parts = partsOf(url);
+    if (records.orBlank && source !== 'dom' && Object.keys(record).length === 0) return true;
     if (echo && asText(fieldAt(record, echo.field) ?? null) !== filled(echo.is, (name) => parts.get(name)))
       return false;
     if (source !== 'dom') return fields.filter((name) => name in record).length >= fields.length * LEAST_FIELDS;

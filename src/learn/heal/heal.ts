@@ -12,6 +12,23 @@ import { describeMove } from './match-fields.ts';
 import type { Relearned } from './relearn.ts';
 import { type LastRun, relearn } from './relearn.ts';
 
+/** What the user has said, which learning a page again does not change. */
+const USERS_SETTINGS = [
+  'page',
+  'steps',
+  'needsHeaders',
+  'needsSignIn',
+  'expect',
+  'changes',
+  'each',
+  'area',
+  'details',
+  'one',
+  'accept',
+  'shape',
+  'language',
+] as const;
+
 function changesBetween(old: Recipe, now: Recipe, { moved }: Relearned): string[] {
   const aspects: [string, (recipe: Recipe) => string | undefined][] = [
     ['source', ({ source, browser }) => `${source}${browser ? ' in the browser' : ''}`],
@@ -74,35 +91,9 @@ export async function heal(
   if (typeof inputs === 'string') return inputs;
   if (saved.area && Object.keys(saved.area.set).some((at) => valueAt(requestOf(healed.recipe), at) === undefined))
     return 'the call no longer takes its place where it did; scrape the page again with --area';
-  const {
-    page,
-    steps,
-    needsHeaders,
-    needsSignIn,
-    expect,
-    changes: tracking,
-    each,
-    area,
-    details,
-    one,
-    fingerprint,
-  } = saved;
+  const { fingerprint } = saved;
   const learned = withoutGivenSecrets({ ...healed.recipe, page: ready.page }, context.secrets);
-  const kept = {
-    page,
-    steps,
-    needsHeaders,
-    needsSignIn,
-    expect,
-    changes: tracking,
-    each,
-    area,
-    details,
-    one,
-    accept: saved.accept,
-    shape: saved.shape,
-    language: saved.language,
-  };
+  const kept = Object.fromEntries(USERS_SETTINGS.map((name) => [name, saved[name]]));
   const recipe: Recipe = { ...learned, ...kept, inputs, declineConsent: context.declinesConsent || undefined };
   const changes = changesBetween(saved, recipe, healed);
   if (changes.length === 0) return 'the page still leads to the same recipe';

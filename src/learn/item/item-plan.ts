@@ -1,3 +1,4 @@
+import { hasSteps } from '../../browser/open-page.ts';
 import type { Tab } from '../../browser/tab.ts';
 import { Payload } from '../../extract/formats/payload.ts';
 import { adviceOnComments } from '../../extract/items/lists-beside.ts';
@@ -75,10 +76,7 @@ export async function planOneThing(
   };
   const reader = new RecordReader(recipe.records);
   const [shown, asSent] = [reader.readDom(sample.text.dom).records, reader.readDom(Payload.of(sent).dom)];
-  if (
-    context.steps.length > 0 ||
-    !shown.every((record, index) => isSameMarkupRecord(record, asSent.records[index] ?? {}))
-  )
+  if (hasSteps(context) || !shown.every((record, index) => isSameMarkupRecord(record, asSent.records[index] ?? {})))
     return { recipe: { ...recipe, browser: true }, advice };
   const fetcher = new PageFetcher(new Client(context));
   keepInHand(fetcher, [{ position: numberedPosition(recipe, 0), page: { payload: Payload.of(sent), ...asSent } }]);

@@ -126,6 +126,8 @@ export class ItemReader {
     }
     const listing =
       reader.template.records.thing && reading.dom && this.#asListing(url, await page(), textOfPage(reading.dom));
+    // A script may add to a listing's rows, and only an item's template has been proved without it.
+    if (listing && reading.dom && runsScripts(reading.dom)) return void misfits.set(reader, { grant: reader.grant });
     if (listing) return listing;
     // Until some page has had every field, one that is missing may have been renamed.
     if (!reader.hasBeenWhole && !this.#healer.hasInspected(reader))

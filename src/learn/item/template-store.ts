@@ -20,12 +20,16 @@ const SELECTION = 'selection';
 
 /** A store that is this process's own. */
 export function ownTemplateStore(templates: Template[], onChange: () => Promise<void>): TemplateStore {
-  const held = new Map(templates.map((template) => [template.page, JSON.stringify(template)]));
+  const groups = new Map([
+    [TEMPLATES, new Map(templates.map((template) => [template.page, JSON.stringify(template)]))],
+  ]);
   return {
-    notes: async (group) => (group === TEMPLATES ? held : new Map()),
-    async note(_, page, text) {
-      if (text === undefined) held.delete(page);
-      else held.set(page, text);
+    notes: async (group) => groups.get(group) ?? new Map(),
+    async note(group, name, text) {
+      const held = groups.get(group) ?? new Map();
+      groups.set(group, held);
+      if (text === undefined) held.delete(name);
+      else held.set(name, text);
       await onChange();
     },
   };

@@ -1,4 +1,8 @@
+import { runsScripts } from '../../extract/controls/links.ts';
+import { Payload } from '../../extract/formats/payload.ts';
+import { RecordReader } from '../../extract/records.ts';
 import type { RecordsSpec, Selection } from '../../extract/spec.ts';
+import { neededFieldsOf } from '../../extract/spec.ts';
 import type { Context } from '../../harvest/context.ts';
 import type { Grant } from '../../harvest/credentials.ts';
 import { grantFrom } from '../../harvest/credentials.ts';
@@ -9,7 +13,7 @@ import { orNothing } from '../../model/errors.ts';
 import { type JsonObject, stringifyJson } from '../../model/json.ts';
 import { nameOf } from '../../model/observation.ts';
 import { changedLeaves, differences } from '../../model/request-tree.ts';
-import { recordsIn } from '../../model/row.ts';
+import { filledNamesOf, recordsIn } from '../../model/row.ts';
 import { differingParts, formOf } from '../../model/urls.ts';
 import { Choice } from '../../network-sniffer/ranking/choice.ts';
 import { isSameMarkupRecord } from '../../network-sniffer/ranking/item-data.ts';
@@ -42,7 +46,7 @@ export class Templates {
   /** By the text of each template as the store has it. */
   readonly #stored = new Map<string, TemplateReader>();
   /** By form of address, the rendered pages that have not given a template yet. */
-  readonly #samples = new Map<string, { samples: PageSample[]; failures: number }>();
+  readonly #samples = new Map<string, { samples: PageSample[]; failures: number; asSent: Set<string> }>();
   /** By form of address, how its pages were read, even if that template has since been dropped. */
   readonly #usual = new Map<string, RecordsSpec>();
   readonly #context: Context;
@@ -120,11 +124,12 @@ export class Templates {
     for (const reader of this.#readers.filter((one) => this.predicts(one, sample)))
       if (await this.#widen(reader, sample)) return;
     const form = formOf(sample.url);
-    const known = this.#samples.get(form) ?? { samples: [], failures: 0 };
+    const known = this.#samples.get(form) ?? { samples: [], failures: 0, asSent: new Set<string>() };
     this.#samples.delete(form);
     this.#samples.set(form, known);
     if (this.#samples.size > MOST_FORMS) this.#samples.delete(this.#samples.keys().next().value as string);
-    for (const earlier of known.failures < MOST_FAILED_PROOFS ? known.samples : []) {
+    const mayLearn = this.#needsNoScript(sample, known.asSent) && known.failures < MOST_FAILED_PROOFS;
+    for (const earlier of mayLearn ? known.samples : []) {
       const isProved = await this.#learnFromPair(earlier, sample);
       if (isProved) {
         known.samples = known.samples.filter((one) => one !== earlier);
@@ -135,6 +140,18 @@ export class Templates {
     known.samples = [sample, ...known.samples].slice(0, SAMPLES_KEPT);
   }
 
+  /**
+   * Whether each of the user's fields has by now been in some page's HTML as it was sent. Pages that lack a field prove
+   * nothing about it: on the others, a script may fill it in.
+   */
+  #needsNoScript({ source, sent, spec }: PageSample, asSent: Set<string>): boolean {
+    const { dom } = Payload.of(sent);
+    if (!this.choice.isSelective || source !== 'dom' || !runsScripts(dom)) return true;
+    for (const name of new RecordReader(spec).readDom(dom).records.flatMap(filledNamesOf)) asSent.add(name);
+    const { selection } = this.choice;
+    return (asSent.size > 0 || !selection.orBlank) && neededFieldsOf(selection).every((name) => asSent.has(name));
+  }
+
   /** Gives a template the page's credentials, and lets it cover the page's address and fields. False if it cannot. */
   async #widen(reader: TemplateReader, sample: PageSample): Promise<boolean> {
     const [{ template }, call] = [reader, callOfSample(sample)];
@@ -143,7 +160,8 @@ export class Templates {
     const varies = [...new Set([...template.varies, ...differingParts(template.page, sample.url)])];
     const fields = template.fields.filter((name) => (sample.records[0]?.[name] ?? '') !== '');
     const hasFewer = fields.length < template.fields.length;
-    const isWider = varies.length > template.varies.length || (hasFewer && fields.length >= template.fields.length / 2);
+    const isSameKind = template.records.orBlank || fields.length >= template.fields.length / 2;
+    const isWider = varies.length > template.varies.length || (hasFewer && isSameKind);
     return isWider ? this.#prove({ ...template, varies, fields }, sample, reader.grant) : !hasFewer;
   }
 
@@ -154,7 +172,10 @@ export class Templates {
     const draft = await draftTemplate(earlier, sample, ownHeaders, this.#interest);
     if (!draft) return undefined;
     const prints = Object.fromEntries(
-      [earlier, sample].map(({ url, records }) => [secrets.mask(url), printsOf(records[0] ?? {}, sample.spec)]),
+      // A page that lacks the user's rows cannot show later where they have gone.
+      [earlier, sample]
+        .filter(({ spec, items }) => !spec.orBlank || items?.length !== 0)
+        .map(({ url, records }) => [secrets.mask(url), printsOf(records[0] ?? {}, sample.spec)]),
     );
     const template = {
       ...draft.template,

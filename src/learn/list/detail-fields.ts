@@ -11,7 +11,7 @@ import { firstRowsOf } from './standard-fields.ts';
 
 /** Makes columns of the fields that the list lacks. The record is then the fields that were given, and nothing else. */
 export function withFieldsOfDetails(plan: Plan, shape: Shape | undefined): Pick<Recipe, 'records' | 'shape'> {
-  const { records, page } = plan.recipe;
+  const { records, page, details } = plan.recipe;
   if (records.standard) return { records, shape };
   const [rows, fields] = [
     new Refiner(records).refine(firstRowsOf(plan), page),
@@ -27,6 +27,9 @@ export function withFieldsOfDetails(plan: Plan, shape: Shape | undefined): Pick<
   const columns = fields.map((field) => escapedName(field[0]) + (isLate(field) ? `=${field[1]}` : ''));
   return {
     records: { ...records, fields: own.length > 0 ? Object.fromEntries(own) : records.known },
-    shape: shapeOver({ columns: [...columns, '_*'] }, shape),
+    shape: shapeOver(
+      { columns: [...columns, '_*', ...Object.keys(details?.records?.fields ?? {}).map(escapedName)] },
+      shape,
+    ),
   };
 }

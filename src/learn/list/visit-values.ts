@@ -1,6 +1,7 @@
 // Finding the values of a call that belong to one visit, by comparing it with another.
 
 import { unescape as percentDecode } from 'node:querystring';
+import { hasSteps } from '../../browser/open-page.ts';
 import { Payload } from '../../extract/formats/payload.ts';
 import type { Context } from '../../harvest/context.ts';
 import { fetchGrant } from '../../harvest/credentials.ts';
@@ -60,7 +61,7 @@ function suspectsIn(call: Answered, around: PageTraffic, context: Context): Secr
     const from = source?.exchange.kind === 'socket' ? undefined : source;
     // An id from a list is a filter, and a value from the page before is its cursor.
     if (from?.held === 'listed' || (from && callOf(from.exchange.request) === callOf(request))) return [];
-    const canAskAgain = from !== undefined && context.steps.length === 0;
+    const canAskAgain = from !== undefined && !hasSteps(context);
     return canAskAgain || unknown.some((piece) => MADE_UP.test(piece)) ? [{ at, value, scheme: '', from }] : [];
   });
 }
@@ -74,7 +75,7 @@ async function secondVisit(
 ): Promise<Map<Address, Json>> {
   // Those that turn out steady are no secrets, so the run's own are not told of them.
   const secrets = new Secrets();
-  const plan = context.steps.length === 0 ? tracedPlan(suspects, call, around, true) : {};
+  const plan = !hasSteps(context) ? tracedPlan(suspects, call, around, true) : {};
   const values = new Map(plan.send && (await orNothing(fetchGrant(context.gate, plan, secrets)))?.values);
   const left = suspects.filter(
     ({ at, value }) => !values.has(at) && piecesOf(asText(value)).some((piece) => MADE_UP.test(piece)),

@@ -87,9 +87,10 @@ export class Choice {
         .filter(isKin)
         .flatMap((exchange) => readLike(only, exchange) ?? []);
     if (path === undefined) return exchanges.flatMap(collectionsOf);
+    const spec = { path, ...(this.selection.orBlank && { orBlank: true }) };
     return exchanges
       .filter(wasAnswered)
-      .flatMap((exchange) => (!exchange.isSuperseded && readLike({ spec: { path }, isSingle: false }, exchange)) || []);
+      .flatMap((exchange) => (!exchange.isSuperseded && readLike({ spec, isSingle: false }, exchange)) || []);
   }
 
   /** Whether the records may come from data, as opposed to the page's markup. */

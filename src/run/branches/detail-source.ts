@@ -1,3 +1,9 @@
+import type { Dom } from '../../extract/formats/dom.ts';
+import { readText } from '../../extract/formats/dom.ts';
+import { subjectOf } from '../../extract/items/subject.ts';
+import { textOfPage } from '../../extract/page-text.ts';
+import type { Selection } from '../../extract/spec.ts';
+import { selectorOf } from '../../extract/spec.ts';
 import type { Context } from '../../harvest/context.ts';
 import { faultOfRedirect } from '../../harvest/items/redirects.ts';
 import type { ItemReaderOptions } from '../../learn/item/item-reader.ts';
@@ -8,7 +14,6 @@ import type { DowserError } from '../../model/errors.ts';
 import { evidence } from '../../model/evidence.ts';
 import type { JsonObject } from '../../model/json.ts';
 import { asText, flatEntries } from '../../model/json.ts';
-import type { Kind } from '../../model/kinds.ts';
 import { comparable, wordsOf } from '../../model/names.ts';
 import { keysOf } from '../../model/request-tree.ts';
 import { partsOf } from '../../model/urls.ts';
@@ -37,25 +42,32 @@ function mentions(detail: JsonObject, names: string[]): boolean {
   return names.some((name) => texts.some((text) => text.includes(name)));
 }
 
+function headingOf(dom: Dom | undefined): string | null {
+  const heading = dom && subjectOf(textOfPage(dom)).heading;
+  return heading ? readText(dom, heading) : null;
+}
+
 /** Reads the pages that a list's records lead to. */
 export class DetailSource implements TaskSource<Detail> {
   readonly #reader: ItemReader;
   readonly #health: HostHealth;
+  readonly #hasRows: boolean;
 
-  constructor(context: Context, store: TemplateStore, options: ItemReaderOptions & { thing?: Kind }) {
-    this.#reader = new ItemReader(
-      context,
-      new Templates(context, store, options.thing && { kind: options.thing }),
-      options,
-    );
+  constructor(context: Context, store: TemplateStore, options: ItemReaderOptions & { selection?: Selection }) {
+    this.#reader = new ItemReader(context, new Templates(context, store, options.selection), options);
     this.#health = new HostHealth(context);
+    this.#hasRows = selectorOf(options.selection ?? {}) !== undefined;
   }
 
   async read({ url, names, tries }: Detail): Promise<Result> {
-    const { rows, healing, landing } = await this.#health.watch(url, tries === 0, () => this.#reader.read(url));
-    if (landing && !keepsLastPart(landing.url, url) && !mentions(rows[0]?.record ?? {}, names))
+    const { rows, healing, landing, misfits, dom } = await this.#health.watch(url, tries === 0, () =>
+      this.#reader.read(url),
+    );
+    // The fields that the user chose need not name the thing, but the page's heading does.
+    if (landing && !keepsLastPart(landing.url, url) && !mentions({ ...rows[0]?.record, h1: headingOf(dom) }, names))
       throw faultOfRedirect(url, landing);
-    return { rows: rows.slice(0, 1), ending: evidence('taken', ''), healing };
+    const ending = evidence('taken', '');
+    return { rows: this.#hasRows ? rows : rows.slice(0, 1), ending, healing, ...(misfits.length > 0 && { misfits }) };
   }
 
   async excuse(_: Detail, fault: DowserError): Promise<Result | undefined> {

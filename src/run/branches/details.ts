@@ -1,21 +1,19 @@
 import { hash } from 'node:crypto';
-import { linksIn } from '../../extract/controls/links.ts';
-import { linkFor, linkPattern } from '../../extract/controls/record-links.ts';
-import { anchorsIn, PageLinks } from '../../extract/controls/row-links.ts';
-import { isHeading, within } from '../../extract/formats/dom.ts';
+import { linkFor } from '../../extract/controls/record-links.ts';
+import { isOfWholePage } from '../../extract/selectors/fields.ts';
+import { neededFieldsOf, selectorOf } from '../../extract/spec.ts';
 import type { TemplateStore } from '../../learn/item/template-store.ts';
-import { knowledgeIn, ownTemplateStore, shareTemplates } from '../../learn/item/template-store.ts';
-import { DowserError, UsageError } from '../../model/errors.ts';
-import type { Ending } from '../../model/evidence.ts';
+import { knowledgeIn, ownTemplateStore, selectionPrintOf, shareTemplates } from '../../learn/item/template-store.ts';
+import { DowserError, orNothing, UsageError } from '../../model/errors.ts';
+import type { Doubt, Ending } from '../../model/evidence.ts';
 import { doubt, evidence } from '../../model/evidence.ts';
-import { flatEntries, type JsonObject, stringifyJson } from '../../model/json.ts';
+import type { Json } from '../../model/json.ts';
+import { flatEntries, type JsonObject, objectFrom, stringifyJson } from '../../model/json.ts';
 import type { Kind } from '../../model/kinds.ts';
 import { counted } from '../../model/log.ts';
-import { comparable, ignoring } from '../../model/names.ts';
+import { comparable, ignoring, unusedName } from '../../model/names.ts';
 import type { Row } from '../../model/row.ts';
-import { rowOf } from '../../model/row.ts';
-import { canonicalUrl } from '../../model/urls.ts';
-import { tokenIn } from '../../model/words/secret-names.ts';
+import { filledNamesOf, recordsIn, rowOf } from '../../model/row.ts';
 import type { ListView } from '../../network-sniffer/ranking/list-view.ts';
 import type { Recipe, Template } from '../../recipe/schema.ts';
 import { withEnvironment, withoutGivenSecrets } from '../../recipe/values.ts';
@@ -23,46 +21,17 @@ import type { Ledger, Result } from '../../state/ledger.ts';
 import { taskAt } from '../../state/ledger.ts';
 import type { Assignment, OrderedBranch } from '../branch.ts';
 import type { Engine } from '../engine.ts';
-import { noteHealing, noteProblem } from '../report.ts';
+import { earlierRecords } from '../last-run.ts';
+import { noteHealing } from '../report.ts';
 import { resultWithout } from '../tasks.ts';
+import { detailPatternOf } from './detail-address.ts';
+import { detailSelectionOf } from './detail-choice.ts';
 import type { Detail } from './detail-source.ts';
 import { DetailSource } from './detail-source.ts';
 import { merged } from './merge-detail.ts';
+import { Unread } from './unread.ts';
 
-/** The share of the items whose links a pattern must give. */
-const LEAST_LINKED = 0.6;
-/** If more than this share of the pages is gone, the pattern is wrong. */
-const MOSTLY_GONE = 0.5;
 const MOST_HOSTS_AT_ONCE = 16;
-
-/** How a record leads to its own page, from the links that the page showed for the first of them. */
-function patternFrom(rows: Row[], seen: ListView[], base: string): string | undefined {
-  const records = rows.slice(0, 300).map(({ whole }) => whole);
-  const items = seen.flatMap((shown) => shown.items);
-  // A card also links to its seller or category; the link in its heading is its own.
-  const headings = items.flatMap((item) =>
-    within(item.dom, item)
-      .filter(isHeading)
-      .map((node) => node.closest(({ nodeName }) => nodeName === 'a') ?? node),
-  );
-  const doms = [...new Set(items.map(({ dom }) => dom))];
-  const actions = new Set(
-    doms.flatMap((dom) => new PageLinks(anchorsIn(dom)).repeated().flatMap(({ url, own }) => (url === own ? [] : url))),
-  );
-  const reads = (link: string): boolean => !actions.has(link) && !tokenIn(link)?.guardsAction;
-  const links = [...new Set([...headings, ...items].flatMap((node) => linksIn(node.dom, [node])))].filter(reads);
-  const best = linkPattern(records, links, base);
-  if (best && best.found.size >= Math.min(records.length, items.length) * LEAST_LINKED) return best.pattern;
-  const [name] =
-    flatEntries(records[0] ?? {}).find(
-      ([field, value]) =>
-        /^(?:url|link|href|permalink|(?:html|web|detail|canonical|absolute)_?url)$/i.test(field) &&
-        typeof value === 'string' &&
-        canonicalUrl(value, base) &&
-        reads(canonicalUrl(value, base) as string),
-    ) ?? [];
-  return name && `{${name}}`;
-}
 
 /** The titles of a record, or failing those its other texts. */
 function namesOf(record: JsonObject): string[] {
@@ -80,20 +49,26 @@ export class DetailsBranch implements OrderedBranch<Detail> {
   readonly #pattern: string;
   /** Each row's task, with its page's address if the row has the values for one. */
   readonly #rows = new Map<Detail, { row: Row; url: string | undefined; print: string }>();
-  #gone = 0;
-  #failed = 0;
+  /** For each field that the user chose, the name that it is written with. */
+  readonly #names: Map<string, string>;
+  /** The fields that some page has had a value for. */
+  readonly #met = new Set<string>();
+  readonly #unread: Unread;
 
   constructor(rows: Row[], asked: string, seen: ListView[], engine: Engine) {
     const { context, options, recipe, history } = engine;
-    const ready = recipe.ofList && withEnvironment(recipe.ofList, context.environment, context.secrets);
-    const base = ready?.page ?? (engine.job.site?.urls[0] as string);
-    const pattern = ready?.details?.url || asked || patternFrom(rows, seen, base);
+    const { page, details } = recipe.ofList ?? {};
+    const ready = withEnvironment({ page, url: details?.url }, context.environment, context.secrets);
+    const base = ready.page ?? (engine.job.site?.urls[0] as string);
+    const pattern = ready.url || asked || detailPatternOf(rows, seen, base, recipe.ofList?.source === 'dom');
     if (!pattern)
       throw new UsageError(
         "No link on the page leads from a record to its own page; say how, as in --details '/item/{id}'.",
       );
     this.#engine = engine;
     this.#pattern = pattern;
+    this.#unread = new Unread('page', engine);
+    this.#names = this.#namesBeside(rows);
     const isIgnored = ignoring(recipe.tracking.ignore ?? []);
     for (const row of rows) {
       const url = linkFor(pattern, row.base || base, row.record, row.whole);
@@ -103,12 +78,17 @@ export class DetailsBranch implements OrderedBranch<Detail> {
     }
     const urls = [...this.#rows.values()].flatMap(({ url }) => url ?? []);
     if (urls.length === 0) throw new DowserError(`No record has the values for the address ${pattern}; correct it.`);
-    if (!ready?.details?.url) this.#remember({ url: withoutGivenSecrets({ page: pattern }, context.secrets).page });
+    if (!ready.url) this.#remember({ url: withoutGivenSecrets({ page: pattern }, context.secrets).page });
     const store: TemplateStore = ownTemplateStore(this.#templates, () => this.#noteLearned(store));
-    this.assignment = { kind: 'items', heal: options.heal !== false, thing: this.#kind };
+    this.assignment = {
+      kind: 'items',
+      heal: options.heal !== false,
+      selection: recipe.ofList && detailSelectionOf(recipe.ofList),
+    };
     this.source = new DetailSource({ ...context, steps: [] }, store, {
       ...this.assignment,
-      earlier: async (url) => history?.details?.get(url),
+      earlier: async (url) => history?.details?.get(url)?.[0],
+      lastRun: () => this.#lastRun(),
     });
     this.width =
       context.gate.concurrency * Math.min(new Set(urls.map((url) => new URL(url).host)).size, MOST_HOSTS_AT_ONCE);
@@ -122,36 +102,84 @@ export class DetailsBranch implements OrderedBranch<Detail> {
   }
 
   recall(task: Detail): Result | undefined {
-    const [{ url, print } = {}, { options, recipe, history }] = [this.#rows.get(task), this.#engine];
+    const [{ url, print } = {}, { reusesDetails, history }] = [this.#rows.get(task), this.#engine];
     if (url === undefined) return resultWithout(evidence('skipped', ''));
-    const reuses = !options.allDetails && (options.reuseDetails || recipe.ofList?.details?.reuse);
-    const record = reuses ? history?.details?.get(url, print) : undefined;
-    return record && { rows: [rowOf(record)], ending: evidence('taken', '') };
+    const records = reusesDetails ? history?.details?.get(url, print) : undefined;
+    return records && { rows: records.map(rowOf), ending: evidence('taken', '') };
   }
 
-  merge(task: Detail, { rows: [detail], ending, healing }: Result): Row[] {
+  merge(task: Detail, { rows, ending, healing, misfits }: Result): Row[] {
     const [{ row, url, print }, engine] = [
       this.#rows.get(task) as { row: Row; url?: string; print: string },
       this.#engine,
     ];
     noteHealing(engine, healing);
-    if (url && ending.kind === 'taken') engine.history?.details?.keep(url, print, detail?.record ?? {});
-    if (url && ending.kind !== 'taken') this.#noteUnread(url, ending);
-    return [
-      {
-        ...row,
-        language: row.language ?? detail?.language,
-        record: merged(row.record, url && engine.secrets.inRecord(url), detail?.record, this.#kind),
-      },
-    ];
+    if (url && ending.kind === 'taken') engine.history?.details?.keep(url, print, recordsIn(rows));
+    if (url && ending.kind !== 'taken') this.#unread.note(url, ending);
+    for (const name of recordsIn(rows).flatMap(filledNamesOf)) this.#met.add(name);
+    const address = url && engine.secrets.inRecord(url);
+    return (rows.length > 0 ? rows : [rowOf({})]).map((detail, index) => ({
+      ...row,
+      misfits: index === 0 ? [...(row.misfits ?? []), ...(misfits ?? [])] : [],
+      language: row.language ?? detail.language,
+      record: merged(row.record, address, detail.record, this.#kind, this.#names),
+    }));
   }
 
   covers(): Ending {
-    const gone = `the page is gone for ${counted(this.#gone, 'record')}`;
-    if (this.#engine.flaw) return this.#engine.flaw;
-    if (this.#gone > Math.max(2, this.#rows.size * MOSTLY_GONE))
+    const gone = `the page is gone for ${counted(this.#unread.gone, 'record')}`;
+    if (this.#unread.flaw) return this.#unread.flaw;
+    if (this.#unread.isMostlyGone(this.#rows.size))
       return doubt('inputs', `${gone}, so ${this.#pattern} is probably not their address; correct it`);
-    return this.#gone > 0 ? evidence('gone', gone) : evidence('parts', 'every page was read');
+    return (
+      this.#unmatched() ?? (this.#unread.gone > 0 ? evidence('gone', gone) : evidence('parts', 'every page was read'))
+    );
+  }
+
+  /** A page may lack what the user chose, but not every page. A few new ones may, if the selectors have worked before. */
+  #unmatched(): Doubt | undefined {
+    const [{ report, increment }, selection] = [this.#engine, this.#engine.recipe.ofList?.details?.records];
+    if (!selection || (increment?.hasEarlier && !report.notHealed)) return undefined;
+    const { fields = {} } = selection;
+    const rows = selectorOf(selection);
+    if (rows && [...this.#met].every((name) => isOfWholePage(fields[name] ?? '')))
+      return doubt(
+        'fields',
+        `--detail-rows ${rows} has no match with a value on any record's page; correct it or its fields`,
+      );
+    const name = neededFieldsOf(selection).find((one) => !this.#met.has(one));
+    const hint = rows && !selection.path ? ' begin it with ":root " if it lies outside the rows,' : '';
+    return name === undefined
+      ? undefined
+      : doubt(
+          'fields',
+          `the field "${name}" matches nothing on any record's page; correct it,${hint} or end it with "|> optional"`,
+        );
+  }
+
+  /** A chosen field that the list has too gets a name of its own, the same in every row. */
+  #namesBeside(rows: Row[]): Map<string, string> {
+    const { recipe, log } = this.#engine;
+    const chosen = Object.keys(recipe.ofList?.details?.records?.fields ?? {});
+    const listed = new Set(this.#kind ? [] : rows.flatMap(({ record }) => Object.keys(record)));
+    const names = chosen.map((name) => [name, listed.has(name) ? unusedName(`${name}_detail`, listed) : name] as const);
+    for (const [name, as] of names)
+      if (as !== name) log.warn(`The list has a field "${name}" too, so the page's is "${as}"`);
+    return new Map(names);
+  }
+
+  /** What the last run's pages gave for the chosen fields, if they gave anything and nothing has shaped it since. */
+  async #lastRun(): Promise<JsonObject[]> {
+    const { fields = {} } = this.#engine.recipe.ofList?.details?.records ?? {};
+    const earlier = (!this.#engine.job.shape && (await orNothing(earlierRecords(this.#engine)))) || [];
+    return earlier
+      .map((record) =>
+        objectFrom([
+          ['_url', record._url ?? null],
+          ...[...this.#names].map(([name, as]): [string, Json] => [name, record[as] ?? null]),
+        ]),
+      )
+      .filter((record) => filledNamesOf(record).some((name) => name in fields && !isOfWholePage(fields[name] ?? '')));
   }
 
   get #kind(): Kind | undefined {
@@ -162,18 +190,15 @@ export class DetailsBranch implements OrderedBranch<Detail> {
     return this.#engine.recipe.ofList?.details?.templates ?? [];
   }
 
-  #noteUnread(url: string, { isEnd, reason, fault }: Ending): void {
-    const engine = this.#engine;
-    noteProblem(engine, isEnd ? 'gone' : 'failures', url, reason);
-    engine.log[isEnd ? 'info' : 'warn'](reason);
-    this.#gone += Number(isEnd);
-    if (isEnd) return;
-    const summary = `${counted(++this.#failed, 'page')} could not be read, the first because: ${engine.report.failures[0]?.reason}`;
-    engine.flaw = doubt('tasks', summary, engine.flaw?.fault ?? fault);
-  }
-
   async #noteLearned(store: TemplateStore): Promise<void> {
-    const { templates } = await knowledgeIn(store, this.#kind && { kind: this.#kind });
+    const { recipe, report } = this.#engine;
+    const given = recipe.ofList && detailSelectionOf(recipe.ofList);
+    const { templates, selection, notHealed } = await knowledgeIn(store, given);
+    if (notHealed) report.notHealed = notHealed;
+    if (selectionPrintOf(selection) !== selectionPrintOf(given)) {
+      const { orBlank, kind, ...records } = selection ?? {};
+      this.#remember({ records });
+    }
     if (JSON.stringify(templates) !== JSON.stringify(this.#templates))
       this.#remember({ templates: templates.length > 0 ? templates : undefined });
   }

@@ -17,16 +17,25 @@ function isRepeated(name: string, value: Json, row: JsonObject, url: string | un
 /**
  * The row, then what only its page says. Where the two disagree, the page's value gets a name of its own.
  * Both have the same fields for a `kind`, and then the page's value wins, as it is the fuller.
+ * `chosen` has the names for the fields that the user chose, which every row gets.
  */
-export function merged(row: JsonObject, url: string | undefined, detail: JsonObject = {}, kind?: Kind): JsonObject {
+export function merged(
+  row: JsonObject,
+  url: string | undefined,
+  detail: JsonObject,
+  kind: Kind | undefined,
+  chosen: Map<string, string>,
+): JsonObject {
   const entries: [string, Json][] = [...entriesOf(row), ['_url', url ?? null]];
+  const named = [...chosen].map(([name, as]): [string, Json] => [as, detail[name] ?? row[as] ?? null]);
+  const others = entriesOf(detail).filter(([name]) => !chosen.has(name));
   if (kind)
-    return objectFrom([...entries, ...entriesOf(detail).filter(([name, value]) => value !== null || !(name in row))]);
-  const said = entriesOf(detail).filter(([name, value]) => !(isStandard(detail) && isRepeated(name, value, row, url)));
+    return objectFrom([...entries, ...others.filter(([name, value]) => value !== null || !(name in row)), ...named]);
+  const said = isStandard(detail) ? others.filter(([name, value]) => !isRepeated(name, value, row, url)) : others;
   for (const [name, value] of said) {
     const isNew = !(name in row) || row[name] === null;
     if (isNew || stringifyJson(value) !== stringifyJson(row[name] ?? null))
       entries.push([isNew ? name : unusedName(`${name}_detail`, new Set(entries.map(([one]) => one))), value]);
   }
-  return objectFrom(entries);
+  return objectFrom([...entries, ...named]);
 }

@@ -31,7 +31,7 @@ const MOST_FAILURES_IN_A_ROW = 3;
 const LEAST_PAGE = 5;
 const UNTRIED = doubt('stopped', 'It was not tried, as the last ones before it had failed.');
 
-/** Reads a list once for each row of values, and writes a record with the first input that finds it. */
+/** Reads a list once for each row of values, and writes a record with the first input that finds it, or with each. */
 export class SweepBranch implements OrderedBranch<Query> {
   readonly source: QuerySource;
   readonly assignment: Assignment | undefined;
@@ -52,16 +52,9 @@ export class SweepBranch implements OrderedBranch<Query> {
 
   /** With no plan, each row is an address that the learner learns by itself. */
   constructor(plan: Plan | undefined, each: Each, engine: Engine, learner?: Learner) {
-    const [
-      {
-        context,
-        options: { limit },
-        report,
-      },
-      recipe,
-    ] = [engine, plan?.recipe];
+    const [{ context, report, rowLimit }, recipe] = [engine, plan?.recipe];
     // A filter that comes later may need any number of rows to reach a limit.
-    const most = engine.shaping.shape.keep ? undefined : limit;
+    const most = engine.shaping.shape.keep || rowLimit === Infinity ? undefined : rowLimit;
     this.source = new QuerySource(plan, context, most);
     // A worker cannot know how many of its rows are repeats, but there are fewer than the limit.
     this.assignment = recipe && {
@@ -109,10 +102,7 @@ export class SweepBranch implements OrderedBranch<Query> {
   }
 
   merge({ values }: Query, { rows: raw, ending, isShaped }: Result): Row[] {
-    const {
-      log,
-      options: { limit = Infinity },
-    } = this.#engine;
+    const { log, job, rowLimit: limit } = this.#engine;
     const rows = isShaped ? raw : this.#refiner.refine(raw, this.source.recipe?.page ?? '');
     const fresh = this.#union.add(rows);
     const input = this.#note(values, ending, rows.length, rows.length - fresh.length);
@@ -127,7 +117,7 @@ export class SweepBranch implements OrderedBranch<Query> {
     if (rows.length > 0 && this.#answers.size < 2) this.#answers.add(stringifyJson(recordsIn(rows)));
     if (this.source.most < Infinity) this.source.most = Math.min(this.source.most + fresh.length, limit * 2);
     const tags = Object.entries(input).map(([name, value]): [string, string] => [name.replace(/^_?/, '_'), value]);
-    return fresh.map((row) => tagged(row, tags));
+    return (job.settings?.perInput ? rows : fresh).map((row) => tagged(row, tags));
   }
 
   covers(): Ending {

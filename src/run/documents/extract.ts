@@ -32,7 +32,10 @@ import { Downloader, type FetchOptions } from './fetch-document.ts';
 /** A URL, a path, or a document that `parse` or `fetchDocument` gave. */
 export type Source = string | Document;
 
-export interface ExtractOptions extends FetchOptions, ExtractChoice, Pick<RunOptions, 'limit' | 'onProgress'> {
+export interface ExtractOptions
+  extends FetchOptions,
+    ExtractChoice,
+    Pick<RunOptions, 'limit' | 'transform' | 'onProgress'> {
   /** Give each URL's status, headers, redirects and final URL, instead of records from its body. */
   response?: boolean;
 }
@@ -178,7 +181,6 @@ class DocumentsBranch implements OrderedBranch<DocumentTask> {
   }
 }
 
-/** Takes records from documents as they are: no browser, no paging, and for files no network. */
 export function extract(sources: Source | Source[], options: ExtractOptions = {}): Run {
   const all = [sources].flat();
   const checked = checkOptions(options);

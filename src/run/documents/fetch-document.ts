@@ -49,7 +49,6 @@ export class Downloader {
   }
 }
 
-/** Fetches a URL politely, with no browser. Any status gives a document; no answer, or a refusal by robots.txt, throws. */
 export async function fetchDocument(url: string, options: FetchOptions = {}): Promise<Document> {
   checkParseOptions(options);
   const [address, downloader] = [checkUrl(url), new Downloader(checkOptions(options))];

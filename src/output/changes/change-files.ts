@@ -1,0 +1,141 @@
+// The files that `--changes` names. A later run on the same day, or another recipe's, wipes nothing that is in them.
+
+import { existsSync } from 'node:fs';
+import { readFile, rm } from 'node:fs/promises';
+import { extname } from 'node:path';
+import { orNothing } from '../../model/errors.ts';
+import { isObject, type JsonObject } from '../../model/json.ts';
+import { FileDestination, holdsData, markedName, type Placing } from '../destination.ts';
+import { jsonLine } from '../formats.ts';
+import { RECIPE_FIELD, readBack } from '../read-back.ts';
+import { Spool } from '../spool.ts';
+import { Digest, type Subject } from './digest.ts';
+
+export interface Sharing {
+  recipeName?: string;
+  /** When the command began that runs this recipe after others. Default: the start of the day. */
+  batchStart?: string;
+}
+
+const PAGE_TOP = `<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="content-security-policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<title>Changes</title>
+<style>body{font:16px/1.5 system-ui,sans-serif;max-width:60rem;margin:2rem auto;padding:0 1rem;overflow-wrap:anywhere}li{margin:.3rem 0}</style>
+`;
+/** No site's text can hold this, as `<` is escaped in both forms. */
+const SECTION = /^(?=<!-- run \S+(?: quiet)? -->$)/m;
+
+const formOf = (path: string): 'markdown' | 'html' | 'lines' =>
+  /^\.(?:md|markdown)$/i.test(extname(path)) ? 'markdown' : /^\.html?$/i.test(extname(path)) ? 'html' : 'lines';
+
+/** By this machine's clock, as its user counts days. */
+const startOfDay = (at: string): string => new Date(new Date(at).setHours(0, 0, 0, 0)).toISOString();
+
+/** Those of an earlier file's lines that are of this time or later. A file that is no list of changes has none. */
+async function* linesSince(path: string, since: string): AsyncGenerator<JsonObject> {
+  if (!(await holdsData(path))) return;
+  const lines = readBack({ path, format: 'jsonl' });
+  for (let line = await orNothing(lines.next()); line?.value; line = await orNothing(lines.next()))
+    if (typeof line.value.at === 'string' && line.value.at >= since) yield line.value;
+}
+
+export class ChangeFiles {
+  readonly digest = new Digest();
+  /** Where the day's earlier changes have been moved, if any have by this run. */
+  earlierFile: string | undefined;
+  readonly #files = new Map<string, FileDestination>();
+  readonly #lines = new Spool();
+  readonly #sharing: Sharing;
+
+  constructor(sharing: Sharing) {
+    this.#sharing = sharing;
+  }
+
+  async open(paths: string[]): Promise<void> {
+    for (const path of paths) this.#files.set(path, await FileDestination.open(path));
+  }
+
+  async add(line: JsonObject): Promise<void> {
+    this.digest.add(line);
+    await this.#lines.add([jsonLine(line)]);
+  }
+
+  /** Gives the files that were written. An empty file of changes is a result too. */
+  async commit(subject: Subject, replaces: boolean): Promise<string[]> {
+    const [written, { recipeName }] = [[] as string[], this.#sharing];
+    for (const [path, opened] of this.#files) {
+      const file = replaces ? opened : await opened.forRecipe(recipeName);
+      this.#files.set(path, file);
+      const earlier = replaces ? path : undefined;
+      await (formOf(path) === 'lines'
+        ? this.#writeLines(file, subject, earlier)
+        : this.#writeDigest(file, formOf(path), subject, earlier));
+      const placing: Placing = replaces ? 'over' : existsSync(path) || recipeName !== undefined ? 'aside' : 'beside';
+      written.push(await file.commit(placing));
+    }
+    return written;
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([this.#lines.close(), ...[...this.#files.values()].map((file) => file.discard())]);
+  }
+
+  /** A program may read the file after each run, so it holds only the last. The day's others go to a file beside it. */
+  async #writeLines(file: FileDestination, { at }: Subject, path: string | undefined): Promise<void> {
+    const [today, { recipeName, batchStart }] = [startOfDay(at), this.#sharing];
+    const stays = ({ at: then, record }: JsonObject): boolean =>
+      recipeName !== undefined &&
+      isObject(record) &&
+      record[RECIPE_FIELD] !== recipeName &&
+      `${then}` >= (batchStart ?? today);
+    const since = batchStart !== undefined && batchStart < today ? batchStart : today;
+    const moved = new Spool();
+    try {
+      let count = 0;
+      for await (const line of path === undefined ? [] : linesSince(path, since))
+        if (stays(line)) await file.write(`${jsonLine(line)}\n`);
+        else await moved.add([jsonLine(line)]).then(() => count++);
+      if (path !== undefined && !path.startsWith('/dev/'))
+        await this.#keepEarlier(markedName(path, 'earlier'), since, count > 0 ? moved : undefined);
+    } finally {
+      await moved.close();
+    }
+    for await (const lines of this.#lines.batches()) await file.write(lines.map((line) => `${line}\n`).join(''));
+  }
+
+  async #keepEarlier(path: string, since: string, moved: Spool | undefined): Promise<void> {
+    if (!moved) {
+      const isStale = (await linesSince(path, since).next()).done && !(await linesSince(path, '').next()).done;
+      return isStale ? rm(path) : undefined;
+    }
+    const file = await FileDestination.open(path);
+    try {
+      for await (const line of linesSince(path, since)) await file.write(`${jsonLine(line)}\n`);
+      for await (const lines of moved.batches()) await file.write(lines.map((line) => `${line}\n`).join(''));
+      this.earlierFile = await file.commit();
+    } finally {
+      await file.discard();
+    }
+  }
+
+  /** A person reads a digest when they like, so it has a section for each of the day's runs that found something. */
+  async #writeDigest(file: FileDestination, form: string, subject: Subject, path: string | undefined): Promise<void> {
+    const [{ batchStart = subject.at }, today] = [this.#sharing, startOfDay(subject.at)];
+    const text = path !== undefined && (await holdsData(path)) ? await readFile(path, 'utf8') : '';
+    const sections = text
+      .replaceAll('\r\n', '\n')
+      .split(SECTION)
+      .flatMap((section) => {
+        const [, at, quiet] = /^<!-- run (\S+)( quiet)? -->/.exec(section) ?? [];
+        return at && (at >= batchStart || (at >= today && !quiet)) ? { at, section } : [];
+      });
+    const body = form === 'html' ? this.digest.html(subject) : this.digest.markdown(subject);
+    const own = `<!-- run ${subject.at}${this.digest.isEmpty ? ' quiet' : ''} -->\n\n${body}`;
+    const of = (isOfBatch: boolean): string[] =>
+      sections.flatMap(({ at, section }) => (at >= batchStart === isOfBatch ? section : []));
+    await file.write([form === 'html' ? PAGE_TOP : '', ...of(true), own, ...of(false)].join(''));
+  }
+}

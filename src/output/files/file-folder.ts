@@ -1,0 +1,130 @@
+// The folder of downloaded files. Its index says which link each file is from, so that names hold from run to run.
+
+import { createHash, hash } from 'node:crypto';
+import { createReadStream, existsSync } from 'node:fs';
+import { appendFile, mkdir, readFile } from 'node:fs/promises';
+import { dirname, join, posix } from 'node:path';
+import PQueue from 'p-queue';
+import { UsageError } from '../../model/errors.ts';
+import { tryParseJson } from '../../model/json.ts';
+import { FileDestination, markedName } from '../destination.ts';
+import { describeFileError } from '../file-errors.ts';
+
+export interface StoredFile {
+  /** A hash of its link, which may hold a key, and of the name that a pattern asked for. */
+  id: string;
+  /** Within the folder: as it was wanted, and as it is. */
+  name: string;
+  path: string;
+  size: number;
+  sha256: string;
+  /** `etag` and `last-modified`, if the server gave them. */
+  headers: Record<string, string>;
+}
+
+const OWN = '.dowser';
+
+export const fileIdOf = (link: string, wanted: string): string => hash('sha256', `${link} ${wanted}`).slice(0, 32);
+
+async function sha256Of(path: string): Promise<string | undefined> {
+  const sum = createHash('sha256');
+  try {
+    for await (const chunk of createReadStream(path)) sum.update(chunk);
+    return sum.digest('hex');
+  } catch {
+    return undefined;
+  }
+}
+
+export class FileFolder {
+  readonly #root: string;
+  readonly #byId = new Map<string, StoredFile>();
+  /** The ids that share each path. It is in lower case, as some systems tell no more apart. */
+  readonly #owners = new Map<string, Set<string>>();
+  readonly #byContent = new Map<string, string>();
+  readonly #turns = new PQueue({ concurrency: 1 });
+
+  private constructor(root: string) {
+    this.#root = root;
+  }
+
+  static async open(root: string): Promise<FileFolder> {
+    const folder = new FileFolder(root);
+    try {
+      await mkdir(join(root, OWN), { recursive: true });
+      await appendFile(folder.#index, '');
+      for (const line of (await readFile(folder.#index, 'utf8')).split('\n')) {
+        const file = tryParseJson(line) as StoredFile | undefined;
+        // The index may have come with a repository, and must not lead out of the folder.
+        if (typeof file?.path === 'string' && !/(?:^|\/)\.|\\/.test(file.path)) folder.#note(file);
+      }
+    } catch (error) {
+      throw new UsageError(`Cannot keep files in ${root} (${describeFileError(error)}); name a folder that is yours.`);
+    }
+    return folder;
+  }
+
+  /** As a record has it. */
+  pathOf({ path }: StoredFile): string {
+    return posix.join(this.#root.replaceAll('\\', '/'), path);
+  }
+
+  /** The file of an earlier run, if it is still as that left it. */
+  async intact(id: string): Promise<StoredFile | undefined> {
+    const file = this.#byId.get(id);
+    return file && (await this.#holds(file.path, file.sha256)) ? file : undefined;
+  }
+
+  /** A file that has no name in the folder until it is kept. */
+  begin(): Promise<FileDestination> {
+    return FileDestination.open(join(this.#root, OWN, 'download'));
+  }
+
+  keep(received: FileDestination, file: Omit<StoredFile, 'path'>): Promise<StoredFile> {
+    return this.#turns.add(async () => {
+      const { path, isThere } = await this.#placeFor(file);
+      const stored = { ...file, path };
+      if (!isThere) {
+        await mkdir(dirname(join(this.#root, path)), { recursive: true });
+        await received.commitAs(join(this.#root, path));
+      }
+      // A line of its own even after one that a kill has cut.
+      if (JSON.stringify(stored) !== JSON.stringify(this.#byId.get(file.id)))
+        await appendFile(this.#index, `\n${JSON.stringify(stored)}`);
+      this.#note(stored);
+      return stored;
+    });
+  }
+
+  get #index(): string {
+    return join(this.#root, OWN, 'files.jsonl');
+  }
+
+  async #holds(path: string, sha256: string): Promise<boolean> {
+    return (await sha256Of(join(this.#root, path))) === sha256;
+  }
+
+  /** A file replaces only an earlier version of itself. Links that give the same bytes under one name share a file. */
+  async #placeFor({ id, name, sha256 }: Omit<StoredFile, 'path'>): Promise<{ path: string; isThere: boolean }> {
+    const [earlier, twin] = [this.#byId.get(id), this.#byContent.get(`${sha256} ${name}`)];
+    const ownersOf = (path: string): number => this.#owners.get(path.toLowerCase())?.size ?? 0;
+    const isSameKind = earlier && posix.extname(earlier.path) === posix.extname(name);
+    if (isSameKind && (ownersOf(earlier.path) === 1 || earlier.sha256 === sha256))
+      return { path: earlier.path, isThere: await this.#holds(earlier.path, sha256) };
+    if (twin && (await this.#holds(twin, sha256))) return { path: twin, isThere: true };
+    for (let turn = 0; ; turn++) {
+      const path = turn === 0 ? name : markedName(name, hash('sha256', id + turn).slice(0, 8));
+      if (ownersOf(path) > 0) continue;
+      const isThere = existsSync(join(this.#root, path));
+      if (!isThere || (await this.#holds(path, sha256))) return { path, isThere };
+    }
+  }
+
+  #note(file: StoredFile): void {
+    const place = file.path.toLowerCase();
+    this.#owners.get(this.#byId.get(file.id)?.path.toLowerCase() ?? '')?.delete(file.id);
+    this.#owners.set(place, (this.#owners.get(place) ?? new Set<string>()).add(file.id));
+    this.#byContent.set(`${file.sha256} ${file.name}`, file.path);
+    this.#byId.set(file.id, file);
+  }
+}
