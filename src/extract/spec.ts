@@ -39,6 +39,8 @@ export interface RecordsSpec extends Selection {
   rename?: Record<string, string>;
   /** For a `kind`: the expression that gives each standard field from the record. One that is absent is null. */
   standard?: Record<string, string>;
+  /** The standard fields that the first records of data lacked. Later ones are searched for them, by name. */
+  unmapped?: string[];
   /** The page is about one thing, and is read whole as one record: of this kind, or of none. */
   thing?: boolean | 'page' | Kind;
   /** The path leads to a chart's series, and each of their points is a record. `labelled` gives each label of a series a field. */

@@ -91,6 +91,7 @@ const records = z
     pick: z.string().optional(),
     rename: texts.optional(),
     standard: texts.optional(),
+    unmapped: z.array(z.string()).optional(),
     series: z.union([z.boolean(), z.literal('labelled')]).optional(),
     thing: z.union([z.boolean(), z.enum(['page', ...KINDS])]).optional(),
     columns: z.array(z.coerce.string()).optional(),

@@ -219,3 +219,12 @@ test('some paragraphs do not make an article of a page of cards, or of one whose
   expect(() => read(page(`<h1>Our plants</h1>${intro}<div>Loading…</div>`))).toThrow(/No list/);
   expect(read(page(`<h1>Our plants</h1>${intro}`))).toMatchObject([{ title: 'Our plants', author: null }]);
 });
+
+test('a standard field that only a late record of data has is found there', () => {
+  const jobs = Array.from({ length: 150 }, (_, n) => ({
+    title: `Keeper ${n}`,
+    ...(n === 140 && { salary: '£31,000' }),
+  }));
+  const records = parse(JSON.stringify({ jobs })).records({ kind: 'job' });
+  expect(records.flatMap(({ salary }, n) => (salary === null ? [] : [[n, salary]]))).toEqual([[140, '£31,000']]);
+});

@@ -8,7 +8,7 @@ import { withCellsAsText } from '../formats/html-cells.ts';
 import { compileFields, type FieldInput, type FieldScope } from '../selectors/fields.ts';
 import { compileJsonPath, type JsonPath } from '../selectors/jsonpath.ts';
 import { markupSelectorOf, neededFieldsOf, type RecordsSpec } from '../spec.ts';
-import { compileMapping } from '../standard/readings.ts';
+import { GrowingMapping } from '../standard/growing-mapping.ts';
 import { renamed } from './dotted-names.ts';
 
 /** Cuts records of data to their fields, once they are known to be distinct. Notes the fields that match nothing. */
@@ -20,7 +20,7 @@ export class Refiner {
   readonly #fields: ((item: FieldInput, scope: FieldScope) => JsonObject) | undefined;
   /** The fields that have matched nothing so far. */
   readonly #empty: Set<string>;
-  readonly #standard: ReturnType<typeof compileMapping> | undefined;
+  readonly #standard: GrowingMapping | undefined;
   #hasSeenAny = false;
 
   constructor(spec: RecordsSpec) {
@@ -31,7 +31,7 @@ export class Refiner {
     this.#pick = pick === undefined ? undefined : compileJsonPath(pick);
     this.#fields = isData && fields ? compileFields(fields, 'jsonpath', { ...spec, isName }) : undefined;
     this.#empty = new Set(neededFieldsOf(spec));
-    this.#standard = spec.kind && spec.standard && compileMapping(spec.kind, spec.standard);
+    this.#standard = spec.kind && spec.standard && new GrowingMapping(spec.kind, spec.standard, spec.unmapped);
     this.#names = Object.entries(spec.rename ?? {});
   }
 
@@ -46,7 +46,7 @@ export class Refiner {
     return standard
       ? refined.map((row) => ({
           ...row,
-          record: standard(row.record, { base: row.base ?? url, language: row.language }),
+          record: standard.read(row.record, { base: row.base ?? url, language: row.language }),
         }))
       : refined;
   }

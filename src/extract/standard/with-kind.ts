@@ -15,6 +15,7 @@ import type { Locale } from '../shape/money.ts';
 import { Refiner } from '../shape/refine.ts';
 import { markupSelectorOf, type RecordsSpec } from '../spec.ts';
 import { findMapping } from './find-mapping.ts';
+import type { Mapping } from './readings.ts';
 import { compileMapping } from './readings.ts';
 
 /** The page that some records are from, and the list on it that shows them. With no list, it is about the one record. */
@@ -53,5 +54,8 @@ export function withKind(spec: RecordsSpec, rows: Row[], base: string, shown?: S
         .slice(0, 12)
         .join(', ')} is recognisably the ${name} of each ${kind}; say which is, with --field ${name}=….`,
     );
-  return { ...spec, standard: shown && !shown.items ? { ...mapping, url: 'link:' } : mapping };
+  const found: Mapping = shown && !shown.items ? { ...mapping, url: 'link:' } : mapping;
+  // Markup has the columns that it was learned with, but data may leave out a field where it is empty.
+  const unmapped = markupSelectorOf(spec) === undefined ? STANDARD_FIELDS[kind].filter((one) => !found[one]) : [];
+  return { ...spec, standard: found, ...(unmapped.length > 0 && { unmapped }) };
 }

@@ -99,12 +99,12 @@ function sampleFrom(
     ]);
     const records = thing.main.records.map((record) => objectFrom([...entriesOf(record), ...added]));
     const rows = added.length > 0 ? records.map(rowOf) : thing.main.rows;
-    const known = usual?.path === thing.main.spec.path ? usual?.standard : undefined;
+    const { standard, unmapped } = (usual?.path === thing.main.spec.path && usual) || {};
     return {
       ...base,
       thing,
       ...readingOf(rows),
-      spec: withKind({ ...choice.over(thing.main.spec), standard: known }, rows, url, { text }),
+      spec: withKind({ ...choice.over(thing.main.spec), standard, unmapped }, rows, url, { text }),
       source: isEmbedded(thing.main) ? 'embedded' : 'api',
     };
   }

@@ -65,7 +65,11 @@ export async function planOneThing(
     return {
       ...plan,
       advice,
-      recipe: { ...plan.recipe, records: { ...plan.recipe.records, standard: sample.spec.standard }, one: true },
+      recipe: {
+        ...plan.recipe,
+        records: { ...plan.recipe.records, standard: sample.spec.standard, unmapped: sample.spec.unmapped },
+        one: true,
+      },
     };
   const recipe: Recipe = {
     version: FORMAT_VERSION,
