@@ -138,3 +138,9 @@ test('the published JSON Schema is current, and tells a good recipe from a bad o
   expect(examples.map(([, text]) => isValid(parse(text)))).toEqual([true, true, ...examples.slice(2).map(() => true)]);
   expect(isValid({ ...parse(RECIPE), paging: { size: 'ten' } })).toBe(false);
 });
+
+test("the job commits a recipe's downloads", async () => {
+  writeFileSync(here('r.yaml'), `${RECIPE}download: { fields: doc, files: "papers/{title}" }\n`);
+  await runCommand(['init-ci', '--from', 'dowser']);
+  expect(read('.github/workflows/dowser.yml')).toContain('git add -- data changes papers r.yaml');
+});

@@ -1,9 +1,10 @@
 import { randomInt } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { mkdir, readdir, writeFile } from 'node:fs/promises';
-import { dirname, join, parse, relative, sep } from 'node:path';
+import { dirname, isAbsolute, join, parse, relative, sep } from 'node:path';
 import { UsageError } from '../../model/errors.ts';
 import type { Log } from '../../model/log.ts';
+import { splitFiles } from '../../output/files/file-names.ts';
 import { formatFor } from '../../output/formats.ts';
 import { isPrivate, variablesOf } from '../../recipe/private.ts';
 import { loadRecipe, readRecipeText } from '../../run/run-recipe.ts';
@@ -34,14 +35,22 @@ async function recipesHere(): Promise<string[]> {
   return found;
 }
 
+/** A job keeps only what lies within its repository, and commits all of the folder. */
+function folderFor(files: string, recipe: string): string {
+  const folder = relative('.', splitFiles(files).folder).replaceAll(sep, '/');
+  if (folder !== '' && !isAbsolute(files) && !/^\.\.(?:\/|$)|\$\{\{/.test(folder)) return folder;
+  throw new UsageError(`${recipe} keeps its downloads in ${files}; name a folder within this one, such as files.`);
+}
+
 async function needsOf(
   recipes: string[],
-): Promise<Pick<Schedule, 'variables' | 'headers' | 'needsSignIn' | 'privateRecipes'>> {
+): Promise<Pick<Schedule, 'variables' | 'headers' | 'needsSignIn' | 'privateRecipes' | 'folders'>> {
   const needs: Awaited<ReturnType<typeof needsOf>> = {
     variables: [],
     headers: new Map(),
     needsSignIn: [],
     privateRecipes: [],
+    folders: [],
   };
   for (const file of recipes) {
     const recipe = await loadRecipe(file);
@@ -55,6 +64,7 @@ async function needsOf(
       ...(recipe.needsSignIn ? ['DOWSER_STORAGE_STATE'] : []),
     );
     if (recipe.needsSignIn) needs.needsSignIn.push(file);
+    if (recipe.download) needs.folders.push(folderFor(recipe.download.files, file));
     if (isPrivate(recipe)) needs.privateRecipes.push(file);
   }
   return { ...needs, variables: [...new Set(needs.variables)] };

@@ -15,6 +15,8 @@ export interface Schedule {
   needsSignIn: string[];
   /** The recipes whose pages take a credential to see. No picture or traffic of those is kept. */
   privateRecipes: string[];
+  /** Where the recipes keep the files that they download. */
+  folders: string[];
 }
 
 export const WORK = '.dowser';
@@ -22,6 +24,9 @@ export const STATE = `${WORK}/state`;
 export const JOB_MINUTES = 60;
 const RUN_SECONDS = 45 * 60;
 const DOWSER = `${WORK}/tool/node_modules/.bin/dowser`;
+
+/** The folders that a job commits or uploads. */
+export const resultsOf = ({ folders }: Schedule): string[] => [...new Set(['data', 'changes', ...folders])];
 
 export function installScript({ from }: Schedule): string {
   return `npm install --no-save --no-audit --no-fund --prefix ${WORK}/tool ${shellWord(from)}
@@ -57,9 +62,10 @@ export function runScript(
 }
 
 /** Commits what the complete runs wrote, even if another recipe failed. */
-export function commitScript({ recipes }: Schedule, remote: string): string {
-  return `mkdir -p data changes
-git add -- data changes ${recipes.map(shellWord).join(' ')} ':(exclude)*.partial.*'
+export function commitScript(schedule: Schedule, remote: string): string {
+  const [recipes, folders] = [schedule.recipes, resultsOf(schedule)].map((paths) => paths.map(shellWord).join(' '));
+  return `mkdir -p -- ${folders}
+git add -- ${folders} ${recipes} ':(exclude)*.partial.*'
 if ! git diff --cached --quiet; then
   export GIT_AUTHOR_NAME=Dowser GIT_COMMITTER_NAME=Dowser GIT_AUTHOR_EMAIL=dowser@invalid GIT_COMMITTER_EMAIL=dowser@invalid
   git commit --quiet --message "Update the data of $(date -u +%F)"

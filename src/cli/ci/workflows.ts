@@ -1,5 +1,14 @@
 import { stringify } from 'yaml';
-import { commitScript, installScript, JOB_MINUTES, runScript, type Schedule, STATE, WORK } from './scripts.ts';
+import {
+  commitScript,
+  installScript,
+  JOB_MINUTES,
+  resultsOf,
+  runScript,
+  type Schedule,
+  STATE,
+  WORK,
+} from './scripts.ts';
 
 const NODE = 22;
 /** GitLab saves its cache however a job ends, so a run works on a copy, which takes the state's place after the push. */
@@ -28,7 +37,7 @@ function github(schedule: Schedule): string {
     { name: 'Restore the state', uses: 'actions/cache/restore@v4', with: { ...cache, 'restore-keys': 'dowser-' } },
     { name: 'Run the recipes', ...(variables.length > 0 && { env: secrets }), run: runScript(schedule) },
     upload
-      ? { name: 'Upload the data', id: 'publish', ...always, ...artifact('data', ['data', 'changes']) }
+      ? { name: 'Upload the data', id: 'publish', ...always, ...artifact('data', resultsOf(schedule)) }
       : {
           name: 'Commit the data',
           id: 'publish',
@@ -78,7 +87,7 @@ function gitlab(schedule: Schedule): string {
         script: [installScript(schedule), ...(upload ? [runScript(schedule)] : commit)],
         artifacts: {
           when: upload ? 'always' : 'on_failure',
-          paths: upload ? ['data', 'changes', ...EVIDENCE] : EVIDENCE,
+          paths: upload ? [...resultsOf(schedule), ...EVIDENCE] : EVIDENCE,
         },
       },
     },
