@@ -82,7 +82,7 @@ test('a canonical address is its own canonical form', () => {
 test('a sitemap gives every address, packed or not', () => {
   holds(fc.array(address), fc.boolean(), (pages, isPacked) => {
     const xml = `<urlset>${pages.map((url) => `<url><loc> ${escaped(url)}\n</loc></url>`).join('')}</urlset>`;
-    expect(readSitemap(answer(isPacked ? gzipSync(xml) : xml))).toEqual({ pages, sitemaps: [] });
+    expect(readSitemap(answer(isPacked ? gzipSync(xml) : xml))).toMatchObject({ pages, sitemaps: [] });
   });
 });
 

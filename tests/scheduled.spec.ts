@@ -255,7 +255,7 @@ test('several recipes get a file each, and one that fails stops no other', async
   down.state.downFrom = 1;
   writeRecipe(down, '', 'a.yaml');
   writeRecipe(good, '', 'b.yaml');
-  expect((await runCommand(['run', 'a.yaml', 'b.yaml', '-o', 'all.csv'])).code).toBe(2);
+  expect((await runCommand(['run', 'a.yaml', 'b.yaml', '-o', '{name}.csv', '--changes', 'all.jsonl'])).code).toBe(2);
   const env = { GITHUB_ACTIONS: 'true', GITHUB_STEP_SUMMARY: here('summary.md') };
   const { code, stderr } = await runCommand(
     ['run', 'a.yaml', 'b.yaml', '-o', 'data/{name}.jsonl', '--delay', '0', '--retry-for', '0', '--debug-dir', 'debug'],
@@ -267,6 +267,6 @@ test('several recipes get a file each, and one that fails stops no other', async
     ['screenshot.jpg', 'traffic.har'],
   ]);
   expect(stderr).toMatch(/^::error title=Dowser,file=a\.yaml::.* 503/m);
-  expect(read('summary.md')).toMatch(/### a\\\.yaml · Failed[\s\S]*### b\\\.yaml · Complete\\: 87 records/);
+  expect(read('summary.md')).toMatch(/### a\.yaml · Failed[\s\S]*### b\.yaml · Complete: 87 records/);
   expect(JSON.parse(read('debug/a/traffic.har')).log.entries.map(({ response }) => response.status)).toContain(503);
 });

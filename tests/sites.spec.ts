@@ -68,7 +68,8 @@ for (const [group, sites] of Object.entries(groups)) {
 
         Object.assign(live, { log: [], state: {}, data: plants(site.count ?? 87) });
         log.push('-- the saved recipe --');
-        const again = await check(site, live, run(parseRecipe(formatRecipe(learning.recipe)), options), log);
+        const { want, steps, allParts, css, fields, ...access } = options;
+        const again = await check(site, live, run(parseRecipe(formatRecipe(learning.recipe)), access), log);
         expect(again.pagesRendered, formatRecipe(learning.recipe)).toBeLessThanOrEqual(site.renders ?? 0);
       });
     }
