@@ -78,9 +78,10 @@ export function decodeTurboStream(text: string): Json | undefined {
   let table = tryParseJson(head);
   if (!Array.isArray(table)) return undefined;
   const settled = new Map<Json, Json>();
-  for (const [, id, json = ''] of later.map((line) => /^P(\d+):(.*)/s.exec(line) ?? [])) {
+  // A rejected promise has no value, but its error takes places in the table all the same.
+  for (const [, kind, id, json = ''] of later.map((line) => /^([PE])(\d+):(.*)/s.exec(line) ?? [])) {
     const more = tryParseJson(json);
-    settled.set(Number(id), Array.isArray(more) ? table.length : (more ?? null));
+    if (kind === 'P') settled.set(Number(id), Array.isArray(more) ? table.length : (more ?? null));
     if (Array.isArray(more)) table = table.concat(more);
   }
   const key: Dialect['key'] = (name, at) => asText(at(Number(name.slice(1))));

@@ -20,17 +20,42 @@ interface FlightRow {
 const LAYOUT_PROP =
   /^(?:children|style|className|parallelRouterKey|segmentPath|template\w*|error\w*|notFound\w*|forbidden|unauthorized)$/;
 
+/** The rows that are binary, by their tag. */
+const ARRAYS = {
+  A: Uint8Array,
+  O: Int8Array,
+  o: Uint8Array,
+  b: Uint8Array,
+  U: Uint8ClampedArray,
+  S: Int16Array,
+  s: Uint16Array,
+  L: Int32Array,
+  l: Uint32Array,
+  G: Float32Array,
+  g: Float64Array,
+  M: BigInt64Array,
+  m: BigUint64Array,
+  V: Uint8Array,
+};
+const ROW_HEAD = new RegExp(`^([\\da-f]*):(?:([T${Object.keys(ARRAYS).join('')}])([\\da-f]+),)?`);
+
+function numbersIn(bytes: Buffer, tag: keyof typeof ARRAYS): Json {
+  const view = orNothing(() => new ARRAYS[tag](new Uint8Array(bytes).buffer));
+  return view ? [...view].map((number) => numberFrom(`${number}`) ?? null) : null;
+}
+
 function rowsOf(bytes: Buffer): Map<string, FlightRow> {
   const rows = new Map<string, FlightRow>();
   for (let at = 0; at < bytes.length; ) {
-    const [head, id = '', length] = /^([\da-f]*):(?:T([\da-f]+),)?/.exec(bytes.toString('latin1', at, at + 32)) ?? [];
+    const [head, id = '', tag, length] = ROW_HEAD.exec(bytes.toString('latin1', at, at + 32)) ?? [];
     if (!head) break;
     const from = at + head.length;
-    // A text row gives its length in bytes, and no line break ends it.
+    // A text or binary row gives its length in bytes, and no line break ends it.
     const lineEnd = bytes.indexOf(10, from);
     const to = length ? from + Number.parseInt(length, 16) : lineEnd < 0 ? bytes.length : lineEnd;
     const text = bytes.toString('utf8', from, to);
-    const value = length ? text : tryParseJson(text);
+    const value =
+      tag === 'T' ? text : tag ? numbersIn(bytes.subarray(from, to), tag as keyof typeof ARRAYS) : tryParseJson(text);
     if (value !== undefined) rows.set(id, { value, isText: length !== undefined });
     at = length ? to : to + 1;
   }
@@ -55,6 +80,7 @@ class ReferenceResolver {
     if (typeof value !== 'string' || !value.startsWith('$')) return mapMembers(value, (member) => this.resolve(member));
     if (value.startsWith('$$')) return value.slice(1);
     if (value.startsWith('$D')) return value.slice(2);
+    if (value === '$-0') return 0;
     if (value.startsWith('$n')) return numberFrom(value.slice(2)) ?? null;
     const [, kind, id = '', path = ''] = /^\$([@LQW]?)([\da-f]+)((?::.*)?)$/.exec(value) ?? [];
     const row = this.#rows.get(id);

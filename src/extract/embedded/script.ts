@@ -9,6 +9,10 @@ const acorn = onDemand<typeof import('acorn')>('acorn');
 type Variables = Map<string, Json>;
 
 const MAX_SCRIPT = 20_000_000;
+const SVELTEKIT_DEFER = /^__sveltekit\w*\.defer$/;
+export const SVELTEKIT_RESOLVE = /^__sveltekit\w*\.resolve$/;
+/** Stands for a promise that SvelteKit settles in a later script. */
+export const DEFERRED = '__sveltekit_deferred';
 const GLOBAL = /^(?:window|self|globalThis)\./;
 
 /** `a.b['c']` as `a.b.c`; undefined for anything that is no plain name. */
@@ -47,6 +51,7 @@ const FUNCTIONS: Record<string, (args: Json[]) => Json | undefined> = {
 function call({ callee, arguments: given }: CallExpression | NewExpression, scope: Variables): Json {
   const args = given.map((node) => evaluate(node, scope));
   const name = nameOf(callee) ?? '';
+  if (SVELTEKIT_DEFER.test(name)) return { [DEFERRED]: args[0] ?? null };
   if (Object.hasOwn(FUNCTIONS, name)) return FUNCTIONS[name]?.(args) ?? null;
   if (callee.type !== 'FunctionExpression' && callee.type !== 'ArrowFunctionExpression') return null;
   // Serialisers pass repeated values as the arguments of a function that is called on the spot.
@@ -113,6 +118,14 @@ function evaluate(node: AnyNode | null, scope: Variables): Json {
   }
 }
 
+/** `resolve({ id, data })` in older versions, and `resolve(id, () => [data])` in newer ones. */
+function settlementOf({ arguments: [given, second] }: CallExpression, scope: Variables): Json {
+  const first = given ?? null;
+  if (second?.type !== 'ArrowFunctionExpression') return evaluate(first, scope);
+  const outcome = evaluate(second.body, scope);
+  return { id: evaluate(first, scope), data: (Array.isArray(outcome) ? outcome[0] : null) ?? null };
+}
+
 function childrenOf(node: AnyNode): AnyNode[] {
   return Object.values(node)
     .flat()
@@ -146,6 +159,8 @@ export function literalsIn(source: string, withStrings = false): [name: string, 
   const visit = (node: AnyNode): void => {
     if (node.type === 'VariableDeclarator' && node.init) take(nameOf(node.id), node.init);
     else if (node.type === 'AssignmentExpression') take(nameOf(node.left), node.right);
+    else if (node.type === 'CallExpression' && SVELTEKIT_RESOLVE.test(nameOf(node.callee) ?? ''))
+      found.push([nameOf(node.callee) as string, asTree(settlementOf(node, scope))]);
     else if (node.type === 'CallExpression' || node.type === 'NewExpression') {
       visit(node.callee);
       for (const argument of node.arguments) take(nameOf(node.callee) ?? 'call', argument, true);

@@ -11,7 +11,8 @@ import { oneOrMany } from '../../model/path.ts';
 import type { Dom, DomNode } from '../formats/dom.ts';
 import { decodeTurboStream, unflattenDevalue } from './flat.ts';
 import { decodeFlight } from './flight.ts';
-import { literalsIn } from './script.ts';
+import { DEFERRED, literalsIn, SVELTEKIT_RESOLVE } from './script.ts';
+import { mapMembers, Unfolder } from './tree.ts';
 
 type Entry = [name: string, value: Json | undefined];
 
@@ -43,6 +44,24 @@ function fromAttributes({ attribs }: DomNode): Entry[] {
   );
 }
 
+/** Puts what SvelteKit's streamed promises came to in their places. */
+function withSettled(entries: Entry[]): Entry[] {
+  const settlements = entries.flatMap(([name, value]) =>
+    SVELTEKIT_RESOLVE.test(name) && isObject(value) ? [value] : [],
+  );
+  if (settlements.length === 0) return entries;
+  const unfolder = new Unfolder<Json>();
+  const settled = (value: Json): Json =>
+    isObject(value) && DEFERRED in value
+      ? unfolder.enter(value[DEFERRED] as Json, () =>
+          settled(settlements.find(({ id }) => id === value[DEFERRED])?.data ?? null),
+        )
+      : mapMembers(value, settled);
+  return entries.flatMap(([name, value]): Entry[] =>
+    SVELTEKIT_RESOLVE.test(name) ? [] : [[name, value && settled(value)]],
+  );
+}
+
 /** Joins the state that frameworks stream in pieces. */
 function assembled(entries: Entry[]): Entry[] {
   const flight = entries.flatMap(([name, chunk]) => {
@@ -71,7 +90,7 @@ export function embeddedState(dom: Dom): JsonObject {
     return /^$|script|module/.test(type) ? literalsIn(text, true) : [];
   });
   const byName = new Map<string, Json[]>();
-  for (const [name, value] of assembled(entries)) {
+  for (const [name, value] of assembled(withSettled(entries))) {
     // `window.state = window.state || {}` says nothing, and would shift what follows it.
     const isPlaceholder = isObject(value) && Object.keys(value).length === 0;
     if (value === undefined || isPlaceholder) continue;

@@ -4,20 +4,26 @@ import { onDemand } from '../../model/on-demand.ts';
 import { decodeSvelteKit, decodeTurboStream, isNuxtPayload, unflattenDevalue } from '../embedded/flat.ts';
 import { decodeFlight } from '../embedded/flight.ts';
 import { literalsIn } from '../embedded/script.ts';
+import { decodeTurboStreamThree } from '../embedded/turbo-three.ts';
 import { decodeEvents } from './events.ts';
 import { decodeXml, looksLikeXml } from './xml.ts';
 
 const csvParser = onDemand<typeof import('csv-parse/sync')>('csv-parse/sync');
 
 /** Reads a body in one format, or declines. The content type is only a hint: servers often get it wrong. */
-type Decoder = (text: string, contentType: string) => Json | undefined;
+type Decoder = (text: string, contentType: string, bytes?: Buffer) => Json | undefined;
 
 const events: Decoder = (text, type) => (type.includes('event-stream') ? decodeEvents(text) : undefined);
 
-const flight: Decoder = (text, type) =>
-  type.includes('x-component') || /^[\da-f]+:[A-Z]{0,2}[[{"]/.test(text) ? decodeFlight(Buffer.from(text)) : undefined;
+const flight: Decoder = (text, type, bytes) =>
+  type.includes('x-component') || /^[\da-f]*:[A-Z]{0,2}[[{"]/.test(text)
+    ? decodeFlight(bytes ?? Buffer.from(text))
+    : undefined;
 
 const turboStream: Decoder = (text) => (/^\[\{"_\d+":/.test(text) ? decodeTurboStream(text) : undefined);
+
+const turboStreamThree: Decoder = (text) =>
+  /^[[{]\S/.test(text) && text.endsWith('\n') ? decodeTurboStreamThree(text) : undefined;
 
 const svelteKit: Decoder = (text) => (text.startsWith('{"type":"data","nodes":') ? decodeSvelteKit(text) : undefined);
 
@@ -87,6 +93,7 @@ const DECODERS: Decoder[] = [
   svelteKit,
   jsonLines,
   json,
+  turboStreamThree,
   flight,
   jsonp,
   guarded,
@@ -95,9 +102,9 @@ const DECODERS: Decoder[] = [
   csv,
 ];
 
-export function decodeData(text: string, contentType: string): Json | undefined {
+export function decodeData(text: string, contentType: string, bytes?: Buffer): Json | undefined {
   for (const decode of DECODERS) {
-    const data = decode(text, contentType);
+    const data = decode(text, contentType, bytes);
     if (data !== undefined) return data;
   }
   return undefined;
