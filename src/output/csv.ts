@@ -5,7 +5,9 @@ import { printable } from './printable.ts';
 import type { Table } from './table.ts';
 
 const FORMULA = /^(?:[\t\r]|\s*[=+\-@＝＋－＠])/;
-const PLAIN_NUMBER = /^[+-]?\d+(?:[.,]\d+)?$/;
+/** A sign before digits in any grouping, with an exponent, a percent sign or a currency's; or the dash of an empty cell. */
+const PLAIN_NUMBER =
+  /^(?:[+-]?\p{Sc}?(?:\d{1,3}(?:([,.'\u00a0\u202f ])\d{2,3}(?=\1\d{3}))*(?:[,.'\u00a0\u202f ]\d{3})+|\d*)(?:[.,]\d+)?(?<=\d)(?:e[+-]?\d+)?(?:[\u00a0\u202f ]?[%‰\p{Sc}])?|-)$/iu;
 
 /** A leading apostrophe keeps a spreadsheet from running text as a formula. */
 export function asCell(value: Json): string {

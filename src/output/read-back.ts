@@ -57,7 +57,12 @@ const READERS: Record<Format, (path: string, like: JsonObject | undefined, read:
     async *xlsx(path, _, read) {
       const { readSheet } = await import('read-excel-file/node');
       const [header = [], ...rows] = await readSheet(path, { trim: false });
-      for (const row of rows) yield flat(header, row, read);
+      for (const row of rows)
+        yield flat(
+          header.map((name) => name ?? ''),
+          row,
+          read,
+        );
     },
     async *parquet(path, _, read) {
       const { asyncBufferFromFile, parquetMetadataAsync, parquetReadObjects } = await import('hyparquet');

@@ -1,3 +1,4 @@
+import { createReadStream } from 'node:fs';
 import Database from 'libsql';
 import { DowserError, messageOf, UsageError } from '../model/errors.ts';
 import { inferKey, KEY_SAMPLE, keyText } from '../model/identity.ts';
@@ -9,6 +10,8 @@ import { RECIPE_FIELD } from './read-back.ts';
 import { kindOf, Table } from './table.ts';
 
 const KEY = '_key';
+/** SQLite's limit, less the key. */
+const MOST_COLUMNS = 1999;
 const quoted = (name: string): string => `"${name.replaceAll('"', '""').replaceAll('\0', '')}"`;
 
 function stored(value: Json): string | number | bigint | null {
@@ -49,6 +52,7 @@ export class SqliteOutput implements Output {
   readonly #recipe: string | undefined;
   /** Stands ready for a database that is new, or goes beside the old one. */
   #file: FileDestination;
+  #scratch: FileDestination | undefined;
   readonly #table = new Table();
   readonly #sample: JsonObject[] = [];
 
@@ -76,16 +80,19 @@ export class SqliteOutput implements Output {
     return new SqliteOutput(path, options, await FileDestination.open(path));
   }
 
-  add(records: JsonObject[]): Promise<void> {
+  async add(records: JsonObject[]): Promise<void> {
     if (this.#sample.length < KEY_SAMPLE && !this.#appends) this.#sample.push(...records);
-    return this.#table.add(records);
+    await this.#table.add(records);
+    this.#table.checkWidth(MOST_COLUMNS, 'SQLite');
   }
 
   async keep(outcome: RunOutcome): Promise<string> {
     const isInPlace = outcome.placing === 'over' && (await holdsData(this.#path));
     const isApart = outcome.placing !== 'over' && (this.#appends || this.#recipe !== undefined);
     if (isApart) this.#file = await this.#file.forRecipe(this.#recipe);
-    const database = new Database(isInPlace ? this.#path : this.#file.workingPath);
+    // libsql lets go of a file only when its statements are collected, and Windows renames no open file. So a new one is copied.
+    this.#scratch = isInPlace ? undefined : await FileDestination.open(this.#path);
+    const database = new Database(this.#scratch?.workingPath ?? this.#path);
     try {
       database.exec('PRAGMA busy_timeout = 30000; BEGIN IMMEDIATE');
       await (this.#appends ? this.#insert(database) : this.#upsert(database, outcome));
@@ -98,11 +105,14 @@ export class SqliteOutput implements Output {
     } finally {
       database.close();
     }
-    return isInPlace ? this.#path : this.#file.commit(isApart ? 'aside' : outcome.placing);
+    if (!this.#scratch) return this.#path;
+    for await (const chunk of createReadStream(this.#scratch.workingPath)) await this.#file.writeBytes(chunk);
+    return this.#file.commit(isApart ? 'aside' : outcome.placing);
   }
 
   async close(): Promise<void> {
-    await Promise.all([this.#file.discard(), this.#table.close()]);
+    // What Windows will not remove yet, the next run does.
+    await Promise.all([this.#file.discard(), this.#scratch?.discard().catch(() => undefined), this.#table.close()]);
   }
 
   /** Makes sure that the table has a column for each field, and gives their names. SQLite ignores their letter case. */

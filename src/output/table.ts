@@ -1,3 +1,4 @@
+import { DowserError } from '../model/errors.ts';
 import {
   ExactNumber,
   entriesOf,
@@ -92,6 +93,14 @@ export class Table {
   async *rows(columns = this.columns): AsyncGenerator<Json[][]> {
     for await (const lines of this.#spool.batches())
       yield (parseJson(`[${lines.join()}]`) as Json[][]).map((row) => columns.map(({ index }) => row[index] ?? null));
+  }
+
+  /** Refuses as soon as the records have more columns than a format holds. */
+  checkWidth(most: number, format: string): void {
+    if (this.#fields.length > most && this.columns.length > most)
+      throw new DowserError(
+        `The records have more than the ${most} columns that ${format} holds; choose another format, or fewer with --columns.`,
+      );
   }
 
   close(): Promise<void> {

@@ -10,14 +10,16 @@ import {
 } from '../model/json.ts';
 import { asHeld } from '../model/moments.ts';
 import { ignoring } from '../model/names.ts';
+import type { Format } from '../output/formats.ts';
+import { heldIn } from '../output/held.ts';
 import type { Sql } from './database.ts';
 
 export interface Comparison {
   key: string[] | undefined;
   /** Dotted names, in which `*` stands for anything. A field's members are ignored with it. */
   ignore: string[];
-  /** The baseline came from a table, which holds no nesting and no types. */
-  isFlat: boolean;
+  /** The format of the table that the baseline came from, which holds no nesting and no types. */
+  table: Format | undefined;
   /** The run has every record, so one that it lacks has been removed. */
   isWhole: boolean;
   at: string;
@@ -31,7 +33,9 @@ function isSame(old: Json | undefined, now: Json | undefined, isFlat: boolean): 
 }
 
 /** How the records of a run differ from the baseline: added and changed ones in their order, then the removed. */
-export function* changesIn(sql: Sql, { key, ignore, isFlat, isWhole, at }: Comparison): Generator<JsonObject> {
+export function* changesIn(sql: Sql, { key, ignore, table, isWhole, at }: Comparison): Generator<JsonObject> {
+  const isFlat = table !== undefined;
+  const held = (record: JsonObject): JsonObject => (table ? heldIn(table, record) : record);
   const isIgnored = ignoring(ignore);
   const textOf = (record: JsonObject): string => keyText(record, key, isIgnored);
   const matchOf = (record: JsonObject): string =>
@@ -63,12 +67,16 @@ export function* changesIn(sql: Sql, { key, ignore, isFlat, isWhole, at }: Compa
   }
   const compare = ([, json]: [number, string]): JsonObject[] => {
     const record = parseJson(json) as JsonObject;
+    const comparable = held(record);
     const twins = sql
       .rows<[number, string]>(
         'SELECT seq, json FROM unmet JOIN baseline USING (seq) WHERE key = ? ORDER BY seq LIMIT 20',
-        matchOf(record),
+        matchOf(comparable),
       )
-      .map(([seq, old]) => ({ seq, fields: old === json ? [] : differences(parseJson(old) as JsonObject, record) }));
+      .map(([seq, old]) => ({
+        seq,
+        fields: old === json ? [] : differences(parseJson(old) as JsonObject, comparable),
+      }));
     const [closest] = twins.sort((a, b) => a.fields.length - b.fields.length);
     if (!closest) return [lineFor('added', record)];
     sql.run('DELETE FROM unmet WHERE seq = ?', closest.seq);

@@ -4,6 +4,7 @@ import { inferKey, KEY_SAMPLE, keyValues } from '../model/identity.ts';
 import { entriesOf, flatEntries, type JsonObject, objectFrom, parseJson, stringifyJson } from '../model/json.ts';
 import type { Secrets } from '../model/secrets.ts';
 import { holdsData } from '../output/destination.ts';
+import type { Format } from '../output/formats.ts';
 import { type Earlier, isTabular, readBack } from '../output/read-back.ts';
 import { changesIn } from './changes.ts';
 import { StoredPages } from './pages.ts';
@@ -69,8 +70,8 @@ export class History {
   readonly #output: Earlier | undefined;
   readonly #startedAt: number;
   #baseline: Promise<'state' | 'output' | null> | undefined;
-  /** The baseline has been read from a table, which holds no nesting and no types. */
-  #isFlat = false;
+  /** The format of the baseline, if it has been read from a table. */
+  #table: Format | undefined;
   #first: JsonObject | undefined;
 
   constructor(folder: string | undefined, identity: JobIdentity, secrets: Secrets, output: Earlier | undefined) {
@@ -173,7 +174,7 @@ export class History {
     for (const line of changesIn(sql, {
       key,
       ignore: this.#tracking.ignore ?? [],
-      isFlat: this.#isFlat,
+      table: this.#table,
       isWhole: isWhole(report) && !this.addition,
       at: report.startedAt,
     })) {
@@ -225,7 +226,7 @@ export class History {
     const [{ store }, { sql }] = [this, this.store];
     const earlier = sql.value<number>('SELECT count(*) FROM baseline') ?? 0;
     if (earlier === 0) store.setNote('since', since);
-    if (this.#isFlat) {
+    if (this.#table) {
       sql.exec('DELETE FROM records');
       return;
     }
@@ -283,7 +284,7 @@ export class History {
       this.#insert('baseline', batch);
       // A table that other recipes have written is not yet this one's.
       if (output.recipe !== undefined && !store.sql.value('SELECT 1 FROM baseline LIMIT 1')) return null;
-      this.#isFlat = isTabular(output.format);
+      this.#table = isTabular(output.format) ? output.format : undefined;
       return 'output';
     };
     this.#baseline ??= load();
