@@ -40,6 +40,9 @@ test("the workflow's shell steps install Dowser, run the recipe and commit its d
   const published = (path: string) =>
     shell('git -C .git/remote show "main:$FILE"', { FILE: `${path}/${ODD_NAME.replace('yaml', 'jsonl')}` });
   await shell(install, { npm_config_prefer_offline: 'true' });
+  // An installed copy, which has no compiler, can pack itself for another repository.
+  await shell(`mkdir .git/other && cp -- *.yaml .git/other && cd .git/other && ../../.dowser/tool/node_modules/.bin/dowser init-ci
+    tar tf .dowser/dowser.tgz package/dist/bin/dowser.js package/package.json`);
   await night();
   live.data[0].cost = 1;
   await night();
@@ -143,4 +146,16 @@ test("the job commits a recipe's downloads", async () => {
   writeFileSync(here('r.yaml'), `${RECIPE}download: { fields: doc, files: "papers/{title}" }\n`);
   await runCommand(['init-ci', '--from', 'dowser']);
   expect(read('.github/workflows/dowser.yml')).toContain('git add -- data changes papers r.yaml');
+});
+
+test("the GitLab job takes a stage that the repository's pipeline has", async () => {
+  writeFileSync(here('shop.yaml'), RECIPE);
+  for (const [pipeline, stage] of [
+    ['{}', 'test'],
+    ['stages: [.pre, check, ship]', 'check'],
+  ]) {
+    writeFileSync(here('.gitlab-ci.yml'), pipeline);
+    const { stderr } = await runCommand(['init-ci', '--provider', 'gitlab', '--from', 'dowser', '--force']);
+    expect(parse(read(/Wrote (\S+),/.exec(stderr)[1])).dowser.stage).toBe(stage);
+  }
 });

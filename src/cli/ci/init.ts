@@ -1,7 +1,8 @@
 import { randomInt } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { mkdir, readdir, writeFile } from 'node:fs/promises';
+import { mkdir, readdir, readFile, writeFile } from 'node:fs/promises';
 import { dirname, isAbsolute, join, parse, relative, sep } from 'node:path';
+import { parseDocument } from 'yaml';
 import { UsageError } from '../../model/errors.ts';
 import type { Log } from '../../model/log.ts';
 import { splitFiles } from '../../output/files/file-names.ts';
@@ -10,7 +11,7 @@ import { isPrivate, variablesOf } from '../../recipe/private.ts';
 import { loadRecipe, readRecipeText } from '../../run/run-recipe.ts';
 import { originOfThisCopy, PACKED, packThisCopy } from './origin.ts';
 import { type Schedule, WORK } from './scripts.ts';
-import { PROVIDERS } from './workflows.ts';
+import { PROVIDERS, QUIET_REPOSITORY } from './workflows.ts';
 
 export interface CiFlags {
   provider: keyof typeof PROVIDERS;
@@ -23,6 +24,15 @@ export interface CiFlags {
 }
 
 const GITLAB_MAIN = '.gitlab-ci.yml';
+
+/** A job must be in one of the stages that the repository's own pipeline lists, if it lists any. */
+async function stageHere(): Promise<string> {
+  const stages: unknown = parseDocument(await readFile(GITLAB_MAIN, 'utf8').catch(() => '')).toJS()?.stages;
+  const own = Array.isArray(stages)
+    ? stages.flat().filter((stage) => typeof stage === 'string' && !stage.startsWith('.'))
+    : [];
+  return own.includes('test') ? 'test' : (own[0] ?? 'test');
+}
 
 async function recipesHere(): Promise<string[]> {
   const found: string[] = [];
@@ -89,17 +99,17 @@ export async function initCi(given: string[], flags: CiFlags, log: Log): Promise
   if (expanded) throw new UsageError(`The CI service would take ${expanded} for an expression; rename it.`);
   if (existsSync(path) && !flags.force) throw new UsageError(`${path} exists; add --force to replace it.`);
   const [format, needs] = [formatFor(undefined, flags.format), await needsOf(recipes)];
-  const from = flags.from ?? originOfThisCopy() ?? packThisCopy();
+  const from = flags.from ?? originOfThisCopy() ?? (await packThisCopy());
 
   await Promise.all([dirname(path), WORK].map((folder) => mkdir(folder, { recursive: true })));
-  await writeFile(path, write({ recipes, from, cron, format, upload, contact, ...needs }));
+  await writeFile(path, write({ recipes, from, cron, format, upload, contact, stage: await stageHere(), ...needs }));
   await writeFile(join(WORK, '.gitignore'), '/*/\n');
   log.info(`Wrote ${path}, which runs ${recipes.join(', ')}`);
   if (from.endsWith(PACKED))
     log.info(`CI cannot fetch this copy of Dowser from anywhere, so it is packed as ${PACKED}; commit that too`);
   if (provider === 'gitlab' && !existsSync(GITLAB_MAIN)) await writeFile(GITLAB_MAIN, `include:\n  - local: ${path}\n`);
   else if (provider === 'gitlab') log.info(`Add "- local: ${path}" under "include" in ${GITLAB_MAIN}`);
-  if (provider === 'gitlab') log.info(`Add a pipeline schedule, such as "${cron}"`);
+  log.info(provider === 'gitlab' ? `Add a pipeline schedule, such as "${cron}"` : QUIET_REPOSITORY);
   const secrets = [
     ...needs.variables,
     ...(provider === 'gitlab' && !upload ? ['DOWSER_PUSH_TOKEN (may write to the repository)'] : []),

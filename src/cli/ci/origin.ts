@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { existsSync, mkdirSync, readFileSync, renameSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { basename, dirname, join } from 'node:path';
 import { DowserError, messageOf } from '../../model/errors.ts';
@@ -40,13 +40,17 @@ export function originOfThisCopy(): string | undefined {
   return address && (resolved.startsWith('git') ? `git+${address}` : address);
 }
 
-/** Puts this copy into the user's repository, as a package. */
-export function packThisCopy(): string {
-  mkdirSync(dirname(PACKED), { recursive: true });
+/** Puts this copy into the user's repository, as a package. npm 10 would try to build it first, whatever it is told. */
+export async function packThisCopy(): Promise<string> {
+  const { files }: { files: string[] } = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'));
+  const packed = ['package.json', 'README.md', 'LICENSE', ...files].filter((name) => existsSync(join(ROOT, name)));
   try {
-    const args = ['pack', ROOT, '--ignore-scripts', '--silent', '--pack-destination', dirname(PACKED)];
-    const said = execFileSync('npm', args, { encoding: 'utf8', shell: process.platform === 'win32' });
-    renameSync(join(dirname(PACKED), said.trim().split('\n').at(-1) as string), PACKED);
+    mkdirSync(dirname(PACKED), { recursive: true });
+    const { create } = await import('tar');
+    await create(
+      { file: PACKED, cwd: ROOT, prefix: 'package', gzip: true, portable: true, noMtime: true, strict: true },
+      packed,
+    );
   } catch (error) {
     throw new DowserError(
       `Cannot pack this copy of Dowser (${messageOf(error).split('\n')[0]}); say where CI can get it with --from.`,

@@ -8,6 +8,8 @@ export interface Schedule {
   cron: string;
   format: string;
   upload: boolean;
+  /** For GitLab. */
+  stage: string;
   contact?: string;
   /** The environment variables that the recipes name, and those that hold their headers, by the header's name. */
   variables: string[];

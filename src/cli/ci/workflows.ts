@@ -10,10 +10,11 @@ import {
   WORK,
 } from './scripts.ts';
 
-const NODE = 22;
+const NODE = 24;
 /** GitLab saves its cache however a job ends, so a run works on a copy, which takes the state's place after the push. */
 const NEXT_STATE = `${WORK}/next-state`;
 const EVIDENCE = [`${WORK}/reports`, `${WORK}/debug`, 'data/*.partial.*'];
+export const QUIET_REPOSITORY = 'GitHub stops the schedule of a public repository that has had no activity for 60 days';
 const expression = (text: string): string => `\${{ ${text} }}`;
 const asYaml = (note: string, content: object): string =>
   `# ${note}\n${stringify(content, { lineWidth: 0, aliasDuplicateObjects: false })}`;
@@ -26,15 +27,15 @@ function github(schedule: Schedule): string {
   };
   const always = { if: expression('!cancelled()') };
   const artifact = (name: string, paths: string[]): object => ({
-    uses: 'actions/upload-artifact@v4',
+    uses: 'actions/upload-artifact@v7',
     with: { name, path: paths.join('\n'), 'include-hidden-files': true, 'if-no-files-found': 'ignore' },
   });
   const secrets = Object.fromEntries(variables.map((name) => [name, expression(`secrets.${name}`)]));
   const steps = [
-    { uses: 'actions/checkout@v4' },
-    { uses: 'actions/setup-node@v4', with: { 'node-version': NODE } },
+    { uses: 'actions/checkout@v7' },
+    { uses: 'actions/setup-node@v7', with: { 'node-version': NODE } },
     { name: 'Install Dowser', run: installScript(schedule) },
-    { name: 'Restore the state', uses: 'actions/cache/restore@v4', with: { ...cache, 'restore-keys': 'dowser-' } },
+    { name: 'Restore the state', uses: 'actions/cache/restore@v6', with: { ...cache, 'restore-keys': 'dowser-' } },
     { name: 'Run the recipes', ...(variables.length > 0 && { env: secrets }), run: runScript(schedule) },
     upload
       ? { name: 'Upload the data', id: 'publish', ...always, ...artifact('data', resultsOf(schedule)) }
@@ -49,12 +50,12 @@ function github(schedule: Schedule): string {
     {
       name: 'Save the state',
       if: expression("always() && steps.publish.outcome == 'success'"),
-      uses: 'actions/cache/save@v4',
+      uses: 'actions/cache/save@v6',
       with: cache,
     },
     { name: 'Keep what went wrong', if: 'failure()', ...artifact('debug', EVIDENCE) },
   ];
-  return asYaml('Written by "dowser init-ci".', {
+  return asYaml(`Written by "dowser init-ci". ${QUIET_REPOSITORY}.`, {
     name: 'Dowser',
     on: { schedule: [{ cron }], workflow_dispatch: {} },
     permissions: { contents: upload ? 'read' : 'write' },
@@ -78,6 +79,7 @@ function gitlab(schedule: Schedule): string {
     `Written by "dowser init-ci". Add a pipeline schedule, such as ${cron}, under Build > Pipeline schedules.`,
     {
       dowser: {
+        stage: schedule.stage,
         image: `node:${NODE}-bookworm`,
         rules: [{ if: '$CI_PIPELINE_SOURCE == "schedule" || $CI_PIPELINE_SOURCE == "web"' }],
         resource_group: 'dowser',
