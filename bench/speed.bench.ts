@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { findBrowser } from '../dist/browser/locate.js';
+import { findBrowsers } from '../dist/browser/locate.js';
 import { json, type Site } from '../fixtures/server.ts';
 import { slice } from '../fixtures/sites/case.ts';
 import { catalogue } from '../fixtures/sites/catalogue.ts';
@@ -9,7 +9,7 @@ import { test } from '../tests/support/scraping.ts';
 import { measure, median, printRow, RUNS } from './measure.ts';
 
 const [FLOOR, CRAWLEE] = ['floor', 'crawlee'].map((name) => resolve(import.meta.dirname, `rivals/${name}.mjs`));
-const BROWSER = findBrowser()?.executablePath ?? '';
+const BROWSER = findBrowsers()[0]?.executablePath ?? '';
 const EIGHT = ['--quiet', '--delay', '0', '--concurrency', '8'];
 const ONE = ['--quiet', '--delay', '0'];
 

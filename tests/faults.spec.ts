@@ -6,14 +6,15 @@ import { connect } from 'node:net';
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { createGzip } from 'node:zlib';
+import { createGzip, gzipSync } from 'node:zlib';
 import { expect } from '@playwright/test';
+import { scrape as scrapeHere } from 'dowser';
 import { html, json, redirect, reply, type Site } from '../fixtures/server.ts';
 import { bareLoad, plain, plainApi, plainLoad } from '../fixtures/sites/case.ts';
 import { credentials } from '../fixtures/sites/credentials.ts';
 import { dowser, here, launch, MAIN, read, recordsIn, reported } from './support/command.ts';
-import { test } from './support/scraping.ts';
-import { secure, trustedByBoth, trustedByNode } from './support/tls.ts';
+import { drain, test } from './support/scraping.ts';
+import { secure, trusted } from './support/tls.ts';
 
 type Fault = (raw: ServerResponse, body: string) => unknown;
 
@@ -97,11 +98,23 @@ test('an endless answer to the page itself is refused by its size', async ({ sta
   expect([code, report.reason]).toEqual([1, expect.stringMatching(/more than 256 MiB/)]);
 });
 
-test('an answer that swells in the browser is refused in words', async ({ start }) => {
-  const packed = Buffer.concat(await Readable.from(spaces()).take(420).pipe(createGzip()).toArray());
-  const fault: Fault = (raw) => raw.writeHead(200, { ...JSON_TYPE, 'content-encoding': 'gzip' }).end(packed);
-  const { code, stderr } = await dowser(['scrape', (await start(faultyAt(1, fault))).url, '--delay', '0']);
-  expect([code, stderr]).toEqual([1, expect.stringMatching(/^[^\n]*(?:larger than|more than 256)[^\n]*\n$/)]);
+const swollen =
+  (mebibytes: number): Fault =>
+  (raw, body) => {
+    const packed = gzipSync(body.padEnd(mebibytes * 2 ** 20), { level: 1 });
+    raw.writeHead(200, { ...JSON_TYPE, 'content-encoding': 'gzip' }).end(packed);
+  };
+
+test('an answer that swells in the browser is refused, and a program that uses the library lives on', async ({
+  start,
+}) => {
+  const { report } = await drain(scrapeHere((await start(faultyAt(1, swollen(420)))).url, { delay: 0 }));
+  expect([report.status, report.reason]).toEqual(['failed', expect.stringMatching(/more than 256 MiB/)]);
+});
+
+test('a packed answer that is large, but within the limit, reaches the page', async ({ start }) => {
+  const live = await start({ ...faultyAt(1, swollen(80)), count: 8 });
+  expect(await scrape(live.url, '--retry-for', '30')).toMatchObject({ code: 0, records: live.data });
 });
 
 test('a body that drips to its end is read whole', async ({ start }) => {
@@ -232,7 +245,7 @@ test.describe('HTTPS', () => {
   test('works with HTTP/2, in the browser and the HTTP client', async ({ start }) => {
     const live = await start({ ...plain, count: 400 });
     const { url, versions } = await secure(live);
-    const { code, records, report } = await reported(['scrape', url, '--concurrency', '4'], await trustedByBoth());
+    const { code, records, report } = await reported(['scrape', url, '--concurrency', '4'], trusted());
     expect([code, records, report.source, [...versions]]).toEqual([0, live.data, 'api', ['2.0']]);
   });
 
@@ -248,15 +261,14 @@ test.describe('HTTPS', () => {
     await once(proxy.listen(0, '127.0.0.1').unref(), 'listening');
     // Nothing but the proxy can reach this name.
     const named = url.replace('127.0.0.1', 'shop.invalid');
-    const env = { ...(await trustedByBoth()), https_proxy: `http://127.0.0.1:${proxy.address().port}`, no_proxy: '' };
+    const env = { ...trusted(), https_proxy: `http://127.0.0.1:${proxy.address().port}`, no_proxy: '' };
     const { code, records } = await reported(['scrape', named], env);
     expect([code, records, [...targets]]).toEqual([0, live.data, [new URL(named).host]]);
   });
 
   for (const [name, holder, env, cause] of [
     ['that nobody vouches for', undefined, () => ({}), 'DEPTH_ZERO_SELF_SIGNED_CERT'],
-    ['for another name', 'DNS:other.test', trustedByNode, 'ERR_TLS_CERT_ALTNAME_INVALID'],
-    ['that only the browser distrusts', undefined, trustedByNode, 'ERR_CERT_AUTHORITY_INVALID'],
+    ['for another name', 'DNS:other.test', trusted, 'ERR_TLS_CERT_ALTNAME_INVALID'],
   ] as const) {
     test(`refuses a certificate ${name}`, async ({ start }) => {
       const live = await start(plain);

@@ -11,6 +11,7 @@ import { paging } from '../fixtures/sites/paging.ts';
 import { parts } from '../fixtures/sites/parts.ts';
 import { payloads } from '../fixtures/sites/payloads.ts';
 import { posting, unprovable } from '../fixtures/sites/posting.ts';
+import { standards } from '../fixtures/sites/standards.ts';
 import { unfinished } from '../fixtures/sites/unfinished.ts';
 import { verdicts } from '../fixtures/sites/verdicts.ts';
 import { jumpingClock } from './support/clock.ts';
@@ -53,7 +54,19 @@ async function check(site: Case, live, started, log: string[]) {
   return report;
 }
 
-const groups = { paging, payloads, embedded, pages, pagers, parts, unfinished, credentials, posting, verdicts };
+const groups = {
+  paging,
+  payloads,
+  embedded,
+  pages,
+  pagers,
+  parts,
+  unfinished,
+  credentials,
+  posting,
+  verdicts,
+  standards,
+};
 
 for (const [group, sites] of Object.entries(groups)) {
   test.describe(group, () => {

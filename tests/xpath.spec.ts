@@ -1,6 +1,6 @@
 import { chromium, expect, test } from '@playwright/test';
 import fc from 'fast-check';
-import { findBrowser } from '../src/browser/locate.ts';
+import { findBrowsers } from '../src/browser/locate.ts';
 import { parseHtml, parseXml } from '../src/extract/formats/dom.ts';
 import { compileCss } from '../src/extract/selectors/css.ts';
 import { rawText } from '../src/extract/selectors/node-values.ts';
@@ -112,7 +112,7 @@ function ours(dom, source: string) {
 }
 
 test("XPath and CSS agree with Chromium's", async () => {
-  const browser = await chromium.launch({ ...findBrowser(), args: ['--disable-background-networking'] });
+  const browser = await chromium.launch({ ...findBrowsers()[0], args: ['--disable-background-networking'] });
   const page = await browser.newPage();
   const theirs = (text: string, type: string, sources: string[]) =>
     page.evaluate(

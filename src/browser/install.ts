@@ -5,7 +5,7 @@ import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { DowserError } from '../model/errors.ts';
 import type { Log } from '../model/log.ts';
-import { findBrowser } from './locate.ts';
+import { findBrowsers } from './locate.ts';
 
 async function succeeds(program: string, args: string[]): Promise<boolean> {
   const env = { ...process.env, DEBIAN_FRONTEND: 'noninteractive' };
@@ -31,12 +31,12 @@ function installWithPlaywright(name: string): Promise<boolean> {
 
 /** Makes sure that there is a browser, with `headed` one that has a window, and says which. */
 export async function installBrowser(log?: Log, headed = false): Promise<string> {
-  if (!findBrowser(undefined, headed)) {
+  if (findBrowsers(undefined, headed).length === 0) {
     const name = headed ? 'chromium' : 'chromium-headless-shell';
     log?.info(`No browser found; installing ${name}`);
     if (!(await installWithApt(name))) await installWithPlaywright(name);
   }
-  const found = findBrowser(undefined, headed);
+  const [found] = findBrowsers(undefined, headed);
   if (found) return found.executablePath ?? "Playwright's Chromium headless shell";
   throw new DowserError(
     'No browser could be installed; install Chromium or Chrome yourself and name it in DOWSER_BROWSER.',

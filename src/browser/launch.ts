@@ -1,6 +1,6 @@
 import { type Browser, chromium, type Page } from 'playwright';
 import { DowserError, messageOf } from '../model/errors.ts';
-import { type BrowserChoice, findBrowser } from './locate.ts';
+import { type BrowserChoice, findBrowsers } from './locate.ts';
 
 export interface BrowserOptions {
   /** The path of a Chromium or Chrome. Default: DOWSER_BROWSER, Playwright's own install, then PATH. */
@@ -41,13 +41,31 @@ function checkWindow(choice: BrowserChoice | undefined): void {
     );
 }
 
+/** Starts the first browser that will. Ubuntu's AppArmor, for one, lets Chrome have its sandbox and not Chromium. */
 export async function launch(options: BrowserOptions, userAgent: string, relayPort: number): Promise<Browser> {
-  const choice = findBrowser(options.browser, options.headed);
-  if (options.headed) checkWindow(choice);
-  if (!choice)
-    throw new DowserError('No browser was found; run "dowser install-browser", or name one in DOWSER_BROWSER.', {
-      kind: 'no-browser',
+  const choices = findBrowsers(options.browser, options.headed);
+  if (options.headed) checkWindow(choices[0]);
+  let firstFault: unknown;
+  for (const choice of choices) {
+    const browser = await start(choice, options, userAgent, relayPort).catch((error: unknown) => {
+      firstFault ??= error;
     });
+    if (browser) return browser;
+  }
+  throw (
+    firstFault ??
+    new DowserError('No browser was found; run "dowser install-browser", or name one in DOWSER_BROWSER.', {
+      kind: 'no-browser',
+    })
+  );
+}
+
+async function start(
+  choice: BrowserChoice,
+  options: BrowserOptions,
+  userAgent: string,
+  relayPort: number,
+): Promise<Browser> {
   const sandbox = options.sandbox ?? process.getuid?.() !== 0;
   try {
     return await chromium.launch({

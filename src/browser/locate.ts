@@ -11,12 +11,21 @@ const PROGRAMS = [
   'chromium-browser',
   'google-chrome',
   'google-chrome-stable',
+  'microsoft-edge',
 ];
 
-const INSTALLED_CHROME = [
-  '/Applications/Google Chrome.app/Contents/MacOS/Google Chrome',
-  'C:\\Program Files\\Google\\Chrome\\Application\\chrome.exe',
-];
+/** Where Chrome and Edge install themselves, for everyone or for one user. */
+export function installedPaths(platform: string, environment: NodeJS.ProcessEnv): string[] {
+  const { HOME, LOCALAPPDATA, PROGRAMFILES, 'PROGRAMFILES(X86)': narrow } = environment;
+  if (platform === 'win32')
+    return ['Google\\Chrome\\Application\\chrome.exe', 'Microsoft\\Edge\\Application\\msedge.exe'].flatMap((program) =>
+      [PROGRAMFILES, narrow, LOCALAPPDATA].flatMap((folder) => (folder ? `${folder}\\${program}` : [])),
+    );
+  const names = platform === 'darwin' ? ['Google Chrome', 'Chromium', 'Microsoft Edge'] : [];
+  return names.flatMap((name) =>
+    ['', HOME ?? []].flat().map((home) => `${home}/Applications/${name}.app/Contents/MacOS/${name}`),
+  );
+}
 
 /** How Playwright is to find the browser. With no path, it takes its own headless shell. */
 export interface BrowserChoice {
@@ -47,19 +56,19 @@ function playwrightsOwn(headed: boolean): BrowserChoice | undefined {
   return isProgram(full) ? { executablePath: full } : undefined;
 }
 
-/** Looks in DOWSER_BROWSER, Playwright's own install, then PATH. */
-export function findBrowser(named = process.env.DOWSER_BROWSER, headed = false): BrowserChoice | undefined {
+/** The browsers to try, in order: the one that DOWSER_BROWSER names; else Playwright's own, those on the PATH, and installed ones. */
+export function findBrowsers(named = process.env.DOWSER_BROWSER, headed = false): BrowserChoice[] {
   if (named) {
     const executablePath = isProgram(named) ? named : onPath(named);
-    if (executablePath) return { executablePath };
+    if (executablePath) return [{ executablePath }];
     throw new DowserError(
       `The browser ${named} is no program; point DOWSER_BROWSER at Chromium or Chrome, or unset it and run "dowser install-browser".`,
       { kind: 'no-browser' },
     );
   }
-  const executablePath =
-    PROGRAMS.filter((name) => !(headed && name.includes('headless')))
-      .map(onPath)
-      .find(Boolean) ?? INSTALLED_CHROME.find(isProgram);
-  return playwrightsOwn(headed) ?? (executablePath ? { executablePath } : undefined);
+  const paths = [
+    ...PROGRAMS.filter((name) => !(headed && name.includes('headless'))).flatMap((name) => onPath(name) ?? []),
+    ...installedPaths(process.platform, process.env).filter(isProgram),
+  ];
+  return [playwrightsOwn(headed) ?? [], paths.map((executablePath) => ({ executablePath }))].flat();
 }

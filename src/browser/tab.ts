@@ -156,6 +156,7 @@ export class Tab {
         { kind: 'outage' },
       );
     });
+    await this.#noteCharset();
     if (!succeeded(response) && !(hasSteps && isSignInForm(response))) throw statusError('GET', response);
   }
 
@@ -332,8 +333,20 @@ export class Tab {
     return (this.#options.headed && this.#page.context().pages().at(-1)) || this.#page;
   }
 
+  async #noteCharset(): Promise<void> {
+    const [page, { encodings }] = [this.#current, this.#gate];
+    const charset = await this.#answered(
+      page
+        .evaluate(() => (document.contentType === 'text/html' ? document.characterSet : undefined))
+        .catch(() => undefined),
+    );
+    if (page.url().startsWith('http')) encodings.note(page.url(), charset);
+    for (const { kind, response } of this.exchanges)
+      if (kind === 'document' && response) encodings.stamp(response, true);
+  }
+
   async #afterUser(waits: boolean): Promise<void> {
-    if (waits) await this.waitLonger();
+    if (waits) await this.waitLonger().then(() => this.#noteCharset());
     this.#tap.objection = whyItWrites;
     // What the page fetched before a search is not the list that was searched for.
     const repeated = new Set(this.caused.filter(wasAnswered).map(({ request }) => callOf(request)));

@@ -1,28 +1,26 @@
 import type { CDPSession } from 'playwright';
 import { DowserError, isRefusal, messageOf, RobotsError } from '../model/errors.ts';
-import { LARGEST_TRAFFIC } from '../model/limits.ts';
+import { LARGEST_HANDED, LARGEST_TRAFFIC, MIB } from '../model/limits.ts';
+import type { HttpResponse } from '../model/observation.ts';
 import { type Exchange, type HttpRequest, nameOf, succeeded } from '../model/observation.ts';
-import { isHeartbeat } from '../network-sniffer/platforms/framing.ts';
+import { isHeartbeat, packetsIn, socketIoAddressOf } from '../network-sniffer/platforms/framing.ts';
 import type { Gate } from '../politeness/gate.ts';
 import { whyItWrites } from '../politeness/read-only.ts';
 import { isTransientStatus } from '../politeness/status.ts';
 import { BackgroundCalls } from './background.ts';
-
-interface Header {
-  name: string;
-  value: string;
-}
-
-interface Paused {
-  requestId: string;
-  resourceType: string;
-  frameId: string;
-  request: { url: string; method: string; headers: Record<string, string>; postDataEntries?: { bytes?: string }[] };
-  responseStatusCode?: number;
-  responseStatusText?: string;
-  responseErrorReason?: string;
-  responseHeaders?: Header[];
-}
+import {
+  fulfil,
+  type Header,
+  headerList,
+  headersFrom,
+  type Paused,
+  readBody,
+  requestFrom,
+  takeBody,
+  withCharset,
+  withoutHiddenRules,
+} from './paused.ts';
+import { recorderFor } from './socket-recorder.ts';
 
 interface Flight {
   exchange: Exchange;
@@ -85,6 +83,11 @@ export class Tap {
   readonly #gate: Gate;
   readonly #flights = new Map<string, Flight>();
   readonly #background = new BackgroundCalls();
+  /** Addresses whose packed answer has just proved small enough to be read in one piece. */
+  readonly #measured = new Set<string>();
+  readonly #recorders = new Map<string, (message: Buffer) => void>();
+  /** For each https origin that has answered: whether it takes Node, which trusts more certificates, to reach it. */
+  readonly #needsNode = new Map<string, boolean>();
 
   constructor(session: CDPSession, gate: Gate) {
     this.#session = session;
@@ -122,6 +125,7 @@ export class Tap {
   forgetPage(): void {
     this.#mainFrame = undefined;
     this.ownMessages.length = 0;
+    this.#recorders.clear();
     this.question = undefined;
   }
 
@@ -133,6 +137,14 @@ export class Tap {
     if (!isHeartbeat(request.body)) this.question = { action: this.action, bytesSince: 0 };
     if (!this.guard && this.ownMessages.push(request) > MOST_MESSAGES_KEPT) this.ownMessages.shift();
     return true;
+  }
+
+  /** Records a message that one of the page's sockets has received. */
+  receive(url: string, message: Buffer): void {
+    const record = this.#recorders.get(url) ?? recorderFor(url, this);
+    this.#recorders.set(url, record);
+    record(message);
+    if (this.question) this.question.bytesSince += message.length;
   }
 
   /** The page gave up a request, which interception does not report. */
@@ -158,7 +170,8 @@ export class Tap {
   async #mayGoOut(exchange: Exchange): Promise<boolean> {
     const { request, kind } = exchange;
     try {
-      const withheld = this.guard?.request(request, kind);
+      const socket = socketIoAddressOf(request.url);
+      const withheld = socket ? this.#withheldMessage(socket, request) : this.guard?.request(request, kind);
       if (withheld) exchange.isWithheld = true;
       const objection = this.objection(request) ?? withheld;
       if (objection) throw new DowserError(objection, { kind: 'refused' });
@@ -173,7 +186,14 @@ export class Tap {
     }
   }
 
-  async #onRequest({ requestId, resourceType, frameId, request: sent }: Paused): Promise<void> {
+  /** What Socket.IO posts while it polls is judged as its socket's messages would be. */
+  #withheldMessage(socket: string, { body }: HttpRequest): string | undefined {
+    const isAllowed = body === undefined || packetsIn(body).every((packet) => this.allowsMessage(socket, packet));
+    return isAllowed ? undefined : `A message to ${socket} was not sent, as nothing shows that it only reads.`;
+  }
+
+  async #onRequest(paused: Paused): Promise<void> {
+    const { requestId, resourceType, frameId, request: sent } = paused;
     if (resourceType === 'Document') this.#mainFrame ??= frameId;
     if (resourceType === 'Image' && !this.isWatched) {
       // A failed image would make pages swap its address for a placeholder's.
@@ -190,7 +210,9 @@ export class Tap {
       return this.#stop(requestId);
     const request = requestFrom(sent);
     const kind = KINDS[resourceType];
-    const background = kind === 'data' && this.#background.has(request);
+    // A poll is answered only when there is news, and that is recorded as its socket's.
+    const background =
+      kind === 'data' && (this.#background.has(request) || socketIoAddressOf(request.url) !== undefined);
     const timing = { startedAt: Date.now(), duration: 0 };
     const exchange: Exchange = {
       request,
@@ -208,7 +230,8 @@ export class Tap {
       return this.#stop(requestId);
     }
     this.#noteActivity(flight);
-    if (request.headers.accept === 'text/event-stream') return this.#relayStream(requestId, exchange);
+    if (request.headers.accept === 'text/event-stream' || this.#needsNode.get(new URL(request.url).origin))
+      return this.#relay(paused, exchange);
     this.#gate.requests++;
     const own = this.#gate.headersFor(new URL(request.url));
     const merged = Object.entries({ ...request.headers, ...own }).map(([name, value]) => ({ name, value }));
@@ -222,61 +245,68 @@ export class Tap {
   }
 
   async #onResponse(event: Paused): Promise<void> {
-    const { requestId, responseStatusCode: responseCode, responseHeaders = [] } = event;
-    const exchange = this.#flights.get(requestId)?.exchange;
-    const isStream =
-      responseCode === 200 && headersFrom(responseHeaders)['content-type']?.includes('text/event-stream');
-    if (exchange?.request.method === 'GET' && isStream) return this.#relayStream(requestId, exchange);
-    if (exchange && KINDS[event.resourceType]) await this.#record(exchange, event);
-    else if (exchange && responseCode)
-      exchange.response = {
-        url: exchange.request.url,
-        status: responseCode,
-        headers: headersFrom(responseHeaders),
-        body: Buffer.alloc(0),
-      };
-    if (
-      exchange?.kind === 'document' &&
-      event.frameId === this.#mainFrame &&
-      responseCode === 200 &&
-      /html/.test(exchange.response?.headers['content-type'] ?? '')
-    )
-      this.guard = undefined;
-    this.#land(requestId);
-    // Prefetches that this header asks for would not pass the gate.
-    const kept = responseHeaders.filter(({ name }) => name.toLowerCase() !== 'speculation-rules');
-    const markup = exchange?.kind === 'document' && withoutHiddenRules(exchange.response?.body);
-    if (markup && responseCode) await this.#fulfil(requestId, responseCode, kept, markup);
-    else if (kept.length === responseHeaders.length) await this.#session.send('Fetch.continueRequest', { requestId });
-    else await this.#session.send('Fetch.continueResponse', { requestId, responseCode, responseHeaders: kept });
+    const { requestId, responseStatusCode: status, responseHeaders = [] } = event;
+    const [exchange, headers] = [this.#flights.get(requestId)?.exchange, headersFrom(responseHeaders)];
+    const isStream = status === 200 && headers['content-type']?.includes('text/event-stream');
+    if (exchange && ((exchange.request.method === 'GET' && isStream) || this.#mayBeUntrusted(event)))
+      return this.#relay(event, exchange);
+    const taken = exchange && KINDS[event.resourceType] ? await this.#record(exchange, event) : undefined;
+    if (exchange && status && !KINDS[event.resourceType])
+      exchange.response = { url: exchange.request.url, status, headers, body: Buffer.alloc(0) };
+    const answer = taken && exchange?.response;
+    await this.#handOn(event, exchange, answer ? headerList(answer.headers) : responseHeaders, taken);
   }
 
-  /** The browser gives no stream's body before its end, so we listen ourselves, and hand the page the snapshot. */
-  async #relayStream(requestId: string, exchange: Exchange): Promise<void> {
+  /** The browser reads no NODE_EXTRA_CA_CERTS, and does not say why a connection failed. Node then tries, and checks the certificate. */
+  #mayBeUntrusted({ request: { url }, responseErrorReason: reason }: Paused): boolean {
+    if (!process.env.NODE_EXTRA_CA_CERTS || !url.startsWith('https:')) return false;
+    const { origin } = new URL(url);
+    if (reason === undefined) this.#needsNode.set(origin, false);
+    return reason === 'Failed' && this.#needsNode.get(origin) !== false;
+  }
+
+  /** Lets the page have an answer. `taken` is its body, where the browser no longer has that. */
+  async #handOn(
+    event: Paused,
+    exchange: Exchange | undefined,
+    headers: Header[],
+    taken: Buffer | 'lost' | undefined,
+  ): Promise<void> {
+    const { requestId, frameId } = event;
+    const page = exchange?.kind === 'document' ? exchange.response : undefined;
+    if (frameId === this.#mainFrame && page?.status === 200 && /html/.test(page.headers['content-type'] ?? ''))
+      this.guard = undefined;
+    this.#land(requestId);
+    if (taken === 'lost') return this.#stop(requestId);
+    const responseCode = exchange?.response?.status ?? event.responseStatusCode;
+    // Prefetches that this header asks for would not pass the gate.
+    const allowed = headers.filter(({ name }) => name.toLowerCase() !== 'speculation-rules');
+    const charset = page && this.#gate.encodings.given;
+    const responseHeaders = charset ? withCharset(allowed, charset) : allowed;
+    const body = withoutHiddenRules(page?.body) ?? taken ?? (charset ? page.body : undefined);
+    if (exchange && body && body.length > LARGEST_HANDED) {
+      exchange.failure = `The browser cannot be given ${nameOf(exchange.request)}: it is more than ${LARGEST_HANDED / MIB} MiB.`;
+      await this.#stop(requestId);
+    } else if (body && responseCode) await fulfil(this.#session, requestId, responseCode, responseHeaders, body);
+    else if (allowed.length === headers.length) await this.#session.send('Fetch.continueRequest', { requestId });
+    else await this.#session.send('Fetch.continueResponse', { requestId, responseCode, responseHeaders });
+  }
+
+  /** Sends a request from here. The browser gives no stream's body before its end, so for a stream the page gets our snapshot. */
+  async #relay(event: Paused, exchange: Exchange): Promise<void> {
     const response = await this.#gate.relay(exchange.request).catch((error: unknown) => {
       exchange.failure = messageOf(error);
     });
     exchange.response = response ?? undefined;
-    this.#land(requestId);
-    if (!response) return this.#stop(requestId);
-    const isStream = response.headers['content-type']?.includes('event-stream');
-    const headers = Object.entries(response.headers).flatMap(([name, values]) =>
-      values.split('\n').map((value) => ({ name, value })),
-    );
-    const body = Buffer.concat([response.body, Buffer.from(isStream ? NO_RECONNECT : '')]);
-    await this.#fulfil(requestId, response.status, headers, body);
+    if (response && event.responseErrorReason) this.#needsNode.set(new URL(response.url).origin, true);
+    const isStream = response?.headers['content-type']?.includes('event-stream');
+    if (response && !isStream) this.#noteAnswer(exchange, response);
+    const body = response && Buffer.concat([response.body, Buffer.from(isStream ? NO_RECONNECT : '')]);
+    await this.#handOn(event, exchange, headerList(response?.headers ?? {}), body ?? 'lost');
   }
 
-  async #fulfil(requestId: string, responseCode: number, headers: Header[], body: Buffer): Promise<void> {
-    await this.#session.send('Fetch.fulfillRequest', {
-      requestId,
-      responseCode,
-      responseHeaders: headers.filter(({ name }) => !/^(?:content-(?:length|encoding)|transfer-encoding)$/i.test(name)),
-      body: body.toString('base64'),
-    });
-  }
-
-  async #record(exchange: Exchange, event: Paused): Promise<void> {
+  /** Gives the body if the browser has given it up, and `lost` if the page cannot have it either. */
+  async #record(exchange: Exchange, event: Paused): Promise<Buffer | 'lost' | undefined> {
     const { request } = exchange;
     const { requestId, responseStatusCode: status, responseErrorReason } = event;
     const headers = headersFrom(event.responseHeaders ?? []);
@@ -285,43 +315,38 @@ export class Tap {
     }
     if (!status) {
       exchange.failure = `${nameOf(request)} failed (${responseErrorReason}); try again later.`;
-      return;
+      return undefined;
     }
     const hasBody = (status < 300 || status >= 400) && !NOT_WORTH_READING.test(headers['content-type'] ?? '');
+    const isPacked = hasBody && 'content-encoding' in headers && !this.#measured.delete(request.url);
     try {
-      // Read here, the body is the wire's own bytes, at any size, even if the page navigates straight after.
-      const read = hasBody ? await this.#session.send('Fetch.getResponseBody', { requestId }) : undefined;
-      const body = Buffer.from(read?.body ?? '', read?.base64Encoded ? 'base64' : 'utf8');
-      exchange.response = { url: request.url, status, headers, body };
-      this.bytes.kept += body.length;
-      if (exchange.kind === 'data' && succeeded(exchange.response))
-        this.#background.note(request, body.length, this.action);
+      // Read here, the body is the wire's own bytes, even if the page navigates straight after.
+      const body = hasBody ? await (isPacked ? takeBody : readBody)(this.#session, requestId) : Buffer.alloc(0);
+      if (!body) {
+        this.bytes.kept = Infinity;
+        return 'lost';
+      }
+      if (isPacked && body.length > LARGEST_HANDED) {
+        // It cannot be given back, so the page asks once more.
+        this.#measured.add(request.url);
+        const again = { ...headers, location: request.url };
+        exchange.response = { url: request.url, status: 307, headers: again, body: Buffer.alloc(0) };
+        return exchange.response.body;
+      }
+      exchange.response = this.#gate.encodings.stamp({ url: request.url, status, headers, body }, false);
+      this.#noteAnswer(exchange, exchange.response);
+      return isPacked ? body : undefined;
     } catch {
       exchange.failure = `The answer to ${nameOf(request)} broke off; try again later.`;
+      return isPacked ? 'lost' : undefined;
     }
   }
-}
 
-/** Speculation rules in a declared shadow root are out of the page watcher's reach, so they are spoilt beforehand. */
-function withoutHiddenRules(body: Buffer | undefined): Buffer | undefined {
-  const markup = body?.toString('latin1') ?? '';
-  if (!/shadowrootmode/i.test(markup)) return undefined;
-  const spoilt = markup.replace(/(type\s*=\s*["']?\s*)speculationrules/gi, '$1text/plain');
-  return spoilt === markup ? undefined : Buffer.from(spoilt, 'latin1');
-}
-
-function requestFrom({ method, url, headers, postDataEntries }: Paused['request']): HttpRequest {
-  const parts = postDataEntries?.map(({ bytes }) => Buffer.from(bytes ?? '', 'base64'));
-  const named = Object.entries(headers).map(([name, value]) => ({ name, value }));
-  return { method, url, headers: headersFrom(named), body: parts && Buffer.concat(parts).toString() };
-}
-
-function headersFrom(list: Header[]): Record<string, string> {
-  const headers = new Map<string, string>();
-  for (const { name, value } of list) {
-    const key = name.toLowerCase();
-    const earlier = headers.get(key);
-    headers.set(key, earlier === undefined ? value : `${earlier}${key === 'set-cookie' ? '\n' : ', '}${value}`);
+  #noteAnswer({ request, kind }: Exchange, response: HttpResponse): void {
+    this.bytes.kept += response.body.length;
+    if (kind !== 'data' || !succeeded(response)) return;
+    this.#background.note(request, response.body.length, this.action);
+    const socket = request.method === 'GET' ? socketIoAddressOf(request.url) : undefined;
+    if (socket) for (const packet of packetsIn(response.body.toString())) this.receive(socket, Buffer.from(packet));
   }
-  return Object.fromEntries(headers);
 }

@@ -18,7 +18,7 @@ export function withSourceFlags(command: Command): Command {
   return command
     .option('--urls <file>', 'a file of URLs, one on each line; - for standard input')
     .option('--as <type>', `${DOCUMENT_TYPES.join(', ')} (default: by the content)`)
-    .option('--encoding <charset>', 'instead of the one that the document declares')
+
     .option('--base-url <url>', "what a file's links are relative to")
     .option('--no-redirects', 'do not follow redirects')
     .option('--response', "write each URL's status, headers, redirects and final URL instead");

@@ -130,6 +130,7 @@ export function withAccessFlags(command: Command): Command {
       .option('--header <"Name: value">', "a header for the page's own origin; never saved or logged", repeated)
       .option('--storage-state <file>', 'be signed in, with a file that "dowser login" saved')
       .option('--ignore-robots <origin>', 'for a site that you run or have leave to scrape', repeated)
+      .option('--encoding <charset>', 'instead of the one that the site or the document declares')
       .option('--allow-private', 'let a public site lead to private addresses')
       .optionsGroup('Browser:')
       .option('--no-sandbox', "turn off Chromium's sandbox, where it cannot start"),

@@ -183,6 +183,7 @@ class CrawlBranch implements SpreadingBranch {
       records: selection,
       templates: templates.length > 0 ? templates : undefined,
       plainPages: await plainHubsIn(ledger),
+      charset: this.#engine.context.gate.encodings.kept,
     };
     const hasChanged = Object.entries(learned).some(
       ([name, now]) => JSON.stringify(now) !== JSON.stringify(saved[name as keyof CrawlRecipe]),
@@ -200,6 +201,7 @@ export async function* crawlRows(given: CrawlRecipe, engine: Engine): Rows {
   const { page, crawl, records } = ready;
   const starts = (await Promise.all([page, ...(crawl.start ?? [])].map((url) => landingOf(url, context)))) as [string];
   engine.recipe.current = recipe;
+  context.gate.encodings.kept = saved.charset;
   engine.report.scope = { match: crawl.match.join(' ') };
   const assignment: CrawlAssignment = {
     kind: 'crawl',

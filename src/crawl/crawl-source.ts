@@ -26,6 +26,7 @@ import { linkTo } from './link.ts';
 import { LinkGuard, namesAction } from './link-guard.ts';
 import { LinkSessions } from './link-sessions.ts';
 import { Scope } from './scope.ts';
+import { SisterHosts } from './sister-hosts.ts';
 import type { Sitemap } from './sitemap.ts';
 import { readSitemap } from './sitemap.ts';
 import { familyOf, isRunaway, TrapGuard } from './traps.ts';
@@ -49,6 +50,7 @@ export class CrawlSource implements TaskSource<Link> {
   readonly #health: HostHealth;
   readonly #sessions: LinkSessions;
   readonly #unread: UnreadPages;
+  readonly #sisters: SisterHosts;
 
   constructor(
     assignment: CrawlAssignment,
@@ -83,6 +85,7 @@ export class CrawlSource implements TaskSource<Link> {
       context.hasStorageState || context.ownHeaders.some(isCredentialHeader),
     );
     this.#hubs = new HubReader(context, pool, scope, ledger);
+    this.#sisters = new SisterHosts(scope, client);
     this.#traps = new TrapGuard(ledger);
     this.#health = new HostHealth(context);
   }
@@ -228,8 +231,9 @@ export class CrawlSource implements TaskSource<Link> {
   async #takeSitemap(task: Link, { pages, sitemaps, lastmods }: Sitemap, links: Link[]): Promise<Result> {
     const { url, depth } = task;
     await this.#ledger.count('sitemaps', 1);
+    const spelt = await this.#sisters.spellingOf(pages, url);
     for (const page of pages)
-      for (const next of this.#tasksFor([page], { ...task, isSitemap: true }, 1))
+      for (const next of this.#tasksFor([spelt(page)], { ...task, isSitemap: true }, 1))
         links.push({ ...next, lastmod: lastmods.get(page) });
     if (links.some((next) => this.#scope.matches(next.url))) await this.#ledger.count('mapped', 1);
     if (depth >= DEEPEST_INDEX && sitemaps.length > 0)

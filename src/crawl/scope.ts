@@ -47,6 +47,12 @@ export class Scope {
     return this.#isAllowed(url) && this.#match.some((test) => test(url));
   }
 
+  /** Whether an address would match if it were on one of the crawl's hosts. */
+  matchesAnywhere(address: string): boolean {
+    const url = new URL(address);
+    return this.#match.some((test) => test(url)) && !this.#exclude.some((test) => test(url));
+  }
+
   follows(address: string): boolean {
     const url = new URL(address);
     if (!this.#isAllowed(url) || address.length > LONGEST_URL || namesFile(address)) return false;

@@ -30,22 +30,30 @@ function textOf(response: HttpResponse): string {
   }
 }
 
-/** The addresses in a sitemap, an index of sitemaps or a plain list. Undefined if it is none of these. */
+/** For each kind of document, the element of an entry, and those within it that have its address and its date. */
+const FORMS: Record<string, [entry: string, address: string, date: string]> = {
+  urlset: ['url', 'loc', 'lastmod'],
+  sitemapindex: ['sitemap', 'loc', 'lastmod'],
+  rss: ['item', 'link', 'pubDate'],
+  feed: ['entry', 'link', 'updated'],
+};
+
+/** The addresses in a sitemap, an index of sitemaps, an RSS or Atom feed, or a plain list. Undefined if it is none of these. */
 export function readSitemap(response: HttpResponse): Sitemap | undefined {
   const text = textOf(response);
-  if (/^\s*https?:\/\//.test(text))
-    return { pages: text.split(/\s+/).filter(Boolean), sitemaps: [], lastmods: new Map() };
-  const root = /<((?:\w+:)?(?:urlset|sitemapindex))[\s>/]/.exec(text.slice(0, 4000))?.[1];
-  if (!root) return undefined;
-  if (!text.slice(-4000).includes(`</${root}`) && text.includes('loc>'))
-    throw new DowserError(`The sitemap ${response.url} breaks off before its end; try again later.`);
   const found: Sitemap = { pages: [], sitemaps: [], lastmods: new Map() };
-  let entry: { loc?: string; lastmod?: string } = {};
+  if (/^\s*https?:\/\//.test(text)) return { ...found, pages: text.split(/\s+/).filter(Boolean) };
+  const [, root, kind = ''] = /<((?:\w+:)?(urlset|sitemapindex|rss|feed))[\s>/]/.exec(text.slice(0, 4000)) ?? [];
+  const [entryName, addressName, dateName] = FORMS[kind] ?? [];
+  if (!root || /<html[\s>]/i.test(text.slice(0, text.indexOf(`<${root}`)))) return undefined;
+  if (!text.slice(-4000).includes(`</${root}`) && text.includes(`${addressName}`))
+    throw new DowserError(`The sitemap ${response.url} breaks off before its end; try again later.`);
   const open: string[] = [];
-  let content = '';
+  let [content, entry] = ['', {} as { address?: string; date?: string }];
   const parser = new Parser(
     {
-      onopentag(name) {
+      onopentag(name, { href, rel = 'alternate' }) {
+        if (open.at(-1) === entryName && kind === 'feed' && rel === 'alternate') entry.address ||= href;
         open.push(name.replace(/^.*:/, ''));
         content = '';
       },
@@ -54,11 +62,11 @@ export function readSitemap(response: HttpResponse): Sitemap | undefined {
       },
       onclosetag() {
         const [name, parent] = [open.pop(), open.at(-1)];
-        if ((name === 'loc' || name === 'lastmod') && (parent === 'url' || parent === 'sitemap'))
-          entry[name] = content.trim();
-        if (name !== 'url' && name !== 'sitemap') return;
-        if (entry.loc) found[name === 'url' ? 'pages' : 'sitemaps'].push(entry.loc);
-        if (entry.loc && entry.lastmod) found.lastmods.set(entry.loc, entry.lastmod);
+        if (parent === entryName && name === addressName) entry.address ||= content.trim();
+        if (parent === entryName && name === dateName) entry.date = content.trim();
+        if (name !== entryName || open.includes(name as string)) return;
+        if (entry.address) found[kind === 'sitemapindex' ? 'sitemaps' : 'pages'].push(entry.address);
+        if (entry.address && entry.date) found.lastmods.set(entry.address, entry.date);
         entry = {};
       },
     },

@@ -61,9 +61,9 @@ export function conditional(request: HttpRequest, { headers }: Pick<HttpResponse
   return { ...request, headers: { ...request.headers, ...condition, 'cache-control': 'max-age=0' } };
 }
 
-function unchanged(earlier: HttpResponse, { url, headers }: HttpResponse): HttpResponse {
+function unchanged(earlier: HttpResponse, { url, headers, encoding }: HttpResponse): HttpResponse {
   const { 'content-type': _, ...news } = headers;
-  return { ...earlier, url, headers: { ...earlier.headers, ...news } };
+  return { ...earlier, url, encoding, headers: { ...earlier.headers, ...news } };
 }
 
 export class Client {
@@ -118,8 +118,12 @@ export class Client {
       const target = redirectTarget(response);
       return target ? new MovedError(target.href, response.status) : itemError(method, response);
     };
-    return (await this.get(getRequest(url), { mostRetries: PAGE_RETRIES, followRedirects, isCached: true }, errorOf))
-      .response;
+    const { response } = await this.get(
+      getRequest(url),
+      { mostRetries: PAGE_RETRIES, followRedirects, isCached: true },
+      errorOf,
+    );
+    return this.gate.encodings.stamp(response, true);
   }
 
   noteAccepted(): void {

@@ -46,6 +46,7 @@ export async function sourceFor(
   { recipe, fetcher: given, statedTotal, part }: Plan,
   context: Context,
 ): Promise<ListSource> {
+  context.gate.encodings.kept = recipe.charset;
   if (recipe.browser && recipe.one && recipe.source === 'dom')
     return (await import('./sources/rendered.ts')).renderedItemSource(recipe, context);
   if (recipe.browser) return new (await import('./sources/browser-source.ts')).BrowserSource(recipe, context, part);

@@ -86,7 +86,7 @@ export type PageFacts =
   /** The browser had to open the list at its start again. */
   | { kind: 'reopened' }
   /** The records of some ids, and where the next ids begin. */
-  | { kind: 'batch'; next?: Position }
+  | { kind: 'batch'; next?: Position; flaw?: Doubt }
   /** The record of a page that is about one thing. */
   | { kind: 'item' };
 

@@ -13,7 +13,7 @@ import type { Plan } from '../harvest/harvest.ts';
 import { DowserError, isRefusal, UsageError } from '../model/errors.ts';
 import type { Answered, Exchange, HttpResponse } from '../model/observation.ts';
 import { askingForHtml, getRequest, nameOf, succeeded } from '../model/observation.ts';
-import { layerOf, mainLayerQuery } from '../network-sniffer/platforms/arcgis.ts';
+import { asksForFeatures, layerOf, mainLayerQuery } from '../network-sniffer/platforms/arcgis.ts';
 import { dashboardIn } from '../network-sniffer/platforms/dashboards.ts';
 import type { Choice } from '../network-sniffer/ranking/choice.ts';
 import type { Collection } from '../network-sniffer/ranking/collections.ts';
@@ -189,8 +189,11 @@ async function learnPage(url: string, sent: HttpResponse, context: Context, choi
   context.renderer.warmUp();
   const isUnasked = !choice.want && !selectorIn(choice);
   if (isUnasked) refuseDashboard(Payload.of(sent).dom);
-  if (choice.constraints.one) return planOneThing(url, sent, await openPage(url, context), context, choice);
-  const found = await explore(url, context, choice);
+  // Only the render shows what a page that declares no charset is in.
+  const decoded = <T>(rendered: T): T => context.gate.encodings.stamp(sent, true) && rendered;
+  if (choice.constraints.one)
+    return planOneThing(url, sent, await openPage(url, context).then(decoded), context, choice);
+  const found = await explore(url, context, choice).then(decoded);
   noteLanding(found.tab.exchanges, context);
   if (isUnasked) refuseDashboard(found.text.dom, found.tab.exchanges);
   if (found.candidates[0]?.kind === 'item') return planOneThing(url, sent, found.tab, context, choice);
@@ -221,7 +224,7 @@ async function learnAddress(url: string, context: Context, choice: Choice): Prom
   });
   context.plainVisit = response;
   if (payload.data !== undefined) await noteAddressKeys(url, context);
-  if (layerOf(url)) return planOfLayer(url, exchangeFor(url), context);
+  if (asksForFeatures(url)) return planOfLayer(url, exchangeFor(url), context);
   if (payload.data !== undefined)
     return learnCall(
       url,

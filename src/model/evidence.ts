@@ -27,7 +27,8 @@ export type EvidenceKind =
 export const ACCEPTABLE = ['total', 'more', 'cap', 'pager', 'shifting', 'coverage', 'unfinished'] as const;
 export type AcceptableKind = (typeof ACCEPTABLE)[number];
 
-export type DoubtKind = AcceptableKind | 'fault' | 'tasks' | 'inputs' | 'fields' | 'history' | 'time-limit' | 'stopped';
+export type DoubtKind =
+  AcceptableKind | 'fault' | 'tasks' | 'inputs' | 'fields' | 'encoding' | 'history' | 'time-limit' | 'stopped';
 
 export interface Evidence {
   isEnd: true;

@@ -16,9 +16,11 @@ export interface HttpResponse {
   headers: Record<string, string>;
   /** As sent, but decompressed. */
   body: Buffer;
+  /** The user's encoding, and the one for a page that declares none. */
+  encoding?: { given?: string; usual?: string };
   /** The hops that led here. */
   redirects?: { url: string; status: number }[];
-  /** A stream that was still bringing news when Dowser stopped listening. */
+  /** A stream that was still bringing news when Dowser stopped listening, or a recorded body that was cut. */
   isUnfinished?: boolean;
 }
 

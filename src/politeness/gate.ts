@@ -3,6 +3,7 @@
 import { WebSocket } from 'undici';
 import type { Clock } from '../model/clock.ts';
 import { REAL_CLOCK } from '../model/clock.ts';
+import { Encodings } from '../model/encodings.ts';
 import { DowserError, isFault, messageOf, RobotsError } from '../model/errors.ts';
 import { type Log, seconds } from '../model/log.ts';
 import { type Exchange, getRequest, type HttpRequest, type HttpResponse } from '../model/observation.ts';
@@ -34,6 +35,8 @@ export interface PolitenessOptions {
   ignoreRobots?: string[];
   /** Lets a run that starts at a public address reach private ones. */
   allowPrivate?: boolean;
+  /** Overrides the charset that the site declares. */
+  encoding?: string;
   /** Replaces the system's DNS look-up. */
   resolver?: Resolver;
   /** Share one store between runs, and they keep one pace and ask for a robots.txt once. */
@@ -57,6 +60,7 @@ export class Gate {
   readonly signal: AbortSignal;
   readonly log: Log;
   readonly clock: Clock;
+  readonly encodings: Encodings;
   /** Milliseconds. */
   readonly retryBudget: number;
   /** How many requests have gone out. */
@@ -83,6 +87,7 @@ export class Gate {
     this.signal = signal;
     this.log = log;
     this.clock = clock;
+    this.encodings = new Encodings(options.encoding);
     this.retryBudget = retryFor * 1000;
     this.#start = starts[0];
     this.#options = options;
@@ -224,7 +229,7 @@ export class Gate {
     const exchange: Exchange = { request, kind: 'data', action: 0, background: false, timing };
     if ((this.recent?.push(exchange) ?? 0) > MOST_RECENT) this.recent?.shift();
     try {
-      exchange.response = await this.#transport.send(request, limits);
+      exchange.response = this.encodings.stamp(await this.#transport.send(request, limits), false);
       return exchange.response;
     } catch (error) {
       exchange.failure = messageOf(error);

@@ -8,6 +8,7 @@ import {
 import { request as httpsRequest } from 'node:https';
 import { type AddressInfo, connect, createServer, type LookupFunction, type Socket } from 'node:net';
 import { type Duplex, pipeline } from 'node:stream';
+import { LARGEST_HEADERS } from '../model/limits.ts';
 import { proxyFor, type WebProxy } from './proxy.ts';
 
 export interface Relay {
@@ -25,6 +26,7 @@ function askProxy({ url, headers }: WebProxy, options: RequestOptions): ReturnTy
   return (url.protocol === 'https:' ? httpsRequest : httpRequest)(url, {
     ...options,
     agent: false,
+    maxHeaderSize: LARGEST_HEADERS,
     headers: { ...options.headers, ...headers },
   });
 }
@@ -39,7 +41,7 @@ async function tunnel(proxy: WebProxy, target: string): Promise<Duplex> {
 
 /** Many proxies tunnel only to port 443, so plain requests are handed over one by one. */
 function forward(client: Socket, origin: string, proxy: WebProxy, meter: (piece: Buffer) => void): void {
-  const server = createHttpServer((request, response) => {
+  const server = createHttpServer({ maxHeaderSize: LARGEST_HEADERS }, (request, response) => {
     const onward = askProxy(proxy, { method: request.method, path: origin + request.url, headers: request.headers });
     onward.on('response', (answer) =>
       pipeline(answer.on('data', meter), response.writeHead(answer.statusCode ?? 502, answer.rawHeaders), ignore),

@@ -1,7 +1,7 @@
 import type { LookupFunction } from 'node:net';
 import { Agent, type Dispatcher, fetch, ProxyAgent, type Response } from 'undici';
 import { codeOf, DowserError, messageOf } from '../model/errors.ts';
-import { LARGEST_BODY, MIB } from '../model/limits.ts';
+import { LARGEST_BODY, LARGEST_HEADERS, MIB } from '../model/limits.ts';
 import { type HttpRequest, type HttpResponse, nameOf } from '../model/observation.ts';
 import { StreamLog } from '../model/stream-log.ts';
 import { proxyFor } from './proxy.ts';
@@ -36,7 +36,12 @@ export class Transport {
 
   agentFor(url: string): Dispatcher {
     const proxy = proxyFor(url);
-    const settings = { headersTimeout: SILENCE_TIMEOUT, bodyTimeout: SILENCE_TIMEOUT, allowH2: true };
+    const settings = {
+      headersTimeout: SILENCE_TIMEOUT,
+      bodyTimeout: SILENCE_TIMEOUT,
+      allowH2: true,
+      maxHeaderSize: LARGEST_HEADERS,
+    };
     const agent =
       this.#agents.get(proxy?.url.href ?? '') ??
       (proxy
@@ -66,6 +71,12 @@ export class Transport {
       });
       const headers: Record<string, string> = Object.fromEntries(response.headers);
       if (headers['set-cookie']) headers['set-cookie'] = response.headers.getSetCookie().join('\n');
+      // A header is bytes. In an address they stay those bytes, as in a browser.
+      for (const name of ['location', 'link'].filter((one) => one in headers))
+        headers[name] = (headers[name] as string).replace(
+          /[\x80-\xff]/g,
+          (byte) => `%${byte.charCodeAt(0).toString(16).toUpperCase()}`,
+        );
       if (limits.receive && response.status === 200) {
         const head = { url, status: response.status, headers, body: Buffer.alloc(0) };
         clearTimeout(timer);

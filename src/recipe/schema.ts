@@ -252,12 +252,13 @@ const crawl = z.strictObject({
 
 const download = z.strictObject({ fields: names, files: z.string().min(1).default('files') });
 
-/** The settings that say what a job keeps, and not how its site is read. */
+/** The settings that one run of a recipe may replace. */
 export const settingsSchema = z.object({
   since: z.coerce.string().optional(),
   newOnly: z.boolean().optional(),
   perInput: z.boolean().optional(),
   download: download.optional(),
+  encoding: z.string().optional(),
 });
 
 /** The settings that every kind of recipe has. */
@@ -266,6 +267,7 @@ const common = {
   page: webAddress,
   needsHeaders: z.array(headerName.toLowerCase()).optional(),
   needsSignIn: z.boolean().optional(),
+  charset: z.string().optional(),
   shape: z.strictObject(shapeSchema.shape).optional(),
   ...settingsSchema.shape,
   expect: expect.optional(),

@@ -40,6 +40,8 @@ export const COMMENTS: Record<Setting, string> = {
   newOnly: 'Only the records that the last run did not have are taken, and added to those in the file.',
   perInput: 'A record is written once for each input that finds it.',
   download: 'The fields that link to files, and where those are kept.',
+  encoding: 'What the site is read as, whatever it declares.',
+  charset: 'What the browser read the page as. It holds for pages that declare none.',
   language: "The page's language, which says how its numbers are written.",
   also: 'What other calls add to the record.',
   key: 'The field that tells records apart.',

@@ -1,9 +1,11 @@
 // A site can answer well and still give the wrong thing, so a run's records are held against those of earlier runs.
 
 import type { Shaped } from '../extract/shape/shaper.ts';
+import { UNDECODED } from '../model/encodings.ts';
 import { orNothing } from '../model/errors.ts';
 import type { Doubt, Ending } from '../model/evidence.ts';
 import { doubt } from '../model/evidence.ts';
+import { stringifyJson } from '../model/json.ts';
 import { counted } from '../model/log.ts';
 import type { Expectations } from '../recipe/schema.ts';
 import type { Engine } from './engine.ts';
@@ -47,6 +49,7 @@ export class Checks {
     this.#stats ??= new FieldStats(await this.expectations());
     this.#stats.add(records);
     this.#losses.add(records);
+    this.#checkText(shaped);
     return this.#stats;
   }
 
@@ -89,6 +92,15 @@ export class Checks {
   get #isPart(): boolean {
     const { report, cut, increment } = this.#engine;
     return increment !== undefined || (report.limited && cut !== 'depth');
+  }
+
+  /** A site may send the replacement character itself, so it counts only where some bytes may have failed to decode. */
+  #checkText(shaped: Shaped[]): void {
+    const { context, options, history, flaws } = this.#engine;
+    const { given, mayHaveFailed } = context.gate.encodings;
+    const isSuspect = mayHaveFailed || options.queue !== undefined || history?.resumedFrom !== undefined;
+    if (isSuspect && given === undefined && shaped.some(({ record }) => stringifyJson(record).includes('\uFFFD')))
+      flaws.set('text', doubt('encoding', UNDECODED));
   }
 
   async #ofLosses(): Promise<string | undefined> {

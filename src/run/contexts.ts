@@ -52,13 +52,14 @@ export async function closeContext({ gate, renderer }: Context): Promise<{ reque
 /** A recipe as it is saved: with what the visit needed, and without what the user gave in secret. */
 export function savable(
   recipe: Recipe,
-  { ownHeaders, hasStorageState, steps, declinesConsent, secrets }: Context,
+  { ownHeaders, hasStorageState, steps, declinesConsent, secrets, gate }: Context,
 ): Recipe {
   const needs = {
     needsHeaders: recipe.needsHeaders ?? (ownHeaders.length > 0 ? ownHeaders : undefined),
     needsSignIn: hasStorageState || undefined,
     steps: steps.length > 0 ? steps : undefined,
     declineConsent: declinesConsent || undefined,
+    charset: gate.encodings.kept,
   };
   return withoutGivenSecrets({ ...recipe, ...needs }, secrets);
 }

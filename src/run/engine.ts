@@ -194,7 +194,7 @@ export class Engine {
   async #open(): Promise<void> {
     const [{ site, settings = {} }, { options, watcher }] = [this.job, this];
     if (site) {
-      const context = openContext(site.urls, options, this);
+      const context = openContext(site.urls, { ...options, encoding: settings.encoding }, this);
       context.onOpen = watcher && ((tab) => watcher.onOpen(tab, context));
       this.#context = context;
     }

@@ -46,6 +46,8 @@ export function recipeIdentity(recipe: AnyRecipe, inputs: unknown): JobIdentity 
     newOnly,
     perInput,
     download,
+    encoding,
+    charset,
     ...query
   } = recipe as AnyRecipe & Partial<CrawlRecipe & Recipe>;
   // State format 1 names a job with its shape among the settings of its records.

@@ -1,5 +1,6 @@
-// The settings that a recipe keeps and that one run may replace: which records are taken, and which files.
+// The settings that a recipe keeps and that one run may replace: which records and files are taken, and how text is read.
 
+import { checkEncoding } from '../model/encodings.ts';
 import { UsageError } from '../model/errors.ts';
 import type { JobSettings } from '../recipe/schema.ts';
 import { checkSettings } from '../recipe/yaml.ts';
@@ -13,7 +14,12 @@ export const fileColumnsOf = (field: string): string[] => FILE_FACTS.map((fact) 
 
 /** Those of a recipe, if there is one, with what a run's options say instead. */
 export function settingsOf(options: RunOptions, saved: JobSettings = {}): JobSettings {
-  const { since = saved.since, newOnly = saved.newOnly, perInput = saved.perInput } = options;
+  const {
+    since = saved.since,
+    newOnly = saved.newOnly,
+    perInput = saved.perInput,
+    encoding = saved.encoding,
+  } = options;
   const { download: fields = saved.download?.fields, files = saved.download?.files } = options;
   if (files !== undefined && fields === undefined)
     throw new UsageError('--files says where downloads go; add --download with the field that links to them.');
@@ -21,8 +27,10 @@ export function settingsOf(options: RunOptions, saved: JobSettings = {}): JobSet
     since: since instanceof Date ? since.toISOString() : since,
     newOnly: newOnly || undefined,
     perInput: perInput || undefined,
+    encoding,
     download: fields === undefined ? undefined : { fields, files },
   });
+  checkEncoding(settings.encoding);
   if (settings.since !== undefined) parseSince(settings.since);
   return settings;
 }

@@ -12,6 +12,7 @@ const ACCESS = [
   'headers',
   'ignoreRobots',
   'allowPrivate',
+  'encoding',
   'resolver',
   'paceStore',
   'clock',

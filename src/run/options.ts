@@ -1,5 +1,6 @@
 import type { BrowserOptions } from '../browser/launch.ts';
 import type { Selection, Shape } from '../extract/spec.ts';
+import { checkEncoding } from '../model/encodings.ts';
 import { UsageError } from '../model/errors.ts';
 import type { AcceptableKind } from '../model/evidence.ts';
 import { ACCEPTABLE } from '../model/evidence.ts';
@@ -126,6 +127,7 @@ export function checkOptions<T extends RunOptions>(options: T): T {
     `a whole number from 1 to ${MOST_CONCURRENCY}`,
     (value) => Number.isInteger(value) && value >= 1 && value <= MOST_CONCURRENCY,
   );
+  checkEncoding(options.encoding);
   const notCallable = (['transform', 'onPage', 'onProgress'] as const).find(
     (name) => options[name] !== undefined && typeof options[name] !== 'function',
   );

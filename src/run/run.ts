@@ -38,7 +38,7 @@ export class Run<T extends object = JsonObject> implements AsyncIterable<T> {
   /** Known from the first record on. It holds no secret. */
   get recipe(): AnyRecipe | undefined {
     const { recipe, job } = this.engine;
-    const { since, newOnly, perInput, download, ...read } = recipe.current ?? ({} as AnyRecipe);
+    const { since, newOnly, perInput, download, encoding, ...read } = recipe.current ?? ({} as AnyRecipe);
     // What one run of a recipe was told is not kept in it.
     return (
       recipe.current && ({ ...read, ...(job.given ? checkSettings(job.given.recipe) : job.settings) } as AnyRecipe)

@@ -1,15 +1,15 @@
 import { existsSync } from 'node:fs';
 import { chromium, test } from '@playwright/test';
-import { findBrowser } from '../../dist/browser/locate.js';
+import { findBrowsers } from '../../dist/browser/locate.js';
 import { launch, MAIN } from './command.ts';
 
 /** A browser of the test's own, to play the person. */
-export const openBrowser = () => chromium.launch(findBrowser());
+export const openBrowser = () => chromium.launch(findBrowsers()[0]);
 
 /** Runs a command that opens a window, on a display of its own. */
 export function withDisplay(args: string[]) {
   test.skip(
-    !existsSync('/usr/bin/xvfb-run') || !findBrowser(undefined, true),
+    !existsSync('/usr/bin/xvfb-run') || !findBrowsers(undefined, true)[0],
     'needs Xvfb and a browser with a window',
   );
   return launch(

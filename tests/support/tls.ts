@@ -1,10 +1,8 @@
 import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
-import { writeFileSync } from 'node:fs';
 import { createSecureServer } from 'node:http2';
 import type { AddressInfo } from 'node:net';
 import type { Live } from '../../fixtures/server.ts';
-import { findBrowser } from '../../src/browser/locate.ts';
 import { here, read } from './command.ts';
 
 /** Puts HTTPS and HTTP/2 in front of a site, with a certificate of its own making for `name`. */
@@ -25,11 +23,4 @@ export async function secure(live: Live, name = 'IP:127.0.0.1') {
   return { url: `https://127.0.0.1:${(server.address() as AddressInfo).port}/`, versions };
 }
 
-export const trustedByNode = () => ({ NODE_EXTRA_CA_CERTS: here('cert.pem') });
-
-/** Chromium takes no certificate from a file, so a script starts it with its checks off. */
-export async function trustedByBoth() {
-  const real = findBrowser(undefined)?.executablePath ?? (await import('playwright')).chromium.executablePath();
-  writeFileSync(here('browser'), `#!/bin/sh\nexec '${real}' --ignore-certificate-errors "$@"\n`, { mode: 0o755 });
-  return { ...trustedByNode(), DOWSER_BROWSER: here('browser') };
-}
+export const trusted = () => ({ NODE_EXTRA_CA_CERTS: here('cert.pem') });

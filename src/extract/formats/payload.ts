@@ -13,6 +13,7 @@ export class Payload {
   readonly response: HttpResponse;
   /** It is to be taken as text, whatever it looks like. */
   isPlainText = false;
+  readonly #encoding: HttpResponse['encoding'];
   #text: string | undefined;
   #data: { value: Json | undefined } | undefined;
   #state: Json | undefined;
@@ -20,10 +21,13 @@ export class Payload {
 
   private constructor(response: HttpResponse) {
     this.response = response;
+    this.#encoding = response.encoding;
   }
 
   static of(response: HttpResponse): Payload {
-    const payload = payloads.get(response) ?? new Payload(response);
+    const known = payloads.get(response);
+    // A page's encoding may be learned after its first reading.
+    const payload = known && known.#encoding === response.encoding ? known : new Payload(response);
     payloads.set(response, payload);
     return payload;
   }
@@ -33,20 +37,28 @@ export class Payload {
   }
 
   get text(): string {
-    const declared = /charset="?([\w-]+)/.exec(this.contentType)?.[1];
-    // Only markup may name its own charset; in JSON such a tag would be a value.
-    const label = declared ?? (/html|xml/.test(this.contentType) ? undefined : 'utf-8');
     this.#text ??= decodeBuffer(this.response.body, {
-      defaultEncoding: 'utf-8',
-      transportLayerEncodingLabel: label,
+      transportLayerEncodingLabel: this.#encoding?.given ?? this.#label,
+      defaultEncoding: this.#encoding?.usual ?? 'utf-8',
       maxBytes: 65_536,
     });
     return this.#text;
   }
 
+  /** JSON is UTF-8 under any label, as fetch reads it. Only markup may name a charset within itself. */
+  get #label(): string | undefined {
+    if (/^\s*[[{]/.test(this.response.body.toString('latin1', 0, 64)) || this.contentType.includes('json'))
+      return 'utf-8';
+    return (
+      /charset="?([\w-]+)/.exec(this.contentType)?.[1] ?? (/html|xml|^$/.test(this.contentType) ? undefined : 'utf-8')
+    );
+  }
+
   /** The body in one of the formats that APIs answer in; undefined for HTML and for what cannot be read. */
   get data(): Json | undefined {
-    this.#data ??= { value: this.isPlainText ? undefined : decodeData(this.text, this.contentType) };
+    this.#data ??= {
+      value: this.isPlainText ? undefined : decodeData(this.text, this.contentType, this.response.body),
+    };
     return this.#data.value;
   }
 

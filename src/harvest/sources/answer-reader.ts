@@ -8,6 +8,7 @@ import type { Reading } from '../../extract/records.ts';
 import { RecordReader, readingOf } from '../../extract/records.ts';
 import type { RecordsSpec } from '../../extract/spec.ts';
 import { selectorOf } from '../../extract/spec.ts';
+import type { Encodings } from '../../model/encodings.ts';
 import { DowserError } from '../../model/errors.ts';
 import type { Doubt } from '../../model/evidence.ts';
 import { doubt } from '../../model/evidence.ts';
@@ -36,7 +37,12 @@ export class AnswerReader {
   readonly #readers = new WeakMap<RecordsSpec, RecordReader>();
   /** The keys that the list's answers have had beside its rows. */
   readonly #envelopeKeys = new Set<string>();
+  readonly #encodings: Encodings;
   #isUsuallyClosed = false;
+
+  constructor(encodings: Encodings) {
+    this.#encodings = encodings;
+  }
 
   read(
     recipe: Recipe,
@@ -47,7 +53,8 @@ export class AnswerReader {
   ): FetchedPage | DowserError {
     if (!succeeded(response)) return statusError(request.method, response);
     const spec: RecordsSpec = (position.page === 0 && recipe.first?.records) || recipe.records;
-    const [payload, name] = [Payload.of(response), nameOf(request)];
+    const isPage = recipe.source !== 'api' || spec !== recipe.records;
+    const [payload, name] = [Payload.of(this.#encodings.stamp(response, isPage)), nameOf(request)];
     const reading = response.status === 204 ? readingOf([]) : this.#readerFor(spec).read(payload);
     if (reading?.rows.length)
       return { ...reading, payload, flaw: this.#flawIn(payload, spec, name) ?? this.#breakIn(reading, name) };

@@ -48,10 +48,11 @@ export class PageFetcher {
   memory: PageMemory | undefined;
   readonly #startedAt = Date.now();
   readonly #lists = new WeakMap<Recipe, Promise<SavedList>>();
-  readonly #answers = new AnswerReader();
+  readonly #answers: AnswerReader;
 
   constructor(client: Client) {
     this.client = client;
+    this.#answers = new AnswerReader(client.gate.encodings);
   }
 
   async fetch(recipe: Recipe, position: Position, options: PageOptions = {}): Promise<FetchedPage | DowserError> {

@@ -1,5 +1,9 @@
+import { asCount } from '../../extract/formats/envelope.ts';
+import { readReference } from '../../extract/formats/reference.ts';
 import { DowserError } from '../../model/errors.ts';
-import { asText } from '../../model/json.ts';
+import type { Doubt } from '../../model/evidence.ts';
+import { doubt } from '../../model/evidence.ts';
+import { asText, isObject } from '../../model/json.ts';
 import { nameOf } from '../../model/observation.ts';
 import { containerOf, parsePath, selectAll, selectOne } from '../../model/path.ts';
 import type { Paging, Recipe } from '../../recipe/schema.ts';
@@ -17,6 +21,9 @@ export class IdSource implements ListSource {
   readonly #rule: NonNullable<Paging['ids']>;
   readonly #fetcher: PageFetcher;
   #ids: string[] = [];
+  /** The server's own count, and whether it says that it has cut its list of ids short. */
+  #total = 0;
+  #flaw: Doubt | undefined;
 
   constructor(recipe: Recipe, rule: NonNullable<Paging['ids']>, fetcher: PageFetcher) {
     this.#recipe = recipe;
@@ -31,8 +38,8 @@ export class IdSource implements ListSource {
     if (position && page instanceof DowserError) return { facts: { kind: 'failed', position, fault: page } };
     return {
       rows: (page as FetchedPage | undefined)?.rows ?? [],
-      marks: { total: this.#ids.length, envelope: [] },
-      facts: { kind: 'batch', next: position && this.#batch(position.page) },
+      marks: { total: this.#total, envelope: [] },
+      facts: { kind: 'batch', next: position && this.#batch(position.page), flaw: this.#flaw },
     };
   }
 
@@ -48,8 +55,17 @@ export class IdSource implements ListSource {
     const [{ json }, path] = [await this.#fetcher.ask(this.#recipe, request), parsePath(source)];
     if (selectOne(json, containerOf(path)) === undefined)
       throw new DowserError(`${nameOf(request)} gives no ids at ${source}; scrape the page again.`);
-    return selectAll(json, path)
-      .map(asText)
-      .sort((a, b) => Number(a) - Number(b));
+    const [ids, { total, totalRequest }] = [selectAll(json, path).map(asText), this.#recipe];
+    const count =
+      total && totalRequest && asCount(readReference(total, await this.#fetcher.ask(this.#recipe, totalRequest)));
+    const isCut = isObject(json) && json.exceededTransferLimit === true;
+    this.#total = count || ids.length;
+    this.#flaw = isCut
+      ? doubt(
+          'cap',
+          `${nameOf(request)} says that it has more ids than the ${ids.length} that it gives; narrow the query`,
+        )
+      : undefined;
+    return ids.sort((a, b) => Number(a) - Number(b));
   }
 }

@@ -15,8 +15,8 @@ import { Tally } from '../../harvest/tally.ts';
 import { DowserError } from '../../model/errors.ts';
 import { inferKey } from '../../model/identity.ts';
 import { counted } from '../../model/log.ts';
-import type { Answered } from '../../model/observation.ts';
-import { callOf } from '../../model/observation.ts';
+import type { Answered, Exchange, HttpRequest } from '../../model/observation.ts';
+import { callOf, wasAnswered } from '../../model/observation.ts';
 import type { Row } from '../../model/row.ts';
 import { rankCandidates } from '../../network-sniffer/ranking/candidates.ts';
 import { Choice } from '../../network-sniffer/ranking/choice.ts';
@@ -27,6 +27,7 @@ import { dataSetsOf } from '../../network-sniffer/ranking/data-sets.ts';
 import { columnLackedBy, feedersOf, lacksRows } from '../../network-sniffer/ranking/feeders.ts';
 import { rankData } from '../../network-sniffer/ranking/ranking.ts';
 import { distance, isPageOf } from '../../network-sniffer/traffic/kinship.ts';
+import { isTransientStatus } from '../../politeness/status.ts';
 import type { Recipe } from '../../recipe/schema.ts';
 import { pageMarks } from '../list/opening.ts';
 
@@ -76,13 +77,17 @@ function fromPage(page: Answered, choice: Choice): Omit<Chosen, 'pages'> | undef
   return { ...(whole.map(embedded).find(Boolean) ?? { spec: specOfList(best.list), source: 'dom' }), shown: best.list };
 }
 
+function isSameCall(one: HttpRequest, other: HttpRequest): boolean {
+  return (
+    callOf(one) === callOf(other) ||
+    (distance(one, other) < 10 && pageMarks(one.url).length + pageMarks(other.url).length > 0)
+  );
+}
+
 /** The pages of one list in recorded traffic: the same call, with other paging values. */
 function pagesOf(anchor: Collection, exchanges: Answered[], isWanted: boolean): Answered[] {
   const own = anchor.exchange.request;
-  const isKin = ({ request }: Answered): boolean => {
-    const isNumberedPath = distance(request, own) < 10 && pageMarks(request.url).length + pageMarks(own.url).length > 0;
-    return (callOf(request) === callOf(own) || isNumberedPath) && (!isWanted || isPageOf(request, own));
-  };
+  const isKin = ({ request }: Answered): boolean => isSameCall(request, own) && (!isWanted || isPageOf(request, own));
   return exchanges.filter((exchange) => isKin(exchange) && readLike(anchor, exchange));
 }
 
@@ -100,6 +105,8 @@ function choose(exchanges: Answered[], choice: Choice): Chosen {
     const found = fromPage(page, choice);
     if (found) return { ...found, pages };
   }
+  const loss = lossIn(exchanges, [], true);
+  if (loss) throw new DowserError(loss);
   throw new DowserError(
     want
       ? `No list holds "${want}"; give --want a text from one of its records.`
@@ -138,8 +145,28 @@ function specOfGiven(selection: Selection, [page]: Answered[]): RecordsSpec {
   return items.length > 0 ? choice.over(specOfList({ text: textOfPage(dom), items })) : selection;
 }
 
+/** The pages of a list that a recording lacks: with no body, with a cut one, or with a server's error. */
+function lossIn(exchanges: Exchange[], read: Answered[], isChosen: boolean): string | undefined {
+  const exactly = ({ request }: Exchange): string => `${request.url} ${request.body}`;
+  const whole = new Set(read.filter(({ response }) => !response.isUnfinished).map(exactly));
+  const isLost = (one: Exchange): boolean => {
+    if (!one.response) return false;
+    const { status, body, isUnfinished, headers } = one.response;
+    const isCut = isUnfinished && !headers['content-type']?.includes('event-stream');
+    // A body that was cut cannot be ranked, and may have been the very list that was wanted.
+    if (isCut && isChosen && one.kind === 'data') return true;
+    const isMissing = isCut || ([200, 304].includes(status) && body.length === 0) || isTransientStatus(status);
+    return isMissing && read.some(({ request }) => isSameCall(request, one.request));
+  };
+  const lost = new Set(exchanges.filter((one) => !whole.has(exactly(one)) && isLost(one)).map(exactly));
+  return lost.size > 0
+    ? `the recording lacks the bodies of ${counted(lost.size, 'page')} of the list; record it again with the cache off, and in Firefox with devtools.netmonitor.responseBodyLimit at 0`
+    : undefined;
+}
+
 /** Takes the records of one document, or of all the pages in recorded traffic. Nothing is fetched. */
-export function findRecords(exchanges: Answered[], selection: Selection, want: string | undefined): Finding {
+export function findRecords(recorded: Exchange[], selection: Selection, want: string | undefined): Finding {
+  const exchanges = recorded.filter(wasAnswered);
   const selector = selectorOf(selection);
   const choice = new Choice(want, selector === undefined ? selection : {});
   const chosen = selector === undefined ? choose(exchanges, choice) : undefined;
@@ -159,12 +186,11 @@ export function findRecords(exchanges: Answered[], selection: Selection, want: s
   if (rows.length === 0 && !chosen && !isEmptyList)
     throw new DowserError(`Nothing matches ${selection.regex ?? selector}; ${adviceFor(exchanges, selection)}.`);
   const ofData = first && isPage(first.page) ? 'embedded' : 'api';
-  const calls = new Set(readings.map(({ page }) => callOf(page.request)));
-  const lost = exchanges.filter(
-    ({ request, response }) => response.status === 200 && response.body.length === 0 && calls.has(callOf(request)),
+  const flaw = lossIn(
+    recorded,
+    readings.map(({ page }) => page),
+    chosen !== undefined,
   );
-  const flaw =
-    lost.length > 0 ? `the recording lacks the bodies of ${counted(lost.length, 'page')} of the list` : undefined;
   return {
     rows,
     spec: withKind(spec, rows, first?.page.response.url ?? '', chosen?.shown),

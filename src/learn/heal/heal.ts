@@ -94,7 +94,13 @@ export async function heal(
   const { fingerprint } = saved;
   const learned = withoutGivenSecrets({ ...healed.recipe, page: ready.page }, context.secrets);
   const kept = Object.fromEntries(USERS_SETTINGS.map((name) => [name, saved[name]]));
-  const recipe: Recipe = { ...learned, ...kept, inputs, declineConsent: context.declinesConsent || undefined };
+  const recipe: Recipe = {
+    ...learned,
+    ...kept,
+    inputs,
+    charset: context.gate.encodings.kept,
+    declineConsent: context.declinesConsent || undefined,
+  };
   const changes = changesBetween(saved, recipe, healed);
   if (changes.length === 0) return 'the page still leads to the same recipe';
   context.gate.log.info(`It is the same list: ${healed.proof}`);

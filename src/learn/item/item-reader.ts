@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import { BrowserPool } from '../../browser/pool.ts';
 import { canonicalOf, linksIn, runsScripts, saysNofollow } from '../../extract/controls/links.ts';
 import { Payload } from '../../extract/formats/payload.ts';
@@ -16,7 +17,7 @@ import type { PageSample } from '../../harvest/items/page-sample.ts';
 import { samplePage } from '../../harvest/items/page-sample.ts';
 import { faultOfRedirect } from '../../harvest/items/redirects.ts';
 import type { ItemReading, TemplateReader } from '../../harvest/items/template-reader.ts';
-import { DowserError, isFault } from '../../model/errors.ts';
+import { DowserError, isFault, orNothing } from '../../model/errors.ts';
 import type { HttpResponse } from '../../model/observation.ts';
 import { getRequest, nameOf } from '../../model/observation.ts';
 import { rowOf } from '../../model/row.ts';
@@ -105,10 +106,20 @@ export class ItemReader {
 
   async #get(url: string): Promise<HttpResponse> {
     const response = await this.client.page(url, this.#mayFollow);
+    await this.#learnCharset(response);
     const wall = redirectWallOf(response);
     if (wall) throw wallError(`${nameOf(getRequest(url))} answered with`, wall);
     if (isAbove(response.url, url)) throw faultOfRedirect(url, response);
     return response;
+  }
+
+  /** A page that runs no script is rendered only if its bytes are no UTF-8, to see what a browser takes them for. */
+  async #learnCharset(response: HttpResponse): Promise<void> {
+    const [{ encodings }, { url, body }] = [this.client.gate, response];
+    if (encodings.given || encodings.hasSeen(url) || isUtf8(body) || !Payload.of(response).text.includes('\uFFFD'))
+      return;
+    if (Payload.of(response).isHtml) await orNothing(this.pool.use((renderer) => renderer.visit(url)));
+    encodings.stamp(response, true);
   }
 
   async #byTemplate(
@@ -188,7 +199,10 @@ export class ItemReader {
       );
     const usual = this.#templates.usualFor(url);
     if (!runsScripts(payload.dom)) return samplePage(url, sent, undefined, choice, usual);
-    return this.pool.use(async (renderer) => samplePage(url, sent, await renderer.visit(url), choice, usual));
+    return this.pool.use(async (renderer) => {
+      const tab = await renderer.visit(url);
+      return samplePage(url, this.client.gate.encodings.stamp(sent, true), tab, choice, usual);
+    });
   }
 
   async #sampleMisfit(url: string, sent: HttpResponse, misfits: Misfits): Promise<PageSample> {

@@ -67,7 +67,7 @@ function accessTo(
 export async function planLayer(url: string, seen: Answered, context: Context): Promise<Plan> {
   const { 'content-type': _, ...headers } = replayable(seen.request, url, context.ownHeaders).headers;
   const { token, credentials, grant } = accessTo(url, seen, context);
-  const queries = new LayerQueries(seen, headers, token);
+  const queries = new LayerQueries(seen, headers, token, seen.request.url === url);
   const fetcher = new PageFetcher(new Client(context, credentials, grant));
   const recipes = queries.byOffset.map(
     (way): Recipe => ({ version: FORMAT_VERSION, page: url, source: 'api', credentials, ...way }),
@@ -83,6 +83,7 @@ export async function planLayer(url: string, seen: Answered, context: Context): 
     return {
       recipe: paged ?? {
         ...recipe,
+        ...(total !== undefined && counted),
         paging: { ids: queries.byIds, size: Math.min(page.rows.length || MOST_IDS, MOST_IDS) },
       },
       fetcher,

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { DowserError } from '../../model/errors.ts';
 import { isObject, type Json, stringifyJson } from '../../model/json.ts';
-import type { Exchange, HttpRequest } from '../../model/observation.ts';
+import type { Exchange, HttpRequest, HttpResponse } from '../../model/observation.ts';
 
 const headers = z.array(z.object({ name: z.string(), value: z.coerce.string() })).catch([]);
 const entry = z.object({
@@ -26,9 +26,10 @@ const entry = z.object({
       .object({
         mimeType: z.string().catch(''),
         text: z.string().catch(''),
+        size: z.number().catch(0),
         encoding: z.string().optional().catch(undefined),
       })
-      .catch({ mimeType: '', text: '' }),
+      .catch({ mimeType: '', text: '', size: 0 }),
   }),
 });
 
@@ -45,6 +46,8 @@ type Entry = z.infer<typeof entry>;
 
 // A call that starts this long after the last is taken to answer something new that the person did.
 const ACTION_GAP = 300;
+/** Firefox keeps no more of a body than this. */
+const FIREFOX_CUT = 2 ** 20;
 
 function named(list: z.infer<typeof headers>): Record<string, string> {
   const all = new Map<string, string>();
@@ -67,8 +70,14 @@ function requestOf({ method, url, headers: sent, postData }: Entry['request']): 
   };
 }
 
+/** `size` is of the bytes as they were sent, and UTF-8 is at least half as long as any other encoding. */
+function isCut(text: string, { length }: Buffer, size: number): boolean {
+  const isShort = size > length * 2 + 2 || (size >= FIREFOX_CUT && size > length + 3);
+  return length > 0 && (isShort || [text.length, length].includes(FIREFOX_CUT));
+}
+
 function exchangeOf({ request, response, _resourceType: type, _refusal: refusal, ...rest }: Entry): Exchange {
-  const { mimeType, text, encoding } = response.content;
+  const { mimeType, text, size, encoding } = response.content;
   const sent = named(response.headers);
   const declared = sent['content-type'] ?? mimeType;
   const body = Buffer.from(text, encoding === 'base64' ? 'base64' : 'utf8');
@@ -80,7 +89,14 @@ function exchangeOf({ request, response, _resourceType: type, _refusal: refusal,
   const isAsset =
     /^(?:script|stylesheet|image|font|media|manifest)$/.test(type) ||
     (!/^(?:xhr|fetch)$/.test(type) && /script|css|image|font|video|audio|wasm/.test(declared));
-  const answer = { url: request.url, status: response.status, headers: { ...sent, 'content-type': contentType }, body };
+  const answer: HttpResponse = {
+    url: request.url,
+    // A browser records a 304 with the body from its cache.
+    status: response.status === 304 && body.length > 0 ? 200 : response.status,
+    headers: { ...sent, 'content-type': contentType },
+    body,
+    ...(isCut(text, body, size) && { isUnfinished: true }),
+  };
   const startedAt = Date.parse(rest.startedDateTime);
   return {
     request: requestOf(request),

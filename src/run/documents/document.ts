@@ -11,9 +11,10 @@ import { Refiner } from '../../extract/shape/refine.ts';
 import { Shaper } from '../../extract/shape/shaper.ts';
 import type { Selection, Shape } from '../../extract/spec.ts';
 import { type Finding, findRecords } from '../../learn/choose/offline.ts';
+import { checkEncoding } from '../../model/encodings.ts';
 import { DowserError, UsageError } from '../../model/errors.ts';
 import type { Json, JsonObject } from '../../model/json.ts';
-import { type Answered, getRequest, type HttpResponse, wasAnswered } from '../../model/observation.ts';
+import { type Answered, getRequest, type HttpResponse } from '../../model/observation.ts';
 import { exchangesIn, isHar } from '../../network-sniffer/traffic/har.ts';
 import { describeFileError } from '../../output/file-errors.ts';
 import { askedShape } from '../shaping.ts';
@@ -64,11 +65,7 @@ export function checkParseOptions({ type, encoding, baseUrl }: ParseOptions): vo
     throw new UsageError(`There is no document type "${type}"; choose one of ${DOCUMENT_TYPES.join(', ')}.`);
   if (baseUrl !== undefined && !URL.canParse(baseUrl))
     throw new UsageError(`--base-url cannot be "${baseUrl}"; give a whole URL.`);
-  try {
-    new TextDecoder(encoding);
-  } catch {
-    throw new UsageError(`There is no encoding "${encoding}"; give one such as utf-8, windows-1252 or shift_jis.`);
-  }
+  checkEncoding(encoding);
 }
 
 /** An element, attribute or text of a document. Selectors on it are relative to it. */
@@ -150,11 +147,12 @@ export class Document extends PageNode {
 
   constructor(response: HttpResponse, { type, encoding, baseUrl }: ParseOptions) {
     const sent = response.headers['content-type'] ?? '';
-    const charset = encoding ?? /charset="?([\w-]+)/i.exec(sent)?.[1];
+    const charset = /charset="?([\w-]+)/i.exec(sent)?.[1];
     const contentType = `${type ? CONTENT_TYPES[type] : sent.split(';')[0]}${charset ? `; charset=${charset}` : ''}`;
     const payload = Payload.of({
       ...response,
       url: baseUrl ?? response.url,
+      encoding: encoding === undefined ? undefined : { given: encoding },
       headers: { ...response.headers, 'content-type': contentType },
     });
     payload.isPlainText = type === 'text';
@@ -217,7 +215,7 @@ export class Document extends PageNode {
       background: false,
     };
     return findRecords(
-      isHar(data) && !/^\$?\.?log\b/.test(selection.path ?? '') ? exchangesIn(data).filter(wasAnswered) : [alone],
+      isHar(data) && !/^\$?\.?log\b/.test(selection.path ?? '') ? exchangesIn(data) : [alone],
       selection,
       want,
     );

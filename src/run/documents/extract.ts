@@ -5,6 +5,7 @@ import type { Reading } from '../../extract/records.ts';
 import { Refiner } from '../../extract/shape/refine.ts';
 import type { RecordsSpec } from '../../extract/spec.ts';
 import type { Finding } from '../../learn/choose/offline.ts';
+import { UNDECODED } from '../../model/encodings.ts';
 import { DowserError, isRefusal, UsageError } from '../../model/errors.ts';
 import type { Doubt, Ending } from '../../model/evidence.ts';
 import { doubt, evidence } from '../../model/evidence.ts';
@@ -141,10 +142,7 @@ class DocumentsBranch implements OrderedBranch<DocumentTask> {
     const isWantedRedirect = options.followRedirects === false && document.status >= 300 && document.status < 400;
     if (isUrl(source) && !succeeded(document) && !isWantedRedirect) throw statusError('GET', document);
     const finding = document.find(this.#choice);
-    if (options.encoding === undefined && isGarbled(document, finding))
-      throw new DowserError(
-        'The source is not in the encoding that it declares, or UTF-8 if it declares none; name its own with --encoding.',
-      );
+    if (options.encoding === undefined && isGarbled(document, finding)) throw new DowserError(UNDECODED);
     const { rows, spec, flaw, reading } = finding;
     task.read = { url: document.url, spec };
     if (!this.#isMany) this.#engine.report.advice = finding.advice ?? null;

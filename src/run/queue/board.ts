@@ -21,7 +21,7 @@ export interface Posting {
   /** How the starter asked for requests to be made. */
   manners: Pick<
     PolitenessOptions,
-    'delay' | 'concurrency' | 'retryFor' | 'contact' | 'userAgent' | 'ignoreRobots' | 'allowPrivate'
+    'delay' | 'concurrency' | 'retryFor' | 'contact' | 'userAgent' | 'ignoreRobots' | 'allowPrivate' | 'encoding'
   >;
   /** Its starter has a state, and may come back to it. */
   isResumable: boolean;

@@ -177,7 +177,16 @@ export class RunQueue {
       run: this.#id,
       urls: assignment.kind === 'crawl' ? assignment.starts : origins,
       needs: { needsHeaders: context.ownHeaders, needsSignIn: context.hasStorageState },
-      manners: { delay, concurrency, retryFor, contact, userAgent, ignoreRobots, allowPrivate },
+      manners: {
+        delay,
+        concurrency,
+        retryFor,
+        contact,
+        userAgent,
+        ignoreRobots,
+        allowPrivate,
+        encoding: context.gate.encodings.given,
+      },
       isResumable: history?.store.isLasting ?? false,
     };
     checkHoldsNoSecret(posting, secrets);
