@@ -159,3 +159,14 @@ test("the GitLab job takes a stage that the repository's pipeline has", async ()
     expect(parse(read(/Wrote (\S+),/.exec(stderr)[1])).dowser.stage).toBe(stage);
   }
 });
+
+test('the job lets npm 12 install from a repository or an address', async () => {
+  writeFileSync(here('shop.yaml'), RECIPE);
+  for (const [from, flag] of [
+    ['git+https://example.org/d.git#1', 'git'],
+    ['https://example.org/d.tgz', 'remote'],
+  ]) {
+    await runCommand(['init-ci', '--from', from, '--force']);
+    expect(read('.github/workflows/dowser.yml')).toContain(`--allow-${flag}=root`);
+  }
+});

@@ -81,3 +81,26 @@ test('the rows are reused from the state, and found again after a redesign', asy
   expect(read('r.yaml')).not.toContain('.agenda');
   expect((await reported(['run', 'r.yaml', '--no-heal'])).records).toEqual(first.records);
 });
+
+test('agendas in another layout are a doubt that names it, and no meetings without one', async ({ start }) => {
+  const live = await start(council());
+  live.state.markOf = ({ id }) => (id < 885 ? 'business' : 'agenda');
+  const { code, report } = await reported(['scrape', live.url, ...AGENDA]);
+  expect([code, report.reason]).toEqual([3, expect.stringContaining('"ol.business li"')]);
+  const both = await reported(['scrape', live.url, ...AGENDA.with(1, '.agenda li, .business li')]);
+  expect([both.code, itemsOf(both)]).toEqual([0, ITEMS]);
+});
+
+test('rows are known by their page and their first field, though the first meeting has none', async ({ start }) => {
+  const live = await start(council());
+  const command = ['scrape', live.url, ...AGENDA, '--download', 'paper', '-o', 'out.csv', '--changes', 'c.jsonl'];
+  await reported(command);
+  live.state.revised = '/papers/898/0/report.pdf';
+  expect((await reported(command)).report.changes).toMatchObject({
+    key: ['_url', 'item'],
+    added: 0,
+    changed: 1,
+    removed: 0,
+  });
+  expect((await reported([...command, '--key', '_url,item'])).code).toBe(0);
+});

@@ -3,6 +3,8 @@
 import { writeFileSync } from 'node:fs';
 import { expect } from '@playwright/test';
 import { parse } from 'yaml';
+import { html, json } from '../fixtures/server.ts';
+import { slice } from '../fixtures/sites/case.ts';
 import { blog, board, centsShop, jobOf, paragraphsOf } from '../fixtures/sites/things.ts';
 import { here, NO_BROWSER, read, reported, runCommand } from './support/command.ts';
 import { test } from './support/scraping.ts';
@@ -142,4 +144,20 @@ test('--kind refuses a kind that there is not, and records that have no name', a
   ];
   expect([unknown.code, unknown.stderr]).toEqual([2, expect.stringContaining('product')]);
   expect([nameless.code, nameless.stderr]).toEqual([1, expect.stringContaining('--field title=')]);
+});
+
+test("--kind finds each job's link where the list was learned from its second page", async ({ start }) => {
+  const page = `<!doctype html><meta charset="utf-8"><h1>Jobs</h1><ul id="l"></ul><button id="b">Load more</button><script>let at = 0;
+    (b.onclick = async () => { const { jobs, total } = await (await fetch('/api?page=' + ++at)).json();
+    l.innerHTML += jobs.map((job) => '<li><a href="/job/' + job.id + '">' + job.title + '</a> <span>' + job.company + '</span>').join('');
+    b.hidden = at * 10 >= total; })()</script>`;
+  const live = await start({
+    count: 31,
+    answer: (q, { data }) =>
+      q.path === '/'
+        ? html(page)
+        : q.path === '/api' && json({ jobs: slice(data, q.number('page') * 10 - 10, 10).map(jobOf), total: 31 }),
+  });
+  const { records } = await reported(['scrape', live.url, '--kind', 'job']);
+  expect(records.map(({ url }) => url)).toEqual(jobsOf(live).map(({ url }) => url));
 });

@@ -31,6 +31,7 @@ const feed = (arrange = (all) => all, shape = (one) => one): Site => ({
 
 const pinned = (all) => [all.at(-5), all.at(-40), ...all.filter((one) => one !== all.at(-5) && one !== all.at(-40))];
 const byTitle = (all) => all.toSorted((a, b) => a.title.localeCompare(b.title));
+const byTopic = (count: number) => (all) => all.toSorted((a, b) => (a.id % count) - (b.id % count));
 const inGroups = (all) => [
   ...all.filter(({ id }) => id % 2 === 0 && id <= 5000),
   ...all.filter(({ id }) => id % 2 || id > 5000),
@@ -38,8 +39,10 @@ const inGroups = (all) => [
 
 test.describe('--since', () => {
   for (const [name, arrange, mostPages] of [
-    ['newest first', undefined, 6],
-    ['with old rows pinned on top', pinned, 6],
+    ['newest first', undefined, 9],
+    ['with old rows pinned on top', pinned, 9],
+    ['in two groups, each newest first', byTopic(2), 30],
+    ['in five groups, each newest first', byTopic(5), 30],
     ['by title', byTitle, 30],
     ['oldest first', (all) => all.toReversed(), 30],
   ] as const)
@@ -50,6 +53,22 @@ test.describe('--since', () => {
       expect([report.scope.since, report.expected]).toEqual([dayOf(10), null]);
       expect(asked(live, '/api')).toBeLessThanOrEqual(mostPages);
     });
+
+  test('proves the order on far pages once, and its recipe keeps that', async ({ start }) => {
+    const live = await start(news());
+    await reported(['scrape', live.url, '--since', '3d', '--save-recipe', 'r.yaml']);
+    expect([read('r.yaml'), live.log.splice(0).at(-2).url]).toEqual([
+      expect.stringContaining('ordered: true'),
+      '/news?page=16',
+    ]);
+    expect([(await reported(['run', 'r.yaml'])).code, asked(live, '/news')]).toEqual([0, 2]);
+  });
+
+  test('reads every group of a list whose pages are linked', async ({ start }) => {
+    const live = await start(news({ arrange: byTopic(3) }));
+    const { code, records } = await reported(['scrape', live.url, '--since', '10d']);
+    expect([code, titlesOf(records).sort()]).toEqual([0, titlesOf(recent(live, 10)).sort()]);
+  });
 
   test('waits for a date that says whether the day comes first', async ({ start }) => {
     const live = await start(feed(undefined, (one) => ({ ...one, date: one.date.split('-').reverse().join('/') })));

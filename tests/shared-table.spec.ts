@@ -143,3 +143,13 @@ test.describe('a digest', () => {
     expect([moves('c.md'), existsSync(here('c.earlier.jsonl'))]).toEqual([['Nothing has changed'], false]);
   });
 });
+
+test('a board that is suddenly empty keeps its rows, and the digest says so', async ({ boards }) => {
+  await reported(['scrape', boards.b.url, '--limit', '2', '--save-recipe', 'short.yaml']);
+  const command = ['run', 'a.yaml', 'short.yaml', '-o', 'all.csv'];
+  await reported(command);
+  boards.b.state.edit = () => [];
+  expect([(await reported(command)).code, (await rowsIn('all.csv')).length]).toEqual([3, 24]);
+  await reported([...command, '--changes', 'c.md']);
+  expect(read('c.md')).toMatch(/## short, .*\n\nIt could not be read whole.*had 12 records/);
+});

@@ -1,6 +1,7 @@
 import { join, parse } from 'node:path';
 import { run } from '../index.ts';
 import { UsageError } from '../model/errors.ts';
+import { counted } from '../model/log.ts';
 import { FileDestination } from '../output/destination.ts';
 import { formatFor } from '../output/formats.ts';
 import { isShared } from '../output/read-back.ts';
@@ -94,7 +95,12 @@ export async function runCommand(files: string[], flags: Flags): Promise<number>
 
 async function concludeTable(report: Report, codes: number[], flags: Flags): Promise<number> {
   if (flags.report !== undefined) await writeReport(await FileDestination.open(flags.report), report);
-  if (report.status === 'complete') return EXIT.complete;
+  if (report.status === 'complete') {
+    new Messages(flags).log.info(
+      `${flags.output} has ${counted(report.records, 'record')} from these ${codes.length} recipes`,
+    );
+    return EXIT.complete;
+  }
   new Messages(flags).fail(`${report.reason} In ${flags.output}, their rows are as they were.`, undefined);
   // Some of the table is not all of it.
   return codes.includes(EXIT.complete) ? EXIT.partial : worstOf(codes);

@@ -1,6 +1,7 @@
 // Follows a recipe's list from its first page to its end. This is the only loop over pages.
 
 import type { Evidence, Rows } from '../model/evidence.ts';
+import { identify } from '../model/identity.ts';
 import type { Log } from '../model/log.ts';
 import type { Row } from '../model/row.ts';
 import type { Collection } from '../network-sniffer/ranking/collections.ts';
@@ -9,7 +10,7 @@ import type { Recipe } from '../recipe/schema.ts';
 import { Client } from './client.ts';
 import type { Context } from './context.ts';
 import { nextStep } from './next-step.ts';
-import type { ListSource } from './page.ts';
+import type { ListSource, PageFacts } from './page.ts';
 import { Pass } from './pass.ts';
 import type { Position } from './position.ts';
 import { PageFetcher } from './sources/fetcher.ts';
@@ -64,7 +65,24 @@ export async function sourceFor(
 }
 
 /** Gets each page's new rows, and gives evidence once the pages that follow have nothing that is wanted. */
-export type EarlyEnd = (rows: Row[]) => Promise<Evidence | undefined>;
+export type EarlyEnd = (rows: Row[], later: LaterPages) => Promise<Evidence | undefined>;
+/** The pages at twice, four times, eight times the present one's number. Undefined comes once if none can be asked for. */
+export type LaterPages = AsyncIterable<Row[] | undefined>;
+
+async function* laterPages(source: ListSource, seen: Pass, facts: PageFacts): LaterPages {
+  if (facts.kind !== 'fetched' || !source.peek) return yield undefined;
+  const met = new Set<string>();
+  for (let number = (facts.position.page + 1) * 2; ; number *= 2) {
+    const rows = await source.peek(seen, facts, number - 1);
+    if (!rows) return yield undefined;
+    // Past its end, a list may give its first or last page again.
+    const identities = identify(rows, seen.tally.key);
+    const fresh = rows.filter((row, at) => !met.has(identities[at] as string) && seen.holdsNew([row]));
+    if (fresh.length === 0) return;
+    for (const identity of identities) met.add(identity);
+    yield fresh;
+  }
+}
 
 /** The rows of a list, each once, and how it ended. */
 export async function* harvest(source: ListSource, first: Pass, log: Log, earlyEnd?: EarlyEnd): Rows {
@@ -73,7 +91,8 @@ export async function* harvest(source: ListSource, first: Pass, log: Log, earlyE
   for (;;) {
     const page = await source.read(seen, at);
     const rows = seen.add(page);
-    const enough = page.rows && seen === first ? await earlyEnd?.(rows) : undefined;
+    const enough =
+      page.rows && seen === first ? await earlyEnd?.(rows, laterPages(source, seen, page.facts)) : undefined;
     if (page.rows) yield rows;
     const step = nextStep(seen, page.facts, enough);
     if (step.do === 'stop') return step.ending;

@@ -104,6 +104,8 @@ export interface ListSource {
   readonly opening?: ListView;
   /** The page at a position; with none, the first, or whichever the browser shows next. */
   read(seen: Pass, at?: Position): Promise<Page>;
+  /** The rows of a later page, counted from 0, out of turn. None past the end; undefined if pages cannot be skipped. */
+  peek?(seen: Pass, from: FetchedFacts, page: number): Promise<Row[] | undefined>;
 }
 
 export function marksOf({ paging, total, records }: Recipe, payload: Payload, dom?: Dom): Marks {

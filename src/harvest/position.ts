@@ -23,6 +23,8 @@ export interface Position {
   size?: number;
 }
 
+const LARGEST_STEP = 1000;
+
 /** An answer, read as a page of its list. */
 export interface FetchedPage extends Reading {
   payload: Payload;
@@ -63,6 +65,18 @@ export function numberedPosition(recipe: Recipe, page: number, size = recipe.pag
     start + page * (step === 'records' ? size : step),
   ]);
   return { page, values: Object.fromEntries(values), ...(size !== (recipe.paging?.size ?? 0) && { size }) };
+}
+
+/** A later page, where pages are numbered or two successive addresses differ in one number. */
+export function laterPosition(recipe: Recipe, from: Position, next: Position, page: number): Position | undefined {
+  if (isNumbered(recipe)) return numberedPosition(recipe, page, from.size);
+  const [before = [], after = []] = [from, next].map(({ url }) => url?.split(/(\d+)/));
+  const [at, other] = after.flatMap((part, index) => (part === before[index] ? [] : index));
+  const step = Number(after[at as number]) - Number(before[at as number]);
+  // A large step is one of ids or times, which only the site can continue.
+  if (at === undefined || other !== undefined || next.body !== undefined || !(step > 0 && step <= LARGEST_STEP))
+    return undefined;
+  return { ...next, page, url: after.with(at, `${Number(after[at]) + step * (page - next.page)}`).join('') };
 }
 
 export function keyOf({ values, url, size, body }: Position): string {

@@ -92,8 +92,10 @@ export function inferKey(records: JsonObject[], { isStrict, hint, others = [] }:
   const isKey = (fields: string[]): boolean => tellsApart(records, fields) && tellsApart(others, fields);
   const tellsApart = (some: JsonObject[], fields: string[]): boolean => {
     const groups = groupBy(some, (record) => keyValues(record, fields)?.map(asText).join('\n') ?? '');
+    // A page with no rows has one record, which lacks what tells a page's rows apart.
+    const blank = fields.length > 1 && fields.at(-1) === hint && fields.includes('_url') ? groups.get('')?.length : 0;
     const lacksSome = groups.delete('');
-    if (!isStrict) return groups.size >= some.length * LEAST_DISTINCT;
+    if (!isStrict) return groups.size >= (some.length - (blank ?? 0)) * LEAST_DISTINCT;
     return (
       !lacksSome && [...groups.values()].every(([first, ...rest]) => rest.every((one) => isSameRecord(one, first)))
     );

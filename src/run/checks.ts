@@ -11,7 +11,7 @@ import type { Expectations } from '../recipe/schema.ts';
 import type { Engine } from './engine.ts';
 import type { FillRates } from './expectations.ts';
 import { FieldStats, isCollapse } from './expectations.ts';
-import { earlierRecords, usualRates } from './last-run.ts';
+import { earlierRecords, sharedCount, usualRates } from './last-run.ts';
 import { Losses } from './losses.ts';
 import { fillsInSecret, judgeSignIn } from './sign-in.ts';
 
@@ -121,7 +121,7 @@ export class Checks {
     if (filter && (await orNothing(earlierRecords(engine, 1)))?.length !== 0)
       return `nothing matches ${Object.values(filter).join(' and ')}, and the last run had records; check the pattern, or ${ACCEPT}`;
     if (this.#isPart) return undefined;
-    const earlier = await engine.history?.earlierCount();
+    const earlier = (await engine.history?.earlierCount()) ?? (await sharedCount(engine));
     if (earlier !== undefined && isCollapse(engine.report.records, earlier))
       return `the last complete run had ${counted(earlier, 'record')}; ${ACCEPT}`;
     const { atLeast = 0 } = await this.expectations();

@@ -1,3 +1,5 @@
+import { isOfWholePage } from '../extract/selectors/fields.ts';
+import { selectorOf } from '../extract/spec.ts';
 import { queryPrintOf } from '../harvest/query.ts';
 import { withoutPrivatePrints } from '../recipe/private.ts';
 import type { AnyRecipe, CrawlRecipe, Expectations, Recipe } from '../recipe/schema.ts';
@@ -30,7 +32,11 @@ export class RunRecipe {
 
   get tracking(): Tracking {
     const { key = this.current?.changes?.key, ignore = this.current?.changes?.ignore } = this.#options;
-    return { key, ignore, likelyKey: this.ofList ? this.ofList.key : '_url' };
+    const { records: rows = {} } = this.ofList?.details ?? {};
+    // The rows of one page share the list's key, and their first field tells them apart.
+    const [ofRow] =
+      Object.entries((selectorOf(rows) && rows.fields) || {}).find(([, field]) => !isOfWholePage(field)) ?? [];
+    return { key, ignore, likelyKey: this.ofList ? (ofRow ?? this.ofList.key) : '_url' };
   }
 
   /** The one that an earlier run of this job learned or healed. How it is judged stays as its file says. */

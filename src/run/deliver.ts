@@ -137,6 +137,14 @@ export async function deliver(
     if (hasResult && options.saveRecipe !== undefined && run.recipe)
       await keepRecipe(run.recipe, options.saveRecipe, replaced, delivery);
     isKept = true;
+    if (recipeName !== undefined && report.status !== 'complete')
+      await changes?.noteFault({
+        name: recipeName,
+        at: report.startedAt,
+        isFirstRun: false,
+        isPart: true,
+        fault: report.reason,
+      });
     if (options.updateRecipe && files.updateRecipe && report.status === 'complete')
       delivery.recipeFile = (await updateRecipe(run, options.updateRecipe, files.updateRecipe)) ?? delivery.recipeFile;
   };

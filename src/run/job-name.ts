@@ -40,6 +40,7 @@ export function recipeIdentity(recipe: AnyRecipe, inputs: unknown): JobIdentity 
     plainPages,
     accept,
     settled,
+    ordered,
     language,
     shape,
     since,

@@ -59,3 +59,9 @@ export async function usualRates(engine: Engine): Promise<FillRates | undefined>
   );
   return Object.fromEntries(rates);
 }
+
+/** How many rows a table of several recipes has of this one. Unlike other files, it is known to be this list's. */
+export async function sharedCount(engine: Engine): Promise<number | undefined> {
+  if (engine.delivery?.output?.recipe === undefined) return undefined;
+  return (await orNothing(asWritten(engine, MOST_SAMPLED)))?.length || undefined;
+}

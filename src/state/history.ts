@@ -1,7 +1,8 @@
 import { resolve } from 'node:path';
 import { UsageError } from '../model/errors.ts';
-import { inferKey, KEY_SAMPLE, keyValues } from '../model/identity.ts';
+import { inferKey, KEY_SAMPLE } from '../model/identity.ts';
 import { entriesOf, flatEntries, type JsonObject, objectFrom, parseJson, stringifyJson } from '../model/json.ts';
+import { fieldAt } from '../model/path.ts';
 import type { Secrets } from '../model/secrets.ts';
 import { holdsData } from '../output/destination.ts';
 import type { Format } from '../output/formats.ts';
@@ -106,7 +107,12 @@ export class History {
   add(records: JsonObject[], tracking: Tracking): void {
     this.#tracking = tracking;
     const { key } = tracking;
-    if (!this.#first && key && records[0] && !records.some((record) => keyValues(record, key))) {
+    if (
+      !this.#first &&
+      key &&
+      records[0] &&
+      !records.some((record) => key.every((name) => fieldAt(record, name) !== undefined))
+    ) {
       const names = flatEntries(records[0]).map(([name]) => name);
       throw new UsageError(`The records have no key ${key.join(', ')}; name one of ${names.slice(0, 20).join(', ')}.`);
     }

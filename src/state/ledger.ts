@@ -21,6 +21,12 @@ export interface Task {
   tries: number;
 }
 
+/** The kinds of list on a record's own page, and the kinds of element around the rows that were chosen on it. */
+export interface Layout {
+  lists: string[];
+  places: string[];
+}
+
 /** What a source notes of a task beside its rows. */
 export interface TaskNotes {
   source?: Recipe['source'];
@@ -28,6 +34,7 @@ export interface TaskNotes {
   identity?: string;
   misfits?: string[];
   healing?: string[];
+  layout?: Layout;
   /** The user's fields and filters have been applied to its rows. */
   isShaped?: boolean;
   /** Its main list leads to matching pages. */

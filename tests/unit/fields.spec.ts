@@ -41,6 +41,10 @@ const lists: Record<string, [main: string, ...records: object[]]> = {
       tags: ['hardy', 'chalk'],
     },
   ],
+  'an excerpt that runs several facts together': [
+    cards(({ soil, grower }) => `<p>Grower: Nursery ${grower.code} Best soil: ${soil} Note: hardy</p>`),
+    { ...own(first), Grower: 'Nursery G0', 'Best soil': 'chalk', Note: 'hardy' },
+  ],
   'a sale that strikes the price out': [
     cards(
       ({ cost }, n) =>

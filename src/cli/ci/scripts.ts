@@ -31,7 +31,13 @@ const DOWSER = `${WORK}/tool/node_modules/.bin/dowser`;
 export const resultsOf = ({ folders }: Schedule): string[] => [...new Set(['data', 'changes', ...folders])];
 
 export function installScript({ from }: Schedule): string {
-  return `npm install --no-save --no-audit --no-fund --prefix ${WORK}/tool ${shellWord(from)}
+  // npm 12 takes a package from a repository or an address only if it is told to.
+  const allowed = /^(?:git|https?:.*\.git\b)/.test(from)
+    ? ' --allow-git=root'
+    : /^https?:/.test(from)
+      ? ' --allow-remote=root'
+      : '';
+  return `npm install --no-save --no-audit --no-fund${allowed} --prefix ${WORK}/tool ${shellWord(from)}
 # Plain HTTP recipes need a browser only to heal, so they can do without.
 ${DOWSER} install-browser || echo 'No browser could be installed.'
 `;

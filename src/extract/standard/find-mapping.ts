@@ -4,6 +4,7 @@ import { asText, type Json, type JsonObject } from '../../model/json.ts';
 import { type Kind, STANDARD_FIELDS } from '../../model/kinds.ts';
 import { comparable } from '../../model/names.ts';
 import { formatPath } from '../../model/path.ts';
+import { namesFile } from '../../model/urls.ts';
 import { FIELD_NAMES, SALARY_END_NAME } from '../../model/words/standard-names.ts';
 import { linkPattern } from '../controls/record-links.ts';
 import type { Locale } from '../shape/money.ts';
@@ -53,7 +54,7 @@ class MappingFinder {
     const others: Record<string, () => string | undefined> = {
       currency: () => this.#currency(found.get('price')?.field),
       salary: () => this.#salaryRange(),
-      url: () => this.#linkOf(found.get(names[0] as string)?.field) ?? this.#link(),
+      url: () => this.#linkOf(found.get(names[0] as string)?.field) ?? this.#link() ?? this.#onlyOwnLink(),
       language: () => this.#locale.language && `value:${this.#locale.language}`,
     };
     const entries = [...new Set([...names, ...chosen])].map((name) => [
@@ -117,6 +118,16 @@ class MappingFinder {
   /** A cell's link has the name of its column. */
   #linkOf(title: SourceField | undefined): string | undefined {
     return title && this.#fields.find(({ words }) => words === `${title.words} url`)?.head;
+  }
+
+  /** The one column of links that leads each record to a page of its own. */
+  #onlyOwnLink(): string | undefined {
+    const isOwn = ({ words, values }: SourceField): boolean =>
+      words.endsWith(' url') &&
+      new Set(values).size === this.#records.length &&
+      values.every((value) => /^https?:/.test(asText(value)) && !namesFile(asText(value)));
+    const [only, other] = this.#fields.filter(isOwn);
+    return other || this.#records.length < 2 ? undefined : only?.head;
   }
 
   #link(): string | undefined {

@@ -2,6 +2,7 @@
 
 import { DowserError } from '../../model/errors.ts';
 import type { JsonObject } from '../../model/json.ts';
+import { stringifyJson } from '../../model/json.ts';
 import { type Kind, STANDARD_FIELDS } from '../../model/kinds.ts';
 import { type Row, recordsIn } from '../../model/row.ts';
 import { languageOf } from '../formats/dom.ts';
@@ -37,12 +38,14 @@ function witnessesOn({ text, items, siblings }: Shown, kind: Kind, isMarkup: boo
 }
 
 /** Throws if the records have not even a name. A page that is read whole has its standard fields already. */
-export function withKind(spec: RecordsSpec, rows: Row[], base: string, shown?: Shown): RecordsSpec {
-  const { kind, thing, standard, xpath } = spec;
+export function withKind(spec: RecordsSpec, rows: Row[], base: string, views: Shown[] = []): RecordsSpec {
+  const [{ kind, thing, standard, xpath }, [shown]] = [spec, views];
   if (!kind || thing || standard || xpath === '/*') return spec;
   const records = recordsIn(new Refiner(spec).refine(rows, base));
   const locale = { base, language: rows[0]?.language ?? (shown && languageOf(shown.text.dom)) };
-  const witnesses = shown ? witnessesOn(shown, kind, markupSelectorOf(spec) !== undefined, locale) : [];
+  const met = views.flatMap((view) => witnessesOn(view, kind, markupSelectorOf(spec) !== undefined, locale));
+  // A page that is drawn anew shows its earlier records again.
+  const witnesses = views.length > 1 ? [...new Map(met.map((one) => [stringifyJson(one), one])).values()] : met;
   const chosen = Object.entries(spec.fields ?? {}).flatMap(([name, field]) =>
     field === spec.known?.[name] ? [] : name,
   );

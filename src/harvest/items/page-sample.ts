@@ -104,7 +104,7 @@ function sampleFrom(
       ...base,
       thing,
       ...readingOf(rows),
-      spec: withKind({ ...choice.over(thing.main.spec), standard, unmapped }, rows, url, { text }),
+      spec: withKind({ ...choice.over(thing.main.spec), standard, unmapped }, rows, url, [{ text }]),
       source: isEmbedded(thing.main) ? 'embedded' : 'api',
     };
   }

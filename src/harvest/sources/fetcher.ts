@@ -5,6 +5,7 @@ import { counted } from '../../model/log.ts';
 import type { HttpRequest, HttpResponse } from '../../model/observation.ts';
 import { askingForHtml, nameOf, succeeded } from '../../model/observation.ts';
 import type { PageMemory } from '../../model/page-memory.ts';
+import type { Row } from '../../model/row.ts';
 import { isAbove, isSibling } from '../../model/urls.ts';
 import { Backoff } from '../../politeness/retry.ts';
 import type { Recipe } from '../../recipe/schema.ts';
@@ -64,6 +65,14 @@ export class PageFetcher {
   async tryPage(recipe: Recipe, position: Position): Promise<FetchedPage | undefined> {
     const page = await this.fetch(recipe, position, { tentative: true });
     return page instanceof DowserError ? undefined : page;
+  }
+
+  /** The rows of a page that is asked for out of turn, and kept for its turn. None if it does not come. */
+  async peek(recipe: Recipe, position: Position): Promise<Row[]> {
+    const page = await orFault(this.#request(recipe, position, { tentative: true, pastEnd: true }));
+    if (page instanceof DowserError) return [];
+    this.inHand.set(keyOf(position), page.payload.response);
+    return page.rows;
   }
 
   /** Makes a call beside the list's own, such as one for its size, with the same credentials. */

@@ -6,6 +6,7 @@ import { statedTotal } from '../../extract/lists/stated-total.ts';
 import { PageText } from '../../extract/page-text.ts';
 import { RecordReader } from '../../extract/records.ts';
 import { DowserError } from '../../model/errors.ts';
+import type { Row } from '../../model/row.ts';
 import type { ListView } from '../../network-sniffer/ranking/list-view.ts';
 import { Backoff } from '../../politeness/retry.ts';
 import type { Recipe } from '../../recipe/schema.ts';
@@ -16,7 +17,7 @@ import { marksOf } from '../page.ts';
 import { startOf } from '../page-edges.ts';
 import type { Pass } from '../pass.ts';
 import type { FetchedPage, Position } from '../position.ts';
-import { isPagedOverHttp, nextPosition } from '../position.ts';
+import { isPagedOverHttp, laterPosition, nextPosition } from '../position.ts';
 import type { PageFetcher } from './fetcher.ts';
 import { hasDisabledPager, isEmptyPage, newNoticeIn, uncoveredBy } from './html-pages.ts';
 import { Lookahead } from './lookahead.ts';
@@ -68,6 +69,13 @@ export class HttpSource implements ListSource {
       marks: { ...marks, total: recipe.totalRequest ? outerTotal : (ownTotal ?? outerTotal) },
       facts,
     };
+  }
+
+  async peek(seen: Pass, { position, next }: FetchedFacts, page: number): Promise<Row[] | undefined> {
+    const at = next && laterPosition(this.#recipe, position, next, page);
+    if (!at) return undefined;
+    const last = seen.marks.pageCount ?? (seen.total.value ?? Infinity) / seen.fullSize;
+    return page >= last ? [] : this.fetcher.peek(this.#recipe, at);
   }
 
   #factsOf(seen: Pass, position: Position, page: FetchedPage, text: PageText | undefined): FetchedFacts {

@@ -193,7 +193,7 @@ export function findRecords(recorded: Exchange[], selection: Selection, want: st
   );
   return {
     rows,
-    spec: withKind(spec, rows, first?.page.response.url ?? '', chosen?.shown),
+    spec: withKind(spec, rows, first?.page.response.url ?? '', chosen?.shown && [chosen.shown]),
     advice: chosen?.advice,
     source: chosen?.source ?? (selection.path === undefined ? 'dom' : ofData),
     reading: first,

@@ -188,7 +188,7 @@ export class ItemReader {
       identity: canonicalOf(dom) ?? url,
       dom,
     };
-    return shaped(reading, withKind(spec, rows, url, { ...list, text }), 'dom', url);
+    return shaped(reading, withKind(spec, rows, url, [{ ...list, text }]), 'dom', url);
   }
 
   async #sample(url: string, sent: HttpResponse, choice: Choice): Promise<PageSample> {

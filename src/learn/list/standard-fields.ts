@@ -12,5 +12,8 @@ export function firstRowsOf({ recipe, anchor, seen: [view] = [] }: Plan): Row[] 
 /** A plan's records, with the mapping for their kind if they have one. */
 export function withStandardFields(plan: Plan): Recipe['records'] {
   const { records, page } = plan.recipe;
-  return records.kind ? (withKind(records, firstRowsOf(plan), page, plan.seen?.[0]) as Recipe['records']) : records;
+  // The call by which the list was found may be that of its second page.
+  return records.kind
+    ? (withKind(records, firstRowsOf(plan), page, plan.seen?.slice(0, 2)) as Recipe['records'])
+    : records;
 }

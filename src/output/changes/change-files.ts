@@ -79,6 +79,19 @@ export class ChangeFiles {
     return written;
   }
 
+  /** In a digest of several recipes, one that is left out would seem to have no changes. */
+  async noteFault(subject: Subject): Promise<void> {
+    for (const path of [...this.#files.keys()].filter((one) => formOf(one) !== 'lines')) {
+      const file = await FileDestination.open(path);
+      try {
+        await this.#writeDigest(file, formOf(path), subject, path, new Digest());
+        await file.commit();
+      } finally {
+        await file.discard();
+      }
+    }
+  }
+
   async close(): Promise<void> {
     await Promise.all([this.#lines.close(), ...[...this.#files.values()].map((file) => file.discard())]);
   }
@@ -122,7 +135,13 @@ export class ChangeFiles {
   }
 
   /** A person reads a digest when they like, so it has a section for each of the day's runs that found something. */
-  async #writeDigest(file: FileDestination, form: string, subject: Subject, path: string | undefined): Promise<void> {
+  async #writeDigest(
+    file: FileDestination,
+    form: string,
+    subject: Subject,
+    path: string | undefined,
+    digest = this.digest,
+  ): Promise<void> {
     const [{ batchStart = subject.at }, today] = [this.#sharing, startOfDay(subject.at)];
     const text = path !== undefined && (await holdsData(path)) ? await readFile(path, 'utf8') : '';
     const sections = text
@@ -132,8 +151,8 @@ export class ChangeFiles {
         const [, at, quiet] = /^<!-- run (\S+)( quiet)? -->/.exec(section) ?? [];
         return at && (at >= batchStart || (at >= today && !quiet)) ? { at, section } : [];
       });
-    const body = form === 'html' ? this.digest.html(subject) : this.digest.markdown(subject);
-    const own = `<!-- run ${subject.at}${this.digest.isEmpty ? ' quiet' : ''} -->\n\n${body}`;
+    const body = form === 'html' ? digest.html(subject) : digest.markdown(subject);
+    const own = `<!-- run ${subject.at}${digest.isEmpty ? ' quiet' : ''} -->\n\n${body}`;
     const of = (isOfBatch: boolean): string[] =>
       sections.flatMap(({ at, section }) => (at >= batchStart === isOfBatch ? section : []));
     await file.write([form === 'html' ? PAGE_TOP : '', ...of(true), own, ...of(false)].join(''));

@@ -24,6 +24,8 @@ export interface Subject {
   name: string;
   at: string;
   isFirstRun: boolean;
+  /** Why the run is not complete, if it is not. */
+  fault?: string;
   /** The run could not see what has been removed. */
   isPart: boolean;
 }
@@ -98,7 +100,7 @@ export class Digest {
     const lists = this.#lists(most).map(
       ({ heading, entries, rest }) => `### ${heading}\n\n${entries.map(itemOf).join('')}${rest && `- ${rest}\n`}\n`,
     );
-    return `## ${asMarkdown(headingOf(subject))}\n\n${this.#summary(subject)}\n\n${lists.join('')}`;
+    return `## ${asMarkdown(headingOf(subject))}\n\n${subject.fault ? asMarkdown(this.#summary(subject)) : this.#summary(subject)}\n\n${lists.join('')}`;
   }
 
   html(subject: Subject): string {
@@ -115,8 +117,9 @@ export class Digest {
     return html`<h2>${headingOf(subject)}</h2>\n<p>${this.#summary(subject)}</p>\n${lists}`.text;
   }
 
-  #summary({ isFirstRun, isPart }: Subject): string {
+  #summary({ isFirstRun, isPart, fault }: Subject): string {
     const { added, changed, removed } = this.#counts;
+    if (fault) return `It could not be read whole, so its changes are not known. ${printable(fault)}`;
     if (isFirstRun) return `This is a first run, so all ${added} count as added.`;
     if (isPart)
       return `${added} added, ${changed} changed. The run read only a part of the list, so it reports no removals.`;

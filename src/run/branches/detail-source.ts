@@ -2,6 +2,7 @@ import type { Dom } from '../../extract/formats/dom.ts';
 import { readText } from '../../extract/formats/dom.ts';
 import { subjectOf } from '../../extract/items/subject.ts';
 import { textOfPage } from '../../extract/page-text.ts';
+import { RecordReader } from '../../extract/records.ts';
 import type { Selection } from '../../extract/spec.ts';
 import { selectorOf } from '../../extract/spec.ts';
 import type { Context } from '../../harvest/context.ts';
@@ -21,6 +22,7 @@ import type { Result, Task } from '../../state/ledger.ts';
 import { HostHealth } from '../host-health.ts';
 import type { TaskSource } from '../tasks.ts';
 import { resultWithout } from '../tasks.ts';
+import { layoutOf } from './other-layouts.ts';
 
 /** A record's own page. */
 export interface Detail extends Task {
@@ -52,11 +54,14 @@ export class DetailSource implements TaskSource<Detail> {
   readonly #reader: ItemReader;
   readonly #health: HostHealth;
   readonly #hasRows: boolean;
+  readonly #rows: RecordReader | undefined;
 
   constructor(context: Context, store: TemplateStore, options: ItemReaderOptions & { selection?: Selection }) {
     this.#reader = new ItemReader(context, new Templates(context, store, options.selection), options);
     this.#health = new HostHealth(context);
+    const { css, xpath, namespaces } = options.selection ?? {};
     this.#hasRows = selectorOf(options.selection ?? {}) !== undefined;
+    this.#rows = (css ?? xpath) ? new RecordReader({ css, xpath, namespaces }) : undefined;
   }
 
   async read({ url, names, tries }: Detail): Promise<Result> {
@@ -67,7 +72,14 @@ export class DetailSource implements TaskSource<Detail> {
     if (landing && !keepsLastPart(landing.url, url) && !mentions({ ...rows[0]?.record, h1: headingOf(dom) }, names))
       throw faultOfRedirect(url, landing);
     const ending = evidence('taken', '');
-    return { rows: this.#hasRows ? rows : rows.slice(0, 1), ending, healing, ...(misfits.length > 0 && { misfits }) };
+    const layout = dom && this.#rows && layoutOf(dom, this.#rows.readDom(dom).items ?? []);
+    return {
+      rows: this.#hasRows ? rows : rows.slice(0, 1),
+      ending,
+      healing,
+      layout,
+      ...(misfits.length > 0 && { misfits }),
+    };
   }
 
   async excuse(_: Detail, fault: DowserError): Promise<Result | undefined> {

@@ -29,6 +29,7 @@ import { detailSelectionOf } from './detail-choice.ts';
 import type { Detail } from './detail-source.ts';
 import { DetailSource } from './detail-source.ts';
 import { merged } from './merge-detail.ts';
+import { OtherLayouts } from './other-layouts.ts';
 import { Unread } from './unread.ts';
 
 const MOST_HOSTS_AT_ONCE = 16;
@@ -54,6 +55,7 @@ export class DetailsBranch implements OrderedBranch<Detail> {
   /** The fields that some page has had a value for. */
   readonly #met = new Set<string>();
   readonly #unread: Unread;
+  readonly #layouts = new OtherLayouts();
 
   constructor(rows: Row[], asked: string, seen: ListView[], engine: Engine) {
     const { context, options, recipe, history } = engine;
@@ -108,7 +110,7 @@ export class DetailsBranch implements OrderedBranch<Detail> {
     return records && { rows: records.map(rowOf), ending: evidence('taken', '') };
   }
 
-  merge(task: Detail, { rows, ending, healing, misfits }: Result): Row[] {
+  merge(task: Detail, { rows, ending, healing, misfits, layout }: Result): Row[] {
     const [{ row, url, print }, engine] = [
       this.#rows.get(task) as { row: Row; url?: string; print: string },
       this.#engine,
@@ -116,8 +118,12 @@ export class DetailsBranch implements OrderedBranch<Detail> {
     noteHealing(engine, healing);
     if (url && ending.kind === 'taken') engine.history?.details?.keep(url, print, recordsIn(rows));
     if (url && ending.kind !== 'taken') this.#unread.note(url, ending);
-    for (const name of recordsIn(rows).flatMap(filledNamesOf)) this.#met.add(name);
-    const address = url && engine.secrets.inRecord(url);
+    const [filled, address] = [recordsIn(rows).flatMap(filledNamesOf), url && engine.secrets.inRecord(url)];
+    for (const name of filled) this.#met.add(name);
+    const { fields = {} } = engine.recipe.ofList?.details?.records ?? {};
+    // Rows that a script or a healed selector gave are not in the HTML's layout.
+    const hasRows = filled.some((name) => !isOfWholePage(fields[name] ?? ''));
+    if (address && layout && hasRows === layout.places.length > 0) this.#layouts.note(address, layout);
     return (rows.length > 0 ? rows : [rowOf({})]).map((detail, index) => ({
       ...row,
       misfits: index === 0 ? [...(row.misfits ?? []), ...(misfits ?? [])] : [],
@@ -128,11 +134,16 @@ export class DetailsBranch implements OrderedBranch<Detail> {
 
   covers(): Ending {
     const gone = `the page is gone for ${counted(this.#unread.gone, 'record')}`;
+    if (this.#layouts.blank > 0) this.#engine.log.info(`No rows were found on ${counted(this.#layouts.blank, 'page')}`);
     if (this.#unread.flaw) return this.#unread.flaw;
     if (this.#unread.isMostlyGone(this.#rows.size))
       return doubt('inputs', `${gone}, so ${this.#pattern} is probably not their address; correct it`);
+    const selector = selectorOf(this.#engine.recipe.ofList?.details?.records ?? {}) ?? '';
+
     return (
-      this.#unmatched() ?? (this.#unread.gone > 0 ? evidence('gone', gone) : evidence('parts', 'every page was read'))
+      this.#unmatched() ??
+      this.#layouts.doubt(selector) ??
+      (this.#unread.gone > 0 ? evidence('gone', gone) : evidence('parts', 'every page was read'))
     );
   }
 

@@ -24,7 +24,9 @@ export class Unread {
   note(url: string, ending: Ending): void {
     const [engine, { isEnd, reason }] = [this.#engine, ending];
     noteProblem(engine, isEnd ? 'gone' : 'failures', url, reason);
-    engine.log[isEnd ? 'info' : 'warn'](reason);
+    // A reason names its request without the query, which may be all that tells two files apart.
+    const which = new URL(url).search ? ` (${engine.secrets.mask(url)})` : '';
+    engine.log[isEnd ? 'info' : 'warn'](reason + which);
     this.gone += Number(isEnd);
     if (ending.isEnd) return;
     this.#first ??= ending;

@@ -2,7 +2,7 @@
 
 import { Refiner } from '../../extract/shape/refine.ts';
 import type { Shaped } from '../../extract/shape/shaper.ts';
-import type { EarlyEnd } from '../../harvest/harvest.ts';
+import type { EarlyEnd, LaterPages } from '../../harvest/harvest.ts';
 import { DigestMap } from '../../model/digest-map.ts';
 import { UsageError } from '../../model/errors.ts';
 import type { Doubt, Evidence, Rows } from '../../model/evidence.ts';
@@ -16,7 +16,7 @@ import type { History } from '../../state/history.ts';
 import type { Engine } from '../engine.ts';
 import { KnownRecords } from './known-records.ts';
 import type { Placed } from './list-order.ts';
-import { hasPassed, isUnordered } from './list-order.ts';
+import { hasPassed, isUnordered, liesBelow } from './list-order.ts';
 import { RecordDates } from './record-dates.ts';
 import type { Since, Span } from './since.ts';
 import { isBefore, parseSince, spanOf } from './since.ts';
@@ -93,15 +93,21 @@ export class Increment {
     const [refiner, pages] = [new Refiner(recipe.records), { date: [], number: [] } as Record<Measure, Placed[][]>];
     const waiting: View[][] = [];
     let measures: Measure[] = this.isNewOnly && this.hasEarlier ? [...MEASURES] : this.since ? ['date'] : [];
-    return async (rows) => {
+    const viewsOf = (rows: Row[]): View[] => this.#viewsOf(refiner.refine(rows, recipe.page));
+    return async (rows, later) => {
       if (measures.length === 0) return undefined;
-      waiting.push(this.#viewsOf(refiner.refine(rows, recipe.page)));
+      waiting.push(viewsOf(rows));
       if (!(await this.#learnFrom(waiting.at(-1) as View[], waiting.flat(), false))) return undefined;
       for (const views of waiting.splice(0))
         for (const measure of measures) pages[measure].push(views.map((view) => this.#place(view, measure)));
       measures = measures.filter((measure) => !isUnordered(pages[measure]));
       const proved = measures.find((measure) => hasPassed(pages[measure], this.#earlier[measure]));
       if (!proved) return undefined;
+      const placed = (some: Row[]): Placed[] => viewsOf(some).map((view) => this.#place(view, proved));
+      if (!(await this.#holdsFurtherDown(recipe, pages[proved].at(-1) as Placed[], later, placed))) {
+        measures = [];
+        return undefined;
+      }
       this.#stoppedBy = proved;
       const by = proved === 'date' ? this.#dates.field : this.#known?.key?.at(-1);
       return evidence(
@@ -109,6 +115,29 @@ export class Increment {
         `the list runs from new to old by "${by}", and a whole page had nothing that was asked for`,
       );
     };
+  }
+
+  /**
+   * A list in groups, each from new to old, looks ordered at its start. Of pages at doubling numbers, one then lies
+   * nearer the top of its group than the one before. A last run that had the whole list has shown its groups already.
+   */
+  async #holdsFurtherDown(
+    recipe: Recipe,
+    last: Placed[],
+    later: LaterPages,
+    placed: (rows: Row[]) => Placed[],
+  ): Promise<boolean> {
+    if (recipe.ordered || (this.hasEarlier && !this.since)) return true;
+    let above: Placed[] | undefined;
+    for await (const rows of later) {
+      if (!rows) return true;
+      const page = placed(rows);
+      if (!liesBelow(page, above ?? last)) return false;
+      above = page;
+    }
+    if (above) this.#engine.recipe.amend({ ordered: true });
+    // A list that ends so soon is read to its end.
+    return above !== undefined;
   }
 
   /** The rows that are wanted. `isFinal`: no page of their own will add a date to them. */

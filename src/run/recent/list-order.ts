@@ -47,3 +47,12 @@ export function isUnordered(pages: Placed[][]): boolean {
   const spans = pages.flat().flatMap(({ span }) => span ?? []);
   return spans.length - inOrder(spans).length > MOST_PINNED;
 }
+
+/** Whether a page further down goes on with the order of an earlier one. A few rows out of place do not count. */
+export function liesBelow(page: Placed[], above: Placed[]): boolean {
+  const [own, earlier] = [page, above].map((rows) => {
+    const spans = rows.flatMap(({ span }) => span ?? []).sort((a, b) => a.from - b.from);
+    return spans[spans.length >> 1];
+  });
+  return page.every(({ isPast }) => isPast) && own !== undefined && earlier !== undefined && !isOlder(earlier, own);
+}

@@ -1,5 +1,6 @@
 // Reads an element's text as one value, without its label and its separators.
 
+import { escapedForRegExp } from '../../../model/names.ts';
 import { type DomNode, fold, isHeading, TEXT, within } from '../../formats/dom.ts';
 import { exactValueOf, piecesOf, seenText, trimmed } from '../../selectors/shown-values.ts';
 import { type Column, columnOf, type Names } from './column.ts';
@@ -71,6 +72,25 @@ function bylineColumns(role: Role, texts: string[]): Column[] | undefined {
   return undefined;
 }
 
+/** A column for each label of a text such as "Floor: 3 Rooms: 2", which is what an excerpt makes of a list of facts. */
+function labelledColumns(role: Role, texts: string[]): Column[] | undefined {
+  const first = leadInOf(texts);
+  if (!first?.endsWith(':')) return undefined;
+  const filled = texts.filter(Boolean);
+  // A label begins with the capital that all the texts have there, so the value before it may end in a name.
+  const later = [...(filled[0] as string).slice(first.length).matchAll(/ (\p{Lu}[\p{Ll}-]+(?: \p{Ll}+){0,2}:)(?= )/gu)]
+    .map(([, label]) => label as string)
+    .filter((label) => shareOf(filled, (text) => text.includes(` ${label} `)) >= 0.9);
+  const labels = [...new Set([first, ...later])];
+  if (labels.length < 2 || filled.length < 3) return undefined;
+  return labels.map((label) => {
+    const others = labels.filter((one) => one !== label).map(escapedForRegExp);
+    const pattern = `(?:^| )${escapedForRegExp(label)} (.*?)(?: (?:${others.join('|')}) |$)`;
+    const values = texts.map((text) => new RegExp(pattern).exec(text)?.[1]);
+    return columnOf('text', role, values, { label, stages: [`regex:${pattern}`], isPiece: true });
+  });
+}
+
 const mayStateMore = (node: DomNode): boolean =>
   [node, ...within(node.dom, node)].some(({ attribs }) => attribs.title || attribs.datetime);
 
@@ -94,7 +114,9 @@ export function wholeColumns(
   let texts = left ? role.nodes.map((node) => seenText(node, left)) : template.textsOf(role);
   const isTitle = firstOf(role).closest((node) => isHeading(node) || node.nodeName === 'a') !== undefined;
   const pieces =
-    left || isTitle || names.heading ? undefined : (pieceColumns(role, texts) ?? bylineColumns(role, texts));
+    left || isTitle || names.heading
+      ? undefined
+      : (pieceColumns(role, texts) ?? labelledColumns(role, texts) ?? bylineColumns(role, texts));
   if (pieces) return pieces;
   const stages: string[] = [];
   const apply = (stage: string, change: (text: string, node: DomNode) => string, isDue = false): void => {
