@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import { expect } from '@playwright/test';
 import { readBack } from '../dist/output/read-back.js';
 import { json, type Live, type Site } from '../fixtures/server.ts';
@@ -223,4 +223,13 @@ test.describe('a crawl', () => {
     const { code, stderr } = await crawl(live, '--new-only');
     expect([code, written().length, asked(live, '/story')], stderr).toEqual([0, 213, 3]);
   });
+});
+
+test('--new-only knows the rows of a CSV that was saved again with its ids as 5000.0', async ({ start }) => {
+  const live = await start(feed());
+  await reported(['scrape', live.url, '-o', 'n.csv']);
+  writeFileSync(here('n.csv'), read('n.csv').replace(/^(\d+),/gm, '$1.0,'));
+  live.state.fresh = 3;
+  await reported(['scrape', live.url, '--new-only', '-o', 'n.csv']);
+  expect(await rowsIn('n.csv')).toHaveLength(213);
 });

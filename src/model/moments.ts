@@ -21,8 +21,9 @@ export function plainMoment(date: Date): string {
   return new Date(Math.round(date.getTime() / 1000) * 1000).toISOString().replace(/(?:T00:00:00)?\.000Z$/, '');
 }
 
-/** A value as XLSX and Parquet give it back if it is a date. */
+/** A value as tables give it back: a date as XLSX and Parquet have it, and a whole number without the ".0" that pandas adds. */
 export function asHeld(value: Json): Json {
+  if (typeof value === 'string' && /^-?\d+\.0$/.test(value)) return value.slice(0, -2);
   const date = momentOf(value)?.date;
   return date ? plainMoment(date) : value;
 }

@@ -44,7 +44,7 @@ export class KnownRecords {
     const known = new KnownRecords(namesIn(first).filter((name) => theirs.includes(name) && !isIgnored(name)));
     if (sample.length > 0 && known.#names.length === 0)
       throw new UsageError(
-        'The last run has none of the fields of these records, so it is of another list; write to another file.',
+        `The last run has the columns "${theirs.slice(0, 3).join('", "')}", and these records have "${namesIn(first).slice(0, 3).join('", "')}"; give the file its header back, or write to another.`,
       );
     known.#chooseKey(first, sample, how);
     for await (const some of history.earlier())
