@@ -3,6 +3,7 @@ import { controlsOf } from '../extract/controls/controls.ts';
 import { parseHtml } from '../extract/formats/dom.ts';
 import { openPanels } from '../extract/lists/panels.ts';
 import { PageText } from '../extract/page-text.ts';
+import type { HttpResponse } from '../model/observation.ts';
 import type { Secrets } from '../model/secrets.ts';
 import type { Step } from '../model/step.ts';
 import { REFUSAL } from '../model/words/vocabulary.ts';
@@ -19,6 +20,8 @@ export interface Browsing {
   steps: Step[];
   /** The page has been found to need its consent notice out of the way. */
   declinesConsent: boolean;
+  /** The page as plain HTTP has just got it. The next visit takes it, and does not ask the site again. */
+  inHand?: HttpResponse;
   /** The cookies that the user's steps have last left, which may be those of a sign-in. Copies of a context share the array. */
   stepCookies: StoredCookie[];
 }
@@ -63,7 +66,9 @@ async function passConsent(tab: Tab, mayRefuse = true): Promise<void> {
 
 /** Opens a page and does what must be done before its list appears. */
 export async function openPage(url: string, context: Browsing): Promise<Tab> {
-  const tab = await context.renderer.visit(url, hasSteps(context));
+  const { inHand } = context;
+  context.inHand = undefined;
+  const tab = await context.renderer.visit(url, hasSteps(context), inHand);
   if (context.declinesConsent) await passConsent(tab);
   for (const step of context.steps) {
     const typedPassword = await tab.step(step);

@@ -1,5 +1,6 @@
 // A run's browser. This folder launches it, opens pages, and presses and scrolls them; no other imports Playwright.
 
+import type { HttpResponse } from '../model/observation.ts';
 import type { Gate } from '../politeness/gate.ts';
 import type { BrowserOptions } from './launch.ts';
 import type { Tab } from './tab.ts';
@@ -28,12 +29,12 @@ export class Renderer {
   }
 
   /** With steps to take, a sign-in form is a page like any other, whatever its status. */
-  async visit(url: string, hasSteps = false): Promise<Tab> {
+  async visit(url: string, hasSteps = false, inHand?: HttpResponse): Promise<Tab> {
     this.#gate.signal.throwIfAborted();
     if (this.pagesRendered > 0 && (await this.hasCrashed())) await this.close();
     this.warmUp();
     const tab = await (this.#tab as Promise<Tab>);
-    await tab.visit(url, hasSteps);
+    await tab.visit(url, hasSteps, inHand);
     if (this.#options.onPage) await tab.lend(this.#options.onPage);
     this.pagesRendered++;
     return tab;

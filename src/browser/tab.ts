@@ -3,6 +3,7 @@ import type { Browser, BrowserContext, ElementHandle, Frame, Page, Response } fr
 import { isSignInForm } from '../extract/formats/payload.ts';
 import { DowserError, hookError, messageOf } from '../model/errors.ts';
 import { LARGEST_TRAFFIC, MIB } from '../model/limits.ts';
+import type { HttpResponse } from '../model/observation.ts';
 import {
   type Box,
   callOf,
@@ -133,8 +134,9 @@ export class Tab {
   }
 
   /** Opens a URL as a newcomer: with no cookies or storage from an earlier visit. */
-  async visit(url: string, hasSteps = false): Promise<void> {
+  async visit(url: string, hasSteps = false, inHand?: HttpResponse): Promise<void> {
     this.#address = new URL(url);
+    this.#tap.inHand = inHand;
     await this.#gate.admit(this.#address);
     const response = await withRetries(new Backoff(this.#gate), nameOf({ method: 'GET', url }), async () => {
       const page = await this.#newPage();

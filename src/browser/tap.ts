@@ -76,6 +76,8 @@ export class Tap {
   readonly ownMessages: HttpRequest[] = [];
   /** The last message that the page sent on a WebSocket, and how much has come since. */
   question: { action: number; bytesSince: number } | undefined;
+  /** The answer for the next page that is opened, if it is to this address. */
+  inHand: HttpResponse | undefined;
   #mainFrame: string | undefined;
   /** Bytes since the traffic was last taken: as they were sent, and as they are kept. */
   bytes = { sent: 0, kept: 0 };
@@ -230,6 +232,12 @@ export class Tap {
       return this.#stop(requestId);
     }
     this.#noteActivity(flight);
+    const { inHand } = this;
+    if (kind === 'document') this.inHand = undefined;
+    if (kind === 'document' && inHand?.url.split('#')[0] === request.url) {
+      exchange.response = inHand;
+      return this.#handOn(paused, exchange, headerList(inHand.headers), inHand.body);
+    }
     if (request.headers.accept === 'text/event-stream' || this.#needsNode.get(new URL(request.url).origin))
       return this.#relay(paused, exchange);
     this.#gate.requests++;

@@ -20,6 +20,7 @@ import type { TaskSource } from '../run/tasks.ts';
 import { CrawlPages } from '../state/crawl-pages.ts';
 import type { History } from '../state/history.ts';
 import type { Ledger, Task } from '../state/ledger.ts';
+import { Archives } from './archives.ts';
 import { CrawlSource } from './crawl-source.ts';
 import { notePlainHubs, plainHubsIn } from './hubs.ts';
 import type { CrawlAssignment, Link } from './link.ts';
@@ -51,6 +52,7 @@ class CrawlBranch implements SpreadingBranch {
   readonly #history: History;
   #outcomes: CrawlOutcomes | undefined;
   #recent: RecentPages | undefined;
+  #archives: Archives | undefined;
   #wasStopped = false;
   /** The user's fields that have matched nothing so far. */
   readonly #unmatched: Set<string>;
@@ -64,7 +66,7 @@ class CrawlBranch implements SpreadingBranch {
   }
 
   sourceFor(ledger: Ledger): TaskSource {
-    return this.#recent ?? this.#newSource(ledger);
+    return this.#recent ?? this.#archives ?? this.#newSource(ledger);
   }
 
   #newSource(ledger: Ledger): CrawlSource {
@@ -116,7 +118,7 @@ class CrawlBranch implements SpreadingBranch {
         `the field "${unmatched}" matches nothing on any page; correct it, or end it with "|> optional"`,
       );
     if (misfit) return doubt('fields', `some values did not fit the type asked for and stayed text, such as ${misfit}`);
-    const ending = outcomes.evidence(crawl);
+    const ending = outcomes.evidence(crawl, this.#archives?.spared);
     engine.report.limited = ending.kind === 'limit';
     if (ending.kind === 'limit') engine.cut = outcomes.left > 0 ? crawl.maxPages : 'depth';
     return ending.kind === 'limit' ? ending : (spared ?? ending);
@@ -138,9 +140,21 @@ class CrawlBranch implements SpreadingBranch {
       }
       return;
     }
-    yield starts;
-    const unmet = increment || (await hasStopped()) ? [] : await this.#unmet(ledger);
-    if (unmet.length > 0) yield unmet;
+    // Under a limit, the nearest pages come first, whatever their kind.
+    const isLimited = (recipe.crawl.depth ?? recipe.crawl.maxPages ?? this.assignment.limit) !== undefined;
+    if (options.queue === undefined && !isLimited)
+      this.#archives = new Archives(
+        this.#newSource(ledger),
+        new Scope(recipe.crawl, urls),
+        ledger,
+        this.#engine.secrets,
+      );
+    for await (const tasks of this.#archives?.expand(starts) ?? [starts]) {
+      yield tasks;
+      if (await hasStopped()) return;
+    }
+    const unmet = increment ? [] : await this.#unmet(ledger);
+    if (unmet.length > 0) yield* this.#archives?.release(unmet) ?? [unmet];
   }
 
   async #starts(): Promise<Link[]> {

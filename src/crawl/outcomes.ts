@@ -96,7 +96,7 @@ export class CrawlOutcomes {
   }
 
   /** For a crawl with no shortfall. */
-  evidence({ depth }: CrawlSettings): Evidence {
+  evidence({ depth }: CrawlSettings, spared?: string): Evidence {
     const { taken, passed, gone, skipped, cut } = this.#counts;
     const visited = counted(taken + passed, 'page');
     if (this.left > 0) return evidence('limit', `stopped after ${visited}, as asked`);
@@ -107,7 +107,12 @@ export class CrawlOutcomes {
           'limit',
           `stopped at depth ${depth}, as asked, ${through}, with ${counted(cut, 'page')} left beyond it`,
         )
-      : evidence('parts', `every link and sitemap was followed, ${through}`);
+      : evidence(
+          'parts',
+          spared
+            ? `links and sitemaps were followed ${through}; ${spared}`
+            : `every link and sitemap was followed, ${through}`,
+        );
   }
 
   #note(url: string, { kind, source, reason = '', fault, misfits = [], healing, isListing }: Outcome): void {

@@ -17,7 +17,7 @@ export interface Context extends Browsing {
   environment: NodeJS.ProcessEnv;
   /** What earlier runs fetched. */
   pages?: PageMemory;
-  /** The page that is being learned as plain HTTP got it: a second visit, to hold the browser's against. */
+  /** The page that is being learned as plain HTTP got it. The browser may have been given the same answer. */
   plainVisit?: HttpResponse;
   /** Another query will follow, which may need the browser too. */
   keepsBrowser?: boolean;

@@ -1,4 +1,5 @@
 import { unescape as percentDecode } from 'node:querystring';
+import type { Browsing } from '../browser/open-page.ts';
 import { Payload } from '../extract/formats/payload.ts';
 import { isBlank, readReference } from '../extract/formats/reference.ts';
 import { DowserError } from '../model/errors.ts';
@@ -67,4 +68,12 @@ export async function fetchGrant(gate: Gate, plan: CredentialPlan, secrets: Secr
     }
   }
   return { cookies, values: valuesFor(plan.send, taken) };
+}
+
+/** The cookies that the user's steps have left in the browser. */
+export function grantOfSteps(url: string, { stepCookies, secrets }: Pick<Browsing, 'stepCookies' | 'secrets'>): Grant {
+  const cookies = new Cookies();
+  cookies.restore(stepCookies, new URL(url).port);
+  for (const { value } of stepCookies) secrets.add(value);
+  return { cookies, values: new Map() };
 }

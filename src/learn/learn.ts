@@ -11,6 +11,7 @@ import { Client } from '../harvest/client.ts';
 import type { Context } from '../harvest/context.ts';
 import type { Plan } from '../harvest/harvest.ts';
 import { DowserError, isRefusal, UsageError } from '../model/errors.ts';
+import { LARGEST_HANDED } from '../model/limits.ts';
 import type { Answered, Exchange, HttpResponse } from '../model/observation.ts';
 import { askingForHtml, getRequest, nameOf, succeeded } from '../model/observation.ts';
 import { asksForFeatures, layerOf, mainLayerQuery } from '../network-sniffer/platforms/arcgis.ts';
@@ -185,8 +186,15 @@ async function planOfRecords(
     : nothingFound(found, choice.want);
 }
 
+/** Whether the browser would get this very answer. After a redirect, two visits are needed to see a session in the address. */
+function suitsBrowser({ status, redirects = [], headers, body }: HttpResponse): boolean {
+  const varies = /\*|\b(?:accept|accept-language|user-agent|sec-[\w-]+)\s*(?:,|$)/i.test(headers.vary ?? '');
+  return status === 200 && redirects.length === 0 && !varies && body.length <= LARGEST_HANDED;
+}
+
 async function learnPage(url: string, sent: HttpResponse, context: Context, choice: Choice): Promise<Plan | undefined> {
   context.renderer.warmUp();
+  context.inHand = suitsBrowser(sent) ? sent : undefined;
   const isUnasked = !choice.want && !selectorIn(choice);
   if (isUnasked) refuseDashboard(Payload.of(sent).dom);
   // Only the render shows what a page that declares no charset is in.

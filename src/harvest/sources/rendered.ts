@@ -1,7 +1,7 @@
 // What a recipe may need from one render of its page: its one record, its total, or its credentials.
 
 import { Explorer } from '../../browser/explorer.ts';
-import { look, openPage } from '../../browser/open-page.ts';
+import { hasSteps, look, openPage } from '../../browser/open-page.ts';
 import { statedTotal } from '../../extract/lists/stated-total.ts';
 import { DowserError } from '../../model/errors.ts';
 import { KINDS } from '../../model/kinds.ts';
@@ -16,7 +16,7 @@ import type { Recipe } from '../../recipe/schema.ts';
 import { requestOf } from '../../recipe/values.ts';
 import type { Context } from '../context.ts';
 import type { Grant } from '../credentials.ts';
-import { grantFrom } from '../credentials.ts';
+import { grantFrom, grantOfSteps } from '../credentials.ts';
 import { samplePage } from '../items/page-sample.ts';
 import type { ListSource, Page } from '../page.ts';
 
@@ -69,6 +69,8 @@ export async function renderGrant(recipe: Recipe, context: Context): Promise<Gra
   const [wanted, places] = [requestOf(recipe), Object.keys(recipe.credentials?.send ?? {})];
   try {
     const tab = await openPage(recipe.page, context);
+    if (recipe.paging?.link !== undefined && places.length === 0 && hasSteps(context))
+      return grantOfSteps(recipe.page, context);
     const findCall = (): Exchange | undefined => callLike(wanted, places, tab.exchanges);
     const hasCalled = (): boolean =>
       new URL(findCall()?.request.url ?? 'about:').pathname === new URL(wanted.url).pathname;

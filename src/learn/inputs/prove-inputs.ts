@@ -135,7 +135,7 @@ class InputProof {
     const reachesCall = Object.values(bound.inputs ?? {}).every((bindings) =>
       bindings.some((binding) => !isOnPage(binding)),
     );
-    if (reachesCall && (await this.#holds(bound))) return bound;
+    if ((reachesCall || bound.credentials?.perInput) && (await this.#holds(bound))) return bound;
     // A value that is made of the input, such as the place of a postcode, may stand beside the input itself.
     const derived = this.#loose.filter(
       (at) =>
@@ -237,12 +237,20 @@ function asksItsPage(recipe: Recipe): boolean {
  * has its `inputs` on the page and in the steps only. Throws if they make no difference, or the proof fails.
  */
 export async function proveInputs(
-  recipe: Recipe,
+  given: Recipe,
   one: Values,
   other: Values,
   context: Context,
   forms?: string[],
 ): Promise<Recipe> {
+  // What the steps leave in a session may be of their own values only.
+  const isOfSteps =
+    given.paging?.link !== undefined &&
+    given.credentials &&
+    Object.values(given.inputs ?? {})
+      .flat()
+      .some((binding) => placeOf(binding).startsWith('steps'));
+  const recipe = isOfSteps ? { ...given, credentials: { ...given.credentials, perInput: true } } : given;
   if (asksItsPage(recipe)) {
     const bound = withBindings(recipe, one, other, () => undefined, forms);
     const [mine, theirs] = recipe.browser

@@ -1,4 +1,5 @@
 import type { Explorer } from '../../browser/explorer.ts';
+import { hasSteps } from '../../browser/open-page.ts';
 import { unusedPagerIn } from '../../extract/audit/last-page.ts';
 import type { NextPage } from '../../extract/controls/forms.ts';
 import { isOfLaterSection } from '../../extract/controls/near.ts';
@@ -14,17 +15,21 @@ import { RecordReader } from '../../extract/records.ts';
 import { markupSelectorOf, type RecordsSpec } from '../../extract/spec.ts';
 import { Client } from '../../harvest/client.ts';
 import type { Context } from '../../harvest/context.ts';
+import { grantOfSteps } from '../../harvest/credentials.ts';
 import type { Plan } from '../../harvest/harvest.ts';
 import type { FetchedPage } from '../../harvest/position.ts';
+import { keyOf } from '../../harvest/position.ts';
 import { PageFetcher } from '../../harvest/sources/fetcher.ts';
 import { DowserError, withoutAdvice } from '../../model/errors.ts';
 import { shareNew } from '../../model/identity.ts';
 import { asText, type JsonObject } from '../../model/json.ts';
+import type { HttpResponse } from '../../model/observation.ts';
 import { getRequest } from '../../model/observation.ts';
-import type { Secrets } from '../../model/secrets.ts';
 import { type ListView, regionOf } from '../../network-sniffer/ranking/list-view.ts';
-import { FORMAT_VERSION, type Recipe } from '../../recipe/schema.ts';
+import { FORMAT_VERSION, type Paging, type Recipe } from '../../recipe/schema.ts';
 import { keyOfList } from './draft.ts';
+import type { Resized } from './offered-size.ts';
+import { offeredSize } from './offered-size.ts';
 import { firstPageUrl } from './opening.ts';
 import { keepInHand, type PositionedPage } from './prove.ts';
 import { StepDown } from './step-down.ts';
@@ -82,12 +87,13 @@ class LinkPlanner {
   readonly #explorer: Explorer;
   readonly #recipe: Recipe;
   readonly #fetcher: PageFetcher;
-  readonly #secrets: Secrets;
+  readonly #context: Context;
   /** The name of the pager that the browser pressed. */
   readonly #known: string | undefined;
   readonly #submits: boolean;
 
-  constructor(url: string, explorer: Explorer, records: RecordsSpec, context: Context) {
+  /** With `isOfSteps`, the pages are asked for with the cookies that the user's steps have left. */
+  constructor(url: string, explorer: Explorer, records: RecordsSpec, context: Context, isOfSteps: boolean) {
     const move = explorer.move ?? explorer.stoppedMove;
     this.#explorer = explorer;
     this.#recipe = {
@@ -95,15 +101,17 @@ class LinkPlanner {
       page: url,
       source: markupSelectorOf(records) === undefined ? 'embedded' : 'dom',
       records,
+      ...(isOfSteps && { credentials: { cookies: true } }),
     };
-    this.#fetcher = new PageFetcher(new Client(context));
-    this.#secrets = context.secrets;
+    const grant = isOfSteps ? grantOfSteps(url, context) : undefined;
+    this.#fetcher = new PageFetcher(new Client(context, this.#recipe.credentials, grant));
+    this.#context = context;
     this.#known = move && 'press' in move ? move.press : undefined;
     this.#submits = hasSentPlainForm(explorer, this.#known);
   }
 
   async plan(parts?: PartRow): Promise<Plan> {
-    const [recipe, { opening, turns, obstacle, move, stoppedMove, idlePager }] = [this.#recipe, this.#explorer];
+    const [recipe, { opening, turns, move, stoppedMove, idlePager }] = [this.#recipe, this.#explorer];
     const landing = opening.text.dom.url;
     const opened = await this.#opened(landing, parts);
     const next = await this.#ownNextPage(opened);
@@ -111,20 +119,17 @@ class LinkPlanner {
     const later = next && turns[0] ? [await this.#proveNext(next, opened, turns[0].fresh)] : [];
     const link = this.#submits ? undefined : next?.url;
     const [start, first] = await this.#goBack(await this.#firstByAddress(landing, opened, link));
-    const isOfVisit = this.#secrets.isOfVisit(start);
+    const isOfVisit = this.#context.secrets.isOfVisit(start);
     if (start !== landing && isOfVisit) throw new StepDown("its first page's address holds the visit's session");
-    const pages = [{ position: { page: 0, values: {} }, page: first }, ...later];
-    keepInHand(this.#fetcher, pages);
-    const shown = turns.length > 0 || obstacle ? this.#explorer.seen.map(({ items }) => items.length) : [];
-    const paging = {
-      link: this.#known ?? 'next',
-      submit: this.#submits || undefined,
-      size: Math.max(...shown, first.rows.length),
-    };
+    const own = [{ position: { page: 0, values: {} }, page: first }, ...later];
+    const larger = start === landing && link && !parts ? await this.#larger(own) : undefined;
+    const { url: address, pages, fetcher } = larger ?? { url: start, pages: own, fetcher: this.#fetcher };
+    keepInHand(fetcher, pages);
+    const paging = this.#pagingOf(pages[0] as PositionedPage);
     return {
       recipe: {
         ...recipe,
-        ...(start !== recipe.page && !isOfVisit && { request: getRequest(start) }),
+        ...(address !== recipe.page && !isOfVisit && { request: getRequest(address) }),
         key: keyOfList(
           recipe.records,
           pages.map(({ page }) => page),
@@ -136,12 +141,39 @@ class LinkPlanner {
             ? { pager: first.rows.length }
             : undefined,
       },
-      fetcher: this.#fetcher,
+      fetcher,
     };
+  }
+
+  #pagingOf({ page }: PositionedPage): Paging {
+    const { turns, obstacle, seen } = this.#explorer;
+    const shown = turns.length > 0 || obstacle ? seen.map(({ items }) => items.length) : [];
+    return {
+      link: this.#known ?? 'next',
+      submit: this.#submits || undefined,
+      size: Math.max(...shown, page.rows.length),
+    };
+  }
+
+  /** A site may keep the size for the visitor, so it is tried in a session of its own, and never in the user's. */
+  async #larger(pages: PositionedPage[]): Promise<(Resized & { fetcher: PageFetcher }) | undefined> {
+    const second = pages[1]?.page;
+    if (!second || !this.#nextPage(second, 2) || this.#explorer.tab.isSignedIn || this.#recipe.credentials)
+      return undefined;
+    const fetcher = new PageFetcher(new Client(this.#context));
+    const found = await offeredSize(this.#recipe, pages, fetcher, (page) => this.#nextPage(page));
+    return found && !this.#context.secrets.isOfVisit(found.url) ? { ...found, fetcher } : undefined;
   }
 
   /** The page that the browser opened, as plain HTTP gets it. */
   async #opened(url: string, parts: PartRow | undefined): Promise<FetchedPage> {
+    const [{ plainVisit: sent }, { move, stoppedMove }] = [this.#context, this.#explorer];
+    // The browser has moved on in the session that this answer began, so later pages need one of their own.
+    const isSpent = (move ?? stoppedMove) && sent?.headers['set-cookie'];
+    if (sent?.url.split('#')[0] === url.split('#')[0] && !isSpent && !hasSteps(this.#context)) {
+      this.#fetcher.inHand.set(keyOf({ page: 0, values: {}, url }), sent as HttpResponse);
+      this.#fetcher.client.grant?.cookies.keep(sent as HttpResponse);
+    }
     const page = await this.#get(url);
     if (!this.#holdsOpening(page)) throw new StepDown('the HTML as sent does not hold what the browser shows');
     if (parts && !findPartRow(new PageText(page.payload.dom), page.items ?? [], parts))
@@ -221,12 +253,19 @@ class LinkPlanner {
 }
 
 /** Plans a list that is in each page's HTML, as markup or as embedded state. Throws StepDown if it cannot. */
-export function planByLinks(
+export async function planByLinks(
   url: string,
   explorer: Explorer,
   records: RecordsSpec,
   context: Context,
   parts?: PartRow,
 ): Promise<Plan> {
-  return new LinkPlanner(url, explorer, records, context).plan(parts);
+  try {
+    return await new LinkPlanner(url, explorer, records, context, false).plan(parts);
+  } catch (error) {
+    // The steps may have signed in, and a list of one page costs the browser nothing more.
+    const mayNeedSteps = context.stepCookies.length > 0 && explorer.move && !parts;
+    if (!(error instanceof StepDown && mayNeedSteps)) throw error;
+    return new LinkPlanner(url, explorer, records, context, true).plan();
+  }
 }

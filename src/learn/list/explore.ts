@@ -195,8 +195,17 @@ export async function explore(
     new Backoff(context.gate, MOST_REVISITS),
   ];
   for (let isPatient = false; ; ) {
+    const wasGiven = context.inHand !== undefined;
     const found = await page.visit(isPatient);
     if (found.candidates[0]?.kind === 'item') return found;
+    // A site may keep its page for browsers, and give other clients a blank one.
+    if (
+      wasGiven &&
+      found.candidates.length === 0 &&
+      !emptyNoticeIn(found.text) &&
+      !found.tab.exchanges.some(({ kind }) => kind === 'data')
+    )
+      continue;
     if (!context.declinesConsent && mayNeedConsent(found)) {
       context.gate.log.info('A consent notice may be in the way; trying again without consenting');
       context.declinesConsent = true;

@@ -31,22 +31,23 @@ import { StepDown } from './step-down.ts';
 /** Only such a piece is worth a second render: the page's script may well compose a word or a small number. */
 const MADE_UP = /^(?=.*\d).{6,}$/;
 
-/** What every visitor gets: the address, the user's steps, the page's shared scripts, and the page as HTTP got it. */
-function commonTexts({ pageUrl, exchanges }: PageTraffic, { steps, plainVisit }: Context): string[] {
+/** What a programmer would write: words that can be spoken, in any case style. */
+const WRITTEN = /^(?!.*[^aeiouy\d]{5})(?:[A-Z]?[a-z]+(?:[A-Z][a-z]+)*|[A-Z]+)$/;
+
+/** What every visitor gets: the address, the user's steps, and the page's shared scripts. */
+function commonTexts({ pageUrl, exchanges }: PageTraffic, { steps }: Context): string[] {
   const scripts = exchanges
     .filter(wasAnswered)
     .filter(
       ({ kind, response }) => kind === 'script' && !/no-store|private/.test(response.headers['cache-control'] ?? ''),
-    )
-    .map(({ response }) => response);
-  const texts = [...scripts, ...(plainVisit ? [plainVisit] : [])].map((response) => Payload.of(response).text);
-  return [percentDecode(pageUrl), JSON.stringify(steps), ...texts];
+    );
+  return [percentDecode(pageUrl), JSON.stringify(steps), ...scripts.map(({ response }) => Payload.of(response).text)];
 }
 
 /** The values of a call that nothing shows to be the same for every visitor. */
-function suspectsIn(call: Answered, around: PageTraffic, context: Context): Secret[] {
+function suspectsIn(call: Answered, around: PageTraffic, context: Context, ofPage: string): Secret[] {
   const request = around.clean(call.request);
-  const common = commonTexts(around, context);
+  const common = [...commonTexts(around, context), ofPage];
   const isCommon = (piece: string): boolean =>
     common.some((text) => new RegExp(`(?<![a-zA-Z\\d])${piece}(?![a-zA-Z\\d])`).test(text));
   const known = [...secretsIn(request, call, around, []), ...clocksIn(request, around.pageUrl)];
@@ -97,7 +98,12 @@ export async function noteVisitValues(call: Answered, around: PageTraffic, conte
   const { secrets, gate } = context;
   // Two visits with one saved sign-in share its session.
   for (const { value } of gate.signedIn) if (/^\d{10,}$/.test(value)) secrets.addDifference(value, '');
-  const suspects = suspectsIn(call, around, context);
+  const { plainVisit } = context;
+  const text = plainVisit ? Payload.of(plainVisit).text : '';
+  // A page that the browser was given is no second visit, so only its plain words count as everyone's.
+  const isShared = around.exchanges.some(({ response }) => response === plainVisit);
+  const ofPage = isShared ? [...new Set(piecesOf(text))].filter((piece) => WRITTEN.test(piece)).join(' ') : text;
+  const suspects = suspectsIn(call, around, context, ofPage);
   if (suspects.length === 0) return;
   gate.log.debug(`Visiting again, to see whether ${suspects.map(({ at }) => at).join(', ')} belongs to one visit`);
   const others = await secondVisit(suspects, call, around, context);
