@@ -57,6 +57,14 @@ test('a million records', async ({ start }) => {
       large.megabytes,
     );
   }
+  live.state.total = 500_000;
+  printRow('Output', '500,000: seconds', 'Peak MB');
+  for (const format of ['xlsx', 'parquet']) {
+    const { seconds, megabytes } = await measure([MAIN, 'run', 'r.yaml', '-o', `out.${format}`, ...QUICK], 0, {
+      watch: true,
+    });
+    printRow(format, seconds.toFixed(1), megabytes);
+  }
 });
 
 test('a million queued addresses', async ({ start }) => {

@@ -1,14 +1,17 @@
 import { resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { findBrowsers } from '../dist/browser/locate.js';
-import { json, type Site } from '../fixtures/server.ts';
+import { listPage } from '../fixtures/pages.ts';
+import { html, json, type Site } from '../fixtures/server.ts';
 import { slice } from '../fixtures/sites/case.ts';
 import { catalogue } from '../fixtures/sites/catalogue.ts';
 import { MAIN } from '../tests/support/command.ts';
 import { test } from '../tests/support/scraping.ts';
 import { measure, median, printRow, RUNS } from './measure.ts';
 
-const [FLOOR, CRAWLEE] = ['floor', 'crawlee'].map((name) => resolve(import.meta.dirname, `rivals/${name}.mjs`));
+const [FLOOR, CRAWLEE, CHEERIO] = ['floor', 'crawlee', 'cheerio'].map((name) =>
+  resolve(import.meta.dirname, `rivals/${name}.mjs`),
+);
 const BROWSER = findBrowsers()[0]?.executablePath ?? '';
 const EIGHT = ['--quiet', '--delay', '0', '--concurrency', '8'];
 const ONE = ['--quiet', '--delay', '0'];
@@ -70,6 +73,33 @@ for (const [title, size] of [
     ]);
   });
 }
+
+/** Each page links to the next, and by number to those around it and to the last. */
+const served: Site = {
+  count: 10_000,
+  async answer(q, { data }) {
+    if (q.path !== '/') return;
+    await sleep(20);
+    const at = q.number('page', 1);
+    const link = (page: number, label: unknown = page, rel = '') =>
+      `<a ${rel} href="${page > 1 ? `/?page=${page}` : '/'}">${label}</a>`;
+    const near = [-3, -2, -1, 0, 1, 2, 3].map((step) => at + step).filter((page) => page > 0 && page <= 500);
+    const numbers = near.map((page) => (page === at ? `<b>${page}</b>` : link(page))).join(' ');
+    const pager = `<nav class="pager">${numbers} ${at < 497 ? `… ${link(500)}` : ''} ${at < 500 ? link(at + 1, 'Next', 'rel="next"') : ''}</nav>`;
+    return html(listPage(slice(data, at * 20 - 20, 20), pager));
+  },
+};
+
+test('500 pages of HTML', async ({ start }) => {
+  const live = await start(served);
+  await measure([MAIN, 'scrape', live.url, ...EIGHT, '--save-recipe', 'r.yaml'], 10_000);
+  await race(live, [
+    ['Crawlee', [CHEERIO, live.url, '.pager a']],
+    ['Crawlee, by "Next" alone', [CHEERIO, live.url, 'a[rel=next]']],
+    ['`scrape`, 8 at once', [MAIN, 'scrape', live.url, ...EIGHT]],
+    ['`run`, 8 at once', [MAIN, 'run', 'r.yaml', ...EIGHT]],
+  ]);
+});
 
 test('300 detail pages', async ({ start }) => {
   const live = await start(catalogue(300));

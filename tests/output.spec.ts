@@ -5,6 +5,7 @@ import { expect } from '@playwright/test';
 import { parse } from 'csv-parse/sync';
 import { deliver, run } from 'dowser';
 import ExcelJS from 'exceljs';
+import { readSheet } from 'read-excel-file/node';
 import initSqlJs from 'sql.js';
 import { reply } from '../fixtures/server.ts';
 import { here } from './support/command.ts';
@@ -86,9 +87,11 @@ test('XLSX keeps ids exact and text as text', async ({ start }) => {
       .map((row) => Array.from(row).slice(1)),
   ).toEqual([
     ['id', 'huge', 'n', 'mixed', 'text', 'ok', 'in.a', 'Text', 'late'],
-    ['9007199254740993', '18446744073709551615', 1, 1, '=1+1', true, '[1]', 'é\x01'],
+    ['9007199254740993', '18446744073709551615', 1, 1, '=1+1', true, '[1]', 'é_x0001_'],
     ['2', 3, 2.5, '007', undefined, false, undefined, undefined, '0.12345678901234567890123'],
   ]);
+  // That reader leaves the format's escapes in a cell's own text, which this one undoes.
+  expect((await readSheet(here('out.xlsx')))[1][7]).toBe('é\x01');
   const { report } = await written(start, `[{"a":"${'x'.repeat(40_000)}"}]`, { output: here('long.xlsx') });
   expect([report.status, report.reason, existsSync(here('long.xlsx'))]).toEqual([
     'failed',

@@ -80,10 +80,10 @@ export class ItemFields {
       misfits: [] as string[],
       language: languageOf(row.dom),
     };
-    const values = new Map<FieldSpec, Json>();
+    const [values, learned]: [Map<FieldSpec, Json>, FieldScope] = [new Map(), Object.assign({ skipped }, notes)];
     const readOnce = ({ expression, read, isLearned }: Compiled): Json => {
-      const scope: FieldScope = isLearned ? { ...notes, skipped } : { ...notes, named, markupOf };
-      if (!values.has(expression)) values.set(expression, read(item, scope));
+      if (!values.has(expression))
+        values.set(expression, read(item, isLearned ? learned : { ...notes, named, markupOf }));
       return values.get(expression) as Json;
     };
     const named = this.#namesIn(own, row, readOnce);

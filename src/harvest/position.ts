@@ -67,16 +67,27 @@ export function numberedPosition(recipe: Recipe, page: number, size = recipe.pag
   return { page, values: Object.fromEntries(values), ...(size !== (recipe.paging?.size ?? 0) && { size }) };
 }
 
-/** A later page, where pages are numbered or two successive addresses differ in one number. */
-export function laterPosition(recipe: Recipe, from: Position, next: Position, page: number): Position | undefined {
-  if (isNumbered(recipe)) return numberedPosition(recipe, page, from.size);
+/** How a list's addresses go on, where two successive ones differ in one number. */
+export interface AddressSeries {
+  positionAt(page: number): Position;
+  /** Undefined for an address that is not of the series. */
+  pageOf(url: string): number | undefined;
+}
+
+export function addressSeriesOf(from: Position, next: Position): AddressSeries | undefined {
   const [before = [], after = []] = [from, next].map(({ url }) => url?.split(/(\d+)/));
-  const [at, other] = after.flatMap((part, index) => (part === before[index] ? [] : index));
-  const step = Number(after[at as number]) - Number(before[at as number]);
+  const [at = 0, other] = after.flatMap((part, index) => (part === before[index] ? [] : index));
+  const [number, step] = [Number(after[at]), Number(after[at]) - Number(before[at])];
   // A large step is one of ids or times, which only the site can continue.
-  if (at === undefined || other !== undefined || next.body !== undefined || !(step > 0 && step <= LARGEST_STEP))
-    return undefined;
-  return { ...next, page, url: after.with(at, `${Number(after[at]) + step * (page - next.page)}`).join('') };
+  if (other !== undefined || next.body !== undefined || !(step > 0 && step <= LARGEST_STEP)) return undefined;
+  const [head, tail] = [after.slice(0, at).join(''), after.slice(at + 1).join('')];
+  return {
+    positionAt: (page) => ({ ...next, page, url: `${head}${number + step * (page - next.page)}${tail}` }),
+    pageOf(url) {
+      const own = url.startsWith(head) && url.endsWith(tail) ? url.slice(head.length, url.length - tail.length) : '';
+      return /^\d+$/.test(own) ? next.page + (Number(own) - number) / step : undefined;
+    },
+  };
 }
 
 export function keyOf({ values, url, size, body }: Position): string {

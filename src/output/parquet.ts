@@ -4,7 +4,7 @@ import { momentOf } from '../model/moments.ts';
 import type { Destination } from './destination.ts';
 import type { Column, Kind, Table } from './table.ts';
 
-const ROW_GROUP = 50_000;
+const ROW_GROUP = 20_000;
 
 type SchemaElement = NonNullable<Parameters<typeof parquetWriteRows>[0]['schema']>[number];
 type Element = Omit<SchemaElement, 'name'>;
@@ -61,6 +61,12 @@ export async function writeParquet(table: Table, to: Destination, dates: string[
         );
   }
   const writer = new ByteWriter();
+  // The library calls this after each group of rows. Its `offset` goes on counting from the start of the file.
+  const flush = async (): Promise<void> => {
+    const bytes = new Uint8Array(writer.buffer.slice(0, writer.index));
+    writer.index = 0;
+    await to.writeBytes(bytes);
+  };
   // Readers refuse a file with no column.
   const described = columns.length > 0 ? columns : [{ name: 'value', ...TEXT }];
   const schema: SchemaElement[] = [
@@ -68,11 +74,11 @@ export async function writeParquet(table: Table, to: Destination, dates: string[
     ...described.map(({ name, element }) => ({ name, ...element, repetition_type: 'OPTIONAL' as const })),
   ];
   await parquetWriteRows({
-    writer,
+    writer: Object.assign(writer, { flush }),
     rows: records(),
     columns: described.map(({ name }) => ({ name })),
     schema,
     rowGroupSize: ROW_GROUP,
   });
-  await to.writeBytes(new Uint8Array(writer.getBuffer()));
+  await flush();
 }

@@ -1,11 +1,12 @@
-import { strFromU8, strToU8, unzipSync, zipSync } from 'fflate';
-import writeXlsxFile, { type Cell } from 'write-excel-file/node';
-import { getCellAddress, sanitizeAttributeValue } from 'write-excel-file/utility';
+// A workbook of one sheet, written as its rows come. Spreadsheet libraries hold the whole sheet in memory.
+
+import { Zip, ZipDeflate } from 'fflate';
 import { DowserError } from '../model/errors.ts';
 import { asText, type Json } from '../model/json.ts';
 import { momentOf } from '../model/moments.ts';
 import type { Destination } from './destination.ts';
 import { type Column, kindOf, type Table } from './table.ts';
+import { FIXED_PARTS, linkTargets, SHEET, SHEET_LINKS, STYLES, sheetEnd, sheetStart, xmlText } from './xlsx-parts.ts';
 
 const MOST_ROWS = 1_048_575;
 const MOST_COLUMNS = 16_384;
@@ -14,34 +15,43 @@ const SHOWN_DIGITS = 15;
 /** Excel takes a sheet with more links, or a longer one, for damaged. */
 const [MOST_LINKS, LONGEST_LINK] = [65_530, 2000];
 const [NARROWEST, WIDEST] = [8, 60];
-const SHEET = 'xl/worksheets/sheet1.xml';
-const RELATIONSHIPS = 'http://schemas.openxmlformats.org/officeDocument/2006/relationships';
+const ROWS_FOR_WIDTHS = 5000;
+/** A part of a zip file, without the extension that not every spreadsheet reads. */
+const LARGEST_PART = 2 ** 32 - 1;
+/** The number that a spreadsheet has for 1 January 1970. */
+const [EPOCH, DAY] = [25_569, 86_400_000];
 
-/** The format's own escape, for the codes that XML cannot hold or would change. */
-function escaped(text: string): string {
-  return text.replace(
-    /[^\P{Cc}\t\n]|[\ufffe\uffff]|_(?=x[\dA-Fa-f]{4}_)/gu,
+const lettersOf = (index: number): string =>
+  (index >= 26 ? lettersOf(Math.floor(index / 26) - 1) : '') + String.fromCharCode(65 + (index % 26));
+
+/** Codes that XML cannot hold take the format's own escape. */
+function textCell(at: string, text: string, style = 0): string {
+  const escaped = text.replace(
+    /[^\P{Cc}\t\n\r]|[\ufffe\uffff]|_(?=x[\dA-Fa-f]{4}_)/gu,
     (code) => `_x${code.charCodeAt(0).toString(16).toUpperCase().padStart(4, '0')}_`,
   );
+  return `<c r="${at}"${style ? ` s="${style}"` : ''} t="inlineStr"><is><t xml:space="preserve">${xmlText(escaped)}</t></is></c>`;
 }
 
-function cellOf(value: Json, column: string, hasLongIds: boolean): Cell {
-  if (value === null || typeof value === 'boolean') return value;
+function cellOf(at: string, value: Json, { name, kinds }: Column): string {
+  if (value === null) return '';
+  if (typeof value === 'boolean') return `<c r="${at}" t="b"><v>${Number(value)}</v></c>`;
   const [kind, text] = [kindOf(value), asText(value)];
   const isNumber =
-    kind === 'float' || (kind === 'integer' && !hasLongIds && text.replace('-', '').length <= SHOWN_DIGITS);
-  if (isNumber) return Number(text);
-  if (text.length <= LONGEST_TEXT) return { type: String, value: escaped(text) };
+    kind === 'float' || (kind === 'integer' && !kinds.has('long') && text.replace('-', '').length <= SHOWN_DIGITS);
+  if (isNumber) return `<c r="${at}"><v>${Number(text)}</v></c>`;
+  if (text.length <= LONGEST_TEXT) return text === '' ? '' : textCell(at, text);
   throw new DowserError(
-    `A value of "${column}" is longer than the ${LONGEST_TEXT} characters that an XLSX cell holds; choose another format, or leave the field out.`,
+    `A value of "${name}" is longer than the ${LONGEST_TEXT} characters that an XLSX cell holds; choose another format, or leave the field out.`,
   );
 }
 
 /** Undefined for a value that is no date, or one before the spreadsheet's calendar is right. */
-function dateCell(value: Json): Cell | undefined {
+function dateCell(at: string, value: Json): string | undefined {
   const moment = momentOf(value);
   if (!moment || moment.date < new Date('1900-03-01')) return undefined;
-  return { type: Date, value: moment.date, format: moment.form === 'day' ? 'yyyy-mm-dd' : 'yyyy-mm-dd hh:mm:ss' };
+  const style = moment.form === 'day' ? STYLES.day : STYLES.time;
+  return `<c r="${at}" s="${style}"><v>${EPOCH + moment.date.getTime() / DAY}</v></c>`;
 }
 
 const isLink = (value: Json): value is string =>
@@ -50,51 +60,66 @@ const isLink = (value: Json): value is string =>
   /^https?:\/\/[\w.-]+(?::\d+)?(?:[/?#][!#-;=?-[\]_a-z~]*)?$/i.test(value) &&
   !/%(?![\da-f]{2})|#.*#/i.test(value);
 
-/** Adds what the library does not write. A link is a relationship, so that no cell is a formula. */
-function addFilterAndLinks(
-  parts: Record<string, Uint8Array>,
-  range: string,
-  links: [cell: string, url: string][],
-): void {
-  const anchors = links.map(
-    ([cell], index) => `<hyperlink ref="${cell}" r:id="link${index}" xmlns:r="${RELATIONSHIPS}"/>`,
-  );
-  const added = `<autoFilter ref="${range}"/>${links.length > 0 ? `<hyperlinks>${anchors.join('')}</hyperlinks>` : ''}`;
-  const targets = links.map(
-    ([, url], index) =>
-      `<Relationship Id="link${index}" Type="${RELATIONSHIPS}/hyperlink" Target="${sanitizeAttributeValue(url)}" TargetMode="External"/>`,
-  );
-  parts[SHEET] = strToU8(strFromU8(parts[SHEET] as Uint8Array).replace('</sheetData>', (end) => end + added));
-  parts['xl/worksheets/_rels/sheet1.xml.rels'] = strToU8(
-    `<?xml version="1.0"?><Relationships xmlns="http://schemas.openxmlformats.org/package/2006/relationships">${targets.join('')}</Relationships>`,
-  );
+async function widthsOf(table: Table): Promise<number[]> {
+  // A heading shares its cell with the filter's button.
+  const widths = table.columns.map(({ name }) => name.length + 2);
+  let count = 0;
+  for await (const rows of table.rows()) {
+    for (const row of rows)
+      for (const [index, value] of row.entries())
+        widths[index] = Math.max(widths[index] as number, asText(value ?? '').length);
+    count += rows.length;
+    if (count >= ROWS_FOR_WIDTHS) break;
+  }
+  return widths.map((width) => Math.min(Math.max(width + 2, NARROWEST), WIDEST));
+}
+
+/** The sheet's XML, some rows at a time. `links` gets the cells that are links. */
+async function* sheetOf(table: Table, dates: string[], links: [cell: string, url: string][]): AsyncGenerator<string> {
+  const { columns } = table;
+  const letters = columns.map((_, index) => lettersOf(index));
+  let number = 1;
+  const cellAt = (value: Json, index: number): string => {
+    const [at, column] = [`${letters[index]}${number}`, columns[index] as Column];
+    if (!isLink(value) || links.length >= MOST_LINKS)
+      return (dates.includes(column.name) && dateCell(at, value)) || cellOf(at, value, column);
+    links.push([at, value]);
+    return textCell(at, value, STYLES.link);
+  };
+  const header = columns.map(({ name }, index) => textCell(`${letters[index]}1`, name, STYLES.heading));
+  const range = columns.length > 0 ? `A1:${letters.at(-1)}${table.count + 1}` : undefined;
+  yield `${sheetStart(range, await widthsOf(table))}<row r="1">${header.join('')}</row>`;
+  for await (const rows of table.rows())
+    yield rows.map((row) => `<row r="${++number}">${row.map(cellAt).join('')}</row>`).join('');
+  yield sheetEnd(range, links);
 }
 
 export async function writeXlsx(table: Table, to: Destination, dates: string[]): Promise<void> {
-  const { columns } = table;
-  if (table.count > MOST_ROWS || columns.length > MOST_COLUMNS)
+  if (table.count > MOST_ROWS || table.columns.length > MOST_COLUMNS)
     throw new DowserError(
       `XLSX holds ${MOST_ROWS} records and ${MOST_COLUMNS} columns at most; choose another format.`,
     );
-  const sheet: Cell[][] = [columns.map(({ name }) => ({ type: String, value: escaped(name), fontWeight: 'bold' }))];
-  // A heading shares its cell with the filter's button.
-  const widths = columns.map(({ name }) => name.length + 2);
-  const links: [string, string][] = [];
-  const cellAt = (value: Json, index: number): Cell => {
-    const { name, kinds } = columns[index] as Column;
-    widths[index] = Math.max(widths[index] as number, asText(value ?? '').length);
-    if (!isLink(value) || links.length >= MOST_LINKS)
-      return (dates.includes(name) && dateCell(value)) || cellOf(value, name, kinds.has('long'));
-    links.push([getCellAddress(sheet.length, index), value]);
-    return { type: String, value: escaped(value), textColor: '#0563C1' };
+  const [packed, links] = [[] as Uint8Array[], [] as [string, string][]];
+  const zip = new Zip((error, bytes) => {
+    if (error) throw error;
+    packed.push(bytes);
+  });
+  const flush = (): Promise<void> => to.writeBytes(Buffer.concat(packed.splice(0)));
+  const add = async (name: string, texts: AsyncIterable<string> | string[]): Promise<void> => {
+    // With a fixed date, the same data gives the same bytes.
+    const part = Object.assign(new ZipDeflate(name, { level: 4 }), { mtime: new Date(2000, 0, 1) });
+    zip.add(part);
+    for await (const text of texts) {
+      part.push(Buffer.from(text));
+      if (part.size > LARGEST_PART)
+        throw new DowserError('An XLSX sheet holds 4 GiB of text at most; choose another format.');
+      await flush();
+    }
+    part.push(new Uint8Array(), true);
   };
-  for await (const rows of table.rows()) for (const row of rows) sheet.push(row.map(cellAt));
-  const sizes = widths.map((width) => ({ width: Math.min(Math.max(width + 2, NARROWEST), WIDEST) }));
-  const parts = unzipSync(
-    await writeXlsxFile(sheet, { sheet: 'records', stickyRowsCount: 1, columns: sizes }).toBuffer(),
-  );
-  if (columns.length > 0) addFilterAndLinks(parts, `A1:${getCellAddress(table.count, columns.length - 1)}`, links);
-  // Zipped again with a fixed date and order, so that the same data gives the same bytes.
-  const sorted = Object.entries(parts).sort(([a], [b]) => (a < b ? -1 : 1));
-  await to.writeBytes(zipSync(Object.fromEntries(sorted), { mtime: new Date(2000, 0, 1) }));
+  for (const [name, text] of Object.entries(FIXED_PARTS)) await add(name, [text]);
+  await add(SHEET, sheetOf(table, dates, links));
+  await add(SHEET_LINKS, [linkTargets(links)]);
+  zip.end();
+  await flush();
 }

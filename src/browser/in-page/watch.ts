@@ -32,10 +32,15 @@ export function startWatching(): void {
 
   const observer = new MutationObserver((changes) => {
     watch.lastChange = Date.now();
-    for (const target of new Set(changes.map((change) => change.target))) {
-      const root = target instanceof HTMLScriptElement ? target.parentNode : (target as Partial<ParentNode>);
-      for (const rules of root?.querySelectorAll?.('script[type=speculationrules i]') ?? []) rules.remove();
-    }
+    // Only what has changed is searched, and not its parent, which may be a table of many thousand rows.
+    const isRules = 'script[type=speculationrules i]';
+    const added = new Set(changes.flatMap(({ addedNodes }) => [...addedNodes]));
+    const tops = [...added].filter(
+      (node) => node instanceof Element && !added.has(node.parentNode as Node),
+    ) as Element[];
+    const changed = changes.map(({ target }) => (target instanceof Element ? target : target.parentElement));
+    for (const element of [...changed, ...tops]) if (element?.matches(isRules)) element.remove();
+    for (const rules of tops.flatMap((top) => [...top.querySelectorAll(isRules)])) rules.remove();
   });
   const everything = { childList: true, subtree: true, characterData: true };
   observer.observe(document, everything);

@@ -60,7 +60,7 @@ export function staysOnList(from: string, to: string): boolean {
   const [here, there] = [stem(from), stem(to)];
   const numbered = /\d/.test(new URL(to).pathname + new URL(to).hash);
   const isNested = numbered && (here.startsWith(there) || there.startsWith(here));
-  return changesTo(from, to).length > 0 && (here === there || isNested);
+  return (here === there || isNested) && changesTo(from, to).length > 0;
 }
 
 /** Whether a link's address alone shows that it leads one page on: by a number, or by a cursor. */

@@ -107,6 +107,7 @@ class Surroundings {
   readonly #text: PageText;
   readonly #items: DomNode[];
   readonly #hints: PagerHints;
+  readonly #staying = new Map<string, boolean>();
   /** Which way the words of the pager that has worked point; 0 if none has, or they do not say. */
   readonly #sense: number;
   /** The words point the other way, as "Older" does in a list that begins with the oldest. */
@@ -137,7 +138,9 @@ class Surroundings {
       if (this.isBack(control)) return [];
       const [name, said] = [nameOf(control, this.controls), this.#clarityOf(control)];
       const isKnown = name === this.#hints.known && !this.#isNumber(control);
-      if (!this.#isPlacedAsPager(placed, said, isKnown)) return [];
+      // A control that says nothing must follow the list directly. That is tested first, as comparing addresses is dear.
+      const isCandidate = isKnown || said > 0 || (said === 0 && isAfter && gap <= ADJOINING);
+      if (!isCandidate || !this.#isPlacedAsPager(placed, said, isKnown)) return [];
       const rating = (isKnown ? 2 : said) - gap / 50 - (isAfter ? 0 : 0.1);
       const form = formOfControl(control, this.#text, this.#items, this.near, said);
       return [{ control, name, sure: isKnown || said > 0, rating, form }];
@@ -148,7 +151,8 @@ class Surroundings {
   }
 
   staysOn({ url }: Control): boolean {
-    return url === undefined || staysOnList(this.#text.dom.url, url);
+    if (url !== undefined && !this.#staying.has(url)) this.#staying.set(url, staysOnList(this.#text.dom.url, url));
+    return url === undefined || this.#staying.get(url) === true;
   }
 
   /** A row may name the list by another path, if it marks its current page and its links carry their positions. */
@@ -173,16 +177,16 @@ class Surroundings {
   }
 
   /** Which way a link leads: by the page's declared neighbours, by the row of numbers, or by its address. */
-  #addressSays({ url, disabled }: Control): number {
-    const { dom } = this.#text;
+  #addressSays(control: Control): number {
+    const [{ dom }, { url, disabled }] = [this.#text, control];
     if (!url || disabled) return 0;
     if (declaredLink(dom, 'next') === url) return 1;
     for (const { numbers, current, isMarked } of this.rows) {
-      const twin = numbers.find(({ control }) => control?.url === url);
+      const twin = numbers.find((one) => one.control?.url === url);
       if (twin && isMarked) return Math.sign(twin.number - (current as number));
     }
     const [here, there] = [positionIn(dom.url), positionIn(url)];
-    if (there === undefined || !staysOnList(dom.url, url)) return 0;
+    if (there === undefined || !this.staysOn(control)) return 0;
     return here === undefined ? Number(there === 2) : Math.sign(there - here);
   }
 
@@ -222,6 +226,7 @@ class Surroundings {
   #isPlacedAsPager(placed: PlacedControl, said: number, isKnown: boolean): boolean {
     const [{ control, gap, isAfter }, here] = [placed, this.#text.dom.url];
     const { url, form, node } = control;
+
     if (!this.staysOn(control) && !this.#mayLeaveFor(placed, said, isKnown)) return false;
     const goesOn = (): boolean => !url || leadsOn(here, url, this.#items.length);
     // "More" below a teaser leads to a page of its own.
@@ -237,14 +242,7 @@ class Surroundings {
     if (said >= SAYS_NEXT || (url && (isKnown || said > 0))) return true;
     if (isKnown || said > 0) return gap <= (isAfter ? NEAR : ADJOINING * 2);
     const isSending = form !== undefined && (takesInput(form) || submissionOf(node)?.body !== undefined);
-    return (
-      said === 0 &&
-      isAfter &&
-      gap <= ADJOINING &&
-      !node.closest(isHeading) &&
-      !(isSending && !carriesPage(node)) &&
-      goesOn()
-    );
+    return !node.closest(isHeading) && !(isSending && !carriesPage(node)) && goesOn();
   }
 
   #numberPager(others: RatedPager[]): RatedPager[] {

@@ -126,10 +126,11 @@ function settlementOf({ arguments: [given, second] }: CallExpression, scope: Var
   return { id: evaluate(first, scope), data: (Array.isArray(outcome) ? outcome[0] : null) ?? null };
 }
 
-function childrenOf(node: AnyNode): AnyNode[] {
-  return Object.values(node)
-    .flat()
-    .filter((child) => typeof child?.type === 'string');
+function forEachChild(node: AnyNode, visit: (child: AnyNode) => void): void {
+  for (const member of Object.values(node)) {
+    if (Array.isArray(member)) for (const child of member) child && visit(child);
+    else if (typeof member?.type === 'string') visit(member);
+  }
 }
 
 /** The objects and arrays that a script assigns or passes to a function, each under the name it is given to. */
@@ -164,7 +165,7 @@ export function literalsIn(source: string, withStrings = false): [name: string, 
     else if (node.type === 'CallExpression' || node.type === 'NewExpression') {
       visit(node.callee);
       for (const argument of node.arguments) take(nameOf(node.callee) ?? 'call', argument, true);
-    } else childrenOf(node).forEach(visit);
+    } else forEachChild(node, visit);
   };
   if (program) orNothing(() => visit(program));
   return found;

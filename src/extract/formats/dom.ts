@@ -155,7 +155,9 @@ export function reveal(element: DomNode): void {
 
 function mirrorElement(source: Element, parent: DomNode, kind: Kind): DomNode {
   const node = new DomNode(ELEMENT, source.name, parent.dom);
-  const { [LAYOUT_ATTRIBUTE]: noted, ...attribs } = source.attribs;
+  const noted = source.attribs[LAYOUT_ATTRIBUTE];
+  const attribs: Record<string, string> = {};
+  for (const name in source.attribs) if (name !== LAYOUT_ATTRIBUTE) attribs[name] = source.attribs[name] as string;
   node.attribs = attribs;
   if (kind === 'xml') {
     const declared = Object.entries(attribs)
@@ -179,14 +181,18 @@ function mirror(source: AnyNode, parent: DomNode, kind: Kind): DomNode | undefin
   if (isTag(source)) return mirrorElement(source, parent, kind);
   if (isText(source) || isComment(source)) {
     const node = isText(source) ? new DomNode(TEXT, '#text', parent.dom) : new DomNode(COMMENT, '#comment', parent.dom);
-    return Object.assign(node, { nodeValue: source.data, hidden: parent.hidden });
+    node.nodeValue = source.data;
+    node.hidden = parent.hidden;
+    return node;
   }
   const [, target, data] = (isDirective(source) && /^\?(?!xml\s)(\S+)\s*(.*?)\??$/s.exec(source.data)) || [];
   return target ? Object.assign(new DomNode(INSTRUCTION, target, parent.dom), { nodeValue: data }) : undefined;
 }
 
 function attach(node: DomNode, source: AnyNode, parent: DomNode, previous: DomNode | null): void {
-  Object.assign(node, { source, parentNode: parent, previousSibling: previous });
+  node.source = source;
+  node.parentNode = parent;
+  node.previousSibling = previous;
   if (previous) previous.nextSibling = node;
   else parent.firstChild = node;
   if (node.nodeType === ELEMENT) node.place = parent.children.push(node) - 1;
@@ -281,7 +287,7 @@ export function isolate(siblings: DomNode[], without: DomNode[] = []): Dom {
 export const copyOf = ({ root }: Dom): Dom => isolate(root.children);
 
 export function absolute(link: string, base: string): string {
-  return URL.canParse(link, base) ? new URL(link, base).href : link.trim();
+  return URL.parse(link, base)?.href ?? link.trim();
 }
 
 /** A node's descendants, in document order. */

@@ -87,7 +87,7 @@ const STAGES: Record<string, (argument: string, options: StageOptions) => Stage>
     const isSameEverywhere = /^\s*\//.test(source) && !source.includes('|');
     const found = new WeakMap<object, FieldInput[]>();
     return onNodes((node, { skipped }) => {
-      const all = (): FieldInput[] => [xpath(node)].flat().filter((one) => !skipped || isSeen(one));
+      const all = (): FieldInput[] => ([] as FieldInput[]).concat(xpath(node)).filter((one) => !skipped || isSeen(one));
       const items = (isSameEverywhere && found.get(node.dom)) || all().slice(0, onlyFirst ? 1 : undefined);
       if (isSameEverywhere) found.set(node.dom, items);
       return items;

@@ -22,7 +22,7 @@ export interface XPathContext {
 
 interface XPathStep {
   axis: number;
-  nodeTest: { matches(node: DomNode, context: XPathContext): boolean };
+  nodeTest: { type: number; localName?: string; matches(node: DomNode, context: XPathContext): boolean };
   predicates: { filter?: unknown; filterPredicates?: unknown[]; locationPath?: unknown }[];
 }
 
@@ -36,11 +36,49 @@ interface Engine {
   XNodeSet: { new (): NodeSet; prototype: NodeSet };
   XNumber: new () => XPathValue;
   XBoolean: new () => XPathValue;
-  Step: Record<'FOLLOWINGSIBLING' | 'PRECEDINGSIBLING' | 'FOLLOWING' | 'PRECEDING' | 'NAMESPACE', number>;
-  PathExpr: { applyStep(step: XPathStep, context: XPathContext, node: DomNode): DomNode[] };
+  NodeTest: Record<'NODE', number>;
+  Step: Record<
+    'CHILD' | 'DESCENDANTORSELF' | 'FOLLOWINGSIBLING' | 'PRECEDINGSIBLING' | 'FOLLOWING' | 'PRECEDING' | 'NAMESPACE',
+    number
+  >;
+  PathExpr: {
+    applyStep(step: XPathStep, context: XPathContext, node: DomNode): DomNode[];
+    applySteps(steps: XPathStep[], context: XPathContext, nodes: DomNode[]): DomNode[];
+  };
+}
+
+/** For `//a`, the engine would list every descendant and then look through the children of each. */
+function mendDescent({ PathExpr, Step, NodeTest }: Engine): void {
+  const { applySteps } = PathExpr;
+  const isDescent = ({ axis, nodeTest, predicates }: XPathStep, after: XPathStep | undefined): boolean =>
+    axis === Step.DESCENDANTORSELF &&
+    nodeTest.type === NodeTest.NODE &&
+    predicates.length === 0 &&
+    after?.axis === Step.CHILD;
+  function below(top: DomNode, { nodeTest }: XPathStep, context: XPathContext): DomNode[] {
+    const [{ nodes, namespaces }, found] = [top.dom, [] as DomNode[]];
+    // A name's length is the same in any letter case, and rules most nodes out at once.
+    const length = namespaces ? undefined : nodeTest.localName?.length;
+    for (let at = top.order + 1; at <= top.end && !top.ownerElement; at++) {
+      const node = nodes[at] as DomNode;
+      if ((length ?? node.nodeName.length) === node.nodeName.length && nodeTest.matches(node, context))
+        found.push(node);
+    }
+    return found;
+  }
+  PathExpr.applySteps = (steps, context, nodes) => {
+    const at = steps.findIndex((step, index) => isDescent(step, steps[index + 1]));
+    if (at < 0) return applySteps(steps, context, nodes);
+    const step = steps[at + 1] as XPathStep;
+    const found = new Set(applySteps(steps.slice(0, at), context, nodes).flatMap((top) => below(top, step, context)));
+    // A predicate may count among siblings, so it is applied from their parent.
+    const parents = step.predicates.length > 0 && new Set([...found].map(({ parentNode }) => parentNode as DomNode));
+    return PathExpr.applySteps(steps.slice(parents ? at + 1 : at + 2), context, [...(parents || found)]);
+  };
 }
 
 function mended(engine: Engine): Engine {
+  mendDescent(engine);
   // The engine looks for duplicates by scanning.
   engine.XNodeSet.prototype.add = function add(node: DomNode): void {
     this.members ??= new Set(this.nodes);

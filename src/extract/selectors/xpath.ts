@@ -60,11 +60,11 @@ export function compileXPath(source: string, namespaces?: Record<string, string>
   return (node) => {
     const declared = node.dom.namespaces;
     // In XML, a name with no prefix also matches in a default namespace, as nearly everyone who types one means it to.
-    const mode = declared
-      ? { namespaces: { ...declared, ...namespaces }, allowAnyNamespaceForNoPrefix: true }
-      : { isHtml: true, allowAnyNamespaceForNoPrefix: false };
+    const options = declared
+      ? { node, functions, namespaces: { ...declared, ...namespaces }, allowAnyNamespaceForNoPrefix: true }
+      : { node, functions, isHtml: true, allowAnyNamespaceForNoPrefix: false };
     try {
-      const value = expression.evaluate({ node, functions, ...mode });
+      const value = expression.evaluate(options);
       if (value instanceof xpathEngine().XNodeSet) return value.nodes.toSorted((a, b) => a.order - b.order);
       if (value.constructor === xpathEngine().XBoolean) return value.booleanValue();
       return value.constructor === xpathEngine().XNumber && Number.isFinite(value.numberValue())

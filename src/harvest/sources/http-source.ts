@@ -17,7 +17,7 @@ import { marksOf } from '../page.ts';
 import { startOf } from '../page-edges.ts';
 import type { Pass } from '../pass.ts';
 import type { FetchedPage, Position } from '../position.ts';
-import { isPagedOverHttp, laterPosition, nextPosition } from '../position.ts';
+import { addressSeriesOf, isNumbered, isPagedOverHttp, nextPosition, numberedPosition } from '../position.ts';
 import type { PageFetcher } from './fetcher.ts';
 import { hasDisabledPager, isEmptyPage, newNoticeIn, uncoveredBy } from './html-pages.ts';
 import { Lookahead } from './lookahead.ts';
@@ -61,6 +61,7 @@ export class HttpSource implements ListSource {
     const marks = marksOf(recipe, payload, dom);
     const ownTotal = recipe.total ? marks.total : text && statedTotal(text, items);
     const facts = this.#factsOf(seen, position, page, text);
+    if (text && facts.next) await this.#lookahead.follow(position, facts.next, text.dom, ownTotal ?? seen.total.value);
     if (text && rows.length > 0) this.#lastText = text;
     if (text) this.opening ??= { text, items };
     return {
@@ -72,7 +73,9 @@ export class HttpSource implements ListSource {
   }
 
   async peek(seen: Pass, { position, next }: FetchedFacts, page: number): Promise<Row[] | undefined> {
-    const at = next && laterPosition(this.#recipe, position, next, page);
+    const at = isNumbered(this.#recipe)
+      ? numberedPosition(this.#recipe, page, position.size)
+      : next && addressSeriesOf(position, next)?.positionAt(page);
     if (!at) return undefined;
     const last = seen.marks.pageCount ?? (seen.total.value ?? Infinity) / seen.fullSize;
     return page >= last ? [] : this.fetcher.peek(this.#recipe, at);

@@ -1,10 +1,13 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { Dom } from '../../extract/formats/dom.ts';
+import { absolute } from '../../extract/formats/dom.ts';
 import type { DowserError } from '../../model/errors.ts';
 import type { Recipe } from '../../recipe/schema.ts';
 import type { FetchedPage } from '../position.ts';
-import { countedOn, isNumbered, keyOf, type Position } from '../position.ts';
+import { addressSeriesOf, countedOn, isNumbered, keyOf, type Position } from '../position.ts';
 import type { PageFetcher, PageOptions } from './fetcher.ts';
 
-/** Fetches the pages that a known total makes certain ahead of their turn, as far as `--concurrency` allows. */
+/** Fetches the pages that a total or a pager's numbers make certain ahead of their turn, as far as `--concurrency` allows. */
 export class Lookahead {
   readonly #recipe: Recipe;
   readonly #fetcher: PageFetcher;
@@ -20,6 +23,10 @@ export class Lookahead {
     const start = (at: Position, how?: PageOptions): Promise<FetchedPage | DowserError> =>
       this.#started.get(keyOf(at)) ?? this.#fetcher.fetch(recipe, at, how);
     const wanted = start(position, options);
+    if (recipe.paging?.link !== undefined) {
+      this.#started.delete(keyOf(position));
+      return wanted;
+    }
     const size = position.size ?? recipe.paging?.size;
     const ahead = new Map<string, Promise<FetchedPage | DowserError>>();
     if (size && total && isNumbered(recipe) && !recipe.paging?.cumulative) {
@@ -38,5 +45,26 @@ export class Lookahead {
     }
     this.#started = ahead;
     return wanted;
+  }
+
+  /** For a list of linked pages. What it fetches counts only if "Next" then leads to that very address. */
+  async follow(position: Position, next: Position, dom: Dom, total: number | undefined): Promise<void> {
+    const width = (this.#fetcher.client.gate.concurrency - 1) * 2;
+    const series = width > 0 ? addressSeriesOf(position, next) : undefined;
+    if (!series || this.#recipe.paging?.link === undefined) return;
+    const [started, size] = [this.#started, this.#recipe.paging.size];
+    this.#started = new Map();
+    const linked = dom.nodes.flatMap(({ nodeName, attribs: { href } }) =>
+      nodeName === 'a' && href ? (series.pageOf(absolute(href, dom.base) ?? '') ?? []) : [],
+    );
+    const last = Math.min(Math.max(...linked, total && size ? Math.ceil(total / size) - 1 : 0), next.page + width);
+    for (let page = next.page; page <= last; page++) {
+      const at = series.positionAt(page);
+      const fetching = started.get(keyOf(at)) ?? this.#fetcher.fetch(this.#recipe, at);
+      fetching.catch(() => undefined);
+      this.#started.set(keyOf(at), fetching);
+    }
+    // The requests go out now, and travel while this page is written.
+    await nextTurn();
   }
 }

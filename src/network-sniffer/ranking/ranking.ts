@@ -1,7 +1,8 @@
 import type { PageText } from '../../extract/page-text.ts';
-import type { Json } from '../../model/json.ts';
+import type { Json, JsonObject } from '../../model/json.ts';
 import { asText, isScalar } from '../../model/json.ts';
 import { comparable } from '../../model/names.ts';
+import type { Exchange } from '../../model/observation.ts';
 import { membersOf } from '../../model/path.ts';
 import { leavesOf } from '../../model/request-tree.ts';
 import type { Collection } from './collections.ts';
@@ -24,18 +25,19 @@ export function holdingText(collections: Collection[], want: string | undefined)
   return collections.filter(({ records }) => !want || comparable(asText(records)).includes(comparable(want)));
 }
 
+/** The values in each request. Every list is held against every other, so they are worked out once. */
+const askedBy = new WeakMap<Exchange, Set<string>>();
+
 /** Whether a call only looks up the ids that another list gave, as a table does for a column of names. */
 function looksUp(lookup: Collection, list: Collection): boolean {
-  if (lookup.exchange === list.exchange) return false;
-  const asked = new Set(
-    leavesOf({ ...lookup.exchange.request, headers: {} }).flatMap(({ value }) => asText(value).split(/[,|]/)),
-  );
-  const mentioned = list.records.filter((record) =>
-    Object.values(record).some((value) => isScalar(value) && asked.has(asText(value))),
-  );
-  return (
-    asked.size >= lookup.records.length && lookup.records.length >= 3 && mentioned.length >= list.records.length * 0.9
-  );
+  if (lookup.exchange === list.exchange || lookup.records.length < 3) return false;
+  const asked =
+    askedBy.get(lookup.exchange) ??
+    new Set(leavesOf({ ...lookup.exchange.request, headers: {} }).flatMap(({ value }) => asText(value).split(/[,|]/)));
+  askedBy.set(lookup.exchange, asked);
+  const isMentioned = (record: JsonObject): boolean =>
+    Object.values(record).some((value) => isScalar(value) && asked.has(asText(value)));
+  return asked.size >= lookup.records.length && list.records.filter(isMentioned).length >= list.records.length * 0.9;
 }
 
 /** What a collection's weight is multiplied by, for its shape. */
