@@ -59,7 +59,7 @@ test('maps a page: its endpoints, what they feed and need, and what is only name
       'content-type': 'application/json',
       cookie: 'visit=SECRET_COOKIE_VISIT',
     },
-    body: '{"filter":{"term":"hardy"},"csrf":"SECRET_CSRF"}',
+    body: '{"filter":{"term":"hardy"},"page":1,"csrf":"SECRET_CSRF"}',
   });
   expect(second).toMatchObject({
     template: `${live.origin}/side/lately`,
@@ -98,7 +98,7 @@ test('the terminal view fits a screen and ends with a command that works; no exp
   const lines = stdout.trimEnd().split('\n');
   expect([code, lines.length <= 24, lines.at(-1)], stdout + stderr).toEqual([0, true, `dowser scrape '${live.url}'`]);
   const json = await runCommand(['discover', live.url, '--delay', '0', '--json', '--header', 'X-Team: t34m-s3cr3t-99']);
-  expect(JSON.parse(json.stdout).command).toContain("--header 'x-team: SECRET_TEAM'");
+  expect(JSON.parse(json.stdout).command).toContain(`--header 'x-team: '"$SECRET_TEAM"`);
   const written = [stdout, stderr, json.stdout, ...Object.values(files).map(read)].join();
   for (const secret of [...Object.values(SECRETS), encodeURIComponent(SECRETS.key), 't34m'])
     expect(written).not.toContain(secret);
@@ -205,11 +205,11 @@ test("the page works by keyboard, in light and dark, and a site's text stays tex
   page.on('request', (request) => /^(?:file|data):/.test(request.url()) || troubles.push(request.url()));
   page.on('pageerror', (error) => troubles.push(error)).on('console', (line) => troubles.push(line.text()));
   await page.goto(pathToFileURL(here('map.html')).href);
-  await expect(page.getByRole('cell', { name: HOSTILE })).toBeVisible();
+  await expect(page.locator('#entry-1 td', { hasText: HOSTILE })).toBeVisible();
   await expect(page.locator('img')).toHaveCount(1);
   const [shot, region] = await Promise.all([
     page.locator('.shot').boundingBox(),
-    page.locator('.region.chosen').boundingBox(),
+    page.locator('.outline.chosen').boundingBox(),
   ]);
   expect([region.width / shot.width > 0.6, region.x + region.width < shot.x + shot.width * 0.8]).toEqual([true, true]);
 
@@ -227,7 +227,7 @@ test("the page works by keyboard, in light and dark, and a site's text stays tex
   const snippets = {};
   for (const name of ['curl', 'fetch']) {
     await page.getByRole('tab', { name, exact: true }).click();
-    await page.getByRole('button', { name: `Copy ${name}` }).press('Enter');
+    await page.getByRole('button', { name: `Copy ${name}`, exact: true }).press('Enter');
     await expect(page.getByRole('status')).toHaveText('Copied');
     snippets[name] = await page.evaluate(() => navigator.clipboard.readText());
   }

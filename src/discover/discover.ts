@@ -15,13 +15,15 @@ import { withEnvironment } from '../recipe/values.ts';
 import { checkSteps } from '../recipe/yaml.ts';
 import { closeContext, maskedLog, openContext, savable } from '../run/contexts.ts';
 import { checkOptions, checkUrl, type ScrapeOptions } from '../run/options.ts';
-import { describeSet } from './describe.ts';
+import { describeSet, pagedRecipeOf } from './describe.ts';
 import { renderPage } from './html/map-page.ts';
-import type { ApiMap, EndpointSummary } from './map.ts';
+import type { ApiMap } from './map.ts';
 import { minimise } from './minimal.ts';
 import { type Observation, observeFile, observePage, observePerson } from './observe.ts';
 import { openApiOf } from './openapi.ts';
 import { flagsFor, overviewOf } from './overview.ts';
+import { LANGUAGES } from './snippets/languages.ts';
+import { expressionOf, snippetsFor } from './snippets/snippets.ts';
 import { formatTypes } from './typescript.ts';
 
 export interface DiscoverOptions extends Omit<ScrapeOptions, 'limit' | 'onProgress'> {
@@ -59,9 +61,11 @@ async function conclude(observation: Observation, context: Context, options: Dis
       : sets[0]?.pages[0];
   await context.renderer.close();
   if (best) context.gate.log.info('Finding the smallest request that gives the same records');
-  const minimal = best && (await minimise(best, (plan ?? recordedPlans[0])?.recipe.total, url, context));
-  const redactor = new Redactor(traffic, url, context.secrets);
-  const endpoints = sets.map((set, index): EndpointSummary => {
+  const main = plan?.recipe.source === 'api' ? plan : undefined;
+  const minimal =
+    best && (await minimise(best, pagedRecipeOf(main, undefined) ?? recordedPlans[0]?.recipe, url, context));
+  const redactor = new Redactor([...new Set([...traffic, ...(best ? [best.exchange] : [])])], url, context.secrets);
+  const described = sets.map((set, index) => {
     const ownHeaders = isOffline ? {} : context.gate.headersFor(new URL(set.endpoint.origin));
     const findings = {
       number: index + 1,
@@ -69,16 +73,28 @@ async function conclude(observation: Observation, context: Context, options: Dis
       robots: robotsWord(set, observation, options.ignoreRobots),
       ownHeaders,
     };
-    return describeSet(set, observation, { ...findings, minimal: index === 0 ? minimal : undefined }, redactor);
+    return describeSet(set, observation, index === 0 ? { ...findings, plan: main, minimal } : findings, redactor);
   });
-  const command = [
+  const words = [
+    'dowser',
+    'scrape',
     url,
-    ...flagsFor(context.steps),
+    // As they were given, so that a variable of the user's stays one.
+    ...flagsFor(options.steps ?? []),
     ...(options.want ? ['--want', options.want] : []),
     ...Object.entries(options.headers ?? {}).flatMap(([name, value]) => ['--header', `${name}: ${value}`]),
+    ...(typeof options.storageState === 'string' ? ['--storage-state', options.storageState] : []),
     ...(options.ignoreRobots ?? []).flatMap((origin) => ['--ignore-robots', origin]),
-  ].map((word) => redactor.text(word));
-  const whole = overviewOf(observation, endpoints, command);
+    ...(options.allowPrivate ? ['--allow-private'] : []),
+  ];
+  const command = words
+    .map((word) => expressionOf(redactor.text(word), LANGUAGES.curl, redactor.placeholders))
+    .join(' ');
+  const whole = overviewOf(
+    observation,
+    described.map(({ summary }) => summary),
+    command,
+  );
   const map = redactor.json(whole as unknown as JsonObject) as unknown as ApiMap;
   const recipe =
     plan?.recipe ?? (map.source === 'api' && recordedPlans[0]?.startsAtFirst ? recordedPlans[0].recipe : undefined);
@@ -86,7 +102,14 @@ async function conclude(observation: Observation, context: Context, options: Dis
     map,
     recipe: recipe && savable(recipe, context),
     json: () => `${indentJson(map as unknown as JsonObject)}\n`,
-    html: () => renderPage(map, view?.picture, redactor.placeholders),
+    html: () =>
+      renderPage(
+        map,
+        view?.picture,
+        map.endpoints.map(({ request, minimal: least }, index) =>
+          snippetsFor(least?.request ?? request, described[index]?.loop, redactor.placeholders),
+        ),
+      ),
     openApi: () => `${indentJson(openApiOf(map, [...new Set(sets.map(({ endpoint }) => endpoint))], redactor))}\n`,
     har: () =>
       formatHar(

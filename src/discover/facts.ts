@@ -34,6 +34,12 @@ export function factsAbout({
     ['Evidence', feeds?.evidence],
     ['Records', records ? `${amountOf(records)} seen at ${records.path}` : 'none seen'],
     ['Paging', paging ? `${paging.proved ? 'proved' : 'not proved'}: ${paging.description}` : records && 'none seen'],
+    ['Position', paging?.position.join(', ')],
+    [
+      'Page size',
+      paging?.size &&
+        `${paging.size}${paging.largestSize ? `; the server also gives ${paging.largestSize} at once` : ''}`,
+    ],
     ...needed.map(({ at, from, needed: isSure }): [string, string] => [
       isSure ? 'Needs' : 'Sends',
       `${at}, from: ${from}`,

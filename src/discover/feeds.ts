@@ -10,6 +10,8 @@ import type { PageView } from './observe.ts';
 
 const PARTS = { nav: 'navigation', aside: 'side column', header: 'header', footer: 'footer', select: 'menu' };
 const LEAST_WEIGHT = 1;
+/** In percent. A few values stand in any large part of a page by chance. */
+const LEAST_SHARE = 5;
 
 export function boxAround(nodes: DomNode[], view: PageView | undefined): Box | null {
   const boxOf = (node: DomNode): Box | undefined =>
@@ -86,6 +88,7 @@ export function feedOf(
         ? 'side column'
         : 'surroundings';
   const share = Math.round(within(holder).share * 100);
+  if (share < LEAST_SHARE) return null;
   const count = records.length;
   return {
     part: withHeading(`the ${part}`, first, holder),

@@ -10,12 +10,19 @@ export interface RecordsSummary {
   total: number | null;
   schema: JsonObject;
   samples: JsonObject[];
+  /** The fields whose values the page shows, in its order. */
+  shown: string[];
 }
 
 export interface PagingSummary {
   description: string;
   /** A request that the browser never sent brought the following records over plain HTTP. */
   proved: boolean;
+  /** The places in the request that say which page it is for, and the one that says how many records it is to have. */
+  position: string[];
+  size: string | null;
+  /** A larger size than the page's own that the server has been shown to honour. */
+  largestSize: number | null;
 }
 
 /** The part of the page that shows some records. */
@@ -38,7 +45,7 @@ export interface EndpointSummary {
   /** What `scrape --endpoint` takes. */
   number: number;
   method: string;
-  /** One of its calls. */
+  /** One of its calls: for a list, that for its first page. */
   url: string;
   /** Such as `https://example.org/items/{id}`. */
   template: string;

@@ -6,11 +6,12 @@ import { orNothing } from '../model/errors.ts';
 import { startsWith } from '../model/identity.ts';
 import { isObject, type JsonObject, stringifyJson } from '../model/json.ts';
 import { type HttpRequest, succeeded } from '../model/observation.ts';
-import { type Address, childOf, keysOf, leavesOf, valueAt, withValues } from '../model/request-tree.ts';
+import { type Address, childOf, isWithin, keysOf, leavesOf, valueAt, withValues } from '../model/request-tree.ts';
 import type { Collection } from '../network-sniffer/ranking/collections.ts';
 import { replayable } from '../network-sniffer/traffic/replayable.ts';
 import { Cookies } from '../politeness/cookies.ts';
 import { send } from '../politeness/http-client.ts';
+import type { Recipe } from '../recipe/schema.ts';
 
 export interface Minimal {
   request: HttpRequest;
@@ -36,7 +37,7 @@ function partsOf(request: HttpRequest): Address[] {
   return [...new Set(parts)].filter((at) => !KEPT.includes(at)).concat(cookies);
 }
 
-function without(request: HttpRequest, places: Address[]): HttpRequest {
+export function without(request: HttpRequest, places: Address[]): HttpRequest {
   const cookie = request.headers.cookie
     ?.split(/;\s*/)
     .filter((pair) => !places.includes(`cookie.${pair.split('=')[0]}`));
@@ -54,11 +55,11 @@ function without(request: HttpRequest, places: Address[]): HttpRequest {
 /** Leaves out of a call all that its answer does not depend on. Undefined if the call cannot be repeated at all. */
 export async function minimise(
   page: Collection,
-  total: string | undefined,
+  recipe: Recipe | undefined,
   pageUrl: string,
   context: Context,
 ): Promise<Minimal | undefined> {
-  const sent = page.exchange.request;
+  const [sent, { total, paging }] = [page.exchange.request, recipe ?? ({} as Recipe)];
   const clean = replayable(sent, pageUrl, context.ownHeaders);
   const whole = withValues(clean, [
     ['header.cookie', context.ownHeaders.includes('cookie') ? undefined : sent.headers.cookie],
@@ -99,7 +100,9 @@ export async function minimise(
     );
 
   const dropped: Address[] = [];
-  const all = partsOf(whole);
+  // The first page comes without its number too, but the next does not.
+  const ofPaging = [...(paging?.set ?? []).map(({ at }) => at), paging?.sizeAt ?? []].flat();
+  const all = partsOf(whole).filter((part) => !ofPaging.some((at) => isWithin(at, part)));
   const pending = ['header', 'cookie', 'query', 'body']
     .map((kind) => all.filter((at) => at.startsWith(kind)))
     .filter(({ length }) => length);

@@ -16,6 +16,7 @@ import { dataSetsOf } from '../network-sniffer/ranking/data-sets.ts';
 import { exchangesIn, isHar, pageIn } from '../network-sniffer/traffic/har.ts';
 import { Redactor } from '../network-sniffer/traffic/redactor.ts';
 import { readDocument } from '../run/documents/document.ts';
+import { fromFirstPage } from './first-call.ts';
 
 /** The page at one moment, and where its parts stood. */
 export interface PageView {
@@ -56,7 +57,11 @@ export async function observePage(url: string, context: Context, choice: Choice)
   const map = await mapPage(url, context, choice, async (tab, text) => {
     view = await viewOf(tab, text, url, context, true).catch(() => ({ text }));
   });
-  return { ...map, url, view };
+  const { plan } = map;
+  const sets = map.sets.map((set, index) =>
+    index === 0 && plan?.recipe.source === 'api' ? fromFirstPage(set, plan) : set,
+  );
+  return { ...map, sets, url, view };
 }
 
 /** Records while a person uses the page, until they close its window or `until` is aborted. */

@@ -8,7 +8,6 @@ import { DowserError } from '../model/errors.ts';
 import { counted } from '../model/log.ts';
 import { type Exchange, wasAnswered } from '../model/observation.ts';
 import { recordsIn } from '../model/row.ts';
-import { shellWord } from '../model/shell.ts';
 import type { Step } from '../model/step.ts';
 import { isFurniture } from '../network-sniffer/ranking/data-sets.ts';
 import { endpointsOf, isAnalytics } from '../network-sniffer/traffic/endpoints.ts';
@@ -49,7 +48,7 @@ function mainListOf(observation: Observation): MainList {
   const paging = summarisePaging(recipe, !recipe.browser && (plan?.seen?.length ?? 0) > 1);
   return {
     source: recipe.source,
-    list: { ...summariseRecords(recipe.records, records, plan?.statedTotal), feeds, paging },
+    list: { ...summariseRecords(recipe.records, records, plan?.statedTotal, view?.text), feeds, paging },
   };
 }
 
@@ -59,13 +58,13 @@ function summaryOf(
   { fault, plan, isEmpty, isOffline }: Observation,
 ): string {
   if (source === 'api') {
-    const count = counted(
-      new Set(endpoints.map(({ method, template, operation }) => method + template + operation)).size,
-      'endpoint',
-    );
+    const { size } = new Set(endpoints.map(({ method, template, operation }) => method + template + operation));
+    const count =
+      counted(size, 'endpoint') +
+      (size < endpoints.length ? ` for ${endpoints.length} sets of data, each with a number` : '');
     return plan || isEmpty
-      ? `The page calls ${count}, and number 1 delivers its main data.`
-      : `The recording holds ${count}, and number 1 is the likeliest to deliver its main data.`;
+      ? `The page calls ${count}. Number 1 delivers its main data.`
+      : `The recording calls ${count}. Number 1 is the likeliest to deliver its main data.`;
   }
   if (source)
     return `No API delivers this page's list; it is ${source === 'dom' ? "in the page's HTML" : 'in state that the page embeds'}.`;
@@ -113,8 +112,8 @@ export function flagsFor(steps: Step[]): string[] {
   });
 }
 
-/** `command` are the words after `dowser scrape`. */
-export function overviewOf(observation: Observation, endpoints: EndpointSummary[], command: string[]): ApiMap {
+/** `command` scrapes the page's main list. */
+export function overviewOf(observation: Observation, endpoints: EndpointSummary[], command: string): ApiMap {
   const { url, traffic, view, sets } = observation;
   const pages = traffic
     .filter(wasAnswered)
@@ -141,10 +140,6 @@ export function overviewOf(observation: Observation, endpoints: EndpointSummary[
       calls: exchanges.length,
     })),
     traffic: trafficOf(observation, new Set(tracking.flatMap(({ exchanges }) => exchanges))),
-    command: main.source
-      ? ['dowser', 'scrape', ...command].map(shellWord).join(' ')
-      : endpoints[0]?.records?.count
-        ? ['dowser', 'scrape', ...command, '--endpoint', '1'].map(shellWord).join(' ')
-        : null,
+    command: main.source ? command : endpoints[0]?.records?.count ? `${command} --endpoint 1` : null,
   };
 }

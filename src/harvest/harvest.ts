@@ -3,6 +3,7 @@
 import type { Evidence, Rows } from '../model/evidence.ts';
 import { identify } from '../model/identity.ts';
 import type { Log } from '../model/log.ts';
+import type { Exchange, HttpResponse } from '../model/observation.ts';
 import type { Row } from '../model/row.ts';
 import type { Collection } from '../network-sniffer/ranking/collections.ts';
 import type { ListView } from '../network-sniffer/ranking/list-view.ts';
@@ -30,6 +31,8 @@ export interface Plan {
   anchor?: Collection;
   /** A request that the browser never sent brought the following records. */
   isProved?: boolean;
+  /** The list as the page itself pages it, before any larger size: its calls, and the answer for its first page. */
+  asSent?: { recipe: Recipe; calls: Exchange[]; first: HttpResponse };
   /** The total that the page shows to a person. */
   statedTotal?: number;
   /** For a list in parts that the browser reads: the one to choose. */

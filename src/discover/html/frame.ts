@@ -4,7 +4,7 @@ import { hash } from 'node:crypto';
 import type { Picture } from '../../browser/picture.ts';
 import type { Box } from '../../model/observation.ts';
 import { html, Markup } from '../../output/markup.ts';
-import { enliven } from './behaviour.ts';
+import { enliven, spreadNumbers } from './behaviour.ts';
 import { STYLE } from './style.ts';
 
 /** Something that can be chosen, in the list or on the screenshot. */
@@ -25,6 +25,8 @@ export interface Frame {
   script?: string;
 }
 
+const LARGEST_SHARE = 0.7;
+
 export function copyable(code: string, label: string): Markup {
   return html`<div class="code"><pre tabindex="0"><code>${code}</code></pre><button class="copy" aria-label="Copy ${label}">Copy</button></div>`;
 }
@@ -34,17 +36,20 @@ export function factList(facts: [string, string][]): Markup {
 }
 
 export function screenshot({ jpeg, box: frame }: Picture, entries: Entry[], caption: string): Markup {
-  const outlineOf = ({ mark, outline }: Entry): Markup | undefined => {
+  const outlineOf = ({ mark, outline }: Entry, index: number): Markup | undefined => {
     if (!outline) return undefined;
     const { box, label } = outline;
     const [left, top] = [Math.max(0, box.x - frame.x), Math.max(0, box.y - frame.y)];
     const width = Math.min(box.x + box.width - frame.x, frame.width) - left;
     const height = Math.min(box.y + box.height - frame.y, frame.height) - top;
-    if (width <= 0 || height <= 0) return undefined;
+    // An outline round the whole page tells nothing, unless the main list fills it.
+    const spansPage = index > 0 && width * height > frame.width * frame.height * LARGEST_SHARE;
+    if (width <= 0 || height <= 0 || spansPage) return undefined;
     const share = (part: number, whole: number): string => `${((part / whole) * 100).toFixed(2)}%`;
-    // A small region must stay in reach above a large one around it.
-    const place = `left:${share(left, frame.width)};top:${share(top, frame.height)};width:${share(width, frame.width)};height:${share(height, frame.height)};z-index:${Math.round(1000 - Math.sqrt(width * height) / 2)}`;
-    return html`<button class="region" data-number="${mark}" style="${place}" aria-label="${label}"><span class="badge">${mark}</span></button>`;
+    const corner = `left:${share(left, frame.width)};top:${share(top, frame.height)}`;
+    // A small outline must stay in reach above a large one around it.
+    const size = `width:${share(width, frame.width)};height:${share(height, frame.height)};--level:${Math.round(2000 - Math.sqrt(width * height) / 2)}`;
+    return html`<span class="outline" data-number="${mark}" style="${corner};${size}"></span><button class="region badge" data-number="${mark}" style="${corner}" aria-label="${label}">${mark}</button>`;
   };
   return html`<figure><div class="shot"><img alt="The page as it was rendered" width="${frame.width}" height="${frame.height}" src="data:image/jpeg;base64,${jpeg.toString('base64')}">${entries.map(outlineOf)}</div>
 <figcaption>${caption}</figcaption></figure>`;
@@ -57,12 +62,12 @@ export function chooser(entries: Entry[], label: string, picture: Markup | undef
 <span class="badge">${mark}</span><span class="name">${name}</span><small>${about}</small></button>`;
   return html`<div class="columns"><div>${picture}
 ${entries.length > 0 && html`<div role="tablist" aria-label="${label}" aria-orientation="vertical" class="entries">${entries.map(tab)}</div>`}</div>
-<div>${entries.map(({ mark, detail }, index) => html`<section role="tabpanel" aria-label="Entry ${mark}" id="entry-${mark}" ${index > 0 && 'hidden'}>${detail}</section>`)}</div></div>`;
+<div class="details">${entries.map(({ mark, detail }, index) => html`<section role="tabpanel" aria-label="Entry ${mark}" id="entry-${mark}" ${index > 0 && 'hidden'}>${detail}</section>`)}</div></div>`;
 }
 
 /** One page that needs nothing from outside itself, and may run no script but its own. */
 export function wholePage({ kind, title, url, script: own = '' }: Frame, main: Markup): string {
-  const script = `(${enliven})();${own}`;
+  const script = `(${enliven})();(${spreadNumbers})();${own}`;
   const policy = `default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'sha256-${hash('sha256', script, 'base64')}'`;
   return html`<!doctype html>
 <html lang="en"><head><meta charset="utf-8"><meta http-equiv="content-security-policy" content="${policy}">

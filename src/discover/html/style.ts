@@ -27,7 +27,7 @@ summary { margin-top: 10px; color: var(--soft); font-size: 13px; cursor: pointer
 .brand { color: var(--accent); font-size: 12px; font-weight: 700; letter-spacing: .08em; text-transform: uppercase; }
 .summary { margin: 14px 0 8px; overflow-wrap: anywhere; }
 .columns { display: grid; grid-template-columns: minmax(0, 5fr) minmax(0, 6fr); gap: 0 16px; }
-@media (max-width: 900px) { .columns { grid-template-columns: minmax(0, 1fr); } body { padding: 12px; } }
+
 .method { color: var(--accent); font-weight: 700; }
 .badge { display: inline-grid; place-items: center; min-width: 22px; height: 22px; padding: 0 5px; border-radius: 11px; background: var(--soft); color: var(--card); font: 700 12px system-ui, sans-serif; }
 .chosen .badge { background: var(--accent); color: var(--on-accent); }
@@ -35,11 +35,11 @@ figure { margin: 16px 0 0; }
 figcaption { margin-top: 4px; }
 .shot { position: relative; isolation: isolate; overflow: hidden; border: 1px solid var(--line); border-radius: 10px; }
 .shot img { display: block; width: 100%; height: auto; }
-.region { position: absolute; padding: 0; border: 2px dashed #b4530a; border-radius: 4px; background: none; }
-.region .badge { position: absolute; top: 2px; right: 2px; background: #b4530a; color: #fff; }
-.region.chosen { border: 3px solid #0b87a8; background: #0b87a81a; }
-.region.chosen .badge { background: #09657f; }
-.region:focus-visible { outline-offset: -6px; }
+.outline { position: absolute; z-index: var(--level); border: 2px dashed #b4530a; border-radius: 4px; cursor: pointer; }
+.outline.chosen { z-index: 3000; border: 3px solid #0b87a8; background: #0b87a81a; pointer-events: none; }
+.region.badge { position: absolute; z-index: 4000; border: 1px solid #fff; background: #b4530a; color: #fff; }
+.region.chosen { background: #09657f; }
+.details { position: sticky; top: 0; align-self: start; max-height: 100vh; padding-bottom: 8px; overflow: auto; }
 .entries { display: grid; gap: 6px; max-height: 70vh; margin: 12px -5px 0; padding: 5px; overflow: auto; }
 .entries button { display: grid; grid-template-columns: auto minmax(0, 1fr); align-items: center; gap: 0 10px; padding: 8px 12px; text-align: left; }
 .entries .badge { grid-row: span 2; }
@@ -57,12 +57,21 @@ table { width: 100%; border-collapse: collapse; font-size: 13px; }
 th, td { max-width: 340px; padding: 5px 10px; overflow: hidden; text-align: left; text-overflow: ellipsis; white-space: nowrap; }
 th { position: sticky; top: 0; background: var(--well); }
 td { border-top: 1px solid var(--line); }
+td details { max-width: 320px; white-space: pre-wrap; overflow-wrap: anywhere; }
+td details[open] { min-width: 320px; }
+td summary { margin: 0; overflow: hidden; color: inherit; text-overflow: ellipsis; white-space: nowrap; }
+summary h2 { display: inline; color: var(--ink); }
+section > details > summary { margin: 0; }
+.requests label { display: block; margin-bottom: 8px; font-size: 13px; }
+.requests:not(:has(:checked)) .asset { display: none; }
+.axis { display: flex; justify-content: space-between; font-weight: 400; }
+.waterfall td.track { background: linear-gradient(to right, var(--line) 1px, transparent 1px) 10px 0 / calc(25% - 5px) 100%; }
 .waterfall .address { max-width: 34vw; }
 .waterfall .asset, .waterfall .analytics { color: var(--soft); }
 .waterfall .chosen { background: var(--tint); }
 .track { width: 40%; min-width: 160px; }
-.track span { display: block; min-width: 3px; height: 10px; border-radius: 2px; background: var(--soft); }
-.data .track span { background: var(--accent); }
+td.track span { display: block; min-width: 3px; height: 10px; border-radius: 2px; background: var(--soft); }
+.data td.track span { background: var(--accent); }
 .editor { width: 100%; } .editor td { padding: 3px 6px; overflow: visible; } .editor th { position: static; padding: 5px 6px; }
 .editor .name { max-width: 170px; overflow: hidden; }
 .editor input[type=text], .editor select { width: 100%; min-width: 90px; padding: 4px 6px; border: 1px solid var(--line); border-radius: 6px; background: var(--card); color: inherit; font: inherit; }
@@ -70,6 +79,20 @@ td { border-top: 1px solid var(--line); }
 .editor button { padding: 3px 9px; } .editor [aria-disabled=true] { opacity: .4; cursor: default; }
 .editor [aria-invalid=true], .warning { border-color: #c2410c; color: #c2410c; }
 .warning { margin: 8px 0; overflow-wrap: anywhere; } .warning:empty { display: none; }
-.leads { margin: 0; padding: 0; list-style: none; overflow-wrap: anywhere; }
+.leads { max-height: 360px; overflow: auto; margin: 10px 0 0; padding: 0; list-style: none; overflow-wrap: anywhere; }
 .leads li + li { margin-top: 4px; }
+@media (max-width: 900px) {
+  body { padding: 12px; }
+  section { padding: 12px; }
+  .columns { grid-template-columns: minmax(0, 1fr); }
+  .details { position: static; max-height: none; min-height: 70vh; overflow: visible; }
+  .entries { max-height: 30vh; }
+  .waterfall, .waterfall tbody, .waterfall thead { display: block; }
+  .waterfall tr { display: grid; grid-template-columns: auto auto auto 1fr; border-top: 1px solid var(--line); }
+  .waterfall td { padding: 2px 10px; border: 0; }
+  .waterfall thead { position: sticky; top: 0; }
+  .waterfall th:not(.track) { display: none; }
+  .waterfall .address, .waterfall .track { grid-column: 1 / -1; width: auto; max-width: none; }
+  .waterfall .address { order: -1; white-space: normal; overflow-wrap: anywhere; max-height: 4.6em; }
+}
 `;

@@ -18,8 +18,13 @@ export function waterfall({ traffic, url }: ApiMap): Markup {
 <td class="address" title="${line.url}">${line.method} ${line.url.replace(`${new URL(url).origin}/`, '/')}</td>
 <td title="${line.note}">${line.status ?? (line.note ? 'not sent' : '')}</td><td class="value">${sizeOf(line)}</td><td class="value">${line.duration} ms</td>
 <td class="track"><span style="margin-left:${share(line.start)};width:${share(line.duration)}"></span></td></tr>`;
-  return html`<section><h2>Requests <small>${lines.length < traffic.length && `${lines.length} of `}${counted(traffic.length, 'request')} in ${seconds(span)}</small></h2>
+  const assets = lines.filter(({ kind }) => kind === 'asset').length;
+  const ticks = [0, 0.25, 0.5, 0.75, 1].map(
+    (part) => html`<span>${part ? `${Number(((span * part) / 1000).toPrecision(2))} s` : '0'}</span>`,
+  );
+  return html`<section class="requests"><h2>Requests <small>${lines.length < traffic.length && `${lines.length} of `}${counted(traffic.length, 'request')} in ${seconds(span)}</small></h2>
+${assets > 0 && html`<label><input type="checkbox"> Show ${counted(assets, 'asset')}</label>`}
 <div class="scroller tall" tabindex="0" role="group" aria-label="Request waterfall"><table class="waterfall">
-<thead><tr>${['Kind', 'Request', 'Status', 'Size', 'Time', 'When'].map((name) => html`<th scope="col">${name}</th>`)}</tr></thead>
+<thead><tr>${['Kind', 'Request', 'Status', 'Size', 'Time'].map((name) => html`<th scope="col">${name}</th>`)}<th scope="col" class="track" aria-label="When"><div class="axis">${ticks}</div></th></tr></thead>
 <tbody>${lines.map(row)}</tbody></table></div></section>`;
 }

@@ -50,7 +50,7 @@ export async function mapPage(
   context.onOpen = undefined;
   const { anchor, recipe } = outcome.plan ?? {};
   const traffic = opened?.tab.allTraffic ?? (anchor ? [anchor.exchange] : []);
-  const sets = dataSetsOf(traffic, url, opened ? [opened.text] : [], anchor);
+  const sets = dataSetsOf(traffic, url, opened ? [opened.text] : [], anchor, outcome.plan?.asSent?.calls);
   const call = !anchor && recipe?.source === 'api' ? recipe.request : undefined;
   const farOf = ({ exchanges: [first] }: DataSet): number => (call && first ? distance(first.request, call) : 0);
   const nearest = sets.toSorted((a, b) => farOf(a) - farOf(b) || 0)[0];

@@ -107,6 +107,11 @@ class HttpPlanner {
       fetcher: ready,
       anchor: this.#seen.anchor,
       isProved: attempt.outcome === 'proved',
+      asSent: {
+        recipe: { ...rewound.recipe, credentials },
+        calls: this.#samples.map(({ exchange }) => exchange),
+        first: (rewound.pages[0] as PositionedPage).page.payload.response,
+      },
     };
   }
 

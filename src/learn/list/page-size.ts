@@ -26,7 +26,7 @@ const COST = 4;
 const USUAL_NAMES = ['per_page', 'limit', 'page_size', 'pageSize', 'perPage', 'size'];
 
 /** How far an offset moves from page to page. A page may ask for one row more than that, to see whether more follow. */
-function strideOf({ paging }: Recipe): number {
+export function strideOf({ paging }: Recipe): number {
   const size = paging?.size as number;
   const steps = paging?.set?.flatMap((rule) => (isCounter(rule) ? rule.step : [])) ?? [];
   return size > 2 && steps.length === 1 && steps[0] === size - 1 ? size - 1 : size;

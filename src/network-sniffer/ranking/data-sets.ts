@@ -9,7 +9,7 @@ import { labelOf, leavesOf } from '../../model/request-tree.ts';
 import { APP_DATA, LOOKUP_DATA } from '../../model/words/field-names.ts';
 import { isPagingName } from '../../model/words/position-names.ts';
 import { type Endpoint, endpointsOf, isAnalytics } from '../traffic/endpoints.ts';
-import { isPageOf } from '../traffic/kinship.ts';
+import { countsOn, isPageOf } from '../traffic/kinship.ts';
 import { type Collection, collectionsOf, readLike } from './collections.ts';
 import { type Match, Region } from './match.ts';
 import type { SearchedPage } from './ranking.ts';
@@ -28,17 +28,19 @@ const MOST_QUERIES = 8;
 const MOST_LISTS = 8;
 
 /** An endpoint's calls by what they ask for: the pages of one query stay together. */
-function queriesOf({ exchanges, path }: Endpoint): Answered[][] {
+function queriesOf({ exchanges, path }: Endpoint, series: Exchange[]): Answered[][] {
   const answered = exchanges.filter((one): one is Answered => wasAnswered(one) && !one.isSuperseded);
   const queries: Answered[][] = [];
   for (const exchange of answered) {
     // Numbered paths that a page loads together are different things; it turns its pages one at a time.
     const follows = ({ request, action }: Answered): boolean =>
-      isPageOf(request, exchange.request) &&
+      (isPageOf(request, exchange.request) || (action < exchange.action && countsOn(request, exchange.request))) &&
       (action !== exchange.action ||
         path.includes('{page') ||
         request.url.split('?')[0] === exchange.request.url.split('?')[0]);
-    const query = queries.find((one) => follows(one.at(-1) as Answered));
+    const isOfSeries = (calls: Answered[]): boolean =>
+      series.includes(exchange) && calls.some((one) => series.includes(one));
+    const query = queries.find(isOfSeries) ?? queries.find((one) => follows(one.at(-1) as Answered));
     if (query) query.push(exchange);
     else if (queries.push([exchange]) > MOST_QUERIES) return [answered];
   }
@@ -66,8 +68,13 @@ function separateLists(exchange: Answered, pages: SearchedPage[], anchor: Collec
   return lists.slice(0, MOST_LISTS);
 }
 
-function setsOf(endpoint: Endpoint, views: SearchedPage[], anchor: Collection | undefined): DataSet[] {
-  const queries = queriesOf(endpoint);
+function setsOf(
+  endpoint: Endpoint,
+  views: SearchedPage[],
+  anchor: Collection | undefined,
+  series: Exchange[],
+): DataSet[] {
+  const queries = queriesOf(endpoint, series);
   const sets = queries.flatMap((exchanges): DataSet[] => {
     const own = anchor && exchanges.includes(anchor.exchange) ? anchor : undefined;
     const first = own?.exchange ?? exchanges.find((one) => collectionsOf(one).length > 0);
@@ -131,13 +138,19 @@ export function isFurniture({ endpoint, pages, shown }: DataSet): boolean {
 
 /**
  * The data sets of some traffic, best first: the one of `anchor`, then by how much of the page's text each explains,
- * then by its shape. `texts` are the page as it was seen.
+ * then by its shape. `texts` are the page as it was seen, and `series` the calls that are known to page the anchor's list.
  */
-export function dataSetsOf(exchanges: Exchange[], pageUrl: string, texts: PageText[], anchor?: Collection): DataSet[] {
+export function dataSetsOf(
+  exchanges: Exchange[],
+  pageUrl: string,
+  texts: PageText[],
+  anchor?: Collection,
+  series: Exchange[] = [],
+): DataSet[] {
   const views = texts.map((text) => ({ text, region: new Region(text.pieces) }));
   const sets = endpointsOf(exchanges)
     .filter((endpoint) => endpoint.exchanges.includes(anchor?.exchange as Exchange) || !isAnalytics(endpoint, pageUrl))
-    .flatMap((endpoint) => setsOf(endpoint, views, anchor));
+    .flatMap((endpoint) => setsOf(endpoint, views, anchor, series));
   const main = sets.find(({ pages }) => pages.includes(anchor as Collection));
   // Suggestions share prices and towns with the main list, and must not be credited with its text.
   const rest = views.map(({ text, region }) => {

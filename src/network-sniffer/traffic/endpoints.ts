@@ -71,6 +71,18 @@ function mergeSlugs(paths: Map<Exchange, string>): void {
   }
 }
 
+/** Markup with places for values, which a page fetches to draw with. */
+function isTemplate(exchange: Exchange): boolean {
+  const payload =
+    wasAnswered(exchange) && exchange.request.method === 'GET' ? Payload.of(exchange.response) : undefined;
+  return (
+    payload !== undefined &&
+    payload.data === undefined &&
+    /<\w/.test(payload.text) &&
+    /\{\{[^{}]+\}\}|<%[^%]+%>|\sng-[a-z]+=/.test(payload.text)
+  );
+}
+
 /** Whether an exchange is a call for data, as opposed to a page or an asset. JSONP is one. */
 function isCall(exchange: Exchange): boolean {
   if (exchange.request.method === 'OPTIONS' || exchange.kind === 'document') return false;
@@ -78,6 +90,7 @@ function isCall(exchange: Exchange): boolean {
     const isJsonp = /[?&](?:callback|jsonp|cb)=/i.test(exchange.request.url);
     return collectionsOf(exchange).some((one) => isJsonp || (one.records.length > 1 && !isBare(one)));
   }
+  if (isTemplate(exchange)) return false;
   const type = exchange.response?.headers['content-type'] ?? '';
   const isAsset =
     /^(?:image|font|video|audio)\/|css|wasm/.test(type) ||

@@ -1,6 +1,7 @@
-import { asText } from '../../model/json.ts';
+import { asInteger, asText } from '../../model/json.ts';
 import { wordsOf } from '../../model/names.ts';
 import type { Exchange, HttpRequest } from '../../model/observation.ts';
+import type { Address, Difference } from '../../model/request-tree.ts';
 import { changedLeaves, differences, labelOf, leavesOf, valueAt } from '../../model/request-tree.ts';
 import { isSameSite } from '../../model/urls.ts';
 import { isPagingName } from '../../model/words/position-names.ts';
@@ -45,6 +46,9 @@ export function couldCarryData({ request, kind, background }: Exchange, pageUrl:
   );
 }
 
+const isCount = (at: Address, values: string[]): boolean =>
+  values.every((value) => /^\d{1,5}$|^1\d{12}$/.test(value)) && !/\bids?\b|ref|code|year/.test(wordsOf(labelOf(at)));
+
 /** Whether two requests ask for pages of one list: what differs is a counter, a cursor or noise, and no filter. */
 export function isPageOf(one: HttpRequest, other: HttpRequest): boolean {
   return changedLeaves(differences({ ...one, headers: {} }, { ...other, headers: {} })).every(
@@ -52,10 +56,21 @@ export function isPageOf(one: HttpRequest, other: HttpRequest): boolean {
       const values = [before, after]
         .filter((value) => value !== undefined && value !== null && value !== '')
         .map((value) => asText(value ?? ''));
-      const isCounter =
-        values.every((value) => /^\d{1,5}$|^1\d{12}$/.test(value)) &&
-        !/\bids?\b|ref|code|year/.test(wordsOf(labelOf(at)));
-      return isPagingName(labelOf(at)) || isCounter || values.every(looksOpaque);
+      return isPagingName(labelOf(at)) || isCount(at, values) || values.every(looksOpaque);
     },
   );
+}
+
+/** Whether a later request counts on from an earlier one, and otherwise only gains or loses values. A new filter would start the count again. */
+export function countsOn(earlier: HttpRequest, later: HttpRequest): boolean {
+  const changes = changedLeaves(differences({ ...earlier, headers: {} }, { ...later, headers: {} })).filter(
+    ({ before, after }) => before !== undefined && after !== undefined,
+  );
+  const isStep = ({ at, before, after }: Difference): boolean =>
+    (asInteger(after) ?? -1) > (asInteger(before) ?? Infinity) &&
+    isCount(
+      at,
+      [before, after].map((value) => asText(value ?? '')),
+    );
+  return changes.length > 0 && changes.every(isStep);
 }
