@@ -100,9 +100,10 @@ export async function noteVisitValues(call: Answered, around: PageTraffic, conte
   for (const { value } of gate.signedIn) if (/^\d{10,}$/.test(value)) secrets.addDifference(value, '');
   const { plainVisit } = context;
   const text = plainVisit ? Payload.of(plainVisit).text : '';
-  // A page that the browser was given is no second visit, so only its plain words count as everyone's.
+  // A page that the browser was given is no second visit, so only the plain words of its addresses count as everyone's.
   const isShared = around.exchanges.some(({ response }) => response === plainVisit);
-  const ofPage = isShared ? [...new Set(piecesOf(text))].filter((piece) => WRITTEN.test(piece)).join(' ') : text;
+  const addresses = isShared ? `${text.match(/(?<=["'`])[\w.:-]*\/[\w./?=&%-]+/g)}` : '';
+  const ofPage = isShared ? [...new Set(piecesOf(addresses))].filter((piece) => WRITTEN.test(piece)).join(' ') : text;
   const suspects = suspectsIn(call, around, context, ofPage);
   if (suspects.length === 0) return;
   gate.log.debug(`Visiting again, to see whether ${suspects.map(({ at }) => at).join(', ')} belongs to one visit`);
