@@ -7,10 +7,10 @@ import type { Plan } from '../harvest/harvest.ts';
 import { describePaging } from '../harvest/query.ts';
 import type { RecordedPlan } from '../learn/list/from-recording.ts';
 import { groupBy } from '../model/groups.ts';
-import { asText, flatEntries, type JsonObject } from '../model/json.ts';
+import { asInteger, asText, flatEntries, type JsonObject } from '../model/json.ts';
 import { comparable } from '../model/names.ts';
 import { type Exchange, type HttpRequest, nameOf } from '../model/observation.ts';
-import { valueAt, withValues } from '../model/request-tree.ts';
+import { leavesOf, valueAt, withValues } from '../model/request-tree.ts';
 import type { Secret } from '../network-sniffer/credentials/credential-plan.ts';
 import type { Collection } from '../network-sniffer/ranking/collections.ts';
 import { type DataSet, recordsOf } from '../network-sniffer/ranking/data-sets.ts';
@@ -64,14 +64,17 @@ export function summarisePaging(recipe: Recipe, proved: boolean, grown = recipe)
   const [description, { set = [], sizeAt, size = 0 }] = [describePaging(recipe), recipe.paging ?? {}];
   if (description === 'one page') return null;
   const largest = grown.paging?.size ?? 0;
-  const isSent = sizeAt !== undefined && valueAt(requestOf(recipe), sizeAt) !== undefined;
+  const equal = leavesOf({ ...requestOf(recipe), headers: {} }).filter(
+    ({ at, value }) => asInteger(value) === size && !set.some((rule) => rule.at === at),
+  );
+  const sent = equal.find(({ at }) => at === sizeAt || equal.length === 1)?.at;
   return {
     description: recipe.first?.records
       ? `${description}; the first page comes from ${nameOf(recipe.first.request)}`
       : description,
     proved,
     position: set.map(({ at }) => at),
-    size: (largest > size ? grown.paging?.sizeAt : isSent ? sizeAt : undefined) ?? null,
+    size: (largest > size ? grown.paging?.sizeAt : sent) ?? null,
     largestSize: largest > size ? largest : null,
   };
 }

@@ -37,8 +37,7 @@ export function factsAbout({
     ['Position', paging?.position.join(', ')],
     [
       'Page size',
-      paging?.size &&
-        `${paging.size}${paging.largestSize ? `; the server also gives ${paging.largestSize} at once` : ''}`,
+      paging?.size && `${paging.size}${paging.largestSize ? `; the server also takes ${paging.largestSize}` : ''}`,
     ],
     ...needed.map(({ at, from, needed: isSure }): [string, string] => [
       isSure ? 'Needs' : 'Sends',

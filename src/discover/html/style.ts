@@ -84,6 +84,7 @@ td.track span { display: block; min-width: 3px; height: 10px; border-radius: 2px
 @media (max-width: 900px) {
   body { padding: 12px; }
   section { padding: 12px; }
+  pre { padding: 40px 10px 10px; }
   .columns { grid-template-columns: minmax(0, 1fr); }
   .details { position: static; max-height: none; min-height: 70vh; overflow: visible; }
   .entries { max-height: 30vh; }

@@ -157,11 +157,10 @@ export function dataSetsOf(
     const { explained } = region.match(main ? recordsOf(main) : []);
     return { text, region: new Region(text.pieces.filter((piece) => !explained.has(piece))) };
   });
+  const ofMain = new Set(main && recordsOf(main).map(asText));
   for (const set of sets) {
-    const matches = (set === main ? views : rest).map(({ text, region }) => ({
-      text,
-      ...region.match(recordsOf(set)),
-    }));
+    const own = recordsOf(set).filter((record) => set === main || !ofMain.has(asText(record)));
+    const matches = (set === main ? views : rest).map(({ text, region }) => ({ text, ...region.match(own) }));
     set.shown = matches.filter(({ weight }) => weight > 0).sort((a, b) => b.weight - a.weight)[0];
   }
   const draws = texts.some((text) => text.showsGraphic);

@@ -88,7 +88,9 @@ function isCall(exchange: Exchange): boolean {
   if (exchange.request.method === 'OPTIONS' || exchange.kind === 'document') return false;
   if (exchange.kind === 'script') {
     const isJsonp = /[?&](?:callback|jsonp|cb)=/i.test(exchange.request.url);
-    return collectionsOf(exchange).some((one) => isJsonp || (one.records.length > 1 && !isBare(one)));
+    return collectionsOf(exchange).some(
+      (one) => isJsonp || (one.records.length > 1 && !isBare(one) && !one.spec.xpath),
+    );
   }
   if (isTemplate(exchange)) return false;
   const type = exchange.response?.headers['content-type'] ?? '';
