@@ -168,3 +168,34 @@ test.describe('a crawl of a blog', () => {
       ).toBeLessThanOrEqual(most);
     });
 });
+
+test('a crawl learns a template for each kind of page that one form of address has', async ({ start }) => {
+  const prose = ({ name, soil }, count) =>
+    `<p>${name} does well on ${soil}, and asks for little else all year round.</p>`.repeat(count);
+  const live = await start({
+    count: 24,
+    answer({ path }, { data }) {
+      if (path === '/')
+        return html(`<ul>${data.map(({ id, name }) => `<li><a href="/p/${id}">${name}</a>`).join('')}</ul>`);
+      const at = data.findIndex(({ id }) => path === `/p/${id}`);
+      // The first are notes with no date, and the others are posts, of which every second is short.
+      const main =
+        at < 4
+          ? prose(data[at] ?? {}, 1)
+          : `${prose(data[at], at % 2 ? 1 : 12)}<time datetime="2026-01-${at + 6}">then</time>`;
+      const remarks = `<ol>${data.map((one, n) => `<li><a href="#c${n}">Reader ${one.id}</a> <time>2026-02-${n + 1}</time>${prose(one, 1)}`).join('')}</ol>`;
+      const script = '<script>test([1, 2, 3], [4, 5]); test([6, 7, 8, 9])</script>';
+      return (
+        at >= 0 &&
+        html(
+          `<title>Notes</title><main><article><h1>${data[at].name}</h1>${main}</article>${at === 9 ? remarks : ''}</main>${script}`,
+        )
+      );
+    },
+  });
+  const { code, records, report } = await reported(['crawl', live.url, '--match', '/p/*']);
+  expect([code, records.length, records.filter((record) => 'author' in record).length]).toEqual([0, 24, 20]);
+  expect(report.pagesRendered).toBeLessThanOrEqual(5);
+  const saved = await reported(['extract', `${live.url}p/${live.data[5].id}`]);
+  expect(saved.records).toMatchObject([{ title: live.data[5].name, date: '2026-01-11' }]);
+});

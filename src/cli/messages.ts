@@ -54,7 +54,7 @@ export class Messages {
     if (this.#status || performance.now() - this.#lastProgressLog < PROGRESS_LOG_INTERVAL) return;
     this.#lastProgressLog = performance.now();
     this.#logger.info(
-      `${progress.records}${progress.expected ? ` of ${progress.expected}` : ''} records so far`,
+      `${progress.records}${progress.expected ? ` of about ${progress.expected}` : ''} records so far`,
       progress,
     );
   }

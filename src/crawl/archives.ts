@@ -57,7 +57,7 @@ export class Archives implements TaskSource<ArchiveLink> {
 
   /** Why some pages were not read; undefined if all were. */
   get spared(): string | undefined {
-    return this.#proof && `${counted(this.#held.size, 'archive page')} could be left out, as ${this.#proof}`;
+    return this.#proof && `it left out ${counted(this.#held.size, 'archive page')}, as ${this.#proof}`;
   }
 
   /** The tasks to start from, and then one family after another until the rest are needless. */
@@ -123,7 +123,7 @@ export class Archives implements TaskSource<ArchiveLink> {
     this.#readsAll ||= this.#known.size > MOST || this.#sent.size + this.#held.size > MOST;
     if (task.isSitemap) for (const url of matching) this.#mapped.add(url);
     if (task.isSitemap || this.#scope.matches(task.url)) return;
-    if (!task.family) for (const { id } of links) this.#menu.add(id);
+    if (task.depth === 0 && !task.head) for (const { id } of links) this.#menu.add(id);
     const [head, family] = [task.head ?? task.url, task.family ?? task.url];
     this.#familyNamed(family, !task.family).isArchive ||= result?.isListing === true;
     const listing = this.#listings.get(head) ?? { family, pages: 0, links: new Set() };
@@ -185,7 +185,7 @@ export class Archives implements TaskSource<ArchiveLink> {
   #proofBySitemap(): string | undefined {
     const listed = new Set(this.#wholeListings.flatMap(({ links }) => [...links]));
     const agree = this.#mapped.size === this.#known.size && listed.size >= Math.max(this.#known.size * LEAST_LISTED, 1);
-    return agree ? 'the sitemap has every page that the listings and the pages themselves link to' : undefined;
+    return agree ? 'the sitemap and the listings agree' : undefined;
   }
 
   #proofByListing(): string | undefined {

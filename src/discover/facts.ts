@@ -30,7 +30,7 @@ export function factsAbout({
 }: Partial<EndpointSummary>): [string, string][] {
   const needed = credentials?.filter((one) => one.needed !== false) ?? [];
   const facts: [string, string | null | undefined][] = [
-    ['Feeds', feeds ? feeds.part : 'nothing that was seen on the page'],
+    ['Feeds', feeds?.part],
     ['Evidence', feeds?.evidence],
     ['Records', records ? `${amountOf(records)} seen at ${records.path}` : 'none seen'],
     ['Paging', paging ? `${paging.proved ? 'proved' : 'not proved'}: ${paging.description}` : records && 'none seen'],

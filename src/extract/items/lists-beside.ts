@@ -9,6 +9,7 @@ import { type PageText, SURROUNDINGS } from '../page-text.ts';
 import { listsOn } from './item-page.ts';
 import { isAboutOneThing } from './one-thing.ts';
 import { isInComments } from './own-prose.ts';
+import { isDatedEntry } from './page-kind.ts';
 import { subjectOf } from './subject.ts';
 
 /** The share of a listing's main text that its rows have. */
@@ -37,6 +38,8 @@ export function adviceOnComments(text: PageText): string | undefined {
 
 /** The list of a page that is little but rows that lead to other pages. */
 export function listingOn(text: PageText): DomList | undefined {
+  // The comments below a short post may outweigh it.
+  if (isDatedEntry(subjectOf(text))) return undefined;
   const [list] = listsOn(text);
   if (!list?.items.every((item) => linkIn(item) && text.countIn(item) > 1)) return undefined;
   const listed = new Set(nodesOf(list).flatMap((item) => text.piecesIn(item)));

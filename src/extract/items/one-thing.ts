@@ -15,7 +15,7 @@ import {
   teaserHeadings,
 } from './own-prose.ts';
 import { isDated } from './page-date.ts';
-import { declaredKind, hasRecipeSections, labelOfProduct, saysArticle } from './page-kind.ts';
+import { declaredKind, hasRecipeSections, isDatedEntry, labelOfProduct, saysArticle } from './page-kind.ts';
 import { cartButtonsOf } from './product.ts';
 import { ownPrice, shownPrices } from './shown-prices.ts';
 import { BUYING_BOX, type Subject, subjectOf } from './subject.ts';
@@ -106,7 +106,7 @@ function isArticle(subject: Subject, items: DomNode[]): boolean {
     lengthOf(prose) >=
     (isDeclared || (frame && prose.every(({ node }) => frame.contains(node))) ? LEAST_DECLARED : LEAST_UNDECLARED);
   if (isIndexOfPosts(subject)) return false;
-  if (standsApart(prose, items, subject)) return true;
+  if (standsApart(prose, items, subject) || (!first && isDatedEntry(subject))) return true;
   if (!isLong || !(heading ?? isDeclared)) return false;
   if (!first || (isOneText && isDeclared)) return true;
 

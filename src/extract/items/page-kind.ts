@@ -3,6 +3,7 @@
 import type { Kind } from '../../model/kinds.ts';
 import { FACT_LABELS, INGREDIENTS_HEADING, STEPS_HEADING } from '../../model/words/vocabulary.ts';
 import type { DomNode } from '../formats/dom.ts';
+import { within } from '../formats/dom.ts';
 import type { PageText } from '../page-text.ts';
 import { sectionUnder } from './description.ts';
 import { LEAST_DECLARED, LEAST_UNDECLARED, lengthOf, proseOf } from './own-prose.ts';
@@ -14,6 +15,17 @@ import { type Subject, subjectOf } from './subject.ts';
 
 export const saysArticle = (subject: Subject): boolean =>
   subject.entitiesOf('article').length > 0 || /article|blog/i.test(subject.declared.meta('og:type') ?? '');
+
+/** A post of any length: its heading, some prose and a date stand in one `article`, which holds no other. */
+export function isDatedEntry(subject: Subject): boolean {
+  const frame = subject.heading?.closest(({ nodeName }) => nodeName === 'article');
+  const parts = frame ? within(subject.dom, frame) : [];
+  return (
+    parts.some(({ nodeName, attribs }) => nodeName === 'time' && attribs.datetime) &&
+    !parts.some(({ nodeName }) => nodeName === 'article') &&
+    proseOf(subject).some(({ node }) => frame?.contains(node))
+  );
+}
 
 export function declaredKind(subject: Subject): Kind | undefined {
   const kinds = (['recipe', 'job', 'product', 'event'] as const).filter((kind) => subject.entitiesOf(kind).length > 0);
@@ -55,7 +67,8 @@ export function kindOf(text: PageText): Kind | undefined {
 
   return prose >= LEAST_UNDECLARED ||
     (prose >= LEAST_DECLARED && isDated(subject)) ||
-    (saysArticle(subject) && prose > 0)
+    (saysArticle(subject) && prose > 0) ||
+    isDatedEntry(subject)
     ? 'article'
     : undefined;
 }

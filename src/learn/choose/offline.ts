@@ -14,6 +14,7 @@ import { itemDataOf, markupSpecOf } from '../../harvest/items/page-sample.ts';
 import { Tally } from '../../harvest/tally.ts';
 import { DowserError } from '../../model/errors.ts';
 import { inferKey } from '../../model/identity.ts';
+import type { JsonObject } from '../../model/json.ts';
 import { counted } from '../../model/log.ts';
 import type { Answered, Exchange, HttpRequest } from '../../model/observation.ts';
 import { callOf, wasAnswered } from '../../model/observation.ts';
@@ -49,6 +50,11 @@ type Chosen = Pick<Finding, 'spec' | 'source' | 'advice'> & { pages: Answered[];
 
 const isPage = ({ response }: Answered): boolean => Payload.of(response).isHtml;
 
+/** Runs of numbers in different lengths are a script's constants, and no table. */
+const areRuns = (records: JsonObject[]): boolean =>
+  records.every((record) => Object.values(record).every((value) => typeof value === 'number')) &&
+  new Set(records.map((record) => Object.keys(record).length)).size > 1;
+
 function fromPage(page: Answered, choice: Choice): Omit<Chosen, 'pages'> | undefined {
   const text = textOfPage(Payload.of(page.response).dom);
   const traffic = [{ ...page, kind: 'document' as const }];
@@ -57,7 +63,7 @@ function fromPage(page: Answered, choice: Choice): Omit<Chosen, 'pages'> | undef
   const [best] = rankCandidates(text, traffic, page.request.url, choice);
   // A saved page may show little, as its scripts have not run, and hold the state that they would draw.
   const undrawn = (): Collection[] => {
-    const lists = traffic.flatMap(collectionsOf).filter(({ records }) => records.length > 1);
+    const lists = traffic.flatMap(collectionsOf).filter(({ records }) => records.length > 1 && !areRuns(records));
     return rankData(lists, [], choice.want).slice(0, 1);
   };
   const wanted = choice.want ? undrawn() : [];

@@ -121,7 +121,10 @@ export class Templates {
 
   /** Takes from a rendered page what spares rendering the next: credentials, a wider template, or a new one. */
   async learnFrom(sample: PageSample): Promise<void> {
-    for (const reader of this.#readers.filter((one) => this.predicts(one, sample)))
+    // Pages of one form may be of two kinds, and each needs a template.
+    for (const reader of this.#readers.filter(
+      (one) => one.template.records.thing === sample.spec.thing && this.predicts(one, sample),
+    ))
       if (await this.#widen(reader, sample)) return;
     const form = formOf(sample.url);
     const known = this.#samples.get(form) ?? { samples: [], failures: 0, asSent: new Set<string>() };
