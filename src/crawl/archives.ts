@@ -89,7 +89,8 @@ export class Archives implements TaskSource<ArchiveLink> {
       return result;
     } finally {
       this.#noteMatches(task, links, result);
-      const held = links.flatMap((link) => this.#sort(task, link, links, found));
+      const pager = new Set(links.flatMap(({ url, onward }) => (onward ? familyOf(url) : [])));
+      const held = links.flatMap((link) => this.#sort(task, link, pager, found));
       if (held.length > 0)
         await this.#ledger.note(NOTES, this.#secrets.sealed(task.id), this.#secrets.sealed(JSON.stringify(held)));
     }
@@ -132,14 +133,14 @@ export class Archives implements TaskSource<ArchiveLink> {
     for (const url of matching) listing.links.add(url);
   }
 
-  /** Sends a link on its way, or gives it if it is now held. */
-  #sort(task: ArchiveLink, link: Link, others: Link[], found: ArchiveLink[]): ArchiveLink[] {
+  /** Sends a link on its way, or gives it if it is now held. `pager` has the families of the page's "Next" links. */
+  #sort(task: ArchiveLink, link: Link, pager: Set<string>, found: ArchiveLink[]): ArchiveLink[] {
     if (link.isSitemap || this.#scope.matches(link.url) || this.#sent.has(link.id)) {
       found.push(link);
       return [];
     }
     // A pager's numbers wait for its "Next", which keeps a listing's pages together.
-    const isOfPager = others.some(({ url, onward }) => onward && familyOf(url) === familyOf(link.url));
+    const isOfPager = pager.has(familyOf(link.url));
     const own: ArchiveLink = isOfPager
       ? { ...link, family: task.family ?? task.url, head: task.head ?? task.url }
       : { ...link, family: familyOf(link.url) };
