@@ -37,9 +37,17 @@ export function* readSqlite(path: string): Generator<JsonObject> {
       (name) => name !== KEY && listOf(database, 'SELECT name FROM dowser_columns').includes(quoted(name)),
     );
     if (names.length === 0) return;
-    const query = `SELECT ${names.map(quoted)} FROM records WHERE ${KEY} NOT IN (SELECT ${KEY} FROM dowser_removed) ORDER BY rowid`;
-    for (const row of database.prepare(query).raw(true).safeIntegers(true).iterate([]) as Iterable<unknown[]>)
-      yield objectFrom(names.map((name, index) => [name, row[index] === null ? null : String(row[index])]));
+    const query = `SELECT _rowid_, ${names.map(quoted)} FROM records
+      WHERE _rowid_ > ? AND ${KEY} NOT IN (SELECT ${KEY} FROM dowser_removed) ORDER BY _rowid_ LIMIT 1000`;
+    // libsql keeps the file locked for a cursor that is left before its end, so each query is read whole.
+    const statement = database.prepare(query).raw(true).safeIntegers(true);
+    for (
+      let rows = statement.all([0]) as unknown[][];
+      rows.length > 0;
+      rows = statement.all([rows.at(-1)?.[0]]) as unknown[][]
+    )
+      for (const [, ...row] of rows)
+        yield objectFrom(names.map((name, index) => [name, row[index] === null ? null : String(row[index])]));
   } finally {
     database.close();
   }
