@@ -1,5 +1,7 @@
+import { once } from 'node:events';
 import { readdirSync, writeFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { createServer } from 'node:tls';
 import { expect } from '@playwright/test';
 import { Redis } from 'ioredis';
 import { RedisLedger } from '../dist/run/queue/redis-ledger.js';
@@ -188,6 +190,18 @@ test('an unreachable Redis is a clear error, which does not repeat its password'
       expect.stringContaining('Cannot reach Redis at redis://127.0.0.1'),
     ]);
   expect((await crawlOn({ url: 'localhost' }, live)).code).toBe(2);
+});
+
+test('a Redis over TLS is told which host is meant', async () => {
+  const names: string[] = [];
+  const server = createServer({ SNICallback: (name, done) => done(new Error(`${names.push(name)}`)) }).listen(
+    0,
+    'localhost',
+  );
+  await once(server, 'listening');
+  await dowser(['worker', '--queue', `rediss://localhost:${server.address().port}`]);
+  server.close();
+  expect(names[0]).toBe('localhost');
 });
 
 test('a Redis that evicts keys is refused, by the crawl and by a worker', async ({ start, redis }) => {

@@ -1,3 +1,4 @@
+import { isIP } from 'node:net';
 import { Redis } from 'ioredis';
 import { codeOf, DowserError, messageOf, UsageError } from '../../model/errors.ts';
 import type { Log } from '../../model/log.ts';
@@ -14,13 +15,15 @@ export class Connection {
   #timer: NodeJS.Timeout | undefined;
 
   private constructor(address: string) {
-    const { protocol, host } = new URL(address);
+    const { protocol, host, hostname } = new URL(address);
     this.#name = `${protocol}//${host}`;
     this.lost = this.#losing.signal;
     this.redis = new Redis(address, {
       lazyConnect: true,
       maxRetriesPerRequest: null,
       connectTimeout: 5000,
+      // Hosted services route by this name, and Node sends none unless it is told. An IP address is no such name.
+      ...(protocol === 'rediss:' && !isIP(hostname.replace(/^\[|\]$/g, '')) && { tls: { servername: hostname } }),
       retryStrategy: (times) => Math.min(times * 100, 1000),
     });
   }
