@@ -9,9 +9,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { createGzip, gzipSync } from 'node:zlib';
 import { expect } from '@playwright/test';
 import { scrape as scrapeHere } from 'dowser';
+import { listPage } from '../fixtures/pages.ts';
 import { html, json, redirect, reply, type Site } from '../fixtures/server.ts';
 import { bareLoad, plain, plainApi, plainLoad } from '../fixtures/sites/case.ts';
 import { credentials } from '../fixtures/sites/credentials.ts';
+import { acceptSocket } from '../fixtures/socket.ts';
 import { dowser, here, launch, MAIN, read, recordsIn, reported } from './support/command.ts';
 import { drain, test } from './support/scraping.ts';
 import { secure, trusted } from './support/tls.ts';
@@ -277,4 +279,18 @@ test.describe('HTTPS', () => {
       expect(live.log.filter(({ path }) => path.startsWith('/api'))).toEqual([]);
     });
   }
+});
+
+test("the command ends though a WebSocket's close goes unanswered", async ({ start }) => {
+  const live = await start({
+    count: 12,
+    answer: (q, { data }) =>
+      q.path === '/' && html(listPage(data, '', `<script>new WebSocket('ws://' + location.host)</script>`)),
+    socket(q, socket) {
+      acceptSocket(q, socket);
+      socket.removeAllListeners('data').resume();
+    },
+  });
+  const { code, stdout } = await dowser(['scrape', live.url, '--delay', '0']);
+  expect([code, recordsIn(stdout).length]).toEqual([0, 12]);
 });

@@ -214,7 +214,7 @@ export class Gate {
     await this.admit(url);
     this.requests++;
     const all = { ...headers, ...this.headersFor(url), 'user-agent': this.userAgent };
-    return new WebSocket(address, { protocols, headers: all, dispatcher: this.#transport.agentFor(url.href) });
+    return new WebSocket(address, { protocols, headers: all, dispatcher: this.#transport.socketAgentFor(url.href) });
   }
 
   /** Closes the connections. */

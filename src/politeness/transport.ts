@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import type { LookupFunction } from 'node:net';
 import { Agent, type Dispatcher, fetch, ProxyAgent, type Response } from 'undici';
 import { codeOf, DowserError, messageOf } from '../model/errors.ts';
@@ -28,30 +29,21 @@ export class Transport {
   readonly #agents = new Map<string, Dispatcher>();
   readonly #lookup: LookupFunction;
   readonly #signal: AbortSignal;
+  readonly #closing = new AbortController();
 
   constructor(lookup: LookupFunction, signal: AbortSignal) {
     this.#lookup = lookup;
     this.#signal = signal;
+    setMaxListeners(0, this.#closing.signal);
   }
 
-  agentFor(url: string): Dispatcher {
-    const proxy = proxyFor(url);
-    const settings = {
-      headersTimeout: SILENCE_TIMEOUT,
-      bodyTimeout: SILENCE_TIMEOUT,
-      allowH2: true,
-      maxHeaderSize: LARGEST_HEADERS,
-    };
-    const agent =
-      this.#agents.get(proxy?.url.href ?? '') ??
-      (proxy
-        ? new ProxyAgent({ ...settings, uri: proxy.url.href, headers: proxy.headers, proxyTunnel: false })
-        : new Agent({ ...settings, connect: { lookup: this.#lookup } }));
-    this.#agents.set(proxy?.url.href ?? '', agent);
-    return agent;
+  /** An agent lets go of a WebSocket's connection, and the server may never answer its close. So it has its own agent. */
+  socketAgentFor(url: string): Dispatcher {
+    return this.#newAgent(url, { signal: this.#closing.signal });
   }
 
   async close(): Promise<void> {
+    this.#closing.abort();
     await Promise.all([...this.#agents.values()].map((agent) => agent.destroy()));
   }
 
@@ -66,7 +58,7 @@ export class Transport {
       const response = await fetch(url, {
         ...init,
         redirect: 'manual',
-        dispatcher: this.agentFor(url),
+        dispatcher: this.#agentFor(url),
         signal: transfer.signal,
       });
       const headers: Record<string, string> = Object.fromEntries(response.headers);
@@ -97,6 +89,32 @@ export class Transport {
       clearTimeout(timer);
       this.#signal.removeEventListener('abort', stop);
     }
+  }
+
+  #agentFor(url: string): Dispatcher {
+    const proxy = proxyFor(url)?.url.href ?? '';
+    const agent = this.#agents.get(proxy) ?? this.#newAgent(url);
+    this.#agents.set(proxy, agent);
+    return agent;
+  }
+
+  #newAgent(url: string, ofSocket: { signal?: AbortSignal } = {}): Dispatcher {
+    const proxy = proxyFor(url);
+    const settings = {
+      headersTimeout: SILENCE_TIMEOUT,
+      bodyTimeout: SILENCE_TIMEOUT,
+      allowH2: true,
+      maxHeaderSize: LARGEST_HEADERS,
+    };
+    return proxy
+      ? new ProxyAgent({
+          ...settings,
+          uri: proxy.url.href,
+          headers: proxy.headers,
+          proxyTunnel: false,
+          proxyTls: ofSocket as ProxyAgent.Options['proxyTls'],
+        })
+      : new Agent({ ...settings, connect: { lookup: this.#lookup, ...ofSocket } });
   }
 }
 
