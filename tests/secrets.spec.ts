@@ -4,6 +4,7 @@ import { expect } from '@playwright/test';
 import Database from 'libsql';
 import { printOf } from '../dist/model/identity.js';
 import { html, json, type Site } from '../fixtures/server.ts';
+import { plainApi, plainLoad } from '../fixtures/sites/case.ts';
 import { described, listed, plantAt, sheet } from '../fixtures/sites/catalogue.ts';
 import { sessions } from '../fixtures/sites/sessions.ts';
 import { holdsSecret } from '../src/model/words/secret-names.ts';
@@ -286,4 +287,58 @@ test("a session that a site repeats in its links is in no record's address", asy
   });
   const { code, records } = await reported(['crawl', live.url, '--match', '/plant/*']);
   expect([code, records.map(({ _url }) => _url)]).toEqual([0, live.data.map(({ id }) => `${live.origin}/plant/${id}`)]);
+});
+
+test.describe('a random segment of a path', () => {
+  const behind = (path: string, refusal): Site => ({
+    count: 25,
+    path: `${path}?page=1`,
+    answer: (q, live) =>
+      q.path === path ? plainApi({ ...q, path: '/api/plants' }, live) : q.path.startsWith('/v6/') && refusal,
+  });
+  const command = ['-o', 'a.csv', '--save-recipe', 'a.yaml', '--changes', 'c.md', '--state', 'state', '-v'];
+
+  for (const [path, refusal] of [
+    [`/v6/${KEY}/latest`, json({}, 401)],
+    [`/v6/${KEY}.json`, json({ error: 'unknown key' }, 404)],
+    [`/v6/token/${KEY}`, json({}, 404)],
+  ] as const)
+    test(`is a key in ${path}, which is in no file or log`, async ({ start }) => {
+      const live = await start(behind(path, refusal));
+      const { code, stderr } = await reported(['scrape', live.url, ...command]);
+      expect([code, (stderr + everythingWritten()).includes(KEY)], stderr).toEqual([0, false]);
+      const [variable] = /DOWSER_\w+/.exec(read('a.yaml'));
+      expect((await reported(['run', 'a.yaml'], { [variable]: KEY })).records).toHaveLength(25);
+    });
+
+  test('is an id where another is merely not found', async ({ start }) => {
+    const live = await start(behind(`/v6/${KEY}/latest`, json({ error: 'no such set' }, 404)));
+    const { report } = await reported(['scrape', live.url, ...command]);
+    expect([report.url, read('a.yaml').includes(KEY)]).toEqual([live.url, true]);
+  });
+
+  test('stays out of the message if the site cannot be asked', async ({ start }) => {
+    const live = await start({ path: `/v6/${KEY}/latest`, answer: (q) => q.path.startsWith('/v6/') && json({}, 401) });
+    const { code, stderr } = await reported(['scrape', live.url, '-v']);
+    expect([code, (stderr + read('report.json')).includes(KEY)]).toEqual([4, false]);
+  });
+});
+
+test("a cookie that is taken over from the browser keeps its path, so the site's next one replaces it", async ({
+  start,
+}) => {
+  const live = await start({
+    count: 45,
+    app: {
+      head: `<script>document.cookie = 'sid=' + (7654321 * 1234567).toString(36) + '; Path=/api'</script>`,
+      load: plainLoad,
+    },
+    answer(q, live) {
+      const page = plainApi(q, live);
+      if (!page || !q.headers.cookie) return page && json({}, 403);
+      return { ...page, headers: { ...page.headers, 'set-cookie': `sid=renewed${live.log.length}; Path=/api` } };
+    },
+  });
+  const { records } = await reported(['scrape', live.url]);
+  expect([records.length, live.log.filter(({ headers }) => /sid=.*sid=/.test(headers.cookie))]).toEqual([45, []]);
 });

@@ -11,13 +11,13 @@ import { DowserError } from '../model/errors.ts';
 import { asText } from '../model/json.ts';
 import { wordsOf } from '../model/names.ts';
 import type { Answered, Exchange, HttpRequest } from '../model/observation.ts';
-import { callOf, nameOf, wasAnswered } from '../model/observation.ts';
+import { callOf, getRequest, nameOf, wasAnswered } from '../model/observation.ts';
 import type { Difference } from '../model/request-tree.ts';
 import { leavesOf } from '../model/request-tree.ts';
 import { isSameSite } from '../model/urls.ts';
 import { HARMFUL_PATH, TRACKER_PATH } from '../model/words/request-names.ts';
 import { tokenIn } from '../model/words/secret-names.ts';
-import { clockFormatOf } from '../network-sniffer/paging/clocks.ts';
+import { clockOf } from '../network-sniffer/paging/clocks.ts';
 import { isHeartbeat, isPostbackField, unframed } from '../network-sniffer/platforms/framing.ts';
 import { collectionsOf } from '../network-sniffer/ranking/collections.ts';
 import type { ListView } from '../network-sniffer/ranking/list-view.ts';
@@ -35,6 +35,7 @@ import {
   isPlain,
   namesOperation,
   namesPart,
+  onlyTurns,
 } from '../network-sniffer/traffic/read-evidence.ts';
 import { replayable } from '../network-sniffer/traffic/replayable.ts';
 import type { Paging } from '../recipe/schema.ts';
@@ -237,7 +238,15 @@ export class Mover {
     if ([...(listCalls ?? this.#listCalls()), ...[...this.#proved.values()].flat()].some(pagesOn)) return true;
     const carriesPart =
       name === PLAIN_PART && leavesOf({ ...request, headers: {} }).some(({ value }) => namesPart(value, cause));
-    return isGraphQlQuery(request) || ((carriesPart || carriesPosition(request, cause)) && !this.#isHarmful(request));
+    // A wizard's Next may say `page: 2` as well, so from a lone control a position alone is not enough.
+    const page = this.#own.findLast(({ kind, response }) => kind === 'document' && response.url === cause.pageUrl);
+    const isPlaced =
+      carriesPosition(request, cause) &&
+      (!isLone(cause.form) ||
+        [page?.request ?? getRequest(cause.pageUrl), ...(listCalls ?? this.#listCalls())].some((call) =>
+          onlyTurns(request, call, cause),
+        ));
+    return isGraphQlQuery(request) || ((carriesPart || isPlaced) && !this.#isHarmful(request));
   }
 
   /** What a page does to show a list: repeat a call of its own, look up the new rows, or renew a token that was turned down. */
@@ -249,7 +258,7 @@ export class Mover {
       !namesOperation(at) &&
       (after === undefined ||
         at.startsWith('header') ||
-        clockFormatOf(after) !== undefined ||
+        clockOf(after) !== undefined ||
         answers.some(({ response }) => response?.body.includes(asText(after))));
     return this.#own.some((own) => {
       const changes = own.kind === 'data' ? changesFrom(replayable(own.request, pageUrl, []), request) : undefined;

@@ -1,12 +1,13 @@
-import { consentOverlays } from '../extract/controls/consent.ts';
-import { controlsOf } from '../extract/controls/controls.ts';
+import { consentOverlays, refusalIn } from '../extract/controls/consent.ts';
 import { parseHtml } from '../extract/formats/dom.ts';
 import { openPanels } from '../extract/lists/panels.ts';
 import { PageText } from '../extract/page-text.ts';
+import { wordsOf } from '../model/names.ts';
 import type { HttpResponse } from '../model/observation.ts';
 import type { Secrets } from '../model/secrets.ts';
 import type { Step } from '../model/step.ts';
-import { REFUSAL } from '../model/words/vocabulary.ts';
+import { canonicalUrl } from '../model/urls.ts';
+import { HARMFUL_PATH } from '../model/words/request-names.ts';
 import type { StoredCookie } from '../politeness/cookies.ts';
 import { isPlainRead, withheldBecause } from './mover.ts';
 import type { Renderer } from './renderer.ts';
@@ -37,9 +38,17 @@ export async function look(tab: Tab, opensPanels = false): Promise<PageText> {
   return new PageText(dom);
 }
 
-/** A site that is told of the refusal would store it. */
+/** A site that is told of the refusal would store it, and a refusal that leads elsewhere may lead to a checkout. */
 const localOnly = (pageUrl: string): Guard => ({
-  request: (request) => (isPlainRead(request, pageUrl) ? undefined : `${withheldBecause(request)}.`),
+  request(request, kind) {
+    const { pathname } = new URL(request.url);
+    // The page may ask for its list only now.
+    const isFit =
+      kind === 'document'
+        ? request.url === pageUrl.split('#')[0]
+        : kind === 'script' || !HARMFUL_PATH.test(wordsOf(pathname));
+    return isFit && isPlainRead(request, pageUrl) ? undefined : `${withheldBecause(request)}.`;
+  },
   allowsMessage: () => false,
 });
 
@@ -48,18 +57,17 @@ async function passConsent(tab: Tab, mayRefuse = true): Promise<void> {
   await tab.waitLonger();
   const { dom } = await look(tab);
   for (const overlay of consentOverlays(dom)) {
-    const refusal = controlsOf(dom, (node) => mayRefuse && overlay.contains(node)).find(({ label, spoken }) =>
-      REFUSAL.test(label || spoken),
-    );
-    if (!refusal?.node.handle) {
+    const refusal = mayRefuse ? refusalIn(overlay) : undefined;
+    if (!refusal?.handle) {
       if (overlay.handle) await tab.putAside(overlay.handle);
       continue;
     }
-    await tab.press(refusal.node.handle, localOnly(dom.url));
+    await tab.press(refusal.handle, localOnly(dom.url));
     await tab.waitLonger();
-    if (!tab.caused.some(({ isWithheld }) => isWithheld)) return;
+    const hasLeft = canonicalUrl((await tab.snapshot()).url) !== canonicalUrl(dom.url);
+    if (!hasLeft && !tab.caused.some(({ isWithheld }) => isWithheld)) return;
     // The list's own call may be among those held back. The browser keeps the choice, so a new load makes that call.
-    await tab.reload();
+    await tab.reload(dom.url);
     return passConsent(tab, false);
   }
 }

@@ -162,13 +162,12 @@ export class Tab {
     if (!succeeded(response) && !(hasSteps && isSignInForm(response))) throw statusError('GET', response);
   }
 
-  /** Loads the page again, with the cookies and storage that it has. */
-  async reload(): Promise<void> {
+  /** Loads a page again, with the cookies and storage that it has. A script may have changed its address meanwhile. */
+  async reload(url: string): Promise<void> {
+    const [page, settings] = [this.#current, { waitUntil: 'commit', timeout: 30_000 } as const];
+    await page.evaluate((address) => history.replaceState(null, '', address), url).catch(() => undefined);
     this.takeExchanges();
-    await this.#act(
-      () => this.#current.reload({ waitUntil: 'commit', timeout: 30_000 }).catch(() => undefined),
-      this.#tap.guard,
-    );
+    await this.#act(() => page.reload(settings).catch(() => undefined), this.#tap.guard);
   }
 
   /** Presses the element that a snapshot gave this handle. Gives false if it is no longer on the page. */
@@ -404,6 +403,13 @@ export class Tab {
     if (recorded && lines.length > 0) recorded.headers['set-cookie'] = lines.join('\n');
   }
 
+  async #noteCookieScopes(): Promise<void> {
+    const open = this.exchanges.filter(({ request, cookieScopes }) => request.headers.cookie && !cookieScopes);
+    const cookies = open.length > 0 ? await this.cookies().catch(() => []) : [];
+    const scopes = cookies.map(({ name, domain, path }) => ({ name, domain, path }));
+    for (const exchange of open) exchange.cookieScopes = scopes;
+  }
+
   #noteDataCalls(): void {
     for (const { kind, request, response } of this.exchanges.filter(wasAnswered)) {
       const url = new URL(response.url);
@@ -427,7 +433,8 @@ export class Tab {
   async #settle(patience: Patience): Promise<void> {
     this.#tap.acting = true;
     await settle(this.#current, this.#tap, patience, this.#actedAt, this.#gate.signal);
-    await Promise.race([Promise.all(this.#cookieLookups.splice(0)), sleep(COOKIE_TIMEOUT, undefined, { ref: false })]);
+    const lookups = [...this.#cookieLookups.splice(0), this.#noteCookieScopes()];
+    await Promise.race([Promise.all(lookups), sleep(COOKIE_TIMEOUT, undefined, { ref: false })]);
     this.#tap.acting = false;
     this.#checkTraffic();
     // A dead page brings nothing more, which must not pass for the end of its list.

@@ -2,6 +2,7 @@ import { neededFieldsOf } from '../extract/spec.ts';
 import { Client } from '../harvest/client.ts';
 import type { Context } from '../harvest/context.ts';
 import { knowledgeIn, shareTemplates } from '../learn/item/template-store.ts';
+import { noteAddressKeys } from '../learn/list/address-keys.ts';
 import { orNothing } from '../model/errors.ts';
 import type { Ending, Rows } from '../model/evidence.ts';
 import { doubt } from '../model/evidence.ts';
@@ -211,6 +212,7 @@ export async function* crawlRows(given: CrawlRecipe, engine: Engine): Rows {
   const { context, options, job } = engine;
   const saved = (options.heal === false ? undefined : engine.recipe.stored<CrawlRecipe>()) ?? given;
   const ready = withEnvironment(saved, context.environment, context.secrets);
+  for (const url of [ready.page, ...(ready.crawl.start ?? [])]) await noteAddressKeys(url, false, context);
   const recipe = job.given ? saved : withoutGivenSecrets(ready, context.secrets);
   const { page, crawl, records } = ready;
   const starts = (await Promise.all([page, ...(crawl.start ?? [])].map((url) => landingOf(url, context)))) as [string];

@@ -32,6 +32,7 @@ function runFor(recipe: CrawlRecipe, options: RecipeOptions, isGiven = false): R
   const { page, crawl } = withEnvironment(recipe, process.env, secrets);
   const urls: [string, ...string[]] = [page, ...(crawl.start ?? [])];
   secrets.addFromUrls([...urls, ...(crawl.sitemaps ?? [])]);
+  if (!isGiven) secrets.addFromPaths(urls);
   const [added, settings] = [isGiven ? checkShape(options) : undefined, settingsOf(checked, recipe)];
   const marks = marksOfJob(settings, checked);
   const identify = (one: AnyRecipe): JobIdentity =>

@@ -130,6 +130,7 @@ export async function discover(source: string, options: DiscoverOptions = {}): P
   const isUrl = /^[a-z][a-z\d+.-]+:\/\//i.test(source.trim());
   const recorded = isUrl ? undefined : await observeFile(source);
   const url = recorded?.url ?? checkUrl(source);
+  secrets.addFromPaths([url]);
   const signal = AbortSignal.any([finished.signal, ...(checked.signal ? [checked.signal] : [])]);
   const context = openContext([url], checked, { secrets, signal, log: maskedLog(checked.log, secrets) });
   context.steps = withEnvironment(checkSteps(checked.steps ?? []), process.env, secrets);

@@ -20,11 +20,15 @@ export interface Grant {
   values: Map<Address, Json>;
 }
 
-/** The credentials that the browser sent with a call. */
-export function grantFrom({ request }: Exchange, places: string[], secrets: Secrets): Grant {
-  const grant: Grant = { cookies: new Cookies(), values: new Map() };
+/** The credentials that the browser sent with a call. Other paths of the site may need other cookies of the sign-in. */
+export function grantFrom(
+  { request, cookieScopes }: Exchange,
+  places: string[],
+  { gate, secrets }: { gate: Gate; secrets: Secrets },
+): Grant {
+  const grant: Grant = { cookies: gate.newCookies(), values: new Map() };
   const { cookie } = request.headers;
-  if (cookie) grant.cookies.adopt(request.url, cookie);
+  if (cookie) grant.cookies.adopt(request.url, cookie, cookieScopes);
   for (const pair of cookie?.split(/;\s*/) ?? []) secrets.add(pair.slice(pair.indexOf('=') + 1));
   for (const at of places) {
     const value = valueAt(request, at);

@@ -6,6 +6,7 @@ import type { Doubt } from '../model/evidence.ts';
 import { asInteger, asText, type Json, numberFrom, stringifyJson } from '../model/json.ts';
 import { getRequest, type HttpRequest } from '../model/observation.ts';
 import { type Address, valueAt, withValue, withValues } from '../model/request-tree.ts';
+import { formatTime } from '../model/time-format.ts';
 import { retargeted } from '../politeness/http-client.ts';
 import type { ClockRule, Copy, Counter, Fresh, Recipe } from '../recipe/schema.ts';
 import { requestOf } from '../recipe/values.ts';
@@ -136,11 +137,13 @@ export function nextPosition(recipe: Recipe, position: Position, page: FetchedPa
     : undefined;
 }
 
-function clockValue({ now: format, ago = 0 }: ClockRule, now: number): Json {
+function clockValue({ now: format, ago = 0, zone }: ClockRule, now: number, sample: Json | undefined): Json {
   const time = now - ago * 1000;
   if (format === 'fractional') return time / 1000;
   if (format === 'milliseconds' || format === 'seconds') return Math.floor(format === 'seconds' ? time / 1000 : time);
-  return new Date(time).toISOString().slice(0, format === 'date' ? 10 : undefined);
+  if (format === 'iso') return new Date(time).toISOString();
+  const text = formatTime(format === 'date' ? '%Y-%m-%d' : format, time, zone);
+  return (typeof sample !== 'string' && numberFrom(text)) || text;
 }
 
 /** Random text of the same form as a sample. */
@@ -151,7 +154,7 @@ export function randomLike(sample: string): string {
 }
 
 function freshValue(rule: Fresh, template: HttpRequest, startedAt: number): Json {
-  if ('now' in rule) return clockValue(rule, rule.once ? startedAt : Date.now());
+  if ('now' in rule) return clockValue(rule, rule.once ? startedAt : Date.now(), valueAt(template, rule.at));
   return randomLike(asText(valueAt(template, rule.at) ?? '0'.repeat(16)));
 }
 

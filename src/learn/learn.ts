@@ -231,7 +231,7 @@ async function learnAddress(url: string, context: Context, choice: Choice): Prom
     background: false,
   });
   context.plainVisit = response;
-  if (payload.data !== undefined) await noteAddressKeys(url, context);
+  await noteAddressKeys(url, payload.data !== undefined, context);
   if (asksForFeatures(url)) return planOfLayer(url, exchangeFor(url), context);
   if (payload.data !== undefined)
     return learnCall(

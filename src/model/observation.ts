@@ -37,6 +37,8 @@ export interface Exchange {
   /** A later one of the user's steps made the same call again. */
   isSuperseded?: boolean;
   response?: HttpResponse;
+  /** The domains and paths of the browser's cookies, which a Cookie header leaves out. */
+  cookieScopes?: CookieScope[];
   /** Why the gate did not let it out. */
   refusal?: string;
   /** The line of robots.txt that was the reason. */
@@ -45,6 +47,13 @@ export interface Exchange {
   isWithheld?: boolean;
   /** Why it got no answer. */
   failure?: string;
+}
+
+export interface CookieScope {
+  name: string;
+  /** With a leading dot, it covers subdomains. */
+  domain: string;
+  path: string;
 }
 
 export type Answered = Exchange & { response: HttpResponse };

@@ -1,6 +1,14 @@
 import { unescape as percentDecode } from 'node:querystring';
+import { groupBy } from './groups.ts';
 import { unusedName } from './names.ts';
-import { holdsSecret, isOnlySecretName, isSecretName, looksRandom, mayNameSecret } from './words/secret-names.ts';
+import {
+  holdsSecret,
+  isOnlySecretName,
+  isSecretName,
+  looksRandom,
+  mayNameSecret,
+  suspectsInPath,
+} from './words/secret-names.ts';
 
 const SHORTEST_MASKED = 6;
 export const MASK = '***';
@@ -33,7 +41,7 @@ export function withoutTokens(url: string): string {
 
 /** Whether an address has lost a secret, and so no longer leads anywhere. */
 export function isMasked(url: string): boolean {
-  return url.includes(`=${MASK}`);
+  return url.includes(`=${MASK}`) || url.includes(`/${MASK}`);
 }
 
 /** The runs of letters and digits in a value: a session may be only one part of it, as in `100:1:4738291056473`. */
@@ -45,6 +53,8 @@ export function piecesOf(text: string): string[] {
 export class Secrets {
   /** Those that the user gave, each with the name of the environment variable that stands for it. */
   readonly given = new Map<string, string>();
+  /** Segments of the user's addresses that may be keys. Messages leave them out until the site has shown that they are none. */
+  readonly suspects = new Set<string>();
   readonly #values = new Set<string>();
   /** The parameters that the user varies, which are therefore data. */
   readonly #inputs = new Set<string>();
@@ -75,6 +85,16 @@ export class Secrets {
       }
     }
     for (const [name, value] of firsts.values()) if (this.#isSecret(name, value)) this.addGiven(value, name);
+  }
+
+  /** Notes the keys in the paths of addresses that the user typed. A segment that only some of them have names a page. */
+  addFromPaths(urls: string[]): void {
+    for (const [origin, own] of groupBy(urls, (url) => new URL(url).origin))
+      for (const value of suspectsInPath(own[0] as string).filter((one) => own.every((url) => url.includes(one)))) {
+        const [, name = ''] = /([^/]+)\/?$/.exec(own[0]?.slice(origin.length).split(value)[0] ?? '') ?? [];
+        if (isOnlySecretName(name) || /^(?:key|token)$/.test(name)) this.addGiven(value, name);
+        else this.suspects.add(value);
+      }
   }
 
   /** Notes what a value has that the same value of another visit lacks. It is a credential, whatever it looks like. */
@@ -127,7 +147,7 @@ export class Secrets {
   /** For a message or a report. */
   mask(text: string): string {
     let masked = maskParameters(text, (name, value) => this.#isSecret(name, value) || this.#isGiven(name, value));
-    for (const value of this.#values) masked = masked.replaceAll(value, MASK);
+    for (const value of [...this.#values, ...this.suspects]) masked = masked.replaceAll(value, MASK);
     return masked;
   }
 
@@ -137,7 +157,10 @@ export class Secrets {
 
   /** For an address in a record. It loses the user's own keys, and nothing for merely looking like one. */
   inRecord(url: string): string {
-    return this.given.size === 0 ? url : maskParameters(url, (name, value) => this.#isGiven(name, value));
+    if (this.given.size === 0) return url;
+    return maskParameters(url, (name, value) => this.#isGiven(name, value)).replace(/(?<=\/)[^/?#.]+/g, (segment) =>
+      this.given.has(segment) && looksRandom(segment) ? MASK : segment,
+    );
   }
 
   #isSecret(name: string, value: string): boolean {

@@ -1,19 +1,19 @@
 import type { CookieJar } from 'tough-cookie';
-import type { HttpResponse } from '../model/observation.ts';
+import type { CookieScope, HttpResponse } from '../model/observation.ts';
 import { onDemand } from '../model/on-demand.ts';
 
 const toughCookie = onDemand<typeof import('tough-cookie')>('tough-cookie');
 
 /** A cookie of Playwright's storage state. */
-export interface StoredCookie {
-  name: string;
+export interface StoredCookie extends CookieScope {
   value: string;
-  domain: string;
-  path: string;
   /** Seconds since 1970; -1 for one that lasts as long as the browser. */
   expires: number;
   secure: boolean;
 }
+
+const lineOf = (pair: string, { domain, path }: Omit<CookieScope, 'name'>, isSecure: boolean): string =>
+  `${pair}; Path=${path}${domain.startsWith('.') ? `; Domain=${domain}` : ''}${isSecure ? '; Secure' : ''}`;
 
 /** Cookies as a browser keeps them, except that none crosses to another port. */
 export class Cookies {
@@ -33,24 +33,27 @@ export class Cookies {
     for (const line of headers['set-cookie']?.split('\n') ?? []) this.#set(line, url);
   }
 
-  /** Takes over the Cookie header that a browser sent to a URL, for that host alone. */
-  adopt(url: string, header: string): void {
-    const secure = url.startsWith('https:') ? '; Secure' : '';
-    for (const pair of header.split(/;\s*/)) this.#set(`${pair}; Path=/${secure}`, url);
+  /** Takes over the Cookie header that a browser sent to a URL. A cookie whose scope is not known is for that host alone. */
+  adopt(url: string, header: string, scopes: CookieScope[] = []): void {
+    const [{ protocol, hostname, pathname }, { domainMatch, pathMatch }] = [new URL(url), toughCookie()];
+    // Of two cookies with one name, a browser sends that with the longer path first.
+    const open = scopes
+      .filter(({ domain, path }) => domainMatch(hostname, domain) && pathMatch(pathname, path))
+      .sort((a, b) => b.path.length - a.path.length);
+    for (const pair of header.split(/;\s*/)) {
+      const at = open.findIndex(({ name }) => pair.startsWith(`${name}=`));
+      const [scope = { domain: hostname, path: '/' }] = at < 0 ? [] : open.splice(at, 1);
+      this.#set(lineOf(pair, scope, protocol === 'https:'), url);
+    }
   }
 
   /** Takes over the cookies of a sign-in. They name no port, so they are bound to the one given. */
   restore(cookies: StoredCookie[], port: string): void {
-    for (const { name, value, domain, path, expires, secure } of cookies) {
+    for (const cookie of cookies) {
+      const { name, value, domain, expires, secure } = cookie;
       const url = `https://${domain.replace(/^\./, '')}/`;
-      const line = [
-        `${name}=${value}`,
-        `Path=${path}`,
-        domain.startsWith('.') && `Domain=${domain}`,
-        secure && 'Secure',
-      ];
       if (expires < 0 || expires * 1000 > Date.now())
-        this.#jarOf(port).setCookieSync(line.filter(Boolean).join('; '), url, { ignoreError: true });
+        this.#jarOf(port).setCookieSync(lineOf(`${name}=${value}`, cookie, secure), url, { ignoreError: true });
     }
   }
 

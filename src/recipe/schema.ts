@@ -8,6 +8,7 @@ import { KINDS } from '../model/kinds.ts';
 import { splitColumns } from '../model/names.ts';
 import { PART_KINDS } from '../model/part-kinds.ts';
 import { parsePath } from '../model/path.ts';
+import { isTimeZone } from '../model/time-format.ts';
 
 export const FORMAT_VERSION = 1;
 
@@ -134,7 +135,13 @@ const copy = z.strictObject({
 });
 const clock = z.strictObject({
   at: place,
-  now: z.enum(['milliseconds', 'seconds', 'fractional', 'iso', 'date']),
+  now: z
+    .string()
+    .regex(
+      /^(?:milliseconds|seconds|fractional|iso|date)$|%/,
+      'must be the name of a format, or have codes such as %Y',
+    ),
+  zone: z.string().refine(isTimeZone, 'is no time zone').optional(),
   ago: z.number().optional(),
   once: z.boolean().optional(),
 });

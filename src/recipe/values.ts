@@ -52,12 +52,14 @@ export function withoutGivenSecrets<T extends { page: string; credentials?: Cred
     // A site must not be able to name a variable, and have its value sent to it by a later run.
     const safe = text.replace(/\$+\{DOWSER_/g, (mark) => `$${mark}`);
     if (within === 'url')
-      return safe.replace(/(?<=[=/])[^&#/?]+/g, (value) =>
-        swap(
-          value,
-          [value, value.replaceAll('+', ' ')].map((one) => percentDecode(one)).find((one) => secrets.given.has(one)),
-        ),
-      );
+      return safe
+        .replace(/(?<=[=/])[^&#/?]+/g, (value) =>
+          swap(
+            value,
+            [value, value.replaceAll('+', ' ')].map((one) => percentDecode(one)).find((one) => secrets.given.has(one)),
+          ),
+        )
+        .replace(/(?<=\/)[^&#/?]{16,}(?=\.[a-z]+(?:[/?#]|$))/g, (stem) => swap(stem));
     if (within === 'text')
       return safe.replace(/^(\w+ (?=\S+$))?(.*)$/s, (whole, scheme = '', value) =>
         secrets.given.has(whole) ? swap(whole) : scheme + swap(value),

@@ -19,6 +19,7 @@ export interface DataSetRecipe {
 export async function recipesFor(url: string, options: ScrapeOptions = {}): Promise<DataSetRecipe[]> {
   const [address, checked, secrets] = [checkUrl(url), checkOptions(options), new Secrets()];
   const { signal = new AbortController().signal } = options;
+  secrets.addFromPaths([address]);
   const context = openContext([address], checked, { secrets, signal, log: maskedLog(options.log, secrets) });
   context.steps = withEnvironment(checkSteps(checked.steps ?? []), process.env, secrets);
   const sets: DataSetRecipe[] = [];

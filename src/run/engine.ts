@@ -97,13 +97,15 @@ export class Engine {
   readonly flaws = new Map<string, Doubt>();
   /** Evidence beside the one that the rows end on. */
   readonly remarks: Evidence[] = [];
+  readonly #url: string | null;
   readonly #finished = new AbortController();
   #context: Context | undefined;
   #checks: Checks | undefined;
   #queue: RunQueue | undefined;
   #downloads: DownloadsBranch | undefined;
 
-  constructor(job: Job, options: RecipeOptions, secrets: Secrets) {
+  constructor(url: string | null, job: Job, options: RecipeOptions, secrets: Secrets) {
+    this.#url = url;
     this.job = job;
     this.options = options;
     this.secrets = secrets;
@@ -119,6 +121,7 @@ export class Engine {
     setMaxListeners(0, this.signal);
     for (const [name, value] of Object.entries(options.headers ?? {})) secrets.addHeader(name, value);
     Object.assign(this.report, {
+      url: url && secrets.mask(url),
       ignoredRobots: options.ignoreRobots ?? [],
       allowPrivate: options.allowPrivate ?? false,
     });
@@ -342,10 +345,10 @@ export class Engine {
       reason: secrets.mask(one.reason),
     }));
     const notHealed = report.notHealed && secrets.mask(report.notHealed);
-    // Learning may have shown that the address holds a key.
+    // Learning may have shown whether the address holds a key.
     Object.assign(report, verdict({ ...report, endings, notHealed }), {
       notHealed,
-      url: report.url && secrets.mask(report.url),
+      url: this.#url && secrets.mask(this.#url),
     });
     if (report.status === 'complete') this.#checks?.noteComplete();
     if (history && !endings.some(({ kind }) => kind === 'stopped' || kind === 'time-limit'))

@@ -31,8 +31,8 @@ export class Run<T extends object = JsonObject> implements AsyncIterable<T> {
   #hasStarted = false;
 
   constructor(url: string | null, job: Job, options: RecipeOptions, secrets: Secrets) {
-    this.engine = new Engine(job, options, secrets);
-    this.report = Object.assign(this.engine.report, { url: url && secrets.mask(url) });
+    this.engine = new Engine(url, job, options, secrets);
+    this.report = this.engine.report;
   }
 
   /** Known from the first record on. It holds no secret. */

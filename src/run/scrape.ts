@@ -171,6 +171,7 @@ export function scrape(url: string | string[], options: ScrapeOptions = {}): Run
   checkExpressions(checkSelection(options), shape);
   checkPurpose(urls, checked);
   secrets.addFromUrls([...urls, ...addressesIn(steps)], Object.keys(checked.each ?? {}));
+  secrets.addFromPaths(urls);
   for (const name of Object.keys(checked.each ? (valueRowsOf(checked.each)[0] ?? {}) : {}))
     pageInput(name, urls[0], steps);
   const [{ want, one, each, area, endpoint }, details, settings] = [

@@ -1,5 +1,6 @@
-import { CONSENT } from '../../model/words/vocabulary.ts';
+import { CONSENT, OFFER, REFUSAL } from '../../model/words/vocabulary.ts';
 import { type Dom, type DomNode, readText } from '../formats/dom.ts';
+import { controlsOf } from './controls.ts';
 
 const MOST_TEXT = 6000;
 
@@ -19,4 +20,11 @@ export function consentOverlays(dom: Dom): DomNode[] {
     if (isNotice && text.length < MOST_TEXT && text.split('\n').length <= 30) overlays.push(node);
   }
   return overlays;
+}
+
+/** The control that refuses a notice, and does nothing else. */
+export function refusalIn(overlay: DomNode): DomNode | undefined {
+  return controlsOf(overlay.dom, (node) => overlay.contains(node)).find(
+    ({ label, spoken }) => REFUSAL.test(label || spoken) && !OFFER.test(label || spoken),
+  )?.node;
 }

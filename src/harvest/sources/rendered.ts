@@ -79,7 +79,7 @@ export async function renderGrant(recipe: Recipe, context: Context): Promise<Gra
     const [list] = hasCalled() ? [] : shownLists(await look(tab), tab.exchanges);
     if (list) await new Explorer(tab, list, context.gate.log).findMove();
     const call = findCall();
-    if (call) return grantFrom(call, places, context.secrets);
+    if (call) return grantFrom(call, places, context);
     throw new DowserError(
       "The recipe's page no longer makes the call that gives the credentials; scrape the page again.",
     );

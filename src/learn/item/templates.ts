@@ -159,7 +159,7 @@ export class Templates {
   async #widen(reader: TemplateReader, sample: PageSample): Promise<boolean> {
     const [{ template }, call] = [reader, callOfSample(sample)];
     if (call && template.credentials)
-      reader.grant = grantFrom(call, Object.keys(template.credentials.send ?? {}), this.#context.secrets);
+      reader.grant = grantFrom(call, Object.keys(template.credentials.send ?? {}), this.#context);
     const varies = [...new Set([...template.varies, ...differingParts(template.page, sample.url)])];
     const fields = template.fields.filter((name) => (sample.records[0]?.[name] ?? '') !== '');
     const hasFewer = fields.length < template.fields.length;
@@ -193,7 +193,7 @@ export class Templates {
         grantFrom(
           call,
           draft.secrets.map(({ at }) => at),
-          secrets,
+          this.#context,
         ),
     );
   }

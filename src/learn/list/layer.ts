@@ -58,7 +58,7 @@ function accessTo(
     grant: grantFrom(
       call,
       secrets.map(({ at }) => at),
-      context.secrets,
+      context,
     ),
   };
 }

@@ -159,7 +159,7 @@ class HttpPlanner {
     const grant = grantFrom(
       exchange,
       secrets.map(({ at }) => at),
-      this.#context.secrets,
+      this.#context,
     );
     grant.cookies.keep(exchange.response);
     const fetcher = new PageFetcher(new Client(this.#context, traced.from?.length ? traced : undefined, grant));

@@ -62,6 +62,19 @@ export function holdsSecret(name: string, value: string): boolean {
   return looksRandom(value) && (words !== 'code' || value.length >= SHORTEST_SECRET_CODE);
 }
 
+/** The segments of a path, less any extension, that could be keys: long and random, where a slug has words. */
+export function suspectsInPath(url: string): string[] {
+  const isSlug = (text: string): boolean =>
+    (text.match(/(?<![^\W_])(?![a-f]+\b)\p{L}?\p{Ll}{2,}(?![^\W_])/gu)?.length ?? 0) > 1;
+  return new URL(url).pathname
+    .split('/')
+    .map((segment) => segment.replace(/\.[a-z]{2,7}$/, ''))
+    .filter((text) => text.length >= SHORTEST_SECRET_CODE && !text.includes('%') && looksOpaque(text) && !isSlug(text));
+}
+
+/** An error about a credential. */
+export const TELLS_OF_KEY = /(?<![a-z])(?:(?:api|access)?key|token|secret|credentials?|unauthori[sz]ed)(?![a-z])/i;
+
 /** A value in a link that makes it good for one visitor or one use. */
 export interface LinkToken {
   value: string;

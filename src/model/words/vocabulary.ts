@@ -98,6 +98,8 @@ export const TO_CART =
 
 export const CONSENT =
   /cookie|consent|gdpr|privacy|tracking|datenschutz|einwillig|confidentialit|privacidad|zgod|samtycke|evästee|куки|согласи|クッキー|쿠키/i;
+/** Where the choice is to consent or to pay, the refusal has one of these. */
+export const OFFER = /subscri|\bpay|\bbuy|abonn|suscri|assin|abbon|prenumer|\p{Sc}/iu;
 /** Labels that get past a consent notice without consenting. */
 export const REFUSAL =
   /reject|declin|deny|refus|disagree|do not (?:accept|agree)|no,? thanks|(?:necessary|essential|required)(?: cookies)? only|only (?:\w+ )?(?:necessary|essential|required)|without (?:accept|agree|consent)|ablehnen|nur (?:\w+ )?(?:notwendig|erforderlich|essen)|sans accepter|rechaz|rejeit|recus|rifiut|solo (?:\w+ )?neces|weiger|alleen noodzakelijk|avvisa|avvis|afvis|neka|endast nödvändig|hylkää|odrzu|odmítn|reddet|отклон|отказ|拒否|拒绝|拒絕|거부/i;

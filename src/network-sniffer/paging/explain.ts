@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { ELEMENT } from '../../extract/formats/dom.ts';
 import { factsOf } from '../../extract/formats/envelope.ts';
 import type { Payload } from '../../extract/formats/payload.ts';
@@ -14,7 +15,7 @@ import { changedLeaves, type Difference, differences, labelOf, leavesOf } from '
 import { leadsTo } from '../../model/urls.ts';
 import { CURSOR_NAME } from '../../model/words/position-names.ts';
 import type { Copy, Counter, Fresh } from '../../recipe/schema.ts';
-import { clockFormatOf, clocksIn } from './clocks.ts';
+import { clockOf, clocksIn } from './clocks.ts';
 
 /** One page of a list: the request for it, and what came back. */
 export interface Sample extends Reading {
@@ -199,7 +200,13 @@ class Explainer {
       (origin) =>
         origin.text === text && text !== '' && at.includes('.') && (!isNumber || this.#moves(origin.rule.from)),
     );
-    if (copies.length === 0 && within.length > 0) return within.flatMap((inner) => this.#accounts(inner));
+    const clock = clockOf(after);
+    const [earlier, later] = [this.#first, this.#second].map(({ request }) =>
+      clocksIn(request, '').find((rule) => rule.at === at),
+    );
+    // The same rule gives both values, so nothing but the time has changed.
+    const isWindow = later !== undefined && later.now !== 'date' && isDeepStrictEqual(earlier, later);
+    if (copies.length === 0 && within.length > 0 && !isWindow) return within.flatMap((inner) => this.#accounts(inner));
     const asCopy = ({ rule }: Origin): Account => ({ set: [{ at, ...rule }] });
     const counter = counterFor(change, this.#first, this.#cumulative);
     const namesAKey = /\bid\b|last|max|min/.test(wordsOf(labelOf(at))) || CURSOR_NAME.test(wordsOf(labelOf(at)));
@@ -207,10 +214,6 @@ class Explainer {
     const beatsCounter = (origin: Origin): boolean =>
       origin.inLastRecord ? namesAKey : origin.isOnward && !origin.rule.part;
     const neighbours = isNumber && copies.length === 0 ? this.#offByOne(text as string) : [];
-    const clock = clockFormatOf(after);
-    const isWindow = [this.#first, this.#second].every(({ request }) =>
-      clocksIn(request, '').some((rule) => rule.at === at && 'ago' in rule && rule.now !== 'date'),
-    );
     const isRandom =
       typeof before === typeof after &&
       /^(?:[\w+/=-]{8,}|0\.\d{6,})$/.test(text ?? '') &&
@@ -226,7 +229,7 @@ class Explainer {
       ...neighbours.filter(() => !namesAKey).map(asCopy),
     ];
     if (accounts.length) return [accounts];
-    if (clock) return [[{ fresh: [{ at, now: clock }] }]];
+    if (clock) return [[{ fresh: [{ at, ...clock }] }]];
     // The start of a window moves with the clock, and the draft gives it its rule.
     if (isWindow) return [[{}]];
     return [

@@ -5,7 +5,7 @@ import type { Json } from '../../model/json.ts';
 import { asInteger, asText } from '../../model/json.ts';
 import { wordsOf } from '../../model/names.ts';
 import type { HttpRequest } from '../../model/observation.ts';
-import { getRequest, operationOf } from '../../model/observation.ts';
+import { getRequest, nameOf, operationOf } from '../../model/observation.ts';
 import type { Address, Difference, Leaf } from '../../model/request-tree.ts';
 import { changedLeaves, differences, labelOf, leavesOf } from '../../model/request-tree.ts';
 import {
@@ -20,6 +20,7 @@ import {
 import { NAMES_OPERATION, NAMES_PAGING } from '../../model/words/request-names.ts';
 import { isSecretName, looksOpaque, looksRandom } from '../../model/words/secret-names.ts';
 import { STANDARD_HEADER } from '../credentials/credential-plan.ts';
+import { isPostbackField } from '../platforms/framing.ts';
 import { distance } from './kinship.ts';
 
 /** What Dowser did to cause a request, and how the list stood. */
@@ -115,6 +116,26 @@ export function carriesPosition(request: HttpRequest, cause: Cause): boolean {
     const number = asInteger(value);
     return (
       (number !== undefined && isPositionNumber(at, number, cause, hasSize)) || isPositionText(at, asText(value), cause)
+    );
+  });
+}
+
+/**
+ * Whether a request goes to the address that delivered the list, with nothing added but a position. A token or a view
+ * state that the page was given may go with it, as may the fields of the form that WebForms has round every page.
+ */
+export function onlyTurns(request: HttpRequest, delivering: HttpRequest, cause: Cause): boolean {
+  if (nameOf({ ...request, method: delivering.method }) !== nameOf(delivering)) return false;
+  const known = new Set(leavesOf(delivering).map(({ at, value }) => `${labelOf(at)}=${asText(value)}`));
+  const leaves = leavesOf({ ...request, headers: {} });
+  const standing = (leaves.some(({ at }) => isPostbackField(labelOf(at))) && cause.standing) || [];
+  return leaves.every(({ at, value }) => {
+    const [label, name, text] = [labelOf(at), nameAt(at), asText(value ?? '')];
+    if (text === '' || known.has(`${label}=${text}`) || standing.includes(label) || isPostbackField(label)) return true;
+    const isSize = SIZE_NAME.test(name) && asInteger(value) === cause.count;
+    const isToken = (isSecretName(name) || text.length >= SHORTEST_STATE) && cause.wasGiven(text);
+    return (
+      (isPositionName(name) && typeof value !== 'boolean') || NAMES_PAGING.test(wordsOf(text)) || isSize || isToken
     );
   });
 }

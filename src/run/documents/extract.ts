@@ -199,6 +199,7 @@ export function extract(sources: Source | Source[], options: ExtractOptions = {}
   secrets.addFromUrls(
     all.map((source) => (source instanceof Document ? source.url : source)).filter((name) => URL.canParse(name)),
   );
+  if (url) secrets.addFromPaths([url]);
   const choice = { ...selection, want: options.want };
   return new Run(
     url,
