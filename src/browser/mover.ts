@@ -26,6 +26,7 @@ import { rank } from '../network-sniffer/ranking/ranking.ts';
 import { couldCarryData } from '../network-sniffer/traffic/kinship.ts';
 import type { Cause } from '../network-sniffer/traffic/read-evidence.ts';
 import {
+  asksOnly,
   carriesPosition,
   changesFrom,
   hintsAtPosition,
@@ -243,6 +244,7 @@ export class Mover {
     const isPlaced =
       carriesPosition(request, cause) &&
       (!isLone(cause.form) ||
+        asksOnly(request, cause) ||
         [page?.request ?? getRequest(cause.pageUrl), ...(listCalls ?? this.#listCalls())].some((call) =>
           onlyTurns(request, call, cause),
         ));

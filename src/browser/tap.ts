@@ -53,6 +53,10 @@ const NOT_WORTH_READING = /^(?:text\/event-stream|multipart\/x-mixed|image\/|vid
 const NO_RECONNECT = 'retry: 86400000\n\n';
 const BLANK_GIF = 'R0lGODlhAQABAIAAAAAAAAAAACH5BAEAAAAALAAAAAABAAEAAAIBRAA7';
 
+/** A browser with tabs asks for the page's icon too, which has no type of its own. */
+const isImage = ({ resourceType, request }: Paused): boolean =>
+  resourceType === 'Image' || (resourceType === 'Other' && /^image\//.test(request.headers.Accept ?? ''));
+
 /**
  * Holds every request of the browser at the gate, and records the traffic. It works on the whole browser because
  * Playwright's route() misses redirect hops and shared workers.
@@ -197,7 +201,7 @@ export class Tap {
   async #onRequest(paused: Paused): Promise<void> {
     const { requestId, resourceType, frameId, request: sent } = paused;
     if (resourceType === 'Document') this.#mainFrame ??= frameId;
-    if (resourceType === 'Image' && !this.isWatched) {
+    if (isImage(paused) && !this.isWatched) {
       // A failed image would make pages swap its address for a placeholder's.
       const responseHeaders = [{ name: 'content-type', value: 'image/gif' }];
       await this.#session.send('Fetch.fulfillRequest', {

@@ -4,6 +4,10 @@
 export const HARMFUL_PATH =
   /\b(?:cart|basket|checkout|purchase|buy|(?:un)?subscribe|newsletter|delete|remove|log ?out|sign ?(?:up|out)|consent)\b/;
 
+// A lone control may send nothing with these in its path, its names or its values.
+export const NAMES_WRITE =
+  /\b(?:save|store|submit|send|confirm|accept\w*|agree\w*|terms|apply|answers?|step|wizard|draft|reserve|register|create)\b/;
+
 // A crawl follows no link to these.
 export const ACTION_PATH =
   /(?:^|\/)(?:log ?(?:out|off)|sign ?out|delete|remove|destroy|unsubscribe|subscribe|checkout|add to (?:cart|basket|wishlist)|(?:cart|basket)\/add|vote|buy)(?:\/|$)/;

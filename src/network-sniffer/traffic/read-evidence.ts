@@ -17,7 +17,7 @@ import {
   PLAIN_OFFSET,
   SIZE_NAME,
 } from '../../model/words/position-names.ts';
-import { NAMES_OPERATION, NAMES_PAGING } from '../../model/words/request-names.ts';
+import { NAMES_OPERATION, NAMES_PAGING, NAMES_WRITE } from '../../model/words/request-names.ts';
 import { isSecretName, looksOpaque, looksRandom } from '../../model/words/secret-names.ts';
 import { STANDARD_HEADER } from '../credentials/credential-plan.ts';
 import { isPostbackField } from '../platforms/framing.ts';
@@ -138,6 +138,19 @@ export function onlyTurns(request: HttpRequest, delivering: HttpRequest, cause: 
       (isPositionName(name) && typeof value !== 'boolean') || NAMES_PAGING.test(wordsOf(text)) || isSize || isToken
     );
   });
+}
+
+/**
+ * Whether a request to another address asks for the page after a full one, and gives nothing. A wizard's list is as
+ * long as it happens to be, and its request has the answers: flags, lists and sentences.
+ */
+export function asksOnly(request: HttpRequest, { count }: Cause): boolean {
+  const isFull = (count >= 10 && count % 5 === 0) || (count >= 16 && count % 4 === 0);
+  const leaves = leavesOf({ ...request, headers: {} });
+  const isAnswer = ({ at, value }: Leaf): boolean =>
+    /^(?:true|on|yes)$|\s/i.test(asText(value)) || /^body\..*\.\d+$|\[\]/.test(at);
+  const words = leaves.map(({ at, value }) => `${nameAt(at)} ${wordsOf(asText(value).slice(0, LONGEST_NAME))}`);
+  return isFull && !leaves.some(isAnswer) && !words.some((some) => NAMES_WRITE.test(some));
 }
 
 /** Whether a request that is not let out might be a pager's all the same. */
