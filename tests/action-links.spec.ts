@@ -87,10 +87,12 @@ const CASES: Record<string, Admin> = {
     row: title,
     own: (p) => link(`/plant/${p.id}/harm`, 'Dileu'),
     options: SIGNED_IN,
+    status: 'partial',
   },
   'an action in one row alone, when signed in': {
     row: (p, n) => title(p) + (n ? '' : link(`/harm/${p.id}`, 'Dileu')),
     options: SIGNED_IN,
+    status: 'partial',
   },
   'a link that is dressed as a button, when signed in': {
     row: title,
@@ -222,4 +224,46 @@ test('a matching page that is named like an action is not left out in silence', 
   });
   expect(await crawled('/docs/*', '/docs/delete')).toMatchObject({ status: 'complete', records: 4 });
   expect(live.log.filter(({ path }) => path === '/logout')).toEqual([]);
+});
+
+test.describe('a crawl that is signed in', () => {
+  const menu = ['/account/harm', '/alerts?harm=0', '/bed/dry', '/bed/wet']
+    .map((href, n) => link(href, `Entry ${n}`))
+    .join('');
+  /** The first eight plants are in a list of two pages, and each bed has one more. */
+  const site: Site = {
+    count: 10,
+    robots: 'Sitemap: /sitemap.xml',
+    answer(q, live) {
+      const { data, origin } = live;
+      const [page, plant] = [q.number('page', 1), plantAt(q, live, '/plant/')];
+      const rows = (some) => `<ul>${some.map((one) => `<li>${title(one)} on ${one.soil}</li>`).join('')}</ul>`;
+      const pager =
+        link('/?page=1', '1') + link('/?page=2', '2') + (page === 1 ? link('/?page=2', 'Next', 'rel="next"') : '');
+      if (q.path === '/')
+        return html(
+          `<nav>${menu}</nav><main>${rows(data.slice(page * 4 - 4, page * 4))}<p class="pager">${pager}</p></main>`,
+        );
+      if (q.path === '/sitemap.xml') return html(`<urlset><url><loc>${origin}/mapped/harm</loc></url></urlset>`);
+      if (q.path.startsWith('/bed/')) return html(rows([data[q.path.endsWith('dry') ? 8 : 9]]));
+      return plant && html(sheet(described(plant)) + link('/', 'Home'));
+    },
+  };
+
+  for (const [include, status, records] of [
+    [undefined, 'partial', 8],
+    [['/plant/*'], 'complete', 8],
+    [['/bed/*'], 'complete', 10],
+  ] as const)
+    test(`with ${include ? `--include ${include}` : 'no --include'} opens only its start page, that one's pager and what a glob covers`, async ({
+      start,
+    }) => {
+      const live = await start(site);
+      const { report } = await drain(crawl(live.url, { match: '/plant/*', delay: 0, include, ...SIGNED_IN }));
+      expect(
+        [report.status, report.records, live.log.filter(({ url }) => url.includes('harm'))],
+        report.reason,
+      ).toEqual([status, records, []]);
+      if (!include) expect(report.reason).toContain("--include '/bed/*'");
+    });
 });

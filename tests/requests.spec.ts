@@ -146,8 +146,6 @@ test.describe('steps that start a session', () => {
 
 test.describe('a crawl of a blog', () => {
   for (const [name, style, most] of [
-    ['with a sitemap leaves its archives out', {}, 145],
-    ['with one listing of all leaves its tags and months out', { hasSitemap: false }, 145],
     ['reads the archives that have more than the sitemap', { isHidden: ({ id }) => id % 7 === 0 }, 300],
     [
       'reads a section that the listing leaves out',
@@ -199,3 +197,19 @@ test('a crawl learns a template for each kind of page that one form of address h
   const saved = await reported(['extract', `${live.url}p/${live.data[5].id}`]);
   expect(saved.records).toMatchObject([{ title: live.data[5].name, date: '2026-01-11' }]);
 });
+
+for (const hasSitemap of [true, false])
+  test(`a crawl ${hasSitemap ? 'with' : 'without'} a sitemap names the --exclude that spares its archives`, async ({
+    start,
+  }) => {
+    const live = await start(archivedBlog({ hasSitemap, isHidden: ({ soil }) => soil === 'loam' }));
+    const command = ['crawl', live.url, '--match', '/post/*'];
+    const whole = await reported(command);
+    const flags = whole.report.advice
+      .match(/--exclude \S+(?=\s)/g)
+      .flatMap((flag) => flag.replaceAll("'", '').split(' '));
+    const spared = await reported([...command, ...flags]);
+    expect([whole.records.length, spared.records, spared.report.advice]).toEqual([120, whole.records, null]);
+    expect(whole.report.requests - spared.report.requests).toBe(Number.parseInt(whole.report.advice, 10));
+    expect(flags).toContain('/tag/**');
+  });

@@ -225,7 +225,7 @@ for (const [name, site] of Object.entries(sessions)) {
 
 for (const command of [
   ['scrape', '--details'],
-  ['crawl', '--match', '/plant/*'],
+  ['crawl', '--match', '/plant/*', '--include', '/plant/*'],
 ]) {
   test(`a private recipe of ${command[0]} holds no hash of a value, and heals by the last run`, async ({ start }) => {
     const live = await start(listed(12));

@@ -21,11 +21,11 @@ import type { TaskSource } from '../run/tasks.ts';
 import { CrawlPages } from '../state/crawl-pages.ts';
 import type { History } from '../state/history.ts';
 import type { Ledger, Task } from '../state/ledger.ts';
-import { Archives } from './archives.ts';
 import { CrawlSource } from './crawl-source.ts';
 import { notePlainHubs, plainHubsIn } from './hubs.ts';
 import type { CrawlAssignment, Link } from './link.ts';
 import { linkTo } from './link.ts';
+import { NeedlessSections } from './needless-sections.ts';
 import { CrawlOutcomes } from './outcomes.ts';
 import { RecentPages } from './recent-pages.ts';
 import { Scope } from './scope.ts';
@@ -53,7 +53,7 @@ class CrawlBranch implements SpreadingBranch {
   readonly #history: History;
   #outcomes: CrawlOutcomes | undefined;
   #recent: RecentPages | undefined;
-  #archives: Archives | undefined;
+  readonly #sections: NeedlessSections;
   #wasStopped = false;
   /** The user's fields that have matched nothing so far. */
   readonly #unmatched: Set<string>;
@@ -62,12 +62,13 @@ class CrawlBranch implements SpreadingBranch {
     this.assignment = assignment;
     this.#saved = saved;
     this.#engine = engine;
+    this.#sections = new NeedlessSections(new Scope(assignment.recipe.crawl, assignment.starts));
     this.#history = engine.history as History;
     this.#unmatched = new Set(neededFieldsOf(saved.records ?? {}));
   }
 
   sourceFor(ledger: Ledger): TaskSource {
-    return this.#recent ?? this.#archives ?? this.#newSource(ledger);
+    return this.#recent ?? this.#newSource(ledger);
   }
 
   #newSource(ledger: Ledger): CrawlSource {
@@ -75,6 +76,12 @@ class CrawlBranch implements SpreadingBranch {
       earlier: async (url) => (this.#engine.shaping.shape.columns ? undefined : this.#history.earlierRecordOf(url)),
       // What was shaped is no longer what the selectors found.
       lastRun: async () => (!this.#engine.job.shape && (await orNothing(earlierRecords(this.#engine)))) || [],
+      onLinks: (task, links) => this.#sections.note(task, links),
+      countKept: (url, rows) =>
+        this.#engine.shaping.trial().add(
+          rows.map((row) => tagged(row, [['_url', url]])),
+          0,
+        ).length,
     });
   }
 
@@ -119,7 +126,10 @@ class CrawlBranch implements SpreadingBranch {
         `the field "${unmatched}" matches nothing on any page; correct it, or end it with "|> optional"`,
       );
     if (misfit) return doubt('fields', `some values did not fit the type asked for and stayed text, such as ${misfit}`);
-    const ending = outcomes.evidence(crawl, this.#archives?.spared);
+    const ending = outcomes.evidence(crawl);
+    const hasSeenAll =
+      ending.kind === 'parts' && !engine.increment && !engine.report.resumedFrom && !engine.options.queue;
+    if (hasSeenAll) engine.report.advice ??= this.#sections.advice ?? null;
     engine.report.limited = ending.kind === 'limit';
     if (ending.kind === 'limit') engine.cut = outcomes.left > 0 ? crawl.maxPages : 'depth';
     return ending.kind === 'limit' ? ending : (spared ?? ending);
@@ -141,21 +151,9 @@ class CrawlBranch implements SpreadingBranch {
       }
       return;
     }
-    // Under a limit, the nearest pages come first, whatever their kind.
-    const isLimited = (recipe.crawl.depth ?? recipe.crawl.maxPages ?? this.assignment.limit) !== undefined;
-    if (options.queue === undefined && !isLimited)
-      this.#archives = new Archives(
-        this.#newSource(ledger),
-        new Scope(recipe.crawl, urls),
-        ledger,
-        this.#engine.secrets,
-      );
-    for await (const tasks of this.#archives?.expand(starts) ?? [starts]) {
-      yield tasks;
-      if (await hasStopped()) return;
-    }
-    const unmet = increment ? [] : await this.#unmet(ledger);
-    if (unmet.length > 0) yield* this.#archives?.release(unmet) ?? [unmet];
+    yield starts;
+    const unmet = increment || (await hasStopped()) ? [] : await this.#unmet(ledger);
+    if (unmet.length > 0) yield unmet;
   }
 
   async #starts(): Promise<Link[]> {
@@ -224,7 +222,8 @@ export async function* crawlRows(given: CrawlRecipe, engine: Engine): Rows {
     recipe: { crawl, records },
     starts,
     heal: options.heal !== false,
-    limit: engine.rowLimit < Infinity ? engine.rowLimit : undefined,
+    // Workers do not know which records the user keeps.
+    limit: engine.rowLimit < Infinity && !(options.queue && engine.shaping.shape.keep) ? engine.rowLimit : undefined,
   };
   const rows = engine.branch(new CrawlBranch(assignment, recipe, engine));
   return yield* engine.increment?.filter(rows, true) ?? rows;

@@ -12,7 +12,7 @@ import { DowserError, isFault } from '../model/errors.ts';
 import { doubt, evidence } from '../model/evidence.ts';
 import { stringifyJson } from '../model/json.ts';
 import type { HttpResponse } from '../model/observation.ts';
-import { recordsIn } from '../model/row.ts';
+import { type Row, recordsIn } from '../model/row.ts';
 import { canonicalUrl, isAbove } from '../model/urls.ts';
 import { isCredentialHeader, tokenIn } from '../model/words/secret-names.ts';
 import { isPermanentRedirect } from '../politeness/status.ts';
@@ -38,6 +38,20 @@ const ENDLESS = 'It is one of an endless run of pages that bring nothing new, su
 /** A page that only led to others. */
 const passed = (notes?: TaskNotes, reason = ''): Result => resultWithout(evidence('passed', reason), notes);
 
+/** What the starting command knows, and a worker does not. */
+interface Hooks extends Pick<ItemSite, 'earlier' | 'lastRun'> {
+  onLinks?(task: Link, links: Link[]): void;
+  /** How many records a page's rows will give. */
+  countKept?(url: string, rows: Row[]): number;
+}
+
+/** A sign-in may be a header, a cookie for a whole domain, or a token in the browser's storage. */
+function signInTest({ gate, hasStorageState, ownHeaders }: Context): (url: string) => boolean {
+  if (!hasStorageState && !ownHeaders.some(isCredentialHeader)) return () => false;
+  const cookies = gate.newCookies();
+  return (url) => url.startsWith(`${gate.start}/`) || cookies.headerFor(url) !== '';
+}
+
 /** Reads a crawl's pages: the record of each that matches, and the links of all. */
 export class CrawlSource implements TaskSource<Link> {
   readonly #assignment: CrawlAssignment;
@@ -51,12 +65,13 @@ export class CrawlSource implements TaskSource<Link> {
   readonly #sessions: LinkSessions;
   readonly #unread: UnreadPages;
   readonly #sisters: SisterHosts;
+  readonly #hooks: Hooks;
 
   constructor(
     assignment: CrawlAssignment,
     context: Context,
     ledger: Ledger,
-    past: Pick<ItemSite, 'earlier' | 'lastRun'> = {},
+    { onLinks, countKept, ...past }: Hooks = {},
   ) {
     const { recipe, starts, heal } = assignment;
     const scope = new Scope(recipe.crawl, starts);
@@ -69,6 +84,7 @@ export class CrawlSource implements TaskSource<Link> {
     });
     // A redirect to another page is queued as a link to it, so that each page is read once, under its own address.
     const mayFollow = (url: string): boolean => /\b(?:log-?in|sign-?in)\b/i.test(url) && scope.follows(url);
+    this.#hooks = { onLinks, countKept };
     this.#assignment = assignment;
     this.#ledger = ledger;
     this.#scope = scope;
@@ -78,12 +94,7 @@ export class CrawlSource implements TaskSource<Link> {
     this.#unread = new UnreadPages(recipe.crawl, scope, ledger, (url) =>
       client.page(url, (target) => scope.allows(target)),
     );
-    this.#links = new LinkGuard(
-      scope,
-      ledger,
-      context.secrets,
-      context.hasStorageState || context.ownHeaders.some(isCredentialHeader),
-    );
+    this.#links = new LinkGuard(scope, ledger, context.secrets, signInTest(context));
     this.#hubs = new HubReader(context, pool, scope, ledger);
     this.#sisters = new SisterHosts(scope, client);
     this.#traps = new TrapGuard(ledger);
@@ -93,11 +104,16 @@ export class CrawlSource implements TaskSource<Link> {
   async read(task: Link, links: Link[]): Promise<Result> {
     const matches = this.#matches(task);
     if (this.#isBeyondDepth(task, matches)) return resultWithout(evidence('cut', ''));
-    return this.#health.watch(task.url, task.tries === 0, () =>
+    const result = await this.#health.watch(task.url, task.tries === 0, () =>
       this.#read(task, matches, links).catch((error: unknown) =>
         error instanceof MovedError ? this.#moved(task, matches, error, links) : Promise.reject(error),
       ),
     );
+    const { onLinks, countKept = () => 1 } = this.#hooks;
+    onLinks?.(task, links);
+    if (this.#assignment.limit !== undefined && result.ending.kind === 'taken')
+      await this.#ledger.count('kept', countKept(task.url, result.rows));
+    return result;
   }
 
   excuse(task: Link, fault: DowserError): Promise<Result | undefined> {
@@ -121,7 +137,7 @@ export class CrawlSource implements TaskSource<Link> {
     ] = [this.#ledger, this.#assignment];
     if (task.depth > depth && !task.isSitemap) return true;
     const isPast =
-      (limit !== undefined && (await ledger.count('taken', 0)) >= limit) ||
+      (limit !== undefined && (await ledger.count('kept', 0)) >= limit) ||
       (maxPages !== undefined && !task.isSitemap && task.tries === 0 && (await ledger.count('pages', 1)) > maxPages);
     if (isPast) await ledger.count('stopped', 1);
     return !isPast;
@@ -177,12 +193,13 @@ export class CrawlSource implements TaskSource<Link> {
     throw fault;
   }
 
-  #tasksFor(urls: string[], from: Link, depth: number): Link[] {
+  /** `isJudged`: the guard has chosen them. */
+  #tasksFor(urls: string[], from: Link, depth: number, isJudged = false): Link[] {
     const family = from.isSitemap ? undefined : familyOf(from.url);
     return urls.flatMap((link) => {
       const whole = canonicalUrl(link, from.url);
       const url = whole && this.#sessions.without(whole);
-      return url && url !== from.url && this.#scope.follows(url) && !isRunaway(url)
+      return url && url !== from.url && this.#scope.follows(url, isJudged) && !isRunaway(url)
         ? { ...linkTo(url, depth), isChained: familyOf(url) === family || undefined }
         : [];
     });
@@ -234,7 +251,7 @@ export class CrawlSource implements TaskSource<Link> {
     const spelt = await this.#sisters.spellingOf(pages, url);
     for (const page of pages)
       for (const next of this.#tasksFor([spelt(page)], { ...task, isSitemap: true }, 1))
-        links.push({ ...next, lastmod: lastmods.get(page) });
+        if (await this.#links.isCovered(next.url)) links.push({ ...next, lastmod: lastmods.get(page) });
     if (links.some((next) => this.#scope.matches(next.url))) await this.#ledger.count('mapped', 1);
     if (depth >= DEEPEST_INDEX && sitemaps.length > 0)
       throw new DowserError(`${url} is an index within ${DEEPEST_INDEX} others; name its sitemaps with --sitemap.`);
@@ -260,7 +277,7 @@ export class CrawlSource implements TaskSource<Link> {
     const size = Math.max(listed, task.onward?.size ?? 0);
     const list = size > 0 ? { size, followsFull: listed === size } : undefined;
     const nextPages = safe.filter((url) => onward.includes(url));
-    for (const next of this.#tasksFor(nextPages, task, task.depth)) links.push({ ...next, onward: list });
+    for (const next of this.#tasksFor(nextPages, task, task.depth, true)) links.push({ ...next, onward: list });
     for (const next of this.#tasksFor(safe, task, task.depth + 1)) links.push({ ...next, isFromHub: true });
     await this.#traps.note(task, { links: links.map((next) => next.url).filter((link) => this.#scope.matches(link)) });
     // A start page may be a sign-in form with links round it, and the crawl then shows whether they lead anywhere.

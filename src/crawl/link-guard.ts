@@ -1,14 +1,14 @@
 // Keeps a crawl from following links that may act, such as a row's "Trash".
 
 import { hash } from 'node:crypto';
-import { isPlainPageLink } from '../extract/controls/pager-links.ts';
-import type { Anchor, LinkPattern, RowLink } from '../extract/controls/row-links.ts';
+import { isPlainPageLink, positionIn, staysOnList } from '../extract/controls/pager-links.ts';
+import type { LinkPattern, RowLink } from '../extract/controls/row-links.ts';
 import { anchorsIn, fitsLinkPattern, PageLinks } from '../extract/controls/row-links.ts';
 import type { Dom, DomNode } from '../extract/formats/dom.ts';
 import { wordsOf } from '../model/names.ts';
 import type { Secrets } from '../model/secrets.ts';
 import { MASK, parametersOf } from '../model/secrets.ts';
-import { formOf, partsOf } from '../model/urls.ts';
+import { formOf } from '../model/urls.ts';
 import { isPositionParameter } from '../model/words/position-names.ts';
 import { ACTION_PATH } from '../model/words/request-names.ts';
 import type { LinkToken } from '../model/words/secret-names.ts';
@@ -23,6 +23,8 @@ export interface Unfollowed {
   reason: string;
   /** Records may be missing for it. */
   isDoubt?: boolean;
+  /** It was left only because the crawl is signed in. */
+  isUncovered?: boolean;
   /** By which its like are known on pages where one stands alone. */
   pattern?: LinkPattern;
 }
@@ -34,6 +36,8 @@ const LEAST_SERIES = 3;
 const TOKEN = 'It carries a one-time token, so it may change something';
 const REPEATED = 'Every row repeats it, so it may act on its row';
 const NAMED = 'Its address names an action';
+const UNCOVERED = 'No glob covers it, and the crawl is signed in.';
+const MOST_LEFT = 10_000;
 const TO_SETTLE = 'if it only reads, give it a --match or --include of its own, and else --exclude it';
 
 /** One link of each kind that was left and that nothing else led to. */
@@ -67,15 +71,6 @@ export function namesAction(address: string): boolean {
   return ACTION_PATH.test([...url.pathname.split('/'), ...[...url.searchParams].flat()].map(wordsOf).join('/'));
 }
 
-function isDressedAsButton({ attribs }: DomNode): boolean {
-  return attribs.role === 'button' || /\b(?:btn|button)\b/.test(wordsOf(attribs.class ?? ''));
-}
-
-/** Whether links that differ from this one only in their numbers are a list's titles. */
-function isLikeTitles(url: string, links: PageLinks): boolean {
-  return links.areTitles({ form: formOf(url), fixed: [...partsOf(url)].filter(([, value]) => !/\d/.test(value)) });
-}
-
 const inDoubt = (url: string, reason: string): Unfollowed => ({
   url,
   reason: `${reason}; ${TO_SETTLE}.`,
@@ -89,11 +84,12 @@ export class LinkGuard {
   readonly #scope: Scope;
   readonly #ledger: Ledger;
   readonly #secrets: Secrets;
-  /** A visitor who is signed in can change much that a stranger cannot, so less is taken on trust. */
-  readonly #isSignedIn: boolean;
+  /** Whether a request to an address would carry the user's sign-in. */
+  readonly #isSignedIn: (url: string) => boolean;
+  readonly #left = new Set<string>();
   readonly #noted = new Set<string>();
 
-  constructor(scope: Scope, ledger: Ledger, secrets: Secrets, isSignedIn: boolean) {
+  constructor(scope: Scope, ledger: Ledger, secrets: Secrets, isSignedIn: (url: string) => boolean) {
     this.#scope = scope;
     this.#ledger = ledger;
     this.#secrets = secrets;
@@ -102,7 +98,8 @@ export class LinkGuard {
 
   /** Those of a page's links that only read. `doms` are what was seen of the page, and `pagers` its next pages. */
   async readOnly(links: string[], doms: Dom[], pagers: string[] = []): Promise<string[]> {
-    const wanted = links.filter((url) => this.#scope.follows(url));
+    const isOfList = this.#pagesOf(doms[0]?.url, pagers);
+    const wanted = links.filter((url) => isOfList(url) || (this.#scope.follows(url) && !this.#left.has(url)));
     // Most pages have only links that have passed before, and judging takes as long as reading the page.
     if ((await this.#ledger.countNew(wanted)) === 0) return wanted;
     const patterns = await patternsIn(this.#ledger);
@@ -112,9 +109,27 @@ export class LinkGuard {
       const isPager = pagers.includes(url) && isPlainPageLink(url);
       const unfollowed = isPager ? undefined : verdicts.has(url) ? verdicts.get(url) : this.#byAddress(url, patterns);
       if (unfollowed) await this.#note(unfollowed, patterns.length);
-      else kept.push(url);
+      else if (isOfList(url) || (await this.isCovered(url))) kept.push(url);
     }
     return kept;
+  }
+
+  /** Whether a page may be asked for with what the request would carry. One that may not is noted. */
+  async isCovered(url: string): Promise<boolean> {
+    if (!this.#isSignedIn(url) || this.#scope.names(url)) return true;
+    const tokens = parametersOf(url).flatMap(([, value]) => (looksRandom(value) ? value : []));
+    if (this.#left.size < MOST_LEFT && this.#left.add(url))
+      await this.#note({ url: tokens.reduce(hidden, url), reason: UNCOVERED, isUncovered: true }, 0);
+    return false;
+  }
+
+  /** Any link may act for a user who is signed in. Beside what a glob covers, the sign-in goes only to a list's other pages. */
+  #pagesOf(page: string | undefined, pagers: string[]): (url: string) => boolean {
+    if (page === undefined || !this.#isSignedIn(page)) return () => false;
+    const numberless = (url: string): string => url.replace(/\d+/g, '');
+    const own = positionIn(page) === undefined ? [] : [page];
+    const forms = [...own, ...pagers.filter((url) => staysOnList(page, url) && isPlainPageLink(url))].map(numberless);
+    return (url) => forms.includes(numberless(url)) && staysOnList(page, url) && this.#scope.follows(url, true);
   }
 
   /** For each link of a page, why it is not followed, or undefined if it is. */
@@ -126,13 +141,7 @@ export class LinkGuard {
     const verdicts = new Map<string, Unfollowed | undefined>();
     for (const anchor of anchors) {
       const { url } = anchor;
-      verdicts.set(
-        url,
-        verdicts.get(url) ??
-          this.#byAddress(url, known) ??
-          this.#unnamedToken(url, dom, links) ??
-          this.#ofLone(anchor, dom, links),
-      );
+      verdicts.set(url, verdicts.get(url) ?? this.#byAddress(url, known) ?? this.#unnamedToken(url, dom));
       // A manual may well have a page about "delete".
       if (this.#isNamedAction(url) && !this.#tokenIn(url) && this.#scope.matches(url) && links.hasSiblings(anchor))
         verdicts.set(url, inDoubt(url, NAMED));
@@ -141,7 +150,7 @@ export class LinkGuard {
       const verdict = this.#ofRow(link);
       if (verdict || this.#scope.singlesOut(link.url, link.own)) verdicts.set(link.url, verdict);
     }
-    const views = repeated.filter(({ url, own }) => url === own && !this.#isSignedIn && this.#scope.matches(url));
+    const views = repeated.filter(({ url, own }) => url === own && !this.#isSignedIn(url) && this.#scope.matches(url));
     for (const [url, verdict] of this.#ofSigned([...links.titled, ...views])) verdicts.set(url, verdict);
     for (const { url } of anchors.filter(({ node }) => isMarkedAsAction(node)))
       verdicts.set(url, {
@@ -161,16 +170,6 @@ export class LinkGuard {
     return namesAction(url) && !this.#scope.singlesOut(url, url.replace(/[^/]*\/?(?:\?.*)?$/, '_'));
   }
 
-  /** For a visitor who is signed in, a link that no glob covers may act even where no row repeats it. */
-  #ofLone(anchor: Anchor, dom: Dom, links: PageLinks): Unfollowed | undefined {
-    const { url, node } = anchor;
-    if (!this.#isSignedIn || this.#scope.names(url) || parametersOf(url).some(isPositionParameter)) return undefined;
-    const subject = links.subjectOf(anchor, dom.url, (one) => this.#scope.matches(one));
-    if (subject && !isLikeTitles(url, links))
-      return { url, reason: 'It names a matching page and is none, so it may act on that.' };
-    return isDressedAsButton(node) ? inDoubt(url, 'It is dressed as a button, so it may act') : undefined;
-  }
-
   #byAddress(url: string, patterns: Unfollowed[]): Unfollowed | undefined {
     const token = this.#tokenIn(url);
     if (token) return { url: hidden(url, token.value), reason: `${TOKEN}.` };
@@ -179,8 +178,8 @@ export class LinkGuard {
     return like && { ...like, url };
   }
 
-  /** A token under a name that says nothing: the page's own hidden one, or for a visitor who is signed in, any. */
-  #unnamedToken(url: string, dom: Dom, links: PageLinks): Unfollowed | undefined {
+  /** The page's own hidden token, under a name that says nothing. */
+  #unnamedToken(url: string, dom: Dom): Unfollowed | undefined {
     const parameters = url.includes('?') ? parametersOf(url) : [];
     const [, token] =
       parameters.find(
@@ -198,13 +197,11 @@ export class LinkGuard {
         (attribs.value ?? attribs.content) === token &&
         /token|csrf|xsrf|nonce/i.test(attribs.name ?? ''),
     );
-    if (isPagesOwn) return { url: hidden(url, token), reason: `${TOKEN}.` };
-    if (!this.#isSignedIn || parameters.length < 2 || this.#scope.names(url)) return undefined;
-    return isLikeTitles(url, links) ? undefined : inDoubt(hidden(url, token), 'It may carry a one-time token');
+    return isPagesOwn ? { url: hidden(url, token), reason: `${TOKEN}.` } : undefined;
   }
 
   #ofRow({ url, own, isUntitled, pattern, namesRow, hasVerb }: RowLink): Unfollowed | undefined {
-    if (url === own) return this.#isSignedIn && !this.#scope.names(url) ? inDoubt(url, REPEATED) : undefined;
+    if (url === own) return undefined;
     const isSamePage = url.split('?')[0] === own.split('?')[0];
     const added = parametersOf(url).filter(([name]) => !parametersOf(own).some(([other]) => other === name));
     // A thread's row links to its later pages too.
@@ -212,14 +209,14 @@ export class LinkGuard {
     if (isLaterPage || this.#scope.singlesOut(url, own)) return undefined;
     // Any other link may be the way to the records, as a meeting's "Minutes" or a section's "See all" is.
     const isOnRecord = this.#scope.matches(own) && (namesRow || hasVerb);
-    if (!isOnRecord && !hasVerb && !this.#isSignedIn) return undefined;
+    if (!isOnRecord && !hasVerb && !this.#isSignedIn(url)) return undefined;
     const verdict =
       isOnRecord && (isSamePage || !this.#scope.matches(url))
         ? { url, reason: `${REPEATED}.` }
         : inDoubt(url, REPEATED);
     // A stranger may find the way on the row's own page instead, which settles the doubt.
     const isKnownElsewhere =
-      (isOnRecord || (this.#isSignedIn && namesRow)) && !(isUntitled && fitsLinkPattern(own, pattern));
+      (isOnRecord || (this.#isSignedIn(url) && namesRow)) && !(isUntitled && fitsLinkPattern(own, pattern));
     // A parameter that names the page it stands on would make a pattern of every page.
     const fixed = pattern.fixed.filter(([at, value]) => at.startsWith('path') || /^\D{0,30}$|^\d$/.test(value));
     return isKnownElsewhere ? { ...verdict, pattern: { ...pattern, fixed } } : verdict;
@@ -247,10 +244,10 @@ export class LinkGuard {
   }
 
   async #note(unfollowed: Unfollowed, count: number): Promise<void> {
-    const { url, pattern, isDoubt } = unfollowed;
+    const { url, pattern, isDoubt, isUncovered } = unfollowed;
     const kind = hash('sha1', pattern ? JSON.stringify(pattern) : kindOf(url), 'base64url').slice(0, 12);
     // A sitemap or a title may have led to the same page.
-    const isOpen = isDoubt === true && (await this.#ledger.countNew([url])) > 0;
+    const isOpen = Boolean(isDoubt ?? isUncovered) && (await this.#ledger.countNew([url])) > 0;
     const name = `${kind} ${isOpen}`;
     const text = JSON.stringify({ ...unfollowed, url: this.#secrets.inRecord(url) });
     // Each is kept, since reaching one of them later says nothing of the others.

@@ -3,7 +3,9 @@
 import type { Fault } from '../model/errors.ts';
 import type { Doubt, Evidence } from '../model/evidence.ts';
 import { doubt, evidence } from '../model/evidence.ts';
+import { groupBy } from '../model/groups.ts';
 import { counted } from '../model/log.ts';
+import { shellWord } from '../model/shell.ts';
 import { formOf } from '../model/urls.ts';
 import type { CrawlSettings } from '../recipe/schema.ts';
 import type { Engine } from '../run/engine.ts';
@@ -17,6 +19,14 @@ const LISTS = { failed: 'failures', gone: 'gone', skipped: 'skipped' } as const;
 const MOST_MISFITS = 20;
 
 const kindOfAddress = (url: string): string => `${familyOf(url)} ${formOf(url)}`;
+
+/** A glob for the largest group of some addresses. */
+function globFor(urls: string[]): string {
+  const paths = urls.map((url) => new URL(url).pathname.replace(/[^/]*\d[^/]*/g, '*'));
+  const groups = groupBy(paths, (path) => path.replace(/(?<=.\/)[^/]+\/?$/, '*'));
+  const [[glob, [path = '', ...others]] = ['', []]] = [...groups].sort(([, a], [, b]) => b.length - a.length);
+  return others.length > 0 ? glob : path;
+}
 
 export class CrawlOutcomes {
   /** Tasks that are still to be done. */
@@ -35,6 +45,8 @@ export class CrawlOutcomes {
   readonly #listingKinds = new Set<string>();
   /** Tasks that are neither done nor to be done. */
   #lost = 0;
+  /** Links that a crawl has left because it is signed in. */
+  #uncovered: string[] = [];
   #firstFault: Fault | undefined;
 
   private constructor(engine: Engine) {
@@ -50,7 +62,9 @@ export class CrawlOutcomes {
     all.#judgeUnread(pages);
     all.left = await ledger.left();
     all.#lost = (await ledger.size()) - all.left - Object.values(all.#counts).reduce((sum, count) => sum + count);
-    for (const { url, reason, isDoubt } of await unreachedIn(ledger))
+    const unreached = await unreachedIn(ledger);
+    all.#uncovered = unreached.flatMap(({ url, isUncovered }) => (isUncovered ? url : []));
+    for (const { url, reason, isDoubt } of unreached)
       all.#note(url, {
         kind: isDoubt ? 'failed' : 'skipped',
         reason: `It was not followed, nor were its like. ${reason}`,
@@ -85,6 +99,11 @@ export class CrawlOutcomes {
         `${counted(failed, 'page')} could not be read, such as ${failure.source}: ${failure.reason}`,
         this.#firstFault,
       );
+    if (this.#uncovered.length > 0 && !(wasStopped && taken > 0))
+      return doubt(
+        'coverage',
+        `a link may act for someone who is signed in, so those that no glob covers were left, such as ${this.#uncovered[0]}; name the ones that lead to records, as in --include ${shellWord(globFor(this.#uncovered))}, or add --include ${shellWord(match[0] ?? '')} if none does`,
+      );
     if (this.left > 0 && !wasStopped) return doubt('stopped', `${counted(this.left, 'page')} had not been visited`);
     if (taken > 0 || mayHaveNone) return undefined;
     const aside = gone + skipped > 0 ? `${gone} more are gone and ${skipped} were skipped, as --report lists; ` : '';
@@ -96,7 +115,7 @@ export class CrawlOutcomes {
   }
 
   /** For a crawl with no shortfall. */
-  evidence({ depth }: CrawlSettings, spared?: string): Evidence {
+  evidence({ depth }: CrawlSettings): Evidence {
     const { taken, passed, gone, skipped, cut } = this.#counts;
     const visited = counted(taken + passed, 'page');
     if (this.left > 0) return evidence('limit', `stopped after ${visited}, as asked`);
@@ -107,12 +126,7 @@ export class CrawlOutcomes {
           'limit',
           `stopped at depth ${depth}, as asked, ${through}, with ${counted(cut, 'page')} left beyond it`,
         )
-      : evidence(
-          'parts',
-          spared
-            ? `links and sitemaps were followed ${through}; ${spared}`
-            : `every link and sitemap was followed, ${through}`,
-        );
+      : evidence('parts', `every link and sitemap was followed, ${through}`);
   }
 
   #note(url: string, { kind, source, reason = '', fault, misfits = [], healing, isListing }: Outcome): void {

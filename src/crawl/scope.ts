@@ -53,10 +53,11 @@ export class Scope {
     return this.#match.some((test) => test(url)) && !this.#exclude.some((test) => test(url));
   }
 
-  follows(address: string): boolean {
+  /** With `isPager`, it need not be among those that the user has included. */
+  follows(address: string, isPager = false): boolean {
     const url = new URL(address);
     if (!this.#isAllowed(url) || address.length > LONGEST_URL || namesFile(address)) return false;
-    return this.#include.length === 0 || [...this.#include, ...this.#match].some((test) => test(url));
+    return isPager || this.#include.length === 0 || [...this.#include, ...this.#match].some((test) => test(url));
   }
 
   /** Whether one of the user's globs covers an address. */

@@ -166,14 +166,6 @@ export class PageLinks {
     });
   }
 
-  /** The address of the thing that a link is about, if it has the id of this page or of a title next to it. */
-  subjectOf(anchor: Anchor, pageUrl: string, isThing: (url: string) => boolean): string | undefined {
-    const parts = [...partsOf(anchor.url).values()];
-    return [pageUrl, ...this.#near(anchor, 3).map(({ url }) => url)].find(
-      (url) => url !== anchor.url && isThing(url) && holdsAny(parts, [lastPartOf(url)]),
-    );
-  }
-
   /** Whether a link is one of several titles in one folder, as the pages of a manual are. */
   hasSiblings({ url }: Anchor): boolean {
     const folder = folderOf(url);
