@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
-import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { gzipSync } from 'node:zlib';
 import { expect } from '@playwright/test';
 import { html, json, redirect, reply, type Site } from '../fixtures/server.ts';
 import { pdf, validated } from '../fixtures/sites/newsroom.ts';
@@ -104,7 +105,7 @@ test('a pattern names the files, a list of links gives lists, and only written r
   expect([noLink.code, noLink.report.reason]).toEqual([3, expect.stringContaining('no record has a link in "title"')]);
 });
 
-test('a file that is there and unchanged is not fetched again; a changed or damaged one is', async ({ start }) => {
+test('a file that is there and unchanged is not fetched again; a changed or missing one is', async ({ start }) => {
   const sent: string[] = [];
   const live = await start(
     library(['/1/r.pdf', '/2/r.pdf', '/3/r.pdf'], (q, { state }) => {
@@ -115,7 +116,7 @@ test('a file that is there and unchanged is not fetched again; a changed or dama
   );
   const first = await download(live.url, '--save-recipe', 'r.yaml');
   live.state.revised = '/2/r.pdf';
-  writeFileSync(here(first.records[2].doc_path), 'damaged');
+  rmSync(here(first.records[2].doc_path));
   sent.length = 0;
   const { records } = await reported(['run', 'r.yaml']);
   expect([sent, records.map(({ doc_path }) => doc_path)]).toEqual([
@@ -230,4 +231,160 @@ test('files and pages behind a sign-in by steps are fetched with its cookie', as
   ]);
   const again = await reported(['run', 'r.yaml'], { DOWSER_PASSWORD: 'opensesame' });
   expect([again.code, again.records], again.stderr).toEqual([0, records]);
+});
+
+const bytesOf = ({ doc_path }) => doc_path && readFileSync(here(doc_path));
+
+test('a file that the user has changed stays, and the new version goes beside it', async ({ start }) => {
+  const live = await start(
+    library(['/r.pdf'], (q, { state }) => validated(q, 'application/pdf', pdf(`version ${state.version}`))),
+  );
+  await download(live.url);
+  writeFileSync(here('out/r.pdf'), 'with my notes');
+  for (const version of [2, 3]) {
+    live.state.version = version;
+    const { records } = await download(live.url);
+    expect([read('out/r.pdf'), bytesOf(records[0]), filesIn('out').length]).toEqual([
+      'with my notes',
+      pdf(`version ${version}`),
+      2,
+    ]);
+  }
+});
+
+test("an error with status 200 replaces none of yesterday's files", async ({ start }) => {
+  const zip = Buffer.concat([Buffer.from('PK\x03\x04\0'), Buffer.alloc(5000, 7)]);
+  const table = `n\n${'1\n'.repeat(3000)}`;
+  const nights = {
+    '/a.docx': [reply('application/octet-stream', zip), reply('text/plain', 'Quota reached')],
+    '/b': [reply('application/zip', zip), reply('application/zip', 'No such archive')],
+    '/c.csv': [reply('text/csv', table), reply('text/csv', 'Try later')],
+    '/d.csv': [reply('text/csv', 'n\n1'), reply('text/plain', '{"message":"expired"}')],
+    '/e.png': [reply('image/png', '\0e'), reply('image/png', '\0placeholder')],
+    '/f.png': [reply('image/png', '\0f'), reply('image/png', '\0placeholder')],
+  };
+  const live = await start(library(Object.keys(nights), (q, { state }) => nights[q.path][state.night ?? 0]));
+  const first = await download(live.url);
+  const before = first.records.map(bytesOf);
+  live.state.night = 1;
+  const { code, report } = await download(live.url);
+  expect([first.code, code, report.failures.length, first.records.map(bytesOf)]).toEqual([0, 3, 5, before]);
+  expect(readdirSync(here('out/.dowser'))).toEqual(['files.jsonl']);
+  expect(bytesOf((await download(live.url, '--accept-count')).records[2]).toString()).toBe('Try later');
+});
+
+test('a validator goes only to the address that gave it', async ({ start }) => {
+  const live = await start(
+    library(['/latest'], (q, { state: { issue = 'may' } }) => {
+      if (q.path === '/latest') return redirect(`/${issue}.csv`);
+      return q.headers['if-none-match'] ? { status: 304 } : reply('text/csv', `issue\n${q.path}`, 200, { etag: '"1"' });
+    }),
+  );
+  await download(live.url);
+  await download(live.url);
+  expect(live.log.slice(-2).map(({ headers }) => headers['if-none-match'])).toEqual([undefined, '"1"']);
+  live.state.issue = 'june';
+  expect(`${bytesOf((await download(live.url)).records[0])}`).toBe('issue\n/june.csv');
+});
+
+test('a coding is undone, unless it is the packing that the name promises, and one that breaks off fails', async ({
+  start,
+}) => {
+  const text = Array.from({ length: 9000 }, (_, n) => Math.sin(n)).join('\n');
+  const packed = gzipSync(text);
+  const bodies = {
+    '/a.csv': packed,
+    '/b.csv.gz': packed,
+    '/c.csv.gz': gzipSync(packed),
+    '/d.csv': packed.subarray(0, 20_000),
+  };
+  const live = await start(
+    library(Object.keys(bodies), (q) => reply('text/csv', bodies[q.path], 200, { 'content-encoding': 'gzip' })),
+  );
+  const { code, records } = await download(live.url);
+  expect([code, records.map(({ doc_sha256 }) => doc_sha256)]).toEqual([
+    3,
+    [sha256(text), sha256(packed), sha256(packed), null],
+  ]);
+});
+
+test('a ZIP with no stated length is taken if it has its end', async ({ start }) => {
+  const stored = `PK\x03\x04${'\0'.repeat(26)}a.pdf%PDF-1.7 %%EOF${'\0'.repeat(3000)}`;
+  const live = await start(
+    library(['/whole.zip', '/cut.zip'], (q, _, raw) =>
+      Boolean(
+        raw.socket.end(
+          `HTTP/1.1 200 OK\r\nconnection: close\r\n\r\n${stored}${q.path === '/whole.zip' ? 'PK\x05\x06' : ''}`,
+        ),
+      ),
+    ),
+  );
+  expect((await download(live.url)).records.map(({ doc_path }) => doc_path)).toEqual(['out/whole.zip', null]);
+});
+
+test('a file is asked for from its page, of which another origin learns only the origin', async ({ start }) => {
+  const live = await start(
+    library(
+      ({ otherOrigin }) => ['/own.pdf', `${otherOrigin}/other.pdf`, '/away.pdf'],
+      (q, { otherOrigin }) =>
+        q.path === '/away.pdf' ? redirect(`${otherOrigin}/there.pdf`) : reply('application/pdf', pdf(q.path)),
+    ),
+  );
+  await download(live.url);
+  const referers = live.log.filter(({ path }) => path.endsWith('.pdf')).map(({ headers }) => headers.referer);
+  expect(referers).toEqual([live.url, `${live.origin}/`, live.url, `${live.origin}/`]);
+});
+
+test('no value is passed over in silence', async ({ start }) => {
+  const asked = ['set.geojson', 'set.7z', 'Old papers/2026', 'a81f'];
+  const live = await start(
+    library(
+      ({ state }) => [...asked, 'n/a', 'On request', ...(state.more ?? [])],
+      (q) => reply('application/octet-stream', `\0${q.path}`),
+    ),
+  );
+  const { code, records, report } = await download(live.url);
+  expect([code, records.filter(({ doc_path }) => doc_path).map(({ doc }) => doc)]).toEqual([0, asked]);
+  expect([report.skipped.map(({ source }) => source), report.reason]).toEqual([
+    ['n/a', 'On request'],
+    expect.stringContaining('"n/a"'),
+  ]);
+  for (const value of ['ftp://127.0.0.1/old.zip', { href: '/x.zip' }]) {
+    live.state.more = [value];
+    expect((await download(live.url)).code).toBe(3);
+  }
+});
+
+test('it is a doubt if no file came, or the same for every link', async ({ start }) => {
+  const [none, same] = [
+    await start(library(['/a.pdf'], () => undefined)),
+    await start(library(['/a.png', '/b.png', '/c.png'], () => reply('image/png', '\0no'))),
+  ];
+  expect([(await download(none.url)).code, (await download(same.url)).code]).toEqual([3, 3]);
+});
+
+test('a name is read as a browser reads it', async ({ start }) => {
+  const names = {
+    'attachment; filename="Plan%20%C3%BCber.pdf"': 'Plan über.pdf',
+    'attachment; filename="=?iso-8859-1?Q?Br=FCcke.pdf?="': 'Brücke.pdf',
+    'filename=Bare.pdf': 'Bare.pdf',
+    'attachment; filename*="UTF-8\'\'%C3%85r.pdf"': 'År.pdf',
+    'attachment; filename="50%fee.pdf"': '50_fee.pdf',
+  };
+  const headers = Object.keys(names);
+  const live = await start(
+    library(
+      headers.map((_, n) => `/get?n=${n}`),
+      (q) => reply('application/pdf', pdf(q.url), 200, { 'content-disposition': headers[q.number('n')] }),
+    ),
+  );
+  expect((await download(live.url)).records.map(({ doc_path }) => doc_path.slice(4))).toEqual(Object.values(names));
+});
+
+test('files get the saved sign-in, though the list needs none', async ({ start }) => {
+  const live = await start(library(['/a.pdf'], (q) => reply('application/pdf', pdf(q.headers.cookie ?? 'sample'))));
+  const cookie = { name: 'pass', value: 'k3j4h5g6f7d8', domain: '127.0.0.1', path: '/', expires: -1, secure: false };
+  writeFileSync(here('in.json'), JSON.stringify({ cookies: [cookie], origins: [] }));
+  const { records } = await download(live.url, '--storage-state', 'in.json');
+  expect(bytesOf(records[0])).toEqual(pdf('pass=k3j4h5g6f7d8'));
 });

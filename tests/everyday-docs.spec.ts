@@ -50,11 +50,8 @@ test('the last 30 days, then what is new', async ({ start }) => {
   );
   expect(live.log.map(({ path }) => path.split('/')[1])).toEqual([
     'robots.txt',
-    'news',
-    'news',
-    'story',
-    'story',
-    'story',
+    ...Array(8).fill('news'),
+    ...Array(3).fill('story'),
   ]);
 });
 

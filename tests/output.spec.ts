@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { PassThrough } from 'node:stream';
 import { DuckDBInstance } from '@duckdb/node-api';
 import { expect } from '@playwright/test';
@@ -92,12 +92,19 @@ test('XLSX keeps ids exact and text as text', async ({ start }) => {
   ]);
   // That reader leaves the format's escapes in a cell's own text, which this one undoes.
   expect((await readSheet(here('out.xlsx')))[1][7]).toBe('é\x01');
-  const { report } = await written(start, `[{"a":"${'x'.repeat(40_000)}"}]`, { output: here('long.xlsx') });
-  expect([report.status, report.reason, existsSync(here('long.xlsx'))]).toEqual([
-    'failed',
+});
+
+test('records that do not fit XLSX are kept as CSV, and the workbook stays', async ({ start }) => {
+  const options = { output: here('long.xlsx') };
+  await written(start, '[{"a":"short"}]', options);
+  const [before, long] = [readFileSync(options.output), 'x'.repeat(40_000)];
+  const { report, outputFile } = await written(start, `[{"a":"${long}"},{"a":"y"}]`, options);
+  expect([report.status, report.reason, outputFile]).toEqual([
+    'partial',
     expect.stringContaining('32767'),
-    false,
+    here('long.partial.csv'),
   ]);
+  expect([readFileSync(outputFile, 'utf8'), readFileSync(options.output)]).toEqual([`a\n${long}\ny\n`, before]);
 });
 
 test('Parquet gives each column a type that holds all its values', async ({ start }) => {
@@ -137,6 +144,7 @@ test('SQLite is upserted by key, and notes the rows that are gone', async ({ sta
 test('GeoJSON finds the coordinates, or is told them', async ({ start }) => {
   const duck = await (await DuckDBInstance.create()).connect();
   const placesIn = async (records: object[], options = {}) => {
+    rmSync(here('out.geojson'), { force: true });
     const { report } = await written(start, JSON.stringify(records), { output: here('out.geojson'), ...options });
     if (report.status !== 'complete') return report.reason;
     const query = "SELECT unnest(json_extract_string(content, '$.features[*].geometry')) FROM read_text($1)";
@@ -170,7 +178,7 @@ test('--append keeps the old rows, in the dialect of their file, and takes new c
     times.push(report.startedAt);
   }
   expect(readFileSync(here('out.csv'), 'utf8')).toBe(
-    `\ufeffscraped_at;Price;note;stock\nyesterday;1,5;"a;b";\n${times[0]};2;;7\n`,
+    `\ufeffscraped_at;Price;note;stock\r\nyesterday;1,5;"a;b";\r\n${times[0]};2;;7\r\n`,
   );
   expect(readFileSync(here('out.jsonl'), 'utf8')).toBe(
     `{"old":true}\n{"scraped_at":"${times[1]}","price":2,"stock":7}\n`,

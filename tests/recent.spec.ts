@@ -1,8 +1,8 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { expect } from '@playwright/test';
 import { readBack } from '../dist/output/read-back.js';
-import { json, type Live, type Site } from '../fixtures/server.ts';
-import { articlesOf, dayOf, news } from '../fixtures/sites/newsroom.ts';
+import { html, json, type Live, reply, type Site } from '../fixtures/server.ts';
+import { articlesOf, dayOf, news, pdf } from '../fixtures/sites/newsroom.ts';
 import { here, NO_BROWSER, read, recordsIn, reported } from './support/command.ts';
 import { test } from './support/scraping.ts';
 
@@ -39,8 +39,8 @@ const inGroups = (all) => [
 
 test.describe('--since', () => {
   for (const [name, arrange, mostPages] of [
-    ['newest first', undefined, 9],
-    ['with old rows pinned on top', pinned, 9],
+    ['newest first', undefined, 13],
+    ['with old rows pinned on top', pinned, 13],
     ['in two groups, each newest first', byTopic(2), 30],
     ['in five groups, each newest first', byTopic(5), 30],
     ['by title', byTitle, 30],
@@ -57,12 +57,66 @@ test.describe('--since', () => {
   test('proves the order on far pages once, and its recipe keeps that', async ({ start }) => {
     const live = await start(news());
     await reported(['scrape', live.url, '--since', '3d', '--save-recipe', 'r.yaml']);
-    expect([read('r.yaml'), live.log.splice(0).at(-2).url]).toEqual([
-      expect.stringContaining('ordered: true'),
-      '/news?page=16',
+    expect([read('r.yaml'), live.log.splice(0).map(({ url }) => url)]).toEqual([
+      expect.stringContaining('ordered: date'),
+      expect.arrayContaining(['/news?page=16', '/news?page=21']),
     ]);
     expect([(await reported(['run', 'r.yaml'])).code, asked(live, '/news')]).toEqual([0, 2]);
   });
+
+  const withGroupAtTheEnd = (all) => all.toSorted((a, b) => Number(a.id % 6 === 0) - Number(b.id % 6 === 0));
+  const failing = (status: number): Site => ({
+    ...feed(),
+    answer: (q, live) =>
+      q.number('page') === 8 && !live.state.hasFailed?.() ? json({}, status) : feed(byTopic(3)).answer(q, live),
+  });
+  const byCursor: Site = {
+    path: '/api',
+    answer(q, live) {
+      const all = byTopic(2)(articlesOf(live));
+      const from = all.findIndex(({ id }) => btoa(`after ${id}`) === q.query.get('cursor')) + 1;
+      const posts = all.slice(from, from + 10);
+      return (
+        q.path === '/api' &&
+        json({ posts, next: all[from + 10] ? `/api?cursor=${btoa(`after ${posts.at(-1).id}`)}` : null })
+      );
+    },
+  };
+  for (const [name, site] of Object.entries({
+    'whose far page is down': failing(503),
+    'whose far page is not found': failing(404),
+    'with a small group at its end': feed(withGroupAtTheEnd),
+    'that only a cursor pages': byCursor,
+  }))
+    test(`proves no order for a list ${name}`, async ({ start }) => {
+      const live = await start(site);
+      live.state.hasFailed = () =>
+        live.log.filter(({ url }) => url.endsWith('page=7')).length > 0 &&
+        live.log.some(({ url }) => url.endsWith('page=3'));
+      const command = ['scrape', live.url, '--since', '3d', '--save-recipe', 'r.yaml', '--retry-for', '0'];
+      const { code, records, stderr } = await reported(command);
+      expect([code, titlesOf(records).sort()], stderr).toEqual([0, titlesOf(recent(live, 3)).sort()]);
+      expect(read('r.yaml')).not.toContain('ordered');
+    });
+
+  test('does not trust the `ordered: true` of 0.2.0', async ({ start }) => {
+    const live = await start(feed(byTopic(2)));
+    await reported(['scrape', live.url, '--since', '3d', '--save-recipe', 'r.yaml']);
+    writeFileSync(here('r.yaml'), `${read('r.yaml')}ordered: true\n`);
+    expect(titlesOf((await reported(['run', 'r.yaml'])).records).sort()).toEqual(titlesOf(recent(live, 3)).sort());
+  });
+
+  const hoursAgo = (hours: number) => new Date(Date.now() - hours * 3_600_000).toISOString().slice(0, 19);
+  for (const [name, more, count] of [
+    ['its twin in UTC', (age) => ({ date_gmt: hoursAgo(age) }), 3],
+    ['the zone that the record names', () => ({ timezone: 'Pacific/Honolulu' }), 3],
+    ['the zone that keeps the record', () => ({}), 4],
+  ] as const)
+    test(`reads a time with no zone by ${name}`, async ({ start }) => {
+      const posts = [1, 5, 11, 13, 15, 40].map((age) => ({ id: age, date: hoursAgo(age + 10), ...more(age) }));
+      const live = await start({ answer: (q) => q.path === '/' && json(posts) });
+      expect((await reported(['scrape', live.url, '--since', '12h'])).records).toEqual(posts.slice(0, count));
+    });
 
   test('reads every group of a list whose pages are linked', async ({ start }) => {
     const live = await start(news({ arrange: byTopic(3) }));
@@ -127,9 +181,11 @@ test.describe('--new-only', () => {
         const live = await start(feed(pinned, (one) => ({ ...one, by: { desk: `Desk ${one.id % 3}` } })));
         const command = ['scrape', live.url, '--type', 'date=date', ...state];
         await reported([...command, '--since', '30d', '-o', `n.${format}`]);
+        // Only a state knows how far back the first run went.
+        const reach = state.length > 0 ? [] : ['--since', '30d'];
         for (const fresh of [3, 3, 15]) {
           live.state.fresh = fresh;
-          const { code, stderr } = await reported([...command, '--new-only', '-o', `n.${format}`]);
+          const { code, stderr } = await reported([...command, '--new-only', ...reach, '-o', `n.${format}`]);
           expect(code, stderr).toBe(0);
         }
         await reported(['scrape', live.url, '--type', 'date=date', '--since', '30d', '-o', `whole.${format}`]);
@@ -141,8 +197,8 @@ test.describe('--new-only', () => {
       });
 
   for (const [name, arrange, shape, mostPages] of [
-    ['by date', undefined, undefined, 2],
-    ['by id, with no date', pinned, ({ date, ...one }) => one, 2],
+    ['by date', undefined, undefined, 3],
+    ['by id, with no date', pinned, ({ date, ...one }) => one, 3],
     ['by title', byTitle, undefined, 22],
     ['in two groups, each newest first', inGroups, undefined, 22],
   ] as const)
@@ -156,6 +212,58 @@ test.describe('--new-only', () => {
       expect([code, titlesOf(records).sort()], stderr).toEqual([0, titlesOf(articlesOf(live).slice(0, 3)).sort()]);
       expect(asked(live, '/api')).toBeLessThanOrEqual(mostPages);
       expect(await reported(command)).toMatchObject({ code: 0, records: [] });
+    });
+
+  for (const [name, total] of [
+    ['a total', true],
+    ['no total', false],
+  ] as const)
+    test(`finds a record that was put far down a list with ${name}, and stops once the counts add up`, async ({
+      start,
+    }) => {
+      const late = { id: 9000, title: 'Late minutes', date: dayOf(22), path: '/story/9000' };
+      const live = await start({
+        path: '/api?page=1',
+        answer(q, live) {
+          const [all, at] = [articlesOf(live).toSpliced(45, 0, ...(live.state.late ?? [])), q.number('page', 1)];
+          return (
+            q.path === '/api' && json({ posts: all.slice(at * 10 - 10, at * 10), ...(total && { total: all.length }) })
+          );
+        },
+      });
+      await reported(['scrape', live.url, '-o', 'n.csv', '--save-recipe', 'r.yaml']);
+      Object.assign(live, { state: { fresh: 1, late: [late] }, log: [] });
+      const { code, report } = await reported(['run', 'r.yaml', '--new-only', '-o', 'n.csv']);
+      expect([code, report.records, (await rowsIn('n.csv')).length]).toEqual([0, 2, 212]);
+      expect(asked(live, '/api')).toBeLessThan(12);
+    });
+
+  for (const [what, flags, path] of [
+    ['page', ['--details', '/story/{id}', '--detail-field', 'heading=h1'], 'heading'],
+    ['file', ['--download', 'path'], 'path_path'],
+  ] as const)
+    test(`asks again for a ${what} that was missing, and writes its record once it has come`, async ({ start }) => {
+      const list = feed((all) => all.slice(0, -150));
+      const live = await start({
+        ...list,
+        answer(q, live) {
+          if (!q.path.startsWith('/story/')) return list.answer(q, live);
+          if (live.state.missing?.includes(q.path)) return;
+          return what === 'page' ? html(`<h1>Text of ${q.path}</h1>`) : reply('application/pdf', pdf(q.path));
+        },
+      });
+      const command = ['scrape', live.url, ...flags, '--new-only', '-o', 'n.csv'];
+      live.state.missing = ['/story/4955', '/story/4950'];
+      await reported(command);
+      const counts = [(await reported(command)).report.records];
+      live.state.missing = ['/story/4950'];
+      counts.push((await reported(command)).report.records, (await reported(command)).report.records);
+      const rows = await rowsIn('n.csv');
+      expect([counts, rows.length, rows.filter((row) => !row[path]).map(({ id }) => id)]).toEqual([
+        [0, 1, 0],
+        60,
+        ['4950'],
+      ]);
     });
 
   test('reads only the pages of new records, and heals nothing for having few', async ({ start }) => {
@@ -197,7 +305,8 @@ test.describe('a crawl', () => {
     expect([second.code, written(), asked(live, '/story')], second.stderr).toEqual([
       0,
       titlesOf(recent(live, 6)).sort(),
-      3,
+      // The two of the day before may be of this day in their own zone.
+      5,
     ]);
     expect((await crawl(live, '--new-only', '--state', 'state')).report).toMatchObject({
       status: 'complete',
@@ -215,6 +324,26 @@ test.describe('a crawl', () => {
       const { code, stderr } = await crawl(live, '--since', '9d');
       expect([code, written()], stderr).toEqual([0, titlesOf(recent(live, 9)).sort()]);
     });
+
+  test('reads a page whose day begins before that of its lastmod', async ({ start }) => {
+    const live = await start(
+      news({
+        sitemap: (all) =>
+          all.map((one) => ({ ...one, date: new Date(Date.parse(one.date) - 7_200_000).toISOString() })),
+      }),
+    );
+    const { code, stderr } = await crawl(live, '--since', dayOf(4));
+    expect([code, written()], stderr).toEqual([0, titlesOf(recent(live, 4)).sort()]);
+  });
+
+  test('counts towards its --limit only the records that --keep leaves', async ({ start }) => {
+    const live = await start(news());
+    await crawl(live, '--keep', 'title=Harbour', '--limit', '4');
+    expect([written().filter((title) => title.includes('Harbour')).length, asked(live, '/story') < 60]).toEqual([
+      4,
+      true,
+    ]);
+  });
 
   test('does not read known pages again where the lists lead to them all', async ({ start }) => {
     const live = await start(news());

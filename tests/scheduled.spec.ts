@@ -117,7 +117,7 @@ test('neither a limited run nor another query is a baseline', async ({ start }) 
   expect((await reported([...NIGHTLY, '--limit', '5'])).report.changes).toMatchObject({ added: 0, removed: 0 });
   expect((await reported(NIGHTLY)).report.changes).toMatchObject({ added: 0, removed: 0 });
   live.data.length = 20;
-  expect((await reported([...NIGHTLY, '--input', 'q=x'])).report).toMatchObject({
+  expect((await reported([...NIGHTLY, '--input', 'q=x', '--accept-count'])).report).toMatchObject({
     status: 'complete',
     changes: { firstRun: true, removed: 0 },
   });

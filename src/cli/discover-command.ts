@@ -2,8 +2,9 @@ import type { Command } from 'commander';
 import type { Discovery } from '../discover/discover.ts';
 import { DowserError } from '../model/errors.ts';
 import type { Step } from '../model/step.ts';
-import { checkDistinct, FileDestination, StreamDestination } from '../output/destination.ts';
+import { checkDistinct, type FileDestination, StreamDestination } from '../output/destination.ts';
 import { printable, withoutCommands } from '../output/printable.ts';
+import { Transaction } from '../output/transaction.ts';
 import { saveRecipe } from '../run/save-recipe.ts';
 import { type Flags, optionsFrom } from './flags.ts';
 import { EXIT, guarded, untilEnter } from './job.ts';
@@ -52,24 +53,27 @@ export function discoverCommand(source: string, flags: DiscoverFlags, steps: Ste
     const { discover } = await import('../discover/discover.ts');
     const names = (Object.keys(EXPORTS) as Export[]).filter((name) => flags[name] !== undefined);
     checkDistinct([source, flags.saveRecipe, ...names.map((name) => flags[name])]);
-    const files = new Map<Export, FileDestination>();
+    const [files, opened] = [new Transaction(), new Map<Export, FileDestination>()];
     try {
-      for (const name of names) files.set(name, await FileDestination.open(flags[name] as string));
+      for (const name of names) opened.set(name, await files.open(flags[name] as string));
       // A place that cannot be written is found before any request.
-      if (flags.saveRecipe !== undefined) await (await FileDestination.open(flags.saveRecipe)).discard();
+      if (flags.saveRecipe !== undefined) await files.open(flags.saveRecipe);
       const options = { ...optionsFrom(flags), steps, log: messages.log, signal };
       const found = await (flags.headed
         ? untilEnter((until) => discover(source, { ...options, until }))
         : discover(source, options));
-      for (const [name, file] of files)
-        messages.log.info(`Wrote ${await file.write(EXPORTS[name](found)).then(() => file.commit())}`);
+      const written: string[] = [];
+      for (const [name, file] of opened)
+        written.push(await file.write(EXPORTS[name](found)).then(() => files.put(file)));
       if (flags.saveRecipe !== undefined && found.recipe)
-        messages.log.info(`Wrote ${await saveRecipe(found.recipe, flags.saveRecipe)}`);
-      await show(found, flags);
+        written.push(await saveRecipe(found.recipe, flags.saveRecipe, files));
+      await files.commit();
+      for (const path of written) messages.log.info(`Wrote ${path}`);
+      if (!written.includes('-')) await show(found, flags);
       if (flags.saveRecipe && !found.recipe) throw whyNoRecipe(found);
       return EXIT.complete;
     } finally {
-      for (const file of files.values()) await file.discard();
+      await files.close();
     }
   });
 }

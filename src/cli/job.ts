@@ -1,10 +1,10 @@
-import { mkdir, readFile, stat } from 'node:fs/promises';
+import { mkdir, readFile } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
 import { asDowserError, isRefusal, UsageError } from '../model/errors.ts';
 import type { Doubt } from '../model/evidence.ts';
 import { doubt } from '../model/evidence.ts';
 import { Secrets } from '../model/secrets.ts';
-import { FileDestination } from '../output/destination.ts';
+import { checkDistinct, holdsData } from '../output/destination.ts';
 import { formatFor } from '../output/formats.ts';
 import type { Delivery, DeliveryOptions } from '../run/deliver.ts';
 import { deliver, writeReport } from '../run/deliver.ts';
@@ -51,9 +51,8 @@ const reportOf = (ending: Doubt): Report => ({
 
 /** A mistyped command may have named any file for its report, but yesterday's report must not stand for today's. */
 async function replaceReport(path: string, ending: Doubt): Promise<void> {
-  const existing = await stat(path).catch(() => undefined);
-  if (existing?.size && !(await readFile(path, 'utf8')).includes('"pagesRendered"')) return;
-  await writeReport(await FileDestination.open(path), reportOf(ending));
+  if ((await holdsData(path)) && !(await readFile(path, 'utf8')).includes('"pagesRendered"')) return;
+  await writeReport(path, reportOf(ending));
 }
 
 /** Ends a command that never became a run. */
@@ -108,6 +107,7 @@ export function carryOut(
         [flags.output, flags.report, ...(flags.changes ?? [])].some((path) => path && resolve(path) === resolve(one)),
     );
     if (input) throw new UsageError(`${input} is what the run reads; write to another file.`);
+    checkDistinct([flags.output ?? '-', flags.report, flags.saveRecipe, ...(flags.changes ?? [])]);
     const run = await start({
       ...optionsFrom(flags),
       log: messages.log,

@@ -2,7 +2,6 @@ import { join, parse } from 'node:path';
 import { run } from '../index.ts';
 import { UsageError } from '../model/errors.ts';
 import { counted } from '../model/log.ts';
-import { FileDestination } from '../output/destination.ts';
 import { formatFor } from '../output/formats.ts';
 import { isShared } from '../output/read-back.ts';
 import { MemoryPaceStore } from '../politeness/pace.ts';
@@ -94,7 +93,7 @@ export async function runCommand(files: string[], flags: Flags): Promise<number>
 }
 
 async function concludeTable(report: Report, codes: number[], flags: Flags): Promise<number> {
-  if (flags.report !== undefined) await writeReport(await FileDestination.open(flags.report), report);
+  if (flags.report !== undefined) await writeReport(flags.report, report);
   if (report.status === 'complete') {
     new Messages(flags).log.info(
       `${flags.output} has ${counted(report.records, 'record')} from these ${codes.length} recipes`,

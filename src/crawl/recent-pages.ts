@@ -8,7 +8,7 @@ import { evidence } from '../model/evidence.ts';
 import { counted } from '../model/log.ts';
 import type { Engine } from '../run/engine.ts';
 import type { Increment } from '../run/recent/increment.ts';
-import { isBefore } from '../run/recent/since.ts';
+import { wasChangedBefore } from '../run/recent/since.ts';
 import type { TaskSource } from '../run/tasks.ts';
 import { resultWithout } from '../run/tasks.ts';
 import type { Ledger, Result } from '../state/ledger.ts';
@@ -114,8 +114,11 @@ export class RecentPages implements TaskSource<RecentLink> {
 
   async #recall(): Promise<void> {
     const { history, secrets } = this.#engine;
-    for await (const urls of (this.#increment.isNewOnly && history?.earlierAddresses()) || [])
-      for (const url of urls) this.#known.add(url);
+    const lacking = new Set<string>();
+    for await (const record of (this.#increment.isNewOnly && history?.earlier()) || [])
+      if (typeof record._url === 'string')
+        (this.#increment.gaps.in(record) > 0 ? lacking : this.#known).add(record._url);
+    for (const url of lacking) this.#known.delete(url);
     for (const text of (await this.#ledger.notes(NOTES)).values())
       for (const one of JSON.parse(secrets.unsealed(text)) as Held[])
         if (one.why !== 'mapped' || !this.#held.has(one.link.id)) this.#held.set(one.link.id, one);
@@ -184,8 +187,8 @@ export class RecentPages implements TaskSource<RecentLink> {
   }
 
   #holdFor({ url, lastmod, isSitemap }: Link, isNeedless: boolean): Hold | undefined {
-    const [from, changed] = [this.#increment.since?.from, lastmod && dateWithin(lastmod)];
-    const isOld = Boolean(from && changed && isBefore(changed, from));
+    const [{ since }, changed] = [this.#increment, lastmod && dateWithin(lastmod)];
+    const isOld = Boolean(since && changed && wasChangedBefore(changed, since));
     const holds: [Hold, boolean][] = [
       ['known', this.#isKnown(url)],
       ['old', isOld && !isSitemap && this.#scope.matches(url)],

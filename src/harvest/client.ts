@@ -19,7 +19,8 @@ import type { Context } from './context.ts';
 import type { Grant } from './credentials.ts';
 import { fetchGrant } from './credentials.ts';
 
-export interface RequestOptions extends Pick<SendOptions, 'mostRetries' | 'followRedirects' | 'receive'> {
+export interface RequestOptions
+  extends Pick<SendOptions, 'mostRetries' | 'followRedirects' | 'receive' | 'validatorsFor'> {
   /** The origin that the credentials belong to. With none, only cookies are sent. */
   origin?: string;
   /** Whether the request takes the credential of a place. Default: all. */
@@ -51,14 +52,6 @@ export class MovedError extends DowserError {
 export function itemError(method: string, response: HttpResponse): DowserError {
   const [error, { status }] = [statusError(method, response), response];
   return status === 404 || status === 410 ? new DowserError(error.message, { kind: 'gone', status }) : error;
-}
-
-/** A request that asks only for what has changed since an answer with these headers. */
-export function conditional(request: HttpRequest, { headers }: Pick<HttpResponse, 'headers'>): HttpRequest {
-  const { etag, 'last-modified': date = '' } = headers;
-  const condition: Record<string, string> = etag ? { 'if-none-match': etag } : { 'if-modified-since': date };
-  // With no word on caching, fetch adds "no-cache", to which Express never answers 304.
-  return { ...request, headers: { ...request.headers, ...condition, 'cache-control': 'max-age=0' } };
 }
 
 function unchanged(earlier: HttpResponse, { url, headers, encoding }: HttpResponse): HttpResponse {
@@ -147,8 +140,12 @@ export class Client {
     const cache = isCached && request.method === 'GET' ? this.#pages : undefined;
     const earlier =
       request.method === 'GET' ? (options.earlier ?? cache?.validated(nameInState(request.url), '')) : undefined;
-    const sending = { cookies, secretBody, mostRetries, followRedirects, receive };
-    const answer = await send(this.gate, earlier ? conditional(request, earlier) : request, sending);
+    // A clock or a token in the query may have changed since, and the state keeps no token.
+    const isOfEarlier = (url: string, isFirst: boolean): boolean =>
+      url === earlier?.url || (isFirst && url.split('?')[0] === earlier?.url.split('?')[0]);
+    const { validatorsFor = (url, isFirst) => (isOfEarlier(url, isFirst) ? earlier?.headers : undefined) } = options;
+    const sending = { cookies, secretBody, mostRetries, followRedirects, receive, validatorsFor };
+    const answer = await send(this.gate, request, sending);
     const response = earlier && answer.status === 304 ? unchanged(earlier, answer) : answer;
     if (response.status === 200 && (response.headers.etag ?? response.headers['last-modified']))
       cache?.keep(nameInState(request.url), '', 0, { position: '', response });

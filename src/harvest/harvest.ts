@@ -11,7 +11,7 @@ import type { Recipe } from '../recipe/schema.ts';
 import { Client } from './client.ts';
 import type { Context } from './context.ts';
 import { nextStep } from './next-step.ts';
-import type { ListSource, PageFacts } from './page.ts';
+import type { FarPage, ListSource, PageFacts } from './page.ts';
 import { Pass } from './pass.ts';
 import type { Position } from './position.ts';
 import { PageFetcher } from './sources/fetcher.ts';
@@ -68,23 +68,36 @@ export async function sourceFor(
 }
 
 /** Gets each page's new rows, and gives evidence once the pages that follow have nothing that is wanted. */
-export type EarlyEnd = (rows: Row[], later: LaterPages) => Promise<Evidence | undefined>;
-/** The pages at twice, four times, eight times the present one's number. Undefined comes once if none can be asked for. */
-export type LaterPages = AsyncIterable<Row[] | undefined>;
+export type EarlyEnd = (rows: Row[], rest: RestOfList) => Promise<Evidence | undefined>;
 
-async function* laterPages(source: ListSource, seen: Pass, facts: PageFacts): LaterPages {
-  if (facts.kind !== 'fetched' || !source.peek) return yield undefined;
-  const met = new Set<string>();
-  for (let number = (facts.position.page + 1) * 2; ; number *= 2) {
-    const rows = await source.peek(seen, facts, number - 1);
-    if (!rows) return yield undefined;
-    // Past its end, a list may give its first or last page again.
-    const identities = identify(rows, seen.tally.key);
-    const fresh = rows.filter((row, at) => !met.has(identities[at] as string) && seen.holdsNew([row]));
-    if (fresh.length === 0) return;
-    for (const identity of identities) met.add(identity);
-    yield fresh;
-  }
+/** What is known of a list beyond the page in hand. Pages count from 0. */
+export interface RestOfList {
+  page: number;
+  size: number;
+  /** The site's count of the rows, and the last page by its counts. */
+  total: number | undefined;
+  lastPage: number | undefined;
+  /** Undefined if the page fails, or cannot be asked for. Past its end, a list may give an earlier page again, which has no rows here. */
+  peek(page: number): Promise<FarPage | undefined>;
+}
+
+function restOf(source: ListSource, seen: Pass, facts: PageFacts): RestOfList {
+  const [{ fullSize: size }, total, { pageCount }] = [seen, seen.total.value, seen.marks];
+  const pages = pageCount ?? (total === undefined ? undefined : Math.ceil(total / size));
+  const met = new Map<string, number>();
+  return {
+    page: facts.kind === 'fetched' ? facts.position.page : 0,
+    size,
+    total,
+    lastPage: pages && pages - 1,
+    async peek(page) {
+      const far = facts.kind === 'fetched' ? await source.peek?.(facts, page) : undefined;
+      if (!far?.rows.length) return far;
+      const print = identify(far.rows, seen.tally.key).join();
+      if (!met.has(print)) met.set(print, page);
+      return met.get(print) === page && seen.holdsNew(far.rows) ? far : { rows: [] };
+    },
+  };
 }
 
 /** The rows of a list, each once, and how it ended. */
@@ -94,8 +107,7 @@ export async function* harvest(source: ListSource, first: Pass, log: Log, earlyE
   for (;;) {
     const page = await source.read(seen, at);
     const rows = seen.add(page);
-    const enough =
-      page.rows && seen === first ? await earlyEnd?.(rows, laterPages(source, seen, page.facts)) : undefined;
+    const enough = page.rows && seen === first ? await earlyEnd?.(rows, restOf(source, seen, page.facts)) : undefined;
     if (page.rows) yield rows;
     const step = nextStep(seen, page.facts, enough);
     if (step.do === 'stop') return step.ending;

@@ -25,6 +25,14 @@ export interface Marks {
   envelope: Fact[];
 }
 
+export interface FarPage {
+  rows: Row[];
+  /** Whether another page follows, if it says. */
+  goesOn?: boolean;
+  /** It has no rows because it answered as a page past the end may, or one past a cap. */
+  isRefused?: boolean;
+}
+
 /** A page came over HTTP. */
 export interface FetchedFacts {
   kind: 'fetched';
@@ -104,8 +112,8 @@ export interface ListSource {
   readonly opening?: ListView;
   /** The page at a position; with none, the first, or whichever the browser shows next. */
   read(seen: Pass, at?: Position): Promise<Page>;
-  /** The rows of a later page, counted from 0, out of turn. None past the end; undefined if pages cannot be skipped. */
-  peek?(seen: Pass, from: FetchedFacts, page: number): Promise<Row[] | undefined>;
+  /** A page further down, out of turn. Undefined if it fails, or cannot be asked for. */
+  peek?(from: FetchedFacts, page: number): Promise<FarPage | undefined>;
 }
 
 export function marksOf({ paging, total, records }: Recipe, payload: Payload, dom?: Dom): Marks {

@@ -28,7 +28,7 @@ export const ACCEPTABLE = ['total', 'more', 'cap', 'pager', 'shifting', 'coverag
 export type AcceptableKind = (typeof ACCEPTABLE)[number];
 
 export type DoubtKind =
-  AcceptableKind | 'fault' | 'tasks' | 'inputs' | 'fields' | 'encoding' | 'history' | 'time-limit' | 'stopped';
+  AcceptableKind | 'fault' | 'tasks' | 'inputs' | 'fields' | 'encoding' | 'history' | 'file' | 'time-limit' | 'stopped';
 
 export interface Evidence {
   isEnd: true;

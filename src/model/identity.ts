@@ -15,12 +15,12 @@ const LEAST_DISTINCT = 0.98;
 
 /** Tested against a name's words, the likeliest first. */
 const ID_NAMES = [/^id$/, /^(?:uu|gu|u|object ?)id$/, /^(?:pk|sku|key)$/];
-const WEAK_NAME = /^(?:title|name|label|headline|date)$/;
+const ADDRESS_NAME = /^(?:url|link|href|permalink|slug|isbn|doi)$/;
 const KEY_NAMES = [
   ...ID_NAMES,
-  /^(?:url|link|href|permalink|slug|isbn|doi)$/,
+  ADDRESS_NAME,
   /\b(?:id|uuid|guid|objectid|sku|code|ref|reference|number|nr|url)$/,
-  WEAK_NAME,
+  /^(?:title|name|label|headline|date)$/,
 ];
 const TITLE_FIELDS = ['title', 'name', 'label', 'headline'];
 
@@ -75,6 +75,47 @@ export function keyValues(record: JsonObject, fields: string[]): Json[] | undefi
   return values.every((value): value is Json => isScalar(value) && value !== null && value !== '') ? values : undefined;
 }
 
+export interface Tracking {
+  /** The key that the user gave. */
+  key?: string[];
+  /** Dotted names, in which `*` stands for anything. A field's members are ignored with it. */
+  ignore?: string[];
+  /** The field to try first, where the key is inferred. */
+  likelyKey?: string;
+}
+
+/** How a run's rows are known among earlier ones. */
+export interface Recognition extends Tracking {
+  /** The columns to compare. Default: all, or with `isPartial` those that both sides have. */
+  names?: string[];
+  isPartial?: boolean;
+  /** The earlier rows are a table's, which a spreadsheet may have saved. */
+  isTable?: boolean;
+  /** An earlier row that is paired will be lost, where it would otherwise be kept. */
+  isArchive?: boolean;
+  /** Several earlier rows may stand for one of the list's. */
+  hasGroups?: boolean;
+  /** The column that says when a record appeared. */
+  date?: string;
+  /** The key that an earlier run inferred. */
+  settled?: string[];
+  /** Fields that are part of the key whatever else is, such as a sweep's inputs. */
+  within?: string[];
+  /** Which earlier rows may be paired at all. */
+  mayReplace?(record: JsonObject): boolean;
+}
+
+/** Records that can be read more than once. */
+export type Records = () => AsyncIterable<JsonObject> | Iterable<JsonObject>;
+
+export interface Paired {
+  /** For each of the run's rows, the index of the earlier one that it is, or -1. */
+  readonly pairs: number[];
+  isPaired(earlier: number): boolean;
+}
+
+export type Pairing = (earlier: Records, now: Records, how: Recognition) => Promise<Paired>;
+
 export interface KeyNeeds {
   /** Records will be dropped by it, so it must be named like an id and never be shared by two that differ. */
   isStrict?: boolean;
@@ -84,8 +125,12 @@ export interface KeyNeeds {
   others?: JsonObject[];
 }
 
-/** Whether a key is only a title or a date, which nothing keeps a later record from having too. */
-export const isWeakKey = (fields: string[]): boolean => WEAK_NAME.test(wordsOf(fields.at(-1) ?? ''));
+/** What a key's name says: that it is the record's own id, that it names some one thing, or neither. */
+export function keyGrade(fields: string[]): 'id' | 'thing' | 'other' {
+  const words = wordsOf(fields.at(-1) ?? '');
+  if (/^(?:id|(?:uu|gu|u|object ?)id|pk)$/.test(words)) return 'id';
+  return [...ID_NAMES, ADDRESS_NAME].some((pattern) => pattern.test(words)) ? 'thing' : 'other';
+}
 
 /** The fields that tell these records apart; undefined if only their whole content does. */
 export function inferKey(records: JsonObject[], { isStrict, hint, others = [] }: KeyNeeds = {}): string[] | undefined {
@@ -111,7 +156,7 @@ export function inferKey(records: JsonObject[], { isStrict, hint, others = [] }:
 }
 
 /**
- * A record's identity from one run to the next. It is the same for the record as a table holds it, flat and all text.
+ * A record's name in SQLite and among changes. It is the same for the record as a table holds it, flat and all text.
  * SQLite outputs store it, so it may never change.
  */
 export function keyText(

@@ -4,6 +4,14 @@ import type { Destination } from './destination.ts';
 import { printable } from './printable.ts';
 import type { Table } from './table.ts';
 
+export interface Dialect {
+  delimiter: string;
+  lineEnd: string;
+  hasMark: boolean;
+}
+
+export const PLAIN_CSV: Dialect = { delimiter: ',', lineEnd: '\n', hasMark: false };
+
 const FORMULA = /^(?:[\t\r]|\s*[=+\-@＝＋－＠])/;
 /** A sign before digits in any grouping, with an exponent, a percent sign or a currency's; or the dash of an empty cell. */
 const PLAIN_NUMBER =
@@ -19,11 +27,12 @@ export function fromCell(cell: string): string {
   return cell.startsWith("'") && asCell(cell.slice(1)) === cell ? cell.slice(1) : cell;
 }
 
-export function writeRows(to: Destination, rows: string[][], delimiter = ','): Promise<void> {
+export function writeRows(to: Destination, rows: string[][], { delimiter, lineEnd } = PLAIN_CSV): Promise<void> {
   // Readers skip a blank line, and some split a line at a semicolon or a lone carriage return.
   const text = stringify(rows, {
     delimiter,
-    quoted_match: rows[0]?.length === 1 ? /[;\r\t]|^$/ : /[;\r\t]/,
+    record_delimiter: lineEnd,
+    quoted_match: rows[0]?.length === 1 ? /[;\r\n\t]|^$/ : /[;\r\n\t]/,
     quoted_empty: rows[0]?.length === 1 || undefined,
   });
   return to.write(to.isTerminal ? printable(text, '\n') : text);

@@ -1,17 +1,33 @@
 import { randomBytes } from 'node:crypto';
-import { access, constants, type FileHandle, open, readdir, realpath, rename, rm, stat } from 'node:fs/promises';
+import { access, constants, open, readdir, realpath, rename, rm, stat } from 'node:fs/promises';
 import { basename, dirname, extname, join, resolve as resolvePath } from 'node:path';
 import type { Writable } from 'node:stream';
 import { codeOf, UsageError } from '../model/errors.ts';
 import { describeFileError } from './file-errors.ts';
+import { withoutCommands } from './printable.ts';
+
+interface Handle {
+  appendFile(content: string | Uint8Array): Promise<void>;
+  sync(): Promise<void>;
+  close(): Promise<void>;
+}
 
 const CHUNK = 64 * 1024;
 
 /** Where a finished file goes: `over` the old one; `beside` it, if there is one; or `aside`, even if there is none. */
 export type Placing = 'over' | 'beside' | 'aside';
 
+/** A finished file's way from its temporary name to its own. */
+export interface Move {
+  from: string;
+  to: string;
+}
+
+/** `-` is standard output. */
+export const isDevice = (path: string): boolean => path === '-' || /^\/dev\/(?!shm\/)/.test(path);
+
 export async function holdsData(path: string): Promise<boolean> {
-  const existing = await stat(path).catch(() => undefined);
+  const existing = isDevice(path) ? undefined : await stat(path).catch(() => undefined);
   return existing?.isFile() === true && existing.size > 0;
 }
 
@@ -30,7 +46,7 @@ export function markedName(path: string, mark: string): string {
 async function removeLeftovers(folder: string, prefix: string): Promise<void> {
   for (const name of await readdir(folder).catch(() => [])) {
     const owner =
-      name.startsWith(prefix) && /^(\d+)-[\da-f]{8}\.tmp(?:-journal)?$/.exec(name.slice(prefix.length))?.[1];
+      name.startsWith(prefix) && /^(\d+)-[\da-f]{8}\.tmp(?:-journal|-old)?$/.exec(name.slice(prefix.length))?.[1];
     try {
       if (owner) process.kill(Number(owner), 0);
     } catch (error) {
@@ -42,6 +58,7 @@ async function removeLeftovers(folder: string, prefix: string): Promise<void> {
 export function checkDistinct(paths: (string | undefined)[]): void {
   const whole = paths.map((path) => path && resolvePath(path));
   const twice = paths.find((path, index) => path && whole.indexOf(whole[index]) < index);
+  if (twice === '-') throw new UsageError('Only one thing can go to standard output; give the records a file with -o.');
   if (twice) throw new UsageError(`${twice} is named for two different things; give each a file of its own.`);
 }
 
@@ -101,15 +118,26 @@ export class StreamDestination extends Destination {
   }
 }
 
+/** Standard output, as a file that is never closed. */
+const standardOutput = (): Handle => {
+  const stream = new StreamDestination(process.stdout);
+  const plain = (text: string): string => (process.env.GITHUB_ACTIONS ? withoutCommands(text) : text);
+  return {
+    appendFile: (content) => stream.writeBytes(typeof content === 'string' ? Buffer.from(plain(content)) : content),
+    sync: async () => undefined,
+    close: async () => undefined,
+  };
+};
+
 /** A file that is written under another name, and takes its own only when it is committed. */
 export class FileDestination extends Destination {
-  readonly #given: string;
+  #given: string;
   readonly #target: string;
-  readonly #handle: FileHandle;
+  readonly #handle: Handle;
   /** Undefined for a device or a pipe, which is written directly. */
   readonly #temporary: string | undefined;
 
-  private constructor(given: string, target: string, handle: FileHandle, temporary?: string) {
+  private constructor(given: string, target: string, handle: Handle, temporary?: string) {
     super();
     this.#given = given;
     this.#target = target;
@@ -118,6 +146,7 @@ export class FileDestination extends Destination {
   }
 
   static async open(path: string, mode?: number): Promise<FileDestination> {
+    if (path === '-') return new FileDestination(path, path, standardOutput());
     try {
       const existing = await stat(path).catch(() => undefined);
       if (existing?.isDirectory() || /[/\\]$|^$/.test(path)) throw new Error('it is a folder');
@@ -136,11 +165,10 @@ export class FileDestination extends Destination {
     }
   }
 
-  /** Of a file that recipes share, each that falls short has a partial one of its own. Nothing may have been written yet. */
-  async forRecipe(name: string | undefined): Promise<FileDestination> {
-    if (name === undefined) return this;
-    await this.discard();
-    return FileDestination.open(markedName(this.#given, name));
+  /** Of a file that recipes share, each that falls short has a partial one of its own. */
+  forRecipe(name: string | undefined): FileDestination {
+    if (name !== undefined && this.#temporary) this.#given = markedName(this.#given, name);
+    return this;
   }
 
   /** Where it is until it is committed, for a writer that opens it itself. */
@@ -152,19 +180,22 @@ export class FileDestination extends Destination {
     return this.#handle.appendFile(content);
   }
 
-  /** Puts the file in a place that was not known when it was opened. */
-  async commitAs(path: string): Promise<void> {
-    await this.#finish();
-    await rename(this.workingPath, path);
+  /** Finishes the file, and gives the path that it is to have and the move that takes it there. */
+  async stage(placing: Placing = 'over'): Promise<{ path: string; move?: Move }> {
+    await this.flush();
+    if (this.#temporary) await this.#handle.sync();
+    await this.#handle.close();
+    if (!this.#temporary) return { path: this.#given };
+    const goesAside = placing === 'aside' || (placing === 'beside' && (await holdsData(this.#target)));
+    const path = goesAside ? partialName(this.#given) : this.#given;
+    return { path, move: { from: this.#temporary, to: goesAside ? path : this.#target } };
   }
 
-  /** Puts the file in its place, and gives its path. */
-  async commit(placing: Placing = 'over'): Promise<string> {
-    await this.#finish();
-    if (!this.#temporary) return this.#given;
-    const goesAside = placing === 'aside' || (placing === 'beside' && (await holdsData(this.#target)));
-    await rename(this.#temporary, goesAside ? partialName(this.#given) : this.#target);
-    return goesAside ? partialName(this.#given) : this.#given;
+  /** Puts the file in its place, or in one that was not known when it was opened, and gives its path. */
+  async commit(other?: string): Promise<string> {
+    const { path, move } = await this.stage();
+    if (move) await rename(move.from, other ?? move.to);
+    return other ?? path;
   }
 
   /** Removes what was not committed. */
@@ -172,11 +203,5 @@ export class FileDestination extends Destination {
     await this.flush().catch(() => undefined);
     await this.#handle.close();
     if (this.#temporary) await rm(this.#temporary, { force: true });
-  }
-
-  async #finish(): Promise<void> {
-    await this.flush();
-    if (this.#temporary) await this.#handle.sync();
-    await this.#handle.close();
   }
 }

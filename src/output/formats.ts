@@ -7,12 +7,18 @@ import { Features } from './geojson.ts';
 import { printable } from './printable.ts';
 import { Table } from './table.ts';
 
+/** The columns that have the type `date`, and those that a person added. */
+export interface ColumnFacts {
+  dates?: string[];
+  added?: string[];
+}
+
 export interface Writer {
   add(records: JsonObject[]): Promise<void>;
-  /** For a table: takes rows as they were read back from one. */
-  addFlat?(records: JsonObject[]): Promise<void>;
+  /** Where the records of a tabular format wait. */
+  readonly table?: Table;
   /** Makes what has been written a valid document. */
-  finish(dates?: string[]): Promise<void>;
+  finish(columns: ColumnFacts): Promise<void>;
   dispose?(): Promise<void>;
 }
 
@@ -31,13 +37,13 @@ function arrayWriter(to: Destination, before = '', after = ''): Writer {
 /** Each format's library is loaded only when that format is written. */
 function tableWriter(
   to: Destination,
-  load: () => Promise<(table: Table, to: Destination, dates: string[]) => Promise<void>>,
+  load: () => Promise<(table: Table, to: Destination, facts: ColumnFacts) => Promise<void>>,
 ): Writer {
   const table = new Table();
   return {
     add: (records) => table.add(records),
-    addFlat: (records) => table.addFlat(records),
-    finish: async (dates = []) => (await load())(table, to, dates),
+    table,
+    finish: async (facts) => (await load())(table, to, facts),
     dispose: () => table.close(),
   };
 }
@@ -57,17 +63,18 @@ const WRITERS = {
       add: (records) => array.add(records.map((record) => features.of(record))),
       finish() {
         features.check();
-        return array.finish();
+        return array.finish({});
       },
     };
   },
 };
 
-export type Format = keyof typeof WRITERS | 'sqlite';
+export type FileFormat = keyof typeof WRITERS;
+export type Format = FileFormat | 'sqlite';
 export const FORMATS = [...Object.keys(WRITERS), 'sqlite'] as Format[];
 const OTHER_NAMES: Record<string, Format> = { '': 'jsonl', ndjson: 'jsonl', db: 'sqlite', sqlite3: 'sqlite' };
 
-export function writerFor(format: keyof typeof WRITERS, destination: Destination, fields: PlaceFields): Writer {
+export function writerFor(format: FileFormat, destination: Destination, fields: PlaceFields): Writer {
   return WRITERS[format](destination, fields);
 }
 

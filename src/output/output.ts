@@ -3,9 +3,12 @@
 import type { Writable } from 'node:stream';
 import { UsageError } from '../model/errors.ts';
 import type { PlaceFields } from '../model/geo.ts';
+import type { Pairing, Recognition } from '../model/identity.ts';
 import type { JsonObject } from '../model/json.ts';
-import { FileDestination, type Placing, StreamDestination } from './destination.ts';
+import { type Placing, StreamDestination } from './destination.ts';
+import { FileOutput } from './file-output.ts';
 import { type Format, writerFor } from './formats.ts';
+import type { Transaction } from './transaction.ts';
 
 export interface OutputOptions extends PlaceFields {
   /** Add the records to those in the file, each with `scraped_at`. For JSON Lines, CSV and SQLite. */
@@ -24,58 +27,69 @@ export interface RunOutcome {
   likelyKey?: string;
   /** The columns that have the type `date`. */
   dates?: string[];
-  /** For a run that adds to the earlier records: whether it has written one of them again. */
-  replaces?: (record: JsonObject) => boolean;
+  /** Finds which of the run's rows are which of the file's. */
+  pair: Pairing;
+  /** For a run that adds to the earlier records: how it knows those that it has written again. */
+  addition?: Recognition;
+  oldColumns?: string[];
+  /** Of those, the ones that a person added, and the ones that the site may as well have dropped. */
+  carried?: string[];
+  uncertain?: string[];
+  /** The run's own columns that have no value. */
+  emptyColumns?: string[];
 }
 
-/** Where a run's records go. A file is as it was until `keep`. */
+export interface Kept {
+  /** The file that the records will be in. */
+  path?: string;
+  /** Why that cannot be the one that was named. */
+  obstacle?: string;
+  /** The columns of the old file that have cells which the new one lacks, and which may be a person's. */
+  lost?: string[];
+}
+
+/** Where a run's records go. A file is as it was until its transaction is committed. */
 export interface Output {
+  readonly columns: string[];
   add(records: JsonObject[]): Promise<void>;
-  /** Gives the file that the records are in. */
-  keep(outcome: RunOutcome): Promise<string | undefined>;
+  keep(outcome: RunOutcome): Promise<Kept>;
   close(): Promise<void>;
 }
 
-/** `adds`: the run keeps the records that the file has. */
-export async function openOutput(
-  target: string | Writable,
-  format: Format,
-  options: OutputOptions,
-  adds = false,
-): Promise<Output> {
-  const path = typeof target === 'string' ? target : undefined;
-  if ((options.lat === undefined) !== (options.lon === undefined))
-    throw new UsageError('--lat and --lon go together; give both.');
-  if (options.append && !(path && ['jsonl', 'csv', 'sqlite'].includes(format)))
-    throw new UsageError('--append adds to a JSON Lines, CSV or SQLite file; name one with -o.');
-  const isShared = options.recipeName !== undefined;
-  if (
-    path &&
-    isShared &&
-    !options.append &&
-    (await (await import('./read-back.ts')).isShared({ path, format })) === false
-  )
-    throw new UsageError(
-      `${path} has rows with no _recipe, so it is no table of several recipes; move it away, or name another file.`,
-    );
-  if (format === 'sqlite' && path) return (await import('./sqlite.ts')).SqliteOutput.open(path, options);
-  if (options.append && path) return (await import('./append.ts')).openAppending(path, format);
-  if (path && format !== 'sqlite' && (adds || isShared))
-    return (await import('./merging.ts')).MergingOutput.open(path, format, options);
-  const destination = path === undefined ? new StreamDestination(target as Writable) : await FileDestination.open(path);
+function streamOutput(stream: Writable, format: Format, options: OutputOptions): Output {
+  const destination = new StreamDestination(stream);
   if (format === 'sqlite' || (destination.isTerminal && ['xlsx', 'parquet'].includes(format)))
     throw new UsageError(`The ${format} format needs a file; name one with -o.`);
   const writer = writerFor(format, destination, options);
   return {
+    columns: [],
     add: (records) => writer.add(records),
-    async keep({ placing, dates }) {
-      await writer.finish(dates);
+    async keep(outcome) {
+      await writer.finish(outcome);
       await destination.flush();
-      return destination instanceof FileDestination ? destination.commit(placing) : undefined;
+      return {};
     },
-    async close() {
-      await writer.dispose?.();
-      if (destination instanceof FileDestination) await destination.discard();
-    },
+    close: async () => writer.dispose?.(),
   };
+}
+
+export async function openOutput(
+  target: string | Writable,
+  format: Format,
+  options: OutputOptions,
+  files: Transaction,
+): Promise<Output> {
+  if ((options.lat === undefined) !== (options.lon === undefined))
+    throw new UsageError('--lat and --lon go together; give both.');
+  if (options.append && !(typeof target === 'string' && ['jsonl', 'csv', 'sqlite'].includes(format)))
+    throw new UsageError('--append adds to a JSON Lines, CSV or SQLite file; name one with -o.');
+  if (typeof target !== 'string') return streamOutput(target, format, options);
+  const isOfMany = options.recipeName !== undefined && !options.append;
+  if (isOfMany && (await (await import('./read-back.ts')).isShared({ path: target, format })) === false)
+    throw new UsageError(
+      `${target} has rows with no _recipe, so it is no table of several recipes; move it away, or name another file.`,
+    );
+  return format === 'sqlite'
+    ? (await import('./sqlite.ts')).SqliteOutput.open(target, options, files)
+    : new FileOutput(target, format, options, files, await files.open(target));
 }

@@ -2,6 +2,7 @@ import { ByteWriter, parquetWriteRows } from 'hyparquet-writer';
 import { asText, type Json } from '../model/json.ts';
 import { momentOf } from '../model/moments.ts';
 import type { Destination } from './destination.ts';
+import type { ColumnFacts } from './formats.ts';
 import type { Column, Kind, Table } from './table.ts';
 
 const ROW_GROUP = 20_000;
@@ -46,7 +47,7 @@ async function dateTypeOf(table: Table, column: Column): Promise<ColumnType | un
   return element && { element, convert: (value) => momentOf(value)?.date };
 }
 
-export async function writeParquet(table: Table, to: Destination, dates: string[]): Promise<void> {
+export async function writeParquet(table: Table, to: Destination, { dates = [] }: ColumnFacts): Promise<void> {
   const columns: (ColumnType & { name: string })[] = [];
   for (const column of table.columns)
     columns.push({

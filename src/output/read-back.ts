@@ -8,6 +8,7 @@ import { fromCell } from './csv.ts';
 import { openCsv } from './csv-file.ts';
 import { holdsData } from './destination.ts';
 import type { Format } from './formats.ts';
+import { headerIndexIn, namerFor } from './header.ts';
 
 /** An output file that an earlier run wrote. */
 export interface Earlier {
@@ -20,17 +21,25 @@ export interface Earlier {
 /** In a table of several recipes, the field that says which one a row is from. */
 export const RECIPE_FIELD = '_recipe';
 
-/** How a table's cell is read: by default as text. */
+/** How a table's cell is read: by default as text, without the apostrophe that guards one in CSV. */
 export type CellReader = (cell: unknown, column: string, isZoned: boolean) => Json;
 
 const asPlainText: CellReader = (cell) => (cell instanceof Date ? plainMoment(cell) : `${cell}`);
-const flat = (names: unknown[], cells: unknown[], read: CellReader, zoned: string[] = []): JsonObject =>
-  objectFrom(
-    names.map((name, index) => [
-      `${name}`,
-      (cells[index] ?? null) === null ? null : read(cells[index], `${name}`, zoned.includes(`${name}`)),
-    ]),
-  );
+
+/** Makes records of a table's rows. A person may have written to the right of its last heading. */
+function recordMaker(header: string[], read: CellReader, zoned: string[] = []): (cells: unknown[]) => JsonObject {
+  const nameAt = namerFor(header);
+  return (cells) => {
+    const entries: [string, Json][] = [];
+    for (let index = 0; index < Math.max(header.length, cells.length); index++) {
+      const [name, cell = null] = [nameAt(index), cells[index]];
+      if (index < header.length || (cell ?? '') !== '')
+        entries.push([name, cell === null ? null : read(cell, name, zoned.includes(name))]);
+    }
+    return objectFrom(entries);
+  };
+}
+
 const wholeFile = async (path: string): Promise<Json> => parseJson((await readFile(path, 'utf8')).trimStart());
 
 const READERS: Record<Format, (path: string, like: JsonObject | undefined, read: CellReader) => AsyncGenerator<Json>> =
@@ -49,20 +58,17 @@ const READERS: Record<Format, (path: string, like: JsonObject | undefined, read:
         yield like && isFeature(like) ? feature : { ...geometry, ...(feature.properties as JsonObject) };
       }
     },
-    async *csv(path) {
+    async *csv(path, _, read) {
       const { header, rows } = await openCsv(path);
-      const names = header.map(fromCell);
-      for await (const row of rows) yield flat(names, row.map(fromCell), asPlainText);
+      const recordOf = recordMaker(header.map(fromCell), read === asPlainText ? (cell) => fromCell(`${cell}`) : read);
+      for await (const row of rows()) yield recordOf(row);
     },
     async *xlsx(path, _, read) {
       const { readSheet } = await import('read-excel-file/node');
-      const [header = [], ...rows] = await readSheet(path, { trim: false });
-      for (const row of rows)
-        yield flat(
-          header.map((name) => name ?? ''),
-          row,
-          read,
-        );
+      const { sheet = 1, own } = await (await import('./workbook.ts')).inspectWorkbook(path);
+      const rows = await readSheet(path, sheet, { trim: false });
+      const at = own ? 0 : headerIndexIn(rows.slice(0, 30));
+      yield* rows.slice(at + 1).map(recordMaker(rows[at]?.map((name) => `${name ?? ''}`) ?? [], read));
     },
     async *parquet(path, _, read) {
       const { asyncBufferFromFile, parquetMetadataAsync, parquetReadObjects } = await import('hyparquet');
@@ -73,13 +79,8 @@ const READERS: Record<Format, (path: string, like: JsonObject | undefined, read:
         type?.type === 'TIMESTAMP' && type.isAdjustedToUTC ? name : [],
       );
       const names = columns.map(({ name }) => name);
-      for (const row of await parquetReadObjects({ file, metadata }))
-        yield flat(
-          names,
-          names.map((name) => row[name]),
-          read,
-          zoned,
-        );
+      const recordOf = recordMaker(names, read, zoned);
+      for (const row of await parquetReadObjects({ file, metadata })) yield recordOf(names.map((name) => row[name]));
     },
     async *sqlite(path) {
       yield* (await import('./sqlite.ts')).readSqlite(path);
@@ -112,22 +113,14 @@ export async function* readBack(
         yield objectFrom(entriesOf(record).filter(([name]) => name !== RECIPE_FIELD));
     }
   } catch (error) {
-    if (error instanceof DowserError) throw error;
-    throw new DowserError(
-      `Cannot read the earlier records in ${path} as ${format} (${messageOf(error)}); correct it or move it away.`,
-    );
+    throw readingAs({ path, format }, error);
   }
 }
 
-/** Whether an earlier output has more records than this. One that cannot be read may have. */
-export async function holdsMoreThan(earlier: Earlier, most: number): Promise<boolean> {
-  let count = 0;
-  try {
-    for await (const _ of (await holdsData(earlier.path)) ? readBack(earlier) : []) if (++count > most) return true;
-    return false;
-  } catch {
-    return true;
-  }
+/** What went wrong with an earlier output, as an error for the user. */
+export function readingAs({ path, format }: Earlier, error: unknown): DowserError {
+  const message = `Cannot read the earlier records in ${path} as ${format} (${messageOf(error)}); correct it or move it away.`;
+  return error instanceof DowserError ? error : new DowserError(message);
 }
 
 /** Whether an earlier output is a table of several recipes; undefined if it has no records, or cannot be read. */

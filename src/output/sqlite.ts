@@ -4,14 +4,16 @@ import { DowserError, messageOf, UsageError } from '../model/errors.ts';
 import { inferKey, KEY_SAMPLE, keyText } from '../model/identity.ts';
 import { asText, type Json, type JsonObject, objectFrom } from '../model/json.ts';
 import { unusedName } from '../model/names.ts';
-import { FileDestination, holdsData } from './destination.ts';
-import type { Output, OutputOptions, RunOutcome } from './output.ts';
+import { type FileDestination, holdsData } from './destination.ts';
+import type { Kept, Output, OutputOptions, RunOutcome } from './output.ts';
 import { RECIPE_FIELD } from './read-back.ts';
 import { kindOf, Table } from './table.ts';
+import type { Transaction } from './transaction.ts';
 
 const KEY = '_key';
 /** SQLite's limit, less the key. */
 const MOST_COLUMNS = 1999;
+const IS_REMOVED = `${KEY} IN (SELECT ${KEY} FROM dowser_removed)`;
 const quoted = (name: string): string => `"${name.replaceAll('"', '""').replaceAll('\0', '')}"`;
 
 function stored(value: Json): string | number | bigint | null {
@@ -29,25 +31,34 @@ function listOf(database: Database.Database, query: string, ...values: unknown[]
   return (database.prepare(query).raw(true).all(values) as [string][]).map(([value]) => value);
 }
 
+/** The columns that are Dowser's. */
+function ownColumnsOf(database: Database.Database): string[] {
+  const present = listOf(database, "SELECT name FROM pragma_table_info('records')");
+  const own = present.length > 0 ? listOf(database, 'SELECT name FROM dowser_columns') : [];
+  return present.filter((name) => name !== KEY && own.includes(quoted(name)));
+}
+
+/** The records that a query gives. Its first column counts upwards, and it takes the last count that was read. */
+function* recordsBy(database: Database.Database, query: string, names: string[]): Generator<JsonObject> {
+  // libsql keeps the file locked for a cursor that is left before its end, so each query is read whole.
+  const statement = database.prepare(`${query} LIMIT 1000`).raw(true).safeIntegers(true);
+  for (
+    let rows = statement.all([0]) as unknown[][];
+    rows.length > 0;
+    rows = statement.all([rows.at(-1)?.[0]]) as unknown[][]
+  )
+    for (const [, ...row] of rows)
+      yield objectFrom(names.map((name, index) => [name, row[index] === null ? null : String(row[index])]));
+}
+
 /** The records of a database that Dowser wrote, but for those that its last complete run no longer found. */
 export function* readSqlite(path: string): Generator<JsonObject> {
   const database = new Database(path);
   try {
-    const names = listOf(database, "SELECT name FROM pragma_table_info('records')").filter(
-      (name) => name !== KEY && listOf(database, 'SELECT name FROM dowser_columns').includes(quoted(name)),
-    );
-    if (names.length === 0) return;
-    const query = `SELECT _rowid_, ${names.map(quoted)} FROM records
-      WHERE _rowid_ > ? AND ${KEY} NOT IN (SELECT ${KEY} FROM dowser_removed) ORDER BY _rowid_ LIMIT 1000`;
-    // libsql keeps the file locked for a cursor that is left before its end, so each query is read whole.
-    const statement = database.prepare(query).raw(true).safeIntegers(true);
-    for (
-      let rows = statement.all([0]) as unknown[][];
-      rows.length > 0;
-      rows = statement.all([rows.at(-1)?.[0]]) as unknown[][]
-    )
-      for (const [, ...row] of rows)
-        yield objectFrom(names.map((name, index) => [name, row[index] === null ? null : String(row[index])]));
+    database.exec('PRAGMA busy_timeout = 30000');
+    const names = ownColumnsOf(database);
+    const query = `SELECT _rowid_, ${names.map(quoted)} FROM records WHERE _rowid_ > ? AND NOT ${IS_REMOVED} ORDER BY _rowid_`;
+    if (names.length > 0) yield* recordsBy(database, query, names);
   } finally {
     database.close();
   }
@@ -59,19 +70,25 @@ export class SqliteOutput implements Output {
   readonly #appends: boolean;
   readonly #recipe: string | undefined;
   /** Stands ready for a database that is new, or goes beside the old one. */
-  #file: FileDestination;
-  #scratch: FileDestination | undefined;
+  readonly #file: FileDestination;
+  readonly #files: Transaction;
   readonly #table = new Table();
   readonly #sample: JsonObject[] = [];
 
-  private constructor(path: string, { append = false, recipeName }: OutputOptions, file: FileDestination) {
+  private constructor(
+    path: string,
+    { append = false, recipeName }: OutputOptions,
+    files: Transaction,
+    file: FileDestination,
+  ) {
+    this.#files = files;
     this.#path = path;
     this.#appends = append;
     this.#recipe = recipeName;
     this.#file = file;
   }
 
-  static async open(path: string, options: OutputOptions): Promise<SqliteOutput> {
+  static async open(path: string, options: OutputOptions, files: Transaction): Promise<SqliteOutput> {
     const appends = options.append ?? false;
     try {
       const database = (await holdsData(path)) ? new Database(path) : undefined;
@@ -85,7 +102,11 @@ export class SqliteOutput implements Output {
     } catch (error) {
       throw new UsageError(`Cannot write to ${path} (${messageOf(error)}); name another file.`);
     }
-    return new SqliteOutput(path, options, await FileDestination.open(path));
+    return new SqliteOutput(path, options, files, await files.open(path));
+  }
+
+  get columns(): string[] {
+    return this.#table.columns.map(({ name }) => name);
   }
 
   async add(records: JsonObject[]): Promise<void> {
@@ -94,33 +115,47 @@ export class SqliteOutput implements Output {
     this.#table.checkWidth(MOST_COLUMNS, 'SQLite');
   }
 
-  async keep(outcome: RunOutcome): Promise<string> {
+  async keep(outcome: RunOutcome): Promise<Kept> {
     const isInPlace = outcome.placing === 'over' && (await holdsData(this.#path));
-    const isApart = outcome.placing !== 'over' && (this.#appends || this.#recipe !== undefined);
-    if (isApart) this.#file = await this.#file.forRecipe(this.#recipe);
     // libsql lets go of a file only when its statements are collected, and Windows renames no open file. So a new one is copied.
-    this.#scratch = isInPlace ? undefined : await FileDestination.open(this.#path);
-    const database = new Database(this.#scratch?.workingPath ?? this.#path);
+    const scratch = isInPlace ? undefined : await this.#files.open(this.#path);
+    const database = new Database(scratch?.workingPath ?? this.#path);
+    const fault = (error: unknown): DowserError =>
+      new DowserError(`Cannot write to ${this.#path} (${messageOf(error)}), so it is as it was; name another file.`);
+    const change = {
+      commit(): void {
+        try {
+          database.exec('COMMIT');
+        } catch (error) {
+          throw fault(error);
+        }
+      },
+      close(): void {
+        if (database.inTransaction) database.exec('ROLLBACK');
+        database.close();
+      },
+    };
     try {
       database.exec('PRAGMA busy_timeout = 30000; BEGIN IMMEDIATE');
       await (this.#appends ? this.#insert(database) : this.#upsert(database, outcome));
-      database.exec('COMMIT');
+      if (scratch) database.exec('COMMIT');
     } catch (error) {
-      if (database.inTransaction) database.exec('ROLLBACK');
-      throw new DowserError(
-        `Cannot write to ${this.#path} (${messageOf(error)}), so it is as it was; name another file.`,
-      );
-    } finally {
-      database.close();
+      change.close();
+      throw fault(error);
     }
-    if (!this.#scratch) return this.#path;
-    for await (const chunk of createReadStream(this.#scratch.workingPath)) await this.#file.writeBytes(chunk);
-    return this.#file.commit(isApart ? 'aside' : outcome.placing);
+    if (!scratch) {
+      this.#files.include(change);
+      return { path: this.#path };
+    }
+    change.close();
+    for await (const chunk of createReadStream(scratch.workingPath)) await this.#file.writeBytes(chunk);
+    const isApart = outcome.placing !== 'over' && (this.#appends || this.#recipe !== undefined);
+    const file = this.#file.forRecipe(isApart ? this.#recipe : undefined);
+    return { path: await this.#files.put(file, isApart ? 'aside' : outcome.placing) };
   }
 
-  async close(): Promise<void> {
-    // What Windows will not remove yet, the next run does.
-    await Promise.all([this.#file.discard(), this.#scratch?.discard().catch(() => undefined), this.#table.close()]);
+  close(): Promise<void> {
+    return this.#table.close();
   }
 
   /** Makes sure that the table has a column for each field, and gives their names. SQLite ignores their letter case. */
@@ -130,21 +165,21 @@ export class SqliteOutput implements Output {
     const isTaken = (name: string): boolean =>
       name === KEY || existing.some((one) => one !== name && one.toLowerCase() === name.toLowerCase());
     return this.#table.columns.map((column) => {
-      const name = unusedName(column.name, { has: isTaken });
+      const name = unusedName(column.name.replaceAll('\0', ''), { has: isTaken });
       if (!existing.includes(name)) database.exec(`ALTER TABLE records ADD COLUMN ${quoted(name)}`);
       existing.push(name);
-      return quoted(name);
+      return name;
     });
   }
 
   async #insert(database: Database.Database): Promise<void> {
-    const names = this.#widen(database, 'scraped_at');
+    const names = this.#widen(database, 'scraped_at').map(quoted);
     if (names.length === 0) return;
     const insert = database.prepare(`INSERT INTO records (${names}) VALUES (${names.map(() => '?')})`);
     for await (const rows of this.#table.rows()) for (const row of rows) insert.run(row.map(stored));
   }
 
-  /** The key is settled by the first run, so that later ones find the same rows. */
+  /** The fields of `_key` are settled by the first run. */
   #keyIn(database: Database.Database, { key, likelyKey }: RunOutcome): string[] {
     database.exec('CREATE TABLE IF NOT EXISTS dowser_key (field TEXT)');
     if (this.#recipe !== undefined) return this.#keyOfRecipe(database, key, likelyKey);
@@ -171,48 +206,75 @@ export class SqliteOutput implements Output {
     return JSON.parse(known);
   }
 
+  /** For each of the run's rows, the place in `earlier` of the row that it is. That table has the rows that it may be. */
+  async #pair(
+    database: Database.Database,
+    names: string[],
+    settled: string[],
+    { pair, addition }: RunOutcome,
+  ): Promise<number[]> {
+    const [own, values] = this.#recipe === undefined ? ['1', []] : [`${RECIPE_FIELD} = ?`, [this.#recipe]];
+    const columns = ownColumnsOf(database);
+    database.exec('CREATE TEMP TABLE earlier (place INTEGER PRIMARY KEY, id, is_met)');
+    if (this.#recipe !== undefined && !columns.includes(RECIPE_FIELD)) return [];
+    const filling = `INSERT INTO earlier (id) SELECT ${KEY} FROM records WHERE ${own} ORDER BY ${IS_REMOVED}, _rowid_`;
+    if (database.prepare(filling).run(values).changes === 0 || columns.length === 0) return [];
+    const query = `SELECT earlier.place, ${columns.map((name) => `records.${quoted(name)}`)}
+      FROM earlier JOIN records ON ${KEY} = earlier.id WHERE earlier.place > ? ORDER BY earlier.place`;
+    const table = this.#table;
+    async function* now(): AsyncGenerator<JsonObject> {
+      for await (const rows of table.rows())
+        for (const row of rows) yield objectFrom(names.map((name, index) => [name, row[index] ?? null]));
+    }
+    // Each row of a record's own page is updated by itself.
+    const how = { ...addition, ...(addition?.hasGroups && { hasGroups: false, names: undefined, isPartial: false }) };
+    const { pairs } = await pair(() => recordsBy(database, query, columns), now, { ...how, isTable: true, settled });
+    return pairs.map((index) => index + 1);
+  }
+
   async #upsert(database: Database.Database, outcome: RunOutcome): Promise<void> {
     const { columns } = this.#table;
-    const names = [KEY, ...this.#widen(database, `${KEY} TEXT PRIMARY KEY`)];
+    const own = this.#widen(database, `${KEY} TEXT PRIMARY KEY`);
     const fields = this.#keyIn(database, outcome);
+    database.exec(`CREATE TABLE IF NOT EXISTS dowser_columns (name TEXT PRIMARY KEY);
+      CREATE TABLE IF NOT EXISTS dowser_removed (${KEY} TEXT PRIMARY KEY)`);
+    for (const name of [KEY, ...own.map(quoted)])
+      database.prepare('INSERT OR IGNORE INTO dowser_columns VALUES (?)').run([name]);
+    // The user may have deleted a row that was marked, and its key may come again.
+    database.exec(`DELETE FROM dowser_removed WHERE ${KEY} NOT IN (SELECT ${KEY} FROM records)`);
+    const places = await this.#pair(database, own, fields, outcome);
     // A field that the site has dropped is emptied. A column that the user added is theirs.
-    database.exec('CREATE TABLE IF NOT EXISTS dowser_columns (name TEXT PRIMARY KEY)');
-    for (const name of names) database.prepare('INSERT OR IGNORE INTO dowser_columns VALUES (?)').run([name]);
-    const present = listOf(database, "SELECT name FROM pragma_table_info('records')").map(quoted);
-    const dropped = listOf(database, 'SELECT name FROM dowser_columns').filter(
-      (name) => !names.includes(name) && present.includes(name),
-    );
-    names.push(...dropped);
-    database.exec(
-      `CREATE TABLE IF NOT EXISTS dowser_removed (${KEY} TEXT PRIMARY KEY); CREATE TEMP TABLE met (${KEY} TEXT PRIMARY KEY, times)`,
-    );
-    const meet = database
-      .prepare('INSERT INTO met VALUES (?, 1) ON CONFLICT DO UPDATE SET times = times + 1 RETURNING times')
-      .raw(true);
-    const meetTwin = database.prepare('INSERT OR IGNORE INTO met VALUES (?, 1)');
+    const dropped = ownColumnsOf(database).filter((name) => !own.includes(name));
+    const names = [...own, ...dropped].map(quoted);
+    const marks = names.map((_, index) => `?${index + 2}`);
     // A row that is the same is not touched, so that the same data leaves the same bytes.
-    const [old, now] = ['', 'excluded.'].map((prefix) => names.map((name) => prefix + name));
-    const upsert = database.prepare(
-      `INSERT INTO records (${names}) VALUES (${names.map(() => '?')}) ON CONFLICT DO UPDATE SET (${old}) = (${now}) WHERE (${old}) IS NOT (${now})`,
+    const update = `UPDATE records SET (${names}) = (${marks})
+      WHERE ${KEY} = (SELECT earlier.id FROM earlier WHERE earlier.place = ?1) AND (${names}) IS NOT (${marks})`;
+    const updating = names.length > 0 ? database.prepare(update) : undefined;
+    const meeting = database.prepare('UPDATE earlier SET is_met = 1 WHERE place = ?');
+    const inserting = database.prepare(
+      `INSERT INTO records (${[KEY, ...names]}) VALUES (${['?1', ...marks]}) ON CONFLICT (${KEY}) DO NOTHING`,
     );
-    for await (const rows of this.#table.rows()) {
+    /** For a key that several rows have, the number of the last. */
+    const twins = new Map<string, number>();
+    const insert = (row: Json[], values: unknown[]): void => {
+      const record = objectFrom(columns.map(({ name }, index) => [name, row[index] ?? null]));
+      const key = keyText(record, fields.length > 0 ? fields : undefined);
+      for (let name = key; inserting.run([name, ...values]).changes === 0; name = `${key}#${twins.get(key)}`)
+        twins.set(key, (twins.get(key) ?? 1) + 1);
+    };
+    let count = 0;
+    for await (const rows of this.#table.rows())
       for (const row of rows) {
-        const key = keyText(
-          objectFrom(columns.map(({ name }, index) => [name, row[index] ?? null])),
-          fields.length > 0 ? fields : undefined,
-        );
-        const [[times]] = meet.all([key]) as [[number]];
-        if (times > 1) meetTwin.run([`${key}#${times}`]);
-        upsert.run([times > 1 ? `${key}#${times}` : key, ...row.map(stored), ...dropped.map(() => null)]);
+        const [place, values] = [places[count++], [...row.map(stored), ...dropped.map(() => null)]];
+        if (!place) insert(row, values);
+        else {
+          meeting.run([place]);
+          updating?.run([place, ...values]);
+        }
       }
-    }
-    database.exec(`DELETE FROM dowser_removed WHERE ${KEY} IN (SELECT ${KEY} FROM met)`);
-    const [own, values] = this.#recipe === undefined ? ['1', []] : [`${RECIPE_FIELD} = ?`, [this.#recipe]];
-    if (outcome.isWhole && (this.#recipe === undefined || present.includes(quoted(RECIPE_FIELD))))
-      database
-        .prepare(
-          `INSERT OR IGNORE INTO dowser_removed SELECT ${KEY} FROM records WHERE ${own} AND ${KEY} NOT IN (SELECT ${KEY} FROM met)`,
-        )
-        .run(values);
+    database.exec(`DELETE FROM dowser_removed WHERE ${KEY} IN (SELECT id FROM earlier WHERE is_met)`);
+    if (outcome.isWhole)
+      database.exec('INSERT OR IGNORE INTO dowser_removed SELECT id FROM earlier WHERE is_met IS NULL');
   }
 }

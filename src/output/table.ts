@@ -26,6 +26,9 @@ interface Field {
   members: Map<string, Field>;
 }
 
+/** The records do not fit their format. */
+export class TooLarge extends DowserError {}
+
 export function kindOf(value: Exclude<Json, null>): Kind {
   if (typeof value === 'number') return Number.isSafeInteger(value) ? 'integer' : 'float';
   if (typeof value !== 'object') return typeof value === 'string' ? 'text' : 'boolean';
@@ -44,10 +47,6 @@ export class Table {
   readonly #root: Field = { members: new Map() };
   readonly #fields: Field[] = [];
   readonly #spool = new Spool();
-  /** The first column of each name, and those that only an earlier table has so far, in its order. */
-  readonly #named = new Map<string, Field>();
-  readonly #unclaimed = new Set<Field>();
-  #leading: string[] = [];
 
   add(records: JsonObject[]): Promise<void> {
     this.count += records.length;
@@ -60,33 +59,15 @@ export class Table {
     );
   }
 
-  /** Adds rows of an earlier table. Their dotted names are the columns of nested fields, and keep their places. */
-  addFlat(records: JsonObject[]): Promise<void> {
-    this.count += records.length;
-    if (this.#leading.length === 0) this.#leading = entriesOf(records[0] ?? {}).map(([name]) => name);
-    const lineOf = (record: JsonObject): string => {
-      const row: Json[] = [];
-      for (const [name, value] of entriesOf(record)) {
-        const field: Field = this.#named.get(name) ?? { members: new Map() };
-        if (!field.column) this.#unclaimed.add(field);
-        this.#put(row, field, name, value);
-      }
-      return stringifyJson(Array.from(row, (value) => value ?? null));
-    };
-    return this.#spool.add(records.map(lineOf));
-  }
-
   get columns(): Column[] {
     const names = new Set<string>();
     // An object that is null in some records needs no column beside those of its fields.
-    const columns = this.#fields.flatMap(({ column, members }) => {
+    return this.#fields.flatMap(({ column, members }) => {
       if (!column || (column.kinds.size === 0 && members.size > 0)) return [];
       const name = unusedName(column.name, names);
       names.add(name);
       return { ...column, name };
     });
-    const places = new Map(this.#leading.map((name, index) => [name, index]));
-    return columns.sort((a, b) => (places.get(a.name) ?? places.size) - (places.get(b.name) ?? places.size));
   }
 
   /** The rows, some at a time, with a cell for each of these columns. A column with index -1 is empty. */
@@ -115,16 +96,9 @@ export class Table {
         this.#fill(row, value, field, `${prefix}${key}.`);
         continue;
       }
-      const earlier = field.column ? undefined : this.#named.get(prefix + key);
-      if (earlier && this.#unclaimed.delete(earlier)) field.column = earlier.column;
-      this.#put(row, field, prefix + key, value);
+      field.column ??= { name: prefix + key, kinds: new Set(), index: this.#fields.push(field) - 1 };
+      if (value !== null) field.column.kinds.add(kindOf(value));
+      row[field.column.index] = value;
     }
-  }
-
-  #put(row: Json[], field: Field, name: string, value: Json): void {
-    field.column ??= { name, kinds: new Set(), index: this.#fields.push(field) - 1 };
-    if (!this.#named.has(name)) this.#named.set(name, field);
-    if (value !== null) field.column.kinds.add(kindOf(value));
-    row[field.column.index] = value;
   }
 }

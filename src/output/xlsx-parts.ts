@@ -6,6 +6,7 @@ const NAMESPACES = `xmlns="${SCHEMAS}/spreadsheetml/2006/main" xmlns:r="${RELATI
 const DECLARATION = '<?xml version="1.0" encoding="UTF-8" standalone="yes"?>\n';
 const ESCAPES: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;', '"': '&quot;', '\r': '&#13;' };
 
+export const SHEET_NAME = 'records';
 export const SHEET = 'xl/worksheets/sheet1.xml';
 export const SHEET_LINKS = 'xl/worksheets/_rels/sheet1.xml.rels';
 /** The places of the cell formats below. */
@@ -39,7 +40,7 @@ export const FIXED_PARTS: Record<string, string> = {
     '</Types>',
   ].join(''),
   '_rels/.rels': relationships([['officeDocument', 'xl/workbook.xml']]),
-  'xl/workbook.xml': `${DECLARATION}<workbook ${NAMESPACES}><bookViews><workbookView/></bookViews><sheets><sheet name="records" sheetId="1" r:id="rId1"/></sheets></workbook>`,
+  'xl/workbook.xml': `${DECLARATION}<workbook ${NAMESPACES}><bookViews><workbookView/></bookViews><sheets><sheet name="${SHEET_NAME}" sheetId="1" r:id="rId1"/></sheets></workbook>`,
   'xl/_rels/workbook.xml.rels': relationships([
     ['worksheet', 'worksheets/sheet1.xml'],
     ['styles', 'styles.xml'],

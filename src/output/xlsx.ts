@@ -1,11 +1,11 @@
 // A workbook of one sheet, written as its rows come. Spreadsheet libraries hold the whole sheet in memory.
 
 import { Zip, ZipDeflate } from 'fflate';
-import { DowserError } from '../model/errors.ts';
 import { asText, type Json } from '../model/json.ts';
 import { momentOf } from '../model/moments.ts';
 import type { Destination } from './destination.ts';
-import { type Column, kindOf, type Table } from './table.ts';
+import type { ColumnFacts } from './formats.ts';
+import { type Column, kindOf, type Table, TooLarge } from './table.ts';
 import { FIXED_PARTS, linkTargets, SHEET, SHEET_LINKS, STYLES, sheetEnd, sheetStart, xmlText } from './xlsx-parts.ts';
 
 const MOST_ROWS = 1_048_575;
@@ -41,7 +41,7 @@ function cellOf(at: string, value: Json, { name, kinds }: Column): string {
     kind === 'float' || (kind === 'integer' && !kinds.has('long') && text.replace('-', '').length <= SHOWN_DIGITS);
   if (isNumber) return `<c r="${at}"><v>${Number(text)}</v></c>`;
   if (text.length <= LONGEST_TEXT) return text === '' ? '' : textCell(at, text);
-  throw new DowserError(
+  throw new TooLarge(
     `A value of "${name}" is longer than the ${LONGEST_TEXT} characters that an XLSX cell holds; choose another format, or leave the field out.`,
   );
 }
@@ -75,7 +75,11 @@ async function widthsOf(table: Table): Promise<number[]> {
 }
 
 /** The sheet's XML, some rows at a time. `links` gets the cells that are links. */
-async function* sheetOf(table: Table, dates: string[], links: [cell: string, url: string][]): AsyncGenerator<string> {
+async function* sheetOf(
+  table: Table,
+  { dates = [], added = [] }: ColumnFacts,
+  links: [cell: string, url: string][],
+): AsyncGenerator<string> {
   const { columns } = table;
   const letters = columns.map((_, index) => lettersOf(index));
   let number = 1;
@@ -86,7 +90,10 @@ async function* sheetOf(table: Table, dates: string[], links: [cell: string, url
     links.push([at, value]);
     return textCell(at, value, STYLES.link);
   };
-  const header = columns.map(({ name }, index) => textCell(`${letters[index]}1`, name, STYLES.heading));
+  // The next run knows a person's columns by their plain headings.
+  const header = columns.map(({ name }, index) =>
+    textCell(`${letters[index]}1`, name, added.includes(name) ? 0 : STYLES.heading),
+  );
   const range = columns.length > 0 ? `A1:${letters.at(-1)}${table.count + 1}` : undefined;
   yield `${sheetStart(range, await widthsOf(table))}<row r="1">${header.join('')}</row>`;
   for await (const rows of table.rows())
@@ -94,11 +101,9 @@ async function* sheetOf(table: Table, dates: string[], links: [cell: string, url
   yield sheetEnd(range, links);
 }
 
-export async function writeXlsx(table: Table, to: Destination, dates: string[]): Promise<void> {
+export async function writeXlsx(table: Table, to: Destination, facts: ColumnFacts): Promise<void> {
   if (table.count > MOST_ROWS || table.columns.length > MOST_COLUMNS)
-    throw new DowserError(
-      `XLSX holds ${MOST_ROWS} records and ${MOST_COLUMNS} columns at most; choose another format.`,
-    );
+    throw new TooLarge(`XLSX holds ${MOST_ROWS} records and ${MOST_COLUMNS} columns at most; choose another format.`);
   const [packed, links] = [[] as Uint8Array[], [] as [string, string][]];
   const zip = new Zip((error, bytes) => {
     if (error) throw error;
@@ -112,13 +117,13 @@ export async function writeXlsx(table: Table, to: Destination, dates: string[]):
     for await (const text of texts) {
       part.push(Buffer.from(text));
       if (part.size > LARGEST_PART)
-        throw new DowserError('An XLSX sheet holds 4 GiB of text at most; choose another format.');
+        throw new TooLarge('An XLSX sheet holds 4 GiB of text at most; choose another format.');
       await flush();
     }
     part.push(new Uint8Array(), true);
   };
   for (const [name, text] of Object.entries(FIXED_PARTS)) await add(name, [text]);
-  await add(SHEET, sheetOf(table, dates, links));
+  await add(SHEET, sheetOf(table, facts, links));
   await add(SHEET_LINKS, [linkTargets(links)]);
   zip.end();
   await flush();

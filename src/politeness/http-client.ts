@@ -13,8 +13,6 @@ const HARMLESS_HEADERS = [
   'accept-language',
   'cache-control',
   'content-type',
-  'if-modified-since',
-  'if-none-match',
   'x-requested-with',
 ];
 
@@ -27,6 +25,8 @@ export interface SendOptions {
   /** Where this is false, or gives false for its target, a redirect is itself the answer. */
   followRedirects?: boolean | ((url: string) => boolean);
   receive?: Receiver;
+  /** The headers of an earlier answer from an address. A validator belongs to one address, so each hop has its own. */
+  validatorsFor?(url: string, isFirst: boolean): Record<string, string> | undefined;
 }
 
 /** The request as it may be sent to another URL: any header could be a credential, so few cross to another origin. */
@@ -36,8 +36,19 @@ export function retargeted(request: HttpRequest, target: URL): HttpRequest {
   return { ...request, url: target.href, headers: Object.fromEntries(headers) };
 }
 
+/** The headers that ask only for what has changed since an answer with these. */
+function conditionsFor({ etag, 'last-modified': date }: Record<string, string> = {}): Record<string, string> {
+  // With no word on caching, fetch adds "no-cache", to which Express never answers 304.
+  const caching = { 'cache-control': 'max-age=0' };
+  if (etag) return { 'if-none-match': etag, ...caching };
+  return date ? { 'if-modified-since': date, ...caching } : {};
+}
+
 function redirected(request: HttpRequest, status: number, target: URL, { secretBody }: SendOptions): HttpRequest {
   const next = retargeted(request, target);
+  const { referer = '' } = request.headers;
+  if (!next.headers.referer && URL.canParse(referer) && (target.protocol === 'https:' || referer.startsWith('http:')))
+    next.headers = { ...next.headers, referer: `${new URL(referer).origin}/` };
   if (status < 307) {
     const { 'content-type': _, ...headers } = next.headers;
     return { method: 'GET', url: next.url, headers };
@@ -53,10 +64,9 @@ async function follow(gate: Gate, first: HttpRequest, options: SendOptions): Pro
   const redirects: NonNullable<HttpResponse['redirects']> = [];
   for (let hop = 0; hop <= MAX_REDIRECTS; hop++) {
     const cookie = options.cookies.headerFor(request.url);
-    const response = await gate.send(
-      cookie ? { ...request, headers: { ...request.headers, cookie } } : request,
-      options.receive,
-    );
+    const conditions = conditionsFor(options.validatorsFor?.(request.url, hop === 0));
+    const headers = { ...request.headers, ...conditions, ...(cookie && { cookie }) };
+    const response = await gate.send({ ...request, headers }, options.receive);
     gate.log.debug(`${nameOf(request)} answered ${response.status}, ${response.body.length} bytes`);
     options.cookies.keep(response);
     const target = redirectTarget(response);

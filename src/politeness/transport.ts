@@ -1,6 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import type { LookupFunction } from 'node:net';
-import { Agent, type Dispatcher, fetch, ProxyAgent, type Response } from 'undici';
+import { ReadableStream } from 'node:stream/web';
+import { Agent, type Dispatcher, fetch, Headers, ProxyAgent, type Response, request as requestRaw } from 'undici';
 import { codeOf, DowserError, messageOf } from '../model/errors.ts';
 import { LARGEST_BODY, LARGEST_HEADERS, MIB } from '../model/limits.ts';
 import { type HttpRequest, type HttpResponse, nameOf } from '../model/observation.ts';
@@ -12,7 +13,10 @@ const SILENCE_TIMEOUT = 30_000;
 const LEAST_PROGRESS = 1024;
 const TRANSFER_TIMEOUT = 300_000;
 
-/** Takes the body of a 200 answer as it comes, so that it is never held whole. */
+type Sending = Omit<HttpRequest, 'url'> & { dispatcher: Dispatcher; signal: AbortSignal };
+type Answer = Pick<Response, 'status' | 'headers' | 'body'>;
+
+/** Takes the body of a 200 answer as it comes, in its content coding, so that it is never held whole. */
 export type Receiver = (head: HttpResponse, chunks: AsyncIterable<Uint8Array>) => Promise<void>;
 
 export interface TransferLimits {
@@ -55,12 +59,8 @@ export class Transport {
     this.#signal.addEventListener('abort', stop);
     try {
       this.#signal.throwIfAborted();
-      const response = await fetch(url, {
-        ...init,
-        redirect: 'manual',
-        dispatcher: this.#agentFor(url),
-        signal: transfer.signal,
-      });
+      const sending = { ...init, dispatcher: this.#agentFor(url), signal: transfer.signal };
+      const response = await (limits.receive ? asSent(url, sending) : fetch(url, { ...sending, redirect: 'manual' }));
       const headers: Record<string, string> = Object.fromEntries(response.headers);
       if (headers['set-cookie']) headers['set-cookie'] = response.headers.getSetCookie().join('\n');
       // A header is bytes. In an address they stay those bytes, as in a browser.
@@ -118,7 +118,16 @@ export class Transport {
   }
 }
 
-async function readSnapshot({ body }: Response): Promise<Pick<HttpResponse, 'body' | 'isUnfinished'>> {
+/** fetch would undo the answer's coding, and say nothing if that broke off. */
+async function asSent(url: string, { method, headers, ...rest }: Sending): Promise<Answer> {
+  const answer = await requestRaw(url, { ...rest, method: method as 'GET', headers: { accept: '*/*', ...headers } });
+  const entries = Object.entries(answer.headers).flatMap(([name, values]) =>
+    [values ?? []].flat().map((value): [string, string] => [name, value]),
+  );
+  return { status: answer.statusCode, headers: new Headers(entries), body: ReadableStream.from(answer.body) };
+}
+
+async function readSnapshot({ body }: Answer): Promise<Pick<HttpResponse, 'body' | 'isUnfinished'>> {
   const [reader, log] = [body?.getReader(), new StreamLog()];
   await log.readFrom(async () => {
     const chunk = (await reader?.read())?.value;
@@ -128,7 +137,7 @@ async function readSnapshot({ body }: Response): Promise<Pick<HttpResponse, 'bod
   return { body: log.body, isUnfinished: log.isUnfinished };
 }
 
-async function* chunksOf({ body }: Response, giveUp: () => void): AsyncGenerator<Uint8Array> {
+async function* chunksOf({ body }: Answer, giveUp: () => void): AsyncGenerator<Uint8Array> {
   let progress = 0;
   const watch = setInterval(() => {
     if (progress < LEAST_PROGRESS) giveUp();

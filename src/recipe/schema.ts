@@ -286,7 +286,7 @@ export const recipeSchema = z
   .strictObject({
     ...common,
     one: z.boolean().optional(),
-    ordered: z.boolean().optional(),
+    ordered: z.union([z.string(), z.boolean()]).optional(),
     each: z.record(z.string(), z.array(typed).min(1)).optional(),
     area: area.optional(),
     details: z

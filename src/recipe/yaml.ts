@@ -53,7 +53,7 @@ export const COMMENTS: Record<Setting, string> = {
   split: 'Filters that cut the query into parts, when the site caps its results.',
   first: 'The first page, which is asked for in another way than the rest.',
   accept: 'Kinds of doubt that are no fault on this site.',
-  ordered: 'Pages far down the list have shown that it runs from new to old.',
+  ordered: 'Pages far down the list have shown that it runs from new to old by this field.',
   settled: 'Kinds of doubt that a probe showed to be nothing, for a list of up to so many records.',
   one: 'The page is about one thing, which is its only record.',
   each: 'The values of the inputs; the list is read once for each.',

@@ -11,7 +11,7 @@ import type { Expectations } from '../recipe/schema.ts';
 import type { Engine } from './engine.ts';
 import type { FillRates } from './expectations.ts';
 import { FieldStats, isCollapse } from './expectations.ts';
-import { earlierRecords, sharedCount, usualRates } from './last-run.ts';
+import { earlierRecords, usualRates } from './last-run.ts';
 import { Losses } from './losses.ts';
 import { fillsInSecret, judgeSignIn } from './sign-in.ts';
 
@@ -121,12 +121,14 @@ export class Checks {
     if (filter && (await orNothing(earlierRecords(engine, 1)))?.length !== 0)
       return `nothing matches ${Object.values(filter).join(' and ')}, and the last run had records; check the pattern, or ${ACCEPT}`;
     if (this.#isPart) return undefined;
-    const earlier = (await engine.history?.earlierCount()) ?? (await sharedCount(engine));
+    const earlier = await engine.history?.earlierCount();
     if (earlier !== undefined && isCollapse(engine.report.records, earlier))
       return `the last complete run had ${counted(earlier, 'record')}; ${ACCEPT}`;
     const { atLeast = 0 } = await this.expectations();
     // A baseline below the least count shows that the user has accepted one.
-    return count < atLeast && (earlier ?? atLeast) >= atLeast
+    const isShared = count < atLeast && engine.delivery?.output?.recipe !== undefined;
+    const accepted = earlier ?? ((isShared && (await orNothing(earlierRecords(engine, atLeast)))?.length) || atLeast);
+    return count < atLeast && accepted >= atLeast
       ? `the recipe expects at least ${counted(atLeast, 'record')}; ${ACCEPT}`
       : undefined;
   }

@@ -1,10 +1,10 @@
 import { isOfWholePage } from '../extract/selectors/fields.ts';
 import { selectorOf } from '../extract/spec.ts';
 import { queryPrintOf } from '../harvest/query.ts';
+import type { Tracking } from '../model/identity.ts';
 import { withoutPrivatePrints } from '../recipe/private.ts';
 import type { AnyRecipe, CrawlRecipe, Expectations, Recipe } from '../recipe/schema.ts';
 import { withShapeApart } from '../recipe/yaml.ts';
-import type { Tracking } from '../state/history.ts';
 import type { Store } from '../state/store.ts';
 import type { Job } from './engine.ts';
 import type { FieldStats } from './expectations.ts';

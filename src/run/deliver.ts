@@ -7,10 +7,10 @@ import { checkDistinct, FileDestination } from '../output/destination.ts';
 import { describeFileError } from '../output/file-errors.ts';
 import { type Format, formatFor } from '../output/formats.ts';
 import { type Output, type OutputOptions, openOutput } from '../output/output.ts';
+import { Transaction } from '../output/transaction.ts';
 import { variablesOf } from '../recipe/private.ts';
 import type { AnyRecipe } from '../recipe/schema.ts';
-import { isIncrement } from './job-settings.ts';
-import { keepRecords, withRecipeName } from './keep-records.ts';
+import { type Keeping, keepRecords, withRecipeName } from './keep-records.ts';
 import { rowsOfIterable } from './own-records.ts';
 import type { Report } from './report.ts';
 import { IncompleteError, Run } from './run.ts';
@@ -33,6 +33,8 @@ export interface DeliveryOptions extends OutputOptions {
   /** For records that are no run: the fields that tell them apart, and those whose changes are not reported. */
   key?: string[];
   ignore?: string[];
+  /** For those too: they may replace a file that has more than twice as many. */
+  acceptCount?: boolean;
   /** @internal When the command began that runs this recipe after others. */
   batchStart?: string;
 }
@@ -60,10 +62,13 @@ const FILES = ['report', 'saveRecipe', 'updateRecipe'] as const;
 
 type Files = Partial<Record<(typeof FILES)[number], FileDestination>>;
 
-function runOfIterable(records: AsyncIterable<object> | Iterable<object>, { key, ignore }: DeliveryOptions): Run {
+function runOfIterable(
+  records: AsyncIterable<object> | Iterable<object>,
+  { key, ignore, acceptCount }: DeliveryOptions,
+): Run {
   if (!(Symbol.asyncIterator in Object(records) || (Symbol.iterator in Object(records) && typeof records !== 'string')))
     throw new UsageError('deliver takes a run, an array or another iterable of records; give one of those.');
-  return new Run(null, { rows: () => rowsOfIterable(records) }, { key, ignore }, new Secrets());
+  return new Run(null, { rows: () => rowsOfIterable(records) }, { key, ignore, acceptCount }, new Secrets());
 }
 
 async function drain(run: Run, output: Output, { append, recipeName }: DeliveryOptions): Promise<unknown> {
@@ -79,13 +84,25 @@ async function drain(run: Run, output: Output, { append, recipeName }: DeliveryO
   }
 }
 
-export async function writeReport(file: FileDestination, report: Report): Promise<void> {
-  await file.write(`${JSON.stringify(report, null, 2)}\n`);
-  await file.commit();
+const textOf = (report: Report): string => `${JSON.stringify(report, null, 2)}\n`;
+
+export async function writeReport(path: string, report: Report): Promise<void> {
+  const file = await FileDestination.open(path);
+  try {
+    await file.write(textOf(report));
+    await file.commit();
+  } finally {
+    await file.discard();
+  }
 }
 
-async function keepRecipe(recipe: AnyRecipe, path: string, mayReplace: boolean, delivery: Delivery): Promise<void> {
-  delivery.recipeFile = await saveRecipe(recipe, path, mayReplace);
+async function keepRecipe(
+  recipe: AnyRecipe,
+  path: string,
+  mayReplace: boolean,
+  { files, delivery }: Keeping,
+): Promise<void> {
+  delivery.recipeFile = await saveRecipe(recipe, path, files, mayReplace);
   const unset = variablesOf(recipe).filter((name) => !process.env[name]);
   if (unset.length > 0) delivery.notes.push(`The recipe holds no secret; set ${unset.join(' and ')} to run it.`);
   if (delivery.recipeFile !== path)
@@ -94,23 +111,48 @@ async function keepRecipe(recipe: AnyRecipe, path: string, mayReplace: boolean, 
     );
 }
 
-async function updateRecipe({ engine, recipe }: Run, path: string, file: FileDestination): Promise<string | undefined> {
-  if (!recipe || isDeepStrictEqual(recipe, engine.job.given?.recipe)) return undefined;
+/** Gives false if the run has not changed its recipe. */
+async function updateRecipe({ engine, recipe }: Run, path: string, file: FileDestination): Promise<boolean> {
+  if (!recipe || isDeepStrictEqual(recipe, engine.job.given?.recipe)) return false;
   const { updatedRecipe } = await import('../recipe/update.ts');
   await file.write(updatedRecipe(await readRecipeText(path), recipe));
-  return file.commit();
+  return true;
 }
 
-/** A file that cannot be written undoes the run's verdict. */
+/** A file that cannot be written undoes the run's verdict, and leaves all the others as they were. */
 function noteWriteFault(error: unknown, delivery: Delivery): void {
   if (error instanceof UsageError || !(error instanceof DowserError || codeOf(error))) throw error;
   const { report } = delivery;
   const message = `The output could not be written (${describeFileError(error)}); make room or choose another place.`;
-  Object.assign(delivery, { cause: error, readerLeft: codeOf(error) === 'EPIPE' });
+  Object.assign(delivery, { cause: error, readerLeft: codeOf(error) === 'EPIPE', notes: [] });
+  for (const name of ['outputFile', 'recipeFile', 'changesFile', 'digest'] as const) delete delivery[name];
   report.status = delivery.readerLeft ? 'partial' : 'failed';
   if (delivery.readerLeft) report.reason = 'The reader of the output closed it before the end.';
   else report.reason = error instanceof DowserError ? error.message : message;
   report.doubts = [{ kind: delivery.readerLeft ? 'stopped' : 'fault', reason: report.reason }];
+}
+
+/** Writes every file under a temporary name, and only then gives them their own. */
+async function write(run: Run, keeping: Keeping, opened: Files): Promise<void> {
+  const [{ output, changes, files, options, delivery }, { report }] = [keeping, run];
+  const { recipeName: name, saveRecipe: saving, updateRecipe: updating } = options;
+  delivery.cause = await drain(run, output, options);
+  delivery.recipe = run.recipe;
+  const hasResult = report.status === 'complete' || report.status === 'partial';
+  const replaces = hasResult && (await keepRecords(keeping));
+  if (hasResult && saving !== undefined && run.recipe) await keepRecipe(run.recipe, saving, replaces, keeping);
+  if (name !== undefined && report.status !== 'complete')
+    await changes?.noteFault({ name, at: report.startedAt, isFirstRun: false, isPart: true, fault: report.reason });
+  if (
+    updating &&
+    opened.updateRecipe &&
+    report.status === 'complete' &&
+    (await updateRecipe(run, updating, opened.updateRecipe))
+  )
+    delivery.recipeFile = await files.put(opened.updateRecipe);
+  await opened.report?.write(textOf(report));
+  if (opened.report) await files.put(opened.report);
+  await files.commit();
 }
 
 export async function deliver(
@@ -123,44 +165,36 @@ export async function deliver(
   const [format, changePaths] = [formatFor(path, options.format), [options.changes ?? []].flat()];
   if (recipeName !== undefined && !/^[^/\\]+$/.test(recipeName))
     throw new UsageError(`A recipe's name cannot be "${recipeName}"; give one that a file could have.`);
-  checkDistinct([path, ...changePaths, ...FILES.map((name) => options[name])]);
-  const [files, delivery]: [Files, Delivery] = [{}, { report, notes: [], readerLeft: false }];
+  checkDistinct([
+    path ?? (target === process.stdout ? '-' : undefined),
+    ...changePaths,
+    ...FILES.map((name) => options[name]),
+  ]);
+  const [files, opened] = [new Transaction(), {} as Files];
+  const delivery: Delivery = { report, notes: [], readerLeft: false };
   const changes =
-    changePaths.length > 0 ? new (await import('../output/changes/change-files.ts')).ChangeFiles(options) : undefined;
-  const output = await openOutput(target, format, options, isIncrement(engine.job.settings));
+    changePaths.length > 0
+      ? new (await import('../output/changes/change-files.ts')).ChangeFiles(options, files)
+      : undefined;
+  let output: Output | undefined;
   let isKept = false;
-  const write = async (): Promise<void> => {
-    delivery.cause = await drain(run, output, options);
-    delivery.recipe = run.recipe;
-    const hasResult = report.status === 'complete' || report.status === 'partial';
-    const replaced = hasResult && (await keepRecords(engine, output, changes, options, delivery));
-    if (hasResult && options.saveRecipe !== undefined && run.recipe)
-      await keepRecipe(run.recipe, options.saveRecipe, replaced, delivery);
-    isKept = true;
-    if (recipeName !== undefined && report.status !== 'complete')
-      await changes?.noteFault({
-        name: recipeName,
-        at: report.startedAt,
-        isFirstRun: false,
-        isPart: true,
-        fault: report.reason,
-      });
-    if (options.updateRecipe && files.updateRecipe && report.status === 'complete')
-      delivery.recipeFile = (await updateRecipe(run, options.updateRecipe, files.updateRecipe)) ?? delivery.recipeFile;
-  };
   try {
-    for (const name of FILES) if (options[name] !== undefined) files[name] = await FileDestination.open(options[name]);
+    output = await openOutput(target, format, options, files);
+    for (const name of FILES) if (options[name] !== undefined) opened[name] = await files.open(options[name]);
     await changes?.open(changePaths);
     engine.delivery = {
       output: path === undefined || append ? undefined : { path, format, recipe: recipeName },
       tracksChanges: changes !== undefined,
     };
-    await write().catch((error: unknown) => noteWriteFault(error, delivery));
-    if (files.report) await writeReport(files.report, report);
-    return delivery;
+    await write(run, { engine, output, format, changes, files, options, delivery }, opened);
+    isKept = true;
+  } catch (error) {
+    if (!engine.delivery) throw error;
+    noteWriteFault(error, delivery);
   } finally {
+    await Promise.all([output?.close(), changes?.close(), files.close()]);
     engine.closeHistory(isKept ? report.status : 'failed', delivery.outputFile === path);
-    await Promise.all([output.close(), changes?.close()]);
-    for (const file of Object.values(files)) await file.discard();
   }
+  if (!isKept && options.report !== undefined) await writeReport(options.report, report);
+  return delivery;
 }

@@ -4,12 +4,13 @@ import { setMaxListeners } from 'node:events';
 import type { Tab } from '../browser/tab.ts';
 import type { FieldSpecs } from '../extract/selectors/fields.ts';
 import type { Shaped } from '../extract/shape/shaper.ts';
-import type { Shape } from '../extract/spec.ts';
+import { type Shape, selectorOf } from '../extract/spec.ts';
 import type { Context } from '../harvest/context.ts';
 import type { Plan } from '../harvest/harvest.ts';
 import { asDowserError, DowserError } from '../model/errors.ts';
 import type { Doubt, Ending, Evidence, Rows } from '../model/evidence.ts';
 import { doubt, doubtOf, evidence, nextPage, STOPPED } from '../model/evidence.ts';
+import type { Tracking } from '../model/identity.ts';
 import type { JsonObject } from '../model/json.ts';
 import { flatEntries } from '../model/json.ts';
 import type { Log } from '../model/log.ts';
@@ -97,6 +98,9 @@ export class Engine {
   readonly flaws = new Map<string, Doubt>();
   /** Evidence beside the one that the rows end on. */
   readonly remarks: Evidence[] = [];
+  /** The first records that were written, before any transform. */
+  readonly sample: Shaped[] = [];
+  #endings: Ending[] = [];
   readonly #url: string | null;
   readonly #finished = new AbortController();
   #context: Context | undefined;
@@ -135,6 +139,13 @@ export class Engine {
   get checks(): Checks {
     this.#checks ??= new Checks(this);
     return this.#checks;
+  }
+
+  /** How its records are known among earlier ones. A crawl's page with one record is known by its address. */
+  get recognition(): Tracking {
+    const { tracking, current } = this.recipe;
+    const isOfPages = current !== undefined && 'crawl' in current && !selectorOf(current.records ?? {});
+    return { ...tracking, key: tracking.key ?? (isOfPages && !this.shaping.shape.explode ? ['_url'] : undefined) };
   }
 
   /** How many rows are enough to reach the limit. Where a later stage drops some, no number is. */
@@ -177,7 +188,9 @@ export class Engine {
     let endings: Ending[] = [STOPPED];
     try {
       await this.#open();
-      endings = await this.#examine(yield* this.#write(most));
+      const ending = yield* this.#write(most);
+      await this.increment?.finish();
+      endings = await this.#examine(ending);
     } catch (error) {
       this.cause = error;
       endings = [doubtOf(asDowserError(error))];
@@ -187,6 +200,13 @@ export class Engine {
       await this.#close();
       this.report.seconds = Math.round((performance.now() - began) / 100) / 10;
     }
+  }
+
+  /** Adds a doubt that the run's files raise, after its records have ended. */
+  raise(found: Doubt): void {
+    this.#endings.push(found);
+    Object.assign(this.report, verdict({ ...this.report, endings: this.#endings }));
+    if (this.history) this.history.stop = undefined;
   }
 
   /** To be called once the records are safe. `isInPlace`: they have the name that the user gave for them. */
@@ -278,7 +298,9 @@ export class Engine {
   async *#pass(shaped: Shaped[], most: number): AsyncGenerator<JsonObject[]> {
     const [{ report }, { limit = Infinity, transform }] = [this, this.options];
     const wanted = transform ? shaped : shaped.slice(0, limit - report.records);
-    for await (const some of this.#downloads?.add(wanted) ?? (transform ? wanted.map((one) => [one]) : [wanted])) {
+    const batches = this.#downloads?.add(wanted) ?? (transform ? wanted.map((one) => [one]) : [wanted]);
+    for await (const some of this.increment?.withNews(batches) ?? batches) {
+      this.sample.push(...some.slice(0, NAMING_RECORDS - this.sample.length));
       this.watcher?.onRecords(some);
       if (this.job.site && some.length > 0) await this.checks.add(some);
       const records = transform ? await transformed(some[0] as Shaped, transform) : some.map(({ record }) => record);
@@ -290,7 +312,6 @@ export class Engine {
   *#emit(records: JsonObject[], most: number): Generator<JsonObject[]> {
     const { report } = this;
     this.history?.add(records, this.recipe.tracking);
-    this.increment?.noteWritten(records);
     const names = records
       .slice(0, Math.max(0, NAMING_RECORDS - report.records))
       .flatMap((record) => flatEntries(record).map(([name]) => name));
@@ -344,6 +365,7 @@ export class Engine {
       ...one,
       reason: secrets.mask(one.reason),
     }));
+    this.#endings = endings;
     const notHealed = report.notHealed && secrets.mask(report.notHealed);
     // Learning may have shown whether the address holds a key.
     Object.assign(report, verdict({ ...report, endings, notHealed }), {
@@ -357,7 +379,7 @@ export class Engine {
 
   async #close(): Promise<void> {
     this.#finished.abort();
-    await this.#queue?.close();
+    await Promise.all([this.#queue?.close(), this.#downloads?.close()]);
     if (this.#context) Object.assign(this.report, await closeContext(this.#context));
     if (!this.delivery) this.closeHistory();
   }

@@ -30,15 +30,15 @@ async function asWritten({ history, delivery }: Engine, most: number): Promise<J
   return read;
 }
 
-/** The file may be another list's, so only the fields that the recipe names as its own are taken from it. */
-function isOwnField(name: string, recipe: AnyRecipe): boolean {
+/** The fields that a recipe names as its own. */
+export function fieldsNamedIn(recipe: AnyRecipe | undefined): string[] {
+  if (!recipe) return [];
   const templates = 'crawl' in recipe ? recipe.templates : recipe.details?.templates;
-  const named = [
-    ...Object.keys({ ...recipe.records?.fields, ...recipe.fingerprint?.fields }),
+  return [
+    ...Object.keys({ ...recipe.records?.fields, ...recipe.fingerprint?.fields, ...recipe.expect?.filled }),
     ...(recipe.expect?.fields ?? []),
     ...(templates ?? []).flatMap(({ fields }) => fields),
   ];
-  return named.includes(name);
 }
 
 /** How often each field is usually filled: by the last complete run if the state has it, else by the recipe, else by the file. */
@@ -54,14 +54,9 @@ export async function usualRates(engine: Engine): Promise<FillRates | undefined>
   stats.add(records);
   // The start of a long list says nothing of a field that only some records have.
   const least = records.length === MOST_SAMPLED ? 0.95 : 0;
+  // The file may be another list's.
   const rates = Object.entries(stats.rates ?? {}).filter(
-    ([name, rate]) => rate >= least && (hasBaseline || isOwnField(name, recipe)),
+    ([name, rate]) => rate >= least && (hasBaseline || fieldsNamedIn(recipe).includes(name)),
   );
   return Object.fromEntries(rates);
-}
-
-/** How many rows a table of several recipes has of this one. Unlike other files, it is known to be this list's. */
-export async function sharedCount(engine: Engine): Promise<number | undefined> {
-  if (engine.delivery?.output?.recipe === undefined) return undefined;
-  return (await orNothing(asWritten(engine, MOST_SAMPLED)))?.length || undefined;
 }

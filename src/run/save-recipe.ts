@@ -2,7 +2,8 @@
 
 import { hash } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
-import { FileDestination, holdsData, markedName, partialName } from '../output/destination.ts';
+import { holdsData, markedName, partialName } from '../output/destination.ts';
+import type { Transaction } from '../output/transaction.ts';
 import type { AnyRecipe } from '../recipe/schema.ts';
 import { formatRecipe } from '../recipe/yaml.ts';
 
@@ -11,23 +12,24 @@ const checksumOf = (text: string): string => hash('sha1', text).slice(0, 12);
 
 /** Whether a file has anything in it that Dowser is not known to have written. */
 async function mayBeEdited(path: string, replacement: string): Promise<boolean> {
-  if (path.startsWith('/dev/') || !(await holdsData(path))) return false;
+  if (!(await holdsData(path))) return false;
   // Git may have changed the line ends.
   const text = (await readFile(path, 'utf8')).replaceAll('\r\n', '\n');
   const body = text.replace(SEAL, '');
   return body !== replacement && SEAL.exec(text)?.[1] !== checksumOf(body);
 }
 
-/** Saves a recipe, and gives the path that it has: `shop.new.yaml` if `shop.yaml` has been edited. */
-export async function saveRecipe(recipe: AnyRecipe, path: string, isComplete = true): Promise<string> {
+/** Readies a recipe's file, and gives the path that it will have: `shop.new.yaml` if `shop.yaml` has been edited. */
+export async function saveRecipe(
+  recipe: AnyRecipe,
+  path: string,
+  files: Transaction,
+  isComplete = true,
+): Promise<string> {
   const text = formatRecipe(recipe);
   let target = !isComplete && (await holdsData(path)) ? partialName(path) : path;
   while (await mayBeEdited(target, text)) target = markedName(target, 'new');
-  const file = await FileDestination.open(target);
-  try {
-    await file.write(text.replace('\n', `\n# Unedited if this is its checksum: ${checksumOf(text)}\n`));
-    return await file.commit();
-  } finally {
-    await file.discard();
-  }
+  const file = await files.open(target);
+  await file.write(text.replace('\n', `\n# Unedited if this is its checksum: ${checksumOf(text)}\n`));
+  return files.put(file);
 }

@@ -7,6 +7,7 @@ import { type Origin, type Shaped, Shaper } from '../extract/shape/shaper.ts';
 import type { Shape } from '../extract/spec.ts';
 import type { Doubt } from '../model/evidence.ts';
 import { doubt, doubtOf } from '../model/evidence.ts';
+import type { JsonObject } from '../model/json.ts';
 import { STANDARD_FIELDS } from '../model/kinds.ts';
 import { counted } from '../model/log.ts';
 import { fieldAt } from '../model/path.ts';
@@ -35,6 +36,8 @@ export function originOf(recipe: AnyRecipe | undefined): Origin {
 /** The shaping of one run. Its shape may change until the first rows have come. */
 export class Shaping {
   shape: Shape;
+  /** The first records, as they were before they were shaped. */
+  readonly firstRecords: JsonObject[] = [];
   readonly #origin: () => Origin;
   #shaper: Shaper | undefined;
   #isExploded = false;
@@ -71,6 +74,7 @@ export class Shaping {
   }
 
   add(rows: Row[], most: number): Shaped[] {
+    if (!this.#shaper) this.firstRecords.push(...rows.slice(0, 100).map(({ record }) => record));
     if (rows.length > 0) this.#shaper ??= new Shaper(this.shape, { ...this.#origin(), isExploded: this.#isExploded });
     return this.#shaper?.add(rows, most) ?? [];
   }

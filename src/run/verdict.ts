@@ -28,7 +28,7 @@ export interface Verdict {
 
 const NO_EVIDENCE = doubt('stopped', 'the run has not finished');
 /** With these, having no record is a shortfall and no failure: the site answered, or was not asked for long enough. */
-const PARTIAL_EVEN_IF_EMPTY: DoubtKind[] = ['history', 'time-limit'];
+const PARTIAL_EVEN_IF_EMPTY: DoubtKind[] = ['history', 'file', 'time-limit'];
 
 function sentence(text: string): string {
   return text.replace(/^(?!https?:)./, (first) => first.toUpperCase()) + (/[.!?]$/.test(text) ? '' : '.');

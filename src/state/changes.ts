@@ -1,4 +1,4 @@
-import { keyText, keyValues } from '../model/identity.ts';
+import { keyText, keyValues, type Recognition } from '../model/identity.ts';
 import {
   asText,
   flatEntries,
@@ -8,16 +8,13 @@ import {
   parseJson,
   stringifyJson,
 } from '../model/json.ts';
-import { asHeld } from '../model/moments.ts';
 import { ignoring } from '../model/names.ts';
 import type { Format } from '../output/formats.ts';
 import { heldIn } from '../output/held.ts';
 import type { Sql } from './database.ts';
+import { pairRows, type RowMatcher } from './matching.ts';
 
-export interface Comparison {
-  key: string[] | undefined;
-  /** Dotted names, in which `*` stands for anything. A field's members are ignored with it. */
-  ignore: string[];
+export interface Comparison extends Recognition {
   /** The format of the table that the baseline came from, which holds no nesting and no types. */
   table: Format | undefined;
   /** The run has every record, so one that it lacks has been removed. */
@@ -25,69 +22,77 @@ export interface Comparison {
   at: string;
 }
 
-function isSame(old: Json | undefined, now: Json | undefined, isFlat: boolean): boolean {
-  if (!isFlat) return stringifyJson(old ?? null) === stringifyJson(now ?? null);
-  const [before, after] = [asText(asHeld(old ?? '')), asText(asHeld(now ?? ''))];
-  if (typeof now === 'boolean') return before.toLowerCase() === after || before === `${Number(now)}`;
-  return before === after || (typeof now !== 'string' && /e/i.test(after) && Number(before) === Number(after));
+/** The rows of the state's table of this run's records, or of the baseline's. */
+export function* storedRows(sql: Sql, table: 'records' | 'baseline'): Generator<[seq: number, json: string]> {
+  for (const rows of sql.batches<[number, string]>(`SELECT seq, json FROM ${table} WHERE seq > ? ORDER BY seq`, 0))
+    yield* rows;
+}
+
+export function* storedRecords(sql: Sql, table: 'records' | 'baseline'): Generator<JsonObject> {
+  for (const [, json] of storedRows(sql, table)) yield parseJson(json) as JsonObject;
+}
+
+/** While rows keep their order, a number that only counts them says nothing that the added and removed ones do not. */
+function haveOnlyShifted({ pairs, size, numbers }: RowMatcher): boolean {
+  const paired = pairs.filter((row) => row >= 0);
+  const rises = (some: number[]): boolean => some.every((one, at) => at === 0 || one > (some[at - 1] as number));
+  // A database has its rows in the order in which they came.
+  const old = paired.map((row) => numbers[row] as number);
+  return paired.length < Math.max(pairs.length, size) && [paired, old, old.toReversed()].some(rises);
+}
+
+function* linesFor(
+  sql: Sql,
+  matcher: RowMatcher,
+  { ignore = [], table, isWhole, at }: Comparison,
+): Generator<JsonObject> {
+  const { key, pairs, counters } = matcher;
+  const isIgnored = ignoring(ignore);
+  const numbering = haveOnlyShifted(matcher) ? counters.filter((name) => !key?.includes(name)) : [];
+  const lineFor = (change: string, record: JsonObject): JsonObject => {
+    const values = key && keyValues(record, key);
+    const named = values && (values.length > 1 ? values : (values[0] as Json));
+    return { change, key: named ?? keyText(record, undefined, isIgnored), at, record };
+  };
+  const isSame = (name: string, old: Json = null, now: Json = null): boolean =>
+    table
+      ? matcher.spelt(name, asText(old ?? '')) === matcher.spelt(name, asText(now ?? ''))
+      : stringifyJson(old) === stringifyJson(now);
+  const differences = (old: JsonObject, now: JsonObject): [string, Json][] => {
+    const before = new Map(flatEntries(matcher.respelt(old)));
+    const after = new Map(flatEntries(table ? heldIn(table, now) : now));
+    return [...new Set([...after.keys(), ...before.keys()])]
+      .filter(
+        (name) => !isIgnored(name) && !numbering.includes(name) && !isSame(name, before.get(name), after.get(name)),
+      )
+      .map((name) => [name, { old: before.get(name) ?? null, new: after.get(name) ?? null }]);
+  };
+  const places = Array.from(storedRows(sql, 'baseline'), ([seq]) => seq);
+  let count = 0;
+  for (const [, json] of storedRows(sql, 'records')) {
+    const place = places[pairs[count++] as number];
+    const old = place === undefined ? undefined : sql.value<string>('SELECT json FROM baseline WHERE seq = ?', place);
+    if (old === json) continue;
+    const record = parseJson(json) as JsonObject;
+    const fields = old === undefined ? undefined : differences(parseJson(old) as JsonObject, record);
+    if (!fields) yield lineFor('added', record);
+    else if (fields.length > 0) yield { ...lineFor('changed', record), fields: objectFrom(fields) };
+  }
+  count = 0;
+  for (const [, json] of isWhole ? storedRows(sql, 'baseline') : [])
+    if (!matcher.isPaired(count++)) yield lineFor('removed', parseJson(json) as JsonObject);
 }
 
 /** How the records of a run differ from the baseline: added and changed ones in their order, then the removed. */
-export function* changesIn(sql: Sql, { key, ignore, table, isWhole, at }: Comparison): Generator<JsonObject> {
-  const isFlat = table !== undefined;
-  const held = (record: JsonObject): JsonObject => (table ? heldIn(table, record) : record);
-  const isIgnored = ignoring(ignore);
-  const textOf = (record: JsonObject): string => keyText(record, key, isIgnored);
-  const matchOf = (record: JsonObject): string =>
-    JSON.stringify(
-      textOf(isFlat ? objectFrom(flatEntries(record).map(([name, value]) => [name, asHeld(value)])) : record),
-    );
-  const lineFor = (change: string, record: JsonObject): JsonObject => {
-    const values = key && keyValues(record, key);
-    return { change, key: values ? (values.length > 1 ? values : (values[0] as Json)) : textOf(record), at, record };
-  };
-  const differences = (old: JsonObject, now: JsonObject): [string, Json][] => {
-    const [before, after] = [old, now].map((record) => new Map(flatEntries(record))) as [
-      Map<string, Json>,
-      Map<string, Json>,
-    ];
-    return [...new Set([...after.keys(), ...before.keys()])]
-      .filter((name) => !isIgnored(name) && !isSame(before.get(name), after.get(name), isFlat))
-      .map((name) => [name, { old: before.get(name) ?? null, new: after.get(name) ?? null }]);
-  };
-
-  sql.exec(
-    'DROP TABLE IF EXISTS unmet; CREATE TEMP TABLE unmet (seq INTEGER PRIMARY KEY, key TEXT); CREATE INDEX unmet_keys ON unmet (key)',
-  );
-  for (const rows of sql.batches<[number, string]>('SELECT seq, json FROM baseline WHERE seq > ? ORDER BY seq', 0)) {
-    sql.transaction(() => {
-      for (const [seq, json] of rows)
-        sql.run('INSERT INTO unmet VALUES (?, ?)', seq, matchOf(parseJson(json) as JsonObject));
-    });
+export async function changesIn(
+  sql: Sql,
+  comparison: Comparison,
+): Promise<{ key: string[] | undefined; lines: Iterable<JsonObject> }> {
+  const { table } = comparison;
+  function* now(): Generator<JsonObject> {
+    for (const record of storedRecords(sql, 'records')) yield table ? heldIn(table, record) : record;
   }
-  const compare = ([, json]: [number, string]): JsonObject[] => {
-    const record = parseJson(json) as JsonObject;
-    const comparable = held(record);
-    const twins = sql
-      .rows<[number, string]>(
-        'SELECT seq, json FROM unmet JOIN baseline USING (seq) WHERE key = ? ORDER BY seq LIMIT 20',
-        matchOf(comparable),
-      )
-      .map(([seq, old]) => ({
-        seq,
-        fields: old === json ? [] : differences(parseJson(old) as JsonObject, comparable),
-      }));
-    const [closest] = twins.sort((a, b) => a.fields.length - b.fields.length);
-    if (!closest) return [lineFor('added', record)];
-    sql.run('DELETE FROM unmet WHERE seq = ?', closest.seq);
-    return closest.fields.length > 0 ? [{ ...lineFor('changed', record), fields: objectFrom(closest.fields) }] : [];
-  };
-  for (const rows of sql.batches<[number, string]>('SELECT seq, json FROM records WHERE seq > ? ORDER BY seq', 0))
-    yield* sql.transaction(() => rows.flatMap(compare));
-  if (!isWhole) return;
-  for (const rows of sql.batches<[number, string]>(
-    'SELECT seq, json FROM unmet JOIN baseline USING (seq) WHERE seq > ? ORDER BY seq',
-    0,
-  ))
-    for (const [, json] of rows) yield lineFor('removed', parseJson(json) as JsonObject);
+  const how = { ...comparison, isTable: table !== undefined };
+  const matcher = await pairRows(() => storedRecords(sql, 'baseline'), now, how);
+  return { key: matcher.key, lines: linesFor(sql, matcher, comparison) };
 }

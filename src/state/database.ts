@@ -101,19 +101,3 @@ export class Sql {
     }
   }
 }
-
-/** Holds a file against other runs until the function that it gives is called, or the process ends. Undefined if it is held. */
-export function tryLock(path: string): (() => void) | undefined {
-  const database = new Database(path);
-  try {
-    database.exec('PRAGMA busy_timeout = 300; PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE');
-  } catch (error) {
-    database.close();
-    if (codeOf(error) === 'SQLITE_BUSY') return undefined;
-    throw new DowserError(`Cannot lock ${path} (${messageOf(error)}); name another folder for the state.`);
-  }
-  return () => {
-    database.exec('COMMIT');
-    database.close();
-  };
-}

@@ -1,13 +1,14 @@
 import { resolve } from 'node:path';
-import { UsageError } from '../model/errors.ts';
-import { inferKey, KEY_SAMPLE } from '../model/identity.ts';
+import { orFault, UsageError } from '../model/errors.ts';
+import type { Paired, Recognition, Records, Tracking } from '../model/identity.ts';
 import { entriesOf, flatEntries, type JsonObject, objectFrom, parseJson, stringifyJson } from '../model/json.ts';
 import { fieldAt } from '../model/path.ts';
 import type { Secrets } from '../model/secrets.ts';
 import { holdsData } from '../output/destination.ts';
 import type { Format } from '../output/formats.ts';
 import { type Earlier, isTabular, readBack } from '../output/read-back.ts';
-import { changesIn } from './changes.ts';
+import { changesIn, storedRecords, storedRows } from './changes.ts';
+import { pairRows } from './matching.ts';
 import { StoredPages } from './pages.ts';
 import { SqliteLedger } from './sqlite-ledger.ts';
 import type { JobIdentity } from './store.ts';
@@ -21,13 +22,6 @@ interface Unfinished {
   startedAt: number;
   touchedAt: number;
   stop: Stop;
-}
-
-export interface Tracking {
-  key?: string[];
-  ignore?: string[];
-  /** The field to try first, where the key is inferred. */
-  likelyKey?: string;
 }
 
 /** How a run has ended, as its report says. */
@@ -63,11 +57,10 @@ export class History {
   stop: Stop | undefined = 'asked';
   /** The fill rates of this run, which are kept if it becomes the baseline. */
   rates: Record<string, number> | undefined;
-  /** For a run that adds to the last: which of that one's records it has written again, and the date that it begins at. */
-  addition: { replaces(record: JsonObject): boolean; since?: string } | undefined;
+  /** For a run that adds to the last: the date that it begins at, and which of that one's records it has written again. */
+  #addition: { since: string | undefined; paired: Paired } | undefined;
   readonly details: DetailCache | undefined;
   readonly #secrets: Secrets;
-  #tracking: Tracking = {};
   readonly #output: Earlier | undefined;
   readonly #startedAt: number;
   #baseline: Promise<'state' | 'output' | null> | undefined;
@@ -104,9 +97,7 @@ export class History {
     this.store.sql.exec('DROP TABLE IF EXISTS frontier; DROP TABLE IF EXISTS frontier_notes');
   }
 
-  add(records: JsonObject[], tracking: Tracking): void {
-    this.#tracking = tracking;
-    const { key } = tracking;
+  add(records: JsonObject[], { key }: Tracking): void {
     if (
       !this.#first &&
       key &&
@@ -126,9 +117,26 @@ export class History {
     return this.store.sql.value('SELECT 1 FROM baseline LIMIT 1') !== undefined;
   }
 
-  /** The baseline's records, some at a time. */
-  async *earlier(): AsyncGenerator<JsonObject[]> {
-    if (await this.#loadBaseline()) yield* this.#baselineBatches();
+  /** The baseline's records. */
+  async *earlier(): AsyncGenerator<JsonObject> {
+    if (await this.#loadBaseline()) yield* storedRecords(this.store.sql, 'baseline');
+  }
+
+  /** The baseline has been read from a table, and so is flat text. */
+  get isTable(): boolean {
+    return this.#table !== undefined;
+  }
+
+  /** Runs for what is recent or new have added to the baseline, so it may hold more than the site has. */
+  get isArchive(): boolean {
+    return this.store.note('archive') === true;
+  }
+
+  /** The run's records are to be added to the baseline, and replace only those that they are. */
+  async extend(how: Recognition, since: string | undefined): Promise<void> {
+    const { sql, isLasting } = this.store;
+    const earlier: Records = () => (isLasting && !this.#table ? storedRecords(sql, 'baseline') : []);
+    this.#addition = { since, paired: await pairRows(earlier, () => storedRecords(sql, 'records'), how) };
   }
 
   /** How many records the last complete run had. */
@@ -163,27 +171,19 @@ export class History {
   }
 
   /** The lines of a changes file. The report gets their counts. */
-  async *changes(report: RunEnd & { changes: ChangeCounts | null }): AsyncGenerator<JsonObject> {
+  async *changes(report: RunEnd & { changes: ChangeCounts | null }, how: Recognition): AsyncGenerator<JsonObject> {
     const baseline = await this.#loadBaseline();
     const { sql } = this.store;
     sql.run('DELETE FROM records WHERE seq > ?', report.records);
-    const key =
-      this.#tracking.key ??
-      inferKey(this.#sampleOf(report.records > 0 ? 'records' : 'baseline', KEY_SAMPLE), {
-        hint: this.#tracking.likelyKey,
-        // A few new records are told apart by almost anything.
-        others: this.addition ? this.#sampleOf('baseline', KEY_SAMPLE) : [],
-      });
+    const { key, lines } = await changesIn(sql, {
+      ...how,
+      table: this.#table,
+      isWhole: isWhole(report) && !this.#addition,
+      at: report.startedAt,
+    });
     const counts = { firstRun: baseline === null, baseline, key: key ?? null, added: 0, changed: 0, removed: 0 };
     report.changes = counts;
-
-    for (const line of changesIn(sql, {
-      key,
-      ignore: this.#tracking.ignore ?? [],
-      table: this.#table,
-      isWhole: isWhole(report) && !this.addition,
-      at: report.startedAt,
-    })) {
+    for (const line of lines) {
       counts[line.change as 'added' | 'changed' | 'removed']++;
       yield line;
     }
@@ -197,7 +197,7 @@ export class History {
     try {
       if (!store.isLasting) return;
       sql.transaction(() => {
-        if (isBaseline && this.addition) this.#extendBaseline(this.addition, report);
+        if (isBaseline && this.#addition) this.#extendBaseline(this.#addition, report);
         else if (isBaseline) this.#replaceBaseline(report);
         else sql.exec('DELETE FROM records');
         if (!store.note('baseline')) sql.exec('DELETE FROM baseline');
@@ -225,34 +225,25 @@ export class History {
     store.setNote('filled', this.rates);
     store.setNote('count', report.limited ? report.records : undefined);
     store.setNote('since', undefined);
+    store.setNote('archive', undefined);
   }
 
   /** Records that were read from a table do not mix with exact ones, so the file then stays the baseline. */
-  #extendBaseline({ replaces, since }: NonNullable<History['addition']>, report: RunEnd): void {
+  #extendBaseline({ paired, since }: { paired: Paired; since: string | undefined }, report: RunEnd): void {
     const [{ store }, { sql }] = [this, this.store];
-    const earlier = sql.value<number>('SELECT count(*) FROM baseline') ?? 0;
-    if (earlier === 0) store.setNote('since', since);
+    if (sql.value('SELECT 1 FROM baseline LIMIT 1') === undefined) store.setNote('since', since);
     if (this.#table) {
       sql.exec('DELETE FROM records');
       return;
     }
-    for (const records of this.#baselineBatches())
-      this.#insert(
-        'records',
-        records.filter((record) => !replaces(record)),
-      );
-    sql.exec('DROP TABLE baseline; ALTER TABLE records RENAME TO baseline');
+    let count = 0;
+    for (const [seq] of storedRows(sql, 'baseline'))
+      if (paired.isPaired(count++)) sql.run('DELETE FROM baseline WHERE seq = ?', seq);
+    sql.exec(`INSERT INTO records (json) SELECT json FROM baseline ORDER BY seq;
+      DROP TABLE baseline; ALTER TABLE records RENAME TO baseline`);
     store.setNote('baseline', report.startedAt);
-    // What piles up over the days is more than the site has at one time.
-    store.setNote('count', store.note('count') ?? (earlier || report.records));
-  }
-
-  *#baselineBatches(): Generator<JsonObject[]> {
-    for (const rows of this.store.sql.batches<[number, string]>(
-      'SELECT seq, json FROM baseline WHERE seq > ? ORDER BY seq',
-      0,
-    ))
-      yield rows.map(([, json]) => parseJson(json) as JsonObject);
+    store.setNote('count', undefined);
+    store.setNote('archive', true);
   }
 
   #insert(table: 'records' | 'baseline', records: JsonObject[]): void {
@@ -277,6 +268,13 @@ export class History {
       .map(([json]) => parseJson(json) as JsonObject);
   }
 
+  async #readIntoBaseline(output: Earlier): Promise<undefined> {
+    const batch: JsonObject[] = [];
+    for await (const record of readBack(output, this.#first))
+      if (batch.push(record) === 1000) this.#insert('baseline', batch.splice(0));
+    this.#insert('baseline', batch);
+  }
+
   #loadBaseline(takesForeign = false): Promise<'state' | 'output' | null> {
     const load = async (): Promise<'state' | 'output' | null> => {
       const [{ store }, output] = [this, this.#output];
@@ -284,10 +282,11 @@ export class History {
       store.sql.exec('DELETE FROM baseline');
       if (!output || (store.isForeign(placeOfOutput(output)) && !takesForeign) || !(await holdsData(output.path)))
         return null;
-      const batch: JsonObject[] = [];
-      for await (const record of readBack(output, this.#first))
-        if (batch.push(record) === 1000) this.#insert('baseline', batch.splice(0));
-      this.#insert('baseline', batch);
+      const fault = await orFault(this.#readIntoBaseline(output));
+      // A run that needs no baseline goes on, and its records go beside the file.
+      if (fault && takesForeign) throw fault;
+      if (fault) store.sql.exec('DELETE FROM baseline');
+      if (fault) return null;
       // A table that other recipes have written is not yet this one's.
       if (output.recipe !== undefined && !store.sql.value('SELECT 1 FROM baseline LIMIT 1')) return null;
       this.#table = isTabular(output.format) ? output.format : undefined;

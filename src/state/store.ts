@@ -4,7 +4,8 @@ import { hash } from 'node:crypto';
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { DowserError, messageOf, UsageError } from '../model/errors.ts';
-import { Sql, tryLock } from './database.ts';
+import { tryLock } from '../output/lock.ts';
+import { Sql } from './database.ts';
 import { DONE, LEDGER_TABLES } from './sqlite-ledger.ts';
 
 const INDEX = `

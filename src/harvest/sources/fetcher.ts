@@ -5,7 +5,6 @@ import { counted } from '../../model/log.ts';
 import type { HttpRequest, HttpResponse } from '../../model/observation.ts';
 import { askingForHtml, nameOf, succeeded } from '../../model/observation.ts';
 import type { PageMemory } from '../../model/page-memory.ts';
-import type { Row } from '../../model/row.ts';
 import { isAbove, isSibling } from '../../model/urls.ts';
 import { Backoff } from '../../politeness/retry.ts';
 import type { Recipe } from '../../recipe/schema.ts';
@@ -67,12 +66,11 @@ export class PageFetcher {
     return page instanceof DowserError ? undefined : page;
   }
 
-  /** The rows of a page that is asked for out of turn, and kept for its turn. None if it does not come. */
-  async peek(recipe: Recipe, position: Position): Promise<Row[]> {
+  /** A page that is asked for out of turn. One with rows is kept for its turn. */
+  async peek(recipe: Recipe, position: Position): Promise<FetchedPage | DowserError> {
     const page = await orFault(this.#request(recipe, position, { tentative: true, pastEnd: true }));
-    if (page instanceof DowserError) return [];
-    this.inHand.set(keyOf(position), page.payload.response);
-    return page.rows;
+    if (!(page instanceof DowserError) && page.rows.length > 0) this.inHand.set(keyOf(position), page.payload.response);
+    return page;
   }
 
   /** Makes a call beside the list's own, such as one for its size, with the same credentials. */

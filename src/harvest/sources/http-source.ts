@@ -6,13 +6,12 @@ import { statedTotal } from '../../extract/lists/stated-total.ts';
 import { PageText } from '../../extract/page-text.ts';
 import { RecordReader } from '../../extract/records.ts';
 import { DowserError } from '../../model/errors.ts';
-import type { Row } from '../../model/row.ts';
 import type { ListView } from '../../network-sniffer/ranking/list-view.ts';
 import { Backoff } from '../../politeness/retry.ts';
 import type { Recipe } from '../../recipe/schema.ts';
 import { oddEnd } from '../endings/common.ts';
-import { mayLiePastEnd } from '../endings/fetched.ts';
-import type { FetchedFacts, ListSource, Page } from '../page.ts';
+import { mayLiePastEnd, PAST_THE_END } from '../endings/fetched.ts';
+import type { FarPage, FetchedFacts, ListSource, Page } from '../page.ts';
 import { marksOf } from '../page.ts';
 import { startOf } from '../page-edges.ts';
 import type { Pass } from '../pass.ts';
@@ -72,13 +71,19 @@ export class HttpSource implements ListSource {
     };
   }
 
-  async peek(seen: Pass, { position, next }: FetchedFacts, page: number): Promise<Row[] | undefined> {
-    const at = isNumbered(this.#recipe)
-      ? numberedPosition(this.#recipe, page, position.size)
+  async peek({ position, next }: FetchedFacts, page: number): Promise<FarPage | undefined> {
+    const recipe = this.#recipe;
+    const at = isNumbered(recipe)
+      ? numberedPosition(recipe, page, position.size)
       : next && addressSeriesOf(position, next)?.positionAt(page);
-    if (!at) return undefined;
-    const last = seen.marks.pageCount ?? (seen.total.value ?? Infinity) / seen.fullSize;
-    return page >= last ? [] : this.fetcher.peek(this.#recipe, at);
+    const far = at && (await this.fetcher.peek(recipe, at));
+    if (far instanceof DowserError)
+      return PAST_THE_END.includes(far.status ?? 0) ? { rows: [], isRefused: true } : undefined;
+    if (!at || !far || far.flaw) return undefined;
+    const goesOn = isNumbered(recipe)
+      ? marksOf(recipe, far.payload, far.dom).more
+      : this.#wayOn(at, far, undefined).next !== undefined;
+    return { rows: far.rows, goesOn };
   }
 
   #factsOf(seen: Pass, position: Position, page: FetchedPage, text: PageText | undefined): FetchedFacts {

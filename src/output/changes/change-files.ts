@@ -1,14 +1,15 @@
 // The files that `--changes` names. A later run on the same day, or another recipe's, wipes nothing that is in them.
 
 import { existsSync } from 'node:fs';
-import { readFile, rm } from 'node:fs/promises';
+import { readFile } from 'node:fs/promises';
 import { extname } from 'node:path';
 import { orNothing } from '../../model/errors.ts';
 import { isObject, type JsonObject } from '../../model/json.ts';
-import { FileDestination, holdsData, markedName, type Placing } from '../destination.ts';
+import { type FileDestination, holdsData, isDevice, markedName, type Placing } from '../destination.ts';
 import { jsonLine } from '../formats.ts';
 import { RECIPE_FIELD, readBack } from '../read-back.ts';
 import { Spool } from '../spool.ts';
+import type { Transaction } from '../transaction.ts';
 import { Digest, type Subject } from './digest.ts';
 
 export interface Sharing {
@@ -49,13 +50,15 @@ export class ChangeFiles {
   readonly #files = new Map<string, FileDestination>();
   readonly #lines = new Spool();
   readonly #sharing: Sharing;
+  readonly #transaction: Transaction;
 
-  constructor(sharing: Sharing) {
+  constructor(sharing: Sharing, transaction: Transaction) {
+    this.#transaction = transaction;
     this.#sharing = sharing;
   }
 
   async open(paths: string[]): Promise<void> {
-    for (const path of paths) this.#files.set(path, await FileDestination.open(path));
+    for (const path of paths) this.#files.set(path, await this.#transaction.open(path));
   }
 
   async add(line: JsonObject): Promise<void> {
@@ -63,18 +66,18 @@ export class ChangeFiles {
     await this.#lines.add([jsonLine(line)]);
   }
 
-  /** Gives the files that were written. An empty file of changes is a result too. */
-  async commit(subject: Subject, replaces: boolean): Promise<string[]> {
+  /** Gives the files that they will be in. An empty file of changes is a result too. */
+  async keep(subject: Subject, replaces: boolean): Promise<string[]> {
     const [written, { recipeName }] = [[] as string[], this.#sharing];
     for (const [path, opened] of this.#files) {
-      const file = replaces ? opened : await opened.forRecipe(recipeName);
-      this.#files.set(path, file);
+      const file = opened.forRecipe(replaces ? undefined : recipeName);
+      if (replaces) await this.#transaction.lock(path);
       const earlier = replaces ? path : undefined;
       await (formOf(path) === 'lines'
         ? this.#writeLines(file, subject, earlier)
         : this.#writeDigest(file, formOf(path), subject, earlier));
       const placing: Placing = replaces ? 'over' : existsSync(path) || recipeName !== undefined ? 'aside' : 'beside';
-      written.push(await file.commit(placing));
+      written.push(await this.#transaction.put(file, placing));
     }
     return written;
   }
@@ -82,18 +85,15 @@ export class ChangeFiles {
   /** In a digest of several recipes, one that is left out would seem to have no changes. */
   async noteFault(subject: Subject): Promise<void> {
     for (const path of [...this.#files.keys()].filter((one) => formOf(one) !== 'lines')) {
-      const file = await FileDestination.open(path);
-      try {
-        await this.#writeDigest(file, formOf(path), subject, path, new Digest());
-        await file.commit();
-      } finally {
-        await file.discard();
-      }
+      const file = await this.#transaction.open(path);
+      await this.#transaction.lock(path);
+      await this.#writeDigest(file, formOf(path), subject, path, new Digest());
+      await this.#transaction.put(file);
     }
   }
 
-  async close(): Promise<void> {
-    await Promise.all([this.#lines.close(), ...[...this.#files.values()].map((file) => file.discard())]);
+  close(): Promise<void> {
+    return this.#lines.close();
   }
 
   /** A program may read the file after each run, so it holds only the last. The day's others go to a file beside it. */
@@ -111,7 +111,7 @@ export class ChangeFiles {
       for await (const line of path === undefined ? [] : linesSince(path, since))
         if (stays(line)) await file.write(`${jsonLine(line)}\n`);
         else await moved.add([jsonLine(line)]).then(() => count++);
-      if (path !== undefined && !path.startsWith('/dev/'))
+      if (path !== undefined && !isDevice(path))
         await this.#keepEarlier(markedName(path, 'earlier'), since, count > 0 ? moved : undefined);
     } finally {
       await moved.close();
@@ -122,16 +122,13 @@ export class ChangeFiles {
   async #keepEarlier(path: string, since: string, moved: Spool | undefined): Promise<void> {
     if (!moved) {
       const isStale = (await linesSince(path, since).next()).done && !(await linesSince(path, '').next()).done;
-      return isStale ? rm(path) : undefined;
+      if (isStale) this.#transaction.remove(path);
+      return;
     }
-    const file = await FileDestination.open(path);
-    try {
-      for await (const line of linesSince(path, since)) await file.write(`${jsonLine(line)}\n`);
-      for await (const lines of moved.batches()) await file.write(lines.map((line) => `${line}\n`).join(''));
-      this.earlierFile = await file.commit();
-    } finally {
-      await file.discard();
-    }
+    const file = await this.#transaction.open(path);
+    for await (const line of linesSince(path, since)) await file.write(`${jsonLine(line)}\n`);
+    for await (const lines of moved.batches()) await file.write(lines.map((line) => `${line}\n`).join(''));
+    this.earlierFile = await this.#transaction.put(file);
   }
 
   /** A person reads a digest when they like, so it has a section for each of the day's runs that found something. */

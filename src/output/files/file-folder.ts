@@ -2,7 +2,7 @@
 
 import { createHash, hash } from 'node:crypto';
 import { createReadStream, existsSync } from 'node:fs';
-import { appendFile, mkdir, readFile } from 'node:fs/promises';
+import { appendFile, link, mkdir, readFile, rename, rm } from 'node:fs/promises';
 import { dirname, join, posix } from 'node:path';
 import PQueue from 'p-queue';
 import { UsageError } from '../../model/errors.ts';
@@ -20,11 +20,13 @@ export interface StoredFile {
   sha256: string;
   /** `etag` and `last-modified`, if the server gave them. */
   headers: Record<string, string>;
+  /** Where the link redirects: a hash of the address that gave them. */
+  source?: string;
 }
 
 const OWN = '.dowser';
 
-export const fileIdOf = (link: string, wanted: string): string => hash('sha256', `${link} ${wanted}`).slice(0, 32);
+export const fileIdOf = (url: string, wanted: string): string => hash('sha256', `${url} ${wanted}`).slice(0, 32);
 
 async function sha256Of(path: string): Promise<string | undefined> {
   const sum = createHash('sha256');
@@ -42,6 +44,7 @@ export class FileFolder {
   /** The ids that share each path. It is in lower case, as some systems tell no more apart. */
   readonly #owners = new Map<string, Set<string>>();
   readonly #byContent = new Map<string, string>();
+  readonly #replaced = new Map<string, StoredFile>();
   readonly #turns = new PQueue({ concurrency: 1 });
 
   private constructor(root: string) {
@@ -62,6 +65,10 @@ export class FileFolder {
       throw new UsageError(`Cannot keep files in ${root} (${describeFileError(error)}); name a folder that is yours.`);
     }
     return folder;
+  }
+
+  get hasFiles(): boolean {
+    return this.#byId.size > 0;
   }
 
   /** As a record has it. */
@@ -86,14 +93,48 @@ export class FileFolder {
       const stored = { ...file, path };
       if (!isThere) {
         await mkdir(dirname(join(this.#root, path)), { recursive: true });
-        await received.commitAs(join(this.#root, path));
+        await this.#spare(file.id, path);
+        await received.commit(join(this.#root, path));
       }
-      // A line of its own even after one that a kill has cut.
-      if (JSON.stringify(stored) !== JSON.stringify(this.#byId.get(file.id)))
-        await appendFile(this.#index, `\n${JSON.stringify(stored)}`);
-      this.#note(stored);
+      await this.#record(stored);
       return stored;
     });
+  }
+
+  /** Takes back a file that has turned out to be a placeholder, if it replaced one in this run. */
+  restore(id: string): Promise<void> {
+    return this.#turns.add(async () => {
+      const earlier = this.#replaced.get(id);
+      if (!earlier || !this.#replaced.delete(id)) return;
+      await rename(this.#spareOf(id), join(this.#root, earlier.path));
+      await this.#record(earlier);
+    });
+  }
+
+  async close(): Promise<void> {
+    for (const id of this.#replaced.keys()) await rm(this.#spareOf(id), { force: true });
+  }
+
+  #spareOf(id: string): string {
+    return join(this.#root, OWN, `replaced-${id}`);
+  }
+
+  /** Keeps a link's earlier file until the run ends. A file system with no links cannot. */
+  async #spare(id: string, path: string): Promise<void> {
+    const earlier = this.#byId.get(id);
+    if (earlier?.path !== path) return;
+    await rm(this.#spareOf(id), { force: true });
+    await link(join(this.#root, path), this.#spareOf(id)).then(
+      () => this.#replaced.set(id, earlier),
+      () => undefined,
+    );
+  }
+
+  async #record(file: StoredFile): Promise<void> {
+    // A line of its own even after one that a kill has cut.
+    if (JSON.stringify(file) !== JSON.stringify(this.#byId.get(file.id)))
+      await appendFile(this.#index, `\n${JSON.stringify(file)}`);
+    this.#note(file);
   }
 
   get #index(): string {
@@ -104,13 +145,15 @@ export class FileFolder {
     return (await sha256Of(join(this.#root, path))) === sha256;
   }
 
-  /** A file replaces only an earlier version of itself. Links that give the same bytes under one name share a file. */
+  /** A file replaces only an earlier version of itself that nobody has changed. Links that give the same bytes under one name share a file. */
   async #placeFor({ id, name, sha256 }: Omit<StoredFile, 'path'>): Promise<{ path: string; isThere: boolean }> {
     const [earlier, twin] = [this.#byId.get(id), this.#byContent.get(`${sha256} ${name}`)];
     const ownersOf = (path: string): number => this.#owners.get(path.toLowerCase())?.size ?? 0;
     const isSameKind = earlier && posix.extname(earlier.path) === posix.extname(name);
-    if (isSameKind && (ownersOf(earlier.path) === 1 || earlier.sha256 === sha256))
-      return { path: earlier.path, isThere: await this.#holds(earlier.path, sha256) };
+    if (isSameKind && (ownersOf(earlier.path) === 1 || earlier.sha256 === sha256)) {
+      const held = await sha256Of(join(this.#root, earlier.path));
+      if ([undefined, sha256, earlier.sha256].includes(held)) return { path: earlier.path, isThere: held === sha256 };
+    }
     if (twin && (await this.#holds(twin, sha256))) return { path: twin, isThere: true };
     for (let turn = 0; ; turn++) {
       const path = turn === 0 ? name : markedName(name, hash('sha256', id + turn).slice(0, 8));

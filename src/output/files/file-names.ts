@@ -5,6 +5,7 @@ import { extname } from 'node:path';
 import { unescape as percentDecode } from 'node:querystring';
 import { parse as parseDisposition } from 'content-disposition';
 import mime from 'mime';
+import { decodeWords } from 'postal-mime';
 import { UsageError } from '../../model/errors.ts';
 import { asText, type JsonObject } from '../../model/json.ts';
 import type { HttpResponse } from '../../model/observation.ts';
@@ -35,11 +36,17 @@ export const lastPartOf = (url: string): string =>
 
 /** The name that an answer gives its file, without any folders. */
 export function attachedNameOf({ headers }: HttpResponse): string | undefined {
-  const { filename } = parseDisposition(headers['content-disposition'] ?? '').parameters;
-  // Many servers send UTF-8 as it is, where the header has Latin-1.
-  const bytes = Buffer.from(filename ?? '', 'latin1');
+  // Browsers also take a header with no type, and `filename*` in quotes.
+  const header = (headers['content-disposition'] ?? '')
+    .replace(/^[^;=]*?(?=filename)/i, 'attachment; ')
+    .replace(/(?<=filename\*=)"([^"]*)"/i, '$1');
+  const { filename = '', 'filename*': extended } = parseDisposition(header).parameters;
+  // In the plain parameter, servers send UTF-8 as it is, or with the escapes of an address or of mail.
+  const bytes = Buffer.from(filename, 'latin1');
   const isRaw = bytes.toString('latin1') === filename && isUtf8(bytes);
-  return (isRaw ? bytes.toString() : filename)?.split(/[/\\]/).at(-1) || undefined;
+  const plain = decodeWords(isRaw ? bytes.toString() : filename);
+  const unescaped = percentDecode(plain);
+  return (extended || unescaped.includes('\uFFFD') ? plain : unescaped).split(/[/\\]/).at(-1) || undefined;
 }
 
 /** What the site calls a file, and the extension that fits its type. */

@@ -3,10 +3,20 @@ import type { Shaped } from '../../extract/shape/shaper.ts';
 import { UsageError } from '../../model/errors.ts';
 import type { Ending } from '../../model/evidence.ts';
 import { doubt, evidence, STOPPED } from '../../model/evidence.ts';
-import { entriesOf, flatEntries, isScalar, type Json, type JsonObject, objectFrom } from '../../model/json.ts';
+import {
+  asText,
+  entriesOf,
+  flatEntries,
+  isObject,
+  isScalar,
+  type Json,
+  type JsonObject,
+  objectFrom,
+} from '../../model/json.ts';
 import { counted } from '../../model/log.ts';
 import { fieldAt } from '../../model/path.ts';
 import type { Row } from '../../model/row.ts';
+import { isMasked } from '../../model/secrets.ts';
 import { FileFolder, fileIdOf } from '../../output/files/file-folder.ts';
 import { fieldsInPattern, nameByPattern, splitFiles } from '../../output/files/file-names.ts';
 import type { Download } from '../../recipe/schema.ts';
@@ -15,12 +25,13 @@ import { taskAt } from '../../state/ledger.ts';
 import type { OrderedBranch } from '../branch.ts';
 import type { Engine } from '../engine.ts';
 import { FILE_FACTS, fileColumnsOf } from '../job-settings.ts';
+import { noteProblem } from '../report.ts';
+import { isLinkText, refererFor } from './file-links.ts';
 import type { LinkedFile } from './file-source.ts';
 import { FileSource } from './file-source.ts';
 import { Unread } from './unread.ts';
 
-/** A cell such as "None" or "n/a" is no link, though it would do as a relative one. */
-const LINK = /^(?:https?:|javascript:|\.{0,2}\/|\S*\?\S|[^:]+\.[a-z]\w{1,4}$|[\w.-]{3,}\/\S+$)/i;
+const LEAST_ALIKE = 3;
 
 /** A field's links, and whether it holds a list of them. */
 interface Links {
@@ -46,6 +57,11 @@ export class DownloadsBranch implements OrderedBranch<LinkedFile> {
   readonly #files = new Map<string, JsonObject>();
   /** The fields that no record has had a link in. */
   readonly #linkless: Set<string>;
+  /** The values that are no links, though they are not empty. */
+  readonly #passedOver = new Set<string>();
+  /** The first few addresses. */
+  readonly #urls = new Set<string>();
+  readonly #folder: FileFolder;
   #tasks: LinkedFile[] = [];
   #names: string[] | undefined;
 
@@ -54,6 +70,7 @@ export class DownloadsBranch implements OrderedBranch<LinkedFile> {
     this.width = engine.context.gate.concurrency;
     this.#engine = engine;
     this.#download = download;
+    this.#folder = folder;
     this.#pattern = splitFiles(download.files).pattern;
     this.#unread = new Unread('file', engine);
     this.#linkless = new Set(download.fields);
@@ -98,22 +115,37 @@ export class DownloadsBranch implements OrderedBranch<LinkedFile> {
   }
 
   covers(): Ending {
-    const [[linkless], { increment, report }, { gone }] = [this.#linkless, this.#engine, this.#unread];
+    const [[linkless], { increment, report, options }, { gone }] = [this.#linkless, this.#engine, this.#unread];
     if (linkless !== undefined && this.#names && !increment?.hasEarlier && !report.limited)
       return doubt(
         'fields',
         `no record has a link in "${linkless}" to download; name one of ${this.#names.slice(0, 30).join(', ')}`,
       );
-    if (this.#unread.isMostlyGone(this.#files.size))
+    const sums = [...this.#files.values()].flatMap(({ sha256 }) => sha256 ?? []);
+    const isMostlyGone = (gone > 0 && sums.length === 0) || this.#unread.isMostlyGone(this.#files.size);
+    // A few new records may be ahead of their files, which the next run asks for again.
+    if (isMostlyGone && !(increment?.hasEarlier && this.#folder.hasFiles))
       return doubt(
         'inputs',
-        `${gone} of the ${this.#files.size} files are gone, so those are probably not their addresses; check --download`,
+        `the site does not have ${gone} of the ${counted(this.#files.size, 'file')}, so those are probably not their addresses; check --download`,
       );
-    const there = counted(this.#files.size - gone, 'file');
-    return evidence(
-      gone > 0 ? 'gone' : 'parts',
-      `${there} in ${splitFiles(this.#download.files).folder}${gone > 0 ? `, and ${gone} that the site no longer has` : ''}`,
-    );
+    if (Math.min(sums.length, this.#urls.size) >= LEAST_ALIKE && new Set(sums).size === 1 && !options.acceptCount)
+      return doubt(
+        'inputs',
+        `all ${sums.length} links gave the same file, as a site gives a placeholder; if that is right, add --accept-count`,
+      );
+    const [word] = this.#passedOver;
+    const asides = [
+      gone > 0 && `${gone} that the site does not have`,
+      word !== undefined &&
+        `none for ${counted(this.#passedOver.size, 'value')} such as "${word.slice(0, 40)}", which is no link`,
+    ];
+    const there = `${counted(this.#files.size - gone, 'file')} in ${splitFiles(this.#download.files).folder}`;
+    return evidence(gone > 0 ? 'gone' : 'parts', [there, ...asides.filter(Boolean)].join(', and '));
+  }
+
+  close(): Promise<void> {
+    return this.#folder.close();
   }
 
   #checkPattern(shaped: Shaped[]): void {
@@ -128,18 +160,36 @@ export class DownloadsBranch implements OrderedBranch<LinkedFile> {
   }
 
   #linksOf({ record, full, base }: Shaped, field: string): Links {
-    const isLink = (value: Json): value is string =>
-      typeof value === 'string' && LINK.test(value.trim()) && URL.canParse(value, base);
     // A table's cell has its text under the column's name, and its link beside that.
     const found = [`${field} url`, field].flatMap((name) => [record, full].map((one) => valuesAt(one, name)));
     const { values = [], isList = false } = found.find((one) => one.values.length > 0 || one.isList) ?? {};
     const wanted = nameByPattern(this.#pattern, record, full);
-    const files = values.map((value) => {
-      const url = isLink(value) ? (new URL(value, base).href.split('#')[0] as string) : undefined;
-      return url === undefined ? undefined : { ...taskAt(url, fileIdOf(url, wanted)), wanted };
+    const page = typeof full._url === 'string' && !isMasked(full._url) ? full._url : base;
+    const files = values.map((value): LinkedFile | undefined => {
+      const url = this.#addressOf(value, field, base);
+      if (url === undefined) return undefined;
+      if (this.#urls.size < LEAST_ALIKE) this.#urls.add(url);
+      return { ...taskAt(url, fileIdOf(url, wanted)), wanted, referer: refererFor(url, page) };
     });
     if (files.some(Boolean)) this.#linkless.delete(field);
     return { files, isList };
+  }
+
+  /** No value is passed over in silence: a word is listed, and anything else is a doubt. */
+  #addressOf(value: Json, field: string, base: string): string | undefined {
+    const text = typeof value === 'boolean' || value === 0 ? '' : asText(value ?? '').trim();
+    if (!/[\p{L}\p{N}]/u.test(text)) return undefined;
+    const isLink = isObject(value) || isLinkText(text);
+    if (isLink && !isObject(value) && URL.canParse(text, base)) return new URL(text, base).href.split('#')[0];
+    if (this.#passedOver.has(text)) return undefined;
+    this.#passedOver.add(text);
+    const advice = isObject(value)
+      ? `name the member that has one, as in ${field}.${Object.keys(value).at(-1)}`
+      : 'correct it';
+    const reason = `"${text.slice(0, 80)}" in "${field}" is no address`;
+    noteProblem(this.#engine, isLink ? 'failures' : 'skipped', text.slice(0, 200), `${reason}.`);
+    if (isLink) this.#engine.flaws.set('links', doubt('fields', `${reason}; ${advice}`));
+    return undefined;
   }
 
   /** Where `--columns` names none of a file's facts, all are written. */

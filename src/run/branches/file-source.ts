@@ -1,15 +1,16 @@
-import { createHash } from 'node:crypto';
-import { Client, conditional, itemError, PAGE_RETRIES } from '../../harvest/client.ts';
+import { createReadStream } from 'node:fs';
+import { Client, itemError, PAGE_RETRIES } from '../../harvest/client.ts';
 import { DowserError } from '../../model/errors.ts';
 import { evidence } from '../../model/evidence.ts';
-import { LARGEST_FILE, MIB } from '../../model/limits.ts';
 import { getRequest, type HttpResponse, nameOf } from '../../model/observation.ts';
 import type { Row } from '../../model/row.ts';
 import { rowOf } from '../../model/row.ts';
-import { describeFileError } from '../../output/file-errors.ts';
-import type { FileFolder, StoredFile } from '../../output/files/file-folder.ts';
+import type { FileDestination } from '../../output/destination.ts';
+import { codingsOf, decoded } from '../../output/files/content-coding.ts';
+import { type FileFolder, fileIdOf, type StoredFile } from '../../output/files/file-folder.ts';
 import { pathFor } from '../../output/files/file-names.ts';
-import { isCutShort, standInFor } from '../../output/files/stand-ins.ts';
+import { checkSize, onDisk, type Received, receiveInto } from '../../output/files/received-file.ts';
+import { isCutShort, isText, standInFor, TELLING_BYTES } from '../../output/files/stand-ins.ts';
 import type { Receiver } from '../../politeness/transport.ts';
 import { requestOf } from '../../recipe/values.ts';
 import type { Result, Task } from '../../state/ledger.ts';
@@ -21,30 +22,21 @@ import type { TaskSource } from '../tasks.ts';
 export interface LinkedFile extends Task {
   /** Its name by the user's pattern; empty if there is none. */
   wanted: string;
+  referer?: string;
 }
 
-/** So much of a file's start and of its end shows what it is. */
-const TELLING_BYTES = 2048;
+/** A file that shrinks to less than this share is no new version of itself. */
+const LEAST_SHARE = 0.1;
 
-/** A full disk is no fault of one file's. */
-const onDisk = <T>(work: Promise<T>): Promise<T> =>
-  work.catch((error: unknown) => {
-    const message = `A file could not be written (${describeFileError(error)}); make room, or name another folder with --files.`;
-    throw new DowserError(message, { kind: 'storage', cause: error });
-  });
-
-function checkSize(url: string, size: number): void {
-  if (size > LARGEST_FILE)
-    throw new DowserError(
-      `${nameOf(getRequest(url))} is larger than the ${LARGEST_FILE / MIB / 1024} GiB that a file may have; leave its record out with --keep.`,
-    );
-}
+const sourceOf = (url: string): string => fileIdOf(url, '').slice(0, 16);
 
 /** Streams linked files to disk. Each result's one row has the file's path, size and SHA-256. */
 export class FileSource implements TaskSource<LinkedFile> {
   readonly #engine: Engine;
   readonly #folder: FileFolder;
   readonly #health: HostHealth;
+  /** By their new checksums, the first file that this run has found changed. */
+  readonly #changes = new Map<string, StoredFile>();
   #plain: Client | undefined;
 
   constructor(folder: FileFolder, engine: Engine) {
@@ -56,7 +48,7 @@ export class FileSource implements TaskSource<LinkedFile> {
   async read(task: LinkedFile): Promise<Result> {
     if (!/^https?:/.test(task.url))
       throw new DowserError(
-        `${task.url.slice(0, 80)} is a script or the like, and no address; name a field that has one.`,
+        `${task.url.slice(0, 80)} is no http or https address; name a field that has one, or leave its record out with --keep.`,
       );
     const earlier = await this.#folder.intact(task.id);
     const file =
@@ -96,17 +88,18 @@ export class FileSource implements TaskSource<LinkedFile> {
 
   async #fetch(task: LinkedFile, earlier: StoredFile | undefined): Promise<StoredFile> {
     const { client, origin } = this.#clientFor(task.url);
-    const request = { ...getRequest(task.url), headers: { 'accept-encoding': 'identity' } };
+    const { url, referer } = task;
+    const request = { ...getRequest(url), headers: { 'accept-encoding': 'identity', ...(referer && { referer }) } };
     let received: StoredFile | undefined;
     const receive: Receiver = async (head, chunks) => {
-      received = await this.#receive(task, head, chunks);
+      received = await this.#receive(task, head, chunks, earlier);
     };
-    const isValidated = earlier && Object.keys(earlier.headers).length > 0;
-    const { response } = await client.send(isValidated ? conditional(request, earlier) : request, {
+    const { response } = await client.send(request, {
       origin,
       takes: (at) => at.startsWith('header'),
       mostRetries: PAGE_RETRIES,
       receive,
+      validatorsFor: (at) => ((earlier?.source ?? sourceOf(url)) === sourceOf(at) ? earlier?.headers : undefined),
     });
     const file = response.status === 304 ? earlier : received;
     if (!file) throw itemError('GET', response);
@@ -118,38 +111,52 @@ export class FileSource implements TaskSource<LinkedFile> {
     { id, url, wanted }: LinkedFile,
     head: HttpResponse,
     chunks: AsyncIterable<Uint8Array>,
+    earlier: StoredFile | undefined,
   ): Promise<StoredFile> {
-    checkSize(url, Number(head.headers['content-length']));
-    const [destination, sum, name] = [
-      await onDisk(this.#folder.begin()),
-      createHash('sha256'),
-      nameOf(getRequest(url)),
-    ];
-    let [size, start, end] = [0, Buffer.alloc(0), Buffer.alloc(0)];
+    const [asked, name, codings] = [nameOf(getRequest(url)), pathFor(wanted, url, head), codingsOf(head)];
+    checkSize(asked, Number(head.headers['content-length']));
+    const opened: FileDestination[] = [];
+    const write = async (bytes: AsyncIterable<Uint8Array>): Promise<Received> => {
+      opened.unshift(await onDisk(this.#folder.begin()));
+      return receiveInto(opened[0] as FileDestination, bytes, asked);
+    };
     try {
-      for await (const chunk of chunks) {
-        if (size < TELLING_BYTES) start = Buffer.concat([start, chunk]).subarray(0, TELLING_BYTES);
-        end = Buffer.concat([end, chunk.subarray(-TELLING_BYTES)]).subarray(-TELLING_BYTES);
-        size += chunk.length;
-        checkSize(url, size);
-        sum.update(chunk);
-        await onDisk(destination.writeBytes(chunk));
-      }
+      const sent = await write(chunks);
+      const plain =
+        codings.length > 0 ? await write(decoded(createReadStream(sent.file.workingPath), codings, asked)) : sent;
+      // Many a server calls a packed file's own packing its coding. Its name and its checksum are those of the packed bytes.
+      const isPacked = ({ start }: Received): boolean => start[0] === 0x1f && start[1] === 0x8b;
+      const { file, size, sha256, start, end } =
+        /\.(?:t?gz|svgz)$/i.test(name) && isPacked(sent) && !isPacked(plain) ? sent : plain;
       const standIn = standInFor(url, head, start);
-      if (standIn) throw new DowserError(`${name} gives ${standIn} in place of a file; check the link in a browser.`);
+      if (standIn) throw new DowserError(`${asked} gives ${standIn} in place of a file; check the link in a browser.`);
       if (isCutShort(head, start, end))
-        throw new DowserError(`${name} breaks off; try again later.`, { kind: 'outage' });
+        throw new DowserError(`${asked} breaks off; try again later.`, { kind: 'outage' });
+      const oddity = earlier && (await this.#unlikeEarlier(earlier, { size, sha256, start }));
+      if (oddity)
+        throw new DowserError(`${asked} now gives ${oddity}; if that is right, run once with --accept-count.`);
       const headers = Object.entries(head.headers).filter(([header]) => /^(?:etag|last-modified)$/.test(header));
-      const file = {
-        id,
-        name: pathFor(wanted, url, head),
-        size,
-        sha256: sum.digest('hex'),
-        headers: Object.fromEntries(headers),
-      };
-      return await onDisk(this.#folder.keep(destination, file));
+      const facts = { id, name, size, sha256, headers: Object.fromEntries(headers) };
+      return await onDisk(this.#folder.keep(file, head.url === url ? facts : { ...facts, source: sourceOf(head.url) }));
     } finally {
-      await destination.discard();
+      for (const file of opened) await file.discard();
     }
+  }
+
+  /** What came, if it can hardly be a new version of the file that it would replace. */
+  async #unlikeEarlier(
+    earlier: StoredFile,
+    { size, sha256, start }: Pick<Received, 'size' | 'sha256' | 'start'>,
+  ): Promise<string | undefined> {
+    if (earlier.sha256 === sha256 || this.#engine.options.acceptCount) return undefined;
+    const first = this.#changes.get(sha256) ?? earlier;
+    this.#changes.set(sha256, first);
+    // Files that differed do not turn into one.
+    if (first.sha256 !== earlier.sha256) {
+      await onDisk(this.#folder.restore(first.id));
+      return 'the same bytes as another link';
+    }
+    const isMessage = size < TELLING_BYTES && isText(start) && size < earlier.size * LEAST_SHARE;
+    return isMessage ? `${size} bytes of text, where the file had ${earlier.size}` : undefined;
   }
 }

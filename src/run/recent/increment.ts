@@ -2,11 +2,12 @@
 
 import { Refiner } from '../../extract/shape/refine.ts';
 import type { Shaped } from '../../extract/shape/shaper.ts';
-import type { EarlyEnd, LaterPages } from '../../harvest/harvest.ts';
-import { DigestMap } from '../../model/digest-map.ts';
+import { selectorOf } from '../../extract/spec.ts';
+import type { EarlyEnd, RestOfList } from '../../harvest/harvest.ts';
 import { UsageError } from '../../model/errors.ts';
 import type { Doubt, Evidence, Rows } from '../../model/evidence.ts';
 import { doubt, evidence, nextPage, STOPPED } from '../../model/evidence.ts';
+import type { Recognition } from '../../model/identity.ts';
 import { asText, type JsonObject } from '../../model/json.ts';
 import { counted } from '../../model/log.ts';
 import { fieldAt } from '../../model/path.ts';
@@ -14,10 +15,12 @@ import type { Row } from '../../model/row.ts';
 import type { JobSettings, Recipe } from '../../recipe/schema.ts';
 import type { History } from '../../state/history.ts';
 import type { Engine } from '../engine.ts';
+import { hasLength, holdsToTheEnd } from './far-pages.ts';
+import { Gaps } from './gaps.ts';
 import { KnownRecords } from './known-records.ts';
 import type { Placed } from './list-order.ts';
-import { hasPassed, isUnordered, liesBelow } from './list-order.ts';
-import { RecordDates } from './record-dates.ts';
+import { hasPassed, isUnordered } from './list-order.ts';
+import { appearanceField, RecordDates } from './record-dates.ts';
 import type { Since, Span } from './since.ts';
 import { isBefore, parseSince, spanOf } from './since.ts';
 
@@ -31,22 +34,23 @@ interface View {
 const MEASURES = ['date', 'number'] as const;
 type Measure = (typeof MEASURES)[number];
 
+const recordsIn = (views: View[]): JsonObject[] => views.flatMap(({ shaped }) => shaped.map(({ record }) => record));
+
 export class Increment {
   readonly since: Since | undefined;
   readonly isNewOnly: boolean;
   readonly hasEarlier: boolean;
+  readonly gaps: Gaps;
   /** A crawl's pages were chosen by their sitemap's dates, so its records need none. */
   hasSitemapDates = false;
+  /** The list's first records, wanted or not. */
+  first: JsonObject[] = [];
   readonly #engine: Engine;
   readonly #history: History;
-  readonly #written = new DigestMap();
+  /** For each measure, where the last run's records lie. */
   readonly #earlier: Record<Measure, Span[]> = { date: [], number: [] };
-  /** For each measure, what the last run's records lie within. */
-  readonly #range: Partial<Record<Measure, Span>> = {};
   #dates: RecordDates;
   #known: KnownRecords | undefined;
-  /** What proved the order of a list that was left before its end. */
-  #stoppedBy: Measure | undefined;
   #seen = 0;
   #undated = 0;
 
@@ -56,6 +60,7 @@ export class Increment {
     this.since = asked === undefined ? undefined : parseSince(asked);
     [this.isNewOnly, this.hasEarlier, this.#history, this.#engine] = [newOnly, hasEarlier, history, engine];
     this.#dates = this.#newDates();
+    this.gaps = new Gaps(engine);
   }
 
   static async open(settings: JobSettings, history: History, engine: Engine): Promise<Increment> {
@@ -63,13 +68,7 @@ export class Increment {
       throw new UsageError(
         '--new-only needs to know the last run; add --state DIR, or name its file with -o and no --append.',
       );
-    const increment = new Increment(settings, await history.hasEarlier(), history, engine);
-    const { field, from } = increment.since ?? {};
-    history.addition = {
-      replaces: (record) => increment.replaces(record),
-      since: from && (field ? `${field}=${from}` : from),
-    };
-    return increment;
+    return new Increment(settings, await history.hasEarlier(), history, engine);
   }
 
   /** The list had rows, whether or not any was wanted. */
@@ -77,81 +76,76 @@ export class Increment {
     return this.#seen > 0 || this.#engine.report.pages !== null;
   }
 
-  /** Whether a record of the last run has been written again by this one. */
-  replaces(record: JsonObject): boolean {
-    const known = this.#known;
-    if (!known || (this.isNewOnly && !known.key)) return false;
-    return this.#written.get(known.identityOf(record)) > 0;
+  /** How the earlier records that this run has written again are known. */
+  get addition(): Recognition {
+    return this.#known?.addition(this.isNewOnly) ?? { ...this.#engine.recognition, isArchive: true, isPartial: true };
   }
 
-  noteWritten(records: JsonObject[]): void {
-    for (const record of this.#known ? records : []) this.#written.set(this.#known?.identityOf(record) as string, 1);
+  /** To be called once the records have ended. */
+  finish(): Promise<void> {
+    const { field, from } = this.since ?? {};
+    return this.#history.extend(this.addition, from && (field ? `${field}=${from}` : from));
   }
 
-  /** Watches the pages of one query, and ends it once its order shows that the rest is old. */
+  /** Watches the pages of one query, and ends it once the rest is proved to have nothing that is wanted. */
   earlyEnd(recipe: Recipe): EarlyEnd {
     const [refiner, pages] = [new Refiner(recipe.records), { date: [], number: [] } as Record<Measure, Placed[][]>];
-    const waiting: View[][] = [];
+    const [waiting, lengths] = [[] as View[][], new Set<number>()];
     let measures: Measure[] = this.isNewOnly && this.hasEarlier ? [...MEASURES] : this.since ? ['date'] : [];
     const viewsOf = (rows: Row[]): View[] => this.#viewsOf(refiner.refine(rows, recipe.page));
-    return async (rows, later) => {
+    /** A record may be put far down, under an old date. The list is then longer than the known and the new ones. */
+    const addsUp = async (known: KnownRecords, rows: Placed[], rest: RestOfList): Promise<boolean> => {
+      const length = known.size + rows.filter(({ isKnown }) => !isKnown).length;
+      const isTried = lengths.has(length) || (this.since !== undefined && rest.total === undefined);
+      return !known.awaitsGaps && !isTried && lengths.add(length) && hasLength(rest, length);
+    };
+    return async (rows, rest) => {
       if (measures.length === 0) return undefined;
       waiting.push(viewsOf(rows));
       if (!(await this.#learnFrom(waiting.at(-1) as View[], waiting.flat(), false))) return undefined;
       for (const views of waiting.splice(0))
         for (const measure of measures) pages[measure].push(views.map((view) => this.#place(view, measure)));
       measures = measures.filter((measure) => !isUnordered(pages[measure]));
-      const proved = measures.find((measure) => hasPassed(pages[measure], this.#earlier[measure]));
-      if (!proved) return undefined;
-      const placed = (some: Row[]): Placed[] => viewsOf(some).map((view) => this.#place(view, proved));
-      if (!(await this.#holdsFurtherDown(recipe, pages[proved].at(-1) as Placed[], later, placed))) {
-        measures = [];
-        return undefined;
-      }
-      this.#stoppedBy = proved;
-      const by = proved === 'date' ? this.#dates.field : this.#known?.key?.at(-1);
-      return evidence(
-        'recent',
-        `the list runs from new to old by "${by}", and a whole page had nothing that was asked for`,
-      );
+      const measure = measures.find((one) => hasPassed(pages[one], this.#earlier[one]));
+      const [last = [], { field }] = [measure && pages[measure].at(-1), this.#dates];
+      const isOld = measure === 'date' && last.every((row) => row.isOld);
+      if (isOld && (await this.#isOrdered(recipe, last, rest, viewsOf)))
+        return evidence(
+          'recent',
+          `the list runs from new to old by "${field}", and a whole page was older than asked for`,
+        );
+      if (isOld) measures = [];
+      return measure && this.isNewOnly && this.#known && (await addsUp(this.#known, pages[measure].flat(), rest))
+        ? evidence('recent', 'the list runs from new to old, and the known and the new records add up to its length')
+        : undefined;
     };
   }
 
-  /**
-   * A list in groups, each from new to old, looks ordered at its start. Of pages at doubling numbers, one then lies
-   * nearer the top of its group than the one before. A last run that had the whole list has shown its groups already.
-   */
-  async #holdsFurtherDown(
+  /** The recipe keeps the field that far pages have shown the list to be ordered by. */
+  async #isOrdered(
     recipe: Recipe,
     last: Placed[],
-    later: LaterPages,
-    placed: (rows: Row[]) => Placed[],
+    rest: RestOfList,
+    viewsOf: (rows: Row[]) => View[],
   ): Promise<boolean> {
-    if (recipe.ordered || (this.hasEarlier && !this.since)) return true;
-    let above: Placed[] | undefined;
-    for await (const rows of later) {
-      if (!rows) return true;
-      const page = placed(rows);
-      if (!liesBelow(page, above ?? last)) return false;
-      above = page;
-    }
-    if (above) this.#engine.recipe.amend({ ordered: true });
-    // A list that ends so soon is read to its end.
-    return above !== undefined;
+    const { field } = this.#dates;
+    if (recipe.ordered === field) return true;
+    const holds = await holdsToTheEnd(rest, last, (rows) => viewsOf(rows).map((view) => this.#place(view, 'date')));
+    if (holds) this.#engine.recipe.amend({ ordered: field });
+    return holds;
   }
 
   /** The rows that are wanted. `isFinal`: no page of their own will add a date to them. */
   async *filter(rows: Rows, isFinal: boolean): Rows {
-    const below: View[] = [];
+    const unsure: [View, () => boolean][] = [];
     const ending = yield* this.#sift(rows, isFinal, (view) => {
       this.#seen++;
-      const isKnown = this.isNewOnly && view.shaped.filter(({ record }) => !this.#known?.meet(record)).length === 0;
-      if (isKnown || !this.#isRecent(view, true)) return false;
-      // Below the last run's oldest record lies what it did not take. That is new only in a list with no order.
-      return !(MEASURES.some((measure) => this.#isBelowKnown(view, measure)) && below.push(view));
+      const isWanted = this.isNewOnly ? this.#known?.meet(recordsIn([view])) : undefined;
+      if (typeof isWanted === 'function') unsure.push([view, isWanted]);
+      return (isWanted ?? true) === true && this.#isRecent(view, true);
     });
-    const by = this.#stoppedBy;
-    yield below.flatMap((view) => (by && this.#isBelowKnown(view, by) ? [] : view.row));
+    this.#known?.settle();
+    yield unsure.flatMap(([view, isWanted]) => (isWanted() && this.#isRecent(view, true) ? view.row : []));
     return ending;
   }
 
@@ -162,16 +156,18 @@ export class Increment {
     return this.#sift(rows, true, (view) => this.#isRecent(view, true));
   }
 
+  /** Final records, less the known ones that were read again for a page or a file that has still not come. */
+  withNews(batches: AsyncIterable<Shaped[]> | Shaped[][]): AsyncIterable<Shaped[]> | Shaped[][] {
+    return this.isNewOnly && this.#known ? this.#known.withNews(batches) : batches;
+  }
+
   /** Whether any row of a crawl's page is dated as recent; undefined if none has a date, or no date is asked for. */
   areRecent(rows: Row[]): boolean | undefined {
-    const [records, dates, from] = [
-      this.#viewsOf(rows).flatMap(({ shaped }) => shaped.map(({ full }) => full)),
-      this.#newDates(),
-      this.since?.from,
-    ];
+    const [{ since }, dates] = [this, this.#newDates()];
+    const records = this.#viewsOf(rows).flatMap(({ shaped }) => shaped.map(({ full }) => full));
     dates.note(records, rows[0]?.language, true);
     const found = records.flatMap((record) => dates.of(record) ?? []);
-    return from === undefined || found.length === 0 ? undefined : found.some((date) => !isBefore(date, from));
+    return !since || found.length === 0 ? undefined : found.some((date) => !isBefore(date, since));
   }
 
   /** Says in the report what the run is complete for. A list that has no rows at all is no list with nothing new. */
@@ -222,42 +218,33 @@ export class Increment {
     return rows.map((row) => ({ row, shaped: shaper.add([row], 0) }));
   }
 
-  #noteDates(views: View[], isLast: boolean): void {
-    const language = views[0]?.row.language ?? this.#engine.recipe.ofList?.language;
-    this.#dates.note(
-      views.flatMap(({ shaped }) => shaped.map(({ full }) => full)),
-      language,
-      isLast,
-    );
-  }
-
   /** Gives whether rows can be judged yet. `all` are those that wait for that. */
   async #learnFrom(latest: View[], all: View[], isLast: boolean): Promise<boolean> {
+    const { recipe, shaping, job, recognition } = this.#engine;
+    const fullOf = (views: View[]): JsonObject[] => views.flatMap(({ shaped }) => shaped.map(({ full }) => full));
     // Only `--since` is worth reading further to find a date for.
-    if (all.length > 0 || isLast) this.#noteDates(latest, isLast || !this.since);
+    if (all.length > 0 || isLast)
+      this.#dates.note(fullOf(latest), latest[0]?.row.language ?? recipe.ofList?.language, isLast || !this.since);
     if (!this.#dates.isSettled) return false;
     if (this.#known || !this.hasEarlier || all.length === 0) return true;
-    const { recipe, shaping, job } = this.#engine;
-    const first = all.flatMap(({ shaped }) => shaped.map(({ record }) => record));
-    const { field } = this.#dates;
-    const within = job.settings?.perInput ? Object.keys(first[0] ?? {}).filter((name) => name.startsWith('_')) : [];
-    const how = { ...recipe.tracking, within, date: field && shaping.columns.namesOf(field)[0] };
-    this.#known = await KnownRecords.of(this.#history, first, how, (record, known) =>
-      this.#noteEarlier({ record, full: shaping.columns.unpick(record), base: '' }, known),
+    this.first = recordsIn(all);
+    const date = appearanceField(
+      fullOf(all),
+      all.map(({ row }) => row.record),
     );
+    const how: Recognition = {
+      ...recognition,
+      date: date && shaping.columns.namesOf(date)[0],
+      within: job.settings?.perInput ? Object.keys(this.first[0] ?? {}).filter((name) => name.startsWith('_')) : [],
+      hasGroups: selectorOf(recipe.ofList?.details?.records ?? {}) !== undefined,
+    };
+    this.#known = await KnownRecords.of(this.#history, this.first, how, this.gaps, (record, key) => {
+      for (const measure of MEASURES) {
+        const span = this.#spanOf({ record, full: shaping.columns.unpick(record), base: '' }, measure, key);
+        if (span) this.#earlier[measure].push(span);
+      }
+    });
     return true;
-  }
-
-  #noteEarlier(shaped: Shaped, known: KnownRecords): void {
-    for (const measure of MEASURES) {
-      const [span, range] = [this.#spanOf(shaped, measure, known), this.#range[measure]];
-      if (!span) continue;
-      this.#earlier[measure].push(span);
-      this.#range[measure] = {
-        from: Math.min(span.from, range?.from ?? Infinity),
-        to: Math.max(span.to, range?.to ?? -Infinity),
-      };
-    }
   }
 
   #checkDates(): void {
@@ -268,36 +255,27 @@ export class Increment {
     throw fault ?? new UsageError(`${where} that --since can read; ${ways}.`);
   }
 
-  #spanOf({ record, full }: Shaped, measure: Measure, known = this.#known): Span | undefined {
+  #spanOf({ record, full }: Shaped, measure: Measure, key = this.#known?.key): Span | undefined {
     if (measure === 'date') {
       const date = this.#dates.of(full);
       return date === undefined ? undefined : spanOf(date);
     }
-    const [id] = /\d+(?=\D*$)/.exec(asText(fieldAt(record, known?.key?.at(-1) ?? '') ?? '')) ?? [];
+    const [id] = /\d+(?=\D*$)/.exec(asText(fieldAt(record, key?.at(-1) ?? '') ?? '')) ?? [];
     return id === undefined ? undefined : { from: Number(id), to: Number(id) * (1 + Number.EPSILON) + 0.5 };
   }
 
   /** A record with no date cannot be shown to be old, so it is kept. */
   #isRecent({ shaped }: View, counts: boolean): boolean {
-    const [from, dates] = [this.since?.from, shaped.map(({ full }) => this.#dates.of(full))];
-    if (from === undefined) return true;
+    const [{ since }, dates] = [this, shaped.map(({ full }) => this.#dates.of(full))];
+    if (!since) return true;
     if (counts && this.#dates.field !== undefined && dates.includes(undefined)) this.#undated++;
-    return dates.some((date) => date === undefined || !isBefore(date, from));
-  }
-
-  #isBelowKnown({ shaped: [first] }: View, measure: Measure): boolean {
-    const span = this.isNewOnly && first ? this.#spanOf(first, measure) : undefined;
-    return span !== undefined && span.to <= (this.#range[measure]?.from ?? -Infinity);
+    return dates.some((date) => date === undefined || !isBefore(date, since));
   }
 
   #place(view: View, measure: Measure): Placed {
     const span = view.shaped[0] && this.#spanOf(view.shaped[0], measure);
-    const isKnown = view.shaped.every(({ record }) => this.#known?.has(record));
-    // A known row with a later date than any of the last run's has been moved up. One that --keep drops is never known.
-    const newest = this.#range[measure]?.to;
-    const isLeftOut = newest !== undefined && !this.#engine.shaping.trial().mayPass(view.row.record);
-    const isMet = (isKnown || isLeftOut) && (span?.from ?? -Infinity) < (newest ?? Infinity);
-    const isPast = !this.#isRecent(view, false) || (this.isNewOnly && (isMet || this.#isBelowKnown(view, measure)));
-    return { span, isKnown, isPast };
+    const isKnown = view.shaped.every(({ record }) => this.#known?.mayHave(record));
+    const isOld = !this.#isRecent(view, false);
+    return { span, isKnown, isOld, isPast: isOld || (this.isNewOnly && isKnown) };
   }
 }

@@ -1,90 +1,121 @@
-import { hash } from 'node:crypto';
-import { DigestMap } from '../../model/digest-map.ts';
+import type { Shaped } from '../../extract/shape/shaper.ts';
 import { UsageError } from '../../model/errors.ts';
-import { inferKey, isWeakKey, KEY_SAMPLE, keyText } from '../../model/identity.ts';
-import { flatEntries, type Json, type JsonObject, objectFrom, stringifyJson } from '../../model/json.ts';
-import { asHeld } from '../../model/moments.ts';
-import { ignoring } from '../../model/names.ts';
+import type { Recognition } from '../../model/identity.ts';
+import { asText, flatEntries, type JsonObject, stringifyJson } from '../../model/json.ts';
 import { fieldAt } from '../../model/path.ts';
-import type { History, Tracking } from '../../state/history.ts';
+import type { History } from '../../state/history.ts';
+import { RowMatcher } from '../../state/matching.ts';
+import type { Gaps } from './gaps.ts';
 
-export interface Recognition extends Tracking {
-  /** Fields that are part of the key whatever else is, such as a sweep's inputs. */
-  within: string[];
-  /** The field that has the date, which tells two records of one title apart. */
-  date?: string;
-}
-
-const namesIn = (records: JsonObject[]): string[] => [
-  ...new Set(records.flatMap((record) => flatEntries(record).flatMap(([name, value]) => (value === null ? [] : name)))),
-];
+const namesOf = (record: JsonObject | undefined): string[] => flatEntries(record ?? {}).map(([name]) => name);
 
 /** The last run's records, known by what a list's row says of them, before its own page has been read. */
 export class KnownRecords {
-  /** Undefined if only their whole content tells them apart. */
-  key: string[] | undefined;
-  readonly #names: string[];
-  readonly #counts = new DigestMap();
-  readonly #met = new DigestMap();
+  readonly #matcher: RowMatcher;
+  readonly #how: Recognition;
+  readonly #gaps: Gaps;
+  /** For each earlier row that lacks a page or a file, how much it lacks. */
+  readonly #lacking: Map<number, number>;
+  /** The same for those that are read again, by what their list's row says. */
+  readonly #retried = new Map<string, number>();
 
-  private constructor(names: string[]) {
-    this.#names = names;
+  private constructor(matcher: RowMatcher, how: Recognition, gaps: Gaps, lacking: Map<number, number>) {
+    this.#matcher = matcher;
+    this.#how = { ...how, names: matcher.names };
+    this.#gaps = gaps;
+    this.#lacking = lacking;
   }
 
   /** `first` are the list's first rows as they would be written. `onRecord` gets each of the last run's. */
   static async of(
     history: History,
     first: JsonObject[],
-    how: Recognition,
-    onRecord: (record: JsonObject, known: KnownRecords) => void,
+    given: Recognition,
+    gaps: Gaps,
+    onRecord: (record: JsonObject, key: string[] | undefined) => void,
   ): Promise<KnownRecords> {
-    const sample: JsonObject[] = [];
-    for await (const some of history.earlier()) if (sample.push(...some) >= KEY_SAMPLE) break;
-    const [theirs, isIgnored] = [namesIn(sample), ignoring(how.ignore ?? [])];
-    const known = new KnownRecords(namesIn(first).filter((name) => theirs.includes(name) && !isIgnored(name)));
-    if (sample.length > 0 && known.#names.length === 0)
-      throw new UsageError(
-        `The last run has the columns "${theirs.slice(0, 3).join('", "')}", and these records have "${namesIn(first).slice(0, 3).join('", "')}"; give the file its header back, or write to another.`,
-      );
-    known.#chooseKey(first, sample, how);
-    for await (const some of history.earlier())
-      for (const record of some) {
-        const identity = known.identityOf(record);
-        if (known.#counts.set(identity, known.#counts.get(identity) + 1) === 0) onRecord(record, known);
-      }
-    return known;
+    const [how, lacking] = [{ ...given, isArchive: true, isPartial: true }, new Map<number, number>()];
+    gaps.listed = [...new Set(first.flatMap(namesOf))];
+    let last: number | undefined;
+    const note = (record: JsonObject, row: number, matcher: RowMatcher): void => {
+      const missing = gaps.in(record);
+      if (missing > 0) lacking.set(row, (lacking.get(row) ?? 0) + missing);
+      if (row !== last) onRecord(record, matcher.key);
+      last = row;
+    };
+    const matcher = await RowMatcher.of(() => history.earlier(), first, { ...how, isTable: history.isTable }, note);
+    if (matcher.names.length > 0) return new KnownRecords(matcher, how, gaps, lacking);
+    const [theirs, ours] = [(await history.earlier().next()).value, first[0]].map((one) =>
+      namesOf(one).slice(0, 3).join('", "'),
+    );
+    throw new UsageError(
+      `The last run has the columns "${theirs}", and these records have "${ours}"; give the file its header back, or write to another.`,
+    );
   }
 
-  identityOf(record: JsonObject): string {
-    return hash('md5', keyText(this.#shared(record), this.key), 'binary');
+  get key(): string[] | undefined {
+    return this.#matcher.key;
   }
 
-  has(record: JsonObject): boolean {
-    return this.#counts.get(this.identityOf(record)) > 0;
+  /** How many of the list's rows they stand for. */
+  get size(): number {
+    return this.#matcher.size;
   }
 
-  /** As `has`, for each row once. With no key, a row that comes more often than it did is a new one, as a second equal payment is. */
-  meet(record: JsonObject): boolean {
-    const identity = this.identityOf(record);
-    const before = this.key ? 0 : this.#met.set(identity, this.#met.get(identity) + 1);
-    return before < this.#counts.get(identity);
+  /** Some that lack a page or a file have not come in the list yet. */
+  get awaitsGaps(): boolean {
+    return [...this.#lacking.keys()].some((row) => !this.#matcher.isPaired(row));
   }
 
-  #shared(record: JsonObject): JsonObject {
-    return objectFrom(this.#names.map((name): [string, Json] => [name, asHeld(fieldAt(record, name) ?? null)]));
+  mayHave(record: JsonObject): boolean {
+    return this.#matcher.mayHave(record);
   }
 
-  #chooseKey(first: JsonObject[], sample: JsonObject[], { key, likelyKey, within, date }: Recognition): void {
-    // The rows of one record's own page share all that its list's row says.
-    const distinct = (records: JsonObject[]): JsonObject[] => [
-      ...new Map(records.map((record) => this.#shared(record)).map((one) => [stringifyJson(one), one])).values(),
-    ];
-    const isOwn = key?.every((name) => this.#names.includes(name));
-    const found = isOwn ? key : inferKey(distinct(first), { hint: likelyKey, others: distinct(sample) });
-    // A title that is unique so far may come again next month.
-    const dated =
-      date !== undefined && this.#names.includes(date) && found && !found.includes(date) ? [...found, date] : undefined;
-    const fields = !isOwn && found && isWeakKey(found) ? dated : found;
-    this.key = fields && [...new Set([...within.filter((name) => this.#names.includes(name)), ...fields])];
+  /** Whether a row's records are new, or lack something. A function says so once all rows have been met and settled. */
+  meet(records: JsonObject[]): boolean | (() => boolean) {
+    const { pairs } = this.#matcher;
+    const from = pairs.length;
+    const isSure = !records.map((record) => this.#matcher.meet(record)).includes(false);
+    const isWanted = (record: JsonObject, at: number): boolean => {
+      const earlier = pairs[from + at] as number;
+      const missing = this.#lacking.get(earlier);
+      if (missing) this.#retried.set(this.#printOf(record), missing);
+      return earlier < 0 || missing !== undefined;
+    };
+    const decide = (): boolean => records.map(isWanted).includes(true);
+    return isSure ? decide() : decide;
+  }
+
+  settle(): void {
+    this.#matcher.settle();
+  }
+
+  /** A record that is read again is written only if it now lacks less. The rows of its page come together. */
+  async *withNews(batches: AsyncIterable<Shaped[]> | Shaped[][]): AsyncGenerator<Shaped[]> {
+    const held = new Map<string, Shaped[]>();
+    for await (const batch of batches) {
+      const fresh = batch.filter((one) => {
+        const print = this.#retried.size > 0 ? this.#printOf(one.record) : '';
+        return !(this.#retried.has(print) && held.set(print, [...(held.get(print) ?? []), one]));
+      });
+      if (fresh.length > 0) yield fresh;
+    }
+    for (const [print, group] of held) {
+      const missing = group.reduce((sum, { record }) => sum + this.#gaps.in(record), 0);
+      if (missing < (this.#retried.get(print) as number)) yield* group.map((one) => [one]);
+    }
+  }
+
+  /** A new record is none of those that were known, but another run may have written it meanwhile. */
+  addition(isNewOnly: boolean): Recognition {
+    const mayReplace = (record: JsonObject): boolean =>
+      this.#retried.has(this.#printOf(record)) || this.#gaps.in(record) > 0 || !this.#matcher.hasEqual(record);
+    return isNewOnly ? { ...this.#how, mayReplace } : this.#how;
+  }
+
+  #printOf(record: JsonObject): string {
+    return stringifyJson(
+      this.#matcher.names.map((name) => this.#matcher.spelt(name, asText(fieldAt(record, name) ?? ''))),
+    );
   }
 }

@@ -6,7 +6,9 @@ import type { Span } from './since.ts';
 export interface Placed {
   /** Undefined if it has none. */
   span: Span | undefined;
-  /** It is older than what was asked for, or the last run had it. */
+  /** It is older than what was asked for. */
+  isOld: boolean;
+  /** It is that, or the last run had it. */
   isPast: boolean;
   isKnown: boolean;
 }
@@ -54,5 +56,5 @@ export function liesBelow(page: Placed[], above: Placed[]): boolean {
     const spans = rows.flatMap(({ span }) => span ?? []).sort((a, b) => a.from - b.from);
     return spans[spans.length >> 1];
   });
-  return page.every(({ isPast }) => isPast) && own !== undefined && earlier !== undefined && !isOlder(earlier, own);
+  return page.every(({ isOld }) => isOld) && own !== undefined && earlier !== undefined && !isOlder(earlier, own);
 }

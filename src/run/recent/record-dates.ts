@@ -5,7 +5,9 @@ import { groupBy } from '../../model/groups.ts';
 import { asText, flatEntries, isScalar, type Json, type JsonObject } from '../../model/json.ts';
 import { wordsOf } from '../../model/names.ts';
 import { fieldAt } from '../../model/path.ts';
+import { formatTime, isTimeZone, wallTime } from '../../model/time-format.ts';
 import { FIELD_NAMES } from '../../model/words/standard-names.ts';
+import { spanOf, ZONE } from './since.ts';
 
 /** With no date in so many records, the list has none. */
 const ENOUGH_RECORDS = 500;
@@ -13,6 +15,9 @@ const ENOUGH_RECORDS = 500;
 const LONGEST_DATE = 45;
 const OF_TIME = /\b(?:date|time|timestamp|ts|at|on|published|posted|created|updated|modified)\b/;
 const EITHER_WAY = /\b(\d\d?)([/-])(?!\1\2)(\d\d?)\2\d{4}\b/;
+
+const IN_UTC = /\b(?:gmt|utc)\b/;
+const OF_A_TWIN = /\b(?:gmt|utc|local|iso|epoch|unix|ts|timestamp|ms)\b/g;
 
 const readAny = dateReader('');
 
@@ -30,6 +35,36 @@ function dateIn(value: Json | undefined, name: string, language: string | undefi
   // An id may be as long as a count of seconds.
   if (!isNamed && (text.length > LONGEST_DATE || /^[\d.]+$(?<!\.\d{4})|^https?:|^\//.test(text))) return undefined;
   return dateWithin(text, language) ?? readAny(text.replace(/^(\d{10})\.\d+$/, '$1'));
+}
+
+/** The offset of a time with no zone: by its twin in UTC, such as WordPress's `date_gmt`, or by a zone that the record names. */
+function zoneIn(record: JsonObject, field: string, date: string): string | undefined {
+  if (IN_UTC.test(wordsOf(field))) return 'Z';
+  const [shown, stemOf] = [
+    spanOf(date).from,
+    (name: string): string => wordsOf(name).replace(OF_A_TWIN, '').replaceAll(' ', ''),
+  ];
+  for (const [name, value] of flatEntries(record)) {
+    const twin = name !== field && stemOf(name) === stemOf(field) ? dateIn(value, 'date', undefined) : undefined;
+    const isZone =
+      /(?:^| )(?:tz|time ?zone)\b/.test(wordsOf(name)) && /^\w+\//.test(`${value}`) && isTimeZone(`${value}`);
+    const isFixed = twin !== undefined && twin.length > 10 && (ZONE.test(twin) || IN_UTC.test(wordsOf(name)));
+    const ahead = isFixed ? shown - spanOf(twin).from : isZone ? wallTime(shown, `${value}`) - shown : Number.NaN;
+    const minutes = Math.round(Math.abs(ahead) / 900_000) * 15;
+    if (minutes <= 14 * 60) return `${ahead < 0 ? '-' : '+'}${formatTime('%H:%M', minutes * 60_000)}`;
+  }
+  return undefined;
+}
+
+/** The field that says when a record appeared. `given` are the same records before they were typed, as "2 days ago" moves. */
+export function appearanceField(records: JsonObject[], given: JsonObject[]): string | undefined {
+  const dates = new RecordDates();
+  dates.note(records, 'en-GB', true);
+  const { field } = dates;
+  if (field === undefined || /updat|modif|chang|edit/.test(wordsOf(field))) return undefined;
+  const isFixed = (record: JsonObject): boolean =>
+    /^$|\d{4}|\d[./-]\d\d?[./-]\d/.test(asText(fieldAt(record, field) ?? ''));
+  return [...records, ...given].every(isFixed) ? field : undefined;
 }
 
 /** Finds which field has the records' dates, and how those are written. */
@@ -67,12 +102,12 @@ export class RecordDates {
     this.#language = { ':day-first': 'en-GB', ':month-first': 'en-US' }[order] ?? language;
   }
 
-  /** In ISO 8601; undefined for a record whose date is missing or cannot be read. */
+  /** In ISO 8601, with its zone if the record shows that; undefined for a date that is missing or cannot be read. */
   of(record: JsonObject): string | undefined {
     const { field } = this;
-    return field === undefined
-      ? undefined
-      : dateIn(fieldAt(record, field), this.#named ? 'date' : field, this.#language);
+    if (field === undefined) return undefined;
+    const date = dateIn(fieldAt(record, field), this.#named ? 'date' : field, this.#language);
+    return date && date.length > 10 && !ZONE.test(date) ? date + (zoneIn(record, field, date) ?? '') : date;
   }
 
   /** The names of the fields that were looked at, for a message. */

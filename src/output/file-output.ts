@@ -1,0 +1,107 @@
+// A run's records in a file of any format but SQLite. They are written on their own first, and merged only if need be.
+
+import { createReadStream } from 'node:fs';
+import { extname } from 'node:path';
+import { DowserError } from '../model/errors.ts';
+import { isObject, type JsonObject, tryParseJson } from '../model/json.ts';
+import { type Destination, type FileDestination, holdsData, markedName } from './destination.ts';
+import { type FileFormat, type Writer, writerFor } from './formats.ts';
+import type { Kept, Output, OutputOptions, RunOutcome } from './output.ts';
+import { TooLarge } from './table.ts';
+import type { Transaction } from './transaction.ts';
+
+/** Adding lines needs no more than their bytes, which keeps a long history quick. */
+async function copyLines(path: string, to: Destination): Promise<void> {
+  let tail = '';
+  for await (const chunk of createReadStream(path)) {
+    await to.writeBytes(chunk);
+    tail = (tail + chunk.toString('latin1')).replace(/^.*\n(?=.*\S)/s, '');
+  }
+  if (tail.trim() !== '' && !isObject(tryParseJson(tail.replace(/^\xef\xbb\xbf/, ''))))
+    throw new DowserError(`${path} does not end with a line of JSON; correct it or move it away.`);
+  if (tail && !tail.endsWith('\n')) await to.write('\n');
+}
+
+export class FileOutput implements Output {
+  readonly #path: string;
+  readonly #format: FileFormat;
+  readonly #options: OutputOptions;
+  readonly #files: Transaction;
+  readonly #file: FileDestination;
+  readonly #writer: Writer;
+  readonly #names = new Set<string>();
+  #count = 0;
+
+  constructor(path: string, format: FileFormat, options: OutputOptions, files: Transaction, file: FileDestination) {
+    this.#path = path;
+    this.#format = format;
+    this.#options = options;
+    this.#files = files;
+    this.#file = file;
+    this.#writer = writerFor(format, file, options);
+  }
+
+  get columns(): string[] {
+    return this.#writer.table?.columns.map(({ name }) => name) ?? [...this.#names];
+  }
+
+  add(records: JsonObject[]): Promise<void> {
+    this.#count += records.length;
+    for (const record of this.#writer.table ? [] : records) for (const name in record) this.#names.add(name);
+    return this.#writer.add(records);
+  }
+
+  async keep(outcome: RunOutcome): Promise<Kept> {
+    const { placing, addition } = outcome;
+    const { append, recipeName } = this.#options;
+    const hasOld = placing === 'over' && (await holdsData(this.#path));
+    if (hasOld && (addition || append) && this.#count === 0) return { path: this.#path };
+    try {
+      await this.#writer.finish(outcome);
+      await this.#file.flush();
+    } catch (error) {
+      if (!(error instanceof TooLarge)) throw error;
+      return { path: await this.#asCsv(), obstacle: error.message };
+    }
+    const keepsRows = append || addition || recipeName !== undefined;
+    if (!hasOld || !(keepsRows || outcome.carried || outcome.uncertain))
+      return { path: await this.#putOwn(keepsRows && placing === 'beside' ? 'aside' : placing) };
+    try {
+      return await this.#merged(outcome);
+    } catch (error) {
+      if (!(error instanceof DowserError)) throw error;
+      return { path: await this.#putOwn('aside'), obstacle: error.message };
+    }
+  }
+
+  async close(): Promise<void> {
+    await this.#writer.dispose?.();
+  }
+
+  /** Of a file that recipes share, each that falls short has a partial one of its own. */
+  #putOwn(placing: RunOutcome['placing']): Promise<string> {
+    return this.#files.put(this.#file.forRecipe(placing === 'over' ? undefined : this.#options.recipeName), placing);
+  }
+
+  async #merged(outcome: RunOutcome): Promise<Kept> {
+    const [old, own, format, options] = [this.#path, this.#file.workingPath, this.#format, this.#options];
+    const file = await this.#files.open(old);
+    if (options.append && format === 'jsonl') {
+      for (const path of [old, own]) await copyLines(path, file);
+      return { path: await this.#files.put(file) };
+    }
+    const emptyColumns = this.#writer.table?.columns.flatMap(({ name, kinds }) => (kinds.size === 0 ? name : []));
+    const { merge } = await import('./merging.ts');
+    const lost = await merge({ format, old, own, options, outcome: { ...outcome, emptyColumns } }, file);
+    return { path: await this.#files.put(file), lost };
+  }
+
+  /** CSV has no limits. */
+  async #asCsv(): Promise<string> {
+    const { recipeName } = this.#options;
+    const path = `${this.#path.slice(0, this.#path.length - extname(this.#path).length)}.csv`;
+    const file = await this.#files.open(recipeName === undefined ? path : markedName(path, recipeName));
+    if (this.#writer.table) await (await import('./csv.ts')).writeCsv(this.#writer.table, file);
+    return this.#files.put(file, 'aside');
+  }
+}

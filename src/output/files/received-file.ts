@@ -1,0 +1,48 @@
+import { createHash } from 'node:crypto';
+import { DowserError } from '../../model/errors.ts';
+import { LARGEST_FILE, MIB } from '../../model/limits.ts';
+import type { FileDestination } from '../destination.ts';
+import { describeFileError } from '../file-errors.ts';
+import { LAST_BYTES, TELLING_BYTES } from './stand-ins.ts';
+
+/** What is known of the bytes that were written to a file. */
+export interface Received {
+  file: FileDestination;
+  size: number;
+  sha256: string;
+  start: Buffer;
+  end: Buffer;
+}
+
+/** A full disk is no fault of one file's. */
+export const onDisk = <T>(work: Promise<T>): Promise<T> =>
+  work.catch((error: unknown) => {
+    const message = `A file could not be written (${describeFileError(error)}); make room, or name another folder with --files.`;
+    throw new DowserError(message, { kind: 'storage', cause: error });
+  });
+
+export function checkSize(name: string, size: number): void {
+  if (size > LARGEST_FILE)
+    throw new DowserError(
+      `${name} is larger than the ${LARGEST_FILE / MIB / 1024} GiB that a file may have; leave its record out with --keep.`,
+    );
+}
+
+export async function receiveInto(
+  file: FileDestination,
+  chunks: AsyncIterable<Uint8Array>,
+  name: string,
+): Promise<Received> {
+  const [sum, last] = [createHash('sha256'), [] as Uint8Array[]];
+  let [size, held, start] = [0, 0, Buffer.alloc(0)];
+  for await (const chunk of chunks) {
+    if (size < TELLING_BYTES) start = Buffer.concat([start, chunk]).subarray(0, TELLING_BYTES);
+    last.push(chunk);
+    for (held += chunk.length; held - (last[0] as Uint8Array).length >= LAST_BYTES; ) held -= last.shift()?.length ?? 0;
+    size += chunk.length;
+    checkSize(name, size);
+    sum.update(chunk);
+    await onDisk(file.writeBytes(chunk));
+  }
+  return { file, size, sha256: sum.digest('hex'), start, end: Buffer.concat(last) };
+}

@@ -1,0 +1,63 @@
+// What a file holds that a run is about to replace or add to.
+
+import { entriesOf, type JsonObject } from '../model/json.ts';
+import { openCsv } from './csv-file.ts';
+import { type Earlier, RECIPE_FIELD, readBack, readingAs } from './read-back.ts';
+
+export interface Survey {
+  /** How many rows it has of this list. */
+  count: number;
+  columns: string[];
+  /** The columns that a person is known to have added. */
+  added?: string[];
+  /** Another program has saved it. */
+  isResaved?: boolean;
+  otherSheets?: string[];
+  /** If its encoding had to be guessed: some of its words that are not in ASCII. */
+  guessedWords?: Set<string>;
+}
+
+const MOST_WORDS = 20_000;
+
+/** The words of a record that have a character beyond ASCII. */
+export const foreignWordsIn = (record: JsonObject): string[] =>
+  JSON.stringify(Object.values(record))
+    .match(/[a-z\P{ASCII}]+/giu)
+    ?.filter((word) => /\P{ASCII}/u.test(word)) ?? [];
+
+async function surveyRows({ path, format, recipe }: Earlier, guessedWords?: Set<string>): Promise<Survey> {
+  const columns = new Set<string>();
+  let count = 0;
+  for await (const record of readBack({ path, format })) {
+    for (const [name] of entriesOf(record)) columns.add(name);
+    if (recipe === undefined || record[RECIPE_FIELD] === recipe) count++;
+    if (guessedWords && guessedWords.size < MOST_WORDS)
+      for (const word of foreignWordsIn(record)) guessedWords.add(word);
+  }
+  return { count, columns: [...columns], guessedWords };
+}
+
+async function surveyAny(earlier: Earlier): Promise<Survey> {
+  const { path, format, recipe } = earlier;
+  if (format === 'csv') {
+    const { dialect, isLegacy, above, header } = await openCsv(path);
+    const isResaved = dialect.hasMark || dialect.delimiter !== ',' || dialect.lineEnd !== '\n' || above.length > 0;
+    const survey = await surveyRows(earlier, isLegacy ? new Set() : undefined);
+    // A line of text is a table with no rows.
+    return { ...survey, columns: survey.columns.length > 0 ? survey.columns : header, isResaved };
+  }
+  if (format === 'xlsx') {
+    const { own, otherSheets } = await (await import('./workbook.ts')).inspectWorkbook(path);
+    const survey = own && recipe === undefined ? own : await surveyRows(earlier);
+    return { ...survey, added: own?.added, isResaved: !own, otherSheets };
+  }
+  if (format !== 'parquet' || recipe !== undefined) return surveyRows(earlier);
+  const { asyncBufferFromFile, parquetMetadataAsync, parquetSchema } = await import('hyparquet');
+  const metadata = await parquetMetadataAsync(await asyncBufferFromFile(path));
+  const count = Number(metadata.num_rows);
+  return { count, columns: count > 0 ? parquetSchema(metadata).children.map(({ element }) => element.name) : [] };
+}
+
+/** Throws if the file cannot be read as records. */
+export const surveyOf = (earlier: Earlier): Promise<Survey> =>
+  surveyAny(earlier).catch((error: unknown) => Promise.reject(readingAs(earlier, error)));

@@ -1,0 +1,141 @@
+// Holds a complete run against the file that it is about to change. What Dowser cannot read, or did not write, stays.
+
+import { DowserError, orFault } from '../model/errors.ts';
+import type { Doubt } from '../model/evidence.ts';
+import { doubt } from '../model/evidence.ts';
+import { flatEntries, type JsonObject } from '../model/json.ts';
+import { counted } from '../model/log.ts';
+import { holdsData } from '../output/destination.ts';
+import { ownSpelling } from '../output/header.ts';
+import { type Earlier, isTabular, RECIPE_FIELD } from '../output/read-back.ts';
+import type { Survey } from '../output/survey.ts';
+import type { Engine } from './engine.ts';
+import { isCollapse } from './expectations.ts';
+import { fieldsNamedIn, MOST_SAMPLED } from './last-run.ts';
+
+export interface Finding {
+  /** Why the records may not take the file's place. */
+  doubt?: Doubt;
+  /** The same for a limited run, which is not meant to. */
+  harm?: string;
+  oldColumns?: string[];
+  /** The columns that a person added, and those that the site may as well have dropped. */
+  carried?: string[];
+  uncertain?: string[];
+  /** What the file may have that the new one will not. */
+  mayLose?: string;
+}
+
+const TOO_MUCH = 'holds more than this limited run may replace; remove it first if that is what you want';
+
+export const quoted = (names: string[]): string =>
+  `"${names.slice(0, 5).join('", "')}"${names.length > 5 ? ' and more' : ''}`;
+const namesIn = (records: JsonObject[]): string[] =>
+  records.flatMap((record) => flatEntries(record).map(([name]) => name));
+const rootOf = (name: string): string => name.split('.')[0] as string;
+
+/** The guess holds if it gives words that this run has too, and the run has no letter that it could not give. */
+async function isDecoded({ guessedWords }: Survey, { sample, increment }: Engine): Promise<boolean> {
+  if (!guessedWords) return true;
+  const { foreignWordsIn } = await import('../output/survey.ts');
+  const words = [...sample.map(({ record }) => record), ...(increment?.first ?? [])].flatMap(foreignWordsIn);
+  return words.some((word) => guessedWords.has(word)) && !/(?![\0-ÿŒœŠšŽžŸ])\p{L}/u.test(words.join(''));
+}
+
+/** Sorts the columns that this run does not give by who wrote them. */
+function sortColumns(
+  columns: string[],
+  own: string[],
+  survey: Survey,
+  engine: Engine,
+): Record<'carried' | 'uncertain', string[]> {
+  const { history, sample, recipe } = engine;
+  const given = new Set(own.map(rootOf));
+  const others = columns.filter((name) => !given.has(rootOf(name)));
+  if (survey.added) return { carried: others.filter((name) => survey.added?.includes(name)), uncertain: [] };
+  const baseline = others.length > 0 && history?.ownsOutput ? history.earlierRecords(MOST_SAMPLED) : undefined;
+  const ofSite = new Set(
+    [...namesIn([...(baseline ?? []), ...sample.map(({ full }) => full)]), ...fieldsNamedIn(recipe.current)].map(
+      rootOf,
+    ),
+  );
+  const unknown = others.filter((name) => !ofSite.has(rootOf(name)) && !name.startsWith('_'));
+  const isHeading = (name: string): boolean => /\s|^\p{Lu}/u.test(name);
+  const isAdded = (name: string): boolean =>
+    (baseline !== undefined && baseline.length < MOST_SAMPLED) ||
+    survey.isResaved === true ||
+    (isHeading(name) && !own.some(isHeading));
+  return { carried: unknown.filter(isAdded), uncertain: unknown.filter((name) => !isAdded(name)) };
+}
+
+/** Why a file is not an earlier output of the same kind. */
+function whyForeign(columns: string[], own: string[], unknown: number, { path }: Earlier): string | undefined {
+  const has = (name: string): boolean => columns.includes(name) && !own.includes(name);
+  if (own.length > 0 && has(RECIPE_FIELD)) return `${path} is a table of several recipes`;
+  if (own.length > 0 && has('scraped_at')) return `${path} has rows that --append has gathered`;
+  const shared = columns.length - unknown;
+  return own.length > 0 && unknown > 0 && shared * 2 < Math.min(columns.length, own.length + 1)
+    ? `${path} holds another table, with ${quoted(columns)}`
+    : undefined;
+}
+
+function lossOf(
+  { count, isResaved }: Survey,
+  { format }: Earlier,
+  { history, increment, report }: Engine,
+): string | undefined {
+  if (!increment && format !== 'sqlite' && history?.isArchive && report.records < count)
+    return 'the records that the site no longer has';
+  return format === 'xlsx' && isResaved ? 'its formats and formulas' : undefined;
+}
+
+function judge(survey: Survey, earlier: Earlier, own: string[], engine: Engine): Finding {
+  const [{ path, format, recipe }, { report, increment, options, history, cut }] = [earlier, engine];
+  const columns = survey.columns.map(ownSpelling(isTabular(format) ? survey.columns : [], own));
+  // A database keeps its rows, and a person's columns and tables.
+  const { carried, uncertain } =
+    format === 'sqlite' ? { carried: [], uncertain: [] } : sortColumns(columns, own, survey, engine);
+  const foreign =
+    recipe === undefined && !increment
+      ? whyForeign(columns, own, carried.length + uncertain.length, earlier)
+      : undefined;
+  const sheets = survey.otherSheets?.length
+    ? `${path} has the sheet ${quoted(survey.otherSheets)}, which would be lost`
+    : undefined;
+  const isReplaced = !increment && format !== 'sqlite';
+  const isOwnDepth = cut === 'depth' && history?.ownsOutput;
+  if (report.limited && isReplaced && !isOwnDepth && survey.count > Math.max(Number(cut) || 0, report.records))
+    return { harm: TOO_MUCH };
+  if (foreign ?? sheets) return { doubt: doubt('file', `${foreign ?? sheets}; move it away, or name another file`) };
+  if (!report.limited && !increment && !options.acceptCount && isCollapse(report.records, survey.count))
+    return {
+      doubt: doubt(
+        'history',
+        `${path} has ${counted(survey.count, 'record')}; if that is right, run once with --accept-count`,
+      ),
+    };
+  return {
+    oldColumns: survey.columns,
+    carried: carried.length > 0 ? carried : undefined,
+    uncertain: uncertain.length > 0 ? uncertain : undefined,
+    mayLose: lossOf(survey, earlier, engine),
+  };
+}
+
+/** `own` are the run's columns. With `appends`, the file only has to be read right. */
+export async function examineFile(earlier: Earlier, own: string[], appends: boolean, engine: Engine): Promise<Finding> {
+  const [{ path, format, recipe }, { report, increment }] = [earlier, engine];
+  // The next run would stop at these records, and never see those between them and the earlier ones.
+  if (report.limited && increment?.hasEarlier && !appends)
+    return { harm: 'would have a gap with them; leave out the limit to add to it' };
+  const isUntouched = (appends || increment) && report.records === 0;
+  if (isUntouched || (appends && format !== 'csv') || !(await holdsData(path))) return {};
+  const survey = await orFault((await import('../output/survey.ts')).surveyOf(earlier));
+  if (survey instanceof DowserError)
+    return report.limited ? { harm: TOO_MUCH } : { doubt: doubt('file', survey.message) };
+  const finding = appends ? { oldColumns: survey.columns } : judge(survey, earlier, own, engine);
+  const keepsCells = appends || increment || recipe !== undefined || finding.carried;
+  return finding.oldColumns && keepsCells && !(await isDecoded(survey, engine))
+    ? { doubt: doubt('file', `${path} is not in UTF-8; save it again as "CSV UTF-8"`) }
+    : finding;
+}
