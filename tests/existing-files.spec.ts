@@ -243,12 +243,25 @@ test.describe("a person's column", () => {
 test("a person's sheet stays in its workbook", async ({ lists }) => {
   await runBoth('all.xlsx');
   const book = await new ExcelJS.Workbook().xlsx.readFile(here('all.xlsx'));
-  book.addWorksheet('Sums').addRow(['Total', { formula: 'SUM(records!E:E)' }]);
+  book.addWorksheet('Sums').addRow(['Total', { formula: 'SUM(records!E:E)', result: 400 }]);
   await book.xlsx.writeFile(here('all.xlsx'));
   lists.a[0].price = 50;
-  const before = bytesOf('all.xlsx');
   const { code, stderr } = await runA('all.xlsx');
-  expect([code, bytesOf('all.xlsx'), stderr]).toEqual([3, before, expect.stringContaining('"Sums"')]);
+  const once = bytesOf('all.xlsx');
+  await runA('all.xlsx');
+  const [records, sums] = (await new ExcelJS.Workbook().xlsx.readFile(here('all.xlsx'))).worksheets;
+  expect([code, records.getCell('E2').value, records.getCell('A1').font.bold, records.rowCount], stderr).toEqual([
+    0,
+    50,
+    true,
+    41,
+  ]);
+  expect([sums.name, sums.getCell('B1').value, bytesOf('all.xlsx') === once, copiesOf('all').length]).toEqual([
+    'Sums',
+    { formula: 'SUM(records!E:E)' },
+    true,
+    1,
+  ]);
 });
 
 for (const [name, commands, count] of [

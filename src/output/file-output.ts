@@ -64,10 +64,11 @@ export class FileOutput implements Output {
       return { path: await this.#asCsv(), obstacle: error.message };
     }
     const keepsRows = append || addition || recipeName !== undefined;
-    if (!hasOld || !(keepsRows || outcome.carried || outcome.uncertain))
-      return { path: await this.#putOwn(keepsRows && placing === 'beside' ? 'aside' : placing) };
+    if (!hasOld) return { path: await this.#putOwn(keepsRows && placing === 'beside' ? 'aside' : placing) };
     try {
-      return await this.#merged(outcome);
+      const { file, lost } =
+        keepsRows || outcome.carried || outcome.uncertain ? await this.#merged(outcome) : { file: this.#file };
+      return { path: await this.#files.put(outcome.hasSheets ? await this.#inWorkbook(file) : file), lost };
     } catch (error) {
       if (!(error instanceof DowserError)) throw error;
       return { path: await this.#putOwn('aside'), obstacle: error.message };
@@ -83,17 +84,24 @@ export class FileOutput implements Output {
     return this.#files.put(this.#file.forRecipe(placing === 'over' ? undefined : this.#options.recipeName), placing);
   }
 
-  async #merged(outcome: RunOutcome): Promise<Kept> {
+  async #merged(outcome: RunOutcome): Promise<{ file: FileDestination; lost?: string[] }> {
     const [old, own, format, options] = [this.#path, this.#file.workingPath, this.#format, this.#options];
     const file = await this.#files.open(old);
     if (options.append && format === 'jsonl') {
       for (const path of [old, own]) await copyLines(path, file);
-      return { path: await this.#files.put(file) };
+      return { file };
     }
     const emptyColumns = this.#writer.table?.columns.flatMap(({ name, kinds }) => (kinds.size === 0 ? name : []));
     const { merge } = await import('./merging.ts');
     const lost = await merge({ format, old, own, options, outcome: { ...outcome, emptyColumns } }, file);
-    return { path: await this.#files.put(file), lost };
+    return { file, lost };
+  }
+
+  async #inWorkbook(fresh: FileDestination): Promise<FileDestination> {
+    const file = await this.#files.open(this.#path);
+    await fresh.flush();
+    await file.writeBytes(await (await import('./workbook.ts')).withRecordsOf(fresh.workingPath, this.#path));
+    return file;
   }
 
   /** CSV has no limits. */

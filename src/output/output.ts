@@ -35,6 +35,8 @@ export interface RunOutcome {
   /** Of those, the ones that a person added, and the ones that the site may as well have dropped. */
   carried?: string[];
   uncertain?: string[];
+  /** The old file is a workbook with other sheets, which stay. */
+  hasSheets?: boolean;
   /** The run's own columns that have no value. */
   emptyColumns?: string[];
 }

@@ -12,7 +12,7 @@ export interface Survey {
   added?: string[];
   /** Another program has saved it. */
   isResaved?: boolean;
-  otherSheets?: string[];
+  hasSheets?: boolean;
   /** If its encoding had to be guessed: some of its words that are not in ASCII. */
   guessedWords?: Set<string>;
 }
@@ -49,7 +49,7 @@ async function surveyAny(earlier: Earlier): Promise<Survey> {
   if (format === 'xlsx') {
     const { own, otherSheets } = await (await import('./workbook.ts')).inspectWorkbook(path);
     const survey = own && recipe === undefined ? own : await surveyRows(earlier);
-    return { ...survey, added: own?.added, isResaved: !own, otherSheets };
+    return { ...survey, added: own?.added, isResaved: !own, hasSheets: otherSheets.length > 0 };
   }
   if (format !== 'parquet' || recipe !== undefined) return surveyRows(earlier);
   const { asyncBufferFromFile, parquetMetadataAsync, parquetSchema } = await import('hyparquet');

@@ -1,49 +1,86 @@
-// What a workbook holds beside its records' values.
+// A workbook that a person may have saved: what it holds, and how its sheet of records is replaced.
 
 import { readFile } from 'node:fs/promises';
-import { Unzip, UnzipInflate, unzipSync } from 'fflate';
+import { posix } from 'node:path';
+import { Unzip, UnzipInflate, unzipSync, zipSync } from 'fflate';
 import { DomUtils, parseDocument } from 'htmlparser2';
-import { FIXED_PARTS, SHEET, SHEET_LINKS, SHEET_NAME, STYLES } from './xlsx-parts.ts';
+import { DowserError } from '../model/errors.ts';
+import { FIXED_DATE, SHEET, SHEET_LINKS, SHEET_NAME, SHEET_TOP, withOwnStyles } from './xlsx-parts.ts';
 
 export interface Workbook {
-  /** The sheet with the records, and the others. */
+  /** The sheet with the records: its name, and its part of the zip file. */
   sheet: string | undefined;
+  part: string;
   otherSheets: string[];
-  /** If no other program has saved it: its rows, and its columns, of which those with a plain heading are a person's. */
+  /** If that sheet is as Dowser wrote it: its rows, and its columns, of which those with a plain heading are a person's. */
   own?: { count: number; columns: string[]; added: string[] };
 }
 
+const [LISTING, RELATIONS, STYLES, TYPES] = [
+  'xl/workbook.xml',
+  'xl/_rels/workbook.xml.rels',
+  'xl/styles.xml',
+  '[Content_Types].xml',
+];
+
+const textOf = (bytes: Uint8Array | undefined): string => Buffer.from(bytes ?? []).toString();
 const elementsIn = (xml: string, name: string): ReturnType<typeof DomUtils.getElementsByTagName> =>
   DomUtils.getElementsByTagName((tag) => tag.replace(/^.*:/, '') === name, parseDocument(xml, { xmlMode: true }));
 
-/** The sheet up to the end of its first row. A large one would take long to unpack. */
-function startOfSheet(bytes: Buffer): string {
+/** A sheet up to the end of its first row. A large one would take long to unpack. */
+function startOf(name: string, bytes: Buffer): string {
   const chunks: Uint8Array[] = [];
   const zip = new Unzip((part) => {
-    part.ondata = (_, chunk) => chunks.push(chunk);
-    if (part.name === SHEET) part.start();
+    part.ondata = (_, chunk) => chunks.push(chunk ?? new Uint8Array());
+    if (part.name === name) part.start();
   });
   zip.register(UnzipInflate);
-  for (let at = 0; at < bytes.length && !Buffer.concat(chunks).includes('</row>'); at += 4096)
+  for (let at = 0; at < bytes.length && !/<\/(?:\w+:)?row>/.test(`${Buffer.concat(chunks)}`); at += 4096)
     zip.push(bytes.subarray(at, at + 4096));
   return Buffer.concat(chunks).toString().split('</row>')[0] as string;
 }
 
 export async function inspectWorkbook(path: string): Promise<Workbook> {
-  const [bytes, names] = [await readFile(path), [] as string[]];
-  const parts = unzipSync(bytes, { filter: ({ name }) => names.push(name) > 0 && name === 'xl/workbook.xml' });
-  const listing = Buffer.from(parts['xl/workbook.xml'] ?? []).toString();
-  const sheets = elementsIn(listing, 'sheet').map(({ attribs }) => attribs.name as string);
-  const sheet = sheets.includes(SHEET_NAME) ? SHEET_NAME : sheets[0];
-  const otherSheets = sheets.filter((name) => name !== sheet);
-  const isOwn =
-    listing === FIXED_PARTS['xl/workbook.xml'] &&
-    names.every((name) => name in FIXED_PARTS || name === SHEET || name === SHEET_LINKS);
-  if (!isOwn) return { sheet, otherSheets };
-  const start = startOfSheet(bytes);
+  const bytes = await readFile(path);
+  const parts = unzipSync(bytes, { filter: ({ name }) => name === LISTING || name === RELATIONS });
+  const sheets = elementsIn(textOf(parts[LISTING]), 'sheet').map(({ attribs }) => attribs);
+  const { name: sheet, 'r:id': id } = sheets.find(({ name }) => name === SHEET_NAME) ?? sheets[0] ?? {};
+  const relation = elementsIn(textOf(parts[RELATIONS]), 'Relationship').find(({ attribs }) => attribs.Id === id);
+  const part = posix.resolve('/xl', relation?.attribs.Target ?? '').slice(1);
+  const book = { sheet, part, otherSheets: sheets.flatMap(({ name = '' }) => (name === sheet ? [] : name)) };
+  const start = startOf(part, bytes);
+  if (!start.startsWith(SHEET_TOP)) return book;
   const headings = elementsIn(start, 'c');
-  const rows = Number(/\d+$/.exec(elementsIn(start, 'dimension')[0]?.attribs.ref ?? '')?.[0]);
-  const added = headings.filter(({ attribs }) => attribs.s !== `${STYLES.heading}`);
-  const [columns, theirs] = [headings, added].map((some) => some.map(DomUtils.textContent)) as [string[], string[]];
-  return { sheet, otherSheets, own: { count: rows - 1, columns, added: theirs } };
+  const count = Number(/\d+$/.exec(elementsIn(start, 'dimension')[0]?.attribs.ref ?? '')?.[0]) - 1;
+  const added = headings.filter(({ attribs }) => !attribs.s).map(DomUtils.textContent);
+  return { ...book, own: { count, columns: headings.map(DomUtils.textContent), added } };
+}
+
+/** The workbook at `path`, with the sheet of a `fresh` one in place of its records. */
+export async function withRecordsOf(fresh: string, path: string): Promise<Uint8Array> {
+  const { part, otherSheets } = await inspectWorkbook(path);
+  const [old, own] = [unzipSync(await readFile(path)), unzipSync(await readFile(fresh))];
+  const links = posix.join(posix.dirname(part), '_rels', `${posix.basename(part)}.rels`);
+  const styled = withOwnStyles(textOf(old[STYLES]), textOf(own[SHEET]));
+  const attached = elementsIn(textOf(old[links]), 'Relationship').filter(
+    ({ attribs }) => !/hyperlink$|printerSettings$/.test(`${attribs.Type}`),
+  );
+  if (!styled || attached.length > 0)
+    throw new DowserError(
+      `${path} has the sheet "${otherSheets[0]}", which may depend on a table, a chart or a comment among the records; move those to another sheet, or name another file.`,
+    );
+  const edit = (name: string, pattern: RegExp): void => {
+    old[name] = Buffer.from(textOf(old[name]).replace(pattern, ''));
+  };
+  // What formulas gave is out of date, and so is the order in which they are worked out.
+  for (const name of Object.keys(old).filter((one) => /^xl\/worksheets\/[^/]+$/.test(one) && one !== part))
+    edit(name, /(?<=<\/f>|<f [^<>]*\/>)<v>[^<]*<\/v>/g);
+  for (const name of [TYPES, RELATIONS]) edit(name, /<[^<>]*calcChain[^<>]*>/g);
+  const { 'xl/calcChain.xml': _, ...kept } = old;
+  const replaced = {
+    [STYLES]: Buffer.from(styled.styles),
+    [part]: Buffer.from(styled.sheet),
+    [links]: own[SHEET_LINKS] as Uint8Array,
+  };
+  return zipSync({ ...kept, ...replaced }, { mtime: FIXED_DATE, level: 4 });
 }

@@ -1,5 +1,7 @@
 // The XML of a workbook, apart from its cells. ECMA-376 fixes the order of the elements.
 
+import { escapedForRegExp } from '../model/names.ts';
+
 const SCHEMAS = 'http://schemas.openxmlformats.org';
 const RELATIONS = `${SCHEMAS}/officeDocument/2006/relationships`;
 const NAMESPACES = `xmlns="${SCHEMAS}/spreadsheetml/2006/main" xmlns:r="${RELATIONS}"`;
@@ -9,6 +11,9 @@ const ESCAPES: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;'
 export const SHEET_NAME = 'records';
 export const SHEET = 'xl/worksheets/sheet1.xml';
 export const SHEET_LINKS = 'xl/worksheets/_rels/sheet1.xml.rels';
+export const SHEET_TOP = `${DECLARATION}<worksheet ${NAMESPACES}><dimension ref=`;
+/** With a fixed date, the same data gives the same bytes. */
+export const FIXED_DATE = new Date(2000, 0, 1);
 /** The places of the cell formats below. */
 export const STYLES = { heading: 1, link: 2, day: 3, time: 4 };
 
@@ -26,6 +31,8 @@ const override = (part: string, type: string): string =>
   `<Override PartName="/${part}" ContentType="application/vnd.openxmlformats-officedocument.spreadsheetml.${type}+xml"/>`;
 const font = (marks: string, colour = ''): string =>
   `<font>${marks}<sz val="11"/>${colour}<name val="Calibri"/></font>`;
+/** For headings and for links. */
+const FONTS = font('<b/>') + font('', '<color rgb="FF0563C1"/>');
 const format = (fontId: number, numFmtId = 0): string =>
   `<xf numFmtId="${numFmtId}" fontId="${fontId}" fillId="0" borderId="0" xfId="0" applyFont="1" applyNumberFormat="1"/>`;
 
@@ -48,7 +55,7 @@ export const FIXED_PARTS: Record<string, string> = {
   'xl/styles.xml': [
     `${DECLARATION}<styleSheet ${NAMESPACES}>`,
     '<numFmts count="2"><numFmt numFmtId="164" formatCode="yyyy-mm-dd"/><numFmt numFmtId="165" formatCode="yyyy-mm-dd hh:mm:ss"/></numFmts>',
-    `<fonts count="3">${font('')}${font('<b/>')}${font('', '<color rgb="FF0563C1"/>')}</fonts>`,
+    `<fonts count="3">${font('')}${FONTS}</fonts>`,
     '<fills count="2"><fill><patternFill patternType="none"/></fill><fill><patternFill patternType="gray125"/></fill></fills>',
     '<borders count="1"><border><left/><right/><top/><bottom/><diagonal/></border></borders>',
     '<cellStyleXfs count="1"><xf numFmtId="0" fontId="0" fillId="0" borderId="0"/></cellStyleXfs>',
@@ -58,13 +65,31 @@ export const FIXED_PARTS: Record<string, string> = {
   ].join(''),
 };
 
+/** Another workbook's styles with ours added, and our sheet as it must then name them. Undefined if they are not as usual. */
+export function withOwnStyles(given: string, sheet: string): { styles: string; sheet: string } | undefined {
+  let styles = given;
+  /** Gives the place of the first, which is NaN if there is no such list. */
+  const add = (list: string, item: string, items: string): number => {
+    styles = styles.replace(new RegExp(`<${list}\\b[^<>]*>(.*?)</${list}>`, 's'), (whole, inner: string) =>
+      inner.includes(items) ? whole : `<${list}>${inner}${items}</${list}>`,
+    );
+    const [, before] = new RegExp(`<${list}\\b(.*?)${escapedForRegExp(items)}`, 's').exec(styles) ?? [];
+    return before === undefined ? Number.NaN : before.split(new RegExp(`<${item}[ />]`)).length - 1;
+  };
+  const bold = add('fonts', 'font', FONTS);
+  // 14 and 22 are the built-in formats for a day and a time.
+  const first = add('cellXfs', 'xf', format(bold) + format(bold + 1) + format(0, 14) + format(0, 22));
+  if (Number.isNaN(bold + first)) return undefined;
+  return { styles, sheet: sheet.replace(/(?<=<c r="\w+" s=")\d(?=")/g, (own) => `${first + Number(own) - 1}`) };
+}
+
 /** The first row stays in view. */
 export function sheetStart(range: string | undefined, widths: number[]): string {
   const columns = widths.map(
     (width, index) => `<col min="${index + 1}" max="${index + 1}" width="${width}" customWidth="1"/>`,
   );
   return [
-    `${DECLARATION}<worksheet ${NAMESPACES}><dimension ref="${range ?? 'A1'}"/>`,
+    `${SHEET_TOP}"${range ?? 'A1'}"/>`,
     '<sheetViews><sheetView workbookViewId="0"><pane ySplit="1" topLeftCell="A2" activePane="bottomLeft" state="frozen"/></sheetView></sheetViews>',
     range ? `<cols>${columns.join('')}</cols>` : '',
     '<sheetData>',

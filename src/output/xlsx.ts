@@ -6,7 +6,17 @@ import { momentOf } from '../model/moments.ts';
 import type { Destination } from './destination.ts';
 import type { ColumnFacts } from './formats.ts';
 import { type Column, kindOf, type Table, TooLarge } from './table.ts';
-import { FIXED_PARTS, linkTargets, SHEET, SHEET_LINKS, STYLES, sheetEnd, sheetStart, xmlText } from './xlsx-parts.ts';
+import {
+  FIXED_DATE,
+  FIXED_PARTS,
+  linkTargets,
+  SHEET,
+  SHEET_LINKS,
+  STYLES,
+  sheetEnd,
+  sheetStart,
+  xmlText,
+} from './xlsx-parts.ts';
 
 const MOST_ROWS = 1_048_575;
 const MOST_COLUMNS = 16_384;
@@ -111,8 +121,7 @@ export async function writeXlsx(table: Table, to: Destination, facts: ColumnFact
   });
   const flush = (): Promise<void> => to.writeBytes(Buffer.concat(packed.splice(0)));
   const add = async (name: string, texts: AsyncIterable<string> | string[]): Promise<void> => {
-    // With a fixed date, the same data gives the same bytes.
-    const part = Object.assign(new ZipDeflate(name, { level: 4 }), { mtime: new Date(2000, 0, 1) });
+    const part = Object.assign(new ZipDeflate(name, { level: 4 }), { mtime: FIXED_DATE });
     zip.add(part);
     for await (const text of texts) {
       part.push(Buffer.from(text));

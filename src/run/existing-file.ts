@@ -19,6 +19,7 @@ export interface Finding {
   /** The same for a limited run, which is not meant to. */
   harm?: string;
   oldColumns?: string[];
+  hasSheets?: boolean;
   /** The columns that a person added, and those that the site may as well have dropped. */
   carried?: string[];
   uncertain?: string[];
@@ -86,7 +87,7 @@ function lossOf(
 ): string | undefined {
   if (!increment && format !== 'sqlite' && history?.isArchive && report.records < count)
     return 'the records that the site no longer has';
-  return format === 'xlsx' && isResaved ? 'its formats and formulas' : undefined;
+  return format === 'xlsx' && isResaved ? 'the formats and formulas among its records' : undefined;
 }
 
 function judge(survey: Survey, earlier: Earlier, own: string[], engine: Engine): Finding {
@@ -99,14 +100,11 @@ function judge(survey: Survey, earlier: Earlier, own: string[], engine: Engine):
     recipe === undefined && !increment
       ? whyForeign(columns, own, carried.length + uncertain.length, earlier)
       : undefined;
-  const sheets = survey.otherSheets?.length
-    ? `${path} has the sheet ${quoted(survey.otherSheets)}, which would be lost`
-    : undefined;
   const isReplaced = !increment && format !== 'sqlite';
   const isOwnDepth = cut === 'depth' && history?.ownsOutput;
   if (report.limited && isReplaced && !isOwnDepth && survey.count > Math.max(Number(cut) || 0, report.records))
     return { harm: TOO_MUCH };
-  if (foreign ?? sheets) return { doubt: doubt('file', `${foreign ?? sheets}; move it away, or name another file`) };
+  if (foreign) return { doubt: doubt('file', `${foreign}; move it away, or name another file`) };
   if (!report.limited && !increment && !options.acceptCount && isCollapse(report.records, survey.count))
     return {
       doubt: doubt(
@@ -116,6 +114,7 @@ function judge(survey: Survey, earlier: Earlier, own: string[], engine: Engine):
     };
   return {
     oldColumns: survey.columns,
+    hasSheets: survey.hasSheets,
     carried: carried.length > 0 ? carried : undefined,
     uncertain: uncertain.length > 0 ? uncertain : undefined,
     mayLose: lossOf(survey, earlier, engine),
