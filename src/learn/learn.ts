@@ -32,7 +32,14 @@ import { partsToRead, rungsForParts } from './list/in-parts.ts';
 import type { Rung } from './list/ladder.ts';
 import { climbDown, ladderOf, markupRungs, rungsFor } from './list/ladder.ts';
 import { planLayer } from './list/layer.ts';
-import { emptyListIn, looksUnfilled, nothingFound, saysNothingFound, whatHindered } from './list/no-list.ts';
+import {
+  emptyListIn,
+  looksUnfilled,
+  nothingFound,
+  saysNothingFound,
+  whatHindered,
+  whatStandsIn,
+} from './list/no-list.ts';
 import type { ObservedCall } from './list/over-http.ts';
 import { planOverHttp } from './list/over-http.ts';
 import type { FedSection } from './list/sections-by-call.ts';
@@ -204,6 +211,8 @@ async function learnPage(url: string, sent: HttpResponse, context: Context, choi
   const found = await explore(url, context, choice).then(decoded);
   noteLanding(found.tab.exchanges, context);
   if (isUnasked) refuseDashboard(found.text.dom, found.tab.exchanges);
+  const standIn = isUnasked && !hasSteps(context) ? whatStandsIn(found, url) : undefined;
+  if (standIn) throw standIn;
   if (found.candidates[0]?.kind === 'item') return planOneThing(url, sent, found.tab, context, choice);
   const layer = isUnasked ? mainLayerOf(found) : undefined;
   return layer ? planOfLayer(url, layer, context) : planOfRecords(url, found, context, choice);

@@ -3,7 +3,7 @@
 import { NOTHING_FOUND } from '../../model/words/vocabulary.ts';
 import { controlsOf } from '../controls/controls.ts';
 import { isHarmful } from '../controls/pager-words.ts';
-import type { DomNode } from '../formats/dom.ts';
+import { type DomNode, isHeading } from '../formats/dom.ts';
 import type { Piece } from '../page-text.ts';
 import { type PageText, SURROUNDINGS } from '../page-text.ts';
 
@@ -31,4 +31,21 @@ export function emptyNoticeIn(text: PageText, nodes: DomNode[] = []): Piece | un
     if (isMeagre ? nodes.some((one) => one.contains(node)) : node.order > (nodes[0] as DomNode).order) return false;
     return !SAID_OF_ANYTHING.test(words) || (nodes.length === 0 && !hasUntriedButton());
   });
+}
+
+/** The heading of a section above a list that has only an empty box, such as a script fills. */
+export function unfilledSectionAbove({ dom, pieces }: PageText, [first]: DomNode[]): string | undefined {
+  const above = pieces.flatMap(({ node }) =>
+    node.order < (first?.order ?? 0) ? { text: node.nodeValue?.trim(), heading: node.closest(isHeading) } : [],
+  );
+  return above.find(({ heading }, at) => {
+    const next = above[at + 1]?.heading;
+    if (!heading || !next || next === heading || next.nodeName > heading.nodeName) return false;
+    const isBox = ({ order, attribs, firstChild, nodeName }: DomNode): boolean =>
+      order > heading.end &&
+      order < next.order &&
+      !firstChild &&
+      (nodeName === 'iframe' || (nodeName === 'div' && 'id' in attribs));
+    return dom.nodes.some(isBox);
+  })?.text;
 }

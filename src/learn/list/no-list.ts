@@ -1,16 +1,17 @@
-import { emptyNoticeIn, isMeagreList } from '../../extract/audit/empty-list.ts';
+import { emptyNoticeIn, isMeagreList, unfilledSectionAbove } from '../../extract/audit/empty-list.ts';
 import { offersCategories } from '../../extract/audit/signposts.ts';
 import { asCount, totalFacts } from '../../extract/formats/envelope.ts';
 import { wallError, wallIn } from '../../extract/items/walls.ts';
 import { nodesOf } from '../../extract/lists/dom-list.ts';
-import { DowserError } from '../../model/errors.ts';
+import { DowserError, withoutAdvice } from '../../model/errors.ts';
 import { asText } from '../../model/json.ts';
 import { counted } from '../../model/log.ts';
-import { getRequest, wasAnswered } from '../../model/observation.ts';
+import { getRequest, nameOf, wasAnswered } from '../../model/observation.ts';
 import { labelOf, leavesOf } from '../../model/request-tree.ts';
 import { ABOUT_THE_USER } from '../../model/words/field-names.ts';
 import { isPagingName } from '../../model/words/position-names.ts';
-import { TROUBLE } from '../../model/words/vocabulary.ts';
+import { TRACKER_HOST } from '../../model/words/request-names.ts';
+import { CONSENT, TROUBLE } from '../../model/words/vocabulary.ts';
 import { factsOfSample } from '../../network-sniffer/paging/guess.ts';
 import { type Collection, collectionsOf, isEmbedded } from '../../network-sniffer/ranking/collections.ts';
 import { standsAside } from '../../network-sniffer/ranking/list-view.ts';
@@ -92,3 +93,40 @@ export function nothingFound({ tab, text }: Exploration, want: string | undefine
     `The page shows no list of records (${seen} that it does not show); check that the list appears in a browser with no click, or name a text from it with --want.`,
   );
 }
+
+/** A redirect to a page that is to send the visitor back, or that is about consent, leads to a gate and not to the list. */
+function gateBefore({ text: { dom }, explorer }: Exploration, url: string): DowserError | undefined {
+  const [asked, landing] = [new URL(url), new URL(dom.url)];
+  if (explorer?.move || !/^http/.test(dom.url) || landing.pathname === asked.pathname || wallIn(dom)) return undefined;
+  const leadsBack = ([name, value]: [string, string]): boolean =>
+    !/from|source|ref|utm/i.test(name) &&
+    /^(?:https?:)?\//.test(value) &&
+    URL.canParse(value, url) &&
+    new URL(value, url).pathname === asked.pathname;
+  const isOfConsent = CONSENT.test(landing.hostname + landing.pathname) && !CONSENT.test(url);
+  if (!isOfConsent && ![...landing.searchParams].some(leadsBack)) return undefined;
+  return new DowserError(
+    `${nameOf(getRequest(url))} redirects to ${landing.origin}${landing.pathname}, which stands before it; answer that page with --click, or once with "dowser login" and then --storage-state.`,
+    { kind: 'refused' },
+  );
+}
+
+/** Above what was taken for the list, a section is empty, and robots.txt has forbidden a script or a frame. */
+function forbiddenWidget({ explorer, tab }: Exploration): DowserError | undefined {
+  if (!explorer || explorer.move || explorer.feedersOf(explorer.opening).length > 0) return undefined;
+  const forbidden = tab.exchanges.find(
+    ({ robotsRule, kind, request }) =>
+      robotsRule && kind !== 'data' && !TRACKER_HOST.test(new URL(request.url).hostname),
+  );
+  const heading = forbidden && unfilledSectionAbove(explorer.opening.text, explorer.opening.items);
+  return heading
+    ? new DowserError(
+        `The section "${heading}" stays empty, as ${withoutAdvice(forbidden.refusal as string)}; ask the site's owner for the data, or name another list with --want.`,
+        { kind: 'refused' },
+      )
+    : undefined;
+}
+
+/** Why what the page shows is not what its address was given for. */
+export const whatStandsIn = (exploration: Exploration, url: string): DowserError | undefined =>
+  gateBefore(exploration, url) ?? forbiddenWidget(exploration);
