@@ -239,11 +239,11 @@ export class Mover {
     if ([...(listCalls ?? this.#listCalls()), ...[...this.#proved.values()].flat()].some(pagesOn)) return true;
     const carriesPart =
       name === PLAIN_PART && leavesOf({ ...request, headers: {} }).some(({ value }) => namesPart(value, cause));
-    // A wizard's Next may say `page: 2` as well, so from a lone control a position alone is not enough.
+    // A wizard's Next may say `page: 2` as well, so from such a control a position alone is not enough.
     const page = this.#own.findLast(({ kind, response }) => kind === 'document' && response.url === cause.pageUrl);
     const isPlaced =
       carriesPosition(request, cause) &&
-      (!isLone(cause.form) ||
+      (!(isLone(cause.form) || cause.form === 'flanked') ||
         asksOnly(request, cause) ||
         [page?.request ?? getRequest(cause.pageUrl), ...(listCalls ?? this.#listCalls())].some((call) =>
           onlyTurns(request, call, cause),

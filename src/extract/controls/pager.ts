@@ -16,9 +16,10 @@ import { clarity, mentionsMore, pointsBack, SAYS_MORE, SAYS_NEXT, senseOf } from
 
 /**
  * How much a control is built like a pager: it stands among page `numbers`, it asks for `more`, the markup has `marked`
- * it as one, it only says `next` as a wizard's button does, or all is `unknown` but its place.
+ * it as one, it is `flanked` by numbers or a disabled way back, it only says `next`, or all is `unknown` but its place.
+ * A wizard's button may be any of the last three.
  */
-export type PagerForm = 'numbers' | 'more' | 'marked' | 'next' | 'unknown';
+export type PagerForm = 'numbers' | 'more' | 'marked' | 'flanked' | 'next' | 'unknown';
 
 /** A control that may bring a list's next page. */
 export interface Pager {
@@ -88,7 +89,7 @@ function formOfControl(
   if (said === SAYS_MORE) return 'more';
   // On a list's first page the way back is there but disabled. At a wizard's last step it works.
   const hasTwin = near.some((other) => other.gap <= ADJOINING && other.control.disabled && pointsBack(other.control));
-  return isMarked || isNumbered || hasTwin ? 'marked' : 'next';
+  return isMarked ? 'marked' : isNumbered || hasTwin ? 'flanked' : 'next';
 }
 
 /** A way back that is longer than this goes round. */

@@ -40,6 +40,7 @@ export interface Cause {
 // A view state is longer than any id or token.
 const SHORTEST_STATE = 60;
 const LONGEST_NAME = 80;
+const LEAST_FULL = 20;
 
 const nameAt = (at: Address): string => wordsOf(labelOf(at));
 /** A number, a date, an id or a token, as against a word that could name an action. */
@@ -141,11 +142,11 @@ export function onlyTurns(request: HttpRequest, delivering: HttpRequest, cause: 
 }
 
 /**
- * Whether a request to another address asks for the page after a full one, and gives nothing. A wizard's list is as
- * long as it happens to be, and its request has the answers: flags, lists and sentences.
+ * Whether a request to another address asks for the page after a full one, and gives nothing. A wizard's list is
+ * short, and its request has the answers: flags, lists and sentences.
  */
 export function asksOnly(request: HttpRequest, { count }: Cause): boolean {
-  const isFull = (count >= 10 && count % 5 === 0) || (count >= 16 && count % 4 === 0);
+  const isFull = count >= LEAST_FULL && (count % 5 === 0 || count % 4 === 0);
   const leaves = leavesOf({ ...request, headers: {} });
   const isAnswer = ({ at, value }: Leaf): boolean =>
     /^(?:true|on|yes)$|\s/i.test(asText(value)) || /^body\..*\.\d+$|\[\]/.test(at);
