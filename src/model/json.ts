@@ -175,7 +175,9 @@ export function indentJson(value: Json, indent = ''): string {
 
 /** A record's values by dotted name. Arrays are values. */
 export function flatEntries(record: JsonObject, prefix = ''): [string, Json][] {
-  return entriesOf(record).flatMap(([key, value]): [string, Json][] =>
+  const entries = entriesOf(record);
+  if (prefix === '' && !entries.some(([, value]) => isObject(value))) return entries;
+  return entries.flatMap(([key, value]): [string, Json][] =>
     isObject(value) && Object.keys(value).length > 0 ? flatEntries(value, `${prefix}${key}.`) : [[prefix + key, value]],
   );
 }

@@ -13,17 +13,10 @@ export function momentOf(value: Json | undefined): Moment | undefined {
     (typeof value === 'string' && /^\d{4}-\d\d-\d\d(T\d\d:\d\d:\d\d(?:\.\d{1,3})?(Z|[+-]\d\d:\d\d)?)?$/.exec(value)) ||
     [];
   const date = text ? new Date(time && !zone ? `${text}Z` : text) : undefined;
-  return date?.toJSON() ? { date, form: zone ? 'zoned' : time ? 'local' : 'day' } : undefined;
+  return date && !Number.isNaN(date.getTime()) ? { date, form: zone ? 'zoned' : time ? 'local' : 'day' } : undefined;
 }
 
 /** A date as it is read back from a file, which keeps neither its zone nor its form, and may be a hair off. */
 export function plainMoment(date: Date): string {
   return new Date(Math.round(date.getTime() / 1000) * 1000).toISOString().replace(/(?:T00:00:00)?\.000Z$/, '');
-}
-
-/** A value as tables give it back: a date as XLSX and Parquet have it, and a whole number without the ".0" that pandas adds. */
-export function asHeld(value: Json): Json {
-  if (typeof value === 'string' && /^-?\d+\.0$/.test(value)) return value.slice(0, -2);
-  const date = momentOf(value)?.date;
-  return date ? plainMoment(date) : value;
 }

@@ -1,5 +1,7 @@
 // The header of a table that a person may have edited.
 
+import { entriesOf, type JsonObject, objectFrom } from '../model/json.ts';
+
 const filledIn = (row: unknown[]): number => row.filter((cell) => `${cell ?? ''}`.trim() !== '').length;
 
 /** Which of a table's first rows is its header. A title or a note above it fills few cells. */
@@ -30,4 +32,10 @@ export function ownSpelling(theirs: Iterable<string>, own: string[]): (name: str
     if (spelling !== undefined && missing.delete(folded(name))) spellings.set(name, spelling);
   }
   return (name) => spellings.get(name) ?? name;
+}
+
+/** A table's row with its names so spelt. */
+export function withSpelling(row: JsonObject, spelling: (name: string) => string): JsonObject {
+  const isRespelt = Object.keys(row).some((name) => spelling(name) !== name);
+  return isRespelt ? objectFrom(entriesOf(row).map(([name, cell]) => [spelling(name), cell])) : row;
 }

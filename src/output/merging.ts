@@ -7,7 +7,7 @@ import { asCell, type Dialect, PLAIN_CSV, writeRows } from './csv.ts';
 import { openCsv } from './csv-file.ts';
 import type { Destination } from './destination.ts';
 import { type FileFormat, type Writer, writerFor } from './formats.ts';
-import { ownSpelling } from './header.ts';
+import { ownSpelling, withSpelling } from './header.ts';
 import type { OutputOptions, RunOutcome } from './output.ts';
 import { type CellReader, isTabular, RECIPE_FIELD, readBack } from './read-back.ts';
 
@@ -87,11 +87,7 @@ class Merge {
   }
 
   async *#oldRows(): AsyncGenerator<JsonObject> {
-    for await (const row of this.#old()) {
-      const entries = entriesOf(row);
-      const isRespelt = entries.some(([name]) => this.#spelling(name) !== name);
-      yield isRespelt ? objectFrom(entries.map(([name, cell]) => [this.#spelling(name), cell])) : row;
-    }
+    for await (const row of this.#old()) yield withSpelling(row, this.#spelling);
   }
 
   #recordOf(row: JsonObject): JsonObject {

@@ -22,14 +22,29 @@ export interface Comparison extends Recognition {
   at: string;
 }
 
-/** The rows of the state's table of this run's records, or of the baseline's. */
-export function* storedRows(sql: Sql, table: 'records' | 'baseline'): Generator<[seq: number, json: string]> {
-  for (const rows of sql.batches<[number, string]>(`SELECT seq, json FROM ${table} WHERE seq > ? ORDER BY seq`, 0))
-    yield* rows;
+/** The state's table of this run's records, or of the baseline's. */
+type Stored = 'records' | 'baseline';
+
+const batchesOf = (sql: Sql, table: Stored): Iterable<[seq: number, json: string][]> =>
+  sql.batches<[number, string]>(`SELECT seq, json FROM ${table} WHERE seq > ? ORDER BY seq`, 0);
+
+export function* storedRows(sql: Sql, table: Stored): Generator<[seq: number, json: string]> {
+  for (const rows of batchesOf(sql, table)) yield* rows;
 }
 
-export function* storedRecords(sql: Sql, table: 'records' | 'baseline'): Generator<JsonObject> {
+export function* storedRecords(sql: Sql, table: Stored): Generator<JsonObject> {
   for (const [, json] of storedRows(sql, table)) yield parseJson(json) as JsonObject;
+}
+
+/** Each of this run's records, with the baseline's that it is paired with. */
+function* withEarlier(sql: Sql, pairs: number[]): Generator<[now: string, old: string | null]> {
+  const places = sql.rows<[number]>('SELECT seq FROM baseline ORDER BY seq').map(([seq]) => seq);
+  const query = 'SELECT (SELECT json FROM baseline WHERE seq = value) FROM json_each(?)';
+  let count = 0;
+  for (const rows of batchesOf(sql, 'records')) {
+    const earlier = sql.rows<[string | null]>(query, JSON.stringify(rows.map(() => places[pairs[count++] as number])));
+    for (const [at, [, json]] of rows.entries()) yield [json, earlier[at]?.[0] ?? null];
+  }
 }
 
 /** While rows keep their order, a number that only counts them says nothing that the added and removed ones do not. */
@@ -54,10 +69,10 @@ function* linesFor(
     const named = values && (values.length > 1 ? values : (values[0] as Json));
     return { change, key: named ?? keyText(record, undefined, isIgnored), at, record };
   };
+  const isSpeltAlike = (name: string, old: string, now: string): boolean =>
+    old === now || matcher.spelt(name, old) === matcher.spelt(name, now);
   const isSame = (name: string, old: Json = null, now: Json = null): boolean =>
-    table
-      ? matcher.spelt(name, asText(old ?? '')) === matcher.spelt(name, asText(now ?? ''))
-      : stringifyJson(old) === stringifyJson(now);
+    table ? isSpeltAlike(name, asText(old ?? ''), asText(now ?? '')) : stringifyJson(old) === stringifyJson(now);
   const differences = (old: JsonObject, now: JsonObject): [string, Json][] => {
     const before = new Map(flatEntries(matcher.respelt(old)));
     const after = new Map(flatEntries(table ? heldIn(table, now) : now));
@@ -67,18 +82,14 @@ function* linesFor(
       )
       .map((name) => [name, { old: before.get(name) ?? null, new: after.get(name) ?? null }]);
   };
-  const places = Array.from(storedRows(sql, 'baseline'), ([seq]) => seq);
-  let count = 0;
-  for (const [, json] of storedRows(sql, 'records')) {
-    const place = places[pairs[count++] as number];
-    const old = place === undefined ? undefined : sql.value<string>('SELECT json FROM baseline WHERE seq = ?', place);
+  for (const [json, old] of withEarlier(sql, pairs)) {
     if (old === json) continue;
     const record = parseJson(json) as JsonObject;
-    const fields = old === undefined ? undefined : differences(parseJson(old) as JsonObject, record);
+    const fields = old === null ? undefined : differences(parseJson(old) as JsonObject, record);
     if (!fields) yield lineFor('added', record);
     else if (fields.length > 0) yield { ...lineFor('changed', record), fields: objectFrom(fields) };
   }
-  count = 0;
+  let count = 0;
   for (const [, json] of isWhole ? storedRows(sql, 'baseline') : [])
     if (!matcher.isPaired(count++)) yield lineFor('removed', parseJson(json) as JsonObject);
 }

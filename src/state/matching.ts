@@ -8,7 +8,7 @@ import { inferKey, KEY_SAMPLE, keyGrade } from '../model/identity.ts';
 import { asText, flatEntries, type JsonObject, objectFrom, stringifyJson } from '../model/json.ts';
 import { ignoring } from '../model/names.ts';
 import { fieldAt } from '../model/path.ts';
-import { ownSpelling } from '../output/header.ts';
+import { ownSpelling, withSpelling } from '../output/header.ts';
 import { type Spelling, spellingFor } from './spellings.ts';
 
 const NONE = -1;
@@ -151,9 +151,7 @@ export class RowMatcher implements Paired {
 
   /** An earlier record with its names as this run spells them. */
   respelt(record: JsonObject): JsonObject {
-    return this.#how.isTable
-      ? objectFrom(flatEntries(record).map(([name, value]) => [this.#spelling(name), value]))
-      : record;
+    return this.#how.isTable ? withSpelling(record, this.#spelling) : record;
   }
 
   /** A cell in the one spelling in which its column is compared. */

@@ -1,7 +1,7 @@
 // A spreadsheet that saves a table respells its dates, numbers and flags. Cells are compared in one spelling.
 
 import { dateReader } from '../extract/shape/dates.ts';
-import { asHeld, momentOf } from '../model/moments.ts';
+import { momentOf } from '../model/moments.ts';
 import { fromCell } from '../output/csv.ts';
 
 export type Spelling = (cell: string) => string;
@@ -27,6 +27,12 @@ function dateIn(cell: string, isDayFirst: boolean): string | undefined {
   return readDate(`${day} ${MONTHS[Number(month) - 1] ?? month} ${century}${year}${time}`);
 }
 
+/** A spreadsheet's times are a hair off. */
+function secondOf(date: string): string {
+  const moment = momentOf(date);
+  return moment ? `@${Math.round(moment.date.getTime() / 1000)}` : date;
+}
+
 function numberIn(cell: string, hasDecimalComma: boolean, digits: number | undefined): string | undefined {
   if (!/^[+-]?\d[\d.,]*(?:e[+-]?\d+)?$/i.test(cell)) return undefined;
   const plain = hasDecimalComma
@@ -50,7 +56,7 @@ export function spellingFor(earlier: string[], now: string[]): Spelling {
     (isDayFirst: boolean): Spelling =>
     (cell) => {
       const date = hasDates ? dateIn(cell, isDayFirst) : undefined;
-      if (date) return `${asHeld(lacksSeconds ? date.replace(/(T\d\d:\d\d):[\d.]+/, '$1:00') : date)}`;
+      if (date) return secondOf(lacksSeconds ? date.replace(/(T\d\d:\d\d):[\d.]+/, '$1:00') : date);
       if (/^(?:true|false)$/i.test(cell)) return cell.length === 4 ? '1' : '0';
       return numberIn(cell, hasDecimalComma, digits) ?? fromCell(cell);
     };

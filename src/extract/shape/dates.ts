@@ -162,8 +162,6 @@ export function dateWithin(given: string, language?: string): string | undefined
   const spelt =
     /\d{4}-\d\d?-\d\d?|\d\d?(?:st|nd|rd|th|er|\.)? (?:de )?\p{L}{3,}\.?,? (?:de )?\d{4}|\p{L}{3,}\.? \d\d?(?:st|nd|rd|th)?,? \d{4}/gu;
   const numeric = year && dayFirst !== undefined ? `${year}-${dayFirst ? `${other}-${one}` : `${one}-${other}`}` : [];
-  return [text, ...(text.match(spelt) ?? []), numeric]
-    .flat()
-    .map((part) => (/\d.*\D\d/.test(part) ? readAny?.(part) : undefined))
-    .find(Boolean);
+  const read = (part: string): string | undefined => (/\d.*\D\d/.test(part) ? readAny?.(part) : undefined);
+  return read(text) || [...(text.match(spelt) ?? []), numeric].flat().map(read).find(Boolean);
 }

@@ -109,7 +109,9 @@ export class KnownRecords {
   /** A new record is none of those that were known, but another run may have written it meanwhile. */
   addition(isNewOnly: boolean): Recognition {
     const mayReplace = (record: JsonObject): boolean =>
-      this.#retried.has(this.#printOf(record)) || this.#gaps.in(record) > 0 || !this.#matcher.hasEqual(record);
+      (this.#retried.size > 0 && this.#retried.has(this.#printOf(record))) ||
+      this.#gaps.in(record) > 0 ||
+      !this.#matcher.hasEqual(record);
     return isNewOnly ? { ...this.#how, mayReplace } : this.#how;
   }
 
