@@ -1,7 +1,9 @@
 // What a file holds that a run is about to replace or add to.
 
 import { entriesOf, type JsonObject } from '../model/json.ts';
+import { fromCell } from './csv.ts';
 import { openCsv } from './csv-file.ts';
+import { namerFor } from './header.ts';
 import { type Earlier, RECIPE_FIELD, readBack, readingAs } from './read-back.ts';
 
 export interface Survey {
@@ -20,32 +22,42 @@ export interface Survey {
 const MOST_WORDS = 20_000;
 
 /** The words of a record that have a character beyond ASCII. */
-export const foreignWordsIn = (record: JsonObject): string[] =>
+export const foreignWordsIn = (record: JsonObject | string[]): string[] =>
   JSON.stringify(Object.values(record))
     .match(/[a-z\P{ASCII}]+/giu)
     ?.filter((word) => /\P{ASCII}/u.test(word)) ?? [];
 
-async function surveyRows({ path, format, recipe }: Earlier, guessedWords?: Set<string>): Promise<Survey> {
+async function surveyRows({ path, format, recipe }: Earlier): Promise<Survey> {
   const columns = new Set<string>();
   let count = 0;
   for await (const record of readBack({ path, format })) {
     for (const [name] of entriesOf(record)) columns.add(name);
     if (recipe === undefined || record[RECIPE_FIELD] === recipe) count++;
-    if (guessedWords && guessedWords.size < MOST_WORDS)
-      for (const word of foreignWordsIn(record)) guessedWords.add(word);
   }
-  return { count, columns: [...columns], guessedWords };
+  return { count, columns: [...columns] };
+}
+
+/** Making records would take three times as long as reading the cells. */
+async function surveyCsv({ path, recipe }: Earlier): Promise<Survey> {
+  const { dialect, isLegacy, above, header, rows } = await openCsv(path);
+  const nameAt = namerFor(header.map(fromCell));
+  const [columns, guessedWords] = [header.map((_, index) => nameAt(index)), new Set<string>()];
+  const [recipeAt, beyond] = [columns.indexOf(RECIPE_FIELD), new Set<string>()];
+  const isOfList = (row: string[]): boolean =>
+    recipe === undefined ? columns.length === 1 || row.some(Boolean) : fromCell(row[recipeAt] ?? '') === recipe;
+  let count = 0;
+  for await (const row of rows()) {
+    if (isOfList(row)) count++;
+    for (let index = columns.length; index < row.length; index++) if (row[index]) beyond.add(nameAt(index));
+    if (isLegacy && guessedWords.size < MOST_WORDS) for (const word of foreignWordsIn(row)) guessedWords.add(word);
+  }
+  const isResaved = dialect.hasMark || dialect.delimiter !== ',' || dialect.lineEnd !== '\n' || above.length > 0;
+  return { count, columns: [...columns, ...beyond], isResaved, ...(isLegacy && { guessedWords }) };
 }
 
 async function surveyAny(earlier: Earlier): Promise<Survey> {
   const { path, format, recipe } = earlier;
-  if (format === 'csv') {
-    const { dialect, isLegacy, above, header } = await openCsv(path);
-    const isResaved = dialect.hasMark || dialect.delimiter !== ',' || dialect.lineEnd !== '\n' || above.length > 0;
-    const survey = await surveyRows(earlier, isLegacy ? new Set() : undefined);
-    // A line of text is a table with no rows.
-    return { ...survey, columns: survey.columns.length > 0 ? survey.columns : header, isResaved };
-  }
+  if (format === 'csv') return surveyCsv(earlier);
   if (format === 'xlsx') {
     const { own, otherSheets } = await (await import('./workbook.ts')).inspectWorkbook(path);
     const survey = own && recipe === undefined ? own : await surveyRows(earlier);
