@@ -129,6 +129,7 @@ test.describe('a CSV that a spreadsheet has saved', () => {
         .replaceAll('.5', ',50')
         .replace(/(\d{4})-(\d\d)-(\d\d)/g, '$3.$2.$1'),
     'with American dates': (text) => text.replace(/(\d{4})-(\d\d)-(\d\d)/g, american),
+    'with a space after each comma': (text) => text.replaceAll(',', ', '),
     'with its headings in capitals': (text) => text.replace(/.*/, (header) => header.toUpperCase()),
   };
   for (const [name, save] of Object.entries(SAVES)) {

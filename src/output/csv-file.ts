@@ -38,14 +38,13 @@ async function isUtf8File(path: string): Promise<boolean> {
 }
 
 /** The separator that gives the most rows one width. */
-function delimiterOf(start: string): string {
+function delimiterOf(start: string, unquoted: string): string {
   const scoreOf = (delimiter: string): number => {
     const rows = parseText(start, { ...PARSING, delimiter, relax_quotes: true, skip_records_with_error: true });
     const widths = groupBy(rows.slice(0, TELLING_ROWS), ({ length }) => length);
     return Math.max(0, ...[...widths].map(([width, { length }]) => (width > 1 ? length + width / 1e5 : 0)));
   };
   // Dowser quotes a value with one of the others.
-  const unquoted = start.replace(/"[^"]*"/g, '');
   const candidates = [',', ';', '\t'].filter((mark) => mark === ',' || unquoted.includes(mark));
   return candidates.sort((a, b) => scoreOf(b) - scoreOf(a))[0] as string;
 }
@@ -58,9 +57,12 @@ export async function openCsv(path: string): Promise<CsvFile> {
   };
   const start = (await open(65_535).toArray()).join('');
   const [, named] = /^\ufeff?sep=(.)\r?\n/.exec(start) ?? [];
-  const delimiter = named ?? delimiterOf(start);
+  const unquoted = start.replace(/"[^"]*"/g, '');
+  const delimiter = named ?? delimiterOf(start, unquoted);
+  // A person types a space after each separator.
+  const ltrim = unquoted.includes(', ') && delimiter === ',' && !/,[^\s,]/.test(unquoted);
   const rowsFrom = (from: number): AsyncGenerator<string[]> =>
-    pipeline(open(), parse({ ...PARSING, delimiter, from }), () => undefined)[Symbol.asyncIterator]() as never;
+    pipeline(open(), parse({ ...PARSING, delimiter, ltrim, from }), () => undefined)[Symbol.asyncIterator]() as never;
   const first: string[][] = [];
   for await (const row of rowsFrom(named ? 2 : 1)) if (first.push(row) === TELLING_ROWS) break;
   const at = headerIndexIn(first);

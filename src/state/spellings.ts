@@ -12,6 +12,9 @@ const LONGEST_DATE = 45;
 const NUMBER = /^([+-]?)0*(\d+?)(?:\.(\d*?)0*)?$/;
 const SCIENTIFIC = /^-?\d+(?:[.,]\d+)?e[+-]?\d+$/i;
 const TELLING_CELLS = 300;
+/** A date that has lost its format is a count of days, in which 1970 begins at 25,569. */
+const SERIAL = /^\d{5}(?:[.,]\d+)?$/;
+const DAYS_BEFORE_1970 = 25_569;
 
 const readDate = dateReader('');
 
@@ -26,6 +29,9 @@ function dateIn(cell: string, isDayFirst: boolean): string | undefined {
   const century = year.length === 4 ? '' : Number(year) >= 69 ? '19' : '20';
   return readDate(`${day} ${MONTHS[Number(month) - 1] ?? month} ${century}${year}${time}`);
 }
+
+const fromSerial = (cell: string): string =>
+  SERIAL.test(cell) ? new Date((Number(cell.replace(',', '.')) - DAYS_BEFORE_1970) * 86_400_000).toISOString() : cell;
 
 /** A spreadsheet's times are a hair off. */
 function secondOf(date: string): string {
@@ -46,7 +52,10 @@ function numberIn(cell: string, hasDecimalComma: boolean, digits: number | undef
 /** The spelling for one column, from some of its cells in the file and in this run. */
 export function spellingFor(earlier: string[], now: string[]): Spelling {
   const cells = [...new Set(earlier)].filter(Boolean).slice(0, TELLING_CELLS);
-  const hasDates = cells.some((cell) => dateIn(cell, true));
+  const isSerial = (cell: string): boolean => SERIAL.test(cell);
+  const hasSerials = cells.some(isSerial) && !now.some(isSerial) && now.some((cell) => dateIn(cell, true));
+  const hasDates = hasSerials || cells.some((cell) => dateIn(cell, true));
+  const formatted: Spelling = hasSerials ? fromSerial : (cell) => cell;
   const times = hasDates ? cells.filter((cell) => /\d:\d\d/.test(cell)) : [];
   const lacksSeconds = times.length > 0 && !times.some((cell) => /:\d\d:\d\d/.test(cell));
   const hasDecimalComma = cells.some((cell) => /^-?[\d.]+,(?:\d\d?|\d{4,})(?:e\+\d+)?$/i.test(cell));
@@ -55,7 +64,7 @@ export function spellingFor(earlier: string[], now: string[]): Spelling {
   const spelling =
     (isDayFirst: boolean): Spelling =>
     (cell) => {
-      const date = hasDates ? dateIn(cell, isDayFirst) : undefined;
+      const date = hasDates ? dateIn(formatted(cell), isDayFirst) : undefined;
       if (date) return secondOf(lacksSeconds ? date.replace(/(T\d\d:\d\d):[\d.]+/, '$1:00') : date);
       if (/^(?:true|false)$/i.test(cell)) return cell.length === 4 ? '1' : '0';
       return numberIn(cell, hasDecimalComma, digits) ?? fromCell(cell);
