@@ -39,7 +39,8 @@ function secondOf(date: string): string {
   return moment ? `@${Math.round(moment.date.getTime() / 1000)}` : date;
 }
 
-function numberIn(cell: string, hasDecimalComma: boolean, digits: number | undefined): string | undefined {
+function numberIn(given: string, hasDecimalComma: boolean, digits: number | undefined): string | undefined {
+  const cell = given.replace(/(?<=\d)\s(?=\d{3}(?!\d))/g, '');
   if (!/^[+-]?\d[\d.,]*(?:e[+-]?\d+)?$/i.test(cell)) return undefined;
   const plain = hasDecimalComma
     ? cell.replace(/\.(?=(?:\d{3}\.?)+,)/g, '').replace(',', '.')
@@ -58,7 +59,7 @@ export function spellingFor(earlier: string[], now: string[]): Spelling {
   const formatted: Spelling = hasSerials ? fromSerial : (cell) => cell;
   const times = hasDates ? cells.filter((cell) => /\d:\d\d/.test(cell)) : [];
   const lacksSeconds = times.length > 0 && !times.some((cell) => /:\d\d:\d\d/.test(cell));
-  const hasDecimalComma = cells.some((cell) => /^-?[\d.]+,(?:\d\d?|\d{4,})(?:e\+\d+)?$/i.test(cell));
+  const hasDecimalComma = cells.some((cell) => /^-?[\d.\s]+,(?:\d\d?|\d{4,})(?:e\+\d+)?$/i.test(cell));
   // Excel keeps six digits of a long id.
   const digits = cells.some((cell) => /^\d(?:[.,]\d{1,5})?E\+\d\d$/.test(cell)) ? 6 : undefined;
   const spelling =
