@@ -104,7 +104,7 @@ export async function* readBack(
       // A spreadsheet leaves rows with nothing in them.
       if (
         isTabular(format) &&
-        Object.values(record).every((cell) => (cell ?? '') === '') &&
+        Object.values(record).every((cell) => `${cell ?? ''}`.trim() === '') &&
         Object.keys(record).length > 1
       )
         continue;

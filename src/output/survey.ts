@@ -44,7 +44,9 @@ async function surveyCsv({ path, recipe }: Earlier): Promise<Survey> {
   const [columns, guessedWords] = [header.map((_, index) => nameAt(index)), new Set<string>()];
   const [recipeAt, beyond] = [columns.indexOf(RECIPE_FIELD), new Set<string>()];
   const isOfList = (row: string[]): boolean =>
-    recipe === undefined ? columns.length === 1 || row.some(Boolean) : fromCell(row[recipeAt] ?? '') === recipe;
+    recipe === undefined
+      ? columns.length === 1 || row.some((cell) => cell.trim())
+      : fromCell(row[recipeAt] ?? '') === recipe;
   let count = 0;
   for await (const row of rows()) {
     if (isOfList(row)) count++;
