@@ -246,7 +246,7 @@ test.describe('a crawl that is signed in', () => {
         );
       if (q.path === '/sitemap.xml') return html(`<urlset><url><loc>${origin}/mapped/harm</loc></url></urlset>`);
       if (q.path.startsWith('/bed/')) return html(rows([data[q.path.endsWith('dry') ? 8 : 9]]));
-      return plant && html(sheet(described(plant)) + link('/', 'Home'));
+      return plant && html(sheet(described(plant)) + link('/', 'Home') + link(`${q.path}?harm=1`, 'Mark as paid'));
     },
   };
 

@@ -37,6 +37,9 @@ const TOKEN = 'It carries a one-time token, so it may change something';
 const REPEATED = 'Every row repeats it, so it may act on its row';
 const NAMED = 'Its address names an action';
 const UNCOVERED = 'No glob covers it, and the crawl is signed in.';
+const VARIANT = 'It adds a parameter to a matching page, and the crawl is signed in';
+/** More links than this to one path may be a list's items. */
+const MOST_ACTIONS = 8;
 const MOST_LEFT = 10_000;
 const TO_SETTLE = 'if it only reads, give it a --match or --include of its own, and else --exclude it';
 
@@ -107,7 +110,10 @@ export class LinkGuard {
     const kept: string[] = [];
     for (const url of wanted) {
       const isPager = pagers.includes(url) && isPlainPageLink(url);
-      const unfollowed = isPager ? undefined : verdicts.has(url) ? verdicts.get(url) : this.#byAddress(url, patterns);
+      const unfollowed = isPager
+        ? undefined
+        : ((verdicts.has(url) ? verdicts.get(url) : this.#byAddress(url, patterns)) ??
+          (await this.#ofVariant(url, wanted)));
       if (unfollowed) await this.#note(unfollowed, patterns.length);
       else if (isOfList(url) || (await this.isCovered(url))) kept.push(url);
     }
@@ -121,6 +127,25 @@ export class LinkGuard {
     if (this.#left.size < MOST_LEFT && this.#left.add(url))
       await this.#note({ url: tokens.reduce(hidden, url), reason: UNCOVERED, isUncovered: true }, 0);
     return false;
+  }
+
+  /** A glob that names no query covers a record's page, and not what a further parameter may do to that record. */
+  async #ofVariant(url: string, beside: string[]): Promise<Unfollowed | undefined> {
+    if (!url.includes('?') || !this.#isSignedIn(url)) return undefined;
+    const [path = '', query = ''] = url.split('?');
+    const parameters = parametersOf(url).length === query.split('&').length ? query.split('&') : [];
+    const isPosition = parametersOf(url).map(isPositionParameter);
+    const shorter = parameters.flatMap((_, at) =>
+      isPosition[at] ? [] : `${path}?${parameters.toSpliced(at, 1).join('&')}`,
+    );
+    const plain = [
+      ...(isPosition.includes(false) ? [path] : []),
+      ...shorter.filter((one) => !one.endsWith('?')),
+    ].filter((one) => this.#scope.matches(one) && !this.#scope.singlesOut(url, one));
+    if (!plain.some((one) => beside.includes(one)) && (await this.#ledger.countNew(plain)) === plain.length)
+      return undefined;
+    const isSeries = beside.filter((one) => one.startsWith(`${path}?`)).length > MOST_ACTIONS;
+    return isSeries ? inDoubt(url, VARIANT) : { url, reason: `${VARIANT}.`, isUncovered: true };
   }
 
   /** Any link may act for a user who is signed in. Beside what a glob covers, the sign-in goes only to a list's other pages. */

@@ -22,8 +22,10 @@ const kindOfAddress = (url: string): string => `${familyOf(url)} ${formOf(url)}`
 
 /** A glob for the largest group of some addresses. */
 function globFor(urls: string[]): string {
-  const paths = urls.map((url) => new URL(url).pathname.replace(/[^/]*\d[^/]*/g, '*'));
-  const groups = groupBy(paths, (path) => path.replace(/(?<=.\/)[^/]+\/?$/, '*'));
+  const paths = urls
+    .map((url) => new URL(url))
+    .map(({ pathname, search }) => pathname.replace(/[^/]*\d[^/]*/g, '*') + search.replace(/=.*/, '=*'));
+  const groups = groupBy(paths, (path) => path.replace(/(?<=.\/)[^/?]+\/?(?=\?|$)/, '*'));
   const [[glob, [path = '', ...others]] = ['', []]] = [...groups].sort(([, a], [, b]) => b.length - a.length);
   return others.length > 0 ? glob : path;
 }
@@ -80,7 +82,7 @@ export class CrawlOutcomes {
   }
 
   /** Why the pages are not all that were asked for; undefined if they are. `wasStopped`: by a limit of the user's. `mayHaveNone`: older pages were left out. */
-  shortfall(wasStopped: boolean, { match }: CrawlSettings, mayHaveNone: boolean): Doubt | undefined {
+  shortfall(wasStopped: boolean, { match, include }: CrawlSettings, mayHaveNone: boolean): Doubt | undefined {
     const [
       { taken, passed, gone, skipped, failed },
       {
@@ -99,7 +101,7 @@ export class CrawlOutcomes {
         `${counted(failed, 'page')} could not be read, such as ${failure.source}: ${failure.reason}`,
         this.#firstFault,
       );
-    if (this.#uncovered.length > 0 && !(wasStopped && taken > 0))
+    if (this.#uncovered.length > 0 && !include?.length && !(wasStopped && taken > 0))
       return doubt(
         'coverage',
         `a link may act for someone who is signed in, so those that no glob covers were left, such as ${this.#uncovered[0]}; name the ones that lead to records, as in --include ${shellWord(globFor(this.#uncovered))}, or add --include ${shellWord(match[0] ?? '')} if none does`,
