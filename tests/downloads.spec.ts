@@ -260,6 +260,9 @@ test("an error with status 200 replaces none of yesterday's files", async ({ sta
     '/b': [reply('application/zip', zip), reply('application/zip', 'No such archive')],
     '/c.csv': [reply('text/csv', table), reply('text/csv', 'Try later')],
     '/d.csv': [reply('text/csv', 'n\n1'), reply('text/plain', '{"message":"expired"}')],
+    '/g.pdf': [reply('application/pdf', pdf('g')), reply('application/pdf', pdf('g').slice(0, -9))],
+    '/h.html': [html('<p>Minutes'.repeat(5000)), html('<p>Not found'.repeat(250))],
+    '/i.csv': [reply('text/csv', table.slice(0, 200)), reply('text/plain', 'Warning: could not connect')],
     '/e.png': [reply('image/png', '\0e'), reply('image/png', '\0placeholder')],
     '/f.png': [reply('image/png', '\0f'), reply('image/png', '\0placeholder')],
   };
@@ -268,7 +271,7 @@ test("an error with status 200 replaces none of yesterday's files", async ({ sta
   const before = first.records.map(bytesOf);
   live.state.night = 1;
   const { code, report } = await download(live.url);
-  expect([first.code, code, report.failures.length, first.records.map(bytesOf)]).toEqual([0, 3, 5, before]);
+  expect([first.code, code, report.failures.length, first.records.map(bytesOf)]).toEqual([0, 3, 8, before]);
   expect(readdirSync(here('out/.dowser'))).toEqual(['files.jsonl']);
   expect(bytesOf((await download(live.url, '--accept-count')).records[2]).toString()).toBe('Try later');
 });

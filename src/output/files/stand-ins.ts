@@ -43,9 +43,13 @@ export function standInFor(link: string, response: HttpResponse, start: Buffer):
   return isShort && /^\s*\{\s*"errors?"\s*:\s*(?:"[^"]|\{\s*"|\[\s*[{"]|true)/.test(text) ? what : undefined;
 }
 
-/** Whether a PDF or a ZIP lacks its end, where only the closing of the connection ended the answer. */
-export function isCutShort({ headers }: HttpResponse, start: Buffer, end: Buffer): boolean {
-  if ('content-length' in headers || 'transfer-encoding' in headers) return false;
+/** Whether a PDF or a ZIP lacks the mark of its end. */
+export function lacksEnd(start: Buffer, end: Buffer): boolean {
   if (start.indexOf('PK\x03\x04') === 0) return !end.includes('PK\x05\x06');
   return isPdf(start) && !end.subarray(-TELLING_BYTES).includes('%%EOF');
+}
+
+/** The same, where only the closing of the connection ended the answer. */
+export function isCutShort({ headers }: HttpResponse, start: Buffer, end: Buffer): boolean {
+  return !('content-length' in headers || 'transfer-encoding' in headers) && lacksEnd(start, end);
 }

@@ -10,7 +10,7 @@ import { codingsOf, decoded } from '../../output/files/content-coding.ts';
 import { type FileFolder, fileIdOf, type StoredFile } from '../../output/files/file-folder.ts';
 import { pathFor } from '../../output/files/file-names.ts';
 import { checkSize, onDisk, type Received, receiveInto } from '../../output/files/received-file.ts';
-import { isCutShort, isText, standInFor, TELLING_BYTES } from '../../output/files/stand-ins.ts';
+import { isCutShort, isText, lacksEnd, standInFor, TELLING_BYTES } from '../../output/files/stand-ins.ts';
 import type { Receiver } from '../../politeness/transport.ts';
 import { requestOf } from '../../recipe/values.ts';
 import type { Result, Task } from '../../state/ledger.ts';
@@ -28,6 +28,8 @@ export interface LinkedFile extends Task {
 /** A file that shrinks to less than this share is no new version of itself. */
 const LEAST_SHARE = 0.1;
 
+/** A table keeps its header as it shrinks. */
+const firstWordOf = (start: Buffer): string | undefined => /\w+/.exec(start.toString('latin1'))?.[0];
 const sourceOf = (url: string): string => fileIdOf(url, '').slice(0, 16);
 
 /** Streams linked files to disk. Each result's one row has the file's path, size and SHA-256. */
@@ -132,7 +134,7 @@ export class FileSource implements TaskSource<LinkedFile> {
       if (standIn) throw new DowserError(`${asked} gives ${standIn} in place of a file; check the link in a browser.`);
       if (isCutShort(head, start, end))
         throw new DowserError(`${asked} breaks off; try again later.`, { kind: 'outage' });
-      const oddity = earlier && (await this.#unlikeEarlier(earlier, { size, sha256, start }));
+      const oddity = earlier && (await this.#unlikeEarlier(earlier, { size, sha256, start, end }));
       if (oddity)
         throw new DowserError(`${asked} now gives ${oddity}; if that is right, run once with --accept-count.`);
       const headers = Object.entries(head.headers).filter(([header]) => /^(?:etag|last-modified)$/.test(header));
@@ -146,7 +148,7 @@ export class FileSource implements TaskSource<LinkedFile> {
   /** What came, if it can hardly be a new version of the file that it would replace. */
   async #unlikeEarlier(
     earlier: StoredFile,
-    { size, sha256, start }: Pick<Received, 'size' | 'sha256' | 'start'>,
+    { size, sha256, start, end }: Omit<Received, 'file'>,
   ): Promise<string | undefined> {
     if (earlier.sha256 === sha256 || this.#engine.options.acceptCount) return undefined;
     const first = this.#changes.get(sha256) ?? earlier;
@@ -156,7 +158,11 @@ export class FileSource implements TaskSource<LinkedFile> {
       await onDisk(this.#folder.restore(first.id));
       return 'the same bytes as another link';
     }
-    const isMessage = size < TELLING_BYTES && isText(start) && size < earlier.size * LEAST_SHARE;
+    if (size < earlier.size && lacksEnd(start, end)) return 'a file that breaks off';
+    if (!isText(start) || size >= earlier.size / 2) return undefined;
+    const [before] = await createReadStream(this.#folder.pathOf(earlier), { end: TELLING_BYTES }).toArray();
+    const isMessage =
+      size < earlier.size * LEAST_SHARE || (size < TELLING_BYTES && firstWordOf(start) !== firstWordOf(before));
     return isMessage ? `${size} bytes of text, where the file had ${earlier.size}` : undefined;
   }
 }
