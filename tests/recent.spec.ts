@@ -238,6 +238,16 @@ test.describe('--new-only', () => {
       expect(asked(live, '/api')).toBeLessThan(12);
     });
 
+  test('finds one in a list that keeps only its latest hundred', async ({ start }) => {
+    const late = { id: 9000, title: 'Late minutes', date: dayOf(22), path: '/story/9000' };
+    let added = [];
+    const live = await start(feed((all) => all.toSpliced(45, 0, ...added).slice(0, 100)));
+    await reported(['scrape', live.url, '-o', 'n.csv']);
+    added = [late];
+    const { code } = await reported(['scrape', live.url, '--new-only', '-o', 'n.csv']);
+    expect([code, titlesOf(await rowsIn('n.csv'))[0]]).toEqual([0, late.title]);
+  });
+
   for (const [what, flags, path] of [
     ['page', ['--details', '/story/{id}', '--detail-field', 'heading=h1'], 'heading'],
     ['file', ['--download', 'path'], 'path_path'],

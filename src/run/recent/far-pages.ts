@@ -31,13 +31,13 @@ export async function holdsToTheEnd(
   return end.page === undefined || (goesOn === undefined ? rows.length < rest.size || !end.page.isRefused : !goesOn);
 }
 
-/** Whether a list has so many rows: by its total, or because it ends where it then must. */
-export async function hasLength(rest: RestOfList, length: number): Promise<boolean> {
-  if (rest.total !== undefined) return rest.total === length;
+/** The rows of a list's last page, if the list has so many: by its total, or because it ends where it then must. */
+export async function endAt(rest: RestOfList, length: number): Promise<Row[] | undefined> {
   const number = Math.ceil(length / rest.size) - 1;
-  const last = number > rest.page && (rest.lastPage ?? number) === number ? await rest.peek(number) : undefined;
-  if (last?.rows.length !== length - number * rest.size || last.goesOn) return false;
-  if (last.goesOn === false || rest.lastPage !== undefined) return true;
+  const mayEnd = (rest.total ?? length) === length && (rest.lastPage ?? number) === number;
+  const last = number > rest.page && mayEnd ? await rest.peek(number) : undefined;
+  if (last?.rows.length !== length - number * rest.size || last.goesOn) return undefined;
+  if (last.goesOn === false || rest.lastPage !== undefined) return last.rows;
   const after = await rest.peek(number + 1);
-  return after?.rows.length === 0 && (last.rows.length < rest.size || !after.isRefused);
+  return after?.rows.length === 0 && (last.rows.length < rest.size || !after.isRefused) ? last.rows : undefined;
 }

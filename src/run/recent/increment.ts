@@ -15,11 +15,11 @@ import type { Row } from '../../model/row.ts';
 import type { JobSettings, Recipe } from '../../recipe/schema.ts';
 import type { History } from '../../state/history.ts';
 import type { Engine } from '../engine.ts';
-import { hasLength, holdsToTheEnd } from './far-pages.ts';
+import { endAt, holdsToTheEnd } from './far-pages.ts';
 import { Gaps } from './gaps.ts';
 import { KnownRecords } from './known-records.ts';
 import type { Placed } from './list-order.ts';
-import { hasPassed, isUnordered } from './list-order.ts';
+import { endsAsBefore, hasPassed, isUnordered } from './list-order.ts';
 import { appearanceField, RecordDates } from './record-dates.ts';
 import type { Since, Span } from './since.ts';
 import { isBefore, parseSince, spanOf } from './since.ts';
@@ -94,10 +94,13 @@ export class Increment {
     let measures: Measure[] = this.isNewOnly && this.hasEarlier ? [...MEASURES] : this.since ? ['date'] : [];
     const viewsOf = (rows: Row[]): View[] => this.#viewsOf(refiner.refine(rows, recipe.page));
     /** A record may be put far down, under an old date. The list is then longer than the known and the new ones. */
-    const addsUp = async (known: KnownRecords, rows: Placed[], rest: RestOfList): Promise<boolean> => {
+    const addsUp = async (known: KnownRecords, measure: Measure, rest: RestOfList): Promise<boolean> => {
+      const rows = pages[measure].flat();
       const length = known.size + rows.filter(({ isKnown }) => !isKnown).length;
       const isTried = lengths.has(length) || (this.since !== undefined && rest.total === undefined);
-      return !known.awaitsGaps && !isTried && lengths.add(length) && hasLength(rest, length);
+      const end = !known.awaitsGaps && !isTried && lengths.add(length) ? await endAt(rest, length) : undefined;
+      const placed = end && viewsOf(end).map((view) => this.#place(view, measure));
+      return placed !== undefined && endsAsBefore(placed, rows, this.#earlier[measure]);
     };
     return async (rows, rest) => {
       if (measures.length === 0) return undefined;
@@ -115,7 +118,7 @@ export class Increment {
           `the list runs from new to old by "${field}", and a whole page was older than asked for`,
         );
       if (isOld) measures = [];
-      return measure && this.isNewOnly && this.#known && (await addsUp(this.#known, pages[measure].flat(), rest))
+      return measure && this.isNewOnly && this.#known && (await addsUp(this.#known, measure, rest))
         ? evidence('recent', 'the list runs from new to old, and the known and the new records add up to its length')
         : undefined;
     };

@@ -58,3 +58,13 @@ export function liesBelow(page: Placed[], above: Placed[]): boolean {
   });
   return page.every(({ isOld }) => isOld) && own !== undefined && earlier !== undefined && !isOlder(earlier, own);
 }
+
+/** Whether a list still ends with the last run's oldest records. One that keeps only its latest so many never grows. */
+export function endsAsBefore(end: Placed[], top: Placed[], earlier: Span[]): boolean {
+  const startsOf = (rows: Placed[]): number[] => rows.flatMap(({ span }) => span?.from ?? []).sort((a, b) => a - b);
+  const oldest = earlier.map(({ from }) => from).sort((a, b) => a - b);
+  // An old record may be pinned on top.
+  for (const from of startsOf(top.filter(({ isKnown }) => isKnown)))
+    if (oldest.includes(from)) oldest.splice(oldest.indexOf(from), 1);
+  return end.every(({ isKnown }) => isKnown) && startsOf(end).every((from, at) => from === oldest[at]);
+}
