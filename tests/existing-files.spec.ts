@@ -4,6 +4,7 @@ import { expect } from '@playwright/test';
 import { parse } from 'csv-parse/sync';
 import { deliver } from 'dowser';
 import ExcelJS from 'exceljs';
+import { unzipSync, zipSync } from 'fflate';
 import Database from 'libsql';
 import { readBack } from '../dist/output/read-back.js';
 import { json } from '../fixtures/server.ts';
@@ -104,6 +105,7 @@ for (const [name, file, content] of [
   ['cannot be read', 'a.jsonl', '{"id":1}\nmy notes\n'],
   ['is no workbook', 'a.xlsx', 'my notes'],
   ['holds another table', 'a.csv', 'id,Item,Spent,Left\n1,Rent,700,90\n'],
+  ['has some of their columns and none of their values', 'a.csv', 'title,price\nMy own bench,7\n'],
   ['has the rows of several recipes', 'a.csv', 'id,title,date,price,_recipe\n1,x,,,b\n'],
   ['has been appended to', 'a.csv', 'scraped_at,id,title,date,price\nyesterday,1,x,,\n'],
 ])
@@ -199,6 +201,16 @@ test.describe("a person's column", () => {
       }
     });
 
+  test('follows a row whose date has moved', async ({ lists }) => {
+    lists.a = lists.a.map(({ id, ...one }) => one);
+    await runA('t.csv');
+    annotate('t.csv', 'My notes');
+    const before = await notesIn('t.csv', 'My notes');
+    lists.a = lists.a.map((one) => ({ ...one, date: dayOf(40) }));
+    await runA('t.csv');
+    expect([await notesIn('t.csv', 'My notes'), copiesOf('t')]).toEqual([before, []]);
+  });
+
   test('is kept in a copy where its row is gone', async ({ lists }) => {
     await runA('t.csv');
     annotate('t.csv', 'my notes');
@@ -239,6 +251,50 @@ test.describe("a person's column", () => {
       1,
     ]);
   });
+});
+
+test('a sheet stays in a workbook whose records have an empty drawing, as LibreOffice saves it', async ({ lists }) => {
+  await runA('a.xlsx');
+  const book = await new ExcelJS.Workbook().xlsx.readFile(here('a.xlsx'));
+  book.addWorksheet('Mine').addRow(['hello']);
+  const saved = unzipSync(await book.xlsx.writeBuffer());
+  const codes = [];
+  for (const drawn of ['<xdr:twoCellAnchor/>', '']) {
+    const parts = {
+      'xl/worksheets/_rels/sheet1.xml.rels': Buffer.from(
+        '<Relationships><Relationship Id="r1" Type="relationships/drawing" Target="../drawings/drawing1.xml"/></Relationships>',
+      ),
+      'xl/drawings/drawing1.xml': Buffer.from(`<xdr:wsDr>${drawn}</xdr:wsDr>`),
+    };
+    writeFileSync(here('a.xlsx'), zipSync({ ...saved, ...parts }));
+    lists.a[0].price++;
+    codes.push((await runA('a.xlsx')).code);
+  }
+  expect(codes).toEqual([3, 0]);
+});
+
+test("a person's row is kept in a copy", async ({ lists }) => {
+  await runA('t.csv', '--state', 's');
+  const before = `${read('t.csv')}7,My own,,1\n`;
+  writeFileSync(here('t.csv'), before);
+  await runA('t.csv', '--state', 's');
+  expect([(await rowsIn('t.csv')).length, copiesOf('t').map((name) => read(name))]).toEqual([lists.a.length, [before]]);
+});
+
+test('a database of other things is left as it is', async () => {
+  await deliver([{ id: 100, role: 'Harbour keeper', salary: 1 }], { output: here('a.sqlite') });
+  const { report } = await deliver(cafes(4), { output: here('a.sqlite') });
+  expect([report.doubts[0].kind, (await rowsIn('a.sqlite')).length]).toEqual(['file', 1]);
+});
+
+test('--new-only adds what its file lacks, though a run into another has shown it to the state', async ({ lists }) => {
+  await runA('t.csv', '--new-only', '--state', 's');
+  lists.a = [...cafes(2, 900), ...lists.a];
+  await runA('whole.jsonl', '--state', 's');
+  const counts = [];
+  for (const _ of range(2)) counts.push((await runA('t.csv', '--new-only', '--state', 's')).report.records);
+  const { report } = await runA('whole.jsonl', '--state', 's', '--changes', 'c.jsonl');
+  expect([counts, (await rowsIn('t.csv')).length, report.changes.removed]).toEqual([[2, 0], 22, 0]);
 });
 
 test("a person's sheet stays in its workbook", async ({ lists }) => {

@@ -134,8 +134,10 @@ class Merge {
       for (const name of uncertain.filter(isFilled)) this.lost.add(name);
       cells.push(carried.filter(isFilled).map((name) => [name, record[name] as Json]));
     }
+    // No row is lost by it, so the cells follow a record whose date has moved.
+    const how = { isTable: isTabular(format), isPartial: true, date: undefined };
     const paired = cells.some(({ length }) => length > 0)
-      ? await outcome.pair(going, () => this.#recordsOf(this.#own()), { isTable: isTabular(format), isPartial: true })
+      ? await outcome.pair(going, () => this.#recordsOf(this.#own()), how)
       : undefined;
     for (const [index, some] of cells.entries())
       for (const [name] of paired?.isPaired(index) ? [] : some) this.lost.add(name);

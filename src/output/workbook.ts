@@ -62,8 +62,11 @@ export async function withRecordsOf(fresh: string, path: string): Promise<Uint8A
   const [old, own] = [unzipSync(await readFile(path)), unzipSync(await readFile(fresh))];
   const links = posix.join(posix.dirname(part), '_rels', `${posix.basename(part)}.rels`);
   const styled = withOwnStyles(textOf(old[STYLES]), textOf(own[SHEET]));
-  const attached = elementsIn(textOf(old[links]), 'Relationship').filter(
-    ({ attribs }) => !/hyperlink$|printerSettings$/.test(`${attribs.Type}`),
+  const attached = elementsIn(textOf(old[links]), 'Relationship').filter(({ attribs: { Type = '', Target = '' } }) =>
+    // LibreOffice gives a sheet with a filter a drawing that has nothing in it.
+    Type.endsWith('/drawing')
+      ? /Anchor\b/.test(textOf(old[posix.resolve('/', posix.dirname(part), Target).slice(1)]))
+      : !/hyperlink$|printerSettings$/.test(Type),
   );
   if (!styled || attached.length > 0)
     throw new DowserError(

@@ -3,11 +3,11 @@
 import { DowserError, orFault } from '../model/errors.ts';
 import type { Doubt } from '../model/evidence.ts';
 import { doubt } from '../model/evidence.ts';
-import { flatEntries, type JsonObject } from '../model/json.ts';
+import { asText, flatEntries, type JsonObject } from '../model/json.ts';
 import { counted } from '../model/log.ts';
 import { holdsData } from '../output/destination.ts';
 import { ownSpelling } from '../output/header.ts';
-import { type Earlier, isTabular, RECIPE_FIELD } from '../output/read-back.ts';
+import { type Earlier, isTabular, RECIPE_FIELD, readBack } from '../output/read-back.ts';
 import type { Survey } from '../output/survey.ts';
 import type { Engine } from './engine.ts';
 import { isCollapse } from './expectations.ts';
@@ -27,6 +27,8 @@ export interface Finding {
   mayLose?: string;
 }
 
+/** Two tables may share a value of this length, such as a year or "false", by chance. */
+const LONGEST_CHANCE = 5;
 const TOO_MUCH = 'holds more than this limited run may replace; remove it first if that is what you want';
 
 export const quoted = (names: string[]): string =>
@@ -70,27 +72,55 @@ function sortColumns(
 }
 
 /** Why a file is not an earlier output of the same kind. */
-function whyForeign(columns: string[], own: string[], unknown: number, { path }: Earlier): string | undefined {
+async function whyForeign(
+  columns: string[],
+  own: string[],
+  unknown: number,
+  earlier: Earlier,
+  engine: Engine,
+): Promise<string | undefined> {
+  const { path } = earlier;
   const has = (name: string): boolean => columns.includes(name) && !own.includes(name);
   if (own.length > 0 && has(RECIPE_FIELD)) return `${path} is a table of several recipes`;
   if (own.length > 0 && has('scraped_at')) return `${path} has rows that --append has gathered`;
   const shared = columns.length - unknown;
-  return own.length > 0 && unknown > 0 && shared * 2 < Math.min(columns.length, own.length + 1)
+  const isOther = own.length > 0 && unknown > 0 && shared * 2 < Math.min(columns.length, own.length + 1);
+  return isOther || (!engine.history?.ownsOutput && (await isUnrelated(earlier, columns, own, engine)))
     ? `${path} holds another table, with ${quoted(columns)}`
     : undefined;
 }
 
-function lossOf(
+/** Whether a file with other columns has none of the run's values either. */
+async function isUnrelated(earlier: Earlier, columns: string[], own: string[], { sample }: Engine): Promise<boolean> {
+  const [theirs, ours] = [columns, own].map((names) => new Set(names.map(rootOf))) as [Set<string>, Set<string>];
+  if ([...theirs].filter((name) => ours.has(name)).length * 2 > new Set([...theirs, ...ours]).size) return false;
+  const tellingIn = (record: JsonObject): string[] =>
+    flatEntries(record)
+      .map(([, value]) => asText(value ?? ''))
+      .filter(({ length }) => length > LONGEST_CHANCE);
+  const values = new Set(sample.flatMap(({ record, full }) => [record, full]).flatMap(tellingIn));
+  let [rows, isTold] = [0, false];
+  for await (const record of values.size > 0 ? readBack(earlier) : []) {
+    if (tellingIn(record).some((value) => values.has(value))) return false;
+    isTold ||= tellingIn(record).length > 0;
+    if (++rows === MOST_SAMPLED) break;
+  }
+  return isTold;
+}
+
+async function lossOf(
   { count, isResaved }: Survey,
   { format }: Earlier,
   { history, increment, report }: Engine,
-): string | undefined {
-  if (!increment && format !== 'sqlite' && history?.isArchive && report.records < count)
-    return 'the records that the site no longer has';
+): Promise<string | undefined> {
+  const isReplaced = !increment && format !== 'sqlite';
+  if (isReplaced && history?.isArchive && report.records < count) return 'the records that the site no longer has';
+  if (isReplaced && history?.ownsOutput && !history.hasMovedOn && count > ((await history.earlierCount()) ?? count))
+    return 'rows that the last run did not write';
   return format === 'xlsx' && isResaved ? 'the formats and formulas among its records' : undefined;
 }
 
-function judge(survey: Survey, earlier: Earlier, own: string[], engine: Engine): Finding {
+async function judge(survey: Survey, earlier: Earlier, own: string[], engine: Engine): Promise<Finding> {
   const [{ path, format, recipe }, { report, increment, options, history, cut }] = [earlier, engine];
   const columns = survey.columns.map(ownSpelling(isTabular(format) ? survey.columns : [], own));
   // A database keeps its rows, and a person's columns and tables.
@@ -98,7 +128,7 @@ function judge(survey: Survey, earlier: Earlier, own: string[], engine: Engine):
     format === 'sqlite' ? { carried: [], uncertain: [] } : sortColumns(columns, own, survey, engine);
   const foreign =
     recipe === undefined && !increment
-      ? whyForeign(columns, own, carried.length + uncertain.length, earlier)
+      ? await whyForeign(columns, own, carried.length + uncertain.length, earlier, engine)
       : undefined;
   const isReplaced = !increment && format !== 'sqlite';
   const isOwnDepth = cut === 'depth' && history?.ownsOutput;
@@ -117,7 +147,7 @@ function judge(survey: Survey, earlier: Earlier, own: string[], engine: Engine):
     hasSheets: survey.hasSheets,
     carried: carried.length > 0 ? carried : undefined,
     uncertain: uncertain.length > 0 ? uncertain : undefined,
-    mayLose: lossOf(survey, earlier, engine),
+    mayLose: await lossOf(survey, earlier, engine),
   };
 }
 
@@ -132,7 +162,7 @@ export async function examineFile(earlier: Earlier, own: string[], appends: bool
   const survey = await orFault((await import('../output/survey.ts')).surveyOf(earlier));
   if (survey instanceof DowserError)
     return report.limited ? { harm: TOO_MUCH } : { doubt: doubt('file', survey.message) };
-  const finding = appends ? { oldColumns: survey.columns } : judge(survey, earlier, own, engine);
+  const finding = appends ? { oldColumns: survey.columns } : await judge(survey, earlier, own, engine);
   const keepsCells = appends || increment || recipe !== undefined || finding.carried;
   return finding.oldColumns && keepsCells && !(await isDecoded(survey, engine))
     ? { doubt: doubt('file', `${path} is not in UTF-8; save it again as "CSV UTF-8"`) }

@@ -66,6 +66,8 @@ export class History {
   #baseline: Promise<'state' | 'output' | null> | undefined;
   /** The format of the baseline, if it has been read from a table. */
   #table: Format | undefined;
+  /** The output file, if a run into another place has since moved the baseline on. */
+  #lagging: Earlier | undefined;
   #first: JsonObject | undefined;
 
   constructor(folder: string | undefined, identity: JobIdentity, secrets: Secrets, output: Earlier | undefined) {
@@ -113,18 +115,21 @@ export class History {
 
   /** Whether there are earlier records to add to. The output file counts whoever wrote it, as it will be kept. */
   async hasEarlier(): Promise<boolean> {
-    await this.#loadBaseline(true);
+    const [source, output] = [await this.#loadBaseline(true), this.#output];
+    if (source === 'state' && output && this.ownsOutput && this.hasMovedOn && (await holdsData(output.path)))
+      this.#lagging = output;
     return this.store.sql.value('SELECT 1 FROM baseline LIMIT 1') !== undefined;
   }
 
-  /** The baseline's records. */
+  /** The records that are added to. */
   async *earlier(): AsyncGenerator<JsonObject> {
-    if (await this.#loadBaseline()) yield* storedRecords(this.store.sql, 'baseline');
+    if (this.#lagging) yield* readBack(this.#lagging);
+    else if (await this.#loadBaseline()) yield* storedRecords(this.store.sql, 'baseline');
   }
 
-  /** The baseline has been read from a table, and so is flat text. */
+  /** They come from a table, and so are flat text. */
   get isTable(): boolean {
-    return this.#table !== undefined;
+    return this.#lagging ? isTabular(this.#lagging.format) : this.#table !== undefined;
   }
 
   /** Runs for what is recent or new have added to the baseline, so it may hold more than the site has. */
@@ -146,9 +151,15 @@ export class History {
     return this.store.note<number>('count') ?? this.store.sql.value<number>('SELECT count(*) FROM baseline');
   }
 
-  /** Whether the last complete run of this very job wrote the output file. */
+  /** Whether this very job, in a complete run, was the last to write the output file. */
   get ownsOutput(): boolean {
     return this.#output !== undefined && this.store.isOwn(placeOfOutput(this.#output));
+  }
+
+  /** Whether the last complete run wrote its records to another place. */
+  get hasMovedOn(): boolean {
+    const written = this.store.note<string>('output');
+    return written !== undefined && written !== (this.#output && placeOfOutput(this.#output));
   }
 
   /** The `_url` of the last complete run's records, some at a time. */
@@ -200,6 +211,7 @@ export class History {
         if (isBaseline && this.#addition) this.#extendBaseline(this.#addition, report);
         else if (isBaseline) this.#replaceBaseline(report);
         else sql.exec('DELETE FROM records');
+        if (isBaseline) store.setNote('output', this.#output ? placeOfOutput(this.#output) : '');
         if (!store.note('baseline')) sql.exec('DELETE FROM baseline');
         if (report.status === 'complete' || !this.stop) this.#forgetProgress();
         else store.setNote('unfinished', { startedAt: this.#startedAt, touchedAt: Date.now(), stop: this.stop });
