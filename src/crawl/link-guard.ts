@@ -81,6 +81,10 @@ const inDoubt = (url: string, reason: string): Unfollowed => ({
 });
 const hidden = (url: string, token: string): string =>
   url.replace(token, MASK).replace(encodeURIComponent(token), MASK);
+const withoutRandom = (url: string): string =>
+  parametersOf(url)
+    .flatMap(([, value]) => (looksRandom(value) ? value : []))
+    .reduce(hidden, url);
 const kindOf = (url: string): string => url.replace(/=[^&]*\d[^&]*|\d+/g, '');
 
 export class LinkGuard {
@@ -123,9 +127,8 @@ export class LinkGuard {
   /** Whether a page may be asked for with what the request would carry. One that may not is noted. */
   async isCovered(url: string): Promise<boolean> {
     if (!this.#isSignedIn(url) || this.#scope.names(url)) return true;
-    const tokens = parametersOf(url).flatMap(([, value]) => (looksRandom(value) ? value : []));
     if (this.#left.size < MOST_LEFT && this.#left.add(url))
-      await this.#note({ url: tokens.reduce(hidden, url), reason: UNCOVERED, isUncovered: true }, 0);
+      await this.#note({ url: withoutRandom(url), reason: UNCOVERED, isUncovered: true }, 0);
     return false;
   }
 
@@ -133,19 +136,22 @@ export class LinkGuard {
   async #ofVariant(url: string, beside: string[]): Promise<Unfollowed | undefined> {
     if (!url.includes('?') || !this.#isSignedIn(url)) return undefined;
     const [path = '', query = ''] = url.split('?');
-    const parameters = parametersOf(url).length === query.split('&').length ? query.split('&') : [];
-    const isPosition = parametersOf(url).map(isPositionParameter);
-    const shorter = parameters.flatMap((_, at) =>
-      isPosition[at] ? [] : `${path}?${parameters.toSpliced(at, 1).join('&')}`,
-    );
-    const plain = [
-      ...(isPosition.includes(false) ? [path] : []),
-      ...shorter.filter((one) => !one.endsWith('?')),
-    ].filter((one) => this.#scope.matches(one) && !this.#scope.singlesOut(url, one));
+    const parameters = query.split('&');
+    const plain = parameters
+      .flatMap((parameter, at) => {
+        const others = parameters.toSpliced(at, 1).join('&');
+        if ([...new URLSearchParams(parameter)].every(isPositionParameter)) return [];
+        return others ? [path, `${path}?${others}`] : path;
+      })
+      .filter(
+        (one, at, all) => all.indexOf(one) === at && this.#scope.matches(one) && !this.#scope.singlesOut(url, one),
+      );
     if (!plain.some((one) => beside.includes(one)) && (await this.#ledger.countNew(plain)) === plain.length)
       return undefined;
     const isSeries = beside.filter((one) => one.startsWith(`${path}?`)).length > MOST_ACTIONS;
-    return isSeries ? inDoubt(url, VARIANT) : { url, reason: `${VARIANT}.`, isUncovered: true };
+    return isSeries
+      ? inDoubt(withoutRandom(url), VARIANT)
+      : { url: withoutRandom(url), reason: `${VARIANT}.`, isUncovered: true };
   }
 
   /** Any link may act for a user who is signed in. Beside what a glob covers, the sign-in goes only to a list's other pages. */
