@@ -92,13 +92,16 @@ test.describe('a count that has collapsed', () => {
       });
     });
 
-  test('short of which an archive is still kept beside', async ({ lists }) => {
-    await runA('a.csv', '--new-only', '--state', 'state');
-    lists.a = [...cafes(5, 900), ...lists.a.slice(0, 15)];
-    await runA('a.csv', '--new-only', '--state', 'state');
-    expect((await runA('a.csv', '--state', 'state')).code).toBe(0);
-    expect([(await rowsIn('a.csv')).length, (await rowsIn(copiesOf('a')[0])).length]).toEqual([20, 25]);
-  });
+  for (const state of [['--state', 'state'], []])
+    test(`short of which an archive is still kept beside, ${state.length > 0 ? 'with' : 'without'} a state`, async ({
+      lists,
+    }) => {
+      await runA('a.csv', '--new-only', ...state);
+      lists.a = [...cafes(5, 900), ...lists.a.slice(0, 15)];
+      await runA('a.csv', '--new-only', ...state);
+      expect((await runA('a.csv', ...state)).code).toBe(0);
+      expect([(await rowsIn('a.csv')).length, (await rowsIn(copiesOf('a')[0])).length]).toEqual([20, 25]);
+    });
 });
 
 for (const [name, file, content] of [

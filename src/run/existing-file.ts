@@ -29,6 +29,7 @@ export interface Finding {
 
 /** Two tables may share a value of this length, such as a year or "false", by chance. */
 const LONGEST_CHANCE = 5;
+const LEAST_CUT = 5;
 const TOO_MUCH = 'holds more than this limited run may replace; remove it first if that is what you want';
 
 export const quoted = (names: string[]): string =>
@@ -111,10 +112,14 @@ async function isUnrelated(earlier: Earlier, columns: string[], own: string[], {
 async function lossOf(
   { count, isResaved }: Survey,
   { format }: Earlier,
-  { history, increment, report }: Engine,
+  { history, increment, report, options }: Engine,
 ): Promise<string | undefined> {
   const isReplaced = !increment && format !== 'sqlite';
-  if (isReplaced && history?.isArchive && report.records < count) return 'the records that the site no longer has';
+  // With no state, only its size shows that a file may have been gathered over time.
+  const isArchive = history?.ownsOutput
+    ? history.isArchive
+    : !options.acceptCount && !report.limited && count - report.records >= Math.max(LEAST_CUT, count / 5);
+  if (isReplaced && isArchive && report.records < count) return 'the records that the site no longer has';
   if (isReplaced && history?.ownsOutput && !history.hasMovedOn && count > ((await history.earlierCount()) ?? count))
     return 'rows that the last run did not write';
   return format === 'xlsx' && isResaved ? 'the formats and formulas among its records' : undefined;
