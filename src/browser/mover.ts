@@ -15,7 +15,7 @@ import { callOf, getRequest, nameOf, wasAnswered } from '../model/observation.ts
 import type { Difference } from '../model/request-tree.ts';
 import { leavesOf } from '../model/request-tree.ts';
 import { isSameSite } from '../model/urls.ts';
-import { HARMFUL_PATH, TRACKER_PATH } from '../model/words/request-names.ts';
+import { HARMFUL_PATH, NAMES_WRITE, TRACKER_PATH } from '../model/words/request-names.ts';
 import { tokenIn } from '../model/words/secret-names.ts';
 import { clockOf } from '../network-sniffer/paging/clocks.ts';
 import { isHeartbeat, isPostbackField, unframed } from '../network-sniffer/platforms/framing.ts';
@@ -68,6 +68,18 @@ function fieldsAround([item]: DomNode[]): string[] {
     .flatMap(({ attribs: { name } }) => (name && !isPostbackField(name) ? name : []));
 }
 
+/** What the markup has a button's form send, with nothing for a person to fill in: its own value, and any that names no deed. */
+function writtenFor(button: DomNode): string[] {
+  const form = button.closest(({ nodeName }) => nodeName === 'form');
+  const hidden = (form ? within(form.dom, form) : []).filter(({ attribs }) => attribs.type === 'hidden');
+  const fields = [
+    ...new URLSearchParams(form?.attribs.action?.split('?')[1]),
+    ...hidden.map(({ attribs: { name = '', value = '' } }) => [name, value]),
+  ];
+  const harmless = fields.filter((field) => !NAMES_WRITE.test(wordsOf(field.join(' '))));
+  return [...harmless, [button.attribs.name, button.attribs.value]].map((field) => field.join('='));
+}
+
 /** Moves one list on one visit. */
 export class Mover {
   readonly #tab: Tab;
@@ -101,7 +113,7 @@ export class Mover {
   }
 
   async press({ control: { node, option }, name, form }: Pager, shown: ListView): Promise<void> {
-    const [handle, guard] = [node.handle ?? '', this.#guard(name, form, shown)];
+    const [handle, guard] = [node.handle ?? '', this.#guard(name, form, shown, { written: writtenFor(node) })];
     await (option === undefined ? this.#tab.press(handle, guard) : this.#tab.choose(handle, option, guard));
   }
 
@@ -112,7 +124,9 @@ export class Mover {
     const isAlphabet =
       options.length >= LEAST_ALPHABET || options.some(({ label }) => /^\p{L} ?[-–—] ?\p{L}$/u.test(label));
     const isPlain = of === 'ranges' || (of === 'letters' && isAlphabet) || /^\d{4}$/.test(option.label);
-    const guard = this.#guard(isPlain ? PLAIN_PART : PART, isPlain ? 'numbers' : 'next', shown, valuesOfOption(option));
+    const guard = this.#guard(isPlain ? PLAIN_PART : PART, isPlain ? 'numbers' : 'next', shown, {
+      part: valuesOfOption(option),
+    });
     if (value === undefined) await this.#tab.press(node.handle ?? '', guard);
     else await (url ? this.#tab.step({ goto: url }) : this.#tab.choose(node.handle ?? '', value, guard));
   }
@@ -175,7 +189,7 @@ export class Mover {
     return !isFamiliar && couldCarryData(exchange, pageUrl) && isSameSite(url, new URL(pageUrl));
   }
 
-  #guard(name: string, form: Cause['form'], { text, items }: ListView, part?: string[]): Guard {
+  #guard(name: string, form: Cause['form'], { text, items }: ListView, more?: Partial<Cause>): Guard {
     const last = { name, form, sent: [] as HttpRequest[], messages: [] as HttpRequest[] };
     this.#last = last;
     const cause: Cause = {
@@ -183,7 +197,7 @@ export class Mover {
       count: items.length,
       pageUrl: text.dom.url,
       standing: fieldsAround(items),
-      part,
+      ...more,
       wasGiven: (value) =>
         text.dom.nodes.some(({ attribs }) => Object.values(attribs).some((one) => one.includes(value))) ||
         [...this.#lastAnswers, ...this.#own].some(({ response }) => response.body.includes(value)),
@@ -243,7 +257,8 @@ export class Mover {
     const page = this.#own.findLast(({ kind, response }) => kind === 'document' && response.url === cause.pageUrl);
     const isPlaced =
       carriesPosition(request, cause) &&
-      (!(isLone(cause.form) || cause.form === 'flanked') ||
+      (request.method === 'GET' ||
+        !(isLone(cause.form) || cause.form === 'flanked') ||
         asksOnly(request, cause) ||
         [page?.request ?? getRequest(cause.pageUrl), ...(listCalls ?? this.#listCalls())].some((call) =>
           onlyTurns(request, call, cause),

@@ -33,6 +33,8 @@ export interface Cause {
   wasGiven(text: string): boolean;
   /** The fields of a form round the whole list, which every one of its buttons sends. */
   standing?: string[];
+  /** The fields that the markup gives the pressed button to send, as `name=value`. */
+  written?: string[];
   /** For the control of one of the list's parts: the values that name it, in lower case. */
   part?: string[];
 }
@@ -127,7 +129,8 @@ export function carriesPosition(request: HttpRequest, cause: Cause): boolean {
  */
 export function onlyTurns(request: HttpRequest, delivering: HttpRequest, cause: Cause): boolean {
   if (nameOf({ ...request, method: delivering.method }) !== nameOf(delivering)) return false;
-  const known = new Set(leavesOf(delivering).map(({ at, value }) => `${labelOf(at)}=${asText(value)}`));
+  const sent = leavesOf(delivering).map(({ at, value }) => `${labelOf(at)}=${asText(value)}`);
+  const known = new Set([...sent, ...(cause.written ?? [])]);
   const leaves = leavesOf({ ...request, headers: {} });
   const standing = (leaves.some(({ at }) => isPostbackField(labelOf(at))) && cause.standing) || [];
   return leaves.every(({ at, value }) => {
