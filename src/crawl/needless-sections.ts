@@ -29,10 +29,11 @@ export class NeedlessSections {
   note({ url, depth, isSitemap }: Link, links: Link[]): void {
     if (this.#linkers.size > MOST_LINKS) return;
     const section = isSitemap ? NEEDED : sectionOf(url);
-    if (depth === 0 || this.#scope.matches(url)) this.#needed.add(section);
+    const isRecord = this.#scope.matches(url);
+    if (depth === 0 || isRecord) this.#needed.add(section);
     this.#pages.set(section, (this.#pages.get(section) ?? 0) + 1);
     // Records that link to each other show no way to reach them.
-    const leads = (link: Link): boolean => !(this.#scope.matches(url) && this.#scope.matches(link.url));
+    const leads = (link: Link): boolean => !(isRecord && this.#scope.matches(link.url));
     for (const link of links.filter(leads))
       this.#linkers.set(link.url, (this.#linkers.get(link.url) ?? new Set<string>()).add(section));
   }

@@ -3,7 +3,7 @@
 import { hash } from 'node:crypto';
 import { groupBy } from './groups.ts';
 import type { Json, JsonObject } from './json.ts';
-import { asText, flatEntries, isScalar, stringifyJson } from './json.ts';
+import { asText, flatEntries, flatNames, isScalar, stringifyJson } from './json.ts';
 import { comparable, wordsOf } from './names.ts';
 import { fieldAt } from './path.ts';
 import type { Row } from './row.ts';
@@ -147,7 +147,7 @@ export function inferKey(records: JsonObject[], { isStrict, hint, others = [] }:
   };
   const alone = (names: string[]): string[][] => names.map((name) => [name]);
   if (isStrict) return alone(namedLike(ID_NAMES, Object.keys(records[0] ?? {}))).find(isKey);
-  const names = flatEntries(records[0] ?? {}).map(([name]) => name);
+  const names = flatNames(records[0]);
   const candidates = [...names.filter((name) => name === hint), ...namedLike(KEY_NAMES, names)];
   // In a sweep, an id may be unique only together with the input that found it.
   const inputs = names.filter((name) => name.startsWith('_'));

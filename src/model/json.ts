@@ -181,3 +181,7 @@ export function flatEntries(record: JsonObject, prefix = ''): [string, Json][] {
     isObject(value) && Object.keys(value).length > 0 ? flatEntries(value, `${prefix}${key}.`) : [[prefix + key, value]],
   );
 }
+
+export function flatNames(record: JsonObject = {}): string[] {
+  return flatEntries(record).map(([name]) => name);
+}

@@ -1,6 +1,6 @@
 import { DowserError } from '../model/errors.ts';
 import { isGeometry, type PlaceFields } from '../model/geo.ts';
-import { entriesOf, flatEntries, type JsonObject, objectFrom } from '../model/json.ts';
+import { entriesOf, flatNames, type JsonObject, objectFrom } from '../model/json.ts';
 import { checkDegrees, geometryOf } from './geometry.ts';
 
 // If this many records have no place, the rest will have none either.
@@ -30,7 +30,7 @@ export class Features {
       : { type: 'Feature', geometry: geometryOf(record, this.#fields), properties };
     checkDegrees(feature.geometry);
     this.#hasPlaced ||= feature.geometry !== null;
-    if (this.#unplaced === 0) this.#names = flatEntries(record).map(([name]) => name);
+    if (this.#unplaced === 0) this.#names = flatNames(record);
     if (feature.geometry === null && ++this.#unplaced === PATIENCE) this.check();
     return feature;
   }

@@ -12,7 +12,7 @@ import type { Doubt, Ending, Evidence, Rows } from '../model/evidence.ts';
 import { doubt, doubtOf, evidence, nextPage, STOPPED } from '../model/evidence.ts';
 import type { Tracking } from '../model/identity.ts';
 import type { JsonObject } from '../model/json.ts';
-import { flatEntries } from '../model/json.ts';
+import { flatNames } from '../model/json.ts';
 import type { Log } from '../model/log.ts';
 import { counted } from '../model/log.ts';
 import type { Row } from '../model/row.ts';
@@ -312,9 +312,7 @@ export class Engine {
   *#emit(records: JsonObject[], most: number): Generator<JsonObject[]> {
     const { report } = this;
     this.history?.add(records, this.recipe.tracking);
-    const names = records
-      .slice(0, Math.max(0, NAMING_RECORDS - report.records))
-      .flatMap((record) => flatEntries(record).map(([name]) => name));
+    const names = records.slice(0, Math.max(0, NAMING_RECORDS - report.records)).flatMap(flatNames);
     if (names.length > 0) report.columns = [...new Set([...report.columns, ...names])];
 
     for (let from = 0; from < records.length; from += most) {

@@ -3,7 +3,7 @@
 import { DowserError, orFault } from '../model/errors.ts';
 import type { Doubt } from '../model/evidence.ts';
 import { doubt } from '../model/evidence.ts';
-import { asText, flatEntries, type JsonObject } from '../model/json.ts';
+import { asText, flatEntries, flatNames, type JsonObject } from '../model/json.ts';
 import { counted } from '../model/log.ts';
 import { holdsData } from '../output/destination.ts';
 import { ownSpelling } from '../output/header.ts';
@@ -34,8 +34,6 @@ const TOO_MUCH = 'holds more than this limited run may replace; remove it first 
 
 export const quoted = (names: string[]): string =>
   `"${names.slice(0, 5).join('", "')}"${names.length > 5 ? ' and more' : ''}`;
-const namesIn = (records: JsonObject[]): string[] =>
-  records.flatMap((record) => flatEntries(record).map(([name]) => name));
 const rootOf = (name: string): string => name.split('.')[0] as string;
 
 /** The guess holds if it gives words that this run has too, and the run has no letter that it could not give. */
@@ -59,9 +57,10 @@ function sortColumns(
   if (survey.added) return { carried: others.filter((name) => survey.added?.includes(name)), uncertain: [] };
   const baseline = others.length > 0 && history?.ownsOutput ? history.earlierRecords(MOST_SAMPLED) : undefined;
   const ofSite = new Set(
-    [...namesIn([...(baseline ?? []), ...sample.map(({ full }) => full)]), ...fieldsNamedIn(recipe.current)].map(
-      rootOf,
-    ),
+    [
+      ...[...(baseline ?? []), ...sample.map(({ full }) => full)].flatMap(flatNames),
+      ...fieldsNamedIn(recipe.current),
+    ].map(rootOf),
   );
   const unknown = others.filter((name) => !ofSite.has(rootOf(name)) && !name.startsWith('_'));
   const isHeading = (name: string): boolean => /\s|^\p{Lu}/u.test(name);

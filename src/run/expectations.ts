@@ -1,5 +1,5 @@
 import { printOf } from '../model/identity.ts';
-import { flatEntries, type Json, type JsonObject } from '../model/json.ts';
+import { flatEntries, flatNames, type Json, type JsonObject } from '../model/json.ts';
 import { counted } from '../model/log.ts';
 import { fieldAt } from '../model/path.ts';
 import { VITAL_NAME } from '../model/words/field-names.ts';
@@ -127,7 +127,7 @@ export class FieldStats {
 
   /** For each field, the prints of its first values. */
   fingerprint(): Record<string, string> | undefined {
-    const names = flatEntries(this.#first[0] ?? {}).map(([name]) => name);
+    const names = flatNames(this.#first[0]);
     // What follows a record's address, if it is not the first field, came from the record's own page.
     const own = names.slice(0, names.indexOf('_url') > 0 ? names.indexOf('_url') : undefined);
     const prints = own

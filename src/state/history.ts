@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { orFault, UsageError } from '../model/errors.ts';
 import type { Paired, Recognition, Records, Tracking } from '../model/identity.ts';
-import { entriesOf, flatEntries, type JsonObject, objectFrom, parseJson, stringifyJson } from '../model/json.ts';
+import { entriesOf, flatNames, type JsonObject, objectFrom, parseJson, stringifyJson } from '../model/json.ts';
 import { fieldAt } from '../model/path.ts';
 import type { Secrets } from '../model/secrets.ts';
 import { holdsData } from '../output/destination.ts';
@@ -106,7 +106,7 @@ export class History {
       records[0] &&
       !records.some((record) => key.every((name) => fieldAt(record, name) !== undefined))
     ) {
-      const names = flatEntries(records[0]).map(([name]) => name);
+      const names = flatNames(records[0]);
       throw new UsageError(`The records have no key ${key.join(', ')}; name one of ${names.slice(0, 20).join(', ')}.`);
     }
     this.#first ??= records[0];
@@ -297,8 +297,10 @@ export class History {
       const fault = await orFault(this.#readIntoBaseline(output));
       // A run that needs no baseline goes on, and its records go beside the file.
       if (fault && takesForeign) throw fault;
-      if (fault) store.sql.exec('DELETE FROM baseline');
-      if (fault) return null;
+      if (fault) {
+        store.sql.exec('DELETE FROM baseline');
+        return null;
+      }
       // A table that other recipes have written is not yet this one's.
       if (output.recipe !== undefined && !store.sql.value('SELECT 1 FROM baseline LIMIT 1')) return null;
       this.#table = isTabular(output.format) ? output.format : undefined;

@@ -141,9 +141,10 @@ export class RowMatcher implements Paired {
       // The rows of one record's own page share all that its list's row says.
       const follows =
         how.hasGroups && last?.whole === digests.whole && stringifyJson(last.record) !== stringifyJson(record);
-      const isOpen = how.mayReplace?.(matcher.respelt(record)) ?? true;
+      const respelt = matcher.respelt(record);
+      const isOpen = how.mayReplace?.(respelt) ?? true;
       matcher.#addEarlier(isOpen && !follows ? digests : undefined, follows === true);
-      onEarlier?.(matcher.respelt(record), matcher.#leaders.at(-1) as number, matcher);
+      onEarlier?.(respelt, matcher.#leaders.at(-1) as number, matcher);
       last = { whole: digests.whole, record };
     }
     return matcher;

@@ -4,7 +4,7 @@ import { parseColumn } from '../../extract/shape/picking.ts';
 import type { Origin } from '../../extract/shape/shaper.ts';
 import { Shaper } from '../../extract/shape/shaper.ts';
 import type { Shape } from '../../extract/spec.ts';
-import { asText, flatEntries, type Json, type JsonObject } from '../../model/json.ts';
+import { asText, flatNames, type Json, type JsonObject } from '../../model/json.ts';
 import { fieldAt } from '../../model/path.ts';
 import { rowOf } from '../../model/row.ts';
 
@@ -56,9 +56,7 @@ function typedValues(values: Json[], origin: Origin): Record<string, string[]> {
 
 /** `written` and `full` are the same records, as they are written and with all their fields. */
 export function columnsOf(written: JsonObject[], full: JsonObject[], shape: Shape, origin: Origin): PreviewColumn[] {
-  const namesIn = (records: JsonObject[]): string[] => [
-    ...new Set(records.flatMap((record) => flatEntries(record).map(([name]) => name))),
-  ];
+  const namesIn = (records: JsonObject[]): string[] => [...new Set(records.flatMap(flatNames))];
   const given = new Map(shape.columns?.map(parseColumn).map(({ name, expression }) => [name, expression]));
   const { columns } = new Shaper(shape);
   const describe = (records: JsonObject[], name: string, isWritten: boolean): PreviewColumn => {

@@ -16,7 +16,7 @@ import { markupSelectorOf, selectorOf } from '../../extract/spec.ts';
 import type { PageSample } from '../../harvest/items/page-sample.ts';
 import { printOf } from '../../model/identity.ts';
 import type { JsonObject } from '../../model/json.ts';
-import { flatEntries } from '../../model/json.ts';
+import { flatEntries, flatNames } from '../../model/json.ts';
 import { nameOf } from '../../model/observation.ts';
 import { formatPath } from '../../model/path.ts';
 import { rowOf } from '../../model/row.ts';
@@ -117,7 +117,7 @@ function findChosen<T extends NewField & FieldOption>(
 
 /** `records` has one for each page. */
 function fieldsIn(records: JsonObject[]): NewField[] {
-  const names = new Set(records.flatMap((record) => flatEntries(record).map(([name]) => name)));
+  const names = new Set(records.flatMap(flatNames));
   return [...names].map((name) => ({ name, values: columnOf(records, name) }));
 }
 

@@ -11,7 +11,7 @@ import { queryPrintOf, scopeOf } from '../../harvest/query.ts';
 import { DowserError, orFault, orNothing } from '../../model/errors.ts';
 import { collect, mapRows, STOPPED } from '../../model/evidence.ts';
 import type { Json, JsonObject } from '../../model/json.ts';
-import { asText, flatEntries } from '../../model/json.ts';
+import { asText, flatNames } from '../../model/json.ts';
 import { labelOf, leavesOf, withValues } from '../../model/request-tree.ts';
 import { Choice } from '../../network-sniffer/ranking/choice.ts';
 import type { Recipe } from '../../recipe/schema.ts';
@@ -60,7 +60,7 @@ function oldColumns(old: Recipe, { records, isVariant }: LastRun): Columns | und
     prints.map(([name, text]) => [name, text.split(' ').map((one) => (one === '.' ? undefined : one))]),
   );
   if (printed.size > 0 && (records.length === 0 || isVariant || old.each || old.area)) return printed;
-  const names = new Set(records.slice(0, 200).flatMap((record) => flatEntries(record).map(([name]) => name)));
+  const names = new Set(records.slice(0, 200).flatMap(flatNames));
   const isOwn = (name: string): boolean => !name.startsWith('_') && (!old.details || name in fields);
   const own = namedFieldsOf(old) ?? [...names].filter(isOwn);
   // A table holds a nested field as several columns, which no single value equals.

@@ -6,7 +6,7 @@ import { doubt, evidence, STOPPED } from '../../model/evidence.ts';
 import {
   asText,
   entriesOf,
-  flatEntries,
+  flatNames,
   isObject,
   isScalar,
   type Json,
@@ -149,7 +149,7 @@ export class DownloadsBranch implements OrderedBranch<LinkedFile> {
   }
 
   #checkPattern(shaped: Shaped[]): void {
-    this.#names = flatEntries(shaped[0]?.record ?? {}).map(([name]) => name);
+    this.#names = flatNames(shaped[0]?.record);
     const isUnknown = (name: string): boolean =>
       shaped.every(({ record, full }) => fieldAt(record, name) === undefined && fieldAt(full, name) === undefined);
     const unknown = fieldsInPattern(this.#pattern).find(isUnknown);

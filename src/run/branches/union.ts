@@ -4,7 +4,7 @@ import type { Point } from '../../model/geo.ts';
 import { distanceBetween, pointOf } from '../../model/geo.ts';
 import { identify, keyValues } from '../../model/identity.ts';
 import type { Json, JsonObject } from '../../model/json.ts';
-import { flatEntries, stringifyJson } from '../../model/json.ts';
+import { flatEntries, flatNames, stringifyJson } from '../../model/json.ts';
 import { wordsOf } from '../../model/names.ts';
 import { fieldAt } from '../../model/path.ts';
 import type { Row } from '../../model/row.ts';
@@ -86,7 +86,7 @@ export class Union {
 
   /** What a row says of its record, whichever query found it. Undefined for one that is no repeat whatever it holds. */
   #comparedPartOf({ record, whole }: Row): Json | undefined {
-    const names = flatEntries(whole).map(([name]) => name);
+    const names = flatNames(whole);
     const hasKey = this.#isArea || (this.#key.length > 0 && [record, whole].some((one) => keyValues(one, this.#key)));
     const isIdentified =
       hasKey || pointOf(whole) !== undefined || names.some((name) => isNamed(name, IDENTIFYING_NAME));

@@ -1,13 +1,11 @@
 import type { Shaped } from '../../extract/shape/shaper.ts';
 import { UsageError } from '../../model/errors.ts';
 import type { Recognition } from '../../model/identity.ts';
-import { asText, flatEntries, type JsonObject, stringifyJson } from '../../model/json.ts';
+import { asText, flatNames, type JsonObject, stringifyJson } from '../../model/json.ts';
 import { fieldAt } from '../../model/path.ts';
 import type { History } from '../../state/history.ts';
 import { RowMatcher } from '../../state/matching.ts';
 import type { Gaps } from './gaps.ts';
-
-const namesOf = (record: JsonObject | undefined): string[] => flatEntries(record ?? {}).map(([name]) => name);
 
 /** The last run's records, known by what a list's row says of them, before its own page has been read. */
 export class KnownRecords {
@@ -35,7 +33,7 @@ export class KnownRecords {
     onRecord: (record: JsonObject, key: string[] | undefined) => void,
   ): Promise<KnownRecords> {
     const [how, lacking] = [{ ...given, isArchive: true, isPartial: true }, new Map<number, number>()];
-    gaps.listed = [...new Set(first.flatMap(namesOf))];
+    gaps.listed = [...new Set(first.flatMap(flatNames))];
     let last: number | undefined;
     const note = (record: JsonObject, row: number, matcher: RowMatcher): void => {
       const missing = gaps.in(record);
@@ -46,7 +44,7 @@ export class KnownRecords {
     const matcher = await RowMatcher.of(() => history.earlier(), first, { ...how, isTable: history.isTable }, note);
     if (matcher.names.length > 0) return new KnownRecords(matcher, how, gaps, lacking);
     const [theirs, ours] = [(await history.earlier().next()).value, first[0]].map((one) =>
-      namesOf(one).slice(0, 3).join('", "'),
+      flatNames(one).slice(0, 3).join('", "'),
     );
     throw new UsageError(
       `The last run has the columns "${theirs}", and these records have "${ours}"; give the file its header back, or write to another.`,

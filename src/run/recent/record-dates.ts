@@ -2,7 +2,7 @@ import { dateReader, dateWithin } from '../../extract/shape/dates.ts';
 import { orderOf } from '../../extract/standard/readings.ts';
 import { UsageError } from '../../model/errors.ts';
 import { groupBy } from '../../model/groups.ts';
-import { asText, flatEntries, isScalar, type Json, type JsonObject } from '../../model/json.ts';
+import { asText, flatEntries, flatNames, isScalar, type Json, type JsonObject } from '../../model/json.ts';
 import { wordsOf } from '../../model/names.ts';
 import { fieldAt } from '../../model/path.ts';
 import { formatTime, isTimeZone, wallTime } from '../../model/time-format.ts';
@@ -112,7 +112,7 @@ export class RecordDates {
 
   /** The names of the fields that were looked at, for a message. */
   get names(): string[] {
-    return flatEntries(this.#sample[0] ?? {}).map(([name]) => name);
+    return flatNames(this.#sample[0]);
   }
 
   #choose(): string | undefined {
