@@ -1,9 +1,11 @@
 // A crawl and --details follow no link that may act. Every such link here has `harm` in it.
+import { writeFileSync } from 'node:fs';
 import { expect } from '@playwright/test';
-import { crawl, formatRecipe, scrape } from 'dowser';
+import { crawl, deliver, formatRecipe, scrape } from 'dowser';
 import type { Plant } from '../fixtures/plants.ts';
 import { html, type Site } from '../fixtures/server.ts';
 import { described, plantAt, sheet } from '../fixtures/sites/catalogue.ts';
+import { here } from './support/command.ts';
 import { drain, test } from './support/scraping.ts';
 
 const link = (href: string, label: string, more = '') => `<a href="${href}" ${more}>${label}</a> `;
@@ -266,4 +268,13 @@ test.describe('a crawl that is signed in', () => {
       ).toEqual([status, records, []]);
       if (!include) expect(report.reason).toContain("--include '/bed/*'");
     });
+
+  test('does not ask again for such a link where the last run has it as a record', async ({ start }) => {
+    const live = await start(site);
+    const page = `${live.origin}/plant/${live.data[0].id}`;
+    writeFileSync(here('p.jsonl'), [page, `${page}?harm=1`].map((_url) => `${JSON.stringify({ _url })}\n`).join(''));
+    const run = crawl(live.url, { match: '/plant/*', delay: 0, include: ['/bed/*'], ...SIGNED_IN });
+    const { report } = await deliver(run, { output: here('p.jsonl'), changes: here('c.jsonl') });
+    expect([report.records, live.log.filter(({ url }) => url.includes('harm'))], report.reason).toEqual([10, []]);
+  });
 });

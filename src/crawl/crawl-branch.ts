@@ -21,10 +21,11 @@ import type { TaskSource } from '../run/tasks.ts';
 import { CrawlPages } from '../state/crawl-pages.ts';
 import type { History } from '../state/history.ts';
 import type { Ledger, Task } from '../state/ledger.ts';
-import { CrawlSource } from './crawl-source.ts';
+import { CrawlSource, signInTest } from './crawl-source.ts';
 import { notePlainHubs, plainHubsIn } from './hubs.ts';
 import type { CrawlAssignment, Link } from './link.ts';
 import { linkTo } from './link.ts';
+import { LinkGuard } from './link-guard.ts';
 import { NeedlessSections } from './needless-sections.ts';
 import { CrawlOutcomes } from './outcomes.ts';
 import { RecentPages } from './recent-pages.ts';
@@ -179,13 +180,15 @@ class CrawlBranch implements SpreadingBranch {
     const scope = new Scope(crawl, starts);
     const isWanted = (url: string): boolean =>
       URL.canParse(url) && !isMasked(url) && scope.matches(url) && scope.follows(url) && !tokenIn(url);
-    const unmet: Link[] = [];
+    const unmet: string[] = [];
     for await (const urls of this.#history.earlierAddresses()) {
       const wanted = urls.filter(isWanted);
       for (const url of (await ledger.countNew(wanted)) > 0 ? wanted : [])
-        if ((await ledger.countNew([url])) > 0) unmet.push(linkTo(url, crawl.depth ?? 1));
+        if ((await ledger.countNew([url])) > 0) unmet.push(url);
     }
-    return unmet;
+    const { context, secrets } = this.#engine;
+    const safe = await new LinkGuard(scope, ledger, secrets, signInTest(context)).safeAgain(unmet);
+    return safe.map((url) => linkTo(url, crawl.depth ?? 1));
   }
 
   async #noteLearned(ledger: Ledger): Promise<void> {

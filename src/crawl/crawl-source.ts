@@ -46,7 +46,7 @@ interface Hooks extends Pick<ItemSite, 'earlier' | 'lastRun'> {
 }
 
 /** A sign-in may be a header, a cookie for a whole domain, or a token in the browser's storage. */
-function signInTest({ gate, hasStorageState, ownHeaders }: Context): (url: string) => boolean {
+export function signInTest({ gate, hasStorageState, ownHeaders }: Context): (url: string) => boolean {
   if (!hasStorageState && !ownHeaders.some(isCredentialHeader)) return () => false;
   const cookies = gate.newCookies();
   return (url) => url.startsWith(`${gate.start}/`) || cookies.headerFor(url) !== '';

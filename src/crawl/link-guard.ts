@@ -132,6 +132,17 @@ export class LinkGuard {
     return false;
   }
 
+  /** Those of an earlier run's pages that may be asked for again. It may have taken a link that acts for a record. */
+  async safeAgain(urls: string[]): Promise<string[]> {
+    const kept: string[] = [];
+    for (const url of urls) {
+      const unfollowed = await this.#ofVariant(url, urls);
+      if (unfollowed) await this.#note(unfollowed, 0);
+      else kept.push(url);
+    }
+    return kept;
+  }
+
   /** A glob that names no query covers a record's page, and not what a further parameter may do to that record. */
   async #ofVariant(url: string, beside: string[]): Promise<Unfollowed | undefined> {
     if (!url.includes('?') || !this.#isSignedIn(url)) return undefined;
