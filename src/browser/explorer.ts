@@ -4,10 +4,10 @@ import { findPagers, type Pager } from '../extract/controls/pager.ts';
 import { staysOnList } from '../extract/controls/pager-links.ts';
 import type { PartRow } from '../extract/controls/part-rows.ts';
 import { findPartRow, pagingPartsOf } from '../extract/controls/part-rows.ts';
+import { findLists } from '../extract/lists/find-lists.ts';
 import { looseXPath, shownItems, xpathOfList } from '../extract/lists/list-xpath.ts';
-import { shownRecords } from '../extract/lists/neighbours.ts';
+import { shownRecords, takesNeighbours } from '../extract/lists/neighbours.ts';
 import { hasOpenPanels } from '../extract/lists/panels.ts';
-import { findLists } from '../extract/lists/repeats.ts';
 import type { PageText } from '../extract/page-text.ts';
 import type { DowserError } from '../model/errors.ts';
 import type { JsonObject } from '../model/json.ts';
@@ -57,6 +57,7 @@ export class Explorer {
   readonly parts: PartRow | undefined;
   /** The page as it was last seen. */
   view: PageText;
+  readonly #neighbours: boolean;
   readonly #log: Log;
   readonly #mover: Mover;
   /** The first move that might have worked, had its request been let out. */
@@ -69,6 +70,7 @@ export class Explorer {
     this.openedAt = tab.exchanges.at(-1)?.action ?? 0;
     this.view = opening.text;
     this.xpath = choice.rowsIn ? '' : xpathOfList(opening.text.dom, opening.items);
+    this.#neighbours = !choice.rowsIn && takesNeighbours(this.xpath, opening);
     this.parts = pagingPartsOf(opening.text, opening.items);
     this.#log = log;
     this.#mover = new Mover(tab, opening);
@@ -89,10 +91,8 @@ export class Explorer {
   }
 
   get #current(): ListView {
-    return {
-      text: this.view,
-      items: this.choice.rowsIn?.(this.view.dom) ?? shownRecords(this.xpath, this.view.dom, this.opening.siblings),
-    };
+    const selector = { xpath: this.xpath, siblings: this.opening.siblings, neighbours: this.#neighbours };
+    return { text: this.view, items: this.choice.rowsIn?.(this.view.dom) ?? shownRecords(selector, this.view.dom) };
   }
 
   /** Tries the plain pagers, then scrolling, then the controls that only stand where a pager would. */

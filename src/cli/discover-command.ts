@@ -6,8 +6,9 @@ import { checkDistinct, type FileDestination, StreamDestination } from '../outpu
 import { printable, withoutCommands } from '../output/printable.ts';
 import { Transaction } from '../output/transaction.ts';
 import { saveRecipe } from '../run/save-recipe.ts';
-import { type Flags, optionsFrom } from './flags.ts';
+import { type Flags, optionsFrom, repeated } from './flags.ts';
 import { EXIT, guarded, untilEnter } from './job.ts';
+import { WANT } from './selection.ts';
 
 const EXPORTS = {
   html: (found: Discovery) => found.html(),
@@ -22,7 +23,7 @@ export type DiscoverFlags = Flags & Partial<Record<Export, string>> & { json?: b
 export function withDiscoverFlags(command: Command): Command {
   return command
     .option('--headed', 'show the browser, and record while you use the page')
-    .option('--want <text>', 'take the list that holds this text as the main one')
+    .option('--want <text>', WANT, repeated)
     .optionsGroup('Output:')
     .option('--json', 'print all of it, as JSON')
     .option('--html <file>', 'write a page to explore it in')

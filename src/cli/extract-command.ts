@@ -20,6 +20,10 @@ export function withSourceFlags(command: Command): Command {
     .option('--as <type>', `${DOCUMENT_TYPES.join(', ')} (default: by the content)`)
 
     .option('--base-url <url>', "what a file's links are relative to")
+    .option('--one', 'the page is about one thing: take that one record')
+    .option('--accept <kind>', 'choice: the rows that were taken are the ones meant', (text: string) => [
+      text.toLowerCase(),
+    ])
     .option('--accept-count', 'replace a file that has more than twice as many records')
     .option('--no-redirects', 'do not follow redirects')
     .option('--response', "write each URL's status, headers, redirects and final URL instead");

@@ -19,9 +19,11 @@ export interface SelectionFlags
   detailField?: string[];
 }
 
+export const WANT = 'take the list that holds this text, or has it as its heading; give it twice to name two rows';
+
 export function withSelectionFlags(command: Command, isForList = true): Command {
   command.optionsGroup('Choosing records and fields (see docs/selectors.md):');
-  if (isForList) command.option('--want <text>', 'choose the list that holds this text');
+  if (isForList) command.option('--want <text>', WANT, repeated);
   command
     .option('--kind <kind>', `write exactly the standard fields of a ${KINDS.join(', ').replace(/, (?=\w+$)/, ' or ')}`)
     .option('--xpath <expression>', 'each match is a record')

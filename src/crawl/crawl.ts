@@ -1,5 +1,6 @@
 // Crawls: finding a site's pages by their links and sitemaps, as a branch of the engine.
 
+import { refuseExamples } from '../extract/column-examples.ts';
 import { shapeOver } from '../extract/shape/shape-over.ts';
 import type { Selection } from '../extract/spec.ts';
 import { UsageError } from '../model/errors.ts';
@@ -67,12 +68,14 @@ function runFor(recipe: CrawlRecipe, options: RecipeOptions, isGiven = false): R
 
 export function runCrawl(recipe: CrawlRecipe, options: RecipeOptions): Run {
   checkNeeds(recipe, checkOptions(options));
+  refuseExamples(options);
   if (Object.keys({ ...options.inputs, ...options.each }).length > 0)
     throw new UsageError('A crawl has no inputs; leave out --input and --each.');
   return runFor(recipe, options, true);
 }
 
 export function crawl(urls: string | string[], options: CrawlOptions): Run {
+  refuseExamples(options);
   const [page, ...start] = [urls].flat().map(checkUrl);
   const { include, exclude, hosts, depth, maxPages, robotsSitemaps, key, ignore } = options;
   const match = [options.match ?? []].flat().filter(Boolean);

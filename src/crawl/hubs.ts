@@ -9,7 +9,7 @@ import { linkFor, linkPattern } from '../extract/controls/record-links.ts';
 import type { DomNode } from '../extract/formats/dom.ts';
 import { type Dom, ELEMENT } from '../extract/formats/dom.ts';
 import { Payload } from '../extract/formats/payload.ts';
-import { findLists } from '../extract/lists/repeats.ts';
+import { findLists } from '../extract/lists/find-lists.ts';
 import { PageText } from '../extract/page-text.ts';
 import type { Context } from '../harvest/context.ts';
 import type { Plan } from '../harvest/harvest.ts';
@@ -172,7 +172,7 @@ export class HubReader {
     const next = findPagers(text, list.items).find(({ sure, control }) => sure && !control.disabled)?.control.url;
     const onward = canonicalUrl(next ?? '');
     if (onward && onward !== url && links.includes(onward)) return { links, onward: [onward] };
-    const explorer = new Explorer(tab, { text, ...list }, context.gate.log);
+    const explorer = new Explorer(tab, list, context.gate.log);
     if (!(await explorer.findMove()) && !explorer.obstacle)
       return { links: [...links, ...linksIn(explorer.view.dom)], onward: [] };
     const paged = await this.#page(url, explorer, context);

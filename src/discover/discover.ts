@@ -81,7 +81,7 @@ async function conclude(observation: Observation, context: Context, options: Dis
     url,
     // As they were given, so that a variable of the user's stays one.
     ...flagsFor(options.steps ?? []),
-    ...(options.want ? ['--want', options.want] : []),
+    ...[options.want ?? []].flat().flatMap((text) => ['--want', text]),
     ...Object.entries(options.headers ?? {}).flatMap(([name, value]) => ['--header', `${name}: ${value}`]),
     ...(typeof options.storageState === 'string' ? ['--storage-state', options.storageState] : []),
     ...(options.ignoreRobots ?? []).flatMap((origin) => ['--ignore-robots', origin]),

@@ -4,7 +4,7 @@ import type { Picture } from '../browser/picture.ts';
 import type { Tab } from '../browser/tab.ts';
 import { parseHtml } from '../extract/formats/dom.ts';
 import { Payload } from '../extract/formats/payload.ts';
-import { findLists } from '../extract/lists/repeats.ts';
+import { findLists } from '../extract/lists/find-lists.ts';
 import { PageText } from '../extract/page-text.ts';
 import type { Context } from '../harvest/context.ts';
 import { mapPage, type PageMap } from '../learn/choose/page-map.ts';

@@ -24,7 +24,7 @@ function recordedList({ traffic, sets: [best], view, anchor }: Observation): Mai
   if (isLikely || (anchor && best?.pages.includes(anchor))) return { source: 'api', list: null };
   const page = traffic.filter(wasAnswered).find(({ kind }) => kind === 'document');
   try {
-    const { spec, rows, source } = findRecords(page ? [page] : [], {}, undefined);
+    const { spec, rows, source } = findRecords(page ? [page] : [], {});
     return { source, list: { ...summariseRecords(spec, recordsIn(rows), undefined), feeds: null, paging: null } };
   } catch (error) {
     if (!(error instanceof DowserError)) throw error;

@@ -7,6 +7,7 @@ import type { Selected } from './item-fields.ts';
 import { ItemFields } from './item-fields.ts';
 import { standInsAfter } from './items/notices.ts';
 import { labelsAbove } from './lists/headed-groups.ts';
+import { revealContent } from './lists/hidden-content.ts';
 import { shownItems } from './lists/list-xpath.ts';
 import { recordsAround } from './lists/neighbours.ts';
 import { openPanels, panelOf } from './lists/panels.ts';
@@ -64,7 +65,7 @@ export class MarkupReader {
   read(dom: Dom, only?: DomNode[]): { rows: Row[]; items: DomNode[] } {
     const wanted = only && new Set(only);
     const isFilled = ({ record }: Row): boolean =>
-      Object.values(record).some((value) => value !== null && value !== '');
+      Object.values(record).some((value) => [value ?? []].flat().some((one) => one !== ''));
     const read = this.#matchesIn(dom)
       .filter(({ row }) => wanted?.has(row) ?? true)
       .map((match) => ({ item: match.row, row: this.#fields.rowOf(match) }))
@@ -101,6 +102,7 @@ export class MarkupReader {
     visible,
     siblings,
     neighbours,
+    standIns,
   }: RecordsSpec): (dom: Dom) => Selected[] {
     if (table !== undefined) {
       const tablesIn = compileTableSelector(table);
@@ -113,7 +115,8 @@ export class MarkupReader {
     return ({ root }) => {
       const found = select(root);
       if (!Array.isArray(found)) return found === '' ? [] : [{ item: found, row: root }];
-      const shown = visible ? inMainPart(found.filter(({ hidden }) => !hidden)) : found;
+      const unhidden = visible ? found.filter(({ hidden }) => !hidden) : found;
+      const shown = visible && !standIns ? inMainPart(unhidden) : unhidden;
       const nodes = neighbours ? recordsAround(shown, siblings) : shown;
       const items = siblings ? asUnits(nodes) : neighbours ? ownParts(nodes) : nodes;
       const rows = visible ? nodes : rowsAround(nodes);
@@ -130,6 +133,7 @@ export class MarkupReader {
 
   #matchesIn(dom: Dom): Selected[] {
     if (this.#spec.panels) openPanels(dom);
+    if (this.#spec.revealed) revealContent(dom);
     if (this.#hasSeenAPage || !this.#spec.fallback) return this.#select(dom);
     const matches = this.#fallBack(dom, this.#select(dom));
     this.#hasSeenAPage = matches.length > 0;

@@ -52,6 +52,12 @@ export class PageText {
     return this.pieces.slice(...this.#range(node));
   }
 
+  /** At most so many of the pieces from one place in the document to another. */
+  piecesFrom(from: number, to: number, most = Infinity): Piece[] {
+    const first = this.#piecesBefore[from] as number;
+    return this.pieces.slice(first, Math.min(first + most, this.#piecesBefore[to + 1] as number));
+  }
+
   /** At most so many of the pieces before a node, and after it. */
   piecesBefore(node: DomNode, most: number): Piece[] {
     const [from] = this.#range(node);

@@ -61,6 +61,10 @@ export interface RecordsSpec extends Selection {
   neighbours?: boolean;
   /** The closed panels of tabs and accordions are read as if they were open. */
   panels?: boolean;
+  /** @internal For a saved page: what it hides until its scripts have run is read too. */
+  revealed?: boolean;
+  /** @internal For a saved page: the rows are read though a notice above them says that nothing was found. */
+  standIns?: boolean;
   /** What gives a record its `_part`: XPath to the headings of groups, or in data the field that names a group. */
   part?: string;
   /** A record is an element and its siblings up to the next such element. */

@@ -7,6 +7,7 @@ import type { Exchange, HttpResponse } from '../model/observation.ts';
 import type { Row } from '../model/row.ts';
 import type { Collection } from '../network-sniffer/ranking/collections.ts';
 import type { ListView } from '../network-sniffer/ranking/list-view.ts';
+import type { Unsure } from '../network-sniffer/ranking/unsure.ts';
 import type { Recipe } from '../recipe/schema.ts';
 import { Client } from './client.ts';
 import type { Context } from './context.ts';
@@ -29,6 +30,8 @@ export interface Plan {
   offersFilters?: boolean;
   /** The records by which the list was found, where they are data. */
   anchor?: Collection;
+  /** The rows that the page opened with, where they are not the anchor's or the markup of a list. */
+  shownRows?: Row[];
   /** A request that the browser never sent brought the following records. */
   isProved?: boolean;
   /** The list as the page itself pages it, before any larger size: its calls, and the answer for its first page. */
@@ -39,8 +42,8 @@ export interface Plan {
   part?: PartVisit;
   /** What else the page has, and how to get it. */
   advice?: string;
-  /** Text from another list that was about as likely. */
-  rival?: string;
+  /** Why these may not be the records that were meant. A recipe does not keep this. */
+  unsure?: Unsure;
   /** The list as the page opened with it, and what each turn added. */
   seen?: ListView[];
 }

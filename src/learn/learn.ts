@@ -19,8 +19,8 @@ import { dashboardIn } from '../network-sniffer/platforms/dashboards.ts';
 import type { Choice } from '../network-sniffer/ranking/choice.ts';
 import type { Collection } from '../network-sniffer/ranking/collections.ts';
 import { withColumnNames } from '../network-sniffer/ranking/columns.ts';
-import type { ListView } from '../network-sniffer/ranking/list-view.ts';
-import { rankData } from '../network-sniffer/ranking/ranking.ts';
+import { quotedAll, rankData } from '../network-sniffer/ranking/ranking.ts';
+import { unsureOf } from '../network-sniffer/ranking/unsure.ts';
 import { statusError } from '../politeness/status.ts';
 import { offersFilters } from './inputs/find-splits.ts';
 import { planOneThing } from './item/item-plan.ts';
@@ -67,7 +67,8 @@ async function learnCall(url: string, exchange: Answered, context: Context, choi
   const isList = anchor && !anchor.isSingle && anchor.records.length > 0;
   const complaint = isList ? undefined : complaintIn(Payload.of(exchange.response).data);
   if (complaint) throw new DowserError(`${name} reported an error (${complaint}); check the address.`);
-  if (!anchor) throw new DowserError(`${name} holds no records${want ? ` with "${want}"` : ''}; check the address.`);
+  if (!anchor)
+    throw new DowserError(`${name} holds no records${want ? ` with ${quotedAll(want)}` : ''}; check the address.`);
   const call: ObservedCall = {
     url,
     anchor: withColumnNames(anchor, []),
@@ -110,11 +111,6 @@ function checkUnhindered(found: Exploration, url: string, data: Collection | und
   if (!data?.isSingle || (isRefusal(fault) && found.text.showsGraphic)) throw fault;
 }
 
-function rivalText({ text, items: [item] }: ListView): string | undefined {
-  const [heaviest] = item ? text.piecesIn(item).toSorted((a, b) => b.weight - a.weight) : [];
-  return heaviest?.node.nodeValue?.trim().slice(0, 60);
-}
-
 /** One recipe with a query for each section, or else the markup of them all. */
 async function planOfSections(
   url: string,
@@ -144,25 +140,31 @@ async function planOfSections(
   );
 }
 
-async function planOfList(
-  url: string,
-  explorer: Explorer,
-  { rival, sections, index }: Exploration,
-  context: Context,
-): Promise<Plan> {
+async function planOfList(url: string, explorer: Explorer, found: Exploration, context: Context): Promise<Plan> {
+  const { sections, index } = found;
   const row = sections ? undefined : (partsToRead(explorer) ?? index);
   const ofParts = row && (await rungsForParts(url, explorer, row, context));
   const plan = await (sections
     ? planOfSections(url, explorer, sections, context)
     : climbDown(ofParts ?? ladderOf(url, explorer, context), context));
   const { text, items } = explorer.opening;
+  const total = statedTotal(text, items);
+  const isCounted = total === items.length;
+  const settled = {
+    which: isCounted || explorer.move !== undefined || plan.recipe.paging !== undefined,
+    rows: isCounted || plan.recipe.source !== 'dom',
+  };
   return {
     ...plan,
     recipe: withPinned(plan.recipe, explorer),
     offersFilters: offersFilters(text.dom),
     seen: explorer.seen,
-    statedTotal: statedTotal(text, items),
-    rival: rival && rivalText(rival),
+    shownRows:
+      plan.anchor && explorer.choice.constraints.examples?.length
+        ? explorer.feedersOf(explorer.opening)[0]?.rows
+        : undefined,
+    statedTotal: total,
+    unsure: explorer.choice.isOpen ? unsureOf(found.text, items, settled) : undefined,
   };
 }
 
@@ -179,7 +181,7 @@ async function planOfRecords(
     candidates: [best],
   } = found;
   const selector = selectorIn(choice);
-  const isUnasked = !choice.want && !selector;
+  const isUnasked = choice.isOpen;
   const data = best?.kind === 'data' ? best.collection : undefined;
   const mayBeMissing =
     !explorer || (!selector && looksUnfilled(found) && explorer.feedersOf(explorer.opening).length === 0);
@@ -202,7 +204,7 @@ function suitsBrowser({ status, redirects = [], headers, body }: HttpResponse): 
 async function learnPage(url: string, sent: HttpResponse, context: Context, choice: Choice): Promise<Plan | undefined> {
   context.renderer.warmUp();
   context.inHand = suitsBrowser(sent) ? sent : undefined;
-  const isUnasked = !choice.want && !selectorIn(choice);
+  const isUnasked = choice.isOpen;
   if (isUnasked) refuseDashboard(Payload.of(sent).dom);
   // Only the render shows what a page that declares no charset is in.
   const decoded = <T>(rendered: T): T => context.gate.encodings.stamp(sent, true) && rendered;
@@ -213,7 +215,14 @@ async function learnPage(url: string, sent: HttpResponse, context: Context, choi
   if (isUnasked) refuseDashboard(found.text.dom, found.tab.exchanges);
   const standIn = isUnasked && !hasSteps(context) ? whatStandsIn(found, url) : undefined;
   if (standIn) throw standIn;
-  if (found.candidates[0]?.kind === 'item') return planOneThing(url, sent, found.tab, context, choice);
+  if (found.candidates[0]?.kind === 'item') {
+    const plan = await planOneThing(url, sent, found.tab, context, choice);
+    return {
+      ...plan,
+      unsure:
+        choice.selection.kind || found.candidates[1]?.kind !== 'list' ? undefined : unsureOf(found.text, undefined),
+    };
+  }
   const layer = isUnasked ? mainLayerOf(found) : undefined;
   return layer ? planOfLayer(url, layer, context) : planOfRecords(url, found, context, choice);
 }

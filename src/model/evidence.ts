@@ -24,7 +24,7 @@ export type EvidenceKind =
   | 'cut';
 
 /** The doubts that a person can settle by looking at the site. */
-export const ACCEPTABLE = ['total', 'more', 'cap', 'pager', 'shifting', 'coverage', 'unfinished'] as const;
+export const ACCEPTABLE = ['total', 'more', 'cap', 'pager', 'shifting', 'coverage', 'unfinished', 'choice'] as const;
 export type AcceptableKind = (typeof ACCEPTABLE)[number];
 
 export type DoubtKind =
@@ -63,6 +63,13 @@ export function accepting(kinds: readonly string[] | undefined, ending: Ending):
   return isAcceptable(ending) && kinds?.includes(ending.kind)
     ? evidence('accepted', `a doubt of the kind "${ending.kind}" is accepted: ${ending.reason}`)
     : ending;
+}
+
+/** A doubt that the user could accept says so. */
+export function withHowToAccept(ending: Ending): Ending {
+  if (!isAcceptable(ending)) return ending;
+  const reason = `${ending.reason.replace(/\.$/, '')}. If you have looked and that is no fault, add --accept ${ending.kind}`;
+  return { ...ending, reason };
 }
 
 export const STOPPED = doubt('stopped', 'the reader stopped before the end of the list');

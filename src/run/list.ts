@@ -8,7 +8,7 @@ import type { Plan } from '../harvest/harvest.ts';
 import { Tally } from '../harvest/tally.ts';
 import type { Learner } from '../learn/learner.ts';
 import type { Doubt, Ending, Rows } from '../model/evidence.ts';
-import { accepting, collect, doubt, isAcceptable, mapRows } from '../model/evidence.ts';
+import { accepting, collect, doubt, mapRows, withHowToAccept } from '../model/evidence.ts';
 import type { Row } from '../model/row.ts';
 import { shellWord } from '../model/shell.ts';
 import type { ListView } from '../network-sniffer/ranking/list-view.ts';
@@ -123,11 +123,7 @@ async function* readOneList(plan: Plan, engine: Engine): Rows {
   const ending = accepting(recipe.accept, (isWhole && unreadRows(plan, tally)) || ofRows);
   if (opening && !recipe.one) noteFilter(opening, recipe, engine);
   if (plan.seen?.[0] && !recipe.paging && !recipe.parts) noteSignposts(plan.seen[0], engine);
-  if (!isAcceptable(ending)) return (ending.isEnd && refiner.doubt) || ending;
-  return {
-    ...ending,
-    reason: `${ending.reason.replace(/\.$/, '')}. If you have looked and that is no fault, add --accept ${ending.kind}`,
-  };
+  return (ending.isEnd && refiner.doubt) || withHowToAccept(ending);
 }
 
 /** The rows of a plan, with the user's fields. `learner` is for a sweep whose recipe is being learned. */
@@ -138,10 +134,13 @@ export async function* readPlan(plan: Plan, engine: Engine, learner?: Learner): 
   engine.log.info(`Reading ${report.endpoint}: ${pagingInWords(plan.recipe)}`);
   engine.log.debug(`Paging: ${report.paging}`);
   await engine.watcher?.onPlan(plan, engine.context);
-  if (area) return yield* engine.branch(new (await import('./branches/area.ts')).AreaBranch(plan, area, engine));
-  if (each)
-    return yield* engine.branch(new (await import('./branches/sweep.ts')).SweepBranch(plan, each, engine, learner));
-  return yield* readOneList(plan, engine);
+  const ending = yield* area
+    ? engine.branch(new (await import('./branches/area.ts')).AreaBranch(plan, area, engine))
+    : each
+      ? engine.branch(new (await import('./branches/sweep.ts')).SweepBranch(plan, each, engine, learner))
+      : readOneList(plan, engine);
+  const choice = ending.isEnd && plan.unsure?.doubt && accepting(plan.recipe.accept, plan.unsure.doubt);
+  return choice && !choice.isEnd ? withHowToAccept(choice) : ending;
 }
 
 /** Follows a saved recipe, with the inputs of this run. */

@@ -85,6 +85,8 @@ const NAMES = {
     ...PARSING,
     ...WRITING,
     'want',
+    'one',
+    'accept',
     'response',
     'followRedirects',
     'acceptCount',

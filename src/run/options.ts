@@ -67,7 +67,7 @@ export interface RunOptions extends PolitenessOptions, BrowserOptions, PlaceFiel
 
 export interface ScrapeOptions extends RunOptions, Selection, DetailOptions {
   /** Choose the list that holds this text. */
-  want?: string;
+  want?: string | string[];
   /** What the browser does first, for a list that appears only after a search form. */
   steps?: Step[];
   /** The page is about one thing. */

@@ -1,5 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { decodeBuffer } from 'encoding-sniffer';
+import { refuseExamples } from '../extract/column-examples.ts';
 import { RecordReader } from '../extract/records.ts';
 import { Refiner } from '../extract/shape/refine.ts';
 import { shapeOver } from '../extract/shape/shape-over.ts';
@@ -65,6 +66,7 @@ function rowsOfRecipe(given: Recipe, engine: Engine): Rows {
 
 export function runList(written: Recipe, options: RecipeOptions): Run {
   const [saved, checked, secrets] = [withEdits(written), checkOptions(options), new Secrets()];
+  refuseExamples(options);
   const added = checkShape(options);
   const shape = added ? shapeOver(saved.shape, added) : saved.shape;
   checkNeeds(saved, checked);

@@ -1,12 +1,14 @@
+import { examplesIn, withExamplesAsColumns } from '../extract/column-examples.ts';
 import { languageOf } from '../extract/formats/dom.ts';
 import type { Context } from '../harvest/context.ts';
 import { SAYS_EMPTY } from '../harvest/endings/common.ts';
 import type { Plan } from '../harvest/harvest.ts';
 import { withFieldsOfDetails } from '../learn/list/detail-fields.ts';
-import { withStandardFields } from '../learn/list/standard-fields.ts';
+import { findExamples, withStandardFields } from '../learn/list/standard-fields.ts';
 import { UsageError } from '../model/errors.ts';
 import type { Rows } from '../model/evidence.ts';
 import { Secrets } from '../model/secrets.ts';
+import { shellWord } from '../model/shell.ts';
 import type { Step } from '../model/step.ts';
 import { addressesIn } from '../model/step.ts';
 import { differingParts, partsOf } from '../model/urls.ts';
@@ -77,6 +79,7 @@ class Scrape {
         hasDetails: askedDetails(asked) !== undefined,
         parts: asked.allParts ? 'all' : 'paging',
         swept: this.#swept,
+        examples: examplesIn(engine.job.shape),
       }),
       asked.endpoint,
     );
@@ -100,7 +103,7 @@ class Scrape {
   }
 
   async #adopt(plan: Plan): Promise<Plan> {
-    const [{ recipe, anchor, rival, seen = [] }, { area, reuseDetails }, engine] = [plan, this.#asked, this.#engine];
+    const [{ recipe, anchor, unsure, seen = [] }, { area, reuseDetails }, engine] = [plan, this.#asked, this.#engine];
     const details = askedDetails(this.#asked);
     if (details) recipe.details = { ...details, reuse: reuseDetails || undefined };
     if (area)
@@ -112,17 +115,17 @@ class Scrape {
       );
     recipe.accept = this.#asked.accept;
     recipe.records = withStandardFields(plan);
-    Object.assign(recipe, details ? withFieldsOfDetails(plan, engine.job.shape) : { shape: engine.job.shape });
+    const shape = findExamples(plan, engine.job.shape);
+    Object.assign(recipe, details ? withFieldsOfDetails(plan, shape) : { shape });
     engine.shaping.shape = recipe.shape ?? {};
     if (recipe.source !== 'dom') recipe.language = seen[0] && languageOf(seen[0].text.dom);
     if (this.#asked.allParts && recipe.parts?.of !== 'filters')
       engine.log.warn('The page offers no years or categories beside its list, so --all-parts adds nothing');
     engine.recipe.adopt(savable(recipe, engine.context));
-    [this.seen, engine.report.alternative] = [seen, rival ?? null];
-
-    if (rival)
+    [this.seen, engine.report.alternative] = [seen, unsure?.alternative ?? null];
+    if (unsure?.alternative && !unsure.doubt)
       engine.log.warn(
-        `The page has another list that is about as likely; to take it, add --want ${JSON.stringify(rival)}`,
+        `The page has another list that is about as large; to take it, add --want ${shellWord(unsure.alternative)}`,
       );
     return plan;
   }
@@ -160,7 +163,8 @@ function checkPurpose(urls: string[], options: ScrapeOptions): void {
     );
 }
 
-export function scrape(url: string | string[], options: ScrapeOptions = {}): Run {
+export function scrape(url: string | string[], given: ScrapeOptions = {}): Run {
+  const options = withExamplesAsColumns(given);
   const [urls, checked, secrets] = [
     [...new Set([url].flat().map(checkUrl))] as [string],
     checkOptions(options),
@@ -184,7 +188,8 @@ export function scrape(url: string | string[], options: ScrapeOptions = {}): Run
     urls,
     checked.steps,
     { ...checkSelection(checked), ...shape },
-    want,
+    // State format 1 names a job with one text as such.
+    want?.length === 1 ? want[0] : want,
     details?.records ? details : checked.details,
     one,
     each,

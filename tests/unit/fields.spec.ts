@@ -6,8 +6,8 @@ import { layout } from '../../fixtures/pages.ts';
 import { plants } from '../../fixtures/plants.ts';
 import { parseHtml } from '../../src/extract/formats/dom.ts';
 import { withCellsAsText } from '../../src/extract/formats/html-cells.ts';
+import { findLists } from '../../src/extract/lists/find-lists.ts';
 import { specOfList } from '../../src/extract/lists/list-spec.ts';
-import { findLists } from '../../src/extract/lists/repeats.ts';
 import { PageText } from '../../src/extract/page-text.ts';
 import { RecordReader } from '../../src/extract/records.ts';
 

@@ -15,6 +15,10 @@ const rows = (list) => each(list, (plant) => `<tr>${cells(plant)}</tr>`);
 const remark = (plant, replies = '') =>
   `<li class="remark"><div><b>${plant.soil}</b> <time>${plant.added}</time><p>I grew ${plant.name}.</p></div>${replies && `<ol>${replies}</ol>`}</li>`;
 
+const card = (plant) => `<div class="card"><h3>${link(plant)}</h3><p>${plant.soil}</p><b>€${plant.cost}</b></div>`;
+const post = (plant) =>
+  `<div class="post"><div class="by"><a href="/grower/${plant.id}">Grower ${plant.id}</a> <time>${plant.added}</time></div><div class="body">${`<p>I grew ${plant.name} in ${plant.soil}, and it did well.</p>`.repeat(1 + (plant.id % 3))}</div></div>`;
+
 const recordsOf = (page: string) => extract(parse(page, { type: 'html', baseUrl: 'http://nursery.test/' })).toArray();
 
 /** Each page holds every plant once. The second member is what some record must match. */
@@ -91,6 +95,26 @@ const pages: Record<string, [main: string, sample?: object]> = {
   'cards with tags and features of their own': [
     `<ul>${each(all, (plant, n) => tile(plant).replace('</li>', `<ul>${each(['hardy', 'scented', 'evergreen', 'for bees'].slice(0, 1 + (n % 4)), (tag) => `<li><a href="/tag/${tag}">${tag}</a></li>`)}</ul></li>`))}</ul>`,
   ],
+  'a first result outside the wrapper of the others': [
+    `<div>${card(all[0])}<div class="more">${each(all.slice(1), card)}</div></div>`,
+  ],
+  'cards dealt over the columns of a wall': [
+    `<div class="wall">${each([all.slice(0, 8), all.slice(8, 16), all.slice(16)], (some) => `<div class="column">${each(some, card)}</div>`)}</div>`,
+  ],
+  'an opening post above its replies': [
+    `<section class="opening"><div>${post(all[0])}</div></section><ul>${each(all.slice(1), (plant) => `<li class="reply">${post(plant)}</li>`)}</ul>`,
+  ],
+  'rows among an empty advert slot and their own pager': [
+    `<div>${each(all.slice(0, 9), card)}<div class="card">Advertisement</div>${each(all.slice(9), card)}<div class="card">${each([1, 2, 3], (n) => `<a href="?page=${n}">${n}</a>`)}</div></div>`,
+  ],
+  'headings, each with its paragraphs, after an introduction': [
+    `<p>These came in this year, and more will follow in the spring.</p>${each(all, (plant) => `<h2>${link(plant)}</h2><p>Sown on ${plant.added}</p><ul><li>It wants ${plant.soil} and costs ${plant.cost}.</li></ul>`)}`,
+  ],
+  'lines between breaks': [`<p>${each(all, (plant) => `${plant.added}: ${link(plant)}<br>`)}</p>`],
+  'a list that stays hidden until a script has run': [
+    `<p>One moment, please.</p><div style="display:none"><table>${HEAD}${rows(all)}</table></div>`,
+  ],
+  'a list for browsers with no scripts': [`<div id="app"></div><noscript>${each(all, card)}</noscript>`],
   'a hidden copy for phones, and a closed panel of something else': [
     `<ul>${tiles(all)}</ul><ul style="display:none">${tiles(all)}</ul><button aria-controls="old">Sold last year</button><div id="old" hidden><table>${rows(otherPlants(4))}</table></div>`,
   ],
@@ -105,6 +129,20 @@ for (const [name, [main, sample]] of Object.entries(pages)) {
     else expect(records[0]).not.toHaveProperty('_part');
   });
 }
+
+test('a column keeps its links where a few of its cells have two', async () => {
+  const errata = (n) => (n % 10 === 3 ? `<br>Revised in May (<a href="/errata/${n}">errata</a>)` : '');
+  const table = `<table>${HEAD}${each(all, (plant, n) => `<tr><td>${link(plant)}${errata(n)}<td>${plant.cost}<td>${plant.soil}`)}</table>`;
+  const records = await recordsOf(layout(table));
+  expect(records.map((record) => [record['Plant url']].flat()[0])).toEqual(
+    all.map(({ id }) => `http://nursery.test/plant/${id}`),
+  );
+});
+
+test('data in sections under the names of days is one list', async () => {
+  const days = { 'mon 3': thirds[0], 'tue 4': thirds[1], 'wed 5': thirds[2] };
+  expect(await extract(parse(JSON.stringify({ days }))).toArray()).toEqual(all);
+});
 
 test('the lines of a form are no records', async () => {
   const lines = each(

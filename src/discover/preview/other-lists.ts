@@ -3,28 +3,30 @@
 import type { DomNode } from '../../extract/formats/dom.ts';
 import { isHeading } from '../../extract/formats/dom.ts';
 import { textOfItem } from '../../extract/lists/dom-list.ts';
+import { everyList, type RankedList } from '../../extract/lists/find-lists.ts';
 import { specOfList } from '../../extract/lists/list-spec.ts';
-import type { PageText } from '../../extract/page-text.ts';
+import { type PageText, SURROUNDINGS } from '../../extract/page-text.ts';
 import { RecordReader } from '../../extract/records.ts';
 import { Refiner } from '../../extract/shape/refine.ts';
 import type { JsonObject } from '../../model/json.ts';
 import type { Exchange } from '../../model/observation.ts';
 import { recordsIn } from '../../model/row.ts';
-import { listsAmong, rankCandidates, shownLists } from '../../network-sniffer/ranking/candidates.ts';
+import { median } from '../../model/statistics.ts';
 import { Choice } from '../../network-sniffer/ranking/choice.ts';
 import { isEmbedded } from '../../network-sniffer/ranking/collections.ts';
 import { withColumnNames } from '../../network-sniffer/ranking/columns.ts';
 import { columnLackedBy, feedersOf } from '../../network-sniffer/ranking/feeders.ts';
 import type { ListView } from '../../network-sniffer/ranking/list-view.ts';
+import { wantFor } from '../../network-sniffer/ranking/unsure.ts';
 
 export interface OtherList {
   view: ListView;
-  want: string;
+  want: string[];
   records: JsonObject[];
   isData: boolean;
 }
 
-const MOST_TRIES = 6;
+const [MOST_OFFERED, LEAST_OFFERED] = [12, -8];
 
 const overlaps = (items: DomNode[], others: DomNode[]): boolean =>
   items.slice(0, 50).some((item) => others.slice(0, 50).some((other) => item.contains(other) || other.contains(item)));
@@ -49,22 +51,6 @@ export function itemsShowing(text: PageText, list: ListView): DomNode[] {
   );
 }
 
-/** A text that is proved to pick this list. */
-function wantFor({ text, items }: ListView, traffic: Exchange[]): string | undefined {
-  const pieces = items.slice(0, 3).flatMap((item) =>
-    text
-      .piecesIn(item)
-      .toSorted((a, b) => b.weight - a.weight)
-      .slice(0, 2),
-  );
-  const picks = (want: string): boolean => {
-    const [best] = listsAmong(rankCandidates(text, traffic, text.dom.url, new Choice(want)));
-    return best !== undefined && overlaps(best.list.items, items);
-  };
-  const texts = pieces.map(({ node }) => (node.nodeValue ?? '').trim().split(/\s+/).slice(0, 6).join(' '));
-  return texts.slice(0, MOST_TRIES).find(picks);
-}
-
 function recordsOf(view: ListView, traffic: Exchange[]): Pick<OtherList, 'records' | 'isData'> {
   const feeder = feedersOf(view, traffic, new Choice()).find((one) => !isEmbedded(one) || !columnLackedBy(one, view));
   if (!feeder) return { records: new RecordReader(specOfList(view)).readDom(view.text.dom).records, isData: false };
@@ -72,9 +58,20 @@ function recordsOf(view: ListView, traffic: Exchange[]): Pick<OtherList, 'record
   return { records: recordsIn(new Refiner(spec).refine(rows, view.text.dom.url)), isData: true };
 }
 
+/** Rows of several parts in the body of the page. Ranking has learned that they are seldom its main list, and no more. */
+function looksLikeList({ rows, score, text, items }: RankedList): boolean {
+  const isRich = median(rows.each('atoms')) > 1 || rows.shareWith('numbers') > 0.5 || score > 0;
+  return (
+    score > LEAST_OFFERED &&
+    isRich &&
+    text.prominenceOf(items[0] as DomNode) > SURROUNDINGS / 2 &&
+    !text.isMenu(rows.box)
+  );
+}
+
 export function otherLists(text: PageText, traffic: Exchange[], taken: DomNode[]): OtherList[] {
-  return shownLists(text, traffic).flatMap((view) => {
-    const want = overlaps(view.items, taken) ? undefined : wantFor(view, traffic);
+  return everyList(text, MOST_OFFERED, looksLikeList).flatMap((view) => {
+    const want = overlaps(view.items, taken) ? undefined : wantFor(text, view, headingAbove(view));
     return want === undefined ? [] : { view, want, ...recordsOf(view, traffic) };
   });
 }

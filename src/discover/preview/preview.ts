@@ -11,9 +11,9 @@ import type { Plan } from '../../harvest/harvest.ts';
 import { orNothing } from '../../model/errors.ts';
 import type { Box } from '../../model/observation.ts';
 import type { Row } from '../../model/row.ts';
-import { shellWord } from '../../model/shell.ts';
 import { shownLists } from '../../network-sniffer/ranking/candidates.ts';
 import { regionOf } from '../../network-sniffer/ranking/list-view.ts';
+import { wantFlags } from '../../network-sniffer/ranking/unsure.ts';
 import type { AnyRecipe } from '../../recipe/schema.ts';
 import { requestOf } from '../../recipe/values.ts';
 import { askedDetails } from '../../run/branches/detail-choice.ts';
@@ -158,7 +158,7 @@ function listsOf(seen: FirstPages, { engine, recipe }: Run, options: PreviewOpti
     own,
     ...others.map(({ view, want, records, isData }) => ({
       name: headingAbove(view) ?? null,
-      options: `--want ${shellWord(want)}`,
+      options: wantFlags(want),
       records: records.length,
       columns: columnsOf(records, records, {}, { language, isData }),
       box: boxAround(view.items, opened?.view),

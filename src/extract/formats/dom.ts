@@ -144,6 +144,9 @@ type Kind = 'page' | 'fragment' | 'xml';
 export const isHiddenByMarkup = ({ attribs }: DomNode): boolean =>
   'hidden' in attribs || /display\s*:\s*none/.test(attribs.style ?? '');
 
+/** Whether a browser has drawn the page, and noted what it saw. */
+export const isSnapshot = ({ root }: Dom): boolean => root.children[0]?.handle !== undefined;
+
 export const mayBeShown = ({ nodeName }: DomNode): boolean => !NEVER_SHOWN.has(nodeName);
 
 /** Takes a hidden element as shown, with all in it that its markup does not hide. */

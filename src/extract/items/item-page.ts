@@ -6,10 +6,9 @@ import { comparable, unusedName, wordsOf } from '../../model/names.ts';
 import { FORMER_PRICE_MARK, LAYOUT_CLASS } from '../../model/words/markup-names.ts';
 import { RANGE_WORD, TO_CART } from '../../model/words/vocabulary.ts';
 import { absolute, type DomNode, ELEMENT, fold, isHeading, readText, within } from '../formats/dom.ts';
-import type { DomList } from '../lists/dom-list.ts';
 import { PRICE } from '../lists/fields/looks.ts';
+import { findLists } from '../lists/find-lists.ts';
 import { isMeaningful } from '../lists/list-xpath.ts';
-import { findLists } from '../lists/repeats.ts';
 import { type PageText, type Piece, SURROUNDINGS } from '../page-text.ts';
 import { noticeIn } from './notices.ts';
 
@@ -17,7 +16,6 @@ const LONGEST_LABEL = 40;
 export const LEAST_TEXT = 200;
 const MOST_CARD_TEXTS = 6;
 const MOST_SUGGESTIONS = 8;
-const found = new WeakMap<PageText, DomList[]>();
 const owned = new WeakMap<PageText, Piece[]>();
 
 export function titleOf(text: PageText): DomNode | undefined {
@@ -56,12 +54,6 @@ function loneCardsIn(text: PageText, title: DomNode | undefined): DomNode[] {
     .filter((card) => text.countIn(card) <= MOST_CARD_TEXTS && !(title && card.contains(title)));
 }
 
-export function listsOn(text: PageText): DomList[] {
-  const lists = found.get(text) ?? findLists(text);
-  found.set(text, lists);
-  return lists;
-}
-
 /** The cards that lead to other things, whatever heading they stand under. */
 function teasersIn(text: PageText, title: DomNode | undefined): DomNode[] {
   const leadsAway = (item: DomNode): boolean =>
@@ -72,7 +64,7 @@ function teasersIn(text: PageText, title: DomNode | undefined): DomNode[] {
     !item.children.some(({ nodeName }) => nodeName === 'th');
   const headingBefore = (node: DomNode | null | undefined): DomNode | undefined =>
     [node?.parentNode?.children[node.place - 1]].find((other) => other && other !== title && isHeading(other));
-  const lists = listsOn(text)
+  const lists = findLists(text)
     .map(({ items }) => items)
     .filter((items) => items.every(leadsAway) && !items.some((item) => title && item.contains(title)));
   return [...lists, ...loneCardsIn(text, title).map((card) => [card])].flatMap((items) => [

@@ -3,11 +3,10 @@
 import { shellWord } from '../../model/shell.ts';
 import { fold } from '../formats/dom.ts';
 import { type DomList, nodesOf } from '../lists/dom-list.ts';
+import { findLists } from '../lists/find-lists.ts';
 import { linkIn } from '../lists/likeness.ts';
-import { findLists } from '../lists/repeats.ts';
 import { type PageText, SURROUNDINGS } from '../page-text.ts';
-import { listsOn } from './item-page.ts';
-import { isAboutOneThing } from './one-thing.ts';
+import { oneThingOn } from './one-thing.ts';
 import { isInComments } from './own-prose.ts';
 import { isDatedEntry } from './page-kind.ts';
 import { subjectOf } from './subject.ts';
@@ -32,7 +31,7 @@ export function adviceOnComments(text: PageText): string | undefined {
         .slice(0, 40)
         .replace(/(?<=.{20})\s\S*$/, ''),
     );
-  const want = lines.find((line) => findLists(text, 1, line)[0]?.items.every((item) => isInComments(item, subject)));
+  const want = lines.find((line) => findLists(text, 1, [line])[0]?.items.every((item) => isInComments(item, subject)));
   return want && `The page also has comments or reviews; to get those instead, add --want ${shellWord(want)}.`;
 }
 
@@ -40,7 +39,7 @@ export function adviceOnComments(text: PageText): string | undefined {
 export function listingOn(text: PageText): DomList | undefined {
   // The comments below a short post may outweigh it.
   if (isDatedEntry(subjectOf(text))) return undefined;
-  const [list] = listsOn(text);
+  const [list] = findLists(text, 1);
   if (!list?.items.every((item) => linkIn(item) && text.countIn(item) > 1)) return undefined;
   const listed = new Set(nodesOf(list).flatMap((item) => text.piecesIn(item)));
   const heading = subjectOf(text).heading;
@@ -52,5 +51,7 @@ export function listingOn(text: PageText): DomList | undefined {
         !piece.node.closest(({ nodeName }) => nodeName === 'a')),
   );
   const lengthOf = (all: typeof main): number => all.reduce((sum, piece) => sum + piece.text.length, 0);
-  return lengthOf([...listed]) >= lengthOf(main) * LEAST_SHARE && !isAboutOneThing(text, list.items) ? list : undefined;
+  return lengthOf([...listed]) >= lengthOf(main) * LEAST_SHARE && oneThingOn(text, list).chance < 0.5
+    ? list
+    : undefined;
 }

@@ -72,3 +72,8 @@ export function kindOf(text: PageText): Kind | undefined {
     ? 'article'
     : undefined;
 }
+
+export function isPost(text: PageText): boolean {
+  const subject = subjectOf(text);
+  return subject.entitiesOf('article').length > 0 || isDated(subject);
+}

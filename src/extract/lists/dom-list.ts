@@ -8,11 +8,10 @@ export interface DomList {
   items: DomNode[];
   /** Each item only begins a record, which goes on in its siblings. */
   siblings?: boolean;
-  score: number;
 }
 
 /** All the nodes of a list's records. */
-export function nodesOf({ items, siblings }: Pick<DomList, 'items' | 'siblings'>): DomNode[] {
+export function nodesOf({ items, siblings }: DomList): DomNode[] {
   return siblings ? runsFrom(items).flat() : outermost(items);
 }
 

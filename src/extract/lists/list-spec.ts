@@ -7,8 +7,10 @@ import type { RecordsSpec } from '../spec.ts';
 import type { DomList } from './dom-list.ts';
 import { fieldsOf } from './fields/learn-fields.ts';
 import { headingsOver } from './headed-groups.ts';
+import { isRevealed } from './hidden-content.ts';
 import { inDocumentOrder, isInterloper, outermost } from './likeness.ts';
 import { lastingXPath, sharedMark, xpathOfList } from './list-xpath.ts';
+import { takesNeighbours } from './neighbours.ts';
 import { hasOpenPanels } from './panels.ts';
 import { asUnits } from './siblings.ts';
 import { ownParts } from './threads.ts';
@@ -44,15 +46,16 @@ function textAfter(items: DomNode[]): string | undefined {
   return items.filter(goesOn).length > items.length / 2 ? 'following-sibling::node()[1][self::text()]' : undefined;
 }
 
-function groupingOf({ text, items, siblings }: ShownList): Pick<RecordsSpec, 'part' | 'panels'> {
+function groupingOf({ text, items, siblings }: ShownList): Pick<RecordsSpec, 'part' | 'panels' | 'revealed'> {
   const headings = siblings ? [] : headingsOver(text, items);
   return {
     ...(headings.length > 0 && { part: xpathOfList(text.dom, headings) }),
     ...(hasOpenPanels(text.dom) && { panels: true }),
+    ...(isRevealed(text.dom) && { revealed: true }),
   };
 }
 
-type ShownList = Pick<DomList, 'items' | 'siblings'> & { text: PageText };
+type ShownList = DomList & { text: PageText };
 
 /** Writes down a list that was found: its XPath and its fields. `later` are its items on further pages. */
 export function specOfList(list: ShownList, later: DomNode[][] = [], xpath?: string): RecordsSpec {
@@ -75,7 +78,7 @@ export function specOfList(list: ShownList, later: DomNode[][] = [], xpath?: str
   return {
     xpath: own,
     visible: true,
-    neighbours: true,
+    neighbours: own === '' || takesNeighbours(own, list) || undefined,
     siblings,
     ...grouping,
     fields,

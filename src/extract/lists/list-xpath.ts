@@ -1,7 +1,23 @@
+import { groupBy } from '../../model/groups.ts';
+import { most } from '../../model/statistics.ts';
 import { STATE_CLASS } from '../../model/words/markup-names.ts';
-import { type Dom, type DomNode, ELEMENT, isHeading, within } from '../formats/dom.ts';
-import { quoted, selectNodes } from '../selectors/xpath.ts';
+import { type Dom, type DomNode, ELEMENT, isHeading, isShownText, within } from '../formats/dom.ts';
+import { rawText } from '../selectors/node-values.ts';
+import { compileXPath, quoted, selectNodes } from '../selectors/xpath.ts';
 import { outermost } from './likeness.ts';
+
+/** So many elements that are no records may be left out one by one. */
+const MOST_NAMED = 6;
+const MOST_FAMILIES = 8;
+/** Among lines of text, only a number or a date may tell a record from a heading. */
+const DATED = ['\\d', '\\d\\D+\\d', '\\p{L}\\.? \\d'];
+
+const isTable = ({ nodeName }: DomNode): boolean => nodeName === 'table';
+const hasHeadings = ({ children }: DomNode): boolean =>
+  children.some((row) => row.children.some(({ nodeName }) => nodeName === 'th'));
+
+const holdsAnything = (node: DomNode): boolean =>
+  [node, ...within(node.dom, node)].some((one) => isShownText(one) || /^(?:a|img)$/.test(one.nodeName));
 
 /** Whether a name was given by a person. One that a bundler made changes with each deploy. */
 export function isMeaningful(name: string): boolean {
@@ -33,6 +49,34 @@ export function sharedMark(nodes: DomNode[]): string {
   return name ? classTest(name) : '';
 }
 
+/** The kinds of element that every item has somewhere within it. */
+function marksWithin(items: DomNode[]): string[] {
+  const marksIn = (item: DomNode): string[] =>
+    within(item.dom, item)
+      .filter(({ nodeType }) => nodeType === ELEMENT)
+      .flatMap((node) => [tagOf(node), ...node.classes.slice(0, 1).map((name) => tagOf(node) + classTest(name))]);
+  const each = items.slice(0, 60).map((item) => new Set(marksIn(item)));
+  return [...(each[0] ?? [])].filter((mark) => each.every((marks) => marks.has(mark))).slice(0, 30);
+}
+
+/** Predicates that leave out a few others by the words that they begin with. Unlike a position, that can cost no record. */
+function withoutTexts(others: DomNode[], items: DomNode[]): string | undefined {
+  const textOf = (node: DomNode): string =>
+    rawText(node)
+      .replace(/[ \t\r\n]+/g, ' ')
+      .replace(/^ | $/g, '');
+  const texts = items.map(textOf);
+  const starts = others.map((other) => {
+    const text = textOf(other);
+    const choices = [/^\D{6,30}/.exec(text)?.[0].trimEnd(), text.slice(0, 30).trimEnd(), text.slice(0, 80).trimEnd()];
+    return choices.find((start) => start && !texts.some((own) => own.startsWith(start)));
+  });
+  const distinct = [...new Set(starts)];
+  return distinct.length > MOST_NAMED || distinct.includes(undefined)
+    ? undefined
+    : distinct.map((start) => `[not(starts-with(normalize-space(), ${quoted(start as string)}))]`).join('');
+}
+
 /** Predicates that could tell the items from their neighbours, those that assume least first. */
 function refinements(items: DomNode[]): string[] {
   const [first] = items as [DomNode];
@@ -58,7 +102,15 @@ function refinements(items: DomNode[]): string[] {
     ...parts.map((tag) => `[${tag}]`),
     ...inner.slice(0, 4).map((name) => `[not(.//*${classTest(name)})]`),
     `[count(*) > ${Math.floor(fewest / 2)}]`,
+    ...(items.every((item) => item.closest(isTable)?.children.some(hasHeadings))
+      ? ['[ancestor::table[1]/*/tr/th]']
+      : []),
+    `[count(*) <= ${most(items.map(({ children }) => children.length))}]`,
     '[position() mod 2 = 1]',
+    ...marksWithin(items).map((mark) => `[.//${mark}]`),
+    '[position() mod 2 = 0]',
+    ...[1, 2, 0].map((rest) => `[position() mod 3 = ${rest}]`),
+    ...(isLine(items) || first.nodeName === 'p' ? DATED : []).map((pattern) => `[matches(., '${pattern}')]`),
   ];
   const own = first.nodeName === 'tr' ? '[td]' : '';
   return [own, ...tests.map((test) => own + test)];
@@ -89,13 +141,16 @@ export function shownItems(xpath: Parameters<typeof selectNodes>[0], dom: Dom): 
 /** A short XPath that selects these items and as little else as can be, but would also take their kin on a later page. */
 export function xpathOfList(dom: Dom, all: DomNode[]): string {
   const [items, wanted] = [outermost(all), new Set(all)];
-  const narrow = narrowXPath(dom, items);
+  const { xpath: narrow, faults } = narrowXPath(dom, items);
+  const families = faults >= 1 ? familiesOf(items) : [];
+  if (families.length > 1)
+    return [...new Set(families.map((family) => narrowXPath(dom, family, wanted).xpath))].join(' | ');
   const [first] = items as [DomNode];
   const mark = sharedMark(items);
   const isExact = (xpath: string): boolean =>
     shownItems(xpath, dom).every((node) => wanted.has(node) || !node.firstChild);
   const at = narrow.lastIndexOf(`/${tagOf(first)}${mark}`);
-  if (!mark || at <= 0 || first.nodeName === 'tr') return narrow;
+  if (!mark || at <= 0 || isLine(items) || first.nodeName === 'tr') return narrow;
   // A later page may put some records in a box of their own, or give the sold-out ones another class.
   const refinement = narrow.slice(at + 1 + tagOf(first).length + mark.length);
   const anywhere = `${first.closest(({ nodeName }) => nodeName === 'main') ? '//main' : ''}/${narrow.slice(at)}`;
@@ -117,45 +172,81 @@ export function looseXPath(items: DomNode[]): string {
   return `//${tagOf(items[0] as DomNode)}${sharedMark(items)}`;
 }
 
-function narrowXPath(dom: Dom, items: DomNode[]): string {
-  const own = tagOf(items[0] as DomNode) + sharedMark(items);
+/** Records that begin with bare text, or with elements of any kind, are the lines between breaks. */
+const isLine = (items: DomNode[]): boolean => items.some(({ nodeType }) => nodeType !== ELEMENT);
+
+function stepToLines(starts: DomNode[]): string {
+  const tag = starts.at(-1)?.previousSibling?.nodeName === 'hr' ? 'hr' : 'br';
+  return `node()[not(self::${tag})][not(preceding-sibling::node()[1][not(self::${tag})])]`;
+}
+
+/** Items that no one path leads to, by their tags and marks up to the root; and if those are all alike, by their parents. */
+function familiesOf(items: DomNode[]): DomNode[][] {
+  const pathOf = ({ nodeName, parentNode }: DomNode): string => (parentNode ? `${pathOf(parentNode)}/${nodeName}` : '');
+  const keys = [
+    (item: DomNode): string => (isLine(items) ? '' : item.nodeName),
+    (item: DomNode): string => pathOf(isLine(items) ? (item.parentNode as DomNode) : item),
+    ({ parentNode }: DomNode): string => `${parentNode?.order}`,
+  ];
+  const ways = keys.map((keyOf) => [...groupBy(items, keyOf).values()]);
+  return ways.find(({ length }) => length > 1 && length <= MOST_FAMILIES) ?? [];
+}
+
+function pathsTo(items: DomNode[], own: string): string[] {
   const steps = stepsUp(items);
   // A path begins at an element that has a name, so that look-alikes elsewhere on a later page stay out.
   const anchor = Math.max(
     0,
     steps.findIndex(({ marked }) => /\[|^(?:main|table|body)$/.test(marked)),
   );
-  const wanted = new Set(items);
   const lengths = steps.length ? [anchor + 1, anchor + 2, anchor + 4, steps.length] : [0];
   const paths = (['marked', 'placed'] as const).flatMap((way) =>
     lengths.map((length) =>
-      steps
-        .slice(0, length)
-        .map((step) => step[way])
-        .reverse(),
+      [
+        ...steps
+          .slice(0, length)
+          .map((step) => step[way])
+          .reverse(),
+        own,
+      ].join('/'),
     ),
   );
+  return [...new Set(paths)].map((path) => (steps.length ? `//${path}` : `/${path}`));
+}
+
+/** `allowed` may be selected along with the items. */
+function narrowXPath(dom: Dom, items: DomNode[], allowed = new Set(items)): { xpath: string; faults: number } {
+  const own = isLine(items) ? stepToLines(items) : tagOf(items[0] as DomNode) + sharedMark(items);
   const homes = new Set(items.map(({ parentNode }) => parentNode));
-  const isHiddenElsewhere = ({ parentNode }: DomNode): boolean => !homes.has(parentNode);
   const needed = items.filter(
-    (item) => item.firstChild && (item.nodeName !== 'tr' || item.children.some(({ nodeName }) => nodeName === 'td')),
-  ).length;
-  let best = { xpath: `//${own}`, faults: Infinity };
+    (item) => item.nodeName !== 'tr' || item.children.some(({ nodeName }) => nodeName === 'td'),
+  );
+  // Spacers and placeholders hold nothing, and give no record.
+  const isExtra = (node: DomNode): boolean => !allowed.has(node) && (node.firstChild !== null || isShownText(node));
+  // What only a style sheet hides is there to be taken when the page is read with no browser.
+  const costOf = (node: DomNode): number =>
+    node.hidden ? Number(!homes.has(node.parentNode)) / 100 : holdsAnything(node) ? 1 : 0.001;
+  const parents = new Map<string, DomNode[]>();
+  let best = { xpath: `//${own}`, faults: Infinity, extras: [] as DomNode[], missed: 0 };
+  const paths = pathsTo(items, own);
   for (const refinement of refinements(items)) {
-    for (const path of new Set(paths.map((path) => [...path, own].join('/')))) {
-      const xpath = `${steps.length ? '//' : '/'}${path}${refinement}`;
-      // Spacers and placeholders hold nothing, and give no record.
-      const found = selectNodes(xpath, dom.root).filter(({ firstChild }) => firstChild);
-      const extras = found.filter((node) => !wanted.has(node));
-      const missed = needed - (found.length - extras.length);
-      // What only a style sheet hides is there to be taken when the page is read with no browser.
-      const faults =
-        missed + extras.reduce((sum, node) => sum + (node.hidden ? Number(isHiddenElsewhere(node)) / 100 : 1), 0);
-      if (faults <= 0) return xpath;
-      if (faults < best.faults) best = { xpath, faults };
+    const step = compileXPath(own + refinement);
+    for (const path of paths) {
+      const boxes = parents.get(path) ?? [
+        ...new Set(selectNodes(path, dom.root).map((node) => node.parentNode as DomNode)),
+      ];
+      parents.set(path, boxes);
+      const found = new Set(boxes.flatMap((box) => selectNodes(step, box)));
+      const [extras, missed] = [[...found].filter(isExtra), needed.filter((item) => !found.has(item)).length];
+      const faults = missed * 2 + extras.reduce((sum, node) => sum + costOf(node), 0);
+      if (faults <= 0) return { xpath: path + refinement, faults };
+      if (faults < best.faults) best = { xpath: path + refinement, faults, extras, missed };
     }
   }
-  return best.xpath;
+  const shown = best.extras.filter((node) => costOf(node) === 1);
+  const named =
+    best.missed === 0 && shown.every(({ parentNode }) => homes.has(parentNode)) && withoutTexts(shown, items);
+  return named ? { xpath: best.xpath + named, faults: 0 } : best;
 }
 
 /** An XPath for the same items that needs no class of a bundler's, and minds no added wrapper; undefined if none is exact. */

@@ -6,8 +6,9 @@ import { isPressable } from '../controls/controls.ts';
 import type { Dom } from '../formats/dom.ts';
 import { type DomNode, ELEMENT, isHeading, readText, within } from '../formats/dom.ts';
 import { headerOf, isHeaderRow } from '../selectors/html-table.ts';
+import type { DomList } from './dom-list.ts';
 import { inDocumentOrder, isBuiltLike, isInterloper, linkIn, outermost, shapeOf, textsIn } from './likeness.ts';
-import { shownItems } from './list-xpath.ts';
+import { shownItems, xpathOfList } from './list-xpath.ts';
 import { runsFrom } from './siblings.ts';
 import { repliesIn } from './threads.ts';
 
@@ -121,6 +122,26 @@ export function recordsAround(matches: DomNode[], siblings?: boolean): DomNode[]
   return isFurniture(all, siblings) ? all.slice(1) : all;
 }
 
-/** The records that an XPath of Dowser's own leads to. */
-export const shownRecords = (xpath: string, dom: Dom, siblings?: boolean): DomNode[] =>
-  recordsAround(shownItems(xpath, dom), siblings);
+/** How an XPath of Dowser's own is read. */
+export interface ListSelector {
+  xpath: string;
+  siblings?: boolean;
+  neighbours?: boolean;
+}
+
+export function shownRecords({ xpath, siblings, neighbours }: ListSelector, dom: Dom): DomNode[] {
+  return neighbours ? recordsAround(shownItems(xpath, dom), siblings) : shownItems(xpath, dom);
+}
+
+/** Looking among the neighbours finds the odd records of later pages. It is left out where it would misread this one. */
+export function takesNeighbours(xpath: string, { items, siblings }: DomList): boolean {
+  const [own, matches] = [new Set(items), shownItems(xpath, (items[0] as DomNode).dom)];
+  const faultsOf = (found: DomNode[]): number =>
+    own.size + found.reduce((faults, node) => faults + (own.has(node) ? -1 : Number(textsIn(node).length > 0)), 0);
+  return items[0]?.nodeType === ELEMENT && faultsOf(recordsAround(matches, siblings)) <= faultsOf(matches);
+}
+
+export function selectorOfList(list: DomList): ListSelector {
+  const xpath = xpathOfList((list.items[0] as DomNode).dom, list.items);
+  return { xpath, siblings: list.siblings, neighbours: takesNeighbours(xpath, list) };
+}

@@ -5,7 +5,7 @@ import type { Dom } from '../../extract/formats/dom.ts';
 import { Payload } from '../../extract/formats/payload.ts';
 import { noticeOf } from '../../extract/items/item-page.ts';
 import { isSignInAddress, wallError, wallIn } from '../../extract/items/walls.ts';
-import { findLists } from '../../extract/lists/repeats.ts';
+import { findLists } from '../../extract/lists/find-lists.ts';
 import { PageText } from '../../extract/page-text.ts';
 import { DowserError } from '../../model/errors.ts';
 import type { HttpResponse } from '../../model/observation.ts';

@@ -1,24 +1,29 @@
 // Takes the records of a saved document or of recorded traffic, by the same ranking as a live page's.
 
+import { examplesIn, withExamplesFound } from '../../extract/column-examples.ts';
 import { Payload } from '../../extract/formats/payload.ts';
 import { adviceOnComments } from '../../extract/items/lists-beside.ts';
+import { standInsAfter } from '../../extract/items/notices.ts';
 import { specOfList } from '../../extract/lists/list-spec.ts';
-import { textOfPage } from '../../extract/page-text.ts';
+import { statedTotal } from '../../extract/lists/stated-total.ts';
+import { type PageText, textOfPage } from '../../extract/page-text.ts';
 import type { Reading } from '../../extract/records.ts';
 import { RecordReader } from '../../extract/records.ts';
-import type { RecordsSpec, Selection } from '../../extract/spec.ts';
+import { Refiner } from '../../extract/shape/refine.ts';
+import type { RecordsSpec, Selection, Shape } from '../../extract/spec.ts';
 import { selectorOf } from '../../extract/spec.ts';
 import type { Shown } from '../../extract/standard/with-kind.ts';
 import { withKind } from '../../extract/standard/with-kind.ts';
 import { itemDataOf, markupSpecOf } from '../../harvest/items/page-sample.ts';
 import { Tally } from '../../harvest/tally.ts';
 import { DowserError } from '../../model/errors.ts';
+import { doubt } from '../../model/evidence.ts';
 import { inferKey } from '../../model/identity.ts';
 import type { JsonObject } from '../../model/json.ts';
 import { counted } from '../../model/log.ts';
 import type { Answered, Exchange, HttpRequest } from '../../model/observation.ts';
 import { callOf, wasAnswered } from '../../model/observation.ts';
-import type { Row } from '../../model/row.ts';
+import { type Row, recordsIn } from '../../model/row.ts';
 import { rankCandidates } from '../../network-sniffer/ranking/candidates.ts';
 import { Choice } from '../../network-sniffer/ranking/choice.ts';
 import type { Collection } from '../../network-sniffer/ranking/collections.ts';
@@ -26,7 +31,9 @@ import { collectionsOf, readLike } from '../../network-sniffer/ranking/collectio
 import { withColumnNames } from '../../network-sniffer/ranking/columns.ts';
 import { dataSetsOf } from '../../network-sniffer/ranking/data-sets.ts';
 import { columnLackedBy, feedersOf, lacksRows } from '../../network-sniffer/ranking/feeders.ts';
-import { rankData } from '../../network-sniffer/ranking/ranking.ts';
+import type { ListView } from '../../network-sniffer/ranking/list-view.ts';
+import { holdingText, quotedAll, rankData } from '../../network-sniffer/ranking/ranking.ts';
+import { type Unsure, unsureOf } from '../../network-sniffer/ranking/unsure.ts';
 import { distance, isPageOf } from '../../network-sniffer/traffic/kinship.ts';
 import { isTransientStatus } from '../../politeness/status.ts';
 import type { Recipe } from '../../recipe/schema.ts';
@@ -38,15 +45,25 @@ export interface Finding {
   advice?: string;
   rows: Row[];
   spec: RecordsSpec;
+  /** As it was asked for, with what its examples stand for. */
+  shape?: Shape;
   source: Recipe['source'];
   /** The first page's, with its document if it has one. */
   reading?: Reading;
   /** Why some records may be missing. */
   flaw?: string;
+  /** Why these may not be the records that were meant. */
+  unsure?: Unsure;
+}
+
+interface Asked {
+  want?: string | string[];
+  one?: boolean;
+  shape?: Shape;
 }
 
 /** Where the records are, and the answers that have them. */
-type Chosen = Pick<Finding, 'spec' | 'source' | 'advice'> & { pages: Answered[]; shown?: Shown };
+type Chosen = Pick<Finding, 'spec' | 'source' | 'advice' | 'unsure'> & { pages: Answered[]; shown?: Shown };
 
 const isPage = ({ response }: Answered): boolean => Payload.of(response).isHtml;
 
@@ -55,32 +72,64 @@ const areRuns = (records: JsonObject[]): boolean =>
   records.every((record) => Object.values(record).every((value) => typeof value === 'number')) &&
   new Set(records.map((record) => Object.keys(record).length)).size > 1;
 
-function fromPage(page: Answered, choice: Choice): Omit<Chosen, 'pages'> | undefined {
+type OfPage = Omit<Chosen, 'pages'>;
+
+/** A saved page with more than this weight of text is no empty shell for its scripts to fill. */
+const MOST_IN_SHELL = 1000;
+
+function embedded(state: Collection | undefined, choice: Choice): OfPage | undefined {
+  return state && choice.allowsData(state) ? { spec: withColumnNames(state, []).spec, source: 'embedded' } : undefined;
+}
+
+/** A saved page may show little, as its scripts have not run, and hold the state that they would draw. */
+function undrawnIn(traffic: Exchange[], { want }: Choice): Collection | undefined {
+  const lists = traffic.flatMap(collectionsOf).filter(({ records }) => records.length > 1 && !areRuns(records));
+  return rankData(lists, [], want)[0];
+}
+
+/** A list's records, from the page's state if that holds them all. */
+function fromList(list: ListView, page: PageText, traffic: Exchange[], choice: Choice): OfPage {
+  const [{ want }, feeders] = [choice, feedersOf(list, traffic, choice)];
+  // One text names any list that holds it. Two have named the very rows.
+  const wanted = want?.length === 1 ? undrawnIn(traffic, choice) : undefined;
+  const state = want && want.length > 1 ? holdingText(feeders, want) : [...feeders, wanted ?? []].flat();
+  const hasAll = (one: Collection): boolean => choice.isSelective || one === wanted || !columnLackedBy(one, list);
+  const data = state
+    .filter((one) => !lacksRows(one.records, list) && hasAll(one) && !choice.lacksExample([one], list))
+    .map((one) => embedded(one, choice))
+    .find(Boolean);
+  const standIns = (standInsAfter(list.text.dom)?.order ?? Infinity) < (list.items[0]?.order ?? 0);
+  const isCounted = statedTotal(list.text, list.items) === list.items.length;
+  const settled = { which: isCounted, rows: isCounted || data !== undefined };
+  return {
+    ...(data ?? { spec: { ...specOfList(list), ...(standIns && { standIns }) }, source: 'dom' }),
+    shown: list,
+    unsure: choice.isOpen ? unsureOf(page, list.items, settled) : undefined,
+  };
+}
+
+function fromPage(page: Answered, choice: Choice): OfPage | undefined {
   const text = textOfPage(Payload.of(page.response).dom);
   const traffic = [{ ...page, kind: 'document' as const }];
-  const embedded = (state: Collection | undefined): Omit<Chosen, 'pages'> | undefined =>
-    state && choice.allowsData(state) ? { spec: withColumnNames(state, []).spec, source: 'embedded' } : undefined;
-  const [best] = rankCandidates(text, traffic, page.request.url, choice);
-  // A saved page may show little, as its scripts have not run, and hold the state that they would draw.
-  const undrawn = (): Collection[] => {
-    const lists = traffic.flatMap(collectionsOf).filter(({ records }) => records.length > 1 && !areRuns(records));
-    return rankData(lists, [], choice.want).slice(0, 1);
-  };
-  const wanted = choice.want ? undrawn() : [];
-  if (best?.kind === 'item' && wanted.length === 0) {
-    const data = embedded(itemDataOf(text, text.dom, traffic, page.request.url, choice)?.main);
+  const { one } = choice.constraints;
+  const [best, second] = one ? [] : rankCandidates(text, traffic, page.request.url, choice);
+  if (best?.kind === 'list') return fromList(best.list, text, traffic, choice);
+  const wanted = choice.want && undrawnIn(traffic, choice);
+  if (one || (best?.kind === 'item' && !wanted)) {
+    const data = embedded(itemDataOf(text, text.dom, traffic, page.request.url, choice)?.main, choice);
     return {
       ...(data ?? { spec: markupSpecOf(choice, text), source: 'dom' }),
       shown: { text },
       advice: adviceOnComments(text),
+      unsure: second?.kind === 'list' && !choice.selection.kind ? unsureOf(text, undefined) : undefined,
     };
   }
-  if (best?.kind !== 'list') return embedded(wanted[0] ?? (best?.kind === 'data' ? best.collection : undrawn()[0]));
-  const state = [...feedersOf(best.list, traffic, choice), ...wanted];
-  const hasAll = (one: Collection): boolean =>
-    choice.isSelective || wanted.includes(one) || !columnLackedBy(one, best.list);
-  const whole = state.filter((one) => !lacksRows(one.records, best.list) && hasAll(one));
-  return { ...(whole.map(embedded).find(Boolean) ?? { spec: specOfList(best.list), source: 'dom' }), shown: best.list };
+  if (wanted || best?.kind === 'data')
+    return embedded(wanted ?? (best?.kind === 'data' ? best.collection : undefined), choice);
+  const undrawn = embedded(undrawnIn(traffic, choice), choice);
+  const reason =
+    'they are from state that the page embeds and does not show: for rows that it shows, name two with --want';
+  return undrawn && text.weight > MOST_IN_SHELL ? { ...undrawn, unsure: { doubt: doubt('choice', reason) } } : undrawn;
 }
 
 function isSameCall(one: HttpRequest, other: HttpRequest): boolean {
@@ -115,7 +164,7 @@ function choose(exchanges: Answered[], choice: Choice): Chosen {
   if (loss) throw new DowserError(loss);
   throw new DowserError(
     want
-      ? `No list holds "${want}"; give --want a text from one of its records.`
+      ? `No list holds ${quotedAll(want)}; give --want a text from one of its records.`
       : 'No list of records was found; name one with --css, --xpath, --table, --jsonpath or --regex.',
   );
 }
@@ -170,19 +219,31 @@ function lossIn(exchanges: Exchange[], read: Answered[], isChosen: boolean): str
     : undefined;
 }
 
+function withExamplesOn(page: Answered | undefined, spec: RecordsSpec, shape?: Shape): Pick<Finding, 'spec' | 'shape'> {
+  if (!page || examplesIn(shape).length === 0) return { spec, shape };
+  const { rows = [], items = [] } = new RecordReader(spec).read(Payload.of(page.response)) ?? {};
+  const records = recordsIn(new Refiner(spec).refine(rows, page.response.url));
+  return withExamplesFound(spec, shape, {
+    records,
+    list: items.length > 0 ? { items, siblings: spec.siblings } : undefined,
+  });
+}
+
 /** Takes the records of one document, or of all the pages in recorded traffic. Nothing is fetched. */
-export function findRecords(recorded: Exchange[], selection: Selection, want: string | undefined): Finding {
+export function findRecords(recorded: Exchange[], selection: Selection, { want, one, shape }: Asked = {}): Finding {
   const exchanges = recorded.filter(wasAnswered);
   const selector = selectorOf(selection);
-  const choice = new Choice(want, selector === undefined ? selection : {});
+  const choice = new Choice(want, selector === undefined ? selection : {}, { one, examples: examplesIn(shape) });
   const chosen = selector === undefined ? choose(exchanges, choice) : undefined;
-  const spec = chosen
+  const found = chosen
     ? chosen.spec.xpath === '/*'
       ? chosen.spec
       : choice.over(chosen.spec)
     : specOfGiven(selection, exchanges);
+  const pages = chosen?.pages ?? exchanges;
+  const { spec, shape: resolved } = withExamplesOn(pages[0], found, shape);
   const reader = new RecordReader(spec);
-  const readings = (chosen?.pages ?? exchanges).flatMap((page) => {
+  const readings = pages.flatMap((page) => {
     const reading = reader.read(Payload.of(page.response));
     return reading ? [{ ...reading, page }] : [];
   });
@@ -200,7 +261,9 @@ export function findRecords(recorded: Exchange[], selection: Selection, want: st
   return {
     rows,
     spec: withKind(spec, rows, first?.page.response.url ?? '', chosen?.shown && [chosen.shown]),
+    shape: resolved,
     advice: chosen?.advice,
+    unsure: chosen?.unsure,
     source: chosen?.source ?? (selection.path === undefined ? 'dom' : ofData),
     reading: first,
     flaw,

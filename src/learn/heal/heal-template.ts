@@ -3,8 +3,8 @@
 import type { Dom } from '../../extract/formats/dom.ts';
 import { ELEMENT } from '../../extract/formats/dom.ts';
 import { fieldsOf } from '../../extract/lists/fields/learn-fields.ts';
+import { findLists } from '../../extract/lists/find-lists.ts';
 import { looseXPath, xpathOfList } from '../../extract/lists/list-xpath.ts';
-import { findLists } from '../../extract/lists/repeats.ts';
 import { RecordReader } from '../../extract/records.ts';
 import type { FieldScope, FieldSpec } from '../../extract/selectors/fields.ts';
 import { compileField } from '../../extract/selectors/fields.ts';

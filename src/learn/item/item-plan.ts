@@ -79,10 +79,13 @@ export async function planOneThing(
     records: sample.thing ? markupSpecOf(choice, sample.text) : sample.spec,
   };
   const reader = new RecordReader(recipe.records);
-  const [shown, asSent] = [reader.readDom(sample.text.dom).records, reader.readDom(Payload.of(sent).dom)];
+  const [{ records: shown, rows: shownRows }, asSent] = [
+    reader.readDom(sample.text.dom),
+    reader.readDom(Payload.of(sent).dom),
+  ];
   if (hasSteps(context) || !shown.every((record, index) => isSameMarkupRecord(record, asSent.records[index] ?? {})))
-    return { recipe: { ...recipe, browser: true }, advice };
+    return { recipe: { ...recipe, browser: true }, advice, shownRows };
   const fetcher = new PageFetcher(new Client(context));
   keepInHand(fetcher, [{ position: numberedPosition(recipe, 0), page: { payload: Payload.of(sent), ...asSent } }]);
-  return { recipe, fetcher, advice };
+  return { recipe, fetcher, advice, shownRows };
 }

@@ -8,10 +8,9 @@ import { consentOverlays } from '../../extract/controls/consent.ts';
 import type { PartRow } from '../../extract/controls/part-rows.ts';
 import { unopenedParts } from '../../extract/controls/part-rows.ts';
 import type { DomNode } from '../../extract/formats/dom.ts';
-import { xpathOfList } from '../../extract/lists/list-xpath.ts';
-import { shownRecords } from '../../extract/lists/neighbours.ts';
+import { listWithin } from '../../extract/lists/find-lists.ts';
+import { selectorOfList, shownRecords } from '../../extract/lists/neighbours.ts';
 import { hasOpenPanels } from '../../extract/lists/panels.ts';
-import { listWithin } from '../../extract/lists/repeats.ts';
 import type { PageText } from '../../extract/page-text.ts';
 import type { Context } from '../../harvest/context.ts';
 import type { Candidate, ListCandidate } from '../../network-sniffer/ranking/candidates.ts';
@@ -35,14 +34,10 @@ export interface Exploration {
   sections?: FedSection[];
   /** The letters or groups that the page showed in place of a list, of which the first was then chosen. */
   index?: PartRow;
-  /** Another list that was about as likely. */
-  rival?: ListView;
 }
 
 // A list that the pager changes is the main one unless another is this many times its size.
 const PAGED_BONUS = 4;
-/** A list with this share of the best one's score is worth telling the user of. */
-const RIVALRY = 0.7;
 /** A list that came late must beat the first by this much to take its place. */
 const OVERTAKING = 1.2;
 const MOST_REVISITS = 2;
@@ -117,7 +112,7 @@ class PageExplorer {
     if (!inner && mover.doubt) throw mover.doubt;
     const reason = 'it came when a group was opened';
     if (!inner) return row.of === 'letters' ? { ...now, index: row } : now;
-    return { ...now, candidates: [{ kind: 'list', list: { text: now.text, ...inner }, score: inner.score, reason }] };
+    return { ...now, candidates: [{ kind: 'list', list: inner, weight: inner.rows.total('weight'), reason }] };
   }
 
   /** Makes a list show more. Where a press only leads away, the page is opened again for the other moves. */
@@ -147,7 +142,7 @@ class PageExplorer {
     const isNarrowed = sections && !this.#keepsSections && shareOneCall(sections);
     const [explorer, hasMoved] = await this.#explorerFor(found, isNarrowed ? fullest(sections).list : top.list);
     if (hasMoved || sections) return { ...found, explorer, sections };
-    const rivals = this.#choice.want ? [] : others.filter(({ score }) => score * PAGED_BONUS >= top.score);
+    const rivals = this.#choice.want ? [] : others.filter(({ weight }) => weight * PAGED_BONUS >= top.weight);
     for (const { list } of rivals) {
       const other = await this.#explorerOf(list, explorer);
       if (other && (await turnsOrFails(other))) return { ...found, explorer: other };
@@ -157,16 +152,15 @@ class PageExplorer {
     if (later.candidates[0]?.kind === 'item') return later;
     const lists = listsAmong(later.candidates);
     const isOvertaken =
-      lists[0] && lists[0].score > top.score * OVERTAKING && freshItems(top.list, lists[0].list).length > 0;
+      lists[0] && lists[0].weight > top.weight * OVERTAKING && freshItems(top.list, lists[0].list).length > 0;
     if (isOvertaken && mayLookAgain) return this.#exploreLists({ ...found, ...later, candidates: lists }, false);
-    return { ...found, explorer, rival: rivals.find(({ score }) => score >= top.score * RIVALRY)?.list };
+    return { ...found, explorer };
   }
 
   /** What was tried on the first list may have moved another, whose first page is then to be had only afresh. */
   async #explorerOf(list: ListView, { tab, view }: Explorer): Promise<Explorer | undefined> {
-    const xpath = this.#choice.rowsIn ? '' : xpathOfList(list.text.dom, list.items);
-    const itemsIn = ({ dom }: PageText): DomNode[] =>
-      this.#choice.rowsIn?.(dom) ?? shownRecords(xpath, dom, list.siblings);
+    const selector = this.#choice.rowsIn ? { xpath: '' } : selectorOfList(list);
+    const itemsIn = ({ dom }: PageText): DomNode[] => this.#choice.rowsIn?.(dom) ?? shownRecords(selector, dom);
     const now = { text: view, items: itemsIn(view) };
     const wasMoved = now.items.length === 0 || freshItems(list, now).length > 0;
     if (wasMoved) await (await openPage(this.#url, this.#context)).waitLonger();

@@ -81,7 +81,9 @@ export function ladderOf(url: string, explorer: Explorer, context: Context): Run
   if (!call && !choice.rowsIn) log.info(`Not using an API: ${withoutAdvice(refusal ?? NO_CALL)}`);
   const lacksPinned = call !== undefined && hasPinnedCall(call, explorer);
   if (lacksPinned) log.info('Not using an API: the list begins with pinned rows from another call');
-  const fromData = (lacksPinned ? [] : [call, state]).flatMap((anchor) =>
+  const lacksExample = !choice.namesData && choice.lacksExample(feeders, explorer.opening);
+  if (lacksExample && feeders[0]) log.info('Not using the data behind the list: it lacks a value that like: names');
+  const fromData = (lacksPinned || lacksExample ? [] : [call, state]).flatMap((anchor) =>
     anchor ? rungsFor(anchor, url, tab.exchanges, context, explorer) : [],
   );
   if (choice.namesData) return fromData;

@@ -15,6 +15,7 @@ import { CONSENT, TROUBLE } from '../../model/words/vocabulary.ts';
 import { factsOfSample } from '../../network-sniffer/paging/guess.ts';
 import { type Collection, collectionsOf, isEmbedded } from '../../network-sniffer/ranking/collections.ts';
 import { standsAside } from '../../network-sniffer/ranking/list-view.ts';
+import { quotedAll } from '../../network-sniffer/ranking/ranking.ts';
 import { couldCarryData } from '../../network-sniffer/traffic/kinship.ts';
 import { obstacleIn } from '../../network-sniffer/traffic/obstacles.ts';
 import type { Exploration } from './explore.ts';
@@ -77,13 +78,13 @@ export function whatHindered(exploration: Exploration, url: string): DowserError
   return obstacle?.status === 404 ? undefined : obstacle;
 }
 
-export function nothingFound({ tab, text }: Exploration, want: string | undefined): DowserError {
+export function nothingFound({ tab, text }: Exploration, want: string[] | undefined): DowserError {
   const calls = tab.exchanges.filter(({ kind }) => kind === 'data');
   const lists = calls.flatMap(collectionsOf).filter(({ isSingle, records }) => !isSingle && records.length > 1);
   const seen = `it made ${counted(calls.length, 'data call')}, holding ${counted(lists.length, 'list')}`;
   if (want)
     return new DowserError(
-      `No list on the page holds "${want}" (${seen}); give --want a text from one of the first records.`,
+      `No list on the page holds ${quotedAll(want)} (${seen}); give --want a text from one of the first records.`,
     );
   if (offersCategories(text))
     return new DowserError(

@@ -58,9 +58,32 @@ export const NO_ROW_CLASS =
 export const SURROUNDING_ROLE =
   /^(?:navigation|complementary|banner|contentinfo|dialog|alertdialog|menu|menubar|tablist)$/;
 export const SURROUNDING_NAME =
-  /\b(?:sidebar|footer|navbar|nav|navigation|menu|breadcrumbs?|related|recommend\w*|suggest\w*|upsell|cookies?|consent|facets?|filters)\b/;
+  /(?<!\b(?:no|with|has) )\b(?:sidebar|footer|navbar|nav|navigation|menu|breadcrumbs?|related|recommend\w*|suggest\w*|upsell|cookies?|consent|facets?|filters)\b/;
 export const PAGE_HEADER =
   /^(?:(?:site|top|main|global)[-_]?header|header[-_](?:container|wrapper|top)|masthead|top-?bar)(?:[-_]\w+)?$/i;
+
+// What an element's tag, role, id and classes say of the region that it is. Ranking has a fitted weight for each.
+export const REGION_MARKS = {
+  main: /\b(?:main|content|primary)\b/,
+  results: /\b(?:results?|search|listings?|hits?|products?|catalog\w*|collection|archive|feed)\b/,
+  record: /\b(?:article|item|card|tile|teaser|post|entry|story|event|row|result|product|message|listitem)\b/,
+  comments: /\b(?:comments?|repl(?:y|ies)|reviews?)\b/,
+  prose: /\b(?:article|prose|markdown|rich ?text|wysiwyg|(?:entry|post) (?:content|body)|docs?)\b/,
+  menu: /\b(?:nav\w*|menu\w*|breadcrumbs?|dropdown|tabs|tablist|toc|toolbar)\b/,
+  edge: /(?<!\b(?:no|with|has) )\b(?:header|footer|banner|contentinfo|masthead)\b/,
+  side: /(?<!\b(?:no|with|has) )\b(?:aside|side\w*|complementary|widget|rail)\b/,
+  extra:
+    /\b(?:related|recommend\w*|suggest\w*|popular|trending|featured|promo\w*|ads?|advert\w*|sponsor\w*|faqs?|social|share)\b/,
+  slider: /carousel|slider|swiper|slick/,
+  overlay: /\b(?:dialog|modal|popup|overlay|drawer|cookies?|consent)\b/,
+  pager: PAGER_MARK,
+};
+
+// What a page's address, or the classes of its body, say that it is.
+export const ONE_THING_MARK =
+  /\b(?:single|products?|pdp|dp|p|itm|details?|articles?|posts?|story|news|blog|docs?|wiki|guides?)\b/;
+export const LISTING_MARK =
+  /\b(?:archives?|categor\w+|collections?|search|results|list\w*|plp|catalog\w*|browse|tags?|topics?|forums?|threads?|c|q|page|paged)\b/;
 
 export const ELEMENT_NAME =
   /^(?:a|abbr|article|aside|b|big|button|caption|cite|code|d[dlt]|del|div|em|fig\w+|font|footer|form|h[1-6]|header|i|img|input|ins|li|main|meta|[ou]l|p|pre|s|script|section|select|small|span|strong|su[bp]|t[dhr]|table|tbody|time|u)(?:$|[ .,+~])/;

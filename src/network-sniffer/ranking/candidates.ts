@@ -4,20 +4,22 @@
 import { emptyNoticeIn } from '../../extract/audit/empty-list.ts';
 import { linksIn } from '../../extract/controls/links.ts';
 import type { DomNode } from '../../extract/formats/dom.ts';
-import { copyOf, within } from '../../extract/formats/dom.ts';
-import { isAboutOneThing } from '../../extract/items/one-thing.ts';
+import { within } from '../../extract/formats/dom.ts';
+import { oneThingOn } from '../../extract/items/one-thing.ts';
+import { isPost, kindOf } from '../../extract/items/page-kind.ts';
 import type { DomList } from '../../extract/lists/dom-list.ts';
-import { nodesOf, textOfItem } from '../../extract/lists/dom-list.ts';
+import { nodesOf } from '../../extract/lists/dom-list.ts';
+import { findLists, isList, type RankedList, readingsOf, reasonsFor } from '../../extract/lists/find-lists.ts';
 import { linkIn } from '../../extract/lists/likeness.ts';
 import { shownItems, xpathOfList } from '../../extract/lists/list-xpath.ts';
-import { foldedRows, openPanels, panelOf, panelsOf } from '../../extract/lists/panels.ts';
-import { findLists } from '../../extract/lists/repeats.ts';
 import { rowsAround } from '../../extract/lists/siblings.ts';
-import { PageText, type Piece, SURROUNDINGS } from '../../extract/page-text.ts';
+import { type PageText, type Piece, SURROUNDINGS } from '../../extract/page-text.ts';
 import { selectorOf } from '../../extract/spec.ts';
 import { groupBy } from '../../model/groups.ts';
 import { asText } from '../../model/json.ts';
 import type { Exchange } from '../../model/observation.ts';
+import { most } from '../../model/statistics.ts';
+import { strongest } from '../../model/trees.ts';
 import { obstacleIn } from '../traffic/obstacles.ts';
 import { Choice } from './choice.ts';
 import type { Collection } from './collections.ts';
@@ -27,11 +29,11 @@ import type { ListView } from './list-view.ts';
 import { regionOf } from './list-view.ts';
 import { Region } from './match.ts';
 import type { Ranked } from './ranking.ts';
-import { holdingText, isChart, rank, rankBySize, rankData } from './ranking.ts';
+import { holdingText, isChart, quotedAll, rank, rankBySize, rankData } from './ranking.ts';
 
 /** `reason` says why it stands where it does. */
 export type Candidate = { reason: string } & (
-  | { kind: 'list'; list: ListView; score: number }
+  | { kind: 'list'; list: ListView; weight: number }
   /** Records that the page does not show as a list: the points of a chart or a map, or one object. */
   | { kind: 'data'; collection: Collection }
   | { kind: 'item' }
@@ -43,31 +45,27 @@ const LEAST_SHARE = 0.15;
 const LEAST_WEIGHT = 10;
 /** A list no longer than this is a teaser in a side column, and a legend or a row of figures beside a chart. */
 const MOST_TEASERS = 6;
+const MOST_LISTS = 4;
 
 const isWithin = (node: DomNode | undefined, tag: string): boolean =>
   node?.closest(({ nodeName }) => nodeName === tag) !== undefined;
 
-const listCandidate = (
-  text: PageText,
-  { items, siblings, score }: DomList,
-  reason = 'its markup repeats',
-): Candidate => ({
-  kind: 'list',
-  list: { text, items, siblings },
-  score,
-  reason,
-});
+function listCandidate(text: PageText, list: DomList | RankedList, why = 'its markup repeats'): Candidate {
+  const { items, siblings } = list;
+  const reason = 'score' in list ? `${why} (score ${list.score.toFixed(1)}: ${strongest(reasonsFor(list))})` : why;
+  return { kind: 'list', list: { text, items, siblings }, weight: weightOfList(text, list), reason };
+}
 
 const dataCandidate = (collection: Collection | undefined, reason: string): Candidate[] =>
   collection ? [{ kind: 'data', collection, reason }] : [];
 
 /** The elements that show a collection's records, where their markup repeats too little to be found alone. */
-function listShowing(text: PageText, { anchors, weight }: Ranked): DomList | undefined {
+function listShowing(text: PageText, { anchors }: Ranked): DomList | undefined {
   if (anchors.length < 2) return undefined;
   const all = rowsAround(anchors.toSorted((a, b) => a.order - b.order));
   const items = all.filter((item) => item.nodeName === all[0]?.nodeName && item.nodeName !== '#text');
   const isSelectable = items.length >= 2 && shownItems(xpathOfList(text.dom, items), text.dom).length >= items.length;
-  return isSelectable ? { items, score: weight } : undefined;
+  return isSelectable ? { items } : undefined;
 }
 
 /** Where the user has named the data, the list that matters is the one that shows it, if any does. */
@@ -90,6 +88,13 @@ function isLegend(text: PageText, items: DomNode[], { records }: Collection): bo
   return items.length <= series.length + 1 && anchors.length >= items.length * 0.8 && items.every(isPlain);
 }
 
+/** `hasRival`: it may also be about data that it shows in no list, or about a list that has not come. */
+function presentsOneThing(text: PageText, best: RankedList | undefined, hasRival: boolean): boolean {
+  // Any page may have some paragraphs about its map, its chart or the list that it lacks. A post says that it is one.
+  const isPlain = (): boolean => isPost(text) || ![undefined, 'article'].includes(kindOf(text));
+  return oneThingOn(text, best).chance >= 0.5 && (!hasRival || isPlain());
+}
+
 /** The chart that a page is about, where its only lists are ticks, a legend or a few headline figures. */
 function mainChart(text: PageText, collections: Collection[], lists: DomList[]): Collection | undefined {
   const [chart] = text.showsGraphic ? rankBySize(collections.filter(isChart)) : [];
@@ -101,7 +106,7 @@ function mainChart(text: PageText, collections: Collection[], lists: DomList[]):
     isWithin(items[0], 'svg') ||
     (!isChartAside && isLegend(text, items, chart)) ||
     (items.length <= MOST_TEASERS && !isChartAside && !items.every((item) => linksIn(text.dom, [item]).length > 0));
-  return lists.every(isMinor) && !isAboutOneThing(text, [], true) ? chart : undefined;
+  return lists.every(isMinor) && !presentsOneThing(text, undefined, true) ? chart : undefined;
 }
 
 /** The collections that explain much of the page's main text, best first. */
@@ -146,29 +151,31 @@ function listsFieldsOfOne(text: PageText, ranked: Ranked[], list: DomList | unde
   return hasTitle && regionOf({ text, items: list.items }).match(best.collection.records).share >= 0.3;
 }
 
-function holdingWanted(text: PageText, collections: Collection[], lists: DomList[], want: string): Candidate[] {
-  if (lists.length > 0) return lists.map((list) => listCandidate(text, list, `it holds "${want}"`));
+function holdingWanted(text: PageText, collections: Collection[], lists: DomList[], want: string[]): Candidate[] {
+  const reason = `it holds ${quotedAll(want)}`;
+  if (lists.length > 0) return lists.map((list) => listCandidate(text, list, reason));
   const ranked = rank(collections, new Region(text.pieces));
   return ranked.length > 0
     ? outweighing(text, ranked, [])
-    : dataCandidate(rankData(rankBySize(collections), [], want)[0], `it holds "${want}"`);
+    : dataCandidate(rankData(rankBySize(collections), [], want)[0], reason);
 }
 
 function listsAndData(text: PageText, traffic: Exchange[], choice: Choice): Candidate[] {
   const { want, rowsIn } = choice;
   const items = rowsIn?.(text.dom);
-  if (items) return items.length > 0 ? [listCandidate(text, { items, score: 1 }, 'the selector matches it')] : [];
+  if (items) return items.length > 0 ? [listCandidate(text, { items }, 'the selector matches it')] : [];
   if (choice.namesData) return namedData(text, choice.collectionsIn(traffic));
   const collections = holdingText(traffic.flatMap(collectionsOf), want);
   // A map's side panel may list its places; a few items there are only the usual suggestions.
-  const lists = findLists(text, 4, want).filter(
+  const lists = findLists(text, MOST_LISTS, want).filter(
     (list) => want || list.items.length > MOST_TEASERS || !isWithin(list.items[0], 'aside'),
   );
   const chart = mainChart(text, collections, lists);
   if (chart) return dataCandidate(chart, 'the page draws it, and shows no list of its own');
   if (want) return holdingWanted(text, collections, lists, want);
   const ranked = explaining(text, collections, lists.length > 0);
-  if ((ranked[0]?.weight ?? 0) > weightOfList(text, lists[0])) return outweighing(text, ranked, lists);
+  if ((ranked[0]?.weight ?? 0) > most(lists.map((list) => weightOfList(text, list))))
+    return outweighing(text, ranked, lists);
   if (listsFieldsOfOne(text, ranked, lists[0]))
     return dataCandidate(ranked[0]?.collection, "the page's only list is of its fields");
   if (lists.length > 0 || !text.showsGraphic) return lists.map((list) => listCandidate(text, list));
@@ -187,7 +194,6 @@ function whyOneThing(
   if (lone && findItemData(text, traffic, url, choice)?.others.length) return 'several answers tell of one thing';
   if (lone && choice.selection.kind && !choice.namesData) return 'one answer tells of one thing';
   if (lone && !isEmbedded(lone)) return undefined;
-  const isUnasked = !choice.want && !choice.rowsIn && !choice.namesData;
   const items = first?.kind === 'list' ? first.list.items : [];
   // Things of a kind have a link or several parts. Lines with neither are the details of one.
   const areDetails =
@@ -195,39 +201,26 @@ function whyOneThing(
   const lacksList =
     !first && (text.isWaiting || emptyNoticeIn(text) !== undefined || obstacleIn(traffic, url) !== undefined);
   const hasRival = lacksList || (first?.kind === 'data' && !lone);
-  return isUnasked && (areDetails || isAboutOneThing(text, items, hasRival))
-    ? 'the page presents one thing'
-    : undefined;
+  const [best] = choice.isOpen ? readingsOf(text) : [];
+  if (!choice.isOpen || !(areDetails || presentsOneThing(text, best, hasRival))) return undefined;
+  return `the page presents one thing (${strongest(oneThingOn(text, best).reasons)})`;
 }
 
-/** The page's list with the rows of its closed panels, if those go on with it or are all that its items head. */
-function withClosedPanels(text: PageText, first: Candidate | undefined, { want }: Choice): Candidate | undefined {
-  const folded = new Set(first?.kind === 'list' ? foldedRows(text.dom).map(({ source }) => source) : []);
-  if (first?.kind === 'data' || panelsOf(text.dom).size + folded.size === 0) return undefined;
-  const dom = copyOf(text.dom);
-  openPanels(dom);
-  const opened = new PageText(dom);
-  const [list] = findLists(opened, 1, want);
-  const shown = first?.kind === 'list' ? first.list.items : [];
-  const [before, now] = [new Set(shown.map(({ source }) => source)), list?.items ?? []];
-  const goesOn = now.filter(({ source }) => before.has(source)).length >= shown.length / 2;
-  const areHeadings = shown.every((item) => text.countIn(item) <= 3) && new Set(now.map(panelOf)).size >= shown.length;
-  const distinct = new Set(now.map((item) => textOfItem(opened, item))).size;
-  return list &&
-    (now.every(panelOf) || now.some(({ source }) => folded.has(source))) &&
-    distinct > shown.length &&
-    (goesOn || areHeadings)
-    ? listCandidate(opened, list, 'its markup repeats, in open and closed panels')
+/** The likeliest list, if some of its rows are closed or hidden. */
+function closedList(text: PageText, { want, rowsIn, namesData }: Choice): Candidate | undefined {
+  const [best] = rowsIn || namesData ? [] : readingsOf(text, want);
+  return best?.rows.closed && (want || isList(best))
+    ? listCandidate(best.text, best, 'its markup repeats, in parts that are closed')
     : undefined;
 }
 
 /** What the page at a URL could be about, the likeliest first. */
 export function rankCandidates(text: PageText, traffic: Exchange[], url: string, choice: Choice): Candidate[] {
-  const candidates = listsAndData(text, traffic, choice);
+  const shown = listsAndData(text, traffic, choice);
+  const closed = shown[0]?.kind === 'data' && !isEmbedded(shown[0].collection) ? undefined : closedList(text, choice);
+  const candidates = closed ? [closed, ...shown.slice(1)] : shown;
   const reason = whyOneThing(text, traffic, url, choice, candidates[0]);
-  if (reason) return [{ kind: 'item', reason }, ...candidates];
-  const opened = choice.rowsIn || choice.namesData ? undefined : withClosedPanels(text, candidates[0], choice);
-  return opened ? [opened, ...candidates.slice(1)] : candidates;
+  return reason ? [{ kind: 'item', reason }, ...candidates] : candidates;
 }
 
 export const listsAmong = (candidates: Candidate[]): ListCandidate[] => candidates.filter((one) => one.kind === 'list');

@@ -1,4 +1,5 @@
-import type { Dom, DomNode } from '../../extract/formats/dom.ts';
+import { holdsExamples } from '../../extract/column-examples.ts';
+import { type Dom, type DomNode, readText } from '../../extract/formats/dom.ts';
 import { withCellsAsText } from '../../extract/formats/html-cells.ts';
 import { RecordReader } from '../../extract/records.ts';
 import { beginsWithName, compileField, partsOfExpression } from '../../extract/selectors/fields.ts';
@@ -7,6 +8,7 @@ import { UsageError } from '../../model/errors.ts';
 import { type Exchange, wasAnswered } from '../../model/observation.ts';
 import { distance, isPageOf } from '../traffic/kinship.ts';
 import { type Collection, collectionsOf, readLike } from './collections.ts';
+import type { ListView } from './list-view.ts';
 
 const LIST_AND_REST =
   /^(\$(?:\.[\p{L}_$@][\p{L}\p{N}_$@-]*|\[-?\d+\]|\['(?:[^'\\]|\\.)*'\]|\[\?@\.\w+=='[\w .:-]*'\](?=.*\[\*\])|\[\*\](?=.*\[[*?]))*)(\[\*\]|\.\*|(?=\[\?)|$)(.*)$/su;
@@ -35,13 +37,16 @@ export interface Constraints {
   parts?: 'paging' | 'all';
   /** The values that a sweep goes through itself, in lower case. */
   swept?: string[];
+  /** Values that the records must hold, since columns are to be found by them. */
+  examples?: string[];
   /** The records must be these, and their other pages. */
   only?: Collection;
 }
 
 /** What the user has said about which list to take. Whatever is left unsaid, learning decides. */
 export class Choice {
-  readonly want: string | undefined;
+  /** Texts from different rows of the list. One may be its heading. */
+  readonly want: string[] | undefined;
   readonly selection: Selection;
   readonly constraints: Constraints;
   /** For a selector in markup: the parts of a page that hold its records. */
@@ -49,9 +54,10 @@ export class Choice {
   /** For a JSONPath: the list that pages, and what is then picked from each of its records. */
   readonly #path: Pick<RecordsSpec, 'path' | 'pick'> = {};
 
-  constructor(want?: string, selection: Selection = {}, constraints: Constraints = {}) {
+  constructor(want?: string | string[], selection: Selection = {}, constraints: Constraints = {}) {
     this.constraints = constraints;
-    this.want = want;
+    const texts = [want ?? []].flat().filter((text) => text.trim() !== '');
+    this.want = texts.length > 0 ? texts : undefined;
     this.selection = selection;
     const reader = markupSelectorOf(selection) === undefined ? undefined : new RecordReader(selection);
     this.rowsIn = reader && ((dom) => reader.rowsIn(dom));
@@ -68,6 +74,11 @@ export class Choice {
   /** The user has written selectors for the records or their fields. */
   get isSelective(): boolean {
     return selectorOf(this.selection) !== undefined || this.selection.fields !== undefined;
+  }
+
+  /** Nothing says which records are meant. */
+  get isOpen(): boolean {
+    return !this.want && !this.rowsIn && !this.namesData;
   }
 
   get namesData(): boolean {
@@ -116,6 +127,15 @@ export class Choice {
         return false;
       }
     });
+  }
+
+  /** Whether a call's records lack a value that the page shows and that a column is to be found by. */
+  lacksExample(feeders: Collection[], { text, items }: ListView): boolean {
+    const shown = items.map((item) => ({ text: readText(text.dom, item) }));
+    const records = feeders.flatMap((one) => one.records);
+    return (this.constraints.examples ?? []).some(
+      (one) => holdsExamples(shown, [one]) && !holdsExamples(records, [one]),
+    );
   }
 
   /** A spec that was learned, with what the user chose in place of what was found. */

@@ -2,8 +2,8 @@ import { zipped } from '../../extract/data-records.ts';
 import { besideSeries, rowsOfSeries } from '../../extract/formats/chart-series.ts';
 import { parseHtml } from '../../extract/formats/dom.ts';
 import { Payload } from '../../extract/formats/payload.ts';
+import { findLists } from '../../extract/lists/find-lists.ts';
 import { specOfList } from '../../extract/lists/list-spec.ts';
-import { findLists } from '../../extract/lists/repeats.ts';
 import { PageText } from '../../extract/page-text.ts';
 import type { Reading } from '../../extract/records.ts';
 import { RecordReader } from '../../extract/records.ts';
@@ -56,6 +56,14 @@ function isKeyedList(object: JsonObject): boolean {
   return (
     entries.length >= 3 && others.every((keys) => keys.filter((key) => first?.includes(key)).length * 2 > keys.length)
   );
+}
+
+/** Whether an object is one list in sections, such as the days of a week. Two named lists are more likely two things. */
+function holdsSections(object: JsonObject): boolean {
+  const sections = entriesOf(object);
+  const firsts = sections.flatMap(([, value]) => (Array.isArray(value) ? value.slice(0, 1) : null));
+  const areMany = firsts.length >= (sections.every(([key]) => /\d/.test(key)) ? 2 : 3);
+  return areMany && firsts.every(isObject) && new Set(firsts.map((one) => Object.keys(one).join())).size === 1;
 }
 
 function isParallel(value: Json): boolean {
@@ -135,6 +143,8 @@ class SpecFinder {
     const isRecord = values.filter(isScalar).length >= 2;
     if (isRecord) this.specs.push({ spec: { path: formatPath(path) }, isSingle: true });
     if (isParallel(value)) this.specs.push({ spec: { path: formatPath(path), parallel: true }, isSingle: false });
+    if (holdsSections(value) && !path.includes(EVERY))
+      this.specs.push({ spec: { path: formatPath([...path, EVERY, EVERY]) }, isSingle: false });
     if (isRecord && isListOfOne(value) && path.length > 1) this.#addList([value], [value], path);
   }
 
@@ -143,7 +153,7 @@ class SpecFinder {
     const text = new PageText(dom);
     const [list] = findLists(text, 1);
     if (!list) return;
-    const spec = specOfList({ text, ...list });
+    const spec = specOfList(list);
     this.specs.push({ spec: { ...(path && { path: formatPath(path) }), ...spec }, isSingle: false });
   }
 

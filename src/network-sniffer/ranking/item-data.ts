@@ -1,6 +1,6 @@
 import { readText } from '../../extract/formats/dom.ts';
 import { ownPieces, titleOf } from '../../extract/items/item-page.ts';
-import { findLists } from '../../extract/lists/repeats.ts';
+import { findLists } from '../../extract/lists/find-lists.ts';
 import type { PageText, Piece } from '../../extract/page-text.ts';
 import { asText, isScalar, type Json, type JsonObject } from '../../model/json.ts';
 import { comparable, unusedName, wordsOf } from '../../model/names.ts';

@@ -5,6 +5,7 @@ import { comparable } from '../../model/names.ts';
 import type { Exchange } from '../../model/observation.ts';
 import { membersOf } from '../../model/path.ts';
 import { leavesOf } from '../../model/request-tree.ts';
+import { least, most } from '../../model/statistics.ts';
 import type { Collection } from './collections.ts';
 import type { Match, Region } from './match.ts';
 
@@ -21,9 +22,12 @@ export function isChart({ spec }: Collection): boolean {
   return Boolean(spec.series ?? spec.parallel);
 }
 
-export function holdingText(collections: Collection[], want: string | undefined): Collection[] {
-  return collections.filter(({ records }) => !want || comparable(asText(records)).includes(comparable(want)));
+export function holdingText(collections: Collection[], want: string[] | undefined): Collection[] {
+  const holdsAll = (all: string): boolean => (want ?? []).every((one) => all.includes(comparable(one)));
+  return collections.filter(({ records }) => !want || holdsAll(comparable(asText(records))));
 }
+
+export const quotedAll = (want: string[]): string => want.map((one) => `"${one}"`).join(' and ');
 
 /** The values in each request. Every list is held against every other, so they are worked out once. */
 const askedBy = new WeakMap<Exchange, Set<string>>();
@@ -77,12 +81,15 @@ export function rank(collections: Collection[], region: Region): Ranked[] {
   return matched.sort((a, b) => score(b) - score(a) || fieldCount(b.collection) - fieldCount(a.collection));
 }
 
+/** Long as these are, they say little. */
+const LINK_OR_MARKUP = /"(?:https?:|\s*<[a-z])(?:[^"\\]|\\.)*"/g;
+
 /** For a page that shows no text to compare with, such as a map: the lists with the most in them. */
 export function rankBySize(collections: Collection[]): Collection[] {
   const size = ({ records, spec }: Collection): number =>
     records.length *
-    Math.min(asText(records[0] ?? '').length, 2000) *
-    (spec.path?.match(/\[\*\].*\[\*\]|\[\d+\]/) ? 0.5 : 1);
+    Math.min(asText(records[0] ?? '').replace(LINK_OR_MARKUP, '""').length, 2000) *
+    (spec.path?.match(/\[\*\].+\[\*\]|\[\d+\]/) ? 0.5 : 1);
   const hasPlace = ({ records }: Collection): boolean =>
     /"(?:lat|latitude|geometry|coordinates)"/i.test(asText(records[0] ?? ''));
   const lists = collections.filter(({ isSingle, records }) => !isSingle && records.length > 0);
@@ -97,12 +104,14 @@ function depthOf(value: Json, want: string): number {
   return membersOf(value).reduce((least, [, member]) => Math.min(least, cost + depthOf(member, want)), Infinity);
 }
 
-/** The list whose own records hold a text most directly. */
-function holdingBest(collections: Collection[], want: string): Collection | undefined {
+/** The list whose own records hold some texts most directly, each in a record of its own. */
+function holdingBest(collections: Collection[], want: string[]): Collection | undefined {
   const rated = rankBySize(collections).map((collection) => {
     const { records } = collection;
-    const depth = records.reduce((least, record) => Math.min(least, depthOf(record, want)), Infinity);
-    return { collection, cost: Math.floor(depth / 10) + (records.length < 2 ? 5 : 0) };
+    const depths = want.map((one) => records.map((record) => depthOf(record, comparable(one))));
+    const holders = new Set(depths.flatMap((each) => each.flatMap((depth, at) => (depth < Infinity ? at : []))));
+    const areApart = records.length > 1 && holders.size >= want.length;
+    return { collection, cost: Math.floor(most(depths.map(least)) / 10) + (areApart ? 0 : 5) };
   });
   return rated.filter(({ cost }) => cost < Infinity).sort((a, b) => a.cost - b.cost)[0]?.collection;
 }
@@ -129,7 +138,7 @@ export interface SearchedPage {
  * What a person would call the data of some answers: the main collection, then the others that a page shows or draws.
  * With no page to compare them with, the wanted text decides, and then their shape.
  */
-export function rankData(all: Collection[], pages: SearchedPage[], want?: string): Collection[] {
+export function rankData(all: Collection[], pages: SearchedPage[], want?: string[]): Collection[] {
   const collections = holdingText(all, want);
   const shown = pages.flatMap(({ region }) => rank(collections, region));
   const draws = pages.some(({ text }) => text.showsGraphic);
@@ -137,7 +146,6 @@ export function rankData(all: Collection[], pages: SearchedPage[], want?: string
   const listed = shown.filter(({ anchors, collection }) => anchors.length >= 2 && !collection.isSingle);
   // Of a chart, the page's text shows only the title.
   const onPage = shown[0]?.collection.isSingle && drawn[0] ? drawn[0] : shown[0]?.collection;
-  const main =
-    onPage ?? (want ? holdingBest(collections, comparable(want)) : undefined) ?? mainByShape(collections, !want);
+  const main = onPage ?? (want ? holdingBest(collections, want) : undefined) ?? mainByShape(collections, !want);
   return [main ?? [], listed.map(({ collection }) => collection), drawn, collections.filter(isChart)].flat();
 }

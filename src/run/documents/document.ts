@@ -1,5 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { extname } from 'node:path';
+import { withExamplesAsColumns } from '../../extract/column-examples.ts';
 import type { DomNode } from '../../extract/formats/dom.ts';
 import { Payload } from '../../extract/formats/payload.ts';
 import { compileCss } from '../../extract/selectors/css.ts';
@@ -57,7 +58,9 @@ export interface ParseOptions {
 
 export interface ExtractChoice extends Selection, Shape {
   /** With no selector: choose the list that holds this text. */
-  want?: string;
+  want?: string | string[];
+  /** Read the page as one record, whatever lists it has. */
+  one?: boolean;
 }
 
 export function checkParseOptions({ type, encoding, baseUrl }: ParseOptions): void {
@@ -182,11 +185,16 @@ export class Document extends PageNode {
   }
 
   /** Records as `dowser extract` gives them. Throws if nothing matches, or a value does not fit its type. */
-  records(choice: ExtractChoice = {}): JsonObject[] {
-    const { rows, spec, source } = this.find(choice);
+  records(given: ExtractChoice = {}): JsonObject[] {
+    const choice = withExamplesAsColumns(given);
+    const { rows, spec, source, shape } = this.find(choice);
     const [refiner, shaper] = [
       new Refiner(spec),
-      new Shaper(askedShape(choice), { fields: spec.fields, page: this.url, isData: source !== 'dom' }),
+      new Shaper(askedShape({ ...choice, ...shape }), {
+        fields: spec.fields,
+        page: this.url,
+        isData: source !== 'dom',
+      }),
     ];
     const records = shaper.add(refiner.refine(rows, this.url), 0).map(({ record }) => record);
     const fault = refiner.unmatched() ?? shaper.unmatched() ?? shaper.misfit();
@@ -195,7 +203,7 @@ export class Document extends PageNode {
   }
 
   /** @internal */
-  find({ want, columns, types, keep, explode, ...selection }: ExtractChoice): Finding {
+  find({ want, one, columns, types, keep, explode, ...selection }: ExtractChoice): Finding {
     const { response, data, text } = this.#payload;
     if (text.trim() === '') throw new DowserError('The source is empty; check where it came from.');
     const looksLikeJson = this.#type === 'json' || this.#type === 'har';
@@ -217,7 +225,7 @@ export class Document extends PageNode {
     return findRecords(
       isHar(data) && !/^\$?\.?log\b/.test(selection.path ?? '') ? exchangesIn(data) : [alone],
       selection,
-      want,
+      { want, one, shape: columns && { columns } },
     );
   }
 }

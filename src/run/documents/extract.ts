@@ -1,4 +1,5 @@
 import { isUtf8 } from 'node:buffer';
+import { examplesIn, withExamplesAsColumns } from '../../extract/column-examples.ts';
 import { findNextPage } from '../../extract/controls/pager.ts';
 import { PageText } from '../../extract/page-text.ts';
 import type { Reading } from '../../extract/records.ts';
@@ -8,7 +9,7 @@ import type { Finding } from '../../learn/choose/offline.ts';
 import { UNDECODED } from '../../model/encodings.ts';
 import { DowserError, isRefusal, UsageError } from '../../model/errors.ts';
 import type { Doubt, Ending } from '../../model/evidence.ts';
-import { doubt, evidence } from '../../model/evidence.ts';
+import { accepting, doubt, evidence, withHowToAccept } from '../../model/evidence.ts';
 import { type JsonObject, stringifyJson } from '../../model/json.ts';
 import { counted } from '../../model/log.ts';
 import { succeeded } from '../../model/observation.ts';
@@ -36,7 +37,7 @@ export type Source = string | Document;
 export interface ExtractOptions
   extends FetchOptions,
     ExtractChoice,
-    Pick<RunOptions, 'limit' | 'transform' | 'onProgress'> {
+    Pick<RunOptions, 'accept' | 'limit' | 'transform' | 'onProgress'> {
   /** Give each URL's status, headers, redirects and final URL, instead of records from its body. */
   response?: boolean;
 }
@@ -143,11 +144,17 @@ class DocumentsBranch implements OrderedBranch<DocumentTask> {
     if (isUrl(source) && !succeeded(document) && !isWantedRedirect) throw statusError('GET', document);
     const finding = document.find(this.#choice);
     if (options.encoding === undefined && isGarbled(document, finding)) throw new DowserError(UNDECODED);
-    const { rows, spec, flaw, reading } = finding;
+    const { rows, spec, flaw, unsure, reading } = finding;
+    if (finding.shape && examplesIn(this.#engine.shaping.shape).length > 0)
+      this.#engine.shaping.shape = { ...this.#engine.shaping.shape, columns: finding.shape.columns };
     task.read = { url: document.url, spec };
     if (!this.#isMany) this.#engine.report.advice = finding.advice ?? null;
     if (!this.#isMany && /^https?:/.test(document.url)) this.#noteNextPage(reading);
-    return { rows, source: finding.source, ending: flaw ? doubt('coverage', flaw) : evidence('taken', '') };
+    if (!this.#isMany) this.#engine.report.alternative = unsure?.alternative ?? null;
+    const open = flaw
+      ? doubt('coverage', flaw)
+      : unsure?.doubt && withHowToAccept(accepting(options.accept, unsure.doubt));
+    return { rows, source: finding.source, ending: open ?? evidence('taken', '') };
   }
 
   #noteNextPage({ dom, items }: Partial<Reading> = {}): void {
@@ -179,7 +186,8 @@ class DocumentsBranch implements OrderedBranch<DocumentTask> {
   }
 }
 
-export function extract(sources: Source | Source[], options: ExtractOptions = {}): Run {
+export function extract(sources: Source | Source[], given: ExtractOptions = {}): Run {
+  const options = withExamplesAsColumns(given);
   const all = [sources].flat();
   const checked = checkOptions(options);
   const selection = checkSelection(options);
@@ -200,7 +208,7 @@ export function extract(sources: Source | Source[], options: ExtractOptions = {}
     all.map((source) => (source instanceof Document ? source.url : source)).filter((name) => URL.canParse(name)),
   );
   if (url) secrets.addFromPaths([url]);
-  const choice = { ...selection, want: options.want };
+  const choice = { ...selection, want: options.want, one: options.one, columns: shape?.columns };
   return new Run(
     url,
     {

@@ -104,8 +104,8 @@ export class ColumnFinder {
     const words = columns.filter(isWords);
     const others = columns.filter((column) => !isWords(column));
     if (isCell(firstOf(cell)) && this.#isRunningText(cell, columns)) {
-      const links = columns.filter(({ kind, stages }) => kind === 'link' && stages.length === 0);
-      const [link] = links.sort((a, b) => b.values.size - a.values.size);
+      const links = columns.filter(({ kind }) => kind === 'link');
+      const [link] = links.sort((a, b) => b.values.size - a.values.size || a.stages.length - b.stages.length);
       return [
         ...wholeColumns(cell, this.#template, names, [], true),
         ...columns.filter((column) => column === link || column.kind === 'image'),

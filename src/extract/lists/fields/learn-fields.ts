@@ -153,3 +153,10 @@ export function fieldsOf(pages: DomNode[][], beside: string[] = []): LearnedFiel
     ),
   };
 }
+
+/** The XPath from each item to the part that this element is in one of them. */
+export function pathToPart(items: DomNode[], part: DomNode): string | undefined {
+  if (items.includes(part)) return '.';
+  const role = rolesIn(alignParts(items, {})).findLast(({ nodes }) => nodes.includes(part));
+  return role && new PathWriter(items).pathOf(role);
+}

@@ -1,0 +1,120 @@
+// Narrows the search for a list to the rows that the user has named by some of their text.
+
+import { comparable } from '../../model/names.ts';
+import { type DomNode, isHeading } from '../formats/dom.ts';
+import type { PageText } from '../page-text.ts';
+import { type Outline, outlineOf, type Span } from './outline.ts';
+import { hasOpenPanels } from './panels.ts';
+import { commonAncestor, type Focus, type RowSet } from './row-sets.ts';
+
+const MOST_PLACES = 12;
+/** Runs of text between a heading and its list, such as an introduction and a table's header. */
+const HEADING_REACH = 20;
+
+/** Markup may part a text anywhere, so spaces are left out. */
+const squeezed = (text: string): string => comparable(text).replaceAll(' ', '');
+
+/** Where a text stands: in runs of text, or else in a picture's or a link's label. */
+function placesOf(text: PageText, wanted: string): Span[] {
+  const [needle, places] = [squeezed(wanted), [] as Span[]];
+  const texts = text.pieces.map((piece) => piece.text.replaceAll(' ', ''));
+  const all = texts.join('');
+  let [index, end] = [-1, 0];
+  const orderAt = (offset: number): number => {
+    while (end <= offset) end += texts[++index]?.length ?? Infinity;
+    return text.pieces[index]?.node.order ?? 0;
+  };
+  for (let at = all.indexOf(needle); at >= 0 && needle; at = all.indexOf(needle, at + needle.length))
+    places.push({ from: orderAt(at), to: orderAt(at + needle.length - 1) });
+  if (places.length > 0) return places;
+  return text.dom.nodes
+    .filter(({ hidden, attribs }) => !hidden && squeezed(attribs.alt ?? attribs.title ?? '').includes(needle))
+    .map(({ order }) => ({ from: order, to: order }));
+}
+
+/** The elements that stand as these two do within the element that holds both, whatever their depths. */
+function likeBoth({ elements }: Outline, one: DomNode, other: DomNode): DomNode[][] {
+  const top = commonAncestor(one, other);
+  const isLike = (node: DomNode, model: DomNode): boolean => {
+    let [mine, theirs] = [node, model];
+    while (theirs !== top && mine.parentNode && mine.nodeName === theirs.nodeName)
+      [mine, theirs] = [mine.parentNode, theirs.parentNode as DomNode];
+    return theirs === top && mine.nodeName === top.nodeName;
+  };
+  if (top === one || top === other) return [];
+  const alike = elements.filter((node) => isLike(node, one) || isLike(node, other));
+  const marked = alike.filter(({ classes: [name] }) => name === one.classes[0] || name === other.classes[0]);
+  return [alike, marked].flatMap((nodes) => [nodes.filter((node) => top.contains(node)), nodes]);
+}
+
+/** Whether each text can be given a row of its own. */
+function areInOwnRows([rows, ...others]: number[][], taken: number[] = []): boolean {
+  return (
+    !rows || rows.slice(0, MOST_PLACES).some((row) => !taken.includes(row) && areInOwnRows(others, [...taken, row]))
+  );
+}
+
+/** Whether the list is the one that follows a text, up to the next heading of that rank. */
+function isHeadedBy(outline: Outline, { spans }: RowSet, { to }: Span): boolean {
+  const { nodes } = outline.text.dom;
+  const [first, last] = [spans[0] as Span, spans.at(-1) as Span];
+  const label = nodes[to]?.closest((node) => isHeading(node) || /^(?:caption|summary|legend)$/.test(node.nodeName));
+  if (!label || label.end >= first.from || outline.sum('pieces', label.end + 1, first.from - 1) > HEADING_REACH)
+    return false;
+  const isInRow = (order: number): boolean => spans.some(({ from, to }) => from <= order && order <= to);
+  const isLikeLabel = ({ nodeName, hidden }: DomNode): boolean => nodeName === label.nodeName && !hidden;
+  const likes = nodes.slice(label.end + 1, last.to + 1).filter(isLikeLabel);
+  return likes.every((one) => isInRow(one.order) && one.attribs.class !== label.attribs.class);
+}
+
+/** To name a row in one of two sections is to leave the other. */
+function hasTwoSections(outline: Outline, { items }: RowSet): boolean {
+  const turns = items.flatMap((item, at) => (at > 0 && item.parentNode !== items[at - 1]?.parentNode ? at : []));
+  const [last, next] = turns.length === 1 ? items.slice((turns[0] as number) - 1) : [];
+  return (
+    !!last && !!next && !hasOpenPanels(outline.text.dom) && outline.sum('headings', last.end + 1, next.order - 1) > 0
+  );
+}
+
+/** Each text must be in another row. One may be the list's heading instead. */
+export function pointedAt(text: PageText, want: string[]): Focus {
+  const outline = outlineOf(text);
+  const places = want.map((one) => placesOf(text, one));
+  const elementAt = ({ from, to }: Span): DomNode => {
+    const [first, last] = [text.dom.nodes[from] as DomNode, text.dom.nodes[to] as DomNode];
+    const holder = commonAncestor(first, last);
+    const element = holder.nodeValue === null ? holder : (holder.parentNode as DomNode);
+    return element.closest(({ nodeName }) => !/^(?:b|i|em|strong|mark)$/.test(nodeName)) ?? element;
+  };
+  const [firsts = [], lasts = []] =
+    want.length > 1 ? [places[0], places.at(-1)].map((some) => some?.slice(0, 3).map(elementAt)) : [];
+  const levels = new Set(places.flat().map(({ from }) => text.prominenceOf(text.dom.nodes[from] as DomNode)));
+  return {
+    isPointed: true,
+    groups: firsts.flatMap((one) => lasts.flatMap((other) => likeBoth(outline, one, other))),
+    mayGive: (items) => {
+      const box = commonAncestor(items[0]?.parentNode as DomNode, items.at(-1) as DomNode);
+      const isNear = ({ from }: Span): boolean =>
+        from <= box.end && outline.sum('pieces', from, box.order) <= HEADING_REACH;
+      return places.every((some) => some.some(isNear));
+    },
+    takes: (set) => {
+      if (want.length === 1 && hasTwoSections(outline, set)) return false;
+      // A list in a side column does not go on in the page's main part, and a heading is no fellow of its rows.
+      const own = [...new Set(set.items.map((item) => text.prominenceOf(item)))];
+      if (own.length > 1 && !own.every((level) => levels.has(level))) return false;
+      if (!set.siblings && new Set(set.items.map(isHeading)).size > 1) return false;
+      const rowOf = (place: Span): number =>
+        set.spans.findLastIndex(({ from, to }) => from <= place.from && place.to <= to);
+      const rows = places.map((some) =>
+        some
+          .slice(0, 200)
+          .map(rowOf)
+          .filter((row) => row >= 0),
+      );
+      const heads = (at: number): boolean =>
+        (places[at] ?? []).slice(0, MOST_PLACES).some((place) => isHeadedBy(outline, set, place));
+      return areInOwnRows(rows) || rows.some((_, at) => areInOwnRows(rows.toSpliced(at, 1)) && heads(at));
+    },
+  };
+}

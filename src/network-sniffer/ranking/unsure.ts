@@ -1,0 +1,134 @@
+// The doubt `choice`: the ranking was close, and nothing that was tried has settled it.
+
+import type { DomNode } from '../../extract/formats/dom.ts';
+import { fold } from '../../extract/formats/dom.ts';
+import { oneThingOn } from '../../extract/items/one-thing.ts';
+import { chancesAmong, findLists, type RankedList, readingsOf, shareWithin } from '../../extract/lists/find-lists.ts';
+import { xpathOfList } from '../../extract/lists/list-xpath.ts';
+import type { PageText } from '../../extract/page-text.ts';
+import { type Doubt, doubt } from '../../model/evidence.ts';
+import { counted } from '../../model/log.ts';
+import { shellWord } from '../../model/shell.ts';
+import { sum } from '../../model/statistics.ts';
+
+/** Under this chance of being right, a choice is doubted. docs/ranking.md says what it catches and costs. */
+export const [LEAST_CHANCE, LEAST_ONE_THING] = [0.55, 0.6];
+const [MOST_RIVALS, MOST_WORDS] = [2, 6];
+/** A rival with less than this chance is not worth naming. */
+const LEAST_NAMED = 0.03;
+/** A second list with this share of the first one's weight is worth telling of, however sure the choice is. */
+const LEAST_SECOND = 0.7;
+
+/** What a visit has shown since the ranking. */
+export interface Settled {
+  /** A pager turned this list, or the page's own count is of it. */
+  which?: boolean;
+  /** The records come from data, which says itself where each begins. */
+  rows?: boolean;
+}
+
+export interface Unsure {
+  doubt?: Doubt;
+  /** A text by which `--want` picks another list. */
+  alternative?: string;
+}
+
+/** Whether two readings give the same records, or all but one in twenty. */
+export function readAlike(one: RankedList, other: RankedList): boolean {
+  const [few, many] = [one.items.length, other.items.length].sort((a, b) => a - b) as [number, number];
+  return few >= many * 0.95 && Math.min(shareWithin(one, other), shareWithin(other, one)) >= 0.9;
+}
+
+const overlap = (one: RankedList, other: RankedList): boolean => shareWithin(one, other) + shareWithin(other, one) >= 1;
+
+/** The chance that a page is about a list, and that these are its rows. */
+export function chanceOf(taken: RankedList, readings: RankedList[], oneThing: number, settled: Settled = {}): number {
+  const chances = chancesAmong(readings);
+  const massOf = (test: (other: RankedList) => boolean): number =>
+    sum(readings.map((other, at) => ((chances[at] as number) > 1e-3 && test(other) ? (chances[at] as number) : 0)));
+  const here = massOf((other) => overlap(taken, other));
+  const which = settled.which ? 1 : (here / massOf(() => true)) * (1 - oneThing);
+  return here === 0
+    ? Number(settled.which ?? false)
+    : which * (settled.rows ? 1 : massOf((other) => readAlike(taken, other)) / here);
+}
+
+/** The words of a row that are likeliest to stay as they are: its heaviest phrase with no number in it. */
+function wordsOfRow({ text, rows }: RankedList, at: number): string {
+  const { from = 0, to = 0 } = rows.set.spans[at] ?? {};
+  const phrases = text.piecesFrom(from, to).flatMap(({ node, text: { length }, weight }) =>
+    fold(node.nodeValue ?? '')
+      .split(/\S*\d\S*/)
+      .map((phrase) => phrase.trim().split(' ').slice(0, MOST_WORDS).join(' '))
+      .filter((phrase) => /\p{L}{2}/u.test(phrase))
+      .map((phrase) => ({ phrase, worth: (weight * phrase.length) / length })),
+  );
+  return phrases.sort((a, b) => b.worth - a.worth)[0]?.phrase ?? '';
+}
+
+function textOfRow({ text, rows }: RankedList, at: number): string {
+  const { from = 0, to = 0 } = rows.set.spans[at] ?? {};
+  const pieces = text.piecesFrom(from, to, MOST_WORDS).map(({ node }) => fold(node.nodeValue ?? '').trim());
+  return pieces.join(' ').split(' ').slice(0, MOST_WORDS).join(' ');
+}
+
+/** Texts that are proved to pick this list, the steadiest first: its heading, the words of one row or two, or how they begin. */
+export function wantFor(page: PageText, list: RankedList, heading = ''): string[] | undefined {
+  const ends = [0, list.items.length - 1];
+  const [words, starts] = [ends.map((at) => wordsOfRow(list, at)), ends.map((at) => textOfRow(list, at))];
+  return [[heading], words.slice(0, 1), words, starts.slice(0, 1), starts].find((want) => {
+    const [best] = want.every(Boolean) ? readingsOf(page, want) : [];
+    return best !== undefined && readAlike(best, list);
+  });
+}
+
+export const wantFlags = (want: string[]): string => want.map((one) => `--want ${shellWord(one)}`).join(' ');
+
+const described = (list: RankedList): string =>
+  `${counted(list.items.length, 'row')} such as "${textOfRow(list, list.items.length >> 1)}"`;
+
+function rivalsOf(taken: RankedList | undefined, readings: RankedList[], { which, rows }: Settled): RankedList[] {
+  const [chances, rivals] = [chancesAmong(readings), [] as RankedList[]];
+  for (const [at, list] of readings.entries()) {
+    if (rivals.length === MOST_RIVALS || (at > 0 && (chances[at] as number) < LEAST_NAMED)) break;
+    const isSettled = taken !== undefined && (overlap(taken, list) ? rows : which);
+    if (!isSettled && ![...rivals, taken].some((other) => other && readAlike(other, list))) rivals.push(list);
+  }
+  return rivals;
+}
+
+function secondBeside(taken: RankedList, page: PageText): Unsure | undefined {
+  const second = findLists(page).find(
+    (list) =>
+      list.score > 0 &&
+      shareWithin(list, taken) === 0 &&
+      list.rows.total('weight') >= taken.rows.total('weight') * LEAST_SECOND,
+  );
+  const [alternative, more] = (second && wantFor(page, second)) ?? [];
+  return alternative === undefined || more !== undefined ? undefined : { alternative };
+}
+
+/** `items` are the rows that were taken; with none, the page was taken as one thing. */
+export function unsureOf(page: PageText, items: DomNode[] | undefined, settled: Settled = {}): Unsure | undefined {
+  const readings = readingsOf(page);
+  const taken = readings.find((list) => list.items === items);
+  if (readings.length === 0 || (items && !taken)) return undefined;
+  const { chance: oneThing } = oneThingOn(page, readings[0]);
+  const chance = taken ? chanceOf(taken, readings, oneThing, settled) : oneThing;
+  if (chance >= (taken ? LEAST_CHANCE : LEAST_ONE_THING))
+    return taken && !settled.which ? secondBeside(taken, page) : undefined;
+  const rivals = rivalsOf(taken, readings, settled).map((list) => ({ list, want: wantFor(page, list) }));
+  const optionFor = ({ list, want }: (typeof rivals)[0]): string =>
+    want
+      ? wantFlags(want)
+      : list.siblings
+        ? 'a --want for two of them'
+        : `--xpath ${shellWord(xpathOfList(list.text.dom, list.items))}`;
+  const others = [
+    ...rivals.map((rival) => `for ${described(rival.list)}, add ${optionFor(rival)}`),
+    ...(taken && !settled.which && oneThing >= LEAST_NAMED * 3 ? ['for the page as one record, add --one'] : []),
+  ];
+  const what = taken ? described(taken) : 'the page as one record';
+  const reason = `it is not sure that you meant ${what}: ${others.join('; ') || 'name two of the rows with --want'}`;
+  return { doubt: doubt('choice', reason), alternative: rivals.find(({ want }) => want?.length === 1)?.want?.[0] };
+}

@@ -1,0 +1,123 @@
+// The doubt `choice`, and pointing on live pages.
+
+import { expect } from '@playwright/test';
+import { parse } from 'yaml';
+import { layout, tiles } from '../fixtures/pages.ts';
+import { otherPlants, TAG } from '../fixtures/plants.ts';
+import { html, json } from '../fixtures/server.ts';
+import { NO_BROWSER, read, reported, runCommand } from './support/command.ts';
+import { tagsOf, test } from './support/scraping.ts';
+
+const others = otherPlants(12).slice(3);
+const tagsIn = (records) => records.map((record) => JSON.stringify(record).match(TAG)[0]);
+const table = (list) =>
+  `<table><tr><th>Seed<th>Sown<th>Cost</tr>${list.map(({ id, name, added, cost }) => `<tr><td><a href="/seed/${id}">${name}</a><td>${added.slice(0, 10)}<td>€${cost}</tr>`).join('')}</table>`;
+
+/** Of pages with two unlike lists, some are a close call, whatever the weights. */
+const twoLists = {
+  count: 30,
+  answer: (q, { data }) =>
+    q.path === '/' &&
+    html(layout(`<div><ul>${tiles(data.slice(0, q.number('n')))}</ul></div><div>${table(others)}</div>`)),
+};
+
+test('a close call names its rival, is settled by either option, and is not in the recipe', async ({ start }) => {
+  const live = await start(twoLists);
+  let url = '';
+  for (let count = 3; count <= 30 && !url; count++) {
+    const { code } = await reported(['extract', `${live.url}?n=${count}`]);
+    if (code === 3) url = `${live.url}?n=${count}`;
+  }
+  const unsure = await reported(['scrape', url, '--save-recipe', 'r.yaml']);
+  expect([unsure.code, unsure.report.doubts.map(({ kind }) => kind)]).toEqual([3, ['choice']]);
+  expect(unsure.report.reason).toMatch(
+    /not sure that you meant \d+ rows such as ".+": for \d+ rows such as ".+", add --want /,
+  );
+  const lists = [tagsOf(live.data.slice(0, Number(url.split('=')[1]))), tagsOf(others)];
+  const rival = await reported(['scrape', url, '--want', unsure.report.alternative]);
+  expect([rival.code, [tagsIn(unsure.records), tagsIn(rival.records)].sort()]).toEqual([0, lists.sort()]);
+  for (const args of [
+    ['scrape', url, '--accept', 'choice'],
+    ['extract', url, '--accept', 'choice'],
+    ['run', 'r.yaml'],
+  ]) {
+    const { code, records } = await reported(args);
+    expect([code, records], args.join(' ')).toEqual([0, unsure.records]);
+  }
+});
+
+const withSmallLists = {
+  count: 25,
+  answer: (q, { data }) =>
+    q.path === '/' &&
+    html(
+      layout(
+        `<ul>${tiles(data)}</ul><ol>${others
+          .slice(0, 3)
+          .map(
+            ({ name }, at) =>
+              `<li><span>${849 + at * q.number('day')} sold</span> <a href="/top/${at}">${name}</a></li>`,
+          )
+          .join('')}</ol>`,
+      ),
+    ),
+};
+
+test('a preview offers a small list, by words that will last', async ({ start }) => {
+  const live = await start(withSmallLists);
+  const { stdout } = await runCommand(['preview', `${live.url}?day=1`, '--delay', '0']);
+  const [, flags] = /\nOther list.*3 records.*?: (--want .*)/.exec(stdout) ?? [];
+  expect(flags, stdout).not.toMatch(/\d/);
+  const words = [...flags.matchAll(/--want (?:'(.*?)'|(\S+))/g)].flatMap(([, quoted, bare]) => [
+    '--want',
+    quoted ?? bare,
+  ]);
+  const { code, records } = await reported(['scrape', `${live.url}?day=2`, ...words]);
+  expect([code, tagsIn(records)]).toEqual([0, tagsOf(others.slice(0, 3))]);
+});
+
+const drawnFromData = {
+  count: 12,
+  answer: (q, { data }) =>
+    q.path === '/l'
+      ? json(
+          data.map(({ name, soil, grower }) => ({
+            name,
+            note: `Likes ${soil} soil, by ${grower.code}`,
+            bed: grower.code.slice(1),
+          })),
+        )
+      : q.path === '/' &&
+        html(
+          layout(`<ul id="out"></ul><script>fetch('/l').then((r) => r.json()).then((all) => {
+            out.innerHTML = all.map((p) => '<li><h3>' + p.name + '</h3><p>' + p.note + '</p><i>row ' + (p.bed * 7 + 100) + '</i></li>').join('');
+          });</script>`),
+        ),
+};
+
+test('a recipe holds what an example stands for, in data and in markup', async ({ start }) => {
+  const live = await start(drawnFromData);
+  const soils = await reported(['scrape', live.url, '--field', 'soil=like:peat', '--save-recipe', 'r.yaml']);
+  expect([soils.report.source, soils.records.map(({ soil }) => soil)]).toEqual([
+    'api',
+    live.data.map(({ soil }) => soil),
+  ]);
+  expect([Object.keys(soils.records[0]), read('r.yaml').includes('like:')]).toEqual([
+    ['name', 'note', 'bed', 'soil'],
+    false,
+  ]);
+  expect((await reported(['run', 'r.yaml'], NO_BROWSER)).records).toEqual(soils.records);
+
+  // The page works this value out, so the API lacks it.
+  const rows = await reported(['scrape', live.url, '--columns', 'title,row=like:114', '--save-recipe', 'rows.yaml']);
+  expect(rows.records).toEqual(
+    live.data.map(({ name, grower }) => ({ title: name, row: `${grower.code.slice(1) * 7 + 100}` })),
+  );
+  expect(parse(read('rows.yaml')).source).toBe('dom');
+
+  const refused = await runCommand(['run', 'r.yaml', '--columns', 'x=like:peat']);
+  expect([refused.code, refused.stderr]).toEqual([
+    2,
+    expect.stringContaining('like: is for scrape, preview and extract'),
+  ]);
+});

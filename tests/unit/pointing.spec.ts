@@ -1,0 +1,109 @@
+// Naming rows with `want`, and columns with `like:`.
+
+import { expect, test } from '@playwright/test';
+import { extract, parse } from 'dowser';
+import { patternLike } from '../../dist/extract/selectors/pattern-like.js';
+import { layout, tiles } from '../../fixtures/pages.ts';
+import { otherPlants, plants, TAG } from '../../fixtures/plants.ts';
+
+const [all, few] = [plants(20), otherPlants(9).slice(4)];
+const each = (list, draw) => list.map(draw).join('');
+const pageOf = (main: string) => parse(layout(main), { type: 'html', baseUrl: 'http://nursery.test/' });
+const tagsIn = (records) => records.map((record) => JSON.stringify(record).match(TAG)?.[0]);
+
+const beside: Record<string, string> = {
+  'lines in the footer': `<footer><p>${each(few, ({ name }) => `${name}<br>`)}</p></footer>`,
+  'links in a menu': `<nav><ul>${each(few, ({ id, name }) => `<li><a href="/plant/${id}">${name}</a></li>`)}</ul></nav>`,
+  'rows at two depths': `<div><div class="lead"><section><h4>${few[0].name}</h4></section></div>${each(few.slice(1), ({ name }) => `<section><h4>${name}</h4></section>`)}</div>`,
+  'names that markup parts': `<ol>${each(few, ({ name }) => `<li><b>${name.slice(0, 3)}</b>${name.slice(3)}</li>`)}</ol>`,
+};
+
+for (const [name, other] of Object.entries(beside)) {
+  test(`two texts name their list: ${name}`, async () => {
+    const page = pageOf(`<ul>${tiles(all)}</ul>${other}`);
+    expect(tagsIn(await extract(page).toArray())).toEqual(tagsIn(all));
+    expect(tagsIn(await extract(page, { want: [few[0].name, few[3].name] }).toArray())).toEqual(tagsIn(few));
+  });
+}
+
+test('a heading names the list below it', async () => {
+  const thirds = [all.slice(0, 7), all.slice(7, 12), all.slice(12)];
+  const page = pageOf(
+    each(thirds, (some, n) => `<h2>${['Spring', 'Summer', 'Autumn'][n]}</h2><ul>${tiles(some)}</ul>`),
+  );
+  const taken = (want) => extract(page, { want }).toArray().then(tagsIn);
+  expect(await taken('Spring')).toEqual(tagsIn(thirds[0]));
+  expect(await taken(['summer', all[8].name])).toEqual(tagsIn(thirds[1]));
+  expect(await taken([all[0].name, all[19].name])).toEqual(tagsIn(all));
+});
+
+test('on a saved page, two texts overrule a notice that a style sheet may have hidden', async () => {
+  const page = pageOf(`<p class="off">No results found.</p><h2>Popular now</h2><ul>${tiles(all)}</ul>`);
+  await expect(extract(page).toArray()).rejects.toThrow(/No list/);
+  expect(tagsIn(await extract(page, { want: [all[2].name, all[9].name] }).toArray())).toEqual(tagsIn(all));
+});
+
+test('embedded state is sure in an empty shell, and a doubt in a page that says much else', async () => {
+  const state = `<script type="application/json">${JSON.stringify({ few })}</script>`;
+  const intro = each(
+    all,
+    ({ name, soil }) =>
+      `In spring the ${name} wants little more than ${soil}, some water and a place out of the wind.<!---->`,
+  );
+  const read = (body: string) => extract(parse(`<html><body>${body}<div>Loading…</div>${state}`)).toArray();
+  expect(tagsIn(await read(''))).toEqual(tagsIn(few));
+  await expect(read(intro)).rejects.toThrow(/does not show.*--accept choice/);
+});
+
+test('two texts name an array in data, and texts of no one list are an error', async () => {
+  const data = parse(JSON.stringify({ stock: all, beds: [{ name: 'north', plants: few }] }));
+  expect(tagsIn(await extract(data, { want: [few[0].name, few[2].name] }).toArray())).toEqual(tagsIn(few));
+  await expect(extract(pageOf(`<ul>${tiles(all)}</ul>`), { want: [all[1].name, 'Zelkova'] }).toArray()).rejects.toThrow(
+    `No list holds "${all[1].name}" and "Zelkova"`,
+  );
+});
+
+for (const [example, texts, values] of [
+  ['2', ['3 beds · 2 baths', '1 bed · 1 bath', '4 beds', 'Studio · 1.5 baths'], ['2', '1', undefined, '1.5']],
+  [
+    'Ann Lee',
+    ['by Ann Lee on May 3', 'by Bo on June 9', 'by J. R. de Vries on May 1'],
+    ['Ann Lee', 'Bo', 'J. R. de Vries'],
+  ],
+  ['Leeds', ['Nurse | Leeds | Nights', 'Chef | St Ives | Days', 'Cook | Bath'], ['Leeds', 'St Ives', 'Bath']],
+  ['York', ['1 High St, York', 'Flat 2, 9 Mill Rd, Ely', 'The Barn, Rye'], ['York', 'Ely', 'Rye']],
+  ['AB-12', ['Rake AB-12 steel', 'Long hoe XYZ-7', 'Pot'], ['AB-12', 'XYZ-7', undefined]],
+  ['849', ['4.5 stars, 849 sold', '1,204 sold', '3 stars'], ['849', '1,204', undefined]],
+] as const) {
+  test(`"${example}" in "${texts[0]}" gives a pattern for the other rows`, () => {
+    const pattern = new RegExp(patternLike(example, texts[0], [...texts]), 'u');
+    expect(texts.map((text) => pattern.exec(text)?.[1])).toEqual(values);
+  });
+}
+
+const cards = `<div>${each(all, (plant) => `<div class="card" data-stock="${plant.id}"><h3><a href="/p">${plant.name}</a></h3><p>Grows in ${plant.soil} soil, from grower ${plant.grower.code}.</p></div>`)}</div>`;
+
+test('an example adds its column, from a part of a text or from an attribute', async () => {
+  const plain = await extract(pageOf(cards)).toArray();
+  const fields = { soil: `like:${all[1].soil}`, stock: `like:${all[2].id} |> number` };
+  expect(await extract(pageOf(cards), { fields }).toArray()).toEqual(
+    all.map(({ soil, id }, at) => ({ ...plain[at], soil, stock: id })),
+  );
+});
+
+test('an example stands among named columns, and copies a whole one', async () => {
+  const page = parse(JSON.stringify(all));
+  expect(await extract(page, { columns: ['id', 'code=like:G3'] }).toArray()).toEqual(
+    all.map(({ id, grower }) => ({ id, code: grower.code })),
+  );
+  expect(page.records({ columns: [`label=like:${all[4].name}`] })).toEqual(
+    all.map((one) => ({ ...one, label: one.name })),
+  );
+});
+
+test('an example that no row holds, or that has no name, is an error', async () => {
+  await expect(extract(pageOf(cards), { columns: ['x=like:Zelkova'] }).toArray()).rejects.toThrow(
+    'None of the first rows holds "Zelkova"',
+  );
+  expect(() => extract(pageOf(cards), { columns: ['like:clay'] })).toThrow('write it as NAME=like:clay');
+});

@@ -1,0 +1,114 @@
+// npm run fit -- FOLDER...   Fits the ranking's weights to labelled pages. docs/ranking.md has the method.
+//   --folds N     first measures on sites that were held out, in N folds. Default: 5; 0 only fits.
+//   --keep DIR    keeps each page's features there, and each fold's weights. Empty it when a feature changes.
+
+import { hash } from 'node:crypto';
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { parseArgs } from 'node:util';
+import { deserialize, serialize } from 'node:v8';
+import { groupBy } from '../src/model/groups.ts';
+import { type Model, scoreOf } from '../src/model/trees.ts';
+import { type Contest, fit, type Settings } from './boost.ts';
+import { DIRECTIONS, PAGE_DIRECTIONS } from './directions.ts';
+import { type Examples, examplesOf, LIST_NAMES, PAGE_NAMES, type PageExample, pageExampleOf } from './examples.ts';
+import { printFigures } from './figures.ts';
+import { type LabelledPage, pagesIn } from './sets.ts';
+
+const FOR_LISTS = { trees: 300, depth: 5, rate: 0.1, shrinkage: 6, featureShare: 0.17, pageShare: 0.7 };
+const FOR_PAGES = { trees: 350, depth: 4, rate: 0.07, shrinkage: 3, featureShare: 0.15, pageShare: 0.7 };
+/** How much these count beside a real page: one that was made up, one that was changed, one cut to no rows, and an article. */
+const [MADE_UP, CHANGED, NO_ROWS, PROSE] = [1.2, 0.4, 0.25, 0.3];
+
+const { values: flags, positionals: folders } = parseArgs({
+  allowPositionals: true,
+  options: { folds: { type: 'string', default: '5' }, keep: { type: 'string' } },
+});
+const pages = folders.flatMap(pagesIn);
+if (pages.length === 0) throw new Error('Name the folders that hold the labelled pages.');
+const folds = Number(flags.folds);
+const foldOf = ({ site }: LabelledPage): number => Number.parseInt(hash('sha1', site).slice(0, 6), 16) % folds;
+const bySite = groupBy(pages, ({ site, about }) => `${site} ${about}`);
+const weightOf = ({ site, about, isMadeUp }: LabelledPage): number =>
+  (isMadeUp ? MADE_UP : 1) / Math.sqrt(bySite.get(`${site} ${about}`)?.length ?? 1);
+
+function kept<T>(name: string, make: () => T): T {
+  if (!flags.keep) return make();
+  const path = join(flags.keep, hash('sha1', name));
+  mkdirSync(flags.keep, { recursive: true });
+  if (!existsSync(path)) writeFileSync(path, serialize(make()));
+  return deserialize(readFileSync(path));
+}
+
+function modelOf(
+  features: string[],
+  contests: Contest[],
+  settings: Omit<Settings, 'directions'>,
+  known = DIRECTIONS,
+): Model {
+  const directions = features.map((name) => known[name] ?? 0);
+  return { features, trees: fit(contests, { ...settings, directions }) };
+}
+
+const examples = new Map(
+  pages
+    .filter(({ label, about }) => label || about !== 'list')
+    .map((page): [LabelledPage, Examples] => [page, kept(`${page.set} ${page.id}`, () => examplesOf(page))]),
+);
+
+function listModelOf(some: LabelledPage[]): Model {
+  const contests = some.flatMap((page) => {
+    const { whole, changed = [], none } = examples.get(page) ?? {};
+    const parts = [
+      [whole, page.about === 'one' ? PROSE : 1, page.about !== 'list'] as const,
+      ...changed.map((example) => [example, CHANGED, false] as const),
+      [none, NO_ROWS, true] as const,
+    ];
+    return parts.flatMap(([example, share, isEmpty]) =>
+      example?.values.length && (isEmpty || example.gains.includes(1))
+        ? { values: example.values, gains: [...example.gains, Number(isEmpty)], weight: weightOf(page) * share }
+        : [],
+    );
+  });
+  return modelOf(LIST_NAMES, contests, FOR_LISTS);
+}
+
+const apartFrom = (fold: number): LabelledPage[] => pages.filter((page) => foldOf(page) !== fold);
+const foldLists = Array.from({ length: folds }, (_, fold) => listModelOf(apartFrom(fold)));
+const lists = listModelOf(pages);
+
+// A page's own list is ranked by weights that have not seen it, as it will be in use.
+const seen = new Map(
+  pages.map((page): [LabelledPage, PageExample] => [page, pageExampleOf(page, foldLists[foldOf(page)] ?? lists)]),
+);
+
+function pageModelOf(some: LabelledPage[]): Model {
+  const contests = some.map((page) => ({
+    values: [seen.get(page)?.values ?? []],
+    gains: page.about === 'one' ? [1, 0] : [0, 1],
+    weight: weightOf(page) * (page.isMadeUp && page.about === 'one' ? 2 : 1),
+  }));
+  return modelOf(PAGE_NAMES, contests, FOR_PAGES, PAGE_DIRECTIONS);
+}
+
+function save(folder: string, name: string, model: Model): void {
+  const trees = model.trees.map((tree) => JSON.stringify(tree)).join(',\n');
+  writeFileSync(join(folder, name), `{"features":${JSON.stringify(model.features)},\n"trees":[\n${trees}\n]}\n`);
+}
+
+const foldPages = foldLists.map((_, fold) => pageModelOf(apartFrom(fold)));
+for (const [fold, model] of flags.keep ? foldPages.entries() : []) {
+  save(flags.keep as string, `${fold}-page-weights.json`, model);
+  save(flags.keep as string, `${fold}-list-weights.json`, foldLists[fold] as Model);
+}
+if (folds > 0)
+  printFigures(
+    [...seen].map(([page, example]) => ({
+      page,
+      example,
+      agreement: examples.get(page)?.whole.agreements ?? [],
+      oneThing: 1 / (1 + Math.exp(-scoreOf(foldPages[foldOf(page)] as Model, example.values))),
+    })),
+  );
+save('src/extract/lists', 'list-weights.json', lists);
+save('src/extract/items', 'page-weights.json', pageModelOf(pages));
