@@ -139,6 +139,14 @@ test('a column keeps its links where a few of its cells have two', async () => {
   );
 });
 
+test('a table that is all of its page is sure, and keeps its odd rows', async () => {
+  const table = `<table>${HEAD}${rows(all.slice(0, 6))}<tr><td>Total<td>99<td></tr></table>`;
+  expect((await recordsOf(table)).map(({ Plant }) => Plant)).toEqual([
+    ...all.slice(0, 6).map(({ name }) => name),
+    'Total',
+  ]);
+});
+
 test('data in sections under the names of days is one list', async () => {
   const days = { 'mon 3': thirds[0], 'tue 4': thirds[1], 'wed 5': thirds[2] };
   expect(await extract(parse(JSON.stringify({ days }))).toArray()).toEqual(all);

@@ -138,7 +138,11 @@ export function takesNeighbours(xpath: string, { items, siblings }: DomList): bo
   const [own, matches] = [new Set(items), shownItems(xpath, (items[0] as DomNode).dom)];
   const faultsOf = (found: DomNode[]): number =>
     own.size + found.reduce((faults, node) => faults + (own.has(node) ? -1 : Number(textsIn(node).length > 0)), 0);
-  return items[0]?.nodeType === ELEMENT && faultsOf(recordsAround(matches, siblings)) <= faultsOf(matches);
+  const around = recordsAround(matches, siblings);
+  // A row that fills the columns under a table's header is a record, however odd it looks.
+  const isHeaded = !siblings && items[0]?.nodeName === 'tr' && headerOf(items[0]).length > 0;
+  if (isHeaded && around.filter((row) => own.has(row)).length === own.size) return true;
+  return items[0]?.nodeType === ELEMENT && faultsOf(around) <= faultsOf(matches);
 }
 
 export function selectorOfList(list: DomList): ListSelector {

@@ -65,6 +65,8 @@ interface Asked {
 /** Where the records are, and the answers that have them. */
 type Chosen = Pick<Finding, 'spec' | 'source' | 'advice' | 'unsure'> & { pages: Answered[]; shown?: Shown };
 
+const NO_LIST = 'No list of records was found; name one with --css, --xpath, --table, --jsonpath or --regex.';
+
 const isPage = ({ response }: Answered): boolean => Payload.of(response).isHtml;
 
 /** Runs of numbers in different lengths are a script's constants, and no table. */
@@ -163,9 +165,7 @@ function choose(exchanges: Answered[], choice: Choice): Chosen {
   const loss = lossIn(exchanges, [], true);
   if (loss) throw new DowserError(loss);
   throw new DowserError(
-    want
-      ? `No list holds ${quotedAll(want)}; give --want a text from one of its records.`
-      : 'No list of records was found; name one with --css, --xpath, --table, --jsonpath or --regex.',
+    want ? `No list holds ${quotedAll(want)}; give --want a text from one of its records.` : NO_LIST,
   );
 }
 
@@ -249,6 +249,7 @@ export function findRecords(recorded: Exchange[], selection: Selection, { want, 
   });
   const [first] = readings;
   const rows = exchanges.length === 1 ? (first?.rows ?? []) : distinctRows(readings);
+  if (rows.length === 0 && chosen && chosen.source !== 'api') throw new DowserError(NO_LIST);
   const isEmptyList = first !== undefined && selection.path !== undefined && selection.regex === undefined;
   if (rows.length === 0 && !chosen && !isEmptyList)
     throw new DowserError(`Nothing matches ${selection.regex ?? selector}; ${adviceFor(exchanges, selection)}.`);

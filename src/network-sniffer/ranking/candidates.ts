@@ -134,7 +134,8 @@ function outweighing(text: PageText, ranked: Ranked[], lists: DomList[]): Candid
   const own = listShowing(text, asList);
   if (!own) return dataCandidate(asList.collection, 'it explains more of the page than any list holds');
   const others = lists.map((list) => listCandidate(text, list));
-  if (best.anchors.length > 0 && best.anchors.every(standsIn(lists[0]))) return others;
+  // A side column may show a few of the same records.
+  if (best.anchors.filter(standsIn(lists[0])).length * 3 > best.anchors.length * 2) return others;
   return [listCandidate(text, own, 'it shows the data that explains most of the page'), ...others];
 }
 

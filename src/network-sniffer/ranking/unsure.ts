@@ -6,6 +6,7 @@ import { oneThingOn } from '../../extract/items/one-thing.ts';
 import { chancesAmong, findLists, type RankedList, readingsOf, shareWithin } from '../../extract/lists/find-lists.ts';
 import { xpathOfList } from '../../extract/lists/list-xpath.ts';
 import type { PageText } from '../../extract/page-text.ts';
+import { headerOf } from '../../extract/selectors/html-table.ts';
 import { type Doubt, doubt } from '../../model/evidence.ts';
 import { counted } from '../../model/log.ts';
 import { shellWord } from '../../model/shell.ts';
@@ -41,8 +42,15 @@ export function readAlike(one: RankedList, other: RankedList): boolean {
 
 const overlap = (one: RankedList, other: RankedList): boolean => shareWithin(one, other) + shareWithin(other, one) >= 1;
 
+/** A headed table that is all that a page has leaves nothing to choose. */
+function isLoneTable({ items: [first], siblings, rows }: RankedList): boolean {
+  const table = !siblings && first?.nodeName === 'tr' && first.closest(({ nodeName }) => nodeName === 'table');
+  return !!table && headerOf(first).length > 0 && rows.outline.of('size', table) >= rows.outline.total('size') * 0.9;
+}
+
 /** The chance that a page is about a list, and that these are its rows. */
 export function chanceOf(taken: RankedList, readings: RankedList[], oneThing: number, settled: Settled = {}): number {
+  if (isLoneTable(taken)) return 1;
   const chances = chancesAmong(readings);
   const massOf = (test: (other: RankedList) => boolean): number =>
     sum(readings.map((other, at) => ((chances[at] as number) > 1e-3 && test(other) ? (chances[at] as number) : 0)));
