@@ -12,8 +12,8 @@ import { shownRecords } from '../src/extract/lists/neighbours.ts';
 import { openPanels } from '../src/extract/lists/panels.ts';
 import type { RowMeasures } from '../src/extract/lists/row-measures.ts';
 import { PageText } from '../src/extract/page-text.ts';
+import { type Model, valuesOf } from '../src/model/network.ts';
 import { least, median, most } from '../src/model/statistics.ts';
-import { type Model, valuesOf } from '../src/model/trees.ts';
 import { chanceOf } from '../src/network-sniffer/ranking/unsure.ts';
 import { Judge } from './judge.ts';
 import type { LabelledPage, PathLabel, ValueLabel } from './sets.ts';
@@ -24,6 +24,7 @@ import {
   withFewRows,
   withoutClasses,
   withoutNumbers,
+  withPlainHeader,
   withSparseRows,
 } from './variants.ts';
 
@@ -52,6 +53,8 @@ export interface PageExample {
 export const PAGE_NAMES = Object.keys(PAGE_FEATURES);
 export const LIST_NAMES = Object.keys(LIST_FEATURES);
 export const WHOLE = 0.95;
+/** The gain of rows that are nearly the right ones. */
+const NEARLY = 0.05;
 /** A page whose best candidate agrees less than this teaches nothing. */
 const LEAST_USEFUL = 0.85;
 
@@ -86,7 +89,13 @@ function byValues(all: RowMeasures[], label: ValueLabel): Omit<Example, 'values'
   return {
     agreements: judged.map(({ agreement }) => agreement),
     gains: judged.map((one) =>
-      plain.includes(one) ? (one.agreement === top && one.atoms === fullest ? 1 : 0.25) : near.includes(one) ? 0.01 : 0,
+      plain.includes(one)
+        ? one.agreement === top && one.atoms === fullest
+          ? 1
+          : 0.25
+        : near.includes(one)
+          ? NEARLY
+          : 0,
     ),
   };
 }
@@ -157,12 +166,12 @@ function variantsOf(dom: Dom, all: RowMeasures[], { gains, agreements }: Example
     rows.length >= 6 && !/^t[rd]$/.test(rows[0].nodeName) && new Set(rows.map((row) => row.parentNode)).size === 1;
   const none = exampleOfVariant(withFewRows(dom, rows, others, 0));
   const few = rows.length > 5 ? [exampleOfVariant(withFewRows(dom, rows, others, 2 + (seed % 4)))] : [];
-  const sparse = seed % 2 === 0 && rows.length > 3 ? [exampleOfVariant(withSparseRows(dom, rows, seed >> 1))] : [];
+  const sparse = rows.length > 3 ? [exampleOfVariant(withSparseRows(dom, rows, seed >> 1))] : [];
   const changes = [
     withoutClasses,
     withoutNumbers,
     withAdvert,
-    ...(mayWrap ? [inWrappers, inWrappers, inWrappers] : []),
+    ...Array(3).fill(mayWrap ? inWrappers : rows[0].nodeName === 'tr' ? withPlainHeader : withoutClasses),
   ];
   const last = (changes[(seed >> 2) % changes.length] as typeof inWrappers)(dom, rows, seed);
   return { none, changed: [...few, ...sparse, exampleOfVariant(last)] };

@@ -8,15 +8,14 @@ import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { deserialize, serialize } from 'node:v8';
 import { groupBy } from '../src/model/groups.ts';
-import { type Model, scoreOf } from '../src/model/trees.ts';
-import { type Contest, fit, type Settings } from './boost.ts';
-import { DIRECTIONS, PAGE_DIRECTIONS } from './directions.ts';
+import { type Model, scoreOf } from '../src/model/network.ts';
+import { fit } from './descent.ts';
 import { type Examples, examplesOf, LIST_NAMES, PAGE_NAMES, type PageExample, pageExampleOf } from './examples.ts';
 import { printFigures } from './figures.ts';
 import { type LabelledPage, pagesIn } from './sets.ts';
 
-const FOR_LISTS = { trees: 300, depth: 5, rate: 0.1, shrinkage: 6, featureShare: 0.17, pageShare: 0.7 };
-const FOR_PAGES = { trees: 350, depth: 4, rate: 0.07, shrinkage: 3, featureShare: 0.15, pageShare: 0.7 };
+const FOR_LISTS = { networks: 2, units: 32, epochs: 24, decay: 0.001, dropout: 0.45 };
+const FOR_PAGES = { networks: 3, units: 16, epochs: 40, decay: 0.002, dropout: 0.3 };
 /** How much these count beside a real page: one that was made up, one that was changed, one cut to no rows, and an article. */
 const [MADE_UP, CHANGED, NO_ROWS, PROSE] = [1.2, 0.4, 0.25, 0.3];
 
@@ -40,16 +39,6 @@ function kept<T>(name: string, make: () => T): T {
   return deserialize(readFileSync(path));
 }
 
-function modelOf(
-  features: string[],
-  contests: Contest[],
-  settings: Omit<Settings, 'directions'>,
-  known = DIRECTIONS,
-): Model {
-  const directions = features.map((name) => known[name] ?? 0);
-  return { features, trees: fit(contests, { ...settings, directions }) };
-}
-
 const examples = new Map(
   pages
     .filter(({ label, about }) => label || about !== 'list')
@@ -66,16 +55,23 @@ function listModelOf(some: LabelledPage[]): Model {
     ];
     return parts.flatMap(([example, share, isEmpty]) =>
       example?.values.length && (isEmpty || example.gains.includes(1))
-        ? { values: example.values, gains: [...example.gains, Number(isEmpty)], weight: weightOf(page) * share }
+        ? {
+            values: example.values,
+            gains: [...example.gains, Number(isEmpty)],
+            weight: weightOf(page) * share,
+            isCertain: page.isCertain && example === whole,
+          }
         : [],
     );
   });
-  return modelOf(LIST_NAMES, contests, FOR_LISTS);
+  return fit(LIST_NAMES, contests, FOR_LISTS);
 }
 
 const apartFrom = (fold: number): LabelledPage[] => pages.filter((page) => foldOf(page) !== fold);
-const foldLists = Array.from({ length: folds }, (_, fold) => listModelOf(apartFrom(fold)));
-const lists = listModelOf(pages);
+const foldLists = Array.from({ length: folds }, (_, fold) =>
+  kept(`fold ${fold} of ${folds}`, () => listModelOf(apartFrom(fold))),
+);
+const lists = kept('all', () => listModelOf(pages));
 
 // A page's own list is ranked by weights that have not seen it, as it will be in use.
 const seen = new Map(
@@ -86,14 +82,15 @@ function pageModelOf(some: LabelledPage[]): Model {
   const contests = some.map((page) => ({
     values: [seen.get(page)?.values ?? []],
     gains: page.about === 'one' ? [1, 0] : [0, 1],
-    weight: weightOf(page) * (page.isMadeUp && page.about === 'one' ? 2 : 1),
+    // Where a listing ends and an article begins is a matter of opinion, unless somebody has scraped its rows.
+    weight: weightOf(page) * (page.label && 'rows' in page.label ? 2 : 1),
+    isCertain: page.isCertain,
   }));
-  return modelOf(PAGE_NAMES, contests, FOR_PAGES, PAGE_DIRECTIONS);
+  return fit(PAGE_NAMES, contests, FOR_PAGES);
 }
 
 function save(folder: string, name: string, model: Model): void {
-  const trees = model.trees.map((tree) => JSON.stringify(tree)).join(',\n');
-  writeFileSync(join(folder, name), `{"features":${JSON.stringify(model.features)},\n"trees":[\n${trees}\n]}\n`);
+  writeFileSync(join(folder, name), `${JSON.stringify(model).replace(/(?="means"|"spreads"|\{"weight")/g, '\n')}\n`);
 }
 
 const foldPages = foldLists.map((_, fold) => pageModelOf(apartFrom(fold)));

@@ -42,6 +42,8 @@ export interface LabelledPage {
   label?: ValueLabel | PathLabel;
   /** It is one of the project's own test pages. */
   isMadeUp?: boolean;
+  /** Its label comes from a run that gave the records that the site is known to have. */
+  isCertain?: boolean;
   html(): string;
 }
 
@@ -115,7 +117,7 @@ function withPaths(file: string): LabelledPage[] {
   const lines = `${bytesOf(file)}`.trim().split('\n');
   return lines.map((line) => {
     const { html, ...page } = JSON.parse(line);
-    return { ...page, set: basename(file).replace(/\..*/, ''), html: () => html };
+    return { ...page, set: basename(file).replace(/\..*/, ''), isCertain: true, html: () => html };
   });
 }
 

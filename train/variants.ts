@@ -1,7 +1,7 @@
 // Changes to a real page that leave its answer known. Each is another page to learn from.
 
 import { type ChildNode, Element, type ParentNode, Text } from 'domhandler';
-import { type Dom, type DomNode, isolate, within } from '../src/extract/formats/dom.ts';
+import { type Dom, type DomNode, isolate, readText, within } from '../src/extract/formats/dom.ts';
 
 /** A page, and its rows by the nodes that they were made from. */
 export interface Variant {
@@ -16,18 +16,20 @@ export function withFewRows(dom: Dom, rows: DomNode[], others: DomNode[], count:
   return { dom: isolate(dom.root.children, dropped), rows: kept };
 }
 
-/** Some rows lack a small part, as a product may lack its picture or its rating. */
+/** Some rows lack a small part, as a product may lack its picture or its rating; or most parts, as a stub does. */
 export function withSparseRows(dom: Dom, rows: DomNode[], seed: number): Variant {
   const sparse = [0, seed % rows.length, rows.length - 1].slice(seed % 2, 2 + (seed % 2));
+  const isStub = seed % 3 > 0;
   const dropped = sparse.flatMap((at) => {
     const row = rows[at] as DomNode;
+    const titles = within(dom, row).filter(({ nodeName }) => /^(?:a|h\d)$/.test(nodeName));
     const parts = within(dom, row).filter(
-      ({ nodeName, order, end, children }) =>
-        !/^(?:#|t[dh]$|h\d|a$)/.test(nodeName) &&
-        (end - order) * 3 < row.end - row.order &&
-        !children.some((one) => /^(?:a|h\d)$/.test(one.nodeName)),
+      (part) =>
+        !/^(?:#|t[dh]$)/.test(part.nodeName) &&
+        (part.end - part.order) * 3 < row.end - row.order &&
+        !titles.some((title) => part.contains(title) || title.contains(part)),
     );
-    return parts.filter((_, place) => (place + seed) % 4 === 0);
+    return parts.filter((_, place) => (place + seed) % 4 === 0 || (isStub && at === sparse[1]));
   });
   return { dom: isolate(dom.root.children, dropped), rows };
 }
@@ -47,11 +49,26 @@ export function inWrappers(dom: Dom, rows: DomNode[], seed: number): Variant {
   return { dom: isolate(dom.root.children), rows };
 }
 
-/** A copy of a row, which the site marks as an advert. */
+/** Many tables have a header that no tag marks as one. */
+export function withPlainHeader(dom: Dom, rows: DomNode[], seed: number): Variant {
+  const table = rows[0]?.closest(({ nodeName }) => nodeName === 'table') as DomNode;
+  const header = within(dom, table).findLast(({ nodeName, end }) => nodeName === 'tr' && end < (rows[0]?.order ?? 0));
+  if (!header) return { dom, rows };
+  const cells = header.children.map((cell) => {
+    const words = new Text(readText(dom, cell));
+    return new Element('td', {}, [seed % 2 ? new Element('strong', {}, [words]) : words]);
+  });
+  const parent = rows[0]?.parentNode?.source as ParentNode;
+  parent.children.splice(parent.children.indexOf(rows[0]?.source as ChildNode), 0, new Element('tr', {}, cells));
+  return { dom: isolate(dom.root.children, [header]), rows };
+}
+
+/** A copy of a row, which the site marks as an advert; or a slot for one, with a row's class and nothing of a row in it. */
 export function withAdvert(dom: Dom, rows: DomNode[], seed: number): Variant {
   const { source, parentNode } = rows[seed % rows.length] as DomNode;
   const [advert, parent] = [(source as Element).cloneNode(true), parentNode?.source as ParentNode];
-  advert.attribs.class = `${advert.attribs.class ?? ''} ${seed % 2 ? 'ad' : 'sponsored'}`;
+  if (seed % 3 === 0) advert.children = [new Text('Advertisement')];
+  else advert.attribs.class = `${advert.attribs.class ?? ''} ${seed % 2 ? 'ad' : 'sponsored'}`;
   parent.children.splice(parent.children.indexOf(source as ChildNode), 0, advert);
   return { dom: isolate(dom.root.children), rows };
 }

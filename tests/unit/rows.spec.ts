@@ -175,3 +175,41 @@ test('two like sections are one list, unless a text of one is wanted', async () 
   const [both, wanted] = [await extract(page).toArray(), await extract(page, { want: all[12].name }).toArray()];
   expect([both.length, both.at(-1)._part, wanted.length]).toEqual([23, 'Outdoors', 12]);
 });
+
+const namesOn = async (page) => (await recordsOf(page)).map(({ title }) => title);
+const names = all.map(({ name }) => name);
+
+test('a tag that is left open in noscript does not swallow the list', async () => {
+  expect(await namesOn(layout(`<noscript><iframe src="/count"/></noscript>${each(all, card)}`))).toEqual(names);
+});
+
+test('on a saved page, a notice of no results that a class hides is not believed', async () => {
+  const notice = (classes) =>
+    layout(`<div class="${classes}"><p>No results found.</p><h2>You may also like</h2></div>${each(all, card)}`);
+  expect(await namesOn(notice('empty hidden'))).toEqual(names);
+  await expect(namesOn(notice('empty'))).rejects.toThrow(/No list of records/);
+});
+
+test('a long class name that ends in a digit takes no time', async () => {
+  expect(await namesOn(layout(`<div class="${'plantCard'.repeat(12)}2">${each(all, card)}</div>`))).toEqual(names);
+});
+
+test('a link keeps its column inside a box that is styled as a button', async () => {
+  const draw = ({ id, name, soil }) =>
+    `<li class="plant"><strong class="title">${name}</strong><p>${soil}</p><div class="btn-box"><a href="/plant/${id}">More information</a></div></li>`;
+  const records = await recordsOf(layout(`<ul>${each(all, draw)}</ul>`));
+  expect(records.map(({ url }) => url)).toEqual(all.map(({ id }) => `http://nursery.test/plant/${id}`));
+});
+
+test('a lone record that only wraps a list gives that list, and one with facts of its own stays', async () => {
+  const some = all.slice(0, 3);
+  const taken = (bed) => extract(parse(JSON.stringify({ beds: [bed] }))).toArray();
+  expect(await taken({ code: 'j', plants: some })).toEqual(some);
+  const bed = { code: 'j', name: 'North', soil: 'clay', area: 12, plants: some };
+  expect(await taken(bed)).toEqual([bed]);
+});
+
+test("a script's constants, which share no field, are no list", async () => {
+  const page = `<p>Nothing is sown yet.</p><script>window.hooks = [{"load":[null,{}],"exit":[null,{}]},{"name":"timer"}];</script>`;
+  await expect(recordsOf(page)).rejects.toThrow(/No list of records/);
+});

@@ -237,7 +237,7 @@ function isPartOfPage(html: string): boolean {
 }
 
 /** Parses a page, or a fragment of one, as a browser would. */
-export function parseHtml(html: string, url: string, isFragment = isPartOfPage(html)): Dom {
+export function parseHtml(html: string, url: string, isFragment = isPartOfPage(html), scriptingEnabled = false): Dom {
   // The parser's time grows with the square of the depth, so the depth is watched as it goes.
   const open: AnyNode[] = [];
   const treeAdapter = {
@@ -249,10 +249,13 @@ export function parseHtml(html: string, url: string, isFragment = isPartOfPage(h
   };
   // With scripting off, what a page offers in `noscript` is markup and can be selected.
   const dom = build(
-    cheerio().load(html, { scriptingEnabled: false, treeAdapter }, !isFragment).root().toArray(),
+    cheerio().load(html, { scriptingEnabled, treeAdapter }, !isFragment).root().toArray(),
     url,
     isFragment ? 'fragment' : 'page',
   );
+  // A tag that is left open in there swallows the rest of the page, which a browser with scripts goes on to show.
+  if (!scriptingEnabled && open.some((node) => isTag(node) && node.name === 'noscript'))
+    return parseHtml(html, url, isFragment, true);
   const base = dom.nodes.find((node) => node.nodeName === 'base' && node.attribs.href)?.attribs.href;
   const isOpenEnded = /<(?:html|body)[\s>]/i.test(html) && !/<\/(?:html|body)\s*>/i.test(html);
   const unclosed = isOpenEnded ? dom.nodes.filter(({ source }) => source && open.includes(source)) : undefined;

@@ -4,7 +4,7 @@ import { groupBy } from '../../model/groups.ts';
 import { type Json, type JsonObject, objectFrom } from '../../model/json.ts';
 import { comparable, unusedName, wordsOf } from '../../model/names.ts';
 import { FORMER_PRICE_MARK, LAYOUT_CLASS } from '../../model/words/markup-names.ts';
-import { RANGE_WORD, TO_CART } from '../../model/words/vocabulary.ts';
+import { TO_CART } from '../../model/words/vocabulary.ts';
 import { absolute, type DomNode, ELEMENT, fold, isHeading, readText, within } from '../formats/dom.ts';
 import { PRICE } from '../lists/fields/looks.ts';
 import { findLists } from '../lists/find-lists.ts';
@@ -15,7 +15,6 @@ import { noticeIn } from './notices.ts';
 const LONGEST_LABEL = 40;
 export const LEAST_TEXT = 200;
 const MOST_CARD_TEXTS = 6;
-const MOST_SUGGESTIONS = 8;
 const owned = new WeakMap<PageText, Piece[]>();
 
 export function titleOf(text: PageText): DomNode | undefined {
@@ -252,35 +251,4 @@ export function substanceOf(record: JsonObject): { length: number; facts: number
 export function isHollow(record: JsonObject, usualFields: string[]): boolean {
   const { length, facts } = substanceOf(record);
   return facts === 0 && factNames(usualFields).length >= 2 && length < LEAST_TEXT;
-}
-
-/** Whether a page opens with a title and a price of its own. */
-export function presentsOneThing(text: PageText, items: DomNode[]): boolean {
-  const { dom } = text;
-  const title = titleOf(text);
-  if (!title || items.some((item) => item.contains(title))) return false;
-  const listed = new Set(items);
-  const isOutside = (node: DomNode): boolean =>
-    !node.hidden && !node.closest((one) => listed.has(one)) && text.prominenceOf(node) > SURROUNDINGS * 2;
-  const own = ownPieces(text).filter(({ node }) => isOutside(node) && node.order > title.order);
-  const priceAt = own.slice(0, 8).findIndex(isPrice);
-  const [price, firstItem] = [own[priceAt], items[0]?.order ?? 0];
-  const end = endOfOpening(text, title);
-  // A category may open with a price too, but as a bound: "from $19".
-  const opensWithOwnPrice =
-    price !== undefined &&
-    price.node.order < end &&
-    end < firstItem &&
-    ![price, own[priceAt - 1]].some((piece) => RANGE_WORD.test(piece?.text ?? ''));
-  const carts = dom.nodes.filter(
-    (node) =>
-      /^(?:button|a|input)$/.test(node.nodeName) &&
-      isOutside(node) &&
-      TO_CART.test(node.attribs.value ?? readText(dom, node)),
-  );
-  const hasOwnCart = carts.length > 0 && carts.length <= 2 && (carts[0] as DomNode).order < firstItem + 50;
-  return (
-    (price !== undefined && (items.length === 0 || hasOwnCart)) ||
-    (opensWithOwnPrice && items.length <= MOST_SUGGESTIONS)
-  );
 }

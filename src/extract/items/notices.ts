@@ -1,5 +1,6 @@
 // Pages that answer 200 and show a notice in place of what was asked for.
-import { comparable } from '../../model/names.ts';
+import { comparable, wordsOf } from '../../model/names.ts';
+import { REGION_MARKS } from '../../model/words/markup-names.ts';
 import {
   ASIDE_HEADING,
   GONE,
@@ -10,7 +11,7 @@ import {
   OUTAGE_TITLE,
   STAND_INS,
 } from '../../model/words/vocabulary.ts';
-import { type Dom, type DomNode, isHeading, isShownText, readText } from '../formats/dom.ts';
+import { type Dom, type DomNode, isHeading, isShownText, isSnapshot, readText } from '../formats/dom.ts';
 
 const LONGEST_NOTICE = 120;
 const BRIEF_WORDS = 4;
@@ -41,9 +42,16 @@ export function noticeIn(title: string, texts: string[]): 'gone' | 'outage' | un
 }
 
 /** Where a search says that it found nothing and goes on to show other things, the node after which those stand. */
-export function standInsAfter({ nodes }: Dom): DomNode | undefined {
+export function standInsAfter(dom: Dom): DomNode | undefined {
+  const { nodes } = dom;
+  // A saved page has lost the style sheet that hid the notice until it was needed.
+  const isVeiled = ({ attribs }: DomNode): boolean => REGION_MARKS.veiled.test(wordsOf(attribs.class ?? ''));
   const notice = nodes.find(
-    (node) => isShownText(node) && (node.nodeValue ?? '').length < 200 && NO_HITS.test(node.nodeValue ?? ''),
+    (node) =>
+      isShownText(node) &&
+      (node.nodeValue ?? '').length < 200 &&
+      NO_HITS.test(node.nodeValue ?? '') &&
+      (isSnapshot(dom) || !node.closest(isVeiled)),
   );
   if (!notice || notice.closest(({ nodeName }) => nodeName === 'a' || nodeName === 'li')) return undefined;
   if (notice.closest(({ nodeName }) => nodeName === 'h1')) return notice;

@@ -1,6 +1,6 @@
 // Whether a page is about one thing, so that the list on it is only its comments, details or suggestions.
 
-import { chancesOf, type Model, scoreOf, sharesOf, valuesOf } from '../../model/trees.ts';
+import { chancesOf, type Model, scoreOf, sharesOf, valuesOf } from '../../model/network.ts';
 import type { RankedList } from '../lists/find-lists.ts';
 import type { PageText } from '../page-text.ts';
 import { PAGE_FEATURES, viewOf } from './page-features.ts';

@@ -1,8 +1,8 @@
 // What speaks for a page being about one thing, and not about its likeliest list. page-weights.json says how much.
 
 import { wordsOf } from '../../model/names.ts';
+import type { Features } from '../../model/network.ts';
 import { least, most, sum } from '../../model/statistics.ts';
-import type { Features } from '../../model/trees.ts';
 import { LISTING_MARK, ONE_THING_MARK } from '../../model/words/markup-names.ts';
 import { findPagers } from '../controls/pager.ts';
 import { staysOnList } from '../controls/pager-links.ts';
@@ -13,7 +13,6 @@ import { marksOf } from '../lists/page-marks.ts';
 import type { RowMeasures } from '../lists/row-measures.ts';
 import { statedTotal } from '../lists/stated-total.ts';
 import type { PageText, Piece } from '../page-text.ts';
-import { presentsOneThing } from './item-page.ts';
 import { isInComments, lengthOf, proseOf, teaserHeadings } from './own-prose.ts';
 import { isDated } from './page-date.ts';
 import { declaredKind, hasRecipeSections, isDatedEntry, labelOfProduct, saysArticle } from './page-kind.ts';
@@ -117,7 +116,6 @@ const OF_THE_PAGE: Features<PageView> = {
   isDated: ({ subject }) => isDated(subject),
   isDatedEntry: ({ subject }) => isDatedEntry(subject),
   hasRecipeSections: ({ subject }) => hasRecipeSections(subject),
-  opensWithPrice: (page) => presentsOneThing(page.subject.text, itemsOf(page)),
   ownPrice: (page) => {
     const { price } = ownPrice(page.subject);
     return price && isOutside(page, price.node) ? price.score : -9;

@@ -1,6 +1,6 @@
 // Ranks the lists of a page by fitted weights. docs/ranking.md has the method.
 
-import { chancesOf, type Model, scoreOf, sharesOf, valuesOf } from '../../model/trees.ts';
+import { chancesOf, type Model, scoreOf, sharesOf, valuesOf } from '../../model/network.ts';
 import type { DomNode } from '../formats/dom.ts';
 import { type PageText, SURROUNDINGS } from '../page-text.ts';
 import type { DomList } from './dom-list.ts';

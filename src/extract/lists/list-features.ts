@@ -1,7 +1,8 @@
 // What speaks for or against some rows being the list that a page is about. list-weights.json says how much.
 
+import type { Features } from '../../model/network.ts';
 import { agreement, distinctShare, least, mean, median, most, sum } from '../../model/statistics.ts';
-import type { Features } from '../../model/trees.ts';
+import { REGION_MARKS } from '../../model/words/markup-names.ts';
 import { ASIDE_HEADING, STAND_INS } from '../../model/words/vocabulary.ts';
 import type { DomNode } from '../formats/dom.ts';
 import { headerOf, isHeaderRow } from '../selectors/html-table.ts';
@@ -10,8 +11,8 @@ import type { Measure, Span } from './outline.ts';
 import type { Region } from './page-marks.ts';
 import type { RowMeasures as Rows } from './row-measures.ts';
 
-const FAR = 1000;
-const WEIGHED: Region[] = ['main', 'results', 'record', 'comments', 'prose', 'menu', 'side', 'extra', 'slider'];
+const [FAR, MOST_LINKS, MOST_TWINS] = [1000, 300, 30];
+const WEIGHED = (Object.keys(REGION_MARKS) as Region[]).filter((region) => region !== 'pager');
 
 const tagged = (tags: RegExp) => (rows: Rows) => rows.shareOf(({ nodeName }) => tags.test(nodeName));
 const parentsOf = ({ set }: Rows): number => new Set(set.items.map(({ parentNode }) => parentNode)).size;
@@ -19,6 +20,15 @@ const ofChars = (measure: Measure) => (rows: Rows) => rows.total(measure) / rows
 const before = ({ outline, hull }: Rows, measure: Measure): number => outline.sum(measure, 0, hull.from - 1);
 const toMedian = (values: number[], at: number): number => (values.at(at) ?? 0) / (median(values) || 1);
 const likeOutsiders = ({ outsiders }: Rows): Rows['outsiders'] => outsiders.filter(({ likeness }) => likeness > 0.7);
+const pathsOf = ({ links }: Rows): string[] =>
+  links.map(({ attribs }) => attribs.href?.replace(/^https?:\/\/[^/]*/, '') ?? '');
+const usualLinks = ({ page, links }: Rows): DomNode[] => page.linksLike(links[links.length >> 1]);
+
+/** How much more of the first row's text is of some kind than of the others'. */
+const firstHasMore = (measure: Measure) => (rows: Rows) => {
+  const [first = 0, ...others] = rows.each(measure).map((count, at) => count / (rows.each('chars')[at] || 1));
+  return (first - median(others)) / (first + median(others) || 1);
+};
 
 function depthOf(node: DomNode): number {
   let depth = 0;
@@ -63,6 +73,26 @@ function twinsLeftOut(rows: Rows, paths: 'kindPaths' | 'tagPaths'): number {
   return twins.filter(isLeftOut).length / twins.length;
 }
 
+/** The pages of the rows' kind that are linked from as prominent a place, and from no row. */
+function linksLeftOut(rows: Rows): number {
+  const { text } = rows.outline;
+  const [links, level] = [usualLinks(rows).slice(0, MOST_LINKS), text.prominenceOf(rows.items[0] as DomNode)];
+  const own = new Set(links.flatMap((link) => (rows.holds(link.order) ? link.attribs.href : [])));
+  const others = links.filter((link) => !own.has(link.attribs.href) && text.prominenceOf(link) >= level);
+  return new Set(others.map(({ attribs }) => attribs.href)).size;
+}
+
+/** The most blocks, with no row in them, that are built like one in which a row stands: the posts around a quoted table. */
+function blocksBeside(rows: Rows): number {
+  const { outline } = rows;
+  let found = 0;
+  for (let up = rows.items[0]?.parentNode; up; up = up.parentNode) {
+    const twins = outline.kindPaths.twinsOf(up).slice(0, MOST_TWINS);
+    found = Math.max(found, twins.filter((twin) => outline.of('atoms', twin) > 2 && !rows.hasRowIn(twin)).length);
+  }
+  return found;
+}
+
 const SIZE: Features<Rows> = {
   rows: ({ set }) => set.items.length,
   weightShare: (rows) => rows.shareOfPage('weight'),
@@ -86,6 +116,7 @@ const CONTENT: Features<Rows> = {
   distinctTexts: ({ longest }) => distinctShare(longest.map((piece) => piece?.text)),
   linkText: ofChars('linkChars'),
   proseText: ofChars('proseChars'),
+  digitText: ofChars('digits'),
   boldText: ofChars('boldChars'),
   withLink: (rows) => rows.shareWith('links'),
   withImage: (rows) => rows.shareWith('images'),
@@ -103,10 +134,11 @@ const CONTENT: Features<Rows> = {
     mean(sample.map((span) => Number(outline.of('linkChars', page.firstIn(span)?.node ?? outline.text.dom.root) > 0))),
   unlinkedWeightShare: (rows) => rows.shareOfPage('unlinkedWeight'),
   beginsWithHeading: (rows) => rows.beginsWithHeading,
-  distinctLinks: ({ links }) => distinctShare(links),
-  linkLength: ({ links }) => median(links.map((link) => link.replace(/^https?:\/\/[^/]*/, '').length)),
-  linksWithDigits: ({ links }) => mean(links.map((link) => Number(/\d\d/.test(link.replace(/^https?:\/\/[^/]*/, ''))))),
-  linksToFiles: ({ links }) => mean(links.map((link) => Number(/\.(?:pdf|docx?|xlsx?|zip|mp3)\b/i.test(link)))),
+  distinctLinks: ({ links }) => distinctShare(links.map(({ attribs }) => attribs.href)),
+  sameLinkForm: ({ links, page }) => agreement(links.map((link) => page.linksLike(link))),
+  linkLength: (rows) => median(pathsOf(rows).map(({ length }) => length)),
+  linksWithDigits: (rows) => mean(pathsOf(rows).map((path) => Number(/\d\d/.test(path)))),
+  linksToFiles: (rows) => mean(pathsOf(rows).map((path) => Number(/\.(?:pdf|docx?|xlsx?|zip|mp3)\b/i.test(path)))),
   titleWords: (rows) => mentioning(rows, rows.page.titleWords),
   queryWords: (rows) => mentioning(rows, rows.page.queryWords),
 };
@@ -151,6 +183,9 @@ const INTRUDERS: Features<Rows> = {
   firstUsual: ({ usualness }) => toMedian(usualness, 0),
   lastUsual: ({ usualness }) => toMedian(usualness, -1),
   firstLacks,
+  firstBold: firstHasMore('boldChars'),
+  firstDigits: firstHasMore('digits'),
+  firstLinked: firstHasMore('linkChars'),
   oddRows: ({ completeness }) => mean(completeness.map((one) => Number(one < 0.5))),
   smallest: (rows) => least(rows.each('size')) / (median(rows.each('size')) || 1),
   largest: (rows) => most(rows.each('atoms')) / median(rows.each('atoms')),
@@ -199,6 +234,13 @@ const OMISSIONS: Features<Rows> = {
   siblingsOfKind: ({ neighbours, items, outline }) =>
     neighbours.filter(({ order }) => outline.kinds[order] === outline.kinds[items.at(-1)?.order ?? 0]).length,
   siblingsWithLinks: ({ neighbours, outline }) => neighbours.filter((node) => outline.of('links', node) > 0).length,
+  siblingsOfClass: ({ neighbours, items }) =>
+    neighbours.filter(({ attribs }) => attribs.class && attribs.class === items.at(-1)?.attribs.class).length,
+  siblingsLinkedAlike: (rows) =>
+    rows.neighbours.filter(
+      ({ order, end }) => rows.page.linksLike(rows.outline.firstLinkIn({ from: order, to: end })) === usualLinks(rows),
+    ).length,
+  linksLeftOut,
   twinsLeftOut: (rows) => twinsLeftOut(rows, 'kindPaths'),
   cousinsLeftOut: (rows) => twinsLeftOut(rows, 'tagPaths'),
   anchorsOnPage: ({ anchors, outline, set }) => (outline.places[anchors[0] ?? 0]?.length ?? 0) / set.items.length,
@@ -207,6 +249,7 @@ const OMISSIONS: Features<Rows> = {
 };
 
 const PLACE: Features<Rows> = {
+  blocksBeside,
   prominence: (rows) => rows.total('weight') / rows.total('size'),
   textBefore: (rows) => before(rows, 'size') / rows.outline.total('size'),
   weightBefore: (rows) => before(rows, 'weight') / rows.outline.total('weight'),

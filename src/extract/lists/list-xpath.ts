@@ -21,7 +21,7 @@ const holdsAnything = (node: DomNode): boolean =>
 
 /** Whether a name was given by a person. One that a bundler made changes with each deploy. */
 export function isMeaningful(name: string): boolean {
-  return /^[a-z]{2,}(?:[-_]{1,2}[a-z]{2,}|[A-Z][a-z]{2,})*$/i.test(name) && !/^(?:css|sc|jsx|ng)-/.test(name);
+  return /^[a-z]{2,}(?:[-_]{1,2}[a-z]{2,})*$/i.test(name) && !/^(?:css|sc|jsx|ng)-/.test(name);
 }
 
 export function classTest(name: string): string {

@@ -30,6 +30,7 @@ const MEASURES = [
   'images',
   'headings',
   'linkedHeadings',
+  'digits',
   'numbers',
   'dates',
   'prices',
@@ -139,12 +140,11 @@ export class Outline {
     return all - largest;
   }
 
-  firstLinkIn({ from, to }: Span): string | undefined {
-    const { nodes } = this.text.dom;
+  firstLinkIn({ from, to }: Span): DomNode | undefined {
     if (this.sum('links', from, to) === 0) return undefined;
     let at = from;
     while (this.sum('links', at, at) === 0) at++;
-    return nodes[at]?.attribs.href;
+    return this.text.dom.nodes[at];
   }
 
   /** The classes that do not come and go. */
@@ -193,6 +193,7 @@ export class Outline {
       this.#add('weight', node, piece.weight);
       if (!(around & IN_LINK) || look !== 'words') this.#add('unlinkedWeight', node, piece.weight);
       this.#add('numbers', node, look !== 'words');
+      if (look !== 'words') this.#add('digits', node, text.replace(/\D+/g, '').length);
       if (look === 'dates' || look === 'prices') this.#add(look, node, 1);
     }
     return looks;

@@ -12,9 +12,16 @@ import type { Outline, Span } from './outline.ts';
 export type Region = keyof typeof REGION_MARKS;
 const REGIONS = Object.keys(REGION_MARKS) as Region[];
 const BITS = Object.fromEntries(REGIONS.map((region, at) => [region, 1 << at])) as Record<Region, number>;
-const MARGINS = BITS.menu | BITS.edge | BITS.side | BITS.extra | BITS.slider | BITS.overlay;
+const MARGINS = BITS.menu | BITS.edge | BITS.side | BITS.extra | BITS.slider | BITS.overlay | BITS.veiled;
 
 const wordsIn = (text: string): string[] => comparable(text).match(/[\p{L}\p{N}]{4,}/gu) ?? [];
+
+/** What the addresses of one kind of page share: the host, the first folder, the depth and the first parameter. */
+function formOfLink(link: string): string {
+  const [, host = '', path = '', name = ''] = /^(?:\w+:)?(\/\/[^/?#]*)?([^?#]*)(\?[^=#]*)?/.exec(link) ?? [];
+  const [first = '', ...others] = path.split('/').filter(Boolean);
+  return `${host} ${others.length > 0 || name ? first.replace(/\d+/g, '') : ''} ${others.length}${name}`;
+}
 
 export class PageMarks {
   readonly headings: DomNode[];
@@ -25,6 +32,8 @@ export class PageMarks {
   /** The places of what may be pagers. */
   readonly pagers: number[];
   readonly #outline: Outline;
+  /** For each link, all those of its form. */
+  readonly #likeLinks = new Map<DomNode, DomNode[]>();
   /** For each node, the regions that it is, and those that it stands in. */
   readonly #own: Uint16Array;
   readonly #around: Uint16Array;
@@ -55,6 +64,13 @@ export class PageMarks {
       .filter((node) => this.is('pager', node) || node.attribs.rel === 'next' || this.#countsPages(node))
       .map(({ order }) => order);
     this.#listed = this.#sizesOfInnerLists();
+    const links = dom.nodes.filter(({ order }) => outline.sum('links', order, order) > 0);
+    for (const same of groupBy(links, ({ attribs }) => formOfLink(attribs.href as string)).values())
+      for (const link of same) this.#likeLinks.set(link, same);
+  }
+
+  linksLike(link: DomNode | undefined): DomNode[] {
+    return (link && this.#likeLinks.get(link)) ?? [];
   }
 
   /** Whether an element's tag, role, id or class marks it as such a region. */

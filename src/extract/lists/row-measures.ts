@@ -43,8 +43,8 @@ export class RowMeasures {
   readonly siblingsLeftOut: number[];
   readonly outsiders: Outsider[];
   readonly longest: (Piece | undefined)[];
-  /** Where each row's first link leads, as it is written. */
-  readonly links: string[];
+  /** Each row's first link. */
+  readonly links: DomNode[];
   /** The share of the rows that show only once something has been laid open. */
   closed = 0;
   readonly #shares = new Map<number, number>();

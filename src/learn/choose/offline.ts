@@ -69,10 +69,11 @@ const NO_LIST = 'No list of records was found; name one with --css, --xpath, --t
 
 const isPage = ({ response }: Answered): boolean => Payload.of(response).isHtml;
 
-/** Runs of numbers in different lengths are a script's constants, and no table. */
-const areRuns = (records: JsonObject[]): boolean =>
-  records.every((record) => Object.values(record).every((value) => typeof value === 'number')) &&
-  new Set(records.map((record) => Object.keys(record).length)).size > 1;
+/** A script's constants have no field in common, or are runs of numbers in different lengths. */
+const areConstants = (records: JsonObject[]): boolean =>
+  !Object.keys(records[0] ?? {}).some((name) => name in (records[1] ?? {})) ||
+  (records.every((record) => Object.values(record).every((value) => typeof value === 'number')) &&
+    new Set(records.map((record) => Object.keys(record).length)).size > 1);
 
 type OfPage = Omit<Chosen, 'pages'>;
 
@@ -85,7 +86,7 @@ function embedded(state: Collection | undefined, choice: Choice): OfPage | undef
 
 /** A saved page may show little, as its scripts have not run, and hold the state that they would draw. */
 function undrawnIn(traffic: Exchange[], { want }: Choice): Collection | undefined {
-  const lists = traffic.flatMap(collectionsOf).filter(({ records }) => records.length > 1 && !areRuns(records));
+  const lists = traffic.flatMap(collectionsOf).filter(({ records }) => records.length > 1 && !areConstants(records));
   return rankData(lists, [], want)[0];
 }
 

@@ -76,6 +76,7 @@ export const REGION_MARKS = {
     /\b(?:related|recommend\w*|suggest\w*|popular|trending|featured|promo\w*|ads?|advert\w*|sponsor\w*|faqs?|social|share)\b/,
   slider: /carousel|slider|swiper|slick/,
   overlay: /\b(?:dialog|modal|popup|overlay|drawer|cookies?|consent)\b/,
+  veiled: /^(?!.*\b(?:block|flex|grid)\b).*(?<!\boverflow )\b(?:hidden|hide|d none|no ?display)\b/,
   pager: PAGER_MARK,
 };
 

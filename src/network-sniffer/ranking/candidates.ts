@@ -17,9 +17,9 @@ import { type PageText, type Piece, SURROUNDINGS } from '../../extract/page-text
 import { selectorOf } from '../../extract/spec.ts';
 import { groupBy } from '../../model/groups.ts';
 import { asText } from '../../model/json.ts';
+import { strongest } from '../../model/network.ts';
 import type { Exchange } from '../../model/observation.ts';
 import { most } from '../../model/statistics.ts';
-import { strongest } from '../../model/trees.ts';
 import { obstacleIn } from '../traffic/obstacles.ts';
 import { Choice } from './choice.ts';
 import type { Collection } from './collections.ts';

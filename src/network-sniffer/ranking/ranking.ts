@@ -1,6 +1,6 @@
 import type { PageText } from '../../extract/page-text.ts';
 import type { Json, JsonObject } from '../../model/json.ts';
-import { asText, isScalar } from '../../model/json.ts';
+import { asText, isObject, isScalar } from '../../model/json.ts';
 import { comparable } from '../../model/names.ts';
 import type { Exchange } from '../../model/observation.ts';
 import { membersOf } from '../../model/path.ts';
@@ -116,13 +116,20 @@ function holdingBest(collections: Collection[], want: string[]): Collection | un
   return rated.filter(({ cost }) => cost < Infinity).sort((a, b) => a.cost - b.cost)[0]?.collection;
 }
 
+const isThing = (record: JsonObject): boolean => Object.values(record).filter(isScalar).length >= 4;
+
 /** What some data is about, by its shape alone. */
 function mainByShape(collections: Collection[], mayBeOneThing: boolean): Collection | undefined {
   const root = collections.find(({ isSingle, spec }) => isSingle && spec.path === '$');
   // An object with an id of its own is one thing, and the lists in it are its parts.
   const [self] = root?.records ?? [];
-  const isOneThing = self && mayBeOneThing && 'id' in self && Object.values(self).filter(isScalar).length >= 4;
-  const lists = rankBySize(collections);
+  const isOneThing = self && mayBeOneThing && 'id' in self && isThing(self);
+  // A lone record that says little itself only wraps the list within it.
+  const isWrapper = ({ records: [first = {}, second] }: Collection): boolean =>
+    !second &&
+    !isThing(first) &&
+    Object.values(first).some((value) => Array.isArray(value) && value.filter(isObject).length > 1);
+  const lists = rankBySize(collections).filter((list) => !isWrapper(list));
   if (isOneThing && (lists[0]?.records.length ?? 0) < 10) return root;
   const empty = collections.find(({ records }) => records.length === 0);
   return lists.find((list) => !isBare(list)) ?? empty ?? lists[0] ?? collections[0];

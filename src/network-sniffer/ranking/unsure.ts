@@ -13,7 +13,7 @@ import { shellWord } from '../../model/shell.ts';
 import { sum } from '../../model/statistics.ts';
 
 /** Under this chance of being right, a choice is doubted. docs/ranking.md says what it catches and costs. */
-export const [LEAST_CHANCE, LEAST_ONE_THING] = [0.55, 0.6];
+export const [LEAST_CHANCE, LEAST_ONE_THING] = [0.5, 0.7];
 const [MOST_RIVALS, MOST_WORDS] = [2, 6];
 /** A rival with less than this chance is not worth naming. */
 const LEAST_NAMED = 0.03;

@@ -134,7 +134,7 @@ export class Template {
     const isPressed = (node: DomNode): boolean =>
       isControl(node) || isScripted(node) || labelsControl(node) || (looksLikeButton(node) && !leadsAnywhere(node));
     const holdsMore = rolesIn(role).some(
-      (inner) => inner !== role && leadsAnywhere(firstOf(inner)) && !this.kindOf(inner) && this.says(inner),
+      (inner) => inner !== role && leadsAnywhere(firstOf(inner)) && (this.kindOf(inner) === 'link' || this.says(inner)),
     );
     if (/^(?:select|input|textarea)$/.test(first.nodeName)) return 'control';
     if (shareOf(nodes, isPressed) > 0.7 && isAlike && !holdsMore && !leadsAnywhere(first)) return 'control';
