@@ -24,6 +24,7 @@ const COMMENT = 8;
 export const DOCUMENT = 9;
 const HTML_NAMESPACE = 'http://www.w3.org/1999/xhtml';
 const NEVER_SHOWN = new Set(['head', 'script', 'style', 'noscript', 'template', 'title', 'desc', 'datalist']);
+const HEADINGS = new Set(['h1', 'h2', 'h3', 'h4', 'h5', 'h6']);
 const XML_PREFIXES: Record<string, string> = { xml: 'http://www.w3.org/XML/1998/namespace' };
 const NO_LAYOUT: readonly string[] = [];
 
@@ -56,6 +57,7 @@ export class DomNode {
   /** From a snapshot: the handle by which the browser finds the element, and what it saw of its layout. */
   handle: string | undefined;
   layout = NO_LAYOUT;
+  #classes: readonly string[] | undefined;
   #attributes: (DomNode[] & { item(index: number): DomNode | undefined }) | undefined;
 
   constructor(nodeType: number, nodeName: string, dom: Dom) {
@@ -98,8 +100,9 @@ export class DomNode {
     return this.#attributes;
   }
 
-  get classes(): string[] {
-    return this.attribs.class?.split(/\s+/).filter(Boolean) ?? [];
+  get classes(): readonly string[] {
+    this.#classes ??= this.attribs.class?.split(/\s+/).filter(Boolean) ?? [];
+    return this.#classes;
   }
 
   getAttribute(name: string): string | null {
@@ -302,7 +305,7 @@ export function within(dom: Dom, node: DomNode): DomNode[] {
 }
 
 export function isHeading(node: DomNode): boolean {
-  return /^h[1-6]$/.test(node.nodeName) || node.attribs.role === 'heading';
+  return node.nodeType === ELEMENT && (HEADINGS.has(node.nodeName) || node.attribs.role === 'heading');
 }
 
 export function isShownText(node: DomNode): boolean {

@@ -2,7 +2,7 @@
 
 import { wordsOf } from '../../model/names.ts';
 import type { Features } from '../../model/network.ts';
-import { least, most, sum } from '../../model/statistics.ts';
+import { least } from '../../model/statistics.ts';
 import { LISTING_MARK, ONE_THING_MARK } from '../../model/words/markup-names.ts';
 import { findPagers } from '../controls/pager.ts';
 import { staysOnList } from '../controls/pager-links.ts';
@@ -14,7 +14,6 @@ import type { RowMeasures } from '../lists/row-measures.ts';
 import { statedTotal } from '../lists/stated-total.ts';
 import type { PageText, Piece } from '../page-text.ts';
 import { isInComments, lengthOf, proseOf, teaserHeadings } from './own-prose.ts';
-import { isDated } from './page-date.ts';
 import { declaredKind, hasRecipeSections, isDatedEntry, labelOfProduct, saysArticle } from './page-kind.ts';
 import { cartButtonsOf } from './product.ts';
 import { ownPrice, shownPrices } from './shown-prices.ts';
@@ -44,10 +43,6 @@ const unlisted =
   (measure: Measure) =>
   ({ outline, list }: PageView) =>
     outline.total(measure) - (list?.total(measure) ?? 0);
-const countOf =
-  (tags: RegExp) =>
-  ({ outline }: PageView) =>
-    outline.elements.filter((node) => tags.test(node.nodeName) && outline.text.prominenceOf(node) === 1).length;
 
 function isPaged(page: PageView): boolean {
   const [{ text, dom }, items] = [page.subject, itemsOf(page)];
@@ -58,16 +53,6 @@ function isPaged(page: PageView): boolean {
     ({ sure, control: { url }, form }) =>
       sure && (form === 'numbers' || (url !== undefined && staysOnList(dom.url, url))),
   );
-}
-
-/** The text of the paragraphs that one element has as its own children. */
-function longestBody({ outline }: PageView): number {
-  const lengthIn = ({ children }: DomNode): number =>
-    children.reduce(
-      (all, child) => all + (child.nodeName === 'p' ? outline.of('chars', child) - outline.of('linkChars', child) : 0),
-      0,
-    );
-  return most(outline.elements.filter(({ children }) => children.length > 1).map(lengthIn));
 }
 
 const marked =
@@ -98,9 +83,7 @@ const OF_THE_PAGE: Features<PageView> = {
   declaredProducts: declares(/^Product/),
   declaredLists: declares(/^(?:ItemList|CollectionPage|SearchResultsPage|OfferCatalog|Blog)$/),
   declaredThreads: declares(/^(?:DiscussionForumPosting|QAPage)$/),
-  hasAuthorMeta: ({ subject }) => subject.declared.meta('article:published_time', 'article:author') !== undefined,
   isNamed: ({ subject }) => subject.isNamed,
-  hasHeading: ({ subject }) => subject.heading !== undefined,
   headingWords: ({ subject: { heading, text } }) =>
     heading
       ? text
@@ -113,7 +96,6 @@ const OF_THE_PAGE: Features<PageView> = {
   headingInList: (page) => page.subject.heading !== undefined && !isOutside(page, page.subject.heading),
   gapFromHeading: (page) =>
     itemsOf(page)[0]?.dom === page.subject.dom ? page.subject.gapTo(itemsOf(page)[0] as DomNode) : FAR,
-  isDated: ({ subject }) => isDated(subject),
   isDatedEntry: ({ subject }) => isDatedEntry(subject),
   hasRecipeSections: ({ subject }) => hasRecipeSections(subject),
   ownPrice: (page) => {
@@ -125,21 +107,12 @@ const OF_THE_PAGE: Features<PageView> = {
   hasProductCode: ({ subject }) => labelOfProduct(subject).length > 0,
   prose: ({ prose }) => lengthOf(prose),
   proseShare: ({ prose, outline }) => lengthOf(prose) / outline.total('chars'),
-  unlistedProse,
   proseToList: (page) => unlistedProse(page) / (1 + (page.list?.total('chars') ?? 0)),
-  proseBeforeList: ({ prose, list }) =>
-    lengthOf(prose.filter(({ node }) => node.order < (list?.hull.from ?? Infinity))),
-  longestBody,
-  bodyToList: (page) => longestBody(page) / (1 + (page.list?.total('chars') ?? 0)),
   code: ({ outline }) => outline.total('codeChars'),
-  linkShare: ({ outline }) => outline.total('linkChars') / outline.total('chars'),
-  pageWeight: ({ outline }) => outline.total('weight'),
-  unlistedWeight: unlisted('weight'),
   unlistedPrices: unlisted('prices'),
   unlistedDates: unlisted('dates'),
-  jumps: ({ outline }) => outline.total('jumps'),
-  subheadings: countOf(/^h[2-4]$/),
-  paragraphCount: countOf(/^p$/),
+  subheadings: ({ outline }) =>
+    marksOf(outline).headings.filter((node) => outline.text.prominenceOf(node) === 1).length,
   teaserHeadings: ({ subject }) => teaserHeadings(subject).size,
   listInComments: (page) => itemsOf(page)[0] !== undefined && isInComments(itemsOf(page)[0] as DomNode, page.subject),
   markedAsOne: marked(ONE_THING_MARK),
@@ -147,7 +120,6 @@ const OF_THE_PAGE: Features<PageView> = {
   addressOfOne: (page) => ONE_THING_MARK.test(wordsOf(pathOf(page).slice(0, -1).join(' '))),
   addressOfList: ({ subject }) =>
     LISTING_MARK.test(wordsOf(subject.dom.url.replace(/^\w+:\/\/[^/]*/, '').replace(/=[^&]*/g, ''))),
-  numberInSlug: (page) => /\d{4}/.test(pathOf(page).slice(-2).join('/')),
   hasCount: (page) =>
     itemsOf(page)[0]?.dom === page.subject.dom && statedTotal(page.subject.text, itemsOf(page)) !== undefined,
   checkboxes: ({ subject }) => subject.dom.nodes.filter(({ attribs }) => attribs.type === 'checkbox').length,
@@ -171,21 +143,13 @@ const OF_THE_PAGE: Features<PageView> = {
   openingLinks: ({ subject, outline }) => openingOf(subject, outline, 'links'),
   openingImages: ({ subject, outline }) => openingOf(subject, outline, 'images'),
   headingsWithIds: ({ outline }) => marksOf(outline).headings.filter(({ attribs }) => attribs.id).length,
-  linksInParagraphs: ({ outline }) =>
-    sum(
-      outline.elements.map((node) =>
-        node.nodeName === 'p' && outline.of('proseChars', node) > 0 ? outline.of('links', node) : 0,
-      ),
-    ),
-  proseToImages: ({ outline }) => outline.total('proseChars') / (1 + outline.total('images')),
-  pathLength: (page) => pathOf(page).length,
   wordsInSlug: (page) => pathOf(page).at(-1)?.split(/[-_+]/).length ?? 0,
 };
 
 const OF_THE_LIST =
   `rows weightShare textShare imageShare priceShare dateShare piecesPerRow charsPerRow linkText proseText withLink
   withImage withLinkedHeading withDate withPrice tableRows paragraphs sections runs anchorCount usualness queryWords titleWords
-  prominence weightBefore weightAfter headingsFromTitle gapToPager underAsideHeading proseRegion commentsRegion extraRegion
+  prominence weightBefore weightAfter headingsFromTitle underAsideHeading proseRegion commentsRegion extraRegion
   sliderRegion resultsRegion`.split(/\s+/);
 
 export const PAGE_FEATURES: Features<PageView> = {

@@ -11,7 +11,7 @@ import type { Measure, Span } from './outline.ts';
 import type { Region } from './page-marks.ts';
 import type { RowMeasures as Rows } from './row-measures.ts';
 
-const [FAR, MOST_LINKS, MOST_TWINS] = [1000, 300, 30];
+const [FAR, MOST_LINKS] = [1000, 300];
 const WEIGHED = (Object.keys(REGION_MARKS) as Region[]).filter((region) => region !== 'pager');
 
 const tagged = (tags: RegExp) => (rows: Rows) => rows.shareOf(({ nodeName }) => tags.test(nodeName));
@@ -82,17 +82,6 @@ function linksLeftOut(rows: Rows): number {
   return new Set(others.map(({ attribs }) => attribs.href)).size;
 }
 
-/** The most blocks, with no row in them, that are built like one in which a row stands: the posts around a quoted table. */
-function blocksBeside(rows: Rows): number {
-  const { outline } = rows;
-  let found = 0;
-  for (let up = rows.items[0]?.parentNode; up; up = up.parentNode) {
-    const twins = outline.kindPaths.twinsOf(up).slice(0, MOST_TWINS);
-    found = Math.max(found, twins.filter((twin) => outline.of('atoms', twin) > 2 && !rows.hasRowIn(twin)).length);
-  }
-  return found;
-}
-
 const SIZE: Features<Rows> = {
   rows: ({ set }) => set.items.length,
   weightShare: (rows) => rows.shareOfPage('weight'),
@@ -133,7 +122,6 @@ const CONTENT: Features<Rows> = {
   beginsWithLink: ({ sample, page, outline }) =>
     mean(sample.map((span) => Number(outline.of('linkChars', page.firstIn(span)?.node ?? outline.text.dom.root) > 0))),
   unlinkedWeightShare: (rows) => rows.shareOfPage('unlinkedWeight'),
-  beginsWithHeading: (rows) => rows.beginsWithHeading,
   distinctLinks: ({ links }) => distinctShare(links.map(({ attribs }) => attribs.href)),
   sameLinkForm: ({ links, page }) => agreement(links.map((link) => page.linksLike(link))),
   linkLength: (rows) => median(pathsOf(rows).map(({ length }) => length)),
@@ -249,7 +237,6 @@ const OMISSIONS: Features<Rows> = {
 };
 
 const PLACE: Features<Rows> = {
-  blocksBeside,
   prominence: (rows) => rows.total('weight') / rows.total('size'),
   textBefore: (rows) => before(rows, 'size') / rows.outline.total('size'),
   weightBefore: (rows) => before(rows, 'weight') / rows.outline.total('weight'),

@@ -26,7 +26,6 @@ const MEASURES = [
   'codeChars',
   'boldChars',
   'links',
-  'jumps',
   'images',
   'headings',
   'linkedHeadings',
@@ -218,7 +217,7 @@ export class Outline {
       this.#add('images', node, 1);
       this.#add('size', node, PICTURE_SIZE);
       this.#add('weight', node, PICTURE_SIZE * this.text.prominenceOf(node));
-    } else if (nodeName === 'a') this.#add(leadsAway(node) ? 'links' : 'jumps', node, 1);
+    } else if (nodeName === 'a') this.#add('links', node, leadsAway(node));
     else if (/^(?:input|select|textarea)$/.test(nodeName)) this.#add('fields', node, attribs.type !== 'hidden');
     else if (isHeading(node)) {
       this.#add('headings', node, 1);

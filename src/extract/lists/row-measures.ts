@@ -1,7 +1,7 @@
 // What the features of a list share: a sample of its rows, how alike they are, and what stands around them.
 
 import { mean, most, sum } from '../../model/statistics.ts';
-import { type DomNode, isHeading } from '../formats/dom.ts';
+import type { DomNode } from '../formats/dom.ts';
 import type { Piece } from '../page-text.ts';
 import type { Measure, Outline, Span } from './outline.ts';
 import type { PageMarks } from './page-marks.ts';
@@ -129,10 +129,6 @@ export class RowMeasures {
     return this.between('headings') === 0
       ? []
       : this.page.headings.filter(({ order }) => order > from && order < to && !this.holds(order));
-  }
-
-  get beginsWithHeading(): number {
-    return mean(this.sample.map((span) => Number(this.page.firstIn(span)?.node.closest(isHeading) !== undefined)));
   }
 
   holds(order: number): boolean {

@@ -33,6 +33,9 @@ function approximate({ digits }: ExactNumber, literals: string[]): number {
   return value + Math.abs(value) * Number.EPSILON * (BigInt(digits) > BigInt(twin) ? 1 : -1);
 }
 
+const holdsExactNumber = (value: Json): boolean =>
+  value instanceof ExactNumber || (!isScalar(value) && Object.values(value).some(holdsExactNumber));
+
 /** JSONPath as RFC 9535 defines it. The `$.` may be left off. */
 export function compileJsonPath(written: string): JsonPath {
   const prefix = /^[$@](?:[.[]|$)/.test(written) ? '' : /^[.[]/.test(written) ? '$' : '$.';
@@ -54,7 +57,7 @@ export function compileJsonPath(written: string): JsonPath {
     value instanceof ExactNumber ? approximate(value, literals) : isScalar(value) ? value : mapMembers(value, plain);
   const select = (root: Json): Json[] =>
     // The eager query overflows the stack on a long list.
-    Array.from(query.lazyQuery(plain(root) as JSONValue), ({ location }) =>
+    Array.from(query.lazyQuery((holdsExactNumber(root) ? plain(root) : root) as JSONValue), ({ location }) =>
       location.reduce((holder: Json, key) => (holder as JsonObject)[key] as Json, root),
     );
   return (root) => {
