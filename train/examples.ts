@@ -167,14 +167,15 @@ function variantsOf(dom: Dom, all: RowMeasures[], { gains, agreements }: Example
   const none = exampleOfVariant(withFewRows(dom, rows, others, 0));
   const few = rows.length > 5 ? [exampleOfVariant(withFewRows(dom, rows, others, 2 + (seed % 4)))] : [];
   const sparse = rows.length > 3 ? [exampleOfVariant(withSparseRows(dom, rows, seed >> 1))] : [];
+  const headed = rows[0].nodeName === 'tr' ? [exampleOfVariant(withPlainHeader(dom, rows, seed))] : [];
   const changes = [
     withoutClasses,
     withoutNumbers,
     withAdvert,
-    ...Array(3).fill(mayWrap ? inWrappers : rows[0].nodeName === 'tr' ? withPlainHeader : withoutClasses),
+    ...(mayWrap ? [inWrappers, inWrappers, inWrappers] : []),
   ];
   const last = (changes[(seed >> 2) % changes.length] as typeof inWrappers)(dom, rows, seed);
-  return { none, changed: [...few, ...sparse, exampleOfVariant(last)] };
+  return { none, changed: [...few, ...sparse, ...headed, exampleOfVariant(last)] };
 }
 
 /** A page about one thing may have real lists, such as its comments. The paragraphs and sections of its own text are none. */

@@ -14,7 +14,7 @@ import { type Examples, examplesOf, LIST_NAMES, PAGE_NAMES, type PageExample, pa
 import { printFigures } from './figures.ts';
 import { type LabelledPage, pagesIn } from './sets.ts';
 
-const FOR_LISTS = { networks: 2, units: 32, epochs: 24, decay: 0.001, dropout: 0.45 };
+const FOR_LISTS = { networks: 3, units: 32, epochs: 20, decay: 0.001, dropout: 0.45 };
 const FOR_PAGES = { networks: 3, units: 16, epochs: 40, decay: 0.002, dropout: 0.3 };
 /** How much these count beside a real page: one that was made up, one that was changed, one cut to no rows, and an article. */
 const [MADE_UP, CHANGED, NO_ROWS, PROSE] = [1.2, 0.4, 0.25, 0.3];

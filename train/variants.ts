@@ -34,6 +34,23 @@ export function withSparseRows(dom: Dom, rows: DomNode[], seed: number): Variant
   return { dom: isolate(dom.root.children, dropped), rows };
 }
 
+/** Many tables have a header that no tag marks as one. */
+export function withPlainHeader(dom: Dom, rows: DomNode[], seed: number): Variant {
+  const table = rows[0]?.closest(({ nodeName }) => nodeName === 'table') as DomNode;
+  const header = within(dom, table).findLast(({ nodeName, end }) => nodeName === 'tr' && end < (rows[0]?.order ?? 0));
+  if (!header) return { dom, rows };
+  const cells = header.children.map((cell) => {
+    const words = new Text(readText(dom, cell));
+    return new Element('td', {}, [seed % 2 ? new Element('strong', {}, [words]) : words]);
+  });
+  const parent = rows[0]?.parentNode?.source as ParentNode;
+  const at = parent.children.indexOf(rows[0]?.source as ChildNode);
+  parent.children.splice(at, 0, new Element('tr', {}, cells));
+  const changed = isolate(dom.root.children, [header]);
+  parent.children.splice(at, 1);
+  return { dom: changed, rows };
+}
+
 /** The rest change the markup itself, so they come last. */
 export function inWrappers(dom: Dom, rows: DomNode[], seed: number): Variant {
   const parent = rows[0]?.parentNode?.source as ParentNode;
@@ -47,20 +64,6 @@ export function inWrappers(dom: Dom, rows: DomNode[], seed: number): Variant {
   });
   parent.children.splice(starts[0] as number, end - (starts[0] as number), ...wrappers);
   return { dom: isolate(dom.root.children), rows };
-}
-
-/** Many tables have a header that no tag marks as one. */
-export function withPlainHeader(dom: Dom, rows: DomNode[], seed: number): Variant {
-  const table = rows[0]?.closest(({ nodeName }) => nodeName === 'table') as DomNode;
-  const header = within(dom, table).findLast(({ nodeName, end }) => nodeName === 'tr' && end < (rows[0]?.order ?? 0));
-  if (!header) return { dom, rows };
-  const cells = header.children.map((cell) => {
-    const words = new Text(readText(dom, cell));
-    return new Element('td', {}, [seed % 2 ? new Element('strong', {}, [words]) : words]);
-  });
-  const parent = rows[0]?.parentNode?.source as ParentNode;
-  parent.children.splice(parent.children.indexOf(rows[0]?.source as ChildNode), 0, new Element('tr', {}, cells));
-  return { dom: isolate(dom.root.children, [header]), rows };
 }
 
 /** A copy of a row, which the site marks as an advert; or a slot for one, with a row's class and nothing of a row in it. */

@@ -179,8 +179,9 @@ test('two like sections are one list, unless a text of one is wanted', async () 
 const namesOn = async (page) => (await recordsOf(page)).map(({ title }) => title);
 const names = all.map(({ name }) => name);
 
-test('a tag that is left open in noscript does not swallow the list', async () => {
-  expect(await namesOn(layout(`<noscript><iframe src="/count"/></noscript>${each(all, card)}`))).toEqual(names);
+test('a frame or a text box that closes itself, as in XML, does not swallow the list', async () => {
+  for (const box of ['<noscript><iframe src="/count"/></noscript>', '<form><textarea name="reply" /></form>'])
+    expect(await namesOn(layout(`${box}${each(all, card)}<iframe src="/map"></iframe>`))).toEqual(names);
 });
 
 test('on a saved page, a notice of no results that a class hides is not believed', async () => {

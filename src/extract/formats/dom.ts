@@ -239,8 +239,11 @@ function isPartOfPage(html: string): boolean {
   );
 }
 
+const swallowsPage = ({ nodeName, firstChild }: DomNode): boolean =>
+  (nodeName === 'iframe' || nodeName === 'textarea') && /<\/(?:body|noscript|form)>/i.test(firstChild?.nodeValue ?? '');
+
 /** Parses a page, or a fragment of one, as a browser would. */
-export function parseHtml(html: string, url: string, isFragment = isPartOfPage(html), scriptingEnabled = false): Dom {
+export function parseHtml(html: string, url: string, isFragment = isPartOfPage(html)): Dom {
   // The parser's time grows with the square of the depth, so the depth is watched as it goes.
   const open: AnyNode[] = [];
   const treeAdapter = {
@@ -252,13 +255,15 @@ export function parseHtml(html: string, url: string, isFragment = isPartOfPage(h
   };
   // With scripting off, what a page offers in `noscript` is markup and can be selected.
   const dom = build(
-    cheerio().load(html, { scriptingEnabled, treeAdapter }, !isFragment).root().toArray(),
+    cheerio().load(html, { scriptingEnabled: false, treeAdapter }, !isFragment).root().toArray(),
     url,
     isFragment ? 'fragment' : 'page',
   );
-  // A tag that is left open in there swallows the rest of the page, which a browser with scripts goes on to show.
-  if (!scriptingEnabled && open.some((node) => isTag(node) && node.name === 'noscript'))
-    return parseHtml(html, url, isFragment, true);
+  // A page that was written as XML closes these in the tag. In HTML they then take the rest of the page for their text.
+  const closed = dom.nodes.some(swallowsPage)
+    ? html.replace(/<(iframe|textarea)(\s[^<>]*)?\/>/gi, '<$1$2></$1>')
+    : html;
+  if (closed !== html) return parseHtml(closed, url, isFragment);
   const base = dom.nodes.find((node) => node.nodeName === 'base' && node.attribs.href)?.attribs.href;
   const isOpenEnded = /<(?:html|body)[\s>]/i.test(html) && !/<\/(?:html|body)\s*>/i.test(html);
   const unclosed = isOpenEnded ? dom.nodes.filter(({ source }) => source && open.includes(source)) : undefined;
