@@ -186,7 +186,9 @@ test('a frame or a text box that closes itself, as in XML, does not swallow the 
 
 test('on a saved page, a notice of no results that a class hides is not believed', async () => {
   const notice = (classes) =>
-    layout(`<div class="${classes}"><p>No results found.</p><h2>You may also like</h2></div>${each(all, card)}`);
+    layout(
+      `<div class="${classes}"><p>No results found.</p><h2>You may also like</h2></div><div>${each(all, card)}</div>`,
+    );
   expect(await namesOn(notice('empty hidden'))).toEqual(names);
   await expect(namesOn(notice('empty'))).rejects.toThrow(/No list of records/);
 });

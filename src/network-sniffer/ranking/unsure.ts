@@ -12,8 +12,8 @@ import { counted } from '../../model/log.ts';
 import { shellWord } from '../../model/shell.ts';
 import { sum } from '../../model/statistics.ts';
 
-/** Under this chance of being right, a choice is doubted. docs/ranking.md says what it catches and costs. */
-export const [LEAST_CHANCE, LEAST_ONE_THING] = [0.5, 0.7];
+/** Under this chance of being right, a choice is doubted. The better of two even rivals has just over a half. */
+export const [LEAST_CHANCE, LEAST_ONE_THING] = [0.55, 0.7];
 const [MOST_RIVALS, MOST_WORDS] = [2, 6];
 /** A rival with less than this chance is not worth naming. */
 const LEAST_NAMED = 0.03;
