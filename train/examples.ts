@@ -11,7 +11,7 @@ import { LIST_FEATURES } from '../src/extract/lists/list-features.ts';
 import { shownRecords } from '../src/extract/lists/neighbours.ts';
 import { openPanels } from '../src/extract/lists/panels.ts';
 import type { RowMeasures } from '../src/extract/lists/row-measures.ts';
-import { PageText } from '../src/extract/page-text.ts';
+import { type PageText, textOfPage } from '../src/extract/page-text.ts';
 import { type Model, valuesOf } from '../src/model/network.ts';
 import { least, median, most } from '../src/model/statistics.ts';
 import { chanceOf } from '../src/network-sniffer/ranking/unsure.ts';
@@ -59,7 +59,7 @@ const NEARLY = 0.05;
 const LEAST_USEFUL = 0.85;
 
 export function candidatesOf(dom: Dom): { text: PageText; all: RowMeasures[] } {
-  const text = new PageText(dom);
+  const text = textOfPage(dom);
   return { text, all: [...candidatesIn(text), ...closedCandidatesIn(text)] };
 }
 

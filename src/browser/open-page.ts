@@ -1,7 +1,7 @@
 import { consentOverlays, refusalIn } from '../extract/controls/consent.ts';
 import { parseHtml } from '../extract/formats/dom.ts';
 import { openPanels } from '../extract/lists/panels.ts';
-import { PageText } from '../extract/page-text.ts';
+import { type PageText, textOfPage } from '../extract/page-text.ts';
 import { wordsOf } from '../model/names.ts';
 import type { HttpResponse } from '../model/observation.ts';
 import type { Secrets } from '../model/secrets.ts';
@@ -35,7 +35,7 @@ export async function look(tab: Tab, opensPanels = false): Promise<PageText> {
   const { html, url } = await tab.snapshot();
   const dom = parseHtml(html, url);
   if (opensPanels) openPanels(dom);
-  return new PageText(dom);
+  return textOfPage(dom);
 }
 
 /** A site that is told of the refusal would store it, and a refusal that leads elsewhere may lead to a checkout. */

@@ -10,7 +10,7 @@ import type { DomNode } from '../extract/formats/dom.ts';
 import { type Dom, ELEMENT } from '../extract/formats/dom.ts';
 import { Payload } from '../extract/formats/payload.ts';
 import { findLists } from '../extract/lists/find-lists.ts';
-import { PageText } from '../extract/page-text.ts';
+import { type PageText, textOfPage } from '../extract/page-text.ts';
 import type { Context } from '../harvest/context.ts';
 import type { Plan } from '../harvest/harvest.ts';
 import { faultOfStandIn } from '../harvest/items/redirects.ts';
@@ -104,7 +104,7 @@ export class HubReader {
     const isForm = standIn && isRefusal(standIn) && found.links.filter((link) => this.#scope.follows(link)).length > 1;
     return {
       ...found,
-      isBare: isBare && seen && !new PageText(seen).says(NOTHING_FOUND),
+      isBare: isBare && seen && !textOfPage(seen).says(NOTHING_FOUND),
       standIn: isForm ? new DowserError(standIn.message, { kind: 'sign-in' }) : standIn,
     };
   }
@@ -119,7 +119,7 @@ export class HubReader {
   }
 
   async #linksOf(url: string, response: HttpResponse, dom: Dom): Promise<HubLinks> {
-    const text = new PageText(dom);
+    const text = textOfPage(dom);
     const items = findLists(text, 1)[0]?.items ?? [];
     const pagers = findPagers(text, items).filter(({ sure, control }) => sure && !control.disabled);
     const sent = {

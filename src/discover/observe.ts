@@ -5,7 +5,7 @@ import type { Tab } from '../browser/tab.ts';
 import { parseHtml } from '../extract/formats/dom.ts';
 import { Payload } from '../extract/formats/payload.ts';
 import { findLists } from '../extract/lists/find-lists.ts';
-import { PageText } from '../extract/page-text.ts';
+import { type PageText, textOfPage } from '../extract/page-text.ts';
 import type { Context } from '../harvest/context.ts';
 import { mapPage, type PageMap } from '../learn/choose/page-map.ts';
 import { DowserError } from '../model/errors.ts';
@@ -113,7 +113,7 @@ export async function observeFile(path: string): Promise<Observation> {
   const url = [title, page?.request.url, referer, traffic[0]?.request.url].find(
     (one) => /^https?:\/\//.test(one ?? '') && URL.canParse(one ?? ''),
   ) as string;
-  const view = html ? { text: new PageText(parseHtml(html, url)) } : undefined;
+  const view = html ? { text: textOfPage(parseHtml(html, url)) } : undefined;
   const anchor = traffic
     .filter((_, index) => index === main?.entry)
     .flatMap(collectionsOf)

@@ -13,7 +13,7 @@ import { recordsAround } from './lists/neighbours.ts';
 import { openPanels, panelOf } from './lists/panels.ts';
 import { asUnits, rowsAround } from './lists/siblings.ts';
 import { ownParts } from './lists/threads.ts';
-import { PageText, SURROUNDINGS } from './page-text.ts';
+import { SURROUNDINGS, textOfPage } from './page-text.ts';
 import { compileCss } from './selectors/css.ts';
 import { isOfWholePage } from './selectors/fields.ts';
 import { compileTableSelector, readRecordsOfTable, readTable } from './selectors/html-table.ts';
@@ -26,7 +26,7 @@ function inMainPart(all: DomNode[]): DomNode[] {
   const end = (all[0] && standInsAfter(all[0].dom)?.order) ?? Infinity;
   const nodes = all.filter(({ order }) => order < end);
   if (new Set(nodes.map(({ parentNode }) => parentNode)).size < 2) return nodes;
-  const text = new PageText((nodes[0] as DomNode).dom);
+  const text = textOfPage((nodes[0] as DomNode).dom);
   const main = nodes.filter((node) => text.prominenceOf(node) > SURROUNDINGS);
   return main.length > 0 ? main : nodes;
 }
@@ -146,7 +146,7 @@ export class MarkupReader {
     let matches = found;
     if (matches.length === 0 && xpath) {
       const select = this.#selectorFor({ ...this.#spec, xpath });
-      const text = new PageText(dom);
+      const text = textOfPage(dom);
       const others = select(dom);
       if (others.every(({ row }) => text.prominenceOf(row) > SURROUNDINGS)) matches = others;
       if (matches.length > 0) this.#select = select;

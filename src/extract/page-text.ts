@@ -2,7 +2,7 @@ import { comparable, wordsOf } from '../model/names.ts';
 import { PAGE_HEADER, SURROUNDING_NAME, SURROUNDING_ROLE } from '../model/words/markup-names.ts';
 import { ASIDE_HEADING } from '../model/words/vocabulary.ts';
 import { consentOverlays } from './controls/consent.ts';
-import { type Dom, type DomNode, ELEMENT, isHeading, isShownText, readText, within } from './formats/dom.ts';
+import { type Dom, type DomNode, ELEMENT, isHeading, isShownText, perView, readText, within } from './formats/dom.ts';
 import { standInsAfter } from './items/notices.ts';
 
 /** A run of visible text, and how much it counts as what the page is about. */
@@ -237,11 +237,4 @@ function holdsContent(node: DomNode): boolean {
   return inner !== undefined && within(node.dom, node).some(({ attribs }) => attribs.role === inner);
 }
 
-const texts = new WeakMap<Dom, PageText>();
-
-/** The text of a page that no longer changes, which several readers then share. */
-export function textOfPage(dom: Dom): PageText {
-  const text = texts.get(dom) ?? new PageText(dom);
-  texts.set(dom, text);
-  return text;
-}
+export const textOfPage = perView((dom): PageText => new PageText(dom));

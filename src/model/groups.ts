@@ -3,7 +3,8 @@ export function groupBy<T, Key = string>(members: T[], keyOf: (member: T) => Key
   const groups = new Map<Key, T[]>();
   for (const member of members) {
     const key = keyOf(member);
-    if (groups.has(key)) groups.get(key)?.push(member);
+    const group = groups.get(key);
+    if (group) group.push(member);
     else groups.set(key, [member]);
   }
   return groups;

@@ -118,11 +118,13 @@ function endOfString(text: string, from: number): number {
 
 function unmark(value: Json): Json {
   if (typeof value === 'string') return value.startsWith(MARK) ? new ExactNumber(value.slice(MARK.length)) : value;
+  if (typeof value !== 'object' || value === null) return value;
   if (Array.isArray(value)) return value.map(unmark);
-  if (!isObject(value)) return value;
-  return objectFrom(
-    Object.entries(value).map(([key, item]) => [key.startsWith(MARK) ? key.slice(MARK.length) : key, unmark(item)]),
-  );
+  const [object, keys] = [value as JsonObject, Object.keys(value)];
+  for (const key of keys) object[key] = unmark(object[key] as Json);
+  return keys.some((key) => key.startsWith(MARK) || INDEX_LIKE.test(key))
+    ? objectFrom(keys.map((key) => [key.startsWith(MARK) ? key.slice(MARK.length) : key, object[key] as Json]))
+    : object;
 }
 
 function spellOut(value: Json): string {

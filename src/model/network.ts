@@ -1,5 +1,6 @@
 // A score from a small neural network with one hidden layer, which train/ fits to labelled pages.
 
+import { remembered } from './remembered.ts';
 import { sum } from './statistics.ts';
 
 /** It adds `weight` times the weighted sum of its inputs to the score, where that sum is above 0. */
@@ -48,21 +49,30 @@ export function inputsOf(
   return inputs;
 }
 
-function activationOf(unit: Unit, inputs: Float32Array): number {
-  let all = unit.bias;
-  for (let at = 0; at < inputs.length; at++) all += (inputs[at] as number) * (unit.inputs[at] as number);
-  return Math.max(0, all);
+const weightsOf = remembered(
+  ({ units }: Model): Float32Array => new Float32Array(units.flatMap(({ inputs }) => inputs)),
+);
+
+function activationsOf(model: Model, inputs: Float32Array): number[] {
+  const [weights, { length }] = [weightsOf(model), inputs];
+  return model.units.map(({ bias }, unit) => {
+    let all = bias;
+    for (let at = 0, of = unit * length; at < length; at++, of++)
+      all += (inputs[at] as number) * (weights[of] as number);
+    return Math.max(0, all);
+  });
 }
 
 export function scoreOf(model: Model, values: ArrayLike<number>): number {
-  const inputs = inputsOf(model, values);
-  return model.units.reduce((score, unit) => score + unit.weight * activationOf(unit, inputs), model.bias);
+  const activations = activationsOf(model, inputsOf(model, values));
+  return model.units.reduce((score, { weight }, at) => score + weight * (activations[at] as number), model.bias);
 }
 
 /** What each feature adds to a score, by how far it is from the usual. */
 export function sharesOf(model: Model, values: number[]): Map<string, number> {
   const inputs = inputsOf(model, values);
-  const active = model.units.filter((unit) => activationOf(unit, inputs) > 0);
+  const activations = activationsOf(model, inputs);
+  const active = model.units.filter((_, at) => activations[at]);
   const slopeOf = (at: number): number => sum(active.map((unit) => unit.weight * (unit.inputs[at] as number)));
   return new Map(model.features.map((name, at) => [name, slopeOf(at) * (inputs[at] as number)]));
 }

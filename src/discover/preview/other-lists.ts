@@ -4,9 +4,7 @@ import type { DomNode } from '../../extract/formats/dom.ts';
 import { isHeading } from '../../extract/formats/dom.ts';
 import { textOfItem } from '../../extract/lists/dom-list.ts';
 import { everyList, type RankedList } from '../../extract/lists/find-lists.ts';
-import { specOfList } from '../../extract/lists/list-spec.ts';
 import { type PageText, SURROUNDINGS } from '../../extract/page-text.ts';
-import { RecordReader } from '../../extract/records.ts';
 import { Refiner } from '../../extract/shape/refine.ts';
 import type { JsonObject } from '../../model/json.ts';
 import type { Exchange } from '../../model/observation.ts';
@@ -17,6 +15,7 @@ import { isEmbedded } from '../../network-sniffer/ranking/collections.ts';
 import { withColumnNames } from '../../network-sniffer/ranking/columns.ts';
 import { columnLackedBy, feedersOf } from '../../network-sniffer/ranking/feeders.ts';
 import type { ListView } from '../../network-sniffer/ranking/list-view.ts';
+import { recordsOfView } from '../../network-sniffer/ranking/list-view.ts';
 import { wantFor } from '../../network-sniffer/ranking/unsure.ts';
 
 export interface OtherList {
@@ -53,7 +52,7 @@ export function itemsShowing(text: PageText, list: ListView): DomNode[] {
 
 function recordsOf(view: ListView, traffic: Exchange[]): Pick<OtherList, 'records' | 'isData'> {
   const feeder = feedersOf(view, traffic, new Choice()).find((one) => !isEmbedded(one) || !columnLackedBy(one, view));
-  if (!feeder) return { records: new RecordReader(specOfList(view)).readDom(view.text.dom).records, isData: false };
+  if (!feeder) return { records: recordsOfView(view), isData: false };
   const { spec, rows } = withColumnNames(feeder, [view]);
   return { records: recordsIn(new Refiner(spec).refine(rows, view.text.dom.url)), isData: true };
 }

@@ -1,5 +1,6 @@
 // The controls that stand beside a list, and how far from it.
 
+import { remembered } from '../../model/remembered.ts';
 import { SLIDER_MARK } from '../../model/words/markup-names.ts';
 import type { DomNode } from '../formats/dom.ts';
 import { isHeading } from '../formats/dom.ts';
@@ -25,19 +26,14 @@ function isTableHeadOrMenu({ nodeName, attribs }: DomNode): boolean {
   return /^(?:select|thead|tfoot)$/.test(nodeName) || attribs.role === 'columnheader';
 }
 
-const wordCounts = new WeakMap<PageText, Uint32Array>();
-
 /** For each node of a page, how many runs of words come before it. */
-function wordsBefore(text: PageText): Uint32Array {
-  const known = wordCounts.get(text);
-  if (known) return known;
+const wordsBefore = remembered((text: PageText): Uint32Array => {
   const counts = new Uint32Array(text.dom.nodes.length + 1);
   for (const { node, text: one } of text.pieces)
     counts[node.order + 1] = Number(/\p{L}/u.test(one) && !node.closest(isTableHeadOrMenu));
   for (let at = 1; at < counts.length; at++) counts[at] = (counts[at] as number) + (counts[at - 1] as number);
-  wordCounts.set(text, counts);
   return counts;
-}
+});
 
 export function gapTo(text: PageText, items: DomNode[], target: DomNode): Omit<PlacedControl, 'control'> {
   const [first, last] = [items[0], items.at(-1)];
@@ -54,7 +50,11 @@ function sendsOtherForm(control: Control, first: DomNode | undefined): boolean {
 }
 
 /** The page's controls that are no item's own, and that Dowser might press. */
-export function controlsNear(text: PageText, items: DomNode[]): PlacedControl[] {
+export function controlsNear(
+  text: PageText,
+  items: DomNode[],
+  isWanted: (node: DomNode) => boolean = () => true,
+): PlacedControl[] {
   const [first] = items;
   const itemSet = new Set(items);
   const homes = new Set(items.map(({ parentNode }) => parentNode));
@@ -73,7 +73,7 @@ export function controlsNear(text: PageText, items: DomNode[]): PlacedControl[] 
         isTail(one) ||
         (SLIDER_MARK.test(one.attribs.class ?? '') && !(first && one.contains(first))),
     );
-  return controlsOf(text.dom, isApart)
+  return controlsOf(text.dom, (node) => isWanted(node) && isApart(node))
     .filter((control) => !isHarmful(control) && !sendsOtherForm(control, first))
     .map((control) => ({ control, ...gapTo(text, items, control.node) }));
 }

@@ -1,4 +1,5 @@
 import { wordsOf } from '../../model/names.ts';
+import { remembered } from '../../model/remembered.ts';
 import { PAGER_MARK } from '../../model/words/markup-names.ts';
 import { isPositionParameter } from '../../model/words/position-names.ts';
 import type { Dom } from '../formats/dom.ts';
@@ -116,7 +117,7 @@ class Surroundings {
 
   constructor(text: PageText, items: DomNode[], hints: PagerHints) {
     [this.#text, this.#items, this.#hints] = [text, items, hints];
-    this.near = controlsNear(text, items).filter(({ gap }) => gap <= FAR);
+    this.near = controlsNear(text, items, (node) => gapTo(text, items, node).gap <= FAR);
     this.controls = this.near.map(({ control }) => control);
     const onSite = this.controls.filter(({ url }) => url === undefined || isOnSite(text.dom.url, url));
     this.rows = numberRows(text, onSite).filter((row) => this.#isOfList(row));
@@ -181,7 +182,7 @@ class Surroundings {
   #addressSays(control: Control): number {
     const [{ dom }, { url, disabled }] = [this.#text, control];
     if (!url || disabled) return 0;
-    if (declaredLink(dom, 'next') === url) return 1;
+    if (declaredNext(dom) === url) return 1;
     for (const { numbers, current, isMarked } of this.rows) {
       const twin = numbers.find((one) => one.control?.url === url);
       if (twin && isMarked) return Math.sign(twin.number - (current as number));
@@ -273,10 +274,10 @@ function carriesPage(button: DomNode): boolean {
   return !takesInput(formSentBy(button) as DomNode) && fields.some(isPositionParameter);
 }
 
-function declaredLink({ nodes, base }: Dom, relation: string): string | undefined {
-  const href = nodes.find(({ nodeName, attribs }) => nodeName === 'link' && attribs.rel === relation)?.attribs.href;
+const declaredNext = remembered(({ nodes, base }: Dom): string | undefined => {
+  const href = nodes.find(({ nodeName, attribs }) => nodeName === 'link' && attribs.rel === 'next')?.attribs.href;
   return href && absolute(href, base);
-}
+});
 
 /** A link that says "next" and leads to the following page of this address, however far from the items it stands. */
 function farLink(text: PageText, items: DomNode[]): string | undefined {
@@ -289,7 +290,8 @@ function farLink(text: PageText, items: DomNode[]): string | undefined {
     isPlainPageLink(control.url) &&
     staysOnList(here, control.url) &&
     isStepOn(here, control.url, items.length);
-  return controlsNear(text, items).find(isOnward)?.control.url;
+  const mayLeadOn = ({ attribs: { href = '' } }: DomNode): boolean => /\d/.test(href);
+  return controlsNear(text, items, mayLeadOn).find(isOnward)?.control.url;
 }
 
 /** The controls that may bring the page after these items, likeliest first. Disabled ones are included. */
@@ -323,7 +325,6 @@ export function findNextPage(text: PageText, items: DomNode[], hints: PagerHints
   const sender = hints.submit ? enabled.find(({ name }) => name === hints.known) : undefined;
   if (sender && !sender.control.url) return submissionOf(sender.control.node);
   const link =
-    url ??
-    (sure.some(({ control }) => control.url) ? undefined : (declaredLink(text.dom, 'next') ?? farLink(text, items)));
+    url ?? (sure.some(({ control }) => control.url) ? undefined : (declaredNext(text.dom) ?? farLink(text, items)));
   return link === undefined ? undefined : { url: link };
 }

@@ -11,6 +11,7 @@ import {
 import { DEEPEST_MARKUP, TooDeepError } from '../../model/limits.ts';
 import { LAYOUT_ATTRIBUTE } from '../../model/observation.ts';
 import { onDemand } from '../../model/on-demand.ts';
+import { remembered } from '../../model/remembered.ts';
 import { withEntities } from './xml.ts';
 
 const cheerio = onDemand<typeof import('cheerio')>('cheerio');
@@ -140,6 +141,14 @@ export interface Dom {
   unclosed?: DomNode[];
   /** For XML: the namespaces that the document declares, by prefix. */
   namespaces?: Record<string, string>;
+  /** Stands for what the document shows. It is replaced when more is revealed. */
+  view: { dom: Dom };
+}
+
+/** A function that works its answer out once for what a document shows. */
+export function perView<Value>(make: (dom: Dom) => Value): (dom: Dom) => Value {
+  const ofView = remembered(({ dom }: Dom['view']) => make(dom));
+  return ({ view }) => ofView(view);
 }
 
 type Kind = 'page' | 'fragment' | 'xml';
@@ -155,6 +164,7 @@ export const mayBeShown = ({ nodeName }: DomNode): boolean => !NEVER_SHOWN.has(n
 /** Takes a hidden element as shown, with all in it that its markup does not hide. */
 export function reveal(element: DomNode): void {
   element.hidden = false;
+  element.dom.view = { dom: element.dom };
   for (const node of within(element.dom, element))
     node.hidden = (node.parentNode as DomNode).hidden || !mayBeShown(node) || isHiddenByMarkup(node);
 }
@@ -208,21 +218,22 @@ function build(sources: AnyNode[], url: string, kind: Kind, leftOut?: Set<AnyNod
   const dom = { url, base: url, ...(kind === 'xml' && { namespaces: {} }) } as Dom;
   dom.root = new DomNode(DOCUMENT, '#document', dom);
   dom.nodes = [dom.root];
-  const lastChildren = new Map<DomNode, DomNode>();
+  dom.view = { dom };
+  const lastChildren: DomNode[] = [];
   // No recursion: a page may nest deeper than the call stack.
   const pending = sources.toReversed().map((source): [AnyNode, DomNode] => [source, dom.root]);
   for (let next = pending.pop(); next; next = pending.pop()) {
     const [source, parent] = next;
     if (leftOut?.has(source)) continue;
     const node = mirror(source, parent, kind);
-    const previous = lastChildren.get(parent) ?? null;
+    const previous = lastChildren[parent.order] ?? null;
     if (node?.nodeType === TEXT && previous?.nodeType === TEXT) {
       // To XPath, text and the CDATA beside it are one node.
       previous.nodeValue += node.nodeValue as string;
     } else if (node) {
       node.order = node.end = dom.nodes.push(node) - 1;
       attach(node, source, parent, previous);
-      lastChildren.set(parent, node);
+      lastChildren[parent.order] = node;
     }
     if (hasChildren(source)) for (const child of source.children.toReversed()) pending.push([child, node ?? parent]);
   }

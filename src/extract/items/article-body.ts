@@ -2,6 +2,7 @@
 
 import { groupBy } from '../../model/groups.ts';
 import { onDemand } from '../../model/on-demand.ts';
+import { remembered } from '../../model/remembered.ts';
 import { ARTICLE_ASIDE_MARK } from '../../model/words/markup-names.ts';
 import {
   type DomNode,
@@ -147,8 +148,6 @@ export interface ArticleBody {
   root: DomNode;
 }
 
-const bodies = new WeakMap<Subject, ArticleBody | undefined>();
-
 function findBody(subject: Subject): ArticleBody | undefined {
   const texts = ownTexts(
     withinDeclared(withLikeParagraphs(textsByReadability(subject), subject), subject),
@@ -166,7 +165,4 @@ function findBody(subject: Subject): ArticleBody | undefined {
   return { texts, root: isolate(box.source ? [box] : box.children, within(box.dom, box).filter(isLeftOut)).root };
 }
 
-export function articleBodyOf(subject: Subject): ArticleBody | undefined {
-  if (!bodies.has(subject)) bodies.set(subject, findBody(subject));
-  return bodies.get(subject);
-}
+export const articleBodyOf = remembered(findBody);

@@ -10,6 +10,7 @@ import {
   objectFrom,
   tryParseJson,
 } from '../../model/json.ts';
+import { remembered } from '../../model/remembered.ts';
 import { type Dom, type DomNode, fold, parseHtml, readText, within } from '../formats/dom.ts';
 import { attributeOf, rawText } from '../selectors/node-values.ts';
 
@@ -132,13 +133,7 @@ export class Declared {
   }
 }
 
-const declarations = new WeakMap<Dom, Declared>();
-
-export function declaredIn(dom: Dom): Declared {
-  const declared = declarations.get(dom) ?? new Declared(dom);
-  declarations.set(dom, declared);
-  return declared;
-}
+export const declaredIn = remembered((dom: Dom): Declared => new Declared(dom));
 
 /** The values at a path of properties, through lists. */
 export function valuesAt(value: Json | undefined, ...path: string[]): Json[] {

@@ -3,6 +3,7 @@
 import { groupBy } from '../../model/groups.ts';
 import { type Json, type JsonObject, objectFrom } from '../../model/json.ts';
 import { comparable, unusedName, wordsOf } from '../../model/names.ts';
+import { remembered } from '../../model/remembered.ts';
 import { FORMER_PRICE_MARK, LAYOUT_CLASS } from '../../model/words/markup-names.ts';
 import { TO_CART } from '../../model/words/vocabulary.ts';
 import { absolute, type DomNode, ELEMENT, fold, isHeading, readText, within } from '../formats/dom.ts';
@@ -15,7 +16,6 @@ import { noticeIn } from './notices.ts';
 const LONGEST_LABEL = 40;
 export const LEAST_TEXT = 200;
 const MOST_CARD_TEXTS = 6;
-const owned = new WeakMap<PageText, Piece[]>();
 
 export function titleOf(text: PageText): DomNode | undefined {
   const { dom } = text;
@@ -73,11 +73,7 @@ function teasersIn(text: PageText, title: DomNode | undefined): DomNode[] {
 }
 
 /** The text that is about the thing itself: no menus, no side columns, no suggestions. */
-export function ownPieces(text: PageText): Piece[] {
-  const pieces = owned.get(text) ?? findOwnPieces(text);
-  owned.set(text, pieces);
-  return pieces;
-}
+export const ownPieces = remembered(findOwnPieces);
 
 function findOwnPieces(text: PageText): Piece[] {
   const title = titleOf(text);

@@ -11,7 +11,7 @@ import {
   OUTAGE_TITLE,
   STAND_INS,
 } from '../../model/words/vocabulary.ts';
-import { type Dom, type DomNode, isHeading, isShownText, isSnapshot, readText } from '../formats/dom.ts';
+import { type DomNode, isHeading, isShownText, isSnapshot, perView, readText } from '../formats/dom.ts';
 
 const LONGEST_NOTICE = 120;
 const BRIEF_WORDS = 4;
@@ -42,7 +42,7 @@ export function noticeIn(title: string, texts: string[]): 'gone' | 'outage' | un
 }
 
 /** Where a search says that it found nothing and goes on to show other things, the node after which those stand. */
-export function standInsAfter(dom: Dom): DomNode | undefined {
+export const standInsAfter = perView((dom): DomNode | undefined => {
   const { nodes } = dom;
   // A saved page has lost the style sheet that hid the notice until it was needed.
   const isVeiled = ({ attribs }: DomNode): boolean => REGION_MARKS.veiled.test(wordsOf(attribs.class ?? ''));
@@ -59,4 +59,4 @@ export function standInsAfter(dom: Dom): DomNode | undefined {
   const heading = nodes.slice(notice.order).find((node) => isHeading(node) && !node.hidden);
   const words = heading ? comparable(readText(heading.dom, heading)) : '';
   return heading?.nodeName !== 'h1' && (ASIDE_HEADING.test(words) || STAND_INS.test(words)) ? heading : undefined;
-}
+});

@@ -1,5 +1,6 @@
 // The prices that a page shows, and which of them is that of its own thing.
 
+import { remembered } from '../../model/remembered.ts';
 import { FORMER_PRICE_MARK, PRICE_ASIDE_MARK, ROLE_MARKS, SALE_MARK } from '../../model/words/markup-names.ts';
 import { FORMER_PRICE_WORDS, PRICE_ASIDE_WORDS } from '../../model/words/vocabulary.ts';
 import { absolute, type DomNode, isShownText, within } from '../formats/dom.ts';
@@ -43,12 +44,16 @@ function priceText(node: DomNode): string {
     .trim();
 }
 
+const moneyShownBy = remembered((node: DomNode): Money[] => {
+  const words = priceText(node);
+  return words.length <= LONGEST ? moneyIn(words) : [];
+});
+
 /** The element that holds the whole of a price of which this text is a part. */
 function holderOf(piece: DomNode, { text }: Subject): { node: DomNode; found: Money[] } | undefined {
   let best: { node: DomNode; found: Money[] } | undefined;
   for (let node = piece.parentNode; node && text.countIn(node) <= MOST_PIECES; node = node.parentNode) {
-    const words = priceText(node);
-    const found = words.length <= LONGEST ? moneyIn(words) : [];
+    const found = moneyShownBy(node);
     const [one, known] = [found[0], best?.found[0]];
     // Its cents may stand outside the element that has the sign.
     const addsCents =
@@ -68,7 +73,7 @@ function holderOf(piece: DomNode, { text }: Subject): { node: DomNode; found: Mo
 function bareAmount(piece: DomNode): { node: DomNode; found: Money[] } | undefined {
   const node = piece.parentNode as DomNode;
   const amount =
-    /^[\d.,'’\s–-]+$/.test(priceText(node)) && /price/.test(marksOn(node)) ? statedAmount(priceText(node)) : undefined;
+    /price/.test(marksOn(node)) && /^[\d.,'’\s–-]+$/.test(priceText(node)) ? statedAmount(priceText(node)) : undefined;
   return amount ? { node, found: [{ amount, sign: '', before: '', after: '' }] } : undefined;
 }
 
@@ -135,27 +140,21 @@ function rate(node: DomNode, money: Money, subject: Subject): ShownPrice {
   };
 }
 
-const found = new WeakMap<Subject, ShownPrice[]>();
-
 /** In the order of the page. */
-export function shownPrices(subject: Subject): ShownPrice[] {
-  const known = found.get(subject);
-  if (known) return known;
+export const shownPrices = remembered((subject: Subject): ShownPrice[] => {
   const pieces = subject.text.pieces
     .filter(({ text }) => text.length <= LONGEST && /\p{Nd}/u.test(text))
     .slice(0, 3000);
   const holders = new Map(
     pieces.flatMap(({ node }) => holderOf(node, subject) ?? []).map(({ node, found: money }) => [node, money]),
   );
-  const prices = [...holders].flatMap(([node, all]) =>
+  return [...holders].flatMap(([node, all]) =>
     // Of a range, the lower end is the price.
     all
       .filter(({ amount, before }, at) => amount > 0 && !(at > 0 && /[-–]$/.test(before)))
       .map((money) => rate(node, money, subject)),
   );
-  found.set(subject, prices);
-  return prices;
-}
+});
 
 /** The price that a person would read as the thing's. `stated` are those that the page declares for it. */
 export function ownPrice(subject: Subject, stated: number[] = []): { price?: ShownPrice; former?: ShownPrice } {

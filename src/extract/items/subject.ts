@@ -3,6 +3,7 @@
 import type { Json, JsonObject } from '../../model/json.ts';
 import type { Kind } from '../../model/kinds.ts';
 import { comparable, wordsOf } from '../../model/names.ts';
+import { remembered } from '../../model/remembered.ts';
 import { holdsSecret } from '../../model/words/secret-names.ts';
 import { canonicalOf } from '../controls/links.ts';
 import { absolute, type Dom, type DomNode, ELEMENT, fold, isHeading, languageOf, readText } from '../formats/dom.ts';
@@ -224,10 +225,4 @@ export class Subject {
   }
 }
 
-const subjects = new WeakMap<PageText, Subject>();
-
-export function subjectOf(text: PageText): Subject {
-  const subject = subjects.get(text) ?? new Subject(text);
-  subjects.set(text, subject);
-  return subject;
-}
+export const subjectOf = remembered((text: PageText): Subject => new Subject(text));

@@ -1,5 +1,6 @@
 // How alike two elements are built, whatever they say.
 
+import { remembered } from '../../model/remembered.ts';
 import { NO_ROW_CLASS } from '../../model/words/markup-names.ts';
 import { absolute, type DomNode, isShownText, within } from '../formats/dom.ts';
 
@@ -7,7 +8,6 @@ const SHAPE_DEPTH = 5;
 const MOST_CHILDREN = 40;
 /** A saved page may not say where it came from, and its links then stay relative. */
 const ANY_SITE = 'http://site.invalid/';
-const shapes = new WeakMap<DomNode, Set<string>>();
 
 export function overlap(one: Set<string>, other: Set<string>): number {
   let shared = 0;
@@ -29,11 +29,7 @@ export function pathsIn(node: DomNode, isLeftOut: (part: DomNode) => boolean = (
   return paths;
 }
 
-export function shapeOf(node: DomNode): Set<string> {
-  const shape = shapes.get(node) ?? pathsIn(node);
-  shapes.set(node, shape);
-  return shape;
-}
+export const shapeOf = remembered((node: DomNode): Set<string> => pathsIn(node));
 
 export const textsIn = (node: DomNode): DomNode[] => [node, ...within(node.dom, node)].filter(isShownText);
 

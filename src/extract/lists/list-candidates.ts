@@ -3,7 +3,7 @@
 import { most } from '../../model/statistics.ts';
 import { copyOf, type DomNode, isSnapshot } from '../formats/dom.ts';
 import { standInsAfter } from '../items/notices.ts';
-import { PageText } from '../page-text.ts';
+import { type PageText, textOfPage } from '../page-text.ts';
 import { hiddenContentOf, revealContent } from './hidden-content.ts';
 import { type Measure, outlineOf } from './outline.ts';
 import { marksOf } from './page-marks.ts';
@@ -48,7 +48,7 @@ export function closedCandidatesIn(shown: PageText, focusIn?: (text: PageText) =
   const wasHidden = dom.nodes.map(({ hidden }) => hidden);
   if (hasPanels) openPanels(dom);
   revealContent(dom);
-  const text = new PageText(dom);
+  const text = textOfPage(dom);
   // Most closed panels are menus, which count for next to nothing.
   if (!focusIn && text.weight < shown.weight * (1 + LEAST_STANDING)) return [];
   const isClosed = ({ order }: DomNode): boolean => wasHidden[order] === true;

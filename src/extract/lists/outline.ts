@@ -1,5 +1,6 @@
 // What each part of a page holds, counted once, so that hundreds of candidates can be measured quickly.
 
+import { remembered } from '../../model/remembered.ts';
 import { STATE_CLASS } from '../../model/words/markup-names.ts';
 import { type DomNode, ELEMENT, isHeading } from '../formats/dom.ts';
 import type { PageText, Piece } from '../page-text.ts';
@@ -242,10 +243,4 @@ export class Outline {
   }
 }
 
-const outlines = new WeakMap<PageText, Outline>();
-
-export function outlineOf(text: PageText): Outline {
-  const outline = outlines.get(text) ?? new Outline(text);
-  outlines.set(text, outline);
-  return outline;
-}
+export const outlineOf = remembered((text: PageText): Outline => new Outline(text));

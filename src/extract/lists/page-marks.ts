@@ -2,6 +2,7 @@
 
 import { groupBy } from '../../model/groups.ts';
 import { comparable, wordsOf } from '../../model/names.ts';
+import { remembered } from '../../model/remembered.ts';
 import { most, sum } from '../../model/statistics.ts';
 import { REGION_MARKS } from '../../model/words/markup-names.ts';
 import { type DomNode, isHeading } from '../formats/dom.ts';
@@ -148,10 +149,4 @@ export class PageMarks {
   }
 }
 
-const marks = new WeakMap<Outline, PageMarks>();
-
-export function marksOf(outline: Outline): PageMarks {
-  const known = marks.get(outline) ?? new PageMarks(outline);
-  marks.set(outline, known);
-  return known;
-}
+export const marksOf = remembered((outline: Outline): PageMarks => new PageMarks(outline));

@@ -1,6 +1,7 @@
 import type { Json } from '../../model/json.ts';
 import { type JsonObject, objectFrom } from '../../model/json.ts';
 import { distinctNames } from '../../model/names.ts';
+import { remembered } from '../../model/remembered.ts';
 import { type Dom, type DomNode, readText, within } from '../formats/dom.ts';
 import { compileCss } from './css.ts';
 import { markupLanguageOf } from './fields.ts';
@@ -88,8 +89,6 @@ interface Layout {
   textOf(cell: DomNode | undefined): string;
 }
 
-const layouts = new WeakMap<DomNode, Layout>();
-
 function layOut(table: DomNode): Layout {
   const texts = new Map<DomNode, string>();
   const textOf = (cell: DomNode | undefined): string => {
@@ -132,11 +131,7 @@ function layOut(table: DomNode): Layout {
   };
 }
 
-function layoutOf(table: DomNode): Layout {
-  const layout = layouts.get(table) ?? layOut(table);
-  layouts.set(table, layout);
-  return layout;
-}
+const layoutOf = remembered(layOut);
 
 /** The names of the columns of the table that a row stands in; none if it has no header. */
 export function headerOf(row: DomNode): string[] {

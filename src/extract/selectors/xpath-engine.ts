@@ -11,19 +11,32 @@ export interface XPathValue {
 interface NodeSet extends XPathValue {
   nodes: DomNode[];
   size: number;
-  tree: unknown;
   members?: Set<DomNode>;
   add(this: NodeSet, node: DomNode): void;
+  toArray(this: NodeSet): DomNode[];
+  first(this: NodeSet): DomNode | null;
 }
 
 export interface XPathContext {
   contextNode: DomNode;
+  contextPosition: number;
+}
+
+/** A node of a parsed expression: a path, a call or a literal. */
+interface Term {
+  filter?: Term;
+  filterPredicates?: unknown[];
+  locationPath?: unknown;
+  functionName?: string;
+  arguments?: Term[];
+  str?: string;
+  num?: number;
 }
 
 interface XPathStep {
   axis: number;
   nodeTest: { type: number; localName?: string; matches(node: DomNode, context: XPathContext): boolean };
-  predicates: { filter?: unknown; filterPredicates?: unknown[]; locationPath?: unknown }[];
+  predicates: Term[];
 }
 
 export interface Expression {
@@ -44,6 +57,7 @@ interface Engine {
   PathExpr: {
     applyStep(step: XPathStep, context: XPathContext, node: DomNode): DomNode[];
     applySteps(steps: XPathStep[], context: XPathContext, nodes: DomNode[]): DomNode[];
+    predicateMatches(predicate: Term, context: XPathContext): boolean;
   };
 }
 
@@ -77,15 +91,36 @@ function mendDescent({ PathExpr, Step, NodeTest }: Engine): void {
   };
 }
 
+const bare = (term: Term | undefined): Term =>
+  (term?.locationPath || term?.filterPredicates?.length ? undefined : term?.filter) ?? {};
+
+/** Nearly every predicate that Dowser writes is a position or a class. The engine would copy its context several times for each. */
+function mendPredicates({ PathExpr }: Engine): void {
+  const { predicateMatches } = PathExpr;
+  PathExpr.predicateMatches = (predicate, context) => {
+    const { num, functionName, arguments: [first, second] = [] } = bare(predicate);
+    const name = functionName === 'has-class' && !second ? bare(first).str : undefined;
+    if (name !== undefined) return context.contextNode.classes.includes(name);
+    return num === undefined ? predicateMatches(predicate, context) : context.contextPosition === num;
+  };
+}
+
 function mended(engine: Engine): Engine {
   mendDescent(engine);
+  mendPredicates(engine);
   // The engine looks for duplicates by scanning.
   engine.XNodeSet.prototype.add = function add(node: DomNode): void {
     this.members ??= new Set(this.nodes);
     if (this.members.has(node)) return;
     this.members.add(node);
     this.size = this.nodes.push(node);
-    this.tree = null;
+  };
+  // It would build a balanced tree to put each set in order.
+  engine.XNodeSet.prototype.toArray = function toArray(): DomNode[] {
+    return this.nodes.toSorted((a, b) => a.order - b.order);
+  };
+  engine.XNodeSet.prototype.first = function first(): DomNode | null {
+    return this.toArray()[0] ?? null;
   };
 
   const { FOLLOWINGSIBLING, PRECEDINGSIBLING, FOLLOWING, PRECEDING, NAMESPACE } = engine.Step;
@@ -116,11 +151,7 @@ function mended(engine: Engine): Engine {
   const { applyStep } = engine.PathExpr;
   engine.PathExpr.applyStep = (step, context, node) => {
     if (step.axis === NAMESPACE) return namespacesOf(node).filter((one) => step.nodeTest.matches(one, context));
-    const [first] = step.predicates;
-    const place =
-      first?.filter instanceof engine.XNumber && !first.filterPredicates?.length && !first.locationPath
-        ? first.filter.numberValue()
-        : 0;
+    const place = bare(step.predicates[0]).num;
     const isLong = [FOLLOWINGSIBLING, PRECEDINGSIBLING, FOLLOWING, PRECEDING].includes(step.axis);
     if (!place || !isLong || node.ownerElement) return applyStep(step, context, node);
     const found: DomNode[] = [];

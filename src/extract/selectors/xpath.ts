@@ -65,7 +65,7 @@ export function compileXPath(source: string, namespaces?: Record<string, string>
       : { node, functions, isHtml: true, allowAnyNamespaceForNoPrefix: false };
     try {
       const value = expression.evaluate(options);
-      if (value instanceof xpathEngine().XNodeSet) return value.nodes.toSorted((a, b) => a.order - b.order);
+      if (value instanceof xpathEngine().XNodeSet) return value.toArray();
       if (value.constructor === xpathEngine().XBoolean) return value.booleanValue();
       return value.constructor === xpathEngine().XNumber && Number.isFinite(value.numberValue())
         ? value.numberValue()

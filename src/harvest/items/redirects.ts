@@ -6,7 +6,7 @@ import { Payload } from '../../extract/formats/payload.ts';
 import { noticeOf } from '../../extract/items/item-page.ts';
 import { isSignInAddress, wallError, wallIn } from '../../extract/items/walls.ts';
 import { findLists } from '../../extract/lists/find-lists.ts';
-import { PageText } from '../../extract/page-text.ts';
+import { textOfPage } from '../../extract/page-text.ts';
 import { DowserError } from '../../model/errors.ts';
 import type { HttpResponse } from '../../model/observation.ts';
 import { getRequest, nameOf } from '../../model/observation.ts';
@@ -19,7 +19,7 @@ const folderOf = (url: string): string => url.split('/', 4).join('/').split('?')
 export function faultOfStandIn(name: string, dom: Dom): DowserError | undefined {
   const wall = wallIn(dom);
   if (wall) return wallError(`${name} shows`, wall);
-  const isDown = noticeOf(new PageText(dom)) === 'outage';
+  const isDown = noticeOf(textOfPage(dom)) === 'outage';
   return isDown
     ? new DowserError(`${name} shows an error or a maintenance notice; try again later.`, { kind: 'outage' })
     : undefined;
@@ -27,7 +27,7 @@ export function faultOfStandIn(name: string, dom: Dom): DowserError | undefined 
 
 /** Whether a page's main list leads to pages like the one asked for, as a category or a search does. */
 function listsItsLike(dom: Dom, asked: string): boolean {
-  const [list] = findLists(new PageText(dom), 1);
+  const [list] = findLists(textOfPage(dom), 1);
   const isLike = (link: string): boolean => formOf(link) === formOf(asked) && folderOf(link) === folderOf(asked);
   return list !== undefined && linksIn(dom, list.items).filter(isLike).length >= 2;
 }
@@ -46,7 +46,7 @@ export function faultOfRedirect(asked: string, landing: HttpResponse): DowserErr
     isAbove(landing.url, asked) ||
     (isSibling(landing.url, asked) && folderOf(landing.url) === folderOf(asked)) ||
     (landing.redirects?.length && landing.redirects.every(({ status }) => isPermanentRedirect(status))) ||
-    (isHtml && (noticeOf(new PageText(dom)) === 'gone' || listsItsLike(dom, asked)));
+    (isHtml && (noticeOf(textOfPage(dom)) === 'gone' || listsItsLike(dom, asked)));
   return isGone
     ? new DowserError(`${name}.`, { kind: 'gone' })
     : new DowserError(`${name}, which does not show that it is gone; try again later.`);

@@ -3,7 +3,7 @@ import { asCount, complaintIn, cutShortFlagIn, factsOf, totalFacts } from '../..
 import { Payload } from '../../extract/formats/payload.ts';
 import { noticeOf } from '../../extract/items/item-page.ts';
 import { redirectWallOf, wallError, wallIn } from '../../extract/items/walls.ts';
-import { PageText } from '../../extract/page-text.ts';
+import { textOfPage } from '../../extract/page-text.ts';
 import type { Reading } from '../../extract/records.ts';
 import { RecordReader, readingOf } from '../../extract/records.ts';
 import type { RecordsSpec } from '../../extract/spec.ts';
@@ -25,7 +25,7 @@ import type { FetchedPage, Position } from '../position.ts';
 function faultIn(payload: Payload, name: string, isItem: boolean | undefined): DowserError | undefined {
   const wall = payload.isHtml ? (wallIn(payload.dom) ?? redirectWallOf(payload.response)) : undefined;
   if (wall) return wallError(`${name} answered with`, wall);
-  const text = payload.isHtml ? new PageText(payload.dom) : undefined;
+  const text = payload.isHtml ? textOfPage(payload.dom) : undefined;
   const notice = text && noticeOf(text);
   if (notice === 'gone' && isItem) return new DowserError(`${name} shows that it is gone.`, { kind: 'gone' });
   const complaint = notice === 'outage' || text?.says(TROUBLE) ? 'on an error page' : complaintIn(payload.data);

@@ -3,7 +3,7 @@ import { findNextPage } from '../../extract/controls/pager.ts';
 import { asCount, factsOf } from '../../extract/formats/envelope.ts';
 import { readReference } from '../../extract/formats/reference.ts';
 import { statedTotal } from '../../extract/lists/stated-total.ts';
-import { PageText } from '../../extract/page-text.ts';
+import { type PageText, textOfPage } from '../../extract/page-text.ts';
 import { RecordReader } from '../../extract/records.ts';
 import { DowserError } from '../../model/errors.ts';
 import type { ListView } from '../../network-sniffer/ranking/list-view.ts';
@@ -56,7 +56,7 @@ export class HttpSource implements ListSource {
     if (page instanceof DowserError) return this.#failure(seen, position, page);
     this.firstPage ??= page;
     const { payload, dom, items = [], rows } = page;
-    const text = dom && payload.isHtml ? new PageText(dom) : undefined;
+    const text = dom && payload.isHtml ? textOfPage(dom) : undefined;
     const marks = marksOf(recipe, payload, dom);
     const ownTotal = recipe.total ? marks.total : text && statedTotal(text, items);
     const facts = this.#factsOf(seen, position, page, text);
@@ -97,8 +97,7 @@ export class HttpSource implements ListSource {
       flaw: page.flaw ?? (text && uncoveredBy(recipe.records, text, items)),
       isUnfinished,
       isFile: 'last-modified' in headers && 'accept-ranges' in headers,
-      lacksList:
-        dom && page.items?.length === 0 && !isEmptyPage(text ?? new PageText(dom), position.page === 0, recipe),
+      lacksList: dom && page.items?.length === 0 && !isEmptyPage(text ?? textOfPage(dom), position.page === 0, recipe),
       sign: isLast ? signOfLaterPages(text, items, position.page + 1, isPagedOverHttp(recipe)) : undefined,
       oddity: this.#oddityIn(seen, page),
       ...way,
@@ -108,7 +107,7 @@ export class HttpSource implements ListSource {
   #oddityIn({ marks }: Pass, { rows, payload, dom }: FetchedPage): string | undefined {
     if (rows.length > 0) return undefined;
     return dom && this.#lastText
-      ? newNoticeIn(new PageText(dom), this.#lastText)
+      ? newNoticeIn(textOfPage(dom), this.#lastText)
       : marks.oddityIn(factsOf(payload, this.#recipe.records));
   }
 
@@ -131,7 +130,7 @@ export class HttpSource implements ListSource {
   #wayOn(position: Position, page: FetchedPage, shown: PageText | undefined): Pick<FetchedFacts, 'next' | 'link'> {
     const { link: known, trust, submit } = this.#recipe.paging ?? {};
     if (known === undefined) return { next: nextPosition(this.#recipe, position, page) };
-    const [text, items, number] = [shown ?? new PageText(page.payload.dom), page.items ?? [], position.page + 1];
+    const [text, items, number] = [shown ?? textOfPage(page.payload.dom), page.items ?? [], position.page + 1];
     const next = findNextPage(text, items, { known, page: number, trust, submit });
     if (next) return { next: { page: number, values: {}, ...next } };
     if (findNextPage(text, items, { known, page: number, trust: true })) return { link: 'withheld' };

@@ -31,7 +31,7 @@ import { collectionsOf, readLike } from '../../network-sniffer/ranking/collectio
 import { withColumnNames } from '../../network-sniffer/ranking/columns.ts';
 import { dataSetsOf } from '../../network-sniffer/ranking/data-sets.ts';
 import { columnLackedBy, feedersOf, lacksRows } from '../../network-sniffer/ranking/feeders.ts';
-import type { ListView } from '../../network-sniffer/ranking/list-view.ts';
+import { type ListView, specOfView } from '../../network-sniffer/ranking/list-view.ts';
 import { holdingText, quotedAll, rankData } from '../../network-sniffer/ranking/ranking.ts';
 import { type Unsure, unsureOf } from '../../network-sniffer/ranking/unsure.ts';
 import { distance, isPageOf } from '../../network-sniffer/traffic/kinship.ts';
@@ -105,7 +105,7 @@ function fromList(list: ListView, page: PageText, traffic: Exchange[], choice: C
   const isCounted = statedTotal(list.text, list.items) === list.items.length;
   const settled = { which: isCounted, rows: isCounted || data !== undefined };
   return {
-    ...(data ?? { spec: { ...specOfList(list), ...(standIns && { standIns }) }, source: 'dom' }),
+    ...(data ?? { spec: { ...specOfView(list), ...(standIns && { standIns }) }, source: 'dom' }),
     shown: list,
     unsure: choice.isOpen ? unsureOf(page, list.items, settled) : undefined,
   };

@@ -10,7 +10,7 @@ import type { PartRow } from '../../extract/controls/part-rows.ts';
 import { findPartRow } from '../../extract/controls/part-rows.ts';
 import { type DomNode, readText } from '../../extract/formats/dom.ts';
 import { specOfList } from '../../extract/lists/list-spec.ts';
-import { PageText } from '../../extract/page-text.ts';
+import { textOfPage } from '../../extract/page-text.ts';
 import { RecordReader } from '../../extract/records.ts';
 import { markupSelectorOf, type RecordsSpec } from '../../extract/spec.ts';
 import { Client } from '../../harvest/client.ts';
@@ -137,7 +137,7 @@ class LinkPlanner {
         paging: next || start !== landing ? paging : undefined,
         // The browser has tried whatever this page seems to offer.
         settled:
-          !next && unusedPagerIn(new PageText(first.payload.dom), first.items ?? [])
+          !next && unusedPagerIn(textOfPage(first.payload.dom), first.items ?? [])
             ? { pager: first.rows.length }
             : undefined,
       },
@@ -176,7 +176,7 @@ class LinkPlanner {
     }
     const page = await this.#get(url);
     if (!this.#holdsOpening(page)) throw new StepDown('the HTML as sent does not hold what the browser shows');
-    if (parts && !findPartRow(new PageText(page.payload.dom), page.items ?? [], parts))
+    if (parts && !findPartRow(textOfPage(page.payload.dom), page.items ?? [], parts))
       throw new StepDown('a script draws the controls for its parts');
     return page;
   }
@@ -188,7 +188,7 @@ class LinkPlanner {
   }
 
   #nextPage({ payload, items = [] }: FetchedPage, page = 1): NextPage | undefined {
-    return findNextPage(new PageText(payload.dom), items, { known: this.#known, page, submit: this.#submits });
+    return findNextPage(textOfPage(payload.dom), items, { known: this.#known, page, submit: this.#submits });
   }
 
   /** A link that brought the browser no rows may lead to the next chapter, or page the comments below the list. */
@@ -239,7 +239,7 @@ class LinkPlanner {
 
   /** Follows the links back for as long as they bring other records. */
   async #goBack([url, page]: [string, FetchedPage], visited = [url]): Promise<[string, FetchedPage]> {
-    const way = findWayBack(new PageText(page.payload.dom), page.items ?? [], this.#known);
+    const way = findWayBack(textOfPage(page.payload.dom), page.items ?? [], this.#known);
     const back = way?.control.url;
     if (way && this.#submits && !back) throw new StepDown('its way back is no link');
     if (!back) return [url, page];

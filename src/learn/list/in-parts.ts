@@ -5,7 +5,7 @@ import { isPlainPageLink } from '../../extract/controls/pager-links.ts';
 import type { PartRow } from '../../extract/controls/part-rows.ts';
 import { findPartRow, findPartRows, spanOfRange, valuesOfOption } from '../../extract/controls/part-rows.ts';
 import { Payload } from '../../extract/formats/payload.ts';
-import { PageText } from '../../extract/page-text.ts';
+import { textOfPage } from '../../extract/page-text.ts';
 import type { Context } from '../../harvest/context.ts';
 import type { Plan } from '../../harvest/harvest.ts';
 import type { Answered } from '../../model/observation.ts';
@@ -48,7 +48,7 @@ function withParts(plan: Plan, { of, name }: PartRow): Plan {
 async function planOfLinks(url: string, explorer: Explorer, row: PartRow, context: Context): Promise<Plan> {
   // The page of a letter need not have the index that led to it.
   const isOnIndexOnly = row.of === 'letters' && !explorer.parts;
-  const index = isOnIndexOnly && context.plainVisit && new PageText(Payload.of(context.plainVisit).dom);
+  const index = isOnIndexOnly && context.plainVisit && textOfPage(Payload.of(context.plainVisit).dom);
   if (index && !findPartRow(index, [], row)) throw new StepDown('a script draws its index');
   const plan = await planByLinks(url, explorer, domSpecOf(explorer), context, index ? undefined : row);
   return withParts(index ? { recipe: { ...plan.recipe, request: undefined } } : plan, row);

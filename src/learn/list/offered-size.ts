@@ -3,7 +3,7 @@
 import { choicesNear } from '../../extract/controls/choices.ts';
 import type { NextPage } from '../../extract/controls/forms.ts';
 import { isPlainPageLink } from '../../extract/controls/pager-links.ts';
-import { PageText } from '../../extract/page-text.ts';
+import { textOfPage } from '../../extract/page-text.ts';
 import type { FetchedPage } from '../../harvest/position.ts';
 import type { PageFetcher } from '../../harvest/sources/fetcher.ts';
 import { shareNew, startsWith } from '../../model/identity.ts';
@@ -20,7 +20,7 @@ const LARGEST = 1000;
 
 /** The largest of some numbers to choose from, of which one is the present size. */
 function largestOffer({ payload, items = [], rows }: FetchedPage): { size: number; url: string } | undefined {
-  const offers = choicesNear(new PageText(payload.dom), items).flatMap(({ options }) => {
+  const offers = choicesNear(textOfPage(payload.dom), items).flatMap(({ options }) => {
     const sizes = options.map(({ label, control }) => ({
       size: Number(/^\D*(\d+)\D*$/.exec(label)?.[1]),
       url: control?.url ?? '',

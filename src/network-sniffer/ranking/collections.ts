@@ -4,7 +4,7 @@ import { parseHtml } from '../../extract/formats/dom.ts';
 import { Payload } from '../../extract/formats/payload.ts';
 import { findLists } from '../../extract/lists/find-lists.ts';
 import { specOfList } from '../../extract/lists/list-spec.ts';
-import { PageText } from '../../extract/page-text.ts';
+import { textOfPage } from '../../extract/page-text.ts';
 import type { Reading } from '../../extract/records.ts';
 import { RecordReader } from '../../extract/records.ts';
 import type { RecordsSpec } from '../../extract/spec.ts';
@@ -150,7 +150,7 @@ class SpecFinder {
 
   addMarkup(html: string, path?: Path): void {
     const dom = parseHtml(html, this.#url);
-    const text = new PageText(dom);
+    const text = textOfPage(dom);
     const [list] = findLists(text, 1);
     if (!list) return;
     const spec = specOfList(list);

@@ -3,8 +3,6 @@
 import type { DomNode } from '../../extract/formats/dom.ts';
 import { isHeading } from '../../extract/formats/dom.ts';
 import { amountOf, commonLook, lookOf, shareOf } from '../../extract/lists/fields/looks.ts';
-import { specOfList } from '../../extract/lists/list-spec.ts';
-import { RecordReader } from '../../extract/records.ts';
 import { groupBy } from '../../model/groups.ts';
 import type { Json, JsonObject } from '../../model/json.ts';
 import { isScalar } from '../../model/json.ts';
@@ -15,7 +13,7 @@ import type { Choice } from './choice.ts';
 import type { Collection } from './collections.ts';
 import { isEmbedded } from './collections.ts';
 import type { ListView } from './list-view.ts';
-import { regionOf } from './list-view.ts';
+import { recordsOfView, regionOf } from './list-view.ts';
 import { Region, spellings } from './match.ts';
 import type { Ranked } from './ranking.ts';
 import { rank } from './ranking.ts';
@@ -94,7 +92,7 @@ function spellingsIn(value: Json, isOwn = true): string[] {
 export function columnLackedBy({ records }: Collection, ...views: ListView[]): string | undefined {
   const showing = (view: ListView): number => regionOf(view).match(records).share;
   const list = views.reduce((best, view) => (showing(view) > showing(best) ? view : best));
-  const shown = new RecordReader(specOfList(list)).readDom(list.text.dom).records.slice(0, 30);
+  const shown = recordsOfView(list).slice(0, 30);
   const held = [...new Set(records.slice(0, 200).flatMap((record) => spellingsIn(record)))];
   const isHeld = (text: string): boolean => {
     const [own, amount] = [comparable(text), lookOf(text) === 'price' ? amountOf(text) : undefined];

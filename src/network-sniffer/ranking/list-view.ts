@@ -1,6 +1,11 @@
 import { type DomNode, within } from '../../extract/formats/dom.ts';
 import { textOfItem } from '../../extract/lists/dom-list.ts';
+import { specOfList } from '../../extract/lists/list-spec.ts';
 import type { PageText } from '../../extract/page-text.ts';
+import { RecordReader } from '../../extract/records.ts';
+import type { RecordsSpec } from '../../extract/spec.ts';
+import type { JsonObject } from '../../model/json.ts';
+import { remembered } from '../../model/remembered.ts';
 import { Region } from './match.ts';
 
 /** A list as the page showed it at one moment. */
@@ -14,6 +19,12 @@ export interface ListView {
 export function regionOf(...all: ListView[]): Region {
   return new Region(all.flatMap(({ text, items }) => items.flatMap((item) => text.piecesIn(item))));
 }
+
+/** How a list is read from its markup alone, and the records that this gives. */
+export const specOfView = remembered((view: ListView): RecordsSpec => specOfList(view));
+export const recordsOfView = remembered(
+  (view: ListView): JsonObject[] => new RecordReader(specOfView(view)).readDom(view.text.dom).records,
+);
 
 function labelsOf({ text, items }: ListView): string[] {
   const linkIn = (item: DomNode): string =>

@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { examplesIn, withExamplesAsColumns } from '../../extract/column-examples.ts';
 import { findNextPage } from '../../extract/controls/pager.ts';
-import { PageText } from '../../extract/page-text.ts';
+import { textOfPage } from '../../extract/page-text.ts';
 import type { Reading } from '../../extract/records.ts';
 import { Refiner } from '../../extract/shape/refine.ts';
 import type { RecordsSpec } from '../../extract/spec.ts';
@@ -159,7 +159,7 @@ class DocumentsBranch implements OrderedBranch<DocumentTask> {
 
   #noteNextPage({ dom, items }: Partial<Reading> = {}): void {
     const { report, log } = this.#engine;
-    report.next = (dom && items && findNextPage(new PageText(dom), items, { page: 1 })?.url) ?? null;
+    report.next = (dom && items && findNextPage(textOfPage(dom), items, { page: 1 })?.url) ?? null;
     if (report.next) log.info('The list goes on to a next page; "dowser scrape" takes them all');
   }
 
