@@ -73,6 +73,10 @@ export class PageText {
     return this.pieces.slice(this.#range(earlier)[1], this.#range(later)[0]);
   }
 
+  countBetween(earlier: DomNode, later: DomNode): number {
+    return Math.max(0, this.#range(later)[0] - this.#range(earlier)[1]);
+  }
+
   countIn(node: DomNode): number {
     const [from, to] = this.#range(node);
     return to - from;

@@ -164,8 +164,7 @@ export function ownPrice(subject: Subject, stated: number[] = []): { price?: Sho
   const weight = (one: ShownPrice): number => one.score + Number(isStated(one)) * 3.5;
   const isBeside = (one: ShownPrice, other: ShownPrice): boolean =>
     one !== other &&
-    subject.text.piecesBetween(...([one.node, other.node].sort((a, b) => a.order - b.order) as [DomNode, DomNode]))
-      .length <= 6 &&
+    subject.text.countBetween(one.node, other.node) + subject.text.countBetween(other.node, one.node) <= 6 &&
     one.score > Math.min(0, other.score - 2);
   // A regular price is a former one only where a lower stands beside it.
   const isCurrent = (one: ShownPrice): boolean =>

@@ -161,9 +161,7 @@ export class Subject {
   gapTo(node: DomNode): number {
     const { text, heading = this.dom.root.firstChild ?? this.dom.root } = this;
     if (!this.heading) return text.piecesBefore(node, Infinity).length / 4;
-    return node.order >= heading.order
-      ? text.piecesBetween(heading, node).length
-      : text.piecesBetween(node, heading).length * 3 + 1;
+    return node.order >= heading.order ? text.countBetween(heading, node) : text.countBetween(node, heading) * 3 + 1;
   }
 
   images(declared: Json[]): string[] {

@@ -20,6 +20,8 @@ interface NodeSet extends XPathValue {
 export interface XPathContext {
   contextNode: DomNode;
   contextPosition: number;
+  contextSize: number;
+  clone(): XPathContext;
 }
 
 /** A node of a parsed expression: a path, a call or a literal. */
@@ -61,53 +63,72 @@ interface Engine {
   };
 }
 
-/** For `//a`, the engine would list every descendant and then look through the children of each. */
-function mendDescent({ PathExpr, Step, NodeTest }: Engine): void {
+const bare = (term: Term | undefined): Term =>
+  (term?.locationPath || term?.filterPredicates?.length ? undefined : term?.filter) ?? {};
+
+/** A name's length is the same in any letter case, and rules most nodes out at once. */
+const passes = (node: DomNode, { nodeTest }: XPathStep, context: XPathContext): boolean =>
+  (node.dom.namespaces !== undefined || (nodeTest.localName ?? node.nodeName).length === node.nodeName.length) &&
+  nodeTest.matches(node, context);
+
+function below(top: DomNode, step: XPathStep, context: XPathContext): DomNode[] {
+  const found: DomNode[] = [];
+  for (let at = top.order + 1; at <= top.end && !top.ownerElement; at++)
+    if (passes(top.dom.nodes[at] as DomNode, step, context)) found.push(top.dom.nodes[at] as DomNode);
+  return found;
+}
+
+/** Steps to children and descendants, which are nearly all that recipes take. */
+function mendSteps({ PathExpr, Step, NodeTest }: Engine): void {
   const { applySteps } = PathExpr;
   const isDescent = ({ axis, nodeTest, predicates }: XPathStep, after: XPathStep | undefined): boolean =>
     axis === Step.DESCENDANTORSELF &&
     nodeTest.type === NodeTest.NODE &&
     predicates.length === 0 &&
     after?.axis === Step.CHILD;
-  function below(top: DomNode, { nodeTest }: XPathStep, context: XPathContext): DomNode[] {
-    const [{ nodes, namespaces }, found] = [top.dom, [] as DomNode[]];
-    // A name's length is the same in any letter case, and rules most nodes out at once.
-    const length = namespaces ? undefined : nodeTest.localName?.length;
-    for (let at = top.order + 1; at <= top.end && !top.ownerElement; at++) {
-      const node = nodes[at] as DomNode;
-      if ((length ?? node.nodeName.length) === node.nodeName.length && nodeTest.matches(node, context))
-        found.push(node);
-    }
-    return found;
-  }
-  PathExpr.applySteps = (steps, context, nodes) => {
-    const at = steps.findIndex((step, index) => isDescent(step, steps[index + 1]));
-    if (at < 0) return applySteps(steps, context, nodes);
-    const step = steps[at + 1] as XPathStep;
-    const found = new Set(applySteps(steps.slice(0, at), context, nodes).flatMap((top) => below(top, step, context)));
-    // A predicate may count among siblings, so it is applied from their parent.
-    const parents = step.predicates.length > 0 && new Set([...found].map(({ parentNode }) => parentNode as DomNode));
-    return PathExpr.applySteps(steps.slice(parents ? at + 1 : at + 2), context, [...(parents || found)]);
-  };
-}
 
-const bare = (term: Term | undefined): Term =>
-  (term?.locationPath || term?.filterPredicates?.length ? undefined : term?.filter) ?? {};
-
-/** Nearly every predicate that Dowser writes is a position or a class. The engine would copy its context several times for each. */
-function mendPredicates({ PathExpr }: Engine): void {
-  const { predicateMatches } = PathExpr;
-  PathExpr.predicateMatches = (predicate, context) => {
+  // The engine would sort the children, and copy its context several times for each of them.
+  function passing(nodes: DomNode[], predicate: Term, context: XPathContext): DomNode[] {
     const { num, functionName, arguments: [first, second] = [] } = bare(predicate);
     const name = functionName === 'has-class' && !second ? bare(first).str : undefined;
-    if (name !== undefined) return context.contextNode.classes.includes(name);
-    return num === undefined ? predicateMatches(predicate, context) : context.contextPosition === num;
+    if (name !== undefined) return nodes.filter(({ classes }) => classes.includes(name));
+    if (num !== undefined) return nodes.filter((_, at) => at + 1 === num);
+    const own = Object.assign(context.clone(), { contextSize: nodes.length });
+    return nodes.filter((node, at) => {
+      [own.contextNode, own.contextPosition] = [node, at + 1];
+      return PathExpr.predicateMatches(predicate, own);
+    });
+  }
+
+  function childrenOf(parent: DomNode, step: XPathStep, context: XPathContext): DomNode[] {
+    let found: DomNode[] = [];
+    for (let child = parent.firstChild; child; child = child.nextSibling)
+      if (passes(child, step, context)) found.push(child);
+    for (const predicate of step.predicates) if (found.length > 0) found = passing(found, predicate, context);
+    return found;
+  }
+
+  PathExpr.applySteps = (steps, context, starts) => {
+    let nodes = starts;
+    for (let at = 0; at < steps.length; at++) {
+      const [step, next] = [steps[at] as XPathStep, steps[at + 1] as XPathStep];
+      if (step.axis === Step.CHILD) nodes = nodes.flatMap((parent) => childrenOf(parent, step, context));
+      else if (!isDescent(step, next)) nodes = applySteps([step], context, nodes);
+      else {
+        // For `//a`, it would list every descendant and then look through the children of each.
+        const found = nodes.flatMap((top) => below(top, next, context));
+        // A predicate may count among siblings, so it is applied from their parent.
+        const isWhole = next.predicates.length === 0;
+        nodes = [...new Set(isWhole ? found : found.map(({ parentNode }) => parentNode as DomNode))];
+        at += Number(isWhole);
+      }
+    }
+    return nodes;
   };
 }
 
 function mended(engine: Engine): Engine {
-  mendDescent(engine);
-  mendPredicates(engine);
+  mendSteps(engine);
   // The engine looks for duplicates by scanning.
   engine.XNodeSet.prototype.add = function add(node: DomNode): void {
     this.members ??= new Set(this.nodes);
