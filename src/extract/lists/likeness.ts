@@ -6,8 +6,6 @@ import { absolute, type DomNode, isShownText, within } from '../formats/dom.ts';
 
 const SHAPE_DEPTH = 5;
 const MOST_CHILDREN = 40;
-/** A saved page may not say where it came from, and its links then stay relative. */
-const ANY_SITE = 'http://site.invalid/';
 
 export function overlap(one: Set<string>, other: Set<string>): number {
   let shared = 0;
@@ -42,13 +40,16 @@ export function linkIn(node: DomNode): string | undefined {
   return link && absolute(link.attribs.href as string, node.dom.base);
 }
 
-/** What the links to pages of one kind have in common. */
+/** What the links to pages of one kind have in common: the host, the depth, the first folder and the parameters' names. */
+export function formOfLink(link: string): string {
+  const [, host = '', path = '', query = ''] = /^(?:\w+:)?(\/\/[^/?#]*)?\/?([^?#]*)(\?[^#]*)?/.exec(link) ?? [];
+  const folders = path.replace(/\/$/, '').split('/').slice(0, -1);
+  return `${host} ${folders.length} ${folders[0]?.replace(/\d+/g, '')} ${query.replace(/=[^&]*/g, '')}`;
+}
+
 export function linkFormOf(node: DomNode): string | undefined {
   const link = linkIn(node);
-  if (!link || !URL.canParse(link, ANY_SITE)) return link;
-  const { host, pathname, searchParams } = new URL(link, ANY_SITE);
-  const folders = pathname.replace(/\/$/, '').split('/').slice(1, -1);
-  return [host, folders.length, folders[0]?.replace(/\d+/g, ''), ...searchParams.keys()].join(' ');
+  return link && formOfLink(link);
 }
 
 /** Whether two elements differ in no more than their classes and their data. */

@@ -8,6 +8,7 @@ import { REGION_MARKS } from '../../model/words/markup-names.ts';
 import { type DomNode, isHeading } from '../formats/dom.ts';
 import type { Piece } from '../page-text.ts';
 import { rawText } from '../selectors/node-values.ts';
+import { formOfLink } from './likeness.ts';
 import type { Outline, Span } from './outline.ts';
 
 export type Region = keyof typeof REGION_MARKS;
@@ -16,13 +17,6 @@ const BITS = Object.fromEntries(REGIONS.map((region, at) => [region, 1 << at])) 
 const MARGINS = BITS.menu | BITS.edge | BITS.side | BITS.extra | BITS.slider | BITS.overlay | BITS.veiled;
 
 const wordsIn = (text: string): string[] => comparable(text).match(/[\p{L}\p{N}]{4,}/gu) ?? [];
-
-/** What the addresses of one kind of page share: the host, the first folder, the depth and the first parameter. */
-function formOfLink(link: string): string {
-  const [, host = '', path = '', name = ''] = /^(?:\w+:)?(\/\/[^/?#]*)?([^?#]*)(\?[^=#]*)?/.exec(link) ?? [];
-  const [first = '', ...others] = path.split('/').filter(Boolean);
-  return `${host} ${others.length > 0 || name ? first.replace(/\d+/g, '') : ''} ${others.length}${name}`;
-}
 
 export class PageMarks {
   readonly headings: DomNode[];

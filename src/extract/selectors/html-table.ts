@@ -2,7 +2,7 @@ import type { Json } from '../../model/json.ts';
 import { type JsonObject, objectFrom } from '../../model/json.ts';
 import { distinctNames } from '../../model/names.ts';
 import { remembered } from '../../model/remembered.ts';
-import { type Dom, type DomNode, readText, within } from '../formats/dom.ts';
+import { type Dom, type DomNode, isShownText, readText, within } from '../formats/dom.ts';
 import { compileCss } from './css.ts';
 import { markupLanguageOf } from './fields.ts';
 import { cellLink } from './shown-values.ts';
@@ -68,10 +68,11 @@ function linesOf(table: DomNode): Line[] {
   });
 }
 
-const isBold = (cell: DomNode): boolean =>
-  cell.children.length === 1 &&
-  /^(?:b|strong)$/.test(cell.children[0]?.nodeName ?? '') &&
-  readText(cell.dom, cell.children[0] as DomNode) === readText(cell.dom, cell);
+function isBold(cell: DomNode): boolean {
+  const texts = within(cell.dom, cell).filter(isShownText);
+  const isStress = (node: DomNode): boolean => node.order > cell.order && /^(?:b|strong)$/.test(node.nodeName);
+  return texts.length > 0 && texts.every((text) => text.closest(isStress));
+}
 
 const isBlankCell = (cell: DomNode): boolean => cell.children.length === 0 && readText(cell.dom, cell) === '';
 

@@ -1,6 +1,6 @@
 // Tells an element's own text, with the emphasis and links within it, from the parts that are values by themselves.
 
-import { isBlock, isHeading, TEXT } from '../../formats/dom.ts';
+import { type DomNode, isBlock, isHeading, TEXT } from '../../formats/dom.ts';
 import { trimmed } from '../../selectors/shown-values.ts';
 import type { Template } from './furniture.ts';
 import { commonLook, meanLength } from './looks.ts';
@@ -20,6 +20,18 @@ export const isUsual = (part: Role): boolean => presenceOf(part) >= 0.6;
 
 const standsAmidText = ({ nodes }: Role): boolean =>
   nodes.some((node) => [node.previousSibling, node.nextSibling].every((one) => /\p{L}/u.test(one?.nodeValue ?? '')));
+
+/** Whether taking a part out would leave a hole in a sentence that differs from item to item. */
+function isInSentence({ nodes }: Role, runs: Role[]): boolean {
+  const said = new Set<DomNode | null>(runs.flatMap((run) => run.nodes));
+  const goesOn = (text: DomNode | null, words: RegExp): boolean => said.has(text) && words.test(text?.nodeValue ?? '');
+  return nodes.some(
+    (node) =>
+      !isBlock(node) &&
+      goesOn(node.previousSibling, /\p{L}+ \p{L}+ $/u) &&
+      goesOn(node.nextSibling, /^,? \p{L}+ \p{L}/u),
+  );
+}
 
 /** A date or a title that is drawn in several pieces. */
 function isOneValue(role: Role, parts: Role[], template: Template): boolean {
@@ -63,8 +75,8 @@ export function proseIn(role: Role, template: Template): Role[] {
   const isLayout = !role.parent || parts.some((part) => isHeading(firstOf(part)) && isUsual(part));
   const cores = parts.filter((part) => isRun(part) || (!isLayout && isParagraph(part)));
   const isLong = !isLayout && cores.some((core) => lengthOf(core) >= LEAST_PROSE);
-  const loose =
-    cores.length > 0 ? parts.filter((part) => !cores.includes(part) && isLoose(part, isLong, template)) : [];
+  const isWithin = (part: Role): boolean => isInSentence(part, cores) || isLoose(part, isLong, template);
+  const loose = cores.length > 0 ? parts.filter((part) => !cores.includes(part) && isWithin(part)) : [];
   const isTold = (run: Role): boolean => {
     const texts = template.textsOf(run).map(trimmed);
     return Boolean(run.label ?? template.labelBeside(run) ?? commonLook(texts) ?? leadInOf(texts));

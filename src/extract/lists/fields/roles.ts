@@ -1,6 +1,7 @@
 // Aligns the parts of a list's items. A role is the same part in each item that has it, with the XPath that leads there.
 
 import { groupBy } from '../../../model/groups.ts';
+import { agreement } from '../../../model/statistics.ts';
 import { STATE_CLASS } from '../../../model/words/markup-names.ts';
 import { type DomNode, ELEMENT, isHiddenByMarkup, mayBeShown, TEXT, within } from '../../formats/dom.ts';
 import { childNodesOf } from '../../selectors/node-values.ts';
@@ -81,6 +82,16 @@ function markOf(node: DomNode, classOf: ClassChooser): Trait {
     : marked('[not(@class)]', (one) => !('class' in one.attribs));
 }
 
+/** A template keeps its long text in one place, counted from the start or from the end. What people write does not. */
+function areWrittenFreely(twins: Twins): boolean {
+  const longest = twins.flatMap((some) => {
+    const lengths = some.map((node) => seenText(node).length);
+    const at = lengths.indexOf(Math.max(...lengths));
+    return (lengths[at] as number) >= LEAST_PARAGRAPH ? [[at, some.length - at]] : [];
+  });
+  return [0, 1].every((side) => agreement(longest.map((places) => places[side])) < 0.8) && longest.length > 1;
+}
+
 /** Whether twins are members of one list, as opposed to different facts that stand in a fixed order. */
 function areAlike(twins: Twins): boolean {
   const [counts, nodes] = [twins.map(({ length }) => length), twins.flat()];
@@ -96,6 +107,7 @@ function areAlike(twins: Twins): boolean {
   const texts = places.flat();
   if (first.nodeName === 'p' && places.every((some) => some.length < 3 || meanLength(some) >= LEAST_PARAGRAPH))
     return meanLength(texts) >= LEAST_PARAGRAPH;
+  if (first.nodeName === 'p' && varies && areWrittenFreely(twins)) return true;
   const looks = new Set(places.filter(({ length }) => length > 1).map(commonLook));
   if (looks.size > 1 || looks.has('price') || looks.has('date')) return false;
   if (texts.every((text) => text === '')) return true;
