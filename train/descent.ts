@@ -29,7 +29,7 @@ const [BATCH, RATE] = [16, 0.004];
 /** A candidate with less than this chance teaches nothing, and is looked at again only now and then. */
 const [NEGLIGIBLE, LOOK_AGAIN] = [1e-3, 0.1];
 /** A certain page is got wrong while its right candidates have less than this chance. Its insistence then grows by this factor. */
-const [LEAST_SURE, INSISTENCE] = [0.8, 1.4];
+const [LEAST_SURE, INSISTENCE] = [0.7, 1.25];
 
 interface Entry extends Omit<Contest, 'values'> {
   inputs: Float32Array[];
@@ -217,4 +217,17 @@ export function fit(features: string[], contests: Contest[], settings: Settings)
     bias: rounded(mean(networks.map(({ bias }) => bias))),
     units: units.filter(({ weight }) => weight !== 0),
   };
+}
+
+/** Dropout leaves a network less sure than it is right. This is the factor under which held-out answers are likeliest. */
+export function sharpnessFor(heldOut: { scores: number[]; areRight: boolean[] }[]): number {
+  const lossAt = (factor: number): number =>
+    -sum(
+      heldOut.map(({ scores, areRight }) => {
+        const right = chancesOf(scores.map((score) => score * factor)).filter((_, at) => areRight[at]);
+        return Math.log(sum(right) + Number.EPSILON);
+      }),
+    );
+  const factors = Array.from({ length: 41 }, (_, at) => rounded(0.5 + at / 20));
+  return factors.sort((a, b) => lossAt(a) - lossAt(b))[0] as number;
 }

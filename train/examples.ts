@@ -5,7 +5,7 @@ import { proseOf } from '../src/extract/items/own-prose.ts';
 import { PAGE_FEATURES, viewOf } from '../src/extract/items/page-features.ts';
 import { subjectOf } from '../src/extract/items/subject.ts';
 import { nodesOf } from '../src/extract/lists/dom-list.ts';
-import { isList, ranked } from '../src/extract/lists/find-lists.ts';
+import { chancesAmong, isList, ranked } from '../src/extract/lists/find-lists.ts';
 import { candidatesIn, closedCandidatesIn } from '../src/extract/lists/list-candidates.ts';
 import { LIST_FEATURES } from '../src/extract/lists/list-features.ts';
 import { shownRecords } from '../src/extract/lists/neighbours.ts';
@@ -203,7 +203,7 @@ export function pageExampleOf({ url, html }: LabelledPage, model: Model): PageEx
   return {
     values: valuesOf(PAGE_NAMES, PAGE_FEATURES, viewOf(text, best)),
     best: best ? all.indexOf(best.rows) : -1,
-    chance: best ? chanceOf(best, readings, 0) : 0,
+    chance: best ? chanceOf(best, readings, 0, {}, chancesAmong(readings, model)) : 0,
     isList: best !== undefined && isList(best),
   };
 }

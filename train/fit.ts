@@ -1,6 +1,6 @@
 // npm run fit -- FOLDER...   Fits the ranking's weights to labelled pages. docs/ranking.md has the method.
-//   --folds N     first measures on sites that were held out, in N folds. Default: 5; 0 only fits.
-//   --keep DIR    keeps each page's features there, and each fold's weights. Empty it when a feature changes.
+//   --folds N     how many parts the sites are split into, to measure and calibrate on those held out. Default: 5.
+//   --keep DIR    keeps each page's features there, and the list weights. Empty it when a feature, a setting or a label changes.
 
 import { hash } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
@@ -9,13 +9,21 @@ import { parseArgs } from 'node:util';
 import { deserialize, serialize } from 'node:v8';
 import { groupBy } from '../src/model/groups.ts';
 import { type Model, scoreOf } from '../src/model/network.ts';
-import { fit } from './descent.ts';
-import { type Examples, examplesOf, LIST_NAMES, PAGE_NAMES, type PageExample, pageExampleOf } from './examples.ts';
+import { fit, sharpnessFor } from './descent.ts';
+import {
+  type Examples,
+  examplesOf,
+  LIST_NAMES,
+  PAGE_NAMES,
+  type PageExample,
+  pageExampleOf,
+  WHOLE,
+} from './examples.ts';
 import { printFigures } from './figures.ts';
 import { type LabelledPage, pagesIn } from './sets.ts';
 
-const FOR_LISTS = { networks: 3, units: 32, epochs: 20, decay: 0.001, dropout: 0.45 };
-const FOR_PAGES = { networks: 3, units: 16, epochs: 40, decay: 0.002, dropout: 0.3 };
+const FOR_LISTS = { networks: 2, units: 48, epochs: 26, decay: 0.001, dropout: 0.45 };
+const FOR_PAGES = { networks: 3, units: 32, epochs: 40, decay: 0.002, dropout: 0.3 };
 /** How much these count beside a real page: one that was made up, one that was changed, one cut to no rows, and an article. */
 const [MADE_UP, CHANGED, NO_ROWS, PROSE] = [1.2, 0.4, 0.25, 0.3];
 
@@ -26,6 +34,7 @@ const { values: flags, positionals: folders } = parseArgs({
 const pages = folders.flatMap(pagesIn);
 if (pages.length === 0) throw new Error('Name the folders that hold the labelled pages.');
 const folds = Number(flags.folds);
+if (!(folds >= 2)) throw new Error('--folds takes a number from 2 up.');
 const foldOf = ({ site }: LabelledPage): number => Number.parseInt(hash('sha1', site).slice(0, 6), 16) % folds;
 const bySite = groupBy(pages, ({ site, about }) => `${site} ${about}`);
 const weightOf = ({ site, about, isMadeUp }: LabelledPage): number =>
@@ -72,10 +81,21 @@ const foldLists = Array.from({ length: folds }, (_, fold) =>
   kept(`fold ${fold} of ${folds}`, () => listModelOf(apartFrom(fold))),
 );
 const lists = kept('all', () => listModelOf(pages));
+const sharpness = sharpnessFor(
+  [...examples].flatMap(([page, { whole }]) =>
+    page.label && !page.isCertain && whole.agreements.some((one) => one >= WHOLE)
+      ? {
+          scores: whole.values.map((values) => scoreOf(foldLists[foldOf(page)] as Model, values)),
+          areRight: whole.agreements.map((one) => one >= WHOLE),
+        }
+      : [],
+  ),
+);
+for (const model of [lists, ...foldLists]) model.sharpness = sharpness;
 
 // A page's own list is ranked by weights that have not seen it, as it will be in use.
 const seen = new Map(
-  pages.map((page): [LabelledPage, PageExample] => [page, pageExampleOf(page, foldLists[foldOf(page)] ?? lists)]),
+  pages.map((page): [LabelledPage, PageExample] => [page, pageExampleOf(page, foldLists[foldOf(page)] as Model)]),
 );
 
 function pageModelOf(some: LabelledPage[]): Model {
@@ -98,14 +118,13 @@ for (const [fold, model] of flags.keep ? foldPages.entries() : []) {
   save(flags.keep as string, `${fold}-page-weights.json`, model);
   save(flags.keep as string, `${fold}-list-weights.json`, foldLists[fold] as Model);
 }
-if (folds > 0)
-  printFigures(
-    [...seen].map(([page, example]) => ({
-      page,
-      example,
-      agreement: examples.get(page)?.whole.agreements ?? [],
-      oneThing: 1 / (1 + Math.exp(-scoreOf(foldPages[foldOf(page)] as Model, example.values))),
-    })),
-  );
+printFigures(
+  [...seen].map(([page, example]) => ({
+    page,
+    example,
+    agreement: examples.get(page)?.whole.agreements ?? [],
+    oneThing: 1 / (1 + Math.exp(-scoreOf(foldPages[foldOf(page)] as Model, example.values))),
+  })),
+);
 save('src/extract/lists', 'list-weights.json', lists);
 save('src/extract/items', 'page-weights.json', pageModelOf(pages));

@@ -216,7 +216,16 @@ export class PageText {
     const nextHeading = after.find(
       (node) => node.nodeName === heading.nodeName && node.parentNode === heading.parentNode,
     );
-    this.#lower(heading.order, nextHeading ? nextHeading.order - 1 : section.end, SURROUNDINGS);
+    const end = Math.min(nextHeading ? nextHeading.order - 1 : section.end, this.#endOfSuggestions(heading, section));
+    this.#lower(heading.order, end, SURROUNDINGS);
+  }
+
+  /** Suggestions that stand in a box end with it, where a much larger box follows with no heading of its own. */
+  #endOfSuggestions(heading: DomNode, section: DomNode): number {
+    const [box, ...others] = section.children.filter((child) => child.order > heading.end && this.countIn(child) > 2);
+    const isMain = (other: DomNode): boolean => this.countIn(other) > this.countIn(box as DomNode) * 3;
+    const links = box ? within(this.dom, box).filter(({ nodeName }) => nodeName === 'a') : [];
+    return ((links.length > 1 && others.find(isMain)?.order) || Infinity) - 1;
   }
 
   #weighPieces(): void {

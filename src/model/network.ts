@@ -17,6 +17,8 @@ export interface Model {
   spreads: number[];
   bias: number;
   units: Unit[];
+  /** What rivals' scores are multiplied by, so that their chances hold on sites that were not fitted to. */
+  sharpness?: number;
 }
 
 /** Named functions of a candidate. */

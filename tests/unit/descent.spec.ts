@@ -2,7 +2,7 @@
 
 import { expect, test } from '@playwright/test';
 import { chancesOf, scoreOf, sharesOf } from '../../src/model/network.ts';
-import { fit } from '../../train/descent.ts';
+import { fit, sharpnessFor } from '../../train/descent.ts';
 
 const SETTINGS = { networks: 2, units: 8, epochs: 150, decay: 0.0001, dropout: 0 };
 
@@ -38,4 +38,10 @@ test('a lone page that goes against the rest is learned only if its label is cer
 test('a count far beyond any that was fitted to scores as the largest of those', () => {
   const model = fit(['size', 'noise'], contests, SETTINGS);
   expect(scoreOf(model, [Infinity, 1])).toBe(scoreOf(model, [5000, 1]));
+});
+
+test('chances are made as sharp as held-out pages bear out', () => {
+  // The better of two, by a score of 1, is right on four pages of five: odds of 4 to 1.
+  const heldOut = [0, 1, 2, 3, 4].map((n) => ({ scores: [1, 0], areRight: [n > 0, n === 0] }));
+  expect(sharpnessFor(heldOut)).toBeCloseTo(Math.log(4), 1);
 });

@@ -39,6 +39,15 @@ const declares =
 const unlistedProse = (page: PageView): number => lengthOf(page.prose.filter(({ node }) => isOutside(page, node)));
 const pathOf = ({ subject }: PageView): string[] =>
   URL.parse(subject.dom.url)?.pathname.split('/').filter(Boolean) ?? [];
+/** The words of an address that say what kind of page it leads to. A slug's words are those of a title, and say nothing of that. */
+function wordsOfAddress(page: PageView): string {
+  const query = [...(URL.parse(page.subject.dom.url)?.searchParams ?? [])];
+  const parts = query.map(([name, value]) => (ONE_THING_MARK.test(value) ? value : name));
+  return [...pathOf(page), ...parts]
+    .map(wordsOf)
+    .filter((words) => words.split(' ').length <= 3)
+    .join(' ');
+}
 const unlisted =
   (measure: Measure) =>
   ({ outline, list }: PageView) =>
@@ -117,9 +126,8 @@ const OF_THE_PAGE: Features<PageView> = {
   listInComments: (page) => itemsOf(page)[0] !== undefined && isInComments(itemsOf(page)[0] as DomNode, page.subject),
   markedAsOne: marked(ONE_THING_MARK),
   markedAsList: marked(LISTING_MARK),
-  addressOfOne: (page) => ONE_THING_MARK.test(wordsOf(pathOf(page).slice(0, -1).join(' '))),
-  addressOfList: ({ subject }) =>
-    LISTING_MARK.test(wordsOf(subject.dom.url.replace(/^\w+:\/\/[^/]*/, '').replace(/=[^&]*/g, ''))),
+  addressOfOne: (page) => ONE_THING_MARK.test(wordsOfAddress(page).replace(/ ?\S+$/, '')),
+  addressOfList: (page) => LISTING_MARK.test(wordsOfAddress(page)),
   hasCount: (page) =>
     itemsOf(page)[0]?.dom === page.subject.dom && statedTotal(page.subject.text, itemsOf(page)) !== undefined,
   checkboxes: ({ subject }) => subject.dom.nodes.filter(({ attribs }) => attribs.type === 'checkbox').length,

@@ -16,7 +16,7 @@ export interface RankedList extends DomList {
   /** The page, or a copy of it in which the list's closed rows are laid open. */
   text: PageText;
   rows: RowMeasures;
-  /** The logarithm of the odds that the page is about this list rather than none. */
+  /** Above 0, the page is more likely about this list than about none. */
   score: number;
 }
 
@@ -112,7 +112,8 @@ export function listWithin(text: PageText, { from, to }: Span): RankedList | und
 }
 
 /** The chance of each reading, and last that the page is about none of them. */
-export const chancesAmong = (readings: RankedList[]): number[] => chancesOf([...readings.map(({ score }) => score), 0]);
+export const chancesAmong = (readings: RankedList[], { sharpness = 1 } = MODEL): number[] =>
+  chancesOf([...readings.map(({ score }) => score * sharpness), 0]);
 
 /** What each feature adds to a list's score. */
 export const reasonsFor = ({ rows }: RankedList): Map<string, number> => sharesOf(MODEL, valuesFor(rows));

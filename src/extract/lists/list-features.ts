@@ -7,7 +7,7 @@ import { ASIDE_HEADING, STAND_INS } from '../../model/words/vocabulary.ts';
 import type { DomNode } from '../formats/dom.ts';
 import { headerOf, isHeaderRow } from '../selectors/html-table.ts';
 import { isInterloper } from './likeness.ts';
-import type { Measure, Span } from './outline.ts';
+import { type Measure, overlapOf, type Parts, type Span } from './outline.ts';
 import type { Region } from './page-marks.ts';
 import type { RowMeasures as Rows } from './row-measures.ts';
 
@@ -82,8 +82,27 @@ function linksLeftOut(rows: Rows): number {
   return new Set(others.map(({ attribs }) => attribs.href)).size;
 }
 
+/** How much more a row is like the next but one than like the next, as when each record has two. */
+function alternation({ set: { spans }, outline }: Rows): number {
+  const first = spans.slice(0, 10).map((span) => outline.partsOf(span));
+  const likenessAt = (step: number): number =>
+    mean(first.slice(step).map((parts, at) => overlapOf(parts, first[at] as Parts)));
+  return first.length < 4 ? 0 : likenessAt(2) - likenessAt(1);
+}
+
+/** The share of the first and last rows that begin with the number after that of the row before. */
+function countsUp({ set: { spans }, page }: Rows): number {
+  const numberOf = (span: Span): number => Number.parseInt(page.firstIn(span)?.text ?? '', 10);
+  const steps = [spans.slice(0, 4), spans.slice(-4)].flatMap((some) =>
+    some.slice(1).map((span, at) => numberOf(span) - numberOf(some[at] as Span)),
+  );
+  return mean(steps.map((step) => Number(Math.abs(step) === 1)));
+}
+
 const SIZE: Features<Rows> = {
   rows: ({ set }) => set.items.length,
+  rangeFits: ({ set, page }) => page.rangeSizes.has(set.items.length),
+  numberFits: ({ set, page }) => page.statedCounts.has(set.items.length),
   weightShare: (rows) => rows.shareOfPage('weight'),
   textShare: (rows) => rows.shareOfPage('chars'),
   imageShare: (rows) => rows.shareOfPage('images'),
@@ -155,6 +174,8 @@ const BUILD: Features<Rows> = {
     agreement(sample.map((span) => outline.kinds[page.firstIn(span)?.node.order ?? 0])),
   startsAfterText: ({ set: { spans, items, siblings }, outline }) =>
     siblings ? outline.sum('pieces', items[0]?.parentNode?.order ?? 0, (spans[0] as Span).from - 1) : -1,
+  alternation,
+  countsUp,
   anchorCount: ({ anchors }) => anchors.length,
   usualness: ({ usualness }) => mean(usualness),
   repeatsWithin: ({ sample, outline }) =>
@@ -170,6 +191,8 @@ const INTRUDERS: Features<Rows> = {
   lastComplete: ({ completeness }) => toMedian(completeness, -1),
   firstUsual: ({ usualness }) => toMedian(usualness, 0),
   lastUsual: ({ usualness }) => toMedian(usualness, -1),
+  oddestHasTwin: (rows) => rows.likestRowTo(rows.sample[rows.usualness.indexOf(least(rows.usualness))] as Span),
+  barestHasTwin: (rows) => rows.likestRowTo(rows.sample[rows.completeness.indexOf(least(rows.completeness))] as Span),
   firstLacks,
   firstBold: firstHasMore('boldChars'),
   firstDigits: firstHasMore('digits'),
@@ -178,7 +201,7 @@ const INTRUDERS: Features<Rows> = {
   smallest: (rows) => least(rows.each('size')) / (median(rows.each('size')) || 1),
   largest: (rows) => most(rows.each('atoms')) / median(rows.each('atoms')),
   headerRows: ({ items }) => items.filter((item) => item.nodeName === 'tr' && isHeaderRow(item)).length,
-  interlopers: (rows) => rows.shareOf(isInterloper),
+  interlopers: ({ set: { items } }) => items.some(isInterloper) && !items.every(isInterloper),
   holdsPager: (rows) => rows.page.pagers.some((order) => rows.holds(order)),
   widestGap: ({ set: { spans }, outline }) =>
     most(spans.slice(1).map(({ from }, at) => outline.sum('pieces', (spans[at] as Span).to + 1, from - 1))),
@@ -209,6 +232,10 @@ const OMISSIONS: Features<Rows> = {
   headingsBetween: (rows) => rows.between('headings'),
   siblingsLeftOut: (rows) => rows.siblingsLeftOut.length / rows.sample.length,
   likestSibling: ({ siblingsLeftOut }) => most(siblingsLeftOut),
+  siblingHasTwin: (rows) => {
+    const likest = rows.neighbours[rows.siblingsLeftOut.indexOf(most(rows.siblingsLeftOut))];
+    return likest ? rows.likestRowTo({ from: likest.order, to: likest.end }) : 0;
+  },
   likestOutsider: ({ outsiders }) => most(outsiders.map(({ likeness }) => likeness)),
   likestNearOutsider: ({ outsiders }) => most(outsiders.map(({ likeness, gap }) => (gap <= 8 ? likeness : 0))),
   likeOutsiders: (rows) => likeOutsiders(rows).length,

@@ -12,6 +12,16 @@ export interface Span {
   to: number;
 }
 
+/** How many nodes of each kind there are. */
+export type Parts = Map<number, number>;
+
+/** The share of all their kinds that two rows have in common. */
+export function overlapOf(one: Parts, other: Parts): number {
+  let shared = 0;
+  for (const kind of one.keys()) if (other.has(kind)) shared++;
+  return shared / (one.size + other.size - shared || 1);
+}
+
 const MEASURES = [
   /** Runs of text and pictures. */
   'atoms',
@@ -99,7 +109,7 @@ export class Outline {
   readonly #classes = new Map<string | undefined, string[]>();
   readonly #kindIds = new Map<string, number>();
   readonly #sums: Record<Measure, Float64Array>;
-  readonly #parts = new Map<number, Map<number, number>>();
+  readonly #parts = new Map<number, Parts>();
 
   constructor(text: PageText) {
     const { nodes } = text.dom;
@@ -155,8 +165,8 @@ export class Outline {
     return classes;
   }
 
-  /** How many nodes of each kind a span has, but for its first. */
-  partsOf({ from, to }: Span): Map<number, number> {
+  /** Those of a span, but for its first node. */
+  partsOf({ from, to }: Span): Parts {
     const key = from * this.kinds.length + to;
     const known = this.#parts.get(key);
     if (known) return known;

@@ -10,6 +10,7 @@ import type { Piece } from '../page-text.ts';
 import { rawText } from '../selectors/node-values.ts';
 import { formOfLink } from './likeness.ts';
 import type { Outline, Span } from './outline.ts';
+import { COUNTED, RANGE } from './stated-total.ts';
 
 export type Region = keyof typeof REGION_MARKS;
 const REGIONS = Object.keys(REGION_MARKS) as Region[];
@@ -26,6 +27,9 @@ export class PageMarks {
   readonly queryWords: Set<string>;
   /** The places of what may be pagers. */
   readonly pagers: number[];
+  /** How many rows the page may say that it shows: as "11-20 of", and as "10 results". */
+  readonly rangeSizes = new Set<number>();
+  readonly statedCounts = new Set<number>();
   readonly #outline: Outline;
   /** For each link, all those of its form. */
   readonly #likeLinks = new Map<DomNode, DomNode[]>();
@@ -58,6 +62,7 @@ export class PageMarks {
     this.pagers = outline.elements
       .filter((node) => this.is('pager', node) || node.attribs.rel === 'next' || this.#countsPages(node))
       .map(({ order }) => order);
+    this.#noteCounts();
     this.#listed = this.#sizesOfInnerLists();
     const links = dom.nodes.filter(({ order }) => outline.sum('links', order, order) > 0);
     for (const same of groupBy(links, ({ attribs }) => formOfLink(attribs.href as string)).values())
@@ -115,6 +120,14 @@ export class PageMarks {
       this.#own[order] = own;
       this.#around[order] = own | (this.#around[parentNode?.order ?? 0] as number);
     }
+  }
+
+  #noteCounts(): void {
+    const { pieces } = this.#outline.text;
+    const words = pieces.map(({ text }) => (text.length <= 80 ? text : '|')).join(' ');
+    for (const [, from, to, total] of words.matchAll(RANGE))
+      if (Number(total) >= Number(to)) this.rangeSizes.add(Number(to) - Number(from) + 1);
+    for (const [, count] of words.matchAll(COUNTED)) this.statedCounts.add(Number(count));
   }
 
   /** Little but numbers, of which some follow one another. */

@@ -3,7 +3,7 @@
 import { mean, most, sum } from '../../model/statistics.ts';
 import type { DomNode } from '../formats/dom.ts';
 import type { Piece } from '../page-text.ts';
-import type { Measure, Outline, Span } from './outline.ts';
+import { type Measure, type Outline, overlapOf, type Parts, type Span } from './outline.ts';
 import type { PageMarks } from './page-marks.ts';
 import { commonAncestor, type RowSet } from './row-sets.ts';
 
@@ -131,6 +131,12 @@ export class RowMeasures {
       : this.page.headings.filter(({ order }) => order > from && order < to && !this.holds(order));
   }
 
+  /** How like it the likest other row of the sample is. */
+  likestRowTo(span: Span): number {
+    const parts = this.outline.partsOf(span);
+    return most(this.sample.map((row) => (row === span ? 0 : overlapOf(parts, this.outline.partsOf(row)))));
+  }
+
   holds(order: number): boolean {
     const { from, to } = this.#lastRowFrom(order);
     return from <= order && order <= to;
@@ -157,7 +163,7 @@ export class RowMeasures {
     return this.#shares.get(kind) ?? 0;
   }
 
-  #weighParts(parts: Map<number, number>[]): void {
+  #weighParts(parts: Parts[]): void {
     for (const own of parts)
       for (const kind of own.keys()) this.#shares.set(kind, this.#shareOf(kind) + 1 / parts.length);
     for (const share of this.#shares.values()) this.#norm += share * share;

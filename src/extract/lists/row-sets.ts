@@ -2,7 +2,7 @@
 
 import { groupBy } from '../../model/groups.ts';
 import type { DomNode } from '../formats/dom.ts';
-import { headerOf } from '../selectors/html-table.ts';
+import { headerOf, isAboveData } from '../selectors/html-table.ts';
 import { inDocumentOrder, isInterloper, outermost } from './likeness.ts';
 import type { Outline, Span } from './outline.ts';
 import { runsFrom } from './siblings.ts';
@@ -89,7 +89,11 @@ class RowSetFinder {
       ...this.#largest(this.#groups(), MOST_GROUPS),
       ...more.map(outermost).filter(({ length }) => length > 1),
     ];
-    for (const items of [...groups, ...groups.flatMap(liftings)]) this.add(items, 'group');
+    for (const items of [...groups, ...groups.flatMap(liftings)])
+      this.add(
+        items.filter((item) => !isAboveData(item)),
+        'group',
+      );
     for (const items of this.#largest(
       this.sets.map(({ items }) => items),
       MOST_VARIED,

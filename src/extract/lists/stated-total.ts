@@ -9,11 +9,11 @@ const LEAST_SHOWN = 6;
 const COUNT = String.raw`(\d{1,3}(?:\.\d{3})+|\d+)`;
 /** A short word between two numbers. Only scripts that have no spaces go without them, or a hash would pass. */
 const word = (most: number): string => String.raw`(?: \p{L}{1,${most}} | ?\p{Lo}{1,${most}} ?)`;
-const RANGE = new RegExp(
+export const RANGE = new RegExp(
   String.raw`(?<![\d.a-z])(\d+)(?: ?[-–—] ?|${word(3)})(\d+)(?: ?/ ?|${word(6)})${COUNT}(?![\d+])`,
   'gu',
 );
-const COUNTED = new RegExp(
+export const COUNTED = new RegExp(
   String.raw`(?<![\d.,])${COUNT} ?(?:${RESULTS_WORD.source}|\p{L}+ (?:\p{L}+ )?(?:${FOUND_WORD.source}))(?!\p{L})(?! ?(?:per|/|pro|par|por|a) )`,
   'giu',
 );

@@ -21,6 +21,7 @@ interface Line {
 
 // As browsers bound it.
 const WIDEST_SPAN = 1000;
+const MOST_ABOVE = 5;
 const isTable = ({ nodeName }: DomNode): boolean => nodeName === 'table';
 
 /** Finds tables by XPath, CSS or their place from 1. An element that is no table stands for the tables in it. */
@@ -139,6 +140,12 @@ export function headerOf(row: DomNode): string[] {
   const table = row.closest(isTable);
   const names = table ? layoutOf(table).names : [];
   return names.some(Boolean) ? names.slice(0, names.findLastIndex(Boolean) + 1) : [];
+}
+
+/** Whether a row stands above the data of its table, as the header and a title over it do. */
+export function isAboveData(row: DomNode): boolean {
+  const table = row.nodeName === 'tr' && row.place < MOST_ABOVE && row.closest(isTable);
+  return Boolean(table) && headerOf(row).length > 1 && row.order < (layoutOf(table as DomNode).body[0]?.row.order ?? 0);
 }
 
 /** A table's data rows, by the names that its header gives. */

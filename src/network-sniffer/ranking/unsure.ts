@@ -49,9 +49,14 @@ function isLoneTable({ items: [first], siblings, rows }: RankedList): boolean {
 }
 
 /** The chance that a page is about a list, and that these are its rows. */
-export function chanceOf(taken: RankedList, readings: RankedList[], oneThing: number, settled: Settled = {}): number {
+export function chanceOf(
+  taken: RankedList,
+  readings: RankedList[],
+  oneThing: number,
+  settled: Settled = {},
+  chances = chancesAmong(readings),
+): number {
   if (isLoneTable(taken)) return 1;
-  const chances = chancesAmong(readings);
   const massOf = (test: (other: RankedList) => boolean): number =>
     sum(readings.map((other, at) => ((chances[at] as number) > 1e-3 && test(other) ? (chances[at] as number) : 0)));
   const here = massOf((other) => overlap(taken, other));
