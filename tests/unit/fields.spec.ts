@@ -241,3 +241,51 @@ test('a cell of running text stays whole, whichever of its words are links', () 
   );
   expect(records.slice(0, 2).map(({ Place }) => Place)).toEqual([`Yard, ${first.soil}`, `Bed 1, ${second.soil} (new)`]);
 });
+
+test('a word that is marked within a sentence stays in it', () => {
+  const draw = ({ name, soil }) =>
+    `<div class="snippet">When ${name} is sown in <span class="q1">spring</span> it wants ${soil} and no more.</div>`;
+  const [record] = recordsOf(cards(draw));
+  expect(Object.values(record)).toEqual([
+    ...Object.values(own(first)),
+    `When ${first.name} is sown in spring it wants ${first.soil} and no more.`,
+  ]);
+});
+
+test('the paragraphs of a post are one text, however short some of them are', () => {
+  const said = ({ name }, n) => {
+    const long = `Has anyone else found that ${name} sulks for a year after it is moved?`;
+    return [[long], ['Hello', long], [long, 'Thanks', `Bed ${n}`], ['Yes', 'No', long, 'Bye']][n % 4];
+  };
+  const post = (one, n) =>
+    `<li class="post"><a class="author" href="/u/${n}">Grower ${one.id}</a><time>${one.added.slice(0, 10)}</time><div class="message">${each((text) => `<p>${text}</p>`, said(one, n))}</div></li>`;
+  const records = recordsOf(`<ul>${each(post)}</ul>`);
+  expect(records.map((record) => Object.values(record).at(-1))).toEqual(all.map((one, n) => said(one, n).join('\n')));
+});
+
+test('a header in bold names the columns, also in paragraphs and under a title', () => {
+  const row = (cells) => `<tr>${each((cell) => `<td><p>${cell}</p></td>`, cells)}</tr>`;
+  const head = row(['Seed', 'Sown', 'Soil'].map((name) => `<strong>${name}</strong>`));
+  const body = each(({ name, added, soil }) => row([name, added.slice(0, 10), soil]));
+  expect(recordsOf(`<table><tr><td colspan="3">Sowing in 2026</td></tr>${head}${body}</table>`)).toEqual(
+    all.map(({ name, added, soil }) => ({ Seed: name, Sown: added.slice(0, 10), Soil: soil })),
+  );
+});
+
+test('a frame that closes itself takes no rows, and the same tag in embedded data stays as it is', () => {
+  const embed = '<iframe src=/film/>';
+  const main = `<script type="application/json">{"embed":"${embed}"}</script>${cards((_, n) => ({ 2: '<iframe src="/a"/>', 6: '<iframe src="/b"></iframe>' })[n] ?? '')}`;
+  expect(recordsOf(main).map(({ title }) => title)).toEqual(all.map(({ name }) => name));
+  const script = parseHtml(layout(main), SITE).nodes.find(({ attribs }) => attribs.type === 'application/json');
+  expect(JSON.parse(script.firstChild.nodeValue)).toEqual({ embed });
+});
+
+test('a term that is the title of its record labels none of its definitions', () => {
+  const entry = (one, n) =>
+    `<dt>${n + 1}. ${link(one)}</dt><dd>Likes ${one.soil} in bed ${n}</dd><dd>${one.added.slice(0, 10)}</dd>`;
+  const [record] = recordsOf(`<dl>${each(entry)}</dl>`);
+  expect(Object.keys(record).filter((name) => name.includes('PL-'))).toEqual([]);
+  expect(Object.values(record)).toEqual(
+    expect.arrayContaining([`Likes ${first.soil} in bed 0`, first.added.slice(0, 10)]),
+  );
+});

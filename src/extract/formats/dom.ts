@@ -251,7 +251,9 @@ function isPartOfPage(html: string): boolean {
 }
 
 const swallowsPage = ({ nodeName, firstChild }: DomNode): boolean =>
-  (nodeName === 'iframe' || nodeName === 'textarea') && /<\/(?:body|noscript|form)>/i.test(firstChild?.nodeValue ?? '');
+  (nodeName === 'iframe' || nodeName === 'textarea') && /<\/[a-z]/i.test(firstChild?.nodeValue ?? '');
+
+const SCRIPT_OR_SELF_CLOSED = /<script\b.*?(?:<\/script|$)|<(iframe|textarea)(\s[^<>]*)?\/>/gis;
 
 /** Parses a page, or a fragment of one, as a browser would. */
 export function parseHtml(html: string, url: string, isFragment = isPartOfPage(html)): Dom {
@@ -272,7 +274,7 @@ export function parseHtml(html: string, url: string, isFragment = isPartOfPage(h
   );
   // A page that was written as XML closes these in the tag. In HTML they then take the rest of the page for their text.
   const closed = dom.nodes.some(swallowsPage)
-    ? html.replace(/<(iframe|textarea)(\s[^<>]*)?\/>/gi, '<$1$2></$1>')
+    ? html.replace(SCRIPT_OR_SELF_CLOSED, (all, tag, attributes = '') => (tag ? `<${tag}${attributes}></${tag}>` : all))
     : html;
   if (closed !== html) return parseHtml(closed, url, isFragment);
   const base = dom.nodes.find((node) => node.nodeName === 'base' && node.attribs.href)?.attribs.href;

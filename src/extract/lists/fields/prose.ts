@@ -74,7 +74,7 @@ export function proseIn(role: Role, template: Template): Role[] {
   // What stands in the item itself, or beside its title, is laid out by the template.
   const isLayout = !role.parent || parts.some((part) => isHeading(firstOf(part)) && isUsual(part));
   const cores = parts.filter((part) => isRun(part) || (!isLayout && isParagraph(part)));
-  const isLong = !isLayout && cores.some((core) => lengthOf(core) >= LEAST_PROSE);
+  const isLong = !isLayout && cores.some((core) => core.isMany || lengthOf(core) >= LEAST_PROSE);
   const isWithin = (part: Role): boolean => isInSentence(part, cores) || isLoose(part, isLong, template);
   const loose = cores.length > 0 ? parts.filter((part) => !cores.includes(part) && isWithin(part)) : [];
   const isTold = (run: Role): boolean => {

@@ -91,6 +91,15 @@ export function afterLabel(node: DomNode): Trait | undefined {
   };
 }
 
+/** Where each record has one term of its own, that is its title and no label. */
+function byLabelBefore(twins: Twins): Finder | undefined {
+  const labelOf = (node: DomNode): string | undefined => afterLabel(node)?.label;
+  if (!areSeveral(twins)) return recurring(twins.flat(), labelOf).size > 1 ? afterLabel : undefined;
+  const labels = twins.flatMap((some) => [...new Set(some.map(labelOf))]);
+  const areTitles = twins.length > 2 && labels.length === twins.length && new Set(labels).size === twins.length;
+  return areTitles ? undefined : afterLabel;
+}
+
 /** A run of text is known by the element before it. */
 function afterElement(node: DomNode): Trait {
   const elementBefore = (one: DomNode): DomNode | undefined =>
@@ -247,7 +256,7 @@ export function traitFinder(twins: Twins): (node: DomNode) => Trait[] {
   const areElements = areSeveral(twins) && !isText;
   const finders = [
     byOwnLabel(twins),
-    (areSeveral(twins) || recurring(twins.flat(), (node) => afterLabel(node)?.label).size > 1) && afterLabel,
+    byLabelBefore(twins),
     isText && areSeveral(twins) && afterElement,
     areElements && variesInNumber(twins) && bySecondClass(twins),
     areElements && byBareLabel(twins),
