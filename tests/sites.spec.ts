@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { expect } from '@playwright/test';
 import { formatRecipe, parseRecipe, run, scrape } from 'dowser';
 import { plants } from '../fixtures/plants.ts';
+import { astray } from '../fixtures/sites/astray.ts';
 import type { Case } from '../fixtures/sites/case.ts';
 import { credentials } from '../fixtures/sites/credentials.ts';
 import { embedded } from '../fixtures/sites/embedded.ts';
@@ -65,6 +66,7 @@ const groups = {
   credentials,
   posting,
   verdicts,
+  astray,
   standards,
 };
 

@@ -93,7 +93,14 @@ function againstTotal(seen: Pass, { value, grew, shrank }: Total, ending: Ending
 
 function withoutTotal(seen: Pass, round: Round, ending: Ending): Ending | string {
   if (!ending.isEnd) return ending;
-  const isUnsettled = round.number === 0 ? seen.sawShift : seen.tally.count > round.countBefore;
+  const { count, delivered, sawShift, tally } = seen;
+  // In a list that is shuffled for each request, a pass may find nothing new by chance. Its pages say how long it is.
+  const isShuffled = sawShift && count < tally.count;
+  const isUnsettled = isShuffled
+    ? tally.count !== delivered
+    : round.number === 0
+      ? sawShift
+      : tally.count > round.countBefore;
   return hiddenCap(seen, ending) ?? (isUnsettled ? MOVED : ending);
 }
 

@@ -1,3 +1,4 @@
+import { positionIn } from '../extract/controls/pager-links.ts';
 import type { Doubt } from '../model/evidence.ts';
 import { identify } from '../model/identity.ts';
 import type { Row } from '../model/row.ts';
@@ -44,8 +45,9 @@ export class Pass {
   readonly marks = new MarkHistory();
   /** The positions that have been fetched. */
   readonly visited = new Set<string>();
-  /** Distinct rows met. */
+  /** Distinct rows met, and all the rows of the pages that brought them. */
   count = 0;
+  delivered = 0;
   total: Total = {};
   /** The latest page: its rows, how many of them this pass had not met, and whether they are the page's before it. */
   latest: { count: number; novel: number; isRepeat: boolean } | undefined;
@@ -59,6 +61,8 @@ export class Pass {
   sawGap = false;
   /** A short page has been followed by more, so the server drops rows after paging and a page may be empty. */
   hasHoles = false;
+  /** Each page has the rows of the one before, and then more. */
+  isCumulative: boolean;
   flaw: Doubt | undefined;
   readonly #number: number;
   /** How often each row came again. */
@@ -71,6 +75,7 @@ export class Pass {
     this.tally = tally;
     this.round = round;
     this.fullSize = recipe.paging?.size ?? 0;
+    this.isCumulative = recipe.paging?.cumulative ?? false;
     this.#number = ++tally.passes;
   }
 
@@ -110,9 +115,7 @@ export class Pass {
       this.#askedSize = this.fullSize = position.size;
     if (!rows) return [];
     const newlyPinned = this.tally.pin(pinned);
-    // Only counting can be thrown off by a list that shifts; a cursor keeps its place.
-    const mayOverlap = !position || !isNumbered(this.recipe) || this.recipe.paging?.cumulative || this.last?.isShort;
-    const { unwritten, novel } = this.#count(rows, !mayOverlap);
+    const { unwritten, novel } = this.#count(rows, position);
     // A server that answers past the end with an earlier page repeats that page's marks too.
     if (marks && (novel > 0 || rows.length === 0 || !position)) this.#noteMarks(marks, rows.length > 0);
     if (novel > 0) this.#noteGain(rows.length, position);
@@ -125,8 +128,17 @@ export class Pass {
     return newlyPinned.length > 0 ? [...newlyPinned, ...unwritten] : unwritten;
   }
 
-  #count(rows: Row[], notesReturns: boolean): { unwritten: Row[]; novel: number } {
+  /** Only counting can be thrown off by a list that shifts; a cursor keeps its place. */
+  #isReachedByCounting({ url = '' }: Position): boolean {
+    const mayOverlap = this.isCumulative || this.last?.isShort;
+    return !mayOverlap && (isNumbered(this.recipe) || positionIn(url) !== undefined);
+  }
+
+  #count(rows: Row[], position: Position | undefined): { unwritten: Row[]; novel: number } {
     const identities = identify(rows, this.tally.key);
+    const fingerprint = identities.join();
+    if (position && this.#previous) this.isCumulative ||= fingerprint.startsWith(`${this.#previous},`);
+    const notesReturns = position !== undefined && this.#isReachedByCounting(position);
     const before = this.count;
     const returned: string[] = [];
     const unwritten = rows.filter((_, index) => {
@@ -138,7 +150,6 @@ export class Pass {
     });
     const novel = this.count - before;
     if (novel > 0) for (const identity of returned) this.#returns.set(identity, (this.#returns.get(identity) ?? 0) + 1);
-    const fingerprint = identities.join();
     this.latest = { count: rows.length, novel, isRepeat: fingerprint === this.#previous };
     this.#previous = fingerprint;
     return { unwritten, novel };
@@ -153,6 +164,7 @@ export class Pass {
 
   #noteGain(count: number, position: Position | undefined): void {
     const isShort = count < this.fullSize;
+    this.delivered += count;
     // What one scroll brings varies with the window, and says nothing of the server's pages.
     if (position) {
       this.hasHoles ||= this.last?.isShort === true;

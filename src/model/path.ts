@@ -12,7 +12,7 @@ export type PathStep = string | number | typeof EVERY | Where;
 export type Path = readonly PathStep[];
 
 const STEP =
-  /\.([\p{L}_$@][\p{L}\p{N}_$@-]*)|\[(-?\d+)\]|(\[\*\]|\.\*)|\['((?:[^'\\]|\\.)*)'\]|\[\?@\.(\w+)=='([\w .:-]*)'\]/uy;
+  /\.([\p{L}_$@][\p{L}\p{N}_$@-]*)|\[(-?\d+)\]|(\[\*\]|\.\*)|\['((?:[^'\\]|\\.)*)'\]|\[\?@(?:\.|\[')(@?\w+)(?:'\])?=='([\w .:-]*)'\]/uy;
 
 // JSONPath escapes as JSON does, but within single quotes.
 const escaped = (key: string): string =>
@@ -56,7 +56,7 @@ export function formatPath(path: Path): string {
   const steps = path.map((step) => {
     if (step === EVERY) return '[*]';
     if (typeof step === 'number') return `[${step}]`;
-    if (typeof step === 'object') return `[?@.${step.field}=='${step.equals}']`;
+    if (typeof step === 'object') return `[?@${formatPath([step.field]).slice(1)}=='${step.equals}']`;
     return /^[\p{L}_][\p{L}\p{N}_]*$/u.test(step) ? `.${step}` : `['${escaped(step)}']`;
   });
   return `$${steps.join('')}`;
@@ -89,6 +89,7 @@ export function takes(step: PathStep | undefined, key: string | number, member: 
 }
 
 function follow(value: Json, step: PathStep): Json[] {
+  if (typeof step === 'object' && isListOfOne(value) && takes(step, 0, value)) return [value];
   if (typeof step === 'object')
     return membersOf(value)
       .filter(([key, member]) => takes(step, key, member))

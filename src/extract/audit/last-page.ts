@@ -1,4 +1,4 @@
-// What a list's last page shows of further ones. Nothing here shares the guesses that found the list.
+// What a list's last page shows of further ones.
 
 import type { Doubt } from '../../model/evidence.ts';
 import { doubt } from '../../model/evidence.ts';
@@ -11,9 +11,7 @@ import { staysOnList } from '../controls/pager-links.ts';
 import type { DomNode } from '../formats/dom.ts';
 import { statedPages } from '../lists/stated-total.ts';
 import type { PageText } from '../page-text.ts';
-
-/** Lists are cut into pages of round sizes, so another count is hardly a full page. */
-export const looksFull = (count: number): boolean => count % 5 === 0 || count % 12 === 0 || count % 16 === 0;
+import { countBeside, looksFull } from './list-end.ts';
 
 const leadsOnIn = ({ dom }: PageText, { url }: Control): boolean => url !== undefined && staysOnList(dom.url, url);
 
@@ -39,8 +37,9 @@ export function signOfLaterPages(text: PageText, items: DomNode[], count: number
     ? Number(/\d+/.exec(row?.control.label ?? '')?.[0]) > count
     : pagers.some(({ control }) => leadsOnIn(text, control));
   if (isOn) return doubt('more', 'the page shows that another follows, and no way to it is known');
-  const unused = isPaged ? undefined : unusedPagerIn(text, items);
+  if (isPaged) return undefined;
+  const unused = unusedPagerIn(text, items);
   return unused === undefined
-    ? undefined
+    ? countBeside({ text, items })
     : doubt('pager', `the page has a "${unused}" pager that the recipe does not use`);
 }

@@ -279,6 +279,14 @@ const declaredNext = remembered(({ nodes, base }: Dom): string | undefined => {
   return href && absolute(href, base);
 });
 
+/** In a manual, the next page that a list's last one declares is the next chapter. It stands in for no pager that has worked. */
+function declaredPage({ dom }: PageText, items: DomNode[], { known = 'next' }: PagerHints): string | undefined {
+  const url = declaredNext(dom);
+  return url && (known === 'next' || (staysOnList(dom.url, url) && leadsOn(dom.url, url, items.length)))
+    ? url
+    : undefined;
+}
+
 /** A link that says "next" and leads to the following page of this address, however far from the items it stands. */
 function farLink(text: PageText, items: DomNode[]): string | undefined {
   const here = text.dom.url;
@@ -325,6 +333,7 @@ export function findNextPage(text: PageText, items: DomNode[], hints: PagerHints
   const sender = hints.submit ? enabled.find(({ name }) => name === hints.known) : undefined;
   if (sender && !sender.control.url) return submissionOf(sender.control.node);
   const link =
-    url ?? (sure.some(({ control }) => control.url) ? undefined : (declaredNext(text.dom) ?? farLink(text, items)));
+    url ??
+    (sure.some(({ control }) => control.url) ? undefined : (declaredPage(text, items, hints) ?? farLink(text, items)));
   return link === undefined ? undefined : { url: link };
 }

@@ -37,6 +37,7 @@ export interface Fact {
 
 const MAX_FACTS = 500;
 const MAX_DETOUR = 4;
+const RELATION = /^@?rel(?:ation)?$/;
 const ORDINARY_HEADER =
   /^(?:content-(?!range)|access-control|date|age|expires|etag|last-modified|set-cookie|server|vary|cache|connection|keep-alive|transfer|x-(?:rate|runtime|request|cache|response|powered|xss)|ratelimit|cf-|retry|link$)/;
 
@@ -46,12 +47,20 @@ function holdsAList(value: Json): boolean {
   );
 }
 
-const isOtherList = (value: Json): boolean => holdsAList(value) || (Array.isArray(value) && value.length > 6);
+const isOtherList = (value: Json): boolean =>
+  holdsAList(value) || (Array.isArray(value) && value.length > 6 && stepsTo(0, value[0] as Json)[0] === 0);
 
 /** A key such as `value` or `href` says little without the one above it. */
 function nameOfPlace(path: Path): string {
-  const keys = path.filter((key) => typeof key === 'string');
-  return wordsOf(keys.slice(/^(?:value|href|url|uri|id|token)$/.test(keys.at(-1) ?? '') ? -2 : -1).join(' '));
+  const keys = path.flatMap((step) => (typeof step === 'object' ? step.equals : typeof step === 'string' ? step : []));
+  return wordsOf(keys.slice(/^@?(?:value|href|url|uri|id|token)$/.test(keys.at(-1) ?? '') ? -2 : -1).join(' '));
+}
+
+/** Links come and go from page to page, so one is known by its relation and not by its place. */
+function stepsTo(key: string | number, member: Json): PathStep[] {
+  const [field, equals] = (isObject(member) && Object.entries(member).find(([name]) => RELATION.test(name))) || [];
+  if (!field || typeof equals !== 'string' || !/^[\w .:-]+$/.test(equals)) return [key];
+  return typeof key === 'number' ? [{ field, equals }] : isListOfOne(member) ? [key, { field, equals }] : [key];
 }
 
 /** Everything that a response says outside its records, apart from what belongs to other lists in it. */
@@ -62,13 +71,13 @@ export function factsOf(payload: Payload, spec: RecordsSpec): Fact[] {
   const visit = (value: Json, path: Path, closeness: number): void => {
     const isOnTheWay = closeness === path.length;
     if (facts.length >= MAX_FACTS || (isOnTheWay && path.length === container.length)) return;
-    if (!isOnTheWay && isScalar(value))
+    if (!isOnTheWay && isScalar(value) && !RELATION.test(String(path.at(-1))))
       facts.push({ reference: formatPath(path), name: nameOfPlace(path), value, closeness });
     if (!isOnTheWay && (isOtherList(value) || path.length - closeness > MAX_DETOUR)) return;
     for (const [key, member] of membersOf(value)) {
       if (isOnTheWay && takes(container[path.length], key, member))
         visit(member, [...path, container[path.length] as PathStep], closeness + 1);
-      else visit(member, [...path, key], closeness);
+      else visit(member, [...path, ...stepsTo(key, member)], closeness);
     }
   };
   if (recordsPath && payload.json !== undefined) visit(payload.json, [], 0);

@@ -100,7 +100,7 @@ function nextWholePage(seen: Pass, { position }: FetchedFacts): Position | undef
 
 function afterRepeat(seen: Pass, facts: FetchedFacts): Position | Ending {
   const [{ recipe, latest, last, expectsMore }, { next }] = [seen, facts];
-  if (recipe.paging?.cumulative) return afterLargerLimit(seen);
+  if (seen.isCumulative) return afterLargerLimit(seen);
   const whole = nextWholePage(seen, facts);
   if (whole) return whole;
   if (expectsMore && isUnvisited(seen, next) && seen.barren <= MOST_BARREN_PAGES && !latest?.isRepeat) return next;
@@ -148,6 +148,9 @@ function afterNewRows(seen: Pass, facts: FetchedFacts): Position | Ending {
   if (!seen.visited.has(keyOf(next))) return next;
   if (keyOf(next) === keyOf(position) && isShort(seen) && !seen.marks.more)
     return evidence('short-page', 'the short last page points only to itself');
+  // An icon is known by its place, which the way back takes once there is no way on.
+  if (link !== undefined && isShort(seen) && !seen.hasHoles && !seen.expectsMore)
+    return evidence('short-page', 'the short last page points only back');
   return (
     earlierEndMark(seen) ?? doubt('pager', `page ${numberOf(facts)} points back to a page that was already fetched`)
   );

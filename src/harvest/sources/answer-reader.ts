@@ -1,3 +1,4 @@
+import { sentHome } from '../../extract/audit/asked-page.ts';
 import { breaksOff } from '../../extract/audit/unfinished.ts';
 import { asCount, complaintIn, cutShortFlagIn, factsOf, totalFacts } from '../../extract/formats/envelope.ts';
 import { Payload } from '../../extract/formats/payload.ts';
@@ -55,11 +56,16 @@ export class AnswerReader {
     const spec: RecordsSpec = (position.page === 0 && recipe.first?.records) || recipe.records;
     const isPage = recipe.source !== 'api' || spec !== recipe.records;
     const [payload, name] = [Payload.of(this.#encodings.stamp(response, isPage)), nameOf(request)];
+    const isFirstOfList = isPage && position.page === 0 && !recipe.one;
+    const astray = isFirstOfList && sentHome(request.url, response.url);
+    if (astray) return astray;
     const reading = response.status === 204 ? readingOf([]) : this.#readerFor(spec).read(payload);
     if (reading?.rows.length)
       return { ...reading, payload, flaw: this.#flawIn(payload, spec, name) ?? this.#breakIn(reading, name) };
     const fault = faultIn(payload, name, Boolean(spec.thing));
     if (fault) return fault;
+    // A firewall's challenge comes as "Accepted", which says that the answer is still to come.
+    if (response.status === 202) return statusError(request.method, response);
     const flaw = reading && this.#breakIn(reading, name);
     if (flaw) return new DowserError(`${flaw.reason}; try again later.`);
     if (reading || this.#leavesOutEmptyList(payload, pastEnd)) return { ...(reading ?? readingOf([])), payload };

@@ -13,10 +13,16 @@ import type { PageText, Piece } from '../../extract/page-text.ts';
 import { SURROUNDINGS } from '../../extract/page-text.ts';
 import type { RecordsSpec } from '../../extract/spec.ts';
 import type { Doubt } from '../../model/evidence.ts';
+import { entriesOf, type Json, objectFrom } from '../../model/json.ts';
 import { comparable } from '../../model/names.ts';
+import type { Row } from '../../model/row.ts';
 import { OF_THE_END } from '../../model/words/field-names.ts';
 import { NOTHING_FOUND } from '../../model/words/vocabulary.ts';
 import type { Parts, Recipe } from '../../recipe/schema.ts';
+import type { FetchedPage } from '../position.ts';
+
+/** Texts in a page's menus and footer. */
+const LEAST_FRAME = 3;
 
 /** HTML with no records is an empty page only if it says so, or comes later in the list and is blank or has its pager. */
 export function isEmptyPage(text: PageText, isFirst: boolean, { parts }: Recipe): boolean {
@@ -36,9 +42,12 @@ export function newNoticeIn(text: PageText, earlier: PageText): string | undefin
     !known.has(wordsIn(piece)) &&
     text.prominenceOf(piece.node) > SURROUNDINGS &&
     !piece.node.closest(isPressable);
+  const frame = new Set(earlier.pieces.filter(({ node }) => earlier.prominenceOf(node) <= SURROUNDINGS).map(wordsIn));
+  const hasLostFrame = frame.size >= LEAST_FRAME && !text.pieces.some((piece) => frame.has(wordsIn(piece)));
   const notices = text.pieces.filter(isNotice).map((piece) => piece.text);
   const isAboutEnd = notices.some((words) => NOTHING_FOUND.test(words) || OF_THE_END.test(words));
-  return notices.length > 0 && !isAboutEnd ? `"${notices[0]?.slice(0, 80)}"` : undefined;
+  if (isAboutEnd) return undefined;
+  return notices[0] ? `"${notices[0].slice(0, 80)}"` : hasLostFrame ? "nothing, not even the site's menus" : undefined;
 }
 
 /** For rows that Dowser chose itself: what they leave out. */
@@ -66,4 +75,22 @@ export function showsOtherList(text: PageText, row: PartRow): boolean {
 function isEmptyPart(text: PageText, parts: Parts): boolean {
   const row = findPartRow(text, [], parts);
   return row !== undefined && !showsOtherList(text, row);
+}
+
+/** A row's links may carry the position of the page that it is on. That makes it no other row. */
+export function withoutEchoes({ rows, payload }: FetchedPage, first: FetchedPage): Row[] {
+  const pairsOf = (address: string): string[] => /\?([^#]*)/.exec(address)?.[1]?.split('&') ?? [];
+  const echoes = pairsOf(payload.response.url).filter((pair) => !pairsOf(first.payload.response.url).includes(pair));
+  const plain = (value: Json): Json => {
+    if (typeof value !== 'string' || !pairsOf(value).some((pair) => echoes.includes(pair))) return value;
+    const others = pairsOf(value).filter((pair) => !echoes.includes(pair));
+    return value.replace(/\?[^#]*/, () => (others.length > 0 ? `?${others.join('&')}` : ''));
+  };
+  if (echoes.length === 0 || !payload.isHtml) return rows;
+  return rows.map((row) => {
+    const entries = entriesOf(row.whole);
+    return entries.every(([, value]) => plain(value) === value)
+      ? row
+      : { ...row, whole: objectFrom(entries.map(([name, value]) => [name, plain(value)])) };
+  });
 }

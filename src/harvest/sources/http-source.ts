@@ -1,4 +1,5 @@
 import { signOfLaterPages } from '../../extract/audit/last-page.ts';
+import { inPlaceOfPager } from '../../extract/audit/list-end.ts';
 import { findNextPage } from '../../extract/controls/pager.ts';
 import { asCount, factsOf } from '../../extract/formats/envelope.ts';
 import { readReference } from '../../extract/formats/reference.ts';
@@ -6,6 +7,7 @@ import { statedTotal } from '../../extract/lists/stated-total.ts';
 import { type PageText, textOfPage } from '../../extract/page-text.ts';
 import { RecordReader } from '../../extract/records.ts';
 import { DowserError } from '../../model/errors.ts';
+import type { Doubt } from '../../model/evidence.ts';
 import type { ListView } from '../../network-sniffer/ranking/list-view.ts';
 import { Backoff } from '../../politeness/retry.ts';
 import type { Recipe } from '../../recipe/schema.ts';
@@ -18,7 +20,7 @@ import type { Pass } from '../pass.ts';
 import type { FetchedPage, Position } from '../position.ts';
 import { addressSeriesOf, isNumbered, isPagedOverHttp, nextPosition, numberedPosition } from '../position.ts';
 import type { PageFetcher } from './fetcher.ts';
-import { hasDisabledPager, isEmptyPage, newNoticeIn, uncoveredBy } from './html-pages.ts';
+import { hasDisabledPager, isEmptyPage, newNoticeIn, uncoveredBy, withoutEchoes } from './html-pages.ts';
 import { Lookahead } from './lookahead.ts';
 
 const ODD_RETRIES = 2;
@@ -29,7 +31,7 @@ export class HttpSource implements ListSource {
   firstPage: FetchedPage | undefined;
   opening: ListView | undefined;
   /** The last page of HTML that had rows. */
-  #lastText: PageText | undefined;
+  #last: ListView | undefined;
   readonly #recipe: Recipe;
   readonly #lookahead: Lookahead;
   readonly #statedTotal: number | undefined;
@@ -61,10 +63,10 @@ export class HttpSource implements ListSource {
     const ownTotal = recipe.total ? marks.total : text && statedTotal(text, items);
     const facts = this.#factsOf(seen, position, page, text);
     if (text && facts.next) await this.#lookahead.follow(position, facts.next, text.dom, ownTotal ?? seen.total.value);
-    if (text && rows.length > 0) this.#lastText = text;
+    if (text && rows.length > 0) this.#last = { text, items };
     if (text) this.opening ??= { text, items };
     return {
-      rows,
+      rows: withoutEchoes(page, this.firstPage),
       pinned: recipe.records.pinned && new RecordReader(recipe.records).pinnedIn(payload),
       marks: { ...marks, total: recipe.totalRequest ? outerTotal : (ownTotal ?? outerTotal) },
       facts,
@@ -98,16 +100,24 @@ export class HttpSource implements ListSource {
       isUnfinished,
       isFile: 'last-modified' in headers && 'accept-ranges' in headers,
       lacksList: dom && page.items?.length === 0 && !isEmptyPage(text ?? textOfPage(dom), position.page === 0, recipe),
-      sign: isLast ? signOfLaterPages(text, items, position.page + 1, isPagedOverHttp(recipe)) : undefined,
+      sign: isLast ? this.#signOn({ text, items }, position) : undefined,
       oddity: this.#oddityIn(seen, page),
       ...way,
     };
   }
 
+  #signOn(last: ListView, { page }: Position): Doubt | undefined {
+    const before = page > 0 ? this.#last : undefined;
+    return (
+      signOfLaterPages(last.text, last.items, page + 1, isPagedOverHttp(this.#recipe)) ??
+      (before && inPlaceOfPager(last, before))
+    );
+  }
+
   #oddityIn({ marks }: Pass, { rows, payload, dom }: FetchedPage): string | undefined {
     if (rows.length > 0) return undefined;
-    return dom && this.#lastText
-      ? newNoticeIn(textOfPage(dom), this.#lastText)
+    return dom && this.#last
+      ? newNoticeIn(textOfPage(dom), this.#last.text)
       : marks.oddityIn(factsOf(payload, this.#recipe.records));
   }
 

@@ -125,7 +125,7 @@ class LinkPlanner {
     const larger = start === landing && link && !parts ? await this.#larger(own) : undefined;
     const { url: address, pages, fetcher } = larger ?? { url: start, pages: own, fetcher: this.#fetcher };
     keepInHand(fetcher, pages);
-    const paging = this.#pagingOf(pages[0] as PositionedPage);
+    const paging = this.#pagingOf(larger?.size ?? first.rows.length);
     return {
       recipe: {
         ...recipe,
@@ -145,13 +145,13 @@ class LinkPlanner {
     };
   }
 
-  #pagingOf({ page }: PositionedPage): Paging {
+  #pagingOf(size: number): Paging {
     const { turns, obstacle, seen } = this.#explorer;
     const shown = turns.length > 0 || obstacle ? seen.map(({ items }) => items.length) : [];
     return {
       link: this.#known ?? 'next',
       submit: this.#submits || undefined,
-      size: Math.max(...shown, page.rows.length),
+      size: Math.max(...shown, size),
     };
   }
 

@@ -1,5 +1,5 @@
 import type { Explorer } from '../../browser/explorer.ts';
-import { looksFull } from '../../extract/audit/last-page.ts';
+import { looksFull } from '../../extract/audit/list-end.ts';
 import { statedTotal } from '../../extract/lists/stated-total.ts';
 import type { RecordsSpec } from '../../extract/spec.ts';
 import type { Context } from '../../harvest/context.ts';

@@ -1,3 +1,4 @@
+import { sentHome } from '../../extract/audit/asked-page.ts';
 import { emptyNoticeIn, isMeagreList, unfilledSectionAbove } from '../../extract/audit/empty-list.ts';
 import { offersCategories } from '../../extract/audit/signposts.ts';
 import { asCount, totalFacts } from '../../extract/formats/envelope.ts';
@@ -130,4 +131,4 @@ function forbiddenWidget({ explorer, tab }: Exploration): DowserError | undefine
 
 /** Why what the page shows is not what its address was given for. */
 export const whatStandsIn = (exploration: Exploration, url: string): DowserError | undefined =>
-  gateBefore(exploration, url) ?? forbiddenWidget(exploration);
+  gateBefore(exploration, url) ?? sentHome(url, exploration.text.dom.url) ?? forbiddenWidget(exploration);

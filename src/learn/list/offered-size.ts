@@ -13,6 +13,7 @@ import type { PositionedPage } from './prove.ts';
 export interface Resized {
   /** The first page, at the larger size. */
   url: string;
+  size: number;
   pages: PositionedPage[];
 }
 
@@ -49,11 +50,11 @@ export async function offeredSize(
   if (!first || first.flaw || first.rows.length <= known.length || !startsWith(first.records, known)) return undefined;
   const [next, pages] = [nextOf(first), [{ position: { page: 0, values: {} }, page: first }]];
   // A full page with no way on may be all that this view shows.
-  if (!next) return first.rows.length < offer.size ? { url: offer.url, pages } : undefined;
+  if (!next) return first.rows.length < offer.size ? { ...offer, pages } : undefined;
   const position = { page: 1, values: {}, ...next };
   const second = first.rows.length === offer.size ? await fetcher.tryPage(recipe, position) : undefined;
   const isInStep = second?.rows.length && (second.rows.length === offer.size || !nextOf(second));
   return isInStep && shareNew(second.rows, first.rows) >= 0.9
-    ? { url: offer.url, pages: [...pages, { position, page: second }] }
+    ? { ...offer, pages: [...pages, { position, page: second }] }
     : undefined;
 }

@@ -248,8 +248,12 @@ class Explainer {
   }
 }
 
+const MOST_COUNTERS = 4;
+
 /** The ways in which the second page's request could have been made from the first page, likeliest first. */
 export function explain(first: Sample, second: Sample): Hypothesis[] {
   const pages = ({ set, next }: Hypothesis): boolean => next !== undefined || set.some((rule) => !('keep' in rule));
-  return new Explainer(first, second).hypotheses().filter(pages);
+  // A position is a page, an offset and an end at most. More numbers are the ids of rows, which only happen to be in a run.
+  const countsIds = ({ set }: Hypothesis): boolean => set.filter((rule) => 'step' in rule).length > MOST_COUNTERS;
+  return new Explainer(first, second).hypotheses().filter((one) => pages(one) && !countsIds(one));
 }

@@ -56,7 +56,10 @@ function fromLinks(sample: Sample, facts: Fact[]): Hypothesis[] {
     if (!/^(?:https?:\/\/|[/?])|^[\w./-]+\?\w/.test(text) || !URL.canParse(text, here)) return [];
     const there = new URL(text, here);
     const isSamePath = there.pathname === here.pathname;
-    if (!onward.has(fact) && (!isSamePath || /prev|self|first|last|current/.test(fact.name))) return [];
+    // A link that states its relation is what it says, such as this page in another format.
+    const statesRelation = /\[\?@[^\]]*\brel/.test(fact.reference);
+    if (!onward.has(fact) && (!isSamePath || statesRelation || /prev|self|first|last|current/.test(fact.name)))
+      return [];
     const changes = changedLeaves(differences(getRequest(here.href), getRequest(there.href)));
     const given = changes.filter(({ after }) => after !== undefined);
     if (given.length === 0) return [];

@@ -21,6 +21,7 @@ import { strongest } from '../../model/network.ts';
 import type { Exchange } from '../../model/observation.ts';
 import { most } from '../../model/statistics.ts';
 import { obstacleIn } from '../traffic/obstacles.ts';
+import { isBystander } from './bystanders.ts';
 import { Choice } from './choice.ts';
 import type { Collection } from './collections.ts';
 import { collectionsOf, isEmbedded } from './collections.ts';
@@ -174,7 +175,9 @@ function listsAndData(text: PageText, traffic: Exchange[], choice: Choice): Cand
   const chart = mainChart(text, collections, lists);
   if (chart) return dataCandidate(chart, 'the page draws it, and shows no list of its own');
   if (want) return holdingWanted(text, collections, lists, want);
-  const ranked = explaining(text, collections, lists.length > 0);
+  const ranked = explaining(text, collections, lists.length > 0).filter(
+    (one) => lists.length === 0 || !isBystander(one, text, traffic),
+  );
   if ((ranked[0]?.weight ?? 0) > most(lists.map((list) => weightOfList(text, list))))
     return outweighing(text, ranked, lists);
   if (listsFieldsOfOne(text, ranked, lists[0]))

@@ -9,6 +9,7 @@ import { isScalar } from '../../model/json.ts';
 import { comparable } from '../../model/names.ts';
 import type { Exchange } from '../../model/observation.ts';
 import { membersOf } from '../../model/path.ts';
+import { isBystander } from './bystanders.ts';
 import type { Choice } from './choice.ts';
 import type { Collection } from './collections.ts';
 import { isEmbedded } from './collections.ts';
@@ -60,7 +61,7 @@ export function feedersOf(list: ListView, traffic: Exchange[], choice: Choice): 
   );
   const namesItems = ({ records }: Collection): number => Number(headings.match(records).share >= 0.4);
   return rank(collections, regionOf(list))
-    .filter(feeds)
+    .filter((one) => feeds(one) && (choice.namesData || !isBystander(one, list.text, traffic)))
     .map(({ collection }) => collection)
     .sort((a, b) => namesItems(b) - namesItems(a));
 }
