@@ -121,3 +121,19 @@ test('a recipe holds what an example stands for, in data and in markup', async (
     expect.stringContaining('like: is for scrape, preview and extract'),
   ]);
 });
+
+test('rows that were pointed at in a side column are in the recipe too', async ({ start }) => {
+  const live = await start({
+    count: 12,
+    answer: (q, { data }) =>
+      q.path === '/' && html(layout(`<ul>${tiles(data)}</ul><aside><ul>${tiles(others)}</ul></aside>`)),
+  });
+  const want = ['--want', live.data[1].name, '--want', others[1].name];
+  for (const args of [
+    ['scrape', live.url, ...want, '--save-recipe', 'r.yaml'],
+    ['run', 'r.yaml'],
+  ]) {
+    const { code, records } = await reported(args);
+    expect([code, tagsIn(records)], args[0]).toEqual([0, expect.arrayContaining(tagsOf([...live.data, ...others]))]);
+  }
+});

@@ -5,11 +5,10 @@ import { filledNamesOf, PART_FIELD, rowOf, tagged } from '../model/row.ts';
 import { type Dom, type DomNode, fold, readText } from './formats/dom.ts';
 import type { Selected } from './item-fields.ts';
 import { ItemFields } from './item-fields.ts';
-import { standInsAfter } from './items/notices.ts';
 import { labelsAbove } from './lists/headed-groups.ts';
 import { revealContent } from './lists/hidden-content.ts';
 import { shownItems } from './lists/list-xpath.ts';
-import { recordsAround } from './lists/neighbours.ts';
+import { inMainPart, recordsAround } from './lists/neighbours.ts';
 import { openPanels, panelOf } from './lists/panels.ts';
 import { asUnits, rowsAround } from './lists/siblings.ts';
 import { ownParts } from './lists/threads.ts';
@@ -20,16 +19,6 @@ import { compileTableSelector, readRecordsOfTable, readTable } from './selectors
 import type { XPath } from './selectors/xpath.ts';
 import { compileXPath } from './selectors/xpath.ts';
 import type { RecordsSpec } from './spec.ts';
-
-/** Leaves out look-alikes in a side column or under "You may also like", unless that is where the list is. */
-function inMainPart(all: DomNode[]): DomNode[] {
-  const end = (all[0] && standInsAfter(all[0].dom)?.order) ?? Infinity;
-  const nodes = all.filter(({ order }) => order < end);
-  if (new Set(nodes.map(({ parentNode }) => parentNode)).size < 2) return nodes;
-  const text = textOfPage((nodes[0] as DomNode).dom);
-  const main = nodes.filter((node) => text.prominenceOf(node) > SURROUNDINGS);
-  return main.length > 0 ? main : nodes;
-}
 
 /** A tab for "All" holds the records of the others again. */
 function inOnePanelEach<T extends { item: DomNode; row: Row }>(read: T[]): T[] {
@@ -102,7 +91,7 @@ export class MarkupReader {
     visible,
     siblings,
     neighbours,
-    standIns,
+    anywhere,
   }: RecordsSpec): (dom: Dom) => Selected[] {
     if (table !== undefined) {
       const tablesIn = compileTableSelector(table);
@@ -116,7 +105,7 @@ export class MarkupReader {
       const found = select(root);
       if (!Array.isArray(found)) return found === '' ? [] : [{ item: found, row: root }];
       const unhidden = visible ? found.filter(({ hidden }) => !hidden) : found;
-      const shown = visible && !standIns ? inMainPart(unhidden) : unhidden;
+      const shown = visible && !anywhere ? inMainPart(unhidden) : unhidden;
       const nodes = neighbours ? recordsAround(shown, siblings) : shown;
       const items = siblings ? asUnits(nodes) : neighbours ? ownParts(nodes) : nodes;
       const rows = visible ? nodes : rowsAround(nodes);

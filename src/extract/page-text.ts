@@ -152,7 +152,14 @@ export class PageText {
 
   #isAtTheEdge(node: DomNode, title: DomNode | undefined): boolean {
     const [from, to] = this.#range(node);
+    // The last of several like columns is no more a menu than the others.
+    const before = node.parentNode?.children[node.place - 1];
+    const isColumn =
+      before?.nodeName === node.nodeName &&
+      node.attribs.class !== undefined &&
+      before.attribs.class === node.attribs.class;
     return (
+      !(isColumn && this.prominenceOf(before) === 1) &&
       !(title && node.contains(title)) &&
       (node.end < (title?.order ?? 0) || (from <= 2 && !title) || to >= this.pieces.length - 2)
     );

@@ -63,8 +63,8 @@ export interface RecordsSpec extends Selection {
   panels?: boolean;
   /** @internal For a saved page: what it hides until its scripts have run is read too. */
   revealed?: boolean;
-  /** @internal For a saved page: the rows are read though a notice above them says that nothing was found. */
-  standIns?: boolean;
+  /** With `visible`: matches in a side column, or below a notice that nothing was found, are records too. */
+  anywhere?: boolean;
   /** What gives a record its `_part`: XPath to the headings of groups, or in data the field that names a group. */
   part?: string;
   /** A record is an element and its siblings up to the next such element. */

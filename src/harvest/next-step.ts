@@ -96,11 +96,8 @@ function withoutTotal(seen: Pass, round: Round, ending: Ending): Ending | string
   const { count, delivered, sawShift, tally } = seen;
   // In a list that is shuffled for each request, a pass may find nothing new by chance. Its pages say how long it is.
   const isShuffled = sawShift && count < tally.count;
-  const isUnsettled = isShuffled
-    ? tally.count !== delivered
-    : round.number === 0
-      ? sawShift
-      : tally.count > round.countBefore;
+  const hasMoved = round.number === 0 ? sawShift : tally.count > round.countBefore;
+  const isUnsettled = isShuffled ? tally.count !== delivered : hasMoved;
   return hiddenCap(seen, ending) ?? (isUnsettled ? MOVED : ending);
 }
 

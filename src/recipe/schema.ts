@@ -102,6 +102,7 @@ const records = z
     pinned: z.array(path).optional(),
     visible: z.boolean().optional(),
     neighbours: z.boolean().optional(),
+    anywhere: z.boolean().optional(),
     panels: z.boolean().optional(),
     part: z.string().min(1).optional(),
     siblings: z.boolean().optional(),

@@ -107,3 +107,37 @@ test('an example that no row holds, or that has no name, is an error', async () 
   );
   expect(() => extract(pageOf(cards), { columns: ['like:clay'] })).toThrow('write it as NAME=like:clay');
 });
+
+const linkTo = ({ id, name }) => `<a href="/plant/${id}">${name}</a>`;
+
+test('rows in the main part and in a side column are all read, if both are pointed at', async () => {
+  const page = pageOf(`<ul>${tiles(all)}</ul><aside><ul>${tiles(few)}</ul></aside>`);
+  const tags = tagsIn(await extract(page, { want: [all[1].name, few[1].name] }).toArray());
+  expect(tags).toEqual(expect.arrayContaining(tagsIn([...all, ...few])));
+});
+
+test('the last column of an index is no menu for standing at the end of the page', async () => {
+  const words = 'Acer Betula Cornus Daphne Erica Fagus Hosta Iris Kerria Larix Malus Nepeta'.split(' ');
+  const column = (at) =>
+    `<td class="column">${each(words.slice(at, at + 4), (name) => `${linkTo({ id: name, name })}<br>`)}</td>`;
+  const page = parse(`<body><h1>Genera</h1><table><tr>${each([0, 4, 8], column)}</tr></table></body>`, {
+    type: 'html',
+  });
+  const records = await extract(page, { want: ['Acer', 'Erica'] }).toArray();
+  expect(records.map(({ title }) => title)).toEqual(words);
+});
+
+test('two texts of one group name its rows, although other groups mention them too', async () => {
+  const entry = (one, n) => `<li>${linkTo(one)}${n === 0 ? ` (see ${all[7].name})` : ''}</li>`;
+  const group = (at) =>
+    `<table class="index"><tr><td><ul>${each(all.slice(at, at + 5), (one, n) => entry(one, n + at))}</ul></td></tr></table>`;
+  const page = pageOf(each([0, 5, 10, 15], group));
+  expect(tagsIn(await extract(page, { want: [all[7].name, all[8].name] }).toArray())).toEqual(tagsIn(all));
+});
+
+test('two terms name their entries, whatever the ids of the others suggest', async () => {
+  const entry = (one, n) =>
+    `<dt id="${n === 9 ? 'related' : `term${n}`}">${one.name}</dt><dd>It likes ${one.soil}, as in bed ${n}.</dd>`;
+  const records = await extract(pageOf(`<dl>${each(all, entry)}</dl>`), { want: [all[1].name, all[3].name] }).toArray();
+  expect(records.map(({ title }) => title)).toEqual(all.map(({ name }) => name));
+});

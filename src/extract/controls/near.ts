@@ -3,20 +3,18 @@
 import { remembered } from '../../model/remembered.ts';
 import { SLIDER_MARK } from '../../model/words/markup-names.ts';
 import type { DomNode } from '../formats/dom.ts';
-import { isHeading, TEXT } from '../formats/dom.ts';
+import { isHeading } from '../formats/dom.ts';
 import type { PageText } from '../page-text.ts';
 import type { Control } from './controls.ts';
 import { controlsOf } from './controls.ts';
 import { takesInput } from './forms.ts';
-import { isStepOn, positionIn, staysOnList } from './pager-links.ts';
+import { onlyTurnsPage } from './pager-links.ts';
 import { clarity, isHarmful, SAYS_NEXT } from './pager-words.ts';
 
 /** Distances from a list, in runs of words. */
 export const ADJOINING = 3;
 export const NEAR = 12;
 export const FAR = 40;
-/** Words around a link. */
-const LEAST_SENTENCE = 6;
 
 export interface PlacedControl {
   control: Control;
@@ -52,15 +50,6 @@ function sendsOtherForm(control: Control, first: DomNode | undefined): boolean {
   return form !== undefined && takesInput(form) && !(first && form.contains(first)) && clarity(control) < SAYS_NEXT;
 }
 
-/** "Read the next part to learn how" leads to another text, and not on in this list. */
-function isInSentence({ node: { previousSibling, nextSibling }, url }: Control): boolean {
-  const words = [previousSibling, nextSibling].flatMap(
-    (one) => (one?.nodeType === TEXT && one.nodeValue?.match(/\p{L}{2,}/gu)) || [],
-  );
-  const countsRows = [previousSibling, nextSibling].some((one) => /\d/.test(one?.nodeValue ?? ''));
-  return url !== undefined && words.length >= LEAST_SENTENCE && !countsRows;
-}
-
 /** The page's controls that are no item's own, and that Dowser might press. */
 export function controlsNear(
   text: PageText,
@@ -85,18 +74,11 @@ export function controlsNear(
         isTail(one) ||
         (SLIDER_MARK.test(one.attribs.class ?? '') && !(first && one.contains(first))),
     );
-  // Where a link's address shows that much, its words do not matter: "Older newsletters", "Next 20 orders".
-  const onlyTurnsPage = ({ url }: Control): boolean =>
-    url !== undefined &&
-    positionIn(url) !== undefined &&
-    URL.canParse(text.dom.url) &&
-    staysOnList(text.dom.url, url) &&
-    isStepOn(text.dom.url, url, items.length);
+  // Where a link's address shows what it does, its words do not matter: "Older newsletters", "Next 20 orders".
+  const isSafe = (control: Control): boolean =>
+    !(isHarmful(control) || sendsOtherForm(control, first)) || onlyTurnsPage(text.dom.url, control.url, items.length);
   return controlsOf(text.dom, (node) => isWanted(node) && isApart(node))
-    .filter(
-      (control) =>
-        onlyTurnsPage(control) || !(isHarmful(control) || sendsOtherForm(control, first) || isInSentence(control)),
-    )
+    .filter(isSafe)
     .map((control) => ({ control, ...gapTo(text, items, control.node) }));
 }
 

@@ -47,6 +47,13 @@ export function isStepOn(from: string, to: string, size: number): boolean {
   return isNext && changesTo(from, to).filter(({ at }) => !at.startsWith('path')).length <= 1;
 }
 
+/** The same, where the rest of its path is the page's own too. */
+export function onlyTurnsPage(from: string, to: string | undefined, size: number): boolean {
+  if (to === undefined || !URL.canParse(from) || !isOnSite(from, to) || positionIn(to) === undefined) return false;
+  const restOf = (url: string): string => new URL(url).pathname.replace(PAGE_IN_PATH, '').replace(/\/$/, '');
+  return restOf(from) === restOf(to) && isStepOn(from, to, size);
+}
+
 /** Whether a link stays with the list that the page shows: the same address, but for a number or a few parameters. */
 export function staysOnList(from: string, to: string): boolean {
   if (!isOnSite(from, to)) return false;

@@ -3,7 +3,7 @@ import { remembered } from '../../model/remembered.ts';
 import { PAGER_MARK } from '../../model/words/markup-names.ts';
 import { isPositionParameter } from '../../model/words/position-names.ts';
 import type { Dom } from '../formats/dom.ts';
-import { absolute, type DomNode, isHeading } from '../formats/dom.ts';
+import { absolute, type DomNode, isHeading, TEXT } from '../formats/dom.ts';
 import type { PageText } from '../page-text.ts';
 import type { Control } from './controls.ts';
 import type { NextPage } from './forms.ts';
@@ -93,6 +93,18 @@ function formOfControl(
   return isMarked ? 'marked' : isNumbered || hasTwin ? 'flanked' : 'next';
 }
 
+/** Words around a link. */
+const LEAST_SENTENCE = 6;
+
+/** "Read the next part to learn how" leads to another text, and not on in this list. */
+function leadsOutOfSentence({ node, url }: Control, here: string): boolean {
+  const around = [node.previousSibling, node.nextSibling]
+    .map((one) => (one?.nodeType === TEXT && one.nodeValue) || '')
+    .join(' ');
+  const isSentence = (around.match(/\p{L}{2,}/gu)?.length ?? 0) >= LEAST_SENTENCE && !/\d/.test(around);
+  return isSentence && url !== undefined && positionIn(url) === undefined && url.split('?')[0] !== here.split('?')[0];
+}
+
 /** A way back that is longer than this goes round. */
 export const MOST_STEPS_BACK = 500;
 
@@ -142,6 +154,7 @@ class Surroundings {
       const isKnown = name === this.#hints.known && !this.#isNumber(control);
       // A control that says nothing must follow the list directly. That is tested first, as comparing addresses is dear.
       const isCandidate = isKnown || said > 0 || (said === 0 && isAfter && gap <= ADJOINING);
+      if (!isKnown && leadsOutOfSentence(control, this.#text.dom.url)) return [];
       if (!isCandidate || !this.#isPlacedAsPager(placed, said, isKnown)) return [];
       const rating = (isKnown ? 2 : said) - gap / 50 - (isAfter ? 0 : 0.1);
       const form = formOfControl(control, this.#text, this.#items, this.near, said);

@@ -5,6 +5,8 @@ import { STATE_CLASS } from '../../model/words/markup-names.ts';
 import { isPressable } from '../controls/controls.ts';
 import type { Dom } from '../formats/dom.ts';
 import { type DomNode, ELEMENT, isHeading, readText, within } from '../formats/dom.ts';
+import { standInsAfter } from '../items/notices.ts';
+import { SURROUNDINGS, textOfPage } from '../page-text.ts';
 import { headerOf, isHeaderRow } from '../selectors/html-table.ts';
 import type { DomList } from './dom-list.ts';
 import { inDocumentOrder, isBuiltLike, isInterloper, linkIn, outermost, shapeOf, textsIn } from './likeness.ts';
@@ -120,6 +122,16 @@ export function recordsAround(matches: DomNode[], siblings?: boolean): DomNode[]
   const outer = outermost(lines);
   const all = siblings ? lines : inDocumentOrder([...lines, ...straysBeside(outer), ...repliesIn(outer)]);
   return isFurniture(all, siblings) ? all.slice(1) : all;
+}
+
+/** Leaves out look-alikes in a side column or under "You may also like", unless that is where the list is. */
+export function inMainPart(all: DomNode[]): DomNode[] {
+  const end = (all[0] && standInsAfter(all[0].dom)?.order) ?? Infinity;
+  const nodes = all.filter(({ order }) => order < end);
+  if (new Set(nodes.map(({ parentNode }) => parentNode)).size < 2) return nodes;
+  const text = textOfPage((nodes[0] as DomNode).dom);
+  const main = nodes.filter((node) => text.prominenceOf(node) > SURROUNDINGS);
+  return main.length > 0 ? main : nodes;
 }
 
 /** How an XPath of Dowser's own is read. */

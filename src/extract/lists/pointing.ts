@@ -4,6 +4,7 @@ import { comparable } from '../../model/names.ts';
 import { type DomNode, isHeading } from '../formats/dom.ts';
 import type { PageText } from '../page-text.ts';
 import { type Outline, outlineOf, type Span } from './outline.ts';
+import { marksOf } from './page-marks.ts';
 import { hasOpenPanels } from './panels.ts';
 import { commonAncestor, type Focus, type RowSet } from './row-sets.ts';
 
@@ -101,7 +102,7 @@ export function pointedAt(text: PageText, want: string[]): Focus {
     takes: (set) => {
       if (want.length === 1 && hasTwoSections(outline, set)) return false;
       // A list in a side column does not go on in the page's main part, and a heading is no fellow of its rows.
-      const own = [...new Set(set.items.map((item) => text.prominenceOf(item)))];
+      const own = [...new Set(set.items.map((item) => text.prominenceOf(item.parentNode as DomNode)))];
       if (own.length > 1 && !own.every((level) => levels.has(level))) return false;
       if (!set.siblings && new Set(set.items.map(isHeading)).size > 1) return false;
       const rowOf = (place: Span): number =>
@@ -112,6 +113,13 @@ export function pointedAt(text: PageText, want: string[]): Focus {
           .map(rowOf)
           .filter((row) => row >= 0),
       );
+      // A row that has all the texts, in a list within it, is a group of the rows that were meant.
+      const isGroup = (row: number): boolean => {
+        const span = set.spans[row] as Span;
+        const holdsList = marksOf(outline).listedIn(span) * 2 > outline.sum('size', span.from, span.to);
+        return holdsList && rows.every((some) => some.includes(row));
+      };
+      if (want.length > 1 && rows[0]?.some(isGroup)) return false;
       const heads = (at: number): boolean =>
         (places[at] ?? []).slice(0, MOST_PLACES).some((place) => isHeadedBy(outline, set, place));
       return areInOwnRows(rows) || rows.some((_, at) => areInOwnRows(rows.toSpliced(at, 1)) && heads(at));

@@ -107,7 +107,8 @@ export class HttpSource implements ListSource {
   }
 
   #signOn(last: ListView, { page }: Position): Doubt | undefined {
-    const before = page > 0 ? this.#last : undefined;
+    // What follows the last of some runs of siblings is the rest of that record.
+    const before = page > 0 && !this.#recipe.records.siblings ? this.#last : undefined;
     return (
       signOfLaterPages(last.text, last.items, page + 1, isPagedOverHttp(this.#recipe)) ??
       (before && inPlaceOfPager(last, before))

@@ -3,7 +3,6 @@
 import { examplesIn, withExamplesFound } from '../../extract/column-examples.ts';
 import { Payload } from '../../extract/formats/payload.ts';
 import { adviceOnComments } from '../../extract/items/lists-beside.ts';
-import { standInsAfter } from '../../extract/items/notices.ts';
 import { specOfList } from '../../extract/lists/list-spec.ts';
 import { statedTotal } from '../../extract/lists/stated-total.ts';
 import { type PageText, textOfPage } from '../../extract/page-text.ts';
@@ -65,7 +64,8 @@ interface Asked {
 /** Where the records are, and the answers that have them. */
 type Chosen = Pick<Finding, 'spec' | 'source' | 'advice' | 'unsure'> & { pages: Answered[]; shown?: Shown };
 
-const NO_LIST = 'No list of records was found; name one with --css, --xpath, --table, --jsonpath or --regex.';
+const NO_LIST =
+  'No list of records was found; name two of its rows with --want, or select it with --css, --xpath, --table, --jsonpath or --regex.';
 
 const isPage = ({ response }: Answered): boolean => Payload.of(response).isHtml;
 
@@ -101,11 +101,10 @@ function fromList(list: ListView, page: PageText, traffic: Exchange[], choice: C
     .filter((one) => !lacksRows(one.records, list) && hasAll(one) && !choice.lacksExample([one], list))
     .map((one) => embedded(one, choice))
     .find(Boolean);
-  const standIns = (standInsAfter(list.text.dom)?.order ?? Infinity) < (list.items[0]?.order ?? 0);
   const isCounted = statedTotal(list.text, list.items) === list.items.length;
   const settled = { which: isCounted, rows: isCounted || data !== undefined };
   return {
-    ...(data ?? { spec: { ...specOfView(list), ...(standIns && { standIns }) }, source: 'dom' }),
+    ...(data ?? { spec: choice.reaching(specOfView(list), list), source: 'dom' }),
     shown: list,
     unsure: choice.isOpen ? unsureOf(page, list.items, settled) : undefined,
   };

@@ -36,15 +36,9 @@ import { StepDown } from './step-down.ts';
 
 /** The XPath of the list that was explored, and of its fields. */
 export function domSpecOf({ xpath, opening, turns, choice }: Explorer): RecordsSpec {
-  return choice.over(
-    choice.rowsIn && !choice.selection.kind
-      ? {}
-      : specOfList(
-          opening,
-          turns.map(({ fresh }) => fresh.items),
-          xpath,
-        ),
-  );
+  if (choice.rowsIn && !choice.selection.kind) return choice.over({});
+  const later = turns.map(({ fresh }) => fresh.items);
+  return choice.over(choice.reaching(specOfList(opening, later, xpath), opening));
 }
 
 /** Whether the HTML as sent holds what the browser showed, or scripts fill some of it in. */

@@ -1,6 +1,7 @@
 import { holdsExamples } from '../../extract/column-examples.ts';
 import { type Dom, type DomNode, readText } from '../../extract/formats/dom.ts';
 import { withCellsAsText } from '../../extract/formats/html-cells.ts';
+import { inMainPart } from '../../extract/lists/neighbours.ts';
 import { RecordReader } from '../../extract/records.ts';
 import { beginsWithName, compileField, partsOfExpression } from '../../extract/selectors/fields.ts';
 import { markupSelectorOf, type RecordsSpec, type Selection, selectorOf } from '../../extract/spec.ts';
@@ -136,6 +137,11 @@ export class Choice {
     return (this.constraints.examples ?? []).some(
       (one) => holdsExamples(shown, [one]) && !holdsExamples(records, [one]),
     );
+  }
+
+  /** Rows that the user has pointed at are read wherever they stand. */
+  reaching(spec: RecordsSpec, { items }: ListView): RecordsSpec {
+    return this.want && spec.xpath && inMainPart(items).length < items.length ? { ...spec, anywhere: true } : spec;
   }
 
   /** A spec that was learned, with what the user chose in place of what was found. */
