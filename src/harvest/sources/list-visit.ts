@@ -197,6 +197,7 @@ export class ListVisit {
       const earlier = this.#tab.takeExchanges();
       const gain = await this.#attempt(() => this.#mover.press(pager, this.#shown), true);
       if (!gain?.fresh.length) {
+        await this.#returnIfPastStart(gain?.shown ?? (await this.#look()));
         this.#tab.exchanges.unshift(...earlier);
         this.#brought = undefined;
         Object.assign(this.#facts, { withheldBack: this.#facts.withheld, withheld: undefined, fault: undefined });
@@ -204,6 +205,17 @@ export class ListVisit {
       }
       this.#shown = gain.shown;
     }
+  }
+
+  /** A calendar goes back for ever. The empty page before its first is left again, or it would pass for the list's end. */
+  async #returnIfPastStart(now: ListView): Promise<void> {
+    if (now.items.length > 0 || this.#shown.items.length === 0) return;
+    const first = this.#shown;
+    this.#shown = now;
+    const pager = this.#pagers().find(({ control }) => !control.disabled);
+    const back = pager && (await this.#lookAfter(() => this.#mover.press(pager, now), true));
+    this.#shown = back?.shown.items.length ? back.shown : first;
+    this.#tab.takeExchanges();
   }
 
   #take({ shown, fresh }: Gain): Page[] {
