@@ -80,17 +80,25 @@ class PageExplorer {
     let found = await again();
     // What is not a list may be the top of a page whose list is still to come.
     const [top] = listsAmong(found.candidates);
-    if (top && !found.text.isWaiting && !standsAside(top.list)) return found;
+    if (top && !this.#isFaint(found) && !found.text.isWaiting && !standsAside(top.list)) return found;
     await tab.waitLonger();
     found = await again();
-    if (!isBlank(found) || obstacleIn(tab.exchanges, found.text.dom.url)) return found;
-    await tab.scroll(undefined, 'end');
-    await tab.waitLonger();
-    found = await again();
-    if (found.candidates.length > 0 || emptyNoticeIn(found.text)) return found;
-    const hasCome = async (): Promise<boolean> => (await again()).candidates.length > 0;
+    if (obstacleIn(tab.exchanges, found.text.dom.url)) return found;
+    if (isBlank(found)) {
+      await tab.scroll(undefined, 'end');
+      await tab.waitLonger();
+      found = await again();
+    }
+    const isThere = (now: Exploration): boolean => now.candidates.length > 0 && !this.#isFaint(now);
+    if (isThere(found) || emptyNoticeIn(found.text)) return found;
+    const hasCome = async (): Promise<boolean> => isThere(await again());
     if (await tab.lateness.wait({ text: found.text, items: [] }, hasCome)) await tab.waitLonger();
     return again();
+  }
+
+  /** A title and a line that says "Running" may pass for a list of two. */
+  #isFaint({ candidates: [best] }: Exploration): boolean {
+    return this.#choice.isOpen && best?.kind === 'list' && best.isFaint === true;
   }
 
   /** Where a page shows only an index of letters, or an accordion's closed groups, the list is behind them. */

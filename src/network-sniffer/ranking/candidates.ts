@@ -33,8 +33,8 @@ import type { Ranked } from './ranking.ts';
 import { holdingText, isChart, quotedAll, rank, rankBySize, rankData } from './ranking.ts';
 
 /** `reason` says why it stands where it does. */
-export type Candidate = { reason: string } & (
-  | { kind: 'list'; list: ListView; weight: number }
+export type Candidate = { reason: string } /** A faint list is less likely than none at all. */ & (
+  | { kind: 'list'; list: ListView; weight: number; isFaint?: boolean }
   /** Records that the page does not show as a list: the points of a chart or a map, or one object. */
   | { kind: 'data'; collection: Collection }
   | { kind: 'item' }
@@ -54,7 +54,8 @@ const isWithin = (node: DomNode | undefined, tag: string): boolean =>
 function listCandidate(text: PageText, list: DomList | RankedList, why = 'its markup repeats'): Candidate {
   const { items, siblings } = list;
   const reason = 'score' in list ? `${why} (score ${list.score.toFixed(1)}: ${strongest(reasonsFor(list))})` : why;
-  return { kind: 'list', list: { text, items, siblings }, weight: weightOfList(text, list), reason };
+  const isFaint = 'score' in list && list.score < 0;
+  return { kind: 'list', list: { text, items, siblings }, weight: weightOfList(text, list), reason, isFaint };
 }
 
 const dataCandidate = (collection: Collection | undefined, reason: string): Candidate[] =>
