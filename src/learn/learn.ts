@@ -164,7 +164,7 @@ async function planOfList(url: string, explorer: Explorer, found: Exploration, c
         ? explorer.feedersOf(explorer.opening)[0]?.rows
         : undefined,
     statedTotal: total,
-    unsure: explorer.choice.isOpen ? unsureOf(found.text, items, settled) : undefined,
+    unsure: unsureOf(found.text, explorer.choice, items, settled),
   };
 }
 
@@ -219,8 +219,7 @@ async function learnPage(url: string, sent: HttpResponse, context: Context, choi
     const plan = await planOneThing(url, sent, found.tab, context, choice);
     return {
       ...plan,
-      unsure:
-        choice.selection.kind || found.candidates[1]?.kind !== 'list' ? undefined : unsureOf(found.text, undefined),
+      unsure: choice.selection.kind || found.candidates[1]?.kind !== 'list' ? undefined : unsureOf(found.text, choice),
     };
   }
   const layer = isUnasked ? mainLayerOf(found) : undefined;

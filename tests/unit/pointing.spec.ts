@@ -37,6 +37,30 @@ test('a heading names the list below it', async () => {
   expect(await taken([all[0].name, all[19].name])).toEqual(tagsIn(all));
 });
 
+const inColumns = (list) =>
+  `<table><tr>${each([0, 7, 14], (at) => `<td>${each(list.slice(at, at + 7), ({ id, name }) => `<a href="/plant/${id}">${name}</a><br>`)}</td>`)}</tr></table>`;
+
+test('a text that stands alone above a list is its heading, and names all of its columns', async () => {
+  const page = pageOf(`<div><p><b>Hardy</b></p>${inColumns(all)}<p><b>Tender</b></p><ul>${tiles(few)}</ul></div>`);
+  expect(tagsIn(await extract(page, { want: 'Hardy' }).toArray())).toEqual(tagsIn(all));
+  expect(tagsIn(await extract(page, { want: 'Tender' }).toArray())).toEqual(tagsIn(few));
+});
+
+test('a heading names a list far below it in its own section', async () => {
+  const notes = each([...Array(30).keys()], (n) => `<span>Note ${n}.</span> `);
+  const page = pageOf(`<section><h2>Catalogue</h2><p>${notes}</p><ul>${tiles(all)}</ul></section>`);
+  expect(tagsIn(await extract(page, { want: 'Catalogue' }).toArray())).toEqual(tagsIn(all));
+});
+
+test('one text in two lists that the page is hardly about is a doubt', async () => {
+  const menu = (list) => `<ul>${each(list, ({ id, name }) => `<li><a href="/plant/${id}">${name}</a></li>`)}</ul>`;
+  const page = pageOf(
+    `<nav>${menu(few.slice(0, 3))}</nav><ul>${tiles(all)}</ul><footer>${menu([few[0], few[3], few[4]])}</footer>`,
+  );
+  await expect(extract(page, { want: few[0].name }).toArray()).rejects.toThrow('it is not sure that you meant 3 rows');
+  expect(tagsIn(await extract(page, { want: few[1].name }).toArray())).toEqual(tagsIn(few.slice(0, 3)));
+});
+
 test('on a saved page, two texts overrule a notice that a style sheet may have hidden', async () => {
   const page = pageOf(`<p class="off">No results found.</p><h2>Popular now</h2><ul>${tiles(all)}</ul>`);
   await expect(extract(page).toArray()).rejects.toThrow(/No list/);

@@ -12,6 +12,14 @@ const MOST_PLACES = 12;
 /** Runs of text between a heading and its list, such as an introduction and a table's header. */
 const HEADING_REACH = 20;
 
+interface Label {
+  node: DomNode;
+  /** The nearest element that holds more than the heading. */
+  box: DomNode;
+  /** The headings of its rank that follow. */
+  later: DomNode[];
+}
+
 /** Markup may part a text anywhere, so spaces are left out. */
 const squeezed = (text: string): string => comparable(text).replaceAll(' ', '');
 
@@ -55,17 +63,39 @@ function areInOwnRows([rows, ...others]: number[][], taken: number[] = []): bool
   );
 }
 
-/** Whether the list is the one that follows a text, up to the next heading of that rank. */
-function isHeadedBy(outline: Outline, { spans }: RowSet, { to }: Span): boolean {
-  const { nodes } = outline.text.dom;
-  const [first, last] = [spans[0] as Span, spans.at(-1) as Span];
-  const label = nodes[to]?.closest((node) => isHeading(node) || /^(?:caption|summary|legend)$/.test(node.nodeName));
-  if (!label || label.end >= first.from || outline.sum('pieces', label.end + 1, first.from - 1) > HEADING_REACH)
-    return false;
-  const isInRow = (order: number): boolean => spans.some(({ from, to }) => from <= order && order <= to);
-  const isLikeLabel = ({ nodeName, hidden }: DomNode): boolean => nodeName === label.nodeName && !hidden;
-  const likes = nodes.slice(label.end + 1, last.to + 1).filter(isLikeLabel);
-  return likes.every((one) => isInRow(one.order) && one.attribs.class !== label.attribs.class);
+/** A text as a heading: one by its tag, or any text that stands alone and is no link. */
+function labelAt(outline: Outline, { to }: Span, wanted: string): Label | undefined {
+  const piece = outline.text.dom.nodes[to] as DomNode;
+  const holder = piece.closest((node) => outline.of('atoms', node.parentNode ?? node) > 1) ?? piece;
+  const isAlone = squeezed(piece.nodeValue ?? '') === squeezed(wanted) && outline.of('linkChars', holder) === 0;
+  const tagged = piece.closest((node) => isHeading(node) || /^(?:caption|summary|legend)$/.test(node.nodeName));
+  const node = tagged ?? (isAlone && holder !== piece ? holder : undefined);
+  const box = node?.closest((one) => outline.of('atoms', one) > outline.of('atoms', node));
+  if (!node || !box) return undefined;
+  const likes = tagged
+    ? outline.elements.filter(({ nodeName }) => nodeName === node.nodeName)
+    : outline.kindPaths.twinsOf(node).filter((twin) => outline.of('atoms', twin) === 1);
+  return { node, box, later: likes.filter(({ order }) => order > node.end) };
+}
+
+const reaches = (outline: Outline, { node, box }: Label, place: number): boolean =>
+  place <= box.end || outline.sum('pieces', node.end + 1, place - 1) <= HEADING_REACH;
+
+/** Whether the rows are all of their kind that follow a heading, up to the next of its rank. */
+function isHeadedBy(outline: Outline, { spans, items }: RowSet, label: Label): boolean {
+  const [first, last, lastItem] = [spans[0] as Span, spans.at(-1) as Span, items.at(-1) as DomNode];
+  const isOfRow = ({ order, attribs }: DomNode): boolean =>
+    attribs.class !== label.node.attribs.class && spans.some(({ from, to }) => from <= order && order <= to);
+  const end = label.later.find((one) => !isOfRow(one))?.order ?? Infinity;
+  const parents = new Set(items.map(({ parentNode }) => parentNode));
+  const marksOn = ({ attribs, parentNode }: DomNode): string => `${attribs.class} ${parentNode?.attribs.class}`;
+  const isLeftOut = (twin: DomNode): boolean =>
+    twin.order > label.node.end &&
+    twin.order < Math.min(end, label.box.end) &&
+    !parents.has(twin.parentNode) &&
+    marksOn(twin) === marksOn(lastItem);
+  const isUnder = label.node.end < first.from && last.to < end && reaches(outline, label, first.from);
+  return isUnder && !outline.tagPaths.twinsOf(lastItem).some(isLeftOut);
 }
 
 /** To name a row in one of two sections is to leave the other. */
@@ -81,6 +111,9 @@ function hasTwoSections(outline: Outline, { items }: RowSet): boolean {
 export function pointedAt(text: PageText, want: string[]): Focus {
   const outline = outlineOf(text);
   const places = want.map((one) => placesOf(text, one));
+  const labels = places.map((some, at) =>
+    some.slice(0, MOST_PLACES).flatMap((place) => labelAt(outline, place, want[at] as string) ?? []),
+  );
   const elementAt = ({ from, to }: Span): DomNode => {
     const [first, last] = [text.dom.nodes[from] as DomNode, text.dom.nodes[to] as DomNode];
     const holder = commonAncestor(first, last);
@@ -97,7 +130,8 @@ export function pointedAt(text: PageText, want: string[]): Focus {
       const box = commonAncestor(items[0]?.parentNode as DomNode, items.at(-1) as DomNode);
       const isNear = ({ from }: Span): boolean =>
         from <= box.end && outline.sum('pieces', from, box.order) <= HEADING_REACH;
-      return places.every((some) => some.some(isNear));
+      const isAbove = (label: Label): boolean => label.node.end < box.order && reaches(outline, label, box.order);
+      return places.every((some, at) => some.some(isNear) || labels[at]?.some(isAbove));
     },
     takes: (set) => {
       if (want.length === 1 && hasTwoSections(outline, set)) return false;
@@ -120,8 +154,7 @@ export function pointedAt(text: PageText, want: string[]): Focus {
         return holdsList && rows.every((some) => some.includes(row));
       };
       if (want.length > 1 && rows[0]?.some(isGroup)) return false;
-      const heads = (at: number): boolean =>
-        (places[at] ?? []).slice(0, MOST_PLACES).some((place) => isHeadedBy(outline, set, place));
+      const heads = (at: number): boolean => (labels[at] ?? []).some((label) => isHeadedBy(outline, set, label));
       return areInOwnRows(rows) || rows.some((_, at) => areInOwnRows(rows.toSpliced(at, 1)) && heads(at));
     },
   };

@@ -106,7 +106,7 @@ function fromList(list: ListView, page: PageText, traffic: Exchange[], choice: C
   return {
     ...(data ?? { spec: choice.reaching(specOfView(list), list), source: 'dom' }),
     shown: list,
-    unsure: choice.isOpen ? unsureOf(page, list.items, settled) : undefined,
+    unsure: unsureOf(page, choice, list.items, settled),
   };
 }
 
@@ -123,7 +123,7 @@ function fromPage(page: Answered, choice: Choice): OfPage | undefined {
       ...(data ?? { spec: markupSpecOf(choice, text), source: 'dom' }),
       shown: { text },
       advice: adviceOnComments(text),
-      unsure: second?.kind === 'list' && !choice.selection.kind ? unsureOf(text, undefined) : undefined,
+      unsure: second?.kind === 'list' && !choice.selection.kind ? unsureOf(text, choice) : undefined,
     };
   }
   if (wanted || best?.kind === 'data')

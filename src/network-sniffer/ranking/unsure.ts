@@ -11,6 +11,7 @@ import { type Doubt, doubt } from '../../model/evidence.ts';
 import { counted } from '../../model/log.ts';
 import { shellWord } from '../../model/shell.ts';
 import { sum } from '../../model/statistics.ts';
+import type { Choice } from './choice.ts';
 
 /** Under this chance of being right, a choice is doubted. The better of two even rivals has just over a half. */
 export const [LEAST_CHANCE, LEAST_ONE_THING] = [0.55, 0.7];
@@ -57,13 +58,22 @@ export function chanceOf(
   chances = chancesAmong(readings),
 ): number {
   if (isLoneTable(taken)) return 1;
+  const least = (chances[0] as number) * 1e-3;
   const massOf = (test: (other: RankedList) => boolean): number =>
-    sum(readings.map((other, at) => ((chances[at] as number) > 1e-3 && test(other) ? (chances[at] as number) : 0)));
+    sum(readings.map((other, at) => ((chances[at] as number) > least && test(other) ? (chances[at] as number) : 0)));
   const here = massOf((other) => overlap(taken, other));
   const which = settled.which ? 1 : (here / massOf(() => true)) * (1 - oneThing);
   return here === 0
     ? Number(settled.which ?? false)
     : which * (settled.rows ? 1 : massOf((other) => readAlike(taken, other)) / here);
+}
+
+/** A list that the page is hardly about is sure only if the user's text names no other. */
+function isSure(page: PageText, taken: RankedList, want?: string[], oneThing = 0, settled: Settled = {}): boolean {
+  const readings = readingsOf(page, want);
+  const isNamed = settled.which || isLoneTable(taken) || (want && findLists(page, 2, want).length < 2);
+  const ofAnyList = isNamed ? 1 : 1 - (chancesAmong(readings).at(-1) as number);
+  return Math.min(ofAnyList, chanceOf(taken, readings, oneThing, settled)) >= LEAST_CHANCE;
 }
 
 /** The words of a row that are likeliest to stay as they are: its heaviest phrase with no number in it. */
@@ -91,7 +101,7 @@ export function wantFor(page: PageText, list: RankedList, heading = ''): string[
   const [words, starts] = [ends.map((at) => wordsOfRow(list, at)), ends.map((at) => textOfRow(list, at))];
   return [[heading], words.slice(0, 1), words, starts.slice(0, 1), starts].find((want) => {
     const [best] = want.every(Boolean) ? readingsOf(page, want) : [];
-    return best !== undefined && readAlike(best, list);
+    return best !== undefined && readAlike(best, list) && (want.length > 1 || isSure(page, best, want));
   });
 }
 
@@ -101,9 +111,10 @@ const described = (list: RankedList): string =>
   `${counted(list.items.length, 'row')} such as "${textOfRow(list, list.items.length >> 1)}"`;
 
 function rivalsOf(taken: RankedList | undefined, readings: RankedList[], { which, rows }: Settled): RankedList[] {
-  const [chances, rivals] = [chancesAmong(readings), [] as RankedList[]];
+  const [all, rivals] = [chancesAmong(readings).slice(0, -1), [] as RankedList[]];
+  const least = LEAST_NAMED * sum(all);
   for (const [at, list] of readings.entries()) {
-    if (rivals.length === MOST_RIVALS || (at > 0 && (chances[at] as number) < LEAST_NAMED)) break;
+    if (rivals.length === MOST_RIVALS || (at > 0 && (all[at] as number) < least)) break;
     const isSettled = taken !== undefined && (overlap(taken, list) ? rows : which);
     if (!isSettled && ![...rivals, taken].some((other) => other && readAlike(other, list))) rivals.push(list);
   }
@@ -122,15 +133,18 @@ function secondBeside(taken: RankedList, page: PageText): Unsure | undefined {
 }
 
 /** `items` are the rows that were taken; with none, the page was taken as one thing. */
-export function unsureOf(page: PageText, items: DomNode[] | undefined, settled: Settled = {}): Unsure | undefined {
-  const readings = readingsOf(page);
+export function unsureOf(page: PageText, choice: Choice, items?: DomNode[], settled: Settled = {}): Unsure | undefined {
+  // One text can stand in several lists, or in several readings of one. Two name the very rows.
+  const { want, isOpen } = choice;
+  const readings = isOpen || want?.length === 1 ? readingsOf(page, want) : [];
   const taken = readings.find((list) => list.items === items);
   if (readings.length === 0 || (items && !taken)) return undefined;
-  const { chance: oneThing } = oneThingOn(page, readings[0]);
-  const chance = taken ? chanceOf(taken, readings, oneThing, settled) : oneThing;
-  if (chance >= (taken ? LEAST_CHANCE : LEAST_ONE_THING))
-    return taken && !settled.which ? secondBeside(taken, page) : undefined;
-  const rivals = rivalsOf(taken, readings, settled).map((list) => ({ list, want: wantFor(page, list) }));
+  const oneThing = isOpen ? oneThingOn(page, readings[0]).chance : 0;
+  if (taken ? isSure(page, taken, want, oneThing, settled) : oneThing >= LEAST_ONE_THING)
+    return taken && isOpen && !settled.which ? secondBeside(taken, page) : undefined;
+  const apart = want && !settled.which ? findLists(page, MOST_RIVALS + 1, want).slice(1) : [];
+  const lists = apart.length > 0 ? apart : rivalsOf(taken, readings, settled);
+  const rivals = lists.map((list) => ({ list, want: wantFor(page, list) }));
   const optionFor = ({ list, want }: (typeof rivals)[0]): string =>
     want
       ? wantFlags(want)
