@@ -1,5 +1,5 @@
 import { asInteger, entriesOf, isObject, isScalar, type Json, type JsonObject } from '../../model/json.ts';
-import { containerOf, membersOf, tryParsePath } from '../../model/path.ts';
+import { containerOf, membersOf, selectOne, tryParsePath } from '../../model/path.ts';
 import { FACET_NAME, FACET_VALUES, NOT_A_FACET } from '../../model/words/field-names.ts';
 import type { RecordsSpec } from '../spec.ts';
 import type { Payload } from './payload.ts';
@@ -47,7 +47,10 @@ function readings(value: Json): Omit<Facet, 'name'>[] {
 
 /** The filters that a response lists beside its records. */
 export function facetsOf({ json }: Payload, spec: RecordsSpec): Facet[] {
-  const records = containerOf(tryParsePath(spec.path) ?? []).join('\0');
+  const way = containerOf(tryParsePath(spec.path) ?? []);
+  // The other answers of a batch are about other lists.
+  const start = way.slice(0, way.findLastIndex((step) => typeof step === 'number') + 1);
+  const records = way.slice(start.length).join('\0');
   const facets: Facet[] = [];
   const visit = (value: Json, path: (string | number)[], name: string): void => {
     if (isScalar(value) || path.length > MAX_DEPTH || path.join('\0') === records) return;
@@ -58,6 +61,6 @@ export function facetsOf({ json }: Payload, spec: RecordsSpec): Facet[] {
       visit(member, [...path, key], typeof key === 'number' || FACET_VALUES.test(key) ? `${own ?? name}` : key);
     }
   };
-  if (json !== undefined) visit(json, [], '');
+  visit(selectOne(json, start) ?? null, [], '');
   return facets;
 }
