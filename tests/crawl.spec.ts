@@ -23,6 +23,25 @@ const MATCH = { match: '/plant/*', delay: 0 };
 const pageFor = (live, plant) => ({ _url: `${live.origin}/plant/${plant.id}`, ...described(plant) });
 const slugOf = ({ name }) => name.slice(-8).toLowerCase();
 
+test("the views of a page give its records once, and other pages' equal ones stay", async ({ start }) => {
+  const live = await start({
+    count: 12,
+    answer: (q, { data }) => {
+      if (q.path === '/') return html(['a', 'b'].map((id) => `<a href="/bed?id=${id}">Bed ${id}</a>`).join(''));
+      const [id, isSorted] = [q.query.get('id'), q.query.has('sort')];
+      const rows = (isSorted ? data.toReversed() : data).slice(q.number('page') * 8, q.number('page') * 8 + 8);
+      const views = ['', '&page=1', '&sort=date', '&sort=date&page=1', '&noscript'];
+      const links = views.map((view) => `<a href="/bed?id=${id}${view}">View</a>`).join('');
+      const list = tiles(rows).replace(/\/plant\/\d+/g, isSorted ? '$&?sort=date' : '$&');
+      return q.path === '/bed' && html(`<h1>Bed</h1><ul>${list}</ul>${links}`);
+    },
+  });
+  const { tags, report } = await drain(
+    crawl(live.url, { match: '/bed', css: 'li', fields: { name: 'h3', link: 'a::attr(href)' }, delay: 0 }),
+  );
+  expect([report.status, tags]).toEqual(['complete', [...tagsOf(live.data), ...tagsOf(live.data)]]);
+});
+
 interface Kind {
   site: Site;
   match?: string;

@@ -30,6 +30,7 @@ import { NeedlessSections } from './needless-sections.ts';
 import { CrawlOutcomes } from './outcomes.ts';
 import { RecentPages } from './recent-pages.ts';
 import { Scope } from './scope.ts';
+import { viewsAmong } from './views.ts';
 
 const PROGRESS_INTERVAL = 500;
 
@@ -105,10 +106,11 @@ class CrawlBranch implements SpreadingBranch {
     const [pages, { secrets }] = [new CrawlPages(this.#history.store.sql), this.#engine];
     this.#outcomes = await CrawlOutcomes.of(ledger, pages, this.#engine);
     this.#wasStopped = (await ledger.count('stopped', 0)) > 0;
+    const views = viewsAmong(pages);
     for (const some of pages.taken()) {
-      const rows = some.flatMap(([url, packed]) =>
-        unpackRows(packed).map((row) => tagged(row, [['_url', secrets.inRecord(url)]])),
-      );
+      const rows = some
+        .filter(([url]) => !views.has(url))
+        .flatMap(([url, packed]) => unpackRows(packed).map((row) => tagged(row, [['_url', secrets.inRecord(url)]])));
       for (const name of this.#unmatched)
         if (rows.some(({ record }) => [record[name] ?? []].flat().length > 0)) this.#unmatched.delete(name);
       yield rows;

@@ -1,4 +1,4 @@
-import { asText } from './json.ts';
+import { asText, type Json } from './json.ts';
 import { getRequest } from './observation.ts';
 import { onDemand } from './on-demand.ts';
 import { differences, leavesOf } from './request-tree.ts';
@@ -29,6 +29,16 @@ export function canonicalUrl(link: string, base?: string): string | undefined {
     return /[\w~-]/.test(character) ? character : code.toUpperCase();
   });
   return url.origin + path + (query && `?${query}`) + (/^#(?:!.|\/.)/.test(url.hash) ? url.hash : '');
+}
+
+export const pairsIn = (address: string): string[] => /\?([^#]*)/.exec(address)?.[1]?.split('&') ?? [];
+
+/** A value that is an address, without these pairs of its query. */
+export function withoutPairs(value: Json, pairs: string[]): Json {
+  const all = typeof value === 'string' ? pairsIn(value) : [];
+  const others = all.filter((pair) => !pairs.includes(pair));
+  const query = others.length > 0 ? `?${others.join('&')}` : '';
+  return others.length < all.length ? `${value}`.replace(/\?[^#]*/, () => query) : value;
 }
 
 /** The parts of an address, by place. */

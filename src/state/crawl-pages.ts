@@ -53,6 +53,16 @@ export class CrawlPages {
     return this.#sql.rows<[string]>(LOOPS).flat();
   }
 
+  /** The addresses of the taken pages that have a query. */
+  withQueries(): string[] {
+    return this.#sql.rows<[string]>("SELECT url FROM results WHERE url LIKE '%?%' ORDER BY url").flat();
+  }
+
+  /** A taken page's packed rows. */
+  rowsOf(url: string): string | undefined {
+    return this.#sql.value('SELECT records FROM results WHERE url = ?', url) as string | undefined;
+  }
+
   /** Each page once, in the order of their addresses, with its packed rows. */
   taken(): Generator<[url: string, rows: string][]> {
     return this.#sql.batches<[string, string]>('SELECT url, records FROM results WHERE url > ? ORDER BY url', '');

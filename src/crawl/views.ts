@@ -1,0 +1,40 @@
+// A page may be offered in several views, such as another order or one without scripts, whose records are the page's own.
+
+import { DigestMap } from '../model/digest-map.ts';
+import { groupBy } from '../model/groups.ts';
+import { identify } from '../model/identity.ts';
+import { rowOf, unpackRows } from '../model/row.ts';
+import { pairsIn, withoutPairs } from '../model/urls.ts';
+import { isPositionParameter } from '../model/words/position-names.ts';
+import type { CrawlPages } from '../state/crawl-pages.ts';
+
+const MOST_PAIRS = 8;
+
+const settingsIn = (url: string): number =>
+  [...new URL(url).searchParams].filter((pair) => !isPositionParameter(pair)).length;
+
+/** Each choice among some pairs, as a query. */
+const queriesOf = ([first, ...others]: string[]): string[] =>
+  first === undefined ? [''] : queriesOf(others).flatMap((rest) => [rest, rest ? `${first}&${rest}` : first]);
+
+/** The addresses that add parameters to a taken page's, and have no record that its plainer addresses lack. */
+export function viewsAmong(pages: CrawlPages): Set<string> {
+  const [views, seen] = [new Set<string>(), new DigestMap()];
+  for (const [path, queried] of groupBy(pages.withQueries(), (url) => url.replace(/\?[^#]*/, ''))) {
+    queried.sort((a, b) => settingsIn(a) - settingsIn(b) || pairsIn(a).length - pairsIn(b).length);
+    const roots = new Map<string, string>();
+    for (const url of pages.rowsOf(path) ? [path, ...queried] : queried) {
+      const pairs = pairsIn(url);
+      const [root = url] = queriesOf(pairs.slice(0, MOST_PAIRS)).flatMap((query) => roots.get(query) ?? []);
+      if (root === url) roots.set(pairs.join('&'), url);
+      // A view's links carry its parameters.
+      const added = pairs.filter((pair) => !pairsIn(root).includes(pair));
+      const rows = unpackRows(pages.rowsOf(url) ?? '[]').map(({ record }) =>
+        rowOf({ root, values: Object.values(record).map((value) => withoutPairs(value, added)) }),
+      );
+      const fresh = identify(rows).filter((identity) => seen.set(identity, 1) === 0);
+      if (root !== url && fresh.length === 0) views.add(url);
+    }
+  }
+  return views;
+}
