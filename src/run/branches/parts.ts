@@ -22,6 +22,7 @@ import type { Address } from '../../model/request-tree.ts';
 import { withValues } from '../../model/request-tree.ts';
 import type { Row } from '../../model/row.ts';
 import { PART_FIELD } from '../../model/row.ts';
+import { leadsTo } from '../../model/urls.ts';
 import type { ListView } from '../../network-sniffer/ranking/list-view.ts';
 import type { Parts } from '../../recipe/schema.ts';
 import { requestOf } from '../../recipe/values.ts';
@@ -109,11 +110,12 @@ export class PartsBranch implements OrderedBranch<Part> {
       `${label}: ${counted(rows.length, 'record')}; ${ending.reason}`,
     );
     const content = hash('sha1', identify(rows, this.#plan.recipe.key).sort().join());
-    const isCopy = rows.length > 0 && this.#contents.has(content);
+    // A group shows its rows itself, so even the same rows are its own.
+    const isCopy = rows.length > 0 && this.#contents.has(content) && this.#parts.of !== 'groups';
     this.#contents.add(content);
-    // Two years may well have equal rows, where two letters cannot.
+    // Two days or years may well have equal rows, where two letters cannot.
     const isFilter = this.#parts.of === 'filters';
-    const fresh = isCopy ? [] : isFilter ? this.#union.add(rows) : this.#written.pin(rows);
+    const fresh = isCopy ? [] : isFilter ? this.#union.add(rows) : this.#mayOverlap ? this.#written.pin(rows) : rows;
     this.#count++;
     this.#copies += Number(isCopy);
     this.#records += fresh.length;
@@ -141,6 +143,10 @@ export class PartsBranch implements OrderedBranch<Part> {
     if (this.#parts.of !== 'filters' && !this.#row?.isInferred && this.#copies * 2 >= this.#count)
       return doubt('coverage', 'most parts gave the same records as another, so theirs were not reached');
     return evidence('parts', `each of the list's ${counted(this.#count, 'part')} came out whole`);
+  }
+
+  get #mayOverlap(): boolean {
+    return this.#parts.of === 'letters' || this.#parts.of === 'ranges';
   }
 
   #partOf(label: string, plan: Plan): Part {
@@ -173,6 +179,16 @@ export class PartsBranch implements OrderedBranch<Part> {
     };
   }
 
+  /** The other part whose page a request has ended at. */
+  #partAt(landing: string, asked: string): string | undefined {
+    if (!landing || leadsTo(landing, asked, asked)) return undefined;
+    const isThere = (option: PageOption): boolean => {
+      const url = option.control?.url ?? (option === this.#row?.current ? this.#plan.recipe.page : undefined);
+      return url !== undefined && leadsTo(url, landing, landing);
+    };
+    return [...this.#offered.values()].find(isThere)?.label;
+  }
+
   #noteOffers(view: ListView): void {
     const row = findPartRow(view.text, this.#parts.of === 'groups' && this.#row ? [] : view.items, this.#parts);
     this.#row ??= row;
@@ -189,16 +205,21 @@ export class PartsBranch implements OrderedBranch<Part> {
     if (label && !plan.recipe.browser && !plan.recipe.request)
       return resultWithout(doubt('coverage', 'its control is no link any more; scrape the page again'));
     const tally = new Tally(plan.recipe.key);
-    const mayOverlap = this.#parts.of === 'letters' || this.#parts.of === 'ranges';
+    let landing = '';
     const isKnown = (page: Row[]): boolean =>
-      mayOverlap &&
+      this.#mayOverlap &&
       page.length >= LEAST_KNOWN &&
       identify(page, plan.recipe.key).every((identity) => this.#written.pinned.has(identity));
     const result = await collect(
-      readPages(plan, this.#context, tally, (view) => this.#noteOffers(view)),
+      readPages(plan, this.#context, tally, (view) => {
+        landing = view.text.dom.url;
+        this.#noteOffers(view);
+      }),
       isKnown,
     );
     part.expected = tally.expected;
+    const other = plan.recipe.browser || !label ? undefined : this.#partAt(landing, requestOf(plan.recipe).url);
+    if (other !== undefined) return resultWithout(doubt('coverage', `it redirects to "${other}"`));
     return result.ending === STOPPED
       ? { ...result, ending: evidence('parts', 'its records came with an earlier part') }
       : result;
