@@ -7,7 +7,8 @@ import { nameOf } from '../model/observation.ts';
 import { labelOf } from '../model/request-tree.ts';
 import type { Secrets } from '../model/secrets.ts';
 import { LATITUDE } from '../model/words/field-names.ts';
-import { PLACE_NAME } from '../model/words/request-names.ts';
+import { isPageName, PLAIN_OFFSET } from '../model/words/position-names.ts';
+import { OF_THE_CLIENT, PLACE_NAME } from '../model/words/request-names.ts';
 import { placeOf } from '../recipe/inputs.ts';
 import type { Recipe } from '../recipe/schema.ts';
 import { requestOf } from '../recipe/values.ts';
@@ -145,6 +146,18 @@ function adviceFor(scope: Record<string, string>, { each, area, page }: Recipe):
 }
 
 /** The part of a report that the recipe decides. */
+/** Nobody chooses a list's first position, what a client says of itself, or the other queries of a batch. */
+function isChosen(name: string, { records }: Recipe): boolean {
+  const [own, member] = [
+    /\[(\d+)\]/.exec(records.path ?? '')?.[1],
+    /^(?:requests\.|queries\.|searches\.)?(\d+)\./.exec(name)?.[1],
+  ];
+  const label = wordsOf(name.split('.').at(-1) ?? '');
+  return (
+    !isPageName(label) && !PLAIN_OFFSET.test(label) && !OF_THE_CLIENT.test(label) && (!own || !member || own === member)
+  );
+}
+
 export function describeRecipe(
   recipe: Recipe,
   secrets: Secrets,
@@ -161,7 +174,7 @@ export function describeRecipe(
       recipe,
       swept.map((at) => at.replace(/^page\./, '')),
     ),
-  ).map(([name, value]) => [name, secrets.maskValue(labelOf(name), value)]);
+  ).flatMap(([name, value]) => (isChosen(name, recipe) ? [[name, secrets.maskValue(labelOf(name), value)]] : []));
   const ranges = Object.entries(each).map(([name, values]) => [name, `(${counted(new Set(values).size, 'value')})`]);
   const scope = Object.fromEntries([...ranges, ...(area ? [['area', area.bounds.join()]] : []), ...own]);
   return {

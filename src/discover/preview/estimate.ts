@@ -4,6 +4,7 @@ import { controlsNear } from '../../extract/controls/near.ts';
 import { numberRows } from '../../extract/controls/page-numbers.ts';
 import { statedPages } from '../../extract/lists/stated-total.ts';
 import type { Plan } from '../../harvest/harvest.ts';
+import { isPaged } from '../../harvest/position.ts';
 import type { ListView } from '../../network-sniffer/ranking/list-view.ts';
 import type { Report } from '../../run/report.ts';
 
@@ -29,7 +30,10 @@ function fromPageNumbers({ text, items }: ListView): number | undefined {
   );
   const last = Math.max(
     statedPages(text, items) ?? 0,
-    ...rows.flatMap(({ numbers }) => numbers.map(({ number }) => number)),
+    // A row of page sizes has no two numbers that follow one another.
+    ...rows
+      .map(({ numbers }) => numbers.map(({ number }) => number))
+      .flatMap((all) => (all.some((one) => all.includes(one + 1)) ? all : [])),
   );
   return last > 2 ? last * items.length : undefined;
 }
@@ -39,6 +43,8 @@ function totalOf({ expected }: Report, plan: Plan | undefined): Pick<Estimate, '
   if (!plan || plan.recipe.each || plan.recipe.area || plan.recipe.parts) return { total: null, basis: null };
   const stated = expected ?? plan.statedTotal;
   if (stated !== undefined) return { total: stated, basis: 'stated' };
+  const inHand = isPaged(plan.recipe) ? undefined : (plan.anchor?.records ?? plan.seen?.[0]?.items)?.length;
+  if (inHand) return { total: inHand, basis: 'read' };
   const total = plan.seen?.[0] && fromPageNumbers(plan.seen[0]);
   return total ? { total, basis: 'pages' } : { total: null, basis: null };
 }

@@ -26,6 +26,9 @@ export const TRACKING_PARAMETER =
 export const NOT_A_FILTER =
   /^(?:operation name|query id|sha256 hash|version|callback|format|f|fields?|out fields|draw)$/;
 
+/** A header that is sent in the query, or a client's name or version. */
+export const OF_THE_CLIENT = /^x .|\b(?:(?:client|app|api|sdk|lib) ver(?:sion)?|user agent|client name)$/;
+
 // The parts of a map's query.
 export const NORTH_SOUTH = /\b(?:north|south|top|bottom|ymin|ymax|miny|maxy|minlat|maxlat|swlat|nelat|[ns]|y)\b/;
 export const EAST_WEST =
