@@ -12,6 +12,7 @@ import { paging } from '../fixtures/sites/paging.ts';
 import { parts } from '../fixtures/sites/parts.ts';
 import { payloads } from '../fixtures/sites/payloads.ts';
 import { posting, unprovable } from '../fixtures/sites/posting.ts';
+import { rows } from '../fixtures/sites/rows.ts';
 import { standards } from '../fixtures/sites/standards.ts';
 import { unfinished } from '../fixtures/sites/unfinished.ts';
 import { verdicts } from '../fixtures/sites/verdicts.ts';
@@ -67,6 +68,7 @@ const groups = {
   posting,
   verdicts,
   astray,
+  rows,
   standards,
 };
 
@@ -83,7 +85,7 @@ for (const [group, sites] of Object.entries(groups)) {
 
         Object.assign(live, { log: [], state: {}, data: plants(site.count ?? 87) });
         log.push('-- the saved recipe --');
-        const { want, steps, allParts, css, fields, ...access } = options;
+        const { want, next, steps, allParts, css, fields, ...access } = options;
         const again = await check(site, live, run(parseRecipe(formatRecipe(learning.recipe)), access), log);
         expect(again.pagesRendered, formatRecipe(learning.recipe)).toBeLessThanOrEqual(site.renders ?? 0);
       });

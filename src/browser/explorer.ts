@@ -1,15 +1,17 @@
 import { busySignIn } from '../extract/audit/unfinished.ts';
 import type { Control } from '../extract/controls/controls.ts';
+import { targetOf } from '../extract/controls/named-pager.ts';
 import { findPagers, type Pager } from '../extract/controls/pager.ts';
 import { staysOnList } from '../extract/controls/pager-links.ts';
 import type { PartRow } from '../extract/controls/part-rows.ts';
 import { findPartRow, pagingPartsOf } from '../extract/controls/part-rows.ts';
+import { MOST_EMPTY_PERIODS, showsOtherPeriod } from '../extract/lists/calendar.ts';
 import { findLists } from '../extract/lists/find-lists.ts';
 import { looseXPath, shownItems, xpathOfList } from '../extract/lists/list-xpath.ts';
 import { shownRecords, takesNeighbours } from '../extract/lists/neighbours.ts';
 import { hasOpenPanels } from '../extract/lists/panels.ts';
 import type { PageText } from '../extract/page-text.ts';
-import type { DowserError } from '../model/errors.ts';
+import { DowserError } from '../model/errors.ts';
 import type { JsonObject } from '../model/json.ts';
 import type { Log } from '../model/log.ts';
 import { canonicalUrl } from '../model/urls.ts';
@@ -30,6 +32,8 @@ export interface Turn extends ListView {
 
 const MOST_SURE_PAGERS = 3;
 const MOST_UNSURE_PAGERS = 4;
+/** Runs of text in the least page of a list. */
+const LEAST_OTHER = 6;
 
 /** One list on a live page, and what pressing and scrolling have shown of it. */
 export class Explorer {
@@ -49,6 +53,8 @@ export class Explorer {
   idlePager: string | undefined;
   /** The controls that have turned out to lead to another page, as a link to the next chapter does. */
   readonly waysOut = new Set<string>();
+  /** A pager has left this list as it was, and changed much else. */
+  turnsOtherList = false;
   /** The last press took the browser to such a page. */
   hasLeft = false;
   /** Scrolling adds rows to each page, which its pager would skip. */
@@ -73,7 +79,8 @@ export class Explorer {
     this.#neighbours = !choice.rowsIn && takesNeighbours(this.xpath, opening);
     this.parts = pagingPartsOf(opening.text, opening.items);
     this.#log = log;
-    this.#mover = new Mover(tab, opening);
+    const { pager: press } = choice.constraints;
+    this.#mover = new Mover(tab, opening, press === undefined ? undefined : { press });
   }
 
   /** Every item that the list has shown. */
@@ -103,6 +110,7 @@ export class Explorer {
   }
 
   async #tryMoves(mayScroll: boolean): Promise<boolean> {
+    if (this.choice.constraints.pager !== undefined) return this.#pressNamed(this.choice.constraints.pager);
     const tried = new Set<string>();
     const pressEach = async (sure: boolean, most: number): Promise<boolean> => {
       for (let count = 0; count < most && !this.obstacle && !this.hasLeft; count++) {
@@ -124,6 +132,17 @@ export class Explorer {
     return (await pressEach(true, 1)) || (!saysEnd && (await pressEach(false, MOST_UNSURE_PAGERS)));
   }
 
+  async #pressNamed(known: string): Promise<boolean> {
+    const [pager] = findPagers(this.view, this.#current.items, { known });
+    if (!pager)
+      throw new DowserError(
+        `Nothing on the page matches --next "${targetOf(known)}"; give its CSS selector or its label.`,
+      );
+    if (pager.control.disabled) return false;
+    if ((await this.#press(pager)) || this.obstacle) return !this.obstacle;
+    throw new DowserError(`Pressing "${targetOf(known)}" brings no more of the list; check --next.`);
+  }
+
   /** Repeats the move that worked. Gives false if it brings nothing. */
   async turnAgain(): Promise<boolean> {
     if (!this.move || 'scroll' in this.move) return this.move !== undefined && this.#scroll();
@@ -143,7 +162,7 @@ export class Explorer {
   /** The rows that scrolling adds to a page that also has a pager. It is no move, and spends the visit if there are any. */
   async rowsBelow(): Promise<ListView | undefined> {
     const [pager] = this.#pagers();
-    if (!pager?.sure || pager.form === 'more') return undefined;
+    if (!pager?.sure || pager.form === 'more' || this.choice.constraints.pager !== undefined) return undefined;
     if (!this.busySign && !(await this.tab.outlook()).heedsScrolling) return undefined;
     const lookBelow = (): Promise<Turn | undefined> => this.#lookForMore(this.opening, { scroll: true });
     await this.#mover.scroll(this.opening, 'end');
@@ -174,8 +193,9 @@ export class Explorer {
 
   async #press(pager: Pager): Promise<boolean> {
     this.#log.debug(`Pressing "${pager.name}"`);
-    const move = { press: pager.name };
+    const [move, before] = [{ press: pager.name }, this.view];
     let moved = await this.#attempt(() => this.#mover.press(pager, this.#current), move, pager.sure);
+    if (!moved) moved = await this.#pastEmptyPeriods(pager, before);
     // A page that was still waking up may have missed the press.
     const [from, to] = [this.opening.text.dom.url, this.view.dom.url];
     this.hasLeft =
@@ -184,6 +204,10 @@ export class Explorer {
       this.#current.items.length === 0 &&
       canonicalUrl(from) !== canonicalUrl(to) &&
       !staysOnList(from, to);
+    const known = new Set(before.pieces.map(({ text }) => text));
+    const gained =
+      moved || this.#current.items.length === 0 ? [] : this.view.pieces.filter(({ text }) => !known.has(text));
+    this.turnsOtherList ||= gained.length >= LEAST_OTHER;
     if (this.hasLeft) this.waysOut.add(pager.name);
     const hasAsked = !moved && pager.sure && (await this.tab.outlook()).question?.isCaused;
     if (hasAsked) this.idlePager ??= pager.name;
@@ -192,6 +216,18 @@ export class Explorer {
     if (again) moved = await this.#attempt(() => this.#mover.press(again, this.#current), move, true);
     if (again && !moved && this.tab.caused.length === 0) this.idlePager ??= pager.name;
     return moved;
+  }
+
+  /** The month after the one that a calendar opens with may have nothing on. */
+  async #pastEmptyPeriods({ name }: Pager, start: PageText): Promise<boolean> {
+    for (let [count, before] = [1, start]; count < MOST_EMPTY_PERIODS && !this.obstacle; count++) {
+      const isPeriod = this.#current.items.length === 0 && showsOtherPeriod(this.view, before);
+      const pager = isPeriod ? this.#pagers(name).find((one) => one.name === name) : undefined;
+      if (!pager) break;
+      before = this.view;
+      if (await this.#attempt(() => this.#mover.press(pager, this.#current), { press: name }, false)) return true;
+    }
+    return false;
   }
 
   #scroll(): Promise<boolean> {

@@ -39,6 +39,7 @@ export const EACH = [
   '--each <name=file>',
   'repeat for each value of an input: one a line, or the columns of a CSV',
 ] as const;
+export const NEXT = ['--next <target>', 'the control that turns the page: its label or a selector'] as const;
 export const PER_INPUT = ['--per-input', 'write a record for each input that finds it, not only the first'] as const;
 export const QUEUE = [
   '--queue <redis-url>',

@@ -7,7 +7,7 @@ import { checkDistinct, FileDestination, StreamDestination } from '../output/des
 import { withoutCommands } from '../output/printable.ts';
 import { optionsTakenBy } from '../run/option-names.ts';
 import { IncompleteError } from '../run/run.ts';
-import { type Flags, numberFor, optionsFrom, repeated } from './flags.ts';
+import { type Flags, NEXT, numberFor, optionsFrom, repeated } from './flags.ts';
 import { EXIT, guarded } from './job.ts';
 import { detailFieldsFrom, selectionFrom, shapeFrom, withDetailFlags } from './selection.ts';
 
@@ -26,11 +26,13 @@ const FOR_A_PAGE = [
   'detailRows',
   'endpoint',
   'allParts',
+  'next',
 ] as const;
 
 export function withPreviewFlags(command: Command): Command {
   return withDetailFlags(command)
     .option('--html <file>', 'write a page on which to choose the list and its columns')
+    .option(...NEXT)
     .option('--all-parts', 'take every year, category or status that the page offers')
     .option('--one', 'the page is about one thing')
     .option('--endpoint <n>', 'take the list that "dowser discover" gives this number', numberFor('endpoint'))

@@ -11,6 +11,7 @@ import { optionsTakenBy } from '../run/option-names.ts';
 import {
   EACH,
   type Flags,
+  NEXT,
   numberFor,
   optionsFrom,
   PER_INPUT,
@@ -31,6 +32,7 @@ export function withScrapeFlags(command: Command): Command {
     .option('--area <w,s,e,n>', 'cover this region, for a list that is asked for by place', (text: string) =>
       text.split(/\s*[,;]\s*|\s+/).map(numberFor('area')),
     )
+    .option(...NEXT)
     .option('--all-parts', 'take every year, category or status that the page offers')
     .option('--one', 'the page is about one thing: take that one record')
     .option('--endpoint <n>', 'take the list that "dowser discover" gives this number', numberFor('endpoint'))
@@ -78,6 +80,7 @@ function scrapeAll([url, ...others]: string[], flags: ScrapeFlags, steps: Step[]
       flags.each ||
       flags.area ||
       flags.one ||
+      flags.next ||
       flags.endpoint ||
       flags.details ||
       flags.detailField ||

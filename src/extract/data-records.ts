@@ -26,6 +26,8 @@ import { compileJsonPath } from './selectors/jsonpath.ts';
 import type { RecordsSpec } from './spec.ts';
 import { markupSelectorOf } from './spec.ts';
 
+const [LEAST_FELLOWS, MOST_FELLOWS] = [3, 10];
+
 /** The rows of an object's longest arrays. */
 export function zipped(holder: Json): JsonObject[] {
   const arrays = membersOf(holder).filter((entry): entry is [string, Json[]] => Array.isArray(entry[1]));
@@ -50,6 +52,7 @@ export class DataReader {
   readonly #spec: RecordsSpec;
   readonly #path: Path | undefined;
   readonly #select: (root: Json) => Json[];
+  #earlier: JsonObject[] = [];
 
   constructor(spec: RecordsSpec, source: string) {
     const path = tryParsePath(source);
@@ -107,7 +110,7 @@ export class DataReader {
 
   #readList({ json, contentType }: Payload, path: Path): JsonObject[] | undefined {
     const found = selectOne(json, containerOf(path));
-    const container = structureIn(found) ?? found;
+    const container = this.#inOrder(structureIn(found) ?? found, json);
     if (!Array.isArray(container) && !isObject(container)) {
       // XML has no way to write an empty list but to leave its elements out.
       const isEmptyXml =
@@ -146,7 +149,26 @@ export class DataReader {
     const records = members
       .filter((member, index) => (member !== null || keepsNulls) && !isNote(member, index))
       .map((member) => this.#asRecord(member));
-    return contentType.includes('event-stream') ? firstVersions(records) : records;
+    return contentType.includes('event-stream') ? firstVersions(records) : this.#withoutLoneNote(records);
+  }
+
+  /** An answer past the end may have one member, with only what all the records of an answer share, such as its time. */
+  #withoutLoneNote(records: JsonObject[]): JsonObject[] {
+    const [[first = {}, second], earlier] = [records, this.#earlier];
+    if (records.length >= LEAST_FELLOWS) this.#earlier = records.slice(0, MOST_FELLOWS);
+    if (second || !earlier[0] || Object.keys(first).length >= Object.keys(earlier[0]).length) return records;
+    const isShared = (name: string): boolean =>
+      earlier.every((one) => name in one && asText(one[name] ?? null) === asText(earlier[0]?.[name] ?? null));
+    return Object.keys(first).every(isShared) ? [] : records;
+  }
+
+  /** Those of a map's members that a list of ids names. Undefined if that list is gone, or names one that is not there. */
+  #inOrder(map: Json | undefined, json: Json | undefined): Json | undefined {
+    const order = tryParsePath(this.#spec.order);
+    if (!order || !isObject(map)) return map;
+    const ids = selectAll(json, order).map(asText);
+    const isWhole = Array.isArray(selectOne(json, containerOf(order))) && ids.every((id) => Object.hasOwn(map, id));
+    return isWhole ? objectFrom(ids.map((id) => [id, map[id] as Json])) : undefined;
   }
 
   #membersOf(container: JsonObject | Json[], rest: Path): Json[] {

@@ -8,6 +8,7 @@ import { articleBodyOf } from './items/article-body.ts';
 import { kindOf } from './items/page-kind.ts';
 import { readThing } from './items/read-thing.ts';
 import { subjectOf } from './items/subject.ts';
+import type { Pattern } from './lists/fields/look-alikes.ts';
 import { textOfPage } from './page-text.ts';
 import {
   beginsWithName,
@@ -30,6 +31,9 @@ export interface Selected {
   row: DomNode;
   /** The fields that it has by itself, as a table's row has. */
   own?: JsonObject;
+  /** For a row that is built unlike the others: the element that holds each learned field. */
+  places?: Map<string, DomNode>;
+  isLead?: boolean;
 }
 
 interface Compiled {
@@ -71,7 +75,37 @@ export class ItemFields {
     }
   }
 
-  rowOf({ item, row, own = {} }: Selected): Row {
+  /** No field has a selector of the user's, which would find nothing in other markup. */
+  get areLearned(): boolean {
+    const isNamed = (field: FieldSpec): boolean =>
+      typeof field === 'string' && this.#known.has(partsOfExpression(field)[0]);
+    return [...this.#fields.values()].every(
+      ({ expression }) => isNamed(expression) || [...this.#known.values()].some((one) => one.expression === expression),
+    );
+  }
+
+  /** What the learned fields hold in these rows. */
+  patternsIn(models: Selected[]): Pattern[] {
+    const scope = (): FieldScope => ({
+      base: models[0]?.row.dom.base ?? '',
+      taken: [],
+      misfits: [],
+      skipped: new Set(),
+    });
+    return [...this.#known].flatMap(([name, { expression, read }]) => {
+      const select = compileXPath(partsOfExpression(`${expression}`)[0]);
+      const examples = models.flatMap(({ item }) => {
+        const [value, [node]] = [read(item, scope()), item instanceof DomNode ? selectNodes(select, item) : []];
+        return typeof value === 'string' && value && node ? { value, node: node.ownerElement ?? node } : [];
+      });
+      const [isInEveryRow, readAt] = [examples.length === models.length, this.#readerAt(name)];
+      return examples.length > 0
+        ? { name, examples, isInEveryRow, read: (node: DomNode) => readAt(node, scope()) }
+        : [];
+    });
+  }
+
+  rowOf({ item, row, own = {}, places }: Selected): Row {
     const { siblings, neighbours, rest } = this.#spec;
     const skipped = new Set(item instanceof DomNode ? this.#skips.flatMap((xpath) => selectNodes(xpath, item)) : []);
     const notes = {
@@ -86,6 +120,10 @@ export class ItemFields {
         values.set(expression, read(item, isLearned ? learned : { ...notes, named, markupOf }));
       return values.get(expression) as Json;
     };
+    for (const [name, { expression }] of places ? this.#known : []) {
+      const place = places?.get(name);
+      values.set(expression, place ? this.#readerAt(name)(place, learned) : null);
+    }
     const named = this.#namesIn(own, row, readOnce);
     const markupOf = (name: string): DomNode | undefined =>
       name === 'text' && this.#isWholePage ? articleBodyOf(subjectOf(textOfPage(row.dom)))?.root : undefined;
@@ -101,6 +139,12 @@ export class ItemFields {
     const said = objectFrom([...(rest ? entries : []), ...known].map(([name, value]) => [name, untracked(value)]));
     const whole = rest ? said : { ...said, record, text: readText(unit.dom, unit), links: links() };
     return { record, whole, base: notes.base, misfits: notes.misfits };
+  }
+
+  /** A learned field, for when its element is known. */
+  #readerAt(name: string): Field {
+    const [head, ...stages] = partsOfExpression(`${this.#known.get(name)?.expression}`);
+    return compileField(name, [/@[\w-]+$/.exec(head)?.[0] ?? 'self::*', ...stages].join(' |> '), 'xpath', this.#spec);
   }
 
   get #isWholePage(): boolean {

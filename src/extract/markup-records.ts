@@ -12,6 +12,7 @@ import { inMainPart, recordsAround } from './lists/neighbours.ts';
 import { openPanels, panelOf } from './lists/panels.ts';
 import { asUnits, rowsAround } from './lists/siblings.ts';
 import { ownParts } from './lists/threads.ts';
+import { OtherRows } from './other-rows.ts';
 import { SURROUNDINGS, textOfPage } from './page-text.ts';
 import { compileCss } from './selectors/css.ts';
 import { isOfWholePage } from './selectors/fields.ts';
@@ -36,6 +37,7 @@ export class MarkupReader {
   #select: (dom: Dom) => Selected[];
   readonly #fields: ItemFields;
   readonly #headings: XPath | undefined;
+  readonly #others: OtherRows | undefined;
   #hasSeenAPage = false;
 
   constructor(spec: RecordsSpec) {
@@ -43,6 +45,8 @@ export class MarkupReader {
     this.#spec = spec;
     this.#select = this.#selectorFor(spec);
     this.#fields = new ItemFields(spec);
+    const isLearnedList = spec.neighbours && spec.known && !spec.siblings && !spec.orBlank;
+    this.#others = isLearnedList ? new OtherRows(this.#fields) : undefined;
   }
 
   /** The parts of a page that hold a record each. */
@@ -57,7 +61,7 @@ export class MarkupReader {
       Object.values(record).some((value) => [value ?? []].flat().some((one) => one !== ''));
     const read = this.#matchesIn(dom)
       .filter(({ row }) => wanted?.has(row) ?? true)
-      .map((match) => ({ item: match.row, row: this.#fields.rowOf(match) }))
+      .map((match) => ({ item: match.row, row: this.#rowOf(match) }))
       .filter(({ row }) => !this.#spec.visible || isFilled(row));
     if (this.#spec.orBlank && !only) return this.#orBlank(read, dom);
     const kept = this.#spec.panels ? inOnePanelEach(read) : read;
@@ -69,6 +73,11 @@ export class MarkupReader {
       rows: kept.map(({ row }, index) => (parts ? tagged(row, [[PART_FIELD, parts[index] ?? null]]) : row)),
       items: [...new Set(kept.map(({ item }) => item))],
     };
+  }
+
+  #rowOf(match: Selected): Row {
+    const row = this.#fields.rowOf(match);
+    return this.#others?.identified(row, match) ?? row;
   }
 
   /** The matches that say something of their own, as a table's header does not; failing those, the page's one record. */
@@ -123,10 +132,10 @@ export class MarkupReader {
   #matchesIn(dom: Dom): Selected[] {
     if (this.#spec.panels) openPanels(dom);
     if (this.#spec.revealed) revealContent(dom);
-    if (this.#hasSeenAPage || !this.#spec.fallback) return this.#select(dom);
-    const matches = this.#fallBack(dom, this.#select(dom));
-    this.#hasSeenAPage = matches.length > 0;
-    return matches;
+    const found = this.#select(dom);
+    const matches = this.#hasSeenAPage || !this.#spec.fallback ? found : this.#fallBack(dom, found);
+    this.#hasSeenAPage ||= matches.length > 0;
+    return this.#others?.with(matches, dom) ?? matches;
   }
 
   /** Only the first page decides: a later one that matches nothing is empty, not redesigned. */

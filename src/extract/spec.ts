@@ -49,6 +49,8 @@ export interface RecordsSpec extends Selection {
   columns?: string[];
   /** The field that gets each record's key, where the records are the values of an object. */
   keyAs?: string;
+  /** Where the records are values of an object: the path to the keys of those that are in the list. */
+  order?: string;
   /** The path leads to parallel arrays, and each index across them is a record. */
   parallel?: boolean;
   /** A first or last member that lacks this field is a note about the list, and no record. */

@@ -27,6 +27,8 @@ function afterPage(seen: Pass, facts: Exclude<PageFacts, { kind: 'reopened' }>):
   // A later pass is only for what the first one missed.
   const hasTheRest = round?.number && !round.hasShrunk && !total.shrank && tally.count >= (total.value ?? Infinity);
   if (hasTheRest && facts.kind !== 'failed' && !seen.marks.more) return REACHED_TOTAL;
+  if (seen.countedEnd !== undefined)
+    return evidence('total', `the page counts ${seen.countedEnd}, and other rows follow those`);
   switch (facts.kind) {
     case 'fetched':
       return afterFetched(seen, facts);
@@ -72,14 +74,27 @@ function outweighs(total: number, held: number, seen: Pass, { fault }: Doubt): b
   return held - total <= total * TOTAL_SLACK;
 }
 
+/** A count that a person sees holds both ways. One that is far off counts something else, such as one page. */
+function surplusOf(
+  { recipe, uncounted, fullSize, total: { grew } }: Pass,
+  total: number,
+  held: number,
+  { isEnd }: Ending,
+): Doubt | undefined {
+  const isOfList = isEnd && !recipe.total && !recipe.parts && !grew && total > fullSize && held <= total * 1.5;
+  return isOfList && held - uncounted > total
+    ? doubt('total', `the page counts only ${total}, so some of the rows may not belong to the list`)
+    : undefined;
+}
+
 /** A text is the reason to walk the list again. */
 function againstTotal(seen: Pass, { value, grew, shrank }: Total, ending: Ending): Ending | string {
   const [total, held] = [value as number, seen.round?.hasShrunk ? seen.count : seen.tally.count];
   const reached =
     total === 0 ? DECLARED_EMPTY : evidence('total', `the distinct records reach the site's total of ${total}`);
   if (held >= total && !shrank) {
-    if (ending.isEnd) return held === total ? reached : ending;
-    return outweighs(total, held, seen, ending) ? reached : ending;
+    const isReached = ending.isEnd ? held === total : outweighs(total, held, seen, ending);
+    return isReached ? reached : (surplusOf(seen, total, held, ending) ?? ending);
   }
   if (ending.fault) return ending;
   if (shrank || grew) return `the total ${shrank ? 'fell' : 'rose'} during the run`;

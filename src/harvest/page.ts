@@ -1,5 +1,6 @@
 // What a source reports of each page of a list. Sources state facts; next-step.ts judges them.
 
+import type { Breaks } from '../extract/audit/surplus.ts';
 import type { Dom } from '../extract/formats/dom.ts';
 import type { Fact } from '../extract/formats/envelope.ts';
 import { asCount, asFlag, factsOf } from '../extract/formats/envelope.ts';
@@ -49,6 +50,8 @@ export interface FetchedFacts {
   sign?: Doubt;
   /** For an empty page: what it says that the pages before it did not. */
   oddity?: string;
+  /** It is an empty month or week of a calendar. */
+  isPeriod?: boolean;
   /** The server gave it as a file, which is whole. */
   isFile?: boolean;
   /** Why the link that the recipe follows gives no `next`, if it is there at all. */
@@ -75,6 +78,8 @@ export interface TurnedFacts {
   itemsShown: number;
   /** What the last moves brought in place of more rows. */
   instead?: 'an empty page' | 'no list' | 'a repeat';
+  /** The last move brought another month or week of a calendar. */
+  isPeriod?: boolean;
   pager?: 'live' | 'disabled';
   promisesMore?: boolean;
   /** What shows that the list is still being filled, after all waiting. */
@@ -105,6 +110,8 @@ export interface Page {
   /** Rows that the list shows but its paging does not count. */
   pinned?: Row[];
   marks?: Marks;
+  /** For rows that Dowser found in markup. */
+  breaks?: Breaks;
 }
 
 export interface ListSource {

@@ -1,8 +1,10 @@
 import { positionIn } from '../extract/controls/pager-links.ts';
 import type { Doubt } from '../model/evidence.ts';
 import { identify } from '../model/identity.ts';
-import type { Row } from '../model/row.ts';
+import { type Row, recordsIn } from '../model/row.ts';
+import { isPaidFor } from '../model/words/field-names.ts';
 import type { Recipe } from '../recipe/schema.ts';
+import { CountedEnd } from './counted-end.ts';
 import { MarkHistory } from './mark-history.ts';
 import type { Marks, Page } from './page.ts';
 import type { Position } from './position.ts';
@@ -64,6 +66,9 @@ export class Pass {
   /** Each page has the rows of the one before, and then more. */
   isCumulative: boolean;
   flaw: Doubt | undefined;
+  /** Rows that say that they are paid for. */
+  #paid = 0;
+  readonly #counted = new CountedEnd();
   readonly #number: number;
   /** How often each row came again. */
   readonly #returns = new Map<string, number>();
@@ -104,12 +109,23 @@ export class Pass {
     return [...this.#returns.values()].some((times) => times === 1);
   }
 
+  /** The page's count, where other rows followed the last that it counts. */
+  get countedEnd(): number | undefined {
+    return this.#counted.count;
+  }
+
+  /** How many rows a page's count may leave out. */
+  get uncounted(): number {
+    return this.#paid + this.#returns.size + this.tally.pinned.size;
+  }
+
   holdsNew(rows: Row[]): boolean {
-    return identify(rows, this.tally.key).some((identity) => this.tally.lastPass.get(identity) !== this.#number);
+    return this.#countNew(rows) > 0;
   }
 
   /** Takes a page in, and gives those of its rows that are still to be written. */
-  add({ facts, rows, pinned = [], marks }: Page): Row[] {
+  add(page: Page): Row[] {
+    const [{ facts, pinned = [], marks }, rows] = [page, this.#withinCount(page)];
     const position = 'position' in facts ? facts.position : undefined;
     if (position?.size !== undefined && position.size !== this.#askedSize)
       this.#askedSize = this.fullSize = position.size;
@@ -119,6 +135,8 @@ export class Pass {
     // A server that answers past the end with an earlier page repeats that page's marks too.
     if (marks && (novel > 0 || rows.length === 0 || !position)) this.#noteMarks(marks, rows.length > 0);
     if (novel > 0) this.#noteGain(rows.length, position);
+    if (!this.recipe.total && this.total.value !== undefined)
+      this.#paid += recordsIn(unwritten).filter(isPaidFor).length;
     this.barren = novel > 0 ? 0 : this.barren + 1;
     this.repeats = novel > 0 ? 0 : this.repeats + Number(rows.length > 0 || !this.marks.more);
     if ('flaw' in facts) this.flaw ??= facts.flaw;
@@ -126,6 +144,17 @@ export class Pass {
     const { value } = this.total;
     if (this.round) this.tally.expected = this.count <= (value ?? -1) * (1 + TOTAL_SLACK) ? value : undefined;
     return newlyPinned.length > 0 ? [...newlyPinned, ...unwritten] : unwritten;
+  }
+
+  #withinCount({ rows, breaks }: Page): Row[] | undefined {
+    if (!rows || !breaks) return rows;
+    const own = this.#counted.own(rows, breaks, this.total.value, (some) => this.count + this.#countNew(some));
+    this.flaw ??= this.#counted.doubt;
+    return own;
+  }
+
+  #countNew(rows: Row[]): number {
+    return identify(rows, this.tally.key).filter((one) => this.tally.lastPass.get(one) !== this.#number).length;
   }
 
   /** Only counting can be thrown off by a list that shifts; a cursor keeps its place. */

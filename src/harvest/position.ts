@@ -1,4 +1,5 @@
 import { randomInt, randomUUID } from 'node:crypto';
+import { unescape as unescapeQuery } from 'node:querystring';
 import type { Payload } from '../extract/formats/payload.ts';
 import { isBlank, readReference } from '../extract/formats/reference.ts';
 import type { Reading } from '../extract/records.ts';
@@ -102,9 +103,10 @@ export function keyOf({ values, url, size, body }: Position): string {
   ]);
 }
 
-function copiedValue({ from, part, plus }: Pick<Copy, 'from' | 'part' | 'plus'>, page: FetchedPage): Json | undefined {
+function copiedValue({ from, part, plus, decode }: Copy, page: FetchedPage): Json | undefined {
   const whole = readReference(from, page.payload, page.dom);
   if (isBlank(whole)) return undefined;
+  if (decode) return unescapeQuery(asText(whole));
   const value = part ? valueAt({ ...getRequest('/'), body: asText(whole) }, `body.${part}`) : whole;
   if (!plus || value === undefined) return value;
   return /^-?\d+$/.test(asText(value)) ? numberFrom(String(BigInt(asText(value)) + BigInt(plus))) : undefined;

@@ -4,24 +4,23 @@ import type { Explorer } from '../browser/explorer.ts';
 import { hasSteps, openPage } from '../browser/open-page.ts';
 import type { Dom } from '../extract/formats/dom.ts';
 import { complaintIn } from '../extract/formats/envelope.ts';
-import { isSignInForm, Payload } from '../extract/formats/payload.ts';
+import { Payload } from '../extract/formats/payload.ts';
 import { statedTotal } from '../extract/lists/stated-total.ts';
 import { selectorOf } from '../extract/spec.ts';
-import { Client } from '../harvest/client.ts';
 import type { Context } from '../harvest/context.ts';
 import type { Plan } from '../harvest/harvest.ts';
 import { DowserError, isRefusal, UsageError } from '../model/errors.ts';
 import { LARGEST_HANDED } from '../model/limits.ts';
 import type { Answered, Exchange, HttpResponse } from '../model/observation.ts';
-import { askingForHtml, getRequest, nameOf, succeeded } from '../model/observation.ts';
+import { getRequest, nameOf } from '../model/observation.ts';
 import { asksForFeatures, layerOf, mainLayerQuery } from '../network-sniffer/platforms/arcgis.ts';
 import { dashboardIn } from '../network-sniffer/platforms/dashboards.ts';
 import type { Choice } from '../network-sniffer/ranking/choice.ts';
 import type { Collection } from '../network-sniffer/ranking/collections.ts';
 import { withColumnNames } from '../network-sniffer/ranking/columns.ts';
 import { quotedAll, rankData } from '../network-sniffer/ranking/ranking.ts';
-import { unsureOf } from '../network-sniffer/ranking/unsure.ts';
-import { statusError } from '../politeness/status.ts';
+import { unsureOf, unsureOfDrawn } from '../network-sniffer/ranking/unsure.ts';
+import { firstAnswer } from './first-answer.ts';
 import { offersFilters } from './inputs/find-splits.ts';
 import { planOneThing } from './item/item-plan.ts';
 import { noteAddressKeys } from './list/address-keys.ts';
@@ -187,7 +186,10 @@ async function planOfRecords(
     !explorer || (!selector && looksUnfilled(found) && explorer.feedersOf(explorer.opening).length === 0);
   if (mayBeMissing) checkUnhindered(found, url, data, choice);
   const anchor = data ?? (isUnasked ? emptyListIn(found, url) : undefined);
-  if (anchor) return climbDown(rungsFor(anchor, url, tab.exchanges, context), context);
+  if (anchor) {
+    const plan = await climbDown(rungsFor(anchor, url, tab.exchanges, context), context);
+    return { ...plan, unsure: isUnasked ? unsureOfDrawn(anchor) : undefined };
+  }
   if (isUnasked && mayBeMissing && saysNothingFound(found)) return undefined;
   if (explorer) return planOfList(url, explorer, found, context);
   throw selector
@@ -226,19 +228,9 @@ async function learnPage(url: string, sent: HttpResponse, context: Context, choi
   return layer ? planOfLayer(url, layer, context) : planOfRecords(url, found, context, choice);
 }
 
-async function firstAnswer(url: string, context: Context): Promise<Payload> {
-  const client = new Client(context);
-  let { response } = await client.send(getRequest(url));
-  // Asked for HTML at once, some APIs would answer with a page about themselves.
-  if (response.status === 404 || response.status === 406)
-    ({ response } = await client.send(askingForHtml(getRequest(url))));
-  if (succeeded(response) || (hasSteps(context) && isSignInForm(response))) return Payload.of(response);
-  throw statusError('GET', response);
-}
-
 async function learnAddress(url: string, context: Context, choice: Choice): Promise<Plan | undefined> {
   // Asking once over HTTP spares the browser for data, and for an address that is wrong or forbidden.
-  const payload = await firstAnswer(url, context);
+  const payload = await firstAnswer(url, context, choice);
   const { response } = payload;
   const exchangeFor = (address: string): Answered => ({
     request: getRequest(address),

@@ -97,6 +97,7 @@ const records = z
     thing: z.union([z.boolean(), z.enum(['page', ...KINDS])]).optional(),
     columns: z.array(z.coerce.string()).optional(),
     keyAs: z.string().optional(),
+    order: path.optional(),
     parallel: z.boolean().optional(),
     having: z.string().optional(),
     pinned: z.array(path).optional(),
@@ -132,6 +133,7 @@ const copy = z.strictObject({
   from: reference,
   part: z.string().optional(),
   plus: z.int().optional(),
+  decode: z.boolean().optional(),
   keep: z.boolean().optional(),
 });
 const clock = z.strictObject({

@@ -52,6 +52,7 @@ const SCRAPE = [
   ...SWEEP,
   ...SELECTION,
   'want',
+  'next',
   'steps',
   'details',
   'detailFields',

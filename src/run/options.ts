@@ -68,6 +68,8 @@ export interface RunOptions extends PolitenessOptions, BrowserOptions, PlaceFiel
 export interface ScrapeOptions extends RunOptions, Selection, DetailOptions {
   /** Choose the list that holds this text. */
   want?: string | string[];
+  /** The control that turns the page: its label, or a selector. */
+  next?: string;
   /** What the browser does first, for a list that appears only after a search form. */
   steps?: Step[];
   /** The page is about one thing. */

@@ -1,4 +1,5 @@
 import { examplesIn, withExamplesAsColumns } from '../extract/column-examples.ts';
+import { nameOfTarget } from '../extract/controls/named-pager.ts';
 import { languageOf } from '../extract/formats/dom.ts';
 import type { Context } from '../harvest/context.ts';
 import { SAYS_EMPTY } from '../harvest/endings/common.ts';
@@ -78,6 +79,7 @@ class Scrape {
         one: asked.one,
         hasDetails: askedDetails(asked) !== undefined,
         parts: asked.allParts ? 'all' : 'paging',
+        pager: asked.next === undefined ? undefined : nameOfTarget(asked.next),
         swept: this.#swept,
         examples: examplesIn(engine.job.shape),
       }),
@@ -114,6 +116,8 @@ class Scrape {
         this.#asked,
       );
     recipe.accept = this.#asked.accept;
+    if (this.#asked.next !== undefined && recipe.paging && (recipe.paging.press ?? recipe.paging.link))
+      recipe.paging.trust = true;
     recipe.records = withStandardFields(plan);
     const shape = findExamples(plan, engine.job.shape);
     Object.assign(recipe, details ? withFieldsOfDetails(plan, shape) : { shape });
@@ -196,6 +200,7 @@ export function scrape(url: string | string[], given: ScrapeOptions = {}): Run {
     area,
     endpoint,
     ...(checked.allParts ? ['all parts'] : []),
+    ...(checked.next === undefined ? [] : [nameOfTarget(checked.next)]),
     ...marksOfJob(settings, checked),
   );
   const rows = (engine: Engine): Rows => {

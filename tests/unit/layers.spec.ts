@@ -54,6 +54,18 @@ test('no file needs itself in order to load', () => {
   expect(named(left)).toEqual([]);
 });
 
+test('the audit rests on none of the finders that it checks', () => {
+  const reached = new Set(files.filter((file) => file.startsWith('extract/audit/')));
+  for (const file of reached) for (const { to } of own.filter((one) => one.file === file)) reached.add(to);
+  const finders = ['controls/pager.ts', 'controls/part-rows.ts', 'lists/find-lists.ts', 'lists/row-sets.ts'].map(
+    (name) => `extract/${name}`,
+  );
+  expect([finders.filter((file) => !files.includes(file)), finders.filter((file) => reached.has(file))]).toEqual([
+    [],
+    [],
+  ]);
+});
+
 test('no two files have one name', () => {
   expect(files.filter((file) => files.some((other) => other !== file && basename(other) === basename(file)))).toEqual(
     [],

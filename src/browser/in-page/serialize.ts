@@ -39,6 +39,28 @@ export function serialize({ attribute, frameNumber, frames }: SerializeOptions):
     });
   };
 
+  const oddOnes = new Set<Element>();
+  /** In a row of short labels, the one that looks unlike all the others is the chosen one. */
+  const noteOddOne = ({ childElementCount: count, children, localName }: Element): void => {
+    const isShort = (one: Element): boolean => one.childElementCount <= 1 && (one.textContent ?? '').trim().length <= 8;
+    if (count < 4 || count > 60 || localName === 'tr' || ![...children].every(isShort)) return;
+    const lookOf = (one: Element | null): string => {
+      if (!one) return '';
+      const { color, backgroundColor, fontWeight, textDecorationLine, borderBottom } = getComputedStyle(one);
+      return [
+        color,
+        backgroundColor,
+        fontWeight,
+        textDecorationLine,
+        borderBottom,
+        lookOf(one.firstElementChild),
+      ].join();
+    };
+    const looks = [...children].map(lookOf);
+    const odd = looks.findIndex((look) => looks.indexOf(look) === looks.lastIndexOf(look));
+    if (odd >= 0 && new Set(looks).size === 2) oddOnes.add(children[odd] as Element);
+  };
+
   /** What only a browser can see of an element that is shown. */
   const layoutOf = (
     node: Element,
@@ -46,9 +68,12 @@ export function serialize({ attribute, frameNumber, frames }: SerializeOptions):
     parent: CSSStyleDeclaration | undefined,
     tag: string,
   ): string[] => {
+    noteOddOne(node);
     const scrolls = style.overflowY !== 'visible' && !/^(?:html|body)$/.test(tag);
     const notes = {
       pointer: style.cursor === 'pointer' && parent?.cursor !== 'pointer',
+      heard: __dowser.heard.has(node) || (node instanceof HTMLElement && node.onclick !== null),
+      odd: oddOnes.has(node),
       inert: style.pointerEvents === 'none' && parent?.pointerEvents !== 'none',
       fixed: style.position === 'fixed',
       'more-below': scrolls && node.scrollHeight - node.scrollTop - node.clientHeight > 20,

@@ -9,6 +9,8 @@ export interface Watch {
   intervals: Map<number, { set: number; due: number; isOwn: boolean }>;
   /** Some script would notice the page being scrolled. */
   heedsScrolling: boolean;
+  /** What has a listener for being pressed. */
+  heard: WeakSet<EventTarget>;
   shadowRoots: WeakMap<Element, ShadowRoot>;
   /** The elements of the last snapshot, by handle. */
   elements: Element[];
@@ -25,6 +27,7 @@ export function startWatching(): void {
     timers: new Map(),
     intervals: new Map(),
     heedsScrolling: false,
+    heard: new WeakSet(),
     shadowRoots: new WeakMap(),
     elements: [],
   };
@@ -98,6 +101,7 @@ export function startWatching(): void {
   const [{ addEventListener: listen }, { observe }] = [EventTarget.prototype, IntersectionObserver.prototype];
   EventTarget.prototype.addEventListener = function (this: EventTarget, ...given: Parameters<typeof listen>): void {
     watch.heedsScrolling ||= /^(?:scroll|scrollend|wheel)$/.test(given[0]);
+    if (given[0] === 'click' && this instanceof Element) watch.heard.add(this);
     listen.apply(this, given);
   };
   IntersectionObserver.prototype.observe = function (this: IntersectionObserver, target: Element): void {

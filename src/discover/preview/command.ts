@@ -70,6 +70,7 @@ export function choiceFor(options: ScrapeOptions): string {
   const { want, xpath, css, table, regex, explode, literal, one, details, endpoint } = options;
   const flags = flagsOf({
     ...{ want, xpath, css, table, regex, one, details, endpoint, explode, literal },
+    next: options.next,
     kind: options.kind,
     jsonpath: options.path,
     field: flatFields(options.fields ?? {}),

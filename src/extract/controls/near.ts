@@ -4,12 +4,13 @@ import { remembered } from '../../model/remembered.ts';
 import { SLIDER_MARK } from '../../model/words/markup-names.ts';
 import type { DomNode } from '../formats/dom.ts';
 import { isHeading } from '../formats/dom.ts';
+import { isDay } from '../lists/calendar.ts';
 import type { PageText } from '../page-text.ts';
 import type { Control } from './controls.ts';
-import { controlsOf } from './controls.ts';
+import { controlsOf, describeControl, isPressable } from './controls.ts';
 import { takesInput } from './forms.ts';
 import { onlyTurnsPage } from './pager-links.ts';
-import { clarity, isHarmful, SAYS_NEXT } from './pager-words.ts';
+import { clarity, isHarmful, SAYS_MORE, SAYS_NEXT } from './pager-words.ts';
 
 /** Distances from a list, in runs of words. */
 export const ADJOINING = 3;
@@ -66,12 +67,15 @@ export function controlsNear(
       (text.countIn(one) > 2 &&
         itemSet.has(one.parentNode?.children[one.place + 1] ?? one) &&
         one.order > (first as DomNode).order));
+  // A day's number is no page's.
+  const isCalendar = first?.closest((one) => isDay(text, one)) !== undefined;
   const isApart = (node: DomNode): boolean =>
     text.prominenceOf(node) > 0 &&
     !node.closest(
       (one) =>
         itemSet.has(one) ||
         isTail(one) ||
+        (isCalendar && isDay(text, one)) ||
         (SLIDER_MARK.test(one.attribs.class ?? '') && !(first && one.contains(first))),
     );
   // Where a link's address shows what it does, its words do not matter: "Older newsletters", "Next 20 orders".
@@ -80,6 +84,17 @@ export function controlsNear(
   return controlsOf(text.dom, (node) => isWanted(node) && isApart(node))
     .filter(isSafe)
     .map((control) => ({ control, ...gapTo(text, items, control.node) }));
+}
+
+/** Words just below a list that nothing marks as a control, and that a script listens to or that ask for more. */
+export function bareControlsAfter(text: PageText, items: DomNode[]): PlacedControl[] {
+  const last = items.at(-1);
+  return (last?.handle ? text.piecesAfter(last, ADJOINING) : []).flatMap(({ node }, gap) => {
+    const heard = node.closest((one) => one.layout.includes('heard') && text.countIn(one) <= 2);
+    const control = describeControl(heard ?? (node.parentNode as DomNode));
+    const isBare = !node.closest(isPressable) && text.countIn(control.node) <= 2 && !isHarmful(control);
+    return isBare && (heard || clarity(control) === SAYS_MORE) ? { control, gap, isAfter: true } : [];
+  });
 }
 
 /** Whether a control stands far after a list, under a heading of its own, where it may page another one. */

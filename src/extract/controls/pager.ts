@@ -5,11 +5,12 @@ import { isPositionParameter } from '../../model/words/position-names.ts';
 import type { Dom } from '../formats/dom.ts';
 import { absolute, type DomNode, isHeading, TEXT } from '../formats/dom.ts';
 import type { PageText } from '../page-text.ts';
-import type { Control } from './controls.ts';
+import { type Control, isPressable } from './controls.ts';
 import type { NextPage } from './forms.ts';
 import { formSentBy, submissionOf, takesInput } from './forms.ts';
+import { controlAt, targetOf } from './named-pager.ts';
 import type { PlacedControl } from './near.ts';
-import { ADJOINING, controlsNear, FAR, gapTo, NEAR } from './near.ts';
+import { ADJOINING, bareControlsAfter, controlsNear, FAR, gapTo, NEAR } from './near.ts';
 import type { NumberRow } from './page-numbers.ts';
 import { followingNumber, NUMBERS, numberRows, pageMenu } from './page-numbers.ts';
 import { isOnSite, isPlainPageLink, isStepOn, leadsOn, positionIn, staysOnList } from './pager-links.ts';
@@ -113,6 +114,8 @@ type RatedPager = Pager & { rating: number };
 /** What a link's address says for it, where its words say nothing that is known. */
 const BY_ADDRESS = 0.55;
 
+const STEP = /^[-+−]\d{2,}$/;
+
 /** The controls around one list, judged by where they stand and where they lead. */
 class Surroundings {
   readonly near: PlacedControl[];
@@ -129,7 +132,10 @@ class Surroundings {
 
   constructor(text: PageText, items: DomNode[], hints: PagerHints) {
     [this.#text, this.#items, this.#hints] = [text, items, hints];
-    this.near = controlsNear(text, items, (node) => gapTo(text, items, node).gap <= FAR);
+    this.near = [
+      ...controlsNear(text, items, (node) => gapTo(text, items, node).gap <= FAR),
+      ...bareControlsAfter(text, items),
+    ];
     this.controls = this.near.map(({ control }) => control);
     const onSite = this.controls.filter(({ url }) => url === undefined || isOnSite(text.dom.url, url));
     this.rows = numberRows(text, onSite).filter((row) => this.#isOfList(row));
@@ -151,14 +157,14 @@ class Surroundings {
       const { control, gap, isAfter } = placed;
       if (this.isBack(control)) return [];
       const [name, said] = [nameOf(control, this.controls), this.#clarityOf(control)];
-      const isKnown = name === this.#hints.known && !this.#isNumber(control);
+      const isKnown = name === this.#hints.known && !this.#isNumber(control) && !this.#isJump(control);
       // A control that says nothing must follow the list directly. That is tested first, as comparing addresses is dear.
       const isCandidate = isKnown || said > 0 || (said === 0 && isAfter && gap <= ADJOINING);
       if (!isKnown && leadsOutOfSentence(control, this.#text.dom.url)) return [];
       if (!isCandidate || !this.#isPlacedAsPager(placed, said, isKnown)) return [];
       const rating = (isKnown ? 2 : said) - gap / 50 - (isAfter ? 0 : 0.1);
       const form = formOfControl(control, this.#text, this.#items, this.near, said);
-      return [{ control, name, sure: isKnown || said > 0, rating, form }];
+      return [{ control, name, sure: isKnown || (said > 0 && isPressable(control.node)), rating, form }];
     });
     return [...rated, ...this.#numberPager(rated), ...this.#menuPager()]
       .sort((a, b) => b.rating - a.rating)
@@ -185,6 +191,12 @@ class Surroundings {
     );
   }
 
+  /** Of steps such as "-100" and "-10", only one as long as the page skips no rows, and only in the way that has worked. */
+  #isJump({ label }: Control): boolean {
+    const { known = label[0] } = this.#hints;
+    return STEP.test(label) && label !== `${known}${this.#items.length}`;
+  }
+
   #wordsSay(control: Control): number {
     if (pointsBack(control)) return -1;
     const said = clarity(control);
@@ -206,7 +218,8 @@ class Surroundings {
   }
 
   #clarityOf(control: Control): number {
-    if (this.#isNumber(control)) return -1;
+    if (this.#isNumber(control) || this.#isJump(control)) return -1;
+    if (STEP.test(control.label)) return BY_ADDRESS;
     if (pointsBack(control)) return /\bfirst\b/.test(control.marks) ? -1 : SAYS_NEXT;
     const [said, { url }, from, count] = [clarity(control), control, this.#text.dom.url, this.#items.length];
     if (said !== 0 || !url || positionIn(url) === undefined) return said;
@@ -317,7 +330,10 @@ function farLink(text: PageText, items: DomNode[]): string | undefined {
 
 /** The controls that may bring the page after these items, likeliest first. Disabled ones are included. */
 export function findPagers(text: PageText, items: DomNode[], hints: PagerHints = {}): Pager[] {
-  return new Surroundings(text, items, hints).pagers();
+  const target = targetOf(hints.known);
+  if (target === undefined) return new Surroundings(text, items, hints).pagers();
+  const control = controlAt(text.dom, target);
+  return control ? [{ control, name: hints.known as string, sure: true, form: 'marked' }] : [];
 }
 
 /** An enabled control that leads towards the list's first page. `known` is the pager that leads on. */
@@ -347,6 +363,8 @@ export function findNextPage(text: PageText, items: DomNode[], hints: PagerHints
   if (sender && !sender.control.url) return submissionOf(sender.control.node);
   const link =
     url ??
-    (sure.some(({ control }) => control.url) ? undefined : (declaredPage(text, items, hints) ?? farLink(text, items)));
+    (sure.some(({ control }) => control.url) || targetOf(hints.known)
+      ? undefined
+      : (declaredPage(text, items, hints) ?? farLink(text, items)));
   return link === undefined ? undefined : { url: link };
 }

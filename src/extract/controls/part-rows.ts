@@ -206,9 +206,11 @@ function asParts(text: PageText, items: DomNode[], choices: Choices): PartRow | 
   if (marked && !isOwn(marked) && marked.control) return { of, name: of, options: ordered };
   if (marked && isOwn(marked)) return { of, name: of, options: ordered, current: marked };
   const first = stepOf(options) === items.length ? ordered[0] : undefined;
+  const odd = own.filter(({ node }) => node.closest(({ layout }) => layout.includes('odd')));
   const current =
     ordered.find((option) => isOwn(option) && isNamedBy(text.dom.url, option)) ??
-    (of === 'letters' ? byInitials(text, items, ordered) : first);
+    (of === 'letters' ? byInitials(text, items, ordered) : first) ??
+    (odd.length === 1 && items.length > 0 ? odd[0] : undefined);
   return { of, name: of, options: ordered, current, isInferred: true };
 }
 

@@ -1,8 +1,10 @@
 // Ranks the lists of a page by fitted weights. docs/ranking.md has the method.
 
 import { chancesOf, type Model, scoreOf, sharesOf, valuesOf } from '../../model/network.ts';
+import { most as greatest } from '../../model/statistics.ts';
 import type { DomNode } from '../formats/dom.ts';
 import { type PageText, SURROUNDINGS } from '../page-text.ts';
+import { areDays, isEvent } from './calendar.ts';
 import type { DomList } from './dom-list.ts';
 import { candidatesIn, closedCandidatesIn } from './list-candidates.ts';
 import { LIST_FEATURES } from './list-features.ts';
@@ -10,7 +12,7 @@ import weights from './list-weights.json' with { type: 'json' };
 import type { Span } from './outline.ts';
 import { pointedAt } from './pointing.ts';
 import type { RowMeasures } from './row-measures.ts';
-import type { Focus } from './row-sets.ts';
+import type { Focus, RowSet } from './row-sets.ts';
 
 export interface RankedList extends DomList {
   /** The page, or a copy of it in which the list's closed rows are laid open. */
@@ -25,6 +27,9 @@ const MODEL = weights as unknown as Model;
 const [LEAST_FIRST, LEAST_OTHER] = [-2.5, -5];
 /** A second list that scores below 0 counts only with this share of the page's weight. */
 const LEAST_SHARE = 0.12;
+
+/** A reading of a calendar's events has this share of the fullest one's text. */
+const MOST_EVENTS = 0.9;
 
 const valuesFor = (rows: RowMeasures, { features } = MODEL): number[] => valuesOf(features, LIST_FEATURES, rows);
 
@@ -52,9 +57,24 @@ class Rankings {
 
 const [ofShown, ofAll] = [new Rankings(), new Rankings()];
 
+/** Where the likeliest rows are the days of a calendar, the readings of the events in them take their place. */
+function ofEvents(text: PageText, readings: RankedList[]): RankedList[] {
+  const [best] = readings;
+  if (!best || !areDays(text, best.items)) return readings;
+  const takes = ({ items, siblings }: RowSet): boolean => !siblings && items.every((item) => isEvent(text, item));
+  const all = candidatesIn(text, { takes });
+  const heaviest = greatest(all.map((rows) => rows.total('weight')));
+  const events = ranked(all.filter((rows) => rows.total('weight') >= heaviest * MOST_EVENTS));
+  const [top] = events;
+  // The page is about them as surely as it seemed to be about its days.
+  return top ? events.map((list) => ({ ...list, score: list.score - top.score + best.score })) : readings;
+}
+
 /** Every reading of the rows that a page shows, the likeliest first; or those that hold the wanted texts. */
 function shownReadings(text: PageText, want?: string[]): RankedList[] {
-  return ofShown.get(text, want, () => ranked(candidatesIn(text, want && pointedAt(text, want))));
+  return ofShown.get(text, want, () =>
+    want ? ranked(candidatesIn(text, pointedAt(text, want))) : ofEvents(text, ranked(candidatesIn(text))),
+  );
 }
 
 /** The same, with the lists that go on in closed panels. */

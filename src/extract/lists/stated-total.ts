@@ -51,7 +51,10 @@ function totalInWords(text: PageText, items: DomNode[]): number | undefined {
   const [first] = items as [DomNode];
   const isFilter = (node: DomNode): boolean =>
     /^(?:a|button|label|select|aside|li)$/.test(node.nodeName) && !node.contains(first);
-  const around = piecesAround(text, items).filter(({ node }) => !node.closest(isFilter));
+  // A count in the page's main part is not that of a list beside it.
+  const isOfOther = (node: DomNode): boolean =>
+    text.prominenceOf(first) <= SURROUNDINGS && text.prominenceOf(node) > SURROUNDINGS;
+  const around = piecesAround(text, items).filter(({ node }) => !node.closest(isFilter) && !isOfOther(node));
   const whole = (digits = ''): number => Number(digits.replaceAll('.', ''));
   for (const [, from, to, total] of around
     .map((piece) => piece.text)

@@ -1,6 +1,7 @@
 // What follows a page that was asked for over HTTP: another position, evidence of the end, or a doubt.
 
 import { hintOfMore, isUsualCap } from '../../extract/formats/envelope.ts';
+import { MOST_EMPTY_PERIODS } from '../../extract/lists/calendar.ts';
 import { selectorOf } from '../../extract/spec.ts';
 import type { Fault } from '../../model/errors.ts';
 import { DowserError } from '../../model/errors.ts';
@@ -16,7 +17,7 @@ import { inSmallerPages, overlapping } from '../page-edges.ts';
 import type { Pass } from '../pass.ts';
 import type { Position } from '../position.ts';
 import { copiesOf, countedOn, countersOf, isNumbered, isPagedOverHttp, keyOf } from '../position.ts';
-import { DECLARED_EMPTY, ONE_THING, oddEnd, REACHED_TOTAL, SINGLE_PAGE } from './common.ts';
+import { DECLARED_EMPTY, EMPTY_PERIODS, ONE_THING, oddEnd, REACHED_TOTAL, SINGLE_PAGE } from './common.ts';
 
 export const PAST_THE_END = [400, 404, 410, 416];
 /** How a server rejects a page that reaches across its cap on results. */
@@ -68,6 +69,8 @@ function hasFreshCursor(recipe: Recipe, position: Position, next: Position): boo
 
 function afterEmpty(seen: Pass, facts: FetchedFacts): Position | Ending {
   const [{ recipe, barren }, { position, next }] = [seen, facts];
+  if (facts.isPeriod && isUnvisited(seen, next)) return barren < MOST_EMPTY_PERIODS ? next : EMPTY_PERIODS;
+  if (facts.isPeriod) return pointsNowhere(facts);
   const isPromised = seen.marks.more || (next !== undefined && hasFreshCursor(recipe, position, next));
   const patience = isPromised ? MOST_EMPTY_PAGES : Number(seen.expectsMore) * MOST_BARREN_PAGES;
   const mayBeHole = seen.hasHoles && seen.total.value === undefined && barren <= MOST_HOLES;

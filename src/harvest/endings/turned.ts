@@ -1,11 +1,12 @@
 // What follows a press or a scroll in the browser: another, evidence of the end, or a doubt.
 
 import { hintOfMore } from '../../extract/formats/envelope.ts';
+import { MOST_EMPTY_PERIODS } from '../../extract/lists/calendar.ts';
 import type { Doubt, Ending } from '../../model/evidence.ts';
 import { doubt, doubtOf, evidence } from '../../model/evidence.ts';
 import type { TurnedFacts } from '../page.ts';
 import type { Pass } from '../pass.ts';
-import { oddEnd, REACHED_TOTAL, SINGLE_PAGE } from './common.ts';
+import { EMPTY_PERIODS, oddEnd, REACHED_TOTAL, SINGLE_PAGE } from './common.ts';
 
 const MOST_REPEATS = 3;
 /** Advertisements among the rows do not make a page show this many times the rows that its calls brought. */
@@ -47,6 +48,11 @@ function afterNothing({ recipe, last }: Pass, { pager, turns }: TurnedFacts): En
     : evidence('pager-ended', `the "${press}" pager is gone or disabled`);
 }
 
+function afterEmptyPeriod(seen: Pass, facts: TurnedFacts): Ending | undefined {
+  if (!facts.hasMoved) return afterNothing(seen, facts);
+  return seen.barren < MOST_EMPTY_PERIODS ? undefined : EMPTY_PERIODS;
+}
+
 function endingAfter(seen: Pass, facts: TurnedFacts): Ending | undefined {
   const isSpent = seen.repeats >= MOST_REPEATS || facts.idleTurns > seen.count + MOST_REPEATS;
   if (facts.hasMoved && !facts.fault && !isSpent) {
@@ -60,6 +66,8 @@ function endingAfter(seen: Pass, facts: TurnedFacts): Ending | undefined {
 
 /** Undefined if the browser is to go on. */
 export function afterTurned(seen: Pass, facts: TurnedFacts): Ending | undefined {
-  const ending = endingAfter(seen, facts);
+  const isEmptyPeriod =
+    facts.isPeriod && seen.latest?.count === 0 && !facts.fault && (facts.hasMoved || facts.pager !== 'live');
+  const ending = isEmptyPeriod ? afterEmptyPeriod(seen, facts) : endingAfter(seen, facts);
   return ending?.isEnd && facts.withheldBack && !seen.reachedTotal ? doubtOf(facts.withheldBack) : ending;
 }

@@ -1,8 +1,9 @@
 import { signOfLaterPages } from '../../extract/audit/last-page.ts';
-import { inPlaceOfPager } from '../../extract/audit/list-end.ts';
+import { countBeside, inPlaceOfPager } from '../../extract/audit/list-end.ts';
 import { findNextPage } from '../../extract/controls/pager.ts';
 import { asCount, factsOf } from '../../extract/formats/envelope.ts';
 import { readReference } from '../../extract/formats/reference.ts';
+import { showsOtherPeriod } from '../../extract/lists/calendar.ts';
 import { statedTotal } from '../../extract/lists/stated-total.ts';
 import { type PageText, textOfPage } from '../../extract/page-text.ts';
 import { RecordReader } from '../../extract/records.ts';
@@ -20,7 +21,15 @@ import type { Pass } from '../pass.ts';
 import type { FetchedPage, Position } from '../position.ts';
 import { addressSeriesOf, isNumbered, isPagedOverHttp, nextPosition, numberedPosition } from '../position.ts';
 import type { PageFetcher } from './fetcher.ts';
-import { hasDisabledPager, isEmptyPage, newNoticeIn, uncoveredBy, withoutEchoes } from './html-pages.ts';
+import {
+  breaksOf,
+  hasDisabledPager,
+  isEmptyPage,
+  newNoticeIn,
+  pagerLeftIn,
+  uncoveredBy,
+  withoutEchoes,
+} from './html-pages.ts';
 import { Lookahead } from './lookahead.ts';
 
 const ODD_RETRIES = 2;
@@ -48,13 +57,7 @@ export class HttpSource implements ListSource {
     const recipe = this.#recipe;
     const position = at ?? startOf(recipe, seen.round?.number ?? 0);
     const outerTotal = at ? undefined : await this.#outerTotal();
-    const isDone = seen.reachedTotal && !seen.marks.more;
-    const pastEnd = seen.reachedTotal || (seen.last?.isShort === true && seen.total.value === undefined);
-    const page = await this.#settled(
-      seen,
-      position,
-      await this.#lookahead.fetch(position, { pastEnd, tentative: isDone }, seen.total.value),
-    );
+    const page = await this.#settled(seen, position);
     if (page instanceof DowserError) return this.#failure(seen, position, page);
     this.firstPage ??= page;
     const { payload, dom, items = [], rows } = page;
@@ -70,6 +73,7 @@ export class HttpSource implements ListSource {
       pinned: recipe.records.pinned && new RecordReader(recipe.records).pinnedIn(payload),
       marks: { ...marks, total: recipe.totalRequest ? outerTotal : (ownTotal ?? outerTotal) },
       facts,
+      breaks: text && breaksOf(recipe.records, text, items),
     };
   }
 
@@ -99,9 +103,14 @@ export class HttpSource implements ListSource {
       flaw: page.flaw ?? (text && uncoveredBy(recipe.records, text, items)),
       isUnfinished,
       isFile: 'last-modified' in headers && 'accept-ranges' in headers,
-      lacksList: dom && page.items?.length === 0 && !isEmptyPage(text ?? textOfPage(dom), position.page === 0, recipe),
+      lacksList:
+        dom &&
+        page.items?.length === 0 &&
+        !this.#isPeriod(page) &&
+        !isEmptyPage(text ?? textOfPage(dom), position.page === 0, recipe),
       sign: isLast ? this.#signOn({ text, items }, position) : undefined,
       oddity: this.#oddityIn(seen, page),
+      isPeriod: this.#isPeriod(page),
       ...way,
     };
   }
@@ -109,21 +118,31 @@ export class HttpSource implements ListSource {
   #signOn(last: ListView, { page }: Position): Doubt | undefined {
     // What follows the last of some runs of siblings is the rest of that record.
     const before = page > 0 && !this.#recipe.records.siblings ? this.#last : undefined;
+    const isPaged = isPagedOverHttp(this.#recipe);
     return (
-      signOfLaterPages(last.text, last.items, page + 1, isPagedOverHttp(this.#recipe)) ??
-      (before && inPlaceOfPager(last, before))
+      pagerLeftIn(last, page + 1, isPaged) ??
+      signOfLaterPages(last.text, last.items, page + 1) ??
+      (isPaged ? before && inPlaceOfPager(last, before) : countBeside(last))
     );
   }
 
-  #oddityIn({ marks }: Pass, { rows, payload, dom }: FetchedPage): string | undefined {
-    if (rows.length > 0) return undefined;
+  #isPeriod({ rows, dom }: FetchedPage): boolean {
+    return rows.length === 0 && !!dom && !!this.#last && showsOtherPeriod(textOfPage(dom), this.#last.text);
+  }
+
+  #oddityIn({ marks }: Pass, page: FetchedPage): string | undefined {
+    const { rows, payload, dom } = page;
+    if (rows.length > 0 || this.#isPeriod(page)) return undefined;
     return dom && this.#last
       ? newNoticeIn(textOfPage(dom), this.#last.text)
       : marks.oddityIn(factsOf(payload, this.#recipe.records));
   }
 
   /** An empty page with a notice of its own may be a passing fault, so it is asked for again. */
-  async #settled(seen: Pass, position: Position, given: FetchedPage | DowserError): Promise<FetchedPage | DowserError> {
+  async #settled(seen: Pass, position: Position): Promise<FetchedPage | DowserError> {
+    const tentative = seen.reachedTotal && !seen.marks.more;
+    const pastEnd = seen.reachedTotal || (seen.last?.isShort === true && seen.total.value === undefined);
+    const given = await this.#lookahead.fetch(position, { pastEnd, tentative }, seen.total.value);
     const backoff = new Backoff(this.fetcher.client.gate, ODD_RETRIES);
     for (let page = given; ; page = await this.fetcher.fetch(this.#recipe, position)) {
       const odd = page instanceof DowserError ? undefined : oddEnd(seen, this.#oddityIn(seen, page));

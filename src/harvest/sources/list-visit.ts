@@ -9,6 +9,7 @@ import type { PartRow } from '../../extract/controls/part-rows.ts';
 import { findPartRow } from '../../extract/controls/part-rows.ts';
 import type { DomNode } from '../../extract/formats/dom.ts';
 import { wallError, wallIn } from '../../extract/items/walls.ts';
+import { showsOtherPeriod } from '../../extract/lists/calendar.ts';
 import { textOfItem } from '../../extract/lists/dom-list.ts';
 import { statedPages, statedTotal } from '../../extract/lists/stated-total.ts';
 import type { PageText } from '../../extract/page-text.ts';
@@ -16,6 +17,7 @@ import { RecordReader } from '../../extract/records.ts';
 import { selectorOf } from '../../extract/spec.ts';
 import { DowserError } from '../../model/errors.ts';
 import { nameOf } from '../../model/observation.ts';
+import { least } from '../../model/statistics.ts';
 import type { ListView } from '../../network-sniffer/ranking/list-view.ts';
 import { freshItems, isInScroller } from '../../network-sniffer/ranking/list-view.ts';
 import { obstacleIn } from '../../network-sniffer/traffic/obstacles.ts';
@@ -24,7 +26,7 @@ import { PAST_THE_END } from '../endings/fetched.ts';
 import type { Page, TurnedFacts } from '../page.ts';
 import type { Pass } from '../pass.ts';
 import { CallReader } from './call-reader.ts';
-import { showsOtherList, uncoveredBy } from './html-pages.ts';
+import { breaksOf, showsOtherList, uncoveredBy } from './html-pages.ts';
 
 /** The list as the page now shows it, and the items that are new in it. */
 interface Gain {
@@ -61,6 +63,8 @@ export class ListVisit {
   /** The list has had a spinner in every view of it, as a mark for scrolling to reach. */
   #isAlwaysBusy = true;
   #isEmptyPart = false;
+  /** Runs of text in the barest row so far. */
+  #fewestParts = Infinity;
   #shown!: ListView;
   #mover!: Mover;
 
@@ -156,7 +160,8 @@ export class ListVisit {
 
   /** The pages that the next move brings. */
   async turn(): Promise<Page[]> {
-    const hasEnded = this.#isEmptyPart || (this.#api && this.#instead === 'an empty page' && !this.#seen.marks.more);
+    const mayGoOn = this.#seen.marks.more || this.#facts.isPeriod;
+    const hasEnded = this.#isEmptyPart || (this.#api && this.#instead === 'an empty page' && !mayGoOn);
     for (const move of hasEnded ? [] : this.#moves()) {
       const gain = await move();
       if (gain) {
@@ -209,12 +214,19 @@ export class ListVisit {
 
   /** A calendar goes back for ever. The empty page before its first is left again, or it would pass for the list's end. */
   async #returnIfPastStart(now: ListView): Promise<void> {
-    if (now.items.length > 0 || this.#shown.items.length === 0) return;
     const first = this.#shown;
+    // A control that did nothing has left the rows where they were.
+    const texts = new Set(now.text.pieces.map((piece) => piece.text));
+    const isKept = (item: DomNode): boolean => first.text.piecesIn(item).every((piece) => texts.has(piece.text));
+    if (now.items.length > 0 || first.items.every(isKept)) return;
     this.#shown = now;
     const pager = this.#pagers().find(({ control }) => !control.disabled);
     const back = pager && (await this.#lookAfter(() => this.#mover.press(pager, now), true));
     this.#shown = back?.shown.items.length ? back.shown : first;
+    if (this.#shown === first)
+      this.#facts.withheld = new DowserError(
+        "The page before the list's first is empty, and no way leads on from it; name its pager with --next.",
+      );
     this.#tab.takeExchanges();
   }
 
@@ -223,12 +235,14 @@ export class ListVisit {
       facts: { kind: 'shown', flaw: uncoveredBy(this.#recipe.records, shown.text, shown.items) },
       rows: this.#reader.readDom(shown.text.dom, fresh).rows,
       marks: { total: statedTotal(shown.text, shown.items), envelope: [] },
+      breaks: breaksOf(this.#recipe.records, shown.text, shown.items),
     });
     const { pages, fault } = this.#api?.take(shown) ?? { pages: [fromDom()], fault: undefined };
     this.#shown = shown;
     this.#tab.takeExchanges();
     this.#facts.fault = fault;
     this.#facts.itemsShown += fresh.length;
+    this.#fewestParts = least([this.#fewestParts, ...fresh.map((item) => shown.text.countIn(item))]);
     this.#isAlwaysBusy &&= busySignIn(shown.text, shown.items) !== undefined;
     this.#facts.idleTurns = pages.length > 0 ? 0 : this.#facts.idleTurns + 1;
     if (pages.length > 0) this.#brought = undefined;
@@ -276,7 +290,8 @@ export class ListVisit {
     const { press, scroll, size = 1 } = this.#recipe.paging ?? {};
     // A page with fewer records than usual may still be drawing them.
     const usual = isPatient && press && !scroll && !this.#api ? size : 1;
-    if (gain.fresh.length >= usual || (!isPatient && this.#tab.caused.length === 0)) return gain;
+    const isEnough = gain.fresh.length >= usual || (!isPatient && this.#tab.caused.length === 0);
+    if (isEnough && !this.#isHalfDrawn(gain)) return gain;
     await this.#tab.waitLonger();
     const later = await lookAgain();
     const hasCome = (one: Gain): boolean => one.fresh.length > 0 || Boolean(this.#api?.calls.length);
@@ -289,6 +304,13 @@ export class ListVisit {
     return last;
   }
 
+  /** A virtual list may draw its rows first, and fill them once the scrolling has stopped. */
+  #isHalfDrawn({ shown, fresh }: Gain): boolean {
+    return (
+      !this.#api && this.#fewestParts < Infinity && fresh.some((item) => shown.text.countIn(item) < this.#fewestParts)
+    );
+  }
+
   async #attempt(act: () => Promise<unknown>, isPatient: boolean): Promise<Gain | undefined> {
     const gain = await this.#lookAfter(act, isPatient);
     const calls = this.#api?.calls.map((call) => this.#api?.readingOf(call)?.rows ?? []) ?? [];
@@ -297,7 +319,10 @@ export class ListVisit {
     // One new row may be the page's notice of the fault.
     const fault = gain.fresh.length < 2 && !fetchedMore ? obstacleIn(this.#tab.caused, this.#recipe.page) : undefined;
     if (fault && !(this.#seen.last?.isShort && PAST_THE_END.includes(fault.status ?? 0))) this.#facts.fault = fault;
-    if (this.#facts.fault || (gain.fresh.length === 0 && !fetchedMore)) return this.#noteNoGain(gain.shown);
+    const isPeriod = gain.shown.items.length === 0 && showsOtherPeriod(gain.shown.text, this.#shown.text);
+    if (this.#facts.fault || (gain.fresh.length === 0 && !fetchedMore && !isPeriod))
+      return this.#noteNoGain(gain.shown);
+    this.#facts.isPeriod = isPeriod;
     this.#mover.noteGain();
     this.#facts.withheld = undefined;
     return gain;

@@ -1,5 +1,6 @@
 // Learns a recipe's page again, and proves by the old values that its list is the same.
 
+import { targetOf } from '../../extract/controls/named-pager.ts';
 import { Columns as WrittenColumns } from '../../extract/shape/picking.ts';
 import { Refiner } from '../../extract/shape/refine.ts';
 import { fullRecordsOf } from '../../extract/shape/shaper.ts';
@@ -236,6 +237,7 @@ export async function relearn(old: Recipe, last: LastRun, given: Context): Promi
         {
           markupOnly: old.source === 'dom',
           one: old.one,
+          pager: [old.paging?.press, old.paging?.link].find(targetOf),
           usual: old.one ? old.records : undefined,
           parts: old.parts && (old.parts.of === 'filters' ? 'all' : 'paging'),
         },

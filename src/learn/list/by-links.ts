@@ -1,6 +1,5 @@
 import type { Explorer } from '../../browser/explorer.ts';
 import { hasSteps } from '../../browser/open-page.ts';
-import { unusedPagerIn } from '../../extract/audit/last-page.ts';
 import type { NextPage } from '../../extract/controls/forms.ts';
 import { isOfLaterSection } from '../../extract/controls/near.ts';
 import type { Pager } from '../../extract/controls/pager.ts';
@@ -20,6 +19,7 @@ import type { Plan } from '../../harvest/harvest.ts';
 import type { FetchedPage } from '../../harvest/position.ts';
 import { keyOf } from '../../harvest/position.ts';
 import { PageFetcher } from '../../harvest/sources/fetcher.ts';
+import { unusedPagerIn } from '../../harvest/sources/html-pages.ts';
 import { DowserError, withoutAdvice } from '../../model/errors.ts';
 import { shareNew } from '../../model/identity.ts';
 import { asText, type JsonObject } from '../../model/json.ts';
@@ -129,14 +129,17 @@ class LinkPlanner {
           pages.map(({ page }) => page),
         ),
         paging: next || start !== landing ? paging : undefined,
-        // The browser has tried whatever this page seems to offer.
-        settled:
-          !next && unusedPagerIn(textOfPage(first.payload.dom), first.items ?? [])
-            ? { pager: first.rows.length }
-            : undefined,
+        settled: next ? undefined : this.#settledOn(first),
       },
       fetcher,
     };
+  }
+
+  /** The browser has tried whatever this page seems to offer, and a link that is left turns another list. */
+  #settledOn(page: FetchedPage): Recipe['settled'] {
+    const count = page.rows.length;
+    if (this.#nextPage(page)) return { more: count, pager: count };
+    return unusedPagerIn(textOfPage(page.payload.dom), page.items ?? []) ? { pager: count } : undefined;
   }
 
   #pagingOf(size: number): Paging {
@@ -193,7 +196,7 @@ class LinkPlanner {
     const staysOn = staysOnList(opening.text.dom.url, next.url);
     const isOwn = ({ control }: Pager): boolean =>
       control.url === next.url && !isOfLaterSection(opening.text, opening.items, control);
-    if (staysOn && findPagers(opening.text, opening.items).some(isOwn)) return next;
+    if (staysOn && findPagers(opening.text, opening.items).some(isOwn) && !this.#explorer.turnsOtherList) return next;
     const page = await this.#fetcher.tryPage(this.#recipe, { page: 0, values: {}, ...next });
     const isOtherPage = page && (page.rows.length === 0 ? !staysOn : shareNew(page.rows, opened.rows) === 0);
     return isOtherPage ? undefined : next;

@@ -34,6 +34,10 @@ export const NOT_A_FACET = /page|total|limit|offset|size|took|time|count|shards|
 
 // Lists that a page shows within its main one.
 export const PAID_ROWS = /\b(?:ads?|advert\w*|sponsor\w*|promo\w*|paid|banners?)\b/g;
+const PAID_LABEL =
+  /^\W*(?:ads?|advert\w*|sponsor\w*|promot\w*|featured|pinned|sticky|anzeige|gesponsert|patrocinado|annonce)\W*$/im;
+export const isPaidFor = (record: object): boolean =>
+  Object.values(record).some((value) => typeof value === 'string' && PAID_LABEL.test(value));
 export const PINNED_ROWS = /\b(?:pinned|pins|stick(?:y|ies|ied)|featured|announcements?)\b/;
 
 export const ABOUT_THE_USER = /notif|alert|message|cart|basket|favou?rite|wishlist|error|warning|banner/i;

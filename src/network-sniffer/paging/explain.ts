@@ -1,3 +1,4 @@
+import { unescape as unescapeQuery } from 'node:querystring';
 import { isDeepStrictEqual } from 'node:util';
 import { ELEMENT } from '../../extract/formats/dom.ts';
 import { factsOf } from '../../extract/formats/envelope.ts';
@@ -101,7 +102,11 @@ export function originsIn(sample: Sample): Origin[] {
         .filter(({ at }) => at.startsWith('body.'))
         .map(({ at, value }) => ({ ...whole, rule: { ...whole.rule, part: at.slice(5) }, text: asText(value) })),
     );
-  return [...wholes, ...parts];
+  // A cursor that comes percent-encoded is put into the address as it is.
+  const decoded = wholes
+    .filter(({ text }) => /%[\da-f]{2}/i.test(text))
+    .map((whole) => ({ ...whole, rule: { ...whole.rule, decode: true }, text: unescapeQuery(whole.text) }));
+  return [...wholes, ...parts, ...decoded];
 }
 
 /** What a first request means by leaving out a counter that the second sets: page 0 or 1, or row 0 or 1. */
@@ -248,12 +253,13 @@ class Explainer {
   }
 }
 
-const MOST_COUNTERS = 4;
-
 /** The ways in which the second page's request could have been made from the first page, likeliest first. */
 export function explain(first: Sample, second: Sample): Hypothesis[] {
   const pages = ({ set, next }: Hypothesis): boolean => next !== undefined || set.some((rule) => !('keep' in rule));
-  // A position is a page, an offset and an end at most. More numbers are the ids of rows, which only happen to be in a run.
-  const countsIds = ({ set }: Hypothesis): boolean => set.filter((rule) => 'step' in rule).length > MOST_COUNTERS;
+  // A number for each record is its id, and those only happen to be in a run.
+  const countsIds = ({ set }: Hypothesis): boolean => {
+    const counters = set.filter((rule) => 'step' in rule).length;
+    return counters > 2 && counters >= second.records.length;
+  };
   return new Explainer(first, second).hypotheses().filter((one) => pages(one) && !countsIds(one));
 }

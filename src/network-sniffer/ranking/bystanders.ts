@@ -1,9 +1,14 @@
 // Data may explain a list's text and yet not be its source, as a site's search index is for any of its pages.
 
 import { Payload } from '../../extract/formats/payload.ts';
+import { statedTotal } from '../../extract/lists/stated-total.ts';
 import { type PageText, textOfPage } from '../../extract/page-text.ts';
+import { asText, type JsonObject } from '../../model/json.ts';
+import { comparable } from '../../model/names.ts';
 import { type Exchange, wasAnswered } from '../../model/observation.ts';
-import { isEmbedded } from './collections.ts';
+import { leavesOf } from '../../model/request-tree.ts';
+import { type Collection, isEmbedded } from './collections.ts';
+import { type ListView, regionOf } from './list-view.ts';
 import { Region } from './match.ts';
 import type { Ranked } from './ranking.ts';
 
@@ -29,4 +34,44 @@ export function isBystander({ collection, anchors, explained }: Ranked, text: Pa
     isMost(rows.filter((piece) => served.has(piece.text)).length) &&
     !isMost(new Region([...explained]).match(records.slice(0, shown)).anchors.length)
   );
+}
+
+/** What the user has asked a page for, by its address or by steps. */
+export interface Asked {
+  /** The values that were typed or chosen. */
+  values: string[];
+  hasSteps: boolean;
+}
+
+/**
+ * Whether the page has picked among some data's records for what the user asked, which the call for them does not carry.
+ * `seen` are the rows that it opened with, and those that each turn added.
+ */
+export function isSifted({ records, exchange }: Collection, seen: ListView[], asked: Asked): boolean {
+  const [[{ text, items }], region] = [seen as [ListView], regionOf(...seen)];
+  const { anchors, title } = region.match(records);
+  const carried =
+    exchange.kind === 'document'
+      ? []
+      : leavesOf(exchange.request)
+          .filter(({ at }) => !at.startsWith('header'))
+          .map(({ value }) => comparable(asText(value)));
+  const values = asked.values.map(comparable).filter((value) => !carried.some((one) => one.includes(value)));
+  if (text.showsGraphic || (values.length === 0 && !asked.hasSteps)) return false;
+  const shown = records.filter((record) => region.countShown([record], title) > 0);
+  const isMost = (count: number, all: unknown[]): boolean => count >= all.length * (1 - SLACK);
+  if (shown.length === 0 || shown.length === records.length) return false;
+  const holding = (some: JsonObject[], value: string): number =>
+    some.filter((record) => comparable(asText(Object.values(record))).includes(value)).length;
+  const isFoundBy = (value: string): boolean =>
+    /\p{L}/u.test(value) && isMost(holding(shown, value), shown) && !isMost(holding(records, value), records);
+  const skips = !isMost(records.slice(0, shown.length).filter((record) => shown.includes(record)).length, shown);
+  // Rows in another order were only sorted, unless no page follows to bring the rest.
+  const keepsOrder = isMost(
+    anchors.filter((node, at) => node.dom !== anchors[at - 1]?.dom || node.order > (anchors[at - 1]?.order ?? 0))
+      .length,
+    anchors,
+  );
+  const isCounted = (statedTotal(text, items) ?? Infinity) < records.length;
+  return values.some(isFoundBy) || isCounted || (skips && (keepsOrder || seen.length === 1));
 }

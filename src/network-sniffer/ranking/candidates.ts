@@ -133,12 +133,14 @@ function outweighing(text: PageText, ranked: Ranked[], lists: DomList[]): Candid
   const best = ranked[0] as Ranked;
   // A list of one is still a list, and explains as much as its only member does.
   const asList = ranked.find(({ collection, weight }) => !collection.isSingle && weight >= best.weight * 0.8) ?? best;
-  const own = listShowing(text, asList);
-  if (!own) return dataCandidate(asList.collection, 'it explains more of the page than any list holds');
   const others = lists.map((list) => listCandidate(text, list));
   // A side column may show a few of the same records.
-  if (best.anchors.filter(standsIn(lists[0])).length * 3 > best.anchors.length * 2) return others;
-  return [listCandidate(text, own, 'it shows the data that explains most of the page'), ...others];
+  const isFirst = best.anchors.filter(standsIn(lists[0])).length * 3 > best.anchors.length * 2;
+  if (isFirst && asList.anchors.length > 1) return others;
+  const own = listShowing(text, asList);
+  return own
+    ? [listCandidate(text, own, 'it shows the data that explains most of the page'), ...others]
+    : dataCandidate(asList.collection, 'it explains more of the page than any list holds');
 }
 
 /** Whether the page's list is a table of details, whose rows are the fields of one object. */

@@ -8,7 +8,16 @@ import { textOfPage } from '../../extract/page-text.ts';
 import type { Reading } from '../../extract/records.ts';
 import { RecordReader } from '../../extract/records.ts';
 import type { RecordsSpec } from '../../extract/spec.ts';
-import { entriesOf, isObject, isScalar, type Json, type JsonObject, structureIn } from '../../model/json.ts';
+import {
+  asText,
+  entriesOf,
+  isObject,
+  isScalar,
+  type Json,
+  type JsonObject,
+  objectFrom,
+  structureIn,
+} from '../../model/json.ts';
 import { type Answered, type Exchange, type HttpResponse, wasAnswered } from '../../model/observation.ts';
 import { EVERY, formatPath, isListOfOne, membersOf, type Path, parsePath, type Where } from '../../model/path.ts';
 import { ENVELOPE_KEY, KIND_KEY } from '../../model/words/field-names.ts';
@@ -98,9 +107,25 @@ function kindStep(member: Json, all: Json[], key: string | number): Where | unde
   return isOnly ? { field, equals: member[field] as string } : undefined;
 }
 
+function specOfMembers(container: JsonObject | Json[], members: Json[], path: Path): RecordsSpec {
+  const wrapper = members.length > 0 ? wrapperKey(members) : undefined;
+  const spec: RecordsSpec = { path: formatPath([...path, EVERY, ...(wrapper ? [wrapper] : [])]) };
+  const having = fieldThatNotesLack(members);
+  if (having) spec.having = having;
+  if (isObject(container) && !wrapper) {
+    const repeatsKey = ([key, member]: [string, Json]): boolean =>
+      membersOf(member).some(([, one]) => `${one}` === key);
+    const taken = new Set(members.flatMap((member) => Object.keys(member as JsonObject)));
+    if (!entriesOf(container).every(repeatsKey)) spec.keyAs = ['id', 'key', '_key'].find((name) => !taken.has(name));
+  }
+  return spec;
+}
+
 class SpecFinder {
   readonly specs: { spec: RecordsSpec; isSingle: boolean }[] = [];
   readonly #url: string;
+  readonly #maps: [Path, JsonObject][] = [];
+  readonly #idLists: [Path, string[]][] = [];
 
   constructor(url: string) {
     this.#url = url;
@@ -118,6 +143,7 @@ class SpecFinder {
       for (const [key, member] of others) this.visit(member, [...path, key]);
       return;
     }
+    this.#noteNormalised(value, values, path);
     const isList = Array.isArray(value) || (!isListOfOne(value) && isKeyedList(value));
     if (isList) {
       this.#addList(value, values, path);
@@ -126,6 +152,31 @@ class SpecFinder {
     } else this.#addObject(value, values, path);
     for (const [key, member] of members.slice(0, MAX_FOUND))
       this.visit(member, [...path, kindStep(member, values, key) ?? key]);
+  }
+
+  #noteNormalised(value: JsonObject | Json[], values: Json[], path: Path): void {
+    if (values.length < 2) return;
+    if (isObject(value)) {
+      if (values.filter(isObject).length > 1) this.#maps.push([path, value]);
+      return;
+    }
+    // A cache refers to each record by an object that has only its key.
+    const [key, other] = isObject(values[0]) ? Object.keys(values[0]) : [];
+    const ids = values.map((one) => (key !== undefined && !other && isObject(one) ? one[key] : one));
+    if (ids.every(isScalar))
+      this.#idLists.push([[...path, EVERY, ...(key === undefined ? [] : [key])], ids.map(asText)]);
+  }
+
+  /** A map of records may hold other things too, and a list of ids then says which are meant, and in what order. */
+  addOrdered(): void {
+    for (const [order, ids] of this.#idLists)
+      for (const [path, map] of this.#maps) {
+        if (!ids.every((id) => Object.hasOwn(map, id) && isObject(map[id])) || ids.join() === Object.keys(map).join())
+          continue;
+        const members = ids.map((id) => map[id] as Json);
+        const spec = specOfMembers(objectFrom(ids.map((id, at) => [id, members[at] as Json])), members, path);
+        this.specs.unshift({ spec: { ...spec, order: formatPath(order) }, isSingle: false });
+      }
   }
 
   /** Gives true if the value is nothing but a chart, whose own labels and series are no lists. */
@@ -162,17 +213,7 @@ class SpecFinder {
       this.addMarkup(members.join(''), [...path, EVERY]);
       return;
     }
-    const wrapper = members.length > 0 ? wrapperKey(members) : undefined;
-    const spec: RecordsSpec = { path: formatPath([...path, EVERY, ...(wrapper ? [wrapper] : [])]) };
-    const having = fieldThatNotesLack(members);
-    if (having) spec.having = having;
-    if (isObject(container) && !wrapper) {
-      const repeatsKey = ([key, member]: [string, Json]): boolean =>
-        membersOf(member).some(([, one]) => `${one}` === key);
-      const taken = new Set(members.flatMap((member) => Object.keys(member as JsonObject)));
-      if (!entriesOf(container).every(repeatsKey)) spec.keyAs = ['id', 'key', '_key'].find((name) => !taken.has(name));
-    }
-    this.specs.push({ spec, isSingle: false });
+    this.specs.push({ spec: specOfMembers(container, members, path), isSingle: false });
   }
 
   /** A list that comes in sections, such as the events of each day. */
@@ -205,6 +246,7 @@ export function collectionsOf(exchange: Exchange): Collection[] {
   const finder = new SpecFinder(exchange.response.url);
   const json = exchange.kind === 'script' ? payload.data : payload.json;
   if (json !== undefined) finder.visit(json, []);
+  finder.addOrdered();
   if (exchange.kind === 'data' && payload.isHtml) finder.addMarkup(payload.text);
   const collections = finder.specs.flatMap(({ spec: own, isSingle }) => {
     const spec = payload.contentType.includes('event-stream') ? acrossMessages(own) : own;

@@ -3,15 +3,20 @@
 import type { DomNode } from '../../extract/formats/dom.ts';
 import { fold } from '../../extract/formats/dom.ts';
 import { oneThingOn } from '../../extract/items/one-thing.ts';
+import { lookOf } from '../../extract/lists/fields/looks.ts';
 import { chancesAmong, findLists, type RankedList, readingsOf, shareWithin } from '../../extract/lists/find-lists.ts';
 import { xpathOfList } from '../../extract/lists/list-xpath.ts';
 import type { PageText } from '../../extract/page-text.ts';
 import { headerOf } from '../../extract/selectors/html-table.ts';
 import { type Doubt, doubt } from '../../model/evidence.ts';
+import { groupBy } from '../../model/groups.ts';
+import { asText, isScalar, type Json } from '../../model/json.ts';
 import { counted } from '../../model/log.ts';
+import { membersOf } from '../../model/path.ts';
 import { shellWord } from '../../model/shell.ts';
 import { sum } from '../../model/statistics.ts';
 import type { Choice } from './choice.ts';
+import type { Collection } from './collections.ts';
 
 /** Under this chance of being right, a choice is doubted. The better of two even rivals has just over a half. */
 export const [LEAST_CHANCE, LEAST_ONE_THING] = [0.55, 0.7];
@@ -158,4 +163,26 @@ export function unsureOf(page: PageText, choice: Choice, items?: DomNode[], sett
   const what = taken ? described(taken) : 'the page as one record';
   const reason = `it is not sure that you meant ${what}: ${others.join('; ') || 'name two of the rows with --want'}`;
   return { doubt: doubt('choice', reason), alternative: rivals.find(({ want }) => want?.length === 1)?.want?.[0] };
+}
+
+/** Data that a page only draws may be a sheet's cells: all that varies in them, but for their places, is one value of any kind. */
+export function unsureOfDrawn({ records, isSingle }: Collection): Unsure | undefined {
+  const sample = records.slice(0, 200).map((record) => leavesIn(record));
+  const columns = [...groupBy(sample.flat(), ([place]) => place).values()]
+    .map((leaves) => leaves.map(([, value]) => value))
+    .filter((values) => new Set(values).size > 1 && !values.every((value) => /^\d{1,6}$/.test(value)));
+  const looks = groupBy(columns.flat(), lookOf);
+  const isMixed = [...looks.values()].filter(({ length }) => length >= sample.length * 0.1).length > 1;
+  const areCells = !isSingle && sample.length >= LEAST_CELLS && columns.flat().length <= sample.length && isMixed;
+  const reason =
+    "they look like the cells of a sheet that the page draws, and not its rows: scrape the sheet's export, such as CSV";
+  return areCells ? { doubt: doubt('choice', reason) } : undefined;
+}
+
+const LEAST_CELLS = 12;
+
+function leavesIn(value: Json, place = ''): [place: string, value: string][] {
+  return isScalar(value)
+    ? [[place, asText(value)]]
+    : membersOf(value).flatMap(([key, member]) => leavesIn(member, `${place}/${key}`));
 }

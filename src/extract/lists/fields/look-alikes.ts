@@ -1,0 +1,114 @@
+// Reads a row that is built unlike the others, such as a lead story, by what the others' values are like.
+
+import { asText } from '../../../model/json.ts';
+import { type DomNode, ELEMENT, isHeading, isShownText, within } from '../../formats/dom.ts';
+import { formOfLink, linkIn } from '../likeness.ts';
+import { lookOf, shareOf } from './looks.ts';
+
+/** A field's value in one row, and the element that it came from. */
+export interface Example {
+  value: string;
+  node: DomNode;
+}
+
+/** A field of the usual rows. `read` gives what it would be, were this its element. */
+export interface Pattern {
+  name: string;
+  examples: Example[];
+  isInEveryRow: boolean;
+  read(node: DomNode): unknown;
+}
+
+const ADDRESS = /^(?:https?:)?\/\S*$/;
+const isTitle = (node: DomNode): boolean =>
+  node.closest((one) => isHeading(one) || one.nodeName === 'a') !== undefined ||
+  within(node.dom, node).some(({ nodeName }) => nodeName === 'a');
+/** "Ravi Shah" gives "Aa Aa", and "€3.50" gives "€0.0". */
+const outlineOf = (value: string): string =>
+  value
+    .replace(/\p{Lu}+/gu, 'A')
+    .replace(/[\p{Ll}\p{Lo}]+/gu, 'a')
+    .replace(/\d+/g, '0');
+
+/** How surely a value is one more of these; 0 if nothing speaks for it. */
+function likenessOf({ value, node }: Example, examples: Example[]): number {
+  const isUsual = (test: (example: Example) => boolean): boolean => shareOf(examples, test) >= 0.7;
+  if (isUsual((one) => ADDRESS.test(one.value)) || ADDRESS.test(value)) {
+    const isSame = (one: Example): boolean =>
+      one.node.nodeName === node.nodeName && (node.nodeName === 'img' || formOfLink(one.value) === formOfLink(value));
+    return ADDRESS.test(value) && isUsual(isSame) ? 3 : 0;
+  }
+  if (examples.some((one) => one.value === value)) return 4;
+  const look = lookOf(value);
+  if (!isUsual((one) => lookOf(one.value) === look)) return 0;
+  const hasOutline = examples.some((one) => outlineOf(one.value) === outlineOf(value));
+  if (look) return 2 + Number(hasOutline);
+  if (!isUsual((one) => isTitle(one.node) === isTitle(node))) return 0;
+  const lengths = examples.map((one) => one.value.length);
+  const hasLength = value.length * 2 >= Math.min(...lengths) && value.length <= Math.max(...lengths) * 2;
+  return hasLength || isTitle(node) ? 1 + Number(hasOutline) / 2 + Number(isTitle(node)) : 0;
+}
+
+/** The element for each field; undefined unless the row has all that every other has. A field with two even claims gets none. */
+export function placesLike(row: DomNode, patterns: Pattern[]): Map<string, DomNode> | undefined {
+  const holdsValue = (node: DomNode): boolean => {
+    for (let child = node.firstChild; child; child = child.nextSibling) if (isShownText(child)) return true;
+    return /^(?:a|img|time)$/.test(node.nodeName);
+  };
+  const nodes = [row, ...within(row.dom, row)].filter(
+    (one) => one.nodeType === ELEMENT && !one.hidden && holdsValue(one),
+  );
+  const claims = patterns
+    .flatMap((pattern) =>
+      nodes.map((node) => {
+        const value = asText((pattern.read(node) ?? '') as string);
+        return { name: pattern.name, node, value, score: value ? likenessOf({ value, node }, pattern.examples) : 0 };
+      }),
+    )
+    .filter(({ score }) => score > 0)
+    .sort((a, b) => b.score - a.score);
+  const taken: typeof claims = [];
+  const isFree = ({ name, value }: (typeof claims)[0]): boolean =>
+    !taken.some(
+      (one) => one.name === name || (!ADDRESS.test(value) && one.value.includes(value) && !ADDRESS.test(one.value)),
+    );
+  const doubtful = new Set<string>();
+  for (const claim of claims.filter((one) => !doubtful.has(one.name))) {
+    const isRival = (other: typeof claim): boolean =>
+      other.score === claim.score && (other.name === claim.name) !== (other.value === claim.value) && isFree(other);
+    if (!isFree(claim) || doubtful.has(claim.name)) continue;
+    if (claims.some(isRival)) doubtful.add(claim.name);
+    else taken.push(claim);
+  }
+  const isFound = ({ name }: Pattern): boolean => doubtful.has(name) || taken.some((one) => one.name === name);
+  const hasAll = patterns.filter(({ isInEveryRow }) => isInEveryRow).every(isFound);
+  return hasAll && taken.length >= 2 ? new Map(taken.map(({ name, node }) => [name, node])) : undefined;
+}
+
+const MOST_LEADS = 3;
+/** Runs of text between a lead and its list, such as a heading. */
+const MOST_BETWEEN = 2;
+
+/** The boxes just above some rows that each link to one page of the rows' kind, which no row does. */
+export function boxesAbove(items: DomNode[], countBetween: (one: DomNode, next: DomNode) => number): DomNode[] {
+  const links = items.map(linkIn);
+  const [first, form] = [items[0], links[0] && formOfLink(links[0])];
+  if (!first || !form || shareOf(links, (link) => link && formOfLink(link) === form) < 0.9) return [];
+  const linkOfKind = (node: DomNode): string | undefined => {
+    const link = node.nodeName === 'a' ? linkIn(node) : undefined;
+    return link && formOfLink(link) === form ? link.split('#')[0] : undefined;
+  };
+  const boxes: DomNode[] = [];
+  for (let next = first, at = first.order - 1; at > 0 && boxes.length < MOST_LEADS; at--) {
+    const node = first.dom.nodes[at] as DomNode;
+    const link = linkOfKind(node);
+    if (!link) continue;
+    const isOwn = (box: DomNode): boolean =>
+      !box.contains(next) && within(box.dom, box).every((one) => (linkOfKind(one) ?? link) === link);
+    const box = node.closest(({ parentNode }) => !parentNode || !isOwn(parentNode)) as DomNode;
+    if (box.contains(next) || countBetween(box, next) > MOST_BETWEEN || links.includes(link)) break;
+    boxes.unshift(box);
+    [next, at] = [box, box.order];
+  }
+  return boxes;
+}
