@@ -2,8 +2,10 @@ import { consentOverlays, refusalIn } from '../extract/controls/consent.ts';
 import { parseHtml } from '../extract/formats/dom.ts';
 import { openPanels } from '../extract/lists/panels.ts';
 import { type PageText, textOfPage } from '../extract/page-text.ts';
+import { type Doubt, doubt } from '../model/evidence.ts';
 import { wordsOf } from '../model/names.ts';
 import type { HttpResponse } from '../model/observation.ts';
+import { leavesOf } from '../model/request-tree.ts';
 import type { Secrets } from '../model/secrets.ts';
 import type { Step } from '../model/step.ts';
 import { canonicalUrl } from '../model/urls.ts';
@@ -36,6 +38,23 @@ export async function look(tab: Tab, opensPanels = false): Promise<PageText> {
   const dom = parseHtml(html, url);
   if (opensPanels) openPanels(dom);
   return textOfPage(dom);
+}
+
+const wordsOn = ({ pieces }: PageText): string => pieces.map(({ text }) => text).join('\n');
+
+/** Steps that end with typing have searched for nothing if the page is as it was, and has asked for nothing with that text. */
+export function unheededTyping({ beforeTyping, exchanges }: Tab, text: PageText, steps: Step[]): Doubt | undefined {
+  const step = steps.at(-1);
+  if (!step || !('fill' in step) || !step.value || beforeTyping !== wordsOn(text)) return undefined;
+  const isSent = exchanges.some(({ request }) =>
+    leavesOf(request).some(({ value }) => `${value}`.includes(step.value)),
+  );
+  return isSent
+    ? undefined
+    : doubt(
+        'coverage',
+        `typing into "${step.fill}" changed nothing on the page; end the steps with --press Enter or a --click`,
+      );
 }
 
 /** A site that is told of the refusal would store it, and a refusal that leads elsewhere may lead to a checkout. */
@@ -79,6 +98,8 @@ export async function openPage(url: string, context: Browsing): Promise<Tab> {
   const tab = await context.renderer.visit(url, hasSteps(context), inHand);
   if (context.declinesConsent) await passConsent(tab);
   for (const step of context.steps) {
+    if (step === context.steps.at(-1) && 'fill' in step)
+      tab.beforeTyping = wordsOn(await tab.waitLonger().then(() => look(tab)));
     const typedPassword = await tab.step(step);
     if (typedPassword && 'value' in step) context.secrets.addGiven(step.value, 'password');
   }

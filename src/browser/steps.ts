@@ -43,6 +43,8 @@ export async function takeStep(page: Page, step: Step, signal: AbortSignal): Pro
     if ('fill' in step) {
       const field = await find(page, step.fill, true, signal);
       await field.fill(step.value, options);
+      // Filling presses no key, and many a filter waits for one.
+      await page.keyboard.press('Shift');
       return (await field.getAttribute('type', options)) === 'password';
     }
     if ('select' in step) await (await find(page, step.select, true, signal)).selectOption(step.value, options);

@@ -45,6 +45,8 @@ const LEAST_DATA_BYTES = 300;
 
 /** A browser with one page, whose every action is paced and whose every request is gated and recorded. */
 export class Tab {
+  /** What the page said before the last of the user's steps, if that one types. */
+  beforeTyping: string | undefined;
   /** How long its pages are waited for. */
   readonly lateness: Lateness = new Lateness(this);
   readonly #browser: Browser;

@@ -64,7 +64,7 @@ export class MarkupReader {
       .map((match) => ({ item: match.row, row: this.#rowOf(match) }))
       .filter(({ row }) => !this.#spec.visible || isFilled(row));
     if (this.#spec.orBlank && !only) return this.#orBlank(read, dom);
-    const kept = this.#spec.panels ? inOnePanelEach(read) : read;
+    const kept = this.#spec.panels ? inOnePanelEach(read) : (this.#others?.withoutContinued(read) ?? read);
     const parts = this.#partsOf(
       kept.map(({ item }) => item),
       dom,

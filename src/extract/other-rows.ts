@@ -1,5 +1,6 @@
-// Rows of a list that its selector does not match: a lead above it, or all of a page that comes in another layout.
+// Rows that are built unlike a list's others: a lead, all of a page in another layout, and a title that is only repeated.
 
+import type { Json } from '../model/json.ts';
 import type { Row } from '../model/row.ts';
 import { type Dom, type DomNode, isHeading } from './formats/dom.ts';
 import type { ItemFields, Selected } from './item-fields.ts';
@@ -8,7 +9,7 @@ import { findLists } from './lists/find-lists.ts';
 import { linkFormOf, linkIn } from './lists/likeness.ts';
 import { type PageText, SURROUNDINGS, textOfPage } from './page-text.ts';
 
-const [LEAST_MODELS, MOST_MODELS] = [3, 40];
+const [LEAST_MODELS, MOST_MODELS, MOST_TITLES] = [3, 40, 500];
 /** A link and its words alone may be anything. */
 const LEAST_LEAD_FIELDS = 3;
 
@@ -21,6 +22,7 @@ export class OtherRows {
   readonly #fields: ItemFields;
   /** The fullest page so far. */
   #models: Selected[] = [];
+  #titles: Json[] = [];
   #patterns: Pattern[] | undefined;
   /** By its link, what each lead said. */
   readonly #leads = new Map<string | undefined, Row['whole']>();
@@ -44,6 +46,15 @@ export class OtherRows {
     if (isLead && !this.#leads.has(link)) this.#leads.set(link, row.whole);
     const whole = this.#leads.get(link);
     return whole ? { ...row, whole } : row;
+  }
+
+  /** A thread or a group that goes on from the page before is headed by a title of its records, with no link. */
+  withoutContinued<T extends { row: Row }>(read: T[]): T[] {
+    const [first, ...others] = read.map(({ row }) => row.record);
+    const isStub =
+      first && !first.title && !first.url && others.length >= LEAST_MODELS && others.every(({ url }) => url);
+    this.#titles = [...this.#titles, ...read.flatMap(({ row }) => row.record.title ?? [])].slice(-MOST_TITLES);
+    return isStub && Object.values(first).some((value) => this.#titles.includes(value)) ? read.slice(1) : read;
   }
 
   #read(row: DomNode): Selected | undefined {

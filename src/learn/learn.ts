@@ -1,7 +1,7 @@
 // Finds out how to get the records at a URL, and writes that down as a recipe.
 
 import type { Explorer } from '../browser/explorer.ts';
-import { hasSteps, openPage } from '../browser/open-page.ts';
+import { hasSteps, openPage, unheededTyping } from '../browser/open-page.ts';
 import type { Dom } from '../extract/formats/dom.ts';
 import { complaintIn } from '../extract/formats/envelope.ts';
 import { Payload } from '../extract/formats/payload.ts';
@@ -148,6 +148,7 @@ async function planOfList(url: string, explorer: Explorer, found: Exploration, c
     : climbDown(ofParts ?? ladderOf(url, explorer, context), context));
   const { text, items } = explorer.opening;
   const total = statedTotal(text, items);
+  const unheeded = unheededTyping(found.tab, text, context.steps);
   const isCounted = total === items.length;
   const settled = {
     which: isCounted || explorer.move !== undefined || plan.recipe.paging !== undefined,
@@ -163,7 +164,7 @@ async function planOfList(url: string, explorer: Explorer, found: Exploration, c
         ? explorer.feedersOf(explorer.opening)[0]?.rows
         : undefined,
     statedTotal: total,
-    unsure: unsureOf(found.text, explorer.choice, items, settled),
+    unsure: unheeded ? { doubt: unheeded } : unsureOf(found.text, explorer.choice, items, settled),
   };
 }
 

@@ -4,7 +4,7 @@ import type { NextPage } from '../../extract/controls/forms.ts';
 import { isOfLaterSection } from '../../extract/controls/near.ts';
 import type { Pager } from '../../extract/controls/pager.ts';
 import { findNextPage, findPagers, findWayBack, MOST_STEPS_BACK } from '../../extract/controls/pager.ts';
-import { isPlainPageLink, staysOnList } from '../../extract/controls/pager-links.ts';
+import { isPlainPageLink, leadsOn, staysOnList } from '../../extract/controls/pager-links.ts';
 import type { PartRow } from '../../extract/controls/part-rows.ts';
 import { findPartRow } from '../../extract/controls/part-rows.ts';
 import { type DomNode, readText } from '../../extract/formats/dom.ts';
@@ -193,7 +193,8 @@ class LinkPlanner {
     const next = this.#nextPage(opened);
     const { move, stoppedMove, opening } = this.#explorer;
     if (!next || move || stoppedMove) return next;
-    const staysOn = staysOnList(opening.text.dom.url, next.url);
+    const here = opening.text.dom.url;
+    const staysOn = staysOnList(here, next.url) && leadsOn(here, next.url, opening.items.length);
     const isOwn = ({ control }: Pager): boolean =>
       control.url === next.url && !isOfLaterSection(opening.text, opening.items, control);
     if (staysOn && findPagers(opening.text, opening.items).some(isOwn) && !this.#explorer.turnsOtherList) return next;
