@@ -3,7 +3,7 @@ import { pathToFileURL } from 'node:url';
 import { expect } from '@playwright/test';
 import { preview } from 'dowser';
 import { layout, tiles } from '../fixtures/pages.ts';
-import { html } from '../fixtures/server.ts';
+import { html, json } from '../fixtures/server.ts';
 import { shop } from '../fixtures/sites/shop.ts';
 import { openBrowser } from './support/browser.ts';
 import { here, launch, MAIN, read, reported, runCommand } from './support/command.ts';
@@ -164,4 +164,18 @@ test.describe('the page', () => {
     await shown.panel.getByLabel('Type of cost').selectOption('number');
     expect((await runCopied(shown)).slice(0, 2)).toEqual(['cost,name', '3.5,Acer creeping PL-10000']);
   });
+});
+
+test('a list that has been read whole is not estimated from a row of page sizes', async ({ start }) => {
+  const sizes = [25, 100, 1000].map((size) => (size === 25 ? '<b class="active">25</b>' : `<button>${size}</button>`));
+  const live = await start({
+    count: 380,
+    app: {
+      load: "return { rows: (await ask('/all')).slice(0, 25) };",
+      ui: 'none',
+      before: `<p>${sizes.join(' ')}</p>`,
+    },
+    answer: (q, { data }) => q.path === '/all' && json(data),
+  });
+  expect((await preview(live.url, { delay: 0 })).estimate).toMatchObject({ total: 380, basis: 'read' });
 });

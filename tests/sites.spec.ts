@@ -37,6 +37,7 @@ async function check(site: Case, live, started, log: string[]) {
       lines.map((line) => JSON.parse(line)).find((record, n) => !isDeepStrictEqual(record, wanted[n])),
       story,
     ).toBeUndefined();
+  if (site.scope) expect(report.scope).toEqual(site.scope);
   if (site.reason) expect(report.reason).toMatch(site.reason);
   for (const text of site.holds ?? [])
     expect(lines.find((line) => line.includes(text)) ?? lines[0], story).toContain(text);

@@ -1,11 +1,12 @@
 // Rows that are built unlike a list's others: a lead, all of a page in another layout, and a title that is only repeated.
 
-import type { Json } from '../model/json.ts';
-import type { Row } from '../model/row.ts';
+import { asText, type Json } from '../model/json.ts';
+import { filledNamesOf, type Row } from '../model/row.ts';
 import { type Dom, type DomNode, isHeading } from './formats/dom.ts';
 import type { ItemFields, Selected } from './item-fields.ts';
-import { boxesAbove, type Pattern, placesLike } from './lists/fields/look-alikes.ts';
+import { type Pattern, placesLike } from './lists/fields/look-alikes.ts';
 import { findLists } from './lists/find-lists.ts';
+import { boxesAbove } from './lists/leads.ts';
 import { linkFormOf, linkIn } from './lists/likeness.ts';
 import { type PageText, SURROUNDINGS, textOfPage } from './page-text.ts';
 
@@ -48,13 +49,16 @@ export class OtherRows {
     return whole ? { ...row, whole } : row;
   }
 
-  /** A thread or a group that goes on from the page before is headed by a title of its records, with no link. */
+  /** A thread that goes on from the page before is headed by one of its titles, with no link and a word or two beside it. */
   withoutContinued<T extends { row: Row }>(read: T[]): T[] {
     const [first, ...others] = read.map(({ row }) => row.record);
-    const isStub =
-      first && !first.title && !first.url && others.length >= LEAST_MODELS && others.every(({ url }) => url);
-    this.#titles = [...this.#titles, ...read.flatMap(({ row }) => row.record.title ?? [])].slice(-MOST_TITLES);
-    return isStub && Object.values(first).some((value) => this.#titles.includes(value)) ? read.slice(1) : read;
+    const isLater = this.#titles.length > 0;
+    this.#titles = [...this.#titles, ...others.flatMap(({ title }) => title ?? [])].slice(-MOST_TITLES);
+    if (!isLater || !first || first.url || others.length < LEAST_MODELS || !others.every(({ url }) => url)) return read;
+    const [longest = '', ...rest] = filledNamesOf(first)
+      .map((name) => asText(first[name] ?? ''))
+      .sort((a, b) => b.length - a.length);
+    return this.#titles.includes(longest) && rest.length <= 1 && !/\d/.test(rest.join()) ? read.slice(1) : read;
   }
 
   #read(row: DomNode): Selected | undefined {
@@ -65,7 +69,7 @@ export class OtherRows {
 
   #leadsAbove(matches: Selected[], text: PageText): Selected[] {
     const items = matches.map(({ row }) => row);
-    const leads = boxesAbove(items, (one, next) => text.countBetween(one, next))
+    const leads = boxesAbove(text, items)
       .filter((box) => text.prominenceOf(box) >= text.prominenceOf(items[0] as DomNode))
       .map((box) => this.#read(box))
       .map((lead) => (lead?.places && lead.places.size >= LEAST_LEAD_FIELDS ? { ...lead, isLead: true } : undefined));

@@ -26,7 +26,7 @@ export async function drain(run: Run) {
   return { records, lines, tags: lines.map((line) => [...new Set(line.match(TAG))].join()), report: run.report };
 }
 
-export const tagsOf = (list: { name: string }[]) => list.map(({ name }) => `${name.match(TAG)}`);
+export const tagsOf = (list: { name: string }[]) => list.map(({ name }) => `${name.match(TAG) ?? ''}`);
 
 export function logInto(lines: string[]) {
   const note = (message: string) => lines.push(message);

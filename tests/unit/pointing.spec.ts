@@ -2,6 +2,9 @@
 
 import { expect, test } from '@playwright/test';
 import { extract, parse } from 'dowser';
+import { parseHtml } from '../../dist/extract/formats/dom.js';
+import { findLists } from '../../dist/extract/lists/find-lists.js';
+import { textOfPage } from '../../dist/extract/page-text.js';
 import { patternLike } from '../../dist/extract/selectors/pattern-like.js';
 import { layout, tiles } from '../../fixtures/pages.ts';
 import { otherPlants, plants, TAG } from '../../fixtures/plants.ts';
@@ -59,6 +62,17 @@ test('one text in two lists that the page is hardly about is a doubt', async () 
   );
   await expect(extract(page, { want: few[0].name }).toArray()).rejects.toThrow('it is not sure that you meant 3 rows');
   expect(tagsIn(await extract(page, { want: few[1].name }).toArray())).toEqual(tagsIn(few.slice(0, 3)));
+});
+
+test('a list that is less likely than none is a doubt, though it has no rival', async () => {
+  // Of pages with a few bare links, some have such a list, whatever the weights.
+  const pages = [3, 4, 5, 6, 8, 12].map((count) => {
+    const links = each(all.slice(0, count), ({ id, name }) => `<a href="/t?k=${id}">${name.split(' P')[0]}</a><br>`);
+    return `<p>Index</p><p>Made today</p><h2>Topics</h2><table><tr><td>${links}</td></tr></table><p>By hand</p><p>For all</p>`;
+  });
+  const faint = pages.filter((html) => findLists(textOfPage(parseHtml(html, 'http://nursery.test/')))[0]?.score < 0);
+  expect(faint.length).toBeGreaterThan(0);
+  for (const html of faint) await expect(extract(parse(html, { type: 'html' })).toArray()).rejects.toThrow('not sure');
 });
 
 test('on a saved page, two texts overrule a notice that a style sheet may have hidden', async () => {

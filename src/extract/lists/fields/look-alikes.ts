@@ -2,7 +2,7 @@
 
 import { asText } from '../../../model/json.ts';
 import { type DomNode, ELEMENT, isHeading, isShownText, within } from '../../formats/dom.ts';
-import { formOfLink, linkIn } from '../likeness.ts';
+import { formOfLink } from '../likeness.ts';
 import { lookOf, shareOf } from './looks.ts';
 
 /** A field's value in one row, and the element that it came from. */
@@ -83,32 +83,4 @@ export function placesLike(row: DomNode, patterns: Pattern[]): Map<string, DomNo
   const isFound = ({ name }: Pattern): boolean => doubtful.has(name) || taken.some((one) => one.name === name);
   const hasAll = patterns.filter(({ isInEveryRow }) => isInEveryRow).every(isFound);
   return hasAll && taken.length >= 2 ? new Map(taken.map(({ name, node }) => [name, node])) : undefined;
-}
-
-const MOST_LEADS = 3;
-/** Runs of text between a lead and its list, such as a heading. */
-const MOST_BETWEEN = 2;
-
-/** The boxes just above some rows that each link to one page of the rows' kind, which no row does. */
-export function boxesAbove(items: DomNode[], countBetween: (one: DomNode, next: DomNode) => number): DomNode[] {
-  const links = items.map(linkIn);
-  const [first, form] = [items[0], links[0] && formOfLink(links[0])];
-  if (!first || !form || shareOf(links, (link) => link && formOfLink(link) === form) < 0.9) return [];
-  const linkOfKind = (node: DomNode): string | undefined => {
-    const link = node.nodeName === 'a' ? linkIn(node) : undefined;
-    return link && formOfLink(link) === form ? link.split('#')[0] : undefined;
-  };
-  const boxes: DomNode[] = [];
-  for (let next = first, at = first.order - 1; at > 0 && boxes.length < MOST_LEADS; at--) {
-    const node = first.dom.nodes[at] as DomNode;
-    const link = linkOfKind(node);
-    if (!link) continue;
-    const isOwn = (box: DomNode): boolean =>
-      !box.contains(next) && within(box.dom, box).every((one) => (linkOfKind(one) ?? link) === link);
-    const box = node.closest(({ parentNode }) => !parentNode || !isOwn(parentNode)) as DomNode;
-    if (box.contains(next) || countBetween(box, next) > MOST_BETWEEN || links.includes(link)) break;
-    boxes.unshift(box);
-    [next, at] = [box, box.order];
-  }
-  return boxes;
 }

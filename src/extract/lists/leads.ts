@@ -1,0 +1,41 @@
+// The boxes just above a list that may be its first rows in a larger form.
+
+import { type DomNode, isHeading, within } from '../formats/dom.ts';
+import type { PageText } from '../page-text.ts';
+import { shareOf } from './fields/looks.ts';
+import { formOfLink, isBuiltLike, linkIn } from './likeness.ts';
+
+const MOST_LEADS = 3;
+/** Runs of text between a lead and its list, such as a heading. */
+const MOST_BETWEEN = 2;
+
+/** Each links to one page of the rows' kind, which no row does. More of them, or a section of their own, are another list. */
+export function boxesAbove(text: PageText, items: DomNode[]): DomNode[] {
+  const [first] = items;
+  const form = first && formOfLink(linkIn(first) ?? '');
+  const linkOfKind = (node: DomNode): string | undefined => {
+    const link = node.nodeName === 'a' ? linkIn(node) : undefined;
+    return link && formOfLink(link) === form ? link.split('#')[0] : undefined;
+  };
+  const boxes: DomNode[] = [];
+  for (let next = first, at = (first?.order ?? 0) - 1; next && at > 0 && boxes.length <= MOST_LEADS; at--) {
+    const [node, below] = [text.dom.nodes[at] as DomNode, next];
+    const link = linkOfKind(node);
+    if (!link) continue;
+    const isOwn = (box: DomNode): boolean =>
+      !box.contains(below) && within(box.dom, box).every((one) => (linkOfKind(one) ?? link) === link);
+    const box = node.closest(({ parentNode }) => !parentNode || !isOwn(parentNode)) as DomNode;
+    if (box.contains(below) || text.countBetween(box, below) > MOST_BETWEEN) break;
+    boxes.unshift(box);
+    [next, at] = [box, box.order];
+  }
+  const [top, last] = [boxes[0], boxes.at(-1)];
+  if (!first || !top || !last || boxes.length > MOST_LEADS || isBuiltLike(last, first)) return [];
+  const links = items.map(linkIn);
+  const [own, theirs] = [text.piecesBetween(last, first), text.piecesBefore(top, MOST_BETWEEN)].map((pieces) =>
+    pieces.flatMap(({ node }) => node.closest(isHeading)?.nodeName ?? []),
+  );
+  const isSection = own?.some((rank) => theirs?.includes(rank));
+  const areOfKind = shareOf(links, (link) => link && formOfLink(link) === form) >= 0.9;
+  return areOfKind && !isSection ? boxes.filter((box) => !links.includes(linkIn(box))) : [];
+}
