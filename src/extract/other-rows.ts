@@ -7,12 +7,15 @@ import type { ItemFields, Selected } from './item-fields.ts';
 import { type Pattern, placesLike } from './lists/fields/look-alikes.ts';
 import { findLists } from './lists/find-lists.ts';
 import { boxesAbove } from './lists/leads.ts';
-import { linkFormOf, linkIn } from './lists/likeness.ts';
+import { linkFormOf } from './lists/likeness.ts';
 import { type PageText, SURROUNDINGS, textOfPage } from './page-text.ts';
 
 const [LEAST_MODELS, MOST_MODELS, MOST_TITLES] = [3, 40, 500];
-/** A link and its words alone may be anything. */
-const LEAST_LEAD_FIELDS = 3;
+/** A link and its words alone may be anything, but a lead need not have every field. */
+const [LEAST_LEAD_FIELDS, LEAST_LEAD_SHARE] = [3, 0.7];
+
+const placeOf = (node: DomNode | null): string =>
+  node ? `${placeOf(node.parentNode)}/${node.nodeName}.${node.classes[0]}` : '';
 
 const headingsAbove = (text: PageText, { order }: DomNode): string[] =>
   text.pieces
@@ -25,8 +28,9 @@ export class OtherRows {
   #models: Selected[] = [];
   #titles: Json[] = [];
   #patterns: Pattern[] | undefined;
-  /** By its link, what each lead said. */
-  readonly #leads = new Map<string | undefined, Row['whole']>();
+  /** By its link and title, what each lead said. */
+  readonly #leads = new Map<string, Row['whole']>();
+  readonly #leadPlaces = new Set<string>();
 
   constructor(fields: ItemFields) {
     this.#fields = fields;
@@ -37,15 +41,18 @@ export class OtherRows {
     if (matches.length > this.#models.length) [this.#models, this.#patterns] = [matches, undefined];
     if (this.#models.length < LEAST_MODELS) return matches;
     const text = textOfPage(dom);
-    if (matches.length > 0) return [...this.#leadsAbove(matches, text), ...matches];
+    const items = matches.map(({ row }) => row);
+    const leads = this.#leadsAmong(items.length > 0 ? boxesAbove(text, items) : this.#loneLeadIn(dom));
+    if (leads.length + matches.length > 0) return [...leads, ...matches];
     return this.#fields.areLearned ? this.#inOtherLayout(text) : [];
   }
 
   /** A lead may be in the list too, further on, with a smaller picture or fewer words. It is the same record. */
-  identified(row: Row, { row: node, isLead }: Selected): Row {
-    const link = isLead || this.#leads.size > 0 ? linkIn(node) : undefined;
-    if (isLead && !this.#leads.has(link)) this.#leads.set(link, row.whole);
-    const whole = this.#leads.get(link);
+  identified(row: Row, { isLead }: Selected): Row {
+    const { url, title } = row.record;
+    const key = (isLead || this.#leads.size > 0) && url && title ? asText([url, title]) : undefined;
+    if (key && isLead && !this.#leads.has(key)) this.#leads.set(key, row.whole);
+    const whole = key && this.#leads.get(key);
     return whole ? { ...row, whole } : row;
   }
 
@@ -61,19 +68,24 @@ export class OtherRows {
     return this.#titles.includes(longest) && rest.length <= 1 && !/\d/.test(rest.join()) ? read.slice(1) : read;
   }
 
-  #read(row: DomNode): Selected | undefined {
+  #read(row: DomNode, leastShare = 1): Selected | undefined {
     this.#patterns ??= this.#fields.patternsIn(this.#models.slice(0, MOST_MODELS));
-    const places = placesLike(row, this.#patterns);
+    const places = placesLike(row, this.#patterns, leastShare);
     return places && { item: row, row, places };
   }
 
-  #leadsAbove(matches: Selected[], text: PageText): Selected[] {
-    const items = matches.map(({ row }) => row);
-    const leads = boxesAbove(text, items)
-      .filter((box) => text.prominenceOf(box) >= text.prominenceOf(items[0] as DomNode))
-      .map((box) => this.#read(box))
-      .map((lead) => (lead?.places && lead.places.size >= LEAST_LEAD_FIELDS ? { ...lead, isLead: true } : undefined));
-    return leads.slice(leads.lastIndexOf(undefined) + 1) as Selected[];
+  #leadsAmong(boxes: DomNode[]): Selected[] {
+    const read = boxes.map((box) => this.#read(box, LEAST_LEAD_SHARE));
+    const leads = read.slice(
+      read.findLastIndex((lead) => (lead?.places?.size ?? 0) < LEAST_LEAD_FIELDS) + 1,
+    ) as Selected[];
+    for (const { row } of leads) this.#leadPlaces.add(placeOf(row));
+    return leads.map((lead) => ({ ...lead, isLead: true }));
+  }
+
+  /** The last page may have nothing but its lead. */
+  #loneLeadIn({ nodes }: Dom): DomNode[] {
+    return this.#leadPlaces.size > 0 ? nodes.filter((node) => !node.hidden && this.#leadPlaces.has(placeOf(node))) : [];
   }
 
   /** What a page shows past its list's end, such as the most popular, comes under a heading of its own. */

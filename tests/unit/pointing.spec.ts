@@ -67,8 +67,11 @@ test('one text in two lists that the page is hardly about is a doubt', async () 
 test('a list that is less likely than none is a doubt, though it has no rival', async () => {
   // Of pages with a few bare links, some have such a list, whatever the weights.
   const pages = [3, 4, 5, 6, 8, 12].map((count) => {
-    const links = each(all.slice(0, count), ({ id, name }) => `<a href="/t?k=${id}">${name.split(' P')[0]}</a><br>`);
-    return `<p>Index</p><p>Made today</p><h2>Topics</h2><table><tr><td>${links}</td></tr></table><p>By hand</p><p>For all</p>`;
+    const links = each(
+      all.slice(0, count),
+      ({ id, name, soil }) => `<a href="t?k=${id}">${name.split(' ')[0]}${soil}</a><br>`,
+    );
+    return `<p>Index</p><p>Of all</p><p>Made today</p><h2>Topics</h2><table><tr><td>${links}</td></tr></table><p>Built today</p><p>By hand</p><p>x</p>`;
   });
   const faint = pages.filter((html) => findLists(textOfPage(parseHtml(html, 'http://nursery.test/')))[0]?.score < 0);
   expect(faint.length).toBeGreaterThan(0);

@@ -6,8 +6,8 @@ import { shareOf } from './fields/looks.ts';
 import { formOfLink, isBuiltLike, linkIn } from './likeness.ts';
 
 const MOST_LEADS = 3;
-/** Runs of text between a lead and its list, such as a heading. */
-const MOST_BETWEEN = 2;
+/** Runs of text in a lead, and between it and its list, such as a heading. */
+const [LONGEST_LEAD, MOST_BETWEEN] = [30, 2];
 
 /** Each links to one page of the rows' kind, which no row does. More of them, or a section of their own, are another list. */
 export function boxesAbove(text: PageText, items: DomNode[]): DomNode[] {
@@ -20,12 +20,14 @@ export function boxesAbove(text: PageText, items: DomNode[]): DomNode[] {
   const boxes: DomNode[] = [];
   for (let next = first, at = (first?.order ?? 0) - 1; next && at > 0 && boxes.length <= MOST_LEADS; at--) {
     const [node, below] = [text.dom.nodes[at] as DomNode, next];
+    if (text.countBetween(node, below) > LONGEST_LEAD) break;
     const link = linkOfKind(node);
     if (!link) continue;
     const isOwn = (box: DomNode): boolean =>
       !box.contains(below) && within(box.dom, box).every((one) => (linkOfKind(one) ?? link) === link);
     const box = node.closest(({ parentNode }) => !parentNode || !isOwn(parentNode)) as DomNode;
-    if (box.contains(below) || text.countBetween(box, below) > MOST_BETWEEN) break;
+    const isApart = text.countBetween(box, below) > MOST_BETWEEN || text.prominenceOf(box) < text.prominenceOf(below);
+    if (box.contains(below) || isApart) break;
     boxes.unshift(box);
     [next, at] = [box, box.order];
   }

@@ -1,6 +1,6 @@
 // Reads a row that is built unlike the others, such as a lead story, by what the others' values are like.
 
-import { asText } from '../../../model/json.ts';
+import { asText, type Json } from '../../../model/json.ts';
 import { type DomNode, ELEMENT, isHeading, isShownText, within } from '../../formats/dom.ts';
 import { formOfLink } from '../likeness.ts';
 import { lookOf, shareOf } from './looks.ts';
@@ -16,7 +16,7 @@ export interface Pattern {
   name: string;
   examples: Example[];
   isInEveryRow: boolean;
-  read(node: DomNode): unknown;
+  read(node: DomNode): Json;
 }
 
 const ADDRESS = /^(?:https?:)?\/\S*$/;
@@ -49,8 +49,24 @@ function likenessOf({ value, node }: Example, examples: Example[]): number {
   return hasLength || isTitle(node) ? 1 + Number(hasOutline) / 2 + Number(isTitle(node)) : 0;
 }
 
-/** The element for each field; undefined unless the row has all that every other has. A field with two even claims gets none. */
-export function placesLike(row: DomNode, patterns: Pattern[]): Map<string, DomNode> | undefined {
+interface Claim extends Example {
+  name: string;
+  score: number;
+}
+
+/** Whether two claims cannot both hold: they are for one field, or on the same text. */
+function clash(one: Claim, other: Claim): boolean {
+  const isText = !ADDRESS.test(one.value) && !ADDRESS.test(other.value);
+  const holds = (outer: Claim, inner: Claim): boolean =>
+    outer.node.contains(inner.node) && outer.value.includes(inner.value);
+  return one.name === other.name || (isText && (holds(one, other) || holds(other, one)));
+}
+
+/**
+ * The element for each field; undefined unless the row has this share of those that every other has. A field with two even
+ * claims gets none.
+ */
+export function placesLike(row: DomNode, patterns: Pattern[], leastShare: number): Map<string, DomNode> | undefined {
   const holdsValue = (node: DomNode): boolean => {
     for (let child = node.firstChild; child; child = child.nextSibling) if (isShownText(child)) return true;
     return /^(?:a|img|time)$/.test(node.nodeName);
@@ -61,26 +77,29 @@ export function placesLike(row: DomNode, patterns: Pattern[]): Map<string, DomNo
   const claims = patterns
     .flatMap((pattern) =>
       nodes.map((node) => {
-        const value = asText((pattern.read(node) ?? '') as string);
+        const value = asText(pattern.read(node) ?? '');
         return { name: pattern.name, node, value, score: value ? likenessOf({ value, node }, pattern.examples) : 0 };
       }),
     )
     .filter(({ score }) => score > 0)
     .sort((a, b) => b.score - a.score);
-  const taken: typeof claims = [];
-  const isFree = ({ name, value }: (typeof claims)[0]): boolean =>
-    !taken.some(
-      (one) => one.name === name || (!ADDRESS.test(value) && one.value.includes(value) && !ADDRESS.test(one.value)),
-    );
-  const doubtful = new Set<string>();
-  for (const claim of claims.filter((one) => !doubtful.has(one.name))) {
-    const isRival = (other: typeof claim): boolean =>
-      other.score === claim.score && (other.name === claim.name) !== (other.value === claim.value) && isFree(other);
+  const [taken, doubtful] = [[] as Claim[], new Set<string>()];
+  const isFree = (claim: Claim): boolean => !taken.some((one) => clash(one, claim));
+  for (const claim of claims) {
+    const isRival = (other: Claim): boolean =>
+      other.score === claim.score &&
+      (other.name !== claim.name || other.value !== claim.value) &&
+      clash(other, claim) &&
+      isFree(other);
     if (!isFree(claim) || doubtful.has(claim.name)) continue;
     if (claims.some(isRival)) doubtful.add(claim.name);
     else taken.push(claim);
   }
   const isFound = ({ name }: Pattern): boolean => doubtful.has(name) || taken.some((one) => one.name === name);
-  const hasAll = patterns.filter(({ isInEveryRow }) => isInEveryRow).every(isFound);
-  return hasAll && taken.length >= 2 ? new Map(taken.map(({ name, node }) => [name, node])) : undefined;
+  const isEnough =
+    shareOf(
+      patterns.filter(({ isInEveryRow }) => isInEveryRow),
+      isFound,
+    ) >= leastShare;
+  return isEnough && taken.length >= 2 ? new Map(taken.map(({ name, node }) => [name, node])) : undefined;
 }
