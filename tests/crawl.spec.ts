@@ -4,6 +4,7 @@ import { gzipSync } from 'node:zlib';
 import { expect } from '@playwright/test';
 import { crawl, formatRecipe, parseRecipe, run } from 'dowser';
 import { tiles } from '../fixtures/pages.ts';
+import { otherPlants } from '../fixtures/plants.ts';
 import { html, json, redirect, reply, type Site } from '../fixtures/server.ts';
 import { computedLoad } from '../fixtures/sites/case.ts';
 import {
@@ -27,7 +28,8 @@ test("the views of a page give its records once, and other pages' equal ones sta
   const live = await start({
     count: 12,
     answer: (q, { data }) => {
-      if (q.path === '/') return html(['a', 'b'].map((id) => `<a href="/bed?id=${id}">Bed ${id}</a>`).join(''));
+      if (q.url === '/bed') return html(`<h1>Beds</h1><ul>${tiles(otherPlants(2))}</ul>`);
+      if (q.path === '/') return html(['', '?id=a', '?id=b'].map((query) => `<a href="/bed${query}">Bed</a>`).join(''));
       const [id, isSorted] = [q.query.get('id'), q.query.has('sort')];
       const rows = (isSorted ? data.toReversed() : data).slice(q.number('page') * 8, q.number('page') * 8 + 8);
       const views = ['', '&page=1', '&sort=date', '&sort=date&page=1', '&noscript'];
@@ -39,7 +41,7 @@ test("the views of a page give its records once, and other pages' equal ones sta
   const { tags, report } = await drain(
     crawl(live.url, { match: '/bed', css: 'li', fields: { name: 'h3', link: 'a::attr(href)' }, delay: 0 }),
   );
-  expect([report.status, tags]).toEqual(['complete', [...tagsOf(live.data), ...tagsOf(live.data)]]);
+  expect([report.status, tags]).toEqual(['complete', tagsOf([...otherPlants(2), ...live.data, ...live.data])]);
 });
 
 interface Kind {

@@ -32,8 +32,10 @@ export function viewsAmong(pages: CrawlPages): Set<string> {
       const rows = unpackRows(pages.rowsOf(url) ?? '[]').map(({ record }) =>
         rowOf({ root, values: Object.values(record).map((value) => withoutPairs(value, added)) }),
       );
-      const fresh = identify(rows).filter((identity) => seen.set(identity, 1) === 0);
-      if (root !== url && fresh.length === 0) views.add(url);
+      // Two addresses with as many settings, such as `?id=2` and `?id=3`, are two pages whatever they hold.
+      const [level, identities] = [settingsIn(url) + 1, identify(rows)];
+      if (root !== url && identities.every((one) => (seen.get(one) || level) < level)) views.add(url);
+      for (const identity of identities) seen.set(identity, seen.get(identity) || level);
     }
   }
   return views;

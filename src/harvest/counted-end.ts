@@ -20,7 +20,7 @@ export class CountedEnd {
 
   /** Those of a page's rows that are the list's. `countWith` gives the list's length, were it to end with some rows. */
   own(rows: Row[], breaks: Breaks, total: number | undefined, countWith: (rows: Row[]) => number): Row[] {
-    const [{ rowsAfter, counts, heading }, standing] = [breaks, this.#standing];
+    const [{ rowsAfter, counts, heading, isSection }, standing] = [breaks, this.#standing];
     const [after = 0] = rowsAfter;
     const isFirstBreak = rowsAfter.length === 1 && !this.#wasBroken && after <= rows.length;
     this.#standing = (standing ?? counts).filter((one) => counts.includes(one));
@@ -28,15 +28,15 @@ export class CountedEnd {
     if (!isFirstBreak) return rows;
     const own = rows.slice(0, -after);
     const count = countWith(own);
-    const isStated = counts.includes(count);
-    if (count === total || (isStated && (count === breaks.total || standing?.includes(count)))) {
+    const isStanding = this.#standing.includes(count) && standing !== undefined;
+    if (count === total || (!isSection && (count === breaks.total || isStanding))) {
       this.count = count;
       return own;
     }
-    if (isStated && heading && count >= LEAST_COUNTED)
+    if (isSection ? isStanding : counts.includes(count) && heading && count >= LEAST_COUNTED)
       this.doubt = doubt(
         'coverage',
-        `the page counts ${count} above its rows, and goes on under "${heading}"; if those are others, name one of yours with --want`,
+        `the page counts ${count} above its rows, and goes on${heading ? ` under "${heading}"` : ''}; if those are others, name one of yours with --want`,
       );
     return rows;
   }

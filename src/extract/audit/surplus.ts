@@ -13,12 +13,14 @@ const LONGEST_LINE = 120;
 export interface Breaks {
   /** How many rows follow each break. */
   rowsAfter: number[];
-  /** The whole numbers in the lines above the rows, but for a first section's own. */
+  /** The whole numbers in the lines above the rows. */
   counts: number[];
   /** The count that the page gives in so many words, were the list to end at the first break. */
   total?: number;
-  /** The words in the first break. */
+  /** The heading in the first break. */
   heading?: string;
+  /** The rows before it are headed in the same way, so a count above them may be only theirs. */
+  isSection: boolean;
 }
 
 export function breaksIn(text: PageText, items: DomNode[]): Breaks | undefined {
@@ -31,14 +33,13 @@ export function breaksIn(text: PageText, items: DomNode[]): Breaks | undefined {
     return isApart || (at === linked && at > 0) ? at : [];
   });
   const [at] = places;
-  const [label] = at === undefined ? [] : text.piecesBetween(items[at - 1] as DomNode, items[at] as DomNode);
+  const gap = at === undefined ? [] : text.piecesBetween(items[at - 1] as DomNode, items[at] as DomNode);
   const pathOf = (node: DomNode | null | undefined): string =>
     node ? `${pathOf(node.parentNode)}/${node.nodeName}` : '';
   const holderOf = (node: DomNode): string => pathOf(node.closest(isHeading) ?? node.parentNode);
   const lines = text
     .piecesBefore(first, REACH)
-    .filter(({ node, text: words }) => words.length <= LONGEST_LINE && text.prominenceOf(node) > SURROUNDINGS)
-    .filter(({ node }) => !label || holderOf(node) !== holderOf(label.node));
+    .filter(({ node, text: words }) => words.length <= LONGEST_LINE && text.prominenceOf(node) > SURROUNDINGS);
   return {
     rowsAfter: places.map((place) => items.length - place),
     counts: lines.flatMap(({ text: words }) =>
@@ -47,6 +48,7 @@ export function breaksIn(text: PageText, items: DomNode[]): Breaks | undefined {
       ),
     ),
     total: statedTotal(text, items.slice(0, at ?? 0)),
-    heading: label?.node.closest(isHeading) && label.node.nodeValue?.trim(),
+    heading: gap.find(({ node }) => node.closest(isHeading))?.node.nodeValue?.trim(),
+    isSection: gap.some((one) => lines.some(({ node }) => holderOf(node) === holderOf(one.node))),
   };
 }

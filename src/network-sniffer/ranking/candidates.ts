@@ -197,6 +197,7 @@ function whyOneThing(
   choice: Choice,
   first: Candidate | undefined,
 ): string | undefined {
+  if (choice.constraints.pager !== undefined && first?.kind === 'list') return undefined;
   const lone = first?.kind === 'data' && first.collection.isSingle ? first.collection : undefined;
   if (lone && findItemData(text, traffic, url, choice)?.others.length) return 'several answers tell of one thing';
   if (lone && choice.selection.kind && !choice.namesData) return 'one answer tells of one thing';
