@@ -5,7 +5,7 @@ import { pathToFileURL } from 'node:url';
 import { expect } from '@playwright/test';
 import { discover } from 'dowser';
 import { layout, listPage } from '../fixtures/pages.ts';
-import { html, json, type Site } from '../fixtures/server.ts';
+import { html, json, reply, type Site } from '../fixtures/server.ts';
 import { slice } from '../fixtures/sites/case.ts';
 import { crowded, LONG_NOTE, PAGED } from '../fixtures/sites/mapped.ts';
 import { openBrowser } from './support/browser.ts';
@@ -56,6 +56,28 @@ for (const [name, site] of Object.entries(PAGED))
     });
     await Promise.all(runs);
   });
+
+test('the loops keep long ids, and go past an empty page that says there is more', async ({ mapOf }) => {
+  const idOf = (at: number) => `${2n ** 62n + BigInt(at) * 3n + 1n}`;
+  const { live, page } = await mapOf({
+    count: 40,
+    app: {
+      load: `at ??= 1; const { rows, more } = await ask('/l?page=' + at); return { rows, next: more ? at + 1 : null };`,
+    },
+    answer(q, { data }) {
+      const [number, from] = [q.number('page'), (q.number('page') - (q.number('page') > 4 ? 2 : 1)) * 10];
+      const rows = slice(data, from, number === 4 ? 0 : 10).map(
+        ({ name }, at) => `{"id":${idOf(from + at)},"name":"${name}"}`,
+      );
+      return q.path === '/l' && reply('application/json', `{"rows":[${rows}],"more":${number < 5}}`);
+    },
+  });
+  for (const language of ['fetch', 'Python', 'R'].filter((one) => canRun(RUNNERS[one][1]))) {
+    writeFileSync(here('loop.mjs'), await page.locator(`[data-pages="1 ${language}"] code`).textContent());
+    const { stdout } = await launch(RUNNERS[language][0][0], ['loop.mjs'], { LC_ALL: 'C.UTF-8' });
+    expect(stdout.match(/\d{19}/g), language).toEqual(live.data.map((_, at) => idOf(at)));
+  }
+});
 
 test("the page size that is stated is the snippet's, and a larger one is told apart", async ({ start }) => {
   const live = await start({

@@ -205,6 +205,21 @@ test.describe('typed dates', () => {
     ]);
   });
 
+  test('keep their microseconds in Parquet, also when new records are merged in', async ({ start }) => {
+    const rows = [];
+    const live = await start({ answer: (q) => q.path === '/l' && json(rows) });
+    for (const at of ['2031-03-09T07:15:00.000250Z', '1969-03-09T07:15:00.5Z']) {
+      rows.push({ id: rows.length + 1, at });
+      await reported(['scrape', `${live.origin}/l`, '--type', 'at=date', '-o', 'fine.parquet', '--new-only']);
+    }
+    const database = await (await DuckDBInstance.create()).connect();
+    const found = await database.runAndReadAll(`SELECT epoch_us("at") FROM '${here('fine.parquet')}' ORDER BY id`);
+    expect(found.getRows().flat()).toEqual([
+      BigInt(Date.parse('2031-03-09T07:15Z')) * 1000n + 250n,
+      BigInt(Date.parse('1969-03-09T07:15Z')) * 1000n + 500_000n,
+    ]);
+  });
+
   test('are no change in either, as a baseline', async ({ start }) => {
     const live = await start(shop(12));
     await reported(['scrape', live.url, '--type', 'date=date', '--columns', 'soil,date', '--save-recipe', 'r.yaml']);

@@ -2,7 +2,7 @@
 
 import type { Records } from '../model/identity.ts';
 import { entriesOf, type Json, type JsonObject, numberFrom, objectFrom } from '../model/json.ts';
-import { plainMoment } from '../model/moments.ts';
+import { FineDate, plainMoment } from '../model/moments.ts';
 import { asCell, type Dialect, PLAIN_CSV, writeRows } from './csv.ts';
 import { openCsv } from './csv-file.ts';
 import type { Destination } from './destination.ts';
@@ -30,7 +30,9 @@ function typedCells(dates: Set<string>): CellReader {
     if (typeof cell === 'bigint') return numberFrom(`${cell}`) as Json;
     if (!(cell instanceof Date)) return cell as Json;
     dates.add(column);
-    return isZoned ? cell.toISOString() : plainMoment(cell);
+    return cell instanceof FineDate && (isZoned || cell.text.includes('.'))
+      ? cell.text + (isZoned ? 'Z' : '')
+      : plainMoment(cell);
   };
 }
 

@@ -22,16 +22,19 @@ const TYPES: (ColumnType & { holds: Kind[] })[] = [
 ];
 const TEXT: ColumnType = { element: { type: 'BYTE_ARRAY', converted_type: 'UTF8' }, convert: asText };
 
-const timestamp = (isAdjustedToUTC: boolean): Element => ({
-  type: 'INT64',
-  logical_type: { type: 'TIMESTAMP', isAdjustedToUTC, unit: 'MILLIS' },
-});
-const DATES: Record<string, Element> = {
-  day: { type: 'INT32', converted_type: 'DATE' },
-  local: timestamp(false),
-  'day,local': timestamp(false),
-  zoned: timestamp(true),
-};
+const UNITS = { MILLIS: 3, MICROS: 6, NANOS: 9 } as const;
+const fractionOf = (value: Json | undefined): string => /\.(\d*?)0*(?!\d)/.exec(`${value}`)?.[1] ?? '';
+
+function timestampOf(isAdjustedToUTC: boolean, digits: number): ColumnType {
+  const unit = (['MILLIS', 'MICROS'] as const).find((one) => UNITS[one] >= digits) ?? 'NANOS';
+  return {
+    element: { type: 'INT64', logical_type: { type: 'TIMESTAMP', isAdjustedToUTC, unit } },
+    convert(value) {
+      const seconds = BigInt(Math.floor((momentOf(value)?.date.getTime() ?? 0) / 1000));
+      return seconds * 10n ** BigInt(UNITS[unit]) + BigInt(fractionOf(value).padEnd(UNITS[unit], '0'));
+    },
+  };
+}
 
 /** The narrowest type that holds every value of a column exactly. */
 function typeOf({ kinds }: Column): ColumnType {
@@ -40,11 +43,17 @@ function typeOf({ kinds }: Column): ColumnType {
 
 /** Undefined if a value is no date, or only some have a zone. */
 async function dateTypeOf(table: Table, column: Column): Promise<ColumnType | undefined> {
+  let digits = 0;
   const forms = new Set<string>();
   for await (const rows of table.rows([column]))
-    for (const [value] of rows) if (value !== null) forms.add(momentOf(value)?.form ?? 'text');
-  const element = DATES[[...forms].sort().join()];
-  return element && { element, convert: (value) => momentOf(value)?.date };
+    for (const [value] of rows) {
+      if (value !== null) forms.add(momentOf(value)?.form ?? 'text');
+      digits = Math.max(digits, fractionOf(value).length);
+    }
+  const all = [...forms].sort().join();
+  if (all === 'day')
+    return { element: { type: 'INT32', converted_type: 'DATE' }, convert: (value) => momentOf(value)?.date };
+  return ['local', 'day,local', 'zoned'].includes(all) ? timestampOf(all === 'zoned', digits) : undefined;
 }
 
 export async function writeParquet(table: Table, to: Destination, { dates = [] }: ColumnFacts): Promise<void> {

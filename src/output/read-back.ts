@@ -3,7 +3,7 @@ import { readFile } from 'node:fs/promises';
 import { createInterface } from 'node:readline';
 import { DowserError, messageOf, orNothing } from '../model/errors.ts';
 import { entriesOf, isObject, type Json, type JsonObject, objectFrom, parseJson } from '../model/json.ts';
-import { plainMoment } from '../model/moments.ts';
+import { FineDate, plainMoment } from '../model/moments.ts';
 import { fromCell } from './csv.ts';
 import { openCsv } from './csv-file.ts';
 import { holdsData } from './destination.ts';
@@ -80,7 +80,13 @@ const READERS: Record<Format, (path: string, like: JsonObject | undefined, read:
       );
       const names = columns.map(({ name }) => name);
       const recordOf = recordMaker(names, read, zoned);
-      for (const row of await parquetReadObjects({ file, metadata })) yield recordOf(names.map((name) => row[name]));
+      const parsers = {
+        timestampFromMilliseconds: (count: bigint) => new FineDate(count, 3),
+        timestampFromMicroseconds: (count: bigint) => new FineDate(count, 6),
+        timestampFromNanoseconds: (count: bigint) => new FineDate(count, 9),
+      };
+      for (const row of await parquetReadObjects({ file, metadata, parsers }))
+        yield recordOf(names.map((name) => row[name]));
     },
     async *sqlite(path) {
       yield* (await import('./sqlite.ts')).readSqlite(path);

@@ -105,7 +105,7 @@ const curl: Language = {
   failIfShort: '((count >= total)) || { echo "Got $count of $total records" >&2; exit 1; }',
   pause: 'sleep 1',
   program: (before, loop, after) => [
-    '# Needs bash and jq.',
+    '# Needs bash and jq. Before 1.7, jq rounds long whole numbers.',
     '(',
     `answer=$(mktemp) head=$(mktemp); trap 'rm "$answer" "$head"' EXIT`,
     ...before,
@@ -141,7 +141,10 @@ const script: Language = {
   send: fetchLines,
   take: (keys) => [
     'if (!response.ok) throw new Error("The site answered " + response.status);',
-    'const data = await response.json();',
+    '// JavaScript rounds long whole numbers, so they are read as text.',
+    String.raw`const text = (await response.text()).replace(/"(?:[^"\\]|\\.)*"|[\d.eE+-]+/g, (one) =>`,
+    String.raw`  /^-?\d+$/.test(one) && !Number.isSafeInteger(Number(one)) ? JSON.stringify(one) : one);`,
+    'const data = JSON.parse(text);',
     `const records = ${jsPath(keys)} ?? [];`,
     'const size = records.length;',
   ],
@@ -277,7 +280,7 @@ const r: Language = {
   send: httrLines,
   take: (keys) => [
     'httr::stop_for_status(response)',
-    `data <- jsonlite::parse_json(${R_TEXT})`,
+    `data <- jsonlite::parse_json(${R_TEXT}, bigint_as_char = TRUE)`,
     `records <- ${rPath(keys)}`,
     'size <- length(records)',
   ],

@@ -80,7 +80,10 @@ function variablesOf(recipe: Recipe): Variable[] | undefined {
         },
       ];
     }
-    const from = rule.part || rule.plus || rule.keep || rule.at.startsWith('header') ? undefined : sourceOf(rule.from);
+    const from =
+      rule.part || rule.plus || rule.decode || rule.keep || rule.at.startsWith('header')
+        ? undefined
+        : sourceOf(rule.from);
     return from ? [{ name: `cursor${suffix}`, mark: cursorMark(index), from }] : [];
   });
   return variables.length === rules.length ? variables : undefined;

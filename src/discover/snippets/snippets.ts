@@ -3,7 +3,7 @@
 import { escapedForRegExp } from '../../model/names.ts';
 import type { HttpRequest } from '../../model/observation.ts';
 import { type Call, LANGUAGES, type Language } from './languages.ts';
-import type { Loop } from './loop.ts';
+import type { Loop, Variable } from './loop.ts';
 
 export interface Snippet {
   language: string;
@@ -71,6 +71,10 @@ function loopLines(loop: Loop, say: Language, code: (text: string) => string): s
   const { variables, next, ends } = loop;
   const [first, later, isSame] = [callOf(loop.first, code), callOf(loop.later, code), isUniform(loop)];
   const isOpenEnded = !next && variables.every((one) => 'start' in one) && Object.keys(ends).length === 0;
+  // A flag says where the list ends, unless an empty page leaves nothing to go on from.
+  const needsRecords = (one: Variable): boolean =>
+    'start' in one ? one.step === 'records' : 'keys' in one.from && one.from.keys.includes(-1);
+  const goesPastEmpty = (ends.more ?? ends.last) !== undefined && !variables.some(needsRecords);
   const changing = isSame
     ? []
     : (['url', 'body'] as const).filter((part) => (next && part === 'url') || first[part] !== later[part]);
@@ -94,7 +98,7 @@ function loopLines(loop: Loop, say: Language, code: (text: string) => string): s
       say.send({ ...later, ...Object.fromEntries(changing.map((part) => [part, say.variable(part)])) }),
       isOpenEnded ? say.breakIf(say.hasStatus(PAST_END)) : [],
       say.take(loop.records),
-      say.breakIf(say.isBlank('size')),
+      goesPastEmpty ? [] : say.breakIf(say.isBlank('size')),
       isOpenEnded
         ? [say.breakIf(say.isSame('records', 'previous')), say.assign('previous', say.variable('records'))]
         : [],

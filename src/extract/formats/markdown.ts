@@ -1,9 +1,29 @@
 import { onDemand } from '../../model/on-demand.ts';
+import { most } from '../../model/statistics.ts';
 import { htmlOf } from '../selectors/node-values.ts';
-import { absolute, type DomNode } from './dom.ts';
+import { absolute, type DomNode, parseHtml } from './dom.ts';
+import { linesOf } from './table-lines.ts';
 
 type Turndown = typeof import('turndown');
 const turndown = onDemand<Turndown>('turndown');
+
+/** Markdown has no spans, so a cell is repeated in each place that it covers. */
+function tableOf(html: string, base: string): string {
+  const table = parseHtml(html, base, true).nodes.find(({ nodeName }) => nodeName === 'table') as DomNode;
+  const textOf = (cell: DomNode | undefined): string =>
+    cell
+      ? markdownOf(cell)
+          .replaceAll('|', '\\|')
+          .replace(/\s*\n\s*/g, ' ')
+      : '';
+  const lines = linesOf(table).filter(({ cells }) => cells.length > 0);
+  const width = most(lines.map(({ cells }) => cells.length));
+  const [header, ...rows] = lines.map(
+    ({ cells }) => `|${Array.from({ length: width }, (_, at) => ` ${textOf(cells[at])} |`).join('')}`,
+  );
+  const caption = textOf(table.children.find(({ nodeName }) => nodeName === 'caption'));
+  return `\n\n${caption}\n\n${header ? [header, `|${' --- |'.repeat(width)}`, ...rows].join('\n') : ''}\n\n`;
+}
 
 /** An element's content as Markdown, with absolute links. */
 export function markdownOf(node: DomNode): string {
@@ -17,8 +37,6 @@ export function markdownOf(node: DomNode): string {
       ? ''
       : url.replace(/[()\s]/g, (mark) => `%${mark.charCodeAt(0).toString(16).padStart(2, '0')}`);
   };
-  const cellsOf = (row: Node): number =>
-    Array.from(row.childNodes).filter(({ nodeName }) => /^T[DH]$/.test(nodeName)).length;
   return service
     .remove(['script', 'style', 'noscript'])
     .addRule('link', {
@@ -32,19 +50,11 @@ export function markdownOf(node: DomNode): string {
         target(image, 'data-src', 'src') &&
         `![${service.escape(image.getAttribute('alt') ?? '')}](${target(image, 'data-src', 'src')})`,
     })
-    .addRule('cell', {
-      filter: ['td', 'th'],
-      replacement: (text) =>
-        ` ${text
-          .trim()
-          .replaceAll('|', '\\|')
-          .replace(/\s*\n\s*/g, ' ')} |`,
+    .addRule('table', { filter: 'table', replacement: (_, table) => tableOf(table.outerHTML, node.dom.base) })
+    .addRule('script', {
+      filter: ['sup', 'sub'],
+      replacement: (text, { localName }) => text && `<${localName}>${text}</${localName}>`,
     })
-    .addRule('row', {
-      filter: 'tr',
-      replacement: (text, row) =>
-        `|${text}\n${row.closest('table')?.querySelector('tr') === row ? `|${' --- |'.repeat(cellsOf(row))}\n` : ''}`,
-    })
-    .addRule('rows', { filter: ['thead', 'tbody', 'tfoot'], replacement: (text) => `${text}\n` })
+    .addRule('struck', { filter: ['del', 's'], replacement: (text) => text && `~~${text}~~` })
     .turndown(htmlOf(node.parentNode ? [node] : node.children));
 }

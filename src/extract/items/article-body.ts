@@ -1,10 +1,12 @@
 // An article's own text. Readability says which part of the page that is, and the rest is done on our tree.
 
 import { groupBy } from '../../model/groups.ts';
+import { wordsOf } from '../../model/names.ts';
 import { onDemand } from '../../model/on-demand.ts';
 import { remembered } from '../../model/remembered.ts';
 import { ARTICLE_ASIDE_MARK } from '../../model/words/markup-names.ts';
 import {
+  type Dom,
   type DomNode,
   ELEMENT,
   isBlock,
@@ -17,7 +19,7 @@ import {
 } from '../formats/dom.ts';
 import { childNodesOf } from '../selectors/node-values.ts';
 import { isControl, isForScreenReaders } from '../selectors/shown-values.ts';
-import { isSameName, marksOn, type Subject } from './subject.ts';
+import { isSameName, lettersOf, marksOn, type Subject } from './subject.ts';
 
 const readability = onDemand<typeof import('@mozilla/readability')>('@mozilla/readability');
 const xmlParser = onDemand<new () => { parse(xml: string, url: string): Document }>(
@@ -27,6 +29,8 @@ const xmlParser = onDemand<new () => { parse(xml: string, url: string): Document
 const KEPT_ATTRIBUTES = ['class', 'id', 'role', 'itemprop', 'href', 'aria-hidden', 'aria-modal', 'summary'];
 const DEEPEST = 400;
 const LEAST_SENTENCE = 60;
+/** A site's own "comments" and "related" are named by their headings too. */
+const LEAST_NAMED = 3;
 /** Stands around the number of a text node, in letters that no page has. Readability counts them as text, so they are few. */
 const [MARK, FIRST_DIGIT, DIGITS] = ['\uf8ff', 0xe000, 0x1000];
 
@@ -35,13 +39,32 @@ const escaped = (text: string): string =>
 const tagOf = ({ order }: DomNode): string =>
   MARK + String.fromCharCode(FIRST_DIGIT + Math.floor(order / DIGITS), FIRST_DIGIT + (order % DIGITS));
 
+/** Where ids are made from the author's headings, a word in one says nothing of what its element is. */
+const namedByHeadings = remembered((dom: Dom): Set<DomNode> => {
+  const named = dom.nodes.filter(isHeading).flatMap((heading) => {
+    const words = lettersOf(readText(dom, heading)).replace(/^\d+/, '');
+    const isNamed = (node: DomNode | null | undefined): node is DomNode =>
+      words !== '' &&
+      lettersOf(node?.attribs.id ?? '')
+        .replace(/^(?:sec|\d+)/, '')
+        .startsWith(words.replace(/^sec/, ''));
+    return [heading, heading.parentNode, heading.parentNode?.parentNode].filter(isNamed);
+  });
+  return new Set(named.length >= LEAST_NAMED ? named : []);
+});
+
+const attributeOn = (node: DomNode, name: string): string | undefined =>
+  name === 'id' && namedByHeadings(node.dom).has(node) ? undefined : node.attribs[name];
+
 /** What a person sees, as XML in which each text says which node it is. */
 function xmlOf(node: DomNode, depth = 0): string {
   if (node.hidden || depth > DEEPEST || /^(?:svg|math|select|textarea)$/.test(node.nodeName)) return '';
   if (node.nodeType === TEXT) return isShownText(node) ? tagOf(node) + escaped(node.nodeValue ?? '') : ' ';
   if (node.nodeType !== ELEMENT) return '';
   const name = /^[a-z][a-z\d]*$/.test(node.nodeName) ? node.nodeName : 'div';
-  const attributes = KEPT_ATTRIBUTES.map((one) => (node.attribs[one] ? ` ${one}="${escaped(node.attribs[one])}"` : ''));
+  const attributes = KEPT_ATTRIBUTES.map((one) =>
+    attributeOn(node, one) ? ` ${one}="${escaped(node.attribs[one] as string)}"` : '',
+  );
   return `<${name}${attributes.join('')}>${childNodesOf(node)
     .map((child) => xmlOf(child, depth + 1))
     .join('')}</${name}>`;
@@ -113,7 +136,9 @@ function ownTexts(texts: DomNode[], subject: Subject): DomNode[] {
       isOtherArticle(node) ||
       isControl(node) ||
       isForScreenReaders(node) ||
-      ARTICLE_ASIDE_MARK.test(marksOn(node));
+      ARTICLE_ASIDE_MARK.test(
+        attributeOn(node, 'id') === node.attribs.id ? marksOn(node) : wordsOf(node.attribs.class ?? ''),
+      );
     const isFigure =
       node.nodeName === 'figure' &&
       !within(dom, node).some(({ nodeName }) => /^(?:table|pre|blockquote)$/.test(nodeName));

@@ -24,7 +24,7 @@ export interface Entity {
   under?: string;
 }
 
-const DEEPEST = 8;
+const [DEEPEST, DEEPEST_REFERENCE] = [8, 2];
 const localName = (name: string): string => name.replace(/^.*[/#:]/, '');
 const typesOf = (fields: JsonObject): string[] => [fields['@type'] ?? []].flat().map((type) => localName(asText(type)));
 
@@ -50,14 +50,19 @@ function fromJsonLd({ nodes }: Dom): Entity[] {
   const scripts = nodes.filter(({ nodeName, attribs }) => nodeName === 'script' && attribs.type?.includes('ld+json'));
   const objects = scripts.flatMap((script) => objectsIn(parsedLd(script)));
   const byId = new Map(
-    objects.filter(([one]) => one['@id'] && Object.keys(one).length > 2).map(([one]) => [one['@id'], one]),
+    objects
+      .filter(([one]) => one['@id'])
+      .sort(([a], [b]) => Object.keys(a).length - Object.keys(b).length)
+      .map(([one]) => [one['@id'], one]),
   );
-  const resolved = (value: Json): Json =>
-    Array.isArray(value)
-      ? value.map(resolved)
-      : isObject(value) && value['@id']
-        ? { ...byId.get(value['@id']), ...value }
-        : value;
+  /** A reference stands for its thing, and a value object or a term of schema.org's for its text. */
+  const resolved = (value: Json, depth = 0): Json => {
+    if (Array.isArray(value)) return value.map((member) => resolved(member, depth));
+    if (!isObject(value) || depth > DEEPEST_REFERENCE) return value;
+    const term = /^(?:https?:\/\/)?schema(?:\.org\/|:)/.test(`${value['@id']}`) ? value['@id'] : value['@value'];
+    const whole = entriesOf({ ...byId.get(value['@id']), ...value });
+    return term ?? objectFrom(whole.map(([name, member]) => [localName(name), resolved(member, depth + 1)]));
+  };
   return objects.flatMap(([one, under]) => {
     const fields = objectFrom(entriesOf(one).map(([name, value]) => [localName(name), resolved(value)]));
     return one['@type'] ? { types: typesOf(one), fields, under } : [];
@@ -70,7 +75,8 @@ const MARKUPS = [
 ];
 
 function valueOn(node: DomNode): string {
-  const { content, datetime, value } = node.attribs;
+  const { content, datetime, value, resource } = node.attribs;
+  if (/^(?:data|meter)$/.test(node.nodeName) && value) return value;
   const link = /^(?:link|img|source)$/.test(node.nodeName)
     ? (attributeOf(node, 'href') ?? attributeOf(node, 'data-src') ?? attributeOf(node, 'src'))
     : undefined;
@@ -79,6 +85,7 @@ function valueOn(node: DomNode): string {
     content ??
     datetime ??
     link ??
+    resource ??
     (isAddress ? attributeOf(node, 'href') : undefined) ??
     (readText(node.dom, node) || value || '')
   );
@@ -89,21 +96,43 @@ function addValue(fields: JsonObject, properties: string, value: Json): void {
     if (name !== '__proto__') fields[name] = Object.hasOwn(fields, name) ? [fields[name] ?? [], [value]].flat() : value;
 }
 
+/** RDFa's `rel` names the thing within an element, or its `resource`. On a plain link it is HTML's own. */
+function relationOf(node: DomNode): string | undefined {
+  const holder =
+    'typeof' in node.attribs
+      ? node.parentNode?.closest(({ attribs }) => 'rel' in attribs || 'typeof' in attribs)
+      : undefined;
+  const isHanging = holder && !('typeof' in holder.attribs) && holder.nodeName !== 'a';
+  return (
+    ('resource' in node.attribs || 'typeof' in node.attribs ? node.attribs.rel : undefined) ??
+    (isHanging ? holder.attribs.rel : undefined)
+  );
+}
+
 function fromMarkup(dom: Dom, { scope, type, property }: (typeof MARKUPS)[number]): Entity[] {
   const isScope = ({ attribs }: DomNode): boolean => scope in attribs || type in attribs;
+  const nameOf = (node: DomNode): string | undefined =>
+    node.attribs[property] || (scope === 'typeof' ? relationOf(node) : undefined);
   const entities = new Map(
     dom.nodes.filter(isScope).map((node): [DomNode, Entity] => {
-      const types = (node.attribs[type] ?? '').trim().split(/\s+/).map(localName);
-      return [
-        node,
-        { types, fields: { '@type': types }, node, under: node.attribs[property] && localName(node.attribs[property]) },
-      ];
+      const [types, name] = [(node.attribs[type] ?? '').trim().split(/\s+/).map(localName), nameOf(node)];
+      return [node, { types, fields: { '@type': types }, node, under: name && localName(name) }];
     }),
   );
-  for (const node of entities.size > 0 ? dom.nodes.filter(({ attribs }) => attribs[property]) : []) {
-    const [owner, own] = [entities.get(node.parentNode?.closest(isScope) as DomNode), entities.get(node)];
-    if (own && !within(dom, node).some(({ attribs }) => attribs[property])) own.fields.name = readText(dom, node);
-    if (owner) addValue(owner.fields, node.attribs[property] as string, own?.fields ?? valueOn(node));
+  // Microdata's `itemref` gives a thing the properties that stand elsewhere.
+  const referred = new Map(
+    [...entities].flatMap(([{ attribs }, entity]) => (attribs.itemref?.split(/\s+/) ?? []).map((id) => [id, entity])),
+  );
+  const ownerOf = (node: DomNode): Entity | undefined => {
+    const box = node.closest((one) => (one !== node && isScope(one)) || referred.has(one.attribs.id as string));
+    return box && ((box !== node && entities.get(box)) || referred.get(box.attribs.id as string));
+  };
+  for (const node of entities.size > 0 ? dom.nodes.filter(nameOf) : []) {
+    const [owner, own] = [ownerOf(node), entities.get(node)];
+    if (own && !within(dom, node).some(nameOf)) own.fields.name = readText(dom, node);
+    // Things that refer to one another would hold each other for ever.
+    const isCircle = own && (own === owner || (owner?.node && node.contains(owner.node)));
+    if (owner && !isCircle) addValue(owner.fields, nameOf(node) as string, own?.fields ?? valueOn(node));
   }
   return [...entities.values()];
 }
@@ -160,6 +189,6 @@ export function plainText(text: string, tries = 2): string {
 /** The values as text. A thing is known by its name. */
 export function textsAt(value: Json | undefined, ...path: string[]): string[] {
   return valuesAt(value, ...path).flatMap((one) =>
-    isScalar(one) ? plainText(asText(one)) || [] : ([textsAt(one, '@value'), textsAt(one, 'name')].flat()[0] ?? []),
+    isScalar(one) ? plainText(asText(one)) || [] : textsAt(one, 'name').slice(0, 1),
   );
 }

@@ -29,14 +29,16 @@ function placeOf(place: Json): string {
   return [...new Set([...textsAt(place), ...[place, ...valuesAt(place, 'address')].flatMap(ofAddress)])].join(', ');
 }
 
-function salaryOf(salary: Json): string {
+function salaryOf(salary: Json, currency: string | undefined): string {
   const [value = salary] = valuesAt(salary, 'value');
   const amounts = isObject(value)
     ? ['value', 'minValue', 'maxValue'].flatMap((name) => textsAt(value, name))
     : textsAt(value);
   const unit = textsAt([value, salary], 'unitText')[0]?.toLowerCase();
   return amounts.length > 0
-    ? [textsAt(salary, 'currency')[0], [...new Set(amounts)].join('–'), unit && `per ${unit}`].filter(Boolean).join(' ')
+    ? [textsAt(salary, 'currency')[0] ?? currency, [...new Set(amounts)].join('–'), unit && `per ${unit}`]
+        .filter(Boolean)
+        .join(' ')
     : '';
 }
 
@@ -61,7 +63,7 @@ export function readJob(subject: Subject): JsonObject {
     date: dateOf(subject, textsAt(fields, 'datePosted'), FACT_LABELS.date) ?? null,
     salary:
       shownFact(subject, FACT_LABELS.salary, /\b(?:salary|compensation|pay)\b/) ??
-      (valuesAt(fields, 'baseSalary').map(salaryOf)[0] || null),
+      (valuesAt(fields, 'baseSalary').map((one) => salaryOf(one, textsAt(fields, 'salaryCurrency')[0]))[0] || null),
     description: bodyOf(subject, textsAt(fields, 'description')),
     url: subject.url ?? null,
   };
@@ -76,6 +78,7 @@ export function readEvent(subject: Subject): JsonObject {
     [...textsAt(fields, name), time?.attribs.datetime, shownFact(subject, label, mark)]
       .map((text) => text && dateWithin(text, subject.locale.language))
       .find(Boolean) ?? null;
+  const status = /Event(\w+)$/.exec(textsAt(fields, 'eventStatus')[0] ?? '')?.[1];
   return {
     title: subject.nameAmong(textsAt(fields, 'name')) ?? null,
     start: when('startDate', FACT_LABELS.start, /\b(?:start|date|when)\b/, times[0]),
@@ -91,6 +94,7 @@ export function readEvent(subject: Subject): JsonObject {
       null,
     description: bodyOf(subject, textsAt(fields, 'description')),
     url: subject.url ?? null,
+    ...(status && status !== 'Scheduled' && { status }),
   };
 }
 
@@ -123,13 +127,23 @@ const stepsIn = (step: Json): string[] =>
       : [...textsAt(step, 'text'), ...textsAt(step)].slice(0, 1)
     : textsAt(step).flatMap((text) => text.split('\n'));
 
+/** An ingredient may have its amount apart from its name, and several may stand in a list. */
+function ingredientsIn(one: Json): string[] {
+  if (!isObject(one)) return textsAt(one);
+  if (one.itemListElement) return valuesAt(one, 'itemListElement').flatMap(ingredientsIn);
+  const unit = textsAt(one, 'unitText')[0] ?? textsAt(one, 'unitCode').map((code) => `(${code})`)[0];
+  return [[textsAt(one, 'value')[0], unit, textsAt(one)[0]].filter(Boolean).join(' ')].filter(Boolean);
+}
+
 export function readRecipe(subject: Subject): JsonObject {
   const fields = subject.fieldsOf('recipe');
   const listed = (declared: string[][], heading: RegExp, mark: RegExp): string[] | null => {
     const lines = declared.find(({ length }) => length > 0) ?? linesOf(subject, heading, mark);
     return lines.length > 0 ? lines : null;
   };
-  const ingredients = fields.map((one) => [...textsAt(one, 'recipeIngredient'), ...textsAt(one, 'ingredients')]);
+  const ingredients = fields.map((one) =>
+    [...valuesAt(one, 'recipeIngredient'), ...valuesAt(one, 'ingredients')].flatMap(ingredientsIn),
+  );
   return {
     // A post about a recipe has a headline of its own.
     name: textsAt(fields, 'name')[0] ?? subject.nameAmong([]) ?? null,

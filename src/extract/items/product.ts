@@ -1,12 +1,13 @@
-import { isScalar, type Json, type JsonObject } from '../../model/json.ts';
+import type { Json, JsonObject } from '../../model/json.ts';
 import { FACT_LABELS, TO_CART } from '../../model/words/vocabulary.ts';
 import { type DomNode, readText, within } from '../formats/dom.ts';
 import { SURROUNDINGS } from '../page-text.ts';
 import { imageOf } from '../selectors/shown-values.ts';
 import { availabilityOf } from '../shape/availability.ts';
-import { currencyOf, mayMean, statedAmount } from '../shape/money.ts';
+import { currencyOf, decimalsOf, mayMean, statedAmount } from '../shape/money.ts';
 import { textsAt, valuesAt } from './declared.ts';
 import { descriptionOf } from './description.ts';
+import { offersOf, type StatedPrice, statedPrices } from './offers.ts';
 import { skuOf } from './product-code.ts';
 import { ownPrice } from './shown-prices.ts';
 import { stateRecordOf } from './state-record.ts';
@@ -22,58 +23,37 @@ export function cartButtonsOf({ dom, text }: Subject): DomNode[] {
   return dom.nodes.filter((node) => isButton(node) && text.prominenceOf(node) > SURROUNDINGS && says(node));
 }
 
-/** Its offers, or those of its variants. The one for the page's own address comes first. */
-function offersOf(fields: JsonObject[], { dom }: Subject): Json[] {
-  const own = [...valuesAt(fields, 'offers'), ...valuesAt(fields, 'hasVariant', 'offers')];
-  const all = own.flatMap((offer) => [offer, ...valuesAt(offer, 'offers')]);
-  const named = [...(URL.canParse(dom.url) ? new URL(dom.url).searchParams.values() : [])].filter(
-    ({ length }) => length > 3,
-  );
-  const isChosen = (offer: Json): number =>
-    Number(
-      [...textsAt(offer, 'url'), ...textsAt(offer, 'sku')].some((one) => named.some((value) => one.includes(value))),
-    );
-  return [...all.sort((a, b) => isChosen(b) - isChosen(a)), ...fields];
-}
-
 function priceFields(subject: Subject, offers: Json[], state: JsonObject | undefined): JsonObject {
-  const { declared, locale } = subject;
-  const isOwn = (one: Json): boolean => !/list|strikethrough|msrp/i.test(textsAt(one, 'priceType').join());
-  const specified = valuesAt(offers, 'priceSpecification');
-  const tagged = ['product:sale_price:amount', 'product:price:amount', 'og:price:amount', 'price'].flatMap((name) =>
-    declared.metas(name),
+  const all = statedPrices(offers, subject);
+  const stated = all.filter(({ kind }) => kind === 'own');
+  const { price: shown, former } = ownPrice(
+    subject,
+    stated.map(({ amount }) => amount),
   );
-  const stated = [
-    ...valuesAt(offers, 'price'),
-    ...valuesAt(specified.filter(isOwn), 'price'),
-    ...valuesAt(offers, 'lowPrice'),
-    ...tagged,
-  ].flatMap((one) => (isScalar(one) && statedAmount(one)) || []);
-  const { price: shown, former } = ownPrice(subject, stated);
-  const isBorneOut = stated.some((one) => one === shown?.amount || one === Math.round((shown?.amount ?? 0) * 100));
+  const fitsSign = ({ currency }: StatedPrice): boolean =>
+    !!currency && (!shown?.sign || mayMean(shown.sign, currency));
+  const same = stated.filter(({ amount }) => shown && [shown.amount, Math.round(shown.amount * 100)].includes(amount));
+  // Where a currency has three decimals, "129,000" is no thousands.
+  const misread = stated.find(
+    ({ amount, currency = '' }) => decimalsOf(currency) === 3 && Math.round(amount * 1000) === shown?.amount,
+  );
   // Scripts may draw the price, and then what the page shows is some other amount.
-  const price = shown && (isBorneOut || stated.length === 0 || shown.score >= 3.5) ? shown : undefined;
+  const price = shown && !misread && (same.length > 0 || stated.length === 0 || shown.score >= 3.5) ? shown : undefined;
+  const own = misread ?? stated[0];
   const amount =
     price?.amount ??
-    stated[0] ??
+    own?.amount ??
     (typeof state?.price === 'string' && /\D/.test(state.price) ? statedAmount(state.price) : undefined);
-  const [code] = [
-    ...textsAt([...offers, ...specified], 'priceCurrency'),
-    declared.meta('product:price:currency', 'og:price:currency', 'pricecurrency') ?? '',
-  ].flatMap((one) => currencyOf(one, locale) ?? []);
-  const listed = valuesAt(
-    specified.filter((one) => !isOwn(one)),
-    'price',
-  )
-    .map(statedAmount)
-    .find((one) => one && amount && one > amount);
+  const currency = price
+    ? ([...same, ...all].find(fitsSign)?.currency ?? currencyOf(price.sign, subject.locale))
+    : (own ?? all[0])?.currency;
+  const listed = all.find(
+    (one) => one.kind === 'list' && amount && one.amount > amount && one.currency === (currency ?? one.currency),
+  );
   return {
     price: amount ?? null,
-    currency:
-      (amount !== undefined &&
-        (code && (!price?.sign || mayMean(price.sign, code)) ? code : currencyOf(price?.sign ?? '', locale))) ||
-      null,
-    old_price: (price && former?.amount) ?? listed ?? null,
+    currency: (amount !== undefined && currency) || null,
+    old_price: (price && former?.amount) ?? listed?.amount ?? null,
   };
 }
 
@@ -132,11 +112,11 @@ function shownImages({ heading, dom, text }: Subject): string[] {
 
 export function readProduct(subject: Subject): JsonObject {
   const [fields, { declared }] = [subject.fieldsOf('product'), subject];
-  const offers = offersOf(fields, subject);
+  const { offers, variant } = offersOf(fields, subject);
   const name = subject.nameAmong(textsAt(fields, 'name'));
   const state = fields.length === 0 && name ? stateRecordOf(subject.dom, name) : undefined;
   const first = (...names: string[]): string | undefined =>
-    names.flatMap((one) => textsAt([...fields, ...offers], one))[0];
+    names.flatMap((one) => textsAt([...variant, ...fields, ...offers], one))[0];
   const sku = skuOf(subject, first('sku'), [
     declared.meta('product:retailer_item_id', 'sku'),
     first('productID', 'productId'),
@@ -147,7 +127,7 @@ export function readProduct(subject: Subject): JsonObject {
     subject.fact(FACT_LABELS.gtin),
     declared.meta('product:ean', 'product:upc'),
   ].map((one) => one?.replace(/[ -]/g, ''));
-  const images = subject.images(valuesAt(fields, 'image'));
+  const images = subject.images(valuesAt([...variant, ...fields], 'image'));
   return {
     name: name ?? null,
     ...priceFields(subject, offers, state),

@@ -1,12 +1,12 @@
 // The stages that turn a site's way of writing a value into the standard one. Each gives nothing for a value that is none.
 
 import { UsageError } from '../../model/errors.ts';
-import type { Json } from '../../model/json.ts';
+import { asText, type Json } from '../../model/json.ts';
 import { availabilityOf } from '../shape/availability.ts';
 import { dateReader, dateWithin } from '../shape/dates.ts';
-import { currencyOf, type Locale, moneyIn, statedAmount } from '../shape/money.ts';
+import { currencyOf, decimalsOf, type Locale, moneyIn, statedAmount } from '../shape/money.ts';
 
-type Conversion = (text: string, locale: Locale) => Json | undefined;
+type Conversion = (text: string, scope: Locale & { named?(name: string): Json | undefined }) => Json | undefined;
 
 function option(stage: string, argument: string, ...allowed: string[]): string {
   if (argument.trim() === '' || allowed.includes(argument.trim())) return argument.trim();
@@ -20,10 +20,12 @@ const ORDERS: Record<string, string> = { 'day-first': 'en-GB', 'month-first': 'e
 
 export const CONVERSIONS: Record<string, (argument: string) => Conversion> = {
   amount(argument) {
-    const unit = option('amount', argument, 'cents') ? 100 : 1;
-    return (text) => {
-      const amount = statedAmount(text);
-      return amount && amount / unit;
+    const [, field] = /^\s*minor=(.+)$/.exec(argument) ?? [];
+    const usual = field || option('amount', argument, 'cents', 'minor=FIELD') ? 2 : 0;
+    return (text, { named }) => {
+      const [amount, given] = [statedAmount(text), field && asText(named?.(field.trim()) ?? '')];
+      const decimals = given ? (/^\d$/.test(given) ? Number(given) : decimalsOf(given.toUpperCase())) : usual;
+      return amount && amount / 10 ** decimals;
     };
   },
   currency: () => (text, locale) => currencyOf(moneyIn(text)[0]?.sign ?? text.trim(), locale),
@@ -36,6 +38,6 @@ export const CONVERSIONS: Record<string, (argument: string) => Conversion> = {
   'find-date'(argument) {
     const [order, read] = [ORDERS[option('find-date', argument, ...Object.keys(ORDERS))], dateReader('')];
     return (text, { language }) =>
-      dateWithin(text, order ?? language) ?? read(text.trim().replace(/^(\d{10})\.\d+$/, '$1'));
+      dateWithin(text, language, order ?? language) ?? read(text.trim().replace(/^(\d{10})\.\d+$/, '$1'), language);
   },
 };

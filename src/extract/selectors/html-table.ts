@@ -3,6 +3,7 @@ import { type JsonObject, objectFrom } from '../../model/json.ts';
 import { distinctNames } from '../../model/names.ts';
 import { remembered } from '../../model/remembered.ts';
 import { type Dom, type DomNode, isShownText, readText, within } from '../formats/dom.ts';
+import { type Line, linesOf } from '../formats/table-lines.ts';
 import { compileCss } from './css.ts';
 import { markupLanguageOf } from './fields.ts';
 import { cellLink } from './shown-values.ts';
@@ -13,14 +14,6 @@ export interface TableRow {
   record: JsonObject;
 }
 
-interface Line {
-  row: DomNode;
-  /** For each column, the cell that covers it. */
-  cells: (DomNode | undefined)[];
-}
-
-// As browsers bound it.
-const WIDEST_SPAN = 1000;
 const MOST_ABOVE = 5;
 const isTable = ({ nodeName }: DomNode): boolean => nodeName === 'table';
 
@@ -37,36 +30,6 @@ export function compileTableSelector(written: string | number): (dom: Dom) => Do
     const all = new Set(found);
     return [...all].filter((table) => !table.parentNode?.closest((node) => all.has(node)));
   };
-}
-
-const spanOf = (text = ''): number => Math.max(Number.parseInt(text, 10) || 1, 1);
-
-/** Puts one row's cells into every place that they cover, in its line and in those below. */
-function placeCells(lines: Line[], index: number): void {
-  const { row, cells } = lines[index] as Line;
-  let column = 0;
-  for (const cell of row.children.filter(({ nodeName }) => /^t[dh]$/.test(nodeName))) {
-    while (cells[column]) column++;
-    const { colspan, rowspan } = cell.attribs;
-    const [width, height] = [
-      Math.min(spanOf(colspan), WIDEST_SPAN),
-      rowspan?.trim() === '0' ? lines.length : spanOf(rowspan),
-    ];
-    for (const line of lines.slice(index, index + height))
-      for (let at = column; at < column + width; at++) line.cells[at] ??= cell;
-    column += width;
-  }
-}
-
-/** A table's own rows, with spanning cells repeated in each place that they cover. */
-function linesOf(table: DomNode): Line[] {
-  const parts = table.children.filter(({ nodeName }) => /^t(?:head|body|foot)$/.test(nodeName));
-  const rank = ({ nodeName }: DomNode): number => ['thead', 'tbody', 'tfoot'].indexOf(nodeName);
-  return [table, ...parts.sort((a, b) => rank(a) - rank(b))].flatMap((part) => {
-    const lines = part.children.filter(({ nodeName }) => nodeName === 'tr').map((row): Line => ({ row, cells: [] }));
-    for (const index of lines.keys()) placeCells(lines, index);
-    return lines;
-  });
 }
 
 function isBold(cell: DomNode): boolean {

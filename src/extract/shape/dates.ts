@@ -23,18 +23,38 @@ const LANGUAGES = [
   'el',
   'id',
 ];
-const ISO =
-  /^(?<year>\d{4})[-/.](?<month>\d\d?)[-/.](?<day>\d\d?)(?:[T ](?<hour>\d\d):(?<minute>\d\d)(?::(?<second>\d\d(?:\.\d+)?))? ?(?<zone>Z|[+-]\d\d:?\d\d)?)?$/;
+/** The zones that RFC 822 names, and Europe's, in hours from UTC. */
+const ZONES: Record<string, number> = {
+  EST: -5,
+  EDT: -4,
+  CST: -6,
+  CDT: -5,
+  MST: -7,
+  MDT: -6,
+  PST: -8,
+  PDT: -7,
+  CET: 1,
+  CEST: 2,
+  EET: 2,
+  EEST: 3,
+};
+const ZONE = String.raw`(?<zone>(?:GMT|UTC)?[+-]\d\d(?::?\d\d)?|Z|GMT|UTC?|${Object.keys(ZONES).join('|')})`;
+const SECOND = String.raw`(?<second>\d\d(?:[.,]\d+)?)`;
+/** RFC 9557 adds the zone's name, and JavaScript its own. */
+const NOTE = String.raw`(?:(?:\[[^\]]+\])+| \([\p{L} ]+\))?`;
+const ISO = String.raw`^(?<year>\d{4})[-/.](?<month>\d\d?)[-/.](?<day>\d\d?)(?:[T ](?<hour>\d\d?):(?<minute>\d\d)(?::${SECOND})? ?${ZONE}?${NOTE})?$`;
 const NAME = String.raw`(?<name>[\p{L}\p{M}]+)\.?`;
 const DAY = String.raw`(?<day>\d\d?)(?:st|nd|rd|th|er|º)?`;
-const ZONE = String.raw`(?<zone>Z|GMT|UTC?|[+-]\d\d:?\d\d)`;
-const TIME = String.raw`(?:,? (?:at )?(?<hour>\d\d?):(?<minute>\d\d)(?::(?<second>\d\d))?(?: ?(?<half>[ap])\.?m\.?)? ?${ZONE}?)?`;
+const CLOCK = String.raw`(?<hour>\d\d?):(?<minute>\d\d)(?::${SECOND})?(?: ?(?<half>[ap])\.?m\.?)?`;
+const TIME = `(?:,? (?:at )?${CLOCK} ?${ZONE}?${NOTE})?`;
 const WEEKDAY = String.raw`(?:\p{L}+\.?,? )?`;
 // With no format, only spellings that can mean one day are read.
 const UNAMBIGUOUS = [
   ISO,
   `^${WEEKDAY}${DAY}\\.?[ -](?:de )?${NAME},?[ -](?:de )?(?<year>\\d{4})${TIME}$`,
   `^${WEEKDAY}${NAME} ${DAY},? (?<year>\\d{4})${TIME}$`,
+  `^${CLOCK},? ${WEEKDAY}${DAY}\\.? ${NAME},? (?<year>\\d{4})(?: \\(${ZONE}\\))?$`,
+  String.raw`^(?<year>\d{4})(?<month>\d\d)(?<day>\d\d)T(?<hour>\d\d)(?<minute>\d\d)${SECOND}?${ZONE}?$`,
   `^${NAME} (?<year>\\d{4})$`,
 ].map((source) => new RegExp(source, 'iu'));
 
@@ -47,32 +67,34 @@ const TOKENS: [spellings: string[], pattern: string][] = [
   [['%d', '%e', 'DD', 'dd', 'D', 'd'], DAY],
   [['%H', '%I', 'HH', 'hh', 'H', 'h'], String.raw`(?<hour>\d\d?)`],
   [['%M', 'mm'], String.raw`(?<minute>\d\d)`],
-  [['%S', 'ss'], String.raw`(?<second>\d\d(?:\.\d+)?)`],
+  [['%S', 'ss'], SECOND],
   [['%p', 'A'], String.raw`(?<half>[ap])\.?m\.?`],
   [['%z', '%Z', 'Z'], ZONE],
 ];
 
-function monthsByName(): Map<string, number> {
-  const months = new Map<string, number>([
-    ['sept', 9],
-    ['sep', 9],
-  ]);
-  for (const language of LANGUAGES) {
-    for (const style of [{ month: 'long' }, { month: 'short' }, { month: 'long', day: 'numeric' }] as const) {
-      const format = new Intl.DateTimeFormat(language, { ...style, timeZone: 'UTC' });
-      for (let month = 1; month <= 12; month++) {
-        const name =
-          format
-            .formatToParts(Date.UTC(2001, month - 1, 15))
-            .find(({ type }) => type === 'month')
-            ?.value.toLowerCase()
-            .replace(/\.$/, '') ?? '';
-        // The earlier language keeps a name that two of them share.
-        if (!months.has(name)) months.set(name, month);
-      }
+const monthsByLanguage = new Map<string, Map<string, number>>();
+
+function monthsOf(language: string): Map<string, number> {
+  const known = monthsByLanguage.get(language);
+  if (known) return known;
+  const months = new Map(language === 'en' ? [['sept', 9]] : []);
+  for (const style of [{ month: 'long' }, { month: 'short' }, { month: 'long', day: 'numeric' }] as const) {
+    const format = new Intl.DateTimeFormat(language, { ...style, timeZone: 'UTC', calendar: 'gregory' });
+    for (let month = 1; month <= 12; month++) {
+      const name =
+        format.formatToParts(Date.UTC(2001, month - 1, 15)).find(({ type }) => type === 'month')?.value ?? '';
+      months.set(name.toLowerCase().replace(/\.$/, ''), month);
     }
   }
+  monthsByLanguage.set(language, months);
   return months;
+}
+
+/** The page's own language comes first, as "listopad" is October in Croatian and November in Polish. */
+function monthNamed(name: string, language: string | undefined): number {
+  const own = /^[a-z]{2,3}\b/i.exec(language?.replace('_', '-') ?? '')?.[0].toLowerCase();
+  const holder = [own ?? [], LANGUAGES].flat().find((one) => monthsOf(one).has(name));
+  return (holder && monthsOf(holder).get(name)) || 0;
 }
 
 function compileFormat(format: string): RegExp {
@@ -101,8 +123,14 @@ const two = (value: string | number): string => `${value}`.padStart(2, '0');
 function isoTime({ hour, minute = '00', second = '00', half, zone = '' }: Record<string, string>): string | undefined {
   const hours = half ? (Number(hour) % 12) + (half.toLowerCase() === 'p' ? 12 : 0) : Number(hour);
   if (!(hours < 24 && Number(minute) < 60 && Number(second) < 61) || (half && Number(hour) > 12)) return undefined;
-  const offset = zone.toUpperCase().replace(/GMT|UTC?/, 'Z');
-  return `${two(hours)}:${minute}:${second}${offset.replace(/(\d\d):?(\d\d)/, '$1:$2')}`;
+  return `${two(hours)}:${minute}:${second.replace(',', '.')}${offsetOf(zone.toUpperCase())}`;
+}
+
+function offsetOf(zone: string): string {
+  const named = ZONES[zone];
+  if (named !== undefined) return `${named < 0 ? '-' : '+'}${two(Math.abs(named))}:00`;
+  const [, hours, minutes = '00'] = /([+-]\d\d):?(\d\d)?/.exec(zone) ?? [];
+  return hours ? `${hours}:${minutes}` : zone && 'Z';
 }
 
 /** Seconds, milliseconds or microseconds since 1970, told apart by their size. */
@@ -112,26 +140,28 @@ function fromEpoch(text: string): string | undefined {
   return new Date(size < 1e11 ? number * 1000 : size < 1e14 ? number : number / 1000).toJSON()?.replace('.000', '');
 }
 
+type DateReader = (text: string, language?: string) => string | undefined;
+
 /** Reads dates in a format, and gives them in ISO 8601; undefined for text that is no such date. */
-export function dateReader(format: string): (text: string) => string | undefined {
+export function dateReader(format: string): DateReader {
   if (format === 'epoch') return fromEpoch;
-  const read = calendarReader(format ? [compileFormat(format), UNAMBIGUOUS[0] as RegExp] : UNAMBIGUOUS);
+  if (format) return calendarReader([compileFormat(format), UNAMBIGUOUS[0] as RegExp]);
   const now = new Date();
-  if (format) return read;
-  return (text) =>
-    read(text) ?? (/^\d{10}(?:\d{3})?$/.test(text) ? fromEpoch(text) : fromRelative(text, now, LANGUAGES));
+  return (text, language) => {
+    const [, epoch, ofDotNet] = /^(\d{10}(?:\d{3})?)$|^\/Date\((-?\d+)(?:[+-]\d{4})?\)\/$/.exec(text) ?? [];
+    if (ofDotNet) return new Date(Number(ofDotNet)).toJSON()?.replace('.000', '');
+    return readAny(text, language) ?? (epoch ? fromEpoch(epoch) : fromRelative(text, now, LANGUAGES));
+  };
 }
 
-function calendarReader(patterns: RegExp[]): (text: string) => string | undefined {
-  let months: Map<string, number> | undefined;
-  return (text) => {
+function calendarReader(patterns: RegExp[]): DateReader {
+  return (text, language) => {
     const parts = patterns.map((pattern) => pattern.exec(text)?.groups).find(Boolean);
     if (!parts) return undefined;
     const { name, shortYear, day, hour } = parts;
-    if (name) months ??= monthsByName();
     // As strptime has it, 69 is 1969 and 68 is 2068.
     const year = parts.year ?? `${Number(shortYear) >= 69 ? 19 : 20}${shortYear}`;
-    const month = name ? (months?.get(name.toLowerCase()) ?? 0) : Number(parts.month);
+    const month = name ? monthNamed(name.toLowerCase(), language) : Number(parts.month);
     const date = `${year}-${two(month)}-${two(day ?? 1)}`;
     if (new Date(date).toJSON()?.slice(0, 10) !== date) return undefined;
     if (hour === undefined) return day === undefined ? date.slice(0, 7) : date;
@@ -140,7 +170,7 @@ function calendarReader(patterns: RegExp[]): (text: string) => string | undefine
   };
 }
 
-let readAny: ((text: string) => string | undefined) | undefined;
+const readAny = calendarReader(UNAMBIGUOUS);
 
 /** Whether a language writes the day before the month; undefined if its regions differ, as those of English do. */
 export function isDayFirst(language: string | undefined): boolean | undefined {
@@ -150,18 +180,17 @@ export function isDayFirst(language: string | undefined): boolean | undefined {
 }
 
 /** The first date in a text that can mean only one day, in ISO 8601. A phrase such as "3 days ago" is none, as it would move. */
-export function dateWithin(given: string, language?: string): string | undefined {
-  readAny ??= calendarReader(UNAMBIGUOUS);
+export function dateWithin(given: string, language?: string, ofOrder = language): string | undefined {
   const text = given
     .replace(/\s+/g, ' ')
     .replace(/(\d{4}) ?[年년] ?(\d\d?) ?[月월] ?(\d\d?) ?[日일]/, '$1-$2-$3')
     .trim();
   const [, one, mark, other, year] = /\b(\d\d?)([./-])(\d\d?)\2(\d{4})\b/.exec(text) ?? [];
   const dayFirst =
-    Number(one) > 12 || mark === '.' || one === other ? true : Number(other) > 12 ? false : isDayFirst(language);
+    Number(one) > 12 || mark === '.' || one === other ? true : Number(other) > 12 ? false : isDayFirst(ofOrder);
   const spelt =
     /\d{4}-\d\d?-\d\d?|\d\d?(?:st|nd|rd|th|er|\.)? (?:de )?\p{L}{3,}\.?,? (?:de )?\d{4}|\p{L}{3,}\.? \d\d?(?:st|nd|rd|th)?,? \d{4}/gu;
   const numeric = year && dayFirst !== undefined ? `${year}-${dayFirst ? `${other}-${one}` : `${one}-${other}`}` : [];
-  const read = (part: string): string | undefined => (/\d.*\D\d/.test(part) ? readAny?.(part) : undefined);
+  const read = (part: string): string | undefined => (/\d.*\D\d/.test(part) ? readAny(part, language) : undefined);
   return read(text) || [...(text.match(spelt) ?? []), numeric].flat().map(read).find(Boolean);
 }

@@ -26,8 +26,20 @@ const MONEY = new RegExp(
   `(?<![\\p{Ll}\\p{Lu}])(?<first>${SIGN}) ?(?<after>${AMOUNT})(?:[.,][-–]+)?|(?<![\\d.,])(?<before>${AMOUNT})(?:[.,:][-–]+)?(?: ?(?<last>${SIGN})(?![\\p{Ll}\\p{Lu}])(?<cents>\\d\\d(?![\\d.,]))?)`,
   'gu',
 );
-/** These have a thousand small units. */
-const THREE_DECIMALS = /^(?:KWD|BHD|OMR|JOD|TND|LYD)/;
+
+const formatOf = (currency: string): Intl.NumberFormat =>
+  new Intl.NumberFormat('en', { style: 'currency', currency, currencyDisplay: 'narrowSymbol' });
+const decimalsByCode = new Map<string, number>();
+
+/** How many decimals a currency has. Most have two. */
+export function decimalsOf(code: string): number {
+  if (!decimalsByCode.has(code))
+    decimalsByCode.set(
+      code,
+      (CODES.includes(code) ? formatOf(code).resolvedOptions().maximumFractionDigits : undefined) ?? 2,
+    );
+  return decimalsByCode.get(code) as number;
+}
 
 /** Digits of any script as ours, and any space as a plain one. */
 const plain = (text: string): string =>
@@ -41,7 +53,7 @@ const plain = (text: string): string =>
 
 /** Money has no third decimal, so three digits after a mark are thousands. */
 export function amountIn(digits: string, sign = ''): number {
-  const decimals = THREE_DECIMALS.test(sign) || /^0[.,]/.test(digits) ? /[.,](\d{1,3})$/ : /[.,](\d\d?)$/;
+  const decimals = decimalsOf(sign.slice(0, 3)) === 3 || /^0[.,]/.test(digits) ? /[.,](\d{1,3})$/ : /[.,](\d\d?)$/;
   return Number(`${digits.replace(decimals, '').replace(/\D/g, '')}.${decimals.exec(digits)?.[1] ?? 0}`);
 }
 
@@ -82,5 +94,11 @@ export function currencyOf(sign: string, locale: Locale): string | undefined {
 }
 
 /** Whether a sign may stand for this currency. */
-export const mayMean = (sign: string, code: string): boolean =>
-  Object.hasOwn(SHARED_SIGNS, sign) || currencyOf(sign, { base: '' }) === code;
+export function mayMean(sign: string, code: string): boolean {
+  const symbol =
+    formatOf(code)
+      .formatToParts(0)
+      .find(({ type }) => type === 'currency')?.value ?? '';
+  const shared = Object.hasOwn(SHARED_SIGNS, sign) ? Object.values(SHARED_SIGNS[sign] ?? {}) : [];
+  return symbol.includes(sign) || shared.includes(code) || currencyOf(sign, { base: '' }) === code;
+}

@@ -31,7 +31,7 @@ export class FieldType {
   readonly #type: string;
   readonly #argument: string;
   readonly #givesNull: boolean;
-  readonly #readDate: ((text: string) => string | undefined) | undefined;
+  readonly #readDate: ReturnType<typeof dateReader> | undefined;
 
   constructor(name: string, type: string) {
     const [, kind, orNull, argument = ''] = TYPE.exec(type.trim()) ?? [];
@@ -63,7 +63,7 @@ export class FieldType {
     if (Array.isArray(value)) return value.map((member) => this.convert(member, scope));
     const text = textOf(value);
     if (text === '') return null;
-    const converted = this.#read(value, text, scope.base);
+    const converted = this.#read(value, text, scope);
     const quoted = `${this.#name}: ${JSON.stringify(asText(value).slice(0, 60))}`;
     if (converted === 'either')
       scope.misfits.push(
@@ -74,8 +74,8 @@ export class FieldType {
     return value;
   }
 
-  #read(value: Json, text: string, base: string): Json | undefined {
-    if (this.#readDate) return this.#readDate(text);
+  #read(value: Json, text: string, { base, language }: TypeScope): Json | undefined {
+    if (this.#readDate) return this.#readDate(text, language);
     if (this.kind === 'boolean') return YES_WORD.test(text) ? true : NO_WORD.test(text) ? false : undefined;
     if (this.kind === 'url')
       return URL.canParse(text, base || undefined) ? new URL(text, base || undefined).href : undefined;

@@ -83,7 +83,7 @@ class MappingFinder {
       // With one value to go by, only the field's name rules out chance.
       const isTelling = witnessed.size > 1 || (name !== 'availability' && `${[...witnessed][0]}`.length > 1);
       if (rank < 0 && !(witnessed.size > 0 && isTelling)) return [];
-      return readingsOf(name, field, this.#locale.language).flatMap((expression, place) => {
+      return readingsOf(name, field, this.#fields, this.#locale.language).flatMap((expression, place) => {
         const values = this.#valuesOf(name, expression);
         const own = keysOf(name, values);
         const shared = [...witnessed].filter((key) => own.has(key)).length;

@@ -3,10 +3,10 @@
 import { asText, type Json, type JsonObject, objectFrom } from '../../model/json.ts';
 import { type Kind, STANDARD_FIELDS } from '../../model/kinds.ts';
 import { fieldAt } from '../../model/path.ts';
-import { CENTS_NAME, SOLD_OUT_NAME } from '../../model/words/standard-names.ts';
+import { CENTS_NAME, DECIMALS_NAME, SOLD_OUT_NAME } from '../../model/words/standard-names.ts';
 import { compileField } from '../selectors/fields.ts';
 import { isDayFirst } from '../shape/dates.ts';
-import type { Locale } from '../shape/money.ts';
+import { decimalsOf, type Locale } from '../shape/money.ts';
 import type { SourceField } from './source-fields.ts';
 
 /** For each standard field that the site has, the expression that gives it. */
@@ -25,12 +25,22 @@ export function orderOf(texts: string[], language: string | undefined): string {
   return dates.length === 0 || dayFirst === undefined ? '' : dayFirst ? ':day-first' : ':month-first';
 }
 
-function forAmount(name: string, { words, values }: SourceField): string[][] {
+function forAmount(name: string, { words, values, path }: SourceField, fields: SourceField[]): string[][] {
   const texts = values.map(asText);
-  const units = texts.every((text) => /^\d+$/.test(text)) ? ['amount', 'amount:cents'] : ['amount'];
+  const named = fields.filter(({ head }) => !head.startsWith('$'));
+  const isBeside = (other: SourceField): boolean => other.path.slice(0, -1).every((step, at) => step === path[at]);
+  const nearest = (pattern: RegExp): SourceField | undefined =>
+    named.filter((one) => pattern.test(one.words) && isBeside(one)).sort((a, b) => b.path.length - a.path.length)[0];
+  const decimals = nearest(DECIMALS_NAME);
+  const code = nearest(/\bcurrency(?: code)?$/);
+  const minor =
+    decimals ?? (code?.values.some((one) => decimalsOf(asText(one).toUpperCase()) !== 2) ? code : undefined);
+  const units = texts.every((text) => /^\d+$/.test(text))
+    ? ['amount', minor ? `amount:minor=${minor.head}` : 'amount:cents']
+    : ['amount'];
   // Shops write 0 for no former price.
   const filter = name === 'old_price' && texts.some((text) => !/[1-9]/.test(text)) ? ['keep:[1-9]'] : [];
-  return (CENTS_NAME.test(words) ? units.toReversed() : units).map((stage) => [...filter, stage]);
+  return (decimals || CENTS_NAME.test(words) ? units.toReversed() : units).map((stage) => [...filter, stage]);
 }
 
 function forText(name: string, { values }: SourceField): string[][] {
@@ -42,9 +52,9 @@ function forText(name: string, { values }: SourceField): string[][] {
 }
 
 /** The stages for each reading, the likeliest first. */
-function stagesFor(name: string, field: SourceField, language?: string): string[][] {
+function stagesFor(name: string, field: SourceField, fields: SourceField[], language?: string): string[][] {
   const texts = field.values.map(asText);
-  if (name.endsWith('price')) return forAmount(name, field);
+  if (name.endsWith('price')) return forAmount(name, field, fields);
   if (/^(?:date|start|end)$/.test(name)) return [[`find-date${orderOf(texts, language)}`]];
   if (name === 'currency') return [['currency']];
   if (name === 'availability') return [[SOLD_OUT_NAME.test(field.words) ? 'availability:sold-out' : 'availability']];
@@ -52,10 +62,10 @@ function stagesFor(name: string, field: SourceField, language?: string): string[
   return texts.every((text) => ADDRESS.test(text)) ? [['url']] : [];
 }
 
-export function readingsOf(name: string, field: SourceField, language?: string): string[] {
+export function readingsOf(name: string, field: SourceField, fields: SourceField[], language?: string): string[] {
   const isJoined = field.isList && /^(?:author|location)$/.test(name);
   const last = LISTS.test(name) ? ['all'] : isJoined ? [`join:${name === 'author' ? ',' : ';'}\\s`] : [];
-  return stagesFor(name, field, language).map((stages) => [field.head, ...stages, ...last].join(' |> '));
+  return stagesFor(name, field, fields, language).map((stages) => [field.head, ...stages, ...last].join(' |> '));
 }
 
 /** What the site does not give is null. */

@@ -79,6 +79,7 @@ export const FIELD_NAMES: Record<string, RegExp[]> = {
 };
 
 export const CENTS_NAME = /\b(?:cents?|minor)\b/;
+export const DECIMALS_NAME = /\b(?:fraction digits|minor units?|currency exponent)$/;
 export const SOLD_OUT_NAME = /\b(?:sold out|out of stock)\b/;
 export const SALARY_END_NAME =
   /^(?=.*\b(?:salary|pay|compensation|wage|gehalt)\b).*\b(?:(min|minimum|from|low)|max|maximum|to|high)\b/;

@@ -136,6 +136,12 @@ export const OUT_OF_STOCK =
   /out of stock|sold out|(?:currently|temporarily) (?:un|not )available|^(?:un|not )available|no longer available|ausverkauft|nicht (?:mehr )?(?:verfügbar|lieferbar|auf lager|vorrätig)|épuisé|rupture de stock|indisponible|agotado|sin stock|no disponible|esgotado|indisponível|esaurito|non disponibile|uitverkocht|niet (?:op voorraad|leverbaar)|slut i lager|niedostępny|vyprodáno|vypredané|nedostupn|нет в наличии|在庫切れ|売り切れ|缺货|售罄|품절/;
 export const IN_STOCK =
   /in stock|auf lager|(?:sofort )?lieferbar|vorrätig|en stock|em estoque|disponibilità immediata|op voorraad|i lager|skladem|в наличии|在庫あり|有货|^(?:available|disponible|disponibile|disponível|verfügbar)\W*$/;
+export const DENIAL =
+  /^(?:no|not|none|nicht|nein|kein\p{L}*|pas|plus|non|não|niet|nee|ej|inte|ikke|není|nejsou|nie|не|нет)$/u;
+/** What may stand before "in stock" and leave it true: a count, or a word for the thing or for now. */
+export const STOCK_LEAD =
+  /^(?:(?:\S+ ){0,2}[1-9]\d*\+?(?: \S+){0,3}|(?:(?:this |the )?(?:item|product|produit|produto|producto|artikel|article|товар)(?: is| ist| est)?|currently|now|still|available|sofort|noch|finns|есть)?)$/u;
+export const LATER = /^(?:soon|again|alerts?|notifications?|ab|à partir|bientôt|from \d|on \d|expected)\b/;
 export const PRE_ORDER = /pre-?order|vorbestell|précommande|preventa/;
 
 /** The labels of a page's facts, by the standard field that they give. */

@@ -6,7 +6,8 @@ import { linksIn } from '../../extract/controls/links.ts';
 import type { DomNode } from '../../extract/formats/dom.ts';
 import { within } from '../../extract/formats/dom.ts';
 import { oneThingOn } from '../../extract/items/one-thing.ts';
-import { isPost, kindOf } from '../../extract/items/page-kind.ts';
+import { declaredKind, isPost, kindOf } from '../../extract/items/page-kind.ts';
+import { subjectOf } from '../../extract/items/subject.ts';
 import type { DomList } from '../../extract/lists/dom-list.ts';
 import { nodesOf } from '../../extract/lists/dom-list.ts';
 import { findLists, isList, type RankedList, readingsOf, reasonsFor } from '../../extract/lists/find-lists.ts';
@@ -32,8 +33,8 @@ import { Region } from './match.ts';
 import type { Ranked } from './ranking.ts';
 import { holdingText, isChart, quotedAll, rank, rankBySize, rankData } from './ranking.ts';
 
-/** `reason` says why it stands where it does. */
-export type Candidate = { reason: string } /** A faint list is less likely than none at all. */ & (
+/** `reason` says why it stands where it does. A faint list is less likely than none at all. */
+export type Candidate = { reason: string } & (
   | { kind: 'list'; list: ListView; weight: number; isFaint?: boolean }
   /** Records that the page does not show as a list: the points of a chart or a map, or one object. */
   | { kind: 'data'; collection: Collection }
@@ -92,6 +93,7 @@ function isLegend(text: PageText, items: DomNode[], { records }: Collection): bo
 
 /** `hasRival`: it may also be about data that it shows in no list, or about a list that has not come. */
 function presentsOneThing(text: PageText, best: RankedList | undefined, hasRival: boolean): boolean {
+  if (!hasRival && !(best && isList(best)) && declaredKind(subjectOf(text))) return true;
   // Any page may have some paragraphs about its map, its chart or the list that it lacks. A post says that it is one.
   const isPlain = (): boolean => isPost(text) || ![undefined, 'article'].includes(kindOf(text));
   return oneThingOn(text, best).chance >= 0.5 && (!hasRival || isPlain());

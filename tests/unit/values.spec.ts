@@ -1,0 +1,168 @@
+// Values as the standards write them.
+
+import { expect, test } from '@playwright/test';
+import { parse } from 'dowser';
+import { page } from '../../fixtures/sites/things.ts';
+
+const SITE = 'https://nursery.test';
+const read = (text: string, options = {}, path = '/p/hoe') => parse(text, { baseUrl: SITE + path }).records(options)[0];
+const ld = (data: object) => `<script type="application/ld+json">${JSON.stringify(data)}</script>`;
+const hoe = (body: string, declared = {}, lang = 'en') =>
+  page(`<h1>Dutch hoe</h1>${body}`, ld({ '@type': 'Product', name: 'Dutch hoe', ...declared }), lang);
+const product = { kind: 'product' };
+
+test('stock is given only where the words around it leave it true', () => {
+  const states = {
+    InStock: [
+      'In stock',
+      'Only 3 left in stock',
+      'Availability: in stock',
+      'In stock, ships today',
+      '✓ Skladem',
+      'IN_STOCK',
+    ],
+    OutOfStock: ['Not in stock', '0 in stock', 'In stock: 0', 'Inte i lager', 'Plus en stock', 'NOT_IN_STOCK'],
+    null: ['Tell me when it is back in stock', 'In stock soon', 'Ei ole in stock'],
+  };
+  for (const [state, texts] of Object.entries(states))
+    for (const availability of texts)
+      expect(`${read(JSON.stringify([{ name: 'Hoe', availability }]), product).availability}`, availability).toBe(
+        state,
+      );
+});
+
+const offer = (price, priceCurrency: string, more = {}) => ({ '@type': 'Offer', price, priceCurrency, ...more });
+const PRICES: Record<string, [shown: string, offers: object, price: number, currency: string]> = {
+  "a sign that is not the offer's": ['$31.00', offer(26, 'CHF'), 31, 'USD'],
+  'the offer that has the shown amount': ['$41.00', [offer(30, 'USD'), offer(41, 'CAD')], 41, 'CAD'],
+  'a pound that is not sterling': ['£900', offer(900, 'EGP'), 900, 'EGP'],
+  'three decimals': ['48,500', offer('48.500', 'TND'), 48.5, 'TND'],
+  'the lowest of several sellers': [
+    '',
+    { lowPrice: 8, priceCurrency: 'EUR', offers: [{ price: 9 }, { price: 8 }] },
+    8,
+    'EUR',
+  ],
+  "a member's price and a kilo's, before its own": [
+    '',
+    {
+      priceCurrency: 'EUR',
+      priceSpecification: [
+        { price: 7, validForMemberTier: 'gold' },
+        { price: 40, referenceQuantity: { value: 1 } },
+        { price: 9 },
+      ],
+    },
+    9,
+    'EUR',
+  ],
+};
+for (const [name, [shown, offers, price, currency]] of Object.entries(PRICES))
+  test(`a price and its currency: ${name}`, () =>
+    expect(read(hoe(`<p class="price">${shown}</p>`, { offers }), product)).toMatchObject({ price, currency }));
+
+test('the variant that the address names gives the price, the stock and the codes', () => {
+  const variant = (wood: string, reach: string, price: number, availability: string) => ({
+    sku: `H-${wood}-${reach}`,
+    gtin13: `40123450000${price}`,
+    offers: offer(price, 'EUR', { url: `/p/hoe?wood=${wood}&reach=${reach}`, availability }),
+  });
+  const hasVariant = [
+    variant('ash', 'long', 21, 'InStock'),
+    variant('oak', 'short', 22, 'InStock'),
+    variant('oak', 'long', 23, 'OutOfStock'),
+  ];
+  expect(read(hoe('', { hasVariant }), product, '/p/hoe?reach=long&wood=oak')).toMatchObject({
+    price: 23,
+    sku: 'H-oak-long',
+    gtin: '4012345000023',
+    availability: 'OutOfStock',
+  });
+  expect(read(hoe('', { hasVariant }), product)).toMatchObject({ price: 21, availability: 'InStock' });
+});
+
+test("minor units are those of each record's currency, or as many as the data says", () => {
+  const pricesOf = (rows: object[]) =>
+    parse(JSON.stringify(rows.map((row, n) => ({ name: `Hoe ${n}`, ...row }))))
+      .records(product)
+      .map(({ price }) => price);
+  expect(pricesOf(['KRW', 'BHD', 'SEK'].map((currency) => ({ price_minor: 4500, currency })))).toEqual([4500, 4.5, 45]);
+  expect(pricesOf([2, 0].map((digits) => ({ prices: { price: '4500', currency_minor_unit: digits } })))).toEqual([
+    45, 4500,
+  ]);
+});
+
+test('a time keeps its clock and its zone', () => {
+  const forms = {
+    '2031-03-09 07:15:00+02': '2031-03-09T07:15:00+02:00',
+    '2031-03-09 07:15:00.25 UTC': '2031-03-09T07:15:00.25Z',
+    'Sun, 9 Mar 2031 07:15 PDT': '2031-03-09T07:15:00-07:00',
+    'Sun Mar 09 2031 07:15:00 GMT+0530 (India Standard Time)': '2031-03-09T07:15:00+05:30',
+    '2031-03-09T07:15:00-03:00[America/Bahia][u-ca=iso8601]': '2031-03-09T07:15:00-03:00',
+    '20310309T071500': '2031-03-09T07:15:00',
+    '/Date(86400000+0100)/': '1970-01-02T00:00:00Z',
+    '07:15, 9 March 2031 (UTC)': '2031-03-09T07:15:00Z',
+    '03/09/2031': null,
+  };
+  for (const [start, iso] of Object.entries(forms))
+    expect(read(JSON.stringify([{ title: 'Fair', start }]), { kind: 'event' }).start, start).toBe(iso);
+});
+
+test("a month's name is read in the page's language", () => {
+  const dateIn = (lang: string, text: string) =>
+    read(page(`<h1>Fair</h1><p class="date">${text}</p>`, '', lang), { kind: 'article' }).date;
+  expect([dateIn('hr', '3. listopada 2031.'), dateIn('pl', '3 listopada 2031'), dateIn('et', '3. märts 2031')]).toEqual(
+    ['2031-10-03', '2031-11-03', '2031-03-03'],
+  );
+});
+
+const DECLARED = {
+  'microdata that refers to an offer elsewhere': page(
+    `<div itemscope itemtype="https://schema.org/Product" itemref="deal"><h1 itemprop="name">Dutch hoe</h1><data itemprop="sku" value="H-7">Tools</data></div>
+    <p id="deal" itemprop="offers" itemscope><meta itemprop="price" content="14"><link itemprop="availability" href="https://schema.org/SoldOut"></p>`,
+  ),
+  'RDFa with a relation': page(
+    `<div typeof="Product"><h1 property="name">Dutch hoe</h1><meta property="sku" content="H-7"><div rel="offers"><p typeof="Offer">
+    <meta property="price" content="14"><span rel="availability" resource="https://schema.org/SoldOut"></span></p></div></div>`,
+  ),
+  'JSON-LD with references and value objects': page(
+    '<h1>Dutch hoe</h1>',
+    ld({
+      '@graph': [
+        { '@type': 'Product', name: 'Dutch hoe', sku: { '@value': 'H-7' }, offers: { '@id': '#deal' } },
+        { '@id': '#deal', price: { '@value': 14 }, availability: { '@id': 'schema:SoldOut' } },
+      ],
+    }),
+  ),
+};
+for (const [name, html] of Object.entries(DECLARED))
+  test(name, () => expect(read(html, product)).toMatchObject({ sku: 'H-7', price: 14, availability: 'SoldOut' }));
+
+test('an event that is called off says so, and an ingredient keeps its amount', () => {
+  const declaring = (data: object) => read(page('<h1>Fair</h1><p>Come.</p>', ld({ name: 'Fair', ...data })));
+  expect(declaring({ '@type': 'Event', eventStatus: 'https://schema.org/EventPostponed' }).status).toBe('Postponed');
+  expect(declaring({ '@type': 'Event', eventStatus: 'EventScheduled' })).not.toHaveProperty('status');
+  const recipeIngredient = ['Salt', { '@type': 'PropertyValue', value: 2, unitText: 'cups', name: 'oats' }];
+  expect(declaring({ '@type': 'Recipe', recipeIngredient }).ingredients).toEqual(['Salt', '2 cups oats']);
+});
+
+test('Markdown keeps a table whole, and raised or struck digits apart', () => {
+  const body =
+    '<table><caption>Yield</caption><tr><th colspan="2">Bed</th></tr><tr><td rowspan="2">m<sup>2</sup></td><td><del>4</del>5</td></tr><tr><td>6</td></tr></table>';
+  expect(read(JSON.stringify([{ body }]), { path: '$[*]', fields: { text: 'body |> markdown' } }).text).toBe(
+    'Yield\n\n| Bed | Bed |\n| --- | --- |\n| m<sup>2</sup> | ~~4~~5 |\n| m<sup>2</sup> | 6 |',
+  );
+});
+
+test('an article keeps the sections whose ids are made of its headings, whatever their words', () => {
+  const titles = ['Soil', 'Social bees', 'Related species', 'A comment on frost'];
+  const prose = (title: string) =>
+    `<p>On ${title.toLowerCase()}, ${'the growers have much to say, and say it at length, '.repeat(4)}as ever.</p>`;
+  const sections = titles.map(
+    (title) => `<section id="${title.toLowerCase().replaceAll(' ', '-')}"><h2>${title}</h2>${prose(title)}</section>`,
+  );
+  const { text } = read(page(`<article><h1>Borage</h1>${prose('borage')}${sections.join('')}</article>`), {
+    kind: 'article',
+  });
+  expect(titles.filter((title) => !text.includes(title) || !text.includes(`On ${title.toLowerCase()}`))).toEqual([]);
+});
