@@ -138,7 +138,7 @@ export class DataReader {
       !this.#spec.parallel
     )
       return undefined;
-    const { having, columns } = this.#spec;
+    const [{ having, columns }, others] = [this.#spec, Object.entries(this.#spec.except ?? {})];
     // Among plain values a null is one of them; among records it is a gap.
     const keepsNulls = members.every(isScalar) && members.some((member) => member !== null);
     const isNote = (member: Json, index: number): boolean =>
@@ -148,7 +148,8 @@ export class DataReader {
       (index === 0 && columns !== undefined && asText(member) === asText(columns));
     const records = members
       .filter((member, index) => (member !== null || keepsNulls) && !isNote(member, index))
-      .map((member) => this.#asRecord(member));
+      .map((member) => this.#asRecord(member))
+      .filter((record) => !others.some(([name, kinds]) => kinds.includes(asText(fieldAt(record, name) ?? ''))));
     return contentType.includes('event-stream') ? firstVersions(records) : this.#withoutLoneNote(records);
   }
 

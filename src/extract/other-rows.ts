@@ -11,8 +11,16 @@ import { linkFormOf } from './lists/likeness.ts';
 import { type PageText, SURROUNDINGS, textOfPage } from './page-text.ts';
 
 const [LEAST_MODELS, MOST_MODELS, MOST_TITLES] = [3, 40, 500];
-/** A link and its words alone may be anything, but a lead need not have every field. */
-const [LEAST_LEAD_FIELDS, LEAST_LEAD_SHARE] = [3, 0.7];
+/** Of the fields that every other row has. */
+const LEAST_LEAD_SHARE = 0.4;
+
+/** A link and its words alone may be anything, unless they are a headline. */
+function mayLead(read: Selected | undefined): boolean {
+  const title = read?.places?.get('title');
+  return (
+    (read?.places?.size ?? 0) > 2 || (read?.places?.has('url') === true && title?.closest(isHeading) !== undefined)
+  );
+}
 
 const placeOf = (node: DomNode | null): string =>
   node ? `${placeOf(node.parentNode)}/${node.nodeName}.${node.classes[0]}` : '';
@@ -76,9 +84,7 @@ export class OtherRows {
 
   #leadsAmong(boxes: DomNode[]): Selected[] {
     const read = boxes.map((box) => this.#read(box, LEAST_LEAD_SHARE));
-    const leads = read.slice(
-      read.findLastIndex((lead) => (lead?.places?.size ?? 0) < LEAST_LEAD_FIELDS) + 1,
-    ) as Selected[];
+    const leads = read.slice(read.findLastIndex((one) => !mayLead(one)) + 1) as Selected[];
     for (const { row } of leads) this.#leadPlaces.add(placeOf(row));
     return leads.map((lead) => ({ ...lead, isLead: true }));
   }

@@ -51,6 +51,8 @@ export interface RecordsSpec extends Selection {
   keyAs?: string;
   /** Where the records are values of an object: the path to the keys of those that are in the list. */
   order?: string;
+  /** Members with one of these values in a field are other things than records. */
+  except?: Record<string, string[]>;
   /** The path leads to parallel arrays, and each index across them is a record. */
   parallel?: boolean;
   /** A first or last member that lacks this field is a note about the list, and no record. */

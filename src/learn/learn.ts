@@ -145,7 +145,7 @@ async function planOfList(url: string, explorer: Explorer, found: Exploration, c
   const ofParts = row && (await rungsForParts(url, explorer, row, context));
   const plan = await (sections
     ? planOfSections(url, explorer, sections, context)
-    : climbDown(ofParts ?? ladderOf(url, explorer, context), context));
+    : climbDown(ofParts ?? (await ladderOf(url, explorer, context)), context));
   const { text, items } = explorer.opening;
   const total = statedTotal(text, items);
   const unheeded = unheededTyping(found.tab, text, context.steps);

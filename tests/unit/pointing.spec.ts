@@ -55,6 +55,12 @@ test('a heading names a list far below it in its own section', async () => {
   expect(tagsIn(await extract(page, { want: 'Catalogue' }).toArray())).toEqual(tagsIn(all));
 });
 
+test("a side column's heading does not reach the footer below it", async () => {
+  expect(tagsIn(await extract(pageOf(`<ul>${tiles(all)}</ul>`), { want: 'Seen lately' }).toArray())).toEqual(
+    tagsIn(otherPlants(3)),
+  );
+});
+
 test('one text in two lists that the page is hardly about is a doubt', async () => {
   const menu = (list) => `<ul>${each(list, ({ id, name }) => `<li><a href="/plant/${id}">${name}</a></li>`)}</ul>`;
   const page = pageOf(

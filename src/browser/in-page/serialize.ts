@@ -43,7 +43,7 @@ export function serialize({ attribute, frameNumber, frames }: SerializeOptions):
   /** In a row of short labels, the one that looks unlike all the others is the chosen one. */
   const noteOddOne = ({ childElementCount: count, children, localName }: Element): void => {
     const isShort = (one: Element): boolean => one.childElementCount <= 1 && (one.textContent ?? '').trim().length <= 8;
-    if (count < 4 || count > 60 || localName === 'tr' || ![...children].every(isShort)) return;
+    if (count < 3 || count > 60 || localName === 'tr' || ![...children].every(isShort)) return;
     const lookOf = (one: Element | null): string => {
       if (!one) return '';
       const { color, backgroundColor, fontWeight, textDecorationLine, borderBottom } = getComputedStyle(one);

@@ -64,10 +64,16 @@ function stepOf(options: PageOption[]): number | undefined {
   return ranges.length >= Math.max(2, options.length - 2) && followOn && isEven ? step : undefined;
 }
 
-function kindOf({ options }: Choices): PartKind {
+const areInOrder = (letters: string[]): boolean =>
+  letters.length > 2 && letters.every((letter, at) => at === 0 || letter.localeCompare(letters[at - 1] as string) > 0);
+
+function kindOf(text: PageText, items: DomNode[], { options }: Choices): PartKind {
   const letters = new Set(options.map(({ label }) => label).filter((label) => /^\p{L}\p{M}*$/u.test(label)));
-  // The sizes of clothes are letters too, but few and in no order.
-  if (letters.size >= LEAST_LETTERS && share(options, isLetterLabel) >= 0.7) return 'letters';
+  // The sizes of clothes are letters too, but few and in no order. Grades are in order, but no row begins with its own.
+  const isIndex =
+    letters.size >= LEAST_LETTERS ||
+    (areInOrder([...letters]) && (items.length === 0 || byInitials(text, items, options)));
+  if (isIndex && share(options, isLetterLabel) >= 0.7) return 'letters';
   const isSpan = (label: string): boolean => LETTER_RANGE.test(label);
   if (share(options, isSpan) >= 0.5 && share(options, (label) => isSpan(label) || isLetterLabel(label)) >= 0.7)
     return 'letters';
@@ -187,7 +193,7 @@ function isFurtherPart({ label, control }: PageOption, parts: PageOption[]): boo
 }
 
 function asParts(text: PageText, items: DomNode[], choices: Choices): PartRow | undefined {
-  const [of, marked] = [kindOf(choices), markedIn(choices, text.dom.url)];
+  const [of, marked] = [kindOf(text, items, choices), markedIn(choices, text.dom.url)];
   const options = choices.options.filter(
     ({ control }) => !control || (clarity(control) < 0.5 && !pointsBack(control)) || control.option !== undefined,
   );

@@ -35,6 +35,15 @@ export function isEvent(text: PageText, node: DomNode): boolean {
   return !!day && !!first && first !== text.piecesIn(day)[0] && !FOLD.test(first.text);
 }
 
+/** For events in a calendar: the elements that hold its days' numbers. Undefined for other rows. */
+export function dayNumbersOver(text: PageText, [first]: DomNode[]): DomNode[] | undefined {
+  const day = first?.parentNode?.closest((node) => isDay(text, node));
+  if (!day) return undefined;
+  const days = text.dom.nodes.filter((node) => node.nodeName === day.nodeName && isDay(text, node));
+  const holders = days.map((one) => text.piecesIn(one)[0]?.node.parentNode as DomNode);
+  return holders.every((holder) => text.countIn(holder) === 1 && !days.includes(holder)) ? holders : [];
+}
+
 /** The note by which a day among these rows folds some of its events away, such as "+2 more". */
 export function foldAmong(text: PageText, items: DomNode[]): string | undefined {
   const [first, last] = [items[0], items.at(-1)].map((item) => item?.closest((node) => isDay(text, node)));

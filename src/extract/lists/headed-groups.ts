@@ -4,6 +4,7 @@ import { distinctShare } from '../../model/statistics.ts';
 import { STATE_CLASS } from '../../model/words/markup-names.ts';
 import { type DomNode, fold, isHeading, readText } from '../formats/dom.ts';
 import type { PageText, Piece } from '../page-text.ts';
+import { dayNumbersOver } from './calendar.ts';
 import { outermost } from './likeness.ts';
 
 const MOST_LABEL_PIECES = 3;
@@ -11,6 +12,8 @@ const SAMPLE = 200;
 
 /** The elements that head the groups of a list, one before each; none if it has no groups. */
 export function headingsOver(text: PageText, all: DomNode[]): DomNode[] {
+  const days = dayNumbersOver(text, all);
+  if (days) return days;
   const items = outermost(all);
   const gaps = items
     .slice(1)

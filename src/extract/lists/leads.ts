@@ -9,6 +9,8 @@ const MOST_LEADS = 3;
 /** Runs of text in a lead, and between it and its list, such as a heading. */
 const [LONGEST_LEAD, MOST_BETWEEN] = [30, 2];
 
+const endOf = (link = ''): string => link.replace(/\/$/, '').replace(/^.*\//, '');
+
 /** Each links to one page of the rows' kind, which no row does. More of them, or a section of their own, are another list. */
 export function boxesAbove(text: PageText, items: DomNode[]): DomNode[] {
   const [first] = items;
@@ -23,9 +25,9 @@ export function boxesAbove(text: PageText, items: DomNode[]): DomNode[] {
     if (text.countBetween(node, below) > LONGEST_LEAD) break;
     const link = linkOfKind(node);
     if (!link) continue;
-    const isOwn = (box: DomNode): boolean =>
+    const isOfLink = (box: DomNode): boolean =>
       !box.contains(below) && within(box.dom, box).every((one) => (linkOfKind(one) ?? link) === link);
-    const box = node.closest(({ parentNode }) => !parentNode || !isOwn(parentNode)) as DomNode;
+    const box = node.closest(({ parentNode }) => !parentNode || !isOfLink(parentNode)) as DomNode;
     const isApart = text.countBetween(box, below) > MOST_BETWEEN || text.prominenceOf(box) < text.prominenceOf(below);
     if (box.contains(below) || isApart) break;
     boxes.unshift(box);
@@ -39,5 +41,12 @@ export function boxesAbove(text: PageText, items: DomNode[]): DomNode[] {
   );
   const isSection = own?.some((rank) => theirs?.includes(rank));
   const areOfKind = shareOf(links, (link) => link && formOfLink(link) === form) >= 0.9;
-  return areOfKind && !isSection ? boxes.filter((box) => !links.includes(linkIn(box))) : [];
+  // "/news/subscribe" is no story, where all of those have a number or several words.
+  const isUnusual = (link: string | undefined): boolean =>
+    [/\d/, /[-_]/].some((mark) => !mark.test(endOf(link)) && shareOf(links, (one) => mark.test(endOf(one))) >= 0.9);
+  const isOwn = (box: DomNode): boolean => {
+    const link = [box, ...within(box.dom, box)].map(linkOfKind).find(Boolean);
+    return !links.includes(link) && !isUnusual(link);
+  };
+  return areOfKind && !isSection ? boxes.filter(isOwn) : [];
 }

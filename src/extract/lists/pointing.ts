@@ -78,8 +78,11 @@ function labelAt(outline: Outline, { to }: Span, wanted: string): Label | undefi
   return { node, box, later: likes.filter(({ order }) => order > node.end) };
 }
 
+/** A heading's list is in its box, or just after a box that has no list. */
 const reaches = (outline: Outline, { node, box }: Label, place: number): boolean =>
-  place <= box.end || outline.sum('pieces', node.end + 1, place - 1) <= HEADING_REACH;
+  place <= box.end ||
+  (outline.sum('pieces', node.end + 1, place - 1) <= HEADING_REACH &&
+    marksOf(outline).listedIn({ from: node.end + 1, to: box.end }) * 2 <= outline.sum('size', node.end + 1, box.end));
 
 /** Whether the rows are all of their kind that follow a heading, up to the next of its rank. */
 function isHeadedBy(outline: Outline, { spans, items }: RowSet, label: Label): boolean {

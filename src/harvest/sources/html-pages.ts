@@ -116,6 +116,9 @@ export function showsOtherList(text: PageText, row: PartRow): boolean {
   return findLists(text).some(({ items }) => !items.some(isOfRow) && items.every((item) => text.countIn(item) > 1));
 }
 
+export const showsRecords = (text: PageText): boolean =>
+  !emptyNoticeIn(text) && findLists(text, 1).some(({ score }) => score > 0);
+
 /** A part with no rows still has the controls for the others. */
 function isEmptyPart(text: PageText, parts: Parts): boolean {
   const row = findPartRow(text, [], parts);

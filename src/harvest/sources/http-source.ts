@@ -1,6 +1,7 @@
 import { signOfLaterPages } from '../../extract/audit/last-page.ts';
 import { countBeside, inPlaceOfPager } from '../../extract/audit/list-end.ts';
 import { findNextPage } from '../../extract/controls/pager.ts';
+import type { Dom } from '../../extract/formats/dom.ts';
 import { asCount, factsOf } from '../../extract/formats/envelope.ts';
 import { readReference } from '../../extract/formats/reference.ts';
 import { showsOtherPeriod } from '../../extract/lists/calendar.ts';
@@ -27,6 +28,7 @@ import {
   isEmptyPage,
   newNoticeIn,
   pagerLeftIn,
+  showsRecords,
   uncoveredBy,
   withoutEchoes,
 } from './html-pages.ts';
@@ -138,15 +140,23 @@ export class HttpSource implements ListSource {
       : marks.oddityIn(factsOf(payload, this.#recipe.records));
   }
 
-  /** An empty page with a notice of its own may be a passing fault, so it is asked for again. */
+  #whyOdd(seen: Pass, page: FetchedPage): string | undefined {
+    const { accept, records } = this.#recipe;
+    const isFirstLost = !this.firstPage && records.neighbours && page.dom && page.rows.length === 0;
+    if (isFirstLost && showsRecords(textOfPage(page.dom as Dom)))
+      return 'the first page has its list in another layout';
+    return accept?.includes('unfinished') ? undefined : oddEnd(seen, this.#oddityIn(seen, page))?.reason;
+  }
+
+  /** An empty page with a notice of its own may be a passing fault, and another layout a trial, so it is asked for again. */
   async #settled(seen: Pass, position: Position): Promise<FetchedPage | DowserError> {
     const tentative = seen.reachedTotal && !seen.marks.more;
     const pastEnd = seen.reachedTotal || (seen.last?.isShort === true && seen.total.value === undefined);
     const given = await this.#lookahead.fetch(position, { pastEnd, tentative }, seen.total.value);
     const backoff = new Backoff(this.fetcher.client.gate, ODD_RETRIES);
     for (let page = given; ; page = await this.fetcher.fetch(this.#recipe, position)) {
-      const odd = page instanceof DowserError ? undefined : oddEnd(seen, this.#oddityIn(seen, page));
-      if (!odd || this.#recipe.accept?.includes('unfinished') || !(await backoff.wait(odd.reason))) return page;
+      const odd = page instanceof DowserError ? undefined : this.#whyOdd(seen, page);
+      if (!odd || !(await backoff.wait(odd))) return page;
     }
   }
 

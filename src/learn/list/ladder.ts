@@ -1,24 +1,20 @@
 // The ways to get a list, from the cheapest to the dearest. The first that holds is taken.
 
 import type { Explorer } from '../../browser/explorer.ts';
-import { hasSteps } from '../../browser/open-page.ts';
 import type { Context } from '../../harvest/context.ts';
 import type { Plan } from '../../harvest/harvest.ts';
 import { DowserError, withoutAdvice } from '../../model/errors.ts';
-import { asText } from '../../model/json.ts';
 import type { Exchange } from '../../model/observation.ts';
-import { getRequest, nameOf } from '../../model/observation.ts';
-import { labelOf, leavesOf } from '../../model/request-tree.ts';
-import { isPagingName } from '../../model/words/position-names.ts';
-import { TRACKING_PARAMETER } from '../../model/words/request-names.ts';
-import { isSifted } from '../../network-sniffer/ranking/bystanders.ts';
+import { nameOf } from '../../model/observation.ts';
 import type { Collection } from '../../network-sniffer/ranking/collections.ts';
 import { isEmbedded } from '../../network-sniffer/ranking/collections.ts';
 import { withColumnNames, withGroupNames } from '../../network-sniffer/ranking/columns.ts';
 import { columnLackedBy } from '../../network-sniffer/ranking/feeders.ts';
+import { withoutOtherKinds } from '../../network-sniffer/ranking/other-kinds.ts';
 import { domSpecOf, planByLinks } from './by-links.ts';
 import { hasPinnedCall, stateLacksRows } from './find-pinned.ts';
 import { planCallsInBrowser, planDomInBrowser } from './in-browser.ts';
+import { isNarrowedBy } from './narrowed.ts';
 import { planOverHttp } from './over-http.ts';
 import { StepDown } from './step-down.ts';
 
@@ -48,7 +44,8 @@ export function rungsFor(
   context: Context,
   explorer?: Explorer,
 ): Rung[] {
-  const anchor = withGroupNames(withColumnNames(found, explorer?.seen ?? []), explorer?.opening);
+  const seen = explorer?.seen ?? [];
+  const anchor = withGroupNames(withColumnNames(withoutOtherKinds(found, seen), seen), explorer?.opening);
   const call = { url, anchor, exchanges, explorer };
   if (isEmbedded(anchor)) {
     const byLinks: Rung[] = explorer
@@ -70,23 +67,8 @@ export function markupRungs(url: string, explorer: Explorer, context: Context): 
   return [['the HTML over HTTP', () => planByLinks(url, explorer, domSpecOf(explorer), context)], inBrowser];
 }
 
-/** Whether a search or a filter of the user's runs in the browser, on data that has more than it finds. */
-function isNarrowedBy(
-  url: string,
-  data: Collection | undefined,
-  { seen, choice, parts }: Explorer,
-  context: Context,
-): boolean {
-  if (!data || choice.namesData || parts || choice.constraints.parts === 'all') return false;
-  const inAddress = leavesOf(getRequest(url.replace('#!/', '#/'))).filter(
-    ({ at }) => /^(?:query|hash)/.test(at) && !isPagingName(labelOf(at)) && !TRACKING_PARAMETER.test(`${labelOf(at)}=`),
-  );
-  const values = [...inAddress, ...context.steps].flatMap((one) => ('value' in one && asText(one.value)) || []);
-  return isSifted(data, seen, { values, hasSteps: hasSteps(context) });
-}
-
 /** The ways to get a list that a page shows. */
-export function ladderOf(url: string, explorer: Explorer, context: Context): Rung[] {
+export async function ladderOf(url: string, explorer: Explorer, context: Context): Promise<Rung[]> {
   const [{ choice, tab }, { log }] = [explorer, context.gate];
   // What the pager brought says most about which call matters.
   const feeders = [explorer.turns[0]?.fresh, explorer.opening]
@@ -104,7 +86,7 @@ export function ladderOf(url: string, explorer: Explorer, context: Context): Run
   if (lacksPinned) log.info('Not using an API: the list begins with pinned rows from another call');
   const lacksExample = !choice.namesData && choice.lacksExample(feeders, explorer.opening);
   if (lacksExample && feeders[0]) log.info('Not using the data behind the list: it lacks a value that like: names');
-  const isNarrowed = isNarrowedBy(url, call ?? state, explorer, context);
+  const isNarrowed = await isNarrowedBy(url, call ?? state, explorer, context);
   if (isNarrowed) log.info('Not using the data behind the list: the page picks from it for what you asked');
   const fromData = (lacksPinned || lacksExample || isNarrowed ? [] : [call, state]).flatMap((anchor) =>
     anchor ? rungsFor(anchor, url, tab.exchanges, context, explorer) : [],

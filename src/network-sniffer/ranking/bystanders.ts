@@ -43,24 +43,31 @@ export interface Asked {
   hasSteps: boolean;
 }
 
+/** What the user has asked for that the call for some data does not carry. */
+export function unsentValues({ exchange }: Collection, { values }: Asked): string[] {
+  const leaves = exchange.kind === 'document' ? [] : leavesOf({ ...exchange.request, headers: {} });
+  const carried = leaves.map(({ value }) => comparable(asText(value)));
+  return values
+    .map(comparable)
+    .filter((value) => !carried.some((one) => one === value || (value.length > 2 && one.includes(value))));
+}
+
 /**
  * Whether the page has picked among some data's records for what the user asked, which the call for them does not carry.
- * `seen` are the rows that it opened with, and those that each turn added.
+ * `seen` are the rows that it opened with, and those that each turn added. `hasEnded`: its pager has been turned to the end.
  */
-export function isSifted({ records, exchange }: Collection, seen: ListView[], asked: Asked): boolean {
-  const [[{ text, items }], region] = [seen as [ListView], regionOf(...seen)];
-  const { anchors, title } = region.match(records);
-  const carried =
-    exchange.kind === 'document'
-      ? []
-      : leavesOf(exchange.request)
-          .filter(({ at }) => !at.startsWith('header'))
-          .map(({ value }) => comparable(asText(value)));
-  const values = asked.values.map(comparable).filter((value) => !carried.some((one) => one.includes(value)));
+export function isSifted(data: Collection, seen: ListView[], asked: Asked, hasEnded: boolean): boolean {
+  const [{ records }, [{ text, items }], region] = [data, seen as [ListView], regionOf(...seen)];
+  const [{ anchors, title }, values] = [region.match(records), unsentValues(data, asked)];
   if (text.showsGraphic || (values.length === 0 && !asked.hasSteps)) return false;
   const shown = records.filter((record) => region.countShown([record], title) > 0);
   const isMost = (count: number, all: unknown[]): boolean => count >= all.length * (1 - SLACK);
-  if (shown.length === 0 || shown.length === records.length) return false;
+  if (
+    shown.length === 0 ||
+    shown.length === records.length ||
+    seen.flatMap((view) => view.items).length >= records.length
+  )
+    return false;
   const holding = (some: JsonObject[], value: string): number =>
     some.filter((record) => comparable(asText(Object.values(record))).includes(value)).length;
   const isFoundBy = (value: string): boolean =>
@@ -73,5 +80,5 @@ export function isSifted({ records, exchange }: Collection, seen: ListView[], as
     anchors,
   );
   const isCounted = (statedTotal(text, items) ?? Infinity) < records.length;
-  return values.some(isFoundBy) || isCounted || (skips && (keepsOrder || seen.length === 1));
+  return hasEnded || values.some(isFoundBy) || isCounted || (skips && (keepsOrder || seen.length === 1));
 }
