@@ -21,6 +21,7 @@ import {
 import type { Row } from '../model/row.ts';
 import { PART_FIELD, rowOf, tagged } from '../model/row.ts';
 import { rowsOfSeries } from './formats/chart-series.ts';
+import { compileLookups } from './formats/lookups.ts';
 import type { Payload } from './formats/payload.ts';
 import { compileJsonPath } from './selectors/jsonpath.ts';
 import type { RecordsSpec } from './spec.ts';
@@ -85,7 +86,9 @@ export class DataReader {
       records?.every((record) => Object.keys(record).join() === 'value')
         ? selectAll(payload.json, this.#path.slice(0, this.#path.lastIndexOf(EVERY) + 1))
         : [];
-    if (owners.length !== records?.length) return records && this.#underGroups(records.map(rowOf), payload);
+    const named = this.#spec.lookups && compileLookups(this.#spec.lookups, payload.json);
+    if (owners.length !== records?.length)
+      return records && this.#underGroups((named ? records.map(named) : records).map(rowOf), payload);
     return records.map((record, index) => ({
       record,
       whole: this.#asRecord(owners[index] ?? null),

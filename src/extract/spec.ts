@@ -1,4 +1,5 @@
 import type { Kind } from '../model/kinds.ts';
+import type { Lookups } from './formats/lookups.ts';
 import type { ExpressionOptions, FieldSpec, FieldSpecs } from './selectors/fields.ts';
 import type { PatternOptions } from './selectors/pattern.ts';
 
@@ -53,6 +54,7 @@ export interface RecordsSpec extends Selection {
   order?: string;
   /** Members with one of these values in a field are other things than records. */
   except?: Record<string, string[]>;
+  lookups?: Lookups;
   /** The path leads to parallel arrays, and each index across them is a record. */
   parallel?: boolean;
   /** A first or last member that lacks this field is a note about the list, and no record. */

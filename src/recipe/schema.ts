@@ -98,6 +98,7 @@ const records = z
     columns: z.array(z.coerce.string()).optional(),
     keyAs: z.string().optional(),
     order: path.optional(),
+    lookups: z.record(z.string(), path).optional(),
     except: z.record(z.string(), z.array(z.coerce.string())).optional(),
     parallel: z.boolean().optional(),
     having: z.string().optional(),

@@ -38,10 +38,21 @@ function fromDataScript({ attribs }: DomNode, text: string): Entry[] {
   return [[attribs.id ?? 'json', data]];
 }
 
-function fromAttributes({ attribs }: DomNode): Entry[] {
-  return Object.entries(attribs).flatMap(([name, value]): Entry[] =>
+/** Astro writes each value of an island's props as a pair of its kind and itself. */
+function fromAstro(value: Json): Json {
+  if (!Array.isArray(value)) return mapMembers(value, fromAstro);
+  const [kind, inner = null] = value;
+  return kind === 0 && Array.isArray(inner)
+    ? inner
+    : mapMembers(structureIn(kind === 1 ? inner : null) ?? inner, fromAstro);
+}
+
+function fromAttributes({ attribs, nodeName }: DomNode): Entry[] {
+  const props = nodeName === 'astro-island' ? structureIn(attribs.props) : undefined;
+  const entries = Object.entries(attribs).flatMap(([name, value]): Entry[] =>
     value.length >= LEAST_ATTRIBUTE ? [[`@${name}`, structureIn(value)]] : [],
   );
+  return props ? [['astro', fromAstro(props)], ...entries] : entries;
 }
 
 /** Puts what SvelteKit's streamed promises came to in their places. */

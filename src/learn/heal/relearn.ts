@@ -237,6 +237,7 @@ export async function relearn(old: Recipe, last: LastRun, given: Context): Promi
         {
           markupOnly: old.source === 'dom',
           one: old.one,
+          keepsCodes: !old.records.lookups,
           pager: [old.paging?.press, old.paging?.link].find(targetOf),
           usual: old.one ? old.records : undefined,
           parts: old.parts && (old.parts.of === 'filters' ? 'all' : 'paging'),

@@ -6,6 +6,7 @@ import type { Plan } from '../../harvest/harvest.ts';
 import { DowserError, withoutAdvice } from '../../model/errors.ts';
 import type { Exchange } from '../../model/observation.ts';
 import { nameOf } from '../../model/observation.ts';
+import { withLookups } from '../../network-sniffer/ranking/codes.ts';
 import type { Collection } from '../../network-sniffer/ranking/collections.ts';
 import { isEmbedded } from '../../network-sniffer/ranking/collections.ts';
 import { withColumnNames, withGroupNames } from '../../network-sniffer/ranking/columns.ts';
@@ -45,7 +46,10 @@ export function rungsFor(
   explorer?: Explorer,
 ): Rung[] {
   const seen = explorer?.seen ?? [];
-  const anchor = withGroupNames(withColumnNames(withoutOtherKinds(found, seen), seen), explorer?.opening);
+  const own = withoutOtherKinds(found, seen);
+  // The user's own selectors are written for the site's names.
+  const named = explorer?.choice.isSelective || explorer?.choice.constraints.keepsCodes ? own : withLookups(own, seen);
+  const anchor = withGroupNames(withColumnNames(named, seen), explorer?.opening);
   const call = { url, anchor, exchanges, explorer };
   if (isEmbedded(anchor)) {
     const byLinks: Rung[] = explorer

@@ -40,6 +40,8 @@ export interface Constraints {
   swept?: string[];
   /** Values that the records must hold, since columns are to be found by them. */
   examples?: string[];
+  /** Codes stay as they are, as in the recipe that is being healed. */
+  keepsCodes?: boolean;
   /** The name of the pager, where the user has given it. */
   pager?: string;
   /** The records must be these, and their other pages. */
