@@ -16,7 +16,7 @@ export const STANDARD_FIELDS = {
   ],
   article: ['title', 'author', 'date', 'text', 'language', 'image', 'url'],
   job: ['title', 'company', 'location', 'date', 'salary', 'description', 'url'],
-  event: ['title', 'start', 'end', 'location', 'description', 'url'],
+  event: ['title', 'start', 'end', 'location', 'description', 'url', 'status'],
   recipe: ['name', 'ingredients', 'steps', 'yield', 'url'],
 } as const;
 
@@ -24,4 +24,15 @@ export type Kind = keyof typeof STANDARD_FIELDS;
 export const KINDS = Object.keys(STANDARD_FIELDS) as [Kind, ...Kind[]];
 
 /** Many things have none of these, so a page that lacks one is not waiting for a script. */
-export const OFTEN_ABSENT = ['image', 'images', 'tags', 'categories', 'author', 'old_price', 'gtin', 'brand', 'end'];
+export const OFTEN_ABSENT = [
+  'image',
+  'images',
+  'tags',
+  'categories',
+  'author',
+  'old_price',
+  'gtin',
+  'brand',
+  'end',
+  'status',
+];

@@ -141,7 +141,7 @@ for (const [name, html] of Object.entries(DECLARED))
 test('an event that is called off says so, and an ingredient keeps its amount', () => {
   const declaring = (data: object) => read(page('<h1>Fair</h1><p>Come.</p>', ld({ name: 'Fair', ...data })));
   expect(declaring({ '@type': 'Event', eventStatus: 'https://schema.org/EventPostponed' }).status).toBe('Postponed');
-  expect(declaring({ '@type': 'Event', eventStatus: 'EventScheduled' })).not.toHaveProperty('status');
+  expect(declaring({ '@type': 'Event' }).status).toBeNull();
   const recipeIngredient = ['Salt', { '@type': 'PropertyValue', value: 2, unitText: 'cups', name: 'oats' }];
   expect(declaring({ '@type': 'Recipe', recipeIngredient }).ingredients).toEqual(['Salt', '2 cups oats']);
 });
@@ -165,4 +165,26 @@ test('an article keeps the sections whose ids are made of its headings, whatever
     kind: 'article',
   });
   expect(titles.filter((title) => !text.includes(title) || !text.includes(`On ${title.toLowerCase()}`))).toEqual([]);
+});
+
+test('an event that is called off says so when its kind is given', () => {
+  const called = page('<h1>Fair</h1>', ld({ '@type': 'Event', name: 'Fair', eventStatus: 'EventCancelled' }));
+  expect(read(called, { kind: 'event' }).status).toBe('Cancelled');
+  const listed = ['Cancelled', 'Open', 'Open'].map((status, at) => ({ title: `Fair ${at}`, status }));
+  expect(read(JSON.stringify(listed), { kind: 'event' }).status).toBe('Cancelled');
+});
+
+test('the end of a span of hours is no offset', () => {
+  const startOf = (startDate: string) =>
+    read(page('<h1>Fair</h1>', ld({ '@type': 'Event', name: 'Fair', startDate })), { kind: 'event' }).start;
+  for (const span of ['2027-03-05 10:00-12:00', '5 March 2027, 10:00-12', 'March 5, 2027 10:00 am-11:30'])
+    expect(startOf(span)).toBe('2027-03-05');
+  for (const time of ['2027-03-05T10:00-05:00', '2027-03-05 10:00:00-05', '5 Mar 2027 10:00 -0500'])
+    expect(startOf(time)).toBe('2027-03-05T10:00:00-05:00');
+});
+
+test('microdata whose things refer to each other is read to an end', () => {
+  const body = `<div itemscope itemtype="https://schema.org/Product" itemref="a"><h1 itemprop="name">Dutch hoe</h1></div>
+    <p id="a" itemprop="brand name" itemscope itemref="b"></p><p id="b" itemprop="name" itemscope itemref="a"></p>`;
+  expect(read(page(body), product).name).toBe('Dutch hoe');
 });

@@ -127,12 +127,16 @@ function fromMarkup(dom: Dom, { scope, type, property }: (typeof MARKUPS)[number
     const box = node.closest((one) => (one !== node && isScope(one)) || referred.has(one.attribs.id as string));
     return box && ((box !== node && entities.get(box)) || referred.get(box.attribs.id as string));
   };
+  const owners = new Map<Entity, Entity>();
+  const isUnder = (one: Entity | undefined, other: Entity): boolean =>
+    !!one && (one === other || isUnder(owners.get(one), other));
   for (const node of entities.size > 0 ? dom.nodes.filter(nameOf) : []) {
     const [owner, own] = [ownerOf(node), entities.get(node)];
     if (own && !within(dom, node).some(nameOf)) own.fields.name = readText(dom, node);
     // Things that refer to one another would hold each other for ever.
-    const isCircle = own && (own === owner || (owner?.node && node.contains(owner.node)));
-    if (owner && !isCircle) addValue(owner.fields, nameOf(node) as string, own?.fields ?? valueOn(node));
+    if (!owner || (own && isUnder(owner, own))) continue;
+    if (own) owners.set(own, owner);
+    addValue(owner.fields, nameOf(node) as string, own?.fields ?? valueOn(node));
   }
   return [...entities.values()];
 }

@@ -43,14 +43,16 @@ function kindOf(price: Json): StatedPrice['kind'] {
   return isOther ? 'other' : 'own';
 }
 
-/** Each amount with the currency of its own offer, in the order of the offers. */
-export function statedPrices(offers: Json[], { declared, locale }: Subject): StatedPrice[] {
+/** Each amount with the currency of its own offer, in the order of the offers. A `currency` may be declared with no amount. */
+export function statedPrices(
+  offers: Json[],
+  { declared, locale }: Subject,
+): { prices: StatedPrice[]; currency: string | undefined } {
   const tagged = declared.meta('product:price:currency', 'og:price:currency', 'pricecurrency') ?? [];
-  const specified = valuesAt(offers, 'priceSpecification');
-  const codeIn = (...things: Json[]): string | undefined =>
-    [textsAt([...things, ...offers, ...specified], 'priceCurrency'), tagged]
-      .flat()
-      .flatMap((one) => currencyOf(one, locale) ?? [])[0];
+  const ownCode = (things: Json[]): string | undefined =>
+    textsAt(things, 'priceCurrency').flatMap((one) => currencyOf(one, locale) ?? [])[0];
+  const anyCode = ownCode([...offers, ...valuesAt(offers, 'priceSpecification'), { priceCurrency: tagged }]);
+  const codeIn = (...things: Json[]): string | undefined => ownCode(things) ?? anyCode;
   const pricesOf = (amounts: Json[], currency: string | undefined, kind: StatedPrice['kind']): StatedPrice[] =>
     amounts.flatMap((one) => (isScalar(one) && statedAmount(one)) || []).map((amount) => ({ amount, currency, kind }));
   const ofOffers = offers.flatMap((offer) => [
@@ -63,10 +65,5 @@ export function statedPrices(offers: Json[], { declared, locale }: Subject): Sta
   const metas = ['product:sale_price:amount', 'product:price:amount', 'og:price:amount', 'price'].flatMap((name) =>
     declared.metas(name),
   );
-  // The last stands for a currency that is declared with no amount.
-  return [
-    ...ofOffers,
-    ...pricesOf(metas, codeIn({ priceCurrency: tagged }), 'own'),
-    { amount: 0, currency: codeIn(), kind: 'other' },
-  ];
+  return { prices: [...ofOffers, ...pricesOf(metas, codeIn({ priceCurrency: tagged }), 'own')], currency: anyCode };
 }

@@ -94,7 +94,7 @@ export function readEvent(subject: Subject): JsonObject {
       null,
     description: bodyOf(subject, textsAt(fields, 'description')),
     url: subject.url ?? null,
-    ...(status && status !== 'Scheduled' && { status }),
+    status: status ?? null,
   };
 }
 

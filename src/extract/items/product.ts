@@ -24,13 +24,13 @@ export function cartButtonsOf({ dom, text }: Subject): DomNode[] {
 }
 
 function priceFields(subject: Subject, offers: Json[], state: JsonObject | undefined): JsonObject {
-  const all = statedPrices(offers, subject);
+  const { prices: all, currency: declared } = statedPrices(offers, subject);
   const stated = all.filter(({ kind }) => kind === 'own');
   const { price: shown, former } = ownPrice(
     subject,
     stated.map(({ amount }) => amount),
   );
-  const fitsSign = ({ currency }: StatedPrice): boolean =>
+  const fitsSign = ({ currency }: Pick<StatedPrice, 'currency'>): boolean =>
     !!currency && (!shown?.sign || mayMean(shown.sign, currency));
   const same = stated.filter(({ amount }) => shown && [shown.amount, Math.round(shown.amount * 100)].includes(amount));
   // Where a currency has three decimals, "129,000" is no thousands.
@@ -45,8 +45,8 @@ function priceFields(subject: Subject, offers: Json[], state: JsonObject | undef
     own?.amount ??
     (typeof state?.price === 'string' && /\D/.test(state.price) ? statedAmount(state.price) : undefined);
   const currency = price
-    ? ([...same, ...all].find(fitsSign)?.currency ?? currencyOf(price.sign, subject.locale))
-    : (own ?? all[0])?.currency;
+    ? ([...same, ...all, { currency: declared }].find(fitsSign)?.currency ?? currencyOf(price.sign, subject.locale))
+    : ((own ?? all[0])?.currency ?? declared);
   const listed = all.find(
     (one) => one.kind === 'list' && amount && one.amount > amount && one.currency === (currency ?? one.currency),
   );

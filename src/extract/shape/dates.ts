@@ -39,14 +39,16 @@ const ZONES: Record<string, number> = {
   EEST: 3,
 };
 const ZONE = String.raw`(?<zone>(?:GMT|UTC)?[+-]\d\d(?::?\d\d)?|Z|GMT|UTC?|${Object.keys(ZONES).join('|')})`;
+/** "10:00-12:00" is how long something lasts. An offset follows seconds, a space or ISO's `T`. */
+const NO_SPAN = String.raw`(?!(?<= \d\d?:\d\d(?: ?[ap]\.?m\.?)?)-\d\d(?::\d\d)?$)`;
 const SECOND = String.raw`(?<second>\d\d(?:[.,]\d+)?)`;
 /** RFC 9557 adds the zone's name, and JavaScript its own. */
 const NOTE = String.raw`(?:(?:\[[^\]]+\])+| \([\p{L} ]+\))?`;
-const ISO = String.raw`^(?<year>\d{4})[-/.](?<month>\d\d?)[-/.](?<day>\d\d?)(?:[T ](?<hour>\d\d?):(?<minute>\d\d)(?::${SECOND})? ?${ZONE}?${NOTE})?$`;
+const ISO = String.raw`^(?<year>\d{4})[-/.](?<month>\d\d?)[-/.](?<day>\d\d?)(?:[T ](?<hour>\d\d?):(?<minute>\d\d)(?::${SECOND})?${NO_SPAN} ?${ZONE}?${NOTE})?$`;
 const NAME = String.raw`(?<name>[\p{L}\p{M}]+)\.?`;
 const DAY = String.raw`(?<day>\d\d?)(?:st|nd|rd|th|er|º)?`;
 const CLOCK = String.raw`(?<hour>\d\d?):(?<minute>\d\d)(?::${SECOND})?(?: ?(?<half>[ap])\.?m\.?)?`;
-const TIME = `(?:,? (?:at )?${CLOCK} ?${ZONE}?${NOTE})?`;
+const TIME = `(?:,? (?:at )?${CLOCK}${NO_SPAN} ?${ZONE}?${NOTE})?`;
 const WEEKDAY = String.raw`(?:\p{L}+\.?,? )?`;
 // With no format, only spellings that can mean one day are read.
 const UNAMBIGUOUS = [

@@ -73,6 +73,7 @@ export const FIELD_NAMES: Record<string, RegExp[]> = {
   ],
   start: [/^(?:start|begin)(?:s|n)?(?: (?:at|on|date|time|local|utc|ts))*$/, /^(?:date|when|datum)$/],
   end: [/^end[se]?(?: (?:at|on|date|time|local|utc|ts))*$/],
+  status: [/^event status$/, /^status$/],
   ingredients: [/^(?:recipe )?(?:ingredients?|zutaten)(?: text| name| lines)?$/],
   steps: [/^(?:recipe )?(?:steps|instructions|directions|method)(?: text)?$/],
   yield: [/^(?:recipe )?(?:yield|servings|serves|portions)$/],
