@@ -116,6 +116,25 @@ test.describe('a recording', () => {
     return runCommand(['extract', 'saved.har']);
   }
 
+  test('takes no drawing and no source map for its data', async () => {
+    const map = { version: 3, names: data.map(({ name }) => name), mappings: 'AAAA' };
+    const entries = [
+      ['icons', 'image/svg+xml', `<svg>${data.map((_, n) => `<path id="p${n}" d="M${n} 0h2"/>`).join('')}</svg>`],
+      ['app', 'application/json', JSON.stringify(map)],
+      [
+        'all',
+        'application/json',
+        JSON.stringify({ version: 3, sections: data.map((_, line) => ({ offset: { line }, map })) }),
+      ],
+      ['plants', 'application/json', JSON.stringify([{ id: 1 }, { id: 2 }])],
+    ].map(([name, mimeType, text]) => ({
+      request: { method: 'GET', url: `http://shop.invalid/${name}`, headers: [] },
+      response: { status: 200, headers: [], content: { mimeType, text } },
+    }));
+    writeFileSync(here('saved.har'), JSON.stringify({ log: { version: '1.2', entries } }));
+    expect(recordsIn((await runCommand(['extract', 'saved.har'])).stdout)).toEqual([{ id: 1 }, { id: 2 }]);
+  });
+
   test('gives the page of a 304 that has its body', async () => {
     const { code, stdout } = await extracted({ status: 304 });
     expect([code, recordsIn(stdout)]).toEqual([0, data]);

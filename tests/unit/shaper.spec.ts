@@ -24,6 +24,15 @@ const picks: Record<string, object> = {
   'tags |> join:,,first=tags[0],sale |> or:value:none': { tags: 'leaf,hardy', first: 'leaf', sale: 'none' },
 };
 
+test('a column that takes the name of a nested field leaves its members, and they can be typed', () => {
+  const records = [{ timestamp: 'noon', data: { rows: '4' } }];
+  for (const rest of ['*', 'data.rows'])
+    expect(shaped(records, { columns: ['data=timestamp', rest], types: { 'data.rows': 'number' } })).toEqual({
+      records: [{ data: 'noon', 'data.rows': 4 }],
+      fault: undefined,
+    });
+});
+
 for (const [text, record] of Object.entries(picks))
   test(`--columns '${text}'`, () => {
     const { records, fault } = shaped([plant], { columns: splitColumns(text) });

@@ -1,7 +1,7 @@
 // What `--columns` says: which fields are written, in which order and under which names.
 
 import { UsageError } from '../../model/errors.ts';
-import { entriesOf, type Json, type JsonObject, objectFrom } from '../../model/json.ts';
+import { entriesOf, isObject, isScalar, type Json, type JsonObject, objectFrom } from '../../model/json.ts';
 import { ignoring } from '../../model/names.ts';
 import { fieldAt } from '../../model/path.ts';
 import { compileField, type Field, type FieldScope, partsOfExpression } from '../selectors/fields.ts';
@@ -75,8 +75,16 @@ export class Columns {
 
   /** The field that a column is written from. */
   sourceOf(name: string): string {
-    const head = [...this.#sources.keys()].find((one) => name === one || name.startsWith(`${one}.`));
+    const head = this.#sources.has(name) ? name : [...this.#sources.keys()].find((one) => name.startsWith(`${one}.`));
     return head === undefined ? name : this.#sources.get(head) + name.slice(head.length);
+  }
+
+  /** The name that `sourceOf` was given, if that is a member of the field which a column has displaced. */
+  displacedIn(record: JsonObject, source: string): string | undefined {
+    for (const [name, one] of this.#sources)
+      if (source.startsWith(`${one}.`) && isScalar(fieldAt(record, one) ?? null) && isObject(record[name]))
+        return name + source.slice(one.length);
+    return undefined;
   }
 
   /** The columns that a field is written as. */
@@ -109,10 +117,11 @@ export class Columns {
     const [first] = this.#written;
     if (this.#written.length === 1 && first?.name === '*' && this.#isLeftOut.length === 0) return full;
     const named = this.#written.filter((column) => !isGlob(column));
-    const taken = [...named.map(({ name }) => name), ...this.#sources.values(), ...this.#isLeftOut];
+    const rest = [...this.#sources.values(), ...this.#isLeftOut].reduce(without, full);
+    const left = entriesOf(named.reduce((record, { name }) => this.#givingWay(record, name), rest));
     const isDropped = ignoring(this.#isLeftOut);
     const others = (glob: string): [string, Json][] =>
-      entriesOf(taken.reduce(without, full)).filter(([name]) => ignoring([glob])(name) && !isDropped(name));
+      left.filter(([name]) => ignoring([glob])(name) && !isDropped(name));
     return objectFrom(
       this.#written.flatMap((column): [string, Json][] =>
         isGlob(column)
@@ -120,6 +129,14 @@ export class Columns {
           : [[column.name, valueAt(full, this.#sources.get(column.name) ?? column.name) ?? null]],
       ),
     );
+  }
+
+  /** A column takes the place of a field of its name. But `data.rows` is another column than `data`, and stays. */
+  #givingWay(record: JsonObject, name: string): JsonObject {
+    const displaced = this.#sources.has(name) ? record[name] : undefined;
+    if (!isObject(displaced)) return without(record, name);
+    const members = entriesOf(displaced).map(([key, value]): [string, Json] => [`${name}.${key}`, value]);
+    return objectFrom(entriesOf(record).flatMap((entry) => (entry[0] === name ? members : [entry])));
   }
 
   /** A record that was written, under the names of its fields. */

@@ -185,7 +185,7 @@ export class Shaper {
 
   /** A field may be named as it is before exploding, or as it is after. */
   #nameIn(record: JsonObject, name: string): string {
-    return name in record ? name : this.#asExploded(name);
+    return name in record ? name : (this.columns.displacedIn(record, name) ?? this.#asExploded(name));
   }
 
   #valuesAt(record: JsonObject, name: string): Json[] {

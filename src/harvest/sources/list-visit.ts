@@ -205,7 +205,12 @@ export class ListVisit {
         await this.#returnIfPastStart(gain?.shown ?? (await this.#look()));
         this.#tab.exchanges.unshift(...earlier);
         this.#brought = undefined;
-        Object.assign(this.#facts, { withheldBack: this.#facts.withheld, withheld: undefined, fault: undefined, isPeriod: false });
+        Object.assign(this.#facts, {
+          withheldBack: this.#facts.withheld,
+          withheld: undefined,
+          fault: undefined,
+          isPeriod: false,
+        });
         return;
       }
       this.#shown = gain.shown;

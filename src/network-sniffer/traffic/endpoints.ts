@@ -1,5 +1,5 @@
 import { Payload } from '../../extract/formats/payload.ts';
-import { isScalar, type Json } from '../../model/json.ts';
+import { isObject, isScalar, type Json } from '../../model/json.ts';
 import { unusedName, wordsOf } from '../../model/names.ts';
 import { type Exchange, operationOf, wasAnswered } from '../../model/observation.ts';
 import { membersOf } from '../../model/path.ts';
@@ -83,9 +83,21 @@ function isTemplate(exchange: Exchange): boolean {
   );
 }
 
+/** A drawing and a source map are full of lists, and neither is a site's data. */
+function isDrawingOrSourceMap(exchange: Exchange): boolean {
+  if (!wasAnswered(exchange)) return false;
+  const { data, isXml } = Payload.of(exchange.response);
+  const isSourceMap = (map: Json | undefined): boolean =>
+    isObject(map) &&
+    map.version === 3 &&
+    (typeof map.mappings === 'string' || [map.sections].flat().some((one) => isObject(one) && isSourceMap(one.map)));
+  return isXml ? isObject(data) && 'svg' in data : isSourceMap(data);
+}
+
 /** Whether an exchange is a call for data, as opposed to a page or an asset. JSONP is one. */
 function isCall(exchange: Exchange): boolean {
-  if (exchange.request.method === 'OPTIONS' || exchange.kind === 'document') return false;
+  if (exchange.request.method === 'OPTIONS' || exchange.kind === 'document' || isDrawingOrSourceMap(exchange))
+    return false;
   if (exchange.kind === 'script') {
     const isJsonp = /[?&](?:callback|jsonp|cb)=/i.test(exchange.request.url);
     return collectionsOf(exchange).some(
