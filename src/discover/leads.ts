@@ -3,6 +3,7 @@
 import type { DomNode } from '../extract/formats/dom.ts';
 import { absolute, type Dom, readText } from '../extract/formats/dom.ts';
 import { Payload } from '../extract/formats/payload.ts';
+import { groupBy } from '../model/groups.ts';
 import type { Answered } from '../model/observation.ts';
 import { type Exchange, wasAnswered } from '../model/observation.ts';
 import { isSameSite } from '../model/urls.ts';
@@ -13,7 +14,8 @@ const MOST_LEADS = 200;
 const LITERAL =
   /(["'`])((?:https?:\/\/[\w.:-]+|\$\{[\w$.]{1,40}\}|api)?\/(?:[\w./:?=&%~,@-]|\$?\{[^{}`\n]{1,60}\}){2,200})\1(\s*\+\s*[\w$(]|\.concat\()?/g;
 const CALLER =
-  /(?:\.(get|post|put|patch|delete)(?:JSON)?(?:<[^>]*>)?\(|\.open\(\s*["'](\w+)["']\s*,|\b(?:fetch|axios|ajax|EventSource)\()\s*$/i;
+  /(?:\.(get|post|put|patch|delete)(?:JSON)?(?:<[^>]*>)?\(|\.open\(\s*["'](\w+)["']\s*,|\b(?:fetch|axios|ajax|EventSource)\()\s*(?:[\w$.]+\s*\+\s*)?$/i;
+const VIA = /([\w$.]+)(?:\s*\+|\.(?:get|post|put|patch|delete)(?:<[^>]*>)?\()\s*$/;
 const NO_API = /\.(?:m?js|css|map|png|jpe?g|gif|svg|webp|ico|woff2?|html?|wasm|md)(?:\?|$)|\/(?:docs?|reference)\//i;
 const FILE_TYPE =
   /(?:\.|[?&](?:format|type|output|export|f)=|\/(?=(?:csv|xlsx|rss|atom|feed)\b))(csv|tsv|xlsx?|ods|(?:geo|nd)?jsonl?|xml|rss|atom|feed|parquet|kml)\/?(?:[?&#]|$)/i;
@@ -43,18 +45,51 @@ function codeIn({ kind, response }: Answered): string {
     .join('\n');
 }
 
-/** The strings in some code that look like the addresses of calls. `isCalled`: it is the argument of one. */
-function addressesInCode(code: string): { path: string; method: string | null; isCalled: boolean }[] {
+interface NamedAddress {
+  path: string;
+  method: string | null;
+  /** It is the argument of a call. */
+  isCalled: boolean;
+  /** What the script puts before it, or the client that it is given to. */
+  via: string | undefined;
+}
+
+/** The strings in some code that look like the addresses of calls. */
+function addressesInCode(code: string): NamedAddress[] {
   return [...code.matchAll(LITERAL)].flatMap(({ 2: literal = '', 3: goesOn, index }) => {
-    const caller = CALLER.exec(code.slice(Math.max(0, index - 60), index));
+    const before = code.slice(Math.max(0, index - 60), index);
+    const caller = CALLER.exec(before);
     const path = (literal + (goesOn && /[/=]$/.test(literal) ? '{id}' : ''))
       .replace(/^\$\{[^}]*\}/, '')
       .replace(/\$?\{[^}]*?(\w+)\W*\}|(?<=\/):(\w+)/g, (_, inner?: string, named?: string) => `{${inner ?? named}}`);
     if (!(caller || LOOKS_LIKE_API.test(path)) || NO_API.test(path) || !/[a-z]{2}/i.test(path)) return [];
     const after = code.slice(index + literal.length, index + literal.length + 80);
     const method = caller?.[1] ?? caller?.[2] ?? /^[^;]{0,40}?method:\s*["'](\w+)/.exec(after)?.[1];
-    return { path, method: method?.toUpperCase() ?? null, isCalled: caller !== null };
+    const via = /^\$\{(.*?)\}/.exec(literal)?.[1] ?? (path.startsWith('/') ? VIA.exec(before)?.[1] : undefined);
+    return { path, method: method?.toUpperCase() ?? null, isCalled: caller !== null, via };
   });
+}
+
+/** The base that the calls which were seen put before these paths, if they agree on one. */
+function baseOf(named: NamedAddress[], called: string[]): string | undefined {
+  const segmentsOf = (url: string): string[] => url.replace(/\/?(?:\?.*)?$/, '').split('/');
+  const bases = named.flatMap(({ path }) =>
+    called
+      .filter((url) => fits(path, url))
+      .map((url) =>
+        segmentsOf(url)
+          .slice(0, 1 - segmentsOf(path).length)
+          .join('/'),
+      ),
+  );
+  return new Set(bases).size === 1 ? bases[0] : undefined;
+}
+
+/** The addresses of calls in some code, each after the base that its like were seen with. */
+function callsInCode(code: string, called: string[]): NamedAddress[] {
+  const named = addressesInCode(code);
+  const bases = new Map([...groupBy(named, ({ via }) => via)].map(([via, like]) => [via, via && baseOf(like, called)]));
+  return named.map((one) => ({ ...one, path: (bases.get(one.via) ?? '') + one.path }));
 }
 
 /** The endpoints that a page's scripts name and that it did not call. */
@@ -62,9 +97,10 @@ export function unseenIn(traffic: Exchange[], pageUrl: string): ApiMap['unseen']
   const found = new Map<string, ApiMap['unseen'][number]>();
   const page = new URL(pageUrl);
   const called = traffic.map(({ request }) => request.url);
+  const calls = traffic.filter(({ kind }) => kind === 'data').map(({ request }) => request.url);
   for (const exchange of traffic.filter(wasAnswered)) {
     const namedIn = exchange.response.url;
-    for (const { path, method, isCalled } of addressesInCode(codeIn(exchange)).filter((one) =>
+    for (const { path, method, isCalled } of callsInCode(codeIn(exchange), calls).filter((one) =>
       URL.canParse(one.path, page),
     )) {
       const address = new URL(path, page);

@@ -73,6 +73,8 @@ export interface TrafficLine {
   duration: number;
   /** The number of its endpoint. */
   endpoint: number | null;
+  /** False if Dowser held it back. */
+  sent: boolean;
   /** Why it was not sent, or got no answer. */
   note: string | null;
 }

@@ -99,6 +99,7 @@ function trafficOf({ traffic, sets }: Observation, tracking: Set<Exchange>): Tra
       start: timing ? timing.startedAt - began : 0,
       duration: Math.round(timing?.duration ?? 0),
       endpoint: numbers.get(exchange) ?? null,
+      sent: !refusal,
       note: refusal ?? failure ?? null,
     };
   });

@@ -16,7 +16,7 @@ export function waterfall({ traffic, url }: ApiMap): Markup {
   const row = (line: TrafficLine): Markup => html`<tr class="${line.kind}" data-number="${line.endpoint ?? ''}">
 <td>${line.endpoint ? html`<span class="badge">${line.endpoint}</span>` : line.kind}</td>
 <td class="address" title="${line.url}">${line.method} ${line.url.replace(`${new URL(url).origin}/`, '/')}</td>
-<td title="${line.note}">${line.status ?? (line.note ? 'not sent' : '')}</td><td class="value">${sizeOf(line)}</td><td class="value">${line.duration} ms</td>
+<td title="${line.note}">${line.status ?? (line.sent ? line.note && 'failed' : 'not sent')}</td><td class="value">${sizeOf(line)}</td><td class="value">${line.duration} ms</td>
 <td class="track"><span style="margin-left:${share(line.start)};width:${share(line.duration)}"></span></td></tr>`;
   const assets = lines.filter(({ kind }) => kind === 'asset').length;
   const ticks = [0, 0.25, 0.5, 0.75, 1].map(
