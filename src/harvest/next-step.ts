@@ -76,12 +76,13 @@ function outweighs(total: number, held: number, seen: Pass, { fault }: Doubt): b
 
 /** A count that a person sees holds both ways. One that is far off counts something else, such as one page. */
 function surplusOf(
-  { recipe, uncounted, fullSize, total: { grew } }: Pass,
+  { recipe, uncounted, fullSize, total: { value: stated, grew } }: Pass,
   total: number,
   held: number,
   { isEnd }: Ending,
 ): Doubt | undefined {
-  const isOfList = isEnd && !recipe.total && !recipe.parts && !grew && total > fullSize && held <= total * 1.5;
+  const isSeen = stated !== undefined && !recipe.total;
+  const isOfList = isEnd && isSeen && !recipe.parts && !grew && total > fullSize && held <= total * 1.5;
   return isOfList && held - uncounted > total
     ? doubt('total', `the page counts only ${total}, so some of the rows may not belong to the list`)
     : undefined;

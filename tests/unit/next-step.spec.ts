@@ -35,6 +35,18 @@ function fetched(answer, facts = {}) {
 for (const [name, [answer, wanted, facts]] of Object.entries({
   'a total that is reached': [(page) => ({ rows: rowsOf(27, page), total: 27 }), '27 by total'],
   'a total of none': [() => ({ rows: [], total: 0 }), '0 by declared-empty'],
+  'a count on the page that the rows pass': [
+    (page) => ({ rows: rowsOf(46, page), total: 45, more: page < 5 }),
+    '46 in doubt: total',
+  ],
+  'a number with no telling name that the rows pass': [
+    (page) => ({
+      rows: rowsOf(46, page),
+      more: page < 5,
+      envelope: [{ reference: '$.north', name: 'north', value: 45 }],
+    }),
+    '46 by end-mark',
+  ],
   'an empty page': [(page) => ({ rows: rowsOf(30, page) }), '30 by empty-page'],
   'a has-more flag': [(page) => (page > 3 ? 500 : { rows: rowsOf(30, page), more: page < 3 }), '30 by end-mark'],
   'a short page in the middle': [(page) => ({ rows: rowsOf(40, page).slice(page === 2 ? 1 : 0) }), '39 by empty-page'],
