@@ -35,3 +35,15 @@ for (const [name, [path, account]] of Object.entries({
     expect(explained(name, path)).toMatchObject({ ...account, unexplained: [] });
   });
 }
+
+for (const size of [3, 12])
+  test(`${size} ids in a run are neither counted on nor taken from the last record`, () => {
+    const [first, second] = [701, 701 + size].map((start) => {
+      const ids = Array.from({ length: size }, (_, n) => start + n);
+      const request = { method: 'GET', url: `http://nursery.test/api?ids=${ids}`, headers: {} };
+      const body = Buffer.from(JSON.stringify(ids.map((id) => ({ id }))));
+      const response = { url: request.url, status: 200, headers: {}, body };
+      return sampleOf({ exchange: { request, response, kind: 'data' }, spec: { path: '$[*]' } }, request);
+    });
+    expect(explain(first, second)).toEqual([]);
+  });

@@ -257,9 +257,7 @@ class Explainer {
 export function explain(first: Sample, second: Sample): Hypothesis[] {
   const pages = ({ set, next }: Hypothesis): boolean => next !== undefined || set.some((rule) => !('keep' in rule));
   // A number for each record is its id, and those only happen to be in a run.
-  const countsIds = ({ set }: Hypothesis): boolean => {
-    const counters = set.filter((rule) => 'step' in rule).length;
-    return counters > 2 && counters >= second.records.length;
-  };
+  const countsIds = ({ set }: Hypothesis): boolean =>
+    set.filter((rule) => 'step' in rule).length > 1 && set.length >= Math.max(3, first.records.length);
   return new Explainer(first, second).hypotheses().filter((one) => pages(one) && !countsIds(one));
 }
