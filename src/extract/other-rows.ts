@@ -17,9 +17,7 @@ const LEAST_LEAD_SHARE = 0.4;
 /** A link and its words alone may be anything, unless they are a headline. */
 function mayLead(read: Selected | undefined): boolean {
   const title = read?.places?.get('title');
-  return (
-    (read?.places?.size ?? 0) > 2 || (read?.places?.has('url') === true && title?.closest(isHeading) !== undefined)
-  );
+  return read?.places?.has('url') === true && (read.places.size > 2 || title?.closest(isHeading) !== undefined);
 }
 
 const placeOf = (node: DomNode | null): string =>

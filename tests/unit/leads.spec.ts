@@ -1,31 +1,30 @@
+// What stands above a list is its lead only if it is one more of the rows.
+
 import { expect, test } from '@playwright/test';
-import { unseenIn } from '../../src/discover/leads.ts';
+import { parse } from 'dowser';
+import { plants } from '../../fixtures/plants.ts';
 
-const SITE = 'https://nursery.test';
-const exchange = (url: string, kind: string, text = '[]') => ({
-  request: { method: 'GET', url, headers: {} },
-  response: { url, status: 200, headers: {}, body: Buffer.from(text) },
-  kind,
-});
-const unseen = (code: string, ...called: string[]) =>
-  unseenIn([exchange(`${SITE}/app.js`, 'script', code), ...called.map((url) => exchange(url, 'data'))], SITE).map(
-    ({ url }) => url,
+const data = plants(12);
+const read = (main: string) =>
+  parse(`<h1>Plants</h1><main>${main}</main>`, { baseUrl: 'https://nursery.test/' }).records();
+
+test("a link in a table's header makes no lead of it", () => {
+  const rows = data.map(
+    ({ name, id }) =>
+      `<tr><td><a href="/wiki/${name.replaceAll(' ', '_')}">${name}</a></td><td>${id}–1</td><td>Bed ${id}</td></tr>`,
   );
+  const head = '<tr><th>Plant</th><th><a href="/wiki/Sowing_depth_2">Depth</a></th><th>Bed</th></tr>';
+  expect(read(`<table>${head}${rows.join('')}</table>`)).toHaveLength(12);
+});
 
-for (const [name, call] of Object.entries({
-  'a client': (path: string) => `client.get("${path}");`,
-  'a template': (path: string) => `fetch(\`\${BASE}${path}\`);`,
-  'a sum': (path: string) => `fetch(config.base + '${path}');`,
-}))
-  test(`an unseen endpoint has the base that ${name} was seen with`, () => {
-    const code = `${call('/plants')}${call('/growers')}fetch("/health/live");`;
-    expect(unseen(code, 'https://data.nursery.test/shop/v2/plants?page=1')).toEqual([
-      'https://data.nursery.test/shop/v2/growers',
-      `${SITE}/health/live`,
-    ]);
-  });
-
-test('calls that disagree about a base give none', () => {
-  const code = 'e.get("/plants");e.get("/beds");e.get("/growers");';
-  expect(unseen(code, `${SITE}/one/plants`, `${SITE}/other/beds`)).toEqual([`${SITE}/growers`]);
+test('where the rows differ only in their query, a lead has their path', () => {
+  const rows = data.map(
+    ({ name, id }) =>
+      `<li><h3><a href="/plant.html?id=${id}">${name}</a></h3><p>Grown in bed ${id}, by the wall</p></li>`,
+  );
+  const withLead = (path: string) =>
+    read(
+      `<div><div><a href="${path}?id=99"><h2>Borage</h2></a></div><span>Grown in bed 99, by the gate</span></div><ul>${rows.join('')}</ul>`,
+    );
+  expect([withLead('/plant.html').length, withLead('/index.html').length]).toEqual([13, 12]);
 });

@@ -9,6 +9,7 @@ const MOST_LEADS = 3;
 /** Runs of text in a lead, and between it and its list, such as a heading. */
 const [LONGEST_LEAD, MOST_BETWEEN] = [30, 2];
 
+const pathOf = (link = ''): string => link.replace(/[?#].*/s, '');
 const endOf = (link = ''): string => link.replace(/\/$/, '').replace(/^.*\//, '');
 
 /** Each links to one page of the rows' kind, which no row does. More of them, or a section of their own, are another list. */
@@ -19,6 +20,11 @@ export function boxesAbove(text: PageText, items: DomNode[]): DomNode[] {
     const link = node.nodeName === 'a' ? linkIn(node) : undefined;
     return link && formOfLink(link) === form ? link.split('#')[0] : undefined;
   };
+  // What stands above the rows within their table is its header or its caption.
+  const isRow = first?.nodeName === 'tr' || first?.attribs.role === 'row';
+  const grid = isRow
+    ? first.closest(({ nodeName, attribs }) => /^(?:table|grid)$/.test(attribs.role ?? nodeName))
+    : undefined;
   const boxes: DomNode[] = [];
   for (let next = first, at = (first?.order ?? 0) - 1; next && at > 0 && boxes.length <= MOST_LEADS; at--) {
     const [node, below] = [text.dom.nodes[at] as DomNode, next];
@@ -29,7 +35,7 @@ export function boxesAbove(text: PageText, items: DomNode[]): DomNode[] {
       !box.contains(below) && within(box.dom, box).every((one) => (linkOfKind(one) ?? link) === link);
     const box = node.closest(({ parentNode }) => !parentNode || !isOfLink(parentNode)) as DomNode;
     const isApart = text.countBetween(box, below) > MOST_BETWEEN || text.prominenceOf(box) < text.prominenceOf(below);
-    if (box.contains(below) || isApart) break;
+    if (box.contains(below) || isApart || grid?.contains(box)) break;
     boxes.unshift(box);
     [next, at] = [box, box.order];
   }
@@ -44,9 +50,11 @@ export function boxesAbove(text: PageText, items: DomNode[]): DomNode[] {
   // "/news/subscribe" is no story, where all of those have a number or several words.
   const isUnusual = (link: string | undefined): boolean =>
     [/\d/, /[-_]/].some((mark) => !mark.test(endOf(link)) && shareOf(links, (one) => mark.test(endOf(one))) >= 0.9);
+  // Where the rows differ only in their query, so does their lead.
+  const [path, ...otherPaths] = new Set(links.map(pathOf));
   const isOwn = (box: DomNode): boolean => {
     const link = [box, ...within(box.dom, box)].map(linkOfKind).find(Boolean);
-    return !links.includes(link) && !isUnusual(link);
+    return !links.includes(link) && !isUnusual(link) && (otherPaths.length > 0 || pathOf(link) === path);
   };
   return areOfKind && !isSection ? boxes.filter(isOwn) : [];
 }
