@@ -20,11 +20,6 @@ export function boxesAbove(text: PageText, items: DomNode[]): DomNode[] {
     const link = node.nodeName === 'a' ? linkIn(node) : undefined;
     return link && formOfLink(link) === form ? link.split('#')[0] : undefined;
   };
-  // What stands above the rows within their table is its header or its caption.
-  const isRow = first?.nodeName === 'tr' || first?.attribs.role === 'row';
-  const grid = isRow
-    ? first.closest(({ nodeName, attribs }) => /^(?:table|grid)$/.test(attribs.role ?? nodeName))
-    : undefined;
   const boxes: DomNode[] = [];
   for (let next = first, at = (first?.order ?? 0) - 1; next && at > 0 && boxes.length <= MOST_LEADS; at--) {
     const [node, below] = [text.dom.nodes[at] as DomNode, next];
@@ -35,7 +30,7 @@ export function boxesAbove(text: PageText, items: DomNode[]): DomNode[] {
       !box.contains(below) && within(box.dom, box).every((one) => (linkOfKind(one) ?? link) === link);
     const box = node.closest(({ parentNode }) => !parentNode || !isOfLink(parentNode)) as DomNode;
     const isApart = text.countBetween(box, below) > MOST_BETWEEN || text.prominenceOf(box) < text.prominenceOf(below);
-    if (box.contains(below) || isApart || grid?.contains(box)) break;
+    if (box.contains(below) || isApart) break;
     boxes.unshift(box);
     [next, at] = [box, box.order];
   }
