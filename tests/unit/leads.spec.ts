@@ -9,11 +9,14 @@ const read = (main: string) =>
   parse(`<h1>Plants</h1><main>${main}</main>`, { baseUrl: 'https://nursery.test/' }).records();
 
 test("a link in a table's header makes no lead of it", () => {
-  const rows = data.map(
-    ({ name, id }) =>
-      `<tr><td><a href="/wiki/${name.replaceAll(' ', '_')}">${name}</a></td><td>${id}–1</td><td>Bed ${id}</td></tr>`,
+  const names = 'Alder Birch Cedar Damson Elm Fir Gorse Hazel Ivy Juniper Kale Larch'.split(' ');
+  const link = (name: string) => `<a href="/wiki/${name}">${name}</a>`;
+  const rows = names.map(
+    (name, at) =>
+      `<tr><td>${at % 3 ? link(name) : name}</td><td>${at ? '' : `(${link('a')}) `}${at}–1</td><td>${link(names[11 - at])}</td><td>${at}</td></tr>`,
   );
-  const head = '<tr><th>Plant</th><th><a href="/wiki/Sowing_depth_2">Depth</a></th><th>Bed</th></tr>';
+  const head =
+    '<tr><th>Plant</th><th><abbr title="Depth of sowing"><a href="/wiki/Sowing#Deep">Depth</a></abbr></th><th>Partner</th><th>Bed</th></tr>';
   expect(read(`<table>${head}${rows.join('')}</table>`)).toHaveLength(12);
 });
 
