@@ -6,7 +6,7 @@ import { type Dom, type DomNode, isHeading } from './formats/dom.ts';
 import type { ItemFields, Selected } from './item-fields.ts';
 import { type Pattern, placesLike } from './lists/fields/look-alikes.ts';
 import { findLists } from './lists/find-lists.ts';
-import { boxesAbove } from './lists/leads.ts';
+import { boxesAbove } from './lists/lead-boxes.ts';
 import { linkFormOf } from './lists/likeness.ts';
 import { type PageText, SURROUNDINGS, textOfPage } from './page-text.ts';
 
