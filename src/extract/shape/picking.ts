@@ -117,11 +117,12 @@ export class Columns {
     const [first] = this.#written;
     if (this.#written.length === 1 && first?.name === '*' && this.#isLeftOut.length === 0) return full;
     const named = this.#written.filter((column) => !isGlob(column));
-    const rest = [...this.#sources.values(), ...this.#isLeftOut].reduce(without, full);
-    const left = entriesOf(named.reduce((record, { name }) => this.#givingWay(record, name), rest));
     const isDropped = ignoring(this.#isLeftOut);
-    const others = (glob: string): [string, Json][] =>
-      left.filter(([name]) => ignoring([glob])(name) && !isDropped(name));
+    const others = (glob: string): [string, Json][] => {
+      const rest = [...this.#sources.values(), ...this.#isLeftOut].reduce(without, full);
+      const left = named.reduce((record, { name }) => this.#givingWay(record, name), rest);
+      return entriesOf(left).filter(([name]) => ignoring([glob])(name) && !isDropped(name));
+    };
     return objectFrom(
       this.#written.flatMap((column): [string, Json][] =>
         isGlob(column)
