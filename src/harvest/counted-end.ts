@@ -1,43 +1,67 @@
 // Holds the places where a list's rows break off against the numbers that its pages state.
 
 import type { Breaks } from '../extract/audit/surplus.ts';
-import { type Doubt, doubt } from '../model/evidence.ts';
+import { type Doubt, doubt, type Evidence, evidence } from '../model/evidence.ts';
+import { counted } from '../model/log.ts';
 import type { Row } from '../model/row.ts';
 
 /** Fewer rows than this meet some number by chance. */
 const LEAST_COUNTED = 4;
 
+const under = (words: string | undefined): string => (words ? ` under "${words}"` : '');
+
+const goesOn = (count: number, words: string | undefined): Doubt =>
+  doubt(
+    'coverage',
+    `the page counts ${count} above its rows, and goes on${under(words)}; if those are others, name one of yours with --want`,
+  );
+
 /**
- * Where a list breaks off for the first time just as it reaches the page's own count, the rest is something else. A number
- * is that count if the page says so, or if it has stood above every page. Any other number is only a doubt.
+ * Where a list breaks off for the first time just as it reaches the page's own count, the rest is something else.
+ * A stated total proves that. A number that has only stood above every page may count anything, such as opening hours,
+ * so it needs two more facts: the page says in words that other rows begin, and no later page has any.
  */
 export class CountedEnd {
-  /** The count, once other rows have followed it. */
-  count: number | undefined;
+  evidence: Evidence | undefined;
+  /** The count is a stated total, so no later page is needed. */
+  isFinal = false;
   doubt: Doubt | undefined;
   #standing: number[] | undefined;
   #wasBroken = false;
+  /** Rows that are left out unless the list goes on, and the doubt if it does. */
+  #held: { rows: Row[]; doubt: Doubt } | undefined;
 
   /** Those of a page's rows that are the list's. `countWith` gives the list's length, were it to end with some rows. */
   own(rows: Row[], breaks: Breaks, total: number | undefined, countWith: (rows: Row[]) => number): Row[] {
-    const [{ rowsAfter, counts, heading, isSection }, standing] = [breaks, this.#standing];
-    const [after = 0] = rowsAfter;
+    const { rowsAfter, counts, words, isHeaded, isSection } = breaks;
+    const after = rowsAfter[0] ?? 0;
+    const own = rows.slice(0, Math.max(0, rows.length - after));
+    if (this.#held) {
+      if (countWith([...this.#held.rows, ...rows]) === countWith(this.#held.rows)) return own;
+      const all = [...this.#held.rows, ...rows];
+      this.doubt = this.#held.doubt;
+      this.#held = this.evidence = undefined;
+      return all;
+    }
+    const isFirstPage = this.#standing === undefined;
     const isFirstBreak = rowsAfter.length === 1 && !this.#wasBroken && after <= rows.length;
-    this.#standing = (standing ?? counts).filter((one) => counts.includes(one));
+    this.#standing = (this.#standing ?? counts).filter((one) => counts.includes(one));
     this.#wasBroken ||= after > 0;
     if (!isFirstBreak) return rows;
-    const own = rows.slice(0, -after);
+
     const count = countWith(own);
-    const isStanding = this.#standing.includes(count) && standing !== undefined;
-    if (count === total || (!isSection && (count === breaks.total || isStanding))) {
-      this.count = count;
+    const isStanding = !isFirstPage && this.#standing.includes(count);
+    this.isFinal = count === total || (!isSection && count === breaks.total);
+    if (this.isFinal || (isStanding && words && !isSection)) {
+      this.evidence = evidence(
+        'total',
+        `the page counts ${count}, and not the ${counted(after, 'row')}${under(words)} after those`,
+      );
+      this.#held = { rows: rows.slice(own.length), doubt: goesOn(count, words) };
       return own;
     }
-    if (isSection ? isStanding : counts.includes(count) && heading && count >= LEAST_COUNTED)
-      this.doubt = doubt(
-        'coverage',
-        `the page counts ${count} above its rows, and goes on${heading ? ` under "${heading}"` : ''}; if those are others, name one of yours with --want`,
-      );
+    const isCounted = isSection ? isStanding : counts.includes(count) && isHeaded && count >= LEAST_COUNTED;
+    if (isCounted || (isStanding && breaks.isMoved)) this.doubt = goesOn(count, words);
     return rows;
   }
 }

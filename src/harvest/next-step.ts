@@ -27,8 +27,7 @@ function afterPage(seen: Pass, facts: Exclude<PageFacts, { kind: 'reopened' }>):
   // A later pass is only for what the first one missed.
   const hasTheRest = round?.number && !round.hasShrunk && !total.shrank && tally.count >= (total.value ?? Infinity);
   if (hasTheRest && facts.kind !== 'failed' && !seen.marks.more) return REACHED_TOTAL;
-  if (seen.countedEnd !== undefined)
-    return evidence('total', `the page counts ${seen.countedEnd}, and other rows follow those`);
+  if (seen.counted.isFinal) return seen.counted.evidence;
   switch (facts.kind) {
     case 'fetched':
       return afterFetched(seen, facts);
@@ -145,6 +144,6 @@ export function nextStep(seen: Pass, facts: PageFacts, enough?: Evidence): NextS
   if (mayLeave) return { do: 'stop', ending: seen.flaw ? accepting(seen.recipe.accept, seen.flaw) : enough };
   if (!step || !('isEnd' in step)) return { do: 'continue', at: step };
   const [own, flaw] = [step, seen.flaw].map((one) => one && accepting(seen.recipe.accept, one)) as [Ending, Ending?];
-  const ending = own.isEnd ? (flaw ?? own) : own;
+  const ending = own.isEnd ? (flaw ?? seen.counted.evidence ?? own) : own;
   return seen.round ? afterPass(seen, seen.round, ending) : { do: 'stop', ending };
 }

@@ -45,6 +45,7 @@ export class Pass {
   /** Undefined for one part of a capped list, which is walked once and judged with the other parts. */
   readonly round: Round | undefined;
   readonly marks = new MarkHistory();
+  readonly counted = new CountedEnd();
   /** The positions that have been fetched. */
   readonly visited = new Set<string>();
   /** Distinct rows met, and all the rows of the pages that brought them. */
@@ -68,7 +69,6 @@ export class Pass {
   flaw: Doubt | undefined;
   /** Rows that say that they are paid for. */
   #paid = 0;
-  readonly #counted = new CountedEnd();
   readonly #number: number;
   /** How often each row came again. */
   readonly #returns = new Map<string, number>();
@@ -109,11 +109,6 @@ export class Pass {
     return [...this.#returns.values()].some((times) => times === 1);
   }
 
-  /** The page's count, where other rows followed the last that it counts. */
-  get countedEnd(): number | undefined {
-    return this.#counted.count;
-  }
-
   /** How many rows a page's count may leave out. */
   get uncounted(): number {
     return this.#paid + this.#returns.size + this.tally.pinned.size;
@@ -148,8 +143,8 @@ export class Pass {
 
   #withinCount({ rows, breaks }: Page): Row[] | undefined {
     if (!rows || !breaks) return rows;
-    const own = this.#counted.own(rows, breaks, this.total.value, (some) => this.count + this.#countNew(some));
-    this.flaw ??= this.#counted.doubt;
+    const own = this.counted.own(rows, breaks, this.total.value, (some) => this.count + this.#countNew(some));
+    this.flaw ??= this.counted.doubt;
     return own;
   }
 

@@ -17,8 +17,12 @@ export interface Breaks {
   counts: number[];
   /** The count that the page gives in so many words, were the list to end at the first break. */
   total?: number;
-  /** The heading in the first break. */
-  heading?: string;
+  /** What the page says at the first break: between the rows, or in a row that is only a note. */
+  words?: string;
+  /** Those words are a heading. */
+  isHeaded: boolean;
+  /** The rows after the first break stand in another element. */
+  isMoved: boolean;
   /** The rows before it are headed in the same way, so a count above them may be only theirs. */
   isSection: boolean;
 }
@@ -33,7 +37,14 @@ export function breaksIn(text: PageText, items: DomNode[]): Breaks | undefined {
     return isApart || (at === linked && at > 0) ? at : [];
   });
   const [at] = places;
-  const gap = at === undefined ? [] : text.piecesBetween(items[at - 1] as DomNode, items[at] as DomNode);
+  const last = at === undefined ? undefined : items[at - 1];
+  const next = at === undefined ? undefined : items[at];
+  const gap = last && next ? text.piecesBetween(last, next) : [];
+  // A record may lack its link, but a note lacks most of what the records have too.
+  const isNote = (row: DomNode): boolean =>
+    !linkIn(row) && items.slice(0, at).every((item) => text.countIn(item) >= 2 * text.countIn(row));
+  const said = next && isNote(next) ? [...gap, ...text.piecesIn(next)] : gap;
+  const heading = gap.find(({ node }) => node.closest(isHeading));
   const pathOf = (node: DomNode | null | undefined): string =>
     node ? `${pathOf(node.parentNode)}/${node.nodeName}` : '';
   const holderOf = (node: DomNode): string => pathOf(node.closest(isHeading) ?? node.parentNode);
@@ -48,7 +59,9 @@ export function breaksIn(text: PageText, items: DomNode[]): Breaks | undefined {
       ),
     ),
     total: statedTotal(text, items.slice(0, at ?? 0)),
-    heading: gap.find(({ node }) => node.closest(isHeading))?.node.nodeValue?.trim(),
+    words: (heading ?? said[0])?.node.nodeValue?.trim(),
+    isHeaded: heading !== undefined,
+    isMoved: last?.parentNode !== next?.parentNode,
     isSection: gap.some((one) => lines.some(({ node }) => holderOf(node) === holderOf(one.node))),
   };
 }
