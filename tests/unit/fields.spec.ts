@@ -71,8 +71,8 @@ const lists: Record<string, [main: string, ...records: object[]]> = {
   ],
   'a plain paragraph after a labelled one that some lack': [
     cards(({ soil, id }, n) => `${n % 2 ? '' : `<p>Height: ${id} mm</p>`}<p>${soil}</p>`),
-    { ...own(first), Height: '700 mm', text: 'chalk' },
-    { ...own(second), Height: null, text: 'peat' },
+    { ...own(first), Height: '700 mm', category: 'chalk' },
+    { ...own(second), Height: null, category: 'peat' },
   ],
   'counts that are known by their unit': [
     cards(({ id }, n) => `<div>${n % 3 === 1 ? '' : `<span>${n + 2} stems</span>`}<span>${id} seeds</span></div>`),

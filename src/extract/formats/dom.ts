@@ -153,8 +153,11 @@ export function perView<Value>(make: (dom: Dom) => Value): (dom: Dom) => Value {
 
 type Kind = 'page' | 'fragment' | 'xml';
 
+/** React streams the slow parts of a page as hidden boxes at its end, which a script puts in their places at once. */
+const isStreamed = (id = ''): boolean => /^S:[\da-f]+$/.test(id);
+
 export const isHiddenByMarkup = ({ attribs }: DomNode): boolean =>
-  'hidden' in attribs || /display\s*:\s*none/.test(attribs.style ?? '');
+  ('hidden' in attribs && !isStreamed(attribs.id)) || /display\s*:\s*none/.test(attribs.style ?? '');
 
 /** Whether a browser has drawn the page, and noted what it saw. */
 export const isSnapshot = ({ root }: Dom): boolean => root.children[0]?.handle !== undefined;
@@ -214,7 +217,12 @@ function attach(node: DomNode, source: AnyNode, parent: DomNode, previous: DomNo
   if (node.nodeType === ELEMENT) node.place = parent.children.push(node) - 1;
 }
 
-function build(sources: AnyNode[], url: string, kind: Kind, leftOut?: Set<AnyNode | undefined>): Dom {
+function build(
+  sources: AnyNode[],
+  url: string,
+  kind: Kind,
+  changed = (source: AnyNode): AnyNode | null => source,
+): Dom {
   const dom = { url, base: url, ...(kind === 'xml' && { namespaces: {} }) } as Dom;
   dom.root = new DomNode(DOCUMENT, '#document', dom);
   dom.nodes = [dom.root];
@@ -223,8 +231,9 @@ function build(sources: AnyNode[], url: string, kind: Kind, leftOut?: Set<AnyNod
   // No recursion: a page may nest deeper than the call stack.
   const pending = sources.toReversed().map((source): [AnyNode, DomNode] => [source, dom.root]);
   for (let next = pending.pop(); next; next = pending.pop()) {
-    const [source, parent] = next;
-    if (leftOut?.has(source)) continue;
+    const [given, parent] = next;
+    const source = changed(given);
+    if (!source) continue;
     const node = mirror(source, parent, kind);
     const previous = lastChildren[parent.order] ?? null;
     if (node?.nodeType === TEXT && previous?.nodeType === TEXT) {
@@ -293,13 +302,15 @@ export function parseXml(xml: string, url: string): Dom {
 }
 
 /** A document of its own for a run of siblings, so that expressions cannot stray beyond them. */
-export function isolate(siblings: DomNode[], without: DomNode[] = []): Dom {
+export function isolate(siblings: DomNode[], without: DomNode[] = [], replaced = new Map<DomNode, AnyNode>()): Dom {
   const { url, base } = (siblings[0] as DomNode).dom;
-  const [sources, leftOut] = [
-    siblings.flatMap(({ source }) => source ?? []),
-    new Set(without.map(({ source }) => source)),
-  ];
-  const dom = Object.assign(build(sources, url, 'page', leftOut), { base });
+  const sources = siblings.flatMap(({ source }) => source ?? []);
+  const changes = new Map([
+    ...without.map(({ source }) => [source, null] as const),
+    ...[...replaced].map(([{ source }, other]) => [source, other] as const),
+  ]);
+  const changed = (source: AnyNode): AnyNode | null => (changes.has(source) ? (changes.get(source) ?? null) : source);
+  const dom = Object.assign(build(sources, url, 'page', changed), { base });
   // The originals may stand in a panel that has been opened.
   const shown = new Set(
     siblings
@@ -358,8 +369,13 @@ export function readText(dom: Dom, node: DomNode, isLeftOut?: (part: DomNode) =>
 }
 
 /** Raised cents or a footnote's number must not run into the number before them. */
-function joinsDigits({ nodeName, previousSibling, firstChild }: DomNode): boolean {
-  return nodeName === 'sup' && /\d$/.test(previousSibling?.nodeValue ?? '') && /^\d/.test(firstChild?.nodeValue ?? '');
+function joinsDigits({ nodeName, firstChild, parentNode, order, dom }: DomNode): boolean {
+  const digits = firstChild?.nodeValue ?? '';
+  if (!(nodeName === 'sup' ? /^\d/ : /^\d\d$/).test(digits)) return false;
+  const before = dom.nodes.slice(Math.max(parentNode?.order ?? 0, order - 8), order);
+  // A style sheet may raise any element, which only a price before it gives away.
+  const end = nodeName === 'sup' ? /\d$/ : /^\s*\p{Sc}\s*\d+(?:[.,]\d{3})*$/u;
+  return end.test(before.map(({ nodeType, nodeValue }) => (nodeType === TEXT ? nodeValue : '')).join(''));
 }
 
 function foldOutsidePre({ nodeValue, parentNode }: DomNode): string {

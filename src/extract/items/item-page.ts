@@ -7,10 +7,10 @@ import { remembered } from '../../model/remembered.ts';
 import { FORMER_PRICE_MARK, LAYOUT_CLASS } from '../../model/words/markup-names.ts';
 import { TO_CART } from '../../model/words/vocabulary.ts';
 import { absolute, type DomNode, ELEMENT, fold, isHeading, readText, within } from '../formats/dom.ts';
-import { PRICE } from '../lists/fields/looks.ts';
 import { findLists } from '../lists/find-lists.ts';
 import { isMeaningful } from '../lists/list-xpath.ts';
 import { type PageText, type Piece, SURROUNDINGS } from '../page-text.ts';
+import { showsPrice, withCents } from '../shape/money.ts';
 import { noticeIn } from './notices.ts';
 
 const LONGEST_LABEL = 40;
@@ -28,7 +28,7 @@ export function titleOf(text: PageText): DomNode | undefined {
   );
 }
 
-const isPrice = ({ text, node }: Piece): boolean => text.length <= 24 && PRICE.test(node.nodeValue?.trim() ?? '');
+const isPrice = ({ text, node }: Piece): boolean => text.length <= 24 && showsPrice(node.nodeValue?.trim() ?? '');
 
 /** Where the first heading after the title stands. */
 function endOfOpening({ dom }: PageText, title: DomNode | undefined): number {
@@ -104,7 +104,7 @@ function priceIn(elements: DomNode[], title: DomNode | undefined): DomNode | und
     /^(?:del|s|strike)$/.test(node.nodeName) || FORMER_PRICE_MARK.test(wordsOf(node.attribs.class ?? ''));
   const isAmount = (node: DomNode): boolean => {
     const words = node.end - node.order < 12 ? readText(node.dom, node) : '';
-    return words.length <= 24 && PRICE.test(words) && !within(node.dom, node).some(isFormer);
+    return words.length <= 24 && showsPrice(words) && !within(node.dom, node).some(isFormer);
   };
   const amounts = elements.filter(
     (node) => isAmount(node) && !node.closest((one) => one.end - one.order < 12 && isFormer(one)),
@@ -120,8 +120,7 @@ function priceIn(elements: DomNode[], title: DomNode | undefined): DomNode | und
 
 function amountIn(price: DomNode): string {
   const text = readText(price.dom, price).replace(/^[^\d:]*:\s*/, '');
-  const hasRaisedCents = within(price.dom, price).some(({ nodeName }) => nodeName === 'sup');
-  return hasRaisedCents ? text.replace(/(?<=\d) (?=\d\d(?!\d))/, text.includes('.') ? ',' : '.') : text;
+  return withCents(text, text.includes('.') ? ',' : '.');
 }
 
 /** A value with its label: a term and its definition, a row of two cells, or "Label: value". */
@@ -212,7 +211,7 @@ export function labelledFacts(text: PageText): [label: string, value: string][] 
 }
 
 /** For a page of no known kind: its title, price and facts, and all of its own text. Undefined if it has none. */
-export function readItemPage(text: PageText): JsonObject | undefined {
+export function readItemPage(text: PageText, said = ownPieces(text)): JsonObject | undefined {
   const { dom } = text;
   const [title, pieces] = [titleOf(text), ownPieces(text)];
   if (pieces.length === 0 || noticeOf(text, pieces)) return undefined;
@@ -230,7 +229,7 @@ export function readItemPage(text: PageText): JsonObject | undefined {
     if (isLabelled || ![...fields.values()].includes(value)) add(name, value);
   const image = dom.nodes.find(({ attribs }) => attribs.property === 'og:image')?.attribs.content;
   add('image', image && absolute(image, dom.base));
-  return objectFrom([...fields, ['text', linesOf(pieces.filter(({ node }) => !title?.contains(node)))]]);
+  return objectFrom([...fields, ['text', linesOf(said.filter(({ node }) => !title?.contains(node)))]]);
 }
 
 /** The names of a record's facts: not its title or its text, nor what any page of its site would give. */

@@ -4,7 +4,7 @@ import { remembered } from '../../model/remembered.ts';
 import { STATE_CLASS } from '../../model/words/markup-names.ts';
 import { type DomNode, ELEMENT, isHeading } from '../formats/dom.ts';
 import type { PageText, Piece } from '../page-text.ts';
-import { PRICE } from './fields/looks.ts';
+import { showsPrice } from '../shape/money.ts';
 
 /** A record's nodes, by their places in the document. */
 export interface Span {
@@ -67,9 +67,9 @@ const DATE =
 const leadsAway = ({ nodeName, attribs }: DomNode): boolean =>
   nodeName === 'a' && /^(?!#[^/!]*$|javascript:)./.test(attribs.href ?? '');
 
-function lookOfPiece({ text }: Piece): 'words' | 'numbers' | 'dates' | 'prices' {
+function lookOfPiece({ node, text }: Piece): 'words' | 'numbers' | 'dates' | 'prices' {
   if (!/\d/.test(text)) return 'words';
-  if (text.length <= 30 && PRICE.test(text)) return 'prices';
+  if (text.length <= 30 && showsPrice(node.nodeValue?.trim() ?? '')) return 'prices';
   return DATE.test(text.slice(0, 120)) ? 'dates' : 'numbers';
 }
 

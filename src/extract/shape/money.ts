@@ -19,6 +19,7 @@ export interface Locale {
 }
 
 const CODES = Intl.supportedValuesOf('currency');
+const USUAL_CODES = new Set([CURRENCY_SIGNS, ...Object.values(SHARED_SIGNS)].flatMap(Object.values));
 const SIGNS = [...Object.keys({ ...CURRENCY_SIGNS, ...SHARED_SIGNS }), ...CODES].sort((a, b) => b.length - a.length);
 const SIGN = `(?:${SIGNS.map((sign) => escapedForRegExp(sign).replace(/(?<=[A-Z])(?=\\\$)/, ' ?')).join('|')}|\\p{Sc})\\.?`;
 const AMOUNT = String.raw`\d{1,3}(?:[.,'’ ]\d{3}(?!\d))+(?:[.,]\d\d?(?!\d))?|\d{1,2}(?:,\d\d)+,\d{3}(?:\.\d\d)?|\d+(?:[.,]\d{1,3})?`;
@@ -26,6 +27,10 @@ const MONEY = new RegExp(
   `(?<![\\p{Ll}\\p{Lu}])(?<first>${SIGN}) ?(?<after>${AMOUNT})(?:[.,][-–]+)?|(?<![\\d.,])(?<before>${AMOUNT})(?:[.,:][-–]+)?(?: ?(?<last>${SIGN})(?![\\p{Ll}\\p{Lu}])(?<cents>\\d\\d(?![\\d.,]))?)`,
   'gu',
 );
+
+/** Joins cents that are drawn apart from the whole amount, in a text that has no other number. */
+export const withCents = (text: string, mark = '.'): string =>
+  text.replace(/^(\D{0,10}\d+(?:[.,]\d{3})*) ?[.,]? (\d\d)(?=\D{0,10}$)/, `$1${mark}$2`);
 
 const formatOf = (currency: string): Intl.NumberFormat =>
   new Intl.NumberFormat('en', { style: 'currency', currency, currencyDisplay: 'narrowSymbol' });
@@ -58,7 +63,7 @@ export function amountIn(digits: string, sign = ''): number {
 }
 
 export function moneyIn(given: string): Money[] {
-  const text = /\d|[\u0660-\u06f9\uff10-\uff19]/.test(given) ? plain(given) : '';
+  const text = /\d|[\u0660-\u06f9\uff10-\uff19]/.test(given) ? withCents(plain(given)) : '';
   return [...text.matchAll(MONEY)].map(({ groups: { first, last, before, after, cents } = {}, index, 0: whole }) => ({
     amount: amountIn(`${after ?? before}${cents ? `.${cents}` : ''}`, first ?? last),
     sign: (first ?? last ?? '').replace(/\.$| /g, ''),
@@ -66,6 +71,28 @@ export function moneyIn(given: string): Money[] {
     after: text.slice(index + whole.length).trim(),
   }));
 }
+
+/** Many codes are words too, as in "TOP 10" and "PLZ 10115". Before a bare number, only the usual ones count. */
+function pricesIn(text: string): Money[] {
+  const [, code] = /\b([A-Z]{3}) ?\d+(?:\.\d)?(?![\d.,'’]| \d)/.exec(text) ?? [];
+  return moneyIn(text).filter(({ sign, amount }) => sign !== code || (USUAL_CODES.has(code) && amount % 1 === 0));
+}
+
+/** Whether a text opens or ends with an amount of money. */
+export const showsPrice = (text: string): boolean =>
+  pricesIn(text).some(({ before, after }) => /^\D{0,6}$/.test(before) || /^\D{0,3}$/.test(after));
+
+/** Whether a text is one price or a range of them, with at most a word on either side. */
+export function isPrice(text: string): boolean {
+  const [first, last = first, third] = pricesIn(text);
+  if (!first || !last || third || (last !== first && !/^[-–]/.test(first.after))) return false;
+  const after = withoutCurrency(last.after);
+  return /^(?:\p{L}{1,6}:?)?$/u.test(first.before) && /^(?:\*|\/ ?\p{L}+|\p{L}{1,5}\.?)?$/u.test(after);
+}
+
+const AROUND_NUMBER = new RegExp(`^(?:[A-Z]{1,3}\\p{Sc}|${SIGN}) ?| ?${SIGN}(?: ${SIGN})?$`, 'gu');
+
+export const withoutCurrency = (text: string): string => text.replace(AROUND_NUMBER, '');
 
 /** A price as data states it: a number, a machine's digits, or a person's. Undefined if it is none. */
 export function statedAmount(value: unknown): number | undefined {

@@ -1,6 +1,7 @@
 // Reads numbers as people write them. "1.200" is two numbers, so a column is read as a whole.
 
 import { asText, type Json, numberFrom } from '../../model/json.ts';
+import { withCents, withoutCurrency } from './money.ts';
 
 export type DecimalMark = '.' | ',';
 
@@ -10,12 +11,6 @@ export interface NumberHints {
   /** It is from an API, where bare digits and a point are a machine's. */
   isData?: boolean;
 }
-
-const CODES = Intl.supportedValuesOf('currency').join('|');
-const CURRENCY = new RegExp(
-  String.raw`^(?:[A-Z]{0,3}\p{Sc}|${CODES}|kr\.?|Fr\.|Rs\.?|Rp) ?| ?(?:\p{Sc}(?: (?:${CODES}))?|${CODES}|kr\.?|zł|Kč|Ft|lei|руб\.?|грн|円|元|원|%)$`,
-  'gu',
-);
 
 function formFor(point: string, group: string): RegExp {
   // Thousands marks count only in their proper places, or "1,5" would pass for fifteen.
@@ -31,7 +26,9 @@ const FORMS = { '.': formFor('\\.', "[, '’]"), ',': formFor(',', "[. '’]") }
 export function readNumber(text: string, mark: DecimalMark): Json | undefined {
   const inBrackets = /^\((.*)\)$/.exec(text)?.[1];
   const [, before = '', unsigned = ''] = /^([-−+]?) ?(.*)$/s.exec(inBrackets ?? text) ?? [];
-  const [, after = '', digits = ''] = /^([-−+]?)(.*)$/s.exec(unsigned.replace(CURRENCY, '')) ?? [];
+  const bare = withoutCurrency(unsigned);
+  const [, after = '', digits = ''] =
+    /^([-−+]?)(.*)$/s.exec(bare === unsigned ? bare.replace(/ ?%$/, '') : withCents(bare, mark)) ?? [];
   const [, whole, fraction = '', exponent = ''] = FORMS[mark].exec(digits) ?? [];
   if (whole === undefined || !/\d/.test(whole + fraction) || (before && after)) return undefined;
   const sign = inBrackets || /[-−]/.test(before + after) ? '-' : '';
@@ -100,7 +97,7 @@ export class NumberColumn {
     const [unsure, { language, isData }] = [this.#unsure, this.#hints];
     const [written] = /(?<=\d)[.,](?=\d)/.exec(unsure[0] as string) ?? [];
     const [asThousands, ofLanguage] = [written === '.' ? ',' : '.', markOfLanguage(language)] as const;
-    const isMoney = unsure.every((text) => !text.includes('%') && text.replace(CURRENCY, '') !== text);
+    const isMoney = unsure.every((text) => withoutCurrency(text) !== text);
     // A third decimal of money that is always 0 would say nothing.
     if (isMoney && unsure.every((text) => /0\D*$/.test(text))) return asThousands;
     if (isData && unsure.every((text) => /^-?\d+\.\d+$/.test(text)))

@@ -2,7 +2,8 @@
 
 import type { DomNode } from '../../extract/formats/dom.ts';
 import { isHeading } from '../../extract/formats/dom.ts';
-import { amountOf, commonLook, lookOf, shareOf } from '../../extract/lists/fields/looks.ts';
+import { commonLook, shareOf } from '../../extract/lists/fields/looks.ts';
+import { isPrice, statedAmount } from '../../extract/shape/money.ts';
 import { groupBy } from '../../model/groups.ts';
 import type { Json, JsonObject } from '../../model/json.ts';
 import { isScalar } from '../../model/json.ts';
@@ -96,7 +97,7 @@ export function columnLackedBy({ records }: Collection, ...views: ListView[]): s
   const shown = recordsOfView(list).slice(0, 30);
   const held = [...new Set(records.slice(0, 200).flatMap((record) => spellingsIn(record)))];
   const isHeld = (text: string): boolean => {
-    const [own, amount] = [comparable(text), lookOf(text) === 'price' ? amountOf(text) : undefined];
+    const [own, amount] = [comparable(text), isPrice(text) ? statedAmount(text) : undefined];
     return amount === undefined
       ? held.some(
           (value) =>
@@ -105,7 +106,8 @@ export function columnLackedBy({ records }: Collection, ...views: ListView[]): s
         )
       : held.some(
           (value) =>
-            /^\D{0,4}\d/.test(value) && Math.abs(amountOf(value) - amount) < (Number.isInteger(amount) ? 1 : 0.005),
+            /^\D{0,4}\d/.test(value) &&
+            Math.abs(Number(statedAmount(value)) - amount) < (Number.isInteger(amount) ? 1 : 0.005),
         );
   };
   return Object.keys(shown[0] ?? {}).find((name) => {

@@ -3,12 +3,12 @@
 import { type DomNode, fold, isBlock, isHeading, TEXT } from '../../formats/dom.ts';
 import { attributeOf } from '../../selectors/node-values.ts';
 import { imageOf, labelOfIcon, trimmed } from '../../selectors/shown-values.ts';
-import { type Column, columnOf, type Names, textsOf } from './column.ts';
+import { type Column, columnOf, type Names, nodesOf, textsOf } from './column.ts';
 import { leadsAnywhere, type Template } from './furniture.ts';
 import { headingOf } from './headings.ts';
-import { meanLength, shareOf } from './looks.ts';
+import { commonLook, meanLength, shareOf } from './looks.ts';
 import { priceColumns } from './prices.ts';
-import { isUsual, LEAST_PROSE, proseIn } from './prose.ts';
+import { isUsual, LEAST_PROSE, presenceOf, proseIn } from './prose.ts';
 import { firstOf, isCell, type Role, rolesIn, statesValue } from './roles.ts';
 import { wholeColumns } from './whole-text.ts';
 
@@ -20,7 +20,7 @@ function isRichText({ items }: Role, columns: Column[]): boolean {
   const isLong = (column: Column): boolean => textsOf(column).some(({ length }) => length >= LEAST_PROSE * 2);
   return (
     steady.length <= 1 &&
-    steady.every(isLong) &&
+    steady.every((column) => isLong(column) && !nodesOf(column)[0]?.closest(isHeading)) &&
     stray.length >= 3 &&
     words.some(isLong) &&
     shareOf(stray, ({ label }) => label) < 0.7
@@ -88,8 +88,14 @@ export class ColumnFinder {
       );
     };
     const hasPrices = said.some(({ isFormerPrice }) => isFormerPrice);
+    // Each row has the same few elements, and no words between them.
+    const parts = cell.children.filter((part) => template.says(part));
+    const isTemplate =
+      parts.length > 1 &&
+      parts.every((part) => firstOf(part).nodeName === 'span' && presenceOf(part) === 1 && !part.isMany);
     return (
       said.length > 0 &&
+      !isTemplate &&
       !isAllOfIt &&
       !hasPrices &&
       !rolesIn(cell).some(isSetApart) &&
@@ -108,6 +114,7 @@ export class ColumnFinder {
       const [link] = links.sort((a, b) => b.values.size - a.values.size || a.stages.length - b.stages.length);
       return [
         ...wholeColumns(cell, this.#template, names, [], true),
+        ...this.#datesWithin(cell, names),
         ...columns.filter((column) => column === link || column.kind === 'image'),
       ];
     }
@@ -120,6 +127,15 @@ export class ColumnFinder {
 
     const isBlank = others.length === 0 && !this.#template.holdsControls(cell);
     return isBlank ? [columnOf('text', cell, [], { ...names, stages: ['exact'] })] : others;
+  }
+
+  /** A cell that has a date on one line and a place on the next stays whole, and its date is a column too. */
+  #datesWithin(cell: Role, names: Names): Column[] {
+    const lines = cell.children.filter((part) => this.#template.says(part) && isUsual(part));
+    const isWholeDate = commonLook(this.#template.textsOf(cell)) === 'date';
+    const dates =
+      isWholeDate || lines.length < 2 ? [] : lines.flatMap((part) => wholeColumns(part, this.#template, names));
+    return dates.filter(({ look }) => look === 'date');
   }
 
   #addresses(role: Role, names: Names, says?: string): Column[] {

@@ -34,9 +34,19 @@ function isPunctuation(node: DomNode): boolean {
 /** Whether the box around a role stands with two more that have a part of its class. */
 function hasLikeNeighbours(role: Role): boolean {
   const holdsLike = (box: Role): boolean =>
-    rolesIn(box).some((one) => firstOf(one).attribs.class === firstOf(role).attribs.class);
+    rolesIn(box).some(
+      (one) => firstOf(one).attribs.class === firstOf(role).attribs.class || one.steps.at(-1) === role.steps.at(-1),
+    );
   const outer = role.parent?.parent;
   return [outer, outer?.parent].some((box) => (box?.children.filter(holdsLike).length ?? 0) > 2);
+}
+
+/** An item's first heading may be its title, even where all on one page have the same. */
+function hasEarlierHeading(role: Role): boolean {
+  let root = role;
+  while (root.parent) root = root.parent;
+  const roles = rolesIn(root);
+  return roles.slice(0, roles.indexOf(role)).some((one) => one.parent && isHeading(firstOf(one)));
 }
 
 /** Tells what each role of a list is, and what it says without the furniture within it. */
@@ -189,6 +199,8 @@ export class Template {
     const isMarked =
       (first.nodeType === TEXT && !beginsProse) ||
       /^(?:th|label)$/.test(first.nodeName) ||
+      /[:：]$|^\p{Ll}\p{Ll}$/u.test(text) ||
+      (isHeading(first) && hasEarlierHeading(role)) ||
       LABEL_CLASS.test(first.attribs.class ?? '');
     const isCounted =
       before && shareOf(this.textsOf(before), (one) => lookOf(one) === 'number') > 0.7 && others.length === 1;

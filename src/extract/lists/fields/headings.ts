@@ -64,7 +64,9 @@ function barAbove(item: DomNode): DomNode | undefined {
       (node.nodeName === 'tr' &&
         node.place <= 1 &&
         node.children.filter((part) => seenText(part)).length > node.children.length / 2) ||
-      /head/i.test(`${node.attribs.class} ${node.parentNode?.children.length === 1 && node.parentNode.attribs.class}`));
+      /head(?!line)/i.test(
+        `${node.attribs.class} ${node.parentNode?.children.length === 1 && node.parentNode.attribs.class}`,
+      ));
   return before
     .slice(0, 1)
     .flatMap((node) => [node, ...within(node.dom, node)])

@@ -1,11 +1,7 @@
 // What a text looks like. This only names a column, and never changes a value.
 
-export const PRICE =
-  /^\D{0,6}[$€£¥₹₽₩]\s?\d|\d\s?(?:[$€£¥₹₽₩円]|zł|kr|Kč|EUR|USD|GBP|CHF)\D{0,3}$|^(?:EUR|USD|GBP|CHF) \d/;
+import { isPrice } from '../../shape/money.ts';
 
-const CURRENCY = String.raw`(?:[A-Z]{0,3}\p{Sc}|EUR|USD|GBP|CHF|CAD|AUD|SEK|TL|Rs\.?|Rp|kr\.?|zł|Kč|Ft|lei|руб\.?|р\.|грн\.?|円|元|원)`;
-const AMOUNT = String.raw`\d[\d.,'’\s]*[-–]?`;
-const MONEY = `(?:${CURRENCY}\\s?${AMOUNT}(?:${CURRENCY})?|${AMOUNT}\\s?${CURRENCY})`;
 const YEAR = String.raw`(?:19|20)\d\d`;
 const MONTH = String.raw`(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?`;
 const DAY = String.raw`\d\d?(?:st|nd|rd|th|er|\.)?`;
@@ -18,19 +14,16 @@ const DATES = [
 ];
 
 const LOOKS = {
-  price: new RegExp(
-    `^(?:\\p{L}{1,6}:?\\s)?${MONEY}(?:\\s?[-–]\\s?${MONEY})?(?:\\s?\\*|\\s?/\\s?\\p{L}+|\\s\\p{L}{1,5}\\.?)?$`,
-    'u',
-  ),
+  price: { test: isPrice },
   date: new RegExp(
     `^(?=[^]{5,45}$)(?:\\d\\d?:\\d\\d,?\\s)?(?:\\p{L}{2,10}\\.?,?\\s)?(?:${DATES.join('|')})(?:\\P{L}*\\p{L}{1,4}(?!\\p{L})){0,3}\\P{L}*$`,
     'iu',
   ),
-  time: /^\d\d?:\d\d(?::\d\d)?(?: ?[ap]\.?m\.?)?$/i,
+  time: /^\d\d?:\d\d(?::\d\d)?(?: ?[AaPp]\.?[Mm]\.?)?(?: [A-Z]{1,3}T| UTC)?$/,
   email: /^[\w.+-]+@[\w-]+\.[\w.]+$/,
   phone: /^(?:\+|\(?0|\(\d{3}\)|\d{3}-\d{3}-)[\d ()./-]{4,16}\d$/,
   size: /^\d[\d.,]* ?(?:[KMGT]i?B?|bytes)$/i,
-  number: /^[-+−#]?\d[\d.,\s]*[%k]?$/,
+  number: /^[-+−#(]?\d[\d.,\s]*[%k]?\)?$/,
 };
 
 export type Look = keyof typeof LOOKS;
@@ -51,12 +44,23 @@ export function commonLook(texts: string[]): Look | undefined {
   return areSizes ? 'size' : common;
 }
 
+/** What else a column's values may show that they are. These give a name, and decide nothing about a column's role. */
+const CONTENTS = {
+  year: /^\(?(?:1[5-9]|20)\d\d\)?$/,
+  discount: /^\(?(?:[-−]\d\d? ?%|\d\d? ?% ?off)\)?$/i,
+  percent: /^\d[\d.,]* ?%$/,
+  count: /^\(\d[\d.,]*k?\)$/,
+  website: /^(?:https?:\/\/)?[\w-]+(?:\.[\w-]+)*\.[a-z]{2,}(?:\/\S*)?$/,
+  address:
+    /^\d+\p{L}?,? .*\b(?:street|st|road|rd|avenue|ave|lane|drive|dr|way|boulevard|blvd|rue|place)\b|(?:stra(?:ß|ss)e|str\.|weg|gasse|straat|laan|gatan?|vej|katu) \d|^(?:calle|via|rua|ul\.) .*\d/iu,
+  location: /^\p{Lu}[\p{L} .'-]+, [A-Z]{2}(?: \d{5})?$|^\d{4,5} \p{Lu}[\p{L}-]+$/u,
+  code: /^(?=.*\d)(?=.*[A-Z])[A-Z\d]+(?:[-./][A-Z\d]+)*$/,
+};
+
+export function contentOf(texts: string[]): string | undefined {
+  const short = texts.filter(Boolean).map((text) => text.slice(0, 200));
+  return Object.entries(CONTENTS).find(([, look]) => shareOf(short, (text) => look.test(text)) >= 0.7)?.[0];
+}
+
 export const meanLength = (texts: string[]): number =>
   texts.reduce((sum, { length }) => sum + length, 0) / Math.max(1, texts.length);
-
-/** A price as a number, good enough to tell the higher of two. */
-export function amountOf(price: string): number {
-  const [digits = ''] = /\d[\d.,'’\s]*/.exec(price) ?? [];
-  const [, whole = '', cents = ''] = /^(.*?)(?:[.,\s](\d\d?))?$/s.exec(digits.trim()) ?? [];
-  return Number(`${whole.replace(/\D/g, '')}.${cents || 0}`);
-}

@@ -1,8 +1,10 @@
 // What a site's markup calls a value.
 
+import { groupBy } from '../../../model/groups.ts';
 import { wordsOf } from '../../../model/names.ts';
+import { remembered } from '../../../model/remembered.ts';
 import { LAYOUT_CLASS, STYLE_CLASS, VAGUE_WORD } from '../../../model/words/markup-names.ts';
-import type { DomNode } from '../../formats/dom.ts';
+import type { Dom, DomNode } from '../../formats/dom.ts';
 import { isMeaningful } from '../list-xpath.ts';
 import type { Column } from './column.ts';
 import { firstOf, type Role } from './roles.ts';
@@ -13,13 +15,33 @@ function ownPartOf(name: string): string {
   return ofModule ?? (name.replace(/--.*/, '').split('__').at(-1) as string);
 }
 
-function marksOn(node: DomNode, nodes: DomNode[]): string[] {
+/** A value may be shown in a few kinds of place, such as the list, a side column and a quotation. */
+const MOST_PLACES = 3;
+
+const usesOfClasses = remembered((dom: Dom) =>
+  groupBy(
+    dom.nodes.flatMap((node) => (node.hidden ? [] : node.classes.map((name) => ({ name, node })))),
+    ({ name }) => name,
+  ),
+);
+
+/** A class for a style, such as an animation or a colour, is put on all sorts of elements. One for a value is on that value. */
+function isOwnClass(name: string, own: DomNode): boolean {
+  const kindOf = (node: DomNode): string =>
+    `${node.nodeName} ${node.parentNode?.nodeName} ${node.parentNode?.classes[0]}`;
+  const uses = usesOfClasses(own.dom).get(name) ?? [];
+  const kinds = groupBy(uses, ({ node }) => kindOf(node));
+  return kinds.size <= MOST_PLACES || (kinds.get(kindOf(own))?.length ?? 0) * 2 > uses.length;
+}
+
+function marksOn(node: DomNode, nodes: DomNode[], isForName: boolean): string[] {
   const { itemprop, 'data-testid': test, rel } = node.attribs;
   const shared = node.classes.filter(
     (name) => nodes.filter(({ classes }) => classes.includes(name)).length >= nodes.length * 0.8,
   );
   const names = shared
     .filter((name) => ![LAYOUT_CLASS, STYLE_CLASS].some((style) => style.test(name.replaceAll('_', '-'))))
+    .filter((name) => !isForName || isOwnClass(name, node))
     .map(ownPartOf);
   // Every thing has a name, so the thing that it is of says more.
   const isScope = ({ attribs }: DomNode): boolean => 'itemscope' in attribs;
@@ -37,7 +59,7 @@ function marksOn(node: DomNode, nodes: DomNode[]): string[] {
 }
 
 /** The words that mark a column's element, its only child, and the elements that hold little else. The nearest come first. */
-export function marksOf({ roles, isPiece }: Column): string[] {
+export function marksOf({ roles, isPiece }: Column, isForName = false): string[] {
   if (isPiece) return [];
   const chain: Role[] = [];
   const isFilled = ({ nodes }: Role): boolean => nodes.some((node) => !node.hidden && node.end > node.order + 1);
@@ -53,7 +75,7 @@ export function marksOf({ roles, isPiece }: Column): string[] {
     if (others.filter((one) => !isLabelLike(one)).length > 0) break;
   }
   const inner = roles[0]?.children.length === 1 ? roles[0].children : [];
-  return [...chain, ...inner].flatMap((role) => marksOn(firstOf(role), role.nodes));
+  return [...chain, ...inner].flatMap((role) => marksOn(firstOf(role), role.nodes, isForName));
 }
 
 const isLabelLike = ({ nodes }: Role): boolean =>

@@ -7,7 +7,7 @@ import { seenText, trimmed } from '../../selectors/shown-values.ts';
 import { type Column, nodesOf, textsOf } from './column.ts';
 import { leadsAnywhere } from './furniture.ts';
 import { belongsTo, isRowAction, leadsToFiles, mainLink } from './item-links.ts';
-import { meanLength, shareOf } from './looks.ts';
+import { contentOf, meanLength, shareOf } from './looks.ts';
 import { marksOf, nameFrom } from './marks.ts';
 import { repeats } from './merge.ts';
 import { isOwnPrice } from './prices.ts';
@@ -69,7 +69,9 @@ function scoreAsTitle(column: Column, count: number): number {
   const [texts, nodes] = [textsOf(column), nodesOf(column)];
   const [length, variety] = [meanLength(texts), new Set(texts).size / count];
   const isHeaded = shareOf(nodes, (node) => beginsHeading(node)) > 0.5;
-  const isLinked = shareOf(nodes, isMostlyLink) > 0.5 && !column.without;
+  // What is left of a text without its link is no link, but most of a link's own words are.
+  const isInLink = (node: DomNode): boolean => length > 20 && node.closest(leadsAnywhere) !== undefined;
+  const isLinked = shareOf(nodes, column.without ? isInLink : isMostlyLink) > 0.5;
   const isPerson =
     (isMarkedAs(column, 'author') || isLabelledAs(column, 'author')) && (!column.heading || marksOf(column).length > 1);
   const evidence =
@@ -256,7 +258,7 @@ class Naming {
   }
 
   #nameByMarks(column: Column): string | undefined {
-    const names = marksOf(column)
+    const names = marksOf(column, true)
       .map((mark) => nameFrom(mark, this.#ofItem))
       .filter(Boolean);
     return names.find((name) => !this.#isTaken(name)) ?? names[0];
@@ -264,7 +266,7 @@ class Naming {
 
   #nameByContent(column: Column): string | undefined {
     const [texts, target] = [textsOf(column), targetOf(column)];
-    const units = texts.map((text) => /^\d[\d.,]*k?\s+(\p{L}{3,})$/u.exec(text)?.[1]?.toLowerCase() ?? '');
+    const units = texts.map((text) => /^\(?\d[\d.,]*k?\s+(\p{L}{3,})\)?$/u.exec(text)?.[1]?.toLowerCase() ?? '');
     const unit = units.toSorted((a, b) => b.length - a.length)[0];
     if (unit && shareOf(units, (one) => one && unit.startsWith(one)) >= 0.7) return unit;
     const isBadge =
@@ -273,7 +275,8 @@ class Naming {
       texts.length < this.#count * 0.8 &&
       meanLength(texts) < 25 &&
       !column.look;
-    return target || (column.look !== 'number' && column.look) || (isBadge ? 'badge' : undefined);
+    const content = column.kind === 'text' && contentOf(texts);
+    return target || (column.look !== 'number' && column.look) || content || (isBadge ? 'badge' : undefined);
   }
 
   /** What the markup states for machines is kept where nothing that a person sees has its name. */
@@ -305,7 +308,7 @@ class Naming {
       return;
     if (kind === 'image' && names.length === 0 && column.values.size < this.#count / 2) return;
     const plain = { image: 'image', list: 'tags', icon: 'icon' }[kind as string] ?? look ?? 'text';
-    const spare = plain === 'text' && meanLength(textsOf(column)) >= LEAST_DESCRIPTION ? ['details', plain] : [plain];
+    const spare = plain === 'text' ? namesForWords(textsOf(column)) : [plain];
     const all = [...names, ...(names.length > 0 ? [] : spare)].map((name) => (kind === 'list' ? pluralOf(name) : name));
     const options = heading ? all.map((name) => `${heading} ${name}`) : all;
     this.#claim(options.find((name) => !this.#isTaken(name)) ?? (options[0] as string), column);
@@ -359,6 +362,15 @@ class Naming {
       owners.get(column) ? [] : [column, ...columns.filter((link) => owners.get(link) === column)],
     );
   }
+}
+
+/** For words that nothing names: what they are like, the likeliest first. */
+function namesForWords(texts: string[]): string[] {
+  if (meanLength(texts) >= LEAST_DESCRIPTION) return ['details', 'text'];
+  const kinds = new Set(texts).size;
+  const recur = kinds > 1 && kinds * 2 <= texts.length && !texts.some((text) => /\d/.test(text));
+  const areNames = shareOf(texts, (text) => /^\p{Lu}[\p{L}.'’-]*(?: \p{Lu}[\p{L}.'’-]*){1,3}$/u.test(text)) >= 0.7;
+  return [...(recur ? ['category', 'type'] : areNames && kinds > 1 ? ['name'] : []), 'text'];
 }
 
 const pluralOf = (name: string): string =>

@@ -4,9 +4,10 @@ import { wordsOf } from '../../../model/names.ts';
 import { FORMER_PRICE_MARK, SALE_MARK, SIDE_PRICE_MARK } from '../../../model/words/markup-names.ts';
 import { type DomNode, TEXT, within } from '../../formats/dom.ts';
 import { seenText } from '../../selectors/shown-values.ts';
+import { isPrice, moneyIn, statedAmount } from '../../shape/money.ts';
 import { type Column, columnOf, type Names, nodesOf } from './column.ts';
 import type { Template } from './furniture.ts';
-import { amountOf, lookOf, shareOf } from './looks.ts';
+import { shareOf } from './looks.ts';
 import { marksOf } from './marks.ts';
 import { firstOf, type Role, rolesIn } from './roles.ts';
 
@@ -25,13 +26,12 @@ export function priceColumns(role: Role, template: Template, names: Names): Colu
   const inner = role.nodes.map((node) => within(node.dom, node));
   const left = new Set(inner.flat().filter((one) => template.skipped.has(one) || isStruckOut(one)));
   const current = role.nodes.map((node) => seenText(node, left));
-  const isPrice = (text: string): boolean => lookOf(text) === 'price';
   const isBadge = (part: Role): boolean =>
     part !== role &&
     template.says(part) &&
     firstOf(part).nodeType !== TEXT &&
     /^\p{L}\p{Ll}{2,}/u.test(template.constantOf(part) ?? '');
-  const hasTwo = current.some((text) => !isPrice(text) && /\d/.test(text) && /\p{Sc}/u.test(text));
+  const hasTwo = current.some((text) => !isPrice(text) && moneyIn(text).length > 0);
   const hasLabel = role.children.some((part) => part.label) || current.some((text) => /[:：]/.test(text));
   if (shareOf(current.filter(Boolean), isPrice) < 0.7 || hasTwo || hasLabel || rolesIn(role).some(isBadge))
     return undefined;
@@ -56,7 +56,7 @@ export const isOwnPrice = (column: Column): boolean =>
 /** Whether one price is above another in each item that has both. */
 function isAbove(one: Column, other: Column): boolean {
   const both = [...one.values].filter(([item]) => other.values.has(item));
-  const ratios = both.map(([item, text]) => amountOf(text) / amountOf(other.values.get(item) as string));
+  const ratios = both.map(([item, text]) => Number(statedAmount(text)) / Number(statedAmount(other.values.get(item))));
   return ratios.length > 0 && ratios.every((ratio) => ratio >= 1) && ratios.some((ratio) => ratio > 1);
 }
 

@@ -1,9 +1,11 @@
 // Tells an element's own text, with the emphasis and links within it, from the parts that are values by themselves.
 
+import { groupBy } from '../../../model/groups.ts';
+import { ELEMENT_NAME } from '../../../model/words/markup-names.ts';
 import { type DomNode, isBlock, isHeading, TEXT } from '../../formats/dom.ts';
 import { trimmed } from '../../selectors/shown-values.ts';
 import type { Template } from './furniture.ts';
-import { commonLook, meanLength } from './looks.ts';
+import { commonLook, contentOf, meanLength } from './looks.ts';
 import { firstOf, type Role } from './roles.ts';
 import { leadInOf, pieceColumns } from './whole-text.ts';
 
@@ -11,7 +13,9 @@ const EMPHASIS = /^(?:b|i|u|em|strong|mark|sub|sup|wbr|abbr|code|font|small|span
 export const LEAST_PROSE = 60;
 
 const isRun = (part: Role): boolean => firstOf(part).nodeType === TEXT;
-const isPlain = (part: Role): boolean => EMPHASIS.test(firstOf(part).nodeName) && !firstOf(part).attribs.class;
+/** A site may mark a search's hits with a tag of its own. */
+const isEmphasis = (tag: string): boolean => EMPHASIS.test(tag) || (/^[a-z]{2}$/.test(tag) && !ELEMENT_NAME.test(tag));
+const isPlain = (part: Role): boolean => isEmphasis(firstOf(part).nodeName) && !firstOf(part).attribs.class;
 
 /** The share of its parents that have a part. */
 export const presenceOf = ({ items, parent }: Role): number => new Set(items).size / new Set(parent?.items).size;
@@ -31,6 +35,30 @@ function isInSentence({ nodes }: Role, runs: Role[]): boolean {
       goesOn(node.previousSibling, /\p{L}+ \p{L}+ $/u) &&
       goesOn(node.nextSibling, /^,? \p{L}+ \p{L}/u),
   );
+}
+
+/**
+ * The inline parts that stand between the words of a text in some item, as a search's hits do, and the parts like them.
+ * To take one out would leave a hole, or join words that were apart.
+ */
+function amidWords(parts: Role[], runs: Role[], template: Template): Role[] {
+  const said = new Set<DomNode | null>(runs.flatMap((run) => run.nodes));
+  const wordsBeside = (node: DomNode, side: 'previousSibling' | 'nextSibling'): string => {
+    let one = node[side];
+    while (one && (one.nodeName === node.nodeName || one.nodeValue?.trim() === '')) one = one[side];
+    return (said.has(one) && one?.nodeValue) || '';
+  };
+  const isAmid = (node: DomNode): boolean =>
+    /\p{L},?\s*$/u.test(wordsBeside(node, 'previousSibling')) &&
+    /^[,.]?\s*\p{L}/u.test(wordsBeside(node, 'nextSibling'));
+  const inline = parts.filter((part) => {
+    const node = firstOf(part);
+    const isValue = node.nodeName === 'a' || (isUsual(part) && !part.isMany && commonLook(template.textsOf(part)));
+    return !isRun(part) && !isBlock(node) && node.children.length === 0 && !isValue;
+  });
+  return [...groupBy(inline, (part) => `${firstOf(part).nodeName}.${firstOf(part).classes[0]}`).values()]
+    .filter((same) => same.some(({ nodes }) => nodes.some(isAmid)))
+    .flat();
 }
 
 /** A date or a title that is drawn in several pieces. */
@@ -75,11 +103,21 @@ export function proseIn(role: Role, template: Template): Role[] {
   const isLayout = !role.parent || parts.some((part) => isHeading(firstOf(part)) && isUsual(part));
   const cores = parts.filter((part) => isRun(part) || (!isLayout && isParagraph(part)));
   const isLong = !isLayout && cores.some((core) => core.isMany || lengthOf(core) >= LEAST_PROSE);
-  const isWithin = (part: Role): boolean => isInSentence(part, cores) || isLoose(part, isLong, template);
+  const amid = amidWords(parts, cores, template);
+  const isWithin = (part: Role): boolean =>
+    amid.includes(part) || isInSentence(part, cores) || isLoose(part, isLong, template);
   const loose = cores.length > 0 ? parts.filter((part) => !cores.includes(part) && isWithin(part)) : [];
+  // An address may have a line more in some items, which would shift the rest.
+  const areLines = role.steps.length === 0 && cores.every((run) => presenceOf(run) === 1);
   const isTold = (run: Role): boolean => {
     const texts = template.textsOf(run).map(trimmed);
-    return Boolean(run.label ?? template.labelBeside(run) ?? commonLook(texts) ?? leadInOf(texts));
+    return Boolean(
+      run.label ??
+        template.labelBeside(run) ??
+        commonLook(texts) ??
+        (areLines ? contentOf(texts) : undefined) ??
+        leadInOf(texts),
+    );
   };
   const hasElements = role.nodes.some(({ children }) => children.length > 0);
   const areRunsApart =

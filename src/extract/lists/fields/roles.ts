@@ -3,7 +3,7 @@
 import { groupBy } from '../../../model/groups.ts';
 import { agreement } from '../../../model/statistics.ts';
 import { STATE_CLASS } from '../../../model/words/markup-names.ts';
-import { type DomNode, ELEMENT, isHiddenByMarkup, mayBeShown, TEXT, within } from '../../formats/dom.ts';
+import { type DomNode, ELEMENT, isHeading, isHiddenByMarkup, mayBeShown, TEXT, within } from '../../formats/dom.ts';
 import { childNodesOf } from '../../selectors/node-values.ts';
 import { seenText } from '../../selectors/shown-values.ts';
 import { quoted } from '../../selectors/xpath.ts';
@@ -120,6 +120,10 @@ function areAlike(twins: Twins): boolean {
   return (wander && arePlain) || (varies && (areLinks || isListed)) || (isListed && areLinks);
 }
 
+/** A card's own link may be cut in two by broken markup, and is no list for that. */
+const areWholeCards = (twins: Twins): boolean =>
+  shareOf(twins, ([node, other]) => node && !other && within(node.dom, node).some(isHeading)) > 0.5;
+
 /** A node's parts that may hold something. What a style sheet hides is there for a reader with no browser. */
 function partsOf(node: DomNode): DomNode[] {
   const isPart = (part: DomNode): boolean =>
@@ -175,7 +179,7 @@ function stepsTo(parts: DomNode[], classOf: ClassChooser): Map<DomNode, Step> {
   );
   for (const { test, holds, label, nodes } of kinds.map((kind) => apartFrom(kind, kinds))) {
     const twins = byParent(nodes);
-    const isMany = areAlike(twins);
+    const isMany = areAlike(twins) && !areWholeCards(twins);
     for (const own of twins) {
       const matches = isMany ? [] : childNodesOf(own[0]?.parentNode as DomNode).filter(holds);
       for (const node of own)
