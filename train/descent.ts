@@ -38,7 +38,7 @@ interface Entry extends Omit<Contest, 'values'> {
   insistence: number;
 }
 
-function randomFrom(seed: number): () => number {
+export function randomFrom(seed: number): () => number {
   let state = seed;
   return () => {
     state = (Math.imul(state, 1664525) + 1013904223) >>> 0;
@@ -231,3 +231,7 @@ export function sharpnessFor(heldOut: { scores: number[]; areRight: boolean[] }[
   const factors = Array.from({ length: 41 }, (_, at) => rounded(0.5 + at / 20));
   return factors.sort((a, b) => lossAt(a) - lossAt(b))[0] as number;
 }
+
+/** Weights as JSON, with a line for each unit. */
+export const asFile = (weights: object): string =>
+  `${JSON.stringify(weights).replace(/(?="means"|"spreads"|\{"weight")/g, '\n')}\n`;

@@ -9,7 +9,7 @@ import { parseArgs } from 'node:util';
 import { deserialize, serialize } from 'node:v8';
 import { groupBy } from '../src/model/groups.ts';
 import { type Model, scoreOf } from '../src/model/network.ts';
-import { fit, sharpnessFor } from './descent.ts';
+import { asFile, fit, sharpnessFor } from './descent.ts';
 import {
   type Examples,
   examplesOf,
@@ -20,7 +20,7 @@ import {
   WHOLE,
 } from './examples.ts';
 import { printFigures } from './figures.ts';
-import { type LabelledPage, pagesIn } from './sets.ts';
+import { foldAmong, type LabelledPage, pagesIn } from './sets.ts';
 
 const FOR_LISTS = { networks: 2, units: 48, epochs: 26, decay: 0.001, dropout: 0.45 };
 const FOR_PAGES = { networks: 3, units: 32, epochs: 40, decay: 0.002, dropout: 0.3 };
@@ -35,7 +35,7 @@ const pages = folders.flatMap(pagesIn);
 if (pages.length === 0) throw new Error('Name the folders that hold the labelled pages.');
 const folds = Number(flags.folds);
 if (!(folds >= 2)) throw new Error('--folds takes a number from 2 up.');
-const foldOf = ({ site }: LabelledPage): number => Number.parseInt(hash('sha1', site).slice(0, 6), 16) % folds;
+const foldOf = (page: LabelledPage): number => foldAmong(folds, page);
 const bySite = groupBy(pages, ({ site, about }) => `${site} ${about}`);
 const weightOf = ({ site, about, isMadeUp }: LabelledPage): number =>
   (isMadeUp ? MADE_UP : 1) / Math.sqrt(bySite.get(`${site} ${about}`)?.length ?? 1);
@@ -110,7 +110,7 @@ function pageModelOf(some: LabelledPage[]): Model {
 }
 
 function save(folder: string, name: string, model: Model): void {
-  writeFileSync(join(folder, name), `${JSON.stringify(model).replace(/(?="means"|"spreads"|\{"weight")/g, '\n')}\n`);
+  writeFileSync(join(folder, name), asFile(model));
 }
 
 const foldPages = foldLists.map((_, fold) => pageModelOf(apartFrom(fold)));

@@ -1,6 +1,7 @@
 // Reads folders of labelled pages. docs/ranking.md gives their formats.
 
 import { isUtf8 } from 'node:buffer';
+import { hash } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
@@ -40,12 +41,17 @@ export interface LabelledPage {
   about: 'list' | 'one' | 'nothing';
   /** Absent where only the kind of page is known. */
   label?: ValueLabel | PathLabel;
+  /** Its main text, where the set gives that. */
+  text?: string;
   /** It is one of the project's own test pages. */
   isMadeUp?: boolean;
   /** Its label comes from a run that gave the records that the site is known to have. */
   isCertain?: boolean;
   html(): string;
 }
+
+export const foldAmong = (folds: number, { site }: LabelledPage): number =>
+  Number.parseInt(hash('sha1', site).slice(0, 6), 16) % folds;
 
 const bytesOf = (path: string): Buffer => (path.endsWith('.gz') ? gunzipSync(readFileSync(path)) : readFileSync(path));
 const jsonOf = (path: string) => JSON.parse(`${bytesOf(path)}`);
@@ -84,21 +90,32 @@ function withKinds(folder: string): LabelledPage[] {
     const [about, truth] = [KINDS[type], join(folder, split, 'ground-truth', `${id}.json`)];
     const path = [truth, `${truth}.gz`].find(existsSync);
     if (!about || !path) return [];
-    const url: string = [jsonOf(path).url, `https://${domain}/`].find((one) => URL.canParse(one));
-    return { id, set: type, site: siteOf(url), url, about, html: textOf(join(folder, split, 'html', `${id}.html`)) };
+    const { url: given, ground_truth: labels } = jsonOf(path);
+    const url: string = [given, `https://${domain}/`].find((one) => URL.canParse(one));
+    const text = about === 'one' && type !== 'product' ? labels.main_content : undefined;
+    return {
+      id,
+      set: type,
+      site: siteOf(url),
+      url,
+      about,
+      text,
+      html: textOf(join(folder, split, 'html', `${id}.html`)),
+    };
   });
 }
 
 function ofOneThing(folder: string): LabelledPage[] {
   const set = basename(folder) === 'dataset' ? basename(dirname(folder)) : basename(folder);
-  return Object.entries<{ url: string }>(jsonOf(join(folder, 'ground-truth.json')))
+  return Object.entries<{ url: string; articleBody?: string }>(jsonOf(join(folder, 'ground-truth.json')))
     .filter(([id]) => existsSync(join(folder, 'html', `${id}.html.gz`)))
-    .map(([id, { url }]) => ({
+    .map(([id, { url, articleBody }]) => ({
       id,
       set,
       site: siteOf(url),
       url,
       about: 'one',
+      text: articleBody,
       html: textOf(join(folder, 'html', `${id}.html`)),
     }));
 }

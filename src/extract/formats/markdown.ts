@@ -1,7 +1,8 @@
 import { onDemand } from '../../model/on-demand.ts';
 import { most } from '../../model/statistics.ts';
-import { htmlOf } from '../selectors/node-values.ts';
-import { absolute, type DomNode, parseHtml } from './dom.ts';
+import { childNodesOf } from '../selectors/node-values.ts';
+import { absolute, type DomNode, ELEMENT, parseHtml, TEXT } from './dom.ts';
+import { formulasIn } from './formulas.ts';
 import { linesOf } from './table-lines.ts';
 
 type Turndown = typeof import('turndown');
@@ -23,6 +24,20 @@ function tableOf(html: string, base: string): string {
   );
   const caption = textOf(table.children.find(({ nodeName }) => nodeName === 'caption'));
   return `\n\n${caption}\n\n${header ? [header, `|${' --- |'.repeat(width)}`, ...rows].join('\n') : ''}\n\n`;
+}
+
+const escaped = (text: string): string => text.replace(/[&<>"]/g, (mark) => `&#${mark.charCodeAt(0)};`);
+
+/** From our own tree, since an article's lacks some of what its page has. */
+function markupOf(node: DomNode): string {
+  const tex = formulasIn(node.dom).get(node);
+  if (tex) return `<tex>$${escaped(tex)}$</tex>`;
+  if (node.nodeType === TEXT) return escaped(node.nodeValue ?? '');
+  const content = childNodesOf(node).map(markupOf).join('');
+  if (node.nodeType !== ELEMENT) return content;
+  const attributes = Object.entries(node.attribs).map(([name, value]) => ` ${name}="${escaped(value)}"`);
+  // A browser takes `</br>` for one more break.
+  return `<${node.nodeName}${attributes.join('')}>${node.nodeName === 'br' ? '' : `${content}</${node.nodeName}>`}`;
 }
 
 /** An element's content as Markdown, with absolute links. */
@@ -55,6 +70,10 @@ export function markdownOf(node: DomNode): string {
       filter: ['sup', 'sub'],
       replacement: (text, { localName }) => text && `<${localName}>${text}</${localName}>`,
     })
+    .addRule('formula', {
+      filter: ({ nodeName }) => nodeName === 'TEX',
+      replacement: (_, { textContent }) => (textContent ?? '').replaceAll('<', '\\lt ').replaceAll('](', '] ('),
+    })
     .addRule('struck', { filter: ['del', 's'], replacement: (text) => text && `~~${text}~~` })
-    .turndown(htmlOf(node.parentNode ? [node] : node.children));
+    .turndown(markupOf(node));
 }

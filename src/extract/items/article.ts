@@ -62,10 +62,33 @@ function shownAuthor(subject: Subject): string | undefined {
     .find(isName);
 }
 
+/** A line for each block, where code keeps its indents and its empty lines. */
+function textWithCode(root: DomNode): string {
+  const lineOf = ({ nodeName, nodeValue, hidden }: DomNode): string =>
+    nodeName === 'br' ? '\n' : (!hidden && nodeName === '#text' && nodeValue) || '';
+  let text = readText(root.dom, root);
+  let from = 0;
+  for (const pre of root.dom.nodes.filter(({ nodeName }) => nodeName === 'pre')) {
+    const [folded, code] = [
+      readText(pre.dom, pre),
+      within(pre.dom, pre)
+        .map(lineOf)
+        .join('')
+        .replace(/^\n+|\s+$/g, ''),
+    ];
+    const at = text.indexOf(folded, from);
+    // Where elements make the lines, the text itself has no breaks.
+    if (at < 0 || fold(code).trim() !== fold(folded)) continue;
+    text = text.slice(0, at) + code + text.slice(at + folded.length);
+    from = at + code.length;
+  }
+  return text;
+}
+
 export function readArticle(subject: Subject): JsonObject {
   const [fields, { declared, locale }] = [subject.fieldsOf('article'), subject];
   const body = articleBodyOf(subject);
-  const [shown, stated = ''] = [body ? readText(body.root.dom, body.root) : '', textsAt(fields, 'articleBody')[0]];
+  const [shown, stated = ''] = [body ? textWithCode(body.root) : '', textsAt(fields, 'articleBody')[0]];
   const authors = [
     ...new Set(
       textsAt(fields, 'author')

@@ -5,12 +5,12 @@ import type { Kind } from '../../model/kinds.ts';
 import { comparable, unusedName } from '../../model/names.ts';
 import { FACT_LABELS } from '../../model/words/vocabulary.ts';
 import type { DomNode } from '../formats/dom.ts';
-import type { PageText } from '../page-text.ts';
+import type { PageText, Piece } from '../page-text.ts';
 import type { RecordsSpec } from '../spec.ts';
 import { frameOf, readArticle, topicsOf } from './article.ts';
 import { articleBodyOf } from './article-body.ts';
 import { factsAmong, noticeOf, ownPieces, readItemPage } from './item-page.ts';
-import { isInComments } from './own-prose.ts';
+import { isInComments, LEAST_UNDECLARED, lengthOf } from './own-prose.ts';
 import { readEvent, readJob, readRecipe } from './postings.ts';
 import { readProduct } from './product.ts';
 import { type Subject, subjectOf } from './subject.ts';
@@ -86,9 +86,18 @@ function otherFacts(subject: Subject, kind: Kind, own: JsonObject): [string, Jso
   return [...facts];
 }
 
+/** Lists of links are left out as suggestions. Where they are most of a page, as of a guide's index, they may be its text. */
+function withListedText(text: PageText): Piece[] {
+  const own = ownPieces(text);
+  const main = text.pieces.filter(({ node }) => text.prominenceOf(node) === 1);
+  if (lengthOf(main) - lengthOf(own) < Math.max(lengthOf(own) / 2, LEAST_UNDECLARED)) return own;
+  const kept = new Set([...own.map(({ node }) => node), ...(articleBodyOf(subjectOf(text))?.texts ?? [])]);
+  return text.pieces.filter(({ node }) => kept.has(node));
+}
+
 /** Undefined if the page shows nothing, or a notice in place of its thing. */
 export function readThing(text: PageText, thing: RecordsSpec['thing']): JsonObject | undefined {
-  if (typeof thing !== 'string' || thing === 'page') return readItemPage(text);
+  if (typeof thing !== 'string' || thing === 'page') return readItemPage(text, withListedText(text));
   const subject = subjectOf(text);
   const isDeclared = subject.entitiesOf(thing).length > 0;
   if (noticeOf(text) || (text.pieces.length === 0 && !isDeclared)) return undefined;

@@ -93,7 +93,11 @@ export const PRICE_ASIDE_MARK =
   /\b(?:shipping|delivery|postage|sav(?:e|ings?)|per unit|unit price|base price|monthly|instal+ments?|financ\w+|credit|deposit|fee|minicart|subtotal|coupon|voucher|warranty|insurance|converted|approx\w*)\b/;
 
 // What stands within an article and is no part of its text.
-export const ARTICLE_ASIDE_MARK =
-  /\b(?:captions?|credits?|byline|author|bio|timestamp|posted on|meta|breadcrumbs?|tags|shar(?:e|ing)|sharedaddy|social|related|recommend\w*|newsletter|subscri\w+|signup|promo|advert\w*|ads?|sponsor\w*|comments?|disclaimer|copyright|read more|gallery|slideshow|pull ?quote|toc)\b/;
+export const ARTICLE_MARKS = {
+  caption: /\b(?:captions?|credits?|gallery|slideshow|pull ?quote)\b/,
+  byline: /\b(?:byline|authors?|bio|timestamp|posted on|date|meta|tags)\b/,
+  appeal: /\b(?:shar(?:e|ing)|sharedaddy|newsletter|subscri\w+|signup|cta|read more|feedback)\b/,
+  legal: /\b(?:disclaimer|disclosure|copyright|legal|footnotes?|references)\b/,
+};
 export const COMMENTS_MARK =
   /\b(?:comment(?:s|list)?|kommentare?|commentaires?|comentarios?|repl(?:y|ies)|responses?|reviews?)\b/;

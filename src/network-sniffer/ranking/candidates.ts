@@ -6,6 +6,7 @@ import { linksIn } from '../../extract/controls/links.ts';
 import type { DomNode } from '../../extract/formats/dom.ts';
 import { within } from '../../extract/formats/dom.ts';
 import { oneThingOn } from '../../extract/items/one-thing.ts';
+import { lengthOf, proseOf } from '../../extract/items/own-prose.ts';
 import { declaredKind, isPost, kindOf } from '../../extract/items/page-kind.ts';
 import { subjectOf } from '../../extract/items/subject.ts';
 import type { DomList } from '../../extract/lists/dom-list.ts';
@@ -48,6 +49,9 @@ const LEAST_WEIGHT = 10;
 /** A list no longer than this is a teaser in a side column, and a legend or a row of figures beside a chart. */
 const MOST_TEASERS = 6;
 const MOST_LISTS = 4;
+const LEAST_SURE = 0.95;
+/** In characters of prose. A shop's text below its list is seldom as long. */
+const LEAST_LONG_READ = 5000;
 
 const isWithin = (node: DomNode | undefined, tag: string): boolean =>
   node?.closest(({ nodeName }) => nodeName === tag) !== undefined;
@@ -98,6 +102,10 @@ function presentsOneThing(text: PageText, best: RankedList | undefined, hasRival
   const isPlain = (): boolean => isPost(text) || ![undefined, 'article'].includes(kindOf(text));
   return oneThingOn(text, best).chance >= 0.5 && (!hasRival || isPlain());
 }
+
+/** A chapter of a manual is no list for a spinner in its search box, or for the state that its own text is drawn from. */
+const isLongRead = (text: PageText, best: RankedList | undefined): boolean =>
+  oneThingOn(text, best).chance >= LEAST_SURE && lengthOf(proseOf(subjectOf(text))) >= LEAST_LONG_READ;
 
 /** The chart that a page is about, where its only lists are ticks, a legend or a few headline figures. */
 function mainChart(text: PageText, collections: Collection[], lists: DomList[]): Collection | undefined {
@@ -191,6 +199,19 @@ function listsAndData(text: PageText, traffic: Exchange[], choice: Choice): Cand
   return dataCandidate(rankBySize(collections)[0], 'it is the largest, and the page draws more than it says');
 }
 
+/** What suggests records that the page shows in no list: a call for them, or only a sign in the page itself. */
+function rivalOfText(
+  text: PageText,
+  first: Candidate | undefined,
+  traffic: Exchange[],
+  url: string,
+): 'call' | 'sign' | undefined {
+  if (first?.kind === 'data') return isEmbedded(first.collection) ? 'sign' : 'call';
+  if (first) return undefined;
+  if (obstacleIn(traffic, url) !== undefined) return 'call';
+  return text.isWaiting || emptyNoticeIn(text) ? 'sign' : undefined;
+}
+
 /** Why a page is about one thing and not about its first candidate; undefined if it is not. */
 function whyOneThing(
   text: PageText,
@@ -208,10 +229,9 @@ function whyOneThing(
   // Things of a kind have a link or several parts. Lines with neither are the details of one.
   const areDetails =
     choice.selection.kind && first?.kind !== 'data' && items.every((item) => text.countIn(item) <= 2 && !linkIn(item));
-  const lacksList =
-    !first && (text.isWaiting || emptyNoticeIn(text) !== undefined || obstacleIn(traffic, url) !== undefined);
-  const hasRival = lacksList || (first?.kind === 'data' && !lone);
   const [best] = choice.isOpen ? readingsOf(text) : [];
+  const rival = lone ? undefined : rivalOfText(text, first, traffic, url);
+  const hasRival = rival === 'call' || (rival === 'sign' && !isLongRead(text, best));
   if (!choice.isOpen || !(areDetails || presentsOneThing(text, best, hasRival))) return undefined;
   return `the page presents one thing (${strongest(oneThingOn(text, best).reasons)})`;
 }
