@@ -2,6 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { expect } from '@playwright/test';
 import { parseRecipe } from 'dowser';
 import { otherPlants, plants } from '../fixtures/plants.ts';
+import { json } from '../fixtures/server.ts';
 import { changing, redesigned } from '../fixtures/sites/changing.ts';
 import { here, NO_BROWSER, read, recordsIn, reported } from './support/command.ts';
 import { test } from './support/scraping.ts';
@@ -142,3 +143,32 @@ test('a site cannot have a variable sent to it by naming one', async ({ start })
   expect(code, stderr + read('r.yaml')).toBe(0);
   expect(live.log.filter(({ url }) => url.includes('hush'))).toEqual([]);
 });
+
+for (const isUnwrapped of [true, false])
+  test(`a healed recipe keeps its names, ${isUnwrapped ? 'without' : 'with'} the site's wrappers`, async ({
+    start,
+  }) => {
+    const site = {
+      count: 12,
+      app: ({ state }) => ({
+        ui: 'none',
+        load: `return { rows: (await ask('/v${state.version ?? 1}/plants')).map(({ id, fields }) => ({ id, ...fields })) };`,
+      }),
+      answer: (q, { data, state }) =>
+        q.path === `/v${state.version ?? 1}/plants` && json(data.map(({ id, ...fields }) => ({ id, fields }))),
+    };
+    const { live } = await learned(start, site);
+    if (!isUnwrapped) {
+      writeFileSync(
+        here('r.yaml'),
+        read('r.yaml')
+          .replace(/ +unwrap:.*\n/, '')
+          .replace(/^expect:.*/ms, ''),
+      );
+    }
+    const nightly = ['run', 'r.yaml', '--state', 'state'];
+    const { records } = await reported(nightly);
+    expect('fields' in records[0]).toBe(!isUnwrapped);
+    live.state.version = 2;
+    expect(await reported(nightly)).toMatchObject({ code: 0, records, report: { healed: true } });
+  });

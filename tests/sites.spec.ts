@@ -86,7 +86,7 @@ for (const [group, sites] of Object.entries(groups)) {
 
         Object.assign(live, { log: [], state: {}, data: plants(site.count ?? 87) });
         log.push('-- the saved recipe --');
-        const { want, next, steps, allParts, css, fields, ...access } = options;
+        const { want, next, steps, allParts, css, fields, kind, ...access } = options;
         const again = await check(site, live, run(parseRecipe(formatRecipe(learning.recipe)), access), log);
         expect(again.pagesRendered, formatRecipe(learning.recipe)).toBeLessThanOrEqual(site.renders ?? 0);
       });

@@ -83,6 +83,10 @@ export interface RecordsSpec extends Selection {
   skip?: string[];
   /** The cells of data that hold HTML, of which the text and the link are written. */
   html?: string[];
+  /** For a cell of data that holds HTML: more fields, by XPath within it. */
+  within?: Record<string, Record<string, string>>;
+  /** The keys of data that only wrap values, and are left out of the names. */
+  unwrap?: string[];
   /** The field that gets a record's text that no other field took. */
   rest?: string;
   /** XPath that needs no class that a bundler made, for when those change. */

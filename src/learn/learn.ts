@@ -41,6 +41,7 @@ import {
 } from './list/no-list.ts';
 import type { ObservedCall } from './list/over-http.ts';
 import { planOverHttp } from './list/over-http.ts';
+import { withPlainNames } from './list/plain-names.ts';
 import type { FedSection } from './list/sections-by-call.ts';
 import { fullest, shareOneCall, withQueries } from './list/sections-by-call.ts';
 import { StepDown } from './list/step-down.ts';
@@ -226,7 +227,9 @@ async function learnPage(url: string, sent: HttpResponse, context: Context, choi
     };
   }
   const layer = isUnasked ? mainLayerOf(found) : undefined;
-  return layer ? planOfLayer(url, layer, context) : planOfRecords(url, found, context, choice);
+  if (layer) return planOfLayer(url, layer, context);
+  const plan = await planOfRecords(url, found, context, choice);
+  return plan && withPlainNames(plan, found.text, found.tab.exchanges, choice);
 }
 
 async function learnAddress(url: string, context: Context, choice: Choice): Promise<Plan | undefined> {

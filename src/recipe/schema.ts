@@ -99,6 +99,8 @@ const records = z
     keyAs: z.string().optional(),
     order: path.optional(),
     lookups: z.record(z.string(), path).optional(),
+    within: z.record(z.string(), z.record(z.string(), z.string())).optional(),
+    unwrap: z.array(z.string()).optional(),
     except: z.record(z.string(), z.array(z.coerce.string())).optional(),
     parallel: z.boolean().optional(),
     having: z.string().optional(),

@@ -48,6 +48,13 @@ function asAsked(known: Recipe, { reuseDetails, accept }: ScrapeOptions, { envir
   return recipe.details ? { ...recipe, details: { ...recipe.details, reuse: reuseDetails || undefined } } : recipe;
 }
 
+/** What the user has written where a field's name goes. */
+function fieldsNamedIn(asked: ScrapeOptions): string[] {
+  const { columns, types, keep, explode, key, ignore, download, details, lat, lon } = asked;
+  const all = [columns, Object.keys({ ...types, ...keep }), explode, key, ignore, download, details, lat, lon];
+  return all.flat().filter((one) => typeof one === 'string');
+}
+
 /** Learns a page's list, and reads it. */
 class Scrape {
   /** The list as the page showed it, if this run has rendered that. */
@@ -82,6 +89,7 @@ class Scrape {
         pager: asked.next === undefined ? undefined : nameOfTarget(asked.next),
         swept: this.#swept,
         examples: examplesIn(engine.job.shape),
+        named: fieldsNamedIn(asked),
       }),
       asked.endpoint,
     );

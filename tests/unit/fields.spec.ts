@@ -74,6 +74,42 @@ const lists: Record<string, [main: string, ...records: object[]]> = {
     { ...own(first), Height: '700 mm', category: 'chalk' },
     { ...own(second), Height: null, category: 'peat' },
   ],
+  'a price in any currency, and a code that is a word': [
+    cards(({ id }, n) => `<p>${id} NOK</p><div>TOP ${n + 10}</div>`),
+    { ...own(first), price: '700 NOK', text: 'TOP 10' },
+  ],
+  'cents that a style sheet raises': [
+    cards(({ id }) => `<div class="price"><span class="mark">$</span>${id}<span class="mark">95</span></div>`),
+    { ...own(first), price: '$700 95' },
+  ],
+  "a search's hits, which are marked in the midst of a text": [
+    cards(
+      ({ soil, name }, n) =>
+        `<p class="snippet">${name.split(' ')[0]} likes <span class="q0">${n % 2 ? 'dry' : 'wet'}</span> <span class="q0">${soil}</span> beds of ${n + 2} metres</p>`,
+    ),
+    { ...own(first), description: 'Acer likes wet chalk beds of 2 metres' },
+  ],
+  'parts with no class, by what their values are': [
+    cards(
+      ({ id }, n) =>
+        `<div><p>${id} Mill Road</p></div><div><span>(${n + 10}% off)</span></div><section><span>shop${n}.example.org</span></section>`,
+    ),
+    { ...own(first), address: '700 Mill Road', discount: '10% off', website: 'shop0.example.org' },
+  ],
+  'a class that is a style all over the page, and a heading that is a label': [
+    `<h1 class="fade-down">Stock</h1><p class="fade-down">Fresh today</p><div class="fade-down">${cards(
+      ({ id }) => `<em class="fade-down">BED-${id}</em><div><h4>Care</h4><p>Water on day ${id}</p></div>`,
+    )}</div>`.replaceAll('<h3>', '<h3 class="fade-down">'),
+    { ...own(first), code: 'BED-700', Care: 'Water on day 700' },
+  ],
+  'a cell with a date above a place': [
+    table(
+      '<tr><th>Plant</th><th>Sale</th></tr>',
+      ({ name, soil }, n) =>
+        `<tr><td>${name}</td><td>March ${n + 1}, 2031<br>At the ${soil} beds, by the north gate</td></tr>`,
+    ),
+    { Plant: first.name, Sale: 'March 1, 2031\nAt the chalk beds, by the north gate', date: 'March 1, 2031' },
+  ],
   'counts that are known by their unit': [
     cards(({ id }, n) => `<div>${n % 3 === 1 ? '' : `<span>${n + 2} stems</span>`}<span>${id} seeds</span></div>`),
     { ...own(first), stems: '2 stems', seeds: '700 seeds' },

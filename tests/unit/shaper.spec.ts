@@ -133,6 +133,12 @@ test('a scale is exact', () =>
     scaled(0, '0.5'),
   ]).toEqual([19.99, -0.007, 1100, 15, 0]));
 
+test('cents that are drawn apart belong to their amount', () =>
+  expect(
+    shaped([{ a: '$19 97', b: '1.299 50 €', c: '499 NOK' }], { types: { a: 'number', b: 'number', c: 'number' } })
+      .records,
+  ).toEqual([{ a: 19.97, b: 1299.5, c: 499 }]));
+
 test('epoch times are dates', () =>
   expect(
     shaped([{ a: 1719705600, b: '1719705600123', c: 86400 }], { types: { a: 'date', b: 'date', c: 'date:epoch' } })

@@ -8,6 +8,9 @@ import { type DomNode, isShownText, parseHtml, within } from './dom.ts';
 export const holdsMarkup = (value: Json | undefined): value is string =>
   typeof value === 'string' && /<([a-z][a-z\d]*)\b[^<>]*>.*<\/\1>|<(?:br|img|input)\b[^<>]*>/is.test(value);
 
+export const boxOf = (html: string, base: string): DomNode =>
+  parseHtml(`<div>${html}</div>`, base, true).root.children[0] as DomNode;
+
 /** A cell that has only buttons, such as "Edit" and "Delete". */
 function isOfActions(cell: DomNode): boolean {
   const texts = within(cell.dom, cell).filter(isShownText);

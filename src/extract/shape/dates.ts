@@ -150,7 +150,7 @@ export function dateReader(format: string): DateReader {
   if (format) return calendarReader([compileFormat(format), UNAMBIGUOUS[0] as RegExp]);
   const now = new Date();
   return (text, language) => {
-    const [, epoch, ofDotNet] = /^(\d{10}(?:\d{3})?)$|^\/Date\((-?\d+)(?:[+-]\d{4})?\)\/$/.exec(text) ?? [];
+    const [, epoch, ofDotNet] = /^(\d{10}(?:\d{3})?|1\d{15})$|^\/Date\((-?\d+)(?:[+-]\d{4})?\)\/$/.exec(text) ?? [];
     if (ofDotNet) return new Date(Number(ofDotNet)).toJSON()?.replace('.000', '');
     return readAny(text, language) ?? (epoch ? fromEpoch(epoch) : fromRelative(text, now, LANGUAGES));
   };

@@ -1,15 +1,18 @@
 import { DowserError } from '../../model/errors.ts';
 import type { Doubt } from '../../model/evidence.ts';
 import { doubtOf } from '../../model/evidence.ts';
-import { entriesOf, isObject, type Json, type JsonObject, objectFrom } from '../../model/json.ts';
+import { asText, entriesOf, isObject, type Json, type JsonObject, objectFrom } from '../../model/json.ts';
 import type { Row } from '../../model/row.ts';
 import { PART_FIELD } from '../../model/row.ts';
-import { withCellsAsText } from '../formats/html-cells.ts';
+import { boxOf, withCellsAsText } from '../formats/html-cells.ts';
 import { compileFields, type FieldInput, type FieldScope } from '../selectors/fields.ts';
 import { compileJsonPath, type JsonPath } from '../selectors/jsonpath.ts';
 import { markupSelectorOf, neededFieldsOf, type RecordsSpec } from '../spec.ts';
 import { GrowingMapping } from '../standard/growing-mapping.ts';
 import { renamed } from './dotted-names.ts';
+import { unwrapped } from './unwrap.ts';
+
+type Fields = (item: FieldInput, scope: FieldScope) => JsonObject;
 
 /** Cuts records of data to their fields, once they are known to be distinct. Notes the fields that match nothing. */
 export class Refiner {
@@ -17,7 +20,8 @@ export class Refiner {
   readonly #pick: JsonPath | undefined;
   readonly #names: [to: string, from: string][];
   /** The fields of records that are data; those of markup are read with their elements. */
-  readonly #fields: ((item: FieldInput, scope: FieldScope) => JsonObject) | undefined;
+  readonly #fields: Fields | undefined;
+  readonly #within: [cell: string, read: Fields][];
   /** The fields that have matched nothing so far. */
   readonly #empty: Set<string>;
   readonly #standard: GrowingMapping | undefined;
@@ -30,14 +34,15 @@ export class Refiner {
     this.#spec = spec;
     this.#pick = pick === undefined ? undefined : compileJsonPath(pick);
     this.#fields = isData && fields ? compileFields(fields, 'jsonpath', { ...spec, isName }) : undefined;
+    this.#within = Object.entries(spec.within ?? {}).map(([cell, own]) => [cell, compileFields(own, 'xpath', spec)]);
     this.#empty = new Set(neededFieldsOf(spec));
     this.#standard = spec.kind && spec.standard && new GrowingMapping(spec.kind, spec.standard, spec.unmapped);
     this.#names = Object.entries(spec.rename ?? {});
   }
 
   refine(rows: Row[], url: string): Row[] {
-    const { html } = this.#spec;
-    const changes = this.#fields ?? this.#pick ?? html ?? this.#names.length > 0;
+    const { html, unwrap, within } = this.#spec;
+    const changes = this.#fields ?? this.#pick ?? html ?? unwrap ?? within ?? this.#names.length > 0;
     const refined = changes ? rows.flatMap((row) => this.#refine(row, row.base ?? url)) : rows;
     this.#hasSeenAny ||= refined.length > 0;
     for (const name of this.#empty)
@@ -69,7 +74,12 @@ export class Refiner {
   }
 
   #refine(row: Row, base: string): Row[] {
-    const record = this.#spec.html ? withCellsAsText(row.record, this.#spec.html, base) : row.record;
+    const { html, unwrap } = this.#spec;
+    const parts = this.#within.flatMap(([cell, read]) =>
+      entriesOf(read(boxOf(asText(row.record[cell] ?? ''), base), { base, taken: [], misfits: [] })),
+    );
+    const plain = html ? withCellsAsText(row.record, html, base) : row.record;
+    const record = unwrap ? unwrapped(plain, unwrap) : plain;
     const picked = this.#pick ? this.#pick([record]).map((value) => (isObject(value) ? value : { value })) : [record];
     const bare = (one: JsonObject): Json =>
       Object.keys(one).join() === 'value' && !isObject(one.value) ? (one.value ?? null) : one;
@@ -78,7 +88,8 @@ export class Refiner {
         ? objectFrom([[PART_FIELD, record[PART_FIELD] ?? null], ...entriesOf(one)])
         : one;
     return picked.map((found) => {
-      const one = this.#names.length > 0 ? renamed(found, this.#names) : found;
+      const own = this.#names.length > 0 ? renamed(found, this.#names) : found;
+      const one = parts.length > 0 ? objectFrom([...parts, ...entriesOf(own)]) : own;
       const named = (name: string): Json | undefined => (name.includes(' ') ? one[name] : undefined);
       const scope: FieldScope = { base, taken: [], misfits: [...(row.misfits ?? [])], isData: true, named };
       const fields = this.#fields?.(bare(one), scope) ?? one;

@@ -2,11 +2,14 @@
 
 import { asText, type Json, type JsonObject } from '../../model/json.ts';
 import { type Kind, STANDARD_FIELDS } from '../../model/kinds.ts';
+import { momentOf } from '../../model/moments.ts';
 import { comparable } from '../../model/names.ts';
 import { formatPath } from '../../model/path.ts';
+import { most } from '../../model/statistics.ts';
 import { namesFile } from '../../model/urls.ts';
 import { FIELD_NAMES, SALARY_END_NAME } from '../../model/words/standard-names.ts';
 import { linkPattern } from '../controls/record-links.ts';
+import { dateWithin } from '../shape/dates.ts';
 import type { Locale } from '../shape/money.ts';
 import { compileMapped, type Mapping, readingsOf } from './readings.ts';
 import { type SourceField, sourceFieldsOf } from './source-fields.ts';
@@ -17,10 +20,24 @@ const LEAST_AGREEMENT = 0.6;
 /** A page shows only the start of these, or a picture in another size. And a few values fit any field. */
 const BY_NAME_FIRST = /^(?:description|text|images?|availability|currency)$/;
 
+export const DATE_FIELD = /^(?:date|start|end)$/;
+/** A page shows a time's day in its own zone. These are hours from UTC, the likeliest first. */
+const ZONES = [0, 2, -5, -8, 5, 8, 11, 13, -10];
+
+/** The month and the day, since a page may leave out the year. */
+function dayOf(text: string, hours: number, language: string | undefined): string {
+  const moment = momentOf(text);
+  const shifted =
+    moment?.form === 'zoned' && hours !== 0 && new Date(moment.date.getTime() + hours * 3_600_000).toJSON();
+  // In a leap year, every day exists.
+  const iso = shifted || (moment ? text : dateWithin(`${text} 2000`, language));
+  return iso?.slice(5, 10) ?? text;
+}
+
 /** The witnesses' values for a field, or one reading's, in a form that is equal where they mean the same. */
-function keysOf(name: string, values: Json[]): Set<string> {
-  const texts = values.flat().flatMap((value) => (value === null ? [] : comparable(asText(value))));
-  return new Set(/^(?:date|start|end)$/.test(name) ? texts.map((text) => text.slice(0, 10)) : texts);
+function keysOf(name: string, values: Json[], { language }: Locale, hours = 0): Set<string> {
+  const texts = values.flat().flatMap((value) => (value === null ? [] : asText(value)));
+  return new Set(texts.map((text) => (DATE_FIELD.test(name) ? dayOf(text, hours, language) : comparable(text))));
 }
 
 class MappingFinder {
@@ -73,7 +90,17 @@ class MappingFinder {
     return keysOf(
       name,
       this.#witnesses.map((witness) => witness[name] ?? null),
+      this.#locale,
     );
+  }
+
+  /** Days that agree only in another zone count a little less. */
+  #countShared(name: string, values: Json[], witnessed: Set<string>): number {
+    const counts = (DATE_FIELD.test(name) ? ZONES : [0]).map((hours) => {
+      const own = keysOf(name, values, this.#locale, hours);
+      return [...witnessed].filter((key) => own.has(key)).length * (hours === 0 ? 1 : 0.95);
+    });
+    return most(counts);
   }
 
   #rate(name: string): { name: string; field: SourceField; expression: string; score: number }[] {
@@ -85,8 +112,8 @@ class MappingFinder {
       if (rank < 0 && !(witnessed.size > 0 && isTelling)) return [];
       return readingsOf(name, field, this.#fields, this.#locale.language).flatMap((expression, place) => {
         const values = this.#valuesOf(name, expression);
-        const own = keysOf(name, values);
-        const shared = [...witnessed].filter((key) => own.has(key)).length;
+        const own = keysOf(name, values, this.#locale);
+        const shared = this.#countShared(name, values, witnessed);
         const agreement = shared / (Math.min(witnessed.size, Math.max(own.size, this.#records.length)) || 1);
         const isReadable = own.size > 0 || field.values.length === 0 || name === 'old_price';
         const byName =

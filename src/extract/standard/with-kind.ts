@@ -15,7 +15,7 @@ import { RecordReader } from '../records.ts';
 import type { Locale } from '../shape/money.ts';
 import { Refiner } from '../shape/refine.ts';
 import { markupSelectorOf, type RecordsSpec } from '../spec.ts';
-import { findMapping } from './find-mapping.ts';
+import { DATE_FIELD, findMapping } from './find-mapping.ts';
 import type { Mapping } from './readings.ts';
 import { compileMapping } from './readings.ts';
 
@@ -30,7 +30,12 @@ function witnessesOn({ text, items, siblings }: Shown, kind: Kind, isMarkup: boo
   if (isMarkup || items.length === 0) return declared;
   const { records } = new RecordReader(specOfList({ text, items, siblings })).readDom(text.dom);
   const read = compileMapping(kind, findMapping(kind, records, declared, locale));
-  const shown = records.map((record) => read(record, locale));
+  // "3 March" is no date by itself, but it shows which of the data's fields is the date.
+  const day = STANDARD_FIELDS[kind].find((name) => DATE_FIELD.test(name));
+  const shown = records.map((record) => {
+    const one = read(record, locale);
+    return day ? { ...one, [day]: one[day] ?? record.date ?? null } : one;
+  });
   return shown.map((one, at) => ({
     ...one,
     ...Object.fromEntries(Object.entries(declared[at] ?? {}).filter(([name]) => one[name] === null)),

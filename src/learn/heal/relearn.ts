@@ -238,6 +238,7 @@ export async function relearn(old: Recipe, last: LastRun, given: Context): Promi
           markupOnly: old.source === 'dom',
           one: old.one,
           keepsCodes: !old.records.lookups,
+          keepsNames: !old.records.unwrap && !old.records.within,
           pager: [old.paging?.press, old.paging?.link].find(targetOf),
           usual: old.one ? old.records : undefined,
           parts: old.parts && (old.parts.of === 'filters' ? 'all' : 'paging'),

@@ -33,6 +33,7 @@ import { regionOf } from './list-view.ts';
 import { Region } from './match.ts';
 import type { Ranked } from './ranking.ts';
 import { holdingText, isChart, quotedAll, rank, rankBySize, rankData } from './ranking.ts';
+import { LEAST_ONE_THING } from './unsure.ts';
 
 /** `reason` says why it stands where it does. A faint list is less likely than none at all. */
 export type Candidate = { reason: string } & (
@@ -49,7 +50,6 @@ const LEAST_WEIGHT = 10;
 /** A list no longer than this is a teaser in a side column, and a legend or a row of figures beside a chart. */
 const MOST_TEASERS = 6;
 const MOST_LISTS = 4;
-const LEAST_SURE = 0.95;
 /** In characters of prose. A shop's text below its list is seldom as long. */
 const LEAST_LONG_READ = 5000;
 
@@ -105,7 +105,7 @@ function presentsOneThing(text: PageText, best: RankedList | undefined, hasRival
 
 /** A chapter of a manual is no list for a spinner in its search box, or for the state that its own text is drawn from. */
 const isLongRead = (text: PageText, best: RankedList | undefined): boolean =>
-  oneThingOn(text, best).chance >= LEAST_SURE && lengthOf(proseOf(subjectOf(text))) >= LEAST_LONG_READ;
+  oneThingOn(text, best).chance >= LEAST_ONE_THING && lengthOf(proseOf(subjectOf(text))) >= LEAST_LONG_READ;
 
 /** The chart that a page is about, where its only lists are ticks, a legend or a few headline figures. */
 function mainChart(text: PageText, collections: Collection[], lists: DomList[]): Collection | undefined {

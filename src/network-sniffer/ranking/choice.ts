@@ -40,8 +40,12 @@ export interface Constraints {
   swept?: string[];
   /** Values that the records must hold, since columns are to be found by them. */
   examples?: string[];
+  /** The user's other options, where they name fields. */
+  named?: string[];
   /** Codes stay as they are, as in the recipe that is being healed. */
   keepsCodes?: boolean;
+  /** The site's names stay as they are, since healing maps them to the recipe's. */
+  keepsNames?: boolean;
   /** The name of the pager, where the user has given it. */
   pager?: string;
   /** The records must be these, and their other pages. */
