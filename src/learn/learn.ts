@@ -15,6 +15,7 @@ import type { Answered, Exchange, HttpResponse } from '../model/observation.ts';
 import { getRequest, nameOf } from '../model/observation.ts';
 import { asksForFeatures, layerOf, mainLayerQuery } from '../network-sniffer/platforms/arcgis.ts';
 import { dashboardIn } from '../network-sniffer/platforms/dashboards.ts';
+import { unsureOfText } from '../network-sniffer/ranking/candidates.ts';
 import type { Choice } from '../network-sniffer/ranking/choice.ts';
 import type { Collection } from '../network-sniffer/ranking/collections.ts';
 import { withColumnNames } from '../network-sniffer/ranking/columns.ts';
@@ -228,6 +229,10 @@ async function learnPage(url: string, sent: HttpResponse, context: Context, choi
   }
   const layer = isUnasked ? mainLayerOf(found) : undefined;
   if (layer) return planOfLayer(url, layer, context);
+  const isBare =
+    found.candidates.length === 0 && !found.explorer && !whatHindered(found, url) && !emptyListIn(found, url);
+  const unsure = isBare ? unsureOfText(found.text, found.tab.exchanges, url, choice) : undefined;
+  if (unsure) return { ...(await planOneThing(url, sent, found.tab, context, choice)), unsure };
   const plan = await planOfRecords(url, found, context, choice);
   return plan && withPlainNames(plan, found.text, found.tab.exchanges, choice);
 }

@@ -9,7 +9,7 @@ import { chooseLines, measured, type TextModels } from './main-text/choose-lines
 import { LinedPage } from './main-text/line-features.ts';
 import type { Line } from './main-text/lines.ts';
 import weights from './main-text/text-weights.json' with { type: 'json' };
-import type { Subject } from './subject.ts';
+import { isSelfLink, type Subject } from './subject.ts';
 
 export interface ArticleBody {
   /** Its text nodes, in the page. */
@@ -20,10 +20,9 @@ export interface ArticleBody {
 
 /** Without the "Copy" button of a block of code, or the sign by which a heading links to itself. */
 function wordsOf({ pieces, block }: Line): DomNode[] {
-  const isSelfLink = ({ attribs }: DomNode): boolean => attribs.href?.startsWith('#') === true;
   const isTool = (node: DomNode, words: string): boolean =>
     // A question may be the button that unfolds its answer.
-    (isControl(node) && !words.includes(' ')) || (isSelfLink(node) && !/[\p{L}\p{N}*†‡]/u.test(words));
+    (isControl(node) && !words.includes(' ')) || isSelfLink(node);
   return pieces.flatMap(({ node, text }) =>
     node.closest((one) => one === block || isTool(one, text)) === block ? node : [],
   );

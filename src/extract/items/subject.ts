@@ -6,7 +6,17 @@ import { comparable, wordsOf } from '../../model/names.ts';
 import { remembered } from '../../model/remembered.ts';
 import { holdsSecret } from '../../model/words/secret-names.ts';
 import { canonicalOf } from '../controls/links.ts';
-import { absolute, type Dom, type DomNode, ELEMENT, fold, isHeading, languageOf, readText } from '../formats/dom.ts';
+import {
+  absolute,
+  type Dom,
+  type DomNode,
+  ELEMENT,
+  fold,
+  isHeading,
+  languageOf,
+  readText,
+  within,
+} from '../formats/dom.ts';
 import type { Piece } from '../page-text.ts';
 import { type PageText, SURROUNDINGS } from '../page-text.ts';
 import { rawText } from '../selectors/node-values.ts';
@@ -44,6 +54,9 @@ export function isSameName(one: string, other: string): boolean {
 
 export const marksOn = ({ attribs }: DomNode): string =>
   wordsOf([attribs.class, attribs.id, attribs.itemprop, attribs['data-testid'], attribs['data-test']].join(' '));
+
+export const isSelfLink = (node: DomNode): boolean =>
+  node.attribs.href?.startsWith('#') === true && !/[\p{L}\p{N}*†‡]/u.test(rawText(node));
 
 export class Subject {
   readonly text: PageText;
@@ -177,7 +190,8 @@ export class Subject {
   /** A heading may also hold a code or a badge, in an element of its own, which no other witness has in the name. */
   #nameIn(heading: DomNode, declared: string[]): string {
     const names = new Set([...declared, ...this.#titles.map((title) => this.#withoutSite(title))].map(lettersOf));
-    const whole = fold(seenText(heading));
+    // A manual's heading ends with a sign that links to it.
+    const whole = fold(seenText(heading, new Set(within(this.dom, heading).filter(isSelfLink))));
     const parts = this.text.piecesIn(heading).map(({ node }) => node.nodeValue ?? '');
     const runs = [parts.slice(0, -1), parts.slice(1), parts.slice(1, -1)].map((run) => fold(run.join(' ')).trim());
     const isName = (run: string): boolean => run.length * 2 > whole.length && names.has(lettersOf(run));

@@ -23,7 +23,7 @@ import { counted } from '../../model/log.ts';
 import type { Answered, Exchange, HttpRequest } from '../../model/observation.ts';
 import { callOf, wasAnswered } from '../../model/observation.ts';
 import { type Row, recordsIn } from '../../model/row.ts';
-import { rankCandidates } from '../../network-sniffer/ranking/candidates.ts';
+import { rankCandidates, unsureOfText } from '../../network-sniffer/ranking/candidates.ts';
 import { Choice } from '../../network-sniffer/ranking/choice.ts';
 import type { Collection } from '../../network-sniffer/ranking/collections.ts';
 import { collectionsOf, readLike } from '../../network-sniffer/ranking/collections.ts';
@@ -128,6 +128,8 @@ function fromPage(page: Answered, choice: Choice): OfPage | undefined {
   }
   if (wanted || best?.kind === 'data')
     return embedded(wanted ?? (best?.kind === 'data' ? best.collection : undefined), choice);
+  const unsure = unsureOfText(text, traffic, page.request.url, choice);
+  if (unsure) return { spec: markupSpecOf(choice, text), source: 'dom', shown: { text }, unsure };
   const undrawn = embedded(undrawnIn(traffic, choice), choice);
   const reason =
     'they are from state that the page embeds and does not show: for rows that it shows, name two with --want';

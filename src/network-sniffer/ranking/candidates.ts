@@ -17,6 +17,7 @@ import { shownItems, xpathOfList } from '../../extract/lists/list-xpath.ts';
 import { rowsAround } from '../../extract/lists/siblings.ts';
 import { type PageText, type Piece, SURROUNDINGS } from '../../extract/page-text.ts';
 import { selectorOf } from '../../extract/spec.ts';
+import { doubt } from '../../model/evidence.ts';
 import { groupBy } from '../../model/groups.ts';
 import { asText } from '../../model/json.ts';
 import { strongest } from '../../model/network.ts';
@@ -33,7 +34,7 @@ import { regionOf } from './list-view.ts';
 import { Region } from './match.ts';
 import type { Ranked } from './ranking.ts';
 import { holdingText, isChart, quotedAll, rank, rankBySize, rankData } from './ranking.ts';
-import { LEAST_ONE_THING } from './unsure.ts';
+import { LEAST_ONE_THING, type Unsure } from './unsure.ts';
 
 /** `reason` says why it stands where it does. A faint list is less likely than none at all. */
 export type Candidate = { reason: string } & (
@@ -52,6 +53,7 @@ const MOST_TEASERS = 6;
 const MOST_LISTS = 4;
 /** In characters of prose. A shop's text below its list is seldom as long. */
 const LEAST_LONG_READ = 5000;
+const LEAST_TEXT = 1500;
 
 const isWithin = (node: DomNode | undefined, tag: string): boolean =>
   node?.closest(({ nodeName }) => nodeName === tag) !== undefined;
@@ -103,9 +105,11 @@ function presentsOneThing(text: PageText, best: RankedList | undefined, hasRival
   return oneThingOn(text, best).chance >= 0.5 && (!hasRival || isPlain());
 }
 
+const proseLengthOf = (text: PageText): number => lengthOf(proseOf(subjectOf(text)));
+
 /** A chapter of a manual is no list for a spinner in its search box, or for the state that its own text is drawn from. */
 const isLongRead = (text: PageText, best: RankedList | undefined): boolean =>
-  oneThingOn(text, best).chance >= LEAST_ONE_THING && lengthOf(proseOf(subjectOf(text))) >= LEAST_LONG_READ;
+  oneThingOn(text, best).chance >= LEAST_ONE_THING && proseLengthOf(text) >= LEAST_LONG_READ;
 
 /** The chart that a page is about, where its only lists are ticks, a legend or a few headline figures. */
 function mainChart(text: PageText, collections: Collection[], lists: DomList[]): Collection | undefined {
@@ -251,6 +255,14 @@ export function rankCandidates(text: PageText, traffic: Exchange[], url: string,
   const candidates = closed ? [closed, ...shown.slice(1)] : shown;
   const reason = whyOneThing(text, traffic, url, choice, candidates[0]);
   return reason ? [{ kind: 'item', reason }, ...candidates] : candidates;
+}
+
+/** A page on which nothing was found may still have a text, which is then given with this doubt. */
+export function unsureOfText(text: PageText, traffic: Exchange[], url: string, choice: Choice): Unsure | undefined {
+  const isOnlyText = choice.isOpen && proseLengthOf(text) >= LEAST_TEXT && !rivalOfText(text, undefined, traffic, url);
+  const reason =
+    'no list was found, so that is the text of the page: if you meant it, add --one; else name two rows with --want';
+  return isOnlyText ? { doubt: doubt('choice', reason) } : undefined;
 }
 
 export const listsAmong = (candidates: Candidate[]): ListCandidate[] => candidates.filter((one) => one.kind === 'list');
