@@ -5,7 +5,7 @@ import { expect } from '@playwright/test';
 import { parse } from 'yaml';
 import { html, json } from '../fixtures/server.ts';
 import { slice } from '../fixtures/sites/case.ts';
-import { blog, board, centsShop, jobOf, paragraphsOf } from '../fixtures/sites/things.ts';
+import { blog, board, centsShop, jobOf, page, paragraphsOf } from '../fixtures/sites/things.ts';
 import { here, NO_BROWSER, read, reported, runCommand } from './support/command.ts';
 import { test } from './support/scraping.ts';
 
@@ -160,4 +160,30 @@ test("--kind finds each job's link where the list was learned from its second pa
   });
   const { records } = await reported(['scrape', live.url, '--kind', 'job']);
   expect(records.map(({ url }) => url)).toEqual(jobsOf(live).map(({ url }) => url));
+});
+
+test("a manual's page is its text, and not the search index that holds that text among all the others", async ({
+  start,
+}) => {
+  const live = await start({
+    count: 30,
+    answer: (q, { data }) => {
+      const sections = data.slice(10, 13).map((plant, at) => {
+        const text = paragraphsOf(plant).slice(at);
+        return `<h${at + 1} id="p${plant.id}">${plant.name}</h${at + 1}><p>${text.join('</p><p>')}</p>${at ? '' : '<pre>water(bed)</pre>'}`;
+      });
+      const docs = data.map((plant) => ({
+        location: `#p${plant.id}`,
+        title: plant.name,
+        text: paragraphsOf(plant).join(' '),
+      }));
+      if (q.path === '/index.json') return json({ docs });
+      return q.path === '/' && html(page(`${sections.join('')}<script>fetch('/index.json')</script>`));
+    },
+  });
+  const { code, records } = await reported(['scrape', live.url]);
+  expect([code, records]).toMatchObject([
+    0,
+    [{ title: live.data[10].name, text: expect.stringContaining(live.data[12].name) }],
+  ]);
 });

@@ -78,3 +78,8 @@ test('a saved page has the text that React streams after it', () => {
   );
   expect(parse(html).records({ kind: 'article' })).toMatchObject([{ text: prose(1).join('\n') }]);
 });
+
+test('a heading is read without its link to itself, and its id names no author', () => {
+  const main = guide('<h3 id="site_author">site_author</h3>').replace('</h1>', '<a href="#top">¶</a></h1>');
+  expect(read(main, { kind: 'article' })).toMatchObject([{ title: 'Watering', author: null }]);
+});

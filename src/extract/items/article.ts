@@ -7,7 +7,7 @@ import { articleBodyOf } from './article-body.ts';
 import { textsAt, valuesAt } from './declared.ts';
 import { isInComments } from './own-prose.ts';
 import { dateOf } from './page-date.ts';
-import type { Subject } from './subject.ts';
+import { lettersOf, type Subject } from './subject.ts';
 
 const BY = /^(?:(?:posted|written|published|story|text) )?(?:by|von|par|por|di|door|av|автор)\b:?\s+/i;
 const isName = (text: string | undefined): text is string => /^(?!https?:|@)[^\d\n$€£]{2,80}$/.test(text ?? '');
@@ -36,7 +36,9 @@ const linksIn = (subject: Subject, rel: RegExp): DomNode[] => {
 };
 
 function shownAuthor(subject: Subject): string | undefined {
-  const marked = subject.marked(ROLE_MARKS.author).filter((node) => !isInComments(node, subject));
+  // A heading's id is made of its words, and says nothing of what it is.
+  const isAnchor = (node: DomNode): boolean => lettersOf(node.attribs.id ?? '') === lettersOf(seenText(node));
+  const marked = subject.marked(ROLE_MARKS.author).filter((node) => !isInComments(node, subject) && !isAnchor(node));
   const frame = frameOf(subject);
   const own = [subject.nearest(marked, 25) ?? [], marked.filter((node) => frame?.contains(node))].flat();
   const lines = subject.heading

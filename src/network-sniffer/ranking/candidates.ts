@@ -6,7 +6,7 @@ import { linksIn } from '../../extract/controls/links.ts';
 import type { DomNode } from '../../extract/formats/dom.ts';
 import { within } from '../../extract/formats/dom.ts';
 import { oneThingOn } from '../../extract/items/one-thing.ts';
-import { lengthOf, proseOf } from '../../extract/items/own-prose.ts';
+import { LEAST_UNDECLARED, lengthOf, proseOf } from '../../extract/items/own-prose.ts';
 import { declaredKind, isPost, kindOf } from '../../extract/items/page-kind.ts';
 import { subjectOf } from '../../extract/items/subject.ts';
 import type { DomList } from '../../extract/lists/dom-list.ts';
@@ -39,8 +39,8 @@ import { LEAST_ONE_THING, type Unsure } from './unsure.ts';
 /** `reason` says why it stands where it does. A faint list is less likely than none at all. */
 export type Candidate = { reason: string } & (
   | { kind: 'list'; list: ListView; weight: number; isFaint?: boolean }
-  /** Records that the page does not show as a list: the points of a chart or a map, or one object. */
-  | { kind: 'data'; collection: Collection }
+  /** Records that the page does not show as a list: the points of a chart or a map, or one object. An index, as for a site's search, has the page's text among that of many others. */
+  | { kind: 'data'; collection: Collection; isIndex?: boolean }
   | { kind: 'item' }
 );
 export type ListCandidate = Extract<Candidate, { kind: 'list' }>;
@@ -152,9 +152,11 @@ function outweighing(text: PageText, ranked: Ranked[], lists: DomList[]): Candid
   const isFirst = best.anchors.filter(standsIn(lists[0])).length * 3 > best.anchors.length * 2;
   if (isFirst && asList.anchors.length > 1) return others;
   const own = listShowing(text, asList);
-  return own
-    ? [listCandidate(text, own, 'it shows the data that explains most of the page'), ...others]
-    : dataCandidate(asList.collection, 'it explains more of the page than any list holds');
+  if (own) return [listCandidate(text, own, 'it shows the data that explains most of the page'), ...others];
+  const { collection, anchors } = asList;
+  const isIndex =
+    anchors.length * 2 < collection.records.length && !text.showsGraphic && proseLengthOf(text) >= LEAST_UNDECLARED;
+  return [{ kind: 'data', collection, isIndex, reason: 'it explains more of the page than any list holds' }];
 }
 
 /** Whether the page's list is a table of details, whose rows are the fields of one object. */
@@ -210,7 +212,7 @@ function rivalOfText(
   traffic: Exchange[],
   url: string,
 ): 'call' | 'sign' | undefined {
-  if (first?.kind === 'data') return isEmbedded(first.collection) ? 'sign' : 'call';
+  if (first?.kind === 'data' && !first.isIndex) return isEmbedded(first.collection) ? 'sign' : 'call';
   if (first) return undefined;
   if (obstacleIn(traffic, url) !== undefined) return 'call';
   return text.isWaiting || emptyNoticeIn(text) ? 'sign' : undefined;

@@ -20,6 +20,7 @@ import type { Collection } from './collections.ts';
 
 /** Under this chance of being right, a choice is doubted. The better of two even rivals has just over a half. */
 export const [LEAST_CHANCE, LEAST_ONE_THING] = [0.55, 0.7];
+const LEAST_ARTICLE = 0.25;
 const [MOST_RIVALS, MOST_WORDS] = [2, 6];
 /** A rival with less than this chance is not worth naming. */
 const LEAST_NAMED = 0.03;
@@ -137,14 +138,19 @@ function secondBeside(taken: RankedList, page: PageText): Unsure | undefined {
   return alternative === undefined || more !== undefined ? undefined : { alternative };
 }
 
+/** A manual's "Next" turns its paragraphs too, so a pager says little of a faint list on what may be an article. */
+const settledOf = (taken: RankedList | undefined, oneThing: number, shown: Settled): Settled =>
+  taken && taken.score < 0 && oneThing >= LEAST_ARTICLE ? { ...shown, which: false } : shown;
+
 /** `items` are the rows that were taken; with none, the page was taken as one thing. */
-export function unsureOf(page: PageText, choice: Choice, items?: DomNode[], settled: Settled = {}): Unsure | undefined {
+export function unsureOf(page: PageText, choice: Choice, items?: DomNode[], shown: Settled = {}): Unsure | undefined {
   // One text can stand in several lists, or in several readings of one. Two name the very rows.
   const { want, isOpen } = choice;
   const readings = isOpen || want?.length === 1 ? readingsOf(page, want) : [];
   const taken = readings.find((list) => list.items === items);
   if (readings.length === 0 || (items && !taken)) return undefined;
   const oneThing = isOpen ? oneThingOn(page, readings[0]).chance : 0;
+  const settled = settledOf(taken, oneThing, shown);
   if (taken ? isSure(page, taken, want, oneThing, settled) : oneThing >= LEAST_ONE_THING)
     return taken && isOpen && !settled.which ? secondBeside(taken, page) : undefined;
   const apart = want && !settled.which ? findLists(page, MOST_RIVALS + 1, want).slice(1) : [];
