@@ -64,27 +64,30 @@ function shownAuthor(subject: Subject): string | undefined {
     .find(isName);
 }
 
+function codeIn(pre: DomNode): string {
+  const shown = within(pre.dom, pre).filter(({ hidden }) => !hidden);
+  const parts = shown.map(({ nodeName, nodeValue }) =>
+    nodeName === '#text' ? nodeValue : nodeName === 'br' ? '\n' : '',
+  );
+  return parts.join('').replace(/^\n+/, '').trimEnd();
+}
+
 /** A line for each block, where code keeps its indents and its empty lines. */
 function textWithCode(root: DomNode): string {
-  const lineOf = ({ nodeName, nodeValue, hidden }: DomNode): string =>
-    nodeName === 'br' ? '\n' : (!hidden && nodeName === '#text' && nodeValue) || '';
-  let text = readText(root.dom, root);
+  const text = readText(root.dom, root);
+  const lined = `\n${text}`;
+  const parts: string[] = [];
   let from = 0;
   for (const pre of root.dom.nodes.filter(({ nodeName }) => nodeName === 'pre')) {
-    const [folded, code] = [
-      readText(pre.dom, pre),
-      within(pre.dom, pre)
-        .map(lineOf)
-        .join('')
-        .replace(/^\n+|\s+$/g, ''),
-    ];
-    const at = text.indexOf(folded, from);
-    // Where elements make the lines, the text itself has no breaks.
+    const folded = readText(pre.dom, pre);
+    const code = codeIn(pre);
+    const at = lined.indexOf(`\n${folded}`, from);
+    // Where elements make the lines, the code's own text has no breaks.
     if (at < 0 || fold(code).trim() !== fold(folded)) continue;
-    text = text.slice(0, at) + code + text.slice(at + folded.length);
-    from = at + code.length;
+    parts.push(text.slice(from, at), code);
+    from = at + folded.length;
   }
-  return text;
+  return parts.join('') + text.slice(from);
 }
 
 export function readArticle(subject: Subject): JsonObject {
