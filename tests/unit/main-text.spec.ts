@@ -41,6 +41,15 @@ const PARTS: Record<string, [html: string, text: string, markdown?: string]> = {
     '<math><mfrac><mi>a</mi><msqrt><mi>b</mi></msqrt></mfrac></math>',
     '$\\frac{a}{\\sqrt{b}}$',
   ],
+  'a formula with a number': [
+    '<div><math alttext="a+b"><mi>a</mi></math> <a href="/eq">(1)</a></div>',
+    '$a+b$ (1)',
+    '$a+b$ [(1)](http://nursery.test/eq)',
+  ],
+  'a term that is a button': [
+    '<p>A bed that has had too much water all summer may get <button>mildew</button> on its lower leaves.</p>',
+    'A bed that has had too much water all summer may get mildew on its lower leaves.',
+  ],
   'no caption': [
     '<figure><figcaption>The east bed in spring, seen from the gate of the old orchard.</figcaption></figure>',
     '',

@@ -1,7 +1,7 @@
 import { onDemand } from '../../model/on-demand.ts';
 import { most } from '../../model/statistics.ts';
 import { childNodesOf } from '../selectors/node-values.ts';
-import { absolute, type DomNode, ELEMENT, parseHtml, TEXT } from './dom.ts';
+import { ATTRIBUTE, absolute, type DomNode, ELEMENT, parseHtml, TEXT } from './dom.ts';
 import { formulasIn } from './formulas.ts';
 import { linesOf } from './table-lines.ts';
 
@@ -33,6 +33,7 @@ function markupOf(node: DomNode): string {
   const tex = formulasIn(node.dom).get(node);
   if (tex) return `<tex>$${escaped(tex)}$</tex>`;
   if (node.nodeType === TEXT) return escaped(node.nodeValue ?? '');
+  if (node.nodeType === ATTRIBUTE) return node.nodeValue ?? '';
   const content = childNodesOf(node).map(markupOf).join('');
   if (node.nodeType !== ELEMENT) return content;
   const attributes = Object.entries(node.attribs).map(([name, value]) => ` ${name}="${escaped(value)}"`);

@@ -20,12 +20,20 @@ export interface ArticleBody {
 
 /** Without the "Copy" button of a block of code, or the sign by which a heading links to itself. */
 function wordsOf({ pieces, block }: Line): DomNode[] {
-  const isTool = (node: DomNode, words: string): boolean =>
-    // A question may be the button that unfolds its answer.
-    (isControl(node) && !words.includes(' ')) || isSelfLink(node);
-  return pieces.flatMap(({ node, text }) =>
-    node.closest((one) => one === block || isTool(one, text)) === block ? node : [],
+  // A button may also be a term within a sentence, or the question that unfolds its answer.
+  const isTool = (node: DomNode, at: number): boolean =>
+    isSelfLink(node) || (isControl(node) && !pieces[at]?.text.includes(' ') && (at === 0 || at === pieces.length - 1));
+  return pieces.flatMap(({ node }, at) =>
+    node.closest((one) => one === block || isTool(one, at)) === block ? node : [],
   );
+}
+
+/** What draws a formula, and the number that may stand beside it. */
+function partsOfFormula(box: DomNode): DomNode[] {
+  const block = box.closest(isBlock) ?? box;
+  const others = block.children.length <= 3 ? within(box.dom, block).filter((node) => !box.contains(node)) : [];
+  const isNumbered = others.filter(isShownText).every(({ nodeValue }) => !/\p{L}{2}/u.test(nodeValue ?? ''));
+  return [...within(box.dom, box), ...(isNumbered ? others : [])];
 }
 
 function findBody(subject: Subject): ArticleBody | undefined {
@@ -34,7 +42,7 @@ function findBody(subject: Subject): ArticleBody | undefined {
   if (!box) return undefined;
   const formulas = formulasIn(subject.dom);
   const kept = new Set(texts);
-  const drawn = new Set([...formulas.keys()].flatMap((node) => within(node.dom, node)));
+  const drawn = new Set([...formulas.keys()].flatMap(partsOfFormula));
   const holds = (node: DomNode): boolean => within(node.dom, node).some((one) => kept.has(one));
   const isForeign = (node: DomNode): boolean => isShownText(node) && !kept.has(node) && !drawn.has(node);
   const isLeftOut = (node: DomNode): boolean =>
