@@ -188,3 +188,23 @@ test('microdata whose things refer to each other is read to an end', () => {
     <p id="a" itemprop="brand name" itemscope itemref="b"></p><p id="b" itemprop="name" itemscope itemref="a"></p>`;
   expect(read(page(body), product).name).toBe('Dutch hoe');
 });
+
+test('a CSV file as a spreadsheet saves it gives the same records as a clean one', () => {
+  const rows = 'name,price,soil\nRake,499 NOK,peat\nHoe,25 NOK,chalk\n';
+  const recordsOf = (text: string) => parse(text, { type: 'csv' }).records({ types: { price: 'number' } });
+  const saved = [
+    `Stock,,\n,,\n${rows}`,
+    `sep=,\n${rows}`,
+    `# Exported today\n${rows}`,
+    `${rows},,\n  \n`,
+    rows.replace('\n', '\r\n'),
+  ];
+  for (const text of [...saved, rows.replace(',price,', ', price ,')])
+    expect(recordsOf(text), text).toEqual([
+      { name: 'Rake', price: 499, soil: 'peat' },
+      { name: 'Hoe', price: 25, soil: 'chalk' },
+    ]);
+  expect(parse('name\nRake\nHoe\n', { type: 'csv' }).records()).toEqual([{ name: 'Rake' }, { name: 'Hoe' }]);
+  for (const uneven of [`${rows}Spade,3\n`, 'name\nRake\nHoe, large\n'])
+    expect(() => parse(uneven, { type: 'csv' }).records()).toThrow();
+});

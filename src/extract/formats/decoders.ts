@@ -1,14 +1,11 @@
 import { isObject, type Json, objectFrom, tryParseJson } from '../../model/json.ts';
-import { distinctNames } from '../../model/names.ts';
-import { onDemand } from '../../model/on-demand.ts';
 import { decodeSvelteKit, decodeTurboStream, isNuxtPayload, unflattenDevalue } from '../embedded/flat.ts';
 import { decodeFlight } from '../embedded/flight.ts';
 import { literalsIn } from '../embedded/script.ts';
 import { decodeTurboStreamThree } from '../embedded/turbo-three.ts';
+import { decodeCsv } from './csv-table.ts';
 import { decodeEvents } from './events.ts';
 import { decodeXml, looksLikeXml } from './xml.ts';
-
-const csvParser = onDemand<typeof import('csv-parse/sync')>('csv-parse/sync');
 
 /** Reads a body in one format, or declines. The content type is only a hint: servers often get it wrong. */
 type Decoder = (text: string, contentType: string, bytes?: Buffer) => Json | undefined;
@@ -68,25 +65,6 @@ const jsonLines: Decoder = (text, type) => {
 
 const xml: Decoder = (text, type) => (looksLikeXml(text, type) ? decodeXml(text) : undefined);
 
-const csv: Decoder = (text, type) => {
-  const isDeclared = /csv|tab-separated/.test(type);
-  if (!isDeclared && (/script|json|css/.test(type) || /^\s*[<[{]/.test(text))) return undefined;
-  const header = /^.*/.exec(text)?.[0] ?? '';
-  const [delimiter = ','] = [',', ';', '\t', '|'].sort((a, b) => header.split(b).length - header.split(a).length);
-  try {
-    const [names = [], ...rows] = csvParser().parse(text, { delimiter, skip_empty_lines: true, relax_quotes: true });
-    const isTable =
-      isDeclared ||
-      (names.length > 1 && names.every((name) => name.length < 60) && (rows.length > 0 || !header.includes(' ')));
-    const distinct = distinctNames(names);
-    return isTable
-      ? rows.map((row) => objectFrom(row.map((cell, index) => [distinct[index] as string, cell])))
-      : undefined;
-  } catch {
-    return undefined;
-  }
-};
-
 const DECODERS: Decoder[] = [
   events,
   turboStream,
@@ -99,7 +77,7 @@ const DECODERS: Decoder[] = [
   guarded,
   assignment,
   xml,
-  csv,
+  decodeCsv,
 ];
 
 export function decodeData(text: string, contentType: string, bytes?: Buffer): Json | undefined {
