@@ -102,6 +102,18 @@ const lists: Record<string, [main: string, ...records: object[]]> = {
     )}</div>`.replaceAll('<h3>', '<h3 class="fade-down">'),
     { ...own(first), code: 'BED-700', Care: 'Water on day 700' },
   ],
+  "a cell's link in other wrappers from row to row": [
+    table('<tr><th>Plant</th><th>Leaflet</th></tr>', ({ id, name }, n) => {
+      const file = `<a href="/leaflet/${id}.pdf">No. ${id}</a>`;
+      return `<tr><td>${name}</td><td>${n % 4 ? `<b><span>${file}</span></b>` : `<span><b>${file}</b></span>`}</td></tr>`;
+    }),
+    { Plant: first.name, Leaflet: 'No. 700', 'Leaflet url': `${SITE}/leaflet/700.pdf` },
+    { Plant: second.name, Leaflet: 'No. 705', 'Leaflet url': `${SITE}/leaflet/705.pdf` },
+  ],
+  'a link to the top of the page': [
+    cards(({ cost }) => `<p>${euros(cost)}</p><a href="#top">Top</a>`),
+    { ...own(first), price: euros(first.cost) },
+  ],
   'a cell with a date above a place': [
     table(
       '<tr><th>Plant</th><th>Sale</th></tr>',

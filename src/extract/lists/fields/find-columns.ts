@@ -1,6 +1,6 @@
 // Decides which of a list's roles are values: which are read whole, and which are taken apart.
 
-import { type DomNode, fold, isBlock, isHeading, TEXT } from '../../formats/dom.ts';
+import { type DomNode, fold, isBlock, isHeading, TEXT, within } from '../../formats/dom.ts';
 import { attributeOf } from '../../selectors/node-values.ts';
 import { imageOf, labelOfIcon, trimmed } from '../../selectors/shown-values.ts';
 import { type Column, columnOf, type Names, nodesOf, textsOf } from './column.ts';
@@ -25,6 +25,26 @@ function isRichText({ items }: Role, columns: Column[]): boolean {
     words.some(isLong) &&
     shareOf(stray, ({ label }) => label) < 0.7
   );
+}
+
+/** A cell that someone has typed has its one link in other wrappers from row to row. */
+function withOneLink(cell: Role, columns: Column[], names: Names): Column[] {
+  const links = columns.filter(({ kind }) => kind === 'link');
+  const found = cell.nodes.map((node) =>
+    links.length > 1 ? within(node.dom, node).filter(({ nodeName }) => nodeName === 'a') : [],
+  );
+  if (links.length < 2 || found.some(([link, other]) => other || (link && !leadsAnywhere(link)))) return columns;
+  const role: Role = {
+    steps: [...cell.steps, 'descendant::a'],
+    parent: cell,
+    children: [],
+    nodes: found.flat(),
+    items: cell.items.filter((_, at) => found[at]?.length),
+    isMany: false,
+  };
+  const addresses = role.nodes.map((node) => attributeOf(node, 'href'));
+  const others = columns.filter((column) => !links.includes(column));
+  return [...others, columnOf('link', role, addresses, { ...names, attribute: 'href' })];
 }
 
 /** Gathers the columns of a list, in the order of the page. */
@@ -56,7 +76,7 @@ export class ColumnFinder {
     const columns = [...this.#addresses(role, names), ...this.#picture(role, names), ...this.#contentOf(role, names)];
     const isTitle =
       (isHeading(first) || first.nodeName === 'dt') && columns.filter((column) => column.kind === 'text').length > 1;
-    return own || isTitle ? this.#asCell(role, columns, names) : columns;
+    return own || isTitle ? this.#asCell(role, withOneLink(role, columns, names), names) : columns;
   }
 
   #headingOf(role: Role): string | undefined {

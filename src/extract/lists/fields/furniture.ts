@@ -163,7 +163,10 @@ export class Template {
       cell && !ROW_ACTION.test(text.toLowerCase()) && !looksLikeButton(first) && seenText(cell) === seenText(first);
     if (isValue && role.steps[0]?.startsWith('*[') && columnName(cell)) return false;
     const isTool = [first, first.parentNode].some((node) => /tool|action|control/i.test(node?.attribs.class ?? ''));
-    return looksLikeButton(first) || isTool || targets.size > role.nodes.length * 0.8;
+    const staysOnPage = role.nodes.every(
+      ({ attribs }) => attribs.href === first.attribs.href && /^#\w/.test(attribs.href ?? ''),
+    );
+    return looksLikeButton(first) || isTool || staysOnPage || targets.size > role.nodes.length * 0.8;
   }
 
   #isLabel(role: Role): boolean {
