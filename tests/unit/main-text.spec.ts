@@ -92,3 +92,12 @@ test('a heading is read without its link to itself, and its id names no author',
   const main = guide('<h3 id="site_author">site_author</h3>').replace('</h1>', '<a href="#top">¶</a></h1>');
   expect(read(main, { kind: 'article' })).toMatchObject([{ title: 'Watering', author: null }]);
 });
+
+test('a page that a table lays out has its text without its menu', () => {
+  const menu = plants(12).map(({ id, name }) => `<a href="/p/${id}">${name}</a><br>`);
+  const [{ text }] = read(
+    `<table><tr><td>${menu.join('')}</td><td><h1>Watering</h1>${prose(3).join('<br><br>')}</td></tr></table>`,
+    { kind: 'article', one: true },
+  );
+  expect(text).toBe(prose(3).join('\n'));
+});

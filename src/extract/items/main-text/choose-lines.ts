@@ -18,6 +18,7 @@ export const CONTEXT_NAMES = Object.keys(CONTEXT_FEATURES);
 /** A lost paragraph is worse than a stray line, so less than an even chance will do. */
 const LEAST_CHANCE = 0.4;
 const MOST_CAPTION_LINES = 3;
+const MOST_ROW_LINES = 5;
 
 export interface MeasuredPage {
   page: LinedPage;
@@ -44,12 +45,12 @@ export function inContext({ page, views, values }: MeasuredPage, model: Model): 
   ]);
 }
 
-/** Half a table or half a list would mislead, so the lines of each share one chance. */
-function pooled({ lines }: LinedPage, chances: number[]): number[] {
+/** Half a table or half a list would mislead, so the lines of each share one chance. A row of many lines only lays out a page. */
+function pooled({ lines, count }: LinedPage, chances: number[]): number[] {
+  const isMember = ({ block }: Line): boolean =>
+    block.nodeName === 'li' || (block.nodeName === 'tr' && count.in(block) <= MOST_ROW_LINES);
   const wholeOf = (line: Line): DomNode | Line =>
-    (/^(?:tr|li)$/.test(line.block.nodeName) &&
-      line.block.closest(({ nodeName }) => /^(?:table|[ou]l)$/.test(nodeName))) ||
-    line;
+    (isMember(line) && line.block.closest(({ nodeName }) => /^(?:table|[ou]l)$/.test(nodeName))) || line;
   const shared = [...chances];
   for (const own of groupBy(lines, wholeOf).values()) {
     const expected = sum(own.map(({ at, length }) => length * (chances[at] as number)));

@@ -23,6 +23,12 @@ export interface Line {
 const isNoText = (node: DomNode): boolean =>
   /^(?:svg|select|textarea)$/.test(node.nodeName) || isForScreenReaders(node) || isLigature(node);
 
+const MOST_CELL_BREAKS = 4;
+
+/** Older pages set their menu and their text side by side in the cells of a table. */
+const isLayoutCell = ({ nodeName, children }: DomNode): boolean =>
+  nodeName === 'td' && children.filter(isBlock).length > MOST_CELL_BREAKS;
+
 function lineOf(pieces: Piece[], block: DomNode, at: number, isInLink: Uint8Array): Line {
   const [first, last] = [pieces[0], pieces.at(-1)] as [Piece, Piece];
   return {
@@ -48,7 +54,7 @@ export function linesOf({ dom, pieces }: PageText): Line[] {
     const { order } = node.parentNode as DomNode;
     const around = blocks[order] as DomNode;
     // Code is one line, however it is laid out.
-    const breaks = isBlock(node) && around.nodeName !== 'pre';
+    const breaks = (isBlock(node) || isLayoutCell(node)) && around.nodeName !== 'pre';
     const block = breaks ? node : around;
     blocks[node.order] = block;
     isInLink[node.order] = isInLink[order] || Number(node.nodeName === 'a' && 'href' in node.attribs);
