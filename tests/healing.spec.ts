@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { expect } from '@playwright/test';
 import { parseRecipe } from 'dowser';
 import { otherPlants, plants } from '../fixtures/plants.ts';
-import { json } from '../fixtures/server.ts';
+import { html, json } from '../fixtures/server.ts';
 import { changing, redesigned } from '../fixtures/sites/changing.ts';
 import { here, NO_BROWSER, read, recordsIn, reported } from './support/command.ts';
 import { test } from './support/scraping.ts';
@@ -172,3 +172,20 @@ for (const isUnwrapped of [true, false])
     live.state.version = 2;
     expect(await reported(nightly)).toMatchObject({ code: 0, records, report: { healed: true } });
   });
+
+test("a healed recipe keeps the names of a map's arrays", async ({ start }) => {
+  const { live, records } = await learned(start, {
+    count: 30,
+    answer: (q, { data, state }) => {
+      const pins = data.map(({ id, name }, at) => {
+        const place = [52.1 + at / 100, 4.5 + at / 100];
+        return [...(state.name ? place.toReversed() : place), `<b>${name}</b><br>${id} Mill Road`];
+      });
+      const map = '<div class="leaflet-container" style="height:400px"><img src="/tiles/7/65/42.png" alt=""></div>';
+      return q.path === '/' && html(`${map}<script>var ${state.name ?? 'pins'} = ${JSON.stringify(pins)};</script>`);
+    },
+  });
+  expect(Object.keys(records[0])).toEqual(['title', 'address', 'lat', 'lon', 'popup']);
+  live.state.name = 'places';
+  expect(await reported(['run', 'r.yaml'])).toMatchObject({ code: 0, records, report: { healed: true } });
+});

@@ -26,6 +26,7 @@ const PRICES: [string, number, string, string?][] = [
   ['R$ 49,90', 49.9, 'BRL'],
   ['12€99', 12.99, 'EUR'],
   ['£12<sup>99</sup>', 12.99, 'GBP'],
+  ['Size 38 49 €', 49, 'EUR'],
   ['249 kr', 249, 'SEK', 'sv'],
   ['３，９８０円', 3980, 'JPY'],
   ['KWD 1.250', 1.25, 'KWD'],

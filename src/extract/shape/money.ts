@@ -28,9 +28,13 @@ const MONEY = new RegExp(
   'gu',
 );
 
-/** Joins cents that are drawn apart from the whole amount, in a text that has no other number. */
-export const withCents = (text: string, mark = '.'): string =>
-  text.replace(/^(\D{0,10}\d+(?:[.,]\d{3})*) ?[.,]? (\d\d)(?=\D{0,10}$)/, `$1${mark}$2`);
+const RAISED_CENTS = new RegExp(
+  `^((?:\\D{0,10}${SIGN} ?)?\\d+(?:[.,]\\d{3})*) ?[.,]? (\\d\\d)(?= ?(?:${SIGN}|\\*|/\\D+)?$)`,
+  'u',
+);
+
+/** Joins cents that are drawn apart from the whole amount, in a text that is only that price. */
+export const withCents = (text: string, mark = '.'): string => text.replace(RAISED_CENTS, `$1${mark}$2`);
 
 const formatOf = (currency: string): Intl.NumberFormat =>
   new Intl.NumberFormat('en', { style: 'currency', currency, currencyDisplay: 'narrowSymbol' });

@@ -100,12 +100,17 @@ export function renameFor(found: Map<string, { name: string }>): Record<string, 
     : undefined;
 }
 
+/** Two renamings as one. */
+const chained = (first: RecordsSpec['rename'], then: RecordsSpec['rename']): RecordsSpec['rename'] =>
+  then ? Object.fromEntries(Object.entries(then).map(([to, from]) => [to, first?.[from] ?? from])) : first;
+
 /** The new list's spec, with each old field taken from where it has been found. */
 export function refit(old: RecordsSpec, learned: RecordsSpec, found: Map<string, FieldOption>): RecordsSpec {
   const { ignoreCase, literal } = old;
   const { fields: _, optional, rest, fallback, ...list } = learned;
   const base = { ...list, ignoreCase, literal };
-  if (!old.fields && !isMarkup(learned)) return { ...base, pick: old.pick, rename: renameFor(found) };
+  if (!old.fields && !isMarkup(learned))
+    return { ...base, pick: old.pick, rename: chained(list.rename, renameFor(found)) };
   // An optional field that no record has today stays as it was.
   const own = Object.entries(old.fields ?? {}).map(([name, field]) => [name, found.get(name)?.expression ?? field]);
   // A new part goes to `rest`, unless the user has left some out, which are no longer told from new ones.

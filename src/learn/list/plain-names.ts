@@ -44,7 +44,7 @@ function placeIn(records: JsonObject[], tiles: Tile[]): Naming['rename'] {
     const points = records.map((record) => ({ lat: degreesIn(record[lat]), lon: degreesIn(record[lon]) }) as Point);
     return (
       points.every((point) => Math.abs(point.lat) <= 90 && Math.abs(point.lon) <= 180) &&
-      (tiles.length === 0 || points.some((point) => tiles.some((tile) => isOnTile(point, tile))))
+      points.some((point) => tiles.some((tile) => isOnTile(point, tile)))
     );
   });
   return other ? undefined : order;
