@@ -110,6 +110,16 @@ const lists: Record<string, [main: string, ...records: object[]]> = {
     { Plant: first.name, Leaflet: 'No. 700', 'Leaflet url': `${SITE}/leaflet/700.pdf` },
     { Plant: second.name, Leaflet: 'No. 705', 'Leaflet url': `${SITE}/leaflet/705.pdf` },
   ],
+  "a cell's links with their own words, of which each row has one": [
+    table('<tr><th>Plant</th><th>Papers</th></tr>', ({ id, name }, n) => {
+      const file =
+        n % 2
+          ? `<p><a class="btn" href="/permit/${id}.pdf">Permit</a></p>`
+          : `<a class="btn" href="/leaflet/${id}.pdf">Leaflet</a>`;
+      return `<tr><td>${name}</td><td>${file}</td></tr>`;
+    }),
+    { Plant: first.name, 'Permit url': null, 'Leaflet url': `${SITE}/leaflet/700.pdf` },
+  ],
   'a link to the top of the page': [
     cards(({ cost }) => `<p>${euros(cost)}</p><a href="#top">Top</a>`),
     { ...own(first), price: euros(first.cost) },

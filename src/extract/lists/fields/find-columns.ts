@@ -30,10 +30,10 @@ function isRichText({ items }: Role, columns: Column[]): boolean {
 /** A cell that someone has typed has its one link in other wrappers from row to row. */
 function withOneLink(cell: Role, columns: Column[], names: Names): Column[] {
   const links = columns.filter(({ kind }) => kind === 'link');
-  const found = cell.nodes.map((node) =>
-    links.length > 1 ? within(node.dom, node).filter(({ nodeName }) => nodeName === 'a') : [],
-  );
-  if (links.length < 2 || found.some(([link, other]) => other || (link && !leadsAnywhere(link)))) return columns;
+  // "Agenda" and "Minutes" are two columns, even if no row so far has both.
+  if (links.length < 2 || new Set(links.map(({ says }) => says)).size > 1) return columns;
+  const found = cell.nodes.map((node) => within(node.dom, node).filter(({ nodeName }) => nodeName === 'a'));
+  if (found.some(([link, other]) => other || (link && !leadsAnywhere(link)))) return columns;
   const role: Role = {
     steps: [...cell.steps, 'descendant::a'],
     parent: cell,
