@@ -1,3 +1,4 @@
+import { mock } from 'node:test';
 import { expect, test } from '@playwright/test';
 import { sampleOf } from '../../dist/learn/list/series.js';
 import { explain } from '../../dist/network-sniffer/paging/explain.js';
@@ -13,7 +14,14 @@ function explained(name: string, path: string) {
   const [first, second] = calls.map((exchange) =>
     sampleOf({ exchange, spec: { path } }, replayable(exchange.request, url, [])),
   );
-  return explain(first, second)[0];
+  // A recorded clock looks like a window of time whenever it is a round number of hours old.
+  const recordedAt = Number(/[?&]t=(\d{13})/.exec(calls[1].request.url)?.[1] ?? Date.now());
+  const clock = mock.method(Date, 'now', () => recordedAt);
+  try {
+    return explain(first, second)[0];
+  } finally {
+    clock.mock.restore();
+  }
 }
 
 const counter = (at: string, start: number, step: number | 'records') => ({ set: [{ at, start, step }] });
