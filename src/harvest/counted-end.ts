@@ -8,6 +8,11 @@ import type { Row } from '../model/row.ts';
 /** Fewer rows than this meet some number by chance. */
 const LEAST_COUNTED = 4;
 
+interface Held {
+  rows: Row[];
+  doubt: Doubt;
+}
+
 const under = (words: string | undefined): string => (words ? ` under "${words}"` : '');
 
 const goesOn = (count: number, words: string | undefined): Doubt =>
@@ -29,20 +34,15 @@ export class CountedEnd {
   #standing: number[] | undefined;
   #wasBroken = false;
   /** Rows that are left out unless the list goes on, and the doubt if it does. */
-  #held: { rows: Row[]; doubt: Doubt } | undefined;
+  #held: Held | undefined;
 
   /** Those of a page's rows that are the list's. `countWith` gives the list's length, were it to end with some rows. */
-  own(rows: Row[], breaks: Breaks, total: number | undefined, countWith: (rows: Row[]) => number): Row[] {
-    const { rowsAfter, counts, words, isHeaded, isSection } = breaks;
-    const after = rowsAfter[0] ?? 0;
+  own(rows: Row[], breaks: Breaks | undefined, total: number | undefined, countWith: (rows: Row[]) => number): Row[] {
+    const after = breaks?.rowsAfter[0] ?? 0;
     const own = rows.slice(0, Math.max(0, rows.length - after));
-    if (this.#held) {
-      if (countWith([...this.#held.rows, ...rows]) === countWith(this.#held.rows)) return own;
-      const all = [...this.#held.rows, ...rows];
-      this.doubt = this.#held.doubt;
-      this.#held = this.evidence = undefined;
-      return all;
-    }
+    if (this.#held) return this.#afterHeld(this.#held, rows, countWith) ?? own;
+    if (!breaks) return rows;
+    const { rowsAfter, counts, words, isHeaded, isSection } = breaks;
     const isFirstPage = this.#standing === undefined;
     const isFirstBreak = rowsAfter.length === 1 && !this.#wasBroken && after <= rows.length;
     this.#standing = (this.#standing ?? counts).filter((one) => counts.includes(one));
@@ -63,5 +63,14 @@ export class CountedEnd {
     const isCounted = isSection ? isStanding : counts.includes(count) && isHeaded && count >= LEAST_COUNTED;
     if (isCounted || (isStanding && breaks.isMoved)) this.doubt = goesOn(count, words);
     return rows;
+  }
+
+  /** The held rows and a later page's, if that page shows that the list goes on. */
+  #afterHeld(held: Held, rows: Row[], countWith: (rows: Row[]) => number): Row[] | undefined {
+    const all = [...held.rows, ...rows];
+    if (countWith(all) === countWith(held.rows)) return undefined;
+    this.doubt = held.doubt;
+    this.#held = this.evidence = undefined;
+    return all;
   }
 }

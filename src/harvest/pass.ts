@@ -142,7 +142,7 @@ export class Pass {
   }
 
   #withinCount({ rows, breaks }: Page): Row[] | undefined {
-    if (!rows || !breaks) return rows;
+    if (!rows) return rows;
     const own = this.counted.own(rows, breaks, this.total.value, (some) => this.count + this.#countNew(some));
     this.flaw ??= this.counted.doubt;
     return own;
