@@ -225,3 +225,6 @@ test('a page that redirects to a sign-in, in another language or on another site
     });
   }
 });
+
+test('raised cents are joined before a word too', () =>
+  expect(readItemPage(textOf('<h1>Fern</h1><p class="price">$62<sup>99</sup> each</p>')).price).toBe('$62.99 each'));

@@ -19,7 +19,7 @@ export interface ArticleBody {
 }
 
 /** Without the "Copy" button of a block of code, or the sign by which a heading links to itself. */
-function wordsOf({ pieces, block }: Line): DomNode[] {
+function ownTextsOf({ pieces, block }: Line): DomNode[] {
   // A button may also be a term within a sentence, or the question that unfolds its answer.
   const isTool = (node: DomNode, at: number): boolean =>
     isSelfLink(node) || (isControl(node) && !pieces[at]?.text.includes(' ') && (at === 0 || at === pieces.length - 1));
@@ -37,7 +37,7 @@ function partsOfFormula(box: DomNode): DomNode[] {
 }
 
 function findBody(subject: Subject): ArticleBody | undefined {
-  const texts = chooseLines(measured(new LinedPage(subject)), weights as TextModels).flatMap(wordsOf);
+  const texts = chooseLines(measured(new LinedPage(subject)), weights as TextModels).flatMap(ownTextsOf);
   const box = texts[0]?.parentNode?.closest((node) => node.contains(texts.at(-1) as DomNode));
   if (!box) return undefined;
   const formulas = formulasIn(subject.dom);

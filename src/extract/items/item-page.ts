@@ -120,7 +120,10 @@ function priceIn(elements: DomNode[], title: DomNode | undefined): DomNode | und
 
 function amountIn(price: DomNode): string {
   const text = readText(price.dom, price).replace(/^[^\d:]*:\s*/, '');
-  return withCents(text, text.includes('.') ? ',' : '.');
+  const mark = text.includes('.') ? ',' : '.';
+  // A `sup` shows which digits are raised, whatever words follow them.
+  const isMarked = within(price.dom, price).some(({ nodeName }) => nodeName === 'sup');
+  return isMarked ? text.replace(/(?<=\d) (?=\d\d(?!\d))/, mark) : withCents(text, mark);
 }
 
 /** A value with its label: a term and its definition, a row of two cells, or "Label: value". */
