@@ -8,8 +8,11 @@ import type { JsonObject } from './model/json.ts';
 import type { Log } from './model/log.ts';
 import type { AnyRecipe } from './recipe/schema.ts';
 import { checkRecipe } from './recipe/yaml.ts';
-import type { DataSetRecipe } from './run/all-sets.ts';
-import { type Delivery, type DeliveryOptions, deliver as deliverRecords } from './run/deliver.ts';
+import type { DataSetRecipe } from './run/commands/all-sets.ts';
+import type { LoginOptions } from './run/commands/login.ts';
+import { runList } from './run/commands/run-recipe.ts';
+import { scrape as scrapePage } from './run/commands/scrape.ts';
+import { type Delivery, type DeliveryOptions, deliver as deliverRecords } from './run/delivery/deliver.ts';
 import {
   type Document,
   type ParseOptions,
@@ -18,12 +21,9 @@ import {
 } from './run/documents/document.ts';
 import { type ExtractOptions, extract as extractFrom, type Source } from './run/documents/extract.ts';
 import { type FetchOptions, fetchDocument as fetchUrl } from './run/documents/fetch-document.ts';
-import type { LoginOptions } from './run/login.ts';
 import { known } from './run/option-names.ts';
 import type { RecipeOptions, ScrapeOptions, Transform } from './run/options.ts';
 import type { Run } from './run/run.ts';
-import { runList } from './run/run-recipe.ts';
-import { scrape as scrapePage } from './run/scrape.ts';
 import type { WorkerOptions } from './worker.ts';
 
 export type { CrawlOptions } from './crawl/crawl.ts';
@@ -43,16 +43,16 @@ export type { ResolvedAddress, Resolver } from './politeness/address-guard.ts';
 export { MemoryPaceStore, type PaceStore } from './politeness/pace.ts';
 export type { AnyRecipe, CrawlRecipe, Recipe } from './recipe/schema.ts';
 export { formatRecipe, parseRecipe } from './recipe/yaml.ts';
-export type { DataSetRecipe } from './run/all-sets.ts';
-export type { Delivery, DeliveryOptions } from './run/deliver.ts';
+export type { DataSetRecipe } from './run/commands/all-sets.ts';
+export type { LoginOptions } from './run/commands/login.ts';
+export { loadRecipe } from './run/commands/run-recipe.ts';
+export type { Delivery, DeliveryOptions } from './run/delivery/deliver.ts';
 export type { Document, PageNode, ParseOptions } from './run/documents/document.ts';
 export type { ExtractOptions, Source } from './run/documents/extract.ts';
 export type { FetchOptions } from './run/documents/fetch-document.ts';
-export type { LoginOptions } from './run/login.ts';
 export type { Progress, RecipeOptions, RunOptions, ScrapeOptions, Transform } from './run/options.ts';
 export type { Report } from './run/report.ts';
 export { IncompleteError, type Run } from './run/run.ts';
-export { loadRecipe } from './run/run-recipe.ts';
 
 export type { Status } from './run/verdict.ts';
 export type { WorkerOptions } from './worker.ts';
@@ -138,7 +138,7 @@ export async function preview(source: string | AnyRecipe, options: PreviewOption
 
 /** Lets a person sign in, or with `steps` signs in unseen, and saves the browser's cookies and storage in a file. */
 export async function login(url: string, path: string, options: LoginOptions = {}): Promise<void> {
-  return (await import('./run/login.ts')).login(url, path, known('login', options));
+  return (await import('./run/commands/login.ts')).login(url, path, known('login', options));
 }
 
 /** Works for the runs that are started with the same `queue`, until the signal is aborted. */
@@ -148,5 +148,5 @@ export async function work(queue: string, options: WorkerOptions = {}): Promise<
 
 /** Learns each data set that a page shows or draws, and gives their recipes. */
 export async function recipesFor(url: string, options: ScrapeOptions = {}): Promise<DataSetRecipe[]> {
-  return (await import('./run/all-sets.ts')).recipesFor(url, known('recipesFor', options));
+  return (await import('./run/commands/all-sets.ts')).recipesFor(url, known('recipesFor', options));
 }

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { createServer } from 'node:tls';
 import { expect } from '@playwright/test';
 import { Redis } from 'ioredis';
-import { RedisLedger } from '../dist/run/queue/redis-ledger.js';
+import { RedisLedger } from '../dist/run/tasks/queue/redis-ledger.js';
 import { Sql } from '../dist/state/database.js';
 import { SqliteLedger } from '../dist/state/sqlite-ledger.js';
 import { json } from '../fixtures/server.ts';

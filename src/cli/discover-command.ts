@@ -5,7 +5,7 @@ import type { Step } from '../model/step.ts';
 import { checkDistinct, type FileDestination, StreamDestination } from '../output/destination.ts';
 import { printable, withoutCommands } from '../output/printable.ts';
 import { Transaction } from '../output/transaction.ts';
-import { saveRecipe } from '../run/save-recipe.ts';
+import { saveRecipe } from '../run/delivery/save-recipe.ts';
 import { type Flags, optionsFrom, repeated } from './flags.ts';
 import { EXIT, guarded, untilEnter } from './job.ts';
 import { WANT } from './selection.ts';

@@ -10,14 +10,14 @@ import type { AnyRecipe } from '../recipe/schema.ts';
 import { type CrawlRecipe, type CrawlSettings, FORMAT_VERSION } from '../recipe/schema.ts';
 import { withEnvironment } from '../recipe/values.ts';
 import { checkRecipe, checkSelection, checkShape } from '../recipe/yaml.ts';
+import { checkExpressions, checkNeeds } from '../run/commands/run-recipe.ts';
 import type { Engine } from '../run/engine.ts';
 import { recipeIdentity } from '../run/job-name.ts';
 import { marksOfJob, settingsOf } from '../run/job-settings.ts';
 import type { RunOptions } from '../run/options.ts';
 import { checkOptions, checkUrl, type RecipeOptions } from '../run/options.ts';
 import { Run } from '../run/run.ts';
-import { checkExpressions, checkNeeds } from '../run/run-recipe.ts';
-import { askedShape } from '../run/shaping.ts';
+import { askedShape } from '../run/stages/shaping.ts';
 import type { JobIdentity } from '../state/store.ts';
 
 export interface CrawlOptions

@@ -26,7 +26,7 @@ import { canonicalUrl, formOf } from '../model/urls.ts';
 import { NOTHING_FOUND } from '../model/words/vocabulary.ts';
 import { Choice } from '../network-sniffer/ranking/choice.ts';
 import { obstacleIn } from '../network-sniffer/traffic/obstacles.ts';
-import { readPages } from '../run/pages-of-query.ts';
+import { readPages } from '../run/sources/pages-of-query.ts';
 import type { Ledger } from '../state/ledger.ts';
 import type { Scope } from './scope.ts';
 

@@ -1,4 +1,4 @@
-import type { Assignment } from '../run/branch.ts';
+import type { Assignment } from '../run/tasks/runner.ts';
 import type { Task } from '../state/ledger.ts';
 import { taskAt } from '../state/ledger.ts';
 

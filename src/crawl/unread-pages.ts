@@ -7,7 +7,7 @@ import { evidence } from '../model/evidence.ts';
 import type { HttpResponse } from '../model/observation.ts';
 import { tokenIn } from '../model/words/secret-names.ts';
 import type { CrawlSettings } from '../recipe/schema.ts';
-import { resultWithout } from '../run/tasks.ts';
+import { resultWithout } from '../run/tasks/task-source.ts';
 import type { Ledger, Result, TaskNotes } from '../state/ledger.ts';
 import type { Link } from './link.ts';
 import { namesAction } from './link-guard.ts';

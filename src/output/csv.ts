@@ -2,7 +2,7 @@ import { stringify } from 'csv-stringify/sync';
 import { asText, type Json } from '../model/json.ts';
 import type { Destination } from './destination.ts';
 import { printable } from './printable.ts';
-import type { Table } from './table.ts';
+import type { SpooledTable } from './spooled-table.ts';
 
 export interface Dialect {
   delimiter: string;
@@ -38,7 +38,7 @@ export function writeRows(to: Destination, rows: string[][], { delimiter, lineEn
   return to.write(to.isTerminal ? printable(text, '\n') : text);
 }
 
-export async function writeCsv(table: Table, to: Destination): Promise<void> {
+export async function writeCsv(table: SpooledTable, to: Destination): Promise<void> {
   const { columns } = table;
   if (columns.length === 0) return;
   await writeRows(to, [columns.map(({ name }) => asCell(name))]);

@@ -7,7 +7,7 @@ import { isObject, type JsonObject, tryParseJson } from '../model/json.ts';
 import { type Destination, type FileDestination, holdsData, markedName } from './destination.ts';
 import { type FileFormat, type Writer, writerFor } from './formats.ts';
 import type { Kept, Output, OutputOptions, RunOutcome } from './output.ts';
-import { TooLarge } from './table.ts';
+import { TooLarge } from './spooled-table.ts';
 import type { Transaction } from './transaction.ts';
 
 /** Adding lines needs no more than their bytes, which keeps a long history quick. */

@@ -5,7 +5,7 @@ import { type JsonObject, stringifyJson } from '../model/json.ts';
 import type { Destination } from './destination.ts';
 import { Features } from './geojson.ts';
 import { printable } from './printable.ts';
-import { Table } from './table.ts';
+import { SpooledTable } from './spooled-table.ts';
 
 /** The columns that have the type `date`, and those that a person added. */
 export interface ColumnFacts {
@@ -16,7 +16,7 @@ export interface ColumnFacts {
 export interface Writer {
   add(records: JsonObject[]): Promise<void>;
   /** Where the records of a tabular format wait. */
-  readonly table?: Table;
+  readonly table?: SpooledTable;
   /** Makes what has been written a valid document. */
   finish(columns: ColumnFacts): Promise<void>;
   dispose?(): Promise<void>;
@@ -37,9 +37,9 @@ function arrayWriter(to: Destination, before = '', after = ''): Writer {
 /** Each format's library is loaded only when that format is written. */
 function tableWriter(
   to: Destination,
-  load: () => Promise<(table: Table, to: Destination, facts: ColumnFacts) => Promise<void>>,
+  load: () => Promise<(table: SpooledTable, to: Destination, facts: ColumnFacts) => Promise<void>>,
 ): Writer {
-  const table = new Table();
+  const table = new SpooledTable();
   return {
     add: (records) => table.add(records),
     table,

@@ -3,7 +3,7 @@ import { asText, type Json } from '../model/json.ts';
 import { momentOf } from '../model/moments.ts';
 import type { Destination } from './destination.ts';
 import type { ColumnFacts } from './formats.ts';
-import type { Column, Kind, Table } from './table.ts';
+import type { Column, Kind, SpooledTable } from './spooled-table.ts';
 
 const ROW_GROUP = 20_000;
 
@@ -42,7 +42,7 @@ function typeOf({ kinds }: Column): ColumnType {
 }
 
 /** Undefined if a value is no date, or only some have a zone. */
-async function dateTypeOf(table: Table, column: Column): Promise<ColumnType | undefined> {
+async function dateTypeOf(table: SpooledTable, column: Column): Promise<ColumnType | undefined> {
   let digits = 0;
   const forms = new Set<string>();
   for await (const rows of table.rows([column]))
@@ -56,7 +56,7 @@ async function dateTypeOf(table: Table, column: Column): Promise<ColumnType | un
   return ['local', 'day,local', 'zoned'].includes(all) ? timestampOf(all === 'zoned', digits) : undefined;
 }
 
-export async function writeParquet(table: Table, to: Destination, { dates = [] }: ColumnFacts): Promise<void> {
+export async function writeParquet(table: SpooledTable, to: Destination, { dates = [] }: ColumnFacts): Promise<void> {
   const columns: (ColumnType & { name: string })[] = [];
   for (const column of table.columns)
     columns.push({

@@ -7,7 +7,7 @@ import { unusedName } from '../model/names.ts';
 import { type FileDestination, holdsData } from './destination.ts';
 import type { Kept, Output, OutputOptions, RunOutcome } from './output.ts';
 import { RECIPE_FIELD } from './read-back.ts';
-import { kindOf, Table } from './table.ts';
+import { kindOf, SpooledTable } from './spooled-table.ts';
 import type { Transaction } from './transaction.ts';
 
 const KEY = '_key';
@@ -72,7 +72,7 @@ export class SqliteOutput implements Output {
   /** Stands ready for a database that is new, or goes beside the old one. */
   readonly #file: FileDestination;
   readonly #files: Transaction;
-  readonly #table = new Table();
+  readonly #table = new SpooledTable();
   readonly #sample: JsonObject[] = [];
 
   private constructor(

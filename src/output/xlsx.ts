@@ -5,7 +5,7 @@ import { asText, type Json } from '../model/json.ts';
 import { momentOf } from '../model/moments.ts';
 import type { Destination } from './destination.ts';
 import type { ColumnFacts } from './formats.ts';
-import { type Column, kindOf, type Table, TooLarge } from './table.ts';
+import { type Column, kindOf, type SpooledTable, TooLarge } from './spooled-table.ts';
 import {
   FIXED_DATE,
   FIXED_PARTS,
@@ -70,7 +70,7 @@ const isLink = (value: Json): value is string =>
   /^https?:\/\/[\w.-]+(?::\d+)?(?:[/?#][!#-;=?-[\]_a-z~]*)?$/i.test(value) &&
   !/%(?![\da-f]{2})|#.*#/i.test(value);
 
-async function widthsOf(table: Table): Promise<number[]> {
+async function widthsOf(table: SpooledTable): Promise<number[]> {
   // A heading shares its cell with the filter's button.
   const widths = table.columns.map(({ name }) => name.length + 2);
   let count = 0;
@@ -86,7 +86,7 @@ async function widthsOf(table: Table): Promise<number[]> {
 
 /** The sheet's XML, some rows at a time. `links` gets the cells that are links. */
 async function* sheetOf(
-  table: Table,
+  table: SpooledTable,
   { dates = [], added = [] }: ColumnFacts,
   links: [cell: string, url: string][],
 ): AsyncGenerator<string> {
@@ -111,7 +111,7 @@ async function* sheetOf(
   yield sheetEnd(range, links);
 }
 
-export async function writeXlsx(table: Table, to: Destination, facts: ColumnFacts): Promise<void> {
+export async function writeXlsx(table: SpooledTable, to: Destination, facts: ColumnFacts): Promise<void> {
   if (table.count > MOST_ROWS || table.columns.length > MOST_COLUMNS)
     throw new TooLarge(`XLSX holds ${MOST_ROWS} records and ${MOST_COLUMNS} columns at most; choose another format.`);
   const [packed, links] = [[] as Uint8Array[], [] as [string, string][]];

@@ -7,7 +7,7 @@ import type { AnyRecipe, CrawlRecipe, Expectations, Recipe } from '../recipe/sch
 import { withShapeApart } from '../recipe/yaml.ts';
 import type { Store } from '../state/store.ts';
 import type { Job } from './engine.ts';
-import type { FieldStats } from './expectations.ts';
+import type { FieldStats } from './stages/expectations.ts';
 
 /** A run's recipe as it is learned, healed and added to. It holds no secret. */
 export class RunRecipe {

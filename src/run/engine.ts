@@ -22,20 +22,20 @@ import type { AnyRecipe, JobSettings } from '../recipe/schema.ts';
 import type { History } from '../state/history.ts';
 import type { Task } from '../state/ledger.ts';
 import type { JobIdentity } from '../state/store.ts';
-import type { OrderedBranch, SpreadingBranch } from './branch.ts';
-import { hasDepth, runOrdered, runSpreading } from './branch.ts';
-import type { DownloadsBranch } from './branches/downloads.ts';
-import { Checks } from './checks.ts';
 import { closeContext, maskedLog, openContext } from './contexts.ts';
 import { RunRecipe } from './current-recipe.ts';
+import type { DownloadsBranch } from './downloads/downloads.ts';
 import { fileColumnsOf, isIncrement } from './job-settings.ts';
 import type { RecipeOptions } from './options.ts';
-import { transformed } from './own-records.ts';
-import type { RunQueue } from './queue/run-queue.ts';
 import type { Increment } from './recent/increment.ts';
 import type { Report } from './report.ts';
 import { blankReport } from './report.ts';
-import { originOf, Shaping } from './shaping.ts';
+import { Checks } from './stages/checks.ts';
+import { transformed } from './stages/own-records.ts';
+import { originOf, Shaping } from './stages/shaping.ts';
+import type { RunQueue } from './tasks/queue/run-queue.ts';
+import type { OrderedBranch, SpreadingBranch } from './tasks/runner.ts';
+import { hasDepth, runOrdered, runSpreading } from './tasks/runner.ts';
 import { mayResume, verdict } from './verdict.ts';
 
 /** What a command asks of the engine. */
@@ -169,7 +169,7 @@ export class Engine {
   async *branch<T extends Task>(branch: OrderedBranch<T> | SpreadingBranch): Rows {
     const { queue: address } = this.options;
     if (address !== undefined && branch.assignment)
-      this.#queue ??= await (await import('./queue/run-queue.ts')).RunQueue.open(address, this);
+      this.#queue ??= await (await import('./tasks/queue/run-queue.ts')).RunQueue.open(address, this);
     const [{ history, signal, secrets }, queue] = [this, this.#queue];
     if ('sourceFor' in branch)
       return yield* runSpreading(branch, (history as History).ledger(hasDepth(branch.assignment)), this.context, queue);
@@ -236,7 +236,7 @@ export class Engine {
     }
     // A preview writes nothing.
     if (settings.download && !watcher)
-      this.#downloads = await (await import('./branches/downloads.ts')).DownloadsBranch.open(settings.download, this);
+      this.#downloads = await (await import('./downloads/downloads.ts')).DownloadsBranch.open(settings.download, this);
   }
 
   async #openHistory(isCompared: boolean): Promise<void> {

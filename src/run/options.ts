@@ -9,7 +9,7 @@ import type { JsonObject } from '../model/json.ts';
 import type { Log } from '../model/log.ts';
 import type { Step } from '../model/step.ts';
 import type { PolitenessOptions } from '../politeness/gate.ts';
-import type { DetailOptions } from './branches/detail-choice.ts';
+import type { DetailOptions } from './children/detail-choice.ts';
 
 export interface Progress {
   records: number;

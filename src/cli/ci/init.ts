@@ -8,7 +8,7 @@ import type { Log } from '../../model/log.ts';
 import { splitFiles } from '../../output/files/file-names.ts';
 import { formatFor } from '../../output/formats.ts';
 import { isPrivate, variablesOf } from '../../recipe/private.ts';
-import { loadRecipe, readRecipeText } from '../../run/run-recipe.ts';
+import { loadRecipe, readRecipeText } from '../../run/commands/run-recipe.ts';
 import { originOfThisCopy, PACKED, packThisCopy } from './origin.ts';
 import { type Schedule, WORK } from './scripts.ts';
 import { PROVIDERS, QUIET_REPOSITORY } from './workflows.ts';

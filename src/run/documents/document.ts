@@ -18,7 +18,7 @@ import type { Json, JsonObject } from '../../model/json.ts';
 import { type Answered, getRequest, type HttpResponse } from '../../model/observation.ts';
 import { exchangesIn, isHar } from '../../network-sniffer/traffic/har.ts';
 import { describeFileError } from '../../output/file-errors.ts';
-import { askedShape } from '../shaping.ts';
+import { askedShape } from '../stages/shaping.ts';
 
 const CONTENT_TYPES = {
   html: 'text/html',

@@ -20,14 +20,14 @@ import { statusError } from '../../politeness/status.ts';
 import { checkSelection } from '../../recipe/yaml.ts';
 import type { Result, Task } from '../../state/ledger.ts';
 import { taskAt } from '../../state/ledger.ts';
-import type { OrderedBranch } from '../branch.ts';
+import { checkExpressions } from '../commands/run-recipe.ts';
 import type { Engine } from '../engine.ts';
 import { checkOptions, checkUrl, type RunOptions } from '../options.ts';
 import { noteProblem } from '../report.ts';
 import { Run } from '../run.ts';
-import { checkExpressions } from '../run-recipe.ts';
-import { askedShape } from '../shaping.ts';
-import type { TaskSource } from '../tasks.ts';
+import { askedShape } from '../stages/shaping.ts';
+import type { OrderedBranch } from '../tasks/runner.ts';
+import type { TaskSource } from '../tasks/task-source.ts';
 import { checkParseOptions, Document, type ExtractChoice, readDocument } from './document.ts';
 import { Downloader, type FetchOptions } from './fetch-document.ts';
 

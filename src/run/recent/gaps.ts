@@ -2,7 +2,7 @@
 
 import { asText, flatEntries, type Json, type JsonObject, structureIn } from '../../model/json.ts';
 import { fieldAt } from '../../model/path.ts';
-import { isLinkText } from '../branches/file-links.ts';
+import { isLinkText } from '../downloads/file-links.ts';
 import type { Engine } from '../engine.ts';
 import { fileColumnsOf } from '../job-settings.ts';
 

@@ -1,0 +1,104 @@
+import { DowserError } from '../model/errors.ts';
+import {
+  ExactNumber,
+  entriesOf,
+  isObject,
+  type Json,
+  type JsonObject,
+  parseJson,
+  stringifyJson,
+} from '../model/json.ts';
+import { unusedName } from '../model/names.ts';
+import { Spool } from './spool.ts';
+
+/** `long` is a whole number that needs 64 bits, and `exact` a number that no machine type holds. */
+export type Kind = 'boolean' | 'integer' | 'long' | 'float' | 'exact' | 'text' | 'nested';
+
+export interface Column {
+  name: string;
+  kinds: Set<Kind>;
+  index: number;
+}
+
+interface Field {
+  /** Its column, if it is ever a value and not an object. */
+  column?: Column;
+  members: Map<string, Field>;
+}
+
+/** The records do not fit their format. */
+export class TooLarge extends DowserError {}
+
+export function kindOf(value: Exclude<Json, null>): Kind {
+  if (typeof value === 'number') return Number.isSafeInteger(value) ? 'integer' : 'float';
+  if (typeof value !== 'object') return typeof value === 'string' ? 'text' : 'boolean';
+  if (!(value instanceof ExactNumber)) return 'nested';
+  if (/^-?\d+$/.test(value.digits))
+    return BigInt.asIntN(64, BigInt(value.digits)) === BigInt(value.digits) ? 'long' : 'exact';
+  // `1e3` is kept as it was spelt, but a double holds it.
+  return value.digits.replace(/e.*|\D/gi, '').length <= 15 && /^[^e]*(?:e[+-]?\d\d?)?$/i.test(value.digits)
+    ? 'float'
+    : 'exact';
+}
+
+/** Records as rows. The columns are the union of all records' fields, so the rows wait on disk until the last is known. */
+export class SpooledTable {
+  count = 0;
+  readonly #root: Field = { members: new Map() };
+  readonly #fields: Field[] = [];
+  readonly #spool = new Spool();
+
+  add(records: JsonObject[]): Promise<void> {
+    this.count += records.length;
+    return this.#spool.add(
+      records.map((record) => {
+        const row: Json[] = this.#fields.map(() => null);
+        this.#fill(row, record, this.#root, '');
+        return stringifyJson(row);
+      }),
+    );
+  }
+
+  get columns(): Column[] {
+    const names = new Set<string>();
+    // An object that is null in some records needs no column beside those of its fields.
+    return this.#fields.flatMap(({ column, members }) => {
+      if (!column || (column.kinds.size === 0 && members.size > 0)) return [];
+      const name = unusedName(column.name, names);
+      names.add(name);
+      return { ...column, name };
+    });
+  }
+
+  /** The rows, some at a time, with a cell for each of these columns. A column with index -1 is empty. */
+  async *rows(columns = this.columns): AsyncGenerator<Json[][]> {
+    for await (const lines of this.#spool.batches())
+      yield (parseJson(`[${lines.join()}]`) as Json[][]).map((row) => columns.map(({ index }) => row[index] ?? null));
+  }
+
+  /** Refuses as soon as the records have more columns than a format holds. */
+  checkWidth(most: number, format: string): void {
+    if (this.#fields.length > most && this.columns.length > most)
+      throw new DowserError(
+        `The records have more than the ${most} columns that ${format} holds; choose another format, or fewer with --columns.`,
+      );
+  }
+
+  close(): Promise<void> {
+    return this.#spool.close();
+  }
+
+  #fill(row: Json[], object: JsonObject, parent: Field, prefix: string): void {
+    for (const [key, value] of entriesOf(object)) {
+      const field: Field = parent.members.get(key) ?? { members: new Map() };
+      parent.members.set(key, field);
+      if (isObject(value) && Object.keys(value).length > 0) {
+        this.#fill(row, value, field, `${prefix}${key}.`);
+        continue;
+      }
+      field.column ??= { name: prefix + key, kinds: new Set(), index: this.#fields.push(field) - 1 };
+      if (value !== null) field.column.kinds.add(kindOf(value));
+      row[field.column.index] = value;
+    }
+  }
+}

@@ -1,0 +1,224 @@
+import { examplesIn, withExamplesAsColumns } from '../../extract/column-examples.ts';
+import { nameOfTarget } from '../../extract/controls/named-pager.ts';
+import { languageOf } from '../../extract/formats/dom.ts';
+import type { Context } from '../../harvest/context.ts';
+import { SAYS_EMPTY } from '../../harvest/endings/common.ts';
+import type { Plan } from '../../harvest/harvest.ts';
+import { withFieldsOfDetails } from '../../learn/list/detail-fields.ts';
+import { findExamples, withStandardFields } from '../../learn/list/standard-fields.ts';
+import { UsageError } from '../../model/errors.ts';
+import type { Rows } from '../../model/evidence.ts';
+import { Secrets } from '../../model/secrets.ts';
+import { shellWord } from '../../model/shell.ts';
+import type { Step } from '../../model/step.ts';
+import { addressesIn } from '../../model/step.ts';
+import { differingParts, partsOf } from '../../model/urls.ts';
+import { Choice } from '../../network-sniffer/ranking/choice.ts';
+import type { ListView } from '../../network-sniffer/ranking/list-view.ts';
+import { URL_COLUMN, valueRowsOf } from '../../recipe/each.ts';
+import { pageInput } from '../../recipe/page-inputs.ts';
+import type { Recipe } from '../../recipe/schema.ts';
+import { withEnvironment, withoutGivenSecrets } from '../../recipe/values.ts';
+import { checkSelection, checkSteps } from '../../recipe/yaml.ts';
+import { askedDetails } from '../children/detail-choice.ts';
+import { savable } from '../contexts.ts';
+import type { Engine } from '../engine.ts';
+import { identityOf } from '../job-name.ts';
+import { marksOfJob, settingsOf } from '../job-settings.ts';
+import { checkOptions, checkUrl, type ScrapeOptions } from '../options.ts';
+import { Run } from '../run.ts';
+import { finishList, readPlan } from '../sources/list.ts';
+import { readHealing } from '../sources/trial.ts';
+import { askedShape } from '../stages/shaping.ts';
+import { checkDetails, checkExpressions } from './run-recipe.ts';
+
+/** A recipe that was learned may name a password that only a step on the command line holds. */
+function canBeFilledIn(recipe: Recipe, { environment, secrets }: Context): boolean {
+  try {
+    return Boolean(withEnvironment(recipe, environment, secrets));
+  } catch (error) {
+    if (error instanceof UsageError) return false;
+    throw error;
+  }
+}
+
+/** The stored recipe with what this command says: which of its values are secrets, and whether details are reused. */
+function asAsked(known: Recipe, { reuseDetails, accept }: ScrapeOptions, { environment, secrets }: Context): Recipe {
+  const recipe = { ...withoutGivenSecrets(withEnvironment(known, environment, secrets), secrets), accept };
+  return recipe.details ? { ...recipe, details: { ...recipe.details, reuse: reuseDetails || undefined } } : recipe;
+}
+
+/** What the user has written where a field's name goes. */
+function fieldsNamedIn(asked: ScrapeOptions): string[] {
+  const { columns, types, keep, explode, key, ignore, download, details, lat, lon } = asked;
+  const all = [columns, Object.keys({ ...types, ...keep }), explode, key, ignore, download, details, lat, lon];
+  return all.flat().filter((one) => typeof one === 'string');
+}
+
+/** Learns a page's list, and reads it. */
+class Scrape {
+  /** The list as the page showed it, if this run has rendered that. */
+  seen: ListView[] = [];
+  readonly #urls: [string, ...string[]];
+  readonly #asked: ScrapeOptions;
+  readonly #engine: Engine;
+
+  constructor(urls: [string, ...string[]], asked: ScrapeOptions, engine: Engine) {
+    this.#urls = urls;
+    this.#asked = asked;
+    this.#engine = engine;
+  }
+
+  async *rows(steps: Step[]): Rows {
+    const [engine, asked] = [this.#engine, this.#asked];
+    const { context } = engine;
+    // What an earlier run learned keeps the records in their shape, and spares the browser.
+    const known = asked.acceptCount ? undefined : engine.recipe.stored<Recipe>();
+    if (known && canBeFilledIn(known, context)) {
+      engine.shaping.shape = known.shape ?? {};
+      return yield* readHealing(asAsked(known, asked, context), engine);
+    }
+    context.steps = steps;
+    const { Learner: ForScrape } = await import('../../learn/learner.ts');
+    const learner = new ForScrape(
+      context,
+      new Choice(asked.want, checkSelection(asked), {
+        one: asked.one,
+        hasDetails: askedDetails(asked) !== undefined,
+        parts: asked.allParts ? 'all' : 'paging',
+        pager: asked.next === undefined ? undefined : nameOfTarget(asked.next),
+        swept: this.#swept,
+        examples: examplesIn(engine.job.shape),
+        named: fieldsNamedIn(asked),
+      }),
+      asked.endpoint,
+    );
+    const isSweep = this.#urls.length > 1 || asked.each;
+    const plan = await (isSweep ? learner.learnSweep(this.#urls, asked.each) : learner.learnPage(this.#urls[0]));
+    if (plan) return yield* readPlan(await this.#adopt(plan), engine, learner);
+    if (!isSweep) return SAYS_EMPTY;
+    const { SweepBranch } = await import('../sources/sweep.ts');
+    return yield* engine.branch(new SweepBranch(undefined, { [URL_COLUMN]: this.#urls }, engine, learner));
+  }
+
+  /** The values that differ from one input or address to the next. */
+  get #swept(): string[] {
+    const [first, ...others] = this.#urls;
+    const ofUrls = others.flatMap((url) =>
+      differingParts(first, url).flatMap((at) => [first, url].flatMap((one) => partsOf(one).get(at) ?? [])),
+    );
+    return [...ofUrls, ...Object.values(this.#asked.each ?? {}).flat()].map((value) =>
+      value.toLowerCase().replace(/\.\w+$/, ''),
+    );
+  }
+
+  async #adopt(plan: Plan): Promise<Plan> {
+    const [{ recipe, anchor, unsure, seen = [] }, { area, reuseDetails }, engine] = [plan, this.#asked, this.#engine];
+    const details = askedDetails(this.#asked);
+    if (details) recipe.details = { ...details, reuse: reuseDetails || undefined };
+    if (area)
+      recipe.area = (await import('../../learn/inputs/area-places.ts')).areaFor(
+        recipe,
+        area,
+        anchor?.records ?? [],
+        this.#asked,
+      );
+    recipe.accept = this.#asked.accept;
+    if (this.#asked.next !== undefined && recipe.paging && (recipe.paging.press ?? recipe.paging.link))
+      recipe.paging.trust = true;
+    recipe.records = withStandardFields(plan);
+    const shape = findExamples(plan, engine.job.shape);
+    Object.assign(recipe, details ? withFieldsOfDetails(plan, shape) : { shape });
+    engine.shaping.shape = recipe.shape ?? {};
+    if (recipe.source !== 'dom') recipe.language = seen[0] && languageOf(seen[0].text.dom);
+    if (this.#asked.allParts && recipe.parts?.of !== 'filters')
+      engine.log.warn('The page offers no years or categories beside its list, so --all-parts adds nothing');
+    engine.recipe.adopt(savable(recipe, engine.context));
+    [this.seen, engine.report.alternative] = [seen, unsure?.alternative ?? null];
+    if (unsure?.alternative && !unsure.doubt)
+      engine.log.warn(
+        `The page has another list that is about as large; to take it, add --want ${shellWord(unsure.alternative)}`,
+      );
+    return plan;
+  }
+}
+
+function isRegion(area: number[]): boolean {
+  const [west = 0, south = 0, east = 0, north = 0] = area;
+  return (
+    area.length === 4 &&
+    -90 <= south &&
+    south < north &&
+    north <= 90 &&
+    west !== east &&
+    Math.abs(west) <= 180 &&
+    Math.abs(east) <= 180
+  );
+}
+
+function checkPurpose(urls: string[], options: ScrapeOptions): void {
+  const [{ each, area, endpoint, one, perInput, headers = {} }, details] = [options, askedDetails(options)];
+  if (urls.length === 0) throw new UsageError('There is nothing to scrape; give the URL of a page.');
+  if (Object.keys(headers).length > 0 && new Set(urls.map((url) => new URL(url).origin)).size > 1)
+    throw new UsageError('A --header is bound to one origin, and the URLs have several; scrape each site on its own.');
+  const sweeps = [urls.length > 1 && 'several URLs', each && '--each', area && '--area'].filter(Boolean);
+  const [ofList] = [area && '--area', details && '--details', endpoint && '--endpoint'].filter(Boolean);
+  const clash = [sweeps, one && ofList ? ['--one', ofList] : []].find(({ length }) => length > 1);
+  if (clash) throw new UsageError(`scrape takes either ${clash.join(' or ')}; leave one out.`);
+  if (perInput && !each && urls.length === 1)
+    throw new UsageError('--per-input is for a sweep; add --each or more URLs, or leave it out.');
+  if (endpoint !== undefined && !(Number.isInteger(endpoint) && endpoint >= 1))
+    throw new UsageError(`--endpoint cannot be ${endpoint}; give a number that "dowser discover" shows.`);
+  if (area && !isRegion(area))
+    throw new UsageError(
+      `--area cannot be ${area}; give WEST,SOUTH,EAST,NORTH in degrees, such as -88.3,41.5,-87.3,42.2.`,
+    );
+}
+
+export function scrape(url: string | string[], given: ScrapeOptions = {}): Run {
+  const options = withExamplesAsColumns(given);
+  const [urls, checked, secrets] = [
+    [...new Set([url].flat().map(checkUrl))] as [string],
+    checkOptions(options),
+    new Secrets(),
+  ];
+  const steps = withEnvironment(checkSteps(checked.steps ?? []), process.env, secrets);
+  const shape = askedShape(options);
+  checkExpressions(checkSelection(options), shape);
+  checkPurpose(urls, checked);
+  secrets.addFromUrls([...urls, ...addressesIn(steps)], Object.keys(checked.each ?? {}));
+  secrets.addFromPaths(urls);
+  for (const name of Object.keys(checked.each ? (valueRowsOf(checked.each)[0] ?? {}) : {}))
+    pageInput(name, urls[0], steps);
+  const [{ want, one, each, area, endpoint }, details, settings] = [
+    checked,
+    askedDetails(checked),
+    settingsOf(checked),
+  ];
+  checkDetails(details);
+  const identity = identityOf(
+    urls,
+    checked.steps,
+    { ...checkSelection(checked), ...shape },
+    // State format 1 names a job with one text as such.
+    want?.length === 1 ? want[0] : want,
+    details?.records ? details : checked.details,
+    one,
+    each,
+    area,
+    endpoint,
+    ...(checked.allParts ? ['all parts'] : []),
+    ...(checked.next === undefined ? [] : [nameOfTarget(checked.next)]),
+    ...marksOfJob(settings, checked),
+  );
+  const rows = (engine: Engine): Rows => {
+    const list = new Scrape(urls, checked, engine);
+    return finishList(list.rows(steps), details, engine, () => list.seen);
+  };
+  return new Run(
+    urls[0],
+    { site: { urls, identity }, shape, settings, fields: checked.fields, rows },
+    checked,
+    secrets,
+  );
+}

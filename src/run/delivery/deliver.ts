@@ -1,0 +1,200 @@
+import type { Writable } from 'node:stream';
+import { isDeepStrictEqual } from 'node:util';
+import { codeOf, DowserError, UsageError } from '../../model/errors.ts';
+import { entriesOf, type JsonObject, objectFrom } from '../../model/json.ts';
+import { Secrets } from '../../model/secrets.ts';
+import { checkDistinct, FileDestination } from '../../output/destination.ts';
+import { describeFileError } from '../../output/file-errors.ts';
+import { type Format, formatFor } from '../../output/formats.ts';
+import { type Output, type OutputOptions, openOutput } from '../../output/output.ts';
+import { Transaction } from '../../output/transaction.ts';
+import { variablesOf } from '../../recipe/private.ts';
+import type { AnyRecipe } from '../../recipe/schema.ts';
+import { readRecipeText } from '../commands/run-recipe.ts';
+import type { Report } from '../report.ts';
+import { IncompleteError, Run } from '../run.ts';
+import { rowsOfIterable } from '../stages/own-records.ts';
+import { type Keeping, keepRecords, withRecipeName } from './keep-records.ts';
+import { saveRecipe } from './save-recipe.ts';
+
+export interface DeliveryOptions extends OutputOptions {
+  /** A file, or a stream, which is left open. Default: standard output. */
+  output?: string | Writable;
+  /** Default: by the file's extension, else JSON Lines. */
+  format?: Format;
+  /** A file for the report, written for every outcome. */
+  report?: string;
+  /** A file for the recipe. */
+  saveRecipe?: string;
+  /** The recipe's own file, to be brought up to date if a complete run has healed it. */
+  updateRecipe?: string;
+  /** Files for what was added, changed or removed since the last complete run: JSON Lines, or a digest as `.md` or `.html`. */
+  changes?: string | string[];
+  /** For records that are no run: the fields that tell them apart, and those whose changes are not reported. */
+  key?: string[];
+  ignore?: string[];
+  /** For those too: they may replace a file that has more than twice as many. */
+  acceptCount?: boolean;
+  /** @internal When the command began that runs this recipe after others. */
+  batchStart?: string;
+}
+
+export interface Delivery {
+  report: Report;
+  /** As the run learned or followed it. */
+  recipe?: AnyRecipe;
+  /** Where the records, the recipe and the changes went. They go beside a file that has more to lose. */
+  outputFile?: string;
+  recipeFile?: string;
+  changesFile?: string;
+  /** With `changes`: the first of them in Markdown, for a message. */
+  digest?: string;
+  /** What the user should know of the files, such as why one went beside the one that was named. */
+  notes: string[];
+  /** The reader of the output closed it, as `head` does. */
+  readerLeft: boolean;
+  /** What went wrong, where the run is not complete. */
+  cause?: unknown;
+}
+
+const BATCH = 500;
+const FILES = ['report', 'saveRecipe', 'updateRecipe'] as const;
+
+type Files = Partial<Record<(typeof FILES)[number], FileDestination>>;
+
+function runOfIterable(
+  records: AsyncIterable<object> | Iterable<object>,
+  { key, ignore, acceptCount }: DeliveryOptions,
+): Run {
+  if (!(Symbol.asyncIterator in Object(records) || (Symbol.iterator in Object(records) && typeof records !== 'string')))
+    throw new UsageError('deliver takes a run, an array or another iterable of records; give one of those.');
+  return new Run(null, { rows: () => rowsOfIterable(records) }, { key, ignore, acceptCount }, new Secrets());
+}
+
+async function drain(run: Run, output: Output, { append, recipeName }: DeliveryOptions): Promise<unknown> {
+  const stamped = (record: JsonObject): JsonObject =>
+    append ? objectFrom([['scraped_at', run.report.startedAt], ...entriesOf(record)]) : record;
+  try {
+    for await (const records of run.batches(BATCH))
+      await output.add(records.map((record) => stamped(withRecipeName(record, recipeName))));
+    return undefined;
+  } catch (error) {
+    if (!(error instanceof IncompleteError)) throw error;
+    return error.cause;
+  }
+}
+
+const textOf = (report: Report): string => `${JSON.stringify(report, null, 2)}\n`;
+
+export async function writeReport(path: string, report: Report): Promise<void> {
+  const file = await FileDestination.open(path);
+  try {
+    await file.write(textOf(report));
+    await file.commit();
+  } finally {
+    await file.discard();
+  }
+}
+
+async function keepRecipe(
+  recipe: AnyRecipe,
+  path: string,
+  mayReplace: boolean,
+  { files, delivery }: Keeping,
+): Promise<void> {
+  delivery.recipeFile = await saveRecipe(recipe, path, files, mayReplace);
+  const unset = variablesOf(recipe).filter((name) => !process.env[name]);
+  if (unset.length > 0) delivery.notes.push(`The recipe holds no secret; set ${unset.join(' and ')} to run it.`);
+  if (delivery.recipeFile !== path)
+    delivery.notes.push(
+      `The recipe is in ${delivery.recipeFile}, and ${path} is as it was${mayReplace ? ', since it may have been edited' : ''}.`,
+    );
+}
+
+/** Gives false if the run has not changed its recipe. */
+async function updateRecipe({ engine, recipe }: Run, path: string, file: FileDestination): Promise<boolean> {
+  if (!recipe || isDeepStrictEqual(recipe, engine.job.given?.recipe)) return false;
+  const { updatedRecipe } = await import('../../recipe/update.ts');
+  await file.write(updatedRecipe(await readRecipeText(path), recipe));
+  return true;
+}
+
+/** A file that cannot be written undoes the run's verdict, and leaves all the others as they were. */
+function noteWriteFault(error: unknown, delivery: Delivery): void {
+  if (error instanceof UsageError || !(error instanceof DowserError || codeOf(error))) throw error;
+  const { report } = delivery;
+  const message = `The output could not be written (${describeFileError(error)}); make room or choose another place.`;
+  Object.assign(delivery, { cause: error, readerLeft: codeOf(error) === 'EPIPE', notes: [] });
+  for (const name of ['outputFile', 'recipeFile', 'changesFile', 'digest'] as const) delete delivery[name];
+  report.status = delivery.readerLeft ? 'partial' : 'failed';
+  if (delivery.readerLeft) report.reason = 'The reader of the output closed it before the end.';
+  else report.reason = error instanceof DowserError ? error.message : message;
+  report.doubts = [{ kind: delivery.readerLeft ? 'stopped' : 'fault', reason: report.reason }];
+}
+
+/** Writes every file under a temporary name, and only then gives them their own. */
+async function write(run: Run, keeping: Keeping, opened: Files): Promise<void> {
+  const [{ output, changes, files, options, delivery }, { report }] = [keeping, run];
+  const { recipeName: name, saveRecipe: saving, updateRecipe: updating } = options;
+  delivery.cause = await drain(run, output, options);
+  delivery.recipe = run.recipe;
+  const hasResult = report.status === 'complete' || report.status === 'partial';
+  const replaces = hasResult && (await keepRecords(keeping));
+  if (hasResult && saving !== undefined && run.recipe) await keepRecipe(run.recipe, saving, replaces, keeping);
+  if (name !== undefined && report.status !== 'complete')
+    await changes?.noteFault({ name, at: report.startedAt, isFirstRun: false, isPart: true, fault: report.reason });
+  if (
+    updating &&
+    opened.updateRecipe &&
+    report.status === 'complete' &&
+    (await updateRecipe(run, updating, opened.updateRecipe))
+  )
+    delivery.recipeFile = await files.put(opened.updateRecipe);
+  await opened.report?.write(textOf(report));
+  if (opened.report) await files.put(opened.report);
+  await files.commit();
+}
+
+export async function deliver(
+  records: AsyncIterable<object> | Iterable<object>,
+  options: DeliveryOptions = {},
+): Promise<Delivery> {
+  const run = records instanceof Run ? records : runOfIterable(records, options);
+  const [{ output: target = process.stdout, append = false, recipeName }, { report, engine }] = [options, run];
+  const path = typeof target === 'string' ? target : undefined;
+  const [format, changePaths] = [formatFor(path, options.format), [options.changes ?? []].flat()];
+  if (recipeName !== undefined && !/^[^/\\]+$/.test(recipeName))
+    throw new UsageError(`A recipe's name cannot be "${recipeName}"; give one that a file could have.`);
+  checkDistinct([
+    path ?? (target === process.stdout ? '-' : undefined),
+    ...changePaths,
+    ...FILES.map((name) => options[name]),
+  ]);
+  const [files, opened] = [new Transaction(), {} as Files];
+  const delivery: Delivery = { report, notes: [], readerLeft: false };
+  const changes =
+    changePaths.length > 0
+      ? new (await import('../../output/changes/change-files.ts')).ChangeFiles(options, files)
+      : undefined;
+  let output: Output | undefined;
+  let isKept = false;
+  try {
+    output = await openOutput(target, format, options, files);
+    for (const name of FILES) if (options[name] !== undefined) opened[name] = await files.open(options[name]);
+    await changes?.open(changePaths);
+    engine.delivery = {
+      output: path === undefined || append ? undefined : { path, format, recipe: recipeName },
+      tracksChanges: changes !== undefined,
+    };
+    await write(run, { engine, output, format, changes, files, options, delivery }, opened);
+    isKept = true;
+  } catch (error) {
+    if (!engine.delivery) throw error;
+    noteWriteFault(error, delivery);
+  } finally {
+    await Promise.all([output?.close(), changes?.close(), files.close()]);
+    engine.closeHistory(isKept ? report.status : 'failed', delivery.outputFile === path);
+  }
+  if (!isKept && options.report !== undefined) await writeReport(options.report, report);
+  return delivery;
+}

@@ -1,0 +1,73 @@
+import { Client } from '../../harvest/client.ts';
+import type { Context } from '../../harvest/context.ts';
+import type { Grant } from '../../harvest/credentials.ts';
+import type { Plan } from '../../harvest/harvest.ts';
+import { PageFetcher } from '../../harvest/sources/fetcher.ts';
+import { collect, doubt } from '../../model/evidence.ts';
+import type { Row } from '../../model/row.ts';
+import { formOf, partsOf } from '../../model/urls.ts';
+import type { Values } from '../../recipe/each.ts';
+import { URL_COLUMN } from '../../recipe/each.ts';
+import { bind, withInputs } from '../../recipe/inputs.ts';
+import type { Recipe } from '../../recipe/schema.ts';
+import type { Result, Task } from '../../state/ledger.ts';
+import type { TaskSource } from '../tasks/task-source.ts';
+import { resultWithout } from '../tasks/task-source.ts';
+import { readQuery } from './list.ts';
+
+/** One query of a list: the values that its recipe is bound to. */
+export interface Query extends Task {
+  values: Values;
+}
+
+const OTHER_FORM = "Its address has another form than the recipe's page; scrape it by itself.";
+
+/** The values of a recipe's inputs for one of a sweep's rows. Undefined for an address that the recipe does not fit. */
+export function inputsFor({ page, inputs = {} }: Recipe, values: Values): Values | undefined {
+  const url = values[URL_COLUMN];
+  if (url === undefined) return values;
+  const [parts, own] = [[...partsOf(url)], partsOf(page)];
+  const fits = formOf(url) === formOf(page) && parts.every(([at, value]) => at in inputs || own.get(at) === value);
+  return fits ? Object.fromEntries(parts.filter(([at]) => at in inputs)) : undefined;
+}
+
+/** Asks one list many queries, with one set of credentials. */
+export class QuerySource implements TaskSource<Query> {
+  readonly isSerial = true;
+  recipe: Recipe | undefined;
+  /** A query is read no further once it has this many rows. */
+  most: number;
+  readonly #context: Context;
+  #grant: Grant | undefined;
+
+  constructor(plan: Plan | undefined, context: Context, most = Infinity) {
+    this.recipe = plan?.recipe;
+    this.most = most;
+    this.#context = context;
+    this.#grant = plan?.fetcher?.client.grant;
+  }
+
+  async read({ values }: Query): Promise<Result> {
+    const bound = this.recipe && this.#bound(this.recipe, values);
+    return bound ? this.ask(bound) : resultWithout(doubt('inputs', OTHER_FORM));
+  }
+
+  async ask(recipe: Recipe, most = this.most): Promise<Result> {
+    const client = new Client(
+      this.#context,
+      recipe.credentials,
+      recipe.credentials?.perInput ? undefined : this.#grant,
+    );
+    const context = { ...this.#context, steps: recipe.steps ?? [], keepsBrowser: true };
+    const isEnough = (_: Row[], count: number): boolean => count >= most;
+    const result = await collect(readQuery({ recipe, fetcher: new PageFetcher(client) }, context), isEnough);
+    this.#grant = client.grant ?? this.#grant;
+    return result;
+  }
+
+  #bound(recipe: Recipe, values: Values): Recipe | undefined {
+    if (recipe.area) return bind(recipe, Object.entries(recipe.area.set), (name) => values[name] ?? '0');
+    const inputs = inputsFor(recipe, values);
+    return inputs && withInputs(recipe, inputs);
+  }
+}

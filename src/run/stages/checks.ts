@@ -1,0 +1,135 @@
+// A site can answer well and still give the wrong thing, so a run's records are held against those of earlier runs.
+
+import type { Shaped } from '../../extract/shape/shaper.ts';
+import { UNDECODED } from '../../model/encodings.ts';
+import { orNothing } from '../../model/errors.ts';
+import type { Doubt, Ending } from '../../model/evidence.ts';
+import { doubt } from '../../model/evidence.ts';
+import { stringifyJson } from '../../model/json.ts';
+import { counted } from '../../model/log.ts';
+import type { Expectations } from '../../recipe/schema.ts';
+import type { Engine } from '../engine.ts';
+import { fillsInSecret, judgeSignIn } from '../sign-in.ts';
+import type { FillRates } from './expectations.ts';
+import { FieldStats, isCollapse } from './expectations.ts';
+import { earlierRecords, usualRates } from './last-run.ts';
+import { Losses } from './losses.ts';
+
+const ACCEPT = 'if that is right, run once with --accept-count';
+
+export class Checks {
+  readonly #engine: Engine;
+  readonly #losses = new Losses();
+  #stats: FieldStats | undefined;
+  #usualRates: Promise<FillRates | undefined> | undefined;
+
+  constructor(engine: Engine) {
+    this.#engine = engine;
+  }
+
+  /** What the records are held to: by the recipe, and by how often each field is usually filled. */
+  async expectations(): Promise<Expectations> {
+    const { job, options, recipe } = this.#engine;
+    const { expect } = recipe.current ?? {};
+    this.#usualRates ??= options.acceptCount ? Promise.resolve(undefined) : usualRates(this.#engine);
+    const { columns } = this.#engine.shaping;
+    // Records are checked under their own names, and only for what is written of them.
+    const isUsed = (name: string): boolean => columns.uses(name);
+    return {
+      ...(!job.site?.isVariant && { ...expect, fields: expect?.fields?.filter(isUsed) }),
+      ...(this.#engine.increment && { atLeast: undefined }),
+      required: expect?.required?.map((name) => columns.sourceOf(name)),
+      filled: Object.fromEntries(Object.entries((await this.#usualRates) ?? {}).filter(([name]) => isUsed(name))),
+    };
+  }
+
+  async add(shaped: Shaped[]): Promise<FieldStats> {
+    const records = shaped.map(({ full }) => full);
+    // The recipe is known only once the first records are.
+    this.#stats ??= new FieldStats(await this.expectations());
+    this.#stats.add(records);
+    this.#losses.add(records);
+    this.#checkText(shaped);
+    return this.#stats;
+  }
+
+  /** For a run that signs in, the ending as it stands once the sign-in is taken into account. */
+  ofSignIn(ending: Ending): Promise<Ending> | Ending {
+    const { context, recipe, job, options, report, increment } = this.#engine;
+    if (!job.site || !(context.hasStorageState || recipe.ofList?.steps?.some(fillsInSecret))) return ending;
+    return judgeSignIn(
+      ending,
+      report.records === 0 && !options.acceptCount && !increment?.hasSeenRows,
+      job.site.urls[0],
+      context,
+    );
+  }
+
+  /** How the records fall short, for a run whose rows have ended well. */
+  async ofRecords(): Promise<Doubt | undefined> {
+    const [stats, { options, report }] = [await this.add([]), this.#engine];
+    const thinning = stats.thinning(this.#isPart);
+    // The first few records of a list need not have every field.
+    const missing = report.records === options.limit ? undefined : stats.shortfall;
+    const reason =
+      missing ??
+      (thinning && `${thinning}; ${ACCEPT}`) ??
+      (options.acceptCount ? undefined : ((await this.#ofCount(stats.count)) ?? (await this.#ofLosses())));
+    return reason === undefined ? undefined : doubt('history', reason);
+  }
+
+  /** What this run gave is what later ones are held to. */
+  noteComplete(): void {
+    const { history, recipe, job, options, report, increment } = this.#engine;
+    if (report.records === options.limit) return;
+    if (history && !this.#isPart) history.rates = this.#stats?.rates ?? {};
+    // The first recent records are a fair sample of the list, but the few that a later run adds are not.
+    const isSample = increment ? !increment.hasEarlier && !report.limited : !this.#isPart;
+    recipe.noteComplete(job.site?.isVariant || !isSample ? undefined : this.#stats, options.acceptCount ?? false);
+  }
+
+  /** A crawl's depth is the same on every run of its job, so what it gives can be compared. */
+  get #isPart(): boolean {
+    const { report, cut, increment } = this.#engine;
+    return increment !== undefined || (report.limited && cut !== 'depth');
+  }
+
+  /** A site may send the replacement character itself, so it counts only where some bytes may have failed to decode. */
+  #checkText(shaped: Shaped[]): void {
+    const { context, options, history, flaws } = this.#engine;
+    const { given, mayHaveFailed } = context.gate.encodings;
+    const isSuspect = mayHaveFailed || options.queue !== undefined || history?.resumedFrom !== undefined;
+    if (isSuspect && given === undefined && shaped.some(({ record }) => stringifyJson(record).includes('\uFFFD')))
+      flaws.set('text', doubt('encoding', UNDECODED));
+  }
+
+  async #ofLosses(): Promise<string | undefined> {
+    const { history, job, recipe } = this.#engine;
+    const hasLetters = recipe.ofList?.parts?.of === 'letters' && !this.#isPart;
+    // With no state, the output file is known to be this list's only where a recipe is run.
+    const hasLastRun = history?.store.note('baseline') !== undefined || (job.given && !job.site?.isVariant);
+    if (!hasLastRun || !this.#losses.mayHaveAny(hasLetters)) return undefined;
+    const loss = this.#losses.since((await orNothing(earlierRecords(this.#engine))) ?? [], hasLetters);
+    return loss && `${loss}; ${ACCEPT}`;
+  }
+
+  async #ofCount(count: number): Promise<string | undefined> {
+    const engine = this.#engine;
+    if (engine.increment) return undefined;
+    const filter = count === 0 && engine.shaping.shape.keep;
+    // A file that cannot be read as records is not to be emptied either.
+    if (filter && (await orNothing(earlierRecords(engine, 1)))?.length !== 0)
+      return `nothing matches ${Object.values(filter).join(' and ')}, and the last run had records; check the pattern, or ${ACCEPT}`;
+    if (this.#isPart) return undefined;
+    const earlier = await engine.history?.earlierCount();
+    if (earlier !== undefined && isCollapse(engine.report.records, earlier))
+      return `the last complete run had ${counted(earlier, 'record')}; ${ACCEPT}`;
+    const { atLeast = 0 } = await this.expectations();
+    // A baseline below the least count shows that the user has accepted one.
+    const isShared = count < atLeast && engine.delivery?.output?.recipe !== undefined;
+    const accepted = earlier ?? ((isShared && (await orNothing(earlierRecords(engine, atLeast)))?.length) || atLeast);
+    return count < atLeast && accepted >= atLeast
+      ? `the recipe expects at least ${counted(atLeast, 'record')}; ${ACCEPT}`
+      : undefined;
+  }
+}

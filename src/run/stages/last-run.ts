@@ -1,0 +1,62 @@
+// What the last run gave, for this one to be held against.
+
+import { without } from '../../extract/shape/dotted-names.ts';
+import { orNothing } from '../../model/errors.ts';
+import type { JsonObject } from '../../model/json.ts';
+import { holdsData } from '../../output/destination.ts';
+import type { AnyRecipe } from '../../recipe/schema.ts';
+import type { Engine } from '../engine.ts';
+import { fileColumnsOf } from '../job-settings.ts';
+import type { FillRates } from './expectations.ts';
+import { FieldStats } from './expectations.ts';
+
+export const MOST_SAMPLED = 20_000;
+
+/** The first records of the last run, under their fields' own names. */
+export async function earlierRecords(engine: Engine, most = MOST_SAMPLED): Promise<JsonObject[]> {
+  // What the user's code has made of them says nothing about the site.
+  if (engine.options.transform) return [];
+  const [{ columns }, added] = [engine.shaping, engine.job.settings?.download?.fields.flatMap(fileColumnsOf) ?? []];
+  return (await asWritten(engine, most)).map((record) => added.reduce(without, columns.unpick(record)));
+}
+
+/** From the state, or else from the file that this run would replace. */
+async function asWritten({ history, delivery }: Engine, most: number): Promise<JsonObject[]> {
+  const [records, output] = [history?.earlierRecords(most), delivery?.output];
+  if (records || !output || !(await holdsData(output.path))) return records ?? [];
+  const read: JsonObject[] = [];
+  for await (const record of (await import('../../output/read-back.ts')).readBack(output))
+    if (read.push(record) === most) break;
+  return read;
+}
+
+/** The fields that a recipe names as its own. */
+export function fieldsNamedIn(recipe: AnyRecipe | undefined): string[] {
+  if (!recipe) return [];
+  const templates = 'crawl' in recipe ? recipe.templates : recipe.details?.templates;
+  return [
+    ...Object.keys({ ...recipe.records?.fields, ...recipe.fingerprint?.fields, ...recipe.expect?.filled }),
+    ...(recipe.expect?.fields ?? []),
+    ...(templates ?? []).flatMap(({ fields }) => fields),
+  ];
+}
+
+/** How often each field is usually filled: by the last complete run if the state has it, else by the recipe, else by the file. */
+export async function usualRates(engine: Engine): Promise<FillRates | undefined> {
+  const [{ history, job }, recipe] = [engine, engine.recipe.current];
+  const isVariant = job.site?.isVariant;
+  const stored = history?.store.note<FillRates>('filled');
+  const known = stored ?? (isVariant ? undefined : recipe?.expect?.filled);
+  const hasBaseline = history?.store.note('baseline') !== undefined;
+  if (known || !recipe || (!hasBaseline && (isVariant || !job.given))) return known;
+  const records = (await orNothing(earlierRecords(engine))) ?? [];
+  const stats = new FieldStats();
+  stats.add(records);
+  // The start of a long list says nothing of a field that only some records have.
+  const least = records.length === MOST_SAMPLED ? 0.95 : 0;
+  // The file may be another list's.
+  const rates = Object.entries(stats.rates ?? {}).filter(
+    ([name, rate]) => rate >= least && (hasBaseline || fieldsNamedIn(recipe).includes(name)),
+  );
+  return Object.fromEntries(rates);
+}

@@ -1,0 +1,104 @@
+// Puts a run's rows through the shaping stage.
+
+import { exploded } from '../../extract/shape/dotted-names.ts';
+import { Columns } from '../../extract/shape/picking.ts';
+import { shapeOver } from '../../extract/shape/shape-over.ts';
+import { type Origin, type Shaped, Shaper } from '../../extract/shape/shaper.ts';
+import type { Shape } from '../../extract/spec.ts';
+import type { Doubt } from '../../model/evidence.ts';
+import { doubt, doubtOf } from '../../model/evidence.ts';
+import type { JsonObject } from '../../model/json.ts';
+import { STANDARD_FIELDS } from '../../model/kinds.ts';
+import { counted } from '../../model/log.ts';
+import { fieldAt } from '../../model/path.ts';
+import type { Row } from '../../model/row.ts';
+import type { AnyRecipe, Recipe } from '../../recipe/schema.ts';
+import { checkSelection, checkShape } from '../../recipe/yaml.ts';
+
+/** The shape that a command's options ask for. A kind writes its standard fields, unless columns are named. */
+export function askedShape(options: object): Recipe['shape'] {
+  const [{ kind }, shape] = [checkSelection(options), checkShape(options)];
+  return kind ? checkShape(shapeOver({ columns: [...STANDARD_FIELDS[kind]] }, shape)) : shape;
+}
+
+export function originOf(recipe: AnyRecipe | undefined): Origin {
+  const list = recipe && 'source' in recipe ? recipe : undefined;
+  return {
+    fields: list?.details?.records?.fields
+      ? { ...list.details.records.fields, ...list.records.fields }
+      : recipe?.records?.fields,
+    page: recipe?.page,
+    language: list?.language,
+    isData: list && list.source !== 'dom',
+  };
+}
+
+/** The shaping of one run. Its shape may change until the first rows have come. */
+export class Shaping {
+  shape: Shape;
+  /** The first records, as they were before they were shaped. */
+  readonly firstRecords: JsonObject[] = [];
+  readonly #origin: () => Origin;
+  #shaper: Shaper | undefined;
+  #isExploded = false;
+
+  constructor(shape: Shape, origin: () => Origin) {
+    this.shape = shape;
+    this.#origin = origin;
+  }
+
+  get columns(): Columns {
+    return this.#shaper?.columns ?? new Columns(this.shape.columns, this.shape);
+  }
+
+  get dateColumns(): string[] {
+    return (this.#shaper ?? this.trial()).dateColumns;
+  }
+
+  get misfits(): string[] {
+    return this.#shaper?.misfits ?? [];
+  }
+
+  /** Why the records are not as they were asked for. `areFew`: they are added to others, and need not have every field. */
+  doubt(areFew = false): Doubt | undefined {
+    const fault = (areFew ? undefined : this.#shaper?.unmatched()) ?? this.#shaper?.misfit();
+    return fault && doubtOf(fault, 'fields');
+  }
+
+  /** For given documents, where a filter that nothing passes is a mistake. */
+  get keptNone(): Doubt | undefined {
+    const [{ found = 0, kept = 0 } = {}, patterns] = [this.#shaper, Object.values(this.shape.keep ?? {})];
+    return found > 0 && kept === 0
+      ? doubt('fields', `None of the ${counted(found, 'record')} matches ${patterns.join(' and ')}; check the pattern.`)
+      : undefined;
+  }
+
+  add(rows: Row[], most: number): Shaped[] {
+    if (!this.#shaper) this.firstRecords.push(...rows.slice(0, 100).map(({ record }) => record));
+    if (rows.length > 0) this.#shaper ??= new Shaper(this.shape, { ...this.#origin(), isExploded: this.#isExploded });
+    return this.#shaper?.add(rows, most) ?? [];
+  }
+
+  finish(): Shaped[] {
+    return this.#shaper?.finish() ?? [];
+  }
+
+  /** A shaper of its own, to try rows on. */
+  trial(changes: Shape = {}): Shaper {
+    return new Shaper({ ...this.shape, ...changes }, { ...this.#origin(), isExploded: this.#isExploded });
+  }
+
+  /** A list's rows whose own pages are worth reading. A member of a field that is exploded may have a page of its own. */
+  beforeDetails(rows: Row[]): Row[] {
+    const explode = this.shape.explode && this.columns.sourceOf(this.shape.explode);
+    const isOfList =
+      explode && rows.some(({ record }) => Array.isArray(fieldAt(record, explode.split('.')[0] as string)));
+    const shaper = this.trial();
+    const passing = rows.filter(({ record }) => shaper.mayPass(record));
+    if (!isOfList) return passing;
+    this.#isExploded = true;
+    return passing
+      .flatMap((row) => exploded(row.record, explode).map((record) => ({ ...row, record })))
+      .filter(({ record }) => shaper.mayPass(record));
+  }
+}
