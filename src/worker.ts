@@ -13,6 +13,7 @@ import { checkNeeds } from './run/commands/run-recipe.ts';
 import { closeContext, maskedLog, openContext } from './run/contexts.ts';
 import type { RunOptions } from './run/options.ts';
 import { checkOptions, checkUrl } from './run/options.ts';
+import { PartSource } from './run/sources/part-source.ts';
 import { QuerySource } from './run/sources/query-source.ts';
 import type { Posting } from './run/tasks/queue/board.ts';
 import { aliveKey, BOARD, DECLINED, ledgerOf } from './run/tasks/queue/board.ts';
@@ -36,8 +37,17 @@ const POLL = 200;
 const ABANDONED_AFTER = 120_000;
 const LONGEST_LEAVING = 5000;
 
+/** A task's own recipe names its secrets by their variables. */
+function withVariables(source: TaskSource, { environment, secrets }: Context): TaskSource {
+  return {
+    isSerial: source.isSerial,
+    read: (task, found) => source.read({ ...task, recipe: withEnvironment(task.recipe, environment, secrets) }, found),
+  };
+}
+
 function sourceOf(assignment: Assignment, context: Context, ledger: Ledger): TaskSource {
   if (assignment.kind === 'crawl') return new CrawlSource(assignment, context, ledger);
+  if (assignment.kind === 'parts') return withVariables(new PartSource(context), context);
   if (assignment.kind === 'items') return new DetailSource(context, ledger, assignment);
   const recipe = withEnvironment(assignment.recipe, context.environment, context.secrets);
   return new QuerySource({ recipe }, { ...context, declinesConsent: recipe.declineConsent ?? false }, assignment.most);

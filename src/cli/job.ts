@@ -12,7 +12,6 @@ import type { RecipeOptions, ScrapeOptions } from '../run/options.ts';
 import type { Report } from '../run/report.ts';
 import { blankReport } from '../run/report.ts';
 import type { Run } from '../run/run.ts';
-import { verdict } from '../run/verdict.ts';
 import { type Flags, optionsFrom } from './flags.ts';
 import { addToStepSummary, annotate, printingRecords, tellGitHub } from './github.ts';
 import { Messages } from './messages.ts';
@@ -43,11 +42,7 @@ export async function withOwnPaths(
 }
 
 /** The report of a command that never became a run. */
-const reportOf = (ending: Doubt): Report => ({
-  ...blankReport(),
-  ...verdict({ endings: [ending], records: 0 }),
-  reason: ending.reason,
-});
+const reportOf = (ending: Doubt): Report => ({ ...blankReport([ending]), reason: ending.reason });
 
 /** A mistyped command may have named any file for its report, but yesterday's report must not stand for today's. */
 async function replaceReport(path: string, ending: Doubt): Promise<void> {

@@ -14,9 +14,10 @@ import { canonicalUrl, isSameSite } from '../model/urls.ts';
 import { tokenIn } from '../model/words/secret-names.ts';
 import type { CrawlRecipe } from '../recipe/schema.ts';
 import { withEnvironment, withoutGivenSecrets } from '../recipe/values.ts';
-import type { Engine } from '../run/engine.ts';
+import type { Facts } from '../run/report.ts';
 import { earlierRecords } from '../run/stages/last-run.ts';
-import type { SpreadingBranch } from '../run/tasks/runner.ts';
+import type { Table } from '../run/table.ts';
+import type { Branch, Runner } from '../run/tasks/runner.ts';
 import type { TaskSource } from '../run/tasks/task-source.ts';
 import { CrawlPages } from '../state/crawl-pages.ts';
 import type { History } from '../state/history.ts';
@@ -48,10 +49,13 @@ async function landingOf(url: string, context: Context): Promise<string> {
 }
 
 /** Follows a site's links and sitemaps, and writes the matching pages in the order of their addresses. */
-class CrawlBranch implements SpreadingBranch {
+class CrawlBranch implements Branch {
+  /** Set once the ledger is open, which it reads and writes. */
+  source!: TaskSource;
+  readonly facts: Facts = {};
   readonly assignment: CrawlAssignment;
   readonly #saved: CrawlRecipe;
-  readonly #engine: Engine;
+  readonly #table: Table;
   readonly #history: History;
   #outcomes: CrawlOutcomes | undefined;
   #recent: RecentPages | undefined;
@@ -60,51 +64,61 @@ class CrawlBranch implements SpreadingBranch {
   /** The user's fields that have matched nothing so far. */
   readonly #unmatched: Set<string>;
 
-  constructor(assignment: CrawlAssignment, saved: CrawlRecipe, engine: Engine) {
+  constructor(assignment: CrawlAssignment, saved: CrawlRecipe, table: Table) {
     this.assignment = assignment;
     this.#saved = saved;
-    this.#engine = engine;
+    this.#table = table;
     this.#sections = new NeedlessSections(new Scope(assignment.recipe.crawl, assignment.starts));
-    this.#history = engine.history as History;
+    this.#history = table.history as History;
     this.#unmatched = new Set(neededFieldsOf(saved.records ?? {}));
   }
 
-  sourceFor(ledger: Ledger): TaskSource {
-    return this.#recent ?? this.#newSource(ledger);
-  }
-
   #newSource(ledger: Ledger): CrawlSource {
-    return new CrawlSource(this.assignment, this.#engine.context, ledger, {
-      earlier: async (url) => (this.#engine.shaping.shape.columns ? undefined : this.#history.earlierRecordOf(url)),
+    return new CrawlSource(this.assignment, this.#table.context, ledger, {
+      earlier: async (url) => (this.#table.shaping.shape.columns ? undefined : this.#history.earlierRecordOf(url)),
       // What was shaped is no longer what the selectors found.
-      lastRun: async () => (!this.#engine.job.shape && (await orNothing(earlierRecords(this.#engine)))) || [],
+      lastRun: async () => (!this.#table.job.shape && (await orNothing(earlierRecords(this.#table)))) || [],
       onLinks: (task, links) => this.#sections.note(task, links),
       countKept: (url, rows) =>
-        this.#engine.shaping.trial().add(
+        this.#table.shaping.trial().add(
           rows.map((row) => tagged(row, [['_url', url]])),
           0,
         ).length,
     });
   }
 
-  async *expand(ledger: Ledger): AsyncGenerator<Task[]> {
+  async *rows(runner: Runner): Rows {
+    const ledger = await runner.frontier();
+    await this.#visitAll(ledger, runner);
+    await this.#noteLearned(ledger);
+    yield* this.#records(ledger);
+    return this.#ending();
+  }
+
+  async #visitAll(ledger: Ledger, runner: Runner): Promise<void> {
     const showProgress = async (): Promise<void> => {
       const [taken, left] = [await ledger.count('taken', 0), await ledger.left()];
-      this.#engine.options.onProgress?.({ records: taken, expected: taken + left });
+      this.#table.options.onProgress?.({ records: taken, expected: taken + left });
     };
     const timer = setInterval(() => void showProgress().catch(() => undefined), PROGRESS_INTERVAL);
     try {
       if (await shareTemplates(ledger, this.#saved.templates)) await notePlainHubs(ledger, this.#saved.plainPages);
-      yield* this.#tasks(ledger);
+      let round = 0;
+      for await (const tasks of this.#tasks(ledger)) {
+        this.source = this.#recent ?? this.#newSource(ledger);
+        // The workers leave after the first round, and may not come back.
+        await runner.drain(tasks, this.#table.context, round++ > 0);
+      }
     } finally {
       clearInterval(timer);
     }
-    await this.#noteLearned(ledger);
   }
 
-  async *merge(ledger: Ledger): AsyncGenerator<Row[]> {
-    const [pages, { secrets }] = [new CrawlPages(this.#history.store.sql), this.#engine];
-    this.#outcomes = await CrawlOutcomes.of(ledger, pages, this.#engine);
+  async *#records(ledger: Ledger): AsyncGenerator<Row[]> {
+    const pages = new CrawlPages(this.#history.store.sql);
+    const { secrets } = this.#table.runtime;
+    this.#outcomes = await CrawlOutcomes.of(ledger, pages);
+    Object.assign(this.facts, this.#outcomes.facts);
     this.#wasStopped = (await ledger.count('stopped', 0)) > 0;
     const views = viewsAmong(pages);
     for (const some of pages.taken()) {
@@ -117,13 +131,16 @@ class CrawlBranch implements SpreadingBranch {
     }
   }
 
-  covers(): Ending {
-    const [outcomes, engine, { crawl }] = [this.#outcomes as CrawlOutcomes, this.#engine, this.#saved];
-    const [[unmatched], [misfit]] = [this.#unmatched, engine.report.misfits];
+  #ending(): Ending {
+    const outcomes = this.#outcomes as CrawlOutcomes;
+    const table = this.#table;
+    const { crawl } = this.#saved;
+    const [unmatched] = this.#unmatched;
+    const [misfit] = outcomes.facts.misfits;
     const spared = this.#recent?.evidence();
     const shortfall = outcomes.shortfall(this.#wasStopped, crawl, spared !== undefined);
     if (shortfall) return shortfall;
-    if (unmatched && !(engine.increment && (engine.increment.hasEarlier || !engine.report.pages?.taken)))
+    if (unmatched && !(table.increment && (table.increment.hasEarlier || !outcomes.facts.pages?.taken)))
       return doubt(
         'fields',
         `the field "${unmatched}" matches nothing on any page; correct it, or end it with "|> optional"`,
@@ -131,23 +148,26 @@ class CrawlBranch implements SpreadingBranch {
     if (misfit) return doubt('fields', `some values did not fit the type asked for and stayed text, such as ${misfit}`);
     const ending = outcomes.evidence(crawl);
     const hasSeenAll =
-      ending.kind === 'parts' && !engine.increment && !engine.report.resumedFrom && !engine.options.queue;
-    if (hasSeenAll) engine.report.advice ??= this.#sections.advice ?? null;
-    engine.report.limited = ending.kind === 'limit';
-    if (ending.kind === 'limit') engine.cut = outcomes.left > 0 ? crawl.maxPages : 'depth';
+      ending.kind === 'parts' && !table.increment && !this.#history.resumedFrom && !table.options.queue;
+    if (hasSeenAll) this.facts.advice = this.#sections.advice;
+    if (ending.kind === 'limit') this.facts.cut = outcomes.left > 0 ? (crawl.maxPages ?? 0) : 'depth';
     return ending.kind === 'limit' ? ending : (spared ?? ending);
   }
 
   async *#tasks(ledger: Ledger): AsyncGenerator<Task[]> {
-    const [{ increment, options, signal }, starts, { recipe, starts: urls }] = [
-      this.#engine,
-      await this.#starts(),
-      this.assignment,
-    ];
+    const [
+      {
+        increment,
+        options,
+        runtime: { signal },
+      },
+      starts,
+      { recipe, starts: urls },
+    ] = [this.#table, await this.#starts(), this.assignment];
     const hasStopped = async (): Promise<boolean> => signal.aborted || (await ledger.left()) > 0;
     // Workers know nothing of the last run, so with them every page is read.
     if (increment && options.queue === undefined) {
-      this.#recent = new RecentPages(this.#newSource(ledger), new Scope(recipe.crawl, urls), ledger, this.#engine);
+      this.#recent = new RecentPages(this.#newSource(ledger), new Scope(recipe.crawl, urls), ledger, this.#table);
       for await (const tasks of this.#recent.expand(starts)) {
         yield tasks;
         if (await hasStopped()) return;
@@ -160,7 +180,7 @@ class CrawlBranch implements SpreadingBranch {
   }
 
   async #starts(): Promise<Link[]> {
-    const [{ recipe, starts }, { gate }] = [this.assignment, this.#engine.context];
+    const [{ recipe, starts }, { gate }] = [this.assignment, this.#table.context];
     const { sitemaps = [], robotsSitemaps = true } = recipe.crawl;
     const namedBy = async (url: string): Promise<string[]> =>
       (await orNothing(gate.robotsOf(new URL(url), true)))?.sitemaps.flatMap((one) => canonicalUrl(one, url) ?? []) ??
@@ -188,20 +208,20 @@ class CrawlBranch implements SpreadingBranch {
       for (const url of (await ledger.countNew(wanted)) > 0 ? wanted : [])
         if ((await ledger.countNew([url])) > 0) unmet.push(url);
     }
-    const { context, secrets } = this.#engine;
-    const safe = await new LinkGuard(scope, ledger, secrets, signInTest(context)).safeAgain(unmet);
+    const { context } = this.#table;
+    const safe = await new LinkGuard(scope, ledger, context.secrets, signInTest(context)).safeAgain(unmet);
     return safe.map((url) => linkTo(url, crawl.depth ?? 1));
   }
 
   async #noteLearned(ledger: Ledger): Promise<void> {
-    const [saved, { recipe, job }] = [this.#saved, this.#engine];
+    const [saved, { recipe, job }] = [this.#saved, this.#table];
     const { templates, selection, notHealed = null } = await knowledgeIn(ledger, saved.records);
-    this.#engine.report.notHealed = notHealed;
+    this.facts.notHealed = notHealed;
     const learned = {
       records: selection,
       templates: templates.length > 0 ? templates : undefined,
       plainPages: await plainHubsIn(ledger),
-      charset: this.#engine.context.gate.encodings.kept,
+      charset: this.#table.context.gate.encodings.kept,
     };
     const hasChanged = Object.entries(learned).some(
       ([name, now]) => JSON.stringify(now) !== JSON.stringify(saved[name as keyof CrawlRecipe]),
@@ -211,25 +231,25 @@ class CrawlBranch implements SpreadingBranch {
 }
 
 /** Crawls here, or waits while workers do, and then gives the records. */
-export async function* crawlRows(given: CrawlRecipe, engine: Engine): Rows {
-  const { context, options, job } = engine;
-  const saved = (options.heal === false ? undefined : engine.recipe.stored<CrawlRecipe>()) ?? given;
+export async function* crawlRows(given: CrawlRecipe, table: Table): Rows {
+  const { context, options, job } = table;
+  const saved = (options.heal === false ? undefined : table.recipe.stored<CrawlRecipe>()) ?? given;
   const ready = withEnvironment(saved, context.environment, context.secrets);
   for (const url of [ready.page, ...(ready.crawl.start ?? [])]) await noteAddressKeys(url, false, context);
   const recipe = job.given ? saved : withoutGivenSecrets(ready, context.secrets);
   const { page, crawl, records } = ready;
   const starts = (await Promise.all([page, ...(crawl.start ?? [])].map((url) => landingOf(url, context)))) as [string];
-  engine.recipe.current = recipe;
+  table.recipe.current = recipe;
   context.gate.encodings.kept = saved.charset;
-  engine.report.scope = { match: crawl.match.join(' ') };
+  table.note({ scope: { match: crawl.match.join(' ') } });
   const assignment: CrawlAssignment = {
     kind: 'crawl',
     recipe: { crawl, records },
     starts,
     heal: options.heal !== false,
     // Workers do not know which records the user keeps.
-    limit: engine.rowLimit < Infinity && !(options.queue && engine.shaping.shape.keep) ? engine.rowLimit : undefined,
+    limit: table.rowLimit < Infinity && !(options.queue && table.shaping.shape.keep) ? table.rowLimit : undefined,
   };
-  const rows = engine.branch(new CrawlBranch(assignment, recipe, engine));
-  return yield* engine.increment?.filter(rows, true) ?? rows;
+  const rows = table.branch(new CrawlBranch(assignment, recipe, table));
+  return yield* table.increment?.filter(rows, true) ?? rows;
 }

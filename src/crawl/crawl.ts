@@ -1,4 +1,4 @@
-// Crawls: finding a site's pages by their links and sitemaps, as a branch of the engine.
+// Crawls: finding a site's pages by their links and sitemaps, as a branch of the table.
 
 import { refuseExamples } from '../extract/column-examples.ts';
 import { shapeOver } from '../extract/shape/shape-over.ts';
@@ -11,13 +11,13 @@ import { type CrawlRecipe, type CrawlSettings, FORMAT_VERSION } from '../recipe/
 import { withEnvironment } from '../recipe/values.ts';
 import { checkRecipe, checkSelection, checkShape } from '../recipe/yaml.ts';
 import { checkExpressions, checkNeeds } from '../run/commands/run-recipe.ts';
-import type { Engine } from '../run/engine.ts';
+import { marksOfJob, settingsOf } from '../run/job.ts';
 import { recipeIdentity } from '../run/job-name.ts';
-import { marksOfJob, settingsOf } from '../run/job-settings.ts';
 import type { RunOptions } from '../run/options.ts';
 import { checkOptions, checkUrl, type RecipeOptions } from '../run/options.ts';
 import { Run } from '../run/run.ts';
 import { askedShape } from '../run/stages/shaping.ts';
+import type { Table } from '../run/table.ts';
 import type { JobIdentity } from '../state/store.ts';
 
 export interface CrawlOptions
@@ -44,8 +44,8 @@ function runFor(recipe: CrawlRecipe, options: RecipeOptions, isGiven = false): R
     throw new UsageError(
       'A --header is bound to one origin, and the crawl starts at several; crawl each site on its own.',
     );
-  async function* rows(engine: Engine): Rows {
-    return yield* (await import('./crawl-branch.ts')).crawlRows(recipe, engine);
+  async function* rows(table: Table): Rows {
+    return yield* (await import('./crawl-branch.ts')).crawlRows(recipe, table);
   }
   return new Run(
     page,

@@ -8,8 +8,8 @@ import { counted } from '../model/log.ts';
 import { shellWord } from '../model/shell.ts';
 import { formOf } from '../model/urls.ts';
 import type { CrawlSettings } from '../recipe/schema.ts';
-import type { Engine } from '../run/engine.ts';
-import { noteHealing, noteProblem } from '../run/report.ts';
+import type { Facts } from '../run/report.ts';
+import { noteProblem } from '../run/report.ts';
 import type { CrawlPages } from '../state/crawl-pages.ts';
 import type { Ledger, Outcome } from '../state/ledger.ts';
 import { unreachedIn } from './link-guard.ts';
@@ -31,6 +31,7 @@ function globFor(urls: string[]): string {
 }
 
 export class CrawlOutcomes {
+  readonly facts: Facts & { misfits: string[]; healing: string[] } = { misfits: [], healing: [] };
   /** Tasks that are still to be done. */
   left = 0;
   readonly #counts: Record<string, number> &
@@ -43,7 +44,7 @@ export class CrawlOutcomes {
     cut: 0,
   };
   readonly #sources = { api: 0, embedded: 0, dom: 0 };
-  readonly #engine: Engine;
+
   readonly #listingKinds = new Set<string>();
   /** Tasks that are neither done nor to be done. */
   #lost = 0;
@@ -51,12 +52,8 @@ export class CrawlOutcomes {
   #uncovered: string[] = [];
   #firstFault: Fault | undefined;
 
-  private constructor(engine: Engine) {
-    this.#engine = engine;
-  }
-
-  static async of(ledger: Ledger, pages: CrawlPages, engine: Engine): Promise<CrawlOutcomes> {
-    const all = new CrawlOutcomes(engine);
+  static async of(ledger: Ledger, pages: CrawlPages): Promise<CrawlOutcomes> {
+    const all = new CrawlOutcomes();
     for await (const some of ledger.outcomes()) {
       pages.add(some);
       for (const [url, outcome] of some) if (!outcome.mayBeListing) all.#note(url, outcome);
@@ -74,7 +71,7 @@ export class CrawlOutcomes {
     for (const url of pages.loops()) all.#note(url, { kind: 'failed', reason: 'It redirects in a loop.' });
     const [{ taken, gone, skipped, failed, cut }, sources] = [all.#counts, all.#sources];
     const [source] = (['api', 'embedded', 'dom'] as const).toSorted((a, b) => sources[b] - sources[a]);
-    Object.assign(engine.report, {
+    Object.assign(all.facts, {
       source: taken > 0 ? source : null,
       pages: { taken, gone, skipped, failed, left: all.left + cut },
     });
@@ -83,13 +80,9 @@ export class CrawlOutcomes {
 
   /** Why the pages are not all that were asked for; undefined if they are. `wasStopped`: by a limit of the user's. `mayHaveNone`: older pages were left out. */
   shortfall(wasStopped: boolean, { match, include }: CrawlSettings, mayHaveNone: boolean): Doubt | undefined {
-    const [
-      { taken, passed, gone, skipped, failed },
-      {
-        failures: [failure],
-        skipped: [left],
-      },
-    ] = [this.#counts, this.#engine.report];
+    const { taken, passed, gone, skipped, failed } = this.#counts;
+    const failure = this.facts.failures?.[0];
+    const left = this.facts.skipped?.[0];
     if (this.#lost > 0)
       return doubt(
         'coverage',
@@ -131,15 +124,15 @@ export class CrawlOutcomes {
       : evidence('parts', `every link and sitemap was followed, ${through}`);
   }
 
-  #note(url: string, { kind, source, reason = '', fault, misfits = [], healing, isListing }: Outcome): void {
-    const { report } = this.#engine;
+  #note(url: string, { kind, source, reason = '', fault, misfits = [], healing = [], isListing }: Outcome): void {
+    const { facts } = this;
     if (isListing) this.#listingKinds.add(kindOfAddress(url));
     if (kind === 'failed' && this.#counts.failed === 0) this.#firstFault = fault;
     this.#counts[kind] = (this.#counts[kind] ?? 0) + 1;
     if (source) this.#sources[source]++;
-    if (kind === 'failed' || kind === 'gone' || kind === 'skipped') noteProblem(this.#engine, LISTS[kind], url, reason);
-    report.misfits.push(...misfits.slice(0, MOST_MISFITS - report.misfits.length));
-    noteHealing(this.#engine, healing);
+    if (kind === 'failed' || kind === 'gone' || kind === 'skipped') noteProblem(facts, LISTS[kind], url, reason);
+    facts.misfits.push(...misfits.slice(0, MOST_MISFITS - facts.misfits.length));
+    facts.healing.push(...healing);
   }
 
   /** Only when every page has been visited is it known which kinds are listings. */

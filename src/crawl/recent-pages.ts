@@ -6,9 +6,9 @@ import type { DowserError } from '../model/errors.ts';
 import type { Evidence } from '../model/evidence.ts';
 import { evidence } from '../model/evidence.ts';
 import { counted } from '../model/log.ts';
-import type { Engine } from '../run/engine.ts';
 import type { Increment } from '../run/recent/increment.ts';
 import { wasChangedBefore } from '../run/recent/since.ts';
+import type { Table } from '../run/table.ts';
 import type { TaskSource } from '../run/tasks/task-source.ts';
 import { resultWithout } from '../run/tasks/task-source.ts';
 import type { Ledger, Result } from '../state/ledger.ts';
@@ -39,15 +39,15 @@ export class RecentPages implements TaskSource<RecentLink> {
   readonly #source: CrawlSource;
   readonly #ledger: Ledger;
   readonly #scope: Scope;
-  readonly #engine: Engine;
+  readonly #table: Table;
   readonly #increment: Increment;
   readonly #known = new Set<string>();
   readonly #held = new Map<string, Held>();
   readonly #released = new Set<Hold>();
 
-  constructor(source: CrawlSource, scope: Scope, ledger: Ledger, engine: Engine) {
-    [this.#source, this.#scope, this.#ledger, this.#engine] = [source, scope, ledger, engine];
-    this.#increment = engine.increment as Increment;
+  constructor(source: CrawlSource, scope: Scope, ledger: Ledger, table: Table) {
+    [this.#source, this.#scope, this.#ledger, this.#table] = [source, scope, ledger, table];
+    this.#increment = table.increment as Increment;
   }
 
   /** The tasks to start from, and then those that turn out to be needed after all. */
@@ -113,7 +113,10 @@ export class RecentPages implements TaskSource<RecentLink> {
   }
 
   async #recall(): Promise<void> {
-    const { history, secrets } = this.#engine;
+    const {
+      history,
+      runtime: { secrets },
+    } = this.#table;
     const lacking = new Set<string>();
     for await (const record of (this.#increment.isNewOnly && history?.earlier()) || [])
       if (typeof record._url === 'string')
@@ -181,7 +184,7 @@ export class RecentPages implements TaskSource<RecentLink> {
 
   /** They are noted in the ledger too, as a run that resumes this one does not read their page again. */
   async #hold({ id }: Link, held: Held[]): Promise<void> {
-    const { secrets } = this.#engine;
+    const { secrets } = this.#table.runtime;
     for (const one of held) this.#held.set(one.link.id, one);
     if (held.length > 0) await this.#ledger.note(NOTES, secrets.sealed(id), secrets.sealed(JSON.stringify(held)));
   }
@@ -198,6 +201,6 @@ export class RecentPages implements TaskSource<RecentLink> {
   }
 
   #isKnown(url: string): boolean {
-    return this.#known.has(this.#engine.secrets.inRecord(url));
+    return this.#known.has(this.#table.runtime.secrets.inRecord(url));
   }
 }

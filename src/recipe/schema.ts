@@ -385,7 +385,7 @@ export type AnyRecipe = Recipe | CrawlRecipe;
 export type CrawlSettings = z.infer<typeof crawl>;
 /** How the pages of one kind are read with no browser. */
 export type Template = z.infer<typeof template>;
-export type Part = z.infer<typeof part>;
+export type AddedPart = z.infer<typeof part>;
 export type LinkRule = z.infer<typeof linkRule>;
 export type Binding = z.infer<typeof binding>;
 export type Expectations = z.infer<typeof expect>;

@@ -6,7 +6,7 @@ import { withoutPrivatePrints } from '../recipe/private.ts';
 import type { AnyRecipe, CrawlRecipe, Expectations, Recipe } from '../recipe/schema.ts';
 import { withShapeApart } from '../recipe/yaml.ts';
 import type { Store } from '../state/store.ts';
-import type { Job } from './engine.ts';
+import type { Job } from './job.ts';
 import type { FieldStats } from './stages/expectations.ts';
 
 /** A run's recipe as it is learned, healed and added to. It holds no secret. */

@@ -1,18 +1,11 @@
-import { describePaging, scopeOf } from '../harvest/query.ts';
+import type { Ending } from '../model/evidence.ts';
 import { doubt, evidence } from '../model/evidence.ts';
-import type { Log } from '../model/log.ts';
 import { counted } from '../model/log.ts';
-import { wordsOf } from '../model/names.ts';
-import { nameOf } from '../model/observation.ts';
-import { labelOf } from '../model/request-tree.ts';
-import type { Secrets } from '../model/secrets.ts';
-import { LATITUDE } from '../model/words/field-names.ts';
-import { isPageName, PLAIN_OFFSET } from '../model/words/position-names.ts';
-import { OF_THE_CLIENT, PLACE_NAME } from '../model/words/request-names.ts';
-import { placeOf } from '../recipe/inputs.ts';
+import type {} from '../model/secrets.ts';
+import { Secrets } from '../model/secrets.ts';
 import type { Recipe } from '../recipe/schema.ts';
-import { requestOf } from '../recipe/values.ts';
 import type { ChangeCounts } from '../state/history.ts';
+import type { RunOptions } from './options.ts';
 import type { Status, Verdict } from './verdict.ts';
 import { verdict } from './verdict.ts';
 
@@ -70,120 +63,103 @@ export interface Report extends Verdict {
   seconds: number;
 }
 
-export function blankReport(): Report {
+/** What a source or a stage has found out. */
+export interface Facts extends Partial<Pick<Report, Stated>> {
+  /** For a limited run: the count of records or pages that it stopped at, or the depth of a crawl. */
+  cut?: number | 'depth';
+  /** Evidence and doubts about rows that have been written. Unlike those about rows that are missing, they outlast a limit. */
+  endings?: Ending[];
+}
+
+type Stated =
+  | 'expected'
+  | 'source'
+  | 'endpoint'
+  | 'paging'
+  | 'scope'
+  | 'advice'
+  | 'inputs'
+  | 'alternative'
+  | 'failures'
+  | 'gone'
+  | 'skipped'
+  | 'pages'
+  | 'next'
+  | 'misfits'
+  | 'requests'
+  | 'healing'
+  | 'notHealed'
+  | 'changes';
+
+/** What a run has used. */
+export type Usage = Pick<Report, 'requests' | 'pagesRendered' | 'seconds'>;
+
+type RunFacts = Usage &
+  Pick<Report, 'url' | 'startedAt'> &
+  Pick<RunOptions, 'ignoreRobots' | 'allowPrivate'> & { endings: Ending[] };
+
+type TableFacts = { facts: Facts; count: number; columns: string[]; history?: { resumedFrom: number | undefined } };
+
+/** Lists grow, the first advice stands, and of anything else the latest word holds. */
+export function withFacts(known: Facts, added: Facts): Facts {
+  const all = { ...known, ...added, scope: { ...known.scope, ...added.scope }, advice: known.advice ?? added.advice };
+  for (const list of ['failures', 'gone', 'skipped', 'misfits', 'healing', 'endings'] as const)
+    Object.assign(all, { [list]: added[list] ? [...new Set([known[list] ?? [], added[list]].flat())] : known[list] });
+  return all;
+}
+
+/** Notes a page or a file that could not be read, is gone, or was left out. */
+export function noteProblem(facts: Facts, list: 'failures' | 'gone' | 'skipped', source: string, reason: string): void {
+  facts[list] ??= [];
+  if (facts[list].length < MOST_PROBLEMS) facts[list].push({ source, reason });
+}
+
+/** The one place that makes a run's report. Learning may show late that a value is a secret, so all is masked here. */
+export function reportOf(run: RunFacts, { facts, count, columns, history }: TableFacts, secrets: Secrets): Report {
+  const masked = (text: string | null | undefined): string | null => (text ? secrets.mask(text) : null);
+  const problems = (list: Problem[] = []): Problem[] =>
+    list.map(({ source, reason }) => ({ source: secrets.mask(source), reason: secrets.mask(reason) }));
+  const endings = run.endings.map((one) => ({ ...one, reason: secrets.mask(one.reason) }));
+  const { expected = null, healing = [] } = facts;
+  const notHealed = masked(facts.notHealed);
   return {
-    ...verdict({ endings: [], records: 0 }),
-    records: 0,
-    expected: null,
-    limited: false,
-    url: null,
-    source: null,
-    endpoint: null,
-    paging: null,
-    scope: {},
-    advice: null,
-    inputs: null,
-    alternative: null,
-    failures: [],
-    gone: [],
-    skipped: [],
-    pages: null,
-    next: null,
-    columns: [],
-    misfits: [],
-    requests: 0,
-    pagesRendered: 0,
-    healed: false,
-    healing: [],
-    notHealed: null,
-    resumedFrom: null,
-    changes: null,
-    ignoredRobots: [],
-    allowPrivate: false,
-    startedAt: new Date().toISOString(),
-    seconds: 0,
+    ...verdict({ endings, records: count, expected, notHealed }),
+    records: count,
+    expected,
+    limited: facts.cut !== undefined,
+    url: masked(run.url),
+    source: facts.source ?? null,
+    endpoint: masked(facts.endpoint),
+    paging: facts.paging ?? null,
+    scope: Object.fromEntries(Object.entries(facts.scope ?? {}).map(([name, value]) => [name, secrets.mask(value)])),
+    advice: masked(facts.advice),
+    inputs: facts.inputs?.map((one) => ({ ...one, reason: secrets.mask(one.reason) })) ?? null,
+    alternative: facts.alternative ?? null,
+    failures: problems(facts.failures),
+    gone: problems(facts.gone),
+    skipped: problems(facts.skipped),
+    pages: facts.pages ?? null,
+    next: facts.next ?? null,
+    columns,
+    misfits: facts.misfits ?? [],
+    requests: facts.requests ?? run.requests,
+    pagesRendered: run.pagesRendered,
+    healed: healing.length > 0,
+    healing: healing.map((change) => secrets.mask(change)),
+    notHealed,
+    resumedFrom: history?.resumedFrom === undefined ? null : new Date(history.resumedFrom).toISOString(),
+    changes: facts.changes ?? null,
+    ignoredRobots: run.ignoreRobots ?? [],
+    allowPrivate: run.allowPrivate ?? false,
+    startedAt: run.startedAt,
+    seconds: run.seconds,
   };
 }
 
-interface Reporter {
-  report: Report;
-  secrets: Secrets;
-  log: Log;
-}
-
-export function noteProblem(
-  { report, secrets }: Reporter,
-  list: 'failures' | 'gone' | 'skipped',
-  source: string,
-  reason: string,
-): void {
-  if (report[list].length < MOST_PROBLEMS)
-    report[list].push({ source: secrets.mask(source), reason: secrets.mask(reason) });
-}
-
-export function noteHealing({ report, secrets, log }: Reporter, changes: string[] = []): void {
-  for (const change of changes.map((one) => secrets.mask(one)).filter((one) => !report.healing.includes(one))) {
-    log.warn(`Healed ${change}`);
-    report.healing.push(change);
-    report.healed = true;
-  }
-}
-
-function adviceFor(scope: Record<string, string>, { each, area, page }: Recipe): string | null {
-  const names = Object.keys(scope);
-  const hasPoint = names.some(
-    (name) => LATITUDE.test(wordsOf(name)) || /\b(?:bbox|bounds|north|ymin|latlng|ll)\b/.test(wordsOf(name)),
-  );
-  const isNear =
-    hasPoint || names.some((name) => /\b(?:zip|zipcode|post ?code|postal|plz|near|radius)\b/.test(wordsOf(name)));
-  if (!isNear || each || area) return null;
-  const place = [...new URL(page).searchParams.keys(), ...names].find((name) => PLACE_NAME.test(wordsOf(name)));
-  const ways = [
-    hasPoint && '--area WEST,SOUTH,EAST,NORTH to cover a region',
-    (place || !hasPoint) && `--each ${place ?? 'NAME'}=FILE to sweep a list of places`,
-  ];
-  return `This is only what the site gives for one place. For the rest, add ${ways.filter(Boolean).join(', or ')}.`;
-}
-
-/** The part of a report that the recipe decides. */
-/** Nobody chooses a list's first position, what a client says of itself, or the other queries of a batch. */
-function isChosen(name: string, { records }: Recipe): boolean {
-  const [own, member] = [
-    /\[(\d+)\]/.exec(records.path ?? '')?.[1],
-    /^(?:requests\.|queries\.|searches\.)?(\d+)\./.exec(name)?.[1],
-  ];
-  const label = wordsOf(name.split('.').at(-1) ?? '');
-  return (
-    !isPageName(label) && !PLAIN_OFFSET.test(label) && !OF_THE_CLIENT.test(label) && (!own || !member || own === member)
-  );
-}
-
-export function describeRecipe(
-  recipe: Recipe,
-  secrets: Secrets,
-): Pick<Report, 'source' | 'endpoint' | 'paging' | 'scope' | 'advice'> {
-  const { each = {}, inputs = {}, area } = recipe;
-  const swept = [
-    ...Object.entries(inputs).flatMap(([name, bindings]) =>
-      name in each || '_url' in each ? bindings.map(placeOf) : [],
-    ),
-    ...Object.keys(area?.set ?? {}),
-  ];
-  const own = Object.entries(
-    scopeOf(
-      recipe,
-      swept.map((at) => at.replace(/^page\./, '')),
-    ),
-  ).flatMap(([name, value]) => (isChosen(name, recipe) ? [[name, secrets.maskValue(labelOf(name), value)]] : []));
-  const ranges = Object.entries(each).map(([name, values]) => [name, `(${counted(new Set(values).size, 'value')})`]);
-  const scope = Object.fromEntries([...ranges, ...(area ? [['area', area.bounds.join()]] : []), ...own]);
-  return {
-    source: recipe.source,
-    endpoint: secrets.mask(nameOf(requestOf(recipe))),
-    paging: describePaging(recipe),
-    scope,
-    advice: adviceFor(scope, recipe),
-  };
+/** The report of a run that has read nothing. */
+export function blankReport(endings: Ending[] = []): Report {
+  const run = { url: null, startedAt: new Date().toISOString(), requests: 0, pagesRendered: 0, seconds: 0, endings };
+  return reportOf(run, { facts: {}, count: 0, columns: [] }, new Secrets());
 }
 
 /** One report for the recipes that share a table, with each one's own under its name. */

@@ -3,8 +3,8 @@ import type { JsonObject } from '../model/json.ts';
 import type { Secrets } from '../model/secrets.ts';
 import type { AnyRecipe } from '../recipe/schema.ts';
 import { checkSettings } from '../recipe/yaml.ts';
-import type { Job } from './engine.ts';
 import { Engine } from './engine.ts';
+import type { Job } from './job.ts';
 import type { RecipeOptions } from './options.ts';
 import type { Report } from './report.ts';
 
@@ -37,7 +37,7 @@ export class Run<T extends object = JsonObject> implements AsyncIterable<T> {
 
   /** Known from the first record on. It holds no secret. */
   get recipe(): AnyRecipe | undefined {
-    const { recipe, job } = this.engine;
+    const { recipe, job } = this.engine.table;
     const { since, newOnly, perInput, download, encoding, ...read } = recipe.current ?? ({} as AnyRecipe);
     // What one run of a recipe was told is not kept in it.
     return (

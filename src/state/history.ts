@@ -181,8 +181,8 @@ export class History {
     return this.store.note('baseline') ? this.#sampleOf('baseline', most) : undefined;
   }
 
-  /** The lines of a changes file. The report gets their counts. */
-  async *changes(report: RunEnd & { changes: ChangeCounts | null }, how: Recognition): AsyncGenerator<JsonObject> {
+  /** The lines of a changes file, and their counts, which are whole once the lines have been read. */
+  async changes(report: RunEnd, how: Recognition): Promise<{ counts: ChangeCounts; lines: Iterable<JsonObject> }> {
     const baseline = await this.#loadBaseline();
     const { sql } = this.store;
     sql.run('DELETE FROM records WHERE seq > ?', report.records);
@@ -193,11 +193,13 @@ export class History {
       at: report.startedAt,
     });
     const counts = { firstRun: baseline === null, baseline, key: key ?? null, added: 0, changed: 0, removed: 0 };
-    report.changes = counts;
-    for (const line of lines) {
-      counts[line.change as 'added' | 'changed' | 'removed']++;
-      yield line;
+    function* counting(): Generator<JsonObject> {
+      for (const line of lines) {
+        counts[line.change as 'added' | 'changed' | 'removed']++;
+        yield line;
+      }
     }
+    return { counts, lines: counting() };
   }
 
   /** To be called once the records are safe in their file: a complete run then becomes the baseline. */

@@ -9,10 +9,14 @@ import { packRows, unpackRows } from '../model/row.ts';
 import type { Secrets } from '../model/secrets.ts';
 import type { Recipe } from '../recipe/schema.ts';
 
-/** A query, an item's page or a file. The pages of one list stay within one task. */
+/** A query, a part of one, a page or a file. The pages of one list stay within one task. */
 export interface Task {
   /** No two tasks of a run share it. For a crawl's page, its address. */
   id: string;
+  /** The task that it is a part of. Its id need only differ from those of that task's other parts. */
+  parent?: string;
+  /** How it is read, if not as its fellows are. */
+  recipe?: Recipe;
   /** Where it is read. Its host decides its lane. */
   url: string;
   /** Links followed from a start page. */
@@ -30,6 +34,10 @@ export interface Layout {
 /** What a source notes of a task beside its rows. */
 export interface TaskNotes {
   source?: Recipe['source'];
+  /** The site's count of its rows. */
+  expected?: number;
+  /** The parts of the list that its page offers, each with its address if it has one. */
+  offers?: { label: string; url?: string }[];
   /** What two addresses of one page have in common; for a redirect, where it leads. */
   identity?: string;
   misfits?: string[];
@@ -90,6 +98,8 @@ export interface Ledger {
   /** For a run that is resumed: queues the failed tasks again. */
   reopenFailed(): Promise<void>;
 }
+
+export const keyOfTask = ({ parent, id }: Task): string => (parent === undefined ? id : `${parent} > ${id}`);
 
 export const hostOf = ({ url }: Pick<Task, 'url'>): string => new URL(url).hostname;
 

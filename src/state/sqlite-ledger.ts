@@ -86,7 +86,7 @@ export class SqliteLedger implements Ledger {
   }
 
   async size(): Promise<number> {
-    return this.#sql.value<number>('SELECT count(*) FROM frontier') ?? 0;
+    return this.#sql.value<number>("SELECT count(*) FROM frontier WHERE host != ''") ?? 0;
   }
 
   async left(): Promise<number> {
@@ -108,8 +108,8 @@ export class SqliteLedger implements Ledger {
     else this.#sql.run('INSERT OR REPLACE INTO frontier_notes VALUES (?, ?, ?)', group, name, value);
   }
 
-  /** Notes a task that was read without being queued. */
-  keep({ id }: Task, outcome: Outcome): void {
+  /** Notes a task that was read without being queued. It has no host, and is none of the frontier's. */
+  keep(id: string, outcome: Outcome): void {
     const [sealed, text] = [id, JSON.stringify(outcome)].map((one) => this.#secrets.sealed(one)) as [string, string];
     this.#sql.run(`INSERT OR REPLACE INTO frontier VALUES (?, '', ${DONE}, 0, 0, '{}', ?)`, sealed, text);
   }
@@ -121,7 +121,7 @@ export class SqliteLedger implements Ledger {
 
   async *outcomes(): AsyncGenerator<[string, Outcome][]> {
     for (const rows of this.#sql.batches<[string, string]>(
-      'SELECT url, outcome FROM frontier WHERE url > ? AND outcome NOT NULL ORDER BY url',
+      "SELECT url, outcome FROM frontier WHERE url > ? AND outcome NOT NULL AND host != '' ORDER BY url",
       '',
     ))
       yield rows.map(([url, outcome]) => [this.#secrets.unsealed(url), JSON.parse(this.#secrets.unsealed(outcome))]);

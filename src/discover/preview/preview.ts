@@ -17,7 +17,7 @@ import { wantFlags } from '../../network-sniffer/ranking/unsure.ts';
 import type { AnyRecipe } from '../../recipe/schema.ts';
 import { requestOf } from '../../recipe/values.ts';
 import { askedDetails } from '../../run/children/detail-choice.ts';
-import type { Watcher } from '../../run/engine.ts';
+import type { Watcher } from '../../run/job.ts';
 import type { RecipeOptions, ScrapeOptions } from '../../run/options.ts';
 import { pagingInWords } from '../../run/plain-words.ts';
 import type { Report } from '../../run/report.ts';
@@ -144,7 +144,7 @@ function listsOf(seen: FirstPages, { engine, recipe }: Run, options: PreviewOpti
     ? { types: options.types }
     : isRecipe
       ? { columns: options.columns, types: options.types }
-      : engine.shaping.shape;
+      : engine.table.shaping.shape;
   const language = text && languageOf(text.dom);
   const own: PreviewList = {
     name: (text && headingAbove({ text, items })) ?? null,
@@ -188,7 +188,7 @@ export async function previewOf(
   });
   const dom = seen.opened?.view.text.dom;
   const title = dom?.nodes.find(({ nodeName }) => nodeName === 'title');
-  const page = recipe?.page ?? engine.job.site?.urls[0] ?? '';
+  const page = recipe?.page ?? engine.table.job.site?.urls[0] ?? '';
   const found = {
     title: (title && readText(title.dom, title)) || new URL(page).host,
     paging: seen.plan ? pagingInWords(seen.plan.recipe) : null,

@@ -5,12 +5,12 @@ import type { HttpRequest } from '../../model/observation.ts';
 import { parsePath, selectOne } from '../../model/path.ts';
 import type { Row } from '../../model/row.ts';
 import { rowOf } from '../../model/row.ts';
-import type { Part } from '../../recipe/schema.ts';
+import type { AddedPart } from '../../recipe/schema.ts';
 
 /** A record with the parts that other calls, or other places in its own answer, add to it. */
 export async function withParts(
   row: Row,
-  parts: Part[] | undefined,
+  parts: AddedPart[] | undefined,
   own: Payload,
   ask: (request: HttpRequest) => Promise<Payload>,
 ): Promise<Row> {

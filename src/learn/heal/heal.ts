@@ -70,12 +70,14 @@ function changesBetween(old: Recipe, now: Recipe, { moved }: Relearned): string[
   return changes;
 }
 
-/** The recipe as it is to be saved after healing, and what changed; or why it cannot be healed. */
-export async function heal(
-  saved: Recipe,
-  last: LastRun,
-  context: Context,
-): Promise<{ recipe: Recipe; changes: string[] } | string> {
+/** A recipe as it is to be saved after healing, and what changed. */
+export interface Healed {
+  recipe: Recipe;
+  changes: string[];
+}
+
+/** Gives a text for why the recipe cannot be healed. */
+export async function heal(saved: Recipe, last: LastRun, context: Context): Promise<Healed | string> {
   const ready = withEnvironment(saved, context.environment, context.secrets);
   const old = {
     ...ready,

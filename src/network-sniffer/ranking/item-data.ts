@@ -9,7 +9,7 @@ import { membersOf } from '../../model/path.ts';
 import { leavesOf } from '../../model/request-tree.ts';
 import { partsOf } from '../../model/urls.ts';
 import { NOT_OF_THE_ITEM } from '../../model/words/field-names.ts';
-import type { Part } from '../../recipe/schema.ts';
+import type { AddedPart } from '../../recipe/schema.ts';
 import { couldCarryData } from '../traffic/kinship.ts';
 import type { Choice } from './choice.ts';
 import type { Collection } from './collections.ts';
@@ -186,9 +186,12 @@ export function findItemData(
 }
 
 /** How a recipe names and fetches the records that add to the main one. */
-export function partsFor({ main, others }: ItemData, clean: (request: HttpRequest) => HttpRequest): Part[] | undefined {
+export function partsFor(
+  { main, others }: ItemData,
+  clean: (request: HttpRequest) => HttpRequest,
+): AddedPart[] | undefined {
   const taken = new Set(Object.keys(main.records[0] ?? {}));
-  const parts = others.map(({ exchange, spec }): Part => {
+  const parts = others.map(({ exchange, spec }): AddedPart => {
     const { request } = exchange;
     const fromPath = /([A-Za-z]\w*)\W*$/.exec(spec.path?.replace(/\.(?:data|result)\b/g, '') ?? '')?.[1];
     const fromUrl = wordsOf(operationOf(request) ?? new URL(request.url).pathname)

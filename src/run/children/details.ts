@@ -5,7 +5,7 @@ import { neededFieldsOf, selectorOf } from '../../extract/spec.ts';
 import type { TemplateStore } from '../../learn/item/template-store.ts';
 import { knowledgeIn, ownTemplateStore, selectionPrintOf, shareTemplates } from '../../learn/item/template-store.ts';
 import { DowserError, orNothing, UsageError } from '../../model/errors.ts';
-import type { Doubt, Ending } from '../../model/evidence.ts';
+import type { Doubt, Ending, Rows } from '../../model/evidence.ts';
 import { doubt, evidence } from '../../model/evidence.ts';
 import type { Json } from '../../model/json.ts';
 import { flatEntries, type JsonObject, objectFrom, stringifyJson } from '../../model/json.ts';
@@ -17,12 +17,13 @@ import { filledNamesOf, recordsIn, rowOf } from '../../model/row.ts';
 import type { ListView } from '../../network-sniffer/ranking/list-view.ts';
 import type { Recipe, Template } from '../../recipe/schema.ts';
 import { withEnvironment, withoutGivenSecrets } from '../../recipe/values.ts';
-import type { Ledger, Result } from '../../state/ledger.ts';
+import type { Result } from '../../state/ledger.ts';
 import { taskAt } from '../../state/ledger.ts';
-import type { Engine } from '../engine.ts';
-import { noteHealing } from '../report.ts';
+import type { Facts } from '../report.ts';
+import { withFacts } from '../report.ts';
 import { earlierRecords } from '../stages/last-run.ts';
-import type { Assignment, OrderedBranch } from '../tasks/runner.ts';
+import type { Table } from '../table.ts';
+import type { Assignment, Branch, Runner } from '../tasks/runner.ts';
 import { resultWithout } from '../tasks/task-source.ts';
 import { detailPatternOf } from './detail-address.ts';
 import { detailSelectionOf } from './detail-choice.ts';
@@ -41,45 +42,54 @@ function namesOf(record: JsonObject): string[] {
   return (titles.length > 0 ? titles : texts).map(([, value]) => comparable(`${value}`));
 }
 
+/** The rows that have pages of their own. */
+interface ListOfDetails {
+  /** The first of them, and the list as the page showed it, to learn the pages' addresses from. */
+  first: Row[];
+  seen: ListView[];
+  /** The fields of all the rows. */
+  names: Set<string>;
+  pages(): AsyncIterable<Row[]>;
+}
+
 /** Follows each row of a list to its own page, and joins the two. */
-export class DetailsBranch implements OrderedBranch<Detail> {
+export class DetailsBranch implements Branch<Detail> {
   readonly source: DetailSource;
   readonly assignment: Assignment;
   readonly width: number;
-  readonly #engine: Engine;
+  readonly #table: Table;
+  readonly #list: ListOfDetails;
   readonly #pattern: string;
+  readonly #base: string;
+  readonly #facts: Facts = {};
   /** Each row's task, with its page's address if the row has the values for one. */
-  readonly #rows = new Map<Detail, { row: Row; url: string | undefined; print: string }>();
+  readonly #rows = new WeakMap<Detail, { row: Row; url: string | undefined; print: string }>();
   /** For each field that the user chose, the name that it is written with. */
   readonly #names: Map<string, string>;
   /** The fields that some page has had a value for. */
   readonly #met = new Set<string>();
   readonly #unread: Unread;
   readonly #layouts = new OtherLayouts();
+  #count = 0;
+  #linked = 0;
 
-  constructor(rows: Row[], asked: string, seen: ListView[], engine: Engine) {
-    const { context, options, recipe, history } = engine;
+  constructor(list: ListOfDetails, asked: string, table: Table) {
+    const { context, options, recipe, history } = table;
     const { page, details } = recipe.ofList ?? {};
     const ready = withEnvironment({ page, url: details?.url }, context.environment, context.secrets);
-    const base = ready.page ?? (engine.job.site?.urls[0] as string);
-    const pattern = ready.url || asked || detailPatternOf(rows, seen, base, recipe.ofList?.source === 'dom');
+    const base = ready.page ?? (table.job.site?.urls[0] as string);
+    const pattern = ready.url || asked || detailPatternOf(list.first, list.seen, base, recipe.ofList?.source === 'dom');
     if (!pattern)
       throw new UsageError(
         "No link on the page leads from a record to its own page; say how, as in --details '/item/{id}'.",
       );
-    this.#engine = engine;
+    this.#table = table;
     this.#pattern = pattern;
-    this.#unread = new Unread('page', engine);
-    this.#names = this.#namesBeside(rows);
-    const isIgnored = ignoring(recipe.tracking.ignore ?? []);
-    for (const row of rows) {
-      const url = linkFor(pattern, row.base || base, row.record, row.whole);
-      // A page is read again if its row has changed.
-      const print = hash('sha1', stringifyJson(flatEntries(row.record).filter(([name]) => !isIgnored(name))), 'base64');
-      this.#rows.set({ ...taskAt(url ?? base, `${print} ${url}`), names: namesOf(row.whole) }, { row, url, print });
-    }
-    const urls = [...this.#rows.values()].flatMap(({ url }) => url ?? []);
-    if (urls.length === 0) throw new DowserError(`No record has the values for the address ${pattern}; correct it.`);
+    this.#unread = new Unread('page', table.runtime.log);
+    this.#list = list;
+    this.#base = base;
+    this.#names = this.#namesBeside(list.names);
+    const urls = list.first.flatMap((row) => this.#addressOf(row) ?? []);
     if (!ready.url) this.#remember({ url: withoutGivenSecrets({ page: pattern }, context.secrets).page });
     const store: TemplateStore = ownTemplateStore(this.#templates, () => this.#noteLearned(store));
     this.assignment = {
@@ -93,34 +103,66 @@ export class DetailsBranch implements OrderedBranch<Detail> {
       lastRun: () => this.#lastRun(),
     });
     this.width =
-      context.gate.concurrency * Math.min(new Set(urls.map((url) => new URL(url).host)).size, MOST_HOSTS_AT_ONCE);
-    engine.log.info(`Following each record to its own page, such as ${urls[0]}`);
+      context.gate.concurrency * Math.min(new Set(urls.map((url) => new URL(url).host)).size || 1, MOST_HOSTS_AT_ONCE);
+    table.runtime.log.info(`Following each record to its own page, such as ${urls[0] ?? pattern}`);
   }
 
-  async *expand(shared?: Ledger): AsyncGenerator<Detail[]> {
-    await Promise.all([this.#engine.context.renderer.close(), shared && shareTemplates(shared, this.#templates)]);
-    yield [...this.#rows.keys()];
+  get facts(): Facts {
+    return withFacts(this.#facts, this.#unread.facts);
+  }
+
+  async *rows(runner: Runner<Detail>): Rows {
+    const { shared } = runner;
+    await Promise.all([this.#table.context.renderer.close(), shared && shareTemplates(shared, this.#templates)]);
+    for await (const rows of this.#list.pages()) {
+      const tasks = this.#tasksFor(rows);
+      this.#count += tasks.length;
+      this.#linked += tasks.filter((task) => this.#rows.get(task)?.url).length;
+      // Workers get all the tasks at once, so that none of them waits for the others.
+      await runner.offer(tasks);
+    }
+    if (this.#linked === 0)
+      throw new DowserError(`No record has the values for the address ${this.#pattern}; correct it.`);
+    for await (const rows of this.#list.pages())
+      for await (const [task, result] of runner.results(this.#tasksFor(rows))) yield this.#merge(task, result);
     if (shared) await this.#noteLearned(shared);
+    return this.#ending();
   }
 
   recall(task: Detail): Result | undefined {
-    const [{ url, print } = {}, { reusesDetails, history }] = [this.#rows.get(task), this.#engine];
+    const [{ url, print } = {}, { reusesDetails, history }] = [this.#rows.get(task), this.#table];
     if (url === undefined) return resultWithout(evidence('skipped', ''));
     const records = reusesDetails ? history?.details?.get(url, print) : undefined;
     return records && { rows: records.map(rowOf), ending: evidence('taken', '') };
   }
 
-  merge(task: Detail, { rows, ending, healing, misfits, layout }: Result): Row[] {
-    const [{ row, url, print }, engine] = [
+  #addressOf({ base, record, whole }: Row): string | undefined {
+    return linkFor(this.#pattern, base || this.#base, record, whole);
+  }
+
+  #tasksFor(rows: Row[]): Detail[] {
+    const isIgnored = ignoring(this.#table.recipe.tracking.ignore ?? []);
+    return rows.map((row) => {
+      const url = this.#addressOf(row);
+      // A page is read again if its row has changed.
+      const print = hash('sha1', stringifyJson(flatEntries(row.record).filter(([name]) => !isIgnored(name))), 'base64');
+      const task = { ...taskAt(url ?? this.#base, `${print} ${url}`), names: namesOf(row.whole) };
+      this.#rows.set(task, { row, url, print });
+      return task;
+    });
+  }
+
+  #merge(task: Detail, { rows, ending, healing, misfits, layout }: Result): Row[] {
+    const [{ row, url, print }, table] = [
       this.#rows.get(task) as { row: Row; url?: string; print: string },
-      this.#engine,
+      this.#table,
     ];
-    noteHealing(engine, healing);
-    if (url && ending.kind === 'taken') engine.history?.details?.keep(url, print, recordsIn(rows));
+    if (healing) table.note({ healing });
+    if (url && ending.kind === 'taken') table.history?.details?.keep(url, print, recordsIn(rows));
     if (url && ending.kind !== 'taken') this.#unread.note(url, ending);
-    const [filled, address] = [recordsIn(rows).flatMap(filledNamesOf), url && engine.secrets.inRecord(url)];
+    const [filled, address] = [recordsIn(rows).flatMap(filledNamesOf), url && table.runtime.secrets.inRecord(url)];
     for (const name of filled) this.#met.add(name);
-    const { fields = {} } = engine.recipe.ofList?.details?.records ?? {};
+    const { fields = {} } = table.recipe.ofList?.details?.records ?? {};
     // Rows that a script or a healed selector gave are not in the HTML's layout.
     const hasRows = filled.some((name) => !isOfWholePage(fields[name] ?? ''));
     if (address && layout && hasRows === layout.places.length > 0) this.#layouts.note(address, layout);
@@ -132,13 +174,14 @@ export class DetailsBranch implements OrderedBranch<Detail> {
     }));
   }
 
-  covers(): Ending {
+  #ending(): Ending {
     const gone = `the page is gone for ${counted(this.#unread.gone, 'record')}`;
-    if (this.#layouts.blank > 0) this.#engine.log.info(`No rows were found on ${counted(this.#layouts.blank, 'page')}`);
+    if (this.#layouts.blank > 0)
+      this.#table.runtime.log.info(`No rows were found on ${counted(this.#layouts.blank, 'page')}`);
     if (this.#unread.flaw) return this.#unread.flaw;
-    if (this.#unread.isMostlyGone(this.#rows.size))
+    if (this.#unread.isMostlyGone(this.#count))
       return doubt('inputs', `${gone}, so ${this.#pattern} is probably not their address; correct it`);
-    const selector = selectorOf(this.#engine.recipe.ofList?.details?.records ?? {}) ?? '';
+    const selector = selectorOf(this.#table.recipe.ofList?.details?.records ?? {}) ?? '';
 
     return (
       this.#unmatched() ??
@@ -149,8 +192,9 @@ export class DetailsBranch implements OrderedBranch<Detail> {
 
   /** A page may lack what the user chose, but not every page. A few new ones may, if the selectors have worked before. */
   #unmatched(): Doubt | undefined {
-    const [{ report, increment }, selection] = [this.#engine, this.#engine.recipe.ofList?.details?.records];
-    if (!selection || (increment?.hasEarlier && !report.notHealed)) return undefined;
+    const { increment, recipe } = this.#table;
+    const selection = recipe.ofList?.details?.records;
+    if (!selection || (increment?.hasEarlier && !this.#facts.notHealed)) return undefined;
     const { fields = {} } = selection;
     const rows = selectorOf(selection);
     if (rows && [...this.#met].every((name) => isOfWholePage(fields[name] ?? '')))
@@ -169,10 +213,13 @@ export class DetailsBranch implements OrderedBranch<Detail> {
   }
 
   /** A chosen field that the list has too gets a name of its own, the same in every row. */
-  #namesBeside(rows: Row[]): Map<string, string> {
-    const { recipe, log } = this.#engine;
+  #namesBeside(fields: Set<string>): Map<string, string> {
+    const {
+      recipe,
+      runtime: { log },
+    } = this.#table;
     const chosen = Object.keys(recipe.ofList?.details?.records?.fields ?? {});
-    const listed = new Set(this.#kind ? [] : rows.flatMap(({ record }) => Object.keys(record)));
+    const listed = new Set(this.#kind ? [] : fields);
     const names = chosen.map((name) => [name, listed.has(name) ? unusedName(`${name}_detail`, listed) : name] as const);
     for (const [name, as] of names)
       if (as !== name) log.warn(`The list has a field "${name}" too, so the page's is "${as}"`);
@@ -181,8 +228,8 @@ export class DetailsBranch implements OrderedBranch<Detail> {
 
   /** What the last run's pages gave for the chosen fields, if they gave anything and nothing has shaped it since. */
   async #lastRun(): Promise<JsonObject[]> {
-    const { fields = {} } = this.#engine.recipe.ofList?.details?.records ?? {};
-    const earlier = (!this.#engine.job.shape && (await orNothing(earlierRecords(this.#engine)))) || [];
+    const { fields = {} } = this.#table.recipe.ofList?.details?.records ?? {};
+    const earlier = (!this.#table.job.shape && (await orNothing(earlierRecords(this.#table)))) || [];
     return earlier
       .map((record) =>
         objectFrom([
@@ -194,18 +241,18 @@ export class DetailsBranch implements OrderedBranch<Detail> {
   }
 
   get #kind(): Kind | undefined {
-    return this.#engine.recipe.ofList?.records.kind;
+    return this.#table.recipe.ofList?.records.kind;
   }
 
   get #templates(): Template[] {
-    return this.#engine.recipe.ofList?.details?.templates ?? [];
+    return this.#table.recipe.ofList?.details?.templates ?? [];
   }
 
   async #noteLearned(store: TemplateStore): Promise<void> {
-    const { recipe, report } = this.#engine;
+    const { recipe } = this.#table;
     const given = recipe.ofList && detailSelectionOf(recipe.ofList);
     const { templates, selection, notHealed } = await knowledgeIn(store, given);
-    if (notHealed) report.notHealed = notHealed;
+    if (notHealed) this.#facts.notHealed = notHealed;
     if (selectionPrintOf(selection) !== selectionPrintOf(given)) {
       const { orBlank, kind, ...records } = selection ?? {};
       this.#remember({ records });
@@ -215,7 +262,7 @@ export class DetailsBranch implements OrderedBranch<Detail> {
   }
 
   #remember(settings: Partial<NonNullable<Recipe['details']>>): void {
-    const { recipe } = this.#engine;
+    const { recipe } = this.#table;
     recipe.amend({ details: { url: '', ...recipe.ofList?.details, ...settings } });
   }
 }

@@ -18,13 +18,14 @@ import type { AnyRecipe, Recipe } from '../../recipe/schema.ts';
 import { withEnvironment } from '../../recipe/values.ts';
 import { checkShape, parseRecipe } from '../../recipe/yaml.ts';
 import type { JobIdentity } from '../../state/store.ts';
-import type { Engine, Job } from '../engine.ts';
+import { finishList } from '../children/record-pages.ts';
+import type { Job } from '../job.ts';
+import { marksOfJob, settingsOf } from '../job.ts';
 import { recipeIdentity } from '../job-name.ts';
-import { marksOfJob, settingsOf } from '../job-settings.ts';
 import { checkOptions, type RecipeOptions, type RunOptions } from '../options.ts';
 import { Run } from '../run.ts';
-import { finishList } from '../sources/list.ts';
 import { readHealing } from '../sources/trial.ts';
+import type { Table } from '../table.ts';
 import { withEdits } from './recipe-edits.ts';
 
 /** Compiling finds a mistake in an expression before any request is made. */
@@ -54,14 +55,16 @@ export function checkNeeds(
     );
 }
 
-function rowsOfRecipe(given: Recipe, engine: Engine): Rows {
-  const healed = engine.options.heal === false ? undefined : engine.recipe.stored<Recipe>();
+function rowsOfRecipe(given: Recipe, table: Table): Rows {
+  const healed = table.options.heal === false ? undefined : table.recipe.stored<Recipe>();
   if (healed)
-    engine.log.warn('Following the recipe as an earlier run healed it; --update-recipe writes that into its file');
-  const accept = [...new Set([...(given.accept ?? []), ...(engine.options.accept ?? [])])];
+    table.runtime.log.warn(
+      'Following the recipe as an earlier run healed it; --update-recipe writes that into its file',
+    );
+  const accept = [...new Set([...(given.accept ?? []), ...(table.options.accept ?? [])])];
   const recipe = { ...(healed ?? given), accept: accept.length > 0 ? accept : undefined };
-  const rows = readHealing(recipe, engine, engine.options);
-  return finishList(rows, recipe.details, engine);
+  const rows = readHealing(recipe, table, table.options);
+  return finishList(rows, recipe.details, table);
 }
 
 export function runList(written: Recipe, options: RecipeOptions): Run {
@@ -98,7 +101,7 @@ export function runList(written: Recipe, options: RecipeOptions): Run {
     shape,
     settings,
     given: { recipe: saved, identify },
-    rows: (engine) => rowsOfRecipe(saved, engine),
+    rows: (table) => rowsOfRecipe(saved, table),
   };
   return new Run(page, job, checked, secrets);
 }

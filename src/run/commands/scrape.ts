@@ -21,15 +21,16 @@ import type { Recipe } from '../../recipe/schema.ts';
 import { withEnvironment, withoutGivenSecrets } from '../../recipe/values.ts';
 import { checkSelection, checkSteps } from '../../recipe/yaml.ts';
 import { askedDetails } from '../children/detail-choice.ts';
+import { finishList } from '../children/record-pages.ts';
 import { savable } from '../contexts.ts';
-import type { Engine } from '../engine.ts';
+import { marksOfJob, settingsOf } from '../job.ts';
 import { identityOf } from '../job-name.ts';
-import { marksOfJob, settingsOf } from '../job-settings.ts';
 import { checkOptions, checkUrl, type ScrapeOptions } from '../options.ts';
 import { Run } from '../run.ts';
-import { finishList, readPlan } from '../sources/list.ts';
+import { readPlan } from '../sources/list.ts';
 import { readHealing } from '../sources/trial.ts';
 import { askedShape } from '../stages/shaping.ts';
+import type { Table } from '../table.ts';
 import { checkDetails, checkExpressions } from './run-recipe.ts';
 
 /** A recipe that was learned may name a password that only a step on the command line holds. */
@@ -61,22 +62,22 @@ class Scrape {
   seen: ListView[] = [];
   readonly #urls: [string, ...string[]];
   readonly #asked: ScrapeOptions;
-  readonly #engine: Engine;
+  readonly #table: Table;
 
-  constructor(urls: [string, ...string[]], asked: ScrapeOptions, engine: Engine) {
+  constructor(urls: [string, ...string[]], asked: ScrapeOptions, table: Table) {
     this.#urls = urls;
     this.#asked = asked;
-    this.#engine = engine;
+    this.#table = table;
   }
 
   async *rows(steps: Step[]): Rows {
-    const [engine, asked] = [this.#engine, this.#asked];
-    const { context } = engine;
+    const [table, asked] = [this.#table, this.#asked];
+    const { context } = table;
     // What an earlier run learned keeps the records in their shape, and spares the browser.
-    const known = asked.acceptCount ? undefined : engine.recipe.stored<Recipe>();
+    const known = asked.acceptCount ? undefined : table.recipe.stored<Recipe>();
     if (known && canBeFilledIn(known, context)) {
-      engine.shaping.shape = known.shape ?? {};
-      return yield* readHealing(asAsked(known, asked, context), engine);
+      table.shaping.shape = known.shape ?? {};
+      return yield* readHealing(asAsked(known, asked, context), table);
     }
     context.steps = steps;
     const { Learner: ForScrape } = await import('../../learn/learner.ts');
@@ -88,17 +89,17 @@ class Scrape {
         parts: asked.allParts ? 'all' : 'paging',
         pager: asked.next === undefined ? undefined : nameOfTarget(asked.next),
         swept: this.#swept,
-        examples: examplesIn(engine.job.shape),
+        examples: examplesIn(table.job.shape),
         named: fieldsNamedIn(asked),
       }),
       asked.endpoint,
     );
     const isSweep = this.#urls.length > 1 || asked.each;
     const plan = await (isSweep ? learner.learnSweep(this.#urls, asked.each) : learner.learnPage(this.#urls[0]));
-    if (plan) return yield* readPlan(await this.#adopt(plan), engine, learner);
+    if (plan) return yield* readPlan(await this.#adopt(plan), table, learner);
     if (!isSweep) return SAYS_EMPTY;
     const { SweepBranch } = await import('../sources/sweep.ts');
-    return yield* engine.branch(new SweepBranch(undefined, { [URL_COLUMN]: this.#urls }, engine, learner));
+    return yield* table.branch(new SweepBranch(undefined, { [URL_COLUMN]: this.#urls }, table, learner));
   }
 
   /** The values that differ from one input or address to the next. */
@@ -113,7 +114,7 @@ class Scrape {
   }
 
   async #adopt(plan: Plan): Promise<Plan> {
-    const [{ recipe, anchor, unsure, seen = [] }, { area, reuseDetails }, engine] = [plan, this.#asked, this.#engine];
+    const [{ recipe, anchor, unsure, seen = [] }, { area, reuseDetails }, table] = [plan, this.#asked, this.#table];
     const details = askedDetails(this.#asked);
     if (details) recipe.details = { ...details, reuse: reuseDetails || undefined };
     if (area)
@@ -127,16 +128,17 @@ class Scrape {
     if (this.#asked.next !== undefined && recipe.paging && (recipe.paging.press ?? recipe.paging.link))
       recipe.paging.trust = true;
     recipe.records = withStandardFields(plan);
-    const shape = findExamples(plan, engine.job.shape);
+    const shape = findExamples(plan, table.job.shape);
     Object.assign(recipe, details ? withFieldsOfDetails(plan, shape) : { shape });
-    engine.shaping.shape = recipe.shape ?? {};
+    table.shaping.shape = recipe.shape ?? {};
     if (recipe.source !== 'dom') recipe.language = seen[0] && languageOf(seen[0].text.dom);
     if (this.#asked.allParts && recipe.parts?.of !== 'filters')
-      engine.log.warn('The page offers no years or categories beside its list, so --all-parts adds nothing');
-    engine.recipe.adopt(savable(recipe, engine.context));
-    [this.seen, engine.report.alternative] = [seen, unsure?.alternative ?? null];
+      table.runtime.log.warn('The page offers no years or categories beside its list, so --all-parts adds nothing');
+    table.recipe.adopt(savable(recipe, table.context));
+    this.seen = seen;
+    table.note({ alternative: unsure?.alternative });
     if (unsure?.alternative && !unsure.doubt)
-      engine.log.warn(
+      table.runtime.log.warn(
         `The page has another list that is about as large; to take it, add --want ${shellWord(unsure.alternative)}`,
       );
     return plan;
@@ -211,9 +213,9 @@ export function scrape(url: string | string[], given: ScrapeOptions = {}): Run {
     ...(checked.next === undefined ? [] : [nameOfTarget(checked.next)]),
     ...marksOfJob(settings, checked),
   );
-  const rows = (engine: Engine): Rows => {
-    const list = new Scrape(urls, checked, engine);
-    return finishList(list.rows(steps), details, engine, () => list.seen);
+  const rows = (table: Table): Rows => {
+    const list = new Scrape(urls, checked, table);
+    return finishList(list.rows(steps), details, table, () => list.seen);
   };
   return new Run(
     urls[0],

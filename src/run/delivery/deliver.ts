@@ -113,7 +113,7 @@ async function keepRecipe(
 
 /** Gives false if the run has not changed its recipe. */
 async function updateRecipe({ engine, recipe }: Run, path: string, file: FileDestination): Promise<boolean> {
-  if (!recipe || isDeepStrictEqual(recipe, engine.job.given?.recipe)) return false;
+  if (!recipe || isDeepStrictEqual(recipe, engine.table.job.given?.recipe)) return false;
   const { updatedRecipe } = await import('../../recipe/update.ts');
   await file.write(updatedRecipe(await readRecipeText(path), recipe));
   return true;
@@ -182,10 +182,8 @@ export async function deliver(
     output = await openOutput(target, format, options, files);
     for (const name of FILES) if (options[name] !== undefined) opened[name] = await files.open(options[name]);
     await changes?.open(changePaths);
-    engine.delivery = {
-      output: path === undefined || append ? undefined : { path, format, recipe: recipeName },
-      tracksChanges: changes !== undefined,
-    };
+    engine.table.output = path === undefined || append ? undefined : { path, format, recipe: recipeName };
+    engine.delivery = { tracksChanges: changes !== undefined };
     await write(run, { engine, output, format, changes, files, options, delivery }, opened);
     isKept = true;
   } catch (error) {

@@ -9,9 +9,9 @@ import { holdsData } from '../../output/destination.ts';
 import { ownSpelling } from '../../output/header.ts';
 import { type Earlier, isTabular, RECIPE_FIELD, readBack } from '../../output/read-back.ts';
 import type { Survey } from '../../output/survey.ts';
-import type { Engine } from '../engine.ts';
 import { isCollapse } from '../stages/expectations.ts';
 import { fieldsNamedIn, MOST_SAMPLED } from '../stages/last-run.ts';
+import type { Table } from '../table.ts';
 
 export interface Finding {
   /** Why the records may not take the file's place. */
@@ -37,7 +37,7 @@ export const quoted = (names: string[]): string =>
 const rootOf = (name: string): string => name.split('.')[0] as string;
 
 /** The guess holds if it gives words that this run has too, and the run has no letter that it could not give. */
-async function isDecoded({ guessedWords }: Survey, { sample, increment }: Engine): Promise<boolean> {
+async function isDecoded({ guessedWords }: Survey, { sample, increment }: Table): Promise<boolean> {
   if (!guessedWords) return true;
   const { foreignWordsIn } = await import('../../output/survey.ts');
   const words = [...sample.map(({ record }) => record), ...(increment?.first ?? [])].flatMap(foreignWordsIn);
@@ -49,9 +49,9 @@ function sortColumns(
   columns: string[],
   own: string[],
   survey: Survey,
-  engine: Engine,
+  table: Table,
 ): Record<'carried' | 'uncertain', string[]> {
-  const { history, sample, recipe } = engine;
+  const { history, sample, recipe } = table;
   const given = new Set(own.map(rootOf));
   const others = columns.filter((name) => !given.has(rootOf(name)));
   if (survey.added) return { carried: others.filter((name) => survey.added?.includes(name)), uncertain: [] };
@@ -77,7 +77,7 @@ async function whyForeign(
   own: string[],
   unknown: number,
   earlier: Earlier,
-  engine: Engine,
+  table: Table,
 ): Promise<string | undefined> {
   const { path } = earlier;
   const has = (name: string): boolean => columns.includes(name) && !own.includes(name);
@@ -85,13 +85,13 @@ async function whyForeign(
   if (own.length > 0 && has('scraped_at')) return `${path} has rows that --append has gathered`;
   const shared = columns.length - unknown;
   const isOther = own.length > 0 && unknown > 0 && shared * 2 < Math.min(columns.length, own.length + 1);
-  return isOther || (!engine.history?.ownsOutput && (await isUnrelated(earlier, columns, own, engine)))
+  return isOther || (!table.history?.ownsOutput && (await isUnrelated(earlier, columns, own, table)))
     ? `${path} holds another table, with ${quoted(columns)}`
     : undefined;
 }
 
 /** Whether a file with other columns has none of the run's values either. */
-async function isUnrelated(earlier: Earlier, columns: string[], own: string[], { sample }: Engine): Promise<boolean> {
+async function isUnrelated(earlier: Earlier, columns: string[], own: string[], { sample }: Table): Promise<boolean> {
   const [theirs, ours] = [columns, own].map((names) => new Set(names.map(rootOf))) as [Set<string>, Set<string>];
   if ([...theirs].filter((name) => ours.has(name)).length * 2 > new Set([...theirs, ...ours]).size) return false;
   const tellingIn = (record: JsonObject): string[] =>
@@ -111,35 +111,35 @@ async function isUnrelated(earlier: Earlier, columns: string[], own: string[], {
 async function lossOf(
   { count, isResaved }: Survey,
   { format }: Earlier,
-  { history, increment, report, options }: Engine,
+  { history, increment, count: records, isLimited, options }: Table,
 ): Promise<string | undefined> {
   const isReplaced = !increment && format !== 'sqlite';
   // With no state, only its size shows that a file may have been gathered over time.
   const isArchive = history?.ownsOutput
     ? history.isArchive
-    : !options.acceptCount && !report.limited && count - report.records >= Math.max(LEAST_CUT, count / 5);
-  if (isReplaced && isArchive && report.records < count) return 'the records that the site no longer has';
+    : !options.acceptCount && !isLimited && count - records >= Math.max(LEAST_CUT, count / 5);
+  if (isReplaced && isArchive && records < count) return 'the records that the site no longer has';
   if (isReplaced && history?.ownsOutput && !history.hasMovedOn && count > ((await history.earlierCount()) ?? count))
     return 'rows that the last run did not write';
   return format === 'xlsx' && isResaved ? 'the formats and formulas among its records' : undefined;
 }
 
-async function judge(survey: Survey, earlier: Earlier, own: string[], engine: Engine): Promise<Finding> {
-  const [{ path, format, recipe }, { report, increment, options, history, cut }] = [earlier, engine];
+async function judge(survey: Survey, earlier: Earlier, own: string[], table: Table): Promise<Finding> {
+  const [{ path, format, recipe }, { count: records, isLimited, increment, options, history, cut }] = [earlier, table];
   const columns = survey.columns.map(ownSpelling(isTabular(format) ? survey.columns : [], own));
   // A database keeps its rows, and a person's columns and tables.
   const { carried, uncertain } =
-    format === 'sqlite' ? { carried: [], uncertain: [] } : sortColumns(columns, own, survey, engine);
+    format === 'sqlite' ? { carried: [], uncertain: [] } : sortColumns(columns, own, survey, table);
   const foreign =
     recipe === undefined && !increment
-      ? await whyForeign(columns, own, carried.length + uncertain.length, earlier, engine)
+      ? await whyForeign(columns, own, carried.length + uncertain.length, earlier, table)
       : undefined;
   const isReplaced = !increment && format !== 'sqlite';
   const isOwnDepth = cut === 'depth' && history?.ownsOutput;
-  if (report.limited && isReplaced && !isOwnDepth && survey.count > Math.max(Number(cut) || 0, report.records))
+  if (isLimited && isReplaced && !isOwnDepth && survey.count > Math.max(Number(cut) || 0, records))
     return { harm: TOO_MUCH };
   if (foreign) return { doubt: doubt('file', `${foreign}; move it away, or name another file`) };
-  if (!report.limited && !increment && !options.acceptCount && isCollapse(report.records, survey.count))
+  if (!isLimited && !increment && !options.acceptCount && isCollapse(records, survey.count))
     return {
       doubt: doubt(
         'history',
@@ -151,24 +151,23 @@ async function judge(survey: Survey, earlier: Earlier, own: string[], engine: En
     hasSheets: survey.hasSheets,
     carried: carried.length > 0 ? carried : undefined,
     uncertain: uncertain.length > 0 ? uncertain : undefined,
-    mayLose: await lossOf(survey, earlier, engine),
+    mayLose: await lossOf(survey, earlier, table),
   };
 }
 
 /** `own` are the run's columns. With `appends`, the file only has to be read right. */
-export async function examineFile(earlier: Earlier, own: string[], appends: boolean, engine: Engine): Promise<Finding> {
-  const [{ path, format, recipe }, { report, increment }] = [earlier, engine];
+export async function examineFile(earlier: Earlier, own: string[], appends: boolean, table: Table): Promise<Finding> {
+  const [{ path, format, recipe }, { count: records, isLimited, increment }] = [earlier, table];
   // The next run would stop at these records, and never see those between them and the earlier ones.
-  if (report.limited && increment?.hasEarlier && !appends)
+  if (isLimited && increment?.hasEarlier && !appends)
     return { harm: 'would have a gap with them; leave out the limit to add to it' };
-  const isUntouched = (appends || increment) && report.records === 0;
+  const isUntouched = (appends || increment) && records === 0;
   if (isUntouched || (appends && format !== 'csv') || !(await holdsData(path))) return {};
   const survey = await orFault((await import('../../output/survey.ts')).surveyOf(earlier));
-  if (survey instanceof DowserError)
-    return report.limited ? { harm: TOO_MUCH } : { doubt: doubt('file', survey.message) };
-  const finding = appends ? { oldColumns: survey.columns } : await judge(survey, earlier, own, engine);
+  if (survey instanceof DowserError) return isLimited ? { harm: TOO_MUCH } : { doubt: doubt('file', survey.message) };
+  const finding = appends ? { oldColumns: survey.columns } : await judge(survey, earlier, own, table);
   const keepsCells = appends || increment || recipe !== undefined || finding.carried;
-  return finding.oldColumns && keepsCells && !(await isDecoded(survey, engine))
+  return finding.oldColumns && keepsCells && !(await isDecoded(survey, table))
     ? { doubt: doubt('file', `${path} is not in UTF-8; save it again as "CSV UTF-8"`) }
     : finding;
 }

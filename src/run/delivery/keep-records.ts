@@ -36,13 +36,13 @@ export function withRecipeName(record: JsonObject, name: string | undefined): Js
 async function examine({ engine, output, format, files, options }: Keeping): Promise<Finding> {
   const { output: path, append = false, recipeName: recipe } = options;
   if (typeof path !== 'string' || engine.report.status !== 'complete') return {};
-  const isJoined = append || recipe !== undefined || engine.increment !== undefined;
+  const isJoined = append || recipe !== undefined || engine.table.increment !== undefined;
   try {
     if (isJoined || (await holdsData(path))) await files.lock(path);
   } catch (error) {
     return { doubt: doubt('file', (error as Error).message) };
   }
-  return examineFile({ path, format, recipe }, output.columns, append, engine);
+  return examineFile({ path, format, recipe }, output.columns, append, engine.table);
 }
 
 async function keepChanges(
@@ -50,14 +50,19 @@ async function keepChanges(
   finding: Finding,
   replaces: boolean,
 ): Promise<string[]> {
-  const [{ report, history, increment }, { recipeName }] = [engine, options];
+  const { report, table } = engine;
+  const { history, increment } = table;
+  const { recipeName } = options;
   if (!changes || !history) return [];
-  const { ignore = [], ...how } = engine.recognition;
+  const { ignore = [], ...how } = table.recognition;
   const { mayReplace, isArchive, date } = increment?.addition ?? {};
   // Where no row is lost by it, a record with another date counts as an edit.
   const comparing = { ...how, ignore: [...ignore, ...(finding.carried ?? [])], mayReplace, isArchive, date };
-  for await (const line of history.changes(report, comparing))
+  const { counts, lines } = await history.changes(report, comparing);
+  for (const line of lines)
     await changes.add({ ...line, record: withRecipeName(line.record as JsonObject, recipeName) });
+  table.note({ changes: counts });
+  engine.revise();
   const subject = {
     name: recipeName ?? report.url ?? 'Changes',
     at: report.startedAt,
@@ -75,24 +80,25 @@ async function keepOutput(
   finding: Finding,
   isWatched: boolean,
 ): Promise<void> {
-  const { report, increment } = engine;
+  const { report, table } = engine;
+  const { increment } = table;
   const isComplete = report.status === 'complete';
   const pair: Pairing = async (earlier, now, how) => {
     const { appearanceField } = await import('../recent/record-dates.ts');
     const date = appearanceField(
-      engine.sample.map(({ record }) => record),
-      engine.shaping.firstRecords,
+      table.sample.map(({ record }) => record),
+      table.shaping.firstRecords,
     );
-    return (await import('../../state/matching.ts')).pairRows(earlier, now, { ...engine.recognition, date, ...how });
+    return (await import('../../state/matching.ts')).pairRows(earlier, now, { ...table.recognition, date, ...how });
   };
   const {
     path,
     obstacle,
     lost = [],
   } = await output.keep({
-    ...engine.recipe.tracking,
+    ...table.recipe.tracking,
     ...finding,
-    dates: engine.shaping.dateColumns,
+    dates: table.shaping.dateColumns,
     // Were a partial run to take a name that is still free, a later run might take its file for a baseline.
     placing: isComplete && !finding.harm ? 'over' : !isComplete && isWatched ? 'aside' : 'beside',
     isWhole: isComplete && !report.limited && !increment,
@@ -111,7 +117,9 @@ async function keepOutput(
 /** Readies the files of the records and the changes. Gives whether they will take the place of what is there. */
 export async function keepRecords(keeping: Keeping): Promise<boolean> {
   const { engine, changes, files, options, delivery } = keeping;
-  const [{ report, history, increment }, { recipeName, append }] = [engine, options];
+  const { report } = engine;
+  const { history, increment } = engine.table;
+  const { recipeName, append } = options;
   const finding = await examine(keeping);
   if (finding.doubt) engine.raise(finding.doubt);
   // A database that is the baseline cannot be read once it is being changed.

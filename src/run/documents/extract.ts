@@ -8,7 +8,7 @@ import type { RecordsSpec } from '../../extract/spec.ts';
 import type { Finding } from '../../learn/choose/offline.ts';
 import { UNDECODED } from '../../model/encodings.ts';
 import { DowserError, isRefusal, UsageError } from '../../model/errors.ts';
-import type { Doubt, Ending } from '../../model/evidence.ts';
+import type { Doubt, Ending, Rows } from '../../model/evidence.ts';
 import { accepting, doubt, evidence, withHowToAccept } from '../../model/evidence.ts';
 import { type JsonObject, stringifyJson } from '../../model/json.ts';
 import { counted } from '../../model/log.ts';
@@ -21,12 +21,14 @@ import { checkSelection } from '../../recipe/yaml.ts';
 import type { Result, Task } from '../../state/ledger.ts';
 import { taskAt } from '../../state/ledger.ts';
 import { checkExpressions } from '../commands/run-recipe.ts';
-import type { Engine } from '../engine.ts';
+import type { ContextBase } from '../contexts.ts';
 import { checkOptions, checkUrl, type RunOptions } from '../options.ts';
+import type { Facts } from '../report.ts';
 import { noteProblem } from '../report.ts';
 import { Run } from '../run.ts';
 import { askedShape } from '../stages/shaping.ts';
-import type { OrderedBranch } from '../tasks/runner.ts';
+import type { Table } from '../table.ts';
+import type { Branch, Runner } from '../tasks/runner.ts';
 import type { TaskSource } from '../tasks/task-source.ts';
 import { checkParseOptions, Document, type ExtractChoice, readDocument } from './document.ts';
 import { Downloader, type FetchOptions } from './fetch-document.ts';
@@ -73,48 +75,54 @@ function isGarbled({ source, body, url }: Document, { rows, spec }: Finding): bo
 }
 
 /** Reads each of the given documents as it is, and writes their records one after another. */
-class DocumentsBranch implements OrderedBranch<DocumentTask> {
+class DocumentsBranch implements Branch<DocumentTask> {
+  readonly facts: Facts = {};
   readonly source: TaskSource<DocumentTask> = { read: (task) => this.#read(task), close: () => this.#close() };
   readonly width: number | undefined;
   readonly #tasks: DocumentTask[];
   readonly #options: ExtractOptions;
   readonly #choice: ExtractChoice;
-  readonly #engine: Engine;
+  readonly #table: Pick<Table, 'job' | 'shaping' | 'note'>;
+  readonly #base: ContextBase;
   readonly #downloader: Downloader;
   readonly #doubts: Doubt[] = [];
   #refiner: Refiner | undefined;
 
-  constructor(sources: Source[], options: ExtractOptions, choice: ExtractChoice, engine: Engine) {
+  constructor(sources: Source[], options: ExtractOptions, choice: ExtractChoice, table: Table) {
+    const { secrets, log, signal } = table.runtime;
     const nameOf = (source: Source, index: number): string =>
       typeof source === 'string' ? source : source.url || `document ${index + 1}`;
     this.width = options.concurrency;
     this.#tasks = sources.map((source, index) => ({
-      ...taskAt(engine.secrets.inRecord(nameOf(source, index))),
+      ...taskAt(secrets.inRecord(nameOf(source, index))),
       source,
     }));
     this.#options = options;
     this.#choice = choice;
-    this.#engine = engine;
-    this.#downloader = new Downloader({ ...options, log: engine.log, signal: engine.signal });
+    this.#table = table;
+    this.#base = table.runtime;
+    this.#downloader = new Downloader({ ...options, log, signal });
   }
 
-  expand(): DocumentTask[][] {
-    return [this.#tasks];
+  async *rows(runner: Runner<DocumentTask>): Rows {
+    for await (const [task, result] of runner.results(this.#tasks)) yield this.#merge(task, result);
+    return this.#ending();
   }
 
-  merge({ id, read }: DocumentTask, { rows: raw, ending, source }: Result): Row[] {
-    const engine = this.#engine;
+  #merge({ id, read }: DocumentTask, { rows: raw, ending, source }: Result): Row[] {
     if (!ending.isEnd) this.#doubts.push(ending);
     if (ending.fault && this.#isMany) {
-      noteProblem(engine, 'failures', id, ending.reason);
-      engine.log.warn(`${id}: ${ending.reason}`);
+      noteProblem(this.facts, 'failures', id, ending.reason);
+      this.#base.log.warn(`${id}: ${ending.reason}`);
     }
-    engine.report.source ??= source ?? null;
+    // The shaping stage must know at once whether the records are data.
+    this.facts.source ??= source;
+    this.#table.note({ source: this.facts.source });
     const rows = read ? this.#shape(raw, read.spec, read.url) : raw;
     return this.#isMany ? rows.map((row) => tagged(row, [['_source', id]])) : rows;
   }
 
-  covers(): Ending {
+  #ending(): Ending {
     const [failed, count] = [this.#doubts.filter(({ fault }) => fault), this.#tasks.length];
     const [first] = failed;
     if (first && this.#isMany) {
@@ -139,18 +147,18 @@ class DocumentsBranch implements OrderedBranch<DocumentTask> {
       isUrl(name) ? this.#downloader.fetch(checkUrl(name)) : readDocument(name, options);
     const document = source instanceof Document ? source : await load(source);
     if (options.response)
-      return { rows: [rowOf(responseOf(document, this.#engine.secrets))], ending: evidence('taken', '') };
+      return { rows: [rowOf(responseOf(document, this.#base.secrets))], ending: evidence('taken', '') };
     const isWantedRedirect = options.followRedirects === false && document.status >= 300 && document.status < 400;
     if (isUrl(source) && !succeeded(document) && !isWantedRedirect) throw statusError('GET', document);
     const finding = document.find(this.#choice);
     if (options.encoding === undefined && isGarbled(document, finding)) throw new DowserError(UNDECODED);
     const { rows, spec, flaw, unsure, reading } = finding;
-    if (finding.shape && examplesIn(this.#engine.shaping.shape).length > 0)
-      this.#engine.shaping.shape = { ...this.#engine.shaping.shape, columns: finding.shape.columns };
+    if (finding.shape && examplesIn(this.#table.shaping.shape).length > 0)
+      this.#table.shaping.shape = { ...this.#table.shaping.shape, columns: finding.shape.columns };
     task.read = { url: document.url, spec };
-    if (!this.#isMany) this.#engine.report.advice = finding.advice ?? null;
+    if (!this.#isMany) Object.assign(this.facts, { advice: finding.advice, alternative: unsure?.alternative });
     if (!this.#isMany && /^https?:/.test(document.url)) this.#noteNextPage(reading);
-    if (!this.#isMany) this.#engine.report.alternative = unsure?.alternative ?? null;
+
     const open = flaw
       ? doubt('coverage', flaw)
       : unsure?.doubt && withHowToAccept(accepting(options.accept, unsure.doubt));
@@ -158,9 +166,8 @@ class DocumentsBranch implements OrderedBranch<DocumentTask> {
   }
 
   #noteNextPage({ dom, items }: Partial<Reading> = {}): void {
-    const { report, log } = this.#engine;
-    report.next = (dom && items && findNextPage(textOfPage(dom), items, { page: 1 })?.url) ?? null;
-    if (report.next) log.info('The list goes on to a next page; "dowser scrape" takes them all');
+    this.facts.next = (dom && items && findNextPage(textOfPage(dom), items, { page: 1 })?.url) ?? null;
+    if (this.facts.next) this.#base.log.info('The list goes on to a next page; "dowser scrape" takes them all');
   }
 
   #shape(raw: Row[], spec: RecordsSpec, url: string): Row[] {
@@ -173,15 +180,15 @@ class DocumentsBranch implements OrderedBranch<DocumentTask> {
       .refine(raw, url)
       .map((row) => ({ ...row, base: row.base ?? url }));
     if (this.#isMany) return rows;
-    const shaper = this.#engine.shaping.trial();
-    shaper.add(rows.slice(0, this.#engine.job.shape ? undefined : 0));
+    const shaper = this.#table.shaping.trial();
+    shaper.add(rows.slice(0, this.#table.job.shape ? undefined : 0));
     const unmatched = this.#refiner.unmatched() ?? shaper.unmatched();
     if (unmatched) throw unmatched;
     return rows;
   }
 
   #close(): Promise<void> {
-    this.#engine.report.requests = this.#downloader.requests;
+    this.facts.requests = this.#downloader.requests;
     return this.#downloader.close();
   }
 }
@@ -214,7 +221,7 @@ export function extract(sources: Source | Source[], given: ExtractOptions = {}):
     {
       shape,
       fields: selection.fields,
-      rows: (engine) => engine.branch(new DocumentsBranch(all, checked, choice, engine)),
+      rows: (table) => table.branch(new DocumentsBranch(all, checked, choice, table)),
     },
     checked,
     secrets,

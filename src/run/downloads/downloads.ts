@@ -2,7 +2,7 @@ import { changed } from '../../extract/shape/dotted-names.ts';
 import type { Shaped } from '../../extract/shape/shaper.ts';
 import { UsageError } from '../../model/errors.ts';
 import type { Ending } from '../../model/evidence.ts';
-import { doubt, evidence, STOPPED } from '../../model/evidence.ts';
+import { doubt, evidence } from '../../model/evidence.ts';
 import {
   asText,
   entriesOf,
@@ -15,7 +15,6 @@ import {
 } from '../../model/json.ts';
 import { counted } from '../../model/log.ts';
 import { fieldAt } from '../../model/path.ts';
-import type { Row } from '../../model/row.ts';
 import { isMasked } from '../../model/secrets.ts';
 import { FileFolder, fileIdOf } from '../../output/files/file-folder.ts';
 import { fieldsInPattern, nameByPattern, splitFiles } from '../../output/files/file-names.ts';
@@ -23,10 +22,12 @@ import type { Download } from '../../recipe/schema.ts';
 import type { Result } from '../../state/ledger.ts';
 import { taskAt } from '../../state/ledger.ts';
 import { Unread } from '../children/unread.ts';
-import type { Engine } from '../engine.ts';
-import { FILE_FACTS, fileColumnsOf } from '../job-settings.ts';
-import { noteProblem } from '../report.ts';
-import type { OrderedBranch } from '../tasks/runner.ts';
+import { FILE_FACTS, fileColumnsOf } from '../job.ts';
+import type { Facts } from '../report.ts';
+import { noteProblem, withFacts } from '../report.ts';
+import type { Batches, Stage } from '../stages/stage.ts';
+import type { Table } from '../table.ts';
+import type { Work } from '../tasks/runner.ts';
 import { isLinkText, refererFor } from './file-links.ts';
 import type { LinkedFile } from './file-source.ts';
 import { FileSource } from './file-source.ts';
@@ -46,10 +47,9 @@ function valuesAt(record: JsonObject, name: string): { values: Json[]; isList: b
 }
 
 /** Fetches the files that the final records link to, each once, and adds to the records where they are. */
-export class DownloadsBranch implements OrderedBranch<LinkedFile> {
-  readonly source: FileSource;
-  readonly width: number;
-  readonly #engine: Engine;
+export class Downloads implements Stage {
+  readonly #work: Work<LinkedFile>;
+  readonly #table: Table;
   readonly #download: Download;
   readonly #pattern: string;
   readonly #unread: Unread;
@@ -62,61 +62,58 @@ export class DownloadsBranch implements OrderedBranch<LinkedFile> {
   /** The first few addresses. */
   readonly #urls = new Set<string>();
   readonly #folder: FileFolder;
-  #tasks: LinkedFile[] = [];
+  readonly #facts: Facts = {};
   #names: string[] | undefined;
 
-  private constructor(download: Download, folder: FileFolder, engine: Engine) {
-    this.source = new FileSource(folder, engine);
-    this.width = engine.context.gate.concurrency;
-    this.#engine = engine;
+  private constructor(download: Download, folder: FileFolder, table: Table) {
+    this.#work = { source: new FileSource(folder, table), width: table.context.gate.concurrency };
+    this.#table = table;
     this.#download = download;
     this.#folder = folder;
     this.#pattern = splitFiles(download.files).pattern;
-    this.#unread = new Unread('file', engine);
+    this.#unread = new Unread('file', table.runtime.log);
     this.#linkless = new Set(download.fields);
   }
 
-  static async open(download: Download, engine: Engine): Promise<DownloadsBranch> {
-    return new DownloadsBranch(download, await FileFolder.open(splitFiles(download.files).folder), engine);
+  static async open(download: Download, table: Table): Promise<Downloads> {
+    return new Downloads(download, await FileFolder.open(splitFiles(download.files).folder), table);
+  }
+
+  get facts(): Facts {
+    return withFacts(this.#unread.facts, this.#facts);
+  }
+
+  async *pass(batches: Batches): AsyncGenerator<Shaped[]> {
+    for await (const batch of batches) yield* this.#withFiles(batch);
   }
 
   /** Each record, as soon as its files are there. */
-  async *add(shaped: Shaped[]): AsyncGenerator<Shaped[]> {
+  async *#withFiles(shaped: Shaped[]): AsyncGenerator<Shaped[]> {
     if (shaped.length > 0 && !this.#names) this.#checkPattern(shaped);
     const links = shaped.map((one) => this.#download.fields.map((field) => this.#linksOf(one, field)));
     const filesIn = (some: Links[]): LinkedFile[] => some.flatMap(({ files }) => files.flatMap((file) => file ?? []));
     const open = links.flatMap(filesIn).filter(({ id }) => !this.#files.has(id));
-    this.#tasks = [...new Map(open.map((task) => [task.id, task])).values()];
-    const reading = this.#engine.branch(this);
-    try {
-      for (const [index, one] of shaped.entries()) {
-        const own = links[index] as Links[];
-        for (const { id } of filesIn(own)) while (!this.#files.has(id)) await reading.next();
-        yield [
-          {
-            ...one,
-            record: objectFrom([...entriesOf(one.record), ...own.flatMap((some, at) => this.#columnsFor(some, at))]),
-          },
-        ];
-      }
-    } finally {
-      await reading.return(STOPPED);
+    const runner = await this.#table.runtime.scheduler.open(this.#work);
+    const reading = runner.results([...new Map(open.map((task) => [task.id, task])).values()]);
+    for (const [index, one] of shaped.entries()) {
+      const own = links[index] as Links[];
+      for (const { id } of filesIn(own))
+        while (!this.#files.has(id)) this.#note(...((await reading.next()).value as [LinkedFile, Result]));
+      const columns = own.flatMap((some, at) => this.#columnsFor(some, at));
+      yield [{ ...one, record: objectFrom([...entriesOf(one.record), ...columns]) }];
     }
   }
 
-  expand(): LinkedFile[][] {
-    return [this.#tasks];
-  }
-
-  merge({ id, url }: LinkedFile, { rows: [file], ending }: Result): Row[] {
+  #note({ id, url }: LinkedFile, { rows: [file], ending }: Result): void {
     if (ending.kind !== 'taken') this.#unread.note(url, ending);
     this.#files.set(id, file?.record ?? {});
-    return [];
   }
 
-  covers(): Ending {
-    const [[linkless], { increment, report, options }, { gone }] = [this.#linkless, this.#engine, this.#unread];
-    if (linkless !== undefined && this.#names && !increment?.hasEarlier && !report.limited)
+  ending(): Ending {
+    const [linkless] = this.#linkless;
+    const { increment, isLimited, options } = this.#table;
+    const { gone } = this.#unread;
+    if (linkless !== undefined && this.#names && !increment?.hasEarlier && !isLimited)
       return doubt(
         'fields',
         `no record has a link in "${linkless}" to download; name one of ${this.#names.slice(0, 30).join(', ')}`,
@@ -187,14 +184,14 @@ export class DownloadsBranch implements OrderedBranch<LinkedFile> {
       ? `name the member that has one, as in ${field}.${Object.keys(value).at(-1)}`
       : 'correct it';
     const reason = `"${text.slice(0, 80)}" in "${field}" is no address`;
-    noteProblem(this.#engine, isLink ? 'failures' : 'skipped', text.slice(0, 200), `${reason}.`);
-    if (isLink) this.#engine.flaws.set('links', doubt('fields', `${reason}; ${advice}`));
+    noteProblem(this.#facts, isLink ? 'failures' : 'skipped', text.slice(0, 200), `${reason}.`);
+    if (isLink) this.#facts.endings = [doubt('fields', `${reason}; ${advice}`)];
     return undefined;
   }
 
   /** Where `--columns` names none of a file's facts, all are written. */
   #columnsFor({ files, isList }: Links, at: number): [string, Json][] {
-    const [{ columns }, names] = [this.#engine.shaping, fileColumnsOf(this.#download.fields[at] as string)];
+    const [{ columns }, names] = [this.#table.shaping, fileColumnsOf(this.#download.fields[at] as string)];
     const isChosen = names.some((name) => columns.needed.includes(name));
     return FILE_FACTS.flatMap((fact, index) => {
       const name = names[index] as string;

@@ -14,7 +14,7 @@ import { isCutShort, isText, lacksEnd, standInFor, TELLING_BYTES } from '../../o
 import type { Receiver } from '../../politeness/transport.ts';
 import { requestOf } from '../../recipe/values.ts';
 import type { Result, Task } from '../../state/ledger.ts';
-import type { Engine } from '../engine.ts';
+import type { Table } from '../table.ts';
 import { HostHealth } from '../tasks/host-health.ts';
 import type { TaskSource } from '../tasks/task-source.ts';
 
@@ -25,6 +25,9 @@ export interface LinkedFile extends Task {
   referer?: string;
 }
 
+/** The table whose records link to the files. */
+type Parent = Pick<Table, 'context' | 'options' | 'recipe' | 'reusesDetails'>;
+
 /** A file that shrinks to less than this share is no new version of itself. */
 const LEAST_SHARE = 0.1;
 
@@ -34,17 +37,17 @@ const sourceOf = (url: string): string => fileIdOf(url, '').slice(0, 16);
 
 /** Streams linked files to disk. Each result's one row has the file's path, size and SHA-256. */
 export class FileSource implements TaskSource<LinkedFile> {
-  readonly #engine: Engine;
+  readonly #table: Parent;
   readonly #folder: FileFolder;
   readonly #health: HostHealth;
   /** By their new checksums, the first file that this run has found changed. */
   readonly #changes = new Map<string, StoredFile>();
   #plain: Client | undefined;
 
-  constructor(folder: FileFolder, engine: Engine) {
-    this.#engine = engine;
+  constructor(folder: FileFolder, table: Parent) {
+    this.#table = table;
     this.#folder = folder;
-    this.#health = new HostHealth(engine.context);
+    this.#health = new HostHealth(table.context);
   }
 
   async read(task: LinkedFile): Promise<Result> {
@@ -54,7 +57,7 @@ export class FileSource implements TaskSource<LinkedFile> {
       );
     const earlier = await this.#folder.intact(task.id);
     const file =
-      (this.#engine.reusesDetails && earlier) ||
+      (this.#table.reusesDetails && earlier) ||
       (await this.#health.watch(task.url, task.tries === 0, () => this.#fetch(task, earlier)));
     return { rows: this.#rowsOf(file), ending: evidence('taken', '') };
   }
@@ -78,7 +81,7 @@ export class FileSource implements TaskSource<LinkedFile> {
     const {
       context,
       recipe: { ofList },
-    } = this.#engine;
+    } = this.#table;
     const { origin } = new URL(url);
     const isOwn =
       ofList &&
@@ -150,7 +153,7 @@ export class FileSource implements TaskSource<LinkedFile> {
     earlier: StoredFile,
     { size, sha256, start, end }: Omit<Received, 'file'>,
   ): Promise<string | undefined> {
-    if (earlier.sha256 === sha256 || this.#engine.options.acceptCount) return undefined;
+    if (earlier.sha256 === sha256 || this.#table.options.acceptCount) return undefined;
     const first = this.#changes.get(sha256) ?? earlier;
     this.#changes.set(sha256, first);
     // Files that differed do not turn into one.

@@ -3,8 +3,8 @@
 import { asText, flatEntries, type Json, type JsonObject, structureIn } from '../../model/json.ts';
 import { fieldAt } from '../../model/path.ts';
 import { isLinkText } from '../downloads/file-links.ts';
-import type { Engine } from '../engine.ts';
-import { fileColumnsOf } from '../job-settings.ts';
+import { fileColumnsOf } from '../job.ts';
+import type { Table } from '../table.ts';
 
 /** A missing page is worse than any number of missing files, which only it can name. */
 const PAGE = 1e6;
@@ -15,20 +15,20 @@ const membersOf = (value: Json | undefined): Json[] => [structureIn(value) ?? va
 export class Gaps {
   /** The columns that the list's rows have, once they are known. */
   listed: string[] | undefined;
-  readonly #engine: Engine;
+  readonly #table: Table;
 
-  constructor(engine: Engine) {
-    this.#engine = engine;
+  constructor(table: Table) {
+    this.#table = table;
   }
 
   /** 0 for a record that lacks nothing. */
   in(record: JsonObject): number {
-    const fields = this.#engine.job.settings?.download?.fields ?? [];
+    const fields = this.#table.job.settings?.download?.fields ?? [];
     return this.#lacksPage(record) ? PAGE : fields.reduce((sum, field) => sum + this.#missingFiles(record, field), 0);
   }
 
   #lacksPage(record: JsonObject): boolean {
-    const [{ recipe, shaping, job }, { listed }] = [this.#engine, this];
+    const [{ recipe, shaping, job }, { listed }] = [this.#table, this];
     if (!recipe.ofList?.details || !listed) return false;
     // The user may have chosen no column from the page, or one without its address.
     const hasPage = shaping.shape.columns
@@ -41,7 +41,7 @@ export class Gaps {
   }
 
   #missingFiles(record: JsonObject, field: string): number {
-    const { columns } = this.#engine.shaping;
+    const { columns } = this.#table.shaping;
     const cellOf = (name: string): Json | undefined =>
       [...columns.namesOf(name), name].map((one) => fieldAt(record, one)).find((value) => value !== undefined);
     const facts = fileColumnsOf(field)

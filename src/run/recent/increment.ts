@@ -5,7 +5,7 @@ import type { Shaped } from '../../extract/shape/shaper.ts';
 import { selectorOf } from '../../extract/spec.ts';
 import type { EarlyEnd, RestOfList } from '../../harvest/harvest.ts';
 import { UsageError } from '../../model/errors.ts';
-import type { Doubt, Evidence, Rows } from '../../model/evidence.ts';
+import type { Ending, Rows } from '../../model/evidence.ts';
 import { doubt, evidence, nextPage, STOPPED } from '../../model/evidence.ts';
 import type { Recognition } from '../../model/identity.ts';
 import { asText, type JsonObject } from '../../model/json.ts';
@@ -14,7 +14,9 @@ import { fieldAt } from '../../model/path.ts';
 import type { Row } from '../../model/row.ts';
 import type { JobSettings, Recipe } from '../../recipe/schema.ts';
 import type { History } from '../../state/history.ts';
-import type { Engine } from '../engine.ts';
+import type { Facts } from '../report.ts';
+import type { Batches, Stage } from '../stages/stage.ts';
+import type { Table } from '../table.ts';
 import { endAt, holdsToTheEnd } from './far-pages.ts';
 import { Gaps } from './gaps.ts';
 import { KnownRecords } from './known-records.ts';
@@ -36,7 +38,8 @@ type Measure = (typeof MEASURES)[number];
 
 const recordsIn = (views: View[]): JsonObject[] => views.flatMap(({ shaped }) => shaped.map(({ record }) => record));
 
-export class Increment {
+export class Increment implements Stage {
+  readonly facts: Facts = {};
   readonly since: Since | undefined;
   readonly isNewOnly: boolean;
   readonly hasEarlier: boolean;
@@ -45,7 +48,7 @@ export class Increment {
   hasSitemapDates = false;
   /** The list's first records, wanted or not. */
   first: JsonObject[] = [];
-  readonly #engine: Engine;
+  readonly #table: Table;
   readonly #history: History;
   /** For each measure, where the last run's records lie. */
   readonly #earlier: Record<Measure, Span[]> = { date: [], number: [] };
@@ -54,35 +57,39 @@ export class Increment {
   #seen = 0;
   #undated = 0;
 
-  private constructor({ since, newOnly = false }: JobSettings, hasEarlier: boolean, history: History, engine: Engine) {
+  private constructor({ since, newOnly = false }: JobSettings, hasEarlier: boolean, history: History, table: Table) {
     // What lies before the first run's date was never wanted, and so is not new.
     const asked = since ?? (hasEarlier ? history.store.note<string>('since') : undefined);
     this.since = asked === undefined ? undefined : parseSince(asked);
-    [this.isNewOnly, this.hasEarlier, this.#history, this.#engine] = [newOnly, hasEarlier, history, engine];
+    [this.isNewOnly, this.hasEarlier, this.#history, this.#table] = [newOnly, hasEarlier, history, table];
     this.#dates = this.#newDates();
-    this.gaps = new Gaps(engine);
+    this.gaps = new Gaps(table);
   }
 
-  static async open(settings: JobSettings, history: History, engine: Engine): Promise<Increment> {
-    if (settings.newOnly && !history.store.isLasting && !engine.delivery?.output && !engine.watcher)
+  static async open(settings: JobSettings, table: Table): Promise<Increment> {
+    const history = table.history as History;
+    if (settings.newOnly && !history.store.isLasting && !table.output && !table.runtime.watcher)
       throw new UsageError(
         '--new-only needs to know the last run; add --state DIR, or name its file with -o and no --append.',
       );
-    return new Increment(settings, await history.hasEarlier(), history, engine);
+    const increment = new Increment(settings, await history.hasEarlier(), history, table);
+    // A row that is written for each input is known only with that input, which its query's rows do not have yet.
+    if (!settings.perInput) table.context.earlyEnd = (recipe) => increment.earlyEnd(recipe);
+    return increment;
   }
 
   /** The list had rows, whether or not any was wanted. */
   get hasSeenRows(): boolean {
-    return this.#seen > 0 || this.#engine.report.pages !== null;
+    return this.#seen > 0 || this.#table.facts.pages !== undefined;
   }
 
   /** How the earlier records that this run has written again are known. */
   get addition(): Recognition {
-    return this.#known?.addition(this.isNewOnly) ?? { ...this.#engine.recognition, isArchive: true, isPartial: true };
+    return this.#known?.addition(this.isNewOnly) ?? { ...this.#table.recognition, isArchive: true, isPartial: true };
   }
 
   /** To be called once the records have ended. */
-  finish(): Promise<void> {
+  addToHistory(): Promise<void> {
     const { field, from } = this.since ?? {};
     return this.#history.extend(this.addition, from && (field ? `${field}=${from}` : from));
   }
@@ -134,7 +141,7 @@ export class Increment {
     const { field } = this.#dates;
     if (recipe.ordered === field) return true;
     const holds = await holdsToTheEnd(rest, last, (rows) => viewsOf(rows).map((view) => this.#place(view, 'date')));
-    if (holds) this.#engine.recipe.amend({ ordered: field });
+    if (holds) this.#table.recipe.amend({ ordered: field });
     return holds;
   }
 
@@ -160,7 +167,7 @@ export class Increment {
   }
 
   /** Final records, less the known ones that were read again for a page or a file that has still not come. */
-  withNews(batches: AsyncIterable<Shaped[]> | Shaped[][]): AsyncIterable<Shaped[]> | Shaped[][] {
+  pass(batches: Batches): Batches {
     return this.isNewOnly && this.#known ? this.#known.withNews(batches) : batches;
   }
 
@@ -174,12 +181,12 @@ export class Increment {
   }
 
   /** Says in the report what the run is complete for. A list that has no rows at all is no list with nothing new. */
-  conclude(): Evidence | Doubt {
-    const [{ report, options }, { since }, { field }] = [this.#engine, this, this.#dates];
-    if (since) report.scope.since = since.from;
-    if (this.isNewOnly) report.scope.records = '(new)';
-    report.expected = null;
-    if (!this.hasSeenRows && this.hasEarlier && !options.acceptCount)
+  ending(): Ending {
+    const { since } = this;
+    const { field } = this.#dates;
+    this.facts.scope = { ...(since && { since: since.from }), ...(this.isNewOnly && { records: '(new)' }) };
+    this.facts.expected = null;
+    if (!this.hasSeenRows && this.hasEarlier && !this.#table.options.acceptCount)
       return doubt(
         'history',
         'the list is empty, and the last run had records; if that is right, run once with --accept-count',
@@ -213,17 +220,17 @@ export class Increment {
 
   #newDates(): RecordDates {
     const field = this.since?.field;
-    return new RecordDates(field && this.#engine.shaping.columns.sourceOf(field));
+    return new RecordDates(field && this.#table.shaping.columns.sourceOf(field));
   }
 
   #viewsOf(rows: Row[]): View[] {
-    const shaper = this.#engine.shaping.trial({ keep: undefined });
+    const shaper = this.#table.shaping.trial({ keep: undefined });
     return rows.map((row) => ({ row, shaped: shaper.add([row], 0) }));
   }
 
   /** Gives whether rows can be judged yet. `all` are those that wait for that. */
   async #learnFrom(latest: View[], all: View[], isLast: boolean): Promise<boolean> {
-    const { recipe, shaping, job, recognition } = this.#engine;
+    const { recipe, shaping, job, recognition } = this.#table;
     const fullOf = (views: View[]): JsonObject[] => views.flatMap(({ shaped }) => shaped.map(({ full }) => full));
     // Only `--since` is worth reading further to find a date for.
     if (all.length > 0 || isLast)

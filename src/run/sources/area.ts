@@ -1,16 +1,16 @@
 import { Refiner } from '../../extract/shape/refine.ts';
+import type { Context } from '../../harvest/context.ts';
 import type { Plan } from '../../harvest/harvest.ts';
-import type { Doubt, Ending } from '../../model/evidence.ts';
+import type { Doubt, Ending, Rows } from '../../model/evidence.ts';
 import { doubt, evidence } from '../../model/evidence.ts';
+import type { PlaceFields } from '../../model/geo.ts';
 import { distanceBetween, type Point, pointOf } from '../../model/geo.ts';
 import { counted } from '../../model/log.ts';
 import type { Row } from '../../model/row.ts';
 import type { Values } from '../../recipe/each.ts';
 import type { Area } from '../../recipe/schema.ts';
-import type { Result } from '../../state/ledger.ts';
 import { taskAt } from '../../state/ledger.ts';
-import type { Engine } from '../engine.ts';
-import type { OrderedBranch } from '../tasks/runner.ts';
+import type { Branch, Runner } from '../tasks/runner.ts';
 import type { Query } from './query-source.ts';
 import { QuerySource } from './query-source.ts';
 import { Union } from './union.ts';
@@ -80,11 +80,12 @@ interface Spread {
 }
 
 /** Covers a region with queries, and divides each part whose answer is as full as any has been. */
-export class AreaBranch implements OrderedBranch<CellQuery> {
+export class AreaBranch implements Branch<CellQuery> {
   readonly divides = true;
   readonly source: QuerySource;
   readonly #area: Area;
-  readonly #engine: Engine;
+  readonly #url: string;
+  readonly #fields: PlaceFields;
   readonly #refiner: Refiner;
   readonly #union = new Union('by place');
   /** The region; in two parts if it lies across the date line. */
@@ -101,11 +102,12 @@ export class AreaBranch implements OrderedBranch<CellQuery> {
   #crowded = 0;
   #doubt: Doubt | undefined;
 
-  constructor(plan: Plan, area: Area, engine: Engine) {
+  constructor(plan: Plan, area: Area, context: Context, fields: PlaceFields) {
     const [west, south, east, north] = area.bounds;
-    this.source = new QuerySource(plan, engine.context);
+    this.source = new QuerySource(plan, context);
     this.#area = area;
-    this.#engine = engine;
+    this.#url = context.gate.start;
+    this.#fields = fields;
     this.#refiner = new Refiner(plan.recipe.records);
     this.#region =
       west < east
@@ -118,24 +120,26 @@ export class AreaBranch implements OrderedBranch<CellQuery> {
     this.#isBox = Object.values(area.set).some((pattern) => pattern.includes('{west}'));
   }
 
-  *expand(): Generator<CellQuery[]> {
+  async *rows(runner: Runner<CellQuery>): Rows {
     const { radius, unit = 1 } = this.#area;
     for (let cell = this.#pending.pop(); cell && !this.#doubt; cell = this.#pending.pop()) {
       // A server may quietly cut a radius that is larger than its own page asks for.
       if (radius !== undefined && !this.#isBox && reachOf(cell) > radius * unit) this.#divide(cell);
-      else if (++this.#asked <= MOST_QUERIES) yield [this.#queryFor(cell)];
+      else if (++this.#asked <= MOST_QUERIES) yield await this.#rowsOf(this.#queryFor(cell), runner);
       else this.#doubt = doubt('coverage', `${MOST_QUERIES} queries did not cover the area; take it in parts`);
     }
+    return this.#ending();
   }
 
-  merge(query: CellQuery, { rows: raw, ending, isShaped }: Result): Row[] {
+  async #rowsOf(query: CellQuery, runner: Runner<CellQuery>): Promise<Row[]> {
+    const { rows: raw, ending, isShaped } = await runner.resultOf(query);
     if (ending.fault) {
       this.#doubt = doubt('tasks', ending.reason, ending.fault);
       return [];
     }
     const rows = isShaped ? raw : this.#refiner.refine(raw, this.source.recipe?.page ?? '');
     const points = new Map(
-      rows.map((row) => [row, pointOf(row.record, this.#engine.options) ?? pointOf(row.whole, this.#engine.options)]),
+      rows.map((row) => [row, pointOf(row.record, this.#fields) ?? pointOf(row.whole, this.#fields)]),
     );
     const distances = [...points.values()].flatMap((point) =>
       point ? distanceBetween(centreOf(query.cell), point) : [],
@@ -148,7 +152,7 @@ export class AreaBranch implements OrderedBranch<CellQuery> {
     return this.#union.add(rows).filter((row) => isInside(points.get(row)));
   }
 
-  covers(): Ending {
+  #ending(): Ending {
     if (this.#doubt) return this.#doubt;
     if (this.#crowded > 0)
       return doubt(
@@ -173,7 +177,7 @@ export class AreaBranch implements OrderedBranch<CellQuery> {
         ? widest
         : Math.min(widest, Math.ceil(reachOf(cell) / unit));
     return {
-      ...taskAt(this.#engine.context.gate.start, `${cell} ${radius}`),
+      ...taskAt(this.#url, `${cell} ${radius}`),
       values: valuesFor(cell, radius),
       cell,
       radius,

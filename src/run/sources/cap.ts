@@ -13,7 +13,9 @@ import type { Ending, Rows } from '../../model/evidence.ts';
 import { evidence } from '../../model/evidence.ts';
 import { bySortValues, marksLowerBound } from '../../network-sniffer/platforms/search-engines.ts';
 import type { Recipe, Split } from '../../recipe/schema.ts';
-import { runOrdered } from '../tasks/runner.ts';
+import { Scheduler } from '../tasks/runner.ts';
+import type { QueryOptions } from './pages-of-query.ts';
+import { PartSource } from './part-source.ts';
 import { SplitBranch } from './split.ts';
 
 /** What shows that a round total is itself capped; undefined if nothing does. */
@@ -29,10 +31,11 @@ export async function* beyondCap(
   plan: Plan,
   { fetcher, firstPage: first }: HttpSource,
   context: Context,
-  tally: Tally,
   ending: Ending,
+  { tally, scheduler, parent }: QueryOptions & { tally: Tally },
 ): Rows {
-  const [{ recipe }, { log, signal }] = [plan, context.gate];
+  const { recipe } = plan;
+  const { log } = context.gate;
   const [total, cap] = [tally.expected as number, tally.count];
   const floor = first && ending.isEnd ? floorOf(total, first, recipe) : undefined;
   if (!first || (ending.isEnd && !floor)) return ending;
@@ -57,6 +60,10 @@ export async function* beyondCap(
       plan.offersFilters ?? true,
     );
   }
-  const branch = new SplitBranch({ recipe, tally, total, floor, ending }, fetcher, filters(first));
-  return yield* runOrdered(branch, { signal, secrets: context.secrets });
+  const branch = new SplitBranch(
+    { recipe, tally, total, floor, ending, parent },
+    new PartSource(context, fetcher),
+    filters(first),
+  );
+  return yield* (scheduler ?? Scheduler.of(context)).run(branch);
 }

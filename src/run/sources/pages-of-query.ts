@@ -11,6 +11,7 @@ import type { Ending, Rows } from '../../model/evidence.ts';
 import { PAST_CAP_STATUS } from '../../network-sniffer/platforms/search-engines.ts';
 import type { ListView } from '../../network-sniffer/ranking/list-view.ts';
 import type { Recipe } from '../../recipe/schema.ts';
+import type { Scheduler } from '../tasks/runner.ts';
 
 /** Whether a list ended short of its total, or at a round total that may itself be the cap. */
 function mayBeCapped(
@@ -23,20 +24,24 @@ function mayBeCapped(
   return isEnd && kind !== 'accepted' ? count === expected && count % 100 === 0 : count < expected;
 }
 
-/** `onOpening` gets the list as its first page showed it, however the rows end. */
-export async function* readPages(
-  plan: Plan,
-  context: Context,
-  tally = new Tally(plan.recipe.key),
-  onOpening?: (view: ListView) => void,
-  earlyEnd?: EarlyEnd,
-): Rows {
+export interface QueryOptions {
+  tally?: Tally;
+  /** Gets the list as its first page showed it, however the rows end. */
+  onOpening?(view: ListView): void;
+  earlyEnd?: EarlyEnd;
+  /** With one, the query's parts are kept in the ledger, under the id of the task that is their `parent`. */
+  scheduler?: Scheduler;
+  parent?: string;
+}
+
+export async function* readPages(plan: Plan, context: Context, options: QueryOptions = {}): Rows {
+  const { tally = new Tally(plan.recipe.key), onOpening, earlyEnd } = options;
   const source = await sourceFor(plan, context);
   try {
     const ending = yield* harvest(source, Pass.first(plan.recipe, tally), context.gate.log, earlyEnd);
     if (ending.kind === 'recent' || !(source instanceof HttpSource && mayBeCapped(plan.recipe, tally, ending)))
       return ending;
-    return yield* (await import('./cap.ts')).beyondCap(plan, source, context, tally, ending);
+    return yield* (await import('./cap.ts')).beyondCap(plan, source, context, ending, { ...options, tally });
   } finally {
     if (source.opening) onOpening?.(source.opening);
   }

@@ -1,119 +1,124 @@
 // A list that comes in parts: letters, ranges, the groups of an accordion, sections with a call each, or a filter's choices.
 
 import { hash } from 'node:crypto';
-import type { PageOption } from '../../extract/controls/choices.ts';
 import type { PartRow } from '../../extract/controls/part-rows.ts';
-import { findPartRow } from '../../extract/controls/part-rows.ts';
-import { Client } from '../../harvest/client.ts';
 import type { Context } from '../../harvest/context.ts';
 import type { Plan } from '../../harvest/harvest.ts';
-import { PageFetcher } from '../../harvest/sources/fetcher.ts';
-import type { PartVisit } from '../../harvest/sources/list-visit.ts';
 import { Tally } from '../../harvest/tally.ts';
-import type { Doubt, Ending } from '../../model/evidence.ts';
-import { collect, doubt, evidence, STOPPED } from '../../model/evidence.ts';
+import { DowserError, orFault } from '../../model/errors.ts';
+import type { Doubt, Ending, Rows } from '../../model/evidence.ts';
+import { doubt, doubtOf, evidence } from '../../model/evidence.ts';
 import { identify } from '../../model/identity.ts';
-import type { Json } from '../../model/json.ts';
 import { entriesOf, objectFrom } from '../../model/json.ts';
+import type { Log } from '../../model/log.ts';
 import { counted } from '../../model/log.ts';
-import type { HttpRequest } from '../../model/observation.ts';
 import { getRequest } from '../../model/observation.ts';
-import type { Address } from '../../model/request-tree.ts';
-import { withValues } from '../../model/request-tree.ts';
 import type { Row } from '../../model/row.ts';
 import { PART_FIELD } from '../../model/row.ts';
 import { leadsTo } from '../../model/urls.ts';
-import type { ListView } from '../../network-sniffer/ranking/list-view.ts';
-import type { Parts } from '../../recipe/schema.ts';
-import { requestOf } from '../../recipe/values.ts';
-import type { Result, Task } from '../../state/ledger.ts';
+import type { Parts, Recipe } from '../../recipe/schema.ts';
+import type { Result } from '../../state/ledger.ts';
 import { taskAt } from '../../state/ledger.ts';
-import type { OrderedBranch } from '../tasks/runner.ts';
-import type { TaskSource } from '../tasks/task-source.ts';
-import { perform, resultWithout } from '../tasks/task-source.ts';
-import { readPages } from './pages-of-query.ts';
+import type { Assignment, Branch, Runner } from '../tasks/runner.ts';
+import { Scheduler } from '../tasks/runner.ts';
+import { resultWithout } from '../tasks/task-source.ts';
+import type { QueryOptions } from './pages-of-query.ts';
+import type { Part } from './part-source.ts';
+import { narrowed, PartSource } from './part-source.ts';
 import { Union } from './union.ts';
-
-interface Part extends Task {
-  label: string;
-  plan: Plan;
-  /** The site's count, as the part stated it. */
-  expected?: number;
-}
 
 /** A page of at least so many rows, all of them known, shows that an index leads into a list that has been read. */
 const LEAST_KNOWN = 5;
 
-export class PartsBranch implements OrderedBranch<Part> {
-  readonly source: TaskSource<Part> = { isSerial: true, read: (part) => this.#read(part) };
+class PartsBranch implements Branch<Part> {
+  readonly source: PartSource;
+  readonly assignment: Assignment = { kind: 'parts' };
   /** A part may state the total of the whole list. */
   readonly divides = true;
   readonly #plan: Plan;
   readonly #parts: Parts;
-  readonly #context: Context;
-  readonly #onOpening: (view: ListView) => void;
-  readonly #shared: PartVisit['shared'] = {};
+  readonly #parent: string | undefined;
+  readonly #log: Log;
   readonly #written: Tally;
   readonly #union: Union;
-  /** The parts that the pages have offered so far. */
-  readonly #offered = new Map<string, PageOption>();
+  /** The parts that the pages have offered so far, with their addresses. */
+  readonly #offered = new Map<string, string | undefined>();
   /** What each part held, whatever its order. */
   readonly #contents = new Set<string>();
-  readonly #doubts: { part: Part; ending: Doubt }[] = [];
-  #shown: { label: string; result: Result } | undefined;
+  readonly #doubts: { label: string; expected: number | undefined; ending: Doubt }[] = [];
   #row: PartRow | undefined;
   #count = 0;
   #records = 0;
   #copies = 0;
 
-  constructor(plan: Plan, context: Context, onOpening: (view: ListView) => void) {
+  constructor(plan: Plan, context: Context, { onOpening, scheduler, parent }: QueryOptions) {
     this.#plan = plan;
     this.#parts = plan.recipe.parts as Parts;
-    this.#context = context;
-    this.#onOpening = onOpening;
+    this.#parent = parent;
+    this.#log = context.gate.log;
     this.#written = new Tally(plan.recipe.key);
     this.#union = new Union([plan.recipe.key ?? []].flat());
+    this.source = new PartSource(context, plan.fetcher, {
+      scheduler: scheduler?.local,
+      isKnown: (page) => this.#isKnown(page),
+      onOpening: (view, row) => {
+        this.#row ??= row;
+        onOpening?.(view);
+      },
+    });
   }
 
-  async *expand(): AsyncGenerator<Part[]> {
-    const { queries } = this.#parts;
-    if (queries) {
-      yield queries.map(({ label, set }) => this.#partOf(label, this.#planOfQuery(set)));
-      return;
-    }
-    const opened = this.#partOf('', { ...this.#plan, part: { shared: this.#shared } });
-    const result = await perform(this.source, opened, this.#context.gate.signal);
-    // With no part chosen there may be no rows, and that is no fault.
-    const isClosed = this.#row && !this.#row.current && result.rows.length === 0;
-    const label = this.#row?.current?.label ?? '';
-    this.#shown = { label, result };
-    if (!isClosed && !this.#offered.has(label)) yield [opened];
-    // A page may offer only the parts near its own.
-    for (let done = 0; done < this.#offered.size; ) {
-      const options = [...this.#offered.values()].slice(done);
-      done += options.length;
-      yield options.map((option) => ({
-        ...this.#partOf(option.label, this.#planOfOption(option)),
-        expected: option.label === label ? opened.expected : undefined,
-      }));
-    }
-  }
-
-  recall({ label }: Part): Result | undefined {
-    return label === this.#shown?.label ? this.#shown.result : undefined;
-  }
-
-  merge(part: Part, { rows, ending }: Result): Row[] {
-    const { label } = part;
-    if (!ending.isEnd) this.#doubts.push({ part, ending });
-    this.#context.gate.log[ending.isEnd ? 'debug' : 'info'](
-      `${label}: ${counted(rows.length, 'record')}; ${ending.reason}`,
+  async *rows(runner: Runner<Part>): Rows {
+    const parts = this.#parts.queries?.map(({ label, set }) =>
+      this.#partOf(label, narrowed(this.#plan.recipe, Object.entries(set))),
     );
+    if (!parts) yield* this.#offeredRows(runner);
+    else for await (const [{ label = '' }, result] of runner.results(parts)) yield this.#merge(label, result);
+    return this.#ending();
+  }
+
+  async *#offeredRows(runner: Runner<Part>): AsyncGenerator<Row[]> {
+    const { recipe } = this.#plan;
+    const opened = await this.#open();
+    const shown = this.#row?.current?.label ?? '';
+    // With no part chosen there may be no rows, and that is no fault.
+    const isClosed = this.#row && !this.#row.current && opened.rows.length === 0;
+    this.#noteOffers(opened);
+    if (!isClosed && !this.#offered.has(shown)) yield this.#merge('', opened);
+    // Workers cannot see that an index leads into one list, so they get the parts only once one has shown that it does not.
+    let isLocal = this.#mayOverlap;
+    let offered = 0;
+    // A page may offer only the parts near its own, so the map grows while it is read.
+    for (const [label, url] of this.#offered) {
+      const others = isLocal ? [] : [...this.#offered].slice(offered).filter(([other]) => other !== shown);
+      if (others.length > 0) await runner.offer(others.map(([other, at]) => this.#partOf(other, recipeAt(recipe, at))));
+      offered = isLocal ? offered + 1 : this.#offered.size;
+      const result =
+        label === shown ? opened : await runner.resultOf(this.#partOf(label, recipeAt(recipe, url)), isLocal);
+      this.#noteOffers(result);
+      isLocal &&= label === shown || result.rows.length === 0 || result.ending.kind === 'parts';
+      const other = label === shown || recipe.browser ? undefined : this.#partAt(result.identity, url);
+      yield this.#merge(
+        label,
+        other === undefined ? result : resultWithout(doubt('coverage', `it redirects to "${other}"`)),
+      );
+    }
+  }
+
+  /** The part that the page opens with shows what parts there are, so it is read anew even in a run that resumes. */
+  async #open(): Promise<Result> {
+    const result = await orFault(this.source.readPlan(this.#partOf('', this.#plan.recipe), this.#plan));
+    return result instanceof DowserError ? resultWithout(doubtOf(result)) : result;
+  }
+
+  #merge(label: string, { rows, ending, expected }: Result): Row[] {
+    if (!ending.isEnd) this.#doubts.push({ label, expected, ending });
+    this.#log[ending.isEnd ? 'debug' : 'info'](`${label}: ${counted(rows.length, 'record')}; ${ending.reason}`);
     const content = hash('sha1', identify(rows, this.#plan.recipe.key).sort().join());
     // A group shows its rows itself, so even the same rows are its own.
     const isCopy = rows.length > 0 && this.#contents.has(content) && this.#parts.of !== 'groups';
     this.#contents.add(content);
-    // Two days or years may well have equal rows, where two letters cannot.
+    // Equal rows under two years may be different records. Under two index letters they are duplicates.
     const isFilter = this.#parts.of === 'filters';
     const fresh = isCopy ? [] : isFilter ? this.#union.add(rows) : this.#mayOverlap ? this.#written.pin(rows) : rows;
     this.#count++;
@@ -122,16 +127,16 @@ export class PartsBranch implements OrderedBranch<Part> {
     return fresh.map((row) => withPart(row, label, isFilter));
   }
 
-  covers(): Ending {
-    const isOfWhole = ({ part, ending }: { part: Part; ending: Doubt }): boolean =>
-      ending.kind === 'total' && this.#records >= (part.expected ?? Infinity);
-    const [first, ...others] = this.#doubts.filter((one) => !isOfWhole(one));
-    if (first && !first.part.label) return first.ending;
+  #ending(): Ending {
+    const [first, ...others] = this.#doubts.filter(
+      ({ ending, expected = Infinity }) => ending.kind !== 'total' || this.#records < expected,
+    );
+    if (first && !first.label) return first.ending;
     if (first) {
       const { kind, reason, fault } = first.ending;
       return doubt(
         kind,
-        `${others.length + 1} of ${counted(this.#count, 'part')} did not come out whole, first "${first.part.label}": ${reason}`,
+        `${others.length + 1} of ${counted(this.#count, 'part')} did not come out whole, first "${first.label}": ${reason}`,
         fault,
       );
     }
@@ -149,81 +154,37 @@ export class PartsBranch implements OrderedBranch<Part> {
     return this.#parts.of === 'letters' || this.#parts.of === 'ranges';
   }
 
-  #partOf(label: string, plan: Plan): Part {
-    return { ...taskAt(this.#plan.recipe.page, `part ${label}`), label, plan };
+  #partOf(label: string, recipe: Recipe): Part {
+    return { ...taskAt(recipe.page, `part ${label}`), parent: this.#parent, label, recipe };
   }
 
-  /** A fetcher with the run's credentials, and none of the first part's pages in hand. */
-  get #fetcher(): PageFetcher {
-    this.#plan.fetcher ??= new PageFetcher(new Client(this.#context, this.#plan.recipe.credentials));
-    return new PageFetcher(this.#plan.fetcher.client);
+  #noteOffers({ offers = [] }: Result): void {
+    for (const { label, url } of offers) if (!this.#offered.has(label)) this.#offered.set(label, url);
   }
 
-  #planOfQuery(set: Record<Address, Json>): Plan {
-    const { recipe } = this.#plan;
-    const edited = (request: HttpRequest): HttpRequest =>
-      withValues(
-        request,
-        Object.entries(set).map(([at, value]) => [at, value ?? undefined]),
-      );
-    const first = recipe.first && { ...recipe.first, request: edited(recipe.first.request) };
-    return { recipe: { ...recipe, request: edited(requestOf(recipe)), first }, fetcher: this.#fetcher };
-  }
-
-  #planOfOption({ label, control }: PageOption): Plan {
-    const { recipe } = this.#plan;
-    if (recipe.browser) return { recipe, part: { label, shared: this.#shared } };
-    return {
-      recipe: { ...recipe, request: control?.url ? getRequest(control.url) : undefined },
-      fetcher: this.#fetcher,
-    };
+  #isKnown(page: Row[]): boolean {
+    const isWritten = (identity: string): boolean => this.#written.pinned.has(identity);
+    return this.#mayOverlap && page.length >= LEAST_KNOWN && identify(page, this.#plan.recipe.key).every(isWritten);
   }
 
   /** The other part whose page a request has ended at. */
-  #partAt(landing: string, asked: string): string | undefined {
-    if (!landing || leadsTo(landing, asked, asked)) return undefined;
-    const isThere = (option: PageOption): boolean => {
-      const url = option.control?.url ?? (option === this.#row?.current ? this.#plan.recipe.page : undefined);
+  #partAt(landing: string | undefined, asked: string | undefined): string | undefined {
+    if (!landing || !asked || leadsTo(landing, asked, asked)) return undefined;
+    const isThere = ([label, own]: [string, string | undefined]): boolean => {
+      const url = own ?? (label === this.#row?.current?.label ? this.#plan.recipe.page : undefined);
       return url !== undefined && leadsTo(url, landing, landing);
     };
-    return [...this.#offered.values()].find(isThere)?.label;
+    return [...this.#offered].find(isThere)?.[0];
   }
+}
 
-  #noteOffers(view: ListView): void {
-    const row = findPartRow(view.text, this.#parts.of === 'groups' && this.#row ? [] : view.items, this.#parts);
-    this.#row ??= row;
-    this.#onOpening(view);
-    for (const option of row?.options ?? []) {
-      const mayBeRead =
-        option === this.#row?.current || (option.control && !option.control.disabled && option.control.option !== '');
-      if (mayBeRead && !this.#offered.has(option.label)) this.#offered.set(option.label, option);
-    }
-  }
+/** The browser chooses a part by its label. Over HTTP, a part is at its link's address. */
+function recipeAt(recipe: Recipe, url: string | undefined): Recipe {
+  return recipe.browser ? recipe : { ...recipe, request: url ? getRequest(url) : undefined };
+}
 
-  async #read(part: Part): Promise<Result> {
-    const { plan, label } = part;
-    if (label && !plan.recipe.browser && !plan.recipe.request)
-      return resultWithout(doubt('coverage', 'its control is no link any more; scrape the page again'));
-    const tally = new Tally(plan.recipe.key);
-    let landing = '';
-    const isKnown = (page: Row[]): boolean =>
-      this.#mayOverlap &&
-      page.length >= LEAST_KNOWN &&
-      identify(page, plan.recipe.key).every((identity) => this.#written.pinned.has(identity));
-    const result = await collect(
-      readPages(plan, this.#context, tally, (view) => {
-        landing = view.text.dom.url;
-        this.#noteOffers(view);
-      }),
-      isKnown,
-    );
-    part.expected = tally.expected;
-    const other = plan.recipe.browser || !label ? undefined : this.#partAt(landing, requestOf(plan.recipe).url);
-    if (other !== undefined) return resultWithout(doubt('coverage', `it redirects to "${other}"`));
-    return result.ending === STOPPED
-      ? { ...result, ending: evidence('parts', 'its records came with an earlier part') }
-      : result;
-  }
+export function readParts(plan: Plan, context: Context, options: QueryOptions): Rows {
+  return (options.scheduler ?? Scheduler.of(context)).run(new PartsBranch(plan, context, options));
 }
 
 /** A heading within a letter says more than the letter does, and one within a year says something else. */

@@ -11,6 +11,7 @@ import { URL_COLUMN } from '../../recipe/each.ts';
 import { bind, withInputs } from '../../recipe/inputs.ts';
 import type { Recipe } from '../../recipe/schema.ts';
 import type { Result, Task } from '../../state/ledger.ts';
+import type { Scheduler } from '../tasks/runner.ts';
 import type { TaskSource } from '../tasks/task-source.ts';
 import { resultWithout } from '../tasks/task-source.ts';
 import { readQuery } from './list.ts';
@@ -38,21 +39,24 @@ export class QuerySource implements TaskSource<Query> {
   /** A query is read no further once it has this many rows. */
   most: number;
   readonly #context: Context;
+  readonly #scheduler: Scheduler | undefined;
   #grant: Grant | undefined;
 
-  constructor(plan: Plan | undefined, context: Context, most = Infinity) {
+  /** With a scheduler, the parts of a query are tasks of their own. */
+  constructor(plan: Plan | undefined, context: Context, most = Infinity, scheduler?: Scheduler) {
+    this.#scheduler = scheduler;
     this.recipe = plan?.recipe;
     this.most = most;
     this.#context = context;
     this.#grant = plan?.fetcher?.client.grant;
   }
 
-  async read({ values }: Query): Promise<Result> {
+  async read({ id, values }: Query): Promise<Result> {
     const bound = this.recipe && this.#bound(this.recipe, values);
-    return bound ? this.ask(bound) : resultWithout(doubt('inputs', OTHER_FORM));
+    return bound ? this.ask(bound, this.most, id) : resultWithout(doubt('inputs', OTHER_FORM));
   }
 
-  async ask(recipe: Recipe, most = this.most): Promise<Result> {
+  async ask(recipe: Recipe, most = this.most, parent?: string): Promise<Result> {
     const client = new Client(
       this.#context,
       recipe.credentials,
@@ -60,7 +64,8 @@ export class QuerySource implements TaskSource<Query> {
     );
     const context = { ...this.#context, steps: recipe.steps ?? [], keepsBrowser: true };
     const isEnough = (_: Row[], count: number): boolean => count >= most;
-    const result = await collect(readQuery({ recipe, fetcher: new PageFetcher(client) }, context), isEnough);
+    const options = { parent, scheduler: parent === undefined ? undefined : this.#scheduler };
+    const result = await collect(readQuery({ recipe, fetcher: new PageFetcher(client) }, context, options), isEnough);
     this.#grant = client.grant ?? this.#grant;
     return result;
   }

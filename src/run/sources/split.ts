@@ -1,33 +1,31 @@
-import { REACHED_TOTAL } from '../../harvest/endings/common.ts';
-import { harvest } from '../../harvest/harvest.ts';
+import { hash } from 'node:crypto';
 import { marksOf } from '../../harvest/page.ts';
 import { Pass } from '../../harvest/pass.ts';
 import type { FetchedPage } from '../../harvest/position.ts';
 import { keyOf, numberedPosition } from '../../harvest/position.ts';
 import type { PageFetcher } from '../../harvest/sources/fetcher.ts';
-import { HttpSource } from '../../harvest/sources/http-source.ts';
 import type { Tally } from '../../harvest/tally.ts';
 import { withoutAdvice } from '../../model/errors.ts';
-import type { Ending } from '../../model/evidence.ts';
-import { collect, doubt, evidence } from '../../model/evidence.ts';
+import type { Ending, Rows } from '../../model/evidence.ts';
+import { doubt, evidence } from '../../model/evidence.ts';
 import type { Json } from '../../model/json.ts';
 import { asText } from '../../model/json.ts';
 import { wordsOf } from '../../model/names.ts';
 import type { Address } from '../../model/request-tree.ts';
-import { labelOf, valueAt, withValues } from '../../model/request-tree.ts';
+import { labelOf, valueAt } from '../../model/request-tree.ts';
 import type { Row } from '../../model/row.ts';
 import { SORT_NAME } from '../../model/words/request-names.ts';
 import type { Recipe, Split } from '../../recipe/schema.ts';
 import { requestOf } from '../../recipe/values.ts';
-import type { Result, Task } from '../../state/ledger.ts';
 import { taskAt } from '../../state/ledger.ts';
-import type { OrderedBranch } from '../tasks/runner.ts';
-import type { TaskSource } from '../tasks/task-source.ts';
+import type { Assignment, Branch, Runner } from '../tasks/runner.ts';
+import type { Part } from './part-source.ts';
+import { narrowed, type PartSource } from './part-source.ts';
 import { halvesOf } from './ranges.ts';
 
 /** A narrower query, and its first page. */
-interface Subquery extends Task {
-  recipe: Recipe;
+interface Subquery {
+  task: Part;
   page: FetchedPage;
   total: number;
 }
@@ -47,6 +45,8 @@ export interface CappedList {
   floor?: string;
   /** How its plain query ended. */
   ending: Ending;
+  /** The task that it is the list of. */
+  parent?: string;
 }
 
 const sumOf = (parts: Subquery[]): number => parts.reduce((sum, { total }) => sum + total, 0);
@@ -60,9 +60,10 @@ function changesNothing(parts: Subquery[], total: number, isRange: boolean): boo
 }
 
 /** Gets past a cap on results by asking for the same list in parts, and for those parts in parts. */
-export class SplitBranch implements OrderedBranch<Subquery> {
+export class SplitBranch implements Branch<Part> {
   readonly divides = true;
-  readonly source: TaskSource<Subquery> = { read: (part) => this.#walk(part) };
+  readonly source: PartSource;
+  readonly assignment: Assignment = { kind: 'parts' };
   readonly #list: CappedList;
   readonly #fetcher: PageFetcher;
   /** Sets of filters to try, the cheapest first. */
@@ -73,34 +74,31 @@ export class SplitBranch implements OrderedBranch<Subquery> {
   /** The splits that brought records. */
   readonly #used = new Set<Split>();
   #vainProbes = 0;
-  #wasLastWhole = false;
+
   /** The parts are whole, and hold every record that the plain query gave. */
   #holdsAll = false;
 
-  constructor(list: CappedList, fetcher: PageFetcher, filters: AsyncIterable<Split[]>) {
+  constructor(list: CappedList, source: PartSource, filters: AsyncIterable<Split[]>) {
+    this.source = source;
     this.#list = list;
-    this.#fetcher = fetcher;
+    this.#fetcher = source.fetcherFor(list.recipe);
     this.#filters = filters;
     this.#cap = list.tally.count;
     this.#passesBefore = list.tally.passes;
   }
 
-  async *expand(): AsyncGenerator<Subquery[]> {
+  async *rows(runner: Runner<Part>): Rows {
     const { recipe, total, tally, floor } = this.#list;
     for await (const splits of this.#filters) {
-      const areWhole = yield* this.#cover(recipe, total, splits);
+      const areWhole = yield* this.#cover(recipe, total, splits, runner);
       if (this.#used.size > 0) recipe.split = [...this.#used];
       this.#holdsAll = floor !== undefined && areWhole && tally.lastPass.least() > this.#passesBefore;
-      if (this.#reachedTotal || this.#holdsAll) return;
+      if (this.#reachedTotal || this.#holdsAll) break;
     }
+    return this.#ending();
   }
 
-  merge(_: Subquery, { rows, ending }: Result): Row[] {
-    this.#wasLastWhole = ending.isEnd;
-    return rows;
-  }
-
-  covers(): Ending {
+  #ending(): Ending {
     const { tally, total, floor, ending } = this.#list;
     const by = [...this.#used]
       .map((split) => ('at' in split ? split.at : `${split.min} and ${split.max}`))
@@ -131,16 +129,17 @@ export class SplitBranch implements OrderedBranch<Subquery> {
   }
 
   /** Gives true if some split's parts all came out whole and add up to the query. */
-  async *#cover(recipe: Recipe, total: number, splits: Split[]): AsyncGenerator<Subquery[], boolean> {
+  async *#cover(recipe: Recipe, total: number, splits: Split[], runner: Runner<Part>): AsyncGenerator<Row[], boolean> {
     for (const split of splits) {
       if (this.#reachedTotal || this.#vainProbes > MOST_VAIN_PROBES) break;
       const [parts, before] = [await this.#partsOf(recipe, total, split), this.#list.tally.count];
       // A range can be halved again, and a value cannot.
       const further = splits.filter((other) => !('at' in split && 'at' in other && other.at === split.at));
       let areWhole = parts.length > 0 && sumOf(parts) >= total;
+      await runner.offer(parts.filter((part) => !this.#isCapped(part)).map(({ task }) => task));
       for (const part of parts) {
         const isNarrower = part.total < total || 'min' in split || this.#list.floor !== undefined;
-        areWhole = (yield* this.#coverPart(part, isNarrower ? further : [])) && areWhole;
+        areWhole = (yield* this.#coverPart(part, isNarrower ? further : [], runner)) && areWhole;
       }
       if (this.#list.tally.count > before) this.#used.add(split);
       if (areWhole) return true;
@@ -148,11 +147,14 @@ export class SplitBranch implements OrderedBranch<Subquery> {
     return this.#reachedTotal;
   }
 
-  async *#coverPart(part: Subquery, splits: Split[]): AsyncGenerator<Subquery[], boolean> {
-    if (this.#reachedTotal || (this.#isCapped(part) && (yield* this.#cover(part.recipe, part.total, splits))))
-      return true;
-    yield [part];
-    return this.#wasLastWhole;
+  async *#coverPart(part: Subquery, splits: Split[], runner: Runner<Part>): AsyncGenerator<Row[], boolean> {
+    const { task, total, page } = part;
+    const isCapped = this.#isCapped(part);
+    if (this.#reachedTotal || (isCapped && (yield* this.#cover(task.recipe, total, splits, runner)))) return true;
+    this.#fetcher.inHand.set(keyOf(numberedPosition(task.recipe, 0)), page.payload.response);
+    const { rows, ending } = await runner.resultOf(task, isCapped);
+    yield new Pass(task.recipe, this.#list.tally, undefined).add({ rows, facts: { kind: 'shown' } });
+    return ending.isEnd && !isCapped;
   }
 
   #isCapped({ total }: Subquery): boolean {
@@ -160,25 +162,16 @@ export class SplitBranch implements OrderedBranch<Subquery> {
     return total > this.#cap || (this.#list.floor !== undefined && total === this.#cap);
   }
 
-  async #walk(part: Subquery): Promise<Result> {
-    const [{ recipe, page }, fetcher] = [part, this.#fetcher];
-    const pass = new Pass(recipe, this.#list.tally, undefined);
-    fetcher.inHand.set(keyOf(numberedPosition(recipe, 0)), page.payload.response);
-    const { rows } = await collect(harvest(new HttpSource(recipe, fetcher), pass, fetcher.client.gate.log));
-    return {
-      rows,
-      ending: pass.reachedTotal && !this.#isCapped(part) ? REACHED_TOTAL : doubt('cap', 'a part is capped too'),
-    };
-  }
-
   async #probe(whole: Recipe, edits: Edits): Promise<Subquery | undefined> {
-    const first = whole.first && { ...whole.first, request: withValues(whole.first.request, edits) };
-    const recipe = { ...whole, request: withValues(requestOf(whole), edits), first };
+    const recipe = narrowed(whole, edits);
+    const request = requestOf(recipe);
+    const id = `split ${hash('sha1', JSON.stringify(request), 'base64')}`;
+    const task = { ...taskAt(request.url, id), parent: this.#list.parent, recipe };
     this.#fetcher.inHand.clear();
     const page = await this.#fetcher.tryPage(recipe, numberedPosition(recipe, 0));
     const total = page && (marksOf(recipe, page.payload).total ?? (page.rows.length === 0 ? 0 : undefined));
     if (!total) this.#vainProbes++;
-    return page && total !== undefined ? { ...taskAt(recipe.request.url), recipe, page, total } : undefined;
+    return page && total !== undefined ? { task, page, total } : undefined;
   }
 
   async #partsOf(recipe: Recipe, total: number, split: Split): Promise<Subquery[]> {

@@ -4,7 +4,7 @@ import type { Plan } from '../../harvest/harvest.ts';
 import { isPaged } from '../../harvest/position.ts';
 import type { Learner } from '../../learn/learner.ts';
 import { DowserError, isRefusal, orFault } from '../../model/errors.ts';
-import type { Doubt, Ending } from '../../model/evidence.ts';
+import type { Doubt, Ending, Rows } from '../../model/evidence.ts';
 import { doubt, doubtOf, evidence } from '../../model/evidence.ts';
 import { stringifyJson } from '../../model/json.ts';
 import { counted } from '../../model/log.ts';
@@ -16,9 +16,9 @@ import type { Recipe } from '../../recipe/schema.ts';
 import type { Result } from '../../state/ledger.ts';
 import { taskAt } from '../../state/ledger.ts';
 import { savable } from '../contexts.ts';
-import type { Engine } from '../engine.ts';
-import type { Report } from '../report.ts';
-import type { Assignment, OrderedBranch } from '../tasks/runner.ts';
+import type { Facts, Report } from '../report.ts';
+import type { Table } from '../table.ts';
+import type { Assignment, Branch, Runner } from '../tasks/runner.ts';
 import { resultWithout } from '../tasks/task-source.ts';
 import { verdict } from '../verdict.ts';
 import type { Query } from './query-source.ts';
@@ -32,13 +32,14 @@ const LEAST_PAGE = 5;
 const UNTRIED = doubt('stopped', 'It was not tried, as the last ones before it had failed.');
 
 /** Reads a list once for each row of values, and writes a record with the first input that finds it, or with each. */
-export class SweepBranch implements OrderedBranch<Query> {
+export class SweepBranch implements Branch<Query> {
   readonly source: QuerySource;
   readonly assignment: Assignment | undefined;
-  readonly #engine: Engine;
+  readonly #table: Table;
   readonly #learner: Learner | undefined;
   readonly #queries: Query[];
   readonly #inputs: NonNullable<Report['inputs']> = [];
+  readonly facts: Facts = { inputs: this.#inputs };
   readonly #refiner: Refiner;
   readonly #union: Union;
   /** The first two different answers. A site that ignores the input gives only one. */
@@ -51,18 +52,19 @@ export class SweepBranch implements OrderedBranch<Query> {
   #control: Promise<Result> | undefined;
 
   /** With no plan, each row is an address that the learner learns by itself. */
-  constructor(plan: Plan | undefined, each: Each, engine: Engine, learner?: Learner) {
-    const [{ context, report, rowLimit }, recipe] = [engine, plan?.recipe];
+  constructor(plan: Plan | undefined, each: Each, table: Table, learner?: Learner) {
+    const { context, rowLimit } = table;
+    const recipe = plan?.recipe;
     // A filter that comes later may need any number of rows to reach a limit.
-    const most = engine.shaping.shape.keep || rowLimit === Infinity ? undefined : rowLimit;
-    this.source = new QuerySource(plan, context, most);
+    const most = table.shaping.shape.keep || rowLimit === Infinity ? undefined : rowLimit;
+    this.source = new QuerySource(plan, context, most, table.runtime.scheduler.local);
     // A worker cannot know how many of its rows are repeats, but there are fewer than the limit.
     this.assignment = recipe && {
       kind: 'queries',
       recipe: savable({ ...recipe, each: undefined }, context),
       most: most && most * 2,
     };
-    this.#engine = engine;
+    this.#table = table;
     this.#learner = learner;
     this.#queries = valueRowsOf(each).map((values) => ({
       ...taskAt(context.gate.start, JSON.stringify(values)),
@@ -70,18 +72,17 @@ export class SweepBranch implements OrderedBranch<Query> {
     }));
     this.#refiner = new Refiner(recipe?.records ?? {});
     this.#union = new Union(
-      engine.recipe.tracking.key?.map((name) => engine.shaping.columns.sourceOf(name)) ?? [recipe?.key ?? []].flat(),
+      table.recipe.tracking.key?.map((name) => table.shaping.columns.sourceOf(name)) ?? [recipe?.key ?? []].flat(),
     );
     this.#unpagedUpTo = plan?.anchor?.records.length ?? 0;
-    report.inputs = this.#inputs;
   }
 
-  get isDone(): boolean {
-    return this.#failuresInARow >= MOST_FAILURES_IN_A_ROW;
-  }
-
-  expand(): Query[][] {
-    return [this.#queries];
+  async *rows(runner: Runner<Query>): Rows {
+    for await (const [query, result] of runner.results(this.#queries)) {
+      yield this.#merge(query, result);
+      if (this.#failuresInARow >= MOST_FAILURES_IN_A_ROW) break;
+    }
+    return this.#ending();
   }
 
   async settle({ values }: Query, result: Result): Promise<Result> {
@@ -101,8 +102,12 @@ export class SweepBranch implements OrderedBranch<Query> {
     return paged ? this.source.read({ values } as Query) : result;
   }
 
-  merge({ values }: Query, { rows: raw, ending, isShaped }: Result): Row[] {
-    const { log, job, rowLimit: limit } = this.#engine;
+  #merge({ values }: Query, { rows: raw, ending, isShaped }: Result): Row[] {
+    const {
+      runtime: { log },
+      job,
+      rowLimit: limit,
+    } = this.#table;
     const rows = isShaped ? raw : this.#refiner.refine(raw, this.source.recipe?.page ?? '');
     const fresh = this.#union.add(rows);
     const input = this.#note(values, ending, rows.length, rows.length - fresh.length);
@@ -120,7 +125,7 @@ export class SweepBranch implements OrderedBranch<Query> {
     return (job.settings?.perInput ? rows : fresh).map((row) => tagged(row, tags));
   }
 
-  covers(): Ending {
+  #ending(): Ending {
     for (const { values } of this.#queries.slice(this.#inputs.length)) this.#note(values, UNTRIED, 0, 0);
     const [first, all] = [this.#firstDoubt, this.#queries];
     const unfinished = this.#inputs.filter(({ status }) => status !== 'complete');
@@ -141,10 +146,10 @@ export class SweepBranch implements OrderedBranch<Query> {
 
   /** Puts an input's verdict in the report, and gives its values as they may be shown. */
   #note(values: Values, ending: Ending, records: number, repeats: number): Values {
-    const { secrets } = this.#engine;
+    const { secrets } = this.#table.runtime;
     const input = Object.fromEntries(Object.entries(values).map(([name, value]) => [name, secrets.inRecord(value)]));
     const { status } = verdict({ endings: [ending], records });
-    this.#inputs.push({ input, status, records, repeats, reason: secrets.mask(ending.reason) });
+    this.#inputs.push({ input, status, records, repeats, reason: ending.reason });
     if (!ending.isEnd) this.#firstDoubt ??= ending;
     return input;
   }
@@ -166,21 +171,21 @@ export class SweepBranch implements OrderedBranch<Query> {
 
   /** Whether the recipe pages, once it has been learned again with these values if need be. */
   async #withPaging(recipe: Recipe, values: Values, count: number, learner: Learner): Promise<boolean> {
-    if (isPaged(recipe)) return this.#engine.options.queue !== undefined;
+    if (isPaged(recipe)) return this.#table.options.queue !== undefined;
     const paged = await learner.learnPaging(recipe, inputsFor(recipe, values) ?? values);
     if (!paged) this.#unpagedUpTo = count;
-    else this.#engine.recipe.amend(savable(paged, { ...this.#engine.context, steps: paged.steps ?? [] }));
+    else this.#table.recipe.amend(savable(paged, { ...this.#table.context, steps: paged.steps ?? [] }));
     this.source.recipe = paged ?? recipe;
     return paged !== undefined;
   }
 
   async #learnAlone(url: string, learner: Learner): Promise<Result> {
     const plan = await orFault(learner.learnPage(url));
-    this.#engine.signal.throwIfAborted();
+    this.#table.runtime.signal.throwIfAborted();
     if (!plan || plan instanceof DowserError) return resultWithout(plan ? doubtOf(plan) : SAYS_EMPTY);
-    const { rows, ending } = await new QuerySource(plan, this.#engine.context).ask(plan.recipe, this.source.most);
+    const { rows, ending } = await new QuerySource(plan, this.#table.context).ask(plan.recipe, this.source.most);
     // The recipe would not repeat this.
-    if (rows.length > 0) this.#engine.recipe.disown();
+    if (rows.length > 0) this.#table.recipe.disown();
     const refiner = new Refiner(plan.recipe.records);
     return { rows: refiner.refine(rows, url), ending: (ending.isEnd && refiner.doubt) || ending, isShaped: true };
   }

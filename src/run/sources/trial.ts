@@ -3,6 +3,7 @@
 
 import { fullRecordsOf } from '../../extract/shape/shaper.ts';
 import { neededFieldsOf } from '../../extract/spec.ts';
+import type { Healed } from '../../learn/heal/heal.ts';
 import type { LastRun } from '../../learn/heal/relearn.ts';
 import type { Fault } from '../../model/errors.ts';
 import { isRefusal, withoutAdvice } from '../../model/errors.ts';
@@ -12,12 +13,11 @@ import type { Row } from '../../model/row.ts';
 import { recordsIn } from '../../model/row.ts';
 import type { Expectations, Recipe } from '../../recipe/schema.ts';
 import { listExpectations, requestOf } from '../../recipe/values.ts';
-import type { Engine } from '../engine.ts';
 import type { RecipeOptions } from '../options.ts';
-import { noteHealing } from '../report.ts';
 import { FieldStats } from '../stages/expectations.ts';
 import { earlierRecords, MOST_SAMPLED } from '../stages/last-run.ts';
 import { originOf, type Shaping } from '../stages/shaping.ts';
+import type { Table } from '../table.ts';
 import { readRecipe } from './list.ts';
 
 // The second page is the first to show whether the paging works.
@@ -39,7 +39,7 @@ function isOutOfReach(fault: Fault, recipe: Recipe): boolean {
 
 async function holdFirstPages(
   rows: Rows,
-  { options: { limit = Infinity }, signal }: Engine,
+  { options: { limit = Infinity }, runtime: { signal } }: Table,
 ): Promise<{ held: Row[]; ending?: Ending }> {
   const held: Row[] = [];
   for (let pages = 0; pages < PAGES_HELD && held.length < limit; ) {
@@ -78,58 +78,58 @@ function symptomsOf(
   return symptom ? { symptom, stillReads: held.length > 0 && !loss, thinned: stats.thinned(true) } : undefined;
 }
 
-/** Learns a recipe again, and adopts it if it is the same list. */
+/** Learns a recipe again, and gives it if it is for the same list. */
 async function healedRecipe(
   saved: Recipe,
   symptoms: NonNullable<ReturnType<typeof symptomsOf>>,
-  engine: Engine,
-): Promise<Recipe | undefined> {
-  const { report, log, history, job } = engine;
+  table: Table,
+): Promise<Healed | undefined> {
+  const {
+    history,
+    job,
+    runtime: { log },
+  } = table;
   log.warn(`The recipe may no longer fit (${withoutAdvice(symptoms.symptom)}); learning its page again`);
-  const records = await earlierRecords(engine);
+  const records = await earlierRecords(table);
   const count =
     (await history?.earlierCount()) ?? (records.length < MOST_SAMPLED ? records.length || undefined : undefined);
   // A list may be far longer than its recent part.
   const last = {
     ...symptoms,
     records,
-    count: engine.increment || engine.options.transform ? 0 : count,
+    count: table.increment || table.options.transform ? 0 : count,
     isVariant: job.site?.isVariant ?? false,
   };
-  const healed = await (await import('../../learn/heal/heal.ts')).heal(saved, last, engine.context);
-  if (typeof healed === 'string') {
-    log.warn(`The recipe was not healed: ${healed}`);
-    report.notHealed = healed;
-    return undefined;
-  }
-  noteHealing(engine, healed.changes);
-  engine.recipe.adopt(healed.recipe);
-  return healed.recipe;
+  const healed = await (await import('../../learn/heal/heal.ts')).heal(saved, last, table.context);
+  if (typeof healed !== 'string') return healed;
+  log.warn(`The recipe was not healed: ${healed}`);
+  table.note({ notHealed: healed });
+  return undefined;
 }
 
 /** Follows a saved recipe, and heals it if its first pages show that it no longer fits. */
 export async function* readHealing(
   saved: Recipe,
-  engine: Engine,
+  table: Table,
   inputs: Pick<RecipeOptions, 'inputs' | 'each'> = {},
 ): Rows {
-  const { options } = engine;
-  engine.recipe.current = saved;
-  const rows = readRecipe(saved, engine, inputs);
+  const { options } = table;
+  table.recipe.current = saved;
+  const rows = readRecipe(saved, table, inputs);
   if (options.heal === false) return yield* rows;
-  let healed: Recipe | undefined;
+  let healed: Healed | undefined;
   try {
-    const { held, ending } = await holdFirstPages(rows, engine);
+    const { held, ending } = await holdFirstPages(rows, table);
     const symptoms = symptomsOf(
       saved,
-      listExpectations(saved, await engine.checks.expectations()),
+      listExpectations(saved, await table.checks.expectations()),
       held,
       ending,
-      engine.shaping,
+      table.shaping,
     );
     const isAccepted = options.acceptCount && ending?.isEnd && symptoms?.stillReads;
     healed =
-      symptoms && !isAccepted && !engine.signal.aborted ? await healedRecipe(saved, symptoms, engine) : undefined;
+      symptoms && !isAccepted && !table.runtime.signal.aborted ? await healedRecipe(saved, symptoms, table) : undefined;
     if (!healed) {
       yield held;
       return ending ?? (yield* rows);
@@ -137,7 +137,8 @@ export async function* readHealing(
   } finally {
     await rows.return(STOPPED);
   }
-  // What the old recipe read must not be taken for a result of the new one.
-  engine.history?.forgetTasks();
-  return yield* readRecipe(healed, engine, inputs);
+  table.startOver();
+  table.note({ healing: healed.changes });
+  table.recipe.adopt(healed.recipe);
+  return yield* readRecipe(healed.recipe, table, inputs);
 }

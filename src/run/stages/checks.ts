@@ -8,8 +8,9 @@ import { doubt } from '../../model/evidence.ts';
 import { stringifyJson } from '../../model/json.ts';
 import { counted } from '../../model/log.ts';
 import type { Expectations } from '../../recipe/schema.ts';
-import type { Engine } from '../engine.ts';
+import type { Facts } from '../report.ts';
 import { fillsInSecret, judgeSignIn } from '../sign-in.ts';
+import type { Table } from '../table.ts';
 import type { FillRates } from './expectations.ts';
 import { FieldStats, isCollapse } from './expectations.ts';
 import { earlierRecords, usualRates } from './last-run.ts';
@@ -18,26 +19,27 @@ import { Losses } from './losses.ts';
 const ACCEPT = 'if that is right, run once with --accept-count';
 
 export class Checks {
-  readonly #engine: Engine;
+  readonly facts: Facts = {};
+  readonly #table: Table;
   readonly #losses = new Losses();
   #stats: FieldStats | undefined;
   #usualRates: Promise<FillRates | undefined> | undefined;
 
-  constructor(engine: Engine) {
-    this.#engine = engine;
+  constructor(table: Table) {
+    this.#table = table;
   }
 
   /** What the records are held to: by the recipe, and by how often each field is usually filled. */
   async expectations(): Promise<Expectations> {
-    const { job, options, recipe } = this.#engine;
+    const { job, options, recipe } = this.#table;
     const { expect } = recipe.current ?? {};
-    this.#usualRates ??= options.acceptCount ? Promise.resolve(undefined) : usualRates(this.#engine);
-    const { columns } = this.#engine.shaping;
+    this.#usualRates ??= options.acceptCount ? Promise.resolve(undefined) : usualRates(this.#table);
+    const { columns } = this.#table.shaping;
     // Records are checked under their own names, and only for what is written of them.
     const isUsed = (name: string): boolean => columns.uses(name);
     return {
       ...(!job.site?.isVariant && { ...expect, fields: expect?.fields?.filter(isUsed) }),
-      ...(this.#engine.increment && { atLeast: undefined }),
+      ...(this.#table.increment && { atLeast: undefined }),
       required: expect?.required?.map((name) => columns.sourceOf(name)),
       filled: Object.fromEntries(Object.entries((await this.#usualRates) ?? {}).filter(([name]) => isUsed(name))),
     };
@@ -55,11 +57,11 @@ export class Checks {
 
   /** For a run that signs in, the ending as it stands once the sign-in is taken into account. */
   ofSignIn(ending: Ending): Promise<Ending> | Ending {
-    const { context, recipe, job, options, report, increment } = this.#engine;
+    const { context, recipe, job, options, increment } = this.#table;
     if (!job.site || !(context.hasStorageState || recipe.ofList?.steps?.some(fillsInSecret))) return ending;
     return judgeSignIn(
       ending,
-      report.records === 0 && !options.acceptCount && !increment?.hasSeenRows,
+      this.#table.count === 0 && !options.acceptCount && !increment?.hasSeenRows,
       job.site.urls[0],
       context,
     );
@@ -67,10 +69,11 @@ export class Checks {
 
   /** How the records fall short, for a run whose rows have ended well. */
   async ofRecords(): Promise<Doubt | undefined> {
-    const [stats, { options, report }] = [await this.add([]), this.#engine];
+    const stats = await this.add([]);
+    const { options } = this.#table;
     const thinning = stats.thinning(this.#isPart);
     // The first few records of a list need not have every field.
-    const missing = report.records === options.limit ? undefined : stats.shortfall;
+    const missing = this.#table.isFull ? undefined : stats.shortfall;
     const reason =
       missing ??
       (thinning && `${thinning}; ${ACCEPT}`) ??
@@ -80,54 +83,54 @@ export class Checks {
 
   /** What this run gave is what later ones are held to. */
   noteComplete(): void {
-    const { history, recipe, job, options, report, increment } = this.#engine;
-    if (report.records === options.limit) return;
+    const { history, recipe, job, options, increment } = this.#table;
+    if (this.#table.isFull || !job.site) return;
     if (history && !this.#isPart) history.rates = this.#stats?.rates ?? {};
     // The first recent records are a fair sample of the list, but the few that a later run adds are not.
-    const isSample = increment ? !increment.hasEarlier && !report.limited : !this.#isPart;
-    recipe.noteComplete(job.site?.isVariant || !isSample ? undefined : this.#stats, options.acceptCount ?? false);
+    const isSample = increment ? !increment.hasEarlier && !this.#table.isLimited : !this.#isPart;
+    recipe.noteComplete(job.site.isVariant || !isSample ? undefined : this.#stats, options.acceptCount ?? false);
   }
 
   /** A crawl's depth is the same on every run of its job, so what it gives can be compared. */
   get #isPart(): boolean {
-    const { report, cut, increment } = this.#engine;
-    return increment !== undefined || (report.limited && cut !== 'depth');
+    const { cut, increment } = this.#table;
+    return increment !== undefined || (this.#table.isLimited && cut !== 'depth');
   }
 
   /** A site may send the replacement character itself, so it counts only where some bytes may have failed to decode. */
   #checkText(shaped: Shaped[]): void {
-    const { context, options, history, flaws } = this.#engine;
+    const { context, options, history } = this.#table;
     const { given, mayHaveFailed } = context.gate.encodings;
     const isSuspect = mayHaveFailed || options.queue !== undefined || history?.resumedFrom !== undefined;
     if (isSuspect && given === undefined && shaped.some(({ record }) => stringifyJson(record).includes('\uFFFD')))
-      flaws.set('text', doubt('encoding', UNDECODED));
+      this.facts.endings = [doubt('encoding', UNDECODED)];
   }
 
   async #ofLosses(): Promise<string | undefined> {
-    const { history, job, recipe } = this.#engine;
+    const { history, job, recipe } = this.#table;
     const hasLetters = recipe.ofList?.parts?.of === 'letters' && !this.#isPart;
     // With no state, the output file is known to be this list's only where a recipe is run.
     const hasLastRun = history?.store.note('baseline') !== undefined || (job.given && !job.site?.isVariant);
     if (!hasLastRun || !this.#losses.mayHaveAny(hasLetters)) return undefined;
-    const loss = this.#losses.since((await orNothing(earlierRecords(this.#engine))) ?? [], hasLetters);
+    const loss = this.#losses.since((await orNothing(earlierRecords(this.#table))) ?? [], hasLetters);
     return loss && `${loss}; ${ACCEPT}`;
   }
 
   async #ofCount(count: number): Promise<string | undefined> {
-    const engine = this.#engine;
-    if (engine.increment) return undefined;
-    const filter = count === 0 && engine.shaping.shape.keep;
+    const table = this.#table;
+    if (table.increment) return undefined;
+    const filter = count === 0 && table.shaping.shape.keep;
     // A file that cannot be read as records is not to be emptied either.
-    if (filter && (await orNothing(earlierRecords(engine, 1)))?.length !== 0)
+    if (filter && (await orNothing(earlierRecords(table, 1)))?.length !== 0)
       return `nothing matches ${Object.values(filter).join(' and ')}, and the last run had records; check the pattern, or ${ACCEPT}`;
     if (this.#isPart) return undefined;
-    const earlier = await engine.history?.earlierCount();
-    if (earlier !== undefined && isCollapse(engine.report.records, earlier))
+    const earlier = await table.history?.earlierCount();
+    if (earlier !== undefined && isCollapse(table.count, earlier))
       return `the last complete run had ${counted(earlier, 'record')}; ${ACCEPT}`;
     const { atLeast = 0 } = await this.expectations();
     // A baseline below the least count shows that the user has accepted one.
-    const isShared = count < atLeast && engine.delivery?.output?.recipe !== undefined;
-    const accepted = earlier ?? ((isShared && (await orNothing(earlierRecords(engine, atLeast)))?.length) || atLeast);
+    const isShared = count < atLeast && table.output?.recipe !== undefined;
+    const accepted = earlier ?? ((isShared && (await orNothing(earlierRecords(table, atLeast)))?.length) || atLeast);
     return count < atLeast && accepted >= atLeast
       ? `the recipe expects at least ${counted(atLeast, 'record')}; ${ACCEPT}`
       : undefined;

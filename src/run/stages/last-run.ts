@@ -5,24 +5,24 @@ import { orNothing } from '../../model/errors.ts';
 import type { JsonObject } from '../../model/json.ts';
 import { holdsData } from '../../output/destination.ts';
 import type { AnyRecipe } from '../../recipe/schema.ts';
-import type { Engine } from '../engine.ts';
-import { fileColumnsOf } from '../job-settings.ts';
+import { fileColumnsOf } from '../job.ts';
+import type { Table } from '../table.ts';
 import type { FillRates } from './expectations.ts';
 import { FieldStats } from './expectations.ts';
 
 export const MOST_SAMPLED = 20_000;
 
 /** The first records of the last run, under their fields' own names. */
-export async function earlierRecords(engine: Engine, most = MOST_SAMPLED): Promise<JsonObject[]> {
+export async function earlierRecords(table: Table, most = MOST_SAMPLED): Promise<JsonObject[]> {
   // What the user's code has made of them says nothing about the site.
-  if (engine.options.transform) return [];
-  const [{ columns }, added] = [engine.shaping, engine.job.settings?.download?.fields.flatMap(fileColumnsOf) ?? []];
-  return (await asWritten(engine, most)).map((record) => added.reduce(without, columns.unpick(record)));
+  if (table.options.transform) return [];
+  const [{ columns }, added] = [table.shaping, table.job.settings?.download?.fields.flatMap(fileColumnsOf) ?? []];
+  return (await asWritten(table, most)).map((record) => added.reduce(without, columns.unpick(record)));
 }
 
 /** From the state, or else from the file that this run would replace. */
-async function asWritten({ history, delivery }: Engine, most: number): Promise<JsonObject[]> {
-  const [records, output] = [history?.earlierRecords(most), delivery?.output];
+async function asWritten({ history, output }: Table, most: number): Promise<JsonObject[]> {
+  const records = history?.earlierRecords(most);
   if (records || !output || !(await holdsData(output.path))) return records ?? [];
   const read: JsonObject[] = [];
   for await (const record of (await import('../../output/read-back.ts')).readBack(output))
@@ -42,14 +42,14 @@ export function fieldsNamedIn(recipe: AnyRecipe | undefined): string[] {
 }
 
 /** How often each field is usually filled: by the last complete run if the state has it, else by the recipe, else by the file. */
-export async function usualRates(engine: Engine): Promise<FillRates | undefined> {
-  const [{ history, job }, recipe] = [engine, engine.recipe.current];
+export async function usualRates(table: Table): Promise<FillRates | undefined> {
+  const [{ history, job }, recipe] = [table, table.recipe.current];
   const isVariant = job.site?.isVariant;
   const stored = history?.store.note<FillRates>('filled');
   const known = stored ?? (isVariant ? undefined : recipe?.expect?.filled);
   const hasBaseline = history?.store.note('baseline') !== undefined;
   if (known || !recipe || (!hasBaseline && (isVariant || !job.given))) return known;
-  const records = (await orNothing(earlierRecords(engine))) ?? [];
+  const records = (await orNothing(earlierRecords(table))) ?? [];
   const stats = new FieldStats();
   stats.add(records);
   // The start of a long list says nothing of a field that only some records have.

@@ -10,7 +10,6 @@ import { doubt, doubtOf } from '../../model/evidence.ts';
 import type { JsonObject } from '../../model/json.ts';
 import { STANDARD_FIELDS } from '../../model/kinds.ts';
 import { counted } from '../../model/log.ts';
-import { fieldAt } from '../../model/path.ts';
 import type { Row } from '../../model/row.ts';
 import type { AnyRecipe, Recipe } from '../../recipe/schema.ts';
 import { checkSelection, checkShape } from '../../recipe/yaml.ts';
@@ -89,11 +88,10 @@ export class Shaping {
   }
 
   /** A list's rows whose own pages are worth reading. A member of a field that is exploded may have a page of its own. */
-  beforeDetails(rows: Row[]): Row[] {
+  beforeDetails(rows: Row[], arrays: Set<string>): Row[] {
     const explode = this.shape.explode && this.columns.sourceOf(this.shape.explode);
-    const isOfList =
-      explode && rows.some(({ record }) => Array.isArray(fieldAt(record, explode.split('.')[0] as string)));
-    const shaper = this.trial();
+    const isOfList = explode && arrays.has(explode.split('.')[0] as string);
+    const shaper = new Shaper(this.shape, this.#origin());
     const passing = rows.filter(({ record }) => shaper.mayPass(record));
     if (!isOfList) return passing;
     this.#isExploded = true;

@@ -1,21 +1,21 @@
-// A branch turns one job into many tasks. This runs any branch: here or on workers, afresh or from where it stopped.
-
+// The one way in which tasks are read: here or on workers, afresh or from where an earlier run stopped.
 import type { Selection } from '../../extract/spec.ts';
 import type { Context } from '../../harvest/context.ts';
 import type { Doubt, Ending, Rows } from '../../model/evidence.ts';
-import type { Row } from '../../model/row.ts';
-import type { Secrets } from '../../model/secrets.ts';
 import type { CrawlRecipe, Recipe } from '../../recipe/schema.ts';
 import type { Ledger, Result, Task } from '../../state/ledger.ts';
-import { outcomeOf, resultOf } from '../../state/ledger.ts';
+import { keyOfTask, outcomeOf, resultOf } from '../../state/ledger.ts';
 import type { SqliteLedger } from '../../state/sqlite-ledger.ts';
-import type { Posted, RunQueue } from './queue/run-queue.ts';
+import type { ContextBase } from '../contexts.ts';
+import type { Facts } from '../report.ts';
+import type { Posted } from './queue/run-queue.ts';
 import type { TaskSource } from './task-source.ts';
 import { addTasks, perform, workOn } from './task-source.ts';
 
-/** What a worker needs to read a branch's tasks. It holds no secret. */
+/** What a worker needs to read some tasks. It holds no secret. */
 export type Assignment =
   | { kind: 'queries'; recipe: Recipe; most?: number }
+  | { kind: 'parts' }
   | { kind: 'items'; heal: boolean; selection?: Selection }
   | {
       kind: 'crawl';
@@ -29,124 +29,161 @@ export type Assignment =
 export const hasDepth = (assignment?: Assignment): boolean =>
   assignment?.kind === 'crawl' && assignment.recipe.crawl.depth !== undefined;
 
-interface BranchBase {
-  /** Undefined if only this process can read its tasks. */
-  readonly assignment?: Assignment;
-  /** Whether its tasks account for all that was asked. */
-  covers(): Ending;
-}
-
-/** A branch whose rows are written as its tasks end, in their order. */
-export interface OrderedBranch<T extends Task = Task> extends BranchBase {
+/** Tasks of one kind, and how they are read. */
+export interface Work<T extends Task> {
   readonly source: TaskSource<T>;
-  /** How many tasks are read at a time. Default 1. */
+  /** Undefined if only this process can read them. */
+  readonly assignment?: Assignment;
+  /** How many are read at a time. Default 1. */
   readonly width?: number;
-  /** Its tasks are overlapping parts of one list, so that further parts may settle the doubt about one. */
-  readonly divides?: boolean;
-  /** It wants no more of the tasks that it has given. */
-  readonly isDone?: boolean;
-  /** Its tasks, some at a time. The next are asked for when the last have been merged. `shared` is the workers' ledger. */
-  expand(shared?: Ledger): Iterable<T[]> | AsyncIterable<T[]>;
   /** A result that needs no reading. */
   recall?(task: T): Result | undefined;
   /** Probes a result that is in doubt, and gives the one that stands. */
   settle?(task: T, result: Result): Promise<Result>;
-  /** The rows to write for a task. */
-  merge(task: T, result: Result): Row[];
 }
 
-/** A branch whose tasks find further tasks, and whose rows are written when none is left. */
-export interface SpreadingBranch extends BranchBase {
-  sourceFor(ledger: Ledger): TaskSource;
-  /** The tasks that it starts from. The next are asked for when all that those led to are done. */
-  expand(ledger: Ledger): AsyncIterable<Task[]>;
-  merge(ledger: Ledger): AsyncIterable<Row[]>;
+/** Turns one job into many tasks, and merges their rows. */
+export interface Branch<T extends Task = Task> extends Work<T> {
+  /** Its tasks are overlapping parts of one list, so further parts may settle the doubt about one. */
+  readonly divides?: boolean;
+  /** What it has found out for the report, however its rows end. */
+  readonly facts?: Facts;
+  rows(runner: Runner<T>): Rows;
 }
 
-/** What a branch is run with. */
-export interface Runner {
-  signal: AbortSignal;
-  secrets: Secrets;
-  /** Where whole results are kept, for a run that resumes this one. */
-  kept?: SqliteLedger;
-  queue?: RunQueue;
+/** Where a run's tasks go. With none of these, they are read here and forgotten. */
+export interface Keeping {
+  ledger?(reopensShallower?: boolean): SqliteLedger;
+  /** The ledger outlasts the run, so results are worth storing. */
+  isLasting?: boolean;
+  post?(assignment: Assignment): Promise<Posted>;
 }
 
-/** The results of some tasks in their order, with a few read ahead. */
-async function* inOrder<T>(tasks: T[], width: number, read: (task: T) => Promise<Result>): AsyncGenerator<[T, Result]> {
-  const ahead: Promise<Result>[] = [];
-  for (const [index, task] of tasks.entries()) {
-    for (const next of tasks.slice(index + ahead.length, index + width)) {
-      // A result that is never awaited, because the run stops first, must not bring the process down.
-      ahead[ahead.push(read(next)) - 1]?.catch(() => undefined);
-    }
-    yield [task, await (ahead.shift() as Promise<Result>)];
+type Base = Pick<ContextBase, 'signal' | 'secrets'>;
+
+export class Runner<T extends Task = Task> {
+  /** The first doubt that a task has ended with. */
+  doubt: Doubt | undefined;
+  readonly #work: Work<T>;
+  readonly #base: Base;
+  readonly #keeping: Keeping;
+  readonly #posted: Posted | undefined;
+  readonly #kept: SqliteLedger | undefined;
+  #frontier: Ledger | undefined;
+
+  constructor(work: Work<T>, base: Base, keeping: Keeping, posted: Posted | undefined) {
+    this.#work = work;
+    this.#base = base;
+    this.#keeping = keeping;
+    this.#posted = posted;
+    this.#kept = keeping.isLasting ? keeping.ledger?.() : undefined;
   }
-}
 
-async function* resultsOf<T extends Task>(
-  branch: OrderedBranch<T>,
-  runner: Runner,
-  posted?: Posted,
-): AsyncGenerator<[T, Result]> {
-  const { signal, secrets, kept } = runner;
-  const recall = async (task: T): Promise<Result | undefined> => {
-    const outcome = await kept?.outcomeOf(task.id);
-    return outcome ? resultOf(outcome) : branch.recall?.(task);
-  };
-  const read = async (task: T): Promise<Result> => {
-    const known = await recall(task);
-    if (known) return known;
-    const fresh = await (posted ? posted.resultOf(task) : perform(branch.source, task, signal));
-    const result = (await branch.settle?.(task, fresh)) ?? fresh;
-    if (result.ending.isEnd) kept?.keep(task, outcomeOf(result, secrets));
-    return result;
-  };
-  for await (const tasks of branch.expand(posted?.ledger)) {
+  /** The workers' ledger, if there are workers. */
+  get shared(): Ledger | undefined {
+    return this.#posted?.ledger;
+  }
+
+  /** Lets workers begin on tasks whose results will be asked for. */
+  async offer(tasks: T[]): Promise<void> {
     const open: T[] = [];
-    for (const task of posted ? tasks : []) if (!(await recall(task))) open.push(task);
-    await posted?.add(open);
-    for await (const done of inOrder(tasks, posted ? 1 : (branch.width ?? 1), read)) {
-      yield done;
-      if (branch.isDone) return;
+    for (const task of this.#posted ? tasks : []) if (!(await this.#recall(task))) open.push(task);
+    await this.#posted?.add(open);
+  }
+
+  /** With `isLocal` it is read here, whether or not there are workers. */
+  async resultOf(task: T, isLocal = false): Promise<Result> {
+    const result = (await this.#recall(task)) ?? (await this.#read(task, isLocal ? undefined : this.#posted));
+    if (!result.ending.isEnd) this.doubt ??= result.ending;
+    return result;
+  }
+
+  /** The results of some tasks in their order, with a few read ahead. */
+  async *results(tasks: T[]): AsyncGenerator<[T, Result]> {
+    await this.offer(tasks);
+    const width = this.#posted ? 1 : (this.#work.width ?? 1);
+    const ahead: Promise<Result>[] = [];
+    for (const [index, task] of tasks.entries()) {
+      for (const next of tasks.slice(index + ahead.length, index + width)) {
+        // A result that is never awaited, because the run stops first, must not bring the process down.
+        ahead[ahead.push(this.resultOf(next)) - 1]?.catch(() => undefined);
+      }
+      yield [task, await (ahead.shift() as Promise<Result>)];
     }
   }
-}
 
-export async function* runOrdered<T extends Task>(branch: OrderedBranch<T>, runner: Runner): Rows {
-  const posted = branch.assignment && (await runner.queue?.post(branch.assignment));
-  let open: Doubt | undefined;
-  try {
-    for await (const [task, result] of resultsOf(branch, runner, posted)) {
-      if (!result.ending.isEnd && !branch.divides) open ??= result.ending;
-      yield branch.merge(task, result);
-    }
-  } finally {
-    await Promise.all([posted?.close(), branch.source.close?.()]);
-  }
-  // A branch words the doubt about its tasks, but cannot wave it away.
-  const ending = branch.covers();
-  return ending.isEnd ? (open ?? ending) : ending;
-}
-
-export async function* runSpreading(branch: SpreadingBranch, own: Ledger, context: Context, queue?: RunQueue): Rows {
-  const posted = branch.assignment && (await queue?.post(branch.assignment));
-  const ledger = posted?.ledger ?? own;
-  let ending: Ending | undefined;
-  try {
+  /** The ledger for tasks that find further tasks. Those that failed in an earlier run wait again. */
+  async frontier(): Promise<Ledger> {
+    if (this.#frontier) return this.#frontier;
+    const ledger = this.shared ?? (this.#keeping.ledger?.(hasDepth(this.#work.assignment)) as Ledger);
     await ledger.count('stopped', 'reset');
-    if (!posted) await own.reopenFailed();
-    let workers = posted;
-    for await (const tasks of branch.expand(ledger)) {
-      await (workers ? workers.add(tasks) : addTasks(ledger, tasks));
-      await (workers ? workers.drained() : workOn(ledger, branch.sourceFor(ledger), context));
-      // The workers have left by now, and may not come back.
-      workers = undefined;
+    if (!this.#posted) await ledger.reopenFailed();
+    this.#frontier = ledger;
+    return ledger;
+  }
+
+  /** Reads tasks and all that they lead to. The results stay in the frontier. */
+  async drain(tasks: T[], context: Context, isLocal = false): Promise<void> {
+    const workers = isLocal ? undefined : this.#posted;
+    const ledger = await this.frontier();
+    await (workers ? workers.add(tasks) : addTasks(ledger, tasks));
+    await (workers ? workers.drained() : workOn(ledger, this.#work.source, context));
+  }
+
+  /** With `hasFailedTasks`, workers' results are kept for a run that takes this one up. */
+  async close(hasFailedTasks = false): Promise<void> {
+    await Promise.all([this.#posted?.close(hasFailedTasks), this.#work.source?.close?.()]);
+  }
+
+  async #recall(task: T): Promise<Result | undefined> {
+    const outcome = await this.#kept?.outcomeOf(keyOfTask(task));
+    return outcome ? resultOf(outcome) : this.#work.recall?.(task);
+  }
+
+  async #read(task: T, workers: Posted | undefined): Promise<Result> {
+    const { signal, secrets } = this.#base;
+    const fresh = await (workers ? workers.resultOf(task) : perform(this.#work.source, task, signal));
+    const result = (await this.#work.settle?.(task, fresh)) ?? fresh;
+    if (result.ending.isEnd) this.#kept?.keep(keyOfTask(task), outcomeOf(result, secrets));
+    return result;
+  }
+}
+
+/** Gives each kind of task its runner. */
+export class Scheduler {
+  readonly #base: Base;
+  readonly #keeping: Keeping;
+
+  constructor(base: Base, keeping: Keeping = {}) {
+    this.#base = base;
+    this.#keeping = keeping;
+  }
+
+  /** One that keeps nothing, and has no workers. */
+  static of({ gate, secrets }: Context): Scheduler {
+    return new Scheduler({ signal: gate.signal, secrets });
+  }
+
+  /** For the tasks within a task, which stay with the process that reads that. */
+  get local(): Scheduler {
+    return new Scheduler(this.#base, { ...this.#keeping, post: undefined });
+  }
+
+  /** With `keepsResults`, each is stored even if the ledger lasts only for this run. */
+  async open<T extends Task>(work: Work<T>, keepsResults = false): Promise<Runner<T>> {
+    const posted = work.assignment && (await this.#keeping.post?.(work.assignment));
+    return new Runner(work, this.#base, keepsResults ? { ...this.#keeping, isLasting: true } : this.#keeping, posted);
+  }
+
+  async *run<T extends Task>(branch: Branch<T>): Rows {
+    const runner = await this.open(branch);
+    let ending: Ending | undefined;
+    try {
+      ending = yield* branch.rows(runner);
+    } finally {
+      await runner.close(branch.assignment?.kind === 'crawl' && ending?.kind === 'tasks');
     }
-    yield* branch.merge(ledger);
-    ending = branch.covers();
-    return ending;
-  } finally {
-    await posted?.close(ending?.kind === 'tasks');
+    // A branch words the doubt about its tasks, but cannot wave it away.
+    return (ending.isEnd && !branch.divides && runner.doubt) || ending;
   }
 }

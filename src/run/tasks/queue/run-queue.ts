@@ -2,12 +2,15 @@
 
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Context } from '../../../harvest/context.ts';
 import { DowserError, UsageError } from '../../../model/errors.ts';
 import { doubt } from '../../../model/evidence.ts';
 import type { Secrets } from '../../../model/secrets.ts';
+import { withoutGivenSecrets } from '../../../recipe/values.ts';
 import type { Result, Task } from '../../../state/ledger.ts';
 import { resultOf } from '../../../state/ledger.ts';
-import type { Engine } from '../../engine.ts';
+import type { Store } from '../../../state/store.ts';
+import type { RunOptions } from '../../options.ts';
 import type { Assignment } from '../runner.ts';
 import { addTasks, resultWithout } from '../task-source.ts';
 import type { Posting } from './board.ts';
@@ -23,44 +26,55 @@ const LAST_WORDS = 2000;
 /** A run with failed tasks is resumed for an hour; Redis keeps it a little longer. */
 const KEPT_AFTER_FAULT = 2 * 3_600_000;
 
+/** The run that posts its tasks. */
+interface Starter {
+  context: Context;
+  urls: string[];
+  /** Its state, which remembers the postings to take up. */
+  store: Store | undefined;
+  wasInterrupted(): boolean;
+}
+
 /** One branch on Redis. */
 export class Posted {
   readonly ledger: RedisLedger;
   readonly #id: string;
   readonly #posting: Posting;
   readonly #connection: Connection;
-  readonly #engine: Engine;
+  readonly #run: Starter;
   #heartbeat: NodeJS.Timeout | undefined;
   #progress = { state: '', since: performance.now(), patience: QUIET };
 
-  constructor(id: string, posting: Posting, connection: Connection, engine: Engine) {
+  constructor(id: string, posting: Posting, connection: Connection, run: Starter) {
     this.ledger = ledgerOf(connection.redis, id, posting);
     this.#id = id;
     this.#posting = posting;
     this.#connection = connection;
-    this.#engine = engine;
+    this.#run = run;
   }
 
   /** Queues tasks, and calls the workers. */
-  async add(tasks: Task[]): Promise<void> {
+  async add(given: Task[]): Promise<void> {
+    const { secrets, gate } = this.#run.context;
+    const tasks = given.map((task) => ({ ...task, recipe: task.recipe && withoutGivenSecrets(task.recipe, secrets) }));
     const [{ redis }, alive] = [this.#connection, aliveKey(this.#id)];
     checkHoldsNoSecret(
-      tasks.map(({ id, url }) => [id, url]),
-      this.#engine.secrets,
+      tasks.map(({ id, url, recipe }) => [id, url, recipe]),
+      secrets,
     );
     await this.#connection.during(addTasks(this.ledger, tasks));
     await this.#connection.during(
       redis.multi().set(alive, 1, 'PX', HEARTBEAT).hset(BOARD, this.#id, JSON.stringify(this.#posting)).exec(),
     );
+    if (!this.#heartbeat) gate.log.info('The work is on the queue; waiting for its workers');
     this.#heartbeat ??= beating(redis, alive);
-    if (tasks.length > 0) this.#engine.log.info('The work is on the queue; waiting for its workers');
   }
 
   async resultOf({ id }: Task): Promise<Result> {
     const isOver = async (): Promise<boolean> =>
       (await this.ledger.outcomeOf(id)) !== undefined || (await this.ledger.left()) === 0;
     const outcome = await this.#connection.during(this.#until(isOver).then(() => this.ledger.outcomeOf(id)));
-    this.#engine.signal.throwIfAborted();
+    this.#run.context.gate.signal.throwIfAborted();
     return outcome
       ? resultOf(outcome)
       : resultWithout(
@@ -82,7 +96,7 @@ export class Posted {
       await this.#dismiss();
       await this.ledger.close();
       const { isResumable } = this.#posting;
-      if (isResumable && this.#engine.isInterrupted) return;
+      if (isResumable && this.#run.wasInterrupted()) return;
       await redis.hdel(BOARD, this.#id);
       await (isResumable && hasFailedTasks ? this.ledger.expireIn(KEPT_AFTER_FAULT) : this.ledger.remove());
     };
@@ -91,7 +105,7 @@ export class Posted {
   }
 
   async #until(isOver: () => Promise<boolean>): Promise<void> {
-    while (!this.#engine.signal.aborted && !(await isOver())) {
+    while (!this.#run.context.gate.signal.aborted && !(await isOver())) {
       await sleep(POLL);
       await this.#watchProgress();
     }
@@ -110,7 +124,7 @@ export class Posted {
     this.#progress.patience *= 2;
     const reason = (await ledger.notes(DECLINED)).get('reason');
     if ((await ledger.count('joined', 0)) === 0)
-      this.#engine.log.warn(
+      this.#run.context.gate.log.warn(
         reason
           ? `A worker could not join: ${reason} Start it again with that, and with --origin ${new URL(this.#posting.urls[0]).origin}`
           : 'No worker has joined; start one with "dowser worker --queue" and the same URL',
@@ -121,7 +135,7 @@ export class Posted {
   /** Sends the workers away, and adds what they have used to the run's own. */
   async #dismiss(): Promise<void> {
     if (!this.#heartbeat) return;
-    const [{ ledger }, { gate, renderer }] = [this, this.#engine.context];
+    const [{ ledger }, { gate, renderer }] = [this, this.#run.context];
     clearInterval(this.#heartbeat);
     this.#heartbeat = undefined;
     await this.#connection.redis.del(aliveKey(this.#id));
@@ -146,32 +160,34 @@ function checkHoldsNoSecret(part: unknown, secrets: Secrets): void {
 /** A run's connection to its workers. */
 export class RunQueue {
   readonly #id = randomUUID();
+  readonly #options: RunOptions;
   readonly #connection: Connection;
-  readonly #engine: Engine;
+  readonly #run: Starter;
   readonly #heartbeat: NodeJS.Timeout;
 
-  private constructor(connection: Connection, engine: Engine) {
+  private constructor(connection: Connection, options: RunOptions, run: Starter) {
+    this.#options = options;
     this.#connection = connection;
-    this.#engine = engine;
+    this.#run = run;
     this.#heartbeat = beating(connection.redis, aliveKey(this.#id));
   }
 
-  static async open(address: string, engine: Engine): Promise<RunQueue> {
-    const { retryFor } = engine.options;
+  static async open(options: RunOptions, run: Starter): Promise<RunQueue> {
+    const { queue: address = '', retryFor } = options;
     const connection = await Connection.open(
       address,
-      engine.log,
+      run.context.gate.log,
       retryFor === undefined ? undefined : Math.max(retryFor * 1000, 1000),
     );
-    engine.secrets.add(decodeURIComponent(new URL(address).password));
-    return new RunQueue(connection, engine);
+    run.context.secrets.add(decodeURIComponent(new URL(address).password));
+    return new RunQueue(connection, options, run);
   }
 
   /** Makes a place for a branch, or takes up the one that the state names. */
   async post(assignment: Assignment): Promise<Posted> {
-    const { options, context, history, job, secrets } = this.#engine;
-    const { delay, concurrency, retryFor, contact, userAgent, ignoreRobots, allowPrivate } = options;
-    const origins = [...new Set(job.site?.urls.map((url) => new URL(url).origin))] as [string];
+    const { context, store, urls } = this.#run;
+    const { delay, concurrency, retryFor, contact, userAgent, ignoreRobots, allowPrivate } = this.#options;
+    const origins = [...new Set(urls.map((url) => new URL(url).origin))] as [string];
     const posting: Posting = {
       assignment,
       run: this.#id,
@@ -187,13 +203,13 @@ export class RunQueue {
         allowPrivate,
         encoding: context.gate.encodings.given,
       },
-      isResumable: history?.store.isLasting ?? false,
+      isResumable: store?.isLasting ?? false,
     };
-    checkHoldsNoSecret(posting, secrets);
+    checkHoldsNoSecret(posting, context.secrets);
     const note = `run ledger of ${assignment.kind}`;
-    const id = history?.store.note<string>(note) ?? randomUUID();
-    history?.store.setNote(note, id);
-    const posted = new Posted(id, posting, this.#connection, this.#engine);
+    const id = store?.note<string>(note) ?? randomUUID();
+    store?.setNote(note, id);
+    const posted = new Posted(id, posting, this.#connection, this.#run);
     const announcing = this.#connection.redis.set(aliveKey(this.#id), 1, 'PX', HEARTBEAT);
     await this.#connection.during(Promise.all([announcing, posted.ledger.open()]));
     return posted;

@@ -1,11 +1,51 @@
-// The settings that a recipe keeps and that one run may replace: which records and files are taken, and how text is read.
+// What a command asks of the engine, and the settings of a recipe that one run may replace.
 
+import type { Tab } from '../browser/tab.ts';
+import type { FieldSpecs } from '../extract/selectors/fields.ts';
+import type { Shaped } from '../extract/shape/shaper.ts';
+import type { Shape } from '../extract/spec.ts';
+import type { Context } from '../harvest/context.ts';
+import type { Plan } from '../harvest/harvest.ts';
 import { checkEncoding } from '../model/encodings.ts';
 import { UsageError } from '../model/errors.ts';
-import type { JobSettings } from '../recipe/schema.ts';
+import type { Rows } from '../model/evidence.ts';
+import type { Row } from '../model/row.ts';
+import type { AnyRecipe, JobSettings } from '../recipe/schema.ts';
 import { checkSettings } from '../recipe/yaml.ts';
+import type { JobIdentity } from '../state/store.ts';
 import type { RunOptions } from './options.ts';
 import { parseSince } from './recent/since.ts';
+import type { Table } from './table.ts';
+
+export interface Job {
+  /** Where it starts. Undefined if it reads given documents, and so has no site to be held to. */
+  site?: {
+    urls: [string, ...string[]];
+    identity: JobIdentity;
+    /** It has other inputs than the recipe's own, so it may have other records and fields. */
+    isVariant?: boolean;
+    /** It keeps its tasks in SQLite even with no state. */
+    needsLedger?: boolean;
+  };
+  /** The recipe that it was given, and the job that this or another recipe would be with the same inputs. */
+  given?: { recipe: AnyRecipe; identify(recipe: AnyRecipe): JobIdentity };
+  /** What is done to its final records. */
+  shape?: Shape;
+  /** Which records it takes, and which files. */
+  settings?: JobSettings;
+  /** For a job with no recipe: the fields that its records are read by. */
+  fields?: FieldSpecs;
+  rows(table: Table): Rows;
+}
+
+/** Looks on at a run, and may end it early. */
+export interface Watcher {
+  onOpen(tab: Tab, context: Context): Promise<void>;
+  onPlan(plan: Plan, context: Context): Promise<void>;
+  onRecords(records: Shaped[]): void;
+  /** Gets each page's rows in turn. */
+  isEnough(rows: Row[]): boolean;
+}
 
 export const FILE_FACTS = ['path', 'size', 'sha256'];
 
