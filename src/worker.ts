@@ -8,6 +8,7 @@ import { messageOf, UsageError } from './model/errors.ts';
 import type { Log } from './model/log.ts';
 import { Secrets } from './model/secrets.ts';
 import { withEnvironment } from './recipe/values.ts';
+import { ChildSource } from './run/children/child-source.ts';
 import { DetailSource } from './run/children/detail-source.ts';
 import { checkNeeds } from './run/commands/run-recipe.ts';
 import { closeContext, maskedLog, openContext } from './run/contexts.ts';
@@ -41,6 +42,8 @@ const LONGEST_LEAVING = 5000;
 function withVariables(source: TaskSource, { environment, secrets }: Context): TaskSource {
   return {
     isSerial: source.isSerial,
+    excuse: source.excuse?.bind(source),
+    mayRetry: source.mayRetry?.bind(source),
     read: (task, found) => source.read({ ...task, recipe: withEnvironment(task.recipe, environment, secrets) }, found),
   };
 }
@@ -48,6 +51,7 @@ function withVariables(source: TaskSource, { environment, secrets }: Context): T
 function sourceOf(assignment: Assignment, context: Context, ledger: Ledger): TaskSource {
   if (assignment.kind === 'crawl') return new CrawlSource(assignment, context, ledger);
   if (assignment.kind === 'parts') return withVariables(new PartSource(context), context);
+  if (assignment.kind === 'children') return withVariables(new ChildSource(context), context);
   if (assignment.kind === 'items') return new DetailSource(context, ledger, assignment);
   const recipe = withEnvironment(assignment.recipe, context.environment, context.secrets);
   return new QuerySource({ recipe }, { ...context, declinesConsent: recipe.declineConsent ?? false }, assignment.most);

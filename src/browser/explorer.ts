@@ -1,5 +1,6 @@
 import { busySignIn } from '../extract/audit/unfinished.ts';
 import type { Control } from '../extract/controls/controls.ts';
+import { leavesRecord } from '../extract/controls/controls.ts';
 import { targetOf } from '../extract/controls/named-pager.ts';
 import { findPagers, type Pager } from '../extract/controls/pager.ts';
 import { staysOnList } from '../extract/controls/pager-links.ts';
@@ -198,12 +199,9 @@ export class Explorer {
     if (!moved) moved = await this.#pastEmptyPeriods(pager, before);
     // A page that was still waking up may have missed the press.
     const [from, to] = [this.opening.text.dom.url, this.view.dom.url];
-    this.hasLeft =
-      !moved &&
-      !this.move &&
-      this.#current.items.length === 0 &&
-      canonicalUrl(from) !== canonicalUrl(to) &&
-      !staysOnList(from, to);
+    const isElsewhere =
+      this.#current.items.length === 0 && canonicalUrl(from) !== canonicalUrl(to) && !staysOnList(from, to);
+    this.hasLeft = !moved && !this.move && (isElsewhere || leavesRecord(this.view.dom, to));
     const known = new Set(before.pieces.map(({ text }) => text));
     const gained =
       moved || this.#current.items.length === 0 ? [] : this.view.pieces.filter(({ text }) => !known.has(text));
@@ -267,7 +265,7 @@ export class Explorer {
     this.view = await look(this.tab, hasOpenPanels(this.opening.text.dom));
     if (this.#current.items.length === 0 && 'press' in move && !this.choice.rowsIn) this.#findListAgain();
     const now = this.#current;
-    const items = freshItems(before, now);
+    const items = leavesRecord(this.view.dom, this.view.dom.url) ? [] : freshItems(before, now);
     return items.length ? { ...now, fresh: { text: now.text, items } } : undefined;
   }
 

@@ -23,6 +23,8 @@ export interface Browsing {
   steps: Step[];
   /** The page has been found to need its consent notice out of the way. */
   declinesConsent: boolean;
+  /** Its pages are records' own, and their lists are those of a child table. */
+  isOfChild?: boolean;
   /** The page as plain HTTP has just got it. The next visit takes it, and does not ask the site again. */
   inHand?: HttpResponse;
   /** The cookies that the user's steps have last left, which may be those of a sign-in. Copies of a context share the array. */
@@ -36,6 +38,7 @@ export const hasSteps = ({ steps, renderer }: Browsing): boolean => steps.length
 export async function look(tab: Tab, opensPanels = false): Promise<PageText> {
   const { html, url } = await tab.snapshot();
   const dom = parseHtml(html, url);
+  dom.recordUrl = tab.recordUrl;
   if (opensPanels) openPanels(dom);
   return textOfPage(dom);
 }
@@ -96,6 +99,7 @@ export async function openPage(url: string, context: Browsing): Promise<Tab> {
   const { inHand } = context;
   context.inHand = undefined;
   const tab = await context.renderer.visit(url, hasSteps(context), inHand);
+  tab.recordUrl = context.isOfChild ? url : undefined;
   if (context.declinesConsent) await passConsent(tab);
   for (const step of context.steps) {
     if (step === context.steps.at(-1) && 'fill' in step)

@@ -45,6 +45,8 @@ const LEAST_DATA_BYTES = 300;
 
 /** A browser with one page, whose every action is paced and whose every request is gated and recorded. */
 export class Tab {
+  /** The address that was opened, if it is a record's own page. */
+  recordUrl: string | undefined;
   /** What the page said before the last of the user's steps, if that one types. */
   beforeTyping: string | undefined;
   /** How long its pages are waited for. */

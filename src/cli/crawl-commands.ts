@@ -3,6 +3,7 @@ import { crawl, work } from '../index.ts';
 import type { CrawlSettings } from '../recipe/schema.ts';
 import { optionsTakenBy } from '../run/option-names.ts';
 import type { WorkerOptions } from '../worker.ts';
+import { carryOut, EXIT, guarded } from './carry-out.ts';
 import {
   type Flags,
   numberFor,
@@ -14,7 +15,6 @@ import {
   withRunFlags,
   withScheduleFlags,
 } from './flags.ts';
-import { carryOut, EXIT, guarded } from './job.ts';
 import { selectionFrom, withSelectionFlags } from './selection.ts';
 
 type CrawlFlags = Flags & Omit<CrawlSettings, 'sitemaps'> & { host?: string[]; sitemap?: string[]; sitemaps?: boolean };

@@ -6,8 +6,8 @@ import { checkDistinct, type FileDestination, StreamDestination } from '../outpu
 import { printable, withoutCommands } from '../output/printable.ts';
 import { Transaction } from '../output/transaction.ts';
 import { saveRecipe } from '../run/delivery/save-recipe.ts';
+import { EXIT, guarded, untilEnter } from './carry-out.ts';
 import { type Flags, optionsFrom, repeated } from './flags.ts';
-import { EXIT, guarded, untilEnter } from './job.ts';
 import { WANT } from './selection.ts';
 
 const EXPORTS = {

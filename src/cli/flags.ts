@@ -39,6 +39,10 @@ export const EACH = [
   '--each <name=file>',
   'repeat for each value of an input: one a line, or the columns of a CSV',
 ] as const;
+export const CHILD = [
+  '--child <name[=what]>',
+  "a table of that list's rows on each record's own page; 'products.reviews' goes deeper",
+] as const;
 export const NEXT = ['--next <target>', 'the control that turns the page: its label or a selector'] as const;
 export const PER_INPUT = ['--per-input', 'write a record for each input that finds it, not only the first'] as const;
 export const QUEUE = [
@@ -100,7 +104,8 @@ export function withListFlags(command: Command): Command {
 
 export function withScheduleFlags(command: Command): Command {
   return command
-    .optionsGroup('Files:')
+    .optionsGroup('Child tables and files:')
+    .option(...CHILD, repeated)
     .option('--download <field>', 'fetch the files that this field links to', repeated)
     .option('--files <dir>', "where they go (default: files); may end in a pattern, as in 'papers/{date}-{title}'")
     .optionsGroup('Scheduled runs (see docs/scheduling.md):')

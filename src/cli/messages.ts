@@ -92,9 +92,15 @@ export class Messages {
         [
           `${headline}.`,
           ...lines
-            .filter(([label]) => /^(?:Why|Changes|Scope|Columns)$/.test(label))
+            .filter(([label]) => /^(?:Why|Changes|Scope|Columns|Table)$/.test(label))
             .map(([label, text]) =>
-              label === 'Scope' ? `It is ${status} for ${text}.` : label === 'Columns' ? `Columns: ${text}.` : text,
+              label === 'Scope'
+                ? `It is ${status} for ${text}.`
+                : label === 'Columns'
+                  ? `Columns: ${text}.`
+                  : label === 'Table'
+                    ? `Table ${text}.`
+                    : text,
             ),
         ].join(' '),
         { status, records, expected },

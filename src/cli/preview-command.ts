@@ -7,8 +7,8 @@ import { checkDistinct, FileDestination, StreamDestination } from '../output/des
 import { withoutCommands } from '../output/printable.ts';
 import { optionsTakenBy } from '../run/option-names.ts';
 import { IncompleteError } from '../run/run.ts';
-import { type Flags, NEXT, numberFor, optionsFrom, repeated } from './flags.ts';
-import { EXIT, guarded } from './job.ts';
+import { EXIT, guarded } from './carry-out.ts';
+import { CHILD, type Flags, NEXT, numberFor, optionsFrom, repeated } from './flags.ts';
 import { detailFieldsFrom, selectionFrom, shapeFrom, withDetailFlags } from './selection.ts';
 
 export type PreviewFlags = Flags & { html?: string };
@@ -32,6 +32,7 @@ const FOR_A_PAGE = [
 export function withPreviewFlags(command: Command): Command {
   return withDetailFlags(command)
     .option('--html <file>', 'write a page on which to choose the list and its columns')
+    .option(...CHILD, repeated)
     .option(...NEXT)
     .option('--all-parts', 'take every year, category or status that the page offers')
     .option('--one', 'the page is about one thing')

@@ -6,6 +6,7 @@ import { UsageError } from '../model/errors.ts';
 import type { Step } from '../model/step.ts';
 import { VERSION } from '../model/version.ts';
 import { optionsTakenBy } from '../run/option-names.ts';
+import { carryOut, EXIT, giveUp } from './carry-out.ts';
 import { addCrawlCommands } from './crawl-commands.ts';
 import { serveDemoSite } from './demo-site.ts';
 import { type DiscoverFlags, discoverCommand, withDiscoverFlags } from './discover-command.ts';
@@ -23,7 +24,6 @@ import {
   withScheduleFlags,
   withStepFlags,
 } from './flags.ts';
-import { carryOut, EXIT, giveUp } from './job.ts';
 import { Messages } from './messages.ts';
 import type { PreviewFlags } from './preview-command.ts';
 import { previewCommand, withPreviewFlags } from './preview-command.ts';

@@ -8,6 +8,7 @@ import { MemoryPaceStore } from '../politeness/pace.ts';
 import type { Each } from '../recipe/each.ts';
 import { inputNamesOf } from '../recipe/page-inputs.ts';
 import { optionsTakenBy } from '../run/option-names.ts';
+import { carryOut, guarded, withOwnPaths, worstOf } from './carry-out.ts';
 import {
   EACH,
   type Flags,
@@ -20,7 +21,6 @@ import {
   SAVE_RECIPE,
   withListFlags,
 } from './flags.ts';
-import { carryOut, guarded, withOwnPaths, worstOf } from './job.ts';
 import { detailFieldsFrom, selectionFrom, withDetailFlags } from './selection.ts';
 
 export type ScrapeFlags = Flags & { all?: boolean };

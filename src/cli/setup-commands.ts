@@ -2,9 +2,9 @@ import { type Command, Option } from 'commander';
 import { installBrowser, login } from '../index.ts';
 import type { Step } from '../model/step.ts';
 import { optionsTakenBy } from '../run/option-names.ts';
+import { EXIT, guarded, untilEnter } from './carry-out.ts';
 import type { CiFlags } from './ci/init.ts';
 import { type Flags, optionsFrom, withAccessFlags, withLogFlags, withStepFlags } from './flags.ts';
-import { EXIT, guarded, untilEnter } from './job.ts';
 import { Messages } from './messages.ts';
 
 /** The commands that prepare for runs, and give no records. */

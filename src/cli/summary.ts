@@ -4,8 +4,12 @@ import { pagingInWords, SOURCES, scopeInWords } from '../run/plain-words.ts';
 
 const MOST_NAMED = 20;
 
+const named = (columns: string[]): string =>
+  columns.slice(0, MOST_NAMED).join(', ') +
+  (columns.length > MOST_NAMED ? `, and ${columns.length - MOST_NAMED} more` : '');
+
 /** How a run went: a headline, then labelled lines. */
-export function summaryOf({ report, recipe, outputFile, recipeFile }: Delivery): {
+export function summaryOf({ report, recipe, outputFile, tableFiles, recipeFile }: Delivery): {
   headline: string;
   lines: [string, string][];
 } {
@@ -15,16 +19,19 @@ export function summaryOf({ report, recipe, outputFile, recipeFile }: Delivery):
       : counted(report.records, 'record');
   const verdict = report.limited ? 'Stopped' : report.status.charAt(0).toUpperCase() + report.status.slice(1);
   const { changes } = report;
-  const { columns } = report;
+
   const lines: [string, string | null | undefined][] = [
     ['Source', report.source && report.endpoint && `${SOURCES[report.source]}, ${report.endpoint}`],
     ['Paging', recipe && 'source' in recipe ? pagingInWords(recipe) : undefined],
     ['Scope', scopeInWords(report)],
-    [
-      'Columns',
-      columns.slice(0, MOST_NAMED).join(', ') +
-        (columns.length > MOST_NAMED ? `, and ${columns.length - MOST_NAMED} more` : ''),
-    ],
+    ['Columns', named(report.columns)],
+    ...Object.entries(report.tables ?? {}).map(([name, { records, columns }]): [string, string] => {
+      const file = tableFiles?.[name];
+      return [
+        'Table',
+        `${name}: ${counted(records, 'row')}${file && file !== outputFile ? ` in ${file}` : ''}${records > 0 ? `, with ${named(columns)}` : ''}`,
+      ];
+    }),
     ['Why', report.status === 'complete' ? report.reason : undefined],
     [
       'Healed',

@@ -124,7 +124,9 @@ class CrawlBranch implements Branch {
     for (const some of pages.taken()) {
       const rows = some
         .filter(([url]) => !views.has(url))
-        .flatMap(([url, packed]) => unpackRows(packed).map((row) => tagged(row, [['_url', secrets.inRecord(url)]])));
+        .flatMap(([url, packed]) =>
+          unpackRows(packed).map((row) => tagged({ ...row, address: url }, [['_url', secrets.inRecord(url)]])),
+        );
       for (const name of this.#unmatched)
         if (rows.some(({ record }) => [record[name] ?? []].flat().length > 0)) this.#unmatched.delete(name);
       yield rows;

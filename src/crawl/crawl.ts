@@ -6,10 +6,11 @@ import type { Selection } from '../extract/spec.ts';
 import { UsageError } from '../model/errors.ts';
 import type { Rows } from '../model/evidence.ts';
 import { Secrets } from '../model/secrets.ts';
-import type { AnyRecipe } from '../recipe/schema.ts';
+import type { AnyRecipe, Child } from '../recipe/schema.ts';
 import { type CrawlRecipe, type CrawlSettings, FORMAT_VERSION } from '../recipe/schema.ts';
 import { withEnvironment } from '../recipe/values.ts';
 import { checkRecipe, checkSelection, checkShape } from '../recipe/yaml.ts';
+import { addedTo, withChildrenApart } from '../run/children/child-options.ts';
 import { checkExpressions, checkNeeds } from '../run/commands/run-recipe.ts';
 import { marksOfJob, settingsOf } from '../run/job.ts';
 import { recipeIdentity } from '../run/job-name.ts';
@@ -28,14 +29,14 @@ export interface CrawlOptions
   match: string | string[];
 }
 
-function runFor(recipe: CrawlRecipe, options: RecipeOptions, isGiven = false): Run {
+function runFor(recipe: CrawlRecipe, options: RecipeOptions, children: Child[] | undefined, isGiven = false): Run {
   const [checked, secrets] = [checkOptions(options), new Secrets()];
   const { page, crawl } = withEnvironment(recipe, process.env, secrets);
   const urls: [string, ...string[]] = [page, ...(crawl.start ?? [])];
   secrets.addFromUrls([...urls, ...(crawl.sitemaps ?? [])]);
   if (!isGiven) secrets.addFromPaths(urls);
   const [added, settings] = [isGiven ? checkShape(options) : undefined, settingsOf(checked, recipe)];
-  const marks = marksOfJob(settings, checked);
+  const marks = [...marksOfJob(settings, checked), ...addedTo(recipe.children, children)];
   const identify = (one: AnyRecipe): JobIdentity =>
     recipeIdentity(one, marks.length > 0 ? [added, marks] : (added ?? {}));
   const shape = added ? shapeOver(recipe.shape, added) : recipe.shape;
@@ -59,6 +60,7 @@ function runFor(recipe: CrawlRecipe, options: RecipeOptions, isGiven = false): R
       given: isGiven ? { recipe, identify } : undefined,
       shape,
       settings,
+      children,
       rows,
     },
     checked,
@@ -66,15 +68,17 @@ function runFor(recipe: CrawlRecipe, options: RecipeOptions, isGiven = false): R
   );
 }
 
-export function runCrawl(recipe: CrawlRecipe, options: RecipeOptions): Run {
+export function runCrawl(recipe: CrawlRecipe, given: RecipeOptions): Run {
+  const { children, options } = withChildrenApart(given, recipe.children);
   checkNeeds(recipe, checkOptions(options));
   refuseExamples(options);
   if (Object.keys({ ...options.inputs, ...options.each }).length > 0)
     throw new UsageError('A crawl has no inputs; leave out --input and --each.');
-  return runFor(recipe, options, true);
+  return runFor(recipe, options, children, true);
 }
 
-export function crawl(urls: string | string[], options: CrawlOptions): Run {
+export function crawl(urls: string | string[], given: CrawlOptions): Run {
+  const { children, options } = withChildrenApart(given);
   refuseExamples(options);
   const [page, ...start] = [urls].flat().map(checkUrl);
   const { include, exclude, hosts, depth, maxPages, robotsSitemaps, key, ignore } = options;
@@ -106,7 +110,8 @@ export function crawl(urls: string | string[], options: CrawlOptions): Run {
     },
     records: Object.keys(selection).length > 0 ? selection : undefined,
     shape: askedShape(options),
+    children,
     changes: key || ignore ? { key, ignore } : undefined,
   };
-  return runFor(checkRecipe(recipe, 'The crawl') as CrawlRecipe, options);
+  return runFor(checkRecipe(recipe, 'The crawl') as CrawlRecipe, options, children);
 }

@@ -18,6 +18,7 @@ import type { CredentialPlan } from '../recipe/schema.ts';
 import type { Context } from './context.ts';
 import type { Grant } from './credentials.ts';
 import { fetchGrant } from './credentials.ts';
+import type { PageCache } from './items/record-pages.ts';
 
 export interface RequestOptions
   extends Pick<SendOptions, 'mostRetries' | 'followRedirects' | 'receive' | 'validatorsFor'> {
@@ -66,19 +67,21 @@ export class Client {
   render: (() => Promise<Grant>) | undefined;
   readonly #secrets: Secrets;
   readonly #pages: PageMemory | undefined;
+  readonly #cache: PageCache | undefined;
   readonly #plan: CredentialPlan | undefined;
   /** The ways to get credentials that have been tried since some last worked. */
   readonly #tried = new Set<'http' | 'render'>();
   #renewing: Promise<boolean> | undefined;
 
   constructor(
-    { gate, secrets, pages }: Pick<Context, 'gate' | 'secrets' | 'pages'>,
+    { gate, secrets, pages, pageCache }: Pick<Context, 'gate' | 'secrets' | 'pages' | 'pageCache'>,
     plan?: CredentialPlan,
     grant?: Grant,
   ) {
     this.gate = gate;
     this.#secrets = secrets;
     this.#pages = pages;
+    this.#cache = pageCache;
     this.#plan = plan;
     this.grant = grant ?? (plan ? undefined : { cookies: gate.newCookies(), values: new Map() });
   }
@@ -116,7 +119,9 @@ export class Client {
       { mostRetries: PAGE_RETRIES, followRedirects, isCached: true },
       errorOf,
     );
-    return this.gate.encodings.stamp(response, true);
+    const page = this.gate.encodings.stamp(response, true);
+    this.#cache?.keep(address, page);
+    return page;
   }
 
   noteAccepted(): void {

@@ -6,6 +6,7 @@ import type { Gate } from '../politeness/gate.ts';
 import type { Recipe } from '../recipe/schema.ts';
 import type { Client } from './client.ts';
 import type { EarlyEnd } from './harvest.ts';
+import type { PageCache } from './items/record-pages.ts';
 
 /** What every part of one run shares. */
 export interface Context extends Browsing {
@@ -17,6 +18,8 @@ export interface Context extends Browsing {
   environment: NodeJS.ProcessEnv;
   /** What earlier runs fetched. */
   pages?: PageMemory;
+  /** For a run with child tables. */
+  pageCache?: PageCache;
   /** The page that is being learned as plain HTTP got it. The browser may have been given the same answer. */
   plainVisit?: HttpResponse;
   /** Another query will follow, which may need the browser too. */

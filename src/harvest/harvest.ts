@@ -61,7 +61,7 @@ export async function sourceFor(
     ? await (await import('./sources/rendered.ts')).totalOnPage(recipe.page, context)
     : statedTotal;
   // It closes while the first pages are fetched.
-  if (!context.keepsBrowser || !(recipe.totalOnPage || recipe.credentials?.perInput)) void context.renderer.close();
+  if (!context.keepsBrowser) void context.renderer.close();
   const fetcher = given ?? new PageFetcher(new Client(context, recipe.credentials));
   fetcher.memory = context.pages;
   context.session.client = fetcher.client;

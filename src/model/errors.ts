@@ -19,6 +19,8 @@ export type FaultKind =
   | 'outage'
   | 'unresolved'
   | 'gone'
+  /** A page or an answer has none of the list, and does not say that it is empty. */
+  | 'no-list'
   | 'no-browser'
   | 'browser-crash'
   /** The state or the queue cannot be used, so no task can be finished. */

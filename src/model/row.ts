@@ -10,6 +10,8 @@ export interface Row {
   whole: JsonObject;
   /** What its links are relative to, if not the list's page. */
   base?: string;
+  /** Its own page, on which its child tables have their rows. */
+  address?: string;
   /** Values that did not fit their type. */
   misfits?: string[];
   /** The language that its page declares, which says how numbers are written. */

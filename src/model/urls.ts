@@ -1,4 +1,5 @@
 import { asText, type Json } from './json.ts';
+import { escapedForRegExp } from './names.ts';
 import { getRequest } from './observation.ts';
 import { onDemand } from './on-demand.ts';
 import { differences, leavesOf } from './request-tree.ts';
@@ -88,3 +89,24 @@ export function isSibling(landed: string, asked: string): boolean {
 
 /** Whether an address names an image, a download or a feed. */
 export const namesFile = (url: string): boolean => NO_PAGE.test(new URL(url).pathname);
+
+/**
+ * Whether a link leads from a record's own page to another's, as "Next post" and a related product do. A later page of a
+ * list on it keeps the record's id, or only adds to it.
+ */
+export function isOtherRecord(page: string, link: string): boolean {
+  if (!/^https?:/.test(link) || formOf(link) !== formOf(page)) return false;
+  const own = partsOf(page);
+  const theirs = partsOf(link);
+  return differingParts(page, link).some((at) => {
+    const value = own.get(at) ?? '';
+    const isFirstPage = /^(?:(?:page\W?)?[01]|index|default)?(?:\.\w+)?$/.test(value) && own.size > 1;
+    const hasOtherId = [...own].some(([place, part]) => place !== at && /\d|[-_]/.test(part));
+    const isExtended = new RegExp(`^${escapedForRegExp(value.replace(/\.\w+$/, ''))}[^\\p{L}\\p{N}]`, 'u').test(
+      theirs.get(at) ?? '',
+    );
+    const isPosition =
+      /^query\.(?:page|offset|start)/i.test(at) || (isFirstPage && (hasOtherId || !/^[01]$/.test(value)));
+    return !isPosition && !isExtended;
+  });
+}

@@ -1,6 +1,7 @@
 // A run's records in a file of any format but SQLite. They are written on their own first, and merged only if need be.
 
 import { createReadStream } from 'node:fs';
+import { readFile } from 'node:fs/promises';
 import { extname } from 'node:path';
 import { DowserError } from '../model/errors.ts';
 import { isObject, type JsonObject, tryParseJson } from '../model/json.ts';
@@ -22,7 +23,15 @@ async function copyLines(path: string, to: Destination): Promise<void> {
   if (tail && !tail.endsWith('\n')) await to.write('\n');
 }
 
+/** The child tables of a workbook are written as workbooks of their own, and become its sheets when its records are kept. */
+export interface Sheets {
+  files: Map<string, FileDestination>;
+  /** Undefined for the records themselves. */
+  own?: string;
+}
+
 export class FileOutput implements Output {
+  readonly #sheets: Sheets;
   readonly #path: string;
   readonly #format: FileFormat;
   readonly #options: OutputOptions;
@@ -32,7 +41,15 @@ export class FileOutput implements Output {
   readonly #names = new Set<string>();
   #count = 0;
 
-  constructor(path: string, format: FileFormat, options: OutputOptions, files: Transaction, file: FileDestination) {
+  constructor(
+    path: string,
+    format: FileFormat,
+    options: OutputOptions,
+    files: Transaction,
+    file: FileDestination,
+    sheets: Sheets,
+  ) {
+    this.#sheets = sheets;
     this.#path = path;
     this.#format = format;
     this.#options = options;
@@ -55,7 +72,8 @@ export class FileOutput implements Output {
     const { placing, addition } = outcome;
     const { append, recipeName } = this.#options;
     const hasOld = placing === 'over' && (await holdsData(this.#path));
-    if (hasOld && (addition || append) && this.#count === 0) return { path: this.#path };
+    if (hasOld && (addition || append) && this.#count === 0 && this.#sheets.files.size === 0)
+      return { path: this.#path };
     try {
       await this.#writer.finish(outcome);
       await this.#file.flush();
@@ -68,7 +86,8 @@ export class FileOutput implements Output {
     try {
       const { file, lost } =
         keepsRows || outcome.carried || outcome.uncertain ? await this.#merged(outcome) : { file: this.#file };
-      return { path: await this.#files.put(outcome.hasSheets ? await this.#inWorkbook(file) : file), lost };
+      if (this.#sheets.own !== undefined) return { lost, path: this.#asSheet(file) };
+      return { path: await this.#files.put(await this.#inWorkbook(file, outcome.hasSheets)), lost };
     } catch (error) {
       if (!(error instanceof DowserError)) throw error;
       return { path: await this.#putOwn('aside'), obstacle: error.message };
@@ -80,8 +99,15 @@ export class FileOutput implements Output {
   }
 
   /** Of a file that recipes share, each that falls short has a partial one of its own. */
-  #putOwn(placing: RunOutcome['placing']): Promise<string> {
-    return this.#files.put(this.#file.forRecipe(placing === 'over' ? undefined : this.#options.recipeName), placing);
+  async #putOwn(placing: RunOutcome['placing']): Promise<string> {
+    if (this.#sheets.own !== undefined) return this.#asSheet(this.#file);
+    const file = await this.#inWorkbook(this.#file);
+    return this.#files.put(file.forRecipe(placing === 'over' ? undefined : this.#options.recipeName), placing);
+  }
+
+  #asSheet(file: FileDestination): string {
+    this.#sheets.files.set(this.#sheets.own as string, file);
+    return this.#path;
   }
 
   async #merged(outcome: RunOutcome): Promise<{ file: FileDestination; lost?: string[] }> {
@@ -93,21 +119,32 @@ export class FileOutput implements Output {
     }
     const emptyColumns = this.#writer.table?.columns.flatMap(({ name, kinds }) => (kinds.size === 0 ? name : []));
     const { merge } = await import('./merging.ts');
-    const lost = await merge({ format, old, own, options, outcome: { ...outcome, emptyColumns } }, file);
+    const lost = await merge(
+      { format, old, own, sheet: this.#sheets.own, options, outcome: { ...outcome, emptyColumns } },
+      file,
+    );
     return { file, lost };
   }
 
-  async #inWorkbook(fresh: FileDestination): Promise<FileDestination> {
+  /** With `inOld`, the old workbook's other sheets stay. */
+  async #inWorkbook(fresh: FileDestination, inOld = false): Promise<FileDestination> {
+    if (!inOld && this.#sheets.files.size === 0) return fresh;
+    const { withRecordsOf } = await import('./workbook.ts');
+    const bytesOf = (file: FileDestination): Promise<Uint8Array> => file.flush().then(() => readFile(file.workingPath));
+    let book = await bytesOf(fresh);
+    if (inOld) book = withRecordsOf(book, await readFile(this.#path), this.#path);
+    for (const [name, sheet] of [...this.#sheets.files].reverse())
+      book = withRecordsOf(await bytesOf(sheet), book, this.#path, name);
     const file = await this.#files.open(this.#path);
-    await fresh.flush();
-    await file.writeBytes(await (await import('./workbook.ts')).withRecordsOf(fresh.workingPath, this.#path));
+    await file.writeBytes(book);
     return file;
   }
 
   /** CSV has no limits. */
   async #asCsv(): Promise<string> {
     const { recipeName } = this.#options;
-    const path = `${this.#path.slice(0, this.#path.length - extname(this.#path).length)}.csv`;
+    const { own } = this.#sheets;
+    const path = `${this.#path.slice(0, this.#path.length - extname(this.#path).length)}${own === undefined ? '' : `-${own}`}.csv`;
     const file = await this.#files.open(recipeName === undefined ? path : markedName(path, recipeName));
     if (this.#writer.table) await (await import('./csv.ts')).writeCsv(this.#writer.table, file);
     return this.#files.put(file, 'aside');

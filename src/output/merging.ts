@@ -16,6 +16,8 @@ export interface Merging {
   /** The paths of the old file, and of the run's own. */
   old: string;
   own: string;
+  /** For a child table in a workbook: its sheet in the old file. */
+  sheet?: string;
   options: OutputOptions;
   outcome: RunOutcome;
 }
@@ -37,8 +39,8 @@ function typedCells(dates: Set<string>): CellReader {
 }
 
 /** A format that can only be read whole is read once. */
-async function rowsIn(path: string, format: FileFormat, dates: Set<string>): Promise<Records> {
-  const read = (): AsyncIterable<JsonObject> => readBack({ path, format }, FEATURE, typedCells(dates));
+async function rowsIn(path: string, format: FileFormat, dates: Set<string>, table?: string): Promise<Records> {
+  const read = (): AsyncIterable<JsonObject> => readBack({ path, format, table }, FEATURE, typedCells(dates));
   if (format === 'csv' || format === 'jsonl') return read;
   const rows: JsonObject[] = [];
   for await (const row of read()) rows.push(row);
@@ -170,7 +172,10 @@ function columnsOf(old: string[], own: string[], { options, outcome }: Merging):
 export async function merge(merging: Merging, to: Destination): Promise<string[]> {
   const { format, options, outcome } = merging;
   const dates = new Set(outcome.dates);
-  const [old, own] = [await rowsIn(merging.old, format, dates), await rowsIn(merging.own, format, dates)];
+  const [old, own] = [
+    await rowsIn(merging.old, format, dates, merging.sheet),
+    await rowsIn(merging.own, format, dates),
+  ];
   const [theirs, ours] = [outcome.oldColumns ?? [], await firstOf(own)];
   const spelling = ownSpelling(isTabular(format) ? theirs : [], ours);
   const columns = columnsOf(theirs.map(spelling), ours, merging);

@@ -16,6 +16,8 @@ export interface Earlier {
   format: Format;
   /** The file is a table of several recipes, and only the rows of this one count. */
   recipe?: string;
+  /** For a child table in a database or a workbook: its name there. */
+  table?: string;
 }
 
 /** In a table of several recipes, the field that says which one a row is from. */
@@ -42,56 +44,58 @@ function recordMaker(header: string[], read: CellReader, zoned: string[] = []): 
 
 const wholeFile = async (path: string): Promise<Json> => parseJson((await readFile(path, 'utf8')).trimStart());
 
-const READERS: Record<Format, (path: string, like: JsonObject | undefined, read: CellReader) => AsyncGenerator<Json>> =
-  {
-    async *jsonl(path) {
-      for await (const line of createInterface({ input: createReadStream(path) }))
-        if (line.trim()) yield parseJson(line.trim());
-    },
-    async *json(path) {
-      yield* (await wholeFile(path)) as Json[];
-    },
-    async *geojson(path, like) {
-      const { isFeature } = await import('./geojson.ts');
-      for (const feature of ((await wholeFile(path)) as JsonObject).features as JsonObject[]) {
-        const geometry = like && 'geometry' in like && { geometry: feature.geometry ?? null };
-        yield like && isFeature(like) ? feature : { ...geometry, ...(feature.properties as JsonObject) };
-      }
-    },
-    async *csv(path, _, read) {
-      const { header, rows } = await openCsv(path);
-      const recordOf = recordMaker(header.map(fromCell), read === asPlainText ? (cell) => fromCell(`${cell}`) : read);
-      for await (const row of rows()) yield recordOf(row);
-    },
-    async *xlsx(path, _, read) {
-      const { readSheet } = await import('read-excel-file/node');
-      const { sheet = 1, own } = await (await import('./workbook.ts')).inspectWorkbook(path);
-      const rows = await readSheet(path, sheet, { trim: false });
-      const at = own ? 0 : headerIndexIn(rows.slice(0, 30));
-      yield* rows.slice(at + 1).map(recordMaker(rows[at]?.map((name) => `${name ?? ''}`) ?? [], read));
-    },
-    async *parquet(path, _, read) {
-      const { asyncBufferFromFile, parquetMetadataAsync, parquetReadObjects } = await import('hyparquet');
-      const file = await asyncBufferFromFile(path);
-      const metadata = await parquetMetadataAsync(file);
-      const columns = metadata.schema.slice(1);
-      const zoned = columns.flatMap(({ name, logical_type: type }) =>
-        type?.type === 'TIMESTAMP' && type.isAdjustedToUTC ? name : [],
-      );
-      const names = columns.map(({ name }) => name);
-      const recordOf = recordMaker(names, read, zoned);
-      const parsers = {
-        timestampFromMilliseconds: (count: bigint) => new FineDate(count, 3),
-        timestampFromMicroseconds: (count: bigint) => new FineDate(count, 6),
-        timestampFromNanoseconds: (count: bigint) => new FineDate(count, 9),
-      };
-      for (const row of await parquetReadObjects({ file, metadata, parsers }))
-        yield recordOf(names.map((name) => row[name]));
-    },
-    async *sqlite(path) {
-      yield* (await import('./sqlite.ts')).readSqlite(path);
-    },
-  };
+const READERS: Record<
+  Format,
+  (path: string, like: JsonObject | undefined, read: CellReader, table?: string) => AsyncGenerator<Json>
+> = {
+  async *jsonl(path) {
+    for await (const line of createInterface({ input: createReadStream(path) }))
+      if (line.trim()) yield parseJson(line.trim());
+  },
+  async *json(path) {
+    yield* (await wholeFile(path)) as Json[];
+  },
+  async *geojson(path, like) {
+    const { isFeature } = await import('./geojson.ts');
+    for (const feature of ((await wholeFile(path)) as JsonObject).features as JsonObject[]) {
+      const geometry = like && 'geometry' in like && { geometry: feature.geometry ?? null };
+      yield like && isFeature(like) ? feature : { ...geometry, ...(feature.properties as JsonObject) };
+    }
+  },
+  async *csv(path, _, read) {
+    const { header, rows } = await openCsv(path);
+    const recordOf = recordMaker(header.map(fromCell), read === asPlainText ? (cell) => fromCell(`${cell}`) : read);
+    for await (const row of rows()) yield recordOf(row);
+  },
+  async *xlsx(path, _, read, table) {
+    const { readSheet } = await import('read-excel-file/node');
+    const { sheet, own } = (await import('./workbook.ts')).inspectWorkbook(await readFile(path), table);
+    const rows = table !== undefined && sheet === undefined ? [] : await readSheet(path, sheet ?? 1, { trim: false });
+    const at = own ? 0 : headerIndexIn(rows.slice(0, 30));
+    yield* rows.slice(at + 1).map(recordMaker(rows[at]?.map((name) => `${name ?? ''}`) ?? [], read));
+  },
+  async *parquet(path, _, read) {
+    const { asyncBufferFromFile, parquetMetadataAsync, parquetReadObjects } = await import('hyparquet');
+    const file = await asyncBufferFromFile(path);
+    const metadata = await parquetMetadataAsync(file);
+    const columns = metadata.schema.slice(1);
+    const zoned = columns.flatMap(({ name, logical_type: type }) =>
+      type?.type === 'TIMESTAMP' && type.isAdjustedToUTC ? name : [],
+    );
+    const names = columns.map(({ name }) => name);
+    const recordOf = recordMaker(names, read, zoned);
+    const parsers = {
+      timestampFromMilliseconds: (count: bigint) => new FineDate(count, 3),
+      timestampFromMicroseconds: (count: bigint) => new FineDate(count, 6),
+      timestampFromNanoseconds: (count: bigint) => new FineDate(count, 9),
+    };
+    for (const row of await parquetReadObjects({ file, metadata, parsers }))
+      yield recordOf(names.map((name) => row[name]));
+  },
+  async *sqlite(path, _, __, table) {
+    yield* (await import('./sqlite.ts')).readSqlite(path, table);
+  },
+};
 
 /** A table holds its records flat, with dotted names, and is read back as text. */
 export function isTabular(format: Format): boolean {
@@ -100,12 +104,12 @@ export function isTabular(format: Format): boolean {
 
 /** The records of an earlier output. `like` is a record of the same kind, which shows how features were made. */
 export async function* readBack(
-  { path, format, recipe }: Earlier,
+  { path, format, recipe, table }: Earlier,
   like?: JsonObject,
   read = asPlainText,
 ): AsyncGenerator<JsonObject> {
   try {
-    for await (const record of READERS[format](path, like, read)) {
+    for await (const record of READERS[format](path, like, read, table)) {
       if (!isObject(record)) throw new Error('it holds something other than records');
       // A spreadsheet leaves rows with nothing in them.
       if (
@@ -130,8 +134,8 @@ export function readingAs({ path, format }: Earlier, error: unknown): DowserErro
 }
 
 /** Whether an earlier output is a table of several recipes; undefined if it has no records, or cannot be read. */
-export async function isShared({ path, format }: Earlier): Promise<boolean | undefined> {
-  const records = readBack({ path, format });
+export async function isShared({ path, format, table }: Earlier): Promise<boolean | undefined> {
+  const records = readBack({ path, format, table });
   const first = (await holdsData(path)) ? await orNothing(records.next()) : undefined;
   await records.return(undefined);
   return first?.value ? RECIPE_FIELD in first.value : undefined;

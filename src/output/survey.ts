@@ -1,5 +1,6 @@
 // What a file holds that a run is about to replace or add to.
 
+import { readFile } from 'node:fs/promises';
 import { entriesOf, type JsonObject } from '../model/json.ts';
 import { fromCell } from './csv.ts';
 import { openCsv } from './csv-file.ts';
@@ -27,10 +28,10 @@ export const foreignWordsIn = (record: JsonObject | string[]): string[] =>
     .match(/[a-z\P{ASCII}]+/giu)
     ?.filter((word) => /\P{ASCII}/u.test(word)) ?? [];
 
-async function surveyRows({ path, format, recipe }: Earlier): Promise<Survey> {
+async function surveyRows({ recipe, ...file }: Earlier): Promise<Survey> {
   const columns = new Set<string>();
   let count = 0;
-  for await (const record of readBack({ path, format })) {
+  for await (const record of readBack(file)) {
     for (const [name] of entriesOf(record)) columns.add(name);
     if (recipe === undefined || record[RECIPE_FIELD] === recipe) count++;
   }
@@ -61,9 +62,14 @@ async function surveyAny(earlier: Earlier): Promise<Survey> {
   const { path, format, recipe } = earlier;
   if (format === 'csv') return surveyCsv(earlier);
   if (format === 'xlsx') {
-    const { own, otherSheets } = await (await import('./workbook.ts')).inspectWorkbook(path);
+    const { own, otherSheets } = (await import('./workbook.ts')).inspectWorkbook(await readFile(path), earlier.table);
     const survey = own && recipe === undefined ? own : await surveyRows(earlier);
-    return { ...survey, added: own?.added, isResaved: !own, hasSheets: otherSheets.length > 0 };
+    return {
+      ...survey,
+      added: own?.added,
+      isResaved: !own && survey.columns.length > 0,
+      hasSheets: otherSheets.length > 0,
+    };
   }
   if (format !== 'parquet' || recipe !== undefined) return surveyRows(earlier);
   const { asyncBufferFromFile, parquetMetadataAsync, parquetSchema } = await import('hyparquet');

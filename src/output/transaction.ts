@@ -1,8 +1,9 @@
 // All of a run's files are put in place together, or none is.
 
-import { existsSync } from 'node:fs';
+import { existsSync, realpathSync } from 'node:fs';
 import { copyFile, link, realpath, rename, rm } from 'node:fs/promises';
-import { FileDestination, isDevice, type Move, markedName, type Placing } from './destination.ts';
+import { resolve } from 'node:path';
+import { FileDestination, isDevice, type Move, markedName, type Placing, partialName } from './destination.ts';
 
 /** What is changed in place, as a database is. It is committed last, since it cannot be taken back. */
 export interface Change {
@@ -10,10 +11,13 @@ export interface Change {
   close(): void;
 }
 
+const realPathOf = (path: string): string => (existsSync(path) ? realpathSync(path) : resolve(path));
+
 export class Transaction {
   readonly #files: FileDestination[] = [];
   readonly #moves: Move[] = [];
   readonly #removals: string[] = [];
+  readonly #copies = new Map<string, string>();
   readonly #locks = new Map<string, () => Promise<void>>();
   #change: Change | undefined;
 
@@ -40,12 +44,22 @@ export class Transaction {
 
   /** Keeps a file as it is now, under a name with today's date, and gives that. */
   async keepCopy(path: string): Promise<string> {
+    const known = this.#copies.get(path);
+    if (known) return known;
     const today = new Date().toLocaleDateString('sv-SE');
     let name = markedName(path, today);
     for (let turn = 2; existsSync(name); turn++) name = markedName(path, `${today}-${turn}`);
     const file = await this.open(name);
     await copyFile(path, file.workingPath);
-    return this.put(file);
+    this.#copies.set(path, await this.put(file));
+    return name;
+  }
+
+  /** Gives a file that was put in another's place a partial name after all, and gives that. */
+  setAside(path: string): string {
+    const move = this.#moves.find(({ to }) => resolve(to) === realPathOf(path));
+    if (move) move.to = partialName(path);
+    return move?.to ?? path;
   }
 
   remove(path: string): void {

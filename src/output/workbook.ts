@@ -1,11 +1,11 @@
 // A workbook that a person may have saved: what it holds, and how its sheet of records is replaced.
 
-import { readFile } from 'node:fs/promises';
 import { posix } from 'node:path';
-import { Unzip, UnzipInflate, unzipSync, zipSync } from 'fflate';
+import { Unzip, UnzipInflate, type Unzipped, unzipSync, zipSync } from 'fflate';
 import { DomUtils, parseDocument } from 'htmlparser2';
 import { DowserError } from '../model/errors.ts';
-import { FIXED_DATE, SHEET, SHEET_LINKS, SHEET_NAME, SHEET_TOP, withOwnStyles } from './xlsx-parts.ts';
+import { most } from '../model/statistics.ts';
+import { entriesOfSheet, FIXED_DATE, SHEET, SHEET_LINKS, SHEET_NAME, SHEET_TOP, withOwnStyles } from './xlsx-parts.ts';
 
 export interface Workbook {
   /** The sheet with the records: its name, and its part of the zip file. */
@@ -28,7 +28,7 @@ const elementsIn = (xml: string, name: string): ReturnType<typeof DomUtils.getEl
   DomUtils.getElementsByTagName((tag) => tag.replace(/^.*:/, '') === name, parseDocument(xml, { xmlMode: true }));
 
 /** A sheet up to the end of its first row. A large one would take long to unpack. */
-function startOf(name: string, bytes: Buffer): string {
+function startOf(name: string, bytes: Uint8Array): string {
   const chunks: Uint8Array[] = [];
   const zip = new Unzip((part) => {
     part.ondata = (_, chunk) => chunks.push(chunk ?? new Uint8Array());
@@ -40,15 +40,16 @@ function startOf(name: string, bytes: Buffer): string {
   return Buffer.concat(chunks).toString().split('</row>')[0] as string;
 }
 
-export async function inspectWorkbook(path: string): Promise<Workbook> {
-  const bytes = await readFile(path);
+/** With `child`, it looks at the sheet of that child table, which may not be there. */
+export function inspectWorkbook(bytes: Uint8Array, child?: string): Workbook {
   const parts = unzipSync(bytes, { filter: ({ name }) => name === LISTING || name === RELATIONS });
   const sheets = elementsIn(textOf(parts[LISTING]), 'sheet').map(({ attribs }) => attribs);
-  const { name: sheet, 'r:id': id } = sheets.find(({ name }) => name === SHEET_NAME) ?? sheets[0] ?? {};
+  const named = sheets.find(({ name }) => name?.toLowerCase() === (child ?? SHEET_NAME).toLowerCase());
+  const { name: sheet, 'r:id': id } = named ?? (child === undefined ? sheets[0] : undefined) ?? {};
   const relation = elementsIn(textOf(parts[RELATIONS]), 'Relationship').find(({ attribs }) => attribs.Id === id);
   const part = posix.resolve('/xl', relation?.attribs.Target ?? '').slice(1);
   const book = { sheet, part, otherSheets: sheets.flatMap(({ name = '' }) => (name === sheet ? [] : name)) };
-  const start = startOf(part, bytes);
+  const start = sheet === undefined ? '' : startOf(part, bytes);
   if (!start.startsWith(SHEET_TOP)) return book;
   const headings = elementsIn(start, 'c');
   const count = Number(/\d+$/.exec(elementsIn(start, 'dimension')[0]?.attribs.ref ?? '')?.[0]) - 1;
@@ -56,10 +57,22 @@ export async function inspectWorkbook(path: string): Promise<Workbook> {
   return { ...book, own: { count, columns: headings.map(DomUtils.textContent), added } };
 }
 
-/** The workbook at `path`, with the sheet of a `fresh` one in place of its records. */
-export async function withRecordsOf(fresh: string, path: string): Promise<Uint8Array> {
-  const { part, otherSheets } = await inspectWorkbook(path);
-  const [old, own] = [unzipSync(await readFile(path)), unzipSync(await readFile(fresh))];
+/** Lists a new sheet in a workbook's parts, and gives the part that it is to be. */
+function addSheet(parts: Unzipped, name: string): string {
+  const listing = textOf(parts[LISTING]);
+  let number = most(elementsIn(listing, 'sheet').map(({ attribs }) => Number(attribs.sheetId))) + 1;
+  while (parts[`xl/worksheets/sheet${number}.xml`]) number++;
+  for (const [part, [end, entry]] of Object.entries(entriesOfSheet(name, number)))
+    parts[part] = Buffer.from(textOf(parts[part]).replace(end, () => entry + end));
+  return `xl/worksheets/sheet${number}.xml`;
+}
+
+/** A workbook with the sheet of a `fresh` one in place of its records, or of a child table's. `path` is for messages. */
+export function withRecordsOf(fresh: Uint8Array, book: Uint8Array, path: string, child?: string): Uint8Array {
+  const { sheet, part: known, otherSheets } = inspectWorkbook(book, child);
+  const old = unzipSync(book);
+  const own = unzipSync(fresh);
+  const part = child !== undefined && sheet === undefined ? addSheet(old, child) : known;
   const links = posix.join(posix.dirname(part), '_rels', `${posix.basename(part)}.rels`);
   const styled = withOwnStyles(textOf(old[STYLES]), textOf(own[SHEET]));
   const attached = elementsIn(textOf(old[links]), 'Relationship').filter(({ attribs: { Type = '', Target = '' } }) =>

@@ -65,8 +65,22 @@ export const FIXED_PARTS: Record<string, string> = {
   ].join(''),
 };
 
+/** For each part of a workbook that lists its sheets: the tag that ends the list, and a further sheet's entry. */
+export function entriesOfSheet(name: string, number: number): Record<string, [end: string, entry: string]> {
+  const id = `sheet${number}`;
+  return {
+    '[Content_Types].xml': ['</Types>', override(`xl/worksheets/${id}.xml`, 'worksheet')],
+    'xl/workbook.xml': ['</sheets>', `<sheet name="${xmlText(name)}" sheetId="${number}" r:id="${id}"/>`],
+    'xl/_rels/workbook.xml.rels': [
+      '</Relationships>',
+      `<Relationship Id="${id}" Type="${RELATIONS}/worksheet" Target="worksheets/${id}.xml"/>`,
+    ],
+  };
+}
+
 /** Another workbook's styles with ours added, and our sheet as it must then name them. Undefined if they are not as usual. */
 export function withOwnStyles(given: string, sheet: string): { styles: string; sheet: string } | undefined {
+  if (given === FIXED_PARTS['xl/styles.xml']) return { styles: given, sheet };
   let styles = given;
   /** Gives the place of the first, which is NaN if there is no such list. */
   const add = (list: string, item: string, items: string): number => {

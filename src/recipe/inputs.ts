@@ -4,6 +4,8 @@ import { getRequest, type HttpRequest } from '../model/observation.ts';
 import type { Lookup } from '../model/patterns.ts';
 import { filled } from '../model/patterns.ts';
 import { type Address, valueAt, withValue } from '../model/request-tree.ts';
+import { formOf, partsOf } from '../model/urls.ts';
+import type { Values } from './each.ts';
 import type { Binding, Recipe, Template } from './schema.ts';
 
 /** What holds requests that values can be put into: a recipe, or a template. */
@@ -127,4 +129,26 @@ export function withInputs(recipe: Recipe, values: Record<string, string>): Reci
       edited,
     );
   }, recipe);
+}
+
+/** The page that has the list of a child's recipe, for a record's own page. */
+export function listPageOf({ child }: Recipe, url: string): string | undefined {
+  const parts = partsOf(url);
+  return child?.page === undefined ? url : filled(child.page, (name) => parts.get(name), encodeURIComponent);
+}
+
+/** The values that make a recipe's page this one. Undefined for an address that its inputs cannot reach. */
+export function inputsOfPage({ page, inputs = {} }: Recipe, url: string): Values | undefined {
+  const parts = [...partsOf(url)];
+  const own = partsOf(page);
+  const fits = formOf(url) === formOf(page) && parts.every(([at, value]) => at in inputs || own.get(at) === value);
+  return fits ? Object.fromEntries(parts.filter(([at]) => at in inputs)) : undefined;
+}
+
+/** A child's recipe for a record's own page; undefined if it does not serve that. */
+export function boundToPage(recipe: Recipe, url: string): Recipe | undefined {
+  const page = listPageOf(recipe, url);
+  if (page === undefined || !recipe.request) return page === undefined ? undefined : { ...recipe, page };
+  const inputs = inputsOfPage(recipe, page);
+  return inputs && withInputs(recipe, inputs);
 }

@@ -275,6 +275,16 @@ export const settingsSchema = z.object({
   encoding: z.string().optional(),
 });
 
+/** What a child table's recipe knows of the pages that it serves. */
+const childOf = z.strictObject({
+  list: z.string(),
+  page: z.string().optional(),
+  provedUpTo: z.int().min(0).optional(),
+  blank: z.array(z.coerce.string()).optional(),
+});
+
+const changes = z.strictObject({ key: names.optional(), ignore: names.optional() });
+
 /** The settings that every kind of recipe has. */
 const common = {
   version: z.preprocess(Number, z.literal(FORMAT_VERSION)),
@@ -285,13 +295,15 @@ const common = {
   shape: z.strictObject(shapeSchema.shape).optional(),
   ...settingsSchema.shape,
   expect: expect.optional(),
-  changes: z.strictObject({ key: names.optional(), ignore: names.optional() }).optional(),
+  changes: changes.optional(),
   fingerprint: z.strictObject({ query: z.coerce.string(), fields: z.record(z.string(), z.coerce.string()) }).optional(),
 };
 
-export const recipeSchema = z
+const listSchema = z
   .strictObject({
     ...common,
+    link: z.string().optional(),
+    child: childOf.optional(),
     one: z.boolean().optional(),
     ordered: z.union([z.string(), z.boolean()]).optional(),
     each: z.record(z.string(), z.array(typed).min(1)).optional(),
@@ -357,8 +369,38 @@ export const recipeSchema = z
     message: 'presses or scrolls, which needs "browser: true"',
   });
 
+/** A table of the rows that a list has on each record's own page. */
+export interface Child {
+  table: string;
+  /** What the list is known by, if not by the table's name. */
+  what?: string;
+  shape?: z.infer<typeof shapeSchema>;
+  changes?: z.infer<typeof changes>;
+  expect?: Expectations;
+  /** How a row leads to its own page, for the children of this table. */
+  link?: string;
+  recipes?: z.infer<typeof listSchema>[];
+  children?: Child[];
+}
+
+const child: z.ZodType<Child> = z.lazy(() =>
+  z.strictObject({
+    table: z.string(),
+    what: z.coerce.string().optional(),
+    shape: z.strictObject(shapeSchema.shape).optional(),
+    changes: changes.optional(),
+    expect: expect.optional(),
+    link: z.string().optional(),
+    recipes: z.array(listSchema).optional(),
+    children: z.array(child).optional(),
+  }),
+);
+
+export const recipeSchema = listSchema.safeExtend({ children: z.array(child).optional() });
+
 export const crawlRecipeSchema = z.strictObject({
   ...common,
+  children: z.array(child).optional(),
   crawl,
   records: z
     .strictObject({ ...selectionSchema.shape, ...shaping })

@@ -3,7 +3,7 @@ import { selectorOf } from '../extract/spec.ts';
 import { queryPrintOf } from '../harvest/query.ts';
 import type { Tracking } from '../model/identity.ts';
 import { withoutPrivatePrints } from '../recipe/private.ts';
-import type { AnyRecipe, CrawlRecipe, Expectations, Recipe } from '../recipe/schema.ts';
+import type { AnyRecipe, Child, CrawlRecipe, Expectations, Recipe } from '../recipe/schema.ts';
 import { withShapeApart } from '../recipe/yaml.ts';
 import type { Store } from '../state/store.ts';
 import type { Job } from './job.ts';
@@ -18,6 +18,8 @@ export class RunRecipe {
   store: Store | undefined;
   readonly #given: Job['given'];
   readonly #options: Tracking;
+  #child: Child | undefined;
+  #recipes: Recipe[] = [];
 
   constructor(given: Job['given'], options: Tracking) {
     this.current = given?.recipe;
@@ -54,6 +56,25 @@ export class RunRecipe {
     );
     this.isNew = true;
     this.store?.setNote('run recipe', this.current);
+  }
+
+  /** For a child table: what its parent's recipe holds of it. */
+  takeChild(saved: Child | undefined): void {
+    this.#child = saved;
+    this.setForChild(saved?.recipes ?? []);
+  }
+
+  /** A child table's recipes. The first stands for them all. */
+  setForChild(recipes: Recipe[]): void {
+    const { expect, link, children } = this.ofList ?? this.#child ?? {};
+    this.#recipes = recipes;
+    this.current = recipes[0] && { ...recipes[0], expect, link, children };
+  }
+
+  /** What the parent's recipe is to hold of a child table, beside what the user has said. */
+  get learnedOfChild(): Partial<Child> {
+    const { expect, link } = this.ofList ?? {};
+    return this.ofList ? { expect, link, recipes: this.#recipes } : {};
   }
 
   /** The run has done something that its recipe would not repeat. */

@@ -2,6 +2,7 @@
 
 import { setMaxListeners } from 'node:events';
 import type { Context } from '../harvest/context.ts';
+import { PageCache } from '../harvest/items/record-pages.ts';
 import { asDowserError, DowserError } from '../model/errors.ts';
 import type { Doubt, Ending } from '../model/evidence.ts';
 import { doubt, doubtOf, evidence, nextPage, STOPPED } from '../model/evidence.ts';
@@ -9,6 +10,7 @@ import type { JsonObject } from '../model/json.ts';
 import { counted } from '../model/log.ts';
 import type { Secrets } from '../model/secrets.ts';
 import type { History } from '../state/history.ts';
+import { nested } from './children/nesting.ts';
 import { closeContext, maskedLog, openContext } from './contexts.ts';
 import type { Job, Watcher } from './job.ts';
 import type { RecipeOptions } from './options.ts';
@@ -21,6 +23,8 @@ import type { Assignment } from './tasks/runner.ts';
 import { Scheduler } from './tasks/runner.ts';
 import { mayResume } from './verdict.ts';
 
+export type Written = [table: Table, records: JsonObject[]];
+
 const TIME_UP = new Error('The time limit was reached.');
 
 export class Engine {
@@ -31,9 +35,10 @@ export class Engine {
   /** What went wrong, where the run is not complete. */
   cause: unknown;
   /** Set by `deliver`, which then closes the history itself, once the files are safe. */
-  delivery: { tracksChanges: boolean } | undefined;
+  delivery: { tracksChanges: boolean; hasTables: boolean } | undefined;
   watcher: Watcher | undefined;
   readonly #url: string | null;
+  readonly #job: Job;
   readonly #options: RecipeOptions;
   readonly #finished = new AbortController();
   /** Aborted when the run is stopped, and when it has ended. */
@@ -47,6 +52,7 @@ export class Engine {
     this.table = new Table(job, options);
     this.secrets = secrets;
     this.#url = url;
+    this.#job = job;
     this.#options = options;
     this.#signal = AbortSignal.any([this.#finished.signal, options.signal ?? []].flat());
     setMaxListeners(0, this.#signal);
@@ -54,8 +60,8 @@ export class Engine {
     this.revise();
   }
 
-  /** The records, at most so many at a time. However it ends, the report then has the verdict. */
-  async *records(most: number): AsyncGenerator<JsonObject[], void> {
+  /** The records of each table, at most so many at a time. However it ends, the report then has the verdict. */
+  async *records(most: number): AsyncGenerator<Written, void> {
     const began = performance.now();
     const { maxTime } = this.#options;
     const timer = maxTime === undefined ? undefined : setTimeout(() => this.#finished.abort(TIME_UP), maxTime * 1000);
@@ -78,7 +84,7 @@ export class Engine {
   /** Adds a doubt that the run's files raise, after its records have ended. */
   raise(found: Doubt): void {
     this.#endings.push(found);
-    if (this.table.history) this.table.history.stop = undefined;
+    for (const { history } of this.table.all) if (history) history.stop = undefined;
     this.revise();
   }
 
@@ -91,7 +97,8 @@ export class Engine {
 
   /** To be called once the records are safe. `isInPlace`: they have the name that the user gave for them. */
   closeHistory(status = this.report.status, isInPlace = true): void {
-    this.table.history?.close({ ...this.report, status }, this.table.cut === 'depth', isInPlace);
+    for (const { history, count: records, cut } of this.table.all)
+      history?.close({ ...this.report, status, records }, cut === 'depth', isInPlace);
   }
 
   /** It was stopped from outside, or by its time limit. */
@@ -105,6 +112,7 @@ export class Engine {
     const base = { secrets, signal: this.#signal, log: maskedLog(this.#options.log, secrets) };
     const context = site && openContext(site.urls, { ...this.#options, encoding: settings.encoding }, base);
     this.#context = context;
+    if (context && table.children.length > 0) context.pageCache = new PageCache();
     const scheduler = new Scheduler(base, {
       ledger: (reopensShallower) => (table.history as History).ledger(reopensShallower),
       isLasting: site !== undefined && this.#options.state !== undefined,
@@ -127,10 +135,10 @@ export class Engine {
     return this.#queue.post(assignment);
   }
 
-  async *#write(most: number): AsyncGenerator<JsonObject[], Ending> {
+  async *#write(most: number): AsyncGenerator<Written, Ending> {
     const { table } = this;
     const { limit = Infinity, onProgress } = this.#options;
-    const rows = table.job.rows(table);
+    const rows = this.#job.rows(table);
     try {
       for (;;) {
         const { done, value } = await nextPage(rows).catch((error: unknown) => ({
@@ -157,16 +165,19 @@ export class Engine {
     }
   }
 
-  async *#emit(batches: Batches, most: number): AsyncGenerator<JsonObject[]> {
+  async *#emit(batches: Batches, most: number): AsyncGenerator<Written> {
+    const { table } = this;
+    const { hasTables = false } = this.delivery ?? {};
     for await (const batch of batches) {
-      const records = batch.map(({ record }) => record);
-      this.table.keep(records);
+      const below = table.keep(batch);
+      const records = batch.map((entry) => (hasTables ? entry.record : nested(entry, table.job.children ?? [])));
+      if (hasTables) yield* below;
       for (let from = 0; from < records.length; from += most) {
         // What is in hand when a delivery is stopped is still written.
         if (!this.delivery) this.#options.signal?.throwIfAborted();
         const some = records.slice(from, from + most);
-        this.table.count += some.length;
-        yield some;
+        table.count += some.length;
+        yield [table, some];
       }
     }
   }
@@ -201,9 +212,13 @@ export class Engine {
   }
 
   #conclude(): void {
-    const { history, checks } = this.table;
+    const { table } = this;
+    const { history } = table;
     this.revise();
-    if (this.report.status === 'complete') checks.noteComplete();
+    const isComplete = this.report.status === 'complete';
+    for (const child of isComplete ? table.all.slice(1) : []) child.checks.noteComplete();
+    table.noteChildren();
+    if (isComplete) table.checks.noteComplete();
     if (history && !this.#endings.some(({ kind }) => kind === 'stopped' || kind === 'time-limit'))
       history.stop = mayResume(this.#endings) ? 'fault' : undefined;
     if (!this.delivery) this.closeHistory();

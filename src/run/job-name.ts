@@ -3,6 +3,7 @@ import { wordsOf } from '../model/names.ts';
 import { holdsSecret } from '../model/words/secret-names.ts';
 import type { AnyRecipe, CrawlRecipe, Recipe } from '../recipe/schema.ts';
 import type { JobIdentity } from '../state/store.ts';
+import { askedOf } from './children/child-options.ts';
 
 function sorted(_: string, value: unknown): unknown {
   const isRecord = typeof value === 'object' && value !== null && !Array.isArray(value);
@@ -49,6 +50,8 @@ export function recipeIdentity(recipe: AnyRecipe, inputs: unknown): JobIdentity 
     download,
     encoding,
     charset,
+    link,
+    children,
     ...query
   } = recipe as AnyRecipe & Partial<CrawlRecipe & Recipe>;
   // State format 1 names a job with its shape among the settings of its records.
@@ -56,5 +59,5 @@ export function recipeIdentity(recipe: AnyRecipe, inputs: unknown): JobIdentity 
   const records = shape ? { ...query.records, ...others } : query.records;
   const own = 'details' in recipe ? recipe.details : undefined;
   const details = own?.records ? [own.url, own.records] : own?.url;
-  return identityOf({ ...query, records, columns, details }, inputs);
+  return identityOf({ ...query, records, columns, details, children: askedOf(children) }, inputs);
 }

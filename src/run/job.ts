@@ -10,7 +10,7 @@ import { checkEncoding } from '../model/encodings.ts';
 import { UsageError } from '../model/errors.ts';
 import type { Rows } from '../model/evidence.ts';
 import type { Row } from '../model/row.ts';
-import type { AnyRecipe, JobSettings } from '../recipe/schema.ts';
+import type { AnyRecipe, Child, JobSettings } from '../recipe/schema.ts';
 import { checkSettings } from '../recipe/yaml.ts';
 import type { JobIdentity } from '../state/store.ts';
 import type { RunOptions } from './options.ts';
@@ -35,6 +35,7 @@ export interface Job {
   settings?: JobSettings;
   /** For a job with no recipe: the fields that its records are read by. */
   fields?: FieldSpecs;
+  children?: Child[];
   rows(table: Table): Rows;
 }
 

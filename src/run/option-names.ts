@@ -33,6 +33,7 @@ const JOB = [
   ...WRITING,
   'since',
   'newOnly',
+  'child',
   'download',
   'files',
   'state',

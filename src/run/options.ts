@@ -28,6 +28,8 @@ export interface RunOptions extends PolitenessOptions, BrowserOptions, PlaceFiel
   since?: string | Date;
   /** Take only the records that the state or the output file does not have. */
   newOnly?: boolean;
+  /** Tables of the rows on each record's own page, each as `NAME` or `NAME=WHAT`. `products.reviews` goes a level deeper. */
+  child?: string | string[];
   /** The fields whose links are fetched as files. */
   download?: string | string[];
   /** The folder for those, which may end in a pattern such as `{date}-{title|slug}`. Default: `files`. */

@@ -3,6 +3,7 @@ import { doubt, evidence } from '../model/evidence.ts';
 import { counted } from '../model/log.ts';
 import type {} from '../model/secrets.ts';
 import { Secrets } from '../model/secrets.ts';
+import { sum } from '../model/statistics.ts';
 import type { Recipe } from '../recipe/schema.ts';
 import type { ChangeCounts } from '../state/history.ts';
 import type { RunOptions } from './options.ts';
@@ -55,13 +56,17 @@ export interface Report extends Verdict {
   notHealed: string | null;
   /** When the unfinished run began that this one took up. */
   resumedFrom: string | null;
-  /** Null without a changes file. */
+  /** For each child table, by the name that it is written under: how far its rows can be trusted. */
+  tables: Record<string, TableReport> | null;
+  /** Null without a changes file. With child tables, the counts are of all tables. */
   changes: ChangeCounts | null;
   ignoredRobots: string[];
   allowPrivate: boolean;
   startedAt: string;
   seconds: number;
 }
+
+export type TableReport = Verdict & Pick<Report, 'records' | 'source' | 'endpoint' | 'paging' | 'columns' | 'changes'>;
 
 /** What a source or a stage has found out. */
 export interface Facts extends Partial<Pick<Report, Stated>> {
@@ -98,7 +103,15 @@ type RunFacts = Usage &
   Pick<Report, 'url' | 'startedAt'> &
   Pick<RunOptions, 'ignoreRobots' | 'allowPrivate'> & { endings: Ending[] };
 
-type TableFacts = { facts: Facts; count: number; columns: string[]; history?: { resumedFrom: number | undefined } };
+interface TableFacts {
+  name?: string;
+  facts: Facts;
+  count: number;
+  columns: string[];
+  endings?: Ending[];
+  history?: { resumedFrom: number | undefined };
+  all?: TableFacts[];
+}
 
 /** Lists grow, the first advice stands, and of anything else the latest word holds. */
 export function withFacts(known: Facts, added: Facts): Facts {
@@ -114,8 +127,29 @@ export function noteProblem(facts: Facts, list: 'failures' | 'gone' | 'skipped',
   if (facts[list].length < MOST_PROBLEMS) facts[list].push({ source, reason });
 }
 
+function sumOfChanges(given: (ChangeCounts | null | undefined)[], key: string[] | null = null): ChangeCounts | null {
+  const all = given.flatMap((changes) => changes ?? []);
+  const total = (kind: 'added' | 'changed' | 'removed'): number => sum(all.map((changes) => changes[kind]));
+  const baseline = all.find((changes) => changes.baseline)?.baseline ?? null;
+  const counts = { added: total('added'), changed: total('changed'), removed: total('removed') };
+  return all.length > 0 ? { firstRun: all.every(({ firstRun }) => firstRun), baseline, key, ...counts } : null;
+}
+
 /** The one place that makes a run's report. Learning may show late that a value is a secret, so all is masked here. */
-export function reportOf(run: RunFacts, { facts, count, columns, history }: TableFacts, secrets: Secrets): Report {
+export function reportOf(run: RunFacts, table: TableFacts, secrets: Secrets): Report {
+  const { facts, count, columns, history } = table;
+  const below = table.all?.slice(1) ?? [];
+  const ofChild = (child: TableFacts): [string, TableReport] => {
+    const { status, reason, evidence, doubts, records, source, endpoint, paging, columns, changes } = reportOf(
+      { ...run, endings: child.endings ?? [] },
+      { name: child.name, facts: child.facts, count: child.count, columns: child.columns },
+      secrets,
+    );
+    return [
+      child.name as string,
+      { status, reason, evidence, doubts, records, source, endpoint, paging, columns, changes },
+    ];
+  };
   const masked = (text: string | null | undefined): string | null => (text ? secrets.mask(text) : null);
   const problems = (list: Problem[] = []): Problem[] =>
     list.map(({ source, reason }) => ({ source: secrets.mask(source), reason: secrets.mask(reason) }));
@@ -148,7 +182,11 @@ export function reportOf(run: RunFacts, { facts, count, columns, history }: Tabl
     healing: healing.map((change) => secrets.mask(change)),
     notHealed,
     resumedFrom: history?.resumedFrom === undefined ? null : new Date(history.resumedFrom).toISOString(),
-    changes: facts.changes ?? null,
+    tables: below.length > 0 ? Object.fromEntries(below.map(ofChild)) : null,
+    changes: sumOfChanges(
+      [table, ...below].map((one) => one.facts.changes),
+      facts.changes?.key,
+    ),
     ignoredRobots: run.ignoreRobots ?? [],
     allowPrivate: run.allowPrivate ?? false,
     startedAt: run.startedAt,
@@ -179,20 +217,12 @@ export function reportOfTable(
           `${short.length} of ${counted(names.length, 'recipe')} did not come out whole: ${short.join(', ')}`,
         )
       : evidence('parts', `each of the ${counted(names.length, 'recipe')} came out whole`);
-  const changes = all.some((one) => one.changes) && {
-    firstRun: all.every((one) => one.changes?.firstRun !== false),
-    baseline: all.find((one) => one.changes?.baseline)?.changes?.baseline ?? null,
-    key: null,
-    added: sum((one) => one.changes?.added),
-    changed: sum((one) => one.changes?.changed),
-    removed: sum((one) => one.changes?.removed),
-  };
   return {
     ...blankReport(),
     ...verdict({ endings: [ending], records }),
     records,
     limited: all.some(({ limited }) => limited),
-    changes: changes || null,
+    changes: sumOfChanges(all.map(({ changes }) => changes)),
     requests: sum(({ requests }) => requests),
     pagesRendered: sum(({ pagesRendered }) => pagesRendered),
     startedAt: all[0]?.startedAt ?? new Date().toISOString(),

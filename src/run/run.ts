@@ -3,6 +3,7 @@ import type { JsonObject } from '../model/json.ts';
 import type { Secrets } from '../model/secrets.ts';
 import type { AnyRecipe } from '../recipe/schema.ts';
 import { checkSettings } from '../recipe/yaml.ts';
+import type { Written } from './engine.ts';
 import { Engine } from './engine.ts';
 import type { Job } from './job.ts';
 import type { RecipeOptions } from './options.ts';
@@ -52,11 +53,11 @@ export class Run<T extends object = JsonObject> implements AsyncIterable<T> {
   }
 
   async *[Symbol.asyncIterator](): AsyncGenerator<T, void> {
-    for await (const batch of this.batches(1)) yield batch[0] as T;
+    for await (const [, records] of this.batches(1)) yield records[0] as T;
   }
 
   /** @internal The records, at most so many at a time. */
-  async *batches(most: number): AsyncGenerator<JsonObject[], void> {
+  async *batches(most: number): AsyncGenerator<Written, void> {
     if (this.#hasStarted) throw new UsageError('A run can be iterated only once; start another.');
     this.#hasStarted = true;
     yield* this.engine.records(most);

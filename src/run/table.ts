@@ -1,6 +1,7 @@
 // One table of a run's output: the row of stages that its records pass, and what is known of them.
 
 import type { Shaped } from '../extract/shape/shaper.ts';
+import type { Shape } from '../extract/spec.ts';
 import { selectorOf } from '../extract/spec.ts';
 import type { Context } from '../harvest/context.ts';
 import type { Ending, Rows } from '../model/evidence.ts';
@@ -9,8 +10,11 @@ import type { JsonObject } from '../model/json.ts';
 import { flatNames } from '../model/json.ts';
 import type { Row } from '../model/row.ts';
 import type { Earlier } from '../output/read-back.ts';
+import type { Child } from '../recipe/schema.ts';
 import type { History } from '../state/history.ts';
 import type { Task } from '../state/ledger.ts';
+import { writtenName } from './children/child-options.ts';
+import { PARENT_FIELD } from './children/children.ts';
 import type { ContextBase } from './contexts.ts';
 import { RunRecipe } from './current-recipe.ts';
 import type { Job, Watcher } from './job.ts';
@@ -21,7 +25,7 @@ import type { Facts } from './report.ts';
 import { withFacts } from './report.ts';
 import { Checks } from './stages/checks.ts';
 import { originOf, Shaping } from './stages/shaping.ts';
-import type { Batches, Stage } from './stages/stage.ts';
+import type { Batches, Entry, Stage } from './stages/stage.ts';
 import { Limit, observing, transforming } from './stages/stage.ts';
 import type { Branch, Scheduler } from './tasks/runner.ts';
 
@@ -33,12 +37,20 @@ export interface Runtime extends ContextBase {
   watcher: Watcher | undefined;
 }
 
+/** What a table that adds to its earlier records knows of them. */
+export type Adding = Pick<Increment, 'hasEarlier' | 'hasSeenRows' | 'first' | 'addition' | 'addToHistory'>;
+
 /** The report names the columns of so many records. */
 const NAMING_RECORDS = 1000;
 
 export class Table {
-  readonly job: Job;
+  readonly job: Omit<Job, 'rows'>;
   readonly options: RecipeOptions;
+  readonly children: Table[];
+  /** For a child table: its parent, what the user has said of it, and the name that it is written under. */
+  readonly parent: Table | undefined;
+  readonly child: Child | undefined;
+  readonly name: string | undefined;
   readonly recipe: RunRecipe;
   readonly shaping: Shaping;
   readonly checks = new Checks(this);
@@ -53,11 +65,21 @@ export class Table {
   history: History | undefined;
   /** For a run that takes only what is recent or new. */
   increment: Increment | undefined;
+  /** The increment; or for a child table in such a run, what stands for it. */
+  adding: Adding | undefined;
+  /** How its rows have ended, and what its stages and checks made of them. */
+  endings: Ending[] = [];
   runtime!: Runtime;
   readonly #limit: Limit;
   #stages: Stage[] = [];
+  #isCompared = false;
+  /** For a child table: the pages whose rows have been written. */
+  readonly #pages = new Set<string>();
 
-  constructor(job: Job, options: RecipeOptions) {
+  constructor(job: Omit<Job, 'rows'>, options: RecipeOptions, parent?: Table, path: string[] = []) {
+    this.parent = parent;
+    this.child = parent?.job.children?.find(({ table }) => table === path.at(-1));
+    this.name = parent && writtenName(path, parent.root.job.children ?? []);
     this.job = job;
     this.options = options;
     this.recipe = new RunRecipe(job.given, options);
@@ -68,6 +90,30 @@ export class Table {
       later: job.settings?.download?.fields.flatMap(fileColumnsOf),
     }));
     this.#limit = new Limit(options.limit);
+    this.children = (job.children ?? []).map(({ table, shape, changes = {}, children }) => {
+      const { key, ignore } = changes;
+      const own = {
+        ...options,
+        limit: undefined,
+        transform: undefined,
+        ignore,
+        key: key && [...new Set([PARENT_FIELD, ...key])],
+      };
+      return new Table({ site: job.site, shape, children }, own, this, [...path, table]);
+    });
+  }
+
+  get root(): Table {
+    return this.parent?.root ?? this;
+  }
+
+  /** This table and all below it, each before its children. */
+  get all(): Table[] {
+    return [this, ...this.children.flatMap((child) => child.all)];
+  }
+
+  get isHolding(): boolean {
+    return this.#stages.some((stage) => stage.isHolding);
   }
 
   get context(): Context {
@@ -83,7 +129,8 @@ export class Table {
 
   /** For a limited run: the count of records or pages that it stopped at, or the depth of a crawl. */
   get cut(): Facts['cut'] {
-    return this.facts.cut;
+    const { cut } = this.root.facts;
+    return this.parent && typeof cut === 'number' ? this.count : cut;
   }
 
   get isLimited(): boolean {
@@ -92,7 +139,7 @@ export class Table {
 
   /** It has as many records as the user asked for. */
   get isFull(): boolean {
-    return this.#limit.room === 0;
+    return this.root.#limit.room === 0;
   }
 
   /** How many rows are enough to reach the limit. Where a later stage drops some, no number is. */
@@ -112,23 +159,31 @@ export class Table {
     const { site, settings = {} } = this.job;
     const { state, transform } = this.options;
     this.runtime = runtime;
-    const isCompared = (site && state !== undefined) || tracksChanges || isIncrement(settings);
-    if (isCompared || site?.needsLedger) await this.#openHistory(isCompared);
+    const isCompared = (site && state !== undefined) || tracksChanges || isIncrement(this.root.job.settings);
+    const needsLedger = !this.parent && (site?.needsLedger || this.children.length > 0);
+    if (isCompared || needsLedger) await this.#openHistory(isCompared);
     if (isIncrement(settings))
       this.increment = await (await import('./recent/increment.ts')).Increment.open(settings, this);
+    this.adding = this.increment ?? (this.root.increment && (await this.#addingToEarlier()));
+    this.#isCompared = isCompared;
+    this.setShape(this.shaping.shape);
+    for (const child of this.children) await child.open({ ...runtime, watcher: undefined }, tracksChanges);
     // A preview writes nothing.
     const downloads =
       settings.download &&
       !runtime.watcher &&
       (await (await import('./downloads/downloads.ts')).Downloads.open(settings.download, this));
     const checks = observing((batch) => this.#check(batch));
-    const last = transform ? [checks, transforming(transform), this.#limit] : [this.#limit, checks];
+    const children = this.children.length > 0 ? [new (await import('./children/children.ts')).Children(this)] : [];
+    const last = transform
+      ? [...children, checks, transforming(transform, this.job.children ?? []), this.#limit]
+      : [this.#limit, ...children, checks];
     this.#stages = [downloads || [], this.increment ?? [], last].flat();
   }
 
   note(facts: Facts): void {
     for (const change of facts.healing ?? [])
-      if (!this.facts.healing?.includes(change)) this.runtime.log.warn(`Healed ${change}`);
+      if (!this.parent && !this.facts.healing?.includes(change)) this.runtime.log.warn(`Healed ${change}`);
     this.facts = withFacts(this.facts, facts);
   }
 
@@ -153,28 +208,60 @@ export class Table {
   }
 
   /** The records that still wait in any stage. */
-  async *finish(): AsyncGenerator<Shaped[]> {
+  async *finish(): AsyncGenerator<Entry[]> {
     yield* this.#through(this.shaping.finish());
     for (const [index, stage] of this.#stages.entries())
       yield* this.#stages.slice(index + 1).reduce((batches, next) => next.pass(batches), stage.finish?.() ?? []);
   }
 
-  /** Notes records that are about to be written. */
-  keep(records: JsonObject[]): void {
+  /** Notes records that are about to be written, and gives the rows that each table below gets with them. */
+  keep(entries: Entry[]): [Table, JsonObject[]][] {
+    const records = entries.map(({ record }) => record);
     this.history?.add(records, this.recipe.tracking);
     const names = records.slice(0, Math.max(0, NAMING_RECORDS - this.count)).flatMap(flatNames);
     if (names.length > 0) this.columns = [...new Set([...this.columns, ...names])];
+    return this.children.flatMap((child, index) => {
+      // Two records may have one page, whose rows are written once.
+      const isNew = (address: string): boolean => !child.#pages.has(address) && Boolean(child.#pages.add(address));
+      const rows = entries.flatMap(({ address, tables }) =>
+        !address || isNew(address) ? (tables?.[index] ?? []) : [],
+      );
+      const below = child.keep(rows);
+      child.count += rows.length;
+      return [[child, rows.map(({ record }) => record)], ...below];
+    });
   }
 
   /** The evidence and the doubts of its stages and checks, given how its rows have ended. */
   async examine(given: Ending, wasInterrupted: boolean): Promise<Ending[]> {
-    const { shaping, increment, job } = this;
-    await increment?.addToHistory();
-    const ofRows = (given.isEnd && (shaping.doubt(increment?.hasEarlier) ?? (!job.site && shaping.keptNone))) || given;
+    this.endings = await this.#examine(given, wasInterrupted);
+    return this.endings;
+  }
+
+  /** Brings the recipe up to date with what its child tables have learned. */
+  noteChildren(): void {
+    const children = this.#learnedChildren;
+    if (JSON.stringify(children) !== JSON.stringify(this.recipe.current?.children)) this.recipe.amend({ children });
+  }
+
+  get #learnedChildren(): Child[] | undefined {
+    const saved = this.recipe.current?.children;
+    const all = this.children.map((table, index) => {
+      const { children: _, ...own } = { ...saved?.[index], ...table.child, ...table.recipe.learnedOfChild } as Child;
+      return { ...own, children: table.#learnedChildren };
+    });
+    return all.length > 0 ? JSON.parse(JSON.stringify(all)) : undefined;
+  }
+
+  async #examine(given: Ending, wasInterrupted: boolean): Promise<Ending[]> {
+    const { shaping, adding, job } = this;
+    await adding?.addToHistory();
+    const ofRows = (given.isEnd && (shaping.doubt(adding?.hasEarlier) ?? (!job.site && shaping.keptNone))) || given;
     this.note({ misfits: shaping.misfits });
     if (!job.site || (wasInterrupted && !ofRows.isEnd)) return [ofRows];
-    const ending = await this.checks.ofSignIn(ofRows);
-    const ofStages = ending.isEnd ? this.#stages.flatMap((stage) => stage.ending?.() ?? []) : [];
+    const ending = this.parent ? ofRows : await this.checks.ofSignIn(ofRows);
+    const ofStages: Ending[] = [];
+    for (const stage of ending.isEnd ? this.#stages : []) ofStages.push(...((await stage.endings?.()) ?? []));
     const flaws = [this, ...this.#stages, this.checks].flatMap(({ facts }) => facts?.endings ?? []);
     const endings = [ending, ...flaws, ...ofStages];
     const shortfall = endings.every(({ isEnd }) => isEnd) ? await this.checks.ofRecords() : undefined;
@@ -182,8 +269,8 @@ export class Table {
   }
 
   async close(): Promise<void> {
-    for (const stage of this.#stages) this.note(stage.facts ?? {});
     await Promise.all(this.#stages.map((stage) => stage.close?.()));
+    for (const stage of this.#stages) this.note(stage.facts ?? {});
   }
 
   /** A transform may drop any number of records. */
@@ -202,19 +289,37 @@ export class Table {
     if (this.job.site && batch.length > 0) await this.checks.add(batch);
   }
 
+  /** Rows are joined, and a crawl's pages are known to the next run, by their addresses. So those are always written. */
+  setShape(shape: Shape = {}): void {
+    this.shaping.shape = shape;
+    const { columns } = this.shaping;
+    const isCrawled = this.#isCompared && !this.parent && this.job.site?.needsLedger;
+    const needed = [this.parent ? PARENT_FIELD : [], isCrawled || this.children.length > 0 ? '_url' : []].flat();
+    const lacking = needed.filter((name) => !(columns.uses(name) && columns.namesOf(name).includes(name)));
+    const others = shape.columns?.filter((one) => !lacking.includes(one.replace(/^-/, '')));
+    if (!others || lacking.length === 0) return;
+    const rest = others.every((one) => one.startsWith('-')) ? ['*', ...others] : others;
+    this.shaping.shape = { ...shape, columns: [...lacking, ...rest] };
+  }
+
+  /** A child table adds its rows as its parent does. */
+  async #addingToEarlier(): Promise<Adding> {
+    const history = this.history as History;
+    const addition = { ...this.recognition, within: [PARENT_FIELD], isArchive: true, isPartial: true };
+    const addToHistory = (): Promise<void> => history.extend(addition, undefined);
+    return { hasEarlier: await history.hasEarlier(), hasSeenRows: true, first: [], addition, addToHistory };
+  }
+
   async #openHistory(isCompared: boolean): Promise<void> {
     const { site } = this.job;
-    const { shape, columns } = this.shaping;
-    const writesAddress = columns.uses('_url') && columns.namesOf('_url').includes('_url');
-    // The next run knows a crawl's pages by their addresses.
-    if (isCompared && site?.needsLedger && shape.columns && !writesAddress)
-      this.shaping.shape = { ...shape, columns: ['_url', ...shape.columns.filter((one) => one !== '-_url')] };
+    const ofChild = this.parent && { text: `${this.root.history?.store.name} ${this.name}`, filters: '' };
     this.history = new (await import('../state/history.ts')).History(
       site && this.options.state,
-      site?.identity ?? { text: '', filters: '' },
+      ofChild ?? site?.identity ?? { text: '', filters: '' },
       this.runtime.secrets,
       isCompared ? this.output : undefined,
     );
-    this.recipe.store = this.history.store;
+    // A child's recipe is kept within its parent's.
+    if (!this.parent) this.recipe.store = this.history.store;
   }
 }

@@ -34,7 +34,7 @@ function sentence(text: string): string {
   return text.replace(/^(?!https?:)./, (first) => first.toUpperCase()) + (/[.!?]$/.test(text) ? '' : '.');
 }
 
-const asClause = (text: string): string => text.replace(/^[A-Z](?=[a-z ])/, (first) => first.toLowerCase());
+export const asClause = (text: string): string => text.replace(/^[A-Z](?=[a-z ])/, (first) => first.toLowerCase());
 
 function listed<T extends Ending>(endings: T[]): Pick<T, 'kind' | 'reason'>[] {
   return [...new Map(endings.map(({ kind, reason }) => [reason, { kind, reason: sentence(reason) }])).values()];

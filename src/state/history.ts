@@ -46,6 +46,8 @@ const HOUR = 3_600_000;
 // After an outage the next night's run should not begin with last night's pages.
 const RESUMABLE_FOR: Record<Stop, number> = { fault: HOUR, killed: 8 * 24 * HOUR, asked: 32 * 24 * HOUR };
 const FEW_PAGES = 50;
+/** The page that a stored record is from. */
+const PAGE = "coalesce(json ->> '_parent', json ->> '_url')";
 
 /** What a run knows of earlier ones: the unfinished one to resume, and the last complete one to compare with. */
 export class History {
@@ -230,7 +232,7 @@ export class History {
     // A page that lay beyond the depth this time has not been removed.
     if (report.limited)
       store.sql.exec(
-        "INSERT INTO records (json) SELECT json FROM baseline WHERE json ->> '_url' NOT IN (SELECT json ->> '_url' FROM records)",
+        `INSERT INTO records (json) SELECT json FROM baseline WHERE ${PAGE} NOT IN (SELECT ${PAGE} FROM records)`,
       );
     store.sql.exec(
       'DROP TABLE baseline; ALTER TABLE records RENAME TO baseline; DELETE FROM pages WHERE NOT is_current; DELETE FROM details WHERE NOT is_current',
@@ -313,8 +315,9 @@ export class History {
   }
 }
 
-function placeOfOutput({ path, recipe }: Earlier): string {
-  return recipe === undefined ? resolve(path) : `${resolve(path)}\n${recipe}`;
+function placeOfOutput({ path, recipe, table }: Earlier): string {
+  const place = table === undefined ? resolve(path) : `${resolve(path)}\t${table}`;
+  return recipe === undefined ? place : `${place}\n${recipe}`;
 }
 
 function isWhole({ status, limited }: RunEnd): boolean {

@@ -34,6 +34,8 @@ export interface Layout {
 /** What a source notes of a task beside its rows. */
 export interface TaskNotes {
   source?: Recipe['source'];
+  /** A script may show more of it than was read. */
+  isScripted?: boolean;
   /** The site's count of its rows. */
   expected?: number;
   /** The parts of the list that its page offers, each with its address if it has one. */

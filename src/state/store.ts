@@ -53,7 +53,7 @@ function jobFor({ text, filters }: JobIdentity, index: Sql | undefined): string 
 export class Store {
   readonly sql: Sql;
   readonly isLasting: boolean;
-  readonly #name: string;
+  readonly name: string;
   readonly #index: Sql | undefined;
   readonly #unlock: (() => void) | undefined;
 
@@ -65,14 +65,14 @@ export class Store {
       throw new UsageError(`Cannot keep the state in ${folder} (${messageOf(error)}); name a folder that is yours.`);
     }
     this.#index = folder === undefined ? undefined : new Sql(join(folder, 'index.sqlite'), INDEX);
-    this.#name = jobFor(identity, this.#index);
-    this.#unlock = folder === undefined ? undefined : tryLock(join(folder, `${this.#name}.lock`));
+    this.name = jobFor(identity, this.#index);
+    this.#unlock = folder === undefined ? undefined : tryLock(join(folder, `${this.name}.lock`));
     try {
       if (folder !== undefined && !this.#unlock)
         throw new DowserError(
           `Another run of the same job is using the state in ${folder}; let it end, and run again.`,
         );
-      this.sql = new Sql(folder === undefined ? '' : join(folder, `${this.#name}.sqlite`), JOB);
+      this.sql = new Sql(folder === undefined ? '' : join(folder, `${this.name}.sqlite`), JOB);
       const { sql } = this;
       if (sql.value("SELECT 1 FROM sqlite_master WHERE name = 'parts'"))
         sql.transaction(() => sql.exec(TASKS_TO_LEDGER));
@@ -95,20 +95,20 @@ export class Store {
 
   /** A recipe that has been healed is still the same job. */
   answerTo({ text, filters }: JobIdentity): void {
-    this.#index?.run('INSERT OR REPLACE INTO aliases VALUES (?, ?)', nameFor(text + filters), this.#name);
+    this.#index?.run('INSERT OR REPLACE INTO aliases VALUES (?, ?)', nameFor(text + filters), this.name);
   }
 
   /** Whether a file is known to hold something other than a complete run of this job. */
   isForeign(path: string): boolean {
-    return (this.#index?.value('SELECT job FROM outputs WHERE path = ?', path) ?? this.#name) !== this.#name;
+    return (this.#index?.value('SELECT job FROM outputs WHERE path = ?', path) ?? this.name) !== this.name;
   }
 
   isOwn(path: string): boolean {
-    return this.#index?.value('SELECT job FROM outputs WHERE path = ?', path) === this.#name;
+    return this.#index?.value('SELECT job FROM outputs WHERE path = ?', path) === this.name;
   }
 
   noteOutput(path: string, isWhole: boolean): void {
-    this.#index?.run('INSERT OR REPLACE INTO outputs VALUES (?, ?)', path, isWhole ? this.#name : '');
+    this.#index?.run('INSERT OR REPLACE INTO outputs VALUES (?, ?)', path, isWhole ? this.name : '');
   }
 
   close(): void {

@@ -1,4 +1,5 @@
 import { wordsOf } from '../../model/names.ts';
+import { isOtherRecord } from '../../model/urls.ts';
 import { absolute, type Dom, type DomNode, ELEMENT, readText, within } from '../formats/dom.ts';
 import { formSentBy } from './forms.ts';
 
@@ -56,6 +57,10 @@ export function describeControl(node: DomNode): Control {
   };
 }
 
+/** On a record's own page, a link to another record is no control of its lists. */
+export const leavesRecord = ({ recordUrl }: Dom, link: string | undefined): boolean =>
+  recordUrl !== undefined && link !== undefined && isOtherRecord(recordUrl, link);
+
 /** The page's visible controls with short labels, in document order. */
 export function controlsOf(dom: Dom, isWanted: (node: DomNode) => boolean): Control[] {
   const pressable = dom.nodes.filter((node) => node.nodeType === ELEMENT && !node.hidden && isPressable(node));
@@ -66,5 +71,5 @@ export function controlsOf(dom: Dom, isWanted: (node: DomNode) => boolean): Cont
   return innermost
     .filter(isWanted)
     .map(describeControl)
-    .filter(({ label }) => label.length <= MAX_LABEL);
+    .filter(({ label, url }) => label.length <= MAX_LABEL && !leavesRecord(dom, url));
 }

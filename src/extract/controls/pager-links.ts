@@ -9,7 +9,14 @@ import { isSameSite } from '../../model/urls.ts';
 import { isPageName, isPagingName, isPositionParameter, OFFSET_NAME } from '../../model/words/position-names.ts';
 import { looksOpaque, tokenIn } from '../../model/words/secret-names.ts';
 
-const PAGE_IN_PATH = /(?:^|[/_-])(?:page|seite|pagina|p)[/_-]?(\d+)(?=\/|\.\w+$|$)/;
+const PAGE_IN_PATH = /(?:^|[/_-])(?:page|seite|pagina|p)[/_-]?(\d+)(?=\/|\.\w+$|$)/g;
+
+function pageInPath(pathname: string, other: string): RegExpExecArray | undefined {
+  const theirs = `${URL.parse(other)?.pathname}/`;
+  const isOwn = ({ index, 0: text }: RegExpExecArray): boolean =>
+    !theirs.startsWith(`${pathname.slice(0, index) + text}/`);
+  return [...pathname.matchAll(PAGE_IN_PATH)].find(isOwn);
+}
 
 /** A site may name itself by a sister host, as `www` and `http` links do. */
 export const isOnSite = (from: string, to: string): boolean =>
@@ -23,8 +30,8 @@ function changesTo(from: string, to: string): Difference[] {
   return changedLeaves(differences(getRequest(from), getRequest(origin === own ? to : own + pathname + search + hash)));
 }
 
-/** The page number or offset that an address names as such. */
-export function positionIn(url: string): number | undefined {
+/** The page number or offset that an address names as such. A number in the path that `other` has too is an id: `/p/717`. */
+export function positionIn(url: string, other = ''): number | undefined {
   const { pathname, searchParams } = new URL(URL.canParse(url) ? url : 'about:');
   const named = [...searchParams].find(
     ([name, value]) =>
@@ -33,13 +40,14 @@ export function positionIn(url: string): number | undefined {
       name !== 'p' &&
       name !== 'from',
   );
-  const digits = named?.[1] ?? PAGE_IN_PATH.exec(pathname)?.[1];
+  const digits = named?.[1] ?? pageInPath(pathname, other)?.[1];
   return digits === undefined ? undefined : Number(digits);
 }
 
 /** Whether a link changes nothing but a position, and that to the following page's. */
 export function isStepOn(from: string, to: string, size: number): boolean {
-  const [here, there] = [positionIn(from), positionIn(to) ?? 0];
+  const here = positionIn(from, to);
+  const there = positionIn(to, from) ?? 0;
   const isNext =
     here === undefined
       ? there === 2 || (size > 2 && [size, size + 1].includes(there))
@@ -49,9 +57,13 @@ export function isStepOn(from: string, to: string, size: number): boolean {
 
 /** The same, where the rest of its path is the page's own too. */
 export function onlyTurnsPage(from: string, to: string | undefined, size: number): boolean {
-  if (to === undefined || !URL.canParse(from) || !isOnSite(from, to) || positionIn(to) === undefined) return false;
-  const restOf = (url: string): string => new URL(url).pathname.replace(PAGE_IN_PATH, '').replace(/\/$/, '');
-  return restOf(from) === restOf(to) && isStepOn(from, to, size);
+  if (to === undefined || !URL.canParse(from) || !isOnSite(from, to) || positionIn(to, from) === undefined)
+    return false;
+  const restOf = (url: string, other: string): string => {
+    const { pathname } = new URL(url);
+    return pathname.replace(pageInPath(pathname, other)?.[0] ?? '', '').replace(/\/$/, '');
+  };
+  return restOf(from, to) === restOf(to, from) && isStepOn(from, to, size);
 }
 
 /** Whether a link stays with the list that the page shows: the same address, but for a number or a few parameters. */

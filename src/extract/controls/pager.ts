@@ -5,7 +5,7 @@ import { isPositionParameter } from '../../model/words/position-names.ts';
 import type { Dom } from '../formats/dom.ts';
 import { absolute, type DomNode, isHeading, TEXT } from '../formats/dom.ts';
 import type { PageText } from '../page-text.ts';
-import { type Control, isPressable } from './controls.ts';
+import { type Control, isPressable, leavesRecord } from './controls.ts';
 import type { NextPage } from './forms.ts';
 import { formSentBy, submissionOf, takesInput } from './forms.ts';
 import { controlAt, targetOf } from './named-pager.ts';
@@ -212,7 +212,8 @@ class Surroundings {
       const twin = numbers.find((one) => one.control?.url === url);
       if (twin && isMarked) return Math.sign(twin.number - (current as number));
     }
-    const [here, there] = [positionIn(dom.url), positionIn(url)];
+    const here = positionIn(dom.url, url);
+    const there = positionIn(url, dom.url);
     if (there === undefined || !this.staysOn(control)) return 0;
     return here === undefined ? Number(there === 2) : Math.sign(there - here);
   }
@@ -229,7 +230,7 @@ class Surroundings {
   /** Whether a link speaks of more, among other words, and carries the position of a second page. */
   #offersMore(control: Control): boolean {
     const [from, count] = [this.#text.dom.url, this.#items.length];
-    const [here = 0, there = -1] = [positionIn(from), positionIn(control.url ?? '')];
+    const [here = 0, there = -1] = [positionIn(from, control.url), positionIn(control.url ?? '', from)];
     return mentionsMore(control) && (here === 0 ? [1, 2, count, count + 1] : [here + 1, here + count]).includes(there);
   }
 
@@ -366,5 +367,5 @@ export function findNextPage(text: PageText, items: DomNode[], hints: PagerHints
     (sure.some(({ control }) => control.url) || targetOf(hints.known)
       ? undefined
       : (declaredPage(text, items, hints) ?? farLink(text, items)));
-  return link === undefined ? undefined : { url: link };
+  return link === undefined || leavesRecord(text.dom, link) ? undefined : { url: link };
 }

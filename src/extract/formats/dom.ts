@@ -139,6 +139,8 @@ export interface Dom {
   base: string;
   /** For a page with no closing tag: the elements that were still open where its text ended. */
   unclosed?: DomNode[];
+  /** For a record's own page, or a later page of a list on it: the record's address. */
+  recordUrl?: string;
   /** For XML: the namespaces that the document declares, by prefix. */
   namespaces?: Record<string, string>;
   /** Stands for what the document shows. It is replaced when more is revealed. */
@@ -322,7 +324,7 @@ export function isolate(siblings: DomNode[], without: DomNode[] = [], replaced =
 }
 
 /** A second document of the same markup, which can be changed by itself. */
-export const copyOf = ({ root }: Dom): Dom => isolate(root.children);
+export const copyOf = ({ root, recordUrl }: Dom): Dom => Object.assign(isolate(root.children), { recordUrl });
 
 export function absolute(link: string, base: string): string {
   return URL.parse(link, base)?.href ?? link.trim();

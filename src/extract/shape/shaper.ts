@@ -30,10 +30,12 @@ export interface Shaped {
   full: JsonObject;
   /** What its links are relative to. */
   base: string;
+  address?: string;
 }
 
 interface Waiting {
   record: JsonObject;
+  address: string | undefined;
   scope: FieldScope;
 }
 
@@ -110,7 +112,7 @@ export class Shaper {
       for (const record of this.#prepare(row.record, scope).filter((one) => this.#passes(one))) {
         for (const [name, type] of this.#types)
           for (const value of this.#valuesAt(record, name)) type.note(value, scope);
-        this.#waiting.push({ record, scope });
+        this.#waiting.push({ record, scope, address: row.address });
         this.kept++;
       }
     }
@@ -126,7 +128,7 @@ export class Shaper {
     return this.#waiting
       .splice(0)
       .slice(0, most)
-      .map(({ record, scope }) => {
+      .map(({ record, scope, address }) => {
         const full = this.#types.reduce(
           (one, [name, type]) =>
             changed(one, this.#nameIn(one, name), (value) => type.convert(value, scope)) as JsonObject,
@@ -134,7 +136,12 @@ export class Shaper {
         );
         this.#misfitCount += scope.misfits.length;
         this.misfits.push(...scope.misfits.splice(0).slice(0, MOST_MISFITS_KEPT - this.misfits.length));
-        return { full, base: scope.base, record: this.columns.pick(full, (one, name) => this.#valueAt(one, name)) };
+        return {
+          full,
+          base: scope.base,
+          address,
+          record: this.columns.pick(full, (one, name) => this.#valueAt(one, name)),
+        };
       });
   }
 

@@ -124,7 +124,13 @@ function afterNoLink(seen: Pass, facts: FetchedFacts, link: string): Ending {
     );
   if (facts.sign) return facts.sign;
   // On the first page the pager has not worked yet, so its absence may mean that the site has changed.
-  if (facts.position.page === 0 && !isShort(seen) && facts.link !== 'disabled' && !seen.recipe.parts)
+  if (
+    facts.position.page === 0 &&
+    !isShort(seen) &&
+    facts.link !== 'disabled' &&
+    !seen.recipe.parts &&
+    !seen.recipe.child
+  )
     return doubt('pager', `the first page is full but has no "${link}" link`);
   return evidence('pager-ended', `the "${link}" link is gone or disabled on page ${numberOf(facts)}`);
 }
@@ -164,7 +170,7 @@ export function afterFetched(seen: Pass, given: FetchedFacts): Position | Ending
   if (given.isUnfinished) return doubtOf(neverQuiet(requestOf(recipe)));
   if (given.lacksList && !seen.last?.isShort) {
     const message = `Nothing on page ${numberOf(given)} matches ${selectorOf(recipe.records)}; if the site has changed, scrape the page again.`;
-    return earlierEndMark(seen) ?? doubtOf(new DowserError(message));
+    return earlierEndMark(seen) ?? doubtOf(new DowserError(message, { kind: 'no-list' }));
   }
   if (!isPagedOverHttp(recipe)) return afterOnlyPage(seen, given);
   if (seen.marks.more === false)

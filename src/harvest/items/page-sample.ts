@@ -31,6 +31,7 @@ import {
 import { couldCarryData } from '../../network-sniffer/traffic/kinship.ts';
 import { obstacleIn } from '../../network-sniffer/traffic/obstacles.ts';
 import type { Recipe } from '../../recipe/schema.ts';
+import { documentOf } from './record-pages.ts';
 
 /** A page about one thing, as a browser shows it. */
 export interface PageSample extends Reading {
@@ -183,16 +184,9 @@ export async function samplePage(
   choice: Choice,
   usual?: RecordsSpec,
 ): Promise<PageSample> {
-  const document: Exchange = {
-    request: getRequest(url),
-    response: sent,
-    kind: 'document',
-    action: 0,
-    background: false,
-  };
   const take = async (): Promise<[PageText, PageSample | undefined]> => {
     const text = tab ? await look(tab) : textOfPage(Payload.of(sent).dom);
-    return [text, sampleFrom(url, sent, text, tab ? [...tab.exchanges] : [document], choice, usual)];
+    return [text, sampleFrom(url, sent, text, tab ? [...tab.exchanges] : [documentOf(sent, url)], choice, usual)];
   };
   let [text, sample] = await take();
   if (tab && (sample?.source !== 'api' || text.isWaiting || (await tab.hasTimers()))) {

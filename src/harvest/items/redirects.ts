@@ -8,9 +8,11 @@ import { isSignInAddress, wallError, wallIn } from '../../extract/items/walls.ts
 import { findLists } from '../../extract/lists/find-lists.ts';
 import { textOfPage } from '../../extract/page-text.ts';
 import { DowserError } from '../../model/errors.ts';
+import { wordsOf } from '../../model/names.ts';
 import type { HttpResponse } from '../../model/observation.ts';
 import { getRequest, nameOf } from '../../model/observation.ts';
-import { formOf, isAbove, isSibling } from '../../model/urls.ts';
+import { keysOf } from '../../model/request-tree.ts';
+import { formOf, isAbove, isSibling, partsOf } from '../../model/urls.ts';
 import { isPermanentRedirect } from '../../politeness/status.ts';
 
 const folderOf = (url: string): string => url.split('/', 4).join('/').split('?')[0] as string;
@@ -50,4 +52,13 @@ export function faultOfRedirect(asked: string, landing: HttpResponse): DowserErr
   return isGone
     ? new DowserError(`${name}.`, { kind: 'gone' })
     : new DowserError(`${name}, which does not show that it is gone; try again later.`);
+}
+
+/** Whether a redirect keeps the id or name that the address ends with. */
+export function keepsLastPart(landed: string, asked: string): boolean {
+  const last = [...partsOf(asked).values()].findLast(Boolean) ?? '';
+  const mark = last.match(/\d{3,}/g)?.at(-1) ?? last;
+  // A waiting room keeps the whole address in a parameter, to send its visitor back.
+  const own = [...partsOf(landed)].filter(([at]) => keysOf(at).length <= 2 || at.startsWith('hash'));
+  return own.some(([, part]) => part === mark || wordsOf(part).split(' ').includes(mark));
 }

@@ -55,7 +55,9 @@ export class AnswerReader {
     if (!succeeded(response)) return statusError(request.method, response);
     const spec: RecordsSpec = (position.page === 0 && recipe.first?.records) || recipe.records;
     const isPage = recipe.source !== 'api' || spec !== recipe.records;
-    const [payload, name] = [Payload.of(this.#encodings.stamp(response, isPage)), nameOf(request)];
+    const payload = this.#payloadOf(response, recipe, isPage);
+    const name = nameOf(request);
+
     const isFirstOfList = isPage && position.page === 0 && !recipe.one;
     const astray = isFirstOfList && sentHome(request.url, response.url);
     if (astray) return astray;
@@ -72,7 +74,14 @@ export class AnswerReader {
     const what = spec.thing ? 'the record' : `the list at ${spec.path ?? selectorOf(spec)}`;
     return new DowserError(
       `${name} answered with something other than ${what}; if the site has changed, scrape the page again.`,
+      { kind: 'no-list' },
     );
+  }
+
+  #payloadOf(response: HttpResponse, { child, page }: Recipe, isPage: boolean): Payload {
+    const payload = Payload.of(this.#encodings.stamp(response, isPage));
+    if (child && payload.isHtml) payload.dom.recordUrl = page;
+    return payload;
   }
 
   #readerFor(spec: RecordsSpec): RecordReader {

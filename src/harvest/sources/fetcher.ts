@@ -22,6 +22,8 @@ export interface PageOptions {
   tentative?: boolean;
   /** The list seems to have ended, so an answer that leaves out its empty list counts as an empty page. */
   pastEnd?: boolean;
+  /** It is the first page of a child's list, which a record need not have. */
+  mayLackList?: boolean;
 }
 
 /** How often an answer of the wrong shape, such as a body that was cut short, is asked for again. */
@@ -155,6 +157,7 @@ export class PageFetcher {
   ): Promise<boolean> {
     if (!(page instanceof DowserError)) return page.flaw !== undefined && backoff.wait(page.flaw.reason);
     const isCut = isCutShort(response);
+    if (options.mayLackList && !isCut && (page.kind === 'no-list' || page.status === 404)) return false;
     // Some sites answer a stale token with 200 or 400, and a notice.
     const mayBeExpiry = !options.tentative && !options.pastEnd && response.status < 429 && !isCut;
     if (mayBeExpiry && (await this.client.renew(grant))) return true;

@@ -141,8 +141,8 @@ export class HttpSource implements ListSource {
   }
 
   #whyOdd(seen: Pass, page: FetchedPage): string | undefined {
-    const { accept, records } = this.#recipe;
-    const isFirstLost = !this.firstPage && records.neighbours && page.dom && page.rows.length === 0;
+    const { accept, records, child } = this.#recipe;
+    const isFirstLost = !this.firstPage && !child && records.neighbours && page.dom && page.rows.length === 0;
     if (isFirstLost && showsRecords(textOfPage(page.dom as Dom)))
       return 'the first page has its list in another layout';
     return accept?.includes('unfinished') ? undefined : oddEnd(seen, this.#oddityIn(seen, page))?.reason;
@@ -152,7 +152,8 @@ export class HttpSource implements ListSource {
   async #settled(seen: Pass, position: Position): Promise<FetchedPage | DowserError> {
     const tentative = seen.reachedTotal && !seen.marks.more;
     const pastEnd = seen.reachedTotal || (seen.last?.isShort === true && seen.total.value === undefined);
-    const given = await this.#lookahead.fetch(position, { pastEnd, tentative }, seen.total.value);
+    const mayLackList = this.#recipe.child !== undefined && position.page === 0;
+    const given = await this.#lookahead.fetch(position, { pastEnd, tentative, mayLackList }, seen.total.value);
     const backoff = new Backoff(this.fetcher.client.gate, ODD_RETRIES);
     for (let page = given; ; page = await this.fetcher.fetch(this.#recipe, position)) {
       const odd = page instanceof DowserError ? undefined : this.#whyOdd(seen, page);

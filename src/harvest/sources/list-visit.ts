@@ -351,7 +351,7 @@ export class ListVisit {
     return (
       wallInPlaceOfList(this.#shown.text) ??
       obstacleIn(this.#tab.exchanges, page) ??
-      new DowserError(`${what}; if the site has changed, scrape the page again.`)
+      new DowserError(`${what}; if the site has changed, scrape the page again.`, { kind: 'no-list' })
     );
   }
 }

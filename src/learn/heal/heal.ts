@@ -23,6 +23,8 @@ const USERS_SETTINGS = [
   'each',
   'area',
   'details',
+  'link',
+  'children',
   'one',
   'accept',
   'shape',

@@ -1,5 +1,6 @@
 import { look, openPage } from '../../browser/open-page.ts';
 import { Payload } from '../../extract/formats/payload.ts';
+import type { PageText } from '../../extract/page-text.ts';
 import type { Reading } from '../../extract/records.ts';
 import { readingOf } from '../../extract/records.ts';
 import { Client } from '../../harvest/client.ts';
@@ -10,9 +11,12 @@ import { renderGrant } from '../../harvest/sources/rendered.ts';
 import { DowserError, orNothing } from '../../model/errors.ts';
 import { shareNew } from '../../model/identity.ts';
 import { asText, stringifyJson } from '../../model/json.ts';
+import { wordsOf } from '../../model/names.ts';
 import { type Exchange, type HttpRequest, nameOf, wasAnswered } from '../../model/observation.ts';
-import { filled } from '../../model/patterns.ts';
-import { type Address, isWithin, valueAt, withValues } from '../../model/request-tree.ts';
+import { filled, patternsFor } from '../../model/patterns.ts';
+import type { Leaf } from '../../model/request-tree.ts';
+import { type Address, isWithin, labelOf, leavesOf, valueAt, withValues } from '../../model/request-tree.ts';
+import { differingParts, partsOf } from '../../model/urls.ts';
 import { secretsIn, tracedPlan } from '../../network-sniffer/credentials/credential-plan.ts';
 import { managedPlaces } from '../../network-sniffer/paging/filters.ts';
 import { readLike } from '../../network-sniffer/ranking/collections.ts';
@@ -93,6 +97,17 @@ function exchangeFor(request: HttpRequest | undefined, { traffic, url }: Example
   return traffic.findLast(isIt);
 }
 
+/** For a call that only one of two pages has made: its ids that the page's address does not hold. */
+function unexplainedIds(request: HttpRequest, { values }: Example, managed: Address[]): Address[] {
+  const isId = ({ at, value }: Leaf): boolean =>
+    at.startsWith('path')
+      ? /^(?!v\d$).*\d/.test(asText(value))
+      : /\b(?:id|sku|post|product)$/.test(wordsOf(labelOf(at)));
+  return leavesOf({ ...request, headers: {} })
+    .filter((leaf) => isId(leaf) && patternsFor(asText(leaf.value), [...values]).length === 0)
+    .flatMap(({ at }) => (managed.some((place) => isWithin(at, place)) ? [] : at));
+}
+
 /** Compares the page's call for two rows of values, and tries ever dearer ways to make it for any. */
 class InputProof {
   readonly #recipe: Recipe;
@@ -118,7 +133,9 @@ class InputProof {
     this.#loose =
       call && theirs
         ? dependenceOf([call.request, theirs.request], first, second, managedPlaces(recipe), forms).loose
-        : [];
+        : call && recipe.child
+          ? unexplainedIds(call.request, first, managedPlaces(recipe))
+          : [];
   }
 
   async prove(): Promise<Recipe> {
@@ -265,4 +282,19 @@ export async function proveInputs(
     ? { url: recipe.page, traffic, values: new Map(Object.entries(one)) }
     : await renderExample(recipe, one, context);
   return new InputProof(recipe, first, await renderExample(recipe, other, context), context, forms).prove();
+}
+
+/** The same for a child's recipe, whose inputs are the parts in which its page's address differs from another's. */
+export function proveOnPage(
+  recipe: Recipe,
+  traffic: Exchange[],
+  other: { url: string; traffic: Exchange[]; text: PageText },
+  context: Context,
+): Promise<Recipe> {
+  const places = differingParts(recipe.page, other.url);
+  const valuesIn = (url: string): Example['values'] => new Map([...partsOf(url)].filter(([at]) => places.includes(at)));
+  const inputs = Object.fromEntries(places.map((at) => [at, [`page.${at}`]]));
+  const first = { url: recipe.page, traffic, values: valuesIn(recipe.page) };
+  const second = { ...other, values: valuesIn(other.url), shown: new Region(other.text.pieces) };
+  return new InputProof({ ...recipe, inputs }, first, second, context).prove();
 }

@@ -96,6 +96,7 @@ class LinkPlanner {
       source: markupSelectorOf(records) === undefined ? 'embedded' : 'dom',
       records,
       ...(isOfSteps && { credentials: { cookies: true } }),
+      ...(context.isOfChild && { child: { list: '' } }),
     };
     const grant = isOfSteps ? grantOfSteps(url, context) : undefined;
     this.#fetcher = new PageFetcher(new Client(context, this.#recipe.credentials, grant));

@@ -9,6 +9,7 @@ import type { PartRow } from '../../extract/controls/part-rows.ts';
 import { unopenedParts } from '../../extract/controls/part-rows.ts';
 import type { DomNode } from '../../extract/formats/dom.ts';
 import { listWithin } from '../../extract/lists/find-lists.ts';
+import { openerOf } from '../../extract/lists/named-lists.ts';
 import { selectorOfList, shownRecords } from '../../extract/lists/neighbours.ts';
 import { hasOpenPanels } from '../../extract/lists/panels.ts';
 import type { PageText } from '../../extract/page-text.ts';
@@ -65,7 +66,7 @@ class PageExplorer {
     const tab = await openPage(this.#url, this.#context);
     if (isPatient) await tab.waitLonger();
     await this.#context.onOpen?.(tab);
-    const found = await this.#withPartOpen(await this.#firstLook(tab));
+    const found = await this.#withPartOpen(await this.#withTabOpen(await this.#firstLook(tab)));
     for (const candidate of found.candidates)
       this.#context.gate.log.debug(`The page may be about ${describeCandidate(candidate)}`);
     return found.candidates[0]?.kind === 'list' ? this.#exploreLists(found) : found;
@@ -99,6 +100,21 @@ class PageExplorer {
   /** A title and a line that says "Running" may pass for a list of two. */
   #isFaint({ candidates: [best] }: Exploration): boolean {
     return this.#choice.isOpen && best?.kind === 'list' && best.isFaint === true;
+  }
+
+  /** A child table's list may be loaded only when its tab is chosen. */
+  async #withTabOpen(found: Exploration): Promise<Exploration> {
+    const { tab, text, candidates } = found;
+    const name = this.#choice.constraints.list?.name;
+    const control = name !== undefined && candidates.length === 0 ? openerOf(text, name) : undefined;
+    if (!control) return found;
+    const shown = { text, items: [] };
+    const mover = new Mover(tab, shown);
+    await mover.press({ control, name: control.label, sure: false, form: 'next' }, shown);
+    await tab.waitLonger();
+    const now = this.#ranked(tab, await look(tab));
+    if (now.candidates.length === 0 && mover.doubt) throw mover.doubt;
+    return now;
   }
 
   /** Where a page shows only an index of letters, or an accordion's closed groups, the list is behind them. */

@@ -90,9 +90,11 @@ export function nothingFound({ tab, text }: Exploration, want: string[] | undefi
   if (offersCategories(text))
     return new DowserError(
       `The page shows no list of records, only ways to categories; to get their items, give "dowser crawl" this URL and the path of the items' pages, as in --match '/item/*'.`,
+      { kind: 'no-list' },
     );
   return new DowserError(
     `The page shows no list of records (${seen} that it does not show); check that the list appears in a browser with no click, or name a text from it with --want.`,
+    { kind: 'no-list' },
   );
 }
 

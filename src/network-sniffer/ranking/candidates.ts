@@ -29,6 +29,8 @@ import { Choice } from './choice.ts';
 import type { Collection } from './collections.ts';
 import { collectionsOf, isEmbedded } from './collections.ts';
 import { findItemData } from './item-data.ts';
+import type { ListName } from './list-name.ts';
+import { dataNamed, rowsNamed } from './list-name.ts';
 import type { ListView } from './list-view.ts';
 import { regionOf } from './list-view.ts';
 import { Region } from './match.ts';
@@ -181,8 +183,18 @@ function holdingWanted(text: PageText, collections: Collection[], lists: DomList
     : dataCandidate(rankData(rankBySize(collections), [], want)[0], reason);
 }
 
+function byName(text: PageText, traffic: Exchange[], name: ListName): Candidate[] {
+  const list = rowsNamed(text, name);
+  if (list) return [listCandidate(list.text, list, 'the page calls it so')];
+  const named = dataNamed(traffic, name).filter(({ records }) => records.length > 0);
+  if (named.length > 0) return namedData(text, named);
+  const want = [name.text ?? []].flat();
+  return want.length > 0 ? holdingWanted(text, holdingText(traffic.flatMap(collectionsOf), want), [], want) : [];
+}
+
 function listsAndData(text: PageText, traffic: Exchange[], choice: Choice): Candidate[] {
-  const { want, rowsIn } = choice;
+  const { want, rowsIn, constraints } = choice;
+  if (constraints.list) return byName(text, traffic, constraints.list);
   const items = rowsIn?.(text.dom);
   if (items) return items.length > 0 ? [listCandidate(text, { items }, 'the selector matches it')] : [];
   if (choice.namesData) return namedData(text, choice.collectionsIn(traffic));
@@ -243,8 +255,8 @@ function whyOneThing(
 }
 
 /** The likeliest list, if some of its rows are closed or hidden. */
-function closedList(text: PageText, { want, rowsIn, namesData }: Choice): Candidate | undefined {
-  const [best] = rowsIn || namesData ? [] : readingsOf(text, want);
+function closedList(text: PageText, { want, rowsIn, namesData, constraints }: Choice): Candidate | undefined {
+  const [best] = rowsIn || namesData || constraints.list ? [] : readingsOf(text, want);
   return best?.rows.closed && (want || isList(best))
     ? listCandidate(best.text, best, 'its markup repeats, in parts that are closed')
     : undefined;

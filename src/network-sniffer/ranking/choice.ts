@@ -9,6 +9,7 @@ import { UsageError } from '../../model/errors.ts';
 import { type Exchange, wasAnswered } from '../../model/observation.ts';
 import { distance, isPageOf } from '../traffic/kinship.ts';
 import { type Collection, collectionsOf, readLike } from './collections.ts';
+import type { ListName } from './list-name.ts';
 import type { ListView } from './list-view.ts';
 
 const LIST_AND_REST =
@@ -48,6 +49,8 @@ export interface Constraints {
   keepsNames?: boolean;
   /** The name of the pager, where the user has given it. */
   pager?: string;
+  /** The list of a child table, by what its pages call it. */
+  list?: ListName;
   /** The records must be these, and their other pages. */
   only?: Collection;
 }
@@ -87,7 +90,7 @@ export class Choice {
 
   /** Nothing says which records are meant. */
   get isOpen(): boolean {
-    return !this.want && !this.rowsIn && !this.namesData;
+    return !this.want && !this.rowsIn && !this.namesData && !this.constraints.list;
   }
 
   get namesData(): boolean {
@@ -149,7 +152,9 @@ export class Choice {
 
   /** Rows that the user has pointed at are read wherever they stand. */
   reaching(spec: RecordsSpec, { items }: ListView): RecordsSpec {
-    return this.want && spec.xpath && inMainPart(items).length < items.length ? { ...spec, anywhere: true } : spec;
+    return (this.want || this.constraints.list) && spec.xpath && inMainPart(items).length < items.length
+      ? { ...spec, anywhere: true }
+      : spec;
   }
 
   /** A spec that was learned, with what the user chose in place of what was found. */

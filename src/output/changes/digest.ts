@@ -52,7 +52,7 @@ function difference(name: string, { old, new: now }: JsonObject): string {
   return `${name}: ${brief(old, from)} → ${brief(now, from)}`;
 }
 
-function entryOf({ change, key, record, fields }: JsonObject): Entry {
+function entryOf({ change, table, key, record, fields }: JsonObject): Entry {
   const filled = flatEntries(record as JsonObject).filter(
     ([name, value]) => (value ?? '') !== '' && name !== '_recipe',
   );
@@ -71,7 +71,7 @@ function entryOf({ change, key, record, fields }: JsonObject): Entry {
           .map(([name, value]) => `${name}: ${brief(value)}`);
   const more = change === 'changed' && facts.length > MOST_FIELDS ? [`and ${facts.length - MOST_FIELDS} more`] : [];
   return {
-    title: brief(title?.[1] ?? key),
+    title: (table ? `${table}: ` : '') + brief(title?.[1] ?? key),
     link: link?.[1] as string | undefined,
     facts: [...facts.slice(0, MOST_FIELDS), ...more],
   };

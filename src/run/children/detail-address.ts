@@ -1,15 +1,18 @@
 // How a list's record leads to its own page.
 
 import { linksIn } from '../../extract/controls/links.ts';
-import { linkPattern } from '../../extract/controls/record-links.ts';
+import { linkFor, linkPattern } from '../../extract/controls/record-links.ts';
 import { anchorsIn, PageLinks } from '../../extract/controls/row-links.ts';
 import { isHeading, within } from '../../extract/formats/dom.ts';
+import { UsageError } from '../../model/errors.ts';
 import { groupBy } from '../../model/groups.ts';
-import { flatEntries, type JsonObject } from '../../model/json.ts';
+import { asText, entriesOf, flatEntries, type JsonObject, objectFrom } from '../../model/json.ts';
 import type { Row } from '../../model/row.ts';
 import { canonicalUrl, formOf, namesFile } from '../../model/urls.ts';
 import { tokenIn } from '../../model/words/secret-names.ts';
 import type { ListView } from '../../network-sniffer/ranking/list-view.ts';
+import { withEnvironment, withoutGivenSecrets } from '../../recipe/values.ts';
+import type { Table } from '../table.ts';
 
 /** The share of the items whose links a pattern must give. */
 const LEAST_LINKED = 0.6;
@@ -60,4 +63,46 @@ export function detailPatternOf(rows: Row[], seen: ListView[], base: string, isM
     reads(link) && (LINK_NAME.test(name) || (isMarkup && shown.has(formOf(link))));
   const name = linkFieldOf(records, base, isWanted);
   return name && `{${name}}`;
+}
+
+/** Gives a table's rows the addresses of their own pages, for its child tables. */
+export class Addresses {
+  readonly #table: Table;
+  readonly #seen: () => ListView[];
+  #pattern: string | undefined;
+
+  constructor(table: Table, seen: () => ListView[]) {
+    this.#table = table;
+    this.#seen = seen;
+  }
+
+  add(rows: Row[]): Row[] {
+    const { recipe, context } = this.#table;
+    const { page = '', one, link } = recipe.ofList ?? {};
+    const ready = withEnvironment({ page, url: link }, context.environment, context.secrets);
+    if (rows.length > 0 && !one) this.#pattern ??= ready.url ?? this.#learn(rows, ready.page);
+    return rows.map((row) => {
+      const { record, whole, base } = row;
+      // In a sweep over pages about one thing, each row has its page already.
+      const address = this.#pattern
+        ? linkFor(this.#pattern, base || ready.page, record, whole)
+        : asText(record._url ?? ready.page);
+      const shown = address === undefined ? null : context.secrets.inRecord(address);
+      return { ...row, address, record: objectFrom([...entriesOf(record), ['_url', shown]]) };
+    });
+  }
+
+  #learn(rows: Row[], base: string): string {
+    const { recipe, context, name, children } = this.#table;
+    const pattern = detailPatternOf(rows, this.#seen(), base, recipe.ofList?.source === 'dom');
+    const child = children[0]?.child?.table as string;
+    const hasOwnRows = rows.some(({ record }) => Array.isArray(record[child]));
+    const advice = name === undefined ? "say how, as in --details '/item/{id}'" : `say how with "link" in the recipe`;
+    if (!pattern)
+      throw new UsageError(
+        `No link leads from ${name === undefined ? 'a record' : `a row of "${name}"`} to its own page; ${advice}${hasOwnRows ? `, or take the records' own with --explode ${child}` : ''}.`,
+      );
+    recipe.amend({ link: withoutGivenSecrets({ page: pattern }, context.secrets).page });
+    return pattern;
+  }
 }

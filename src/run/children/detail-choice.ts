@@ -4,6 +4,7 @@ import type { FieldSpec, FieldSpecs } from '../../extract/selectors/fields.ts';
 import { markupLanguageOf, partsOfExpression } from '../../extract/selectors/fields.ts';
 import type { Selection } from '../../extract/spec.ts';
 import { selectorOf } from '../../extract/spec.ts';
+import { rowsOf } from '../../network-sniffer/ranking/list-name.ts';
 import type { Recipe } from '../../recipe/schema.ts';
 import { checkSelection } from '../../recipe/yaml.ts';
 
@@ -17,12 +18,6 @@ export interface DetailOptions {
 }
 
 type Details = NonNullable<Recipe['details']>;
-
-function rowsOf(selector: string): Selection {
-  const [, named, source = ''] = /^(?:(css|xpath|jsonpath|table):(?!:))?(.*)$/s.exec(selector.trim()) ?? [];
-  const language = named ?? (source.startsWith('$') ? 'jsonpath' : markupLanguageOf(source));
-  return { [language === 'jsonpath' ? 'path' : language]: source };
-}
 
 /** One option has both languages of markup, so a field need not be in that of its rows. */
 function inItsLanguage(field: FieldSpec, { css, xpath }: Selection): FieldSpec {

@@ -6,7 +6,7 @@ import { RecordReader } from '../../extract/records.ts';
 import type { Selection } from '../../extract/spec.ts';
 import { selectorOf } from '../../extract/spec.ts';
 import type { Context } from '../../harvest/context.ts';
-import { faultOfRedirect } from '../../harvest/items/redirects.ts';
+import { faultOfRedirect, keepsLastPart } from '../../harvest/items/redirects.ts';
 import type { ItemReaderOptions } from '../../learn/item/item-reader.ts';
 import { ItemReader } from '../../learn/item/item-reader.ts';
 import type { TemplateStore } from '../../learn/item/template-store.ts';
@@ -15,9 +15,7 @@ import type { DowserError } from '../../model/errors.ts';
 import { evidence } from '../../model/evidence.ts';
 import type { JsonObject } from '../../model/json.ts';
 import { asText, flatEntries } from '../../model/json.ts';
-import { comparable, wordsOf } from '../../model/names.ts';
-import { keysOf } from '../../model/request-tree.ts';
-import { partsOf } from '../../model/urls.ts';
+import { comparable } from '../../model/names.ts';
 import type { Result, Task } from '../../state/ledger.ts';
 import { HostHealth } from '../tasks/host-health.ts';
 import type { TaskSource } from '../tasks/task-source.ts';
@@ -28,15 +26,6 @@ import { layoutOf } from './other-layouts.ts';
 export interface Detail extends Task {
   /** What its row is called, by which a page that it redirects to is known to be its own. */
   names: string[];
-}
-
-/** Whether a redirect keeps the id or name that the address ends with. */
-function keepsLastPart(landed: string, asked: string): boolean {
-  const last = [...partsOf(asked).values()].findLast(Boolean) ?? '';
-  const mark = last.match(/\d{3,}/g)?.at(-1) ?? last;
-  // A waiting room keeps the whole address in a parameter, to send its visitor back.
-  const own = [...partsOf(landed)].filter(([at]) => keysOf(at).length <= 2 || at.startsWith('hash'));
-  return own.some(([, part]) => part === mark || wordsOf(part).split(' ').includes(mark));
 }
 
 function mentions(detail: JsonObject, names: string[]): boolean {

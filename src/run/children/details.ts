@@ -168,6 +168,7 @@ export class DetailsBranch implements Branch<Detail> {
     if (address && layout && hasRows === layout.places.length > 0) this.#layouts.note(address, layout);
     return (rows.length > 0 ? rows : [rowOf({})]).map((detail, index) => ({
       ...row,
+      address: url,
       misfits: index === 0 ? [...(row.misfits ?? []), ...(misfits ?? [])] : [],
       language: row.language ?? detail.language,
       record: merged(row.record, address, detail.record, this.#kind, this.#names),

@@ -18,7 +18,8 @@ import type { AnyRecipe, Recipe } from '../../recipe/schema.ts';
 import { withEnvironment } from '../../recipe/values.ts';
 import { checkShape, parseRecipe } from '../../recipe/yaml.ts';
 import type { JobIdentity } from '../../state/store.ts';
-import { finishList } from '../children/record-pages.ts';
+import { addedTo, withChildrenApart } from '../children/child-options.ts';
+import { finishList } from '../children/held-list.ts';
 import type { Job } from '../job.ts';
 import { marksOfJob, settingsOf } from '../job.ts';
 import { recipeIdentity } from '../job-name.ts';
@@ -67,7 +68,8 @@ function rowsOfRecipe(given: Recipe, table: Table): Rows {
   return finishList(rows, recipe.details, table);
 }
 
-export function runList(written: Recipe, options: RecipeOptions): Run {
+export function runList(written: Recipe, given: RecipeOptions): Run {
+  const { children, options } = withChildrenApart(given, written.children);
   const [saved, checked, secrets] = [withEdits(written), checkOptions(options), new Secrets()];
   refuseExamples(options);
   const added = checkShape(options);
@@ -93,6 +95,7 @@ export function runList(written: Recipe, options: RecipeOptions): Run {
       checked.each,
       ...(added ? [added] : []),
       ...marksOfJob(settings, checked),
+      ...addedTo(written.children, children),
     ]);
   const isVariant =
     Object.keys({ ...checked.inputs, ...checked.each, ...added?.keep }).length > 0 || added?.explode !== undefined;
@@ -100,6 +103,7 @@ export function runList(written: Recipe, options: RecipeOptions): Run {
     site: { urls: [page], identity: identify(written), isVariant },
     shape,
     settings,
+    children,
     given: { recipe: saved, identify },
     rows: (table) => rowsOfRecipe(saved, table),
   };

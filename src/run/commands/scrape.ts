@@ -20,8 +20,9 @@ import { pageInput } from '../../recipe/page-inputs.ts';
 import type { Recipe } from '../../recipe/schema.ts';
 import { withEnvironment, withoutGivenSecrets } from '../../recipe/values.ts';
 import { checkSelection, checkSteps } from '../../recipe/yaml.ts';
+import { askedOf, withChildrenApart } from '../children/child-options.ts';
 import { askedDetails } from '../children/detail-choice.ts';
-import { finishList } from '../children/record-pages.ts';
+import { finishList } from '../children/held-list.ts';
 import { savable } from '../contexts.ts';
 import { marksOfJob, settingsOf } from '../job.ts';
 import { identityOf } from '../job-name.ts';
@@ -76,7 +77,7 @@ class Scrape {
     // What an earlier run learned keeps the records in their shape, and spares the browser.
     const known = asked.acceptCount ? undefined : table.recipe.stored<Recipe>();
     if (known && canBeFilledIn(known, context)) {
-      table.shaping.shape = known.shape ?? {};
+      table.setShape(known.shape);
       return yield* readHealing(asAsked(known, asked, context), table);
     }
     context.steps = steps;
@@ -130,7 +131,7 @@ class Scrape {
     recipe.records = withStandardFields(plan);
     const shape = findExamples(plan, table.job.shape);
     Object.assign(recipe, details ? withFieldsOfDetails(plan, shape) : { shape });
-    table.shaping.shape = recipe.shape ?? {};
+    table.setShape(recipe.shape);
     if (recipe.source !== 'dom') recipe.language = seen[0] && languageOf(seen[0].text.dom);
     if (this.#asked.allParts && recipe.parts?.of !== 'filters')
       table.runtime.log.warn('The page offers no years or categories beside its list, so --all-parts adds nothing');
@@ -178,7 +179,7 @@ function checkPurpose(urls: string[], options: ScrapeOptions): void {
 }
 
 export function scrape(url: string | string[], given: ScrapeOptions = {}): Run {
-  const options = withExamplesAsColumns(given);
+  const { children, options } = withChildrenApart(withExamplesAsColumns(given));
   const [urls, checked, secrets] = [
     [...new Set([url].flat().map(checkUrl))] as [string],
     checkOptions(options),
@@ -212,6 +213,7 @@ export function scrape(url: string | string[], given: ScrapeOptions = {}): Run {
     ...(checked.allParts ? ['all parts'] : []),
     ...(checked.next === undefined ? [] : [nameOfTarget(checked.next)]),
     ...marksOfJob(settings, checked),
+    ...(children ? [askedOf(children)] : []),
   );
   const rows = (table: Table): Rows => {
     const list = new Scrape(urls, checked, table);
@@ -219,7 +221,7 @@ export function scrape(url: string | string[], given: ScrapeOptions = {}): Run {
   };
   return new Run(
     urls[0],
-    { site: { urls, identity }, shape, settings, fields: checked.fields, rows },
+    { site: { urls, identity }, shape, settings, fields: checked.fields, children, rows },
     checked,
     secrets,
   );

@@ -3,10 +3,10 @@ import { isDeepStrictEqual } from 'node:util';
 import { codeOf, DowserError, UsageError } from '../../model/errors.ts';
 import { entriesOf, type JsonObject, objectFrom } from '../../model/json.ts';
 import { Secrets } from '../../model/secrets.ts';
-import { checkDistinct, FileDestination } from '../../output/destination.ts';
+import { checkDistinct, FileDestination, isDevice } from '../../output/destination.ts';
 import { describeFileError } from '../../output/file-errors.ts';
 import { type Format, formatFor } from '../../output/formats.ts';
-import { type Output, type OutputOptions, openOutput } from '../../output/output.ts';
+import { type OutputOptions, openOutputs, placeOfTable } from '../../output/output.ts';
 import { Transaction } from '../../output/transaction.ts';
 import { variablesOf } from '../../recipe/private.ts';
 import type { AnyRecipe } from '../../recipe/schema.ts';
@@ -14,6 +14,7 @@ import { readRecipeText } from '../commands/run-recipe.ts';
 import type { Report } from '../report.ts';
 import { IncompleteError, Run } from '../run.ts';
 import { rowsOfIterable } from '../stages/own-records.ts';
+import type { Destined } from './keep-records.ts';
 import { type Keeping, keepRecords, withRecipeName } from './keep-records.ts';
 import { saveRecipe } from './save-recipe.ts';
 
@@ -47,6 +48,8 @@ export interface Delivery {
   outputFile?: string;
   recipeFile?: string;
   changesFile?: string;
+  /** The same for each child table, by its name. */
+  tableFiles?: Record<string, string>;
   /** With `changes`: the first of them in Markdown, for a message. */
   digest?: string;
   /** What the user should know of the files, such as why one went beside the one that was named. */
@@ -71,12 +74,14 @@ function runOfIterable(
   return new Run(null, { rows: () => rowsOfIterable(records) }, { key, ignore, acceptCount }, new Secrets());
 }
 
-async function drain(run: Run, output: Output, { append, recipeName }: DeliveryOptions): Promise<unknown> {
+async function drain(run: Run, tables: Destined[], { append, recipeName }: DeliveryOptions): Promise<unknown> {
   const stamped = (record: JsonObject): JsonObject =>
     append ? objectFrom([['scraped_at', run.report.startedAt], ...entriesOf(record)]) : record;
   try {
-    for await (const records of run.batches(BATCH))
-      await output.add(records.map((record) => stamped(withRecipeName(record, recipeName))));
+    for await (const [table, records] of run.batches(BATCH))
+      await tables
+        .find((one) => one.table === table)
+        ?.output?.add(records.map((record) => stamped(withRecipeName(record, recipeName))));
     return undefined;
   } catch (error) {
     if (!(error instanceof IncompleteError)) throw error;
@@ -125,7 +130,8 @@ function noteWriteFault(error: unknown, delivery: Delivery): void {
   const { report } = delivery;
   const message = `The output could not be written (${describeFileError(error)}); make room or choose another place.`;
   Object.assign(delivery, { cause: error, readerLeft: codeOf(error) === 'EPIPE', notes: [] });
-  for (const name of ['outputFile', 'recipeFile', 'changesFile', 'digest'] as const) delete delivery[name];
+  for (const name of ['outputFile', 'tableFiles', 'recipeFile', 'changesFile', 'digest'] as const)
+    delete delivery[name];
   report.status = delivery.readerLeft ? 'partial' : 'failed';
   if (delivery.readerLeft) report.reason = 'The reader of the output closed it before the end.';
   else report.reason = error instanceof DowserError ? error.message : message;
@@ -134,9 +140,10 @@ function noteWriteFault(error: unknown, delivery: Delivery): void {
 
 /** Writes every file under a temporary name, and only then gives them their own. */
 async function write(run: Run, keeping: Keeping, opened: Files): Promise<void> {
-  const [{ output, changes, files, options, delivery }, { report }] = [keeping, run];
+  const { tables, changes, files, options, delivery } = keeping;
+  const { report } = run;
   const { recipeName: name, saveRecipe: saving, updateRecipe: updating } = options;
-  delivery.cause = await drain(run, output, options);
+  delivery.cause = await drain(run, tables, options);
   delivery.recipe = run.recipe;
   const hasResult = report.status === 'complete' || report.status === 'partial';
   const replaces = hasResult && (await keepRecords(keeping));
@@ -155,18 +162,47 @@ async function write(run: Run, keeping: Keeping, opened: Files): Promise<void> {
   await files.commit();
 }
 
+async function openTables(
+  tables: Destined[],
+  target: string | Writable,
+  options: DeliveryOptions,
+  files: Transaction,
+): Promise<void> {
+  const format = formatFor(typeof target === 'string' ? target : undefined, options.format);
+  const children = tables.flatMap(({ table, file }) => (file && table.name) ?? []);
+  const outputs = await openOutputs(target, format, children, options, files);
+  for (const [index, one] of tables.entries()) {
+    one.output = outputs[index];
+    one.table.output = options.append ? undefined : one.file;
+  }
+}
+
 export async function deliver(
   records: AsyncIterable<object> | Iterable<object>,
   options: DeliveryOptions = {},
 ): Promise<Delivery> {
   const run = records instanceof Run ? records : runOfIterable(records, options);
-  const [{ output: target = process.stdout, append = false, recipeName }, { report, engine }] = [options, run];
+  const [{ output: target = process.stdout, recipeName }, { report, engine }] = [options, run];
   const path = typeof target === 'string' ? target : undefined;
   const [format, changePaths] = [formatFor(path, options.format), [options.changes ?? []].flat()];
   if (recipeName !== undefined && !/^[^/\\]+$/.test(recipeName))
     throw new UsageError(`A recipe's name cannot be "${recipeName}"; give one that a file could have.`);
+  // A stream has one table, with the others nested in it.
+  const hasTables = path !== undefined && !isDevice(path);
+  const tables = engine.table.all.map(
+    (table): Destined => ({
+      table,
+      output: undefined,
+      finding: {},
+      file:
+        path !== undefined && (hasTables || !table.parent)
+          ? { ...placeOfTable(path, format, table.name), recipe: recipeName }
+          : undefined,
+    }),
+  );
   checkDistinct([
-    path ?? (target === process.stdout ? '-' : undefined),
+    ...new Set(tables.map(({ file }) => file?.path)),
+    target === process.stdout ? '-' : undefined,
     ...changePaths,
     ...FILES.map((name) => options[name]),
   ]);
@@ -176,21 +212,21 @@ export async function deliver(
     changePaths.length > 0
       ? new (await import('../../output/changes/change-files.ts')).ChangeFiles(options, files)
       : undefined;
-  let output: Output | undefined;
+
   let isKept = false;
   try {
-    output = await openOutput(target, format, options, files);
+    await openTables(tables, target, options, files);
     for (const name of FILES) if (options[name] !== undefined) opened[name] = await files.open(options[name]);
     await changes?.open(changePaths);
-    engine.table.output = path === undefined || append ? undefined : { path, format, recipe: recipeName };
-    engine.delivery = { tracksChanges: changes !== undefined };
-    await write(run, { engine, output, format, changes, files, options, delivery }, opened);
+
+    engine.delivery = { tracksChanges: changes !== undefined, hasTables };
+    await write(run, { engine, tables, changes, files, options, delivery }, opened);
     isKept = true;
   } catch (error) {
     if (!engine.delivery) throw error;
     noteWriteFault(error, delivery);
   } finally {
-    await Promise.all([output?.close(), changes?.close(), files.close()]);
+    await Promise.all([...tables.map(({ output }) => output?.close()), changes?.close(), files.close()]);
     engine.closeHistory(isKept ? report.status : 'failed', delivery.outputFile === path);
   }
   if (!isKept && options.report !== undefined) await writeReport(options.report, report);

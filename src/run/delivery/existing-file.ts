@@ -37,10 +37,10 @@ export const quoted = (names: string[]): string =>
 const rootOf = (name: string): string => name.split('.')[0] as string;
 
 /** The guess holds if it gives words that this run has too, and the run has no letter that it could not give. */
-async function isDecoded({ guessedWords }: Survey, { sample, increment }: Table): Promise<boolean> {
+async function isDecoded({ guessedWords }: Survey, { sample, adding }: Table): Promise<boolean> {
   if (!guessedWords) return true;
   const { foreignWordsIn } = await import('../../output/survey.ts');
-  const words = [...sample.map(({ record }) => record), ...(increment?.first ?? [])].flatMap(foreignWordsIn);
+  const words = [...sample.map(({ record }) => record), ...(adding?.first ?? [])].flatMap(foreignWordsIn);
   return words.some((word) => guessedWords.has(word)) && !/(?![\0-ÿŒœŠšŽžŸ])\p{L}/u.test(words.join(''));
 }
 
@@ -111,9 +111,9 @@ async function isUnrelated(earlier: Earlier, columns: string[], own: string[], {
 async function lossOf(
   { count, isResaved }: Survey,
   { format }: Earlier,
-  { history, increment, count: records, isLimited, options }: Table,
+  { history, adding, count: records, isLimited, options }: Table,
 ): Promise<string | undefined> {
-  const isReplaced = !increment && format !== 'sqlite';
+  const isReplaced = !adding && format !== 'sqlite';
   // With no state, only its size shows that a file may have been gathered over time.
   const isArchive = history?.ownsOutput
     ? history.isArchive
@@ -125,21 +125,21 @@ async function lossOf(
 }
 
 async function judge(survey: Survey, earlier: Earlier, own: string[], table: Table): Promise<Finding> {
-  const [{ path, format, recipe }, { count: records, isLimited, increment, options, history, cut }] = [earlier, table];
+  const [{ path, format, recipe }, { count: records, isLimited, adding, options, history, cut }] = [earlier, table];
   const columns = survey.columns.map(ownSpelling(isTabular(format) ? survey.columns : [], own));
   // A database keeps its rows, and a person's columns and tables.
   const { carried, uncertain } =
     format === 'sqlite' ? { carried: [], uncertain: [] } : sortColumns(columns, own, survey, table);
   const foreign =
-    recipe === undefined && !increment
+    recipe === undefined && !adding
       ? await whyForeign(columns, own, carried.length + uncertain.length, earlier, table)
       : undefined;
-  const isReplaced = !increment && format !== 'sqlite';
+  const isReplaced = !adding && format !== 'sqlite';
   const isOwnDepth = cut === 'depth' && history?.ownsOutput;
   if (isLimited && isReplaced && !isOwnDepth && survey.count > Math.max(Number(cut) || 0, records))
     return { harm: TOO_MUCH };
   if (foreign) return { doubt: doubt('file', `${foreign}; move it away, or name another file`) };
-  if (!isLimited && !increment && !options.acceptCount && isCollapse(records, survey.count))
+  if (!isLimited && !adding && !options.acceptCount && isCollapse(records, survey.count))
     return {
       doubt: doubt(
         'history',
@@ -157,16 +157,16 @@ async function judge(survey: Survey, earlier: Earlier, own: string[], table: Tab
 
 /** `own` are the run's columns. With `appends`, the file only has to be read right. */
 export async function examineFile(earlier: Earlier, own: string[], appends: boolean, table: Table): Promise<Finding> {
-  const [{ path, format, recipe }, { count: records, isLimited, increment }] = [earlier, table];
+  const [{ path, format, recipe }, { count: records, isLimited, adding }] = [earlier, table];
   // The next run would stop at these records, and never see those between them and the earlier ones.
-  if (isLimited && increment?.hasEarlier && !appends)
+  if (isLimited && adding?.hasEarlier && !appends)
     return { harm: 'would have a gap with them; leave out the limit to add to it' };
-  const isUntouched = (appends || increment) && records === 0;
+  const isUntouched = (appends || adding) && records === 0;
   if (isUntouched || (appends && format !== 'csv') || !(await holdsData(path))) return {};
   const survey = await orFault((await import('../../output/survey.ts')).surveyOf(earlier));
   if (survey instanceof DowserError) return isLimited ? { harm: TOO_MUCH } : { doubt: doubt('file', survey.message) };
   const finding = appends ? { oldColumns: survey.columns } : await judge(survey, earlier, own, table);
-  const keepsCells = appends || increment || recipe !== undefined || finding.carried;
+  const keepsCells = appends || adding || recipe !== undefined || finding.carried;
   return finding.oldColumns && keepsCells && !(await isDecoded(survey, table))
     ? { doubt: doubt('file', `${path} is not in UTF-8; save it again as "CSV UTF-8"`) }
     : finding;

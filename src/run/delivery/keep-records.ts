@@ -4,22 +4,32 @@ import { doubt } from '../../model/evidence.ts';
 import type { Pairing } from '../../model/identity.ts';
 import { entriesOf, type JsonObject, objectFrom } from '../../model/json.ts';
 import type { ChangeFiles } from '../../output/changes/change-files.ts';
+import type { Placing } from '../../output/destination.ts';
 import { holdsData, markedName, partialName } from '../../output/destination.ts';
-import type { Format } from '../../output/formats.ts';
 import type { Output } from '../../output/output.ts';
+import type { Earlier } from '../../output/read-back.ts';
 import { RECIPE_FIELD } from '../../output/read-back.ts';
 import type { Transaction } from '../../output/transaction.ts';
+import type { History } from '../../state/history.ts';
 import type { Engine } from '../engine.ts';
+import type { Table } from '../table.ts';
 import type { Delivery, DeliveryOptions } from './deliver.ts';
 import { examineFile, type Finding, quoted } from './existing-file.ts';
 
 const MOST_IN_MESSAGE = 50;
 
+export interface Destined {
+  table: Table;
+  output: Output | undefined;
+  file: Earlier | undefined;
+  finding: Finding;
+}
+
 /** A run on its way into its files. */
 export interface Keeping {
   engine: Engine;
-  output: Output;
-  format: Format;
+  /** The records first, and then each child table. One with no output of its own is nested in its parent. */
+  tables: Destined[];
   changes: ChangeFiles | undefined;
   files: Transaction;
   options: DeliveryOptions;
@@ -33,41 +43,49 @@ export function withRecipeName(record: JsonObject, name: string | undefined): Js
 }
 
 /** The file stays locked from now until the run's files are in place. */
-async function examine({ engine, output, format, files, options }: Keeping): Promise<Finding> {
-  const { output: path, append = false, recipeName: recipe } = options;
-  if (typeof path !== 'string' || engine.report.status !== 'complete') return {};
-  const isJoined = append || recipe !== undefined || engine.table.increment !== undefined;
+async function examine({ table, output, file }: Destined, { files, options }: Keeping): Promise<Finding> {
+  if (!file || !output) return {};
+  const { append = false } = options;
+  const isJoined = append || file.recipe !== undefined || table.adding !== undefined;
   try {
-    if (isJoined || (await holdsData(path))) await files.lock(path);
+    if (isJoined || (await holdsData(file.path))) await files.lock(file.path);
   } catch (error) {
     return { doubt: doubt('file', (error as Error).message) };
   }
-  return examineFile({ path, format, recipe }, output.columns, append, engine.table);
+  return examineFile(file, output.columns, append, table);
 }
 
-async function keepChanges(
-  { engine, changes, options, delivery }: Keeping,
-  finding: Finding,
-  replaces: boolean,
-): Promise<string[]> {
-  const { report, table } = engine;
-  const { history, increment } = table;
-  const { recipeName } = options;
-  if (!changes || !history) return [];
+async function addChanges(
+  { table, finding }: Destined,
+  changes: ChangeFiles,
+  { engine, options }: Keeping,
+): Promise<void> {
   const { ignore = [], ...how } = table.recognition;
-  const { mayReplace, isArchive, date } = increment?.addition ?? {};
+  const { mayReplace, isArchive, date } = table.adding?.addition ?? {};
   // Where no row is lost by it, a record with another date counts as an edit.
   const comparing = { ...how, ignore: [...ignore, ...(finding.carried ?? [])], mayReplace, isArchive, date };
-  const { counts, lines } = await history.changes(report, comparing);
-  for (const line of lines)
-    await changes.add({ ...line, record: withRecipeName(line.record as JsonObject, recipeName) });
+  const { counts, lines } = await (table.history as History).changes(
+    { ...engine.report, records: table.count },
+    comparing,
+  );
+  for (const { change = null, ...line } of lines) {
+    const record = withRecipeName(line.record as JsonObject, options.recipeName);
+    await changes.add({ change, ...(table.name !== undefined && { table: table.name }), ...line, record });
+  }
   table.note({ changes: counts });
+}
+
+async function keepChanges(keeping: Keeping, replaces: boolean): Promise<string[]> {
+  const { engine, tables, changes, options, delivery } = keeping;
+  const { report } = engine;
+  if (!changes || tables.some(({ table }) => !table.history)) return [];
+  for (const one of tables) await addChanges(one, changes, keeping);
   engine.revise();
   const subject = {
-    name: recipeName ?? report.url ?? 'Changes',
+    name: options.recipeName ?? report.url ?? 'Changes',
     at: report.startedAt,
     isFirstRun: report.changes?.firstRun ?? false,
-    isPart: report.status !== 'complete' || report.limited || increment !== undefined,
+    isPart: report.status !== 'complete' || report.limited || engine.table.adding !== undefined,
   };
   const written = await changes.keep(subject, replaces);
   Object.assign(delivery, { changesFile: written[0], digest: changes.digest.markdown(subject, MOST_IN_MESSAGE) });
@@ -75,14 +93,14 @@ async function keepChanges(
   return written;
 }
 
+/** Gives the file that the table will be in. */
 async function keepOutput(
-  { engine, output, files, options, delivery }: Keeping,
-  finding: Finding,
-  isWatched: boolean,
-): Promise<void> {
-  const { report, table } = engine;
-  const { increment } = table;
-  const isComplete = report.status === 'complete';
+  { table, output, file, finding }: Destined,
+  placing: Placing,
+  keeping: Keeping,
+): Promise<string | undefined> {
+  const { engine, files, delivery } = keeping;
+  const { report } = engine;
   const pair: Pairing = async (earlier, now, how) => {
     const { appearanceField } = await import('../recent/record-dates.ts');
     const date = appearanceField(
@@ -95,42 +113,70 @@ async function keepOutput(
     path,
     obstacle,
     lost = [],
-  } = await output.keep({
+  } = await (output as Output).keep({
     ...table.recipe.tracking,
     ...finding,
     dates: table.shaping.dateColumns,
-    // Were a partial run to take a name that is still free, a later run might take its file for a baseline.
-    placing: isComplete && !finding.harm ? 'over' : !isComplete && isWatched ? 'aside' : 'beside',
-    isWhole: isComplete && !report.limited && !increment,
+    placing,
+    isWhole: report.status === 'complete' && !report.limited && !table.adding,
     pair,
-    addition: increment?.addition,
+    addition: table.adding?.addition,
   });
-  delivery.outputFile = path;
-  if (obstacle) return engine.raise(doubt('file', obstacle));
-  if (finding.harm) delivery.notes.push(`The records are in ${path}, since ${options.output} ${finding.harm}.`);
+  if (obstacle) engine.raise(doubt('file', obstacle));
+  if (obstacle || placing !== 'over') return path;
   if (finding.carried)
     delivery.notes.push(`${path} keeps its ${quoted(finding.carried)}, which this run does not give.`);
   const loss = lost.length > 0 ? `all that it had under ${quoted(lost)}` : finding.mayLose;
-  if (loss && path) delivery.notes.push(`The earlier ${path}, with ${loss}, is kept as ${await files.keepCopy(path)}.`);
+  if (loss && file)
+    delivery.notes.push(`The earlier ${file.path}, with ${loss}, is kept as ${await files.keepCopy(file.path)}.`);
+  return path;
+}
+
+/** All the tables take the place of the earlier ones, or none does. */
+async function keepOutputs(keeping: Keeping, isWatched: boolean): Promise<void> {
+  const { engine, tables, files, options, delivery } = keeping;
+  const harmed = tables.find(({ finding }) => finding.harm);
+  const hasEarlier = (await Promise.all(tables.map(({ file }) => file && holdsData(file.path)))).some(Boolean);
+  const placingNow = (): Placing => {
+    const isComplete = engine.report.status === 'complete';
+    // Were a partial run to take a name that is still free, a later run might take its file for a baseline.
+    return isComplete && !harmed ? 'over' : hasEarlier || (!isComplete && isWatched) ? 'aside' : 'beside';
+  };
+  const planned = placingNow();
+  const paths = new Map<Table, string | undefined>();
+  for (const one of tables.filter(({ output }) => output).reverse())
+    paths.set(one.table, await keepOutput(one, placingNow(), keeping));
+  const placeOf = ({ table, file }: Destined): string | undefined =>
+    planned !== placingNow() && file && paths.get(table) === file.path ? files.setAside(file.path) : paths.get(table);
+  delivery.outputFile = placeOf(tables[0] as Destined);
+  const children = tables.slice(1).filter(({ output }) => output);
+  if (children.length > 0)
+    delivery.tableFiles = Object.fromEntries(
+      children.map((one) => [one.table.name, one.file?.table ? delivery.outputFile : placeOf(one)]),
+    );
+  if (harmed)
+    delivery.notes.push(
+      `The records are in ${delivery.outputFile}, since ${harmed.file?.path ?? options.output} ${harmed.finding.harm}.`,
+    );
 }
 
 /** Readies the files of the records and the changes. Gives whether they will take the place of what is there. */
 export async function keepRecords(keeping: Keeping): Promise<boolean> {
-  const { engine, changes, files, options, delivery } = keeping;
+  const { engine, tables, changes, files, options, delivery } = keeping;
   const { report } = engine;
-  const { history, increment } = engine.table;
   const { recipeName, append } = options;
-  const finding = await examine(keeping);
-  if (finding.doubt) engine.raise(finding.doubt);
-  // A database that is the baseline cannot be read once it is being changed.
-  if (changes) await history?.earlierCount();
-  const isWatched = Boolean(changes ?? increment ?? recipeName ?? history?.store.isLasting);
-  if (report.status === 'complete' || report.records > 0) await keepOutput(keeping, finding, isWatched);
-  const replaces = report.status === 'complete' && !finding.harm;
-  const written = await keepChanges(keeping, finding, replaces);
-  for (const path of replaces && !report.limited && isWatched && !append
-    ? [delivery.outputFile ?? [], written].flat()
-    : [])
+  for (const one of tables) {
+    if (report.status === 'complete') one.finding = await examine(one, keeping);
+    if (one.finding.doubt) engine.raise(one.finding.doubt);
+    // A database that is the baseline cannot be read once it is being changed.
+    if (changes) await one.table.history?.earlierCount();
+  }
+  const isWatched = Boolean(changes ?? engine.table.adding ?? recipeName ?? engine.table.history?.store.isLasting);
+  if (report.status === 'complete' || report.records > 0) await keepOutputs(keeping, isWatched);
+  const replaces = report.status === 'complete' && !tables.some(({ finding }) => finding.harm);
+  const written = await keepChanges(keeping, replaces);
+  const paths = [delivery.outputFile ?? [], Object.values(delivery.tableFiles ?? {}), written].flat();
+  for (const path of replaces && !report.limited && isWatched && !append ? paths : [])
     files.remove(partialName(recipeName === undefined ? path : markedName(path, recipeName)));
   return replaces;
 }

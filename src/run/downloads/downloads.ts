@@ -109,7 +109,11 @@ export class Downloads implements Stage {
     this.#files.set(id, file?.record ?? {});
   }
 
-  ending(): Ending {
+  endings(): Ending[] {
+    return [this.#ending()];
+  }
+
+  #ending(): Ending {
     const [linkless] = this.#linkless;
     const { increment, isLimited, options } = this.#table;
     const { gone } = this.#unread;

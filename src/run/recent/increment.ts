@@ -181,23 +181,25 @@ export class Increment implements Stage {
   }
 
   /** Says in the report what the run is complete for. A list that has no rows at all is no list with nothing new. */
-  ending(): Ending {
+  endings(): Ending[] {
     const { since } = this;
     const { field } = this.#dates;
     this.facts.scope = { ...(since && { since: since.from }), ...(this.isNewOnly && { records: '(new)' }) };
     this.facts.expected = null;
     if (!this.hasSeenRows && this.hasEarlier && !this.#table.options.acceptCount)
-      return doubt(
-        'history',
-        'the list is empty, and the last run had records; if that is right, run once with --accept-count',
-      );
+      return [
+        doubt(
+          'history',
+          'the list is empty, and the last run had records; if that is right, run once with --accept-count',
+        ),
+      ];
     const kinds = [
       since &&
         (field === undefined ? `of pages changed since ${since.from}` : `whose "${field}" is ${since.from} or later`),
       this.isNewOnly && 'that no earlier run had',
     ];
     const undated = this.#undated > 0 ? `, and ${counted(this.#undated, 'record')} with no date` : '';
-    return evidence('recent', `these are the records ${kinds.filter(Boolean).join(' and ')}${undated}`);
+    return [evidence('recent', `these are the records ${kinds.filter(Boolean).join(' and ')}${undated}`)];
   }
 
   /** Rows wait until they have shown which field is their date. */

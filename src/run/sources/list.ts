@@ -118,7 +118,8 @@ async function* readOneList(plan: Plan, table: Table): Rows {
     table.recipe.amend({ ...(totalOnPage && { totalOnPage }), ...(recipe.split && { split: recipe.split }) });
   const ending = accepting(recipe.accept, (isWhole && unreadRows(plan, tally)) || ofRows);
   if (opening && !recipe.one) table.note(filterOf(opening, recipe, table.facts.scope));
-  if (plan.seen?.[0] && !recipe.paging && !recipe.parts) table.note({ advice: adviceOnSignposts(plan.seen[0]) });
+  if (plan.seen?.[0] && !recipe.paging && !recipe.parts && table.children.length === 0)
+    table.note({ advice: adviceOnSignposts(plan.seen[0]) });
   return (ending.isEnd && refiner.doubt) || withHowToAccept(ending);
 }
 

@@ -5,10 +5,9 @@ import type { Plan } from '../../harvest/harvest.ts';
 import { PageFetcher } from '../../harvest/sources/fetcher.ts';
 import { collect, doubt } from '../../model/evidence.ts';
 import type { Row } from '../../model/row.ts';
-import { formOf, partsOf } from '../../model/urls.ts';
 import type { Values } from '../../recipe/each.ts';
 import { URL_COLUMN } from '../../recipe/each.ts';
-import { bind, withInputs } from '../../recipe/inputs.ts';
+import { bind, inputsOfPage, withInputs } from '../../recipe/inputs.ts';
 import type { Recipe } from '../../recipe/schema.ts';
 import type { Result, Task } from '../../state/ledger.ts';
 import type { Scheduler } from '../tasks/runner.ts';
@@ -24,12 +23,9 @@ export interface Query extends Task {
 const OTHER_FORM = "Its address has another form than the recipe's page; scrape it by itself.";
 
 /** The values of a recipe's inputs for one of a sweep's rows. Undefined for an address that the recipe does not fit. */
-export function inputsFor({ page, inputs = {} }: Recipe, values: Values): Values | undefined {
+export function inputsFor(recipe: Recipe, values: Values): Values | undefined {
   const url = values[URL_COLUMN];
-  if (url === undefined) return values;
-  const [parts, own] = [[...partsOf(url)], partsOf(page)];
-  const fits = formOf(url) === formOf(page) && parts.every(([at, value]) => at in inputs || own.get(at) === value);
-  return fits ? Object.fromEntries(parts.filter(([at]) => at in inputs)) : undefined;
+  return url === undefined ? values : inputsOfPage(recipe, url);
 }
 
 /** Asks one list many queries, with one set of credentials. */
@@ -62,7 +58,11 @@ export class QuerySource implements TaskSource<Query> {
       recipe.credentials,
       recipe.credentials?.perInput ? undefined : this.#grant,
     );
-    const context = { ...this.#context, steps: recipe.steps ?? [], keepsBrowser: true };
+    const context = {
+      ...this.#context,
+      steps: recipe.steps ?? [],
+      keepsBrowser: recipe.browser || recipe.totalOnPage || recipe.credentials?.perInput,
+    };
     const isEnough = (_: Row[], count: number): boolean => count >= most;
     const options = { parent, scheduler: parent === undefined ? undefined : this.#scheduler };
     const result = await collect(readQuery({ recipe, fetcher: new PageFetcher(client) }, context, options), isEnough);

@@ -39,7 +39,7 @@ export class Checks {
     const isUsed = (name: string): boolean => columns.uses(name);
     return {
       ...(!job.site?.isVariant && { ...expect, fields: expect?.fields?.filter(isUsed) }),
-      ...(this.#table.increment && { atLeast: undefined }),
+      ...(this.#table.adding && { atLeast: undefined }),
       required: expect?.required?.map((name) => columns.sourceOf(name)),
       filled: Object.fromEntries(Object.entries((await this.#usualRates) ?? {}).filter(([name]) => isUsed(name))),
     };
@@ -57,11 +57,11 @@ export class Checks {
 
   /** For a run that signs in, the ending as it stands once the sign-in is taken into account. */
   ofSignIn(ending: Ending): Promise<Ending> | Ending {
-    const { context, recipe, job, options, increment } = this.#table;
+    const { context, recipe, job, options, adding } = this.#table;
     if (!job.site || !(context.hasStorageState || recipe.ofList?.steps?.some(fillsInSecret))) return ending;
     return judgeSignIn(
       ending,
-      this.#table.count === 0 && !options.acceptCount && !increment?.hasSeenRows,
+      this.#table.count === 0 && !options.acceptCount && !adding?.hasSeenRows,
       job.site.urls[0],
       context,
     );
@@ -83,18 +83,18 @@ export class Checks {
 
   /** What this run gave is what later ones are held to. */
   noteComplete(): void {
-    const { history, recipe, job, options, increment } = this.#table;
+    const { history, recipe, job, options, adding } = this.#table;
     if (this.#table.isFull || !job.site) return;
     if (history && !this.#isPart) history.rates = this.#stats?.rates ?? {};
     // The first recent records are a fair sample of the list, but the few that a later run adds are not.
-    const isSample = increment ? !increment.hasEarlier && !this.#table.isLimited : !this.#isPart;
+    const isSample = adding ? !adding.hasEarlier && !this.#table.isLimited : !this.#isPart;
     recipe.noteComplete(job.site.isVariant || !isSample ? undefined : this.#stats, options.acceptCount ?? false);
   }
 
   /** A crawl's depth is the same on every run of its job, so what it gives can be compared. */
   get #isPart(): boolean {
-    const { cut, increment } = this.#table;
-    return increment !== undefined || (this.#table.isLimited && cut !== 'depth');
+    const { cut, adding } = this.#table;
+    return adding !== undefined || (this.#table.isLimited && cut !== 'depth');
   }
 
   /** A site may send the replacement character itself, so it counts only where some bytes may have failed to decode. */
@@ -118,7 +118,7 @@ export class Checks {
 
   async #ofCount(count: number): Promise<string | undefined> {
     const table = this.#table;
-    if (table.increment) return undefined;
+    if (table.adding) return undefined;
     const filter = count === 0 && table.shaping.shape.keep;
     // A file that cannot be read as records is not to be emptied either.
     if (filter && (await orNothing(earlierRecords(table, 1)))?.length !== 0)

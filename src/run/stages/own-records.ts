@@ -1,6 +1,5 @@
 // Records that the user's own code gives: by a transform, or as an iterable.
 
-import type { Shaped } from '../../extract/shape/shaper.ts';
 import { DowserError, hookError } from '../../model/errors.ts';
 import type { Rows } from '../../model/evidence.ts';
 import { evidence } from '../../model/evidence.ts';
@@ -16,7 +15,7 @@ function asRecord(value: unknown, giver: string): JsonObject {
 }
 
 /** It gets a copy, since the checks go by the record as the site gave it. */
-export async function transformed({ record }: Shaped, transform: Transform): Promise<JsonObject[]> {
+export async function transformed(record: JsonObject, transform: Transform): Promise<JsonObject[]> {
   try {
     const given = await transform(asRecord(record, 'transform'));
     if (given === undefined)

@@ -2,11 +2,18 @@
 
 import type { Shaped } from '../../extract/shape/shaper.ts';
 import type { Ending } from '../../model/evidence.ts';
+import type { Child } from '../../recipe/schema.ts';
+import { nested, unnested } from '../children/nesting.ts';
 import type { Transform } from '../options.ts';
 import type { Facts } from '../report.ts';
 import { transformed } from './own-records.ts';
 
-export type Batches = AsyncIterable<Shaped[]> | Shaped[][];
+/** A shaped record, with the rows of each of its table's children. */
+export interface Entry extends Shaped {
+  tables?: Entry[][];
+}
+
+export type Batches = AsyncIterable<Entry[]> | Entry[][];
 
 export interface Stage {
   /** Takes the records of one page. It may change them, drop them, or hold them back. */
@@ -14,7 +21,9 @@ export interface Stage {
   /** The records that it still holds when no more will come. */
   finish?(): Batches;
   /** Its own evidence or doubt, once the rows have ended well. */
-  ending?(): Ending;
+  endings?(): Ending[] | Promise<Ending[]>;
+  /** It has records that it has not passed on. */
+  readonly isHolding?: boolean;
   /** What it has found out for the report, however the rows end. */
   readonly facts?: Facts;
   close?(): Promise<void>;
@@ -28,7 +37,7 @@ export class Limit implements Stage {
     this.room = most;
   }
 
-  async *pass(batches: Batches): AsyncGenerator<Shaped[]> {
+  async *pass(batches: Batches): AsyncGenerator<Entry[]> {
     for await (const batch of this.room > 0 ? batches : []) {
       const taken = batch.slice(0, this.room);
       this.room -= taken.length;
@@ -39,7 +48,7 @@ export class Limit implements Stage {
 }
 
 /** A stage that only looks at the records. */
-export function observing(observe: (batch: Shaped[]) => Promise<void>): Stage {
+export function observing(observe: (batch: Entry[]) => Promise<void>): Stage {
   return {
     async *pass(batches) {
       for await (const batch of batches) {
@@ -51,11 +60,12 @@ export function observing(observe: (batch: Shaped[]) => Promise<void>): Stage {
 }
 
 /** The user's own function, which is called for no more records than are wanted. */
-export function transforming(transform: Transform): Stage {
+export function transforming(transform: Transform, children: Child[]): Stage {
   return {
     async *pass(batches) {
       for await (const batch of batches)
-        for (const one of batch) yield (await transformed(one, transform)).map((record) => ({ ...one, record }));
+        for (const one of batch)
+          yield (await transformed(nested(one, children), transform)).map((record) => unnested(record, one, children));
     },
   };
 }

@@ -16,6 +16,7 @@ import { addTasks, perform, workOn } from './task-source.ts';
 export type Assignment =
   | { kind: 'queries'; recipe: Recipe; most?: number }
   | { kind: 'parts' }
+  | { kind: 'children'; table: string }
   | { kind: 'items'; heal: boolean; selection?: Selection }
   | {
       kind: 'crawl';

@@ -206,7 +206,7 @@ export class RunQueue {
       isResumable: store?.isLasting ?? false,
     };
     checkHoldsNoSecret(posting, context.secrets);
-    const note = `run ledger of ${assignment.kind}`;
+    const note = `run ledger of ${assignment.kind === 'children' ? `the table ${assignment.table}` : assignment.kind}`;
     const id = store?.note<string>(note) ?? randomUUID();
     store?.setNote(note, id);
     const posted = new Posted(id, posting, this.#connection, this.#run);

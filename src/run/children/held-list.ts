@@ -1,4 +1,5 @@
 // A list whose records lead to pages or files. It is read to its end first, so that it has no time to shift meanwhile.
+
 import type { Ending, Rows } from '../../model/evidence.ts';
 import { evidence, nextPage, STOPPED } from '../../model/evidence.ts';
 import { entriesOf } from '../../model/json.ts';
@@ -8,6 +9,7 @@ import type { ListView } from '../../network-sniffer/ranking/list-view.ts';
 import { Spool } from '../../output/spool.ts';
 import type { Recipe } from '../../recipe/schema.ts';
 import type { Table } from '../table.ts';
+import { Addresses } from './detail-address.ts';
 
 /** A list that waits on disk. */
 class HeldList {
@@ -78,12 +80,13 @@ export async function* finishList(
   seen = (): ListView[] => [],
 ): Rows {
   const wanted = table.increment?.filter(list, !details) ?? list;
-  if (!details && !table.job.settings?.download) return yield* wanted;
+  const addresses = table.children.length > 0 ? new Addresses(table, seen) : undefined;
+  if (!details && !addresses && !table.job.settings?.download) return yield* wanted;
   const held = new HeldList();
   try {
     const ending = await hold(wanted, held, table);
     if (!details) {
-      yield* held.pages();
+      for await (const rows of held.pages()) yield addresses?.add(rows) ?? rows;
       return ending;
     }
     const ofDetails = yield* withDetails(held, seen(), table, details.url);

@@ -1,0 +1,231 @@
+// Finds a list by what its page calls it: its heading, its tab, or the names in its markup.
+
+import { comparable, wordsOf } from '../../model/names.ts';
+import { tokenIn } from '../../model/words/secret-names.ts';
+import { ALL_WORD, NOTHING_FOUND } from '../../model/words/vocabulary.ts';
+import type { ListView } from '../../network-sniffer/ranking/list-view.ts';
+import type { Control } from '../controls/controls.ts';
+import { controlsOf } from '../controls/controls.ts';
+import { linksIn } from '../controls/links.ts';
+import { type DomNode, isHeading, readText, within } from '../formats/dom.ts';
+import { oneThingOn } from '../items/one-thing.ts';
+import { type PageText, SURROUNDINGS } from '../page-text.ts';
+import type { RankedList } from './find-lists.ts';
+import { everyList, findLists, ranked } from './find-lists.ts';
+import { candidatesIn, closedCandidatesIn } from './list-candidates.ts';
+import { hasOpenPanels, panelOf } from './panels.ts';
+import type { Focus } from './row-sets.ts';
+
+/** Runs of text between a heading and its first row, such as a summary of ratings; and in the block that heads a section. */
+const [HEADING_REACH, LONGEST_HEADER] = [40, 20];
+const MARKED_LEVELS = 4;
+/** What each sign of the name adds to a list's score. */
+const BONUS = { row: 4, heading: 3, box: 2, outerHeading: 1 };
+const ROW_WORD = /^(?:item|card|row|entry|tile)$/;
+const NONE = /\b(?:no|none|0|first)\b/i;
+
+/** Singular and plural count as one word. */
+const stemsOf = (text: string): string[] =>
+  wordsOf(text)
+    .split(' ')
+    .map((word) => word.replace(/(?<=...)(?:ies|es|[sey])$/, ''));
+
+export function mentions(text: string, name: string): boolean {
+  const stems = new Set(stemsOf(text));
+  // Scripts with no spaces have no words to compare.
+  return stemsOf(name).every((stem) => stems.has(stem) || (/\p{Lo}/u.test(stem) && text.includes(stem)));
+}
+
+const isLabel = (node: DomNode): boolean => isHeading(node) || /^(?:caption|summary|legend|label)$/.test(node.nodeName);
+const rankOf = ({ nodeName }: DomNode): number => Number(/^h(\d)$/.exec(nodeName)?.[1] ?? 7);
+
+const marksOn = ({ attribs, classes }: DomNode): string[] => [
+  ...classes,
+  ...['id', 'name', 'itemprop', 'aria-label', 'data-testid'].flatMap((name) => attribs[name] ?? []),
+];
+
+/** A row is marked `review` or `review-card`. Its list is `reviews`, and its parts are `review-author`. */
+function isMarkedAsRow(node: DomNode, name: string): boolean {
+  return marksOn(node).some((mark) => {
+    const last =
+      wordsOf(mark)
+        .split(' ')
+        .findLast((word) => !ROW_WORD.test(word) && !/^\d+$/.test(word)) ?? '';
+    return mentions(mark, name) && stemsOf(last)[0] === stemsOf(name).at(-1) && !/[^s]s$/.test(last);
+  });
+}
+
+const saysNone = (words: string, name: string): boolean =>
+  mentions(words, name) && (NOTHING_FOUND.test(words) || NONE.test(words.replace(/\d[.,]\d+/g, '')));
+
+/** Whether the page says that it has none, as in "No reviews yet". */
+export const saysItHasNone = (text: PageText, name: string): boolean =>
+  text.pieces.some((piece) => piece.text.length < 100 && saysNone(piece.text, name));
+
+/** The headings that a row stands under, the nearest first. */
+function headingsOf(text: PageText, row: DomNode): DomNode[] {
+  const headings: DomNode[] = [];
+  for (const { node } of text.piecesBefore(row, HEADING_REACH).toReversed()) {
+    const label = node.closest(isLabel);
+    if (!label || rankOf(label) >= Math.min(...headings.map(rankOf), 8)) continue;
+    // A heading in a section of its own says nothing of what follows that section.
+    const block = label.closest(({ parentNode }) => parentNode?.contains(row) === true) ?? label;
+    const isApart =
+      /^(?:section|article|aside|nav|details)$/.test(block.nodeName) || text.countIn(block) > LONGEST_HEADER;
+    if (!isApart && text.prominenceOf(row) >= text.prominenceOf(label) / 2) headings.push(label);
+  }
+  return headings;
+}
+
+function isInMarkedBox(text: PageText, row: DomNode, name: string): boolean {
+  const hasTitle = (box: DomNode): boolean => within(text.dom, box).some(({ nodeName }) => nodeName === 'h1');
+  let box = row.parentNode;
+  for (let level = 0; box && level < MARKED_LEVELS; level++, box = box.parentNode)
+    if (marksOn(box).some((mark) => mentions(mark, name))) return level === 0 || !hasTitle(box);
+  return false;
+}
+
+/** How plainly the page calls the list that begins with this row by a name; 0 if it does not. */
+export function namingOf(text: PageText, row: DomNode, name: string): number {
+  const tab = hasOpenPanels(text.dom) ? panelOf(row) : undefined;
+  const headings = headingsOf(text, row);
+  const place = headings.findIndex((heading) => mentions(readText(text.dom, heading), name));
+  const between = place < 0 ? [] : text.piecesBetween(headings[place] as DomNode, row);
+  const isHeaded = place >= 0 && !between.some((piece) => NOTHING_FOUND.test(piece.text) && mentions(piece.text, name));
+  const isInTab = tab !== undefined && mentions(readText(text.dom, tab), name);
+  const ofHeading = isInTab || (isHeaded && place === 0) ? BONUS.heading : Number(isHeaded) * BONUS.outerHeading;
+  return ofHeading + Number(isMarkedAsRow(row, name)) * BONUS.row + Number(isInMarkedBox(text, row, name)) * BONUS.box;
+}
+
+/** Whether all the rows that a selector has matched are of the list of this name. A heading between two begins another. */
+export function areNamed(text: PageText, rows: DomNode[], name: string): boolean {
+  const begins = (row: DomNode, index: number): boolean => {
+    const before = rows[index - 1];
+    return (
+      !before || (!before.contains(row) && text.piecesBetween(before, row).some(({ node }) => node.closest(isLabel)))
+    );
+  };
+  return rows.filter(begins).every((row) => namingOf(text, row, name) > 0);
+}
+
+const isRowLike = (node: DomNode, name: string): boolean =>
+  /^(?:li|tr|article|option)$/.test(node.nodeName) || isMarkedAsRow(node, name);
+
+/** Like elements within a page's only review are its parts, and those that hold a field are a form. */
+function mayBeRows(text: PageText, items: DomNode[], name: string): boolean {
+  const [first] = items as [DomNode];
+  const holder = first.parentNode?.closest((node) => isRowLike(node, name));
+  const isPart = holder && !isMarkedAsRow(first, name) && namingOf(text, holder, name) > 0;
+  const hasField = within(text.dom, first).some(({ nodeName }) => nodeName === 'textarea');
+  return !isPart && !hasField && text.countIn(first) > 0 && areNamed(text, items, name);
+}
+
+function onlyRow(text: PageText, name: string): ListView | undefined {
+  const isRow = (node: DomNode): boolean =>
+    !node.hidden &&
+    isRowLike(node, name) &&
+    text.countIn(node) > 1 &&
+    text.prominenceOf(node) > SURROUNDINGS &&
+    !within(text.dom, node).some(({ nodeName }) => /^(?:h1|th)$/.test(nodeName)) &&
+    !text.piecesIn(node).some((piece) => NOTHING_FOUND.test(piece.text) && mentions(piece.text, name));
+  const row = text.dom.nodes.find((node) => isRow(node) && mayBeRows(text, [node], name));
+  return row && { text, items: [row] };
+}
+
+/** The list of a page that is about a list. */
+export function mainListOf(text: PageText): RankedList | undefined {
+  const [list] = findLists(text, 1);
+  return list && list.score > 0 && oneThingOn(text, list).chance < 0.5 ? list : undefined;
+}
+
+/** "Recently viewed products" are a few of the things that a category lists, and not its products. */
+function isExcerptOf({ text, items }: ListView, main: RankedList | undefined, name: string): boolean {
+  const [heading] = headingsOf(text, items[0] as DomNode);
+  if (!main || text !== main.text || items.some((item) => main.rows.holds(item.order))) return false;
+  if (heading && stemsOf(readText(text.dom, heading).replace(/\d/g, '')).length === stemsOf(name).length) return false;
+  const kindOfLink = (rows: DomNode[]): string | undefined => linksIn(text.dom, rows)[0]?.replace(/[^/=]*\/?$/, '');
+  return kindOfLink(items) !== undefined && kindOfLink(items) === kindOfLink(main.items);
+}
+
+/** The list that a page calls by a name. It may be in a tab that is closed, and may have one row. */
+export function listNamed(shown: PageText, name: string): ListView | undefined {
+  const focusIn = (text: PageText): Focus => ({
+    isPointed: true,
+    mayGive: (items) => namingOf(text, items[0] as DomNode, name) > 0,
+    takes: ({ items }) => mayBeRows(text, items, name),
+  });
+  const worthOf = ({ text, items, score }: RankedList): number => score + namingOf(text, items[0] as DomNode, name);
+  const lists = ranked([...candidatesIn(shown, focusIn(shown)), ...closedCandidatesIn(shown, focusIn)]);
+  const best = lists
+    .sort((a, b) => worthOf(b) - worthOf(a))
+    .find((list) => !isExcerptOf(list, mainListOf(shown), name));
+  return best ?? (lists.length > 0 ? undefined : onlyRow(shown, name));
+}
+
+/** What a list is called: its heading with no count, or else its tab. */
+export function nameOfList({ text, items: [first] }: ListView): string | undefined {
+  const label = first && ((hasOpenPanels(text.dom) && panelOf(first)) || headingsOf(text, first)[0]);
+  const words =
+    label &&
+    label.nodeName !== 'h1' &&
+    readText(text.dom, label)
+      .replace(/\(.*\)|[\d:]+/g, '')
+      .trim();
+  return (words && words.length <= 40 && words) || undefined;
+}
+
+/** The names of the lists in the body of a page. */
+export function namesOfLists(text: PageText): string[] {
+  const isBody = ({ items }: RankedList): boolean => text.prominenceOf(items[0] as DomNode) > SURROUNDINGS;
+  const lists = everyList(text, 8, (list) => list.score > -8 && isBody(list) && list.items[0]?.nodeName !== 'p');
+  return [...new Set(lists.flatMap((list) => nameOfList(list) ?? []))];
+}
+
+export const hasHeadingOf = (text: PageText, name: string): boolean =>
+  text.pieces.some(({ node, text: words }) => mentions(words, name) && node.closest(isLabel));
+
+/** The count in a list's heading, as in "Reviews (23)" or "23 comments". */
+export function countInHeading(text: PageText, name: string): number | undefined {
+  const labels = new Set(
+    text.pieces.flatMap(({ node, text: words }) => (mentions(words, name) && node.closest(isLabel)) || []),
+  );
+  const counts = [...labels].flatMap((label) => {
+    const words = comparable(readText(text.dom, label));
+    const [, after] = /^[^\d]*[(·:] ?(\d+)\)?$/.exec(words) ?? [];
+    const [, before, rest = ''] = /^(\d+) (\S+(?: \S+)?)/.exec(words) ?? [];
+    return label.nodeName === 'h1' ? [] : (after ?? (mentions(rest, name) ? before : undefined) ?? []);
+  });
+  return counts.length > 0 ? Number(counts[0]) : undefined;
+}
+
+/** A link to a page of the list's own, below this page: "See all 23 reviews". With no rows `shown`, "Reviews" will do. */
+export function linkToAll(text: PageText, name: string, shown: number): Control | undefined {
+  const here = new URL(text.dom.url);
+  const own =
+    here.pathname
+      .replace(/\.\w+$|\/$/, '')
+      .split('/')
+      .at(-1) ?? '';
+  const isBelow = ({ origin, pathname, search }: URL): boolean =>
+    origin === here.origin && pathname !== here.pathname && `${pathname}${search}`.split(/[/=&.]/).includes(own);
+  const offersMore = (label: string): boolean =>
+    Number(/\d+/.exec(comparable(label))?.[0]) > shown ||
+    label
+      .toLowerCase()
+      .split(' ')
+      .some((word) => ALL_WORD.test(word)) ||
+    (shown === 0 && stemsOf(label).length === stemsOf(name).length);
+  return controlsOf(text.dom, ({ nodeName }) => nodeName === 'a').find(
+    ({ url, label }) => url && mentions(label, name) && offersMore(label) && isBelow(new URL(url)) && !tokenIn(url),
+  );
+}
+
+/** The tab or button that shows a list which is loaded only on demand. */
+export function openerOf(text: PageText, name: string): Control | undefined {
+  const isOpener = ({ url, label, form }: Control): boolean =>
+    !url &&
+    !form &&
+    mentions(label, name) &&
+    stemsOf(label.replace(/\d|^(?:show|view|see|read|load) /gi, '')).length === stemsOf(name).length;
+  return controlsOf(text.dom, () => true).find(isOpener);
+}

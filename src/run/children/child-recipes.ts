@@ -1,0 +1,209 @@
+// The recipes of one child table, and the settling of any page that they may not have read whole.
+
+import { RecordReader } from '../../extract/records.ts';
+import { selectorOf } from '../../extract/spec.ts';
+import { DECLARED_EMPTY } from '../../harvest/endings/common.ts';
+import type { Plan } from '../../harvest/harvest.ts';
+import type { Proofs } from '../../harvest/items/plain-proofs.ts';
+import { isProved, NO_PROOFS, provedUpTo, withProof } from '../../harvest/items/plain-proofs.ts';
+import type { Lesson } from '../../learn/child/child-learner.ts';
+import { ChildLearner } from '../../learn/child/child-learner.ts';
+import { columnOf, matchFields, pairRows } from '../../learn/heal/match-fields.ts';
+import { renameFor } from '../../learn/heal/refit.ts';
+import { DowserError, isFault, isRefusal, orFault } from '../../model/errors.ts';
+import { doubtOf } from '../../model/evidence.ts';
+import type { JsonObject } from '../../model/json.ts';
+import { flatNames } from '../../model/json.ts';
+import { nameOf } from '../../model/observation.ts';
+import { recordsIn } from '../../model/row.ts';
+import { parseListName } from '../../network-sniffer/ranking/list-name.ts';
+import { boundToPage } from '../../recipe/inputs.ts';
+import type { Child, Recipe } from '../../recipe/schema.ts';
+import { requestOf } from '../../recipe/values.ts';
+import type { Result, Task } from '../../state/ledger.ts';
+import { taskAt } from '../../state/ledger.ts';
+import { pagingInWords } from '../plain-words.ts';
+import { perform, resultWithout } from '../tasks/task-source.ts';
+import { blankOf, type ChildSource } from './child-source.ts';
+
+const MOST_RECIPES = 4;
+/** After so many renders that did not settle a kind of doubt, it stands on other pages without one. */
+const MOST_VAIN = 3;
+
+export class ChildRecipes {
+  /** The first that serves a page reads it. The others are for what that one cannot read. */
+  all: Recipe[];
+  /** What has changed in recipes that an earlier run learned. */
+  readonly healing: string[] = [];
+  readonly learner: ChildLearner;
+  readonly #table: string;
+  readonly #source: ChildSource;
+  readonly #options: ChildOptions;
+  readonly #isSaved: boolean;
+  #proofs: Proofs;
+  /** By the way in which a page with no rows answers: the renders that have found such a page empty. */
+  readonly #blanks = new Map<string, Proofs>();
+  readonly #vain = new Map<string, number>();
+
+  constructor({ table, what, recipes = [] }: Child, source: ChildSource, options: ChildOptions) {
+    const { list, provedUpTo: longest, blank = [] } = recipes[0]?.child ?? {};
+    const name = list === undefined ? parseListName(what ?? table, what !== undefined) : parseListName(list);
+    this.all = recipes;
+    this.learner = new ChildLearner(table, name, source.context, source.pages);
+    this.#table = table;
+    this.#source = source;
+    this.#options = options;
+    this.#isSaved = recipes.length > 0;
+    this.#proofs = longest === undefined ? NO_PROOFS : provedUpTo(longest);
+    for (const way of blank) this.#blanks.set(way, provedUpTo(0));
+  }
+
+  /** As they are saved: the first also holds what renders have proved. */
+  get saved(): Recipe[] {
+    const [count, longest] = this.#proofs;
+    const blank = [...this.#blanks].flatMap(([way, [times]]) => (times > 0 ? way : []));
+    const proved = { provedUpTo: count > 0 ? longest : undefined, blank: blank.length > 0 ? blank : undefined };
+    return this.all.map((recipe, index) => ({
+      ...recipe,
+      child: { list: recipe.child?.list ?? '', page: recipe.child?.page, ...(index === 0 && proved) },
+    }));
+  }
+
+  /** Whether pages can be read now. If not, it needs more of them to learn from. */
+  async learn(urls: string[], isLast: boolean): Promise<boolean> {
+    const recipe =
+      this.all.length > 0 ? undefined : await this.#source.browser.add(() => this.learner.learn(urls, isLast));
+    const { example } = this.learner;
+    if (recipe && example) {
+      this.all = [recipe];
+      this.#proofs = withProof(NO_PROOFS, example.size, example.traffic, example.url);
+      this.#source.context.gate.log.info(
+        `Reading the ${this.#table} from ${nameOf(requestOf(recipe))}: ${pagingInWords(recipe)}`,
+      );
+    }
+    return this.all.length > 0 || isLast;
+  }
+
+  recipeFor(url: string): Recipe | undefined {
+    return this.#boundTo(url)[0];
+  }
+
+  /** The result that stands for a page. */
+  async settle(task: Task, given: Result): Promise<Result> {
+    if (this.#stands(task.recipe, given)) return asEmpty(given);
+    const tried = JSON.stringify(task.recipe);
+    let result = given;
+    for (const recipe of this.#boundTo(task.url).filter((one) => JSON.stringify(one) !== tried)) {
+      const other = await perform(this.#source, { ...task, recipe }, this.#source.context.gate.signal);
+      if (other.rows.length > 0 && this.#stands(recipe, other)) return other;
+      if (!task.recipe || other.rows.length > result.rows.length) result = other;
+    }
+    // A render for another page may have settled this one while it waited.
+    const render = async (): Promise<Result> =>
+      this.#stands(task.recipe, result) ? result : this.#render(task.url, result);
+    return asEmpty(await this.#source.browser.add(render));
+  }
+
+  #boundTo(url: string): Recipe[] {
+    return this.all.flatMap((recipe) => boundToPage(recipe, url) ?? []);
+  }
+
+  #stands(recipe: Recipe | undefined, result: Result): boolean {
+    const { rows, ending, isScripted } = result;
+    const blank = blankOf(result);
+    if (!recipe) return ending.kind === 'gone' || ending.fault !== undefined;
+    if (blank === 'nothing' && (!isScripted || (ending.isEnd && recipe.source === 'api'))) return true;
+    if (blank) return isProved(this.#blanks.get(blank) ?? NO_PROOFS, 0);
+    if (!ending.isEnd)
+      return (
+        ending.fault?.wait !== undefined || isRefusal(ending.fault) || (this.#vain.get(ending.kind) ?? 0) >= MOST_VAIN
+      );
+    return ending.kind !== 'single-page' || !isScripted || isProved(this.#proofs, rows.length);
+  }
+
+  /** Sees what a browser shows on a page, and learns from it if that is more. */
+  async #render(url: string, result: Result): Promise<Result> {
+    const [first] = this.all;
+    const { rows, ending } = result;
+    const blank = blankOf(result);
+    const isWhole = ending.isEnd || blank !== undefined;
+    if (this.#isSaved && !this.#options.mayHeal && !isWhole) return result;
+    // Rows that have been written from markup fix the table's columns.
+    const lesson = await orFault(this.learner.lessonAt(url, first?.source === 'dom'));
+    this.#source.context.gate.signal.throwIfAborted();
+    if (isFault(lesson, 'no-browser') && isWhole) return result;
+    if (lesson instanceof DowserError)
+      return (await this.#source.excuse(taskAt(url), lesson)) ?? { rows, ending: doubtOf(lesson) };
+    const shown = lesson && (await this.#source.readPlan(lesson.plan));
+    if (lesson && shown && this.#isBetter(shown, result)) return this.#adopt(lesson, shown, result);
+    const traffic = lesson?.traffic ?? [];
+    if (blank) this.#blanks.set(blank, withProof(this.#blanks.get(blank) ?? NO_PROOFS, 0, traffic, url));
+    else if (ending.isEnd) this.#proofs = withProof(this.#proofs, rows.length, traffic, url);
+    else if (!lesson && rows.length === 0 && ending.kind === 'coverage') return resultWithout(DECLARED_EMPTY);
+    else this.#vain.set(ending.kind, (this.#vain.get(ending.kind) ?? 0) + 1);
+    return shown && !shown.ending.isEnd && shown.rows.length >= rows.length ? { rows, ending: shown.ending } : result;
+  }
+
+  #isBetter(shown: Result, result: Result): boolean {
+    const isUnnamed = this.all[0]?.child?.list === '' && blankOf(result) !== undefined;
+    // On a page with none of the rows, the main list is some other one.
+    if (isUnnamed || shown.rows.length === 0) return false;
+    return shown.rows.length > result.rows.length || (shown.ending.isEnd && !result.ending.isEnd);
+  }
+
+  async #adopt(lesson: Lesson, shown: Result, result: Result): Promise<Result> {
+    const [first] = this.all;
+    const { plan, url } = lesson;
+    const before = result.rows.length > 0 ? recordsIn(result.rows) : await this.#options.earlierOn(url);
+    const records = first && withNamesOf(first, plan, recordsIn(shown.rows), before);
+    const isSame = records === plan.recipe.records;
+    plan.recipe.records = records ?? plan.recipe.records;
+    const example = this.learner.example?.url ?? (first?.child?.page === undefined ? first?.page : undefined);
+    const general = await this.learner.recipeOf(
+      lesson,
+      [example ?? []].flat().filter((other) => other !== url),
+    );
+    const recipe = general ?? plan.recipe;
+    // A recipe whose shortfall shows by itself stays first, where the new one would take a browser for every page.
+    const isDearer = recipe.browser && !result.ending.isEnd && result.rows.length > 0;
+    const others = this.all.filter((one) => isDearer || !isSameList(one, recipe));
+    if (general || this.all.length < MOST_RECIPES)
+      this.all = (isDearer ? [...others, recipe] : [recipe, ...others]).slice(0, MOST_RECIPES);
+    if (this.#isSaved) this.healing.push(`${this.#table}: learned again from ${url}`);
+    return isSame || !first ? shown : this.#source.readPlan({ recipe: plan.recipe });
+  }
+}
+
+export interface ChildOptions {
+  mayHeal: boolean;
+  /** A page's rows in the last run. */
+  earlierOn(url: string): Promise<JsonObject[]>;
+}
+
+const asEmpty = (result: Result): Result => (blankOf(result) ? resultWithout(DECLARED_EMPTY) : result);
+
+const isSameList = (one: Recipe, other: Recipe): boolean =>
+  one.source === other.source &&
+  selectorOf(one.records) === selectorOf(other.records) &&
+  (!other.request || other.inputs !== undefined);
+
+/** How a new recipe's rows are read so that they have the columns of the old one's. */
+function withNamesOf(
+  old: Recipe,
+  { recipe, seen: [view] = [] }: Plan,
+  now: JsonObject[],
+  before: JsonObject[],
+): Recipe['records'] {
+  const readsAlike =
+    old.source === 'dom' && recipe.source === 'dom' && view
+      ? new RecordReader(old.records).rowsIn(view.text.dom).length === view.items.length
+      : old.source === recipe.source && old.records.path === recipe.records.path;
+  if (readsAlike) return old.records;
+  const namesIn = (records: JsonObject[]): string[] =>
+    [...new Set(records.flatMap(flatNames))].filter((name) => !name.startsWith('_'));
+  const columns = new Map(namesIn(before).map((name) => [name, columnOf(before, name)]));
+  const fields = namesIn(now).map((name) => ({ name, values: columnOf(now, name) }));
+  const pairs = before.length > 0 ? pairRows(columns, fields, false) : undefined;
+  const rename = pairs && renameFor(matchFields(columns, fields, pairs).found);
+  return rename ? { ...recipe.records, rename } : recipe.records;
+}

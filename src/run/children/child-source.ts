@@ -1,0 +1,131 @@
+// Reads a child table's list on one page, by a recipe, and holds what came against what the page says.
+
+import PQueue from 'p-queue';
+import { runsScripts } from '../../extract/controls/links.ts';
+import type { Dom } from '../../extract/formats/dom.ts';
+import { areNamed, countInHeading, linkToAll } from '../../extract/lists/named-lists.ts';
+import { Refiner } from '../../extract/shape/refine.ts';
+import { Client } from '../../harvest/client.ts';
+import type { Context } from '../../harvest/context.ts';
+import type { Grant } from '../../harvest/credentials.ts';
+import { DECLARED_EMPTY } from '../../harvest/endings/common.ts';
+import type { Plan } from '../../harvest/harvest.ts';
+import { RecordPages } from '../../harvest/items/record-pages.ts';
+import { keyOf, numberedPosition } from '../../harvest/position.ts';
+import { PageFetcher } from '../../harvest/sources/fetcher.ts';
+import { DowserError, isRefusal } from '../../model/errors.ts';
+import type { Doubt } from '../../model/evidence.ts';
+import { collect, doubt, evidence } from '../../model/evidence.ts';
+import { counted } from '../../model/log.ts';
+import { parseListName, rowsNamed } from '../../network-sniffer/ranking/list-name.ts';
+import type { ListView } from '../../network-sniffer/ranking/list-view.ts';
+import type { Recipe } from '../../recipe/schema.ts';
+import { requestOf } from '../../recipe/values.ts';
+import type { Result, Task } from '../../state/ledger.ts';
+import { readQuery } from '../sources/list.ts';
+import { HostHealth } from '../tasks/host-health.ts';
+import type { TaskSource } from '../tasks/task-source.ts';
+import { resultWithout } from '../tasks/task-source.ts';
+
+const UNLEARNED = doubt('coverage', 'no recipe is known for its list');
+
+/** A task's address is that of a record's own page, and its recipe is bound to that page. */
+export class ChildSource implements TaskSource {
+  /** One browser serves the reading that needs it, and all learning. */
+  readonly browser = new PQueue({ concurrency: 1 });
+  readonly pages: RecordPages;
+  readonly context: Context;
+  readonly #health: HostHealth;
+  /** The credentials that last worked, by the origin that they are for. */
+  readonly #grants = new Map<string, Grant>();
+
+  constructor(context: Context) {
+    this.pages = new RecordPages(context);
+    // What the user's steps, the state and `--since` say is about the list that the run starts from.
+    const own = { steps: [], stepCookies: [], session: {}, pages: undefined, earlyEnd: undefined, onOpen: undefined };
+    this.context = { ...context, ...own, plainVisit: undefined, keepsBrowser: true, isOfChild: true };
+    this.#health = new HostHealth(context);
+  }
+
+  async read({ url, recipe, tries }: Task): Promise<Result> {
+    if (!recipe) return resultWithout(UNLEARNED);
+    const { browser, totalOnPage, credentials } = recipe;
+    const hasGrant = credentials?.perInput ? credentials.from : this.#grants.has(originOfCalls(recipe));
+    const read = (): Promise<Result> => this.#health.watch(url, tries === 0, () => this.#read(url, recipe));
+    return browser || totalOnPage || (credentials && !hasGrant) ? this.browser.add(read) : read();
+  }
+
+  async excuse(_: Task, fault: DowserError): Promise<Result | undefined> {
+    return fault.kind === 'gone' ? resultWithout(evidence('gone', fault.message)) : undefined;
+  }
+
+  mayRetry(fault: DowserError): boolean {
+    return this.#health.mayRetry(fault);
+  }
+
+  /** The rows of a plan, under the names that they are written with. */
+  async readPlan(plan: Plan): Promise<Result> {
+    const { recipe } = plan;
+    const context = { ...this.context, declinesConsent: recipe.declineConsent ?? false };
+    let opening: ListView | undefined;
+    const onOpening = (view: ListView): void => {
+      opening = view;
+    };
+    const { rows, ending } = await collect(readQuery(plan, context, { onOpening }));
+    const view = plan.seen?.[0] ?? opening;
+    const flaw = view && (ending.isEnd || blankOf({ rows, ending })) ? flawIn(view, recipe, rows.length) : undefined;
+    if (flaw === 'other list')
+      return { rows: [], ending: DECLARED_EMPTY, isScripted: runsScripts(view?.text.dom as Dom) };
+    const refined = new Refiner(recipe.records)
+      .refine(rows, recipe.page)
+      .map((row) => ({ ...row, base: row.base ?? recipe.page }));
+    const isScripted = !recipe.browser && (!opening || runsScripts(opening.text.dom));
+    return { rows: refined, ending: flaw ?? ending, isScripted };
+  }
+
+  async #read(url: string, recipe: Recipe): Promise<Result> {
+    const { credentials } = recipe;
+    const origin = originOfCalls(recipe);
+    const client = new Client(
+      this.context,
+      credentials,
+      credentials && !credentials.perInput ? this.#grants.get(origin) : undefined,
+    );
+    const fetcher = new PageFetcher(client);
+    const page = recipe.request || recipe.page !== url ? undefined : await this.pages.get(url);
+    if (page) fetcher.inHand.set(keyOf(numberedPosition(recipe, 0)), page);
+    if (page) client.grant?.cookies.keep(page);
+    const result = await this.readPlan({ recipe, fetcher });
+    if (credentials && client.grant) this.#grants.set(origin, client.grant);
+    const { fault } = result.ending;
+    // A host that is down or has shut us out must be seen as such.
+    if (fault instanceof DowserError && result.rows.length === 0 && (fault.wait !== undefined || isRefusal(fault)))
+      throw fault;
+    return result;
+  }
+}
+
+const originOfCalls = (recipe: Recipe): string => new URL(requestOf(recipe).url).origin;
+
+/** How a page with no rows has answered, if that may be all that a page without the list does. */
+export function blankOf({ rows, ending: { isEnd, kind, fault } }: Result): string | undefined {
+  if (rows.length > 0 || kind === 'gone') return undefined;
+  return isEnd || fault?.kind === 'no-list' ? 'nothing' : fault?.status === 404 ? '404' : undefined;
+}
+
+/** What a page shows against the rows that were read of its list. */
+function flawIn({ text, items }: ListView, { child, source }: Recipe, count: number): Doubt | 'other list' | undefined {
+  const list = parseListName(child?.list ?? '');
+  const { name } = list;
+  const isOwn = name === undefined || child?.page !== undefined || areNamed(text, items, name);
+  const isInDoubt = count === 0 || !isOwn || source === 'embedded';
+  const shown = isInDoubt ? (rowsNamed(text, list)?.items.length ?? 0) : 0;
+  if (!isOwn && source === 'dom')
+    return shown > 0 ? doubt('coverage', `the rows that were read are not its "${name}"`) : 'other list';
+  if (shown > count) return doubt('coverage', `the page shows ${counted(shown, 'row')}, and ${count} were read`);
+  if (name === undefined) return undefined;
+  const stated = countInHeading(text, name) ?? 0;
+  if (stated > count) return doubt('total', `its heading counts ${stated}, and ${counted(count, 'row')} came`);
+  const link = child?.page === undefined ? linkToAll(text, name, count) : undefined;
+  return link && count <= items.length && count > 0 ? doubt('more', `the page links to "${link.label}"`) : undefined;
+}
