@@ -1,5 +1,6 @@
 import { expect } from '@playwright/test';
 import { council, MEETINGS } from '../fixtures/sites/newsroom.ts';
+import { deepShop, PRODUCTS } from '../fixtures/sites/tree.ts';
 import { NO_BROWSER, read, reported } from './support/command.ts';
 import { test } from './support/scraping.ts';
 
@@ -104,3 +105,17 @@ test('rows are known by their page and their first field, though the first meeti
   });
   expect((await reported([...command, '--key', '_url,item'])).code).toBe(0);
 });
+
+for (const way of ['paged by links', 'loaded by a button', 'added by a script'] as const)
+  test(`rows that are ${way} are read to their end`, async ({ start }) => {
+    const live = await start(deepShop(way));
+    const rows = ['--detail-rows', '.opinion', '--detail-field', 'said=p'];
+    const run = await reported(['scrape', `${live.origin}/c/ferns`, ...rows, '--save-recipe', 'r.yaml']);
+    const wanted = PRODUCTS.slice(0, 7).flatMap(({ reviews }) =>
+      reviews.length > 0 ? reviews.map(({ text }) => text) : null,
+    );
+    expect([run.code, run.records.map(({ said }) => said)], run.stderr).toEqual([0, wanted]);
+    if (way !== 'paged by links') return;
+    const again = await reported(['run', 'r.yaml'], NO_BROWSER);
+    expect([again.code, again.records], again.stderr).toEqual([0, run.records]);
+  });

@@ -2,14 +2,18 @@ import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { expect } from '@playwright/test';
 import { parse } from 'csv-parse/sync';
+import Database from 'libsql';
 import { dashboard, hitsFor, locator, product, search } from '../fixtures/sites/everyday.ts';
 import { articlesOf, council, dayOf, jobBoard, MEETINGS, news, pdf } from '../fixtures/sites/newsroom.ts';
+import { deepShop, PRODUCTS } from '../fixtures/sites/tree.ts';
 import { here, launch, MAIN, read, recordsIn } from './support/command.ts';
 import { test } from './support/scraping.ts';
 
-const SECTIONS = readFileSync(resolve(import.meta.dirname, '../docs/everyday.md'), 'utf8')
-  .split(/^## /m)
-  .slice(1);
+const SECTIONS = ['everyday', 'child-tables'].flatMap((name) =>
+  readFileSync(resolve(import.meta.dirname, `../docs/${name}.md`), 'utf8')
+    .split(/^## /m)
+    .slice(1),
+);
 const tableOf = (name: string) => parse(read(name), { columns: true });
 const sectionOf = (heading: string) => SECTIONS.find((section) => section.startsWith(heading));
 
@@ -91,4 +95,13 @@ test('a price over time', async ({ start }) => {
 test('a dashboard', async ({ start }) => {
   await follow('A dashboard', { site: (await start(dashboard)).origin });
   expect(readdirSync(here('data'))).toEqual(['permits.jsonl', 'rain.jsonl', 'top.jsonl']);
+});
+
+test('a shop three levels deep, in SQLite', async ({ start }) => {
+  const { origin: site } = await start(deepShop());
+  await follow('A shop, three levels deep', { site });
+  const query = /```sql\n(.*?)```/s.exec(sectionOf('A shop, three levels deep'))[1];
+  expect(new Database(here('shop.sqlite')).prepare(query).raw(true).all()).toEqual(
+    PRODUCTS.slice(0, 7).map(({ name, cost, reviews }) => [name, cost, reviews.length]),
+  );
 });

@@ -8,8 +8,11 @@ import { RedisLedger } from '../dist/run/tasks/queue/redis-ledger.js';
 import { Sql } from '../dist/state/database.js';
 import { SqliteLedger } from '../dist/state/sqlite-ledger.js';
 import { json } from '../fixtures/server.ts';
+import { astray } from '../fixtures/sites/astray.ts';
 import { catalogue } from '../fixtures/sites/catalogue.ts';
 import { board, hitsFor, search } from '../fixtures/sites/everyday.ts';
+import { parts } from '../fixtures/sites/parts.ts';
+import { deepShop } from '../fixtures/sites/tree.ts';
 import { dowser, here, read, recordsIn, reported } from './support/command.ts';
 import { startRedis } from './support/redis.ts';
 import { test as base } from './support/scraping.ts';
@@ -301,6 +304,20 @@ test('workers read detail pages, and give the records of a run on one machine', 
   expect([code, records.length, records], stderr).toEqual([0, 20, alone.records]);
   expect(worker.output.stderr).toContain('/api/plant/');
 });
+
+for (const [tasks, site, flags, path] of [
+  ['the pages of a child table', deepShop('loaded by a button'), ['--child', 'products.reviews'], /\/api\/products\//],
+  ['the letters of a list', parts['letters, of which some are empty and the later ones have pages'], [], /GET http/],
+  ['the parts of a capped query', astray['a capped query in a batch, which its own facets split'], [], /POST http/],
+] as const)
+  test(`workers read ${tasks}, and give the records of a run on one machine`, async ({ start, redis, workers }) => {
+    const live = await start(site);
+    const alone = await reported(['scrape', live.url, ...flags, '--save-recipe', 'r.yaml']);
+    const [worker] = await workers(1);
+    const { code, records, stderr } = await reported(['run', 'r.yaml', '--queue', redis.url]);
+    expect([alone.code, code, records], stderr).toEqual([0, 0, alone.records]);
+    expect(worker.output.stderr.replace(/.*robots.txt.*/g, '')).toMatch(path);
+  });
 
 test('a queued crawl with a failed page is taken up where it stopped', async ({ start, redis, workers }) => {
   const live = await start(

@@ -67,6 +67,14 @@ export function previewText(preview: Preview, room: number): string {
     ),
     '',
     ...tablesOf(columns, Math.max(room, NARROWEST)),
+    ...preview.tables.flatMap(({ name, records, columns: all }) => [
+      `Table ${name}: ${counted(records, 'row')} read`,
+      '',
+      ...tablesOf(
+        all.filter(({ isWritten }) => isWritten),
+        Math.max(room, NARROWEST),
+      ),
+    ]),
     ...facts.map(([label = '', text]) => printable(`${label.padEnd(11)}${text}`)),
     '',
   ].join('\n');

@@ -120,7 +120,7 @@ class CrawlBranch implements Branch {
     this.#outcomes = await CrawlOutcomes.of(ledger, pages);
     Object.assign(this.facts, this.#outcomes.facts);
     this.#wasStopped = (await ledger.count('stopped', 0)) > 0;
-    const views = viewsAmong(pages);
+    const views = viewsAmong(pages, this.#table.children.length > 0);
     for (const some of pages.taken()) {
       const rows = some
         .filter(([url]) => !views.has(url))

@@ -13,6 +13,8 @@ import { findLists } from '../extract/lists/find-lists.ts';
 import { type PageText, textOfPage } from '../extract/page-text.ts';
 import type { Context } from '../harvest/context.ts';
 import type { Plan } from '../harvest/harvest.ts';
+import type { Proofs } from '../harvest/items/plain-proofs.ts';
+import { isProved, provedUpTo, withProof } from '../harvest/items/plain-proofs.ts';
 import { faultOfStandIn } from '../harvest/items/redirects.ts';
 import { learn } from '../learn/learn.ts';
 import { planDomInBrowser } from '../learn/list/in-browser.ts';
@@ -46,12 +48,11 @@ export interface HubLinks {
   isBare?: boolean;
 }
 
-const PROOFS_NEEDED = 2;
 const PLAIN_HUBS = 'plain hubs';
 
 /** Notes the kinds of page that a recipe knows to need no browser, each with the most matching links that it had. */
 export async function notePlainHubs(ledger: Ledger, kinds: Record<string, number> = {}): Promise<void> {
-  for (const [kind, size] of Object.entries(kinds)) await ledger.note(PLAIN_HUBS, kind, `${PROOFS_NEEDED} ${size}`);
+  for (const [kind, size] of Object.entries(kinds)) await ledger.note(PLAIN_HUBS, kind, provedUpTo(size).join(' '));
 }
 
 export async function plainHubsIn(ledger: Ledger): Promise<Record<string, number> | undefined> {
@@ -109,9 +110,11 @@ export class HubReader {
     };
   }
 
-  /** How often a kind of page has shown no more links in the browser, or -1 if it ever has; and its longest list. */
-  async #proofsOf(kind: string): Promise<number[]> {
-    return (await this.#ledger.notes(PLAIN_HUBS)).get(kind)?.split(' ').map(Number) ?? [];
+  /** The count is -1 for a kind of page that has ever shown more links in the browser. */
+  async #proofsOf(kind: string): Promise<Proofs> {
+    const [count = 0, longest = 0, atLongest = 0] =
+      (await this.#ledger.notes(PLAIN_HUBS)).get(kind)?.split(' ').map(Number) ?? [];
+    return [count, longest, atLongest];
   }
 
   #listedIn(items: DomNode[]): number {
@@ -130,28 +133,26 @@ export class HubReader {
     };
     if (!runsScripts(dom)) return sent;
     const [kind, size] = [kindOfPage(url, dom), sent.links.filter((link) => this.#scope.matches(link)).length];
-    const isKnownPlain = async (): Promise<boolean> => {
-      const [proofs = 0, largest = 0] = await this.#proofsOf(kind);
-      // A list that is longer than any that was tried may be a full page, with more to load.
-      return proofs >= PROOFS_NEEDED && size <= largest && pagers.every(({ control }) => control.url);
-    };
+    const isKnownPlain = async (): Promise<boolean> =>
+      isProved(await this.#proofsOf(kind), size) && pagers.every(({ control }) => control.url);
     if (await isKnownPlain()) return sent;
     return this.#browsers.inTurn(url, async () => {
       if (await isKnownPlain()) return sent;
-      const shown = await this.#browsers.use(async (renderer) => {
+      const { traffic, ...shown } = await this.#browsers.use(async (renderer) => {
         const context = { ...this.#context, renderer, pages: undefined };
         const tab = await renderer.visit(url);
         await tab.waitLonger();
         const view = await look(tab);
         const listed = this.#listedIn(findLists(view, 1)[0]?.items ?? []);
-        return { ...(await this.#render(url, response, tab, view, context)), doms: [dom, view.dom], listed };
+        const traffic = [...tab.exchanges];
+        return { ...(await this.#render(url, response, tab, view, context)), doms: [dom, view.dom], listed, traffic };
       });
-      const [proofs = 0, largest = 0] = await this.#proofsOf(kind);
+      const proofs = await this.#proofsOf(kind);
       const isPlain =
-        proofs >= 0 &&
+        proofs[0] >= 0 &&
         !shown.flaw &&
         shown.links.every((link) => sent.links.includes(link) || !this.#scope.follows(link));
-      await this.#ledger.note(PLAIN_HUBS, kind, isPlain ? `${proofs + 1} ${Math.max(largest, size)}` : '-1');
+      await this.#ledger.note(PLAIN_HUBS, kind, isPlain ? withProof(proofs, size, traffic, url).join(' ') : '-1');
       return { ...shown, links: [...new Set([...sent.links, ...shown.links])], onward: sent.onward };
     });
   }

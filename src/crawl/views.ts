@@ -17,8 +17,11 @@ const settingsIn = (url: string): number =>
 const queriesOf = ([first, ...others]: string[]): string[] =>
   first === undefined ? [''] : queriesOf(others).flatMap((rest) => [rest, rest ? `${first}&${rest}` : first]);
 
-/** The addresses that add parameters to a taken page's, and have no record that its plainer addresses lack. */
-export function viewsAmong(pages: CrawlPages): Set<string> {
+/**
+ * The addresses that add parameters to a taken page's, and have no record that its plainer addresses lack. With
+ * `hasChildren`, a later page of one record is read as a part of that record's lists.
+ */
+export function viewsAmong(pages: CrawlPages, hasChildren: boolean): Set<string> {
   const [views, seen] = [new Set<string>(), new DigestMap()];
   for (const [path, queried] of groupBy(pages.withQueries(), (url) => url.replace(/\?[^#]*/, ''))) {
     queried.sort((a, b) => settingsIn(a) - settingsIn(b) || pairsIn(a).length - pairsIn(b).length);
@@ -34,7 +37,8 @@ export function viewsAmong(pages: CrawlPages): Set<string> {
       );
       // Two addresses with as many settings, such as `?id=2` and `?id=3`, are two pages whatever they hold.
       const [level, identities] = [settingsIn(url) + 1, identify(rows)];
-      if (root !== url && identities.every((one) => (seen.get(one) || level) < level)) views.add(url);
+      const isLaterPage = hasChildren && rows.length === 1 && settingsIn(url) === settingsIn(root);
+      if (root !== url && (isLaterPage || identities.every((one) => (seen.get(one) || level) < level))) views.add(url);
       for (const identity of identities) seen.set(identity, seen.get(identity) || level);
     }
   }

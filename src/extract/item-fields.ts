@@ -3,6 +3,7 @@
 import { entriesOf, type Json, type JsonObject, objectFrom } from '../model/json.ts';
 import type { Row } from '../model/row.ts';
 import { LINK_CONTEXT } from '../model/words/request-names.ts';
+import type { Dom } from './formats/dom.ts';
 import { DomNode, fold, isShownText, languageOf, readText, within } from './formats/dom.ts';
 import { articleBodyOf } from './items/article-body.ts';
 import { kindOf } from './items/page-kind.ts';
@@ -46,6 +47,18 @@ interface Compiled {
 /** A link without the parameters that only say where it was clicked. */
 const untracked = (value: Json): Json =>
   typeof value === 'string' && /^https?:\S+$/.test(value) ? value.replace(LINK_CONTEXT, '') : value;
+
+/** One path from the top of the page, which nothing in a row can change. */
+const isAbsolute = (head: string): boolean => /^(?:xpath:)?\/[^\s|]*$/.test(head.replace(/\[[^\]]*\]/g, ''));
+
+function oncePerPage(read: Field): Field {
+  const values = new WeakMap<Dom, Json>();
+  return (item, scope) => {
+    if (!(item instanceof DomNode)) return read(item, scope);
+    if (!values.has(item.dom)) values.set(item.dom, read(item, scope));
+    return values.get(item.dom) as Json;
+  };
+}
 
 export class ItemFields {
   readonly #spec: RecordsSpec;
@@ -160,7 +173,8 @@ export class ItemFields {
     const language =
       isLearned || (xpath !== undefined && !(visible && !rest)) ? 'xpath' : css === undefined ? undefined : 'css';
     const isName = (head: string): boolean => !isLearned && Object.hasOwn(known, head);
-    return { expression, isLearned, read: compileField(name, expression, language, { ...this.#spec, isName }) };
+    const read = compileField(name, expression, language, { ...this.#spec, isName });
+    return { expression, isLearned, read: isAbsolute(headOf(expression) ?? '') && !rest ? oncePerPage(read) : read };
   }
 
   /** A page that is read whole has the names that its one record would have. */

@@ -167,7 +167,9 @@ export class Client {
       const way = ways[name];
       if (!way || this.#tried.has(name)) continue;
       this.#tried.add(name);
-      this.gate.log.info(`Getting what the call needs ${name === 'http' ? 'over HTTP' : 'by rendering the page'}`);
+      this.gate.log[plan.perInput ? 'debug' : 'info'](
+        `Getting what the call needs ${name === 'http' ? 'over HTTP' : 'by rendering the page'}`,
+      );
       const grant = await orFault(way());
       if (!(grant instanceof DowserError)) {
         this.grant = grant;

@@ -11,6 +11,7 @@ import type { Context } from '../harvest/context.ts';
 import type { Plan } from '../harvest/harvest.ts';
 import { DowserError, isRefusal, UsageError } from '../model/errors.ts';
 import { LARGEST_HANDED } from '../model/limits.ts';
+import { quotedAll } from '../model/names.ts';
 import type { Answered, Exchange, HttpResponse } from '../model/observation.ts';
 import { getRequest, nameOf } from '../model/observation.ts';
 import { asksForFeatures, layerOf, mainLayerQuery } from '../network-sniffer/platforms/arcgis.ts';
@@ -19,7 +20,7 @@ import { unsureOfText } from '../network-sniffer/ranking/candidates.ts';
 import type { Choice } from '../network-sniffer/ranking/choice.ts';
 import type { Collection } from '../network-sniffer/ranking/collections.ts';
 import { withColumnNames } from '../network-sniffer/ranking/columns.ts';
-import { quotedAll, rankData } from '../network-sniffer/ranking/ranking.ts';
+import { rankData } from '../network-sniffer/ranking/ranking.ts';
 import { unsureOf, unsureOfDrawn } from '../network-sniffer/ranking/unsure.ts';
 import { firstAnswer } from './first-answer.ts';
 import { offersFilters } from './inputs/find-splits.ts';
@@ -196,7 +197,9 @@ async function planOfRecords(
   if (isUnasked && mayBeMissing && saysNothingFound(found)) return undefined;
   if (explorer) return planOfList(url, explorer, found, context);
   throw selector
-    ? new DowserError(`Nothing on the page or in its calls matches ${selector}; check the expression.`)
+    ? new DowserError(`Nothing on the page or in its calls matches ${selector}; check the expression.`, {
+        kind: 'no-list',
+      })
     : nothingFound(found, choice.want);
 }
 

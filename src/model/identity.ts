@@ -179,3 +179,12 @@ export function printOf(value: Json | undefined): string | undefined {
   const text = comparable(asText(value));
   return hash('sha1', /^\d+\.\d+$/.test(text) ? text.replace(/\.?0+$/, '') : text, 'base64url').slice(0, 5);
 }
+
+/** Whether a page's record has none of the values that it had, of which one was in words. */
+export function isOtherThing(earlier: JsonObject, now: JsonObject): boolean {
+  const pairs = flatEntries(now)
+    .filter(([name]) => !name.startsWith('_'))
+    .map(([name, value]) => [asText(fieldAt(earlier, name) ?? ''), asText(value ?? '')] as const)
+    .filter((pair) => pair.every(Boolean));
+  return pairs.some(([before]) => /\p{L}{3}/u.test(before)) && pairs.every(([before, value]) => before !== value);
+}

@@ -22,17 +22,3 @@ export const STANDARD_FIELDS = {
 
 export type Kind = keyof typeof STANDARD_FIELDS;
 export const KINDS = Object.keys(STANDARD_FIELDS) as [Kind, ...Kind[]];
-
-/** Many things have none of these, so a page that lacks one is not waiting for a script. */
-export const OFTEN_ABSENT = [
-  'image',
-  'images',
-  'tags',
-  'categories',
-  'author',
-  'old_price',
-  'gtin',
-  'brand',
-  'end',
-  'status',
-];

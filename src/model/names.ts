@@ -53,3 +53,5 @@ export function splitColumns(text: string): string[] {
   const entries = text.match(/(?:\\.|(?<=\|>\s*(?:number(?:-or-null)?|join|split):),|\{\d+,\d*\}|[^,])+/gs) ?? [];
   return entries.map((entry) => entry.trim()).filter(Boolean);
 }
+
+export const quotedAll = (want: string[]): string => want.map((one) => `"${one}"`).join(' and ');

@@ -279,9 +279,10 @@ export const settingsSchema = z.object({
 const childOf = z.strictObject({
   list: z.string(),
   page: z.string().optional(),
-  provedUpTo: z.int().min(0).optional(),
-  blank: z.array(z.coerce.string()).optional(),
 });
+
+/** What renders have shown to need none: lists up to some length, and the ways in which a page with no rows answers. */
+const proved = z.strictObject({ upTo: z.int().min(0).optional(), blank: z.array(z.coerce.string()).optional() });
 
 const changes = z.strictObject({ key: names.optional(), ignore: names.optional() });
 
@@ -308,17 +309,7 @@ const listSchema = z
     ordered: z.union([z.string(), z.boolean()]).optional(),
     each: z.record(z.string(), z.array(typed).min(1)).optional(),
     area: area.optional(),
-    details: z
-      .strictObject({
-        url: z.string(),
-        reuse: z.boolean().optional(),
-        records: z
-          .strictObject(selectionSchema.shape)
-          .refine(hasOneSelector, 'takes only one of xpath, css and table')
-          .optional(),
-        templates: z.array(template).optional(),
-      })
-      .optional(),
+
     also: z.array(part).optional(),
     source,
     browser: z.boolean().optional(),
@@ -380,6 +371,7 @@ export interface Child {
   /** How a row leads to its own page, for the children of this table. */
   link?: string;
   recipes?: z.infer<typeof listSchema>[];
+  proved?: z.infer<typeof proved>;
   children?: Child[];
 }
 
@@ -392,11 +384,24 @@ const child: z.ZodType<Child> = z.lazy(() =>
     expect: expect.optional(),
     link: z.string().optional(),
     recipes: z.array(listSchema).optional(),
+    proved: proved.optional(),
     children: z.array(child).optional(),
   }),
 );
 
-export const recipeSchema = listSchema.safeExtend({ children: z.array(child).optional() });
+const details = z.strictObject({
+  url: z.string(),
+  reuse: z.boolean().optional(),
+  records: z
+    .strictObject(selectionSchema.shape)
+    .refine(hasOneSelector, 'takes only one of xpath, css and table')
+    .optional(),
+  templates: z.array(template).optional(),
+  recipes: z.array(listSchema).optional(),
+  proved: proved.optional(),
+});
+
+export const recipeSchema = listSchema.safeExtend({ details: details.optional(), children: z.array(child).optional() });
 
 export const crawlRecipeSchema = z.strictObject({
   ...common,

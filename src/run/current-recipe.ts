@@ -19,7 +19,7 @@ export class RunRecipe {
   readonly #given: Job['given'];
   readonly #options: Tracking;
   #child: Child | undefined;
-  #recipes: Recipe[] = [];
+  #learned: Partial<Child> = {};
 
   constructor(given: Job['given'], options: Tracking) {
     this.current = given?.recipe;
@@ -61,20 +61,21 @@ export class RunRecipe {
   /** For a child table: what its parent's recipe holds of it. */
   takeChild(saved: Child | undefined): void {
     this.#child = saved;
-    this.setForChild(saved?.recipes ?? []);
+    this.setForChild({ recipes: saved?.recipes, proved: saved?.proved });
   }
 
   /** A child table's recipes. The first stands for them all. */
-  setForChild(recipes: Recipe[]): void {
+  setForChild(learned: Pick<Child, 'recipes' | 'proved'>): void {
+    const [first] = learned.recipes ?? [];
     const { expect, link, children } = this.ofList ?? this.#child ?? {};
-    this.#recipes = recipes;
-    this.current = recipes[0] && { ...recipes[0], expect, link, children };
+    this.#learned = learned;
+    this.current = first && { ...first, expect, link, children };
   }
 
   /** What the parent's recipe is to hold of a child table, beside what the user has said. */
   get learnedOfChild(): Partial<Child> {
     const { expect, link } = this.ofList ?? {};
-    return this.ofList ? { expect, link, recipes: this.#recipes } : {};
+    return this.ofList ? { expect, link, ...this.#learned } : {};
   }
 
   /** The run has done something that its recipe would not repeat. */

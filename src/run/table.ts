@@ -167,7 +167,7 @@ export class Table {
     this.adding = this.increment ?? (this.root.increment && (await this.#addingToEarlier()));
     this.#isCompared = isCompared;
     this.setShape(this.shaping.shape);
-    for (const child of this.children) await child.open({ ...runtime, watcher: undefined }, tracksChanges);
+    for (const child of this.children) await child.open(runtime, tracksChanges);
     // A preview writes nothing.
     const downloads =
       settings.download &&
@@ -285,7 +285,7 @@ export class Table {
 
   async #check(batch: Shaped[]): Promise<void> {
     this.sample.push(...batch.slice(0, NAMING_RECORDS - this.sample.length));
-    this.runtime.watcher?.onRecords(batch);
+    if (!this.parent) this.runtime.watcher?.onRecords(batch);
     if (this.job.site && batch.length > 0) await this.checks.add(batch);
   }
 

@@ -36,6 +36,8 @@ export interface TaskNotes {
   source?: Recipe['source'];
   /** A script may show more of it than was read. */
   isScripted?: boolean;
+  /** Why the rows that were chosen on a record's own page may go on beyond it. */
+  more?: string;
   /** The site's count of its rows. */
   expected?: number;
   /** The parts of the list that its page offers, each with its address if it has one. */

@@ -71,6 +71,7 @@ export function choiceFor(options: ScrapeOptions): string {
   const flags = flagsOf({
     ...{ want, xpath, css, table, regex, one, details, endpoint, explode, literal },
     next: options.next,
+    child: options.child,
     kind: options.kind,
     jsonpath: options.path,
     field: flatFields(options.fields ?? {}),

@@ -53,10 +53,11 @@ function totalOf({ expected }: Report, plan: Plan | undefined): Pick<Estimate, '
 export function estimate(report: Report, plan: Plan | undefined, delay: number): Estimate {
   const { browser, paging, details } = plan?.recipe ?? {};
   const secondsEach = Math.max(delay * JITTER, browser ? LEAST_TURN : LEAST_REQUEST);
-  if (report.status === 'complete' && !report.limited)
+  if (report.status === 'complete' && !report.limited && !report.tables)
     return { total: report.records, basis: 'read', seconds: Math.ceil(report.seconds), secondsEach };
   const { total, basis } = totalOf(report, plan);
-  if (total === null) return { total, basis, seconds: null, secondsEach };
+  // The first records say little of how long the lists on the others' pages are.
+  if (total === null || report.tables) return { total, basis, seconds: null, secondsEach };
   const requests =
     Math.max(0, Math.ceil(total / (paging?.size ?? Infinity)) - 2) +
     (details ? Math.max(0, total - report.records) : 0);

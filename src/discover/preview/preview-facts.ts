@@ -23,7 +23,7 @@ function expectationOf({ total, basis, seconds, secondsEach }: Estimate): string
     stated: `${count}, by the site's count`,
     pages: `About ${count} or more, by its page numbers`,
   };
-  return `${amount[basis ?? 'read']}, in about ${durationOf(seconds ?? 0)}.`;
+  return `${amount[basis ?? 'read']}${seconds === null ? '' : `, in about ${durationOf(seconds)}`}.`;
 }
 
 export function factsOf({

@@ -23,6 +23,7 @@ import { pagingInWords } from '../../run/plain-words.ts';
 import type { Report } from '../../run/report.ts';
 import { IncompleteError, type Run } from '../../run/run.ts';
 import { originOf } from '../../run/stages/shaping.ts';
+import type { Table } from '../../run/table.ts';
 import { boxAround } from '../feeds.ts';
 import { type PageView, viewOf } from '../observe.ts';
 import { choiceFor, commandFor } from './command.ts';
@@ -57,6 +58,8 @@ export interface Preview {
   estimate: Estimate;
   /** The one that a run would take comes first. */
   lists: PreviewList[];
+  /** The child tables, as far as the first records have them. */
+  tables: Pick<PreviewList, 'name' | 'records' | 'columns'>[];
   /** The letters, ranges, years or categories beside it. `option` takes those that a run would leave. */
   parts: { name: string; shown: string | null; all: string[]; option: string | null }[];
   /** For a `kind`: the expression that gives each standard field. */
@@ -75,6 +78,7 @@ class FirstPages implements Watcher {
   plan: Plan | undefined;
   opened: { tab: Tab; view: PageView } | undefined;
   crawlDelay = 0;
+  hasChildren = false;
   readonly #wantsPicture: boolean;
   #pages = 0;
 
@@ -106,7 +110,13 @@ class FirstPages implements Watcher {
   isEnough({ length }: Row[]): boolean {
     const { paging, parts, details, each, area } = this.plan?.recipe ?? {};
     this.#pages += length > (paging?.size ?? Infinity) ? 2 : Math.sign(length);
-    return this.plan !== undefined && !details && this.#pages >= 2 && Boolean(paging ?? parts ?? each ?? area);
+    return (
+      this.plan !== undefined &&
+      !details &&
+      !this.hasChildren &&
+      this.#pages >= 2 &&
+      Boolean(paging ?? parts ?? each ?? area)
+    );
   }
 
   /** The elements of the page's screenshot that show the records. */
@@ -166,6 +176,12 @@ function listsOf(seen: FirstPages, { engine, recipe }: Run, options: PreviewOpti
   ];
 }
 
+function tableOf({ name = '', sample, shaping, recipe }: Table): Preview['tables'][number] {
+  const written = sample.map(({ record }) => record);
+  const full = sample.map((one) => one.full);
+  return { name, records: written.length, columns: columnsOf(written, full, shaping.shape, originOf(recipe.current)) };
+}
+
 /** `start` makes the run of a URL or a recipe with these options. */
 export async function previewOf(
   source: string | AnyRecipe,
@@ -174,7 +190,7 @@ export async function previewOf(
 ): Promise<Preview> {
   const recipe = typeof source === 'string' ? undefined : source;
   const list = recipe && 'source' in recipe ? recipe : undefined;
-  const costsPages = askedDetails(options) || list?.details || (recipe && !list);
+  const costsPages = askedDetails(options) || options.child || list?.children || list?.details || (recipe && !list);
   const few = costsPages ? FEW_PAGES : (options.each ?? options.area ?? list?.each ?? list?.area) && FEW_QUERIES;
   const run = start({
     ...options,
@@ -183,6 +199,7 @@ export async function previewOf(
   });
   const [seen, { engine, report }] = [new FirstPages(options.picture ?? false), run];
   engine.watcher = seen;
+  seen.hasChildren = engine.table.children.length > 0;
   await run.toArray().catch((error: unknown) => {
     if (!(error instanceof IncompleteError) || report.status !== 'partial' || options.signal?.aborted) throw error;
   });
@@ -194,6 +211,7 @@ export async function previewOf(
     paging: seen.plan ? pagingInWords(seen.plan.recipe) : null,
     estimate: estimate(report, seen.plan, Math.max(options.delay ?? 1, seen.crawlDelay)),
     lists: listsOf(seen, run, options, recipe !== undefined),
+    tables: engine.table.all.slice(1).map(tableOf),
     parts: partsOf(seen),
     mapping: run.recipe?.records && 'standard' in run.recipe.records ? (run.recipe.records.standard ?? null) : null,
   };

@@ -9,7 +9,7 @@ import { isInComments } from './own-prose.ts';
 import { dateOf } from './page-date.ts';
 import { lettersOf, type Subject } from './subject.ts';
 
-const BY = /^(?:(?:posted|written|published|story|text) )?(?:by|von|par|por|di|door|av|автор)\b:?\s+/i;
+const BY = /^(?:(?:posted|written|published|story|text) )?(?:by|von|par|por|di|door|av|автор)\b:?(?:\s+|$)/i;
 const isName = (text: string | undefined): text is string => /^(?!https?:|@)[^\d\n$€£]{2,80}$/.test(text ?? '');
 
 /** The element that holds the heading and the body, and so the article's byline and footer. */

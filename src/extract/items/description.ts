@@ -25,7 +25,9 @@ function paragraphsOf({ text, dom, heading }: Subject): string | undefined {
   const isProse = (block: DomNode): boolean =>
     /^(?:p|div)$/.test(block.nodeName) &&
     text.countIn(block) < 12 &&
-    !block.children.some(({ nodeName }) => /^(?:p|div|h\d)$/.test(nodeName));
+    !block.children.some(({ nodeName }) => /^(?:p|div|h\d)$/.test(nodeName)) &&
+    // A paragraph in a row of some list, such as a review, is that row's.
+    !block.parentNode?.closest((node) => node.nodeName === 'li' && !(heading && node.contains(heading)));
   const lines = [...blocks]
     .filter(isProse)
     .map((block) => readText(dom, block))

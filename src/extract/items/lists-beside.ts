@@ -1,10 +1,12 @@
 // The lists on a page that is read as one thing: its comments, or the rows that make it a listing after all.
 
+import { quotedAll } from '../../model/names.ts';
 import { shellWord } from '../../model/shell.ts';
 import { fold } from '../formats/dom.ts';
 import { type DomList, nodesOf } from '../lists/dom-list.ts';
 import { findLists } from '../lists/find-lists.ts';
 import { linkIn } from '../lists/likeness.ts';
+import { namesOfLists } from '../lists/named-lists.ts';
 import { type PageText, SURROUNDINGS } from '../page-text.ts';
 import { oneThingOn } from './one-thing.ts';
 import { isInComments } from './own-prose.ts';
@@ -33,6 +35,19 @@ export function adviceOnComments(text: PageText): string | undefined {
     );
   const want = lines.find((line) => findLists(text, 1, [line])[0]?.items.every((item) => isInComments(item, subject)));
   return want && `The page also has comments or reviews; to get those instead, add --want ${shellWord(want)}.`;
+}
+
+/** Names the lists on the page of one thing, and how to get them beside its record. */
+export function adviceOnLists(text: PageText): string | undefined {
+  const names = namesOfLists(text);
+  const [first] = names;
+  const option =
+    first &&
+    `--child ${/^\p{L}[\p{L} ]{0,29}$/u.test(first) ? shellWord(first.toLowerCase()) : `items=${shellWord(first)}`}`;
+  const ofLists =
+    option &&
+    `The page has the ${names.length > 1 ? 'lists' : 'list'} ${quotedAll(names)}; to get one as a table of its own, add ${option}.`;
+  return [ofLists, adviceOnComments(text)].filter(Boolean).join(' ') || undefined;
 }
 
 /** The list of a page that is little but rows that lead to other pages. */

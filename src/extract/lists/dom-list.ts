@@ -21,3 +21,6 @@ export function textOfItem(text: PageText, item: DomNode): string {
     .map((piece) => piece.text)
     .join(' ');
 }
+
+/** A list with the page that it is on. */
+export type ShownList = DomList & { text: PageText };

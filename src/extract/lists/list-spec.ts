@@ -1,10 +1,9 @@
 import type { DomNode } from '../formats/dom.ts';
 import { isShownText } from '../formats/dom.ts';
-import type { PageText } from '../page-text.ts';
 import { headerOf } from '../selectors/html-table.ts';
 import { isTemplateText } from '../selectors/shown-values.ts';
 import type { RecordsSpec } from '../spec.ts';
-import type { DomList } from './dom-list.ts';
+import type { ShownList } from './dom-list.ts';
 import { fieldsOf } from './fields/learn-fields.ts';
 import { headingsOver } from './headed-groups.ts';
 import { isRevealed } from './hidden-content.ts';
@@ -54,8 +53,6 @@ function groupingOf({ text, items, siblings }: ShownList): Pick<RecordsSpec, 'pa
     ...(isRevealed(text.dom) && { revealed: true }),
   };
 }
-
-type ShownList = DomList & { text: PageText };
 
 /** Writes down a list that was found: its XPath and its fields. `later` are its items on further pages. */
 export function specOfList(list: ShownList, later: DomNode[][] = [], xpath?: string): RecordsSpec {

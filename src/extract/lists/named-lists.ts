@@ -3,13 +3,13 @@
 import { comparable, wordsOf } from '../../model/names.ts';
 import { tokenIn } from '../../model/words/secret-names.ts';
 import { ALL_WORD, NOTHING_FOUND } from '../../model/words/vocabulary.ts';
-import type { ListView } from '../../network-sniffer/ranking/list-view.ts';
 import type { Control } from '../controls/controls.ts';
 import { controlsOf } from '../controls/controls.ts';
 import { linksIn } from '../controls/links.ts';
 import { type DomNode, isHeading, readText, within } from '../formats/dom.ts';
 import { oneThingOn } from '../items/one-thing.ts';
 import { type PageText, SURROUNDINGS } from '../page-text.ts';
+import type { ShownList } from './dom-list.ts';
 import type { RankedList } from './find-lists.ts';
 import { everyList, findLists, ranked } from './find-lists.ts';
 import { candidatesIn, closedCandidatesIn } from './list-candidates.ts';
@@ -120,7 +120,7 @@ function mayBeRows(text: PageText, items: DomNode[], name: string): boolean {
   return !isPart && !hasField && text.countIn(first) > 0 && areNamed(text, items, name);
 }
 
-function onlyRow(text: PageText, name: string): ListView | undefined {
+function onlyRow(text: PageText, name: string): ShownList | undefined {
   const isRow = (node: DomNode): boolean =>
     !node.hidden &&
     isRowLike(node, name) &&
@@ -139,7 +139,7 @@ export function mainListOf(text: PageText): RankedList | undefined {
 }
 
 /** "Recently viewed products" are a few of the things that a category lists, and not its products. */
-function isExcerptOf({ text, items }: ListView, main: RankedList | undefined, name: string): boolean {
+function isExcerptOf({ text, items }: ShownList, main: RankedList | undefined, name: string): boolean {
   const [heading] = headingsOf(text, items[0] as DomNode);
   if (!main || text !== main.text || items.some((item) => main.rows.holds(item.order))) return false;
   if (heading && stemsOf(readText(text.dom, heading).replace(/\d/g, '')).length === stemsOf(name).length) return false;
@@ -148,7 +148,7 @@ function isExcerptOf({ text, items }: ListView, main: RankedList | undefined, na
 }
 
 /** The list that a page calls by a name. It may be in a tab that is closed, and may have one row. */
-export function listNamed(shown: PageText, name: string): ListView | undefined {
+export function listNamed(shown: PageText, name: string): ShownList | undefined {
   const focusIn = (text: PageText): Focus => ({
     isPointed: true,
     mayGive: (items) => namingOf(text, items[0] as DomNode, name) > 0,
@@ -163,7 +163,7 @@ export function listNamed(shown: PageText, name: string): ListView | undefined {
 }
 
 /** What a list is called: its heading with no count, or else its tab. */
-export function nameOfList({ text, items: [first] }: ListView): string | undefined {
+export function nameOfList({ text, items: [first] }: ShownList): string | undefined {
   const label = first && ((hasOpenPanels(text.dom) && panelOf(first)) || headingsOf(text, first)[0]);
   const words =
     label &&

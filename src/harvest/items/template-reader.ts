@@ -1,6 +1,7 @@
 import { canonicalOf, linksIn, runsScripts, saysNofollow } from '../../extract/controls/links.ts';
 import { linkFor } from '../../extract/controls/record-links.ts';
 import type { Dom } from '../../extract/formats/dom.ts';
+import { factsOf, hintOfMore } from '../../extract/formats/envelope.ts';
 import { Payload } from '../../extract/formats/payload.ts';
 import { isHollow, noticeOf } from '../../extract/items/item-page.ts';
 import { kindOf } from '../../extract/items/page-kind.ts';
@@ -8,7 +9,6 @@ import { textOfPage } from '../../extract/page-text.ts';
 import { RecordReader } from '../../extract/records.ts';
 import { DowserError, isFault } from '../../model/errors.ts';
 import { asText, type JsonObject } from '../../model/json.ts';
-import { OFTEN_ABSENT } from '../../model/kinds.ts';
 import { type HttpRequest, type HttpResponse, nameOf } from '../../model/observation.ts';
 import { fieldAt, parsePath, selectAll } from '../../model/path.ts';
 import { filled } from '../../model/patterns.ts';
@@ -16,6 +16,7 @@ import type { Address } from '../../model/request-tree.ts';
 import { withValue } from '../../model/request-tree.ts';
 import type { Row } from '../../model/row.ts';
 import { differingParts, formOf, partsOf } from '../../model/urls.ts';
+import { VITAL_NAME } from '../../model/words/field-names.ts';
 import { statusError } from '../../politeness/status.ts';
 import { bind } from '../../recipe/inputs.ts';
 import type { Template } from '../../recipe/schema.ts';
@@ -31,6 +32,8 @@ export interface ItemReading {
   links: string[];
   /** What two addresses of the same page have in common: its canonical address, or the call that fills it. */
   identity: string;
+  /** For rows in data: what their answer says of further ones. Null if nothing. */
+  more?: string | null;
   /** The page in which the links stand, if it was fetched. */
   dom?: Dom;
 }
@@ -91,6 +94,8 @@ export class TemplateReader {
   fitted = 0;
   /** One of them had every field that the template's examples both had. */
   hasBeenWhole = false;
+  /** No browser is installed, so a field that a page's HTML lacks is taken to be absent. */
+  trustsHtml = false;
   readonly #context: Context;
   readonly #reader: RecordReader;
   readonly #form: string;
@@ -164,6 +169,10 @@ export class TemplateReader {
       links,
       identity: request ? nameOf(request) : (canonicalOf(payload.dom) ?? url),
       dom: page?.dom,
+      more:
+        request && bound.records.orBlank
+          ? (hintOfMore(factsOf(payload, bound.records), others.length + 1) ?? null)
+          : undefined,
     };
   }
 
@@ -188,10 +197,11 @@ export class TemplateReader {
     // Products and posts may have addresses of one form.
     const own = typeof records.thing === 'string' && !records.kind ? kindOf(textOfPage(payload.dom)) : undefined;
     if (own && own !== records.thing) return false;
-    const needed = typeof records.thing === 'string' ? fields.filter((name) => !OFTEN_ABSENT.includes(name)) : fields;
-    const isWhole = needed.every((name) => (record[name] ?? '') !== '');
+    const isScripted = runsScripts(payload.dom);
+    const mayLack = typeof records.thing === 'string' && (this.trustsHtml || !isScripted);
+    const isWhole = fields.every((name) => (record[name] ?? '') !== '' || (mayLack && !VITAL_NAME.test(name)));
     // Until some page has had them all, a missing field may be one that the site has renamed.
-    if (plain && !runsScripts(payload.dom)) return isWhole || this.fitted > 0 || !records.thing;
+    if (plain && !isScripted) return isWhole || this.fitted > 0 || !records.thing;
     // What is missing from the HTML may be what a script fills in.
     return isWhole && !textOfPage(payload.dom).isWaiting;
   }

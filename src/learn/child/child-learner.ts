@@ -24,13 +24,13 @@ import type { Plan } from '../../harvest/harvest.ts';
 import { documentOf, type RecordPages } from '../../harvest/items/record-pages.ts';
 import { DowserError, isFault, orFault, orNothing, withoutAdvice } from '../../model/errors.ts';
 import { counted } from '../../model/log.ts';
+import { quotedAll } from '../../model/names.ts';
 import type { Exchange, HttpResponse } from '../../model/observation.ts';
 import { patternsFor } from '../../model/patterns.ts';
 import { formOf, partsOf } from '../../model/urls.ts';
 import { Choice } from '../../network-sniffer/ranking/choice.ts';
 import type { ListName } from '../../network-sniffer/ranking/list-name.ts';
 import { dataNamed, parseListName, rowsNamed } from '../../network-sniffer/ranking/list-name.ts';
-import { quotedAll } from '../../network-sniffer/ranking/ranking.ts';
 import { listPageOf } from '../../recipe/inputs.ts';
 import type { Recipe } from '../../recipe/schema.ts';
 import { proveOnPage } from '../inputs/prove-inputs.ts';
@@ -240,6 +240,7 @@ export class ChildLearner {
   }
 
   #choice(markupOnly: boolean, name = this.#name): Choice {
+    if (name.hasFields) return new Choice(undefined, name.rows);
     return new Choice(undefined, {}, { markupOnly, list: name.name === undefined && !name.rows ? undefined : name });
   }
 
@@ -254,7 +255,7 @@ export class ChildLearner {
     const { records, source } = plan.recipe;
     const { css, xpath } = this.#name.rows ?? {};
     // The user's selector holds on every page, where one that was learned may hold on this one alone.
-    if (source === 'dom' && records.xpath && (css ?? xpath))
+    if (source === 'dom' && records.known && records.xpath && (css ?? xpath))
       plan.recipe.records = { ...records, css, xpath, neighbours: undefined, fallback: undefined };
     return plan;
   }
@@ -262,7 +263,11 @@ export class ChildLearner {
   /** What picks the list on any page, which a text from one row does not. */
   #lastingName({ seen: [view] = [], recipe }: Plan): string {
     const { name = '', text, rows } = this.#name;
-    if (rows) return rows.table === undefined ? (selectorOf(rows) as string) : `table:${rows.table}`;
+    const [language, source] =
+      Object.entries({ css: rows?.css, xpath: rows?.xpath, table: rows?.table, jsonpath: rows?.path }).find(
+        ([, one]) => one !== undefined,
+      ) ?? [];
+    if (language) return `${language}:${source}`;
     if (text === undefined || (view && namingOf(view.text, view.items[0] as DomNode, name) > 0)) return name;
     if (!view) return `jsonpath:${recipe.records.path}`;
     const heading = nameOfList(view);

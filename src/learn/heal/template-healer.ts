@@ -2,9 +2,10 @@ import type { PageSample } from '../../harvest/items/page-sample.ts';
 import type { TemplateReader } from '../../harvest/items/template-reader.ts';
 import { DowserError, orNothing } from '../../model/errors.ts';
 import { groupBy } from '../../model/groups.ts';
-import { printOf } from '../../model/identity.ts';
+import { isOtherThing, printOf } from '../../model/identity.ts';
 import type { JsonObject } from '../../model/json.ts';
 import type { HttpResponse } from '../../model/observation.ts';
+import type { Row } from '../../model/row.ts';
 import { formOf } from '../../model/urls.ts';
 import { Choice } from '../../network-sniffer/ranking/choice.ts';
 import type { Template } from '../../recipe/schema.ts';
@@ -77,10 +78,16 @@ export class TemplateHealer {
     return hasWorked();
   }
 
+  /** Whether the user's selectors give a page none of the values that it had, as when they have come to match a promotion. */
+  async contradictsLastRun(url: string, [first]: Row[]): Promise<boolean> {
+    const earlier = first && this.#templates.choice.isSelective && (await this.#site.earlier?.(url));
+    return Boolean(earlier && isOtherThing(earlier, first.record));
+  }
+
   /** For a template that reads its pages but misses a field, or has the user's selectors. Failing, it leaves things as they are. */
-  async inspect(reader: TemplateReader, url: string): Promise<void> {
+  async inspect(reader: TemplateReader, url: string, isAstray = false): Promise<void> {
     if (this.hasInspected(reader)) return;
-    const isOutOfDate = !(await this.works(reader, true));
+    const isOutOfDate = isAstray || !(await this.works(reader, true));
     const { template } = reader;
     const { selection } = this.#templates.choice;
     const isChosen = this.#templates.choice.isSelective;

@@ -1,7 +1,7 @@
 import { hasSteps } from '../../browser/open-page.ts';
 import type { Tab } from '../../browser/tab.ts';
 import { Payload } from '../../extract/formats/payload.ts';
-import { adviceOnComments } from '../../extract/items/lists-beside.ts';
+import { adviceOnLists } from '../../extract/items/lists-beside.ts';
 import { RecordReader } from '../../extract/records.ts';
 import { Client } from '../../harvest/client.ts';
 import type { Context } from '../../harvest/context.ts';
@@ -60,7 +60,7 @@ export async function planOneThing(
   const url = isSibling(sent.url, asked) ? sent.url : asked;
   const sample = await samplePage(url, sent, tab, choice);
   const plan = await fromData(sample, context);
-  const advice = adviceOnComments(sample.text);
+  const advice = choice.constraints.hasChildren ? undefined : adviceOnLists(sample.text);
   if (plan)
     return {
       ...plan,

@@ -141,8 +141,9 @@ export class ItemReader {
     if (listing && reading.dom && runsScripts(reading.dom)) return void misfits.set(reader, { grant: reader.grant });
     if (listing) return listing;
     // Until some page has had every field, one that is missing may have been renamed.
-    if (!reader.hasBeenWhole && !this.#healer.hasInspected(reader))
-      await this.pool.inTurn(url, () => this.#healer.inspect(reader, url));
+    const isAstray = !this.#healer.hasInspected(reader) && (await this.#healer.contradictsLastRun(url, reading.rows));
+    if (isAstray || (!reader.hasBeenWhole && !this.#healer.hasInspected(reader)))
+      await this.pool.inTurn(url, () => this.#healer.inspect(reader, url, isAstray));
     const { records, source } = reader.template;
     return this.#templates.readersFor(url).includes(reader) ? shaped(reading, records, source, url) : undefined;
   }
@@ -167,6 +168,7 @@ export class ItemReader {
         await this.#healer.inspect(reader, url);
       const { choice } = this.#templates;
       const sample = await this.#sampleMisfit(url, sent, misfits);
+      if (!sample) return undefined;
       const listing = sample.spec.thing && this.#asListing(url, sent, sample.text);
       if (listing) return listing;
       // A page of another host may have healed them meanwhile.
@@ -205,12 +207,24 @@ export class ItemReader {
     });
   }
 
-  async #sampleMisfit(url: string, sent: HttpResponse, misfits: Misfits): Promise<PageSample> {
-    const sample = await this.#sample(url, sent, this.#templates.choice).catch(async (error: unknown) => {
-      // With no browser to look, the word of a call that serves other pages must do.
-      const [reader, misfit] = [...misfits].find(([, { gone }]) => gone) ?? [];
-      throw isFault(error, 'no-browser') && reader && (await this.#healer.works(reader)) ? misfit?.gone : error;
-    });
+  /** With no browser installed, a template's word is taken: that a field is absent, or that the page is gone. */
+  async #doWithoutBrowser(error: unknown, misfits: Misfits): Promise<undefined> {
+    if (!isFault(error, 'no-browser')) throw error;
+    const [reader, misfit] = [...misfits].find(([, { gone }]) => gone) ?? [];
+    if (reader && (await this.#healer.works(reader))) throw misfit?.gone;
+    const wary = [...misfits.keys()].find(({ trustsHtml, template }) => !trustsHtml && template.source === 'dom');
+    if (!wary) throw error;
+    wary.trustsHtml = true;
+    misfits.delete(wary);
+    return undefined;
+  }
+
+  /** Undefined if the page is to be read by a template after all. */
+  async #sampleMisfit(url: string, sent: HttpResponse, misfits: Misfits): Promise<PageSample | undefined> {
+    const sample = await this.#sample(url, sent, this.#templates.choice).catch((error: unknown) =>
+      this.#doWithoutBrowser(error, misfits),
+    );
+    if (!sample) return undefined;
     for (const reader of sample.spec.thing ? misfits.keys() : [])
       if (isHollow(sample.records[0] ?? {}, reader.template.fields) && (await this.#healer.works(reader)))
         throw new DowserError(`${nameOf(getRequest(url))} shows none of what its like show; check it in a browser.`);

@@ -20,6 +20,7 @@ import { selectorOf } from '../../extract/spec.ts';
 import { doubt } from '../../model/evidence.ts';
 import { groupBy } from '../../model/groups.ts';
 import { asText } from '../../model/json.ts';
+import { quotedAll } from '../../model/names.ts';
 import { strongest } from '../../model/network.ts';
 import type { Exchange } from '../../model/observation.ts';
 import { most } from '../../model/statistics.ts';
@@ -35,7 +36,7 @@ import type { ListView } from './list-view.ts';
 import { regionOf } from './list-view.ts';
 import { Region } from './match.ts';
 import type { Ranked } from './ranking.ts';
-import { holdingText, isChart, quotedAll, rank, rankBySize, rankData } from './ranking.ts';
+import { holdingText, isChart, rank, rankBySize, rankData } from './ranking.ts';
 import { LEAST_ONE_THING, type Unsure } from './unsure.ts';
 
 /** `reason` says why it stands where it does. A faint list is less likely than none at all. */

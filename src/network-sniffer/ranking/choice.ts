@@ -33,6 +33,8 @@ export interface Constraints {
   usual?: RecordsSpec;
   /** A field may name one of a record's own page. */
   hasDetails?: boolean;
+  /** The user has asked for some of the page's lists as child tables. */
+  hasChildren?: boolean;
   /** The records must come from the page's markup, as those of the recipe that is being healed did. */
   markupOnly?: boolean;
   /** Which parts of the list are taken: those that page it, or a filter's choices too. Default: the one shown. */

@@ -20,6 +20,8 @@ export interface ListName {
   /** A text in one of its rows, on some page. */
   text?: string;
   rows?: Selection;
+  /** The user has chosen the rows' fields too, so none is learned. */
+  hasFields?: boolean;
 }
 
 const TAG = '(?:a|article|aside|dd|div|d[lt]|form|li|main|ol|option|p|section|select|span|table|tbody|tr|ul)';

@@ -27,8 +27,6 @@ export function holdingText(collections: Collection[], want: string[] | undefine
   return collections.filter(({ records }) => !want || holdsAll(comparable(asText(records))));
 }
 
-export const quotedAll = (want: string[]): string => want.map((one) => `"${one}"`).join(' and ');
-
 /** The values in each request. Every list is held against every other, so they are worked out once. */
 const askedBy = new WeakMap<Exchange, Set<string>>();
 

@@ -1,6 +1,7 @@
 // The recipes of one child table, and the settling of any page that they may not have read whole.
 
 import { RecordReader } from '../../extract/records.ts';
+import type { Selection } from '../../extract/spec.ts';
 import { selectorOf } from '../../extract/spec.ts';
 import { DECLARED_EMPTY } from '../../harvest/endings/common.ts';
 import type { Plan } from '../../harvest/harvest.ts';
@@ -14,17 +15,19 @@ import { DowserError, isFault, isRefusal, orFault } from '../../model/errors.ts'
 import { doubtOf } from '../../model/evidence.ts';
 import type { JsonObject } from '../../model/json.ts';
 import { flatNames } from '../../model/json.ts';
+import type { Exchange } from '../../model/observation.ts';
 import { nameOf } from '../../model/observation.ts';
 import { recordsIn } from '../../model/row.ts';
+import type { ListName } from '../../network-sniffer/ranking/list-name.ts';
 import { parseListName } from '../../network-sniffer/ranking/list-name.ts';
 import { boundToPage } from '../../recipe/inputs.ts';
 import type { Child, Recipe } from '../../recipe/schema.ts';
-import { requestOf } from '../../recipe/values.ts';
+import { requestOf, withoutGivenSecrets } from '../../recipe/values.ts';
 import type { Result, Task } from '../../state/ledger.ts';
 import { taskAt } from '../../state/ledger.ts';
 import { pagingInWords } from '../plain-words.ts';
 import { perform, resultWithout } from '../tasks/task-source.ts';
-import { blankOf, type ChildSource } from './child-source.ts';
+import { blankOf, type ChildSource, UNLEARNED } from './child-source.ts';
 
 const MOST_RECIPES = 4;
 /** After so many renders that did not settle a kind of doubt, it stands on other pages without one. */
@@ -41,13 +44,19 @@ export class ChildRecipes {
   readonly #options: ChildOptions;
   readonly #isSaved: boolean;
   #proofs: Proofs;
+  #lacksBrowser = false;
+  /** A page that was read by a template has had more rows in the browser, with no sign of them. */
+  #hasBeenShort = false;
   /** By the way in which a page with no rows answers: the renders that have found such a page empty. */
   readonly #blanks = new Map<string, Proofs>();
   readonly #vain = new Map<string, number>();
 
-  constructor({ table, what, recipes = [] }: Child, source: ChildSource, options: ChildOptions) {
-    const { list, provedUpTo: longest, blank = [] } = recipes[0]?.child ?? {};
-    const name = list === undefined ? parseListName(what ?? table, what !== undefined) : parseListName(list);
+  constructor({ table, what, recipes = [], proved = {} }: Child, source: ChildSource, options: ChildOptions) {
+    const { upTo: longest, blank = [] } = proved;
+    const list = recipes[0]?.child?.list;
+    const named = (): ListName =>
+      list === undefined ? parseListName(what ?? table, what !== undefined) : parseListName(list);
+    const name = options.selection ? { rows: options.selection, hasFields: true } : named();
     this.all = recipes;
     this.learner = new ChildLearner(table, name, source.context, source.pages);
     this.#table = table;
@@ -58,15 +67,21 @@ export class ChildRecipes {
     for (const way of blank) this.#blanks.set(way, provedUpTo(0));
   }
 
-  /** As they are saved: the first also holds what renders have proved. */
-  get saved(): Recipe[] {
+  /** What a recipe keeps of them, with no secret in it. */
+  get saved(): Pick<Child, 'recipes' | 'proved'> {
     const [count, longest] = this.#proofs;
     const blank = [...this.#blanks].flatMap(([way, [times]]) => (times > 0 ? way : []));
-    const proved = { provedUpTo: count > 0 ? longest : undefined, blank: blank.length > 0 ? blank : undefined };
-    return this.all.map((recipe, index) => ({
-      ...recipe,
-      child: { list: recipe.child?.list ?? '', page: recipe.child?.page, ...(index === 0 && proved) },
-    }));
+    const proved = {
+      upTo: count > 0 && !this.#hasBeenShort ? longest : undefined,
+      blank: blank.length > 0 ? blank : undefined,
+    };
+    const recipes = this.all.map((recipe) => withoutGivenSecrets(recipe, this.#source.context.secrets));
+    return JSON.parse(
+      JSON.stringify({
+        recipes: recipes.length > 0 ? recipes : undefined,
+        proved: proved.upTo === undefined && !proved.blank ? undefined : proved,
+      }),
+    );
   }
 
   /** Whether pages can be read now. If not, it needs more of them to learn from. */
@@ -95,8 +110,13 @@ export class ChildRecipes {
     let result = given;
     for (const recipe of this.#boundTo(task.url).filter((one) => JSON.stringify(one) !== tried)) {
       const other = await perform(this.#source, { ...task, recipe }, this.#source.context.gate.signal);
-      if (other.rows.length > 0 && this.#stands(recipe, other)) return other;
-      if (!task.recipe || other.rows.length > result.rows.length) result = other;
+      if (
+        (other.rows.length > 0 || result.rows.length === 0) &&
+        this.#stands(recipe, other) &&
+        (other.rows.length > 0 || !task.recipe)
+      )
+        return asEmpty(other);
+      if (result.ending.reason === UNLEARNED.reason || other.rows.length > result.rows.length) result = other;
     }
     // A render for another page may have settled this one while it waited.
     const render = async (): Promise<Result> =>
@@ -111,8 +131,9 @@ export class ChildRecipes {
   #stands(recipe: Recipe | undefined, result: Result): boolean {
     const { rows, ending, isScripted } = result;
     const blank = blankOf(result);
-    if (!recipe) return ending.kind === 'gone' || ending.fault !== undefined;
-    if (blank === 'nothing' && (!isScripted || (ending.isEnd && recipe.source === 'api'))) return true;
+    if (ending.kind === 'gone') return true;
+    if (!recipe && (this.#hasBeenShort || ending.reason === UNLEARNED.reason)) return false;
+    if (blank === 'nothing' && (!isScripted || (ending.isEnd && recipe?.source === 'api'))) return true;
     if (blank) return isProved(this.#blanks.get(blank) ?? NO_PROOFS, 0);
     if (!ending.isEnd)
       return (
@@ -125,23 +146,28 @@ export class ChildRecipes {
   async #render(url: string, result: Result): Promise<Result> {
     const [first] = this.all;
     const { rows, ending } = result;
-    const blank = blankOf(result);
-    const isWhole = ending.isEnd || blank !== undefined;
-    if (this.#isSaved && !this.#options.mayHeal && !isWhole) return result;
+    const isWhole = ending.isEnd || blankOf(result) !== undefined;
+    if (isWhole ? this.#lacksBrowser : this.#isSaved && !this.#options.mayHeal) return result;
     // Rows that have been written from markup fix the table's columns.
     const lesson = await orFault(this.learner.lessonAt(url, first?.source === 'dom'));
     this.#source.context.gate.signal.throwIfAborted();
-    if (isFault(lesson, 'no-browser') && isWhole) return result;
+    this.#lacksBrowser ||= isFault(lesson, 'no-browser');
+    if (this.#lacksBrowser && isWhole) return result;
     if (lesson instanceof DowserError)
       return (await this.#source.excuse(taskAt(url), lesson)) ?? { rows, ending: doubtOf(lesson) };
     const shown = lesson && (await this.#source.readPlan(lesson.plan));
     if (lesson && shown && this.#isBetter(shown, result)) return this.#adopt(lesson, shown, result);
-    const traffic = lesson?.traffic ?? [];
+    if (!lesson && rows.length === 0 && ending.kind === 'coverage') return resultWithout(DECLARED_EMPTY);
+    this.#noteNothingMore(url, result, lesson?.traffic ?? []);
+    return shown && !shown.ending.isEnd && shown.rows.length >= rows.length ? { rows, ending: shown.ending } : result;
+  }
+
+  #noteNothingMore(url: string, result: Result, traffic: Exchange[]): void {
+    const { rows, ending } = result;
+    const blank = blankOf(result);
     if (blank) this.#blanks.set(blank, withProof(this.#blanks.get(blank) ?? NO_PROOFS, 0, traffic, url));
     else if (ending.isEnd) this.#proofs = withProof(this.#proofs, rows.length, traffic, url);
-    else if (!lesson && rows.length === 0 && ending.kind === 'coverage') return resultWithout(DECLARED_EMPTY);
     else this.#vain.set(ending.kind, (this.#vain.get(ending.kind) ?? 0) + 1);
-    return shown && !shown.ending.isEnd && shown.rows.length >= rows.length ? { rows, ending: shown.ending } : result;
   }
 
   #isBetter(shown: Result, result: Result): boolean {
@@ -164,6 +190,7 @@ export class ChildRecipes {
       [example ?? []].flat().filter((other) => other !== url),
     );
     const recipe = general ?? plan.recipe;
+    this.#hasBeenShort ||= result.ending.isEnd && this.#options.selection !== undefined;
     // A recipe whose shortfall shows by itself stays first, where the new one would take a browser for every page.
     const isDearer = recipe.browser && !result.ending.isEnd && result.rows.length > 0;
     const others = this.all.filter((one) => isDearer || !isSameList(one, recipe));
@@ -176,6 +203,8 @@ export class ChildRecipes {
 
 export interface ChildOptions {
   mayHeal: boolean;
+  /** For `--detail-rows`: the rows and their fields, as the user chose them. */
+  selection?: Selection;
   /** A page's rows in the last run. */
   earlierOn(url: string): Promise<JsonObject[]>;
 }

@@ -27,7 +27,7 @@ import { HostHealth } from '../tasks/host-health.ts';
 import type { TaskSource } from '../tasks/task-source.ts';
 import { resultWithout } from '../tasks/task-source.ts';
 
-const UNLEARNED = doubt('coverage', 'no recipe is known for its list');
+export const UNLEARNED = doubt('coverage', 'no recipe is known for its list');
 
 /** A task's address is that of a record's own page, and its recipe is bound to that page. */
 export class ChildSource implements TaskSource {
@@ -36,10 +36,13 @@ export class ChildSource implements TaskSource {
   readonly pages: RecordPages;
   readonly context: Context;
   readonly #health: HostHealth;
+  readonly #most: number;
   /** The credentials that last worked, by the origin that they are for. */
   readonly #grants = new Map<string, Grant>();
 
-  constructor(context: Context) {
+  /** A list is read no further once it has `most` rows. */
+  constructor(context: Context, most = Infinity) {
+    this.#most = most;
     this.pages = new RecordPages(context);
     // What the user's steps, the state and `--since` say is about the list that the run starts from.
     const own = { steps: [], stepCookies: [], session: {}, pages: undefined, earlyEnd: undefined, onOpen: undefined };
@@ -71,14 +74,15 @@ export class ChildSource implements TaskSource {
     const onOpening = (view: ListView): void => {
       opening = view;
     };
-    const { rows, ending } = await collect(readQuery(plan, context, { onOpening }));
+    const { rows, ending } = await collect(readQuery(plan, context, { onOpening }), (_, count) => count >= this.#most);
+    const refined = new Refiner(recipe.records)
+      .refine(rows, recipe.page)
+      .map((row) => ({ ...row, base: row.base ?? recipe.page }));
+    if (rows.length >= this.#most) return { rows: refined, ending: evidence('limit', '') };
     const view = plan.seen?.[0] ?? opening;
     const flaw = view && (ending.isEnd || blankOf({ rows, ending })) ? flawIn(view, recipe, rows.length) : undefined;
     if (flaw === 'other list')
       return { rows: [], ending: DECLARED_EMPTY, isScripted: runsScripts(view?.text.dom as Dom) };
-    const refined = new Refiner(recipe.records)
-      .refine(rows, recipe.page)
-      .map((row) => ({ ...row, base: row.base ?? recipe.page }));
     const isScripted = !recipe.browser && (!opening || runsScripts(opening.text.dom));
     return { rows: refined, ending: flaw ?? ending, isScripted };
   }

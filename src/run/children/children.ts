@@ -8,7 +8,7 @@ import { counted } from '../../model/log.ts';
 import type { Row } from '../../model/row.ts';
 import { tagged } from '../../model/row.ts';
 import type { Child } from '../../recipe/schema.ts';
-import { withEnvironment, withoutGivenSecrets } from '../../recipe/values.ts';
+import { withEnvironment } from '../../recipe/values.ts';
 import type { Task } from '../../state/ledger.ts';
 import { taskAt } from '../../state/ledger.ts';
 import type { Facts } from '../report.ts';
@@ -29,6 +29,9 @@ export const PARENT_FIELD = '_parent';
 /** Enough pages at a time to keep the connections busy, and few enough for all the tables to share each page. */
 const PAGES_PER_CONNECTION = 8;
 
+/** A preview takes so many rows of each child table. */
+const PREVIEWED = 8;
+
 /** Reads one child table, for one batch of its parent's records after another. */
 class ChildReader {
   readonly table: Table;
@@ -45,11 +48,14 @@ class ChildReader {
   #runner: Runner | undefined;
   #addresses: Addresses | undefined;
   #empty = 0;
+  /** How many more rows are wanted. */
+  #room: number;
 
   constructor(table: Table) {
     this.table = table;
     this.#name = table.child?.table as string;
-    this.#source = new ChildSource(table.context);
+    this.#source = new ChildSource(table.context, table.runtime.watcher && PREVIEWED);
+    this.#room = table.runtime.watcher ? PREVIEWED : Infinity;
     this.#unread = new Unread('page', table.runtime.log);
   }
 
@@ -64,7 +70,7 @@ class ChildReader {
   /** The list that a page's rows will be in. */
   rowsOf(url: string | undefined): Entry[] {
     const shown = url && this.table.runtime.secrets.inRecord(url);
-    if (url && shown && !this.#rows.has(shown)) {
+    if (url && shown && !this.#rows.has(shown) && this.#room > 0) {
       this.#rows.set(shown, []);
       this.#waiting.push(url);
     }
@@ -105,8 +111,13 @@ class ChildReader {
     const { table } = this;
     const { environment, secrets } = table.context;
     if (this.#recipes) return this.#recipes;
-    const saved = table.parent?.recipe.current?.children?.find((child) => child.table === this.#name);
-    const child = { ...(table.child as Child), recipes: withEnvironment(saved?.recipes, environment, secrets) };
+    const isOwn = ({ table: name, what }: Child): boolean => name === this.#name && what === table.child?.what;
+    const saved = table.parent?.recipe.current?.children?.find(isOwn);
+    const child = {
+      ...(table.child as Child),
+      recipes: withEnvironment(saved?.recipes, environment, secrets),
+      proved: saved?.proved,
+    };
     this.#recipes = new ChildRecipes(child, this.#source, {
       mayHeal: table.options.heal !== false,
       earlierOn: async (url) =>
@@ -140,11 +151,12 @@ class ChildReader {
     }
     const [first] = recipes.all;
     if (!first) return;
-    table.recipe.setForChild(recipes.saved.map((recipe) => withoutGivenSecrets(recipe, secrets)));
+    table.recipe.setForChild(recipes.saved);
     table.note({ ...describeRecipe(first, secrets), scope: {}, advice: null });
     if (table.children.length > 0)
       this.#addresses ??= new Addresses(table, () => recipes.learner.example?.plan.seen ?? []);
-    const rows = pages.flat();
+    const rows = pages.flat().slice(0, this.#room);
+    this.#room -= rows.length;
     await this.#place(table.pass(this.#addresses?.add(rows) ?? rows, true));
   }
 

@@ -1,6 +1,13 @@
+import { signOfLaterPages } from '../../extract/audit/last-page.ts';
+import { countBeside, looksFull } from '../../extract/audit/list-end.ts';
+import { runsScripts } from '../../extract/controls/links.ts';
+import { isOfLaterSection } from '../../extract/controls/near.ts';
+import type { Pager } from '../../extract/controls/pager.ts';
+import { findPagers } from '../../extract/controls/pager.ts';
 import type { Dom } from '../../extract/formats/dom.ts';
-import { readText } from '../../extract/formats/dom.ts';
+import { type DomNode, isSnapshot, readText } from '../../extract/formats/dom.ts';
 import { subjectOf } from '../../extract/items/subject.ts';
+import { statedTotal } from '../../extract/lists/stated-total.ts';
 import { textOfPage } from '../../extract/page-text.ts';
 import { RecordReader } from '../../extract/records.ts';
 import type { Selection } from '../../extract/spec.ts';
@@ -38,35 +45,65 @@ function headingOf(dom: Dom | undefined): string | null {
   return heading ? readText(dom, heading) : null;
 }
 
+/** What a list's own audit sees of further rows. */
+function signOfMore(recordUrl: string, dom: Dom, items: DomNode[]): string | undefined {
+  const text = textOfPage(Object.assign(dom, { recordUrl }));
+  const total = statedTotal(text, items) ?? 0;
+  if (total > items.length) return `the page counts ${total} rows, and shows ${items.length}`;
+  const isLive = ({ sure, control }: Pager): boolean =>
+    sure && !control.disabled && !isOfLaterSection(text, items, control);
+  const pager = findPagers(text, items).find(isLive);
+  return pager
+    ? `the page has a "${pager.name}" pager`
+    : (signOfLaterPages(text, items, 1) ?? countBeside({ text, items }))?.reason;
+}
+
 /** Reads the pages that a list's records lead to. */
 export class DetailSource implements TaskSource<Detail> {
   readonly #reader: ItemReader;
   readonly #health: HostHealth;
   readonly #hasRows: boolean;
+  readonly #comparesLayouts: boolean;
   readonly #rows: RecordReader | undefined;
 
   constructor(context: Context, store: TemplateStore, options: ItemReaderOptions & { selection?: Selection }) {
     this.#reader = new ItemReader(context, new Templates(context, store, options.selection), options);
     this.#health = new HostHealth(context);
-    const { css, xpath, namespaces } = options.selection ?? {};
+    const { css, xpath, table, namespaces } = options.selection ?? {};
     this.#hasRows = selectorOf(options.selection ?? {}) !== undefined;
-    this.#rows = (css ?? xpath) ? new RecordReader({ css, xpath, namespaces }) : undefined;
+    this.#rows =
+      (css ?? xpath ?? table) === undefined ? undefined : new RecordReader({ css, xpath, table, namespaces });
+    this.#comparesLayouts = table === undefined;
   }
 
   async read({ url, names, tries }: Detail): Promise<Result> {
-    const { rows, healing, landing, misfits, dom } = await this.#health.watch(url, tries === 0, () =>
-      this.#reader.read(url),
-    );
+    const {
+      rows,
+      healing,
+      landing,
+      misfits,
+      dom,
+      source,
+      more: hint,
+    } = await this.#health.watch(url, tries === 0, () => this.#reader.read(url));
     // The fields that the user chose need not name the thing, but the page's heading does.
     if (landing && !keepsLastPart(landing.url, url) && !mentions({ ...rows[0]?.record, h1: headingOf(dom) }, names))
       throw faultOfRedirect(url, landing);
     const ending = evidence('taken', '');
-    const layout = dom && this.#rows && layoutOf(dom, this.#rows.readDom(dom).items ?? []);
+    const items = dom && this.#rows?.rowsIn(dom);
+    const layout = items && this.#comparesLayouts ? layoutOf(dom, items) : undefined;
+    const more = items?.length ? signOfMore(url, dom as Dom, items) : (hint ?? undefined);
+    // An answer that hints at nothing may still be a full page.
+    const mayGrow =
+      source === 'api' ? hint === undefined || looksFull(rows.length) : dom && !isSnapshot(dom) && runsScripts(dom);
+    const isScripted = this.#hasRows && mayGrow;
     return {
       rows: this.#hasRows ? rows : rows.slice(0, 1),
       ending,
       healing,
       layout,
+      more,
+      isScripted: isScripted || undefined,
       ...(misfits.length > 0 && { misfits }),
     };
   }

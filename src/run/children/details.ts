@@ -2,11 +2,12 @@ import { hash } from 'node:crypto';
 import { linkFor } from '../../extract/controls/record-links.ts';
 import { isOfWholePage } from '../../extract/selectors/fields.ts';
 import { neededFieldsOf, selectorOf } from '../../extract/spec.ts';
+import { SINGLE_PAGE } from '../../harvest/endings/common.ts';
 import type { TemplateStore } from '../../learn/item/template-store.ts';
 import { knowledgeIn, ownTemplateStore, selectionPrintOf, shareTemplates } from '../../learn/item/template-store.ts';
 import { DowserError, orNothing, UsageError } from '../../model/errors.ts';
 import type { Doubt, Ending, Rows } from '../../model/evidence.ts';
-import { doubt, evidence } from '../../model/evidence.ts';
+import { accepting, doubt, evidence, withHowToAccept } from '../../model/evidence.ts';
 import type { Json } from '../../model/json.ts';
 import { flatEntries, type JsonObject, objectFrom, stringifyJson } from '../../model/json.ts';
 import type { Kind } from '../../model/kinds.ts';
@@ -25,6 +26,8 @@ import { earlierRecords } from '../stages/last-run.ts';
 import type { Table } from '../table.ts';
 import type { Assignment, Branch, Runner } from '../tasks/runner.ts';
 import { resultWithout } from '../tasks/task-source.ts';
+import { ChildRecipes } from './child-recipes.ts';
+import { ChildSource } from './child-source.ts';
 import { detailPatternOf } from './detail-address.ts';
 import { detailSelectionOf } from './detail-choice.ts';
 import type { Detail } from './detail-source.ts';
@@ -70,6 +73,8 @@ export class DetailsBranch implements Branch<Detail> {
   readonly #met = new Set<string>();
   readonly #unread: Unread;
   readonly #layouts = new OtherLayouts();
+  /** For `--detail-rows`: what reads on where a page has more rows than its template gives. */
+  #rest: ChildRecipes | undefined;
   #count = 0;
   #linked = 0;
 
@@ -129,11 +134,45 @@ export class DetailsBranch implements Branch<Detail> {
     return this.#ending();
   }
 
+  async settle(task: Detail, result: Result): Promise<Result> {
+    const { rows, ending, more, isScripted } = result;
+    if (ending.kind !== 'taken' || !(more || isScripted)) return result;
+    const { accept, details } = this.#table.recipe.ofList as Recipe;
+    const { fields = {} } = details?.records ?? {};
+    // A page with no match has one row of the fields that all would share, and so may a table's header.
+    const own = (all: Row[]): Row[] =>
+      all.filter(({ record }) => filledNamesOf(record).some((name) => !isOfWholePage(fields[name] ?? '')));
+    const recipes = this.#recipesOfRest();
+    const whole = await recipes.settle(task, {
+      rows: own(rows),
+      ending: more ? doubt('more', more) : SINGLE_PAGE,
+      isScripted,
+    });
+    if (JSON.stringify(recipes.saved) !== JSON.stringify({ recipes: details?.recipes, proved: details?.proved }))
+      this.#remember(recipes.saved);
+    const last = withHowToAccept(accepting(accept, whole.ending));
+    const all = own(whole.rows);
+    return { ...result, rows: all.length > own(rows).length ? all : rows, ending: last.isEnd ? ending : last };
+  }
+
   recall(task: Detail): Result | undefined {
     const [{ url, print } = {}, { reusesDetails, history }] = [this.#rows.get(task), this.#table];
     if (url === undefined) return resultWithout(evidence('skipped', ''));
     const records = reusesDetails ? history?.details?.get(url, print) : undefined;
     return records && { rows: records.map(rowOf), ending: evidence('taken', '') };
+  }
+
+  #recipesOfRest(): ChildRecipes {
+    const { context, recipe, options } = this.#table;
+    const { records: selection, recipes, proved } = recipe.ofList?.details ?? {};
+    const child = { table: 'rows', recipes: withEnvironment(recipes, context.environment, context.secrets), proved };
+    const earlierOn = async (): Promise<JsonObject[]> => [];
+    this.#rest ??= new ChildRecipes(child, new ChildSource(context), {
+      mayHeal: options.heal !== false,
+      earlierOn,
+      selection,
+    });
+    return this.#rest;
   }
 
   #addressOf({ base, record, whole }: Row): string | undefined {

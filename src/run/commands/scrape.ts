@@ -87,6 +87,7 @@ class Scrape {
       new Choice(asked.want, checkSelection(asked), {
         one: asked.one,
         hasDetails: askedDetails(asked) !== undefined,
+        hasChildren: table.children.length > 0,
         parts: asked.allParts ? 'all' : 'paging',
         pager: asked.next === undefined ? undefined : nameOfTarget(asked.next),
         swept: this.#swept,

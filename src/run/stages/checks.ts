@@ -5,7 +5,9 @@ import { UNDECODED } from '../../model/encodings.ts';
 import { orNothing } from '../../model/errors.ts';
 import type { Doubt, Ending } from '../../model/evidence.ts';
 import { doubt } from '../../model/evidence.ts';
-import { stringifyJson } from '../../model/json.ts';
+import { isOtherThing } from '../../model/identity.ts';
+import type { Json, JsonObject } from '../../model/json.ts';
+import { asText, flatEntries, stringifyJson } from '../../model/json.ts';
 import { counted } from '../../model/log.ts';
 import type { Expectations } from '../../recipe/schema.ts';
 import type { Facts } from '../report.ts';
@@ -17,6 +19,13 @@ import { earlierRecords, usualRates } from './last-run.ts';
 import { Losses } from './losses.ts';
 
 const ACCEPT = 'if that is right, run once with --accept-count';
+
+const LEAST_PAGES = 3;
+
+const wordedValuesOf = (record: JsonObject): string[] =>
+  flatEntries(record).flatMap(([name, value]) =>
+    !name.startsWith('_') && /\p{L}{3}/u.test(asText(value ?? '')) ? asText(value) : [],
+  );
 
 export class Checks {
   readonly facts: Facts = {};
@@ -77,7 +86,9 @@ export class Checks {
     const reason =
       missing ??
       (thinning && `${thinning}; ${ACCEPT}`) ??
-      (options.acceptCount ? undefined : ((await this.#ofCount(stats.count)) ?? (await this.#ofLosses())));
+      (options.acceptCount
+        ? undefined
+        : ((await this.#ofCount(stats.count)) ?? (await this.#ofLosses()) ?? (await this.#ofPages())));
     return reason === undefined ? undefined : doubt('history', reason);
   }
 
@@ -114,6 +125,27 @@ export class Checks {
     if (!hasLastRun || !this.#losses.mayHaveAny(hasLetters)) return undefined;
     const loss = this.#losses.since((await orNothing(earlierRecords(this.#table))) ?? [], hasLetters);
     return loss && `${loss}; ${ACCEPT}`;
+  }
+
+  /** The user's selectors may have come to match another thing on each page, such as a suggestion. */
+  async #ofPages(): Promise<string | undefined> {
+    const { recipe, sample, history, job } = this.#table;
+    const { current } = recipe;
+    const hasLastRun = history?.store.note('baseline') !== undefined || job.given;
+    if (!current || !('crawl' in current) || !current.records?.fields || !hasLastRun) return undefined;
+    const firstOnPage = (records: JsonObject[]): Map<Json | undefined, JsonObject> =>
+      new Map(records.toReversed().map((record) => [record._url, record]));
+    const earlier = firstOnPage((await orNothing(earlierRecords(this.#table))) ?? []);
+    const now = firstOnPage(sample.map(({ full }) => full));
+    const known = [...now].filter(([url]) => earlier.has(url));
+    const others = known.filter(([url, record]) => isOtherThing(earlier.get(url) as JsonObject, record));
+    // A status or a headline may change on every page overnight. A value that has only moved to another page has not.
+    const before = new Set([...earlier.values()].flatMap((record) => wordedValuesOf(record)));
+    const isOwnToPages = before.size >= earlier.size;
+    const hasMoved = others.some(([, record]) => wordedValuesOf(record).some((value) => before.has(value)));
+    return others.length >= LEAST_PAGES && others.length * 2 > known.length && isOwnToPages && hasMoved
+      ? `${others.length} of ${counted(known.length, 'page')} now give what other pages gave in the last run, such as ${others[0]?.[0]}; check the selectors, or ${ACCEPT}`
+      : undefined;
   }
 
   async #ofCount(count: number): Promise<string | undefined> {

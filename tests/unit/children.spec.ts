@@ -1,0 +1,103 @@
+import { expect, test } from '@playwright/test';
+import { findNextPage } from '../../dist/extract/controls/pager.js';
+import { parseHtml } from '../../dist/extract/formats/dom.js';
+import { countInHeading, linkToAll, listNamed } from '../../dist/extract/lists/named-lists.js';
+import { textOfPage } from '../../dist/extract/page-text.js';
+import { isProved, NO_PROOFS, withProof } from '../../dist/harvest/items/plain-proofs.js';
+import { isOtherRecord } from '../../dist/model/urls.js';
+import { parseListName } from '../../dist/network-sniffer/ranking/list-name.js';
+import { withChildrenApart } from '../../dist/run/children/child-options.js';
+
+const SITE = 'https://example.org';
+const pageOf = (main: string, path = '/p/717') =>
+  textOfPage(parseHtml(`<main><h1>Fern</h1>${main}</main>`, SITE + path));
+const rows = (count: number, word: string) =>
+  `<ul>${Array.from({ length: count }, (_, n) => `<li><b>${word} ${n}</b><p>It came on day ${n}, and was well packed.</p></li>`).join('')}</ul>`;
+const RELATED = `<section><h2>You may also like</h2>${rows(4, 'Plant')}</section>`;
+
+for (const [name, main, count] of [
+  ['its heading', `<section><h2>Customer reviews (3)</h2>${rows(3, 'Buyer')}</section>${RELATED}`, 3],
+  [
+    'its heading, in a page with no sections',
+    `<h2>Reviews</h2>${rows(3, 'Buyer')}<h2>Related</h2>${rows(4, 'Plant')}`,
+    3,
+  ],
+  ['its markup', `<div id="reviews">${rows(2, 'Buyer')}</div>${RELATED}`, 2],
+  ['its heading, with one row', `<section><h2>1 review</h2>${rows(1, 'Buyer')}</section>${RELATED}`, 1],
+  ['nothing, where it says that there is none', `<h2>Reviews</h2><p>No reviews yet.</p>${rows(4, 'Plant')}`, undefined],
+  ['nothing, where its section is empty', `<section><h2>Reviews</h2></section>${rows(4, 'Plant')}`, undefined],
+] as const)
+  test(`a list is known by ${name}`, () => {
+    expect(listNamed(pageOf(main), 'reviews')?.items.length).toBe(count);
+  });
+
+test("a heading's count is the list's, and its rating is not", () => {
+  const headings = ['Reviews (23)', '23 customer reviews', 'Reviews: 4.5', 'Top 5 reviews'];
+  expect(headings.map((words) => countInHeading(pageOf(`<h2>${words}</h2>`), 'reviews'))).toEqual([
+    23,
+    23,
+    undefined,
+    undefined,
+  ]);
+});
+
+test('only a link below the page that offers more leads to the whole list', () => {
+  const links = [
+    ['/p/717/reviews', 'See all reviews'],
+    ['/p/717/reviews/new', 'Write a review'],
+    ['/reviews', 'All reviews'],
+  ];
+  const found = links.map(
+    ([href, label]) => linkToAll(pageOf(`<a href="${href}">${label}</a>`), 'reviews', 3) !== undefined,
+  );
+  expect(found).toEqual([true, false, false]);
+});
+
+for (const [page, link, isOther] of [
+  ['/p/1', '/p/2', true],
+  ['/2026/03/a-post/', '/2026/04/another/', true],
+  ['/item.php?id=5', '/item.php?id=6', true],
+  ['/p/7', '/p/70', true],
+  ['/p/1', '/p/1?page=2', false],
+  ['/c/ferns.html', '/c/ferns-2.html', false],
+  ['/c/ferns_3/index.html', '/c/ferns_3/page-2.html', false],
+  ['/forum/5/1', '/forum/5/2', false],
+  ['/topic?t=5&page=1', '/topic?t=5&page=2', false],
+] as const)
+  test(`from ${page}, ${link} is ${isOther ? "another record's" : 'a later'} page`, () => {
+    expect(isOtherRecord(SITE + page, SITE + link)).toBe(isOther);
+  });
+
+test('an id in the path is no page number', () => {
+  const text = pageOf(`${rows(5, 'Buyer')}<a href="?page=2">Next</a>`);
+  const items = text.dom.nodes.filter(({ nodeName }) => nodeName === 'li');
+  expect(findNextPage(text, items, { page: 1 })).toEqual({ url: `${SITE}/p/717?page=2` });
+});
+
+test('the longest list that was rendered needs two proofs of its own', () => {
+  const after = (...sizes: number[]) => sizes.reduce((proofs, size) => withProof(proofs, size, [], SITE), NO_PROOFS);
+  expect([7, 10, 11].map((size) => isProved(after(6, 10), size))).toEqual([true, false, false]);
+  expect([isProved(after(10), 7), isProved(after(10, 10), 10)]).toEqual([false, true]);
+});
+
+test('a selector is told from a text', () => {
+  const selectors = ['.review', 'table tr', 'ul.sizes > li', '//li', '$.reviews[*]', 'table:2'];
+  const texts = ['Was Kunden sagen', '$19.99', 'example.org', 'a fine plant', '#1 seller'];
+  expect([...selectors, ...texts].filter((what) => parseListName(what).rows)).toEqual(selectors);
+});
+
+test('options go to the deepest table whose name they begin with', () => {
+  const { children, options } = withChildrenApart({
+    child: 'products.reviews',
+    columns: ['title', 'products.name', 'by=products.reviews.author', '-reviews.id'],
+    key: ['reviews.id'],
+  });
+  expect([options.columns, options.key]).toEqual([['title'], undefined]);
+  expect(children).toEqual([
+    {
+      table: 'products',
+      shape: { columns: ['name'] },
+      children: [{ table: 'reviews', shape: { columns: ['by=author', '-id'] }, changes: { key: ['id'] } }],
+    },
+  ]);
+});
