@@ -21,8 +21,9 @@ import {
 } from './run/documents/document.ts';
 import { type ExtractOptions, extract as extractFrom, type Source } from './run/documents/extract.ts';
 import { type FetchOptions, fetchDocument as fetchUrl } from './run/documents/fetch-document.ts';
-import { known } from './run/option-names.ts';
-import type { RecipeOptions, ScrapeOptions, Transform } from './run/options.ts';
+import type { Transform } from './run/options/option-table.ts';
+import type { RecipeOptions, ScrapeOptions } from './run/options/options.ts';
+import { known } from './run/options/options.ts';
 import type { Run } from './run/run.ts';
 import type { WorkerOptions } from './worker.ts';
 
@@ -50,7 +51,8 @@ export type { Delivery, DeliveryOptions } from './run/delivery/deliver.ts';
 export type { Document, PageNode, ParseOptions } from './run/documents/document.ts';
 export type { ExtractOptions, Source } from './run/documents/extract.ts';
 export type { FetchOptions } from './run/documents/fetch-document.ts';
-export type { Progress, RecipeOptions, RunOptions, ScrapeOptions, Transform } from './run/options.ts';
+export type { Progress, Transform } from './run/options/option-table.ts';
+export type { RecipeOptions, RunOptions, ScrapeOptions } from './run/options/options.ts';
 export type { Report } from './run/report.ts';
 export { IncompleteError, type Run } from './run/run.ts';
 
@@ -101,7 +103,7 @@ export async function fetchDocument(url: string, options: FetchOptions = {}): Pr
 }
 
 export async function readDocument(path: string, options: ParseOptions = {}): Promise<Document> {
-  return readFromDisk(path, known('readDocument', options));
+  return readFromDisk(path, known('parse', options, 'readDocument'));
 }
 
 export function parse(source: Parameters<typeof parseSource>[0], options: ParseOptions = {}): Document {

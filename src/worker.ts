@@ -12,8 +12,8 @@ import { ChildSource } from './run/children/child-source.ts';
 import { DetailSource } from './run/children/detail-source.ts';
 import { checkNeeds } from './run/commands/run-recipe.ts';
 import { closeContext, maskedLog, openContext } from './run/contexts.ts';
-import type { RunOptions } from './run/options.ts';
-import { checkOptions, checkUrl } from './run/options.ts';
+import type { OptionsOf } from './run/options/options.ts';
+import { checkOptions } from './run/options/options.ts';
 import { PartSource } from './run/sources/part-source.ts';
 import { QuerySource } from './run/sources/query-source.ts';
 import type { Posting } from './run/tasks/queue/board.ts';
@@ -25,13 +25,7 @@ import type { TaskSource } from './run/tasks/task-source.ts';
 import { workOn } from './run/tasks/task-source.ts';
 import type { Ledger } from './state/ledger.ts';
 
-export interface WorkerOptions
-  extends Pick<RunOptions, 'signal' | 'log' | 'browser' | 'sandbox' | 'resolver' | 'headers' | 'storageState'> {
-  /** The site that `headers`, `storageState` and the DOWSER_ variables are for. They are used only in runs that start there. */
-  origin?: string;
-  /** End when a run has ended and no other is waiting. */
-  once?: boolean;
-}
+export type WorkerOptions = OptionsOf<'work'>;
 
 const POLL = 200;
 // A starter that only missed its heartbeat, as when Redis restarted, is back well within this.
@@ -174,7 +168,7 @@ class BoardWatcher {
 
 /** Works for the runs that were started with the same queue, until the signal is aborted. */
 export async function work(address: string, given: WorkerOptions = {}): Promise<void> {
-  const options = { ...checkOptions(given), origin: given.origin && new URL(checkUrl(given.origin)).origin };
+  const options = checkOptions(given);
   if (!options.origin && (options.storageState !== undefined || Object.keys(options.headers ?? {}).length > 0))
     throw new UsageError("Say which site a worker's --header or --storage-state is for, with --origin.");
   const log = maskedLog(options.log, new Secrets());

@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { expect, test } from '@playwright/test';
@@ -23,3 +24,8 @@ for (const example of examples) {
     expect(stdout + stderr.replace(/^\S+ /, '')).toBe(output.join('\n'));
   });
 }
+
+test('the page of options is what their table gives', () => {
+  const written = execFileSync(process.execPath, [`${DOCS}/../scripts/options-page.mjs`], { encoding: 'utf8' });
+  expect(readFileSync(`${DOCS}/options.md`, 'utf8')).toBe(written);
+});

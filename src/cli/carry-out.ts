@@ -8,11 +8,10 @@ import { checkDistinct, holdsData } from '../output/destination.ts';
 import { formatFor } from '../output/formats.ts';
 import type { Delivery, DeliveryOptions } from '../run/delivery/deliver.ts';
 import { deliver, writeReport } from '../run/delivery/deliver.ts';
-import type { RecipeOptions, ScrapeOptions } from '../run/options.ts';
 import type { Report } from '../run/report.ts';
 import { blankReport } from '../run/report.ts';
 import type { Run } from '../run/run.ts';
-import { type Flags, optionsFrom } from './flags.ts';
+import type { Flags } from './flags.ts';
 import { addToStepSummary, annotate, printingRecords, tellGitHub } from './github.ts';
 import { Messages } from './messages.ts';
 
@@ -92,7 +91,7 @@ export async function untilEnter<T>(work: (until: AbortSignal) => Promise<T>): P
 /** Starts a run, delivers it and tells how it went. `reads` are files that the run must not write over. */
 export function carryOut(
   flags: Flags,
-  start: (options: ScrapeOptions & RecipeOptions) => Run | Promise<Run>,
+  start: (options: Flags) => Run | Promise<Run>,
   { reads = [], recipe }: { reads?: string[]; recipe?: string } = {},
 ): Promise<number> {
   return guarded(flags, async (messages, signal) => {
@@ -104,14 +103,14 @@ export function carryOut(
     if (input) throw new UsageError(`${input} is what the run reads; write to another file.`);
     checkDistinct([flags.output ?? '-', flags.report, flags.saveRecipe, ...(flags.changes ?? [])]);
     const run = await start({
-      ...optionsFrom(flags),
+      ...flags,
       log: messages.log,
       signal,
       onProgress: (progress) => messages.progress(progress),
     });
     messages.begin();
     const deliverTo = (output: DeliveryOptions['output']): Promise<Delivery> =>
-      deliver(run, { ...flags, output, updateRecipe: flags.updateRecipe ? recipe : undefined });
+      deliver(run, { ...flags, output, updateRecipe: flags.updatesRecipe ? recipe : undefined });
     const isPrinted = flags.output === undefined || flags.output === '-';
     const delivery = await (isPrinted
       ? printingRecords(messages.stdout, formatFor(undefined, flags.format), deliverTo)

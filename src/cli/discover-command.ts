@@ -1,38 +1,23 @@
-import type { Command } from 'commander';
 import type { Discovery } from '../discover/discover.ts';
 import { DowserError } from '../model/errors.ts';
-import type { Step } from '../model/step.ts';
 import { checkDistinct, type FileDestination, StreamDestination } from '../output/destination.ts';
 import { printable, withoutCommands } from '../output/printable.ts';
 import { Transaction } from '../output/transaction.ts';
 import { saveRecipe } from '../run/delivery/save-recipe.ts';
+import { optionsTakenBy } from '../run/options/options.ts';
 import { EXIT, guarded, untilEnter } from './carry-out.ts';
-import { type Flags, optionsFrom, repeated } from './flags.ts';
-import { WANT } from './selection.ts';
+import type { Flags } from './flags.ts';
 
 const EXPORTS = {
   html: (found: Discovery) => found.html(),
   openapi: (found: Discovery) => found.openApi(),
   har: (found: Discovery) => found.har(),
-  types: (found: Discovery) => found.types(),
+  typesFile: (found: Discovery) => found.types(),
 };
 
 type Export = keyof typeof EXPORTS;
-export type DiscoverFlags = Flags & Partial<Record<Export, string>> & { json?: boolean };
 
-export function withDiscoverFlags(command: Command): Command {
-  return command
-    .option('--headed', 'show the browser, and record while you use the page')
-    .option('--want <text>', WANT, repeated)
-    .optionsGroup('Output:')
-    .option('--json', 'print all of it, as JSON')
-    .option('--html <file>', 'write a page to explore it in')
-    .option('--openapi <file>', 'write OpenAPI 3.1')
-    .option('--har <file>', 'write the traffic, as HAR 1.2')
-    .option('--types <file>', 'write TypeScript types for the records');
-}
-
-async function show({ json, map }: Discovery, flags: DiscoverFlags): Promise<void> {
+async function show({ json, map }: Discovery, flags: Flags): Promise<void> {
   const [{ viewOf }, screen] = [await import('./map-view.ts'), new StreamDestination(process.stdout)];
   await screen.write(
     withoutCommands(flags.json ? printable(json(), '\n') : viewOf(map, process.stdout.columns || 160)),
@@ -49,7 +34,7 @@ function whyNoRecipe({ map }: Discovery): DowserError {
   );
 }
 
-export function discoverCommand(source: string, flags: DiscoverFlags, steps: Step[]): Promise<number> {
+export function discoverCommand(source: string, flags: Flags): Promise<number> {
   return guarded(flags, async (messages, signal) => {
     const { discover } = await import('../discover/discover.ts');
     const names = (Object.keys(EXPORTS) as Export[]).filter((name) => flags[name] !== undefined);
@@ -59,7 +44,7 @@ export function discoverCommand(source: string, flags: DiscoverFlags, steps: Ste
       for (const name of names) opened.set(name, await files.open(flags[name] as string));
       // A place that cannot be written is found before any request.
       if (flags.saveRecipe !== undefined) await files.open(flags.saveRecipe);
-      const options = { ...optionsFrom(flags), steps, log: messages.log, signal };
+      const options = optionsTakenBy('discover', { ...flags, log: messages.log, signal });
       const found = await (flags.headed
         ? untilEnter((until) => discover(source, { ...options, until }))
         : discover(source, options));

@@ -1,36 +1,15 @@
 import { buffer } from 'node:stream/consumers';
-import type { Command } from 'commander';
 import { UsageError } from '../model/errors.ts';
-import { DOCUMENT_TYPES, type DocumentType, parse, readDocument } from '../run/documents/document.ts';
-import { type ExtractOptions, extract, type Source } from '../run/documents/extract.ts';
+import { parse, readDocument } from '../run/documents/document.ts';
+import { extract, type Source } from '../run/documents/extract.ts';
+import { optionsTakenBy } from '../run/options/options.ts';
 import type { Run } from '../run/run.ts';
+import { carryOut } from './carry-out.ts';
 import type { Flags } from './flags.ts';
-import { selectionFrom } from './selection.ts';
 import { parseUrlList } from './url-list.ts';
 
-export interface ExtractFlags extends Flags, Pick<ExtractOptions, 'encoding' | 'baseUrl' | 'response'> {
-  urls?: string;
-  as?: DocumentType;
-  redirects?: boolean;
-}
-
-export function withSourceFlags(command: Command): Command {
-  return command
-    .option('--urls <file>', 'a file of URLs, one on each line; - for standard input')
-    .option('--as <type>', `${DOCUMENT_TYPES.join(', ')} (default: by the content)`)
-
-    .option('--base-url <url>', "what a file's links are relative to")
-    .option('--one', 'the page is about one thing: take that one record')
-    .option('--accept <kind>', 'choice: the rows that were taken are the ones meant', (text: string) => [
-      text.toLowerCase(),
-    ])
-    .option('--accept-count', 'replace a file that has more than twice as many records')
-    .option('--no-redirects', 'do not follow redirects')
-    .option('--response', "write each URL's status, headers, redirects and final URL instead");
-}
-
-export async function startExtraction(given: string[], flags: ExtractFlags, options: ExtractOptions): Promise<Run> {
-  const { as: type, encoding, baseUrl, response, redirects: followRedirects, urls } = flags;
+async function startExtraction(given: string[], flags: Flags): Promise<Run> {
+  const { type, encoding, baseUrl, urls } = flags;
   const names = given.length === 0 && urls === undefined && !process.stdin.isTTY ? ['-'] : given;
   const input = names.includes('-') || urls === '-' ? await buffer(process.stdin) : Buffer.alloc(0);
   const sources = names.map((name): Source => (name === '-' ? parse(input, { type, encoding, baseUrl }) : name));
@@ -43,5 +22,9 @@ export async function startExtraction(given: string[], flags: ExtractFlags, opti
           );
     for (const url of parseUrlList(list.source, urls === '-' ? 'Standard input' : urls)) sources.push(url);
   }
-  return extract(sources, { ...options, ...selectionFrom(flags), type, encoding, baseUrl, response, followRedirects });
+  return extract(sources, optionsTakenBy('extract', flags));
+}
+
+export function extractCommand(sources: string[], flags: Flags): Promise<number> {
+  return carryOut(flags, (options) => startExtraction(sources, options), { reads: [...sources, flags.urls ?? '-'] });
 }

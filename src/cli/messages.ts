@@ -5,8 +5,8 @@ import { codeOf, DowserError } from '../model/errors.ts';
 import type { Log } from '../model/log.ts';
 import { printable, withoutCommands } from '../output/printable.ts';
 import type { Delivery } from '../run/delivery/deliver.ts';
-import type { Progress } from '../run/options.ts';
-import type { Flags, LogFlags } from './flags.ts';
+import type { Progress } from '../run/options/option-table.ts';
+import type { Flags } from './flags.ts';
 import { StatusLine } from './status-line.ts';
 import { summaryOf } from './summary.ts';
 
@@ -21,7 +21,7 @@ export class Messages {
   readonly #status: StatusLine | undefined;
   #lastProgressLog = performance.now();
 
-  constructor({ verbose, quiet, logFormat }: LogFlags) {
+  constructor({ verbose, quiet, logFormat }: Flags) {
     const isTerminal = process.stderr.isTTY && logFormat !== 'json' && process.env.TERM !== 'dumb';
     this.#status = isTerminal && !quiet ? new StatusLine(process.stderr) : undefined;
     const { combine, json, printf, timestamp } = winston.format;

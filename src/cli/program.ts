@@ -1,116 +1,115 @@
 // The command line: a thin shell over the library.
 
 import { Command, CommanderError } from 'commander';
-import { installBrowser, scrape } from '../index.ts';
+import type { CrawlOptions } from '../crawl/crawl.ts';
+import { crawl, installBrowser, login, scrape, work } from '../index.ts';
 import { UsageError } from '../model/errors.ts';
-import type { Step } from '../model/step.ts';
+import type { Log } from '../model/log.ts';
 import { VERSION } from '../model/version.ts';
-import { optionsTakenBy } from '../run/option-names.ts';
-import { carryOut, EXIT, giveUp } from './carry-out.ts';
-import { addCrawlCommands } from './crawl-commands.ts';
+import type { CommandName } from '../run/options/option-table.ts';
+import { optionsTakenBy } from '../run/options/options.ts';
+import { carryOut, EXIT, giveUp, guarded, untilEnter } from './carry-out.ts';
 import { serveDemoSite } from './demo-site.ts';
-import { type DiscoverFlags, discoverCommand, withDiscoverFlags } from './discover-command.ts';
-import { type ExtractFlags, startExtraction, withSourceFlags } from './extract-command.ts';
-import {
-  EACH,
-  type Flags,
-  PER_INPUT,
-  QUEUE,
-  repeated,
-  SAVE_RECIPE,
-  withAccessFlags,
-  withListFlags,
-  withRunFlags,
-  withScheduleFlags,
-  withStepFlags,
-} from './flags.ts';
+import { discoverCommand } from './discover-command.ts';
+import { extractCommand } from './extract-command.ts';
+import type { Flags } from './flags.ts';
+import { addFlags, readFlags } from './flags.ts';
 import { Messages } from './messages.ts';
-import type { PreviewFlags } from './preview-command.ts';
-import { previewCommand, withPreviewFlags } from './preview-command.ts';
+import { previewCommand } from './preview-command.ts';
 import { runCommand } from './run-command.ts';
-import { type ScrapeFlags, scrapeCommand, withScrapeFlags } from './scrape-command.ts';
-import { withSelectionFlags, withShapeFlags } from './selection.ts';
-import { addSetupCommands } from './setup-commands.ts';
+import { scrapeCommand } from './scrape-command.ts';
+
+interface CommandSpec {
+  description: string;
+  argument?: [name: string, help: string];
+  /** Gives the exit code. */
+  run(args: string[], flags: Flags): Promise<number>;
+}
 
 const DEMO_DELAY = 0.4;
 
-function commands(program: Command, finish: (code: number) => void): void {
-  const steps: Step[] = [];
-  const scraping = program
-    .command('scrape')
-    .description("learn a page's list and write all its records")
-    .argument('<url...>', 'the page that shows the list; several of one kind are learned once');
-  withRunFlags(withScheduleFlags(withStepFlags(withSelectionFlags(withScrapeFlags(scraping)), steps))).action(
-    async (urls: string[], flags: ScrapeFlags) => finish(await scrapeCommand(urls, flags, steps)),
-  );
-
-  const previewing = program
-    .command('preview')
-    .description('show what a run would give, from its first page or two, and write no data')
-    .argument('<url|recipe>', 'the page that shows the list, or a file that --save-recipe wrote');
-  withAccessFlags(withStepFlags(withSelectionFlags(withPreviewFlags(previewing)), steps)).action(
-    async (source: string, flags: PreviewFlags) => finish(await previewCommand(source, flags, steps)),
-  );
-
-  const running = program
-    .command('run')
-    .description('run saved recipes')
-    .argument('<recipe...>', 'files that --save-recipe wrote; several share one -o, unless it has {name} for each')
-    .option('--input <name=value>', "another value for one of the recipe's inputs", repeated)
-    .option(...EACH, repeated)
-    .option(...PER_INPUT)
-    .option(...QUEUE)
-    .option('--update-recipe', 'write a healed recipe back, keeping your comments and edits');
-  withShapeFlags(withListFlags(running)).option(
-    '--field <name=column>',
-    'write only these, each from a column and its stages',
-    repeated,
-  );
-  withRunFlags(withScheduleFlags(running)).action(async (files: string[], flags: Flags) =>
-    finish(await runCommand(files, flags)),
-  );
-
-  const discovery = program
-    .command('discover')
-    .description("show a page's APIs, best first")
-    .argument('<url|file.har>', 'a page, or traffic that you recorded');
-  withAccessFlags(withStepFlags(withDiscoverFlags(discovery).option(...SAVE_RECIPE), steps)).action(
-    async (source: string, flags: DiscoverFlags) => finish(await discoverCommand(source, flags, steps)),
-  );
-
-  addCrawlCommands(program, finish);
-
-  const extractCommand = program
-    .command('extract')
-    .description('take records from HTML, XML, JSON, text or HAR as given: no browser and no paging')
-    .argument('[sources...]', 'files, URLs, or - for standard input');
-  withRunFlags(withSelectionFlags(withSourceFlags(extractCommand))).action(
-    async (sources: string[], flags: ExtractFlags) =>
-      finish(
-        await carryOut(flags, (options) => startExtraction(sources, flags, options), {
-          reads: [...sources, flags.urls ?? '-'],
-        }),
-      ),
-  );
-
-  const demoCommand = program
-    .command('demo')
-    .description('scrape a small bundled site, served on this machine')
-    .option(...SAVE_RECIPE);
-  withRunFlags(demoCommand).action(async (flags: Flags) => {
-    const site = await serveDemoSite();
-    // No proxy could reach it.
-    process.env.no_proxy = '127.0.0.1';
-    const code = await carryOut({ delay: DEMO_DELAY, ...flags }, async (options) => {
-      await installBrowser(options.log);
-      options.log?.info(`Serving a single-page app at ${site.url} and scraping it`);
-      return scrape(site.url, optionsTakenBy('scrape', options));
-    }).finally(site.close);
-    finish(code);
-  });
-
-  addSetupCommands(program, finish);
+async function demo(flags: Flags): Promise<number> {
+  const site = await serveDemoSite();
+  // No proxy could reach it.
+  process.env.no_proxy = '127.0.0.1';
+  return carryOut({ delay: DEMO_DELAY, ...flags }, async (options) => {
+    await installBrowser(options.log);
+    options.log?.info(`Serving a single-page app at ${site.url} and scraping it`);
+    return scrape(site.url, optionsTakenBy('scrape', options));
+  }).finally(site.close);
 }
+
+/** For a command that gives no records. */
+const doing =
+  (action: (args: string[], flags: Flags & { log: Log }) => Promise<unknown>): CommandSpec['run'] =>
+  (args, flags) =>
+    guarded(flags, ({ log }, signal) => action(args, { ...flags, log, signal }).then(() => EXIT.complete));
+
+const COMMANDS: Record<CommandName | 'schema', CommandSpec> = {
+  scrape: {
+    description: "learn a page's list and write all its records",
+    argument: ['<url...>', 'the page that shows the list; several of one kind are learned once'],
+    run: scrapeCommand,
+  },
+  preview: {
+    description: 'show what a run would give, from its first page or two, and write no data',
+    argument: ['<url|recipe>', 'the page that shows the list, or a file that --save-recipe wrote'],
+    run: ([source = ''], flags) => previewCommand(source, flags),
+  },
+  run: {
+    description: 'run saved recipes',
+    argument: ['<recipe...>', 'files that --save-recipe wrote; several share one -o, unless it has {name} for each'],
+    run: runCommand,
+  },
+  discover: {
+    description: "show a page's APIs, best first",
+    argument: ['<url|file.har>', 'a page, or traffic that you recorded'],
+    run: ([source = ''], flags) => discoverCommand(source, flags),
+  },
+  crawl: {
+    description: 'find pages by links and sitemaps, and write a record for each that matches',
+    argument: ['<url...>', 'where to start'],
+    run: (urls, flags) =>
+      carryOut(flags, (options) => crawl(urls, { match: [], ...optionsTakenBy('crawl', options) } as CrawlOptions)),
+  },
+  worker: {
+    description: 'work for the runs that are started with the same --queue',
+    run: doing(async (_, flags) => {
+      if (flags.queue === undefined)
+        throw new UsageError('A worker needs its Redis; add --queue redis://localhost:6379.');
+      await work(flags.queue, optionsTakenBy('work', flags));
+    }),
+  },
+  extract: {
+    description: 'take records from HTML, XML, JSON, text or HAR as given: no browser and no paging',
+    argument: ['[sources...]', 'files, URLs, or - for standard input'],
+    run: extractCommand,
+  },
+  demo: { description: 'scrape a small bundled site, served on this machine', run: (_, flags) => demo(flags) },
+  login: {
+    description: 'sign in to a site in a browser, and save that for --storage-state',
+    argument: ['<url>', 'the page on which you sign in'],
+    run: doing(async ([url = ''], { signInFile: file = 'storage-state.json', ...flags }) => {
+      await untilEnter((until) => login(url, file, optionsTakenBy('login', { ...flags, until })));
+      flags.log.info(`Saved ${file}. Use it with --storage-state, and keep it out of version control`);
+    }),
+  },
+  'init-ci': {
+    description: 'write a scheduled GitHub Actions workflow or GitLab job that runs your recipes',
+    argument: ['[recipe...]', 'default: the recipes in this folder and in recipes/'],
+    run: doing(async (recipes, flags) =>
+      (await import('./ci/init.ts')).initCi(recipes, { provider: 'github', format: 'jsonl', ...flags }, flags.log),
+    ),
+  },
+  schema: {
+    description: "print the recipes' JSON Schema, for editors",
+    run: doing(async () => process.stdout.write((await import('../recipe/json-schema.ts')).recipeJsonSchema())),
+  },
+  'install-browser': {
+    description: 'install a browser, unless there is one',
+    run: doing(async (_, { log, headed }) => log.info(`The browser is ${await installBrowser(log, headed)}`)),
+  },
+};
 
 function usageErrorFrom({ message }: CommanderError, command: string): UsageError {
   const text = message
@@ -129,15 +128,21 @@ export async function runCommandLine(argv: string[]): Promise<number> {
     .addHelpText('after', '\nExit codes: 0 complete, 1 failed, 2 bad usage or recipe, 3 partial, 4 refused.')
     .exitOverride()
     .configureOutput({ outputError: () => undefined });
-  commands(program, (result) => {
-    code = result;
-  });
+  for (const [name, { description, argument, run }] of Object.entries(COMMANDS)) {
+    const command = addFlags(program.command(name).description(description));
+    if (argument) command.argument(...argument);
+    command.action(async () => {
+      const { flags, fault } = readFlags(command);
+      if (fault) throw fault;
+      code = await run(command.args, flags);
+    });
+  }
   try {
     await program.parseAsync(argv);
     return code;
   } catch (error) {
     const command = program.commands.find((one) => one.name() === argv[2]);
-    const flags: Flags = command?.opts() ?? {};
+    const { flags } = readFlags(command);
     if (!(error instanceof CommanderError)) return giveUp(error, flags, new Messages(flags));
     if (error.exitCode === 0 || error.code === 'commander.help')
       return error.exitCode === 0 ? EXIT.complete : EXIT.usage;

@@ -8,14 +8,14 @@ import { MemoryPaceStore } from '../politeness/pace.ts';
 import { inputNamesOf } from '../recipe/page-inputs.ts';
 import { loadRecipe } from '../run/commands/run-recipe.ts';
 import { writeReport } from '../run/delivery/deliver.ts';
-import { optionsTakenBy } from '../run/option-names.ts';
+import { optionsTakenBy } from '../run/options/options.ts';
 import type { Report } from '../run/report.ts';
 import { reportOfTable } from '../run/report.ts';
 import { carryOut, EXIT, withOwnPaths, worstOf } from './carry-out.ts';
 import type { Flags } from './flags.ts';
+import { withFieldsAsColumns } from './flags.ts';
 import { Messages } from './messages.ts';
 import { eachFrom, filesOf } from './scrape-command.ts';
-import { shapeFrom } from './selection.ts';
 
 const isForEach = (path: string): boolean => path.includes('{name}');
 
@@ -77,13 +77,12 @@ export async function runCommand(files: string[], flags: Flags): Promise<number>
       return run(
         recipe,
         optionsTakenBy('run', {
-          ...options,
-          ...shapeFrom(flags),
-          each: await eachFrom(flags.each, [...new Set(known)]),
+          ...withFieldsAsColumns(options),
+          each: await eachFrom(flags.eachFiles, [...new Set(known)]),
         }),
       );
     };
-    codes.push(await carryOut(own, start, { reads: [...files, ...filesOf(flags.each)], recipe: file }));
+    codes.push(await carryOut(own, start, { reads: [...files, ...filesOf(flags.eachFiles)], recipe: file }));
     if (signal?.aborted) break;
   }
   if (codes.length < files.length) codes.push(EXIT.partial);

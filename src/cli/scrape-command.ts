@@ -1,46 +1,13 @@
 import { extname, join } from 'node:path';
-import type { Command } from 'commander';
 import { recipesFor, run, scrape } from '../index.ts';
 import { DowserError, UsageError } from '../model/errors.ts';
-import type { Step } from '../model/step.ts';
 import { formatFor } from '../output/formats.ts';
 import { MemoryPaceStore } from '../politeness/pace.ts';
 import type { Each } from '../recipe/each.ts';
 import { inputNamesOf } from '../recipe/page-inputs.ts';
-import { optionsTakenBy } from '../run/option-names.ts';
+import { optionsTakenBy } from '../run/options/options.ts';
 import { carryOut, guarded, withOwnPaths, worstOf } from './carry-out.ts';
-import {
-  EACH,
-  type Flags,
-  NEXT,
-  numberFor,
-  optionsFrom,
-  PER_INPUT,
-  QUEUE,
-  repeated,
-  SAVE_RECIPE,
-  withListFlags,
-} from './flags.ts';
-import { detailFieldsFrom, selectionFrom, withDetailFlags } from './selection.ts';
-
-export type ScrapeFlags = Flags & { all?: boolean };
-
-export function withScrapeFlags(command: Command): Command {
-  return withDetailFlags(withListFlags(command))
-    .option(...EACH, repeated)
-    .option(...PER_INPUT)
-    .option('--area <w,s,e,n>', 'cover this region, for a list that is asked for by place', (text: string) =>
-      text.split(/\s*[,;]\s*|\s+/).map(numberFor('area')),
-    )
-    .option(...NEXT)
-    .option('--all-parts', 'take every year, category or status that the page offers')
-    .option('--one', 'the page is about one thing: take that one record')
-    .option('--endpoint <n>', 'take the list that "dowser discover" gives this number', numberFor('endpoint'))
-    .option('--all', "write each of the page's data sets to a file of its own, in the folder that -o names")
-
-    .option(...QUEUE)
-    .option(...SAVE_RECIPE);
-}
+import type { Flags } from './flags.ts';
 
 /** The values of each `--each NAME=FILE`. `known` are the inputs that a file's other columns may set. */
 export async function eachFrom(given: string[] | undefined, known: string[]): Promise<Each | undefined> {
@@ -71,21 +38,33 @@ function pathFor(given: string, name: string, extension: string): string {
     : join(given, `${name}.${extension}`);
 }
 
-function scrapeAll([url, ...others]: string[], flags: ScrapeFlags, steps: Step[]): Promise<number> {
+const CHOOSING = [
+  'want',
+  'one',
+  'next',
+  'endpoint',
+  'kind',
+  'xpath',
+  'css',
+  'path',
+  'regex',
+  'table',
+  'fields',
+  'columns',
+  'types',
+  'keep',
+  'explode',
+  'eachFiles',
+  'area',
+  'details',
+  'detailFields',
+  'detailRows',
+  'child',
+] as const;
+
+function scrapeAll([url, ...others]: string[], flags: Flags): Promise<number> {
   return guarded(flags, async ({ log }, signal) => {
-    const chosen = Object.values({ ...selectionFrom(flags), want: flags.want }).some((value) => value !== undefined);
-    if (
-      others.length > 0 ||
-      chosen ||
-      flags.each ||
-      flags.area ||
-      flags.one ||
-      flags.next ||
-      flags.endpoint ||
-      flags.details ||
-      flags.detailField ||
-      flags.detailRows
-    )
+    if (others.length > 0 || CHOOSING.some((name) => flags[name] !== undefined))
       throw new UsageError(
         '--all takes every data set of one page as it is; leave out the options that choose or repeat one.',
       );
@@ -94,7 +73,7 @@ function scrapeAll([url, ...others]: string[], flags: ScrapeFlags, steps: Step[]
     const codes: number[] = [];
     for (const { name, recipe, fault } of await recipesFor(
       url as string,
-      optionsTakenBy('recipesFor', { ...optionsFrom(own), steps, log, signal }),
+      optionsTakenBy('recipesFor', { ...own, log, signal }),
     )) {
       const extensions = { output: format, report: 'report.json', saveRecipe: 'yaml', changes: 'changes.jsonl' };
       const files = await withOwnPaths(own, (path, flag) => pathFor(path, name, extensions[flag]));
@@ -113,26 +92,17 @@ function scrapeAll([url, ...others]: string[], flags: ScrapeFlags, steps: Step[]
   });
 }
 
-export function scrapeCommand(urls: string[], flags: ScrapeFlags, steps: Step[]): Promise<number> {
-  if (flags.all) return scrapeAll(urls, flags, steps);
+export function scrapeCommand(urls: string[], flags: Flags): Promise<number> {
+  if (flags.all) return scrapeAll(urls, flags);
   return carryOut(
     flags,
     async (options) => {
       const each = await eachFrom(
-        flags.each,
-        URL.canParse(urls[0] as string) ? inputNamesOf(urls[0] as string, steps) : [],
+        flags.eachFiles,
+        URL.canParse(urls[0] as string) ? inputNamesOf(urls[0] as string, flags.steps) : [],
       );
-      return scrape(
-        urls,
-        optionsTakenBy('scrape', {
-          ...options,
-          ...selectionFrom(flags),
-          detailFields: detailFieldsFrom(flags),
-          steps,
-          each,
-        }),
-      );
+      return scrape(urls, optionsTakenBy('scrape', { ...options, each }));
     },
-    { reads: filesOf(flags.each) },
+    { reads: filesOf(flags.eachFiles) },
   );
 }

@@ -2,32 +2,26 @@
 
 import { refuseExamples } from '../extract/column-examples.ts';
 import { shapeOver } from '../extract/shape/shape-over.ts';
-import type { Selection } from '../extract/spec.ts';
 import { UsageError } from '../model/errors.ts';
 import type { Rows } from '../model/evidence.ts';
 import { Secrets } from '../model/secrets.ts';
 import type { AnyRecipe, Child } from '../recipe/schema.ts';
-import { type CrawlRecipe, type CrawlSettings, FORMAT_VERSION } from '../recipe/schema.ts';
+import { type CrawlRecipe, FORMAT_VERSION } from '../recipe/schema.ts';
 import { withEnvironment } from '../recipe/values.ts';
 import { checkRecipe, checkSelection, checkShape } from '../recipe/yaml.ts';
 import { addedTo, withChildrenApart } from '../run/children/child-options.ts';
 import { checkExpressions, checkNeeds } from '../run/commands/run-recipe.ts';
 import { marksOfJob, settingsOf } from '../run/job.ts';
 import { recipeIdentity } from '../run/job-name.ts';
-import type { RunOptions } from '../run/options.ts';
-import { checkOptions, checkUrl, type RecipeOptions } from '../run/options.ts';
+import { checkUrl } from '../run/options/option-values.ts';
+import type { OptionsOf } from '../run/options/options.ts';
+import { checkOptions, type RecipeOptions } from '../run/options/options.ts';
 import { Run } from '../run/run.ts';
 import { askedShape } from '../run/stages/shaping.ts';
 import type { Table } from '../run/table.ts';
 import type { JobIdentity } from '../state/store.ts';
 
-export interface CrawlOptions
-  extends Omit<RunOptions, 'each' | 'perInput'>,
-    Selection,
-    Omit<CrawlSettings, 'start' | 'match'> {
-  /** Globs for the paths of the pages that become records. */
-  match: string | string[];
-}
+export type CrawlOptions = OptionsOf<'crawl'> & Required<Pick<OptionsOf<'crawl'>, 'match'>>;
 
 function runFor(recipe: CrawlRecipe, options: RecipeOptions, children: Child[] | undefined, isGiven = false): Run {
   const [checked, secrets] = [checkOptions(options), new Secrets()];
@@ -84,12 +78,6 @@ export function crawl(urls: string | string[], given: CrawlOptions): Run {
   const { include, exclude, hosts, depth, maxPages, robotsSitemaps, key, ignore } = options;
   const match = [options.match ?? []].flat().filter(Boolean);
   if (match.length === 0) throw new UsageError("Say which pages become records, as in --match '/item/*'.");
-  for (const [flag, value, least] of [
-    ['depth', depth, 0],
-    ['max-pages', maxPages, 1],
-  ] as const)
-    if (value !== undefined && !(Number.isInteger(value) && value >= least))
-      throw new UsageError(`--${flag} cannot be ${value}; give a whole number, ${least} or more.`);
   const selection = JSON.parse(JSON.stringify(checkSelection(options)));
   const headers = Object.keys(checkOptions(options).headers ?? {});
   const recipe = {
@@ -111,6 +99,7 @@ export function crawl(urls: string | string[], given: CrawlOptions): Run {
     records: Object.keys(selection).length > 0 ? selection : undefined,
     shape: askedShape(options),
     children,
+    accept: options.accept,
     changes: key || ignore ? { key, ignore } : undefined,
   };
   return runFor(checkRecipe(recipe, 'The crawl') as CrawlRecipe, options, children);

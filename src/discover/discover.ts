@@ -14,7 +14,9 @@ import type { Recipe } from '../recipe/schema.ts';
 import { withEnvironment } from '../recipe/values.ts';
 import { checkSteps } from '../recipe/yaml.ts';
 import { closeContext, maskedLog, openContext, savable } from '../run/contexts.ts';
-import { checkOptions, checkUrl, type ScrapeOptions } from '../run/options.ts';
+import { checkUrl } from '../run/options/option-values.ts';
+import type { OptionsOf } from '../run/options/options.ts';
+import { checkOptions } from '../run/options/options.ts';
 import { describeSet, pagedRecipeOf } from './describe.ts';
 import { renderPage } from './html/map-page.ts';
 import type { ApiMap } from './map.ts';
@@ -26,10 +28,7 @@ import { LANGUAGES } from './snippets/languages.ts';
 import { expressionOf, snippetsFor } from './snippets/snippets.ts';
 import { formatTypes } from './typescript.ts';
 
-export interface DiscoverOptions extends Omit<ScrapeOptions, 'limit' | 'onProgress'> {
-  /** With `headed`: ends the recording, as closing the window does. */
-  until?: AbortSignal;
-}
+export type DiscoverOptions = OptionsOf<'discover'>;
 
 /** A page's API, and the same in the formats of other tools. None of it holds a secret. */
 export interface Discovery {

@@ -295,6 +295,9 @@ const common = {
   charset: z.string().optional(),
   shape: z.strictObject(shapeSchema.shape).optional(),
   ...settingsSchema.shape,
+  accept: z
+    .preprocess((value) => (typeof value === 'string' ? [value] : value), z.array(z.enum(ACCEPTABLE)))
+    .optional(),
   expect: expect.optional(),
   changes: changes.optional(),
   fingerprint: z.strictObject({ query: z.coerce.string(), fields: z.record(z.string(), z.coerce.string()) }).optional(),
@@ -337,9 +340,7 @@ const listSchema = z
       })
       .refine(({ of, queries }) => (of === undefined) !== (queries === undefined), 'needs either "of" or "queries"')
       .optional(),
-    accept: z
-      .preprocess((value) => (typeof value === 'string' ? [value] : value), z.array(z.enum(ACCEPTABLE)))
-      .optional(),
+
     settled: z.partialRecord(z.enum(ACCEPTABLE), z.int().min(0)).optional(),
     split: z.array(z.union([byValues, byRange], 'needs "at" and "values", or "min", "max" and "of"')).optional(),
     first: z

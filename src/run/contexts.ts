@@ -5,7 +5,7 @@ import type { Secrets } from '../model/secrets.ts';
 import { Gate } from '../politeness/gate.ts';
 import type { Recipe } from '../recipe/schema.ts';
 import { withoutGivenSecrets } from '../recipe/values.ts';
-import type { RunOptions } from './options.ts';
+import type { RunOptions } from './options/options.ts';
 import { readStorageState } from './sign-in.ts';
 
 export interface ContextBase {

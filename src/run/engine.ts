@@ -13,7 +13,7 @@ import type { History } from '../state/history.ts';
 import { nested } from './children/nesting.ts';
 import { closeContext, maskedLog, openContext } from './contexts.ts';
 import type { Job, Watcher } from './job.ts';
-import type { RecipeOptions } from './options.ts';
+import type { RecipeOptions } from './options/options.ts';
 import type { Report, Usage } from './report.ts';
 import { blankReport, reportOf } from './report.ts';
 import type { Batches } from './stages/stage.ts';

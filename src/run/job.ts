@@ -13,7 +13,7 @@ import type { Row } from '../model/row.ts';
 import type { AnyRecipe, Child, JobSettings } from '../recipe/schema.ts';
 import { checkSettings } from '../recipe/yaml.ts';
 import type { JobIdentity } from '../state/store.ts';
-import type { RunOptions } from './options.ts';
+import type { RunOptions } from './options/options.ts';
 import { parseSince } from './recent/since.ts';
 import type { Table } from './table.ts';
 

@@ -6,7 +6,7 @@ import { Secrets } from '../model/secrets.ts';
 import { sum } from '../model/statistics.ts';
 import type { Recipe } from '../recipe/schema.ts';
 import type { ChangeCounts } from '../state/history.ts';
-import type { RunOptions } from './options.ts';
+import type { RunOptions } from './options/options.ts';
 import type { Status, Verdict } from './verdict.ts';
 import { verdict } from './verdict.ts';
 

@@ -6,7 +6,7 @@ import { checkSettings } from '../recipe/yaml.ts';
 import type { Written } from './engine.ts';
 import { Engine } from './engine.ts';
 import type { Job } from './job.ts';
-import type { RecipeOptions } from './options.ts';
+import type { RecipeOptions } from './options/options.ts';
 import type { Report } from './report.ts';
 
 /** A run ended without the whole list. The records that were yielded before it are good. */

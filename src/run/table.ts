@@ -19,7 +19,7 @@ import type { ContextBase } from './contexts.ts';
 import { RunRecipe } from './current-recipe.ts';
 import type { Job, Watcher } from './job.ts';
 import { fileColumnsOf, isIncrement } from './job.ts';
-import type { RecipeOptions } from './options.ts';
+import type { RecipeOptions } from './options/options.ts';
 import type { Increment } from './recent/increment.ts';
 import type { Facts } from './report.ts';
 import { withFacts } from './report.ts';

@@ -9,19 +9,12 @@ import { splitFiles } from '../../output/files/file-names.ts';
 import { formatFor } from '../../output/formats.ts';
 import { isPrivate, variablesOf } from '../../recipe/private.ts';
 import { loadRecipe, readRecipeText } from '../../run/commands/run-recipe.ts';
+import type { Flags } from '../flags.ts';
 import { originOfThisCopy, PACKED, packThisCopy } from './origin.ts';
 import { type Schedule, WORK } from './scripts.ts';
 import { PROVIDERS, QUIET_REPOSITORY } from './workflows.ts';
 
-export interface CiFlags {
-  provider: keyof typeof PROVIDERS;
-  cron?: string;
-  format?: string;
-  upload?: boolean;
-  from?: string;
-  contact?: string;
-  force?: boolean;
-}
+type CiFlags = Flags & Required<Pick<Flags, 'provider'>>;
 
 const GITLAB_MAIN = '.gitlab-ci.yml';
 

@@ -18,7 +18,7 @@ import type { AnyRecipe } from '../../recipe/schema.ts';
 import { requestOf } from '../../recipe/values.ts';
 import { askedDetails } from '../../run/children/detail-choice.ts';
 import type { Watcher } from '../../run/job.ts';
-import type { RecipeOptions, ScrapeOptions } from '../../run/options.ts';
+import type { OptionsOf } from '../../run/options/options.ts';
 import { pagingInWords } from '../../run/plain-words.ts';
 import type { Report } from '../../run/report.ts';
 import { IncompleteError, type Run } from '../../run/run.ts';
@@ -32,12 +32,7 @@ import { headingAbove, itemsShowing, otherLists } from './other-lists.ts';
 import { renderPreview } from './preview-page.ts';
 import { columnsOf, type PreviewColumn } from './sample.ts';
 
-export interface PreviewOptions
-  extends Omit<ScrapeOptions & RecipeOptions, 'state' | 'queue' | 'debugDir' | 'onProgress'> {
-  /** For a recipe: its file, which the command names; and whether to render its page for the screenshot. */
-  file?: string;
-  picture?: boolean;
-}
+export type PreviewOptions = OptionsOf<'preview'>;
 
 export interface PreviewList {
   /** The heading that it stands under. */

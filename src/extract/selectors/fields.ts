@@ -325,3 +325,20 @@ export function compileFields(
 export function isOfWholePage(spec: FieldSpec): boolean {
   return /^(?:xpath:)?\s*(?:[\w-]*\()*\/|^value:/.test(typeof spec === 'string' ? spec : (spec.select ?? ''));
 }
+
+/** `seller.name` is a field within `seller`: within what that selects, if it is a field itself. */
+export function nestedFields(entries: [string, FieldSpec][]): FieldSpecs {
+  const heads = new Set(entries.map(([name]) => name.split('.')[0] as string));
+  return Object.fromEntries(
+    [...heads].map((head) => {
+      const own = entries.find(([name]) => name === head)?.[1];
+      const inner = entries
+        .filter(([name]) => name.startsWith(`${head}.`))
+        .map(([name, field]): [string, FieldSpec] => [name.slice(head.length + 1), field]);
+      return [
+        head,
+        inner.length > 0 ? { select: own as string | undefined, fields: nestedFields(inner) } : (own as FieldSpec),
+      ];
+    }),
+  );
+}

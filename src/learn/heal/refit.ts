@@ -1,7 +1,8 @@
 // Gives newly learned records the shape that the old ones had.
 
 import { RecordReader } from '../../extract/records.ts';
-import type { FieldSpec, FieldSpecs } from '../../extract/selectors/fields.ts';
+import type { FieldSpec } from '../../extract/selectors/fields.ts';
+import { nestedFields } from '../../extract/selectors/fields.ts';
 import { Refiner } from '../../extract/shape/refine.ts';
 import type { RecordsSpec } from '../../extract/spec.ts';
 import { markupSelectorOf } from '../../extract/spec.ts';
@@ -81,18 +82,6 @@ export function withValuesOf<T extends FieldOption>(options: T[], records: JsonO
   return options.map((option, index) => ({ ...option, values: columnOf(records, `f${index}`) }));
 }
 
-function nested(entries: [string, FieldSpec][]): FieldSpecs {
-  const heads = new Set(entries.map(([name]) => name.split('.')[0] as string));
-  return Object.fromEntries(
-    [...heads].map((head) => {
-      const inner = entries
-        .filter(([name]) => name.startsWith(`${head}.`))
-        .map(([name, field]): [string, FieldSpec] => [name.slice(head.length + 1), field]);
-      return [head, entries.find(([name]) => name === head)?.[1] ?? { fields: nested(inner) }];
-    }),
-  );
-}
-
 /** The `rename` setting that keeps the old names; undefined if no field has moved. */
 export function renameFor(found: Map<string, { name: string }>): Record<string, string> | undefined {
   return movedIn(found).length > 0
@@ -121,7 +110,7 @@ export function refit(old: RecordsSpec, learned: RecordsSpec, found: Map<string,
     ...base,
     fields: old.fields
       ? Object.fromEntries(own)
-      : nested([...found].map(([name, { expression }]) => [name, expression])),
+      : nestedFields([...found].map(([name, { expression }]) => [name, expression])),
     optional: old.optional && [...old.optional],
     known: isWhole ? Object.fromEntries(Object.entries(learned.known ?? {}).filter(isTaken)) : learned.known,
     rest: isMarkup(learned) ? old.rest : undefined,

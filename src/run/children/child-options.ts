@@ -9,7 +9,7 @@ import { shellWord } from '../../model/shell.ts';
 import { parseListName } from '../../network-sniffer/ranking/list-name.ts';
 import type { Child } from '../../recipe/schema.ts';
 import { checkShape } from '../../recipe/yaml.ts';
-import type { RunOptions } from '../options.ts';
+import type { RunOptions } from '../options/options.ts';
 
 const TABLE_NAME = /^\p{L}[\p{L}\p{N}_ -]{0,30}$/u;
 

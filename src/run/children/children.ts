@@ -167,7 +167,7 @@ class ChildReader {
 
   #note(url: string, rows: Row[], given: Ending): void {
     const { options, root } = this.table;
-    const ending = accepting([...(options.accept ?? []), ...(root.recipe.ofList?.accept ?? [])], given);
+    const ending = accepting([...(options.accept ?? []), ...(root.recipe.current?.accept ?? [])], given);
     if (ending.kind === 'gone' || ending.fault) this.#unread.note(url, ending);
     else if (!ending.isEnd) this.#doubts.push({ url, ending });
     else this.#empty += Number(rows.length === 0);

@@ -1,21 +1,13 @@
 // What `--detail-rows` and `--detail-field` choose on each record's own page.
 
-import type { FieldSpec, FieldSpecs } from '../../extract/selectors/fields.ts';
+import type { FieldSpec } from '../../extract/selectors/fields.ts';
 import { markupLanguageOf, partsOfExpression } from '../../extract/selectors/fields.ts';
 import type { Selection } from '../../extract/spec.ts';
 import { selectorOf } from '../../extract/spec.ts';
 import { rowsOf } from '../../network-sniffer/ranking/list-name.ts';
 import type { Recipe } from '../../recipe/schema.ts';
 import { checkSelection } from '../../recipe/yaml.ts';
-
-export interface DetailOptions {
-  /** Follow each record to its own page, and merge that in. Text such as `/item/{id}` says where that page is. */
-  details?: boolean | string;
-  /** Take these fields from each record's own page, and no others. */
-  detailFields?: FieldSpecs;
-  /** Write a row for each match on a record's own page: CSS, XPath, a JSONPath from `$`, or `table:` and a table. */
-  detailRows?: string;
-}
+import type { ScrapeOptions } from '../options/options.ts';
 
 type Details = NonNullable<Recipe['details']>;
 
@@ -32,7 +24,7 @@ function inItsLanguage(field: FieldSpec, { css, xpath }: Selection): FieldSpec {
 }
 
 /** A recipe's `details` as some options ask for them; undefined if they ask for none. */
-export function askedDetails({ details, detailFields, detailRows }: DetailOptions): Details | undefined {
+export function askedDetails({ details, detailFields, detailRows }: ScrapeOptions): Details | undefined {
   const url = typeof details === 'string' ? details : '';
   if (detailFields === undefined && detailRows === undefined) return details ? { url } : undefined;
   const rows = checkSelection({ ...(detailRows !== undefined && rowsOf(`${detailRows}`)), fields: detailFields });

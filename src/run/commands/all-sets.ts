@@ -5,7 +5,8 @@ import type { Recipe } from '../../recipe/schema.ts';
 import { withEnvironment } from '../../recipe/values.ts';
 import { checkSteps } from '../../recipe/yaml.ts';
 import { closeContext, maskedLog, openContext, savable } from '../contexts.ts';
-import { checkOptions, checkUrl, type ScrapeOptions } from '../options.ts';
+import { checkUrl } from '../options/option-values.ts';
+import { checkOptions, type ScrapeOptions } from '../options/options.ts';
 
 /** One of a page's data sets: its recipe, or why it has none. */
 export interface DataSetRecipe {

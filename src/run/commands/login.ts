@@ -7,12 +7,11 @@ import { FileDestination } from '../../output/destination.ts';
 import { withEnvironment } from '../../recipe/values.ts';
 import { checkSteps } from '../../recipe/yaml.ts';
 import { closeContext, maskedLog, openContext } from '../contexts.ts';
-import { checkOptions, checkUrl, type ScrapeOptions } from '../options.ts';
+import { checkUrl } from '../options/option-values.ts';
+import type { OptionsOf } from '../options/options.ts';
+import { checkOptions } from '../options/options.ts';
 
-export interface LoginOptions extends ScrapeOptions {
-  /** Says that the person has signed in, as closing the window does. */
-  until?: AbortSignal;
-}
+export type LoginOptions = OptionsOf<'login'>;
 
 const OWNER_ONLY = 0o600;
 const LOOK_INTERVAL = 300;

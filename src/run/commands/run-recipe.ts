@@ -23,7 +23,7 @@ import { finishList } from '../children/held-list.ts';
 import type { Job } from '../job.ts';
 import { marksOfJob, settingsOf } from '../job.ts';
 import { recipeIdentity } from '../job-name.ts';
-import { checkOptions, type RecipeOptions, type RunOptions } from '../options.ts';
+import { checkOptions, type RecipeOptions, type RunOptions } from '../options/options.ts';
 import { Run } from '../run.ts';
 import { readHealing } from '../sources/trial.ts';
 import type { Table } from '../table.ts';

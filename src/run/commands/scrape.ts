@@ -26,7 +26,8 @@ import { finishList } from '../children/held-list.ts';
 import { savable } from '../contexts.ts';
 import { marksOfJob, settingsOf } from '../job.ts';
 import { identityOf } from '../job-name.ts';
-import { checkOptions, checkUrl, type ScrapeOptions } from '../options.ts';
+import { checkUrl } from '../options/option-values.ts';
+import { checkOptions, type ScrapeOptions } from '../options/options.ts';
 import { Run } from '../run.ts';
 import { readPlan } from '../sources/list.ts';
 import { readHealing } from '../sources/trial.ts';
@@ -147,19 +148,6 @@ class Scrape {
   }
 }
 
-function isRegion(area: number[]): boolean {
-  const [west = 0, south = 0, east = 0, north = 0] = area;
-  return (
-    area.length === 4 &&
-    -90 <= south &&
-    south < north &&
-    north <= 90 &&
-    west !== east &&
-    Math.abs(west) <= 180 &&
-    Math.abs(east) <= 180
-  );
-}
-
 function checkPurpose(urls: string[], options: ScrapeOptions): void {
   const [{ each, area, endpoint, one, perInput, headers = {} }, details] = [options, askedDetails(options)];
   if (urls.length === 0) throw new UsageError('There is nothing to scrape; give the URL of a page.');
@@ -171,12 +159,6 @@ function checkPurpose(urls: string[], options: ScrapeOptions): void {
   if (clash) throw new UsageError(`scrape takes either ${clash.join(' or ')}; leave one out.`);
   if (perInput && !each && urls.length === 1)
     throw new UsageError('--per-input is for a sweep; add --each or more URLs, or leave it out.');
-  if (endpoint !== undefined && !(Number.isInteger(endpoint) && endpoint >= 1))
-    throw new UsageError(`--endpoint cannot be ${endpoint}; give a number that "dowser discover" shows.`);
-  if (area && !isRegion(area))
-    throw new UsageError(
-      `--area cannot be ${area}; give WEST,SOUTH,EAST,NORTH in degrees, such as -88.3,41.5,-87.3,42.2.`,
-    );
 }
 
 export function scrape(url: string | string[], given: ScrapeOptions = {}): Run {

@@ -5,12 +5,13 @@ import { entriesOf, type JsonObject, objectFrom } from '../../model/json.ts';
 import { Secrets } from '../../model/secrets.ts';
 import { checkDistinct, FileDestination, isDevice } from '../../output/destination.ts';
 import { describeFileError } from '../../output/file-errors.ts';
-import { type Format, formatFor } from '../../output/formats.ts';
-import { type OutputOptions, openOutputs, placeOfTable } from '../../output/output.ts';
+import { formatFor } from '../../output/formats.ts';
+import { openOutputs, placeOfTable } from '../../output/output.ts';
 import { Transaction } from '../../output/transaction.ts';
 import { variablesOf } from '../../recipe/private.ts';
 import type { AnyRecipe } from '../../recipe/schema.ts';
 import { readRecipeText } from '../commands/run-recipe.ts';
+import type { OptionsOf } from '../options/options.ts';
 import type { Report } from '../report.ts';
 import { IncompleteError, Run } from '../run.ts';
 import { rowsOfIterable } from '../stages/own-records.ts';
@@ -18,27 +19,7 @@ import type { Destined } from './keep-records.ts';
 import { type Keeping, keepRecords, withRecipeName } from './keep-records.ts';
 import { saveRecipe } from './save-recipe.ts';
 
-export interface DeliveryOptions extends OutputOptions {
-  /** A file, or a stream, which is left open. Default: standard output. */
-  output?: string | Writable;
-  /** Default: by the file's extension, else JSON Lines. */
-  format?: Format;
-  /** A file for the report, written for every outcome. */
-  report?: string;
-  /** A file for the recipe. */
-  saveRecipe?: string;
-  /** The recipe's own file, to be brought up to date if a complete run has healed it. */
-  updateRecipe?: string;
-  /** Files for what was added, changed or removed since the last complete run: JSON Lines, or a digest as `.md` or `.html`. */
-  changes?: string | string[];
-  /** For records that are no run: the fields that tell them apart, and those whose changes are not reported. */
-  key?: string[];
-  ignore?: string[];
-  /** For those too: they may replace a file that has more than twice as many. */
-  acceptCount?: boolean;
-  /** @internal When the command began that runs this recipe after others. */
-  batchStart?: string;
-}
+export type DeliveryOptions = OptionsOf<'deliver'>;
 
 export interface Delivery {
   report: Report;

@@ -18,6 +18,7 @@ import type { Json, JsonObject } from '../../model/json.ts';
 import { type Answered, getRequest, type HttpResponse } from '../../model/observation.ts';
 import { exchangesIn, isHar } from '../../network-sniffer/traffic/har.ts';
 import { describeFileError } from '../../output/file-errors.ts';
+import type { OptionsOf } from '../options/options.ts';
 import { askedShape } from '../stages/shaping.ts';
 
 const CONTENT_TYPES = {
@@ -47,14 +48,7 @@ const EXTENSIONS: Record<string, DocumentType> = {
 const HTML_START =
   /^(?:html|head|body|meta|link|base|title|script|style|main|nav|header|footer|section|article|aside|div|span|p|a|b|i|u|em|strong|h\d|[oud]l|li|d[td]|table|t[rdh]|thead|tbody|form|input|button|select|label|img|br|hr|pre|code|figure|details|blockquote|center|font|time|noscript|template|iframe|picture|small|sup)$/i;
 
-export interface ParseOptions {
-  /** Default: by the content type or extension, else by the content. */
-  type?: DocumentType;
-  /** Overrides the charset that the document or its server declares. */
-  encoding?: string;
-  /** What the links of a file or string are relative to. */
-  baseUrl?: string;
-}
+export type ParseOptions = OptionsOf<'parse'>;
 
 export interface ExtractChoice extends Selection, Shape {
   /** With no selector: choose the list that holds this text. */

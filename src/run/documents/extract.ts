@@ -22,7 +22,9 @@ import type { Result, Task } from '../../state/ledger.ts';
 import { taskAt } from '../../state/ledger.ts';
 import { checkExpressions } from '../commands/run-recipe.ts';
 import type { ContextBase } from '../contexts.ts';
-import { checkOptions, checkUrl, type RunOptions } from '../options.ts';
+import { checkUrl } from '../options/option-values.ts';
+import type { OptionsOf } from '../options/options.ts';
+import { checkOptions } from '../options/options.ts';
 import type { Facts } from '../report.ts';
 import { noteProblem } from '../report.ts';
 import { Run } from '../run.ts';
@@ -31,18 +33,12 @@ import type { Table } from '../table.ts';
 import type { Branch, Runner } from '../tasks/runner.ts';
 import type { TaskSource } from '../tasks/task-source.ts';
 import { checkParseOptions, Document, type ExtractChoice, readDocument } from './document.ts';
-import { Downloader, type FetchOptions } from './fetch-document.ts';
+import { Downloader } from './fetch-document.ts';
 
 /** A URL, a path, or a document that `parse` or `fetchDocument` gave. */
 export type Source = string | Document;
 
-export interface ExtractOptions
-  extends FetchOptions,
-    ExtractChoice,
-    Pick<RunOptions, 'accept' | 'limit' | 'transform' | 'onProgress'> {
-  /** Give each URL's status, headers, redirects and final URL, instead of records from its body. */
-  response?: boolean;
-}
+export type ExtractOptions = OptionsOf<'extract'>;
 
 const isUrl = (source: Source): source is string =>
   typeof source === 'string' && /^[a-z][a-z\d+.-]*:\/\//i.test(source);

@@ -2,20 +2,16 @@ import type { Log } from '../../model/log.ts';
 import { getRequest } from '../../model/observation.ts';
 import { Secrets } from '../../model/secrets.ts';
 import { Cookies, type StoredCookie } from '../../politeness/cookies.ts';
-import { Gate, type PolitenessOptions } from '../../politeness/gate.ts';
+import { Gate } from '../../politeness/gate.ts';
 import { send } from '../../politeness/http-client.ts';
 import { MemoryPaceStore } from '../../politeness/pace.ts';
-import { checkOptions, checkUrl, type RunOptions } from '../options.ts';
+import { checkUrl } from '../options/option-values.ts';
+import type { OptionsOf } from '../options/options.ts';
+import { checkOptions } from '../options/options.ts';
 import { readStorageState } from '../sign-in.ts';
-import { checkParseOptions, Document, type ParseOptions } from './document.ts';
+import { checkParseOptions, Document } from './document.ts';
 
-export interface FetchOptions
-  extends PolitenessOptions,
-    Pick<RunOptions, 'signal' | 'log' | 'storageState'>,
-    ParseOptions {
-  /** With false, a redirect is itself the answer. */
-  followRedirects?: boolean;
-}
+export type FetchOptions = OptionsOf<'fetchDocument'>;
 
 const SILENCE: Log = { debug: () => undefined, info: () => undefined, warn: () => undefined };
 

@@ -15,7 +15,7 @@ import { valueRowsOf } from '../../recipe/each.ts';
 import { withInputs } from '../../recipe/inputs.ts';
 import type { Recipe } from '../../recipe/schema.ts';
 import { withEnvironment } from '../../recipe/values.ts';
-import type { RecipeOptions } from '../options.ts';
+import type { RecipeOptions } from '../options/options.ts';
 import { pagingInWords } from '../plain-words.ts';
 import type { Facts } from '../report.ts';
 import type { Table } from '../table.ts';

@@ -13,7 +13,7 @@ import type { Row } from '../../model/row.ts';
 import { recordsIn } from '../../model/row.ts';
 import type { Expectations, Recipe } from '../../recipe/schema.ts';
 import { listExpectations, requestOf } from '../../recipe/values.ts';
-import type { RecipeOptions } from '../options.ts';
+import type { RecipeOptions } from '../options/options.ts';
 import { FieldStats } from '../stages/expectations.ts';
 import { earlierRecords, MOST_SAMPLED } from '../stages/last-run.ts';
 import { originOf, type Shaping } from '../stages/shaping.ts';

@@ -5,7 +5,7 @@ import type { Rows } from '../../model/evidence.ts';
 import { evidence } from '../../model/evidence.ts';
 import { isObject, type Json, type JsonObject, parseJson, stringifyJson } from '../../model/json.ts';
 import { rowOf } from '../../model/row.ts';
-import type { Transform } from '../options.ts';
+import type { Transform } from '../options/option-table.ts';
 
 /** As JSON would hold it: a date becomes text, and a field that is undefined goes. */
 function asRecord(value: unknown, giver: string): JsonObject {

@@ -4,7 +4,7 @@ import type { Shaped } from '../../extract/shape/shaper.ts';
 import type { Ending } from '../../model/evidence.ts';
 import type { Child } from '../../recipe/schema.ts';
 import { nested, unnested } from '../children/nesting.ts';
-import type { Transform } from '../options.ts';
+import type { Transform } from '../options/option-table.ts';
 import type { Facts } from '../report.ts';
 import { transformed } from './own-records.ts';
 

@@ -10,7 +10,7 @@ import { withoutGivenSecrets } from '../../../recipe/values.ts';
 import type { Result, Task } from '../../../state/ledger.ts';
 import { resultOf } from '../../../state/ledger.ts';
 import type { Store } from '../../../state/store.ts';
-import type { RunOptions } from '../../options.ts';
+import type { RunOptions } from '../../options/options.ts';
 import type { Assignment } from '../runner.ts';
 import { addTasks, resultWithout } from '../task-source.ts';
 import type { Posting } from './board.ts';
