@@ -2,7 +2,8 @@
 
 import { type CrawlOptions, crawl as crawlSite, runCrawl } from './crawl/crawl.ts';
 import type { DiscoverOptions, Discovery } from './discover/discover.ts';
-import type { Preview, PreviewOptions } from './discover/preview/preview.ts';
+import type { PreviewOptions } from './discover/preview/preview.ts';
+import type { Preview } from './discover/preview/preview-facts.ts';
 import type { Selection as Selector, Shape } from './extract/spec.ts';
 import type { JsonObject } from './model/json.ts';
 import type { Log } from './model/log.ts';
@@ -12,7 +13,8 @@ import type { DataSetRecipe } from './run/commands/all-sets.ts';
 import type { LoginOptions } from './run/commands/login.ts';
 import { runList } from './run/commands/run-recipe.ts';
 import { scrape as scrapePage } from './run/commands/scrape.ts';
-import { type Delivery, type DeliveryOptions, deliver as deliverRecords } from './run/delivery/deliver.ts';
+import { deliver as deliverRecords } from './run/delivery/deliver.ts';
+import type { Delivery, DeliveryOptions } from './run/delivery/keep-records.ts';
 import {
   type Document,
   type ParseOptions,
@@ -30,7 +32,8 @@ import type { WorkerOptions } from './worker.ts';
 export type { CrawlOptions } from './crawl/crawl.ts';
 export type { DiscoverOptions, Discovery } from './discover/discover.ts';
 export type { ApiMap, EndpointSummary } from './discover/map.ts';
-export type { Preview, PreviewList, PreviewOptions } from './discover/preview/preview.ts';
+export type { PreviewOptions } from './discover/preview/preview.ts';
+export type { Preview, PreviewList } from './discover/preview/preview-facts.ts';
 export type { PreviewColumn } from './discover/preview/sample.ts';
 export type { FieldSpec } from './extract/selectors/fields.ts';
 
@@ -47,7 +50,7 @@ export { formatRecipe, parseRecipe } from './recipe/yaml.ts';
 export type { DataSetRecipe } from './run/commands/all-sets.ts';
 export type { LoginOptions } from './run/commands/login.ts';
 export { loadRecipe } from './run/commands/run-recipe.ts';
-export type { Delivery, DeliveryOptions } from './run/delivery/deliver.ts';
+export type { Delivery, DeliveryOptions } from './run/delivery/keep-records.ts';
 export type { Document, PageNode, ParseOptions } from './run/documents/document.ts';
 export type { ExtractOptions, Source } from './run/documents/extract.ts';
 export type { FetchOptions } from './run/documents/fetch-document.ts';

@@ -16,12 +16,12 @@ import type { OptionsOf } from './run/options/options.ts';
 import { checkOptions } from './run/options/options.ts';
 import { PartSource } from './run/sources/part-source.ts';
 import { QuerySource } from './run/sources/query-source.ts';
+import { SplitSource } from './run/sources/split.ts';
 import type { Posting } from './run/tasks/queue/board.ts';
 import { aliveKey, BOARD, DECLINED, ledgerOf } from './run/tasks/queue/board.ts';
 import { Connection } from './run/tasks/queue/connection.ts';
 import { RedisPaceStore } from './run/tasks/queue/pace-store.ts';
-import type { Assignment } from './run/tasks/runner.ts';
-import type { TaskSource } from './run/tasks/task-source.ts';
+import type { Assignment, TaskSource } from './run/tasks/task-source.ts';
 import { workOn } from './run/tasks/task-source.ts';
 import type { Ledger } from './state/ledger.ts';
 
@@ -45,6 +45,7 @@ function withVariables(source: TaskSource, { environment, secrets }: Context): T
 function sourceOf(assignment: Assignment, context: Context, ledger: Ledger): TaskSource {
   if (assignment.kind === 'crawl') return new CrawlSource(assignment, context, ledger);
   if (assignment.kind === 'parts') return withVariables(new PartSource(context), context);
+  if (assignment.kind === 'splits') return withVariables(new SplitSource(context), context);
   if (assignment.kind === 'children') return withVariables(new ChildSource(context), context);
   if (assignment.kind === 'items') return new DetailSource(context, ledger, assignment);
   const recipe = withEnvironment(assignment.recipe, context.environment, context.secrets);

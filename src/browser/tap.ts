@@ -2,7 +2,8 @@ import type { CDPSession } from 'playwright';
 import { DowserError, isRefusal, messageOf, RobotsError } from '../model/errors.ts';
 import { LARGEST_HANDED, LARGEST_TRAFFIC, MIB } from '../model/limits.ts';
 import type { HttpResponse } from '../model/observation.ts';
-import { type Exchange, type HttpRequest, nameOf, succeeded } from '../model/observation.ts';
+import { type Exchange, getRequest, type HttpRequest, nameOf, succeeded } from '../model/observation.ts';
+import { StreamLog } from '../model/stream-log.ts';
 import { isHeartbeat, packetsIn, socketIoAddressOf } from '../network-sniffer/platforms/framing.ts';
 import type { Gate } from '../politeness/gate.ts';
 import { whyItWrites } from '../politeness/read-only.ts';
@@ -20,7 +21,6 @@ import {
   withCharset,
   withoutHiddenRules,
 } from './paused.ts';
-import { recorderFor } from './socket-recorder.ts';
 
 interface Flight {
   exchange: Exchange;
@@ -361,4 +361,40 @@ export class Tap {
     const socket = request.method === 'GET' ? socketIoAddressOf(request.url) : undefined;
     if (socket) for (const packet of packetsIn(response.body.toString())) this.receive(socket, Buffer.from(packet));
   }
+}
+
+/** Records what a socket receives after each action as one answer. */
+function recorderFor(url: string, tap: Tap): (message: Buffer) => void {
+  let current: { exchange: Exchange; log: StreamLog } | undefined;
+  return (message) => {
+    const isContinued = current?.exchange.action === tap.action && tap.exchanges.includes(current.exchange);
+    if (!current || !isContinued) {
+      current = {
+        exchange: {
+          request: getRequest(url),
+          kind: 'socket',
+          action: tap.action,
+          background: false,
+          timing: { startedAt: Date.now(), duration: 0 },
+        },
+        log: new StreamLog(),
+      };
+      tap.exchanges.push(current.exchange);
+    }
+    const { exchange, log } = current;
+    if (log.add(Buffer.from(`data: ${message.toString().replace(/[\r\n]+/g, '\ndata: ')}\n\n`)))
+      tap.lastActivity = performance.now();
+    let body: Buffer | undefined;
+    exchange.response = {
+      url,
+      status: 200,
+      headers: { 'content-type': 'text/event-stream' },
+      isUnfinished: log.isUnfinished,
+      // Joined only if it is read, not once for every message.
+      get body(): Buffer {
+        body ??= log.body;
+        return body;
+      },
+    };
+  };
 }

@@ -4,7 +4,7 @@ import { Writable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Format } from '../output/formats.ts';
 import { asMarkdown, printable, withoutCommands } from '../output/printable.ts';
-import type { Delivery } from '../run/delivery/deliver.ts';
+import type { Delivery } from '../run/delivery/keep-records.ts';
 import { summaryOf } from './summary.ts';
 
 const RUNNER_LAG = 1000;

@@ -4,7 +4,7 @@ import winston from 'winston';
 import { codeOf, DowserError } from '../model/errors.ts';
 import type { Log } from '../model/log.ts';
 import { printable, withoutCommands } from '../output/printable.ts';
-import type { Delivery } from '../run/delivery/deliver.ts';
+import type { Delivery } from '../run/delivery/keep-records.ts';
 import type { Progress } from '../run/options/option-table.ts';
 import type { Flags } from './flags.ts';
 import { StatusLine } from './status-line.ts';

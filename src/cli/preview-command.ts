@@ -1,8 +1,10 @@
 import { existsSync } from 'node:fs';
-import { loadRecipe, type Preview, preview } from '../index.ts';
+import type { Preview } from '../discover/preview/preview-facts.ts';
+import { preview } from '../index.ts';
 import { UsageError } from '../model/errors.ts';
 import { checkDistinct, FileDestination, StreamDestination } from '../output/destination.ts';
 import { withoutCommands } from '../output/printable.ts';
+import { loadRecipe } from '../run/commands/run-recipe.ts';
 import { optionsTakenBy } from '../run/options/options.ts';
 import { IncompleteError } from '../run/run.ts';
 import { EXIT, guarded } from './carry-out.ts';

@@ -1,4 +1,4 @@
-import type { Preview, PreviewList } from '../discover/preview/preview.ts';
+import type { Preview, PreviewList } from '../discover/preview/preview-facts.ts';
 import { factsOf } from '../discover/preview/preview-facts.ts';
 import type { PreviewColumn } from '../discover/preview/sample.ts';
 import { counted } from '../model/log.ts';

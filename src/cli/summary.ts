@@ -1,5 +1,5 @@
 import { counted } from '../model/log.ts';
-import type { Delivery } from '../run/delivery/deliver.ts';
+import type { Delivery } from '../run/delivery/keep-records.ts';
 import { pagingInWords, SOURCES, scopeInWords } from '../run/plain-words.ts';
 
 const MOST_NAMED = 20;

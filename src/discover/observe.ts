@@ -7,16 +7,20 @@ import { Payload } from '../extract/formats/payload.ts';
 import { findLists } from '../extract/lists/find-lists.ts';
 import { type PageText, textOfPage } from '../extract/page-text.ts';
 import type { Context } from '../harvest/context.ts';
+import type { Plan } from '../harvest/harvest.ts';
+import { numberedPosition, requestAt } from '../harvest/position.ts';
 import { mapPage, type PageMap } from '../learn/choose/page-map.ts';
 import { DowserError } from '../model/errors.ts';
+import type { Answered } from '../model/observation.ts';
 import { type Box, succeeded } from '../model/observation.ts';
+import { changedLeaves, differences, isWithin, withValues } from '../model/request-tree.ts';
 import type { Choice } from '../network-sniffer/ranking/choice.ts';
-import { collectionsOf } from '../network-sniffer/ranking/collections.ts';
+import { collectionsOf, readLike } from '../network-sniffer/ranking/collections.ts';
+import type { DataSet } from '../network-sniffer/ranking/data-sets.ts';
 import { dataSetsOf } from '../network-sniffer/ranking/data-sets.ts';
 import { exchangesIn, isHar, pageIn } from '../network-sniffer/traffic/har.ts';
 import { Redactor } from '../network-sniffer/traffic/redactor.ts';
 import { readDocument } from '../run/documents/document.ts';
-import { fromFirstPage } from './first-call.ts';
 
 /** The page at one moment, and where its parts stood. */
 export interface PageView {
@@ -126,4 +130,28 @@ export async function observeFile(path: string): Promise<Observation> {
     sets: dataSetsOf(traffic, url, view ? [view.text] : [], anchor),
     isOffline: true,
   };
+}
+
+// The main list's first page, which the browser may never have asked for: the HTML had it, or the page opened further on.
+
+/** The set, beginning with the page that learning found to be the first. */
+export function fromFirstPage(set: DataSet, { asSent }: Plan): DataSet {
+  const [seen] = set.pages;
+  if (!asSent || !seen || asSent.recipe.first?.records) return set;
+  const { recipe, first: response } = asSent;
+  const own = set.pages.find(({ exchange }) => exchange.response === response);
+  if (own) return { ...set, pages: [...new Set([own, ...set.pages])] };
+  // The recipe's request lacks the visit's secrets, which stay as the browser sent them.
+  const kept = ['header', ...Object.keys(recipe.credentials?.send ?? {}), ...(recipe.fresh ?? []).map(({ at }) => at)];
+  const position = numberedPosition(recipe, 0);
+  const edits = changedLeaves(differences(seen.exchange.request, requestAt(recipe, position, Date.now()))).filter(
+    ({ at }) => at in position.values || !kept.some((place) => isWithin(at, place)),
+  );
+  const request = withValues(
+    seen.exchange.request,
+    edits.map(({ at, after }) => [at, after]),
+  );
+  const exchange: Answered = { ...seen.exchange, request, response };
+  const page = readLike(seen, exchange);
+  return page ? { ...set, pages: [page, ...set.pages] } : set;
 }

@@ -15,10 +15,9 @@ import type { SendOptions } from '../politeness/http-client.ts';
 import { send } from '../politeness/http-client.ts';
 import { redirectTarget, statusError } from '../politeness/status.ts';
 import type { CredentialPlan } from '../recipe/schema.ts';
-import type { Context } from './context.ts';
 import type { Grant } from './credentials.ts';
 import { fetchGrant } from './credentials.ts';
-import type { PageCache } from './items/record-pages.ts';
+import type { PageCache } from './page-cache.ts';
 
 export interface RequestOptions
   extends Pick<SendOptions, 'mostRetries' | 'followRedirects' | 'receive' | 'validatorsFor'> {
@@ -30,6 +29,16 @@ export interface RequestOptions
   earlier?: HttpResponse;
   /** The state keeps the answer, as the `earlier` one of the next run. */
   isCached?: boolean;
+}
+
+/** What a client needs of its run. */
+export interface Access {
+  gate: Gate;
+  secrets: Secrets;
+  /** What earlier runs fetched. */
+  pages?: PageMemory;
+  /** For a run with child tables. */
+  pageCache?: PageCache;
 }
 
 /** One of many pages is soon given up, and has a second attempt later. */
@@ -73,11 +82,7 @@ export class Client {
   readonly #tried = new Set<'http' | 'render'>();
   #renewing: Promise<boolean> | undefined;
 
-  constructor(
-    { gate, secrets, pages, pageCache }: Pick<Context, 'gate' | 'secrets' | 'pages' | 'pageCache'>,
-    plan?: CredentialPlan,
-    grant?: Grant,
-  ) {
+  constructor({ gate, secrets, pages, pageCache }: Access, plan?: CredentialPlan, grant?: Grant) {
     this.gate = gate;
     this.#secrets = secrets;
     this.#pages = pages;

@@ -1,6 +1,6 @@
 // Follows a recipe's list from its first page to its end. This is the only loop over pages.
 
-import type { Evidence, Rows } from '../model/evidence.ts';
+import type { Rows } from '../model/evidence.ts';
 import { identify } from '../model/identity.ts';
 import type { Log } from '../model/log.ts';
 import type { Exchange, HttpResponse } from '../model/observation.ts';
@@ -12,7 +12,8 @@ import type { Recipe } from '../recipe/schema.ts';
 import { Client } from './client.ts';
 import type { Context } from './context.ts';
 import { nextStep } from './next-step.ts';
-import type { FarPage, ListSource, PageFacts } from './page.ts';
+import type { EarlyEnd, PageFacts, RestOfList } from './page.ts';
+import type { ListSource } from './pass.ts';
 import { Pass } from './pass.ts';
 import type { Position } from './position.ts';
 import { PageFetcher } from './sources/fetcher.ts';
@@ -68,20 +69,6 @@ export async function sourceFor(
   fetcher.client.render = async () => (await import('./sources/rendered.ts')).renderGrant(recipe, context);
   if (recipe.also) return itemSource(recipe, fetcher);
   return recipe.paging?.ids ? new IdSource(recipe, recipe.paging.ids, fetcher) : new HttpSource(recipe, fetcher, total);
-}
-
-/** Gets each page's new rows, and gives evidence once the pages that follow have nothing that is wanted. */
-export type EarlyEnd = (rows: Row[], rest: RestOfList) => Promise<Evidence | undefined>;
-
-/** What is known of a list beyond the page in hand. Pages count from 0. */
-export interface RestOfList {
-  page: number;
-  size: number;
-  /** The site's count of the rows, and the last page by its counts. */
-  total: number | undefined;
-  lastPage: number | undefined;
-  /** Undefined if the page fails, or cannot be asked for. Past its end, a list may give an earlier page again, which has no rows here. */
-  peek(page: number): Promise<FarPage | undefined>;
 }
 
 function restOf(source: ListSource, seen: Pass, facts: PageFacts): RestOfList {

@@ -7,14 +7,12 @@ import { asCount, asFlag, factsOf } from '../extract/formats/envelope.ts';
 import type { Payload } from '../extract/formats/payload.ts';
 import { readReference } from '../extract/formats/reference.ts';
 import { DowserError } from '../model/errors.ts';
-import type { Doubt } from '../model/evidence.ts';
+import type { Doubt, Evidence } from '../model/evidence.ts';
 import type { Json } from '../model/json.ts';
 import type { HttpRequest } from '../model/observation.ts';
 import { nameOf } from '../model/observation.ts';
 import type { Row } from '../model/row.ts';
-import type { ListView } from '../network-sniffer/ranking/list-view.ts';
 import type { Recipe } from '../recipe/schema.ts';
-import type { Pass } from './pass.ts';
 import type { Position } from './position.ts';
 
 /** What an answer says of its list beside the rows, read from where the recipe points. */
@@ -114,15 +112,6 @@ export interface Page {
   breaks?: Breaks;
 }
 
-export interface ListSource {
-  /** The list as its first page showed it, once that has been read as HTML. */
-  readonly opening?: ListView;
-  /** The page at a position; with none, the first, or whichever the browser shows next. */
-  read(seen: Pass, at?: Position): Promise<Page>;
-  /** A page further down, out of turn. Undefined if it fails, or cannot be asked for. */
-  peek?(from: FetchedFacts, page: number): Promise<FarPage | undefined>;
-}
-
 export function marksOf({ paging, total, records }: Recipe, payload: Payload, dom?: Dom): Marks {
   const read = (reference: string | undefined): Json | undefined =>
     reference === undefined ? undefined : readReference(reference, payload, dom);
@@ -139,4 +128,18 @@ export function neverQuiet(request: Pick<HttpRequest, 'method' | 'url'>): Dowser
   return new DowserError(
     `The stream from ${nameOf(request)} kept bringing new messages, so the list has no visible end.`,
   );
+}
+
+/** Gets each page's new rows, and gives evidence once the pages that follow have nothing that is wanted. */
+export type EarlyEnd = (rows: Row[], rest: RestOfList) => Promise<Evidence | undefined>;
+
+/** What is known of a list beyond the page in hand. Pages count from 0. */
+export interface RestOfList {
+  page: number;
+  size: number;
+  /** The site's count of the rows, and the last page by its counts. */
+  total: number | undefined;
+  lastPage: number | undefined;
+  /** Undefined if the page fails, or cannot be asked for. Past its end, a list may give an earlier page again, which has no rows here. */
+  peek(page: number): Promise<FarPage | undefined>;
 }

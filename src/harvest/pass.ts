@@ -3,10 +3,11 @@ import type { Doubt } from '../model/evidence.ts';
 import { identify } from '../model/identity.ts';
 import { type Row, recordsIn } from '../model/row.ts';
 import { isPaidFor } from '../model/words/field-names.ts';
+import type { ListView } from '../network-sniffer/ranking/list-view.ts';
 import type { Recipe } from '../recipe/schema.ts';
 import { CountedEnd } from './counted-end.ts';
 import { MarkHistory } from './mark-history.ts';
-import type { Marks, Page } from './page.ts';
+import type { FarPage, FetchedFacts, Marks, Page } from './page.ts';
 import type { Position } from './position.ts';
 import { isNumbered, keyOf } from './position.ts';
 import { Tally } from './tally.ts';
@@ -197,4 +198,13 @@ export class Pass {
     }
     this.last = { position, isShort };
   }
+}
+
+export interface ListSource {
+  /** The list as its first page showed it, once that has been read as HTML. */
+  readonly opening?: ListView;
+  /** The page at a position; with none, the first, or whichever the browser shows next. */
+  read(seen: Pass, at?: Position): Promise<Page>;
+  /** A page further down, out of turn. Undefined if it fails, or cannot be asked for. */
+  peek?(from: FetchedFacts, page: number): Promise<FarPage | undefined>;
 }

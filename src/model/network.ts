@@ -1,5 +1,7 @@
 // A score from a small neural network with one hidden layer, which train/ fits to labelled pages.
 
+import type { Answered, HttpResponse } from './observation.ts';
+import { getRequest } from './observation.ts';
 import { remembered } from './remembered.ts';
 import { sum } from './statistics.ts';
 
@@ -92,3 +94,11 @@ export function strongest(shares: Map<string, number>): string {
   const largest = [...shares].sort((a, b) => Math.abs(b[1]) - Math.abs(a[1])).slice(0, 5);
   return largest.map(([name, share]) => `${name} ${share < 0 ? '' : '+'}${share.toFixed(1)}`).join(', ');
 }
+
+export const documentOf = (response: HttpResponse, url = response.url): Answered => ({
+  request: getRequest(url),
+  response,
+  kind: 'document',
+  action: 0,
+  background: false,
+});

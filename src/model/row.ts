@@ -53,3 +53,6 @@ export function unpackRows(text: string): Row[] {
 export function filledNamesOf(record: JsonObject): string[] {
   return Object.keys(record).filter((name) => [record[name] ?? []].flat().some((value) => value !== ''));
 }
+
+/** In a child table, the field with the address of the page that a row is on. */
+export const PARENT_FIELD = '_parent';

@@ -5,13 +5,8 @@ import { type JsonObject, stringifyJson } from '../model/json.ts';
 import type { Destination } from './destination.ts';
 import { Features } from './geojson.ts';
 import { printable } from './printable.ts';
+import type { ColumnFacts } from './spooled-table.ts';
 import { SpooledTable } from './spooled-table.ts';
-
-/** The columns that have the type `date`, and those that a person added. */
-export interface ColumnFacts {
-  dates?: string[];
-  added?: string[];
-}
 
 export interface Writer {
   add(records: JsonObject[]): Promise<void>;

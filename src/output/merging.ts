@@ -9,7 +9,8 @@ import type { Destination } from './destination.ts';
 import { type FileFormat, type Writer, writerFor } from './formats.ts';
 import { ownSpelling, withSpelling } from './header.ts';
 import type { OutputOptions, RunOutcome } from './output.ts';
-import { type CellReader, isTabular, RECIPE_FIELD, readBack } from './read-back.ts';
+import { RECIPE_FIELD } from './output.ts';
+import { type CellReader, isTabular, readBack } from './read-back.ts';
 
 export interface Merging {
   format: FileFormat;

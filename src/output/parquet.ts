@@ -2,8 +2,7 @@ import { ByteWriter, parquetWriteRows } from 'hyparquet-writer';
 import { asText, type Json } from '../model/json.ts';
 import { momentOf } from '../model/moments.ts';
 import type { Destination } from './destination.ts';
-import type { ColumnFacts } from './formats.ts';
-import type { Column, Kind, SpooledTable } from './spooled-table.ts';
+import type { Column, ColumnFacts, Kind, SpooledTable } from './spooled-table.ts';
 
 const ROW_GROUP = 20_000;
 

@@ -9,19 +9,8 @@ import { openCsv } from './csv-file.ts';
 import { holdsData } from './destination.ts';
 import type { Format } from './formats.ts';
 import { headerIndexIn, namerFor } from './header.ts';
-
-/** An output file that an earlier run wrote. */
-export interface Earlier {
-  path: string;
-  format: Format;
-  /** The file is a table of several recipes, and only the rows of this one count. */
-  recipe?: string;
-  /** For a child table in a database or a workbook: its name there. */
-  table?: string;
-}
-
-/** In a table of several recipes, the field that says which one a row is from. */
-export const RECIPE_FIELD = '_recipe';
+import type { Earlier } from './output.ts';
+import { RECIPE_FIELD } from './output.ts';
 
 /** How a table's cell is read: by default as text, without the apostrophe that guards one in CSV. */
 export type CellReader = (cell: unknown, column: string, isZoned: boolean) => Json;

@@ -102,3 +102,9 @@ export class SpooledTable {
     }
   }
 }
+
+/** The columns that have the type `date`, and those that a person added. */
+export interface ColumnFacts {
+  dates?: string[];
+  added?: string[];
+}

@@ -7,7 +7,7 @@ import { unusedName } from '../model/names.ts';
 import type { Placing } from './destination.ts';
 import { type FileDestination, holdsData } from './destination.ts';
 import type { Kept, Output, OutputOptions, RunOutcome } from './output.ts';
-import { RECIPE_FIELD } from './read-back.ts';
+import { RECIPE_FIELD } from './output.ts';
 import { kindOf, SpooledTable } from './spooled-table.ts';
 import type { Transaction } from './transaction.ts';
 

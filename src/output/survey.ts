@@ -5,7 +5,9 @@ import { entriesOf, type JsonObject } from '../model/json.ts';
 import { fromCell } from './csv.ts';
 import { openCsv } from './csv-file.ts';
 import { namerFor } from './header.ts';
-import { type Earlier, RECIPE_FIELD, readBack, readingAs } from './read-back.ts';
+import type { Earlier } from './output.ts';
+import { RECIPE_FIELD } from './output.ts';
+import { readBack, readingAs } from './read-back.ts';
 
 export interface Survey {
   /** How many rows it has of this list. */

@@ -4,7 +4,7 @@ import { Zip, ZipDeflate } from 'fflate';
 import { asText, type Json } from '../model/json.ts';
 import { momentOf } from '../model/moments.ts';
 import type { Destination } from './destination.ts';
-import type { ColumnFacts } from './formats.ts';
+import type { ColumnFacts } from './spooled-table.ts';
 import { type Column, kindOf, type SpooledTable, TooLarge } from './spooled-table.ts';
 import {
   FIXED_DATE,

@@ -1,8 +1,10 @@
 import { unescape as percentDecode } from 'node:querystring';
 import { UsageError } from '../model/errors.ts';
+import type { Json } from '../model/json.ts';
 import { asText, isObject, tryParseJson } from '../model/json.ts';
 import { getRequest, type HttpRequest } from '../model/observation.ts';
-import { leavesOf } from '../model/request-tree.ts';
+import type { Address } from '../model/request-tree.ts';
+import { leavesOf, withValues } from '../model/request-tree.ts';
 import type { Secrets } from '../model/secrets.ts';
 import type { CredentialPlan, CredentialSource, Expectations, Recipe } from './schema.ts';
 
@@ -109,4 +111,11 @@ export function listExpectations({ details, fingerprint }: Recipe, expected: Exp
     required: expected.required?.filter(isOwn),
     filled: Object.fromEntries(Object.entries(expected.filled ?? {}).filter(([name]) => isOwn(name))),
   };
+}
+
+/** A recipe with other values in its requests. Null takes a value out. */
+export function narrowed(recipe: Recipe, set: [Address, Json | undefined][]): Recipe {
+  const edits = set.map(([at, value]): [Address, Json | undefined] => [at, value ?? undefined]);
+  const first = recipe.first && { ...recipe.first, request: withValues(recipe.first.request, edits) };
+  return { ...recipe, request: withValues(requestOf(recipe), edits), first };
 }

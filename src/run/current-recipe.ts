@@ -6,7 +6,7 @@ import { withoutPrivatePrints } from '../recipe/private.ts';
 import type { AnyRecipe, Child, CrawlRecipe, Expectations, Recipe } from '../recipe/schema.ts';
 import { withShapeApart } from '../recipe/yaml.ts';
 import type { Store } from '../state/store.ts';
-import type { Job } from './job.ts';
+import type { TableJob } from './job.ts';
 import type { FieldStats } from './stages/expectations.ts';
 
 /** A run's recipe as it is learned, healed and added to. It holds no secret. */
@@ -16,12 +16,12 @@ export class RunRecipe {
   isNew = false;
   /** Where it outlasts the run, if there is a state. */
   store: Store | undefined;
-  readonly #given: Job['given'];
+  readonly #given: TableJob['given'];
   readonly #options: Tracking;
   #child: Child | undefined;
   #learned: Partial<Child> = {};
 
-  constructor(given: Job['given'], options: Tracking) {
+  constructor(given: TableJob['given'], options: Tracking) {
     this.current = given?.recipe;
     this.#given = given;
     this.#options = options;

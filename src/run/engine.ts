@@ -2,9 +2,9 @@
 
 import { setMaxListeners } from 'node:events';
 import type { Context } from '../harvest/context.ts';
-import { PageCache } from '../harvest/items/record-pages.ts';
+import { PageCache } from '../harvest/page-cache.ts';
 import { asDowserError, DowserError } from '../model/errors.ts';
-import type { Doubt, Ending } from '../model/evidence.ts';
+import type { Doubt, Ending, Rows } from '../model/evidence.ts';
 import { doubt, doubtOf, evidence, nextPage, STOPPED } from '../model/evidence.ts';
 import type { JsonObject } from '../model/json.ts';
 import { counted } from '../model/log.ts';
@@ -12,16 +12,20 @@ import type { Secrets } from '../model/secrets.ts';
 import type { History } from '../state/history.ts';
 import { nested } from './children/nesting.ts';
 import { closeContext, maskedLog, openContext } from './contexts.ts';
-import type { Job, Watcher } from './job.ts';
+import type { TableJob, Watcher } from './job.ts';
 import type { RecipeOptions } from './options/options.ts';
 import type { Report, Usage } from './report.ts';
 import { blankReport, reportOf } from './report.ts';
-import type { Batches } from './stages/stage.ts';
+import type { Batches, Stage } from './stages/stage.ts';
 import { Table } from './table.ts';
 import type { Posted, RunQueue } from './tasks/queue/run-queue.ts';
-import type { Assignment } from './tasks/runner.ts';
 import { Scheduler } from './tasks/runner.ts';
+import type { Assignment } from './tasks/task-source.ts';
 import { mayResume } from './verdict.ts';
+
+export interface Job extends TableJob {
+  rows(table: Table): Rows;
+}
 
 export type Written = [table: Table, records: JsonObject[]];
 
@@ -118,7 +122,9 @@ export class Engine {
       isLasting: site !== undefined && this.#options.state !== undefined,
       post: this.#options.queue === undefined ? undefined : (assignment) => this.#post(assignment),
     });
-    await table.open({ ...base, context, scheduler, watcher }, this.delivery?.tracksChanges ?? false);
+    const childrenOf = async (parent: Table): Promise<Stage> =>
+      new (await import('./children/children.ts')).Children(parent);
+    await table.open({ ...base, context, scheduler, watcher }, this.delivery?.tracksChanges ?? false, childrenOf);
     if (!context) return;
     context.onOpen = watcher && ((tab) => watcher.onOpen(tab, context));
     context.pages = table.history?.pages;

@@ -8,16 +8,14 @@ import type { Context } from '../harvest/context.ts';
 import type { Plan } from '../harvest/harvest.ts';
 import { checkEncoding } from '../model/encodings.ts';
 import { UsageError } from '../model/errors.ts';
-import type { Rows } from '../model/evidence.ts';
 import type { Row } from '../model/row.ts';
 import type { AnyRecipe, Child, JobSettings } from '../recipe/schema.ts';
 import { checkSettings } from '../recipe/yaml.ts';
 import type { JobIdentity } from '../state/store.ts';
 import type { RunOptions } from './options/options.ts';
 import { parseSince } from './recent/since.ts';
-import type { Table } from './table.ts';
 
-export interface Job {
+export interface TableJob {
   /** Where it starts. Undefined if it reads given documents, and so has no site to be held to. */
   site?: {
     urls: [string, ...string[]];
@@ -36,7 +34,6 @@ export interface Job {
   /** For a job with no recipe: the fields that its records are read by. */
   fields?: FieldSpecs;
   children?: Child[];
-  rows(table: Table): Rows;
 }
 
 /** Looks on at a run, and may end it early. */

@@ -3,9 +3,8 @@ import type { JsonObject } from '../model/json.ts';
 import type { Secrets } from '../model/secrets.ts';
 import type { AnyRecipe } from '../recipe/schema.ts';
 import { checkSettings } from '../recipe/yaml.ts';
-import type { Written } from './engine.ts';
+import type { Job, Written } from './engine.ts';
 import { Engine } from './engine.ts';
-import type { Job } from './job.ts';
 import type { RecipeOptions } from './options/options.ts';
 import type { Report } from './report.ts';
 

@@ -2,93 +2,54 @@
 
 import type { Shaped } from '../extract/shape/shaper.ts';
 import type { Shape } from '../extract/spec.ts';
-import { selectorOf } from '../extract/spec.ts';
-import type { Context } from '../harvest/context.ts';
 import type { Ending, Rows } from '../model/evidence.ts';
-import type { Tracking } from '../model/identity.ts';
 import type { JsonObject } from '../model/json.ts';
 import { flatNames } from '../model/json.ts';
 import type { Row } from '../model/row.ts';
-import type { Earlier } from '../output/read-back.ts';
+import { PARENT_FIELD } from '../model/row.ts';
 import type { Child } from '../recipe/schema.ts';
 import type { History } from '../state/history.ts';
 import type { Task } from '../state/ledger.ts';
 import { writtenName } from './children/child-options.ts';
-import { PARENT_FIELD } from './children/children.ts';
-import type { ContextBase } from './contexts.ts';
-import { RunRecipe } from './current-recipe.ts';
-import type { Job, Watcher } from './job.ts';
-import { fileColumnsOf, isIncrement } from './job.ts';
+import type { Entry } from './children/nesting.ts';
+import type { TableJob } from './job.ts';
+import { isIncrement } from './job.ts';
 import type { RecipeOptions } from './options/options.ts';
 import type { Increment } from './recent/increment.ts';
 import type { Facts } from './report.ts';
 import { withFacts } from './report.ts';
 import { Checks } from './stages/checks.ts';
-import { originOf, Shaping } from './stages/shaping.ts';
-import type { Batches, Entry, Stage } from './stages/stage.ts';
+import type { Batches, Stage } from './stages/stage.ts';
 import { Limit, observing, transforming } from './stages/stage.ts';
-import type { Branch, Scheduler } from './tasks/runner.ts';
-
-/** What the tables of one run share. */
-export interface Runtime extends ContextBase {
-  /** Undefined for a job that reads given documents. */
-  context: Context | undefined;
-  scheduler: Scheduler;
-  watcher: Watcher | undefined;
-}
-
-/** What a table that adds to its earlier records knows of them. */
-export type Adding = Pick<Increment, 'hasEarlier' | 'hasSeenRows' | 'first' | 'addition' | 'addToHistory'>;
+import type { Adding, Runtime } from './stages/table-state.ts';
+import { TableState } from './stages/table-state.ts';
+import type { Branch } from './tasks/runner.ts';
 
 /** The report names the columns of so many records. */
 const NAMING_RECORDS = 1000;
 
-export class Table {
-  readonly job: Omit<Job, 'rows'>;
-  readonly options: RecipeOptions;
+export class Table extends TableState {
   readonly children: Table[];
   /** For a child table: its parent, what the user has said of it, and the name that it is written under. */
   readonly parent: Table | undefined;
   readonly child: Child | undefined;
   readonly name: string | undefined;
-  readonly recipe: RunRecipe;
-  readonly shaping: Shaping;
   readonly checks = new Checks(this);
-  /** The first records that were written, before any transform. */
-  readonly sample: Shaped[] = [];
-  facts: Facts = {};
-  /** How many records have been written, and the names of their fields. */
-  count = 0;
-  columns: string[] = [];
-  /** The file that the records would replace. */
-  output: Earlier | undefined;
-  history: History | undefined;
   /** For a run that takes only what is recent or new. */
   increment: Increment | undefined;
-  /** The increment; or for a child table in such a run, what stands for it. */
-  adding: Adding | undefined;
   /** How its rows have ended, and what its stages and checks made of them. */
   endings: Ending[] = [];
-  runtime!: Runtime;
   readonly #limit: Limit;
   #stages: Stage[] = [];
   #isCompared = false;
   /** For a child table: the pages whose rows have been written. */
   readonly #pages = new Set<string>();
 
-  constructor(job: Omit<Job, 'rows'>, options: RecipeOptions, parent?: Table, path: string[] = []) {
+  constructor(job: TableJob, options: RecipeOptions, parent?: Table, path: string[] = []) {
+    super(job, options);
     this.parent = parent;
     this.child = parent?.job.children?.find(({ table }) => table === path.at(-1));
     this.name = parent && writtenName(path, parent.root.job.children ?? []);
-    this.job = job;
-    this.options = options;
-    this.recipe = new RunRecipe(job.given, options);
-    this.shaping = new Shaping(job.shape ?? {}, () => ({
-      ...(this.recipe.current
-        ? originOf(this.recipe.current)
-        : { fields: job.fields, isData: this.facts.source === 'api' }),
-      later: job.settings?.download?.fields.flatMap(fileColumnsOf),
-    }));
     this.#limit = new Limit(options.limit);
     this.children = (job.children ?? []).map(({ table, shape, changes = {}, children }) => {
       const { key, ignore } = changes;
@@ -116,28 +77,11 @@ export class Table {
     return this.#stages.some((stage) => stage.isHolding);
   }
 
-  get context(): Context {
-    return this.runtime.context as Context;
-  }
-
-  /** How its records are known among earlier ones. A crawl's page with one record is known by its address. */
-  get recognition(): Tracking {
-    const { tracking, current } = this.recipe;
-    const isOfPages = current !== undefined && 'crawl' in current && !selectorOf(current.records ?? {});
-    return { ...tracking, key: tracking.key ?? (isOfPages && !this.shaping.shape.explode ? ['_url'] : undefined) };
-  }
-
-  /** For a limited run: the count of records or pages that it stopped at, or the depth of a crawl. */
   get cut(): Facts['cut'] {
     const { cut } = this.root.facts;
     return this.parent && typeof cut === 'number' ? this.count : cut;
   }
 
-  get isLimited(): boolean {
-    return this.cut !== undefined;
-  }
-
-  /** It has as many records as the user asked for. */
   get isFull(): boolean {
     return this.root.#limit.room === 0;
   }
@@ -148,14 +92,8 @@ export class Table {
     return transform || this.increment ? Infinity : limit;
   }
 
-  /** The pages and files of the last run are taken as they are, without asking the site. */
-  get reusesDetails(): boolean {
-    const { allDetails, reuseDetails } = this.options;
-    return !allDetails && Boolean(reuseDetails || this.recipe.ofList?.details?.reuse);
-  }
-
-  /** `tracksChanges`: the records will be compared with earlier ones even if there is no state. */
-  async open(runtime: Runtime, tracksChanges: boolean): Promise<void> {
+  /** `tracksChanges`: the records will be compared with earlier ones even with no state. `childrenOf` makes that stage. */
+  async open(runtime: Runtime, tracksChanges: boolean, childrenOf: (table: Table) => Promise<Stage>): Promise<void> {
     const { site, settings = {} } = this.job;
     const { state, transform } = this.options;
     this.runtime = runtime;
@@ -167,14 +105,14 @@ export class Table {
     this.adding = this.increment ?? (this.root.increment && (await this.#addingToEarlier()));
     this.#isCompared = isCompared;
     this.setShape(this.shaping.shape);
-    for (const child of this.children) await child.open(runtime, tracksChanges);
+    for (const child of this.children) await child.open(runtime, tracksChanges, childrenOf);
     // A preview writes nothing.
     const downloads =
       settings.download &&
       !runtime.watcher &&
       (await (await import('./downloads/downloads.ts')).Downloads.open(settings.download, this));
     const checks = observing((batch) => this.#check(batch));
-    const children = this.children.length > 0 ? [new (await import('./children/children.ts')).Children(this)] : [];
+    const children = this.children.length > 0 ? [await childrenOf(this)] : [];
     const last = transform
       ? [...children, checks, transforming(transform, this.job.children ?? []), this.#limit]
       : [this.#limit, ...children, checks];
@@ -190,6 +128,7 @@ export class Table {
   /** What has been read so far must not be taken for a result of what follows. */
   startOver(): void {
     this.history?.forgetTasks();
+    this.shaping.startOver();
     this.facts = {};
   }
 

@@ -6,14 +6,14 @@ import { fieldAt } from '../model/path.ts';
 import type { Secrets } from '../model/secrets.ts';
 import { holdsData } from '../output/destination.ts';
 import type { Format } from '../output/formats.ts';
-import { type Earlier, isTabular, readBack } from '../output/read-back.ts';
+import type { Earlier } from '../output/output.ts';
+import { isTabular, readBack } from '../output/read-back.ts';
 import { changesIn, storedRecords, storedRows } from './changes.ts';
 import { pairRows } from './matching.ts';
-import { StoredPages } from './pages.ts';
+import { DetailCache, StoredPages } from './pages.ts';
 import { SqliteLedger } from './sqlite-ledger.ts';
 import type { JobIdentity } from './store.ts';
 import { Store } from './store.ts';
-import { DetailCache } from './stored-details.ts';
 
 /** How a run that can be resumed came to stop. One that was killed could not say. */
 export type Stop = 'killed' | 'asked' | 'fault';

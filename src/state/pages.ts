@@ -1,4 +1,6 @@
 import { deflateRawSync, inflateRawSync } from 'node:zlib';
+import type { JsonObject } from '../model/json.ts';
+import { parseJson, stringifyJson } from '../model/json.ts';
 import type { HttpResponse } from '../model/observation.ts';
 import type { PageMemory, SavedPage } from '../model/page-memory.ts';
 import type { Secrets } from '../model/secrets.ts';
@@ -92,5 +94,33 @@ export class StoredPages implements PageMemory {
     const bytes = Buffer.from(this.#secrets.unsealed(inflateRawSync(packed).toString('latin1')), 'latin1');
     const end = bytes.indexOf('\n');
     return { ...JSON.parse(bytes.toString('utf8', 0, end)), body: bytes.subarray(end + 1) };
+  }
+}
+
+/** The records of a list's own pages as the last run read them, for `--reuse-details` and for healing. */
+export class DetailCache {
+  readonly #sql: Sql;
+  readonly #secrets: Secrets;
+
+  constructor(sql: Sql, secrets: Secrets) {
+    this.#sql = sql;
+    this.#secrets = secrets;
+  }
+
+  /** With `row`, only if the list's row had that print then. */
+  get(url: string, row: string | null = null): JsonObject[] | undefined {
+    const query = 'SELECT json FROM details WHERE url = ? AND row = coalesce(?, row)';
+    const json = this.#sql.value<string>(query, this.#secrets.sealed(url), row);
+    return json === undefined ? undefined : ([parseJson(json)].flat() as JsonObject[]);
+  }
+
+  /** One that a complete run has not kept is dropped. */
+  keep(url: string, row: string, records: JsonObject[]): void {
+    this.#sql.run(
+      'INSERT OR REPLACE INTO details VALUES (?, ?, ?, 1)',
+      this.#secrets.sealed(url),
+      row,
+      stringifyJson(records.length === 1 ? (records[0] as JsonObject) : records),
+    );
   }
 }

@@ -19,11 +19,11 @@ const layers = read('docs/development.md')
 const layerOf = (file: string) => layers.findIndex((folders) => folders.includes(folderOf(file)));
 
 const imports = files.flatMap((file) =>
-  [...read(`src/${file}`).matchAll(/^(?:import|export) (type )?[^;=(]*?from '(.+)';|import\('(.+?)'\)/gm)].map(
-    ([, isType, named, onDemand]) => {
+  [...read(`src/${file}`).matchAll(/^(?:import|export) [^;=(]*?from '(.+)';|import\('(.+?)'\)/gm)].map(
+    ([, named, onDemand]) => {
       const target = named ?? onDemand;
       const to = target.startsWith('.') ? join(dirname(file), target) : target;
-      return { file, to, isOwn: to !== target, isLoadedWithIt: !isType && !onDemand };
+      return { file, to, isOwn: to !== target };
     },
   ),
 );
@@ -43,8 +43,8 @@ test('only browser/ imports Playwright', () => {
   expect([...new Set(users)]).toEqual(['browser/']);
 });
 
-test('no file needs itself in order to load', () => {
-  let left = own.filter(({ isLoadedWithIt }) => isLoadedWithIt);
+test('no file imports itself by way of others, even for a type', () => {
+  let left = own;
   // What stays, once every import that begins or ends a chain has been taken away, is a circle.
   for (let before = 0; before !== left.length; ) {
     const [importers, imported] = [new Set(left.map(({ file }) => file)), new Set(left.map(({ to }) => to))];

@@ -5,7 +5,7 @@ import { isHeading } from '../../extract/formats/dom.ts';
 import { textOfItem } from '../../extract/lists/dom-list.ts';
 import { everyList, type RankedList } from '../../extract/lists/find-lists.ts';
 import { type PageText, SURROUNDINGS } from '../../extract/page-text.ts';
-import { Refiner } from '../../extract/shape/refine.ts';
+import { refinedRows } from '../../extract/shape/refine.ts';
 import type { JsonObject } from '../../model/json.ts';
 import type { Exchange } from '../../model/observation.ts';
 import { recordsIn } from '../../model/row.ts';
@@ -54,7 +54,7 @@ function recordsOf(view: ListView, traffic: Exchange[]): Pick<OtherList, 'record
   const feeder = feedersOf(view, traffic, new Choice()).find((one) => !isEmbedded(one) || !columnLackedBy(one, view));
   if (!feeder) return { records: recordsOfView(view), isData: false };
   const { spec, rows } = withColumnNames(feeder, [view]);
-  return { records: recordsIn(new Refiner(spec).refine(rows, view.text.dom.url)), isData: true };
+  return { records: recordsIn(refinedRows(spec, rows, view.text.dom.url)), isData: true };
 }
 
 /** Rows of several parts in the body of the page. Ranking has learned that they are seldom its main list, and no more. */

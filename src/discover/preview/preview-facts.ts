@@ -1,9 +1,11 @@
 // What a preview says, in the terminal and on its page alike.
 
 import { counted } from '../../model/log.ts';
+import type { Box } from '../../model/observation.ts';
 import { SOURCES, scopeInWords } from '../../run/plain-words.ts';
+import type { Report } from '../../run/report.ts';
 import type { Estimate } from './estimate.ts';
-import type { Preview } from './preview.ts';
+import type { PreviewColumn } from './sample.ts';
 
 export type PreviewFacts = Omit<Preview, 'html'>;
 
@@ -55,4 +57,34 @@ export function factsOf({
     ['Secrets', variables.length > 0 && `Set ${variables.join(' and ')} before you run the command.`],
   ];
   return facts.filter((fact): fact is [string, string] => Boolean(fact[1]));
+}
+
+export interface PreviewList {
+  /** The heading that it stands under. */
+  name: string | null;
+  /** The options that pick it, as words for a shell. */
+  options: string;
+  /** How many records were read of it. */
+  records: number;
+  columns: PreviewColumn[];
+  box: Box | null;
+}
+
+export interface Preview {
+  title: string;
+  /** Of the run as far as it went. */
+  report: Report;
+  paging: string | null;
+  estimate: Estimate;
+  /** The one that a run would take comes first. */
+  lists: PreviewList[];
+  /** The child tables, as far as the first records have them. */
+  tables: Pick<PreviewList, 'name' | 'records' | 'columns'>[];
+  /** The letters, ranges, years or categories beside it. `option` takes those that a run would leave. */
+  parts: { name: string; shown: string | null; all: string[]; option: string | null }[];
+  /** For a `kind`: the expression that gives each standard field. */
+  mapping: Record<string, string> | null;
+  /** The command for a run, without any list's options. */
+  command: string;
+  html(): string;
 }

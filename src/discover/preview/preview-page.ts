@@ -5,7 +5,7 @@ import { shellWord } from '../../model/shell.ts';
 import { html, type Markup } from '../../output/markup.ts';
 import { chooser, copyable, type Entry, factList, screenshot, wholePage } from '../html/frame.ts';
 import { editColumns } from './editor.ts';
-import type { PreviewList } from './preview.ts';
+import type { PreviewList } from './preview-facts.ts';
 import { factsOf, type PreviewFacts } from './preview-facts.ts';
 import type { PreviewColumn } from './sample.ts';
 

@@ -9,7 +9,6 @@ import type { Shaped } from '../../extract/shape/shaper.ts';
 import type { Context } from '../../harvest/context.ts';
 import type { Plan } from '../../harvest/harvest.ts';
 import { orNothing } from '../../model/errors.ts';
-import type { Box } from '../../model/observation.ts';
 import type { Row } from '../../model/row.ts';
 import { shownLists } from '../../network-sniffer/ranking/candidates.ts';
 import { regionOf } from '../../network-sniffer/ranking/list-view.ts';
@@ -20,49 +19,19 @@ import { askedDetails } from '../../run/children/detail-choice.ts';
 import type { Watcher } from '../../run/job.ts';
 import type { OptionsOf } from '../../run/options/options.ts';
 import { pagingInWords } from '../../run/plain-words.ts';
-import type { Report } from '../../run/report.ts';
 import { IncompleteError, type Run } from '../../run/run.ts';
 import { originOf } from '../../run/stages/shaping.ts';
 import type { Table } from '../../run/table.ts';
 import { boxAround } from '../feeds.ts';
 import { type PageView, viewOf } from '../observe.ts';
 import { choiceFor, commandFor } from './command.ts';
-import { type Estimate, estimate } from './estimate.ts';
+import { estimate } from './estimate.ts';
 import { headingAbove, itemsShowing, otherLists } from './other-lists.ts';
+import type { Preview, PreviewList } from './preview-facts.ts';
 import { renderPreview } from './preview-page.ts';
-import { columnsOf, type PreviewColumn } from './sample.ts';
+import { columnsOf } from './sample.ts';
 
 export type PreviewOptions = OptionsOf<'preview'>;
-
-export interface PreviewList {
-  /** The heading that it stands under. */
-  name: string | null;
-  /** The options that pick it, as words for a shell. */
-  options: string;
-  /** How many records were read of it. */
-  records: number;
-  columns: PreviewColumn[];
-  box: Box | null;
-}
-
-export interface Preview {
-  title: string;
-  /** Of the run as far as it went. */
-  report: Report;
-  paging: string | null;
-  estimate: Estimate;
-  /** The one that a run would take comes first. */
-  lists: PreviewList[];
-  /** The child tables, as far as the first records have them. */
-  tables: Pick<PreviewList, 'name' | 'records' | 'columns'>[];
-  /** The letters, ranges, years or categories beside it. `option` takes those that a run would leave. */
-  parts: { name: string; shown: string | null; all: string[]; option: string | null }[];
-  /** For a `kind`: the expression that gives each standard field. */
-  mapping: Record<string, string> | null;
-  /** The command for a run, without any list's options. */
-  command: string;
-  html(): string;
-}
 
 /** So many records are read where each costs a request, and where pages are not what a run goes by. */
 const [FEW_PAGES, FEW_QUERIES] = [5, 100];

@@ -1,10 +1,9 @@
-import { isObject, type Json, objectFrom, tryParseJson } from '../../model/json.ts';
+import { isObject, type Json, type JsonObject, objectFrom, tryParseJson } from '../../model/json.ts';
 import { decodeSvelteKit, decodeTurboStream, isNuxtPayload, unflattenDevalue } from '../embedded/flat.ts';
 import { decodeFlight } from '../embedded/flight.ts';
 import { literalsIn } from '../embedded/script.ts';
 import { decodeTurboStreamThree } from '../embedded/turbo-three.ts';
 import { decodeCsv } from './csv-table.ts';
-import { decodeEvents } from './events.ts';
 import { decodeXml, looksLikeXml } from './xml.ts';
 
 /** Reads a body in one format, or declines. The content type is only a hint: servers often get it wrong. */
@@ -86,4 +85,36 @@ export function decodeData(text: string, contentType: string, bytes?: Buffer): J
     if (data !== undefined) return data;
   }
   return undefined;
+}
+
+const TYPE_FIELDS = ['type', 'event', 'target', 'op', 'action', 'channel'];
+
+/** A message's name and content, out of the framing of Socket.IO, Phoenix or none. */
+function unframed(text: string): [name: string | undefined, content: Json] | undefined {
+  const content = tryParseJson(text.replace(/^\d+(?:\/[^,]*,\d*)?(?=\[)/, ''));
+  if (isObject(content))
+    return [TYPE_FIELDS.map((field) => content[field]).find((name) => typeof name === 'string'), content];
+  if (!Array.isArray(content)) return undefined;
+  const [first, second, , event, payload] = content;
+  if (content.length === 5 && typeof event === 'string' && isObject(payload)) return [event, payload];
+  return typeof first === 'string' && typeof second === 'object' ? [first, second] : [undefined, content];
+}
+
+/** The messages of an event stream, grouped by their name, so that a snapshot stands apart from later updates. */
+export function decodeEvents(text: string): JsonObject {
+  const groups = new Map<string, Json[]>();
+  for (const block of text.replace(/\r\n?/g, '\n').split('\n\n')) {
+    const data = [...block.matchAll(/^data: ?([^\n]*)/gm)].map(([, line]) => line).join('\n');
+    // SignalR ends each message with a record separator.
+    for (const [name, content] of data
+      .split('\x1e')
+      .map(unframed)
+      .filter((message) => message !== undefined)) {
+      const key = /^event: ?(.+)/m.exec(block)?.[1] ?? name ?? 'message';
+      const group = groups.get(key) ?? [];
+      group.push(content);
+      groups.set(key, group);
+    }
+  }
+  return objectFrom([...groups]);
 }

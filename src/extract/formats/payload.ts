@@ -91,3 +91,17 @@ export function isSignInForm(response: HttpResponse): boolean {
   const isField = ({ nodeName, attribs }: DomNode): boolean => nodeName === 'input' && attribs.type !== 'hidden';
   return (response.status === 401 || response.status === 403) && payload.isHtml && payload.dom.nodes.some(isField);
 }
+
+export const CONTENT_TYPES = {
+  html: 'text/html',
+  xml: 'application/xml',
+  json: 'application/json',
+  har: 'application/json',
+  jsonl: 'application/x-ndjson',
+  csv: 'text/csv',
+  text: 'text/plain',
+};
+
+export type DocumentType = keyof typeof CONTENT_TYPES;
+
+export const DOCUMENT_TYPES = Object.keys(CONTENT_TYPES) as DocumentType[];

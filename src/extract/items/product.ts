@@ -1,5 +1,10 @@
 import type { Json, JsonObject } from '../../model/json.ts';
+import { isObject, isScalar } from '../../model/json.ts';
+import { comparable } from '../../model/names.ts';
+import { membersOf } from '../../model/path.ts';
 import { FACT_LABELS, TO_CART } from '../../model/words/vocabulary.ts';
+import { embeddedState } from '../embedded/state.ts';
+import type { Dom } from '../formats/dom.ts';
 import { type DomNode, readText, within } from '../formats/dom.ts';
 import { SURROUNDINGS } from '../page-text.ts';
 import { imageOf } from '../selectors/shown-values.ts';
@@ -10,7 +15,6 @@ import { descriptionOf } from './description.ts';
 import { offersOf, type StatedPrice, statedPrices } from './offers.ts';
 import { skuOf } from './product-code.ts';
 import { ownPrice } from './shown-prices.ts';
-import { stateRecordOf } from './state-record.ts';
 import { BUYING_BOX, marksOn, type Subject } from './subject.ts';
 
 /** The buttons that put the page's own thing in the cart. */
@@ -144,4 +148,20 @@ export function readProduct(subject: Subject): JsonObject {
     images: images.length > 0 ? images : shownImages(subject).length > 0 ? shownImages(subject) : null,
     url: subject.url ?? null,
   };
+}
+
+const DEEPEST = 10;
+
+/** The object in a page's scripts that has this name or title. */
+export function stateRecordOf(dom: Dom, name: string): JsonObject | undefined {
+  const wanted = comparable(name);
+  const isNamed = (one: JsonObject): boolean =>
+    [one.name, one.title].some((own) => typeof own === 'string' && comparable(own) === wanted);
+  const namedIn = (value: Json, depth: number): JsonObject[] => {
+    if (isScalar(value) || depth > DEEPEST) return [];
+    return isObject(value) && isNamed(value)
+      ? [value]
+      : membersOf(value).flatMap(([, member]) => namedIn(member, depth + 1));
+  };
+  return namedIn(embeddedState(dom), 0).sort((a, b) => Object.keys(b).length - Object.keys(a).length)[0];
 }

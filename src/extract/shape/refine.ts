@@ -8,7 +8,7 @@ import { boxOf, withCellsAsText } from '../formats/html-cells.ts';
 import { compileFields, type FieldInput, type FieldScope } from '../selectors/fields.ts';
 import { compileJsonPath, type JsonPath } from '../selectors/jsonpath.ts';
 import { markupSelectorOf, neededFieldsOf, type RecordsSpec } from '../spec.ts';
-import { GrowingMapping } from '../standard/growing-mapping.ts';
+import { GrowingMapping } from '../standard/find-mapping.ts';
 import { renamed } from './dotted-names.ts';
 import { unwrapped } from './unwrap.ts';
 
@@ -43,17 +43,17 @@ export class Refiner {
   refine(rows: Row[], url: string): Row[] {
     const { html, unwrap, within } = this.#spec;
     const changes = this.#fields ?? this.#pick ?? html ?? unwrap ?? within ?? this.#names.length > 0;
-    const refined = changes ? rows.flatMap((row) => this.#refine(row, row.base ?? url)) : rows;
-    this.#hasSeenAny ||= refined.length > 0;
+    const cut = changes ? rows.flatMap((row) => this.#refine(row, row.base ?? url)) : rows;
+    this.#hasSeenAny ||= cut.length > 0;
     for (const name of this.#empty)
-      if (refined.some(({ record }) => [record[name] ?? []].flat().length > 0)) this.#empty.delete(name);
+      if (cut.some(({ record }) => [record[name] ?? []].flat().length > 0)) this.#empty.delete(name);
     const standard = this.#standard;
     return standard
-      ? refined.map((row) => ({
+      ? cut.map((row) => ({
           ...row,
           record: standard.read(row.record, { base: row.base ?? url, language: row.language }),
         }))
-      : refined;
+      : cut;
   }
 
   get doubt(): Doubt | undefined {
@@ -97,3 +97,6 @@ export class Refiner {
     });
   }
 }
+
+/** Some rows under the names that they are written with, for a look at them outside a run's stages. */
+export const refinedRows = (spec: RecordsSpec, rows: Row[], url: string): Row[] => new Refiner(spec).refine(rows, url);

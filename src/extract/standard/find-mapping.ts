@@ -1,6 +1,6 @@
 // Finds which of a site's fields is which standard one: by what its page shows and declares, and else by their names.
 
-import { asText, type Json, type JsonObject } from '../../model/json.ts';
+import { asText, flatEntries, type Json, type JsonObject } from '../../model/json.ts';
 import { type Kind, STANDARD_FIELDS } from '../../model/kinds.ts';
 import { momentOf } from '../../model/moments.ts';
 import { comparable } from '../../model/names.ts';
@@ -9,9 +9,10 @@ import { most } from '../../model/statistics.ts';
 import { namesFile } from '../../model/urls.ts';
 import { FIELD_NAMES, SALARY_END_NAME } from '../../model/words/standard-names.ts';
 import { linkPattern } from '../controls/record-links.ts';
+import { partsOfExpression } from '../selectors/fields.ts';
 import { dateWithin } from '../shape/dates.ts';
 import type { Locale } from '../shape/money.ts';
-import { compileMapped, type Mapping, readingsOf } from './readings.ts';
+import { compileMapped, compileMapping, type Mapping, readingsOf } from './readings.ts';
 import { type SourceField, sourceFieldsOf } from './source-fields.ts';
 
 const SAMPLE = 100;
@@ -174,4 +175,37 @@ export function findMapping(
   chosen: string[] = [],
 ): Mapping {
   return new MappingFinder(records, witnesses, locale).find(kind, chosen);
+}
+
+/** Gives records their standard fields. Those that had no source yet get one when a record first has it. */
+export class GrowingMapping {
+  readonly #kind: Kind;
+  readonly #names = new Set<string>();
+  #mapping: Mapping;
+  #unmapped: string[];
+  #read: ReturnType<typeof compileMapping>;
+
+  constructor(kind: Kind, mapping: Mapping, unmapped: string[] = []) {
+    [this.#kind, this.#mapping, this.#unmapped] = [kind, mapping, unmapped.filter((name) => !mapping[name])];
+    this.#read = compileMapping(kind, mapping);
+  }
+
+  read(record: JsonObject, locale: Locale): JsonObject {
+    const filled = this.#unmapped.length > 0 ? flatEntries(record).filter(([, value]) => value !== null) : [];
+    const count = this.#names.size;
+    for (const [name] of filled) this.#names.add(name);
+    if (this.#names.size > count) this.#grow(record, locale);
+    return this.#read(record, locale);
+  }
+
+  #grow(record: JsonObject, locale: Locale): void {
+    const taken = Object.values(this.#mapping).map((expression) => partsOfExpression(expression)[0]);
+    const added = Object.entries(findMapping(this.#kind, [record], [], locale)).filter(
+      ([name, expression]) => this.#unmapped.includes(name) && !taken.includes(partsOfExpression(expression)[0]),
+    );
+    if (added.length === 0) return;
+    this.#mapping = { ...this.#mapping, ...Object.fromEntries(added) };
+    this.#unmapped = this.#unmapped.filter((name) => !this.#mapping[name]);
+    this.#read = compileMapping(this.#kind, this.#mapping);
+  }
 }

@@ -13,7 +13,7 @@ import { specOfList } from '../lists/list-spec.ts';
 import type { PageText } from '../page-text.ts';
 import { RecordReader } from '../records.ts';
 import type { Locale } from '../shape/money.ts';
-import { Refiner } from '../shape/refine.ts';
+import { refinedRows } from '../shape/refine.ts';
 import { markupSelectorOf, type RecordsSpec } from '../spec.ts';
 import { DATE_FIELD, findMapping } from './find-mapping.ts';
 import type { Mapping } from './readings.ts';
@@ -46,7 +46,7 @@ function witnessesOn({ text, items, siblings }: Shown, kind: Kind, isMarkup: boo
 export function withKind(spec: RecordsSpec, rows: Row[], base: string, views: Shown[] = []): RecordsSpec {
   const [{ kind, thing, standard, xpath }, [shown]] = [spec, views];
   if (!kind || thing || standard || xpath === '/*') return spec;
-  const records = recordsIn(new Refiner(spec).refine(rows, base));
+  const records = recordsIn(refinedRows(spec, rows, base));
   const locale = { base, language: rows[0]?.language ?? (shown && languageOf(shown.text.dom)) };
   const met = views.flatMap((view) => witnessesOn(view, kind, markupSelectorOf(spec) !== undefined, locale));
   // A page that is drawn anew shows its earlier records again.

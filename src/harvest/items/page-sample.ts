@@ -14,6 +14,7 @@ import { withKind } from '../../extract/standard/with-kind.ts';
 import { DowserError, isRefusal } from '../../model/errors.ts';
 import { entriesOf, type JsonObject, objectFrom } from '../../model/json.ts';
 import { STANDARD_FIELDS } from '../../model/kinds.ts';
+import { documentOf } from '../../model/network.ts';
 import type { Answered } from '../../model/observation.ts';
 import { type Exchange, getRequest, type HttpResponse, nameOf } from '../../model/observation.ts';
 import { filledNamesOf, rowOf } from '../../model/row.ts';
@@ -31,7 +32,6 @@ import {
 import { couldCarryData } from '../../network-sniffer/traffic/kinship.ts';
 import { obstacleIn } from '../../network-sniffer/traffic/obstacles.ts';
 import type { Recipe } from '../../recipe/schema.ts';
-import { documentOf } from './record-pages.ts';
 
 /** A page about one thing, as a browser shows it. */
 export interface PageSample extends Reading {

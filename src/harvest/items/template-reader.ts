@@ -24,7 +24,7 @@ import { Client, isExpiryStatus, itemError, PAGE_RETRIES } from '../client.ts';
 import type { Context } from '../context.ts';
 import type { Grant } from '../credentials.ts';
 import { requestAt } from '../position.ts';
-import { withParts } from './also.ts';
+import { withParts } from '../sources/item-source.ts';
 
 /** What one page gave. */
 export interface ItemReading {

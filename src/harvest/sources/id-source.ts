@@ -7,8 +7,8 @@ import { asText, isObject } from '../../model/json.ts';
 import { nameOf } from '../../model/observation.ts';
 import { containerOf, parsePath, selectAll, selectOne } from '../../model/path.ts';
 import type { Paging, Recipe } from '../../recipe/schema.ts';
-import type { ListSource, Page } from '../page.ts';
-import type { Pass } from '../pass.ts';
+import type { Page } from '../page.ts';
+import type { ListSource, Pass } from '../pass.ts';
 import type { FetchedPage, Position } from '../position.ts';
 import type { PageFetcher } from './fetcher.ts';
 

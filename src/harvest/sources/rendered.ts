@@ -18,7 +18,8 @@ import type { Context } from '../context.ts';
 import type { Grant } from '../credentials.ts';
 import { grantFrom, grantOfSteps } from '../credentials.ts';
 import { samplePage } from '../items/page-sample.ts';
-import type { ListSource, Page } from '../page.ts';
+import type { Page } from '../page.ts';
+import type { ListSource } from '../pass.ts';
 
 /** A request that differs from the recipe's in more than this is another call. */
 const MOST_DIFFERENCES = 19;

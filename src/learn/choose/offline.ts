@@ -8,7 +8,7 @@ import { statedTotal } from '../../extract/lists/stated-total.ts';
 import { type PageText, textOfPage } from '../../extract/page-text.ts';
 import type { Reading } from '../../extract/records.ts';
 import { RecordReader } from '../../extract/records.ts';
-import { Refiner } from '../../extract/shape/refine.ts';
+import { refinedRows } from '../../extract/shape/refine.ts';
 import type { RecordsSpec, Selection, Shape } from '../../extract/spec.ts';
 import { selectorOf } from '../../extract/spec.ts';
 import type { Shown } from '../../extract/standard/with-kind.ts';
@@ -225,7 +225,7 @@ function lossIn(exchanges: Exchange[], read: Answered[], isChosen: boolean): str
 function withExamplesOn(page: Answered | undefined, spec: RecordsSpec, shape?: Shape): Pick<Finding, 'spec' | 'shape'> {
   if (!page || examplesIn(shape).length === 0) return { spec, shape };
   const { rows = [], items = [] } = new RecordReader(spec).read(Payload.of(page.response)) ?? {};
-  const records = recordsIn(new Refiner(spec).refine(rows, page.response.url));
+  const records = recordsIn(refinedRows(spec, rows, page.response.url));
   return withExamplesFound(spec, shape, {
     records,
     list: items.length > 0 ? { items, siblings: spec.siblings } : undefined,

@@ -9,7 +9,7 @@ import { RecordReader } from '../../extract/records.ts';
 import type { FieldScope, FieldSpec } from '../../extract/selectors/fields.ts';
 import { compileField } from '../../extract/selectors/fields.ts';
 import { selectNodes } from '../../extract/selectors/xpath.ts';
-import { Refiner } from '../../extract/shape/refine.ts';
+import { refinedRows } from '../../extract/shape/refine.ts';
 import { fullRecordsOf } from '../../extract/shape/shaper.ts';
 import type { RecordsSpec, Selection } from '../../extract/spec.ts';
 import { markupSelectorOf, selectorOf } from '../../extract/spec.ts';
@@ -51,7 +51,7 @@ const UNRECOGNISED = 'those pages are not recognisably the same; start again wit
 
 /** The prints of a record's values, under the names that are written. */
 export function printsOf(record: JsonObject, { rename, fields }: RecordsSpec = {}): Prints {
-  const [named] = fullRecordsOf(new Refiner({ rename }).refine([rowOf(record)], ''), undefined, { fields });
+  const [named] = fullRecordsOf(refinedRows({ rename }, [rowOf(record)], ''), undefined, { fields });
   const prints = flatEntries(named ?? record).flatMap(([name, value]) =>
     printOf(value) ? [[name, printOf(value)]] : [],
   );

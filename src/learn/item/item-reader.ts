@@ -8,7 +8,7 @@ import { redirectWallOf, wallError } from '../../extract/items/walls.ts';
 import { specOfList } from '../../extract/lists/list-spec.ts';
 import { type PageText, textOfPage } from '../../extract/page-text.ts';
 import { RecordReader } from '../../extract/records.ts';
-import { Refiner } from '../../extract/shape/refine.ts';
+import { refinedRows } from '../../extract/shape/refine.ts';
 import type { RecordsSpec } from '../../extract/spec.ts';
 import { withKind } from '../../extract/standard/with-kind.ts';
 import { Client } from '../../harvest/client.ts';
@@ -257,7 +257,7 @@ export class ItemReader {
 }
 
 function shaped(reading: ItemReading, spec: RecordsSpec, source: Recipe['source'], url: string): ItemVisit {
-  const refined = new Refiner(spec).refine(reading.rows, url);
+  const refined = refinedRows(spec, reading.rows, url);
   // A page's records are never compared with another's, so they need not stay whole.
   const rows = refined.map(({ record, language }) => ({ ...rowOf(record), language, base: url }));
   return { ...reading, source, rows, misfits: refined.flatMap(({ misfits = [] }) => misfits) };

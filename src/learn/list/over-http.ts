@@ -1,17 +1,19 @@
 import type { Explorer, Turn } from '../../browser/explorer.ts';
 import { asCount, hintOfMore, totalFacts } from '../../extract/formats/envelope.ts';
+import { readReference } from '../../extract/formats/reference.ts';
 import { statedTotal } from '../../extract/lists/stated-total.ts';
 import { Client } from '../../harvest/client.ts';
 import type { Context } from '../../harvest/context.ts';
-import { grantFrom } from '../../harvest/credentials.ts';
+import { fetchGrant, grantFrom } from '../../harvest/credentials.ts';
 import type { Plan } from '../../harvest/harvest.ts';
 import { PageFetcher } from '../../harvest/sources/fetcher.ts';
-import { withoutAdvice } from '../../model/errors.ts';
-import { identify } from '../../model/identity.ts';
-import { asInteger } from '../../model/json.ts';
+import { orNothing, withoutAdvice } from '../../model/errors.ts';
+import { identify, shareNew } from '../../model/identity.ts';
+import { asInteger, stringifyJson } from '../../model/json.ts';
 import { type Exchange, getRequest, type HttpRequest, nameOf } from '../../model/observation.ts';
 import {
   type PageTraffic,
+  renderedPlan,
   type Secret,
   secretsIn,
   tracedPlan,
@@ -22,10 +24,9 @@ import { factsOfSample, guess, sizeLeaves } from '../../network-sniffer/paging/g
 import type { Collection } from '../../network-sniffer/ranking/collections.ts';
 import { regionOf } from '../../network-sniffer/ranking/list-view.ts';
 import { replayable } from '../../network-sniffer/traffic/replayable.ts';
-import type { Recipe } from '../../recipe/schema.ts';
+import type { CredentialPlan, Recipe } from '../../recipe/schema.ts';
 import { draftRecipe, keyOfList, placesSetBy, UNPAGED } from './draft.ts';
 import { otherFirstPage, withFirstPage } from './first-page.ts';
-import { leastCredentials } from './least-credentials.ts';
 import { openingOf, pageMarks } from './opening.ts';
 import { growPages } from './page-size.ts';
 import { keepInHand, type PositionedPage, type Proof, place, replays, tryNextPage } from './prove.ts';
@@ -253,4 +254,31 @@ class HttpPlanner {
 
 export function planOverHttp(seen: ObservedCall, context: Context): Promise<Plan> {
   return new HttpPlanner(seen, context).plan();
+}
+
+/** The least that gets a page: no credentials, then those that can be fetched, and only then a render. */
+export async function leastCredentials(
+  recipe: Recipe,
+  { position, page }: PositionedPage,
+  call: { exchange: Exchange; secrets: Secret[]; around: PageTraffic },
+  context: Context,
+): Promise<CredentialPlan | undefined> {
+  const { exchange, secrets, around } = call;
+  const hasCookies = exchange.request.headers.cookie !== undefined;
+  if (!hasCookies && secrets.length === 0) return undefined;
+  const works = async (plan: CredentialPlan): Promise<boolean> => {
+    const grant = await orNothing(fetchGrant(context.gate, plan, context.secrets));
+    const fetcher = grant && new PageFetcher(new Client(context, undefined, grant));
+    const again = await fetcher?.tryPage(recipe, position);
+    if (!again || again.records.length !== page.records.length) return false;
+    // A cookie may set no more than the currency or the region, so without it every value must be the same.
+    const gist = (one: PositionedPage['page']): string =>
+      stringifyJson([one.records, (recipe.total && readReference(recipe.total, one.payload)) ?? null]);
+    const dropsCookies = hasCookies && !plan.cookies;
+    return dropsCookies ? gist(again) === gist(page) : shareNew(again.rows, page.rows) < 0.5;
+  };
+  const traced = tracedPlan(secrets, exchange, around, hasCookies);
+  if (!traced.send && (await works({ from: [] }))) return undefined;
+  if (traced.from?.length && (await works(traced))) return traced;
+  return renderedPlan(secrets, hasCookies);
 }

@@ -9,7 +9,6 @@ import { UsageError } from '../../model/errors.ts';
 import { type Exchange, wasAnswered } from '../../model/observation.ts';
 import { distance, isPageOf } from '../traffic/kinship.ts';
 import { type Collection, collectionsOf, readLike } from './collections.ts';
-import type { ListName } from './list-name.ts';
 import type { ListView } from './list-view.ts';
 
 const LIST_AND_REST =
@@ -175,4 +174,15 @@ export class Choice {
     const kept = isReshaped ? { ...list, ...(fallback?.xpath && { fallback: { xpath: fallback.xpath } }) } : learned;
     return { ...kept, ...(this.#path.pick && { pick: this.#path.pick }), ...chosen, ...added };
   }
+}
+
+/** With none of these, it is the list that the page is about. */
+export interface ListName {
+  /** Its heading, its key in data, or a name in its markup. */
+  name?: string;
+  /** A text in one of its rows, on some page. */
+  text?: string;
+  rows?: Selection;
+  /** The user has chosen the rows' fields too, so none is learned. */
+  hasFields?: boolean;
 }

@@ -8,21 +8,11 @@ import { markupLanguageOf } from '../../extract/selectors/fields.ts';
 import type { Selection } from '../../extract/spec.ts';
 import type { Exchange } from '../../model/observation.ts';
 import { tryParsePath } from '../../model/path.ts';
+import type { ListName } from './choice.ts';
 import { Choice } from './choice.ts';
 import type { Collection } from './collections.ts';
 import { collectionsOf, isEmbedded } from './collections.ts';
 import type { ListView } from './list-view.ts';
-
-/** With none of these, it is the list that the page is about. */
-export interface ListName {
-  /** Its heading, its key in data, or a name in its markup. */
-  name?: string;
-  /** A text in one of its rows, on some page. */
-  text?: string;
-  rows?: Selection;
-  /** The user has chosen the rows' fields too, so none is learned. */
-  hasFields?: boolean;
-}
 
 const TAG = '(?:a|article|aside|dd|div|d[lt]|form|li|main|ol|option|p|section|select|span|table|tbody|tr|ul)';
 /** "$19.99" and "example.org" are texts. */

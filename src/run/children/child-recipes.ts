@@ -18,7 +18,7 @@ import { flatNames } from '../../model/json.ts';
 import type { Exchange } from '../../model/observation.ts';
 import { nameOf } from '../../model/observation.ts';
 import { recordsIn } from '../../model/row.ts';
-import type { ListName } from '../../network-sniffer/ranking/list-name.ts';
+import type { ListName } from '../../network-sniffer/ranking/choice.ts';
 import { parseListName } from '../../network-sniffer/ranking/list-name.ts';
 import { boundToPage } from '../../recipe/inputs.ts';
 import type { Child, Recipe } from '../../recipe/schema.ts';

@@ -4,7 +4,7 @@ import PQueue from 'p-queue';
 import { runsScripts } from '../../extract/controls/links.ts';
 import type { Dom } from '../../extract/formats/dom.ts';
 import { areNamed, countInHeading, linkToAll } from '../../extract/lists/named-lists.ts';
-import { Refiner } from '../../extract/shape/refine.ts';
+import { refinedRows } from '../../extract/shape/refine.ts';
 import { Client } from '../../harvest/client.ts';
 import type { Context } from '../../harvest/context.ts';
 import type { Grant } from '../../harvest/credentials.ts';
@@ -22,7 +22,7 @@ import type { ListView } from '../../network-sniffer/ranking/list-view.ts';
 import type { Recipe } from '../../recipe/schema.ts';
 import { requestOf } from '../../recipe/values.ts';
 import type { Result, Task } from '../../state/ledger.ts';
-import { readQuery } from '../sources/list.ts';
+import { readQuery } from '../sources/read-query.ts';
 import { HostHealth } from '../tasks/host-health.ts';
 import type { TaskSource } from '../tasks/task-source.ts';
 import { resultWithout } from '../tasks/task-source.ts';
@@ -75,9 +75,10 @@ export class ChildSource implements TaskSource {
       opening = view;
     };
     const { rows, ending } = await collect(readQuery(plan, context, { onOpening }), (_, count) => count >= this.#most);
-    const refined = new Refiner(recipe.records)
-      .refine(rows, recipe.page)
-      .map((row) => ({ ...row, base: row.base ?? recipe.page }));
+    const refined = refinedRows(recipe.records, rows, recipe.page).map((row) => ({
+      ...row,
+      base: row.base ?? recipe.page,
+    }));
     if (rows.length >= this.#most) return { rows: refined, ending: evidence('limit', '') };
     const view = plan.seen?.[0] ?? opening;
     const flaw = view && (ending.isEnd || blankOf({ rows, ending })) ? flawIn(view, recipe, rows.length) : undefined;

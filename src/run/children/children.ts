@@ -6,7 +6,7 @@ import type { Doubt, Ending } from '../../model/evidence.ts';
 import { accepting, doubt, doubtOf, evidence, withHowToAccept } from '../../model/evidence.ts';
 import { counted } from '../../model/log.ts';
 import type { Row } from '../../model/row.ts';
-import { tagged } from '../../model/row.ts';
+import { PARENT_FIELD, tagged } from '../../model/row.ts';
 import type { Child } from '../../recipe/schema.ts';
 import { withEnvironment } from '../../recipe/values.ts';
 import type { Task } from '../../state/ledger.ts';
@@ -15,16 +15,15 @@ import type { Facts } from '../report.ts';
 import { withFacts } from '../report.ts';
 import { describeRecipe } from '../sources/describe-recipe.ts';
 import { earlierRecords } from '../stages/last-run.ts';
-import type { Batches, Entry, Stage } from '../stages/stage.ts';
+import type { Batches, Stage } from '../stages/stage.ts';
 import type { Table } from '../table.ts';
 import type { Runner, Work } from '../tasks/runner.ts';
 import { asClause } from '../verdict.ts';
 import { ChildRecipes } from './child-recipes.ts';
 import { ChildSource } from './child-source.ts';
 import { Addresses } from './detail-address.ts';
+import type { Entry } from './nesting.ts';
 import { Unread } from './unread.ts';
-
-export const PARENT_FIELD = '_parent';
 
 /** Enough pages at a time to keep the connections busy, and few enough for all the tables to share each page. */
 const PAGES_PER_CONNECTION = 8;

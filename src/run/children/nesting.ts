@@ -1,10 +1,10 @@
 // A record with the rows of its child tables within it, as standard output, the library and a transform have it.
 
+import type { Shaped } from '../../extract/shape/shaper.ts';
 import type { Json, JsonObject } from '../../model/json.ts';
 import { asText, entriesOf, isObject, objectFrom } from '../../model/json.ts';
 import { unusedName } from '../../model/names.ts';
 import type { Child } from '../../recipe/schema.ts';
-import type { Entry } from '../stages/stage.ts';
 
 /** A field of the record's own that has a table's name gets another. */
 export function nested({ record, tables }: Entry, children: Child[]): JsonObject {
@@ -35,4 +35,9 @@ export function unnested(record: JsonObject, source: Entry, children: Child[]): 
       );
   const own = entriesOf(record).filter(([name]) => !children.some(({ table }) => table === name));
   return { ...source, record: objectFrom(own), tables: children.map(entriesIn) };
+}
+
+/** A shaped record, with the rows of each of its table's children. */
+export interface Entry extends Shaped {
+  tables?: Entry[][];
 }

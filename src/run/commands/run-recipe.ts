@@ -20,7 +20,7 @@ import { checkShape, parseRecipe } from '../../recipe/yaml.ts';
 import type { JobIdentity } from '../../state/store.ts';
 import { addedTo, withChildrenApart } from '../children/child-options.ts';
 import { finishList } from '../children/held-list.ts';
-import type { Job } from '../job.ts';
+import type { Job } from '../engine.ts';
 import { marksOfJob, settingsOf } from '../job.ts';
 import { recipeIdentity } from '../job-name.ts';
 import { checkOptions, type RecipeOptions, type RunOptions } from '../options/options.ts';

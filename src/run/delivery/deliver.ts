@@ -6,40 +6,17 @@ import { Secrets } from '../../model/secrets.ts';
 import { checkDistinct, FileDestination, isDevice } from '../../output/destination.ts';
 import { describeFileError } from '../../output/file-errors.ts';
 import { formatFor } from '../../output/formats.ts';
-import { openOutputs, placeOfTable } from '../../output/output.ts';
+import { openOutputs, placeOfTable } from '../../output/open-outputs.ts';
 import { Transaction } from '../../output/transaction.ts';
 import { variablesOf } from '../../recipe/private.ts';
 import type { AnyRecipe } from '../../recipe/schema.ts';
 import { readRecipeText } from '../commands/run-recipe.ts';
-import type { OptionsOf } from '../options/options.ts';
 import type { Report } from '../report.ts';
 import { IncompleteError, Run } from '../run.ts';
 import { rowsOfIterable } from '../stages/own-records.ts';
-import type { Destined } from './keep-records.ts';
+import type { Delivery, DeliveryOptions, Destined } from './keep-records.ts';
 import { type Keeping, keepRecords, withRecipeName } from './keep-records.ts';
 import { saveRecipe } from './save-recipe.ts';
-
-export type DeliveryOptions = OptionsOf<'deliver'>;
-
-export interface Delivery {
-  report: Report;
-  /** As the run learned or followed it. */
-  recipe?: AnyRecipe;
-  /** Where the records, the recipe and the changes went. They go beside a file that has more to lose. */
-  outputFile?: string;
-  recipeFile?: string;
-  changesFile?: string;
-  /** The same for each child table, by its name. */
-  tableFiles?: Record<string, string>;
-  /** With `changes`: the first of them in Markdown, for a message. */
-  digest?: string;
-  /** What the user should know of the files, such as why one went beside the one that was named. */
-  notes: string[];
-  /** The reader of the output closed it, as `head` does. */
-  readerLeft: boolean;
-  /** What went wrong, where the run is not complete. */
-  cause?: unknown;
-}
 
 const BATCH = 500;
 const FILES = ['report', 'saveRecipe', 'updateRecipe'] as const;

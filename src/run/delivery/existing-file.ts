@@ -7,11 +7,13 @@ import { asText, flatEntries, flatNames, type JsonObject } from '../../model/jso
 import { counted } from '../../model/log.ts';
 import { holdsData } from '../../output/destination.ts';
 import { ownSpelling } from '../../output/header.ts';
-import { type Earlier, isTabular, RECIPE_FIELD, readBack } from '../../output/read-back.ts';
+import type { Earlier } from '../../output/output.ts';
+import { RECIPE_FIELD } from '../../output/output.ts';
+import { isTabular, readBack } from '../../output/read-back.ts';
 import type { Survey } from '../../output/survey.ts';
 import { isCollapse } from '../stages/expectations.ts';
 import { fieldsNamedIn, MOST_SAMPLED } from '../stages/last-run.ts';
-import type { Table } from '../table.ts';
+import type { TableState } from '../stages/table-state.ts';
 
 export interface Finding {
   /** Why the records may not take the file's place. */
@@ -37,7 +39,7 @@ export const quoted = (names: string[]): string =>
 const rootOf = (name: string): string => name.split('.')[0] as string;
 
 /** The guess holds if it gives words that this run has too, and the run has no letter that it could not give. */
-async function isDecoded({ guessedWords }: Survey, { sample, adding }: Table): Promise<boolean> {
+async function isDecoded({ guessedWords }: Survey, { sample, adding }: TableState): Promise<boolean> {
   if (!guessedWords) return true;
   const { foreignWordsIn } = await import('../../output/survey.ts');
   const words = [...sample.map(({ record }) => record), ...(adding?.first ?? [])].flatMap(foreignWordsIn);
@@ -49,7 +51,7 @@ function sortColumns(
   columns: string[],
   own: string[],
   survey: Survey,
-  table: Table,
+  table: TableState,
 ): Record<'carried' | 'uncertain', string[]> {
   const { history, sample, recipe } = table;
   const given = new Set(own.map(rootOf));
@@ -77,7 +79,7 @@ async function whyForeign(
   own: string[],
   unknown: number,
   earlier: Earlier,
-  table: Table,
+  table: TableState,
 ): Promise<string | undefined> {
   const { path } = earlier;
   const has = (name: string): boolean => columns.includes(name) && !own.includes(name);
@@ -91,7 +93,12 @@ async function whyForeign(
 }
 
 /** Whether a file with other columns has none of the run's values either. */
-async function isUnrelated(earlier: Earlier, columns: string[], own: string[], { sample }: Table): Promise<boolean> {
+async function isUnrelated(
+  earlier: Earlier,
+  columns: string[],
+  own: string[],
+  { sample }: TableState,
+): Promise<boolean> {
   const [theirs, ours] = [columns, own].map((names) => new Set(names.map(rootOf))) as [Set<string>, Set<string>];
   if ([...theirs].filter((name) => ours.has(name)).length * 2 > new Set([...theirs, ...ours]).size) return false;
   const tellingIn = (record: JsonObject): string[] =>
@@ -111,7 +118,7 @@ async function isUnrelated(earlier: Earlier, columns: string[], own: string[], {
 async function lossOf(
   { count, isResaved }: Survey,
   { format }: Earlier,
-  { history, adding, count: records, isLimited, options }: Table,
+  { history, adding, count: records, isLimited, options }: TableState,
 ): Promise<string | undefined> {
   const isReplaced = !adding && format !== 'sqlite';
   // With no state, only its size shows that a file may have been gathered over time.
@@ -124,7 +131,7 @@ async function lossOf(
   return format === 'xlsx' && isResaved ? 'the formats and formulas among its records' : undefined;
 }
 
-async function judge(survey: Survey, earlier: Earlier, own: string[], table: Table): Promise<Finding> {
+async function judge(survey: Survey, earlier: Earlier, own: string[], table: TableState): Promise<Finding> {
   const [{ path, format, recipe }, { count: records, isLimited, adding, options, history, cut }] = [earlier, table];
   const columns = survey.columns.map(ownSpelling(isTabular(format) ? survey.columns : [], own));
   // A database keeps its rows, and a person's columns and tables.
@@ -156,7 +163,12 @@ async function judge(survey: Survey, earlier: Earlier, own: string[], table: Tab
 }
 
 /** `own` are the run's columns. With `appends`, the file only has to be read right. */
-export async function examineFile(earlier: Earlier, own: string[], appends: boolean, table: Table): Promise<Finding> {
+export async function examineFile(
+  earlier: Earlier,
+  own: string[],
+  appends: boolean,
+  table: TableState,
+): Promise<Finding> {
   const [{ path, format, recipe }, { count: records, isLimited, adding }] = [earlier, table];
   // The next run would stop at these records, and never see those between them and the earlier ones.
   if (isLimited && adding?.hasEarlier && !appends)

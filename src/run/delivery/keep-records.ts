@@ -6,14 +6,15 @@ import { entriesOf, type JsonObject, objectFrom } from '../../model/json.ts';
 import type { ChangeFiles } from '../../output/changes/change-files.ts';
 import type { Placing } from '../../output/destination.ts';
 import { holdsData, markedName, partialName } from '../../output/destination.ts';
-import type { Output } from '../../output/output.ts';
-import type { Earlier } from '../../output/read-back.ts';
-import { RECIPE_FIELD } from '../../output/read-back.ts';
+import type { Earlier, Output } from '../../output/output.ts';
+import { RECIPE_FIELD } from '../../output/output.ts';
 import type { Transaction } from '../../output/transaction.ts';
+import type { AnyRecipe } from '../../recipe/schema.ts';
 import type { History } from '../../state/history.ts';
 import type { Engine } from '../engine.ts';
+import type { OptionsOf } from '../options/options.ts';
+import type { Report } from '../report.ts';
 import type { Table } from '../table.ts';
-import type { Delivery, DeliveryOptions } from './deliver.ts';
 import { examineFile, type Finding, quoted } from './existing-file.ts';
 
 const MOST_IN_MESSAGE = 50;
@@ -179,4 +180,26 @@ export async function keepRecords(keeping: Keeping): Promise<boolean> {
   for (const path of replaces && !report.limited && isWatched && !append ? paths : [])
     files.remove(partialName(recipeName === undefined ? path : markedName(path, recipeName)));
   return replaces;
+}
+
+export type DeliveryOptions = OptionsOf<'deliver'>;
+
+export interface Delivery {
+  report: Report;
+  /** As the run learned or followed it. */
+  recipe?: AnyRecipe;
+  /** Where the records, the recipe and the changes went. They go beside a file that has more to lose. */
+  outputFile?: string;
+  recipeFile?: string;
+  changesFile?: string;
+  /** The same for each child table, by its name. */
+  tableFiles?: Record<string, string>;
+  /** With `changes`: the first of them in Markdown, for a message. */
+  digest?: string;
+  /** What the user should know of the files, such as why one went beside the one that was named. */
+  notes: string[];
+  /** The reader of the output closed it, as `head` does. */
+  readerLeft: boolean;
+  /** What went wrong, where the run is not complete. */
+  cause?: unknown;
 }

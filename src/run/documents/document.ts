@@ -2,7 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { extname } from 'node:path';
 import { withExamplesAsColumns } from '../../extract/column-examples.ts';
 import type { DomNode } from '../../extract/formats/dom.ts';
-import { Payload } from '../../extract/formats/payload.ts';
+import { CONTENT_TYPES, DOCUMENT_TYPES, type DocumentType, Payload } from '../../extract/formats/payload.ts';
 import { compileCss } from '../../extract/selectors/css.ts';
 import { compileField, type FieldScope, type FieldSpec } from '../../extract/selectors/fields.ts';
 import { compileJsonPath } from '../../extract/selectors/jsonpath.ts';
@@ -21,17 +21,6 @@ import { describeFileError } from '../../output/file-errors.ts';
 import type { OptionsOf } from '../options/options.ts';
 import { askedShape } from '../stages/shaping.ts';
 
-const CONTENT_TYPES = {
-  html: 'text/html',
-  xml: 'application/xml',
-  json: 'application/json',
-  har: 'application/json',
-  jsonl: 'application/x-ndjson',
-  csv: 'text/csv',
-  text: 'text/plain',
-};
-export type DocumentType = keyof typeof CONTENT_TYPES;
-export const DOCUMENT_TYPES = Object.keys(CONTENT_TYPES) as DocumentType[];
 const EXTENSIONS: Record<string, DocumentType> = {
   htm: 'html',
   rss: 'xml',

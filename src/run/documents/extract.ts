@@ -3,7 +3,7 @@ import { examplesIn, withExamplesAsColumns } from '../../extract/column-examples
 import { findNextPage } from '../../extract/controls/pager.ts';
 import { textOfPage } from '../../extract/page-text.ts';
 import type { Reading } from '../../extract/records.ts';
-import { Refiner } from '../../extract/shape/refine.ts';
+import { Refiner, refinedRows } from '../../extract/shape/refine.ts';
 import type { RecordsSpec } from '../../extract/spec.ts';
 import type { Finding } from '../../learn/choose/offline.ts';
 import { UNDECODED } from '../../model/encodings.ts';
@@ -66,7 +66,7 @@ function isGarbled({ source, body, url }: Document, { rows, spec }: Finding): bo
   return (
     source.includes('\uFFFD') &&
     !isUtf8(body) &&
-    stringifyJson(recordsIn(new Refiner(spec).refine(rows, url))).includes('\uFFFD')
+    stringifyJson(recordsIn(refinedRows(spec, rows, url))).includes('\uFFFD')
   );
 }
 

@@ -26,7 +26,7 @@ import { FILE_FACTS, fileColumnsOf } from '../job.ts';
 import type { Facts } from '../report.ts';
 import { noteProblem, withFacts } from '../report.ts';
 import type { Batches, Stage } from '../stages/stage.ts';
-import type { Table } from '../table.ts';
+import type { TableState } from '../stages/table-state.ts';
 import type { Work } from '../tasks/runner.ts';
 import { isLinkText, refererFor } from './file-links.ts';
 import type { LinkedFile } from './file-source.ts';
@@ -49,7 +49,7 @@ function valuesAt(record: JsonObject, name: string): { values: Json[]; isList: b
 /** Fetches the files that the final records link to, each once, and adds to the records where they are. */
 export class Downloads implements Stage {
   readonly #work: Work<LinkedFile>;
-  readonly #table: Table;
+  readonly #table: TableState;
   readonly #download: Download;
   readonly #pattern: string;
   readonly #unread: Unread;
@@ -65,7 +65,7 @@ export class Downloads implements Stage {
   readonly #facts: Facts = {};
   #names: string[] | undefined;
 
-  private constructor(download: Download, folder: FileFolder, table: Table) {
+  private constructor(download: Download, folder: FileFolder, table: TableState) {
     this.#work = { source: new FileSource(folder, table), width: table.context.gate.concurrency };
     this.#table = table;
     this.#download = download;
@@ -75,7 +75,7 @@ export class Downloads implements Stage {
     this.#linkless = new Set(download.fields);
   }
 
-  static async open(download: Download, table: Table): Promise<Downloads> {
+  static async open(download: Download, table: TableState): Promise<Downloads> {
     return new Downloads(download, await FileFolder.open(splitFiles(download.files).folder), table);
   }
 
@@ -115,9 +115,9 @@ export class Downloads implements Stage {
 
   #ending(): Ending {
     const [linkless] = this.#linkless;
-    const { increment, isLimited, options } = this.#table;
+    const { adding, isLimited, options } = this.#table;
     const { gone } = this.#unread;
-    if (linkless !== undefined && this.#names && !increment?.hasEarlier && !isLimited)
+    if (linkless !== undefined && this.#names && !adding?.hasEarlier && !isLimited)
       return doubt(
         'fields',
         `no record has a link in "${linkless}" to download; name one of ${this.#names.slice(0, 30).join(', ')}`,
@@ -125,7 +125,7 @@ export class Downloads implements Stage {
     const sums = [...this.#files.values()].flatMap(({ sha256 }) => sha256 ?? []);
     const isMostlyGone = (gone > 0 && sums.length === 0) || this.#unread.isMostlyGone(this.#files.size);
     // A few new records may be ahead of their files, which the next run asks for again.
-    if (isMostlyGone && !(increment?.hasEarlier && this.#folder.hasFiles))
+    if (isMostlyGone && !(adding?.hasEarlier && this.#folder.hasFiles))
       return doubt(
         'inputs',
         `the site does not have ${gone} of the ${counted(this.#files.size, 'file')}, so those are probably not their addresses; check --download`,

@@ -6,15 +6,14 @@ import { getRequest, type HttpResponse, nameOf } from '../../model/observation.t
 import type { Row } from '../../model/row.ts';
 import { rowOf } from '../../model/row.ts';
 import type { FileDestination } from '../../output/destination.ts';
-import { codingsOf, decoded } from '../../output/files/content-coding.ts';
 import { type FileFolder, fileIdOf, type StoredFile } from '../../output/files/file-folder.ts';
 import { pathFor } from '../../output/files/file-names.ts';
-import { checkSize, onDisk, type Received, receiveInto } from '../../output/files/received-file.ts';
+import { checkSize, codingsOf, decoded, onDisk, type Received, receiveInto } from '../../output/files/received-file.ts';
 import { isCutShort, isText, lacksEnd, standInFor, TELLING_BYTES } from '../../output/files/stand-ins.ts';
 import type { Receiver } from '../../politeness/transport.ts';
 import { requestOf } from '../../recipe/values.ts';
 import type { Result, Task } from '../../state/ledger.ts';
-import type { Table } from '../table.ts';
+import type { TableState } from '../stages/table-state.ts';
 import { HostHealth } from '../tasks/host-health.ts';
 import type { TaskSource } from '../tasks/task-source.ts';
 
@@ -25,9 +24,6 @@ export interface LinkedFile extends Task {
   referer?: string;
 }
 
-/** The table whose records link to the files. */
-type Parent = Pick<Table, 'context' | 'options' | 'recipe' | 'reusesDetails'>;
-
 /** A file that shrinks to less than this share is no new version of itself. */
 const LEAST_SHARE = 0.1;
 
@@ -37,14 +33,14 @@ const sourceOf = (url: string): string => fileIdOf(url, '').slice(0, 16);
 
 /** Streams linked files to disk. Each result's one row has the file's path, size and SHA-256. */
 export class FileSource implements TaskSource<LinkedFile> {
-  readonly #table: Parent;
+  readonly #table: TableState;
   readonly #folder: FileFolder;
   readonly #health: HostHealth;
   /** By their new checksums, the first file that this run has found changed. */
   readonly #changes = new Map<string, StoredFile>();
   #plain: Client | undefined;
 
-  constructor(folder: FileFolder, table: Parent) {
+  constructor(folder: FileFolder, table: TableState) {
     this.#table = table;
     this.#folder = folder;
     this.#health = new HostHealth(table.context);

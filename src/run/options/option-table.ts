@@ -2,6 +2,7 @@
 
 import type { Writable } from 'node:stream';
 import type { BrowserOptions } from '../../browser/launch.ts';
+import { DOCUMENT_TYPES, type DocumentType } from '../../extract/formats/payload.ts';
 import type { Clock } from '../../model/clock.ts';
 import { ACCEPTABLE } from '../../model/evidence.ts';
 import type { JsonObject } from '../../model/json.ts';
@@ -13,7 +14,6 @@ import type { Format } from '../../output/formats.ts';
 import { FORMATS } from '../../output/formats.ts';
 import type { Resolver } from '../../politeness/address-guard.ts';
 import type { PaceStore } from '../../politeness/pace.ts';
-import { DOCUMENT_TYPES, type DocumentType } from '../documents/document.ts';
 import type { Value } from './option-values.ts';
 import * as value from './option-values.ts';
 

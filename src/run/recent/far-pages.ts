@@ -1,7 +1,6 @@
 // What pages further down prove about a list that is to be left before its end. One that fails proves nothing.
 
-import type { RestOfList } from '../../harvest/harvest.ts';
-import type { FarPage } from '../../harvest/page.ts';
+import type { FarPage, RestOfList } from '../../harvest/page.ts';
 import type { Row } from '../../model/row.ts';
 import { liesBelow, type Placed } from './list-order.ts';
 

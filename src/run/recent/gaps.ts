@@ -4,7 +4,7 @@ import { asText, flatEntries, type Json, type JsonObject, structureIn } from '..
 import { fieldAt } from '../../model/path.ts';
 import { isLinkText } from '../downloads/file-links.ts';
 import { fileColumnsOf } from '../job.ts';
-import type { Table } from '../table.ts';
+import type { TableState } from '../stages/table-state.ts';
 
 /** A missing page is worse than any number of missing files, which only it can name. */
 const PAGE = 1e6;
@@ -15,9 +15,9 @@ const membersOf = (value: Json | undefined): Json[] => [structureIn(value) ?? va
 export class Gaps {
   /** The columns that the list's rows have, once they are known. */
   listed: string[] | undefined;
-  readonly #table: Table;
+  readonly #table: TableState;
 
-  constructor(table: Table) {
+  constructor(table: TableState) {
     this.#table = table;
   }
 

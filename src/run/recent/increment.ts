@@ -3,7 +3,7 @@
 import { Refiner } from '../../extract/shape/refine.ts';
 import type { Shaped } from '../../extract/shape/shaper.ts';
 import { selectorOf } from '../../extract/spec.ts';
-import type { EarlyEnd, RestOfList } from '../../harvest/harvest.ts';
+import type { EarlyEnd, RestOfList } from '../../harvest/page.ts';
 import { UsageError } from '../../model/errors.ts';
 import type { Ending, Rows } from '../../model/evidence.ts';
 import { doubt, evidence, nextPage, STOPPED } from '../../model/evidence.ts';
@@ -16,7 +16,7 @@ import type { JobSettings, Recipe } from '../../recipe/schema.ts';
 import type { History } from '../../state/history.ts';
 import type { Facts } from '../report.ts';
 import type { Batches, Stage } from '../stages/stage.ts';
-import type { Table } from '../table.ts';
+import type { TableState } from '../stages/table-state.ts';
 import { endAt, holdsToTheEnd } from './far-pages.ts';
 import { Gaps } from './gaps.ts';
 import { KnownRecords } from './known-records.ts';
@@ -48,7 +48,7 @@ export class Increment implements Stage {
   hasSitemapDates = false;
   /** The list's first records, wanted or not. */
   first: JsonObject[] = [];
-  readonly #table: Table;
+  readonly #table: TableState;
   readonly #history: History;
   /** For each measure, where the last run's records lie. */
   readonly #earlier: Record<Measure, Span[]> = { date: [], number: [] };
@@ -57,7 +57,12 @@ export class Increment implements Stage {
   #seen = 0;
   #undated = 0;
 
-  private constructor({ since, newOnly = false }: JobSettings, hasEarlier: boolean, history: History, table: Table) {
+  private constructor(
+    { since, newOnly = false }: JobSettings,
+    hasEarlier: boolean,
+    history: History,
+    table: TableState,
+  ) {
     // What lies before the first run's date was never wanted, and so is not new.
     const asked = since ?? (hasEarlier ? history.store.note<string>('since') : undefined);
     this.since = asked === undefined ? undefined : parseSince(asked);
@@ -66,7 +71,7 @@ export class Increment implements Stage {
     this.gaps = new Gaps(table);
   }
 
-  static async open(settings: JobSettings, table: Table): Promise<Increment> {
+  static async open(settings: JobSettings, table: TableState): Promise<Increment> {
     const history = table.history as History;
     if (settings.newOnly && !history.store.isLasting && !table.output && !table.runtime.watcher)
       throw new UsageError(

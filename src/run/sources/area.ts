@@ -1,15 +1,13 @@
-import { Refiner } from '../../extract/shape/refine.ts';
-import type { Context } from '../../harvest/context.ts';
 import type { Plan } from '../../harvest/harvest.ts';
 import type { Doubt, Ending, Rows } from '../../model/evidence.ts';
 import { doubt, evidence } from '../../model/evidence.ts';
-import type { PlaceFields } from '../../model/geo.ts';
 import { distanceBetween, type Point, pointOf } from '../../model/geo.ts';
 import { counted } from '../../model/log.ts';
 import type { Row } from '../../model/row.ts';
 import type { Values } from '../../recipe/each.ts';
-import type { Area } from '../../recipe/schema.ts';
+import type { Area, Recipe } from '../../recipe/schema.ts';
 import { taskAt } from '../../state/ledger.ts';
+import type { TableState } from '../stages/table-state.ts';
 import type { Branch, Runner } from '../tasks/runner.ts';
 import type { Query } from './query-source.ts';
 import { QuerySource } from './query-source.ts';
@@ -84,9 +82,7 @@ export class AreaBranch implements Branch<CellQuery> {
   readonly divides = true;
   readonly source: QuerySource;
   readonly #area: Area;
-  readonly #url: string;
-  readonly #fields: PlaceFields;
-  readonly #refiner: Refiner;
+  readonly #table: TableState;
   readonly #union = new Union('by place');
   /** The region; in two parts if it lies across the date line. */
   readonly #region: Cell[];
@@ -102,13 +98,11 @@ export class AreaBranch implements Branch<CellQuery> {
   #crowded = 0;
   #doubt: Doubt | undefined;
 
-  constructor(plan: Plan, area: Area, context: Context, fields: PlaceFields) {
+  constructor(plan: Plan, area: Area, table: TableState) {
     const [west, south, east, north] = area.bounds;
-    this.source = new QuerySource(plan, context);
+    this.source = new QuerySource(plan, table.context);
     this.#area = area;
-    this.#url = context.gate.start;
-    this.#fields = fields;
-    this.#refiner = new Refiner(plan.recipe.records);
+    this.#table = table;
     this.#region =
       west < east
         ? [area.bounds]
@@ -137,9 +131,9 @@ export class AreaBranch implements Branch<CellQuery> {
       this.#doubt = doubt('tasks', ending.reason, ending.fault);
       return [];
     }
-    const rows = isShaped ? raw : this.#refiner.refine(raw, this.source.recipe?.page ?? '');
+    const rows = isShaped ? raw : this.#table.shaping.refine(raw, this.source.recipe as Recipe);
     const points = new Map(
-      rows.map((row) => [row, pointOf(row.record, this.#fields) ?? pointOf(row.whole, this.#fields)]),
+      rows.map((row) => [row, pointOf(row.record, this.#table.options) ?? pointOf(row.whole, this.#table.options)]),
     );
     const distances = [...points.values()].flatMap((point) =>
       point ? distanceBetween(centreOf(query.cell), point) : [],
@@ -160,12 +154,9 @@ export class AreaBranch implements Branch<CellQuery> {
         `in ${counted(this.#crowded, 'spot')} there are more records than one answer holds; narrow the list with a filter`,
       );
     const queries = `${this.#asked} ${this.#asked === 1 ? 'query' : 'queries'}`;
-    return (
-      this.#refiner.doubt ??
-      evidence(
-        'parts',
-        `the area is covered by ${queries}, each divided until its answer had room left or reached past its corners`,
-      )
+    return evidence(
+      'parts',
+      `the area is covered by ${queries}, each divided until its answer had room left or reached past its corners`,
     );
   }
 
@@ -177,7 +168,7 @@ export class AreaBranch implements Branch<CellQuery> {
         ? widest
         : Math.min(widest, Math.ceil(reachOf(cell) / unit));
     return {
-      ...taskAt(this.#url, `${cell} ${radius}`),
+      ...taskAt(this.#table.context.gate.start, `${cell} ${radius}`),
       values: valuesFor(cell, radius),
       cell,
       radius,

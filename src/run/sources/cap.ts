@@ -14,8 +14,6 @@ import { evidence } from '../../model/evidence.ts';
 import { bySortValues, marksLowerBound } from '../../network-sniffer/platforms/search-engines.ts';
 import type { Recipe, Split } from '../../recipe/schema.ts';
 import { Scheduler } from '../tasks/runner.ts';
-import type { QueryOptions } from './pages-of-query.ts';
-import { PartSource } from './part-source.ts';
 import { SplitBranch } from './split.ts';
 
 /** What shows that a round total is itself capped; undefined if nothing does. */
@@ -32,7 +30,7 @@ export async function* beyondCap(
   { fetcher, firstPage: first }: HttpSource,
   context: Context,
   ending: Ending,
-  { tally, scheduler, parent }: QueryOptions & { tally: Tally },
+  { tally, scheduler, parent }: { tally: Tally; scheduler?: Scheduler; parent?: string },
 ): Rows {
   const { recipe } = plan;
   const { log } = context.gate;
@@ -60,10 +58,6 @@ export async function* beyondCap(
       plan.offersFilters ?? true,
     );
   }
-  const branch = new SplitBranch(
-    { recipe, tally, total, floor, ending, parent },
-    new PartSource(context, fetcher),
-    filters(first),
-  );
+  const branch = new SplitBranch({ recipe, tally, total, floor, ending, parent }, context, fetcher, filters(first));
   return yield* (scheduler ?? Scheduler.of(context)).run(branch);
 }

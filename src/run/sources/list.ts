@@ -1,9 +1,7 @@
 // Turns a list's recipe into the sources and branches that read it.
 
 import { globOf, signpostKind } from '../../extract/audit/signposts.ts';
-import { findPartRows, isNamedBy, pagingPartsOf, valuesOfOption } from '../../extract/controls/part-rows.ts';
-import { Refiner } from '../../extract/shape/refine.ts';
-import type { Context } from '../../harvest/context.ts';
+import { findPartRows, valuesOfOption } from '../../extract/controls/part-rows.ts';
 import type { Plan } from '../../harvest/harvest.ts';
 import { Tally } from '../../harvest/tally.ts';
 import type { Learner } from '../../learn/learner.ts';
@@ -20,22 +18,10 @@ import { pagingInWords } from '../plain-words.ts';
 import type { Facts } from '../report.ts';
 import type { Table } from '../table.ts';
 import { describeRecipe } from './describe-recipe.ts';
-import type { QueryOptions } from './pages-of-query.ts';
-import { readPages } from './pages-of-query.ts';
+import { readQuery } from './read-query.ts';
 
 const MOST_NAMED = 8;
 const LEAST_SHARE = 0.7;
-
-/** A page may show one letter or range of a list that its recipe takes for the whole. */
-function unreadParts({ page, steps, parts, paging }: Recipe, { text, items }: ListView): Doubt | undefined {
-  const row = parts && parts.of !== 'filters' ? undefined : pagingPartsOf(text, items);
-  if (!row?.current || row.isInferred || steps || isNamedBy(page, row.current) || (row.of === 'ranges' && paging))
-    return undefined;
-  return doubt(
-    'coverage',
-    `the page shows only "${row.current.label}" of its ${row.of}; scrape the page again to take them all`,
-  );
-}
 
 /** The data that was chosen for a list must give about as many records as the page has shown, advertisements aside. */
 function unreadRows({ recipe, seen = [] }: Plan, { count, pinned }: Tally): Doubt | undefined {
@@ -46,25 +32,6 @@ function unreadRows({ recipe, seen = [] }: Plan, { count, pinned }: Tally): Doub
     'coverage',
     `the page shows ${shown} rows, which is more than its data gives; choose the rows with --css`,
   );
-}
-
-/** The rows of one query, with all its parts. */
-export async function* readQuery(plan: Plan, context: Context, options: QueryOptions = {}): Rows {
-  const { recipe } = plan;
-  let opening: ListView | undefined;
-  const onOpening = (view: ListView): void => {
-    opening ??= view;
-    options.onOpening?.(opening);
-  };
-  const ending = yield* recipe.parts
-    ? (await import('./parts.ts')).readParts(plan, context, { ...options, onOpening })
-    : readPages(plan, context, {
-        ...options,
-        onOpening,
-        earlyEnd: recipe.area ? undefined : context.earlyEnd?.(recipe),
-      });
-  const unread = ending.isEnd && opening && !recipe.one ? unreadParts(recipe, opening) : undefined;
-  return accepting(recipe.accept, unread ?? ending);
 }
 
 /** Which year or category the page shows, and how to get the others. */
@@ -99,7 +66,7 @@ function adviceOnSignposts({ text, items }: ListView): string | undefined {
 async function* readOneList(plan: Plan, table: Table): Rows {
   const { recipe, statedTotal = 0 } = plan;
   const tally = new Tally(recipe.key);
-  const refiner = new Refiner(recipe.records);
+
   let [opening] = plan.seen ?? [];
   const onOpening = (view: ListView): void => {
     opening ??= view;
@@ -107,7 +74,7 @@ async function* readOneList(plan: Plan, table: Table): Rows {
   const rowsOfQuery = readQuery(plan, table.context, { tally, onOpening, scheduler: table.runtime.scheduler });
   const ofRows = yield* mapRows(rowsOfQuery, (rows) => {
     table.note({ expected: tally.expected });
-    return refiner.refine(rows, recipe.page);
+    return table.shaping.refine(rows, recipe);
   });
   table.note({ expected: tally.expected });
   // An API that gives no total has been found to give less than its page counts, so later runs look at the page.
@@ -120,7 +87,7 @@ async function* readOneList(plan: Plan, table: Table): Rows {
   if (opening && !recipe.one) table.note(filterOf(opening, recipe, table.facts.scope));
   if (plan.seen?.[0] && !recipe.paging && !recipe.parts && table.children.length === 0)
     table.note({ advice: adviceOnSignposts(plan.seen[0]) });
-  return (ending.isEnd && refiner.doubt) || withHowToAccept(ending);
+  return withHowToAccept(ending);
 }
 
 /** The rows of a plan, with the user's fields. `learner` is for a sweep whose recipe is being learned. */
@@ -133,10 +100,11 @@ export async function* readPlan(plan: Plan, table: Table, learner?: Learner): Ro
   log.debug(`Paging: ${described.paging}`);
   await watcher?.onPlan(plan, table.context);
   const ending = yield* area
-    ? table.branch(new (await import('./area.ts')).AreaBranch(plan, area, table.context, table.options))
+    ? table.branch(new (await import('./area.ts')).AreaBranch(plan, area, table))
     : each
       ? table.branch(new (await import('./sweep.ts')).SweepBranch(plan, each, table, learner))
       : readOneList(plan, table);
+  if (ending.isEnd && table.shaping.unmatched) return table.shaping.unmatched;
   const choice = ending.isEnd && plan.unsure?.doubt && accepting(plan.recipe.accept, plan.unsure.doubt);
   return choice && !choice.isEnd ? withHowToAccept(choice) : ending;
 }

@@ -1,8 +1,9 @@
 // Reads one query of a list, or one part of it: its pages, and then what lies beyond a cap on its results.
 
 import type { Context } from '../../harvest/context.ts';
-import type { EarlyEnd, Plan } from '../../harvest/harvest.ts';
+import type { Plan } from '../../harvest/harvest.ts';
 import { harvest, sourceFor } from '../../harvest/harvest.ts';
+import type { EarlyEnd } from '../../harvest/page.ts';
 import { Pass } from '../../harvest/pass.ts';
 import { HttpSource } from '../../harvest/sources/http-source.ts';
 import { Tally } from '../../harvest/tally.ts';

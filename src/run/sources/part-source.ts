@@ -1,25 +1,17 @@
-// Reads one part of a list: a letter, a range, a group, or a narrower query.
+// Reads one part of a list: a letter, a range, a group or a section.
 
 import type { PartRow } from '../../extract/controls/part-rows.ts';
 import { findPartRow } from '../../extract/controls/part-rows.ts';
 import { Client } from '../../harvest/client.ts';
 import type { Context } from '../../harvest/context.ts';
-import { REACHED_TOTAL } from '../../harvest/endings/common.ts';
 import type { Plan } from '../../harvest/harvest.ts';
-import { harvest } from '../../harvest/harvest.ts';
-import { Pass } from '../../harvest/pass.ts';
 import { PageFetcher } from '../../harvest/sources/fetcher.ts';
-import { HttpSource } from '../../harvest/sources/http-source.ts';
 import type { PartVisit } from '../../harvest/sources/list-visit.ts';
 import { Tally } from '../../harvest/tally.ts';
 import { collect, doubt, evidence, STOPPED } from '../../model/evidence.ts';
-import type { Json } from '../../model/json.ts';
-import type { Address } from '../../model/request-tree.ts';
-import { withValues } from '../../model/request-tree.ts';
 import type { Row } from '../../model/row.ts';
 import type { ListView } from '../../network-sniffer/ranking/list-view.ts';
 import type { Parts, Recipe } from '../../recipe/schema.ts';
-import { requestOf } from '../../recipe/values.ts';
 import type { Result, Task, TaskNotes } from '../../state/ledger.ts';
 import { keyOfTask } from '../../state/ledger.ts';
 import type { Scheduler } from '../tasks/runner.ts';
@@ -29,8 +21,8 @@ import { readPages } from './pages-of-query.ts';
 
 export interface Part extends Task {
   recipe: Recipe;
-  /** Empty for the part that the page opens with. Undefined for a narrower query, which is walked only once. */
-  label?: string;
+  /** Empty for the part that the page opens with. */
+  label: string;
 }
 
 /** What the command that starts a run knows of the list, and a worker does not. */
@@ -48,29 +40,25 @@ export class PartSource implements TaskSource<Part> {
   readonly #context: Context;
   readonly #hooks: PartHooks;
   readonly #shared: PartVisit['shared'] = {};
-  #fetcher: PageFetcher | undefined;
+  #client: Client | undefined;
   #hasFoundRow = false;
 
-  /** `fetcher` has the run's credentials, and the pages that are in hand. */
-  constructor(context: Context, fetcher?: PageFetcher, hooks: PartHooks = {}) {
+  /** `client` has the run's credentials. */
+  constructor(context: Context, client?: Client, hooks: PartHooks = {}) {
     this.#context = context;
-    this.#fetcher = fetcher;
+    this.#client = client;
     this.#hooks = hooks;
-  }
-
-  fetcherFor({ credentials }: Recipe): PageFetcher {
-    this.#fetcher ??= new PageFetcher(new Client(this.#context, credentials));
-    return this.#fetcher;
   }
 
   read(part: Part): Promise<Result> {
     const { recipe, label } = part;
-    if (label === undefined) return this.#walk(recipe);
+
     if (label && !recipe.browser && !recipe.request)
       return Promise.resolve(
         resultWithout(doubt('coverage', 'its control is no link any more; scrape the page again')),
       );
-    const fetcher = new PageFetcher(this.fetcherFor(recipe).client);
+    this.#client ??= new Client(this.#context, recipe.credentials);
+    const fetcher = new PageFetcher(this.#client);
     return this.readPlan(part, recipe.browser && !recipe.parts?.queries ? { recipe } : { recipe, fetcher });
   }
 
@@ -103,21 +91,6 @@ export class PartSource implements TaskSource<Part> {
     const own = ending === STOPPED ? evidence('parts', 'its records came with an earlier part') : ending;
     return { ...notes, rows, ending: own, expected: tally.expected };
   }
-
-  async #walk(recipe: Recipe): Promise<Result> {
-    const pass = new Pass(recipe, new Tally(recipe.key), undefined);
-    const { rows } = await collect(
-      harvest(new HttpSource(recipe, this.fetcherFor(recipe)), pass, this.#context.gate.log),
-    );
-    return { rows, ending: pass.reachedTotal ? REACHED_TOTAL : doubt('cap', 'a part is capped too') };
-  }
-}
-
-/** A recipe with other values in its requests. Null takes a value out. */
-export function narrowed(recipe: Recipe, set: [Address, Json | undefined][]): Recipe {
-  const edits = set.map(([at, value]): [Address, Json | undefined] => [at, value ?? undefined]);
-  const first = recipe.first && { ...recipe.first, request: withValues(recipe.first.request, edits) };
-  return { ...recipe, request: withValues(requestOf(recipe), edits), first };
 }
 
 /** The parts that can be read. The one that is shown counts only on the list's own `page`. */

@@ -17,14 +17,16 @@ import type { Row } from '../../model/row.ts';
 import { PART_FIELD } from '../../model/row.ts';
 import { leadsTo } from '../../model/urls.ts';
 import type { Parts, Recipe } from '../../recipe/schema.ts';
+import { narrowed } from '../../recipe/values.ts';
 import type { Result } from '../../state/ledger.ts';
 import { taskAt } from '../../state/ledger.ts';
-import type { Assignment, Branch, Runner } from '../tasks/runner.ts';
+import type { Branch, Runner } from '../tasks/runner.ts';
 import { Scheduler } from '../tasks/runner.ts';
+import type { Assignment } from '../tasks/task-source.ts';
 import { resultWithout } from '../tasks/task-source.ts';
 import type { QueryOptions } from './pages-of-query.ts';
 import type { Part } from './part-source.ts';
-import { narrowed, PartSource } from './part-source.ts';
+import { PartSource } from './part-source.ts';
 import { Union } from './union.ts';
 
 /** A page of at least so many rows, all of them known, shows that an index leads into a list that has been read. */
@@ -58,7 +60,7 @@ class PartsBranch implements Branch<Part> {
     this.#log = context.gate.log;
     this.#written = new Tally(plan.recipe.key);
     this.#union = new Union([plan.recipe.key ?? []].flat());
-    this.source = new PartSource(context, plan.fetcher, {
+    this.source = new PartSource(context, plan.fetcher?.client, {
       scheduler: scheduler?.local,
       isKnown: (page) => this.#isKnown(page),
       onOpening: (view, row) => {
@@ -73,7 +75,7 @@ class PartsBranch implements Branch<Part> {
       this.#partOf(label, narrowed(this.#plan.recipe, Object.entries(set))),
     );
     if (!parts) yield* this.#offeredRows(runner);
-    else for await (const [{ label = '' }, result] of runner.results(parts)) yield this.#merge(label, result);
+    else for await (const [{ label }, result] of runner.results(parts)) yield this.#merge(label, result);
     return this.#ending();
   }
 

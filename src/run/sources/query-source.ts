@@ -13,7 +13,7 @@ import type { Result, Task } from '../../state/ledger.ts';
 import type { Scheduler } from '../tasks/runner.ts';
 import type { TaskSource } from '../tasks/task-source.ts';
 import { resultWithout } from '../tasks/task-source.ts';
-import { readQuery } from './list.ts';
+import { readQuery } from './read-query.ts';
 
 /** One query of a list: the values that its recipe is bound to. */
 export interface Query extends Task {

@@ -1,13 +1,20 @@
 import { hash } from 'node:crypto';
+import { Client } from '../../harvest/client.ts';
+import type { Context } from '../../harvest/context.ts';
+import { REACHED_TOTAL } from '../../harvest/endings/common.ts';
+import { harvest } from '../../harvest/harvest.ts';
 import { marksOf } from '../../harvest/page.ts';
 import { Pass } from '../../harvest/pass.ts';
 import type { FetchedPage } from '../../harvest/position.ts';
 import { keyOf, numberedPosition } from '../../harvest/position.ts';
-import type { PageFetcher } from '../../harvest/sources/fetcher.ts';
-import type { Tally } from '../../harvest/tally.ts';
+import type {} from '../../harvest/sources/fetcher.ts';
+import { PageFetcher } from '../../harvest/sources/fetcher.ts';
+import { HttpSource } from '../../harvest/sources/http-source.ts';
+import type {} from '../../harvest/tally.ts';
+import { Tally } from '../../harvest/tally.ts';
 import { withoutAdvice } from '../../model/errors.ts';
 import type { Ending, Rows } from '../../model/evidence.ts';
-import { doubt, evidence } from '../../model/evidence.ts';
+import { collect, doubt, evidence } from '../../model/evidence.ts';
 import type { Json } from '../../model/json.ts';
 import { asText } from '../../model/json.ts';
 import { wordsOf } from '../../model/names.ts';
@@ -16,16 +23,16 @@ import { labelOf, valueAt } from '../../model/request-tree.ts';
 import type { Row } from '../../model/row.ts';
 import { SORT_NAME } from '../../model/words/request-names.ts';
 import type { Recipe, Split } from '../../recipe/schema.ts';
-import { requestOf } from '../../recipe/values.ts';
+import { narrowed, requestOf } from '../../recipe/values.ts';
+import type { Result, Task } from '../../state/ledger.ts';
 import { taskAt } from '../../state/ledger.ts';
-import type { Assignment, Branch, Runner } from '../tasks/runner.ts';
-import type { Part } from './part-source.ts';
-import { narrowed, type PartSource } from './part-source.ts';
+import type { Branch, Runner } from '../tasks/runner.ts';
+import type { Assignment, TaskSource } from '../tasks/task-source.ts';
 import { halvesOf } from './ranges.ts';
 
 /** A narrower query, and its first page. */
 interface Subquery {
-  task: Part;
+  task: Task & { recipe: Recipe };
   page: FetchedPage;
   total: number;
 }
@@ -59,11 +66,30 @@ function changesNothing(parts: Subquery[], total: number, isRange: boolean): boo
   return filled.every(isAsBefore) && (parts.length === 0 || (isRange ? filled.length > 1 : filled.length !== 1));
 }
 
+/** Walks a narrower query once. Only its total can show that it is whole. */
+export class SplitSource implements TaskSource {
+  readonly #context: Context;
+  #fetcher: PageFetcher | undefined;
+
+  constructor(context: Context, fetcher?: PageFetcher) {
+    this.#context = context;
+    this.#fetcher = fetcher;
+  }
+
+  async read(task: Task): Promise<Result> {
+    const recipe = task.recipe as Recipe;
+    const pass = new Pass(recipe, new Tally(recipe.key), undefined);
+    this.#fetcher ??= new PageFetcher(new Client(this.#context, recipe.credentials));
+    const { rows } = await collect(harvest(new HttpSource(recipe, this.#fetcher), pass, this.#context.gate.log));
+    return { rows, ending: pass.reachedTotal ? REACHED_TOTAL : doubt('cap', 'a part is capped too') };
+  }
+}
+
 /** Gets past a cap on results by asking for the same list in parts, and for those parts in parts. */
-export class SplitBranch implements Branch<Part> {
+export class SplitBranch implements Branch<Task> {
   readonly divides = true;
-  readonly source: PartSource;
-  readonly assignment: Assignment = { kind: 'parts' };
+  readonly source: SplitSource;
+  readonly assignment: Assignment = { kind: 'splits' };
   readonly #list: CappedList;
   readonly #fetcher: PageFetcher;
   /** Sets of filters to try, the cheapest first. */
@@ -78,16 +104,16 @@ export class SplitBranch implements Branch<Part> {
   /** The parts are whole, and hold every record that the plain query gave. */
   #holdsAll = false;
 
-  constructor(list: CappedList, source: PartSource, filters: AsyncIterable<Split[]>) {
-    this.source = source;
+  constructor(list: CappedList, context: Context, fetcher: PageFetcher, filters: AsyncIterable<Split[]>) {
+    this.source = new SplitSource(context, fetcher);
     this.#list = list;
-    this.#fetcher = source.fetcherFor(list.recipe);
+    this.#fetcher = fetcher;
     this.#filters = filters;
     this.#cap = list.tally.count;
     this.#passesBefore = list.tally.passes;
   }
 
-  async *rows(runner: Runner<Part>): Rows {
+  async *rows(runner: Runner<Task>): Rows {
     const { recipe, total, tally, floor } = this.#list;
     for await (const splits of this.#filters) {
       const areWhole = yield* this.#cover(recipe, total, splits, runner);
@@ -129,7 +155,7 @@ export class SplitBranch implements Branch<Part> {
   }
 
   /** Gives true if some split's parts all came out whole and add up to the query. */
-  async *#cover(recipe: Recipe, total: number, splits: Split[], runner: Runner<Part>): AsyncGenerator<Row[], boolean> {
+  async *#cover(recipe: Recipe, total: number, splits: Split[], runner: Runner<Task>): AsyncGenerator<Row[], boolean> {
     for (const split of splits) {
       if (this.#reachedTotal || this.#vainProbes > MOST_VAIN_PROBES) break;
       const [parts, before] = [await this.#partsOf(recipe, total, split), this.#list.tally.count];
@@ -147,7 +173,7 @@ export class SplitBranch implements Branch<Part> {
     return this.#reachedTotal;
   }
 
-  async *#coverPart(part: Subquery, splits: Split[], runner: Runner<Part>): AsyncGenerator<Row[], boolean> {
+  async *#coverPart(part: Subquery, splits: Split[], runner: Runner<Task>): AsyncGenerator<Row[], boolean> {
     const { task, total, page } = part;
     const isCapped = this.#isCapped(part);
     if (this.#reachedTotal || (isCapped && (yield* this.#cover(task.recipe, total, splits, runner)))) return true;

@@ -18,7 +18,8 @@ import { taskAt } from '../../state/ledger.ts';
 import { savable } from '../contexts.ts';
 import type { Facts, Report } from '../report.ts';
 import type { Table } from '../table.ts';
-import type { Assignment, Branch, Runner } from '../tasks/runner.ts';
+import type { Branch, Runner } from '../tasks/runner.ts';
+import type { Assignment } from '../tasks/task-source.ts';
 import { resultWithout } from '../tasks/task-source.ts';
 import { verdict } from '../verdict.ts';
 import type { Query } from './query-source.ts';
@@ -40,7 +41,7 @@ export class SweepBranch implements Branch<Query> {
   readonly #queries: Query[];
   readonly #inputs: NonNullable<Report['inputs']> = [];
   readonly facts: Facts = { inputs: this.#inputs };
-  readonly #refiner: Refiner;
+
   readonly #union: Union;
   /** The first two different answers. A site that ignores the input gives only one. */
   readonly #answers = new Set<string>();
@@ -70,7 +71,7 @@ export class SweepBranch implements Branch<Query> {
       ...taskAt(context.gate.start, JSON.stringify(values)),
       values,
     }));
-    this.#refiner = new Refiner(recipe?.records ?? {});
+
     this.#union = new Union(
       table.recipe.tracking.key?.map((name) => table.shaping.columns.sourceOf(name)) ?? [recipe?.key ?? []].flat(),
     );
@@ -108,7 +109,8 @@ export class SweepBranch implements Branch<Query> {
       job,
       rowLimit: limit,
     } = this.#table;
-    const rows = isShaped ? raw : this.#refiner.refine(raw, this.source.recipe?.page ?? '');
+    const { recipe } = this.source;
+    const rows = isShaped || !recipe ? raw : this.#table.shaping.refine(raw, recipe);
     const fresh = this.#union.add(rows);
     const input = this.#note(values, ending, rows.length, rows.length - fresh.length);
     log[ending.isEnd ? 'debug' : 'warn'](
@@ -139,9 +141,7 @@ export class SweepBranch implements Branch<Query> {
     if (this.#withHits >= 3 && this.#answers.size === 1 && !all[0]?.values[URL_COLUMN])
       return doubt('inputs', 'every input gave the same records, so the site does not heed them');
     const empty = this.#withHits < all.length ? `, ${all.length - this.#withHits} with no hits` : '';
-    return (
-      this.#refiner.doubt ?? evidence('parts', `each of the ${counted(all.length, 'input')} came out whole${empty}`)
-    );
+    return evidence('parts', `each of the ${counted(all.length, 'input')} came out whole${empty}`);
   }
 
   /** Puts an input's verdict in the report, and gives its values as they may be shown. */

@@ -12,11 +12,11 @@ import { counted } from '../../model/log.ts';
 import type { Expectations } from '../../recipe/schema.ts';
 import type { Facts } from '../report.ts';
 import { fillsInSecret, judgeSignIn } from '../sign-in.ts';
-import type { Table } from '../table.ts';
 import type { FillRates } from './expectations.ts';
 import { FieldStats, isCollapse } from './expectations.ts';
 import { earlierRecords, usualRates } from './last-run.ts';
 import { Losses } from './losses.ts';
+import type { TableState } from './table-state.ts';
 
 const ACCEPT = 'if that is right, run once with --accept-count';
 
@@ -29,12 +29,12 @@ const wordedValuesOf = (record: JsonObject): string[] =>
 
 export class Checks {
   readonly facts: Facts = {};
-  readonly #table: Table;
+  readonly #table: TableState;
   readonly #losses = new Losses();
   #stats: FieldStats | undefined;
   #usualRates: Promise<FillRates | undefined> | undefined;
 
-  constructor(table: Table) {
+  constructor(table: TableState) {
     this.#table = table;
   }
 

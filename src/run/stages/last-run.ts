@@ -6,14 +6,14 @@ import type { JsonObject } from '../../model/json.ts';
 import { holdsData } from '../../output/destination.ts';
 import type { AnyRecipe } from '../../recipe/schema.ts';
 import { fileColumnsOf } from '../job.ts';
-import type { Table } from '../table.ts';
 import type { FillRates } from './expectations.ts';
 import { FieldStats } from './expectations.ts';
+import type { TableState } from './table-state.ts';
 
 export const MOST_SAMPLED = 20_000;
 
 /** The first records of the last run, under their fields' own names. */
-export async function earlierRecords(table: Table, most = MOST_SAMPLED): Promise<JsonObject[]> {
+export async function earlierRecords(table: TableState, most = MOST_SAMPLED): Promise<JsonObject[]> {
   // What the user's code has made of them says nothing about the site.
   if (table.options.transform) return [];
   const [{ columns }, added] = [table.shaping, table.job.settings?.download?.fields.flatMap(fileColumnsOf) ?? []];
@@ -21,7 +21,7 @@ export async function earlierRecords(table: Table, most = MOST_SAMPLED): Promise
 }
 
 /** From the state, or else from the file that this run would replace. */
-async function asWritten({ history, output }: Table, most: number): Promise<JsonObject[]> {
+async function asWritten({ history, output }: TableState, most: number): Promise<JsonObject[]> {
   const records = history?.earlierRecords(most);
   if (records || !output || !(await holdsData(output.path))) return records ?? [];
   const read: JsonObject[] = [];
@@ -42,7 +42,7 @@ export function fieldsNamedIn(recipe: AnyRecipe | undefined): string[] {
 }
 
 /** How often each field is usually filled: by the last complete run if the state has it, else by the recipe, else by the file. */
-export async function usualRates(table: Table): Promise<FillRates | undefined> {
+export async function usualRates(table: TableState): Promise<FillRates | undefined> {
   const [{ history, job }, recipe] = [table, table.recipe.current];
   const isVariant = job.site?.isVariant;
   const stored = history?.store.note<FillRates>('filled');

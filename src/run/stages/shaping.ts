@@ -2,6 +2,7 @@
 
 import { exploded } from '../../extract/shape/dotted-names.ts';
 import { Columns } from '../../extract/shape/picking.ts';
+import { Refiner } from '../../extract/shape/refine.ts';
 import { shapeOver } from '../../extract/shape/shape-over.ts';
 import { type Origin, type Shaped, Shaper } from '../../extract/shape/shaper.ts';
 import type { Shape } from '../../extract/spec.ts';
@@ -38,6 +39,7 @@ export class Shaping {
   /** The first records, as they were before they were shaped. */
   readonly firstRecords: JsonObject[] = [];
   readonly #origin: () => Origin;
+  #refiner: Refiner | undefined;
   #shaper: Shaper | undefined;
   #isExploded = false;
 
@@ -56,6 +58,22 @@ export class Shaping {
 
   get misfits(): string[] {
     return this.#shaper?.misfits ?? [];
+  }
+
+  /** Cuts rows of data to a recipe's fields, and notes those that match nothing. A branch does so before it merges rows. */
+  refine(rows: Row[], { records, page }: Recipe): Row[] {
+    this.#refiner ??= new Refiner(records);
+    return this.#refiner.refine(rows, page);
+  }
+
+  /** Forgets the recipe that the rows so far were read by. */
+  startOver(): void {
+    this.#refiner = undefined;
+  }
+
+  /** Names a field of the recipe's that has matched nothing in any record. */
+  get unmatched(): Doubt | undefined {
+    return this.#refiner?.doubt;
   }
 
   /** Why the records are not as they were asked for. `areFew`: they are added to others, and need not have every field. */

@@ -1,17 +1,12 @@
 // The stages that a table's records pass once they are shaped. These are the small ones.
 
-import type { Shaped } from '../../extract/shape/shaper.ts';
 import type { Ending } from '../../model/evidence.ts';
 import type { Child } from '../../recipe/schema.ts';
+import type { Entry } from '../children/nesting.ts';
 import { nested, unnested } from '../children/nesting.ts';
 import type { Transform } from '../options/option-table.ts';
 import type { Facts } from '../report.ts';
 import { transformed } from './own-records.ts';
-
-/** A shaped record, with the rows of each of its table's children. */
-export interface Entry extends Shaped {
-  tables?: Entry[][];
-}
 
 export type Batches = AsyncIterable<Entry[]> | Entry[][];
 

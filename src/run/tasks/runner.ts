@@ -1,34 +1,15 @@
 // The one way in which tasks are read: here or on workers, afresh or from where an earlier run stopped.
-import type { Selection } from '../../extract/spec.ts';
+
 import type { Context } from '../../harvest/context.ts';
 import type { Doubt, Ending, Rows } from '../../model/evidence.ts';
-import type { CrawlRecipe, Recipe } from '../../recipe/schema.ts';
 import type { Ledger, Result, Task } from '../../state/ledger.ts';
 import { keyOfTask, outcomeOf, resultOf } from '../../state/ledger.ts';
 import type { SqliteLedger } from '../../state/sqlite-ledger.ts';
 import type { ContextBase } from '../contexts.ts';
 import type { Facts } from '../report.ts';
 import type { Posted } from './queue/run-queue.ts';
-import type { TaskSource } from './task-source.ts';
-import { addTasks, perform, workOn } from './task-source.ts';
-
-/** What a worker needs to read some tasks. It holds no secret. */
-export type Assignment =
-  | { kind: 'queries'; recipe: Recipe; most?: number }
-  | { kind: 'parts' }
-  | { kind: 'children'; table: string }
-  | { kind: 'items'; heal: boolean; selection?: Selection }
-  | {
-      kind: 'crawl';
-      recipe: Pick<CrawlRecipe, 'crawl' | 'records'>;
-      starts: [string, ...string[]];
-      heal: boolean;
-      limit?: number;
-    };
-
-/** In a crawl with a depth, it matters how near the start a page was found. */
-export const hasDepth = (assignment?: Assignment): boolean =>
-  assignment?.kind === 'crawl' && assignment.recipe.crawl.depth !== undefined;
+import type { Assignment, TaskSource } from './task-source.ts';
+import { addTasks, hasDepth, perform, workOn } from './task-source.ts';
 
 /** Tasks of one kind, and how they are read. */
 export interface Work<T extends Task> {

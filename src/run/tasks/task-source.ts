@@ -1,9 +1,11 @@
 // How one task is read, whether here or by a worker.
 
+import type { Selection } from '../../extract/spec.ts';
 import type { Context } from '../../harvest/context.ts';
 import { DowserError, orFault } from '../../model/errors.ts';
 import type { Ending } from '../../model/evidence.ts';
 import { doubtOf } from '../../model/evidence.ts';
+import type { CrawlRecipe, Recipe } from '../../recipe/schema.ts';
 import type { Claim, Ledger, Result, Task, TaskNotes } from '../../state/ledger.ts';
 import { outcomeOf } from '../../state/ledger.ts';
 import { workThrough } from './lanes.ts';
@@ -75,3 +77,22 @@ export async function workOn(
   const concurrency = source.isSerial ? 1 : gate.concurrency;
   await workThrough(ledger, visit, { concurrency, signal: gate.signal, mayGoOn }).finally(() => source.close?.());
 }
+
+/** What a worker needs to read some tasks. It holds no secret. */
+export type Assignment =
+  | { kind: 'queries'; recipe: Recipe; most?: number }
+  | { kind: 'parts' }
+  | { kind: 'splits' }
+  | { kind: 'children'; table: string }
+  | { kind: 'items'; heal: boolean; selection?: Selection }
+  | {
+      kind: 'crawl';
+      recipe: Pick<CrawlRecipe, 'crawl' | 'records'>;
+      starts: [string, ...string[]];
+      heal: boolean;
+      limit?: number;
+    };
+
+/** In a crawl with a depth, it matters how near the start a page was found. */
+export const hasDepth = (assignment?: Assignment): boolean =>
+  assignment?.kind === 'crawl' && assignment.recipe.crawl.depth !== undefined;

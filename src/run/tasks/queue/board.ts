@@ -3,8 +3,8 @@
 import type { Redis } from 'ioredis';
 import type { PolitenessOptions } from '../../../politeness/gate.ts';
 import type { Recipe } from '../../../recipe/schema.ts';
-import type { Assignment } from '../runner.ts';
-import { hasDepth } from '../runner.ts';
+import type { Assignment } from '../task-source.ts';
+import { hasDepth } from '../task-source.ts';
 import { RedisLedger } from './redis-ledger.ts';
 export const BOARD = 'dowser:board';
 /** For how long work goes on when the command that started it is no longer heard from. */

@@ -11,7 +11,7 @@ import type { Result, Task } from '../../../state/ledger.ts';
 import { resultOf } from '../../../state/ledger.ts';
 import type { Store } from '../../../state/store.ts';
 import type { RunOptions } from '../../options/options.ts';
-import type { Assignment } from '../runner.ts';
+import type { Assignment } from '../task-source.ts';
 import { addTasks, resultWithout } from '../task-source.ts';
 import type { Posting } from './board.ts';
 import { aliveKey, BOARD, DECLINED, HEARTBEAT, ledgerOf } from './board.ts';
