@@ -19,15 +19,15 @@ import { canonicalUrl } from '../model/urls.ts';
 import { Choice } from '../network-sniffer/ranking/choice.ts';
 import type { Collection } from '../network-sniffer/ranking/collections.ts';
 import { feedersOf } from '../network-sniffer/ranking/feeders.ts';
-import { freshItems, isInScroller, type ListView, regionOf } from '../network-sniffer/ranking/list-view.ts';
-import { obstacleIn } from '../network-sniffer/traffic/obstacles.ts';
+import { isInScroller, type ListView, regionOf } from '../network-sniffer/ranking/list-view.ts';
 import type { Move } from './mover.ts';
-import { Mover } from './mover.ts';
 import { look } from './open-page.ts';
 import type { Tab } from './tab.ts';
+import type { Act, Turn, Watch } from './turner.ts';
+import { Turner } from './turner.ts';
 
 /** A list as it stood after a move, and the items that the move brought. */
-export interface Turn extends ListView {
+export interface Gain extends ListView {
   fresh: ListView;
 }
 
@@ -43,7 +43,7 @@ export class Explorer {
   readonly choice: Choice;
   /** The number of the last action before the list was first seen. */
   readonly openedAt: number;
-  readonly turns: Turn[] = [];
+  readonly turns: Gain[] = [];
   xpath: string;
   move: Move | undefined;
   /** What stopped the last move that should have worked. */
@@ -66,7 +66,7 @@ export class Explorer {
   view: PageText;
   readonly #neighbours: boolean;
   readonly #log: Log;
-  readonly #mover: Mover;
+  readonly #turner: Turner;
   /** The first move that might have worked, had its request been let out. */
   #withheld: [DowserError, Move] | undefined;
 
@@ -81,7 +81,7 @@ export class Explorer {
     this.parts = pagingPartsOf(opening.text, opening.items);
     this.#log = log;
     const { pager: press } = choice.constraints;
-    this.#mover = new Mover(tab, opening, press === undefined ? undefined : { press });
+    this.#turner = new Turner(tab, opening, press === undefined ? undefined : { press });
   }
 
   /** Every item that the list has shown. */
@@ -165,14 +165,13 @@ export class Explorer {
     const [pager] = this.#pagers();
     if (!pager?.sure || pager.form === 'more' || this.choice.constraints.pager !== undefined) return undefined;
     if (!this.busySign && !(await this.tab.outlook()).heedsScrolling) return undefined;
-    const lookBelow = (): Promise<Turn | undefined> => this.#lookForMore(this.opening, { scroll: true });
-    await this.#mover.scroll(this.opening, 'end');
-    const turn =
-      (await lookBelow()) ?? (this.busySign ? await this.tab.lateness.wait(this.#current, lookBelow) : undefined);
+    const { shown, fresh } = await this.#turn({ scroll: 'end' }, this.opening, {
+      isEnough: (turn) => turn.fresh.length > 0 || !this.busySign,
+      mayBeLate: () => true,
+    });
     // A grid that draws only the rows in view loses as many as it gains.
-    return turn && turn.items.length > this.opening.items.length && !isInScroller(this.opening, 'more-below')
-      ? turn.fresh
-      : undefined;
+    const hasGrown = shown.items.length > this.opening.items.length && !isInScroller(this.opening, 'more-below');
+    return hasGrown && fresh.length > 0 ? { text: shown.text, items: fresh } : undefined;
   }
 
   /** Chooses another part, and gives the rows that it shows in place of the last. */
@@ -181,10 +180,8 @@ export class Explorer {
     const now = findPartRow(before.text, before.items, row);
     const option = now?.options.find((one) => one.label === label && one.control);
     if (!now || !option) return undefined;
-    await this.#mover.choosePart(option, now, before);
-    const lookAgain = (): Promise<Turn | undefined> => this.#lookForMore(before, { press: label });
-    const turn = (await lookAgain()) ?? (await this.tab.waitLonger().then(lookAgain));
-    return turn?.fresh;
+    const { shown, fresh } = await this.#turn({ choose: option, among: now }, before);
+    return fresh.length > 0 ? { text: shown.text, items: fresh } : undefined;
   }
 
   /** What shows that the list is still being filled. */
@@ -194,8 +191,8 @@ export class Explorer {
 
   async #press(pager: Pager): Promise<boolean> {
     this.#log.debug(`Pressing "${pager.name}"`);
-    const [move, before] = [{ press: pager.name }, this.view];
-    let moved = await this.#attempt(() => this.#mover.press(pager, this.#current), move, pager.sure);
+    const before = this.view;
+    let moved = await this.#attempt({ press: pager }, pager.sure);
     if (!moved) moved = await this.#pastEmptyPeriods(pager, before);
     // A page that was still waking up may have missed the press.
     const [from, to] = [this.opening.text.dom.url, this.view.dom.url];
@@ -211,7 +208,7 @@ export class Explorer {
     if (hasAsked) this.idlePager ??= pager.name;
     const isDeaf = !moved && pager.sure && !this.obstacle && this.tab.caused.length === 0 && !hasAsked;
     const again = isDeaf ? this.#pagers().find(({ name }) => name === pager.name) : undefined;
-    if (again) moved = await this.#attempt(() => this.#mover.press(again, this.#current), move, true);
+    if (again) moved = await this.#attempt({ press: again }, true);
     if (again && !moved && this.tab.caused.length === 0) this.idlePager ??= pager.name;
     return moved;
   }
@@ -223,50 +220,44 @@ export class Explorer {
       const pager = isPeriod ? this.#pagers(name).find((one) => one.name === name) : undefined;
       if (!pager) break;
       before = this.view;
-      if (await this.#attempt(() => this.#mover.press(pager, this.#current), { press: name }, false)) return true;
+      if (await this.#attempt({ press: pager }, false)) return true;
     }
     return false;
   }
 
   #scroll(): Promise<boolean> {
     this.#log.debug('Scrolling');
-    return this.#attempt(() => this.#mover.scroll(this.#current, 'end'), { scroll: true }, true);
+    return this.#attempt({ scroll: 'end' }, true);
   }
 
-  async #attempt(act: () => Promise<unknown>, move: Move, shouldWork: boolean): Promise<boolean> {
-    const before = this.#current;
-    await act();
-    let turn = await this.#lookForMore(before, move);
+  async #attempt(act: { press: Pager } | { scroll: 'end' }, shouldWork: boolean): Promise<boolean> {
+    const move: Move = 'press' in act ? { press: act.press.name } : { scroll: true };
     // A few new rows may be placeholders, or the first of many.
-    const enough = 'press' in move ? Math.min(this.opening.items.length / 2, 5) : 2;
-    if (!turn || turn.fresh.items.length < enough) {
-      await this.tab.waitLonger();
-      turn = await this.#lookForMore(before, move);
-    }
-    const isDecisive =
-      'scroll' in move || (shouldWork && (this.busySign || (await this.tab.outlook()).question?.isCaused));
-    if (!turn && isDecisive && !obstacleIn(this.tab.caused, this.view.dom.url))
-      turn = await this.tab.lateness.wait(this.#current, () => this.#lookForMore(before, move));
-    const obstacle =
-      shouldWork && (!turn || turn.fresh.items.length < 2) ? obstacleIn(this.tab.caused, this.view.dom.url) : undefined;
-    const doubt = turn ? undefined : this.#mover.doubt;
+    const enough = 'press' in act ? Math.min(this.opening.items.length / 2, 5) : 2;
+    const { shown, fresh, obstacle } = await this.#turn(act, this.#current, {
+      isEnough: (turn) => turn.fresh.length >= enough,
+      mayBeLate: async () =>
+        'scroll' in act || (shouldWork && Boolean(this.busySign || (await this.tab.outlook()).question?.isCaused)),
+    });
+    const doubt = fresh.length > 0 ? undefined : this.#turner.mover.doubt;
     this.#withheld ??= doubt && [doubt, move];
     // Once a move is known no other is tried, so none can settle the doubt.
-    this.obstacle = obstacle ?? (this.move && doubt);
+    this.obstacle = (shouldWork ? obstacle : undefined) ?? (this.move && doubt);
     this.stoppedMove = this.obstacle && move;
-    if (!turn || obstacle) return false;
-    this.#mover.noteGain();
-    this.turns.push(turn);
+    if (fresh.length === 0 || this.obstacle) return false;
+    this.#turner.mover.noteGain();
+    this.turns.push({ ...shown, fresh: { text: shown.text, items: fresh } });
     this.move ??= move;
     return true;
   }
 
-  async #lookForMore(before: ListView, move: Move): Promise<Turn | undefined> {
-    this.view = await look(this.tab, hasOpenPanels(this.opening.text.dom));
-    if (this.#current.items.length === 0 && 'press' in move && !this.choice.rowsIn) this.#findListAgain();
-    const now = this.#current;
-    const items = leavesRecord(this.view.dom, this.view.dom.url) ? [] : freshItems(before, now);
-    return items.length ? { ...now, fresh: { text: now.text, items } } : undefined;
+  #turn(act: Act, before: ListView, patience?: Omit<Watch, 'find'>): Promise<Turn> {
+    const find = async (): Promise<ListView> => {
+      this.view = await look(this.tab, hasOpenPanels(this.opening.text.dom));
+      if (this.#current.items.length === 0 && !('scroll' in act) && !this.choice.rowsIn) this.#findListAgain();
+      return this.#current;
+    };
+    return this.#turner.turn(act, before, { ...patience, find });
   }
 
   /** The first page may have had a wrapper or class of its own. */

@@ -9,24 +9,24 @@ import { linkFor, linkPattern } from '../extract/controls/record-links.ts';
 import type { DomNode } from '../extract/formats/dom.ts';
 import { type Dom, ELEMENT } from '../extract/formats/dom.ts';
 import { Payload } from '../extract/formats/payload.ts';
-import { findLists } from '../extract/lists/find-lists.ts';
 import { type PageText, textOfPage } from '../extract/page-text.ts';
 import type { Context } from '../harvest/context.ts';
 import type { Plan } from '../harvest/harvest.ts';
 import type { Proofs } from '../harvest/items/plain-proofs.ts';
 import { isProved, provedUpTo, withProof } from '../harvest/items/plain-proofs.ts';
 import { faultOfStandIn } from '../harvest/items/redirects.ts';
-import { learn } from '../learn/learn.ts';
 import { planDomInBrowser } from '../learn/list/in-browser.ts';
+import { climbDown, dataRungsOf } from '../learn/list/ladder.ts';
 import { DowserError, isRefusal, orNothing } from '../model/errors.ts';
 import type { Ending } from '../model/evidence.ts';
 import { collect } from '../model/evidence.ts';
-import type { HttpResponse } from '../model/observation.ts';
+import type { Exchange, HttpResponse } from '../model/observation.ts';
 import { getRequest, nameOf } from '../model/observation.ts';
 import type { Row } from '../model/row.ts';
 import { canonicalUrl, formOf } from '../model/urls.ts';
 import { NOTHING_FOUND } from '../model/words/vocabulary.ts';
-import { Choice } from '../network-sniffer/ranking/choice.ts';
+import { shownLists } from '../network-sniffer/ranking/candidates.ts';
+import type { ListView } from '../network-sniffer/ranking/list-view.ts';
 import { obstacleIn } from '../network-sniffer/traffic/obstacles.ts';
 import { readPages } from '../run/sources/pages-of-query.ts';
 import type { Ledger } from '../state/ledger.ts';
@@ -121,9 +121,20 @@ export class HubReader {
     return items.filter((item) => linksIn(item.dom, [item]).some((link) => this.#scope.matches(link))).length;
   }
 
+  /** The best of the ranking's lists that leads to matching pages, or else to any that the crawl follows. */
+  #listOfLinks(text: PageText, traffic: Exchange[]): ListView | undefined {
+    const lists = shownLists(text, traffic);
+    const followed = ({ items }: ListView): string[] =>
+      linksIn(text.dom, items).filter((link) => this.#scope.follows(link));
+    return (
+      lists.find(({ items }) => this.#listedIn(items) > 0) ??
+      lists.find((list) => followed(list).length >= list.items.length / 2)
+    );
+  }
+
   async #linksOf(url: string, response: HttpResponse, dom: Dom): Promise<HubLinks> {
     const text = textOfPage(dom);
-    const items = findLists(text, 1)[0]?.items ?? [];
+    const items = shownLists(text, [])[0]?.items ?? [];
     const pagers = findPagers(text, items).filter(({ sure, control }) => sure && !control.disabled);
     const sent = {
       links: linksIn(dom),
@@ -143,7 +154,7 @@ export class HubReader {
         const tab = await renderer.visit(url);
         await tab.waitLonger();
         const view = await look(tab);
-        const listed = this.#listedIn(findLists(view, 1)[0]?.items ?? []);
+        const listed = this.#listedIn(shownLists(view, tab.exchanges)[0]?.items ?? []);
         const traffic = [...tab.exchanges];
         return { ...(await this.#render(url, response, tab, view, context)), doms: [dom, view.dom], listed, traffic };
       });
@@ -160,13 +171,7 @@ export class HubReader {
   async #render(url: string, response: HttpResponse, tab: Tab, text: PageText, context: Context): Promise<HubLinks> {
     if (saysNofollow(text.dom, response)) return { links: [], onward: [] };
     const links = linksIn(text.dom);
-    const lists = findLists(text).map((list) => ({
-      ...list,
-      links: linksIn(text.dom, list.items).filter((link) => this.#scope.follows(link)),
-    }));
-    const list =
-      lists.find((one) => one.links.some((link) => this.#scope.matches(link))) ??
-      lists.find((one) => one.links.length >= one.items.length / 2);
+    const list = this.#listOfLinks(text, tab.exchanges);
     const obstacle = obstacleIn(tab.exchanges, url);
     // The call that failed may be the one that would have brought the links.
     if (!list) return { links, onward: [], flaw: obstacle?.wait === undefined ? undefined : obstacle };
@@ -198,8 +203,8 @@ export class HubReader {
       },
       context,
     );
-    const plan = await orNothing(learn(url, context, new Choice()));
-    const byApi = plan && plan.recipe.source !== 'dom' && (await linksByApi(plan, wanted, url, context));
+    const plan = await orNothing(dataRungsOf(url, explorer, context).then((rungs) => climbDown(rungs, context)));
+    const byApi = plan && (await linksByApi(plan, wanted, url, context));
     if (
       byApi &&
       wanted.filter((link) => byApi.links.some((made) => link.startsWith(made))).length >= wanted.length * 0.9

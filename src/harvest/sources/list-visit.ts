@@ -1,6 +1,7 @@
-import { Mover } from '../../browser/mover.ts';
 import { look } from '../../browser/open-page.ts';
 import type { Tab } from '../../browser/tab.ts';
+import type { Act, Turn } from '../../browser/turner.ts';
+import { Turner } from '../../browser/turner.ts';
 import { busySignIn } from '../../extract/audit/unfinished.ts';
 import { spanOfGroupNamed } from '../../extract/controls/accordion.ts';
 import type { Pager } from '../../extract/controls/pager.ts';
@@ -19,7 +20,7 @@ import { DowserError } from '../../model/errors.ts';
 import { nameOf } from '../../model/observation.ts';
 import { least } from '../../model/statistics.ts';
 import type { ListView } from '../../network-sniffer/ranking/list-view.ts';
-import { freshItems, isInScroller } from '../../network-sniffer/ranking/list-view.ts';
+import { isInScroller } from '../../network-sniffer/ranking/list-view.ts';
 import { obstacleIn } from '../../network-sniffer/traffic/obstacles.ts';
 import type { Recipe } from '../../recipe/schema.ts';
 import { PAST_THE_END } from '../endings/fetched.ts';
@@ -27,12 +28,6 @@ import type { Page, TurnedFacts } from '../page.ts';
 import type { Pass } from '../pass.ts';
 import { CallReader } from './call-reader.ts';
 import { breaksOf, showsOtherList, uncoveredBy } from './html-pages.ts';
-
-/** The list as the page now shows it, and the items that are new in it. */
-interface Gain {
-  shown: ListView;
-  fresh: DomNode[];
-}
 
 /** How far a visit has got, as its pager counts. */
 export interface Advance {
@@ -44,7 +39,7 @@ export interface Advance {
 export interface PartVisit {
   /** Undefined for the one that the page opens with. */
   label?: string;
-  shared: { tab?: Tab; mover?: Mover };
+  shared: { tab?: Tab; turner?: Turner };
 }
 
 /** One visit, in which the browser turns the pages and Dowser reads what it shows or fetches. */
@@ -66,7 +61,7 @@ export class ListVisit {
   /** Runs of text in the barest row so far. */
   #fewestParts = Infinity;
   #shown!: ListView;
-  #mover!: Mover;
+  #turner!: Turner;
 
   /** With `advance`, the tab is open at a later page, and the visit goes on from there. */
   constructor(tab: Tab, seen: Pass, advance: Advance = { turns: 0, presses: 0 }, part?: PartVisit) {
@@ -109,7 +104,7 @@ export class ListVisit {
   async open(): Promise<Page[]> {
     const { paging } = this.#recipe;
     const part = this.#part;
-    if (!part?.shared.mover) await this.#tab.waitLonger();
+    if (!part?.shared.turner) await this.#tab.waitLonger();
     this.#shown = await this.#look();
     const hasBegun = (): boolean => this.#api?.hasBegun ?? this.#shown.items.length > 0;
     if (!part?.label && !hasBegun() && this.#recipe.parts?.of !== 'groups')
@@ -117,8 +112,8 @@ export class ListVisit {
         this.#shown = await this.#look();
         return hasBegun();
       });
-    this.#mover = part?.shared.mover ?? new Mover(this.#tab, this.#shown, paging?.trust ? paging : undefined);
-    if (part) part.shared.mover = this.#mover;
+    this.#turner = part?.shared.turner ?? new Turner(this.#tab, this.#shown, paging?.trust ? paging : undefined);
+    if (part) part.shared.turner = this.#turner;
     if (part?.label) await this.#choosePart(part.label);
     if (this.#facts.fault) return [];
     if (paging?.press && this.advance.turns === 0 && !this.#isEmptyPart) await this.#goBack();
@@ -141,7 +136,7 @@ export class ListVisit {
     // An open group would close.
     if (row.of === 'groups' && option.isMarked) return;
     this.#tab.takeExchanges();
-    const { shown, fresh } = await this.#lookAfter(() => this.#mover.choosePart(option, row, before), true);
+    const { shown, fresh, obstacle } = await this.#turn({ choose: option, among: row }, true);
     const hasChanged = shown.items.length > 0 && (fresh.length > 0 || shown.items.length !== before.items.length);
     const isEmpty = shown.items.length === 0 && (row.of === 'groups' || !showsOtherList(shown.text, row));
     const isChosen =
@@ -152,8 +147,7 @@ export class ListVisit {
     const idle = isChosen
       ? undefined
       : new DowserError(`Choosing "${label}" brings no rows like the others; check that in your own browser.`);
-    this.#facts.fault =
-      fresh.length > 0 ? undefined : (obstacleIn(this.#tab.caused, this.#recipe.page) ?? this.#mover.doubt ?? idle);
+    this.#facts.fault = fresh.length > 0 ? undefined : (obstacle ?? this.#turner.mover.doubt ?? idle);
     this.#isEmptyPart = shown.items.length === 0;
     this.#shown = shown;
   }
@@ -200,7 +194,7 @@ export class ListVisit {
       if (!pager || visited.has(content)) return;
       visited.add(content);
       const earlier = this.#tab.takeExchanges();
-      const gain = await this.#attempt(() => this.#mover.press(pager, this.#shown), true);
+      const gain = await this.#attempt({ press: pager }, true);
       if (!gain?.fresh.length) {
         await this.#returnIfPastStart(gain?.shown ?? (await this.#look()));
         this.#tab.exchanges.unshift(...earlier);
@@ -226,7 +220,7 @@ export class ListVisit {
     if (now.items.length > 0 || first.items.every(isKept)) return;
     this.#shown = now;
     const pager = this.#pagers().find(({ control }) => !control.disabled);
-    const back = pager && (await this.#lookAfter(() => this.#mover.press(pager, now), true));
+    const back = pager && (await this.#turn({ press: pager }, true));
     this.#shown = back?.shown.items.length ? back.shown : first;
     if (this.#shown === first)
       this.#facts.withheld = new DowserError(
@@ -235,7 +229,7 @@ export class ListVisit {
     this.#tab.takeExchanges();
   }
 
-  #take({ shown, fresh }: Gain): Page[] {
+  #take({ shown, fresh }: Turn): Page[] {
     const fromDom = (): Page => ({
       facts: { kind: 'shown', flaw: uncoveredBy(this.#recipe.records, shown.text, shown.items) },
       rows: this.#reader.readDom(shown.text.dom, fresh).rows,
@@ -261,80 +255,68 @@ export class ListVisit {
   }
 
   /** Lists change from buttons to scrolling and back, so where one way ends the other is tried. */
-  #moves(): (() => Promise<Gain | undefined>)[] {
-    const press = (): Promise<Gain | undefined> => this.#press();
-    const scroll = (way: 'step' | 'end') => (): Promise<Gain | undefined> =>
-      this.#attempt(() => this.#mover.scroll(this.#shown, way), way === 'end');
+  #moves(): (() => Promise<Turn | undefined>)[] {
+    const press = (): Promise<Turn | undefined> => this.#press();
+    const scroll = (way: 'step' | 'end') => (): Promise<Turn | undefined> =>
+      this.#attempt({ scroll: way }, way === 'end');
     if (this.#recipe.paging?.scroll) return [scroll('step'), scroll('end'), press];
     // A grid may draw only the rows in view, so its page is scrolled through before the next is asked for.
     const within = !this.#api && isInScroller(this.#shown, 'more-below') ? [scroll('step')] : [];
     return [...within, press, scroll('end'), press];
   }
 
-  async #press(): Promise<Gain | undefined> {
+  async #press(): Promise<Turn | undefined> {
     const all = this.#pagers();
     // Each section of a list may have a pager of its own.
     const pager = all.find(({ name, control }) => name === all[0]?.name && !control.disabled);
     if (!pager) return undefined;
-    const gain = await this.#attempt(() => this.#mover.press(pager, this.#shown), true);
+    const gain = await this.#attempt({ press: pager }, true);
     if (!gain) return undefined;
     this.advance.presses++;
     // A grid keeps its scroll position when its page is replaced.
     const startsBelow =
       !this.#api && gain.fresh.length === gain.shown.items.length && isInScroller(gain.shown, 'more-above');
-    return startsBelow ? this.#attempt(() => this.#mover.scroll(gain.shown, 'top'), true) : gain;
+    return startsBelow ? this.#attempt({ scroll: 'top', of: gain.shown }, true) : gain;
   }
 
-  async #lookAfter(act: () => Promise<unknown>, isPatient: boolean): Promise<Gain> {
-    const lookAgain = async (): Promise<Gain> => {
-      const shown = await this.#look();
-      return { shown, fresh: freshItems(this.#shown, shown) };
-    };
-    await act();
-    const gain = await lookAgain();
+  #turn(act: Act, isPatient: boolean): Promise<Turn> {
     const { press, scroll, size = 1 } = this.#recipe.paging ?? {};
     // A page with fewer records than usual may still be drawing them.
     const usual = isPatient && press && !scroll && !this.#api ? size : 1;
-    const isEnough = gain.fresh.length >= usual || (!isPatient && this.#tab.caused.length === 0);
-    if (isEnough && !this.#isHalfDrawn(gain)) return gain;
-    await this.#tab.waitLonger();
-    const later = await lookAgain();
-    const hasCome = (one: Gain): boolean => one.fresh.length > 0 || Boolean(this.#api?.calls.length);
-    if (hasCome(later) || !isPatient || obstacleIn(this.#tab.caused, this.#recipe.page)) return later;
-    let last = later;
-    await this.#tab.lateness.wait(later.shown, async () => {
-      last = await lookAgain();
-      return hasCome(last);
+    const isIdle = (): boolean => !isPatient && this.#tab.caused.length === 0;
+    return this.#turner.turn(act, this.#shown, {
+      find: () => this.#look(),
+      isEnough: (turn) => (turn.fresh.length >= usual || isIdle()) && !this.#isHalfDrawn(turn),
+      hasCome: ({ fresh }) => fresh.length > 0 || Boolean(this.#api?.calls.length),
+      mayBeLate: () => isPatient,
     });
-    return last;
   }
 
   /** A virtual list may draw its rows first, and fill them once the scrolling has stopped. */
-  #isHalfDrawn({ shown, fresh }: Gain): boolean {
+  #isHalfDrawn({ shown, fresh }: Turn): boolean {
     return (
       !this.#api && this.#fewestParts < Infinity && fresh.some((item) => shown.text.countIn(item) < this.#fewestParts)
     );
   }
 
-  async #attempt(act: () => Promise<unknown>, isPatient: boolean): Promise<Gain | undefined> {
-    const gain = await this.#lookAfter(act, isPatient);
+  async #attempt(act: Act, isPatient: boolean): Promise<Turn | undefined> {
+    const gain = await this.#turn(act, isPatient);
     const calls = this.#api?.calls.map((call) => this.#api?.readingOf(call)?.rows ?? []) ?? [];
     const fetchedMore = calls.some((rows) => rows.length === 0 || this.#seen.holdsNew(rows));
     if (calls.length > 0 && !fetchedMore) this.#brought = 'a repeat';
-    // One new row may be the page's notice of the fault.
-    const fault = gain.fresh.length < 2 && !fetchedMore ? obstacleIn(this.#tab.caused, this.#recipe.page) : undefined;
+    const fault = fetchedMore ? undefined : gain.obstacle;
     if (fault && !(this.#seen.last?.isShort && PAST_THE_END.includes(fault.status ?? 0))) this.#facts.fault = fault;
     const isPeriod = gain.shown.items.length === 0 && showsOtherPeriod(gain.shown.text, this.#shown.text);
     if (this.#facts.fault || (gain.fresh.length === 0 && !fetchedMore && !isPeriod))
       return this.#noteNoGain(gain.shown);
     this.#facts.isPeriod = isPeriod;
-    this.#mover.noteGain();
+    this.#turner.mover.noteGain();
     this.#facts.withheld = undefined;
     return gain;
   }
 
   #noteNoGain(now: ListView): undefined {
-    this.#facts.withheld ??= this.#mover.doubt;
+    this.#facts.withheld ??= this.#turner.mover.doubt;
     if (now.items.length > 0) this.#shown = now;
     if (now.items.length > 0 || this.#shown.items.length === 0) return;
     const wall = wallInPlaceOfList(now.text);

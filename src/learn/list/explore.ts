@@ -1,7 +1,8 @@
 import { Explorer } from '../../browser/explorer.ts';
-import { Mover } from '../../browser/mover.ts';
 import { look, openPage } from '../../browser/open-page.ts';
 import type { Tab } from '../../browser/tab.ts';
+import type { Act } from '../../browser/turner.ts';
+import { Turner } from '../../browser/turner.ts';
 import { emptyNoticeIn } from '../../extract/audit/empty-list.ts';
 import { spanOfGroupNamed } from '../../extract/controls/accordion.ts';
 import { consentOverlays } from '../../extract/controls/consent.ts';
@@ -14,6 +15,7 @@ import { selectorOfList, shownRecords } from '../../extract/lists/neighbours.ts'
 import { hasOpenPanels } from '../../extract/lists/panels.ts';
 import type { PageText } from '../../extract/page-text.ts';
 import type { Context } from '../../harvest/context.ts';
+import type { DowserError } from '../../model/errors.ts';
 import type { Candidate, ListCandidate } from '../../network-sniffer/ranking/candidates.ts';
 import { describeCandidate, listsAmong, rankCandidates } from '../../network-sniffer/ranking/candidates.ts';
 import type { Choice } from '../../network-sniffer/ranking/choice.ts';
@@ -102,18 +104,25 @@ class PageExplorer {
     return this.#choice.isOpen && best?.kind === 'list' && best.isFaint === true;
   }
 
+  /** What the page is about after an act that may bring its list, and the request that was held back, if one was. */
+  async #after(act: Act, tab: Tab, before: ListView): Promise<[Exploration, DowserError | undefined]> {
+    const turner = new Turner(tab, before);
+    const { shown } = await turner.turn(act, before, { find: async () => ({ text: await look(tab), items: [] }) });
+    return [this.#ranked(tab, shown.text), turner.mover.doubt];
+  }
+
   /** A child table's list may be loaded only when its tab is chosen. */
   async #withTabOpen(found: Exploration): Promise<Exploration> {
     const { tab, text, candidates } = found;
     const name = this.#choice.constraints.list?.name;
     const control = name !== undefined && candidates.length === 0 ? openerOf(text, name) : undefined;
     if (!control) return found;
-    const shown = { text, items: [] };
-    const mover = new Mover(tab, shown);
-    await mover.press({ control, name: control.label, sure: false, form: 'next' }, shown);
-    await tab.waitLonger();
-    const now = this.#ranked(tab, await look(tab));
-    if (now.candidates.length === 0 && mover.doubt) throw mover.doubt;
+    const [now, doubt] = await this.#after(
+      { press: { control, name: control.label, sure: false, form: 'next' } },
+      tab,
+      { text, items: [] },
+    );
+    if (now.candidates.length === 0 && doubt) throw doubt;
     return now;
   }
 
@@ -127,13 +136,10 @@ class PageExplorer {
       ({ isMarked, control, label }) => !isMarked && control && !control.disabled && /\p{L}|\d\d/u.test(label),
     );
     if (!row || !first) return found;
-    const mover = new Mover(tab, shown);
-    await mover.choosePart(first, row, shown);
-    await tab.waitLonger();
-    const now = this.#ranked(tab, await look(tab));
+    const [now, doubt] = await this.#after({ choose: first, among: row }, tab, shown);
     const span = spanOfGroupNamed(now.text, first.label);
     const inner = span && listWithin(now.text, span);
-    if (!inner && mover.doubt) throw mover.doubt;
+    if (!inner && doubt) throw doubt;
     const reason = 'it came when a group was opened';
     if (!inner) return row.of === 'letters' ? { ...now, index: row } : now;
     return { ...now, candidates: [{ kind: 'list', list: inner, weight: inner.rows.total('weight'), reason }] };

@@ -77,8 +77,8 @@ export function markupRungs(url: string, explorer: Explorer, context: Context): 
   return [['the HTML over HTTP', () => planByLinks(url, explorer, domSpecOf(explorer), context)], inBrowser];
 }
 
-/** The ways to get a list that a page shows. */
-export async function ladderOf(url: string, explorer: Explorer, context: Context): Promise<Rung[]> {
+/** The ways to get a list that a page shows from the data behind it. */
+export async function dataRungsOf(url: string, explorer: Explorer, context: Context): Promise<Rung[]> {
   const [{ choice, tab }, { log }] = [explorer, context.gate];
   // What the pager brought says most about which call matters.
   const feeders = [explorer.turns[0]?.fresh, explorer.opening]
@@ -98,10 +98,15 @@ export async function ladderOf(url: string, explorer: Explorer, context: Context
   if (lacksExample && feeders[0]) log.info('Not using the data behind the list: it lacks a value that like: names');
   const isNarrowed = await isNarrowedBy(url, call ?? state, explorer, context);
   if (isNarrowed) log.info('Not using the data behind the list: the page picks from it for what you asked');
-  const fromData = (lacksPinned || lacksExample || isNarrowed ? [] : [call, state]).flatMap((anchor) =>
+  return (lacksPinned || lacksExample || isNarrowed ? [] : [call, state]).flatMap((anchor) =>
     anchor ? rungsFor(anchor, url, tab.exchanges, context, explorer) : [],
   );
-  if (choice.namesData) return fromData;
+}
+
+/** All the ways to get it. */
+export async function ladderOf(url: string, explorer: Explorer, context: Context): Promise<Rung[]> {
+  const fromData = await dataRungsOf(url, explorer, context);
+  if (explorer.choice.namesData) return fromData;
   return [...(explorer.growsOnScrolling ? [] : fromData), ...markupRungs(url, explorer, context)];
 }
 

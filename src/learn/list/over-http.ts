@@ -1,4 +1,5 @@
-import type { Explorer, Turn } from '../../browser/explorer.ts';
+import type { Explorer, Gain } from '../../browser/explorer.ts';
+
 import { asCount, hintOfMore, totalFacts } from '../../extract/formats/envelope.ts';
 import { readReference } from '../../extract/formats/reference.ts';
 import { statedTotal } from '../../extract/lists/stated-total.ts';
@@ -216,7 +217,7 @@ class HttpPlanner {
     if (!isDirect && !(await replays(attempt.recipe, attempt.pages[0] as PositionedPage, attempt.fetcher)))
       throw new StepDown(ONLY_IN_BROWSER);
     const title = explorer?.titleOf(sample.records);
-    const isUnaccounted = ({ fresh }: Turn): boolean =>
+    const isUnaccounted = ({ fresh }: Gain): boolean =>
       regionOf(fresh).countShown(sample.records, title) * 2 < fresh.items.length;
     if (!guessed && explorer?.turns.some(isUnaccounted))
       throw new StepDown('the page shows records that the call does not deliver');
