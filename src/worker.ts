@@ -134,7 +134,8 @@ class BoardWatcher {
   }
 
   async #noteSilence(id: string, posting: Posting): Promise<void> {
-    const [{ redis }, since] = [this.#connection, this.#silentSince.get(id) ?? performance.now()];
+    const { redis } = this.#connection;
+    const since = this.#silentSince.get(id) ?? performance.now();
     this.#joined.get(id)?.stop.abort();
     this.#silentSince.set(id, since);
     if (posting.isResumable || performance.now() - since < ABANDONED_AFTER) return;

@@ -21,7 +21,7 @@ import type { Collection } from '../network-sniffer/ranking/collections.ts';
 import { feedersOf } from '../network-sniffer/ranking/feeders.ts';
 import { isInScroller, type ListView, regionOf } from '../network-sniffer/ranking/list-view.ts';
 import type { Move } from './mover.ts';
-import { look } from './open-page.ts';
+import { snapshotOf } from './open-page.ts';
 import type { Tab } from './tab.ts';
 import type { Act, Turn, Watch } from './turner.ts';
 import { Turner } from './turner.ts';
@@ -195,7 +195,8 @@ export class Explorer {
     let moved = await this.#attempt({ press: pager }, pager.sure);
     if (!moved) moved = await this.#pastEmptyPeriods(pager, before);
     // A page that was still waking up may have missed the press.
-    const [from, to] = [this.opening.text.dom.url, this.view.dom.url];
+    const from = this.opening.text.dom.url;
+    const to = this.view.dom.url;
     const isElsewhere =
       this.#current.items.length === 0 && canonicalUrl(from) !== canonicalUrl(to) && !staysOnList(from, to);
     this.hasLeft = !moved && !this.move && (isElsewhere || leavesRecord(this.view.dom, to));
@@ -253,7 +254,7 @@ export class Explorer {
 
   #turn(act: Act, before: ListView, patience?: Omit<Watch, 'find'>): Promise<Turn> {
     const find = async (): Promise<ListView> => {
-      this.view = await look(this.tab, hasOpenPanels(this.opening.text.dom));
+      this.view = await snapshotOf(this.tab, hasOpenPanels(this.opening.text.dom));
       if (this.#current.items.length === 0 && !('scroll' in act) && !this.choice.rowsIn) this.#findListAgain();
       return this.#current;
     };

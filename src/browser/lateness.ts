@@ -5,12 +5,15 @@ import type { ListView } from '../network-sniffer/ranking/list-view.ts';
 import type { Outlook } from './in-page/watch.ts';
 
 /** In milliseconds: with no sign on the page, with a hint of a wait, and where it says that it is busy. */
-const [UNSIGNED, HINTED, BUSY] = [10_000, 15_000, 30_000];
+const UNSIGNED = 10_000;
+const HINTED = 15_000;
+const BUSY = 30_000;
 /** As long as for a call. */
 const FOR_AN_ANSWER = 20_000;
 /** Less than this is a receipt, and no answer. */
 const LEAST_ANSWER = 300;
-const [GLANCE, AFTER_EFFECT] = [250, 400];
+const GLANCE = 250;
+const AFTER_EFFECT = 400;
 
 /** A page's timers, and its last message on a socket, with whether the last action sent that. */
 export type Prospects = Outlook & { question?: { isCaused: boolean; bytesSince: number } };

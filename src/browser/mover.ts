@@ -48,7 +48,8 @@ export type Move = { press: string } | { scroll: true };
 
 const LEAST_SHARE = 0.15;
 const SCROLLING = '';
-const [PART, PLAIN_PART] = ['a part', 'a letter, range or year'];
+const PART = 'a part';
+const PLAIN_PART = 'a letter, range or year';
 
 /** A GET only reads, unless it takes the page's own site a token such as actions need. */
 export function isPlainRead({ method, url }: HttpRequest, pageUrl: string): boolean {
@@ -113,7 +114,8 @@ export class Mover {
   }
 
   async press({ control: { node, option }, name, form }: Pager, shown: ListView): Promise<void> {
-    const [handle, guard] = [node.handle ?? '', this.#guard(name, form, shown, { written: writtenFor(node) })];
+    const handle = node.handle ?? '';
+    const guard = this.#guard(name, form, shown, { written: writtenFor(node) });
     await (option === undefined ? this.#tab.press(handle, guard) : this.#tab.choose(handle, option, guard));
   }
 
@@ -180,7 +182,8 @@ export class Mover {
 
   /** Whether a request that was held back could have brought more of the list, and is not just a page's statistics. */
   #mayBeForList(exchange: Exchange, isPressed: boolean): boolean {
-    const [{ request }, pageUrl] = [exchange, this.#opening.text.dom.url];
+    const { request } = exchange;
+    const pageUrl = this.#opening.text.dom.url;
     if (this.#listCalls().some((call) => callOf(call) === callOf(request))) return true;
     // A page reports its clicks and scrolls to where it reported its loading.
     const isFamiliar = this.#own.some((own) => own.kind === 'data' && callOf(own.request) === callOf(request));

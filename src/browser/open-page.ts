@@ -35,7 +35,7 @@ export interface Browsing {
 export const hasSteps = ({ steps, renderer }: Browsing): boolean => steps.length > 0 || renderer.hasHook;
 
 /** With `opensPanels`, the closed panels of tabs and accordions count as shown. */
-export async function look(tab: Tab, opensPanels = false): Promise<PageText> {
+export async function snapshotOf(tab: Tab, opensPanels = false): Promise<PageText> {
   const { html, url } = await tab.snapshot();
   const dom = parseHtml(html, url);
   dom.recordUrl = tab.recordUrl;
@@ -77,7 +77,7 @@ const localOnly = (pageUrl: string): Guard => ({
 /** Gets past the page's consent notices without consenting: by refusing where that is offered, else by hiding them. */
 async function passConsent(tab: Tab, mayRefuse = true): Promise<void> {
   await tab.waitLonger();
-  const { dom } = await look(tab);
+  const { dom } = await snapshotOf(tab);
   for (const overlay of consentOverlays(dom)) {
     const refusal = mayRefuse ? refusalIn(overlay) : undefined;
     if (!refusal?.handle) {
@@ -103,7 +103,7 @@ export async function openPage(url: string, context: Browsing): Promise<Tab> {
   if (context.declinesConsent) await passConsent(tab);
   for (const step of context.steps) {
     if (step === context.steps.at(-1) && 'fill' in step)
-      tab.beforeTyping = wordsOn(await tab.waitLonger().then(() => look(tab)));
+      tab.beforeTyping = wordsOn(await tab.waitLonger().then(() => snapshotOf(tab)));
     const typedPassword = await tab.step(step);
     if (typedPassword && 'value' in step) context.secrets.addGiven(step.value, 'password');
   }

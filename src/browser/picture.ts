@@ -22,7 +22,8 @@ export async function boxesIn(frames: Frame[]): Promise<Map<string, Box>> {
       ),
       // Frames come and go.
     ]).catch((): [undefined, Box[]] => [undefined, []]);
-    const [left, top] = [(corner?.x ?? 0) + (scrolled?.x ?? 0), (corner?.y ?? 0) + (scrolled?.y ?? 0)];
+    const left = (corner?.x ?? 0) + (scrolled?.x ?? 0);
+    const top = (corner?.y ?? 0) + (scrolled?.y ?? 0);
     for (const [index, box] of rectangles.entries())
       boxes.set(`${number}:${index}`, { ...box, x: box.x + left, y: box.y + top });
   }

@@ -168,7 +168,8 @@ export class Tab {
 
   /** Loads a page again, with the cookies and storage that it has. A script may have changed its address meanwhile. */
   async reload(url: string): Promise<void> {
-    const [page, settings] = [this.#current, { waitUntil: 'commit', timeout: 30_000 } as const];
+    const page = this.#current;
+    const settings = { waitUntil: 'commit', timeout: 30_000 } as const;
     await page.evaluate((address) => history.replaceState(null, '', address), url).catch(() => undefined);
     this.takeExchanges();
     await this.#act(() => page.reload(settings).catch(() => undefined), this.#tap.guard);
@@ -339,7 +340,8 @@ export class Tab {
   }
 
   async #noteCharset(): Promise<void> {
-    const [page, { encodings }] = [this.#current, this.#gate];
+    const page = this.#current;
+    const { encodings } = this.#gate;
     const charset = await this.#answered(
       page
         .evaluate(() => (document.contentType === 'text/html' ? document.characterSet : undefined))

@@ -258,7 +258,8 @@ export class Tap {
 
   async #onResponse(event: Paused): Promise<void> {
     const { requestId, responseStatusCode: status, responseHeaders = [] } = event;
-    const [exchange, headers] = [this.#flights.get(requestId)?.exchange, headersFrom(responseHeaders)];
+    const exchange = this.#flights.get(requestId)?.exchange;
+    const headers = headersFrom(responseHeaders);
     const isStream = status === 200 && headers['content-type']?.includes('text/event-stream');
     if (exchange && ((exchange.request.method === 'GET' && isStream) || this.#mayBeUntrusted(event)))
       return this.#relay(event, exchange);

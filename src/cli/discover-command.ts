@@ -18,7 +18,8 @@ const EXPORTS = {
 type Export = keyof typeof EXPORTS;
 
 async function show({ json, map }: Discovery, flags: Flags): Promise<void> {
-  const [{ viewOf }, screen] = [await import('./map-view.ts'), new StreamDestination(process.stdout)];
+  const { viewOf } = await import('./map-view.ts');
+  const screen = new StreamDestination(process.stdout);
   await screen.write(
     withoutCommands(flags.json ? printable(json(), '\n') : viewOf(map, process.stdout.columns || 160)),
   );
@@ -39,7 +40,8 @@ export function discoverCommand(source: string, flags: Flags): Promise<number> {
     const { discover } = await import('../discover/discover.ts');
     const names = (Object.keys(EXPORTS) as Export[]).filter((name) => flags[name] !== undefined);
     checkDistinct([source, flags.saveRecipe, ...names.map((name) => flags[name])]);
-    const [files, opened] = [new Transaction(), new Map<Export, FileDestination>()];
+    const files = new Transaction();
+    const opened = new Map<Export, FileDestination>();
     try {
       for (const name of names) opened.set(name, await files.open(flags[name] as string));
       // A place that cannot be written is found before any request.

@@ -28,7 +28,8 @@ const FOR_A_PAGE = [
 ] as const;
 
 async function show(found: Preview): Promise<void> {
-  const [{ previewText }, screen] = [await import('./preview-view.ts'), new StreamDestination(process.stdout)];
+  const { previewText } = await import('./preview-view.ts');
+  const screen = new StreamDestination(process.stdout);
   await screen.write(withoutCommands(previewText(found, process.stdout.columns || 160)));
   // Whoever closed the pipe has all that they asked for.
   await screen.flush().catch(() => undefined);

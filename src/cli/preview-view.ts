@@ -5,7 +5,8 @@ import { counted } from '../model/log.ts';
 import { printable } from '../output/printable.ts';
 
 const ROWS = 5;
-const [NARROWEST, WIDEST] = [14, 40];
+const NARROWEST = 14;
+const WIDEST = 40;
 const WIDE =
   /[\p{Script=Han}\p{Script=Hiragana}\p{Script=Katakana}\p{Script=Hangul}\p{Emoji_Presentation}\u3000-\u303f\uff01-\uff60]/u;
 
@@ -15,7 +16,8 @@ const widthOf = (letters: string[]): number => letters.reduce((sum, letter) => s
 
 /** Text cut or padded to so many places of a terminal. A link keeps its end, which tells it from the others. */
 function fitted(text: string, width: number): string {
-  const [letters, isLink] = [lettersOf(text), /^https?:/.test(text)];
+  const letters = lettersOf(text);
+  const isLink = /^https?:/.test(text);
   const isCut = widthOf(letters) > width;
   while (widthOf(letters) > width - Number(isCut)) letters.splice(isLink ? 0 : -1, 1);
   const shown = isCut ? (isLink ? ['…', ...letters] : [...letters, '…']) : letters;
@@ -42,7 +44,8 @@ function tablesOf(columns: PreviewColumn[], room: number): string[] {
   for (const [index, column] of columns.entries()) {
     const width = widths[index] as number;
     if (used + width > room) [used] = [0, tables.push([])];
-    const [lines, cells] = [tables.at(-1) as string[], cellsOf(column).map((text) => fitted(text, width))];
+    const lines = tables.at(-1) as string[];
+    const cells = cellsOf(column).map((text) => fitted(text, width));
     for (const [at, text] of cells.toSpliced(2, 0, '─'.repeat(width)).entries())
       lines[at] = `${lines[at] ?? ''}${text}  `;
     used += width + 2;

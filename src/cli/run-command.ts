@@ -42,18 +42,14 @@ function checkFiles(names: string[], flags: Flags, isTable: boolean): void {
 
 /** Runs recipes one after another at one pace. One that fails does not stop the next. */
 export async function runCommand(files: string[], flags: Flags): Promise<number> {
-  const [names, isMany, isTable] = [
-    files.map((file) => parse(file).name),
-    files.length > 1,
-    await sharesTable(files, flags),
-  ];
+  const names = files.map((file) => parse(file).name);
+  const isMany = files.length > 1;
+  const isTable = await sharesTable(files, flags);
   checkFiles(names, flags, isTable);
-  const [paceStore, began, codes, reports] = [
-    new MemoryPaceStore(),
-    new Date(),
-    [] as number[],
-    new Map<string, Report>(),
-  ];
+  const paceStore = new MemoryPaceStore();
+  const began = new Date();
+  const codes = [] as number[];
+  const reports = new Map<string, Report>();
   const sharedReport = isMany && flags.report !== undefined && !isForEach(flags.report) ? flags.report : undefined;
   let signal: AbortSignal | undefined;
   for (const [index, file] of files.entries()) {

@@ -49,7 +49,8 @@ export class StatusLine {
 
   #text(): string {
     const spinner = SPINNER[this.#frames++ % SPINNER.length];
-    const [first, last] = [this.#history[0], this.#history.at(-1)];
+    const first = this.#history[0];
+    const last = this.#history.at(-1);
     if (!first || !last) return `${spinner} Finding the list and how it pages`;
     if (!this.#expected) return `${spinner} ${last.records} records; the site gives no total`;
     const filled = Math.round(Math.min(1, last.records / this.#expected) * BAR_WIDTH);

@@ -97,7 +97,8 @@ class CrawlBranch implements Branch {
 
   async #visitAll(ledger: Ledger, runner: Runner): Promise<void> {
     const showProgress = async (): Promise<void> => {
-      const [taken, left] = [await ledger.count('taken', 0), await ledger.left()];
+      const taken = await ledger.count('taken', 0);
+      const left = await ledger.left();
       this.#table.options.onProgress?.({ records: taken, expected: taken + left });
     };
     const timer = setInterval(() => void showProgress().catch(() => undefined), PROGRESS_INTERVAL);
@@ -157,15 +158,13 @@ class CrawlBranch implements Branch {
   }
 
   async *#tasks(ledger: Ledger): AsyncGenerator<Task[]> {
-    const [
-      {
-        increment,
-        options,
-        runtime: { signal },
-      },
-      starts,
-      { recipe, starts: urls },
-    ] = [this.#table, await this.#starts(), this.assignment];
+    const {
+      increment,
+      options,
+      runtime: { signal },
+    } = this.#table;
+    const starts = await this.#starts();
+    const { recipe, starts: urls } = this.assignment;
     const hasStopped = async (): Promise<boolean> => signal.aborted || (await ledger.left()) > 0;
     // Workers know nothing of the last run, so with them every page is read.
     if (increment && options.queue === undefined) {
@@ -182,7 +181,8 @@ class CrawlBranch implements Branch {
   }
 
   async #starts(): Promise<Link[]> {
-    const [{ recipe, starts }, { gate }] = [this.assignment, this.#table.context];
+    const { recipe, starts } = this.assignment;
+    const { gate } = this.#table.context;
     const { sitemaps = [], robotsSitemaps = true } = recipe.crawl;
     const namedBy = async (url: string): Promise<string[]> =>
       (await orNothing(gate.robotsOf(new URL(url), true)))?.sitemaps.flatMap((one) => canonicalUrl(one, url) ?? []) ??
@@ -216,7 +216,8 @@ class CrawlBranch implements Branch {
   }
 
   async #noteLearned(ledger: Ledger): Promise<void> {
-    const [saved, { recipe, job }] = [this.#saved, this.#table];
+    const saved = this.#saved;
+    const { recipe, job } = this.#table;
     const { templates, selection, notHealed = null } = await knowledgeIn(ledger, saved.records);
     this.facts.notHealed = notHealed;
     const learned = {

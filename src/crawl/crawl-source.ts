@@ -3,7 +3,7 @@ import { linksIn } from '../extract/controls/links.ts';
 import { Payload } from '../extract/formats/payload.ts';
 import { MovedError } from '../harvest/client.ts';
 import type { Context } from '../harvest/context.ts';
-import type { Grant } from '../harvest/credentials.ts';
+import type { Auth } from '../harvest/credentials.ts';
 import { faultOfStandIn } from '../harvest/items/redirects.ts';
 import type { ItemSite } from '../learn/heal/template-healer.ts';
 import { ItemReader } from '../learn/item/item-reader.ts';
@@ -89,7 +89,7 @@ export class CrawlSource implements TaskSource<Link> {
     this.#scope = scope;
     this.#items = new ItemReader(context, templates, { heal, mayFollow, takesListings: true, ...past });
     const { client, pool } = this.#items;
-    this.#sessions = new LinkSessions((client.grant as Grant).cookies, context.secrets);
+    this.#sessions = new LinkSessions((client.auth as Auth).cookies, context.secrets);
     this.#unread = new UnreadPages(recipe.crawl, scope, ledger, (url) =>
       client.page(url, (target) => scope.allows(target)),
     );
@@ -125,15 +125,13 @@ export class CrawlSource implements TaskSource<Link> {
 
   /** Whether one more page may be visited, under the limits that the user set. */
   async mayGoOn(task: Link): Promise<boolean> {
-    const [
-      ledger,
-      {
-        limit,
-        recipe: {
-          crawl: { maxPages, depth = Infinity },
-        },
+    const ledger = this.#ledger;
+    const {
+      limit,
+      recipe: {
+        crawl: { maxPages, depth = Infinity },
       },
-    ] = [this.#ledger, this.#assignment];
+    } = this.#assignment;
     if (task.depth > depth && !task.isSitemap) return true;
     const isPast =
       (limit !== undefined && (await ledger.count('kept', 0)) >= limit) ||

@@ -24,12 +24,14 @@ import type { JobIdentity } from '../state/store.ts';
 export type CrawlOptions = OptionsOf<'crawl'> & Required<Pick<OptionsOf<'crawl'>, 'match'>>;
 
 function runFor(recipe: CrawlRecipe, options: RecipeOptions, children: Child[] | undefined, isGiven = false): Run {
-  const [checked, secrets] = [checkOptions(options), new Secrets()];
+  const checked = checkOptions(options);
+  const secrets = new Secrets();
   const { page, crawl } = withEnvironment(recipe, process.env, secrets);
   const urls: [string, ...string[]] = [page, ...(crawl.start ?? [])];
   secrets.addFromUrls([...urls, ...(crawl.sitemaps ?? [])]);
   if (!isGiven) secrets.addFromPaths(urls);
-  const [added, settings] = [isGiven ? checkShape(options) : undefined, settingsOf(checked, recipe)];
+  const added = isGiven ? checkShape(options) : undefined;
+  const settings = settingsOf(checked, recipe);
   const marks = [...marksOfJob(settings, checked), ...addedTo(recipe.children, children)];
   const identify = (one: AnyRecipe): JobIdentity =>
     recipeIdentity(one, marks.length > 0 ? [added, marks] : (added ?? {}));

@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import { Explorer } from '../browser/explorer.ts';
-import { look } from '../browser/open-page.ts';
+import { snapshotOf } from '../browser/open-page.ts';
 import type { BrowserPool } from '../browser/pool.ts';
 import type { Tab } from '../browser/tab.ts';
 import { linksIn, runsScripts, saysNofollow } from '../extract/controls/links.ts';
@@ -16,7 +16,7 @@ import type { Proofs } from '../harvest/items/plain-proofs.ts';
 import { isProved, provedUpTo, withProof } from '../harvest/items/plain-proofs.ts';
 import { faultOfStandIn } from '../harvest/items/redirects.ts';
 import { planDomInBrowser } from '../learn/list/in-browser.ts';
-import { climbDown, dataRungsOf } from '../learn/list/ladder.ts';
+import { dataStrategiesOf, firstThatWorks } from '../learn/list/strategies.ts';
 import { DowserError, isRefusal, orNothing } from '../model/errors.ts';
 import type { Ending } from '../model/evidence.ts';
 import { collect } from '../model/evidence.ts';
@@ -143,7 +143,8 @@ export class HubReader {
       onward: pagers.flatMap(({ control }) => canonicalUrl(control.url ?? '') ?? []),
     };
     if (!runsScripts(dom)) return sent;
-    const [kind, size] = [kindOfPage(url, dom), sent.links.filter((link) => this.#scope.matches(link)).length];
+    const kind = kindOfPage(url, dom);
+    const size = sent.links.filter((link) => this.#scope.matches(link)).length;
     const isKnownPlain = async (): Promise<boolean> =>
       isProved(await this.#proofsOf(kind), size) && pagers.every(({ control }) => control.url);
     if (await isKnownPlain()) return sent;
@@ -153,7 +154,7 @@ export class HubReader {
         const context = { ...this.#context, renderer, pages: undefined };
         const tab = await renderer.visit(url);
         await tab.waitLonger();
-        const view = await look(tab);
+        const view = await snapshotOf(tab);
         const listed = this.#listedIn(shownLists(view, tab.exchanges)[0]?.items ?? []);
         const traffic = [...tab.exchanges];
         return { ...(await this.#render(url, response, tab, view, context)), doms: [dom, view.dom], listed, traffic };
@@ -203,7 +204,9 @@ export class HubReader {
       },
       context,
     );
-    const plan = await orNothing(dataRungsOf(url, explorer, context).then((rungs) => climbDown(rungs, context)));
+    const plan = await orNothing(
+      dataStrategiesOf(url, explorer, context).then((strategies) => firstThatWorks(strategies, context)),
+    );
     const byApi = plan && (await linksByApi(plan, wanted, url, context));
     if (
       byApi &&

@@ -69,7 +69,8 @@ export class CrawlOutcomes {
         reason: `It was not followed, nor were its like. ${reason}`,
       });
     for (const url of pages.loops()) all.#note(url, { kind: 'failed', reason: 'It redirects in a loop.' });
-    const [{ taken, gone, skipped, failed, cut }, sources] = [all.#counts, all.#sources];
+    const { taken, gone, skipped, failed, cut } = all.#counts;
+    const sources = all.#sources;
     const [source] = (['api', 'embedded', 'dom'] as const).toSorted((a, b) => sources[b] - sources[a]);
     Object.assign(all.facts, {
       source: taken > 0 ? source : null,

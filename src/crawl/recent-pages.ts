@@ -46,7 +46,10 @@ export class RecentPages implements TaskSource<RecentLink> {
   readonly #released = new Set<Hold>();
 
   constructor(source: CrawlSource, scope: Scope, ledger: Ledger, table: Table) {
-    [this.#source, this.#scope, this.#ledger, this.#table] = [source, scope, ledger, table];
+    this.#source = source;
+    this.#scope = scope;
+    this.#ledger = ledger;
+    this.#table = table;
     this.#increment = table.increment as Increment;
   }
 
@@ -190,7 +193,8 @@ export class RecentPages implements TaskSource<RecentLink> {
   }
 
   #holdFor({ url, lastmod, isSitemap }: Link, isNeedless: boolean): Hold | undefined {
-    const [{ since }, changed] = [this.#increment, lastmod && dateWithin(lastmod)];
+    const { since } = this.#increment;
+    const changed = lastmod && dateWithin(lastmod);
     const isOld = Boolean(since && changed && wasChangedBefore(changed, since));
     const holds: [Hold, boolean][] = [
       ['known', this.#isKnown(url)],

@@ -68,7 +68,8 @@ export class Scope {
 
   /** Whether one of the user's globs covers an address and not the other, and so asks for that kind of link. */
   singlesOut(address: string, other: string): boolean {
-    const [url, rest] = [new URL(address), new URL(other)];
+    const url = new URL(address);
+    const rest = new URL(other);
     return [...this.#include, ...this.#match].some((test) => test(url) && !test(rest));
   }
 

@@ -49,7 +49,8 @@ export function readSitemap(response: HttpResponse): Sitemap | undefined {
   if (!text.slice(-4000).includes(`</${root}`) && text.includes(`${addressName}`))
     throw new DowserError(`The sitemap ${response.url} breaks off before its end; try again later.`);
   const open: string[] = [];
-  let [content, entry] = ['', {} as { address?: string; date?: string }];
+  let content = '';
+  let entry = {} as { address?: string; date?: string };
   const parser = new Parser(
     {
       onopentag(name, { href, rel = 'alternate' }) {
@@ -61,7 +62,8 @@ export function readSitemap(response: HttpResponse): Sitemap | undefined {
         content += part;
       },
       onclosetag() {
-        const [name, parent] = [open.pop(), open.at(-1)];
+        const name = open.pop();
+        const parent = open.at(-1);
         if (parent === entryName && name === addressName) entry.address ||= content.trim();
         if (parent === entryName && name === dateName) entry.date = content.trim();
         if (name !== entryName || open.includes(name as string)) return;

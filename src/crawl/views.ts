@@ -22,7 +22,8 @@ const queriesOf = ([first, ...others]: string[]): string[] =>
  * `hasChildren`, a later page of one record is read as a part of that record's lists.
  */
 export function viewsAmong(pages: CrawlPages, hasChildren: boolean): Set<string> {
-  const [views, seen] = [new Set<string>(), new DigestMap()];
+  const views = new Set<string>();
+  const seen = new DigestMap();
   for (const [path, queried] of groupBy(pages.withQueries(), (url) => url.replace(/\?[^#]*/, ''))) {
     queried.sort((a, b) => settingsIn(a) - settingsIn(b) || pairsIn(a).length - pairsIn(b).length);
     const roots = new Map<string, string>();
@@ -36,7 +37,8 @@ export function viewsAmong(pages: CrawlPages, hasChildren: boolean): Set<string>
         rowOf({ root, values: Object.values(record).map((value) => withoutPairs(value, added)) }),
       );
       // Two addresses with as many settings, such as `?id=2` and `?id=3`, are two pages whatever they hold.
-      const [level, identities] = [settingsIn(url) + 1, identify(rows)];
+      const level = settingsIn(url) + 1;
+      const identities = identify(rows);
       const isLaterPage = hasChildren && rows.length === 1 && settingsIn(url) === settingsIn(root);
       if (root !== url && (isLaterPage || identities.every((one) => (seen.get(one) || level) < level))) views.add(url);
       for (const identity of identities) seen.set(identity, seen.get(identity) || level);

@@ -61,7 +61,8 @@ export function summariseRecords(
 
 /** `grown` is the recipe that Dowser would run, if that is another. */
 export function summarisePaging(recipe: Recipe, proved: boolean, grown = recipe): PagingSummary | null {
-  const [description, { set = [], sizeAt, size = 0 }] = [describePaging(recipe), recipe.paging ?? {}];
+  const description = describePaging(recipe);
+  const { set = [], sizeAt, size = 0 } = recipe.paging ?? {};
   if (description === 'one page') return null;
   const largest = grown.paging?.size ?? 0;
   const equal = leavesOf({ ...requestOf(recipe), headers: {} }).filter(
@@ -160,7 +161,8 @@ export function describeSet(
   const { endpoint, pages, shown } = set;
   const [page, second = page] = pages;
   const call = page?.exchange ?? (set.exchanges[0] as Exchange);
-  const [records, recipe] = [recordsOf(set), pagedRecipeOf(plan, recorded)];
+  const records = recordsOf(set);
+  const recipe = pagedRecipeOf(plan, recorded);
 
   const exported = (request: HttpRequest): HttpRequest =>
     redactor.request({ ...request, headers: { ...request.headers, ...ownHeaders } });

@@ -125,7 +125,9 @@ async function conclude(observation: Observation, context: Context, options: Dis
 
 /** Maps the API of the page at a URL, or of the traffic in a HAR file. For a file nothing is requested. */
 export async function discover(source: string, options: DiscoverOptions = {}): Promise<Discovery> {
-  const [checked, secrets, finished] = [checkOptions(options), new Secrets(), new AbortController()];
+  const checked = checkOptions(options);
+  const secrets = new Secrets();
+  const finished = new AbortController();
   const isUrl = /^[a-z][a-z\d+.-]+:\/\//i.test(source.trim());
   const recorded = isUrl ? undefined : await observeFile(source);
   const url = recorded?.url ?? checkUrl(source);

@@ -20,7 +20,8 @@ export function boxAround(nodes: DomNode[], view: PageView | undefined): Box | n
     .flatMap((node) => boxOf(node.closest((one) => Boolean(boxOf(one)?.height)) ?? node) ?? [])
     .slice(0, 2000);
   if (boxes.length === 0) return null;
-  const [x, y] = [Math.min(...boxes.map((box) => box.x)), Math.min(...boxes.map((box) => box.y))];
+  const x = Math.min(...boxes.map((box) => box.x));
+  const y = Math.min(...boxes.map((box) => box.y));
   const right = Math.max(...boxes.map((box) => box.x + box.width));
   const bottom = Math.max(...boxes.map((box) => box.y + box.height));
   return { x: Math.round(x), y: Math.round(y), width: Math.round(right - x), height: Math.round(bottom - y) };

@@ -59,7 +59,8 @@ export async function minimise(
   pageUrl: string,
   context: Context,
 ): Promise<Minimal | undefined> {
-  const [sent, { total, paging }] = [page.exchange.request, recipe ?? ({} as Recipe)];
+  const sent = page.exchange.request;
+  const { total, paging } = recipe ?? ({} as Recipe);
   const clean = replayable(sent, pageUrl, context.ownHeaders);
   const whole = withValues(clean, [
     ['header.cookie', context.ownHeaders.includes('cookie') ? undefined : sent.headers.cookie],

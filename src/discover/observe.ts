@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { look, openPage } from '../browser/open-page.ts';
+import { openPage, snapshotOf } from '../browser/open-page.ts';
 import type { Picture } from '../browser/picture.ts';
 import type { Tab } from '../browser/tab.ts';
 import { parseHtml } from '../extract/formats/dom.ts';
@@ -82,7 +82,7 @@ export async function observePerson(url: string, context: Context, until?: Abort
     if (answers() === looked || (answers() > before && !isLast)) continue;
     looked = answers();
     // The window may close, or the page move on, at any moment.
-    const view = await look(tab)
+    const view = await snapshotOf(tab)
       .then((text) => viewOf(tab, text, url, context, false))
       .catch(() => undefined);
     if (view && views.push(view) > MOST_VIEWS) views.splice(1, 1);

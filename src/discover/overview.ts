@@ -9,7 +9,7 @@ import { counted } from '../model/log.ts';
 import { type Exchange, wasAnswered } from '../model/observation.ts';
 import { recordsIn } from '../model/row.ts';
 import type { Step } from '../model/step.ts';
-import { isFurniture } from '../network-sniffer/ranking/data-sets.ts';
+import { isBoilerplate } from '../network-sniffer/ranking/data-sets.ts';
 import { endpointsOf, isAnalytics } from '../network-sniffer/traffic/endpoints.ts';
 import { summarisePaging, summariseRecords } from './describe.ts';
 import { mainFeed } from './feeds.ts';
@@ -20,7 +20,7 @@ import type { Observation } from './observe.ts';
 type MainList = Pick<ApiMap, 'source' | 'list'>;
 
 function recordedList({ traffic, sets: [best], view, anchor }: Observation): MainList {
-  const isLikely = best?.pages[0] && !isFurniture(best) && (!view || best.shown || view.text.showsGraphic);
+  const isLikely = best?.pages[0] && !isBoilerplate(best) && (!view || best.shown || view.text.showsGraphic);
   if (isLikely || (anchor && best?.pages.includes(anchor))) return { source: 'api', list: null };
   const page = traffic.filter(wasAnswered).find(({ kind }) => kind === 'document');
   try {

@@ -27,7 +27,8 @@ import { compileJsonPath } from './selectors/jsonpath.ts';
 import type { RecordsSpec } from './spec.ts';
 import { markupSelectorOf } from './spec.ts';
 
-const [LEAST_FELLOWS, MOST_FELLOWS] = [3, 10];
+const LEAST_FELLOWS = 3;
+const MOST_FELLOWS = 10;
 
 /** The rows of an object's longest arrays. */
 export function zipped(holder: Json): JsonObject[] {
@@ -141,7 +142,8 @@ export class DataReader {
       !this.#spec.parallel
     )
       return undefined;
-    const [{ having, columns }, others] = [this.#spec, Object.entries(this.#spec.except ?? {})];
+    const { having, columns } = this.#spec;
+    const others = Object.entries(this.#spec.except ?? {});
     // Among plain values a null is one of them; among records it is a gap.
     const keepsNulls = members.every(isScalar) && members.some((member) => member !== null);
     const isNote = (member: Json, index: number): boolean =>
@@ -158,7 +160,8 @@ export class DataReader {
 
   /** An answer past the end may have one member, with only what all the records of an answer share, such as its time. */
   #withoutLoneNote(records: JsonObject[]): JsonObject[] {
-    const [[first = {}, second], earlier] = [records, this.#earlier];
+    const [first = {}, second] = records;
+    const earlier = this.#earlier;
     if (records.length >= LEAST_FELLOWS) this.#earlier = records.slice(0, MOST_FELLOWS);
     if (second || !earlier[0] || Object.keys(first).length >= Object.keys(earlier[0]).length) return records;
     const isShared = (name: string): boolean =>

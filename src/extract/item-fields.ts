@@ -108,10 +108,12 @@ export class ItemFields {
     return [...this.#known].flatMap(([name, { expression, read }]) => {
       const select = compileXPath(partsOfExpression(`${expression}`)[0]);
       const examples = models.flatMap(({ item }) => {
-        const [value, [node]] = [read(item, scope()), item instanceof DomNode ? selectNodes(select, item) : []];
+        const value = read(item, scope());
+        const [node] = item instanceof DomNode ? selectNodes(select, item) : [];
         return typeof value === 'string' && value && node ? { value, node: node.ownerElement ?? node } : [];
       });
-      const [isInEveryRow, readAt] = [examples.length === models.length, this.#readerAt(name)];
+      const isInEveryRow = examples.length === models.length;
+      const readAt = this.#readerAt(name);
       return examples.length > 0
         ? { name, examples, isInEveryRow, read: (node: DomNode) => readAt(node, scope()) }
         : [];
@@ -142,7 +144,8 @@ export class ItemFields {
       name === 'text' && this.#isWholePage ? articleBodyOf(subjectOf(textOfPage(row.dom)))?.root : undefined;
     const read = (fields: Map<string, Compiled>): [string, Json][] =>
       [...fields].map(([name, field]) => [name, readOnce(field)]);
-    const [known, entries] = [read(this.#known), [...entriesOf(own), ...read(this.#fields)]];
+    const known = read(this.#known);
+    const entries = [...entriesOf(own), ...read(this.#fields)];
     const unit = (siblings || neighbours) && item instanceof DomNode ? item : row;
     const left = rest ? this.#textLeftIn(unit, [...notes.taken, ...skipped]) : '';
     if (rest && left) entries.push([rest, left]);
@@ -192,14 +195,14 @@ export class ItemFields {
 
   /** The text that no field has, and that is no part of the template. */
   #textLeftIn(unit: DomNode, taken: DomNode[]): string {
-    const isFurniture = (node: DomNode): boolean =>
+    const isBoilerplate = (node: DomNode): boolean =>
       unit.contains(node) && node !== unit && (isControl(node) || isForScreenReaders(node) || isLigature(node));
     const isLeft = (node: DomNode): boolean =>
       isShownText(node) &&
       !taken.some((field) => field.dom === node.dom && field.contains(node)) &&
       !isTemplateText(node) &&
       !this.#skippedWords.has(fold(node.nodeValue ?? '').trim()) &&
-      !(this.#spec.known && node.closest(isFurniture));
+      !(this.#spec.known && node.closest(isBoilerplate));
     return within(unit.dom, unit)
       .filter(isLeft)
       .map((node) => readText(unit.dom, node))

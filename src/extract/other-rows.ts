@@ -10,7 +10,9 @@ import { boxesAbove } from './lists/lead-boxes.ts';
 import { linkFormOf } from './lists/likeness.ts';
 import { type PageText, SURROUNDINGS, textOfPage } from './page-text.ts';
 
-const [LEAST_MODELS, MOST_MODELS, MOST_TITLES] = [3, 40, 500];
+const LEAST_MODELS = 3;
+const MOST_MODELS = 40;
+const MOST_TITLES = 500;
 /** Of the fields that every other row has. */
 const LEAST_LEAD_SHARE = 0.4;
 
@@ -94,7 +96,8 @@ export class OtherRows {
 
   /** What a page shows past its list's end, such as the most popular, comes under a heading of its own. */
   #inOtherLayout(text: PageText): Selected[] {
-    const [{ row: model }, [list]] = [this.#models[0] as Selected, findLists(text, 1)];
+    const { row: model } = this.#models[0] as Selected;
+    const [list] = findLists(text, 1);
     const [first] = list?.items ?? [];
     if (!list || !first || list.siblings || list.score < 0 || linkFormOf(first) !== linkFormOf(model)) return [];
     const known = headingsAbove(textOfPage(model.dom), model);

@@ -17,7 +17,8 @@ export const SURROUNDINGS = 0.1;
 const MARGIN = 0.4;
 const LONGEST_MENU = 40;
 /** Runs of text in a side column that is the content, and characters in the main part beside it. */
-const [LEAST_CONTENT, LONGEST_PROMPT] = [20, 160];
+const LEAST_CONTENT = 20;
+const LONGEST_PROMPT = 160;
 // A long paragraph counts no more than a title, or prose would outweigh any list.
 const LONGEST_COUNTED = 80;
 

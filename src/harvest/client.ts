@@ -15,8 +15,8 @@ import type { SendOptions } from '../politeness/http-client.ts';
 import { send } from '../politeness/http-client.ts';
 import { redirectTarget, statusError } from '../politeness/status.ts';
 import type { CredentialPlan } from '../recipe/schema.ts';
-import type { Grant } from './credentials.ts';
-import { fetchGrant } from './credentials.ts';
+import type { Auth } from './credentials.ts';
+import { fetchAuth } from './credentials.ts';
 import type { PageCache } from './page-cache.ts';
 
 export interface RequestOptions
@@ -60,7 +60,8 @@ export class MovedError extends DowserError {
 
 /** An answer that is no success, as an error. For a page or its call, 404 and 410 mean that it is gone. */
 export function itemError(method: string, response: HttpResponse): DowserError {
-  const [error, { status }] = [statusError(method, response), response];
+  const error = statusError(method, response);
+  const { status } = response;
   return status === 404 || status === 410 ? new DowserError(error.message, { kind: 'gone', status }) : error;
 }
 
@@ -71,9 +72,9 @@ function unchanged(earlier: HttpResponse, { url, headers, encoding }: HttpRespon
 
 export class Client {
   readonly gate: Gate;
-  grant: Grant | undefined;
+  auth: Auth | undefined;
   /** Renders the page and takes the credentials from its call. */
-  render: (() => Promise<Grant>) | undefined;
+  render: (() => Promise<Auth>) | undefined;
   readonly #secrets: Secrets;
   readonly #pages: PageMemory | undefined;
   readonly #cache: PageCache | undefined;
@@ -82,23 +83,23 @@ export class Client {
   readonly #tried = new Set<'http' | 'render'>();
   #renewing: Promise<boolean> | undefined;
 
-  constructor({ gate, secrets, pages, pageCache }: Access, plan?: CredentialPlan, grant?: Grant) {
+  constructor({ gate, secrets, pages, pageCache }: Access, plan?: CredentialPlan, auth?: Auth) {
     this.gate = gate;
     this.#secrets = secrets;
     this.#pages = pages;
     this.#cache = pageCache;
     this.#plan = plan;
-    this.grant = grant ?? (plan ? undefined : { cookies: gate.newCookies(), values: new Map() });
+    this.auth = auth ?? (plan ? undefined : { cookies: gate.newCookies(), values: new Map() });
   }
 
   /** Gives the answer whatever its status, and the credentials that were sent for it. */
-  async send(bare: HttpRequest, options: RequestOptions = {}): Promise<{ response: HttpResponse; grant: Grant }> {
+  async send(bare: HttpRequest, options: RequestOptions = {}): Promise<{ response: HttpResponse; auth: Auth }> {
     for (;;) {
-      if (!this.grant) await this.renew(undefined);
-      const { grant } = this;
-      if (!grant) throw new DowserError('The credentials that the call needs could not be had; scrape the page again.');
-      const response = await this.#sendWith(grant, bare, options);
-      if (!isExpiryStatus(response.status) || !(await this.renew(grant))) return { response, grant };
+      if (!this.auth) await this.renew(undefined);
+      const { auth } = this;
+      if (!auth) throw new DowserError('The credentials that the call needs could not be had; scrape the page again.');
+      const response = await this.#sendWith(auth, bare, options);
+      if (!isExpiryStatus(response.status) || !(await this.renew(auth))) return { response, auth };
     }
   }
 
@@ -134,15 +135,15 @@ export class Client {
   }
 
   /** Replaces credentials that were turned down. Gives false if there is no way left to try. */
-  async renew(stale: Grant | undefined): Promise<boolean> {
-    if (this.grant !== stale) return true;
+  async renew(stale: Auth | undefined): Promise<boolean> {
+    if (this.auth !== stale) return true;
     this.#renewing ??= this.#obtain().finally(() => {
       this.#renewing = undefined;
     });
     return this.#renewing;
   }
 
-  async #sendWith({ cookies, values }: Grant, bare: HttpRequest, options: RequestOptions): Promise<HttpResponse> {
+  async #sendWith({ cookies, values }: Auth, bare: HttpRequest, options: RequestOptions): Promise<HttpResponse> {
     const { origin, takes = () => true, isCached, mostRetries, followRedirects, receive } = options;
     const own = new URL(bare.url).origin === origin ? [...values].filter(([at]) => takes(at)) : [];
     const request = own.length > 0 ? withValues(bare, own) : bare;
@@ -166,7 +167,7 @@ export class Client {
   async #obtain(): Promise<boolean> {
     const plan = this.#plan;
     if (!plan) return false;
-    const ways = { http: plan.from && (() => fetchGrant(this.gate, plan, this.#secrets)), render: this.render };
+    const ways = { http: plan.from && (() => fetchAuth(this.gate, plan, this.#secrets)), render: this.render };
     let fault: DowserError | undefined;
     for (const name of ['http', 'render'] as const) {
       const way = ways[name];
@@ -175,15 +176,15 @@ export class Client {
       this.gate.log[plan.perInput ? 'debug' : 'info'](
         `Getting what the call needs ${name === 'http' ? 'over HTTP' : 'by rendering the page'}`,
       );
-      const grant = await orFault(way());
-      if (!(grant instanceof DowserError)) {
-        this.grant = grant;
+      const auth = await orFault(way());
+      if (!(auth instanceof DowserError)) {
+        this.auth = auth;
         return true;
       }
-      this.gate.log.debug(grant.message);
-      fault ??= grant;
+      this.gate.log.debug(auth.message);
+      fault ??= auth;
     }
-    if (fault && !this.grant) throw fault;
+    if (fault && !this.auth) throw fault;
     return false;
   }
 }

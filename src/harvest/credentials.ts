@@ -15,28 +15,28 @@ import { statusError } from '../politeness/status.ts';
 import type { CredentialPlan } from '../recipe/schema.ts';
 
 /** The secrets of one visit to a site. They are never saved. */
-export interface Grant {
+export interface Auth {
   cookies: Cookies;
   values: Map<Address, Json>;
 }
 
 /** The credentials that the browser sent with a call. Other paths of the site may need other cookies of the sign-in. */
-export function grantFrom(
+export function authFrom(
   { request, cookieScopes }: Exchange,
   places: string[],
   { gate, secrets }: { gate: Gate; secrets: Secrets },
-): Grant {
-  const grant: Grant = { cookies: gate.newCookies(), values: new Map() };
+): Auth {
+  const auth: Auth = { cookies: gate.newCookies(), values: new Map() };
   const { cookie } = request.headers;
-  if (cookie) grant.cookies.adopt(request.url, cookie, cookieScopes);
+  if (cookie) auth.cookies.adopt(request.url, cookie, cookieScopes);
   for (const pair of cookie?.split(/;\s*/) ?? []) secrets.add(pair.slice(pair.indexOf('=') + 1));
   for (const at of places) {
     const value = valueAt(request, at);
     if (value === undefined) continue;
-    grant.values.set(at, value);
+    auth.values.set(at, value);
     secrets.add(asText(value));
   }
-  return grant;
+  return auth;
 }
 
 function valuesFor(places: CredentialPlan['send'], taken: Map<string, string>): Map<Address, Json> {
@@ -50,7 +50,7 @@ function valuesFor(places: CredentialPlan['send'], taken: Map<string, string>): 
 }
 
 /** Gets credentials by the requests that the plan lists. */
-export async function fetchGrant(gate: Gate, plan: CredentialPlan, secrets: Secrets): Promise<Grant> {
+export async function fetchAuth(gate: Gate, plan: CredentialPlan, secrets: Secrets): Promise<Auth> {
   const cookies = gate.newCookies();
   const taken = new Map<string, string>();
   for (const source of plan.from ?? []) {
@@ -75,7 +75,7 @@ export async function fetchGrant(gate: Gate, plan: CredentialPlan, secrets: Secr
 }
 
 /** The cookies that the user's steps have left in the browser. */
-export function grantOfSteps(url: string, { stepCookies, secrets }: Pick<Browsing, 'stepCookies' | 'secrets'>): Grant {
+export function authOfSteps(url: string, { stepCookies, secrets }: Pick<Browsing, 'stepCookies' | 'secrets'>): Auth {
   const cookies = new Cookies();
   cookies.restore(stepCookies, new URL(url).port);
   for (const { value } of stepCookies) secrets.add(value);

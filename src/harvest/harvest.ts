@@ -66,13 +66,15 @@ export async function sourceFor(
   const fetcher = given ?? new PageFetcher(new Client(context, recipe.credentials));
   fetcher.memory = context.pages;
   context.session.client = fetcher.client;
-  fetcher.client.render = async () => (await import('./sources/rendered.ts')).renderGrant(recipe, context);
+  fetcher.client.render = async () => (await import('./sources/rendered.ts')).renderAuth(recipe, context);
   if (recipe.also) return itemSource(recipe, fetcher);
   return recipe.paging?.ids ? new IdSource(recipe, recipe.paging.ids, fetcher) : new HttpSource(recipe, fetcher, total);
 }
 
 function restOf(source: ListSource, seen: Pass, facts: PageFacts): RestOfList {
-  const [{ fullSize: size }, total, { pageCount }] = [seen, seen.total.value, seen.marks];
+  const { fullSize: size } = seen;
+  const total = seen.total.value;
+  const { pageCount } = seen.marks;
   const pages = pageCount ?? (total === undefined ? undefined : Math.ceil(total / size));
   const met = new Map<string, number>();
   return {

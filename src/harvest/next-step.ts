@@ -89,7 +89,8 @@ function surplusOf(
 
 /** A text is the reason to walk the list again. */
 function againstTotal(seen: Pass, { value, grew, shrank }: Total, ending: Ending): Ending | string {
-  const [total, held] = [value as number, seen.round?.hasShrunk ? seen.count : seen.tally.count];
+  const total = value as number;
+  const held = seen.round?.hasShrunk ? seen.count : seen.tally.count;
   const reached =
     total === 0 ? DECLARED_EMPTY : evidence('total', `the distinct records reach the site's total of ${total}`);
   if (held >= total && !shrank) {

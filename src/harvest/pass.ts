@@ -121,7 +121,8 @@ export class Pass {
 
   /** Takes a page in, and gives those of its rows that are still to be written. */
   add(page: Page): Row[] {
-    const [{ facts, pinned = [], marks }, rows] = [page, this.#withinCount(page)];
+    const { facts, pinned = [], marks } = page;
+    const rows = this.#withinCount(page);
     const position = 'position' in facts ? facts.position : undefined;
     if (position?.size !== undefined && position.size !== this.#askedSize)
       this.#askedSize = this.fullSize = position.size;

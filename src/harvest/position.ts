@@ -79,10 +79,12 @@ export interface AddressSeries {
 export function addressSeriesOf(from: Position, next: Position): AddressSeries | undefined {
   const [before = [], after = []] = [from, next].map(({ url }) => url?.split(/(\d+)/));
   const [at = 0, other] = after.flatMap((part, index) => (part === before[index] ? [] : index));
-  const [number, step] = [Number(after[at]), Number(after[at]) - Number(before[at])];
+  const number = Number(after[at]);
+  const step = Number(after[at]) - Number(before[at]);
   // A large step is one of ids or times, which only the site can continue.
   if (other !== undefined || next.body !== undefined || !(step > 0 && step <= LARGEST_STEP)) return undefined;
-  const [head, tail] = [after.slice(0, at).join(''), after.slice(at + 1).join('')];
+  const head = after.slice(0, at).join('');
+  const tail = after.slice(at + 1).join('');
   return {
     positionAt: (page) => ({ ...next, page, url: `${head}${number + step * (page - next.page)}${tail}` }),
     pageOf(url) {

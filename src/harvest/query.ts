@@ -41,7 +41,8 @@ export function scopeOf(recipe: Recipe, except: string[] = []): Record<string, s
   const request =
     recipe.source === 'api' ? requestOf(recipe) : getRequest(recipe.browser ? recipe.page : requestOf(recipe).url);
   const filters = leavesOf(request).filter(({ at, value }) => {
-    const [name, text] = [wordsOf(labelOf(at)), asText(value ?? '')];
+    const name = wordsOf(labelOf(at));
+    const text = asText(value ?? '');
     const isPlumbing =
       NOT_A_FILTER.test(name) ||
       (isSecretName(name) && holdsSecret(name, text)) ||

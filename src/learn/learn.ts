@@ -29,9 +29,7 @@ import { noteAddressKeys } from './list/address-keys.ts';
 import type { Exploration } from './list/explore.ts';
 import { explore } from './list/explore.ts';
 import { withPinned } from './list/find-pinned.ts';
-import { partsToRead, rungsForParts } from './list/in-parts.ts';
-import type { Rung } from './list/ladder.ts';
-import { climbDown, ladderOf, markupRungs, rungsFor } from './list/ladder.ts';
+import { partsToRead, strategiesForParts } from './list/in-parts.ts';
 import { planLayer } from './list/layer.ts';
 import {
   emptyListIn,
@@ -46,7 +44,9 @@ import { planOverHttp } from './list/over-http.ts';
 import { withPlainNames } from './list/plain-names.ts';
 import type { FedSection } from './list/sections-by-call.ts';
 import { fullest, shareOneCall, withQueries } from './list/sections-by-call.ts';
-import { StepDown } from './list/step-down.ts';
+import type { Strategy } from './list/strategies.ts';
+import { firstThatWorks, markupStrategies, strategiesFor, strategiesOf } from './list/strategies.ts';
+import { Unworkable } from './list/unworkable.ts';
 import { noteLanding } from './list/visit-values.ts';
 
 /** A list beside a map that has no more items than this is its legend. */
@@ -58,11 +58,12 @@ function selectorIn({ rowsIn, namesData, constraints, selection }: Choice): stri
 }
 
 const planOfLayer = (url: string, query: Answered, context: Context): Promise<Plan> =>
-  climbDown([['the layer', () => planLayer(url, query, context)]], context);
+  firstThatWorks([['the layer', () => planLayer(url, query, context)]], context);
 
 /** For an address that answers with data. */
 async function learnCall(url: string, exchange: Answered, context: Context, choice: Choice): Promise<Plan> {
-  const [{ want }, name] = [choice, nameOf(exchange.request)];
+  const { want } = choice;
+  const name = nameOf(exchange.request);
   if (choice.rowsIn)
     throw new UsageError(`${name} answers with data; use --jsonpath, or "dowser extract" for XPath on one document.`);
   const [anchor] = rankData(choice.collectionsIn([exchange]), [], want);
@@ -79,7 +80,7 @@ async function learnCall(url: string, exchange: Answered, context: Context, choi
     isDirect: true,
   };
   return {
-    ...(await climbDown([['the address over HTTP', () => planOverHttp(call, context)]], context)),
+    ...(await firstThatWorks([['the address over HTTP', () => planOverHttp(call, context)]], context)),
     offersFilters: false,
   };
 }
@@ -120,20 +121,20 @@ async function planOfSections(
   sections: FedSection[],
   context: Context,
 ): Promise<Plan> {
-  if (!shareOneCall(sections)) return climbDown(markupRungs(url, explorer, context), context);
-  const [[name, overHttp]] = rungsFor(
+  if (!shareOneCall(sections)) return firstThatWorks(markupStrategies(url, explorer, context), context);
+  const [[name, overHttp]] = strategiesFor(
     fullest(sections).feeder as Collection,
     url,
     explorer.tab.exchanges,
     context,
     explorer,
-  ) as [Rung];
+  ) as [Strategy];
   const asMarkup = async (): Promise<Plan> => {
     const whole = await explore(url, context, explorer.choice, true);
-    if (!whole.explorer) throw new StepDown('the page no longer shows its list');
-    return climbDown(markupRungs(url, whole.explorer, context), context);
+    if (!whole.explorer) throw new Unworkable('the page no longer shows its list');
+    return firstThatWorks(markupStrategies(url, whole.explorer, context), context);
   };
-  return climbDown(
+  return firstThatWorks(
     [
       [name, async () => withQueries(await overHttp(), sections)],
       ['the markup', asMarkup],
@@ -145,10 +146,10 @@ async function planOfSections(
 async function planOfList(url: string, explorer: Explorer, found: Exploration, context: Context): Promise<Plan> {
   const { sections, index } = found;
   const row = sections ? undefined : (partsToRead(explorer) ?? index);
-  const ofParts = row && (await rungsForParts(url, explorer, row, context));
+  const ofParts = row && (await strategiesForParts(url, explorer, row, context));
   const plan = await (sections
     ? planOfSections(url, explorer, sections, context)
-    : climbDown(ofParts ?? (await ladderOf(url, explorer, context)), context));
+    : firstThatWorks(ofParts ?? (await strategiesOf(url, explorer, context)), context));
   const { text, items } = explorer.opening;
   const total = statedTotal(text, items);
   const unheeded = unheededTyping(found.tab, text, context.steps);
@@ -191,7 +192,7 @@ async function planOfRecords(
   if (mayBeMissing) checkUnhindered(found, url, data, choice);
   const anchor = data ?? (isUnasked ? emptyListIn(found, url) : undefined);
   if (anchor) {
-    const plan = await climbDown(rungsFor(anchor, url, tab.exchanges, context), context);
+    const plan = await firstThatWorks(strategiesFor(anchor, url, tab.exchanges, context), context);
     return { ...plan, unsure: isUnasked ? unsureOfDrawn(anchor) : undefined };
   }
   if (isUnasked && mayBeMissing && saysNothingFound(found)) return undefined;
@@ -294,5 +295,5 @@ export async function planUnlisted(
   context: Context,
   choice: Choice,
 ): Promise<Plan> {
-  return cutTo(choice, await climbDown(rungsFor(anchor, url, traffic, context), context));
+  return cutTo(choice, await firstThatWorks(strategiesFor(anchor, url, traffic, context), context));
 }

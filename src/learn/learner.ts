@@ -24,7 +24,8 @@ export class Learner {
 
   /** Undefined if the page says that its list is empty. */
   learnPage(url: string): Promise<Plan | undefined> {
-    const [context, choice] = [this.#context, this.#choice];
+    const context = this.#context;
+    const choice = this.#choice;
     return this.#endpoint === undefined
       ? learn(url, context, choice)
       : learnNumbered(url, this.#endpoint, context, choice);

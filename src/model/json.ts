@@ -120,7 +120,8 @@ function unmark(value: Json): Json {
   if (typeof value === 'string') return value.startsWith(MARK) ? new ExactNumber(value.slice(MARK.length)) : value;
   if (typeof value !== 'object' || value === null) return value;
   if (Array.isArray(value)) return value.map(unmark);
-  const [object, keys] = [value as JsonObject, Object.keys(value)];
+  const object = value as JsonObject;
+  const keys = Object.keys(value);
   for (const key of keys) object[key] = unmark(object[key] as Json);
   return keys.some((key) => key.startsWith(MARK) || INDEX_LIKE.test(key))
     ? objectFrom(keys.map((key) => [key.startsWith(MARK) ? key.slice(MARK.length) : key, object[key] as Json]))

@@ -58,7 +58,8 @@ const weightsOf = remembered(
 );
 
 function activationsOf(model: Model, inputs: Float32Array): number[] {
-  const [weights, { length }] = [weightsOf(model), inputs];
+  const weights = weightsOf(model);
+  const { length } = inputs;
   return model.units.map(({ bias }, unit) => {
     let all = bias;
     for (let at = 0, of = unit * length; at < length; at++, of++)

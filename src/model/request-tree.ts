@@ -133,10 +133,12 @@ export function withValues(request: HttpRequest, values: Iterable<[Address, Json
 }
 
 function partsToCompare(before: Node | undefined, after: Node | undefined): [Node[], Node[]] {
-  const [one, other] = [before && branchFor(before), after && branchFor(after)];
+  const one = before && branchFor(before);
+  const other = after && branchFor(after);
   if (one || other) return [before ? childrenOf(before, one) : [], after ? childrenOf(after, other) : []];
   if (typeof before?.value !== 'string' || typeof after?.value !== 'string') return [[], []];
-  const [first, second] = [literalsBranch(before.value), literalsBranch(after.value)];
+  const first = literalsBranch(before.value);
+  const second = literalsBranch(after.value);
   const sameFrame = first.frame.join('\0') === second.frame.join('\0') && first.frame.join('') !== '';
   return sameFrame ? [childrenOf(before, first), childrenOf(after, second)] : [[], []];
 }
@@ -144,7 +146,8 @@ function partsToCompare(before: Node | undefined, after: Node | undefined): [Nod
 function compare(before: Node[], after: Node[], parent: Address, depth: number): Difference[] {
   const [olds, news] = [before, after].map((nodes) => new Map(nodes.map((node) => [node.key, node])));
   return [...new Set([...after, ...before].map(({ key }) => key))].flatMap((key) => {
-    const [old, now] = [olds?.get(key), news?.get(key)];
+    const old = olds?.get(key);
+    const now = news?.get(key);
     if (old && now && asText(old.value) === asText(now.value)) return [];
     const at = childOf(parent, key);
     const [oldParts, newParts] = depth < MAX_DEPTH ? partsToCompare(old, now) : [[], []];

@@ -65,7 +65,8 @@ export function leadsTo(link: string, base: string, url: string): boolean {
 
 /** Whether a page has sent its visitor up to its section or the home page, as sites do for what they no longer have. */
 export function isAbove(landed: string, asked: string): boolean {
-  const [to, from] = [new URL(landed), new URL(asked)];
+  const to = new URL(landed);
+  const from = new URL(asked);
   const [upper, own] = [to, from].map(({ pathname }) => pathname.replace(/\/(?:index\.\w+)?$/, ''));
   return (
     !to.search && !to.hash && !from.hash && upper !== own && `${own}/`.startsWith(`${upper}/`) && !/\d/.test(`${upper}`)
@@ -74,11 +75,14 @@ export function isAbove(landed: string, asked: string): boolean {
 
 /** Whether a redirect leads to another thing of the same kind, and not to another spelling of the same. */
 export function isSibling(landed: string, asked: string): boolean {
-  const [to, from] = [partsOf(landed), partsOf(asked)];
+  const to = partsOf(landed);
+  const from = partsOf(asked);
   const changes = differingParts(asked, landed).map((at) => [to.get(at) ?? '', from.get(at) ?? '']);
   const isOther = ([one = '', other = '']: string[]): boolean => {
-    const [a, b] = [one.toLowerCase(), other.toLowerCase()];
-    const [ids, otherIds] = [a.match(/\d+/g), b.match(/\d+/g)];
+    const a = one.toLowerCase();
+    const b = other.toLowerCase();
+    const ids = a.match(/\d+/g);
+    const otherIds = b.match(/\d+/g);
     return ids && otherIds
       ? !ids.some((id) => otherIds.includes(id))
       : !ids && !otherIds && !a.includes(b) && !b.includes(a);

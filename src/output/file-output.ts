@@ -111,7 +111,10 @@ export class FileOutput implements Output {
   }
 
   async #merged(outcome: RunOutcome): Promise<{ file: FileDestination; lost?: string[] }> {
-    const [old, own, format, options] = [this.#path, this.#file.workingPath, this.#format, this.#options];
+    const old = this.#path;
+    const own = this.#file.workingPath;
+    const format = this.#format;
+    const options = this.#options;
     const file = await this.#files.open(old);
     if (options.append && format === 'jsonl') {
       for (const path of [old, own]) await copyLines(path, file);

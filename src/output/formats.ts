@@ -53,7 +53,8 @@ const WRITERS = {
   xlsx: (to: Destination) => tableWriter(to, async () => (await import('./xlsx.ts')).writeXlsx),
   parquet: (to: Destination) => tableWriter(to, async () => (await import('./parquet.ts')).writeParquet),
   geojson(to: Destination, fields: PlaceFields): Writer {
-    const [features, array] = [new Features(fields), arrayWriter(to, '{"type":"FeatureCollection","features":', '}')];
+    const features = new Features(fields);
+    const array = arrayWriter(to, '{"type":"FeatureCollection","features":', '}');
     return {
       add: (records) => array.add(records.map((record) => features.of(record))),
       finish() {

@@ -20,7 +20,8 @@ const areaOf = (ring: Ring): number =>
   edgesOf(ring).reduce((sum, [x = 0, y = 0, toX = 0, toY = 0]) => sum + (toX - x) * (toY + y), 0);
 
 function encloses(ring: Ring, [px, py]: number[]): boolean {
-  const [atX, atY] = [px as number, py as number];
+  const atX = px as number;
+  const atY = py as number;
   const crossed = edgesOf(ring).filter(
     ([x = 0, y = 0, toX = 0, toY = 0]) => y > atY !== toY > atY && atX < x + ((atY - y) / (toY - y)) * (toX - x),
   );

@@ -24,7 +24,8 @@ export function namerFor(header: string[]): (index: number) => string {
 
 /** For each of a file's names, the own name that differs from it at most in letter case and in spaces round it. */
 export function ownSpelling(theirs: Iterable<string>, own: string[]): (name: string) => string {
-  const [folded, present] = [(name: string): string => name.trim().toLowerCase(), new Set(theirs)];
+  const folded = (name: string): string => name.trim().toLowerCase();
+  const present = new Set(theirs);
   const missing = new Map(own.filter((name) => !present.has(name)).map((name) => [folded(name), name]));
   const spellings = new Map<string, string>();
   for (const name of present) {

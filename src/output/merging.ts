@@ -80,7 +80,8 @@ class Merge {
   async *rows(): AsyncGenerator<JsonObject> {
     const goes = await this.#superseded();
     const own = await this.#withCarried(goes);
-    let [index, isWritten] = [0, false];
+    let index = 0;
+    let isWritten = false;
     for await (const row of this.#oldRows()) {
       if (!isWritten && !this.#merging.options.append && this.#isOfList(this.#recordOf(row))) {
         yield* own;
@@ -173,11 +174,10 @@ function columnsOf(old: string[], own: string[], { options, outcome }: Merging):
 export async function merge(merging: Merging, to: Destination): Promise<string[]> {
   const { format, options, outcome } = merging;
   const dates = new Set(outcome.dates);
-  const [old, own] = [
-    await rowsIn(merging.old, format, dates, merging.sheet),
-    await rowsIn(merging.own, format, dates),
-  ];
-  const [theirs, ours] = [outcome.oldColumns ?? [], await firstOf(own)];
+  const old = await rowsIn(merging.old, format, dates, merging.sheet);
+  const own = await rowsIn(merging.own, format, dates);
+  const theirs = outcome.oldColumns ?? [];
+  const ours = await firstOf(own);
   const spelling = ownSpelling(isTabular(format) ? theirs : [], ours);
   const columns = columnsOf(theirs.map(spelling), ours, merging);
   const csv = format === 'csv' ? await openCsv(merging.old) : undefined;
@@ -194,7 +194,8 @@ export async function merge(merging: Merging, to: Destination): Promise<string[]
     isTabular(format)
       ? objectFrom(columns.map((name) => [name, Object.hasOwn(row, name) ? (row[name] as Json) : null]))
       : row;
-  const [merged, batch] = [new Merge(merging, old, own, spelling), [] as JsonObject[]];
+  const merged = new Merge(merging, old, own, spelling);
+  const batch = [] as JsonObject[];
   try {
     for await (const row of merged.rows()) if (batch.push(shaped(row)) === BATCH) await writer.add(batch.splice(0));
     await writer.add(batch);

@@ -2,7 +2,7 @@ import { ByteWriter, parquetWriteRows } from 'hyparquet-writer';
 import { asText, type Json } from '../model/json.ts';
 import { momentOf } from '../model/moments.ts';
 import type { Destination } from './destination.ts';
-import type { Column, ColumnFacts, Kind, SpooledTable } from './spooled-table.ts';
+import type { CellKind, ColumnFacts, SpooledTable, TableColumn } from './spooled-table.ts';
 
 const ROW_GROUP = 20_000;
 
@@ -14,7 +14,7 @@ interface ColumnType {
   convert(value: Json): unknown;
 }
 
-const TYPES: (ColumnType & { holds: Kind[] })[] = [
+const TYPES: (ColumnType & { holds: CellKind[] })[] = [
   { element: { type: 'BOOLEAN' }, holds: ['boolean'], convert: (value) => value },
   { element: { type: 'INT64' }, holds: ['integer', 'long'], convert: (value) => BigInt(asText(value)) },
   { element: { type: 'DOUBLE' }, holds: ['integer', 'float'], convert: (value) => Number(asText(value)) },
@@ -36,12 +36,12 @@ function timestampOf(isAdjustedToUTC: boolean, digits: number): ColumnType {
 }
 
 /** The narrowest type that holds every value of a column exactly. */
-function typeOf({ kinds }: Column): ColumnType {
+function typeOf({ kinds }: TableColumn): ColumnType {
   return TYPES.find(({ holds }) => kinds.size > 0 && [...kinds].every((kind) => holds.includes(kind))) ?? TEXT;
 }
 
 /** Undefined if a value is no date, or only some have a zone. */
-async function dateTypeOf(table: SpooledTable, column: Column): Promise<ColumnType | undefined> {
+async function dateTypeOf(table: SpooledTable, column: TableColumn): Promise<ColumnType | undefined> {
   let digits = 0;
   const forms = new Set<string>();
   for await (const rows of table.rows([column]))

@@ -12,24 +12,24 @@ import { unusedName } from '../model/names.ts';
 import { Spool } from './spool.ts';
 
 /** `long` is a whole number that needs 64 bits, and `exact` a number that no machine type holds. */
-export type Kind = 'boolean' | 'integer' | 'long' | 'float' | 'exact' | 'text' | 'nested';
+export type CellKind = 'boolean' | 'integer' | 'long' | 'float' | 'exact' | 'text' | 'nested';
 
-export interface Column {
+export interface TableColumn {
   name: string;
-  kinds: Set<Kind>;
+  kinds: Set<CellKind>;
   index: number;
 }
 
 interface Field {
   /** Its column, if it is ever a value and not an object. */
-  column?: Column;
+  column?: TableColumn;
   members: Map<string, Field>;
 }
 
 /** The records do not fit their format. */
 export class TooLarge extends DowserError {}
 
-export function kindOf(value: Exclude<Json, null>): Kind {
+export function kindOf(value: Exclude<Json, null>): CellKind {
   if (typeof value === 'number') return Number.isSafeInteger(value) ? 'integer' : 'float';
   if (typeof value !== 'object') return typeof value === 'string' ? 'text' : 'boolean';
   if (!(value instanceof ExactNumber)) return 'nested';
@@ -59,7 +59,7 @@ export class SpooledTable {
     );
   }
 
-  get columns(): Column[] {
+  get columns(): TableColumn[] {
     const names = new Set<string>();
     // An object that is null in some records needs no column beside those of its fields.
     return this.#fields.flatMap(({ column, members }) => {

@@ -335,7 +335,8 @@ class SqliteOutput implements Output {
     let count = 0;
     for await (const rows of this.#table.rows())
       for (const row of rows) {
-        const [place, values] = [places[count++], [...row.map(stored), ...dropped.map(() => null)]];
+        const place = places[count++];
+        const values = [...row.map(stored), ...dropped.map(() => null)];
         if (!place) insert(row, values);
         else {
           meeting.run([place]);

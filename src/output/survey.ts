@@ -44,8 +44,10 @@ async function surveyRows({ recipe, ...file }: Earlier): Promise<Survey> {
 async function surveyCsv({ path, recipe }: Earlier): Promise<Survey> {
   const { dialect, isLegacy, above, header, rows } = await openCsv(path);
   const nameAt = namerFor(header.map(fromCell));
-  const [columns, guessedWords] = [header.map((_, index) => nameAt(index)), new Set<string>()];
-  const [recipeAt, beyond] = [columns.indexOf(RECIPE_FIELD), new Set<string>()];
+  const columns = header.map((_, index) => nameAt(index));
+  const guessedWords = new Set<string>();
+  const recipeAt = columns.indexOf(RECIPE_FIELD);
+  const beyond = new Set<string>();
   const isOfList = (row: string[]): boolean =>
     recipe === undefined
       ? columns.length === 1 || row.some((cell) => cell.trim())

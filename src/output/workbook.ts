@@ -16,12 +16,10 @@ export interface Workbook {
   own?: { count: number; columns: string[]; added: string[] };
 }
 
-const [LISTING, RELATIONS, STYLES, TYPES] = [
-  'xl/workbook.xml',
-  'xl/_rels/workbook.xml.rels',
-  'xl/styles.xml',
-  '[Content_Types].xml',
-];
+const LISTING = 'xl/workbook.xml';
+const RELATIONS = 'xl/_rels/workbook.xml.rels';
+const STYLES = 'xl/styles.xml';
+const TYPES = '[Content_Types].xml';
 
 const textOf = (bytes: Uint8Array | undefined): string => Buffer.from(bytes ?? []).toString();
 const elementsIn = (xml: string, name: string): ReturnType<typeof DomUtils.getElementsByTagName> =>

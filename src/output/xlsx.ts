@@ -5,7 +5,7 @@ import { asText, type Json } from '../model/json.ts';
 import { momentOf } from '../model/moments.ts';
 import type { Destination } from './destination.ts';
 import type { ColumnFacts } from './spooled-table.ts';
-import { type Column, kindOf, type SpooledTable, TooLarge } from './spooled-table.ts';
+import { kindOf, type SpooledTable, type TableColumn, TooLarge } from './spooled-table.ts';
 import {
   FIXED_DATE,
   FIXED_PARTS,
@@ -23,13 +23,16 @@ const MOST_COLUMNS = 16_384;
 const LONGEST_TEXT = 32_767;
 const SHOWN_DIGITS = 15;
 /** Excel takes a sheet with more links, or a longer one, for damaged. */
-const [MOST_LINKS, LONGEST_LINK] = [65_530, 2000];
-const [NARROWEST, WIDEST] = [8, 60];
+const MOST_LINKS = 65_530;
+const LONGEST_LINK = 2000;
+const NARROWEST = 8;
+const WIDEST = 60;
 const ROWS_FOR_WIDTHS = 5000;
 /** A part of a zip file, without the extension that not every spreadsheet reads. */
 const LARGEST_PART = 2 ** 32 - 1;
 /** The number that a spreadsheet has for 1 January 1970. */
-const [EPOCH, DAY] = [25_569, 86_400_000];
+const EPOCH = 25_569;
+const DAY = 86_400_000;
 
 const lettersOf = (index: number): string =>
   (index >= 26 ? lettersOf(Math.floor(index / 26) - 1) : '') + String.fromCharCode(65 + (index % 26));
@@ -43,10 +46,11 @@ function textCell(at: string, text: string, style = 0): string {
   return `<c r="${at}"${style ? ` s="${style}"` : ''} t="inlineStr"><is><t xml:space="preserve">${xmlText(escaped)}</t></is></c>`;
 }
 
-function cellOf(at: string, value: Json, { name, kinds }: Column): string {
+function cellOf(at: string, value: Json, { name, kinds }: TableColumn): string {
   if (value === null) return '';
   if (typeof value === 'boolean') return `<c r="${at}" t="b"><v>${Number(value)}</v></c>`;
-  const [kind, text] = [kindOf(value), asText(value)];
+  const kind = kindOf(value);
+  const text = asText(value);
   const isNumber =
     kind === 'float' || (kind === 'integer' && !kinds.has('long') && text.replace('-', '').length <= SHOWN_DIGITS);
   if (isNumber) return `<c r="${at}"><v>${Number(text)}</v></c>`;
@@ -94,7 +98,8 @@ async function* sheetOf(
   const letters = columns.map((_, index) => lettersOf(index));
   let number = 1;
   const cellAt = (value: Json, index: number): string => {
-    const [at, column] = [`${letters[index]}${number}`, columns[index] as Column];
+    const at = `${letters[index]}${number}`;
+    const column = columns[index] as TableColumn;
     if (!isLink(value) || links.length >= MOST_LINKS)
       return (dates.includes(column.name) && dateCell(at, value)) || cellOf(at, value, column);
     links.push([at, value]);
@@ -114,7 +119,8 @@ async function* sheetOf(
 export async function writeXlsx(table: SpooledTable, to: Destination, facts: ColumnFacts): Promise<void> {
   if (table.count > MOST_ROWS || table.columns.length > MOST_COLUMNS)
     throw new TooLarge(`XLSX holds ${MOST_ROWS} records and ${MOST_COLUMNS} columns at most; choose another format.`);
-  const [packed, links] = [[] as Uint8Array[], [] as [string, string][]];
+  const packed = [] as Uint8Array[];
+  const links = [] as [string, string][];
   const zip = new Zip((error, bytes) => {
     if (error) throw error;
     packed.push(bytes);

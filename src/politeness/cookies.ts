@@ -35,7 +35,8 @@ export class Cookies {
 
   /** Takes over the Cookie header that a browser sent to a URL. A cookie whose scope is not known is for that host alone. */
   adopt(url: string, header: string, scopes: CookieScope[] = []): void {
-    const [{ protocol, hostname, pathname }, { domainMatch, pathMatch }] = [new URL(url), toughCookie()];
+    const { protocol, hostname, pathname } = new URL(url);
+    const { domainMatch, pathMatch } = toughCookie();
     // Of two cookies with one name, a browser sends that with the longer path first.
     const open = scopes
       .filter(({ domain, path }) => domainMatch(hostname, domain) && pathMatch(pathname, path))

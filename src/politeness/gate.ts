@@ -259,7 +259,8 @@ export class Gate {
     const known = this.#robots.get(origin);
     if (known && known.expires > Date.now()) return known.rules;
     const shared = sharedRobots.get(this.#pace.store) ?? (new Map() as KnownRobots);
-    const [theirs, isFirst] = [shared.get(origin), this.#robots.size === 0];
+    const theirs = shared.get(origin);
+    const isFirst = this.#robots.size === 0;
     const fetchOwn = (): Promise<RobotsRules> => this.#fetchRules(origin, isFirst);
     // Another run's failure, or its end, is not this one's.
     const entry =

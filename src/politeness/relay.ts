@@ -66,7 +66,8 @@ export async function openRelay(
     client.write(NO_AUTHENTICATION);
     // Chromium always names its target as text, even where that is an address.
     const [asked] = (await once(client, 'data')) as [Buffer];
-    const [host, port] = [asked.toString('latin1', 5, asked.length - 2), asked.readUInt16BE(asked.length - 2)];
+    const host = asked.toString('latin1', 5, asked.length - 2);
+    const port = asked.readUInt16BE(asked.length - 2);
     const origin = originOf(host, port);
     if (!origin) throw new Error('The gate has not admitted this host.');
     const proxy = proxyFor(origin);

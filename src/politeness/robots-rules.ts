@@ -25,7 +25,8 @@ function groupsIn(text: string): Group[] {
   let previous = '';
   for (const line of text.split(/\r\n?|\n/)) {
     const [, name = '', rest = ''] = LINE.exec(line) ?? [];
-    const [field, value] = [name.toLowerCase(), rest.trim()];
+    const field = name.toLowerCase();
+    const value = rest.trim();
     if (field.startsWith('user')) {
       // By RFC 9309 only a rule ends a run of User-agent lines.
       if (groups.at(-1)?.rules.length !== 0) groups.push({ agents: [], rules: [], delays: [] });

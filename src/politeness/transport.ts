@@ -128,7 +128,8 @@ async function asSent(url: string, { method, headers, ...rest }: Sending): Promi
 }
 
 async function readSnapshot({ body }: Answer): Promise<Pick<HttpResponse, 'body' | 'isUnfinished'>> {
-  const [reader, log] = [body?.getReader(), new StreamLog()];
+  const reader = body?.getReader();
+  const log = new StreamLog();
   await log.readFrom(async () => {
     const chunk = (await reader?.read())?.value;
     return chunk && Buffer.from(chunk);

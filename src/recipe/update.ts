@@ -16,10 +16,12 @@ function replace(document: Document, path: string[], replacement: unknown): void
 
 /** A recipe's text with only those settings changed that differ in `recipe`, so that comments and layout stay. */
 export function updatedRecipe(text: string, recipe: AnyRecipe): string {
-  const [document, wanted] = [parseDocument(text.replace(/^```.*$/gm, '')), parseDocument(formatRecipe(recipe))];
+  const document = parseDocument(text.replace(/^```.*$/gm, ''));
+  const wanted = parseDocument(formatRecipe(recipe));
   const edit = (old: unknown, now: unknown, path: string[]): void => {
     if (isDeepStrictEqual(old, now)) return;
-    const [node, replacement] = [document.getIn(path, true), wanted.getIn(path, true)];
+    const node = document.getIn(path, true);
+    const replacement = wanted.getIn(path, true);
     if (isObject(old) && isObject(now) && isCollection(node) && replacement)
       for (const key of new Set([...Object.keys(now), ...Object.keys(old)])) edit(old[key], now[key], [...path, key]);
     else replace(document, path, replacement);

@@ -43,7 +43,8 @@ export class RunRecipe {
 
   /** The one that an earlier run of this job learned or healed. How it is judged stays as its file says. */
   stored<T extends AnyRecipe>(): T | undefined {
-    const [noted, given] = [this.store?.note<T>('run recipe') ?? this.store?.note<T>('recipe'), this.#given?.recipe];
+    const noted = this.store?.note<T>('run recipe') ?? this.store?.note<T>('recipe');
+    const given = this.#given?.recipe;
     const stored = noted && withShapeApart(noted);
     return stored && given ? { ...stored, expect: given.expect, changes: given.changes } : stored;
   }
@@ -90,7 +91,8 @@ export class RunRecipe {
 
   /** Brings it up to date with a run that is complete. `stats` is undefined for other inputs than its own, or a part of the list. */
   noteComplete(stats: FieldStats | undefined, acceptsCount: boolean): void {
-    const [recipe, list] = [this.current, this.ofList];
+    const recipe = this.current;
+    const list = this.ofList;
     if (!recipe) return;
     const isFirst = !recipe.expect && !recipe.fingerprint && !this.#given;
     const kept = acceptsCount && stats ? accepted(recipe.expect, stats) : recipe.expect;

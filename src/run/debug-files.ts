@@ -1,7 +1,7 @@
 import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { look } from '../browser/open-page.ts';
+import { snapshotOf } from '../browser/open-page.ts';
 import type { Context } from '../harvest/context.ts';
 import { messageOf } from '../model/errors.ts';
 import { formatHar } from '../network-sniffer/traffic/har-writer.ts';
@@ -29,7 +29,7 @@ export async function writeDebugFiles(folder: string, url: string, context: Cont
         { title: redactor.text(url) },
       ),
     );
-    const picture = await (tab && look(tab).then(({ dom }) => tab.picture(redactor.shownIn(dom))))?.catch(
+    const picture = await (tab && snapshotOf(tab).then(({ dom }) => tab.picture(redactor.shownIn(dom))))?.catch(
       () => undefined,
     );
     await (picture

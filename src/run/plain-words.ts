@@ -28,7 +28,8 @@ export function pagingInWords({ paging, parts }: Recipe): string {
 export function scopeInWords({ scope, url }: Pick<Report, 'scope' | 'url'>): string {
   const typed = new Set(url?.match(/(?<=[?&;])[^=&;]+(?==)/g));
   const isPlumbing = (name: string, value: string): boolean => {
-    const [last, all] = [wordsOf(name.split('.').findLast((key) => !/^\d+$/.test(key)) ?? ''), wordsOf(name)];
+    const last = wordsOf(name.split('.').findLast((key) => !/^\d+$/.test(key)) ?? '');
+    const all = wordsOf(name);
     const isSetting =
       SIZE_NAME.test(last) || NAMES_OPERATION.test(last) || SORT_NAME.test(all) || PLUMBING_NAME.test(all);
     return isSetting || looksOpaque(value) || /^(?:\d{10}|\d{13}|false|null|undefined|\[\])$/.test(value);

@@ -60,7 +60,8 @@ export class Run<T extends object = JsonObject> implements AsyncIterable<T> {
     if (this.#hasStarted) throw new UsageError('A run can be iterated only once; start another.');
     this.#hasStarted = true;
     yield* this.engine.records(most);
-    const [{ report }, { cause }] = [this, this.engine];
+    const { report } = this;
+    const { cause } = this.engine;
     if (cause instanceof UsageError && report.records === 0) throw cause;
     if (report.status !== 'complete') throw new IncompleteError(report, cause);
   }

@@ -46,12 +46,12 @@ export function readStorageState(path: string, secrets: Secrets): StoredCookie[]
 }
 
 async function showsSignOut(url: string, context: Context): Promise<boolean> {
-  const { openPage, look } = await import('../browser/open-page.ts');
+  const { openPage, snapshotOf } = await import('../browser/open-page.ts');
   try {
     const tab = await openPage(url, context);
     await tab.waitLonger();
     // The way out is often in a menu that is closed.
-    return (await look(tab)).dom.nodes.some(
+    return (await snapshotOf(tab)).dom.nodes.some(
       ({ nodeValue, parentNode }) => parentNode?.nodeName !== 'script' && SIGN_OUT.test(nodeValue ?? ''),
     );
   } catch (error) {

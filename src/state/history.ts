@@ -117,7 +117,8 @@ export class History {
 
   /** Whether there are earlier records to add to. The output file counts whoever wrote it, as it will be kept. */
   async hasEarlier(): Promise<boolean> {
-    const [source, output] = [await this.#loadBaseline(true), this.#output];
+    const source = await this.#loadBaseline(true);
+    const output = this.#output;
     if (source === 'state' && output && this.ownsOutput && this.hasMovedOn && (await holdsData(output.path)))
       this.#lagging = output;
     return this.store.sql.value('SELECT 1 FROM baseline LIMIT 1') !== undefined;
@@ -246,7 +247,8 @@ export class History {
 
   /** Records that were read from a table do not mix with exact ones, so the file then stays the baseline. */
   #extendBaseline({ paired, since }: { paired: Paired; since: string | undefined }, report: RunEnd): void {
-    const [{ store }, { sql }] = [this, this.store];
+    const { store } = this;
+    const { sql } = this.store;
     if (sql.value('SELECT 1 FROM baseline LIMIT 1') === undefined) store.setNote('since', since);
     if (this.#table) {
       sql.exec('DELETE FROM records');
@@ -293,7 +295,8 @@ export class History {
 
   #loadBaseline(takesForeign = false): Promise<'state' | 'output' | null> {
     const load = async (): Promise<'state' | 'output' | null> => {
-      const [{ store }, output] = [this, this.#output];
+      const { store } = this;
+      const output = this.#output;
       if (store.note('baseline')) return 'state';
       store.sql.exec('DELETE FROM baseline');
       if (!output || (store.isForeign(placeOfOutput(output)) && !takesForeign) || !(await holdsData(output.path)))

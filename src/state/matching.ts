@@ -97,7 +97,9 @@ export class RowMatcher implements Paired {
   #needsDrift = false;
 
   private constructor(earlier: JsonObject[], now: JsonObject[], how: Recognition) {
-    const [own, found, isIgnored] = [namesIn(now), namesIn(earlier), ignoring(how.ignore ?? [])];
+    const own = namesIn(now);
+    const found = namesIn(earlier);
+    const isIgnored = ignoring(how.ignore ?? []);
     this.#how = how;
     this.#spelling = ownSpelling(how.isTable ? found : [], own);
     const theirs = found.map(this.#spelling);

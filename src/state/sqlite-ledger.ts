@@ -2,7 +2,9 @@ import { Secrets } from '../model/secrets.ts';
 import type { Sql } from './database.ts';
 import { type Claim, hostOf, type Ledger, type Outcome, type Task } from './ledger.ts';
 
-const [WAITING, TAKEN, FAILED] = [0, 1, 3];
+const WAITING = 0;
+const TAKEN = 1;
+const FAILED = 3;
 export const DONE = 2;
 
 // State format 1 knows the ledger as a crawl's frontier, and a task's id as its `url`.

@@ -40,7 +40,8 @@ export async function scroll({ index, way }: { index: number; way: 'step' | 'end
   for (let node: Node | null = element; node; node = node.parentNode ?? (node as ShadowRoot).host ?? null) {
     if (node instanceof Element && node.scrollHeight > node.clientHeight + 1) scrollers.push(node);
   }
-  const [before, shown] = [topOf(element), element.parentElement?.textContent];
+  const before = topOf(element);
+  const shown = element.parentElement?.textContent;
   if (way === 'step') element.scrollIntoView({ block: 'start', behavior: 'instant' });
   if (way === 'end') {
     // Some pages listen only for a change of position, so step back first.
@@ -113,7 +114,8 @@ export async function scrollLayer({ index, way }: { index: number; way: 'step' |
     .elementsFromPoint(area.x + area.width / 2, Math.max(0, area.y) + Math.min(area.height, innerHeight) / 4)
     .find(scrolls);
   if (!layer) return false;
-  const [from, holder] = [layer.scrollTop, canvas ?? element.parentElement];
+  const from = layer.scrollTop;
+  const holder = canvas ?? element.parentElement;
   const shown = holder?.textContent;
   layer.scrollTo({ top: way === 'top' ? 0 : from + layer.clientHeight * 0.75, behavior: 'instant' });
   // The rows are written a while after they are drawn, and another step before that would skip some.

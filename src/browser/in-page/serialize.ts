@@ -44,7 +44,7 @@ export function serialize({ attribute, frameNumber, frames }: SerializeOptions):
   const noteOddOne = ({ childElementCount: count, children, localName }: Element): void => {
     const isShort = (one: Element): boolean => one.childElementCount <= 1 && (one.textContent ?? '').trim().length <= 8;
     if (count < 3 || count > 60 || localName === 'tr' || ![...children].every(isShort)) return;
-    const lookOf = (one: Element | null): string => {
+    const valueTypeOf = (one: Element | null): string => {
       if (!one) return '';
       const { color, backgroundColor, fontWeight, textDecorationLine, borderBottom } = getComputedStyle(one);
       return [
@@ -53,10 +53,10 @@ export function serialize({ attribute, frameNumber, frames }: SerializeOptions):
         fontWeight,
         textDecorationLine,
         borderBottom,
-        lookOf(one.firstElementChild),
+        valueTypeOf(one.firstElementChild),
       ].join();
     };
-    const looks = [...children].map(lookOf);
+    const looks = [...children].map(valueTypeOf);
     const odd = looks.findIndex((look) => looks.indexOf(look) === looks.lastIndexOf(look));
     if (odd >= 0 && new Set(looks).size === 2) oddOnes.add(children[odd] as Element);
   };
@@ -121,7 +121,8 @@ export function serialize({ attribute, frameNumber, frames }: SerializeOptions):
       ...(hidden ? ['hidden'] : layoutOf(node, style, parentStyle, tag)),
     ];
     if (node instanceof HTMLOptionElement && node.selected) notes.push('chosen');
-    const [start, textsBefore] = [parts.push(`<${tag} ${attribute}="${notes.join(' ')}`) - 1, textsWritten];
+    const start = parts.push(`<${tag} ${attribute}="${notes.join(' ')}`) - 1;
+    const textsBefore = textsWritten;
     parts.push('"');
     writeAttributes(node);
     parts.push('>');

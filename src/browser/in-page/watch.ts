@@ -98,7 +98,8 @@ export function startWatching(): void {
     clearInterval: forget,
   });
 
-  const [{ addEventListener: listen }, { observe }] = [EventTarget.prototype, IntersectionObserver.prototype];
+  const { addEventListener: listen } = EventTarget.prototype;
+  const { observe } = IntersectionObserver.prototype;
   EventTarget.prototype.addEventListener = function (this: EventTarget, ...given: Parameters<typeof listen>): void {
     watch.heedsScrolling ||= /^(?:scroll|scrollend|wheel)$/.test(given[0]);
     if (given[0] === 'click' && this instanceof Element) watch.heard.add(this);

@@ -91,7 +91,8 @@ export async function initCi(given: string[], flags: CiFlags, log: Log): Promise
   const expanded = [...recipes, contact, flags.from].find((text) => text?.includes('${{'));
   if (expanded) throw new UsageError(`The CI service would take ${expanded} for an expression; rename it.`);
   if (existsSync(path) && !flags.force) throw new UsageError(`${path} exists; add --force to replace it.`);
-  const [format, needs] = [formatFor(undefined, flags.format), await needsOf(recipes)];
+  const format = formatFor(undefined, flags.format);
+  const needs = await needsOf(recipes);
   const from = flags.from ?? originOfThisCopy() ?? (await packThisCopy());
 
   await Promise.all([dirname(path), WORK].map((folder) => mkdir(folder, { recursive: true })));

@@ -101,7 +101,8 @@ export function enliven(): void {
 export function spreadNumbers(): void {
   const shot = document.querySelector<HTMLElement>('.shot');
   const spread = (): void => {
-    const [taken, { clientWidth, clientHeight }] = [[] as [x: number, y: number][], shot as HTMLElement];
+    const taken = [] as [x: number, y: number][];
+    const { clientWidth, clientHeight } = shot as HTMLElement;
     const numbers = [...document.querySelectorAll<HTMLElement>('.region')];
     const side = Math.max(...numbers.map(({ offsetWidth }) => offsetWidth)) + 2;
     const steps = numbers.flatMap((_, down) => numbers.map((__, right) => [right, down] as const));

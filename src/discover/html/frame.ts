@@ -39,7 +39,8 @@ export function screenshot({ jpeg, box: frame }: Picture, entries: Entry[], capt
   const outlineOf = ({ mark, outline }: Entry, index: number): Markup | undefined => {
     if (!outline) return undefined;
     const { box, label } = outline;
-    const [left, top] = [Math.max(0, box.x - frame.x), Math.max(0, box.y - frame.y)];
+    const left = Math.max(0, box.x - frame.x);
+    const top = Math.max(0, box.y - frame.y);
     const width = Math.min(box.x + box.width - frame.x, frame.width) - left;
     const height = Math.min(box.y + box.height - frame.y, frame.height) - top;
     // An outline round the whole page tells nothing, unless the main list fills it.

@@ -19,10 +19,8 @@ export function editColumns(word: (text: string) => string, escaped: (name: stri
     const columns: PreviewColumn[] = JSON.parse(editor.dataset.columns ?? '[]');
     const rows = (): HTMLElement[] => [...editor.querySelectorAll<HTMLElement>('[data-column]')];
     const stateOf = (row: HTMLElement) => {
-      const [column, input] = [
-        columns[Number(row.dataset.column)] as PreviewColumn,
-        part<HTMLInputElement>('[type=text]', row),
-      ];
+      const column = columns[Number(row.dataset.column)] as PreviewColumn;
+      const input = part<HTMLInputElement>('[type=text]', row);
       const isOn = part<HTMLInputElement>('[type=checkbox]', row).checked;
       return {
         column,

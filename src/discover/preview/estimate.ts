@@ -19,7 +19,8 @@ export interface Estimate {
 }
 
 /** A request takes at least this long, and a turn in the browser that. */
-const [LEAST_REQUEST, LEAST_TURN] = [0.1, 0.5];
+const LEAST_REQUEST = 0.1;
+const LEAST_TURN = 0.5;
 /** Up to half the delay is added at random. */
 const JITTER = 1.25;
 

@@ -25,7 +25,8 @@ export interface OtherList {
   isData: boolean;
 }
 
-const [MOST_OFFERED, LEAST_OFFERED] = [12, -8];
+const MOST_OFFERED = 12;
+const LEAST_OFFERED = -8;
 
 const overlaps = (items: DomNode[], others: DomNode[]): boolean =>
   items.slice(0, 50).some((item) => others.slice(0, 50).some((other) => item.contains(other) || other.contains(item)));

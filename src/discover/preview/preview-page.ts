@@ -37,7 +37,8 @@ function listDetail(
 export function renderPreview(preview: PreviewFacts, picture: Picture | undefined): string {
   const { title, report, lists, command } = preview;
   const entries = lists.map((list, index): Entry => {
-    const [mark, name] = [`${index + 1}`, list.name ?? (index === 0 ? 'The main list' : `List ${index + 1}`)];
+    const mark = `${index + 1}`;
+    const name = list.name ?? (index === 0 ? 'The main list' : `List ${index + 1}`);
     const about = `${counted(list.records, 'record')} read, ${counted(list.columns.length, 'column')}`;
     const facts: [string, string][] =
       index === 0

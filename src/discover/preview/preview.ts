@@ -1,6 +1,6 @@
 // Shows what a run would give, from its first page or two. It is a run of the one engine that is ended early.
 
-import { look, openPage } from '../../browser/open-page.ts';
+import { openPage, snapshotOf } from '../../browser/open-page.ts';
 import type { Tab } from '../../browser/tab.ts';
 import { findPartRows } from '../../extract/controls/part-rows.ts';
 import { type DomNode, languageOf, readText } from '../../extract/formats/dom.ts';
@@ -34,7 +34,8 @@ import { columnsOf } from './sample.ts';
 export type PreviewOptions = OptionsOf<'preview'>;
 
 /** So many records are read where each costs a request, and where pages are not what a run goes by. */
-const [FEW_PAGES, FEW_QUERIES] = [5, 100];
+const FEW_PAGES = 5;
+const FEW_QUERIES = 100;
 
 /** Notes what a run sees, and ends it after its second page. */
 class FirstPages implements Watcher {
@@ -52,7 +53,7 @@ class FirstPages implements Watcher {
 
   async onOpen(tab: Tab, context: Context): Promise<void> {
     await tab.waitLonger();
-    const text = await look(tab);
+    const text = await snapshotOf(tab);
     this.opened = { tab, view: await viewOf(tab, text, text.dom.url, context, true).catch(() => ({ text })) };
   }
 
@@ -85,7 +86,8 @@ class FirstPages implements Watcher {
 
   /** The elements of the page's screenshot that show the records. */
   get items(): DomNode[] {
-    const [{ plan }, text] = [this, this.opened?.view.text];
+    const { plan } = this;
+    const text = this.opened?.view.text;
     if (!text || !plan || plan.recipe.one) return [];
     if (plan.seen?.[0]) return itemsShowing(text, plan.seen[0]);
     if (plan.recipe.source === 'dom') return new RecordReader(plan.recipe.records).rowsIn(text.dom);
@@ -109,7 +111,8 @@ function partsOf({ plan }: FirstPages): Preview['parts'] {
 }
 
 function listsOf(seen: FirstPages, { engine, recipe }: Run, options: PreviewOptions, isRecipe: boolean): PreviewList[] {
-  const [{ items, opened }, text] = [seen, seen.opened?.view.text];
+  const { items, opened } = seen;
+  const text = seen.opened?.view.text;
   const written = seen.records.map(({ record }) => record);
   // The options of `run` name the columns as the recipe writes them.
   const startsAnew = isRecipe && !options.columns;
@@ -161,7 +164,8 @@ export async function previewOf(
     limit: options.limit ?? few,
     ...{ state: undefined, queue: undefined, debugDir: undefined },
   });
-  const [seen, { engine, report }] = [new FirstPages(options.picture ?? false), run];
+  const seen = new FirstPages(options.picture ?? false);
+  const { engine, report } = run;
   engine.watcher = seen;
   seen.hasChildren = engine.table.children.length > 0;
   await run.toArray().catch((error: unknown) => {

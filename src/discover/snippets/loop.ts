@@ -42,7 +42,8 @@ function keysOf(path: ReturnType<typeof tryParsePath>): (string | number)[] | un
 }
 
 function sourceOf(reference: string | undefined): Source | undefined {
-  const [keys, header] = [keysOf(tryParsePath(reference)), /^header:([\w-]+)$/.exec(reference ?? '')?.[1]];
+  const keys = keysOf(tryParsePath(reference));
+  const header = /^header:([\w-]+)$/.exec(reference ?? '')?.[1];
   return reference === 'link:next' ? { link: true } : header ? { header } : keys && { keys };
 }
 
@@ -59,7 +60,8 @@ function recordKeysOf({ spec, exchange, records }: Collection): (string | number
 }
 
 function nextOf(reference: string, { exchange: { response } }: Collection): Loop['next'] {
-  const [from, link] = [sourceOf(reference), readReference(reference, Payload.of(response))];
+  const from = sourceOf(reference);
+  const link = readReference(reference, Payload.of(response));
   const whole = typeof link === 'string' && link !== '' ? URL.parse(link, response.url)?.href : undefined;
   return from && whole?.endsWith(`${link}`) ? { from, base: whole.slice(0, -`${link}`.length) } : undefined;
 }
@@ -93,7 +95,8 @@ function variablesOf(recipe: Recipe): Variable[] | undefined {
 export function loopOf(recipe: Recipe, page: Collection, first: HttpRequest, later: HttpRequest): Loop | undefined {
   const { paging = {}, total, totalRequest } = recipe;
   const needsMore = recipe.browser || recipe.parts || recipe.first?.records || paging.cumulative || paging.ids;
-  const [records, variables] = [recordKeysOf(page), variablesOf(recipe)];
+  const records = recordKeysOf(page);
+  const variables = variablesOf(recipe);
   const next = paging.next ? nextOf(paging.next, page) : undefined;
   if (needsMore || recipe.fresh?.some((rule) => 'random' in rule) || !records || !variables) return undefined;
   if (paging.next ? !next || variables.length > 0 : variables.length === 0) return undefined;

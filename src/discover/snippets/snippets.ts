@@ -69,7 +69,9 @@ function endLines({ ends: { total, pages, more, last } }: Loop, say: Language): 
 
 function loopLines(loop: Loop, say: Language, code: (text: string) => string): string[] {
   const { variables, next, ends } = loop;
-  const [first, later, isSame] = [callOf(loop.first, code), callOf(loop.later, code), isUniform(loop)];
+  const first = callOf(loop.first, code);
+  const later = callOf(loop.later, code);
+  const isSame = isUniform(loop);
   const isOpenEnded = !next && variables.every((one) => 'start' in one) && Object.keys(ends).length === 0;
   // A flag says where the list ends, unless an empty page leaves nothing to go on from.
   const needsRecords = (one: Variable): boolean =>

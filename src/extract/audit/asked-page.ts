@@ -11,7 +11,8 @@ const firstLabelOf = ({ hostname }: URL): string | undefined => hostname.replace
 
 /** A section that is gone, or is not offered in this country, may redirect to a home page, which has lists of its own. */
 export function sentHome(from: string, to: string): DowserError | undefined {
-  const [asked, landing] = [URL.parse(from), URL.parse(to)];
+  const asked = URL.parse(from);
+  const landing = URL.parse(to);
   if (!asked || !landing || HOME.test(asked.pathname) || !HOME.test(landing.pathname)) return undefined;
   // The home page's own list has pages, and a section may have moved to a host, a route or a query of its own.
   const hasMoved =

@@ -13,7 +13,8 @@ const LEAST_SHARE = 0.4;
 
 /** Text in the list's own box that is in no record, where there is too much of it to be a stray note. */
 export function uncoveredIn(text: PageText, items: DomNode[], headings: DomNode[]): Doubt | undefined {
-  const [first, last] = [items[0], items.at(-1)];
+  const first = items[0];
+  const last = items.at(-1);
   if (!first || !last) return undefined;
   const own = new Set(items);
   const isLeftOut = (node: DomNode): boolean =>

@@ -13,14 +13,16 @@ interface Shown {
 
 /** In runs of text. */
 const REACH = 4;
-const [LEAST_SHOWN, LONGEST_COUNT] = [10, 100];
+const LEAST_SHOWN = 10;
+const LONGEST_COUNT = 100;
 
 /** Lists are cut into pages of round sizes, so another count is hardly a full page. */
 export const looksFull = (count: number): boolean => count % 5 === 0 || count % 12 === 0 || count % 16 === 0;
 
 /** A line beside a full page that has just two numbers: that of its rows, and a larger one. */
 export function countBeside({ text, items }: Shown): Doubt | undefined {
-  const [first, last] = [items[0], items.at(-1)];
+  const first = items[0];
+  const last = items.at(-1);
   if (!first || !last || items.length < LEAST_SHOWN || !looksFull(items.length)) return undefined;
   // "20 wines under 100" is a title, and what it says again below is no count either.
   const titles = text.pieces.filter(({ node }) => node.closest(isHeading)).map((piece) => piece.text);

@@ -4,7 +4,7 @@ import { CATEGORY_PATH } from '../../model/words/request-names.ts';
 import { STAND_INS } from '../../model/words/vocabulary.ts';
 import { linksIn } from '../controls/links.ts';
 import { type DomNode, within } from '../formats/dom.ts';
-import { lookOf, shareOf } from '../lists/fields/looks.ts';
+import { shareOf, valueTypeOf } from '../lists/fields/value-types.ts';
 import { linkIn } from '../lists/likeness.ts';
 import type { PageText } from '../page-text.ts';
 
@@ -23,7 +23,7 @@ export function signpostKind(text: PageText, items: DomNode[]): 'front' | 'tree'
   const says = (item: DomNode, test: (words: string) => boolean): boolean =>
     text.piecesIn(item).some((piece) => test(piece.text));
   if (shareOf(sample, linkIn) < 0.8) return undefined;
-  if (shareOf(sample, (item) => says(item, (words) => lookOf(words) === 'price')) > 0.5) {
+  if (shareOf(sample, (item) => says(item, (words) => valueTypeOf(words) === 'price')) > 0.5) {
     const isRoot = /^\w+:\/\/[^/]+\/(?:[a-z]{2}(?:[-_][a-z]{2})?\/?)?(?:index\.\w+)?$/i.test(text.dom.url);
     const isSelection = text.piecesBefore(items[0] as DomNode, 3).some((piece) => STAND_INS.test(piece.text));
     return isRoot && (isSelection || offersCategories(text)) ? 'front' : undefined;
@@ -33,7 +33,7 @@ export function signpostKind(text: PageText, items: DomNode[]): 'front' | 'tree'
     (text.countIn(item) <= 3 &&
       says(item, (words) => COUNT.test(words)) &&
       !within(item.dom, item).some(({ nodeName }) => nodeName === 'time'));
-  const isDated = shareOf(sample, (item) => says(item, (words) => lookOf(words) === 'date')) > 0.5;
+  const isDated = shareOf(sample, (item) => says(item, (words) => valueTypeOf(words) === 'date')) > 0.5;
   return !isDated && shareOf(sample, isBranch) >= 0.7 ? 'tree' : undefined;
 }
 

@@ -13,7 +13,8 @@ const ALWAYS_CLOSED = /^(?:div|[uo]l|table|main|section|article)$/;
 
 /** What stands from the list's first item to its foot, and is in no item. */
 function nodesAtFoot(text: PageText, items: DomNode[]): DomNode[] {
-  const [first, last] = [items[0], items.at(-1)];
+  const first = items[0];
+  const last = items.at(-1);
   if (!first || !last) return [];
   const after = text.piecesAfter(last, FOOT + 1).map(({ node }) => node);
   const end = after.find((node) => node.closest(isHeading))?.order ?? after[FOOT]?.order ?? text.dom.nodes.length;

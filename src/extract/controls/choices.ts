@@ -40,7 +40,8 @@ const tidy = (label: string): string =>
 
 function addressOf(menu: DomNode, value: string): string | undefined {
   if (/^(?:https?:|[/?])/.test(value)) return absolute(value, menu.dom.base);
-  const [sent, name] = [submissionWith(menu), menu.attribs.name];
+  const sent = submissionWith(menu);
+  const name = menu.attribs.name;
   if (!sent || sent.body !== undefined || !name) return undefined;
   const url = new URL(sent.url);
   url.searchParams.set(name, value);

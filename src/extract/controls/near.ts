@@ -38,10 +38,13 @@ const wordsBefore = remembered((text: PageText): Uint32Array => {
 });
 
 export function gapTo(text: PageText, items: DomNode[], target: DomNode): Omit<PlacedControl, 'control'> {
-  const [first, last] = [items[0], items.at(-1)];
+  const first = items[0];
+  const last = items.at(-1);
   if (!first || !last) return { gap: NEAR, isAfter: true };
   const isAfter = target.order > first.order;
-  const [earlier, later, counts] = [isAfter ? last : target, isAfter ? target : first, wordsBefore(text)];
+  const earlier = isAfter ? last : target;
+  const later = isAfter ? target : first;
+  const counts = wordsBefore(text);
   return { gap: Math.max(0, (counts[later.order] as number) - (counts[earlier.end + 1] as number)), isAfter };
 }
 

@@ -76,7 +76,8 @@ export function staysOnList(from: string, to: string): boolean {
       .replace(/(?:\/?index)?(?:[/_-]?\p{L}{1,8})?[/_,-]?\d+(?=\/?$|\.\w+$)/u, '')
       .replace(/\/?(?:index)?(?:\.\w+)?$/, '');
   };
-  const [here, there] = [stem(from), stem(to)];
+  const here = stem(from);
+  const there = stem(to);
   const numbered = /\d/.test(new URL(to).pathname + new URL(to).hash);
   const isNested = numbered && (here.startsWith(there) || there.startsWith(here));
   return (here === there || isNested) && changesTo(from, to).length > 0;
@@ -85,7 +86,8 @@ export function staysOnList(from: string, to: string): boolean {
 /** Whether a link's address alone shows that it leads one page on: by a number, or by a cursor. */
 export function leadsOn(from: string, to: string, size: number): boolean {
   return changesTo(from, to).some(({ at, before, after }) => {
-    const [old, now] = [asInteger(before), asInteger(Number(/\d+/.exec(asText(after ?? ''))?.[0]))];
+    const old = asInteger(before);
+    const now = asInteger(Number(/\d+/.exec(asText(after ?? ''))?.[0]));
     const isNumberOn =
       now !== undefined && (old === undefined ? [1, 2, size, size + 1].includes(now) : [1, size].includes(now - old));
     return (

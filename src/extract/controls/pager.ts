@@ -30,7 +30,7 @@ export interface Pager {
   name: string;
   /** It says what it does; otherwise only its place beside the list speaks for it. */
   sure: boolean;
-  /** Unlike `sure`, it owes nothing to a recipe's word. */
+  /** Judged from the page alone. `sure` is also true if the recipe names this pager. */
   form: PagerForm;
 }
 
@@ -131,7 +131,9 @@ class Surroundings {
   readonly #isReversed: boolean;
 
   constructor(text: PageText, items: DomNode[], hints: PagerHints) {
-    [this.#text, this.#items, this.#hints] = [text, items, hints];
+    this.#text = text;
+    this.#items = items;
+    this.#hints = hints;
     this.near = [
       ...controlsNear(text, items, (node) => gapTo(text, items, node).gap <= FAR),
       ...bareControlsAfter(text, items),
@@ -156,7 +158,8 @@ class Surroundings {
     const rated = this.near.flatMap((placed): RatedPager[] => {
       const { control, gap, isAfter } = placed;
       if (this.isBack(control)) return [];
-      const [name, said] = [nameOf(control, this.controls), this.#clarityOf(control)];
+      const name = nameOf(control, this.controls);
+      const said = this.#clarityOf(control);
       const isKnown = name === this.#hints.known && !this.#isNumber(control) && !this.#isJump(control);
       // A control that says nothing must follow the list directly. That is tested first, as comparing addresses is dear.
       const isCandidate = isKnown || said > 0 || (said === 0 && isAfter && gap <= ADJOINING);
@@ -205,7 +208,8 @@ class Surroundings {
 
   /** Which way a link leads: by the page's declared neighbours, by the row of numbers, or by its address. */
   #addressSays(control: Control): number {
-    const [{ dom }, { url, disabled }] = [this.#text, control];
+    const { dom } = this.#text;
+    const { url, disabled } = control;
     if (!url || disabled) return 0;
     if (declaredNext(dom) === url) return 1;
     for (const { numbers, current, isMarked } of this.rows) {
@@ -222,21 +226,26 @@ class Surroundings {
     if (this.#isNumber(control) || this.#isJump(control)) return -1;
     if (STEP.test(control.label)) return BY_ADDRESS;
     if (pointsBack(control)) return /\bfirst\b/.test(control.marks) ? -1 : SAYS_NEXT;
-    const [said, { url }, from, count] = [clarity(control), control, this.#text.dom.url, this.#items.length];
+    const said = clarity(control);
+    const { url } = control;
+    const from = this.#text.dom.url;
+    const count = this.#items.length;
     if (said !== 0 || !url || positionIn(url) === undefined) return said;
     return (this.staysOn(control) && isStepOn(from, url, count)) || this.#offersMore(control) ? BY_ADDRESS : 0;
   }
 
   /** Whether a link speaks of more, among other words, and carries the position of a second page. */
   #offersMore(control: Control): boolean {
-    const [from, count] = [this.#text.dom.url, this.#items.length];
+    const from = this.#text.dom.url;
+    const count = this.#items.length;
     const [here = 0, there = -1] = [positionIn(from, control.url), positionIn(control.url ?? '', from)];
     return mentionsMore(control) && (here === 0 ? [1, 2, count, count + 1] : [here + 1, here + count]).includes(there);
   }
 
   /** Whether a link that does not stay with the list's address may be its pager all the same. */
   #mayLeaveFor({ control, gap }: PlacedControl, said: number, isKnown: boolean): boolean {
-    const [url, here] = [control.url as string, this.#text.dom.url];
+    const url = control.url as string;
+    const here = this.#text.dom.url;
     const isAmongNumbers = this.rows.some(({ numbers }) => numbers.some((one) => one.control?.url === url));
     if (
       isAmongNumbers ||
@@ -253,7 +262,8 @@ class Surroundings {
 
   /** Whether a control stands and leads where a pager would. `said` is its clarity. */
   #isPlacedAsPager(placed: PlacedControl, said: number, isKnown: boolean): boolean {
-    const [{ control, gap, isAfter }, here] = [placed, this.#text.dom.url];
+    const { control, gap, isAfter } = placed;
+    const here = this.#text.dom.url;
     const { url, form, node } = control;
 
     if (!this.staysOn(control) && !this.#mayLeaveFor(placed, said, isKnown)) return false;
@@ -286,7 +296,8 @@ class Surroundings {
   }
 
   #menuPager(): RatedPager[] {
-    const [text, items] = [this.#text, this.#items];
+    const text = this.#text;
+    const items = this.#items;
     const isNear = (node: DomNode): boolean =>
       !items.some((item) => item.contains(node)) && gapTo(text, items, node).gap <= ADJOINING * 2;
     const control = pageMenu(text, isNear);

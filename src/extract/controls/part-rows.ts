@@ -193,7 +193,8 @@ function isFurtherPart({ label, control }: PageOption, parts: PageOption[]): boo
 }
 
 function asParts(text: PageText, items: DomNode[], choices: Choices): PartRow | undefined {
-  const [of, marked] = [kindOf(text, items, choices), markedIn(choices, text.dom.url)];
+  const of = kindOf(text, items, choices);
+  const marked = markedIn(choices, text.dom.url);
   const options = choices.options.filter(
     ({ control }) => !control || (clarity(control) < 0.5 && !pointsBack(control)) || control.option !== undefined,
   );

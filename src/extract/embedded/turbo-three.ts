@@ -39,7 +39,8 @@ class Reader {
     for (this.#expect('\n'); this.#at < this.#text.length; this.#expect('\n')) {
       const id = this.#next();
       if (this.#text[this.#at] === '\n') continue;
-      const [outcome, value] = [this.#next(), this.#value(this.#next())];
+      const outcome = this.#next();
+      const value = this.#value(this.#next());
       if (outcome === ':') this.settled.set(id, [...(this.settled.get(id) ?? []), value]);
     }
     return root;
@@ -99,11 +100,13 @@ class Reader {
 }
 
 export function decodeTurboStreamThree(text: string): Json | undefined {
-  const [reader, unfolder] = [new Reader(text), new Unfolder<string>()];
+  const reader = new Reader(text);
+  const unfolder = new Unfolder<string>();
   const resolved = (value: Json): Json => {
     const pointer = (value as unknown as Pointer | null)?.[POINTER];
     if (!pointer) return mapMembers(value, resolved);
-    const [kind, id] = [pointer[0], pointer.slice(1)];
+    const kind = pointer[0];
+    const id = pointer.slice(1);
     const given = reader.settled.get(id) ?? [];
     return unfolder.enter(pointer, () =>
       resolved((kind === '@' ? reader.objects[Number(id)] : kind === '$' ? given[0] : given) ?? null),

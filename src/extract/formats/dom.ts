@@ -153,7 +153,7 @@ export function perView<Value>(make: (dom: Dom) => Value): (dom: Dom) => Value {
   return ({ view }) => ofView(view);
 }
 
-type Kind = 'page' | 'fragment' | 'xml';
+type MarkupKind = 'page' | 'fragment' | 'xml';
 
 /** React streams the slow parts of a page as hidden boxes at its end, which a script puts in their places at once. */
 const isStreamed = (id = ''): boolean => /^S:[\da-f]+$/.test(id);
@@ -174,7 +174,7 @@ export function reveal(element: DomNode): void {
     node.hidden = (node.parentNode as DomNode).hidden || !mayBeShown(node) || isHiddenByMarkup(node);
 }
 
-function mirrorElement(source: Element, parent: DomNode, kind: Kind): DomNode {
+function mirrorElement(source: Element, parent: DomNode, kind: MarkupKind): DomNode {
   const node = new DomNode(ELEMENT, source.name, parent.dom);
   const noted = source.attribs[LAYOUT_ATTRIBUTE];
   const attribs: Record<string, string> = {};
@@ -198,7 +198,7 @@ function mirrorElement(source: Element, parent: DomNode, kind: Kind): DomNode {
   return node;
 }
 
-function mirror(source: AnyNode, parent: DomNode, kind: Kind): DomNode | undefined {
+function mirror(source: AnyNode, parent: DomNode, kind: MarkupKind): DomNode | undefined {
   if (isTag(source)) return mirrorElement(source, parent, kind);
   if (isText(source) || isComment(source)) {
     const node = isText(source) ? new DomNode(TEXT, '#text', parent.dom) : new DomNode(COMMENT, '#comment', parent.dom);
@@ -222,7 +222,7 @@ function attach(node: DomNode, source: AnyNode, parent: DomNode, previous: DomNo
 function build(
   sources: AnyNode[],
   url: string,
-  kind: Kind,
+  kind: MarkupKind,
   changed = (source: AnyNode): AnyNode | null => source,
 ): Dom {
   const dom = { url, base: url, ...(kind === 'xml' && { namespaces: {} }) } as Dom;

@@ -27,7 +27,8 @@ export function compileLookups(lookups: Lookups, json: Json | undefined): (recor
     const keys = tables.get(`${prefix}*`);
     const taken = new Set(Object.keys(object));
     const entries = entriesOf(object).flatMap(([key, value]): [string, Json][] => {
-      const [table, wanted] = [tables.get(prefix + key), keys?.get(key)];
+      const table = tables.get(prefix + key);
+      const wanted = keys?.get(key);
       const name = wanted !== undefined && !taken.has(wanted) && taken.add(wanted) ? wanted : key;
       const wordsOf = (code: Json): Json =>
         Array.isArray(code) ? code.map(wordsOf) : (table?.get(asText(code)) ?? code);

@@ -20,10 +20,8 @@ function placeCells(lines: Line[], index: number): void {
   for (const cell of row.children.filter(({ nodeName }) => /^t[dh]$/.test(nodeName))) {
     while (cells[column]) column++;
     const { colspan, rowspan } = cell.attribs;
-    const [width, height] = [
-      Math.min(spanOf(colspan), WIDEST_SPAN),
-      rowspan?.trim() === '0' ? lines.length : spanOf(rowspan),
-    ];
+    const width = Math.min(spanOf(colspan), WIDEST_SPAN);
+    const height = rowspan?.trim() === '0' ? lines.length : spanOf(rowspan);
     for (const line of lines.slice(index, index + height))
       for (let at = column; at < column + width; at++) line.cells[at] ??= cell;
     column += width;

@@ -91,7 +91,8 @@ function textWithCode(root: DomNode): string {
 }
 
 export function readArticle(subject: Subject): JsonObject {
-  const [fields, { declared, locale }] = [subject.fieldsOf('article'), subject];
+  const fields = subject.fieldsOf('article');
+  const { declared, locale } = subject;
   const body = articleBodyOf(subject);
   const [shown, stated = ''] = [body ? textWithCode(body.root) : '', textsAt(fields, 'articleBody')[0]];
   const authors = [
@@ -119,8 +120,10 @@ export function readArticle(subject: Subject): JsonObject {
 
 /** Where a site files an article. */
 export function topicsOf(subject: Subject): JsonObject {
-  const [fields, { declared }] = [subject.fieldsOf('article'), subject];
-  const [body, frame] = [articleBodyOf(subject)?.texts ?? [], frameOf(subject)];
+  const fields = subject.fieldsOf('article');
+  const { declared } = subject;
+  const body = articleBodyOf(subject)?.texts ?? [];
+  const frame = frameOf(subject);
   const isOwn = (link: DomNode): boolean =>
     (frame?.nodeName === 'article' || Boolean(link.attribs.rel)) && !body.some((node) => link.contains(node));
   const links = linksIn(subject, /\b(?:category|tag)\b/).filter(isOwn);

@@ -24,7 +24,8 @@ export interface Entity {
   under?: string;
 }
 
-const [DEEPEST, DEEPEST_REFERENCE] = [8, 2];
+const DEEPEST = 8;
+const DEEPEST_REFERENCE = 2;
 const localName = (name: string): string => name.replace(/^.*[/#:]/, '');
 const typesOf = (fields: JsonObject): string[] => [fields['@type'] ?? []].flat().map((type) => localName(asText(type)));
 
@@ -115,7 +116,8 @@ function fromMarkup(dom: Dom, { scope, type, property }: (typeof MARKUPS)[number
     node.attribs[property] || (scope === 'typeof' ? relationOf(node) : undefined);
   const entities = new Map(
     dom.nodes.filter(isScope).map((node): [DomNode, Entity] => {
-      const [types, name] = [(node.attribs[type] ?? '').trim().split(/\s+/).map(localName), nameOf(node)];
+      const types = (node.attribs[type] ?? '').trim().split(/\s+/).map(localName);
+      const name = nameOf(node);
       return [node, { types, fields: { '@type': types }, node, under: name && localName(name) }];
     }),
   );
@@ -131,7 +133,8 @@ function fromMarkup(dom: Dom, { scope, type, property }: (typeof MARKUPS)[number
   const isUnder = (one: Entity | undefined, other: Entity): boolean =>
     !!one && (one === other || isUnder(owners.get(one), other));
   for (const node of entities.size > 0 ? dom.nodes.filter(nameOf) : []) {
-    const [owner, own] = [ownerOf(node), entities.get(node)];
+    const owner = ownerOf(node);
+    const own = entities.get(node);
     if (own && !within(dom, node).some(nameOf)) own.fields.name = readText(dom, node);
     // Things that refer to one another would hold each other for ever.
     if (!owner || (own && isUnder(owner, own))) continue;

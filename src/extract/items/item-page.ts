@@ -216,7 +216,8 @@ export function labelledFacts(text: PageText): [label: string, value: string][] 
 /** For a page of no known kind: its title, price and facts, and all of its own text. Undefined if it has none. */
 export function readItemPage(text: PageText, said = ownPieces(text)): JsonObject | undefined {
   const { dom } = text;
-  const [title, pieces] = [titleOf(text), ownPieces(text)];
+  const title = titleOf(text);
+  const pieces = ownPieces(text);
   if (pieces.length === 0 || noticeOf(text, pieces)) return undefined;
   const texts = pieces.map(({ node }) => node);
   const fields = new Map<string, Json>();

@@ -29,7 +29,8 @@ function fitOf(thing: Json, page: URL): number {
 
 /** `variant` is the one that the address names, or its offer. Then only its offers count. */
 export function offersOf(fields: JsonObject[], { dom }: Subject): { offers: Json[]; variant: Json[] } {
-  const [page, variants] = [URL.parse(dom.url), valuesAt(fields, 'hasVariant')];
+  const page = URL.parse(dom.url);
+  const variants = valuesAt(fields, 'hasVariant');
   const choices = [...variants, ...offersIn(fields)].map((thing) => ({ thing, fit: page ? fitOf(thing, page) : 0 }));
   const [best] = choices.sort((a, b) => b.fit - a.fit);
   if (!best?.fit) return { offers: [...offersIn([...fields, ...variants]), ...fields], variant: [] };

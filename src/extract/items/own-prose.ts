@@ -6,7 +6,8 @@ import { type Piece, SURROUNDINGS } from '../page-text.ts';
 import { marksOn, type Subject } from './subject.ts';
 
 /** Characters of prose that make an article, where the page says that it is one and where it does not. */
-export const [LEAST_DECLARED, LEAST_UNDECLARED] = [200, 500];
+export const LEAST_DECLARED = 200;
+export const LEAST_UNDECLARED = 500;
 const LEAST_SENTENCE = 60;
 
 export function isInComments(node: DomNode, { heading }: Subject): boolean {
@@ -45,7 +46,8 @@ export function teaserHeadings({ dom, heading }: Subject): Set<DomNode> {
 /** The long runs of text after the heading that stand in no link, no comment and no teaser. */
 export function proseOf(subject: Subject): Piece[] {
   const { text, dom, heading } = subject;
-  const [teasers, headings] = [teaserHeadings(subject), dom.nodes.filter((node) => isHeading(node) && !node.hidden)];
+  const teasers = teaserHeadings(subject);
+  const headings = dom.nodes.filter((node) => isHeading(node) && !node.hidden);
   const isOfTeaser = (node: DomNode): boolean => {
     const title = teasers.size > 0 ? headings.findLast(({ order }) => order < node.order) : undefined;
     const box = title && teasers.has(title) ? title.closest((one) => one.contains(node)) : undefined;

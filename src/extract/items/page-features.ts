@@ -28,7 +28,9 @@ export interface PageView {
   score: number;
 }
 
-const [FAR, NO_SCORE, OPENING] = [1000, -20, 40];
+const FAR = 1000;
+const NO_SCORE = -20;
+const OPENING = 40;
 
 const isOutside = ({ list }: PageView, { order }: DomNode): boolean => !list?.holds(order);
 const itemsOf = ({ list }: PageView): DomNode[] => list?.set.items ?? [];
@@ -54,7 +56,8 @@ const unlisted =
     outline.total(measure) - (list?.total(measure) ?? 0);
 
 function isPaged(page: PageView): boolean {
-  const [{ text, dom }, items] = [page.subject, itemsOf(page)];
+  const { text, dom } = page.subject;
+  const items = itemsOf(page);
   if (items[0]?.dom !== dom) return false;
   // With no address, nothing tells where a saved page's links lead.
   if (!URL.canParse(dom.url)) return dom.nodes.some(({ attribs }) => /\bpag(?:er|inat)/.test(attribs.class ?? ''));

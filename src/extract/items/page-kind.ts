@@ -55,7 +55,8 @@ export function kindOf(text: PageText): Kind | undefined {
   const subject = subjectOf(text);
   const declared = declaredKind(subject);
   if (declared) return declared;
-  const [prose, price] = [lengthOf(proseOf(subject)), ownPrice(subject).price];
+  const prose = lengthOf(proseOf(subject));
+  const price = ownPrice(subject).price;
   const hasCart = cartButtonsOf(subject).some((button) => subject.gapTo(button) <= 150);
   if (hasCart && (price || !saysArticle(subject))) return 'product';
   if (hasRecipeSections(subject)) return 'recipe';

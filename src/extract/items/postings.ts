@@ -107,10 +107,10 @@ export function linesOf(subject: Subject, heading: RegExp, mark: RegExp): string
     );
     return members.map((node) => fold(seenText(node))).filter(Boolean);
   };
-  const [section, marked] = [
-    sectionUnder(subject, heading),
-    subject.dom.nodes.filter((node) => !node.hidden && mark.test(`${node.attribs.class} ${node.attribs.id}`)),
-  ];
+  const section = sectionUnder(subject, heading);
+  const marked = subject.dom.nodes.filter(
+    (node) => !node.hidden && mark.test(`${node.attribs.class} ${node.attribs.id}`),
+  );
   const outer = marked.filter((node) => !node.parentNode?.closest((one) => marked.includes(one)));
   const ofMarked = outer.flatMap((box) => (box.nodeName === 'li' ? fold(seenText(box)) : membersIn(box)));
   return (

@@ -59,7 +59,8 @@ function idsInAddress({ dom }: Subject): Set<string> {
 
 /** The code that the page shows as its product's: by its label, or since its address or its order form has it too. */
 export function shownSku(subject: Subject): ShownCode | undefined {
-  const [codes, ids] = [shownCodes(subject), [...idsInAddress(subject)].map(lettersOf)];
+  const codes = shownCodes(subject);
+  const ids = [...idsInAddress(subject)].map(lettersOf);
   const name = lettersOf(subject.nameAmong([]) ?? '');
   const isNear = ({ node }: ShownCode): boolean => subject.gapTo(node) <= BUYING_BOX;
   const isNamed = ({ label }: ShownCode): boolean => FACT_LABELS.sku.test(label);
@@ -90,7 +91,7 @@ function markedSku(subject: Subject): string | undefined {
   );
 }
 
-/** `others` are the weaker witnesses, which count only if the page shows no code. */
+/** `others` are the weaker sources, which count only if the page shows no code. */
 export function skuOf(
   subject: Subject,
   declared: string | undefined,
@@ -101,7 +102,8 @@ export function skuOf(
   const isSeen =
     stated && subject.text.pieces.some(({ text }) => text.length < 60 && text.includes(stated.toLowerCase()));
   if (stated && (isSeen || !shown || subject.gapTo(shown.node) > BUYING_BOX)) return stated;
-  const [labelled, ids] = [[subject.fact(FACT_LABELS.sku), markedSku(subject)], idsInAddress(subject)];
+  const labelled = [subject.fact(FACT_LABELS.sku), markedSku(subject)];
+  const ids = idsInAddress(subject);
   const code = shown?.code ?? labelled.find((one) => one && CODE.test(bare(one))) ?? others.find(Boolean);
   return code ? bare(code) : sentValues(subject).find((value) => ids.has(value));
 }

@@ -115,7 +115,8 @@ function shownImages({ heading, dom, text }: Subject): string[] {
 }
 
 export function readProduct(subject: Subject): JsonObject {
-  const [fields, { declared }] = [subject.fieldsOf('product'), subject];
+  const fields = subject.fieldsOf('product');
+  const { declared } = subject;
   const { offers, variant } = offersOf(fields, subject);
   const name = subject.nameAmong(textsAt(fields, 'name'));
   const state = fields.length === 0 && name ? stateRecordOf(subject.dom, name) : undefined;

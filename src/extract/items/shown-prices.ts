@@ -54,7 +54,8 @@ function holderOf(piece: DomNode, { text }: Subject): { node: DomNode; found: Mo
   let best: { node: DomNode; found: Money[] } | undefined;
   for (let node = piece.parentNode; node && text.countIn(node) <= MOST_PIECES; node = node.parentNode) {
     const found = moneyShownBy(node);
-    const [one, known] = [found[0], best?.found[0]];
+    const one = found[0];
+    const known = best?.found[0];
     // Its cents may stand outside the element that has the sign.
     const addsCents =
       known &&
@@ -105,10 +106,8 @@ function isInCard(node: DomNode, subject: Subject): boolean {
 
 function rate(node: DomNode, money: Money, subject: Subject): ShownPrice {
   const { text } = subject;
-  const [near, own] = [
-    boxesOf(node, subject, 3).map(marksOn).join(' '),
-    boxesOf(node, subject, text.countIn(node)).map(marksOn).join(' '),
-  ];
+  const near = boxesOf(node, subject, 3).map(marksOn).join(' ');
+  const own = boxesOf(node, subject, text.countIn(node)).map(marksOn).join(' ');
   const label =
     money.before ||
     (text.piecesBefore(node, 1).find((piece) => piece.text.length <= 40 && !/\d/.test(piece.text))?.text ?? '');

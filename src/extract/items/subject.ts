@@ -1,4 +1,4 @@
-// A page that is about one thing, with what each of its witnesses says of that thing.
+// A page that is about one thing, with what each of its sources says of that thing.
 
 import type { Json, JsonObject } from '../../model/json.ts';
 import type { Kind } from '../../model/kinds.ts';
@@ -187,7 +187,7 @@ export class Subject {
     );
   }
 
-  /** A heading may also hold a code or a badge, in an element of its own, which no other witness has in the name. */
+  /** A heading may also hold a code or a badge, in an element of its own, which no other source has in the name. */
   #nameIn(heading: DomNode, declared: string[]): string {
     const names = new Set([...declared, ...this.#titles.map((title) => this.#withoutSite(title))].map(lettersOf));
     // A manual's heading ends with a sign that links to it.

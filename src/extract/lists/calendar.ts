@@ -31,7 +31,8 @@ export function areDays(text: PageText, items: DomNode[]): boolean {
 
 /** Whether an element stands in a day, and is neither its number nor its note of more. */
 export function isEvent(text: PageText, node: DomNode): boolean {
-  const [day, [first]] = [node.parentNode?.closest((one) => isDay(text, one)), text.piecesIn(node)];
+  const day = node.parentNode?.closest((one) => isDay(text, one));
+  const [first] = text.piecesIn(node);
   return !!day && !!first && first !== text.piecesIn(day)[0] && !FOLD.test(first.text);
 }
 

@@ -24,7 +24,8 @@ export interface RankedList extends DomList {
 
 const MODEL = weights as unknown as Model;
 /** Below these scores, the best rows are no list, and other rows are no second list. */
-const [LEAST_FIRST, LEAST_OTHER] = [-2.5, -5];
+const LEAST_FIRST = -2.5;
+const LEAST_OTHER = -5;
 /** A second list that scores below 0 counts only with this share of the page's weight. */
 const LEAST_SHARE = 0.12;
 
@@ -55,7 +56,8 @@ class Rankings {
   }
 }
 
-const [ofShown, ofAll] = [new Rankings(), new Rankings()];
+const ofShown = new Rankings();
+const ofAll = new Rankings();
 
 /** Where the likeliest rows are the days of a calendar, the readings of the events in them take their place. */
 function ofEvents(text: PageText, readings: RankedList[]): RankedList[] {

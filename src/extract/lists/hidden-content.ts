@@ -13,7 +13,8 @@ import {
 } from '../formats/dom.ts';
 
 /** Hidden text that is shorter, or a smaller share of what is shown, is a menu or a dialog. */
-const [LEAST_LENGTH, LEAST_SHARE] = [200, 0.15];
+const LEAST_LENGTH = 200;
+const LEAST_SHARE = 0.15;
 
 const revealed = new WeakSet<Dom>();
 

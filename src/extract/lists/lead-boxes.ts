@@ -2,12 +2,13 @@
 
 import { type DomNode, isHeading, within } from '../formats/dom.ts';
 import type { PageText } from '../page-text.ts';
-import { shareOf } from './fields/looks.ts';
+import { shareOf } from './fields/value-types.ts';
 import { formOfLink, isBuiltLike, linkIn } from './likeness.ts';
 
 const MOST_LEADS = 3;
 /** Runs of text in a lead, and between it and its list, such as a heading. */
-const [LONGEST_LEAD, MOST_BETWEEN] = [30, 2];
+const LONGEST_LEAD = 30;
+const MOST_BETWEEN = 2;
 
 const pathOf = (link = ''): string => link.replace(/[?#].*/s, '');
 const endOf = (link = ''): string => link.replace(/\/$/, '').replace(/^.*\//, '');
@@ -22,7 +23,8 @@ export function boxesAbove(text: PageText, items: DomNode[]): DomNode[] {
   };
   const boxes: DomNode[] = [];
   for (let next = first, at = (first?.order ?? 0) - 1; next && at > 0 && boxes.length <= MOST_LEADS; at--) {
-    const [node, below] = [text.dom.nodes[at] as DomNode, next];
+    const node = text.dom.nodes[at] as DomNode;
+    const below = next;
     if (text.countBetween(node, below) > LONGEST_LEAD) break;
     const link = linkOfKind(node);
     if (!link) continue;
@@ -32,9 +34,11 @@ export function boxesAbove(text: PageText, items: DomNode[]): DomNode[] {
     const isApart = text.countBetween(box, below) > MOST_BETWEEN || text.prominenceOf(box) < text.prominenceOf(below);
     if (box.contains(below) || isApart) break;
     boxes.unshift(box);
-    [next, at] = [box, box.order];
+    next = box;
+    at = box.order;
   }
-  const [top, last] = [boxes[0], boxes.at(-1)];
+  const top = boxes[0];
+  const last = boxes.at(-1);
   if (!first || !top || !last || boxes.length > MOST_LEADS || isBuiltLike(last, first)) return [];
   const links = items.map(linkIn);
   const [own, theirs] = [text.piecesBetween(last, first), text.piecesBefore(top, MOST_BETWEEN)].map((pieces) =>

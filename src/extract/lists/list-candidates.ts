@@ -26,7 +26,8 @@ function measured(text: PageText, all: RowSet[], focus: Focus | undefined): RowM
     const top = most(amounts);
     return amounts.map((amount) => amount / top || 0);
   };
-  const [weights, sizes] = [sharesOf('weight'), sharesOf('size')];
+  const weights = sharesOf('weight');
+  const sizes = sharesOf('size');
   return sets.flatMap((set, at) => {
     const standing = { weight: weights[at] as number, size: sizes[at] as number };
     return Math.max(standing.weight, standing.size) < least

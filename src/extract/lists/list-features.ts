@@ -11,7 +11,8 @@ import { type Measure, overlapOf, type Parts, type Span } from './outline.ts';
 import type { Region } from './page-marks.ts';
 import type { RowMeasures as Rows } from './row-measures.ts';
 
-const [FAR, MOST_LINKS] = [1000, 300];
+const FAR = 1000;
+const MOST_LINKS = 300;
 const WEIGHED = (Object.keys(REGION_MARKS) as Region[]).filter((region) => region !== 'pager');
 
 const tagged = (tags: RegExp) => (rows: Rows) => rows.shareOf(({ nodeName }) => tags.test(nodeName));
@@ -64,7 +65,8 @@ function firstLacks(rows: Rows): number {
 /** The elements that stand just as a row does, but under another parent and in no row, as a share of all. */
 function twinsLeftOut(rows: Rows, paths: 'kindPaths' | 'tagPaths'): number {
   const { items, outline } = rows;
-  const [model, parents] = [items[items.length >> 1] as DomNode, new Set(items.map(({ parentNode }) => parentNode))];
+  const model = items[items.length >> 1] as DomNode;
+  const parents = new Set(items.map(({ parentNode }) => parentNode));
   const twins = outline[paths].twinsOf(model);
   const isLeftOut = (twin: DomNode): boolean =>
     !parents.has(twin.parentNode) &&
@@ -76,7 +78,8 @@ function twinsLeftOut(rows: Rows, paths: 'kindPaths' | 'tagPaths'): number {
 /** The pages of the rows' kind that are linked from as prominent a place, and from no row. */
 function linksLeftOut(rows: Rows): number {
   const { text } = rows.outline;
-  const [links, level] = [usualLinks(rows).slice(0, MOST_LINKS), text.prominenceOf(rows.items[0] as DomNode)];
+  const links = usualLinks(rows).slice(0, MOST_LINKS);
+  const level = text.prominenceOf(rows.items[0] as DomNode);
   const own = new Set(links.flatMap((link) => (rows.holds(link.order) ? link.attribs.href : [])));
   const others = links.filter((link) => !own.has(link.attribs.href) && text.prominenceOf(link) >= level);
   return new Set(others.map(({ attribs }) => attribs.href)).size;

@@ -56,7 +56,9 @@ function groupingOf({ text, items, siblings }: ShownList): Pick<RecordsSpec, 'pa
 
 /** Writes down a list that was found: its XPath and its fields. `later` are its items on further pages. */
 export function specOfList(list: ShownList, later: DomNode[][] = [], xpath?: string): RecordsSpec {
-  const [{ items, siblings }, { dom }, grouping] = [list, list.text, groupingOf(list)];
+  const { items, siblings } = list;
+  const { dom } = list.text;
+  const grouping = groupingOf(list);
   const isTabular = !siblings && items[0]?.nodeName === 'tr';
   const tables =
     isTabular && hasSpans(items) ? inDocumentOrder(items.flatMap((row) => row.closest(isTable) ?? [])) : [];

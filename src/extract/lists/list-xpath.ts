@@ -140,7 +140,8 @@ export function shownItems(xpath: Parameters<typeof selectNodes>[0], dom: Dom): 
 
 /** A short XPath that selects these items and as little else as can be, but would also take their kin on a later page. */
 export function xpathOfList(dom: Dom, all: DomNode[]): string {
-  const [items, wanted] = [outermost(all), new Set(all)];
+  const items = outermost(all);
+  const wanted = new Set(all);
   const { xpath: narrow, faults } = narrowXPath(dom, items);
   const families = faults >= 1 ? familiesOf(items) : [];
   if (families.length > 1)
@@ -237,7 +238,8 @@ function narrowXPath(dom: Dom, items: DomNode[], allowed = new Set(items)): { xp
       ];
       parents.set(path, boxes);
       const found = new Set(boxes.flatMap((box) => selectNodes(step, box)));
-      const [extras, missed] = [[...found].filter(isExtra), needed.filter((item) => !found.has(item)).length];
+      const extras = [...found].filter(isExtra);
+      const missed = needed.filter((item) => !found.has(item)).length;
       const faults = missed * 2 + extras.reduce((sum, node) => sum + costOf(node), 0);
       if (faults <= 0) return { xpath: path + refinement, faults };
       if (faults < best.faults) best = { xpath: path + refinement, faults, extras, missed };

@@ -17,7 +17,8 @@ import { hasOpenPanels, panelOf } from './panels.ts';
 import type { Focus } from './row-sets.ts';
 
 /** Runs of text between a heading and its first row, such as a summary of ratings; and in the block that heads a section. */
-const [HEADING_REACH, LONGEST_HEADER] = [40, 20];
+const HEADING_REACH = 40;
+const LONGEST_HEADER = 20;
 const MARKED_LEVELS = 4;
 /** What each sign of the name adds to a list's score. */
 const BONUS = { row: 4, heading: 3, box: 2, outerHeading: 1 };

@@ -92,7 +92,7 @@ function ofOneKindOfTable(rows: DomNode[]): DomNode[] {
 }
 
 /** Whether the first item is a title bar or a header: it lacks two things that every other one has. */
-function isFurniture([first, ...others]: DomNode[], siblings: boolean | undefined): boolean {
+function isBoilerplate([first, ...others]: DomNode[], siblings: boolean | undefined): boolean {
   if (!first || others.length < LEAST_FELLOWS) return false;
   if (first.nodeName === 'tr' && isHeaderRow(first)) return !others.slice(0, LEAST_FELLOWS).some(isHeaderRow);
   const fellows = others.slice(0, 40);
@@ -121,7 +121,7 @@ export function recordsAround(matches: DomNode[], siblings?: boolean): DomNode[]
   const lines = first.parentNode?.nodeName === 'pre' ? onLinesOfTheirOwn(rows) : rows;
   const outer = outermost(lines);
   const all = siblings ? lines : inDocumentOrder([...lines, ...straysBeside(outer), ...repliesIn(outer)]);
-  return isFurniture(all, siblings) ? all.slice(1) : all;
+  return isBoilerplate(all, siblings) ? all.slice(1) : all;
 }
 
 /** Leaves out look-alikes in a side column or under "You may also like", unless that is where the list is. */
@@ -147,7 +147,8 @@ export function shownRecords({ xpath, siblings, neighbours }: ListSelector, dom:
 
 /** Looking among the neighbours finds the odd records of later pages. It is left out where it would misread this one. */
 export function takesNeighbours(xpath: string, { items, siblings }: DomList): boolean {
-  const [own, matches] = [new Set(items), shownItems(xpath, (items[0] as DomNode).dom)];
+  const own = new Set(items);
+  const matches = shownItems(xpath, (items[0] as DomNode).dom);
   const faultsOf = (found: DomNode[]): number =>
     own.size + found.reduce((faults, node) => faults + (own.has(node) ? -1 : Number(textsIn(node).length > 0)), 0);
   const around = recordsAround(matches, siblings);

@@ -48,7 +48,11 @@ const MEASURES = [
 ] as const;
 export type Measure = (typeof MEASURES)[number];
 
-const [IN_LINK, IN_HEADING, IN_CODE, IN_BOLD, IN_MENU] = [1, 2, 4, 8, 16];
+const IN_LINK = 1;
+const IN_HEADING = 2;
+const IN_CODE = 4;
+const IN_BOLD = 8;
+const IN_MENU = 16;
 const FLAGS: Record<string, number> = {
   pre: IN_CODE,
   code: IN_CODE,
@@ -67,7 +71,7 @@ const DATE =
 const leadsAway = ({ nodeName, attribs }: DomNode): boolean =>
   nodeName === 'a' && /^(?!#[^/!]*$|javascript:)./.test(attribs.href ?? '');
 
-function lookOfPiece({ node, text }: Piece): 'words' | 'numbers' | 'dates' | 'prices' {
+function valueTypeOfPiece({ node, text }: Piece): 'words' | 'numbers' | 'dates' | 'prices' {
   if (!/\d/.test(text)) return 'words';
   if (text.length <= 30 && showsPrice(node.nodeValue?.trim() ?? '')) return 'prices';
   return DATE.test(text.slice(0, 120)) ? 'dates' : 'numbers';
@@ -140,7 +144,9 @@ export class Outline {
 
   /** Leaving out the largest row keeps a page's few big sections from passing for a list. Replies count once. */
   besideLargest(measure: Measure, spans: Span[]): number {
-    let [all, largest, end] = [0, 0, -1];
+    let all = 0;
+    let largest = 0;
+    let end = -1;
     for (const { from, to } of spans) {
       const own = to > end ? this.sum(measure, from, to) : 0;
       all += own;
@@ -195,7 +201,9 @@ export class Outline {
     for (const { text } of pieces) times.set(text, (times.get(text) ?? 0) + 1);
     const looks = new Map<DomNode, string>();
     for (const piece of pieces) {
-      const [{ node, text }, around, look] = [piece, flags[piece.node.order] as number, lookOfPiece(piece)];
+      const { node, text } = piece;
+      const around = flags[piece.node.order] as number;
+      const look = valueTypeOfPiece(piece);
       if (around & IN_MENU) continue;
       looks.set(node, look);
       this.#countText(node, text.length, around);

@@ -10,7 +10,8 @@ const NO_PANEL = /^(?:nav|dialog|form|select|a|span|tr|li)$/;
 const REFERENCE = /^(?:aria-controls|href|for|value|data-[\w-]+)$/;
 
 /** In nodes. */
-const [LEAST_NODES, LONGEST_HEADER] = [3, 20];
+const LEAST_NODES = 3;
+const LONGEST_HEADER = 20;
 
 const found = new WeakMap<Dom, Map<DomNode, DomNode>>();
 const opened = new WeakSet<Dom>();

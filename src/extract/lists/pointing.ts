@@ -25,10 +25,12 @@ const squeezed = (text: string): string => comparable(text).replaceAll(' ', '');
 
 /** Where a text stands: in runs of text, or else in a picture's or a link's label. */
 function placesOf(text: PageText, wanted: string): Span[] {
-  const [needle, places] = [squeezed(wanted), [] as Span[]];
+  const needle = squeezed(wanted);
+  const places = [] as Span[];
   const texts = text.pieces.map((piece) => piece.text.replaceAll(' ', ''));
   const all = texts.join('');
-  let [index, end] = [-1, 0];
+  let index = -1;
+  let end = 0;
   const orderAt = (offset: number): number => {
     while (end <= offset) end += texts[++index]?.length ?? Infinity;
     return text.pieces[index]?.node.order ?? 0;
@@ -45,7 +47,8 @@ function placesOf(text: PageText, wanted: string): Span[] {
 function likeBoth({ elements }: Outline, one: DomNode, other: DomNode): DomNode[][] {
   const top = commonAncestor(one, other);
   const isLike = (node: DomNode, model: DomNode): boolean => {
-    let [mine, theirs] = [node, model];
+    let mine = node;
+    let theirs = model;
     while (theirs !== top && mine.parentNode && mine.nodeName === theirs.nodeName)
       [mine, theirs] = [mine.parentNode, theirs.parentNode as DomNode];
     return theirs === top && mine.nodeName === top.nodeName;
@@ -86,7 +89,9 @@ const reaches = (outline: Outline, { node, box }: Label, place: number): boolean
 
 /** Whether the rows are all of their kind that follow a heading, up to the next of its rank. */
 function isHeadedBy(outline: Outline, { spans, items }: RowSet, label: Label): boolean {
-  const [first, last, lastItem] = [spans[0] as Span, spans.at(-1) as Span, items.at(-1) as DomNode];
+  const first = spans[0] as Span;
+  const last = spans.at(-1) as Span;
+  const lastItem = items.at(-1) as DomNode;
   const isOfRow = ({ order, attribs }: DomNode): boolean =>
     attribs.class !== label.node.attribs.class && spans.some(({ from, to }) => from <= order && order <= to);
   const end = label.later.find((one) => !isOfRow(one))?.order ?? Infinity;
@@ -118,7 +123,8 @@ export function pointedAt(text: PageText, want: string[]): Focus {
     some.slice(0, MOST_PLACES).flatMap((place) => labelAt(outline, place, want[at] as string) ?? []),
   );
   const elementAt = ({ from, to }: Span): DomNode => {
-    const [first, last] = [text.dom.nodes[from] as DomNode, text.dom.nodes[to] as DomNode];
+    const first = text.dom.nodes[from] as DomNode;
+    const last = text.dom.nodes[to] as DomNode;
     const holder = commonAncestor(first, last);
     const element = holder.nodeValue === null ? holder : (holder.parentNode as DomNode);
     return element.closest(({ nodeName }) => !/^(?:b|i|em|strong|mark)$/.test(nodeName)) ?? element;

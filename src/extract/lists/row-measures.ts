@@ -7,8 +7,10 @@ import { type Measure, type Outline, overlapOf, type Parts, type Span } from './
 import type { PageMarks } from './page-marks.ts';
 import { commonAncestor, type RowSet } from './row-sets.ts';
 
-const [SAMPLE, EDGE] = [24, 3];
-const [MOST_ANCHORS, MOST_OUTSIDERS] = [8, 8];
+const SAMPLE = 24;
+const EDGE = 3;
+const MOST_ANCHORS = 8;
+const MOST_OUTSIDERS = 8;
 
 /** An element outside the list that is built like its rows. */
 interface Outsider {
@@ -150,7 +152,8 @@ export class RowMeasures {
   /** The last row that begins at or before a place, or else the first. */
   #lastRowFrom(order: number): Span {
     const { spans } = this.set;
-    let [low, high] = [0, spans.length - 1];
+    let low = 0;
+    let high = spans.length - 1;
     while (low < high) {
       const middle = (low + high + 1) >> 1;
       if ((spans[middle] as Span).from <= order) low = middle;
@@ -204,7 +207,8 @@ export class RowMeasures {
         .sort((a, b) => gapTo(a) - gapTo(b))
         .slice(0, MOST_OUTSIDERS)
         .map((order) => {
-          let [node, left] = [nodes[order] as DomNode, steps];
+          let node = nodes[order] as DomNode;
+          let left = steps;
           while (left-- > 0 && node.parentNode && !this.hasRowIn(node.parentNode)) node = node.parentNode;
           return node;
         });

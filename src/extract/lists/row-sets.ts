@@ -31,7 +31,8 @@ export interface Focus {
 }
 
 /** How many groups of like elements are kept, and how many of those are also read in other ways. */
-const [MOST_GROUPS, MOST_VARIED] = [70, 16];
+const MOST_GROUPS = 70;
+const MOST_VARIED = 16;
 const MOST_SUBSETS = 4;
 const NO_ROW = /^(?:html|body|thead|tfoot|th|svg|select|img)$/;
 

@@ -23,7 +23,8 @@ export const CONVERSIONS: Record<string, (argument: string) => Conversion> = {
     const [, field] = /^\s*minor=(.+)$/.exec(argument) ?? [];
     const usual = field || option('amount', argument, 'cents', 'minor=FIELD') ? 2 : 0;
     return (text, { named }) => {
-      const [amount, given] = [statedAmount(text), field && asText(named?.(field.trim()) ?? '')];
+      const amount = statedAmount(text);
+      const given = field && asText(named?.(field.trim()) ?? '');
       const decimals = given ? (/^\d$/.test(given) ? Number(given) : decimalsOf(given.toUpperCase())) : usual;
       return amount && amount / 10 ** decimals;
     };
@@ -36,7 +37,8 @@ export const CONVERSIONS: Record<string, (argument: string) => Conversion> = {
     return (text) => availabilityOf(Object.hasOwn(flags, text) ? (flags[text] as string) : text);
   },
   'find-date'(argument) {
-    const [order, read] = [ORDERS[option('find-date', argument, ...Object.keys(ORDERS))], dateReader('')];
+    const order = ORDERS[option('find-date', argument, ...Object.keys(ORDERS))];
+    const read = dateReader('');
     return (text, { language }) =>
       dateWithin(text, language, order ?? language) ?? read(text.trim().replace(/^(\d{10})\.\d+$/, '$1'), language);
   },

@@ -244,7 +244,8 @@ function typeStage(name: string, text: string): Stage {
   const known = new FieldType(name, text);
   return (items, scope) =>
     items.map((item) => {
-      const [type, value] = [readsColumn(text) ? new FieldType(name, text) : known, asValue(item, scope)];
+      const type = readsColumn(text) ? new FieldType(name, text) : known;
+      const value = asValue(item, scope);
       type.note(value, scope);
       type.column.settle();
       return type.convert(value, scope);

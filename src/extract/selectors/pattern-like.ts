@@ -43,9 +43,11 @@ function edgesOf(before: string, after: string): { place?: string; last?: string
 
 /** Patterns for a value between two texts, in groups. Those that rest on a label come first, since a missing value then shifts nothing. */
 function patternsFor(before: string, value: string, after: string): string[][] {
-  const [starts, ends] = [labelsIn(tokensOf(before), true), labelsIn(tokensOf(after), false)];
+  const starts = labelsIn(tokensOf(before), true);
+  const ends = labelsIn(tokensOf(after), false);
   const { place, last, stop } = edgesOf(before, after);
-  const [form, free] = [`(${formOf(value)})`, '(.+?)'];
+  const form = `(${formOf(value)})`;
+  const free = '(.+?)';
   const alone = `(?<![\\p{L}\\d.,])${form}`;
   const between = (lefts: (string | undefined)[], rights: (string | undefined)[]): string[] =>
     lefts.flatMap((left) => rights.flatMap((right) => (left && right ? left + free + right : [])));

@@ -2,7 +2,7 @@
 
 import { SCREEN_READER_CLASS } from '../../model/words/markup-names.ts';
 import { absolute, type DomNode, fold, readText, within } from '../formats/dom.ts';
-import { lookOf } from '../lists/fields/looks.ts';
+import { valueTypeOf } from '../lists/fields/value-types.ts';
 
 /** Where scripts keep an image until it is scrolled to. */
 const LAZY_SOURCE = /^data-(?:[\w-]*-)?(?:src|original|lazy|url|echo|image|img|bg|background)$/;
@@ -65,7 +65,7 @@ function nameOfIcon(cell: DomNode): string {
 /** The value that a text is drawn from: a date in full, a title that is cut short, the label of an icon. */
 export function exactValueOf(node: DomNode, text: string): string {
   if (text === '') return labelOfIcon(node) ?? nameOfIcon(node);
-  const isTime = /date|time/.test(lookOf(text) ?? '');
+  const isTime = /date|time/.test(valueTypeOf(text) ?? '');
   const saysAll = (one: DomNode): boolean => isTime || readText(one.dom, one).length >= text.length;
   const { parentNode } = node;
   const isAlone = parentNode?.children.length === 1 && readText(node.dom, parentNode) === text;
@@ -73,7 +73,7 @@ export function exactValueOf(node: DomNode, text: string): string {
   const isCut = CUT_SHORT.test(text);
   const isFuller = (title: string): boolean =>
     (isCut && title.includes(text.replace(CUT_SHORT, '').replace(/^\.\.\. ?/, ''))) ||
-    ((isTime || AN_AGE.test(text)) && A_DAY.test(title) && lookOf(title) === 'date');
+    ((isTime || AN_AGE.test(text)) && A_DAY.test(title) && valueTypeOf(title) === 'date');
   const shown = holders.filter((one) => !one.hidden && one.nodeValue === null && !/^(?:del|ins)$/.test(one.nodeName));
   const stated = shown.map(
     (one) => [one, one.attribs.datetime || (/date/i.test(one.attribs.itemprop ?? '') && one.attribs.content)] as const,

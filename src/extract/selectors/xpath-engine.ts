@@ -95,7 +95,8 @@ function mendSteps({ PathExpr, Step, NodeTest }: Engine): void {
     if (num !== undefined) return nodes.filter((_, at) => at + 1 === num);
     const own = Object.assign(context.clone(), { contextSize: nodes.length });
     return nodes.filter((node, at) => {
-      [own.contextNode, own.contextPosition] = [node, at + 1];
+      own.contextNode = node;
+      own.contextPosition = at + 1;
       return PathExpr.predicateMatches(predicate, own);
     });
   }
@@ -111,7 +112,8 @@ function mendSteps({ PathExpr, Step, NodeTest }: Engine): void {
   PathExpr.applySteps = (steps, context, starts) => {
     let nodes = starts;
     for (let at = 0; at < steps.length; at++) {
-      const [step, next] = [steps[at] as XPathStep, steps[at + 1] as XPathStep];
+      const step = steps[at] as XPathStep;
+      const next = steps[at + 1] as XPathStep;
       if (step.axis === Step.CHILD) nodes = nodes.flatMap((parent) => childrenOf(parent, step, context));
       else if (!isDescent(step, next)) nodes = applySteps([step], context, nodes);
       else {

@@ -40,7 +40,8 @@ export function readNumber(text: string, mark: DecimalMark): Json | undefined {
 /** The decimal mark that a text shows; `either` if it is another number with each; undefined if it makes no difference. */
 function markIn(text: string): DecimalMark | 'either' | undefined {
   if (!/[.,]/.test(text)) return undefined;
-  const [byPoint, byComma] = [readNumber(text, '.'), readNumber(text, ',')];
+  const byPoint = readNumber(text, '.');
+  const byComma = readNumber(text, ',');
   if (byPoint === undefined || byComma === undefined)
     return byPoint !== undefined ? '.' : byComma !== undefined ? ',' : undefined;
   return asText(byPoint) === asText(byComma) ? undefined : 'either';
@@ -94,7 +95,8 @@ export class NumberColumn {
   }
 
   #likelyMark(ofOthers: DecimalMark | undefined): DecimalMark | undefined {
-    const [unsure, { language, isData }] = [this.#unsure, this.#hints];
+    const unsure = this.#unsure;
+    const { language, isData } = this.#hints;
     const [written] = /(?<=\d)[.,](?=\d)/.exec(unsure[0] as string) ?? [];
     const [asThousands, ofLanguage] = [written === '.' ? ',' : '.', markOfLanguage(language)] as const;
     const isMoney = unsure.every((text) => withoutCurrency(text) !== text);

@@ -8,22 +8,23 @@ import { compileField, type Field, type FieldScope, partsOfExpression } from '..
 import type { PatternOptions } from '../selectors/pattern.ts';
 import { without } from './dotted-names.ts';
 
-export interface Column {
+export interface ColumnSpec {
   name: string;
   expression: string;
 }
 
 const isPath = (head: string): boolean => /^\$[.[]|^[\w.]+(?:\[(?:\*|-?\d+|\?.*)\][\w.]*)+$/.test(head);
-const isGlob = ({ name, expression }: Column): boolean => name === expression && name.includes('*') && !isPath(name);
-const isLeftOut = ({ name, expression }: Column): boolean => name === expression && /^-./.test(name);
-const isPlain = ({ expression }: Column): boolean =>
+const isGlob = ({ name, expression }: ColumnSpec): boolean =>
+  name === expression && name.includes('*') && !isPath(name);
+const isLeftOut = ({ name, expression }: ColumnSpec): boolean => name === expression && /^-./.test(name);
+const isPlain = ({ expression }: ColumnSpec): boolean =>
   partsOfExpression(expression).length === 1 && !isPath(expression) && !/^value:/.test(expression);
 
 /** A backslash takes the meaning from a comma or an equals sign in a name. */
 export const escapedName = (name: string): string => name.replace(/[\\,=]|^-/g, '\\$&');
 const unescaped = (text: string): string => text.replace(/\\([\\,=-])/g, '$1');
 
-export function parseColumn(entry: string): Column {
+export function parseColumn(entry: string): ColumnSpec {
   const [head, ...stages] = partsOfExpression(entry);
   const [, given, source = head] = /^((?:\\.|\[(?!\?)|[^=\\[])*)=(.*)$/s.exec(head) ?? [];
   const name = unescaped((given ?? source).trim());
@@ -37,16 +38,16 @@ export function parseColumn(entry: string): Column {
 
 export class Columns {
   /** The columns that are worked out from others. */
-  readonly computed: (Column & { read: Field })[];
+  readonly computed: (ColumnSpec & { read: Field })[];
   /** For each column that is a field as it is, the name of that field. */
   readonly #sources: Map<string, string>;
-  readonly #written: Column[];
+  readonly #written: ColumnSpec[];
   readonly #isLeftOut: string[];
 
   constructor(entries: string[] = ['*'], options: PatternOptions = {}) {
     const all = entries.map((entry) => ({ ...parseColumn(entry), isEscaped: entry.startsWith('\\-') }));
     const leftOut = all.filter((column) => isLeftOut(column) && !column.isEscaped);
-    const written: Column[] = all.filter((column) => !leftOut.includes(column));
+    const written: ColumnSpec[] = all.filter((column) => !leftOut.includes(column));
     const twice = written.find(({ name }, index) => written.findIndex((other) => other.name === name) < index);
     if (twice) throw new UsageError(`--columns names "${twice.name}" twice; give it once.`);
     const isName = (head: string): boolean => !isPath(head);

@@ -19,7 +19,8 @@ export function shapeOver(saved: Shape = {}, given: Shape = {}): Shape {
   const entries = given.columns?.every((entry) => entry.startsWith('-')) ? ['*', ...given.columns] : given.columns;
   const isOwn = (entry: string): boolean => !written.some(({ name }) => entry === `-${name}`);
   const columns = entries?.filter(isOwn).flatMap(resolved) ?? saved.columns;
-  const [before, now] = [new Columns(saved.columns), new Columns(columns)];
+  const before = new Columns(saved.columns);
+  const now = new Columns(columns);
   const renamed = (named: Record<string, string> = {}): [string, string][] =>
     Object.entries(named).map(([name, value]) => [now.namesOf(before.sourceOf(name))[0] as string, value]);
   // The run may name a column of the recipe's that it does not write itself.

@@ -75,7 +75,8 @@ export class Shaper {
     const bySource = <T>(named: Record<string, T> = {}): [string, T][] =>
       Object.entries(named).map(([name, value]) => [columns.sourceOf(name), value]);
     const computed = Object.fromEntries(columns.computed.map(({ name, expression }) => [name, expression]));
-    const [ofStages, asked] = [[...typesIn(origin.fields ?? {}), ...typesIn(computed)], bySource(shape.types)];
+    const ofStages = [...typesIn(origin.fields ?? {}), ...typesIn(computed)];
+    const asked = bySource(shape.types);
     this.columns = columns;
     this.#origin = origin;
     this.#explode = shape.explode && columns.sourceOf(shape.explode);

@@ -43,13 +43,11 @@ export class FieldType {
     if (kind === 'scale' && !/^-?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d\d?)?$/.test(argument))
       throw new UsageError(`The type scale:${argument} has no factor; write it as scale:0.01.`);
     if (kind === 'number' && argument) this.column.mark = argument as '.' | ',';
-    [this.kind, this.#name, this.#type, this.#argument, this.#givesNull] = [
-      kind,
-      name,
-      type.trim(),
-      argument,
-      Boolean(orNull),
-    ];
+    this.kind = kind;
+    this.#name = name;
+    this.#type = type.trim();
+    this.#argument = argument;
+    this.#givesNull = Boolean(orNull);
     this.#readDate = kind === 'date' ? dateReader(argument) : undefined;
   }
 

@@ -16,7 +16,7 @@ import { compileMapped, compileMapping, type Mapping, readingsOf } from './readi
 import { type SourceField, sourceFieldsOf } from './source-fields.ts';
 
 const SAMPLE = 100;
-/** A field that has this share of the witnesses' values is theirs. */
+/** A field that has this share of the examples' values is theirs. */
 const LEAST_AGREEMENT = 0.6;
 /** A page shows only the start of these, or a picture in another size. And a few values fit any field. */
 const BY_NAME_FIRST = /^(?:description|text|images?|availability|currency)$/;
@@ -35,7 +35,7 @@ function dayOf(text: string, hours: number, language: string | undefined): strin
   return iso?.slice(5, 10) ?? text;
 }
 
-/** The witnesses' values for a field, or one reading's, in a form that is equal where they mean the same. */
+/** The examples' values for a field, or one reading's, in a form that is equal where they mean the same. */
 function keysOf(name: string, values: Json[], { language }: Locale, hours = 0): Set<string> {
   const texts = values.flat().flatMap((value) => (value === null ? [] : asText(value)));
   return new Set(texts.map((text) => (DATE_FIELD.test(name) ? dayOf(text, hours, language) : comparable(text))));
@@ -43,13 +43,13 @@ function keysOf(name: string, values: Json[], { language }: Locale, hours = 0): 
 
 class MappingFinder {
   readonly #records: JsonObject[];
-  readonly #witnesses: JsonObject[];
+  readonly #examples: JsonObject[];
   readonly #locale: Locale;
   readonly #fields: SourceField[];
 
-  constructor(records: JsonObject[], witnesses: JsonObject[], locale: Locale) {
+  constructor(records: JsonObject[], examples: JsonObject[], locale: Locale) {
     this.#records = records.slice(0, SAMPLE);
-    this.#witnesses = witnesses.slice(0, this.#records.length * 2);
+    this.#examples = examples.slice(0, this.#records.length * 2);
     this.#locale = locale;
     this.#fields = sourceFieldsOf(this.#records);
   }
@@ -87,35 +87,35 @@ class MappingFinder {
     return this.#records.map((record) => read(record, this.#locale));
   }
 
-  #witnessed(name: string): Set<string> {
+  #expected(name: string): Set<string> {
     return keysOf(
       name,
-      this.#witnesses.map((witness) => witness[name] ?? null),
+      this.#examples.map((example) => example[name] ?? null),
       this.#locale,
     );
   }
 
   /** Days that agree only in another zone count a little less. */
-  #countShared(name: string, values: Json[], witnessed: Set<string>): number {
+  #countShared(name: string, values: Json[], expected: Set<string>): number {
     const counts = (DATE_FIELD.test(name) ? ZONES : [0]).map((hours) => {
       const own = keysOf(name, values, this.#locale, hours);
-      return [...witnessed].filter((key) => own.has(key)).length * (hours === 0 ? 1 : 0.95);
+      return [...expected].filter((key) => own.has(key)).length * (hours === 0 ? 1 : 0.95);
     });
     return most(counts);
   }
 
   #rate(name: string): { name: string; field: SourceField; expression: string; score: number }[] {
-    const witnessed = this.#witnessed(name);
+    const expected = this.#expected(name);
     return this.#fields.flatMap((field) => {
       const rank = (FIELD_NAMES[name] ?? []).findIndex((pattern) => pattern.test(field.words));
       // With one value to go by, only the field's name rules out chance.
-      const isTelling = witnessed.size > 1 || (name !== 'availability' && `${[...witnessed][0]}`.length > 1);
-      if (rank < 0 && !(witnessed.size > 0 && isTelling)) return [];
+      const isTelling = expected.size > 1 || (name !== 'availability' && `${[...expected][0]}`.length > 1);
+      if (rank < 0 && !(expected.size > 0 && isTelling)) return [];
       return readingsOf(name, field, this.#fields, this.#locale.language).flatMap((expression, place) => {
         const values = this.#valuesOf(name, expression);
         const own = keysOf(name, values, this.#locale);
-        const shared = this.#countShared(name, values, witnessed);
-        const agreement = shared / (Math.min(witnessed.size, Math.max(own.size, this.#records.length)) || 1);
+        const shared = this.#countShared(name, values, expected);
+        const agreement = shared / (Math.min(expected.size, Math.max(own.size, this.#records.length)) || 1);
         const isReadable = own.size > 0 || field.values.length === 0 || name === 'old_price';
         const byName =
           rank < 0 || !isReadable ? 0 : (BY_NAME_FIRST.test(name) ? 20 : 4) - rank - Number(own.size === 0) * 1.5;
@@ -129,14 +129,15 @@ class MappingFinder {
   #currency(price: SourceField | undefined): string | undefined {
     const ofPrice = price && `${price.head} |> currency`;
     if (ofPrice && this.#valuesOf('currency', ofPrice).some(Boolean)) return ofPrice;
-    const [shown, ...others] = this.#witnessed('currency');
+    const [shown, ...others] = this.#expected('currency');
     return price && shown && others.length === 0 ? `value:${shown.toUpperCase()}` : undefined;
   }
 
   #salaryRange(): string | undefined {
     const ends = this.#fields.filter(({ words }) => SALARY_END_NAME.test(words));
     const isLower = ({ words }: SourceField): boolean => SALARY_END_NAME.exec(words)?.[1] !== undefined;
-    const [lower, upper] = [ends.find(isLower), ends.find((end) => !isLower(end))];
+    const lower = ends.find(isLower);
+    const upper = ends.find((end) => !isLower(end));
     if (!lower || !upper) return undefined;
     const keys = [lower, upper].map(({ path }) => JSON.stringify(path.at(-1)));
     const [box, other] = [lower, upper].map(({ path }) => formatPath(path.slice(0, -1)));
@@ -159,22 +160,22 @@ class MappingFinder {
   }
 
   #link(): string | undefined {
-    const links = this.#witnesses.flatMap(({ url }) => (typeof url === 'string' && URL.canParse(url) ? url : []));
+    const links = this.#examples.flatMap(({ url }) => (typeof url === 'string' && URL.canParse(url) ? url : []));
     const best = linkPattern(this.#records, links, this.#locale.base);
     const isMost = best && best.found.size >= Math.min(links.length, this.#records.length) * LEAST_AGREEMENT;
     return isMost ? `link:${best.pattern}` : undefined;
   }
 }
 
-/** `witnesses` are some of the same things with standard fields, in any order. `chosen` are the fields that the user has named. */
+/** `examples` are some of the same things with standard fields, in any order. `chosen` are the fields that the user has named. */
 export function findMapping(
   kind: Kind,
   records: JsonObject[],
-  witnesses: JsonObject[],
+  examples: JsonObject[],
   locale: Locale,
   chosen: string[] = [],
 ): Mapping {
-  return new MappingFinder(records, witnesses, locale).find(kind, chosen);
+  return new MappingFinder(records, examples, locale).find(kind, chosen);
 }
 
 /** Gives records their standard fields. Those that had no source yet get one when a record first has it. */
@@ -186,7 +187,9 @@ export class GrowingMapping {
   #read: ReturnType<typeof compileMapping>;
 
   constructor(kind: Kind, mapping: Mapping, unmapped: string[] = []) {
-    [this.#kind, this.#mapping, this.#unmapped] = [kind, mapping, unmapped.filter((name) => !mapping[name])];
+    this.#kind = kind;
+    this.#mapping = mapping;
+    this.#unmapped = unmapped.filter((name) => !mapping[name]);
     this.#read = compileMapping(kind, mapping);
   }
 

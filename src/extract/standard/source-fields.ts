@@ -17,7 +17,8 @@ export interface SourceField {
   values: Json[];
 }
 
-const [DEEPEST, MOST_FIELDS] = [6, 300];
+const DEEPEST = 6;
+const MOST_FIELDS = 300;
 
 function headOf(path: Path): string {
   const isName = path.every((step) => typeof step === 'string' && /^[\p{L}_][\p{L}\p{N}_ -]*$/u.test(step));

@@ -24,7 +24,7 @@ export interface Shown extends Partial<Pick<DomList, 'items' | 'siblings'>> {
   text: PageText;
 }
 
-function witnessesOn({ text, items, siblings }: Shown, kind: Kind, isMarkup: boolean, locale: Locale): JsonObject[] {
+function examplesOn({ text, items, siblings }: Shown, kind: Kind, isMarkup: boolean, locale: Locale): JsonObject[] {
   if (!items) return [readThing(text, kind) ?? []].flat();
   const declared = declaredThings(text.dom, kind);
   if (isMarkup || items.length === 0) return declared;
@@ -44,17 +44,18 @@ function witnessesOn({ text, items, siblings }: Shown, kind: Kind, isMarkup: boo
 
 /** Throws if the records have not even a name. A page that is read whole has its standard fields already. */
 export function withKind(spec: RecordsSpec, rows: Row[], base: string, views: Shown[] = []): RecordsSpec {
-  const [{ kind, thing, standard, xpath }, [shown]] = [spec, views];
+  const { kind, thing, standard, xpath } = spec;
+  const [shown] = views;
   if (!kind || thing || standard || xpath === '/*') return spec;
   const records = recordsIn(refinedRows(spec, rows, base));
   const locale = { base, language: rows[0]?.language ?? (shown && languageOf(shown.text.dom)) };
-  const met = views.flatMap((view) => witnessesOn(view, kind, markupSelectorOf(spec) !== undefined, locale));
+  const met = views.flatMap((view) => examplesOn(view, kind, markupSelectorOf(spec) !== undefined, locale));
   // A page that is drawn anew shows its earlier records again.
-  const witnesses = views.length > 1 ? [...new Map(met.map((one) => [stringifyJson(one), one])).values()] : met;
+  const examples = views.length > 1 ? [...new Map(met.map((one) => [stringifyJson(one), one])).values()] : met;
   const chosen = Object.entries(spec.fields ?? {}).flatMap(([name, field]) =>
     field === spec.known?.[name] ? [] : name,
   );
-  const mapping = findMapping(kind, records, witnesses, locale, chosen);
+  const mapping = findMapping(kind, records, examples, locale, chosen);
   const [name] = STANDARD_FIELDS[kind];
   if (!mapping[name] && records.length > 0)
     throw new DowserError(

@@ -46,7 +46,8 @@ function earlierEndMark({ marks, reachedPageCount }: Pass): Evidence | undefined
 }
 
 function afterOnlyPage({ recipe, marks, latest, total }: Pass, facts: FetchedFacts): Ending {
-  const [count, limit] = [latest?.count ?? 0, recipe.paging?.size];
+  const count = latest?.count ?? 0;
+  const limit = recipe.paging?.size;
   if (recipe.one && count > 0) return ONE_THING;
   const hint = hintOfMore(marks.envelope, count);
   if (hint) return doubt('more', `${hint}, and no way to the rest is known`);
@@ -68,7 +69,8 @@ function hasFreshCursor(recipe: Recipe, position: Position, next: Position): boo
 }
 
 function afterEmpty(seen: Pass, facts: FetchedFacts): Position | Ending {
-  const [{ recipe, barren }, { position, next }] = [seen, facts];
+  const { recipe, barren } = seen;
+  const { position, next } = facts;
   if (facts.isPeriod && isUnvisited(seen, next)) return barren < MOST_EMPTY_PERIODS ? next : EMPTY_PERIODS;
   if (facts.isPeriod) return pointsNowhere(facts);
   const isPromised = seen.marks.more || (next !== undefined && hasFreshCursor(recipe, position, next));
@@ -102,7 +104,8 @@ function nextWholePage(seen: Pass, { position }: FetchedFacts): Position | undef
 }
 
 function afterRepeat(seen: Pass, facts: FetchedFacts): Position | Ending {
-  const [{ recipe, latest, last, expectsMore }, { next }] = [seen, facts];
+  const { recipe, latest, last, expectsMore } = seen;
+  const { next } = facts;
   if (seen.isCumulative) return afterLargerLimit(seen);
   const whole = nextWholePage(seen, facts);
   if (whole) return whole;
@@ -150,7 +153,8 @@ function afterNoCursor({ recipe, marks, latest }: Pass, facts: FetchedFacts): En
 }
 
 function afterNewRows(seen: Pass, facts: FetchedFacts): Position | Ending {
-  const [link, { position, next }] = [seen.recipe.paging?.link, facts];
+  const link = seen.recipe.paging?.link;
+  const { position, next } = facts;
   if (!next) return link === undefined ? afterNoCursor(seen, facts) : afterNoLink(seen, facts, link);
   if (isShort(seen) && seen.reachedPageCount && !seen.expectsMore)
     return evidence('end-mark', `page ${numberOf(facts)} is the last that the site counts`);
@@ -166,7 +170,8 @@ function afterNewRows(seen: Pass, facts: FetchedFacts): Position | Ending {
 }
 
 export function afterFetched(seen: Pass, given: FetchedFacts): Position | Ending {
-  const [{ recipe, latest, round }, { paging }] = [seen, seen.recipe];
+  const { recipe, latest, round } = seen;
+  const { paging } = seen.recipe;
   if (given.isUnfinished) return doubtOf(neverQuiet(requestOf(recipe)));
   if (given.lacksList && !seen.last?.isShort) {
     const message = `Nothing on page ${numberOf(given)} matches ${selectorOf(recipe.records)}; if the site has changed, scrape the page again.`;

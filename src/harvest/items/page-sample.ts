@@ -1,4 +1,4 @@
-import { look } from '../../browser/open-page.ts';
+import { snapshotOf } from '../../browser/open-page.ts';
 import type { Tab } from '../../browser/tab.ts';
 import type { Dom } from '../../extract/formats/dom.ts';
 import { Payload } from '../../extract/formats/payload.ts';
@@ -62,7 +62,7 @@ export function markupSpecOf(choice: Choice, text: PageText, usual = choice.cons
 }
 
 /**
- * The data that is a page's record. Its API's record is taken as it is. What it embeds is only one witness among others,
+ * The data that is a page's record. Its API's record is taken as it is. What it embeds is only one source among others,
  * if the HTML as it was sent shows the thing.
  */
 export function itemDataOf(
@@ -139,7 +139,8 @@ function markupHindrance(
   traffic: Exchange[],
   sample: PageSample | undefined,
 ): DowserError | undefined {
-  const [name, wall] = [nameOf(getRequest(url)), wallIn(text.dom)];
+  const name = nameOf(getRequest(url));
+  const wall = wallIn(text.dom);
   if (wall) return wallError(`${name} shows`, wall);
   const { obstacle, isUnknown } = ownCallsOf(url, traffic);
   if (Object.values({ ...sample?.records[0], url: null }).join('').length >= LEAST_TEXT)
@@ -160,11 +161,9 @@ function hindrance(
   traffic: Exchange[],
   sample: PageSample | undefined,
 ): DowserError | undefined {
-  const [{ calls, obstacle, isUnknown }, notice, main] = [
-    ownCallsOf(url, traffic),
-    noticeOf(text),
-    sample?.thing?.main,
-  ];
+  const { calls, obstacle, isUnknown } = ownCallsOf(url, traffic);
+  const notice = noticeOf(text);
+  const main = sample?.thing?.main;
   // A page whose own call has answered may yet say that a part of it went wrong.
   if (notice && !(main && (isEmbedded(main) || calls.includes(main.exchange)))) {
     if (notice === 'gone' || isUnknown) return goneError(url);
@@ -185,7 +184,7 @@ export async function samplePage(
   usual?: RecordsSpec,
 ): Promise<PageSample> {
   const take = async (): Promise<[PageText, PageSample | undefined]> => {
-    const text = tab ? await look(tab) : textOfPage(Payload.of(sent).dom);
+    const text = tab ? await snapshotOf(tab) : textOfPage(Payload.of(sent).dom);
     return [text, sampleFrom(url, sent, text, tab ? [...tab.exchanges] : [documentOf(sent, url)], choice, usual)];
   };
   let [text, sample] = await take();

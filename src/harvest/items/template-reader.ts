@@ -22,7 +22,7 @@ import { bind } from '../../recipe/inputs.ts';
 import type { Template } from '../../recipe/schema.ts';
 import { Client, isExpiryStatus, itemError, PAGE_RETRIES } from '../client.ts';
 import type { Context } from '../context.ts';
-import type { Grant } from '../credentials.ts';
+import type { Auth } from '../credentials.ts';
 import { requestAt } from '../position.ts';
 import { withParts } from '../sources/item-source.ts';
 
@@ -89,7 +89,7 @@ async function linksOf(
 export class TemplateReader {
   readonly template: Template;
   /** The credentials that last worked. */
-  grant: Grant | undefined;
+  auth: Auth | undefined;
   /** How many pages it has read in this run. */
   fitted = 0;
   /** One of them had every field that the template's examples both had. */
@@ -134,10 +134,10 @@ export class TemplateReader {
     if (!bound) return undefined;
     await this.#context.gate.admit(new URL(url));
     const page = source !== 'api' || readsPage ? Payload.of(await getPage()) : undefined;
-    const client = new Client(this.#context, bound.credentials, looksUp ? undefined : this.grant);
+    const client = new Client(this.#context, bound.credentials, looksUp ? undefined : this.auth);
     try {
       const reading = await this.#readWith((request) => ask(client, fromPage(request, url), bound), bound, url, page);
-      if (reading) this.grant = client.grant;
+      if (reading) this.auth = client.auth;
       return reading;
     } catch (error) {
       // A failure that may pass is tried again later. Any other is for the browser to judge.

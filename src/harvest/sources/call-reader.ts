@@ -78,7 +78,8 @@ export class CallReader {
     const pages = document ? [pageOf(embedded, document)] : [];
     let fault = obstacleIn(this.calls, this.#recipe.page);
     for (const call of this.#shownCalls(shown)) {
-      const [payload, reading] = [Payload.of(call.response), this.readingOf(call)];
+      const payload = Payload.of(call.response);
+      const reading = this.readingOf(call);
       const complaint = reading?.rows.length ? undefined : complaintIn(payload.data);
       if (!reading || complaint) {
         const message = `${nameOf(call.request)} answered with ${complaint ?? 'something other than the list'}; try again later.`;

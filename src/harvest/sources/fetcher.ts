@@ -10,7 +10,7 @@ import { Backoff } from '../../politeness/retry.ts';
 import type { Recipe } from '../../recipe/schema.ts';
 import { requestOf } from '../../recipe/values.ts';
 import type { Client, RequestOptions } from '../client.ts';
-import type { Grant } from '../credentials.ts';
+import type { Auth } from '../credentials.ts';
 import type { FetchedPage, Position } from '../position.ts';
 import { keyOf, requestAt } from '../position.ts';
 import { AnswerReader } from './answer-reader.ts';
@@ -125,19 +125,19 @@ export class PageFetcher {
     };
     for (let hasRenewed = false; ; ) {
       const request = this.#requestFor(recipe, position);
-      const { response, grant } = await client.send(request, sending);
+      const { response, auth } = await client.send(request, sending);
       // The requests that wait for this one's slot go out first, and travel while this answer is read.
       await nextTurn();
       const moved = recipe.one ? movedAway(request, response) : undefined;
       if (moved) return moved;
       const page = this.#answers.read(recipe, position, request, response, options.pastEnd);
-      if (await this.#mayAskAgain(page, response, grant, options, backoff)) continue;
+      if (await this.#mayAskAgain(page, response, auth, options, backoff)) continue;
       if (page instanceof DowserError) return page;
       // A session that has run out may get an empty list in place of an error.
       const isSuspect: boolean = page.rows.length === 0 && position.page > 0 && !options.pastEnd && !options.tentative;
       if (!isSuspect) client.noteAccepted();
       client.gate.log.debug(`Page ${position.page + 1} holds ${counted(page.rows.length, 'record')}`);
-      if (!isSuspect || hasRenewed || !(await client.renew(grant))) return page;
+      if (!isSuspect || hasRenewed || !(await client.renew(auth))) return page;
       hasRenewed = true;
     }
   }
@@ -151,7 +151,7 @@ export class PageFetcher {
   async #mayAskAgain(
     page: FetchedPage | DowserError,
     response: HttpResponse,
-    grant: Grant,
+    auth: Auth,
     options: PageOptions,
     backoff: Backoff,
   ): Promise<boolean> {
@@ -160,7 +160,7 @@ export class PageFetcher {
     if (options.mayLackList && !isCut && (page.kind === 'no-list' || page.status === 404)) return false;
     // Some sites answer a stale token with 200 or 400, and a notice.
     const mayBeExpiry = !options.tentative && !options.pastEnd && response.status < 429 && !isCut;
-    if (mayBeExpiry && (await this.client.renew(grant))) return true;
+    if (mayBeExpiry && (await this.client.renew(auth))) return true;
     return succeeded(response) && (isCut || !options.tentative) && !isRefusal(page) && backoff.wait(page.message);
   }
 }

@@ -95,7 +95,8 @@ export class HttpSource implements ListSource {
   }
 
   #factsOf(seen: Pass, position: Position, page: FetchedPage, text: PageText | undefined): FetchedFacts {
-    const [recipe, { payload, dom, items = [] }] = [this.#recipe, page];
+    const recipe = this.#recipe;
+    const { payload, dom, items = [] } = page;
     const way = this.#wayOn(position, page, text);
     const isLast = text && !way.next && (!isPagedOverHttp(recipe) || recipe.paging?.link !== undefined);
     const { isUnfinished, headers } = payload.response;
@@ -171,7 +172,9 @@ export class HttpSource implements ListSource {
   #wayOn(position: Position, page: FetchedPage, shown: PageText | undefined): Pick<FetchedFacts, 'next' | 'link'> {
     const { link: known, trust, submit } = this.#recipe.paging ?? {};
     if (known === undefined) return { next: nextPosition(this.#recipe, position, page) };
-    const [text, items, number] = [shown ?? textOfPage(page.payload.dom), page.items ?? [], position.page + 1];
+    const text = shown ?? textOfPage(page.payload.dom);
+    const items = page.items ?? [];
+    const number = position.page + 1;
     const next = findNextPage(text, items, { known, page: number, trust, submit });
     if (next) return { next: { page: number, values: {}, ...next } };
     if (findNextPage(text, items, { known, page: number, trust: true })) return { link: 'withheld' };

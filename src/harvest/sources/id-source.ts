@@ -52,10 +52,12 @@ export class IdSource implements ListSource {
 
   async #fetchIds(): Promise<string[]> {
     const { request, path: source } = this.#rule;
-    const [{ json }, path] = [await this.#fetcher.ask(this.#recipe, request), parsePath(source)];
+    const { json } = await this.#fetcher.ask(this.#recipe, request);
+    const path = parsePath(source);
     if (selectOne(json, containerOf(path)) === undefined)
       throw new DowserError(`${nameOf(request)} gives no ids at ${source}; scrape the page again.`);
-    const [ids, { total, totalRequest }] = [selectAll(json, path).map(asText), this.#recipe];
+    const ids = selectAll(json, path).map(asText);
+    const { total, totalRequest } = this.#recipe;
     const count =
       total && totalRequest && asCount(readReference(total, await this.#fetcher.ask(this.#recipe, totalRequest)));
     const isCut = isObject(json) && json.exceededTransferLimit === true;

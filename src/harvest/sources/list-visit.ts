@@ -1,4 +1,4 @@
-import { look } from '../../browser/open-page.ts';
+import { snapshotOf } from '../../browser/open-page.ts';
 import type { Tab } from '../../browser/tab.ts';
 import type { Act, Turn } from '../../browser/turner.ts';
 import { Turner } from '../../browser/turner.ts';
@@ -85,7 +85,8 @@ export class ListVisit {
 
   /** What is known after the last move, once its pages have been taken in. */
   get facts(): TurnedFacts {
-    const [{ turns }, { text, items }] = [this.advance, this.#shown];
+    const { turns } = this.advance;
+    const { text, items } = this.#shown;
     const [pager] = this.#recipe.paging?.press ? this.#pagers() : [];
     return {
       ...this.#facts,
@@ -175,7 +176,7 @@ export class ListVisit {
   }
 
   async #look(): Promise<ListView> {
-    const text = await look(this.#tab, this.#recipe.records.panels);
+    const text = await snapshotOf(this.#tab, this.#recipe.records.panels);
     const list = this.#api?.listIn(text) ?? { text, items: this.#reader.rowsIn(text.dom) };
     const label = this.#part?.label;
     if (!label || this.#recipe.parts?.of !== 'groups') return list;

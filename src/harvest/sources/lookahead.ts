@@ -52,7 +52,8 @@ export class Lookahead {
     const width = (this.#fetcher.client.gate.concurrency - 1) * 2;
     const series = width > 0 ? addressSeriesOf(position, next) : undefined;
     if (!series || this.#recipe.paging?.link === undefined) return;
-    const [started, size] = [this.#started, this.#recipe.paging.size];
+    const started = this.#started;
+    const size = this.#recipe.paging.size;
     this.#started = new Map();
     const linked = dom.nodes.flatMap(({ nodeName, attribs: { href } }) =>
       nodeName === 'a' && href ? (series.pageOf(absolute(href, dom.base) ?? '') ?? []) : [],

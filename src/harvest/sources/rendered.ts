@@ -1,7 +1,7 @@
 // What a recipe may need from one render of its page: its one record, its total, or its credentials.
 
 import { Explorer } from '../../browser/explorer.ts';
-import { hasSteps, look, openPage } from '../../browser/open-page.ts';
+import { hasSteps, openPage, snapshotOf } from '../../browser/open-page.ts';
 import { statedTotal } from '../../extract/lists/stated-total.ts';
 import { DowserError } from '../../model/errors.ts';
 import { KINDS } from '../../model/kinds.ts';
@@ -15,8 +15,8 @@ import { distance } from '../../network-sniffer/traffic/kinship.ts';
 import type { Recipe } from '../../recipe/schema.ts';
 import { requestOf } from '../../recipe/values.ts';
 import type { Context } from '../context.ts';
-import type { Grant } from '../credentials.ts';
-import { grantFrom, grantOfSteps } from '../credentials.ts';
+import type { Auth } from '../credentials.ts';
+import { authFrom, authOfSteps } from '../credentials.ts';
 import { samplePage } from '../items/page-sample.ts';
 import type { Page } from '../page.ts';
 import type { ListSource } from '../pass.ts';
@@ -51,7 +51,7 @@ export function renderedItemSource({ page, records }: Recipe, context: Context):
 export async function totalOnPage(url: string, context: Context): Promise<number | undefined> {
   const tab = await openPage(url, context);
   await tab.waitLonger();
-  const text = await look(tab);
+  const text = await snapshotOf(tab);
   return statedTotal(text, shownLists(text, tab.exchanges)[0]?.items ?? []);
 }
 
@@ -66,21 +66,22 @@ function callLike(wanted: HttpRequest, places: Address[], traffic: Exchange[]): 
 }
 
 /** Renders the recipe's page, and takes the credentials from the call that it makes. */
-export async function renderGrant(recipe: Recipe, context: Context): Promise<Grant> {
-  const [wanted, places] = [requestOf(recipe), Object.keys(recipe.credentials?.send ?? {})];
+export async function renderAuth(recipe: Recipe, context: Context): Promise<Auth> {
+  const wanted = requestOf(recipe);
+  const places = Object.keys(recipe.credentials?.send ?? {});
   try {
     const tab = await openPage(recipe.page, context);
     if (recipe.paging?.link !== undefined && places.length === 0 && hasSteps(context))
-      return grantOfSteps(recipe.page, context);
+      return authOfSteps(recipe.page, context);
     const findCall = (): Exchange | undefined => callLike(wanted, places, tab.exchanges);
     const hasCalled = (): boolean =>
       new URL(findCall()?.request.url ?? 'about:').pathname === new URL(wanted.url).pathname;
     if (!hasCalled() || recipe.credentials?.perInput) await tab.waitLonger();
     // Where the first page is part of the HTML, the call is made only for the second.
-    const [list] = hasCalled() ? [] : shownLists(await look(tab), tab.exchanges);
+    const [list] = hasCalled() ? [] : shownLists(await snapshotOf(tab), tab.exchanges);
     if (list) await new Explorer(tab, list, context.gate.log).findMove();
     const call = findCall();
-    if (call) return grantFrom(call, places, context);
+    if (call) return authFrom(call, places, context);
     throw new DowserError(
       "The recipe's page no longer makes the call that gives the credentials; scrape the page again.",
     );

@@ -64,7 +64,8 @@ export class SavedList {
   async #stillHolds(saved: SavedPage, site: Rereading): Promise<boolean> {
     const recipe = this.#recipe;
     const position = parseJson(saved.position) as unknown as Position;
-    const [then, now] = [site.read(position, saved.response), await site.fetch(position)];
+    const then = site.read(position, saved.response);
+    const now = await site.fetch(position);
     // An outage says nothing against the pages that are saved.
     if (now instanceof DowserError && now.wait !== undefined) throw now;
     if (then instanceof DowserError || now instanceof DowserError) return false;

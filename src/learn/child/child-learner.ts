@@ -1,6 +1,6 @@
 // Learns the list of a child table on one of its pages, and proves on another that the recipe serves them all.
 
-import { look } from '../../browser/open-page.ts';
+import { snapshotOf } from '../../browser/open-page.ts';
 import { runsScripts } from '../../extract/controls/links.ts';
 import type { Pager } from '../../extract/controls/pager.ts';
 import { findPagers } from '../../extract/controls/pager.ts';
@@ -59,7 +59,8 @@ interface Glance {
 /** So many pages are glanced at, for one whose list has a pager. They are kept, and so cost no further request. */
 const MOST_GLANCES = 30;
 /** Fewer rows than this say little of how a row is built, so further pages are tried for a longer list. */
-const [LEAST_ROWS, MOST_TRIED_FOR_MORE] = [3, 10];
+const LEAST_ROWS = 3;
+const MOST_TRIED_FOR_MORE = 10;
 const ENOUGH_PAGES = 3;
 /** If so many pages have no word of the list, its name is wrong. */
 const MOST_WITHOUT_SIGN = 30;
@@ -129,7 +130,7 @@ export class ChildLearner {
     const plan = linked || (mayHaveList ? await this.#planOn(url, markupOnly, false) : undefined);
     const tab = linked || mayHaveList ? await this.#context.renderer.current() : undefined;
     const traffic = tab?.exchanges.filter(({ isSuperseded }) => !isSuperseded) ?? [];
-    if (!plan) return this.#noteWithout(tab ? await look(tab) : text, traffic);
+    if (!plan) return this.#noteWithout(tab ? await snapshotOf(tab) : text, traffic);
     const { declinesConsent, gate } = this.#context;
     const child = { list: this.#lastingName(plan), page: linked ? page : undefined };
     Object.assign(plan.recipe, { child, declineConsent: declinesConsent || undefined, charset: gate.encodings.kept });

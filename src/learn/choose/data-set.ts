@@ -8,7 +8,7 @@ import { unusedName, wordsOf } from '../../model/names.ts';
 import { nameOf } from '../../model/observation.ts';
 import { Choice } from '../../network-sniffer/ranking/choice.ts';
 import { type Collection, collectionsOf } from '../../network-sniffer/ranking/collections.ts';
-import { type DataSet, isFurniture } from '../../network-sniffer/ranking/data-sets.ts';
+import { type DataSet, isBoilerplate } from '../../network-sniffer/ranking/data-sets.ts';
 import { isChart } from '../../network-sniffer/ranking/ranking.ts';
 import { learn, planUnlisted } from '../learn.ts';
 import { mapPage, type PageMap } from './page-map.ts';
@@ -91,7 +91,7 @@ export async function* learnAll(
     if (!first || (first.isSingle && set.pages.length > 1) || first.records.length === 0) return false;
     if (plan?.recipe.source === 'api' && set === sets[0]) return true;
     return (
-      !isFurniture(set) &&
+      !isBoilerplate(set) &&
       ((set.shown?.weight ?? 0) >= 4 || (!first.isSingle && (isChart(first) || text?.showsGraphic === true)))
     );
   };

@@ -93,7 +93,8 @@ function undrawnIn(traffic: Exchange[], { want }: Choice): Collection | undefine
 
 /** A list's records, from the page's state if that holds them all. */
 function fromList(list: ListView, page: PageText, traffic: Exchange[], choice: Choice): OfPage {
-  const [{ want }, feeders] = [choice, feedersOf(list, traffic, choice)];
+  const { want } = choice;
+  const feeders = feedersOf(list, traffic, choice);
   // One text names any list that holds it. Two have named the very rows.
   const wanted = want?.length === 1 ? undrawnIn(traffic, choice) : undefined;
   const state = want && want.length > 1 ? holdingText(feeders, want) : [...feeders, wanted ?? []].flat();
@@ -198,7 +199,8 @@ function distinctRows(pages: Reading[]): Row[] {
 /** The standard fields of rows that the user selects are found among their automatic columns. */
 function specOfGiven(selection: Selection, [page]: Answered[]): RecordsSpec {
   if (!page || !selection.kind || selection.path !== undefined || selection.regex !== undefined) return selection;
-  const [choice, { dom }] = [new Choice(undefined, selection), Payload.of(page.response)];
+  const choice = new Choice(undefined, selection);
+  const { dom } = Payload.of(page.response);
   const items = choice.rowsIn?.(dom) ?? [];
   return items.length > 0 ? choice.over(specOfList({ text: textOfPage(dom), items })) : selection;
 }

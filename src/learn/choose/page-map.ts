@@ -1,4 +1,4 @@
-import { look } from '../../browser/open-page.ts';
+import { snapshotOf } from '../../browser/open-page.ts';
 import type { Tab } from '../../browser/tab.ts';
 import type { PageText } from '../../extract/page-text.ts';
 import type { Context } from '../../harvest/context.ts';
@@ -37,7 +37,7 @@ export async function mapPage(
   context.onOpen = async (tab) => {
     // Learning goes on as soon as it has its list; a map needs the slow calls too.
     await tab.waitLonger();
-    opened = { tab, text: await look(tab) };
+    opened = { tab, text: await snapshotOf(tab) };
     await onView?.(tab, opened.text);
   };
   const outcome = await learn(url, context, choice).then(

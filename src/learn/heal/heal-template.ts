@@ -22,7 +22,7 @@ import { formatPath } from '../../model/path.ts';
 import { rowOf } from '../../model/row.ts';
 import { collectionsOf } from '../../network-sniffer/ranking/collections.ts';
 import type { Template } from '../../recipe/schema.ts';
-import type { Column, Columns, NewField, RowPairs } from './match-fields.ts';
+import type { NewField, PrintedFields, PrintedValues, RowPairs } from './match-fields.ts';
 import { columnOf, describeMove, matchFields, movedIn } from './match-fields.ts';
 import type { FieldOption } from './refit.ts';
 import { namingItsLanguage, optionsFor, renameFor, specOfOptions, stagesOf, withValuesOf } from './refit.ts';
@@ -58,7 +58,7 @@ export function printsOf(record: JsonObject, { rename, fields }: RecordsSpec = {
   return Object.fromEntries(prints.slice(0, MOST_PRINTS));
 }
 
-function columnsOf(pages: Comparison[]): Columns {
+function columnsOf(pages: Comparison[]): PrintedFields {
   const names = new Set(pages.flatMap(([then]) => Object.keys(then)));
   return new Map([...names].map((name) => [name, pages.map(([then]) => then[name])]));
 }
@@ -80,7 +80,12 @@ function findAgain<T extends NewField>(pages: Comparison[], now: T[]): Map<strin
  * Why the pages do not prove that a field of the user's is now this element; undefined if they do.
  * A list price and a selling price are equal on most pages, so agreeing on most is not enough.
  */
-function whyUnproved(name: string, old: Column, chosen: NewField & FieldOption, now: NewField[]): string | undefined {
+function whyUnproved(
+  name: string,
+  old: PrintedValues,
+  chosen: NewField & FieldOption,
+  now: NewField[],
+): string | undefined {
   const isMisread = (print: string | undefined, page: number): boolean =>
     print !== undefined && print !== chosen.values[page] && now.some(({ values }) => values[page] === print);
   if (old.some(isMisread)) return `the values of ${name} stand in different places on different pages`;
@@ -106,7 +111,8 @@ function findChosen<T extends NewField & FieldOption>(
   const { found } = matchFields(old, now, pairsOf(pages), { mayShare: true, namesakesOf: () => [] });
   if (found.size === 0) return undefined;
   const whyNot = (name: string): string | undefined => {
-    const [values, chosen] = [old.get(name), found.get(name)];
+    const values = old.get(name);
+    const chosen = found.get(name);
     if (!values) return pages.length < ENOUGH_PAGES ? `${TOO_FEW_PAGES} whether ${name} has moved` : undefined;
     return chosen
       ? whyUnproved(name, values, chosen, now)

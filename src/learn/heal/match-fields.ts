@@ -6,13 +6,13 @@ import { wordsOf } from '../../model/names.ts';
 import { fieldAt } from '../../model/path.ts';
 
 /** The prints of one field's values, a row at a time. */
-export type Column = (string | undefined)[];
-export type Columns = Map<string, Column>;
+export type PrintedValues = (string | undefined)[];
+export type PrintedFields = Map<string, PrintedValues>;
 
 /** One way to get a field from the site as it is now. Several may have one name, and differ in a stage or a type. */
 export interface NewField {
   name: string;
-  values: Column;
+  values: PrintedValues;
 }
 
 /** The rows that are the same record, as an old and a new row number. */
@@ -26,14 +26,14 @@ const LEAST_SHARED = 3;
 const MOST_JOINS = 6;
 const MOST_COMPARED = 300;
 
-const distinctIn = (values: Column): number => new Set(values.filter(Boolean)).size;
+const distinctIn = (values: PrintedValues): number => new Set(values.filter(Boolean)).size;
 
-export function columnOf(records: JsonObject[], name: string): Column {
+export function columnOf(records: JsonObject[], name: string): PrintedValues {
   return records.map((record) => printOf(fieldAt(record, name)));
 }
 
 /** The new fields that hold an old one's values best, if any does. */
-function agreeingWith<T extends NewField>(old: Column, now: T[], pairs: RowPairs): T[] {
+function agreeingWith<T extends NewField>(old: PrintedValues, now: T[], pairs: RowPairs): T[] {
   const filled = pairs.filter(([row]) => old[row] !== undefined).slice(0, MOST_COMPARED);
   const shares = now.map(
     ({ values }) => filled.filter(([one, other]) => old[one] === values[other]).length / filled.length,
@@ -42,7 +42,7 @@ function agreeingWith<T extends NewField>(old: Column, now: T[], pairs: RowPairs
   return now.filter((_, index) => (shares[index] as number) >= least);
 }
 
-function pairsBy(old: Column, now: Column): RowPairs {
+function pairsBy(old: PrintedValues, now: PrintedValues): RowPairs {
   const rows = new Map(old.map((value, row) => [value, row]));
   return now.flatMap((value, row): RowPairs => {
     const earlier = value && rows.get(value);
@@ -55,7 +55,7 @@ function pairsBy(old: Column, now: Column): RowPairs {
  * Finds an old list's records among new ones. Undefined if it is not recognisably the same list.
  * `isSubset` says that the old records are only those that a filter kept.
  */
-export function pairRows(old: Columns, now: NewField[], isSubset: boolean): RowPairs | undefined {
+export function pairRows(old: PrintedFields, now: NewField[], isSubset: boolean): RowPairs | undefined {
   const columns = [...old.values()];
   const smaller = Math.min(columns[0]?.length ?? 0, now[0]?.values.length ?? 0);
   const least = Math.max(Math.min(LEAST_SHARED, smaller), isSubset ? 1 : smaller * LEAST_OVERLAP, 1);
@@ -91,7 +91,7 @@ function likenessOf(field: string, { name }: NewField): number {
 
 /** For each old field that is still there, in their order, where it is now. `agreed` counts those that values proved. */
 export function matchFields<T extends NewField>(
-  old: Columns,
+  old: PrintedFields,
   now: T[],
   pairs: RowPairs,
   { mayShare, namesakesOf = (field) => [field] }: MatchOptions = {},

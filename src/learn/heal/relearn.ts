@@ -1,7 +1,7 @@
 // Learns a recipe's page again, and proves by the old values that its list is the same.
 
 import { targetOf } from '../../extract/controls/named-pager.ts';
-import { Columns as WrittenColumns } from '../../extract/shape/picking.ts';
+import { Columns } from '../../extract/shape/picking.ts';
 import { Refiner } from '../../extract/shape/refine.ts';
 import { fullRecordsOf } from '../../extract/shape/shaper.ts';
 import { markupSelectorOf } from '../../extract/spec.ts';
@@ -18,7 +18,7 @@ import { Choice } from '../../network-sniffer/ranking/choice.ts';
 import type { Recipe } from '../../recipe/schema.ts';
 import { learn } from '../learn.ts';
 import { withStandardFields } from '../list/standard-fields.ts';
-import type { Columns, NewField, RowPairs } from './match-fields.ts';
+import type { NewField, PrintedFields, RowPairs } from './match-fields.ts';
 import { columnOf, matchFields, movedIn, pairRows } from './match-fields.ts';
 import { optionsFor, refit, specOfOptions, withValuesOf } from './refit.ts';
 
@@ -54,7 +54,7 @@ const isFilledIn = (records: JsonObject[], name: string): boolean => columnOf(re
 const proofBy = (pairs: RowPairs): string => `${pairs.length} of its records are those of the last run`;
 
 /** The old list as columns: from the last run, else from the recipe's fingerprint if the query is still the one that gave it. */
-function oldColumns(old: Recipe, { records, isVariant }: LastRun): Columns | undefined {
+function oldColumns(old: Recipe, { records, isVariant }: LastRun): PrintedFields | undefined {
   const { query, fields = {} } = old.fingerprint ?? {};
   const prints = query === queryPrintOf(old) ? Object.entries(fields).filter(([, text]) => text !== '') : [];
   const printed = new Map(
@@ -76,7 +76,7 @@ class ListComparison {
   readonly #old: Recipe;
   readonly #last: LastRun;
   readonly #context: Context;
-  readonly #before: Columns | undefined;
+  readonly #before: PrintedFields | undefined;
 
   constructor(old: Recipe, last: LastRun, context: Context) {
     this.#old = old;
@@ -102,7 +102,8 @@ class ListComparison {
 
   /** The new way to the list with the old way to its fields, if that still gives them. */
   async #withOldFields(learned: Recipe): Promise<Relearned | undefined> {
-    const [old, { stillReads, thinned }] = [this.#old, this.#last];
+    const old = this.#old;
+    const { stillReads, thinned } = this.#last;
     const wasMarkup = markupSelectorOf(old.records) !== undefined;
     const isSameKind = wasMarkup
       ? stillReads && learned.source === old.source
@@ -114,13 +115,14 @@ class ListComparison {
 
   /** For a recipe that names its fields as the old one did: whether they have the same values. */
   async #ifSame(recipe: Recipe): Promise<Relearned | undefined> {
-    const [old, before] = [this.#old, this.#before];
+    const old = this.#old;
+    const before = this.#before;
     const { records } = await this.#sample(recipe, SAMPLE_SIZES[0]);
     const wanted = [
       ...(old.expect?.fields ?? []),
       ...Object.keys((!old.records.standard && old.records.fields) || {}),
       ...(before?.keys() ?? []),
-    ].filter((name) => !old.records.optional?.includes(name) && new WrittenColumns(old.shape?.columns).uses(name));
+    ].filter((name) => !old.records.optional?.includes(name) && new Columns(old.shape?.columns).uses(name));
     if (wanted.length === 0 || !wanted.every((name) => isFilledIn(records, name))) return undefined;
     if (!before)
       return old.fingerprint ? undefined : { recipe, moved: [], proof: 'it has the fields that the recipe names' };
@@ -132,7 +134,7 @@ class ListComparison {
     return same && !hasMoves ? { recipe, moved: [], proof: proofBy(same.pairs) } : undefined;
   }
 
-  async #withFieldsFound(learned: Recipe, before: Columns): Promise<Relearned | string> {
+  async #withFieldsFound(learned: Recipe, before: PrintedFields): Promise<Relearned | string> {
     const { records: old, expect } = this.#old;
     const list = { ...learned.records, pick: old.pick };
     const { records } = await this.#sample({ ...learned, records: list }, SAMPLE_SIZES[0]);
@@ -171,7 +173,9 @@ class ListComparison {
     recipe: Recipe,
     size: number,
   ): Promise<{ records: JsonObject[]; total: number | undefined; isAll: boolean }> {
-    const [pass, refiner, context] = [Pass.first(recipe), new Refiner(recipe.records), this.#context];
+    const pass = Pass.first(recipe);
+    const refiner = new Refiner(recipe.records);
+    const context = this.#context;
     const pages = harvest(await sourceFor({ recipe }, context), pass, context.gate.log);
     const shaped = mapRows(pages, (page) => refiner.refine(page.slice(0, size), recipe.page));
     const { rows, ending } = await collect(shaped, (_, count) => count >= size);
@@ -189,10 +193,11 @@ class ListComparison {
   /** Reads a list until the old records turn up in it. */
   async #recognise<T extends NewField>(
     recipe: Recipe,
-    before: Columns,
+    before: PrintedFields,
     fieldsOf: (records: JsonObject[]) => T[],
   ): Promise<{ pairs: RowPairs; now: T[] } | undefined> {
-    const [{ each, area, shape, expect }, { isVariant, count }] = [this.#old, this.#last];
+    const { each, area, shape, expect } = this.#old;
+    const { isVariant, count } = this.#last;
     const usual = isVariant || each || area || shape?.keep ? 0 : (count ?? (expect?.atLeast ?? 0) * 2);
     for (const size of SAMPLE_SIZES) {
       const { records, total, isAll } = await this.#sample(recipe, size);

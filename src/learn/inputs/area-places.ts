@@ -29,7 +29,8 @@ function axisNamed(name: string): Coordinate['axis'] {
 /** The numbers in a request that could be degrees, each with its axis: by its name, or by which the records lie nearer to. */
 function coordinatesIn(recipe: Recipe, near: Point | undefined): Coordinate[] {
   return leavesOf({ ...requestOf(recipe), headers: {} }).flatMap(({ at, value }): Coordinate[] => {
-    const [name, text] = [wordsOf(keysOf(at).slice(-2).join(' ')), asText(value)];
+    const name = wordsOf(keysOf(at).slice(-2).join(' '));
+    const text = asText(value);
     const axis = axisNamed(wordsOf(labelOf(at)));
     const numbers = /^[^a-z]*$|^(?:point|envelope|bbox)/i.test(text) ? (text.match(NUMBER) ?? []).map(Number) : [];
     if (axis && numbers.length === 1 && degreesIn(value) !== undefined && !/\.\d+$/.test(at))
@@ -95,14 +96,13 @@ export function areaFor(recipe: Recipe, bounds: Area['bounds'], records: JsonObj
         );
   if (!radius) return { bounds, set: Object.fromEntries(set) };
 
-  const [text, centre] = [
-    asText(radius.value),
-    { lat: (lats[lats.length >> 1] as Coordinate).value, lon: (lons[lons.length >> 1] as Coordinate).value },
-  ];
-  const [amount, farthest] = [
-    Number.parseFloat(text),
-    Math.max(0, ...points.map((point) => distanceBetween(centre, point))),
-  ];
+  const text = asText(radius.value);
+  const centre = {
+    lat: (lats[lats.length >> 1] as Coordinate).value,
+    lon: (lons[lons.length >> 1] as Coordinate).value,
+  };
+  const amount = Number.parseFloat(text);
+  const farthest = Math.max(0, ...points.map((point) => distanceBetween(centre, point)));
   const units = leaves.filter(({ at }) => /unit/i.test(at)).map(({ value }) => asText(value));
   const unit = unitOf(wordsOf([radius.at, text, ...units].join(' ').replace(/\d+/g, ' ')), amount, farthest);
   return {

@@ -1,5 +1,5 @@
 import { isPlainRead, withheldBecause } from '../../browser/mover.ts';
-import { look, openPage } from '../../browser/open-page.ts';
+import { openPage, snapshotOf } from '../../browser/open-page.ts';
 import type { Tab } from '../../browser/tab.ts';
 import type { Guard } from '../../browser/tap.ts';
 import {
@@ -101,7 +101,7 @@ class FilterProbe {
       const value = TRIAL_BOUNDS[of][index] as string;
       // The first choice may have loaded the page anew.
       const again =
-        rangeFieldsOf((await look(this.#tab)).dom)
+        rangeFieldsOf((await snapshotOf(this.#tab)).dom)
           .flatMap((pair) => [pair.low, pair.high])
           .find(({ order }) => order >= field.order) ?? field;
       await this.#tab.choose(again.handle ?? '', value, this.#guard(TRIAL_BOUNDS[of]));
@@ -127,11 +127,12 @@ async function* fromThePage(recipe: Recipe, context: Context): AsyncGenerator<Sp
   const open = async (): Promise<{ probe: FilterProbe; dom: Dom }> => {
     const tab = await openPage(recipe.page, context);
     await tab.waitLonger();
-    return { probe: new FilterProbe(recipe, tab), dom: (await look(tab)).dom };
+    return { probe: new FilterProbe(recipe, tab), dom: (await snapshotOf(tab)).dom };
   };
   const found: Split[] = [];
   let { probe, dom } = await open();
-  const [choices, ranges] = [filterMenusOf(dom), rangeFieldsOf(dom)];
+  const choices = filterMenusOf(dom);
+  const ranges = rangeFieldsOf(dom);
   const trials = [
     ...choices.map(
       (_, index) => async () =>

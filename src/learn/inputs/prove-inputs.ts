@@ -1,4 +1,4 @@
-import { look, openPage } from '../../browser/open-page.ts';
+import { openPage, snapshotOf } from '../../browser/open-page.ts';
 import { Payload } from '../../extract/formats/payload.ts';
 import type { PageText } from '../../extract/page-text.ts';
 import type { Reading } from '../../extract/records.ts';
@@ -7,7 +7,7 @@ import { Client } from '../../harvest/client.ts';
 import type { Context } from '../../harvest/context.ts';
 import { numberedPosition } from '../../harvest/position.ts';
 import { PageFetcher } from '../../harvest/sources/fetcher.ts';
-import { renderGrant } from '../../harvest/sources/rendered.ts';
+import { renderAuth } from '../../harvest/sources/rendered.ts';
 import { DowserError, orNothing } from '../../model/errors.ts';
 import { shareNew } from '../../model/identity.ts';
 import { asText, stringifyJson } from '../../model/json.ts';
@@ -38,7 +38,7 @@ async function renderExample(recipe: Recipe, values: Values, context: Context): 
   const { page, steps = [] } = withInputs(recipe, values);
   const tab = await openPage(page, { ...context, steps });
   await tab.waitLonger();
-  const text = await look(tab);
+  const text = await snapshotOf(tab);
   return {
     url: page,
     traffic: tab.exchanges.filter(({ isSuperseded }) => !isSuperseded),
@@ -51,7 +51,7 @@ async function renderExample(recipe: Recipe, values: Values, context: Context): 
 async function firstPage(recipe: Recipe, values: Values, context: Context): Promise<Reading | undefined> {
   const bound = withInputs(recipe, values);
   const client = new Client(context, bound.credentials);
-  client.render = () => renderGrant(bound, { ...context, steps: bound.steps ?? [] });
+  client.render = () => renderAuth(bound, { ...context, steps: bound.steps ?? [] });
   const page = await new PageFetcher(client).fetch(bound, numberedPosition(bound, 0), {
     tentative: true,
     pastEnd: true,
@@ -129,7 +129,8 @@ class InputProof {
     const [call, theirs] = [first, second].map((example) =>
       recipe.source === 'api' ? exchangeFor(this.#counterpart(requestOf(recipe), example), example) : undefined,
     );
-    [this.#call, this.#theirCall] = [call, theirs];
+    this.#call = call;
+    this.#theirCall = theirs;
     this.#loose =
       call && theirs
         ? dependenceOf([call.request, theirs.request], first, second, managedPlaces(recipe), forms).loose
@@ -139,7 +140,8 @@ class InputProof {
   }
 
   async prove(): Promise<Recipe> {
-    const [recipe, bound] = [this.#recipe, this.#bound(this.#recipe.credentials)];
+    const recipe = this.#recipe;
+    const bound = this.#bound(this.#recipe.credentials);
     // The browser makes its own calls, so the recipe need only know them by what stays the same.
     if (recipe.browser)
       return {
@@ -210,7 +212,8 @@ class InputProof {
 
   /** Getting the derived values from the earlier calls that gave them, as a geocoder does. */
   #lookedUp(derived: Address[]): CredentialPlan | undefined {
-    const [call, { page, credentials }] = [this.#call, this.#recipe];
+    const call = this.#call;
+    const { page, credentials } = this.#recipe;
     if (!call || !wasAnswered(call)) return undefined;
     const clean = (sent: HttpRequest): HttpRequest => replayable(sent, page, this.#context.ownHeaders);
     const request = clean(call.request);

@@ -20,13 +20,13 @@ import { replayable } from '../../network-sniffer/traffic/replayable.ts';
 import { FORMAT_VERSION, type Recipe } from '../../recipe/schema.ts';
 import { planOverHttp } from '../list/over-http.ts';
 import { keepInHand } from '../list/prove.ts';
-import { StepDown } from '../list/step-down.ts';
+import { Unworkable } from '../list/unworkable.ts';
 
 async function fromData({ url, thing, traffic, source }: PageSample, context: Context): Promise<Plan | undefined> {
   if (!thing || thing.main.exchange.kind === 'socket') return undefined;
   const anchor = { ...thing.main, isSingle: true };
   const plan = await planOverHttp({ url, anchor, exchanges: traffic, source }, context).catch((error: unknown) => {
-    if (!(error instanceof StepDown)) throw error;
+    if (!(error instanceof Unworkable)) throw error;
     context.gate.log.info(`Not using the page's data over HTTP: ${error.message}`);
   });
   const around = {
@@ -79,10 +79,8 @@ export async function planOneThing(
     records: sample.thing ? markupSpecOf(choice, sample.text) : sample.spec,
   };
   const reader = new RecordReader(recipe.records);
-  const [{ records: shown, rows: shownRows }, asSent] = [
-    reader.readDom(sample.text.dom),
-    reader.readDom(Payload.of(sent).dom),
-  ];
+  const { records: shown, rows: shownRows } = reader.readDom(sample.text.dom);
+  const asSent = reader.readDom(Payload.of(sent).dom);
   if (hasSteps(context) || !shown.every((record, index) => isSameMarkupRecord(record, asSent.records[index] ?? {})))
     return { recipe: { ...recipe, browser: true }, advice, shownRows };
   const fetcher = new PageFetcher(new Client(context));

@@ -46,7 +46,7 @@ export interface ItemReaderOptions extends Pick<ItemSite, 'earlier' | 'lastRun'>
 }
 
 /** The templates that a page did not fit: with which credentials, and whether their call said that it is gone. */
-type Misfits = Map<TemplateReader, { grant: unknown; gone?: DowserError }>;
+type Misfits = Map<TemplateReader, { auth: unknown; gone?: DowserError }>;
 
 const MOST_TRIES = 4;
 
@@ -88,7 +88,7 @@ export class ItemReader {
     for (let tries = 0; !visit; tries++) {
       // Another page's render may bring a template, or fresh credentials for one.
       const isUntried = (one: TemplateReader): boolean =>
-        tries < MOST_TRIES && (!misfits.has(one) || misfits.get(one)?.grant !== one.grant);
+        tries < MOST_TRIES && (!misfits.has(one) || misfits.get(one)?.auth !== one.auth);
       const reader = this.#templates.readersFor(url).find(isUntried);
       visit = await (reader
         ? this.#byTemplate(url, reader, page, misfits)
@@ -96,7 +96,8 @@ export class ItemReader {
       // If it is the page itself that is gone, this throws.
       if (!visit) await sent;
     }
-    const [landing, healing] = [await sent?.catch(() => undefined), this.#healer.changes.splice(0)];
+    const landing = await sent?.catch(() => undefined);
+    const healing = this.#healer.changes.splice(0);
     return {
       ...visit,
       landing: landing?.redirects?.length ? landing : undefined,
@@ -115,7 +116,8 @@ export class ItemReader {
 
   /** A page that runs no script is rendered only if its bytes are no UTF-8, to see what a browser takes them for. */
   async #learnCharset(response: HttpResponse): Promise<void> {
-    const [{ encodings }, { url, body }] = [this.client.gate, response];
+    const { encodings } = this.client.gate;
+    const { url, body } = response;
     if (encodings.given || encodings.hasSeen(url) || isUtf8(body) || !Payload.of(response).text.includes('\uFFFD'))
       return;
     if (Payload.of(response).isHtml) await orNothing(this.pool.use((renderer) => renderer.visit(url)));
@@ -132,13 +134,13 @@ export class ItemReader {
       .read(url, page)
       .catch((error: unknown) => (isFault(error, 'gone') ? error : Promise.reject(error)));
     if (!reading || reading instanceof DowserError) {
-      misfits.set(reader, { grant: reader.grant, gone: reading });
+      misfits.set(reader, { auth: reader.auth, gone: reading });
       return undefined;
     }
     const listing =
       reader.template.records.thing && reading.dom && this.#asListing(url, await page(), textOfPage(reading.dom));
     // A script may add to a listing's rows, and only an item's template has been proved without it.
-    if (listing && reading.dom && runsScripts(reading.dom)) return void misfits.set(reader, { grant: reader.grant });
+    if (listing && reading.dom && runsScripts(reading.dom)) return void misfits.set(reader, { auth: reader.auth });
     if (listing) return listing;
     // Until some page has had every field, one that is missing may have been renamed.
     const isAstray = !this.#healer.hasInspected(reader) && (await this.#healer.contradictsLastRun(url, reading.rows));
@@ -177,7 +179,8 @@ export class ItemReader {
   }
 
   #asListing(url: string, sent: HttpResponse, text: PageText): ItemVisit | undefined {
-    const [{ choice }, { dom }] = [this.#templates, text];
+    const { choice } = this.#templates;
+    const { dom } = text;
     // A recipe from before the standard fields keeps its one record for each page.
     const isOpen = this.#takesListings && !choice.isSelective && this.#templates.usualFor(url)?.thing !== true;
     const list = isOpen ? listingOn(text) : undefined;
@@ -227,7 +230,9 @@ export class ItemReader {
     if (!sample) return undefined;
     for (const reader of sample.spec.thing ? misfits.keys() : [])
       if (isHollow(sample.records[0] ?? {}, reader.template.fields) && (await this.#healer.works(reader)))
-        throw new DowserError(`${nameOf(getRequest(url))} shows none of what its like show; check it in a browser.`);
+        throw new DowserError(
+          `${nameOf(getRequest(url))} has none of the fields that similar pages have; check it in a browser.`,
+        );
     return sample;
   }
 

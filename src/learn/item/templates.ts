@@ -4,8 +4,8 @@ import { RecordReader } from '../../extract/records.ts';
 import type { RecordsSpec, Selection } from '../../extract/spec.ts';
 import { neededFieldsOf } from '../../extract/spec.ts';
 import type { Context } from '../../harvest/context.ts';
-import type { Grant } from '../../harvest/credentials.ts';
-import { grantFrom } from '../../harvest/credentials.ts';
+import type { Auth } from '../../harvest/credentials.ts';
+import { authFrom } from '../../harvest/credentials.ts';
 import type { PageSample } from '../../harvest/items/page-sample.ts';
 import { callOfSample } from '../../harvest/items/page-sample.ts';
 import { TemplateReader } from '../../harvest/items/template-reader.ts';
@@ -113,7 +113,8 @@ export class Templates {
     const { template } = reader;
     if (formOf(template.page) !== formOf(url) || template.source !== source || template.records.path !== spec.path)
       return false;
-    const [predicted, call] = [reader.boundTo(url)?.request, thing?.main.exchange.request];
+    const predicted = reader.boundTo(url)?.request;
+    const call = thing?.main.exchange.request;
     const managed = [...Object.keys(template.credentials?.send ?? {}), ...(template.fresh ?? []).map(({ at }) => at)];
     const changes = predicted && call && changedLeaves(differences(predicted, call));
     return source !== 'api' || (changes?.every(({ at }) => at.startsWith('header') || managed.includes(at)) ?? false);
@@ -157,20 +158,22 @@ export class Templates {
 
   /** Gives a template the page's credentials, and lets it cover the page's address and fields. False if it cannot. */
   async #widen(reader: TemplateReader, sample: PageSample): Promise<boolean> {
-    const [{ template }, call] = [reader, callOfSample(sample)];
+    const { template } = reader;
+    const call = callOfSample(sample);
     if (call && template.credentials)
-      reader.grant = grantFrom(call, Object.keys(template.credentials.send ?? {}), this.#context);
+      reader.auth = authFrom(call, Object.keys(template.credentials.send ?? {}), this.#context);
     const varies = [...new Set([...template.varies, ...differingParts(template.page, sample.url)])];
     const fields = template.fields.filter((name) => (sample.records[0]?.[name] ?? '') !== '');
     const hasFewer = fields.length < template.fields.length;
     const isSameKind = template.records.orBlank || fields.length >= template.fields.length / 2;
     const isWider = varies.length > template.varies.length || (hasFewer && isSameKind);
-    return isWider ? this.#prove({ ...template, varies, fields }, sample, reader.grant) : !hasFewer;
+    return isWider ? this.#prove({ ...template, varies, fields }, sample, reader.auth) : !hasFewer;
   }
 
   /** Whether the template that two pages suggest holds. Undefined if they suggest none. */
   async #learnFromPair(earlier: PageSample, sample: PageSample): Promise<boolean | undefined> {
-    const [{ secrets, ownHeaders }, call] = [this.#context, callOfSample(sample)];
+    const { secrets, ownHeaders } = this.#context;
+    const call = callOfSample(sample);
     if (stringifyJson(earlier.records) === stringifyJson(sample.records)) return undefined;
     const draft = await draftTemplate(earlier, sample, ownHeaders, this.#interest);
     if (!draft) return undefined;
@@ -190,7 +193,7 @@ export class Templates {
       template,
       sample,
       call &&
-        grantFrom(
+        authFrom(
           call,
           draft.secrets.map(({ at }) => at),
           this.#context,
@@ -199,7 +202,7 @@ export class Templates {
   }
 
   /** With the credentials that can be fetched, or else with those that only a browser gets. */
-  async #proveWithLeast(template: Template, sample: PageSample, live: Grant | undefined): Promise<boolean> {
+  async #proveWithLeast(template: Template, sample: PageSample, live: Auth | undefined): Promise<boolean> {
     const { credentials, looksUp } = template;
     if ((!credentials || credentials.from) && (await this.#prove(template, sample, undefined))) return true;
     if (!live || looksUp || !(credentials || sample.thing?.main.exchange.request.headers.cookie)) return false;
@@ -211,8 +214,8 @@ export class Templates {
     );
   }
 
-  async #prove(template: Template, sample: PageSample, grant: Grant | undefined): Promise<boolean> {
-    const reader = Object.assign(new TemplateReader(template, { ...this.#context, pages: undefined }), { grant });
+  async #prove(template: Template, sample: PageSample, auth: Auth | undefined): Promise<boolean> {
+    const reader = Object.assign(new TemplateReader(template, { ...this.#context, pages: undefined }), { auth });
     const records = recordsIn((await orNothing(reader.read(sample.url, async () => sample.sent)))?.rows ?? []);
     const isSame = template.source === 'dom' ? isSameMarkupRecord : isMostlySame;
     if (
@@ -226,7 +229,7 @@ export class Templates {
     this.#stored.set(
       JSON.stringify(saved),
       Object.assign(new TemplateReader(template, this.#context), {
-        grant: reader.grant,
+        auth: reader.auth,
         fitted: 1,
         hasBeenWhole: true,
       }),

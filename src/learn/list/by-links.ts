@@ -14,7 +14,7 @@ import { RecordReader } from '../../extract/records.ts';
 import { markupSelectorOf, type RecordsSpec } from '../../extract/spec.ts';
 import { Client } from '../../harvest/client.ts';
 import type { Context } from '../../harvest/context.ts';
-import { grantOfSteps } from '../../harvest/credentials.ts';
+import { authOfSteps } from '../../harvest/credentials.ts';
 import type { Plan } from '../../harvest/harvest.ts';
 import type { FetchedPage } from '../../harvest/position.ts';
 import { keyOf } from '../../harvest/position.ts';
@@ -32,7 +32,7 @@ import type { Resized } from './offered-size.ts';
 import { offeredSize } from './offered-size.ts';
 import { firstPageUrl } from './opening.ts';
 import { keepInHand, type PositionedPage } from './prove.ts';
-import { StepDown } from './step-down.ts';
+import { Unworkable } from './unworkable.ts';
 
 /** The XPath of the list that was explored, and of its fields. */
 export function domSpecOf({ xpath, opening, turns, choice }: Explorer): RecordsSpec {
@@ -98,24 +98,25 @@ class LinkPlanner {
       ...(isOfSteps && { credentials: { cookies: true } }),
       ...(context.isOfChild && { child: { list: '' } }),
     };
-    const grant = isOfSteps ? grantOfSteps(url, context) : undefined;
-    this.#fetcher = new PageFetcher(new Client(context, this.#recipe.credentials, grant));
+    const auth = isOfSteps ? authOfSteps(url, context) : undefined;
+    this.#fetcher = new PageFetcher(new Client(context, this.#recipe.credentials, auth));
     this.#context = context;
     this.#known = move && 'press' in move ? move.press : undefined;
     this.#submits = hasSentPlainForm(explorer, this.#known);
   }
 
   async plan(parts?: PartRow): Promise<Plan> {
-    const [recipe, { opening, turns, move, stoppedMove, idlePager }] = [this.#recipe, this.#explorer];
+    const recipe = this.#recipe;
+    const { opening, turns, move, stoppedMove, idlePager } = this.#explorer;
     const landing = opening.text.dom.url;
     const opened = await this.#opened(landing, parts);
     const next = await this.#ownNextPage(opened);
-    if ((move || stoppedMove || idlePager) && !next) throw new StepDown('the pager is no link');
+    if ((move || stoppedMove || idlePager) && !next) throw new Unworkable('the pager is no link');
     const later = next && turns[0] ? [await this.#proveNext(next, opened, turns[0].fresh)] : [];
     const link = this.#submits ? undefined : next?.url;
     const [start, first] = await this.#goBack(await this.#firstByAddress(landing, opened, link));
     const isOfVisit = this.#context.secrets.isOfVisit(start);
-    if (start !== landing && isOfVisit) throw new StepDown("its first page's address holds the visit's session");
+    if (start !== landing && isOfVisit) throw new Unworkable("its first page's address holds the visit's session");
     const own = [{ position: { page: 0, values: {} }, page: first }, ...later];
     const larger = start === landing && link && !parts ? await this.#larger(own) : undefined;
     const { url: address, pages, fetcher } = larger ?? { url: start, pages: own, fetcher: this.#fetcher };
@@ -165,23 +166,24 @@ class LinkPlanner {
 
   /** The page that the browser opened, as plain HTTP gets it. */
   async #opened(url: string, parts: PartRow | undefined): Promise<FetchedPage> {
-    const [{ plainVisit: sent }, { move, stoppedMove }] = [this.#context, this.#explorer];
+    const { plainVisit: sent } = this.#context;
+    const { move, stoppedMove } = this.#explorer;
     // The browser has moved on in the session that this answer began, so later pages need one of their own.
     const isSpent = (move ?? stoppedMove) && sent?.headers['set-cookie'];
     if (sent?.url.split('#')[0] === url.split('#')[0] && !isSpent && !hasSteps(this.#context)) {
       this.#fetcher.inHand.set(keyOf({ page: 0, values: {}, url }), sent as HttpResponse);
-      this.#fetcher.client.grant?.cookies.keep(sent as HttpResponse);
+      this.#fetcher.client.auth?.cookies.keep(sent as HttpResponse);
     }
     const page = await this.#get(url);
-    if (!this.#holdsOpening(page)) throw new StepDown('the HTML as sent does not hold what the browser shows');
+    if (!this.#holdsOpening(page)) throw new Unworkable('the HTML as sent does not hold what the browser shows');
     if (parts && !findPartRow(textOfPage(page.payload.dom), page.items ?? [], parts))
-      throw new StepDown('a script draws the controls for its parts');
+      throw new Unworkable('a script draws the controls for its parts');
     return page;
   }
 
   async #get(url: string, body?: string): Promise<FetchedPage> {
     const page = await this.#fetcher.fetch(this.#recipe, { page: 0, values: {}, url, body }, { tentative: true });
-    if (page instanceof DowserError) throw new StepDown(withoutAdvice(page.message));
+    if (page instanceof DowserError) throw new Unworkable(withoutAdvice(page.message));
     return page;
   }
 
@@ -205,7 +207,8 @@ class LinkPlanner {
   }
 
   #holdsOpening({ records }: FetchedPage): boolean {
-    const [{ opening }, spec] = [this.#explorer, this.#recipe.records];
+    const { opening } = this.#explorer;
+    const spec = this.#recipe.records;
     if (this.#recipe.source === 'dom')
       return holdsTheSame(records, new RecordReader(spec).readDom(opening.text.dom).records, spec);
     return regionOf(opening).countShown(records, this.#explorer.titleOf(records)) >= opening.items.length * 0.8;
@@ -215,13 +218,13 @@ class LinkPlanner {
     const page = await this.#get(next.url, next.body);
     // Sent again after a fault, such a form would skip a page.
     if (next.body !== undefined && this.#nextPage(page, 2)?.body === next.body)
-      throw new StepDown("the pager's form is the same on every page");
+      throw new Unworkable("the pager's form is the same on every page");
     const isShown =
       this.#recipe.source === 'dom'
         ? holdsAny(page, shown)
         : regionOf(shown).countShown(page.records, this.#explorer.titleOf(first.records)) > 0;
     if (isShown && shareNew(page.rows, first.rows) >= 0.5) return { position: { page: 1, values: {}, ...next }, page };
-    throw new StepDown("the pager's link does not bring the following records without a browser");
+    throw new Unworkable("the pager's link does not bring the following records without a browser");
   }
 
   /** The list's first page as the address alone tells it, if that is a page of the list. */
@@ -240,18 +243,18 @@ class LinkPlanner {
   async #goBack([url, page]: [string, FetchedPage], visited = [url]): Promise<[string, FetchedPage]> {
     const way = findWayBack(textOfPage(page.payload.dom), page.items ?? [], this.#known);
     const back = way?.control.url;
-    if (way && this.#submits && !back) throw new StepDown('its way back is no link');
+    if (way && this.#submits && !back) throw new Unworkable('its way back is no link');
     if (!back) return [url, page];
-    if (!isPlainPageLink(back)) throw new StepDown('its link back has a one-time token');
+    if (!isPlainPageLink(back)) throw new Unworkable('its link back has a one-time token');
     const previous = await this.#get(back);
     if (shareNew(previous.rows, page.rows) === 0) return [url, page];
     if (visited.includes(back) || visited.length > MOST_STEPS_BACK)
-      throw new StepDown('its first page could not be reached');
+      throw new Unworkable('its first page could not be reached');
     return this.#goBack([back, previous], [...visited, back]);
   }
 }
 
-/** Plans a list that is in each page's HTML, as markup or as embedded state. Throws StepDown if it cannot. */
+/** Plans a list that is in each page's HTML, as markup or as embedded state. Throws Unworkable if it cannot. */
 export async function planByLinks(
   url: string,
   explorer: Explorer,
@@ -264,7 +267,7 @@ export async function planByLinks(
   } catch (error) {
     // The steps may have signed in, and a list of one page costs the browser nothing more.
     const mayNeedSteps = context.stepCookies.length > 0 && explorer.move && !parts;
-    if (!(error instanceof StepDown && mayNeedSteps)) throw error;
+    if (!(error instanceof Unworkable && mayNeedSteps)) throw error;
     return new LinkPlanner(url, explorer, records, context, true).plan();
   }
 }

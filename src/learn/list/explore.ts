@@ -1,5 +1,5 @@
 import { Explorer } from '../../browser/explorer.ts';
-import { look, openPage } from '../../browser/open-page.ts';
+import { openPage, snapshotOf } from '../../browser/open-page.ts';
 import type { Tab } from '../../browser/tab.ts';
 import type { Act } from '../../browser/turner.ts';
 import { Turner } from '../../browser/turner.ts';
@@ -79,7 +79,7 @@ class PageExplorer {
   }
 
   async #firstLook(tab: Tab): Promise<Exploration> {
-    const again = async (): Promise<Exploration> => this.#ranked(tab, await look(tab));
+    const again = async (): Promise<Exploration> => this.#ranked(tab, await snapshotOf(tab));
     let found = await again();
     // What is not a list may be the top of a page whose list is still to come.
     const [top] = listsAmong(found.candidates);
@@ -107,7 +107,9 @@ class PageExplorer {
   /** What the page is about after an act that may bring its list, and the request that was held back, if one was. */
   async #after(act: Act, tab: Tab, before: ListView): Promise<[Exploration, DowserError | undefined]> {
     const turner = new Turner(tab, before);
-    const { shown } = await turner.turn(act, before, { find: async () => ({ text: await look(tab), items: [] }) });
+    const { shown } = await turner.turn(act, before, {
+      find: async () => ({ text: await snapshotOf(tab), items: [] }),
+    });
     return [this.#ranked(tab, shown.text), turner.mover.doubt];
   }
 
@@ -128,7 +130,8 @@ class PageExplorer {
 
   /** Where a page shows only an index of letters, or an accordion's closed groups, the list is behind them. */
   async #withPartOpen(found: Exploration): Promise<Exploration> {
-    const [{ tab, text, candidates }, [top]] = [found, listsAmong(found.candidates)];
+    const { tab, text, candidates } = found;
+    const [top] = listsAmong(found.candidates);
     const shown = top?.list ?? { text, items: [] };
     const row =
       this.#choice.constraints.parts && candidates[0] === top ? unopenedParts(shown.text, shown.items) : undefined;
@@ -194,7 +197,7 @@ class PageExplorer {
     const now = { text: view, items: itemsIn(view) };
     const wasMoved = now.items.length === 0 || freshItems(list, now).length > 0;
     if (wasMoved) await (await openPage(this.#url, this.#context)).waitLonger();
-    const text = wasMoved ? await look(tab, hasOpenPanels(list.text.dom)) : view;
+    const text = wasMoved ? await snapshotOf(tab, hasOpenPanels(list.text.dom)) : view;
     const items = itemsIn(text);
     return items.length > 0
       ? new Explorer(tab, { ...list, text, items }, this.#context.gate.log, this.#choice)
@@ -214,10 +217,8 @@ export async function explore(
   choice: Choice,
   keepsSections = false,
 ): Promise<Exploration> {
-  const [page, backoff] = [
-    new PageExplorer(url, context, choice, keepsSections),
-    new Backoff(context.gate, MOST_REVISITS),
-  ];
+  const page = new PageExplorer(url, context, choice, keepsSections);
+  const backoff = new Backoff(context.gate, MOST_REVISITS);
   for (let isPatient = false; ; ) {
     const wasGiven = context.inHand !== undefined;
     const found = await page.visit(isPatient);

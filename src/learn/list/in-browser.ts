@@ -19,7 +19,7 @@ import { keyOfList } from './draft.ts';
 import { otherFirstPage } from './first-page.ts';
 import { firstPageUrl, openingOf } from './opening.ts';
 import { sampleOf, seriesOf } from './series.ts';
-import { StepDown } from './step-down.ts';
+import { Unworkable } from './unworkable.ts';
 
 function pagingOf(explorer: Explorer | undefined, size: number): Paging | undefined {
   const move = explorer?.move ?? explorer?.stoppedMove;
@@ -100,14 +100,14 @@ export function planCallsInBrowser(
   const isWhole = openingOf(url, explorer, anchor.records).beganWith(records);
   const other = isWhole || !explorer ? undefined : otherFirstPage(explorer, anchor);
   if (!isWhole && other?.exchange.kind !== 'document')
-    throw new StepDown('the page opens with records that no call delivers');
+    throw new Unworkable('the page opens with records that no call delivers');
   const first = other && {
     request: context.secrets.isOfVisit(other.request.url) ? getRequest(url) : other.request,
     records: other.spec,
   };
   const request = patternOf([...series, ...(ofParts?.others ?? [])], url, explorer, context);
   if (!series.every(({ exchange }) => fitsPattern(exchange.request, request)))
-    throw new StepDown('its calls have no steady form');
+    throw new Unworkable('its calls have no steady form');
   const stated = explorer && statedTotal(explorer.opening.text, explorer.opening.items);
   const { total, paging: marks } = anchor.isSingle
     ? { total: undefined, paging: {} }

@@ -17,9 +17,9 @@ import { regionOf } from '../../network-sniffer/ranking/list-view.ts';
 import { distance } from '../../network-sniffer/traffic/kinship.ts';
 import { domSpecOf, planByLinks } from './by-links.ts';
 import { planCallsInBrowser, planDomInBrowser } from './in-browser.ts';
-import type { Rung } from './ladder.ts';
 import { seriesOf } from './series.ts';
-import { StepDown } from './step-down.ts';
+import type { Strategy } from './strategies.ts';
+import { Unworkable } from './unworkable.ts';
 
 const MOST_TRIES = 3;
 
@@ -49,7 +49,7 @@ async function planOfLinks(url: string, explorer: Explorer, row: PartRow, contex
   // The page of a letter need not have the index that led to it.
   const isOnIndexOnly = row.of === 'letters' && !explorer.parts;
   const index = isOnIndexOnly && context.plainVisit && textOfPage(Payload.of(context.plainVisit).dom);
-  if (index && !findPartRow(index, [], row)) throw new StepDown('a script draws its index');
+  if (index && !findPartRow(index, [], row)) throw new Unworkable('a script draws its index');
   const plan = await planByLinks(url, explorer, domSpecOf(explorer), context, index ? undefined : row);
   return withParts(index ? { recipe: { ...plan.recipe, request: undefined } } : plan, row);
 }
@@ -69,22 +69,22 @@ async function tryOthers(explorer: Explorer, row: PartRow): Promise<{ shown?: Li
 }
 
 /** Undefined if the data behind the list holds every part, which the page only picks from. */
-export async function rungsForParts(
+export async function strategiesForParts(
   url: string,
   explorer: Explorer,
   row: PartRow,
   context: Context,
-): Promise<Rung[] | undefined> {
+): Promise<Strategy[] | undefined> {
   const [feeder] = explorer.feedersOf(explorer.opening).filter((one) => explorer.choice.allowsData(one));
   const areLinks = row.options.every(
     ({ control }) =>
       !control || control.disabled || (control.url && isPlainPageLink(control.url) && !/#[!/]/.test(control.url)),
   );
-  const inBrowser: Rung = [
+  const inBrowser: Strategy = [
     'the rendered page',
     () => withParts(planDomInBrowser(url, explorer, domSpecOf(explorer), context), row),
   ];
-  const byLinks: Rung = ['the HTML over HTTP', () => planOfLinks(url, explorer, row, context)];
+  const byLinks: Strategy = ['the HTML over HTTP', () => planOfLinks(url, explorer, row, context)];
   if (areLinks && (!feeder || isEmbedded(feeder))) return [byLinks, inBrowser];
   const series = feeder ? seriesOf(feeder, explorer) : [];
   // Another part may stand in a box of its own, which the XPath must allow for.

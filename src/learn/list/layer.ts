@@ -2,8 +2,8 @@ import { asCount } from '../../extract/formats/envelope.ts';
 import { readReference } from '../../extract/formats/reference.ts';
 import { Client } from '../../harvest/client.ts';
 import type { Context } from '../../harvest/context.ts';
-import type { Grant } from '../../harvest/credentials.ts';
-import { grantFrom } from '../../harvest/credentials.ts';
+import type { Auth } from '../../harvest/credentials.ts';
+import { authFrom } from '../../harvest/credentials.ts';
 import type { Plan } from '../../harvest/harvest.ts';
 import type { FetchedPage } from '../../harvest/position.ts';
 import { nextPosition, numberedPosition } from '../../harvest/position.ts';
@@ -21,7 +21,7 @@ import type { CredentialPlan, Recipe } from '../../recipe/schema.ts';
 import { FORMAT_VERSION } from '../../recipe/schema.ts';
 import { keyOfList } from './draft.ts';
 import { keepInHand } from './prove.ts';
-import { StepDown } from './step-down.ts';
+import { Unworkable } from './unworkable.ts';
 
 /** A recipe that pages by offset, if the second page proves that the server does. */
 async function proveOffsets(
@@ -47,7 +47,7 @@ function accessTo(
   url: string,
   seen: Answered,
   context: Context,
-): { token: Json | undefined; credentials?: CredentialPlan; grant: Grant } {
+): { token: Json | undefined; credentials?: CredentialPlan; auth: Auth } {
   const token = layerParameter(seen, 'token');
   const secrets = token && seen.request.url !== url ? [{ at: 'query.token', value: token, scheme: '' }] : [];
   const hasCookies = seen.request.headers.cookie !== undefined;
@@ -55,7 +55,7 @@ function accessTo(
   return {
     token: secrets.length > 0 ? '' : token,
     credentials: secrets.length > 0 || hasCookies ? renderedPlan(secrets, hasCookies) : undefined,
-    grant: grantFrom(
+    auth: authFrom(
       call,
       secrets.map(({ at }) => at),
       context,
@@ -63,12 +63,12 @@ function accessTo(
   };
 }
 
-/** Plans to take the whole of a map's feature layer. Throws StepDown if it answers no query. */
+/** Plans to take the whole of a map's feature layer. Throws Unworkable if it answers no query. */
 export async function planLayer(url: string, seen: Answered, context: Context): Promise<Plan> {
   const { 'content-type': _, ...headers } = replayable(seen.request, url, context.ownHeaders).headers;
-  const { token, credentials, grant } = accessTo(url, seen, context);
+  const { token, credentials, auth } = accessTo(url, seen, context);
   const queries = new LayerQueries(seen, headers, token, seen.request.url === url);
-  const fetcher = new PageFetcher(new Client(context, credentials, grant));
+  const fetcher = new PageFetcher(new Client(context, credentials, auth));
   const recipes = queries.byOffset.map(
     (way): Recipe => ({ version: FORMAT_VERSION, page: url, source: 'api', credentials, ...way }),
   );
@@ -89,5 +89,5 @@ export async function planLayer(url: string, seen: Answered, context: Context): 
       fetcher,
     };
   }
-  throw new StepDown(`the layer ${layerOf(seen.request.url)} answers no query`);
+  throw new Unworkable(`the layer ${layerOf(seen.request.url)} answers no query`);
 }

@@ -100,7 +100,8 @@ export function nothingFound({ tab, text }: Exploration, want: string[] | undefi
 
 /** A redirect to a page that is to send the visitor back, or that is about consent, leads to a gate and not to the list. */
 function gateBefore({ text: { dom }, explorer }: Exploration, url: string): DowserError | undefined {
-  const [asked, landing] = [new URL(url), new URL(dom.url)];
+  const asked = new URL(url);
+  const landing = new URL(dom.url);
   if (explorer?.move || !/^http/.test(dom.url) || landing.pathname === asked.pathname || wallIn(dom)) return undefined;
   const leadsBack = ([name, value]: [string, string]): boolean =>
     !/from|source|ref|utm/i.test(name) &&

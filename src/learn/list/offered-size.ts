@@ -45,10 +45,12 @@ export async function offeredSize(
   fetcher: PageFetcher,
   nextOf: (page: FetchedPage) => NextPage | undefined,
 ): Promise<Resized | undefined> {
-  const [known, offer] = [own.flatMap(({ page }) => page.records), largestOffer((own[0] as PositionedPage).page)];
+  const known = own.flatMap(({ page }) => page.records);
+  const offer = largestOffer((own[0] as PositionedPage).page);
   const first = offer && (await fetcher.tryPage(recipe, { page: 0, values: {}, url: offer.url }));
   if (!first || first.flaw || first.rows.length <= known.length || !startsWith(first.records, known)) return undefined;
-  const [next, pages] = [nextOf(first), [{ position: { page: 0, values: {} }, page: first }]];
+  const next = nextOf(first);
+  const pages = [{ position: { page: 0, values: {} }, page: first }];
   // A full page with no way on may be all that this view shows.
   if (!next) return first.rows.length < offer.size ? { ...offer, pages } : undefined;
   const position = { page: 1, values: {}, ...next };

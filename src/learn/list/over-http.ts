@@ -5,7 +5,7 @@ import { readReference } from '../../extract/formats/reference.ts';
 import { statedTotal } from '../../extract/lists/stated-total.ts';
 import { Client } from '../../harvest/client.ts';
 import type { Context } from '../../harvest/context.ts';
-import { fetchGrant, grantFrom } from '../../harvest/credentials.ts';
+import { authFrom, fetchAuth } from '../../harvest/credentials.ts';
 import type { Plan } from '../../harvest/harvest.ts';
 import { PageFetcher } from '../../harvest/sources/fetcher.ts';
 import { orNothing, withoutAdvice } from '../../model/errors.ts';
@@ -33,7 +33,7 @@ import { growPages } from './page-size.ts';
 import { keepInHand, type PositionedPage, type Proof, place, replays, tryNextPage } from './prove.ts';
 import { type Draft, rewind } from './rewind.ts';
 import { type SeenPage, sampleOf, seriesOf } from './series.ts';
-import { StepDown } from './step-down.ts';
+import { Unworkable } from './unworkable.ts';
 import { noteVisitValues } from './visit-values.ts';
 
 /** A list's call as it was seen. With no explorer, there was no list on a page to press or compare with. */
@@ -65,7 +65,7 @@ function failedByOutage({ fault, hypothesis }: Attempt): boolean {
   return isExplained && fault?.wait !== undefined;
 }
 
-/** Works out how a call pages and proves it over plain HTTP. Throws StepDown if it cannot. */
+/** Works out how a call pages and proves it over plain HTTP. Throws Unworkable if it cannot. */
 class HttpPlanner {
   readonly #seen: ObservedCall;
   readonly #context: Context;
@@ -102,7 +102,7 @@ class HttpPlanner {
       this.#context,
     );
     const { recipe, pages } = attempt.outcome === 'proved' ? await growPages(rewound, fetcher) : rewound;
-    const ready = new PageFetcher(new Client(this.#context, credentials, fetcher.client.grant));
+    const ready = new PageFetcher(new Client(this.#context, credentials, fetcher.client.auth));
     keepInHand(ready, pages);
     return {
       recipe: { ...recipe, credentials },
@@ -158,13 +158,13 @@ class HttpPlanner {
     const pages = place(draft, this.#samples);
     if (!pages) return undefined;
     const traced = tracedPlan(secrets, exchange, this.#around, exchange.request.headers.cookie !== undefined);
-    const grant = grantFrom(
+    const auth = authFrom(
       exchange,
       secrets.map(({ at }) => at),
       this.#context,
     );
-    grant.cookies.keep(exchange.response);
-    const fetcher = new PageFetcher(new Client(this.#context, traced.from?.length ? traced : undefined, grant));
+    auth.cookies.keep(exchange.response);
+    const fetcher = new PageFetcher(new Client(this.#context, traced.from?.length ? traced : undefined, auth));
     const recipe = this.#withEndMarks({ recipe: draft, pages });
     const trial: Proof = recipe.paging ? await tryNextPage(recipe, pages, fetcher) : { pages, outcome: 'ended' };
     return { ...trial, recipe: draft, hypothesis, secrets, fetcher };
@@ -179,18 +179,18 @@ class HttpPlanner {
       if (attempt && attempts.push(attempt) === MOST_HYPOTHESES) break;
     }
     const [likeliest] = attempts;
-    if (!likeliest) throw new StepDown('nothing explains how one request leads to the next');
+    if (!likeliest) throw new Unworkable('nothing explains how one request leads to the next');
     const known = this.#samples.length;
     if (!failedByOutage(likeliest) && (await this.#turn()) && this.#samples.length > known) {
       if (mayPressAgain) return this.#fromPresses(false);
-      throw new StepDown(
+      throw new Unworkable(
         withoutAdvice(likeliest.fault?.message ?? 'a request made by Dowser does not bring the following records'),
       );
     }
     // The browser gets no further either, so all that can be proved is that the pages it got come over HTTP too.
     for (const attempt of attempts)
       if (await replays(attempt.recipe, attempt.pages[known - 1] as PositionedPage, attempt.fetcher)) return attempt;
-    throw new StepDown(ONLY_IN_BROWSER);
+    throw new Unworkable(ONLY_IN_BROWSER);
   }
 
   /** Tries the paging that one answer suggests. One that only brings an empty page is kept for when the list is longer. */
@@ -208,19 +208,20 @@ class HttpPlanner {
   }
 
   async #fromOnePage(): Promise<Attempt> {
-    const [[sample], { explorer, isDirect }] = [this.#samples as [SeenPage], this.#seen];
+    const [sample] = this.#samples as [SeenPage];
+    const { explorer, isDirect } = this.#seen;
     const guessed = await this.#byGuessing(sample);
     if (guessed?.outcome === 'proved') return guessed;
     if (explorer?.obstacle)
-      throw new StepDown(`the page could not get further itself (${withoutAdvice(explorer.obstacle.message)})`);
+      throw new Unworkable(`the page could not get further itself (${withoutAdvice(explorer.obstacle.message)})`);
     const attempt = guessed ?? ((await this.#attempt(UNPAGED)) as Attempt);
     if (!isDirect && !(await replays(attempt.recipe, attempt.pages[0] as PositionedPage, attempt.fetcher)))
-      throw new StepDown(ONLY_IN_BROWSER);
+      throw new Unworkable(ONLY_IN_BROWSER);
     const title = explorer?.titleOf(sample.records);
     const isUnaccounted = ({ fresh }: Gain): boolean =>
       regionOf(fresh).countShown(sample.records, title) * 2 < fresh.items.length;
     if (!guessed && explorer?.turns.some(isUnaccounted))
-      throw new StepDown('the page shows records that the call does not deliver');
+      throw new Unworkable('the page shows records that the call does not deliver');
     const limit = asInteger(sizeLeaves(sample)[0]?.value);
     const size = limit !== undefined && limit >= sample.records.length ? limit : undefined;
     const paging = attempt.recipe.paging || size ? { ...attempt.recipe.paging, size, sizeAt: undefined } : undefined;
@@ -247,7 +248,7 @@ class HttpPlanner {
     const request = other && this.#context.secrets.isOfVisit(other.request.url) ? getRequest(url) : other?.request;
     const whole = rewound ?? (other && request && withFirstPage(start, { ...other, request }));
     if (whole) return whole;
-    throw new StepDown(
+    throw new Unworkable(
       `the page opens with records that ${nameOf((this.#samples[0] as Sample).request)} does not deliver`,
     );
   }
@@ -268,8 +269,8 @@ export async function leastCredentials(
   const hasCookies = exchange.request.headers.cookie !== undefined;
   if (!hasCookies && secrets.length === 0) return undefined;
   const works = async (plan: CredentialPlan): Promise<boolean> => {
-    const grant = await orNothing(fetchGrant(context.gate, plan, context.secrets));
-    const fetcher = grant && new PageFetcher(new Client(context, undefined, grant));
+    const auth = await orNothing(fetchAuth(context.gate, plan, context.secrets));
+    const fetcher = auth && new PageFetcher(new Client(context, undefined, auth));
     const again = await fetcher?.tryPage(recipe, position);
     if (!again || again.records.length !== page.records.length) return false;
     // A cookie may set no more than the currency or the region, so without it every value must be the same.

@@ -165,7 +165,8 @@ export async function growPages(start: Draft, fetcher: PageFetcher): Promise<Dra
     !cumulative;
   if (!size || start.recipe.first || !(known || mayBeAsked)) return start;
   const isImplied = !known || valueAt(requestOf(start.recipe), known) === undefined;
-  const [unchanged, usual] = [isImplied ? withPlace(undefined) : start, new SizeSearch(start, fetcher)];
+  const unchanged = isImplied ? withPlace(undefined) : start;
+  const usual = new SizeSearch(start, fetcher);
   const left = usual.total === undefined ? undefined : usual.total / size - start.pages.length;
   if (left !== undefined && left <= COST * (isImplied ? 3 : 1)) return unchanged;
   const sizeAt = known ?? (await usual.sizePlace());

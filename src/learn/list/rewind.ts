@@ -10,7 +10,7 @@ import type { Recipe } from '../../recipe/schema.ts';
 import { requestOf } from '../../recipe/values.ts';
 import type { Opening } from './opening.ts';
 import type { PositionedPage } from './prove.ts';
-import { StepDown } from './step-down.ts';
+import { Unworkable } from './unworkable.ts';
 
 /** A recipe and the pages in hand for it, from its first page on, though perhaps with gaps. */
 export interface Draft {
@@ -117,10 +117,11 @@ export async function rewind(start: Draft, opening: Opening, fetcher: PageFetche
   for (const edits of all) {
     const found = await tryEarlier(start, best, edits, isPageZero(edits), fetcher);
     if (!found) continue;
-    [best, answered] = [found[0], true];
+    best = found[0];
+    answered = true;
     if (steps.includes(undefined) || isOpening(found[1])) break;
   }
   if (opening.looksFirst) return isOpening((best.pages[0] as PositionedPage).page) ? best : undefined;
-  if (!answered) throw new StepDown('its first page could not be asked for');
+  if (!answered) throw new Unworkable('its first page could not be asked for');
   return best;
 }

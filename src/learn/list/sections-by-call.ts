@@ -101,7 +101,8 @@ export function withQueries(plan: Plan, sections: FedSection[]): Plan {
     ...(feeder as Collection).exchange.request,
     headers: {},
   });
-  const [own, managed] = [requestOfSection(fullest(sections)), managedPlaces(recipe)];
+  const own = requestOfSection(fullest(sections));
+  const managed = managedPlaces(recipe);
   const changes = sections.flatMap((section) => changedLeaves(differences(own, requestOfSection(section))));
   const places = [...new Set(changes.map(({ at }) => at))].filter(
     (at) => !managed.some((place) => isWithin(at, place)),

@@ -44,10 +44,8 @@ export function findExamples(plan: Plan, shape: Recipe['shape']): Recipe['shape'
 export function withFieldsOfDetails(plan: Plan, shape: Shape | undefined): Pick<Recipe, 'records' | 'shape'> {
   const { records, page, details } = plan.recipe;
   if (records.standard) return { records, shape };
-  const [rows, fields] = [
-    refinedRows(records, firstRowsOf(plan), page),
-    Object.entries(records.rest ? {} : (records.fields ?? {})),
-  ];
+  const rows = refinedRows(records, firstRowsOf(plan), page);
+  const fields = Object.entries(records.rest ? {} : (records.fields ?? {}));
   const isLate = ([name, field]: (typeof fields)[number]): boolean =>
     typeof field === 'string' &&
     beginsWithName(field) &&

@@ -4,8 +4,8 @@ import { unescape as percentDecode } from 'node:querystring';
 import { hasSteps } from '../../browser/open-page.ts';
 import { Payload } from '../../extract/formats/payload.ts';
 import type { Context } from '../../harvest/context.ts';
-import { fetchGrant } from '../../harvest/credentials.ts';
-import { renderGrant } from '../../harvest/sources/rendered.ts';
+import { fetchAuth } from '../../harvest/credentials.ts';
+import { renderAuth } from '../../harvest/sources/rendered.ts';
 import { orNothing } from '../../model/errors.ts';
 import type { Json } from '../../model/json.ts';
 import { asText } from '../../model/json.ts';
@@ -26,7 +26,7 @@ import {
 import { trace } from '../../network-sniffer/credentials/trace.ts';
 import { clocksIn } from '../../network-sniffer/paging/clocks.ts';
 import type { Recipe } from '../../recipe/schema.ts';
-import { StepDown } from './step-down.ts';
+import { Unworkable } from './unworkable.ts';
 
 /** Only such a piece is worth a second render: the page's script may well compose a word or a small number. */
 const MADE_UP = /^(?=.*\d).{6,}$/;
@@ -77,7 +77,7 @@ async function secondVisit(
   // Those that turn out steady are no secrets, so the run's own are not told of them.
   const secrets = new Secrets();
   const plan = !hasSteps(context) ? tracedPlan(suspects, call, around, true) : {};
-  const values = new Map(plan.send && (await orNothing(fetchGrant(context.gate, plan, secrets)))?.values);
+  const values = new Map(plan.send && (await orNothing(fetchAuth(context.gate, plan, secrets)))?.values);
   const left = suspects.filter(
     ({ at, value }) => !values.has(at) && piecesOf(asText(value)).some((piece) => MADE_UP.test(piece)),
   );
@@ -85,14 +85,14 @@ async function secondVisit(
   // The first visit's page is still needed.
   const renderer = context.renderer.another();
   const recipe = { page: around.pageUrl, request: around.clean(call.request), credentials: renderedPlan(left, false) };
-  const grant = await orNothing(renderGrant(recipe as Recipe, { ...context, secrets, renderer, keepsBrowser: false }));
+  const auth = await orNothing(renderAuth(recipe as Recipe, { ...context, secrets, renderer, keepsBrowser: false }));
   context.renderer.pagesRendered += renderer.pagesRendered;
-  return new Map([...values, ...(grant?.values ?? [])]);
+  return new Map([...values, ...(auth?.values ?? [])]);
 }
 
 /**
  * Notes the values of a call that differ between two fresh visits, or that repeat the cookie of a sign-in.
- * Throws StepDown if one cannot outlast the browser.
+ * Throws Unworkable if one cannot outlast the browser.
  */
 export async function noteVisitValues(call: Answered, around: PageTraffic, context: Context): Promise<void> {
   const { secrets, gate } = context;
@@ -112,7 +112,7 @@ export async function noteVisitValues(call: Answered, around: PageTraffic, conte
   const messages = around.exchanges.filter(wasAnswered).filter(({ kind }) => kind === 'socket');
   const isOfSocket = ({ value }: Secret): boolean =>
     secrets.isOfVisit(asText(value)) && messages.some(({ response }) => response.body.includes(asText(value)));
-  if (suspects.some(isOfSocket)) throw new StepDown("it holds a session that ends with the page's socket");
+  if (suspects.some(isOfSocket)) throw new Unworkable("it holds a session that ends with the page's socket");
 }
 
 /** Notes a session in the address that a site sends its visitors on to. */

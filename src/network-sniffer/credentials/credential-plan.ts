@@ -168,7 +168,8 @@ export function renderedPlan(secrets: Secret[], cookies: boolean): CredentialPla
 
 /** A further call of a page as a recipe may hold it: with no secret in its headers, nor in the places of the main call's. */
 export function scrub(sent: HttpRequest, around: PageTraffic, places: Address[]): HttpRequest {
-  const [request, exchange] = [around.clean(sent), around.exchanges.find((one) => one.request === sent)];
+  const request = around.clean(sent);
+  const exchange = around.exchanges.find((one) => one.request === sent);
   const secrets = exchange ? secretsIn(request, exchange, around, []) : [];
   return withoutSecrets(
     request,

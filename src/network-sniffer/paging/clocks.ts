@@ -10,9 +10,12 @@ import { PLAIN_CURSOR } from '../../model/words/position-names.ts';
 import type { ClockRule } from '../../recipe/schema.ts';
 import { type SpeltTime, timesIn } from './spelt-times.ts';
 
-const [MINUTE, HOUR, DAY] = [60, 3600, 86_400];
+const MINUTE = 60;
+const HOUR = 3600;
+const DAY = 86_400;
 /** In seconds: how far a page's clock may be from ours, and how long learning may have taken since its call. */
-const [NEAR, LONGEST_LAG] = [5 * MINUTE, 2 * MINUTE];
+const NEAR = 5 * MINUTE;
+const LONGEST_LAG = 2 * MINUTE;
 const FURTHEST = 400 * DAY;
 const FURTHEST_ZONE = 14 * HOUR;
 /** The windows that a page offers by itself, in days. A fixed date seldom happens to be one of them. */
@@ -47,11 +50,14 @@ function clockFor(text: string, moving: [SpeltTime, ago: number][]): Clock | und
   const [[first, ago] = []] = moving;
   if (!first || ago === undefined) return undefined;
   const literal = (from: number, to?: number): string => text.slice(from, to).replaceAll('%', '%%');
-  let [format, done, shift] = ['', 0, 0];
+  let format = '';
+  let done = 0;
+  let shift = 0;
   for (const [{ start, end, offset = 0, format: own }, before] of moving) {
     const moved = ago - before + offset;
     format += literal(done, start) + (moved === shift ? '' : `%(${moved})`) + own;
-    [done, shift] = [end, moved];
+    done = end;
+    shift = moved;
   }
   format += literal(done);
   const zone = moving.find(([time]) => time.zone)?.[0].zone;

@@ -90,7 +90,8 @@ function readingsOf(match: RegExpExecArray, now: number): SpeltTime[] {
   if (epoch) return [{ ...place, format: formatOf(match, false), age: (now - epoch) / 1000, isDay: false, offset: 0 }];
   const time = timeOf(parts);
   const isDay = time % DAY === 0 || time % DAY === DAY - 1000;
-  const [offset, format] = [offsetOf(parts.offset), formatOf(match, isDay)];
+  const offset = offsetOf(parts.offset);
+  const format = formatOf(match, isDay);
   const zones = offset === undefined ? [undefined, new Intl.DateTimeFormat().resolvedOptions().timeZone] : [undefined];
   return zones.flatMap((zone) => {
     const shown = wallTime(now, zone) + (offset ?? 0) * 1000;

@@ -20,7 +20,8 @@ const SLACK = 0.1;
  * of the list. A first page would have the call's first records, and a map draws the rest.
  */
 export function isBystander({ collection, anchors, explained }: Ranked, text: PageText, traffic: Exchange[]): boolean {
-  const [{ records }, shown] = [collection, anchors.length];
+  const { records } = collection;
+  const shown = anchors.length;
   if (isEmbedded(collection) || shown < 2 || records.length <= shown * (1 + SLACK) || text.showsGraphic) return false;
   const sent = traffic.findLast(
     ({ kind, response }) => kind === 'document' && response?.url === text.dom.url.split('#')[0],
@@ -57,8 +58,11 @@ export function unsentValues({ exchange }: Collection, { values }: Asked): strin
  * `seen` are the rows that it opened with, and those that each turn added. `hasEnded`: its pager has been turned to the end.
  */
 export function isSifted(data: Collection, seen: ListView[], asked: Asked, hasEnded: boolean): boolean {
-  const [{ records }, [{ text, items }], region] = [data, seen as [ListView], regionOf(...seen)];
-  const [{ anchors, title }, values] = [region.match(records), unsentValues(data, asked)];
+  const { records } = data;
+  const [{ text, items }] = seen as [ListView];
+  const region = regionOf(...seen);
+  const { anchors, title } = region.match(records);
+  const values = unsentValues(data, asked);
   if (text.showsGraphic || (values.length === 0 && !asked.hasSteps)) return false;
   const shown = records.filter((record) => region.countShown([record], title) > 0);
   const isMost = (count: number, all: unknown[]): boolean => count >= all.length * (1 - SLACK);

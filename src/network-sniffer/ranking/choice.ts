@@ -100,7 +100,8 @@ export class Choice {
 
   /** The lists in this traffic that the choice allows. */
   collectionsIn(exchanges: Exchange[]): Collection[] {
-    const [{ path }, { only }] = [this.#path, this.constraints];
+    const { path } = this.#path;
+    const { only } = this.constraints;
     const isKin = ({ request, isSuperseded }: Exchange): boolean =>
       !isSuperseded &&
       distance(request, only?.exchange.request ?? request) < 10 &&

@@ -10,13 +10,15 @@ import { containerOf, fieldAt, formatPath, selectAll, tryParsePath } from '../..
 import { type Collection, collectionsOf, readLike } from './collections.ts';
 import { type ListView, regionOf } from './list-view.ts';
 
-const [SAMPLE, ROWS] = [200, 20];
+const SAMPLE = 200;
+const ROWS = 20;
 
 export function withLookups(collection: Collection, [opening]: ListView[]): Collection {
   const { spec, exchange, records } = collection;
   const own = tryParsePath(spec.path);
   if (!opening || !own || spec.xpath) return collection;
-  const [{ json }, shown] = [Payload.of(exchange.response), new Set(opening.text.pieces.map(({ text }) => text))];
+  const { json } = Payload.of(exchange.response);
+  const shown = new Set(opening.text.pieces.map(({ text }) => text));
   const tables = collectionsOf(exchange).flatMap(({ spec: { path = '' }, isSingle }) => {
     const isApart = !isSingle && !path.startsWith(formatPath(containerOf(own)));
     const names = namesOf(isApart ? selectAll(json, tryParsePath(path) ?? []).filter(isObject) : []);
@@ -25,8 +27,10 @@ export function withLookups(collection: Collection, [opening]: ListView[]): Coll
   const standsInRows = (field: string, names: Map<string, string>): boolean => {
     const region = regionOf(opening);
     const found = records.slice(0, ROWS).flatMap((record) => {
-      const [[anchor], [code = null]] = [region.match([record]).anchors, [fieldAt(record, field) ?? []].flat()];
-      const [item, name] = [anchor && opening.items.find((one) => one.contains(anchor)), names.get(asText(code))];
+      const [anchor] = region.match([record]).anchors;
+      const [code = null] = [fieldAt(record, field) ?? []].flat();
+      const item = anchor && opening.items.find((one) => one.contains(anchor));
+      const name = names.get(asText(code));
       return item && name ? textOfItem(opening.text, item).includes(comparable(name)) : [];
     });
     return found.length > 1 && found.every(Boolean);

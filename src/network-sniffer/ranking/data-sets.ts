@@ -126,8 +126,8 @@ function promiseOf(set: DataSet): number {
   );
 }
 
-/** Whether a set is plainly a page's furniture: its menus, settings or suggestions. */
-export function isFurniture({ endpoint, pages, shown }: DataSet): boolean {
+/** Whether a set is plainly a page's boilerplate: its menus, settings or suggestions. */
+export function isBoilerplate({ endpoint, pages, shown }: DataSet): boolean {
   const name = wordsOf(`${endpoint.path.split('/').at(-1)} ${endpoint.operation ?? ''} ${pages[0]?.spec.path}`);
   const isInMainPart = shown && shown.anchors.filter((node) => shown.text.prominenceOf(node) === 1).length >= 2;
   const isMeasured = Object.entries(pages[0]?.records[0] ?? {}).some(
@@ -166,7 +166,7 @@ export function dataSetsOf(
   const draws = texts.some((text) => text.showsGraphic);
   const scores = new Map(
     sets.map((set) => {
-      const isDrawn = draws && !isFurniture(set) && set.pages[0]?.isSingle === false;
+      const isDrawn = draws && !isBoilerplate(set) && set.pages[0]?.isSingle === false;
       const weight = Math.round(set.shown?.weight ?? 0);
       return [set, [Number(set.pages.includes(anchor as Collection)), Number(isDrawn), weight, promiseOf(set)]];
     }),

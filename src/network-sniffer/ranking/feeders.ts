@@ -2,7 +2,7 @@
 
 import type { DomNode } from '../../extract/formats/dom.ts';
 import { isHeading } from '../../extract/formats/dom.ts';
-import { commonLook, shareOf } from '../../extract/lists/fields/looks.ts';
+import { commonValueType, shareOf } from '../../extract/lists/fields/value-types.ts';
 import { isPrice, statedAmount } from '../../extract/shape/money.ts';
 import { groupBy } from '../../model/groups.ts';
 import type { Json, JsonObject } from '../../model/json.ts';
@@ -97,7 +97,8 @@ export function columnLackedBy({ records }: Collection, ...views: ListView[]): s
   const shown = recordsOfView(list).slice(0, 30);
   const held = [...new Set(records.slice(0, 200).flatMap((record) => spellingsIn(record)))];
   const isHeld = (text: string): boolean => {
-    const [own, amount] = [comparable(text), isPrice(text) ? statedAmount(text) : undefined];
+    const own = comparable(text);
+    const amount = isPrice(text) ? statedAmount(text) : undefined;
     return amount === undefined
       ? held.some(
           (value) =>
@@ -112,11 +113,11 @@ export function columnLackedBy({ records }: Collection, ...views: ListView[]): s
   };
   return Object.keys(shown[0] ?? {}).find((name) => {
     const texts = shown.map((record) => record[name]).filter((value) => typeof value === 'string');
-    const look = commonLook(texts);
+    const valueType = commonValueType(texts);
     // A date, a count or a status may be drawn from a value that looks quite different.
     const isOwnText =
       new Set(texts).size > shown.length / 2 &&
-      (look === undefined || look === 'price') &&
+      (valueType === undefined || valueType === 'price') &&
       !/^https?:|^\//.test(texts[0] ?? '');
     return !name.startsWith('_') && isOwnText && shareOf(texts, isHeld) < 0.3;
   });

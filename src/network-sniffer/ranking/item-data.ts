@@ -110,13 +110,15 @@ class RecordRater {
   }
 
   rate(collection: Collection): Rated {
-    const [{ path = '' }, fields] = [collection.spec, Object.values(collection.records[0] ?? {})];
+    const { path = '' } = collection.spec;
+    const fields = Object.values(collection.records[0] ?? {});
     const explained = explainedBy(collection, this.#pieces);
     const share = weightOf(explained) / (weightOf([...new Set([...this.#unlisted, ...explained])]) || 1);
     const own = fields.flatMap((value) => (Array.isArray(value) ? [] : valuesIn(value, 5)));
     const isNamed = own.some((value) => typeof value === 'string' && comparable(value) === this.#heading);
     const isAsked = !isEmbedded(collection) && asksAbout(collection.exchange, this.#url);
-    const [isSummary, isUsual] = [isJsonLd(collection), path === this.#usual];
+    const isSummary = isJsonLd(collection);
+    const isUsual = path === this.#usual;
     // Of records within each other, the one whose own fields are shown is the thing, not its envelope.
     const isHolder = fields.some(
       (value) =>
@@ -150,7 +152,9 @@ function areNested(one: Collection, other: Collection): boolean {
 
 /** The other records that are about the same thing and explain more of the page, such as a call for its price. */
 function addingTo(best: Rated, candidates: Rated[], url: string): Collection[] {
-  const [main, others, taken] = [best.collection, [] as Collection[], new Set(best.explained)];
+  const main = best.collection;
+  const others = [] as Collection[];
+  const taken = new Set(best.explained);
   const belongs = (one: Collection): boolean => {
     const { exchange, spec } = one;
     if (isJsonLd(one) || NOT_OF_THE_ITEM.test(spec.path ?? '')) return false;
@@ -210,10 +214,8 @@ export function isSameMarkupRecord(rendered: JsonObject, sent: JsonObject): bool
   // Scripts load pictures late, and may add a line to a long text.
   const isSame = (name: string, value: Json): boolean => {
     if (typeof value === 'number') return value === sent[name];
-    const [lines, held] = [
-      [value ?? []].flat().flatMap((one) => asText(one).split('\n')),
-      squeezed([sent[name] ?? []].flat().map(asText).join()),
-    ];
+    const lines = [value ?? []].flat().flatMap((one) => asText(one).split('\n'));
+    const held = squeezed([sent[name] ?? []].flat().map(asText).join());
     // What a stylesheet hides is in the HTML but not on the page, so the HTML may hold more.
     const lacking = lines.filter((line) => !held.includes(squeezed(line))).join('').length;
     return lacking === 0 || ('url' in rendered && (/^images?$/.test(name) || lacking < lines.join('').length / 50));

@@ -34,7 +34,8 @@ function labelsOf({ text, items }: ListView): string[] {
 
 /** The items that a list has gained, whether it grew, was replaced or slid along. */
 export function freshItems(before: ListView, now: ListView): DomNode[] {
-  const [old, current] = [labelsOf(before), labelsOf(now)];
+  const old = labelsOf(before);
+  const current = labelsOf(now);
   // An item whose price or age ticks is still the same item, provided that its words tell it from the others.
   const steady = (label = ''): string =>
     label.replace(/[$€£¥]\s?[\d.,]+|\d+[.,:]\d+|\d+ ?(?=sec|min|s ago|m ago)/g, '');

@@ -143,7 +143,8 @@ export class Region {
 
   /** Where a value stands whole, or failing that, cut short. */
   #spanOf(way: string, used: Uint8Array): { from: number; to: number } | undefined {
-    const [text, start] = [this.#text, way.slice(0, PREFIX)];
+    const text = this.#text;
+    const start = way.slice(0, PREFIX);
     const words = start.match(/[a-z]+|\d+/g)?.slice(0, way.length > PREFIX ? -1 : undefined) ?? [];
     if (!words.every((word) => this.#words.has(word))) return undefined;
     let cutShort: { from: number; to: number } | undefined;

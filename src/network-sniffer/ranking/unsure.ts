@@ -3,7 +3,7 @@
 import type { DomNode } from '../../extract/formats/dom.ts';
 import { fold } from '../../extract/formats/dom.ts';
 import { oneThingOn } from '../../extract/items/one-thing.ts';
-import { lookOf } from '../../extract/lists/fields/looks.ts';
+import { valueTypeOf } from '../../extract/lists/fields/value-types.ts';
 import { chancesAmong, findLists, type RankedList, readingsOf, shareWithin } from '../../extract/lists/find-lists.ts';
 import { xpathOfList } from '../../extract/lists/list-xpath.ts';
 import type { PageText } from '../../extract/page-text.ts';
@@ -19,9 +19,11 @@ import type { Choice } from './choice.ts';
 import type { Collection } from './collections.ts';
 
 /** Under this chance of being right, a choice is doubted. The better of two even rivals has just over a half. */
-export const [LEAST_CHANCE, LEAST_ONE_THING] = [0.55, 0.7];
+export const LEAST_CHANCE = 0.55;
+export const LEAST_ONE_THING = 0.7;
 const LEAST_ARTICLE = 0.25;
-const [MOST_RIVALS, MOST_WORDS] = [2, 6];
+const MOST_RIVALS = 2;
+const MOST_WORDS = 6;
 /** A rival with less than this chance is not worth naming. */
 const LEAST_NAMED = 0.03;
 /** A second list with this share of the first one's weight is worth telling of, however sure the choice is. */
@@ -104,7 +106,8 @@ function textOfRow({ text, rows }: RankedList, at: number): string {
 /** Texts that are proved to pick this list, the steadiest first: its heading, the words of one row or two, or how they begin. */
 export function wantFor(page: PageText, list: RankedList, heading = ''): string[] | undefined {
   const ends = [0, list.items.length - 1];
-  const [words, starts] = [ends.map((at) => wordsOfRow(list, at)), ends.map((at) => textOfRow(list, at))];
+  const words = ends.map((at) => wordsOfRow(list, at));
+  const starts = ends.map((at) => textOfRow(list, at));
   return [[heading], words.slice(0, 1), words, starts.slice(0, 1), starts].find((want) => {
     const [best] = want.every(Boolean) ? readingsOf(page, want) : [];
     return best !== undefined && readAlike(best, list) && (want.length > 1 || isSure(page, best, want));
@@ -117,7 +120,8 @@ const described = (list: RankedList): string =>
   `${counted(list.items.length, 'row')} such as "${textOfRow(list, list.items.length >> 1)}"`;
 
 function rivalsOf(taken: RankedList | undefined, readings: RankedList[], { which, rows }: Settled): RankedList[] {
-  const [all, rivals] = [chancesAmong(readings).slice(0, -1), [] as RankedList[]];
+  const all = chancesAmong(readings).slice(0, -1);
+  const rivals = [] as RankedList[];
   const least = LEAST_NAMED * sum(all);
   for (const [at, list] of readings.entries()) {
     if (rivals.length === MOST_RIVALS || (at > 0 && (all[at] as number) < least)) break;
@@ -177,11 +181,11 @@ export function unsureOfDrawn({ records, isSingle }: Collection): Unsure | undef
   const columns = [...groupBy(sample.flat(), ([place]) => place).values()]
     .map((leaves) => leaves.map(([, value]) => value))
     .filter((values) => new Set(values).size > 1 && !values.every((value) => /^\d{1,6}$/.test(value)));
-  const looks = groupBy(columns.flat(), lookOf);
-  const isMixed = [...looks.values()].filter(({ length }) => length >= sample.length * 0.1).length > 1;
+  const valueTypes = groupBy(columns.flat(), valueTypeOf);
+  const isMixed = [...valueTypes.values()].filter(({ length }) => length >= sample.length * 0.1).length > 1;
   const areCells = !isSingle && sample.length >= LEAST_CELLS && columns.flat().length <= sample.length && isMixed;
   const reason =
-    "they look like the cells of a sheet that the page draws, and not its rows: scrape the sheet's export, such as CSV";
+    "they valueType like the cells of a sheet that the page draws, and not its rows: scrape the sheet's export, such as CSV";
   return areCells ? { doubt: doubt('choice', reason) } : undefined;
 }
 

@@ -52,7 +52,8 @@ const FIREFOX_CUT = 2 ** 20;
 function named(list: z.infer<typeof headers>): Record<string, string> {
   const all = new Map<string, string>();
   for (const { name, value } of list) {
-    const [key, earlier] = [name.toLowerCase(), all.get(name.toLowerCase())];
+    const key = name.toLowerCase();
+    const earlier = all.get(name.toLowerCase());
     const joint = key === 'set-cookie' ? '\n' : key === 'cookie' ? '; ' : ', ';
     all.set(key, earlier === undefined ? value : earlier + joint + value);
   }

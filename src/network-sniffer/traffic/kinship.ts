@@ -37,7 +37,8 @@ export function fitsPattern(request: HttpRequest, pattern: HttpRequest): boolean
 /** Whether a call could be the one that brings a page's data, rather than its statistics. */
 export function couldCarryData({ request, kind, background }: Exchange, pageUrl: string): boolean {
   if (kind === 'script' || background) return false;
-  const [url, page] = [new URL(request.url), new URL(pageUrl)];
+  const url = new URL(request.url);
+  const page = new URL(pageUrl);
   if (leavesOf({ ...request, headers: {} }).some(({ at }) => isPagingName(labelOf(at))))
     return !/\/collect\b/.test(url.pathname);
   return (

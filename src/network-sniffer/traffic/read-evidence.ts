@@ -134,7 +134,9 @@ export function onlyTurns(request: HttpRequest, delivering: HttpRequest, cause: 
   const leaves = leavesOf({ ...request, headers: {} });
   const standing = (leaves.some(({ at }) => isPostbackField(labelOf(at))) && cause.standing) || [];
   return leaves.every(({ at, value }) => {
-    const [label, name, text] = [labelOf(at), nameAt(at), asText(value ?? '')];
+    const label = labelOf(at);
+    const name = nameAt(at);
+    const text = asText(value ?? '');
     if (text === '' || known.has(`${label}=${text}`) || standing.includes(label) || isPostbackField(label)) return true;
     const isSize = SIZE_NAME.test(name) && asInteger(value) === cause.count;
     const isToken = (isSecretName(name) || text.length >= SHORTEST_STATE) && cause.wasGiven(text);
@@ -175,7 +177,9 @@ export function namesOperation(at: Address): boolean {
 
 /** Whether a change only moves a call along its list, or is noise such as the time. A new word may ask for anything. */
 export function isPagingChange({ at, before, after }: Difference, { form, count, wasGiven }: Cause): boolean {
-  const [name, old, now] = [nameAt(at), asText(before ?? ''), asText(after ?? '')];
+  const name = nameAt(at);
+  const old = asText(before ?? '');
+  const now = asText(after ?? '');
   if (isPositionName(name)) return typeof after !== 'boolean' || form !== 'unknown';
   if (namesOperation(at) || typeof after === 'boolean' || typeof before === 'boolean') return false;
   // Dash lists what has changed, as in `table.page_current`.

@@ -69,7 +69,8 @@ export class ChangeFiles {
 
   /** Gives the files that they will be in. An empty file of changes is a result too. */
   async keep(subject: Subject, replaces: boolean): Promise<string[]> {
-    const [written, { recipeName }] = [[] as string[], this.#sharing];
+    const written = [] as string[];
+    const { recipeName } = this.#sharing;
     for (const [path, opened] of this.#files) {
       const file = opened.forRecipe(replaces ? undefined : recipeName);
       if (replaces) await this.#transaction.lock(path);
@@ -99,7 +100,8 @@ export class ChangeFiles {
 
   /** A program may read the file after each run, so it holds only the last. The day's others go to a file beside it. */
   async #writeLines(file: FileDestination, { at }: Subject, path: string | undefined): Promise<void> {
-    const [today, { recipeName, batchStart }] = [startOfDay(at), this.#sharing];
+    const today = startOfDay(at);
+    const { recipeName, batchStart } = this.#sharing;
     const stays = ({ at: then, record }: JsonObject): boolean =>
       recipeName !== undefined &&
       isObject(record) &&
@@ -140,7 +142,8 @@ export class ChangeFiles {
     path: string | undefined,
     digest = this.digest,
   ): Promise<void> {
-    const [{ batchStart = subject.at }, today] = [this.#sharing, startOfDay(subject.at)];
+    const { batchStart = subject.at } = this.#sharing;
+    const today = startOfDay(subject.at);
     const text = path !== undefined && (await holdsData(path)) ? await readFile(path, 'utf8') : '';
     const sections = text
       .replaceAll('\r\n', '\n')

@@ -147,7 +147,8 @@ export class FileFolder {
 
   /** A file replaces only an earlier version of itself that nobody has changed. Links that give the same bytes under one name share a file. */
   async #placeFor({ id, name, sha256 }: Omit<StoredFile, 'path'>): Promise<{ path: string; isThere: boolean }> {
-    const [earlier, twin] = [this.#byId.get(id), this.#byContent.get(`${sha256} ${name}`)];
+    const earlier = this.#byId.get(id);
+    const twin = this.#byContent.get(`${sha256} ${name}`);
     const ownersOf = (path: string): number => this.#owners.get(path.toLowerCase())?.size ?? 0;
     const isSameKind = earlier && posix.extname(earlier.path) === posix.extname(name);
     if (isSameKind && (ownersOf(earlier.path) === 1 || earlier.sha256 === sha256)) {

@@ -89,7 +89,8 @@ export function nameByPattern(pattern: string, ...forms: JsonObject[]): string {
 
 /** A file's path within the folder. `wanted` is from a pattern; where it is empty or ends in a slash, the site's name follows. */
 export function pathFor(wanted: string, link: string, response: HttpResponse): string {
-  const [[stem, extension], parts] = [ownNameOf(link, response), wanted.split('/')];
+  const [stem, extension] = ownNameOf(link, response);
+  const parts = wanted.split('/');
   const name = parts.pop() || stem;
   const hasExtension = name.toLowerCase().endsWith(extension.toLowerCase());
   return [...parts.filter(Boolean), hasExtension ? name : name + extension].join('/');

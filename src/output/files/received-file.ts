@@ -36,8 +36,11 @@ export async function receiveInto(
   chunks: AsyncIterable<Uint8Array>,
   name: string,
 ): Promise<Received> {
-  const [sum, last] = [createHash('sha256'), [] as Uint8Array[]];
-  let [size, held, start] = [0, 0, Buffer.alloc(0)];
+  const sum = createHash('sha256');
+  const last = [] as Uint8Array[];
+  let size = 0;
+  let held = 0;
+  let start = Buffer.alloc(0);
   for await (const chunk of chunks) {
     if (size < TELLING_BYTES) start = Buffer.concat([start, chunk]).subarray(0, TELLING_BYTES);
     last.push(chunk);

@@ -27,7 +27,8 @@ export function standInFor(link: string, response: HttpResponse, start: Buffer):
   const text = start.toString('latin1');
   if (text.trim() === '') return 'an empty answer';
   if (isPdf(start) || !isText(start)) return undefined;
-  const [sent, attached] = [typeOf(response), attachedNameOf(response)];
+  const sent = typeOf(response);
+  const attached = attachedNameOf(response);
   const promised = mime.getType(attached ?? lastPartOf(link)) ?? '';
   const isPage = /html/.test(sent) || /^\W*<(?:!doctype html|html|head|body)\b/i.test(text);
   const isShort = start.length < TELLING_BYTES;

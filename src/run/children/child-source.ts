@@ -7,7 +7,7 @@ import { areNamed, countInHeading, linkToAll } from '../../extract/lists/named-l
 import { refinedRows } from '../../extract/shape/refine.ts';
 import { Client } from '../../harvest/client.ts';
 import type { Context } from '../../harvest/context.ts';
-import type { Grant } from '../../harvest/credentials.ts';
+import type { Auth } from '../../harvest/credentials.ts';
 import { DECLARED_EMPTY } from '../../harvest/endings/common.ts';
 import type { Plan } from '../../harvest/harvest.ts';
 import { RecordPages } from '../../harvest/items/record-pages.ts';
@@ -38,7 +38,7 @@ export class ChildSource implements TaskSource {
   readonly #health: HostHealth;
   readonly #most: number;
   /** The credentials that last worked, by the origin that they are for. */
-  readonly #grants = new Map<string, Grant>();
+  readonly #auths = new Map<string, Auth>();
 
   /** A list is read no further once it has `most` rows. */
   constructor(context: Context, most = Infinity) {
@@ -53,9 +53,9 @@ export class ChildSource implements TaskSource {
   async read({ url, recipe, tries }: Task): Promise<Result> {
     if (!recipe) return resultWithout(UNLEARNED);
     const { browser, totalOnPage, credentials } = recipe;
-    const hasGrant = credentials?.perInput ? credentials.from : this.#grants.has(originOfCalls(recipe));
+    const hasAuth = credentials?.perInput ? credentials.from : this.#auths.has(originOfCalls(recipe));
     const read = (): Promise<Result> => this.#health.watch(url, tries === 0, () => this.#read(url, recipe));
-    return browser || totalOnPage || (credentials && !hasGrant) ? this.browser.add(read) : read();
+    return browser || totalOnPage || (credentials && !hasAuth) ? this.browser.add(read) : read();
   }
 
   async excuse(_: Task, fault: DowserError): Promise<Result | undefined> {
@@ -94,14 +94,14 @@ export class ChildSource implements TaskSource {
     const client = new Client(
       this.context,
       credentials,
-      credentials && !credentials.perInput ? this.#grants.get(origin) : undefined,
+      credentials && !credentials.perInput ? this.#auths.get(origin) : undefined,
     );
     const fetcher = new PageFetcher(client);
     const page = recipe.request || recipe.page !== url ? undefined : await this.pages.get(url);
     if (page) fetcher.inHand.set(keyOf(numberedPosition(recipe, 0)), page);
-    if (page) client.grant?.cookies.keep(page);
+    if (page) client.auth?.cookies.keep(page);
     const result = await this.readPlan({ recipe, fetcher });
-    if (credentials && client.grant) this.#grants.set(origin, client.grant);
+    if (credentials && client.auth) this.#auths.set(origin, client.auth);
     const { fault } = result.ending;
     // A host that is down or has shut us out must be seen as such.
     if (fault instanceof DowserError && result.rows.length === 0 && (fault.wait !== undefined || isRefusal(fault)))

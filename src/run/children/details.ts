@@ -157,7 +157,8 @@ export class DetailsBranch implements Branch<Detail> {
   }
 
   recall(task: Detail): Result | undefined {
-    const [{ url, print } = {}, { reusesDetails, history }] = [this.#rows.get(task), this.#table];
+    const { url, print } = this.#rows.get(task) ?? {};
+    const { reusesDetails, history } = this.#table;
     if (url === undefined) return resultWithout(evidence('skipped', ''));
     const records = reusesDetails ? history?.details?.get(url, print) : undefined;
     return records && { rows: records.map(rowOf), ending: evidence('taken', '') };
@@ -193,14 +194,13 @@ export class DetailsBranch implements Branch<Detail> {
   }
 
   #merge(task: Detail, { rows, ending, healing, misfits, layout }: Result): Row[] {
-    const [{ row, url, print }, table] = [
-      this.#rows.get(task) as { row: Row; url?: string; print: string },
-      this.#table,
-    ];
+    const { row, url, print } = this.#rows.get(task) as { row: Row; url?: string; print: string };
+    const table = this.#table;
     if (healing) table.note({ healing });
     if (url && ending.kind === 'taken') table.history?.details?.keep(url, print, recordsIn(rows));
     if (url && ending.kind !== 'taken') this.#unread.note(url, ending);
-    const [filled, address] = [recordsIn(rows).flatMap(filledNamesOf), url && table.runtime.secrets.inRecord(url)];
+    const filled = recordsIn(rows).flatMap(filledNamesOf);
+    const address = url && table.runtime.secrets.inRecord(url);
     for (const name of filled) this.#met.add(name);
     const { fields = {} } = table.recipe.ofList?.details?.records ?? {};
     // Rows that a script or a healed selector gave are not in the HTML's layout.

@@ -18,7 +18,9 @@ export interface DataSetRecipe {
 
 /** Learns each data set that a page shows or draws. */
 export async function recipesFor(url: string, options: ScrapeOptions = {}): Promise<DataSetRecipe[]> {
-  const [address, checked, secrets] = [checkUrl(url), checkOptions(options), new Secrets()];
+  const address = checkUrl(url);
+  const checked = checkOptions(options);
+  const secrets = new Secrets();
   const { signal = new AbortController().signal } = options;
   secrets.addFromPaths([address]);
   const context = openContext([address], checked, { secrets, signal, log: maskedLog(options.log, secrets) });

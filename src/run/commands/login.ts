@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { look, openPage } from '../../browser/open-page.ts';
+import { openPage, snapshotOf } from '../../browser/open-page.ts';
 import { wallIn } from '../../extract/items/walls.ts';
 import { DowserError } from '../../model/errors.ts';
 import { Secrets } from '../../model/secrets.ts';
@@ -18,7 +18,8 @@ const LOOK_INTERVAL = 300;
 
 /** Lets a person sign in, or with `steps` signs in unseen, and saves the browser's cookies and storage in a file. */
 export async function login(url: string, path: string, options: LoginOptions = {}): Promise<void> {
-  const [address, secrets] = [checkUrl(url), new Secrets()];
+  const address = checkUrl(url);
+  const secrets = new Secrets();
   const steps = withEnvironment(checkSteps(options.steps ?? []), process.env, secrets);
   const checked = { ...checkOptions(options), headed: options.headed ?? steps.length === 0 };
   const { signal = new AbortController().signal } = options;
@@ -39,7 +40,7 @@ export async function login(url: string, path: string, options: LoginOptions = {
         // A browser that has been closed can no longer be asked.
         state = await tab.storageState(!isLast && state).catch(() => state);
       }
-    } else if (wallIn((await look(tab)).dom)) {
+    } else if (wallIn((await snapshotOf(tab)).dom)) {
       throw new DowserError('The page still asks to sign in after the steps; check the name and password.');
     }
     if (state.cookies.length + state.origins.length === 0)

@@ -41,7 +41,8 @@ function editsOf({ records, fingerprint, expect, details, shape }: Recipe): Map<
 
 /** The recipe with its expectations brought up to its fields and columns. */
 export function withEdits(recipe: Recipe): Recipe {
-  const [edits, { records, expect, fingerprint, changes, shape }] = [editsOf(recipe), recipe];
+  const edits = editsOf(recipe);
+  const { records, expect, fingerprint, changes, shape } = recipe;
   const columns = new Columns(shape?.columns);
   const named = Object.keys({ ...shape?.keep, ...(shape?.explode && { [shape.explode]: '' }) });
   const unused = Object.keys((!records.standard && records.fields) || {}).filter(

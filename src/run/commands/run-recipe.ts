@@ -70,7 +70,9 @@ function rowsOfRecipe(given: Recipe, table: Table): Rows {
 
 export function runList(written: Recipe, given: RecipeOptions): Run {
   const { children, options } = withChildrenApart(given, written.children);
-  const [saved, checked, secrets] = [withEdits(written), checkOptions(options), new Secrets()];
+  const saved = withEdits(written);
+  const checked = checkOptions(options);
+  const secrets = new Secrets();
   refuseExamples(options);
   const added = checkShape(options);
   const shape = added ? shapeOver(saved.shape, added) : saved.shape;

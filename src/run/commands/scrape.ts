@@ -72,7 +72,8 @@ class Scrape {
   }
 
   async *rows(steps: Step[]): Rows {
-    const [table, asked] = [this.#table, this.#asked];
+    const table = this.#table;
+    const asked = this.#asked;
     const { context } = table;
     // What an earlier run learned keeps the records in their shape, and spares the browser.
     const known = asked.acceptCount ? undefined : table.recipe.stored<Recipe>();
@@ -116,7 +117,9 @@ class Scrape {
   }
 
   async #adopt(plan: Plan): Promise<Plan> {
-    const [{ recipe, anchor, unsure, seen = [] }, { area, reuseDetails }, table] = [plan, this.#asked, this.#table];
+    const { recipe, anchor, unsure, seen = [] } = plan;
+    const { area, reuseDetails } = this.#asked;
+    const table = this.#table;
     const details = askedDetails(this.#asked);
     if (details) recipe.details = { ...details, reuse: reuseDetails || undefined };
     if (area)
@@ -148,7 +151,8 @@ class Scrape {
 }
 
 function checkPurpose(urls: string[], options: ScrapeOptions): void {
-  const [{ each, area, endpoint, one, perInput, headers = {} }, details] = [options, askedDetails(options)];
+  const { each, area, endpoint, one, perInput, headers = {} } = options;
+  const details = askedDetails(options);
   if (urls.length === 0) throw new UsageError('There is nothing to scrape; give the URL of a page.');
   if (Object.keys(headers).length > 0 && new Set(urls.map((url) => new URL(url).origin)).size > 1)
     throw new UsageError('A --header is bound to one origin, and the URLs have several; scrape each site on its own.');
@@ -162,11 +166,9 @@ function checkPurpose(urls: string[], options: ScrapeOptions): void {
 
 export function scrape(url: string | string[], given: ScrapeOptions = {}): Run {
   const { children, options } = withChildrenApart(withExamplesAsColumns(given));
-  const [urls, checked, secrets] = [
-    [...new Set([url].flat().map(checkUrl))] as [string],
-    checkOptions(options),
-    new Secrets(),
-  ];
+  const urls = [...new Set([url].flat().map(checkUrl))] as [string];
+  const checked = checkOptions(options);
+  const secrets = new Secrets();
   const steps = withEnvironment(checkSteps(checked.steps ?? []), process.env, secrets);
   const shape = askedShape(options);
   checkExpressions(checkSelection(options), shape);
@@ -175,11 +177,9 @@ export function scrape(url: string | string[], given: ScrapeOptions = {}): Run {
   secrets.addFromPaths(urls);
   for (const name of Object.keys(checked.each ? (valueRowsOf(checked.each)[0] ?? {}) : {}))
     pageInput(name, urls[0], steps);
-  const [{ want, one, each, area, endpoint }, details, settings] = [
-    checked,
-    askedDetails(checked),
-    settingsOf(checked),
-  ];
+  const { want, one, each, area, endpoint } = checked;
+  const details = askedDetails(checked);
+  const settings = settingsOf(checked);
   checkDetails(details);
   const identity = identityOf(
     urls,

@@ -140,9 +140,11 @@ export async function deliver(
   options: DeliveryOptions = {},
 ): Promise<Delivery> {
   const run = records instanceof Run ? records : runOfIterable(records, options);
-  const [{ output: target = process.stdout, recipeName }, { report, engine }] = [options, run];
+  const { output: target = process.stdout, recipeName } = options;
+  const { report, engine } = run;
   const path = typeof target === 'string' ? target : undefined;
-  const [format, changePaths] = [formatFor(path, options.format), [options.changes ?? []].flat()];
+  const format = formatFor(path, options.format);
+  const changePaths = [options.changes ?? []].flat();
   if (recipeName !== undefined && !/^[^/\\]+$/.test(recipeName))
     throw new UsageError(`A recipe's name cannot be "${recipeName}"; give one that a file could have.`);
   // A stream has one table, with the others nested in it.
@@ -164,7 +166,8 @@ export async function deliver(
     ...changePaths,
     ...FILES.map((name) => options[name]),
   ]);
-  const [files, opened] = [new Transaction(), {} as Files];
+  const files = new Transaction();
+  const opened = {} as Files;
   const delivery: Delivery = { report, notes: [], readerLeft: false };
   const changes =
     changePaths.length > 0

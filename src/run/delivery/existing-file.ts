@@ -106,7 +106,8 @@ async function isUnrelated(
       .map(([, value]) => asText(value ?? ''))
       .filter(({ length }) => length > LONGEST_CHANCE);
   const values = new Set(sample.flatMap(({ record, full }) => [record, full]).flatMap(tellingIn));
-  let [rows, isTold] = [0, false];
+  let rows = 0;
+  let isTold = false;
   for await (const record of values.size > 0 ? readBack(earlier) : []) {
     if (tellingIn(record).some((value) => values.has(value))) return false;
     isTold ||= tellingIn(record).length > 0;
@@ -132,7 +133,8 @@ async function lossOf(
 }
 
 async function judge(survey: Survey, earlier: Earlier, own: string[], table: TableState): Promise<Finding> {
-  const [{ path, format, recipe }, { count: records, isLimited, adding, options, history, cut }] = [earlier, table];
+  const { path, format, recipe } = earlier;
+  const { count: records, isLimited, adding, options, history, cut } = table;
   const columns = survey.columns.map(ownSpelling(isTabular(format) ? survey.columns : [], own));
   // A database keeps its rows, and a person's columns and tables.
   const { carried, uncertain } =
@@ -169,7 +171,8 @@ export async function examineFile(
   appends: boolean,
   table: TableState,
 ): Promise<Finding> {
-  const [{ path, format, recipe }, { count: records, isLimited, adding }] = [earlier, table];
+  const { path, format, recipe } = earlier;
+  const { count: records, isLimited, adding } = table;
   // The next run would stop at these records, and never see those between them and the earlier ones.
   if (isLimited && adding?.hasEarlier && !appends)
     return { harm: 'would have a gap with them; leave out the limit to add to it' };

@@ -171,14 +171,12 @@ export class Document extends PageNode {
   records(given: ExtractChoice = {}): JsonObject[] {
     const choice = withExamplesAsColumns(given);
     const { rows, spec, source, shape } = this.find(choice);
-    const [refiner, shaper] = [
-      new Refiner(spec),
-      new Shaper(askedShape({ ...choice, ...shape }), {
-        fields: spec.fields,
-        page: this.url,
-        isData: source !== 'dom',
-      }),
-    ];
+    const refiner = new Refiner(spec);
+    const shaper = new Shaper(askedShape({ ...choice, ...shape }), {
+      fields: spec.fields,
+      page: this.url,
+      isData: source !== 'dom',
+    });
     const records = shaper.add(refiner.refine(rows, this.url), 0).map(({ record }) => record);
     const fault = refiner.unmatched() ?? shaper.unmatched() ?? shaper.misfit();
     if (fault) throw fault;

@@ -119,7 +119,8 @@ class DocumentsBranch implements Branch<DocumentTask> {
   }
 
   #ending(): Ending {
-    const [failed, count] = [this.#doubts.filter(({ fault }) => fault), this.#tasks.length];
+    const failed = this.#doubts.filter(({ fault }) => fault);
+    const count = this.#tasks.length;
     const [first] = failed;
     if (first && this.#isMany) {
       const fault = failed.every((one) => isRefusal(one.fault)) ? first.fault : undefined;
@@ -138,7 +139,8 @@ class DocumentsBranch implements Branch<DocumentTask> {
   }
 
   async #read(task: DocumentTask): Promise<Result> {
-    const [{ source }, options] = [task, this.#options];
+    const { source } = task;
+    const options = this.#options;
     const load = (name: string): Promise<Document> =>
       isUrl(name) ? this.#downloader.fetch(checkUrl(name)) : readDocument(name, options);
     const document = source instanceof Document ? source : await load(source);

@@ -47,6 +47,7 @@ export class Downloader {
 
 export async function fetchDocument(url: string, options: FetchOptions = {}): Promise<Document> {
   checkParseOptions(options);
-  const [address, downloader] = [checkUrl(url), new Downloader(checkOptions(options))];
+  const address = checkUrl(url);
+  const downloader = new Downloader(checkOptions(options));
   return downloader.fetch(address).finally(() => downloader.close());
 }

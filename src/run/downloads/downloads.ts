@@ -195,7 +195,8 @@ export class Downloads implements Stage {
 
   /** Where `--columns` names none of a file's facts, all are written. */
   #columnsFor({ files, isList }: Links, at: number): [string, Json][] {
-    const [{ columns }, names] = [this.#table.shaping, fileColumnsOf(this.#download.fields[at] as string)];
+    const { columns } = this.#table.shaping;
+    const names = fileColumnsOf(this.#download.fields[at] as string);
     const isChosen = names.some((name) => columns.needed.includes(name));
     return FILE_FACTS.flatMap((fact, index) => {
       const name = names[index] as string;

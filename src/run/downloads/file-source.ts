@@ -114,7 +114,9 @@ export class FileSource implements TaskSource<LinkedFile> {
     chunks: AsyncIterable<Uint8Array>,
     earlier: StoredFile | undefined,
   ): Promise<StoredFile> {
-    const [asked, name, codings] = [nameOf(getRequest(url)), pathFor(wanted, url, head), codingsOf(head)];
+    const asked = nameOf(getRequest(url));
+    const name = pathFor(wanted, url, head);
+    const codings = codingsOf(head);
     checkSize(asked, Number(head.headers['content-length']));
     const opened: FileDestination[] = [];
     const write = async (bytes: AsyncIterable<Uint8Array>): Promise<Received> => {

@@ -28,7 +28,8 @@ export class Gaps {
   }
 
   #lacksPage(record: JsonObject): boolean {
-    const [{ recipe, shaping, job }, { listed }] = [this.#table, this];
+    const { recipe, shaping, job } = this.#table;
+    const { listed } = this;
     if (!recipe.ofList?.details || !listed) return false;
     // The user may have chosen no column from the page, or one without its address.
     const hasPage = shaping.shape.columns

@@ -66,7 +66,10 @@ export class Increment implements Stage {
     // What lies before the first run's date was never wanted, and so is not new.
     const asked = since ?? (hasEarlier ? history.store.note<string>('since') : undefined);
     this.since = asked === undefined ? undefined : parseSince(asked);
-    [this.isNewOnly, this.hasEarlier, this.#history, this.#table] = [newOnly, hasEarlier, history, table];
+    this.isNewOnly = newOnly;
+    this.hasEarlier = hasEarlier;
+    this.#history = history;
+    this.#table = table;
     this.#dates = this.#newDates();
     this.gaps = new Gaps(table);
   }
@@ -101,8 +104,10 @@ export class Increment implements Stage {
 
   /** Watches the pages of one query, and ends it once the rest is proved to have nothing that is wanted. */
   earlyEnd(recipe: Recipe): EarlyEnd {
-    const [refiner, pages] = [new Refiner(recipe.records), { date: [], number: [] } as Record<Measure, Placed[][]>];
-    const [waiting, lengths] = [[] as View[][], new Set<number>()];
+    const refiner = new Refiner(recipe.records);
+    const pages = { date: [], number: [] } as Record<Measure, Placed[][]>;
+    const waiting = [] as View[][];
+    const lengths = new Set<number>();
     let measures: Measure[] = this.isNewOnly && this.hasEarlier ? [...MEASURES] : this.since ? ['date'] : [];
     const viewsOf = (rows: Row[]): View[] => this.#viewsOf(refiner.refine(rows, recipe.page));
     /** A record may be put far down, under an old date. The list is then longer than the known and the new ones. */
@@ -178,7 +183,8 @@ export class Increment implements Stage {
 
   /** Whether any row of a crawl's page is dated as recent; undefined if none has a date, or no date is asked for. */
   areRecent(rows: Row[]): boolean | undefined {
-    const [{ since }, dates] = [this, this.#newDates()];
+    const { since } = this;
+    const dates = this.#newDates();
     const records = this.#viewsOf(rows).flatMap(({ shaped }) => shaped.map(({ full }) => full));
     dates.note(records, rows[0]?.language, true);
     const found = records.flatMap((record) => dates.of(record) ?? []);
@@ -283,7 +289,8 @@ export class Increment implements Stage {
 
   /** A record with no date cannot be shown to be old, so it is kept. */
   #isRecent({ shaped }: View, counts: boolean): boolean {
-    const [{ since }, dates] = [this, shaped.map(({ full }) => this.#dates.of(full))];
+    const { since } = this;
+    const dates = shaped.map(({ full }) => this.#dates.of(full));
     if (!since) return true;
     if (counts && this.#dates.field !== undefined && dates.includes(undefined)) this.#undated++;
     return dates.some((date) => date === undefined || !isBefore(date, since));

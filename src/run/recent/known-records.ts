@@ -32,7 +32,8 @@ export class KnownRecords {
     gaps: Gaps,
     onRecord: (record: JsonObject, key: string[] | undefined) => void,
   ): Promise<KnownRecords> {
-    const [how, lacking] = [{ ...given, isArchive: true, isPartial: true }, new Map<number, number>()];
+    const how = { ...given, isArchive: true, isPartial: true };
+    const lacking = new Map<number, number>();
     gaps.listed = [...new Set(first.flatMap(flatNames))];
     let last: number | undefined;
     const note = (record: JsonObject, row: number, matcher: RowMatcher): void => {

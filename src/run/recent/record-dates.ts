@@ -40,10 +40,8 @@ function dateIn(value: Json | undefined, name: string, language: string | undefi
 /** The offset of a time with no zone: by its twin in UTC, such as WordPress's `date_gmt`, or by a zone that the record names. */
 function zoneIn(record: JsonObject, field: string, date: string): string | undefined {
   if (IN_UTC.test(wordsOf(field))) return 'Z';
-  const [shown, stemOf] = [
-    spanOf(date).from,
-    (name: string): string => wordsOf(name).replace(OF_A_TWIN, '').replaceAll(' ', ''),
-  ];
+  const shown = spanOf(date).from;
+  const stemOf = (name: string): string => wordsOf(name).replace(OF_A_TWIN, '').replaceAll(' ', '');
   for (const [name, value] of flatEntries(record)) {
     const twin = name !== field && stemOf(name) === stemOf(field) ? dateIn(value, 'date', undefined) : undefined;
     const isZone =
@@ -98,7 +96,8 @@ export class RecordDates {
       this.fault = new UsageError(
         `The dates in "${field}" may have the day or the month first; say which, as in --type '${field}=date:DD/MM/YYYY'.`,
       );
-    [this.field, this.isSettled] = [this.fault ? undefined : field, true];
+    this.field = this.fault ? undefined : field;
+    this.isSettled = true;
     this.#language = { ':day-first': 'en-GB', ':month-first': 'en-US' }[order] ?? language;
   }
 

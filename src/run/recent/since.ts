@@ -19,7 +19,8 @@ export interface Span {
 const HOURS: Record<string, number> = { h: 1, d: 24, w: 168 };
 const HOUR = 3_600_000;
 /** How far the zones are ahead of UTC and behind it. */
-const [MOST_AHEAD, MOST_BEHIND] = [14 * HOUR, 12 * HOUR];
+const MOST_AHEAD = 14 * HOUR;
+const MOST_BEHIND = 12 * HOUR;
 export const ZONE = /(?<=T.*)(?:Z|[+-]\d\d:\d\d)$/;
 
 /** A span of days begins at the start of a day, so that a record with no time is wholly in or out. */

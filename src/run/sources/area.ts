@@ -35,8 +35,10 @@ function reachOf(cell: Cell): number {
 
 /** Quarters, or halves of a cell that is long and thin. */
 function quartersOf(cell: Cell): Cell[] {
-  const [[west, south, east, north], { lat, lon }] = [cell, centreOf(cell)];
-  const [width, height] = [(east - west) * Math.cos((lat * Math.PI) / 180), north - south];
+  const [west, south, east, north] = cell;
+  const { lat, lon } = centreOf(cell);
+  const width = (east - west) * Math.cos((lat * Math.PI) / 180);
+  const height = north - south;
   const halves = (low: number, middle: number, high: number, isCut: boolean): number[][] =>
     isCut
       ? [
@@ -44,7 +46,8 @@ function quartersOf(cell: Cell): Cell[] {
           [middle, high],
         ]
       : [[low, high]];
-  const [columns, rows] = [halves(west, lon, east, width > height / 2), halves(south, lat, north, height > width / 2)];
+  const columns = halves(west, lon, east, width > height / 2);
+  const rows = halves(south, lat, north, height > width / 2);
   return rows.flatMap(([bottom, top]) => columns.map(([left, right]) => [left, bottom, right, top] as Cell));
 }
 

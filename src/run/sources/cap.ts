@@ -34,7 +34,8 @@ export async function* beyondCap(
 ): Rows {
   const { recipe } = plan;
   const { log } = context.gate;
-  const [total, cap] = [tally.expected as number, tally.count];
+  const total = tally.expected as number;
+  const cap = tally.count;
   const floor = first && ending.isEnd ? floorOf(total, first, recipe) : undefined;
   if (!first || (ending.isEnd && !floor)) return ending;
 

@@ -32,10 +32,8 @@ function adviceFor(scope: Record<string, string>, { each, area, page }: Recipe):
 
 /** Nobody chooses a list's first position, what a client says of itself, or the other queries of a batch. */
 function isChosen(name: string, { records }: Recipe): boolean {
-  const [own, member] = [
-    /\[(\d+)\]/.exec(records.path ?? '')?.[1],
-    /^(?:requests\.|queries\.|searches\.)?(\d+)\./.exec(name)?.[1],
-  ];
+  const own = /\[(\d+)\]/.exec(records.path ?? '')?.[1];
+  const member = /^(?:requests\.|queries\.|searches\.)?(\d+)\./.exec(name)?.[1];
   const label = wordsOf(name.split('.').at(-1) ?? '');
   return (
     !isPageName(label) && !PLAIN_OFFSET.test(label) && !OF_THE_CLIENT.test(label) && (!own || !member || own === member)

@@ -1,6 +1,6 @@
 import { Client } from '../../harvest/client.ts';
 import type { Context } from '../../harvest/context.ts';
-import type { Grant } from '../../harvest/credentials.ts';
+import type { Auth } from '../../harvest/credentials.ts';
 import type { Plan } from '../../harvest/harvest.ts';
 import { PageFetcher } from '../../harvest/sources/fetcher.ts';
 import { collect, doubt } from '../../model/evidence.ts';
@@ -36,7 +36,7 @@ export class QuerySource implements TaskSource<Query> {
   most: number;
   readonly #context: Context;
   readonly #scheduler: Scheduler | undefined;
-  #grant: Grant | undefined;
+  #auth: Auth | undefined;
 
   /** With a scheduler, the parts of a query are tasks of their own. */
   constructor(plan: Plan | undefined, context: Context, most = Infinity, scheduler?: Scheduler) {
@@ -44,7 +44,7 @@ export class QuerySource implements TaskSource<Query> {
     this.recipe = plan?.recipe;
     this.most = most;
     this.#context = context;
-    this.#grant = plan?.fetcher?.client.grant;
+    this.#auth = plan?.fetcher?.client.auth;
   }
 
   async read({ id, values }: Query): Promise<Result> {
@@ -53,11 +53,7 @@ export class QuerySource implements TaskSource<Query> {
   }
 
   async ask(recipe: Recipe, most = this.most, parent?: string): Promise<Result> {
-    const client = new Client(
-      this.#context,
-      recipe.credentials,
-      recipe.credentials?.perInput ? undefined : this.#grant,
-    );
+    const client = new Client(this.#context, recipe.credentials, recipe.credentials?.perInput ? undefined : this.#auth);
     const context = {
       ...this.#context,
       steps: recipe.steps ?? [],
@@ -66,7 +62,7 @@ export class QuerySource implements TaskSource<Query> {
     const isEnough = (_: Row[], count: number): boolean => count >= most;
     const options = { parent, scheduler: parent === undefined ? undefined : this.#scheduler };
     const result = await collect(readQuery({ recipe, fetcher: new PageFetcher(client) }, context, options), isEnough);
-    this.#grant = client.grant ?? this.#grant;
+    this.#auth = client.auth ?? this.#auth;
     return result;
   }
 

@@ -158,7 +158,8 @@ export class SplitBranch implements Branch<Task> {
   async *#cover(recipe: Recipe, total: number, splits: Split[], runner: Runner<Task>): AsyncGenerator<Row[], boolean> {
     for (const split of splits) {
       if (this.#reachedTotal || this.#vainProbes > MOST_VAIN_PROBES) break;
-      const [parts, before] = [await this.#partsOf(recipe, total, split), this.#list.tally.count];
+      const parts = await this.#partsOf(recipe, total, split);
+      const before = this.#list.tally.count;
       // A range can be halved again, and a value cannot.
       const further = splits.filter((other) => !('at' in split && 'at' in other && other.at === split.at));
       let areWhole = parts.length > 0 && sumOf(parts) >= total;

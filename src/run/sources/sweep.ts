@@ -87,7 +87,9 @@ export class SweepBranch implements Branch<Query> {
   }
 
   async settle({ values }: Query, result: Result): Promise<Result> {
-    const [{ recipe }, url, { rows, ending }] = [this.source, values[URL_COLUMN], result];
+    const { recipe } = this.source;
+    const url = values[URL_COLUMN];
+    const { rows, ending } = result;
     // An address that only looks like the others may be a page of another kind.
     if (url !== undefined && rows.length === 0)
       return this.#learner && !isRefusal(ending.fault) ? this.#learnAlone(url, this.#learner) : result;
@@ -129,7 +131,8 @@ export class SweepBranch implements Branch<Query> {
 
   #ending(): Ending {
     for (const { values } of this.#queries.slice(this.#inputs.length)) this.#note(values, UNTRIED, 0, 0);
-    const [first, all] = [this.#firstDoubt, this.#queries];
+    const first = this.#firstDoubt;
+    const all = this.#queries;
     const unfinished = this.#inputs.filter(({ status }) => status !== 'complete');
     const name = Object.values(unfinished[0]?.input ?? {}).join(', ');
     if (first)

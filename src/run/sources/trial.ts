@@ -62,10 +62,8 @@ function symptomsOf(
   ending: Ending | undefined,
   shaping: Shaping,
 ): (Pick<LastRun, 'stillReads' | 'thinned'> & { symptom: string }) | undefined {
-  const [stats, ofSelectors] = [
-    new FieldStats(expected),
-    new FieldStats({ fields: recipe.records.standard ? [] : neededFieldsOf(recipe.records) }),
-  ];
+  const stats = new FieldStats(expected);
+  const ofSelectors = new FieldStats({ fields: recipe.records.standard ? [] : neededFieldsOf(recipe.records) });
   stats.add(
     fullRecordsOf(held, recipe.details ? { ...shaping.shape, keep: undefined } : shaping.shape, originOf(recipe)),
   );

@@ -108,14 +108,12 @@ export class Union {
   #measuresAgain(records: JsonObject[]): boolean {
     const isName = ([name]: Fields[number]): boolean =>
       this.#key.includes(name) || isNamed(name, IDENTIFYING_NAME) || isNamed(name, NAMING);
-    const [last, now] = [
-      this.#last,
-      new Map(
-        records
-          .map((record) => this.#withoutQuery(record))
-          .map((fields) => [digestOf(fields.filter(isName)), digestOf(fields)]),
-      ),
-    ];
+    const last = this.#last;
+    const now = new Map(
+      records
+        .map((record) => this.#withoutQuery(record))
+        .map((fields) => [digestOf(fields.filter(isName)), digestOf(fields)]),
+    );
     if (now.size > 0) this.#last = now;
     const shared = [...now.keys()].filter((thing) => last.has(thing));
     const changed = shared.filter((thing) => last.get(thing) !== now.get(thing));

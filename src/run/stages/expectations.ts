@@ -76,7 +76,8 @@ export class FieldStats {
   /** The fields whose fill rate has collapsed. In a part of a list, only one that nearly all had can be missed. */
   thinned(isPart = false): string[] {
     return Object.entries(this.#expected.filled ?? {}).flatMap(([name, rate]) => {
-      const [now, usual] = [this.#countOf(name), rate * this.count];
+      const now = this.#countOf(name);
+      const usual = rate * this.count;
       return rate >= (isPart ? 0.8 : LEAST_RATE) && isCollapse(now, usual) && usual - now >= this.count * LEAST_RATE
         ? name
         : [];

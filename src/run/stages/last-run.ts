@@ -16,7 +16,8 @@ export const MOST_SAMPLED = 20_000;
 export async function earlierRecords(table: TableState, most = MOST_SAMPLED): Promise<JsonObject[]> {
   // What the user's code has made of them says nothing about the site.
   if (table.options.transform) return [];
-  const [{ columns }, added] = [table.shaping, table.job.settings?.download?.fields.flatMap(fileColumnsOf) ?? []];
+  const { columns } = table.shaping;
+  const added = table.job.settings?.download?.fields.flatMap(fileColumnsOf) ?? [];
   return (await asWritten(table, most)).map((record) => added.reduce(without, columns.unpick(record)));
 }
 
@@ -43,7 +44,8 @@ export function fieldsNamedIn(recipe: AnyRecipe | undefined): string[] {
 
 /** How often each field is usually filled: by the last complete run if the state has it, else by the recipe, else by the file. */
 export async function usualRates(table: TableState): Promise<FillRates | undefined> {
-  const [{ history, job }, recipe] = [table, table.recipe.current];
+  const { history, job } = table;
+  const recipe = table.recipe.current;
   const isVariant = job.site?.isVariant;
   const stored = history?.store.note<FillRates>('filled');
   const known = stored ?? (isVariant ? undefined : recipe?.expect?.filled);

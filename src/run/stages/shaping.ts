@@ -17,7 +17,8 @@ import { checkSelection, checkShape } from '../../recipe/yaml.ts';
 
 /** The shape that a command's options ask for. A kind writes its standard fields, unless columns are named. */
 export function askedShape(options: object): Recipe['shape'] {
-  const [{ kind }, shape] = [checkSelection(options), checkShape(options)];
+  const { kind } = checkSelection(options);
+  const shape = checkShape(options);
   return kind ? checkShape(shapeOver({ columns: [...STANDARD_FIELDS[kind]] }, shape)) : shape;
 }
 
@@ -84,7 +85,8 @@ export class Shaping {
 
   /** For given documents, where a filter that nothing passes is a mistake. */
   get keptNone(): Doubt | undefined {
-    const [{ found = 0, kept = 0 } = {}, patterns] = [this.#shaper, Object.values(this.shape.keep ?? {})];
+    const { found = 0, kept = 0 } = this.#shaper ?? {};
+    const patterns = Object.values(this.shape.keep ?? {});
     return found > 0 && kept === 0
       ? doubt('fields', `None of the ${counted(found, 'record')} matches ${patterns.join(' and ')}; check the pattern.`)
       : undefined;

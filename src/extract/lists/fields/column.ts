@@ -1,8 +1,8 @@
 // A value of a list's items, on its way to becoming a field.
 
 import type { DomNode } from '../../formats/dom.ts';
-import { commonLook, type Look } from './looks.ts';
 import type { Role } from './roles.ts';
+import { commonValueType, type ValueType } from './value-types.ts';
 
 export interface Column {
   kind: 'text' | 'list' | 'link' | 'image' | 'icon' | 'stated';
@@ -14,7 +14,7 @@ export interface Column {
   stages: string[];
   /** By the number of the item. */
   values: Map<number, string>;
-  look?: Look;
+  valueType?: ValueType;
   /** What the page calls it: beside the value, and over its cell. */
   label?: string;
   heading?: string;
@@ -46,5 +46,5 @@ export function columnOf(
     if (text && (kind === 'stated' || !role.nodes[index]?.hidden))
       values.set(item, values.has(item) ? `${values.get(item)}\n${text}` : text);
   }
-  return { kind, roles: [role], stages: [], values, look: commonLook([...values.values()]), ...rest };
+  return { kind, roles: [role], stages: [], values, valueType: commonValueType([...values.values()]), ...rest };
 }

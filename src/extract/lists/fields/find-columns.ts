@@ -3,20 +3,20 @@
 import { type DomNode, fold, isBlock, isHeading, TEXT, within } from '../../formats/dom.ts';
 import { attributeOf } from '../../selectors/node-values.ts';
 import { imageOf, labelOfIcon, trimmed } from '../../selectors/shown-values.ts';
+import { leadsAnywhere, type Template } from './boilerplate.ts';
 import { type Column, columnOf, type Names, nodesOf, textsOf } from './column.ts';
-import { leadsAnywhere, type Template } from './furniture.ts';
 import { headingOf } from './headings.ts';
-import { commonLook, meanLength, shareOf } from './looks.ts';
 import { priceColumns } from './prices.ts';
 import { isUsual, LEAST_PROSE, presenceOf, proseIn } from './prose.ts';
 import { firstOf, isCell, type Role, rolesIn, statesValue } from './roles.ts';
+import { commonValueType, meanLength, shareOf } from './value-types.ts';
 import { wholeColumns } from './whole-text.ts';
 
 /** Whether an element holds what people wrote, with quotes and lists here and there, and no fixed parts. */
 function isRichText({ items }: Role, columns: Column[]): boolean {
   const words = columns.filter(({ kind }) => kind === 'text' || kind === 'list');
   const steady = words.filter(({ values }) => values.size >= new Set(items).size * 0.7);
-  const stray = words.filter((column) => !steady.includes(column) && !column.look);
+  const stray = words.filter((column) => !steady.includes(column) && !column.valueType);
   const isLong = (column: Column): boolean => textsOf(column).some(({ length }) => length >= LEAST_PROSE * 2);
   return (
     steady.length <= 1 &&
@@ -58,7 +58,8 @@ export class ColumnFinder {
   }
 
   columnsIn(role: Role, above: Names = {}): Column[] {
-    const [first, kind] = [firstOf(role), this.#template.kindOf(role)];
+    const first = firstOf(role);
+    const kind = this.#template.kindOf(role);
     const own = role.parent && !above.heading ? this.#headingOf(role) : undefined;
     const names = { heading: above.heading ?? own, label: role.label ?? above.label };
     if (kind) return kind === 'link' ? this.#addresses(role, names, this.#template.textsOf(role).find(Boolean)) : [];
@@ -152,10 +153,10 @@ export class ColumnFinder {
   /** A cell that has a date on one line and a place on the next stays whole, and its date is a column too. */
   #datesWithin(cell: Role, names: Names): Column[] {
     const lines = cell.children.filter((part) => this.#template.says(part) && isUsual(part));
-    const isWholeDate = commonLook(this.#template.textsOf(cell)) === 'date';
+    const isWholeDate = commonValueType(this.#template.textsOf(cell)) === 'date';
     const dates =
       isWholeDate || lines.length < 2 ? [] : lines.flatMap((part) => wholeColumns(part, this.#template, names));
-    return dates.filter(({ look }) => look === 'date');
+    return dates.filter(({ valueType }) => valueType === 'date');
   }
 
   #addresses(role: Role, names: Names, says?: string): Column[] {
@@ -176,7 +177,8 @@ export class ColumnFinder {
       node.nodeName === 'img' || /background[^;]*url\(/.test(node.attribs.style ?? '');
     if (!role.nodes.some(isImage)) return [];
     const sources = role.nodes.map(imageOf);
-    const [kinds, labels] = [new Set(sources).size, new Set(role.nodes.map(labelOfIcon)).size];
+    const kinds = new Set(sources).size;
+    const labels = new Set(role.nodes.map(labelOfIcon)).size;
     const isTiny = role.nodes.every(({ attribs }) => Number.parseInt(attribs.width ?? attribs.height ?? '', 10) <= 24);
     const isIcon =
       isTiny ||

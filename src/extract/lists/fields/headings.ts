@@ -41,7 +41,8 @@ export function columnName(cell: DomNode): string | undefined {
       node.children.length > 1 &&
       seenText(node) !== '',
   );
-  const [header, above] = [headers.at(-1), headers.at(-2)];
+  const header = headers.at(-1);
+  const above = headers.at(-2);
   const isStacked =
     above?.parentNode === header?.parentNode &&
     above?.children.some(({ attribs }) => attribs.colspan || attribs.rowspan);

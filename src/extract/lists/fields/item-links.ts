@@ -4,7 +4,7 @@ import { tokenIn } from '../../../model/words/secret-names.ts';
 import { HARMFUL, ROW_ACTION } from '../../../model/words/vocabulary.ts';
 import { looksLikeButton } from '../../selectors/shown-values.ts';
 import { type Column, nodesOf, textsOf } from './column.ts';
-import { shareOf } from './looks.ts';
+import { shareOf } from './value-types.ts';
 
 const FILE = /\.(?:pdf|docx?|xlsx?|pptx?|od[tsp]|csv|txt|rtf|zip|gz|xml|json|epub|mp[34])(?:$|[?#])/i;
 
@@ -14,7 +14,8 @@ const varietyOf = (link: Column): number => new Set(textsOf(link)).size;
 /** Whether a link's element stands in a text's element, or around it. */
 export function belongsTo(link: Column, text: Column): boolean {
   const apart = text.without?.flatMap(({ nodes }) => nodes) ?? [];
-  const [links, texts] = [nodesOf(link).slice(0, 8), nodesOf(text)];
+  const links = nodesOf(link).slice(0, 8);
+  const texts = nodesOf(text);
   return links.some(
     (node) =>
       texts.some((one) => one.dom === node.dom && (one.contains(node) || node.contains(one))) &&

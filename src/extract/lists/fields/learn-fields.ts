@@ -5,9 +5,9 @@ import { rawText } from '../../selectors/node-values.ts';
 import { isForScreenReaders, isTemplateText } from '../../selectors/shown-values.ts';
 import { compileXPath, selectNodes } from '../../selectors/xpath.ts';
 import { isMeaningful, tagOf } from '../list-xpath.ts';
+import { Template } from './boilerplate.ts';
 import type { Column } from './column.ts';
 import { ColumnFinder } from './find-columns.ts';
-import { Template } from './furniture.ts';
 import { mergeColumns } from './merge.ts';
 import { nameColumns } from './naming.ts';
 import { alignParts, firstOf, type Role, rolesIn } from './roles.ts';
@@ -53,7 +53,8 @@ class PathWriter {
 
   /** A path that needs no class of a bundler's; undefined if the usual one does not either, or there is none. */
   lastingPathOf(role: Role): string | undefined {
-    const [path, node] = [this.pathOf(role), firstOf(role)];
+    const path = this.pathOf(role);
+    const node = firstOf(role);
     const names = [...path.matchAll(/has-class\('(.*?)'\)/g)];
     if (/^\.(?:$|\/\/)|^\*\[|^following/.test(path) && names.every(([, name]) => isMeaningful(name ?? '')))
       return undefined;
@@ -85,7 +86,8 @@ class PathWriter {
   #fits(path: string, { nodes, items }: Role, isEvery: boolean): boolean {
     const xpath = compileXPath(path);
     return this.#items.every((item, index) => {
-      const [found, own] = [selectNodes(xpath, item), nodes.filter((_, at) => items[at] === index)];
+      const found = selectNodes(xpath, item);
+      const own = nodes.filter((_, at) => items[at] === index);
       return found[0] === own[0] && (!isEvery || found.length === own.length);
     });
   }
@@ -131,7 +133,8 @@ export function fieldsOf(pages: DomNode[][], beside: string[] = []): LearnedFiel
     items,
     Object.fromEntries(beside.map((step) => [step, items.map((item) => selectNodes(step, item)[0])])),
   );
-  const [template, writer] = [new Template(root), new PathWriter(items)];
+  const template = new Template(root);
+  const writer = new PathWriter(items);
   const finder = new ColumnFinder(template, items);
   const { named, dropped } = nameColumns(mergeColumns(root.children.flatMap((role) => finder.columnsIn(role))), items);
   const isWhole = ({ values }: Column): boolean => values.size === items.length;

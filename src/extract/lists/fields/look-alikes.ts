@@ -3,7 +3,7 @@
 import { asText, type Json } from '../../../model/json.ts';
 import { type DomNode, ELEMENT, isHeading, isShownText, within } from '../../formats/dom.ts';
 import { formOfLink } from '../likeness.ts';
-import { lookOf, shareOf } from './looks.ts';
+import { shareOf, valueTypeOf } from './value-types.ts';
 
 /** A field's value in one row, and the element that it came from. */
 export interface Example {
@@ -39,10 +39,10 @@ function likenessOf({ value, node }: Example, examples: Example[]): number {
     return ADDRESS.test(value) && isUsual(isSame) ? 3 : 0;
   }
   if (examples.some((one) => one.value === value)) return 4;
-  const look = lookOf(value);
-  if (!isUsual((one) => lookOf(one.value) === look)) return 0;
+  const valueType = valueTypeOf(value);
+  if (!isUsual((one) => valueTypeOf(one.value) === valueType)) return 0;
   const hasOutline = examples.some((one) => outlineOf(one.value) === outlineOf(value));
-  if (look) return 2 + Number(hasOutline);
+  if (valueType) return 2 + Number(hasOutline);
   if (!isUsual((one) => isTitle(one.node) === isTitle(node))) return 0;
   const lengths = examples.map((one) => one.value.length);
   const hasLength = value.length * 2 >= Math.min(...lengths) && value.length <= Math.max(...lengths) * 2;
@@ -83,7 +83,8 @@ export function placesLike(row: DomNode, patterns: Pattern[], leastShare: number
     )
     .filter(({ score }) => score > 0)
     .sort((a, b) => b.score - a.score);
-  const [taken, doubtful] = [[] as Claim[], new Set<string>()];
+  const taken = [] as Claim[];
+  const doubtful = new Set<string>();
   const isFree = (claim: Claim): boolean => !taken.some((one) => clash(one, claim));
   for (const claim of claims) {
     const isRival = (other: Claim): boolean =>

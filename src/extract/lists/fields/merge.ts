@@ -10,13 +10,13 @@ import { firstOf, type Role } from './roles.ts';
 
 /** What two columns must share to be the same value; undefined if nothing shows what it is. */
 function signatureOf(column: Column): string | undefined {
-  const { kind, label, look, says, heading, roles } = column;
+  const { kind, label, valueType, says, heading, roles } = column;
   const [node] = nodesOf(column);
   if (column.or || column.onlyWith || column.without || !node) return undefined;
   const ofText = (): string | undefined =>
     (isOwnPrice(column) && `price ${column.isFormerPrice}`) ||
     label ||
-    (look === 'date' && look) ||
+    (valueType === 'date' && valueType) ||
     (node.closest(isHeading) && 'heading') ||
     marksOf(column)[0] ||
     (node.nodeName === 'a' ? linkFormOf(node) : roles[0]?.steps.slice(-2).join());
@@ -40,7 +40,7 @@ function takeTurns(one: Column, other: Column): boolean {
     !column.or &&
     !column.onlyWith &&
     !column.isFormerPrice &&
-    column.look === one.look &&
+    column.valueType === one.valueType &&
     `${column.stages}` === `${one.stages}`;
   const isFirst = (node: DomNode): boolean =>
     node.place === 0 && node.nodeName === firstOf(role).nodeName && node.nodeValue === null;
@@ -55,8 +55,10 @@ function takeTurns(one: Column, other: Column): boolean {
 /** Like elements that follow one label are one list, however the markup wraps each. */
 function withListsOfLabels(columns: Column[]): Column[] {
   const keyOf = (column: Column): string | Column => {
-    const [{ kind, label, stages, look, without }, [node]] = [column, nodesOf(column)];
-    const isMember = kind === 'text' && label && stages.length === 0 && !look && !without && node?.nodeName === 'a';
+    const { kind, label, stages, valueType, without } = column;
+    const [node] = nodesOf(column);
+    const isMember =
+      kind === 'text' && label && stages.length === 0 && !valueType && !without && node?.nodeName === 'a';
     return isMember ? `${label} ${node.attribs.class} ${column.heading}` : column;
   };
   return [...groupBy(columns, keyOf).values()].map((all) => {
@@ -115,7 +117,7 @@ export function repeats(column: Column, other: Column): boolean {
       ? text.replace(arePathsOwn ? /\/*(?:[?#].*)?$/ : /\/*(?:#(?![!/]).*)?$/, '')
       : text.toLowerCase();
   // Two counts may well be equal in every item.
-  const isTelling = column.look !== 'number' && (new Set(column.values.values()).size > 1 || !isWords(column));
+  const isTelling = column.valueType !== 'number' && (new Set(column.values.values()).size > 1 || !isWords(column));
   return (
     !isHeaded && isTelling && [...column.values].every(([item, text]) => plain(other.values.get(item)) === plain(text))
   );

@@ -4,13 +4,13 @@ import { unusedName, wordsOf } from '../../../model/names.ts';
 import { ROLE_LABELS, ROLE_MARKS } from '../../../model/words/markup-names.ts';
 import { type DomNode, fold, isHeading, within } from '../../formats/dom.ts';
 import { seenText, trimmed } from '../../selectors/shown-values.ts';
+import { leadsAnywhere } from './boilerplate.ts';
 import { type Column, nodesOf, textsOf } from './column.ts';
-import { leadsAnywhere } from './furniture.ts';
 import { belongsTo, isRowAction, leadsToFiles, mainLink } from './item-links.ts';
-import { contentOf, meanLength, shareOf } from './looks.ts';
 import { marksOf, nameFrom } from './marks.ts';
 import { repeats } from './merge.ts';
 import { isOwnPrice } from './prices.ts';
+import { contentOf, meanLength, shareOf } from './value-types.ts';
 
 type Standard = keyof typeof ROLE_MARKS;
 
@@ -66,8 +66,10 @@ function beginsHeading(node: DomNode): boolean {
 }
 
 function scoreAsTitle(column: Column, count: number): number {
-  const [texts, nodes] = [textsOf(column), nodesOf(column)];
-  const [length, variety] = [meanLength(texts), new Set(texts).size / count];
+  const texts = textsOf(column);
+  const nodes = nodesOf(column);
+  const length = meanLength(texts);
+  const variety = new Set(texts).size / count;
   const isHeaded = shareOf(nodes, (node) => beginsHeading(node)) > 0.5;
   // What is left of a text without its link is no link, but most of a link's own words are.
   const isInLink = (node: DomNode): boolean => length > 20 && node.closest(leadsAnywhere) !== undefined;
@@ -80,7 +82,7 @@ function scoreAsTitle(column: Column, count: number): number {
     Math.min(1, length / 20) -
     (length > 150 ? 2.5 : 0) -
     (shareOf(texts, (text) => text.includes('\n')) > 0.2 && !isHeaded ? 1.5 : 0) -
-    (column.look ? 4 : 0) -
+    (column.valueType ? 4 : 0) -
     (isPerson ? 3 : 0) -
     (isFreeFor(column, 'title') ? 0 : 2);
   const isOther =
@@ -155,7 +157,8 @@ class Naming {
   }
 
   #dropNeedless(title: Column | undefined): void {
-    const [links, kept] = [this.#ofKind('link'), [title ?? [], this.#main ?? []].flat()];
+    const links = this.#ofKind('link');
+    const kept = [title ?? [], this.#main ?? []].flat();
     const hasNoWords = (link: Column): boolean =>
       link.kind === 'link' && (link.says !== undefined || nodesOf(link).every((node) => seenText(node) === ''));
     const weight = (column: Column): number =>
@@ -204,12 +207,12 @@ class Naming {
       'price',
       best(
         prices.filter((one) => free('price').includes(one) && !isMarkedAs(one, 'pay')),
-        (one) => fill(one) + Number(one.look === 'price') + Number(isMarkedAs(one, 'price')) / 2,
+        (one) => fill(one) + Number(one.valueType === 'price') + Number(isMarkedAs(one, 'price')) / 2,
       ),
     );
     const isDate = (column: Column): boolean =>
-      column.look === 'date' ||
-      (!column.look &&
+      column.valueType === 'date' ||
+      (!column.valueType &&
         (nodesOf(column)[0]?.nodeName === 'time' ||
           (isMarkedAs(column, 'date') && meanLength(textsOf(column)) < 40 && /\d/.test(textsOf(column).join()))));
     this.#claim(
@@ -218,13 +221,15 @@ class Naming {
         free('date').filter(isDate),
         (one) =>
           fill(one) +
-          Number(one.look === 'date') +
+          Number(one.valueType === 'date') +
           shareOf(textsOf(one), (text) => /\d{4}/.test(text)) -
           Number(/updated|modified|\bend\b|last/.test(marksOf(one).join())) / 2,
       ),
     );
     const isPerson = (column: Column): number =>
-      !column.look && meanLength(textsOf(column)) < 60 && shareOf(textsOf(column), (text) => /\p{L}/u.test(text)) > 0.7
+      !column.valueType &&
+      meanLength(textsOf(column)) < 60 &&
+      shareOf(textsOf(column), (text) => /\p{L}/u.test(text)) > 0.7
         ? Number(isMarkedAs(column, 'author') || isLabelledAs(column, 'author')) +
           Number(/author|user|member|profile/.test(targetOf(column))) / 2
         : 0;
@@ -233,12 +238,10 @@ class Naming {
       best(free('author').filter(isPerson), (one) => isPerson(one) + fill(one) * 2),
     );
     const asDescription = (column: Column): number => {
-      const [length, isMarked] = [
-        meanLength(textsOf(column)),
-        isMarkedAs(column, 'description') || isLabelledAs(column, 'description'),
-      ];
+      const length = meanLength(textsOf(column));
+      const isMarked = isMarkedAs(column, 'description') || isLabelledAs(column, 'description');
       const isOwn = !this.#nameByMarks(column)?.match(/address|location|title|name/);
-      return column.kind === 'text' && !column.look && (isMarked || (length >= LEAST_DESCRIPTION && isOwn))
+      return column.kind === 'text' && !column.valueType && (isMarked || (length >= LEAST_DESCRIPTION && isOwn))
         ? Math.log(2 + length) * fill(column) + Number(isMarked)
         : 0;
     };
@@ -265,7 +268,8 @@ class Naming {
   }
 
   #nameByContent(column: Column): string | undefined {
-    const [texts, target] = [textsOf(column), targetOf(column)];
+    const texts = textsOf(column);
+    const target = targetOf(column);
     const units = texts.map((text) => /^\(?\d[\d.,]*k?\s+(\p{L}{3,})\)?$/u.exec(text)?.[1]?.toLowerCase() ?? '');
     const unit = units.toSorted((a, b) => b.length - a.length)[0];
     if (unit && shareOf(units, (one) => one && unit.startsWith(one)) >= 0.7) return unit;
@@ -274,9 +278,9 @@ class Naming {
       new Set(texts).size <= 2 &&
       texts.length < this.#count * 0.8 &&
       meanLength(texts) < 25 &&
-      !column.look;
+      !column.valueType;
     const content = column.kind === 'text' && contentOf(texts);
-    return target || (column.look !== 'number' && column.look) || content || (isBadge ? 'badge' : undefined);
+    return target || (column.valueType !== 'number' && column.valueType) || content || (isBadge ? 'badge' : undefined);
   }
 
   /** What the markup states for machines is kept where nothing that a person sees has its name. */
@@ -291,7 +295,9 @@ class Naming {
   }
 
   #nameByPage(column: Column): void {
-    const [{ kind, heading, look }, label, marked] = [column, labelOf(column), this.#nameByMarks(column)];
+    const { kind, heading, valueType } = column;
+    const label = labelOf(column);
+    const marked = this.#nameByMarks(column);
     const isNote = column.roles[0]?.steps[0]?.startsWith('following-sibling::*');
     // Words such as "in" or "Filed under" lead up to a value, and do not name it.
     const isName =
@@ -307,7 +313,7 @@ class Naming {
     if (column.values.size < this.#count * RARE && this.#count >= 10 && (names.length === 0 || (heading && !label)))
       return;
     if (kind === 'image' && names.length === 0 && column.values.size < this.#count / 2) return;
-    const plain = { image: 'image', list: 'tags', icon: 'icon' }[kind as string] ?? look ?? 'text';
+    const plain = { image: 'image', list: 'tags', icon: 'icon' }[kind as string] ?? valueType ?? 'text';
     const spare = plain === 'text' ? namesForWords(textsOf(column)) : [plain];
     const all = [...names, ...(names.length > 0 ? [] : spare)].map((name) => (kind === 'list' ? pluralOf(name) : name));
     const options = heading ? all.map((name) => `${heading} ${name}`) : all;
@@ -323,12 +329,13 @@ class Naming {
   /** Whether a link's address says more than its text. That of a tag or a date does not. */
   #isWorthKeeping(link: Column, owner: Column | undefined): boolean {
     if (link === this.#main || leadsToFiles(link)) return true;
-    const [urls, isList] = [textsOf(link), link.stages.includes('all')];
+    const urls = textsOf(link);
+    const isList = link.stages.includes('all');
     if (owner && this.#names.get(owner) === link.heading && !isList) return true;
     const isImplied =
       owner &&
       (isList ||
-        owner.look ||
+        owner.valueType ||
         /categ|tag/.test(`${targetOf(owner)} ${marksOf(owner)}`) ||
         this.#names.get(owner) === 'description' ||
         urls.every((url) => /^(?:mailto|tel):/.test(url)));
@@ -337,7 +344,8 @@ class Naming {
   }
 
   #nameOfLink(link: Column): string | undefined {
-    const [owner, { heading, says }] = [this.#ownerOf(link), link];
+    const owner = this.#ownerOf(link);
+    const { heading, says } = link;
     if (link === this.#main && !heading) return 'url';
     if (!this.#isWorthKeeping(link, owner)) return undefined;
     const isAlone = this.#columns.filter((one) => one.heading === heading).length === 1;

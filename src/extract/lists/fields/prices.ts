@@ -5,11 +5,11 @@ import { FORMER_PRICE_MARK, SALE_MARK, SIDE_PRICE_MARK } from '../../../model/wo
 import { type DomNode, TEXT, within } from '../../formats/dom.ts';
 import { seenText } from '../../selectors/shown-values.ts';
 import { isPrice, moneyIn, statedAmount } from '../../shape/money.ts';
+import type { Template } from './boilerplate.ts';
 import { type Column, columnOf, type Names, nodesOf } from './column.ts';
-import type { Template } from './furniture.ts';
-import { shareOf } from './looks.ts';
 import { marksOf } from './marks.ts';
 import { firstOf, type Role, rolesIn } from './roles.ts';
+import { shareOf } from './value-types.ts';
 
 const STRUCK = './/del | .//s | .//strike';
 const MOST_NODES = 60;
@@ -40,18 +40,18 @@ export function priceColumns(role: Role, template: Template, names: Names): Colu
   return [
     columnOf('text', role, current, {
       ...names,
-      look: 'price',
+      valueType: 'price',
       stages: [`without:${STRUCK}`],
       isFormerPrice: role.nodes.every(isStruck) || undefined,
     }),
-    ...(former.some(Boolean) ? [columnOf('text', role, former, { ...ofFormer, look: 'price' })] : []),
+    ...(former.some(Boolean) ? [columnOf('text', role, former, { ...ofFormer, valueType: 'price' })] : []),
   ];
 }
 
 const wordsAbout = (column: Column): string => wordsOf([column.label ?? '', ...marksOf(column)].join(' '));
 
 export const isOwnPrice = (column: Column): boolean =>
-  column.look === 'price' && column.kind === 'text' && !SIDE_PRICE_MARK.test(wordsAbout(column));
+  column.valueType === 'price' && column.kind === 'text' && !SIDE_PRICE_MARK.test(wordsAbout(column));
 
 /** Whether one price is above another in each item that has both. */
 function isAbove(one: Column, other: Column): boolean {

@@ -4,9 +4,9 @@ import { groupBy } from '../../../model/groups.ts';
 import { ELEMENT_NAME } from '../../../model/words/markup-names.ts';
 import { type DomNode, isBlock, isHeading, TEXT } from '../../formats/dom.ts';
 import { trimmed } from '../../selectors/shown-values.ts';
-import type { Template } from './furniture.ts';
-import { commonLook, contentOf, meanLength } from './looks.ts';
+import type { Template } from './boilerplate.ts';
 import { firstOf, type Role } from './roles.ts';
+import { commonValueType, contentOf, meanLength } from './value-types.ts';
 import { leadInOf, pieceColumns } from './whole-text.ts';
 
 const EMPHASIS = /^(?:b|i|u|em|strong|mark|sub|sup|wbr|abbr|code|font|small|span|tt|big|nobr)$/;
@@ -53,7 +53,7 @@ function amidWords(parts: Role[], runs: Role[], template: Template): Role[] {
     /^[,.]?\s*\p{L}/u.test(wordsBeside(node, 'nextSibling'));
   const inline = parts.filter((part) => {
     const node = firstOf(part);
-    const isValue = node.nodeName === 'a' || (isUsual(part) && !part.isMany && commonLook(template.textsOf(part)));
+    const isValue = node.nodeName === 'a' || (isUsual(part) && !part.isMany && commonValueType(template.textsOf(part)));
     return !isRun(part) && !isBlock(node) && node.children.length === 0 && !isValue;
   });
   return [...groupBy(inline, (part) => `${firstOf(part).nodeName}.${firstOf(part).classes[0]}`).values()]
@@ -63,12 +63,13 @@ function amidWords(parts: Role[], runs: Role[], template: Template): Role[] {
 
 /** A date or a title that is drawn in several pieces. */
 function isOneValue(role: Role, parts: Role[], template: Template): boolean {
-  const [element, texts] = [firstOf(role), template.textsOf(role)];
+  const element = firstOf(role);
+  const texts = template.textsOf(role);
   const isOneLine = parts.every((part) => !isBlock(firstOf(part))) || meanLength(texts) < 20;
   const isOneDate =
-    commonLook(texts) === 'date' &&
+    commonValueType(texts) === 'date' &&
     isOneLine &&
-    !parts.some((part) => meanLength(template.textsOf(part)) > 7 && commonLook(template.textsOf(part)) === 'date');
+    !parts.some((part) => meanLength(template.textsOf(part)) > 7 && commonValueType(template.textsOf(part)) === 'date');
   const isSplitTitle =
     (isHeading(element) || element.nodeName === 'a') && parts.every(isPlain) && !parts.every(isUsual);
   return parts.length > 1 && (isOneDate || isSplitTitle || element.nodeName === 'time');
@@ -79,11 +80,11 @@ function isLoose(part: Role, isLong: boolean, template: Template): boolean {
   const { nodeName, attribs } = firstOf(part);
   if ((part.label && isUsual(part)) || /\btag\b/.test(attribs.rel ?? '')) return false;
   if (/highlight|match|hilite|keyword/i.test(attribs.class ?? '') || nodeName === 'mark') return true;
-  if (isLong && (presenceOf(part) < 0.9 || nodeName === 'blockquote') && !commonLook(template.textsOf(part)))
+  if (isLong && (presenceOf(part) < 0.9 || nodeName === 'blockquote') && !commonValueType(template.textsOf(part)))
     return true;
   if (part.label) return false;
   if (isUsual(part))
-    return isPlain(part) && (part.isMany || standsAmidText(part)) && !commonLook(template.textsOf(part));
+    return isPlain(part) && (part.isMany || standsAmidText(part)) && !commonValueType(template.textsOf(part));
   return isPlain(part) || standsAmidText(part) || (nodeName === 'a' && !attribs.class);
 }
 
@@ -114,7 +115,7 @@ export function proseIn(role: Role, template: Template): Role[] {
     return Boolean(
       run.label ??
         template.labelBeside(run) ??
-        commonLook(texts) ??
+        commonValueType(texts) ??
         (areLines ? contentOf(texts) : undefined) ??
         leadInOf(texts),
     );

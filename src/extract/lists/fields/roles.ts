@@ -9,8 +9,8 @@ import { seenText } from '../../selectors/shown-values.ts';
 import { quoted } from '../../selectors/xpath.ts';
 import { linkFormOf } from '../likeness.ts';
 import { classTest, isMeaningful, tagOf } from '../list-xpath.ts';
-import { commonLook, meanLength, shareOf } from './looks.ts';
 import { linkOf, normalized, type Trait, type Twins, traitFinder } from './traits.ts';
+import { commonValueType, meanLength, shareOf } from './value-types.ts';
 
 export interface Role {
   /** XPath steps from the item. */
@@ -94,8 +94,10 @@ function areWrittenFreely(twins: Twins): boolean {
 
 /** Whether twins are members of one list, as opposed to different facts that stand in a fixed order. */
 function areAlike(twins: Twins): boolean {
-  const [counts, nodes] = [twins.map(({ length }) => length), twins.flat()];
-  const [most, [first]] = [Math.max(...counts), nodes as [DomNode]];
+  const counts = twins.map(({ length }) => length);
+  const nodes = twins.flat();
+  const most = Math.max(...counts);
+  const [first] = nodes as [DomNode];
   if (most === 1 || first.nodeType === TEXT)
     return (
       first.nodeName === 'a' &&
@@ -108,12 +110,12 @@ function areAlike(twins: Twins): boolean {
   if (first.nodeName === 'p' && places.every((some) => some.length < 3 || meanLength(some) >= LEAST_PARAGRAPH))
     return meanLength(texts) >= LEAST_PARAGRAPH;
   if (first.nodeName === 'p' && varies && areWrittenFreely(twins)) return true;
-  const looks = new Set(places.filter(({ length }) => length > 1).map(commonLook));
-  if (looks.size > 1 || looks.has('price') || looks.has('date')) return false;
+  const valueTypes = new Set(places.filter(({ length }) => length > 1).map(commonValueType));
+  if (valueTypes.size > 1 || valueTypes.has('price') || valueTypes.has('date')) return false;
   if (texts.every((text) => text === '')) return true;
   const forms = nodes.map((node) => linkOf(node) && linkFormOf(node));
   const areLinks = forms.every((form) => form && form === forms[0]);
-  const wander = shareOf(places[1] ?? [], (text) => places[0]?.includes(text)) > 0.2 && !looks.has('number');
+  const wander = shareOf(places[1] ?? [], (text) => places[0]?.includes(text)) > 0.2 && !valueTypes.has('number');
   const isListed =
     first.nodeName === 'li' || /tag|categor|label|badge|chip|pill/i.test(`${first.attribs.class} ${first.attribs.rel}`);
   const arePlain = nodes.every((node) => node.end - node.order <= 6);
@@ -135,13 +137,14 @@ function partsOf(node: DomNode): DomNode[] {
 
 type Step = Pick<Role, 'isMany' | 'label'> & { step: string };
 /** The parts that one test leads to. */
-type Kind = Trait & { nodes: DomNode[] };
+type TraitGroup = Trait & { nodes: DomNode[] };
 
 const byParent = (nodes: DomNode[]): Twins => [...groupBy(nodes, ({ parentNode }) => parentNode).values()];
 
-function kindsOf(parts: DomNode[], classOf: ClassChooser): Kind[] {
+function kindsOf(parts: DomNode[], classOf: ClassChooser): TraitGroup[] {
   return [...groupBy(parts, (part) => markOf(part, classOf).test).values()].flatMap((marked) => {
-    const [mark, traitsOf] = [markOf(marked[0] as DomNode, classOf), traitFinder(byParent(marked))];
+    const mark = markOf(marked[0] as DomNode, classOf);
+    const traitsOf = traitFinder(byParent(marked));
     const described = marked.map((node) => ({ node, traits: traitsOf(node) }));
     return [...groupBy(described, ({ traits }) => traits.map(({ test }) => `[${test}]`).join(''))].map(
       ([tests, same]) => {
@@ -154,7 +157,7 @@ function kindsOf(parts: DomNode[], classOf: ClassChooser): Kind[] {
 }
 
 /** A plain `p` must not stand in for a labelled one, or it would take that one's text wherever that comes first. */
-function apartFrom(kind: Kind, all: Kind[]): Kind {
+function apartFrom(kind: TraitGroup, all: TraitGroup[]): TraitGroup {
   const narrower = all
     .filter((other) => other !== kind && other.nodes.some(kind.holds) && !kind.nodes.some(other.holds))
     .slice(0, MOST_APART);

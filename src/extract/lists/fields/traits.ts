@@ -8,7 +8,7 @@ import { isForScreenReaders, seenText } from '../../selectors/shown-values.ts';
 import { quoted } from '../../selectors/xpath.ts';
 import { linkFormOf } from '../likeness.ts';
 import { classTest, isMeaningful, tagOf } from '../list-xpath.ts';
-import { lookOf, shareOf } from './looks.ts';
+import { shareOf, valueTypeOf } from './value-types.ts';
 
 /** An XPath predicate, the same test on a node, and the page's label for what passes it. */
 export interface Trait {
@@ -225,7 +225,7 @@ function badgesIn(twins: Twins): string[] {
     const isShift = extra && extra !== group.at(-1) && fit(extra) > fit(group.at(-1) as DomNode);
     return isShift && normalized(extra).length <= LONGEST_BADGE ? [normalized(extra)] : [];
   });
-  return [...new Set(badges)].filter((text) => !LABEL.test(text) && lookOf(text) === undefined).slice(0, 4);
+  return [...new Set(badges)].filter((text) => !LABEL.test(text) && valueTypeOf(text) === undefined).slice(0, 4);
 }
 
 /** Twins with nothing else to go by are told apart by being a badge or a price, or by being neither. */
@@ -234,7 +234,7 @@ function byContent(twins: Twins): (node: DomNode) => Trait[] {
     twins
       .flat()
       .map(rawText)
-      .find((text) => lookOf(text.trim()) === 'price') ?? '',
+      .find((text) => valueTypeOf(text.trim()) === 'price') ?? '',
   )?.[0];
   const isPriced = (node: DomNode): boolean => sign !== undefined && rawText(node).includes(sign);
   const hasPrices = shareOf(twins, (some) => some.some(isPriced)) > 0.5 && !twins.flat().every(isPriced);

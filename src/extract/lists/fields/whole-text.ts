@@ -3,10 +3,10 @@
 import { escapedForRegExp } from '../../../model/names.ts';
 import { type DomNode, fold, isHeading, TEXT, within } from '../../formats/dom.ts';
 import { exactValueOf, piecesOf, seenText, trimmed } from '../../selectors/shown-values.ts';
+import type { Template } from './boilerplate.ts';
 import { type Column, columnOf, type Names } from './column.ts';
-import type { Template } from './furniture.ts';
-import { commonLook, lookOf, meanLength, shareOf } from './looks.ts';
 import { firstOf, type Role } from './roles.ts';
+import { commonValueType, meanLength, shareOf, valueTypeOf } from './value-types.ts';
 
 const LEAD_IN =
   /^(?:[^\d:：\n]{1,30}(?::(?=\s)|：)|(?:posted|published|written|submitted|started|updated|added|created)(?: (?:by|on|at|in))?\s|(?:by|von|par|por)\s)/iu;
@@ -21,8 +21,8 @@ export function leadInOf(texts: string[]): string | undefined {
     .find(
       (words) =>
         /^[\p{L} ]+$/u.test(words) &&
-        (!lookOf(first) || /^\p{Ll}{2} \p{L}.*\d{4}/u.test(first)) &&
-        lookOf(first.slice(words.length + 1)) === 'date',
+        (!valueTypeOf(first) || /^\p{Ll}{2} \p{L}.*\d{4}/u.test(first)) &&
+        valueTypeOf(first.slice(words.length + 1)) === 'date',
     );
   const label = LEAD_IN.exec(first)?.[0].trim() ?? beforeDate;
   const begins = (text: string): boolean => label !== undefined && text.startsWith(label);
@@ -58,7 +58,7 @@ const BYLINES = [
 function bylineColumns(role: Role, texts: string[]): Column[] | undefined {
   for (const source of meanLength(texts) < 100 ? BYLINES : []) {
     const found = texts.map((text) => new RegExp(source, 'u').exec(text)?.groups);
-    if (shareOf(found, (groups) => groups && lookOf(groups.date as string) === 'date') < 0.9) continue;
+    if (shareOf(found, (groups) => groups && valueTypeOf(groups.date as string) === 'date') < 0.9) continue;
     return ['date', 'author'].map((label) => {
       const pattern = source.replace(`?<${label}>`, '').replace(/\?<\w+>/, '?:');
       return columnOf(
@@ -126,7 +126,7 @@ export function wholeColumns(
   };
   const isFragment = left !== undefined || firstOf(role).nodeType === TEXT;
   // A later page may draw its dates in another way.
-  const isDue = commonLook(texts) === 'date' && role.nodes.some(mayStateMore);
+  const isDue = commonValueType(texts) === 'date' && role.nodes.some(mayStateMore);
   if (!isFragment) apply('exact', (text, node) => (text || isCell ? exactValueOf(node, text) : text), isDue);
   const isSetOff = !isTitle && !isCell && texts.every((text) => text === '' || trimmed(text) !== text);
   if (isFragment || isSetOff) apply('trim', trimmed);

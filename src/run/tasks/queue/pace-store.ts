@@ -45,7 +45,8 @@ export class RedisPaceStore implements PaceStore {
   }
 
   async hold(host: string, most: number, signal: AbortSignal): Promise<() => Promise<void>> {
-    const [key, token] = [`dowser:slots:${host}`, randomUUID()];
+    const key = `dowser:slots:${host}`;
+    const token = randomUUID();
     const take = (): Promise<unknown> => this.#redis.eval(HOLD, 1, key, token, most);
     while (!(await take())) await sleep(POLL, undefined, { signal });
     const renewing = setInterval(() => void take().catch(() => undefined), LEASE / 4).unref();

@@ -89,7 +89,8 @@ export class RedisLedger implements Ledger {
   }
 
   async take(host: string): Promise<Claim | undefined> {
-    const [held, token] = [await this.#workerFor(host), randomUUID()];
+    const held = await this.#workerFor(host);
+    const token = randomUUID();
     held.claims++;
     const job = await held.worker.getNextJob(token, { block: false }).finally(() => held.claims--);
     if (!job) return undefined;

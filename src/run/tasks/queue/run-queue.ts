@@ -57,7 +57,8 @@ export class Posted {
   async add(given: Task[]): Promise<void> {
     const { secrets, gate } = this.#run.context;
     const tasks = given.map((task) => ({ ...task, recipe: task.recipe && withoutGivenSecrets(task.recipe, secrets) }));
-    const [{ redis }, alive] = [this.#connection, aliveKey(this.#id)];
+    const { redis } = this.#connection;
+    const alive = aliveKey(this.#id);
     checkHoldsNoSecret(
       tasks.map(({ id, url, recipe }) => [id, url, recipe]),
       secrets,
@@ -117,7 +118,8 @@ export class Posted {
   }
 
   async #watchProgress(): Promise<void> {
-    const [{ ledger }, now] = [this, performance.now()];
+    const { ledger } = this;
+    const now = performance.now();
     const state = `${await ledger.left()} ${await ledger.count('taken', 0)}`;
     if (state !== this.#progress.state) this.#progress = { state, since: now, patience: QUIET };
     if (now - this.#progress.since < this.#progress.patience) return;
@@ -135,7 +137,8 @@ export class Posted {
   /** Sends the workers away, and adds what they have used to the run's own. */
   async #dismiss(): Promise<void> {
     if (!this.#heartbeat) return;
-    const [{ ledger }, { gate, renderer }] = [this, this.#run.context];
+    const { ledger } = this;
+    const { gate, renderer } = this.#run.context;
     clearInterval(this.#heartbeat);
     this.#heartbeat = undefined;
     await this.#connection.redis.del(aliveKey(this.#id));

@@ -23,19 +23,19 @@ import { domSpecOf, planByLinks } from './by-links.ts';
 import { hasPinnedCall, stateLacksRows } from './find-pinned.ts';
 import { planCallsInBrowser, planDomInBrowser } from './in-browser.ts';
 import { planOverHttp } from './over-http.ts';
-import { StepDown } from './step-down.ts';
+import { Unworkable } from './unworkable.ts';
 
-export type Rung = [name: string, attempt: () => Plan | Promise<Plan>];
+export type Strategy = [name: string, attempt: () => Plan | Promise<Plan>];
 
 const NO_CALL = 'no call delivers the records that the page shows';
 
-export async function climbDown(rungs: Rung[], { gate }: Context): Promise<Plan> {
+export async function firstThatWorks(strategies: Strategy[], { gate }: Context): Promise<Plan> {
   let cause = NO_CALL;
-  for (const [name, attempt] of rungs) {
+  for (const [name, attempt] of strategies) {
     try {
       return await attempt();
     } catch (error) {
-      if (!(error instanceof StepDown)) throw error;
+      if (!(error instanceof Unworkable)) throw error;
       cause = error.message;
       gate.log.info(`Not using ${name}: ${cause}`);
     }
@@ -44,13 +44,13 @@ export async function climbDown(rungs: Rung[], { gate }: Context): Promise<Plan>
 }
 
 /** The ways to get the list that some data is a page of. */
-export function rungsFor(
+export function strategiesFor(
   found: Collection,
   url: string,
   exchanges: Exchange[],
   context: Context,
   explorer?: Explorer,
-): Rung[] {
+): Strategy[] {
   const seen = explorer?.seen ?? [];
   const own = withoutOtherKinds(found, seen);
   // The user's own selectors are written for the site's names.
@@ -58,28 +58,32 @@ export function rungsFor(
   const anchor = withGroupNames(withColumnNames(named, seen), explorer?.opening);
   const call = { url, anchor, exchanges, explorer };
   if (isEmbedded(anchor)) {
-    const byLinks: Rung[] = explorer
+    const byLinks: Strategy[] = explorer
       ? [['the embedded state by links', () => planByLinks(url, explorer, anchor.spec, context)]]
       : [];
     return [...byLinks, ['the embedded state', () => planOverHttp({ ...call, source: 'embedded' }, context)]];
   }
   const name = nameOf(anchor.exchange.request);
-  const inBrowser: Rung = [`${name} through the browser`, () => planCallsInBrowser(url, anchor, explorer, context)];
+  const inBrowser: Strategy = [`${name} through the browser`, () => planCallsInBrowser(url, anchor, explorer, context)];
   if (anchor.exchange.kind === 'socket') return [inBrowser];
   return [[`${name} over HTTP`, () => planOverHttp({ ...call, source: 'api' }, context)], inBrowser];
 }
 
 /** The ways to read a list from its markup. */
-export function markupRungs(url: string, explorer: Explorer, context: Context): Rung[] {
-  const inBrowser: Rung = ['the rendered page', () => planDomInBrowser(url, explorer, domSpecOf(explorer), context)];
+export function markupStrategies(url: string, explorer: Explorer, context: Context): Strategy[] {
+  const inBrowser: Strategy = [
+    'the rendered page',
+    () => planDomInBrowser(url, explorer, domSpecOf(explorer), context),
+  ];
   // Only a browser can scroll each page, or see whether it has finished.
   if (explorer.growsOnScrolling || (!explorer.move && explorer.busySign)) return [inBrowser];
   return [['the HTML over HTTP', () => planByLinks(url, explorer, domSpecOf(explorer), context)], inBrowser];
 }
 
 /** The ways to get a list that a page shows from the data behind it. */
-export async function dataRungsOf(url: string, explorer: Explorer, context: Context): Promise<Rung[]> {
-  const [{ choice, tab }, { log }] = [explorer, context.gate];
+export async function dataStrategiesOf(url: string, explorer: Explorer, context: Context): Promise<Strategy[]> {
+  const { choice, tab } = explorer;
+  const { log } = context.gate;
   // What the pager brought says most about which call matters.
   const feeders = [explorer.turns[0]?.fresh, explorer.opening]
     .flatMap((list) => (list ? explorer.feedersOf(list) : []))
@@ -99,15 +103,15 @@ export async function dataRungsOf(url: string, explorer: Explorer, context: Cont
   const isNarrowed = await isNarrowedBy(url, call ?? state, explorer, context);
   if (isNarrowed) log.info('Not using the data behind the list: the page picks from it for what you asked');
   return (lacksPinned || lacksExample || isNarrowed ? [] : [call, state]).flatMap((anchor) =>
-    anchor ? rungsFor(anchor, url, tab.exchanges, context, explorer) : [],
+    anchor ? strategiesFor(anchor, url, tab.exchanges, context, explorer) : [],
   );
 }
 
 /** All the ways to get it. */
-export async function ladderOf(url: string, explorer: Explorer, context: Context): Promise<Rung[]> {
-  const fromData = await dataRungsOf(url, explorer, context);
+export async function strategiesOf(url: string, explorer: Explorer, context: Context): Promise<Strategy[]> {
+  const fromData = await dataStrategiesOf(url, explorer, context);
   if (explorer.choice.namesData) return fromData;
-  return [...(explorer.growsOnScrolling ? [] : fromData), ...markupRungs(url, explorer, context)];
+  return [...(explorer.growsOnScrolling ? [] : fromData), ...markupStrategies(url, explorer, context)];
 }
 
 // Whether a search or a filter of the user's runs in the browser, on data that has more than it finds.

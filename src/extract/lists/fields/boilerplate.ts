@@ -12,14 +12,14 @@ import {
   seenText,
 } from '../../selectors/shown-values.ts';
 import { columnName } from './headings.ts';
-import { commonLook, lookOf, meanLength, shareOf } from './looks.ts';
 import { firstOf, isCell, type Role, rolesIn, statesValue } from './roles.ts';
+import { commonValueType, meanLength, shareOf, valueTypeOf } from './value-types.ts';
 
 /**
  * `hidden` and `control` are left out wherever they stand. A `label` may name the value beside it.
  * A `link` says the same in every item, so that only its address can be a value.
  */
-export type Furniture = 'hidden' | 'control' | 'label' | 'link';
+export type Boilerplate = 'hidden' | 'control' | 'label' | 'link';
 
 const LABEL_CLASS = /label|key|term|caption|prep|sep/i;
 
@@ -49,9 +49,9 @@ function hasEarlierHeading(role: Role): boolean {
   return roles.slice(0, roles.indexOf(role)).some((one) => one.parent && isHeading(firstOf(one)));
 }
 
-/** Tells what each role of a list is, and what it says without the furniture within it. */
+/** Tells what each role of a list is, and what it says without the boilerplate within it. */
 export class Template {
-  readonly #kinds = new Map<Role, Furniture>();
+  readonly #kinds = new Map<Role, Boilerplate>();
   readonly #texts = new Map<Role, string[]>();
   /** The nodes that are no part of the text around them. */
   readonly skipped = new Set<DomNode>();
@@ -67,7 +67,7 @@ export class Template {
     for (const role of roles) if (!this.kindOf(role) && this.#isLabel(role)) this.#kinds.set(role, 'label');
   }
 
-  kindOf(role: Role): Furniture | undefined {
+  kindOf(role: Role): Boilerplate | undefined {
     return this.#kinds.get(role);
   }
 
@@ -78,7 +78,7 @@ export class Template {
     return texts;
   }
 
-  /** Whether it has text, and is no furniture. */
+  /** Whether it has text, and is no boilerplate. */
   says(role: Role): boolean {
     return !this.kindOf(role) && this.textsOf(role).some(Boolean);
   }
@@ -101,7 +101,7 @@ export class Template {
     const siblings = role.parent?.children ?? [];
     const at = siblings.indexOf(role);
     const isCount =
-      commonLook(this.textsOf(role)) === 'number' && !siblings.slice(at + 1).some((one) => this.says(one));
+      commonValueType(this.textsOf(role)) === 'number' && !siblings.slice(at + 1).some((one) => this.says(one));
     const before =
       (siblings[at - 1]?.nodes.length ?? 0) >= new Set(role.items).size * 0.7 ? siblings[at - 1] : undefined;
     return this.#wordsOfLabel(before) ?? (isCount ? this.#wordsOfLabel(siblings[at + 1]) : undefined);
@@ -126,15 +126,16 @@ export class Template {
     for (const node of runs.flatMap(({ nodes }) => nodes)) this.skipped.add(node);
   }
 
-  #unseenOrPressed(role: Role): Furniture | undefined {
-    const [{ nodes }, first] = [role, firstOf(role)];
+  #unseenOrPressed(role: Role): Boilerplate | undefined {
+    const { nodes } = role;
+    const first = firstOf(role);
     if (nodes.every((node) => (node.hidden && !statesValue(node)) || isForScreenReaders(node) || isLigature(node)))
       return 'hidden';
     if (first.nodeType === TEXT) return undefined;
     const texts = this.textsOf(role);
     const isAlike =
       new Set(texts).size <= Math.max(1, Math.min(3, texts.length / 3)) &&
-      !texts.some((text) => /\d/.test(text) && lookOf(text));
+      !texts.some((text) => /\d/.test(text) && valueTypeOf(text));
     const isScripted = (node: DomNode): boolean =>
       node.nodeName === 'a' &&
       Object.keys(node.attribs).some((name) => /^(?:href$|data-url$|onclick$)/.test(name)) &&
@@ -154,7 +155,8 @@ export class Template {
   #isRepeatedLink(role: Role, isAlike: boolean): boolean {
     const first = firstOf(role);
     const text = this.constantOf(role) ?? (isAlike && looksLikeButton(first) ? this.textsOf(role)[0] : undefined);
-    if (!leadsAnywhere(first) || !text || text.length > 40 || lookOf(text) || first.closest(isHeading)) return false;
+    if (!leadsAnywhere(first) || !text || text.length > 40 || valueTypeOf(text) || first.closest(isHeading))
+      return false;
     // A script may take its target from another attribute.
     const targets = new Set(role.nodes.map(({ attribs }) => Object.values(attribs).join()));
     // A column of its own may say the same on all of one page, as a status does.
@@ -170,7 +172,8 @@ export class Template {
   }
 
   #isLabel(role: Role): boolean {
-    const [first, siblings] = [firstOf(role), role.parent?.children ?? []];
+    const first = firstOf(role);
+    const siblings = role.parent?.children ?? [];
     const others = siblings.filter((one) => one !== role && this.says(one));
     if (!this.textsOf(role).some(Boolean) || (isCell(first) && role.steps.length === 1)) return false;
     if (role.nodes.every(isPunctuation))
@@ -188,14 +191,14 @@ export class Template {
 
   /** Words with no colon that every item has beside a value. `others` are the values in the same element. */
   #isBareLabel(role: Role, others: Role[]): boolean {
-    const [first, siblings, text] = [firstOf(role), role.parent?.children ?? [], this.constantOf(role)];
+    const first = firstOf(role);
+    const siblings = role.parent?.children ?? [];
+    const text = this.constantOf(role);
     if (!text || text.length > 30 || /\d/.test(text)) return false;
     if (role.parent?.label && comparable(role.parent.label) === comparable(text)) return true;
     const at = siblings.indexOf(role);
-    const [before, after] = [
-      others.findLast((one) => siblings.indexOf(one) < at),
-      others.find((one) => siblings.indexOf(one) > at),
-    ];
+    const before = others.findLast((one) => siblings.indexOf(one) < at);
+    const after = others.find((one) => siblings.indexOf(one) > at);
     const isLinked = [first, ...within(first.dom, first)].some(leadsAnywhere);
     // A few words before a long run of text only begin it.
     const beginsProse = others.some((one) => firstOf(one).nodeType === TEXT && meanLength(this.textsOf(one)) > 60);
@@ -206,7 +209,7 @@ export class Template {
       (isHeading(first) && hasEarlierHeading(role)) ||
       LABEL_CLASS.test(first.attribs.class ?? '');
     const isCounted =
-      before && shareOf(this.textsOf(before), (one) => lookOf(one) === 'number') > 0.7 && others.length === 1;
+      before && shareOf(this.textsOf(before), (one) => valueTypeOf(one) === 'number') > 0.7 && others.length === 1;
     // A class may mark a value that happens to be the same in all, so then the pair needs another sign.
     const isOneOfPairs = first.attribs.class !== undefined && hasLikeNeighbours(role);
     const leadsToLink = /^\p{L}\p{Ll}{1,2}$/u.test(text) && after !== undefined && leadsAnywhere(firstOf(after));

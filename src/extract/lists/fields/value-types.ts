@@ -13,7 +13,7 @@ const DATES = [
   '(?:yesterday|today|just now)\\b',
 ];
 
-const LOOKS = {
+const VALUE_TYPES = {
   price: { test: isPrice },
   date: new RegExp(
     `^(?=[^]{5,45}$)(?:\\d\\d?:\\d\\d,?\\s)?(?:\\p{L}{2,10}\\.?,?\\s)?(?:${DATES.join('|')})(?:\\P{L}*\\p{L}{1,4}(?!\\p{L})){0,3}\\P{L}*$`,
@@ -26,21 +26,26 @@ const LOOKS = {
   number: /^[-+−#(]?\d[\d.,\s]*[%k]?\)?$/,
 };
 
-export type Look = keyof typeof LOOKS;
+export type ValueType = keyof typeof VALUE_TYPES;
 
-export function lookOf(text: string): Look | undefined {
-  return text.length > 60 ? undefined : (Object.keys(LOOKS) as Look[]).find((name) => LOOKS[name].test(text));
+export function valueTypeOf(text: string): ValueType | undefined {
+  return text.length > 60
+    ? undefined
+    : (Object.keys(VALUE_TYPES) as ValueType[]).find((name) => VALUE_TYPES[name].test(text));
 }
 
 export function shareOf<T>(all: T[], test: (one: T) => unknown): number {
   return all.length === 0 ? 0 : all.filter(test).length / all.length;
 }
 
-/** The look that most of these texts have. A dash stands for no value. */
-export function commonLook(texts: string[]): Look | undefined {
-  const looks = texts.filter((text) => /[\p{L}\p{N}]/u.test(text)).map(lookOf);
-  const common = [...new Set(looks)].find((look) => look && shareOf(looks, (one) => one === look) >= 0.7);
-  const areSizes = looks.includes('size') && looks.every((look) => look === 'size' || look === 'number');
+/** The type that most of these texts have. A dash stands for no value. */
+export function commonValueType(texts: string[]): ValueType | undefined {
+  const valueTypes = texts.filter((text) => /[\p{L}\p{N}]/u.test(text)).map(valueTypeOf);
+  const common = [...new Set(valueTypes)].find(
+    (valueType) => valueType && shareOf(valueTypes, (one) => one === valueType) >= 0.7,
+  );
+  const areSizes =
+    valueTypes.includes('size') && valueTypes.every((valueType) => valueType === 'size' || valueType === 'number');
   return areSizes ? 'size' : common;
 }
 
@@ -59,7 +64,7 @@ const CONTENTS = {
 
 export function contentOf(texts: string[]): string | undefined {
   const short = texts.filter(Boolean).map((text) => text.slice(0, 200));
-  return Object.entries(CONTENTS).find(([, look]) => shareOf(short, (text) => look.test(text)) >= 0.7)?.[0];
+  return Object.entries(CONTENTS).find(([, pattern]) => shareOf(short, (text) => pattern.test(text)) >= 0.7)?.[0];
 }
 
 export const meanLength = (texts: string[]): number =>
