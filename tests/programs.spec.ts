@@ -132,7 +132,7 @@ test('an unknown option is a UsageError, in every function', async () => {
   };
   for (const [name, args] of Object.entries(calls))
     await expect((async () => ({ ...dowser })[name](...args, { dealy: 0 }))()).rejects.toThrow(
-      new UsageError(`${name} has no option "dealy"; see docs/library.md.`),
+      new UsageError(`${name} has no option "dealy"; see docs/options.md.`),
     );
   expect(() => scrape(url, { detail_fields: {} })).toThrow('write "detailFields"');
   expect(() => scrape(url, { output: 'a.csv' })).toThrow("it is one of deliver's");

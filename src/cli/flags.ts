@@ -38,7 +38,8 @@ export function addFlags(command: Command): Command {
 
 /** One bad value does not keep the others from being read, so the report and the log still go where they were asked to. */
 export function readFlags(command: Command | undefined): { flags: Flags; fault?: unknown } {
-  const flags: Record<string, unknown> = {};
+  // State format 1 names the command's job with an empty list of steps, where the library's has none.
+  const flags: Record<string, unknown> = command?.name() === 'scrape' ? { steps: [] } : {};
   const faults: unknown[] = [];
   for (const { name, long = name, value } of OPTIONS) {
     const given = command?.getOptionValueSource(name) === 'cli' ? command.getOptionValue(name) : undefined;
