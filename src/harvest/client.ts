@@ -58,10 +58,9 @@ export class MovedError extends DowserError {
   }
 }
 
-/** An answer that is no success, as an error. For a page or its call, 404 and 410 mean that it is gone. */
-export function itemError(method: string, response: HttpResponse): DowserError {
-  const error = statusError(method, response);
-  const { status } = response;
+/** For a page or its call, 404 and 410 mean that it is gone. */
+export function asItemError(error: DowserError): DowserError {
+  const { status } = error;
   return status === 404 || status === 410 ? new DowserError(error.message, { kind: 'gone', status }) : error;
 }
 
@@ -118,7 +117,7 @@ export class Client {
       canonicalUrl(target) === canonicalUrl(url) || mayFollow(target);
     const errorOf = (method: string, response: HttpResponse): DowserError => {
       const target = redirectTarget(response);
-      return target ? new MovedError(target.href, response.status) : itemError(method, response);
+      return target ? new MovedError(target.href, response.status) : asItemError(statusError(method, response));
     };
     const { response } = await this.get(
       getRequest(url),

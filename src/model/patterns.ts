@@ -23,6 +23,8 @@ const FORMS: Record<string, (text: string) => string | undefined> = {
   number: (text) => /\d+(?=\D*$)/.exec(text)?.[0],
   uuid: (text) => /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/i.exec(text)?.[0],
 };
+export const ALL_FORMS = Object.keys(FORMS);
+
 /** The forms that keep all of a value. */
 export const WHOLE_FORMS = ['', 'lower', 'upper', 'slug'];
 
@@ -48,7 +50,7 @@ export function filled(pattern: string, values: Lookup, encode = (text: string):
 export function patternsFor(
   text: string,
   values: [name: string, value: string][],
-  forms = Object.keys(FORMS),
+  forms = ALL_FORMS,
   encode = (one: string): string => one,
 ): string[] {
   const ways = forms.flatMap((form) =>

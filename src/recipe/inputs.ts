@@ -1,26 +1,21 @@
 import { UsageError } from '../model/errors.ts';
+import type { JsonObject } from '../model/json.ts';
 import { asText } from '../model/json.ts';
 import { getRequest, type HttpRequest } from '../model/observation.ts';
+import { fieldAt } from '../model/path.ts';
 import type { Lookup } from '../model/patterns.ts';
 import { filled } from '../model/patterns.ts';
 import { type Address, valueAt, withValue } from '../model/request-tree.ts';
 import { formOf, partsOf } from '../model/urls.ts';
 import type { Values } from './each.ts';
-import type { Binding, Recipe, Template } from './schema.ts';
-
-/** What holds requests that values can be put into: a recipe, or a template. */
-type Fillable = Pick<
-  Recipe,
-  'page' | 'request' | 'browser' | 'first' | 'totalRequest' | 'paging' | 'credentials' | 'also' | 'steps'
-> &
-  Pick<Template, 'links'>;
+import type { Binding, Recipe } from './schema.ts';
 
 /** A request that a value can stand in. `key` is what its places begin with. */
 export interface Holder {
   key: string;
   request: HttpRequest;
   /** The settings that have another request in its place. */
-  with(recipe: Fillable, request: HttpRequest): Partial<Fillable>;
+  with(recipe: Recipe, request: HttpRequest): Partial<Recipe>;
 }
 
 /** The recipe's requests, with the page's address first. */
@@ -33,8 +28,8 @@ export function holdersOf({
   paging,
   credentials,
   also,
-  links,
-}: Fillable): Holder[] {
+  child,
+}: Recipe): Holder[] {
   const holder = (key: string, one: HttpRequest | undefined, change: Holder['with']): Holder[] =>
     one ? [{ key, request: one, with: change }] : [];
   const changedAt = <T>(list: T[] | undefined, index: number, changed: HttpRequest): T[] | undefined =>
@@ -55,9 +50,9 @@ export function holdersOf({
     ...(also ?? []).flatMap((part, index) =>
       holder(`also.${index}.`, part.request, (recipe, changed) => ({ also: changedAt(recipe.also, index, changed) })),
     ),
-    ...(links ?? []).flatMap((rule, index) =>
+    ...(child?.links ?? []).flatMap((rule, index) =>
       holder(`links.${index}.`, rule.request, (recipe, changed) => ({
-        links: changedAt(recipe.links, index, changed),
+        child: { ...recipe.child, links: changedAt(recipe.child?.links, index, changed) },
       })),
     ),
   ];
@@ -69,7 +64,7 @@ export const placeOf = (binding: Binding): string => (typeof binding === 'string
 export const isOnPage = (binding: Binding): boolean => /^(?:page|steps)\./.test(placeOf(binding));
 
 /** The requests that a place is in. One with no prefix is in the list's own, whichever that is. */
-function located(recipe: Fillable, place: string): [Holder, Address][] {
+function located(recipe: Recipe, place: string): [Holder, Address][] {
   const holders = holdersOf(recipe);
   const named = holders.find(({ key }) => key && place.startsWith(key));
   if (named) return [[named, place.slice(named.key.length)]];
@@ -80,7 +75,7 @@ function located(recipe: Fillable, place: string): [Holder, Address][] {
   return holders.filter(isOwn).map((holder) => [holder, place]);
 }
 
-function withPlace<T extends Fillable>(recipe: T, place: string, value: string): T {
+function withPlace<T extends Recipe>(recipe: T, place: string, value: string): T {
   const index = Number(/^steps\.(\d+)$/.exec(place)?.[1]);
   const step = recipe.steps?.[index];
   if (step)
@@ -92,10 +87,10 @@ function withPlace<T extends Fillable>(recipe: T, place: string, value: string):
 }
 
 /**
- * Puts values into the requests of a recipe or a template: each place gets its pattern, such as `{south},{west}`, filled
+ * Puts values into the requests of a recipe: each place gets its pattern, such as `{south},{west}`, filled
  * in. Undefined if a pattern names a value that is not given.
  */
-export function bind<T extends Fillable>(
+export function bind<T extends Recipe>(
   target: T,
   patterns: [place: string, pattern: string][],
   values: Lookup,
@@ -145,10 +140,39 @@ export function inputsOfPage({ page, inputs = {} }: Recipe, url: string): Values
   return fits ? Object.fromEntries(parts.filter(([at]) => at in inputs)) : undefined;
 }
 
+/** A call that names its page as the referrer is to name this one. */
+function referringTo<T extends Recipe>(recipe: T, page: string): T {
+  const { origin, pathname } = new URL(page);
+  const calls = holdersOf(recipe).filter(({ request }) => (request.headers.referer ?? '').length > origin.length + 1);
+  const edited = { ...recipe, page };
+  for (const holder of calls)
+    Object.assign(edited, holder.with(edited, withValue(holder.request, 'header.referer', origin + pathname)));
+  return edited;
+}
+
+/**
+ * A child's recipe with the parts of a page's address put in; undefined if the page lacks one. An input such as `$.id`
+ * is a field of `record`, and is left alone without one.
+ */
+export function withPage<T extends Recipe>(recipe: T, page: string, record?: JsonObject): T | undefined {
+  const parts = partsOf(page);
+  const current: Lookup = (name) => {
+    const value = name.startsWith('$.') ? record && fieldAt(record, name.slice(2)) : parts.get(name);
+    return value === undefined || value === null ? undefined : asText(value);
+  };
+  const patterns = Object.entries(recipe.inputs ?? {})
+    .flatMap(([name, bindings]) =>
+      bindings
+        .filter((binding) => !isOnPage(binding))
+        .map((binding): [string, string] => [placeOf(binding), typeof binding === 'string' ? `{${name}}` : binding.as]),
+    )
+    .filter(([, pattern]) => record || !pattern.includes('{$.'));
+  const bound = bind(recipe, patterns, current);
+  return bound && referringTo(bound, page);
+}
+
 /** A child's recipe for a record's own page; undefined if it does not serve that. */
 export function boundToPage(recipe: Recipe, url: string): Recipe | undefined {
   const page = listPageOf(recipe, url);
-  if (page === undefined || !recipe.request) return page === undefined ? undefined : { ...recipe, page };
-  const inputs = inputsOfPage(recipe, page);
-  return inputs && withInputs(recipe, inputs);
+  return page !== undefined && (!recipe.request || inputsOfPage(recipe, page)) ? withPage(recipe, page) : undefined;
 }

@@ -17,7 +17,10 @@ const blanked = <T>(prints: Record<string, T>, blank: T): Record<string, T> =>
 export function withoutPrivatePrints(recipe: AnyRecipe): AnyRecipe {
   if (!isPrivate(recipe)) return recipe;
   const stripped = (templates: Template[]): Template[] =>
-    templates.map((template) => (template.prints ? { ...template, prints: blanked(template.prints, {}) } : template));
+    templates.map(({ child, ...template }) => ({
+      ...template,
+      child: { ...child, prints: child.prints && blanked(child.prints, {}) },
+    }));
   const { fingerprint } = recipe;
   return {
     ...recipe,

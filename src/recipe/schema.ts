@@ -224,27 +224,6 @@ const fresh = z.array(z.union([clock, nonce], 'needs "at", with "now" or "random
 const part = z.strictObject({ as: z.string(), request: request.optional(), path });
 const linkRule = z.strictObject({ request: request.optional(), path, url: z.string() });
 
-const template = z.strictObject({
-  page: webAddress,
-  varies: z.array(place),
-  source,
-  request: request.optional(),
-  bind: z.record(inputPlace, z.string()).optional(),
-  fresh: fresh.optional(),
-  credentials: credentials.optional(),
-  looksUp: z.boolean().optional(),
-  records,
-  also: z.array(part).optional(),
-  fields: z.array(z.coerce.string()),
-  echo: z.strictObject({ field: z.string(), is: z.string() }).optional(),
-  plain: z.boolean().optional(),
-  readsPage: z.boolean().optional(),
-  links: z.array(linkRule).optional(),
-  menu: z.array(webAddress).optional(),
-  selection: z.coerce.string().optional(),
-  prints: z.record(z.string(), z.record(z.string(), z.coerce.string())).optional(),
-});
-
 const area = z.strictObject({
   bounds: z.tuple([z.number(), z.number(), z.number(), z.number()]),
   set: z.record(place, z.string()),
@@ -275,10 +254,18 @@ export const settingsSchema = z.object({
   encoding: z.string().optional(),
 });
 
-/** What a child table's recipe knows of the pages that it serves. */
+/** What a child's recipe knows of the pages that it serves: a list's name and page, or how a record is known to fit. */
 const childOf = z.strictObject({
-  list: z.string(),
+  list: z.string().optional(),
   page: z.string().optional(),
+  fields: z.array(z.coerce.string()).optional(),
+  echo: z.strictObject({ field: z.string(), is: z.string() }).optional(),
+  plain: z.boolean().optional(),
+  readsPage: z.boolean().optional(),
+  links: z.array(linkRule).optional(),
+  menu: z.array(webAddress).optional(),
+  selection: z.coerce.string().optional(),
+  prints: z.record(z.string(), z.record(z.string(), z.coerce.string())).optional(),
 });
 
 /** What renders have shown to need none: lists up to some length, and the ways in which a page with no rows answers. */
@@ -361,6 +348,8 @@ const listSchema = z
     message: 'presses or scrolls, which needs "browser: true"',
   });
 
+const template = listSchema.safeExtend({ child: childOf.required({ fields: true }) });
+
 /** A table of the rows that a list has on each record's own page. */
 export interface Child {
   table: string;
@@ -431,7 +420,7 @@ export type Split = z.infer<typeof byValues> | z.infer<typeof byRange>;
 export type CrawlRecipe = z.infer<typeof crawlRecipeSchema>;
 export type AnyRecipe = Recipe | CrawlRecipe;
 export type CrawlSettings = z.infer<typeof crawl>;
-/** How the pages of one kind are read with no browser. */
+/** A child's recipe for the record of one kind of page, which it reads with no browser. */
 export type Template = z.infer<typeof template>;
 export type AddedPart = z.infer<typeof part>;
 export type LinkRule = z.infer<typeof linkRule>;

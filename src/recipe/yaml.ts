@@ -2,6 +2,7 @@ import { Document, isMap, isNode, isPair, isScalar, isSeq, LineCounter, type Pai
 import type { z } from 'zod';
 import { UsageError } from '../model/errors.ts';
 import type { Step } from '../model/step.ts';
+import { migrated } from './migrate.ts';
 import type { JobSettings } from './schema.ts';
 import {
   type AnyRecipe,
@@ -117,27 +118,11 @@ function faultOf(issue: z.core.$ZodIssue): { path: PropertyKey[]; text: string }
   return { path: issue.path, text: `"${name}" ${message.replace(/^(?:Invalid \w+|Too \w+): expected/, 'must be')}` };
 }
 
-/** A recipe may have `types`, `keep` and `explode` under `records`. They belong to its shape. */
-export function withShapeApart<T extends AnyRecipe>(recipe: T): T {
-  const { types, keep, explode, ...records } = recipe.records ?? {};
-  if (!(types ?? keep ?? explode)) return recipe;
-  const shape = { ...checkShape({ ...recipe.records, columns: undefined }), ...recipe.shape };
-  // A template's checksum was of those too. With none, it is held to its own settings.
-  const templates = 'crawl' in recipe && recipe.templates?.map(({ selection, ...template }) => template);
-  return {
-    ...recipe,
-    ...(templates && { templates }),
-    records: Object.keys(records).length > 0 ? records : undefined,
-    shape,
-  };
-}
+/** Finds a setting in its file. */
+type LineFinder = (path: PropertyKey[]) => number | undefined;
 
-/** Checks a recipe that was parsed or built by hand. `lineOf` finds a setting in its file. */
-export function checkRecipe(
-  data: unknown,
-  name = 'The recipe',
-  lineOf?: (path: PropertyKey[]) => number | undefined,
-): AnyRecipe {
+/** Checks a recipe that was parsed or built by hand. */
+export function checkRecipe(data: unknown, name = 'The recipe', lineOf?: LineFinder): AnyRecipe {
   const version = typeof data === 'object' && data !== null && 'version' in data ? data.version : undefined;
   if (version === undefined) {
     throw new UsageError(
@@ -149,8 +134,12 @@ export function checkRecipe(
       `${name} has format version ${version}, and this Dowser reads version ${FORMAT_VERSION}; upgrade Dowser.`,
     );
   }
+  return migrated(data, (current) => bySchema(current, name, lineOf));
+}
+
+function bySchema(data: unknown, name: string, lineOf?: LineFinder): AnyRecipe {
   const result = ('crawl' in (data as object) ? crawlRecipeSchema : recipeSchema).safeParse(data);
-  if (result.success) return withShapeApart(result.data);
+  if (result.success) return result.data;
   // A misspelt key is also a missing one, and the spelling is the better news.
   const issue = result.error.issues.find(({ code }) => code === 'unrecognized_keys') ?? result.error.issues[0];
   const { path, text } = faultOf(issue as z.core.$ZodIssue);

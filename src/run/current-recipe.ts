@@ -2,9 +2,9 @@ import { isOfWholePage } from '../extract/selectors/fields.ts';
 import { selectorOf } from '../extract/spec.ts';
 import { queryPrintOf } from '../harvest/query.ts';
 import type { Tracking } from '../model/identity.ts';
+import { migrated } from '../recipe/migrate.ts';
 import { withoutPrivatePrints } from '../recipe/private.ts';
 import type { AnyRecipe, Child, CrawlRecipe, Expectations, Recipe } from '../recipe/schema.ts';
-import { withShapeApart } from '../recipe/yaml.ts';
 import type { Store } from '../state/store.ts';
 import type { TableJob } from './job.ts';
 import type { FieldStats } from './stages/expectations.ts';
@@ -45,7 +45,7 @@ export class RunRecipe {
   stored<T extends AnyRecipe>(): T | undefined {
     const noted = this.store?.note<T>('run recipe') ?? this.store?.note<T>('recipe');
     const given = this.#given?.recipe;
-    const stored = noted && withShapeApart(noted);
+    const stored = noted && migrated<T>(noted);
     return stored && given ? { ...stored, expect: given.expect, changes: given.changes } : stored;
   }
 

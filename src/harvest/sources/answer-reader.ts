@@ -78,9 +78,9 @@ export class AnswerReader {
     );
   }
 
-  #payloadOf(response: HttpResponse, { child, page }: Recipe, isPage: boolean): Payload {
+  #payloadOf(response: HttpResponse, { child, one, page }: Recipe, isPage: boolean): Payload {
     const payload = Payload.of(this.#encodings.stamp(response, isPage));
-    if (child && payload.isHtml) payload.dom.recordUrl = page;
+    if (child && !one && payload.isHtml) payload.dom.recordUrl = page;
     return payload;
   }
 

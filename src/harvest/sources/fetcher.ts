@@ -24,6 +24,8 @@ export interface PageOptions {
   pastEnd?: boolean;
   /** It is the first page of a child's list, which a record need not have. */
   mayLackList?: boolean;
+  /** The state keeps the answer, so that the next run can ask whether it has changed. */
+  isCached?: boolean;
 }
 
 /** How often an answer of the wrong shape, such as a body that was cut short, is asked for again. */
@@ -52,9 +54,9 @@ export class PageFetcher {
   readonly #lists = new WeakMap<Recipe, Promise<SavedList>>();
   readonly #answers: AnswerReader;
 
-  constructor(client: Client) {
+  constructor(client: Client, answers = new AnswerReader(client.gate.encodings)) {
     this.client = client;
-    this.#answers = new AnswerReader(client.gate.encodings);
+    this.#answers = answers;
   }
 
   async fetch(recipe: Recipe, position: Position, options: PageOptions = {}): Promise<FetchedPage | DowserError> {
@@ -122,6 +124,7 @@ export class PageFetcher {
       takes: (at) => !(at in position.values),
       mostRetries: options.tentative ? TENTATIVE_RETRIES : undefined,
       earlier,
+      isCached: options.isCached,
     };
     for (let hasRenewed = false; ; ) {
       const request = this.#requestFor(recipe, position);

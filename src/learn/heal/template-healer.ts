@@ -73,7 +73,7 @@ export class TemplateHealer {
   /** Whether a template has read a page in this run, trying those that it was learned from. `whole`: with all its fields. */
   async works(reader: TemplateReader, whole = false): Promise<boolean> {
     const hasWorked = (): boolean => (whole ? reader.hasBeenWhole : reader.fitted > 0);
-    for (const url of Object.keys(reader.template.prints ?? {}))
+    for (const url of Object.keys(reader.template.child.prints ?? {}))
       if (!hasWorked()) await orNothing(reader.read(url, () => this.#site.get(url)));
     return hasWorked();
   }
@@ -107,7 +107,7 @@ export class TemplateHealer {
     const lacksOnlyCredentials =
       template.credentials &&
       this.#templates.predicts(reader, sample) &&
-      template.fields.every((name) => name in (sample.records[0] ?? {}));
+      template.child.fields.every((name) => name in (sample.records[0] ?? {}));
     if (this.#tried.has(reader) || lacksOnlyCredentials || (await this.works(reader))) return;
     const pages = this.#mayHeal ? await this.#comparisons(template, sample.url, this.#templates.choice, sample) : [];
     this.#tried.set(reader, undefined);
@@ -134,7 +134,8 @@ export class TemplateHealer {
       return now ? [[then, now]] : [];
     };
     const pages: Comparison[] = [];
-    for (const [page, saved] of Object.entries(template.prints ?? {})) pages.push(...(await compare(page, saved)));
+    for (const [page, saved] of Object.entries(template.child.prints ?? {}))
+      pages.push(...(await compare(page, saved)));
     return pages.length > 0 ? pages : compare(url, {});
   }
 

@@ -13,20 +13,20 @@ import { shareNew } from '../../model/identity.ts';
 import { asText, stringifyJson } from '../../model/json.ts';
 import { wordsOf } from '../../model/names.ts';
 import { type Exchange, type HttpRequest, nameOf, wasAnswered } from '../../model/observation.ts';
-import { filled, patternsFor } from '../../model/patterns.ts';
+import { patternsFor } from '../../model/patterns.ts';
 import type { Leaf } from '../../model/request-tree.ts';
 import { type Address, isWithin, labelOf, leavesOf, valueAt, withValues } from '../../model/request-tree.ts';
-import { differingParts, partsOf } from '../../model/urls.ts';
 import { secretsIn, tracedPlan } from '../../network-sniffer/credentials/credential-plan.ts';
 import { managedPlaces } from '../../network-sniffer/paging/filters.ts';
 import { readLike } from '../../network-sniffer/ranking/collections.ts';
 import { Region } from '../../network-sniffer/ranking/match.ts';
 import { replayable } from '../../network-sniffer/traffic/replayable.ts';
 import type { Values } from '../../recipe/each.ts';
-import { holdersOf, isOnPage, placeOf, withInputs } from '../../recipe/inputs.ts';
-import type { Binding, CredentialPlan, Recipe } from '../../recipe/schema.ts';
+import { isOnPage, placeOf, withInputs } from '../../recipe/inputs.ts';
+import type { CredentialPlan, Recipe } from '../../recipe/schema.ts';
 import { requestOf } from '../../recipe/values.ts';
-import { bindingsIn } from './bindings.ts';
+import type { Counterpart } from './bindings.ts';
+import { inputsBetween, withBindings } from './bindings.ts';
 import { counterpartOf, dependenceOf, type Example, tracedValues } from './generalise.ts';
 
 /** The page with some values, as the browser loaded it. */
@@ -58,31 +58,6 @@ async function firstPage(recipe: Recipe, values: Values, context: Context): Prom
   });
   if (!(page instanceof DowserError)) return page;
   return page.status === 404 ? readingOf([]) : undefined;
-}
-
-/** The recipe with each input bound wherever its value stands, and where `theirs` shows that it moves with that value. */
-function withBindings(
-  recipe: Recipe,
-  one: Values,
-  other: Values,
-  theirs: (key: string, request: HttpRequest) => HttpRequest | undefined,
-  forms?: string[],
-): Recipe {
-  const inputs = Object.entries(one).map(([name, example]) => {
-    const found = holdersOf(recipe).flatMap(({ key, request }) => {
-      if (key === 'page.' || (key.startsWith('credentials.') && !recipe.credentials?.perInput)) return [];
-      const counterpart = theirs(key, request);
-      const holds = (binding: Binding, at: Address): boolean =>
-        !counterpart ||
-        asText(valueAt(counterpart, at) ?? '') ===
-          (typeof binding === 'string' ? other[name] : filled(binding.as, (part) => other[part]));
-      return bindingsIn(recipe, key, request, name, one, forms)
-        .filter((choices) => example !== '' && choices.length > 0)
-        .flatMap((choices) => choices.find((binding) => holds(binding, placeOf(binding).slice(key.length))) ?? []);
-    });
-    return [name, [...(recipe.inputs?.[name] ?? []), ...found]];
-  });
-  return { ...recipe, inputs: Object.fromEntries(inputs) };
 }
 
 function hasNoEffect(values: Values): DowserError {
@@ -190,7 +165,7 @@ class InputProof {
       Values,
       Values,
     ];
-    const theirs = (key: string, request: HttpRequest): HttpRequest | undefined =>
+    const theirs: Counterpart = (key, request) =>
       this.#recipe.source === 'api' || key.startsWith('credentials.')
         ? this.#counterpart(request, this.#second)
         : undefined;
@@ -294,10 +269,8 @@ export function proveOnPage(
   other: { url: string; traffic: Exchange[]; text: PageText },
   context: Context,
 ): Promise<Recipe> {
-  const places = differingParts(recipe.page, other.url);
-  const valuesIn = (url: string): Example['values'] => new Map([...partsOf(url)].filter(([at]) => places.includes(at)));
-  const inputs = Object.fromEntries(places.map((at) => [at, [`page.${at}`]]));
-  const first = { url: recipe.page, traffic, values: valuesIn(recipe.page) };
-  const second = { ...other, values: valuesIn(other.url), shown: new Region(other.text.pieces) };
+  const { inputs, ...values } = inputsBetween(recipe.page, other.url);
+  const first = { url: recipe.page, traffic, values: new Map(Object.entries(values.one)) };
+  const second = { ...other, values: new Map(Object.entries(values.other)), shown: new Region(other.text.pieces) };
   return new InputProof({ ...recipe, inputs }, first, second, context).prove();
 }

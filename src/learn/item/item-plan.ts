@@ -9,6 +9,7 @@ import type { Plan } from '../../harvest/harvest.ts';
 import { markupSpecOf, type PageSample, samplePage } from '../../harvest/items/page-sample.ts';
 import { numberedPosition } from '../../harvest/position.ts';
 import { PageFetcher } from '../../harvest/sources/fetcher.ts';
+import { askBeside } from '../../harvest/sources/item-source.ts';
 import { DowserError, orNothing } from '../../model/errors.ts';
 import { getRequest, type HttpRequest, type HttpResponse, nameOf } from '../../model/observation.ts';
 import { parsePath, selectOne } from '../../model/path.ts';
@@ -38,7 +39,7 @@ async function fromData({ url, thing, traffic, source }: PageSample, context: Co
   const sent = Object.keys(plan?.recipe.credentials?.send ?? {});
   const also = partsFor(thing, (request) => scrub(request, around, sent));
   for (const { request, path } of also ?? []) {
-    const answer = request && plan?.fetcher && (await orNothing(plan.fetcher.ask(plan.recipe, request)));
+    const answer = request && plan?.fetcher && (await orNothing(askBeside(plan.recipe, request, plan.fetcher.client)));
     // A record without its price would be worse than the page's own text.
     if (request && selectOne(answer?.json, parsePath(path)) === undefined) return undefined;
   }

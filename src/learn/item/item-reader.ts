@@ -229,7 +229,7 @@ export class ItemReader {
     );
     if (!sample) return undefined;
     for (const reader of sample.spec.thing ? misfits.keys() : [])
-      if (isHollow(sample.records[0] ?? {}, reader.template.fields) && (await this.#healer.works(reader)))
+      if (isHollow(sample.records[0] ?? {}, reader.template.child.fields) && (await this.#healer.works(reader)))
         throw new DowserError(
           `${nameOf(getRequest(url))} has none of the fields that similar pages have; check it in a browser.`,
         );

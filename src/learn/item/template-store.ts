@@ -1,6 +1,7 @@
 import { hash } from 'node:crypto';
 import type { Selection } from '../../extract/spec.ts';
 import { Choice } from '../../network-sniffer/ranking/choice.ts';
+import { migratedTemplate } from '../../recipe/migrate.ts';
 import type { Template } from '../../recipe/schema.ts';
 import type { Ledger } from '../../state/ledger.ts';
 
@@ -58,7 +59,7 @@ export function selectionPrintOf(selection: Selection = {}): string | undefined 
 
 /** Whether a template gives the records that the recipe asks for. One that bears no mark must show it by its own settings. */
 function serves(template: Template, selection: Selection = {}): boolean {
-  if (template.selection !== undefined) return template.selection === selectionPrintOf(selection);
+  if (template.child.selection !== undefined) return template.child.selection === selectionPrintOf(selection);
   const { path: _, ...chosen } = selection;
   const own: Record<string, unknown> = template.records;
   const isSamePath = selection.path === undefined || template.records.path === new Choice(undefined, selection).path;
@@ -72,7 +73,7 @@ export async function knowledgeIn(store: TemplateStore, given?: Selection): Prom
   const notes = await store.notes(SELECTION);
   const healed = notes.get('healed');
   const selection: Selection | undefined = healed ? JSON.parse(healed) : given;
-  const templates = [...(await store.notes(TEMPLATES))].sort().map(([, text]): Template => JSON.parse(text));
+  const templates = [...(await store.notes(TEMPLATES))].sort().map(([, text]) => migratedTemplate(JSON.parse(text)));
   const notHealed = healed ? undefined : notes.get('not healed');
   return { selection, notHealed, templates: templates.filter((template) => serves(template, selection)) };
 }

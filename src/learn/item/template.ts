@@ -11,7 +11,6 @@ import { EVERY, fieldAt, formatPath, membersOf, type Path, selectAll } from '../
 import { filled, patternsFor } from '../../model/patterns.ts';
 import type { Address } from '../../model/request-tree.ts';
 import { isWithin, valueAt, withValues } from '../../model/request-tree.ts';
-import { differingParts } from '../../model/urls.ts';
 import type { PageTraffic } from '../../network-sniffer/credentials/credential-plan.ts';
 import {
   renderedPlan,
@@ -24,8 +23,13 @@ import {
 import { clocksIn } from '../../network-sniffer/paging/clocks.ts';
 import { partsFor } from '../../network-sniffer/ranking/item-data.ts';
 import { replayable } from '../../network-sniffer/traffic/replayable.ts';
-import { holdersOf } from '../../recipe/inputs.ts';
-import type { LinkRule, Template } from '../../recipe/schema.ts';
+import type { Values } from '../../recipe/each.ts';
+import { placeOf } from '../../recipe/inputs.ts';
+import type { LinkRule, Recipe, Template } from '../../recipe/schema.ts';
+import { FORMAT_VERSION } from '../../recipe/schema.ts';
+import type { Counterpart } from '../inputs/bindings.ts';
+import { inputsBetween, withBindings } from '../inputs/bindings.ts';
+import type { Example } from '../inputs/generalise.ts';
 import { counterpartOf, dependenceOf, tracedValues } from '../inputs/generalise.ts';
 
 /** Which links a crawl cares about. */
@@ -102,7 +106,7 @@ async function linkRules(
   other: PageSample,
   interest: LinkInterest,
   clean: Clean,
-): Promise<Pick<Template, 'links' | 'menu' | 'readsPage'> | undefined> {
+): Promise<Pick<Template['child'], 'links' | 'menu' | 'readsPage'> | undefined> {
   const [shown = [], theirs = []] = [one, other].map(({ text }) => interest.linksIn(text.dom));
   const [sent, sentToOther] = [one, other].map((sample) => Payload.of(sample.sent).dom) as [Dom, Dom];
   const readsPage = one.source !== 'api' || headOf(sent) !== headOf(sentToOther);
@@ -122,7 +126,7 @@ async function linkRules(
 }
 
 /** A field that repeats a part of the page's address, and so shows that an answer is about the right thing. */
-function echoOf(one: PageSample, other: PageSample): Template['echo'] {
+function echoOf(one: PageSample, other: PageSample): Template['child']['echo'] {
   for (const [field, value] of one.source === 'dom' ? [] : flatEntries(one.records[0] ?? {})) {
     const theirs = asText(fieldAt(other.records[0] ?? {}, field) ?? null);
     const patterns = isScalar(value) && theirs !== asText(value) ? patternsFor(asText(value), [...one.values]) : [];
@@ -146,7 +150,7 @@ function draftCall(
   other: PageSample,
   around: PageTraffic,
   theirs: HttpRequest | undefined,
-): { settings: Partial<Template>; secrets: Secret[] } {
+): { settings: Pick<Template, 'request' | 'fresh' | 'credentials'>; secrets: Secret[] } {
   const call = callOfSample(one);
   if (!call || !theirs) return { settings: {}, secrets: [] };
   const request = around.clean(call.request);
@@ -184,37 +188,60 @@ function draftCall(
   const settings = {
     request: withValues(withoutSecrets(request, [...secrets, ...looked]), madeUp),
     fresh: fresh.length > 0 ? fresh : undefined,
-    credentials: isTraced || looksUp ? traced : rendered,
-    looksUp: looksUp || undefined,
+    credentials: looksUp ? { ...traced, perInput: true } : isTraced ? traced : rendered,
   };
   return { settings, secrets };
 }
 
-/** A further call may name the thing by a field of its record, and not by the page's address. */
-function withRecordValues(sample: PageSample): PageSample {
-  const fields = flatEntries(sample.thing?.main.records[0] ?? {})
+const placesOf = ({ inputs = {} }: Recipe): Set<string> => new Set(Object.values(inputs).flat().map(placeOf));
+
+/** The fields of a page's record that a further call could name it by. */
+function fieldValuesOf({ thing }: PageSample): Values {
+  const fields = flatEntries(thing?.main.records[0] ?? {})
     .filter(([, value]) => isScalar(value) && /^\S{1,80}$/.test(asText(value)))
-    .map(([name, value]): [string, string] => [`$.${name}`, asText(value)]);
-  return { ...sample, values: new Map([...sample.values, ...fields]) };
+    .map(([name, value]) => [`$.${name}`, asText(value)]);
+  return Object.fromEntries(fields);
 }
 
-/** How each of a template's requests follows from its page. Undefined if one that should does not. */
-function bindingsOf(
-  template: Template,
+/** A further call may name the thing by a field of its record, where the page's address does not give that place. */
+function fieldInputs(template: Template, one: Values, other: Values, theirs: Counterpart): Recipe['inputs'] {
+  const taken = placesOf(template);
+  const moved = Object.entries(one).filter(([name, value]) => name in other && other[name] !== value);
+  const { inputs = {} } = withBindings<Recipe>({ ...template, inputs: {} }, Object.fromEntries(moved), other, theirs);
+  const free = Object.entries(inputs).flatMap(([name, bindings]) => {
+    const own = bindings.filter(
+      (binding) => /^(?:also|links)\./.test(placeOf(binding)) && !taken.has(placeOf(binding)),
+    );
+    for (const binding of own) taken.add(placeOf(binding));
+    return own.length > 0 ? [[name, own]] : [];
+  });
+  return Object.fromEntries(free);
+}
+
+/** The template with its requests bound to its page. Undefined if one that should follow from the page does not. */
+function withInputsOf(
+  draft: Template,
   one: PageSample,
   other: PageSample,
-  theirCall: HttpRequest | undefined,
-): [string, string][] | undefined {
-  const bindings: [string, string][] = [];
-  for (const { key, request } of holdersOf(template).filter((holder) => holder.key !== 'page.')) {
-    const [a, b] = /^(?:also|links)\./.test(key) ? [withRecordValues(one), withRecordValues(other)] : [one, other];
-    const counterpart = key === '' && theirCall ? theirCall : counterpartOf(request, a, b);
-    const { bound = [] } = counterpart ? dependenceOf([request, counterpart], a, b, []) : {};
-    // The same request for two pages would give the first page's part to every record.
-    if (bound.length === 0 && (key.startsWith('also.') || (key === '' && !template.looksUp))) return undefined;
-    bindings.push(...bound.map(([at, pattern]): [string, string] => [key + at, pattern]));
-  }
-  return bindings;
+  theirCall?: HttpRequest,
+): Template | undefined {
+  const { inputs, ...address } = inputsBetween(one.url, other.url);
+  const withFields = (sample: PageSample): Example => ({
+    ...sample,
+    values: new Map([...sample.values, ...Object.entries(fieldValuesOf(sample))]),
+  });
+  // A request that the other page did not make is taken to be the same for both.
+  const counterpart: Counterpart = (key, request) =>
+    (key ? counterpartOf(request, withFields(one), withFields(other)) : theirCall) ?? request;
+  const bound = withBindings({ ...draft, inputs }, address.one, address.other, counterpart);
+  Object.assign(bound.inputs ?? {}, fieldInputs(bound, fieldValuesOf(one), fieldValuesOf(other), counterpart));
+  const places = [...placesOf(bound)];
+  // The same request for two pages would give the first page's part to every record.
+  const hasParts = (draft.also ?? []).every(
+    ({ request }, index) => !request || places.some((place) => place.startsWith(`also.${index}.`)),
+  );
+  const hasCall = places.some((place) => /^(?:path|query|header|body)/.test(place));
+  return hasParts && (hasCall || !draft.request || draft.credentials?.perInput) ? bound : undefined;
 }
 
 /** How two pages of one kind are read with no browser, as far as comparing them can tell. It is still to be proved. */
@@ -241,24 +268,23 @@ export async function draftTemplate(
       secrets.map(({ at }) => at),
     );
   const rules = interest ? await linkRules(one, other, interest, scrubbed) : {};
-  const template: Template = {
+  if (!rules) return undefined;
+  const draft: Template = {
+    version: FORMAT_VERSION,
     page: one.url,
-    varies: differingParts(one.url, other.url),
+    one: true,
     source: one.source,
-    records: one.spec,
-    fields: steadyFields(one.records[0] ?? {}, other.records[0] ?? {}),
-    echo: echoOf(one, other),
-    // A page that runs no script is what its HTML says, however many of the fields it has.
-    plain: (!runsScripts(Payload.of(one.sent).dom) && one.source === 'dom') || undefined,
     ...settings,
-    ...rules,
+    records: one.spec,
     also: one.thing && partsFor(one.thing, scrubbed),
+    child: {
+      fields: steadyFields(one.records[0] ?? {}, other.records[0] ?? {}),
+      echo: echoOf(one, other),
+      // A page that runs no script is what its HTML says, however many of the fields it has.
+      plain: (!runsScripts(Payload.of(one.sent).dom) && one.source === 'dom') || undefined,
+      ...rules,
+    },
   };
-  const bindings = rules && bindingsOf(template, one, other, theirCall);
-  return (
-    bindings && {
-      template: { ...template, bind: bindings.length > 0 ? Object.fromEntries(bindings) : undefined },
-      secrets,
-    }
-  );
+  const template = withInputsOf(draft, one, other, theirCall);
+  return template && { template, secrets };
 }

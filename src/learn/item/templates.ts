@@ -14,12 +14,14 @@ import { type JsonObject, stringifyJson } from '../../model/json.ts';
 import { nameOf } from '../../model/observation.ts';
 import { changedLeaves, differences } from '../../model/request-tree.ts';
 import { filledNamesOf, recordsIn } from '../../model/row.ts';
-import { differingParts, formOf } from '../../model/urls.ts';
+import { formOf } from '../../model/urls.ts';
 import { Choice } from '../../network-sniffer/ranking/choice.ts';
 import { isSameMarkupRecord } from '../../network-sniffer/ranking/item-data.ts';
+import { placeOf, withPage } from '../../recipe/inputs.ts';
 import type { Template } from '../../recipe/schema.ts';
 import { withEnvironment, withoutGivenSecrets } from '../../recipe/values.ts';
 import { printsOf } from '../heal/heal-template.ts';
+import { inputsBetween } from '../inputs/bindings.ts';
 import { draftTemplate, type LinkInterest } from './template.ts';
 import type { TemplateStore } from './template-store.ts';
 import { knowledgeIn, putNotHealed, putSelection, putTemplate, selectionPrintOf } from './template-store.ts';
@@ -113,7 +115,7 @@ export class Templates {
     const { template } = reader;
     if (formOf(template.page) !== formOf(url) || template.source !== source || template.records.path !== spec.path)
       return false;
-    const predicted = reader.boundTo(url)?.request;
+    const predicted = withPage(template, url)?.request;
     const call = thing?.main.exchange.request;
     const managed = [...Object.keys(template.credentials?.send ?? {}), ...(template.fresh ?? []).map(({ at }) => at)];
     const changes = predicted && call && changedLeaves(differences(predicted, call));
@@ -162,12 +164,13 @@ export class Templates {
     const call = callOfSample(sample);
     if (call && template.credentials)
       reader.auth = authFrom(call, Object.keys(template.credentials.send ?? {}), this.#context);
-    const varies = [...new Set([...template.varies, ...differingParts(template.page, sample.url)])];
-    const fields = template.fields.filter((name) => (sample.records[0]?.[name] ?? '') !== '');
-    const hasFewer = fields.length < template.fields.length;
-    const isSameKind = template.records.orBlank || fields.length >= template.fields.length / 2;
-    const isWider = varies.length > template.varies.length || (hasFewer && isSameKind);
-    return isWider ? this.#prove({ ...template, varies, fields }, sample, reader.auth) : !hasFewer;
+    const { child } = template;
+    const inputs = { ...inputsBetween(template.page, sample.url).inputs, ...template.inputs };
+    const fields = child.fields.filter((name) => (sample.records[0]?.[name] ?? '') !== '');
+    const hasFewer = fields.length < child.fields.length;
+    const isSameKind = template.records.orBlank || fields.length >= child.fields.length / 2;
+    const isWider = !reader.covers(sample.url) || (hasFewer && isSameKind);
+    return isWider ? this.#prove({ ...template, inputs, child: { ...child, fields } }, sample, reader.auth) : !hasFewer;
   }
 
   /** Whether the template that two pages suggest holds. Undefined if they suggest none. */
@@ -186,8 +189,7 @@ export class Templates {
     const template = {
       ...draft.template,
       records: sample.spec,
-      selection: selectionPrintOf(this.choice.selection),
-      prints,
+      child: { ...draft.template.child, selection: selectionPrintOf(this.choice.selection), prints },
     };
     return this.#proveWithLeast(
       template,
@@ -203,12 +205,16 @@ export class Templates {
 
   /** With the credentials that can be fetched, or else with those that only a browser gets. */
   async #proveWithLeast(template: Template, sample: PageSample, live: Auth | undefined): Promise<boolean> {
-    const { credentials, looksUp } = template;
+    const { credentials, inputs = {} } = template;
     if ((!credentials || credentials.from) && (await this.#prove(template, sample, undefined))) return true;
-    if (!live || looksUp || !(credentials || sample.thing?.main.exchange.request.headers.cookie)) return false;
-    const bind = Object.entries(template.bind ?? {}).filter(([place]) => !place.startsWith('credentials.'));
+    if (!live || credentials?.perInput || !(credentials || sample.thing?.main.exchange.request.headers.cookie))
+      return false;
+    const others = Object.entries(inputs).map(([name, bindings]) => [
+      name,
+      bindings.filter((binding) => !placeOf(binding).startsWith('credentials.')),
+    ]);
     return this.#prove(
-      { ...template, bind: Object.fromEntries(bind), credentials: { cookies: true, send: credentials?.send } },
+      { ...template, inputs: Object.fromEntries(others), credentials: { cookies: true, send: credentials?.send } },
       sample,
       live,
     );

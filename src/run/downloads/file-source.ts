@@ -1,5 +1,5 @@
 import { createReadStream } from 'node:fs';
-import { Client, itemError, PAGE_RETRIES } from '../../harvest/client.ts';
+import { asItemError, Client, PAGE_RETRIES } from '../../harvest/client.ts';
 import { DowserError } from '../../model/errors.ts';
 import { evidence } from '../../model/evidence.ts';
 import { getRequest, type HttpResponse, nameOf } from '../../model/observation.ts';
@@ -10,6 +10,7 @@ import { type FileFolder, fileIdOf, type StoredFile } from '../../output/files/f
 import { pathFor } from '../../output/files/file-names.ts';
 import { checkSize, codingsOf, decoded, onDisk, type Received, receiveInto } from '../../output/files/received-file.ts';
 import { isCutShort, isText, lacksEnd, standInFor, TELLING_BYTES } from '../../output/files/stand-ins.ts';
+import { statusError } from '../../politeness/status.ts';
 import type { Receiver } from '../../politeness/transport.ts';
 import { requestOf } from '../../recipe/values.ts';
 import type { Result, Task } from '../../state/ledger.ts';
@@ -103,7 +104,7 @@ export class FileSource implements TaskSource<LinkedFile> {
       validatorsFor: (at) => ((earlier?.source ?? sourceOf(url)) === sourceOf(at) ? earlier?.headers : undefined),
     });
     const file = response.status === 304 ? earlier : received;
-    if (!file) throw itemError('GET', response);
+    if (!file) throw asItemError(statusError('GET', response));
     client.noteAccepted();
     return file;
   }

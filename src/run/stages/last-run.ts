@@ -38,7 +38,7 @@ export function fieldsNamedIn(recipe: AnyRecipe | undefined): string[] {
   return [
     ...Object.keys({ ...recipe.records?.fields, ...recipe.fingerprint?.fields, ...recipe.expect?.filled }),
     ...(recipe.expect?.fields ?? []),
-    ...(templates ?? []).flatMap(({ fields }) => fields),
+    ...(templates ?? []).flatMap(({ child }) => child.fields),
   ];
 }
 
