@@ -20,6 +20,8 @@ const WAYS: [Reviews, source: string][] = [
   ['loaded by an id that the address lacks', 'api'],
   ['drawn from a call', 'api'],
   ['on a page of their own', 'dom'],
+  ['paged in a closed tab', 'dom'],
+  ['beside other lists of that name', 'dom'],
   ['in a closed tab', 'dom'],
   ['in a tab that loads them', 'api'],
   ['added by a script', 'dom'],
@@ -33,10 +35,33 @@ for (const [way, source] of WAYS)
     expect([report.status, report.tables.reviews.source], report.reason).toEqual(['complete', source]);
     expect(records.map(({ reviews }) => tagsIn(reviews))).toEqual(FERNS.map(({ reviews }) => tagsIn(reviews)));
     expect(records.flatMap(({ _url, reviews }) => reviews.filter(({ _parent }) => _parent !== _url))).toEqual([]);
-    if (way === 'added by a script') return;
+    // These take a browser on some pages of every run.
+    if (way === 'added by a script' || way === 'beside other lists of that name') return;
     const again = await drain(run(parseRecipe(formatRecipe(learning.recipe)), { delay: 0 }));
     expect([again.report.status, again.report.pagesRendered, again.records]).toEqual(['complete', 0, records]);
   });
+
+test('a list that opens at its last page is read down to its first', async ({ start }) => {
+  const live = await start(deepShop('opened at their last page'));
+  const { records, report } = await drain(scrape(`${live.origin}/c/ferns`, { child: 'reviews', delay: 0 }));
+  expect([report.status, reviewsOf(records).sort()], report.reason).toEqual(['complete', reviewsOf(FERNS)]);
+});
+
+test('the rows that the user has chosen are paged in a closed tab too', async ({ start }) => {
+  const live = await start(deepShop('paged in a closed tab'));
+  const { records, report } = await drain(scrape(`${live.origin}/c/ferns`, { detailRows: 'li.opinion', delay: 0 }));
+  expect([report.status, tagsIn(records).filter(Boolean)], report.reason).toEqual(['complete', reviewsOf(FERNS)]);
+});
+
+test('a list that outgrows the sample in its JSON-LD still comes whole', async ({ start }) => {
+  const live = await start(deepShop('sampled in JSON-LD'));
+  live.state.products = PRODUCTS.map((one) => ({ ...one, reviews: one.reviews.slice(0, 5) }));
+  const learning = scrape(`${live.origin}/c/ferns`, { child: 'reviews', delay: 0 });
+  await drain(learning);
+  live.state.products = PRODUCTS;
+  const { records, report } = await drain(run(learning.recipe, { delay: 0 }));
+  expect([report.status, reviewsOf(records)], report.reason).toEqual(['complete', reviewsOf(FERNS)]);
+});
 
 test('three levels go into SQLite, files and sheets, and each table has its own changes', async ({ start }) => {
   const live = await start(deepShop());

@@ -133,6 +133,8 @@ export class MarkupReader {
     if (this.#spec.panels) openPanels(dom);
     if (this.#spec.revealed) revealContent(dom);
     const found = this.#select(dom);
+    // A selector may match the rows of a closed tab, which has their pager and their count too.
+    if (found.length > 0 && found.every(({ row }) => row?.hidden)) openPanels(dom);
     const matches = this.#hasSeenAPage || !this.#spec.fallback ? found : this.#fallBack(dom, found);
     this.#hasSeenAPage ||= matches.length > 0;
     return this.#others?.with(matches, dom) ?? matches;

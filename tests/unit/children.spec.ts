@@ -1,12 +1,15 @@
 import { expect, test } from '@playwright/test';
 import { findNextPage } from '../../dist/extract/controls/pager.js';
 import { parseHtml } from '../../dist/extract/formats/dom.js';
-import { countInHeading, linkToAll, listNamed } from '../../dist/extract/lists/named-lists.js';
+import { countInHeading, linkToAll, listNamed, saysItHasNone } from '../../dist/extract/lists/named-lists.js';
 import { textOfPage } from '../../dist/extract/page-text.js';
 import { isProved, NO_PROOFS, withProof } from '../../dist/harvest/items/plain-proofs.js';
+import { parseRecipe } from '../../dist/index.js';
+import { tracedValues } from '../../dist/learn/inputs/generalise.js';
 import { isOtherRecord } from '../../dist/model/urls.js';
 import { parseListName } from '../../dist/network-sniffer/ranking/list-name.js';
 import { withChildrenApart } from '../../dist/run/children/child-options.js';
+import { areOtherRows } from '../../dist/run/children/same-list.js';
 
 const SITE = 'https://example.org';
 const pageOf = (main: string, path = '/p/717') =>
@@ -26,6 +29,18 @@ for (const [name, main, count] of [
   ['its heading, with one row', `<section><h2>1 review</h2>${rows(1, 'Buyer')}</section>${RELATED}`, 1],
   ['nothing, where it says that there is none', `<h2>Reviews</h2><p>No reviews yet.</p>${rows(4, 'Plant')}`, undefined],
   ['nothing, where its section is empty', `<section><h2>Reviews</h2></section>${rows(4, 'Plant')}`, undefined],
+  ['nothing in the sidebar', `<p>A fern.</p><aside><h2>Latest reviews</h2>${rows(4, 'Buyer')}</aside>`, undefined],
+  [
+    'nothing in the form for a new one',
+    `<h2>Leave a review</h2><form>${['Name', 'Email', 'Site'].map((name) => `<p><label>${name}</label> <b>*</b><input></p>`).join('')}<textarea></textarea></form>`,
+    undefined,
+  ],
+  ["nothing that a field's label stands before", `<p><label>Reviews</label><input></p>${rows(4, 'Plant')}`, undefined],
+  [
+    'the mark of its only row, below the bars of its ratings',
+    `<h2>Reviews</h2><ul>${[5, 4, 3, 2, 1].map((n) => `<li><span>${n} stars</span> <span>0</span></li>`).join('')}</ul><ol><li class="review"><b>Buyer</b><p>It came well packed.</p></li></ol>`,
+    1,
+  ],
 ] as const)
   test(`a list is known by ${name}`, () => {
     expect(listNamed(pageOf(main), 'reviews')?.items.length).toBe(count);
@@ -100,4 +115,56 @@ test('options go to the deepest table whose name they begin with', () => {
       children: [{ table: 'reviews', shape: { columns: ['by=author', '-id'] }, changes: { key: ['id'] } }],
     },
   ]);
+});
+
+test('a page says that it has none only if it counts none', () => {
+  const notices = ['No files yet', '0 files', '1 files changed, 0 deletions'];
+  expect(notices.map((words) => saysItHasNone(pageOf(`<p>${words}</p>`), 'files'))).toEqual([true, true, false]);
+});
+
+test('rows are of one list by their words, whatever their fields are called', () => {
+  const rowsOf = (records) => records.map((record) => ({ record, whole: record }));
+  const shown = rowsOf(['Ada liked it', 'Bo sent it back'].map((text) => ({ text, stars: '5 stars' })));
+  const data = rowsOf(['Ada liked it', 'Bo sent it back', 'Fen is waiting'].map((body, id) => ({ id, body })));
+  const bars = rowsOf([5, 4, 3].map((n) => ({ label: `${n} stars`, count: 0 })));
+  expect([areOtherRows(data, shown), areOtherRows(shown, data), areOtherRows(bars, shown)]).toEqual([
+    false,
+    false,
+    true,
+  ]);
+});
+
+test('a short id is traced to a place that is named for it, and not to a rating that equals it', () => {
+  const exchange = (kind, url, type, text) => ({
+    kind,
+    request: { method: 'GET', url: SITE + url, headers: {} },
+    response: { url: SITE + url, status: 200, headers: { 'content-type': type }, body: Buffer.from(text) },
+  });
+  const html = '<p data-stars="3">Good</p><script>load("/api/reviews?product_id=3")</script>';
+  const call = exchange('data', '/api/reviews?product_id=3', 'application/json', '[]');
+  const traffic = [exchange('document', '/p/fern', 'text/html', html), call];
+  const [{ from }] = tracedValues(call, [['query.product_id', '3']], { traffic });
+  expect(from.name).toBe('product_id');
+});
+
+test('a released template opens as a recipe with inputs', () => {
+  const page = `${SITE}/plant/700`;
+  const old = {
+    page,
+    varies: ['path.2'],
+    source: 'api',
+    request: { url: `${SITE}/api/plant/p700` },
+    bind: { 'path.3': 'p{path.2}', 'also.0.query.sku': '{$.sku}' },
+    looksUp: true,
+    records: { path: '$.plant' },
+    fields: ['id'],
+  };
+  const text = JSON.stringify({ version: 1, page, crawl: { match: '/plant/*' }, templates: [old] });
+  const [template] = parseRecipe(text).templates;
+  expect(template).toMatchObject({
+    one: true,
+    inputs: { 'path.2': ['page.path.2', { at: 'path.3', as: 'p{path.2}' }], '$.sku': ['also.0.query.sku'] },
+    credentials: { perInput: true },
+    child: { fields: ['id'] },
+  });
 });

@@ -8,8 +8,13 @@ import type { DomNode } from '../formats/dom.ts';
 import { statedPages } from '../lists/stated-total.ts';
 import type { PageText } from '../page-text.ts';
 
-/** Why the page on which no way on was found may not be the last. `count` is how many pages have been read. */
-export function signOfLaterPages(text: PageText, items: DomNode[], count: number): Doubt | undefined {
+/** Why the page on which no way on was found may not be the last. `count` pages have been read, at the addresses `read`. */
+export function signOfLaterPages(
+  text: PageText,
+  items: DomNode[],
+  count: number,
+  read = new Set<string>(),
+): Doubt | undefined {
   const pages = statedPages(text, items) ?? 0;
   if (pages > count)
     return doubt('more', `the page says that there are ${pages} pages, and no way to the rest is known`);
@@ -18,6 +23,7 @@ export function signOfLaterPages(text: PageText, items: DomNode[], count: number
   const link = controlsOf(text.dom, isBeside).find(
     (control) =>
       !control.disabled &&
+      !read.has(control.url?.split('#')[0] ?? '') &&
       onlyTurnsPage(text.dom.url, control.url, items.length) &&
       !isOfLaterSection(text, items, control),
   );

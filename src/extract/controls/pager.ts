@@ -146,6 +146,18 @@ class Surroundings {
     this.#isReversed = this.#sense === 0 ? onSite.some(contradicts) : this.#sense < 0;
   }
 
+  /** The pager that has worked leads to lower numbers, as where comments open at their newest page. */
+  get countsDown(): boolean {
+    const { current } = this.rows.find(({ isMarked }) => isMarked) ?? {};
+    const signOf = (control: Control): number => {
+      const there = control.url === undefined ? undefined : positionIn(control.url, this.#text.dom.url);
+      const way = nameOf(control, this.controls) === this.#hints.known ? 1 : -Number(this.isBack(control));
+      return this.#isNumber(control) || there === undefined ? 0 : way * Math.sign(there - (current ?? there));
+    };
+    const hasOwnWords = this.#sense !== 0 && this.#hints.known !== 'next';
+    return hasOwnWords && this.controls.some((control) => signOf(control) < 0);
+  }
+
   isBack(control: Control): boolean {
     const byWords = this.#wordsSay(control) * (this.#isReversed ? -1 : 1);
     // A pager that has worked goes on, even where its numbers count down.
@@ -286,7 +298,7 @@ class Surroundings {
 
   #numberPager(others: RatedPager[]): RatedPager[] {
     const { control, isMarked } = followingNumber(this.rows, this.controls, this.#hints.page) ?? {};
-    if (!control) return [];
+    if (!control || this.countsDown) return [];
     // Beside a row of numbers, "Next" may jump to the next block of them.
     const isSameAsNext = control.url && others.some((other) => other.sure && other.control.url === control.url);
     const usual = this.#hints.known === NUMBERS ? 2 : 0.65;
@@ -360,10 +372,17 @@ export function findWayBack(text: PageText, items: DomNode[], known?: string): P
   const one = around.rows
     .flatMap(({ numbers }) => numbers)
     .find(({ number, control }) => number === 1 && control && controls.includes(control));
-  const ways = [back || isPastFirst ? (one?.control ?? controls.find(({ label }) => label === '1')) : undefined, back];
+  const beginsAtOne = (back || isPastFirst) && !around.countsDown;
+  const ways = [beginsAtOne ? (one?.control ?? controls.find(({ label }) => label === '1')) : undefined, back];
   const control = ways.find((way) => way && isPlainPageLink(way.url ?? '')) ?? ways[0] ?? back;
   const form = control && control === back ? formOfControl(control, text, items, around.near, 1) : 'numbers';
   return control && { control, name: 'back', sure: true, form };
+}
+
+/** Whether a record's own page shows a later page of its list, as where comments open at the newest. */
+export function opensMidway(text: PageText, items: DomNode[], known?: string): boolean {
+  const url = items.length > 0 ? findWayBack(text, items, known)?.control.url : undefined;
+  return url !== undefined && !leavesRecord(text.dom, url) && positionIn(text.dom.url, url) !== 1;
 }
 
 /** How to ask for the page after these items with no browser: by a link, or by sending the known pager's form. */

@@ -41,18 +41,23 @@ export function candidatesIn(text: PageText, focus?: Focus): RowMeasures[] {
   return measured(text, rowSetsIn(outlineOf(text), focus), focus);
 }
 
-/** The lists of which some rows show only once their panels are opened, or once the page's scripts have run. */
-export function closedCandidatesIn(shown: PageText, focusIn?: (text: PageText) => Focus): RowMeasures[] {
+/** A copy of a page with its tabs and folds open; the page itself if it has none. */
+export function withAllOpen(shown: PageText): PageText {
   const hasPanels = !hasOpenPanels(shown.dom) && panelsOf(shown.dom).size + foldedRows(shown.dom).length > 0;
-  if (!hasPanels && hiddenContentOf(shown.dom).length === 0) return [];
+  if (!hasPanels && hiddenContentOf(shown.dom).length === 0) return shown;
   const dom = copyOf(shown.dom);
-  const wasHidden = dom.nodes.map(({ hidden }) => hidden);
   if (hasPanels) openPanels(dom);
   revealContent(dom);
-  const text = textOfPage(dom);
+  return textOfPage(dom);
+}
+
+/** The lists of which some rows show only once their panels are opened, or once the page's scripts have run. */
+export function closedCandidatesIn(shown: PageText, focusIn?: (text: PageText) => Focus): RowMeasures[] {
+  const text = withAllOpen(shown);
+  if (text === shown) return [];
   // Most closed panels are menus, which count for next to nothing.
   if (!focusIn && text.weight < shown.weight * (1 + LEAST_STANDING)) return [];
-  const isClosed = ({ order }: DomNode): boolean => wasHidden[order] === true;
+  const isClosed = ({ order }: DomNode): boolean => shown.dom.nodes[order]?.hidden === true;
   const focus = focusIn?.(text);
   const { mayGive = () => true, takes = () => true, groups } = focus ?? {};
   const sets = rowSetsIn(outlineOf(text), {

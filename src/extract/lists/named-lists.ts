@@ -4,15 +4,17 @@ import { comparable, wordsOf } from '../../model/names.ts';
 import { tokenIn } from '../../model/words/secret-names.ts';
 import { ALL_WORD, NOTHING_FOUND } from '../../model/words/vocabulary.ts';
 import type { Control } from '../controls/controls.ts';
-import { controlsOf } from '../controls/controls.ts';
+import { controlsOf, isPressable } from '../controls/controls.ts';
 import { linksIn } from '../controls/links.ts';
 import { type DomNode, isHeading, readText, within } from '../formats/dom.ts';
 import { oneThingOn } from '../items/one-thing.ts';
+import type { Piece } from '../page-text.ts';
 import { type PageText, SURROUNDINGS } from '../page-text.ts';
 import type { ShownList } from './dom-list.ts';
 import type { RankedList } from './find-lists.ts';
 import { everyList, findLists, ranked } from './find-lists.ts';
-import { candidatesIn, closedCandidatesIn } from './list-candidates.ts';
+import { linkIn } from './likeness.ts';
+import { candidatesIn, closedCandidatesIn, withAllOpen } from './list-candidates.ts';
 import { hasOpenPanels, panelOf } from './panels.ts';
 import type { Focus } from './row-sets.ts';
 
@@ -22,6 +24,8 @@ const LONGEST_HEADER = 20;
 const MARKED_LEVELS = 4;
 /** What each sign of the name adds to a list's score. */
 const BONUS = { row: 4, heading: 3, box: 2, outerHeading: 1 };
+/** Below this, with its bonus, like elements are parts of the page and no list. */
+const LEAST_WORTH = -4;
 const ROW_WORD = /^(?:item|card|row|entry|tile)$/;
 const NONE = /\b(?:no|none|0|first)\b/i;
 
@@ -57,11 +61,14 @@ function isMarkedAsRow(node: DomNode, name: string): boolean {
 }
 
 const saysNone = (words: string, name: string): boolean =>
-  mentions(words, name) && (NOTHING_FOUND.test(words) || NONE.test(words.replace(/\d[.,]\d+/g, '')));
+  mentions(words, name) && (NOTHING_FOUND.test(words) || (NONE.test(words) && !/[1-9]/.test(words)));
+
+const ownPiecesOf = (text: PageText): Piece[] =>
+  text.pieces.filter(({ node }) => text.prominenceOf(node) > SURROUNDINGS);
 
 /** Whether the page says that it has none, as in "No reviews yet". */
 export const saysItHasNone = (text: PageText, name: string): boolean =>
-  text.pieces.some((piece) => piece.text.length < 100 && saysNone(piece.text, name));
+  ownPiecesOf(text).some((piece) => piece.text.length < 100 && saysNone(piece.text, name));
 
 /** The headings that a row stands under, the nearest first. */
 function headingsOf(text: PageText, row: DomNode): DomNode[] {
@@ -69,6 +76,7 @@ function headingsOf(text: PageText, row: DomNode): DomNode[] {
   for (const { node } of text.piecesBefore(row, HEADING_REACH).toReversed()) {
     const label = node.closest(isLabel);
     if (!label || rankOf(label) >= Math.min(...headings.map(rankOf), 8)) continue;
+    if (!isHeading(label) && !label.parentNode?.contains(row)) continue;
     // A heading in a section of its own says nothing of what follows that section.
     const block = label.closest(({ parentNode }) => parentNode?.contains(row) === true) ?? label;
     const isApart =
@@ -112,13 +120,28 @@ export function areNamed(text: PageText, rows: DomNode[], name: string): boolean
 const isRowLike = (node: DomNode, name: string): boolean =>
   /^(?:li|tr|article|option)$/.test(node.nodeName) || isMarkedAsRow(node, name);
 
-/** Like elements within a page's only review are its parts, and those that hold a field are a form. */
+/** Whether an element is a part of a form, a control, or says that there are no rows. */
+function isNoRow(text: PageText, node: DomNode, name: string): boolean {
+  const has = (box: DomNode, tag: string): boolean => within(text.dom, box).some(({ nodeName }) => nodeName === tag);
+  // Some frameworks make a form of the whole page.
+  const form = node.closest((one) => one.nodeName === 'form' && !has(one, 'h1'));
+  return (
+    has(form ?? node, 'textarea') ||
+    (isPressable(node) && /^(?:mailto:|$)/.test(linkIn(node) ?? '')) ||
+    text.piecesIn(node).some((piece) => NOTHING_FOUND.test(piece.text) && mentions(piece.text, name))
+  );
+}
+
+/** What stands in the page's surroundings is the site's, and like elements within a page's only review are its parts. */
 function mayBeRows(text: PageText, items: DomNode[], name: string): boolean {
   const [first] = items as [DomNode];
   const holder = first.parentNode?.closest((node) => isRowLike(node, name));
   const isPart = holder && !isMarkedAsRow(first, name) && namingOf(text, holder, name) > 0;
-  const hasField = within(text.dom, first).some(({ nodeName }) => nodeName === 'textarea');
-  return !isPart && !hasField && text.countIn(first) > 0 && areNamed(text, items, name);
+  const isOwn = text.prominenceOf(first) > SURROUNDINGS && text.countIn(first) > 0;
+  const areCells = /^t[dh]$/.test(first.nodeName) && items.some((item) => item.attribs.class !== first.attribs.class);
+  return (
+    !isPart && isOwn && !areCells && areNamed(text, items, name) && !items.some((item) => isNoRow(text, item, name))
+  );
 }
 
 function onlyRow(text: PageText, name: string): ShownList | undefined {
@@ -126,10 +149,12 @@ function onlyRow(text: PageText, name: string): ShownList | undefined {
     !node.hidden &&
     isRowLike(node, name) &&
     text.countIn(node) > 1 &&
-    text.prominenceOf(node) > SURROUNDINGS &&
-    !within(text.dom, node).some(({ nodeName }) => /^(?:h1|th)$/.test(nodeName)) &&
-    !text.piecesIn(node).some((piece) => NOTHING_FOUND.test(piece.text) && mentions(piece.text, name));
-  const row = text.dom.nodes.find((node) => isRow(node) && mayBeRows(text, [node], name));
+    !node.parentNode?.children.some(
+      (one) => one !== node && one.nodeName === node.nodeName && one.classes[0] === node.classes[0],
+    ) &&
+    !within(text.dom, node).some(({ nodeName }) => /^(?:h1|th)$/.test(nodeName));
+  const rows = text.dom.nodes.filter((node) => isRow(node) && mayBeRows(text, [node], name));
+  const row = rows.find((node) => isMarkedAsRow(node, name)) ?? rows[0];
   return row && { text, items: [row] };
 }
 
@@ -148,19 +173,36 @@ function isExcerptOf({ text, items }: ShownList, main: RankedList | undefined, n
   return kindOfLink(items) !== undefined && kindOfLink(items) === kindOfLink(main.items);
 }
 
-/** The list that a page calls by a name. It may be in a tab that is closed, and may have one row. */
-export function listNamed(shown: PageText, name: string): ShownList | undefined {
+/** Whether all of a list stands among the texts of another page, as the site's latest comments do. */
+export const isAlsoIn = ({ text, items }: ShownList, elsewhere: Set<string> | undefined): boolean =>
+  elsewhere !== undefined && items.every((item) => text.piecesIn(item).every((piece) => elsewhere.has(piece.text)));
+
+/**
+ * The list that a page calls by a name. It may be in a tab that is closed, and may have one row. One that another
+ * record's page has too, by its texts `elsewhere`, comes last.
+ */
+export function listNamed(shown: PageText, name: string, elsewhere?: Set<string>): ShownList | undefined {
   const focusIn = (text: PageText): Focus => ({
     isPointed: true,
     mayGive: (items) => namingOf(text, items[0] as DomNode, name) > 0,
     takes: ({ items }) => mayBeRows(text, items, name),
   });
   const worthOf = ({ text, items, score }: RankedList): number => score + namingOf(text, items[0] as DomNode, name);
-  const lists = ranked([...candidatesIn(shown, focusIn(shown)), ...closedCandidatesIn(shown, focusIn)]);
+  const lists = ranked([...candidatesIn(shown, focusIn(shown)), ...closedCandidatesIn(shown, focusIn)]).filter(
+    (list) => worthOf(list) > LEAST_WORTH,
+  );
   const best = lists
-    .sort((a, b) => worthOf(b) - worthOf(a))
+    .sort((a, b) => Number(isAlsoIn(a, elsewhere)) - Number(isAlsoIn(b, elsewhere)) || worthOf(b) - worthOf(a))
     .find((list) => !isExcerptOf(list, mainListOf(shown), name));
-  return best ?? (lists.length > 0 ? undefined : onlyRow(shown, name));
+  const isMarked = (list: ShownList | undefined): boolean =>
+    list !== undefined && isMarkedAsRow(list.items[0] as DomNode, name);
+  const isOwn = best && !isAlsoIn(best, elsewhere);
+  if ((isMarked(best) && isOwn) || (!best && lists.length > 0)) return best;
+  // One review, marked as such, comes before the bars of the ratings above it.
+  const only = onlyRow(shown, name) ?? onlyRow(withAllOpen(shown), name);
+  const at = only?.items[0]?.order ?? -1;
+  const isWithinBest = best?.items.some(({ order, end }) => order <= at && at <= end);
+  return !best || (only && (isMarked(only) || !isOwn) && !isWithinBest) ? only : best;
 }
 
 /** What a list is called: its heading with no count, or else its tab. */
@@ -183,12 +225,13 @@ export function namesOfLists(text: PageText): string[] {
 }
 
 export const hasHeadingOf = (text: PageText, name: string): boolean =>
-  text.pieces.some(({ node, text: words }) => mentions(words, name) && node.closest(isLabel));
+  ownPiecesOf(text).some(({ node, text: words }) => mentions(words, name) && node.closest(isLabel));
 
 /** The count in a list's heading, as in "Reviews (23)" or "23 comments". */
-export function countInHeading(text: PageText, name: string): number | undefined {
+export function countInHeading(shown: PageText, name: string): number | undefined {
+  const text = withAllOpen(shown);
   const labels = new Set(
-    text.pieces.flatMap(({ node, text: words }) => (mentions(words, name) && node.closest(isLabel)) || []),
+    ownPiecesOf(text).flatMap(({ node, text: words }) => (mentions(words, name) && node.closest(isLabel)) || []),
   );
   const counts = [...labels].flatMap((label) => {
     const words = comparable(readText(text.dom, label));

@@ -41,6 +41,8 @@ export class HttpSource implements ListSource {
   readonly fetcher: PageFetcher;
   firstPage: FetchedPage | undefined;
   opening: ListView | undefined;
+  /** The addresses of the pages of HTML so far. */
+  readonly #read = new Set<string>();
   /** The last page of HTML that had rows. */
   #last: ListView | undefined;
   readonly #recipe: Recipe;
@@ -69,6 +71,7 @@ export class HttpSource implements ListSource {
     const facts = this.#factsOf(seen, position, page, text);
     if (text && facts.next) await this.#lookahead.follow(position, facts.next, text.dom, ownTotal ?? seen.total.value);
     if (text && rows.length > 0) this.#last = { text, items };
+    if (text) this.#read.add(text.dom.url.split('#')[0] as string);
     if (text) this.opening ??= { text, items };
     return {
       rows: withoutEchoes(page, this.firstPage),
@@ -124,7 +127,7 @@ export class HttpSource implements ListSource {
     const isPaged = isPagedOverHttp(this.#recipe);
     return (
       pagerLeftIn(last, page + 1, isPaged) ??
-      signOfLaterPages(last.text, last.items, page + 1) ??
+      signOfLaterPages(last.text, last.items, page + 1, this.#read) ??
       (isPaged ? before && inPlaceOfPager(last, before) : countBeside(last))
     );
   }

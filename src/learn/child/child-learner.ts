@@ -3,12 +3,13 @@
 import { snapshotOf } from '../../browser/open-page.ts';
 import { runsScripts } from '../../extract/controls/links.ts';
 import type { Pager } from '../../extract/controls/pager.ts';
-import { findPagers } from '../../extract/controls/pager.ts';
+import { findPagers, opensMidway } from '../../extract/controls/pager.ts';
 import type { DomNode } from '../../extract/formats/dom.ts';
 import { Payload } from '../../extract/formats/payload.ts';
 import { xpathOfList } from '../../extract/lists/list-xpath.ts';
 import {
   hasHeadingOf,
+  isAlsoIn,
   linkToAll,
   listNamed,
   mainListOf,
@@ -52,6 +53,8 @@ export interface Lesson {
 interface Glance {
   url: string;
   size: number;
+  /** Another record's page has the same rows. */
+  isCommon: boolean;
   goesOn: boolean;
   isShell: boolean;
 }
@@ -79,8 +82,12 @@ export class ChildLearner {
   /** The pages that were tried, and whether they had the list. */
   readonly #tried = new Map<string, boolean | 'unread'>();
   readonly #compared = new Set<string>();
-  /** Of the pages without the list: how many there were, spoke of it, said that they have none, and were about another list. */
-  readonly #without = { pages: 0, signs: 0, empty: 0, listings: 0 };
+  /** The texts of two pages, by which a list is seen to be the site's and not a record's. */
+  readonly #texts = new Map<string, Set<string>>();
+  /** Of the pages without the list: how many there were, spoke of it, and said that they have none. */
+  readonly #without = { pages: 0, signs: 0, empty: 0 };
+  /** The different main lists among them. */
+  readonly #listings = new Set<string>();
   readonly #otherNames = new Set<string>();
 
   constructor(table: string, name: ListName, context: Context, pages: RecordPages) {
@@ -103,11 +110,20 @@ export class ChildLearner {
 
   /** A recipe for all these pages. Undefined while more of them are needed, or if none has the list. */
   async learn(urls: string[], isLast: boolean): Promise<Recipe | undefined> {
+    for (const url of urls.slice(this.#texts.size, 2)) {
+      const sent = await orNothing(this.#pages.get(url));
+      this.#texts.set(url, new Set(sent && textOfRecord(sent, url).pieces.map(({ text }) => text)));
+    }
     for (const url of urls.slice(this.#glances.length)) if (!this.#hasGlancedEnough) await this.#glanceAt(url);
     if (!this.#hasGlancedEnough && !isLast) return undefined;
     const best = this.#glances.toSorted((a, b) => Number(b.goesOn) - Number(a.goesOn) || b.size - a.size);
+    const hasOwn = best.some(({ size, isCommon }) => size > 0 && !isCommon);
+    const common = new Set(best.flatMap(({ url, isCommon }) => (hasOwn && isCommon ? url : [])));
     const order = [...new Set([...best.map(({ url }) => url), ...urls])];
-    await this.#findExample(order, isLast);
+    await this.#findExample(
+      order.filter((url) => !common.has(url)),
+      isLast,
+    );
     const { example } = this;
     if (!example || !(isLast || this.#hasExample)) return undefined;
     const mayHaveList = (url: string): boolean => url !== example.url && this.#tried.get(url) !== false;
@@ -166,25 +182,31 @@ export class ChildLearner {
 
   /** The pages are about a list that they do not name, as a category is about its products. */
   #areListings(isLast: boolean): boolean {
-    const { pages, signs, listings } = this.#without;
+    const { pages, signs } = this.#without;
     const isUnnamed = this.#name.name !== undefined && this.#name.text === undefined && signs === 0;
     const hasNone = !this.example && this.#glances.every(({ size }) => size === 0);
-    return isUnnamed && hasNone && (isLast || pages >= ENOUGH_PAGES) && listings * 2 > pages;
+    return isUnnamed && hasNone && (isLast || pages >= ENOUGH_PAGES) && this.#listings.size * 2 > pages;
+  }
+
+  #nameAt(url: string): ListName {
+    return { ...this.#name, elsewhere: [...this.#texts].find(([other]) => other !== url)?.[1] };
   }
 
   async #glanceAt(url: string): Promise<void> {
     const sent = await orNothing(this.#pages.get(url));
     const text = sent && textOfRecord(sent, url);
-    const items = (text && rowsNamed(text, this.#name)?.items) ?? [];
-    const { name } = this.#name;
+    const { name, elsewhere } = this.#nameAt(url);
+    const list = text && rowsNamed(text, this.#nameAt(url));
+    const items = list?.items ?? [];
     const isLive = ({ sure, control }: Pager): boolean => sure && !control.disabled;
     const goesOn =
       text !== undefined &&
-      items.length >= LEAST_ROWS &&
-      (findPagers(text, items).some(isLive) ||
-        (name !== undefined && linkToAll(text, name, items.length) !== undefined));
+      (opensMidway(text, items) ||
+        (items.length >= LEAST_ROWS &&
+          (findPagers(text, items).some(isLive) ||
+            (name !== undefined && linkToAll(text, name, items.length) !== undefined))));
     const isShell = !text || text.pieces.length < 10;
-    this.#glances.push({ url, size: items.length, goesOn, isShell });
+    this.#glances.push({ url, size: items.length, isCommon: !!list && isAlsoIn(list, elsewhere), goesOn, isShell });
     if (text && items.length === 0 && !isShell && mainListOf(text)) this.#noteWithout(text, []);
   }
 
@@ -236,7 +258,9 @@ export class ChildLearner {
     this.#without.pages++;
     this.#without.empty += Number(isEmpty);
     this.#without.signs += Number(isEmpty || hasHeadingOf(text, name));
-    this.#without.listings += Number(mainListOf(text) !== undefined);
+    const main = mainListOf(text);
+    // Rows that begin with the same words on every page are the labels of one thing's fields.
+    if (main) this.#listings.add(main.items.map((item) => text.piecesIn(item)[0]?.text).join());
     for (const other of this.#without.pages <= ENOUGH_PAGES ? namesOfLists(text) : []) this.#otherNames.add(other);
     return undefined;
   }
@@ -252,7 +276,8 @@ export class ChildLearner {
       learn(url, this.#context, this.#choice(markupOnly, name)).catch((error: unknown) =>
         isFault(error, 'no-list') ? undefined : Promise.reject(error),
       );
-    const plan = (await planBy(this.#name)) ?? (isOwnPage ? await planBy({}) : undefined);
+    const plan =
+      (await planBy(isOwnPage ? this.#name : this.#nameAt(url))) ?? (isOwnPage ? await planBy({}) : undefined);
     if (!plan || plan.recipe.one || plan.anchor?.records.length === 0) return undefined;
     const { records, source } = plan.recipe;
     const { css, xpath } = this.#name.rows ?? {};

@@ -1,7 +1,8 @@
 import { asText } from '../../model/json.ts';
+import { wordsOf } from '../../model/names.ts';
 import { type Answered, type Exchange, getRequest, type HttpRequest, wasAnswered } from '../../model/observation.ts';
 import { filled, patternsFor } from '../../model/patterns.ts';
-import { type Address, type Difference, differences, isWithin } from '../../model/request-tree.ts';
+import { type Address, type Difference, differences, isWithin, labelOf } from '../../model/request-tree.ts';
 import type { Secret } from '../../network-sniffer/credentials/credential-plan.ts';
 import { trace } from '../../network-sniffer/credentials/trace.ts';
 import { distance } from '../../network-sniffer/traffic/kinship.ts';
@@ -21,6 +22,8 @@ export interface Dependence {
   /** The places that differ in a way that the values do not explain. */
   loose: Address[];
 }
+
+const LONGEST_BY_CHANCE = 3;
 
 /** Compares the same request on two pages. `except` are places that are managed in some other way. */
 export function dependenceOf(
@@ -83,5 +86,16 @@ export function counterpartOf(request: HttpRequest, one: Example, other: Example
 /** Values that a page took from an earlier answer, such as the id that belongs to its slug, or the place of a postcode. */
 export function tracedValues(exchange: Answered, places: [Address, Secret['value']][], { traffic }: Example): Secret[] {
   const earlier = traffic.slice(0, traffic.indexOf(exchange)).filter(wasAnswered).reverse();
-  return places.map(([at, value]) => ({ at, value, scheme: '', from: trace(asText(value), earlier) }));
+  return places.map(([at, value]) => {
+    const text = asText(value);
+    const label = at.startsWith('path') ? new URL(exchange.request.url).pathname : labelOf(at);
+    const own = wordsOf(label).split(' ');
+    // A short value, such as 3, stands on a page by chance too, so its place must be named as an id or as the call names it.
+    const isApt = (name: string): boolean =>
+      text.length > LONGEST_BY_CHANCE ||
+      wordsOf(name)
+        .split(' ')
+        .some((word) => /^(?:id|sku)$/.test(word) || own.includes(word) || own.includes(`${word}s`));
+    return { at, value, scheme: '', from: trace(text, earlier, isApt) };
+  });
 }

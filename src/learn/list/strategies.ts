@@ -87,7 +87,9 @@ export async function dataStrategiesOf(url: string, explorer: Explorer, context:
   // What the pager brought says most about which call matters.
   const feeders = [explorer.turns[0]?.fresh, explorer.opening]
     .flatMap((list) => (list ? explorer.feedersOf(list) : []))
-    .filter((one) => choice.allowsData(one));
+    .filter((one) => choice.allowsData(one))
+    // A thing's JSON-LD has a sample of its reviews, which is all of them only while they are few.
+    .filter(({ spec }) => !(choice.constraints.list && spec.path?.includes("['ld:")));
   const call = feeders.find((one) => !isEmbedded(one));
   const first = feeders.find(isEmbedded);
   const lacked =
@@ -95,7 +97,7 @@ export async function dataStrategiesOf(url: string, explorer: Explorer, context:
   if (lacked) log.info(`Not using the embedded state: it lacks the ${lacked} that the page shows`);
   const state = choice.namesData || !first || !(lacked || stateLacksRows(first, explorer)) ? first : undefined;
   const refusal = tab.exchanges.find((exchange) => exchange.kind === 'data' && exchange.refusal)?.refusal;
-  if (!call && !choice.rowsIn) log.info(`Not using an API: ${withoutAdvice(refusal ?? NO_CALL)}`);
+  if (!call && !choice.rowsIn && !context.isOfChild) log.info(`Not using an API: ${withoutAdvice(refusal ?? NO_CALL)}`);
   const lacksPinned = call !== undefined && hasPinnedCall(call, explorer);
   if (lacksPinned) log.info('Not using an API: the list begins with pinned rows from another call');
   const lacksExample = !choice.namesData && choice.lacksExample(feeders, explorer.opening);

@@ -15,7 +15,7 @@ import { findLists, isList, type RankedList, readingsOf, reasonsFor } from '../.
 import { linkIn } from '../../extract/lists/likeness.ts';
 import { shownItems, xpathOfList } from '../../extract/lists/list-xpath.ts';
 import { rowsAround } from '../../extract/lists/siblings.ts';
-import { type PageText, type Piece, SURROUNDINGS } from '../../extract/page-text.ts';
+import { type PageText, type Piece, SURROUNDINGS, textOfPage } from '../../extract/page-text.ts';
 import { selectorOf } from '../../extract/spec.ts';
 import { doubt } from '../../model/evidence.ts';
 import { groupBy } from '../../model/groups.ts';
@@ -197,7 +197,7 @@ function listsAndData(text: PageText, traffic: Exchange[], choice: Choice): Cand
   const { want, rowsIn, constraints } = choice;
   if (constraints.list) return byName(text, traffic, constraints.list);
   const items = rowsIn?.(text.dom);
-  if (items) return items.length > 0 ? [listCandidate(text, { items }, 'the selector matches it')] : [];
+  if (items) return items.length > 0 ? [listCandidate(textOfPage(text.dom), { items }, 'the selector matches it')] : [];
   if (choice.namesData) return namedData(text, choice.collectionsIn(traffic));
   const collections = holdingText(traffic.flatMap(collectionsOf), want);
   // A map's side panel may list its places; a few items there are only the usual suggestions.

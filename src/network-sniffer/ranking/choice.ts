@@ -186,4 +186,6 @@ export interface ListName {
   rows?: Selection;
   /** The user has chosen the rows' fields too, so none is learned. */
   hasFields?: boolean;
+  /** The texts of another record's page. */
+  elsewhere?: Set<string>;
 }

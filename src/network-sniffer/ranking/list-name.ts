@@ -50,11 +50,11 @@ export function dataNamed(traffic: Exchange[], { name, rows }: ListName): Collec
 }
 
 /** The rows that a name stands for in a page's markup. */
-export function rowsNamed(text: PageText, { name, text: wanted, rows }: ListName): ListView | undefined {
+export function rowsNamed(text: PageText, { name, text: wanted, rows, elsewhere }: ListName): ListView | undefined {
   if (rows) {
     const items = rows.path === undefined ? new RecordReader(rows).rowsIn(text.dom) : [];
     return items.length > 0 ? { text, items } : undefined;
   }
   if (name === undefined) return mainListOf(text);
-  return listNamed(text, name) ?? (wanted === undefined ? undefined : readingsOf(text, [wanted])[0]);
+  return listNamed(text, name, elsewhere) ?? (wanted === undefined ? undefined : readingsOf(text, [wanted])[0]);
 }

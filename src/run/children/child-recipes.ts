@@ -11,12 +11,14 @@ import type { Lesson } from '../../learn/child/child-learner.ts';
 import { ChildLearner } from '../../learn/child/child-learner.ts';
 import { columnOf, matchFields, pairRows } from '../../learn/heal/match-fields.ts';
 import { renameFor } from '../../learn/heal/refit.ts';
-import { DowserError, isFault, isRefusal, orFault } from '../../model/errors.ts';
+import { DowserError, isFault, isRefusal, orFault, orNothing } from '../../model/errors.ts';
 import { doubtOf } from '../../model/evidence.ts';
+import { shareNew } from '../../model/identity.ts';
 import type { JsonObject } from '../../model/json.ts';
 import { flatNames } from '../../model/json.ts';
 import type { Exchange } from '../../model/observation.ts';
 import { nameOf } from '../../model/observation.ts';
+import type { Row } from '../../model/row.ts';
 import { recordsIn } from '../../model/row.ts';
 import type { ListName } from '../../network-sniffer/ranking/choice.ts';
 import { parseListName } from '../../network-sniffer/ranking/list-name.ts';
@@ -28,6 +30,7 @@ import { taskAt } from '../../state/ledger.ts';
 import { pagingInWords } from '../plain-words.ts';
 import { perform, resultWithout } from '../tasks/task-source.ts';
 import { blankOf, type ChildSource, UNLEARNED } from './child-source.ts';
+import { areOtherRows } from './same-list.ts';
 
 const MOST_RECIPES = 4;
 /** After so many renders that did not settle a kind of doubt, it stands on other pages without one. */
@@ -45,6 +48,7 @@ export class ChildRecipes {
   readonly #isSaved: boolean;
   #proofs: Proofs;
   #lacksBrowser = false;
+  #exampleRows: Result | undefined;
   /** A page that was read by a template has had more rows in the browser, with no sign of them. */
   #hasBeenShort = false;
   /** By the way in which a page with no rows answers: the renders that have found such a page empty. */
@@ -156,10 +160,15 @@ export class ChildRecipes {
     if (lesson instanceof DowserError)
       return (await this.#source.excuse(taskAt(url), lesson)) ?? { rows, ending: doubtOf(lesson) };
     const shown = lesson && (await this.#source.readPlan(lesson.plan));
-    if (lesson && shown && this.#isBetter(shown, result)) return this.#adopt(lesson, shown, result);
-    if (!lesson && rows.length === 0 && ending.kind === 'coverage') return resultWithout(DECLARED_EMPTY);
+    const isBetter = lesson && shown && this.#isBetter(shown, result);
+    const adopted = isBetter && (await this.#adopt(lesson, shown, result));
+    if (adopted) return adopted;
+    // A better list that was not adopted is another one.
+    if ((!lesson || isBetter) && rows.length === 0 && ending.kind === 'coverage') return resultWithout(DECLARED_EMPTY);
     this.#noteNothingMore(url, result, lesson?.traffic ?? []);
-    return shown && !shown.ending.isEnd && shown.rows.length >= rows.length ? { rows, ending: shown.ending } : result;
+    return shown && !shown.ending.isEnd && shown.rows.length >= rows.length && !isBetter
+      ? { rows, ending: shown.ending }
+      : result;
   }
 
   #noteNothingMore(url: string, result: Result, traffic: Exchange[]): void {
@@ -177,19 +186,41 @@ export class ChildRecipes {
     return shown.rows.length > result.rows.length || (shown.ending.isEnd && !result.ending.isEnd);
   }
 
-  async #adopt(lesson: Lesson, shown: Result, result: Result): Promise<Result> {
+  /** Whether a recipe reads something else on a page where the first recipe reads the list whole. */
+  async #readsOtherList(recipe: Recipe, shown: Row[]): Promise<boolean> {
+    const url = this.#exampleUrl;
+    const read = async (one: Recipe | undefined): Promise<Result | undefined> => {
+      const bound = one && url !== undefined ? boundToPage(one, url) : undefined;
+      return bound && orNothing(this.#source.readPlan({ recipe: bound }));
+    };
+    this.#exampleRows ??= await read(this.all[0]);
+    const known = this.#exampleRows?.ending.isEnd ? this.#exampleRows.rows : [];
+    const { rows = [] } = (known.length > 0 && (await read(recipe))) || {};
+    // What two records' pages both show, as a list of the latest comments, is the site's.
+    const isOfSite = rows.length > 0 && rows.length !== known.length && shareNew(rows, shown) === 0;
+    return isOfSite || areOtherRows(rows, known);
+  }
+
+  get #exampleUrl(): string | undefined {
+    const [first] = this.all;
+    return this.learner.example?.url ?? (first?.child?.page === undefined ? first?.page : undefined);
+  }
+
+  /** Undefined if the lesson is of another list. */
+  async #adopt(lesson: Lesson, shown: Result, result: Result): Promise<Result | undefined> {
+    if (result.ending.isEnd && areOtherRows(shown.rows, result.rows)) return undefined;
     const [first] = this.all;
     const { plan, url } = lesson;
     const before = result.rows.length > 0 ? recordsIn(result.rows) : await this.#options.earlierOn(url);
     const records = first && withNamesOf(first, plan, recordsIn(shown.rows), before);
     const isSame = records === plan.recipe.records;
     plan.recipe.records = records ?? plan.recipe.records;
-    const example = this.learner.example?.url ?? (first?.child?.page === undefined ? first?.page : undefined);
     const general = await this.learner.recipeOf(
       lesson,
-      [example ?? []].flat().filter((other) => other !== url),
+      [this.#exampleUrl ?? []].flat().filter((other) => other !== url),
     );
     const recipe = general ?? plan.recipe;
+    if (general && result.rows.length === 0 && (await this.#readsOtherList(general, shown.rows))) return undefined;
     this.#hasBeenShort ||= result.ending.isEnd && this.#options.selection !== undefined;
     // A recipe whose shortfall shows by itself stays first, where the new one would take a browser for every page.
     const isDearer = recipe.browser && !result.ending.isEnd && result.rows.length > 0;

@@ -2,8 +2,11 @@
 
 import PQueue from 'p-queue';
 import { runsScripts } from '../../extract/controls/links.ts';
+import { opensMidway } from '../../extract/controls/pager.ts';
 import type { Dom } from '../../extract/formats/dom.ts';
+import { Payload } from '../../extract/formats/payload.ts';
 import { areNamed, countInHeading, linkToAll } from '../../extract/lists/named-lists.ts';
+import { textOfPage } from '../../extract/page-text.ts';
 import { refinedRows } from '../../extract/shape/refine.ts';
 import { Client } from '../../harvest/client.ts';
 import type { Context } from '../../harvest/context.ts';
@@ -17,6 +20,7 @@ import { DowserError, isRefusal } from '../../model/errors.ts';
 import type { Doubt } from '../../model/evidence.ts';
 import { collect, doubt, evidence } from '../../model/evidence.ts';
 import { counted } from '../../model/log.ts';
+import type { HttpResponse } from '../../model/observation.ts';
 import { parseListName, rowsNamed } from '../../network-sniffer/ranking/list-name.ts';
 import type { ListView } from '../../network-sniffer/ranking/list-view.ts';
 import type { Recipe } from '../../recipe/schema.ts';
@@ -27,6 +31,7 @@ import { HostHealth } from '../tasks/host-health.ts';
 import type { TaskSource } from '../tasks/task-source.ts';
 import { resultWithout } from '../tasks/task-source.ts';
 
+const MIDWAY = doubt('more', 'the page shows a later page of its list');
 export const UNLEARNED = doubt('coverage', 'no recipe is known for its list');
 
 /** A task's address is that of a record's own page, and its recipe is bound to that page. */
@@ -67,7 +72,7 @@ export class ChildSource implements TaskSource {
   }
 
   /** The rows of a plan, under the names that they are written with. */
-  async readPlan(plan: Plan): Promise<Result> {
+  async readPlan(plan: Plan, page?: HttpResponse): Promise<Result> {
     const { recipe } = plan;
     const context = { ...this.context, declinesConsent: recipe.declineConsent ?? false };
     let opening: ListView | undefined;
@@ -80,12 +85,16 @@ export class ChildSource implements TaskSource {
       base: row.base ?? recipe.page,
     }));
     if (rows.length >= this.#most) return { rows: refined, ending: evidence('limit', '') };
-    const view = plan.seen?.[0] ?? opening;
+    // A page may embed only a sample of the rows that it shows or counts.
+    const around =
+      page && recipe.source === 'embedded' ? { text: textOfPage(Payload.of(page).dom), items: [] } : undefined;
+    const view = plan.seen?.[0] ?? opening ?? around;
     const flaw = view && (ending.isEnd || blankOf({ rows, ending })) ? flawIn(view, recipe, rows.length) : undefined;
     if (flaw === 'other list')
       return { rows: [], ending: DECLARED_EMPTY, isScripted: runsScripts(view?.text.dom as Dom) };
     const isScripted = !recipe.browser && (!opening || runsScripts(opening.text.dom));
-    return { rows: refined, ending: flaw ?? ending, isScripted };
+    const isMidway = opening && !recipe.browser && opensMidway(opening.text, opening.items, recipe.paging?.link);
+    return { rows: refined, ending: flaw ?? (ending.isEnd && isMidway ? MIDWAY : ending), isScripted };
   }
 
   async #read(url: string, recipe: Recipe): Promise<Result> {
@@ -100,7 +109,7 @@ export class ChildSource implements TaskSource {
     const page = recipe.request || recipe.page !== url ? undefined : await this.pages.get(url);
     if (page) fetcher.inHand.set(keyOf(numberedPosition(recipe, 0)), page);
     if (page) client.auth?.cookies.keep(page);
-    const result = await this.readPlan({ recipe, fetcher });
+    const result = await this.readPlan({ recipe, fetcher }, page);
     if (credentials && client.auth) this.#auths.set(origin, client.auth);
     const { fault } = result.ending;
     // A host that is down or has shut us out must be seen as such.

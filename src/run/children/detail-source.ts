@@ -3,7 +3,7 @@ import { countBeside, looksFull } from '../../extract/audit/list-end.ts';
 import { runsScripts } from '../../extract/controls/links.ts';
 import { isOfLaterSection } from '../../extract/controls/near.ts';
 import type { Pager } from '../../extract/controls/pager.ts';
-import { findPagers } from '../../extract/controls/pager.ts';
+import { findPagers, opensMidway } from '../../extract/controls/pager.ts';
 import type { Dom } from '../../extract/formats/dom.ts';
 import { type DomNode, isSnapshot, readText } from '../../extract/formats/dom.ts';
 import { subjectOf } from '../../extract/items/subject.ts';
@@ -50,6 +50,7 @@ function signOfMore(recordUrl: string, dom: Dom, items: DomNode[]): string | und
   const text = textOfPage(Object.assign(dom, { recordUrl }));
   const total = statedTotal(text, items) ?? 0;
   if (total > items.length) return `the page counts ${total} rows, and shows ${items.length}`;
+  if (opensMidway(text, items)) return 'the page shows a later page of its rows';
   const isLive = ({ sure, control }: Pager): boolean =>
     sure && !control.disabled && !isOfLaterSection(text, items, control);
   const pager = findPagers(text, items).find(isLive);
