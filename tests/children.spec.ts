@@ -63,6 +63,13 @@ test('a list that outgrows the sample in its JSON-LD still comes whole', async (
   expect([report.status, reviewsOf(records)], report.reason).toEqual(['complete', reviewsOf(FERNS)]);
 });
 
+test("a record's page that breaks off is a fault, as a list's is", async ({ start }) => {
+  const live = await start(deepShop());
+  live.state.cut = `/p/${FERNS[6].id}`;
+  const { code, report } = await reported(['scrape', `${live.origin}/c/ferns`, '--details']);
+  expect([code, report.reason]).toEqual([3, expect.stringContaining('breaks off before its end')]);
+});
+
 test('three levels go into SQLite, files and sheets, and each table has its own changes', async ({ start }) => {
   const live = await start(deepShop());
   const options = ['-o', 'shop.db', '--state', 's', '--changes', 'c.jsonl'];

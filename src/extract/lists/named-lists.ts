@@ -76,6 +76,7 @@ function headingsOf(text: PageText, row: DomNode): DomNode[] {
   for (const { node } of text.piecesBefore(row, HEADING_REACH).toReversed()) {
     const label = node.closest(isLabel);
     if (!label || rankOf(label) >= Math.min(...headings.map(rankOf), 8)) continue;
+    // A caption or a field's label speaks only of what stands beside it.
     if (!isHeading(label) && !label.parentNode?.contains(row)) continue;
     // A heading in a section of its own says nothing of what follows that section.
     const block = label.closest(({ parentNode }) => parentNode?.contains(row) === true) ?? label;
@@ -122,13 +123,16 @@ const isRowLike = (node: DomNode, name: string): boolean =>
 
 /** Whether an element is a part of a form, a control, or says that there are no rows. */
 function isNoRow(text: PageText, node: DomNode, name: string): boolean {
-  const has = (box: DomNode, tag: string): boolean => within(text.dom, box).some(({ nodeName }) => nodeName === tag);
+  const has = (box: DomNode, tag: string): boolean =>
+    within(text.dom, box).some(({ nodeName, hidden }) => nodeName === tag && !hidden);
   // Some frameworks make a form of the whole page.
   const form = node.closest((one) => one.nodeName === 'form' && !has(one, 'h1'));
   return (
     has(form ?? node, 'textarea') ||
     (isPressable(node) && /^(?:mailto:|$)/.test(linkIn(node) ?? '')) ||
-    text.piecesIn(node).some((piece) => NOTHING_FOUND.test(piece.text) && mentions(piece.text, name))
+    text
+      .piecesIn(node)
+      .some(({ text: words }) => words.length < 40 && NOTHING_FOUND.test(words) && mentions(words, name))
   );
 }
 

@@ -63,12 +63,16 @@ export class AnswerReader {
     if (astray) return astray;
     const reading = response.status === 204 ? readingOf([]) : this.#readerFor(spec).read(payload);
     if (reading?.rows.length)
-      return { ...reading, payload, flaw: this.#flawIn(payload, spec, name) ?? this.#breakIn(reading, name) };
+      return {
+        ...reading,
+        payload,
+        flaw: this.#flawIn(payload, spec, name) ?? this.#breakIn(reading, payload, spec, name),
+      };
     const fault = faultIn(payload, name, Boolean(spec.thing));
     if (fault) return fault;
     // A firewall's challenge comes as "Accepted", which says that the answer is still to come.
     if (response.status === 202) return statusError(request.method, response);
-    const flaw = reading && this.#breakIn(reading, name);
+    const flaw = reading && this.#breakIn(reading, payload, spec, name);
     if (flaw) return new DowserError(`${flaw.reason}; try again later.`);
     if (reading || this.#leavesOutEmptyList(payload, pastEnd)) return { ...(reading ?? readingOf([])), payload };
     const what = spec.thing ? 'the record' : `the list at ${spec.path ?? selectorOf(spec)}`;
@@ -101,7 +105,13 @@ export class AnswerReader {
       : undefined;
   }
 
-  #breakIn({ dom, items = [] }: Reading, name: string): Doubt | undefined {
+  #breakIn(
+    { dom: ofRows, items = [] }: Reading,
+    payload: Payload,
+    { thing }: RecordsSpec,
+    name: string,
+  ): Doubt | undefined {
+    const dom = thing ? payload.dom : ofRows;
     if (!dom) return undefined;
     const isCut = breaksOff(dom, items, this.#isUsuallyClosed);
     this.#isUsuallyClosed ||= dom.unclosed === undefined && dom.nodes.some(({ nodeName }) => nodeName === 'body');

@@ -6,6 +6,7 @@ import type { Pager } from '../../extract/controls/pager.ts';
 import { findPagers, opensMidway } from '../../extract/controls/pager.ts';
 import type { DomNode } from '../../extract/formats/dom.ts';
 import { Payload } from '../../extract/formats/payload.ts';
+import type { ShownList } from '../../extract/lists/dom-list.ts';
 import { xpathOfList } from '../../extract/lists/list-xpath.ts';
 import {
   hasHeadingOf,
@@ -70,6 +71,13 @@ const MOST_WITHOUT_SIGN = 30;
 
 const textOfRecord = (sent: HttpResponse, recordUrl: string): PageText =>
   textOfPage(Object.assign(Payload.of(sent).dom, { recordUrl }));
+
+/** What each row begins with, if those may be labels. Rows with the same ones on every page are one thing's fields. */
+function labelsOf({ text, items }: ShownList): string | undefined {
+  const labels = items.map((item) => text.piecesIn(item)[0]?.text ?? '');
+  const areWords = labels.every((label) => /^\D+$/.test(label));
+  return areWords && new Set(labels).size === labels.length ? labels.join() : undefined;
+}
 
 export class ChildLearner {
   /** The lesson that the recipe was made of. */
@@ -259,8 +267,7 @@ export class ChildLearner {
     this.#without.empty += Number(isEmpty);
     this.#without.signs += Number(isEmpty || hasHeadingOf(text, name));
     const main = mainListOf(text);
-    // Rows that begin with the same words on every page are the labels of one thing's fields.
-    if (main) this.#listings.add(main.items.map((item) => text.piecesIn(item)[0]?.text).join());
+    if (main) this.#listings.add(labelsOf(main) ?? text.dom.url);
     for (const other of this.#without.pages <= ENOUGH_PAGES ? namesOfLists(text) : []) this.#otherNames.add(other);
     return undefined;
   }

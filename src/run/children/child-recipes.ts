@@ -201,6 +201,12 @@ export class ChildRecipes {
     return isOfSite || areOtherRows(rows, known);
   }
 
+  /** A script may have replaced the rows that the HTML had. */
+  #asRendered({ rows }: Result, { seen: [view] = [] }: Plan): Row[] {
+    const [first] = this.all;
+    return first?.source === 'dom' && view ? new RecordReader(first.records).readDom(view.text.dom).rows : rows;
+  }
+
   get #exampleUrl(): string | undefined {
     const [first] = this.all;
     return this.learner.example?.url ?? (first?.child?.page === undefined ? first?.page : undefined);
@@ -208,9 +214,10 @@ export class ChildRecipes {
 
   /** Undefined if the lesson is of another list. */
   async #adopt(lesson: Lesson, shown: Result, result: Result): Promise<Result | undefined> {
-    if (result.ending.isEnd && areOtherRows(shown.rows, result.rows)) return undefined;
     const [first] = this.all;
     const { plan, url } = lesson;
+    if (result.ending.isEnd && result.rows.length > 0 && areOtherRows(shown.rows, this.#asRendered(result, plan)))
+      return undefined;
     const before = result.rows.length > 0 ? recordsIn(result.rows) : await this.#options.earlierOn(url);
     const records = first && withNamesOf(first, plan, recordsIn(shown.rows), before);
     const isSame = records === plan.recipe.records;
