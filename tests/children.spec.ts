@@ -35,6 +35,7 @@ for (const [way, source] of WAYS)
     expect([report.status, report.tables.reviews.source], report.reason).toEqual(['complete', source]);
     expect(records.map(({ reviews }) => tagsIn(reviews))).toEqual(FERNS.map(({ reviews }) => tagsIn(reviews)));
     expect(records.flatMap(({ _url, reviews }) => reviews.filter(({ _parent }) => _parent !== _url))).toEqual([]);
+    expect(report.tables.reviews.columns).not.toContain('_part');
     // These take a browser on some pages of every run.
     if (way === 'added by a script' || way === 'beside other lists of that name') return;
     const again = await drain(run(parseRecipe(formatRecipe(learning.recipe)), { delay: 0 }));

@@ -19,8 +19,12 @@ import { PageFetcher } from '../../harvest/sources/fetcher.ts';
 import { DowserError, isRefusal } from '../../model/errors.ts';
 import type { Doubt } from '../../model/evidence.ts';
 import { collect, doubt, evidence } from '../../model/evidence.ts';
+import type { JsonObject } from '../../model/json.ts';
+import { entriesOf, objectFrom } from '../../model/json.ts';
 import { counted } from '../../model/log.ts';
 import type { HttpResponse } from '../../model/observation.ts';
+import type { Row } from '../../model/row.ts';
+import { PART_FIELD } from '../../model/row.ts';
 import { parseListName, rowsNamed } from '../../network-sniffer/ranking/list-name.ts';
 import type { ListView } from '../../network-sniffer/ranking/list-view.ts';
 import type { Recipe } from '../../recipe/schema.ts';
@@ -80,7 +84,7 @@ export class ChildSource implements TaskSource {
       opening = view;
     };
     const { rows, ending } = await collect(readQuery(plan, context, { onOpening }), (_, count) => count >= this.#most);
-    const refined = refinedRows(recipe.records, rows, recipe.page).map((row) => ({
+    const refined = refinedRows(recipe.records, withoutOwnTab(rows, recipe), recipe.page).map((row) => ({
       ...row,
       base: row.base ?? recipe.page,
     }));
@@ -117,6 +121,15 @@ export class ChildSource implements TaskSource {
       throw fault;
     return result;
   }
+}
+
+/** A list's one tab is no part of it, and a count on that tab would make every row change with each new one. */
+function withoutOwnTab(rows: Row[], { records, parts }: Recipe): Row[] {
+  const tabs = new Set(rows.map(({ record }) => record[PART_FIELD]));
+  if (!records.panels || parts || tabs.size > 1) return rows;
+  const without = (record: JsonObject): JsonObject =>
+    objectFrom(entriesOf(record).filter(([name]) => name !== PART_FIELD));
+  return rows.map((row) => ({ ...row, record: without(row.record) }));
 }
 
 const originOfCalls = (recipe: Recipe): string => new URL(requestOf(recipe).url).origin;
