@@ -49,7 +49,7 @@ function sourceOf(assignment: Assignment, context: Context, ledger: Ledger): Tas
   if (assignment.kind === 'children') return withVariables(new ChildSource(context), context);
   if (assignment.kind === 'items') return new DetailSource(context, ledger, assignment);
   const recipe = withEnvironment(assignment.recipe, context.environment, context.secrets);
-  return new QuerySource({ recipe }, { ...context, declinesConsent: recipe.declineConsent ?? false }, assignment.most);
+  return new QuerySource({ recipe }, context, assignment.most);
 }
 
 async function join(
@@ -68,8 +68,8 @@ async function join(
     ...(!isOwnSite && { headers: {}, storageState: undefined }),
   };
   checkNeeds(posting.needs, own);
-  const context = openContext(posting.urls, own, { secrets, signal, log: maskedLog(options.log, secrets) });
-  if (!isOwnSite) context.environment = {};
+  const opened = openContext(posting.urls, own, { secrets, signal, log: maskedLog(options.log, secrets) });
+  const context = isOwnSite ? opened : { ...opened, environment: {} };
   const ledger = ledgerOf(redis, id, posting);
   const told = { requests: 0, renders: 0 };
   const tell = async (): Promise<void> => {

@@ -4,7 +4,6 @@ import { openPanels } from '../extract/lists/panels.ts';
 import { type PageText, textOfPage } from '../extract/page-text.ts';
 import { type Doubt, doubt } from '../model/evidence.ts';
 import { wordsOf } from '../model/names.ts';
-import type { HttpResponse } from '../model/observation.ts';
 import { leavesOf } from '../model/request-tree.ts';
 import type { Secrets } from '../model/secrets.ts';
 import type { Step } from '../model/step.ts';
@@ -21,12 +20,8 @@ export interface Browsing {
   renderer: Renderer;
   secrets: Secrets;
   steps: Step[];
-  /** The page has been found to need its consent notice out of the way. */
-  declinesConsent: boolean;
   /** Its pages are records' own, and their lists are those of a child table. */
   isOfChild?: boolean;
-  /** The page as plain HTTP has just got it. The next visit takes it, and does not ask the site again. */
-  inHand?: HttpResponse;
   /** The cookies that the user's steps have last left, which may be those of a sign-in. Copies of a context share the array. */
   stepCookies: StoredCookie[];
 }
@@ -96,11 +91,9 @@ async function passConsent(tab: Tab, mayRefuse = true): Promise<void> {
 
 /** Opens a page and does what must be done before its list appears. */
 export async function openPage(url: string, context: Browsing): Promise<Tab> {
-  const { inHand } = context;
-  context.inHand = undefined;
-  const tab = await context.renderer.visit(url, hasSteps(context), inHand);
+  const tab = await context.renderer.visit(url, hasSteps(context));
   tab.recordUrl = context.isOfChild ? url : undefined;
-  if (context.declinesConsent) await passConsent(tab);
+  if (context.renderer.declinesConsent) await passConsent(tab);
   for (const step of context.steps) {
     if (step === context.steps.at(-1) && 'fill' in step)
       tab.beforeTyping = wordsOn(await tab.waitLonger().then(() => snapshotOf(tab)));

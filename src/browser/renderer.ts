@@ -11,6 +11,10 @@ const MOST_CRASHES = 2;
 /** Starts the browser only when a page has to be rendered. */
 export class Renderer {
   pagesRendered = 0;
+  /** The site has been found to need its consent notice out of the way. */
+  declinesConsent = false;
+  /** A page as plain HTTP has just got it. The next visit takes it, and does not ask the site again. */
+  inHand: HttpResponse | undefined;
   readonly #gate: Gate;
   readonly #options: BrowserOptions;
   #tab: Promise<Tab> | undefined;
@@ -29,7 +33,9 @@ export class Renderer {
   }
 
   /** With steps to take, a sign-in form is a page like any other, whatever its status. */
-  async visit(url: string, hasSteps = false, inHand?: HttpResponse): Promise<Tab> {
+  async visit(url: string, hasSteps = false): Promise<Tab> {
+    const { inHand } = this;
+    this.inHand = undefined;
     this.#gate.signal.throwIfAborted();
     if (this.pagesRendered > 0 && (await this.hasCrashed())) await this.close();
     this.warmUp();

@@ -133,8 +133,8 @@ export async function discover(source: string, options: DiscoverOptions = {}): P
   const url = recorded?.url ?? checkUrl(source);
   secrets.addFromPaths([url]);
   const signal = AbortSignal.any([finished.signal, ...(checked.signal ? [checked.signal] : [])]);
-  const context = openContext([url], checked, { secrets, signal, log: maskedLog(checked.log, secrets) });
-  context.steps = withEnvironment(checkSteps(checked.steps ?? []), process.env, secrets);
+  const steps = withEnvironment(checkSteps(checked.steps ?? []), process.env, secrets);
+  const context = openContext([url], checked, { secrets, signal, steps, log: maskedLog(checked.log, secrets) });
   try {
     const observing =
       recorded ??

@@ -5,22 +5,32 @@ import type { Recipe } from '../recipe/schema.ts';
 import type { Access, Client } from './client.ts';
 import type { EarlyEnd } from './page.ts';
 
-/** What every part of one run shares. */
-export interface Context extends Browsing, Access {
-  /** The names of the user's own headers. */
-  ownHeaders: string[];
-  hasStorageState: boolean;
-  /** Where a recipe's secrets are taken from. */
-  environment: NodeJS.ProcessEnv;
-
+/** What the visits of one list leave for those that follow. */
+export interface Session {
   /** The page that is being learned as plain HTTP got it. The browser may have been given the same answer. */
   plainVisit?: HttpResponse;
+  /** The client that last read the list. */
+  client?: Client;
+}
+
+/** What every part of one run shares. A part that needs other settings works on a copy. */
+export interface Context extends Readonly<Browsing>, Readonly<Access> {
+  /** The names of the user's own headers. */
+  readonly ownHeaders: string[];
+  readonly hasStorageState: boolean;
+  /** Where a recipe's secrets are taken from. */
+  readonly environment: NodeJS.ProcessEnv;
+  readonly session: Session;
   /** Another query will follow, which may need the browser too. */
-  keepsBrowser?: boolean;
+  readonly keepsBrowser?: boolean;
   /** For a run that wants only the start of a list that is in order. */
-  earlyEnd?: (recipe: Recipe) => EarlyEnd;
-  /** The client that last read the list. Copies of a context share the object. */
-  session: { client?: Client };
+  readonly earlyEnd?: (recipe: Recipe) => EarlyEnd | undefined;
   /** Called when learning has opened the page, before it presses anything. */
-  onOpen?: (tab: Tab) => Promise<void>;
+  readonly onOpen?: (tab: Tab) => Promise<void>;
+}
+
+/** The context in which a recipe's page is opened. One that is still being learned has the user's steps. */
+export function contextFor({ steps, declineConsent }: Recipe, context: Context): Context {
+  context.renderer.declinesConsent ||= declineConsent ?? false;
+  return steps ? { ...context, steps } : context;
 }

@@ -212,7 +212,7 @@ function suitsBrowser({ status, redirects = [], headers, body }: HttpResponse): 
 
 async function learnPage(url: string, sent: HttpResponse, context: Context, choice: Choice): Promise<Plan | undefined> {
   context.renderer.warmUp();
-  context.inHand = suitsBrowser(sent) ? sent : undefined;
+  context.renderer.inHand = suitsBrowser(sent) ? sent : undefined;
   const isUnasked = choice.isOpen;
   if (isUnasked) refuseDashboard(Payload.of(sent).dom);
   // Only the render shows what a page that declares no charset is in.
@@ -252,7 +252,7 @@ async function learnAddress(url: string, context: Context, choice: Choice): Prom
     action: 0,
     background: false,
   });
-  context.plainVisit = response;
+  context.session.plainVisit = response;
   await noteAddressKeys(url, payload.data !== undefined, context);
   if (asksForFeatures(url)) return planOfLayer(url, exchangeFor(url), context);
   if (payload.data !== undefined)

@@ -23,8 +23,7 @@ export class Learner {
   }
 
   /** Undefined if the page says that its list is empty. */
-  learnPage(url: string): Promise<Plan | undefined> {
-    const context = this.#context;
+  learnPage(url: string, context = this.#context): Promise<Plan | undefined> {
     const choice = this.#choice;
     return this.#endpoint === undefined
       ? learn(url, context, choice)
@@ -34,7 +33,7 @@ export class Learner {
   /** For one address and values for its inputs, or for several addresses. Undefined if those share no recipe. */
   async learnSweep(urls: [string, ...string[]], each: Each | undefined): Promise<Plan | undefined> {
     const learnWith = (values: Each): Promise<Plan> =>
-      learnSweep(urls[0], values, this.#context, (url) => this.learnPage(url));
+      learnSweep(urls[0], values, this.#context, (url, context) => this.learnPage(url, context));
     if (each) return learnWith(each);
     const alike = urls.filter((url) => formOf(url) === formOf(urls[0]));
     const plan = alike.length < 2 ? undefined : await orFault(learnWith({ [URL_COLUMN]: alike }));

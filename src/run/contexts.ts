@@ -2,6 +2,7 @@ import { Renderer } from '../browser/renderer.ts';
 import type { Context } from '../harvest/context.ts';
 import type { Log } from '../model/log.ts';
 import type { Secrets } from '../model/secrets.ts';
+import type { Step } from '../model/step.ts';
 import { Gate } from '../politeness/gate.ts';
 import type { Recipe } from '../recipe/schema.ts';
 import { withoutGivenSecrets } from '../recipe/values.ts';
@@ -12,6 +13,8 @@ export interface ContextBase {
   secrets: Secrets;
   log: Log;
   signal: AbortSignal;
+  /** What the user does on the page, with any secret filled in. */
+  steps?: Step[];
 }
 
 /** A log that repeats no secret. */
@@ -24,7 +27,7 @@ export function maskedLog(log: Log | undefined, secrets: Secrets): Log {
 export function openContext(
   urls: [string, ...string[]],
   options: RunOptions,
-  { secrets, log, signal }: ContextBase,
+  { secrets, log, signal, steps = [] }: ContextBase,
 ): Context {
   const gate = new Gate(urls.map((url) => new URL(url)) as [URL], options, log, signal);
   const { headers = {}, storageState, debugDir } = options;
@@ -40,7 +43,7 @@ export function openContext(
     ...Object.fromEntries([...secrets.given].map(([value, name]) => [name, value])),
   };
   const access = { ownHeaders: Object.keys(headers), hasStorageState: storageState !== undefined, environment };
-  return { gate, renderer, secrets, ...access, steps: [], stepCookies: [], session: {}, declinesConsent: false };
+  return { gate, renderer, secrets, ...access, steps, stepCookies: [], session: {} };
 }
 
 /** Closes the browser and the connections, and says how much they were used. */
@@ -52,13 +55,13 @@ export async function closeContext({ gate, renderer }: Context): Promise<{ reque
 /** A recipe as it is saved: with what the visit needed, and without what the user gave in secret. */
 export function savable(
   recipe: Recipe,
-  { ownHeaders, hasStorageState, steps, declinesConsent, secrets, gate }: Context,
+  { ownHeaders, hasStorageState, steps, renderer, secrets, gate }: Context,
 ): Recipe {
   const needs = {
     needsHeaders: recipe.needsHeaders ?? (ownHeaders.length > 0 ? ownHeaders : undefined),
     needsSignIn: hasStorageState || undefined,
-    steps: steps.length > 0 ? steps : undefined,
-    declineConsent: declinesConsent || undefined,
+    steps: recipe.steps ?? (steps.length > 0 ? steps : undefined),
+    declineConsent: renderer.declinesConsent || undefined,
     charset: gate.encodings.kept,
   };
   return withoutGivenSecrets({ ...recipe, ...needs }, secrets);

@@ -114,9 +114,20 @@ export class Engine {
     const { table, watcher, secrets } = this;
     const { site, settings = {} } = table.job;
     const base = { secrets, signal: this.#signal, log: maskedLog(this.#options.log, secrets) };
-    const context = site && openContext(site.urls, { ...this.#options, encoding: settings.encoding }, base);
+    const opened =
+      site && openContext(site.urls, { ...this.#options, encoding: settings.encoding }, { ...base, steps: site.steps });
+    const context: Context | undefined = opened && {
+      ...opened,
+      // The state is opened with the table.
+      get pages() {
+        return table.history?.pages;
+      },
+      pageCache: table.children.length > 0 ? new PageCache() : undefined,
+      onOpen: watcher && ((tab) => watcher.onOpen(tab, table.context)),
+      // A row that is written for each input is known only with that input, which its query's rows do not have yet.
+      earlyEnd: (recipe) => (settings.perInput ? undefined : table.increment?.earlyEnd(recipe)),
+    };
     this.#context = context;
-    if (context && table.children.length > 0) context.pageCache = new PageCache();
     const scheduler = new Scheduler(base, {
       ledger: (reopensShallower) => (table.history as History).ledger(reopensShallower),
       isLasting: site !== undefined && this.#options.state !== undefined,
@@ -125,9 +136,6 @@ export class Engine {
     const childrenOf = async (parent: Table): Promise<Stage> =>
       new (await import('./children/children.ts')).Children(parent);
     await table.open({ ...base, context, scheduler, watcher }, this.delivery?.tracksChanges ?? false, childrenOf);
-    if (!context) return;
-    context.onOpen = watcher && ((tab) => watcher.onOpen(tab, context));
-    context.pages = table.history?.pages;
   }
 
   async #post(assignment: Assignment): Promise<Posted> {

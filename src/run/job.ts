@@ -9,6 +9,7 @@ import type { Plan } from '../harvest/harvest.ts';
 import { checkEncoding } from '../model/encodings.ts';
 import { UsageError } from '../model/errors.ts';
 import type { Row } from '../model/row.ts';
+import type { Step } from '../model/step.ts';
 import type { AnyRecipe, Child, JobSettings } from '../recipe/schema.ts';
 import { checkSettings } from '../recipe/yaml.ts';
 import type { JobIdentity } from '../state/store.ts';
@@ -20,6 +21,8 @@ export interface TableJob {
   site?: {
     urls: [string, ...string[]];
     identity: JobIdentity;
+    /** What the user does on the page, where no recipe says that yet. */
+    steps?: Step[];
     /** It has other inputs than the recipe's own, so it may have other records and fields. */
     isVariant?: boolean;
     /** It keeps its tasks in SQLite even with no state. */

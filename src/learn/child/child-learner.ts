@@ -155,9 +155,13 @@ export class ChildLearner {
     const tab = linked || mayHaveList ? await this.#context.renderer.current() : undefined;
     const traffic = tab?.exchanges.filter(({ isSuperseded }) => !isSuperseded) ?? [];
     if (!plan) return this.#noteWithout(tab ? await snapshotOf(tab) : text, traffic);
-    const { declinesConsent, gate } = this.#context;
+    const { renderer, gate } = this.#context;
     const child = { list: this.#lastingName(plan), page: linked ? page : undefined };
-    Object.assign(plan.recipe, { child, declineConsent: declinesConsent || undefined, charset: gate.encodings.kept });
+    Object.assign(plan.recipe, {
+      child,
+      declineConsent: renderer.declinesConsent || undefined,
+      charset: gate.encodings.kept,
+    });
     return { plan, url, traffic, size: plan.seen?.[0]?.items.length ?? plan.anchor?.records.length ?? 0 };
   }
 

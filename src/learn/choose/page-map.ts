@@ -34,20 +34,19 @@ export async function mapPage(
   onView?: (tab: Tab, text: PageText) => Promise<void>,
 ): Promise<PageMap> {
   let opened: { tab: Tab; text: PageText } | undefined;
-  context.onOpen = async (tab) => {
+  const onOpen = async (tab: Tab): Promise<void> => {
     // Learning goes on as soon as it has its list; a map needs the slow calls too.
     await tab.waitLonger();
     opened = { tab, text: await snapshotOf(tab) };
     await onView?.(tab, opened.text);
   };
-  const outcome = await learn(url, context, choice).then(
+  const outcome = await learn(url, { ...context, onOpen }, choice).then(
     (plan): Pick<PageMap, 'plan' | 'isEmpty' | 'fault'> => ({ plan, isEmpty: !plan }),
     (fault: unknown) => {
       if (opened && fault instanceof DowserError && !(fault instanceof UsageError)) return { fault, plan: undefined };
       throw fault;
     },
   );
-  context.onOpen = undefined;
   const { anchor, recipe } = outcome.plan ?? {};
   const traffic = opened?.tab.allTraffic ?? (anchor ? [anchor.exchange] : []);
   const sets = dataSetsOf(traffic, url, opened ? [opened.text] : [], anchor, outcome.plan?.asSent?.calls);

@@ -2,6 +2,7 @@
 
 import { selectorOf } from '../../extract/spec.ts';
 import type { Context } from '../../harvest/context.ts';
+import { contextFor } from '../../harvest/context.ts';
 import { describePaging, queryPrintOf } from '../../harvest/query.ts';
 import { nameOf } from '../../model/observation.ts';
 import { valueAt } from '../../model/request-tree.ts';
@@ -89,7 +90,7 @@ export async function heal(saved: Recipe, last: LastRun, context: Context): Prom
         ? { ...saved.fingerprint, query: queryPrintOf(ready) }
         : saved.fingerprint,
   };
-  const healed = await relearn(old, last, context);
+  const healed = await relearn(old, last, contextFor(ready, context));
   if (typeof healed === 'string') return healed;
   const inputs = reboundInputs(ready, healed.recipe);
   if (typeof inputs === 'string') return inputs;
@@ -103,7 +104,7 @@ export async function heal(saved: Recipe, last: LastRun, context: Context): Prom
     ...kept,
     inputs,
     charset: context.gate.encodings.kept,
-    declineConsent: context.declinesConsent || undefined,
+    declineConsent: context.renderer.declinesConsent || undefined,
   };
   const changes = changesBetween(saved, recipe, healed);
   if (changes.length === 0) return 'the page still leads to the same recipe';

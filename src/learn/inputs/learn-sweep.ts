@@ -52,7 +52,7 @@ export async function learnSweep(
   url: string,
   each: Each,
   context: Context,
-  learnPage: (url: string) => Promise<Plan | undefined>,
+  learnPage: (url: string, context: Context) => Promise<Plan | undefined>,
 ): Promise<Plan> {
   const urls = each[URL_COLUMN];
   const parts = urls && [...new Set(urls.flatMap((one) => differingParts(url, one)))];
@@ -76,9 +76,8 @@ export async function learnSweep(
   let fault: DowserError | undefined;
   for (const one of examples) {
     const { page, steps = [] } = withInputs(base, one);
-    context.steps = steps;
     // A value with no hits shows nothing of the list.
-    const plan = await orFault(learnPage(page));
+    const plan = await orFault(learnPage(page, { ...context, steps }));
     if (plan instanceof DowserError) {
       if (isRefusal(plan)) throw plan;
       fault ??= plan;
@@ -86,7 +85,13 @@ export async function learnSweep(
     }
     if (!plan || plan.anchor?.records.length === 0) continue;
     const recipe = { ...plan.recipe, inputs: base.inputs, steps: steps.length > 0 ? steps : undefined };
-    const proved = await proveInputs(recipe, one, otherThan(one, rows), context, urls ? undefined : WHOLE_FORMS);
+    const proved = await proveInputs(
+      recipe,
+      one,
+      otherThan(one, rows),
+      { ...context, steps },
+      urls ? undefined : WHOLE_FORMS,
+    );
     return { ...plan, recipe: { ...proved, each } };
   }
   throw (

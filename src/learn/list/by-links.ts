@@ -166,7 +166,7 @@ class LinkPlanner {
 
   /** The page that the browser opened, as plain HTTP gets it. */
   async #opened(url: string, parts: PartRow | undefined): Promise<FetchedPage> {
-    const { plainVisit: sent } = this.#context;
+    const { plainVisit: sent } = this.#context.session;
     const { move, stoppedMove } = this.#explorer;
     // The browser has moved on in the session that this answer began, so later pages need one of their own.
     const isSpent = (move ?? stoppedMove) && sent?.headers['set-cookie'];

@@ -220,7 +220,7 @@ export async function explore(
   const page = new PageExplorer(url, context, choice, keepsSections);
   const backoff = new Backoff(context.gate, MOST_REVISITS);
   for (let isPatient = false; ; ) {
-    const wasGiven = context.inHand !== undefined;
+    const wasGiven = context.renderer.inHand !== undefined;
     const found = await page.visit(isPatient);
     if (found.candidates[0]?.kind === 'item') return found;
     // A site may keep its page for browsers, and give other clients a blank one.
@@ -231,9 +231,9 @@ export async function explore(
       !found.tab.exchanges.some(({ kind }) => kind === 'data')
     )
       continue;
-    if (!context.declinesConsent && mayNeedConsent(found)) {
+    if (!context.renderer.declinesConsent && mayNeedConsent(found)) {
       context.gate.log.info('A consent notice may be in the way; trying again without consenting');
-      context.declinesConsent = true;
+      context.renderer.declinesConsent = true;
       continue;
     }
     const obstacle = isBlank(found) ? obstacleIn(found.tab.exchanges, url) : found.explorer?.obstacle;

@@ -48,7 +48,7 @@ function withParts(plan: Plan, { of, name }: PartRow): Plan {
 async function planOfLinks(url: string, explorer: Explorer, row: PartRow, context: Context): Promise<Plan> {
   // The page of a letter need not have the index that led to it.
   const isOnIndexOnly = row.of === 'letters' && !explorer.parts;
-  const index = isOnIndexOnly && context.plainVisit && textOfPage(Payload.of(context.plainVisit).dom);
+  const index = isOnIndexOnly && context.session.plainVisit && textOfPage(Payload.of(context.session.plainVisit).dom);
   if (index && !findPartRow(index, [], row)) throw new Unworkable('a script draws its index');
   const plan = await planByLinks(url, explorer, domSpecOf(explorer), context, index ? undefined : row);
   return withParts(index ? { recipe: { ...plan.recipe, request: undefined } } : plan, row);

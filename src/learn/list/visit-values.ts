@@ -83,7 +83,7 @@ async function secondVisit(
   );
   if (left.length === 0) return values;
   // The first visit's page is still needed.
-  const renderer = context.renderer.another();
+  const renderer = Object.assign(context.renderer.another(), { declinesConsent: context.renderer.declinesConsent });
   const recipe = { page: around.pageUrl, request: around.clean(call.request), credentials: renderedPlan(left, false) };
   const auth = await orNothing(renderAuth(recipe as Recipe, { ...context, secrets, renderer, keepsBrowser: false }));
   context.renderer.pagesRendered += renderer.pagesRendered;
@@ -98,7 +98,7 @@ export async function noteVisitValues(call: Answered, around: PageTraffic, conte
   const { secrets, gate } = context;
   // Two visits with one saved sign-in share its session.
   for (const { value } of gate.signedIn) if (/^\d{10,}$/.test(value)) secrets.addDifference(value, '');
-  const { plainVisit } = context;
+  const { plainVisit } = context.session;
   const text = plainVisit ? Payload.of(plainVisit).text : '';
   // A page that the browser was given is no second visit, so only the plain words of its addresses count as everyone's.
   const isShared = around.exchanges.some(({ response }) => response === plainVisit);
@@ -116,7 +116,7 @@ export async function noteVisitValues(call: Answered, around: PageTraffic, conte
 }
 
 /** Notes a session in the address that a site sends its visitors on to. */
-export function noteLanding(traffic: Exchange[], { plainVisit, secrets }: Context): void {
+export function noteLanding(traffic: Exchange[], { session: { plainVisit }, secrets }: Context): void {
   const landing = traffic.find((exchange) => exchange.kind === 'document' && wasAnswered(exchange))?.request.url;
   // A site may also send a browser and a plain client to different pages.
   if (

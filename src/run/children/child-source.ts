@@ -55,7 +55,7 @@ export class ChildSource implements TaskSource {
     this.pages = new RecordPages(context);
     // What the user's steps, the state and `--since` say is about the list that the run starts from.
     const own = { steps: [], stepCookies: [], session: {}, pages: undefined, earlyEnd: undefined, onOpen: undefined };
-    this.context = { ...context, ...own, plainVisit: undefined, keepsBrowser: true, isOfChild: true };
+    this.context = { ...context, ...own, keepsBrowser: true, isOfChild: true };
     this.#health = new HostHealth(context);
   }
 
@@ -78,12 +78,14 @@ export class ChildSource implements TaskSource {
   /** The rows of a plan, under the names that they are written with. */
   async readPlan(plan: Plan, page?: HttpResponse): Promise<Result> {
     const { recipe } = plan;
-    const context = { ...this.context, declinesConsent: recipe.declineConsent ?? false };
     let opening: ListView | undefined;
     const onOpening = (view: ListView): void => {
       opening = view;
     };
-    const { rows, ending } = await collect(readQuery(plan, context, { onOpening }), (_, count) => count >= this.#most);
+    const { rows, ending } = await collect(
+      readQuery(plan, this.context, { onOpening }),
+      (_, count) => count >= this.#most,
+    );
     const refined = refinedRows(recipe.records, withoutOwnTab(rows, recipe), recipe.page).map((row) => ({
       ...row,
       base: row.base ?? recipe.page,

@@ -23,8 +23,8 @@ export async function recipesFor(url: string, options: ScrapeOptions = {}): Prom
   const secrets = new Secrets();
   const { signal = new AbortController().signal } = options;
   secrets.addFromPaths([address]);
-  const context = openContext([address], checked, { secrets, signal, log: maskedLog(options.log, secrets) });
-  context.steps = withEnvironment(checkSteps(checked.steps ?? []), process.env, secrets);
+  const steps = withEnvironment(checkSteps(checked.steps ?? []), process.env, secrets);
+  const context = openContext([address], checked, { secrets, signal, steps, log: maskedLog(options.log, secrets) });
   const sets: DataSetRecipe[] = [];
   try {
     for await (const [name, plan] of learnAll(address, context))

@@ -24,10 +24,7 @@ export async function login(url: string, path: string, options: LoginOptions = {
   const checked = { ...checkOptions(options), headed: options.headed ?? steps.length === 0 };
   const { signal = new AbortController().signal } = options;
   const file = await FileDestination.open(path, OWNER_ONLY);
-  const context = Object.assign(
-    openContext([address], checked, { secrets, signal, log: maskedLog(options.log, secrets) }),
-    { steps },
-  );
+  const context = openContext([address], checked, { secrets, signal, steps, log: maskedLog(options.log, secrets) });
   try {
     const tab = await openPage(address, context);
     let state = await tab.storageState();

@@ -9,7 +9,6 @@ import { UsageError } from '../../model/errors.ts';
 import type { Rows } from '../../model/evidence.ts';
 import { Secrets } from '../../model/secrets.ts';
 import { shellWord } from '../../model/shell.ts';
-import type { Step } from '../../model/step.ts';
 import { addressesIn } from '../../model/step.ts';
 import { differingParts, partsOf } from '../../model/urls.ts';
 import { Choice } from '../../network-sniffer/ranking/choice.ts';
@@ -71,7 +70,7 @@ class Scrape {
     this.#table = table;
   }
 
-  async *rows(steps: Step[]): Rows {
+  async *rows(): Rows {
     const table = this.#table;
     const asked = this.#asked;
     const { context } = table;
@@ -81,7 +80,6 @@ class Scrape {
       table.setShape(known.shape);
       return yield* readHealing(asAsked(known, asked, context), table);
     }
-    context.steps = steps;
     const { Learner: ForScrape } = await import('../../learn/learner.ts');
     const learner = new ForScrape(
       context,
@@ -199,11 +197,11 @@ export function scrape(url: string | string[], given: ScrapeOptions = {}): Run {
   );
   const rows = (table: Table): Rows => {
     const list = new Scrape(urls, checked, table);
-    return finishList(list.rows(steps), details, table, () => list.seen);
+    return finishList(list.rows(), details, table, () => list.seen);
   };
   return new Run(
     urls[0],
-    { site: { urls, identity }, shape, settings, fields: checked.fields, children, rows },
+    { site: { urls, identity, steps }, shape, settings, fields: checked.fields, children, rows },
     checked,
     secrets,
   );

@@ -80,10 +80,7 @@ export class Increment implements Stage {
       throw new UsageError(
         '--new-only needs to know the last run; add --state DIR, or name its file with -o and no --append.',
       );
-    const increment = new Increment(settings, await history.hasEarlier(), history, table);
-    // A row that is written for each input is known only with that input, which its query's rows do not have yet.
-    if (!settings.perInput) table.context.earlyEnd = (recipe) => increment.earlyEnd(recipe);
-    return increment;
+    return new Increment(settings, await history.hasEarlier(), history, table);
   }
 
   /** The list had rows, whether or not any was wanted. */

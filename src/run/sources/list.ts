@@ -2,6 +2,7 @@
 
 import { globOf, signpostKind } from '../../extract/audit/signposts.ts';
 import { findPartRows, valuesOfOption } from '../../extract/controls/part-rows.ts';
+import { contextFor } from '../../harvest/context.ts';
 import type { Plan } from '../../harvest/harvest.ts';
 import { Tally } from '../../harvest/tally.ts';
 import type { Learner } from '../../learn/learner.ts';
@@ -98,7 +99,7 @@ export async function* readPlan(plan: Plan, table: Table, learner?: Learner): Ro
   table.note({ ...described, advice: described.advice ?? plan.advice });
   log.info(`Reading ${described.endpoint}: ${pagingInWords(plan.recipe)}`);
   log.debug(`Paging: ${described.paging}`);
-  await watcher?.onPlan(plan, table.context);
+  await watcher?.onPlan(plan, contextFor(plan.recipe, table.context));
   const ending = yield* area
     ? table.branch(new (await import('./area.ts')).AreaBranch(plan, area, table))
     : each
@@ -117,14 +118,16 @@ export async function* readRecipe(
 ): Rows {
   const { context } = table;
   let ready = withEnvironment(saved, context.environment, context.secrets);
-  Object.assign(context, { steps: ready.steps ?? [], declinesConsent: ready.declineConsent ?? false });
   if (Object.keys({ ...inputs, ...given }).some((name) => !Object.hasOwn(ready.inputs ?? {}, name))) {
     const rows = (given ? valueRowsOf(given) : [{}]).map((row) => ({ ...inputs, ...row }));
-    ready = await (await import('../../learn/inputs/learn-sweep.ts')).withNewInputs(ready, rows, context);
+    ready = await (await import('../../learn/inputs/learn-sweep.ts')).withNewInputs(
+      ready,
+      rows,
+      contextFor(ready, context),
+    );
   }
   // A value that is given for an input takes the place of the recipe's sweep over it.
   const swept = Object.entries(given ?? ready.each ?? {}).filter(([name]) => !(name in inputs));
   const recipe = { ...withInputs(ready, inputs), each: swept.length > 0 ? Object.fromEntries(swept) : undefined };
-  context.steps = recipe.steps ?? [];
   return yield* readPlan({ recipe }, table);
 }

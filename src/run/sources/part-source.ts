@@ -4,6 +4,7 @@ import type { PartRow } from '../../extract/controls/part-rows.ts';
 import { findPartRow } from '../../extract/controls/part-rows.ts';
 import { Client } from '../../harvest/client.ts';
 import type { Context } from '../../harvest/context.ts';
+import { contextFor } from '../../harvest/context.ts';
 import type { Plan } from '../../harvest/harvest.ts';
 import { PageFetcher } from '../../harvest/sources/fetcher.ts';
 import type { PartVisit } from '../../harvest/sources/list-visit.ts';
@@ -79,13 +80,9 @@ export class PartSource implements TaskSource<Part> {
       onOpening?.(view, row);
     };
     const visit = recipe.parts?.queries ? undefined : { label: label || undefined, shared: this.#shared };
-    const steps = {
-      steps: recipe.steps ?? this.#context.steps,
-      declinesConsent: recipe.declineConsent ?? this.#context.declinesConsent,
-    };
     const options = { tally, onOpening: noteOpening, scheduler, parent: keyOfTask(part) };
     const { rows, ending } = await collect(
-      readPages({ ...plan, part: visit }, { ...this.#context, ...steps }, options),
+      readPages({ ...plan, part: visit }, contextFor(recipe, this.#context), options),
       isKnown,
     );
     const own = ending === STOPPED ? evidence('parts', 'its records came with an earlier part') : ending;

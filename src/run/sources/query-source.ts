@@ -56,7 +56,6 @@ export class QuerySource implements TaskSource<Query> {
     const client = new Client(this.#context, recipe.credentials, recipe.credentials?.perInput ? undefined : this.#auth);
     const context = {
       ...this.#context,
-      steps: recipe.steps ?? [],
       keepsBrowser: recipe.browser || recipe.totalOnPage || recipe.credentials?.perInput,
     };
     const isEnough = (_: Row[], count: number): boolean => count >= most;

@@ -2,6 +2,7 @@
 
 import { isNamedBy, pagingPartsOf } from '../../extract/controls/part-rows.ts';
 import type { Context } from '../../harvest/context.ts';
+import { contextFor } from '../../harvest/context.ts';
 import type { Plan } from '../../harvest/harvest.ts';
 import type { Doubt, Rows } from '../../model/evidence.ts';
 import { accepting, doubt } from '../../model/evidence.ts';
@@ -22,8 +23,9 @@ function unreadParts({ page, steps, parts, paging }: Recipe, { text, items }: Li
 }
 
 /** The rows of one query, with all its parts. */
-export async function* readQuery(plan: Plan, context: Context, options: QueryOptions = {}): Rows {
+export async function* readQuery(plan: Plan, given: Context, options: QueryOptions = {}): Rows {
   const { recipe } = plan;
+  const context = contextFor(recipe, given);
   let opening: ListView | undefined;
   const onOpening = (view: ListView): void => {
     opening ??= view;

@@ -177,7 +177,7 @@ export class SweepBranch implements Branch<Query> {
     if (isPaged(recipe)) return this.#table.options.queue !== undefined;
     const paged = await learner.learnPaging(recipe, inputsFor(recipe, values) ?? values);
     if (!paged) this.#unpagedUpTo = count;
-    else this.#table.recipe.amend(savable(paged, { ...this.#table.context, steps: paged.steps ?? [] }));
+    else this.#table.recipe.amend(savable(paged, this.#table.context));
     this.source.recipe = paged ?? recipe;
     return paged !== undefined;
   }
