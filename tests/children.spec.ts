@@ -66,9 +66,20 @@ test('a list that outgrows the sample in its JSON-LD still comes whole', async (
 
 test("a record's page that breaks off is a fault, as a list's is", async ({ start }) => {
   const live = await start(deepShop());
-  live.state.cut = `/p/${FERNS[6].id}`;
+  live.state.edit = (html, url) => (url === `/p/${FERNS[6].id}` ? html.split('<section>')[0] : html);
   const { code, report } = await reported(['scrape', `${live.origin}/c/ferns`, '--details']);
   expect([code, report.reason]).toEqual([3, expect.stringContaining('breaks off before its end')]);
+});
+
+test("a child's fields are healed by the last run's values, as a list's are", async ({ start }) => {
+  const live = await start(deepShop());
+  const output = ['-o', 'shop.csv'];
+  await reported(['scrape', `${live.origin}/c/ferns`, '--child', 'reviews', '--save-recipe', 'r.yaml', ...output]);
+  const before = read('shop-reviews.csv');
+  live.state.edit = (html) => html.replace(/<b class="author">(.*?)<\/b>/g, '<cite class="by">$1</cite>');
+  expect((await reported(['run', 'r.yaml', '--no-heal', ...output])).code).toBe(3);
+  const { code, stderr, report } = await reported(['run', 'r.yaml', ...output]);
+  expect([code, report.healed, read('shop-reviews.csv')], stderr).toEqual([0, true, before]);
 });
 
 test('three levels go into SQLite, files and sheets, and each table has its own changes', async ({ start }) => {

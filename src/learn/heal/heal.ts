@@ -25,6 +25,7 @@ const USERS_SETTINGS = [
   'area',
   'details',
   'link',
+  'child',
   'children',
   'one',
   'accept',

@@ -15,6 +15,7 @@ import type { Json, JsonObject } from '../../model/json.ts';
 import { asText, flatNames } from '../../model/json.ts';
 import { labelOf, leavesOf, withValues } from '../../model/request-tree.ts';
 import { Choice } from '../../network-sniffer/ranking/choice.ts';
+import { parseListName } from '../../network-sniffer/ranking/list-name.ts';
 import type { Recipe } from '../../recipe/schema.ts';
 import { learn } from '../learn.ts';
 import { withStandardFields } from '../list/standard-fields.ts';
@@ -242,6 +243,7 @@ export async function relearn(old: Recipe, last: LastRun, given: Context): Promi
         {
           markupOnly: old.source === 'dom',
           one: old.one,
+          list: old.child?.list && old.child.page === undefined ? parseListName(old.child.list) : undefined,
           keepsCodes: !old.records.lookups,
           keepsNames: !old.records.unwrap && !old.records.within,
           pager: [old.paging?.press, old.paging?.link].find(targetOf),

@@ -30,6 +30,8 @@ import { taskAt } from '../../state/ledger.ts';
 import { pagingInWords } from '../plain-words.ts';
 import { perform, resultWithout } from '../tasks/task-source.ts';
 import { blankOf, type ChildSource, UNLEARNED } from './child-source.ts';
+import type { ChildPast } from './child-trial.ts';
+import { healedChild, isAmiss } from './child-trial.ts';
 import { areOtherRows } from './same-list.ts';
 
 const MOST_RECIPES = 4;
@@ -45,17 +47,23 @@ export class ChildRecipes {
   readonly #table: string;
   readonly #source: ChildSource;
   readonly #options: ChildOptions;
+  readonly #past: ChildPast;
   readonly #isSaved: boolean;
   #proofs: Proofs;
   #lacksBrowser = false;
   #exampleRows: Result | undefined;
+  #healed: Promise<Recipe | undefined> | undefined;
   /** A page that was read by a template has had more rows in the browser, with no sign of them. */
   #hasBeenShort = false;
   /** By the way in which a page with no rows answers: the renders that have found such a page empty. */
   readonly #blanks = new Map<string, Proofs>();
   readonly #vain = new Map<string, number>();
 
-  constructor({ table, what, recipes = [], proved = {} }: Child, source: ChildSource, options: ChildOptions) {
+  constructor(
+    { table, what, recipes = [], proved = {}, expect, shape }: Child,
+    source: ChildSource,
+    options: ChildOptions,
+  ) {
     const { upTo: longest, blank = [] } = proved;
     const list = recipes[0]?.child?.list;
     const named = (): ListName =>
@@ -66,6 +74,7 @@ export class ChildRecipes {
     this.#table = table;
     this.#source = source;
     this.#options = options;
+    this.#past = { expect, shape, earlierOn: options.earlierOn };
     this.#isSaved = recipes.length > 0;
     this.#proofs = longest === undefined ? NO_PROOFS : provedUpTo(longest);
     for (const way of blank) this.#blanks.set(way, provedUpTo(0));
@@ -108,7 +117,8 @@ export class ChildRecipes {
   }
 
   /** The result that stands for a page. */
-  async settle(task: Task, given: Result): Promise<Result> {
+  async settle(asked: Task, read: Result): Promise<Result> {
+    const [task, given] = (await this.#ifHealed(asked, read)) ?? [asked, read];
     if (this.#stands(task.recipe, given)) return asEmpty(given);
     const tried = JSON.stringify(task.recipe);
     let result = given;
@@ -126,6 +136,26 @@ export class ChildRecipes {
     const render = async (): Promise<Result> =>
       this.#stands(task.recipe, result) ? result : this.#render(task.url, result);
     return asEmpty(await this.#source.browser.add(render));
+  }
+
+  /** A saved recipe is tried for healing once in a run. If it is healed, each page that it read amiss is read again. */
+  async #ifHealed(task: Task, result: Result): Promise<[Task, Result] | undefined> {
+    const { mayHeal, selection } = this.#options;
+    if (!this.#isSaved || !mayHeal || selection || !task.recipe || !isAmiss(task.recipe, result, this.#past)) return;
+    this.#healed ??= this.#source.browser.add(() => this.#heal(task.url));
+    const healed = await this.#healed;
+    const again = { ...task, recipe: healed && boundToPage(healed, task.url) };
+    if (!again.recipe || JSON.stringify(again.recipe) === JSON.stringify(task.recipe)) return undefined;
+    return [again, await perform(this.#source, again, this.#source.context.gate.signal)];
+  }
+
+  async #heal(url: string): Promise<Recipe | undefined> {
+    const [first, ...others] = this.all;
+    const healed = first && (await healedChild(first, [this.#exampleUrl ?? url, url], this.#past, this.#source));
+    if (!healed) return undefined;
+    this.all = [healed.recipe, ...others];
+    this.healing.push(...healed.changes.map((change) => `${this.#table}: ${change}`));
+    return healed.recipe;
   }
 
   #boundTo(url: string): Recipe[] {
@@ -239,12 +269,10 @@ export class ChildRecipes {
   }
 }
 
-export interface ChildOptions {
+export interface ChildOptions extends Pick<ChildPast, 'earlierOn'> {
   mayHeal: boolean;
   /** For `--detail-rows`: the rows and their fields, as the user chose them. */
   selection?: Selection;
-  /** A page's rows in the last run. */
-  earlierOn(url: string): Promise<JsonObject[]>;
 }
 
 const asEmpty = (result: Result): Result => (blankOf(result) ? resultWithout(DECLARED_EMPTY) : result);

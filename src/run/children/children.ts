@@ -116,6 +116,7 @@ class ChildReader {
       ...(table.child as Child),
       recipes: withEnvironment(saved?.recipes, environment, secrets),
       proved: saved?.proved,
+      expect: saved?.expect,
     };
     this.#recipes = new ChildRecipes(child, this.#source, {
       mayHeal: table.options.heal !== false,
