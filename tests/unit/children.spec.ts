@@ -168,3 +168,10 @@ test('a released template opens as a recipe with inputs', () => {
     child: { fields: ['id'] },
   });
 });
+
+test('a list that all the products share comes before a note under its heading', () => {
+  const note = '<ol><li><b>Note</b><p>Pots may differ.</p></li></ol>';
+  const page = pageOf(`<section><h2>Sizes</h2>${rows(3, 'Pot')}${note}</section>`);
+  const elsewhere = new Set(page.pieces.map(({ text }) => text));
+  expect(listNamed(page, 'sizes', elsewhere)?.items.length).toBe(3);
+});

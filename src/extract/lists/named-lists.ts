@@ -200,13 +200,12 @@ export function listNamed(shown: PageText, name: string, elsewhere?: Set<string>
     .find((list) => !isExcerptOf(list, mainListOf(shown), name));
   const isMarked = (list: ShownList | undefined): boolean =>
     list !== undefined && isMarkedAsRow(list.items[0] as DomNode, name);
-  const isOwn = best && !isAlsoIn(best, elsewhere);
-  if ((isMarked(best) && isOwn) || (!best && lists.length > 0)) return best;
+  if (isMarked(best) || (!best && lists.length > 0)) return best;
   // One review, marked as such, comes before the bars of the ratings above it.
   const only = onlyRow(shown, name) ?? onlyRow(withAllOpen(shown), name);
   const at = only?.items[0]?.order ?? -1;
   const isWithinBest = best?.items.some(({ order, end }) => order <= at && at <= end);
-  return !best || (only && (isMarked(only) || !isOwn) && !isWithinBest) ? only : best;
+  return !best || (isMarked(only) && !isWithinBest) ? only : best;
 }
 
 /** What a list is called: its heading with no count, or else its tab. */
