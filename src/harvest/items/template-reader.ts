@@ -24,7 +24,7 @@ import type { FetchedPage } from '../position.ts';
 import { requestAt } from '../position.ts';
 import { AnswerReader } from '../sources/answer-reader.ts';
 import { PageFetcher } from '../sources/fetcher.ts';
-import { askBeside, withParts } from '../sources/item-source.ts';
+import { askBeside, wholeItem, withParts } from '../sources/item-source.ts';
 
 /** What one page gave. */
 export interface ItemReading {
@@ -108,9 +108,7 @@ export class TemplateReader {
       page && !bound.request
         ? this.#answers.read(bound, position, requestOf(bound), page.response)
         : await new PageFetcher(client, this.#answers).fetch(bound, position, { tentative: true, isCached: true });
-    if (answer instanceof DowserError) throw asItemError(answer);
-    if (answer.flaw) throw new DowserError(`${answer.flaw.reason}; try again later.`, { kind: 'outage' });
-    return answer;
+    return wholeItem(answer instanceof DowserError ? asItemError(answer) : answer);
   }
 
   async #readingOf(
