@@ -46,6 +46,25 @@ for (const [name, main, count] of [
     expect(listNamed(pageOf(main), 'reviews')?.items.length).toBe(count);
   });
 
+for (const [name, heading, count] of [
+  ['Bewertungen', '1 Bewertung', 1],
+  ['отзывы', '5 отзывов', 5],
+  ['opiniones', 'Opinión (1)', 1],
+] as const)
+  test(`"${heading}" heads the ${name}, whatever its count does to the word`, () => {
+    const page = pageOf(`<section><h2>${heading}</h2>${rows(count, 'Buyer')}</section>${RELATED}`);
+    expect([listNamed(page, name)?.items.length, countInHeading(page, name)]).toEqual([count, count]);
+  });
+
+test('a list that another record shares stays ahead of one in its subsection', () => {
+  const sizes = `<h2>Sizes</h2>${rows(3, 'Pot')}`;
+  const elsewhere = new Set(pageOf(sizes).pieces.map(({ text }) => text));
+  const table = `<table>${[1, 2, 3, 4].map((n) => `<tr><td>Week ${n}</td><td>${n} cups</td></tr>`).join('')}</table>`;
+  expect(listNamed(pageOf(`${sizes}<h3>Care</h3>${table}`), 'sizes', elsewhere)?.items).toHaveLength(3);
+  const latest = `<h2>Latest sizes</h2>${rows(3, 'Pot')}<h2>Sizes</h2><h3>In stock</h3>${table}`;
+  expect(listNamed(pageOf(latest), 'sizes', elsewhere)?.items).toHaveLength(4);
+});
+
 test("a heading's count is the list's, and its rating is not", () => {
   const headings = ['Reviews (23)', '23 customer reviews', 'Reviews: 4.5', 'Top 5 reviews'];
   expect(headings.map((words) => countInHeading(pageOf(`<h2>${words}</h2>`), 'reviews'))).toEqual([

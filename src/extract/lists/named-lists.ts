@@ -35,10 +35,20 @@ const stemsOf = (text: string): string[] =>
     .split(' ')
     .map((word) => word.replace(/(?<=...)(?:ies|es|[sey])$/, ''));
 
+/** Whether two words differ only in a short ending, as "Bewertung" and "Bewertungen" do. */
+function areForms(...pair: [string, string]): boolean {
+  const [one = '', other = ''] = pair.map((word) => word.normalize('NFD').replace(/\p{M}/gu, ''));
+  const shared = Math.max(5, Math.min(one.length, other.length) - 1, Math.max(one.length, other.length) - 3);
+  return one.length >= shared && other.startsWith(one.slice(0, shared));
+}
+
 export function mentions(text: string, name: string): boolean {
-  const stems = new Set(stemsOf(text));
+  const stems = stemsOf(text);
+  // In most languages, a count changes the ending of its noun.
+  const isCounted = stems.some((stem) => /^\d+$/.test(stem));
+  const has = (stem: string): boolean => stems.some((one) => one === stem || (isCounted && areForms(one, stem)));
   // Scripts with no spaces have no words to compare.
-  return stemsOf(name).every((stem) => stems.has(stem) || (/\p{Lo}/u.test(stem) && text.includes(stem)));
+  return stemsOf(name).every((stem) => has(stem) || (/\p{Lo}/u.test(stem) && text.includes(stem)));
 }
 
 const isLabel = (node: DomNode): boolean => isHeading(node) || /^(?:caption|summary|legend|label)$/.test(node.nodeName);
@@ -195,8 +205,13 @@ export function listNamed(shown: PageText, name: string, elsewhere?: Set<string>
   const lists = ranked([...candidatesIn(shown, focusIn(shown)), ...closedCandidatesIn(shown, focusIn)]).filter(
     (list) => worthOf(list) > LEAST_WORTH,
   );
+  const headingOf = ({ text, items }: ShownList): DomNode | undefined =>
+    headingsOf(text, items[0] as DomNode).find((heading) => mentions(readText(text.dom, heading), name));
+  // Sizes may well be another record's too. What follows them under the same heading is not the list for that.
+  const isOfSite = (list: RankedList): boolean =>
+    isAlsoIn(list, elsewhere) && lists.some((own) => !isAlsoIn(own, elsewhere) && headingOf(own) !== headingOf(list));
   const best = lists
-    .sort((a, b) => Number(isAlsoIn(a, elsewhere)) - Number(isAlsoIn(b, elsewhere)) || worthOf(b) - worthOf(a))
+    .toSorted((a, b) => Number(isOfSite(a)) - Number(isOfSite(b)) || worthOf(b) - worthOf(a))
     .find((list) => !isExcerptOf(list, mainListOf(shown), name));
   const isMarked = (list: ShownList | undefined): boolean =>
     list !== undefined && isMarkedAsRow(list.items[0] as DomNode, name);
@@ -240,7 +255,7 @@ export function countInHeading(shown: PageText, name: string): number | undefine
     const words = comparable(readText(text.dom, label));
     const [, after] = /^[^\d]*[(·:] ?(\d+)\)?$/.exec(words) ?? [];
     const [, before, rest = ''] = /^(\d+) (\S+(?: \S+)?)/.exec(words) ?? [];
-    return label.nodeName === 'h1' ? [] : (after ?? (mentions(rest, name) ? before : undefined) ?? []);
+    return label.nodeName === 'h1' ? [] : (after ?? (mentions(`${before} ${rest}`, name) ? before : undefined) ?? []);
   });
   return counts.length > 0 ? Number(counts[0]) : undefined;
 }
