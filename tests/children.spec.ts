@@ -64,6 +64,17 @@ test('a list that outgrows the sample in its JSON-LD still comes whole', async (
   expect([report.status, reviewsOf(records)], report.reason).toEqual(['complete', reviewsOf(FERNS)]);
 });
 
+test('a page that no recipe serves is not empty while its heading counts rows', async ({ start }) => {
+  const live = await start(deepShop('drawn from a call'));
+  live.state.products = [...PRODUCTS, { ...FERNS[2], id: `${FERNS[2].id}?potted` }];
+  live.state.edit = (html, url) =>
+    url.endsWith('potted')
+      ? html.replace(/<h2>Reviews.*?<\/section>/, '<h2>Reviews (3)</h2><canvas></canvas></section>')
+      : html;
+  const { code, report } = await reported(['scrape', `${live.origin}/c/ferns`, '--child', 'reviews']);
+  expect([code, report.reason]).toEqual([3, expect.stringContaining('its heading counts 3')]);
+});
+
 test("a record's page that breaks off is a fault, as a list's is", async ({ start }) => {
   const live = await start(deepShop());
   live.state.edit = (html, url) => (url === `/p/${FERNS[6].id}` ? html.split('<section>')[0] : html);

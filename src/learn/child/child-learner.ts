@@ -9,6 +9,7 @@ import { Payload } from '../../extract/formats/payload.ts';
 import type { ShownList } from '../../extract/lists/dom-list.ts';
 import { xpathOfList } from '../../extract/lists/list-xpath.ts';
 import {
+  countInHeading,
   hasHeadingOf,
   isAlsoIn,
   linkToAll,
@@ -82,6 +83,8 @@ function labelsOf({ text, items }: ShownList): string | undefined {
 export class ChildLearner {
   /** The lesson that the recipe was made of. */
   example: Lesson | undefined;
+  /** By page, the count in the list's heading, where no list was found under it. */
+  readonly unfound = new Map<string, number>();
   readonly #table: string;
   readonly #context: Context;
   readonly #pages: RecordPages;
@@ -154,7 +157,7 @@ export class ChildLearner {
     const plan = linked || (mayHaveList ? await this.#planOn(url, markupOnly, false) : undefined);
     const tab = linked || mayHaveList ? await this.#context.renderer.current() : undefined;
     const traffic = tab?.exchanges.filter(({ isSuperseded }) => !isSuperseded) ?? [];
-    if (!plan) return this.#noteWithout(tab ? await snapshotOf(tab) : text, traffic);
+    if (!plan) return this.#noteWithout(url, tab ? await snapshotOf(tab) : text, traffic);
     const { renderer, gate } = this.#context;
     const child = { list: this.#lastingName(plan), page: linked ? page : undefined };
     Object.assign(plan.recipe, {
@@ -219,7 +222,7 @@ export class ChildLearner {
             (name !== undefined && linkToAll(text, name, items.length) !== undefined))));
     const isShell = !text || text.pieces.length < 10;
     this.#glances.push({ url, size: items.length, isCommon: !!list && isAlsoIn(list, elsewhere), goesOn, isShell });
-    if (text && items.length === 0 && !isShell && mainListOf(text)) this.#noteWithout(text, []);
+    if (text && items.length === 0 && !isShell && mainListOf(text)) this.#noteWithout(url, text, []);
   }
 
   async #findExample(order: string[], isLast: boolean): Promise<void> {
@@ -264,9 +267,11 @@ export class ChildLearner {
     );
   }
 
-  #noteWithout(text: PageText, traffic: Exchange[]): undefined {
+  #noteWithout(url: string, text: PageText, traffic: Exchange[]): undefined {
     const { name = this.#table } = this.#name;
     const isEmpty = saysItHasNone(text, name) || dataNamed(traffic, this.#name).length > 0;
+    const stated = countInHeading(text, name);
+    if (stated) this.unfound.set(url, stated);
     this.#without.pages++;
     this.#without.empty += Number(isEmpty);
     this.#without.signs += Number(isEmpty || hasHeadingOf(text, name));

@@ -1,7 +1,8 @@
-// Finds old fields among new ones by their values. A list and a template both heal by this.
+// The one healer of fields: it finds the old ones among new ones by their values, in a list's rows or a template's pages.
 
 import { printOf } from '../../model/identity.ts';
 import type { JsonObject } from '../../model/json.ts';
+import { flatNames } from '../../model/json.ts';
 import { wordsOf } from '../../model/names.ts';
 import { fieldAt } from '../../model/path.ts';
 
@@ -30,6 +31,11 @@ const distinctIn = (values: PrintedValues): number => new Set(values.filter(Bool
 
 export function columnOf(records: JsonObject[], name: string): PrintedValues {
   return records.map((record) => printOf(fieldAt(record, name)));
+}
+
+/** Every field that some record has. */
+export function columnsIn(records: JsonObject[]): NewField[] {
+  return [...new Set(records.flatMap(flatNames))].map((name) => ({ name, values: columnOf(records, name) }));
 }
 
 /** The new fields that hold an old one's values best, if any does. */
@@ -73,7 +79,7 @@ export function pairRows(old: PrintedFields, now: NewField[], isSubset: boolean)
   return best && best.score >= Math.max(varying.length / 2, Math.min(2, varying.length)) ? best.pairs : undefined;
 }
 
-export interface MatchOptions {
+interface MatchOptions {
   /** Two old fields may come from one new one, as they can where each has its own expression. */
   mayShare?: boolean;
   /** The names under which a field is taken to be the same, if its values do not show it. Default: its own. */
@@ -90,7 +96,7 @@ function likenessOf(field: string, { name }: NewField): number {
 }
 
 /** For each old field that is still there, in their order, where it is now. `agreed` counts those that values proved. */
-export function matchFields<T extends NewField>(
+function matchFields<T extends NewField>(
   old: PrintedFields,
   now: T[],
   pairs: RowPairs,
@@ -119,6 +125,33 @@ export function matchFields<T extends NewField>(
     found: new Map([...old.keys()].flatMap((field) => (chosen.has(field) ? [[field, chosen.get(field) as T]] : []))),
     agreed,
   };
+}
+
+/** What must be found, for a recipe to count as healed. */
+interface Demands<T> extends MatchOptions {
+  /** The fields that it cannot do without. */
+  needed?: string[];
+  /** How many fields values must prove, where the rows were not paired by them. */
+  leastProved?: number;
+  /** Why a field's new place is not certain; undefined if it is. */
+  doubtOf?: (field: string, chosen: T) => string | undefined;
+}
+
+export const UNRECOGNISED = 'what the site shows now is not recognisably the same';
+
+/** Where each old field is now. Gives a text if the demands are not met. */
+export function findFields<T extends NewField>(
+  old: PrintedFields,
+  now: T[],
+  pairs: RowPairs,
+  { needed = [], leastProved = 0, doubtOf, ...options }: Demands<T> = {},
+): Map<string, T> | string {
+  const { found, agreed } = matchFields(old, now, pairs, options);
+  if (agreed < leastProved) return UNRECOGNISED;
+  const lost = [...old.keys()].filter((name) => needed.includes(name) && !found.has(name));
+  if (lost.length > 0)
+    return `nothing holds the values of ${lost.join(', ')} any more; if that is right, take it out of the recipe`;
+  return [...found].map(([field, chosen]) => doubtOf?.(field, chosen)).find(Boolean) ?? found;
 }
 
 /** The old fields that are now taken from something of another name. */

@@ -10,7 +10,7 @@ import type { JsonObject } from '../../model/json.ts';
 import { entriesOf, isObject } from '../../model/json.ts';
 import { formatPath } from '../../model/path.ts';
 import type { NewField } from './match-fields.ts';
-import { columnOf, movedIn } from './match-fields.ts';
+import { columnOf, columnsIn, findFields, movedIn, pairRows } from './match-fields.ts';
 
 /** One way to get a field from the new records. */
 export interface FieldOption {
@@ -87,6 +87,15 @@ export function renameFor(found: Map<string, { name: string }>): Record<string, 
   return movedIn(found).length > 0
     ? Object.fromEntries([...found].map(([field, { name }]) => [field, name]))
     : undefined;
+}
+
+/** The same for one list's records as two recipes give them; undefined too if they are not recognisably the same. */
+export function renameBetween(before: JsonObject[], now: JsonObject[]): Record<string, string> | undefined {
+  const ownOf = (records: JsonObject[]): NewField[] => columnsIn(records).filter(({ name }) => !name.startsWith('_'));
+  const old = new Map(ownOf(before).map(({ name, values }) => [name, values]));
+  const pairs = pairRows(old, ownOf(now), false);
+  const found = pairs && findFields(old, ownOf(now), pairs);
+  return typeof found === 'object' ? renameFor(found) : undefined;
 }
 
 /** Two renamings as one. */

@@ -20,7 +20,7 @@ import type { Recipe } from '../../recipe/schema.ts';
 import { learn } from '../learn.ts';
 import { withStandardFields } from '../list/standard-fields.ts';
 import type { NewField, PrintedFields, RowPairs } from './match-fields.ts';
-import { columnOf, matchFields, movedIn, pairRows } from './match-fields.ts';
+import { columnOf, findFields, movedIn, pairRows, UNRECOGNISED } from './match-fields.ts';
 import { optionsFor, refit, specOfOptions, withValuesOf } from './refit.ts';
 
 /** What is known of the list as it was, and of how the recipe fails. */
@@ -131,8 +131,9 @@ class ListComparison {
       [...before.keys()].map((name) => ({ name, values: columnOf(all, name) })),
     );
     // A name that has passed to another field shows as a move.
-    const hasMoves = same && movedIn(matchFields(before, same.now, same.pairs, { mayShare: true }).found).length > 0;
-    return same && !hasMoves ? { recipe, moved: [], proof: proofBy(same.pairs) } : undefined;
+    const found = same && findFields(before, same.now, same.pairs, { mayShare: true });
+    const isInPlace = typeof found === 'object' && movedIn(found).length === 0;
+    return same && isInPlace ? { recipe, moved: [], proof: proofBy(same.pairs) } : undefined;
   }
 
   async #withFieldsFound(learned: Recipe, before: PrintedFields): Promise<Relearned | string> {
@@ -151,18 +152,17 @@ class ListComparison {
     ]);
     const trial = { ...learned, records: specOfOptions(list, options) as Recipe['records'] };
     const same = await this.#recognise(trial, before, (all) => withValuesOf(options, all));
-    if (!same) return 'the list that the page shows now is not recognisably the same';
+    if (!same) return UNRECOGNISED;
     const names = old.fields ? Object.keys(old.fields) : [...before.keys()];
-    const matched = matchFields(new Map(names.map((name) => [name, before.get(name) ?? []])), same.now, same.pairs, {
+    const needed = old.fields ? names : [...this.#last.thinned, ...(expect?.fields ?? []), ...(expect?.required ?? [])];
+    const matched = findFields(new Map(names.map((name) => [name, before.get(name) ?? []])), same.now, same.pairs, {
+      needed: needed.filter((name) => !old.optional?.includes(name)),
       mayShare: old.fields !== undefined,
       // Dowser numbers the parts of markup that have no name, so an equal number says nothing.
       namesakesOf: (field) => (/^text(?:_\d+)?$/.test(field) ? [] : [field, old.rename?.[field] ?? field]),
     });
-    const found = new Map([...matched.found].map(([field, { plain }]) => [field, plain]));
-    const needed = old.fields ? names : [...this.#last.thinned, ...(expect?.fields ?? []), ...(expect?.required ?? [])];
-    const lost = names.filter((name) => !found.has(name) && needed.includes(name) && !old.optional?.includes(name));
-    if (lost.length > 0)
-      return `nothing in the list holds the values of ${lost.join(', ')} any more; if that is right, take it out of the recipe`;
+    if (typeof matched === 'string') return matched;
+    const found = new Map([...matched].map(([field, { plain }]) => [field, plain]));
     return {
       recipe: { ...learned, records: refit(old, learned.records, found) as Recipe['records'] },
       moved: movedIn(found).filter(([field]) => found.get(field)?.expression !== old.fields?.[field]),

@@ -24,8 +24,8 @@ import { rowOf } from '../../model/row.ts';
 import { canonicalUrl, isAbove } from '../../model/urls.ts';
 import type { Choice } from '../../network-sniffer/ranking/choice.ts';
 import type { Recipe } from '../../recipe/schema.ts';
-import type { ItemSite } from '../heal/template-healer.ts';
-import { TemplateHealer } from '../heal/template-healer.ts';
+import type { ItemSite } from './template-trial.ts';
+import { TemplateTrial } from './template-trial.ts';
 import type { Templates } from './templates.ts';
 
 export interface ItemVisit extends ItemReading {
@@ -56,7 +56,7 @@ export class ItemReader {
   /** Fetches the pages themselves, with one jar of cookies. */
   readonly client: Client;
   readonly #templates: Templates;
-  readonly #healer: TemplateHealer;
+  readonly #trial: TemplateTrial;
   readonly #mayFollow: ItemReaderOptions['mayFollow'];
   readonly #takesListings: boolean;
 
@@ -72,7 +72,7 @@ export class ItemReader {
     this.#mayFollow = mayFollow;
     const sample = async (url: string, choice: Choice): Promise<PageSample> =>
       this.#sample(url, await this.#get(url), choice);
-    this.#healer = new TemplateHealer(templates, { get: (url) => this.#get(url), sample, ...past }, heal);
+    this.#trial = new TemplateTrial(templates, { get: (url) => this.#get(url), sample, ...past }, heal);
   }
 
   /** Throws a fault of the kind `gone` for a page that is gone, and another for one that could not be read. */
@@ -97,7 +97,7 @@ export class ItemReader {
       if (!visit) await sent;
     }
     const landing = await sent?.catch(() => undefined);
-    const healing = this.#healer.changes.splice(0);
+    const healing = this.#trial.changes.splice(0);
     return {
       ...visit,
       landing: landing?.redirects?.length ? landing : undefined,
@@ -143,9 +143,9 @@ export class ItemReader {
     if (listing && reading.dom && runsScripts(reading.dom)) return void misfits.set(reader, { auth: reader.auth });
     if (listing) return listing;
     // Until some page has had every field, one that is missing may have been renamed.
-    const isAstray = !this.#healer.hasInspected(reader) && (await this.#healer.contradictsLastRun(url, reading.rows));
-    if (isAstray || (!reader.hasBeenWhole && !this.#healer.hasInspected(reader)))
-      await this.pool.inTurn(url, () => this.#healer.inspect(reader, url, isAstray));
+    const isAstray = !this.#trial.hasInspected(reader) && (await this.#trial.contradictsLastRun(url, reading.rows));
+    if (isAstray || (!reader.hasBeenWhole && !this.#trial.hasInspected(reader)))
+      await this.pool.inTurn(url, () => this.#trial.inspect(reader, url, isAstray));
     const { records, source } = reader.template;
     return this.#templates.readersFor(url).includes(reader) ? shaped(reading, records, source, url) : undefined;
   }
@@ -163,11 +163,11 @@ export class ItemReader {
       const { dom } = Payload.of(sent);
       const plain = !runsScripts(dom) && this.#asListing(url, sent, textOfPage(dom));
       if (plain) return plain;
-      const unhealed = [...misfits.keys()].map((reader) => this.#healer.faultOf(reader)).find(Boolean);
+      const unhealed = [...misfits.keys()].map((reader) => this.#trial.faultOf(reader)).find(Boolean);
       if (unhealed) throw unhealed;
       // The user's selectors must be healed first, since a page is rendered by them.
       for (const reader of this.#templates.choice.isSelective ? misfits.keys() : [])
-        await this.#healer.inspect(reader, url);
+        await this.#trial.inspect(reader, url);
       const { choice } = this.#templates;
       const sample = await this.#sampleMisfit(url, sent, misfits);
       if (!sample) return undefined;
@@ -214,7 +214,7 @@ export class ItemReader {
   async #doWithoutBrowser(error: unknown, misfits: Misfits): Promise<undefined> {
     if (!isFault(error, 'no-browser')) throw error;
     const [reader, misfit] = [...misfits].find(([, { gone }]) => gone) ?? [];
-    if (reader && (await this.#healer.works(reader))) throw misfit?.gone;
+    if (reader && (await this.#trial.works(reader))) throw misfit?.gone;
     const wary = [...misfits.keys()].find(({ trustsHtml, template }) => !trustsHtml && template.source === 'dom');
     if (!wary) throw error;
     wary.trustsHtml = true;
@@ -229,7 +229,7 @@ export class ItemReader {
     );
     if (!sample) return undefined;
     for (const reader of sample.spec.thing ? misfits.keys() : [])
-      if (isHollow(sample.records[0] ?? {}, reader.template.child.fields) && (await this.#healer.works(reader)))
+      if (isHollow(sample.records[0] ?? {}, reader.template.child.fields) && (await this.#trial.works(reader)))
         throw new DowserError(
           `${nameOf(getRequest(url))} has none of the fields that similar pages have; check it in a browser.`,
         );
@@ -246,8 +246,8 @@ export class ItemReader {
       text: { dom },
     } = sample;
     for (const reader of misfits.keys())
-      if (this.#templates.readersFor(url).includes(reader)) await this.#healer.heal(reader, sample);
-    const rename = this.#healer.renameFor(sample);
+      if (this.#templates.readersFor(url).includes(reader)) await this.#trial.heal(reader, sample);
+    const rename = this.#trial.renameFor(sample);
     if (rename) sample.spec = { ...sample.spec, rename };
     await this.#templates.learnFrom(sample);
     const call = source === 'api' ? thing?.main.exchange.request : undefined;

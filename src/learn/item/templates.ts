@@ -20,7 +20,7 @@ import { isSameMarkupRecord } from '../../network-sniffer/ranking/item-data.ts';
 import { placeOf, withPage } from '../../recipe/inputs.ts';
 import type { Template } from '../../recipe/schema.ts';
 import { withEnvironment, withoutGivenSecrets } from '../../recipe/values.ts';
-import { printsOf } from '../heal/heal-template.ts';
+import { printsOf } from '../heal/compare-pages.ts';
 import { inputsBetween } from '../inputs/bindings.ts';
 import { draftTemplate, type LinkInterest } from './template.ts';
 import type { TemplateStore } from './template-store.ts';

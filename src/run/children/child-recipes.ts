@@ -9,13 +9,11 @@ import type { Proofs } from '../../harvest/items/plain-proofs.ts';
 import { isProved, NO_PROOFS, provedUpTo, withProof } from '../../harvest/items/plain-proofs.ts';
 import type { Lesson } from '../../learn/child/child-learner.ts';
 import { ChildLearner } from '../../learn/child/child-learner.ts';
-import { columnOf, matchFields, pairRows } from '../../learn/heal/match-fields.ts';
-import { renameFor } from '../../learn/heal/refit.ts';
+import { renameBetween } from '../../learn/heal/refit.ts';
 import { DowserError, isFault, isRefusal, orFault, orNothing } from '../../model/errors.ts';
-import { doubtOf } from '../../model/evidence.ts';
+import { doubt, doubtOf } from '../../model/evidence.ts';
 import { shareNew } from '../../model/identity.ts';
 import type { JsonObject } from '../../model/json.ts';
-import { flatNames } from '../../model/json.ts';
 import type { Exchange } from '../../model/observation.ts';
 import { nameOf } from '../../model/observation.ts';
 import type { Row } from '../../model/row.ts';
@@ -194,11 +192,18 @@ export class ChildRecipes {
     const adopted = isBetter && (await this.#adopt(lesson, shown, result));
     if (adopted) return adopted;
     // A better list that was not adopted is another one.
-    if ((!lesson || isBetter) && rows.length === 0 && ending.kind === 'coverage') return resultWithout(DECLARED_EMPTY);
+    if ((!lesson || isBetter) && rows.length === 0 && ending.kind === 'coverage') return this.#withoutList(url);
     this.#noteNothingMore(url, result, lesson?.traffic ?? []);
     return shown && !shown.ending.isEnd && shown.rows.length >= rows.length && !isBetter
       ? { rows, ending: shown.ending }
       : result;
+  }
+
+  #withoutList(url: string): Result {
+    const stated = this.learner.unfound.get(url);
+    return resultWithout(
+      stated ? doubt('total', `its heading counts ${stated}, and no list was found`) : DECLARED_EMPTY,
+    );
   }
 
   #noteNothingMore(url: string, result: Result, traffic: Exchange[]): void {
@@ -294,11 +299,6 @@ function withNamesOf(
       ? new RecordReader(old.records).rowsIn(view.text.dom).length === view.items.length
       : old.source === recipe.source && old.records.path === recipe.records.path;
   if (readsAlike) return old.records;
-  const namesIn = (records: JsonObject[]): string[] =>
-    [...new Set(records.flatMap(flatNames))].filter((name) => !name.startsWith('_'));
-  const columns = new Map(namesIn(before).map((name) => [name, columnOf(before, name)]));
-  const fields = namesIn(now).map((name) => ({ name, values: columnOf(now, name) }));
-  const pairs = before.length > 0 ? pairRows(columns, fields, false) : undefined;
-  const rename = pairs && renameFor(matchFields(columns, fields, pairs).found);
+  const rename = renameBetween(before, now);
   return rename ? { ...recipe.records, rename } : recipe.records;
 }

@@ -1,4 +1,4 @@
-// Finds the fields of a kind of page again, by the values that its example pages had.
+// Holds a kind of page, as it is now, against the values that some of its pages had.
 
 import type { Dom } from '../../extract/formats/dom.ts';
 import { ELEMENT } from '../../extract/formats/dom.ts';
@@ -16,14 +16,14 @@ import { markupSelectorOf, selectorOf } from '../../extract/spec.ts';
 import type { PageSample } from '../../harvest/items/page-sample.ts';
 import { printOf } from '../../model/identity.ts';
 import type { JsonObject } from '../../model/json.ts';
-import { flatEntries, flatNames } from '../../model/json.ts';
+import { flatEntries } from '../../model/json.ts';
 import { nameOf } from '../../model/observation.ts';
 import { formatPath } from '../../model/path.ts';
 import { rowOf } from '../../model/row.ts';
 import { collectionsOf } from '../../network-sniffer/ranking/collections.ts';
 import type { Template } from '../../recipe/schema.ts';
 import type { NewField, PrintedFields, PrintedValues, RowPairs } from './match-fields.ts';
-import { columnOf, describeMove, matchFields, movedIn } from './match-fields.ts';
+import { columnsIn, describeMove, findFields, movedIn, UNRECOGNISED } from './match-fields.ts';
 import type { FieldOption } from './refit.ts';
 import { namingItsLanguage, optionsFor, renameFor, specOfOptions, stagesOf, withValuesOf } from './refit.ts';
 
@@ -47,7 +47,6 @@ const MOST_PRINTS = 40;
 /** Fewer pages than this, such as a template's two examples, prove only what is plain. */
 const ENOUGH_PAGES = 5;
 const TOO_FEW_PAGES = 'without the --state or -o of the last run, too few pages are known to show';
-const UNRECOGNISED = 'those pages are not recognisably the same; start again with no recipe';
 
 /** The prints of a record's values, under the names that are written. */
 export function printsOf(record: JsonObject, { rename, fields }: RecordsSpec = {}): Prints {
@@ -65,15 +64,11 @@ function columnsOf(pages: Comparison[]): PrintedFields {
 
 const pairsOf = (pages: Comparison[]): RowPairs => pages.map((_, page) => [page, page]);
 
-/** Where the old fields are among some new ones. Gives a text if too few are, or one that every page had is not. */
-function findAgain<T extends NewField>(pages: Comparison[], now: T[]): Map<string, T> | string {
+/** Where the old fields are in some records, one for each page. Half must be proved, and none lost that every page had. */
+function findAgain(pages: Comparison[], records: JsonObject[]): Map<string, NewField> | string {
   const old = columnsOf(pages);
-  const { found, agreed } = matchFields(old, now, pairsOf(pages));
-  if (agreed < old.size / 2) return UNRECOGNISED;
-  const lost = [...old].flatMap(([name, values]) => (!found.has(name) && values.every(Boolean) ? name : []));
-  return lost.length > 0
-    ? `nothing on them holds the values of ${lost.join(', ')}; if that is right, take the template out of the recipe`
-    : found;
+  const needed = [...old].flatMap(([name, values]) => (values.every(Boolean) ? name : []));
+  return findFields(old, columnsIn(records), pairsOf(pages), { needed, leastProved: old.size / 2 });
 }
 
 /**
@@ -108,28 +103,24 @@ function findChosen<T extends NewField & FieldOption>(
   now: T[],
 ): Map<string, T> | string | undefined {
   const old = new Map([...columnsOf(pages)].filter(([name]) => names.includes(name)));
-  const { found } = matchFields(old, now, pairsOf(pages), { mayShare: true, namesakesOf: () => [] });
-  if (found.size === 0) return undefined;
-  const whyNot = (name: string): string | undefined => {
-    const values = old.get(name);
-    const chosen = found.get(name);
-    if (!values) return pages.length < ENOUGH_PAGES ? `${TOO_FEW_PAGES} whether ${name} has moved` : undefined;
-    return chosen
-      ? whyUnproved(name, values, chosen, now)
-      : `nothing on the pages holds the values of ${name} any more`;
-  };
-  return names.map(whyNot).find(Boolean) ?? found;
-}
-
-/** `records` has one for each page. */
-function fieldsIn(records: JsonObject[]): NewField[] {
-  const names = new Set(records.flatMap(flatNames));
-  return [...names].map((name) => ({ name, values: columnOf(records, name) }));
+  const found = findFields(old, now, pairsOf(pages), {
+    needed: names,
+    leastProved: 1,
+    mayShare: true,
+    namesakesOf: () => [],
+    doubtOf: (name, chosen) => whyUnproved(name, old.get(name) ?? [], chosen, now),
+  });
+  if (found === UNRECOGNISED) return undefined;
+  const unseen = pages.length < ENOUGH_PAGES && names.find((name) => !old.has(name));
+  return unseen ? `${TOO_FEW_PAGES} whether ${unseen} has moved` : found;
 }
 
 /** For pages whose record Dowser chose. Gives a text for why they cannot be healed. */
 export function healFields(template: Template, pages: Comparison[]): HealedTemplate | string {
-  const found = findAgain(pages, fieldsIn(pages.map(([, { records }]) => records[0] ?? {})));
+  const found = findAgain(
+    pages,
+    pages.map(([, { records }]) => records[0] ?? {}),
+  );
   if (typeof found === 'string') return found;
   const [, { source, thing }] = pages[0] as Comparison;
   const was = template.request ? nameOf(template.request) : template.source;
@@ -215,7 +206,7 @@ function healDataSelection(old: Selection, pages: Comparison[]): Selection | und
     (one) => old.path === undefined || isList(one.spec.path) === isList(old.path),
   ) ?? []) {
     const records = collections.map((all) => all.find((one) => one.spec.path === spec.path)?.records[0] ?? {});
-    const found = findAgain(pages, fieldsIn(records));
+    const found = findAgain(pages, records);
     if (typeof found === 'string') continue;
     const fields = Object.entries(old.fields ?? {}).map(([name, field]) => {
       const head =

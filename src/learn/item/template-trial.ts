@@ -9,11 +9,11 @@ import type { Row } from '../../model/row.ts';
 import { formOf } from '../../model/urls.ts';
 import { Choice } from '../../network-sniffer/ranking/choice.ts';
 import type { Template } from '../../recipe/schema.ts';
+import type { Comparison, HealedTemplate, Prints } from '../heal/compare-pages.ts';
+import { healFields, healSelection, printsOf } from '../heal/compare-pages.ts';
 import type { Templates } from '../item/templates.ts';
-import type { Comparison, HealedTemplate, Prints } from './heal-template.ts';
-import { healFields, healSelection, printsOf } from './heal-template.ts';
 
-/** How the healer gets at a site's pages. */
+/** How a trial gets at a site's pages. */
 export interface ItemSite {
   get(url: string): Promise<HttpResponse>;
   sample(url: string, choice: Choice): Promise<PageSample>;
@@ -35,8 +35,8 @@ function spreadOver(records: JsonObject[]): JsonObject[] {
   return [...new Set([...filled, ...firsts.filter((_, index) => index % step < 1)])];
 }
 
-/** Heals each saved template at most once in a run, when it no longer fits the pages that it was learned from. */
-export class TemplateHealer {
+/** Sees whether a saved template still fits the pages that it was learned from, and has it healed at most once in a run. */
+export class TemplateTrial {
   /** What has changed, for the next page that is read to report. */
   readonly changes: string[] = [];
   readonly #templates: Templates;
