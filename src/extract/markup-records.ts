@@ -12,6 +12,7 @@ import { inMainPart, recordsAround } from './lists/neighbours.ts';
 import { openPanels, panelOf } from './lists/panels.ts';
 import { asUnits, rowsAround } from './lists/siblings.ts';
 import { ownParts } from './lists/threads.ts';
+import { headingsOfCells, withColumnsMoved } from './moved-columns.ts';
 import { OtherRows } from './other-rows.ts';
 import { SURROUNDINGS, textOfPage } from './page-text.ts';
 import { compileCss } from './selectors/css.ts';
@@ -38,6 +39,8 @@ export class MarkupReader {
   readonly #fields: ItemFields;
   readonly #headings: XPath | undefined;
   readonly #others: OtherRows | undefined;
+  /** By the body of a table, how its rows are read. */
+  readonly #ofTables = new WeakMap<DomNode, ItemFields>();
   #hasSeenAPage = false;
 
   constructor(spec: RecordsSpec) {
@@ -76,8 +79,19 @@ export class MarkupReader {
   }
 
   #rowOf(match: Selected): Row {
-    const row = this.#fields.rowOf(match);
+    const row = this.#fieldsFor(match.row).rowOf(match);
     return this.#others?.identified(row, match) ?? row;
+  }
+
+  #fieldsFor(row: DomNode): ItemFields {
+    const { header } = this.#spec;
+    const body = row.parentNode;
+    if (!header || !body) return this.#fields;
+    const headings = this.#ofTables.has(body) ? undefined : headingsOfCells(row);
+    const moved = headings && withColumnsMoved(this.#spec, headings, row.dom.recordUrl !== undefined);
+    const fields = this.#ofTables.get(body) ?? (moved ? new ItemFields(moved) : this.#fields);
+    this.#ofTables.set(body, fields);
+    return fields;
   }
 
   /** The matches that say something of their own, as a table's header does not; failing those, the page's one record. */

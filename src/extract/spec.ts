@@ -79,6 +79,8 @@ export interface RecordsSpec extends Selection {
   optional?: string[];
   /** The fields as they were learned. Others may name them, and their text never goes to `rest`. */
   known?: Record<string, string>;
+  /** The headings of a table's columns as the fields were learned. Under others, each field follows its own. */
+  header?: string[];
   /** What is no part of any field: XPath from the record, or `text:` and the words of a label or a button. */
   skip?: string[];
   /** The cells of data that hold HTML, of which the text and the link are written. */

@@ -113,6 +113,7 @@ const records = z
     siblings: z.boolean().optional(),
     optional: z.array(z.string()).optional(),
     known: texts.optional(),
+    header: z.array(z.coerce.string()).optional(),
     skip: z.array(z.string()).optional(),
     html: z.array(z.coerce.string()).optional(),
     rest: z.string().optional(),

@@ -1,5 +1,6 @@
 import type { DomNode } from '../formats/dom.ts';
 import { isShownText } from '../formats/dom.ts';
+import { headingsOfCells } from '../moved-columns.ts';
 import { headerOf } from '../selectors/html-table.ts';
 import { isTemplateText } from '../selectors/shown-values.ts';
 import type { RecordsSpec } from '../spec.ts';
@@ -83,6 +84,7 @@ export function specOfList(list: ShownList, later: DomNode[][] = [], xpath?: str
     fields,
     optional,
     known: fields,
+    header: isTabular ? headingsOfCells(items[0] as DomNode) : undefined,
     skip: skip.length > 0 ? skip : undefined,
     rest: 'other' in fields ? 'other_text' : 'other',
     fallback: Object.keys(fallback).length > 0 ? fallback : undefined,
