@@ -347,3 +347,48 @@ test('a term that is the title of its record labels none of its definitions', ()
     expect.arrayContaining([`Likes ${first.soil} in bed 0`, first.added.slice(0, 10)]),
   );
 });
+
+test("a forum's post has its author as a value, and a reply the same columns as the first", () => {
+  const post = ({ id, name, grower, added }, n) =>
+    `<div class="post"><dl><dt><a class="username" href="/u/${n % 4}">Grower ${'ABCD'[n % 4]}</a></dt><dd><b>Posts:</b> ${100 + (n % 4)}</dd></dl>
+    <div class="body"><h3><a href="#p${id}">${n ? 'Re: ' : ''}Ferns</a></h3><time>${added.slice(0, 10)}</time><div class="content">${name} did well for ${grower.code}, once it was out of the wind.</div></div></div>`;
+  expect(recordsOf(each(post)).slice(0, 2)).toMatchObject(
+    [first, second].map(({ added }, n) => ({ author: `Grower ${'AB'[n]}`, Posts: `10${n}`, date: added.slice(0, 10) })),
+  );
+});
+
+test('a rating is no title', () => {
+  const review = ({ name }, n) =>
+    `<li><b class="author">Buyer ${n % 3}</b> <span class="rating">${1 + (n % 5)}/5</span><p class="body">${name} arrived well packed, and took root at once.</p></li>`;
+  expect(recordsOf(`<ul>${each(review, all.slice(0, 3))}</ul>`)[0].rating).toBe('1/5');
+});
+
+test.describe("a table's fields follow their headings", () => {
+  const cellsOf = (one) => ({ Plant: link(one), Soil: one.soil, Cost: euros(one.cost), Code: one.grower.code });
+  const pageWith = (names: string[], heads = names) =>
+    parseHtml(
+      layout(
+        table(
+          `<tr>${each((name) => `<th>${name}</th>`, heads)}</tr>`,
+          (one) => `<tr>${each((name) => `<td>${cellsOf(one)[name]}</td>`, names)}</tr>`,
+        ),
+      ),
+      `${SITE}/`,
+    );
+  const learned = () => new RecordReader(specOfList(findLists(new PageText(pageWith(['Plant', 'Soil', 'Cost'])))[0]));
+  const usual = { Plant: first.name, 'Plant url': own(first).url, Soil: first.soil, Cost: euros(first.cost) };
+  const { code } = first.grower;
+
+  for (const [change, page, record] of [
+    ['in another order', () => pageWith(['Cost', 'Plant', 'Soil']), usual],
+    ['past a new column', () => pageWith(['Code', 'Plant', 'Soil', 'Cost']), { ...usual, Code: code }],
+    ['where one is gone', () => pageWith(['Plant', 'Cost']), { ...usual, Soil: null }],
+    ['where one is reworded', () => pageWith(['Plant', 'Soil', 'Cost'], ['Plant', 'Soil', 'Cost today']), usual],
+    [
+      "where another record's table has another",
+      () => Object.assign(pageWith(['Plant', 'Code', 'Cost']), { recordUrl: SITE }),
+      { ...usual, Soil: null, Code: code },
+    ],
+  ] as const)
+    test(change, () => expect(learned().readDom(page()).records[0]).toEqual(record));
+});

@@ -43,7 +43,8 @@ export function headingsOver(text: PageText, all: DomNode[]): DomNode[] {
     .map((kind) => places.flatMap((place) => place.get(kind) ?? []))
     .filter((nodes) => nodes.length >= Math.max(2, places.length * 0.6))
     .filter((nodes) => distinctShare(nodes.map((node) => readText(text.dom, node))) > 0.8);
-  return kinds.findLast(([node]) => isHeading(node as DomNode)) ?? kinds[0] ?? [];
+  // Any two rows have some words before each.
+  return kinds.findLast(([node]) => isHeading(node as DomNode)) ?? (items.length > 2 ? kinds[0] : undefined) ?? [];
 }
 
 /** The text of the last heading before each row. Both must be in document order. */

@@ -13,6 +13,7 @@ import {
 } from '../../selectors/shown-values.ts';
 import { columnName } from './headings.ts';
 import { firstOf, isCell, type Role, rolesIn, statesValue } from './roles.ts';
+import { linkOf } from './traits.ts';
 import { commonValueType, meanLength, shareOf, valueTypeOf } from './value-types.ts';
 
 /**
@@ -182,7 +183,8 @@ export class Template {
         (siblings.length > 1 && this.constantOf(role) !== undefined) ||
         this.textsOf(role).every((text) => /[:：]$/.test(text))
       );
-    if (first.nodeName === 'dt')
+    // A term that is a link, and not the same in all, is a name.
+    if (first.nodeName === 'dt' && (this.constantOf(role) !== undefined || !linkOf(first)))
       return (
         role.steps.length > 1 || role.nodes.length > new Set(role.items).size || this.constantOf(role) !== undefined
       );

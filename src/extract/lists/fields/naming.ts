@@ -78,11 +78,12 @@ function scoreAsTitle(column: Column, count: number): number {
     (isMarkedAs(column, 'author') || isLabelledAs(column, 'author')) && (!column.heading || marksOf(column).length > 1);
   const evidence =
     (isHeaded ? 3 : 0) + (isLinked ? 2 : 0) + (isMarkedAs(column, 'title') || isLabelledAs(column, 'title') ? 2 : 0);
+  const isFigure = column.valueType !== undefined || (evidence === 0 && !/\p{L}/u.test(texts.join()));
   const fit =
     Math.min(1, length / 20) -
     (length > 150 ? 2.5 : 0) -
     (shareOf(texts, (text) => text.includes('\n')) > 0.2 && !isHeaded ? 1.5 : 0) -
-    (column.valueType ? 4 : 0) -
+    Number(isFigure) * 4 -
     (isPerson ? 3 : 0) -
     (isFreeFor(column, 'title') ? 0 : 2);
   const isOther =

@@ -91,9 +91,11 @@ export function afterLabel(node: DomNode): Trait | undefined {
   };
 }
 
-/** Where each record has one term of its own, that is its title and no label. */
+/** Where each record has one term of its own, or one that is a link, that is its title and no label. */
 function byLabelBefore(twins: Twins): Finder | undefined {
   const labelOf = (node: DomNode): string | undefined => afterLabel(node)?.label;
+  const termsOf = (some: DomNode[]): DomNode[] => [...new Set(some.flatMap((node) => nearestLabel(node) ?? []))];
+  if (shareOf(twins.map(termsOf), ([term, other]) => term && !other && linkOf(term)) > 0.5) return undefined;
   if (!areSeveral(twins)) return recurring(twins.flat(), labelOf).size > 1 ? afterLabel : undefined;
   const labels = twins.flatMap((some) => [...new Set(some.map(labelOf))]);
   const areTitles = twins.length > 2 && labels.length === twins.length && new Set(labels).size === twins.length;
@@ -114,8 +116,9 @@ function afterElement(node: DomNode): Trait {
 /** "Weight: 3 kg". A title may have a colon too, but not the same words before it in many records. */
 function byOwnLabel(twins: Twins): Finder {
   const labelOf = (node: DomNode): string | undefined => {
-    const isTitle = node.closest((one) => isHeading(one) || one.nodeName === 'a');
     const pieces = node.nodeType === TEXT ? [node] : piecesIn(node);
+    const isLinkedHeading = pieces[0]?.closest(isHeading) && pieces[0].closest(({ nodeName }) => nodeName === 'a');
+    const isTitle = isLinkedHeading || node.closest((one) => isHeading(one) || one.nodeName === 'a');
     const hasOne = pieces.filter((piece) => LABEL.test(normalized(piece))).length <= 1 && pieces.length <= 24;
     const isFirst = /[:：]/.test(pieces[0]?.nodeValue ?? '') || /^\s*[:：]/.test(pieces[1]?.nodeValue ?? '');
     return isTitle || !hasOne || !isFirst || isLabel(node) ? undefined : LABEL.exec(normalized(node))?.[0];
