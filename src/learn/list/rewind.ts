@@ -123,5 +123,6 @@ export async function rewind(start: Draft, opening: Opening, fetcher: PageFetche
   }
   if (opening.looksFirst) return isOpening((best.pages[0] as PositionedPage).page) ? best : undefined;
   if (!answered) throw new Unworkable('its first page could not be asked for');
-  return best;
+  // Wherever in its list the page opened, no earlier page has been found to hold what it showed.
+  return best !== start || start.pages.some(({ page }) => opening.beganWith(page.records)) ? best : undefined;
 }
