@@ -1,11 +1,12 @@
 import type { Fact } from '../extract/formats/envelope.ts';
 import { asInteger, stringifyJson } from '../model/json.ts';
 import { wordsOf } from '../model/names.ts';
-import type { HttpRequest } from '../model/observation.ts';
 import { leavesOf } from '../model/request-tree.ts';
 import { NOT_A_COUNT, NOT_AN_END_FLAG, OF_THE_END } from '../model/words/field-names.ts';
 import { CURSOR_NAME } from '../model/words/position-names.ts';
 import { NOTHING_FOUND } from '../model/words/vocabulary.ts';
+import type { Recipe } from '../recipe/schema.ts';
+import { requestOf } from '../recipe/values.ts';
 import type { Marks } from './page.ts';
 
 /** A total moves now and then on a live list. A number that moves more often is a position. */
@@ -74,9 +75,9 @@ export class MarkHistory {
     return odd && `${odd.reference} is ${stringifyJson(odd.value).slice(0, 80)}`;
   }
 
-  /** A number that every page gave, other than the request's own, and that could be the size of the list. */
-  unnamedCountAbove(count: number, request: HttpRequest): Fact | undefined {
-    const echoes = new Set(leavesOf(request).map(({ value }) => asInteger(value)));
+  /** A number that every page gave, other than the request's own or the page size, and that could be the size of the list. */
+  unnamedCountAbove(count: number, recipe: Recipe): Fact | undefined {
+    const echoes = new Set([recipe.paging?.size, ...leavesOf(requestOf(recipe)).map(({ value }) => asInteger(value))]);
     const fits = (value: number): boolean =>
       Number.isInteger(value) && value > count && value < LARGEST_COUNT && !echoes.has(value);
     return this.#steady?.find(({ value, name }) => typeof value === 'number' && fits(value) && !NOT_A_COUNT.test(name));

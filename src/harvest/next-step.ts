@@ -2,7 +2,6 @@
 
 import type { Doubt, Ending, Evidence } from '../model/evidence.ts';
 import { accepting, doubt, evidence } from '../model/evidence.ts';
-import { requestOf } from '../recipe/values.ts';
 import { DECLARED_EMPTY, ONE_THING, REACHED_TOTAL } from './endings/common.ts';
 import { afterFailed, afterFetched, PAST_THE_END } from './endings/fetched.ts';
 import { afterTurned } from './endings/turned.ts';
@@ -53,7 +52,7 @@ function totalOf(seen: Pass, ending: Ending): Total {
 /** A cap cuts a list at a round number, and the true count may stand under a name that says nothing. */
 function hiddenCap({ recipe, marks, last, count }: Pass, ending: Evidence): Doubt | undefined {
   const isRound = recipe.paging && last?.position && (!last.isShort || count % 10 === 0);
-  const larger = isRound ? marks.unnamedCountAbove(count, requestOf(recipe)) : undefined;
+  const larger = isRound ? marks.unnamedCountAbove(count, recipe) : undefined;
   return (
     larger &&
     doubt(

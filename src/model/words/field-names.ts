@@ -17,7 +17,7 @@ export const OF_THE_END =
 
 // A number or flag with no telling name may still be a total or an end mark, unless it has one of these.
 export const NOT_A_COUNT =
-  /status|code|version|year|time|took|stamp|ttl|expire|\bid\b|price|build|size|limit|max|\bms\b|seed|zip|radius/;
+  /status|code|version|year|time|took|stamp|ttl|expire|\bid\b|price|build|size|per ?page|limit|max|\bms\b|seed|zip|radius/;
 export const NOT_AN_END_FLAG = /cap|limit|trunc|prev|first|cache|success|ok/;
 
 // The parts of a chart.
