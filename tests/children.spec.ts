@@ -23,6 +23,7 @@ const WAYS: [Reviews, source: string][] = [
   ['paged in a closed tab', 'dom'],
   ['beside other lists of that name', 'dom'],
   ['in a closed tab', 'dom'],
+  ['under a link for each year', 'dom'],
   ['in a tab that loads them', 'api'],
   ['added by a script', 'dom'],
 ];
@@ -35,7 +36,7 @@ for (const [way, source] of WAYS)
     expect([report.status, report.tables.reviews.source], report.reason).toEqual(['complete', source]);
     expect(records.map(({ reviews }) => tagsIn(reviews))).toEqual(FERNS.map(({ reviews }) => tagsIn(reviews)));
     expect(records.flatMap(({ _url, reviews }) => reviews.filter(({ _parent }) => _parent !== _url))).toEqual([]);
-    expect(report.tables.reviews.columns).not.toContain('_part');
+    expect(report.tables.reviews.columns.includes('_part')).toBe(way === 'under a link for each year');
     // These take a browser on some pages of every run.
     if (way === 'added by a script' || way === 'beside other lists of that name') return;
     const again = await drain(run(parseRecipe(formatRecipe(learning.recipe)), { delay: 0 }));
@@ -46,6 +47,15 @@ test('a list that opens at its last page is read down to its first', async ({ st
   const live = await start(deepShop('opened at their last page'));
   const { records, report } = await drain(scrape(`${live.origin}/c/ferns`, { child: 'reviews', delay: 0 }));
   expect([report.status, reviewsOf(records).sort()], report.reason).toEqual(['complete', reviewsOf(FERNS)]);
+});
+
+test('the call for the rows that are folded away is not taken for the whole list', async ({ start }) => {
+  const live = await start(deepShop('folded away in the middle'));
+  const { id, reviews } = PRODUCTS[4];
+  const { records, report } = await drain(
+    scrape(`${live.origin}/p/${id}`, { want: tagsIn(reviews).slice(0, 2), delay: 0 }),
+  );
+  expect([report.status, tagsIn(records).sort()], report.reason).toEqual(['complete', tagsIn(reviews)]);
 });
 
 test('the rows that the user has chosen are paged in a closed tab too', async ({ start }) => {

@@ -1,13 +1,17 @@
 import { expect, test } from '@playwright/test';
+import { signOfLaterPages } from '../../dist/extract/audit/last-page.js';
+import { linkToAll, patternOfLinks } from '../../dist/extract/controls/list-links.js';
 import { findNextPage } from '../../dist/extract/controls/pager.js';
 import { parseHtml } from '../../dist/extract/formats/dom.js';
-import { countInHeading, linkToAll, listNamed, saysItHasNone } from '../../dist/extract/lists/named-lists.js';
+import { shownItems, xpathOfList } from '../../dist/extract/lists/list-xpath.js';
+import { countInHeading, listNamed, saysItHasNone } from '../../dist/extract/lists/named-lists.js';
 import { textOfPage } from '../../dist/extract/page-text.js';
 import { isProved, NO_PROOFS, withProof } from '../../dist/harvest/items/plain-proofs.js';
+import { AnswerReader } from '../../dist/harvest/sources/answer-reader.js';
 import { parseRecipe } from '../../dist/index.js';
 import { tracedValues } from '../../dist/learn/inputs/generalise.js';
 import { isOtherRecord } from '../../dist/model/urls.js';
-import { parseListName } from '../../dist/network-sniffer/ranking/list-name.js';
+import { parseListName, rowsNamed } from '../../dist/network-sniffer/ranking/list-name.js';
 import { withChildrenApart } from '../../dist/run/children/child-options.js';
 import { areOtherRows } from '../../dist/run/children/same-list.js';
 
@@ -75,16 +79,75 @@ test("a heading's count is the list's, and its rating is not", () => {
   ]);
 });
 
-test('only a link below the page that offers more leads to the whole list', () => {
-  const links = [
-    ['/p/717/reviews', 'See all reviews'],
-    ['/p/717/reviews/new', 'Write a review'],
-    ['/reviews', 'All reviews'],
-  ];
-  const found = links.map(
-    ([href, label]) => linkToAll(pageOf(`<a href="${href}">${label}</a>`), 'reviews', 3) !== undefined,
-  );
-  expect(found).toEqual([true, false, false]);
+for (const [href, label, isOwnPage] of [
+  ['/p/717/reviews', 'See all reviews', true],
+  ['/p/717/avis', 'Voir tous les avis', true],
+  ['/p/717/stimmen', 'Weitere Rezensionen ansehen', true],
+  ['/p/717/reviews', 'Lue', true],
+  ['/p/717/reviews/new', 'Write a review', false],
+  ['/p/717/reviews?after=103', 'Read more', false],
+  ['/p/717/remove', 'Remove all', false],
+  ['/reviews', 'All reviews', false],
+] as const)
+  test(`"${label}" at ${href} ${isOwnPage ? 'leads' : 'does not lead'} to the whole list`, () => {
+    const text = pageOf(`<h2>Reviews</h2>${rows(3, 'Buyer')}<a href="${href}">${label}</a>`);
+    expect(linkToAll(text, 'reviews', listNamed(text, 'reviews').items) !== undefined).toBe(isOwnPage);
+  });
+
+test('a tab leads to its list, and the bar of tabs is not that list', () => {
+  const tabsTo = (href: string) =>
+    pageOf(
+      `<ul><li><a href="/p/717">Overview</a></li><li><a href="${href}">Filing history</a></li><li><a href="/p/717/people">People</a></li></ul>`,
+    );
+  for (const href of ['/p/717/history', '/p/717?tab=history'])
+    expect(linkToAll(tabsTo(href), 'filings', [])?.url).toBe(SITE + href);
+  const text = tabsTo('#history');
+  const elsewhere = new Set(text.pieces.map((piece) => piece.text));
+  expect(rowsNamed(text, { ...parseListName('Filing history', true), elsewhere })).toBeUndefined();
+});
+
+test("a record's id is put neither into the host nor where it stood by chance", () => {
+  const pairs = [1, 2].map((id) => [`http://10.0.0.1/p/${id}`, `http://10.0.0.1/v1/p/${id}/all`]);
+  expect(patternOfLinks(pairs)).toBe('http://10.0.0.1/v1/{path.1}/{path.2}/all');
+});
+
+test('a section is known by its heading, wherever it stands and whatever the record is called', () => {
+  const pageWith = (...names: string[]) => {
+    const sections = names.map((name) => `<h2>${name}</h2>${rows(name === 'Cast' ? 4 : 3, name)}`).join('');
+    const dom = parseHtml(`<main><h1>Cast iron</h1>${sections}</main>`, SITE);
+    return textOfPage(Object.assign(dom, { recordUrl: SITE }));
+  };
+  const full = pageWith('Directors', 'Cast', 'Crew');
+  const xpath = xpathOfList(full.dom, listNamed(full, 'cast').items);
+  const countsOn = (text) => [shownItems(xpath, text.dom).length, listNamed(text, 'cast')?.items.length];
+  expect(countsOn(pageWith('Cast', 'Crew')), xpath).toEqual([4, 4]);
+  expect(countsOn(pageWith('Directors', 'Crew')), xpath).toEqual([0, undefined]);
+});
+
+test("a record's own link is no page number, though a lone one like it is", () => {
+  const doubtOn = (ids: unknown[], pager = '') => {
+    const cards = ids.map((id) => `<li><a href="/p/${id}">Fern ${id}</a></li>`).join('');
+    const text = pageOf(`<ul>${cards}</ul>${pager}`, '/');
+    return signOfLaterPages(
+      text,
+      text.dom.nodes.filter(({ nodeName }) => nodeName === 'li'),
+      1,
+    )?.kind;
+  };
+  expect([doubtOn([1, 2, 3]), doubtOn([701, 702, 703], '<a href="/p/2">Onward</a>')]).toEqual([undefined, 'more']);
+});
+
+test('a list of one that is sent as that one is a row', () => {
+  const offer = { id: 7, seller: 'Hillside' };
+  const request = { method: 'GET', url: `${SITE}/offers`, headers: {} };
+  const response = { url: request.url, status: 200, headers: {}, body: Buffer.from(JSON.stringify({ offer })) };
+  const recordsBy = (known: object) => {
+    const recipe = { page: SITE, source: 'api', request, records: { path: '$.offer[*]' }, ...known };
+    return new AnswerReader({ stamp: (one) => one }).read(recipe, { page: 0 }, request, response).records;
+  };
+  expect([recordsBy({ key: 'id' }), recordsBy({ child: { list: 'offers' } })]).toEqual([[offer], [offer]]);
+  // The user's own path may well mean an object's values.
+  expect(recordsBy({})).toEqual([{ value: 7 }, { value: 'Hillside' }]);
 });
 
 for (const [page, link, isOther] of [

@@ -242,6 +242,13 @@ export function findPartRow(
   return rows.find((row) => row.name === name) ?? rows[0];
 }
 
+/** The row of years of which a page shows only one. */
+export function yearsOf(text: PageText, items: DomNode[]): PartRow | undefined {
+  const areYears = ({ current, options }: PartRow): boolean =>
+    current !== undefined && YEAR.test(current.label) && options.length > 1;
+  return items.length > 0 ? findPartRows(text, items).find(areYears) : undefined;
+}
+
 /** The row of letters, ranges or groups of which a page shows only one. */
 export function pagingPartsOf(text: PageText, items: DomNode[]): PartRow | undefined {
   return findPartRows(text, items).find(({ of, current }) => of !== 'filters' && current);

@@ -116,6 +116,20 @@ function refinements(items: DomNode[]): string[] {
   return [own, ...tests.map((test) => own + test)];
 }
 
+/** A predicate that tells a box from its twins by a word of the heading over this row. */
+function byHeading(box: DomNode, twins: DomNode[], row: DomNode): string | undefined {
+  const heading = row.dom.nodes.slice(0, row.order).findLast(isHeading);
+  if (!heading) return undefined;
+  const path = box.contains(heading) ? `.//${heading.nodeName}` : `preceding::${heading.nodeName}[1]`;
+  // A count may change a word's ending.
+  const tests = (rawText(heading).match(/\p{L}{2,}/gu) ?? []).map(
+    (word) => `[${path}[contains(., ${quoted(word.slice(0, Math.max(4, word.length - 2)))})]]`,
+  );
+  return tests.find((test) =>
+    twins.every((twin) => selectNodes(`self::*${test}`, twin).length === Number(twin === box)),
+  );
+}
+
 /** Steps from the items' parents up to the root: each as its marks describe it, and by its position. */
 function stepsUp(items: DomNode[]): { marked: string; placed: string }[] {
   const steps = [];
@@ -126,10 +140,10 @@ function stepsUp(items: DomNode[]): { marked: string; placed: string }[] {
     const tag = level.every((node) => node.nodeName === first.nodeName) ? tagOf(first) : '*';
     const marked = tag + (/^(?:html|body)$/.test(tag) ? '' : sharedMark(level));
     const twins = selectNodes(marked, first.parentNode as DomNode);
-    steps.push({
-      marked,
-      placed: level.length === 1 && twins.length > 1 ? `${marked}[${twins.indexOf(first) + 1}]` : marked,
-    });
+    const isOneOfTwins = level.length === 1 && twins.length > 1;
+    // Another record's page may lack any of the sections before this one.
+    const headed = isOneOfTwins && first.dom.recordUrl && byHeading(first, twins, items[0] as DomNode);
+    steps.push({ marked, placed: isOneOfTwins ? marked + (headed || `[${twins.indexOf(first) + 1}]`) : marked });
   }
 }
 

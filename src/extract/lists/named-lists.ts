@@ -1,10 +1,8 @@
 // Finds a list by what its page calls it: its heading, its tab, or the names in its markup.
 
 import { comparable, wordsOf } from '../../model/names.ts';
-import { tokenIn } from '../../model/words/secret-names.ts';
-import { ALL_WORD, NOTHING_FOUND } from '../../model/words/vocabulary.ts';
-import type { Control } from '../controls/controls.ts';
-import { controlsOf, isPressable } from '../controls/controls.ts';
+import { NOTHING_FOUND } from '../../model/words/vocabulary.ts';
+import { isPressable } from '../controls/controls.ts';
 import { linksIn } from '../controls/links.ts';
 import { type DomNode, isHeading, readText, within } from '../formats/dom.ts';
 import { oneThingOn } from '../items/one-thing.ts';
@@ -51,7 +49,18 @@ export function mentions(text: string, name: string): boolean {
   return stemsOf(name).every((stem) => has(stem) || (/\p{Lo}/u.test(stem) && text.includes(stem)));
 }
 
+/** Whether some words are the name, and nothing else. */
+export const isJust = (text: string, name: string): boolean =>
+  mentions(text, name) && stemsOf(text).length === stemsOf(name).length;
+
 const isLabel = (node: DomNode): boolean => isHeading(node) || /^(?:caption|summary|legend|label)$/.test(node.nodeName);
+
+/** The page's title is the record's, so a word in it names no list: a film may be called "Cast Away". */
+function names(label: DomNode, name: string): boolean {
+  const words = readText(label.dom, label);
+  return label.nodeName === 'h1' ? isJust(words.replace(/\d/g, ''), name) : mentions(words, name);
+}
+
 const rankOf = ({ nodeName }: DomNode): number => Number(/^h(\d)$/.exec(nodeName)?.[1] ?? 7);
 
 const marksOn = ({ attribs, classes }: DomNode): string[] => [
@@ -109,7 +118,7 @@ function isInMarkedBox(text: PageText, row: DomNode, name: string): boolean {
 export function namingOf(text: PageText, row: DomNode, name: string): number {
   const tab = hasOpenPanels(text.dom) ? panelOf(row) : undefined;
   const headings = headingsOf(text, row);
-  const place = headings.findIndex((heading) => mentions(readText(text.dom, heading), name));
+  const place = headings.findIndex((heading) => names(heading, name));
   const between = place < 0 ? [] : text.piecesBetween(headings[place] as DomNode, row);
   const isHeaded = place >= 0 && !between.some((piece) => NOTHING_FOUND.test(piece.text) && mentions(piece.text, name));
   const isInTab = tab !== undefined && mentions(readText(text.dom, tab), name);
@@ -206,7 +215,7 @@ export function listNamed(shown: PageText, name: string, elsewhere?: Set<string>
     (list) => worthOf(list) > LEAST_WORTH,
   );
   const headingOf = ({ text, items }: ShownList): DomNode | undefined =>
-    headingsOf(text, items[0] as DomNode).find((heading) => mentions(readText(text.dom, heading), name));
+    headingsOf(text, items[0] as DomNode).find((heading) => names(heading, name));
   // Sizes may well be another record's too. What follows them under the same heading is not the list for that.
   const isOfSite = (list: RankedList): boolean =>
     isAlsoIn(list, elsewhere) && lists.some((own) => !isAlsoIn(own, elsewhere) && headingOf(own) !== headingOf(list));
@@ -243,7 +252,9 @@ export function namesOfLists(text: PageText): string[] {
 }
 
 export const hasHeadingOf = (text: PageText, name: string): boolean =>
-  ownPiecesOf(text).some(({ node, text: words }) => mentions(words, name) && node.closest(isLabel));
+  ownPiecesOf(text).some(
+    ({ node, text: words }) => mentions(words, name) && node.closest((one) => isLabel(one) && names(one, name)),
+  );
 
 /** The count in a list's heading, as in "Reviews (23)" or "23 comments". */
 export function countInHeading(shown: PageText, name: string): number | undefined {
@@ -258,36 +269,4 @@ export function countInHeading(shown: PageText, name: string): number | undefine
     return label.nodeName === 'h1' ? [] : (after ?? (mentions(`${before} ${rest}`, name) ? before : undefined) ?? []);
   });
   return counts.length > 0 ? Number(counts[0]) : undefined;
-}
-
-/** A link to a page of the list's own, below this page: "See all 23 reviews". With no rows `shown`, "Reviews" will do. */
-export function linkToAll(text: PageText, name: string, shown: number): Control | undefined {
-  const here = new URL(text.dom.url);
-  const own =
-    here.pathname
-      .replace(/\.\w+$|\/$/, '')
-      .split('/')
-      .at(-1) ?? '';
-  const isBelow = ({ origin, pathname, search }: URL): boolean =>
-    origin === here.origin && pathname !== here.pathname && `${pathname}${search}`.split(/[/=&.]/).includes(own);
-  const offersMore = (label: string): boolean =>
-    Number(/\d+/.exec(comparable(label))?.[0]) > shown ||
-    label
-      .toLowerCase()
-      .split(' ')
-      .some((word) => ALL_WORD.test(word)) ||
-    (shown === 0 && stemsOf(label).length === stemsOf(name).length);
-  return controlsOf(text.dom, ({ nodeName }) => nodeName === 'a').find(
-    ({ url, label }) => url && mentions(label, name) && offersMore(label) && isBelow(new URL(url)) && !tokenIn(url),
-  );
-}
-
-/** The tab or button that shows a list which is loaded only on demand. */
-export function openerOf(text: PageText, name: string): Control | undefined {
-  const isOpener = ({ url, label, form }: Control): boolean =>
-    !url &&
-    !form &&
-    mentions(label, name) &&
-    stemsOf(label.replace(/\d|^(?:show|view|see|read|load) /gi, '')).length === stemsOf(name).length;
-  return controlsOf(text.dom, () => true).find(isOpener);
 }

@@ -13,10 +13,10 @@ import type { Encodings } from '../../model/encodings.ts';
 import { DowserError } from '../../model/errors.ts';
 import type { Doubt } from '../../model/evidence.ts';
 import { doubt } from '../../model/evidence.ts';
-import { isObject } from '../../model/json.ts';
+import { isObject, isScalar } from '../../model/json.ts';
 import type { HttpRequest, HttpResponse } from '../../model/observation.ts';
 import { nameOf, succeeded } from '../../model/observation.ts';
-import { selectAll, tryParsePath } from '../../model/path.ts';
+import { EVERY, formatPath, selectAll, selectOne, tryParsePath } from '../../model/path.ts';
 import { TROUBLE } from '../../model/words/vocabulary.ts';
 import { statusError } from '../../politeness/status.ts';
 import type { Recipe } from '../../recipe/schema.ts';
@@ -31,6 +31,15 @@ function faultIn(payload: Payload, name: string, isItem: boolean | undefined): D
   if (notice === 'gone' && isItem) return new DowserError(`${name} shows that it is gone.`, { kind: 'gone' });
   const complaint = notice === 'outage' || text?.says(TROUBLE) ? 'on an error page' : complaintIn(payload.data);
   return complaint ? new DowserError(`${name} reported an error (${complaint}); try again later.`) : undefined;
+}
+
+/** An API that was made from XML sends a list of one as that one record. A key, or being a child, shows that rows have fields. */
+export function specAsSent(spec: RecordsSpec, { key, child }: Recipe, payload: Payload): RecordsSpec {
+  const list = (key ?? child?.list) !== undefined && !(spec.keyAs ?? spec.order ?? spec.parallel ?? spec.series);
+  const path = list && spec.path?.endsWith('[*]') ? tryParsePath(spec.path)?.slice(0, -1) : undefined;
+  const sent = path && !path.includes(EVERY) ? selectOne(payload.json, path) : undefined;
+  const isRecord = isObject(sent) && (key === undefined ? Object.values(sent).some(isScalar) : key in sent);
+  return path && isRecord ? { ...spec, path: formatPath(path) } : spec;
 }
 
 /** Reads the answers of one list as its pages, or says why one is none. */
@@ -61,7 +70,8 @@ export class AnswerReader {
     const isFirstOfList = isPage && position.page === 0 && !recipe.one;
     const astray = isFirstOfList && sentHome(request.url, response.url);
     if (astray) return astray;
-    const reading = response.status === 204 ? readingOf([]) : this.#readerFor(spec).read(payload);
+    const reading =
+      response.status === 204 ? readingOf([]) : this.#readerFor(specAsSent(spec, recipe, payload)).read(payload);
     if (reading?.rows.length)
       return {
         ...reading,

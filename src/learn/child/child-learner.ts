@@ -2,8 +2,10 @@
 
 import { snapshotOf } from '../../browser/open-page.ts';
 import { runsScripts } from '../../extract/controls/links.ts';
+import { linkToAll, patternOfLinks } from '../../extract/controls/list-links.ts';
 import type { Pager } from '../../extract/controls/pager.ts';
 import { findPagers, opensMidway } from '../../extract/controls/pager.ts';
+import { yearsOf } from '../../extract/controls/part-rows.ts';
 import type { DomNode } from '../../extract/formats/dom.ts';
 import { Payload } from '../../extract/formats/payload.ts';
 import type { ShownList } from '../../extract/lists/dom-list.ts';
@@ -12,15 +14,16 @@ import {
   countInHeading,
   hasHeadingOf,
   isAlsoIn,
-  linkToAll,
   listNamed,
   mainListOf,
+  mentions,
   nameOfList,
   namesOfLists,
   namingOf,
   saysItHasNone,
 } from '../../extract/lists/named-lists.ts';
 import { type PageText, textOfPage } from '../../extract/page-text.ts';
+import { rawText } from '../../extract/selectors/node-values.ts';
 import { selectorOf } from '../../extract/spec.ts';
 import type { Context } from '../../harvest/context.ts';
 import type { Plan } from '../../harvest/harvest.ts';
@@ -30,8 +33,7 @@ import { counted } from '../../model/log.ts';
 import { quotedAll } from '../../model/names.ts';
 import { documentOf } from '../../model/network.ts';
 import type { Exchange, HttpResponse } from '../../model/observation.ts';
-import { patternsFor } from '../../model/patterns.ts';
-import { formOf, partsOf } from '../../model/urls.ts';
+import { formOf } from '../../model/urls.ts';
 import type { ListName } from '../../network-sniffer/ranking/choice.ts';
 import { Choice } from '../../network-sniffer/ranking/choice.ts';
 import { dataNamed, parseListName, rowsNamed } from '../../network-sniffer/ranking/list-name.ts';
@@ -58,6 +60,8 @@ interface Glance {
   /** Another record's page has the same rows. */
   isCommon: boolean;
   goesOn: boolean;
+  /** To a page of the list's own. */
+  link: string | undefined;
   isShell: boolean;
 }
 
@@ -148,10 +152,9 @@ export class ChildLearner {
     if (this.#tried.get(url) === false) return undefined;
     const sent = await this.#pages.get(url);
     const text = textOfRecord(sent, url);
-    const { name } = this.#name;
-    const link =
-      name === undefined ? undefined : linkToAll(text, name, rowsNamed(text, this.#name)?.items.length ?? 0)?.url;
-    const page = link && patternsFor(link, [...partsOf(url)], ['', 'stem'], encodeURIComponent)[0];
+    const link = this.#linkOn(text);
+    const known = this.#glances.flatMap((one): [string, string][] => (one.link ? [[one.url, one.link]] : []));
+    const page = link && patternOfLinks([[url, link], ...known]);
     const linked = page && (await orNothing(this.#planOn(link, markupOnly, true)));
     const mayHaveList = runsScripts(text.dom) || this.#isIn(text, [documentOf(sent)]);
     const plan = linked || (mayHaveList ? await this.#planOn(url, markupOnly, false) : undefined);
@@ -159,7 +162,7 @@ export class ChildLearner {
     const traffic = tab?.exchanges.filter(({ isSuperseded }) => !isSuperseded) ?? [];
     if (!plan) return this.#noteWithout(url, tab ? await snapshotOf(tab) : text, traffic);
     const { renderer, gate } = this.#context;
-    const child = { list: this.#lastingName(plan), page: linked ? page : undefined };
+    const child = linked ? { list: this.#name.name, page } : { list: this.#lastingName(plan) };
     Object.assign(plan.recipe, {
       child,
       declineConsent: renderer.declinesConsent || undefined,
@@ -207,21 +210,31 @@ export class ChildLearner {
     return { ...this.#name, elsewhere: [...this.#texts].find(([other]) => other !== url)?.[1] };
   }
 
+  #linkOn(text: PageText): string | undefined {
+    const { name, elsewhere } = this.#nameAt(text.dom.recordUrl ?? '');
+    // Not the rows that hold the user's text: that may be a tab's, and the bar of tabs is no sample of the list.
+    return name === undefined ? undefined : linkToAll(text, name, listNamed(text, name, elsewhere)?.items ?? [])?.url;
+  }
+
   async #glanceAt(url: string): Promise<void> {
     const sent = await orNothing(this.#pages.get(url));
     const text = sent && textOfRecord(sent, url);
-    const { name, elsewhere } = this.#nameAt(url);
+    const { elsewhere } = this.#nameAt(url);
     const list = text && rowsNamed(text, this.#nameAt(url));
     const items = list?.items ?? [];
     const isLive = ({ sure, control }: Pager): boolean => sure && !control.disabled;
-    const goesOn =
-      text !== undefined &&
-      (opensMidway(text, items) ||
-        (items.length >= LEAST_ROWS &&
-          (findPagers(text, items).some(isLive) ||
-            (name !== undefined && linkToAll(text, name, items.length) !== undefined))));
+    const link = text && this.#linkOn(text);
+    const isLong = text && items.length >= LEAST_ROWS && (link || findPagers(text, items).some(isLive));
+    const goesOn = Boolean(isLong || (text && (opensMidway(text, items) || yearsOf(text, items))));
     const isShell = !text || text.pieces.length < 10;
-    this.#glances.push({ url, size: items.length, isCommon: !!list && isAlsoIn(list, elsewhere), goesOn, isShell });
+    this.#glances.push({
+      url,
+      size: items.length,
+      isCommon: !!list && isAlsoIn(list, elsewhere),
+      goesOn,
+      link,
+      isShell,
+    });
     if (text && items.length === 0 && !isShell && mainListOf(text)) this.#noteWithout(url, text, []);
   }
 
@@ -293,7 +306,8 @@ export class ChildLearner {
         isFault(error, 'no-list') ? undefined : Promise.reject(error),
       );
     const plan =
-      (await planBy(isOwnPage ? this.#name : this.#nameAt(url))) ?? (isOwnPage ? await planBy({}) : undefined);
+      (await planBy(isOwnPage ? { name: this.#name.name } : this.#nameAt(url))) ??
+      (isOwnPage ? await planBy({}) : undefined);
     if (!plan || plan.recipe.one || plan.anchor?.records.length === 0) return undefined;
     const { records, source } = plan.recipe;
     const { css, xpath } = this.#name.rows ?? {};
@@ -314,7 +328,10 @@ export class ChildLearner {
     if (text === undefined || (view && namingOf(view.text, view.items[0] as DomNode, name) > 0)) return name;
     if (!view) return `jsonpath:${recipe.records.path}`;
     const heading = nameOfList(view);
-    const isPickedByHeading = heading !== undefined && listNamed(view.text, heading)?.items[0] === view.items[0];
+    const title = view.text.dom.nodes.find(({ nodeName }) => nodeName === 'title');
+    // A heading that the page's title repeats is this record's own, and no other page has it.
+    const isLasting = heading !== undefined && !(title && mentions(rawText(title), heading));
+    const isPickedByHeading = isLasting && listNamed(view.text, heading)?.items[0] === view.items[0];
     return isPickedByHeading ? heading : `xpath:${xpathOfList(view.text.dom, view.items)}`;
   }
 

@@ -2,10 +2,11 @@ import { openPage, snapshotOf } from '../../browser/open-page.ts';
 import { Payload } from '../../extract/formats/payload.ts';
 import type { PageText } from '../../extract/page-text.ts';
 import type { Reading } from '../../extract/records.ts';
-import { readingOf } from '../../extract/records.ts';
+import { RecordReader, readingOf } from '../../extract/records.ts';
 import { Client } from '../../harvest/client.ts';
 import type { Context } from '../../harvest/context.ts';
 import { numberedPosition } from '../../harvest/position.ts';
+import { specAsSent } from '../../harvest/sources/answer-reader.ts';
 import { PageFetcher } from '../../harvest/sources/fetcher.ts';
 import { renderAuth } from '../../harvest/sources/rendered.ts';
 import { DowserError, orNothing } from '../../model/errors.ts';
@@ -18,7 +19,6 @@ import type { Leaf } from '../../model/request-tree.ts';
 import { type Address, isWithin, labelOf, leavesOf, valueAt, withValues } from '../../model/request-tree.ts';
 import { secretsIn, tracedPlan } from '../../network-sniffer/credentials/credential-plan.ts';
 import { managedPlaces } from '../../network-sniffer/paging/filters.ts';
-import { readLike } from '../../network-sniffer/ranking/collections.ts';
 import { Region } from '../../network-sniffer/ranking/match.ts';
 import { replayable } from '../../network-sniffer/traffic/replayable.ts';
 import type { Values } from '../../recipe/each.ts';
@@ -177,8 +177,8 @@ class InputProof {
     const page = await orNothing(firstPage(candidate, Object.fromEntries(this.#second.values), this.#context));
     if (!page || (page.rows.length === 0 && this.#loose.length > 0 && !candidate.credentials?.perInput)) return false;
     const call = this.#theirCall;
-    const shown =
-      call && wasAnswered(call) ? readLike({ spec: candidate.records, isSingle: false }, call)?.rows : undefined;
+    const answer = call && wasAnswered(call) ? Payload.of(call.response) : undefined;
+    const shown = answer && new RecordReader(specAsSent(candidate.records, candidate, answer)).read(answer)?.rows;
     if (shown && !candidate.first)
       return shown.length === 0 ? page.rows.length === 0 : shareNew(shown, page.rows) < 0.5;
     if (page.rows.length === 0) return !shown?.length;

@@ -3,7 +3,7 @@
 import type { Explorer } from '../../browser/explorer.ts';
 import { isPlainPageLink } from '../../extract/controls/pager-links.ts';
 import type { PartRow } from '../../extract/controls/part-rows.ts';
-import { findPartRow, findPartRows, spanOfRange, valuesOfOption } from '../../extract/controls/part-rows.ts';
+import { findPartRow, findPartRows, spanOfRange, valuesOfOption, yearsOf } from '../../extract/controls/part-rows.ts';
 import { Payload } from '../../extract/formats/payload.ts';
 import { textOfPage } from '../../extract/page-text.ts';
 import type { Context } from '../../harvest/context.ts';
@@ -26,6 +26,8 @@ const MOST_TRIES = 3;
 /** The row of controls whose parts are to be read, if there is one. */
 export function partsToRead({ parts, opening, move, choice }: Explorer): PartRow | undefined {
   const { parts: wanted, swept = [] } = choice.constraints;
+  // Nobody has chosen the year that a record's own page opens with.
+  if (opening.text.dom.recordUrl && !wanted) return yearsOf(opening.text, opening.items);
   const filters =
     wanted === 'all' ? findPartRows(opening.text, opening.items).filter(({ of }) => of === 'filters') : [];
   // Beside a pager, ranges that are as long as a page are only its page numbers.

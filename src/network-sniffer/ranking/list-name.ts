@@ -1,7 +1,9 @@
 // What the list of a child table is known by, on each of the pages that have one.
 
+import { isPressable } from '../../extract/controls/controls.ts';
+import type { DomNode } from '../../extract/formats/dom.ts';
 import { readingsOf } from '../../extract/lists/find-lists.ts';
-import { listNamed, mainListOf, mentions } from '../../extract/lists/named-lists.ts';
+import { isAlsoIn, listNamed, mainListOf, mentions } from '../../extract/lists/named-lists.ts';
 import type { PageText } from '../../extract/page-text.ts';
 import { RecordReader } from '../../extract/records.ts';
 import { markupLanguageOf } from '../../extract/selectors/fields.ts';
@@ -56,5 +58,9 @@ export function rowsNamed(text: PageText, { name, text: wanted, rows, elsewhere 
     return items.length > 0 ? { text, items } : undefined;
   }
   if (name === undefined) return mainListOf(text);
-  return listNamed(text, name, elsewhere) ?? (wanted === undefined ? undefined : readingsOf(text, [wanted])[0]);
+  const named = listNamed(text, name, elsewhere);
+  const [holder] = named || wanted === undefined ? [] : readingsOf(text, [wanted]);
+  // The user's text may be the label of the list's tab, and every record has the same tabs.
+  const isControl = (item: DomNode): boolean => text.piecesIn(item).every(({ node }) => node.closest(isPressable));
+  return holder && isAlsoIn(holder, elsewhere) && holder.items.every(isControl) ? undefined : (named ?? holder);
 }

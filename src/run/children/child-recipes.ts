@@ -1,5 +1,6 @@
 // The recipes of one child table, and the settling of any page that they may not have read whole.
 
+import type { DomNode } from '../../extract/formats/dom.ts';
 import { RecordReader } from '../../extract/records.ts';
 import type { Selection } from '../../extract/spec.ts';
 import { selectorOf } from '../../extract/spec.ts';
@@ -287,6 +288,10 @@ const isSameList = (one: Recipe, other: Recipe): boolean =>
   selectorOf(one.records) === selectorOf(other.records) &&
   (!other.request || other.inputs !== undefined);
 
+const areSameRows = (some: DomNode[], others: DomNode[]): boolean =>
+  some.length === others.length &&
+  some.every((row, at) => row.contains(others[at] as DomNode) || others[at]?.contains(row));
+
 /** How a new recipe's rows are read so that they have the columns of the old one's. */
 function withNamesOf(
   old: Recipe,
@@ -296,7 +301,7 @@ function withNamesOf(
 ): Recipe['records'] {
   const readsAlike =
     old.source === 'dom' && recipe.source === 'dom' && view
-      ? new RecordReader(old.records).rowsIn(view.text.dom).length === view.items.length
+      ? areSameRows(new RecordReader(old.records).rowsIn(view.text.dom), view.items)
       : old.source === recipe.source && old.records.path === recipe.records.path;
   if (readsAlike) return old.records;
   const rename = renameBetween(before, now);

@@ -2,10 +2,12 @@
 
 import PQueue from 'p-queue';
 import { runsScripts } from '../../extract/controls/links.ts';
+import { linkToAll } from '../../extract/controls/list-links.ts';
 import { opensMidway } from '../../extract/controls/pager.ts';
+import { yearsOf } from '../../extract/controls/part-rows.ts';
 import type { Dom } from '../../extract/formats/dom.ts';
 import { Payload } from '../../extract/formats/payload.ts';
-import { areNamed, countInHeading, linkToAll } from '../../extract/lists/named-lists.ts';
+import { areNamed, countInHeading } from '../../extract/lists/named-lists.ts';
 import { textOfPage } from '../../extract/page-text.ts';
 import { refinedRows } from '../../extract/shape/refine.ts';
 import { Client } from '../../harvest/client.ts';
@@ -143,7 +145,11 @@ export function blankOf({ rows, ending: { isEnd, kind, fault } }: Result): strin
 }
 
 /** What a page shows against the rows that were read of its list. */
-function flawIn({ text, items }: ListView, { child, source }: Recipe, count: number): Doubt | 'other list' | undefined {
+function flawIn(
+  { text, items }: ListView,
+  { child, source, parts }: Recipe,
+  count: number,
+): Doubt | 'other list' | undefined {
   const list = parseListName(child?.list ?? '');
   const { name } = list;
   const isOwn = name === undefined || child?.page !== undefined || areNamed(text, items, name);
@@ -152,9 +158,11 @@ function flawIn({ text, items }: ListView, { child, source }: Recipe, count: num
   if (!isOwn && source === 'dom')
     return shown > 0 ? doubt('coverage', `the rows that were read are not its "${name}"`) : 'other list';
   if (shown > count) return doubt('coverage', `the page shows ${counted(shown, 'row')}, and ${count} were read`);
+  const year = parts ? undefined : yearsOf(text, items)?.current;
+  if (year) return doubt('more', `the page shows only the rows of ${year.label}`);
   if (name === undefined) return undefined;
   const stated = countInHeading(text, name) ?? 0;
   if (stated > count) return doubt('total', `its heading counts ${stated}, and ${counted(count, 'row')} came`);
-  const link = child?.page === undefined ? linkToAll(text, name, count) : undefined;
+  const link = child?.page === undefined ? linkToAll(text, name, items, count) : undefined;
   return link && count <= items.length && count > 0 ? doubt('more', `the page links to "${link.label}"`) : undefined;
 }

@@ -142,7 +142,8 @@ class PartsBranch implements Branch<Part> {
         fault,
       );
     }
-    if (!this.#parts.queries && !this.#row)
+    // A record may have rows of only one year, or none.
+    if (!this.#parts.queries && !this.#row && !this.#plan.recipe.child)
       return doubt(
         'coverage',
         `the page no longer offers the ${this.#parts.of} that its list came in; scrape it again`,
