@@ -26,7 +26,7 @@ export interface Shape extends PatternOptions {
   columns?: string[];
   /** The types of fields, by name; `rows.price` is a field within a list. */
   types?: Record<string, string>;
-  /** Keep only the records whose fields match these patterns. The name `*` stands for any field. */
+  /** Keep only the records whose fields match these patterns. The name `*` stands for any field, and one such as `price<` compares. */
   keep?: Record<string, string>;
   /** Write a row for each member of this field, with the other fields repeated. */
   explode?: string;

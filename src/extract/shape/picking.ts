@@ -104,6 +104,15 @@ export class Columns {
     return isWithin && !ignoring(this.#isLeftOut)(name);
   }
 
+  /** Which of the entries writes a column of this name; -1 if none does. */
+  placeOf(name: string): number {
+    const isTaken = [...this.#sources.values()].includes(name) || ignoring(this.#isLeftOut)(name);
+    const named = this.#written.findIndex((column) => !isGlob(column) && column.name === name);
+    return named >= 0 || isTaken
+      ? named
+      : this.#written.findIndex((column) => isGlob(column) && ignoring([column.name])(name));
+  }
+
   /** A record with the computed columns beside its own fields. */
   withComputed(record: JsonObject, scope: FieldScope): JsonObject {
     if (this.computed.length === 0) return record;

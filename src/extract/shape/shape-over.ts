@@ -1,5 +1,6 @@
 import { partsOfExpression } from '../selectors/fields.ts';
 import type { Shape } from '../spec.ts';
+import { partsOfKey } from './comparisons.ts';
 import { Columns, escapedName, parseColumn } from './picking.ts';
 
 /** A recipe's shape with what one run adds to it. The run names the columns as the recipe writes them. */
@@ -21,15 +22,15 @@ export function shapeOver(saved: Shape = {}, given: Shape = {}): Shape {
   const columns = entries?.filter(isOwn).flatMap(resolved) ?? saved.columns;
   const before = new Columns(saved.columns);
   const now = new Columns(columns);
-  const renamed = (named: Record<string, string> = {}): [string, string][] =>
-    Object.entries(named).map(([name, value]) => [now.namesOf(before.sourceOf(name))[0] as string, value]);
+  const renamed = (named: Record<string, string> = {}, rename: (name: string) => string): [string, string][] =>
+    Object.entries(named).map(([key, value]) => [rename(partsOfKey(key)[0]) + partsOfKey(key)[1], value]);
   // The run may name a column of the recipe's that it does not write itself.
   const known = (name: string): string =>
     now.sourceOf(name) === name && !now.computed.some((one) => one.name === name) ? before.sourceOf(name) : name;
   const merged = (key: 'types' | 'keep'): Record<string, string> | undefined =>
     (saved[key] ?? given[key]) && {
-      ...Object.fromEntries(renamed(saved[key])),
-      ...Object.fromEntries(Object.entries(given[key] ?? {}).map(([name, value]) => [known(name), value])),
+      ...Object.fromEntries(renamed(saved[key], (name) => now.namesOf(before.sourceOf(name))[0] as string)),
+      ...Object.fromEntries(renamed(given[key], known)),
     };
   return {
     ...saved,

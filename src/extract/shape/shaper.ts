@@ -8,6 +8,7 @@ import type { Row } from '../../model/row.ts';
 import { type FieldScope, type FieldSpecs, lastTypeOf } from '../selectors/fields.ts';
 import { Pattern } from '../selectors/pattern.ts';
 import type { Shape } from '../spec.ts';
+import { anyOf, Comparison, partsOfKey } from './comparisons.ts';
 import { changed, exploded, textsIn } from './dotted-names.ts';
 import type { NumberHints } from './numbers.ts';
 import { Columns } from './picking.ts';
@@ -62,8 +63,12 @@ export class Shaper {
   readonly #origin: Origin;
   readonly #explode: string | undefined;
   readonly #keep: [string, Pattern][];
+  readonly #comparisons: [string, Comparison][];
   readonly #types: [string, FieldType][];
-  readonly #dates: string[];
+  /** Those, and the types by which columns that have none are compared. */
+  readonly #readers: [string, FieldType][];
+  /** Every field that has a type, by a stage or by the shape. */
+  readonly #asked: [name: string, type: string][];
   /** The fields that are named and have not been met. */
   readonly #unmet: Set<string>;
   #known: string[] | undefined;
@@ -80,23 +85,45 @@ export class Shaper {
     this.columns = columns;
     this.#origin = origin;
     this.#explode = shape.explode && columns.sourceOf(shape.explode);
-    this.#keep = bySource(shape.keep).map(([name, source]) => [name, new Pattern(source, shape)]);
+    const filters = Object.entries(shape.keep ?? {}).map(([key, value]) => [...partsOfKey(key), `${value}`] as const);
+    this.#keep = filters.flatMap(([name, operator, source]) =>
+      operator ? [] : [[columns.sourceOf(name), new Pattern(source, shape)]],
+    );
+    this.#comparisons = filters.flatMap(([name, operator, bound]) =>
+      operator ? [[columns.sourceOf(name), new Comparison(name, operator, bound)]] : [],
+    );
     this.#types = [...ofStages.filter(([, type]) => readsColumn(type)), ...asked].map(([name, type]) => [
       name,
       new FieldType(name, type),
     ]);
-    this.#dates = [...ofStages, ...asked].flatMap(([name, type]) => (type.startsWith('date') ? name : []));
+    this.#readers = [
+      ...this.#types,
+      ...this.#comparisons.flatMap(([name, { type }]): [string, FieldType][] =>
+        this.#types.some(([typed]) => typed === name) ? [] : [[name, type]],
+      ),
+    ];
+    this.#asked = [...ofStages, ...asked];
     this.#unmet = new Set(
-      [...asked, ...this.#keep]
+      [...asked, ...this.#keep, ...this.#comparisons]
         .map(([name]) => name)
         .concat((!origin.isExploded && this.#explode) || [], columns.needed),
     );
     for (const name of ['*', ...(origin.later ?? [])]) this.#unmet.delete(name);
   }
 
-  /** The columns that have the type `date`. */
+  /** The columns that have a type, each with that type's name. */
+  get typedColumns(): Map<string, string> {
+    return new Map(
+      this.#asked.flatMap(([field, type]) =>
+        [field, this.#asExploded(field)]
+          .flatMap((name) => this.columns.namesOf(name))
+          .map((name) => [name, type.trim().replace(/\W.*/s, '')] as const),
+      ),
+    );
+  }
+
   get dateColumns(): string[] {
-    return this.#dates.flatMap((name) => [name, this.#asExploded(name)]).flatMap((name) => this.columns.namesOf(name));
+    return [...this.typedColumns].flatMap(([name, type]) => (type === 'date' ? name : []));
   }
 
   /** The records that are ready. `most` is how many more are wanted; with 0, all are, and none waits for a later value. */
@@ -111,51 +138,49 @@ export class Shaper {
         isData,
       };
       for (const record of this.#prepare(row.record, scope).filter((one) => this.#passes(one))) {
-        for (const [name, type] of this.#types)
+        for (const [name, type] of this.#readers)
           for (const value of this.#valuesAt(record, name)) type.note(value, scope);
         this.#waiting.push({ record, scope, address: row.address });
-        this.kept++;
       }
     }
     this.found += rows.length;
-    const isUnsure = this.#types.some(([, { column }]) => column.isUnsure);
+    const isUnsure = this.#readers.some(([, { column }]) => column.isUnsure);
     return isUnsure && this.#waiting.length < Math.min(most, MOST_WAITING) ? [] : this.finish(most || Infinity);
   }
 
   /** The records that still wait, up to a limit. */
   finish(most = Infinity): Shaped[] {
-    const shown = new Set(this.#types.flatMap(([, { column }]) => column.shownMark ?? []));
-    for (const [, { column }] of this.#types) column.settle(shown.size === 1 ? [...shown][0] : undefined);
-    return this.#waiting
-      .splice(0)
-      .slice(0, most)
-      .map(({ record, scope, address }) => {
-        const full = this.#types.reduce(
-          (one, [name, type]) =>
-            changed(one, this.#nameIn(one, name), (value) => type.convert(value, scope)) as JsonObject,
-          record,
-        );
-        this.#misfitCount += scope.misfits.length;
-        this.misfits.push(...scope.misfits.splice(0).slice(0, MOST_MISFITS_KEPT - this.misfits.length));
-        return {
-          full,
-          base: scope.base,
-          address,
-          record: this.columns.pick(full, (one, name) => this.#valueAt(one, name)),
-        };
-      });
+    const shown = new Set(this.#readers.flatMap(([, { column }]) => column.shownMark ?? []));
+    for (const [, { column }] of this.#readers) column.settle(shown.size === 1 ? [...shown][0] : undefined);
+    const shaped: Shaped[] = [];
+    for (const { record, scope, address } of this.#waiting.splice(0)) {
+      if (shaped.length >= most) break;
+      const full = this.#typed(record, scope);
+      const passes = this.#compared(full, scope) === true;
+      this.#misfitCount += scope.misfits.length;
+      this.misfits.push(...scope.misfits.splice(0).slice(0, MOST_MISFITS_KEPT - this.misfits.length));
+      if (!passes) continue;
+      const picked = this.columns.pick(full, (one, name) => this.#valueAt(one, name));
+      shaped.push({ full, base: scope.base, address, record: picked });
+    }
+    this.kept += shaped.length;
+    return shaped;
   }
 
   /** Whether a record may pass the filter once its own page is merged in. */
   mayPass(record: JsonObject): boolean {
     const isOpen = (one: JsonObject, name: string): boolean =>
       name === '*' || this.#valuesAt(one, name).every((value) => value === null);
-    return this.#prepare(record, { base: '', taken: [], misfits: [] }).some((one) => this.#passes(one, isOpen));
+    const scope: FieldScope = { base: '', taken: [], misfits: [] };
+    return this.#prepare(record, scope).some(
+      (one) => this.#passes(one, isOpen) && this.#compared(this.#typed(one, scope), scope, isOpen) !== false,
+    );
   }
 
   /** Names a field that was asked for and that no record has. */
   unmatched(): DowserError | undefined {
-    const isTypeOnly = (name: string): boolean => !this.#keep.some(([one]) => one === name) && name !== this.#explode;
+    const isTypeOnly = (name: string): boolean =>
+      ![...this.#keep, ...this.#comparisons].some(([one]) => one === name) && name !== this.#explode;
     const unknown = [...this.#unmet].find((name) => this.kept > 0 || !isTypeOnly(name));
     if (!this.#known || unknown === undefined) return undefined;
     return new DowserError(`No record has a field "${unknown}"; name one of ${this.#known.slice(0, 30).join(', ')}.`);
@@ -185,6 +210,26 @@ export class Shaper {
         isOpen?.(record, name) ||
         (name === '*' ? [record] : this.#valuesAt(record, name)).flatMap(textsIn).some((text) => pattern.test(text)),
     );
+  }
+
+  #typed(record: JsonObject, scope: FieldScope): JsonObject {
+    return this.#types.reduce(
+      (one, [name, type]) => changed(one, this.#nameIn(one, name), (value) => type.convert(value, scope)) as JsonObject,
+      record,
+    );
+  }
+
+  /** Whether a record meets every comparison. Undefined if that hangs on a value which cannot be read. */
+  #compared(
+    full: JsonObject,
+    scope: FieldScope,
+    isOpen?: (record: JsonObject, name: string) => boolean,
+  ): boolean | undefined {
+    const results = this.#comparisons.map(
+      ([name, comparison]) =>
+        isOpen?.(full, name) || anyOf(this.#valuesAt(full, name).map((one) => comparison.test(one, scope))),
+    );
+    return !results.includes(false) && (results.includes(undefined) ? undefined : true);
   }
 
   #asExploded(name: string): string {

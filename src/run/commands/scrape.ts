@@ -1,6 +1,7 @@
 import { examplesIn, withExamplesAsColumns } from '../../extract/column-examples.ts';
 import { nameOfTarget } from '../../extract/controls/named-pager.ts';
 import { languageOf } from '../../extract/formats/dom.ts';
+import { partsOfKey } from '../../extract/shape/comparisons.ts';
 import type { Context } from '../../harvest/context.ts';
 import { SAYS_EMPTY } from '../../harvest/endings/common.ts';
 import type { Plan } from '../../harvest/harvest.ts';
@@ -52,7 +53,17 @@ function asAsked(known: Recipe, { reuseDetails, accept }: ScrapeOptions, { envir
 /** What the user has written where a field's name goes. */
 function fieldsNamedIn(asked: ScrapeOptions): string[] {
   const { columns, types, keep, explode, key, ignore, download, details, lat, lon } = asked;
-  const all = [columns, Object.keys({ ...types, ...keep }), explode, key, ignore, download, details, lat, lon];
+  const all = [
+    columns,
+    Object.keys({ ...types, ...keep }).map((one) => partsOfKey(one)[0]),
+    explode,
+    key,
+    ignore,
+    download,
+    details,
+    lat,
+    lon,
+  ];
   return all.flat().filter((one) => typeof one === 'string');
 }
 

@@ -2,6 +2,7 @@
 
 import type { FieldSpecs } from '../../extract/selectors/fields.ts';
 import { nestedFields } from '../../extract/selectors/fields.ts';
+import { typedComparison, typedFilters } from '../../extract/shape/comparisons.ts';
 import { checkEncoding } from '../../model/encodings.ts';
 import { UsageError } from '../../model/errors.ts';
 import type { AcceptableKind } from '../../model/evidence.ts';
@@ -163,6 +164,10 @@ function namedIn(all: string[], flag: string, form: string): [string, string][] 
     if (!name || !value) throw new UsageError(`${flag} ${one} is not of the form ${form}; correct it.`);
     return [name.trim(), value];
   });
+  return onceEach(entries, flag);
+}
+
+function onceEach(entries: [string, string][], flag: string): [string, string][] {
   const twice = entries.find(([name], index) => entries.findIndex(([other]) => other === name) < index);
   if (twice) throw new UsageError(`${flag} names "${twice[0]}" twice; give it once.`);
   return entries;
@@ -175,11 +180,13 @@ export const pairs = (form: string): Value<Record<string, string>> => ({
 
 /** A pattern with no name before it is for any field. */
 export const filters: Value<Record<string, string>> = {
-  ...pairs(''),
+  write: typedFilters,
   read(all, flag) {
     const isNamed = (one: string): boolean => /^[\p{L}\p{N}_][\p{L}\p{N}_. -]*=./u.test(one) || one.startsWith('*=');
-    const named = all.map((one) => (isNamed(one) ? one : `*=${one}`));
-    return Object.fromEntries(namedIn(named, flag, 'NAME=PATTERN'));
+    const comparisons = all.map(typedComparison);
+    const named = all.flatMap((one, at) => (comparisons[at] ? [] : isNamed(one) ? one : `*=${one}`));
+    const entries = [...namedIn(named, flag, 'NAME=PATTERN'), ...comparisons.filter((one) => one !== undefined)];
+    return Object.fromEntries(onceEach(entries, flag));
   },
 };
 

@@ -1,5 +1,6 @@
 // Puts a run's rows through the shaping stage.
 
+import { typedFilters } from '../../extract/shape/comparisons.ts';
 import { exploded } from '../../extract/shape/dotted-names.ts';
 import { Columns } from '../../extract/shape/picking.ts';
 import { Refiner } from '../../extract/shape/refine.ts';
@@ -53,6 +54,11 @@ export class Shaping {
     return this.#shaper?.columns ?? new Columns(this.shape.columns, this.shape);
   }
 
+  /** The columns that have been given a type, each with its name. */
+  get typedColumns(): Map<string, string> {
+    return (this.#shaper ?? this.trial()).typedColumns;
+  }
+
   get dateColumns(): string[] {
     return (this.#shaper ?? this.trial()).dateColumns;
   }
@@ -86,7 +92,7 @@ export class Shaping {
   /** For given documents, where a filter that nothing passes is a mistake. */
   get keptNone(): Doubt | undefined {
     const { found = 0, kept = 0 } = this.#shaper ?? {};
-    const patterns = Object.values(this.shape.keep ?? {});
+    const patterns = typedFilters(this.shape.keep);
     return found > 0 && kept === 0
       ? doubt('fields', `None of the ${counted(found, 'record')} matches ${patterns.join(' and ')}; check the pattern.`)
       : undefined;
