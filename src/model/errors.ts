@@ -34,6 +34,8 @@ export interface Fault {
   status?: number;
   /** Trying again may get past it, after this many milliseconds. Undefined if that is of no use. */
   wait?: number;
+  /** The answer's own words find fault with a key. */
+  blamesKey?: boolean;
 }
 
 /** An expected failure. Its message is one sentence for the user: the cause, a semicolon, then the next step. */
@@ -42,11 +44,13 @@ export class DowserError extends Error implements Fault {
   readonly kind: FaultKind;
   readonly status: number | undefined;
   readonly wait: number | undefined;
+  readonly blamesKey: boolean | undefined;
 
-  constructor(message: string, { kind = 'other', status, wait, cause }: Partial<Fault> & ErrorOptions = {}) {
+  constructor(message: string, { kind = 'other', status, wait, blamesKey, cause }: Partial<Fault> & ErrorOptions = {}) {
     super(message, cause === undefined ? undefined : { cause });
     this.kind = kind;
     this.status = status;
+    this.blamesKey = blamesKey;
     this.wait = wait ?? (kind === 'outage' ? 0 : undefined);
   }
 }

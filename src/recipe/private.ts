@@ -1,7 +1,7 @@
 import type { AnyRecipe, Template } from './schema.ts';
 
 /** The environment variables that a recipe names. */
-export function variablesOf(recipe: AnyRecipe): string[] {
+export function variablesOf(recipe: Partial<AnyRecipe>): string[] {
   return [...new Set(JSON.stringify(recipe).match(/(?<=(?<!\$)\$\{)DOWSER_\w+(?=\})/g))];
 }
 

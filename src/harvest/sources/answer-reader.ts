@@ -17,6 +17,7 @@ import { isObject, isScalar } from '../../model/json.ts';
 import type { HttpRequest, HttpResponse } from '../../model/observation.ts';
 import { nameOf, succeeded } from '../../model/observation.ts';
 import { EVERY, formatPath, selectAll, selectOne, tryParsePath } from '../../model/path.ts';
+import { ABOUT_KEY } from '../../model/words/secret-names.ts';
 import { TROUBLE } from '../../model/words/vocabulary.ts';
 import { statusError } from '../../politeness/status.ts';
 import type { Recipe } from '../../recipe/schema.ts';
@@ -30,7 +31,11 @@ function faultIn(payload: Payload, name: string, isItem: boolean | undefined): D
   const notice = text && noticeOf(text);
   if (notice === 'gone' && isItem) return new DowserError(`${name} shows that it is gone.`, { kind: 'gone' });
   const complaint = notice === 'outage' || text?.says(TROUBLE) ? 'on an error page' : complaintIn(payload.data);
-  return complaint ? new DowserError(`${name} reported an error (${complaint}); try again later.`) : undefined;
+  return complaint
+    ? new DowserError(`${name} reported an error (${complaint}); try again later.`, {
+        blamesKey: ABOUT_KEY.test(complaint),
+      })
+    : undefined;
 }
 
 /** An API that was made from XML sends a list of one as that one record. A key, or being a child, shows that rows have fields. */

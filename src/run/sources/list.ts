@@ -6,14 +6,16 @@ import { contextFor } from '../../harvest/context.ts';
 import type { Plan } from '../../harvest/harvest.ts';
 import { Tally } from '../../harvest/tally.ts';
 import type { Learner } from '../../learn/learner.ts';
-import type { Doubt, Rows } from '../../model/evidence.ts';
-import { accepting, doubt, mapRows, withHowToAccept } from '../../model/evidence.ts';
+import { DowserError, withoutAdvice } from '../../model/errors.ts';
+import type { Doubt, Ending, Rows } from '../../model/evidence.ts';
+import { accepting, doubt, doubtOf, mapRows, withHowToAccept } from '../../model/evidence.ts';
 import { shellWord } from '../../model/shell.ts';
 import type { ListView } from '../../network-sniffer/ranking/list-view.ts';
 import { valueRowsOf } from '../../recipe/each.ts';
 import { withInputs } from '../../recipe/inputs.ts';
+import { variablesOf } from '../../recipe/private.ts';
 import type { Recipe } from '../../recipe/schema.ts';
-import { withEnvironment } from '../../recipe/values.ts';
+import { requestOf, withEnvironment } from '../../recipe/values.ts';
 import type { RecipeOptions } from '../options/options.ts';
 import { pagingInWords } from '../plain-words.ts';
 import type { Facts } from '../report.ts';
@@ -110,6 +112,16 @@ export async function* readPlan(plan: Plan, table: Table, learner?: Learner): Ro
   return choice && !choice.isEnd ? withHowToAccept(choice) : ending;
 }
 
+/** A key that has run out is no change of the site's, so it is a refusal, which starts no healing. */
+function keyTurnedDown(saved: Recipe, { fault, reason }: Ending): Doubt | undefined {
+  const variables = variablesOf({ request: requestOf(saved) });
+  // Some APIs answer a bad key with 400, or with 200 and an error.
+  const isTurnedDown = fault?.status === 401 || fault?.status === 403 || fault?.blamesKey;
+  if (variables.length === 0 || !isTurnedDown) return undefined;
+  const message = `${withoutAdvice(reason)}, so the key in ${variables.join(' or ')} is probably wrong or has run out; set a valid one.`;
+  return doubtOf(new DowserError(message, { kind: 'refused' }));
+}
+
 /** Follows a saved recipe, with the inputs of this run. */
 export async function* readRecipe(
   saved: Recipe,
@@ -129,5 +141,6 @@ export async function* readRecipe(
   // A value that is given for an input takes the place of the recipe's sweep over it.
   const swept = Object.entries(given ?? ready.each ?? {}).filter(([name]) => !(name in inputs));
   const recipe = { ...withInputs(ready, inputs), each: swept.length > 0 ? Object.fromEntries(swept) : undefined };
-  return yield* readPlan({ recipe }, table);
+  const ending = yield* readPlan({ recipe }, table);
+  return keyTurnedDown(saved, ending) ?? ending;
 }
