@@ -1,43 +1,28 @@
 import { mkdir, readFile } from 'node:fs/promises';
-import { dirname, resolve } from 'node:path';
-import { asDowserError, isRefusal, UsageError } from '../model/errors.ts';
+import { resolve } from 'node:path';
+import { asDowserError, isRefusal, orFault, orNothing, UsageError } from '../model/errors.ts';
 import type { Doubt } from '../model/evidence.ts';
 import { doubt } from '../model/evidence.ts';
+import { dayOf } from '../model/moments.ts';
 import { Secrets } from '../model/secrets.ts';
 import { checkDistinct, holdsData } from '../output/destination.ts';
 import { formatFor } from '../output/formats.ts';
 import { deliver, writeReport } from '../run/delivery/deliver.ts';
 import type { Delivery, DeliveryOptions } from '../run/delivery/keep-records.ts';
+import { withPathsFilled } from '../run/delivery/paths.ts';
 import type { Report } from '../run/report.ts';
 import { blankReport } from '../run/report.ts';
 import type { Run } from '../run/run.ts';
 import type { Flags } from './flags.ts';
 import { addToStepSummary, annotate, printingRecords, tellGitHub } from './github.ts';
 import { Messages } from './messages.ts';
+import { handAlerts } from './on-alert.ts';
 
 export const EXIT = { complete: 0, failed: 1, usage: 2, partial: 3, refused: 4 } as const;
 
 /** One exit code for several runs. */
 export function worstOf(codes: number[]): number {
   return [EXIT.usage, EXIT.failed, EXIT.refused, EXIT.partial].find((code) => codes.includes(code)) ?? EXIT.complete;
-}
-
-const FILE_FLAGS = ['output', 'report', 'saveRecipe', 'changes'] as const;
-
-/** The flags for one of several runs, with each file's path changed for it. The folders of new paths are made. */
-export async function withOwnPaths(
-  flags: Flags,
-  own: (path: string, flag: (typeof FILE_FLAGS)[number]) => string,
-): Promise<Flags> {
-  const result = { ...flags };
-  for (const flag of FILE_FLAGS) {
-    const given = [flags[flag] ?? []].flat();
-    const paths = given.map((path) => own(path, flag));
-    for (const path of paths)
-      if (!given.includes(path)) await mkdir(dirname(path), { recursive: true }).catch(() => undefined);
-    if (paths.length > 0) Object.assign(result, { [flag]: flag === 'changes' ? paths : paths[0] });
-  }
-  return result;
 }
 
 /** The report of a command that never became a run. */
@@ -49,6 +34,11 @@ async function replaceReport(path: string, ending: Doubt): Promise<void> {
   await writeReport(path, reportOf(ending));
 }
 
+async function noteUnstarted(state: string, report: Report, name: string): Promise<void> {
+  await mkdir(state, { recursive: true, mode: 0o700 }).catch(() => undefined);
+  (await import('../state/runs.ts')).noteRun(state, report, name);
+}
+
 /** Ends a command that never became a run. */
 export async function giveUp(error: unknown, flags: Flags, messages: Messages): Promise<number> {
   const fault = asDowserError(error);
@@ -56,7 +46,11 @@ export async function giveUp(error: unknown, flags: Flags, messages: Messages): 
   messages.fail(reason, error);
   annotate('error', reason);
   await addToStepSummary('Dowser could not run', [['Why', reason]]);
-  flags.onReport?.(reportOf(doubt('fault', reason, fault)));
+  const report = reportOf(doubt('fault', reason, fault));
+  flags.onReport?.(report);
+  // A recipe that cannot even start must not look as healthy as its last run was.
+  if (flags.state !== undefined && flags.jobName !== undefined)
+    await orNothing(noteUnstarted(flags.state, report, flags.jobName));
   if (flags.report) await replaceReport(flags.report, doubt('fault', reason, fault)).catch(() => undefined);
   return error instanceof UsageError ? EXIT.usage : isRefusal(fault) ? EXIT.refused : EXIT.failed;
 }
@@ -89,11 +83,12 @@ export async function untilEnter<T>(work: (until: AbortSignal) => Promise<T>): P
 }
 
 /** Starts a run, delivers it and tells how it went. `reads` are files that the run must not write over. */
-export function carryOut(
-  flags: Flags,
+export async function carryOut(
+  given: Flags,
   start: (options: Flags) => Run | Promise<Run>,
   { reads = [], recipe }: { reads?: string[]; recipe?: string } = {},
 ): Promise<number> {
+  const flags = await withPathsFilled(given, { date: dayOf(new Date()) });
   return guarded(flags, async (messages, signal) => {
     const input = reads.find(
       (one) =>
@@ -108,6 +103,8 @@ export function carryOut(
       signal,
       onProgress: (progress) => messages.progress(progress),
     });
+    if (flags.onAlert !== undefined && run.engine.alerts.length === 0 && !flags.isOneOfMany)
+      throw new UsageError('--on-alert runs only if a change meets an alert; add --alert, as in --alert added.');
     messages.begin();
     const deliverTo = (output: DeliveryOptions['output']): Promise<Delivery> =>
       deliver(run, { ...flags, output, updateRecipe: flags.updatesRecipe ? recipe : undefined });
@@ -118,6 +115,15 @@ export function carryOut(
     flags.onReport?.(delivery.report);
     messages.conclude(delivery, flags);
     await tellGitHub(delivery, recipe);
+    const fault =
+      flags.onAlert !== undefined && delivery.alerts?.length
+        ? await orFault(handAlerts(flags.onAlert, delivery.alerts, flags.jobName ?? delivery.report.url))
+        : undefined;
+    if (fault) {
+      messages.fail(fault.message, undefined);
+      annotate('error', fault.message, recipe);
+      return EXIT.failed;
+    }
     // Whoever closed the pipe has all that they asked for.
     return delivery.readerLeft ? EXIT.complete : EXIT[delivery.report.status];
   });

@@ -15,6 +15,10 @@ export type Flags = Omit<AllOptions, 'output' | 'changes'> & {
   changes?: string[];
   /** For one of several recipes that share their files: what gathers their reports. */
   onReport?: (report: Report) => void;
+  /** The command runs other recipes too. */
+  isOneOfMany?: boolean;
+  /** Other recipes run meanwhile, so each message names its job. */
+  isAmongOthers?: boolean;
 };
 
 /** Commander only gathers the texts, under the option's name in the library. */

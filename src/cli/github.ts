@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { appendFile } from 'node:fs/promises';
 import { Writable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { counted } from '../model/log.ts';
 import type { Format } from '../output/formats.ts';
 import { asMarkdown, printable, withoutCommands } from '../output/printable.ts';
 import type { Delivery } from '../run/delivery/keep-records.ts';
@@ -49,23 +50,26 @@ export async function printingRecords<T>(
   }
 }
 
-export async function addToStepSummary(title: string, lines: [string, string][], digest = ''): Promise<void> {
+export async function appendToStepSummary(markdown: string): Promise<void> {
   const path = isOnGitHub() ? process.env.GITHUB_STEP_SUMMARY : undefined;
-  const rows = lines.map(([label, text]) => `- **${label}:** ${asMarkdown(text)}\n`);
   // A summary that cannot be written must not change the run's verdict.
-  if (path)
-    await appendFile(
-      path,
-      `### ${asMarkdown(title)}\n\n${rows.join('')}\n${digest.replace(/^## [^\n]*\n\n.*\n\n/, '').replace(/^###/gm, '####')}`,
-    ).catch(() => undefined);
+  if (path) await appendFile(path, markdown).catch(() => undefined);
+}
+
+export function addToStepSummary(title: string, lines: [string, string][], digest = ''): Promise<void> {
+  const rows = lines.map(([label, text]) => `- **${label}:** ${asMarkdown(text)}\n`);
+  const changes = digest.replace(/^## [^\n]*\n\n.*\n\n/, '').replace(/^###/gm, '####');
+  return appendToStepSummary(`### ${asMarkdown(title)}\n\n${rows.join('')}\n${changes}`);
 }
 
 /** Under GitHub Actions, writes a run's step summary and annotations. `file` is its recipe. */
 export async function tellGitHub(delivery: Delivery, file?: string): Promise<void> {
-  const { status, reason, healing, url } = delivery.report;
+  const { status, reason, healing, schemaChanges, alerts, url } = delivery.report;
   const { headline, lines } = summaryOf(delivery);
   if (status !== 'complete') annotate('error', reason, file);
   if (healing.length > 0) annotate('warning', `The recipe was healed: ${healing.join('; ')}`, file);
+  if (schemaChanges.length > 0) annotate('warning', `The columns have changed: ${schemaChanges.join('; ')}`, file);
+  if (alerts?.count) annotate('notice', `${counted(alerts.count, 'change')} met an alert`, file);
   await addToStepSummary(
     `${file ?? url ?? 'Dowser'} · ${headline}`,
     status === 'complete' ? lines : [['Why', reason], ...lines],

@@ -21,11 +21,12 @@ export class Messages {
   readonly #status: StatusLine | undefined;
   #lastProgressLog = performance.now();
 
-  constructor({ verbose, quiet, logFormat }: Flags) {
+  constructor({ verbose, quiet, logFormat, jobName, isAmongOthers }: Flags) {
     const isTerminal = process.stderr.isTTY && logFormat !== 'json' && process.env.TERM !== 'dumb';
-    this.#status = isTerminal && !quiet ? new StatusLine(process.stderr) : undefined;
+    this.#status = isTerminal && !quiet && !isAmongOthers ? new StatusLine(process.stderr) : undefined;
     const { combine, json, printf, timestamp } = winston.format;
-    const plain = printf(({ level, message, timestamp: time }) => {
+    const plain = printf(({ level, message: text, timestamp: time, job }) => {
+      const message = job === undefined ? text : `[${job}] ${text}`;
       if (!isTerminal) return `${time} ${level}: ${message}`;
       return level === 'error' || level === 'warn' ? `${level}: ${message}` : `${message}`;
     });
@@ -33,6 +34,7 @@ export class Messages {
       withoutCommands(printable(text.replace(/\n$/, ''))).concat('\n'),
     );
     this.#logger = winston.createLogger({
+      defaultMeta: isAmongOthers ? { job: jobName } : undefined,
       level: verbose ? 'debug' : quiet ? 'error' : 'info',
       format: combine(timestamp(), logFormat === 'json' ? json() : plain),
       transports: [new winston.transports.Stream({ stream, eol: '\n' })],
@@ -76,6 +78,8 @@ export class Messages {
         `No recipe was saved: ${report.inputs ? 'the pages are of different kinds' : 'an empty page does not show where its records would be'}`,
       );
     if (report.advice) this.#logger.warn(report.advice);
+    if (report.status === 'complete' && report.schemaChanges.length > 0)
+      this.#logger.warn(`The columns differ from the recipe's schema: ${report.schemaChanges.join('; ')}`);
     for (const note of delivery.notes) this.#logger.warn(note);
     const beside =
       outputFile && outputFile !== flags.output
@@ -92,7 +96,7 @@ export class Messages {
         [
           `${headline}.`,
           ...lines
-            .filter(([label]) => /^(?:Why|Changes|Scope|Columns|Table)$/.test(label))
+            .filter(([label]) => /^(?:Why|Changes|Alerts|Scope|Columns|Table)$/.test(label))
             .map(([label, text]) =>
               label === 'Scope'
                 ? `It is ${status} for ${text}.`

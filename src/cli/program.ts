@@ -6,6 +6,7 @@ import { crawl, installBrowser, login, scrape, work } from '../index.ts';
 import { UsageError } from '../model/errors.ts';
 import type { Log } from '../model/log.ts';
 import { VERSION } from '../model/version.ts';
+import { loadRecipe } from '../run/commands/run-recipe.ts';
 import type { CommandName } from '../run/options/option-table.ts';
 import { optionsTakenBy } from '../run/options/options.ts';
 import { carryOut, EXIT, giveUp, guarded, untilEnter } from './carry-out.ts';
@@ -58,7 +59,10 @@ const COMMANDS: Record<CommandName | 'schema', CommandSpec> = {
   },
   run: {
     description: 'run saved recipes',
-    argument: ['<recipe...>', 'files that --save-recipe wrote; several share one -o, unless it has {name} for each'],
+    argument: [
+      '<recipe...>',
+      'files that --save-recipe wrote, or folders of them; several share one -o, unless it has {name} for each',
+    ],
     run: runCommand,
   },
   discover: {
@@ -94,16 +98,24 @@ const COMMANDS: Record<CommandName | 'schema', CommandSpec> = {
       flags.log.info(`Saved ${file}. Use it with --storage-state, and keep it out of version control`);
     }),
   },
+  status: {
+    description: "show how each job's recent runs went",
+    run: doing(async (_, flags) => (await import('./status-command.ts')).statusCommand(flags)),
+  },
   'init-ci': {
     description: 'write a scheduled GitHub Actions workflow or GitLab job that runs your recipes',
-    argument: ['[recipe...]', 'default: the recipes in this folder and in recipes/'],
+    argument: ['[recipe...]', 'files or folders (default: the recipes in this folder, and recipes/)'],
     run: doing(async (recipes, flags) =>
-      (await import('./ci/init.ts')).initCi(recipes, { provider: 'github', format: 'jsonl', ...flags }, flags.log),
+      (await import('./ci/init.ts')).initCi(recipes, { provider: 'github', ...flags }, flags.log),
     ),
   },
   schema: {
-    description: "print the recipes' JSON Schema, for editors",
-    run: doing(async () => process.stdout.write((await import('../recipe/json-schema.ts')).recipeJsonSchema())),
+    description: "print the JSON Schema of a recipe's records, or with none that of recipes, for editors",
+    argument: ['[recipe]', 'a file that --save-recipe wrote'],
+    run: doing(async ([file]) => {
+      const { recipeJsonSchema, recordsJsonSchema } = await import('../recipe/json-schema.ts');
+      process.stdout.write(file === undefined ? recipeJsonSchema() : recordsJsonSchema(await loadRecipe(file), file));
+    }),
   },
   'install-browser': {
     description: 'install a browser, unless there is one',

@@ -5,8 +5,9 @@ import { formatFor } from '../output/formats.ts';
 import { MemoryPaceStore } from '../politeness/pace.ts';
 import type { Each } from '../recipe/each.ts';
 import { inputNamesOf } from '../recipe/page-inputs.ts';
+import { withOwnPaths } from '../run/delivery/paths.ts';
 import { optionsTakenBy } from '../run/options/options.ts';
-import { carryOut, guarded, withOwnPaths, worstOf } from './carry-out.ts';
+import { carryOut, guarded, worstOf } from './carry-out.ts';
 import type { Flags } from './flags.ts';
 
 /** The values of each `--each NAME=FILE`. `known` are the inputs that a file's other columns may set. */

@@ -1,12 +1,22 @@
 import { counted } from '../model/log.ts';
 import type { Delivery } from '../run/delivery/keep-records.ts';
 import { pagingInWords, SOURCES, scopeInWords } from '../run/plain-words.ts';
+import type { PastRun } from '../state/runs.ts';
 
 const MOST_NAMED = 20;
 
 const named = (columns: string[]): string =>
   columns.slice(0, MOST_NAMED).join(', ') +
   (columns.length > MOST_NAMED ? `, and ${columns.length - MOST_NAMED} more` : '');
+
+export const verdictOf = ({ status, limited }: { status: string; limited: boolean }): string =>
+  limited ? 'Stopped' : status.charAt(0).toUpperCase() + status.slice(1);
+
+/** For a table's cell: added, changed and removed. */
+export function changesInBrief(changes: PastRun['changes'], alerts = 0): string {
+  const counts = changes ? `+${changes.added} ~${changes.changed} -${changes.removed}` : '';
+  return alerts > 0 ? `${counts}, ${counted(alerts, 'alert')}` : counts;
+}
 
 /** How a run went: a headline, then labelled lines. */
 export function summaryOf({ report, recipe, outputFile, tableFiles, recipeFile }: Delivery): {
@@ -17,7 +27,6 @@ export function summaryOf({ report, recipe, outputFile, tableFiles, recipeFile }
     report.expected !== null && report.expected !== report.records
       ? `${report.records} of ${report.expected} records`
       : counted(report.records, 'record');
-  const verdict = report.limited ? 'Stopped' : report.status.charAt(0).toUpperCase() + report.status.slice(1);
   const { changes } = report;
 
   const lines: [string, string | null | undefined][] = [
@@ -46,11 +55,12 @@ export function summaryOf({ report, recipe, outputFile, tableFiles, recipeFile }
           ? `This is a first run, so all ${changes.added} count as added.`
           : `${changes.added} added, ${changes.changed} changed, ${changes.removed} removed.`),
     ],
+    ['Alerts', report.alerts?.count ? `${counted(report.alerts.count, 'change')} met an alert.` : undefined],
     ['Records', outputFile],
     ['Recipe', recipeFile],
   ];
   return {
-    headline: `${verdict}: ${count} in ${report.seconds} s, with ${counted(report.requests, 'request')}`,
+    headline: `${verdictOf(report)}: ${count} in ${report.seconds} s, with ${counted(report.requests, 'request')}`,
     lines: lines.filter((line): line is [string, string] => Boolean(line[1])),
   };
 }

@@ -33,3 +33,6 @@ export class FineDate extends Date {
     this.text = `${this.toISOString().slice(0, -5)}.${`${fraction}`.padStart(digits, '0')}`.replace(/\.?0*$/, '');
   }
 }
+
+/** By this machine's clock, as its user counts days. */
+export const dayOf = (date: Date): string => date.toLocaleDateString('sv-SE');

@@ -1,13 +1,13 @@
 // A CSV file that Dowser wrote, and that a spreadsheet may have saved since.
 
-import { createReadStream } from 'node:fs';
-import { pipeline, type Readable } from 'node:stream';
+import { pipeline, Readable } from 'node:stream';
 import { parse } from 'csv-parse';
 import { parse as parseText } from 'csv-parse/sync';
 import { DecodeStream } from 'encoding-sniffer';
 import { groupBy } from '../model/groups.ts';
 import type { Dialect } from './csv.ts';
 import { headerIndexIn } from './header.ts';
+import { bytesOf } from './packing.ts';
 
 export interface CsvFile {
   dialect: Dialect;
@@ -26,15 +26,25 @@ const PARSING = {
   record_delimiter: ['\r\n', '\n', '\r'],
 };
 const TELLING_ROWS = 30;
+const TELLING_BYTES = 65_536;
 
 async function isUtf8File(path: string): Promise<boolean> {
   const decoder = new TextDecoder('utf-8', { fatal: true });
   try {
-    for await (const chunk of createReadStream(path)) decoder.decode(chunk, { stream: true });
+    for await (const chunk of bytesOf(path)) decoder.decode(chunk, { stream: true });
     return decoder.decode() === '';
   } catch {
     return false;
   }
+}
+
+async function headOf(path: string): Promise<Buffer> {
+  let head = Buffer.alloc(0);
+  for await (const chunk of bytesOf(path)) {
+    head = Buffer.concat([head, chunk]);
+    if (head.length >= TELLING_BYTES) break;
+  }
+  return head;
 }
 
 /** The separator that gives the most rows one width. */
@@ -51,29 +61,33 @@ function delimiterOf(start: string, unquoted: string): string {
 
 export async function openCsv(path: string): Promise<CsvFile> {
   const isUtf8 = await isUtf8File(path);
-  const open = (end?: number): Readable => {
-    const bytes = createReadStream(path, { end, encoding: isUtf8 ? 'utf8' : undefined });
-    return isUtf8 ? bytes : pipeline(bytes, new DecodeStream({ userEncoding: 'windows-1252' }), () => undefined);
+  const decoded = (chunks: AsyncIterable<Buffer> | Buffer[]): Readable => {
+    const bytes = Readable.from(chunks, { objectMode: false });
+    return isUtf8
+      ? bytes.setEncoding('utf8')
+      : pipeline(bytes, new DecodeStream({ userEncoding: 'windows-1252' }), () => undefined);
   };
-  const start = (await open(65_535).toArray()).join('');
+  const head = await headOf(path);
+  const start = (await decoded([head]).toArray()).join('');
   const [, named] = /^\ufeff?sep=(.)\r?\n/.exec(start) ?? [];
   const unquoted = start.replace(/"[^"]*"/g, '');
   const delimiter = named ?? delimiterOf(start, unquoted);
   // A person types a space after each separator.
   const ltrim = unquoted.includes(', ') && delimiter === ',' && !/,[^\s,]/.test(unquoted);
   const rowsFrom = (from: number): AsyncGenerator<string[]> =>
-    pipeline(open(), parse({ ...PARSING, delimiter, ltrim, from }), () => undefined)[Symbol.asyncIterator]() as never;
+    pipeline(decoded(bytesOf(path)), parse({ ...PARSING, delimiter, ltrim, from }), () => undefined)[
+      Symbol.asyncIterator
+    ]() as never;
   const first: string[][] = [];
   for await (const row of rowsFrom(named ? 2 : 1)) if (first.push(row) === TELLING_ROWS) break;
   const at = headerIndexIn(first);
-  const mark = Buffer.concat(await createReadStream(path, { end: 1 }).toArray());
   return {
     dialect: {
       delimiter,
       lineEnd: /^(?:[^"\n]|"[^"]*")*\r\n/.test(start.slice(0, 10_000)) ? '\r\n' : '\n',
       hasMark: !isUtf8 || start.startsWith('\ufeff'),
     },
-    isLegacy: !isUtf8 && !/^(?:fffe|feff)$/.test(mark.toString('hex')),
+    isLegacy: !isUtf8 && !/^(?:fffe|feff)$/.test(head.toString('hex', 0, 2)),
     above: first.slice(0, at),
     header: first[at] ?? [],
     rows: () => rowsFrom(at + (named ? 3 : 2)),

@@ -1,9 +1,13 @@
 import { randomBytes } from 'node:crypto';
+import { createReadStream, createWriteStream } from 'node:fs';
 import { access, constants, open, readdir, realpath, rename, rm, stat } from 'node:fs/promises';
-import { basename, dirname, extname, join, resolve as resolvePath } from 'node:path';
+import { basename, dirname, join, resolve as resolvePath } from 'node:path';
 import type { Writable } from 'node:stream';
+import { pipeline } from 'node:stream/promises';
+import { createGzip } from 'node:zlib';
 import { codeOf, UsageError } from '../model/errors.ts';
 import { describeFileError } from './file-errors.ts';
+import { extensionOf, isPacked, isPackedName, withoutExtension } from './packing.ts';
 import { withoutCommands } from './printable.ts';
 
 interface Handle {
@@ -38,15 +42,15 @@ export function partialName(path: string): string {
 
 /** `shop.new.yaml` for `shop.yaml`. */
 export function markedName(path: string, mark: string): string {
-  const extension = extname(path);
-  return `${path.slice(0, path.length - extension.length)}.${mark}${extension}`;
+  return `${withoutExtension(path)}.${mark}${extensionOf(path)}`;
 }
 
 /** Removes what a process that was killed left of this file. */
 async function removeLeftovers(folder: string, prefix: string): Promise<void> {
   for (const name of await readdir(folder).catch(() => [])) {
     const owner =
-      name.startsWith(prefix) && /^(\d+)-[\da-f]{8}\.tmp(?:-journal|-old)?$/.exec(name.slice(prefix.length))?.[1];
+      name.startsWith(prefix) &&
+      /^(\d+)-[\da-f]{8}\.tmp(?:-journal|-old|-plain)?$/.exec(name.slice(prefix.length))?.[1];
     try {
       if (owner) process.kill(Number(owner), 0);
     } catch (error) {
@@ -165,6 +169,17 @@ export class FileDestination extends Destination {
     }
   }
 
+  /** Writes a whole file at once. */
+  static async replace(path: string, content: string): Promise<void> {
+    const file = await FileDestination.open(path);
+    try {
+      await file.write(content);
+      await file.commit();
+    } finally {
+      await file.discard();
+    }
+  }
+
   /** Of a file that recipes share, each that falls short has a partial one of its own. */
   forRecipe(name: string | undefined): FileDestination {
     if (name !== undefined && this.#temporary) this.#given = markedName(this.#given, name);
@@ -189,6 +204,17 @@ export class FileDestination extends Destination {
     const goesAside = placing === 'aside' || (placing === 'beside' && (await holdsData(this.#target)));
     const path = goesAside ? partialName(this.#given) : this.#given;
     return { path, move: { from: this.#temporary, to: goesAside ? path : this.#target } };
+  }
+
+  /** Packs a finished file whose name asks for that. A copy of an earlier file is packed already. */
+  async pack(): Promise<void> {
+    const packed = this.#temporary;
+    if (!packed || !isPackedName(this.#given) || (await isPacked(packed))) return;
+    const plain = `${packed}-plain`;
+    const { mode } = await stat(packed);
+    await rename(packed, plain);
+    const writing = pipeline(createReadStream(plain), createGzip(), createWriteStream(packed, { mode, flush: true }));
+    await writing.finally(() => rm(plain));
   }
 
   /** Puts the file in its place, or in one that was not known when it was opened, and gives its path. */

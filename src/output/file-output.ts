@@ -1,20 +1,20 @@
 // A run's records in a file of any format but SQLite. They are written on their own first, and merged only if need be.
 
-import { createReadStream } from 'node:fs';
 import { readFile } from 'node:fs/promises';
-import { extname } from 'node:path';
+import type { ColumnType } from '../model/column-types.ts';
 import { DowserError } from '../model/errors.ts';
 import { isObject, type JsonObject, tryParseJson } from '../model/json.ts';
 import { type Destination, type FileDestination, holdsData, markedName } from './destination.ts';
 import { type FileFormat, type Writer, writerFor } from './formats.ts';
 import type { Kept, Output, OutputOptions, RunOutcome } from './output.ts';
+import { bytesOf, withoutExtension } from './packing.ts';
 import { TooLarge } from './spooled-table.ts';
 import type { Transaction } from './transaction.ts';
 
 /** Adding lines needs no more than their bytes, which keeps a long history quick. */
 async function copyLines(path: string, to: Destination): Promise<void> {
   let tail = '';
-  for await (const chunk of createReadStream(path)) {
+  for await (const chunk of bytesOf(path)) {
     await to.writeBytes(chunk);
     tail = (tail + chunk.toString('latin1')).replace(/^.*\n(?=.*\S)/s, '');
   }
@@ -66,6 +66,10 @@ export class FileOutput implements Output {
     this.#count += records.length;
     for (const record of this.#writer.table ? [] : records) for (const name in record) this.#names.add(name);
     return this.#writer.add(records);
+  }
+
+  declare(columns: Map<string, ColumnType>): void {
+    if (this.#writer.table) this.#writer.table.declared = columns;
   }
 
   async keep(outcome: RunOutcome): Promise<Kept> {
@@ -123,7 +127,15 @@ export class FileOutput implements Output {
     const emptyColumns = this.#writer.table?.columns.flatMap(({ name, kinds }) => (kinds.size === 0 ? name : []));
     const { merge } = await import('./merging.ts');
     const lost = await merge(
-      { format, old, own, sheet: this.#sheets.own, options, outcome: { ...outcome, emptyColumns } },
+      {
+        format,
+        old,
+        own,
+        sheet: this.#sheets.own,
+        options,
+        outcome: { ...outcome, emptyColumns },
+        types: this.#writer.table?.declared,
+      },
       file,
     );
     return { file, lost };
@@ -133,11 +145,11 @@ export class FileOutput implements Output {
   async #inWorkbook(fresh: FileDestination, inOld = false): Promise<FileDestination> {
     if (!inOld && this.#sheets.files.size === 0) return fresh;
     const { withRecordsOf } = await import('./workbook.ts');
-    const bytesOf = (file: FileDestination): Promise<Uint8Array> => file.flush().then(() => readFile(file.workingPath));
-    let book = await bytesOf(fresh);
+    const written = (file: FileDestination): Promise<Uint8Array> => file.flush().then(() => readFile(file.workingPath));
+    let book = await written(fresh);
     if (inOld) book = withRecordsOf(book, await readFile(this.#path), this.#path);
     for (const [name, sheet] of [...this.#sheets.files].reverse())
-      book = withRecordsOf(await bytesOf(sheet), book, this.#path, name);
+      book = withRecordsOf(await written(sheet), book, this.#path, name);
     const file = await this.#files.open(this.#path);
     await file.writeBytes(book);
     return file;
@@ -147,7 +159,7 @@ export class FileOutput implements Output {
   async #asCsv(): Promise<string> {
     const { recipeName } = this.#options;
     const { own } = this.#sheets;
-    const path = `${this.#path.slice(0, this.#path.length - extname(this.#path).length)}${own === undefined ? '' : `-${own}`}.csv`;
+    const path = `${withoutExtension(this.#path)}${own === undefined ? '' : `-${own}`}.csv`;
     const file = await this.#files.open(recipeName === undefined ? path : markedName(path, recipeName));
     if (this.#writer.table) await (await import('./csv.ts')).writeCsv(this.#writer.table, file);
     return this.#files.put(file, 'aside');

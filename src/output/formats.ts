@@ -1,9 +1,9 @@
-import { extname } from 'node:path';
 import { UsageError } from '../model/errors.ts';
 import type { PlaceFields } from '../model/geo.ts';
 import { type JsonObject, stringifyJson } from '../model/json.ts';
 import type { Destination } from './destination.ts';
 import { Features } from './geojson.ts';
+import { formatExtensionOf } from './packing.ts';
 import { printable } from './printable.ts';
 import type { ColumnFacts } from './spooled-table.ts';
 import { SpooledTable } from './spooled-table.ts';
@@ -76,7 +76,7 @@ export function writerFor(format: FileFormat, destination: Destination, fields: 
 
 /** The format that was asked for, or else the one that a file's extension names. */
 export function formatFor(path: string | undefined, asked: string | undefined): Format {
-  const name = (asked ?? extname(path ?? '').slice(1)).toLowerCase();
+  const name = (asked ?? formatExtensionOf(path ?? '').slice(1)).toLowerCase();
   const format = FORMATS.find((one) => one === name || one === OTHER_NAMES[name]);
   if (format) return format;
   const choices = FORMATS.join(', ');

@@ -1,5 +1,6 @@
 // Joins a run's own file with what must stay of the old one: earlier rows, other recipes' rows, and a person's columns.
 
+import type { ColumnType } from '../model/column-types.ts';
 import type { Records } from '../model/identity.ts';
 import { entriesOf, type Json, type JsonObject, numberFrom, objectFrom } from '../model/json.ts';
 import { FineDate, plainMoment } from '../model/moments.ts';
@@ -21,6 +22,8 @@ export interface Merging {
   sheet?: string;
   options: OutputOptions;
   outcome: RunOutcome;
+  /** Of the run's own columns. */
+  types?: Map<string, ColumnType | undefined>;
 }
 
 const BATCH = 500;
@@ -190,6 +193,9 @@ export async function merge(merging: Merging, to: Destination): Promise<string[]
   const writer = csv
     ? await csvWriter(to, header.length > 0 ? [...csv.above, header] : [], dialect)
     : writerFor(format, to, options);
+  // A column in which this run has no value may have had any type in the old file.
+  const typeOf = (name: string): ColumnType | undefined => [merging.types?.get(name)].find((type) => type !== 'any');
+  if (writer.table) writer.table.declared = new Map(columns.map((name) => [name, typeOf(name)]));
   const shaped = (row: JsonObject): JsonObject =>
     isTabular(format)
       ? objectFrom(columns.map((name) => [name, Object.hasOwn(row, name) ? (row[name] as Json) : null]))

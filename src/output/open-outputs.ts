@@ -1,6 +1,5 @@
 // Opens the output of each of a run's tables, in its format.
 
-import { extname } from 'node:path';
 import type { Writable } from 'node:stream';
 import { UsageError } from '../model/errors.ts';
 import { type FileDestination, StreamDestination } from './destination.ts';
@@ -8,6 +7,7 @@ import { FileOutput } from './file-output.ts';
 import type { FileFormat, Format } from './formats.ts';
 import { writerFor } from './formats.ts';
 import type { Earlier, Output, OutputOptions } from './output.ts';
+import { extensionOf, isPackedName, withoutExtension } from './packing.ts';
 import type { Transaction } from './transaction.ts';
 
 function streamOutput(stream: Writable, format: Format, options: OutputOptions): Output {
@@ -18,6 +18,9 @@ function streamOutput(stream: Writable, format: Format, options: OutputOptions):
   return {
     columns: [],
     add: (records) => writer.add(records),
+    declare(columns) {
+      if (writer.table) writer.table.declared = columns;
+    },
     async keep(outcome) {
       await writer.finish(outcome);
       await destination.flush();
@@ -30,9 +33,11 @@ function streamOutput(stream: Writable, format: Format, options: OutputOptions):
 /** Where a child table goes: into the same database or workbook, or into `shop-reviews.csv` beside `shop.csv`. */
 export function placeOfTable(path: string, format: Format, table: string | undefined): Earlier {
   if (table === undefined || format === 'sqlite' || format === 'xlsx') return { path, format, table };
-  const stem = `${path.slice(0, path.length - extname(path).length)}-${table}`;
+  const stem = `${withoutExtension(path)}-${table}`;
   // A child's rows need not have a place on a map.
-  return format === 'geojson' ? { path: `${stem}.json`, format: 'json' } : { path: stem + extname(path), format };
+  return format === 'geojson'
+    ? { path: `${stem}.json${isPackedName(path) ? '.gz' : ''}`, format: 'json' }
+    : { path: stem + extensionOf(path), format };
 }
 
 /** The output for the records, and one for each child table. Those are to be kept first. */
@@ -47,6 +52,8 @@ export async function openOutputs(
     throw new UsageError('--lat and --lon go together; give both.');
   if (options.append && !(typeof target === 'string' && ['jsonl', 'csv', 'sqlite'].includes(format)))
     throw new UsageError('--append adds to a JSON Lines, CSV or SQLite file; name one with -o.');
+  if (typeof target === 'string' && isPackedName(target) && ['xlsx', 'parquet', 'sqlite'].includes(format))
+    throw new UsageError(`Only a text format is packed; leave .gz out of ${target}.`);
   if (typeof target !== 'string') return [streamOutput(target, format, options)];
   const isOfMany = options.recipeName !== undefined && !options.append;
   if (isOfMany && (await (await import('./read-back.ts')).isShared({ path: target, format })) === false)

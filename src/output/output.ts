@@ -1,3 +1,4 @@
+import type { ColumnType } from '../model/column-types.ts';
 import type { PlaceFields } from '../model/geo.ts';
 import type { Pairing, Recognition } from '../model/identity.ts';
 import type { JsonObject } from '../model/json.ts';
@@ -48,6 +49,8 @@ export interface Kept {
 export interface Output {
   readonly columns: string[];
   add(records: JsonObject[]): Promise<void>;
+  /** Says which columns a table has first, and their types. A database keeps its own from run to run. */
+  declare?(columns: Map<string, ColumnType>): void;
   keep(outcome: RunOutcome): Promise<Kept>;
   close(): Promise<void>;
 }

@@ -1,30 +1,43 @@
 import { ByteWriter, parquetWriteRows } from 'hyparquet-writer';
+import type { CellKind, ColumnType } from '../model/column-types.ts';
 import { asText, type Json } from '../model/json.ts';
+import type { Moment } from '../model/moments.ts';
 import { momentOf } from '../model/moments.ts';
 import type { Destination } from './destination.ts';
-import type { CellKind, ColumnFacts, SpooledTable, TableColumn } from './spooled-table.ts';
+import type { ColumnFacts, SpooledTable, TableColumn } from './spooled-table.ts';
 
 const ROW_GROUP = 20_000;
 
 type SchemaElement = NonNullable<Parameters<typeof parquetWriteRows>[0]['schema']>[number];
 type Element = Omit<SchemaElement, 'name'>;
 
-interface ColumnType {
+interface ParquetType {
   element: Element;
   convert(value: Json): unknown;
 }
 
-const TYPES: (ColumnType & { holds: CellKind[] })[] = [
-  { element: { type: 'BOOLEAN' }, holds: ['boolean'], convert: (value) => value },
-  { element: { type: 'INT64' }, holds: ['integer', 'long'], convert: (value) => BigInt(asText(value)) },
-  { element: { type: 'DOUBLE' }, holds: ['integer', 'float'], convert: (value) => Number(asText(value)) },
+const TYPES: (ParquetType & { type: ColumnType; holds: CellKind[] })[] = [
+  { type: 'boolean', element: { type: 'BOOLEAN' }, holds: ['boolean'], convert: (value) => value },
+  {
+    type: 'integer',
+    element: { type: 'INT64' },
+    holds: ['integer', 'long'],
+    convert: (value) => BigInt(asText(value)),
+  },
+  {
+    type: 'number',
+    element: { type: 'DOUBLE' },
+    holds: ['integer', 'float'],
+    convert: (value) => Number(asText(value)),
+  },
 ];
-const TEXT: ColumnType = { element: { type: 'BYTE_ARRAY', converted_type: 'UTF8' }, convert: asText };
+const TEXT: ParquetType = { element: { type: 'BYTE_ARRAY', converted_type: 'UTF8' }, convert: asText };
 
+const FORMS: Partial<Record<ColumnType, Moment['form']>> = { date: 'day', datetime: 'local', timestamp: 'zoned' };
 const UNITS = { MILLIS: 3, MICROS: 6, NANOS: 9 } as const;
 const fractionOf = (value: Json | undefined): string => /\.(\d*?)0*(?!\d)/.exec(`${value}`)?.[1] ?? '';
 
-function timestampOf(isAdjustedToUTC: boolean, digits: number): ColumnType {
+function timestampOf(isAdjustedToUTC: boolean, digits: number): ParquetType {
   const unit = (['MILLIS', 'MICROS'] as const).find((one) => UNITS[one] >= digits) ?? 'NANOS';
   return {
     element: { type: 'INT64', logical_type: { type: 'TIMESTAMP', isAdjustedToUTC, unit } },
@@ -35,15 +48,17 @@ function timestampOf(isAdjustedToUTC: boolean, digits: number): ColumnType {
   };
 }
 
-/** The narrowest type that holds every value of a column exactly. */
-function typeOf({ kinds }: TableColumn): ColumnType {
-  return TYPES.find(({ holds }) => kinds.size > 0 && [...kinds].every((kind) => holds.includes(kind))) ?? TEXT;
+/** The type that a column is declared with, or else the narrowest that holds every value exactly. */
+function typeOf({ kinds, type }: TableColumn): ParquetType {
+  const fitting = TYPES.filter(({ holds }) => [...kinds].every((kind) => holds.includes(kind)));
+  if (type !== undefined && !TYPES.some((one) => one.type === type)) return TEXT;
+  return fitting.find((one) => one.type === type) ?? (kinds.size > 0 ? fitting[0] : undefined) ?? TEXT;
 }
 
 /** Undefined if a value is no date, or only some have a zone. */
-async function dateTypeOf(table: SpooledTable, column: TableColumn): Promise<ColumnType | undefined> {
+async function dateTypeOf(table: SpooledTable, column: TableColumn): Promise<ParquetType | undefined> {
   let digits = 0;
-  const forms = new Set<string>();
+  const forms = new Set<string>([FORMS[column.type ?? 'any'] ?? []].flat());
   for await (const rows of table.rows([column]))
     for (const [value] of rows) {
       if (value !== null) forms.add(momentOf(value)?.form ?? 'text');
@@ -56,11 +71,12 @@ async function dateTypeOf(table: SpooledTable, column: TableColumn): Promise<Col
 }
 
 export async function writeParquet(table: SpooledTable, to: Destination, { dates = [] }: ColumnFacts): Promise<void> {
-  const columns: (ColumnType & { name: string })[] = [];
+  const columns: (ParquetType & { name: string })[] = [];
+  const isDate = ({ name, type }: TableColumn): boolean => (type ? type in FORMS : dates.includes(name));
   for (const column of table.columns)
     columns.push({
       name: column.name,
-      ...((dates.includes(column.name) && (await dateTypeOf(table, column))) || typeOf(column)),
+      ...((isDate(column) && (await dateTypeOf(table, column))) || typeOf(column)),
     });
   async function* records(): AsyncGenerator<Record<string, unknown>> {
     for await (const rows of table.rows())

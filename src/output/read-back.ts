@@ -1,6 +1,6 @@
-import { createReadStream } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { createInterface } from 'node:readline';
+import { Readable } from 'node:stream';
 import { DowserError, messageOf, orNothing } from '../model/errors.ts';
 import { entriesOf, isObject, type Json, type JsonObject, objectFrom, parseJson } from '../model/json.ts';
 import { FineDate, plainMoment } from '../model/moments.ts';
@@ -11,6 +11,7 @@ import type { Format } from './formats.ts';
 import { headerIndexIn, namerFor } from './header.ts';
 import type { Earlier } from './output.ts';
 import { RECIPE_FIELD } from './output.ts';
+import { bytesOf, textOfFile } from './packing.ts';
 
 /** How a table's cell is read: by default as text, without the apostrophe that guards one in CSV. */
 export type CellReader = (cell: unknown, column: string, isZoned: boolean) => Json;
@@ -31,14 +32,14 @@ function recordMaker(header: string[], read: CellReader, zoned: string[] = []): 
   };
 }
 
-const wholeFile = async (path: string): Promise<Json> => parseJson((await readFile(path, 'utf8')).trimStart());
+const wholeFile = async (path: string): Promise<Json> => parseJson((await textOfFile(path)).trimStart());
 
 const READERS: Record<
   Format,
   (path: string, like: JsonObject | undefined, read: CellReader, table?: string) => AsyncGenerator<Json>
 > = {
   async *jsonl(path) {
-    for await (const line of createInterface({ input: createReadStream(path) }))
+    for await (const line of createInterface({ input: Readable.from(bytesOf(path)) }))
       if (line.trim()) yield parseJson(line.trim());
   },
   async *json(path) {

@@ -1,23 +1,15 @@
+import type { CellKind, ColumnType } from '../model/column-types.ts';
+import { kindOfCell } from '../model/column-types.ts';
 import { DowserError } from '../model/errors.ts';
-import {
-  ExactNumber,
-  entriesOf,
-  isObject,
-  type Json,
-  type JsonObject,
-  parseJson,
-  stringifyJson,
-} from '../model/json.ts';
+import { entriesOf, isObject, type Json, type JsonObject, parseJson, stringifyJson } from '../model/json.ts';
 import { unusedName } from '../model/names.ts';
 import { Spool } from './spool.ts';
-
-/** `long` is a whole number that needs 64 bits, and `exact` a number that no machine type holds. */
-export type CellKind = 'boolean' | 'integer' | 'long' | 'float' | 'exact' | 'text' | 'nested';
 
 export interface TableColumn {
   name: string;
   kinds: Set<CellKind>;
   index: number;
+  type?: ColumnType;
 }
 
 interface Field {
@@ -29,21 +21,11 @@ interface Field {
 /** The records do not fit their format. */
 export class TooLarge extends DowserError {}
 
-export function kindOf(value: Exclude<Json, null>): CellKind {
-  if (typeof value === 'number') return Number.isSafeInteger(value) ? 'integer' : 'float';
-  if (typeof value !== 'object') return typeof value === 'string' ? 'text' : 'boolean';
-  if (!(value instanceof ExactNumber)) return 'nested';
-  if (/^-?\d+$/.test(value.digits))
-    return BigInt.asIntN(64, BigInt(value.digits)) === BigInt(value.digits) ? 'long' : 'exact';
-  // `1e3` is kept as it was spelt, but a double holds it.
-  return value.digits.replace(/e.*|\D/gi, '').length <= 15 && /^[^e]*(?:e[+-]?\d\d?)?$/i.test(value.digits)
-    ? 'float'
-    : 'exact';
-}
-
 /** Records as rows. The columns are the union of all records' fields, so the rows wait on disk until the last is known. */
 export class SpooledTable {
   count = 0;
+  /** The columns that come first, whether or not any record has them, each with its type. */
+  declared = new Map<string, ColumnType | undefined>();
   readonly #root: Field = { members: new Map() };
   readonly #fields: Field[] = [];
   readonly #spool = new Spool();
@@ -62,12 +44,27 @@ export class SpooledTable {
   get columns(): TableColumn[] {
     const names = new Set<string>();
     // An object that is null in some records needs no column beside those of its fields.
-    return this.#fields.flatMap(({ column, members }) => {
+    const own = this.#fields.flatMap(({ column, members }) => {
       if (!column || (column.kinds.size === 0 && members.size > 0)) return [];
       const name = unusedName(column.name, names);
       names.add(name);
       return { ...column, name };
     });
+    const byName = new Map(own.map((column) => [column.name, column]));
+    const holders = new Set(
+      [...names, ...this.declared.keys()].flatMap((name) =>
+        [...name.matchAll(/\./g)].map(({ index }) => name.slice(0, index)),
+      ),
+    );
+    const declared = [...this.declared].flatMap(([name, type]) =>
+      byName.has(name) || !holders.has(name)
+        ? { name, kinds: new Set<CellKind>(), index: -1, ...byName.get(name), type }
+        : [],
+    );
+    return [
+      ...declared,
+      ...own.filter(({ name, kinds }) => !this.declared.has(name) && (kinds.size > 0 || !holders.has(name))),
+    ];
   }
 
   /** The rows, some at a time, with a cell for each of these columns. A column with index -1 is empty. */
@@ -97,7 +94,7 @@ export class SpooledTable {
         continue;
       }
       field.column ??= { name: prefix + key, kinds: new Set(), index: this.#fields.push(field) - 1 };
-      if (value !== null) field.column.kinds.add(kindOf(value));
+      if (value !== null) field.column.kinds.add(kindOfCell(value));
       row[field.column.index] = value;
     }
   }

@@ -1,5 +1,6 @@
 import { createReadStream } from 'node:fs';
 import Database from 'libsql';
+import { kindOfCell } from '../model/column-types.ts';
 import { DowserError, messageOf, UsageError } from '../model/errors.ts';
 import { inferKey, KEY_SAMPLE, keyText } from '../model/identity.ts';
 import { asText, type Json, type JsonObject, objectFrom } from '../model/json.ts';
@@ -8,7 +9,7 @@ import type { Placing } from './destination.ts';
 import { type FileDestination, holdsData } from './destination.ts';
 import type { Kept, Output, OutputOptions, RunOutcome } from './output.ts';
 import { RECIPE_FIELD } from './output.ts';
-import { kindOf, SpooledTable } from './spooled-table.ts';
+import { SpooledTable } from './spooled-table.ts';
 import type { Transaction } from './transaction.ts';
 
 const KEY = '_key';
@@ -34,7 +35,7 @@ function tablesOf(
 
 function stored(value: Json): string | number | bigint | null {
   if (value === null) return null;
-  const kind = kindOf(value);
+  const kind = kindOfCell(value);
   if (kind === 'boolean') return value ? 1n : 0n;
   return kind === 'integer' || kind === 'long'
     ? BigInt(asText(value))

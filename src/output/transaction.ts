@@ -3,6 +3,7 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { copyFile, link, realpath, rename, rm } from 'node:fs/promises';
 import { resolve } from 'node:path';
+import { dayOf } from '../model/moments.ts';
 import { FileDestination, isDevice, type Move, markedName, type Placing, partialName } from './destination.ts';
 
 /** What is changed in place, as a database is. It is committed last, since it cannot be taken back. */
@@ -38,6 +39,7 @@ export class Transaction {
   /** Gives the path that the file will have. */
   async put(file: FileDestination, placing: Placing = 'over'): Promise<string> {
     const { path, move } = await file.stage(placing);
+    await file.pack();
     if (move) this.#moves.push(move);
     return path;
   }
@@ -46,7 +48,7 @@ export class Transaction {
   async keepCopy(path: string): Promise<string> {
     const known = this.#copies.get(path);
     if (known) return known;
-    const today = new Date().toLocaleDateString('sv-SE');
+    const today = dayOf(new Date());
     let name = markedName(path, today);
     for (let turn = 2; existsSync(name); turn++) name = markedName(path, `${today}-${turn}`);
     const file = await this.open(name);

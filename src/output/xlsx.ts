@@ -1,11 +1,12 @@
 // A workbook of one sheet, written as its rows come. Spreadsheet libraries hold the whole sheet in memory.
 
 import { Zip, ZipDeflate } from 'fflate';
+import { kindOfCell } from '../model/column-types.ts';
 import { asText, type Json } from '../model/json.ts';
 import { momentOf } from '../model/moments.ts';
 import type { Destination } from './destination.ts';
 import type { ColumnFacts } from './spooled-table.ts';
-import { kindOf, type SpooledTable, type TableColumn, TooLarge } from './spooled-table.ts';
+import { type SpooledTable, type TableColumn, TooLarge } from './spooled-table.ts';
 import {
   FIXED_DATE,
   FIXED_PARTS,
@@ -49,7 +50,7 @@ function textCell(at: string, text: string, style = 0): string {
 function cellOf(at: string, value: Json, { name, kinds }: TableColumn): string {
   if (value === null) return '';
   if (typeof value === 'boolean') return `<c r="${at}" t="b"><v>${Number(value)}</v></c>`;
-  const kind = kindOf(value);
+  const kind = kindOfCell(value);
   const text = asText(value);
   const isNumber =
     kind === 'float' || (kind === 'integer' && !kinds.has('long') && text.replace('-', '').length <= SHOWN_DIGITS);

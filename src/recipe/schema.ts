@@ -1,6 +1,8 @@
 // The recipe's format. This folder reads and writes recipes, and fills in their inputs and variables.
 
 import * as z from 'zod';
+import type { Schema } from '../model/column-types.ts';
+import { COLUMN_TYPES } from '../model/column-types.ts';
 import { messageOf } from '../model/errors.ts';
 import { ACCEPTABLE } from '../model/evidence.ts';
 import type { Json } from '../model/json.ts';
@@ -71,7 +73,11 @@ export const selectionSchema = z.object({
   namespaces: texts.optional(),
 });
 
-const shaping = { types: texts.optional(), keep: texts.optional(), explode: z.string().optional() };
+const shaping = {
+  types: texts.optional(),
+  keep: z.record(z.string(), z.union([z.string(), z.number().transform(String)])).optional(),
+  explode: z.string().optional(),
+};
 
 export const shapeSchema = z.object({
   columns: z
@@ -272,7 +278,11 @@ const childOf = z.strictObject({
 /** What renders have shown to need none: lists up to some length, and the ways in which a page with no rows answers. */
 const proved = z.strictObject({ upTo: z.int().min(0).optional(), blank: z.array(z.coerce.string()).optional() });
 
-const changes = z.strictObject({ key: names.optional(), ignore: names.optional() });
+const changes = z.strictObject({ key: names.optional(), ignore: names.optional(), alert: names.optional() });
+
+const columnTypes: z.ZodType<Schema> = z.lazy(() =>
+  z.record(z.string(), z.union([z.enum(COLUMN_TYPES), columnTypes], `must be one of ${COLUMN_TYPES.join(', ')}`)),
+);
 
 /** The settings that every kind of recipe has. */
 const common = {
@@ -288,6 +298,7 @@ const common = {
     .optional(),
   expect: expect.optional(),
   changes: changes.optional(),
+  schema: columnTypes.optional(),
   fingerprint: z.strictObject({ query: z.coerce.string(), fields: z.record(z.string(), z.coerce.string()) }).optional(),
 };
 
@@ -359,6 +370,7 @@ export interface Child {
   shape?: z.infer<typeof shapeSchema>;
   changes?: z.infer<typeof changes>;
   expect?: Expectations;
+  schema?: Schema;
   /** How a row leads to its own page, for the children of this table. */
   link?: string;
   recipes?: z.infer<typeof listSchema>[];
@@ -373,6 +385,7 @@ const child: z.ZodType<Child> = z.lazy(() =>
     shape: z.strictObject(shapeSchema.shape).optional(),
     changes: changes.optional(),
     expect: expect.optional(),
+    schema: columnTypes.optional(),
     link: z.string().optional(),
     recipes: z.array(listSchema).optional(),
     proved: proved.optional(),

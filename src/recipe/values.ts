@@ -34,7 +34,7 @@ function withTexts<T>(part: T, change: Change, key = ''): T {
     return part.map((member) =>
       withTexts(member, change, /^(?:start|sitemaps|menu|_url)$/.test(key) ? 'url' : ''),
     ) as T;
-  if (!isObject(part) || /^(?:records|inputs|expect|fingerprint|prints|take|send)$/.test(key)) return part;
+  if (!isObject(part) || /^(?:records|inputs|expect|schema|fingerprint|prints|take|send)$/.test(key)) return part;
   if (/^(?:request|totalRequest)$/.test(key)) return editRequest(part as unknown as HttpRequest, change) as T;
   return Object.fromEntries(Object.entries(part).map(([name, member]) => [name, withTexts(member, change, name)])) as T;
 }

@@ -1,7 +1,20 @@
-import { Document, isMap, isNode, isPair, isScalar, isSeq, LineCounter, type Pair, parseDocument, visit } from 'yaml';
+import {
+  Document,
+  isMap,
+  isNode,
+  isPair,
+  isScalar,
+  isSeq,
+  LineCounter,
+  type Pair,
+  parseDocument,
+  type Scalar,
+  visit,
+} from 'yaml';
 import type { z } from 'zod';
 import { UsageError } from '../model/errors.ts';
 import type { Step } from '../model/step.ts';
+import { withLearnedApart, withLearnedJoined } from './learned.ts';
 import { migrated } from './migrate.ts';
 import type { JobSettings } from './schema.ts';
 import {
@@ -18,33 +31,42 @@ import {
   stepSchema,
 } from './schema.ts';
 
-type Setting = keyof Recipe | keyof CrawlRecipe;
+type Setting = keyof Recipe | keyof CrawlRecipe | 'learned';
 
-// In the order of the file. A new key of the recipe does not compile until it is explained here.
-export const COMMENTS: Record<Setting, string> = {
+// Each section's settings, in the order of the file.
+const ASKED = {
   version: '',
   page: 'The page to start from.',
   crawl: 'Which pages become records, and which links are followed.',
-  source: '',
-  browser: 'The browser turns the pages; plain HTTP could not.',
+  one: 'The page is about one thing, which is its only record.',
   inputs: 'Values that --input NAME=VALUE replaces, and their places in the request.',
+  each: 'The values of the inputs; the list is read once for each.',
+  area: 'The region that is covered, and the places in the request that say where to look.',
+  steps: 'What the browser does before the list appears.',
   needsHeaders: 'Give these with --header. Their values are never saved.',
   needsSignIn: 'Give a file that "dowser login" saved with --storage-state.',
-  declineConsent: 'A consent notice is in the way. It is refused or hidden, never accepted.',
-  steps: 'What the browser does before the list appears.',
-  request: 'The call that delivers the records.',
-  fresh: 'Values that are made anew, not replayed.',
-  credentials: 'How to get what the call needs. With no "from", the page is rendered once for it.',
-  records: 'Where the records are.',
   shape: 'What is written: the columns, their types, and which records.',
   since: 'Only the records of this date or later are taken, and added to those in the file.',
   newOnly: 'Only the records that the last run did not have are taken, and added to those in the file.',
   perInput: 'A record is written once for each input that finds it.',
+  details: "Each record's own page, and how such pages are read.",
+  children: "Tables of the rows on each record's own page, and how those were learned.",
   download: 'The fields that link to files, and where those are kept.',
   encoding: 'What the site is read as, whatever it declares.',
-  charset: 'What the browser read the page as. It holds for pages that declare none.',
-  language: "The page's language, which says how its numbers are written.",
+  changes: 'How changes tell records apart, the fields that they ignore, and those that are alerts.',
+  accept: 'Kinds of doubt that are no fault on this site.',
+};
+const FOUND = {
+  source: '',
+  browser: 'The browser turns the pages; plain HTTP could not.',
+  declineConsent: 'A consent notice is in the way. It is refused or hidden, never accepted.',
+  request: 'The call that delivers the records.',
+  fresh: 'Values that are made anew, not replayed.',
+  credentials: 'How to get what the call needs. With no "from", the page is rendered once for it.',
+  records: 'Where the records are.',
   also: 'What other calls add to the record.',
+  link: 'How a record leads to its own page.',
+  child: '',
   key: 'The field that tells records apart.',
   total: "The site's own count, which a complete run must reach.",
   totalOnPage: 'The calls gave less than the page counts, so the page is rendered for its count.',
@@ -53,22 +75,27 @@ export const COMMENTS: Record<Setting, string> = {
   parts: 'The list comes in parts, and each is read: by the controls that the page has for them, or by these queries.',
   split: 'Filters that cut the query into parts, when the site caps its results.',
   first: 'The first page, which is asked for in another way than the rest.',
-  accept: 'Kinds of doubt that are no fault on this site.',
+  expect: 'A run with fewer records, without one of these fields, or with one filled far less often, is not complete.',
+  schema: 'The columns that every file has, and their types.',
+};
+const OWN = {
+  charset: 'What the browser read the page as. It holds for pages that declare none.',
+  language: "The page's language, which says how its numbers are written.",
   ordered: 'Pages far down the list have shown that it runs from new to old by this field.',
   settled: 'Kinds of doubt that a probe showed to be nothing, for a list of up to so many records.',
-  one: 'The page is about one thing, which is its only record.',
-  each: 'The values of the inputs; the list is read once for each.',
-  area: 'The region that is covered, and the places in the request that say where to look.',
-  details: "Each record's own page, and how such pages are read.",
-  link: 'How a record leads to its own page.',
-  child: '',
-  children: "Tables of the rows on each record's own page, and how those were learned.",
   templates: 'How each kind of page is read with no browser.',
   plainPages: 'The kinds of other page whose links are all in their HTML.',
-  expect: 'A run with fewer records, without one of these fields, or with one filled far less often, is not complete.',
-  changes: 'How --changes tells records apart, and the fields that it ignores.',
   fingerprint: 'What healing knows the list and its fields by: hashes of a few values, unless the list is private.',
+  learned: 'What belongs to the settings above, and is not for editing.',
 };
+
+/** A new key of the recipe does not compile until it is explained. */
+export const COMMENTS: Record<Setting, string> = { ...ASKED, ...FOUND, ...OWN };
+
+const SECTIONS: [heading: string, settings: object][] = [
+  ['How the records are read and checked. Dowser found this, and you may edit it.', FOUND],
+  ['What Dowser has learned for itself. A review can stop here.', OWN],
+];
 
 /** Leaves out what the reader fills in by default. */
 function withoutDefaults(key: unknown, value: unknown): unknown {
@@ -78,7 +105,9 @@ function withoutDefaults(key: unknown, value: unknown): unknown {
     : value;
 }
 
-export function formatRecipe(recipe: AnyRecipe): string {
+export const formatRecipe = (recipe: AnyRecipe): string => formatSettings(withLearnedApart(recipe));
+
+export function formatSettings(recipe: object): string {
   const keys = Object.keys(COMMENTS) as Setting[];
   const document = new Document(
     Object.fromEntries(keys.map((key) => [key, (recipe as Record<Setting, unknown>)[key]])),
@@ -88,9 +117,11 @@ export function formatRecipe(recipe: AnyRecipe): string {
     },
   );
   document.commentBefore = ' A Dowser recipe. Run it with: dowser run THIS_FILE';
-  for (const { key } of isMap(document.contents) ? document.contents.items : []) {
-    const comment = isScalar(key) && COMMENTS[key.value as Setting];
-    if (comment) Object.assign(key, { commentBefore: ` ${comment}`, spaceBefore: true });
+  const written = (isMap(document.contents) ? document.contents.items : []).map(({ key }) => key as Scalar<Setting>);
+  for (const key of written) {
+    const [heading] = SECTIONS.find(([, settings]) => written.find(({ value }) => value in settings) === key) ?? [];
+    const comment = [heading && ` ---- ${heading}`, COMMENTS[key.value] && ` ${COMMENTS[key.value]}`].filter(Boolean);
+    if (comment.length > 0) Object.assign(key, { commentBefore: comment.join('\n\n'), spaceBefore: true });
   }
   visit(document, (_, node, path) => {
     const isShortList = isSeq(node) && node.items.every(isScalar) && node.items.length <= 40;
@@ -98,10 +129,6 @@ export function formatRecipe(recipe: AnyRecipe): string {
     const isPrints = isMap(node) && isPair(path.at(-3)) && `${(path.at(-3) as Pair).key}` === 'prints';
     const isRates = isMap(node) && `${(path.at(-1) as Pair).key}` === 'filled';
     const isKnown = isMap(node) && `${(path.at(-1) as Pair).key}` === 'known';
-    if (isKnown)
-      Object.assign((path.at(-1) as Pair).key as object, {
-        commentBefore: ' The fields as they were learned. Edit those above, and leave these.',
-      });
     if (isShortList || isRule || isPrints || isRates || isKnown) node.flow = true;
   });
   return document.toString({ lineWidth: 0 });
@@ -134,7 +161,7 @@ export function checkRecipe(data: unknown, name = 'The recipe', lineOf?: LineFin
       `${name} has format version ${version}, and this Dowser reads version ${FORMAT_VERSION}; upgrade Dowser.`,
     );
   }
-  return migrated(data, (current) => bySchema(current, name, lineOf));
+  return migrated(withLearnedJoined(data), (current) => bySchema(current, name, lineOf));
 }
 
 function bySchema(data: unknown, name: string, lineOf?: LineFinder): AnyRecipe {
@@ -162,7 +189,7 @@ export function parseRecipe(text: string, name = 'The recipe'): AnyRecipe {
   }
   const lineOf = (path: PropertyKey[]): number | undefined => {
     if (path.length === 0) return undefined;
-    const node = document.getIn(path, true);
+    const node = document.getIn(path, true) ?? document.getIn(['learned', ...path], true);
     return isNode(node) && node.range ? lineCounter.linePos(node.range[0]).line : lineOf(path.slice(0, -1));
   };
   let data: unknown;

@@ -1,12 +1,14 @@
 import { isOfWholePage } from '../extract/selectors/fields.ts';
 import { selectorOf } from '../extract/spec.ts';
 import { queryPrintOf } from '../harvest/query.ts';
+import type { Schema } from '../model/column-types.ts';
 import type { Tracking } from '../model/identity.ts';
 import { migrated } from '../recipe/migrate.ts';
 import { withoutPrivatePrints } from '../recipe/private.ts';
 import type { AnyRecipe, Child, CrawlRecipe, Expectations, Recipe } from '../recipe/schema.ts';
 import type { Store } from '../state/store.ts';
 import type { TableJob } from './job.ts';
+import type { RecipeOptions } from './options/options.ts';
 import type { FieldStats } from './stages/expectations.ts';
 
 /** A run's recipe as it is learned, healed and added to. It holds no secret. */
@@ -17,11 +19,11 @@ export class RunRecipe {
   /** Where it outlasts the run, if there is a state. */
   store: Store | undefined;
   readonly #given: TableJob['given'];
-  readonly #options: Tracking;
+  readonly #options: Tracking & Pick<RecipeOptions, 'alert'>;
   #child: Child | undefined;
   #learned: Partial<Child> = {};
 
-  constructor(given: TableJob['given'], options: Tracking) {
+  constructor(given: TableJob['given'], options: Tracking & Pick<RecipeOptions, 'alert'>) {
     this.current = given?.recipe;
     this.#given = given;
     this.#options = options;
@@ -46,14 +48,16 @@ export class RunRecipe {
     const noted = this.store?.note<T>('run recipe') ?? this.store?.note<T>('recipe');
     const given = this.#given?.recipe;
     const stored = noted && migrated<T>(noted);
-    return stored && given ? { ...stored, expect: given.expect, changes: given.changes } : stored;
+    if (!stored || !given) return stored;
+    return { ...stored, expect: given.expect, changes: given.changes, schema: given.schema ?? stored.schema };
   }
 
   /** Takes one that was learned or healed. It outlasts the run only if that turns out complete. */
   adopt(recipe: AnyRecipe): void {
     const { key, ignore } = this.tracking;
+    const alert = this.#options.alert === undefined ? undefined : [this.#options.alert].flat();
     this.current = withoutPrivatePrints(
-      !this.current && (key || ignore) ? { ...recipe, changes: { key, ignore } } : recipe,
+      !this.current && (key || ignore || alert) ? { ...recipe, changes: { key, ignore, alert } } : recipe,
     );
     this.isNew = true;
     this.store?.setNote('run recipe', this.current);
@@ -68,15 +72,15 @@ export class RunRecipe {
   /** A child table's recipes. The first stands for them all. */
   setForChild(learned: Pick<Child, 'recipes' | 'proved'>): void {
     const [first] = learned.recipes ?? [];
-    const { expect, link, children } = this.ofList ?? this.#child ?? {};
+    const { expect, schema, link, children } = this.ofList ?? this.#child ?? {};
     this.#learned = learned;
-    this.current = first && { ...first, expect, link, children };
+    this.current = first && { ...first, expect, schema, link, children };
   }
 
   /** What the parent's recipe is to hold of a child table, beside what the user has said. */
   get learnedOfChild(): Partial<Child> {
-    const { expect, link } = this.ofList ?? {};
-    return this.ofList ? { expect, link, ...this.#learned } : {};
+    const { expect, schema, link } = this.ofList ?? {};
+    return this.ofList ? { expect, schema, link, ...this.#learned } : {};
   }
 
   /** The run has done something that its recipe would not repeat. */
@@ -87,6 +91,11 @@ export class RunRecipe {
 
   amend(settings: Partial<Recipe> | Partial<CrawlRecipe>): void {
     if (this.current) this.adopt({ ...this.current, ...settings } as AnyRecipe);
+  }
+
+  /** The types of a complete run's columns. They are stored with the rest of what such a run notes. */
+  noteSchema(schema: Schema | undefined): void {
+    if (this.current && schema) this.current = { ...this.current, schema };
   }
 
   /** Brings it up to date with a run that is complete. `stats` is undefined for other inputs than its own, or a part of the list. */

@@ -12,6 +12,7 @@ import type { Secrets } from '../model/secrets.ts';
 import type { History } from '../state/history.ts';
 import { nested } from './children/nesting.ts';
 import { closeContext, maskedLog, openContext } from './contexts.ts';
+import { Alert } from './delivery/alerts.ts';
 import type { TableJob, Watcher } from './job.ts';
 import type { RecipeOptions } from './options/options.ts';
 import type { Report, Usage } from './report.ts';
@@ -36,6 +37,8 @@ export class Engine {
   readonly report: Report = blankReport();
   readonly table: Table;
   readonly secrets: Secrets;
+  /** What `deliver` looks for among the changes. */
+  readonly alerts: Alert[];
   /** What went wrong, where the run is not complete. */
   cause: unknown;
   /** Set by `deliver`, which then closes the history itself, once the files are safe. */
@@ -55,6 +58,10 @@ export class Engine {
   constructor(url: string | null, job: Job, options: RecipeOptions, secrets: Secrets) {
     this.table = new Table(job, options);
     this.secrets = secrets;
+    const tables = this.table.all.flatMap(({ name }) => name ?? []);
+    this.alerts = [options.alert ?? job.given?.recipe.changes?.alert ?? []]
+      .flat()
+      .map((text) => new Alert(text, tables));
     this.#url = url;
     this.#job = job;
     this.#options = options;
@@ -103,6 +110,10 @@ export class Engine {
   closeHistory(status = this.report.status, isInPlace = true): void {
     for (const { history, count: records, cut } of this.table.all)
       history?.close({ ...this.report, status, records }, cut === 'depth', isInPlace);
+    const { jobName, inputs = {} } = this.#options;
+    const given = Object.entries(inputs).map(([name, value]) => `${name}=${this.secrets.maskValue(name, value)}`);
+    const name = [jobName ?? this.report.url, ...given].join(' ');
+    this.table.history?.noteRun({ ...this.report, status }, name, jobName !== undefined);
   }
 
   /** It was stopped from outside, or by its time limit. */
@@ -230,9 +241,9 @@ export class Engine {
     const { history } = table;
     this.revise();
     const isComplete = this.report.status === 'complete';
-    for (const child of isComplete ? table.all.slice(1) : []) child.checks.noteComplete();
+    for (const child of isComplete ? table.all.slice(1) : []) child.noteComplete();
     table.noteChildren();
-    if (isComplete) table.checks.noteComplete();
+    if (isComplete) table.noteComplete();
     if (history && !this.#endings.some(({ kind }) => kind === 'stopped' || kind === 'time-limit'))
       history.stop = mayResume(this.#endings) ? 'fault' : undefined;
     if (!this.delivery) this.closeHistory();

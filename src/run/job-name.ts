@@ -36,6 +36,7 @@ export function recipeIdentity(recipe: AnyRecipe, inputs: unknown): JobIdentity 
   const {
     expect,
     changes,
+    schema,
     fingerprint,
     templates,
     plainPages,

@@ -1,5 +1,6 @@
 import type { Ending } from '../model/evidence.ts';
 import { doubt, evidence } from '../model/evidence.ts';
+import type { JsonObject } from '../model/json.ts';
 import { counted } from '../model/log.ts';
 import type {} from '../model/secrets.ts';
 import { Secrets } from '../model/secrets.ts';
@@ -48,6 +49,8 @@ export interface Report extends Verdict {
   columns: string[];
   /** Examples of values that did not fit their type. */
   misfits: string[];
+  /** The columns that the recipe's schema lacks, and those with a value that their type there does not hold. */
+  schemaChanges: string[];
   requests: number;
   pagesRendered: number;
   /** The recipe no longer fitted and was learned again; what changed; or why that did not work. */
@@ -60,6 +63,8 @@ export interface Report extends Verdict {
   tables: Record<string, TableReport> | null;
   /** Null without a changes file. With child tables, the counts are of all tables. */
   changes: ChangeCounts | null;
+  /** How many changes met an alert, and the first of them. Null if no alert was looked for. */
+  alerts: { count: number; changes: JsonObject[] } | null;
   ignoredRobots: string[];
   allowPrivate: boolean;
   startedAt: string;
@@ -91,6 +96,8 @@ type Stated =
   | 'pages'
   | 'next'
   | 'misfits'
+  | 'schemaChanges'
+  | 'alerts'
   | 'requests'
   | 'healing'
   | 'notHealed'
@@ -116,7 +123,7 @@ interface TableFacts {
 /** Lists grow, the first advice stands, and of anything else the latest word holds. */
 export function withFacts(known: Facts, added: Facts): Facts {
   const all = { ...known, ...added, scope: { ...known.scope, ...added.scope }, advice: known.advice ?? added.advice };
-  for (const list of ['failures', 'gone', 'skipped', 'misfits', 'healing', 'endings'] as const)
+  for (const list of ['failures', 'gone', 'skipped', 'misfits', 'schemaChanges', 'healing', 'endings'] as const)
     Object.assign(all, { [list]: added[list] ? [...new Set([known[list] ?? [], added[list]].flat())] : known[list] });
   return all;
 }
@@ -176,6 +183,7 @@ export function reportOf(run: RunFacts, table: TableFacts, secrets: Secrets): Re
     next: facts.next ?? null,
     columns,
     misfits: facts.misfits ?? [],
+    schemaChanges: facts.schemaChanges ?? [],
     requests: facts.requests ?? run.requests,
     pagesRendered: run.pagesRendered,
     healed: healing.length > 0,
@@ -187,6 +195,7 @@ export function reportOf(run: RunFacts, table: TableFacts, secrets: Secrets): Re
       [table, ...below].map((one) => one.facts.changes),
       facts.changes?.key,
     ),
+    alerts: facts.alerts ?? null,
     ignoredRobots: run.ignoreRobots ?? [],
     allowPrivate: run.allowPrivate ?? false,
     startedAt: run.startedAt,
@@ -223,6 +232,7 @@ export function reportOfTable(
     records,
     limited: all.some(({ limited }) => limited),
     changes: sumOfChanges(all.map(({ changes }) => changes)),
+    alerts: all.some(({ alerts }) => alerts) ? { count: sum(({ alerts }) => alerts?.count), changes: [] } : null,
     requests: sum(({ requests }) => requests),
     pagesRendered: sum(({ pagesRendered }) => pagesRendered),
     startedAt: all[0]?.startedAt ?? new Date().toISOString(),

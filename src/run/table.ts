@@ -23,6 +23,7 @@ import type { Batches, Stage } from './stages/stage.ts';
 import { Limit, observing, transforming } from './stages/stage.ts';
 import type { Adding, Runtime } from './stages/table-state.ts';
 import { TableState } from './stages/table-state.ts';
+import { Typing } from './stages/typing.ts';
 import type { Branch } from './tasks/runner.ts';
 
 /** The report names the columns of so many records. */
@@ -35,6 +36,7 @@ export class Table extends TableState {
   readonly child: Child | undefined;
   readonly name: string | undefined;
   readonly checks = new Checks(this);
+  readonly typing = new Typing(this);
   /** For a run that takes only what is recent or new. */
   increment: Increment | undefined;
   /** How its rows have ended, and what its stages and checks made of them. */
@@ -177,6 +179,12 @@ export class Table extends TableState {
     return this.endings;
   }
 
+  /** What this run gave is what later ones are held to. */
+  noteComplete(): void {
+    this.recipe.noteSchema(this.typing.schema);
+    this.checks.noteComplete();
+  }
+
   /** Brings the recipe up to date with what its child tables have learned. */
   noteChildren(): void {
     const children = this.#learnedChildren;
@@ -196,13 +204,16 @@ export class Table extends TableState {
     const { shaping, adding, job } = this;
     await adding?.addToHistory();
     const ofRows = (given.isEnd && (shaping.doubt(adding?.hasEarlier) ?? (!job.site && shaping.keptNone))) || given;
-    this.note({ misfits: shaping.misfits });
+    const schemaChanges = this.typing.facts.schemaChanges?.map((change) =>
+      this.name ? `${this.name}: ${change}` : change,
+    );
+    this.note({ misfits: shaping.misfits, schemaChanges });
     if (!job.site || (wasInterrupted && !ofRows.isEnd)) return [ofRows];
     const ending = this.parent ? ofRows : await this.checks.ofSignIn(ofRows);
     const ofStages: Ending[] = [];
     for (const stage of ending.isEnd ? this.#stages : []) ofStages.push(...((await stage.endings?.()) ?? []));
     const flaws = [this, ...this.#stages, this.checks].flatMap(({ facts }) => facts?.endings ?? []);
-    const endings = [ending, ...flaws, ...ofStages];
+    const endings = [ending, ...flaws, ...ofStages, ...(ending.isEnd ? this.typing.endings : [])];
     const shortfall = endings.every(({ isEnd }) => isEnd) ? await this.checks.ofRecords() : undefined;
     return shortfall ? [...endings, shortfall] : endings;
   }
@@ -224,6 +235,7 @@ export class Table extends TableState {
 
   async #check(batch: Shaped[]): Promise<void> {
     this.sample.push(...batch.slice(0, NAMING_RECORDS - this.sample.length));
+    this.typing.add(batch);
     if (!this.parent) this.runtime.watcher?.onRecords(batch);
     if (this.job.site && batch.length > 0) await this.checks.add(batch);
   }

@@ -11,6 +11,7 @@ import { isTabular, readBack } from '../output/read-back.ts';
 import { changesIn, storedRecords, storedRows } from './changes.ts';
 import { pairRows } from './matching.ts';
 import { DetailCache, StoredPages } from './pages.ts';
+import { noteRun } from './runs.ts';
 import { SqliteLedger } from './sqlite-ledger.ts';
 import type { JobIdentity } from './store.ts';
 import { Store } from './store.ts';
@@ -62,6 +63,7 @@ export class History {
   /** For a run that adds to the last: the date that it begins at, and which of that one's records it has written again. */
   #addition: { since: string | undefined; paired: Paired } | undefined;
   readonly details: DetailCache | undefined;
+  readonly #folder: string | undefined;
   readonly #secrets: Secrets;
   readonly #output: Earlier | undefined;
   readonly #startedAt: number;
@@ -74,6 +76,7 @@ export class History {
 
   constructor(folder: string | undefined, identity: JobIdentity, secrets: Secrets, output: Earlier | undefined) {
     this.store = new Store(folder, identity);
+    this.#folder = folder;
     this.#output = output;
     this.#secrets = secrets;
     const earlier = this.store.note<Unfinished>('unfinished');
@@ -226,6 +229,11 @@ export class History {
     } finally {
       store.close();
     }
+  }
+
+  /** Adds a run to those that `dowser status` shows. One that `isNamed` is known by its name alone. */
+  noteRun(report: Parameters<typeof noteRun>[1], name: string, isNamed: boolean): void {
+    if (this.#folder !== undefined) noteRun(this.#folder, report, name, isNamed ? name : this.store.name);
   }
 
   #replaceBaseline(report: RunEnd): void {

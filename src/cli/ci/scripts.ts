@@ -2,22 +2,22 @@
 import { shellWord } from '../../model/shell.ts';
 
 export interface Schedule {
+  /** Files and folders. */
   recipes: string[];
+  /** Each recipe's file of data. */
+  output: string;
   /** What npm installs. */
   from: string;
   cron: string;
-  format: string;
   upload: boolean;
   /** For GitLab. */
   stage: string;
   contact?: string;
-  /** The environment variables that the recipes name, and those that hold their headers, by the header's name. */
+  /** The environment variables that hold the recipes' secrets. */
   variables: string[];
-  headers: Map<string, Map<string, string>>;
-  needsSignIn: string[];
-  /** The recipes whose pages take a credential to see. No picture or traffic of those is kept. */
-  privateRecipes: string[];
-  /** Where the recipes keep the files that they download. */
+  /** A lone recipe whose pages take a credential to see. No picture or traffic of those is kept. */
+  isPrivate: boolean;
+  /** Where the recipes keep their data, and the files that they download. */
   folders: string[];
 }
 
@@ -28,7 +28,9 @@ const RUN_SECONDS = 45 * 60;
 const DOWSER = `${WORK}/tool/node_modules/.bin/dowser`;
 
 /** The folders that a job commits or uploads. */
-export const resultsOf = ({ folders }: Schedule): string[] => [...new Set(['data', 'changes', ...folders])];
+export const resultsOf = ({ folders }: Schedule): string[] => [
+  ...new Set([folders[0] ?? [], 'changes', folders].flat()),
+];
 
 export function installScript({ from }: Schedule): string {
   // npm 12 takes a package from a repository or an address only if it is told to.
@@ -43,31 +45,23 @@ ${DOWSER} install-browser || echo 'No browser could be installed.'
 `;
 }
 
-/** A header is bound to one site, so a private recipe runs by itself. */
-export function runScript(
-  { recipes, format, upload, contact, headers, needsSignIn, privateRecipes }: Schedule,
-  state = STATE,
-): string {
-  const own = (recipe: string): string[] => [
-    ...[...(headers.get(recipe) ?? [])].map(([name, variable]) => `--header ${shellWord(`${name}: `)}"$${variable}"`),
-    ...(needsSignIn.includes(recipe) ? ['--storage-state "$signed_in"'] : []),
+export function runScript({ recipes, output, upload, contact, isPrivate }: Schedule, state = STATE): string {
+  const lines = [
+    `${DOWSER} run ${recipes.map((recipe) => shellWord(recipe.replace(/^-/, './-'))).join(' ')}`,
+    `-o ${shellWord(output)} --changes 'changes/{name}.jsonl' --report '${WORK}/reports/{name}.json'`,
+    `--state ${state} --max-time ${RUN_SECONDS}`,
+    [
+      !isPrivate && `--debug-dir ${WORK}/debug`,
+      !upload && '--update-recipe',
+      contact && `--contact ${shellWord(contact)}`,
+    ]
+      .filter(Boolean)
+      .join(' '),
   ];
-  const word = (recipe: string): string => shellWord(recipe.replace(/^-/, './-'));
-  const isApart = (recipe: string): boolean => own(recipe).length > 0 || privateRecipes.includes(recipe);
-  const plain = recipes.filter((recipe) => !isApart(recipe)).map(word);
-  const groups = [
-    ...(plain.length > 0 ? [[...plain, `--debug-dir ${WORK}/debug`]] : []),
-    ...recipes.filter(isApart).map((recipe) => [word(recipe), ...own(recipe)]),
-  ];
-  const flags = [
-    `-o 'data/{name}.${format}' --changes 'changes/{name}.jsonl' --report '${WORK}/reports/{name}.json'`,
-    `--state ${state} --max-time ${Math.floor(RUN_SECONDS / groups.length)}`,
-    [!upload && '--update-recipe', contact && `--contact ${shellWord(contact)}`].filter(Boolean).join(' '),
-  ].filter(Boolean);
-  const signIn = 'signed_in=$(mktemp)\nprintf %s "$DOWSER_STORAGE_STATE" > "$signed_in"\n';
-  const runs = groups.map((words) => `${[`${DOWSER} run ${words.join(' ')}`, ...flags].join(' \\\n  ')} || code=$?\n`);
-  return `code=0\n${needsSignIn.length > 0 ? signIn : ''}${runs.join('')}test "$code" = 0 || (exit "$code")\n`;
+  return `${lines.filter(Boolean).join(' \\\n  ')}\n`;
 }
+
+export const statusScript = (): string => `${DOWSER} status --state ${STATE}\n`;
 
 /** Commits what the complete runs wrote, even if another recipe failed. */
 export function commitScript(schedule: Schedule, remote: string): string {

@@ -7,13 +7,18 @@ import {
   runScript,
   type Schedule,
   STATE,
+  statusScript,
   WORK,
 } from './scripts.ts';
 
 const NODE = 24;
 /** GitLab saves its cache however a job ends, so a run works on a copy, which takes the state's place after the push. */
 const NEXT_STATE = `${WORK}/next-state`;
-const EVIDENCE = [`${WORK}/reports`, `${WORK}/debug`, 'data/*.partial.*'];
+const evidenceOf = ({ folders: [data] }: Schedule): string[] => [
+  `${WORK}/reports`,
+  `${WORK}/debug`,
+  `${data}/**/*.partial.*`,
+];
 export const QUIET_REPOSITORY = 'GitHub stops the schedule of a public repository that has had no activity for 60 days';
 const expression = (text: string): string => `\${{ ${text} }}`;
 const asYaml = (note: string, content: object): string =>
@@ -53,7 +58,8 @@ function github(schedule: Schedule): string {
       uses: 'actions/cache/save@v6',
       with: cache,
     },
-    { name: 'Keep what went wrong', if: 'failure()', ...artifact('debug', EVIDENCE) },
+    { name: 'Show the status', ...always, run: statusScript() },
+    { name: 'Keep what went wrong', if: 'failure()', ...artifact('debug', evidenceOf(schedule)) },
   ];
   return asYaml(`Written by "dowser init-ci". ${QUIET_REPOSITORY}.`, {
     name: 'Dowser',
@@ -73,6 +79,7 @@ function gitlab(schedule: Schedule): string {
     `(\n${runScript(schedule, NEXT_STATE)}) || failure=$?\n`,
     commitScript(schedule, remote),
     `rm -rf ${STATE}\nmv ${NEXT_STATE} ${STATE}\n`,
+    statusScript(),
     `exit "\${failure:-0}"`,
   ];
   return asYaml(
@@ -89,7 +96,7 @@ function gitlab(schedule: Schedule): string {
         script: [installScript(schedule), ...(upload ? [runScript(schedule)] : commit)],
         artifacts: {
           when: upload ? 'always' : 'on_failure',
-          paths: upload ? [...resultsOf(schedule), ...EVIDENCE] : EVIDENCE,
+          paths: upload ? [...resultsOf(schedule), ...evidenceOf(schedule)] : evidenceOf(schedule),
         },
       },
     },

@@ -21,6 +21,7 @@ const USERS_SETTINGS = [
   'needsSignIn',
   'expect',
   'changes',
+  'schema',
   'each',
   'area',
   'details',

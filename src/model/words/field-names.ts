@@ -69,3 +69,7 @@ export const VITAL_NAME = /(?:^|\.)(?:id|sku|name|title|price|cost|amount|preis|
 
 export const LATITUDE = /\b(?:lat|latitude|latitud|latitudine|breite|breitengrad)\b/;
 export const LONGITUDE = /\b(?:lng|lon|long|longitude|longitud|longitudine|laenge|länge|längengrad|laengengrad)\b/;
+
+/** A number of this name may have a fraction, though none has had one yet. */
+export const MEASURE_NAME =
+  /\b(?:price|cost|amount|preis|prix|precio|rating|score|rate|average|percent|weight|lat|latitude|lon|lng|longitude)$/;

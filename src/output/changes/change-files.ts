@@ -1,13 +1,12 @@
 // The files that `--changes` names. A later run on the same day, or another recipe's, wipes nothing that is in them.
 
 import { existsSync } from 'node:fs';
-import { readFile } from 'node:fs/promises';
-import { extname } from 'node:path';
 import { orNothing } from '../../model/errors.ts';
 import { isObject, type JsonObject } from '../../model/json.ts';
 import { type FileDestination, holdsData, isDevice, markedName, type Placing } from '../destination.ts';
 import { jsonLine } from '../formats.ts';
 import { RECIPE_FIELD } from '../output.ts';
+import { formatExtensionOf, textOfFile } from '../packing.ts';
 import { readBack } from '../read-back.ts';
 import { Spool } from '../spool.ts';
 import type { Transaction } from '../transaction.ts';
@@ -31,7 +30,11 @@ const PAGE_TOP = `<!doctype html>
 const SECTION = /^(?=<!-- run \S+(?: quiet)? -->$)/m;
 
 const formOf = (path: string): 'markdown' | 'html' | 'lines' =>
-  /^\.(?:md|markdown)$/i.test(extname(path)) ? 'markdown' : /^\.html?$/i.test(extname(path)) ? 'html' : 'lines';
+  /^\.(?:md|markdown)$/i.test(formatExtensionOf(path))
+    ? 'markdown'
+    : /^\.html?$/i.test(formatExtensionOf(path))
+      ? 'html'
+      : 'lines';
 
 /** By this machine's clock, as its user counts days. */
 const startOfDay = (at: string): string => new Date(new Date(at).setHours(0, 0, 0, 0)).toISOString();
@@ -62,8 +65,9 @@ export class ChangeFiles {
     for (const path of paths) this.#files.set(path, await this.#transaction.open(path));
   }
 
-  async add(line: JsonObject): Promise<void> {
-    this.digest.add(line);
+  /** `alert` is the condition that the change has met. */
+  async add(line: JsonObject, alert?: string): Promise<void> {
+    this.digest.add(line, alert);
     await this.#lines.add([jsonLine(line)]);
   }
 
@@ -144,7 +148,7 @@ export class ChangeFiles {
   ): Promise<void> {
     const { batchStart = subject.at } = this.#sharing;
     const today = startOfDay(subject.at);
-    const text = path !== undefined && (await holdsData(path)) ? await readFile(path, 'utf8') : '';
+    const text = path !== undefined && (await holdsData(path)) ? await textOfFile(path) : '';
     const sections = text
       .replaceAll('\r\n', '\n')
       .split(SECTION)

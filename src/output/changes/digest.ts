@@ -5,7 +5,7 @@ import { wordsOf } from '../../model/names.ts';
 import { html, type Markup } from '../markup.ts';
 import { asMarkdown, printable } from '../printable.ts';
 
-const KINDS = ['added', 'changed', 'removed'] as const;
+const KINDS = ['alerts', 'added', 'changed', 'removed'] as const;
 const MOST_LISTED = 500;
 const MOST_FIELDS = 6;
 const LONGEST_VALUE = 120;
@@ -78,15 +78,19 @@ function entryOf({ change, table, key, record, fields }: JsonObject): Entry {
 }
 
 export class Digest {
-  readonly #counts = { added: 0, changed: 0, removed: 0 };
-  readonly #entries: Record<(typeof KINDS)[number], Entry[]> = { added: [], changed: [], removed: [] };
+  readonly #counts = { alerts: 0, added: 0, changed: 0, removed: 0 };
+  readonly #entries: Record<(typeof KINDS)[number], Entry[]> = { alerts: [], added: [], changed: [], removed: [] };
 
   get isEmpty(): boolean {
     return KINDS.every((kind) => this.#counts[kind] === 0);
   }
 
-  /** Takes a line of a changes file. */
-  add(line: JsonObject): void {
+  /** Takes a line of a changes file, and the alert that it has met. */
+  add(line: JsonObject, alert?: string): void {
+    if (alert !== undefined && this.#counts.alerts++ < MOST_LISTED) {
+      const entry = entryOf(line);
+      this.#entries.alerts.push({ ...entry, facts: [`${line.change}, and meets ${alert}`, ...entry.facts] });
+    }
     const kind = line.change as (typeof KINDS)[number];
     if (this.#counts[kind]++ < MOST_LISTED) this.#entries[kind].push(entryOf(line));
   }

@@ -22,7 +22,7 @@ function withChild(children: Child[], [table, ...below]: string[], what: string 
     below.length > 0
       ? { ...known, children: withChild(known.children ?? [], below, what) }
       : isOtherList
-        ? { ...known, what, recipes: undefined, proved: undefined, expect: undefined }
+        ? { ...known, what, recipes: undefined, proved: undefined, expect: undefined, schema: undefined }
         : known;
   return children.includes(known) ? children.map((one) => (one === known ? child : one)) : [...children, child];
 }

@@ -219,7 +219,15 @@ export class Children implements Stage {
   get facts(): Facts {
     const problems = this.#readers.flatMap(({ facts, table }) => [facts, table.facts]);
     return problems
-      .map(({ failures, gone, healing, misfits }): Facts => ({ failures, gone, healing, misfits }))
+      .map(
+        ({ failures, gone, healing, misfits, schemaChanges }): Facts => ({
+          failures,
+          gone,
+          healing,
+          misfits,
+          schemaChanges,
+        }),
+      )
       .reduce(withFacts, {});
   }
 

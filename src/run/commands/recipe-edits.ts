@@ -1,6 +1,7 @@
 // A person may rename or delete a field in a recipe. What else names that field then follows.
 
 import { partsOfExpression } from '../../extract/selectors/fields.ts';
+import { partsOfKey } from '../../extract/shape/comparisons.ts';
 import { Columns } from '../../extract/shape/picking.ts';
 import type { Recipe } from '../../recipe/schema.ts';
 
@@ -44,7 +45,9 @@ export function withEdits(recipe: Recipe): Recipe {
   const edits = editsOf(recipe);
   const { records, expect, fingerprint, changes, shape } = recipe;
   const columns = new Columns(shape?.columns);
-  const named = Object.keys({ ...shape?.keep, ...(shape?.explode && { [shape.explode]: '' }) });
+  const named = Object.keys({ ...shape?.keep, ...(shape?.explode && { [shape.explode]: '' }) }).map(
+    (key) => partsOfKey(key)[0],
+  );
   const unused = Object.keys((!records.standard && records.fields) || {}).filter(
     (name) => !columns.uses(name) && !named.includes(name),
   );
@@ -67,6 +70,7 @@ export function withEdits(recipe: Recipe): Recipe {
     },
     shape: shape && { ...shape, types: keyed(shape.types) },
     expect: expect && { ...expect, fields: names(expect.fields), filled: keyed(expect.filled) },
+    schema: keyed(recipe.schema),
     fingerprint: fingerprint && { ...fingerprint, fields: keyed(fingerprint.fields) },
     changes: changes && { ...changes, key: changes.key?.map((name) => edits.get(name) ?? name) },
   };

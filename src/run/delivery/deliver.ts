@@ -2,6 +2,7 @@ import type { Writable } from 'node:stream';
 import { isDeepStrictEqual } from 'node:util';
 import { codeOf, DowserError, UsageError } from '../../model/errors.ts';
 import { entriesOf, type JsonObject, objectFrom } from '../../model/json.ts';
+import { dayOf } from '../../model/moments.ts';
 import { Secrets } from '../../model/secrets.ts';
 import { checkDistinct, FileDestination, isDevice } from '../../output/destination.ts';
 import { describeFileError } from '../../output/file-errors.ts';
@@ -16,6 +17,7 @@ import { IncompleteError, Run } from '../run.ts';
 import { rowsOfIterable } from '../stages/own-records.ts';
 import type { Delivery, DeliveryOptions, Destined } from './keep-records.ts';
 import { type Keeping, keepRecords, withRecipeName } from './keep-records.ts';
+import { withPathsFilled } from './paths.ts';
 import { saveRecipe } from './save-recipe.ts';
 
 const BATCH = 500;
@@ -49,15 +51,8 @@ async function drain(run: Run, tables: Destined[], { append, recipeName }: Deliv
 
 const textOf = (report: Report): string => `${JSON.stringify(report, null, 2)}\n`;
 
-export async function writeReport(path: string, report: Report): Promise<void> {
-  const file = await FileDestination.open(path);
-  try {
-    await file.write(textOf(report));
-    await file.commit();
-  } finally {
-    await file.discard();
-  }
-}
+export const writeReport = (path: string, report: Report): Promise<void> =>
+  FileDestination.replace(path, textOf(report));
 
 async function keepRecipe(
   recipe: AnyRecipe,
@@ -88,7 +83,7 @@ function noteWriteFault(error: unknown, delivery: Delivery): void {
   const { report } = delivery;
   const message = `The output could not be written (${describeFileError(error)}); make room or choose another place.`;
   Object.assign(delivery, { cause: error, readerLeft: codeOf(error) === 'EPIPE', notes: [] });
-  for (const name of ['outputFile', 'tableFiles', 'recipeFile', 'changesFile', 'digest'] as const)
+  for (const name of ['outputFile', 'tableFiles', 'recipeFile', 'changesFile', 'digest', 'alerts'] as const)
     delete delivery[name];
   report.status = delivery.readerLeft ? 'partial' : 'failed';
   if (delivery.readerLeft) report.reason = 'The reader of the output closed it before the end.';
@@ -137,9 +132,10 @@ async function openTables(
 
 export async function deliver(
   records: AsyncIterable<object> | Iterable<object>,
-  options: DeliveryOptions = {},
+  given: DeliveryOptions = {},
 ): Promise<Delivery> {
-  const run = records instanceof Run ? records : runOfIterable(records, options);
+  const run = records instanceof Run ? records : runOfIterable(records, given);
+  const options = await withPathsFilled(given, { date: dayOf(new Date(run.report.startedAt)) });
   const { output: target = process.stdout, recipeName } = options;
   const { report, engine } = run;
   const path = typeof target === 'string' ? target : undefined;
@@ -170,7 +166,7 @@ export async function deliver(
   const opened = {} as Files;
   const delivery: Delivery = { report, notes: [], readerLeft: false };
   const changes =
-    changePaths.length > 0
+    changePaths.length > 0 || engine.alerts.length > 0
       ? new (await import('../../output/changes/change-files.ts')).ChangeFiles(options, files)
       : undefined;
 

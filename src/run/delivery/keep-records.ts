@@ -1,5 +1,8 @@
 // Decides where a run's records and changes go, by how the run has ended and by what their file holds.
 
+import type { Schema } from '../../model/column-types.ts';
+import { columnsOfSchema } from '../../model/column-types.ts';
+import type { Doubt } from '../../model/evidence.ts';
 import { doubt } from '../../model/evidence.ts';
 import type { Pairing } from '../../model/identity.ts';
 import { entriesOf, type JsonObject, objectFrom } from '../../model/json.ts';
@@ -15,9 +18,11 @@ import type { Engine } from '../engine.ts';
 import type { OptionsOf } from '../options/options.ts';
 import type { Report } from '../report.ts';
 import type { Table } from '../table.ts';
+import type { Alert } from './alerts.ts';
 import { examineFile, type Finding, quoted } from './existing-file.ts';
 
 const MOST_IN_MESSAGE = 50;
+const MOST_IN_REPORT = 100;
 
 export interface Destined {
   table: Table;
@@ -43,6 +48,26 @@ export function withRecipeName(record: JsonObject, name: string | undefined): Js
   return objectFrom([[RECIPE_FIELD, name], ...entriesOf(record).filter(([field]) => field !== RECIPE_FIELD)]);
 }
 
+function declareColumns({ table, output }: Destined, { append, recipeName }: DeliveryOptions): void {
+  const { schema } = table.typing;
+  const stamps: Schema = {
+    ...(append && { scraped_at: 'string' }),
+    ...(recipeName !== undefined && { [RECIPE_FIELD]: 'string' }),
+  };
+  if (schema) output?.declare?.(new Map([stamps, schema].flatMap((one) => columnsOfSchema(one))));
+}
+
+/** An alert on a column that is not there would never go off, and nobody would know. */
+function misnamedIn(alerts: Alert[], { name: table, typing, columns }: Table): Doubt | undefined {
+  const known = [...new Set([...columns, ...columnsOfSchema(typing.schema ?? {}).map(([name]) => name)])];
+  const unknown = alerts
+    .flatMap((alert) => (alert.table === table ? alert.names : []))
+    .find((name) => !known.some((one) => one === name || one.startsWith(`${name}.`)));
+  return unknown === undefined || known.length === 0
+    ? undefined
+    : doubt('fields', `an alert names "${unknown}", which is no column; name one of ${known.slice(0, 30).join(', ')}`);
+}
+
 /** The file stays locked from now until the run's files are in place. */
 async function examine({ table, output, file }: Destined, { files, options }: Keeping): Promise<Finding> {
   if (!file || !output) return {};
@@ -60,7 +85,7 @@ async function addChanges(
   { table, finding }: Destined,
   changes: ChangeFiles,
   { engine, options }: Keeping,
-): Promise<void> {
+): Promise<JsonObject[]> {
   const { ignore = [], ...how } = table.recognition;
   const { mayReplace, isArchive, date } = table.adding?.addition ?? {};
   // Where no row is lost by it, a record with another date counts as an edit.
@@ -69,18 +94,29 @@ async function addChanges(
     { ...engine.report, records: table.count },
     comparing,
   );
+  const alerts: JsonObject[] = [];
   for (const { change = null, ...line } of lines) {
     const record = withRecipeName(line.record as JsonObject, options.recipeName);
-    await changes.add({ change, ...(table.name !== undefined && { table: table.name }), ...line, record });
+    const whole = { change, ...(table.name !== undefined && { table: table.name }), ...line, record };
+    // A run that falls short leaves the baseline, so the next would raise the same alerts again.
+    const met = engine.report.status === 'complete' && engine.alerts.find((one) => one.test(whole, counts.firstRun));
+    if (met) alerts.push({ alert: met.text, ...whole });
+    await changes.add(whole, met ? met.text : undefined);
   }
   table.note({ changes: counts });
+  return alerts;
 }
 
 async function keepChanges(keeping: Keeping, replaces: boolean): Promise<string[]> {
   const { engine, tables, changes, options, delivery } = keeping;
   const { report } = engine;
   if (!changes || tables.some(({ table }) => !table.history)) return [];
-  for (const one of tables) await addChanges(one, changes, keeping);
+  let alerts: JsonObject[] = [];
+  for (const one of tables) alerts = alerts.concat(await addChanges(one, changes, keeping));
+  if (engine.alerts.length > 0) {
+    delivery.alerts = alerts;
+    engine.table.note({ alerts: { count: alerts.length, changes: alerts.slice(0, MOST_IN_REPORT) } });
+  }
   engine.revise();
   const subject = {
     name: options.recipeName ?? report.url ?? 'Changes',
@@ -161,17 +197,24 @@ async function keepOutputs(keeping: Keeping, isWatched: boolean): Promise<void> 
     );
 }
 
+/** Finds what stands against a table's taking the place of its file. */
+async function prepare(one: Destined, keeping: Keeping): Promise<void> {
+  const { engine, changes, options } = keeping;
+  declareColumns(one, options);
+  const misnamed = engine.report.status === 'complete' && misnamedIn(engine.alerts, one.table);
+  if (misnamed) engine.raise(misnamed);
+  if (engine.report.status === 'complete') one.finding = await examine(one, keeping);
+  if (one.finding.doubt) engine.raise(one.finding.doubt);
+  // A database that is the baseline cannot be read once it is being changed.
+  if (changes) await one.table.history?.earlierCount();
+}
+
 /** Readies the files of the records and the changes. Gives whether they will take the place of what is there. */
 export async function keepRecords(keeping: Keeping): Promise<boolean> {
   const { engine, tables, changes, files, options, delivery } = keeping;
   const { report } = engine;
   const { recipeName, append } = options;
-  for (const one of tables) {
-    if (report.status === 'complete') one.finding = await examine(one, keeping);
-    if (one.finding.doubt) engine.raise(one.finding.doubt);
-    // A database that is the baseline cannot be read once it is being changed.
-    if (changes) await one.table.history?.earlierCount();
-  }
+  for (const one of tables) await prepare(one, keeping);
   const isWatched = Boolean(changes ?? engine.table.adding ?? recipeName ?? engine.table.history?.store.isLasting);
   if (report.status === 'complete' || report.records > 0) await keepOutputs(keeping, isWatched);
   const replaces = report.status === 'complete' && !tables.some(({ finding }) => finding.harm);
@@ -196,6 +239,8 @@ export interface Delivery {
   tableFiles?: Record<string, string>;
   /** With `changes`: the first of them in Markdown, for a message. */
   digest?: string;
+  /** With alerts: each line of the changes that met one, with that as `alert`. */
+  alerts?: JsonObject[];
   /** What the user should know of the files, such as why one went beside the one that was named. */
   notes: string[];
   /** The reader of the output closed it, as `head` does. */

@@ -25,6 +25,7 @@ export type CommandName =
   | 'demo'
   | 'login'
   | 'worker'
+  | 'status'
   | 'init-ci'
   | 'install-browser';
 
@@ -252,7 +253,11 @@ export const GROUPS = [
         help: 'number, date, boolean, url or scale:FACTOR; number-or-null for the like of "n/a"',
         value: value.pairs('NAME=TYPE'),
       },
-      keep: { flag: '--keep <[name=]pattern>', help: 'keep only the records that match', value: value.filters },
+      keep: {
+        flag: '--keep <condition>',
+        help: "keep only the records that meet it: NAME=PATTERN, or a comparison such as 'price<40'",
+        value: value.filters,
+      },
       explode: {
         flag: '--explode <name>',
         help: "a row for each member of this field, with the record's others repeated",
@@ -389,7 +394,7 @@ export const GROUPS = [
     options: {
       output: {
         flag: '-o, --output <file>',
-        help: 'write the records here, in the format of its extension (default: stdout)',
+        help: 'write the records here, in the format of its extension; the name may hold {date} and end in .gz (default: stdout)',
         value: value.text as Value<string | Writable>,
       },
       format: {
@@ -487,12 +492,12 @@ export const GROUPS = [
         value: value.text,
         commands: ['login'],
       },
-      json: { flag: '--json', help: 'print all of it, as JSON', value: value.on },
+      json: { flag: '--json', help: 'print all of it, as JSON', value: value.on, commands: ['discover', 'status'] },
       html: {
         flag: '--html <file>',
         help: 'write a page to explore it in',
         value: value.text,
-        commands: ['discover', 'preview'],
+        commands: ['discover', 'preview', 'status'],
       },
       openapi: { flag: '--openapi <file>', help: 'write OpenAPI 3.1', value: value.text },
       har: { flag: '--har <file>', help: 'write the traffic, as HAR 1.2', value: value.text },
@@ -518,7 +523,14 @@ export const GROUPS = [
         flag: '--state <dir>',
         help: 'remember runs here: resume an unfinished one, and compare with the last',
         value: value.text,
+        commands: [...RUNS, 'status'],
       },
+      alert: {
+        flag: '--alert <condition>',
+        help: "single out the changes that meet it, such as 'price<-10%' or 'added'",
+        value: value.textOrTexts,
+      },
+      jobName: { help: "what a state's history calls the job (default: its URL)", value: value.given<string>() },
       maxTime: {
         flag: '--max-time <seconds>',
         help: 'stop cleanly after this long, with exit code 3',
@@ -539,6 +551,18 @@ export const GROUPS = [
         help: 'the Redis through which workers read the tasks of a run',
         value: value.text,
         commands: [...RUNS, 'worker'],
+      },
+    },
+  },
+  {
+    title: SCHEDULED,
+    commands: RUNS,
+    functions: [],
+    options: {
+      onAlert: {
+        flag: '--on-alert <command>',
+        help: 'run this shell command if there are alerts, with them as JSON Lines on its standard input',
+        value: value.text,
       },
     },
   },
@@ -564,6 +588,11 @@ export const GROUPS = [
         flag: '--provider <name>',
         help: 'github or gitlab (default: github)',
         value: value.oneOf(['github', 'gitlab']),
+      },
+      dataFile: {
+        flag: '-o, --output <file>',
+        help: "each recipe's file, such as 'data/{name}/{date}.parquet' (default: data/{name}.jsonl)",
+        value: value.text,
       },
       cron: { flag: '--cron <schedule>', help: 'when it runs, in UTC (default: nightly)', value: value.text },
       upload: { flag: '--upload', help: 'keep the data as an artifact, instead of committing it', value: value.on },

@@ -1,5 +1,6 @@
 // A site can answer well and still give the wrong thing, so a run's records are held against those of earlier runs.
 
+import { typedFilters } from '../../extract/shape/comparisons.ts';
 import type { Shaped } from '../../extract/shape/shaper.ts';
 import { UNDECODED } from '../../model/encodings.ts';
 import { orNothing } from '../../model/errors.ts';
@@ -92,7 +93,6 @@ export class Checks {
     return reason === undefined ? undefined : doubt('history', reason);
   }
 
-  /** What this run gave is what later ones are held to. */
   noteComplete(): void {
     const { history, recipe, job, options, adding } = this.#table;
     if (this.#table.isFull || !job.site) return;
@@ -154,7 +154,7 @@ export class Checks {
     const filter = count === 0 && table.shaping.shape.keep;
     // A file that cannot be read as records is not to be emptied either.
     if (filter && (await orNothing(earlierRecords(table, 1)))?.length !== 0)
-      return `nothing matches ${Object.values(filter).join(' and ')}, and the last run had records; check the pattern, or ${ACCEPT}`;
+      return `nothing matches ${typedFilters(filter).join(' and ')}, and the last run had records; check the pattern, or ${ACCEPT}`;
     if (this.#isPart) return undefined;
     const earlier = await table.history?.earlierCount();
     if (earlier !== undefined && isCollapse(table.count, earlier))
