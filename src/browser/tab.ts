@@ -424,7 +424,7 @@ export class Tab {
   }
 
   #act<T>(action: () => Promise<T>, guard?: Guard, objection: Objection = whyItWrites): Promise<T> {
-    return this.#gate.paced(this.#address, [...this.#dataCalls.values()], async () => {
+    return this.#gate.act(this.#address, [...this.#dataCalls.values()], async () => {
       this.#tap.action++;
       this.#tap.acting = true;
       this.#tap.objection = objection;

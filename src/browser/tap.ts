@@ -1,10 +1,11 @@
 import type { CDPSession } from 'playwright';
-import { DowserError, isRefusal, messageOf, RobotsError } from '../model/errors.ts';
+import { asDowserError, DowserError, isRefusal, messageOf, orFault, RobotsError } from '../model/errors.ts';
 import { LARGEST_HANDED, LARGEST_TRAFFIC, MIB } from '../model/limits.ts';
 import type { HttpResponse } from '../model/observation.ts';
 import { type Exchange, getRequest, type HttpRequest, nameOf, succeeded } from '../model/observation.ts';
 import { StreamLog } from '../model/stream-log.ts';
 import { isHeartbeat, packetsIn, socketIoAddressOf } from '../network-sniffer/platforms/framing.ts';
+import type { Answers } from '../politeness/answers.ts';
 import type { Gate } from '../politeness/gate.ts';
 import { whyItWrites } from '../politeness/read-only.ts';
 import { isTransientStatus } from '../politeness/status.ts';
@@ -242,6 +243,15 @@ export class Tap {
       exchange.response = inHand;
       return this.#handOn(paused, exchange, headerList(inHand.headers), inHand.body);
     }
+    return this.#send(paused, exchange);
+  }
+
+  /** Answers a request from the cache, or lets it go out. */
+  async #send(paused: Paused, exchange: Exchange): Promise<void> {
+    const { requestId } = paused;
+    const { request } = exchange;
+    const cached = this.#gate.answers?.isRead && (await orFault(this.#gate.cachedForPage(request)));
+    if (cached) return this.#answer(paused, exchange, cached);
     if (request.headers.accept === 'text/event-stream' || this.#needsNode.get(new URL(request.url).origin))
       return this.#relay(paused, exchange);
     this.#gate.requests++;
@@ -266,8 +276,22 @@ export class Tap {
     const taken = exchange && KINDS[event.resourceType] ? await this.#record(exchange, event) : undefined;
     if (exchange && status && !KINDS[event.resourceType])
       exchange.response = { url: exchange.request.url, status, headers, body: Buffer.alloc(0) };
+    if (exchange && this.#gate.answers) await this.#keep(exchange, event, this.#gate.answers);
     const answer = taken && exchange?.response;
     await this.#handOn(event, exchange, answer ? headerList(answer.headers) : responseHeaders, taken);
+  }
+
+  /** A stylesheet is not read otherwise, and a replay needs it to know what is shown. */
+  async #keep(
+    { request, response, failure }: Exchange,
+    { requestId, resourceType }: Paused,
+    answers: Answers,
+  ): Promise<void> {
+    const isUnread = response && succeeded(response) && resourceType === 'Stylesheet';
+    const body = isUnread ? await readBody(this.#session, requestId).catch(() => undefined) : response?.body;
+    const isOwnRedirect = response?.status === 307 && response.headers.location === request.url;
+    const outcome = response && body ? { ...response, body } : failure;
+    if (outcome && !isOwnRedirect) answers.keep(request, outcome);
   }
 
   /** The browser reads no NODE_EXTRA_CA_CERTS, and does not say why a connection failed. Node then tries, and checks the certificate. */
@@ -307,11 +331,17 @@ export class Tap {
 
   /** Sends a request from here. The browser gives no stream's body before its end, so for a stream the page gets our snapshot. */
   async #relay(event: Paused, exchange: Exchange): Promise<void> {
-    const response = await this.#gate.relay(exchange.request).catch((error: unknown) => {
-      exchange.failure = messageOf(error);
-    });
-    exchange.response = response ?? undefined;
-    if (response && event.responseErrorReason) this.#needsNode.set(new URL(response.url).origin, true);
+    const outcome = await this.#gate.relay(exchange.request).catch(asDowserError);
+    const isAnswer = !(outcome instanceof DowserError);
+    if (isAnswer && event.responseErrorReason) this.#needsNode.set(new URL(outcome.url).origin, true);
+    this.#gate.answers?.keep(exchange.request, isAnswer ? outcome : outcome.message);
+    await this.#answer(event, exchange, outcome);
+  }
+
+  /** Gives the page an answer that the browser has not fetched itself. */
+  async #answer(event: Paused, exchange: Exchange, outcome: HttpResponse | DowserError): Promise<void> {
+    const response = outcome instanceof DowserError ? undefined : outcome;
+    Object.assign(exchange, response ? { response } : { failure: messageOf(outcome) });
     const isStream = response?.headers['content-type']?.includes('event-stream');
     if (response && !isStream) this.#noteAnswer(exchange, response);
     const body = response && Buffer.concat([response.body, Buffer.from(isStream ? NO_RECONNECT : '')]);

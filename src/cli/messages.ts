@@ -96,7 +96,7 @@ export class Messages {
         [
           `${headline}.`,
           ...lines
-            .filter(([label]) => /^(?:Why|Changes|Alerts|Scope|Columns|Table)$/.test(label))
+            .filter(([label]) => /^(?:Why|Changes|Alerts|Cache|Scope|Columns|Table)$/.test(label))
             .map(([label, text]) =>
               label === 'Scope'
                 ? `It is ${status} for ${text}.`

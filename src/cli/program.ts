@@ -98,6 +98,11 @@ const COMMANDS: Record<CommandName | 'schema', CommandSpec> = {
       flags.log.info(`Saved ${file}. Use it with --storage-state, and keep it out of version control`);
     }),
   },
+  check: {
+    description: 'validate recipes with no request; with --cache, run them offline and compare their records',
+    argument: ['<recipe...>', 'files that --save-recipe wrote, or folders of them'],
+    run: async (paths, flags) => (await import('./check-command.ts')).checkCommand(paths, flags),
+  },
   status: {
     description: "show how each job's recent runs went",
     run: doing(async (_, flags) => (await import('./status-command.ts')).statusCommand(flags)),

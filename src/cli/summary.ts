@@ -18,6 +18,13 @@ export function changesInBrief(changes: PastRun['changes'], alerts = 0): string 
   return alerts > 0 ? `${counts}, ${counted(alerts, 'alert')}` : counts;
 }
 
+function ageOf(recordedAt: string | null): string {
+  const minutes = Math.floor((Date.now() - Date.parse(recordedAt ?? '')) / 60_000);
+  const [count, unit] =
+    minutes < 120 ? [minutes, 'minute'] : minutes < 2880 ? [minutes / 60, 'hour'] : [minutes / 1440, 'day'];
+  return minutes >= 0 ? `, which is ${counted(Math.floor(count), unit)} old` : '';
+}
+
 /** How a run went: a headline, then labelled lines. */
 export function summaryOf({ report, recipe, outputFile, tableFiles, recipeFile }: Delivery): {
   headline: string;
@@ -56,6 +63,11 @@ export function summaryOf({ report, recipe, outputFile, tableFiles, recipeFile }
           : `${changes.added} added, ${changes.changed} changed, ${changes.removed} removed.`),
     ],
     ['Alerts', report.alerts?.count ? `${counted(report.alerts.count, 'change')} met an alert.` : undefined],
+    [
+      'Cache',
+      report.cache &&
+        `${counted(report.cache.answers, 'answer')} came from the cache${ageOf(report.cache.recordedAt)}.`,
+    ],
     ['Records', outputFile],
     ['Recipe', recipeFile],
   ];

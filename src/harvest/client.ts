@@ -157,6 +157,8 @@ export class Client {
     const sending = { cookies, secretBody, mostRetries, followRedirects, receive, validatorsFor };
     const answer = await send(this.gate, request, sending);
     const response = earlier && answer.status === 304 ? unchanged(earlier, answer) : answer;
+    // A replay has no state, so it needs the page itself.
+    if (response !== answer && !receive) this.gate.answers?.keep({ ...request, url: answer.url }, response);
     if (response.status === 200 && (response.headers.etag ?? response.headers['last-modified']))
       cache?.keep(nameInState(request.url), '', 0, { position: '', response });
     return response;

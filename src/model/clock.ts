@@ -10,3 +10,15 @@ export const REAL_CLOCK: Clock = {
   now: () => performance.now(),
   sleep: (milliseconds, signal) => sleep(milliseconds, undefined, { signal }),
 };
+
+/** A clock that jumps over every wait, for a run that sends nothing. */
+export function jumpingClock(): Clock {
+  let skipped = 0;
+  return {
+    now: () => performance.now() + skipped,
+    async sleep(milliseconds, signal) {
+      signal.throwIfAborted();
+      skipped += milliseconds;
+    },
+  };
+}

@@ -21,6 +21,8 @@ export type FaultKind =
   | 'gone'
   /** A page or an answer has none of the list, and does not say that it is empty. */
   | 'no-list'
+  /** The run is offline, and its cache has no answer. */
+  | 'uncached'
   | 'no-browser'
   | 'browser-crash'
   /** The state or the queue cannot be used, so no task can be finished. */

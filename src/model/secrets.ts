@@ -60,6 +60,11 @@ export class Secrets {
   readonly #inputs = new Set<string>();
   readonly #ofVisit = new Set<string>();
 
+  /** Every secret, in each of its forms. */
+  get known(): Iterable<string> {
+    return this.#values;
+  }
+
   add(value: string): void {
     // An error page may echo the token without its "Bearer".
     for (const form of [

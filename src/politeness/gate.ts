@@ -2,13 +2,14 @@
 
 import { WebSocket } from 'undici';
 import type { Clock } from '../model/clock.ts';
-import { REAL_CLOCK } from '../model/clock.ts';
+import { jumpingClock, REAL_CLOCK } from '../model/clock.ts';
 import { Encodings } from '../model/encodings.ts';
 import { DowserError, isFault, messageOf, RobotsError } from '../model/errors.ts';
 import { type Log, seconds } from '../model/log.ts';
 import { type Exchange, getRequest, type HttpRequest, type HttpResponse } from '../model/observation.ts';
 import { VERSION } from '../model/version.ts';
 import { AddressGuard, type Resolver } from './address-guard.ts';
+import type { Answers } from './answers.ts';
 import { Cookies, type StoredCookie } from './cookies.ts';
 import { HostPace, MemoryPaceStore, type PaceSettings, type PaceStore } from './pace.ts';
 import type { Relay } from './relay.ts';
@@ -43,6 +44,8 @@ export interface PolitenessOptions {
   paceStore?: PaceStore;
   /** @internal */
   clock?: Clock;
+  /** @internal */
+  answers?: Answers;
 }
 
 const ROBOTS_LIFETIME = 24 * 3_600_000;
@@ -61,6 +64,7 @@ export class Gate {
   readonly log: Log;
   readonly clock: Clock;
   readonly encodings: Encodings;
+  readonly answers: Answers | undefined;
   /** Milliseconds. */
   readonly retryBudget: number;
   /** How many requests have gone out. */
@@ -78,11 +82,18 @@ export class Gate {
   readonly #pace: PaceSettings;
   readonly #hosts = new Map<string, HostPace>();
   readonly #robots: KnownRobots = new Map();
+  /** With a cache: the origins whose rules are the cache's, and those that have been asked for what it lacks. */
+  readonly #cachedRules = new Set<string>();
+  readonly #liveOrigins = new Set<string>();
+  /** With a cache: by host, the turn that the browser's last action has taken, once it needed one. */
+  readonly #lateTurns = new Map<string, Promise<void>>();
 
   /** The first of `starts` gets the user's headers and cookies. */
   constructor(starts: [URL, ...URL[]], options: PolitenessOptions, log: Log, signal: AbortSignal) {
-    const { delay = 1, concurrency = 1, retryFor = 60, clock = REAL_CLOCK, contact } = options;
-    const { paceStore = new MemoryPaceStore(clock) } = options;
+    const { delay = 1, concurrency = 1, retryFor = 60, contact, answers } = options;
+    const { clock = answers?.isOffline ? jumpingClock() : REAL_CLOCK } = options;
+    const paceStore = (!answers?.isOffline && options.paceStore) || new MemoryPaceStore(clock);
+    this.answers = answers;
     this.userAgent = [options.userAgent, `dowser/${VERSION}`, contact && `(+${contact})`].filter(Boolean).join(' ');
     this.signal = signal;
     this.log = log;
@@ -91,7 +102,9 @@ export class Gate {
     this.retryBudget = retryFor * 1000;
     this.#start = starts[0];
     this.#options = options;
-    this.#guard = new AddressGuard(starts, options.allowPrivate ?? false, options.resolver);
+    // A look-up is a request too.
+    const resolver = answers?.isOffline ? async () => [] : options.resolver;
+    this.#guard = new AddressGuard(starts, options.allowPrivate ?? false, resolver);
     this.#transport = new Transport(this.#guard.lookup, signal);
     this.#pace = { delay: delay * 1000, concurrency, store: paceStore, clock, signal };
   }
@@ -142,8 +155,42 @@ export class Gate {
     return url.origin === this.#start.origin ? (this.#options.headers ?? {}) : {};
   }
 
+  /** Runs an action of the browser's. With a cache, it waits for a host's turn only if it comes to ask that host. */
+  act<T>(url: URL, alsoReaches: URL[], task: () => Promise<T>): Promise<T> {
+    this.#lateTurns.clear();
+    return this.answers?.isRead ? this.#paceOf(url).inSlot(task) : this.#paced(url, alsoReaches, task);
+  }
+
+  /** The cache's answer to a page's own request. Undefined once the request may go out. */
+  async cachedForPage(request: HttpRequest): Promise<HttpResponse | undefined> {
+    const cached = await this.#cached(request, false);
+    if (cached || !this.answers?.isRead) return cached;
+    const url = new URL(request.url);
+    const turn = this.#lateTurns.get(url.hostname) ?? this.turn(url);
+    this.#lateTurns.set(url.hostname, turn);
+    await turn;
+    return undefined;
+  }
+
+  /** The cache's answer; undefined if the request is to go out. */
+  async #cached(request: HttpRequest, isNeeded: boolean): Promise<HttpResponse | undefined> {
+    const cached = this.answers?.answerTo(request, isNeeded ? 'client' : 'page');
+    if (!cached) await this.#goLive(request, isNeeded);
+    return cached && this.encodings.stamp(cached, false);
+  }
+
+  /** A request that goes out must pass today's robots.txt, and not only the cache's. */
+  async #goLive(request: HttpRequest, isNeeded: boolean): Promise<void> {
+    if (!this.answers?.isRead) return;
+    const url = new URL(request.url);
+    this.answers.miss(request, isNeeded);
+    if (this.#cachedRules.delete(url.origin)) this.#robots.delete(url.origin);
+    this.#liveOrigins.add(url.origin);
+    await this.admit(url);
+  }
+
   /** Runs something that Dowser starts, once every host that it will reach has its turn. */
-  paced<T>(url: URL, alsoReaches: URL[], task: () => Promise<T>): Promise<T> {
+  #paced<T>(url: URL, alsoReaches: URL[], task: () => Promise<T>): Promise<T> {
     return this.#paceOf(url).inSlot(async () => {
       const floors = new Map<HostPace, number>();
       for (const one of [url, ...alsoReaches]) {
@@ -159,7 +206,7 @@ export class Gate {
     });
   }
 
-  /** Waits for the host's next turn, for a request within something that is `paced` already. */
+  /** Waits for the host's next turn, for a request within an action that has had its own. */
   async turn(url: URL): Promise<void> {
     await this.#paceOf(url).turn(await this.#crawlDelay(url));
   }
@@ -180,7 +227,9 @@ export class Gate {
   async send(request: HttpRequest, receiver?: Receiver): Promise<HttpResponse> {
     const url = new URL(request.url);
     await this.admit(url);
-    return this.paced(url, [], async () => {
+    const cached = this.answers && (await this.#cached(request, true));
+    if (cached) return cached;
+    return this.#paced(url, [], async () => {
       const began = performance.now();
       const headers = { ...request.headers, ...this.headersFor(url) };
       // A large file takes long without its host being slow.
@@ -192,9 +241,11 @@ export class Gate {
           return receiver(head, chunks);
         });
       const response = await this.#transmit({ ...request, headers }, { receive }).catch(async (error: unknown) => {
+        if (isFault(error, 'outage')) this.answers?.keep(request, error.message);
         if (answered === undefined || isFault(error, 'outage')) await this.noteTrouble(url);
         throw error;
       });
+      if (!receiver && response.status !== 304) this.answers?.keep(request, response);
       if (isTransientStatus(response.status)) await this.noteTrouble(url, response.headers);
       else if (response.status < 300) this.#paceOf(url).noteSuccess((answered ?? performance.now()) - began);
       return response;
@@ -212,6 +263,7 @@ export class Gate {
   async openSocket(address: string, protocols: string[], headers: Record<string, string>): Promise<WebSocket> {
     const url = new URL(address.replace(/^ws/, 'http'));
     await this.admit(url);
+    await this.#goLive(getRequest(url.href), false);
     this.requests++;
     const all = { ...headers, ...this.headersFor(url), 'user-agent': this.userAgent };
     return new WebSocket(address, { protocols, headers: all, dispatcher: this.#transport.socketAgentFor(url.href) });
@@ -258,7 +310,9 @@ export class Gate {
     if (this.#options.ignoreRobots?.includes(origin) && !evenIfIgnored) return undefined;
     const known = this.#robots.get(origin);
     if (known && known.expires > Date.now()) return known.rules;
-    const shared = sharedRobots.get(this.#pace.store) ?? (new Map() as KnownRobots);
+    // Rules from a cache are not for another run to go by.
+    const store = this.answers?.isRead ? new MemoryPaceStore() : this.#pace.store;
+    const shared = sharedRobots.get(store) ?? (new Map() as KnownRobots);
     const theirs = shared.get(origin);
     const isFirst = this.#robots.size === 0;
     const fetchOwn = (): Promise<RobotsRules> => this.#fetchRules(origin, isFirst);
@@ -268,16 +322,23 @@ export class Gate {
         ? { ...theirs, rules: theirs.rules.catch(fetchOwn) }
         : { rules: fetchOwn(), expires: Date.now() + ROBOTS_LIFETIME };
     this.#robots.set(origin, entry);
-    sharedRobots.set(this.#pace.store, shared.set(origin, entry));
+    sharedRobots.set(store, shared.set(origin, entry));
     return entry.rules;
   }
 
   async #fetchRules(origin: string, isFirst: boolean): Promise<RobotsRules> {
     const get = async (url: URL, limits: TransferLimits): Promise<HttpResponse> => {
       await this.#guard.check(url);
+      const request = getRequest(url.href);
+      const cached = this.#liveOrigins.has(origin) ? undefined : this.answers?.answerTo(request, 'rules');
+      if (cached) this.#cachedRules.add(origin);
+      if (cached || this.answers?.isOffline)
+        return cached ?? { url: url.href, status: 404, headers: {}, body: Buffer.alloc(0) };
       // A later origin's rules are asked for by a request that is already on its way, and has had its turn.
       if (isFirst) await this.#paceOf(url).turn(0);
-      return this.#transmit(getRequest(url.href), limits).finally(() => this.#paceOf(url).mark());
+      const response = await this.#transmit(request, limits).finally(() => this.#paceOf(url).mark());
+      this.answers?.keep(request, response);
+      return response;
     };
     const rules = await fetchRobots(origin, get, this.clock, this.signal);
     if (rules.crawlDelay) this.log.info(`${origin} asks for ${seconds(rules.crawlDelay * 1000)} between requests`);

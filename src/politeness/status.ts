@@ -2,7 +2,7 @@ import { STATUS_CODES } from 'node:http';
 import type { FaultKind } from '../model/errors.ts';
 import { DowserError } from '../model/errors.ts';
 import { type HttpResponse, nameOf } from '../model/observation.ts';
-import { ABOUT_KEY } from '../model/words/secret-names.ts';
+import { TELLS_OF_KEY } from '../model/words/secret-names.ts';
 
 export function isTransientStatus(status: number): boolean {
   return status === 408 || status === 429 || (status >= 500 && status !== 501);
@@ -42,7 +42,7 @@ export function statusError(method: string, response: HttpResponse): DowserError
   const answer = `${status} ${STATUS_CODES[status] ?? ''}`.trim();
   const wait = isTransientStatus(status) ? retryAfter(headers) : undefined;
   const message = `${nameOf({ method, url })} answered ${answer}; ${advice(response)}.`;
-  const blamesKey = status === 400 && ABOUT_KEY.test(response.body.toString('utf8', 0, 2000));
+  const blamesKey = status === 400 && TELLS_OF_KEY.test(response.body.toString('utf8', 0, 2000));
   return new DowserError(message, { kind: kindOfStatus(status), status, wait, blamesKey });
 }
 

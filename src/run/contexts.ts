@@ -1,12 +1,15 @@
 import { Renderer } from '../browser/renderer.ts';
 import type { Context } from '../harvest/context.ts';
+import { messageOf } from '../model/errors.ts';
 import type { Log } from '../model/log.ts';
 import type { Secrets } from '../model/secrets.ts';
 import type { Step } from '../model/step.ts';
+import { isSecretName } from '../model/words/secret-names.ts';
 import { Gate } from '../politeness/gate.ts';
-import type { Recipe } from '../recipe/schema.ts';
-import { withoutGivenSecrets } from '../recipe/values.ts';
-import type { RunOptions } from './options/options.ts';
+import type { AnyRecipe, Recipe } from '../recipe/schema.ts';
+import { withEnvironment, withoutGivenSecrets } from '../recipe/values.ts';
+import { AnswerCache } from './cache/answer-cache.ts';
+import type { RecipeOptions, RunOptions } from './options/options.ts';
 import { readStorageState } from './sign-in.ts';
 
 export interface ContextBase {
@@ -15,6 +18,8 @@ export interface ContextBase {
   signal: AbortSignal;
   /** What the user does on the page, with any secret filled in. */
   steps?: Step[];
+  /** The recipe that is followed. */
+  recipe?: AnyRecipe;
 }
 
 /** A log that repeats no secret. */
@@ -23,13 +28,33 @@ export function maskedLog(log: Log | undefined, secrets: Secrets): Log {
   return { debug: say('debug'), info: say('info'), warn: say('warn') };
 }
 
+/** Where a run's answers are kept: in its cache, or until it is known whether `--debug-dir` needs them. */
+function cacheFor(
+  urls: string[],
+  options: RecipeOptions,
+  { secrets, steps, recipe }: ContextBase,
+): AnswerCache | undefined {
+  const { cache: folder, offline: isOffline = false, debugDir, headers = {}, storageState, inputs } = options;
+  if (folder === undefined && debugDir === undefined) return undefined;
+  const list = recipe && 'source' in recipe ? recipe : undefined;
+  const targets = (steps ?? list?.steps ?? []).map((step) =>
+    'fill' in step && isSecretName(step.fill) ? step.fill : step,
+  );
+  const each = options.each ?? list?.each;
+  const flow = secrets.sealed(JSON.stringify([urls[0], withEnvironment(targets, process.env, secrets), inputs, each]));
+  const asker = [...Object.keys(headers).sort(), storageState === undefined ? [] : 'signed in'].flat().join();
+  const typed = JSON.stringify([urls, steps, inputs, each, recipe]);
+  return new AnswerCache({ folder, isOffline, isLearning: !recipe, typed, asker, flow }, secrets);
+}
+
+/** The cache of a context, if it has one. */
+export const cacheOf = ({ gate }: Context): AnswerCache | undefined => gate.answers as AnswerCache | undefined;
+
 /** The gate and the browser for work that starts at some URLs. */
-export function openContext(
-  urls: [string, ...string[]],
-  options: RunOptions,
-  { secrets, log, signal, steps = [] }: ContextBase,
-): Context {
-  const gate = new Gate(urls.map((url) => new URL(url)) as [URL], options, log, signal);
+export function openContext(urls: [string, ...string[]], options: RunOptions, base: ContextBase): Context {
+  const { secrets, log, signal, steps = [] } = base;
+  const answers = cacheFor(urls, options, base);
+  const gate = new Gate(urls.map((url) => new URL(url)) as [URL], { ...options, answers }, log, signal);
   const { headers = {}, storageState, debugDir } = options;
   for (const [name, value] of Object.entries(headers)) secrets.addHeader(name, value);
   secrets.addFromUrls(urls);
@@ -46,9 +71,18 @@ export function openContext(
   return { gate, renderer, secrets, ...access, steps, stepCookies: [], session: {} };
 }
 
-/** Closes the browser and the connections, and says how much they were used. */
-export async function closeContext({ gate, renderer }: Context): Promise<{ requests: number; pagesRendered: number }> {
+/** Closes the browser and the connections, keeps the answers in the cache, and says how much was used. */
+export async function closeContext(
+  context: Context,
+  isComplete = true,
+): Promise<{ requests: number; pagesRendered: number }> {
+  const { gate, renderer } = context;
+  const cache = cacheOf(context);
   await Promise.all([renderer.close(), gate.close()]);
+  await cache
+    ?.save(isComplete)
+    .catch((error: unknown) => gate.log.warn(`The cache was not written (${messageOf(error)})`));
+  await cache?.close();
   return { requests: gate.requests, pagesRendered: renderer.pagesRendered };
 }
 

@@ -6,10 +6,11 @@ import type { Context } from '../harvest/context.ts';
 import { messageOf } from '../model/errors.ts';
 import { formatHar } from '../network-sniffer/traffic/har-writer.ts';
 import { Redactor } from '../network-sniffer/traffic/redactor.ts';
+import { cacheOf } from './contexts.ts';
 
 const LONGEST_VISIT = 15_000;
 
-/** Keeps a picture of the page and the last traffic, with no secret in either. `mayVisit` allows a render for the picture. */
+/** Keeps a picture of the page, the last traffic and a cache that replays the run, with no secret in any. `mayVisit` allows a render for the picture. */
 export async function writeDebugFiles(folder: string, url: string, context: Context, mayVisit: boolean): Promise<void> {
   const { gate, renderer, secrets } = context;
   const calls = [...(gate.recent ?? [])];
@@ -29,6 +30,11 @@ export async function writeDebugFiles(folder: string, url: string, context: Cont
         { title: redactor.text(url) },
       ),
     );
+    const cache = cacheOf(context);
+    if (!cache?.isRead) {
+      await rm(join(folder, 'cache', 'answers'), { recursive: true, force: true });
+      await cache?.save(false, join(folder, 'cache'));
+    }
     const picture = await (tab && snapshotOf(tab).then(({ dom }) => tab.picture(redactor.shownIn(dom))))?.catch(
       () => undefined,
     );

@@ -9,9 +9,11 @@ import { doubt, doubtOf, evidence, nextPage, STOPPED } from '../model/evidence.t
 import type { JsonObject } from '../model/json.ts';
 import { counted } from '../model/log.ts';
 import type { Secrets } from '../model/secrets.ts';
+import { checkShape } from '../recipe/yaml.ts';
 import type { History } from '../state/history.ts';
+import type { AnswerCache } from './cache/answer-cache.ts';
 import { nested } from './children/nesting.ts';
-import { closeContext, maskedLog, openContext } from './contexts.ts';
+import { cacheOf, closeContext, maskedLog, openContext } from './contexts.ts';
 import { Alert } from './delivery/alerts.ts';
 import type { TableJob, Watcher } from './job.ts';
 import type { RecipeOptions } from './options/options.ts';
@@ -37,6 +39,8 @@ export class Engine {
   readonly report: Report = blankReport();
   readonly table: Table;
   readonly secrets: Secrets;
+  /** It was given a state, which a run with a cache leaves alone. */
+  readonly hasState: boolean;
   /** What `deliver` looks for among the changes. */
   readonly alerts: Alert[];
   /** What went wrong, where the run is not complete. */
@@ -55,7 +59,10 @@ export class Engine {
   #context: Context | undefined;
   #queue: RunQueue | undefined;
 
-  constructor(url: string | null, job: Job, options: RecipeOptions, secrets: Secrets) {
+  constructor(url: string | null, job: Job, given: RecipeOptions, secrets: Secrets) {
+    // What may be yesterday's answers must not become the baseline, nor take up or drop an unfinished run.
+    const options = given.cache === undefined ? given : { ...given, state: undefined };
+    this.hasState = given.state !== undefined;
     this.table = new Table(job, options);
     this.secrets = secrets;
     const tables = this.table.all.flatMap(({ name }) => name ?? []);
@@ -116,6 +123,10 @@ export class Engine {
     this.table.history?.noteRun({ ...this.report, status }, name, jobName !== undefined);
   }
 
+  get #cache(): AnswerCache | undefined {
+    return this.#context && cacheOf(this.#context);
+  }
+
   /** It was stopped from outside, or by its time limit. */
   get #wasInterrupted(): boolean {
     return this.#signal.reason === TIME_UP || this.#options.signal?.aborted === true;
@@ -126,7 +137,12 @@ export class Engine {
     const { site, settings = {} } = table.job;
     const base = { secrets, signal: this.#signal, log: maskedLog(this.#options.log, secrets) };
     const opened =
-      site && openContext(site.urls, { ...this.#options, encoding: settings.encoding }, { ...base, steps: site.steps });
+      site &&
+      openContext(
+        site.urls,
+        { ...this.#options, encoding: settings.encoding },
+        { ...base, steps: site.steps, recipe: table.job.given?.recipe },
+      );
     const context: Context | undefined = opened && {
       ...opened,
       // The state is opened with the table.
@@ -195,6 +211,10 @@ export class Engine {
     const { hasTables = false } = this.delivery ?? {};
     for await (const batch of batches) {
       const below = table.keep(batch);
+      await this.#cache?.noteRecords(
+        batch.map(({ full }) => full),
+        batch.map((entry) => nested(entry, table.job.children ?? [])),
+      );
       const records = batch.map((entry) => (hasTables ? entry.record : nested(entry, table.job.children ?? [])));
       if (hasTables) yield* below;
       for (let from = 0; from < records.length; from += most) {
@@ -208,7 +228,9 @@ export class Engine {
   }
 
   async #examine(given: Ending): Promise<Ending[]> {
-    const endings = await this.table.examine(given, this.#wasInterrupted);
+    const own = await this.table.examine(given, this.#wasInterrupted);
+    const ofCache = own.every(({ isEnd }) => isEnd) && this.#cache?.doubtIf(this.table.isLimited);
+    const endings = ofCache ? [...own, ofCache] : own;
     const { fault } = endings[0] as Ending;
     if (fault instanceof DowserError) this.cause = fault;
     const { debugDir } = this.#options;
@@ -233,7 +255,13 @@ export class Engine {
     this.#finished.abort();
     await this.table.close();
     await this.#queue?.close();
-    if (this.#context) Object.assign(this.#usage, await closeContext(this.#context));
+    const isComplete = this.#endings.every(({ isEnd }) => isEnd);
+    const { jobName, limit, offline } = this.#options;
+    const isAsWritten = !this.table.job.site?.isVariant && !checkShape(this.#options);
+    if (isComplete && jobName !== undefined && isAsWritten && !offline)
+      await this.#cache?.saveRecords(jobName, limit).catch(() => undefined);
+    this.table.note({ cache: this.#cache?.used });
+    if (this.#context) Object.assign(this.#usage, await closeContext(this.#context, isComplete));
   }
 
   #conclude(): void {

@@ -65,6 +65,8 @@ export interface Report extends Verdict {
   changes: ChangeCounts | null;
   /** How many changes met an alert, and the first of them. Null if no alert was looked for. */
   alerts: { count: number; changes: JsonObject[] } | null;
+  /** How many answers came from a cache, and when the oldest was recorded. Null if none did. */
+  cache: { answers: number; recordedAt: string | null } | null;
   ignoredRobots: string[];
   allowPrivate: boolean;
   startedAt: string;
@@ -98,6 +100,7 @@ type Stated =
   | 'misfits'
   | 'schemaChanges'
   | 'alerts'
+  | 'cache'
   | 'requests'
   | 'healing'
   | 'notHealed'
@@ -196,6 +199,7 @@ export function reportOf(run: RunFacts, table: TableFacts, secrets: Secrets): Re
       facts.changes?.key,
     ),
     alerts: facts.alerts ?? null,
+    cache: facts.cache ?? null,
     ignoredRobots: run.ignoreRobots ?? [],
     allowPrivate: run.allowPrivate ?? false,
     startedAt: run.startedAt,

@@ -76,7 +76,13 @@ async function needsOf(paths: string[], data: string): Promise<Pick<Schedule, 'v
 /** Writes a scheduled job for the repository in the current folder. */
 export async function initCi(given: string[], flags: CiFlags, log: Log): Promise<void> {
   // Sites and CI services are both busiest on the hour.
-  const { provider, cron = `${randomInt(5, 55)} ${randomInt(1, 6)} * * *`, upload = false, contact } = flags;
+  const {
+    provider,
+    cron = `${randomInt(5, 55)} ${randomInt(1, 6)} * * *`,
+    upload = false,
+    contact,
+    cache = 'cache',
+  } = flags;
   const { path, write } = PROVIDERS[provider];
   const recipes = (given.length > 0 ? given : await recipesHere()).map(
     (file) => relative('.', file).replaceAll(sep, '/') || '.',
@@ -88,7 +94,7 @@ export async function initCi(given: string[], flags: CiFlags, log: Log): Promise
     throw new UsageError(`${outside} is outside this folder; run init-ci at the root of the repository that holds it.`);
   if (!/^[\w*,/-]+(?: [\w*,/-]+){4}$/.test(cron))
     throw new UsageError(`--cron cannot be "${cron}"; give five fields, such as "17 3 * * *".`);
-  const expanded = [...recipes, contact, flags.from, flags.dataFile].find((text) => text?.includes('${{'));
+  const expanded = [...recipes, contact, flags.from, flags.dataFile, cache].find((text) => text?.includes('${{'));
   if (expanded) throw new UsageError(`The CI service would take ${expanded} for an expression; rename it.`);
   if (existsSync(path) && !flags.force) throw new UsageError(`${path} exists; add --force to replace it.`);
   const { output, folder } = outputOf(flags);
@@ -96,9 +102,15 @@ export async function initCi(given: string[], flags: CiFlags, log: Log): Promise
   const from = flags.from ?? originOfThisCopy() ?? (await packThisCopy());
 
   await Promise.all([dirname(path), WORK].map((folder) => mkdir(folder, { recursive: true })));
-  await writeFile(path, write({ recipes, from, cron, output, upload, contact, stage: await stageHere(), ...needs }));
+  await writeFile(
+    path,
+    write({ recipes, from, cache, cron, output, upload, contact, stage: await stageHere(), ...needs }),
+  );
   await writeFile(join(WORK, '.gitignore'), '/*/\n');
   log.info(`Wrote ${path}, which runs ${recipes.join(', ')}`);
+  log.info(
+    `Pull requests are checked against ${cache}; fill it with: dowser run ${recipes.join(' ')} --cache ${cache} --limit 50`,
+  );
   if (from.endsWith(PACKED))
     log.info(`CI cannot fetch this copy of Dowser from anywhere, so it is packed as ${PACKED}; commit that too`);
   if (provider === 'gitlab' && !existsSync(GITLAB_MAIN)) await writeFile(GITLAB_MAIN, `include:\n  - local: ${path}\n`);

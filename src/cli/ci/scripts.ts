@@ -6,6 +6,8 @@ export interface Schedule {
   recipes: string[];
   /** Each recipe's file of data. */
   output: string;
+  /** The cache that a pull request's recipes are checked against. */
+  cache: string;
   /** What npm installs. */
   from: string;
   cron: string;
@@ -32,6 +34,8 @@ export const resultsOf = ({ folders }: Schedule): string[] => [
   ...new Set([folders[0] ?? [], 'changes', folders].flat()),
 ];
 
+const wordsOfPaths = (paths: string[]): string => paths.map((path) => shellWord(path.replace(/^-/, './-'))).join(' ');
+
 export function installScript({ from }: Schedule): string {
   // npm 12 takes a package from a repository or an address only if it is told to.
   const allowed = /^(?:git|https?:.*\.git\b)/.test(from)
@@ -47,7 +51,7 @@ ${DOWSER} install-browser || echo 'No browser could be installed.'
 
 export function runScript({ recipes, output, upload, contact, isPrivate }: Schedule, state = STATE): string {
   const lines = [
-    `${DOWSER} run ${recipes.map((recipe) => shellWord(recipe.replace(/^-/, './-'))).join(' ')}`,
+    `${DOWSER} run ${wordsOfPaths(recipes)}`,
     `-o ${shellWord(output)} --changes 'changes/{name}.jsonl' --report '${WORK}/reports/{name}.json'`,
     `--state ${state} --max-time ${RUN_SECONDS}`,
     [
@@ -59,6 +63,10 @@ export function runScript({ recipes, output, upload, contact, isPrivate }: Sched
       .join(' '),
   ];
   return `${lines.filter(Boolean).join(' \\\n  ')}\n`;
+}
+
+export function checkScript({ recipes, cache }: Schedule): string {
+  return `${DOWSER} check ${wordsOfPaths(recipes)} --cache ${shellWord(cache)}\n`;
 }
 
 export const statusScript = (): string => `${DOWSER} status --state ${STATE}\n`;

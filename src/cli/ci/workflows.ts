@@ -1,5 +1,6 @@
 import { stringify } from 'yaml';
 import {
+  checkScript,
   commitScript,
   installScript,
   JOB_MINUTES,
@@ -30,6 +31,7 @@ function github(schedule: Schedule): string {
     path: STATE,
     key: `dowser-${expression('github.run_id')}-${expression('github.run_attempt')}`,
   };
+  const runner = { 'runs-on': 'ubuntu-latest', 'timeout-minutes': JOB_MINUTES };
   const always = { if: expression('!cancelled()') };
   const artifact = (name: string, paths: string[]): object => ({
     uses: 'actions/upload-artifact@v7',
@@ -63,10 +65,23 @@ function github(schedule: Schedule): string {
   ];
   return asYaml(`Written by "dowser init-ci". ${QUIET_REPOSITORY}.`, {
     name: 'Dowser',
-    on: { schedule: [{ cron }], workflow_dispatch: {} },
-    permissions: { contents: upload ? 'read' : 'write' },
-    concurrency: 'dowser',
-    jobs: { scrape: { 'runs-on': 'ubuntu-latest', 'timeout-minutes': JOB_MINUTES, steps } },
+    on: { schedule: [{ cron }], workflow_dispatch: {}, pull_request: {} },
+    permissions: { contents: 'read' },
+    jobs: {
+      scrape: {
+        if: "github.event_name != 'pull_request'",
+        ...runner,
+        permissions: { contents: upload ? 'read' : 'write' },
+        concurrency: 'dowser',
+        steps,
+      },
+      // It gets no secret, and sends nothing to the sites.
+      check: {
+        if: "github.event_name == 'pull_request'",
+        ...runner,
+        steps: [...steps.slice(0, 3), { name: 'Check the recipes', run: checkScript(schedule) }],
+      },
+    },
   });
 }
 
@@ -98,6 +113,12 @@ function gitlab(schedule: Schedule): string {
           when: upload ? 'always' : 'on_failure',
           paths: upload ? [...resultsOf(schedule), ...evidenceOf(schedule)] : evidenceOf(schedule),
         },
+      },
+      'dowser-check': {
+        stage: schedule.stage,
+        image: `node:${NODE}-bookworm`,
+        rules: [{ if: '$CI_PIPELINE_SOURCE == "merge_request_event"' }],
+        script: [installScript(schedule), checkScript(schedule)],
       },
     },
   );

@@ -17,7 +17,7 @@ import { isObject, isScalar } from '../../model/json.ts';
 import type { HttpRequest, HttpResponse } from '../../model/observation.ts';
 import { nameOf, succeeded } from '../../model/observation.ts';
 import { EVERY, formatPath, selectAll, selectOne, tryParsePath } from '../../model/path.ts';
-import { ABOUT_KEY } from '../../model/words/secret-names.ts';
+import { TELLS_OF_KEY } from '../../model/words/secret-names.ts';
 import { TROUBLE } from '../../model/words/vocabulary.ts';
 import { statusError } from '../../politeness/status.ts';
 import type { Recipe } from '../../recipe/schema.ts';
@@ -33,7 +33,7 @@ function faultIn(payload: Payload, name: string, isItem: boolean | undefined): D
   const complaint = notice === 'outage' || text?.says(TROUBLE) ? 'on an error page' : complaintIn(payload.data);
   return complaint
     ? new DowserError(`${name} reported an error (${complaint}); try again later.`, {
-        blamesKey: ABOUT_KEY.test(complaint),
+        blamesKey: TELLS_OF_KEY.test(complaint),
       })
     : undefined;
 }

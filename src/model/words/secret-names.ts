@@ -104,6 +104,3 @@ export function tokenIn(url: string): LinkToken | undefined {
 
 export const PLAINLY_SECRET =
   /passw|\bpwd\b|secret|\bjwt\b|(?:access|refresh|auth|id|api|session|csrf|xsrf) ?(?:token|key)|authori[sz]ation/;
-
-/** In an API's complaint. */
-export const ABOUT_KEY = /(?:api|access|app|subscription|auth|invalid)[ _-]?(?:key|token)|unauthori[sz]ed|credential/i;

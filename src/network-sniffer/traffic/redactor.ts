@@ -30,10 +30,23 @@ const isDistinctive = (value: string): boolean =>
 const isMadeUp = (value: string): boolean =>
   value.length >= 6 && (looksOpaque(value) || (/\d/.test(value) && /[a-z]/i.test(value)));
 
+/** The ways in which a value stands in an address, a form, JSON and markup. */
+export function spellingsOf(value: string): string[] {
+  if (/^[\w.-]*$/.test(value)) return [value];
+  return [value, percentDecode(value)].flatMap((plain) => {
+    const inJson = JSON.stringify(plain).slice(1, -1);
+    const inForm = new URLSearchParams({ a: plain }).toString().slice(2);
+    const inMarkup = [plain.replaceAll('&', '&amp;'), plain.replace(/[&<"]/g, (mark) => `&#${mark.charCodeAt(0)};`)];
+    return [plain, inForm, inForm.replaceAll('+', '%20'), inJson, inJson.replaceAll('/', '\\/'), ...inMarkup];
+  });
+}
+
 /** Finds the secrets in some traffic, and puts a named placeholder wherever one stands. */
 export class Redactor {
   /** The credentials of each call, each traced to where the page got it. */
   readonly credentials = new Map<Exchange, Secret[]>();
+  /** The secrets that are replaced wherever they stand. */
+  readonly values = new Set<string>();
   readonly #names = new Map<string, string>();
   /** Every spelling of the secrets that are replaced wherever they stand, with its placeholder. */
   readonly #spellings = new Map<string, string>();
@@ -138,20 +151,8 @@ export class Redactor {
     const placeholder = this.#names.get(value) ?? unusedName(base, new Set(this.#names.values()));
     this.#names.set(value, placeholder);
     if (!isEverywhere) return;
-    for (const plain of [value, percentDecode(value)]) {
-      const inJson = JSON.stringify(plain).slice(1, -1);
-      const inForm = new URLSearchParams({ a: plain }).toString().slice(2);
-      const inMarkup = [plain.replaceAll('&', '&amp;'), plain.replace(/[&<"]/g, (mark) => `&#${mark.charCodeAt(0)};`)];
-      for (const spelling of [
-        plain,
-        inForm,
-        inForm.replaceAll('+', '%20'),
-        inJson,
-        inJson.replaceAll('/', '\\/'),
-        ...inMarkup,
-      ])
-        this.#spellings.set(spelling, placeholder);
-    }
+    this.values.add(value);
+    for (const spelling of spellingsOf(value)) this.#spellings.set(spelling, placeholder);
   }
 
   #noteCookie(pair: string): void {
@@ -163,7 +164,7 @@ export class Redactor {
     for (const [name, value] of Object.entries(headers)) {
       if (/^(?:set-)?cookie$/.test(name))
         for (const pair of value.split(name === 'cookie' ? ';' : '\n')) this.#noteCookie(pair);
-      else if (isSecretName(name) && !/^(?:access-control|sec-)/.test(name))
+      else if ((isSecretName(name) || holdsSecret(name, value)) && !/^(?:access-control|sec-)/.test(name))
         this.#note(value.replace(/^[A-Za-z-]+ (?=\S+$)/, ''), name);
       else this.#findInText(value);
     }

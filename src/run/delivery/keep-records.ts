@@ -110,7 +110,9 @@ async function addChanges(
 async function keepChanges(keeping: Keeping, replaces: boolean): Promise<string[]> {
   const { engine, tables, changes, options, delivery } = keeping;
   const { report } = engine;
-  if (!changes || tables.some(({ table }) => !table.history)) return [];
+  if (changes && report.cache)
+    delivery.notes.push('Answers from a cache show no changes of the site, so none are written.');
+  if (!changes || report.cache || tables.some(({ table }) => !table.history)) return [];
   let alerts: JsonObject[] = [];
   for (const one of tables) alerts = alerts.concat(await addChanges(one, changes, keeping));
   if (engine.alerts.length > 0) {
@@ -205,6 +207,9 @@ async function prepare(one: Destined, keeping: Keeping): Promise<void> {
   if (misnamed) engine.raise(misnamed);
   if (engine.report.status === 'complete') one.finding = await examine(one, keeping);
   if (one.finding.doubt) engine.raise(one.finding.doubt);
+  const isNightly = Boolean(changes ?? engine.table.adding ?? options.append) || engine.hasState;
+  if (engine.report.cache && isNightly && one.file && (await holdsData(one.file.path)))
+    one.finding.harm = 'is what later runs build on, and these came from a cache';
   // A database that is the baseline cannot be read once it is being changed.
   if (changes) await one.table.history?.earlierCount();
 }

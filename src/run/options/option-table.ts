@@ -25,6 +25,7 @@ export type CommandName =
   | 'demo'
   | 'login'
   | 'worker'
+  | 'check'
   | 'status'
   | 'init-ci'
   | 'install-browser';
@@ -567,6 +568,20 @@ export const GROUPS = [
     },
   },
   {
+    title: 'The cache (see docs/cache.md)',
+    commands: [...RUNS, 'preview'],
+    functions: JOBS,
+    options: {
+      cache: {
+        flag: '--cache <dir>',
+        help: 'keep every answer here, and use those that are kept',
+        value: value.text,
+        commands: [...RUNS, 'preview', 'check', 'init-ci'],
+      },
+      offline: { flag: '--offline', help: 'send nothing; what the cache lacks is an error', value: value.on },
+    },
+  },
+  {
     title: 'Workers',
     commands: ['worker'],
     functions: ['work'],
@@ -680,6 +695,7 @@ export const GROUPS = [
         flag: '--no-sandbox',
         help: "turn off Chromium's sandbox, where it cannot start; it is always off for root",
         value: value.on,
+        commands: [...VISITORS, 'worker', 'check'],
       },
       headed: {
         flag: '--headed',

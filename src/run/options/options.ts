@@ -45,6 +45,12 @@ export function checkOptions<T extends object>(options: T): T {
   const checked = { ...options } as Record<string, unknown>;
   for (const { name, long = name, value } of OPTIONS)
     if (value.check && checked[name] !== undefined) checked[name] = value.check(checked[name], long);
+  if (checked.offline && checked.cache === undefined)
+    throw new UsageError('--offline takes every answer from a cache; add --cache with its folder.');
+  if (checked.offline && checked.download !== undefined)
+    throw new UsageError('A cache holds no files; leave out --download or --offline.');
+  if (checked.cache !== undefined && checked.queue !== undefined)
+    throw new UsageError('Workers share no cache; leave out --cache or --queue.');
   return checked as T;
 }
 

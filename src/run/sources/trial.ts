@@ -33,6 +33,7 @@ function isOutOfReach(fault: Fault, recipe: Recipe): boolean {
   return (
     status > 500 ||
     kind === 'browser-crash' ||
+    kind === 'uncached' ||
     ((kind === 'outage' || kind === 'unresolved') && status !== 500 && isPageHost)
   );
 }
