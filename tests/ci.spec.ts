@@ -58,9 +58,9 @@ test('the workflow names the secrets that its recipes need, and replaces no file
   const { steps } = parse(read('.github/workflows/dowser.yml')).jobs.scrape;
   const [, source] = /tool (\S+)/.exec(steps[2].run);
   expect(source.startsWith("'git+https:") || existsSync(here(source))).toBe(true);
-  expect(steps[4]).toMatchObject({
-    env: { DOWSER_KEY: `\${{ secrets.DOWSER_KEY }}` },
-    run: expect.stringContaining('--storage-state'),
+  expect(steps[4].env).toMatchObject({
+    DOWSER_KEY: `\${{ secrets.DOWSER_KEY }}`,
+    DOWSER_STORAGE_STATE: `\${{ secrets.DOWSER_STORAGE_STATE }}`,
   });
   expect(steps[4].run).not.toContain('--debug-dir');
   expect((await runCommand(['init-ci'])).code).toBe(2);

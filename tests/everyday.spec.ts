@@ -186,6 +186,7 @@ for (const [from, column, prices] of [
 test('a part that its call could not make is a fault, and one that is simply null is not', async ({ start }) => {
   const live = await start(product('two calls'));
   await reported(['scrape', live.url, '--save-recipe', 'r.yaml']);
+  writeFileSync(here('r.yaml'), read('r.yaml').replace(/path: \$$/m, 'path: $.offer'));
   live.state.offer = { offer: null, errors: [{ message: 'Timed out' }] };
   const failed = await reported(['run', 'r.yaml', '--no-heal'], NO_BROWSER);
   expect([failed.code, failed.records, failed.report.reason]).toEqual([1, [], expect.stringContaining('Timed out')]);

@@ -86,6 +86,15 @@ test("a value that Parquet's column cannot hold keeps the file as it was, and is
   expect((await night('-o', 'shop.parquet')).code).toBe(0);
 });
 
+test('numbers that a site comes to send as text stay numbers, unless a digit would be lost', async ({ start }) => {
+  const live = await shop(start, 'schema: { id: integer, price: number }');
+  live.state.rows = [
+    { id: '1', price: '19.90' },
+    { id: '007', price: '0.12345678901234567891' },
+  ];
+  expect((await night()).records).toEqual([{ id: 1, price: 19.9 }, live.state.rows[1]]);
+});
+
 test('a table has the columns of the schema in its order, but for those that a run leaves out', async ({ start }) => {
   const live = await shop(start, 'schema: { title: string, price: number, grower: { town: string } }');
   live.state.rows = [{ price: 5, title: 'Moss', grower: null }];

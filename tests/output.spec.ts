@@ -44,10 +44,10 @@ test('CSV has the union of the columns, with dotted names', async ({ start }) =>
     { late: 'line\nbreak, "quoted"', a: false },
   ];
   expect(parse(await inFormat(start, JSON.stringify(records), 'csv'))).toEqual([
-    ['a', 'n.x', 'n.y', 'n.x_2', 'late'],
+    ['a', 'n.x', 'n.y', 'late', 'n.x_2'],
     ['1', '', '', '', ''],
-    ['', 'true', '[1,"b"]', 'flat', ''],
-    ['false', '', '', '', 'line\nbreak, "quoted"'],
+    ['', 'true', '[1,"b"]', '', 'flat'],
+    ['false', '', '', 'line\nbreak, "quoted"', ''],
   ]);
 });
 

@@ -264,7 +264,7 @@ test('several recipes get a file each, and one that fails stops no other', async
   expect([code, readdirSync(here('data')), readdirSync(here('debug/a'))]).toEqual([
     1,
     ['b.jsonl'],
-    ['screenshot.jpg', 'traffic.har'],
+    ['cache', 'screenshot.jpg', 'traffic.har'],
   ]);
   expect(stderr).toMatch(/^::error title=Dowser,file=a\.yaml::.* 503/m);
   expect(read('summary.md')).toMatch(/### a\.yaml · Failed[\s\S]*### b\.yaml · Complete: 87 records/);

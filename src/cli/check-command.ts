@@ -18,7 +18,6 @@ import { EXIT, guarded, worstOf } from './carry-out.ts';
 import type { Flags } from './flags.ts';
 import { annotate, appendToStepSummary } from './github.ts';
 import { nameOfRecipe, recipeFiles } from './recipe-files.ts';
-import { changesInBrief } from './summary.ts';
 import { markdownTable, textTable } from './text-table.ts';
 
 interface Checked {
@@ -66,8 +65,11 @@ async function compare(
     ...tracking,
   });
   const { added = 0, changed = 0, removed = 0 } = report.changes ?? {};
-  const differs = added + changed + removed > 0;
-  const result = differs ? `Differs: ${changesInBrief(report.changes)}` : 'Same records';
+  const counts = Object.entries({ added, changed, removed }).flatMap(([kind, count]) =>
+    count ? `${count} ${kind}` : [],
+  );
+  const differs = counts.length > 0;
+  const result = differs ? `Differs: ${counts.join(', ')}` : 'Same records';
   return {
     code: EXIT.complete,
     result,

@@ -229,8 +229,9 @@ export class Engine {
 
   async #examine(given: Ending): Promise<Ending[]> {
     const own = await this.table.examine(given, this.#wasInterrupted);
-    const ofCache = own.every(({ isEnd }) => isEnd) && this.#cache?.doubtIf(this.table.isLimited);
-    const endings = ofCache ? [...own, ofCache] : own;
+    // What the cache lacks explains whatever else went wrong.
+    const ofCache = this.#cache?.doubtIf(this.table.isLimited);
+    const endings = ofCache ? [ofCache, ...own.filter(({ isEnd }) => isEnd)] : own;
     const { fault } = endings[0] as Ending;
     if (fault instanceof DowserError) this.cause = fault;
     const { debugDir } = this.#options;

@@ -1,8 +1,8 @@
 // Gives a run the answers that earlier ones kept. Its own are kept when it ends, as only then are all its secrets known.
 
-import { mkdirSync } from 'node:fs';
+import { existsSync, mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { DowserError } from '../../model/errors.ts';
+import { DowserError, UsageError } from '../../model/errors.ts';
 import { type Doubt, doubt } from '../../model/evidence.ts';
 import { type JsonObject, stringifyJson } from '../../model/json.ts';
 import { MIB } from '../../model/limits.ts';
@@ -70,6 +70,8 @@ export class AnswerCache implements Answers {
   #doubt: Doubt | undefined;
 
   constructor(settings: CacheSettings, secrets: Secrets) {
+    if (settings.isOffline && !existsSync(settings.folder ?? ''))
+      throw new UsageError(`There is no cache in ${settings.folder}; run once without --offline, which makes it.`);
     this.isOffline = settings.isOffline;
     this.#settings = settings;
     this.#folder = settings.folder === undefined ? undefined : new CacheFolder(settings.folder);

@@ -20,7 +20,8 @@ function mayBeCapped(
   { expected, count }: Tally,
   { isEnd, kind, fault }: Ending,
 ): boolean {
-  const isOutage = isRefusal(fault) || (fault?.kind === 'outage' && fault.status !== PAST_CAP_STATUS);
+  const isOutage =
+    isRefusal(fault) || fault?.kind === 'uncached' || (fault?.kind === 'outage' && fault.status !== PAST_CAP_STATUS);
   if (!total || totalRequest || first?.records || !expected || count === 0 || isOutage) return false;
   return isEnd && kind !== 'accepted' ? count === expected && count % 100 === 0 : count < expected;
 }

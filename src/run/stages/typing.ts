@@ -59,6 +59,12 @@ function newType(name: string, kinds: Kind[], asked: string | undefined): Column
   return usual && holds(usual, kinds) ? usual : narrowest(kinds, asked);
 }
 
+/** A site may come to send its numbers as text. Such a text is its number if no digit is lost, so "007" stays. */
+function inType(value: Json, type: Schema[string] | undefined): Json {
+  if (typeof value !== 'string' || (type !== 'integer' && type !== 'number')) return value;
+  return /^-?(?:0|[1-9]\d{0,14})(?:\.\d+)?$/.test(value) && value.length <= 16 ? Number(value) : value;
+}
+
 /** A recipe's schema with what one run has seen: its new columns, and wider types where a value needs one. */
 class Merger {
   readonly added: string[] = [];
@@ -110,7 +116,8 @@ export class Typing {
   add(batch: Shaped[]): void {
     if (batch.length === 0 || this.#table.options.transform) return;
     this.#dates ??= new Set(this.#table.shaping.dateColumns);
-    for (const { record } of batch) this.#note(record, this.#seen, '');
+    const kept = this.#kept;
+    for (const { record } of batch) this.#note(record, this.#seen, '', kept);
   }
 
   /** The table's columns with their types. Undefined if none is known. */
@@ -156,12 +163,15 @@ export class Typing {
     return { schema: objectFrom(entriesOf(types).sort((a, b) => placeOf(a) - placeOf(b))) as Schema, merger };
   }
 
-  #note(record: JsonObject, { members }: Seen, prefix: string): void {
-    for (const [name, value] of entriesOf(record)) {
+  #note(record: JsonObject, { members }: Seen, prefix: string, kept: Schema | undefined): void {
+    for (const [name, given] of entriesOf(record)) {
+      const type = kept?.[name];
+      const value = inType(given, type);
+      if (value !== given) record[name] = value;
       if (!members.has(name) && members.size <= MOST_MEMBERS) members.set(name, unseen());
       const seen = members.get(name);
       if (!seen) continue;
-      if (isObject(value)) this.#note(value, seen, `${prefix}${name}.`);
+      if (isObject(value)) this.#note(value, seen, `${prefix}${name}.`, typeof type === 'object' ? type : undefined);
       if (value !== null) seen.kinds.add(this.#kindOf(value, prefix, name));
     }
   }
