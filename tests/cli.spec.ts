@@ -170,6 +170,7 @@ test.describe('bad input gets one sentence and overwrites nothing', () => {
     'a missing recipe': [() => ['run', 'none.yaml'], 2, /Cannot read the recipe none.yaml/],
     'a file that is no recipe': [() => ['run', 'kept.yaml'], 2, /no Dowser recipe/],
   };
+  const complaints = (stderr: string) => lines(stderr).filter((line) => !/ info: (?:Opening|Rendering) /.test(line));
   for (const [name, [args, code, says, env]] of Object.entries(cases)) {
     test(name, async ({ start }) => {
       const live = await start(plain);
@@ -179,7 +180,7 @@ test.describe('bad input gets one sentence and overwrites nothing', () => {
         [verb, '-o', 'out.jsonl', ...(verb === 'scrape' ? ['--save-recipe', 'kept.yaml'] : []), ...rest],
         env,
       );
-      expect([result.code, lines(result.stderr)]).toEqual([code, [expect.stringMatching(says)]]);
+      expect([result.code, complaints(result.stderr)]).toEqual([code, [expect.stringMatching(says)]]);
       expect([readdirSync(here()).sort(), read('out.jsonl'), read('kept.yaml')]).toEqual([
         ['kept.yaml', 'out.jsonl'],
         'precious',
@@ -193,7 +194,7 @@ test.describe('bad input gets one sentence and overwrites nothing', () => {
     const live = await start(plain);
     live.close();
     const { code, stderr } = await dowser(['scrape', live.url]);
-    expect([code, lines(stderr)]).toEqual([1, [expect.stringContaining('Cannot connect to 127.0.0.1')]]);
+    expect([code, complaints(stderr)]).toEqual([1, [expect.stringContaining('Cannot connect to 127.0.0.1')]]);
   });
 });
 

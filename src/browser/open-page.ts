@@ -90,8 +90,11 @@ async function passConsent(tab: Tab, mayRefuse = true): Promise<void> {
 }
 
 /** Opens a page and does what must be done before its list appears. */
-export async function openPage(url: string, context: Browsing): Promise<Tab> {
-  const tab = await context.renderer.visit(url, hasSteps(context));
+export async function openPage(url: string, context: Browsing, isHasty = false): Promise<Tab> {
+  const tab = await context.renderer.visit(url, {
+    hasSteps: hasSteps(context),
+    isHasty: isHasty && !hasSteps(context),
+  });
   tab.recordUrl = context.isOfChild ? url : undefined;
   if (context.renderer.declinesConsent) await passConsent(tab);
   for (const step of context.steps) {

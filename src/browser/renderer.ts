@@ -3,7 +3,7 @@
 import type { HttpResponse } from '../model/observation.ts';
 import type { Gate } from '../politeness/gate.ts';
 import type { BrowserOptions } from './launch.ts';
-import type { Tab } from './tab.ts';
+import type { Tab, Visit } from './tab.ts';
 
 /** A browser that crashes more often than this on the same work is crashed by that work. */
 const MOST_CRASHES = 2;
@@ -32,15 +32,14 @@ export class Renderer {
     this.#tab.catch(() => undefined);
   }
 
-  /** With steps to take, a sign-in form is a page like any other, whatever its status. */
-  async visit(url: string, hasSteps = false): Promise<Tab> {
+  async visit(url: string, how: Visit = {}): Promise<Tab> {
     const { inHand } = this;
     this.inHand = undefined;
     this.#gate.signal.throwIfAborted();
     if (this.pagesRendered > 0 && (await this.hasCrashed())) await this.close();
     this.warmUp();
     const tab = await (this.#tab as Promise<Tab>);
-    await tab.visit(url, hasSteps, inHand);
+    await tab.visit(url, { ...how, inHand });
     if (this.#options.onPage) await tab.lend(this.#options.onPage);
     this.pagesRendered++;
     return tab;

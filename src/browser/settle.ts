@@ -9,6 +9,8 @@ export interface Patience {
   quiet: number;
   /** How long an unanswered call is waited for; it may be a long poll. */
   call: number;
+  /** The same for one that is unlikely to matter. Default: no less. */
+  doubtful?: number;
   /** The longest of the page's timers that is waited for. */
   timer: number;
   deadline: number;
@@ -16,6 +18,8 @@ export interface Patience {
 
 /** Enough when the caller can see for itself whether what it wanted has come. */
 export const BRIEF: Patience = { quiet: 80, call: 6000, timer: 0, deadline: 15_000 };
+/** The same for a caller that will wait on if it has not. */
+export const HASTY: Patience = { ...BRIEF, doubtful: 1800 };
 /** Before concluding that nothing is coming. */
 export const PATIENT: Patience = { quiet: 900, call: 20_000, timer: 4000, deadline: 25_000 };
 
@@ -30,15 +34,23 @@ export async function settle(
   page: Page,
   tap: Tap,
   patience: Patience,
-  since: number,
+  { address, since }: { address: URL; since: number },
   signal: AbortSignal,
 ): Promise<void> {
   const deadline = performance.now() + patience.deadline;
   const toClock = (time: number): number => time + Date.now() - performance.now();
+  const isAwaiting = (): boolean =>
+    tap.awaited.some(({ exchange, began }) => {
+      const wait = tap.idle.waitFor(exchange, began, address);
+      const end = Math.min(
+        wait.since + patience.call,
+        (wait.doubtedSince ?? Infinity) + (patience.doubtful ?? Infinity),
+      );
+      return performance.now() < end;
+    });
   while (performance.now() < deadline && !page.isClosed()) {
     await sleep(POLL, undefined, { signal });
     const lastTraffic = Math.max(tap.lastActivity, since);
-    const isAwaiting = (): boolean => tap.awaited.some(({ began }) => performance.now() - began < patience.call);
     if (isAwaiting() || performance.now() - lastTraffic < patience.quiet) continue;
     const span = { to: toClock(lastTraffic) + patience.quiet, longest: patience.timer };
     const frames = page.frames().slice(0, MAX_FRAMES);

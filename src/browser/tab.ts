@@ -30,13 +30,29 @@ import type { Prospects } from './lateness.ts';
 import { Lateness } from './lateness.ts';
 import { type BrowserOptions, launch } from './launch.ts';
 import { boxesIn, type Picture, takePicture } from './picture.ts';
-import { BRIEF, PATIENT, type Patience, settle } from './settle.ts';
+import { BRIEF, HASTY, PATIENT, type Patience, settle } from './settle.ts';
 import { bridgeSockets } from './sockets.ts';
 import { takeStep } from './steps.ts';
 import type { Guard } from './tap.ts';
-import { type Objection, Tap } from './tap.ts';
+import { Tap } from './tap.ts';
 
 type StorageState = Awaited<ReturnType<BrowserContext['storageState']>>;
+
+export interface Visit {
+  /** With steps to take, a sign-in form is a page like any other, whatever its status. */
+  hasSteps?: boolean;
+  /** The caller will see for itself whether the page needs what has not come. */
+  isHasty?: boolean;
+  inHand?: HttpResponse;
+}
+
+interface Acting {
+  guard?: Guard;
+  /** The user's own action may write. */
+  isUsers?: boolean;
+  patience?: Patience;
+  hasHadTurn?: boolean;
+}
 
 const VIEWPORT = { width: 1366, height: 900 };
 const ANSWER_TIMEOUT = 20_000;
@@ -138,14 +154,17 @@ export class Tab {
   }
 
   /** Opens a URL as a newcomer: with no cookies or storage from an earlier visit. */
-  async visit(url: string, hasSteps = false, inHand?: HttpResponse): Promise<void> {
+  async visit(url: string, { hasSteps, isHasty, inHand }: Visit = {}): Promise<void> {
     this.#address = new URL(url);
     this.#tap.inHand = inHand;
     await this.#gate.admit(this.#address);
     const response = await withRetries(new Backoff(this.#gate), nameOf({ method: 'GET', url }), async () => {
       const page = await this.#newPage();
       const going = (): Promise<unknown> => page.goto(url, { waitUntil: 'commit', timeout: 30_000 }).catch(messageOf);
-      const outcome = await this.#act(going);
+      const outcome = await this.#act(going, {
+        patience: isHasty ? HASTY : BRIEF,
+        hasHadTurn: this.#tap.inHand !== undefined,
+      });
       const landing = this.exchanges.find(
         ({ kind, response: one }) => kind === 'document' && !(one && redirectTarget(one)),
       );
@@ -172,14 +191,14 @@ export class Tab {
     const settings = { waitUntil: 'commit', timeout: 30_000 } as const;
     await page.evaluate((address) => history.replaceState(null, '', address), url).catch(() => undefined);
     this.takeExchanges();
-    await this.#act(() => page.reload(settings).catch(() => undefined), this.#tap.guard);
+    await this.#act(() => page.reload(settings).catch(() => undefined), { guard: this.#tap.guard });
   }
 
   /** Presses the element that a snapshot gave this handle. Gives false if it is no longer on the page. */
   press(handle: string, guard: Guard): Promise<boolean> {
     const [frame, index] = this.#locate(handle);
     // The press may start a navigation before the answer is back.
-    return this.#act(() => this.#answered(frame.evaluate(press, index).catch(() => true)), guard);
+    return this.#act(() => this.#answered(frame.evaluate(press, index).catch(() => true)), { guard });
   }
 
   /** `end` goes on to the very bottom only if a step brings nothing, since each movement may load a page. */
@@ -187,21 +206,30 @@ export class Tab {
     const [frame, index] = this.#locate(handle ?? '0:-1');
     const move = (one: typeof way): Promise<boolean> =>
       this.#answered(frame.evaluate(scroll, { index, way: one }).catch(() => true));
-    await this.#act(async () => {
-      if (await this.#answered(frame.evaluate(scrollLayer, { index, way }).catch(() => false))) return;
-      const hasChanged = await move(way === 'end' ? 'step' : way);
-      const hasAsked = (): boolean =>
-        this.caused.some(({ request, kind }) => kind === 'data' && this.#isFamiliar(request));
-      if (way !== 'end' || hasChanged || hasAsked()) return;
-      // On a busy machine, the call that the step set off is seen only a moment later.
-      await settle(this.#current, this.#tap, BRIEF, performance.now(), this.#gate.signal);
-      if (!hasAsked()) await move('end');
-    }, guard);
+    await this.#act(
+      async () => {
+        if (await this.#answered(frame.evaluate(scrollLayer, { index, way }).catch(() => false))) return;
+        const hasChanged = await move(way === 'end' ? 'step' : way);
+        const hasAsked = (): boolean =>
+          this.caused.some(({ request, kind }) => kind === 'data' && this.#isFamiliar(request));
+        if (way !== 'end' || hasChanged || hasAsked()) return;
+        // On a busy machine, the call that the step set off is seen only a moment later.
+        await settle(
+          this.#current,
+          this.#tap,
+          HASTY,
+          { address: this.#address, since: performance.now() },
+          this.#gate.signal,
+        );
+        if (!hasAsked()) await move('end');
+      },
+      { guard },
+    );
   }
 
   async choose(handle: string, value: string, guard: Guard): Promise<void> {
     const [frame, index] = this.#locate(handle);
-    await this.#act(() => this.#answered(frame.evaluate(choose, { index, value }).catch(() => undefined)), guard);
+    await this.#act(() => this.#answered(frame.evaluate(choose, { index, value }).catch(() => undefined)), { guard });
   }
 
   async putAside(handle: string): Promise<void> {
@@ -211,11 +239,7 @@ export class Tab {
 
   /** Takes one of the user's own steps, which may do what Dowser would not. Gives true if it typed a password. */
   async step(step: Step): Promise<boolean> {
-    const typedPassword = await this.#act(
-      () => takeStep(this.#current, step, this.#gate.signal),
-      undefined,
-      () => undefined,
-    );
+    const typedPassword = await this.#act(() => takeStep(this.#current, step, this.#gate.signal), { isUsers: true });
     this.#hasTypedPassword ||= typedPassword;
     await this.#afterUser(!('wait' in step));
     return typedPassword;
@@ -237,7 +261,7 @@ export class Tab {
         this.#tap.pacesEach = false;
       }
     };
-    await this.#act(work, undefined, () => undefined);
+    await this.#act(work, { isUsers: true });
     await this.#afterUser(true);
   }
 
@@ -272,9 +296,23 @@ export class Tab {
     await this.#settle({ ...BRIEF, call: PATIENT.call });
   }
 
-  /** Gives the last action all the time that a slow page could need. */
-  waitLonger(): Promise<void> {
-    return this.#settle(PATIENT);
+  /** Gives the last action all the time that a slow page could need. In haste, not for what is unlikely to matter. */
+  waitLonger(isHasty = false): Promise<void> {
+    return this.#settle({ ...PATIENT, doubtful: isHasty ? HASTY.doubtful : undefined });
+  }
+
+  /** Waits for what a hasty visit did not. */
+  catchUp(): Promise<void> {
+    return this.#settle(BRIEF);
+  }
+
+  /** The origins of the last action's requests that have no answer yet. */
+  get unanswered(): string[] {
+    return this.#tap.awaited.map(({ exchange }) => new URL(exchange.request.url).origin);
+  }
+
+  hasHeardFrom(origin: string): boolean {
+    return this.#tap.idle.heard.has(origin);
   }
 
   async snapshot(): Promise<Snapshot> {
@@ -305,7 +343,7 @@ export class Tab {
   picture(covered: string[], height = 0): Promise<Picture> {
     const take = (): Promise<Picture> => this.#answered(takePicture(this.#current, covered, height));
     // To show more than the window is to make it taller, and the page may then load more.
-    return height > VIEWPORT.height ? this.#act(take, this.#tap.guard) : take();
+    return height > VIEWPORT.height ? this.#act(take, { guard: this.#tap.guard }) : take();
   }
 
   /** The cookies and storage. With `earlier`, only as much is read again as can be without disturbing the person. */
@@ -423,22 +461,29 @@ export class Tab {
     }
   }
 
-  #act<T>(action: () => Promise<T>, guard?: Guard, objection: Objection = whyItWrites): Promise<T> {
-    return this.#gate.act(this.#address, [...this.#dataCalls.values()], async () => {
+  #act<T>(action: () => Promise<T>, { guard, isUsers, patience, hasHadTurn }: Acting): Promise<T> {
+    const act = async (): Promise<T> => {
       this.#tap.action++;
       this.#tap.acting = true;
-      this.#tap.objection = objection;
+      this.#tap.objection = isUsers ? () => undefined : whyItWrites;
       this.#tap.guard = guard;
       const result = await action();
       this.#actedAt = performance.now();
-      await this.#settle(BRIEF);
+      await this.#settle(patience ?? (guard ? HASTY : BRIEF));
       return result;
-    });
+    };
+    return this.#gate.act(this.#address, [...this.#dataCalls.values()], act, hasHadTurn);
   }
 
   async #settle(patience: Patience): Promise<void> {
     this.#tap.acting = true;
-    await settle(this.#current, this.#tap, patience, this.#actedAt, this.#gate.signal);
+    await settle(
+      this.#current,
+      this.#tap,
+      patience,
+      { address: this.#address, since: this.#actedAt },
+      this.#gate.signal,
+    );
     const lookups = [...this.#cookieLookups.splice(0), this.#noteCookieScopes()];
     await Promise.race([Promise.all(lookups), sleep(COOKIE_TIMEOUT, undefined, { ref: false })]);
     this.#tap.acting = false;

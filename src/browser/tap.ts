@@ -10,6 +10,7 @@ import type { Gate } from '../politeness/gate.ts';
 import { whyItWrites } from '../politeness/read-only.ts';
 import { isTransientStatus } from '../politeness/status.ts';
 import { BackgroundCalls } from './background.ts';
+import { IdleCalls } from './idle-calls.ts';
 import {
   fulfil,
   type Header,
@@ -83,6 +84,7 @@ export class Tap {
   question: { action: number; bytesSince: number } | undefined;
   /** The answer for the next page that is opened, if it is to this address. */
   inHand: HttpResponse | undefined;
+  readonly idle = new IdleCalls();
   #mainFrame: string | undefined;
   /** Bytes since the traffic was last taken: as they were sent, and as they are kept. */
   bytes = { sent: 0, kept: 0 };
@@ -113,7 +115,7 @@ export class Tap {
   /** The calls of the last action that have no answer yet, and when each began. */
   get awaited(): Flight[] {
     return [...this.#flights.values()].filter(
-      ({ exchange }) => !exchange.background && exchange.action === this.action,
+      ({ exchange }) => !exchange.background && exchange.action === this.action && !this.idle.isPoll(exchange),
     );
   }
 
@@ -163,6 +165,7 @@ export class Tap {
     const flight = this.#flights.get(requestId);
     this.#flights.delete(requestId);
     if (!flight) return;
+    this.idle.noteAnswer(flight.exchange, this.action);
     this.#noteActivity(flight);
     if (flight.exchange.timing) flight.exchange.timing.duration = Math.round(performance.now() - flight.began);
   }
@@ -230,6 +233,7 @@ export class Tap {
     };
     const flight = { exchange, began: performance.now(), caused: this.acting };
     (kind ? this.exchanges : this.asides).push(exchange);
+    this.idle.noteRequest(exchange);
     // Workers' scripts and stylesheets are waited for; beacons are not.
     if (resourceType !== 'Ping') this.#flights.set(requestId, flight);
     if (!(await this.#mayGoOut(exchange))) {

@@ -51,7 +51,7 @@ export class StatusLine {
     const spinner = SPINNER[this.#frames++ % SPINNER.length];
     const first = this.#history[0];
     const last = this.#history.at(-1);
-    if (!first || !last) return `${spinner} Finding the list and how it pages`;
+    if (!first || !last) return `${spinner} Finding the list and how it pages, ${duration(this.#frames * FRAME)}`;
     if (!this.#expected) return `${spinner} ${last.records} records; the site gives no total`;
     const filled = Math.round(Math.min(1, last.records / this.#expected) * BAR_WIDTH);
     const left = (Math.max(0, this.#expected - last.records) * (last.at - first.at)) / (last.records - first.records);

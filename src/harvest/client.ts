@@ -69,6 +69,9 @@ function unchanged(earlier: HttpResponse, { url, headers, encoding }: HttpRespon
   return { ...earlier, url, encoding, headers: { ...earlier.headers, ...news } };
 }
 
+/** A function works the plan out, once the credentials in hand no longer do. */
+type PlanOrLater = CredentialPlan | (() => Promise<CredentialPlan | undefined>);
+
 export class Client {
   readonly gate: Gate;
   auth: Auth | undefined;
@@ -77,12 +80,12 @@ export class Client {
   readonly #secrets: Secrets;
   readonly #pages: PageMemory | undefined;
   readonly #cache: PageCache | undefined;
-  readonly #plan: CredentialPlan | undefined;
+  readonly #plan: PlanOrLater | undefined;
   /** The ways to get credentials that have been tried since some last worked. */
   readonly #tried = new Set<'http' | 'render'>();
   #renewing: Promise<boolean> | undefined;
 
-  constructor({ gate, secrets, pages, pageCache }: Access, plan?: CredentialPlan, auth?: Auth) {
+  constructor({ gate, secrets, pages, pageCache }: Access, plan?: PlanOrLater, auth?: Auth) {
     this.gate = gate;
     this.#secrets = secrets;
     this.#pages = pages;
@@ -166,7 +169,7 @@ export class Client {
 
   /** Over HTTP where the credentials were traced to their source, else by a render. */
   async #obtain(): Promise<boolean> {
-    const plan = this.#plan;
+    const plan = typeof this.#plan === 'function' ? await this.#plan() : this.#plan;
     if (!plan) return false;
     const ways = { http: plan.from && (() => fetchAuth(this.gate, plan, this.#secrets)), render: this.render };
     let fault: DowserError | undefined;

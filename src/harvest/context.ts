@@ -23,6 +23,8 @@ export interface Context extends Readonly<Browsing>, Readonly<Access> {
   readonly session: Session;
   /** Another query will follow, which may need the browser too. */
   readonly keepsBrowser?: boolean;
+  /** The plan will be read as it is, so learning may leave some of its work for later. */
+  readonly defers?: boolean;
   /** For a run that wants only the start of a list that is in order. */
   readonly earlyEnd?: (recipe: Recipe) => EarlyEnd | undefined;
   /** Called when learning has opened the page, before it presses anything. */

@@ -27,6 +27,12 @@ export interface Plan {
   recipe: Recipe;
   /** Holds the live credentials and the pages in hand. */
   fetcher?: PageFetcher;
+  /** What learning has left until the first records are out. Until then, the recipe has all the page's credentials. */
+  later?: {
+    /** Undefined if the site has none. Else the fetcher then has those in hand. */
+    largerPages(): Promise<Pick<Recipe, 'request' | 'paging'> | undefined>;
+    leastCredentials(): Promise<Recipe['credentials']>;
+  };
   /** Whether the page has filter controls, where that is known. */
   offersFilters?: boolean;
   /** The records by which the list was found, where they are data. */

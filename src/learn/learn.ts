@@ -52,13 +52,15 @@ import { noteLanding } from './list/visit-values.ts';
 /** A list beside a map that has no more items than this is its legend. */
 const MOST_LEGEND_ITEMS = 8;
 
+const LOOKS_LIKE_DATA = /\bapi\b|json|\.(?:csv|tsv|xml|rss|atom)\b/i;
+
 /** What the user named the records by, if anything. */
 function selectorIn({ rowsIn, namesData, constraints, selection }: Choice): string | undefined {
   return rowsIn || namesData ? selectorOf(constraints.only?.spec ?? selection) : undefined;
 }
 
 const planOfLayer = (url: string, query: Answered, context: Context): Promise<Plan> =>
-  firstThatWorks([['the layer', () => planLayer(url, query, context)]], context);
+  firstThatWorks([['the layer', () => planLayer(url, query, { ...context, defers: false })]], context);
 
 /** For an address that answers with data. */
 async function learnCall(url: string, exchange: Answered, context: Context, choice: Choice): Promise<Plan> {
@@ -146,9 +148,10 @@ async function planOfSections(
 async function planOfList(url: string, explorer: Explorer, found: Exploration, context: Context): Promise<Plan> {
   const { sections, index } = found;
   const row = sections ? undefined : (partsToRead(explorer) ?? index);
-  const ofParts = row && (await strategiesForParts(url, explorer, row, context));
+  const forQueries = { ...context, defers: false };
+  const ofParts = row && (await strategiesForParts(url, explorer, row, forQueries));
   const plan = await (sections
-    ? planOfSections(url, explorer, sections, context)
+    ? planOfSections(url, explorer, sections, forQueries)
     : firstThatWorks(ofParts ?? (await strategiesOf(url, explorer, context)), context));
   const { text, items } = explorer.opening;
   const total = statedTotal(text, items);
@@ -211,6 +214,7 @@ function suitsBrowser({ status, redirects = [], headers, body }: HttpResponse): 
 }
 
 async function learnPage(url: string, sent: HttpResponse, context: Context, choice: Choice): Promise<Plan | undefined> {
+  if (!context.isOfChild) context.gate.log.info('Rendering the page, to find its list');
   context.renderer.warmUp();
   context.renderer.inHand = suitsBrowser(sent) ? sent : undefined;
   const isUnasked = choice.isOpen;
@@ -242,6 +246,9 @@ async function learnPage(url: string, sent: HttpResponse, context: Context, choi
 }
 
 async function learnAddress(url: string, context: Context, choice: Choice): Promise<Plan | undefined> {
+  if (!context.isOfChild) context.gate.log.info(`Opening ${nameOf(getRequest(url)).slice(4)}`);
+  // The browser starts while the first request waits for its turn.
+  if (context.gate.delay > 0 && !LOOKS_LIKE_DATA.test(url)) context.renderer.warmUp();
   // Asking once over HTTP spares the browser for data, and for an address that is wrong or forbidden.
   const payload = await firstAnswer(url, context, choice);
   const { response } = payload;

@@ -118,6 +118,16 @@ export class Gate {
     return this.#pace.concurrency;
   }
 
+  /** Milliseconds between requests, at the least. */
+  get delay(): number {
+    return this.#pace.delay;
+  }
+
+  /** How many requests to a host are under way at a time, when enough wait. */
+  atOnce(url: URL): number {
+    return this.#paceOf(url).atOnce;
+  }
+
   /** Throws unless the URL may be requested. The first call for an origin fetches its robots.txt. */
   async admit(url: URL): Promise<void> {
     await this.#guard.check(url);
@@ -155,10 +165,16 @@ export class Gate {
     return url.origin === this.#start.origin ? (this.#options.headers ?? {}) : {};
   }
 
-  /** Runs an action of the browser's. With a cache, it waits for a host's turn only if it comes to ask that host. */
-  act<T>(url: URL, alsoReaches: URL[], task: () => Promise<T>): Promise<T> {
+  /**
+   * Runs an action of the browser's, whose requests then count for the pace. With a cache, it waits for a host's turn only
+   * if it comes to ask that host. `hasHadTurn`: it only loads a page that has just been fetched.
+   */
+  act<T>(url: URL, alsoReaches: URL[], task: () => Promise<T>, hasHadTurn = false): Promise<T> {
     this.#lateTurns.clear();
-    return this.answers?.isRead ? this.#paceOf(url).inSlot(task) : this.#paced(url, alsoReaches, task);
+    return this.#paceOf(url).inSlot(async () => {
+      if (!this.answers?.isRead && !hasHadTurn) await this.#turns([url, ...alsoReaches]);
+      return task();
+    });
   }
 
   /** The cache's answer to a page's own request. Undefined once the request may go out. */
@@ -189,21 +205,14 @@ export class Gate {
     await this.admit(url);
   }
 
-  /** Runs something that Dowser starts, once every host that it will reach has its turn. */
-  #paced<T>(url: URL, alsoReaches: URL[], task: () => Promise<T>): Promise<T> {
-    return this.#paceOf(url).inSlot(async () => {
-      const floors = new Map<HostPace, number>();
-      for (const one of [url, ...alsoReaches]) {
-        const pace = this.#paceOf(one);
-        floors.set(pace, Math.max(floors.get(pace) ?? 0, await this.#crawlDelay(one)));
-      }
-      for (const [pace, floor] of floors) await pace.turn(floor);
-      try {
-        return await task();
-      } finally {
-        for (const pace of floors.keys()) await pace.mark();
-      }
-    });
+  /** Waits until each of these hosts has its turn. */
+  async #turns(urls: URL[]): Promise<void> {
+    const floors = new Map<HostPace, number>();
+    for (const url of urls) {
+      const pace = this.#paceOf(url);
+      floors.set(pace, Math.max(floors.get(pace) ?? 0, await this.#crawlDelay(url)));
+    }
+    for (const [pace, floor] of floors) await pace.turn(floor);
   }
 
   /** Waits for the host's next turn, for a request within an action that has had its own. */
@@ -229,7 +238,8 @@ export class Gate {
     await this.admit(url);
     const cached = this.answers && (await this.#cached(request, true));
     if (cached) return cached;
-    return this.#paced(url, [], async () => {
+    return this.#paceOf(url).inSlot(async () => {
+      await this.turn(url);
       const began = performance.now();
       const headers = { ...request.headers, ...this.headersFor(url) };
       // A large file takes long without its host being slow.
@@ -240,14 +250,20 @@ export class Gate {
           answered = performance.now();
           return receiver(head, chunks);
         });
-      const response = await this.#transmit({ ...request, headers }, { receive }).catch(async (error: unknown) => {
-        if (isFault(error, 'outage')) this.answers?.keep(request, error.message);
-        if (answered === undefined || isFault(error, 'outage')) await this.noteTrouble(url);
-        throw error;
-      });
+      const response = await this.#transmit({ ...request, headers }, { receive })
+        .finally(() => this.noteRequest(url))
+        .catch(async (error: unknown) => {
+          if (isFault(error, 'outage')) this.answers?.keep(request, error.message);
+          if (answered === undefined || isFault(error, 'outage')) await this.noteTrouble(url);
+          throw error;
+        });
       if (!receiver && response.status !== 304) this.answers?.keep(request, response);
       if (isTransientStatus(response.status)) await this.noteTrouble(url, response.headers);
-      else if (response.status < 300) this.#paceOf(url).noteSuccess((answered ?? performance.now()) - began);
+      else if (response.status < 300)
+        this.#paceOf(url).noteSuccess(
+          (answered ?? performance.now()) - began,
+          response.headers['content-type']?.split(';')[0],
+        );
       return response;
     });
   }

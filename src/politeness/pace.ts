@@ -56,7 +56,8 @@ export class HostPace {
   readonly #queue: PQueue;
   #afterErrors = 0;
   #afterLatency = 0;
-  #usualLatency: number | undefined;
+  /** By the type of the answer, as a site's API may always be slower than its pages. */
+  readonly #usualLatencies = new Map<string, number>();
 
   constructor(host: string, settings: PaceSettings) {
     this.#host = host;
@@ -67,6 +68,12 @@ export class HostPace {
   /** Milliseconds added to each gap because the host seems to struggle. */
   get slowdown(): number {
     return Math.max(this.#afterErrors, this.#afterLatency);
+  }
+
+  /** How many requests are under way at a time, going by the delay and the host's speed. */
+  get atOnce(): number {
+    const { concurrency, delay } = this.#settings;
+    return Math.min(concurrency, delay > 0 ? 1 + Math.max(0, ...this.#usualLatencies.values()) / delay : Infinity);
   }
 
   /** Runs a task in one of the host's slots. */
@@ -94,13 +101,13 @@ export class HostPace {
     return this.#settings.store.mark(this.#host, pause);
   }
 
-  noteSuccess(latency: number): void {
+  noteSuccess(latency: number, type = ''): void {
     this.#afterErrors = this.#afterErrors > FIRST_SLOWDOWN / 2 ? this.#afterErrors / 2 : 0;
-    const usual = this.#usualLatency ?? latency;
+    const usual = this.#usualLatencies.get(type) ?? latency;
     const excess = latency - 2 * usual;
     this.#afterLatency = excess > NOTICEABLE_LATENCY ? Math.min(excess, MAX_SLOWDOWN) : this.#afterLatency / 2;
     if (this.#afterLatency < 10) this.#afterLatency = 0;
-    this.#usualLatency = usual * 0.9 + latency * 0.1;
+    this.#usualLatencies.set(type, usual * 0.9 + latency * 0.1);
   }
 
   /** An error's latency is not counted: errors come fast, and would make a sick host look well. */

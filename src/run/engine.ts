@@ -46,7 +46,7 @@ export class Engine {
   /** What went wrong, where the run is not complete. */
   cause: unknown;
   /** Set by `deliver`, which then closes the history itself, once the files are safe. */
-  delivery: { tracksChanges: boolean; hasTables: boolean } | undefined;
+  delivery: { tracksChanges: boolean; hasTables: boolean; savesRecipe: boolean } | undefined;
   watcher: Watcher | undefined;
   readonly #url: string | null;
   readonly #job: Job;
@@ -162,7 +162,12 @@ export class Engine {
     });
     const childrenOf = async (parent: Table): Promise<Stage> =>
       new (await import('./children/children.ts')).Children(parent);
-    await table.open({ ...base, context, scheduler, watcher }, this.delivery?.tracksChanges ?? false, childrenOf);
+    const keepsRecipe = this.delivery?.savesRecipe ?? true;
+    await table.open(
+      { ...base, context, scheduler, watcher, keepsRecipe },
+      this.delivery?.tracksChanges ?? false,
+      childrenOf,
+    );
   }
 
   async #post(assignment: Assignment): Promise<Posted> {

@@ -105,10 +105,14 @@ export function asCount(value: Json | undefined): number | undefined {
 export function totalFacts(facts: Fact[]): Fact[] {
   const rank = ({ name }: Fact): number =>
     /filtered|display/.test(name) ? 0 : /^(?:item )?count$|results$/.test(name) ? 2 : 1;
+  const isRange = ({ reference, value }: Fact): boolean =>
+    /^header:.* (?:\w+ )?\d+-\d+\/\d+$/.test(`${reference} ${value}`);
   const isOtherThing = ({ reference }: Fact): boolean =>
     /shards|facet|aggregation|cart|user|viewer|stats?\b/i.test(reference);
   return facts
-    .filter((fact) => TOTAL_NAME.test(fact.name) && !NOT_A_TOTAL.test(fact.name) && !isOtherThing(fact))
+    .filter(
+      (fact) => isRange(fact) || (TOTAL_NAME.test(fact.name) && !NOT_A_TOTAL.test(fact.name) && !isOtherThing(fact)),
+    )
     .filter(({ value }) => asCount(value) !== undefined)
     .sort((a, b) => rank(a) - rank(b));
 }

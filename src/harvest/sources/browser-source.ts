@@ -89,7 +89,7 @@ export class BrowserSource implements ListSource {
     const shared = this.#part?.shared ?? {};
     // A second try at a part begins with a fresh page.
     if (!shared.tab || this.opening)
-      Object.assign(shared, { tab: await openPage(this.#recipe.page, this.#context), turner: undefined });
+      Object.assign(shared, { tab: await openPage(this.#recipe.page, this.#context, true), turner: undefined });
     const visit = new ListVisit(shared.tab as Tab, seen, undefined, this.#part);
     const pages = await visit.open();
     this.opening = visit.shown;

@@ -105,8 +105,12 @@ export class ListVisit {
   async open(): Promise<Page[]> {
     const { paging } = this.#recipe;
     const part = this.#part;
-    if (!part?.shared.turner) await this.#tab.waitLonger();
+    if (!part?.shared.turner) await this.#tab.waitLonger(true);
     this.#shown = await this.#look();
+    // A full page with its pager needs nothing more.
+    const isWhole = (): boolean => this.#shown.items.length >= (paging?.size ?? Infinity) && this.#pagers().length > 0;
+    if (this.#tab.unanswered.length > 0 && !isWhole())
+      this.#shown = await this.#tab.waitLonger().then(() => this.#look());
     const hasBegun = (): boolean => this.#api?.hasBegun ?? this.#shown.items.length > 0;
     if (!part?.label && !hasBegun() && this.#recipe.parts?.of !== 'groups')
       await this.#tab.lateness.wait(this.#shown, async () => {

@@ -16,7 +16,7 @@ import { Client } from '../../harvest/client.ts';
 import type { Context } from '../../harvest/context.ts';
 import { authOfSteps } from '../../harvest/credentials.ts';
 import type { Plan } from '../../harvest/harvest.ts';
-import type { FetchedPage } from '../../harvest/position.ts';
+import type { FetchedPage, Position } from '../../harvest/position.ts';
 import { keyOf } from '../../harvest/position.ts';
 import { PageFetcher } from '../../harvest/sources/fetcher.ts';
 import { unusedPagerIn } from '../../harvest/sources/html-pages.ts';
@@ -112,13 +112,13 @@ class LinkPlanner {
     const opened = await this.#opened(landing, parts);
     const next = await this.#ownNextPage(opened);
     if ((move || stoppedMove || idlePager) && !next) throw new Unworkable('the pager is no link');
-    const later = next && turns[0] ? [await this.#proveNext(next, opened, turns[0].fresh)] : [];
+    const later = next && turns[0] ? await this.#laterPages(next, opened, turns[0].fresh) : [];
     const link = this.#submits ? undefined : next?.url;
     const [start, first] = await this.#goBack(await this.#firstByAddress(landing, opened, link));
     const isOfVisit = this.#context.secrets.isOfVisit(start);
     if (start !== landing && isOfVisit) throw new Unworkable("its first page's address holds the visit's session");
     const own = [{ position: { page: 0, values: {} }, page: first }, ...later];
-    const larger = start === landing && link && !parts ? await this.#larger(own) : undefined;
+    const larger = start === landing && link && !parts ? await this.#larger(own.slice(0, 2)) : undefined;
     const { url: address, pages, fetcher } = larger ?? { url: start, pages: own, fetcher: this.#fetcher };
     keepInHand(fetcher, pages);
     const paging = this.#pagingOf(larger?.size ?? first.rows.length);
@@ -212,6 +212,24 @@ class LinkPlanner {
     if (this.#recipe.source === 'dom')
       return holdsTheSame(records, new RecordReader(spec).readDom(opening.text.dom).records, spec);
     return regionOf(opening).countShown(records, this.#explorer.titleOf(records)) >= opening.items.length * 0.8;
+  }
+
+  /** Where the browser got the second page with no cookie, the proof is the third, which the harvest needs anyway. */
+  async #laterPages(next: NextPage, first: FetchedPage, shown: ListView): Promise<PositionedPage[]> {
+    const { response } =
+      this.#explorer.tab.exchanges.findLast(
+        ({ kind, request: { method, url, headers } }) =>
+          kind === 'document' && method === 'GET' && url === next.url && !headers.cookie,
+      ) ?? {};
+    if (response?.status !== 200 || response.headers['set-cookie']) return [await this.#proveNext(next, first, shown)];
+    this.#fetcher.inHand.set(keyOf({ page: 0, values: {}, ...next }), response);
+    const second = await this.#proveNext(next, first, shown);
+    const onward = this.#nextPage(second.page, 2);
+    const position = onward && { page: 2, values: {}, ...onward };
+    const page = position && (await this.#fetcher.tryPage(this.#recipe, position));
+    if (page?.rows.length && shareNew(page.rows, [...first.rows, ...second.page.rows]) >= 0.5)
+      return [second, { position: position as Position, page }];
+    return [await this.#proveNext(next, first, shown)];
   }
 
   async #proveNext(next: NextPage, first: FetchedPage, shown: ListView): Promise<PositionedPage> {

@@ -7,15 +7,19 @@ import { emptyNoticeIn } from '../../extract/audit/empty-list.ts';
 import { spanOfGroupNamed } from '../../extract/controls/accordion.ts';
 import { consentOverlays } from '../../extract/controls/consent.ts';
 import { openerOf } from '../../extract/controls/list-links.ts';
+import { findPagers } from '../../extract/controls/pager.ts';
 import type { PartRow } from '../../extract/controls/part-rows.ts';
 import { unopenedParts } from '../../extract/controls/part-rows.ts';
 import type { DomNode } from '../../extract/formats/dom.ts';
 import { listWithin } from '../../extract/lists/find-lists.ts';
 import { selectorOfList, shownRecords } from '../../extract/lists/neighbours.ts';
 import { hasOpenPanels } from '../../extract/lists/panels.ts';
+import { statedTotal } from '../../extract/lists/stated-total.ts';
 import type { PageText } from '../../extract/page-text.ts';
 import type { Context } from '../../harvest/context.ts';
 import type { DowserError } from '../../model/errors.ts';
+import { counted } from '../../model/log.ts';
+import { median } from '../../model/statistics.ts';
 import type { Candidate, ListCandidate } from '../../network-sniffer/ranking/candidates.ts';
 import { describeCandidate, listsAmong, rankCandidates } from '../../network-sniffer/ranking/candidates.ts';
 import type { Choice } from '../../network-sniffer/ranking/choice.ts';
@@ -37,6 +41,8 @@ export interface Exploration {
   sections?: FedSection[];
   /** The letters or groups that the page showed in place of a list, of which the first was then chosen. */
   index?: PartRow;
+  /** The origins that the first look did not wait for. */
+  unanswered?: string[];
 }
 
 // A list that the pager changes is the main one unless another is this many times its size.
@@ -48,6 +54,20 @@ const MOST_REVISITS = 2;
 const isBlank = ({ candidates }: Exploration): boolean => candidates.every(({ kind }) => kind === 'item');
 const turnsOrFails = async (explorer: Explorer): Promise<boolean> =>
   (await explorer.findMove()) || explorer.obstacle !== undefined;
+
+/** A list with a pager or a count of its own is no stand-in for one that is still to come. */
+function isSurelyTheList({ text, candidates: [best] }: Exploration): boolean {
+  if (best?.kind !== 'list' || best.isFaint || text.isWaiting || standsAside(best.list)) return false;
+  const { items } = best.list;
+  return statedTotal(text, items) === items.length || findPagers(text, items).some(({ sure }) => sure);
+}
+
+/** Whether a host that was not waited for has answered after all, and later rows have more in them than the first. */
+function wasTooHasty({ tab, unanswered = [], explorer }: Exploration): boolean {
+  if (!explorer || !unanswered.some((origin) => tab.hasHeardFrom(origin))) return false;
+  const partsOfRow = ({ text, items }: ListView): number => median(items.map((item) => text.countIn(item)));
+  return explorer.turns.length === 0 || explorer.seen.some((list) => partsOfRow(list) > partsOfRow(explorer.opening));
+}
 
 /** Opens a page, finds its list and makes that show more. */
 class PageExplorer {
@@ -65,13 +85,17 @@ class PageExplorer {
   }
 
   async visit(isPatient: boolean): Promise<Exploration> {
-    const tab = await openPage(this.#url, this.#context);
+    const tab = await openPage(this.#url, this.#context, !isPatient);
     if (isPatient) await tab.waitLonger();
     await this.#context.onOpen?.(tab);
     const found = await this.#withPartOpen(await this.#withTabOpen(await this.#firstLook(tab)));
     for (const candidate of found.candidates)
       this.#context.gate.log.debug(`The page may be about ${describeCandidate(candidate)}`);
-    return found.candidates[0]?.kind === 'list' ? this.#exploreLists(found) : found;
+    const [best] = found.candidates;
+    if (best?.kind !== 'list') return found;
+    if (!this.#context.isOfChild)
+      this.#context.gate.log.info(`Found ${counted(best.list.items.length, 'row')}; looking for the way to more`);
+    return this.#exploreLists(found);
   }
 
   #ranked(tab: Tab, text: PageText): Exploration {
@@ -81,6 +105,9 @@ class PageExplorer {
   async #firstLook(tab: Tab): Promise<Exploration> {
     const again = async (): Promise<Exploration> => this.#ranked(tab, await snapshotOf(tab));
     let found = await again();
+    const { unanswered } = tab;
+    if (unanswered.length > 0 && isSurelyTheList(found)) return { ...found, unanswered };
+    if (unanswered.length > 0) found = await tab.catchUp().then(again);
     // What is not a list may be the top of a page whose list is still to come.
     const [top] = listsAmong(found.candidates);
     if (top && !this.#isFaint(found) && !found.text.isWaiting && !standsAside(top.list)) return found;
@@ -238,7 +265,7 @@ export async function explore(
     }
     const obstacle = isBlank(found) ? obstacleIn(found.tab.exchanges, url) : found.explorer?.obstacle;
     // What was held back may have been a late call of the page's own, which goes out if nothing has been touched.
-    if (obstacle?.kind === 'withheld' && !isPatient) isPatient = true;
+    if ((obstacle?.kind === 'withheld' || wasTooHasty(found)) && !isPatient) isPatient = true;
     else if (obstacle?.wait === undefined || !(await backoff.wait(obstacle.message, obstacle.wait))) return found;
   }
 }

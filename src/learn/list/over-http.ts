@@ -1,5 +1,4 @@
 import type { Explorer, Gain } from '../../browser/explorer.ts';
-
 import { asCount, hintOfMore, totalFacts } from '../../extract/formats/envelope.ts';
 import { readReference } from '../../extract/formats/reference.ts';
 import { statedTotal } from '../../extract/lists/stated-total.ts';
@@ -29,7 +28,7 @@ import type { CredentialPlan, Recipe } from '../../recipe/schema.ts';
 import { draftRecipe, keyOfList, placesSetBy, UNPAGED } from './draft.ts';
 import { otherFirstPage, withFirstPage } from './first-page.ts';
 import { openingOf, pageMarks } from './opening.ts';
-import { growPages } from './page-size.ts';
+import { growPages, withoutImpliedSize } from './page-size.ts';
 import { keepInHand, type PositionedPage, type Proof, place, replays, tryNextPage } from './prove.ts';
 import { type Draft, rewind } from './rewind.ts';
 import { type SeenPage, sampleOf, seriesOf } from './series.ts';
@@ -56,6 +55,8 @@ interface Attempt extends Proof {
 
 const MOST_HYPOTHESES = 4;
 const MOST_SILENT_TURNS = 25;
+/** After so many milliseconds, a list may have changed too much for an earlier page to be compared with. */
+const FRESH_FOR = 60_000;
 
 const ONLY_IN_BROWSER = 'the same request does not bring the same records outside the browser';
 
@@ -91,27 +92,49 @@ class HttpPlanner {
       fetcher,
       attempt.outcome === 'proved',
     );
-    const last = this.#samples.at(-1) as SeenPage;
-    const check = (
-      rewound.recipe.first ? rewound.pages.findLast(({ page }) => page.records.length) : rewound.pages[0]
-    ) as PositionedPage;
-    const credentials = await leastCredentials(
-      rewound.recipe,
-      check,
-      { exchange: last.exchange, secrets, around: this.#around },
-      this.#context,
-    );
-    const { recipe, pages } = attempt.outcome === 'proved' ? await growPages(rewound, fetcher) : rewound;
-    const ready = new PageFetcher(new Client(this.#context, credentials, fetcher.client.auth));
-    keepInHand(ready, pages);
+    const isProved = attempt.outcome === 'proved';
+    const { exchange } = this.#samples.at(-1) as SeenPage;
+    const call = { exchange, secrets, around: this.#around };
+    const learnedAt = performance.now();
+    let least: Promise<CredentialPlan | undefined> | undefined;
+    const findLeast = async (): Promise<CredentialPlan | undefined> => {
+      const { recipe, pages } = rewound;
+      const { position, page } = (
+        recipe.first ? pages.findLast((one) => one.page.records.length) : pages[0]
+      ) as PositionedPage;
+      const isStale = performance.now() - learnedAt > FRESH_FOR;
+      const now = (isStale && (await fetcher.tryPage(recipe, position))) || page;
+      return leastCredentials(recipe, { position, page: now }, call, this.#context);
+    };
+    const hasCookies = exchange.request.headers.cookie !== undefined;
+    const all = hasCookies || secrets.length > 0 ? renderedPlan(secrets, hasCookies) : undefined;
+    const later = {
+      leastCredentials: (): Promise<CredentialPlan | undefined> => {
+        least ??= findLeast();
+        return least;
+      },
+      largerPages: async (): Promise<Pick<Recipe, 'request' | 'paging'> | undefined> => {
+        const grown = isProved ? await growPages(rewound, fetcher) : undefined;
+        if (grown) keepInHand(ready, grown.pages);
+        return grown && { request: grown.recipe.request, paging: grown.recipe.paging };
+      },
+    };
+    const ready = new PageFetcher(new Client(this.#context, all && later.leastCredentials, fetcher.client.auth));
+    keepInHand(ready, rewound.pages);
+    const { defers } = this.#context;
+    const recipe = {
+      ...(isProved ? withoutImpliedSize(rewound.recipe) : rewound.recipe),
+      credentials: defers ? all : await later.leastCredentials(),
+    };
     return {
-      recipe: { ...recipe, credentials },
+      recipe: { ...recipe, ...(!defers && (await later.largerPages())) },
       fetcher: ready,
+      later: defers ? later : undefined,
       anchor: this.#seen.anchor,
-      isProved: attempt.outcome === 'proved',
+      isProved,
       asSent: {
-        recipe: { ...rewound.recipe, credentials },
-        calls: this.#samples.map(({ exchange }) => exchange),
+        recipe: { ...rewound.recipe, credentials: recipe.credentials },
+        calls: this.#samples.map((sample) => sample.exchange),
         first: (rewound.pages[0] as PositionedPage).page.payload.response,
       },
     };

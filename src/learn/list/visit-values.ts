@@ -32,7 +32,7 @@ import { Unworkable } from './unworkable.ts';
 const MADE_UP = /^(?=.*\d).{6,}$/;
 
 /** What a programmer would write: words that can be spoken, in any case style. */
-const WRITTEN = /^(?!.*[^aeiouy\d]{5})(?:[A-Z]?[a-z]+(?:[A-Z][a-z]+)*|[A-Z]+)$/;
+const WRITTEN = /^(?!.*[^aeiouy\d]{5})(?:[A-Z]?[a-z]+(?:[A-Z][a-z]+)*(?:[A-Z]{2,4})?|[A-Z]+)$/;
 
 /** What every visitor gets: the address, the user's steps, and the page's shared scripts. */
 function commonTexts({ pageUrl, exchanges }: PageTraffic, { steps }: Context): string[] {

@@ -32,6 +32,8 @@ export interface CacheSettings {
 
 /** A run is recorded for `--debug-dir` only this far. */
 const LARGEST_EVIDENCE = 256 * MIB;
+/** The browser tells of an answer's cookies a moment after the answer, so the last ones wait in memory. */
+const MOST_PENDING = 30;
 /** So many different answers to one request may be a page with a changing advertisement. More are the pages of a list. */
 const MOST_VARIANTS = 3;
 
@@ -63,6 +65,7 @@ export class AnswerCache implements Answers {
   /** How often each request has been answered. */
   readonly #turns = new Map<string, number>();
   readonly #withPlaceholders = new Set<string>();
+  readonly #pending: (() => Recorded)[] = [];
   #writing: Promise<void> = Promise.resolve();
   #size = 0;
   #hasGoneLive = false;
@@ -126,16 +129,13 @@ export class AnswerCache implements Answers {
     const description = this.#descriptions.get(request) ?? this.#keys.describe(request);
     const isAnswer = typeof outcome !== 'string';
     if (isAnswer) this.#keys.noteAnswer(outcome);
-    const recorded: Recorded = {
+    this.#pending.push(() => ({
       request,
       parts: description.parts,
       nonces: description.nonces,
       ...(isAnswer ? { response: { ...outcome, body: outcome.body.toString('base64') } } : { failure: outcome }),
-    };
-    const line = JSON.stringify(recorded);
-    this.#size += line.length;
-    this.#writing = this.#writing.then(() => this.#recorded.add([line]));
-    this.#writing.catch(() => undefined);
+    }));
+    this.#spool(MOST_PENDING);
   }
 
   /** `whole` has each record with all its fields, and `written` as it is written. */
@@ -153,6 +153,7 @@ export class AnswerCache implements Answers {
 
   /** Writes the run's own answers into the cache, or into another folder. */
   async save(isComplete: boolean, path = this.#folder?.path): Promise<void> {
+    this.#spool(0);
     await this.#writing;
     if (path === undefined || this.isOffline) return;
     const folder = new CacheFolder(path);
@@ -182,6 +183,13 @@ export class AnswerCache implements Answers {
   async close(): Promise<void> {
     await this.#writing.catch(() => undefined);
     await Promise.all([this.#recorded.close(), this.#records.close()]);
+  }
+
+  #spool(left: number): void {
+    const lines = this.#pending.splice(0, this.#pending.length - left).map((recorded) => JSON.stringify(recorded()));
+    this.#size += lines.reduce((sum, { length }) => sum + length, 0);
+    this.#writing = this.#writing.then(() => this.#recorded.add(lines));
+    this.#writing.catch(() => undefined);
   }
 
   /** A recipe sends fewer cookies than the browser did. Only a probe must be told what it would get without one. */

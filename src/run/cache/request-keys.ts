@@ -49,6 +49,7 @@ export class RequestKeys {
   }
 
   describe({ method, url, headers, body }: HttpRequest): Description {
+    this.#note(headers.cookie ?? '');
     const telling = Object.entries(headers).filter(([name]) => !IDLE_HEADER.test(name) && !isSecretName(name));
     const type = headers['content-type'];
     const request = {

@@ -107,11 +107,21 @@ class Scrape {
       asked.endpoint,
     );
     const isSweep = this.#urls.length > 1 || asked.each;
-    const plan = await (isSweep ? learner.learnSweep(this.#urls, asked.each) : learner.learnPage(this.#urls[0]));
+    const plan = await (isSweep
+      ? learner.learnSweep(this.#urls, asked.each)
+      : learner.learnPage(this.#urls[0], { ...context, defers: this.#mayDefer }));
     if (plan) return yield* readPlan(await this.#adopt(plan), table, learner);
     if (!isSweep) return SAYS_EMPTY;
     const { SweepBranch } = await import('../sources/sweep.ts');
     return yield* table.branch(new SweepBranch(undefined, { [URL_COLUMN]: this.#urls }, table, learner));
+  }
+
+  /** Whether the plan is read as it is, by this process alone. A limit ends the run before a recipe could be finished. */
+  get #mayDefer(): boolean {
+    const { area, endpoint, state, queue, limit } = this.#asked;
+    const { runtime, increment } = this.#table;
+    const isPlain = [area, endpoint, state, queue, increment, runtime.watcher].every((one) => one === undefined);
+    return isPlain && !(limit !== undefined && runtime.keepsRecipe);
   }
 
   /** The values that differ from one input or address to the next. */

@@ -176,7 +176,11 @@ export async function deliver(
     for (const name of FILES) if (options[name] !== undefined) opened[name] = await files.open(options[name]);
     await changes?.open(changePaths);
 
-    engine.delivery = { tracksChanges: changes !== undefined, hasTables };
+    engine.delivery = {
+      tracksChanges: changes !== undefined,
+      hasTables,
+      savesRecipe: options.saveRecipe !== undefined,
+    };
     await write(run, { engine, tables, changes, files, options, delivery }, opened);
     isKept = true;
   } catch (error) {

@@ -21,6 +21,7 @@ import { pagingInWords } from '../plain-words.ts';
 import type { Facts } from '../report.ts';
 import type { Table } from '../table.ts';
 import { describeRecipe } from './describe-recipe.ts';
+import { readGrowing } from './growing.ts';
 import { readQuery } from './read-query.ts';
 
 const MOST_NAMED = 8;
@@ -74,7 +75,8 @@ async function* readOneList(plan: Plan, table: Table): Rows {
   const onOpening = (view: ListView): void => {
     opening ??= view;
   };
-  const rowsOfQuery = readQuery(plan, table.context, { tally, onOpening, scheduler: table.runtime.scheduler });
+  const options = { tally, onOpening, scheduler: table.runtime.scheduler };
+  const rowsOfQuery = readGrowing(plan, table, (now) => readQuery(now, table.context, options));
   const ofRows = yield* mapRows(rowsOfQuery, (rows) => {
     table.note({ expected: tally.expected });
     return table.shaping.refine(rows, recipe);

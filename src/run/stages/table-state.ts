@@ -18,6 +18,8 @@ import { originOf, Shaping } from './shaping.ts';
 
 /** What the tables of one run share. */
 export interface Runtime extends ContextBase {
+  /** The recipe may be saved, so it is worth finishing. */
+  keepsRecipe?: boolean;
   /** Undefined for a job that reads given documents. */
   context: Context | undefined;
   scheduler: Scheduler;
