@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { setFlagsFromString } from 'node:v8';
 import { runCommandLine } from './program.ts';
 
@@ -7,4 +6,6 @@ import { runCommandLine } from './program.ts';
 setTimeout(() => setFlagsFromString('--heap-growing-percent=50'), 1000).unref();
 // With nobody reading the messages there is nobody to tell.
 process.stderr.on('error', () => undefined);
-process.exitCode = await runCommandLine(process.argv);
+void runCommandLine(process.argv).then((code) => {
+  process.exitCode = code;
+});

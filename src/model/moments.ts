@@ -35,4 +35,5 @@ export class FineDate extends Date {
 }
 
 /** By this machine's clock, as its user counts days. */
-export const dayOf = (date: Date): string => date.toLocaleDateString('sv-SE');
+export const dayOf = (date: Date): string =>
+  new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toISOString().slice(0, 10);

@@ -1,11 +1,25 @@
-/** A function that works its answer out once for each object, and keeps it for as long as that lives. */
+/** Its constructor gives back the object that it is given, so a subclass adds its private fields to that object. */
+const Given = function (this: unknown, object: object): object {
+  return object;
+} as unknown as new (
+  object: object,
+) => object;
+
+/**
+ * A function that works its answer out once for each object, and keeps it for as long as that lives. The answer is a
+ * private field of the object, since a WeakMap would carry every page that it has met into the old generation.
+ */
 export function remembered<Key extends object, Value>(make: (key: Key) => Value): (key: Key) => Value {
-  const known = new WeakMap<Key, Value>();
-  return (key) => {
-    const value = known.get(key);
-    if (value !== undefined || known.has(key)) return value as Value;
-    const made = make(key);
-    known.set(key, made);
-    return made;
-  };
+  class Known extends Given {
+    #value: Value | undefined;
+
+    static of(key: Key): Value {
+      if (#value in key) return key.#value as Value;
+      const value = make(key);
+      // `make` may have asked for the same object.
+      (#value in key ? key : new Known(key)).#value = value;
+      return value;
+    }
+  }
+  return Known.of;
 }

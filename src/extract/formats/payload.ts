@@ -1,12 +1,13 @@
 import { decodeBuffer } from 'encoding-sniffer';
 import type { Json } from '../../model/json.ts';
 import type { HttpResponse } from '../../model/observation.ts';
+import { remembered } from '../../model/remembered.ts';
 import { embeddedState } from '../embedded/state.ts';
 import { decodeData } from './decoders.ts';
 import { type Dom, type DomNode, parseHtml, parseXml } from './dom.ts';
 import { looksLikeXml } from './xml.ts';
 
-const payloads = new WeakMap<HttpResponse, Payload>();
+const readingOf = remembered((_: HttpResponse): { payload?: Payload } => ({}));
 
 /** A response's body as text, as data and as a document, each worked out once and only when asked for. */
 export class Payload {
@@ -25,11 +26,10 @@ export class Payload {
   }
 
   static of(response: HttpResponse): Payload {
-    const known = payloads.get(response);
+    const reading = readingOf(response);
     // A page's encoding may be learned after its first reading.
-    const payload = known && known.#encoding === response.encoding ? known : new Payload(response);
-    payloads.set(response, payload);
-    return payload;
+    if (!reading.payload || reading.payload.#encoding !== response.encoding) reading.payload = new Payload(response);
+    return reading.payload;
   }
 
   get contentType(): string {
@@ -37,10 +37,13 @@ export class Payload {
   }
 
   get text(): string {
-    this.#text ??= decodeBuffer(this.response.body, {
-      transportLayerEncodingLabel: this.#encoding?.given ?? this.#label,
+    if (this.#text !== undefined) return this.#text;
+    const label = this.#encoding?.given ?? this.#label;
+    this.#text = decodeBuffer(this.response.body, {
+      transportLayerEncodingLabel: label,
       defaultEncoding: this.#encoding?.usual ?? 'utf-8',
-      maxBytes: 65_536,
+      // Only a byte order mark overrides a label, and the search for more is slow.
+      maxBytes: label === 'utf-8' ? 4 : 65_536,
     });
     return this.#text;
   }

@@ -53,7 +53,14 @@ interface Engine {
   XBoolean: new () => XPathValue;
   NodeTest: Record<'NODE', number>;
   Step: Record<
-    'CHILD' | 'DESCENDANTORSELF' | 'FOLLOWINGSIBLING' | 'PRECEDINGSIBLING' | 'FOLLOWING' | 'PRECEDING' | 'NAMESPACE',
+    | 'SELF'
+    | 'CHILD'
+    | 'DESCENDANTORSELF'
+    | 'FOLLOWINGSIBLING'
+    | 'PRECEDINGSIBLING'
+    | 'FOLLOWING'
+    | 'PRECEDING'
+    | 'NAMESPACE',
     number
   >;
   PathExpr: {
@@ -114,6 +121,7 @@ function mendSteps({ PathExpr, Step, NodeTest }: Engine): void {
     for (let at = 0; at < steps.length; at++) {
       const step = steps[at] as XPathStep;
       const next = steps[at + 1] as XPathStep;
+      if (step.axis === Step.SELF && step.nodeTest.type === NodeTest.NODE && step.predicates.length === 0) continue;
       if (step.axis === Step.CHILD) nodes = nodes.flatMap((parent) => childrenOf(parent, step, context));
       else if (!isDescent(step, next)) nodes = applySteps([step], context, nodes);
       else {

@@ -32,6 +32,7 @@ import {
   uncoveredBy,
   withoutEchoes,
 } from './html-pages.ts';
+import { KnownLink } from './known-link.ts';
 import { Lookahead } from './lookahead.ts';
 
 const ODD_RETRIES = 2;
@@ -47,6 +48,7 @@ export class HttpSource implements ListSource {
   #last: ListView | undefined;
   readonly #recipe: Recipe;
   readonly #lookahead: Lookahead;
+  readonly #link = new KnownLink();
   readonly #statedTotal: number | undefined;
 
   /** `statedTotal` is the count that the page showed, for answers that give none. */
@@ -178,8 +180,12 @@ export class HttpSource implements ListSource {
     const text = shown ?? textOfPage(page.payload.dom);
     const items = page.items ?? [];
     const number = position.page + 1;
-    const next = findNextPage(text, items, { known, page: number, trust, submit });
-    if (next) return { next: { page: number, values: {}, ...next } };
+    const usual = items.length > 0 ? this.#link.onwardFrom(position, text.dom) : undefined;
+    if (usual) return { next: usual };
+    const found = findNextPage(text, items, { known, page: number, trust, submit });
+    const next = found && { page: number, values: {}, ...found };
+    this.#link.note(position, next, text.dom);
+    if (next) return { next };
     if (findNextPage(text, items, { known, page: number, trust: true })) return { link: 'withheld' };
     return { link: shown && hasDisabledPager(text, items, known) ? 'disabled' : undefined };
   }

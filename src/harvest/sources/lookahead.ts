@@ -12,6 +12,8 @@ export class Lookahead {
   readonly #recipe: Recipe;
   readonly #fetcher: PageFetcher;
   #started = new Map<string, Promise<FetchedPage | DowserError>>();
+  /** The last page that a pager has linked to. */
+  #furthest = 0;
 
   constructor(recipe: Recipe, fetcher: PageFetcher) {
     this.#recipe = recipe;
@@ -55,10 +57,13 @@ export class Lookahead {
     const started = this.#started;
     const size = this.#recipe.paging.size;
     this.#started = new Map();
-    const linked = dom.nodes.flatMap(({ nodeName, attribs: { href } }) =>
-      nodeName === 'a' && href ? (series.pageOf(absolute(href, dom.base) ?? '') ?? []) : [],
-    );
-    const last = Math.min(Math.max(...linked, total && size ? Math.ceil(total / size) - 1 : 0), next.page + width);
+    for (const {
+      nodeName,
+      attribs: { href },
+    } of this.#furthest < next.page + width ? dom.nodes : [])
+      if (nodeName === 'a' && href)
+        this.#furthest = Math.max(this.#furthest, series.pageOf(absolute(href, dom.base)) ?? 0);
+    const last = Math.min(Math.max(this.#furthest, total && size ? Math.ceil(total / size) - 1 : 0), next.page + width);
     for (let page = next.page; page <= last; page++) {
       const at = series.positionAt(page);
       const fetching = started.get(keyOf(at)) ?? this.#fetcher.fetch(this.#recipe, at);
