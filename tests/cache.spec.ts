@@ -4,7 +4,7 @@ import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { expect } from '@playwright/test';
 import { scrape } from 'dowser';
-import { json } from '../fixtures/server.ts';
+import { json, type Site } from '../fixtures/server.ts';
 import { plain, plainApi } from '../fixtures/sites/case.ts';
 import { changing } from '../fixtures/sites/changing.ts';
 import { credentials } from '../fixtures/sites/credentials.ts';
@@ -93,6 +93,83 @@ test("a request that goes out passes today's robots.txt, and not the cache's", a
   live.log = [];
   expect((await cached()).code).not.toBe(0);
   expect(live.log.map(({ url }) => url)).toEqual(['/robots.txt']);
+});
+
+test.describe('a site that keeps a choice in its session', () => {
+  const sessions: Site = {
+    count: 60,
+    answer(q, { data, state }) {
+      state.soils ??= {};
+      if (q.path === '/find') {
+        const id = `s3ss10n${Object.keys(state.soils).length}x7k2m9q4`;
+        state.soils[id] = q.query.get('soil');
+        return { status: 302, headers: { location: '/found', 'set-cookie': `sid=${id}` } };
+      }
+      const soil = q.headers['x-soil'] ?? state.soils[q.headers.cookie?.slice(4)];
+      const rows = data.filter((plant) => !soil || plant.soil === soil);
+      return q.path === '/found' && json({ rows: rows.slice(Math.max(0, q.number('page', 1) * 4 - 4)).slice(0, 4) });
+    },
+  };
+  const paging = 'paging: { set: [{ at: query.page, start: 1, step: 1 }], size: 4 }';
+  const writeRecipe = (live, soil: string) =>
+    writeFileSync(
+      here('r.yaml'),
+      `version: 1\npage: ${live.origin}/find?soil=${soil}\nsource: api\nrequest: { url: "${live.origin}/found?page=1" }\nrecords: { path: "$.rows[*]" }\n${paging}\ncredentials: { cookies: true, from: [{ request: { url: "${live.origin}/find?soil=${soil}" } }] }\n`,
+    );
+  const on = ({ data }, soil: string) => data.filter((plant) => plant.soil === soil);
+
+  test("gives no job another's records, and goes on from a limit in a session of its own", async ({ start }) => {
+    const live = await start(sessions);
+    writeRecipe(live, 'peat');
+    expect((await cached()).records).toEqual(on(live, 'peat'));
+    writeRecipe(live, 'clay');
+    expect((await cached('--limit', '3')).records).toEqual(on(live, 'clay').slice(0, 3));
+    expect((await cached()).records).toEqual(on(live, 'clay'));
+    live.log = [];
+    expect([(await cached()).records, live.log]).toEqual([on(live, 'clay'), []]);
+  });
+
+  test("nor those of another header's value", async ({ start }) => {
+    const live = await start(sessions);
+    for (const soil of ['peat', 'clay']) {
+      const given = ['--header', `X-Soil: ${soil}`, '--cache', 'cache'];
+      expect((await reported(['scrape', `${live.origin}/found?page=1`, ...given])).records).toEqual(on(live, soil));
+    }
+  });
+});
+
+test('a key in the address, which the site repeats, is replayed and not kept', async ({ start }) => {
+  const key = 'qQ7wE8rT9yU0iO1p';
+  const live = await start({
+    count: 9,
+    answer: (q, { data }) =>
+      q.path === '/api' && (q.query.get('k') === key ? json({ self: q.url, data }) : json({}, 401)),
+  });
+  for (const [value, more] of [
+    [key, []],
+    [key, ['--offline']],
+    [`\${DOWSER_K}`, []],
+  ] as const) {
+    const { records } = await reported(['scrape', `${live.origin}/api?k=${value}`, '--cache', 'cache', ...more], {
+      DOWSER_K: key,
+    });
+    expect(records).toEqual(live.data);
+  }
+  expect(JSON.stringify(filesIn('cache'))).not.toContain(key);
+});
+
+test("a word that a page sends as its token stays in the site's code", async ({ start }) => {
+  const live = await start({
+    count: 25,
+    app: {
+      load: `if (typeof at !== 'undefined' && at > 9) return; at ??= 1;
+        const page = await (await fetch('/api/plants?page=' + at, { headers: { 'x-csrftoken': undefined } })).json();
+        return { rows: page.plants, next: at * 10 < page.total ? at + 1 : null };`,
+    },
+    answer: plainApi,
+  });
+  await drain(scrape(live.url, { delay: 0, cache: here('cache') }));
+  expect(JSON.stringify(filesIn('cache'))).toContain("typeof at !== 'undefined'");
 });
 
 test('an outage is asked again, unless the run is offline', async ({ start }) => {

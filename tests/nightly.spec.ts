@@ -95,6 +95,20 @@ test('numbers that a site comes to send as text stay numbers, unless a digit wou
   expect((await night()).records).toEqual([{ id: 1, price: 19.9 }, live.state.rows[1]]);
 });
 
+test('a column of nulls that comes to hold objects stays one column in Parquet', async ({ start }) => {
+  const live = await shop(start, 'schema: { id: integer, note: any }');
+  live.state.rows = [{ id: 1, note: { text: 'new' } }];
+  await night('-o', 'out.parquet');
+  const duck = await (await DuckDBInstance.create()).connect();
+  expect((await duck.runAndReadAll(`FROM '${here('out.parquet')}'`)).getRowsJson()).toEqual([['1', '{"text":"new"}']]);
+});
+
+test('alerts with no earlier day, and a comparison that is taken for a pattern, are told of', async ({ start }) => {
+  await shop(start);
+  expect((await night('-o', '{date}.csv', '--alert', 'price<-10%')).stderr).toContain('add --state');
+  expect((await night('--keep', 'price=<12')).code).toBe(3);
+});
+
 test('a table has the columns of the schema in its order, but for those that a run leaves out', async ({ start }) => {
   const live = await shop(start, 'schema: { title: string, price: number, grower: { town: string } }');
   live.state.rows = [{ price: 5, title: 'Moss', grower: null }];

@@ -5,12 +5,13 @@ import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { deliver, run } from '../index.ts';
-import { asDowserError, UsageError } from '../model/errors.ts';
+import { asDowserError, orFault, UsageError } from '../model/errors.ts';
 import type { JsonObject } from '../model/json.ts';
 import { asMarkdown, printable, withoutCommands } from '../output/printable.ts';
 import { variablesOf } from '../recipe/private.ts';
 import type { AnyRecipe } from '../recipe/schema.ts';
 import { CacheFolder } from '../run/cache/cache-files.ts';
+import { STAND_IN } from '../run/cache/cache-settings.ts';
 import { loadRecipe } from '../run/commands/run-recipe.ts';
 import type { RecipeOptions } from '../run/options/options.ts';
 import { IncompleteError } from '../run/run.ts';
@@ -37,10 +38,17 @@ async function withStandIns<T>(
   work: (options: RecipeOptions) => Promise<T>,
 ): Promise<T> {
   const unset = variablesOf(recipe).filter((name) => !process.env[name]);
-  const headers = Object.fromEntries((recipe.needsHeaders ?? []).map((name) => [name, `stand-in-for-${name}`]));
+  const headers = Object.fromEntries((recipe.needsHeaders ?? []).map((name) => [name, `${STAND_IN}-for-${name}`]));
   const storageState = recipe.needsSignIn ? join(scratch, 'sign-in.json') : undefined;
-  if (storageState) await writeFile(storageState, '{"cookies":[],"origins":[]}');
-  for (const name of unset) process.env[name] = `stand-in-for-${name}`;
+  if (storageState)
+    await writeFile(
+      storageState,
+      JSON.stringify({
+        cookies: [{ name: STAND_IN, value: STAND_IN, domain: 'invalid', path: '/', expires: -1 }],
+        origins: [],
+      }),
+    );
+  for (const name of unset) process.env[name] = `${STAND_IN}-for-${name}`;
   try {
     return await work({ headers, storageState });
   } finally {
@@ -93,8 +101,21 @@ async function check(file: string, { cache, sandbox, signal }: Flags, scratch: s
       { ...options, cache, offline: true, heal: false, limit, sandbox, signal },
     );
     const records: JsonObject[] = [];
-    for await (const record of offline) records.push(record);
-    return compare(records, lines, recipe, scratch);
+    const shortfall = await orFault(
+      (async () => {
+        for await (const record of offline) records.push(record);
+      })(),
+    );
+    const { secrets } = offline.engine;
+    const compared = await compare(
+      records,
+      lines.map((line) => secrets.unsealed(line.replaceAll('\\u001a', '\x1a'))),
+      recipe,
+      scratch,
+    );
+    if (!shortfall) return compared;
+    if (!(shortfall instanceof IncompleteError) || shortfall.report.status !== 'partial') throw shortfall;
+    return { ...compared, code: EXIT.partial, result: `Falls short. ${compared.result}`, fault: shortfall.message };
   });
 }
 
@@ -123,15 +144,20 @@ async function checkOne(file: string, flags: Flags): Promise<Checked> {
 export function checkCommand(paths: string[], flags: Flags): Promise<number> {
   return guarded(flags, async (_, signal) => {
     const all: [string, Checked][] = [];
-    for (const file of await recipeFiles(paths))
-      if (!signal.aborted) all.push([file, await checkOne(file, { ...flags, signal })]);
+    const files = await recipeFiles(paths);
+    const twin = files.find((file, index) => files.slice(0, index).map(nameOfRecipe).includes(nameOfRecipe(file)));
+    if (twin && flags.cache !== undefined)
+      throw new UsageError(`A cache knows a recipe by its name, and two are called ${nameOfRecipe(twin)}; rename one.`);
+    for (const file of files) if (!signal.aborted) all.push([file, await checkOne(file, { ...flags, signal })]);
     const rows = [
       ['Recipe', 'Result', 'Records'],
       ...all.map(([file, { result, records = '' }]) => [file, result, `${records}`]),
     ];
     const told = all.filter(([, { fault, digest }]) => fault ?? digest);
     const details = (text: (fault: string) => string): string =>
-      told.map(([file, { fault, digest }]) => `## ${text(file)}\n\n${fault ? `${text(fault)}\n\n` : digest}`).join('');
+      told
+        .map(([file, { fault, digest }]) => `## ${text(file)}\n\n${fault ? `${text(fault)}\n\n` : ''}${digest ?? ''}`)
+        .join('');
     for (const [file, { fault }] of told) if (fault) annotate('error', fault, file);
     process.stdout.write(withoutCommands(`${details(printable)}${textTable(rows).join('\n')}\n`));
     await appendToStepSummary(`${markdownTable(rows)}\n${details(asMarkdown)}`);

@@ -4,12 +4,12 @@ import { messageOf } from '../model/errors.ts';
 import type { Log } from '../model/log.ts';
 import type { Secrets } from '../model/secrets.ts';
 import type { Step } from '../model/step.ts';
-import { isSecretName } from '../model/words/secret-names.ts';
 import { Gate } from '../politeness/gate.ts';
 import type { AnyRecipe, Recipe } from '../recipe/schema.ts';
-import { withEnvironment, withoutGivenSecrets } from '../recipe/values.ts';
+import { withoutGivenSecrets } from '../recipe/values.ts';
 import { AnswerCache } from './cache/answer-cache.ts';
-import type { RecipeOptions, RunOptions } from './options/options.ts';
+import { cacheSettings } from './cache/cache-settings.ts';
+import type { RunOptions } from './options/options.ts';
 import { readStorageState } from './sign-in.ts';
 
 export interface ContextBase {
@@ -28,37 +28,23 @@ export function maskedLog(log: Log | undefined, secrets: Secrets): Log {
   return { debug: say('debug'), info: say('info'), warn: say('warn') };
 }
 
-/** Where a run's answers are kept: in its cache, or until it is known whether `--debug-dir` needs them. */
-function cacheFor(
-  urls: string[],
-  options: RecipeOptions,
-  { secrets, steps, recipe }: ContextBase,
-): AnswerCache | undefined {
-  const { cache: folder, offline: isOffline = false, debugDir, headers = {}, storageState, inputs } = options;
-  if (folder === undefined && debugDir === undefined) return undefined;
-  const list = recipe && 'source' in recipe ? recipe : undefined;
-  const targets = (steps ?? list?.steps ?? []).map((step) =>
-    'fill' in step && isSecretName(step.fill) ? step.fill : step,
-  );
-  const each = options.each ?? list?.each;
-  const flow = secrets.sealed(JSON.stringify([urls[0], withEnvironment(targets, process.env, secrets), inputs, each]));
-  const asker = [...Object.keys(headers).sort(), storageState === undefined ? [] : 'signed in'].flat().join();
-  const typed = JSON.stringify([urls, steps, inputs, each, recipe]);
-  return new AnswerCache({ folder, isOffline, isLearning: !recipe, typed, asker, flow }, secrets);
-}
-
 /** The cache of a context, if it has one. */
 export const cacheOf = ({ gate }: Context): AnswerCache | undefined => gate.answers as AnswerCache | undefined;
 
 /** The gate and the browser for work that starts at some URLs. */
 export function openContext(urls: [string, ...string[]], options: RunOptions, base: ContextBase): Context {
   const { secrets, log, signal, steps = [] } = base;
-  const answers = cacheFor(urls, options, base);
-  const gate = new Gate(urls.map((url) => new URL(url)) as [URL], { ...options, answers }, log, signal);
-  const { headers = {}, storageState, debugDir } = options;
+  const { headers = {}, storageState, cache, debugDir } = options;
   for (const [name, value] of Object.entries(headers)) secrets.addHeader(name, value);
   secrets.addFromUrls(urls);
-  if (storageState !== undefined) gate.signedIn = readStorageState(storageState, secrets);
+  const signedIn = storageState === undefined ? [] : readStorageState(storageState, secrets);
+  // For `--debug-dir`, answers are kept until it is known whether they are needed.
+  const answers =
+    (cache ?? debugDir) === undefined
+      ? undefined
+      : new AnswerCache(cacheSettings(urls, options, { ...base, signedIn }), secrets);
+  const gate = new Gate(urls.map((url) => new URL(url)) as [URL], { ...options, answers }, log, signal);
+  gate.signedIn = signedIn;
   if (debugDir !== undefined) gate.recent = [];
   const renderer = new Renderer(gate, options);
   // What is waiting on the browser ends only when the browser does.

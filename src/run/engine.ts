@@ -262,8 +262,8 @@ export class Engine {
     await this.table.close();
     await this.#queue?.close();
     const isComplete = this.#endings.every(({ isEnd }) => isEnd);
-    const { jobName, limit, offline } = this.#options;
-    const isAsWritten = !this.table.job.site?.isVariant && !checkShape(this.#options);
+    const { jobName, limit, offline, since, newOnly } = this.#options;
+    const isAsWritten = !this.table.job.site?.isVariant && !checkShape(this.#options) && !since && !newOnly;
     if (isComplete && jobName !== undefined && isAsWritten && !offline)
       await this.#cache?.saveRecords(jobName, limit).catch(() => undefined);
     this.table.note({ cache: this.#cache?.used });

@@ -2,6 +2,7 @@
 
 import { expect, test } from '@playwright/test';
 import { lanesOf, timeFor } from '../../dist/cli/turns.js';
+import { typedComparison } from '../../dist/extract/shape/comparisons.js';
 import { shapeOver } from '../../dist/extract/shape/shape-over.js';
 import { Shaper } from '../../dist/extract/shape/shaper.js';
 import { parseJson } from '../../dist/model/json.js';
@@ -104,12 +105,23 @@ for (const [condition, meeting] of Object.entries({
     expect(Object.keys(CHANGES).filter((name) => alert.test(CHANGES[name], false))).toEqual(meeting);
   });
 
+test('a change by an amount and a level below zero are told apart', () => {
+  const fall = { change: 'changed', record: { t: 5 }, fields: { t: { old: 12, new: 5 } } };
+  const conditions = ['t<-2 points', 't<-8 points', 't<(-2)', 't>(-2)'];
+  expect(conditions.map((one) => new Alert(one).test(fall, false))).toEqual([true, false, false, true]);
+});
+
+test('a slip in a comparison is refused, and not taken for a pattern', () => {
+  for (const typed of ['price<>12', 'name!=fern']) expect(() => typedComparison(typed)).toThrow(/write/);
+});
+
 test('in a first run nothing is newly added, but a price may be low', () => {
   expect(['added', 'price<1100'].map((one) => new Alert(one).test(CHANGES.added, true))).toEqual([false, true]);
 });
 
 test('an alert that can never be met is refused', () => {
-  for (const condition of ['price<cheap', 'added and removed', '']) expect(() => new Alert(condition)).toThrow();
+  for (const condition of ['price<cheap', 'added and removed', '', 'price<-2', 'price=<12'])
+    expect(() => new Alert(condition)).toThrow();
 });
 
 test("recipes keep what they need of the time, and one host's go in turn", () => {

@@ -24,10 +24,19 @@ export function partsOfKey(key: string): [name: string, operator: string] {
 
 /** The key and the bound of a comparison as it is typed. Undefined for other text, such as the pattern `a<br`. */
 export function typedComparison(text: string): [key: string, bound: string] | undefined {
+  if (/^[\p{L}\p{N}_. -]+<>\s*[-+]?\d/u.test(text)) throw new UsageError(`In "${text}", write != for "is not".`);
+  const [, word, other] = /^([\p{L}\p{N}_. -]+?)\s*[!=]=\s*(\D+)$/u.exec(text) ?? [];
+  if (other)
+    throw new UsageError(
+      `"${text}" compares no number or date; for text, write a pattern: '${word}=${text.includes('!=') ? `^(?!${other}$)` : `^${other}$`}'.`,
+    );
   const [, name, operator, bound] =
     /^([\p{L}\p{N}_][\p{L}\p{N}_. -]*?)\s*([<>]=?|[=!]=)\s*([^\\|<>=[\]{}*?^]*\d[^\\|<>=[\]{}*?^]*)$/u.exec(text) ?? [];
   return bound === undefined ? undefined : [`${name}${operator}`, bound.trim()];
 }
+
+/** `price=<12` is the pattern "<12", which a column of age groups may have. */
+export const looksLikeComparison = (pattern: string): boolean => /^[<>]\s*[-+]?\d/.test(pattern);
 
 /** The entries of `keep` as they are typed. */
 export const typedFilters = (keep: Record<string, string | number> = {}): string[] =>

@@ -7,54 +7,35 @@ import { type Doubt, doubt } from '../../model/evidence.ts';
 import { type JsonObject, stringifyJson } from '../../model/json.ts';
 import { MIB } from '../../model/limits.ts';
 import type { HttpRequest, HttpResponse } from '../../model/observation.ts';
-import { piecesOf, type Secrets } from '../../model/secrets.ts';
+import { parametersOf, piecesOf, Secrets } from '../../model/secrets.ts';
+import { suspectsInPath } from '../../model/words/secret-names.ts';
 import { FileDestination } from '../../output/destination.ts';
 import { jsonLine } from '../../output/formats.ts';
 import { Spool } from '../../output/spool.ts';
 import type { Answers, Sender } from '../../politeness/answers.ts';
-import { isTransientStatus } from '../../politeness/status.ts';
-import { CacheFolder, echoMark, hashOfNonces, hasPlaceholder, responseOf, type StoredAnswer } from './cache-files.ts';
-import { credentialNames, type Description, RequestKeys } from './request-keys.ts';
+import { CacheFolder, echoMark, hasPlaceholder, responseOf, type StoredAnswer } from './cache-files.ts';
+import type { CacheSettings } from './cache-settings.ts';
+import type { Asking } from './choose-answer.ts';
+import { answerAt, fittingAnswers, isFailure } from './choose-answer.ts';
+import { credentialMarks, type Description, RequestKeys } from './request-keys.ts';
 import type { Recorded } from './save-answers.ts';
-
-export interface CacheSettings {
-  /** Undefined if answers are only recorded, for `--debug-dir`. */
-  folder: string | undefined;
-  isOffline: boolean;
-  isLearning: boolean;
-  /** All that the user has said, with the recipe. */
-  typed: string;
-  /** Who asks: the names of the user's headers, and whether there is a sign-in. */
-  asker: string;
-  /** The page, the steps and the inputs, which a site may hold in its session. */
-  flow: string;
-}
 
 /** A run is recorded for `--debug-dir` only this far. */
 const LARGEST_EVIDENCE = 256 * MIB;
 /** The browser tells of an answer's cookies a moment after the answer, so the last ones wait in memory. */
 const MOST_PENDING = 30;
-/** So many different answers to one request may be a page with a changing advertisement. More are the pages of a list. */
-const MOST_VARIANTS = 3;
-
-const isFailure = ({ status = 0, failure }: StoredAnswer): boolean =>
-  failure !== undefined || isTransientStatus(status) || status === 401 || status === 403;
-
-/** Answers are given in the order that they came. Past the last, a request with a nonce may be for something else. */
-function answerAt(turn: number, all: StoredAnswer[], method: string, nonces?: string): StoredAnswer | undefined {
-  const exact = nonces && all.findLast((answer) => answer.nonces === nonces);
-  const isSteady = !nonces && (all.length === 1 || (all.length <= MOST_VARIANTS && method === 'GET'));
-  const inOrder = all.flatMap((answer) => Array<StoredAnswer>(answer.times ?? 1).fill(answer));
-  return exact || inOrder[turn] || (isSteady || all.slice(-1).some(isFailure) ? all.at(-1) : undefined);
-}
 
 export class AnswerCache implements Answers {
+  /** A session that the cache gives cannot go on at the site. So it gives one only to a run that it has whole. */
   readonly isOffline: boolean;
   /** How many answers were taken from the cache, and when the oldest was recorded. */
   used: { answers: number; recordedAt: string | null } | undefined;
   readonly #settings: CacheSettings;
   readonly #folder: CacheFolder | undefined;
+  readonly #who: string;
   readonly #secrets: Secrets;
+  /** The values of the address, of which the recorded run may have found one to be a key only later. */
+  readonly #suspects = new Secrets();
   readonly #keys: RequestKeys;
   readonly #descriptions = new WeakMap<HttpRequest, Description>();
   readonly #recorded = new Spool();
@@ -64,21 +45,23 @@ export class AnswerCache implements Answers {
   readonly #given = new Set<string>();
   /** How often each request has been answered. */
   readonly #turns = new Map<string, number>();
-  readonly #withPlaceholders = new Set<string>();
   readonly #pending: (() => Recorded)[] = [];
   #writing: Promise<void> = Promise.resolve();
   #size = 0;
-  #hasGoneLive = false;
-  #hasSentPlaceholder = false;
   #doubt: Doubt | undefined;
 
   constructor(settings: CacheSettings, secrets: Secrets) {
     if (settings.isOffline && !existsSync(settings.folder ?? ''))
       throw new UsageError(`There is no cache in ${settings.folder}; run once without --offline, which makes it.`);
-    this.isOffline = settings.isOffline;
     this.#settings = settings;
     this.#folder = settings.folder === undefined ? undefined : new CacheFolder(settings.folder);
+    const job = this.#folder?.jobOf(settings.flow);
+    this.#who = settings.who ?? job?.who ?? '';
+    const recorded = job?.sessions[`${this.#who} ${settings.reach}`];
+    this.isOffline = settings.isOffline || recorded === 'all' || (recorded ?? 0) >= (settings.limit ?? Infinity);
     this.#secrets = secrets;
+    for (const value of suspectsInPath(settings.url)) this.#suspects.addGiven(value, 'key');
+    for (const [name, value] of parametersOf(settings.url)) this.#suspects.addGiven(value, name);
     this.#keys = new RequestKeys(settings.typed, secrets);
   }
 
@@ -95,7 +78,7 @@ export class AnswerCache implements Answers {
     const description = this.#folder && this.#keys.describe(request);
     if (!description) return undefined;
     this.#descriptions.set(request, description);
-    const answer = this.#find(request, description, sender === 'client' && this.#settings.isLearning);
+    const answer = this.#find(request, description, sender);
     if (!answer) return undefined;
     const recordedAt = [this.used?.recordedAt, this.#folder?.recordedAt(request.url)].filter(Boolean).sort()[0] ?? null;
     if (sender !== 'rules') this.used = { answers: (this.used?.answers ?? 0) + 1, recordedAt };
@@ -103,25 +86,23 @@ export class AnswerCache implements Answers {
     const response = responseOf(request.url, answer, (text) =>
       description.nonces.reduce(
         (all, nonce, index) => all.replaceAll(echoMark(index), () => nonce),
-        this.#secrets.unsealed(text),
+        this.#suspects.unsealed(this.#secrets.unsealed(text)),
       ),
     );
     this.#keys.noteAnswer(response);
     return response;
   }
 
-  miss(request: HttpRequest, isNeeded: boolean): void {
-    if (this.isOffline) {
-      const { method, url } = request;
-      const message = `The cache has no answer to ${method} ${this.#secrets.mask(url)}; run once without --offline, which adds it.`;
-      const error = new DowserError(message, { kind: 'uncached' });
-      // A guess that fails for want of an answer would pass for one that the site turned down.
-      if (isNeeded) this.#doubt ??= doubt('fault', message, error);
-      throw error;
-    }
-    const sendsPlaceholder = hasPlaceholder(JSON.stringify(request));
-    this.#hasSentPlaceholder ||= sendsPlaceholder;
-    this.#hasGoneLive ||= isNeeded || sendsPlaceholder;
+  miss({ method, url }: HttpRequest, isNeeded: boolean): void {
+    if (!this.isOffline) return;
+    const remedy = this.#settings.isOffline
+      ? 'run once without --offline, which adds it'
+      : 'run again, which starts a new session';
+    const message = `The cache has no answer to ${method} ${this.#secrets.mask(url)}; ${remedy}.`;
+    const error = new DowserError(message, { kind: 'uncached' });
+    // A guess that fails for want of an answer would pass for one that the site turned down.
+    if (isNeeded) this.#doubt ??= doubt('fault', message, error);
+    throw error;
   }
 
   keep(request: HttpRequest, outcome: HttpResponse | string): void {
@@ -142,7 +123,9 @@ export class AnswerCache implements Answers {
   async noteRecords(whole: JsonObject[], written: JsonObject[]): Promise<void> {
     if (!this.#folder && this.#size > LARGEST_EVIDENCE) return;
     for (const piece of piecesOf(stringifyJson([whole, written]))) this.#data.add(piece);
-    const lines = this.#folder ? written.map(jsonLine) : [];
+    const lines = this.#folder
+      ? written.map((record) => this.#secrets.sealed(jsonLine(record)).replaceAll('\x1a', '\\u001a'))
+      : [];
     if (lines.some(hasPlaceholder))
       this.#doubt = doubt(
         'fields',
@@ -155,19 +138,16 @@ export class AnswerCache implements Answers {
   async save(isComplete: boolean, path = this.#folder?.path): Promise<void> {
     this.#spool(0);
     await this.#writing;
-    if (path === undefined || this.isOffline) return;
+    const { isOffline, flow, hasSteps, reach, limit } = this.#settings;
+    if (path === undefined || isOffline) return;
     const folder = new CacheFolder(path);
-    // The site may have turned a placeholder down, and the next run must get a credential of its own.
-    if (this.#hasSentPlaceholder && !isComplete) for (const file of this.#withPlaceholders) folder.drop(file);
     const { saveAnswers } = await import('./save-answers.ts');
-    const { asker, flow } = this.#settings;
-    await saveAnswers(this.#recorded, folder, {
-      asker,
-      flow,
-      secrets: this.#secrets,
-      data: this.#data,
-      given: this.#given,
-    });
+    const saving = { who: this.#who, flow, hasSteps, secrets: this.#secrets, data: this.#data, given: this.#given };
+    const hasSession = await saveAnswers(this.#recorded, folder, saving);
+    if (this.isOffline && isComplete) return;
+    // The new session's answers have taken the place of those that an earlier run of this job had.
+    const sessions = hasSession && isComplete && reach ? { [`${this.#who} ${reach}`]: limit ?? ('all' as const) } : {};
+    await folder.keepJob(flow, { who: this.#who, sessions });
   }
 
   /** Keeps the run's records, for `dowser check` to compare with. */
@@ -192,29 +172,31 @@ export class AnswerCache implements Answers {
     this.#writing.catch(() => undefined);
   }
 
-  /** A recipe sends fewer cookies than the browser did. Only a probe must be told what it would get without one. */
-  #find(request: HttpRequest, { parts, literal, nonces }: Description, isProbe: boolean): StoredAnswer | undefined {
+  #find(request: HttpRequest, { parts, literal, nonces }: Description, sender: Sender): StoredAnswer | undefined {
     const folder = this.#folder as CacheFolder;
-    const { asker, flow } = this.#settings;
-    const keys = [flow, ''].flatMap((own) => [parts, literal].map((key) => [asker, own, ...key]));
-    const entries = [...new Set(keys.map((key) => folder.fileOf(request.url, key)))].flatMap((file) => {
+    const { flow, hasSteps, isLearning } = this.#settings;
+    const asking: Asking = {
+      ...credentialMarks(request, nonces, (text) => this.#secrets.sealed(text)),
+      method: request.method,
+      hasNonce: nonces.length > 0,
+      isProbe: sender === 'client' && isLearning,
+    };
+    const scopes = hasSteps || asking.values ? [flow] : ['', flow];
+    const files = scopes.flatMap((scope) =>
+      [parts, literal].map((key) => folder.fileOf(request.url, [this.#who, scope, ...key])),
+    );
+    for (const file of new Set(files)) {
       const entry = folder.entryIn(file);
-      return entry && !(entry.session && this.#hasGoneLive) ? { file, ...entry } : [];
-    });
-    const names = credentialNames(request);
-    const isSame = ({ sentWith }: StoredAnswer): boolean => sentWith === names;
-    const most = Math.max(...entries.flatMap(({ answers }) => answers.map(({ sentWith = '' }) => sentWith.length)));
-    const hadMost = ({ sentWith = '' }: StoredAnswer): boolean => sentWith.length === most;
-    const fits = isProbe || entries.some(({ answers }) => answers.some(isSame)) ? isSame : hadMost;
-    for (const { file, answers, session } of entries) {
-      const turn = this.#turns.get(`${file} ${names}`) ?? 0;
       // A failure is replayed only where the site cannot be asked again.
-      const fitting = answers.filter((answer) => fits(answer) && (this.isOffline || !isFailure(answer)));
-      const answer = answerAt(turn, fitting, request.method, hashOfNonces(nonces));
+      const usable = this.isOffline
+        ? entry?.answers
+        : !entry?.session && entry?.answers.filter((one) => !isFailure(one));
+      const [kind, fitting] = fittingAnswers(usable || [], asking);
+      const turn = this.#turns.get(`${file} ${kind}`) ?? 0;
+      const answer = answerAt(turn, fitting, asking);
       if (!answer) continue;
-      this.#turns.set(`${file} ${names}`, turn + 1);
+      this.#turns.set(`${file} ${kind}`, turn + 1);
       this.#given.add(file);
-      if (session) this.#withPlaceholders.add(file);
       return answer;
     }
     return undefined;

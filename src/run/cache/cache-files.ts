@@ -2,7 +2,7 @@
 
 import { isUtf8 } from 'node:buffer';
 import { hash } from 'node:crypto';
-import { existsSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { DowserError, messageOf } from '../../model/errors.ts';
 import type { HttpResponse } from '../../model/observation.ts';
@@ -22,8 +22,8 @@ export interface StoredAnswer {
   failure?: string;
   /** The names of the request's cookies and secret headers. */
   sentWith?: string;
-  /** The hash of the request's nonces. One that comes again was no nonce. */
-  nonces?: string;
+  /** The hash of their placeholders and of its nonces, where there are several answers to tell apart. */
+  values?: string;
   /** How often in a row it was given, if more than once. */
   times?: number;
 }
@@ -32,10 +32,18 @@ export interface CacheEntry {
   version: number;
   /** For people. It has no query, where a secret may be. */
   request: string;
-  /** It gives or needs a credential, so it does not mix with what the site answers today. */
+  /** It gives or needs a cookie or a token, so it does not mix with what the site answers today. */
   session?: true;
   /** One, unless the same request got other answers each time. */
   answers: StoredAnswer[];
+}
+
+/** What a cache knows of one page with its steps and inputs. */
+export interface CachedJob {
+  /** Who last recorded it. */
+  who: string;
+  /** The runs whose sessions it has whole, each with its limit. */
+  sessions: Record<string, number | 'all'>;
 }
 
 /** How a placeholder begins. It looks made up, so that learning takes it for a credential too. */
@@ -44,8 +52,6 @@ export const PLACEHOLDER = 'SECRET0x1x2x';
 const PLACEHOLDERS = new RegExp(`(${PLACEHOLDER}[\\da-f]{12})(?:v\\d+v)?`, 'g');
 
 export const hasPlaceholder = (text: string): boolean => text.includes(PLACEHOLDER);
-export const hashOfNonces = (nonces: string[]): string | undefined =>
-  nonces.length > 0 ? hash('sha1', nonces.join()).slice(0, 8) : undefined;
 
 /** Stands where an answer repeats a nonce of its request, as JSONP does. */
 export const echoMark = (index: number): string => `\x1anonce.${index}\x1a`;
@@ -86,6 +92,18 @@ export function responseOf(url: string, answer: StoredAnswer, edit: (text: strin
   };
 }
 
+function readJson<T>(file: string, isSound: (content: T) => boolean): T | undefined {
+  if (!existsSync(file)) return undefined;
+  try {
+    const content: T = JSON.parse(readFileSync(file, 'utf8'));
+    if (isSound(content)) return content;
+    throw new Error('it has another format');
+  } catch (error) {
+    const message = `${file} cannot be read as a cached answer (${messageOf(error).slice(0, 80)}); delete it.`;
+    throw new DowserError(message, { kind: 'storage' });
+  }
+}
+
 export class CacheFolder {
   readonly path: string;
 
@@ -105,17 +123,7 @@ export class CacheFolder {
   }
 
   entryIn(file: string): CacheEntry | undefined {
-    if (!existsSync(file)) return undefined;
-    try {
-      const entry: CacheEntry = JSON.parse(readFileSync(file, 'utf8'));
-      if (entry.version === VERSION && entry.answers.length > 0) return entry;
-      throw new Error('it has another format');
-    } catch (error) {
-      throw new DowserError(
-        `${file} cannot be read as a cached answer (${messageOf(error).slice(0, 80)}); delete it.`,
-        { kind: 'storage' },
-      );
-    }
+    return readJson(file, (entry: CacheEntry) => entry.version === VERSION && entry.answers.length > 0);
   }
 
   /** When the host's first answers were kept. Git keeps no file's time, and a time in each would change them all. */
@@ -130,8 +138,17 @@ export class CacheFolder {
     if (!this.recordedAt(url)) await FileDestination.replace(join(this.#folderOf(url), 'recorded.txt'), `${at}\n`);
   }
 
-  drop(file: string): void {
-    rmSync(file, { force: true });
+  jobOf(flow: string): CachedJob | undefined {
+    return readJson(this.#jobFile(flow), (job: CachedJob) => job.sessions !== undefined);
+  }
+
+  async keepJob(flow: string, job: CachedJob): Promise<void> {
+    mkdirSync(join(this.path, 'jobs'), { recursive: true });
+    await FileDestination.replace(this.#jobFile(flow), `${JSON.stringify(job)}\n`);
+  }
+
+  #jobFile(flow: string): string {
+    return join(this.path, 'jobs', `${hash('sha1', flow).slice(0, 16)}.json`);
   }
 
   #folderOf(url: string): string {

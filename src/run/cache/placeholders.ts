@@ -3,6 +3,7 @@
 import { hash } from 'node:crypto';
 import type { HttpRequest, HttpResponse } from '../../model/observation.ts';
 import { piecesOf, type Secrets } from '../../model/secrets.ts';
+import { looksRandom } from '../../model/words/secret-names.ts';
 import { Redactor, spellingsOf } from '../../network-sniffer/traffic/redactor.ts';
 import { hasPlaceholder, PLACEHOLDER } from './cache-files.ts';
 
@@ -34,7 +35,9 @@ export class Placeholders {
   }
 
   /** Every exchange is to be shown before any is redacted, since a later one may give a value away. */
-  find(request: HttpRequest, response: HttpResponse): void {
+  find(request: HttpRequest, whole: HttpResponse): void {
+    // What a script holds is a credential only if it is then sent.
+    const response = /script/.test(whole.headers['content-type'] ?? '') ? { ...whole, body: Buffer.alloc(0) } : whole;
     const exchange = { request, response, kind: 'script', action: 0, background: false } as const;
     for (const value of new Redactor([exchange], request.url, this.#secrets).values) this.#add(value);
   }
@@ -45,7 +48,7 @@ export class Placeholders {
    */
   inAnswer(text: string, source: string, isCookie = false): string {
     const sealed = this.#secrets.sealed(text);
-    const found = this.#valuesIn(sealed).filter((value) => isCookie || !this.#isData(value));
+    const found = this.#valuesIn(sealed).filter((value) => isCookie || this.#isToken(value));
     const ordered = found.toSorted((a, b) => sealed.indexOf(a) - sealed.indexOf(b));
     for (const [index, value] of ordered.entries()) {
       if (this.#names.has(value)) continue;
@@ -59,7 +62,7 @@ export class Placeholders {
 
   /** A part of a request, as a replay would have it. */
   inRequest(text: string, isCookie = false): string {
-    const found = this.#valuesIn(text).filter((value) => this.#names.has(value) && (isCookie || !this.#isData(value)));
+    const found = this.#valuesIn(text).filter((value) => this.#names.has(value) && (isCookie || this.#isToken(value)));
     return this.#replaced(text, found);
   }
 
@@ -70,8 +73,10 @@ export class Placeholders {
     this.#byPiece.set(piece, [...(this.#byPiece.get(piece) ?? []), value]);
   }
 
-  #isData(value: string): boolean {
-    return piecesOf(value).every((piece) => this.#data.has(piece));
+  /** A word, or a piece of a script, may stand where a token does. It would be replaced all over the site's code. */
+  #isToken(value: string): boolean {
+    const isMadeUp = /^[\w+/=.~:%|!$*@-]+$/.test(value) && (/\d/.test(value) || looksRandom(value));
+    return isMadeUp && !piecesOf(value).every((piece) => this.#data.has(piece));
   }
 
   #valuesIn(text: string): string[] {

@@ -1,12 +1,14 @@
 // What makes two requests the same to the cache, in spite of clocks, nonces and credentials.
 
+import { hash } from 'node:crypto';
 import { unescape as percentDecode } from 'node:querystring';
 import { asText } from '../../model/json.ts';
 import type { HttpRequest, HttpResponse } from '../../model/observation.ts';
 import { labelOf, leavesOf } from '../../model/request-tree.ts';
-import { piecesOf, type Secrets } from '../../model/secrets.ts';
+import { parametersOf, piecesOf, type Secrets } from '../../model/secrets.ts';
 import { isOnlySecretName, isSecretName, looksRandom } from '../../model/words/secret-names.ts';
 import { clocksIn } from '../../network-sniffer/paging/clocks.ts';
+import type { StoredAnswer } from './cache-files.ts';
 import { hasPlaceholder } from './cache-files.ts';
 
 /** The browser and the client differ in these, and neither chooses what it gets by them. */
@@ -23,10 +25,29 @@ export interface Description {
   nonces: string[];
 }
 
-/** Their values are no part of a request's key, but a probe that leaves one out is another request. */
-export function credentialNames({ headers }: HttpRequest): string | undefined {
-  const cookies = (headers.cookie?.split(';') ?? []).map((pair) => pair.split('=')[0]?.trim().slice(0, 12));
-  return [...Object.keys(headers).filter(isSecretName), ...cookies].sort().join(' ') || undefined;
+/**
+ * A request's credentials and nonces are no part of its key, and only choose among its answers. `stored` gives a credential
+ * as a replay would have it. Both marks are undefined for a request that has none, which is the same for every job.
+ */
+export function credentialMarks(
+  { headers, url }: HttpRequest,
+  nonces: string[],
+  stored: (text: string, isCookie: boolean) => string,
+): Pick<StoredAnswer, 'sentWith' | 'values'> {
+  const cookies = (headers.cookie?.split(/; */) ?? []).map((pair) => [
+    pair.split('=')[0] as string,
+    stored(pair, true),
+  ]);
+  const named = [
+    ...Object.entries(headers).filter(([name]) => isSecretName(name)),
+    ...parametersOf(url).filter(([name]) => isOnlySecretName(name)),
+  ];
+  const all = [...cookies, ...named.map(([name, value]) => [name, stored(value, false)])].sort();
+  return {
+    // A cookie's name may end in a value of its own.
+    sentWith: all.map(([name]) => name?.slice(0, 12)).join(' ') || undefined,
+    values: all.length + nonces.length > 0 ? hash('sha1', `${all} ${nonces}`).slice(0, 8) : undefined,
+  };
 }
 
 /** Describes the requests of one run. A value that the site or the user gave is never taken for a nonce. */

@@ -185,9 +185,11 @@ function checkPurpose(urls: string[], options: ScrapeOptions): void {
 
 export function scrape(url: string | string[], given: ScrapeOptions = {}): Run {
   const { children, options } = withChildrenApart(withExamplesAsColumns(given));
-  const urls = [...new Set([url].flat().map(checkUrl))] as [string];
-  const checked = checkOptions(options);
   const secrets = new Secrets();
+  const urls = [...new Set(withEnvironment({ start: [url].flat() }, process.env, secrets).start.map(checkUrl))] as [
+    string,
+  ];
+  const checked = checkOptions(options);
   const steps = withEnvironment(checkSteps(checked.steps ?? []), process.env, secrets);
   const shape = askedShape(options);
   checkExpressions(checkSelection(options), shape);

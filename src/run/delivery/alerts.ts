@@ -1,14 +1,21 @@
 // The changes that matter to the user: those that meet a condition of `--alert`.
 
 import { Pattern } from '../../extract/selectors/pattern.ts';
-import { anyOf, Comparison, partsOfKey, typedComparison } from '../../extract/shape/comparisons.ts';
+import {
+  anyOf,
+  Comparison,
+  looksLikeComparison,
+  partsOfKey,
+  typedComparison,
+} from '../../extract/shape/comparisons.ts';
 import { FieldType, type TypeScope } from '../../extract/shape/types.ts';
 import { UsageError } from '../../model/errors.ts';
 import { asText, isObject, type Json, type JsonObject } from '../../model/json.ts';
 import { fieldAt } from '../../model/path.ts';
 
 const KINDS = ['added', 'changed', 'removed'];
-const SHARE = /^([+-]) ?(\d+(?:[.,]\d+)?) ?%$/;
+/** A rise or a fall: by a share of the old value, or by an amount. */
+const CHANGE = /^([+-]) ?(\d+(?:[.,]\d+)?) ?(%|points?)$/;
 
 /** One part of a condition. `test` gets the field's value now, and in a changed record what it was. */
 interface Term {
@@ -30,8 +37,12 @@ function asNumbers(values: Json[]): Json[] {
 
 function comparing(key: string, bound: string): Term {
   const [name, operator] = partsOfKey(key);
-  const [, sign, share] = SHARE.exec(bound) ?? [];
-  const comparison = new Comparison(name, operator, share ? `${sign}${share}` : bound);
+  const [, sign, share, unit] = CHANGE.exec(bound) ?? [];
+  if (!share && /^[+-]/.test(bound))
+    throw new UsageError(
+      `--alert "${key}${bound}" may mean a change or a level; write "${key}${bound} points" for a change by that amount, or "${key}(${bound})" for the level.`,
+    );
+  const comparison = new Comparison(name, operator, share ? `${sign}${share}` : bound.replace(/^\(([+-].*)\)$/, '$1'));
   // A value that cannot be read may well be one that matters.
   const meets = (value: Json): boolean => comparison.test(value, scopeOf()) ?? true;
   if (!share)
@@ -45,11 +56,10 @@ function comparing(key: string, bound: string): Term {
     test(now, old) {
       if (![now, old].every((value) => /\d/.test(asText(value ?? '')))) return false;
       const [after, before] = asNumbers([now, old]).map((value) => Number(asText(value))) as [number, number];
-      const percent = ((after - before) / Math.abs(before)) * 100;
+      const change = unit === '%' ? ((after - before) / Math.abs(before)) * 100 : after - before;
       // A fall from 1.1 to 0.99 is 10%, and not a hair more.
       return (
-        after !== before &&
-        (Number.isNaN(percent) || meets(Number(Math.min(Math.max(percent, -1e15), 1e15).toFixed(6))))
+        after !== before && (Number.isNaN(change) || meets(Number(Math.min(Math.max(change, -1e15), 1e15).toFixed(6))))
       );
     },
   };
@@ -59,7 +69,7 @@ function termOf(text: string): Term {
   const comparison = typedComparison(text);
   if (comparison) return comparing(...comparison);
   const [, name = '', source] = /^([^=<>!]+?)\s*(?:=(.+))?$/s.exec(text) ?? [];
-  if (!name)
+  if (!name || looksLikeComparison(source ?? ''))
     throw new UsageError(
       `--alert cannot be "${text}"; give added, changed, removed, a column, or a condition such as price<40, price<-10% or title=fern.`,
     );

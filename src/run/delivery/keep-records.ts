@@ -6,6 +6,7 @@ import type { Doubt } from '../../model/evidence.ts';
 import { doubt } from '../../model/evidence.ts';
 import type { Pairing } from '../../model/identity.ts';
 import { entriesOf, type JsonObject, objectFrom } from '../../model/json.ts';
+import { dayOf } from '../../model/moments.ts';
 import type { ChangeFiles } from '../../output/changes/change-files.ts';
 import type { Placing } from '../../output/destination.ts';
 import { holdsData, markedName, partialName } from '../../output/destination.ts';
@@ -113,6 +114,10 @@ async function keepChanges(keeping: Keeping, replaces: boolean): Promise<string[
   if (changes && report.cache)
     delivery.notes.push('Answers from a cache show no changes of the site, so none are written.');
   if (!changes || report.cache || tables.some(({ table }) => !table.history)) return [];
+  if (!engine.hasState && tables[0]?.file?.path.includes(dayOf(new Date(report.startedAt))))
+    delivery.notes.push(
+      "A file with today's date has no earlier day to compare with; add --state for changes and alerts.",
+    );
   let alerts: JsonObject[] = [];
   for (const one of tables) alerts = alerts.concat(await addChanges(one, changes, keeping));
   if (engine.alerts.length > 0) {

@@ -1,6 +1,6 @@
 // Puts a run's rows through the shaping stage.
 
-import { typedFilters } from '../../extract/shape/comparisons.ts';
+import { looksLikeComparison, typedFilters } from '../../extract/shape/comparisons.ts';
 import { exploded } from '../../extract/shape/dotted-names.ts';
 import { Columns } from '../../extract/shape/picking.ts';
 import { Refiner } from '../../extract/shape/refine.ts';
@@ -86,7 +86,8 @@ export class Shaping {
   /** Why the records are not as they were asked for. `areFew`: they are added to others, and need not have every field. */
   doubt(areFew = false): Doubt | undefined {
     const fault = (areFew ? undefined : this.#shaper?.unmatched()) ?? this.#shaper?.misfit();
-    return fault && doubtOf(fault, 'fields');
+    const maySlip = Object.values(this.shape.keep ?? {}).some(looksLikeComparison);
+    return fault ? doubtOf(fault, 'fields') : maySlip && !areFew ? this.keptNone : undefined;
   }
 
   /** For given documents, where a filter that nothing passes is a mistake. */

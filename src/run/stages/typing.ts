@@ -3,7 +3,7 @@
 import type { Shaped } from '../../extract/shape/shaper.ts';
 import { type CellKind, type ColumnType, kindOfCell, type Schema } from '../../model/column-types.ts';
 import { doubt, type Ending } from '../../model/evidence.ts';
-import { entriesOf, isObject, type Json, type JsonObject, objectFrom } from '../../model/json.ts';
+import { entriesOf, isObject, type Json, type JsonObject, objectFrom, stringifyJson } from '../../model/json.ts';
 import { type Moment, momentOf } from '../../model/moments.ts';
 import { wordsOf } from '../../model/names.ts';
 import { MEASURE_NAME } from '../../model/words/field-names.ts';
@@ -60,7 +60,9 @@ function newType(name: string, kinds: Kind[], asked: string | undefined): Column
 }
 
 /** A site may come to send its numbers as text. Such a text is its number if no digit is lost, so "007" stays. */
-function inType(value: Json, type: Schema[string] | undefined): Json {
+function inType(value: Json, type: Schema[string] | undefined, isParquet: boolean): Json {
+  // Its members would take the place of the column that earlier files have.
+  if (isParquet && type === 'any' && isObject(value)) return stringifyJson(value);
   if (typeof value !== 'string' || (type !== 'integer' && type !== 'number')) return value;
   return /^-?(?:0|[1-9]\d{0,14})(?:\.\d+)?$/.test(value) && value.length <= 16 ? Number(value) : value;
 }
@@ -166,7 +168,7 @@ export class Typing {
   #note(record: JsonObject, { members }: Seen, prefix: string, kept: Schema | undefined): void {
     for (const [name, given] of entriesOf(record)) {
       const type = kept?.[name];
-      const value = inType(given, type);
+      const value = inType(given, type, this.#table.output?.format === 'parquet');
       if (value !== given) record[name] = value;
       if (!members.has(name) && members.size <= MOST_MEMBERS) members.set(name, unseen());
       const seen = members.get(name);
