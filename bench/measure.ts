@@ -30,7 +30,9 @@ export async function measure(args: string[], lines: number, { watch = false, re
   const watching = watch && setInterval(() => samples.push(memoryOf(child.pid)), 40);
   const closed = once(child, 'close');
   let count = 0;
+  let first: number | undefined;
   for await (const chunk of child.stdout) {
+    first ??= (performance.now() - began) / 1000;
     for (let at = chunk.indexOf(10); at >= 0; at = chunk.indexOf(10, at + 1)) count++;
     if (readerPause) await sleep(readerPause);
   }
@@ -39,6 +41,7 @@ export async function measure(args: string[], lines: number, { watch = false, re
   expect([code, count], args.join(' ')).toEqual([0, lines]);
   return {
     seconds: (performance.now() - began) / 1000,
+    first,
     samples,
     megabytes: Math.round(samples.reduce((a, b) => Math.max(a, b), 0)),
   };

@@ -5,6 +5,7 @@ import { listPage } from '../fixtures/pages.ts';
 import { html, json, type Site } from '../fixtures/server.ts';
 import { slice } from '../fixtures/sites/case.ts';
 import { catalogue } from '../fixtures/sites/catalogue.ts';
+import { advertiser, longPoll, slowShop, withAdverts } from '../fixtures/sites/cluttered.ts';
 import { MAIN } from '../tests/support/command.ts';
 import { test } from '../tests/support/scraping.ts';
 import { measure, median, printRow, RUNS } from './measure.ts';
@@ -109,4 +110,23 @@ test('300 detail pages', async ({ start }) => {
     ['`crawl`, 8 at once', [...crawl, ...EIGHT]],
     ['`crawl`, 1 at once', [...crawl, ...ONE]],
   ]);
+});
+
+/** The mean gap between two requests at the default delay, in seconds. */
+const GAP = 1.25;
+
+test('slow and cluttered sites, at the default delay', async ({ start }) => {
+  const dead = await start(advertiser());
+  // The least is robots.txt and the page, and then each page of the list in its largest size.
+  const sites: [string, Site, number, number][] = [
+    ['An app whose API takes 2 s; 1,000 records', slowShop(dead, 1000, 2000), GAP + 2, GAP + 10 * (GAP + 2)],
+    ['Ten pages of HTML that take 1 s', withAdverts(dead, 200, 1000), GAP + 1, 10 * (GAP + 1)],
+    ['Four pages on a long poll', longPoll, GAP, 4 * GAP],
+  ];
+  printRow('Site', 'First record', 'The least', 'All', 'The least');
+  for (const [name, site, leastFirst, least] of sites) {
+    const live = await start(site);
+    const { first, seconds } = await measure([MAIN, 'scrape', live.url, '--quiet'], live.data.length);
+    printRow(name, ...[first, leastFirst, seconds, least].map((time) => time.toFixed(1)));
+  }
 });

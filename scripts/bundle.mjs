@@ -10,6 +10,7 @@ import { build } from 'esbuild';
 
 /** Those that `onDemand` loads. In the bundle too, each is run only when it is first used. */
 const ON_DEMAND = ['cheerio', 'css-select', 'parse5-htmlparser2-tree-adapter', 'tldts', 'tough-cookie', 'xpath'];
+/** Any other is loaded by `require`, so it must not be an ES module with a default export. */
 const BUNDLED = [
   ...ON_DEMAND,
   'commander',
@@ -18,6 +19,7 @@ const BUNDLED = [
   'domhandler',
   'encoding-sniffer',
   'htmlparser2',
+  'mime',
   'nth-check',
   'p-queue',
   'proxy-from-env',

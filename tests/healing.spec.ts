@@ -24,7 +24,7 @@ test('a moved endpoint with renamed fields is healed, and written back around th
   });
   writeFileSync(
     here('r.yaml'),
-    `${read('r.yaml').replace('source: api', '# Mine.\nsource: api # And mine.')}\nchanges: { ignore: [id] } # Its type wavers.\n`,
+    `${read('r.yaml').replace('source: api', '# Mine.\nsource: api # And mine.')}\nchanges: { ignore: [id] } # Not of interest.\n`,
   );
   const nightly = ['run', 'r.yaml', '--state', 'state', '-o', 'out.jsonl', '--changes', 'c.jsonl'];
   await reported(nightly);
@@ -36,9 +36,7 @@ test('a moved endpoint with renamed fields is healed, and written back around th
   const { code, report, stderr } = await reported([...nightly, '--update-recipe']);
   expect([code, read('out.jsonl')], stderr).toEqual([
     0,
-    withTextIds(live.data)
-      .map((plant) => `${JSON.stringify(plant)}\n`)
-      .join(''),
+    live.data.map((plant) => `${JSON.stringify(plant)}\n`).join(''),
   ]);
   expect(report).toMatchObject({ healed: true, changes: { added: 0, changed: 1, removed: 0 } });
   expect(report.healing).toEqual(
@@ -47,7 +45,7 @@ test('a moved endpoint with renamed fields is healed, and written back around th
       'field cost: is now taken from pricing.amount',
     ]),
   );
-  expect(read('r.yaml')).toMatch(/# Mine\.\nsource: api # And mine\.[\s\S]*v2\/catalog[\s\S]*# Its type wavers/);
+  expect(read('r.yaml')).toMatch(/# Mine\.\nsource: api # And mine\.[\s\S]*v2\/catalog[\s\S]*# Not of interest/);
   expect((await reported(nightly, NO_BROWSER)).report).toMatchObject({
     status: 'complete',
     healed: false,

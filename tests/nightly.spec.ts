@@ -106,7 +106,7 @@ test('a column of nulls that comes to hold objects stays one column in Parquet',
 test('alerts with no earlier day, and a comparison that is taken for a pattern, are told of', async ({ start }) => {
   await shop(start);
   expect((await night('-o', '{date}.csv', '--alert', 'price<-10%')).stderr).toContain('add --state');
-  expect((await night('--keep', 'price=<12')).code).toBe(3);
+  expect((await night('--keep', 'price=<12')).code).toBe(1);
 });
 
 test('a table has the columns of the schema in its order, but for those that a run leaves out', async ({ start }) => {

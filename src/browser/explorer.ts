@@ -2,7 +2,7 @@ import { busySignIn } from '../extract/audit/unfinished.ts';
 import type { Control } from '../extract/controls/controls.ts';
 import { leavesRecord } from '../extract/controls/controls.ts';
 import { targetOf } from '../extract/controls/named-pager.ts';
-import { findPagers, type Pager } from '../extract/controls/pager.ts';
+import { findPagers, findWayBack, type Pager } from '../extract/controls/pager.ts';
 import { staysOnList } from '../extract/controls/pager-links.ts';
 import type { PartRow } from '../extract/controls/part-rows.ts';
 import { findPartRow, pagingPartsOf } from '../extract/controls/part-rows.ts';
@@ -64,6 +64,8 @@ export class Explorer {
   readonly parts: PartRow | undefined;
   /** The page as it was last seen. */
   view: PageText;
+  /** How many controls have been pressed or chosen. */
+  #touches = 0;
   readonly #neighbours: boolean;
   readonly #log: Log;
   readonly #turner: Turner;
@@ -87,6 +89,14 @@ export class Explorer {
   /** Every item that the list has shown. */
   get seen(): ListView[] {
     return [this.opening, ...this.turns.map(({ fresh }) => fresh)];
+  }
+
+  /** The page still shows every row from its first on, and nothing but its pager has been touched. */
+  get showsAllSoFar(): boolean {
+    const { text, items } = this.opening;
+    const count = this.seen.reduce((sum, list) => sum + list.items.length, 0);
+    const isPressed = this.turns.length > 0 && this.turns.length === this.#touches && !this.obstacle;
+    return isPressed && !this.growsOnScrolling && this.#current.items.length === count && !findWayBack(text, items);
   }
 
   /** The field by which records like these show on the page. */
@@ -258,6 +268,7 @@ export class Explorer {
       if (this.#current.items.length === 0 && !('scroll' in act) && !this.choice.rowsIn) this.#findListAgain();
       return this.#current;
     };
+    this.#touches += Number(!('scroll' in act));
     return this.#turner.turn(act, before, { ...patience, find });
   }
 

@@ -42,6 +42,7 @@ function runFor(recipe: CrawlRecipe, options: RecipeOptions, children: Child[] |
       'A --header is bound to one origin, and the crawl starts at several; crawl each site on its own.',
     );
   async function* rows(table: Table): Rows {
+    table.runtime.log.info(`Crawling ${new URL(page).host}`);
     return yield* (await import('./crawl-branch.ts')).crawlRows(recipe, table);
   }
   return new Run(

@@ -1,5 +1,6 @@
 // Follows a recipe's list from its first page to its end. This is the only loop over pages.
 
+import type { Tab } from '../browser/tab.ts';
 import type { Rows } from '../model/evidence.ts';
 import { identify } from '../model/identity.ts';
 import type { Log } from '../model/log.ts';
@@ -43,6 +44,8 @@ export interface Plan {
   isProved?: boolean;
   /** The list as the page itself pages it, before any larger size: its calls, and the answer for its first page. */
   asSent?: { recipe: Recipe; calls: Exchange[]; first: HttpResponse };
+  /** For a list that the browser pages: the tab that learning has turned so often, if the run can go on in it. */
+  opened?: { tab: Tab; turns: number };
   /** The total that the page shows to a person. */
   statedTotal?: number;
   /** For a list in parts that the browser reads: the one to choose. */
@@ -57,13 +60,14 @@ export interface Plan {
 
 /** Playwright is loaded only for a recipe that needs it. */
 export async function sourceFor(
-  { recipe, fetcher: given, statedTotal, part }: Plan,
+  { recipe, fetcher: given, statedTotal, part, opened }: Plan,
   context: Context,
 ): Promise<ListSource> {
   context.gate.encodings.kept = recipe.charset;
   if (recipe.browser && recipe.one && recipe.source === 'dom')
     return (await import('./sources/rendered.ts')).renderedItemSource(recipe, context);
-  if (recipe.browser) return new (await import('./sources/browser-source.ts')).BrowserSource(recipe, context, part);
+  if (recipe.browser)
+    return new (await import('./sources/browser-source.ts')).BrowserSource(recipe, context, part, opened);
   const total = recipe.totalOnPage
     ? await (await import('./sources/rendered.ts')).totalOnPage(recipe.page, context)
     : statedTotal;

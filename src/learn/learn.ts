@@ -22,6 +22,7 @@ import type { Collection } from '../network-sniffer/ranking/collections.ts';
 import { withColumnNames } from '../network-sniffer/ranking/columns.ts';
 import { rankData } from '../network-sniffer/ranking/ranking.ts';
 import { unsureOf, unsureOfDrawn } from '../network-sniffer/ranking/unsure.ts';
+import type { Recipe } from '../recipe/schema.ts';
 import { firstAnswer } from './first-answer.ts';
 import { offersFilters } from './inputs/find-splits.ts';
 import { planOneThing } from './item/item-plan.ts';
@@ -145,6 +146,14 @@ async function planOfSections(
   );
 }
 
+function openedBy(
+  { tab, turns, showsAllSoFar }: Explorer,
+  { browser, page, first }: Recipe,
+  url: string,
+): Plan['opened'] {
+  return browser && page === url && !first && showsAllSoFar ? { tab, turns: turns.length } : undefined;
+}
+
 async function planOfList(url: string, explorer: Explorer, found: Exploration, context: Context): Promise<Plan> {
   const { sections, index } = found;
   const row = sections ? undefined : (partsToRead(explorer) ?? index);
@@ -166,6 +175,7 @@ async function planOfList(url: string, explorer: Explorer, found: Exploration, c
     recipe: withPinned(plan.recipe, explorer),
     offersFilters: offersFilters(text.dom),
     seen: explorer.seen,
+    opened: context.defers && !sections && !row ? openedBy(explorer, plan.recipe, url) : undefined,
     shownRows:
       plan.anchor && explorer.choice.constraints.examples?.length
         ? explorer.feedersOf(explorer.opening)[0]?.rows

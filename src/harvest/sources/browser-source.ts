@@ -7,6 +7,7 @@ import type { ListView } from '../../network-sniffer/ranking/list-view.ts';
 import { Backoff } from '../../politeness/retry.ts';
 import type { Recipe } from '../../recipe/schema.ts';
 import type { Context } from '../context.ts';
+import type { Plan } from '../harvest.ts';
 import type { Page, TurnedFacts } from '../page.ts';
 import type { ListSource, Pass } from '../pass.ts';
 import type { PartVisit } from './list-visit.ts';
@@ -30,8 +31,10 @@ export class BrowserSource implements ListSource {
   #bookmark: Bookmark | undefined;
   #backoff: Backoff;
   #furthest = 0;
+  #opened: Plan['opened'];
 
-  constructor(recipe: Recipe, context: Context, part?: PartVisit) {
+  constructor(recipe: Recipe, context: Context, part?: PartVisit, opened?: Plan['opened']) {
+    this.#opened = opened;
     this.#part = part;
     this.#recipe = recipe;
     this.#context = context;
@@ -86,11 +89,13 @@ export class BrowserSource implements ListSource {
 
   async #openAtStart(seen: Pass): Promise<{ visit: ListVisit; pages: Page[] }> {
     this.#saved?.forget();
-    const shared = this.#part?.shared ?? {};
+    const { tab, turns = 0 } = this.#opened ?? {};
+    const shared = this.#part?.shared ?? { tab };
+    this.#opened = undefined;
     // A second try at a part begins with a fresh page.
     if (!shared.tab || this.opening)
       Object.assign(shared, { tab: await openPage(this.#recipe.page, this.#context, true), turner: undefined });
-    const visit = new ListVisit(shared.tab as Tab, seen, undefined, this.#part);
+    const visit = new ListVisit(shared.tab as Tab, seen, { turns, presses: turns }, this.#part);
     const pages = await visit.open();
     this.opening = visit.shown;
     return { visit, pages };

@@ -219,7 +219,7 @@ class LinkPlanner {
     const { response } =
       this.#explorer.tab.exchanges.findLast(
         ({ kind, request: { method, url, headers } }) =>
-          kind === 'document' && method === 'GET' && url === next.url && !headers.cookie,
+          kind === 'document' && method === 'GET' && url === next.url && !headers.cookie && !this.#submits,
       ) ?? {};
     if (response?.status !== 200 || response.headers['set-cookie']) return [await this.#proveNext(next, first, shown)];
     this.#fetcher.inHand.set(keyOf({ page: 0, values: {}, ...next }), response);
