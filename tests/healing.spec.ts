@@ -13,7 +13,6 @@ async function learned(start, site, ...flags: string[]) {
   expect(code).toBe(0);
   return { live, records };
 }
-const withTextIds = (list) => list.map((plant) => ({ ...plant, id: `${plant.id}` }));
 
 test('a moved endpoint with renamed fields is healed, and written back around the comments', async ({ start }) => {
   const { live } = await learned(start, changing());

@@ -23,3 +23,15 @@ export function remembered<Key extends object, Value>(make: (key: Key) => Value)
   }
   return Known.of;
 }
+
+const MOST_TEXTS = 2000;
+
+/** The same for the last texts, such as the addresses in a menu that every page has. */
+export function rememberedByText<Value>(make: (text: string) => Value): (text: string) => Value {
+  const known = new Map<string, Value>();
+  return (text) => {
+    if (known.size >= MOST_TEXTS) known.clear();
+    if (!known.has(text)) known.set(text, make(text));
+    return known.get(text) as Value;
+  };
+}

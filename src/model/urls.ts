@@ -2,6 +2,7 @@ import { asText, type Json } from './json.ts';
 import { escapedForRegExp } from './names.ts';
 import { getRequest } from './observation.ts';
 import { onDemand } from './on-demand.ts';
+import { rememberedByText } from './remembered.ts';
 import { differences, leavesOf } from './request-tree.ts';
 import { TRACKING_PARAMETER } from './words/request-names.ts';
 
@@ -43,9 +44,10 @@ export function withoutPairs(value: Json, pairs: string[]): Json {
 }
 
 /** The parts of an address, by place. */
-export function partsOf(url: string): Map<string, string> {
-  return new Map(leavesOf(getRequest(url.replace('#!/', '#/'))).map(({ at, value }) => [at, asText(value)]));
-}
+export const partsOf = rememberedByText(
+  (url): ReadonlyMap<string, string> =>
+    new Map(leavesOf(getRequest(url.replace('#!/', '#/'))).map(({ at, value }) => [at, asText(value)])),
+);
 
 /** Addresses of one form have the same parts, whatever their values. */
 export function formOf(url: string, parts = partsOf(url)): string {
@@ -99,7 +101,8 @@ export const namesFile = (url: string): boolean => NO_PAGE.test(new URL(url).pat
  * list on it keeps the record's id, or only adds to it.
  */
 export function isOtherRecord(page: string, link: string): boolean {
-  if (!/^https?:/.test(link) || formOf(link) !== formOf(page)) return false;
+  if (!/^https?:/.test(link) || partsOf(link).size !== partsOf(page).size || formOf(link) !== formOf(page))
+    return false;
   const own = partsOf(page);
   const theirs = partsOf(link);
   return differingParts(page, link).some((at) => {

@@ -1,6 +1,6 @@
 import { wordsOf } from '../../model/names.ts';
 import { isOtherRecord } from '../../model/urls.ts';
-import { absolute, type Dom, type DomNode, ELEMENT, readText, within } from '../formats/dom.ts';
+import { absolute, type Dom, type DomNode, ELEMENT, perView, readText, within } from '../formats/dom.ts';
 import { formSentBy } from './forms.ts';
 
 /** Something on a page that can be pressed. */
@@ -61,15 +61,23 @@ export function describeControl(node: DomNode): Control {
 export const leavesRecord = ({ recordUrl }: Dom, link: string | undefined): boolean =>
   recordUrl !== undefined && link !== undefined && isOtherRecord(recordUrl, link);
 
+/** Many checks look at a page's controls, so each is described once. */
+const pressableIn = perView((dom) => {
+  const all = dom.nodes.filter((node) => node.nodeType === ELEMENT && !node.hidden && isPressable(node));
+  const known = new Map<DomNode, Control>();
+  const controlAt = (node: DomNode): Control =>
+    known.get(node) ?? (known.set(node, describeControl(node)).get(node) as Control);
+  return {
+    nodes: all.filter((node, index) => !(all[index + 1] && node.contains(all[index + 1] as DomNode))),
+    controlAt,
+  };
+});
+
 /** The page's visible controls with short labels, in document order. */
 export function controlsOf(dom: Dom, isWanted: (node: DomNode) => boolean): Control[] {
-  const pressable = dom.nodes.filter((node) => node.nodeType === ELEMENT && !node.hidden && isPressable(node));
-  const innermost = pressable.filter((node, index) => {
-    const following = pressable[index + 1];
-    return !(following && node.contains(following));
-  });
-  return innermost
+  const { nodes, controlAt } = pressableIn(dom);
+  return nodes
     .filter(isWanted)
-    .map(describeControl)
+    .map(controlAt)
     .filter(({ label, url }) => label.length <= MAX_LABEL && !leavesRecord(dom, url));
 }

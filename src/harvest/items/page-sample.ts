@@ -38,7 +38,7 @@ export interface PageSample extends Reading {
   url: string;
   traffic: Exchange[];
   /** The parts of its address. */
-  values: Map<string, string>;
+  values: ReadonlyMap<string, string>;
   /** Its HTML as it was sent. */
   sent: HttpResponse;
   text: PageText;

@@ -12,7 +12,7 @@ import { replayable } from '../../network-sniffer/traffic/replayable.ts';
 export interface Example {
   url: string;
   traffic: Exchange[];
-  values: Map<string, string>;
+  values: ReadonlyMap<string, string>;
 }
 
 /** How a request depends on a page's values. */
