@@ -53,7 +53,11 @@ export async function settle(
     const lastTraffic = Math.max(tap.lastActivity, since);
     if (isAwaiting() || performance.now() - lastTraffic < patience.quiet) continue;
     const span = { to: toClock(lastTraffic) + patience.quiet, longest: patience.timer };
-    const frames = page.frames().slice(0, MAX_FRAMES);
+    // One with no address has not had its answer, and is waited for as a request.
+    const frames = page
+      .frames()
+      .filter((frame) => frame.url() !== '' || frame === page.mainFrame())
+      .slice(0, MAX_FRAMES);
     // A frame that is navigating cannot answer; the main frame is then busy.
     const asked = frames.map((frame) =>
       Promise.race([frame.evaluate(readActivity, span).catch(() => undefined), sleep(1000, undefined, { ref: false })]),

@@ -102,7 +102,7 @@ export async function noteVisitValues(call: Answered, around: PageTraffic, conte
   const text = plainVisit ? Payload.of(plainVisit).text : '';
   // A page that the browser was given is no second visit, so only the plain words of its addresses count as everyone's.
   const isShared = around.exchanges.some(({ response }) => response === plainVisit);
-  const addresses = isShared ? `${text.match(/(?<=["'`])[\w.:-]*\/[\w./?=&%-]+/g)}` : '';
+  const addresses = isShared ? `${text.match(/(?<=["'`])[\w.:-]*\/[\w./?=&%:,-]+/g)}` : '';
   const ofPage = isShared ? [...new Set(piecesOf(addresses))].filter((piece) => WRITTEN.test(piece)).join(' ') : text;
   const suspects = suspectsIn(call, around, context, ofPage);
   if (suspects.length === 0) return;
