@@ -61,7 +61,9 @@ export class MarkupReader {
   read(dom: Dom, only?: DomNode[]): { rows: Row[]; items: DomNode[] } {
     const wanted = only && new Set(only);
     const isFilled = ({ record }: Row): boolean =>
-      Object.values(record).some((value) => [value ?? []].flat().some((one) => one !== ''));
+      Object.values(record).some((value) =>
+        Array.isArray(value) ? value.some((one) => one !== '') : (value ?? '') !== '',
+      );
     const read = this.#matchesIn(dom)
       .filter(({ row }) => wanted?.has(row) ?? true)
       .map((match) => ({ item: match.row, row: this.#rowOf(match) }))

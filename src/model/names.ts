@@ -1,5 +1,16 @@
+import { rememberedByText } from './remembered.ts';
+
+const LONGEST_NAME = 200;
+
 /** A key, class or parameter name as lower-case words: `nbHits` and `nb_hits` give `nb hits`. */
 export function wordsOf(name: string): string {
+  return name.length <= LONGEST_NAME ? wordsOfName(name) : splitWords(name);
+}
+
+/** Every page of a site has the same classes. */
+const wordsOfName = rememberedByText(splitWords);
+
+function splitWords(name: string): string {
   return name
     .replace(/(\p{Ll}|\d)(\p{Lu})/gu, '$1 $2')
     .replace(/[^\p{L}\p{N}]+/gu, ' ')

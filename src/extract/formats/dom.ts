@@ -1,13 +1,4 @@
-import {
-  type AnyNode,
-  type Document,
-  type Element,
-  hasChildren,
-  isComment,
-  isDirective,
-  isTag,
-  isText,
-} from 'domhandler';
+import { type AnyNode, type Document, Element, hasChildren, isComment, isDirective, isTag, isText } from 'domhandler';
 import { DEEPEST_MARKUP, TooDeepError } from '../../model/limits.ts';
 import { LAYOUT_ATTRIBUTE } from '../../model/observation.ts';
 import { onDemand } from '../../model/on-demand.ts';
@@ -28,6 +19,8 @@ const NEVER_SHOWN = new Set(['head', 'script', 'style', 'noscript', 'template', 
 const HEADINGS = new Set(['h1', 'h2', 'h3', 'h4', 'h5', 'h6']);
 const XML_PREFIXES: Record<string, string> = { xml: 'http://www.w3.org/XML/1998/namespace' };
 const NO_LAYOUT: readonly string[] = [];
+const NO_CHILDREN: DomNode[] = [];
+const NO_ATTRIBUTES: Record<string, string> = {};
 
 /** A node of cheerio's tree, with as much of the standard DOM as the XPath engine needs. */
 export class DomNode {
@@ -46,10 +39,10 @@ export class DomNode {
   nextSibling: DomNode | null = null;
   previousSibling: DomNode | null = null;
   /** Child elements only. */
-  readonly children: DomNode[] = [];
+  readonly children: DomNode[];
   /** Its index among its parent's `children`. */
   place = 0;
-  attribs: Record<string, string> = {};
+  attribs = NO_ATTRIBUTES;
   /** Places in document order: of the node, and of its last descendant. */
   order = 0;
   end = 0;
@@ -65,6 +58,7 @@ export class DomNode {
     this.nodeType = nodeType;
     this.nodeName = nodeName;
     this.dom = dom;
+    this.children = nodeType === TEXT ? NO_CHILDREN : [];
   }
 
   get ownerDocument(): DomNode {
@@ -270,8 +264,17 @@ const SCRIPT_OR_SELF_CLOSED = /<script\b.*?(?:<\/script|$)|<(iframe|textarea)(\s
 export function parseHtml(html: string, url: string, isFragment = isPartOfPage(html)): Dom {
   // The parser's time grows with the square of the depth, so the depth is watched as it goes.
   const open: AnyNode[] = [];
-  const treeAdapter = {
-    ...treeBuilder().adapter,
+  const { adapter } = treeBuilder();
+  const treeAdapter: typeof adapter = {
+    ...adapter,
+    // The adapter's own element has three dictionaries, of which two serve only foreign elements and a repeated `body`.
+    createElement(name, namespace, attributes) {
+      if (namespace !== HTML_NAMESPACE || name === 'html' || name === 'body')
+        return adapter.createElement(name, namespace, attributes);
+      const element = new Element(name, Object.fromEntries(attributes.map((one) => [one.name, one.value])));
+      element.namespace = namespace;
+      return element;
+    },
     onItemPush(element: AnyNode): void {
       if (open.push(element) > DEEPEST_MARKUP) throw new TooDeepError('HTML', DEEPEST_MARKUP);
     },

@@ -1,4 +1,5 @@
 import { UsageError } from '../../model/errors.ts';
+import { gather } from '../../model/groups.ts';
 import { asText, type Json, type JsonObject, objectFrom, structureIn } from '../../model/json.ts';
 import { ELEMENT_NAME } from '../../model/words/markup-names.ts';
 import { linkFor } from '../controls/record-links.ts';
@@ -54,7 +55,7 @@ const asString = (item: FieldInput, scope: FieldScope): string => asText(asValue
 const each =
   (change: (item: FieldInput, scope: FieldScope) => FieldInput[]): Stage =>
   (items, scope) =>
-    items.flatMap((item) => change(item, scope));
+    gather(items, (item) => change(item, scope));
 const onText = (change: (text: string) => FieldInput[]): Stage => each((item, scope) => change(asString(item, scope)));
 
 function isSeen(item: FieldInput): boolean {

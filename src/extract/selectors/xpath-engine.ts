@@ -1,4 +1,5 @@
 // The `xpath` package, with the internals that its typings leave out, and mended where it is slow on long lists.
+import { gather } from '../../model/groups.ts';
 import { onDemand } from '../../model/on-demand.ts';
 import { DomNode, ELEMENT } from '../formats/dom.ts';
 
@@ -122,11 +123,11 @@ function mendSteps({ PathExpr, Step, NodeTest }: Engine): void {
       const step = steps[at] as XPathStep;
       const next = steps[at + 1] as XPathStep;
       if (step.axis === Step.SELF && step.nodeTest.type === NodeTest.NODE && step.predicates.length === 0) continue;
-      if (step.axis === Step.CHILD) nodes = nodes.flatMap((parent) => childrenOf(parent, step, context));
+      if (step.axis === Step.CHILD) nodes = gather(nodes, (parent) => childrenOf(parent, step, context));
       else if (!isDescent(step, next)) nodes = applySteps([step], context, nodes);
       else {
         // For `//a`, it would list every descendant and then look through the children of each.
-        const found = nodes.flatMap((top) => below(top, next, context));
+        const found = gather(nodes, (top) => below(top, next, context));
         // A predicate may count among siblings, so it is applied from their parent.
         const isWhole = next.predicates.length === 0;
         nodes = [...new Set(isWhole ? found : found.map(({ parentNode }) => parentNode as DomNode))];
