@@ -27,8 +27,15 @@ test("a slow host's script that adds to the rows is waited for after all", async
       `for (const [n, row] of [...document.querySelectorAll('main li')].entries()) row.insertAdjacentHTML('beforeend', '<i class="left">' + (n + 3) + ' left</i>')`,
     ),
   );
-  other.state.wait = 2500;
-  const live = await start(withAdverts(other, 40));
+  const site = withAdverts(other, 40);
+  const live = await start({
+    ...site,
+    // The script comes only once the first page has been read without it.
+    async answer(q, own) {
+      if (q.number('page') === 2) other.state.release();
+      return site.answer(q, own);
+    },
+  });
   const { lines } = await drain(scrape(live.url));
   expect([lines.length, lines.filter((line) => !/ left/.test(line))]).toEqual([40, []]);
 });

@@ -75,6 +75,7 @@ export class Tab {
   #address = new URL('about:blank');
   #frames: Frame[] = [];
   #actedAt = 0;
+  #unanswered: string[] = [];
   #hasCrashed = false;
   #hasTypedPassword = false;
   readonly #cookieLookups: Promise<void>[] = [];
@@ -306,9 +307,9 @@ export class Tab {
     return this.#settle(BRIEF);
   }
 
-  /** The origins of the last action's requests that have no answer yet. */
+  /** The origins that the last wait gave up on. One that has answered since may have come too late for a snapshot. */
   get unanswered(): string[] {
-    return this.#tap.awaited.map(({ exchange }) => new URL(exchange.request.url).origin);
+    return this.#unanswered;
   }
 
   hasHeardFrom(origin: string): boolean {
@@ -484,6 +485,7 @@ export class Tab {
       { address: this.#address, since: this.#actedAt },
       this.#gate.signal,
     );
+    this.#unanswered = this.#tap.awaited.map(({ exchange }) => new URL(exchange.request.url).origin);
     const lookups = [...this.#cookieLookups.splice(0), this.#noteCookieScopes()];
     await Promise.race([Promise.all(lookups), sleep(COOKIE_TIMEOUT, undefined, { ref: false })]);
     this.#tap.acting = false;

@@ -1,6 +1,5 @@
 // Follows a recipe's list from its first page to its end. This is the only loop over pages.
 
-import type { Tab } from '../browser/tab.ts';
 import type { Rows } from '../model/evidence.ts';
 import { identify } from '../model/identity.ts';
 import type { Log } from '../model/log.ts';
@@ -21,7 +20,7 @@ import { PageFetcher } from './sources/fetcher.ts';
 import { HttpSource } from './sources/http-source.ts';
 import { IdSource } from './sources/id-source.ts';
 import { itemSource } from './sources/item-source.ts';
-import type { PartVisit } from './sources/list-visit.ts';
+import type { OpenedTab, PartVisit } from './sources/list-visit.ts';
 
 /** A recipe, and what the visit that learned it leaves for the first run. */
 export interface Plan {
@@ -44,8 +43,8 @@ export interface Plan {
   isProved?: boolean;
   /** The list as the page itself pages it, before any larger size: its calls, and the answer for its first page. */
   asSent?: { recipe: Recipe; calls: Exchange[]; first: HttpResponse };
-  /** For a list that the browser pages: the tab that learning has turned so often, if the run can go on in it. */
-  opened?: { tab: Tab; turns: number };
+  /** For a list that the browser pages, if the run can go on in learning's tab. */
+  opened?: OpenedTab;
   /** The total that the page shows to a person. */
   statedTotal?: number;
   /** For a list in parts that the browser reads: the one to choose. */

@@ -7,10 +7,9 @@ import type { ListView } from '../../network-sniffer/ranking/list-view.ts';
 import { Backoff } from '../../politeness/retry.ts';
 import type { Recipe } from '../../recipe/schema.ts';
 import type { Context } from '../context.ts';
-import type { Plan } from '../harvest.ts';
 import type { Page, TurnedFacts } from '../page.ts';
 import type { ListSource, Pass } from '../pass.ts';
-import type { PartVisit } from './list-visit.ts';
+import type { OpenedTab, PartVisit } from './list-visit.ts';
 import { ListVisit } from './list-visit.ts';
 import { logResumption } from './saved-list.ts';
 import type { Bookmark } from './saved-turns.ts';
@@ -31,9 +30,9 @@ export class BrowserSource implements ListSource {
   #bookmark: Bookmark | undefined;
   #backoff: Backoff;
   #furthest = 0;
-  #opened: Plan['opened'];
+  #opened: OpenedTab | undefined;
 
-  constructor(recipe: Recipe, context: Context, part?: PartVisit, opened?: Plan['opened']) {
+  constructor(recipe: Recipe, context: Context, part?: PartVisit, opened?: OpenedTab) {
     this.#opened = opened;
     this.#part = part;
     this.#recipe = recipe;

@@ -35,6 +35,12 @@ export interface Advance {
   presses: number;
 }
 
+/** A tab whose list has been turned so often. */
+export interface OpenedTab {
+  tab: Tab;
+  turns: number;
+}
+
 /** One part of a list that the browser reads. The parts share a tab, so that the page is loaded once. */
 export interface PartVisit {
   /** Undefined for the one that the page opens with. */

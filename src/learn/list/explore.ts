@@ -62,11 +62,13 @@ function isSurelyTheList({ text, candidates: [best] }: Exploration): boolean {
   return statedTotal(text, items) === items.length || findPagers(text, items).some(({ sure }) => sure);
 }
 
-/** Whether a host that was not waited for has answered after all, and later rows have more in them than the first. */
+/** Whether a host that was not waited for has answered after all, unless a page that waited for it is no richer. */
 function wasTooHasty({ tab, unanswered = [], explorer }: Exploration): boolean {
-  if (!explorer || !unanswered.some((origin) => tab.hasHeardFrom(origin))) return false;
+  const late = unanswered.filter((origin) => tab.hasHeardFrom(origin));
+  if (!explorer || late.length === 0) return false;
+  if (explorer.turns.length === 0 || late.some((origin) => tab.unanswered.includes(origin))) return true;
   const partsOfRow = ({ text, items }: ListView): number => median(items.map((item) => text.countIn(item)));
-  return explorer.turns.length === 0 || explorer.seen.some((list) => partsOfRow(list) > partsOfRow(explorer.opening));
+  return explorer.seen.some((list) => partsOfRow(list) > partsOfRow(explorer.opening));
 }
 
 /** Opens a page, finds its list and makes that show more. */
