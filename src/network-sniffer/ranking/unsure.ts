@@ -185,7 +185,7 @@ export function unsureOfDrawn({ records, isSingle }: Collection): Unsure | undef
   const isMixed = [...valueTypes.values()].filter(({ length }) => length >= sample.length * 0.1).length > 1;
   const areCells = !isSingle && sample.length >= LEAST_CELLS && columns.flat().length <= sample.length && isMixed;
   const reason =
-    "they valueType like the cells of a sheet that the page draws, and not its rows: scrape the sheet's export, such as CSV";
+    "they look like the cells of a sheet that the page draws, and not its rows: scrape the sheet's export, such as CSV";
   return areCells ? { doubt: doubt('choice', reason) } : undefined;
 }
 
