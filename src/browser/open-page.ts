@@ -1,7 +1,9 @@
 import { consentOverlays, refusalIn } from '../extract/controls/consent.ts';
+import { controlsInWords } from '../extract/controls/targets.ts';
 import { parseHtml } from '../extract/formats/dom.ts';
 import { openPanels } from '../extract/lists/panels.ts';
 import { type PageText, textOfPage } from '../extract/page-text.ts';
+import { DowserError } from '../model/errors.ts';
 import { type Doubt, doubt } from '../model/evidence.ts';
 import { wordsOf } from '../model/names.ts';
 import { leavesOf } from '../model/request-tree.ts';
@@ -89,6 +91,17 @@ async function passConsent(tab: Tab, mayRefuse = true): Promise<void> {
   }
 }
 
+/** Takes a step of the user's. One that fails names the controls that the page has. */
+export async function takeUsersStep(tab: Tab, step: Step, secrets: Secrets): Promise<void> {
+  try {
+    if ((await tab.step(step)) && 'value' in step) secrets.addGiven(step.value, 'password');
+  } catch (error) {
+    if (error instanceof DowserError && error.kind === 'no-target')
+      error.message += ` ${controlsInWords((await snapshotOf(tab)).dom, 'value' in step)}`;
+    throw error;
+  }
+}
+
 /** Opens a page and does what must be done before its list appears. */
 export async function openPage(url: string, context: Browsing, isHasty = false): Promise<Tab> {
   const tab = await context.renderer.visit(url, {
@@ -100,8 +113,7 @@ export async function openPage(url: string, context: Browsing, isHasty = false):
   for (const step of context.steps) {
     if (step === context.steps.at(-1) && 'fill' in step)
       tab.beforeTyping = wordsOn(await tab.waitLonger().then(() => snapshotOf(tab)));
-    const typedPassword = await tab.step(step);
-    if (typedPassword && 'value' in step) context.secrets.addGiven(step.value, 'password');
+    await takeUsersStep(tab, step, context.secrets);
   }
   if (hasSteps(context)) context.stepCookies.splice(0, Infinity, ...(await tab.cookies()));
   return tab;

@@ -5,27 +5,45 @@ export interface Picture {
   jpeg: Buffer;
   /** The part of the page that it shows. */
   box: Box;
+  /** The height of the whole page. */
+  whole: number;
+}
+
+/** Runs in the page. An element is seen if the window has a point of it with nothing opaque on top. */
+function rectanglesOf(areSeen: boolean): (Box | null)[] {
+  const isOpaque = (element: Element): boolean =>
+    !/^rgba\(.*, 0\)$|^transparent$/.test(getComputedStyle(element).backgroundColor);
+  const isSeen = (element: Element): boolean => {
+    const rectangle = [...element.getClientRects()].find(
+      (one) => one.width > 1 && one.height > 1 && one.bottom > 0 && one.top < innerHeight && one.left < innerWidth,
+    );
+    if (!rectangle) return false;
+    const x = (Math.max(rectangle.left, 0) + Math.min(rectangle.right, innerWidth)) / 2;
+    const y = (Math.max(rectangle.top, 0) + Math.min(rectangle.bottom, innerHeight)) / 2;
+    const stack = (element.getRootNode() as Document).elementsFromPoint(x, y);
+    const at = stack.findIndex((one) => element.contains(one));
+    return at >= 0 && !stack.slice(0, at).some((one) => !one.contains(element) && isOpaque(one));
+  };
+  return __dowser.elements.map((element) => {
+    const { x, y, width, height } = element.getBoundingClientRect();
+    return areSeen && !isSeen(element) ? null : { x, y, width, height };
+  });
 }
 
 /** Where the elements of the last snapshot stand on the page, by handle. */
-export async function boxesIn(frames: Frame[]): Promise<Map<string, Box>> {
+export async function boxesIn(frames: Frame[], areSeen: boolean): Promise<Map<string, Box>> {
   const boxes = new Map<string, Box>();
   const scrolled = await frames[0]?.evaluate(() => ({ x: scrollX, y: scrollY }));
   for (const [number, frame] of frames.entries()) {
     const [corner, rectangles] = await Promise.all([
       number === 0 ? undefined : frame.frameElement().then((element) => element.boundingBox()),
-      frame.evaluate(() =>
-        __dowser.elements.map((element) => {
-          const { x, y, width, height } = element.getBoundingClientRect();
-          return { x, y, width, height };
-        }),
-      ),
+      frame.evaluate(rectanglesOf, areSeen),
       // Frames come and go.
     ]).catch((): [undefined, Box[]] => [undefined, []]);
     const left = (corner?.x ?? 0) + (scrolled?.x ?? 0);
     const top = (corner?.y ?? 0) + (scrolled?.y ?? 0);
     for (const [index, box] of rectangles.entries())
-      boxes.set(`${number}:${index}`, { ...box, x: box.x + left, y: box.y + top });
+      if (box) boxes.set(`${number}:${index}`, { ...box, x: box.x + left, y: box.y + top });
   }
   return boxes;
 }
@@ -48,5 +66,5 @@ export async function takePicture(page: Page, covered: string[], height: number)
     );
   const extent = isTall ? { fullPage: true, clip: box } : {};
   const look = { type: 'jpeg', quality: 80, scale: 'css', caret: 'initial', maskColor: '#888' } as const;
-  return { box, jpeg: await page.screenshot({ ...look, ...extent, mask, timeout: 10_000 }) };
+  return { box, whole, jpeg: await page.screenshot({ ...look, ...extent, mask, timeout: 10_000 }) };
 }

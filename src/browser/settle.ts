@@ -20,6 +20,8 @@ export interface Patience {
 export const BRIEF: Patience = { quiet: 80, call: 6000, timer: 0, deadline: 15_000 };
 /** The same for a caller that will wait on if it has not. */
 export const HASTY: Patience = { ...BRIEF, doubtful: 1800 };
+/** For a person who is looking on, and will see the rest come. */
+export const GLANCE: Patience = { quiet: 40, call: 600, timer: 0, deadline: 800 };
 /** Before concluding that nothing is coming. */
 export const PATIENT: Patience = { quiet: 900, call: 20_000, timer: 4000, deadline: 25_000 };
 

@@ -30,9 +30,9 @@ import type { Prospects } from './lateness.ts';
 import { Lateness } from './lateness.ts';
 import { type BrowserOptions, launch } from './launch.ts';
 import { boxesIn, type Picture, takePicture } from './picture.ts';
-import { BRIEF, HASTY, PATIENT, type Patience, settle } from './settle.ts';
+import { BRIEF, GLANCE, HASTY, PATIENT, type Patience, settle } from './settle.ts';
 import { bridgeSockets } from './sockets.ts';
-import { takeStep } from './steps.ts';
+import { lookFor, takeStep, type Use } from './steps.ts';
 import type { Guard } from './tap.ts';
 import { Tap } from './tap.ts';
 
@@ -246,6 +246,34 @@ export class Tab {
     return typedPassword;
   }
 
+  /** The first of some targets by which a step would find the element that has this handle. */
+  async targetFor(handle: string, targets: string[], use: Use): Promise<string | undefined> {
+    const [own, index] = this.#locate(handle);
+    // A label is found in the innermost element that shows it.
+    const isMeant = (found: Element, at: number): boolean | undefined => __dowser.elements[at]?.contains(found);
+    for (const target of targets) {
+      const [locator, frame] = (await lookFor(this.#current, target, use)) ?? [];
+      if (frame === own && (await locator?.evaluate(isMeant, index).catch(() => false))) return target;
+    }
+    return undefined;
+  }
+
+  /** Turns a person's mouse wheel over a point of the window. That is theirs to pace. */
+  async wheel(at: { x: number; y: number }, by: { x: number; y: number }): Promise<void> {
+    const { mouse } = this.#current;
+    this.#tap.action++;
+    await this.#answered(mouse.move(at.x, at.y).then(() => mouse.wheel(by.x, by.y)));
+    await this.#settle(GLANCE);
+  }
+
+  /** Scrolls the element that has this handle into the window. */
+  async bringToView(handle: string): Promise<void> {
+    const [frame, index] = this.#locate(handle);
+    const show = (at: number): void => __dowser.elements[at]?.scrollIntoView({ block: 'center', behavior: 'instant' });
+    await this.#answered(frame.evaluate(show, index));
+    await this.#settle(GLANCE);
+  }
+
   /** Gives the page to the user's own code, which may do what a step may. Its pages and calls each wait for the pace. */
   async lend(hook: (page: Page) => unknown): Promise<void> {
     const page = this.#current;
@@ -335,9 +363,9 @@ export class Tab {
     }
   }
 
-  /** Where the elements of the last snapshot stand, by handle. */
-  boxes(): Promise<Map<string, Box>> {
-    return this.#answered(boxesIn(this.#frames));
+  /** Where the elements of the last snapshot stand, by handle. `areSeen`: only those that the window shows. */
+  boxes(areSeen = false): Promise<Map<string, Box>> {
+    return this.#answered(boxesIn(this.#frames, areSeen));
   }
 
   /** A picture of the page from its top, with these texts covered. */

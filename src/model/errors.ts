@@ -21,6 +21,8 @@ export type FaultKind =
   | 'gone'
   /** A page or an answer has none of the list, and does not say that it is empty. */
   | 'no-list'
+  /** A step's target is not on the page, or cannot be used as the step says. */
+  | 'no-target'
   /** The run is offline, and its cache has no answer. */
   | 'uncached'
   | 'no-browser'

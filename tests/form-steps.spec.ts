@@ -1,0 +1,36 @@
+// Steps on forms as old sites and component libraries draw them.
+
+import { expect } from '@playwright/test';
+import { scrape } from 'dowser';
+import { register } from '../fixtures/sites/pointed.ts';
+import { runCommand } from './support/command.ts';
+import { test } from './support/scraping.ts';
+
+const searched = ({ log }) => Object.fromEntries(new URL(log.at(-1).url, 'http://a').searchParams);
+
+test('steps fill a field by the cell beside it, a read-only date, and menus that the page draws', async ({ start }) => {
+  const live = await start(register);
+  const steps = [
+    { click: 'I agree' },
+    { fill: 'Received from', value: '2026-03-01' },
+    { fill: 'officer', value: 'any' },
+    { select: 'Soil', value: 'peat' },
+    { select: 'Ward', value: 'North' },
+    { fill: 'Highest', value: '900' },
+    { click: 'Search' },
+  ];
+  const records = await scrape(live.url, { delay: 0, steps }).toArray();
+  expect([searched(live), records.length]).toEqual([
+    { from: '2026-03-01', officer: 'any', soil: 'peat', ward: 'n', low: '', high: '900' },
+    live.data.filter(({ soil }) => soil === 'peat').length,
+  ]);
+});
+
+test('a step that fails lists what the page has', async ({ start }) => {
+  const live = await start(register);
+  const failing = async (...step) =>
+    (await runCommand(['scrape', live.url, '--delay', '0', '--click', 'I agree', ...step])).stderr;
+  const [field, option] = [await failing('--fill', 'Town=Leeds'), await failing('--select', 'Ward=West')];
+  expect(field).toMatch(/matches the step's target "Town".* The page's fields are "Received from", "Officer"/);
+  expect(option).toContain('no menu with that option, but has Any, North, South');
+});
