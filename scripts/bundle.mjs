@@ -41,7 +41,19 @@ const namingOnDemand = {
     }),
 };
 
-rmSync('dist/bin', { recursive: true, force: true });
+for (const folder of ['dist/bin', 'dist/ui']) rmSync(folder, { recursive: true, force: true });
+// The front end, which is put into the app's page and into each page that --html writes.
+await build({
+  entryPoints: [
+    { in: 'src/ui/index.tsx', out: 'ui' },
+    { in: 'src/ui/style.css', out: 'ui' },
+  ],
+  outdir: 'dist',
+  bundle: true,
+  minify: true,
+  target: 'es2023',
+  logLevel: 'warning',
+});
 await build({ ...common, entryPoints: ['src/cli/start.ts'], outfile: 'dist/bin/dowser.js', format: 'esm' });
 await build({
   ...common,

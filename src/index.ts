@@ -2,8 +2,6 @@
 
 import { type CrawlOptions, crawl as crawlSite, runCrawl } from './crawl/crawl.ts';
 import type { DiscoverOptions, Discovery } from './discover/discover.ts';
-import type { PreviewOptions } from './discover/preview/preview.ts';
-import type { Preview } from './discover/preview/preview-facts.ts';
 import type { Selection as Selector, Shape } from './extract/spec.ts';
 import type { JsonObject } from './model/json.ts';
 import type { Log } from './model/log.ts';
@@ -27,16 +25,14 @@ import type { Transform } from './run/options/option-table.ts';
 import type { RecipeOptions, ScrapeOptions } from './run/options/options.ts';
 import { known } from './run/options/options.ts';
 import type { Run } from './run/run.ts';
+import type { Preview } from './session/preview/preview-facts.ts';
+import type { PreviewOptions } from './session/sample.ts';
 import type { WorkerOptions } from './worker.ts';
 
 export type { CrawlOptions } from './crawl/crawl.ts';
 export type { DiscoverOptions, Discovery } from './discover/discover.ts';
 export type { ApiMap, EndpointSummary } from './discover/map.ts';
-export type { PreviewOptions } from './discover/preview/preview.ts';
-export type { Preview, PreviewList } from './discover/preview/preview-facts.ts';
-export type { PreviewColumn } from './discover/preview/sample.ts';
 export type { FieldSpec } from './extract/selectors/fields.ts';
-
 export { DowserError, UsageError } from './model/errors.ts';
 export { ExactNumber, type Json, type JsonObject, parseJson, stringifyJson } from './model/json.ts';
 export type { Log } from './model/log.ts';
@@ -58,8 +54,10 @@ export type { Progress, Transform } from './run/options/option-table.ts';
 export type { RecipeOptions, RunOptions, ScrapeOptions } from './run/options/options.ts';
 export type { Report } from './run/report.ts';
 export { IncompleteError, type Run } from './run/run.ts';
-
 export type { Status } from './run/verdict.ts';
+export type { PreviewColumn } from './session/preview/preview-columns.ts';
+export type { Preview, PreviewList } from './session/preview/preview-facts.ts';
+export type { PreviewOptions } from './session/sample.ts';
 export type { WorkerOptions } from './worker.ts';
 
 /** Records and fields as a person chooses them, and what is done to them. */
@@ -135,7 +133,7 @@ function runAny(recipe: AnyRecipe, options: RecipeOptions): Run {
 
 /** Reads the first page or two of a URL or a recipe, and tells what a whole run would give. */
 export async function preview(source: string | AnyRecipe, options: PreviewOptions = {}): Promise<Preview> {
-  const { previewOf } = await import('./discover/preview/preview.ts');
+  const { previewOf } = await import('./session/preview/preview.ts');
   return previewOf(source, known('preview', options), (own) =>
     typeof source === 'string' ? scrapePage(source, own) : runAny(source, own),
   );

@@ -84,6 +84,8 @@ test.describe('the page', () => {
     return { page, faults, panel: page.getByRole('tabpanel') };
   }
 
+  const namesIn = (panel) => panel.locator('.sample th').evaluateAll((all) => all.map(({ ariaLabel }) => ariaLabel));
+
   /** Copies the command by keyboard, and runs it in a shell. */
   async function runCopied({ page, panel }, env = {}) {
     await panel.getByRole('button', { name: 'Copy the command' }).press('Enter');
@@ -108,18 +110,19 @@ test.describe('the page', () => {
       expect(await isThere()).toBe(label);
     };
     await tabTo('Name of title');
-    await page.keyboard.type('soil');
-    await expect(panel.getByRole('alert')).toContainText('Two columns are named "soil"');
-    await page.keyboard.type(' lover');
-    await tabTo('Write url');
+    await page.keyboard.type('soil\n');
+    await expect(page.getByRole('status')).toContainText('Two columns are named "soil"');
+    await page.keyboard.press('Control+a');
+    await page.keyboard.type('soil lover\n');
+    await tabTo('Remove url');
     await page.keyboard.press('Space');
     await tabTo('Type of price');
     await page.keyboard.press('ArrowDown');
-    await tabTo('Move price up');
+    await tabTo('Move price left');
     for (const _ of [1, 2, 3]) await page.keyboard.press('Enter');
-    await tabTo('Write date');
+    await tabTo('Remove date');
     await page.keyboard.press('Space');
-    await expect(panel.locator('.sample th')).toHaveText(['price', 'soil lover', 'soil', 'offer']);
+    expect(await namesIn(panel)).toEqual(['price', 'soil lover', 'soil', 'offer']);
     await expect(panel.locator('.sample td').first()).toHaveText('3.5');
     const lines = await runCopied(shown, { DOWSER_X_PASS: 'another-pass' });
     expect([lines.length, ...lines.slice(0, 2)]).toEqual([
@@ -144,8 +147,8 @@ test.describe('the page', () => {
     await page.getByRole('tab', { name: /Courses/ }).press('ArrowUp');
     await expect(panel.getByRole('heading', { level: 2 })).toHaveText('Plants');
     await page.keyboard.press('ArrowDown');
-    await expect(panel.locator('.sample th')).toHaveText(['Course', HOSTILE]);
-    await panel.getByLabel('Write Course').uncheck();
+    expect(await namesIn(panel)).toEqual(['Course', HOSTILE]);
+    await panel.getByLabel('Remove Course').click();
     expect((await runCopied(shown)).slice(2)).toEqual(['Room 1', 'Room 2', 'Room 3']);
     expect([faults, await page.title(), await page.locator('img').count(), readdirSync(here()).sort()]).toEqual([
       [],
@@ -155,12 +158,19 @@ test.describe('the page', () => {
     ]);
   });
 
+  test('fits a phone', async ({ start }) => {
+    const { page } = await opened([(await start(shop())).url]);
+    await page.setViewportSize({ width: 375, height: 667 });
+    await page.getByLabel('Remove offer').click();
+    expect(await page.locator('html').evaluate((one) => one.scrollWidth - one.clientWidth)).toBe(0);
+  });
+
   test('of a recipe gives the command that runs it', async ({ start }) => {
     const live = await start(shop());
     await reported(['scrape', live.url, '--columns', 'name=title,cost=price', '--save-recipe', 'r.yaml']);
     const shown = await opened(['r.yaml']);
     await expect(shown.page.getByRole('button', { name: 'List 1: Plants' })).toBeVisible();
-    await shown.panel.getByLabel('Move cost up').click();
+    await shown.panel.getByLabel('Move cost left').click();
     await shown.panel.getByLabel('Type of cost').selectOption('number');
     expect((await runCopied(shown)).slice(0, 2)).toEqual(['cost,name', '3.5,Acer creeping PL-10000']);
   });

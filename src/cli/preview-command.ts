@@ -1,5 +1,4 @@
 import { existsSync } from 'node:fs';
-import type { Preview } from '../discover/preview/preview-facts.ts';
 import { preview } from '../index.ts';
 import { UsageError } from '../model/errors.ts';
 import { checkDistinct, FileDestination, StreamDestination } from '../output/destination.ts';
@@ -7,6 +6,7 @@ import { withoutCommands } from '../output/printable.ts';
 import { loadRecipe } from '../run/commands/run-recipe.ts';
 import { optionsTakenBy } from '../run/options/options.ts';
 import { IncompleteError } from '../run/run.ts';
+import type { Preview } from '../session/preview/preview-facts.ts';
 import { EXIT, guarded } from './carry-out.ts';
 import { type Flags, withFieldsAsColumns } from './flags.ts';
 

@@ -1,8 +1,8 @@
-import type { Preview, PreviewList } from '../discover/preview/preview-facts.ts';
-import { factsOf } from '../discover/preview/preview-facts.ts';
-import type { PreviewColumn } from '../discover/preview/sample.ts';
 import { counted } from '../model/log.ts';
 import { printable } from '../output/printable.ts';
+import type { PreviewColumn } from '../session/preview/preview-columns.ts';
+import type { Preview, PreviewList } from '../session/preview/preview-facts.ts';
+import { factsOf } from '../session/preview/preview-facts.ts';
 
 const ROWS = 5;
 const NARROWEST = 14;

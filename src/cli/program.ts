@@ -52,6 +52,11 @@ const COMMANDS: Record<CommandName | 'schema', CommandSpec> = {
     argument: ['<url...>', 'the page that shows the list; several of one kind are learned once'],
     run: scrapeCommand,
   },
+  open: {
+    description: 'open the app, in which you point at what you want on the live page',
+    argument: ['[url|recipe]', 'the page that shows the list, or a recipe to mend'],
+    run: async ([source], flags) => (await import('./open-command.ts')).openCommand(source, flags),
+  },
   preview: {
     description: 'show what a run would give, from its first page or two, and write no data',
     argument: ['<url|recipe>', 'the page that shows the list, or a file that --save-recipe wrote'],

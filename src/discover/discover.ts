@@ -1,7 +1,10 @@
 // Makes the map of a page's APIs, from a visit or a HAR file.
 
+import type { Tab } from '../browser/tab.ts';
 import { htmlOf } from '../extract/selectors/node-values.ts';
 import type { Context } from '../harvest/context.ts';
+import type { Plan } from '../harvest/harvest.ts';
+import { mapOfTraffic } from '../learn/choose/page-map.ts';
 import { planFromRecording } from '../learn/list/from-recording.ts';
 import { DowserError, isRefusal, messageOf } from '../model/errors.ts';
 import { indentJson, type JsonObject } from '../model/json.ts';
@@ -18,13 +21,15 @@ import { checkUrl } from '../run/options/option-values.ts';
 import type { OptionsOf } from '../run/options/options.ts';
 import { checkOptions } from '../run/options/options.ts';
 import { describeSet, pagedRecipeOf } from './describe.ts';
-import { renderPage } from './html/map-page.ts';
+import type { InlinePicture } from './export-page.ts';
+import { exportPage, inlined } from './export-page.ts';
 import type { ApiMap } from './map.ts';
 import { minimise } from './minimal.ts';
-import { type Observation, observeFile, observePage, observePerson } from './observe.ts';
+import { type Observation, observationOf, observeFile, observePage, observePerson, type PageView } from './observe.ts';
 import { openApiOf } from './openapi.ts';
 import { flagsFor, overviewOf } from './overview.ts';
 import { LANGUAGES } from './snippets/languages.ts';
+import type { Snippet } from './snippets/snippets.ts';
 import { expressionOf, snippetsFor } from './snippets/snippets.ts';
 import { formatTypes } from './typescript.ts';
 
@@ -42,6 +47,14 @@ export interface Discovery {
   types(): string;
 }
 
+/** What the map's page is made from. */
+export interface MapPage {
+  map: ApiMap;
+  picture: InlinePicture | null;
+  /** For each endpoint. */
+  snippets: Snippet[][];
+}
+
 function robotsWord({ exchanges, endpoint }: DataSet, { isOffline }: Observation, ignored: string[] = []): string {
   const rule = exchanges.find(({ robotsRule }) => robotsRule)?.robotsRule;
   if (rule) return `forbidden (${rule}), so not called`;
@@ -50,7 +63,11 @@ function robotsWord({ exchanges, endpoint }: DataSet, { isOffline }: Observation
   return stopped ? `not asked: ${stopped}` : ignored.includes(endpoint.origin) ? 'ignored, as you asked' : 'allowed';
 }
 
-async function conclude(observation: Observation, context: Context, options: DiscoverOptions): Promise<Discovery> {
+async function conclude(
+  observation: Observation,
+  context: Context,
+  options: DiscoverOptions,
+): Promise<[Discovery, () => MapPage]> {
   const { url, traffic, sets, plan, isEmpty, isOffline, fault, view, anchor } = observation;
   if (isRefusal(fault) && !sets.some(({ exchanges, shown }) => shown || exchanges[0]?.refusal)) throw fault;
   const recordedPlans = sets.map((set) => planFromRecording(set, traffic, url, context.ownHeaders));
@@ -97,18 +114,18 @@ async function conclude(observation: Observation, context: Context, options: Dis
   const map = redactor.json(whole as unknown as JsonObject) as unknown as ApiMap;
   const recipe =
     plan?.recipe ?? (map.source === 'api' && recordedPlans[0]?.startsAtFirst ? recordedPlans[0].recipe : undefined);
-  return {
+  const page = (): MapPage => ({
+    map,
+    picture: inlined(view?.picture),
+    snippets: map.endpoints.map(({ request, minimal: least }, index) =>
+      snippetsFor(least?.request ?? request, described[index]?.loop, redactor.placeholders),
+    ),
+  });
+  const found: Discovery = {
     map,
     recipe: recipe && savable(recipe, context),
     json: () => `${indentJson(map as unknown as JsonObject)}\n`,
-    html: () =>
-      renderPage(
-        map,
-        view?.picture,
-        map.endpoints.map(({ request, minimal: least }, index) =>
-          snippetsFor(least?.request ?? request, described[index]?.loop, redactor.placeholders),
-        ),
-      ),
+    html: () => exportPage('API map', map.title, page()),
     openApi: () => `${indentJson(openApiOf(map, [...new Set(sets.map(({ endpoint }) => endpoint))], redactor))}\n`,
     har: () =>
       formatHar(
@@ -121,6 +138,20 @@ async function conclude(observation: Observation, context: Context, options: Dis
       ),
     types: () => formatTypes(map),
   };
+  return [found, page];
+}
+
+/** The map of a visit that learning has made for another purpose. */
+export async function mapOfVisit(
+  { tab, view, plan }: { tab: Tab; view: PageView; plan: Plan | undefined },
+  url: string,
+  options: DiscoverOptions & { signal: AbortSignal },
+  secrets: Secrets,
+): Promise<MapPage> {
+  const context = openContext([url], options, { secrets, signal: options.signal, log: maskedLog(undefined, secrets) });
+  const observation = observationOf(url, mapOfTraffic(url, { tab, text: view.text }, plan), view);
+  const [, page] = await conclude(observation, context, options).finally(() => closeContext(context));
+  return page();
 }
 
 /** Maps the API of the page at a URL, or of the traffic in a HAR file. For a file nothing is requested. */
@@ -141,7 +172,7 @@ export async function discover(source: string, options: DiscoverOptions = {}): P
       (checked.headed
         ? observePerson(url, context, checked.until)
         : observePage(url, context, new Choice(checked.want)));
-    return await conclude(await observing, context, checked);
+    return (await conclude(await observing, context, checked))[0];
   } catch (error) {
     if (checked.signal?.aborted) throw new DowserError('The discovery was interrupted.');
     throw error instanceof Error ? Object.assign(error, { message: secrets.mask(messageOf(error)) }) : error;

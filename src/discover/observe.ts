@@ -61,6 +61,10 @@ export async function observePage(url: string, context: Context, choice: Choice)
   const map = await mapPage(url, context, choice, async (tab, text) => {
     view = await viewOf(tab, text, url, context, true).catch(() => ({ text }));
   });
+  return observationOf(url, map, view);
+}
+
+export function observationOf(url: string, map: PageMap, view: PageView | undefined): Observation {
   const { plan } = map;
   const sets = map.sets.map((set, index) =>
     index === 0 && plan?.recipe.source === 'api' ? fromFirstPage(set, plan) : set,

@@ -2,7 +2,7 @@
 
 import { DowserError, UsageError } from '../model/errors.ts';
 import { asText, isScalar, type Json, type JsonObject } from '../model/json.ts';
-import { comparable, escapedForRegExp, unusedName } from '../model/names.ts';
+import { comparable, escapedForRegExp, escapedName, unusedName } from '../model/names.ts';
 import { fieldAt, membersOf } from '../model/path.ts';
 import { type DomNode, ELEMENT, fold, readText, within } from './formats/dom.ts';
 import type { DomList } from './lists/dom-list.ts';
@@ -11,7 +11,7 @@ import { asUnits } from './lists/siblings.ts';
 import { type FieldSpecs, partsOfExpression } from './selectors/fields.ts';
 import { patternLike } from './selectors/pattern-like.ts';
 import { selectNodes } from './selectors/xpath.ts';
-import { escapedName, parseColumn } from './shape/picking.ts';
+import { parseColumn } from './shape/picking.ts';
 import { markupSelectorOf, type RecordsSpec, type Shape } from './spec.ts';
 
 const LIKE = 'like:';

@@ -66,3 +66,6 @@ export function splitColumns(text: string): string[] {
 }
 
 export const quotedAll = (want: string[]): string => want.map((one) => `"${one}"`).join(' and ');
+
+/** A backslash takes the meaning from a comma or an equals sign in a name. */
+export const escapedName = (name: string): string => name.replace(/[\\,=]|^-/g, '\\$&');

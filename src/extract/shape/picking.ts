@@ -20,8 +20,6 @@ const isLeftOut = ({ name, expression }: ColumnSpec): boolean => name === expres
 const isPlain = ({ expression }: ColumnSpec): boolean =>
   partsOfExpression(expression).length === 1 && !isPath(expression) && !/^value:/.test(expression);
 
-/** A backslash takes the meaning from a comma or an equals sign in a name. */
-export const escapedName = (name: string): string => name.replace(/[\\,=]|^-/g, '\\$&');
 const unescaped = (text: string): string => text.replace(/\\([\\,=-])/g, '$1');
 
 export function parseColumn(entry: string): ColumnSpec {

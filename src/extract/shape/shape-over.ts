@@ -1,7 +1,8 @@
+import { escapedName } from '../../model/names.ts';
 import { partsOfExpression } from '../selectors/fields.ts';
 import type { Shape } from '../spec.ts';
 import { partsOfKey } from './comparisons.ts';
-import { Columns, escapedName, parseColumn } from './picking.ts';
+import { Columns, parseColumn } from './picking.ts';
 
 /** A recipe's shape with what one run adds to it. The run names the columns as the recipe writes them. */
 export function shapeOver(saved: Shape = {}, given: Shape = {}): Shape {

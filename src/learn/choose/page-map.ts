@@ -47,11 +47,20 @@ export async function mapPage(
       throw fault;
     },
   );
-  const { anchor, recipe } = outcome.plan ?? {};
+  return { ...outcome, ...mapOfTraffic(url, opened, outcome.plan) };
+}
+
+/** The same of a visit that has been made. */
+export function mapOfTraffic(
+  url: string,
+  opened: { tab: Tab; text: PageText } | undefined,
+  plan: Plan | undefined,
+): PageMap {
+  const { anchor, recipe } = plan ?? {};
   const traffic = opened?.tab.allTraffic ?? (anchor ? [anchor.exchange] : []);
-  const sets = dataSetsOf(traffic, url, opened ? [opened.text] : [], anchor, outcome.plan?.asSent?.calls);
+  const sets = dataSetsOf(traffic, url, opened ? [opened.text] : [], anchor, plan?.asSent?.calls);
   const call = !anchor && recipe?.source === 'api' ? recipe.request : undefined;
   const farOf = ({ exchanges: [first] }: DataSet): number => (call && first ? distance(first.request, call) : 0);
   const nearest = sets.toSorted((a, b) => farOf(a) - farOf(b) || 0)[0];
-  return { ...outcome, traffic, anchor, text: opened?.text, sets: nearest ? [...new Set([nearest, ...sets])] : [] };
+  return { plan, traffic, anchor, text: opened?.text, sets: nearest ? [...new Set([nearest, ...sets])] : [] };
 }

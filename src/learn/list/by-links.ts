@@ -27,7 +27,7 @@ import type { HttpResponse } from '../../model/observation.ts';
 import { getRequest } from '../../model/observation.ts';
 import { type ListView, regionOf } from '../../network-sniffer/ranking/list-view.ts';
 import { FORMAT_VERSION, type Paging, type Recipe } from '../../recipe/schema.ts';
-import { keyOfList } from './draft.ts';
+import { keyOfList } from './draft-recipe.ts';
 import type { Resized } from './offered-size.ts';
 import { offeredSize } from './offered-size.ts';
 import { firstPageUrl } from './opening.ts';

@@ -12,7 +12,7 @@ import { withColumnNames } from '../../network-sniffer/ranking/columns.ts';
 import type { DataSet } from '../../network-sniffer/ranking/data-sets.ts';
 import { replayable } from '../../network-sniffer/traffic/replayable.ts';
 import type { Recipe } from '../../recipe/schema.ts';
-import { draftRecipe, keyOfList, placesSetBy, UNPAGED } from './draft.ts';
+import { draftRecipe, keyOfList, placesSetBy, UNPAGED } from './draft-recipe.ts';
 import { pageMarks } from './opening.ts';
 import { place } from './prove.ts';
 import { sampleOf } from './series.ts';

@@ -15,7 +15,7 @@ import { endMarksOf } from '../../network-sniffer/paging/end-marks.ts';
 import type { Collection } from '../../network-sniffer/ranking/collections.ts';
 import { fitsPattern } from '../../network-sniffer/traffic/kinship.ts';
 import { FORMAT_VERSION, type Paging, type Recipe } from '../../recipe/schema.ts';
-import { keyOfList } from './draft.ts';
+import { keyOfList } from './draft-recipe.ts';
 import { otherFirstPage } from './first-page.ts';
 import { firstPageUrl, openingOf } from './opening.ts';
 import { sampleOf, seriesOf } from './series.ts';

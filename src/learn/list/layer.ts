@@ -19,7 +19,7 @@ import { LayerQueries, layerOf, layerParameter } from '../../network-sniffer/pla
 import { replayable } from '../../network-sniffer/traffic/replayable.ts';
 import type { CredentialPlan, Recipe } from '../../recipe/schema.ts';
 import { FORMAT_VERSION } from '../../recipe/schema.ts';
-import { keyOfList } from './draft.ts';
+import { keyOfList } from './draft-recipe.ts';
 import { keepInHand } from './prove.ts';
 import { Unworkable } from './unworkable.ts';
 

@@ -25,7 +25,7 @@ import type { Collection } from '../../network-sniffer/ranking/collections.ts';
 import { regionOf } from '../../network-sniffer/ranking/list-view.ts';
 import { replayable } from '../../network-sniffer/traffic/replayable.ts';
 import type { CredentialPlan, Recipe } from '../../recipe/schema.ts';
-import { draftRecipe, keyOfList, placesSetBy, UNPAGED } from './draft.ts';
+import { draftRecipe, keyOfList, placesSetBy, UNPAGED } from './draft-recipe.ts';
 import { otherFirstPage, withFirstPage } from './first-page.ts';
 import { openingOf, pageMarks } from './opening.ts';
 import { growPages, withoutImpliedSize } from './page-size.ts';

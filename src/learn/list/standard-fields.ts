@@ -1,12 +1,12 @@
 import { examplesIn, withExamplesFound } from '../../extract/column-examples.ts';
 import { RecordReader } from '../../extract/records.ts';
 import { beginsWithName, partsOfExpression } from '../../extract/selectors/fields.ts';
-import { escapedName } from '../../extract/shape/picking.ts';
 import { refinedRows } from '../../extract/shape/refine.ts';
 import { shapeOver } from '../../extract/shape/shape-over.ts';
 import type { Shape } from '../../extract/spec.ts';
 import { withKind } from '../../extract/standard/with-kind.ts';
 import type { Plan } from '../../harvest/harvest.ts';
+import { escapedName } from '../../model/names.ts';
 import type { Row } from '../../model/row.ts';
 import type { Recipe } from '../../recipe/schema.ts';
 

@@ -20,6 +20,7 @@ import * as value from './option-values.ts';
 export type CommandName =
   | (typeof RUNS)[number]
   | 'preview'
+  | 'open'
   | 'discover'
   | 'extract'
   | 'demo'
@@ -51,7 +52,7 @@ export interface OptionGroup {
 
 const RUNS = ['scrape', 'run', 'crawl'] as const;
 const WRITERS = [...RUNS, 'extract', 'demo'] as const;
-const VISITORS = [...WRITERS, 'preview', 'discover', 'login'] as const;
+const VISITORS = [...WRITERS, 'preview', 'open', 'discover', 'login'] as const;
 const CHOOSERS = ['scrape', 'preview', 'crawl', 'extract'] as const;
 
 /** One object of options may be given to each of the functions that learn a page. */
@@ -247,7 +248,7 @@ export const GROUPS = [
       columns: {
         flag: '--columns <names>',
         help: "pick, order and rename, as in 'name=title,price,url'",
-        value: { read: (all: string[]) => all.flatMap(splitColumns) },
+        value: { read: (all: string[]) => all.flatMap(splitColumns), write: (all: string[]) => [[all].flat().join()] },
       },
       types: {
         flag: '--type <name=type>',
@@ -579,6 +580,18 @@ export const GROUPS = [
         commands: [...RUNS, 'preview', 'check', 'init-ci'],
       },
       offline: { flag: '--offline', help: 'send nothing; what the cache lacks is an error', value: value.on },
+    },
+  },
+  {
+    title: 'The app',
+    commands: ['open'],
+    functions: [],
+    options: {
+      port: {
+        flag: '--port <n>',
+        help: 'its port on this machine (default: a free one)',
+        value: value.whole(0, 65_535),
+      },
     },
   },
   {

@@ -1,11 +1,11 @@
 // The command that a preview stands for. A secret in it is named by its variable.
 
+import { flagsFor } from '../../discover/overview.ts';
 import type { Secrets } from '../../model/secrets.ts';
 import { shellWord } from '../../model/shell.ts';
-import { withoutGivenSecrets } from '../../recipe/values.ts';
+import { withEnvironment, withoutGivenSecrets } from '../../recipe/values.ts';
 import type { RecipeOptions, ScrapeOptions } from '../../run/options/options.ts';
 import { wordsFor } from '../../run/options/options.ts';
-import { flagsFor } from '../overview.ts';
 
 const VARIABLE = /(?<!\$)(\$\{DOWSER_\w+\})/;
 
@@ -22,7 +22,10 @@ export function commandFor(
   options: ScrapeOptions & RecipeOptions,
   secrets: Secrets,
 ): string {
-  const safe = withoutGivenSecrets({ page, steps: options.steps ?? [] }, secrets);
+  const safe = withoutGivenSecrets(
+    withEnvironment({ page, steps: options.steps ?? [] }, process.env, secrets),
+    secrets,
+  );
   const variableFor = (name: string): string => `\${DOWSER_${name.toUpperCase().replace(/\W/g, '_')}}`;
   const headers = Object.fromEntries(Object.keys(options.headers ?? {}).map((name) => [name, variableFor(name)]));
   const access = wordsFor({ ...options, headers }, [
@@ -41,8 +44,8 @@ export function commandFor(
   return ['dowser', ...[...start, ...access].map(wordOf)].join(' ');
 }
 
-/** The words that chose the list that was previewed, but for its columns and their types. */
-export function choiceFor(options: ScrapeOptions): string {
+/** The words that chose the list that was previewed, and those of some more options. */
+export function choiceFor(options: ScrapeOptions, more: (keyof ScrapeOptions)[] = []): string {
   const choosing = [
     'want',
     'xpath',
@@ -67,7 +70,7 @@ export function choiceFor(options: ScrapeOptions): string {
     'ignoreCase',
     'allParts',
   ] as const;
-  return wordsFor(options, [...choosing])
+  return wordsFor(options, [...choosing, ...more])
     .map(shellWord)
     .join(' ');
 }

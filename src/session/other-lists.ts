@@ -1,22 +1,22 @@
 // The lists of a page beside the one that was taken, each with the text by which `--want` picks it.
 
-import type { DomNode } from '../../extract/formats/dom.ts';
-import { isHeading } from '../../extract/formats/dom.ts';
-import { textOfItem } from '../../extract/lists/dom-list.ts';
-import { everyList, type RankedList } from '../../extract/lists/find-lists.ts';
-import { type PageText, SURROUNDINGS } from '../../extract/page-text.ts';
-import { refinedRows } from '../../extract/shape/refine.ts';
-import type { JsonObject } from '../../model/json.ts';
-import type { Exchange } from '../../model/observation.ts';
-import { recordsIn } from '../../model/row.ts';
-import { median } from '../../model/statistics.ts';
-import { Choice } from '../../network-sniffer/ranking/choice.ts';
-import { isEmbedded } from '../../network-sniffer/ranking/collections.ts';
-import { withColumnNames } from '../../network-sniffer/ranking/columns.ts';
-import { columnLackedBy, feedersOf } from '../../network-sniffer/ranking/feeders.ts';
-import type { ListView } from '../../network-sniffer/ranking/list-view.ts';
-import { recordsOfView } from '../../network-sniffer/ranking/list-view.ts';
-import { wantFor } from '../../network-sniffer/ranking/unsure.ts';
+import type { DomNode } from '../extract/formats/dom.ts';
+import { isHeading } from '../extract/formats/dom.ts';
+import { textOfItem } from '../extract/lists/dom-list.ts';
+import { everyList, type RankedList } from '../extract/lists/find-lists.ts';
+import { type PageText, SURROUNDINGS } from '../extract/page-text.ts';
+import { refinedRows } from '../extract/shape/refine.ts';
+import type { JsonObject } from '../model/json.ts';
+import type { Exchange } from '../model/observation.ts';
+import { recordsIn } from '../model/row.ts';
+import { median } from '../model/statistics.ts';
+import { Choice } from '../network-sniffer/ranking/choice.ts';
+import { isEmbedded } from '../network-sniffer/ranking/collections.ts';
+import { withColumnNames } from '../network-sniffer/ranking/columns.ts';
+import { columnLackedBy, feedersOf } from '../network-sniffer/ranking/feeders.ts';
+import type { ListView } from '../network-sniffer/ranking/list-view.ts';
+import { recordsOfView } from '../network-sniffer/ranking/list-view.ts';
+import { wantFor } from '../network-sniffer/ranking/unsure.ts';
 
 export interface OtherList {
   view: ListView;

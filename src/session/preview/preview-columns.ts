@@ -25,19 +25,20 @@ export interface PreviewColumn {
 }
 
 const ROWS_SHOWN = 10;
-const MOST_COLUMNS = 200;
+export const MOST_COLUMNS = 200;
 const LONGEST_VALUE = 300;
 const TYPES = ['number', 'date', 'boolean'];
 
-const isFilled = (value: Json | undefined): boolean => [value ?? []].flat().some((one) => one !== '' && one !== null);
+export const isFilled = (value: Json | undefined): boolean =>
+  [value ?? []].flat().some((one) => one !== '' && one !== null);
 
-function textsOf(values: Json[]): string[] {
-  const texts = values.slice(0, ROWS_SHOWN).map((value) => asText(value ?? ''));
+export function textsOf(values: Json[], most = ROWS_SHOWN): string[] {
+  const texts = values.slice(0, most).map((value) => asText(value ?? ''));
   return texts.map((text) => (text.length > LONGEST_VALUE ? `${text.slice(0, LONGEST_VALUE)}…` : text));
 }
 
 /** A type fits if it reads every value. Its `-or-null` form is offered if it reads some. */
-function typedValues(values: Json[], origin: Origin): Record<string, string[]> {
+export function typedValues(values: Json[], origin: Origin): Record<string, string[]> {
   const rows = values.map((value) => rowOf({ value }));
   const tried = (type: string): Json[] | undefined => {
     const shaper = new Shaper({ types: { value: type } }, { ...origin, fields: undefined });

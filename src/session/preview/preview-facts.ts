@@ -5,9 +5,7 @@ import type { Box } from '../../model/observation.ts';
 import { SOURCES, scopeInWords } from '../../run/plain-words.ts';
 import type { Report } from '../../run/report.ts';
 import type { Estimate } from './estimate.ts';
-import type { PreviewColumn } from './sample.ts';
-
-export type PreviewFacts = Omit<Preview, 'html'>;
+import type { PreviewColumn } from './preview-columns.ts';
 
 const MOST_PARTS = 8;
 
@@ -35,7 +33,7 @@ export function factsOf({
   parts,
   mapping,
   command,
-}: PreviewFacts): [label: string, text: string][] {
+}: Omit<Preview, 'title' | 'lists' | 'html'>): [label: string, text: string][] {
   const ofParts = parts.map(({ name, shown, all, option }): [string, string] => {
     const labels = all.slice(0, MOST_PARTS).join(', ') + (all.length > MOST_PARTS ? ', …' : '');
     return [

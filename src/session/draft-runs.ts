@@ -1,0 +1,99 @@
+// The runs that a draft stands for: its sample, its recipe, its command and the whole of it.
+
+import { isDeepStrictEqual } from 'node:util';
+import { DowserError } from '../model/errors.ts';
+import { Secrets } from '../model/secrets.ts';
+import type { Recipe } from '../recipe/schema.ts';
+import { checkShape } from '../recipe/yaml.ts';
+import { runList } from '../run/commands/run-recipe.ts';
+import { scrape } from '../run/commands/scrape.ts';
+import { settingsOf } from '../run/job.ts';
+import type { RunOptions, ScrapeOptions } from '../run/options/options.ts';
+import type { Run } from '../run/run.ts';
+import { type Draft, draftOfRecipe } from './draft.ts';
+import { choiceFor, commandFor } from './preview/command.ts';
+import { Sample } from './sample.ts';
+import { columnsToLearn, type SampleTable } from './sample-table.ts';
+
+/** A sample reads the first records whatever their age, and fetches no file. */
+const NOT_SAMPLED = { since: undefined, newOnly: undefined, download: undefined, files: undefined };
+
+const sourceOf = ({ url, opened }: Draft): string | Recipe => (opened?.isFollowed ? opened.recipe : url);
+
+const startOf = (source: string | Recipe, options: ScrapeOptions): Run =>
+  typeof source === 'string' ? scrape(source, options) : runList(source, options);
+
+function sampleOf(given: string | Recipe, options: ScrapeOptions, picture: boolean): Promise<Sample> {
+  const source = typeof given === 'string' ? given : { ...given, ...NOT_SAMPLED };
+  return Sample.take(source, { ...options, ...NOT_SAMPLED, picture }, (own) => startOf(source, own));
+}
+
+/** All that decides a draft's rows, and none of what only shapes them. */
+function learningOf(draft: Draft): ScrapeOptions {
+  const { steps, rows, options, opened } = draft;
+  if (opened?.isFollowed) return { accept: options.accept };
+  return { steps, ...rows, ...options, keep: undefined, explode: undefined, columns: columnsToLearn(draft) };
+}
+
+/** Drafts with one key have one sample. */
+export const keyOf = (draft: Draft): string => JSON.stringify([sourceOf(draft), learningOf(draft)]);
+
+export const firstSampleOf = (draft: Draft, access: RunOptions): Promise<Sample> =>
+  sampleOf(sourceOf(draft), { ...access, ...learningOf(draft) }, true);
+
+/** Whether a draft is a recipe just as its file has it. */
+export function isAsSaved({ opened, columns, options }: Draft): boolean {
+  const saved = opened?.isFollowed ? draftOfRecipe(opened.file, opened.recipe) : undefined;
+  const isWritten = ({ isWritten: is }: { isWritten: boolean }): boolean => is;
+  return isDeepStrictEqual([saved?.columns, saved?.options], [columns?.filter(isWritten), options]);
+}
+
+/** What to run for the table that is shown. */
+function jobOf({ draft, options: own, sample }: SampleTable): [source: string | Recipe, options: ScrapeOptions] {
+  const { steps, rows, options, opened, url } = draft;
+  const chosen = { ...options, ...own, files: own.download && options.files };
+  if (!opened?.isFollowed) return [url, { steps, ...rows, ...chosen }];
+  // It may have been healed.
+  const recipe = { ...(sample.run.recipe as Recipe), ...settingsOf(chosen), accept: options.accept };
+  if (isAsSaved(draft)) return [recipe, {}];
+  const { atLeast, required } = recipe.expect ?? {};
+  const download = own.download && recipe.download;
+  return [{ ...recipe, shape: checkShape(chosen), download, schema: undefined, expect: { atLeast, required } }, {}];
+}
+
+export function runOf(table: SampleTable, access: RunOptions): Run {
+  const [source, options] = jobOf(table);
+  return startOf(source, { ...access, ...options });
+}
+
+/** The recipe is that of a short run with all of a draft's options, so it has been tried. */
+export async function recipeOf(table: SampleTable, access: RunOptions): Promise<Recipe> {
+  const [source, options] = jobOf(table);
+  const { run, fault } = await sampleOf(source, { ...access, ...options }, false);
+  if (fault || !run.recipe) throw fault ?? new DowserError('The list is empty, so there is no recipe to save yet.');
+  const { since, newOnly, download } = typeof source === 'string' ? settingsOf(options) : source;
+  return { ...(run.recipe as Recipe), since, newOnly, download };
+}
+
+/** Undefined for a recipe with changes that only its file can hold. */
+export function commandOf(table: SampleTable, access: RunOptions): string | undefined {
+  const { url, opened } = table.draft;
+  const [, options] = jobOf(table);
+  if (opened?.isFollowed)
+    return isAsSaved(table.draft) ? commandFor(url, opened.file, access, new Secrets()) : undefined;
+  if (options.each) return undefined;
+  const words = choiceFor(options, [
+    'columns',
+    'types',
+    'download',
+    'files',
+    'since',
+    'newOnly',
+    'key',
+    'area',
+    'encoding',
+  ]);
+  return [commandFor(url, undefined, { ...access, ...options }, table.sample.run.engine.secrets), words]
+    .join(' ')
+    .trim();
+}

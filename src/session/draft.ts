@@ -1,0 +1,88 @@
+// What a person has chosen so far. It is plain data, from which come the table, the command, the recipe and the run.
+
+import { partsOfKey } from '../extract/shape/comparisons.ts';
+import { Columns } from '../extract/shape/picking.ts';
+import { UsageError } from '../model/errors.ts';
+import type { Step } from '../model/step.ts';
+import { URL_COLUMN } from '../recipe/each.ts';
+import type { AnyRecipe, Child, Recipe } from '../recipe/schema.ts';
+import { pathsOf } from '../run/children/child-options.ts';
+import { flatFields } from '../run/options/option-values.ts';
+import type { ScrapeOptions } from '../run/options/options.ts';
+import type { ChosenColumn } from './column-edits.ts';
+
+/** The options that say which rows are meant. Another list replaces them all. */
+export type Rows = Pick<ScrapeOptions, 'want' | 'xpath' | 'one' | 'fields' | 'endpoint' | 'kind'>;
+
+export interface Draft {
+  url: string;
+  /** A password stands in them as its variable. */
+  steps: Step[];
+  rows: Rows;
+  /** The other options, such as the pager and the child tables. */
+  options: ScrapeOptions;
+  /** Default: those that are found. */
+  columns?: ChosenColumn[];
+  /** The recipe that was opened. It is followed until something is chosen that it does not hold. */
+  opened?: { file: string; recipe: Recipe; isFollowed: boolean };
+  /** The record whose own page is shown in place of the list's. */
+  record?: string;
+}
+
+export const childOption = (path: string[], { what }: Pick<Child, 'what'>): string =>
+  [path.join('.'), what ?? []].flat().join('=');
+
+/** The columns that a recipe writes, where it says so. */
+function columnsOfRecipe({ shape = {}, schema = {}, download }: Recipe): ChosenColumn[] {
+  const picked = new Columns(shape.columns, shape);
+  const named = [...Object.keys(schema).filter((name) => !/_(?:path|size|sha256)$/.test(name) || !download)];
+  const entriesFor = (name: string, all: Record<string, string> = {}): [operator: string, value: string][] =>
+    Object.entries(all).flatMap(([key, value]): [string, string][] =>
+      picked.sourceOf(partsOfKey(key)[0]) === picked.sourceOf(name) ? [[partsOfKey(key)[1], value]] : [],
+    );
+  return named.map((name) => ({
+    id: name,
+    name,
+    source: picked.computed.find((column) => column.name === name)?.expression ?? picked.sourceOf(name),
+    isWritten: true,
+    type: entriesFor(name, shape.types)[0]?.[1],
+    filter: entriesFor(name, shape.keep)
+      .sort(([a], [b]) => b.length - a.length)
+      .map(([operator, value]) => (operator ? operator + value : `/${value}/`))
+      .join(' '),
+    isDownloaded: download?.fields.includes(name),
+  }));
+}
+
+export function draftOfRecipe(file: string, recipe: AnyRecipe): Draft {
+  if ('crawl' in recipe || recipe.each?.[URL_COLUMN])
+    throw new UsageError(`${file} reads many addresses, so it has no one page to show; open one of them instead.`);
+  const { page, steps = [], details, children, shape, changes, records, download } = recipe;
+  const columns = columnsOfRecipe(recipe);
+  const picked = new Columns(shape?.columns, shape);
+  const isOfColumn = (key: string): boolean =>
+    columns.some(({ name }) => picked.sourceOf(name) === picked.sourceOf(partsOfKey(key)[0]));
+  const keep = Object.entries(shape?.keep ?? {}).filter(([key]) => !isOfColumn(key));
+  const detailFields = flatFields(details?.records?.fields ?? {}).map((entry) => entry.split(/=(.*)/s, 2));
+  const options: ScrapeOptions = {
+    ...{ accept: recipe.accept, each: recipe.each, area: recipe.area?.bounds, encoding: recipe.encoding },
+    ...{ since: recipe.since, newOnly: recipe.newOnly, perInput: recipe.perInput, files: download?.files },
+    ...{ explode: shape?.explode, ignoreCase: shape?.ignoreCase, literal: shape?.literal, ...changes },
+    keep: keep.length > 0 ? Object.fromEntries(keep) : undefined,
+    allParts: recipe.parts?.of === 'filters' || undefined,
+    details: details && (details.url || true),
+    detailFields: detailFields.length > 0 ? Object.fromEntries(detailFields) : undefined,
+    detailRows: details?.records?.css ?? details?.records?.xpath ?? details?.records?.path,
+    child: children && pathsOf(children).map(({ child, path }) => childOption(path, child)),
+  };
+  const rows = { one: recipe.one, kind: records.kind };
+  const opened = { file, recipe, isFollowed: true };
+  return { url: page, steps, rows, options, columns: columns.length > 0 ? columns : undefined, opened };
+}
+
+/** A draft with a change that only learning the page again can carry out. */
+export const relearned = (draft: Draft, change: Partial<Draft>): Draft => ({
+  ...draft,
+  ...change,
+  opened: draft.opened && { ...draft.opened, isFollowed: false },
+});

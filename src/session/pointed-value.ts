@@ -1,0 +1,162 @@
+// Which of a sample's fields a value on the page shows, and how to get a value that no field has.
+
+import { linkPattern } from '../extract/controls/record-links.ts';
+import { selectorsOf } from '../extract/controls/targets.ts';
+import { absolute, type DomNode, isHeading, readText, within } from '../extract/formats/dom.ts';
+import { pathToPart } from '../extract/lists/fields/learn-fields.ts';
+import { isMeaningful, tagOf } from '../extract/lists/list-xpath.ts';
+import { compileCss } from '../extract/selectors/css.ts';
+import { patternLike } from '../extract/selectors/pattern-like.ts';
+import { quoted, selectNodes } from '../extract/selectors/xpath.ts';
+import { DowserError } from '../model/errors.ts';
+import { asText, flatEntries, type Json, type JsonObject } from '../model/json.ts';
+import { comparable, wordsOf } from '../model/names.ts';
+import { canonicalUrl } from '../model/urls.ts';
+import { spellings } from '../network-sniffer/ranking/match.ts';
+
+/** An element's text, or the address in one of its attributes. */
+export interface Value {
+  node: DomNode;
+  attribute?: 'href' | 'src';
+}
+
+/** What one row shows at the place of a value, and that row's record. */
+type Pair = { shown: string; fields: Map<string, Json> };
+
+const MOST_ROWS = 40;
+const LEAST_AGREEMENT = 0.8;
+const LONGEST_EXAMPLE = 120;
+
+export function valueAt(node: DomNode, isLink: boolean): Value {
+  const link = isLink ? node.closest(({ nodeName, attribs }) => nodeName === 'a' && 'href' in attribs) : undefined;
+  if (link) return { node: link, attribute: 'href' };
+  if (node.nodeName === 'img') return { node, attribute: 'src' };
+  if (isLink) throw new DowserError('That is no link; click a link or a picture.');
+  return { node };
+}
+
+function textOf({ node, attribute }: Value): string {
+  return attribute ? absolute(node.attribs[attribute] ?? '', node.dom.base) : readText(node.dom, node);
+}
+
+/** The element before a value, if it says what the value is. */
+function labelBefore(node: DomNode): DomNode | undefined {
+  const label = node.parentNode?.children[node.place - 1];
+  const text = label ? readText(node.dom, label) : '';
+  const isLabel = /^(?:dt|th|label)$/.test(label?.nodeName ?? '') || /:$/.test(text);
+  const isFirstOfTwoCells = label?.nodeName === 'td' && node.parentNode?.children.length === 2;
+  return (isLabel || isFirstOfTwoCells) && /^[^\d\n]{1,40}$/.test(text) ? label : undefined;
+}
+
+const heldAlone = (node: DomNode): DomNode[] =>
+  node.parentNode?.children.length === 1 ? [node, ...heldAlone(node.parentNode)] : [node];
+
+export function nameOfValue({ node, attribute }: Value): string {
+  const label = heldAlone(node).map(labelBefore).find(Boolean);
+  const mark = [node.attribs.itemprop, node.attribs.id, ...node.classes].find((one) => one && isMeaningful(one));
+  const plain = { href: 'link', src: 'image', text: isHeading(node) ? 'heading' : 'value' }[attribute ?? 'text'];
+  return (label && readText(node.dom, label).replace(/\s*:$/, '')) || wordsOf(mark ?? plain).replaceAll(' ', '_');
+}
+
+/** An expression for a value that stands once on its page, such as a record's own. */
+export function expressionFor({ node, attribute }: Value): string {
+  const { dom } = node;
+  const finds = (found: DomNode[]): boolean => found.length === 1 && found[0] === node;
+  const holder = heldAlone(node).find(labelBefore);
+  const label = holder && (labelBefore(holder) as DomNode);
+  const byLabel =
+    label &&
+    `//${tagOf(label)}[normalize-space()=${quoted(readText(dom, label))}]/following-sibling::*[1]${holder === node ? '' : `//${tagOf(node)}`}`;
+  const ending = attribute ? ' |> url' : '';
+  if (byLabel && finds(selectNodes(byLabel, dom.root)))
+    return `xpath:${byLabel}${attribute ? `/@${attribute}` : ''}${ending}`;
+  const { marked, placed } = selectorsOf(node);
+  const css = [...marked, ...placed].find((one) => finds(selectNodes(compileCss(one), dom.root)));
+  if (!css) throw new DowserError('Nothing tells that value from the others on its page; click another part of it.');
+  return `css:${css}${attribute ? `::attr(${attribute})` : ''}${ending}`;
+}
+
+/** The record that has most of what a row shows. */
+function recordShownBy(row: DomNode, records: Map<string, Json>[]): Map<string, Json> | undefined {
+  const links = [row, ...within(row.dom, row)].flatMap(({ attribs }) => attribs.href ?? attribs.src ?? []);
+  const shown = comparable([readText(row.dom, row), ...links.map((link) => absolute(link, row.dom.base))].join(' '));
+  const scores = records.map((fields) =>
+    [...fields.values()].reduce<number>(
+      (score, value) => score + (spellings(value).find((way) => shown.includes(way))?.length ?? 0),
+      0,
+    ),
+  );
+  return records[scores.indexOf(Math.max(1, ...scores))];
+}
+
+function pairsOf(value: Value, rows: DomNode[], records: JsonObject[]): Pair[] {
+  const own = rows.find((row) => row.contains(value.node));
+  const some = [...new Set([own ?? [], rows.slice(0, MOST_ROWS)].flat())].sort((a, b) => a.order - b.order);
+  const path = own && some.length > 1 ? pathToPart(some, value.node) : undefined;
+  const flat = records.map((record) => new Map(flatEntries(record)));
+  return some.flatMap((row) => {
+    const node = row === own ? value.node : path && selectNodes(path, row)[0];
+    const shown = node && textOf({ ...value, node });
+    const fields = shown && recordShownBy(row, flat);
+    return shown && fields ? { shown, fields } : [];
+  });
+}
+
+/** How many rows show a field: as it is, or with the same few signs or words around it in each. */
+function agreementOf(name: string, pairs: Pair[], { node, attribute }: Value): number {
+  const leftovers = pairs.flatMap(({ shown, fields }) => {
+    const members = [fields.get(name) ?? []].flat();
+    if (attribute)
+      return members.some((one) => canonicalUrl(asText(one), node.dom.base) === canonicalUrl(shown)) ? '' : [];
+    const text = comparable(shown);
+    const cut = text.replace(/\s*(?:\.\.\.|…)$/, '');
+    const ways = members.flatMap(spellings).sort((a, b) => b.length - a.length);
+    if (ways.some((way) => way === text || (cut !== text && way.startsWith(cut)))) return '';
+    const way = ways.find((one) => text.includes(one));
+    return way === undefined || /\d/.test(text.replace(way, '')) ? [] : text.replace(way, '').replace(/s\b/g, '');
+  });
+  const usual = Math.max(0, ...leftovers.map((one) => leftovers.filter((other) => other === one).length));
+  const areWords = leftovers.some((one) => /\p{L}{4}/u.test(one)) && new Set(pairs.map(({ shown }) => shown)).size < 2;
+  // Of two fields that fit, the one that leaves less over is meant.
+  return areWords ? 0 : usual / pairs.length - (leftovers[0]?.length ?? 0) / 1000;
+}
+
+/** A source for the column of a value. `rows` are the elements that show the records; for one thing, its page. */
+export function sourceFor(value: Value, rows: DomNode[], records: JsonObject[], isData: boolean): string | undefined {
+  const pairs = pairsOf(value, rows, records);
+  const names = [...new Set(pairs.flatMap(({ fields }) => [...fields.keys()]))];
+  const scores = names.map((name) => agreementOf(name, pairs, value));
+  const whole = names[scores.indexOf(Math.max(LEAST_AGREEMENT - 0.05, ...scores))];
+  if (whole !== undefined || !isData) return whole;
+  const links = pairs.map(({ shown }) => shown);
+  const pattern = value.attribute && linkPattern(records, links, value.node.dom.base);
+  if (pattern && pattern.found.size >= links.length * LEAST_AGREEMENT) return `link:${pattern.pattern} |> url`;
+  return names.map((name) => partOfField(name, pairs)).find(Boolean);
+}
+
+/** A field with the stage that cuts from it what the rows show. */
+function partOfField(name: string, pairs: Pair[]): string | undefined {
+  const texts = pairs.map(({ fields }) => asText(fields.get(name) ?? ''));
+  const at = pairs.findIndex(({ shown }, row) => texts[row]?.includes(shown));
+  const pattern = at < 0 ? undefined : patternLike((pairs[at] as Pair).shown, texts[at] as string, texts);
+  const hits = pairs.filter(
+    ({ shown }, row) => pattern && new RegExp(pattern, 'u').exec(texts[row] ?? '')?.[1] === shown,
+  );
+  return hits.length >= pairs.length * LEAST_AGREEMENT && pattern ? `${name} |> regex:${pattern}` : undefined;
+}
+
+/** A source by which learning finds a value in the rows' markup. Its example stands nowhere else in them, if any does. */
+export function exampleFor(value: Value, rows: DomNode[]): string {
+  const some = rows.slice(0, MOST_ROWS);
+  const path = pathToPart(some, value.node);
+  const nodes = [value.node, ...some.flatMap((row) => (path ? selectNodes(path, row).slice(0, 1) : []))];
+  const texts = nodes.map((node) =>
+    value.attribute ? (node.attribs[value.attribute] ?? '') : readText(node.dom, node),
+  );
+  const rest = comparable(some.map((row) => readText(row.dom, row, (part) => nodes.includes(part))).join(' '));
+  const usable = texts.map((text) => text.replace(/\s+/g, ' ')).filter((text) => text && !text.includes('|>'));
+  const short = usable.filter(({ length }) => length <= LONGEST_EXAMPLE);
+  const example = short.find((text) => !rest.includes(comparable(text))) ?? short[0] ?? usable[0];
+  if (!example) throw new DowserError('That shows no value; click a text, a link or a picture.');
+  return `like:${example}${value.attribute ? ' |> url' : ''}`;
+}

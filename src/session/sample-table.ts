@@ -1,0 +1,163 @@
+// The table that a draft's columns make of a sample's rows. It passes them through the run's own shaping, with no request.
+
+import { linkFor } from '../extract/controls/record-links.ts';
+import { partsOfExpression } from '../extract/selectors/fields.ts';
+import { Columns, parseColumn } from '../extract/shape/picking.ts';
+import type { Shaped } from '../extract/shape/shaper.ts';
+import { type Origin, Shaper } from '../extract/shape/shaper.ts';
+import type { Json } from '../model/json.ts';
+import { asText, flatNames, type JsonObject } from '../model/json.ts';
+import { escapedName, unusedName } from '../model/names.ts';
+import { fieldAt } from '../model/path.ts';
+import { remembered } from '../model/remembered.ts';
+import type { Row } from '../model/row.ts';
+import { recordsIn } from '../model/row.ts';
+import { detailPatternOf } from '../run/children/detail-address.ts';
+import { isLinkText } from '../run/downloads/file-links.ts';
+import { originOf } from '../run/stages/shaping.ts';
+import { type ChosenColumn, type ColumnOptions, optionsOfColumns } from './column-edits.ts';
+import type { Draft } from './draft.ts';
+import { isFilled, MOST_COLUMNS, textsOf, typedValues } from './preview/preview-columns.ts';
+import type { Sample } from './sample.ts';
+
+export interface ShownColumn extends ChosenColumn {
+  values: string[];
+  /** The share of the records that have a value for it. */
+  filled: number;
+  /** The types that fit its values. */
+  types: string[];
+  isLink?: boolean;
+  /** The rows have no such field, as after a redesign. */
+  isMissing?: boolean;
+}
+
+const MOST_ROWS = 100;
+
+const headOf = ({ source }: ChosenColumn): string => partsOfExpression(source)[0];
+const nameOfExample = (at: number): string => `pointed_${at + 1}`;
+
+/** The values by which learning must find some of a draft's columns. */
+const examplesOf = ({ columns = [] }: Draft): string[] => [
+  ...new Set(columns.map(headOf).filter((head) => head.startsWith('like:'))),
+];
+
+/** The columns with which a draft's sample is taken. */
+export function columnsToLearn(draft: Draft): string[] | undefined {
+  const entries = examplesOf(draft).map((head, at) => `${nameOfExample(at)}=${escapedName(head)}`);
+  return entries.length > 0 ? ['*', ...entries] : undefined;
+}
+
+const rowsOf = remembered(({ rows, plan, run }: Sample): Row[] => {
+  const page = run.engine.table.job.site?.urls[0] ?? '';
+  const pattern = plan?.recipe.one
+    ? undefined
+    : detailPatternOf(rows, plan?.seen ?? [], page, plan?.recipe.source === 'dom');
+  return rows.map((row) => ({
+    ...row,
+    address: row.address ?? (pattern && linkFor(pattern, row.base || page, row.record, row.whole)),
+  }));
+});
+
+export class SampleTable {
+  readonly columns: ChosenColumn[];
+  /** The sample's records with all their fields. */
+  readonly records: JsonObject[];
+  readonly draft: Draft;
+  readonly sample: Sample;
+  readonly #origin: Origin;
+  readonly #found: string[];
+  /** The sample's rows, each with the address of its own page. */
+  readonly #rows: Row[];
+
+  constructor(draft: Draft, sample: Sample) {
+    const { explode } = draft.options;
+    this.draft = draft;
+    this.sample = sample;
+    this.#origin = originOf(sample.run.recipe);
+    const rows = rowsOf(sample);
+    this.#rows = rows;
+    this.records = explode ? new Shaper({ explode }).add(rows, 0).map(({ full }) => full) : recordsIn(rows);
+    this.#found = [...new Set(this.records.flatMap(flatNames))];
+    const chosen = draft.columns ?? [];
+    const ids = new Set(chosen.map(({ id }) => id));
+    const isNew = (name: string): boolean =>
+      !/^pointed_\d+$/.test(name) && !chosen.some(({ source }) => `${name}.`.startsWith(`${source}.`));
+    // Whatever reads a recipe's output expects the columns that it had.
+    const isWritten = !(draft.opened && draft.columns);
+    const others = this.#found
+      .filter(isNew)
+      .map((name) => ({ id: unusedName(name, ids), name, source: name, isWritten }));
+    this.columns = [...chosen, ...others];
+  }
+
+  /** What `scrape` takes for these columns. */
+  get options(): ColumnOptions {
+    const own = optionsOfColumns(this.columns, this.#found);
+    return { ...own, keep: (own.keep ?? this.draft.options.keep) && { ...this.draft.options.keep, ...own.keep } };
+  }
+
+  /** The first records, and what keeps them from being as they were asked for. */
+  show(): { columns: ShownColumn[]; kept: number; doubt?: string } {
+    const located = this.columns.slice(0, MOST_COLUMNS).map((column) => this.#located(column));
+    const isMissing = (column: ChosenColumn): boolean =>
+      this.records.length > 0 &&
+      !new Columns(optionsOfColumns([column], []).columns).needed.every((name) => this.#has(name));
+    const [shaped, shaper] = this.#shaped(located, this.draft.options.keep);
+    const plain = this.#untyped(located);
+    const columns = located.map((column, at): ShownColumn => {
+      const all = plain[at] as Json[];
+      const values = column.isWritten
+        ? shaped.map(({ record }) => fieldAt(record, column.name) ?? null)
+        : all.slice(0, 1);
+      const filled = all.filter(isFilled);
+      return {
+        ...(this.columns[at] as ChosenColumn),
+        values: textsOf(values, MOST_ROWS),
+        filled: filled.length / Math.max(1, all.length),
+        types: column.isWritten ? Object.keys(typedValues(all.slice(0, MOST_ROWS), this.#origin)) : [],
+        isLink:
+          filled.length > 0 &&
+          filled.flat().every((one) => /^https?:|^\//.test(asText(one)) && isLinkText(asText(one))),
+        isMissing: column.isWritten && isMissing(column),
+      };
+    });
+    return { columns, kept: shaped.length, doubt: shaper.misfit()?.message };
+  }
+
+  /** A column's values before they have a type, whatever the filters. */
+  textsOf(id: string): string[] {
+    const [values = []] = this.#untyped(this.columns.filter((one) => one.id === id).map((one) => this.#located(one)));
+    return values.map((value) => asText([value ?? ''].flat()[0] ?? ''));
+  }
+
+  /** The own page of a row of the table. */
+  addressOf(row: number): string | undefined {
+    const located = this.columns.map((column) => this.#located(column));
+    return this.#shaped(located, this.draft.options.keep)[0][row]?.address;
+  }
+
+  #untyped(columns: ChosenColumn[]): Json[][] {
+    const apart = columns.map(({ source }, at) => ({ id: '', name: `_column_${at}`, source, isWritten: true }));
+    const [shaped] = this.#shaped(apart);
+    return apart.map(({ name }) => shaped.map(({ record }) => record[name] ?? null));
+  }
+
+  #has(name: string): boolean {
+    return this.#found.some((found) => `${found}.`.startsWith(`${name}.`) || name.startsWith(`${found}.`));
+  }
+
+  /** A column with the place that learning has found for its example. */
+  #located(column: ChosenColumn): ChosenColumn {
+    const name = nameOfExample(examplesOf(this.draft).indexOf(headOf(column)));
+    const found = this.sample.run.engine.table.shaping.shape.columns?.map(parseColumn).find((one) => one.name === name);
+    const [, ...stages] = partsOfExpression(column.source);
+    return found ? { ...column, source: [found.expression, ...stages].join(' |> ') } : column;
+  }
+
+  #shaped(columns: ChosenColumn[], keep?: Record<string, string>): [Shaped[], Shaper] {
+    const { explode, ignoreCase, literal } = this.draft.options;
+    const own = optionsOfColumns(columns, []);
+    const shaper = new Shaper({ ...own, keep: { ...keep, ...own.keep }, explode, ignoreCase, literal }, this.#origin);
+    return [shaper.add(this.#rows, 0), shaper];
+  }
+}

@@ -1,0 +1,244 @@
+// The right side of the app: what a run would give, its doubts, and the way to a file or a recipe.
+
+import { useRef, useState } from 'preact/hooks';
+import { counted } from '../model/log.ts';
+import type { OpenDoubt } from '../session/remedies.ts';
+import type { RunState } from '../session/session-files.ts';
+import type { SessionState, TableState } from '../session/session-state.ts';
+import { DataTable } from './data-table.tsx';
+import { Copyable, Facts, Tabs, type View } from './elements.tsx';
+import type { Tool } from './page-pane.tsx';
+import { act } from './use-session.ts';
+
+interface Props {
+  state: SessionState;
+  onTool(tool: Tool): void;
+}
+
+const FORMATS = ['csv', 'xlsx', 'json', 'jsonl', 'parquet', 'sqlite', 'geojson'];
+
+function Doubts({ doubts, onTool }: { doubts: OpenDoubt[] } & Pick<Props, 'onTool'>): View {
+  return doubts.map(({ reason, remedies }) => (
+    <div key={reason} class="doubt" role="alert">
+      <p>{reason}</p>
+      <div class="chips">
+        {remedies.map(({ label, point, ...setting }) => (
+          <button
+            key={label}
+            type="button"
+            onClick={() => (point ? onTool({ name: point }) : act({ type: 'set', ...setting }))}
+          >
+            {label}
+          </button>
+        ))}
+      </div>
+    </div>
+  ));
+}
+
+function Records({ table, onTool }: { table: TableState } & Pick<Props, 'onTool'>): View {
+  const { name, columns, read, kept, facts, doubts, tables, hasOwnPages, hasOtherParts } = table;
+  const [at, setAt] = useState(0);
+  const child = tables[at - 1];
+  const live = {
+    onSplit: (column: string, row: number, text: string) => act({ type: 'split-column', column, row, text }),
+    onPointAgain: (column: string) => onTool({ name: 'value', column }),
+    onOpen: hasOwnPages ? (row: number) => act({ type: 'open-record', row }) : undefined,
+  };
+  return (
+    <>
+      <h2>
+        {name ?? 'Records'}{' '}
+        <small>
+          {kept < read ? `${kept} of the first ${read} pass the filters` : `${counted(read, 'record')} read`}
+        </small>
+      </h2>
+      <Facts facts={facts} />
+      {hasOtherParts && (
+        <div class="chips">
+          <button type="button" onClick={() => act({ type: 'set', allParts: true })}>
+            Take all the parts
+          </button>
+        </div>
+      )}
+      <Doubts doubts={doubts} onTool={onTool} />
+      {tables.length > 0 && (
+        <div class="toolbar">
+          <Tabs
+            label="Tables"
+            class="tabs"
+            tabs={['records', ...tables.map((one) => one.name)]}
+            chosen={child ? at : 0}
+            onChoose={setAt}
+          />
+          {child && (
+            <button type="button" class="quiet" onClick={() => act({ type: 'remove-table', name: child.name ?? '' })}>
+              Remove this table
+            </button>
+          )}
+        </div>
+      )}
+      {child ? (
+        <DataTable key="child" columns={child.columns.map((one) => ({ ...one, id: one.name, types: [] }))} />
+      ) : (
+        <DataTable columns={columns} onEdit={(edit) => act({ type: 'edit-column', edit })} live={live} />
+      )}
+    </>
+  );
+}
+
+function Progress({ run, onTool }: { run: RunState } & Pick<Props, 'onTool'>): View {
+  const { status, records, expected, reason, files, notes, doubts } = run;
+  if (!status)
+    return (
+      <div class="toolbar">
+        <progress aria-label="The run" {...(expected ? { max: expected, value: records } : {})} />
+        <span>{expected ? `${records} of ${expected} records` : counted(records, 'record')}</span>
+        <button type="button" onClick={() => act({ type: 'stop' })}>
+          Stop
+        </button>
+      </div>
+    );
+  const remedies = doubts
+    .flatMap((one) => one.remedies)
+    .filter((one, at, all) => all.findIndex(({ label }) => label === one.label) === at);
+  return (
+    <section class={`outcome ${status}`} aria-label="The run">
+      {status === 'complete' ? (
+        <p>
+          <b>Complete: {counted(records, 'record')}.</b> {reason}
+        </p>
+      ) : (
+        <Doubts doubts={[{ reason: `Not complete. ${reason}`, remedies }]} onTool={onTool} />
+      )}
+      {notes.map((note) => (
+        <p key={note}>{note}</p>
+      ))}
+      {files.length > 0 && (
+        <p class="chips">
+          Written:{' '}
+          {files.map((file) => (
+            <a key={file} href={`file?name=${encodeURIComponent(file)}`} download>
+              {file}
+            </a>
+          ))}
+        </p>
+      )}
+    </section>
+  );
+}
+
+function Outputs({ state, onTool }: Props): View {
+  const { stem, recipeFile, savedAs, command, run, folder, table } = state;
+  const [typed, setTyped] = useState<{ stem?: string; recipe?: string }>({});
+  const [format, setFormat] = useState('csv');
+  const [isSaving, setIsSaving] = useState(false);
+  const file = `${(typed.stem ?? stem).replace(new RegExp(`\\.${format}$`), '')}.${format}`;
+  const submitting =
+    (work: () => Promise<unknown>) =>
+    (event: Event): void => {
+      event.preventDefault();
+      void work();
+    };
+  const save = async (): Promise<void> => {
+    setIsSaving(true);
+    await act({ type: 'save', file: typed.recipe ?? recipeFile });
+    setIsSaving(false);
+  };
+  const output = /^[\w./-]+$/.test(file) ? ` -o ${file}` : '';
+  return (
+    <div class="outputs">
+      <div class="toolbar" title={`Files go into ${folder}`}>
+        <form onSubmit={submitting(() => act({ type: 'run', file }))}>
+          <input
+            type="text"
+            aria-label="File name"
+            value={typed.stem ?? stem}
+            onInput={({ currentTarget }) => setTyped({ ...typed, stem: currentTarget.value })}
+          />
+          <select aria-label="Format" value={format} onChange={({ currentTarget }) => setFormat(currentTarget.value)}>
+            {FORMATS.map((one) => (
+              <option key={one} value={one}>
+                .{one}
+              </option>
+            ))}
+          </select>
+          <button type="submit" class="primary" disabled={!table || (run !== null && !run.status)}>
+            Run
+          </button>
+        </form>
+        <form onSubmit={submitting(save)}>
+          <input
+            type="text"
+            aria-label="Recipe file"
+            value={typed.recipe ?? recipeFile}
+            onInput={({ currentTarget }) => setTyped({ ...typed, recipe: currentTarget.value })}
+          />
+          <button type="submit" disabled={!table || isSaving}>
+            {isSaving ? 'Trying it…' : 'Save recipe'}
+          </button>
+        </form>
+      </div>
+      {run && <Progress run={run} onTool={onTool} />}
+      {table &&
+        (command ? (
+          <Copyable code={command + output} label="the command" />
+        ) : (
+          !savedAs && <p class="hint">Save the recipe to get its command.</p>
+        ))}
+      {savedAs && !command?.startsWith('dowser run') && (
+        <p class="hint">
+          The recipe is saved. <code>dowser run {savedAs}</code> repeats it.
+        </p>
+      )}
+      {command?.includes('${DOWSER_') && (
+        <p class="hint">
+          No secret is saved. Set {[...new Set(command.match(/DOWSER_\w+/g))].join(' and ')} before you run the command
+          or the recipe.
+        </p>
+      )}
+    </div>
+  );
+}
+
+export function TablePane({ state, onTool }: Props): View {
+  const { table, reading, fault } = state;
+  const last = useRef<{ source: string; table: TableState }>(undefined);
+  if (table) last.current = { source: state.source, table };
+  // The last table stays in its place, out of reach, while the next is read.
+  const shown = table ?? (reading && last.current?.source === state.source ? last.current.table : undefined);
+  const remedies = [
+    { label: 'Point at two rows', point: 'rows' as const },
+    { label: 'Take the page as one record', one: true as const },
+  ];
+  return (
+    <section class="table-pane" aria-label="The table" aria-busy={reading !== null}>
+      {reading && <p class="reading">{reading}…</p>}
+      {fault && <Doubts doubts={[{ reason: fault, remedies }]} onTool={onTool} />}
+      {shown ? (
+        <div class="records" inert={!table}>
+          <Records table={shown} onTool={onTool} />
+        </div>
+      ) : (
+        <div class="records waiting">
+          {!reading && !fault && (
+            <p class="hint">When the page shows what you want, Dowser takes your steps again and reads it.</p>
+          )}
+          {!reading && fault && (
+            <p class="hint">If the list is behind a notice, a search or a sign-in, choose "Use the page".</p>
+          )}
+          {!reading && (
+            <button
+              type="button"
+              class={fault ? '' : 'primary'}
+              onClick={() => act({ type: 'read' }).then(() => onTool({ name: 'value' }))}
+            >
+              {fault ? 'Try again' : 'Read the list'}
+            </button>
+          )}
+        </div>
+      )}
+      <Outputs key={state.stem} state={state} onTool={onTool} />
+    </section>
+  );
+}
