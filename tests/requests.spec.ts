@@ -55,12 +55,12 @@ const app = (count: number, limit: number, step: number, largest: number): Site 
 
 for (const [name, site, most] of [
   ['one page of HTML', inHtml(9), 2],
-  ['twelve pages of HTML', inHtml(118), 14],
+  ['twelve pages of HTML', inHtml(118), 13],
   ['HTML that offers 100 on a page', inHtml(950, { sizes: [10, 50, 100] }), 14],
-  ['HTML whose "Next" forgets the size', inHtml(150, { sizes: [10, 50], forgetsSize: true }), 19],
-  ['an API whose address names no page size', posts, 16],
-  ['an app whose pages can grow to 200', app(2000, 20, 20, 200), 17],
-  ['an app that asks for 21 rows to show 20', app(2700, 21, 20, 1000), 10],
+  ['HTML whose "Next" forgets the size', inHtml(150, { sizes: [10, 50], forgetsSize: true }), 18],
+  ['an API whose address names no page size', posts, 15],
+  ['an app whose pages can grow to 200', app(2000, 20, 20, 200), 16],
+  ['an app that asks for 21 rows to show 20', app(2700, 21, 20, 1000), 8],
 ] as const)
   test(`${name} takes at most ${most} requests`, async ({ start }) => {
     const live = await start(site);
