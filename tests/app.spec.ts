@@ -2,6 +2,7 @@
 
 import { readdirSync } from 'node:fs';
 import { expect } from '@playwright/test';
+import { html } from '../fixtures/server.ts';
 import { slowShop } from '../fixtures/sites/cluttered.ts';
 import { HOSTILE, members, nursery, PASSWORD, register } from '../fixtures/sites/pointed.ts';
 import { test } from './support/app.ts';
@@ -11,8 +12,6 @@ test.describe.configure({ timeout: 240_000 });
 
 const api = { ...slowShop({ origin: '' }, 130, 0), app: { ...slowShop({ origin: '' }, 0, 0).app, head: '' } };
 const namesIn = async (person) => Object.keys((await person.table())[0]);
-const shot = (person, name) =>
-  process.env.SHOTS && person.page.screenshot({ path: `${process.env.SHOTS}/${name}.png` });
 
 test('a pasted address gives a table from the API, which is edited in place, run and mapped', async ({
   start,
@@ -21,12 +20,10 @@ test('a pasted address gives a table from the API, which is edited in place, run
   const live = await start(api);
   const person = await open();
   const { page } = person;
-  await shot(person, 'welcome');
   await person.writes('Address or recipe', live.url);
   await expect(page.locator('.table-pane dl')).toContainText(
     /Source.*the site's API.*130 records, by the site's count, in about/,
   );
-  await shot(person, 'first');
   const asked = live.log.length;
 
   await person.presses('Remove cost');
@@ -45,7 +42,6 @@ test('a pasted address gives a table from the API, which is edited in place, run
     .getByRole('cell', { name: /Betula weeping/ })
     .first()
     .dblclick({ position: { x: 20, y: 12 } });
-  await shot(person, 'split');
   await person.presses('Split out');
   expect([(await person.table())[0], live.log.length]).toEqual([
     expect.objectContaining({ 'plant, full': 'Betula weeping PL-14099', 'plant, full_part': 'Betula' }),
@@ -56,7 +52,6 @@ test('a pasted address gives a table from the API, which is edited in place, run
   await page.getByLabel('Format').selectOption('json');
   await person.presses('Run');
   await expect(page.locator('.outcome')).toContainText(`Complete: ${records.length} records`, { timeout: 60_000 });
-  await shot(person, 'ran');
   const [download] = await Promise.all([
     page.waitForEvent('download'),
     page.getByRole('link', { name: 'data.json' }).click(),
@@ -65,7 +60,6 @@ test('a pasted address gives a table from the API, which is edited in place, run
 
   await person.takes('API map');
   await expect(page.getByRole('heading', { name: /GET .*\/api\/rows/ })).toBeVisible({ timeout: 30_000 });
-  await shot(person, 'map');
 });
 
 test('Undo, Back, Forward and a reload keep the table and the command in step', async ({ start, open }) => {
@@ -94,7 +88,6 @@ test('a pager, a value that was missed, a list far down and two rows are each po
   const live = await start(nursery);
   const person = await open(live.url);
   const { page } = person;
-  await shot(person, 'doubt');
   await person.takes('Pager');
   await person.points('⟳');
   await person.points('bed 8');
@@ -106,7 +99,6 @@ test('a pager, a value that was missed, a list far down and two rows are each po
 
   await person.presses('Courses 4 rows');
   await expect(person.part('Room 4')).toBeVisible();
-  await shot(person, 'courses');
   expect([(await person.checks()).at(-1).Course, await page.title()]).toEqual([`${HOSTILE} for beginners`, 'Dowser']);
 
   await page.locator('.live img').hover({ force: true });
@@ -123,12 +115,10 @@ test('what is done on the page is recorded as steps, which can be removed', asyn
   const live = await start(register);
   const person = await open(live.url);
   const { page } = person;
-  await shot(person, 'nolist');
   await person.takes('Use the page');
   await person.points('I agree');
   await person.types('Officer', 'nobody');
   await person.part('Received from').click();
-  await shot(person, 'field');
   await page.keyboard.press('Escape');
   await person.types('Received from', '2026-03-01');
   await person.points('Any soil');
@@ -142,7 +132,6 @@ test('what is done on the page is recorded as steps, which can be removed', asyn
     /Click peat/,
     /Click Search/,
   ]);
-  await shot(person, 'steps');
   await person.presses('Read the list');
   const records = await person.checks();
   expect([records.length, live.log.at(-1).url]).toEqual([
@@ -195,7 +184,6 @@ test("a field, a file and a table are picked on a record's own page", async ({ s
   await person.takes('File');
   await person.points('Care sheet');
   await person.presses('Sizes 3 rows');
-  await shot(person, 'record');
   await person.presses('← Back to the list');
   const records = await person.checks();
   expect(records.map(({ Height, sizes, sheet_path }) => [Height, sizes.length, read(sheet_path)])).toEqual(
@@ -215,11 +203,9 @@ test('a recipe that no longer fits is mended by pointing, and keeps its columns'
 
   live.state.isNew = true;
   const person = await open('r.yaml');
-  await shot(person, 'broken');
   await person.button('Point at two rows').click();
   await person.points(/^ACER/);
   await person.points(/^CORNUS/);
-  await shot(person, 'mending');
   await person.button('Missing: point at cost').click();
   await person.points('111 credits');
   await person.does(() => person.page.getByLabel('Type of cost').selectOption(''));
@@ -233,10 +219,34 @@ test('a run shows its progress and can be stopped, and no file goes outside the 
   await expect(page.getByRole('status')).toContainText('is no file under');
   await person.writes('File name', 'some');
   await expect(page.locator('.outputs')).toContainText(/[1-9]\d* of 9000 records/, { timeout: 60_000 });
-  await shot(person, 'running');
   await person.presses('Stop');
   await expect(page.locator('.outcome')).toContainText(
     /Not complete\. Got \d+ of 9000 records, but the run was interrupted/,
   );
   expect(readdirSync(here())).toEqual(['some.csv']);
+});
+
+test('on a page about one thing, a value that was missed joins the record', async ({ start, open }) => {
+  const page = `<script type="application/ld+json">{"@type":"Product","name":"Steel rake","offers":{"price":"19.90","priceCurrency":"EUR"}}</script>
+    <h1>Steel rake</h1><p class="price">€19.90</p><button>Add to basket</button><div class="aisle">Aisle 7</div>`;
+  const person = await open((await start({ answer: ({ path }) => path === '/' && html(page) })).url);
+  await person.points('Aisle 7');
+  expect(await person.checks()).toEqual([expect.objectContaining({ name: 'Steel rake', aisle: 'Aisle 7' })]);
+});
+
+test("a value of the page is known as the API's field, however the page writes it", async ({ start, open }) => {
+  const row = `({ id, name, cost, soil, added }) => '<li><a href="/p/' + id + '">' + name + '</a> <p>' + soil + ' at €' + Number(cost).toFixed(2) + '</p><p>' +
+    new Date(added).toLocaleDateString('en-GB', { dateStyle: 'long', timeZone: 'UTC' }) + '</p></li>'`;
+  const app = { ui: 'none', load: `return { html: (await ask('/api/rows?limit=20')).rows.map(${row}).join('') };` };
+  const live = await start({ ...api, count: 12, app });
+  const person = await open(live.url);
+  await person.points('peat at €15.87');
+  await expect(person.page.getByRole('status')).toHaveText(/as "(cost|soil)" and "(cost|soil)"/);
+  await person.points('29 June 2024');
+  await expect(person.page.getByRole('status')).toHaveText('The table has that, as "added".');
+  await person.takes('File');
+  await person.points(live.data[1].name);
+  await person.presses('Download the files of link');
+  await expect(person.page.locator('.table-pane dl')).toContainText("the site's API");
+  expect((await person.table())[1].link).toBe(`${live.origin}/p/705`);
 });

@@ -12,7 +12,8 @@ import { create as attachment } from 'content-disposition';
 import { appPage } from '../discover/export-page.ts';
 import { asDowserError, codeOf, UsageError } from '../model/errors.ts';
 import { stringifyJson } from '../model/json.ts';
-import { Session, type SessionOptions } from '../session/session.ts';
+import type { SessionOptions } from '../session/draft-samples.ts';
+import { Session } from '../session/session.ts';
 import { actionSchema } from '../session/user-actions.ts';
 
 export interface App {
@@ -57,7 +58,7 @@ class AppServer {
     const send = (type: string, body: string | Buffer = ''): unknown =>
       response.setHeader('content-type', type).end(body);
     const name = searchParams.get('name');
-    const file = name && this.session.state.run?.files.find((one) => one === name);
+    const file = this.session.files.find((one) => one === name);
     switch (`${request.method} ${pathname}`) {
       case 'GET /':
         return send('text/html; charset=utf-8', appPage());
@@ -81,7 +82,7 @@ class AppServer {
     }
   }
 
-  async #act(request: IncomingMessage): Promise<string> {
+  async #act(request: IncomingMessage): Promise<string | undefined> {
     const isSmall = Number(request.headers['content-length']) <= LARGEST_ACTION;
     const { data } = actionSchema.safeParse(isSmall && (await json(request).catch(() => undefined)));
     if (!data) throw new UsageError('That is no action that Dowser knows, or its text is too long; reload this page.');
@@ -118,6 +119,6 @@ export async function serveApp(source: string | undefined, port: number, options
     throw new UsageError(`Port ${port} cannot be used (${codeOf(error)}); give another with --port.`);
   });
   if (source !== undefined)
-    await app.session.open(source, true).catch((error: unknown) => close().then(() => Promise.reject(error)));
+    await app.session.begin(source).catch((error: unknown) => close().then(() => Promise.reject(error)));
   return { url: `http://127.0.0.1:${(server.address() as AddressInfo).port}${prefix}`, close };
 }

@@ -43,6 +43,8 @@ export interface Visit {
   hasSteps?: boolean;
   /** The caller will see for itself whether the page needs what has not come. */
   isHasty?: boolean;
+  /** A person looks at the page, so its pictures and fonts are fetched. */
+  isWatched?: boolean;
   inHand?: HttpResponse;
 }
 
@@ -155,7 +157,8 @@ export class Tab {
   }
 
   /** Opens a URL as a newcomer: with no cookies or storage from an earlier visit. */
-  async visit(url: string, { hasSteps, isHasty, inHand }: Visit = {}): Promise<void> {
+  async visit(url: string, { hasSteps, isHasty, isWatched, inHand }: Visit = {}): Promise<void> {
+    this.#tap.isWatched ||= isWatched ?? false;
     this.#address = new URL(url);
     this.#tap.inHand = inHand;
     await this.#gate.admit(this.#address);

@@ -6,11 +6,11 @@ import { xpathOfList } from '../extract/lists/list-xpath.ts';
 import type { PageText } from '../extract/page-text.ts';
 import { patternLike } from '../extract/selectors/pattern-like.ts';
 import { DowserError, UsageError } from '../model/errors.ts';
-import { unusedName, wordsOf } from '../model/names.ts';
+import { quotedAll, unusedName, wordsOf } from '../model/names.ts';
 import { rowsNamed } from '../network-sniffer/ranking/list-name.ts';
 import { type ChosenColumn, type ColumnEdit, edited, faultIn } from './column-edits.ts';
 import { type Draft, type Rows, relearned } from './draft.ts';
-import { exampleFor, expressionFor, nameOfValue, sourceFor, type Value } from './pointed-value.ts';
+import { exampleFor, expressionFor, nameOfValue, sourcesFor, type Value } from './pointed-value.ts';
 import type { SampleTable } from './sample-table.ts';
 import type { ActionOf } from './user-actions.ts';
 
@@ -82,9 +82,7 @@ function withField(draft: Draft, { columns }: SampleTable, pointing: Pointing): 
   const { name: free } = newColumn(columns, nameOfValue(pointing.value).replace(/[=.]/g, ' ').trim(), '');
   const field = Object.keys(known).find((name) => known[name] === expression) ?? free;
   const [all, { name }] = placed(columns, field, pointing);
-  const change = {
-    columns: all.map((one) => (one.source === field && one.id === free ? { ...one, name: field } : one)),
-  };
+  const change = { columns: all };
   const added = { ...known, [field]: expression };
   if (draft.record) {
     const options = { ...draft.options, details: draft.options.details === true ? undefined : draft.options.details };
@@ -114,14 +112,17 @@ export function withValue(draft: Draft, table: SampleTable, pointing: Pointing):
   if (!rows.some((row) => row.contains(value.node)))
     throw new DowserError('That is not in the list. To take another list, choose "Rows" and click two of its rows.');
   const mayBeKnown = !draft.record || draft.options.details === true;
-  const found = mayBeKnown ? sourceFor(value, rows, records, from !== 'dom' && !isWholePage) : undefined;
-  if (found === undefined && isWholePage) return withField(draft, table, pointing);
-  const [all, column] = placed(columns, found ?? exampleFor(value, rows), pointing);
-  const old = columns.find(({ id }) => id === column.id);
-  if (old?.isWritten && old.source === column.source && old.isDownloaded === column.isDownloaded)
-    return { said: `That is the column "${column.name}".` };
-  const said = pointing.isFile ? `A run downloads the files of "${column.name}".` : `Added "${column.name}".`;
-  return { draft: found ? withColumns(draft, all) : relearned(draft, { columns: all }), said };
+  const found = mayBeKnown ? sourcesFor(value, rows, records, from !== 'dom' && !isWholePage) : [];
+  if (found.length === 0 && isWholePage) return withField(draft, table, pointing);
+  const sources = found.length > 0 ? found.slice(0, pointing.column ? 1 : undefined) : [exampleFor(value, rows)];
+  const all = sources.reduce((now, source) => placed(now, source, pointing)[0], columns);
+  const names = quotedAll(sources.map((source) => placed(all, source, pointing)[1].name));
+  if (JSON.stringify(all) === JSON.stringify(columns)) return { said: `The table has that, as ${names}.` };
+  const said = pointing.isFile ? `A run downloads the files of ${names}.` : `Added ${names}.`;
+  if (found.length > 0) return { draft: withColumns(draft, all), said };
+  const note =
+    from === 'dom' ? '' : " If the site's data lacks it, the list is read from the page, with other columns.";
+  return { draft: relearned(draft, { columns: all }), said: said + note };
 }
 
 /** Adds a column that has the same part of each of another's values. */

@@ -61,18 +61,24 @@ function jobOf({ draft, options: own, sample }: SampleTable): [source: string | 
   return [{ ...recipe, shape: checkShape(chosen), download, schema: undefined, expect: { atLeast, required } }, {}];
 }
 
+function checkWhole({ missing }: SampleTable): void {
+  if (missing) throw new DowserError(`The rows have no "${missing.name}"; point at its value, or remove the column.`);
+}
+
 export function runOf(table: SampleTable, access: RunOptions): Run {
+  checkWhole(table);
   const [source, options] = jobOf(table);
   return startOf(source, { ...access, ...options });
 }
 
 /** The recipe is that of a short run with all of a draft's options, so it has been tried. */
-export async function recipeOf(table: SampleTable, access: RunOptions): Promise<Recipe> {
+export async function recipeOf(table: SampleTable, access: RunOptions): Promise<{ recipe: Recipe; doubt?: string }> {
+  checkWhole(table);
   const [source, options] = jobOf(table);
   const { run, fault } = await sampleOf(source, { ...access, ...options }, false);
   if (fault || !run.recipe) throw fault ?? new DowserError('The list is empty, so there is no recipe to save yet.');
   const { since, newOnly, download } = typeof source === 'string' ? settingsOf(options) : source;
-  return { ...(run.recipe as Recipe), since, newOnly, download };
+  return { recipe: { ...(run.recipe as Recipe), since, newOnly, download }, doubt: run.report.doubts[0]?.reason };
 }
 
 /** Undefined for a recipe with changes that only its file can hold. */

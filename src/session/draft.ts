@@ -7,7 +7,8 @@ import type { Step } from '../model/step.ts';
 import { URL_COLUMN } from '../recipe/each.ts';
 import type { AnyRecipe, Child, Recipe } from '../recipe/schema.ts';
 import { pathsOf } from '../run/children/child-options.ts';
-import { flatFields } from '../run/options/option-values.ts';
+import { fileColumnsOf } from '../run/job.ts';
+import { checkUrl, flatFields } from '../run/options/option-values.ts';
 import type { ScrapeOptions } from '../run/options/options.ts';
 import type { ChosenColumn } from './column-edits.ts';
 
@@ -29,13 +30,14 @@ export interface Draft {
   record?: string;
 }
 
-export const childOption = (path: string[], { what }: Pick<Child, 'what'>): string =>
+const childOption = (path: string[], { what }: Pick<Child, 'what'>): string =>
   [path.join('.'), what ?? []].flat().join('=');
 
 /** The columns that a recipe writes, where it says so. */
 function columnsOfRecipe({ shape = {}, schema = {}, download }: Recipe): ChosenColumn[] {
   const picked = new Columns(shape.columns, shape);
-  const named = [...Object.keys(schema).filter((name) => !/_(?:path|size|sha256)$/.test(name) || !download)];
+  const ofFiles = download?.fields.flatMap(fileColumnsOf) ?? [];
+  const named = Object.keys(schema).filter((name) => !ofFiles.includes(name));
   const entriesFor = (name: string, all: Record<string, string> = {}): [operator: string, value: string][] =>
     Object.entries(all).flatMap(([key, value]): [string, string][] =>
       picked.sourceOf(partsOfKey(key)[0]) === picked.sourceOf(name) ? [[partsOfKey(key)[1], value]] : [],
@@ -52,6 +54,11 @@ function columnsOfRecipe({ shape = {}, schema = {}, download }: Recipe): ChosenC
       .join(' '),
     isDownloaded: download?.fields.includes(name),
   }));
+}
+
+export function draftOfAddress(typed: string): Draft {
+  const lacksScheme = /^[\w.-]+\.[a-z]+(?:[/?#]|$)/i.test(typed);
+  return { url: checkUrl(lacksScheme ? `https://${typed}` : typed), steps: [], rows: {}, options: {} };
 }
 
 export function draftOfRecipe(file: string, recipe: AnyRecipe): Draft {

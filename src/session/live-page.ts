@@ -14,8 +14,8 @@ import { Secrets } from '../model/secrets.ts';
 import type { Step } from '../model/step.ts';
 import { withEnvironment } from '../recipe/values.ts';
 import { closeContext, maskedLog, openContext } from '../run/contexts.ts';
-import type { RunOptions } from '../run/options/options.ts';
 import type { Draft } from './draft.ts';
+import type { SessionOptions } from './draft-samples.ts';
 
 /** Something in the window that can be pointed at. */
 export interface Part {
@@ -29,6 +29,7 @@ export interface Part {
 
 /** What the window showed at one moment. */
 export interface Sight {
+  number: number;
   text: PageText;
   picture: Picture;
   /** Of the elements that can be seen, within the window. */
@@ -60,18 +61,23 @@ export class LivePage {
   sight: Sight | undefined;
   /** The steps that have been taken on it. */
   taken: Step[] = [];
-  onLook: (() => void) | undefined;
+  readonly #onLook: () => void;
+  #looks = 0;
   #visit: { url: string; record?: string; context: Context; tab?: Tab } | undefined;
 
-  /** Brings the page to where a draft has it. Gives false if it was there. */
-  async show({ url, steps, record }: Draft, options: RunOptions & { signal: AbortSignal }): Promise<boolean> {
+  constructor(onLook: () => void) {
+    this.#onLook = onLook;
+  }
+
+  /** Brings the page to where a draft has it. */
+  async show({ url, steps, record }: Draft, options: SessionOptions): Promise<void> {
     const visit = this.#visit;
     const isOnTheWay =
       visit?.url === url &&
       visit.tab?.isGone === false &&
       (visit.record === undefined || visit.record === record) &&
       this.taken.every((step, at) => JSON.stringify(step) === JSON.stringify(steps[at]));
-    if (isOnTheWay && visit.record === record && this.taken.length === steps.length) return false;
+    if (isOnTheWay && visit.record === record && this.taken.length === steps.length) return;
     try {
       if (!isOnTheWay) await this.#open(url, options);
       for (const step of steps.slice(this.taken.length)) await this.take(step);
@@ -79,7 +85,6 @@ export class LivePage {
     } finally {
       if (this.#visit?.tab) await this.look();
     }
-    return true;
   }
 
   async take(step: Step): Promise<void> {
@@ -98,8 +103,8 @@ export class LivePage {
       const box = node.hidden ? undefined : boxes.get(node.handle ?? '');
       return (box && partAt(node, box)) ?? [];
     });
-    this.sight = { text, picture, boxes, parts };
-    this.onLook?.();
+    this.sight = { number: ++this.#looks, text, picture, boxes, parts };
+    this.#onLook();
   }
 
   async scroll(at: { x: number; y: number }, by: { x: number; y: number }): Promise<void> {
@@ -111,6 +116,22 @@ export class LivePage {
     if (!node?.handle || this.sight?.boxes.has(node.handle)) return;
     await this.#tab.bringToView(node.handle);
     await this.look();
+  }
+
+  /** The element of a part, as the picture of that number showed it. */
+  nodeAt({ picture, part }: { picture: number; part: string }): [DomNode, PageText] {
+    const { text, number } = this.sight ?? {};
+    const node = text?.dom.nodes.find(({ handle }) => handle === part);
+    if (!text || !node || number !== picture) throw new DowserError('The page has moved; click again.');
+    return [node, text];
+  }
+
+  /** An element of an earlier picture, in the page as it is now. */
+  twinOf(earlier: DomNode | undefined): DomNode | undefined {
+    const isSame = (node: DomNode): boolean =>
+      node.nodeName === earlier?.nodeName && readText(node.dom, node) === readText(earlier.dom, earlier);
+    const same = (earlier && this.sight?.text.dom.nodes.filter(isSame)) ?? [];
+    return same.find(({ handle }) => handle === earlier?.handle) ?? same[0];
   }
 
   /** The step that clicks an element, or gives it a value, by a target that the browser has found it by. */
@@ -142,7 +163,7 @@ export class LivePage {
     return this.#visit.tab;
   }
 
-  async #open(url: string, options: RunOptions & { signal: AbortSignal }): Promise<void> {
+  async #open(url: string, options: SessionOptions): Promise<void> {
     if (this.#visit?.url !== url) await this.close();
     const secrets = this.#visit?.context.secrets ?? new Secrets();
     const { page } = withEnvironment({ page: url }, process.env, secrets);
@@ -151,7 +172,7 @@ export class LivePage {
     this.#visit = { url, context };
     this.taken = [];
     // A sign-in form is a page like any other, whatever its status.
-    const tab = await context.renderer.visit(page, { hasSteps: true, isHasty: true });
+    const tab = await context.renderer.visit(page, { hasSteps: true, isHasty: true, isWatched: true });
     this.#visit.tab = tab;
     await this.look();
     await tab.waitLonger(true);

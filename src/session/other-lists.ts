@@ -1,7 +1,7 @@
 // The lists of a page beside the one that was taken, each with the text by which `--want` picks it.
 
 import type { DomNode } from '../extract/formats/dom.ts';
-import { isHeading } from '../extract/formats/dom.ts';
+import { isHeading, readText } from '../extract/formats/dom.ts';
 import { textOfItem } from '../extract/lists/dom-list.ts';
 import { everyList, type RankedList } from '../extract/lists/find-lists.ts';
 import { type PageText, SURROUNDINGS } from '../extract/page-text.ts';
@@ -34,7 +34,12 @@ const overlaps = (items: DomNode[], others: DomNode[]): boolean =>
 /** The heading that a list stands under. */
 export function headingAbove({ text, items: [first] }: ListView): string | undefined {
   const piece = first && text.piecesBefore(first, 12).findLast(({ node }) => node.closest(isHeading));
-  return piece?.node.nodeValue?.trim().slice(0, 60);
+  const heading = piece?.node.closest(isHeading);
+  // One that stands deep in something else, such as the last card of another list, is that thing's.
+  const box = heading?.closest(({ parentNode }) => (parentNode?.children.length ?? 2) > 1)?.parentNode;
+  return heading && first && box?.parentNode?.contains(first)
+    ? readText(text.dom, heading).split('\n')[0]?.slice(0, 60)
+    : undefined;
 }
 
 /** The elements that show a list in this view of its page, which may be another than the one that it was found in. */

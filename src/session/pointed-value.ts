@@ -2,16 +2,20 @@
 
 import { linkPattern } from '../extract/controls/record-links.ts';
 import { selectorsOf } from '../extract/controls/targets.ts';
-import { absolute, type DomNode, isHeading, readText, within } from '../extract/formats/dom.ts';
+import { absolute, type DomNode, isHeading, languageOf, readText, within } from '../extract/formats/dom.ts';
 import { pathToPart } from '../extract/lists/fields/learn-fields.ts';
 import { isMeaningful, tagOf } from '../extract/lists/list-xpath.ts';
 import { compileCss } from '../extract/selectors/css.ts';
 import { patternLike } from '../extract/selectors/pattern-like.ts';
 import { quoted, selectNodes } from '../extract/selectors/xpath.ts';
+import { dateReader, dateWithin } from '../extract/shape/dates.ts';
 import { DowserError } from '../model/errors.ts';
+import { groupBy } from '../model/groups.ts';
 import { asText, flatEntries, type Json, type JsonObject } from '../model/json.ts';
-import { comparable, wordsOf } from '../model/names.ts';
+import { comparable, escapedForRegExp, wordsOf } from '../model/names.ts';
+import { sum } from '../model/statistics.ts';
 import { canonicalUrl } from '../model/urls.ts';
+import { LAYOUT_CLASS, STATE_CLASS, STYLE_CLASS } from '../model/words/markup-names.ts';
 import { spellings } from '../network-sniffer/ranking/match.ts';
 
 /** An element's text, or the address in one of its attributes. */
@@ -21,11 +25,12 @@ export interface Value {
 }
 
 /** What one row shows at the place of a value, and that row's record. */
-type Pair = { shown: string; fields: Map<string, Json> };
+type Pair = { shown: string; day?: string; fields: Map<string, Json> };
 
 const MOST_ROWS = 40;
 const LEAST_AGREEMENT = 0.8;
 const LONGEST_EXAMPLE = 120;
+const LONGEST_DATE = 50;
 
 export function valueAt(node: DomNode, isLink: boolean): Value {
   const link = isLink ? node.closest(({ nodeName, attribs }) => nodeName === 'a' && 'href' in attribs) : undefined;
@@ -53,7 +58,9 @@ const heldAlone = (node: DomNode): DomNode[] =>
 
 export function nameOfValue({ node, attribute }: Value): string {
   const label = heldAlone(node).map(labelBefore).find(Boolean);
-  const mark = [node.attribs.itemprop, node.attribs.id, ...node.classes].find((one) => one && isMeaningful(one));
+  const mark = [node.attribs.itemprop, node.attribs.id, ...node.classes].find(
+    (one) => one && isMeaningful(one) && ![LAYOUT_CLASS, STYLE_CLASS, STATE_CLASS].some((style) => style.test(one)),
+  );
   const plain = { href: 'link', src: 'image', text: isHeading(node) ? 'heading' : 'value' }[attribute ?? 'text'];
   return (label && readText(node.dom, label).replace(/\s*:$/, '')) || wordsOf(mark ?? plain).replaceAll(' ', '_');
 }
@@ -89,6 +96,17 @@ function recordShownBy(row: DomNode, records: Map<string, Json>[]): Map<string, 
   return records[scores.indexOf(Math.max(1, ...scores))];
 }
 
+const readDate = dateReader('');
+
+function dayShownBy(node: DomNode): string | undefined {
+  const exact = node.closest(({ attribs }) => 'datetime' in attribs)?.attribs.datetime;
+  const text = exact ?? readText(node.dom, node);
+  const language = languageOf(node.dom);
+  return text.length > LONGEST_DATE
+    ? undefined
+    : (dateWithin(text, language) ?? readDate(text, language))?.slice(0, 10);
+}
+
 function pairsOf(value: Value, rows: DomNode[], records: JsonObject[]): Pair[] {
   const own = rows.find((row) => row.contains(value.node));
   const some = [...new Set([own ?? [], rows.slice(0, MOST_ROWS)].flat())].sort((a, b) => a.order - b.order);
@@ -98,16 +116,20 @@ function pairsOf(value: Value, rows: DomNode[], records: JsonObject[]): Pair[] {
     const node = row === own ? value.node : path && selectNodes(path, row)[0];
     const shown = node && textOf({ ...value, node });
     const fields = shown && recordShownBy(row, flat);
-    return shown && fields ? { shown, fields } : [];
+    return shown && fields ? { shown, day: dayShownBy(node), fields } : [];
   });
 }
 
+const timesOfUsual = (texts: string[]): number =>
+  Math.max(0, ...[...groupBy(texts, String).values()].map(({ length }) => length));
+
 /** How many rows show a field: as it is, or with the same few signs or words around it in each. */
 function agreementOf(name: string, pairs: Pair[], { node, attribute }: Value): number {
-  const leftovers = pairs.flatMap(({ shown, fields }) => {
+  const leftovers = pairs.flatMap(({ shown, day, fields }) => {
     const members = [fields.get(name) ?? []].flat();
     if (attribute)
       return members.some((one) => canonicalUrl(asText(one), node.dom.base) === canonicalUrl(shown)) ? '' : [];
+    if (day && members.some((one) => readDate(asText(one).slice(0, LONGEST_DATE))?.startsWith(day))) return '';
     const text = comparable(shown);
     const cut = text.replace(/\s*(?:\.\.\.|…)$/, '');
     const ways = members.flatMap(spellings).sort((a, b) => b.length - a.length);
@@ -115,23 +137,43 @@ function agreementOf(name: string, pairs: Pair[], { node, attribute }: Value): n
     const way = ways.find((one) => text.includes(one));
     return way === undefined || /\d/.test(text.replace(way, '')) ? [] : text.replace(way, '').replace(/s\b/g, '');
   });
-  const usual = Math.max(0, ...leftovers.map((one) => leftovers.filter((other) => other === one).length));
   const areWords = leftovers.some((one) => /\p{L}{4}/u.test(one)) && new Set(pairs.map(({ shown }) => shown)).size < 2;
   // Of two fields that fit, the one that leaves less over is meant.
-  return areWords ? 0 : usual / pairs.length - (leftovers[0]?.length ?? 0) / 1000;
+  return areWords ? 0 : timesOfUsual(leftovers) / pairs.length - (leftovers[0]?.length ?? 0) / 1000;
 }
 
-/** A source for the column of a value. `rows` are the elements that show the records; for one thing, its page. */
-export function sourceFor(value: Value, rows: DomNode[], records: JsonObject[], isData: boolean): string | undefined {
+/** The fields of a text that is made of several, as "4.5 (12)" is of a rating and a count. */
+function fieldsWithin(names: string[], pairs: Pair[]): string[] {
+  let texts = pairs.map(({ shown }) => comparable(shown));
+  const lengthOf = (name: string): number => sum(pairs.map(({ fields }) => asText(fields.get(name) ?? '').length));
+  const found = names
+    .toSorted((a, b) => lengthOf(b) - lengthOf(a))
+    .filter((name) => {
+      const rest = texts.map((text, row) => {
+        const ways = spellings(pairs[row]?.fields.get(name) ?? null).map(escapedForRegExp);
+        return ways.length > 0
+          ? text.replace(new RegExp(`(?<![\\p{L}\\d.])(?:${ways.join('|')})(?!\\.?\\d)`, 'u'), '')
+          : text;
+      });
+      const isShown = rest.filter((text, row) => text !== texts[row]).length >= pairs.length * LEAST_AGREEMENT;
+      if (isShown) texts = rest;
+      return isShown;
+    });
+  return timesOfUsual(texts) >= pairs.length * LEAST_AGREEMENT && found.length > 1 ? found : [];
+}
+
+/** The sources of the columns that have a value. `rows` are the elements that show the records; for one thing, its page. */
+export function sourcesFor(value: Value, rows: DomNode[], records: JsonObject[], isData: boolean): string[] {
   const pairs = pairsOf(value, rows, records);
   const names = [...new Set(pairs.flatMap(({ fields }) => [...fields.keys()]))];
   const scores = names.map((name) => agreementOf(name, pairs, value));
   const whole = names[scores.indexOf(Math.max(LEAST_AGREEMENT - 0.05, ...scores))];
-  if (whole !== undefined || !isData) return whole;
+  if (whole !== undefined || !isData) return [whole ?? []].flat();
   const links = pairs.map(({ shown }) => shown);
   const pattern = value.attribute && linkPattern(records, links, value.node.dom.base);
-  if (pattern && pattern.found.size >= links.length * LEAST_AGREEMENT) return `link:${pattern.pattern} |> url`;
-  return names.map((name) => partOfField(name, pairs)).find(Boolean);
+  if (pattern && pattern.found.size >= links.length * LEAST_AGREEMENT) return [`link:${pattern.pattern} |> url`];
+  const part = names.map((name) => partOfField(name, pairs)).find(Boolean);
+  return part ? [part] : value.attribute ? [] : fieldsWithin(names, pairs);
 }
 
 /** A field with the stage that cuts from it what the rows show. */

@@ -78,10 +78,18 @@ export class SampleTable {
     this.#rows = rows;
     this.records = explode ? new Shaper({ explode }).add(rows, 0).map(({ full }) => full) : recordsIn(rows);
     this.#found = [...new Set(this.records.flatMap(flatNames))];
-    const chosen = draft.columns ?? [];
+    // A field that other rows had goes with them, unless the person has made something of it or a recipe writes it.
+    const isKept = ({ name, source, isWritten, filter }: ChosenColumn): boolean =>
+      isWritten &&
+      (name !== source ||
+        Boolean(filter) ||
+        source in (draft.options.detailFields ?? {}) ||
+        draft.opened !== undefined);
+    const chosen = (draft.columns ?? []).filter((column) => isKept(column) || !this.#isMissing(column));
+    const sources = chosen.map((column) => this.#located(column).source.replace(/ \|> (?:first|all)$/, ''));
     const ids = new Set(chosen.map(({ id }) => id));
     const isNew = (name: string): boolean =>
-      !/^pointed_\d+$/.test(name) && !chosen.some(({ source }) => `${name}.`.startsWith(`${source}.`));
+      !/^pointed_\d+$/.test(name) && !sources.some((source) => `${name}.`.startsWith(`${source}.`));
     // Whatever reads a recipe's output expects the columns that it had.
     const isWritten = !(draft.opened && draft.columns);
     const others = this.#found
@@ -99,9 +107,6 @@ export class SampleTable {
   /** The first records, and what keeps them from being as they were asked for. */
   show(): { columns: ShownColumn[]; kept: number; doubt?: string } {
     const located = this.columns.slice(0, MOST_COLUMNS).map((column) => this.#located(column));
-    const isMissing = (column: ChosenColumn): boolean =>
-      this.records.length > 0 &&
-      !new Columns(optionsOfColumns([column], []).columns).needed.every((name) => this.#has(name));
     const [shaped, shaper] = this.#shaped(located, this.draft.options.keep);
     const plain = this.#untyped(located);
     const columns = located.map((column, at): ShownColumn => {
@@ -118,7 +123,7 @@ export class SampleTable {
         isLink:
           filled.length > 0 &&
           filled.flat().every((one) => /^https?:|^\//.test(asText(one)) && isLinkText(asText(one))),
-        isMissing: column.isWritten && isMissing(column),
+        isMissing: this.#isMissing(column),
       };
     });
     return { columns, kept: shaped.length, doubt: shaper.misfit()?.message };
@@ -140,6 +145,16 @@ export class SampleTable {
     const apart = columns.map(({ source }, at) => ({ id: '', name: `_column_${at}`, source, isWritten: true }));
     const [shaped] = this.#shaped(apart);
     return apart.map(({ name }) => shaped.map(({ record }) => record[name] ?? null));
+  }
+
+  /** A column that no run could write. */
+  get missing(): ChosenColumn | undefined {
+    return this.columns.find((column) => this.#isMissing(column));
+  }
+
+  #isMissing(column: ChosenColumn): boolean {
+    const { columns } = optionsOfColumns([{ ...this.#located(column), isWritten: true }], []);
+    return this.records.length > 0 && !new Columns(columns).needed.every((name) => this.#has(name));
   }
 
   #has(name: string): boolean {

@@ -9,6 +9,7 @@ import type { Progress } from '../run/options/option-table.ts';
 import type { RunOptions } from '../run/options/options.ts';
 import type { Status } from '../run/verdict.ts';
 import { recipeOf, runOf } from './draft-runs.ts';
+import type { SessionOptions } from './draft-samples.ts';
 import { type OpenDoubt, withRemedies } from './remedies.ts';
 import type { SampleTable } from './sample-table.ts';
 import { inWorkFolder } from './work-folder.ts';
@@ -28,7 +29,7 @@ export class WholeRun {
   readonly done: Promise<void>;
   readonly #stopping = new AbortController();
 
-  constructor(table: SampleTable, file: string, access: RunOptions & { signal: AbortSignal }, onChange: () => void) {
+  constructor(table: SampleTable, file: string, access: SessionOptions, onChange: () => void) {
     const output = inWorkFolder(file);
     formatFor(output, undefined);
     if (table.options.download) inWorkFolder(table.draft.options.files ?? 'files');
@@ -61,15 +62,21 @@ export class WholeRun {
   }
 }
 
-/** Gives the recipe's path. It goes beside a file that a person has edited. */
-export async function saveRecipeOf(table: SampleTable, file: string, access: RunOptions): Promise<string> {
+/** Gives the recipe's path, and what to tell of it. It goes beside a file that a person has edited. */
+export async function saveRecipeOf(
+  table: SampleTable,
+  file: string,
+  access: RunOptions,
+): Promise<[path: string, said: string]> {
   const path = inWorkFolder(file);
   if (!/\.ya?ml$/i.test(path)) throw new UsageError(`A recipe is a YAML file; end its name with .yaml.`);
   const files = new Transaction();
   try {
-    const saved = await saveRecipe(await recipeOf(table, access), path, files);
+    const { recipe, doubt } = await recipeOf(table, access);
+    const saved = await saveRecipe(recipe, path, files);
     await files.commit();
-    return saved;
+    const why = saved === path ? '' : `, since ${path} has been edited by hand`;
+    return [saved, `Saved ${saved}${why}.${doubt ? ` Its trial had a doubt: ${doubt}` : ''}`];
   } finally {
     await files.close();
   }

@@ -74,8 +74,7 @@ export function nameOfList({ view, records: [first = {}] }: OtherList): string {
 }
 
 export function pageState(
-  { text, picture, boxes, parts }: Sight,
-  number: number,
+  { number, text, picture, boxes, parts }: Sight,
   table: SampleTable | undefined,
   lists: OtherList[],
   marked: DomNode | undefined,

@@ -171,7 +171,7 @@ export function LiveView({ page: latest, lists, isUsing, onPoint }: Props): View
                   tabIndex={-1}
                   title={`Take "${lists[index]?.name}"`}
                   style={{
-                    left: `min(${((list.x + list.width) / box.width) * 100}%, 100% - 24px)`,
+                    left: `calc(${Math.min(1, (list.x + list.width) / box.width) * 100}% - 24px)`,
                     top: `${(Math.max(0, list.y) / box.height) * 100}%`,
                   }}
                   onClick={() => act({ type: 'choose-list', list: index })}
