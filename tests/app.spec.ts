@@ -1,6 +1,6 @@
 // `dowser open` as a person uses it. Each test ends by holding the saved recipe and the command to what was shown.
 
-import { readdirSync } from 'node:fs';
+import { readdirSync, writeFileSync } from 'node:fs';
 import { expect } from '@playwright/test';
 import { html } from '../fixtures/server.ts';
 import { slowShop } from '../fixtures/sites/cluttered.ts';
@@ -57,6 +57,15 @@ test('a pasted address gives a table from the API, which is edited in place, run
     page.getByRole('link', { name: 'data.json' }).click(),
   ]);
   expect([JSON.parse(read('data.json')), download.suggestedFilename()]).toEqual([records, 'data.json']);
+
+  await person.writes('Filter of soil', 'peat');
+  await person.presses('Run');
+  await expect(page.locator('.outcome')).toContainText(`but data.json has ${records.length} records.`, {
+    timeout: 60_000,
+  });
+  await person.presses('That is right: run again and replace it');
+  await expect(page.locator('.outcome')).toContainText('Complete', { timeout: 60_000 });
+  expect(JSON.parse(read('data.json'))).toEqual(records.filter(({ soil }) => soil === 'peat'));
 
   await person.takes('API map');
   await expect(page.getByRole('heading', { name: /GET .*\/api\/rows/ })).toBeVisible({ timeout: 30_000 });
@@ -181,6 +190,8 @@ test("a field, a file and a table are picked on a record's own page", async ({ s
   const person = await open(live.url);
   await person.presses('Open the page of row 2');
   await person.points(`${live.data[1].id % 40} cm`);
+  await person.points('Grower: Yard 705');
+  await person.points('Picked by hand 705');
   await person.takes('File');
   await person.points('Care sheet');
   await person.presses('Sizes 3 rows');
@@ -188,6 +199,10 @@ test("a field, a file and a table are picked on a record's own page", async ({ s
   const records = await person.checks();
   expect(records.map(({ Height, sizes, sheet_path }) => [Height, sizes.length, read(sheet_path)])).toEqual(
     live.data.map(({ id, name }) => [`${id % 40} cm`, 3, `Water ${name}`]),
+  );
+  // Some pages have one more paragraph before these.
+  expect(records.map(({ Grower, value }) => [Grower, value])).toEqual(
+    live.data.map(({ id }) => [`Yard ${id}`, id % 4 ? `Picked by hand ${id}` : null]),
   );
   await person.takes('sizes');
   expect((await person.table())[0]).toMatchObject({ Pot: 'Pot of 1 litres', Place: 'Shelf 700-1' });
@@ -206,7 +221,7 @@ test('a recipe that no longer fits is mended by pointing, and keeps its columns'
   await person.button('Point at two rows').click();
   await person.points(/^ACER/);
   await person.points(/^CORNUS/);
-  await person.button('Missing: point at cost').click();
+  await person.button('Point at cost').click();
   await person.points('111 credits');
   await person.does(() => person.page.getByLabel('Type of cost').selectOption(''));
   expect((await person.checks())[1]).toEqual({ plant: 'BETULA WEEPING #14099', cost: '111 credits' });
@@ -249,4 +264,21 @@ test("a value of the page is known as the API's field, however the page writes i
   await person.presses('Download the files of link');
   await expect(person.page.locator('.table-pane dl')).toContainText("the site's API");
   expect((await person.table())[1].link).toBe(`${live.origin}/p/705`);
+});
+
+test('a recipe from before schemas is shown as it runs, and a filter that is no pattern is refused', async ({
+  start,
+  open,
+}) => {
+  const live = await start({ ...nursery, count: 6 });
+  const records = '{ xpath: //main//li, fields: { name: h3, cost: "span[1]", soil: "span[2]" } }';
+  const shape = '{ columns: [plant=name, "*"], types: { cost: number }, keep: { cost>: 10 } }';
+  writeFileSync(
+    here('old.yaml'),
+    `{ version: 1, page: "${live.url}", source: dom, records: ${records}, shape: ${shape} }`,
+  );
+  const person = await open('old.yaml');
+  await person.writes('Filter of soil', '/(/');
+  await expect(person.page.getByRole('status')).toContainText('pattern');
+  expect((await person.checks())[0]).toEqual({ plant: live.data[1].name, cost: 15.87, soil: 'peat' });
 });

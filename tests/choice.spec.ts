@@ -137,3 +137,17 @@ test('rows that were pointed at in a side column are in the recipe too', async (
     expect([code, tagsIn(records)], args[0]).toEqual([0, expect.arrayContaining(tagsOf([...live.data, ...others]))]);
   }
 });
+
+test('an example that a second call fills in is read from the page', async ({ start }) => {
+  const load = `const rows = await ask('/rows'), yards = await ask('/yards');
+    return { html: rows.map(({ name, yard }) => '<li><h3>' + name + '</h3><p>' + yards[yard].title + '</p></li>').join('') };`;
+  const live = await start({
+    count: 12,
+    app: { ui: 'none', load },
+    answer: ({ path }, { data }) =>
+      (path === '/rows' && json(data.map(({ id, name }, at) => ({ id, name, yard: at % 8 })))) ||
+      (path === '/yards' && json([...'ABCDEFGH'].map((letter, id) => ({ id, title: `Yard ${letter}` })))),
+  });
+  const { code, records } = await reported(['scrape', live.url, '--field', 'grown=like:Yard C']);
+  expect([code, records.map(({ grown }) => grown.at(-1)).join('')]).toEqual([0, 'ABCDEFGHABCD']);
+});

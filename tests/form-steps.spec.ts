@@ -2,6 +2,7 @@
 
 import { expect } from '@playwright/test';
 import { scrape } from 'dowser';
+import { showsValue } from '../dist/browser/steps.js';
 import { register } from '../fixtures/sites/pointed.ts';
 import { runCommand } from './support/command.ts';
 import { test } from './support/scraping.ts';
@@ -33,4 +34,23 @@ test('a step that fails lists what the page has', async ({ start }) => {
   const [field, option] = [await failing('--fill', 'Town=Leeds'), await failing('--select', 'Ward=West')];
   expect(field).toMatch(/matches the step's target "Town".* The page's fields are "Received from", "Officer"/);
   expect(option).toContain('no menu with that option, but has Any, North, South');
+});
+
+test('a date that a picker has misread does not pass for the one that was typed', () => {
+  const right = [
+    ['15/06/2024', '2024-06-15'],
+    ['June 15, 2024', '2024-06-15'],
+    ['6/15/24', '2024-06-15'],
+    ['15/06/2024', '15/6/2024'],
+  ];
+  const wrong = [
+    ['01/01/2024', '15/06/2024'],
+    ['06/05/2024', '05/06/2024'],
+    ['15/01/2024', '2024-06-15'],
+    ['', '2024-06-15'],
+  ];
+  expect([...right, ...wrong].map(([shown, typed]) => showsValue(shown, typed))).toEqual([
+    ...right.map(() => true),
+    ...wrong.map(() => false),
+  ]);
 });

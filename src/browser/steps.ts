@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Frame, Locator, Page } from 'playwright';
 import { DowserError, messageOf } from '../model/errors.ts';
+import { escapedForRegExp } from '../model/names.ts';
 import type { Step } from '../model/step.ts';
 import { fieldBeside, setReadOnly } from './in-page/form-fields.ts';
 
@@ -69,23 +70,35 @@ async function click(control: Locator): Promise<void> {
   await (isFree ? control.click({ ...ACTING, noWaitAfter: true }) : control.dispatchEvent('click', undefined, ACTING));
 }
 
+/** A picker may write a date in its own way. But it may also put back what it had, or misread the date. */
+export function showsValue(shown: string, typed: string): boolean {
+  const numbersIn = (text: string): number[] => text.match(/\d+/g)?.map(Number) ?? [];
+  const own = numbersIn(shown);
+  const [year = 0, month, day] = /^\d{4}-\d\d-\d\d$/.test(typed) ? numbersIn(typed) : [];
+  if (day === undefined) return shown === typed || (own.length > 1 && `${own}` === `${numbersIn(typed)}`);
+  const parts = [day, own.includes(year) ? year : year % 100, ...(/\p{L}{3}/u.test(shown) ? [] : [month])];
+  return `${own.slice(0, parts.length).sort()}` === `${parts.sort()}`;
+}
+
 async function fill(field: Locator, value: string): Promise<void> {
   if ((await field.getAttribute('readonly', ACTING)) === null) {
     await field.fill(value, ACTING);
     // Filling presses no key, and many a filter waits for one.
     return field.page().keyboard.press('Shift');
   }
-  const before = await field.inputValue(ACTING);
   await field.evaluate(setReadOnly, value, ACTING);
-  // The page may write the date in its own way, or put back what it had.
   const now = await sleep(100).then(() => field.inputValue(ACTING).catch(() => value));
-  if (now !== value && (now === before || now === '')) throw new Error('it is read-only, and did not take that value');
+  if (!showsValue(now, value))
+    throw new Error(`it is read-only, and now shows "${now}": write the date as the page does, or as 2026-03-31`);
 }
 
 /** Opens a menu that the page draws itself, and clicks the option that this brings to view. */
 async function chooseDrawn([menu, frame]: [Locator, Frame], value: string, signal: AbortSignal): Promise<void> {
   const named = frame.getByText(value, { exact: true }).filter({ visible: true });
-  const options = frame.getByRole('option', { name: value, exact: true }).and(frame.locator(':not(option)'));
+  // By its text, since a style may add a hint to its name under the mouse.
+  const options = frame
+    .locator('[role=option]')
+    .filter({ visible: true, hasText: new RegExp(`^\\s*${escapedForRegExp(value)}\\s*$`) });
   // The list's own rows may have the same text.
   const before = await named.elementHandles();
   const option = async (): Promise<Locator | undefined> => {

@@ -5,14 +5,16 @@ import { nodesOf } from '../extract/lists/dom-list.ts';
 import { xpathOfList } from '../extract/lists/list-xpath.ts';
 import type { PageText } from '../extract/page-text.ts';
 import { patternLike } from '../extract/selectors/pattern-like.ts';
+import { Shaper } from '../extract/shape/shaper.ts';
 import { DowserError, UsageError } from '../model/errors.ts';
 import { quotedAll, unusedName, wordsOf } from '../model/names.ts';
 import { rowsNamed } from '../network-sniffer/ranking/list-name.ts';
-import { type ChosenColumn, type ColumnEdit, edited, faultIn } from './column-edits.ts';
+import { type ChosenColumn, type ColumnEdit, edited, faultIn, optionsOfColumns } from './column-edits.ts';
 import { type Draft, type Rows, relearned } from './draft.ts';
-import { exampleFor, expressionFor, nameOfValue, sourcesFor, type Value } from './pointed-value.ts';
+import { exampleFor, sourcesFor, type Value } from './pointed-value.ts';
 import type { SampleTable } from './sample-table.ts';
 import type { ActionOf } from './user-actions.ts';
+import { expressionFor, nameOfValue } from './value-selectors.ts';
 
 /** A new draft, if anything has changed, and what the person should hear of it. */
 export interface Outcome {
@@ -28,8 +30,13 @@ function withColumns(draft: Draft, columns: ChosenColumn[]): Draft {
   return { ...draft, columns };
 }
 
-export const withColumnEdit = (draft: Draft, { columns }: SampleTable, edit: ColumnEdit): Draft =>
-  withColumns(draft, edited(columns, edit));
+export function withColumnEdit(draft: Draft, { columns }: SampleTable, edit: ColumnEdit): Draft {
+  const all = edited(columns, edit);
+  const { types, keep } = optionsOfColumns(all, []);
+  // It throws for a filter or a type that is no such thing.
+  new Shaper({ types, keep });
+  return withColumns(draft, all);
+}
 
 /** A recipe that is being mended keeps its columns. Any other draft starts anew with another list. */
 export function withRows(draft: Draft, rows: Rows): Draft {
@@ -77,18 +84,19 @@ function placed(columns: ChosenColumn[], source: string, pointing: Pointing): [C
 
 /** A field of a record's own page, or of a page about one thing, is taken by a selector. */
 function withField(draft: Draft, { columns }: SampleTable, pointing: Pointing): Outcome {
-  const expression = expressionFor(pointing.value);
+  const { expression, isByPlace } = expressionFor(pointing.value);
   const known = (draft.record ? draft.options.detailFields : draft.rows.fields) ?? {};
   const { name: free } = newColumn(columns, nameOfValue(pointing.value).replace(/[=.]/g, ' ').trim(), '');
   const field = Object.keys(known).find((name) => known[name] === expression) ?? free;
   const [all, { name }] = placed(columns, field, pointing);
   const change = { columns: all };
+  const said = `Added "${name}".${isByPlace ? ' It is known only by its place, so it is empty where a page is laid out otherwise.' : ''}`;
   const added = { ...known, [field]: expression };
   if (draft.record) {
     const options = { ...draft.options, details: draft.options.details === true ? undefined : draft.options.details };
     return {
       draft: relearned(draft, { ...change, options: { ...options, detailFields: added } }),
-      said: `Added "${name}".`,
+      said,
     };
   }
   // With fields of its own a record has no others, so those that it had are named too.
@@ -98,7 +106,7 @@ function withField(draft: Draft, { columns }: SampleTable, pointing: Pointing): 
   const fields = { ...Object.fromEntries(had), ...added };
   return {
     draft: relearned(draft, { ...change, rows: { ...draft.rows, one: true, fields } }),
-    said: `Added "${name}".`,
+    said,
   };
 }
 

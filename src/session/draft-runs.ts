@@ -7,7 +7,7 @@ import type { Recipe } from '../recipe/schema.ts';
 import { checkShape } from '../recipe/yaml.ts';
 import { runList } from '../run/commands/run-recipe.ts';
 import { scrape } from '../run/commands/scrape.ts';
-import { settingsOf } from '../run/job.ts';
+import { fileColumnsOf, settingsOf } from '../run/job.ts';
 import type { RunOptions, ScrapeOptions } from '../run/options/options.ts';
 import type { Run } from '../run/run.ts';
 import { type Draft, draftOfRecipe } from './draft.ts';
@@ -78,7 +78,15 @@ export async function recipeOf(table: SampleTable, access: RunOptions): Promise<
   const { run, fault } = await sampleOf(source, { ...access, ...options }, false);
   if (fault || !run.recipe) throw fault ?? new DowserError('The list is empty, so there is no recipe to save yet.');
   const { since, newOnly, download } = typeof source === 'string' ? settingsOf(options) : source;
-  return { recipe: { ...(run.recipe as Recipe), since, newOnly, download }, doubt: run.report.doubts[0]?.reason };
+  const { schema } = run.recipe;
+  const ofFiles = download?.fields.flatMap((field) =>
+    fileColumnsOf(field).map((name) => [
+      name,
+      schema?.[field] === 'array' ? 'array' : /_size$/.test(name) ? 'integer' : 'string',
+    ]),
+  );
+  const added = { since, newOnly, download, schema: schema && { ...schema, ...Object.fromEntries(ofFiles ?? []) } };
+  return { recipe: { ...(run.recipe as Recipe), ...added }, doubt: run.report.doubts[0]?.reason };
 }
 
 /** Undefined for a recipe with changes that only its file can hold. */

@@ -1,10 +1,12 @@
 // The samples of a session's drafts. Each is taken once, so an edit of the table or a step back sends no request.
 
 import { type MapPage, mapOfVisit } from '../discover/discover.ts';
-import { asDowserError, DowserError } from '../model/errors.ts';
+import { DowserError } from '../model/errors.ts';
 import type { RunOptions } from '../run/options/options.ts';
 import type { Draft } from './draft.ts';
 import { firstSampleOf, keyOf } from './draft-runs.ts';
+import type { OpenDoubt } from './remedies.ts';
+import { faultWithRemedies } from './remedies.ts';
 import type { Sample } from './sample.ts';
 
 export type SessionOptions = RunOptions & { signal: AbortSignal };
@@ -17,7 +19,7 @@ export class Reading {
   /** What it is doing. Undefined once it has ended. */
   note: string | undefined = 'Reading the page';
   sample: Sample | undefined;
-  fault: string | undefined;
+  fault: OpenDoubt | undefined;
   readonly done: Promise<void>;
   readonly stopping = new AbortController();
   #map: Promise<MapPage> | undefined;
@@ -33,9 +35,9 @@ export class Reading {
     const take = async (): Promise<void> => {
       try {
         this.sample = await firstSampleOf(draft, { ...access, signal, log: { debug, info, warn: info } });
-        this.fault = this.sample.fault?.message;
+        this.fault = this.sample.fault && faultWithRemedies(this.sample.fault);
       } catch (error) {
-        this.fault = asDowserError(error).message;
+        this.fault = faultWithRemedies(error);
       }
       this.note = undefined;
       onChange();
@@ -47,7 +49,8 @@ export class Reading {
   async map({ url, steps, rows }: Draft, access: SessionOptions): Promise<MapPage> {
     await this.done;
     const { opened, plan, run } = this.sample ?? {};
-    if (!opened || !run) throw new DowserError(this.fault ?? 'That address shows no page, so it has no calls to map.');
+    if (!opened || !run)
+      throw new DowserError(this.fault?.reason ?? 'That address shows no page, so it has no calls to map.');
     const { table, secrets } = run.engine;
     const page = table.job.site?.urls[0] ?? url;
     this.#map ??= mapOfVisit({ ...opened, plan }, page, { ...access, steps, want: rows.want }, secrets);

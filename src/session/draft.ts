@@ -3,6 +3,7 @@
 import { partsOfKey } from '../extract/shape/comparisons.ts';
 import { Columns } from '../extract/shape/picking.ts';
 import { UsageError } from '../model/errors.ts';
+import { flatNames } from '../model/json.ts';
 import type { Step } from '../model/step.ts';
 import { URL_COLUMN } from '../recipe/each.ts';
 import type { AnyRecipe, Child, Recipe } from '../recipe/schema.ts';
@@ -33,16 +34,26 @@ export interface Draft {
 const childOption = (path: string[], { what }: Pick<Child, 'what'>): string =>
   [path.join('.'), what ?? []].flat().join('=');
 
-/** The columns that a recipe writes, where it says so. */
-function columnsOfRecipe({ shape = {}, schema = {}, download }: Recipe): ChosenColumn[] {
-  const picked = new Columns(shape.columns, shape);
+/** The names of the columns that a recipe is known to write. One from before schemas tells only of its fields. */
+function namesOfColumns({ shape = {}, schema, download, records, expect }: Recipe, picked: Columns): string[] {
   const ofFiles = download?.fields.flatMap(fileColumnsOf) ?? [];
-  const named = Object.keys(schema).filter((name) => !ofFiles.includes(name));
+  if (schema) return flatNames(schema).filter((name) => !ofFiles.includes(name));
+  const mentioned = [...Object.keys({ ...shape.types, ...shape.keep }), ...(download?.fields ?? [])];
+  const fields = [
+    ...(records.fields ? Object.keys(records.fields) : (expect?.fields ?? [])),
+    ...mentioned.map((key) => picked.sourceOf(partsOfKey(key)[0])).filter((name) => name !== '*'),
+  ];
+  return Object.keys(picked.pick(Object.fromEntries(fields.map((name) => [name, null])), () => null));
+}
+
+function columnsOfRecipe(recipe: Recipe): ChosenColumn[] {
+  const { shape = {}, download } = recipe;
+  const picked = new Columns(shape.columns, shape);
   const entriesFor = (name: string, all: Record<string, string> = {}): [operator: string, value: string][] =>
     Object.entries(all).flatMap(([key, value]): [string, string][] =>
       picked.sourceOf(partsOfKey(key)[0]) === picked.sourceOf(name) ? [[partsOfKey(key)[1], value]] : [],
     );
-  return named.map((name) => ({
+  return namesOfColumns(recipe, picked).map((name) => ({
     id: name,
     name,
     source: picked.computed.find((column) => column.name === name)?.expression ?? picked.sourceOf(name),

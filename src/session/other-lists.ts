@@ -76,7 +76,8 @@ function looksLikeList({ rows, score, text, items }: RankedList): boolean {
 
 export function otherLists(text: PageText, traffic: Exchange[], taken: DomNode[]): OtherList[] {
   return everyList(text, MOST_OFFERED, looksLikeList).flatMap((view) => {
-    const want = overlaps(view.items, taken) ? undefined : wantFor(text, view, headingAbove(view));
+    const want =
+      view.items.length < 2 || overlaps(view.items, taken) ? undefined : wantFor(text, view, headingAbove(view));
     return want === undefined ? [] : { view, want, ...recordsOf(view, traffic) };
   });
 }

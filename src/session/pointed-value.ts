@@ -1,21 +1,17 @@
 // Which of a sample's fields a value on the page shows, and how to get a value that no field has.
 
 import { linkPattern } from '../extract/controls/record-links.ts';
-import { selectorsOf } from '../extract/controls/targets.ts';
-import { absolute, type DomNode, isHeading, languageOf, readText, within } from '../extract/formats/dom.ts';
+import { absolute, type DomNode, languageOf, readText, within } from '../extract/formats/dom.ts';
 import { pathToPart } from '../extract/lists/fields/learn-fields.ts';
-import { isMeaningful, tagOf } from '../extract/lists/list-xpath.ts';
-import { compileCss } from '../extract/selectors/css.ts';
 import { patternLike } from '../extract/selectors/pattern-like.ts';
-import { quoted, selectNodes } from '../extract/selectors/xpath.ts';
+import { selectNodes } from '../extract/selectors/xpath.ts';
 import { dateReader, dateWithin } from '../extract/shape/dates.ts';
 import { DowserError } from '../model/errors.ts';
 import { groupBy } from '../model/groups.ts';
 import { asText, flatEntries, type Json, type JsonObject } from '../model/json.ts';
-import { comparable, escapedForRegExp, wordsOf } from '../model/names.ts';
+import { comparable, escapedForRegExp } from '../model/names.ts';
 import { sum } from '../model/statistics.ts';
 import { canonicalUrl } from '../model/urls.ts';
-import { LAYOUT_CLASS, STATE_CLASS, STYLE_CLASS } from '../model/words/markup-names.ts';
 import { spellings } from '../network-sniffer/ranking/match.ts';
 
 /** An element's text, or the address in one of its attributes. */
@@ -40,47 +36,8 @@ export function valueAt(node: DomNode, isLink: boolean): Value {
   return { node };
 }
 
-function textOf({ node, attribute }: Value): string {
+function textOfValue({ node, attribute }: Value): string {
   return attribute ? absolute(node.attribs[attribute] ?? '', node.dom.base) : readText(node.dom, node);
-}
-
-/** The element before a value, if it says what the value is. */
-function labelBefore(node: DomNode): DomNode | undefined {
-  const label = node.parentNode?.children[node.place - 1];
-  const text = label ? readText(node.dom, label) : '';
-  const isLabel = /^(?:dt|th|label)$/.test(label?.nodeName ?? '') || /:$/.test(text);
-  const isFirstOfTwoCells = label?.nodeName === 'td' && node.parentNode?.children.length === 2;
-  return (isLabel || isFirstOfTwoCells) && /^[^\d\n]{1,40}$/.test(text) ? label : undefined;
-}
-
-const heldAlone = (node: DomNode): DomNode[] =>
-  node.parentNode?.children.length === 1 ? [node, ...heldAlone(node.parentNode)] : [node];
-
-export function nameOfValue({ node, attribute }: Value): string {
-  const label = heldAlone(node).map(labelBefore).find(Boolean);
-  const mark = [node.attribs.itemprop, node.attribs.id, ...node.classes].find(
-    (one) => one && isMeaningful(one) && ![LAYOUT_CLASS, STYLE_CLASS, STATE_CLASS].some((style) => style.test(one)),
-  );
-  const plain = { href: 'link', src: 'image', text: isHeading(node) ? 'heading' : 'value' }[attribute ?? 'text'];
-  return (label && readText(node.dom, label).replace(/\s*:$/, '')) || wordsOf(mark ?? plain).replaceAll(' ', '_');
-}
-
-/** An expression for a value that stands once on its page, such as a record's own. */
-export function expressionFor({ node, attribute }: Value): string {
-  const { dom } = node;
-  const finds = (found: DomNode[]): boolean => found.length === 1 && found[0] === node;
-  const holder = heldAlone(node).find(labelBefore);
-  const label = holder && (labelBefore(holder) as DomNode);
-  const byLabel =
-    label &&
-    `//${tagOf(label)}[normalize-space()=${quoted(readText(dom, label))}]/following-sibling::*[1]${holder === node ? '' : `//${tagOf(node)}`}`;
-  const ending = attribute ? ' |> url' : '';
-  if (byLabel && finds(selectNodes(byLabel, dom.root)))
-    return `xpath:${byLabel}${attribute ? `/@${attribute}` : ''}${ending}`;
-  const { marked, placed } = selectorsOf(node);
-  const css = [...marked, ...placed].find((one) => finds(selectNodes(compileCss(one), dom.root)));
-  if (!css) throw new DowserError('Nothing tells that value from the others on its page; click another part of it.');
-  return `css:${css}${attribute ? `::attr(${attribute})` : ''}${ending}`;
 }
 
 /** The record that has most of what a row shows. */
@@ -114,7 +71,7 @@ function pairsOf(value: Value, rows: DomNode[], records: JsonObject[]): Pair[] {
   const flat = records.map((record) => new Map(flatEntries(record)));
   return some.flatMap((row) => {
     const node = row === own ? value.node : path && selectNodes(path, row)[0];
-    const shown = node && textOf({ ...value, node });
+    const shown = node && textOfValue({ ...value, node });
     const fields = shown && recordShownBy(row, flat);
     return shown && fields ? { shown, day: dayShownBy(node), fields } : [];
   });

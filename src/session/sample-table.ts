@@ -38,7 +38,12 @@ const nameOfExample = (at: number): string => `pointed_${at + 1}`;
 
 /** The values by which learning must find some of a draft's columns. */
 const examplesOf = ({ columns = [] }: Draft): string[] => [
-  ...new Set(columns.map(headOf).filter((head) => head.startsWith('like:'))),
+  ...new Set(
+    columns
+      .filter(({ isWritten }) => isWritten)
+      .map(headOf)
+      .filter((head) => head.startsWith('like:')),
+  ),
 ];
 
 /** The columns with which a draft's sample is taken. */
@@ -90,12 +95,19 @@ export class SampleTable {
     const ids = new Set(chosen.map(({ id }) => id));
     const isNew = (name: string): boolean =>
       !/^pointed_\d+$/.test(name) && !sources.some((source) => `${name}.`.startsWith(`${source}.`));
-    // Whatever reads a recipe's output expects the columns that it had.
-    const isWritten = !(draft.opened && draft.columns);
+    const { opened, columns, options } = draft;
+    const saved = new Columns(opened?.recipe.shape?.columns);
+    const isWritten = (name: string): boolean => {
+      if (opened?.isFollowed) return saved.placeOf(name) >= 0;
+      // Whatever reads a recipe's output expects the columns that it had. `_url` only repeats a link.
+      return !columns || (!opened && name !== '_url');
+    };
     const others = this.#found
       .filter(isNew)
-      .map((name) => ({ id: unusedName(name, ids), name, source: name, isWritten }));
-    this.columns = [...chosen, ...others];
+      .map((name) => ({ id: unusedName(name, ids), name, source: name, isWritten: isWritten(name) }));
+    // A run writes what joins its tables, whatever is asked.
+    const isJoin = ({ source }: ChosenColumn): boolean => source === '_url' && options.child !== undefined;
+    this.columns = [...chosen, ...others].map((one) => (isJoin(one) ? { ...one, name: '_url', isWritten: true } : one));
   }
 
   /** What `scrape` takes for these columns. */

@@ -7,10 +7,12 @@ import { deliver } from '../run/delivery/deliver.ts';
 import { saveRecipe } from '../run/delivery/save-recipe.ts';
 import type { Progress } from '../run/options/option-table.ts';
 import type { RunOptions } from '../run/options/options.ts';
+import { scopeInWords } from '../run/plain-words.ts';
 import type { Status } from '../run/verdict.ts';
 import { recipeOf, runOf } from './draft-runs.ts';
 import type { SessionOptions } from './draft-samples.ts';
-import { type OpenDoubt, withRemedies } from './remedies.ts';
+import type { Remedy } from './remedies.ts';
+import { withRemedies } from './remedies.ts';
 import type { SampleTable } from './sample-table.ts';
 import { inWorkFolder } from './work-folder.ts';
 
@@ -18,14 +20,14 @@ export interface RunState extends Progress {
   /** Undefined while it runs. */
   status?: Status;
   reason?: string;
-  doubts: OpenDoubt[];
+  remedies: Remedy[];
   files: string[];
   notes: string[];
 }
 
 /** A run of all the records into a file. */
 export class WholeRun {
-  readonly state: RunState = { records: 0, expected: null, doubts: [], files: [], notes: [] };
+  readonly state: RunState = { records: 0, expected: null, remedies: [], files: [], notes: [] };
   readonly done: Promise<void>;
   readonly #stopping = new AbortController();
 
@@ -42,11 +44,14 @@ export class WholeRun {
       onProgress,
       signal: AbortSignal.any([access.signal, this.#stopping.signal]),
     });
-    this.done = deliver(run, { output })
+    this.done = deliver(run, { output, acceptCount: access.acceptCount })
       .then(
         ({ report: { status, reason, records, doubts }, outputFile, tableFiles = {}, notes }): Partial<RunState> => {
           const files = [...new Set([outputFile ?? [], Object.values(tableFiles)].flat())];
-          return { status, reason, records, files, notes, doubts: doubts.map(withRemedies) };
+          const scope = scopeInWords(run.report);
+          const all = scope && status === 'complete' ? [`It is complete for ${scope}.`, ...notes] : notes;
+          const [first] = doubts;
+          return { status, records, files, notes: all, ...(first ? withRemedies({ ...first, reason }) : { reason }) };
         },
         (error: unknown): Partial<RunState> => ({ status: 'failed', reason: asDowserError(error).message }),
       )

@@ -32,6 +32,7 @@ export interface TableState {
   /** How many records were read, and how many of those pass the filters. */
   read: number;
   kept: number;
+  isWhole: boolean;
   hasOwnPages: boolean;
   hasOtherParts: boolean;
   facts: [label: string, text: string][];
@@ -57,7 +58,7 @@ export interface SessionState {
   table: TableState | null;
   /** What the sample is doing, while it is taken; or why it has no table. */
   reading: string | null;
-  fault: string | null;
+  fault: OpenDoubt | null;
   /** Null for changes to a recipe that have not been saved. */
   command: string | null;
   run: RunState | null;
@@ -110,6 +111,7 @@ export function tableState(table: SampleTable): TableState {
     hasOtherParts: facts.parts.some(({ option }) => option),
     facts: factsOf({ ...facts, command: '' }).filter(([label]) => label !== 'Doubt'),
     doubts: [...facts.report.doubts.map(withRemedies), ...(doubt ? [{ reason: doubt, remedies: [] }] : [])],
+    isWhole: facts.estimate.basis === 'read' && facts.estimate.total === table.records.length,
     tables: facts.tables,
   };
 }

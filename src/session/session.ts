@@ -18,9 +18,10 @@ import { LivePage, type Sight } from './live-page.ts';
 import { headingAbove, itemsShowing, type OtherList, otherLists } from './other-lists.ts';
 import { listPointedAt, pagerPointedAt } from './pointed-rows.ts';
 import { valueAt } from './pointed-value.ts';
+import type { OpenDoubt } from './remedies.ts';
 import { SampleTable } from './sample-table.ts';
 import { saveRecipeOf, WholeRun } from './session-files.ts';
-import { nameOfList, pageState, type SessionState, tableState } from './session-state.ts';
+import { nameOfList, pageState, type SessionState, type TableState, tableState } from './session-state.ts';
 import type { Action, ActionOf } from './user-actions.ts';
 import { freeStemFor, inWorkFolder } from './work-folder.ts';
 
@@ -28,7 +29,14 @@ import { freeStemFor, inWorkFolder } from './work-folder.ts';
 type Said = Promise<string | undefined>;
 
 const listsOfRecord = remembered(({ text }: Sight): OtherList[] => otherLists(text, [], []));
-const shownTable = remembered(tableState);
+/** A pattern of the person's may be stopped for running too long. */
+const shownTable = remembered((table: SampleTable): { table?: TableState; fault?: OpenDoubt } => {
+  try {
+    return { table: tableState(table) };
+  } catch (error) {
+    return { fault: { reason: asDowserError(error).message, remedies: [] } };
+  }
+});
 /** Which page is looked at is no part of what a draft runs. */
 const jobOf = (draft: Draft | undefined): string => JSON.stringify({ ...draft, record: undefined });
 
@@ -85,6 +93,7 @@ export class Session {
     const { sight, taken } = this.#page;
     const reading = this.#readings.of(draft);
     const table = this.#table;
+    const shown = table && shownTable(table);
     const lists = this.#lists;
     const savedAs =
       this.#saved?.job === jobOf(draft) ? this.#saved.file : draft && isAsSaved(draft) && draft.opened?.file;
@@ -99,9 +108,9 @@ export class Session {
       pageFault: this.#pageFault ?? null,
       isBusy: this.#queue.pending > 0,
       lists: lists.map((list) => ({ name: nameOfList(list), records: list.records.length })),
-      table: table ? shownTable(table) : null,
+      table: shown?.table ?? null,
       reading: reading?.note ?? null,
-      fault: reading?.fault ?? null,
+      fault: reading?.fault ?? shown?.fault ?? null,
       command: (table && commandOf(table, this.#access)) ?? null,
       run: this.#run?.state ?? null,
       folder: process.cwd(),
@@ -249,9 +258,9 @@ export class Session {
     return this.#adopt(edits.withValue(draft, table, pointing));
   }
 
-  async #startRun(file: string): Said {
+  async #startRun({ file, replaces }: ActionOf<'run'>): Said {
     if (this.#run && !this.#run.state.status) throw new DowserError('A run is going on; stop it first.');
-    this.#run = new WholeRun(await this.#readTable(), file, this.#access, this.#onChange);
+    this.#run = new WholeRun(await this.#readTable(), file, { ...this.#access, acceptCount: replaces }, this.#onChange);
     return undefined;
   }
 
@@ -306,7 +315,7 @@ export class Session {
       case 'set':
         return change(edits.withSetting(this.#draft, action));
       case 'run':
-        return this.#startRun(action.file);
+        return this.#startRun(action);
       case 'save':
         return this.#save(action.file);
     }

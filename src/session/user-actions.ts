@@ -44,7 +44,7 @@ export const actionSchema = z.discriminatedUnion('type', [
     allParts: z.literal(true).optional(),
     details: z.literal(true).optional(),
   }),
-  action('run', { file: text }),
+  action('run', { file: text, replaces: z.boolean().optional() }),
   action('stop', {}),
   action('save', { file: text }),
 ]);

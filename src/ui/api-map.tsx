@@ -139,7 +139,7 @@ export function ApiMapView({ map, picture, snippets }: MapPage): View {
         }
         label="Endpoints, best first"
         picture={picture}
-        caption="Each outline is a part of the page that the entry of its number feeds."
+        caption="Each outline is a part of the page that the entry with its mark feeds."
         below={(chosen) => <Waterfall map={map} chosen={chosen} />}
       />
       <Leads

@@ -80,9 +80,7 @@ function Heading({
         onCommit={(text) => onEdit({ id, name: text })}
       />
       {isMissing ? (
-        <button type="button" class="mend" onClick={() => live?.onPointAgain(id)}>
-          Missing: point at {name}
-        </button>
+        <small class="lacking">missing</small>
       ) : (
         <div class="settings">
           <select

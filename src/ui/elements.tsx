@@ -72,7 +72,17 @@ export function Copyable({ code, label }: { code: string; label: string }): View
   return (
     <div class="code">
       <pre>
-        <code ref={shown}>{code}</code>
+        <code ref={shown}>
+          {code.split(/(?<= )(--[\w-]+)/).map((part, at) =>
+            at % 2 ? (
+              <span key={at} class="flag">
+                {part}
+              </span>
+            ) : (
+              part
+            ),
+          )}
+        </code>
       </pre>
       <button type="button" class="copy" aria-label={`Copy ${label}`} onClick={copy}>
         Copy

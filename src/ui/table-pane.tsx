@@ -2,7 +2,7 @@
 
 import { useRef, useState } from 'preact/hooks';
 import { counted } from '../model/log.ts';
-import type { OpenDoubt } from '../session/remedies.ts';
+import type { OpenDoubt, Remedy } from '../session/remedies.ts';
 import type { RunState } from '../session/session-files.ts';
 import type { SessionState, TableState } from '../session/session-state.ts';
 import { DataTable } from './data-table.tsx';
@@ -17,18 +17,20 @@ interface Props {
 
 const FORMATS = ['csv', 'xlsx', 'json', 'jsonl', 'parquet', 'sqlite', 'geojson'];
 
-function Doubts({ doubts, onTool }: { doubts: OpenDoubt[] } & Pick<Props, 'onTool'>): View {
+function Doubts({
+  doubts,
+  onTool,
+  onReplace,
+}: { doubts: OpenDoubt[]; onReplace?(): void } & Pick<Props, 'onTool'>): View {
+  const apply = ({ tool, accept, one, replaces }: Remedy): unknown =>
+    tool ? onTool({ name: tool }) : replaces ? onReplace?.() : act({ type: 'set', accept, one });
   return doubts.map(({ reason, remedies }) => (
     <div key={reason} class="doubt" role="alert">
       <p>{reason}</p>
       <div class="chips">
-        {remedies.map(({ label, point, ...setting }) => (
-          <button
-            key={label}
-            type="button"
-            onClick={() => (point ? onTool({ name: point }) : act({ type: 'set', ...setting }))}
-          >
-            {label}
+        {remedies.map((remedy) => (
+          <button key={remedy.label} type="button" onClick={() => apply(remedy)}>
+            {remedy.label}
           </button>
         ))}
       </div>
@@ -37,9 +39,10 @@ function Doubts({ doubts, onTool }: { doubts: OpenDoubt[] } & Pick<Props, 'onToo
 }
 
 function Records({ table, onTool }: { table: TableState } & Pick<Props, 'onTool'>): View {
-  const { name, columns, read, kept, facts, doubts, tables, hasOwnPages, hasOtherParts } = table;
+  const { name, columns, read, kept, facts, doubts, tables, isWhole, hasOwnPages, hasOtherParts } = table;
   const [at, setAt] = useState(0);
   const child = tables[at - 1];
+  const missing = columns.filter(({ isMissing }) => isMissing);
   const live = {
     onSplit: (column: string, row: number, text: string) => act({ type: 'split-column', column, row, text }),
     onPointAgain: (column: string) => onTool({ name: 'value', column }),
@@ -50,7 +53,11 @@ function Records({ table, onTool }: { table: TableState } & Pick<Props, 'onTool'
       <h2>
         {name ?? 'Records'}{' '}
         <small>
-          {kept < read ? `${kept} of the first ${read} pass the filters` : `${counted(read, 'record')} read`}
+          {kept < read
+            ? `${kept} of the first ${read} pass the filters`
+            : isWhole
+              ? counted(read, 'record')
+              : `a sample of ${counted(read, 'record')}`}
         </small>
       </h2>
       <Facts facts={facts} />
@@ -62,6 +69,18 @@ function Records({ table, onTool }: { table: TableState } & Pick<Props, 'onTool'
         </div>
       )}
       <Doubts doubts={doubts} onTool={onTool} />
+      {missing.length > 0 && (
+        <div class="doubt" role="alert">
+          <p>These rows lack some of the columns. Point at the value of each, or remove it.</p>
+          <div class="chips">
+            {missing.map(({ id, name: lacked }) => (
+              <button key={id} type="button" onClick={() => live.onPointAgain(id)}>
+                Point at {lacked}
+              </button>
+            ))}
+          </div>
+        </div>
+      )}
       {tables.length > 0 && (
         <div class="toolbar">
           <Tabs
@@ -87,8 +106,8 @@ function Records({ table, onTool }: { table: TableState } & Pick<Props, 'onTool'
   );
 }
 
-function Progress({ run, onTool }: { run: RunState } & Pick<Props, 'onTool'>): View {
-  const { status, records, expected, reason, files, notes, doubts } = run;
+function Progress({ run, onTool, onReplace }: { run: RunState; onReplace(): void } & Pick<Props, 'onTool'>): View {
+  const { status, records, expected, reason, files, notes, remedies } = run;
   if (!status)
     return (
       <div class="toolbar">
@@ -99,9 +118,6 @@ function Progress({ run, onTool }: { run: RunState } & Pick<Props, 'onTool'>): V
         </button>
       </div>
     );
-  const remedies = doubts
-    .flatMap((one) => one.remedies)
-    .filter((one, at, all) => all.findIndex(({ label }) => label === one.label) === at);
   return (
     <section class={`outcome ${status}`} aria-label="The run">
       {status === 'complete' ? (
@@ -109,7 +125,7 @@ function Progress({ run, onTool }: { run: RunState } & Pick<Props, 'onTool'>): V
           <b>Complete: {counted(records, 'record')}.</b> {reason}
         </p>
       ) : (
-        <Doubts doubts={[{ reason: `Not complete. ${reason}`, remedies }]} onTool={onTool} />
+        <Doubts doubts={[{ reason: `Not complete. ${reason}`, remedies }]} onTool={onTool} onReplace={onReplace} />
       )}
       {notes.map((note) => (
         <p key={note}>{note}</p>
@@ -150,7 +166,9 @@ function Outputs({ state, onTool }: Props): View {
     <div class="outputs">
       <div class="toolbar" title={`Files go into ${folder}`}>
         <form onSubmit={submitting(() => act({ type: 'run', file }))}>
+          <label for="file">File</label>
           <input
+            id="file"
             type="text"
             aria-label="File name"
             value={typed.stem ?? stem}
@@ -168,7 +186,9 @@ function Outputs({ state, onTool }: Props): View {
           </button>
         </form>
         <form onSubmit={submitting(save)}>
+          <label for="recipe">Recipe</label>
           <input
+            id="recipe"
             type="text"
             aria-label="Recipe file"
             value={typed.recipe ?? recipeFile}
@@ -179,7 +199,7 @@ function Outputs({ state, onTool }: Props): View {
           </button>
         </form>
       </div>
-      {run && <Progress run={run} onTool={onTool} />}
+      {run && <Progress run={run} onTool={onTool} onReplace={() => act({ type: 'run', file, replaces: true })} />}
       {table &&
         (command ? (
           <Copyable code={command + output} label="the command" />
@@ -205,16 +225,22 @@ export function TablePane({ state, onTool }: Props): View {
   const { table, reading, fault } = state;
   const last = useRef<{ source: string; table: TableState }>(undefined);
   if (table) last.current = { source: state.source, table };
-  // The last table stays in its place, out of reach, while the next is read.
-  const shown = table ?? (reading && last.current?.source === state.source ? last.current.table : undefined);
-  const remedies = [
-    { label: 'Point at two rows', point: 'rows' as const },
-    { label: 'Take the page as one record', one: true as const },
-  ];
+  // The last table stays in its place, out of reach, while the next is read or if that has failed.
+  const shown = table ?? ((reading ?? fault) && last.current?.source === state.source ? last.current.table : undefined);
   return (
     <section class="table-pane" aria-label="The table" aria-busy={reading !== null}>
+      <label class="widen">
+        <input type="checkbox" /> Wide
+      </label>
       {reading && <p class="reading">{reading}…</p>}
-      {fault && <Doubts doubts={[{ reason: fault, remedies }]} onTool={onTool} />}
+      {fault && <Doubts doubts={[fault]} onTool={onTool} />}
+      {fault && shown && (
+        <div>
+          <button type="button" class="primary" onClick={() => act({ type: 'undo' })}>
+            Go back to this table
+          </button>
+        </div>
+      )}
       {shown ? (
         <div class="records" inert={!table}>
           <Records table={shown} onTool={onTool} />
@@ -223,9 +249,6 @@ export function TablePane({ state, onTool }: Props): View {
         <div class="records waiting">
           {!reading && !fault && (
             <p class="hint">When the page shows what you want, Dowser takes your steps again and reads it.</p>
-          )}
-          {!reading && fault && (
-            <p class="hint">If the list is behind a notice, a search or a sign-in, choose "Use the page".</p>
           )}
           {!reading && (
             <button

@@ -40,7 +40,8 @@ export function setReadOnly(field: HTMLInputElement, value: string): void {
   // flatpickr hears no event on such a field, and may send the date in a hidden one that stands before it.
   const picker = [field, field.previousElementSibling].map((one) => (one as WithPicker)?._flatpickr).find(Boolean);
   if (picker) {
-    picker.setDate(value, true, /^\d{4}-\d\d-\d\d$/.test(value) ? 'Y-m-d' : undefined);
+    const shownFormat = '_flatpickr' in field ? undefined : picker.config.altFormat;
+    picker.setDate(value, true, /^\d{4}-\d\d-\d\d$/.test(value) ? 'Y-m-d' : shownFormat);
     return;
   }
   // React notices only the prototype's setter.

@@ -8,7 +8,7 @@ import { DowserError, withoutAdvice } from '../../model/errors.ts';
 import { asText } from '../../model/json.ts';
 import { wordsOf } from '../../model/names.ts';
 import type { Exchange } from '../../model/observation.ts';
-import { getRequest, nameOf } from '../../model/observation.ts';
+import { callOf, getRequest, nameOf } from '../../model/observation.ts';
 import { labelOf, leavesOf } from '../../model/request-tree.ts';
 import { isPagingName } from '../../model/words/position-names.ts';
 import { SORT_NAME, TRACKING_PARAMETER } from '../../model/words/request-names.ts';
@@ -100,7 +100,11 @@ export async function dataStrategiesOf(url: string, explorer: Explorer, context:
   if (!call && !choice.rowsIn && !context.isOfChild) log.info(`Not using an API: ${withoutAdvice(refusal ?? NO_CALL)}`);
   const lacksPinned = call !== undefined && hasPinnedCall(call, explorer);
   if (lacksPinned) log.info('Not using an API: the list begins with pinned rows from another call');
-  const lacksExample = !choice.namesData && choice.lacksExample(feeders, explorer.opening);
+  // Another call may fill in a column, such as the names for a list's ids, but its values are in none of the records.
+  const own = feeders.filter(
+    ({ exchange }) => callOf(exchange.request) === callOf(((call ?? state)?.exchange ?? exchange).request),
+  );
+  const lacksExample = !choice.namesData && choice.lacksExample(own, explorer.opening);
   if (lacksExample && feeders[0]) log.info('Not using the data behind the list: it lacks a value that like: names');
   const isNarrowed = await isNarrowedBy(url, call ?? state, explorer, context);
   if (isNarrowed) log.info('Not using the data behind the list: the page picks from it for what you asked');

@@ -21,7 +21,7 @@ function expectationOf({ total, basis, seconds, secondsEach }: Estimate): string
   const amount = {
     read: `${count}, all read`,
     stated: `${count}, by the site's count`,
-    pages: `About ${count} or more, by its page numbers`,
+    pages: `About ${count}, by the page numbers that it shows`,
   };
   return `${amount[basis ?? 'read']}${seconds === null ? '' : `, in about ${durationOf(seconds)}`}.`;
 }
