@@ -3,6 +3,8 @@
 import { expect } from '@playwright/test';
 import { scrape } from 'dowser';
 import { showsValue } from '../dist/browser/steps.js';
+import { listPage } from '../fixtures/pages.ts';
+import { html } from '../fixtures/server.ts';
 import { register } from '../fixtures/sites/pointed.ts';
 import { runCommand } from './support/command.ts';
 import { test } from './support/scraping.ts';
@@ -53,4 +55,13 @@ test('a date that a picker has misread does not pass for the one that was typed'
     ...right.map(() => true),
     ...wrong.map(() => false),
   ]);
+});
+
+test('a step finds a control that the page draws only on scrolling', async ({ start }) => {
+  const late = `<p style="height:3000px">Welcome</p><script>onscroll = () => { onscroll = null; document.body.insertAdjacentHTML('beforeend', '<a href="/all">All plants</a>'); }</script>`;
+  const live = await start({
+    count: 9,
+    answer: ({ path }, { data }) => html(path === '/all' ? listPage(data, '') : `<!doctype html>${late}`),
+  });
+  expect((await scrape(live.url, { delay: 0, steps: [{ click: 'All plants' }] }).toArray()).length).toBe(9);
 });

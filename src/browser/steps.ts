@@ -9,6 +9,7 @@ import { fieldBeside, setReadOnly } from './in-page/form-fields.ts';
 export type Use = 'fill' | 'select' | 'click';
 
 const FIND_TIMEOUT = 10_000;
+const BEFORE_SCROLLING = 5000;
 const ACTING = { timeout: 3000 };
 const TYPED = 'input:not([type=button], [type=submit], [type=checkbox], [type=radio]), textarea, [contenteditable]';
 const FIELDS = { fill: TYPED, select: `select, ${TYPED}, button, [role=combobox], [aria-haspopup], div, span` };
@@ -52,8 +53,19 @@ async function until<T>(find: () => Promise<T | undefined>, time: number, signal
   }
 }
 
-async function find(page: Page, target: string, use: Use, signal: AbortSignal): Promise<[Locator, Frame]> {
-  const found = await until(() => lookFor(page, target, use), FIND_TIMEOUT, signal);
+/** `mayScroll`: a page may draw a part only once that is near the window, and a person's scrolling is no step. */
+async function find(
+  page: Page,
+  target: string,
+  use: Use,
+  signal: AbortSignal,
+  mayScroll = true,
+): Promise<[Locator, Frame]> {
+  const look = (): ReturnType<typeof lookFor> => lookFor(page, target, use);
+  const early = await until(look, BEFORE_SCROLLING, signal);
+  if (!early && mayScroll)
+    await page.evaluate(() => scrollTo(0, document.documentElement.scrollHeight)).catch(() => undefined);
+  const found = early ?? (await until(look, FIND_TIMEOUT - BEFORE_SCROLLING, signal));
   if (found) return found;
   throw new DowserError(
     `Nothing on the page matches the step's target "${target}"; give its CSS selector or its label.`,
@@ -142,7 +154,7 @@ export async function takeStep(page: Page, step: Step, signal: AbortSignal): Pro
     else if ('press' in step) await page.keyboard.press(step.press);
     else if ('click' in step) await click((await find(page, step.click, 'click', signal))[0]);
     else if (typeof step.wait === 'number') await sleep(step.wait * 1000, undefined, { signal });
-    else await find(page, step.wait, 'click', signal);
+    else await find(page, step.wait, 'click', signal, false);
     return false;
   } catch (error) {
     if (error instanceof DowserError || signal.aborted) throw error;
