@@ -11,7 +11,8 @@ import { pipeline } from 'node:stream/promises';
 import { create as attachment } from 'content-disposition';
 import { appPage } from '../discover/export-page.ts';
 import { asDowserError, codeOf, UsageError } from '../model/errors.ts';
-import { stringifyJson } from '../model/json.ts';
+import { type Json, stringifyJson } from '../model/json.ts';
+import type { Log } from '../model/log.ts';
 import type { SessionOptions } from '../session/draft-samples.ts';
 import { Session } from '../session/session.ts';
 import { actionSchema } from '../session/user-actions.ts';
@@ -46,9 +47,11 @@ function isOwn({ headers: { host = '', origin }, method, url = '' }: IncomingMes
 class AppServer {
   readonly session: Session;
   readonly #watchers = new Set<ServerResponse>();
+  readonly #log: Log | undefined;
   #telling: NodeJS.Timeout | undefined;
 
   constructor(options: SessionOptions) {
+    this.#log = options.log;
     this.session = new Session(options, () => {
       this.#telling ??= setTimeout(() => this.#tell(), GATHERING).unref();
     });
@@ -57,26 +60,24 @@ class AppServer {
   async answer(request: IncomingMessage, response: ServerResponse, { pathname, searchParams }: URL): Promise<unknown> {
     const send = (type: string, body: string | Buffer = ''): unknown =>
       response.setHeader('content-type', type).end(body);
-    const name = searchParams.get('name');
-    const file = this.session.files.find((one) => one === name);
     switch (`${request.method} ${pathname}`) {
       case 'GET /':
         return send('text/html; charset=utf-8', appPage());
       case 'GET /picture':
         return send('image/jpeg', this.session.picture);
       case 'GET /map':
-        return send('application/json', stringifyJson((await this.session.map()) as never));
+        return send('application/json', stringifyJson((await this.session.map()) as unknown as Json));
       case 'GET /state':
         this.#watchers.add(response.writeHead(200, { 'content-type': 'text/event-stream' }));
         response.once('close', () => this.#watchers.delete(response));
         return this.#tell();
       case 'POST /act':
         return send('application/json', JSON.stringify({ said: await this.#act(request) }));
-      case file && 'GET /file':
-        return pipeline(
-          createReadStream(file as string),
-          response.setHeader('content-disposition', attachment(basename(file as string))),
-        );
+      case 'GET /file': {
+        const file = this.session.files.find((one) => one === searchParams.get('name'));
+        if (file === undefined) return response.writeHead(404).end();
+        return pipeline(createReadStream(file), response.setHeader('content-disposition', attachment(basename(file))));
+      }
       default:
         return response.writeHead(404).end();
     }
@@ -93,8 +94,14 @@ class AppServer {
   #tell(): void {
     clearTimeout(this.#telling);
     this.#telling = undefined;
-    const event = this.#watchers.size > 0 ? `data: ${JSON.stringify(this.session.state)}\n\n` : '';
-    for (const watcher of this.#watchers) watcher.write(event);
+    if (this.#watchers.size === 0) return;
+    try {
+      const event = `data: ${JSON.stringify(this.session.state)}\n\n`;
+      for (const watcher of this.#watchers) watcher.write(event);
+    } catch (error) {
+      // The person's work is in this process, and Undo can still get them back to it.
+      this.#log?.warn(asDowserError(error).message);
+    }
   }
 }
 
