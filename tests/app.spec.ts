@@ -98,6 +98,8 @@ test('a pager, a value that was missed, a list far down and two rows are each po
   const person = await open(live.url);
   const { page } = person;
   await person.takes('Pager');
+  await person.points(live.data[0].name);
+  await expect(page.getByRole('status')).toContainText('That belongs to one row');
   await person.points('⟳');
   await person.points('bed 8');
   await person.does(() => page.getByLabel('Type of price').selectOption('number'));
@@ -206,6 +208,24 @@ test("a field, a file and a table are picked on a record's own page", async ({ s
   );
   await person.takes('sizes');
   expect((await person.table())[0]).toMatchObject({ Pot: 'Pot of 1 litres', Place: 'Shelf 700-1' });
+  await person.writes('Name of Place', 'shelf');
+  await person.presses('Remove Stock');
+  await person.writes('Filter of Pot', 'of 2');
+  const sizes = await person.table();
+  await person.takes('records');
+  expect([sizes[0].shelf, (await person.checks()).flatMap((one) => one.sizes).slice(0, sizes.length)]).toEqual([
+    'Shelf 700-2',
+    sizes.map(({ _parent, ...row }) => expect.objectContaining(row)),
+  ]);
+
+  const again = await open('r.yaml');
+  await again.takes('sizes');
+  expect(await again.table()).toEqual(sizes);
+  await again.writes('Filter of Pot', 'of 3');
+  await again.takes('records');
+  expect((await again.checks())[0].sizes).toEqual([
+    expect.objectContaining({ Pot: 'Pot of 3 litres', shelf: 'Shelf 700-3' }),
+  ]);
 });
 
 test('a recipe that no longer fits is mended by pointing, and keeps its columns', async ({ start, open }) => {

@@ -19,7 +19,7 @@ import { expressionFor, nameOfValue } from './value-selectors.ts';
 /** A new draft, if anything has changed, and what the person should hear of it. */
 export interface Outcome {
   draft?: Draft;
-  said: string;
+  said?: string;
 }
 
 const LONGEST_TABLE_NAME = 24;
@@ -30,18 +30,33 @@ function withColumns(draft: Draft, columns: ChosenColumn[]): Draft {
   return { ...draft, columns };
 }
 
-export function withColumnEdit(draft: Draft, { columns }: SampleTable, edit: ColumnEdit): Draft {
+export function withColumnEdit({ draft, columns }: SampleTable, edit: ColumnEdit): Outcome {
   const all = edited(columns, edit);
   const { types, keep } = optionsOfColumns(all, []);
   // It throws for a filter or a type that is no such thing.
   new Shaper({ types, keep });
-  return withColumns(draft, all);
+  return { draft: withColumns(draft, all) };
+}
+
+/** Makes an edit to a table, or to the child table of that name. */
+export function inTable(table: SampleTable, name: string | undefined, edit: (table: SampleTable) => Outcome): Outcome {
+  const child = name === undefined ? undefined : table.children.get(name);
+  if (name === undefined) return edit(table);
+  if (!child) throw new DowserError(`There is no table "${name}" any more.`);
+  const { draft, said } = edit(child);
+  return { draft: draft && { ...table.draft, tables: { ...table.draft.tables, [name]: draft.columns } }, said };
 }
 
 /** A recipe that is being mended keeps its columns. Any other draft starts anew with another list. */
 export function withRows(draft: Draft, rows: Rows): Draft {
   const kept = draft.opened ? { ...draft.options, next: undefined } : {};
-  return relearned(draft, { rows, options: kept, columns: draft.opened && draft.columns, record: undefined });
+  return relearned(draft, {
+    rows,
+    options: kept,
+    columns: draft.opened && draft.columns,
+    tables: draft.opened && draft.tables,
+    record: undefined,
+  });
 }
 
 export function withSetting(draft: Draft, { type: _, accept, one, ...options }: ActionOf<'set'>): Draft {
@@ -134,8 +149,8 @@ export function withValue(draft: Draft, table: SampleTable, pointing: Pointing):
 }
 
 /** Adds a column that has the same part of each of another's values. */
-export function withSplit(draft: Draft, table: SampleTable, { column, row, text }: ActionOf<'split-column'>): Outcome {
-  const { columns } = table;
+export function withSplit(table: SampleTable, { column, row, text }: ActionOf<'split-column'>): Outcome {
+  const { draft, columns } = table;
   const at = columns.findIndex(({ id }) => id === column);
   const [whole, texts, part] = [columns[at], table.textsOf(column), text.trim()];
   const shown = table.show().columns[at]?.values[row];

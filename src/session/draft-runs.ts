@@ -3,13 +3,15 @@
 import { isDeepStrictEqual } from 'node:util';
 import { DowserError } from '../model/errors.ts';
 import { Secrets } from '../model/secrets.ts';
-import type { Recipe } from '../recipe/schema.ts';
+import type { Child, Recipe } from '../recipe/schema.ts';
 import { checkShape } from '../recipe/yaml.ts';
+import { writtenName } from '../run/children/child-options.ts';
 import { runList } from '../run/commands/run-recipe.ts';
 import { scrape } from '../run/commands/scrape.ts';
 import { fileColumnsOf, settingsOf } from '../run/job.ts';
 import type { RunOptions, ScrapeOptions } from '../run/options/options.ts';
 import type { Run } from '../run/run.ts';
+import type { ColumnOptions } from './column-edits.ts';
 import { type Draft, draftOfRecipe } from './draft.ts';
 import { choiceFor, commandFor } from './preview/command.ts';
 import { Sample } from './sample.ts';
@@ -18,7 +20,22 @@ import { columnsToLearn, type SampleTable } from './sample-table.ts';
 /** A sample reads the first records whatever their age, and fetches no file. */
 const NOT_SAMPLED = { since: undefined, newOnly: undefined, download: undefined, files: undefined };
 
-const sourceOf = ({ url, opened }: Draft): string | Recipe => (opened?.isFollowed ? opened.recipe : url);
+/** Each child with some settings in place of its own. */
+function withChildren(recipe: Recipe, change: (name: string) => Partial<Child> | undefined): Recipe {
+  const all = recipe.children ?? [];
+  const changed = (children: Child[] | undefined, above: string[]): Child[] | undefined =>
+    children?.map((child) => {
+      const path = [...above, child.table];
+      return { ...child, ...change(writtenName(path, all)), children: changed(child.children, path) };
+    });
+  return { ...recipe, children: changed(recipe.children, []) };
+}
+
+const UNSHAPED = { shape: undefined, schema: undefined, expect: undefined };
+
+/** A child's rows are known only as they were shaped, so a sample leaves that to its table. */
+const sourceOf = ({ url, opened }: Draft): string | Recipe =>
+  opened?.isFollowed ? withChildren(opened.recipe, () => UNSHAPED) : url;
 
 const startOf = (source: string | Recipe, options: ScrapeOptions): Run =>
   typeof source === 'string' ? scrape(source, options) : runList(source, options);
@@ -42,23 +59,45 @@ export const firstSampleOf = (draft: Draft, access: RunOptions): Promise<Sample>
   sampleOf(sourceOf(draft), { ...access, ...learningOf(draft) }, true);
 
 /** Whether a draft is a recipe just as its file has it. */
-export function isAsSaved({ opened, columns, options }: Draft): boolean {
+export function isAsSaved({ opened, columns, tables, options }: Draft): boolean {
   const saved = opened?.isFollowed ? draftOfRecipe(opened.file, opened.recipe) : undefined;
   const isWritten = ({ isWritten: is }: { isWritten: boolean }): boolean => is;
-  return isDeepStrictEqual([saved?.columns, saved?.options], [columns?.filter(isWritten), options]);
+  return isDeepStrictEqual(
+    [saved?.columns, saved?.tables, saved?.options],
+    [columns?.filter(isWritten), tables, options],
+  );
+}
+
+/** The options for a table's columns and its children's, whose names begin with those of their tables. */
+function columnOptionsOf(table: SampleTable): ColumnOptions {
+  const all = { ...table.options };
+  for (const [name, { options }] of table.children) {
+    const prefixed = (named: Record<string, string> = {}): Record<string, string> =>
+      Object.fromEntries(Object.entries(named).map(([key, value]) => [`${name}.${key}`, value]));
+    const entries = options.columns?.map((entry) => entry.replace(/^(?:(?:\\.|[^=\\])*=)?/, `$&${name}.`));
+    all.columns = entries ? [...(all.columns ?? []), ...entries] : all.columns;
+    for (const key of ['types', 'keep'] as const)
+      if (options[key]) all[key] = { ...all[key], ...prefixed(options[key]) };
+  }
+  return all;
 }
 
 /** What to run for the table that is shown. */
-function jobOf({ draft, options: own, sample }: SampleTable): [source: string | Recipe, options: ScrapeOptions] {
+function jobOf(table: SampleTable): [source: string | Recipe, options: ScrapeOptions] {
+  const { draft, options: own, sample } = table;
   const { steps, rows, options, opened, url } = draft;
   const chosen = { ...options, ...own, files: own.download && options.files };
-  if (!opened?.isFollowed) return [url, { steps, ...rows, ...chosen }];
+  if (!opened?.isFollowed) return [url, { steps, ...rows, ...chosen, ...columnOptionsOf(table) }];
   // It may have been healed.
-  const recipe = { ...(sample.run.recipe as Recipe), ...settingsOf(chosen), accept: options.accept };
-  if (isAsSaved(draft)) return [recipe, {}];
+  const healed = { ...(sample.run.recipe as Recipe), ...settingsOf(chosen), accept: options.accept };
+  const { children } = table;
+  const recipe = withChildren(healed, (name) => ({
+    ...UNSHAPED,
+    shape: checkShape(children.get(name)?.options ?? {}),
+  }));
+  if (isAsSaved(draft)) return [sample.run.report.healed ? recipe : opened.recipe, {}];
   const { atLeast, required } = recipe.expect ?? {};
-  const download = own.download && recipe.download;
-  return [{ ...recipe, shape: checkShape(chosen), download, schema: undefined, expect: { atLeast, required } }, {}];
+  return [{ ...recipe, shape: checkShape(chosen), schema: undefined, expect: { atLeast, required } }, {}];
 }
 
 function checkWhole({ missing }: SampleTable): void {

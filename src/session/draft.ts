@@ -7,7 +7,7 @@ import { flatNames } from '../model/json.ts';
 import type { Step } from '../model/step.ts';
 import { URL_COLUMN } from '../recipe/each.ts';
 import type { AnyRecipe, Child, Recipe } from '../recipe/schema.ts';
-import { pathsOf } from '../run/children/child-options.ts';
+import { pathsOf, writtenName } from '../run/children/child-options.ts';
 import { fileColumnsOf } from '../run/job.ts';
 import { checkUrl, flatFields } from '../run/options/option-values.ts';
 import type { ScrapeOptions } from '../run/options/options.ts';
@@ -25,17 +25,22 @@ export interface Draft {
   options: ScrapeOptions;
   /** Default: those that are found. */
   columns?: ChosenColumn[];
+  /** The same for each child table, by the name that it is written under. */
+  tables?: Record<string, ChosenColumn[] | undefined>;
   /** The recipe that was opened. It is followed until something is chosen that it does not hold. */
   opened?: { file: string; recipe: Recipe; isFollowed: boolean };
   /** The record whose own page is shown in place of the list's. */
   record?: string;
 }
 
+/** What a recipe, or one of its children, says of its table. */
+type Written = Partial<Pick<Recipe, 'shape' | 'schema' | 'download' | 'records' | 'expect'>>;
+
 const childOption = (path: string[], { what }: Pick<Child, 'what'>): string =>
   [path.join('.'), what ?? []].flat().join('=');
 
 /** The names of the columns that a recipe is known to write. One from before schemas tells only of its fields. */
-function namesOfColumns({ shape = {}, schema, download, records, expect }: Recipe, picked: Columns): string[] {
+function namesOfColumns({ shape = {}, schema, download, records = {}, expect }: Written, picked: Columns): string[] {
   const ofFiles = download?.fields.flatMap(fileColumnsOf) ?? [];
   if (schema) return flatNames(schema).filter((name) => !ofFiles.includes(name));
   const mentioned = [...Object.keys({ ...shape.types, ...shape.keep }), ...(download?.fields ?? [])];
@@ -46,7 +51,7 @@ function namesOfColumns({ shape = {}, schema, download, records, expect }: Recip
   return Object.keys(picked.pick(Object.fromEntries(fields.map((name) => [name, null])), () => null));
 }
 
-function columnsOfRecipe(recipe: Recipe): ChosenColumn[] {
+function columnsOfRecipe(recipe: Written): ChosenColumn[] {
   const { shape = {}, download } = recipe;
   const picked = new Columns(shape.columns, shape);
   const entriesFor = (name: string, all: Record<string, string> = {}): [operator: string, value: string][] =>
@@ -95,7 +100,34 @@ export function draftOfRecipe(file: string, recipe: AnyRecipe): Draft {
   };
   const rows = { one: recipe.one, kind: records.kind };
   const opened = { file, recipe, isFollowed: true };
-  return { url: page, steps, rows, options, columns: columns.length > 0 ? columns : undefined, opened };
+  const tables = pathsOf(children).map(({ child, path }) => [
+    writtenName(path, children ?? []),
+    columnsOfRecipe(child),
+  ]);
+  return {
+    url: page,
+    steps,
+    rows,
+    options,
+    columns: columns.length > 0 ? columns : undefined,
+    tables: Object.fromEntries(tables),
+    opened,
+  };
+}
+
+/** A child table as a draft of its own, for what shapes its rows. */
+export function draftOfChild({ url, tables, opened }: Draft, name: string): Draft {
+  const all = opened?.recipe.children ?? [];
+  const { child } = pathsOf(all).find(({ path }) => writtenName(path, all) === name) ?? {};
+  const own = opened && child && { ...opened, recipe: { ...opened.recipe, shape: child.shape } };
+  return {
+    url,
+    steps: [],
+    rows: {},
+    options: {},
+    columns: tables?.[name]?.length ? tables[name] : undefined,
+    opened: own,
+  };
 }
 
 /** A draft with a change that only learning the page again can carry out. */

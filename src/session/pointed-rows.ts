@@ -48,7 +48,10 @@ export function listPointedAt(text: PageText, clicked: DomNode[]): PointedList {
 }
 
 /** What `--next` calls the control that was clicked. */
-export function pagerPointedAt(node: DomNode): string {
+export function pagerPointedAt(node: DomNode, rows: DomNode[]): string {
+  // A run presses it unchecked, and a slip must not put things into a basket. A "Load more" may pass for the last row.
+  if (rows.slice(0, -1).some((row) => row.contains(node)))
+    throw new DowserError('That belongs to one row; click the control that leads to the next page.');
   const control = node.closest(isPressable) ?? node;
   // A list often has the same pager above and below it.
   const isSame = (found: DomNode | undefined): boolean =>

@@ -11,12 +11,14 @@ import { escapedName, unusedName } from '../model/names.ts';
 import { fieldAt } from '../model/path.ts';
 import { remembered } from '../model/remembered.ts';
 import type { Row } from '../model/row.ts';
-import { recordsIn } from '../model/row.ts';
+import { PARENT_FIELD, recordsIn, rowOf } from '../model/row.ts';
 import { detailPatternOf } from '../run/children/detail-address.ts';
 import { isLinkText } from '../run/downloads/file-links.ts';
 import { originOf } from '../run/stages/shaping.ts';
+import type { Table } from '../run/table.ts';
 import { type ChosenColumn, type ColumnOptions, optionsOfColumns } from './column-edits.ts';
 import type { Draft } from './draft.ts';
+import { draftOfChild } from './draft.ts';
 import { isFilled, MOST_COLUMNS, textsOf, typedValues } from './preview/preview-columns.ts';
 import type { Sample } from './sample.ts';
 
@@ -73,47 +75,44 @@ export class SampleTable {
   readonly #found: string[];
   /** The sample's rows, each with the address of its own page. */
   readonly #rows: Row[];
+  readonly #isChild: boolean;
 
-  constructor(draft: Draft, sample: Sample) {
+  /** `child` has the rows of a child table, where the draft is that table's. */
+  constructor(draft: Draft, sample: Sample, child?: { table: Table; rows: Row[] }) {
     const { explode } = draft.options;
+    const rows = child?.rows ?? rowsOf(sample);
+    const { children } = child?.table ?? sample.run.engine.table;
     this.draft = draft;
     this.sample = sample;
-    this.#origin = originOf(sample.run.recipe);
-    const rows = rowsOf(sample);
+    this.#isChild = child !== undefined;
+    this.#origin = originOf(child ? child.table.recipe.current : sample.run.recipe);
     this.#rows = rows;
     this.records = explode ? new Shaper({ explode }).add(rows, 0).map(({ full }) => full) : recordsIn(rows);
     this.#found = [...new Set(this.records.flatMap(flatNames))];
-    // A field that other rows had goes with them, unless the person has made something of it or a recipe writes it.
-    const isKept = ({ name, source, isWritten, filter }: ChosenColumn): boolean =>
-      isWritten &&
-      (name !== source ||
-        Boolean(filter) ||
-        source in (draft.options.detailFields ?? {}) ||
-        draft.opened !== undefined);
-    const chosen = (draft.columns ?? []).filter((column) => isKept(column) || !this.#isMissing(column));
-    const sources = chosen.map((column) => this.#located(column).source.replace(/ \|> (?:first|all)$/, ''));
-    const ids = new Set(chosen.map(({ id }) => id));
-    const isNew = (name: string): boolean =>
-      !/^pointed_\d+$/.test(name) && !sources.some((source) => `${name}.`.startsWith(`${source}.`));
-    const { opened, columns, options } = draft;
-    const saved = new Columns(opened?.recipe.shape?.columns);
-    const isWritten = (name: string): boolean => {
-      if (opened?.isFollowed) return saved.placeOf(name) >= 0;
-      // Whatever reads a recipe's output expects the columns that it had. `_url` only repeats a link.
-      return !columns || (!opened && name !== '_url');
-    };
-    const others = this.#found
-      .filter(isNew)
-      .map((name) => ({ id: unusedName(name, ids), name, source: name, isWritten: isWritten(name) }));
     // A run writes what joins its tables, whatever is asked.
-    const isJoin = ({ source }: ChosenColumn): boolean => source === '_url' && options.child !== undefined;
-    this.columns = [...chosen, ...others].map((one) => (isJoin(one) ? { ...one, name: '_url', isWritten: true } : one));
+    const joins = [...(child ? [PARENT_FIELD] : []), ...(children.length > 0 ? ['_url'] : [])];
+    this.columns = this.#withFound().map((one) =>
+      joins.includes(one.source) ? { ...one, name: one.source, isWritten: true } : one,
+    );
   }
 
   /** What `scrape` takes for these columns. */
   get options(): ColumnOptions {
     const own = optionsOfColumns(this.columns, this.#found);
     return { ...own, keep: (own.keep ?? this.draft.options.keep) && { ...this.draft.options.keep, ...own.keep } };
+  }
+
+  /** The child tables by their names, without the rows of records that a filter leaves out. */
+  get children(): Map<string, SampleTable> {
+    const [, ...all] = this.#isChild ? [] : this.sample.run.engine.table.all;
+    const kept = new Set(all.length > 0 ? this.#written.map(({ full }) => full._url) : []);
+    const tableOf = (table: Table): [string, SampleTable] => {
+      const records = table.sample.map(({ full }) => full);
+      const rows = records.filter((one) => table.parent?.parent || kept.has(one[PARENT_FIELD])).map(rowOf);
+      const { name = '' } = table;
+      return [name, new SampleTable(draftOfChild(this.draft, name), this.sample, { table, rows })];
+    };
+    return new Map(all.map(tableOf));
   }
 
   /** The first records, and what keeps them from being as they were asked for. */
@@ -149,8 +148,36 @@ export class SampleTable {
 
   /** The own page of a row of the table. */
   addressOf(row: number): string | undefined {
+    return this.#written[row]?.address;
+  }
+
+  get #written(): Shaped[] {
     const located = this.columns.map((column) => this.#located(column));
-    return this.#shaped(located, this.draft.options.keep)[0][row]?.address;
+    return this.#shaped(located, this.draft.options.keep)[0];
+  }
+
+  /** The draft's columns, and then the fields that none of them has. */
+  #withFound(): ChosenColumn[] {
+    const { opened, columns, options } = this.draft;
+    // A field that other rows had goes with them, unless the person has made something of it or a recipe writes it.
+    const isKept = ({ name, source, isWritten, filter }: ChosenColumn): boolean =>
+      isWritten && Boolean(name !== source || filter || options.detailFields?.[source] || opened);
+    const chosen = (columns ?? []).filter((column) => isKept(column) || !this.#isMissing(column));
+    const sources = chosen.map((column) => this.#located(column).source.replace(/ \|> (?:first|all)$/, ''));
+    const ids = new Set(chosen.map(({ id }) => id));
+    const isNew = (name: string): boolean =>
+      !/^pointed_\d+$/.test(name) && !sources.some((source) => `${name}.`.startsWith(`${source}.`));
+    const saved = new Columns(opened?.recipe.shape?.columns);
+    const isWritten = (name: string): boolean => {
+      if (opened?.isFollowed) return saved.placeOf(name) >= 0;
+      // Whatever reads a recipe's output expects the columns that it had. `_url` only repeats a link.
+      return !columns || (!opened && name !== '_url');
+    };
+    const others = this.#found.filter(isNew);
+    return [
+      ...chosen,
+      ...others.map((name) => ({ id: unusedName(name, ids), name, source: name, isWritten: isWritten(name) })),
+    ];
   }
 
   #untyped(columns: ChosenColumn[]): Json[][] {
@@ -161,7 +188,8 @@ export class SampleTable {
 
   /** A column that no run could write. */
   get missing(): ChosenColumn | undefined {
-    return this.columns.find((column) => this.#isMissing(column));
+    const own = this.columns.find((column) => this.#isMissing(column));
+    return own ?? [...this.children.values()].map(({ missing }) => missing).find(Boolean);
   }
 
   #isMissing(column: ChosenColumn): boolean {

@@ -8,7 +8,7 @@ import type { Step } from '../model/step.ts';
 import type { Part, Sight } from './live-page.ts';
 import { headingAbove, itemsShowing, type OtherList } from './other-lists.ts';
 import { factsOfSample } from './preview/preview.ts';
-import { factsOf, type Preview } from './preview/preview-facts.ts';
+import { factsOf } from './preview/preview-facts.ts';
 import { type OpenDoubt, withRemedies } from './remedies.ts';
 import type { SampleTable, ShownColumn } from './sample-table.ts';
 import type { RunState } from './session-files.ts';
@@ -37,7 +37,7 @@ export interface TableState {
   hasOtherParts: boolean;
   facts: [label: string, text: string][];
   doubts: OpenDoubt[];
-  tables: Preview['tables'];
+  tables: { name: string; columns: ShownColumn[] }[];
 }
 
 export interface SessionState {
@@ -100,6 +100,10 @@ export function pageState(
 export function tableState(table: SampleTable): TableState {
   const { sample } = table;
   const { columns, kept, doubt } = table.show();
+  const children = [...table.children].map(([name, child]) => ({ name, ...child.show() }));
+  const misfits = [doubt, ...children.map((child) => child.doubt)].flatMap((reason) =>
+    reason ? { reason, remedies: [] } : [],
+  );
   const facts = factsOfSample(sample);
   const text = sample.opened?.view.text;
   return {
@@ -110,8 +114,8 @@ export function tableState(table: SampleTable): TableState {
     hasOwnPages: table.addressOf(0) !== undefined,
     hasOtherParts: facts.parts.some(({ option }) => option),
     facts: factsOf({ ...facts, command: '' }).filter(([label]) => label !== 'Doubt'),
-    doubts: [...facts.report.doubts.map(withRemedies), ...(doubt ? [{ reason: doubt, remedies: [] }] : [])],
+    doubts: [...facts.report.doubts.map(withRemedies), ...misfits],
     isWhole: facts.estimate.basis === 'read' && facts.estimate.total === table.records.length,
-    tables: facts.tables,
+    tables: children.map(({ name, columns: own }) => ({ name, columns: own })),
   };
 }

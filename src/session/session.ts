@@ -188,7 +188,7 @@ export class Session {
     return undefined;
   }
 
-  async #adopt({ draft, said }: Partial<edits.Outcome>, reads = true): Said {
+  async #adopt({ draft, said }: edits.Outcome, reads = true): Said {
     if (draft) await this.#goTo(this.#drafts.push({ draft, from: this.#at }) - 1, reads);
     return said;
   }
@@ -296,16 +296,19 @@ export class Session {
       case 'point-row':
         return this.#pointRow(action);
       case 'point-pager': {
-        const next = pagerPointedAt(this.#page.nodeAt(action)[0]);
+        const [node, text] = this.#page.nodeAt(action);
+        const next = pagerPointedAt(node, this.#table?.sample.itemsIn(text) ?? []);
         await change(relearned(this.#draft, { options: { ...this.#draft.options, next } }));
         return `Turning the pages with "${next}".`;
       }
       case 'point-value':
         return this.#pointValue(action);
       case 'edit-column':
-        return change(edits.withColumnEdit(this.#draft, await this.#readTable(), action.edit));
+        return this.#adopt(
+          edits.inTable(await this.#readTable(), action.table, (one) => edits.withColumnEdit(one, action.edit)),
+        );
       case 'split-column':
-        return this.#adopt(edits.withSplit(this.#draft, await this.#readTable(), action));
+        return this.#adopt(edits.inTable(await this.#readTable(), action.table, (one) => edits.withSplit(one, action)));
       case 'open-record': {
         const record = action.row === undefined ? undefined : (await this.#readTable()).addressOf(action.row);
         return change({ ...this.#draft, record });

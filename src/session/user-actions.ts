@@ -34,8 +34,9 @@ export const actionSchema = z.discriminatedUnion('type', [
   action('point-pager', part),
   /** `column` is one that is to have this value from now on. */
   action('point-value', { ...part, isFile: z.boolean().optional(), column: text.optional() }),
-  action('edit-column', { edit: columnEdit }),
-  action('split-column', { column: text, row: index, text }),
+  /** `table` is a child table's name. */
+  action('edit-column', { table: text.optional(), edit: columnEdit }),
+  action('split-column', { table: text.optional(), column: text, row: index, text }),
   action('open-record', { row: index.optional() }),
   action('remove-table', { name: text }),
   action('set', {

@@ -8,12 +8,12 @@ import type { View } from './elements.tsx';
 
 interface Props {
   columns: ShownColumn[];
-  /** With none, the table is only to be looked at. */
-  onEdit?(edit: ColumnEdit): unknown;
+  onEdit(edit: ColumnEdit): unknown;
   /** What only a live page can do. */
   live?: {
     onSplit(column: string, row: number, text: string): void;
-    onPointAgain(column: string): void;
+    /** A child table's rows are on other pages than the one that is shown. */
+    onPointAgain?(column: string): void;
     onOpen?(row: number): void;
   };
 }
@@ -59,7 +59,7 @@ function Heading({
   onEdit,
   live,
   onSplit,
-}: Required<Pick<Props, 'onEdit'>> & Pick<Props, 'live'> & { column: ShownColumn; onSplit(): void }): View {
+}: Pick<Props, 'onEdit' | 'live'> & { column: ShownColumn; onSplit(): void }): View {
   const { id, name, source, type = '', types, filter = '', filled, isLink, isDownloaded, isMissing } = column;
   const tool = (label: string, sign: string, onClick: () => unknown, isPressed?: boolean): View => (
     <button type="button" class="quiet" aria-label={label} title={label} aria-pressed={isPressed} onClick={onClick}>
@@ -111,8 +111,8 @@ function Heading({
         {tool(`Move ${name} left`, '←', () => onEdit({ id, move: -1 }))}
         {tool(`Move ${name} right`, '→', () => onEdit({ id, move: 1 }))}
         {live && tool(`Split ${name}`, '✂', onSplit)}
-        {live && tool(`Point at ${name} again`, '◎', () => live.onPointAgain(id))}
-        {live &&
+        {live?.onPointAgain && tool(`Point at ${name} again`, '◎', () => live.onPointAgain?.(id))}
+        {live?.onPointAgain &&
           (isLink || isDownloaded) &&
           tool(
             `Download the files of ${name}`,
@@ -161,7 +161,7 @@ function SplitBar({
   );
 }
 
-function Unused({ columns, onEdit }: Required<Pick<Props, 'columns' | 'onEdit'>>): View {
+function Unused({ columns, onEdit }: Pick<Props, 'columns' | 'onEdit'>): View {
   const [showsAll, setShowsAll] = useState(false);
   const more = showsAll ? 0 : columns.length - MOST_OFFERED;
   if (columns.length === 0) return null;
@@ -233,13 +233,7 @@ export function DataTable({ columns, onEdit, live }: Props): View {
                 const row = Math.max(0, column.values.findIndex(Boolean));
                 const onSplit = (): void =>
                   setSelected({ column: column.id, row, text: column.values[row] ?? '', isByKey: true });
-                return onEdit ? (
-                  <Heading key={column.id} column={column} onEdit={onEdit} live={live} onSplit={onSplit} />
-                ) : (
-                  <th key={column.id} scope="col" aria-label={column.name}>
-                    {column.name}
-                  </th>
-                );
+                return <Heading key={column.id} column={column} onEdit={onEdit} live={live} onSplit={onSplit} />;
               })}
             </tr>
           </thead>
@@ -275,7 +269,7 @@ export function DataTable({ columns, onEdit, live }: Props): View {
           </tbody>
         </table>
       </div>
-      {onEdit && <Unused columns={columns.filter(({ isWritten }) => !isWritten)} onEdit={onEdit} />}
+      <Unused columns={columns.filter(({ isWritten }) => !isWritten)} onEdit={onEdit} />
     </div>
   );
 }

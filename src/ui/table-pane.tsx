@@ -44,7 +44,8 @@ function Records({ table, onTool }: { table: TableState } & Pick<Props, 'onTool'
   const child = tables[at - 1];
   const missing = columns.filter(({ isMissing }) => isMissing);
   const live = {
-    onSplit: (column: string, row: number, text: string) => act({ type: 'split-column', column, row, text }),
+    onSplit: (column: string, row: number, text: string) =>
+      act({ type: 'split-column', table: child?.name, column, row, text }),
     onPointAgain: (column: string) => onTool({ name: 'value', column }),
     onOpen: hasOwnPages ? (row: number) => act({ type: 'open-record', row }) : undefined,
   };
@@ -91,17 +92,18 @@ function Records({ table, onTool }: { table: TableState } & Pick<Props, 'onTool'
             onChoose={setAt}
           />
           {child && (
-            <button type="button" class="quiet" onClick={() => act({ type: 'remove-table', name: child.name ?? '' })}>
+            <button type="button" class="quiet" onClick={() => act({ type: 'remove-table', name: child.name })}>
               Remove this table
             </button>
           )}
         </div>
       )}
-      {child ? (
-        <DataTable key="child" columns={child.columns.map((one) => ({ ...one, id: one.name, types: [] }))} />
-      ) : (
-        <DataTable columns={columns} onEdit={(edit) => act({ type: 'edit-column', edit })} live={live} />
-      )}
+      <DataTable
+        key={child?.name}
+        columns={child?.columns ?? columns}
+        onEdit={(edit) => act({ type: 'edit-column', table: child?.name, edit })}
+        live={child ? { onSplit: live.onSplit } : live}
+      />
     </>
   );
 }
