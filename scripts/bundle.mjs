@@ -54,6 +54,7 @@ await build({
   target: 'es2023',
   logLevel: 'warning',
 });
+await build({ ...common, entryPoints: ['src/ui/prerender.tsx'], outfile: 'dist/ui-prerender.cjs' });
 await build({ ...common, entryPoints: ['src/cli/start.ts'], outfile: 'dist/bin/dowser.js', format: 'esm' });
 await build({
   ...common,

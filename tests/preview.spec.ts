@@ -158,6 +158,17 @@ test.describe('the page', () => {
     ]);
   });
 
+  test("can be read with no script, and the site's text is text there too", async ({ start }) => {
+    const live = await start(shop());
+    live.state.beside = COURSES;
+    await opened([live.url]);
+    const page = await (await browser.newContext({ javaScriptEnabled: false })).newPage();
+    await page.goto(pathToFileURL(here('p.html')).href);
+    await expect(page.getByRole('cell', { name: live.data[0].name })).toBeVisible();
+    await expect(page.locator('td', { hasText: HOSTILE })).toHaveCount(1);
+    await expect(page.locator('img')).toHaveCount(1);
+  });
+
   test('fits a phone', async ({ start }) => {
     const { page } = await opened([(await start(shop())).url]);
     await page.setViewportSize({ width: 375, height: 667 });

@@ -113,7 +113,7 @@ function Screenshot(props: Props & { picture: InlinePicture; chosen: number; onC
 
 export function Chooser(props: Props & { below?(mark: string): View }): View {
   const { entries, label, picture, below } = props;
-  const [mark, setMark] = useKept(`entry ${document.title} ${location.pathname}`, '');
+  const [mark, setMark] = useKept(`entry ${globalThis.location?.pathname}`, '');
   const chosen = Math.max(
     0,
     entries.findIndex((entry) => entry.mark === mark),

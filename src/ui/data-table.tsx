@@ -193,7 +193,7 @@ export function DataTable({ columns, onEdit, live }: Props): View {
   const [selected, setSelected] = useState<Selected & { isByKey?: boolean }>();
   const written = columns.filter(({ isWritten }) => isWritten);
   const count = Math.max(0, ...written.map(({ values }) => values.length));
-  const focused = document.activeElement;
+  const focused = globalThis.document?.activeElement;
   // A heading that is moved loses the focus.
   useLayoutEffect(() => {
     if (focused instanceof HTMLElement && root.current?.contains(focused) && document.activeElement !== focused)

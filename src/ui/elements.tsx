@@ -31,12 +31,12 @@ export function Announcer(): View {
   );
 }
 
-/** A choice that outlasts a reload. A browser may refuse storage to a file, and the page then only forgets. */
+/** A choice that outlasts a reload. Node has no storage and a browser may refuse it to a file, and the page then only forgets. */
 export function useKept(name: string, first: string): [string, (value: string) => void] {
   const kept = (value?: string): string | null => {
     try {
-      if (value !== undefined) localStorage.setItem(`dowser ${name}`, value);
-      return localStorage.getItem(`dowser ${name}`);
+      if (value !== undefined) window.localStorage.setItem(`dowser ${name}`, value);
+      return window.localStorage.getItem(`dowser ${name}`);
     } catch {
       return null;
     }
