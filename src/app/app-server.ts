@@ -48,6 +48,7 @@ class AppServer {
   readonly session: Session;
   readonly #watchers = new Set<ServerResponse>();
   readonly #log: Log | undefined;
+  #version = 0;
   #telling: NodeJS.Timeout | undefined;
 
   constructor(options: SessionOptions) {
@@ -72,7 +73,7 @@ class AppServer {
         response.once('close', () => this.#watchers.delete(response));
         return this.#tell();
       case 'POST /act':
-        return send('application/json', JSON.stringify({ said: await this.#act(request) }));
+        return send('application/json', JSON.stringify(await this.#act(request)));
       case 'GET /file': {
         const file = this.session.files.find((one) => one === searchParams.get('name'));
         if (file === undefined) return response.writeHead(404).end();
@@ -83,12 +84,16 @@ class AppServer {
     }
   }
 
-  async #act(request: IncomingMessage): Promise<string | undefined> {
+  async #act(request: IncomingMessage): Promise<object> {
     const isSmall = Number(request.headers['content-length']) <= LARGEST_ACTION;
     const { data } = actionSchema.safeParse(isSmall && (await json(request).catch(() => undefined)));
     if (!data) throw new UsageError('That is no action that Dowser knows, or its text is too long; reload this page.');
-    // The answer comes after the state that it has made.
-    return this.session.act(data).finally(() => this.#tell());
+    const outcome = await this.session.act(data).then(
+      (said) => ({ said }),
+      (error: unknown) => ({ fault: asDowserError(error).message }),
+    );
+    this.#tell();
+    return { ...outcome, version: this.#version };
   }
 
   #tell(): void {
@@ -96,7 +101,7 @@ class AppServer {
     this.#telling = undefined;
     if (this.#watchers.size === 0) return;
     try {
-      const event = `data: ${JSON.stringify(this.session.state)}\n\n`;
+      const event = `data: ${JSON.stringify({ ...this.session.state, version: ++this.#version })}\n\n`;
       for (const watcher of this.#watchers) watcher.write(event);
     } catch (error) {
       // The person's work is in this process, and Undo can still get them back to it.

@@ -11,7 +11,7 @@ interface Props {
   lists: { name: string }[];
   /** A click on a field asks for its value. */
   isUsing: boolean;
-  onPoint(part: Part): void;
+  onPoint(at: { picture: number; part: string }): void;
 }
 
 type Point = { x: number; y: number };
@@ -126,7 +126,7 @@ export function LiveView({ page: latest, lists, isUsing, onPoint }: Props): View
     if (next !== undefined) root.current?.querySelectorAll<HTMLElement>('.part')[next]?.focus({ preventScroll: true });
   };
   return (
-    <div class="live">
+    <div class="live" aria-busy={page !== latest}>
       <div class={`shot ${isUsing ? 'using' : ''}`} ref={root} onWheel={onWheel}>
         <img
           alt="The page, as Dowser's browser shows it"
@@ -134,6 +134,7 @@ export function LiveView({ page: latest, lists, isUsing, onPoint }: Props): View
           height={box.height}
           src={`picture?${latest.picture}`}
           onLoad={() => setLoaded(latest)}
+          onError={() => setLoaded(latest)}
         />
         {!isUsing && rows.map((row, index) => <span key={index} class="row" style={placeOf(row, box)} />)}
         {!isUsing &&
@@ -156,7 +157,9 @@ export function LiveView({ page: latest, lists, isUsing, onPoint }: Props): View
               aria-label={part.label}
               tabIndex={index === at ? 0 : -1}
               onFocus={() => setFocused(index)}
-              onClick={() => (isUsing && part.takes !== 'click' ? setField(part) : onPoint(part))}
+              onClick={() =>
+                isUsing && part.takes !== 'click' ? setField(part) : onPoint({ picture: page.picture, part: part.id })
+              }
             />
           ))}
         </div>

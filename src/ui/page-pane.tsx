@@ -2,7 +2,6 @@
 
 import { counted } from '../model/log.ts';
 import type { Step } from '../model/step.ts';
-import type { Part } from '../session/live-page.ts';
 import type { SessionState } from '../session/session-state.ts';
 import { Tabs, type View } from './elements.tsx';
 import { LiveView } from './live-view.tsx';
@@ -81,8 +80,7 @@ export function PagePane({ state, tool, onTool }: Props): View {
   const { page, isOnRecord, pageFault, isBusy, lists, table } = state;
   const names = (Object.keys(TOOLS) as Tool['name'][]).filter((name) => !(isOnRecord && /pager|use/.test(name)));
   const mended = table?.columns.find(({ id }) => id === tool.column);
-  const onPoint = async ({ id }: Part): Promise<void> => {
-    const at = { picture: page?.picture ?? 0, part: id };
+  const onPoint = async (at: { picture: number; part: string }): Promise<void> => {
     const { name, column } = tool;
     if (name === 'use' || name === 'rows') await act({ type: name === 'use' ? 'use' : 'point-row', ...at });
     else if (

@@ -5,22 +5,37 @@ import type { SessionState } from '../session/session-state.ts';
 import type { Action } from '../session/user-actions.ts';
 import { say } from './elements.tsx';
 
-const GONE = 'Dowser has ended; start it again with "dowser open".';
+/** Each state that is told has a number, and so has the answer to the action that made it. */
+type Told = SessionState & { version: number };
+type Answer = { said?: string; fault?: string; version?: number };
 
-/** Asks the session for something, and tells the person how that went. Gives false if it was refused. */
+const GONE = 'Dowser has ended; start it again with "dowser open".';
+const drawing = new EventTarget();
+let drawn = 0;
+let pending = 0;
+
+function notePending(change: number): void {
+  pending += change;
+  document.body.toggleAttribute('data-pending', pending > 0);
+}
+
+/** Asks the session for something, and once its outcome is drawn tells how it went. Gives false if it was refused. */
 export async function act(action: Action): Promise<boolean> {
-  const { said, fault }: { said?: string; fault?: string } = await fetch('act', {
-    method: 'POST',
-    body: JSON.stringify(action),
-  })
-    .then((answer) => answer.json())
-    .catch(() => ({ fault: GONE }));
+  notePending(1);
+  const asking = fetch('act', { method: 'POST', body: JSON.stringify(action) });
+  const {
+    said,
+    fault,
+    version = 0,
+  }: Answer = await asking.then((answer) => answer.json()).catch(() => ({ fault: GONE }));
+  while (drawn < version) await new Promise((resolve) => drawing.addEventListener('drawn', resolve, { once: true }));
   if (fault || action.type !== 'scroll') say(fault ?? said ?? '', fault !== undefined);
+  notePending(-1);
   return fault === undefined;
 }
 
 export function useSession(): { state: SessionState | undefined; fault: string | undefined } {
-  const [state, setState] = useState<SessionState>();
+  const [state, setState] = useState<Told>();
   const [fault, setFault] = useState<string>();
   useEffect(() => {
     const events = new EventSource('state');
@@ -29,13 +44,17 @@ export function useSession(): { state: SessionState | undefined; fault: string |
       setFault(undefined);
       setState(JSON.parse(data));
     };
-    // Each draft is an entry of the browser's history.
     addEventListener('popstate', ({ state: draft }) => typeof draft === 'number' && act({ type: 'revisit', draft }));
   }, []);
+  // Each draft is an entry of the browser's history.
   const shown = state?.draft;
   useEffect(() => {
     if (shown !== undefined && history.state !== shown)
       history[history.state === null ? 'replaceState' : 'pushState'](shown, '');
   }, [shown]);
+  useEffect(() => {
+    drawn = state?.version ?? 0;
+    drawing.dispatchEvent(new Event('drawn'));
+  }, [state]);
   return { state, fault };
 }

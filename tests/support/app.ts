@@ -23,9 +23,9 @@ export class Person {
   }
 
   async rests() {
-    // The state that an answer has made is drawn a moment after it.
-    await this.page.waitForTimeout(100);
-    await expect(this.page.locator('.workbench:not(:has([aria-busy=true]))')).toBeVisible(PATIENTLY);
+    await expect(this.page.locator('body:not([data-pending]) .workbench:not(:has([aria-busy=true]))')).toBeVisible(
+      PATIENTLY,
+    );
   }
 
   presses = (name: string | RegExp) => this.does(() => this.button(name).click());
