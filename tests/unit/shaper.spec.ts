@@ -1,11 +1,10 @@
 import { expect, test } from '@playwright/test';
 import fc from 'fast-check';
 import { scaled } from '../../src/extract/shape/numbers.ts';
-import { escapedName } from '../../src/extract/shape/picking.ts';
 import { fromRelative } from '../../src/extract/shape/relative-dates.ts';
 import { shapeOver } from '../../src/extract/shape/shape-over.ts';
 import { Shaper } from '../../src/extract/shape/shaper.ts';
-import { splitColumns } from '../../src/model/names.ts';
+import { escapedName, splitColumns } from '../../src/model/names.ts';
 import { rowOf } from '../../src/model/row.ts';
 
 function shaped(records, shape, origin = {}) {
