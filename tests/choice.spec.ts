@@ -3,23 +3,13 @@
 import { expect } from '@playwright/test';
 import { parse } from 'yaml';
 import { layout, tiles } from '../fixtures/pages.ts';
-import { otherPlants, TAG } from '../fixtures/plants.ts';
+import { TAG } from '../fixtures/plants.ts';
 import { html, json } from '../fixtures/server.ts';
+import { others, twoLists } from '../fixtures/sites/close-call.ts';
 import { NO_BROWSER, read, reported, runCommand } from './support/command.ts';
 import { tagsOf, test } from './support/scraping.ts';
 
-const others = otherPlants(12).slice(3);
 const tagsIn = (records) => records.map((record) => JSON.stringify(record).match(TAG)[0]);
-const table = (list) =>
-  `<table><tr><th>Seed<th>Sown<th>Cost</tr>${list.map(({ id, name, added, cost }) => `<tr><td><a href="/seed/${id}">${name}</a><td>${added.slice(0, 10)}<td>€${cost}</tr>`).join('')}</table>`;
-
-/** Of pages with two unlike lists, some are a close call, whatever the weights. */
-const twoLists = {
-  count: 30,
-  answer: (q, { data }) =>
-    q.path === '/' &&
-    html(layout(`<div><ul>${tiles(data.slice(0, q.number('n')))}</ul></div><div>${table(others)}</div>`)),
-};
 
 test('a close call names its rival, is settled by either option, and is not in the recipe', async ({ start }) => {
   const live = await start(twoLists);

@@ -3,6 +3,7 @@ import type { Frame, Locator, Page } from 'playwright';
 import { DowserError, messageOf } from '../model/errors.ts';
 import { escapedForRegExp } from '../model/names.ts';
 import type { Step } from '../model/step.ts';
+import type { Gate } from '../politeness/gate.ts';
 import { fieldBeside, setReadOnly } from './in-page/form-fields.ts';
 
 /** What a step does with its target. */
@@ -141,15 +142,21 @@ async function select(found: [Locator, Frame], value: string, signal: AbortSigna
 }
 
 /** Takes a step. Gives true if it typed into a password field. */
-export async function takeStep(page: Page, step: Step, signal: AbortSignal): Promise<boolean> {
+export async function takeStep(page: Page, step: Step, gate: Gate): Promise<boolean> {
+  const { signal } = gate;
+  const fieldFor = async (target: string, use: Use, value: string): Promise<[Locator, Frame]> => {
+    const found = await find(page, target, use, signal);
+    gate.checkConfined(new URL(found[1].url() || 'about:blank'), [value]);
+    return found;
+  };
   try {
     if ('fill' in step) {
-      const [field] = await find(page, step.fill, 'fill', signal);
+      const [field] = await fieldFor(step.fill, 'fill', step.value);
       const isPassword = (await field.getAttribute('type', ACTING)) === 'password';
       await fill(field, step.value);
       return isPassword;
     }
-    if ('select' in step) await select(await find(page, step.select, 'select', signal), step.value, signal);
+    if ('select' in step) await select(await fieldFor(step.select, 'select', step.value), step.value, signal);
     else if ('goto' in step) await page.goto(step.goto, { waitUntil: 'commit' });
     else if ('press' in step) await page.keyboard.press(step.press);
     else if ('click' in step) await click((await find(page, step.click, 'click', signal))[0]);

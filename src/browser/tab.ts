@@ -243,7 +243,7 @@ export class Tab {
 
   /** Takes one of the user's own steps, which may do what Dowser would not. Gives true if it typed a password. */
   async step(step: Step): Promise<boolean> {
-    const typedPassword = await this.#act(() => takeStep(this.#current, step, this.#gate.signal), { isUsers: true });
+    const typedPassword = await this.#act(() => takeStep(this.#current, step, this.#gate), { isUsers: true });
     this.#hasTypedPassword ||= typedPassword;
     await this.#afterUser(!('wait' in step));
     return typedPassword;

@@ -185,6 +185,7 @@ export class Tap {
       if (withheld) exchange.isWithheld = true;
       const objection = this.objection(request) ?? withheld;
       if (objection) throw new DowserError(objection, { kind: 'refused' });
+      this.#gate.checkConfined(new URL(request.url), [request.body, ...Object.values(request.headers)]);
       await this.#gate.admit(new URL(request.url));
       if (this.pacesEach && kind !== 'script') await this.#gate.turn(new URL(request.url));
       return true;

@@ -5,17 +5,19 @@ import type { Doubt } from '../model/evidence.ts';
 import { doubt } from '../model/evidence.ts';
 import { dayOf } from '../model/moments.ts';
 import { Secrets } from '../model/secrets.ts';
-import { checkDistinct, holdsData } from '../output/destination.ts';
-import { formatFor } from '../output/formats.ts';
+import { checkDistinct, holdsData, StreamDestination } from '../output/destination.ts';
+import { formatFor, jsonLine, wantsMarkdown } from '../output/formats.ts';
+import { withoutCommands } from '../output/printable.ts';
 import { deliver, writeReport } from '../run/delivery/deliver.ts';
 import type { Delivery, DeliveryOptions } from '../run/delivery/keep-records.ts';
 import { withPathsFilled } from '../run/delivery/paths.ts';
+import { doubtOfError } from '../run/remedies.ts';
 import type { Report } from '../run/report.ts';
 import { blankReport } from '../run/report.ts';
-import type { Run } from '../run/run.ts';
+import { IncompleteError, type Run } from '../run/run.ts';
 import type { Flags } from './flags.ts';
 import { addToStepSummary, annotate, printingRecords, tellGitHub } from './github.ts';
-import { Messages } from './messages.ts';
+import { errorForPrograms, Messages } from './messages.ts';
 import { handAlerts } from './on-alert.ts';
 
 export const EXIT = { complete: 0, failed: 1, usage: 2, partial: 3, refused: 4 } as const;
@@ -39,11 +41,20 @@ async function noteUnstarted(state: string, report: Report, name: string): Promi
   (await import('../state/runs.ts')).noteRun(state, report, name);
 }
 
+/** Prints a command's one result. */
+export async function show(text: string): Promise<void> {
+  const screen = new StreamDestination(process.stdout);
+  await screen.write(withoutCommands(text));
+  // Whoever closed the pipe has all that they asked for.
+  await screen.flush().catch(() => undefined);
+}
+
 /** Ends a command that never became a run. */
 export async function giveUp(error: unknown, flags: Flags, messages: Messages): Promise<number> {
   const fault = asDowserError(error);
   const reason = new Secrets().mask(fault.message);
   messages.fail(reason, error);
+  if (flags.json) await show(`${jsonLine({ error: { ...errorForPrograms(doubtOfError(error)), message: reason } })}\n`);
   annotate('error', reason);
   await addToStepSummary('Dowser could not run', [['Why', reason]]);
   const report = reportOf(doubt('fault', reason, fault));
@@ -52,6 +63,7 @@ export async function giveUp(error: unknown, flags: Flags, messages: Messages): 
   if (flags.state !== undefined && flags.jobName !== undefined)
     await orNothing(noteUnstarted(flags.state, report, flags.jobName));
   if (flags.report) await replaceReport(flags.report, doubt('fault', reason, fault)).catch(() => undefined);
+  if (error instanceof IncompleteError) return EXIT[error.report.status];
   return error instanceof UsageError ? EXIT.usage : isRefusal(fault) ? EXIT.refused : EXIT.failed;
 }
 
@@ -99,6 +111,7 @@ export async function carryOut(
     checkDistinct([flags.output ?? '-', flags.report, flags.saveRecipe, ...(flags.changes ?? [])]);
     const run = await start({
       ...flags,
+      markdown: wantsMarkdown(flags),
       log: messages.log,
       signal,
       onProgress: (progress) => messages.progress(progress),
@@ -120,7 +133,7 @@ export async function carryOut(
         ? await orFault(handAlerts(flags.onAlert, delivery.alerts, flags.jobName ?? delivery.report.url))
         : undefined;
     if (fault) {
-      messages.fail(fault.message, undefined);
+      messages.fail(fault.message, fault);
       annotate('error', fault.message, recipe);
       return EXIT.failed;
     }

@@ -1,11 +1,11 @@
 import type { Discovery } from '../discover/discover.ts';
 import { DowserError } from '../model/errors.ts';
-import { checkDistinct, type FileDestination, StreamDestination } from '../output/destination.ts';
-import { printable, withoutCommands } from '../output/printable.ts';
+import { checkDistinct, type FileDestination } from '../output/destination.ts';
+import { printable } from '../output/printable.ts';
 import { Transaction } from '../output/transaction.ts';
 import { saveRecipe } from '../run/delivery/save-recipe.ts';
 import { optionsTakenBy } from '../run/options/options.ts';
-import { EXIT, guarded, untilEnter } from './carry-out.ts';
+import { EXIT, giveUp, guarded, show, untilEnter } from './carry-out.ts';
 import type { Flags } from './flags.ts';
 
 const EXPORTS = {
@@ -17,14 +17,9 @@ const EXPORTS = {
 
 type Export = keyof typeof EXPORTS;
 
-async function show({ json, map }: Discovery, flags: Flags): Promise<void> {
-  const { viewOf } = await import('./map-view.ts');
-  const screen = new StreamDestination(process.stdout);
-  await screen.write(
-    withoutCommands(flags.json ? printable(json(), '\n') : viewOf(map, process.stdout.columns || 160)),
-  );
-  // Whoever closed the pipe has all that they asked for.
-  await screen.flush().catch(() => undefined);
+async function textOf({ json, map }: Discovery, flags: Flags): Promise<string> {
+  if (flags.json) return printable(json(), '\n');
+  return (await import('./map-view.ts')).viewOf(map, process.stdout.columns || 160);
 }
 
 function whyNoRecipe({ map }: Discovery): DowserError {
@@ -57,8 +52,9 @@ export function discoverCommand(source: string, flags: Flags): Promise<number> {
         written.push(await saveRecipe(found.recipe, flags.saveRecipe, files));
       await files.commit();
       for (const path of written) messages.log.info(`Wrote ${path}`);
-      if (!written.includes('-')) await show(found, flags);
-      if (flags.saveRecipe && !found.recipe) throw whyNoRecipe(found);
+      if (!written.includes('-')) await show(await textOf(found, flags));
+      // Standard output has had its JSON.
+      if (flags.saveRecipe && !found.recipe) return giveUp(whyNoRecipe(found), { ...flags, json: false }, messages);
       return EXIT.complete;
     } finally {
       await files.close();

@@ -1,16 +1,28 @@
 import { existsSync } from 'node:fs';
 import { Writable } from 'node:stream';
 import winston from 'winston';
-import { codeOf, DowserError } from '../model/errors.ts';
+import { codeOf, DowserError, type Remedy } from '../model/errors.ts';
+import type { JsonObject } from '../model/json.ts';
 import type { Log } from '../model/log.ts';
+import { Secrets } from '../model/secrets.ts';
 import { printable, withoutCommands } from '../output/printable.ts';
 import type { Delivery } from '../run/delivery/keep-records.ts';
 import type { Progress } from '../run/options/option-table.ts';
+import { type AllOptions, wordsFor } from '../run/options/options.ts';
+import { doubtOfError, type ListedDoubt } from '../run/remedies.ts';
 import type { Flags } from './flags.ts';
 import { StatusLine } from './status-line.ts';
 import { summaryOf } from './summary.ts';
 
 const PROGRESS_LOG_INTERVAL = 10_000;
+
+/** An error's kind and its remedies, each with the flags for its options. */
+export function errorForPrograms(found: ListedDoubt): JsonObject {
+  const { kind, fault = kind, remedies } = new Secrets().maskAll(found);
+  const flagsOf = ({ options }: Remedy): string[] | null =>
+    options && wordsFor(options as AllOptions, Object.keys(options) as (keyof AllOptions)[]);
+  return { kind: fault, remedies: remedies.map((one) => ({ ...one, flags: flagsOf(one) })) };
+}
 
 /** All that the command says on stderr: a progress bar and a summary on a terminal, plain logs elsewhere. */
 export class Messages {
@@ -61,11 +73,11 @@ export class Messages {
     );
   }
 
-  fail(reason: string, cause: unknown): void {
+  fail(reason: string, cause: unknown, found = doubtOfError(cause)): void {
     this.#status?.stop();
     const isBug = cause instanceof Error && !(cause instanceof DowserError) && !codeOf(cause);
     for (const line of isBug ? (cause.stack?.match(/^\s+at .*/gm) ?? []) : []) this.#logger.debug(line);
-    this.#logger.error(reason);
+    this.#logger.error(reason, errorForPrograms(found));
   }
 
   conclude(delivery: Delivery, flags: Flags): void {
@@ -85,7 +97,7 @@ export class Messages {
       outputFile && outputFile !== flags.output
         ? ` The records are in ${outputFile}, and ${flags.output} ${existsSync(flags.output ?? '') ? 'is as it was' : 'waits for a complete run'}.`
         : '';
-    if (report.status !== 'complete') this.fail(report.reason + beside, delivery.cause);
+    if (report.status !== 'complete') this.fail(report.reason + beside, delivery.cause, report.doubts[0]);
   }
 
   #summarise(delivery: Delivery): void {

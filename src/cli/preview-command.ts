@@ -1,13 +1,13 @@
 import { existsSync } from 'node:fs';
 import { preview } from '../index.ts';
 import { UsageError } from '../model/errors.ts';
-import { checkDistinct, FileDestination, StreamDestination } from '../output/destination.ts';
-import { withoutCommands } from '../output/printable.ts';
+import { indentJson, type JsonObject } from '../model/json.ts';
+import { checkDistinct, FileDestination } from '../output/destination.ts';
+import { printable } from '../output/printable.ts';
 import { loadRecipe } from '../run/commands/run-recipe.ts';
 import { optionsTakenBy } from '../run/options/options.ts';
-import { IncompleteError } from '../run/run.ts';
 import type { Preview } from '../session/preview/preview-facts.ts';
-import { EXIT, guarded } from './carry-out.ts';
+import { EXIT, guarded, show } from './carry-out.ts';
 import { type Flags, withFieldsAsColumns } from './flags.ts';
 
 const FOR_A_PAGE = [
@@ -27,12 +27,9 @@ const FOR_A_PAGE = [
   'steps',
 ] as const;
 
-async function show(found: Preview): Promise<void> {
-  const { previewText } = await import('./preview-view.ts');
-  const screen = new StreamDestination(process.stdout);
-  await screen.write(withoutCommands(previewText(found, process.stdout.columns || 160)));
-  // Whoever closed the pipe has all that they asked for.
-  await screen.flush().catch(() => undefined);
+async function textOf({ html: _, ...found }: Preview, { json }: Flags): Promise<string> {
+  if (json) return printable(`${indentJson(found as unknown as JsonObject)}\n`, '\n');
+  return (await import('./preview-view.ts')).previewText(found, process.stdout.columns || 160);
 }
 
 async function start(source: string, flags: Flags): Promise<Preview> {
@@ -51,12 +48,8 @@ export function previewCommand(source: string, flags: Flags): Promise<number> {
     try {
       const found = await start(source, { ...flags, log: messages.log, signal });
       if (file) messages.log.info(`Wrote ${await file.write(found.html()).then(() => file.commit())}`);
-      await show(found);
+      await show(await textOf(found, flags));
       return EXIT[found.report.status];
-    } catch (error) {
-      if (!(error instanceof IncompleteError)) throw error;
-      messages.fail(error.report.reason, error.cause);
-      return EXIT[error.report.status];
     } finally {
       await file?.discard();
     }

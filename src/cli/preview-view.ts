@@ -60,7 +60,7 @@ const describeOther = ({ name, records, columns, options }: PreviewList): string
     .join(', ')}: ${options}`;
 
 /** `room` is the terminal's width. */
-export function previewText(preview: Preview, room: number): string {
+export function previewText(preview: Omit<Preview, 'html'>, room: number): string {
   const [own, ...others] = preview.lists;
   const columns = own?.columns.filter(({ isWritten }) => isWritten) ?? [];
   const facts = [...factsOf(preview), ...others.map((list) => ['Other list', describeOther(list)])];

@@ -94,6 +94,10 @@ const COMMANDS: Record<CommandName | 'schema', CommandSpec> = {
     argument: ['[sources...]', 'files, URLs, or - for standard input'],
     run: extractCommand,
   },
+  mcp: {
+    description: 'serve agents over the Model Context Protocol, on standard input and output',
+    run: doing(async (_, flags) => (await import('../mcp/mcp-server.ts')).serveAgents(flags)),
+  },
   demo: { description: 'scrape a small bundled site, served on this machine', run: (_, flags) => demo(flags) },
   login: {
     description: 'sign in to a site in a browser, and save that for --storage-state',

@@ -160,7 +160,8 @@ export async function runCommand(paths: string[], flags: Flags): Promise<number>
   const isWhole = all.status === 'complete';
   if (isTable && isWhole)
     messages.log.info(`${flags.output} has ${counted(all.records, 'record')} from these ${codes.length} recipes`);
-  else if (isTable) messages.fail(`${all.reason} In ${flags.output}, their rows are as they were.`, undefined);
+  else if (isTable)
+    messages.fail(`${all.reason} In ${flags.output}, their rows are as they were.`, undefined, all.doubts[0]);
   for (const line of textTable(resultsOf(names, reports))) messages.log.info(line);
   // Some of a table is not all of it.
   return isTable && !isWhole && codes.includes(EXIT.complete) ? EXIT.partial : worstOf(codes);

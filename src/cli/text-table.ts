@@ -1,4 +1,5 @@
-import { asMarkdown, printable } from '../output/printable.ts';
+import { markdownHeader, markdownRow } from '../output/markdown-file.ts';
+import { printable } from '../output/printable.ts';
 
 /** Rows in aligned columns, a line each. The first row is the header. */
 export function textTable(rows: string[][]): string[] {
@@ -12,7 +13,5 @@ export function textTable(rows: string[][]): string[] {
   );
 }
 
-export function markdownTable([header = [], ...rows]: string[][]): string {
-  const lineOf = (cells: string[]): string => `| ${cells.join(' | ')} |\n`;
-  return [header, header.map(() => '---'), ...rows.map((row) => row.map(asMarkdown))].map(lineOf).join('');
-}
+export const markdownTable = ([header = [], ...rows]: string[][]): string =>
+  markdownHeader(header) + rows.map(markdownRow).join('');

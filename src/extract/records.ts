@@ -6,6 +6,7 @@ import { recordsIn, rowOf } from '../model/row.ts';
 import { DataReader } from './data-records.ts';
 import { type Dom, type DomNode, languageOf, parseHtml, readText } from './formats/dom.ts';
 import type { Payload } from './formats/payload.ts';
+import { mainContentOf } from './items/main-content.ts';
 import { readThing } from './items/read-thing.ts';
 import { wallIn } from './items/walls.ts';
 import { MarkupReader } from './markup-records.ts';
@@ -76,8 +77,12 @@ export class RecordReader {
   readDom(dom: Dom, only?: DomNode[]): Reading {
     const language = languageOf(dom);
     const spoken = (rows: Row[]): Row[] => (language ? rows.map((row) => ({ ...row, language })) : rows);
-    if (this.spec.thing)
-      return readingOf(spoken([readThing(textOfPage(dom), this.spec.thing) ?? []].flat().map(rowOf)));
+    if (this.spec.thing) {
+      const text = textOfPage(dom);
+      const thing = readThing(text, this.spec.thing);
+      const record = thing && this.spec.markdown ? { ...thing, text: mainContentOf(text) } : thing;
+      return readingOf(spoken(record ? [rowOf(record)] : []));
+    }
     const wholeText = (): Row[] => (this.#pattern ? [rowOf({ text: readText(dom, dom.root) })] : []);
     const { rows, items } = this.#markup?.read(dom, only) ?? { rows: wholeText(), items: undefined };
     return { ...readingOf(spoken(this.#matchesIn(rows, dom.base))), dom, items };

@@ -16,6 +16,8 @@ export interface Selection extends ExpressionOptions {
   fields?: FieldSpecs;
   /** Give the standard fields of this kind of thing. */
   kind?: Kind;
+  /** A page that is read as one thing has its main content as `text`, in Markdown. */
+  markdown?: boolean;
   /** @internal A page with no match gives one record, which has only the fields that are read from the whole page. */
   orBlank?: boolean;
 }

@@ -7,6 +7,7 @@ import { Client } from '../harvest/client.ts';
 import type { Context } from '../harvest/context.ts';
 import { orNothing } from '../model/errors.ts';
 import { flatEntries } from '../model/json.ts';
+import { LARGEST_HANDED } from '../model/limits.ts';
 import { askingForHtml, getRequest, type HttpResponse, succeeded } from '../model/observation.ts';
 import type { Choice } from '../network-sniffer/ranking/choice.ts';
 import { collectionsOf } from '../network-sniffer/ranking/collections.ts';
@@ -43,4 +44,15 @@ export async function firstAnswer(url: string, context: Context, { namesData }: 
   else if (succeeded(response) && !namesData) response = (await appBehind(url, response, client)) ?? response;
   if (succeeded(response) || (hasSteps(context) && isSignInForm(response))) return Payload.of(response);
   throw statusError('GET', response);
+}
+
+/** Whether the browser would get this very answer. After a redirect, two visits are needed to see a session in the address. */
+function suitsBrowser({ status, redirects = [], headers, body }: HttpResponse): boolean {
+  const varies = /\*|\b(?:accept|accept-language|user-agent|sec-[\w-]+)\s*(?:,|$)/i.test(headers.vary ?? '');
+  return status === 200 && redirects.length === 0 && !varies && body.length <= LARGEST_HANDED;
+}
+
+/** Spares the site a second request for the page, where the browser may be given this answer. */
+export function handToBrowser(sent: HttpResponse, { renderer }: Context): void {
+  renderer.inHand = suitsBrowser(sent) ? sent : undefined;
 }

@@ -10,7 +10,6 @@ import { selectorOf } from '../extract/spec.ts';
 import type { Context } from '../harvest/context.ts';
 import type { Plan } from '../harvest/harvest.ts';
 import { DowserError, isRefusal, UsageError } from '../model/errors.ts';
-import { LARGEST_HANDED } from '../model/limits.ts';
 import { quotedAll } from '../model/names.ts';
 import type { Answered, Exchange, HttpResponse } from '../model/observation.ts';
 import { getRequest, nameOf } from '../model/observation.ts';
@@ -23,7 +22,7 @@ import { withColumnNames } from '../network-sniffer/ranking/columns.ts';
 import { rankData } from '../network-sniffer/ranking/ranking.ts';
 import { unsureOf, unsureOfDrawn } from '../network-sniffer/ranking/unsure.ts';
 import type { Recipe } from '../recipe/schema.ts';
-import { firstAnswer } from './first-answer.ts';
+import { firstAnswer, handToBrowser } from './first-answer.ts';
 import { offersFilters } from './inputs/find-splits.ts';
 import { planOneThing } from './item/item-plan.ts';
 import { noteAddressKeys } from './list/address-keys.ts';
@@ -217,16 +216,10 @@ async function planOfRecords(
     : nothingFound(found, choice.want);
 }
 
-/** Whether the browser would get this very answer. After a redirect, two visits are needed to see a session in the address. */
-function suitsBrowser({ status, redirects = [], headers, body }: HttpResponse): boolean {
-  const varies = /\*|\b(?:accept|accept-language|user-agent|sec-[\w-]+)\s*(?:,|$)/i.test(headers.vary ?? '');
-  return status === 200 && redirects.length === 0 && !varies && body.length <= LARGEST_HANDED;
-}
-
 async function learnPage(url: string, sent: HttpResponse, context: Context, choice: Choice): Promise<Plan | undefined> {
   if (!context.isOfChild) context.gate.log.info('Rendering the page, to find its list');
   context.renderer.warmUp();
-  context.renderer.inHand = suitsBrowser(sent) ? sent : undefined;
+  handToBrowser(sent, context);
   const isUnasked = choice.isOpen;
   if (isUnasked) refuseDashboard(Payload.of(sent).dom);
   // Only the render shows what a page that declares no charset is in.

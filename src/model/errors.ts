@@ -32,6 +32,15 @@ export type FaultKind =
   | 'bug'
   | 'other';
 
+/** A way to settle a doubt or get past a fault. */
+export interface Remedy {
+  advice: string;
+  /** What to add to the options, by the library's names. Empty for the same run again; null if no option helps. */
+  options: Record<string, true | string | string[]> | null;
+  /** One more option, whose value only the caller can give. */
+  needs?: string;
+}
+
 export interface Fault {
   kind: FaultKind;
   /** The status of the answer that it is about. */
@@ -40,6 +49,8 @@ export interface Fault {
   wait?: number;
   /** The answer's own words find fault with a key. */
   blamesKey?: boolean;
+  /** Those that are particular to it, beside the usual ones for its kind. */
+  remedies?: Remedy[];
 }
 
 /** An expected failure. Its message is one sentence for the user: the cause, a semicolon, then the next step. */
@@ -49,12 +60,15 @@ export class DowserError extends Error implements Fault {
   readonly status: number | undefined;
   readonly wait: number | undefined;
   readonly blamesKey: boolean | undefined;
+  readonly remedies: Remedy[] | undefined;
 
-  constructor(message: string, { kind = 'other', status, wait, blamesKey, cause }: Partial<Fault> & ErrorOptions = {}) {
+  constructor(message: string, fault: Partial<Fault> & ErrorOptions = {}) {
+    const { kind = 'other', status, wait, blamesKey, remedies, cause } = fault;
     super(message, cause === undefined ? undefined : { cause });
     this.kind = kind;
     this.status = status;
     this.blamesKey = blamesKey;
+    this.remedies = remedies;
     this.wait = wait ?? (kind === 'outage' ? 0 : undefined);
   }
 }
@@ -65,7 +79,12 @@ export class RobotsError extends DowserError {
 
   constructor({ origin, pathname }: URL, rule: string) {
     const advice = `with the owner's leave, add --ignore-robots ${origin}`;
-    super(`robots.txt of ${origin} forbids ${pathname} ("${rule}"); ${advice}.`, { kind: 'robots' });
+    super(`robots.txt of ${origin} forbids ${pathname} ("${rule}"); ${advice}.`, {
+      kind: 'robots',
+      remedies: [
+        { advice: "Ignore robots.txt, if the site's owner allows that.", options: { ignoreRobots: [origin] } },
+      ],
+    });
     this.rule = rule;
   }
 }
@@ -131,3 +150,9 @@ export function orFault<T>(work: Promise<T>): Promise<T | DowserError> {
 export function orNothing<T>(work: Promise<T>): Promise<T | undefined> {
   return work.catch((error: unknown) => (error instanceof DowserError ? undefined : Promise.reject(error)));
 }
+
+export const needing = (needs: string, advice: string): Remedy => ({ advice, options: {}, needs });
+
+export const NAME_ROWS = needing('want', 'Name two of the wanted rows, by a text from each.');
+export const TAKE_PAGE: Remedy = { advice: 'Take the page as one record.', options: { one: true } };
+export const TAKE_STEPS = needing('steps', 'Search, sign in or answer the page first.');

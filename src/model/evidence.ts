@@ -1,6 +1,6 @@
 // How a task ended: with evidence that it has all its rows, or with a doubt. docs/verdict.md explains each kind.
 
-import type { DowserError, Fault } from './errors.ts';
+import type { DowserError, Fault, Remedy } from './errors.ts';
 import { isSiteFault } from './errors.ts';
 import type { Row } from './row.ts';
 
@@ -43,6 +43,10 @@ export interface Doubt {
   /** What was seen, and what settles it. */
   reason: string;
   fault?: Fault;
+  /** Those that are particular to it, beside the usual ones for its kind. */
+  remedies?: Remedy[];
+  /** It is about a child table, whose list the options for the records do not choose. */
+  isOfChild?: boolean;
 }
 
 export type Ending = Evidence | Doubt;
@@ -69,7 +73,8 @@ export function accepting(kinds: readonly string[] | undefined, ending: Ending):
 export function withHowToAccept(ending: Ending): Ending {
   if (!isAcceptable(ending)) return ending;
   const reason = `${ending.reason.replace(/\.$/, '')}. If you have looked and that is no fault, add --accept ${ending.kind}`;
-  return { ...ending, reason };
+  const accept = { advice: 'Accept this, if you have looked and it is no fault.', options: { accept: [ending.kind] } };
+  return { ...ending, reason, remedies: [...(ending.remedies ?? []), accept] };
 }
 
 export const STOPPED = doubt('stopped', 'the reader stopped before the end of the list');

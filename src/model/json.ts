@@ -188,3 +188,10 @@ export function flatEntries(record: JsonObject, prefix = ''): [string, Json][] {
 export function flatNames(record: JsonObject = {}): string[] {
   return flatEntries(record).map(([name]) => name);
 }
+
+/** A copy with each string changed, at any depth. */
+export function withEachText(value: Json, change: (text: string) => string): Json {
+  if (typeof value === 'string') return change(value);
+  if (Array.isArray(value)) return value.map((member) => withEachText(member, change));
+  return isObject(value) ? objectFrom(entriesOf(value).map(([key, one]) => [key, withEachText(one, change)])) : value;
+}

@@ -12,3 +12,8 @@ export function counted(count: number, noun: string): string {
 export function seconds(milliseconds: number): string {
   return `${Number((milliseconds / 1000).toFixed(1))} s`;
 }
+
+/** A clause with its capital and its full stop. */
+export function sentence(text: string): string {
+  return text.replace(/^(?!https?:)./, (first) => first.toUpperCase()) + (/[.!?]$/.test(text) ? '' : '.');
+}

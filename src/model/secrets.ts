@@ -1,5 +1,6 @@
 import { unescape as percentDecode } from 'node:querystring';
 import { groupBy } from './groups.ts';
+import { type Json, withEachText } from './json.ts';
 import { unusedName } from './names.ts';
 import {
   holdsSecret,
@@ -49,6 +50,14 @@ export function piecesOf(text: string): string[] {
   return text.match(/[a-z\d]{4,}/gi) ?? [];
 }
 
+/** The spellings by which a secret is known in a text. A short one would be found by chance. */
+export function formsOf(value: string): string[] {
+  const inForm = new URLSearchParams({ a: value }).toString().slice(2);
+  // An error page may echo the token without its "Bearer".
+  const forms = [value, encodeURIComponent(value), inForm, value.replace(/^\w+ /, '')];
+  return forms.filter(({ length }) => length >= SHORTEST_MASKED);
+}
+
 /** The secrets that a run has met, so that no message or report repeats one. */
 export class Secrets {
   /** Those that the user gave, each with the name of the environment variable that stands for it. */
@@ -66,15 +75,7 @@ export class Secrets {
   }
 
   add(value: string): void {
-    // An error page may echo the token without its "Bearer".
-    for (const form of [
-      value,
-      encodeURIComponent(value),
-      new URLSearchParams({ a: value }).toString().slice(2),
-      value.replace(/^\w+ /, ''),
-    ]) {
-      if (form.length >= SHORTEST_MASKED) this.#values.add(form);
-    }
+    for (const form of formsOf(value)) this.#values.add(form);
   }
 
   /** Notes the keys in the addresses that the user gave. A value that differs among those of one site names a page. */
@@ -154,6 +155,11 @@ export class Secrets {
     let masked = maskParameters(text, (name, value) => this.#isSecret(name, value) || this.#isGiven(name, value));
     for (const value of [...this.#values, ...this.suspects]) masked = masked.replaceAll(value, MASK);
     return masked;
+  }
+
+  /** A copy of some plain data, with each of its texts masked. */
+  maskAll<T extends object>(data: T): T {
+    return withEachText(data as Json, (text) => this.mask(text)) as T;
   }
 
   maskValue(name: string, value: string): string {

@@ -52,6 +52,7 @@ const WRITERS = {
   csv: (to: Destination) => tableWriter(to, async () => (await import('./csv.ts')).writeCsv),
   xlsx: (to: Destination) => tableWriter(to, async () => (await import('./xlsx.ts')).writeXlsx),
   parquet: (to: Destination) => tableWriter(to, async () => (await import('./parquet.ts')).writeParquet),
+  markdown: (to: Destination) => tableWriter(to, async () => (await import('./markdown-file.ts')).writeMarkdown),
   geojson(to: Destination, fields: PlaceFields): Writer {
     const features = new Features(fields);
     const array = arrayWriter(to, '{"type":"FeatureCollection","features":', '}');
@@ -68,7 +69,13 @@ const WRITERS = {
 export type FileFormat = keyof typeof WRITERS;
 export type Format = FileFormat | 'sqlite';
 export const FORMATS = [...Object.keys(WRITERS), 'sqlite'] as Format[];
-const OTHER_NAMES: Record<string, Format> = { '': 'jsonl', ndjson: 'jsonl', db: 'sqlite', sqlite3: 'sqlite' };
+const OTHER_NAMES: Record<string, Format> = {
+  '': 'jsonl',
+  ndjson: 'jsonl',
+  md: 'markdown',
+  db: 'sqlite',
+  sqlite3: 'sqlite',
+};
 
 export function writerFor(format: FileFormat, destination: Destination, fields: PlaceFields): Writer {
   return WRITERS[format](destination, fields);
@@ -85,4 +92,9 @@ export function formatFor(path: string | undefined, asked: string | undefined): 
       ? `There is no format "${asked}"; choose one of ${choices}.`
       : `The extension of ${path} names no format; use one of ${choices}, or add --format.`,
   );
+}
+
+/** For the option `markdown`, which an output in that format implies. */
+export function wantsMarkdown({ output, format }: { output?: string; format?: string }): true | undefined {
+  return formatFor(output, format) === 'markdown' || undefined;
 }

@@ -205,7 +205,7 @@ export async function merge(merging: Merging, to: Destination): Promise<string[]
   try {
     for await (const row of merged.rows()) if (batch.push(shaped(row)) === BATCH) await writer.add(batch.splice(0));
     await writer.add(batch);
-    await writer.finish({ dates: [...dates].map(spelling), added: outcome.carried });
+    await writer.finish({ dates: [...dates].map(spelling), added: outcome.carried, markdown: outcome.markdown });
   } finally {
     await writer.dispose?.();
   }

@@ -22,6 +22,8 @@ export interface RunOutcome {
   likelyKey?: string;
   /** The columns that have the type `date`. */
   dates?: string[];
+  /** The column whose text is Markdown. */
+  markdown?: string;
   /** Finds which of the run's rows are which of the file's. */
   pair: Pairing;
   /** For a run that adds to the earlier records: how it knows those that it has written again. */

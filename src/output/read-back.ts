@@ -82,6 +82,9 @@ const READERS: Record<
     for (const row of await parquetReadObjects({ file, metadata, parsers }))
       yield recordOf(names.map((name) => row[name]));
   },
+  async *markdown(path) {
+    yield* (await import('./markdown-file.ts')).readMarkdown(await textOfFile(path));
+  },
   async *sqlite(path, _, __, table) {
     yield* (await import('./sqlite.ts')).readSqlite(path, table);
   },

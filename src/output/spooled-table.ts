@@ -100,8 +100,9 @@ export class SpooledTable {
   }
 }
 
-/** The columns that have the type `date`, and those that a person added. */
+/** The columns that have the type `date`, those that a person added, and the one whose text is Markdown. */
 export interface ColumnFacts {
   dates?: string[];
   added?: string[];
+  markdown?: string;
 }

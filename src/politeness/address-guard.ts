@@ -36,6 +36,7 @@ export class AddressGuard {
   readonly #allowPrivate: boolean;
   readonly #resolver: Resolver;
 
+  /** With no `starts`, no private address is allowed for being where the run starts. */
   constructor(starts: URL[], allowPrivate: boolean, resolver: Resolver = systemResolver) {
     this.#starts = starts;
     this.#allowPrivate = allowPrivate;
@@ -54,10 +55,11 @@ export class AddressGuard {
     const starts = await Promise.all(
       (named.length > 0 ? named : this.#starts).map((start) => this.#addressesOf(start)),
     );
-    if (starts.every((found) => found.length > 0 && found.every(({ isPrivate }) => isPrivate))) return;
+    if (starts.length > 0 && starts.every((found) => found.length > 0 && found.every(({ isPrivate }) => isPrivate)))
+      return;
     throw new DowserError(
-      `${url.host} is a private address and the run started at a public one; if it is yours, add --allow-private.`,
-      { kind: 'refused' },
+      `${url.host} is a private address${starts.length > 0 ? ' and the run started at a public one' : ''}; if it is yours, add --allow-private.`,
+      { kind: 'refused', remedies: [{ advice: 'Allow private addresses.', options: { allowPrivate: true } }] },
     );
   }
 

@@ -7,6 +7,7 @@ import { Encodings } from '../model/encodings.ts';
 import { DowserError, isFault, messageOf, RobotsError } from '../model/errors.ts';
 import { type Log, seconds } from '../model/log.ts';
 import { type Exchange, getRequest, type HttpRequest, type HttpResponse } from '../model/observation.ts';
+import { formsOf } from '../model/secrets.ts';
 import { VERSION } from '../model/version.ts';
 import { AddressGuard, type Resolver } from './address-guard.ts';
 import type { Answers } from './answers.ts';
@@ -36,6 +37,10 @@ export interface PolitenessOptions {
   ignoreRobots?: string[];
   /** Lets a run that starts at a public address reach private ones. */
   allowPrivate?: boolean;
+  /** A private address is refused even as a start. */
+  publicOnly?: boolean;
+  /** For some secrets, by their values: the only origins that may get them. */
+  confined?: Record<string, string[]>;
   /** Overrides the charset that the site declares. */
   encoding?: string;
   /** Replaces the system's DNS look-up. */
@@ -104,7 +109,7 @@ export class Gate {
     this.#options = options;
     // A look-up is a request too.
     const resolver = answers?.isOffline ? async () => [] : options.resolver;
-    this.#guard = new AddressGuard(starts, options.allowPrivate ?? false, resolver);
+    this.#guard = new AddressGuard(options.publicOnly ? [] : starts, options.allowPrivate ?? false, resolver);
     this.#transport = new Transport(this.#guard.lookup, signal);
     this.#pace = { delay: delay * 1000, concurrency, store: paceStore, clock, signal };
   }
@@ -130,6 +135,7 @@ export class Gate {
 
   /** Throws unless the URL may be requested. The first call for an origin fetches its robots.txt. */
   async admit(url: URL): Promise<void> {
+    this.checkConfined(url, [url.href]);
     await this.#guard.check(url);
     const rule = (await this.#rulesFor(url))?.forbidding(url);
     this.#admitted.set(
@@ -137,6 +143,19 @@ export class Gate {
       url.origin,
     );
     if (rule) throw new RobotsError(url, rule);
+  }
+
+  /** Throws if one of these texts, which are for this URL, holds a secret that is confined to other origins. */
+  checkConfined({ origin }: URL, texts: (string | undefined)[]): void {
+    for (const [secret, origins] of Object.entries(this.#options.confined ?? {})) {
+      const forms = formsOf(secret);
+      const holds = (text: string | undefined): boolean =>
+        text === secret || forms.some((form) => text?.includes(form));
+      if (!origins.includes(origin) && texts.some(holds))
+        throw new DowserError(`A secret for ${origins.join(' and ')} would go to ${origin}; it was not sent.`, {
+          kind: 'refused',
+        });
+    }
   }
 
   /** An origin's robots.txt; undefined if it is ignored, unless it is asked for `evenIfIgnored`. */
@@ -291,6 +310,7 @@ export class Gate {
   }
 
   async #transmit(bare: HttpRequest, limits?: TransferLimits): Promise<HttpResponse> {
+    if (this.#options.confined) this.checkConfined(new URL(bare.url), [bare.body, ...Object.values(bare.headers)]);
     this.requests++;
     const request = { ...bare, headers: { ...bare.headers, 'user-agent': this.userAgent } };
     const timing = { startedAt: Date.now(), duration: 0 };

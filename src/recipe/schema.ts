@@ -68,6 +68,7 @@ export const selectionSchema = z.object({
   regex: z.string().min(1).optional(),
   fields: z.record(z.string(), field).optional(),
   kind: z.string().toLowerCase().pipe(z.enum(KINDS)).optional(),
+  markdown: z.boolean().optional(),
   ignoreCase: z.boolean().optional(),
   literal: z.boolean().optional(),
   namespaces: texts.optional(),

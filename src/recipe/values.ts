@@ -13,23 +13,26 @@ export function requestOf(recipe: Recipe): HttpRequest {
   return recipe.request ?? getRequest(recipe.page);
 }
 
-type Change = (text: string, within: 'url' | 'body' | 'text') => string;
+/** `to` is the address that the text is sent to. A step's value has none. */
+type Change = (text: string, within: 'url' | 'body' | 'text', to?: string) => string;
 
 function editRequest({ url, headers, body, ...rest }: HttpRequest, change: Change): HttpRequest {
   return {
     ...rest,
-    url: change(url, 'url'),
-    headers: Object.fromEntries(Object.entries(headers).map(([name, value]) => [name, change(value, 'text')])),
+    url: change(url, 'url', url),
+    headers: Object.fromEntries(Object.entries(headers).map(([name, value]) => [name, change(value, 'text', url)])),
     ...(body !== undefined && {
-      body: change(body, /urlencoded/.test(headers['content-type'] ?? '') ? 'url' : 'body'),
+      body: change(body, /urlencoded/.test(headers['content-type'] ?? '') ? 'url' : 'body', url),
     }),
   };
 }
 
 /** Changes every address, every request and every step's value, wherever in the recipe they stand. */
-function withTexts<T>(part: T, change: Change, key = ''): T {
+export function withTexts<T>(part: T, change: Change, key = ''): T {
   if (typeof part === 'string')
-    return (/^(?:page|goto|url)$/.test(key) ? change(part, 'url') : key === 'value' ? change(part, 'text') : part) as T;
+    return (
+      /^(?:page|goto|url)$/.test(key) ? change(part, 'url', part) : key === 'value' ? change(part, 'text') : part
+    ) as T;
   if (Array.isArray(part))
     return part.map((member) =>
       withTexts(member, change, /^(?:start|sitemaps|menu|_url)$/.test(key) ? 'url' : ''),

@@ -79,6 +79,8 @@ export type TableReport = Verdict & Pick<Report, 'records' | 'source' | 'endpoin
 export interface Facts extends Partial<Pick<Report, Stated>> {
   /** For a limited run: the count of records or pages that it stopped at, or the depth of a crawl. */
   cut?: number | 'depth';
+  /** For `extract`: the `text` of every record is Markdown. */
+  isMarkdown?: boolean;
   /** Evidence and doubts about rows that have been written. Unlike those about rows that are missing, they outlast a limit. */
   endings?: Ending[];
 }
@@ -111,7 +113,7 @@ export type Usage = Pick<Report, 'requests' | 'pagesRendered' | 'seconds'>;
 
 type RunFacts = Usage &
   Pick<Report, 'url' | 'startedAt'> &
-  Pick<RunOptions, 'ignoreRobots' | 'allowPrivate'> & { endings: Ending[] };
+  Pick<RunOptions, 'ignoreRobots' | 'allowPrivate'> & { endings: Ending[]; hasList?: boolean };
 
 interface TableFacts {
   name?: string;
@@ -151,7 +153,7 @@ export function reportOf(run: RunFacts, table: TableFacts, secrets: Secrets): Re
   const below = table.all?.slice(1) ?? [];
   const ofChild = (child: TableFacts): [string, TableReport] => {
     const { status, reason, evidence, doubts, records, source, endpoint, paging, columns, changes } = reportOf(
-      { ...run, endings: child.endings ?? [] },
+      { ...run, endings: child.endings ?? [], hasList: true },
       { name: child.name, facts: child.facts, count: child.count, columns: child.columns },
       secrets,
     );
@@ -167,7 +169,7 @@ export function reportOf(run: RunFacts, table: TableFacts, secrets: Secrets): Re
   const { expected = null, healing = [] } = facts;
   const notHealed = masked(facts.notHealed);
   return {
-    ...verdict({ endings, records: count, expected, notHealed }),
+    ...secrets.maskAll(verdict({ endings, records: count, expected, notHealed, hasList: run.hasList })),
     records: count,
     expected,
     limited: facts.cut !== undefined,

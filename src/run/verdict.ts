@@ -1,9 +1,10 @@
 // The one place that says whether a run is complete. docs/verdict.md has its rules.
 
 import { isRefusal } from '../model/errors.ts';
-import type { Doubt, DoubtKind, Ending, Evidence } from '../model/evidence.ts';
+import type { DoubtKind, Ending, Evidence } from '../model/evidence.ts';
 import { doubt } from '../model/evidence.ts';
-import { counted } from '../model/log.ts';
+import { counted, sentence } from '../model/log.ts';
+import { type ListedDoubt, listedDoubt } from './remedies.ts';
 
 export type Status = 'complete' | 'partial' | 'refused' | 'failed';
 
@@ -16,6 +17,8 @@ export interface Findings {
   expected?: number | null;
   /** Why healing did not help. */
   notHealed?: string | null;
+  /** A recipe or a crawl has chosen the list, so no option can choose another. */
+  hasList?: boolean;
 }
 
 export interface Verdict {
@@ -23,28 +26,27 @@ export interface Verdict {
   /** One or two sentences: the evidence for the end, or the cause of the shortfall. */
   reason: string;
   evidence: Pick<Evidence, 'kind' | 'reason'>[];
-  doubts: Pick<Doubt, 'kind' | 'reason'>[];
+  doubts: ListedDoubt[];
 }
 
 const NO_EVIDENCE = doubt('stopped', 'the run has not finished');
 /** With these, having no record is a shortfall and no failure: the site answered, or was not asked for long enough. */
 const PARTIAL_EVEN_IF_EMPTY: DoubtKind[] = ['history', 'file', 'time-limit'];
 
-function sentence(text: string): string {
-  return text.replace(/^(?!https?:)./, (first) => first.toUpperCase()) + (/[.!?]$/.test(text) ? '' : '.');
-}
-
 export const asClause = (text: string): string => text.replace(/^[A-Z](?=[a-z ])/, (first) => first.toLowerCase());
 
-function listed<T extends Ending>(endings: T[]): Pick<T, 'kind' | 'reason'>[] {
-  return [...new Map(endings.map(({ kind, reason }) => [reason, { kind, reason: sentence(reason) }])).values()];
-}
+const distinct = <T extends Ending>(endings: T[]): T[] => [
+  ...new Map(endings.map((one) => [one.reason, one])).values(),
+];
 
 /** Complete needs evidence for the end, and no open doubt. */
-export function verdict({ endings, records, expected, notHealed }: Findings): Verdict {
+export function verdict({ endings, records, expected, notHealed, hasList }: Findings): Verdict {
   const evidence = endings.filter((ending) => ending.isEnd);
   const doubts = endings.length > 0 ? endings.filter((ending) => !ending.isEnd) : [NO_EVIDENCE];
-  const lists = { evidence: listed(evidence), doubts: listed(doubts) };
+  const lists = {
+    evidence: distinct(evidence).map(({ kind, reason }) => ({ kind, reason: sentence(reason) })),
+    doubts: distinct(doubts).map((one) => listedDoubt(one, hasList)),
+  };
   const [first] = doubts;
   if (!first)
     return { status: 'complete', reason: sentence(evidence.map(({ reason }) => reason).join('; ')), ...lists };

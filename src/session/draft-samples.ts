@@ -3,10 +3,11 @@
 import { type MapPage, mapOfVisit } from '../discover/discover.ts';
 import { DowserError } from '../model/errors.ts';
 import type { RunOptions } from '../run/options/options.ts';
+import { doubtOfError } from '../run/remedies.ts';
+import type { OpenDoubt } from './doubt-buttons.ts';
+import { withButtons } from './doubt-buttons.ts';
 import type { Draft } from './draft.ts';
 import { firstSampleOf, keyOf } from './draft-runs.ts';
-import type { OpenDoubt } from './remedies.ts';
-import { faultWithRemedies } from './remedies.ts';
 import type { Sample } from './sample.ts';
 
 export type SessionOptions = RunOptions & { signal: AbortSignal };
@@ -35,9 +36,9 @@ export class Reading {
     const take = async (): Promise<void> => {
       try {
         this.sample = await firstSampleOf(draft, { ...access, signal, log: { debug, info, warn: info } });
-        this.fault = this.sample.fault && faultWithRemedies(this.sample.fault);
+        this.fault = this.sample.fault && withButtons(doubtOfError(this.sample.fault));
       } catch (error) {
-        this.fault = faultWithRemedies(error);
+        this.fault = withButtons(doubtOfError(error));
       }
       this.note = undefined;
       onChange();

@@ -9,10 +9,10 @@ import type { Progress } from '../run/options/option-table.ts';
 import type { RunOptions } from '../run/options/options.ts';
 import { scopeInWords } from '../run/plain-words.ts';
 import type { Status } from '../run/verdict.ts';
+import type { Button } from './doubt-buttons.ts';
+import { withButtons } from './doubt-buttons.ts';
 import { recipeOf, runOf } from './draft-runs.ts';
 import type { SessionOptions } from './draft-samples.ts';
-import type { Remedy } from './remedies.ts';
-import { withRemedies } from './remedies.ts';
 import type { SampleTable } from './sample-table.ts';
 import { inWorkFolder } from './work-folder.ts';
 
@@ -20,14 +20,14 @@ export interface RunState extends Progress {
   /** Undefined while it runs. */
   status?: Status;
   reason?: string;
-  remedies: Remedy[];
+  buttons: Button[];
   files: string[];
   notes: string[];
 }
 
 /** A run of all the records into a file. */
 export class WholeRun {
-  readonly state: RunState = { records: 0, expected: null, remedies: [], files: [], notes: [] };
+  readonly state: RunState = { records: 0, expected: null, buttons: [], files: [], notes: [] };
   readonly done: Promise<void>;
   readonly #stopping = new AbortController();
 
@@ -51,7 +51,7 @@ export class WholeRun {
           const scope = scopeInWords(run.report);
           const all = scope && status === 'complete' ? [`It is complete for ${scope}.`, ...notes] : notes;
           const [first] = doubts;
-          return { status, records, files, notes: all, ...(first ? withRemedies({ ...first, reason }) : { reason }) };
+          return { status, records, files, notes: all, ...(first ? withButtons({ ...first, reason }) : { reason }) };
         },
         (error: unknown): Partial<RunState> => ({ status: 'failed', reason: asDowserError(error).message }),
       )

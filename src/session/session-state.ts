@@ -5,11 +5,11 @@ import type { DomNode } from '../extract/formats/dom.ts';
 import { nodesOf } from '../extract/lists/dom-list.ts';
 import type { Box } from '../model/observation.ts';
 import type { Step } from '../model/step.ts';
+import { type OpenDoubt, withButtons } from './doubt-buttons.ts';
 import type { Part, Sight } from './live-page.ts';
 import { headingAbove, itemsShowing, type OtherList } from './other-lists.ts';
 import { factsOfSample } from './preview/preview.ts';
 import { factsOf } from './preview/preview-facts.ts';
-import { type OpenDoubt, withRemedies } from './remedies.ts';
 import type { SampleTable, ShownColumn } from './sample-table.ts';
 import type { RunState } from './session-files.ts';
 
@@ -102,7 +102,7 @@ export function tableState(table: SampleTable): TableState {
   const { columns, kept, doubt } = table.show();
   const children = [...table.children].map(([name, child]) => ({ name, ...child.show() }));
   const misfits = [doubt, ...children.map((child) => child.doubt)].flatMap((reason) =>
-    reason ? { reason, remedies: [] } : [],
+    reason ? { reason, buttons: [] } : [],
   );
   const facts = factsOfSample(sample);
   const text = sample.opened?.view.text;
@@ -114,7 +114,7 @@ export function tableState(table: SampleTable): TableState {
     hasOwnPages: table.addressOf(0) !== undefined,
     hasOtherParts: facts.parts.some(({ option }) => option),
     facts: factsOf({ ...facts, command: '' }).filter(([label]) => label !== 'Doubt'),
-    doubts: [...facts.report.doubts.map(withRemedies), ...misfits],
+    doubts: [...facts.report.doubts.map(withButtons), ...misfits],
     isWhole: facts.estimate.basis === 'read' && facts.estimate.total === table.records.length,
     tables: children.map(({ name, columns: own }) => ({ name, columns: own })),
   };

@@ -10,6 +10,7 @@ import { remembered } from '../model/remembered.ts';
 import type { Step } from '../model/step.ts';
 import { MemoryPaceStore } from '../politeness/pace.ts';
 import { loadRecipe } from '../run/commands/run-recipe.ts';
+import type { OpenDoubt } from './doubt-buttons.ts';
 import { type Draft, draftOfAddress, draftOfRecipe, relearned } from './draft.ts';
 import * as edits from './draft-edits.ts';
 import { commandOf, isAsSaved } from './draft-runs.ts';
@@ -18,7 +19,6 @@ import { LivePage, type Sight } from './live-page.ts';
 import { headingAbove, itemsShowing, type OtherList, otherLists } from './other-lists.ts';
 import { listPointedAt, pagerPointedAt } from './pointed-rows.ts';
 import { valueAt } from './pointed-value.ts';
-import type { OpenDoubt } from './remedies.ts';
 import { SampleTable } from './sample-table.ts';
 import { saveRecipeOf, WholeRun } from './session-files.ts';
 import { nameOfList, pageState, type SessionState, type TableState, tableState } from './session-state.ts';
@@ -34,7 +34,7 @@ const shownTable = remembered((table: SampleTable): { table?: TableState; fault?
   try {
     return { table: tableState(table) };
   } catch (error) {
-    return { fault: { reason: asDowserError(error).message, remedies: [] } };
+    return { fault: { reason: asDowserError(error).message, buttons: [] } };
   }
 });
 /** Which page is looked at is no part of what a draft runs. */

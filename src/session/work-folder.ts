@@ -20,11 +20,13 @@ export function inWorkFolder(typed: string): string {
   throw new UsageError(`"${name}" is no file under ${process.cwd()}; give a name in that folder.`);
 }
 
+const hasFiles = (stem: string): boolean => existsSync(`${stem}.csv`) || existsSync(`${stem}.yaml`);
+
 /** A name for a site's files that no earlier file has. */
-export function freeStemFor(url: string): string {
+export function freeStemFor(url: string, isTaken = hasFiles): string {
   const host = URL.canParse(url) ? new URL(url).hostname : '';
-  const stem = /[a-z]/.test(host) ? host.replace(/^www\.|\.\w+$/g, '').replaceAll('.', '-') : 'data';
-  const isTaken = (name: string): boolean => ['csv', 'yaml'].some((extension) => existsSync(`${name}.${extension}`));
+  const stem =
+    /[a-z]/.test(host) && !host.includes(':') ? host.replace(/^www\.|\.\w+$/g, '').replaceAll('.', '-') : 'data';
   let name = stem;
   for (let number = 2; isTaken(name); number++) name = `${stem}-${number}`;
   return name;

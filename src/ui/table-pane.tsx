@@ -2,7 +2,7 @@
 
 import { useRef, useState } from 'preact/hooks';
 import { counted } from '../model/log.ts';
-import type { OpenDoubt, Remedy } from '../session/remedies.ts';
+import type { Button, OpenDoubt } from '../session/doubt-buttons.ts';
 import type { RunState } from '../session/session-files.ts';
 import type { SessionState, TableState } from '../session/session-state.ts';
 import { DataTable } from './data-table.tsx';
@@ -15,22 +15,22 @@ interface Props {
   onTool(tool: Tool): void;
 }
 
-const FORMATS = ['csv', 'xlsx', 'json', 'jsonl', 'parquet', 'sqlite', 'geojson'];
+const FORMATS = ['csv', 'xlsx', 'json', 'jsonl', 'parquet', 'sqlite', 'geojson', 'md'];
 
 function Doubts({
   doubts,
   onTool,
   onReplace,
 }: { doubts: OpenDoubt[]; onReplace?(): void } & Pick<Props, 'onTool'>): View {
-  const apply = ({ tool, accept, one, replaces }: Remedy): unknown =>
+  const apply = ({ tool, accept, one, replaces }: Button): unknown =>
     tool ? onTool({ name: tool }) : replaces ? onReplace?.() : act({ type: 'set', accept, one });
-  return doubts.map(({ reason, remedies }) => (
+  return doubts.map(({ reason, buttons }) => (
     <div key={reason} class="doubt" role="alert">
       <p>{reason}</p>
       <div class="chips">
-        {remedies.map((remedy) => (
-          <button key={remedy.label} type="button" onClick={() => apply(remedy)}>
-            {remedy.label}
+        {buttons.map((button) => (
+          <button key={button.label} type="button" onClick={() => apply(button)}>
+            {button.label}
           </button>
         ))}
       </div>
@@ -109,7 +109,7 @@ function Records({ table, onTool }: { table: TableState } & Pick<Props, 'onTool'
 }
 
 function Progress({ run, onTool, onReplace }: { run: RunState; onReplace(): void } & Pick<Props, 'onTool'>): View {
-  const { status, records, expected, reason, files, notes, remedies } = run;
+  const { status, records, expected, reason, files, notes, buttons } = run;
   if (!status)
     return (
       <div class="toolbar">
@@ -127,7 +127,7 @@ function Progress({ run, onTool, onReplace }: { run: RunState; onReplace(): void
           <b>Complete: {counted(records, 'record')}.</b> {reason}
         </p>
       ) : (
-        <Doubts doubts={[{ reason: `Not complete. ${reason}`, remedies }]} onTool={onTool} onReplace={onReplace} />
+        <Doubts doubts={[{ reason: `Not complete. ${reason}`, buttons }]} onTool={onTool} onReplace={onReplace} />
       )}
       {notes.map((note) => (
         <p key={note}>{note}</p>

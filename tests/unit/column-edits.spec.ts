@@ -3,7 +3,6 @@ import fc from 'fast-check';
 import { parseColumn } from '../../dist/extract/shape/picking.js';
 import { splitColumns } from '../../dist/model/names.js';
 import { edited, optionsOfColumns } from '../../dist/session/column-edits.js';
-import { withRemedies } from '../../dist/session/remedies.js';
 
 const column = (name, more = {}) => ({ id: name, name, source: name, isWritten: true, ...more });
 
@@ -40,8 +39,8 @@ test('any name and any pattern come back from --columns as they were', () => {
 
 test('a doubt has buttons in place of the options that it names', () => {
   const reason = 'It is not sure that you meant 9 rows such as "Oak": for 4 rows such as "Elm", add --want Elm.';
-  const doubt = withRemedies({ kind: 'choice', reason });
-  expect([doubt.reason, doubt.remedies[0].accept]).toEqual([
+  const doubt = withButtons(listedDoubt(withHowToAccept({ isEnd: false, kind: 'choice', reason })));
+  expect([doubt.reason, doubt.buttons.at(-1).accept]).toEqual([
     'It is not sure that you meant 9 rows such as "Oak".',
     'choice',
   ]);

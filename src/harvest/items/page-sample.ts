@@ -73,6 +73,7 @@ export function itemDataOf(
   choice: Choice,
   usual = choice.constraints.usual,
 ): ItemData | undefined {
+  if (choice.selection.markdown && !choice.isSelective) return undefined;
   const data = findItemData(text, traffic, url, choice, usual?.path);
   const isSettled = choice.isSelective || usual?.path !== undefined || usual?.thing === true;
   if (!data || !isEmbedded(data.main) || isSettled) return data;

@@ -182,7 +182,8 @@ export class ItemReader {
     const { choice } = this.#templates;
     const { dom } = text;
     // A recipe from before the standard fields keeps its one record for each page.
-    const isOpen = this.#takesListings && !choice.isSelective && this.#templates.usualFor(url)?.thing !== true;
+    const isWhole = choice.selection.markdown || this.#templates.usualFor(url)?.thing === true;
+    const isOpen = this.#takesListings && !choice.isSelective && !isWhole;
     const list = isOpen ? listingOn(text) : undefined;
     if (!list) return undefined;
     const spec = choice.over(specOfList({ ...list, text }));

@@ -4,7 +4,7 @@ import { offersCategories } from '../../extract/audit/signposts.ts';
 import { asCount, totalFacts } from '../../extract/formats/envelope.ts';
 import { wallError, wallIn } from '../../extract/items/walls.ts';
 import { nodesOf } from '../../extract/lists/dom-list.ts';
-import { DowserError, withoutAdvice } from '../../model/errors.ts';
+import { DowserError, NAME_ROWS, TAKE_STEPS, withoutAdvice } from '../../model/errors.ts';
 import { asText } from '../../model/json.ts';
 import { counted } from '../../model/log.ts';
 import { quotedAll } from '../../model/names.ts';
@@ -86,6 +86,7 @@ export function nothingFound({ tab, text }: Exploration, want: string[] | undefi
   if (want)
     return new DowserError(
       `No list on the page holds ${quotedAll(want)} (${seen}); give --want a text from one of the first records.`,
+      { remedies: [NAME_ROWS, TAKE_STEPS] },
     );
   if (offersCategories(text))
     return new DowserError(
@@ -112,7 +113,7 @@ function gateBefore({ text: { dom }, explorer }: Exploration, url: string): Dows
   if (!isOfConsent && ![...landing.searchParams].some(leadsBack)) return undefined;
   return new DowserError(
     `${nameOf(getRequest(url))} redirects to ${landing.origin}${landing.pathname}, which stands before it; answer that page with --click, or once with "dowser login" and then --storage-state.`,
-    { kind: 'refused' },
+    { kind: 'refused', remedies: [TAKE_STEPS] },
   );
 }
 

@@ -162,7 +162,9 @@ export class Choice {
   /** A spec that was learned, with what the user chose in place of what was found. */
   over(learned: RecordsSpec): RecordsSpec {
     const { path: _, ...chosen } = Object.fromEntries(
-      Object.entries(this.selection).filter(([, value]) => value !== undefined),
+      Object.entries(this.selection).filter(
+        ([name, value]) => value !== undefined && (name !== 'markdown' || learned.thing),
+      ),
     ) as Selection;
     // The standard fields are found among those that were learned, so the user's only add to these.
     const { known, skip, optional: rare } = learned;

@@ -8,6 +8,7 @@ import { chancesAmong, findLists, type RankedList, readingsOf, shareWithin } fro
 import { xpathOfList } from '../../extract/lists/list-xpath.ts';
 import type { PageText } from '../../extract/page-text.ts';
 import { headerOf } from '../../extract/selectors/html-table.ts';
+import type { Remedy } from '../../model/errors.ts';
 import { type Doubt, doubt } from '../../model/evidence.ts';
 import { groupBy } from '../../model/groups.ts';
 import { asText, isScalar, type Json } from '../../model/json.ts';
@@ -146,6 +147,13 @@ function secondBeside(taken: RankedList, page: PageText): Unsure | undefined {
 const settledOf = (taken: RankedList | undefined, oneThing: number, shown: Settled): Settled =>
   taken && taken.score < 0 && oneThing >= LEAST_ARTICLE ? { ...shown, which: false } : shown;
 
+/** A list in words, with the texts that pick it, or else its XPath. */
+function rivalOf(page: PageText, list: RankedList): { rows: string; want?: string[]; xpath?: string } {
+  const want = wantFor(page, list);
+  const xpath = want || list.siblings ? undefined : xpathOfList(list.text.dom, list.items);
+  return { rows: described(list), want, xpath };
+}
+
 /** `items` are the rows that were taken; with none, the page was taken as one thing. */
 export function unsureOf(page: PageText, choice: Choice, items?: DomNode[], shown: Settled = {}): Unsure | undefined {
   // One text can stand in several lists, or in several readings of one. Two name the very rows.
@@ -159,20 +167,27 @@ export function unsureOf(page: PageText, choice: Choice, items?: DomNode[], show
     return taken && isOpen && !settled.which ? secondBeside(taken, page) : undefined;
   const apart = want && !settled.which ? findLists(page, MOST_RIVALS + 1, want).slice(1) : [];
   const lists = apart.length > 0 ? apart : rivalsOf(taken, readings, settled);
-  const rivals = lists.map((list) => ({ list, want: wantFor(page, list) }));
-  const optionFor = ({ list, want }: (typeof rivals)[0]): string =>
-    want
-      ? wantFlags(want)
-      : list.siblings
-        ? 'a --want for two of them'
-        : `--xpath ${shellWord(xpathOfList(list.text.dom, list.items))}`;
+  const rivals = lists.map((list) => rivalOf(page, list));
   const others = [
-    ...rivals.map((rival) => `for ${described(rival.list)}, add ${optionFor(rival)}`),
+    ...rivals.map(({ rows, want, xpath }) => {
+      const flags = want ? wantFlags(want) : xpath ? `--xpath ${shellWord(xpath)}` : 'a --want for two of them';
+      return `for ${rows}, add ${flags}`;
+    }),
     ...(taken && !settled.which && oneThing >= LEAST_NAMED * 3 ? ['for the page as one record, add --one'] : []),
   ];
   const what = taken ? described(taken) : 'the page as one record';
   const reason = `it is not sure that you meant ${what}: ${others.join('; ') || 'name two of the rows with --want'}`;
-  return { doubt: doubt('choice', reason), alternative: rivals.find(({ want }) => want?.length === 1)?.want?.[0] };
+  const remedies = rivals.flatMap(({ rows, want, xpath }): Remedy[] =>
+    want
+      ? [{ advice: `Take ${rows}.`, options: { want } }]
+      : xpath
+        ? [{ advice: `Take ${rows}.`, options: { xpath } }]
+        : [],
+  );
+  return {
+    doubt: { ...doubt('choice', reason), remedies },
+    alternative: rivals.find(({ want }) => want?.length === 1)?.want?.[0],
+  };
 }
 
 /** Data that a page only draws may be a sheet's cells: all that varies in them, but for their places, is one value of any kind. */

@@ -96,7 +96,7 @@ class ChildReader {
       .map((ending) =>
         ending.reason.startsWith('in "')
           ? ending
-          : { ...ending, reason: `in "${this.#name}", ${asClause(ending.reason)}` },
+          : { ...ending, reason: `in "${this.#name}", ${asClause(ending.reason)}`, isOfChild: true },
       );
   }
 

@@ -1,6 +1,7 @@
 import type { Writable } from 'node:stream';
 import { isDeepStrictEqual } from 'node:util';
 import { codeOf, DowserError, UsageError } from '../../model/errors.ts';
+import { doubt } from '../../model/evidence.ts';
 import { entriesOf, type JsonObject, objectFrom } from '../../model/json.ts';
 import { dayOf } from '../../model/moments.ts';
 import { Secrets } from '../../model/secrets.ts';
@@ -12,6 +13,7 @@ import { Transaction } from '../../output/transaction.ts';
 import { variablesOf } from '../../recipe/private.ts';
 import type { AnyRecipe } from '../../recipe/schema.ts';
 import { readRecipeText } from '../commands/run-recipe.ts';
+import { listedDoubt } from '../remedies.ts';
 import type { Report } from '../report.ts';
 import { IncompleteError, Run } from '../run.ts';
 import { rowsOfIterable } from '../stages/own-records.ts';
@@ -88,7 +90,7 @@ function noteWriteFault(error: unknown, delivery: Delivery): void {
   report.status = delivery.readerLeft ? 'partial' : 'failed';
   if (delivery.readerLeft) report.reason = 'The reader of the output closed it before the end.';
   else report.reason = error instanceof DowserError ? error.message : message;
-  report.doubts = [{ kind: delivery.readerLeft ? 'stopped' : 'fault', reason: report.reason }];
+  report.doubts = [listedDoubt(doubt(delivery.readerLeft ? 'stopped' : 'fault', report.reason))];
 }
 
 /** Writes every file under a temporary name, and only then gives them their own. */

@@ -137,6 +137,14 @@ async function keepChanges(keeping: Keeping, replaces: boolean): Promise<string[
   return written;
 }
 
+/** Any other column is plain text, whatever it looks like. */
+function markdownColumnOf({ columns, shaping, recipe, job, facts }: Table): string | undefined {
+  const { markdown = facts.isMarkdown, fields = job.fields } = recipe.current?.records ?? {};
+  const isMarkdown = (field: string): boolean =>
+    fields ? /\|>\s*markdown\s*$/.test(`${fields[field]}`) : field === 'text' && markdown === true;
+  return columns.find((name) => isMarkdown(shaping.columns.sourceOf(name)));
+}
+
 /** Gives the file that the table will be in. */
 async function keepOutput(
   { table, output, file, finding }: Destined,
@@ -161,6 +169,7 @@ async function keepOutput(
     ...table.recipe.tracking,
     ...finding,
     dates: table.shaping.dateColumns,
+    markdown: markdownColumnOf(table),
     placing,
     isWhole: report.status === 'complete' && !report.limited && !table.adding,
     pair,

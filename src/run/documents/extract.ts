@@ -114,6 +114,7 @@ class DocumentsBranch implements Branch<DocumentTask> {
     // The shaping stage must know at once whether the records are data.
     this.facts.source ??= source;
     this.#table.note({ source: this.facts.source });
+    if (read) this.facts.isMarkdown = (this.facts.isMarkdown ?? true) && read.spec.markdown === true;
     const rows = read ? this.#shape(raw, read.spec, read.url) : raw;
     return this.#isMany ? rows.map((row) => tagged(row, [['_source', id]])) : rows;
   }

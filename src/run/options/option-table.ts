@@ -9,7 +9,6 @@ import type { JsonObject } from '../../model/json.ts';
 import type { Kind } from '../../model/kinds.ts';
 import { KINDS } from '../../model/kinds.ts';
 import type { Log } from '../../model/log.ts';
-import { splitColumns } from '../../model/names.ts';
 import type { Format } from '../../output/formats.ts';
 import { FORMATS } from '../../output/formats.ts';
 import type { Resolver } from '../../politeness/address-guard.ts';
@@ -26,6 +25,7 @@ export type CommandName =
   | 'demo'
   | 'login'
   | 'worker'
+  | 'mcp'
   | 'check'
   | 'status'
   | 'init-ci'
@@ -52,7 +52,7 @@ export interface OptionGroup {
 
 const RUNS = ['scrape', 'run', 'crawl'] as const;
 const WRITERS = [...RUNS, 'extract', 'demo'] as const;
-const VISITORS = [...WRITERS, 'preview', 'open', 'discover', 'login'] as const;
+const VISITORS = [...WRITERS, 'preview', 'open', 'discover', 'login', 'mcp'] as const;
 const CHOOSERS = ['scrape', 'preview', 'crawl', 'extract'] as const;
 
 /** One object of options may be given to each of the functions that learn a page. */
@@ -212,7 +212,11 @@ export const GROUPS = [
       kind: {
         flag: '--kind <kind>',
         help: `write exactly the standard fields of a ${KINDS.join(', ').replace(/, (?=\w+$)/, ' or ')}`,
-        value: value.oneText<Kind>(),
+        value: value.oneText<Kind>(KINDS),
+      },
+      markdown: {
+        help: "give a page's main content as `text`, in Markdown, as --format markdown does",
+        value: value.on,
       },
       xpath: { flag: '--xpath <expression>', help: 'each match is a record', value: value.text },
       css: { flag: '--css <selector>', help: 'each match is a record', value: value.text },
@@ -248,7 +252,7 @@ export const GROUPS = [
       columns: {
         flag: '--columns <names>',
         help: "pick, order and rename, as in 'name=title,price,url'",
-        value: { read: (all: string[]) => all.flatMap(splitColumns), write: (all: string[]) => [[all].flat().join()] },
+        value: value.columns,
       },
       types: {
         flag: '--type <name=type>',
@@ -277,7 +281,7 @@ export const GROUPS = [
       details: {
         flag: '--details [pattern]',
         help: "merge in each record's own page; a pattern such as '/item/{id}' says where that is",
-        value: value.text as Value<boolean | string>,
+        value: value.onOrText,
       },
       detailFields: {
         flag: '--detail-field <name=expression>',
@@ -356,7 +360,7 @@ export const GROUPS = [
     options: {
       each: {
         help: "the values of --each themselves, such as { q: ['Acer', 'clay'] }",
-        value: value.given<Record<string, string[]>>(),
+        value: value.inputValues,
       },
       perInput: {
         flag: '--per-input',
@@ -402,7 +406,7 @@ export const GROUPS = [
       format: {
         flag: '--format <format>',
         help: `${FORMATS.join(', ')} (default: jsonl)`,
-        value: value.oneText<Format>(),
+        value: value.oneText<Format>(FORMATS),
         commands: [...WRITERS, 'init-ci'],
       },
       append: {
@@ -494,7 +498,12 @@ export const GROUPS = [
         value: value.text,
         commands: ['login'],
       },
-      json: { flag: '--json', help: 'print all of it, as JSON', value: value.on, commands: ['discover', 'status'] },
+      json: {
+        flag: '--json',
+        help: 'print all of it, as JSON',
+        value: value.on,
+        commands: ['discover', 'preview', 'status'],
+      },
       html: {
         flag: '--html <file>',
         help: 'write a page to explore it in',
@@ -604,6 +613,24 @@ export const GROUPS = [
         flag: '--origin <url>',
         help: 'the site that --header, --storage-state and DOWSER_ variables are for',
         value: value.origin,
+        commands: ['worker', 'mcp'],
+      },
+    },
+  },
+  {
+    title: 'Agents',
+    commands: ['mcp'],
+    functions: [],
+    options: {
+      folder: {
+        flag: '--dir <dir>',
+        help: 'the only folder whose files the server reads and writes (default: this one)',
+        value: value.text,
+      },
+      variables: {
+        flag: '--variable <name=origin>',
+        help: 'a DOWSER_ variable that calls may use, and an origin that may get it',
+        value: value.originsByName,
       },
     },
   },
@@ -749,6 +776,11 @@ export const GROUPS = [
       paceStore: {
         help: 'runs that share one new MemoryPaceStore() keep one pace, and ask for robots.txt once',
         value: value.given<PaceStore>(),
+      },
+      publicOnly: { help: 'refuse a private address even as the start, for URLs from other people', value: value.on },
+      confined: {
+        help: 'for each secret value, the only origins that it may be sent to or typed at',
+        value: value.given<Record<string, string[]>>(),
       },
       resolver: {
         help: 'replaces the DNS look-up: async (hostname) => [{ address, isPrivate }]',

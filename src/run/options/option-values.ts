@@ -1,5 +1,6 @@
 // The kinds of value that options have: how one is read from the command line, checked, and written back.
 
+import * as z from 'zod';
 import type { FieldSpecs } from '../../extract/selectors/fields.ts';
 import { nestedFields } from '../../extract/selectors/fields.ts';
 import { typedComparison, typedFilters } from '../../extract/shape/comparisons.ts';
@@ -7,7 +8,10 @@ import { checkEncoding } from '../../model/encodings.ts';
 import { UsageError } from '../../model/errors.ts';
 import type { AcceptableKind } from '../../model/evidence.ts';
 import { ACCEPTABLE } from '../../model/evidence.ts';
+import { groupBy } from '../../model/groups.ts';
+import { splitColumns } from '../../model/names.ts';
 import type { Step } from '../../model/step.ts';
+import { stepSchema } from '../../recipe/schema.ts';
 
 export interface Value<T> {
   /** From the texts that were typed for its flag, in their order. `flag` is for messages. */
@@ -16,23 +20,40 @@ export interface Value<T> {
   check?(value: T, flag: string): T;
   /** The texts that would give it. Default: itself, or each of its members. */
   write?(value: T): string[];
+  /** How it is given in JSON, as an argument of a tool. */
+  schema?: z.ZodType;
 }
 
 const HEADER_TEXT = /^[\t -~]*$/;
+
+const TEXTS = z.preprocess((value) => (typeof value === 'string' ? [value] : value), z.array(z.string()));
+const PAIRS = z.record(z.string(), z.string());
 
 const last = (texts: string[]): string => texts.at(-1) as string;
 
 /** A value that only a program can give. */
 export const given = <T>(): Value<T> => ({});
-export const on = given<boolean>();
-export const oneText = <T extends string = string>(): Value<T> => ({ read: (texts) => last(texts) as T });
+export const on: Value<boolean> = { schema: z.boolean() };
+export const oneText = <T extends string = string>(usual?: readonly T[]): Value<T> => ({
+  read: (texts) => last(texts) as T,
+  schema: usual ? z.enum(usual) : z.string(),
+});
 export const text = oneText();
-export const texts: Value<string[]> = { read: (all) => all };
+export const texts: Value<string[]> = { read: (all) => all, schema: TEXTS };
 export const textOrTexts: Value<string | string[]> = texts;
 
 export const names: Value<string[]> = {
   read: (all) => all.flatMap((one) => one.split(',').map((name) => name.trim())).filter(Boolean),
+  schema: TEXTS,
 };
+
+export const columns: Value<string[]> = {
+  read: (all) => all.flatMap(splitColumns),
+  write: (all) => [[all].flat().join()],
+  schema: z.preprocess((value) => (typeof value === 'string' ? splitColumns(value) : value), z.array(z.string())),
+};
+
+export const onOrText: Value<boolean | string> = { ...text, schema: z.union([z.boolean(), z.string()]) };
 
 export const hook = <T>(): Value<T> => ({
   check(value, flag) {
@@ -56,6 +77,7 @@ function numberIn(typed: string, flag: string): number {
 
 export const number = (wanted: string, isValid: (value: number) => boolean): Value<number> => ({
   read: (all, flag) => numberIn(last(all), flag),
+  schema: z.number(),
   check(value, flag) {
     if (Number.isFinite(value) && isValid(value)) return value;
     throw new UsageError(`${flag} cannot be ${value}; give ${wanted}.`);
@@ -89,6 +111,7 @@ export const secretPairs = (separator: string, complaint: string): Value<Record<
       }),
     ),
   write: (value) => Object.entries(value).map((pair) => pair.join(separator === ':' ? ': ' : separator)),
+  schema: PAIRS,
 });
 
 function checkHeader([name, value]: [string, string]): [string, string] {
@@ -122,6 +145,17 @@ export function checkUrl(address: string): string {
   return url.href;
 }
 
+export const inputValues: Value<Record<string, string[]>> = { schema: z.record(z.string(), z.array(z.string())) };
+
+/** Each name with the origins that are given for it. */
+export const originsByName: Value<Record<string, string[]>> = {
+  read(all, flag) {
+    const pairs = all.flatMap((one) => namedIn([one], flag, 'NAME=ORIGIN'));
+    const originsOf = (own: [string, string][]): string[] => own.map(([, url]) => new URL(checkUrl(url)).origin);
+    return Object.fromEntries([...groupBy(pairs, ([name]) => name)].map(([name, own]) => [name, originsOf(own)]));
+  },
+};
+
 export const origin: Value<string> = { ...text, check: (value) => new URL(checkUrl(value)).origin };
 export const origins: Value<string[]> = { ...texts, check: (all) => all.map((one) => new URL(checkUrl(one)).origin) };
 
@@ -135,6 +169,7 @@ export const charset: Value<string> = {
 
 export const doubtKinds: Value<AcceptableKind[]> = {
   read: (all, flag) => names.read?.(all, flag).map((kind) => kind.toLowerCase()) as AcceptableKind[],
+  schema: z.array(z.enum(ACCEPTABLE)),
   check(kinds, flag) {
     const unknown = kinds.find((kind) => !ACCEPTABLE.includes(kind));
     if (unknown === undefined) return kinds;
@@ -147,6 +182,7 @@ export const region: Value<[west: number, south: number, east: number, north: nu
     last(all)
       .split(/\s*[,;]\s*|\s+/)
       .map((one) => numberIn(one, flag)) as [number, number, number, number],
+  schema: z.array(z.number()).length(4),
   check(area, flag) {
     const [west, south, east, north] = area;
     const isOnEarth = -90 <= south && north <= 90 && Math.abs(west) <= 180 && Math.abs(east) <= 180;
@@ -176,11 +212,13 @@ function onceEach(entries: [string, string][], flag: string): [string, string][]
 export const pairs = (form: string): Value<Record<string, string>> => ({
   read: (all, flag) => Object.fromEntries(namedIn(all, flag, form)),
   write: (value) => Object.entries(value).map((pair) => pair.join('=')),
+  schema: PAIRS,
 });
 
 /** A pattern with no name before it is for any field. */
 export const filters: Value<Record<string, string>> = {
   write: typedFilters,
+  schema: z.record(z.string(), z.union([z.string(), z.number()])).describe('As {"title": "fern", "price<": 40}.'),
   read(all, flag) {
     const isNamed = (one: string): boolean => /^[\p{L}\p{N}_][\p{L}\p{N}_. -]*=./u.test(one) || one.startsWith('*=');
     const comparisons = all.map(typedComparison);
@@ -204,6 +242,7 @@ export function flatFields(specs: FieldSpecs, prefix = ''): string[] {
 export const fields: Value<FieldSpecs> = {
   read: (all, flag) => nestedFields(namedIn(all, flag, 'NAME=EXPRESSION')),
   write: (value) => flatFields(value),
+  schema: PAIRS,
 };
 
 /** Splits `input[name=q]=a=b` at the first equals sign outside brackets and quotes. */
@@ -215,6 +254,7 @@ function targetAndValue(typed: string, name: string): [string, string] {
 
 /** The steps' flags share one list, in which each text begins with its flag's name. */
 export const steps: Value<Step[]> = {
+  schema: z.array(stepSchema),
   read: (all) =>
     all.map((one) => {
       const [, name = '', typed = ''] = /^(\w+) (.*)$/s.exec(one) ?? [];

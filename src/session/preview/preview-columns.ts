@@ -24,7 +24,7 @@ export interface PreviewColumn {
   typed: Record<string, string[]>;
 }
 
-const ROWS_SHOWN = 10;
+export const ROWS_SHOWN = 10;
 export const MOST_COLUMNS = 200;
 const LONGEST_VALUE = 300;
 const TYPES = ['number', 'date', 'boolean'];

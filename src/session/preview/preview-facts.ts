@@ -1,5 +1,6 @@
 // What a preview says, in the terminal and on its page alike.
 
+import type { JsonObject } from '../../model/json.ts';
 import { counted } from '../../model/log.ts';
 import type { Box } from '../../model/observation.ts';
 import { SOURCES, scopeInWords } from '../../run/plain-words.ts';
@@ -62,8 +63,11 @@ export interface PreviewList {
   name: string | null;
   /** The options that pick it, as words for a shell. */
   options: string;
-  /** How many records were read of it. */
+  /** For another list than a run would take: the `want` that picks it. */
+  want: string[] | null;
+  /** How many records were read of it, and the first of them. */
   records: number;
+  rows: JsonObject[];
   columns: PreviewColumn[];
   box: Box | null;
 }
@@ -77,7 +81,7 @@ export interface Preview {
   /** The one that a run would take comes first. */
   lists: PreviewList[];
   /** The child tables, as far as the first records have them. */
-  tables: Pick<PreviewList, 'name' | 'records' | 'columns'>[];
+  tables: Pick<PreviewList, 'name' | 'records' | 'rows' | 'columns'>[];
   /** The letters, ranges, years or categories beside it. `option` takes those that a run would leave. */
   parts: { name: string; shown: string | null; all: string[]; option: string | null }[];
   /** For a `kind`: the expression that gives each standard field. */

@@ -13,7 +13,7 @@ import { headingAbove } from '../other-lists.ts';
 import { type PreviewOptions, Sample, type Start } from '../sample.ts';
 import { choiceFor, commandFor } from './command.ts';
 import { estimate } from './estimate.ts';
-import { columnsOf } from './preview-columns.ts';
+import { columnsOf, ROWS_SHOWN } from './preview-columns.ts';
 import { factsOf, type Preview, type PreviewList } from './preview-facts.ts';
 
 /** What the page of `preview --html` is made from. */
@@ -50,7 +50,9 @@ function listsOf(sample: Sample): PreviewList[] {
   const own: PreviewList = {
     name: (text && headingAbove({ text, items })) ?? null,
     options: choiceFor(options),
+    want: null,
     records: written.length,
+    rows: written.slice(0, ROWS_SHOWN),
     columns: columnsOf(written, full, shape, { ...originOf(run.recipe), language }),
     box: boxAround(items, opened?.view),
   };
@@ -59,7 +61,9 @@ function listsOf(sample: Sample): PreviewList[] {
     ...(isRecipe ? [] : sample.others).map(({ view, want, records, isData }) => ({
       name: headingAbove(view) ?? null,
       options: wantFlags(want),
+      want,
       records: records.length,
+      rows: records.slice(0, ROWS_SHOWN),
       columns: columnsOf(records, records, {}, { language, isData }),
       box: boxAround(view.items, opened?.view),
     })),
@@ -69,7 +73,8 @@ function listsOf(sample: Sample): PreviewList[] {
 function tableOf({ name = '', sample, shaping, recipe }: Table): Preview['tables'][number] {
   const written = sample.map(({ record }) => record);
   const full = sample.map((one) => one.full);
-  return { name, records: written.length, columns: columnsOf(written, full, shaping.shape, originOf(recipe.current)) };
+  const columns = columnsOf(written, full, shaping.shape, originOf(recipe.current));
+  return { name, records: written.length, rows: written.slice(0, ROWS_SHOWN), columns };
 }
 
 /** What a sample tells of the whole run. */
@@ -99,19 +104,16 @@ export async function previewOf(source: string | AnyRecipe, options: PreviewOpti
     lists: listsOf(sample),
     ...rest,
   };
-  const masked: typeof found = JSON.parse(JSON.stringify(found), (_, value) =>
-    typeof value === 'string' ? secrets.mask(value) : value,
-  );
   const command = commandFor(
     page,
     typeof source === 'string' ? undefined : (options.file ?? 'RECIPE'),
     options,
     secrets,
   );
-  const all = { ...masked, report, command };
+  const all = { ...secrets.maskAll(found), report, command };
   const content = (): PreviewPage => ({
     url: report.url ?? '',
-    lists: all.lists,
+    lists: all.lists.map((list) => ({ ...list, rows: [] })),
     command,
     facts: factsOf(all),
     picture: inlined(picture),

@@ -1,0 +1,65 @@
+// One page's main content, as Markdown.
+
+import { openPage, snapshotOf } from '../browser/open-page.ts';
+import { readText } from '../extract/formats/dom.ts';
+import { mainContentOf } from '../extract/items/main-content.ts';
+import { subjectOf } from '../extract/items/subject.ts';
+import { wallError, wallIn } from '../extract/items/walls.ts';
+import type { Context } from '../harvest/context.ts';
+import { firstAnswer, handToBrowser } from '../learn/first-answer.ts';
+import { DowserError } from '../model/errors.ts';
+import { getRequest, nameOf } from '../model/observation.ts';
+import { Secrets } from '../model/secrets.ts';
+import { Choice } from '../network-sniffer/ranking/choice.ts';
+import { obstacleIn } from '../network-sniffer/traffic/obstacles.ts';
+import { withEnvironment } from '../recipe/values.ts';
+import { closeContext, maskedLog, openContext } from '../run/contexts.ts';
+import { checkUrl } from '../run/options/option-values.ts';
+import type { RunOptions } from '../run/options/options.ts';
+
+export interface PageContent {
+  /** Where any redirects have led. */
+  url: string;
+  title: string | null;
+  markdown: string;
+}
+
+async function render(url: string, context: Context, isWhole: boolean): Promise<PageContent> {
+  const tab = await openPage(url, context);
+  await tab.waitLonger();
+  const text = await snapshotOf(tab, true);
+  const name = nameOf(getRequest(url));
+  const wall = wallIn(text.dom);
+  if (wall) throw wallError(`${name} shows`, wall);
+  const markdown = mainContentOf(text, isWhole);
+  // What stands on a page that still waits for its content is only the frame around it.
+  const obstacle = !markdown || text.isWaiting ? obstacleIn(tab.exchanges, url) : undefined;
+  if (obstacle || text.pieces.length === 0)
+    throw obstacle ?? new DowserError(`${name} shows no text; check it in a browser.`);
+  const heading = subjectOf(text).heading ?? text.dom.nodes.find(({ nodeName }) => nodeName === 'title');
+  return { url: text.dom.url, title: heading ? readText(text.dom, heading) : null, markdown };
+}
+
+async function contentAt(url: string, context: Context, isWhole: boolean): Promise<PageContent> {
+  if (context.gate.delay > 0) context.renderer.warmUp();
+  const payload = await firstAnswer(url, context, new Choice());
+  const { response, contentType } = payload;
+  if (contentType.includes('html') ? payload.data === undefined : !contentType && payload.isHtml) {
+    handToBrowser(response, context);
+    return context.renderer.despiteCrashes(() => render(url, context, isWhole));
+  }
+  if (!/^text\/|json|xml/.test(contentType))
+    throw new DowserError(`${nameOf(getRequest(url))} is no page and no text (${contentType}); give another address.`);
+  return { url: response.url, title: null, markdown: payload.text };
+}
+
+/** A page is rendered first. An address that answers with text or data gives that as it is. */
+export async function readPage(address: string, options: RunOptions & { whole?: boolean }): Promise<PageContent> {
+  const secrets = new Secrets();
+  const url = checkUrl(withEnvironment({ url: address }, process.env, secrets).url);
+  const { signal = new AbortController().signal, whole = false } = options;
+  const context = openContext([url], options, { secrets, signal, log: maskedLog(options.log, secrets) });
+  context.gate.log.info(`Opening ${nameOf(getRequest(url)).slice(4)}`);
+  const content = await contentAt(url, context, whole).finally(() => closeContext(context));
+  return { ...content, url: secrets.mask(content.url) };
+}
