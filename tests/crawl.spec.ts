@@ -17,6 +17,7 @@ import {
   thingPage,
   urlset,
 } from '../fixtures/sites/catalogue.ts';
+import { deepShop, PRODUCTS } from '../fixtures/sites/tree.ts';
 import { dowser, NO_BROWSER, read, recordsIn, reported } from './support/command.ts';
 import { drain, logInto, tagsOf, test } from './support/scraping.ts';
 
@@ -497,4 +498,15 @@ test.describe("the user's selectors", () => {
     const { records, report } = await drain(run(parseRecipe(formatRecipe(recipe)), { delay: 0 }));
     expect([report.status, records.map(({ soil }) => soil)]).toEqual(['complete', live.data.map(({ soil }) => soil)]);
   });
+});
+
+test("the later pages of a product's reviews are no more products", async ({ start }) => {
+  const { url } = await start(deepShop());
+  for (const options of [{}, { kind: 'product' }]) {
+    const { records, report } = await drain(crawl(url, { match: '/p/*', delay: 0, ...options }));
+    expect([report.status, records.map(({ name }) => name).sort()]).toEqual([
+      'complete',
+      PRODUCTS.map(({ name }) => name).sort(),
+    ]);
+  }
 });

@@ -18,8 +18,8 @@ const queriesOf = ([first, ...others]: string[]): string[] =>
   first === undefined ? [''] : queriesOf(others).flatMap((rest) => [rest, rest ? `${first}&${rest}` : first]);
 
 /**
- * The addresses that add parameters to a taken page's, and have no record that its plainer addresses lack. With
- * `hasChildren`, a later page of one record is read as a part of that record's lists.
+ * The addresses that add parameters to a taken page's, and have no record that its plainer addresses lack. A later
+ * page of one thing, such as that of its reviews, is one if it repeats the record, or with `hasChildren` in any case.
  */
 export function viewsAmong(pages: CrawlPages, hasChildren: boolean): Set<string> {
   const views = new Set<string>();
@@ -39,8 +39,10 @@ export function viewsAmong(pages: CrawlPages, hasChildren: boolean): Set<string>
       // Two addresses with as many settings, such as `?id=2` and `?id=3`, are two pages whatever they hold.
       const level = settingsIn(url) + 1;
       const identities = identify(rows);
-      const isLaterPage = hasChildren && rows.length === 1 && settingsIn(url) === settingsIn(root);
-      if (root !== url && (isLaterPage || identities.every((one) => (seen.get(one) || level) < level))) views.add(url);
+      const isOfOneThing = rows.length === 1 && settingsIn(url) === settingsIn(root);
+      const isKnown = (one: (typeof identities)[number]): boolean =>
+        (seen.get(one) || Infinity) < level + Number(isOfOneThing);
+      if (root !== url && ((isOfOneThing && hasChildren) || identities.every(isKnown))) views.add(url);
       for (const identity of identities) seen.set(identity, seen.get(identity) || level);
     }
   }
