@@ -61,9 +61,9 @@ for (const [name, site] of Object.entries(replayed))
     for (const secret of site.secrets ?? []) expect(JSON.stringify(filesIn('cache'))).not.toContain(secret);
   });
 
-test('the commands of docs/cache.md work, and the second waits for nothing', async ({ start }) => {
+test('the commands of docs/scheduling.md work, and the second waits for nothing', async ({ start }) => {
   const live = await start({ ...plain, count: 25, robots: 'User-agent: *\nCrawl-delay: 0.2' });
-  const page = readFileSync(resolve(import.meta.dirname, '../docs/cache.md'), 'utf8');
+  const page = readFileSync(resolve(import.meta.dirname, '../docs/scheduling.md'), 'utf8');
   const [first, second] = /```sh\n(.*?)```/s.exec(page)[1].replaceAll('https://example.org', live.origin).split('\n');
   const shell = (line: string) =>
     launch('bash', ['-c', line.replace('dowser', '"$NODE" "$MAIN"')], { NODE: process.execPath, MAIN });

@@ -1,4 +1,4 @@
-// Follows docs/many-recipes.md in a scratch repository, by the shell steps of the job that it generates.
+// Follows docs/guides/nightly.md in a scratch repository, by the shell steps of the job that it generates.
 
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
@@ -9,7 +9,7 @@ import { changing } from '../fixtures/sites/changing.ts';
 import { here, launch, MAIN, read } from './support/command.ts';
 import { test } from './support/scraping.ts';
 
-const GUIDE = readFileSync(resolve(import.meta.dirname, '../docs/many-recipes.md'), 'utf8');
+const GUIDE = readFileSync(resolve(import.meta.dirname, '../docs/guides/nightly.md'), 'utf8');
 const NAMES = 'alder birch cedar elder fir hazel larch maple oak pine rowan yew'.split(' ');
 const TOOL = '.dowser/tool/node_modules/.bin';
 // It stands for the job's install step, which tests/ci.spec.ts runs, and spares the waits.

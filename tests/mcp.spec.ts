@@ -274,7 +274,7 @@ test.describe('the server is narrow', () => {
     const { call } = await agent(['--allow-private', '--delay', '0.2']);
     const answers = await Promise.all([1, 2, 3, 4].map((n) => call('read', { url: `${live.origin}/${n}.txt` })));
     expect([answers.map(({ status }) => status), live.log.length, live.state.most]).toEqual([
-      Array(4).fill('complete'),
+      Array(4).fill('done'),
       5,
       1,
     ]);
@@ -345,7 +345,7 @@ test.describe('the server is narrow', () => {
     for (const [flags, env, cause] of [
       [['--header', 'A: b'], {}, '--origin'],
       [['--variable', 'HOME=https://example.org'], {}, 'begins with DOWSER_'],
-      [['--dir', 'nowhere'], {}, 'no folder'],
+      [['--dir', import.meta.filename], {}, 'Cannot use the folder'],
       [[], { HOME: here() }, 'name a folder'],
     ]) {
       const { code, stdout, stderr } = await dowser(['mcp', ...flags], env);

@@ -1,4 +1,4 @@
-// npm run fit:text -- FOLDER...   Fits the weights that choose a page's main text. docs/things.md has the method.
+// npm run fit:text -- FOLDER...   Fits the weights that choose a page's main text. README.md has the method.
 //   --folds N   how many parts the sites are split into, to measure on those held out. Default: 5. With 0, it only fits.
 
 import { writeFileSync } from 'node:fs';

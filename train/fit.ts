@@ -1,4 +1,4 @@
-// npm run fit -- FOLDER...   Fits the ranking's weights to labelled pages. docs/ranking.md has the method.
+// npm run fit -- FOLDER...   Fits the ranking's weights to labelled pages. train/README.md has the method.
 //   --folds N     how many parts the sites are split into, to measure and calibrate on those held out. Default: 5.
 //   --keep DIR    keeps each page's features there, and the list weights. Empty it when a feature, a setting or a label changes.
 

@@ -1,4 +1,4 @@
-// Reads folders of labelled pages. docs/ranking.md gives their formats.
+// Reads folders of labelled pages. train/README.md gives their formats.
 
 import { isUtf8 } from 'node:buffer';
 import { hash } from 'node:crypto';

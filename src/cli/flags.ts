@@ -3,10 +3,10 @@
 import { type Command, Option } from 'commander';
 import { shapeOver } from '../extract/shape/shape-over.ts';
 import type { CommandName } from '../run/options/option-table.ts';
-import { STEP_FLAGS } from '../run/options/option-table.ts';
+import { STEP_FLAGS, TASKS } from '../run/options/option-table.ts';
 import { flatFields } from '../run/options/option-values.ts';
 import type { AllOptions } from '../run/options/options.ts';
-import { OPTIONS } from '../run/options/options.ts';
+import { byTask, OPTIONS } from '../run/options/options.ts';
 import type { Report } from '../run/report.ts';
 
 /** All that a command was told. On the command line, an output is a path and nothing else. */
@@ -31,8 +31,8 @@ function addFlag(command: Command, flag: string, help: string, name: string, pre
 
 export function addFlags(command: Command): Command {
   const own = OPTIONS.filter(({ commands }) => commands.includes(command.name() as CommandName));
-  for (const { title, flag, help, name } of own) {
-    command.optionsGroup(`${title}:`);
+  for (const { task, flag, help, name } of byTask(own)) {
+    command.optionsGroup(`${TASKS[task]}:`);
     if (flag) addFlag(command, flag, help, name);
     for (const [step, does] of name === 'steps' ? Object.entries(STEP_FLAGS) : [])
       addFlag(command, step, does, name, `${/\w+/.exec(step)?.[0]} `);

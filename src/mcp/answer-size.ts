@@ -3,7 +3,7 @@
 import { UsageError } from '../model/errors.ts';
 import { entriesOf, isObject, type Json, type JsonObject, objectFrom } from '../model/json.ts';
 import type { PageContent } from '../session/read-page.ts';
-import { answerOf, type Call, type Outcome } from './answers.ts';
+import { answerOf, type Call, type Outcome } from './tool-answers.ts';
 
 /** The most characters in a text, objects in an array, and members in an object or other array. */
 type Limits = [text: number, objects: number, members: number];

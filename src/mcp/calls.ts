@@ -9,9 +9,9 @@ import type { JsonObject } from '../model/json.ts';
 import type { Log } from '../model/log.ts';
 import { listedDoubt } from '../run/remedies.ts';
 import { fitted, withPiece } from './answer-size.ts';
-import { answerOf, type Call, hasFailed, type Outcome, outcomeOfError } from './answers.ts';
 import { type Job, Jobs } from './jobs.ts';
 import type { Permissions } from './permissions.ts';
+import { answerOf, type Call, hasFailed, type Outcome, outcomeOfError } from './tool-answers.ts';
 import { type Arguments, shapeOf, TOOLS, type Tool } from './tools.ts';
 
 /** Most clients give up on a call after 60 s. */

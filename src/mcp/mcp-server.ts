@@ -15,9 +15,9 @@ import { MIB } from '../model/limits.ts';
 import type { Log } from '../model/log.ts';
 import { VERSION } from '../model/version.ts';
 import type { AllOptions } from '../run/options/options.ts';
-import { answerSchema, hasFailed } from './answers.ts';
 import { Calls, schemaOf } from './calls.ts';
 import { ownFile, Permissions } from './permissions.ts';
+import { answerSchema, hasFailed } from './tool-answers.ts';
 import { TOOLS } from './tools.ts';
 
 const INSTRUCTIONS = `Dowser gets the records of a web page's list through the site's own API, and says whether it has all of them.

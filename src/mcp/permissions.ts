@@ -1,11 +1,13 @@
 // What a call may reach. A page can talk an agent into things, so only the flags that started the server grant anything.
 
+import { mkdirSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { parse, resolve } from 'node:path';
 import PQueue from 'p-queue';
 import { DowserError, UsageError } from '../model/errors.ts';
 import { type Json, withEachText } from '../model/json.ts';
 import { MASK, Secrets } from '../model/secrets.ts';
+import { describeFileError } from '../output/file-errors.ts';
 import { MemoryPaceStore } from '../politeness/pace.ts';
 import { variablesOf } from '../recipe/private.ts';
 import { withTexts } from '../recipe/values.ts';
@@ -38,9 +40,10 @@ export function ownFile(path: string): string {
 
 function enter(folder: string | undefined): void {
   try {
+    mkdirSync(folder ?? '.', { recursive: true });
     process.chdir(folder ?? '.');
-  } catch {
-    throw new UsageError(`There is no folder ${folder}; make it, or name another with --dir.`);
+  } catch (error) {
+    throw new UsageError(`Cannot use the folder ${folder} (${describeFileError(error)}); name another with --dir.`);
   }
   const here = process.cwd();
   if (folder === undefined && [parse(here).root, homedir()].includes(here))

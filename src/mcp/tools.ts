@@ -17,9 +17,9 @@ import type { Table } from '../run/table.ts';
 import type { Preview } from '../session/preview/preview-facts.ts';
 import { readPage } from '../session/read-page.ts';
 import { freeStemFor } from '../session/work-folder.ts';
-import { argumentsWith, type Call, inArguments, type Outcome } from './answers.ts';
 import type { Watching } from './jobs.ts';
 import { ownFile, type Permissions } from './permissions.ts';
+import { argumentsWith, type Call, inArguments, type Outcome } from './tool-answers.ts';
 
 export type Arguments = Omit<AllOptions, 'output'> & {
   url: string;
@@ -207,7 +207,7 @@ export const TOOLS: Record<string, Tool> = {
     },
     options: ['encoding'],
     async work(args, work) {
-      return { status: 'complete', reason: '', data: await readPage(args.url, optionsFor(args.url, args, work)) };
+      return { status: 'done', reason: '', data: await readPage(args.url, optionsFor(args.url, args, work)) };
     },
   },
   discover: {
@@ -232,7 +232,7 @@ export const TOOLS: Record<string, Tool> = {
       const { title, summary, list, unseen, downloads, source } = map;
       const inPage = list && { ...briefRecords(list), paging: list.paging };
       return {
-        status: 'complete',
+        status: 'done',
         reason: "The page's calls were recorded.",
         facts: { source },
         data: { title, summary, endpoints, list: inPage, unseen: unseen.map((one) => one.url), downloads },

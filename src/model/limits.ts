@@ -1,4 +1,4 @@
-// The sizes past which input is refused. docs/limits.md states them.
+// The sizes past which input is refused. docs/politeness.md states them.
 import { DowserError } from './errors.ts';
 
 export const MIB = 2 ** 20;

@@ -3,7 +3,13 @@ import type { ColumnType, Schema } from '../model/column-types.ts';
 import { UsageError } from '../model/errors.ts';
 import type { AnyRecipe, Child } from './schema.ts';
 import { crawlRecipeSchema, recipeSchema } from './schema.ts';
-import { COMMENTS } from './yaml.ts';
+import { COMMENTS, LEARNED_MEMBERS, MEMBERS, UNCOMMENTED } from './setting-help.ts';
+
+/** An object of the format is known by the names of its members. */
+const HELP: Record<string, string>[] = [
+  ...Object.values({ ...MEMBERS, ...LEARNED_MEMBERS, records: { ...MEMBERS.records, ...LEARNED_MEMBERS.records } }),
+  { ...COMMENTS, ...UNCOMMENTED },
+];
 
 /** The recipe format for editors. A few rules that span several settings are checked only when a recipe is run. */
 export function recipeJsonSchema(): string {
@@ -13,9 +19,10 @@ export function recipeJsonSchema(): string {
     io: 'input',
     target: 'draft-7',
     unrepresentable: 'any',
-    override({ jsonSchema: { properties } }) {
-      for (const [name, setting] of Object.entries(properties?.version ? properties : {}))
-        Object.assign(setting, { description: COMMENTS[name as keyof typeof COMMENTS] || undefined });
+    override({ jsonSchema: { properties = {} } }) {
+      const help = HELP.find((one) => Object.keys(properties).every((name) => name in one));
+      for (const [name, setting] of Object.entries(help ? properties : {}))
+        Object.assign(setting, { description: help?.[name] });
     },
   });
   return `${JSON.stringify({ ...schema, title: 'Dowser recipe' }, null, 2)}\n`;

@@ -19,78 +19,16 @@ import { migrated } from './migrate.ts';
 import type { JobSettings } from './schema.ts';
 import {
   type AnyRecipe,
-  type CrawlRecipe,
   crawlRecipeSchema,
   FORMAT_VERSION,
   hasOneSelector,
-  type Recipe,
   recipeSchema,
   selectionSchema,
   settingsSchema,
   shapeSchema,
   stepSchema,
 } from './schema.ts';
-
-type Setting = keyof Recipe | keyof CrawlRecipe | 'learned';
-
-// Each section's settings, in the order of the file.
-const ASKED = {
-  version: '',
-  page: 'The page to start from.',
-  crawl: 'Which pages become records, and which links are followed.',
-  one: 'The page is about one thing, which is its only record.',
-  inputs: 'Values that --input NAME=VALUE replaces, and their places in the request.',
-  each: 'The values of the inputs; the list is read once for each.',
-  area: 'The region that is covered, and the places in the request that say where to look.',
-  steps: 'What the browser does before the list appears.',
-  needsHeaders: 'Give these with --header. Their values are never saved.',
-  needsSignIn: 'Give a file that "dowser login" saved with --storage-state.',
-  shape: 'What is written: the columns, their types, and which records.',
-  since: 'Only the records of this date or later are taken, and added to those in the file.',
-  newOnly: 'Only the records that the last run did not have are taken, and added to those in the file.',
-  perInput: 'A record is written once for each input that finds it.',
-  details: "Each record's own page, and how such pages are read.",
-  children: "Tables of the rows on each record's own page, and how those were learned.",
-  download: 'The fields that link to files, and where those are kept.',
-  encoding: 'What the site is read as, whatever it declares.',
-  changes: 'How changes tell records apart, the fields that they ignore, and those that are alerts.',
-  accept: 'Kinds of doubt that are no fault on this site.',
-};
-const FOUND = {
-  source: '',
-  browser: 'The browser turns the pages; plain HTTP could not.',
-  declineConsent: 'A consent notice is in the way. It is refused or hidden, never accepted.',
-  request: 'The call that delivers the records.',
-  fresh: 'Values that are made anew, not replayed.',
-  credentials: 'How to get what the call needs. With no "from", the page is rendered once for it.',
-  records: 'Where the records are.',
-  also: 'What other calls add to the record.',
-  link: 'How a record leads to its own page.',
-  child: '',
-  key: 'The field that tells records apart.',
-  total: "The site's own count, which a complete run must reach.",
-  totalOnPage: 'The calls gave less than the page counts, so the page is rendered for its count.',
-  totalRequest: 'The call that gives the total.',
-  paging: 'How one page leads to the next.',
-  parts: 'The list comes in parts, and each is read: by the controls that the page has for them, or by these queries.',
-  split: 'Filters that cut the query into parts, when the site caps its results.',
-  first: 'The first page, which is asked for in another way than the rest.',
-  expect: 'A run with fewer records, without one of these fields, or with one filled far less often, is not complete.',
-  schema: 'The columns that every file has, and their types.',
-};
-const OWN = {
-  charset: 'What the browser read the page as. It holds for pages that declare none.',
-  language: "The page's language, which says how its numbers are written.",
-  ordered: 'Pages far down the list have shown that it runs from new to old by this field.',
-  settled: 'Kinds of doubt that a probe showed to be nothing, for a list of up to so many records.',
-  templates: 'How each kind of page is read with no browser.',
-  plainPages: 'The kinds of other page whose links are all in their HTML.',
-  fingerprint: 'What healing knows the list and its fields by: hashes of a few values, unless the list is private.',
-  learned: 'What belongs to the settings above, and is not for editing.',
-};
-
-/** A new key of the recipe does not compile until it is explained. */
-export const COMMENTS: Record<Setting, string> = { ...ASKED, ...FOUND, ...OWN };
+import { COMMENTS, FOUND, OWN, type Setting } from './setting-help.ts';
 
 const SECTIONS: [heading: string, settings: object][] = [
   ['How the records are read and checked. Dowser found this, and you may edit it.', FOUND],

@@ -6,7 +6,8 @@ import { doubt } from '../model/evidence.ts';
 import { counted, sentence } from '../model/log.ts';
 import { type ListedDoubt, listedDoubt } from './remedies.ts';
 
-export type Status = 'complete' | 'partial' | 'refused' | 'failed';
+export const STATUSES = ['complete', 'partial', 'refused', 'failed'] as const;
+export type Status = (typeof STATUSES)[number];
 
 /** What a run has found out, or one task of it. */
 export interface Findings {

@@ -7,7 +7,7 @@ import { test as base } from './scraping.ts';
 /** The fixtures are on loopback. */
 export const OPEN = ['--allow-private', '--delay', '0'];
 
-async function connect(args: string[], env = {}) {
+export async function connect(args: string[], env = {}) {
   const client = new Client({ name: 'tests', version: '1' });
   const parameters = { command: process.execPath, args: [MAIN, ...args], cwd: here(), stderr: 'ignore' as const };
   await client.connect(new StdioClientTransport({ ...parameters, env: { ...process.env, ...env } }));

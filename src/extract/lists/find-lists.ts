@@ -1,4 +1,4 @@
-// Ranks the lists of a page by fitted weights. docs/ranking.md has the method.
+// Ranks the lists of a page by fitted weights. train/README.md has the method.
 
 import { chancesOf, type Model, scoreOf, sharesOf, valuesOf } from '../../model/network.ts';
 import { most as greatest } from '../../model/statistics.ts';

@@ -1,4 +1,4 @@
-// Every option, once. The flags, the help, the checks, the library's types and docs/options.md all come from here.
+// Every option, once. The flags, the help, the checks, the library's types, the tools' schemas and docs/options.md come from here.
 
 import type { Writable } from 'node:stream';
 import type { BrowserOptions } from '../../browser/launch.ts';
@@ -38,12 +38,13 @@ export interface OptionSpec {
   flag?: string;
   help: string;
   value: Value<unknown>;
-  /** Default: those of its group. */
+  /** These two default to those of its group. */
   commands?: readonly CommandName[];
+  task?: keyof typeof TASKS;
 }
 
 export interface OptionGroup {
-  title: string;
+  task: keyof typeof TASKS;
   commands: readonly CommandName[];
   /** The library's functions that take its options. */
   functions: readonly FunctionName[];
@@ -60,46 +61,58 @@ const LEARNING = ['scrape', 'recipesFor', 'preview', 'discover', 'login'] as con
 const JOBS = [...LEARNING, 'run', 'crawl'] as const;
 const FETCHING = [...JOBS, 'extract', 'fetchDocument'] as const;
 
-const LIST = 'Choosing the list';
-const PAGES = "Each record's own page (see docs/child-tables.md)";
-const MANY = 'Many inputs';
-const OUTPUT = 'Output';
-const SCHEDULED = 'Scheduled runs (see docs/scheduling.md)';
-const DOCUMENTS = 'Documents';
-const PROGRAMS = 'For programs';
+/** What people come to do. The help and the reference have the options in this order. */
+export const TASKS = {
+  output: 'Writing the result',
+  list: 'If it got the wrong list',
+  pages: 'Which pages to crawl',
+  documents: 'Reading documents',
+  shape: 'Choosing columns and rows',
+  ownPage: "Each record's own page, and its files",
+  steps: 'Searching or signing in first',
+  many: 'Many searches',
+  selectors: 'Your own selectors',
+  nightly: 'Running every night',
+  job: 'The CI job',
+  cache: 'Working offline',
+  servers: 'The app, agents and workers',
+  politeness: 'Politeness',
+  machine: 'The browser and the log',
+  programs: 'Only in the library',
+};
 
 export const STEP_FLAGS = {
-  '--fill <target=text>': 'type into a field',
+  '--fill <target=text>': 'type into a field; a target is a label, a CSS selector or xpath:…',
   '--select <target=option>': 'choose from a menu, by value or label',
-  '--click <target>': 'click',
+  '--click <target>': 'click a button or a link; steps are taken in the order given',
   '--press <key>': 'press a key, such as Enter',
-  '--goto <url>': 'open another address, as after signing in',
+  '--goto <url>': 'open another address',
   '--wait <target|seconds>': 'wait for an element, or for a time',
 };
 
 export const GROUPS = [
   {
-    title: LIST,
+    task: 'list',
     commands: ['scrape', 'preview', 'extract'],
     functions: [...LEARNING, 'extract'],
     options: {
       want: {
         flag: '--want <text>',
-        help: 'take the list that holds this text, or has it as its heading; give it twice to name two rows',
+        help: 'take the list that has this text in a row or as its heading; two texts name two rows',
         value: value.textOrTexts,
         commands: ['scrape', 'preview', 'extract', 'discover'],
       },
-      one: { flag: '--one', help: 'the page is about one thing: take that one record', value: value.on },
+      one: { flag: '--one', help: 'take the page as one record', value: value.on },
     },
   },
   {
-    title: LIST,
+    task: 'list',
     commands: ['scrape', 'preview'],
     functions: LEARNING,
     options: {
       next: {
         flag: '--next <target>',
-        help: 'the control that turns the page: its label or a selector; you vouch that it only reads',
+        help: 'the label or selector of the control that turns the page; you vouch that it only reads',
         value: value.text,
       },
       allParts: {
@@ -109,37 +122,37 @@ export const GROUPS = [
       },
       endpoint: {
         flag: '--endpoint <n>',
-        help: 'take the list that "dowser discover" gives this number',
+        help: 'take the list that has this number in "dowser discover"',
         value: value.number('a number that "dowser discover" shows', (one) => Number.isInteger(one) && one >= 1),
       },
     },
   },
   {
-    title: LIST,
+    task: 'list',
     commands: ['scrape'],
     functions: [],
     options: {
       all: {
         flag: '--all',
-        help: "write each of the page's data sets to a file of its own, in the folder that -o names",
+        help: "write each of the page's data sets to its own file, in the folder that -o names",
         value: value.on,
       },
     },
   },
   {
-    title: LIST,
+    task: 'list',
     commands: [...RUNS, 'extract'],
     functions: [...JOBS, 'extract'],
     options: {
       accept: {
         flag: '--accept <kind>',
-        help: `take this kind of doubt as no fault: ${ACCEPTABLE.join(', ')}`,
+        help: `accept a doubt that you have checked: ${ACCEPTABLE.join(', ')}`,
         value: value.doubtKinds,
       },
     },
   },
   {
-    title: 'Which pages (see docs/crawling.md)',
+    task: 'pages',
     commands: ['crawl'],
     functions: ['crawl'],
     options: {
@@ -162,38 +175,38 @@ export const GROUPS = [
     },
   },
   {
-    title: DOCUMENTS,
+    task: 'documents',
     commands: ['extract'],
     functions: ['extract', 'fetchDocument', 'parse'],
     options: {
       type: {
         flag: '--as <type>',
-        help: `${DOCUMENT_TYPES.join(', ')} (default: by the content)`,
+        help: `read it as ${DOCUMENT_TYPES.join(', ')} (default: by its content)`,
         value: value.oneText<DocumentType>(),
       },
-      baseUrl: { flag: '--base-url <url>', help: "what a file's links are relative to", value: value.text },
+      baseUrl: { flag: '--base-url <url>', help: "the address that a file's links are relative to", value: value.text },
     },
   },
   {
-    title: DOCUMENTS,
+    task: 'documents',
     commands: ['extract'],
     functions: ['extract', 'fetchDocument'],
     options: { followRedirects: { flag: '--no-redirects', help: 'do not follow redirects', value: value.on } },
   },
   {
-    title: DOCUMENTS,
+    task: 'documents',
     commands: ['extract'],
     functions: ['extract'],
     options: {
       response: {
         flag: '--response',
-        help: "write each URL's status, headers, redirects and final URL instead",
+        help: "write each URL's status, headers and redirects in place of records",
         value: value.on,
       },
     },
   },
   {
-    title: DOCUMENTS,
+    task: 'documents',
     commands: ['extract'],
     functions: [],
     options: {
@@ -205,35 +218,38 @@ export const GROUPS = [
     },
   },
   {
-    title: 'Choosing records and fields (see docs/selectors.md)',
+    task: 'selectors',
     commands: CHOOSERS,
     functions: [...LEARNING, 'crawl', 'extract'],
     options: {
       kind: {
+        task: 'shape',
         flag: '--kind <kind>',
         help: `write exactly the standard fields of a ${KINDS.join(', ').replace(/, (?=\w+$)/, ' or ')}`,
         value: value.oneText<Kind>(KINDS),
       },
       markdown: {
-        help: "give a page's main content as `text`, in Markdown, as --format markdown does",
+        task: 'programs',
+        help: "give a page's main content as `text`, in Markdown, as that format does",
         value: value.on,
       },
-      xpath: { flag: '--xpath <expression>', help: 'each match is a record', value: value.text },
-      css: { flag: '--css <selector>', help: 'each match is a record', value: value.text },
-      path: { flag: '--jsonpath <path>', help: 'each match is a record', value: value.text },
+      xpath: { flag: '--xpath <expression>', help: 'take each match of this XPath as a record', value: value.text },
+      css: { flag: '--css <selector>', help: 'take each match of this CSS selector as a record', value: value.text },
+      path: { flag: '--jsonpath <path>', help: 'take each match of this JSONPath as a record', value: value.text },
       regex: {
         flag: '--regex <pattern>',
-        help: 'each match is a record, with named groups as fields',
+        help: 'take each match as a record, with its named groups as fields',
         value: value.text,
       },
       table: {
         flag: '--table <selector|n>',
-        help: 'each row of this table is a record',
+        help: 'take each row of this table as a record',
         value: value.text as Value<string | number>,
       },
       fields: {
+        task: 'shape',
         flag: '--field <name=expression>',
-        help: "a field's name, or a selector within the record; stages follow |>. For a recipe it names a column",
+        help: "a field, by a column's name, a selector within the record, or like:EXAMPLE",
         value: value.fields,
         commands: [...CHOOSERS, 'run'],
       },
@@ -245,47 +261,47 @@ export const GROUPS = [
     },
   },
   {
-    title: 'Shaping the records (see docs/columns.md)',
+    task: 'shape',
     commands: [...CHOOSERS, 'run'],
     functions: [...JOBS, 'extract'],
     options: {
       columns: {
         flag: '--columns <names>',
-        help: "pick, order and rename, as in 'name=title,price,url'",
+        help: "pick, order and rename columns, as in 'name=title,price,url'",
         value: value.columns,
       },
       types: {
         flag: '--type <name=type>',
-        help: 'number, date, boolean, url or scale:FACTOR; number-or-null for the like of "n/a"',
+        help: 'give a column a type: number, date, boolean, url or scale:FACTOR',
         value: value.pairs('NAME=TYPE'),
       },
       keep: {
         flag: '--keep <condition>',
-        help: "keep only the records that meet it: NAME=PATTERN, or a comparison such as 'price<40'",
+        help: "keep only the records that meet a condition, such as 'title=fern' or 'price<40'",
         value: value.filters,
       },
       explode: {
         flag: '--explode <name>',
-        help: "a row for each member of this field, with the record's others repeated",
+        help: 'write a row for each member of this field',
         value: value.text,
       },
-      ignoreCase: { flag: '--ignore-case', help: 'in every pattern', value: value.on },
-      literal: { flag: '--literal', help: 'every pattern is plain text', value: value.on },
+      ignoreCase: { flag: '--ignore-case', help: 'ignore letter case in every pattern', value: value.on },
+      literal: { flag: '--literal', help: 'take every pattern as plain text', value: value.on },
     },
   },
   {
-    title: PAGES,
+    task: 'ownPage',
     commands: ['scrape', 'preview'],
     functions: LEARNING,
     options: {
       details: {
         flag: '--details [pattern]',
-        help: "merge in each record's own page; a pattern such as '/item/{id}' says where that is",
+        help: "add the fields of each record's own page; a pattern such as '/item/{id}' gives its address",
         value: value.onOrText,
       },
       detailFields: {
         flag: '--detail-field <name=expression>',
-        help: "take this field from each record's own page",
+        help: "take only this field from each record's own page",
         value: value.fields,
       },
       detailRows: {
@@ -296,24 +312,24 @@ export const GROUPS = [
     },
   },
   {
-    title: PAGES,
+    task: 'ownPage',
     commands: RUNS,
     functions: JOBS,
     options: {
       child: {
         flag: '--child <name[=what]>',
-        help: "a table of that list's rows on each record's own page; 'products.reviews' goes a level deeper",
+        help: "add a table of this list's rows on each record's own page; 'products.reviews' goes a level deeper",
         value: value.textOrTexts,
         commands: [...RUNS, 'preview'],
       },
       download: {
         flag: '--download <field>',
-        help: 'fetch the files that this field links to',
+        help: 'download the files that this field links to',
         value: value.textOrTexts,
       },
       files: {
         flag: '--files <dir>',
-        help: "where they go (default: files); may end in a pattern, as in 'papers/{date}-{title}'",
+        help: "the folder for downloads (default: files); may end in a pattern, as in 'papers/{date}-{title}'",
         value: value.text,
       },
       reuseDetails: {
@@ -324,42 +340,42 @@ export const GROUPS = [
       },
       allDetails: {
         flag: '--all-details',
-        help: "fetch every record's page in this run, even if details are reused",
+        help: "fetch every record's page in this run, whatever the recipe says",
         value: value.on,
         commands: ['scrape', 'run'],
       },
     },
   },
   {
-    title: 'Steps, taken in order before the list is read (a target is CSS, xpath:… or a label)',
+    task: 'steps',
     commands: ['scrape', 'preview', 'discover', 'login'],
     functions: LEARNING,
     options: {
       steps: {
-        help: "an array such as [{ fill: 'Keywords', value: 'nurse' }, { press: 'Enter' }]",
+        help: "what to do before the list appears, such as [{ fill: 'Keywords', value: 'nurse' }, { press: 'Enter' }]",
         value: value.steps,
       },
     },
   },
   {
-    title: MANY,
+    task: 'many',
     commands: ['scrape', 'run'],
     functions: [],
     options: {
       eachFiles: {
         flag: '--each <name=file>',
-        help: 'repeat for each value of an input: one a line, or the columns of a CSV',
+        help: 'repeat the search for each value in this file',
         value: value.texts,
       },
     },
   },
   {
-    title: MANY,
+    task: 'many',
     commands: ['scrape', 'run'],
     functions: [...LEARNING, 'run'],
     options: {
       each: {
-        help: "the values of --each themselves, such as { q: ['Acer', 'clay'] }",
+        help: "repeat the search for each value of an input, such as { q: ['Acer', 'clay'] }",
         value: value.inputValues,
       },
       perInput: {
@@ -370,19 +386,19 @@ export const GROUPS = [
     },
   },
   {
-    title: MANY,
+    task: 'many',
     commands: ['scrape'],
     functions: LEARNING,
     options: {
       area: {
         flag: '--area <w,s,e,n>',
-        help: 'cover this region, for a list that is asked for by place',
+        help: 'cover this region, for a list that is searched by place',
         value: value.region,
       },
     },
   },
   {
-    title: MANY,
+    task: 'many',
     commands: ['run', 'preview'],
     functions: ['run', 'preview'],
     options: {
@@ -394,13 +410,13 @@ export const GROUPS = [
     },
   },
   {
-    title: OUTPUT,
+    task: 'output',
     commands: WRITERS,
     functions: ['deliver'],
     options: {
       output: {
         flag: '-o, --output <file>',
-        help: 'write the records here, in the format of its extension; the name may hold {date} and end in .gz (default: stdout)',
+        help: 'write to this file, in the format of its extension (default: standard output)',
         value: value.text as Value<string | Writable>,
       },
       format: {
@@ -421,72 +437,80 @@ export const GROUPS = [
       },
       saveRecipe: {
         flag: '--save-recipe <file>',
-        help: 'write a recipe that "dowser run" can repeat',
+        help: 'save a recipe, which "dowser run" repeats',
         value: value.text,
         commands: ['scrape', 'crawl', 'discover', 'demo'],
       },
       changes: {
+        task: 'nightly',
         flag: '--changes <file>',
         help: 'write what was added, changed or removed: JSON Lines, or a digest as .md or .html',
         value: value.textOrTexts,
         commands: RUNS,
       },
       updateRecipe: {
-        help: "the recipe's own file, to be brought up to date if a complete run has healed it",
+        task: 'programs',
+        help: "the recipe's own file, to update if a complete run has healed it",
         value: value.given<string>(),
       },
       recipeName: {
+        task: 'programs',
         help: 'write into a table that other recipes share, with this name as _recipe',
         value: value.given<string>(),
       },
       batchStart: {
-        help: 'when the first of the recipes began that share a file of changes',
+        task: 'programs',
+        help: 'the start time of recipes that share a file of changes',
         value: value.given<string>(),
       },
     },
   },
   {
-    title: OUTPUT,
+    task: 'output',
     commands: WRITERS,
     functions: [...JOBS, 'extract', 'deliver'],
     options: {
       lat: {
         flag: '--lat <field>',
-        help: "for GeoJSON and --area: a record's latitude, where it cannot be found",
+        help: 'the field with the latitude, for GeoJSON and --area',
         value: value.text,
       },
-      lon: { flag: '--lon <field>', help: 'its longitude', value: value.text },
+      lon: { flag: '--lon <field>', help: 'the field with the longitude', value: value.text },
       key: {
+        task: 'nightly',
         flag: '--key <fields>',
         help: 'the fields that tell records apart (default: inferred)',
         value: value.names,
       },
       ignore: {
+        task: 'nightly',
         flag: '--ignore <fields>',
         help: 'fields whose changes do not count',
         value: value.names,
         commands: RUNS,
       },
       acceptCount: {
+        task: 'nightly',
         flag: '--accept-count',
-        help: 'take a count or a fill rate that has collapsed as right',
+        help: 'accept far fewer records or values than the last run had',
         value: value.on,
         commands: [...RUNS, 'extract'],
       },
     },
   },
   {
-    title: OUTPUT,
+    task: 'output',
     commands: WRITERS,
     functions: [...JOBS, 'extract'],
     options: { limit: { flag: '--limit <n>', help: 'stop after this many records', value: value.whole(1) } },
   },
   {
-    title: OUTPUT,
+    task: 'output',
     commands: ['discover'],
     functions: [],
     options: {
       updatesRecipe: {
+        task: 'nightly',
         flag: '--update-recipe',
         help: 'write a healed recipe back, keeping your comments and edits',
         value: value.on,
@@ -500,13 +524,13 @@ export const GROUPS = [
       },
       json: {
         flag: '--json',
-        help: 'print all of it, as JSON',
+        help: 'print it as JSON',
         value: value.on,
         commands: ['discover', 'preview', 'status'],
       },
       html: {
         flag: '--html <file>',
-        help: 'write a page to explore it in',
+        help: 'write it as one web page',
         value: value.text,
         commands: ['discover', 'preview', 'status'],
       },
@@ -516,7 +540,7 @@ export const GROUPS = [
     },
   },
   {
-    title: SCHEDULED,
+    task: 'nightly',
     commands: RUNS,
     functions: JOBS,
     options: {
@@ -541,10 +565,14 @@ export const GROUPS = [
         help: "single out the changes that meet it, such as 'price<-10%' or 'added'",
         value: value.textOrTexts,
       },
-      jobName: { help: "what a state's history calls the job (default: its URL)", value: value.given<string>() },
+      jobName: {
+        task: 'programs',
+        help: "what a state's history calls the job (default: its URL)",
+        value: value.given<string>(),
+      },
       maxTime: {
         flag: '--max-time <seconds>',
-        help: 'stop cleanly after this long, with exit code 3',
+        help: 'stop after this long, as a partial run',
         value: value.number('a number of seconds, more than 0', (one) => one > 0 && one < 2e6),
       },
       heal: {
@@ -554,31 +582,31 @@ export const GROUPS = [
       },
       debugDir: {
         flag: '--debug-dir <dir>',
-        help: 'on failure, keep a screenshot and the redacted traffic here',
+        help: 'on failure, keep a screenshot, the traffic and a cache here',
         value: value.text,
       },
       queue: {
         flag: '--queue <redis-url>',
-        help: 'the Redis through which workers read the tasks of a run',
+        help: "share the run's tasks with workers, through this Redis",
         value: value.text,
         commands: [...RUNS, 'worker'],
       },
     },
   },
   {
-    title: SCHEDULED,
+    task: 'nightly',
     commands: RUNS,
     functions: [],
     options: {
       onAlert: {
         flag: '--on-alert <command>',
-        help: 'run this shell command if there are alerts, with them as JSON Lines on its standard input',
+        help: 'run this shell command if there are alerts, with them on its standard input',
         value: value.text,
       },
     },
   },
   {
-    title: 'The cache (see docs/cache.md)',
+    task: 'cache',
     commands: [...RUNS, 'preview'],
     functions: JOBS,
     options: {
@@ -592,33 +620,33 @@ export const GROUPS = [
     },
   },
   {
-    title: 'The app',
+    task: 'servers',
     commands: ['open'],
     functions: [],
     options: {
       port: {
         flag: '--port <n>',
-        help: 'its port on this machine (default: a free one)',
+        help: "the app's port (default: a free one)",
         value: value.whole(0, 65_535),
       },
     },
   },
   {
-    title: 'Workers',
+    task: 'servers',
     commands: ['worker'],
     functions: ['work'],
     options: {
-      once: { flag: '--once', help: 'end when a run has ended and no other is waiting', value: value.on },
+      once: { flag: '--once', help: 'end the worker when no run is left', value: value.on },
       origin: {
         flag: '--origin <url>',
-        help: 'the site that --header, --storage-state and DOWSER_ variables are for',
+        help: "the site that --header, --storage-state and a worker's variables are for",
         value: value.origin,
         commands: ['worker', 'mcp'],
       },
     },
   },
   {
-    title: 'Agents',
+    task: 'servers',
     commands: ['mcp'],
     functions: [],
     options: {
@@ -635,7 +663,7 @@ export const GROUPS = [
     },
   },
   {
-    title: 'The scheduled job',
+    task: 'job',
     commands: ['init-ci'],
     functions: [],
     options: {
@@ -660,13 +688,13 @@ export const GROUPS = [
     },
   },
   {
-    title: 'Politeness',
+    task: 'politeness',
     commands: VISITORS,
     functions: [...FETCHING, 'work'],
     options: {
       delay: {
         flag: '--delay <seconds>',
-        help: 'between requests to a host, plus up to half again (default: 1)',
+        help: 'wait this long between requests to a host, plus up to half again (default: 1)',
         value: value.seconds,
       },
       concurrency: {
@@ -681,7 +709,7 @@ export const GROUPS = [
       },
       contact: {
         flag: '--contact <address>',
-        help: 'your e-mail address or URL, for the user agent',
+        help: "give the site's owner your e-mail address or URL, in the user agent",
         value: value.headerText,
         commands: [...VISITORS, 'init-ci'],
       },
@@ -691,12 +719,14 @@ export const GROUPS = [
         value: value.headerText,
       },
       headers: {
+        task: 'steps',
         flag: '--header <"Name: value">',
-        help: "a header for the page's own origin; never saved, logged or queued",
+        help: "send a header to the page's own origin; it is never saved or logged",
         value: value.headers,
         commands: [...VISITORS, 'worker'],
       },
       storageState: {
+        task: 'steps',
         flag: '--storage-state <file>',
         help: 'be signed in, with a file that "dowser login" saved',
         value: value.text,
@@ -704,30 +734,31 @@ export const GROUPS = [
       },
       ignoreRobots: {
         flag: '--ignore-robots <origin>',
-        help: 'for a site that you run or have leave to scrape; a recipe cannot set it',
+        help: "ignore this origin's robots.txt, with its owner's permission",
         value: value.origins,
       },
       allowPrivate: {
         flag: '--allow-private',
-        help: 'let a public site lead to private addresses; a recipe cannot set it',
+        help: 'allow requests to private addresses',
         value: value.on,
       },
     },
   },
   {
-    title: 'Politeness',
+    task: 'politeness',
     commands: VISITORS,
     functions: [...FETCHING, 'work', 'parse'],
     options: {
       encoding: {
+        task: 'list',
         flag: '--encoding <charset>',
-        help: 'instead of the one that the site or the document declares',
+        help: 'read the site in this charset, whatever it declares',
         value: value.charset,
       },
     },
   },
   {
-    title: 'Browser',
+    task: 'machine',
     commands: [...VISITORS, 'worker'],
     functions: [...FETCHING, 'work'],
     options: {
@@ -739,18 +770,19 @@ export const GROUPS = [
       },
       headed: {
         flag: '--headed',
-        help: 'a browser with a window; discover records while you use the page',
+        help: 'use a browser with a window',
         value: value.on,
         commands: ['discover', 'install-browser'],
       },
       browser: {
+        task: 'programs',
         help: 'the path of a Chromium or Chrome (default: DOWSER_BROWSER, then one that is installed)',
         value: value.given<string>(),
       },
     },
   },
   {
-    title: 'Messages',
+    task: 'machine',
     commands: [...VISITORS, 'worker', 'init-ci', 'install-browser'],
     functions: [],
     options: {
@@ -764,7 +796,7 @@ export const GROUPS = [
     },
   },
   {
-    title: PROGRAMS,
+    task: 'programs',
     commands: [],
     functions: [...FETCHING, 'work'],
     options: {
@@ -790,7 +822,7 @@ export const GROUPS = [
     },
   },
   {
-    title: PROGRAMS,
+    task: 'programs',
     commands: [],
     functions: [...JOBS, 'extract'],
     options: {
@@ -805,7 +837,7 @@ export const GROUPS = [
     },
   },
   {
-    title: PROGRAMS,
+    task: 'programs',
     commands: [],
     functions: JOBS,
     options: {
@@ -816,7 +848,7 @@ export const GROUPS = [
     },
   },
   {
-    title: PROGRAMS,
+    task: 'programs',
     commands: [],
     functions: ['discover', 'login'],
     options: {
@@ -827,11 +859,11 @@ export const GROUPS = [
     },
   },
   {
-    title: PROGRAMS,
+    task: 'programs',
     commands: [],
     functions: ['preview'],
     options: {
-      file: { help: "a recipe's file, for the command that the preview names", value: value.given<string>() },
+      file: { help: "the recipe's file, for the preview's command", value: value.given<string>() },
       picture: { help: "render a recipe's page for the screenshot", value: value.given<boolean>() },
     },
   },

@@ -218,7 +218,9 @@ export const pairs = (form: string): Value<Record<string, string>> => ({
 /** A pattern with no name before it is for any field. */
 export const filters: Value<Record<string, string>> = {
   write: typedFilters,
-  schema: z.record(z.string(), z.union([z.string(), z.number()])).describe('As {"title": "fern", "price<": 40}.'),
+  schema: z
+    .record(z.string(), z.union([z.string(), z.number()]))
+    .describe('Write those as {"title": "fern", "price<": 40}'),
   read(all, flag) {
     const isNamed = (one: string): boolean => /^[\p{L}\p{N}_][\p{L}\p{N}_. -]*=./u.test(one) || one.startsWith('*=');
     const comparisons = all.map(typedComparison);

@@ -2,7 +2,7 @@
 
 import { UsageError } from '../../model/errors.ts';
 import type { FunctionName, OptionGroup } from './option-table.ts';
-import { GROUPS } from './option-table.ts';
+import { GROUPS, TASKS } from './option-table.ts';
 import type { Value } from './option-values.ts';
 
 type Group = (typeof GROUPS)[number];
@@ -37,6 +37,13 @@ export const OPTIONS = (GROUPS as OptionGroup[]).flatMap(({ options, ...group })
 );
 
 export type TableOption = (typeof OPTIONS)[number];
+
+/** In the order of the tasks. Within one, `-o` comes first. */
+export function byTask(options: TableOption[]): TableOption[] {
+  const placeOf = ({ task, long }: TableOption): number =>
+    Object.keys(TASKS).indexOf(task) - Number(long === '--output') / 2;
+  return options.toSorted((a, b) => placeOf(a) - placeOf(b));
+}
 
 const optionsOf = (taker: FunctionName): TableOption[] => OPTIONS.filter(({ functions }) => functions.includes(taker));
 
