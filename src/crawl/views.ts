@@ -3,6 +3,7 @@
 import { DigestMap } from '../model/digest-map.ts';
 import { groupBy } from '../model/groups.ts';
 import { identify } from '../model/identity.ts';
+import type { Json, JsonObject } from '../model/json.ts';
 import { rowOf, unpackRows } from '../model/row.ts';
 import { pairsIn, withoutPairs } from '../model/urls.ts';
 import { isPositionParameter } from '../model/words/position-names.ts';
@@ -16,6 +17,11 @@ const settingsIn = (url: string): number =>
 /** Each choice among some pairs, as a query. */
 const queriesOf = ([first, ...others]: string[]): string[] =>
   first === undefined ? [''] : queriesOf(others).flatMap((rest) => [rest, rest ? `${first}&${rest}` : first]);
+
+function identitiesOf(packed: string | undefined, root: string, added: string[]): ReturnType<typeof identify> {
+  const valuesOf = (record: JsonObject): Json[] => Object.values(record).map((value) => withoutPairs(value, added));
+  return identify(unpackRows(packed ?? '[]').map(({ record }) => rowOf({ root, values: valuesOf(record) })));
+}
 
 /**
  * The addresses that add parameters to a taken page's, and have no record that its plainer addresses lack. A later
@@ -33,13 +39,10 @@ export function viewsAmong(pages: CrawlPages, hasChildren: boolean): Set<string>
       if (root === url) roots.set(pairs.join('&'), url);
       // A view's links carry its parameters.
       const added = pairs.filter((pair) => !pairsIn(root).includes(pair));
-      const rows = unpackRows(pages.rowsOf(url) ?? '[]').map(({ record }) =>
-        rowOf({ root, values: Object.values(record).map((value) => withoutPairs(value, added)) }),
-      );
+      const identities = identitiesOf(pages.rowsOf(url), root, added);
       // Two addresses with as many settings, such as `?id=2` and `?id=3`, are two pages whatever they hold.
       const level = settingsIn(url) + 1;
-      const identities = identify(rows);
-      const isOfOneThing = rows.length === 1 && settingsIn(url) === settingsIn(root);
+      const isOfOneThing = identities.length === 1 && settingsIn(url) === settingsIn(root);
       const isKnown = (one: (typeof identities)[number]): boolean =>
         (seen.get(one) || Infinity) < level + Number(isOfOneThing);
       if (root !== url && ((isOfOneThing && hasChildren) || identities.every(isKnown))) views.add(url);
