@@ -61,7 +61,7 @@ test('no path, link or recipe leads out of the folder', async ({ start }) => {
     { type: 'save', file: 'link/r.yaml' },
     { type: 'open', source: '../r.yaml' },
   ];
-  for (const action of actions) expect((await actOn(app)(action)).fault).toContain('is no file under');
+  for (const action of actions) expect((await actOn(app)(action)).fault).toContain('is not a file under');
   await app.stop();
   expect(readdirSync(outside)).toEqual([]);
 });
@@ -86,7 +86,7 @@ test('a bad address or recipe ends the command with its cause', async () => {
   const [address, recipe] = await Promise.all([dowser(['open', 'ftp://a']), dowser(['open', 'none.yaml'])]);
   expect([address.code, address.stderr, recipe.code, recipe.stderr]).toEqual([
     2,
-    expect.stringContaining('is no http or https URL'),
+    expect.stringContaining('is not an http or https URL'),
     2,
     expect.stringContaining('Cannot read the recipe none.yaml'),
   ]);

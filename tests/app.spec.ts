@@ -251,7 +251,7 @@ test('a run shows its progress and can be stopped, and no file goes outside the 
   const person = await open((await start({ ...api, count: 9000 })).url, '0.3');
   const { page } = person;
   await person.writes('File name', '../outside');
-  await expect(page.getByRole('status')).toContainText('is no file under');
+  await expect(page.getByRole('status')).toContainText('is not a file under');
   await person.writes('File name', 'some');
   await expect(page.locator('.outputs')).toContainText(/[1-9]\d* of 9000 records/, { timeout: 60_000 });
   await person.presses('Stop');

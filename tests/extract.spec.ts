@@ -134,7 +134,7 @@ test('a value that does not fit its type stays, is reported, and makes exit 3', 
   expect([code, recordsIn(stdout), JSON.parse(readFileSync(here('r.json'), 'utf8')).misfits]).toEqual([
     3,
     [{ N: 'many' }, { N: 2 }],
-    ['N: "many" is no number'],
+    ['N: "many" is not a number'],
   ]);
 });
 

@@ -35,7 +35,7 @@ test('a step that fails lists what the page has', async ({ start }) => {
     (await runCommand(['scrape', live.url, '--delay', '0', '--click', 'I agree', ...step])).stderr;
   const [field, option] = [await failing('--fill', 'Town=Leeds'), await failing('--select', 'Ward=West')];
   expect(field).toMatch(/matches the step's target "Town".* The page's fields are "Received from", "Officer"/);
-  expect(option).toContain('no menu with that option, but has Any, North, South');
+  expect(option).toContain('no such option, only Any, North, South');
 });
 
 test('a date that a picker has misread does not pass for the one that was typed', () => {

@@ -73,7 +73,7 @@ test("a value that Parquet's column cannot hold keeps the file as it was, and is
   const before = readFileSync(here('shop.parquet'));
   live.state.rows = [{ ...fern, stock: 2.5 }, moss];
   const { code, report } = await night('-o', 'shop.parquet', '--update-recipe');
-  expect([code, report.reason]).toEqual([3, expect.stringContaining('"stock" has a value that is no integer')]);
+  expect([code, report.reason]).toEqual([3, expect.stringContaining('"stock" has a value that does not fit integer')]);
   expect([readFileSync(here('shop.parquet')).equals(before), parse(read('r.yaml')).schema.stock]).toEqual([
     true,
     'integer',
@@ -204,7 +204,7 @@ test("an alert tops the digest, is in the report, and reaches a command's stdin 
     expect.stringContaining('exit 9'),
     expect.stringContaining('Moss,1'),
   ]);
-  expect((await night('-o', 'shop.csv', '--alert', 'cost<4')).report.reason).toContain('"cost", which is no column');
+  expect((await night('-o', 'shop.csv', '--alert', 'cost<4')).report.reason).toContain('"cost", which is not a column');
 });
 
 test('a recipe holds no command, and a command needs an alert', async ({ start }) => {

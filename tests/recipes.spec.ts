@@ -14,7 +14,7 @@ const GOOD =
 const MISTAKES: Record<string, [text: string, says: RegExp]> = {
   'broken YAML': [`${GOOD}key: [id`, /line 8: this is not valid YAML/],
   'a misspelt setting': [GOOD.replace('records', 'recrods'), /line 7: "recrods" is no setting/],
-  'a bad path': [`${GOOD}total: meta.total`, /line 8: "total" is no path/],
+  'a bad path': [`${GOOD}total: meta.total`, /line 8: "total" is not a path/],
   'a newer format': [GOOD.replace('1', '2'), /format version 2.*upgrade/],
   'a method that writes': [GOOD.replace('request:', 'request:\n  method: DELETE'), /line 5: .*only reads/],
   'leave to ignore robots.txt': [`${GOOD}ignoreRobots: [https://example.org]`, /"ignoreRobots" is no setting/],

@@ -87,7 +87,7 @@ class AppServer {
   async #act(request: IncomingMessage): Promise<object> {
     const isSmall = Number(request.headers['content-length']) <= LARGEST_ACTION;
     const { data } = actionSchema.safeParse(isSmall && (await json(request).catch(() => undefined)));
-    if (!data) throw new UsageError('That is no action that Dowser knows, or its text is too long; reload this page.');
+    if (!data) throw new UsageError('Dowser does not know that action, or its text is too long; reload this page.');
     const outcome = await this.session.act(data).then(
       (said) => ({ said }),
       (error: unknown) => ({ fault: asDowserError(error).message }),

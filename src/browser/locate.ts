@@ -62,7 +62,7 @@ export function findBrowsers(named = process.env.DOWSER_BROWSER, headed = false)
     const executablePath = isProgram(named) ? named : onPath(named);
     if (executablePath) return [{ executablePath }];
     throw new DowserError(
-      `The browser ${named} is no program; point DOWSER_BROWSER at Chromium or Chrome, or unset it and run "dowser install-browser".`,
+      `The browser ${named} is not a program; point DOWSER_BROWSER at Chromium or Chrome, or unset it and run "dowser install-browser".`,
       { kind: 'no-browser' },
     );
   }

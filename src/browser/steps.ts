@@ -124,7 +124,7 @@ async function chooseDrawn([menu, frame]: [Locator, Frame], value: string, signa
   // A long menu shows an option only once it is searched for.
   if (!found && (await frame.locator('input:focus').count())) await menu.page().keyboard.type(value);
   found ??= await until(option, ACTING.timeout, signal);
-  if (!found) throw new Error('it is no menu with that option');
+  if (!found) throw new Error('it is not a menu with that option');
   await click(found);
 }
 
@@ -137,7 +137,7 @@ async function select(found: [Locator, Frame], value: string, signal: AbortSigna
   if (!(await menu.evaluate(optionsOf, undefined, ACTING))) return chooseDrawn(found, value, signal);
   await menu.selectOption(value, { ...ACTING, force: !(await menu.isVisible()) }).catch(async () => {
     const labels = (await menu.evaluate(optionsOf, undefined, ACTING)) ?? [];
-    throw new Error(`it is no menu with that option, but has ${labels.slice(0, 20).join(', ')}`);
+    throw new Error(`it has no such option, only ${labels.slice(0, 20).join(', ')}`);
   });
 }
 

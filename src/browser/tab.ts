@@ -281,7 +281,7 @@ export class Tab {
   async lend(hook: (page: Page) => unknown): Promise<void> {
     const page = this.#current;
     // These requests would go out from this process, past the browser and its gate.
-    await page.request.dispose({ reason: 'page.request would not pass the gate; use fetch in page.evaluate' });
+    await page.request.dispose({ reason: 'page.request would bypass robots.txt; use fetch in page.evaluate' });
     const work = async (): Promise<void> => {
       this.#tap.pacesEach = true;
       try {

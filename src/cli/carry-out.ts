@@ -107,7 +107,7 @@ export async function carryOut(
         one !== '-' &&
         [flags.output, flags.report, ...(flags.changes ?? [])].some((path) => path && resolve(path) === resolve(one)),
     );
-    if (input) throw new UsageError(`${input} is what the run reads; write to another file.`);
+    if (input) throw new UsageError(`${input} is an input of this run; write to another file.`);
     checkDistinct([flags.output ?? '-', flags.report, flags.saveRecipe, ...(flags.changes ?? [])]);
     const run = await start({
       ...flags,

@@ -135,7 +135,7 @@ export function crossed(one: Each, other: Each): Each {
   const twice = Object.keys(other).find((name) => name in one);
   if (twice) throw new UsageError(`--each gives values for ${twice} twice; give them once.`);
   if (rows * times > MOST_ROWS)
-    throw new UsageError(`--each makes ${rows * times} rows, and a sweep takes ${MOST_ROWS} at most; split it.`);
+    throw new UsageError(`--each makes ${rows * times} rows, and the limit is ${MOST_ROWS}; split it.`);
   return Object.fromEntries([
     ...Object.entries(one).map(([name, values]) => [name, values.flatMap((value) => Array(times).fill(value))]),
     ...Object.entries(other).map(([name, values]) => [name, Array.from({ length: rows }, () => values).flat()]),

@@ -284,7 +284,7 @@ export class CrawlSource implements TaskSource<Link> {
         kind: 'outage',
       });
     if (isBare && found.length === 0 && !task.onward)
-      return passed({ mayBeListing: true }, 'It has no link at all, as a waiting room has none.');
+      return passed({ mayBeListing: true }, 'It has no links at all, like a waiting room.');
     return passed({ isListing: listed >= 2 || undefined });
   }
 }

@@ -87,7 +87,7 @@ export class CrawlOutcomes {
     if (this.#lost > 0)
       return doubt(
         'coverage',
-        `the queue has lost what came of ${counted(this.#lost, 'page')}; see that nothing removes its keys, and run again`,
+        `the queue has lost the results of ${counted(this.#lost, 'page')}; check that nothing removes its keys, and run again`,
       );
     if (failure)
       return doubt(

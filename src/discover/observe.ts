@@ -112,7 +112,7 @@ export async function observeFile(path: string): Promise<Observation> {
         : data === undefined && /^\s*\{/.test(source)
           ? 'its JSON is damaged or cut short; export it again from the network tab'
           : `it ${data === undefined ? 'is not JSON' : 'has no log.entries'}; save one from the network tab, or give a URL`;
-    throw new DowserError(`${path} is no HAR file, as ${cause}.`);
+    throw new DowserError(`${path} is not a HAR file, as ${cause}.`);
   }
   const traffic = exchangesIn(data);
   const { title = '', _renderedHtml: html, _mainList: main } = pageIn(data);

@@ -99,7 +99,8 @@ export class Client {
     for (;;) {
       if (!this.auth) await this.renew(undefined);
       const { auth } = this;
-      if (!auth) throw new DowserError('The credentials that the call needs could not be had; scrape the page again.');
+      if (!auth)
+        throw new DowserError('Dowser could not get the credentials that the call needs; scrape the page again.');
       const response = await this.#sendWith(auth, bare, options);
       if (!isExpiryStatus(response.status) || !(await this.renew(auth))) return { response, auth };
     }

@@ -72,8 +72,11 @@ export function accepting(kinds: readonly string[] | undefined, ending: Ending):
 /** A doubt that the user could accept says so. */
 export function withHowToAccept(ending: Ending): Ending {
   if (!isAcceptable(ending)) return ending;
-  const reason = `${ending.reason.replace(/\.$/, '')}. If you have looked and that is no fault, add --accept ${ending.kind}`;
-  const accept = { advice: 'Accept this, if you have looked and it is no fault.', options: { accept: [ending.kind] } };
+  const reason = `${ending.reason.replace(/\.$/, '')}. If you have checked the site and nothing is wrong, add --accept ${ending.kind}`;
+  const accept = {
+    advice: 'Accept this, if you have checked the site and nothing is wrong.',
+    options: { accept: [ending.kind] },
+  };
   return { ...ending, reason, remedies: [...(ending.remedies ?? []), accept] };
 }
 

@@ -164,7 +164,7 @@ export class FileDestination extends Destination {
       return new FileDestination(path, target, await open(temporary, 'wx', mode ?? existing?.mode), temporary);
     } catch (error) {
       throw new UsageError(
-        `Cannot write ${path} (${describeFileError(error)}); name a file in a folder that exists and is yours.`,
+        `Cannot write ${path} (${describeFileError(error)}); name a file in a folder that exists and that you can write to.`,
       );
     }
   }

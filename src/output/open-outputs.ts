@@ -58,7 +58,7 @@ export async function openOutputs(
   const isOfMany = options.recipeName !== undefined && !options.append;
   if (isOfMany && (await (await import('./read-back.ts')).isShared({ path: target, format })) === false)
     throw new UsageError(
-      `${target} has rows with no _recipe, so it is no table of several recipes; move it away, or name another file.`,
+      `${target} has rows with no _recipe, so it is not a table of several recipes; move it away, or name another file.`,
     );
   if (format === 'sqlite') return (await import('./sqlite.ts')).openSqlite(target, children, options, files);
   const sheets = new Map<string, FileDestination>();

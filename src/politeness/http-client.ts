@@ -55,7 +55,7 @@ function redirected(request: HttpRequest, status: number, target: URL, { secretB
   }
   if (!secretBody || new URL(request.url).origin === target.origin) return next;
   throw new DowserError(
-    `${nameOf(request)} redirects to ${target.origin}, which may not have its credential; scrape the page again to learn the new address.`,
+    `${nameOf(request)} redirects to ${target.origin}, which may not be sent its credential; scrape the page again to learn the new address.`,
   );
 }
 

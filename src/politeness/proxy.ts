@@ -43,7 +43,7 @@ export function proxyFor(address: string): WebProxy | undefined {
     .replace(/^(?!\w+:\/\/)/, 'http://');
   if (!/^https?:\/\//i.test(named) || !URL.canParse(named))
     throw new UsageError(
-      'The proxy that the environment names is no http or https URL; correct HTTP_PROXY, HTTPS_PROXY or ALL_PROXY.',
+      'The proxy that the environment names is not an http or https URL; correct HTTP_PROXY, HTTPS_PROXY or ALL_PROXY.',
     );
   const url = new URL(named);
   const secret = Buffer.from(`${percentDecode(url.username)}:${percentDecode(url.password)}`).toString('base64');

@@ -20,13 +20,13 @@ const webAddress = z
 const place = z
   .string()
   .regex(/^(?:path|query|hash|header|body)(?:\.|$)/, 'must begin with path, query, header or body');
-const headerName = z.string().regex(/^[\w!#$%&'*+.^`|~-]+$/, 'is no header name');
+const headerName = z.string().regex(/^[\w!#$%&'*+.^`|~-]+$/, 'is not a header name');
 
 function checkPath(text: string, context: z.RefinementCtx): void {
   try {
     parsePath(text);
   } catch (error) {
-    context.addIssue({ code: 'custom', message: `is no path: ${messageOf(error).replace(/^The path |\.$/g, '')}` });
+    context.addIssue({ code: 'custom', message: `is not a path: ${messageOf(error).replace(/^The path |\.$/g, '')}` });
   }
 }
 
@@ -44,7 +44,7 @@ const request = z
       .default('GET'),
     url: webAddress,
     headers: z
-      .record(headerName.toLowerCase(), z.coerce.string().regex(/^[\t -ÿ]*$/, 'is no header value'))
+      .record(headerName.toLowerCase(), z.coerce.string().regex(/^[\t -ÿ]*$/, 'is not a header value'))
       .default({}),
     body: z.string().optional(),
   })
@@ -156,7 +156,7 @@ const clock = z.strictObject({
       /^(?:milliseconds|seconds|fractional|iso|date)$|%/,
       'must be the name of a format, or have codes such as %Y',
     ),
-  zone: z.string().refine(isTimeZone, 'is no time zone').optional(),
+  zone: z.string().refine(isTimeZone, 'is not a time zone').optional(),
   ago: z.number().optional(),
   once: z.boolean().optional(),
 });

@@ -98,7 +98,7 @@ export function withEnvironment<T>(recipe: T, environment: NodeJS.ProcessEnv, se
         throw new UsageError(
           `A recipe reads only variables that begin with DOWSER_; rename ${name} to DOWSER_${name}.`,
         );
-      if (!value) throw new UsageError(`The recipe takes a secret from the environment variable ${name}; set it.`);
+      if (!value) throw new UsageError(`The environment variable ${name} is not set; set it to the secret.`);
       secrets.addGiven(value, name);
       return spelt(value, within);
     }),

@@ -91,7 +91,7 @@ export function checkRecipe(data: unknown, name = 'The recipe', lineOf?: LineFin
   const version = typeof data === 'object' && data !== null && 'version' in data ? data.version : undefined;
   if (version === undefined) {
     throw new UsageError(
-      `${name} is no Dowser recipe, as it has no "version"; make one with dowser scrape URL --save-recipe FILE.`,
+      `${name} is not a Dowser recipe, as it has no "version"; make one with dowser scrape URL --save-recipe FILE.`,
     );
   }
   if (typeof version === 'number' && version > FORMAT_VERSION) {

@@ -227,11 +227,8 @@ export function reportOfTable(
   const records = sum((one) => (one.status === 'complete' ? one.records : 0));
   const ending =
     short.length > 0
-      ? doubt(
-          'tasks',
-          `${short.length} of ${counted(names.length, 'recipe')} did not come out whole: ${short.join(', ')}`,
-        )
-      : evidence('parts', `each of the ${counted(names.length, 'recipe')} came out whole`);
+      ? doubt('tasks', `${short.length} of ${counted(names.length, 'recipe')} fell short: ${short.join(', ')}`)
+      : evidence('parts', `each of the ${counted(names.length, 'recipe')} was complete`);
   return {
     ...blankReport(),
     ...verdict({ endings: [ending], records }),

@@ -72,7 +72,7 @@ export async function judgeSignIn(ending: Ending, isEmpty: boolean, url: string,
     return refusal(`The sign-in ${verb} (${withoutAdvice(ending.reason)}); ${remedy}.`);
   if (!ending.isEnd || !isEmpty || (await showsSignOut(url, context))) return ending;
   return refusal(
-    `The list is empty and nothing shows that the site knows you, so the sign-in probably ${verb}; ${remedy}, or add --accept-count if the list is truly empty.`,
+    `The list is empty and nothing shows that you are signed in, so the sign-in probably ${verb}; ${remedy}, or add --accept-count if the list is truly empty.`,
   );
 }
 

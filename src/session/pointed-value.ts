@@ -32,7 +32,7 @@ export function valueAt(node: DomNode, isLink: boolean): Value {
   const link = isLink ? node.closest(({ nodeName, attribs }) => nodeName === 'a' && 'href' in attribs) : undefined;
   if (link) return { node: link, attribute: 'href' };
   if (node.nodeName === 'img') return { node, attribute: 'src' };
-  if (isLink) throw new DowserError('That is no link; click a link or a picture.');
+  if (isLink) throw new DowserError('That is not a link; click a link or a picture.');
   return { node };
 }
 

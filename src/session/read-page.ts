@@ -49,7 +49,9 @@ async function contentAt(url: string, context: Context, isWhole: boolean): Promi
     return context.renderer.despiteCrashes(() => render(url, context, isWhole));
   }
   if (!/^text\/|json|xml/.test(contentType))
-    throw new DowserError(`${nameOf(getRequest(url))} is no page and no text (${contentType}); give another address.`);
+    throw new DowserError(
+      `${nameOf(getRequest(url))} is neither a page nor text (${contentType}); give another address.`,
+    );
   return { url: response.url, title: null, markdown: payload.text };
 }
 

@@ -17,7 +17,7 @@ export function inWorkFolder(typed: string): string {
   const real = name.includes('\0') ? undefined : realPathOf(resolve(name));
   const path = real && relative(realpathSync('.'), real);
   if (path && path !== '-' && !isAbsolute(path) && path.split(sep)[0] !== '..') return path;
-  throw new UsageError(`"${name}" is no file under ${process.cwd()}; give a name in that folder.`);
+  throw new UsageError(`"${name}" is not a file under ${process.cwd()}; give a name in that folder.`);
 }
 
 const hasFiles = (stem: string): boolean => existsSync(`${stem}.csv`) || existsSync(`${stem}.yaml`);

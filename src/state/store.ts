@@ -62,7 +62,9 @@ export class Store {
     try {
       if (folder !== undefined) mkdirSync(folder, { recursive: true, mode: 0o700 });
     } catch (error) {
-      throw new UsageError(`Cannot keep the state in ${folder} (${messageOf(error)}); name a folder that is yours.`);
+      throw new UsageError(
+        `Cannot keep the state in ${folder} (${messageOf(error)}); name a folder that you can write to.`,
+      );
     }
     this.#index = folder === undefined ? undefined : new Sql(join(folder, 'index.sqlite'), INDEX);
     this.name = jobFor(identity, this.#index);

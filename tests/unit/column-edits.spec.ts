@@ -38,10 +38,10 @@ test('any name and any pattern come back from --columns as they were', () => {
 });
 
 test('a doubt has buttons in place of the options that it names', () => {
-  const reason = 'It is not sure that you meant 9 rows such as "Oak": for 4 rows such as "Elm", add --want Elm.';
+  const reason = 'Dowser is not sure that you meant 9 rows such as "Oak": for 4 rows such as "Elm", add --want Elm.';
   const doubt = withButtons(listedDoubt(withHowToAccept({ isEnd: false, kind: 'choice', reason })));
   expect([doubt.reason, doubt.buttons.at(-1).accept]).toEqual([
-    'It is not sure that you meant 9 rows such as "Oak".',
+    'Dowser is not sure that you meant 9 rows such as "Oak".',
     'choice',
   ]);
 });

@@ -48,7 +48,7 @@ test('an id is compared in all its digits', () => {
 });
 
 test('a value that cannot be compared, a column that is not there and a bound of two meanings are told of', () => {
-  expect(kept(['£900 a month'], ['x<4000']).fault).toContain('"£900 a month" is no number');
+  expect(kept(['£900 a month'], ['x<4000']).fault).toContain('"£900 a month" is not a number');
   expect(kept([1], ['y<4000']).fault).toContain('No record has a field "y"');
   for (const bound of ['4.000', '03/04/2026'])
     expect(() => kept([], [`x<${bound}`])).toThrow('no plain number or date');

@@ -66,7 +66,9 @@ test('one text in two lists that the page is hardly about is a doubt', async () 
   const page = pageOf(
     `<nav>${menu(few.slice(0, 3))}</nav><ul>${tiles(all)}</ul><footer>${menu([few[0], few[3], few[4]])}</footer>`,
   );
-  await expect(extract(page, { want: few[0].name }).toArray()).rejects.toThrow('it is not sure that you meant 3 rows');
+  await expect(extract(page, { want: few[0].name }).toArray()).rejects.toThrow(
+    'Dowser is not sure that you meant 3 rows',
+  );
   expect(tagsIn(await extract(page, { want: few[1].name }).toArray())).toEqual(tagsIn(few.slice(0, 3)));
 });
 

@@ -79,7 +79,7 @@ test('any heading can be named in --columns', () => {
   );
 });
 
-const UNSURE = /decimal mark or a thousands mark/;
+const UNSURE = /decimal or a thousands mark/;
 const numbers: [values: string[], origin: object, numbers: number[] | RegExp][] = [
   [['22.000 €', '9.500 €'], {}, [22000, 9500]],
   [['22.000 €'], { language: 'en' }, [22000]],
@@ -93,7 +93,7 @@ const numbers: [values: string[], origin: object, numbers: number[] | RegExp][] 
   [['1.250'], { isData: true, language: 'de' }, UNSURE],
   [['1.250', '2.375'], {}, UNSURE],
   [['1,200', '3,400', '1,5'], { language: 'en' }, UNSURE],
-  [['1.5', '2.5', '1,5'], {}, /"1,5" is no number/],
+  [['1.5', '2.5', '1,5'], {}, /"1,5" is not a number/],
 ];
 
 for (const [values, origin, wanted] of numbers)

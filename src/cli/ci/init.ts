@@ -41,7 +41,7 @@ function outputOf({ dataFile, format }: Flags): { output: string; folder: string
   const output = dataFile ?? `data/{name}.${formatFor(undefined, format)}`;
   const [folder = '', ...rest] = output.replace(/^\.\//, '').split('/');
   if (format !== undefined && formatFor(output, undefined) !== formatFor(undefined, format))
-    throw new UsageError(`${output} is no ${format} file; leave out --format.`);
+    throw new UsageError(`${output} is not a ${format} file; leave out --format.`);
   if (!output.includes('{name}') || rest.length === 0 || !/^[^.{][^{]*$/.test(folder) || rest.includes('..'))
     throw new UsageError(`-o cannot be ${output}; give a file for each recipe in one folder, as in 'data/{name}.csv'.`);
   formatFor(output, undefined);

@@ -18,7 +18,7 @@ export function signOfLaterPages(
 ): Doubt | undefined {
   const pages = statedPages(text, items) ?? 0;
   if (pages > count)
-    return doubt('more', `the page says that there are ${pages} pages, and no way to the rest is known`);
+    return doubt('more', `the page says that there are ${pages} pages, and Dowser cannot reach the rest`);
   // `/p/2` is no page number where it leads to a record, as the like links of the other rows do.
   const isRecords = (node: DomNode): boolean => {
     const own = items.find((item) => item.contains(node));
@@ -36,6 +36,6 @@ export function signOfLaterPages(
       !isRecords(control.node),
   );
   return link && items.length > 0
-    ? doubt('more', `the page links to another, ${link.url}, and no way to it is known; name its pager with --next`)
+    ? doubt('more', `the page links to another, ${link.url}, and Dowser cannot reach it; name its pager with --next`)
     : undefined;
 }

@@ -44,7 +44,7 @@ export function countBeside({ text, items }: Shown): Doubt | undefined {
     ({ node, text: words }) =>
       words.length <= LONGEST_COUNT && text.prominenceOf(node) > SURROUNDINGS && isCount(words),
   );
-  return count && doubt('more', `the page says "${count.node.nodeValue?.trim()}", and no way to the rest is known`);
+  return count && doubt('more', `the page says "${count.node.nodeValue?.trim()}", and Dowser cannot reach the rest`);
 }
 
 /** A control that the page before did not have, where the pager was, below a page as full as that one. */

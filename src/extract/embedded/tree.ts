@@ -10,7 +10,7 @@ export class Unfolder<Key> {
   #nodes = 0;
 
   enter(key: Key, build: () => Json): Json {
-    if (this.#nodes++ > MAX_NODES) throw new RangeError('The state is too large to spell out.');
+    if (this.#nodes++ > MAX_NODES) throw new RangeError("The page's embedded state is too large to read.");
     if (this.#open.has(key) || this.#open.size > MAX_DEPTH) return null;
     this.#open.add(key);
     try {

@@ -75,7 +75,7 @@ export class Comparison {
     const read = readBound(typed.trim());
     if (!read)
       throw new UsageError(
-        `In ${name}${operator}${typed}, "${typed}" is no plain number or date; write it as 4000, 4.5 or 2026-03-31.`,
+        `In ${name}${operator}${typed}, "${typed}" is not a plain number or date; write it as 4000, 4.5 or 2026-03-31.`,
       );
     this.type = new FieldType(name, read.kind);
     this.#holds = OPERATORS[operator] as (order: number) => boolean;

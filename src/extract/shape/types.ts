@@ -65,10 +65,10 @@ export class FieldType {
     const quoted = `${this.#name}: ${JSON.stringify(asText(value).slice(0, 60))}`;
     if (converted === 'either')
       scope.misfits.push(
-        `${quoted} may have a decimal mark or a thousands mark (say which decimal mark it has, with "number:." or "number:,")`,
+        `${quoted} could have a decimal or a thousands mark (name the decimal mark with "number:." or "number:,")`,
       );
     else if (converted !== undefined || this.#givesNull) return converted ?? null;
-    else scope.misfits.push(`${quoted} is no ${this.kind === 'scale' ? 'number' : this.#type}`);
+    else scope.misfits.push(`${quoted} is not a ${this.kind === 'scale' ? 'number' : this.#type}`);
     return value;
   }
 

@@ -50,13 +50,13 @@ function afterOnlyPage({ recipe, marks, latest, total }: Pass, facts: FetchedFac
   const limit = recipe.paging?.size;
   if (recipe.one && count > 0) return ONE_THING;
   const hint = hintOfMore(marks.envelope, count);
-  if (hint) return doubt('more', `${hint}, and no way to the rest is known`);
+  if (hint) return doubt('more', `${hint}, and Dowser cannot reach the rest`);
   if (limit && count >= limit)
-    return doubt('cap', `the answer fills its limit of ${limit}, and no way past that is known`);
+    return doubt('cap', `the answer fills its limit of ${limit}, and Dowser cannot get past that`);
   const isBare = recipe.source === 'api' && !facts.isFile && total.value === undefined && marks.more === undefined;
   const sign =
     isBare && isUsualCap(count)
-      ? doubt('cap', `the answer holds exactly ${count} records and no total, which is how a cap looks`)
+      ? doubt('cap', `the answer holds exactly ${count} records and no total, which looks like a cap on results`)
       : facts.sign;
   if (sign && count > (recipe.settled?.[sign.kind as AcceptableKind] ?? -1)) return sign;
   return count > 0 ? SINGLE_PAGE : DECLARED_EMPTY;
@@ -115,7 +115,8 @@ function afterRepeat(seen: Pass, facts: FetchedFacts): Position | Ending {
     return evidence('short-page', 'asking past the short last page gives its records again');
   if (!next && !isNumbered(recipe) && !expectsMore) return pointsNowhere(facts);
   return (
-    earlierEndMark(seen) ?? doubt('cap', `page ${numberOf(facts)} repeats earlier records, which is how a cap looks`)
+    earlierEndMark(seen) ??
+    doubt('cap', `page ${numberOf(facts)} repeats earlier records, which looks like a cap on results`)
   );
 }
 

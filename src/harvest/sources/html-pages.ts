@@ -102,7 +102,7 @@ export function pagerLeftIn({ text, items }: ListView, count: number, isPaged: b
   const isOn = isPaged
     ? Number(/\d+/.exec(row?.control.label ?? '')?.[0]) > count
     : pagers.some(({ control }) => leadsOnIn(text, control));
-  if (isOn) return doubt('more', 'the page shows that another follows, and no way to it is known');
+  if (isOn) return doubt('more', 'the page shows that another follows, and Dowser cannot reach it');
   const unused = isPaged ? undefined : unusedPagerIn(text, items);
   return unused === undefined
     ? undefined

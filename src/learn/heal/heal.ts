@@ -97,7 +97,7 @@ export async function heal(saved: Recipe, last: LastRun, context: Context): Prom
   const inputs = reboundInputs(ready, healed.recipe);
   if (typeof inputs === 'string') return inputs;
   if (saved.area && Object.keys(saved.area.set).some((at) => valueAt(requestOf(healed.recipe), at) === undefined))
-    return 'the call no longer takes its place where it did; scrape the page again with --area';
+    return 'the call now takes its location in another parameter; scrape the page again with --area';
   const { fingerprint } = saved;
   const learned = withoutGivenSecrets({ ...healed.recipe, page: ready.page }, context.secrets);
   const kept = Object.fromEntries(USERS_SETTINGS.map((name) => [name, saved[name]]));
@@ -109,7 +109,7 @@ export async function heal(saved: Recipe, last: LastRun, context: Context): Prom
     declineConsent: context.renderer.declinesConsent || undefined,
   };
   const changes = changesBetween(saved, recipe, healed);
-  if (changes.length === 0) return 'the page still leads to the same recipe';
+  if (changes.length === 0) return 'learning the page again gave the same recipe';
   context.gate.log.info(`It is the same list: ${healed.proof}`);
   return {
     recipe: {

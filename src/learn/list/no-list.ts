@@ -112,7 +112,7 @@ function gateBefore({ text: { dom }, explorer }: Exploration, url: string): Dows
   const isOfConsent = CONSENT.test(landing.hostname + landing.pathname) && !CONSENT.test(url);
   if (!isOfConsent && ![...landing.searchParams].some(leadsBack)) return undefined;
   return new DowserError(
-    `${nameOf(getRequest(url))} redirects to ${landing.origin}${landing.pathname}, which stands before it; answer that page with --click, or once with "dowser login" and then --storage-state.`,
+    `${nameOf(getRequest(url))} redirects to ${landing.origin}${landing.pathname}, which must be answered first; do that with --click, or once with "dowser login" and then --storage-state.`,
     { kind: 'refused', remedies: [TAKE_STEPS] },
   );
 }

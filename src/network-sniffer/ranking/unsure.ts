@@ -176,7 +176,7 @@ export function unsureOf(page: PageText, choice: Choice, items?: DomNode[], show
     ...(taken && !settled.which && oneThing >= LEAST_NAMED * 3 ? ['for the page as one record, add --one'] : []),
   ];
   const what = taken ? described(taken) : 'the page as one record';
-  const reason = `it is not sure that you meant ${what}: ${others.join('; ') || 'name two of the rows with --want'}`;
+  const reason = `Dowser is not sure that you meant ${what}: ${others.join('; ') || 'name two of the rows with --want'}`;
   const remedies = rivals.flatMap(({ rows, want, xpath }): Remedy[] =>
     want
       ? [{ advice: `Take ${rows}.`, options: { want } }]

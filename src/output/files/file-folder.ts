@@ -62,7 +62,9 @@ export class FileFolder {
         if (typeof file?.path === 'string' && !/(?:^|\/)\.|\\/.test(file.path)) folder.#note(file);
       }
     } catch (error) {
-      throw new UsageError(`Cannot keep files in ${root} (${describeFileError(error)}); name a folder that is yours.`);
+      throw new UsageError(
+        `Cannot keep files in ${root} (${describeFileError(error)}); name a folder that you can write to.`,
+      );
     }
     return folder;
   }

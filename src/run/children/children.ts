@@ -180,7 +180,7 @@ class ChildReader {
     const unlearned = this.#recipes?.all.length === 0 ? this.#recipes.learner.fault : undefined;
     if (flaw || unlearned) return flaw ?? doubtOf(unlearned as DowserError, 'fields');
     if (first) {
-      const reason = `${this.#doubts.length} of ${counted(size, 'page')} did not come out whole, first ${first.url}: ${first.ending.reason}`;
+      const reason = `${this.#doubts.length} of ${counted(size, 'page')} fell short, first ${first.url}: ${first.ending.reason}`;
       return withHowToAccept(doubt(first.ending.kind, reason));
     }
     if (this.#unread.isMostlyGone(size))
@@ -191,7 +191,7 @@ class ChildReader {
     const asides = [this.#empty > 0 && `, ${this.#empty} with no rows`, gone > 0 && `, ${gone} gone`];
     return evidence(
       'parts',
-      `the list came out whole on each of ${counted(size, 'page')}${asides.filter(Boolean).join('')}`,
+      `the list was complete on each of ${counted(size, 'page')}${asides.filter(Boolean).join('')}`,
     );
   }
 }

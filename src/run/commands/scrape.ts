@@ -180,7 +180,7 @@ function checkPurpose(urls: string[], options: ScrapeOptions): void {
   const clash = [sweeps, one && ofList ? ['--one', ofList] : []].find(({ length }) => length > 1);
   if (clash) throw new UsageError(`scrape takes either ${clash.join(' or ')}; leave one out.`);
   if (perInput && !each && urls.length === 1)
-    throw new UsageError('--per-input is for a sweep; add --each or more URLs, or leave it out.');
+    throw new UsageError('--per-input needs several inputs; add --each or more URLs, or leave it out.');
 }
 
 export function scrape(url: string | string[], given: ScrapeOptions = {}): Run {

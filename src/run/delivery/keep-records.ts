@@ -66,7 +66,10 @@ function misnamedIn(alerts: Alert[], { name: table, typing, columns }: Table): D
     .find((name) => !known.some((one) => one === name || one.startsWith(`${name}.`)));
   return unknown === undefined || known.length === 0
     ? undefined
-    : doubt('fields', `an alert names "${unknown}", which is no column; name one of ${known.slice(0, 30).join(', ')}`);
+    : doubt(
+        'fields',
+        `an alert names "${unknown}", which is not a column; name one of ${known.slice(0, 30).join(', ')}`,
+      );
 }
 
 /** The file stays locked from now until the run's files are in place. */

@@ -194,7 +194,7 @@ export class Document extends PageNode {
       throw new DowserError('The source is XML that breaks off before its end; get it again.');
     if (this.#type === 'har' && !isHar(data))
       throw new DowserError(
-        'The source is no HAR file, as it has no log.entries; export it again from the network tab.',
+        'The source is not a HAR file, as it has no log.entries; export it again from the network tab.',
       );
     const alone: Answered = {
       request: getRequest(this.url || 'about:blank'),

@@ -133,7 +133,7 @@ export class Downloads implements Stage {
     if (Math.min(sums.length, this.#urls.size) >= LEAST_ALIKE && new Set(sums).size === 1 && !options.acceptCount)
       return doubt(
         'inputs',
-        `all ${sums.length} links gave the same file, as a site gives a placeholder; if that is right, add --accept-count`,
+        `all ${sums.length} links gave the same file, which is probably a placeholder; if that is right, add --accept-count`,
       );
     const [word] = this.#passedOver;
     const asides = [

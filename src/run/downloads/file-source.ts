@@ -50,7 +50,7 @@ export class FileSource implements TaskSource<LinkedFile> {
   async read(task: LinkedFile): Promise<Result> {
     if (!/^https?:/.test(task.url))
       throw new DowserError(
-        `${task.url.slice(0, 80)} is no http or https address; name a field that has one, or leave its record out with --keep.`,
+        `${task.url.slice(0, 80)} is not an http or https address; name a field that has one, or leave its record out with --keep.`,
       );
     const earlier = await this.#folder.intact(task.id);
     const file =

@@ -135,7 +135,7 @@ export function checkUrl(address: string): string {
   if (!/^https?:\/\//i.test(typed) || !URL.canParse(typed)) {
     const lacksScheme = /^[\w-]+(?:\.[\w-]+)+(?:[:/?#]|$)|^localhost\b/.test(typed);
     const advice = lacksScheme ? `write it as https://${typed}` : 'give one such as https://example.org/list';
-    throw new UsageError(`"${typed}" is no http or https URL; ${advice}.`);
+    throw new UsageError(`"${typed}" is not an http or https URL; ${advice}.`);
   }
   const url = new URL(typed);
   if (url.username || url.password)

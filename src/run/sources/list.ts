@@ -120,7 +120,7 @@ function keyTurnedDown(saved: Recipe, { fault, reason }: Ending): Doubt | undefi
   // Some APIs answer a bad key with 400, or with 200 and an error.
   const isTurnedDown = fault?.status === 401 || fault?.status === 403 || fault?.blamesKey;
   if (variables.length === 0 || !isTurnedDown) return undefined;
-  const message = `${withoutAdvice(reason)}, so the key in ${variables.join(' or ')} is probably wrong or has run out; set a valid one.`;
+  const message = `${withoutAdvice(reason)}, so the key in ${variables.join(' or ')} is probably wrong or has expired; set a valid one.`;
   return doubtOf(new DowserError(message, { kind: 'refused' }));
 }
 

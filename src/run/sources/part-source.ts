@@ -56,7 +56,7 @@ export class PartSource implements TaskSource<Part> {
 
     if (label && !recipe.browser && !recipe.request)
       return Promise.resolve(
-        resultWithout(doubt('coverage', 'its control is no link any more; scrape the page again')),
+        resultWithout(doubt('coverage', 'its control is no longer a link; scrape the page again')),
       );
     this.#client ??= new Client(this.#context, recipe.credentials);
     const fetcher = new PageFetcher(this.#client);

@@ -138,7 +138,7 @@ class PartsBranch implements Branch<Part> {
       const { kind, reason, fault } = first.ending;
       return doubt(
         kind,
-        `${others.length + 1} of ${counted(this.#count, 'part')} did not come out whole, first "${first.label}": ${reason}`,
+        `${others.length + 1} of ${counted(this.#count, 'part')} fell short, first "${first.label}": ${reason}`,
         fault,
       );
     }
@@ -150,7 +150,7 @@ class PartsBranch implements Branch<Part> {
       );
     if (this.#parts.of !== 'filters' && !this.#row?.isInferred && this.#copies * 2 >= this.#count)
       return doubt('coverage', 'most parts gave the same records as another, so theirs were not reached');
-    return evidence('parts', `each of the list's ${counted(this.#count, 'part')} came out whole`);
+    return evidence('parts', `each of the list's ${counted(this.#count, 'part')} was complete`);
   }
 
   get #mayOverlap(): boolean {

@@ -139,10 +139,10 @@ export class SplitBranch implements Branch<Task> {
         'total',
         `split by ${by}, the ${tally.count} distinct records reach the site's total of ${total}`,
       );
-    if (this.#holdsAll) return by ? evidence('parts', `${floor}; split by ${by}, every part came out whole`) : ending;
+    if (this.#holdsAll) return by ? evidence('parts', `${floor}; split by ${by}, every part was complete`) : ending;
     const tried = by
       ? 'splitting the query by its filters did not reach the rest'
-      : 'no filter of the site gets round that';
+      : 'no filter of the site gets past that';
     return doubt(
       'cap',
       `${floor ?? withoutAdvice(ending.reason)}, and ${tried}; narrow the list with a filter and run once for each part`,
@@ -154,7 +154,7 @@ export class SplitBranch implements Branch<Task> {
     return floor === undefined && tally.count >= total;
   }
 
-  /** Gives true if some split's parts all came out whole and add up to the query. */
+  /** Gives true if some split's parts were all complete and add up to the query. */
   async *#cover(recipe: Recipe, total: number, splits: Split[], runner: Runner<Task>): AsyncGenerator<Row[], boolean> {
     for (const split of splits) {
       if (this.#reachedTotal || this.#vainProbes > MOST_VAIN_PROBES) break;

@@ -138,13 +138,13 @@ export class SweepBranch implements Branch<Query> {
     if (first)
       return doubt(
         'tasks',
-        `${unfinished.length} of ${counted(all.length, 'input')} did not come out whole, first ${name}: ${first.reason}`,
+        `${unfinished.length} of ${counted(all.length, 'input')} fell short, first ${name}: ${first.reason}`,
         first.fault,
       );
     if (this.#withHits >= 3 && this.#answers.size === 1 && !all[0]?.values[URL_COLUMN])
-      return doubt('inputs', 'every input gave the same records, so the site does not heed them');
+      return doubt('inputs', 'every input gave the same records, so the site ignores them');
     const empty = this.#withHits < all.length ? `, ${all.length - this.#withHits} with no hits` : '';
-    return evidence('parts', `each of the ${counted(all.length, 'input')} came out whole${empty}`);
+    return evidence('parts', `each of the ${counted(all.length, 'input')} was complete${empty}`);
   }
 
   /** Puts an input's verdict in the report, and gives its values as they may be shown. */

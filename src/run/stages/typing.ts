@@ -144,7 +144,7 @@ export class Typing {
     const isTyped = output?.format === 'parquet' && !options.acceptCount;
     const misfit = isTyped && this.#merged().merger.widened.find(({ was }) => !/^(?:string|decimal|array)$/.test(was));
     if (!misfit) return [];
-    const reason = `"${misfit.name}" has a value that is no ${misfit.was}, which is its type in earlier files; to make it ${misfit.is}, change it under "schema" in the recipe, or run once with --accept-count`;
+    const reason = `"${misfit.name}" has a value that does not fit ${misfit.was}, its type in earlier files; to make it ${misfit.is}, change it under "schema" in the recipe, or run once with --accept-count`;
     return [doubt('history', reason)];
   }
 

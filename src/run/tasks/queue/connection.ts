@@ -84,7 +84,7 @@ export class Connection {
     } catch (error) {
       if (this.lost.aborted) throw this.lost.reason;
       throw error instanceof Error && error.name === 'ReplyError'
-        ? new DowserError(`Redis at ${this.#name} refused a command (${error.message}); see to that, and run again.`, {
+        ? new DowserError(`Redis at ${this.#name} refused a command (${error.message}); correct that, and run again.`, {
             kind: 'storage',
             cause: error,
           })

@@ -79,7 +79,7 @@ export class Posted {
     return outcome
       ? resultOf(outcome)
       : resultWithout(
-          doubt('fault', 'the queue has lost what came of it; see that nothing removes its keys, and run again'),
+          doubt('fault', 'the queue has lost its result; check that nothing removes its keys, and run again'),
         );
   }
 
