@@ -157,7 +157,7 @@ test("a recipe's input takes another value", async ({ start }) => {
 test.describe('bad input gets one sentence and overwrites nothing', () => {
   const cases: Record<string, [args: (url: string) => string[], code: number, says: RegExp, env?: object]> = {
     'a URL with no scheme': [() => ['scrape', 'example.org/list'], 2, /write it as https:\/\/example.org\/list/],
-    'a file URL': [() => ['scrape', 'file:///etc/passwd'], 2, /no http or https URL/],
+    'a file URL': [() => ['scrape', 'file:///etc/passwd'], 2, /not an http or https URL/],
     'an unknown option': [(url) => ['scrape', url, '--dealy', '1'], 2, /did you mean --delay/],
     'a delay that is no number': [(url) => ['scrape', url, '--delay', 'soon'], 2, /--delay cannot be "soon"/],
     'a negative limit': [(url) => ['scrape', url, '--limit', '-1'], 2, /--limit cannot be -1/],
@@ -168,7 +168,7 @@ test.describe('bad input gets one sentence and overwrites nothing', () => {
     'a 404': [(url) => ['scrape', `${url}gone`], 1, /404 Not Found; check the address/],
     'no browser': [(url) => ['scrape', url], 1, /install-browser/, NO_BROWSER],
     'a missing recipe': [() => ['run', 'none.yaml'], 2, /Cannot read the recipe none.yaml/],
-    'a file that is no recipe': [() => ['run', 'kept.yaml'], 2, /no Dowser recipe/],
+    'a file that is no recipe': [() => ['run', 'kept.yaml'], 2, /not a Dowser recipe/],
   };
   const complaints = (stderr: string) => lines(stderr).filter((line) => !/ info: (?:Opening|Rendering) /.test(line));
   for (const [name, [args, code, says, env]] of Object.entries(cases)) {

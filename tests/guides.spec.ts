@@ -95,7 +95,12 @@ test.describe('behind a search or a sign-in', () => {
   });
 
   test('a sign-in, by steps and by a saved state', async ({ start }) => {
-    const { origin, data } = await start(members);
+    const { origin, data } = await start({
+      answer(q, live) {
+        const answer = members.answer(q, live);
+        return answer?.body ? { ...answer, body: answer.body.replace('>Enter<', '>Sign in<') } : answer;
+      },
+    });
     for (const block of blocksOf('search-and-sign-in', 'A sign-in')) {
       await succeeds(`rm -f orders.csv; ${forSite(block, origin)}`, { DOWSER_PASSWORD: PASSWORD });
       expect(columnOf('orders.csv', 'name')).toEqual(namesOf(data));

@@ -13,7 +13,7 @@ import { OPEN, test } from './support/agent.ts';
 import { dowser, here, read, recordsIn, reported } from './support/command.ts';
 
 const app: Site = { app: { load: plainLoad }, answer: plainApi };
-const KEY = 'k3y-9f8e7d6c5b4a';
+const KEY = 'k3y_9f8e_7d6c5b4a';
 const idsIn = (file: string) => recordsIn(readFileSync(file, 'utf8')).map(({ id }) => id);
 
 /** An API that stalls at its seventh page until `state.goesOn`. */
@@ -147,6 +147,7 @@ test.describe('read', () => {
     const whole = await call('read', { url });
     expect(whole.data.markdown).not.toContain('Reader 1');
     expect([whole.again, whole.data.title]).toEqual([null, expect.stringContaining(live.data[0].name)]);
+    expect(whole.data).toMatchObject({ author: 'The chalk desk', date: '2024-06-30' });
     for (const paragraph of paragraphsOf(live.data[0]))
       expect(whole.data.markdown).toContain(paragraph.replace('water', `[water](${live.origin}/water)`));
     live.log.length = 0;
@@ -155,6 +156,21 @@ test.describe('read', () => {
     expect([pieces.length > 1, pieces.filter(({ size }) => size > 1000)]).toEqual([true, []]);
     expect(pieces.map(({ data }) => data.markdown).join('')).toBe(whole.data.markdown);
     expect(live.log.filter(({ path }) => path.startsWith('/blog/'))).toHaveLength(1);
+  });
+
+  test('waits out a loading screen, and keeps notes, the values of a form and the way on', async ({ agent, start }) => {
+    const live = await start({
+      answer(q, { data }) {
+        const form =
+          '<label>Bed <input value="North"></label> <input type="hidden" value="hush"> <select><option>clay<option selected>peat</select>';
+        const content = `<aside>Frost kills these.</aside>${form}<ul>${tiles(data.slice(0, 9))}</ul><nav><a rel="next" href="/?page=2">Next</a></nav>`;
+        const script = `setTimeout(() => { document.querySelector('main').innerHTML = ${JSON.stringify(content)}; }, 5000)`;
+        return q.path === '/' && html(`<title>Stock</title><main>Running the query</main><script>${script}</script>`);
+      },
+    });
+    const { data } = await (await agent()).call('read', { url: live.url });
+    expect(data).toMatchObject({ title: 'Stock', nextPage: `${live.origin}/?page=2` });
+    expect(data.markdown).toMatch(/^Frost kills these\.\s+Bed\s+North\s+peat\s+- .*Acer/s);
   });
 
   test('gives what scripts draw, without the menus or what is hidden', async ({ agent, start }) => {
@@ -221,6 +237,25 @@ test.describe('a long job', () => {
     });
 });
 
+test('two jobs never write one file, in one server or in two', async ({ agent, start }) => {
+  const live = await start(stalling);
+  const [one, other] = [await agent(), await agent()];
+  const calls = [
+    [one, { url: live.url }],
+    [other, { url: live.url }],
+    [one, { url: live.url, output: 'same.csv' }],
+  ];
+  for (const [{ call }, args] of calls) expect((await call('scrape', { ...args, wait: 0.3 })).status).toBe('running');
+  expect((await one.call('scrape', { url: live.url, output: 'same.csv', limit: 5 })).error.reason).toContain(
+    'Another job',
+  );
+  live.state.goesOn = true;
+  const answers = await Promise.all(calls.map(([{ call }, args]) => call('scrape', args)));
+  expect(answers.map(({ status, file }) => [status, file])).toEqual(
+    ['data.jsonl', 'data-2.jsonl', 'same.csv'].map((name) => ['complete', here(name)]),
+  );
+});
+
 test.describe('the server is narrow', () => {
   test('a private address needs its flag, in a URL and in a recipe', async ({ agent, start }) => {
     const live = await start(app);
@@ -242,7 +277,17 @@ test.describe('the server is narrow', () => {
     writeFileSync(here('r.yaml'), `${recipe}}`);
     writeFileSync(here('own/files.yaml'), `${recipe}, download: {fields: [url], files: "../files/{id}"}}`);
     const { call, client } = await agent([...OPEN, '--dir', 'own']);
-    const outputs = ['../a.csv', here('a.csv'), 'out/a.csv', '.mcp.json', '.github/a.json', 'run.sh', 'Makefile', '-'];
+    const outputs = [
+      '../a.csv',
+      here('a.csv'),
+      'out/a.csv',
+      '.mcp.json',
+      '.github/a.json',
+      'run.sh',
+      'AGENTS.md',
+      'Makefile',
+      '-',
+    ];
     for (const args of [
       ...outputs.map((output) => ({ output })),
       { output: 'a.sh', format: 'csv' },
@@ -287,7 +332,7 @@ test.describe('the server is narrow', () => {
         q.path === '/away'
           ? redirect(`${otherOrigin}/?got=${q.query.get('key')}`)
           : q.path === '/form'
-            ? html(`<input name="p"><ul>${tiles(data)}</ul>`)
+            ? html(`<p>For ${q.query.get('key')}</p><input name="p"><ul>${tiles(data)}</ul>`)
             : q.query.get('key') === KEY && json(data.map((plant) => ({ ...plant, seen: KEY }))),
     });
     const { call } = await agent([...OPEN, '--variable', `DOWSER_KEY=${live.origin}`], {
@@ -301,6 +346,9 @@ test.describe('the server is narrow', () => {
       '***',
       false,
     ]);
+
+    const { data } = await call('read', { url: `${live.origin}/form?key=${key()}`, whole: true });
+    expect(data.markdown).toMatch(/^For \*\*\*\n/);
 
     const base = { version: 1, page: `${live.origin}/form`, source: 'dom', records: { css: 'li' } };
     const recipes = {

@@ -18,6 +18,7 @@ const FOR_DATA: Limits[] = [
   [80, 3, 25],
   [60, 2, 16],
   [40, 1, 10],
+  [200, 0, 2],
 ];
 const FOR_VERDICT: Limits[] = [
   [400, 5, 20],
@@ -66,13 +67,21 @@ export function pieceOf(text: string, room: number): string {
 
 /** What `read` has got, with the piece that fills the rest of an answer. */
 export function withPiece(outcome: Outcome, call: Call, offset: number, most: number): Outcome {
-  const { markdown, title, url } = outcome.data as PageContent;
+  const { markdown, title, url, ...about } = outcome.data as PageContent;
   const { length } = markdown;
   const upTo = (end: number, piece: string): Outcome => ({
     ...outcome,
-    reason: `These are the characters from ${offset} to ${end} of the page's ${length}.`,
+    reason:
+      end - offset === length
+        ? 'This is all of its main content.'
+        : `This piece has characters ${offset} to ${end} of ${length}.`,
     facts: { length, again: end < length ? { ...call.args, offset: end } : null },
-    data: { url, title: title && startOf(title, 200), markdown: piece },
+    data: {
+      url,
+      title: title && startOf(title, 200),
+      ...(cut(about as JsonObject, [2000, 0, 5]) as JsonObject),
+      markdown: piece,
+    },
   });
   // One more for a digit that the true end may have.
   const room = most - sizeOf(answerOf(upTo(length - 1, ''), call)) - 1;

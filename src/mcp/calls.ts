@@ -104,7 +104,7 @@ export class Calls {
     // A later piece of a page comes from the reading that gave the first.
     const hasPieces = offset && known?.result && !hasFailed(known.result);
     if (known && (!known.isCollected || hasPieces)) return known;
-    if (cancel) throw new UsageError('No job with these arguments is running; give the same as when you started it.');
+    if (cancel) throw new UsageError('No job with these arguments is running; repeat the arguments that started it.');
     const permissions = this.#permissions;
     return this.jobs.start(name, async (watching) => {
       try {

@@ -6,6 +6,7 @@ import { parse, resolve } from 'node:path';
 import PQueue from 'p-queue';
 import { DowserError, UsageError } from '../model/errors.ts';
 import { type Json, withEachText } from '../model/json.ts';
+import { escapedForRegExp } from '../model/names.ts';
 import { MASK, Secrets } from '../model/secrets.ts';
 import { describeFileError } from '../output/file-errors.ts';
 import { MemoryPaceStore } from '../politeness/pace.ts';
@@ -97,8 +98,10 @@ export class Permissions {
 
   /** The same data without the server's secrets, which a site may echo. */
   masked<T>(data: T): T {
-    const secrets = [...this.#secrets.known];
-    return withEachText(data as Json, (text) => secrets.reduce((all, one) => all.replaceAll(one, MASK), text)) as T;
+    // Markdown puts a backslash before some characters.
+    const patternOf = (secret: string): string => [...secret].map(escapedForRegExp).join('\\\\*');
+    const secrets = [...this.#secrets.known].map((secret) => new RegExp(patternOf(secret), 'g'));
+    return withEachText(data as Json, (text) => secrets.reduce((all, one) => all.replace(one, MASK), text)) as T;
   }
 
   /** Throws unless each variable stands in a request to one of its origins, or in a step, which is checked as it is taken. */

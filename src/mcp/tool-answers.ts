@@ -71,12 +71,14 @@ export function outcomeOfError(error: unknown): Outcome {
 
 /** A message names flags, where a tool has arguments. */
 export function inArguments(text: string, { names }: Call): string {
-  return text.replace(/(?<![\w-])(?:--[a-z][a-z-]*|-o\b)/g, (flag) => {
-    const long = flag === '-o' ? '--output' : flag;
-    const isStep = /^--(?:click|fill|select|press|goto|wait)$/.test(flag);
-    const name = isStep ? 'steps' : OPTIONS.find((one) => one.long === long && names.includes(one.name))?.name;
-    return name && names.includes(name) ? `\`${name}\`` : flag;
-  });
+  return text
+    .replace(/--accept ([a-z]+)/g, '`accept: ["$1"]`')
+    .replace(/(?<![\w-])(?:--[a-z][a-z-]*|-o\b)/g, (flag) => {
+      const long = flag === '-o' ? '--output' : flag;
+      const isStep = /^--(?:click|fill|select|press|goto|wait)$/.test(flag);
+      const name = isStep ? 'steps' : OPTIONS.find((one) => one.long === long && names.includes(one.name))?.name;
+      return name && names.includes(name) ? `\`${name}\`` : flag;
+    });
 }
 
 /** A call's arguments with some more. A list that is chosen in a new way is no longer chosen in the old. */

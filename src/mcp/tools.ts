@@ -1,15 +1,17 @@
 // The tools. Each takes some of the table's options, and calls the library.
 
-import { existsSync } from 'node:fs';
-import { mkdir } from 'node:fs/promises';
-import { dirname, extname, resolve } from 'node:path';
+import { writeFileSync } from 'node:fs';
+import { mkdir, rm } from 'node:fs/promises';
+import { dirname, resolve } from 'node:path';
 import * as z from 'zod';
 import type { RecordsSummary } from '../discover/map.ts';
-import { deliver, discover, loadRecipe, preview, run, scrape } from '../index.ts';
-import { UsageError } from '../model/errors.ts';
+import { type Delivery, deliver, discover, loadRecipe, preview, run, scrape } from '../index.ts';
+import { codeOf, UsageError } from '../model/errors.ts';
 import type { JsonObject } from '../model/json.ts';
+import { describeFileError } from '../output/file-errors.ts';
 import { splitFiles } from '../output/files/file-names.ts';
-import { formatFor, wantsMarkdown } from '../output/formats.ts';
+import { FORMATS, wantsMarkdown } from '../output/formats.ts';
+import { formatExtensionOf } from '../output/packing.ts';
 import { checkUrl } from '../run/options/option-values.ts';
 import { type AllOptions, OPTIONS, optionsTakenBy, type TableOption } from '../run/options/options.ts';
 import type { Run } from '../run/run.ts';
@@ -80,33 +82,54 @@ const output = z
   .optional()
   .describe("a file in the server's folder, in the format of its extension (default: a new .jsonl)");
 
-/** The names that runs have been given, whose files may not be there yet. */
-const reserved = new Set<string>();
+/** The files that running jobs will write. */
+const inUse = new Set<string>();
 
+/** An empty file holds the name, since another server may share the folder. */
 function newFileFor(page: string, { format = 'jsonl' }: Arguments): string {
-  const extension = format === 'markdown' ? 'md' : format;
-  const stem = freeStemFor(page, (one) => reserved.has(one) || existsSync(`${one}.${extension}`));
-  reserved.add(stem);
-  return `${stem}.${extension}`;
+  const isTaken = (stem: string): boolean => {
+    try {
+      writeFileSync(`${stem}.${format}`, '', { flag: 'wx' });
+      return false;
+    } catch (error) {
+      if (codeOf(error) === 'EEXIST') return true;
+      throw new UsageError(`Cannot write in the server's folder (${describeFileError(error)}); ask its owner.`);
+    }
+  };
+  return `${freeStemFor(page, isTaken)}.${format}`;
 }
 
-/** A site's text must not land in a file that another program runs. */
-function filesFor(page: string, args: Arguments): { output: string; saveRecipe?: string } {
-  const path = ownFile(args.output ?? newFileFor(page, args));
+/** A site's text must not land in a file that a program runs, or in a `.md` that an agent reads as its instructions. */
+function checkedOutput(name: string, { format }: Arguments): string {
+  const path = ownFile(name);
+  const extension = formatExtensionOf(path).slice(1).toLowerCase();
+  if (!FORMATS.some((one) => one === extension && one === (format ?? one)))
+    throw new UsageError(`The extension of ${path} must be its format; end it with .${format ?? FORMATS.join(', .')}.`);
+  if (inUse.has(path)) throw new UsageError(`Another job is writing ${path}; wait for it, or name another file.`);
+  return path;
+}
+
+type Start = (markdown?: true) => Run;
+
+async function write(page: string, start: Start, args: Arguments, call: Call): Promise<Outcome> {
   const saveRecipe = args.saveRecipe === undefined ? undefined : ownFile(args.saveRecipe);
-  if (!extname(path) || formatFor(path, undefined) !== formatFor(path, args.format))
-    throw new UsageError(`The extension of ${path} must name its format; end it with .jsonl, .csv or the like.`);
   if (saveRecipe && !/\.ya?ml$/i.test(saveRecipe))
     throw new UsageError("A recipe's name must end in .yaml; correct it.");
-  return { output: path, saveRecipe };
+  const path = args.output === undefined ? newFileFor(page, args) : checkedOutput(args.output, args);
+  let delivery: Delivery | undefined;
+  inUse.add(path);
+  try {
+    const started = start(wantsMarkdown({ output: path }));
+    for (const file of [path, saveRecipe ?? []].flat()) await mkdir(dirname(file), { recursive: true });
+    delivery = await deliver(started, { output: path, saveRecipe, append: args.append, acceptCount: args.acceptCount });
+    return outcomeOfRun(started, delivery, args, call);
+  } finally {
+    inUse.delete(path);
+    if (args.output === undefined && delivery?.outputFile !== path) await rm(path, { force: true });
+  }
 }
 
-async function write(page: string, start: (markdown?: true) => Run, args: Arguments, call: Call): Promise<Outcome> {
-  const { append, acceptCount, rows: shown = SAMPLE_ROWS } = args;
-  const files = filesFor(page, args);
-  const started = start(wantsMarkdown(files));
-  for (const file of Object.values(files)) if (file) await mkdir(dirname(file), { recursive: true });
-  const delivery = await deliver(started, { ...files, append, acceptCount });
+function outcomeOfRun(started: Run, delivery: Delivery, { rows: shown = SAMPLE_ROWS }: Arguments, call: Call): Outcome {
   const { report, outputFile, tableFiles = {}, recipeFile: recipe } = delivery;
   const { status, reason, doubts, records, expected, limited, source, seconds, advice, healed, columns, scope } =
     report;
@@ -202,7 +225,7 @@ export const TOOLS: Record<string, Tool> = {
     onlyReads: true,
     own: {
       url,
-      whole: z.boolean().optional().describe('all that the page shows, with its menus and comments'),
+      whole: z.boolean().optional().describe("all that the page shows, such as an article's comments and side notes"),
       offset: z.int().min(0).optional().describe('the character at which the piece begins'),
     },
     options: ['encoding'],

@@ -13,7 +13,7 @@ export function seconds(milliseconds: number): string {
   return `${Number((milliseconds / 1000).toFixed(1))} s`;
 }
 
-/** A clause with its capital and its full stop. */
+/** A clause with its capital and its full stop. An address or a file's name stays as it is. */
 export function sentence(text: string): string {
-  return text.replace(/^(?!https?:)./, (first) => first.toUpperCase()) + (/[.!?]$/.test(text) ? '' : '.');
+  return text.replace(/^(?!\S*[./]\w)./, (first) => first.toUpperCase()) + (/[.!?]$/.test(text) ? '' : '.');
 }

@@ -18,7 +18,7 @@ export function withoutCommands(text: string): string {
 /** Text that Markdown shows as it is. Only marks that could mean something are escaped, so that it still reads as plain text. */
 export function asMarkdown(text: string): string {
   return printable(text).replace(
-    /[\\`*[\]<>&|~#$@!]|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])|:(?=\/\/|\w+:)|(?<=\bwww)\./gu,
+    /[\\`*[\]<>&|~#$@!]|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])|:(?=\/\/|(?!\d+:)\w+:)|(?<=\bwww)\./gu,
     '\\$&',
   );
 }

@@ -43,7 +43,9 @@ const READERS: Record<
       if (line.trim()) yield parseJson(line.trim());
   },
   async *json(path) {
-    yield* (await wholeFile(path)) as Json[];
+    const all = await wholeFile(path);
+    if (!Array.isArray(all)) throw new Error('it is not an array of records');
+    yield* all;
   },
   async *geojson(path, like) {
     const { isFeature } = await import('./geojson.ts');

@@ -152,9 +152,12 @@ export class Gate {
       const holds = (text: string | undefined): boolean =>
         text === secret || forms.some((form) => text?.includes(form));
       if (!origins.includes(origin) && texts.some(holds))
-        throw new DowserError(`A secret for ${origins.join(' and ')} would go to ${origin}; it was not sent.`, {
-          kind: 'refused',
-        });
+        throw new DowserError(
+          `A secret for ${origins.join(' and ')} was not sent to ${origin}; use it only at its own origin.`,
+          {
+            kind: 'refused',
+          },
+        );
     }
   }
 

@@ -33,7 +33,7 @@ const OF_DOUBTS: Partial<Record<DoubtKind, Remedy[]>> = {
   shifting: [AGAIN],
   unfinished: [AGAIN],
   tasks: [AGAIN],
-  stopped: [AGAIN],
+  stopped: [{ advice: 'Run it again.', options: {} }],
   encoding: [needing('encoding', "Name the site's charset.")],
   history: [{ advice: 'Take the records as right, though there used to be more.', options: { acceptCount: true } }],
   file: [needing('output', 'Write to another file.')],
@@ -49,6 +49,9 @@ const OF_FAULTS: Partial<Record<FaultKind, Remedy[]>> = {
   'browser-crash': [AGAIN],
 };
 
+export const usualRemedies = (kind: DoubtKind, fault: FaultKind | undefined): Remedy[] =>
+  (kind === 'fault' ? fault && OF_FAULTS[fault] : OF_DOUBTS[kind]) ?? [];
+
 /** The options that say which list is meant. A recipe has settled those. */
 const CHOOSING = ['want', 'one', 'next', 'steps'];
 
@@ -56,7 +59,7 @@ const choosesList = ({ options, needs }: Remedy): boolean =>
   CHOOSING.some((name) => name === needs || name in (options ?? {}));
 
 /** For a doubt that no option settles. A message ends with the next step, where there is one. */
-export function adviceIn(reason: string): Remedy {
+function adviceIn(reason: string): Remedy {
   const [, step = 'look at the site, as no option settles this'] = /; (.*)$/s.exec(reason) ?? [];
   return { advice: sentence(step), options: null };
 }
@@ -66,7 +69,7 @@ export function listedDoubt(
   { kind, reason, fault, remedies: own = [], isOfChild }: Doubt,
   hasList = false,
 ): ListedDoubt {
-  const usual = (kind === 'fault' ? fault && OF_FAULTS[fault.kind] : OF_DOUBTS[kind]) ?? [];
+  const usual = usualRemedies(kind, fault?.kind);
   const accepts = ({ options }: Remedy): number => Number(options?.accept !== undefined);
   const remedies = [...own, ...(fault?.remedies ?? []), ...usual]
     .filter((remedy) => !((hasList || isOfChild) && choosesList(remedy)))

@@ -2,7 +2,7 @@
 
 import type { Remedy } from '../model/errors.ts';
 import type { AcceptableKind } from '../model/evidence.ts';
-import type { ListedDoubt } from '../run/remedies.ts';
+import { type ListedDoubt, usualRemedies } from '../run/remedies.ts';
 
 /** Each has one of the members after `label`. */
 export interface Button {
@@ -39,8 +39,12 @@ function buttonFor({ options, needs = '' }: Remedy): Button | undefined {
 }
 
 /** Where buttons stand for the remedies, a message ends before the options that it would name. */
-export function withButtons({ reason, remedies }: ListedDoubt): OpenDoubt {
-  const buttons = remedies.flatMap((remedy) => buttonFor(remedy) ?? []);
+export function withButtons({ kind, fault, reason, remedies }: ListedDoubt): OpenDoubt {
+  // A person can point at another list even for a recipe, and that is worth trying for any fault with no known cause.
+  const isOfList = fault === 'other' || kind === 'fields';
+  const usual = isOfList ? usualRemedies('fault', 'no-list') : usualRemedies(kind, fault);
+  const all = [...usual, ...remedies].flatMap((remedy) => buttonFor(remedy) ?? []);
+  const buttons = [...new Map(all.map((button) => [button.label, button])).values()];
   const [, cause] = /^(.*?)[;:.] (?:(?![;:.] ).)*? --[a-z]/s.exec(reason) ?? [];
   return { reason: cause && buttons.length > 0 ? `${cause}.` : reason, buttons };
 }

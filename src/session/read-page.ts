@@ -1,13 +1,20 @@
 // One page's main content, as Markdown.
 
 import { openPage, snapshotOf } from '../browser/open-page.ts';
+import type { Tab } from '../browser/tab.ts';
+import { findNextPage } from '../extract/controls/pager.ts';
 import { readText } from '../extract/formats/dom.ts';
-import { mainContentOf } from '../extract/items/main-content.ts';
+import { readArticle } from '../extract/items/article.ts';
+import { isArticle, isOfOneThing, mainContentOf, titleHeadingOf } from '../extract/items/main-content.ts';
+import { lengthOf } from '../extract/items/own-prose.ts';
 import { subjectOf } from '../extract/items/subject.ts';
 import { wallError, wallIn } from '../extract/items/walls.ts';
+import { findLists } from '../extract/lists/find-lists.ts';
+import type { PageText } from '../extract/page-text.ts';
 import type { Context } from '../harvest/context.ts';
 import { firstAnswer, handToBrowser } from '../learn/first-answer.ts';
 import { DowserError } from '../model/errors.ts';
+import type { Json, JsonObject } from '../model/json.ts';
 import { getRequest, nameOf } from '../model/observation.ts';
 import { Secrets } from '../model/secrets.ts';
 import { Choice } from '../network-sniffer/ranking/choice.ts';
@@ -21,13 +28,39 @@ export interface PageContent {
   /** Where any redirects have led. */
   url: string;
   title: string | null;
+  /** For an article, whose text is its body alone. */
+  author?: Json;
+  date?: Json;
+  /** For a list that goes on. */
+  nextPage?: string;
   markdown: string;
+}
+
+/** A page with less text than this may only say that it is loading. */
+const LEAST_TEXT = 200;
+
+const hasContent = (text: PageText): boolean => !text.isWaiting && lengthOf(text.pieces) >= LEAST_TEXT;
+
+async function textOnceLoaded(tab: Tab): Promise<PageText> {
+  const look = (): Promise<PageText> => snapshotOf(tab, true);
+  const text = await tab.waitLonger().then(look);
+  if (hasContent(text) || wallIn(text.dom)) return text;
+  if (await tab.lateness.wait({ text, items: [] }, () => look().then(hasContent))) await tab.waitLonger();
+  return look();
+}
+
+function factsOf(text: PageText): Omit<PageContent, 'url' | 'markdown'> {
+  const { dom } = text;
+  const heading = titleHeadingOf(text) ?? dom.nodes.find(({ nodeName }) => nodeName === 'title');
+  const title = heading ? readText(dom, heading) : null;
+  const { author, date } = isArticle(text) ? readArticle(subjectOf(text)) : ({} as JsonObject);
+  const [list] = isOfOneThing(text) ? [] : findLists(text);
+  return { title, author, date, nextPage: list && findNextPage(text, list.items, { page: 1 })?.url };
 }
 
 async function render(url: string, context: Context, isWhole: boolean): Promise<PageContent> {
   const tab = await openPage(url, context);
-  await tab.waitLonger();
-  const text = await snapshotOf(tab, true);
+  const text = await textOnceLoaded(tab);
   const name = nameOf(getRequest(url));
   const wall = wallIn(text.dom);
   if (wall) throw wallError(`${name} shows`, wall);
@@ -36,8 +69,7 @@ async function render(url: string, context: Context, isWhole: boolean): Promise<
   const obstacle = !markdown || text.isWaiting ? obstacleIn(tab.exchanges, url) : undefined;
   if (obstacle || text.pieces.length === 0)
     throw obstacle ?? new DowserError(`${name} shows no text; check it in a browser.`);
-  const heading = subjectOf(text).heading ?? text.dom.nodes.find(({ nodeName }) => nodeName === 'title');
-  return { url: text.dom.url, title: heading ? readText(text.dom, heading) : null, markdown };
+  return { url: text.dom.url, ...factsOf(text), markdown };
 }
 
 async function contentAt(url: string, context: Context, isWhole: boolean): Promise<PageContent> {

@@ -1,8 +1,11 @@
 import { expect, test } from '@playwright/test';
 import fc from 'fast-check';
 import { parseColumn } from '../../dist/extract/shape/picking.js';
+import { withHowToAccept } from '../../dist/model/evidence.js';
 import { splitColumns } from '../../dist/model/names.js';
+import { listedDoubt } from '../../dist/run/remedies.js';
 import { edited, optionsOfColumns } from '../../dist/session/column-edits.js';
+import { withButtons } from '../../dist/session/doubt-buttons.js';
 
 const column = (name, more = {}) => ({ id: name, name, source: name, isWritten: true, ...more });
 

@@ -51,7 +51,7 @@ test('a value that cannot be compared, a column that is not there and a bound of
   expect(kept(['£900 a month'], ['x<4000']).fault).toContain('"£900 a month" is not a number');
   expect(kept([1], ['y<4000']).fault).toContain('No record has a field "y"');
   for (const bound of ['4.000', '03/04/2026'])
-    expect(() => kept([], [`x<${bound}`])).toThrow('no plain number or date');
+    expect(() => kept([], [`x<${bound}`])).toThrow('not a plain number or date');
 });
 
 test("a comparison spares a record's own page only if the list's value fails it", () => {

@@ -1,5 +1,6 @@
 // What a page says, without what stands around it on every page, as Markdown.
 
+import { Text } from 'domhandler';
 import { type DomNode, ELEMENT, isolate, within } from '../formats/dom.ts';
 import { markdownOf } from '../formats/markdown.ts';
 import { readingsOf } from '../lists/find-lists.ts';
@@ -9,30 +10,62 @@ import { oneThingOn } from './one-thing.ts';
 import { kindOf } from './page-kind.ts';
 import { subjectOf } from './subject.ts';
 
-const NO_CONTENT = /^(?:head|script|style|noscript|template|svg|select|input|textarea)$/;
+const NO_CONTENT = /^(?:head|script|style|noscript|template|svg)$/;
+const NO_VALUE = /^(?:hidden|password|submit|button|reset|image|file)$/i;
 
-/** The visible page, without the elements that hold none of these texts and some others. */
+/** What a form's field shows. Undefined for any other node. */
+function shownIn(node: DomNode): string | undefined {
+  const { type = '', value = '', checked } = node.attribs;
+  if (node.nodeName === 'select') {
+    const options = within(node.dom, node).filter(({ nodeName }) => nodeName === 'option');
+    const chosen = options.filter(({ layout, attribs }) => layout.includes('chosen') || 'selected' in attribs);
+    return chosen.map((option) => within(node.dom, option)[0]?.nodeValue ?? '').join(', ');
+  }
+  if (node.nodeName !== 'input') return undefined;
+  if (/^(?:checkbox|radio)$/i.test(type)) return checked === undefined ? '' : '✓';
+  return NO_VALUE.test(type) ? '' : value;
+}
+
+/** The visible page, without the elements that hold nothing which is kept. */
 function pageWith(text: PageText, isKept: (node: DomNode) => boolean): DomNode {
   const { dom } = text;
   const isForeign = (node: DomNode): boolean =>
-    text.countIn(node) > 0 ? !text.piecesIn(node).some((piece) => isKept(piece.node)) : !isKept(node);
-  const isLeftOut = (node: DomNode): boolean =>
-    node.hidden ||
-    NO_CONTENT.test(node.nodeName) ||
-    ((node.nodeType === ELEMENT || text.countIn(node) > 0) && isForeign(node));
-  return isolate(dom.root.children, within(dom, dom.root).filter(isLeftOut)).root;
+    text.countIn(node) > 0
+      ? !text.piecesIn(node).some((piece) => isKept(piece.node))
+      : node.nodeType === ELEMENT && !isKept(node);
+  const leftOut = new Set(dom.nodes.filter((node) => node.hidden || NO_CONTENT.test(node.nodeName) || isForeign(node)));
+  const values = dom.nodes.flatMap((node): [DomNode, Text][] => {
+    const shown = leftOut.has(node) ? undefined : shownIn(node);
+    return shown === undefined ? [] : [[node, new Text(` ${shown} `)]];
+  });
+  return isolate(dom.root.children, [...leftOut], new Map(values)).root;
 }
 
+export const isOfOneThing = (text: PageText): boolean => oneThingOn(text, readingsOf(text)[0]).chance >= 0.5;
+
+export const isArticle = (text: PageText): boolean => kindOf(text) === 'article' && isOfOneThing(text);
+
+/** The heading that is given apart from the content. On a list's page, the likeliest heading may be that of a row. */
+export function titleHeadingOf(text: PageText): DomNode | undefined {
+  const { heading } = subjectOf(text);
+  const tops = text.dom.nodes.filter(({ nodeName, hidden }) => nodeName === 'h1' && !hidden);
+  return isOfOneThing(text) || (tops.length === 1 && tops[0] === heading) ? heading : undefined;
+}
+
+/** To lose a date or a warning is worse than to keep a menu, so only what plainly surrounds the content goes. */
 function mainPartOf(text: PageText): DomNode {
   const subject = subjectOf(text);
-  const isArticle = kindOf(text) === 'article' && oneThingOn(text, readingsOf(text)[0]).chance >= 0.5;
-  const body = isArticle ? articleBodyOf(subject) : undefined;
+  const body = isArticle(text) ? articleBodyOf(subject) : undefined;
   if (body) return body.root;
-  // The title is given apart, as it is for an article.
-  const isBelowTitle = (node: DomNode): boolean => !subject.heading?.contains(node);
-  const above = (least: number) => (node: DomNode) => text.prominenceOf(node) > least && isBelowTitle(node);
-  const isKept = [above(0.99), above(SURROUNDINGS)].find((test) => text.pieces.some(({ node }) => test(node)));
-  return pageWith(text, isKept ?? isBelowTitle);
+  const main = text.dom.nodes.find(
+    ({ nodeName, attribs, hidden }) => !hidden && (nodeName === 'main' || attribs.role === 'main'),
+  );
+  const title = titleHeadingOf(text);
+  const isContent = [
+    (node: DomNode) => main?.contains(node) === true,
+    (node: DomNode) => text.prominenceOf(node) > SURROUNDINGS,
+  ].find((test) => text.pieces.some(({ node }) => test(node)));
+  return pageWith(text, (node) => (isContent?.(node) ?? true) && !title?.contains(node));
 }
 
 /** An article's body, or the main part of any other page. With `isWhole`, all that the page shows. */

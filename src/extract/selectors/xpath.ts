@@ -43,7 +43,7 @@ function checkNames(source: string, known: string[]): void {
   const code = source.replace(/"[^"]*"|'[^']*'/g, (literal) => ' '.repeat(literal.length));
   for (const { 1: name = '', 2: mark, index } of code.matchAll(/([A-Za-z][\w-]*)\s*(::|\()/g)) {
     if (mark === '(' ? known.includes(name) : AXIS.test(name)) continue;
-    throw badExpression('XPath', source, index, `there is not a ${mark === '(' ? 'function' : 'axis'} ${name}`);
+    throw badExpression('XPath', source, index, `there is no ${mark === '(' ? 'function' : 'axis'} ${name}`);
   }
 }
 

@@ -72,7 +72,10 @@ export function emptyListIn(exploration: Exploration, url: string): Collection |
 /** What kept a page from showing its list, if anything did. */
 export function whatHindered(exploration: Exploration, url: string): DowserError | undefined {
   const wall = wallIn(exploration.text.dom);
-  const advice = "ask the site's owner for access, or pass a credential with --header";
+  const advice =
+    wall === 'sign-in'
+      ? 'sign in with --fill and --click, or with "dowser login" and --storage-state, and check the name and password'
+      : "ask the site's owner for access, or pass a credential with --header";
   if (wall) return wallError(`In place of a list, ${new URL(url).host} shows`, wall, advice);
   const obstacle = obstacleIn(exploration.tab.exchanges, url);
   // Many a page asks for something optional that is not there.

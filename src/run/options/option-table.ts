@@ -546,7 +546,7 @@ export const GROUPS = [
     options: {
       since: {
         flag: '--since <date|30d>',
-        help: 'take only records this recent, and add them to the file',
+        help: 'take only records since a date, or of the last 30d, 2w or 12h, and add them to the file',
         value: value.text as Value<string | Date>,
       },
       newOnly: {
@@ -572,7 +572,7 @@ export const GROUPS = [
       },
       maxTime: {
         flag: '--max-time <seconds>',
-        help: 'stop after this long, as a partial run',
+        help: 'stop after this many seconds, as a partial run',
         value: value.number('a number of seconds, more than 0', (one) => one > 0 && one < 2e6),
       },
       heal: {

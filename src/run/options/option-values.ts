@@ -50,7 +50,9 @@ export const names: Value<string[]> = {
 export const columns: Value<string[]> = {
   read: (all) => all.flatMap(splitColumns),
   write: (all) => [[all].flat().join()],
-  schema: z.preprocess((value) => (typeof value === 'string' ? splitColumns(value) : value), z.array(z.string())),
+  schema: z
+    .preprocess((value) => (typeof value === 'string' ? splitColumns(value) : value), z.array(z.string()))
+    .describe('Give one entry for each column'),
 };
 
 export const onOrText: Value<boolean | string> = { ...text, schema: z.union([z.boolean(), z.string()]) };
