@@ -34,7 +34,8 @@ const NO_EVIDENCE = doubt('stopped', 'the run has not finished');
 /** With these, having no record is a shortfall and no failure: the site answered, or was not asked for long enough. */
 const PARTIAL_EVEN_IF_EMPTY: DoubtKind[] = ['history', 'file', 'time-limit'];
 
-export const asClause = (text: string): string => text.replace(/^[A-Z](?=[a-z ])/, (first) => first.toLowerCase());
+export const asClause = (text: string): string =>
+  text.replace(/^(?!Dowser)[A-Z](?=[a-z ])/, (first) => first.toLowerCase());
 
 const distinct = <T extends Ending>(endings: T[]): T[] => [
   ...new Map(endings.map((one) => [one.reason, one])).values(),

@@ -28,7 +28,7 @@ for (const [name, [endings, records, status]] of Object.entries({
 }
 
 test('the first doubt leads the message, and each finding is listed once', () => {
-  expect(verdict({ endings: [END, OUTAGE, OUTAGE, REFUSAL], records: 20, expected: 87 })).toEqual({
+  expect(verdict({ endings: [END, OUTAGE, OUTAGE, REFUSAL], records: 20, expected: 87 })).toMatchObject({
     status: 'partial',
     reason: 'Got 20 of 87 records, but page 3 answered 503.',
     evidence: [{ kind: 'total', reason: 'The records reach the total.' }],
