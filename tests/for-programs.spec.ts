@@ -79,6 +79,16 @@ test.describe('--format markdown', () => {
     expect([again.code, read('posts.md'), read('changes.jsonl')]).toEqual([0, posts, '']);
   });
 
+  test("leaves a person's note in a document alone", async ({ start }) => {
+    const live = await start(blog);
+    const write = () => quick('extract', `${live.origin}/blog/${live.data[0].id}`, '-o', 'post.md');
+    await write();
+    expect((await write()).code).toBe(0);
+    appendFileSync(here('post.md'), 'Ask about the ferns.\n');
+    const before = read('post.md');
+    expect([(await write()).code, read('post.md')]).toEqual([3, before]);
+  });
+
   test("leaves a person's own text alone", async ({ start }) => {
     const live = await start({ path: '/all', answer: (q, { data }) => q.path === '/all' && json(data) });
     writeFileSync(here('README.md'), '# My project\n');

@@ -1,13 +1,17 @@
 // Records in Markdown: a table, or where each has a text in Markdown already, one document after another.
 
+import { hash } from 'node:crypto';
 import { asText, type Json, type JsonObject, objectFrom } from '../model/json.ts';
 import type { Destination } from './destination.ts';
 import { asMarkdown, printable } from './printable.ts';
 import type { ColumnFacts, SpooledTable } from './spooled-table.ts';
 
 const ADDRESS = /^https?:\/\/[^\s<>|\\\p{C}]+$/u;
-/** It begins each document, and names the columns of its heading and its body. */
-const MARK = /^<!-- record: (.*), (.*) -->\n/gm;
+/** It begins each document, with the columns of its heading and its body, and its checksum. */
+const MARK = /^<!-- record: (.*), (.*), (\w+) -->\n/gm;
+
+/** A body may hold any text, so only this shows that a person has written in it. */
+const checksumOf = (document: string): string => hash('sha256', document.trimEnd()).slice(0, 8);
 
 function cellOf(value: Json): string {
   const text = asText(value ?? '');
@@ -28,9 +32,9 @@ function documentOf(names: string[], row: Json[], body: number): string {
   const facts = names.flatMap((name, at) =>
     at === heading || at === body || row[at] === null ? [] : `- **${cellOf(name)}:** ${cellOf(row[at] ?? null)}\n`,
   );
-  const mark = `<!-- record: ${names[heading] ?? ''}, ${cellOf(names[body] ?? '')} -->`;
   const text = printable(asText(row[body] ?? ''), '\n\t').replace(MARK, ' $&');
-  return `${mark}\n# ${cellOf(row[heading] ?? null)}\n\n${facts.join('')}\n---\n\n${text}\n\n`;
+  const document = `# ${cellOf(row[heading] ?? null)}\n\n${facts.join('')}\n---\n\n${text}\n\n`;
+  return `<!-- record: ${names[heading] ?? ''}, ${cellOf(names[body] ?? '')}, ${checksumOf(document)} -->\n${document}`;
 }
 
 export async function writeMarkdown(table: SpooledTable, to: Destination, { markdown }: ColumnFacts): Promise<void> {
@@ -41,9 +45,9 @@ export async function writeMarkdown(table: SpooledTable, to: Destination, { mark
     await to.write(rows.map((row) => (body < 0 ? markdownRow(row) : documentOf(names, row, body))).join(''));
 }
 
-function recordOfDocument(heading: string, body: string, text: string): JsonObject {
+function recordOfDocument([heading = '', body = '', checksum, text = '']: string[]): JsonObject {
   const [, title = '', facts = '', content] = /^# (.*)\n\n((?:- .*\n)*)\n---\n\n([\s\S]*)$/.exec(text) ?? [];
-  if (content === undefined) throw new Error('a record has been edited');
+  if (content === undefined || checksumOf(text) !== checksum) throw new Error('a record has been edited');
   const others = [...facts.matchAll(/^- \*\*(.*?):\*\* (.*)$/gm)].map(([, name = '', value = '']): [string, Json] => [
     textOf(name),
     textOf(value),
@@ -57,8 +61,7 @@ export function* readMarkdown(file: string): Generator<JsonObject> {
   const text = file.replaceAll('\r\n', '\n');
   const [above = '', ...parts] = text.split(MARK);
   if (above.trim() === '') {
-    for (let at = 0; at < parts.length; at += 3)
-      yield recordOfDocument(...(parts.slice(at, at + 3) as [string, string, string]));
+    for (let at = 0; at < parts.length; at += 4) yield recordOfDocument(parts.slice(at, at + 4));
     return;
   }
   const lines = text.trim().split('\n');
