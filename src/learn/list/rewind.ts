@@ -1,3 +1,4 @@
+import { asCount, factsOf, totalFacts } from '../../extract/formats/envelope.ts';
 import { isBlank } from '../../extract/formats/reference.ts';
 import type { FetchedPage } from '../../harvest/position.ts';
 import { copiesOf, countersOf, isCounter, isNumbered, keyOf, numberedPosition } from '../../harvest/position.ts';
@@ -6,6 +7,7 @@ import { shareNew } from '../../model/identity.ts';
 import { asInteger, type Json } from '../../model/json.ts';
 import { getRequest } from '../../model/observation.ts';
 import { type Address, changedLeaves, differences, valueAt, withValues } from '../../model/request-tree.ts';
+import type { Row } from '../../model/row.ts';
 import type { Recipe } from '../../recipe/schema.ts';
 import { requestOf } from '../../recipe/values.ts';
 import type { Opening } from './opening.ts';
@@ -77,6 +79,24 @@ function edited(recipe: Recipe, edits: Edits): Recipe {
   return { ...recipe, request, paging: { ...recipe.paging, set } };
 }
 
+/** Whether the pages from 1 on hold just the site's total. What a server then answers for page 0 is no part of the list. */
+async function isWholeFromPageOne(recipe: Recipe, zero: FetchedPage, fetcher: PageFetcher): Promise<boolean> {
+  const [stated] = totalFacts(factsOf(zero.payload, recipe.records));
+  const total = asCount(stated?.value);
+  if (!total || !isNumbered(recipe)) return false;
+  const size = zero.rows.length;
+  const last = Math.ceil(total / size);
+  const rowsOf = async (page: number): Promise<Row[]> =>
+    (await fetcher.tryPage(recipe, numberedPosition(recipe, page)))?.rows ?? [];
+  const tail = await rowsOf(last);
+  if (tail.length !== total - (last - 1) * size) return false;
+  // Past its end, a server may give its first page or its last again.
+  const known = [...zero.rows, ...(await rowsOf(last - 1))];
+  if (shareNew(tail, known) < 1) return false;
+  const beyond = await rowsOf(last + 1);
+  return beyond.length === 0 || shareNew(beyond, [...known, ...tail]) === 0;
+}
+
 /** A draft that begins at an earlier page, if these edits lead to one. Undefined if they lead to no page at all. */
 async function tryEarlier(
   start: Draft,
@@ -96,7 +116,8 @@ async function tryEarlier(
     shareNew(
       page.rows,
       best.pages.flatMap((one) => one.page.rows),
-    ) < 0.5
+    ) < 0.5 ||
+    (isPageZero && (await isWholeFromPageOne(recipe, page, fetcher)))
   )
     return [best, page];
   const kept = best.pages.slice(isNumbered(recipe) ? 0 : 1).filter((one) => keyOf(one.position) !== keyOf(position));
