@@ -216,3 +216,13 @@ test("a script's constants, which share no field, are no list", async () => {
   const page = `<p>Nothing is sown yet.</p><script>window.hooks = [{"load":[null,{}],"exit":[null,{}]},{"name":"timer"}];</script>`;
   await expect(recordsOf(page)).rejects.toThrow(/No list of records/);
 });
+
+test('each list of a table with several headers has its own rows and names', async () => {
+  const [few, some, many] = [all.slice(0, 2), all.slice(2, 5), all.slice(5)];
+  const under = (names, list) =>
+    `<tr>${each(names, (name) => `<th>${name}`)}</tr>${rows(list)}<tr><td colspan="3">&nbsp;`;
+  const table = `<table>${under(['Bed', 'Rent', 'Ground'], few)}${under(['Label', 'Fee', 'Mix'], some)}${under(['Plant', 'Cost', 'Soil'], many)}</table>`;
+  const taken = (options?) => extract(parse(layout(table)), options).toArray();
+  expect((await taken()).map(({ Plant }) => Plant)).toEqual(many.map(({ name }) => name));
+  expect((await taken({ want: some[1].name })).map(({ Label }) => Label)).toEqual(some.map(({ name }) => name));
+});

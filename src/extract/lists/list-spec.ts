@@ -1,7 +1,7 @@
 import type { DomNode } from '../formats/dom.ts';
 import { isShownText } from '../formats/dom.ts';
 import { headingsOfCells } from '../moved-columns.ts';
-import { headerOf } from '../selectors/html-table.ts';
+import { headerOf, subtableOf } from '../selectors/html-table.ts';
 import { isTemplateText } from '../selectors/shown-values.ts';
 import type { RecordsSpec } from '../spec.ts';
 import type { ShownList } from './dom-list.ts';
@@ -61,8 +61,9 @@ export function specOfList(list: ShownList, later: DomNode[][] = [], xpath?: str
   const { dom } = list.text;
   const grouping = groupingOf(list);
   const isTabular = !siblings && items[0]?.nodeName === 'tr';
+  const isWholeTable = isTabular && subtableOf(items[0] as DomNode) === undefined;
   const tables =
-    isTabular && hasSpans(items) ? inDocumentOrder(items.flatMap((row) => row.closest(isTable) ?? [])) : [];
+    isWholeTable && hasSpans(items) ? inDocumentOrder(items.flatMap((row) => row.closest(isTable) ?? [])) : [];
   if (tables.length > 0) return { table: xpathOfList(dom, tables), visible: true, ...grouping };
   const beside = siblings ? undefined : isTabular ? !grouping.part && noteBelow(items) : textAfter(items);
   const { fields, optional, lasting, skip } = fieldsOf(

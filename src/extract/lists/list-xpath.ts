@@ -2,6 +2,7 @@ import { groupBy } from '../../model/groups.ts';
 import { most } from '../../model/statistics.ts';
 import { STATE_CLASS } from '../../model/words/markup-names.ts';
 import { type Dom, type DomNode, ELEMENT, isHeading, isShownText, within } from '../formats/dom.ts';
+import { subtableOf } from '../selectors/html-table.ts';
 import { rawText } from '../selectors/node-values.ts';
 import { compileXPath, quoted, selectNodes } from '../selectors/xpath.ts';
 import { outermost } from './likeness.ts';
@@ -18,6 +19,12 @@ const hasHeadings = ({ children }: DomNode): boolean =>
 
 const holdsAnything = (node: DomNode): boolean =>
   [node, ...within(node.dom, node)].some((one) => isShownText(one) || /^(?:a|img)$/.test(one.nodeName));
+
+/** As XPath's `normalize-space` gives it. */
+const normalized = (node: DomNode): string =>
+  rawText(node)
+    .replace(/[ \t\r\n]+/g, ' ')
+    .replace(/^ | $/g, '');
 
 /** Whether a name was given by a person. One that a bundler made changes with each deploy. */
 export function isMeaningful(name: string): boolean {
@@ -61,13 +68,9 @@ function marksWithin(items: DomNode[]): string[] {
 
 /** Predicates that leave out a few others by the words that they begin with. Unlike a position, that can cost no record. */
 function withoutTexts(others: DomNode[], items: DomNode[]): string | undefined {
-  const textOf = (node: DomNode): string =>
-    rawText(node)
-      .replace(/[ \t\r\n]+/g, ' ')
-      .replace(/^ | $/g, '');
-  const texts = items.map(textOf);
+  const texts = items.map(normalized);
   const starts = others.map((other) => {
-    const text = textOf(other);
+    const text = normalized(other);
     const choices = [/^\D{6,30}/.exec(text)?.[0].trimEnd(), text.slice(0, 30).trimEnd(), text.slice(0, 80).trimEnd()];
     return choices.find((start) => start && !texts.some((own) => own.startsWith(start)));
   });
@@ -75,6 +78,14 @@ function withoutTexts(others: DomNode[], items: DomNode[]): string | undefined {
   return distinct.length > MOST_NAMED || distinct.includes(undefined)
     ? undefined
     : distinct.map((start) => `[not(starts-with(normalize-space(), ${quoted(start as string)}))]`).join('');
+}
+
+/** Where a table holds several, the predicate for the rows under the same header as this one. */
+function underOwnHeader(row: DomNode): string {
+  if (subtableOf(row) === undefined) return '';
+  const nearest = 'preceding-sibling::tr[th[2]][not(td)][1]';
+  const [header] = selectNodes(nearest, row);
+  return header ? `[${nearest}[normalize-space() = ${quoted(normalized(header))}]]` : `[not(${nearest})]`;
 }
 
 /** Predicates that could tell the items from their neighbours, those that assume least first. */
@@ -112,7 +123,7 @@ function refinements(items: DomNode[]): string[] {
     ...[1, 2, 0].map((rest) => `[position() mod 3 = ${rest}]`),
     ...(isLine(items) || first.nodeName === 'p' ? DATED : []).map((pattern) => `[matches(., '${pattern}')]`),
   ];
-  const own = first.nodeName === 'tr' ? '[td]' : '';
+  const own = first.nodeName === 'tr' ? `[td]${underOwnHeader(first)}` : '';
   return [own, ...tests.map((test) => own + test)];
 }
 

@@ -7,7 +7,7 @@ import type { Dom } from '../formats/dom.ts';
 import { type DomNode, ELEMENT, isHeading, readText, within } from '../formats/dom.ts';
 import { standInsAfter } from '../items/notices.ts';
 import { SURROUNDINGS, textOfPage } from '../page-text.ts';
-import { headerOf, isHeaderRow } from '../selectors/html-table.ts';
+import { headerOf, isHeaderRow, subtableOf } from '../selectors/html-table.ts';
 import type { DomList } from './dom-list.ts';
 import { inDocumentOrder, isBuiltLike, isInterloper, linkIn, outermost, shapeOf, textsIn } from './likeness.ts';
 import { shownItems, xpathOfList } from './list-xpath.ts';
@@ -47,7 +47,10 @@ function straysBeside(items: DomNode[]): DomNode[] {
     const isStray = (node: DomNode): boolean =>
       models.slice(0, 3).some((model) => isBuiltLike(node, model) && textsIn(node).length > 1) ||
       (hasHeader && node.order > (models[0] as DomNode).order && isDataRow(node) && !looksLikePager(node));
-    return children.filter((node) => !own.has(node) && !node.hidden && !isInterloper(node) && isStray(node));
+    const subtables = new Set(models.map(subtableOf));
+    const mayBelong = (node: DomNode): boolean =>
+      !node.hidden && !isInterloper(node) && subtables.has(subtableOf(node));
+    return children.filter((node) => !own.has(node) && mayBelong(node) && isStray(node));
   });
 }
 

@@ -3,6 +3,7 @@
 import { mean, most, sum } from '../../model/statistics.ts';
 import type { DomNode } from '../formats/dom.ts';
 import type { Piece } from '../page-text.ts';
+import { subtableOf } from '../selectors/html-table.ts';
 import { type Measure, type Outline, overlapOf, type Parts, type Span } from './outline.ts';
 import type { PageMarks } from './page-marks.ts';
 import { commonAncestor, type RowSet } from './row-sets.ts';
@@ -180,12 +181,20 @@ export class RowMeasures {
     return shared / Math.sqrt(parts.size * this.#norm || 1);
   }
 
+  /** What stands under another header of the same table is no row that was missed. */
+  #mayBelong(node: DomNode): boolean {
+    const own = subtableOf(this.items[0] as DomNode);
+    return own === undefined || own === (subtableOf(node) ?? own);
+  }
+
   #findNeighbours(): DomNode[] {
     const { outline, set } = this;
     const parents = [...new Set(set.items.map(({ parentNode }) => parentNode as DomNode))].slice(0, SAMPLE);
-    const others = parents.flatMap(({ children }) =>
-      children.filter((child) => outline.of('atoms', child) > 0 && !this.holds(child.order) && !this.hasRowIn(child)),
-    );
+    const others = parents
+      .flatMap(({ children }) =>
+        children.filter((child) => outline.of('atoms', child) > 0 && !this.holds(child.order) && !this.hasRowIn(child)),
+      )
+      .filter((node) => this.#mayBelong(node));
     return others.length > SAMPLE ? [...others.slice(0, SAMPLE / 2), ...others.slice(-SAMPLE / 2)] : others;
   }
 
@@ -213,10 +222,12 @@ export class RowMeasures {
           return node;
         });
     });
-    return [...new Set(found)].map((node) => ({
-      likeness: this.#likenessOf(node),
-      gap: gapTo(node.order < hull.from ? node.end + 1 : node.order - 1),
-      prominence: outline.text.prominenceOf(node),
-    }));
+    return [...new Set(found)]
+      .filter((node) => this.#mayBelong(node))
+      .map((node) => ({
+        likeness: this.#likenessOf(node),
+        gap: gapTo(node.order < hull.from ? node.end + 1 : node.order - 1),
+        prominence: outline.text.prominenceOf(node),
+      }));
   }
 }

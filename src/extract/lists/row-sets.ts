@@ -1,8 +1,8 @@
-// Every way in which some of a page's elements could be the rows of a list. Nothing is ruled out here; ranking decides.
+// Every way in which some of a page's elements could be the rows of a list. Ranking decides between them.
 
 import { groupBy } from '../../model/groups.ts';
 import type { DomNode } from '../formats/dom.ts';
-import { headerOf, isAboveData } from '../selectors/html-table.ts';
+import { headerOf, isAboveData, subtableOf } from '../selectors/html-table.ts';
 import { inDocumentOrder, isInterloper, outermost } from './likeness.ts';
 import type { Outline, Span } from './outline.ts';
 import { runsFrom } from './siblings.ts';
@@ -38,6 +38,12 @@ const NO_ROW = /^(?:html|body|thead|tfoot|th|svg|select|img)$/;
 
 const spanOf = ({ order, end }: DomNode): Span => ({ from: order, to: end });
 const parentsOf = (items: DomNode[]): DomNode[][] => [...groupBy(items, ({ parentNode }) => parentNode).values()];
+
+/** Rows under unlike headers of one table would put each other's values under the wrong names. */
+function bySubtable(items: DomNode[]): DomNode[][] {
+  const isSplit = items.some((item) => subtableOf(item) !== undefined);
+  return isSplit ? [...groupBy(items, (item) => subtableOf(item) ?? headerOf(item).join()).values()] : [items];
+}
 
 export function commonAncestor(one: DomNode, other: DomNode): DomNode {
   return one.closest((node) => node.contains(other)) as DomNode;
@@ -108,7 +114,7 @@ class RowSetFinder {
   /** Two sets that part the same texts and pictures in the same way are one. */
   add(items: DomNode[], origin: Origin, spans = items.map(spanOf), siblings?: boolean): void {
     const key = this.#keyOf(spans);
-    if (items.length < 2 || this.#seen.has(key)) return;
+    if (items.length < 2 || this.#seen.has(key) || bySubtable(items).length > 1) return;
     this.#seen.add(key);
     this.sets.push({ items, spans, origin, ...(siblings && { siblings }) });
   }
@@ -135,7 +141,7 @@ class RowSetFinder {
     ];
     return groups
       .filter(([first, second]) => first && second && !NO_ROW.test(first.nodeName))
-      .flatMap((group) => withScopes(outermost(group)));
+      .flatMap((group) => withScopes(outermost(group)).flatMap(bySubtable));
   }
 
   /** The largest groups by several measures in turn, so that a huge menu cannot crowd out a small table. */

@@ -98,17 +98,54 @@ function layOut(table: DomNode): Layout {
 
 const layoutOf = remembered(layOut);
 
+/** One `table` may hold several, each under a header. One that renames a single column only heads a group of rows. */
+function findLaterHeaders(table: DomNode): { row: DomNode; names: string[] }[] {
+  const { names: first, body, textOf } = layoutOf(table);
+  let above = first;
+  return (first.some(Boolean) ? body : []).flatMap(({ row, cells }, at) => {
+    if (!body[at + 1] || row.children.some(({ nodeName }) => nodeName !== 'th')) return [];
+    const names = cells.map((cell) => textOf(cell).replace(/\s+/g, ' '));
+    const renamed = names.filter(
+      (name, column) => name && name !== above[column] && cells[column] !== cells[column - 1],
+    );
+    const lost = above.slice(names.length).filter(Boolean);
+    // A row of subtotals is written as a header is.
+    const areNames = new Set(names).size > 1 && !names.some((name) => /^\P{L}*\d/u.test(name));
+    if (!areNames || renamed.length + lost.length < 2) return [];
+    above = names;
+    return { row, names };
+  });
+}
+
+const laterHeadersOf = remembered(findLaterHeaders);
+
+const splitTablesOf = remembered(
+  ({ nodes }: Dom) => new Set(nodes.filter((node) => isTable(node) && laterHeadersOf(node).length > 0)),
+);
+
+/** Where a `table` holds several: the header of the one that a row or a part of it is in. */
+export function subtableOf(node: DomNode): string | undefined {
+  const tables = splitTablesOf(node.dom);
+  const isOfSplit = (row: DomNode): boolean => row.nodeName === 'tr' && tables.has(row.closest(isTable) as DomNode);
+  const row = tables.size > 0 && node.closest(isOfSplit);
+  return row ? headerOf(row).join() : undefined;
+}
+
 /** The names of the columns of the table that a row stands in; none if it has no header. */
 export function headerOf(row: DomNode): string[] {
   const table = row.closest(isTable);
-  const names = table ? layoutOf(table).names : [];
+  if (!table) return [];
+  const { names } = laterHeadersOf(table).findLast((header) => header.row.order <= row.order) ?? layoutOf(table);
   return names.some(Boolean) ? names.slice(0, names.findLastIndex(Boolean) + 1) : [];
 }
 
 /** Whether a row stands above the data of its table, as the header and a title over it do. */
 export function isAboveData(row: DomNode): boolean {
-  const table = row.nodeName === 'tr' && row.place < MOST_ABOVE && row.closest(isTable);
-  return Boolean(table) && headerOf(row).length > 1 && row.order < (layoutOf(table as DomNode).body[0]?.row.order ?? 0);
+  const table = row.nodeName === 'tr' && row.closest(isTable);
+  if (!table) return false;
+  const isFirst =
+    row.place < MOST_ABOVE && headerOf(row).length > 1 && row.order < (layoutOf(table).body[0]?.row.order ?? 0);
+  return isFirst || laterHeadersOf(table).some((header) => header.row === row);
 }
 
 /** A table's data rows, by the names that its header gives. */
