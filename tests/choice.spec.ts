@@ -6,6 +6,7 @@ import { layout, tiles } from '../fixtures/pages.ts';
 import { TAG } from '../fixtures/plants.ts';
 import { html, json } from '../fixtures/server.ts';
 import { others, twoLists } from '../fixtures/sites/close-call.ts';
+import { post } from '../fixtures/sites/things.ts';
 import { NO_BROWSER, read, reported, runCommand } from './support/command.ts';
 import { tagsOf, test } from './support/scraping.ts';
 
@@ -36,6 +37,22 @@ test('a close call names its rival, is settled by either option, and is not in t
   }
 });
 
+test("a post's comments are not surely what was meant, however many they are", async ({ start }) => {
+  const live = await start({
+    count: 40,
+    answer(q, { data }) {
+      const remarks = data.map(
+        ({ id, name, added }) =>
+          `<li class="comment"><a href="/grower/${id}">Grower ${id}</a> <time>${added}</time><p>My ${name} has stood three winters on a slope.</p></li>`,
+      );
+      return q.path === '/' && html(post(others[0]).replace(/<ol>.*<\/ol>/s, `<ol>${remarks.join('')}</ol>`));
+    },
+  });
+  const { code, report } = await reported(['scrape', live.url]);
+  expect([code, report.records, report.reason]).toEqual([3, 40, expect.stringContaining('--one')]);
+  expect((await reported(['scrape', live.url, '--one'])).records).toMatchObject([{ title: others[0].name }]);
+});
+
 const withSmallLists = {
   count: 25,
   answer: (q, { data }) =>
@@ -48,7 +65,9 @@ const withSmallLists = {
             ({ name }, at) =>
               `<li><span>${849 + at * q.number('day')} sold</span> <a href="/top/${at}">${name}</a></li>`,
           )
-          .join('')}</ol>`,
+          .join(
+            '',
+          )}</ol><form>${['Name', 'Mail', 'Town'].map((name) => `<p class="field"><label>${name}</label> <i>Required</i> <input></p>`).join('')}</form>`,
       ),
     ),
 };
@@ -58,6 +77,7 @@ test('a preview offers a small list, by words that will last', async ({ start })
   const { stdout } = await runCommand(['preview', `${live.url}?day=1`, '--delay', '0']);
   const [, flags] = /\nOther list.*3 records.*?: (--want .*)/.exec(stdout) ?? [];
   expect(flags, stdout).not.toMatch(/\d/);
+  expect(stdout).not.toContain('Required');
   const words = [...flags.matchAll(/--want (?:'(.*?)'|(\S+))/g)].flatMap(([, quoted, bare]) => [
     '--want',
     quoted ?? bare,

@@ -3,7 +3,7 @@
 import type { DomNode } from '../extract/formats/dom.ts';
 import { isHeading, readText } from '../extract/formats/dom.ts';
 import { textOfItem } from '../extract/lists/dom-list.ts';
-import { everyList, type RankedList } from '../extract/lists/find-lists.ts';
+import { everyList, isWorthOffering, type RankedList } from '../extract/lists/find-lists.ts';
 import { type PageText, SURROUNDINGS } from '../extract/page-text.ts';
 import { refinedRows } from '../extract/shape/refine.ts';
 import type { JsonObject } from '../model/json.ts';
@@ -26,7 +26,6 @@ export interface OtherList {
 }
 
 const MOST_OFFERED = 12;
-const LEAST_OFFERED = -8;
 
 const overlaps = (items: DomNode[], others: DomNode[]): boolean =>
   items.slice(0, 50).some((item) => others.slice(0, 50).some((other) => item.contains(other) || other.contains(item)));
@@ -63,11 +62,12 @@ function recordsOf(view: ListView, traffic: Exchange[]): Pick<OtherList, 'record
   return { records: recordsIn(refinedRows(spec, rows, view.text.dom.url)), isData: true };
 }
 
-/** Rows of several parts in the body of the page. Ranking has learned that they are seldom its main list, and no more. */
-function looksLikeList({ rows, score, text, items }: RankedList): boolean {
+/** Rows of several parts in the body of the page. */
+function looksLikeList(list: RankedList): boolean {
+  const { rows, score, text, items } = list;
   const isRich = median(rows.each('atoms')) > 1 || rows.shareWith('numbers') > 0.5 || score > 0;
   return (
-    score > LEAST_OFFERED &&
+    isWorthOffering(list) &&
     isRich &&
     text.prominenceOf(items[0] as DomNode) > SURROUNDINGS / 2 &&
     !text.isMenu(rows.box)
@@ -78,6 +78,7 @@ export function otherLists(text: PageText, traffic: Exchange[], taken: DomNode[]
   return everyList(text, MOST_OFFERED, looksLikeList).flatMap((view) => {
     const want =
       view.items.length < 2 || overlaps(view.items, taken) ? undefined : wantFor(text, view, headingAbove(view));
-    return want === undefined ? [] : { view, want, ...recordsOf(view, traffic) };
+    const list = want && { view, want, ...recordsOf(view, traffic) };
+    return list?.records.length ? list : [];
   });
 }

@@ -4,17 +4,25 @@ import { quotedAll } from '../../model/names.ts';
 import { shellWord } from '../../model/shell.ts';
 import { fold } from '../formats/dom.ts';
 import { type DomList, nodesOf } from '../lists/dom-list.ts';
-import { findLists } from '../lists/find-lists.ts';
+import { findLists, type RankedList } from '../lists/find-lists.ts';
 import { linkIn } from '../lists/likeness.ts';
 import { namesOfLists } from '../lists/named-lists.ts';
-import { type PageText, SURROUNDINGS } from '../page-text.ts';
+import { type PageText, type Piece, SURROUNDINGS } from '../page-text.ts';
 import { oneThingOn } from './one-thing.ts';
-import { isInComments } from './own-prose.ts';
+import { isInComments, proseOf } from './own-prose.ts';
 import { isDatedEntry } from './page-kind.ts';
 import { subjectOf } from './subject.ts';
 
 /** The share of a listing's main text that its rows have. */
 const LEAST_SHARE = 0.7;
+
+/** Whether some rows are the comments under a text of the page's own. A forum's thread has no such text. */
+export function areCommentsOnPost(text: PageText, { items: [first], rows }: RankedList): boolean {
+  const subject = subjectOf(text);
+  const isAbove = ({ node }: Piece): boolean => node.order < (first?.order ?? 0);
+  const areComments = first?.dom === text.dom && isInComments(first, subject) && rows.shareWith('linkedHeadings') < 0.5;
+  return areComments && proseOf(subject).some(isAbove);
+}
 
 /** How to get the comments or reviews of a page's thing, if it has some. */
 export function adviceOnComments(text: PageText): string | undefined {

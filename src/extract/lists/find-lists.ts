@@ -1,8 +1,8 @@
 // Ranks the lists of a page by fitted weights. train/README.md has the method.
 
 import { chancesOf, type Model, scoreOf, sharesOf, valuesOf } from '../../model/network.ts';
-import { most as greatest } from '../../model/statistics.ts';
-import type { DomNode } from '../formats/dom.ts';
+import { most as greatest, least } from '../../model/statistics.ts';
+import { type DomNode, within } from '../formats/dom.ts';
 import { type PageText, SURROUNDINGS } from '../page-text.ts';
 import { areDays, isEvent } from './calendar.ts';
 import type { DomList } from './dom-list.ts';
@@ -26,6 +26,9 @@ const MODEL = weights as unknown as Model;
 /** Below these scores, the best rows are no list, and other rows are no second list. */
 const LEAST_FIRST = -2.5;
 const LEAST_OTHER = -5;
+const LEAST_OFFERED = -8;
+/** The share of their parts that the two rows of a lesser list have in common. */
+const LEAST_LIKENESS = 0.7;
 /** A second list that scores below 0 counts only with this share of the page's weight. */
 const LEAST_SHARE = 0.12;
 
@@ -104,6 +107,18 @@ export function isList({ score, rows, text, items }: RankedList, place = 0): boo
   const isProse = items[0]?.nodeName === 'p' && rows.total('proseChars') * 2 > rows.total('chars');
   const isForm = rows.shareWith('fields') > 0.5;
   return score > 0 || (isLarge && !isProse && !isForm && score > (place === 0 ? LEAST_FIRST : LEAST_OTHER));
+}
+
+/** Whether a lesser list is worth naming. Ranking has learned that such rows are seldom a page's main list, and no more. */
+export function isWorthOffering({ rows, score, items }: RankedList): boolean {
+  const isOfForm = (item: DomNode): boolean =>
+    [item, ...within(item.dom, item)].some(({ nodeName }) => /^(?:label|input|select|textarea)$/.test(nodeName));
+  // A table's rows may each have a box to tick.
+  const isForm = items[0]?.nodeName !== 'tr' && rows.shareOf(isOfForm) > 0.5 && rows.shareWith('links') < 0.5;
+  const isPager = rows.box.closest((node) => node.nodeName === 'nav' || rows.page.pagers.includes(node.order));
+  // Any two boxes side by side are a candidate.
+  const areAlike = items.length > 2 || least(rows.usualness) >= LEAST_LIKENESS;
+  return score > 0 || (score > LEAST_OFFERED && !isForm && !isPager && areAlike);
 }
 
 /** Of several readings of the same rows, only the likeliest. */

@@ -10,7 +10,7 @@ import type { Piece } from '../page-text.ts';
 import { type PageText, SURROUNDINGS } from '../page-text.ts';
 import type { ShownList } from './dom-list.ts';
 import type { RankedList } from './find-lists.ts';
-import { everyList, findLists, ranked } from './find-lists.ts';
+import { everyList, findLists, isWorthOffering, ranked } from './find-lists.ts';
 import { linkIn } from './likeness.ts';
 import { candidatesIn, closedCandidatesIn, withAllOpen } from './list-candidates.ts';
 import { hasOpenPanels, panelOf } from './panels.ts';
@@ -247,7 +247,7 @@ export function nameOfList({ text, items: [first] }: ShownList): string | undefi
 /** The names of the lists in the body of a page. */
 export function namesOfLists(text: PageText): string[] {
   const isBody = ({ items }: RankedList): boolean => text.prominenceOf(items[0] as DomNode) > SURROUNDINGS;
-  const lists = everyList(text, 8, (list) => list.score > -8 && isBody(list) && list.items[0]?.nodeName !== 'p');
+  const lists = everyList(text, 8, (list) => isWorthOffering(list) && isBody(list) && list.items[0]?.nodeName !== 'p');
   return [...new Set(lists.flatMap((list) => nameOfList(list) ?? []))];
 }
 

@@ -2,6 +2,7 @@
 
 import type { DomNode } from '../../extract/formats/dom.ts';
 import { fold } from '../../extract/formats/dom.ts';
+import { areCommentsOnPost } from '../../extract/items/lists-beside.ts';
 import { oneThingOn } from '../../extract/items/one-thing.ts';
 import { valueTypeOf } from '../../extract/lists/fields/value-types.ts';
 import { chancesAmong, findLists, type RankedList, readingsOf, shareWithin } from '../../extract/lists/find-lists.ts';
@@ -143,9 +144,20 @@ function secondBeside(taken: RankedList, page: PageText): Unsure | undefined {
   return alternative === undefined || more !== undefined ? undefined : { alternative };
 }
 
-/** A manual's "Next" turns its paragraphs too, so a pager says little of a faint list on what may be an article. */
-const settledOf = (taken: RankedList | undefined, oneThing: number, shown: Settled): Settled =>
-  taken && taken.score < 0 && oneThing >= LEAST_ARTICLE ? { ...shown, which: false } : shown;
+/** The chance that the page was meant as one thing, and what the visit has settled in spite of that. */
+function againstOneThing(
+  page: PageText,
+  best: RankedList,
+  taken: RankedList | undefined,
+  shown: Settled,
+): [number, Settled] {
+  const { chance } = oneThingOn(page, best);
+  const unsettled = { ...shown, which: false };
+  // Nothing on a post says whether its reader came for it or for its comments, however many and well paged they are.
+  if (taken && areCommentsOnPost(page, taken)) return [Math.max(chance, 0.5), unsettled];
+  // A manual's "Next" turns its paragraphs too, so a pager says little of a faint list on what may be an article.
+  return [chance, taken && taken.score < 0 && chance >= LEAST_ARTICLE ? unsettled : shown];
+}
 
 /** A list in words, with the texts that pick it, or else its XPath. */
 function rivalOf(page: PageText, list: RankedList): { rows: string; want?: string[]; xpath?: string } {
@@ -161,8 +173,7 @@ export function unsureOf(page: PageText, choice: Choice, items?: DomNode[], show
   const readings = isOpen || want?.length === 1 ? readingsOf(page, want) : [];
   const taken = readings.find((list) => list.items === items);
   if (readings.length === 0 || (items && !taken)) return undefined;
-  const oneThing = isOpen ? oneThingOn(page, readings[0]).chance : 0;
-  const settled = settledOf(taken, oneThing, shown);
+  const [oneThing, settled] = isOpen ? againstOneThing(page, readings[0] as RankedList, taken, shown) : [0, shown];
   if (taken ? isSure(page, taken, want, oneThing, settled) : oneThing >= LEAST_ONE_THING)
     return taken && isOpen && !settled.which ? secondBeside(taken, page) : undefined;
   const apart = want && !settled.which ? findLists(page, MOST_RIVALS + 1, want).slice(1) : [];
