@@ -41,6 +41,12 @@ const lists: Record<string, [main: string, ...records: object[]]> = {
       tags: ['hardy', 'chalk'],
     },
   ],
+  'a title that every row has, beside a link that says nothing': [
+    cards(
+      ({ id }) => `<p><a href="/notes/first-frost/#c${id}">First frost</a></p><a href="/plant/${id}">Read more</a>`,
+    ),
+    { ...own(first), text: 'First frost', text_url: `${SITE}/notes/first-frost/#c700` },
+  ],
   'an excerpt that runs several facts together': [
     cards(({ soil, grower }) => `<p>Grower: Nursery ${grower.code} Best soil: ${soil} Note: hardy</p>`),
     { ...own(first), Grower: 'Nursery G0', 'Best soil': 'chalk', Note: 'hardy' },

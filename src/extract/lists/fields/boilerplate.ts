@@ -1,6 +1,6 @@
 // The parts of an item that say nothing about it: controls, labels, and links that every item repeats.
 
-import { comparable } from '../../../model/names.ts';
+import { comparable, wordsOf } from '../../../model/names.ts';
 import { ROW_ACTION } from '../../../model/words/vocabulary.ts';
 import { type DomNode, fold, isHeading, isShownText, TEXT, within } from '../../formats/dom.ts';
 import {
@@ -26,6 +26,13 @@ const LABEL_CLASS = /label|key|term|caption|prep|sep/i;
 
 export const leadsAnywhere = ({ nodeName, attribs }: DomNode): boolean =>
   nodeName === 'a' && /^(?!#!?$|javascript:)\S/i.test(attribs.href?.trim() ?? '');
+
+/** A title is spelt out in its page's address, where "Read more" is not. So it is a value, even if every row has the same. */
+function namesItsPage({ attribs: { href = '' } }: DomNode, text: string): boolean {
+  const words = wordsOf(text);
+  const steps = href.replace(/[?#].*/s, '').split('/');
+  return words.includes(' ') && !ROW_ACTION.test(words) && steps.some((step) => wordsOf(step) === words);
+}
 
 function isPunctuation(node: DomNode): boolean {
   const texts = [node, ...within(node.dom, node)].filter(isShownText);
@@ -165,6 +172,7 @@ export class Template {
     const isValue =
       cell && !ROW_ACTION.test(text.toLowerCase()) && !looksLikeButton(first) && seenText(cell) === seenText(first);
     if (isValue && role.steps[0]?.startsWith('*[') && columnName(cell)) return false;
+    if (role.nodes.every((link) => namesItsPage(link, text)) && !looksLikeButton(first)) return false;
     const isTool = [first, first.parentNode].some((node) => /tool|action|control/i.test(node?.attribs.class ?? ''));
     const staysOnPage = role.nodes.every(
       ({ attribs }) => attribs.href === first.attribs.href && /^#\w/.test(attribs.href ?? ''),
