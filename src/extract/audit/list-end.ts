@@ -19,8 +19,21 @@ const LONGEST_COUNT = 100;
 /** Lists are cut into pages of round sizes, so another count is hardly a full page. */
 export const looksFull = (count: number): boolean => count % 5 === 0 || count % 12 === 0 || count % 16 === 0;
 
+/** What shows that a list with no pager is only the start of a longer one. */
+export const signOfRest = (shown: Shown): Doubt | undefined => countBeside(shown) ?? ellipsisAfter(shown);
+
+/** The place of one more row has only an ellipsis, which leads to another page. */
+function ellipsisAfter({ text, items }: Shown): Doubt | undefined {
+  const last = items.at(-1);
+  const next = last?.parentNode?.children[last.place + 1];
+  const [only, other] = next && next.nodeName === last?.nodeName ? text.piecesIn(next) : [];
+  if (!next || other || !/^\W?\.{3}\W?$/.test(only?.text ?? '')) return undefined;
+  const { url } = controlsOf(text.dom, (node) => next.contains(node))[0] ?? {};
+  return url ? doubt('more', `the list ends with a link to the rest of it; scrape ${url}`) : undefined;
+}
+
 /** A line beside a full page that has just two numbers: that of its rows, and a larger one. */
-export function countBeside({ text, items }: Shown): Doubt | undefined {
+function countBeside({ text, items }: Shown): Doubt | undefined {
   const first = items[0];
   const last = items.at(-1);
   if (!first || !last || items.length < LEAST_SHOWN || !looksFull(items.length)) return undefined;

@@ -1,5 +1,5 @@
 import { signOfLaterPages } from '../../extract/audit/last-page.ts';
-import { countBeside, inPlaceOfPager } from '../../extract/audit/list-end.ts';
+import { inPlaceOfPager, signOfRest } from '../../extract/audit/list-end.ts';
 import { findNextPage } from '../../extract/controls/pager.ts';
 import type { Dom } from '../../extract/formats/dom.ts';
 import { asCount, factsOf } from '../../extract/formats/envelope.ts';
@@ -130,7 +130,7 @@ export class HttpSource implements ListSource {
     return (
       pagerLeftIn(last, page + 1, isPaged) ??
       signOfLaterPages(last.text, last.items, page + 1, this.#read) ??
-      (isPaged ? before && inPlaceOfPager(last, before) : countBeside(last))
+      (isPaged ? before && inPlaceOfPager(last, before) : signOfRest(last))
     );
   }
 

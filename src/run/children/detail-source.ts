@@ -1,5 +1,5 @@
 import { signOfLaterPages } from '../../extract/audit/last-page.ts';
-import { countBeside, looksFull } from '../../extract/audit/list-end.ts';
+import { looksFull, signOfRest } from '../../extract/audit/list-end.ts';
 import { runsScripts } from '../../extract/controls/links.ts';
 import { isOfLaterSection } from '../../extract/controls/near.ts';
 import type { Pager } from '../../extract/controls/pager.ts';
@@ -56,7 +56,7 @@ function signOfMore(recordUrl: string, dom: Dom, items: DomNode[]): string | und
   const pager = findPagers(text, items).find(isLive);
   return pager
     ? `the page has a "${pager.name}" pager`
-    : (signOfLaterPages(text, items, 1) ?? countBeside({ text, items }))?.reason;
+    : (signOfLaterPages(text, items, 1) ?? signOfRest({ text, items }))?.reason;
 }
 
 /** Reads the pages that a list's records lead to. */
