@@ -28,6 +28,26 @@ test('a page that shows one year says so, and names the others', async ({ start 
   ]);
 });
 
+test("tabs that lead to the rows' own pages are no parts, and nor is a field's label", async ({ start }) => {
+  const views = ['log', 'plant', 'tree'].map(
+    (view) => `<a class="${view === 'log' ? 'active' : ''}" href="/?bed=1&view=${view}">${view}</a>`,
+  );
+  const field = '<form><label><input type="checkbox">exact</label> <a href="/?bed=1&view=help">?</a></form>';
+  const live = await start({
+    count: 13,
+    answer: (q, { data }) =>
+      q.path === '/' &&
+      html(
+        layout(`${field}<p>${views.join(' ')}</p><ul>${tiles(data)}</ul>`).replaceAll(
+          '/plant/',
+          '/?bed=1&view=plant&id=',
+        ),
+      ),
+  });
+  const { code, report } = await reported(['scrape', `${live.url}?bed=1&view=log`]);
+  expect([code, report.records, report.advice]).toEqual([0, 13, null]);
+});
+
 test('a sweep over the letters reads each of them once', async ({ start }) => {
   const live = await start(LETTERS);
   const { code, records } = await reported(['scrape', `${live.url}?l=B`, `${live.url}?l=C`]);

@@ -74,8 +74,8 @@ function ofRow(text: PageText, box: DomNode, controls: Map<DomNode, Control>): P
     const isFirstPiece = !control || text.piecesIn(control.node)[0]?.node === node;
     // An index may have a link for a sign, such as "_".
     const label = tidy(control && !isLetterLabel(tidy(written)) ? control.label : written) || (control?.label ?? '');
-    const isOfMenu = node.closest(({ nodeName }) => nodeName === 'select');
-    if (!isFirstPiece || isOfMenu || !label || (!control && /[:：]$/.test(written))) return [];
+    const isOfField = node.closest(({ nodeName }) => nodeName === 'select' || (!control && nodeName === 'label'));
+    if (!isFirstPiece || isOfField || !label || (!control && /[:：]$/.test(written))) return [];
     return [{ label, node: control?.node ?? node, control, isMarked: isMarkedCurrent(node, box) }];
   });
   const [one, other] = options

@@ -5,7 +5,7 @@ import type { PartKind } from '../../model/part-kinds.ts';
 import { canonicalUrl, differingParts, formOf, partsOf } from '../../model/urls.ts';
 import { ALL_WORD, NOT_A_PART } from '../../model/words/vocabulary.ts';
 import type { DomNode } from '../formats/dom.ts';
-import { absolute } from '../formats/dom.ts';
+import { absolute, within } from '../formats/dom.ts';
 import { panelsOf } from '../lists/panels.ts';
 import type { PageText } from '../page-text.ts';
 import { closedGroups, MOST_HEADER_PIECES } from './accordion.ts';
@@ -143,7 +143,9 @@ function areAnchors({ dom }: PageText, items: DomNode[], { options }: Choices): 
 }
 
 /** Whether links ask one address for different values, as those of a site's menu or its breadcrumbs do not. */
-function areSiblings(urls: string[], current: string): boolean {
+function areSiblings(links: string[], current: string): boolean {
+  // Older programs put a semicolon between their parameters.
+  const urls = links.map((url) => url.replace(/(?<=\?.*);(?=\w+=)/g, '&'));
   const places = new Set(urls.flatMap((url) => differingParts(url, urls[0] as string)));
   const [place = ''] = places;
   const isAlike = urls.filter((url) => formOf(url) === formOf(urls.at(-1) as string)).length >= urls.length - 1;
@@ -166,7 +168,29 @@ function pickRecords({ options, box }: Choices, current: PageOption, pageUrl: st
   return urls.length === others.length && valued.length >= Math.max(2, urls.length) && areSiblings(valued, own);
 }
 
-function asFilter(text: PageText, choices: Choices, current: PageOption | undefined): PartRow | undefined {
+/** Whether the rows' own pages lie under one of some tabs. Those tabs are then kinds of page, such as "log" and "commit". */
+function areViews(items: DomNode[], { options }: Choices, current: PageOption): boolean {
+  const urls = options.flatMap((option) => (option === current ? [] : (option.control?.url ?? [])));
+  const linksOf = (item: DomNode): string[] =>
+    within(item.dom, item).flatMap(({ attribs: { href } }) => (href ? absolute(href, item.dom.base) : []));
+  const rows = items.slice(0, 20).map(linksOf);
+  const holdsRecords = (url: string, at: number): boolean => {
+    const [place = ''] = differingParts(url, urls.at(at - 1) as string);
+    const value = partsOf(url).get(place);
+    const own = rows.flatMap(
+      (links) => links.find((link) => value && URL.canParse(link) && partsOf(link).get(place) === value) ?? [],
+    );
+    return new Set(own).size > Math.max(2, rows.length * 0.9);
+  };
+  return urls.some(holdsRecords);
+}
+
+function asFilter(
+  text: PageText,
+  items: DomNode[],
+  choices: Choices,
+  current: PageOption | undefined,
+): PartRow | undefined {
   const { name = '', options, gap, isAfter, box } = choices;
   if (share(options, (label) => YEAR.test(label)) >= 0.6)
     return !current || YEAR.test(current.label) ? { of: 'filters', name: name || 'year', options, current } : undefined;
@@ -174,7 +198,7 @@ function asFilter(text: PageText, choices: Choices, current: PageOption | undefi
   if (!current || isAfter || gap > NEAR || isOfSite || ALL_WORD.test(current.label.toLowerCase())) return undefined;
   const words = [name, box.attribs.class, ...options.flatMap(({ label, control }) => [label, control?.option])];
   const isOrder = NOT_A_PART.test(wordsOf(words.join(' '))) || share(options, (label) => /^\d+$/.test(label)) > 0.3;
-  return !isOrder && pickRecords(choices, current, text.dom.url)
+  return !isOrder && pickRecords(choices, current, text.dom.url) && !areViews(items, choices, current)
     ? { of: 'filters', name: name || 'part', options, current }
     : undefined;
 }
@@ -204,7 +228,7 @@ function asParts(text: PageText, items: DomNode[], choices: Choices): PartRow | 
   const leaves =
     options.filter(({ control }) => control?.url && !isOnSite(text.dom.url, control.url)).length > options.length / 2;
   if (choices.gap > FAR || acts || leaves) return undefined;
-  if (of === 'filters') return asFilter(text, { ...choices, options }, marked);
+  if (of === 'filters') return asFilter(text, items, { ...choices, options }, marked);
   const isOwn = ({ label }: PageOption): boolean =>
     of === 'ranges' ? /\d/.test(label) : isLetterLabel(label) || LETTER_RANGE.test(label);
 
