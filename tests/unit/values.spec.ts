@@ -154,6 +154,22 @@ test('Markdown keeps a table whole, and raised or struck digits apart', () => {
   );
 });
 
+test('Markdown has a table for a grid, and none for a table that lays out code', () => {
+  const markdownOf = (body) =>
+    read(JSON.stringify([{ body }]), { path: '$[*]', fields: { text: 'body |> markdown' } }).text;
+  const row = (at, column, text) =>
+    `<div role="row" aria-rowindex="${at}"><div role="gridcell" aria-colindex="${column}">${text}</div></div>`;
+  expect(
+    markdownOf(
+      `<div role="grid">${row(2, 1, 'Fern')}${row(1, 2, 'Soil')}${row(1, 1, 'Plant')}${row(2, 2, 'peat')}</div>`,
+    ),
+  ).toBe('| Plant | Soil |\n| --- | --- |\n| Fern | peat |');
+  const inner = '<table><tr><th>A<th>B<tr><td colspan="2">Spring<tr><td>1<td>2</table>';
+  expect(markdownOf(`<table><tr><td>${inner}<td><pre><code>if a:\n  b</code></pre></table>`)).toBe(
+    '| A | B |\n| --- | --- |\n| Spring |  |\n| 1 | 2 |\n\n```\nif a:\n  b\n```',
+  );
+});
+
 test('an article keeps the sections whose ids are made of its headings, whatever their words', () => {
   const titles = ['Soil', 'Social bees', 'Related species', 'A comment on frost'];
   const prose = (title: string) =>

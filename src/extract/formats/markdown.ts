@@ -1,29 +1,56 @@
+import { groupBy } from '../../model/groups.ts';
 import { onDemand } from '../../model/on-demand.ts';
 import { most } from '../../model/statistics.ts';
 import { childNodesOf } from '../selectors/node-values.ts';
-import { ATTRIBUTE, absolute, type DomNode, ELEMENT, parseHtml, TEXT } from './dom.ts';
+import { ATTRIBUTE, absolute, type DomNode, ELEMENT, isShownText, TEXT, within } from './dom.ts';
 import { formulasIn } from './formulas.ts';
 import { linesOf } from './table-lines.ts';
 
 type Turndown = typeof import('turndown');
 const turndown = onDemand<Turndown>('turndown');
 
-/** Markdown has no spans, so a cell is repeated in each place that it covers. */
-function tableOf(html: string, base: string): string {
-  const table = parseHtml(html, base, true).nodes.find(({ nodeName }) => nodeName === 'table') as DomNode;
+const CELL_ROLE = /^(?:(?:grid)?cell|(?:column|row)header)$/;
+const TABLE_PART = /^(?:table|caption|t(?:head|body|foot|[rdh]))$/;
+
+type Cells = (DomNode | undefined)[];
+
+/** A grid may draw its pinned columns apart from the others, as rows with the same index. */
+function rowsOfGrid(grid: DomNode): Cells[] | undefined {
+  const nodes = within(grid.dom, grid);
+  const isCell = ({ attribs }: DomNode): boolean => CELL_ROLE.test(attribs.role ?? '');
+  if (!nodes.filter(isShownText).every((text) => text.closest(isCell))) return undefined;
+  const rowOf = (cell: DomNode): DomNode => cell.closest(({ attribs }) => attribs.role === 'row') ?? grid;
+  const placeOf = (node: DomNode, name: string): number => Number(node.attribs[name] ?? node.order);
+  const rows = groupBy(nodes.filter(isCell), (cell) => placeOf(rowOf(cell), 'aria-rowindex'));
+  return [...rows]
+    .sort(([a], [b]) => a - b)
+    .map(([, cells]) => cells.sort((a, b) => placeOf(a, 'aria-colindex') - placeOf(b, 'aria-colindex')));
+}
+
+/** The cells of a table of data. Markdown's cells hold one line, so a table that lays out a page or code is none. */
+function rowsOf(node: DomNode): Cells[] | undefined {
+  const isGrid = /^(?:(?:tree)?grid|table)$/.test(node.attribs.role ?? '');
+  if (node.nodeName !== 'table' && !isGrid) return undefined;
+  if (within(node.dom, node).some(({ nodeName }) => /^(?:table|pre|h[12])$/.test(nodeName))) return undefined;
+  const rows = node.nodeName === 'table' ? linesOf(node).map(({ cells }) => cells) : rowsOfGrid(node);
+  const isOneColumn = rows?.every(({ length }) => length < 2);
+  return isOneColumn || node.attribs.role === 'presentation' ? undefined : rows?.filter(({ length }) => length > 0);
+}
+
+/** Markdown has no spans, so a cell is repeated in each place that it covers, unless it heads the rows below it. */
+function tableOf(table: DomNode, rows: Cells[]): string {
   const textOf = (cell: DomNode | undefined): string =>
     cell
       ? markdownOf(cell)
           .replaceAll('|', '\\|')
           .replace(/\s*\n\s*/g, ' ')
       : '';
-  const lines = linesOf(table).filter(({ cells }) => cells.length > 0);
-  const width = most(lines.map(({ cells }) => cells.length));
-  const [header, ...rows] = lines.map(
-    ({ cells }) => `|${Array.from({ length: width }, (_, at) => ` ${textOf(cells[at])} |`).join('')}`,
-  );
+  const width = most(rows.map(({ length }) => length));
+  const [header, ...body] = rows
+    .map((cells, at) => (at > 0 && new Set(cells).size === 1 ? cells.slice(0, 1) : cells))
+    .map((cells) => `|${Array.from({ length: width }, (_, at) => ` ${textOf(cells[at])} |`).join('')}`);
   const caption = textOf(table.children.find(({ nodeName }) => nodeName === 'caption'));
-  return `\n\n${caption}\n\n${header ? [header, `|${' --- |'.repeat(width)}`, ...rows].join('\n') : ''}\n\n`;
+  return `${caption}\n\n${[header, `|${' --- |'.repeat(width)}`, ...body].join('\n')}`;
 }
 
 const escaped = (text: string): string => text.replace(/[&<>"]/g, (mark) => `&#${mark.charCodeAt(0)};`);
@@ -34,8 +61,11 @@ function markupOf(node: DomNode): string {
   if (tex) return `<tex>$${escaped(tex)}$</tex>`;
   if (node.nodeType === TEXT) return escaped(node.nodeValue ?? '');
   if (node.nodeType === ATTRIBUTE) return node.nodeValue ?? '';
+  const rows = rowsOf(node);
+  if (rows) return `<table data-markdown="${escaped(tableOf(node, rows))}"></table>`;
   const content = childNodesOf(node).map(markupOf).join('');
   if (node.nodeType !== ELEMENT) return content;
+  if (TABLE_PART.test(node.nodeName)) return `<div>${content}</div>`;
   const attributes = Object.entries(node.attribs).map(([name, value]) => ` ${name}="${escaped(value)}"`);
   // A browser takes `</br>` for one more break.
   return `<${node.nodeName}${attributes.join('')}>${node.nodeName === 'br' ? '' : `${content}</${node.nodeName}>`}`;
@@ -66,7 +96,7 @@ export function markdownOf(node: DomNode): string {
         target(image, 'data-src', 'src') &&
         `![${service.escape(image.getAttribute('alt') ?? '')}](${target(image, 'data-src', 'src')})`,
     })
-    .addRule('table', { filter: 'table', replacement: (_, table) => tableOf(table.outerHTML, node.dom.base) })
+    .addRule('table', { filter: 'table', replacement: (_, table) => `\n\n${table.getAttribute('data-markdown')}\n\n` })
     .addRule('script', {
       filter: ['sup', 'sub'],
       replacement: (text, { localName }) => text && `<${localName}>${text}</${localName}>`,
