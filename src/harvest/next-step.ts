@@ -103,7 +103,7 @@ function againstTotal(seen: Pass, { value, grew, shrank }: Total, ending: Ending
   if (!ending.isEnd) return ending;
   return held + seen.tally.pinned.size === total
     ? reached
-    : doubt('total', `the site counts ${total} but gives no more: ${ending.reason}`);
+    : doubt('total', `the site gives no more of its ${total}: ${ending.reason}`);
 }
 
 function withoutTotal(seen: Pass, round: Round, ending: Ending): Ending | string {

@@ -253,7 +253,7 @@ export class Engine {
     if (this.#signal.reason !== TIME_UP) return doubt('stopped', 'the run was interrupted');
     const next = this.table.history?.store.isLasting
       ? 'the same command goes on from here'
-      : 'with --state, the next run would go on from here';
+      : 'raise --max-time, or keep a state, with which the next run goes on from here';
     const proviso = this.table.recipe.ofList?.browser ? ", if the list's pages have addresses of their own" : '';
     return doubt('time-limit', `the time limit was reached; ${next}${proviso}`);
   }

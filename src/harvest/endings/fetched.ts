@@ -200,8 +200,7 @@ export function mayLiePastEnd(seen: Pass, { status = 0 }: Fault): boolean {
 
 export function afterFailed(seen: Pass, { position, fault, lastStillAnswers }: FailedFacts): Position | Ending {
   const { status = 0 } = fault;
-  if (lastStillAnswers)
-    return evidence('short-page', `the page after the short last one answers ${status}, while that one still answers`);
+  if (lastStillAnswers) return evidence('short-page', `the last page is short, and the one after it answers ${status}`);
   const mark = seen.last && PAST_THE_END.includes(status) ? earlierEndMark(seen) : undefined;
   const mayBeCap = CAP_STATUS.includes(status) && seen.last?.isShort === false && !seen.reachedTotal;
   return mark ?? (mayBeCap ? inSmallerPages(seen.recipe, position, seen.count) : undefined) ?? doubtOf(fault);

@@ -85,10 +85,10 @@ export function whatHindered(exploration: Exploration, url: string): DowserError
 export function nothingFound({ tab, text }: Exploration, want: string[] | undefined): DowserError {
   const calls = tab.exchanges.filter(({ kind }) => kind === 'data');
   const lists = calls.flatMap(collectionsOf).filter(({ isSingle, records }) => !isSingle && records.length > 1);
-  const seen = `it made ${counted(calls.length, 'data call')}, holding ${counted(lists.length, 'list')}`;
+  const unseen = lists.length > 0 ? `, though its data calls hold ${counted(lists.length, 'list')}` : '';
   if (want)
     return new DowserError(
-      `No list on the page holds ${quotedAll(want)} (${seen}); give --want a text from one of the first records.`,
+      `No list on the page holds ${quotedAll(want)}; give --want a text from one of the first records.`,
       { remedies: [NAME_ROWS, TAKE_STEPS] },
     );
   if (offersCategories(text))
@@ -97,7 +97,7 @@ export function nothingFound({ tab, text }: Exploration, want: string[] | undefi
       { kind: 'no-list' },
     );
   return new DowserError(
-    `The page shows no list of records (${seen} that it does not show); check that the list appears in a browser with no click, or name a text from it with --want.`,
+    `The page shows no list of records${unseen}; check that the list appears in a browser with no click, or name a text from it with --want.`,
     { kind: 'no-list' },
   );
 }
