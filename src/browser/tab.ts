@@ -67,6 +67,8 @@ export class Tab {
   recordUrl: string | undefined;
   /** What the page said before the last of the user's steps, if that one types. */
   beforeTyping: string | undefined;
+  /** Snapshots have the values that fields show now, and not those of the markup. */
+  isAsShown = false;
   /** How long its pages are waited for. */
   readonly lateness: Lateness = new Lateness(this);
   readonly #browser: Browser;
@@ -552,6 +554,6 @@ export class Tab {
       const both = await Promise.all([child.frameElement(), this.#serialize(child)]).catch(() => undefined);
       if (both) frames.push(both);
     }
-    return frame.evaluate(serialize, { attribute: LAYOUT_ATTRIBUTE, frameNumber, frames });
+    return frame.evaluate(serialize, { attribute: LAYOUT_ATTRIBUTE, frameNumber, frames, isAsShown: this.isAsShown });
   }
 }

@@ -73,7 +73,7 @@ export function withPiece(outcome: Outcome, call: Call, offset: number, most: nu
     ...outcome,
     reason:
       end - offset === length
-        ? 'This is all of its main content.'
+        ? `This is ${outcome.doubts ? 'only what the page shows at first' : 'all of its main content'}.`
         : `This piece has characters ${offset} to ${end} of ${length}.`,
     facts: { length, again: end < length ? { ...call.args, offset: end } : null },
     data: {

@@ -38,6 +38,11 @@ function unchecked(schema: ZodObject): StandardSchemaWithJSON<JsonObject> {
 /** The files that calls have written. No other can be read through the server. */
 class WrittenFiles {
   readonly #paths = new Map<string, string>();
+  readonly #permissions: Permissions;
+
+  constructor(permissions: Permissions) {
+    this.#permissions = permissions;
+  }
 
   get all(): ResourceLink[] {
     return [...this.#paths.values()].map((path) => this.linkTo(path));
@@ -55,7 +60,9 @@ class WrittenFiles {
     if ((await stat(path)).size > LARGEST_RESOURCE)
       throw new DowserError(`${path} is larger than ${LARGEST_RESOURCE / MIB} MiB; open the file itself.`);
     const bytes = await readFile(ownFile(path));
-    const content = TEXT_FILE.test(path) ? { text: bytes.toString() } : { blob: bytes.toString('base64') };
+    const content = TEXT_FILE.test(path)
+      ? { text: this.#permissions.masked(bytes.toString()) }
+      : { blob: bytes.toString('base64') };
     return { contents: [{ uri, mimeType: this.linkTo(path).mimeType, ...content }] };
   }
 }
@@ -87,8 +94,9 @@ function serverFor(calls: Calls, files: WrittenFiles): McpServer {
 /** Serves until the client closes the input, or the signal is aborted. */
 export async function serveAgents(flags: AllOptions & { log: Log }): Promise<void> {
   const { log, signal } = flags;
-  const calls = new Calls(new Permissions(flags), log);
-  const files = new WrittenFiles();
+  const permissions = new Permissions(flags);
+  const calls = new Calls(permissions, log);
+  const files = new WrittenFiles(permissions);
   const connection = serveStdio(() => serverFor(calls, files), { onerror: ({ message }) => log.warn(message) });
   log.info(`Serving agents, with the files in ${process.cwd()}`);
   await once(process.stdin, 'end', { signal }).catch(() => undefined);

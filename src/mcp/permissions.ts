@@ -60,7 +60,8 @@ export class Permissions {
 
   /** Moves the process into the server's folder. */
   constructor(flags: AllOptions) {
-    const { origin, variables = {}, folder, headers, storageState, allowPrivate } = checkOptions(flags);
+    const checked = checkOptions(flags);
+    const { origin, variables = {}, folder, headers, storageState, allowPrivate } = checked;
     if ((headers ?? storageState) !== undefined && origin === undefined)
       throw new UsageError('--header and --storage-state are for one site; name it with --origin.');
     for (const name of Object.keys(variables)) {
@@ -75,7 +76,7 @@ export class Permissions {
     this.#origin = origin;
     this.#variables = variables;
     this.#options = {
-      ...optionsTakenBy('run', checkOptions(flags)),
+      ...optionsTakenBy('run', checked),
       storageState: storageState && resolve(storageState),
       confined: Object.fromEntries(Object.entries(variables).map(([name, origins]) => [process.env[name], origins])),
       publicOnly: !allowPrivate,
@@ -101,7 +102,8 @@ export class Permissions {
     // Markdown puts a backslash before some characters.
     const patternOf = (secret: string): string => [...secret].map(escapedForRegExp).join('\\\\*');
     const secrets = [...this.#secrets.known].map((secret) => new RegExp(patternOf(secret), 'g'));
-    return withEachText(data as Json, (text) => secrets.reduce((all, one) => all.replace(one, MASK), text)) as T;
+    const mask = (text: string): string => secrets.reduce((all, one) => all.replace(one, MASK), text);
+    return withEachText(data as Json, mask, mask) as T;
   }
 
   /** Throws unless each variable stands in a request to one of its origins, or in a step, which is checked as it is taken. */

@@ -8,6 +8,7 @@ import type { RecordsSummary } from '../discover/map.ts';
 import { type Delivery, deliver, discover, loadRecipe, preview, run, scrape } from '../index.ts';
 import { codeOf, UsageError } from '../model/errors.ts';
 import type { JsonObject } from '../model/json.ts';
+import { sentence } from '../model/log.ts';
 import { describeFileError } from '../output/file-errors.ts';
 import { splitFiles } from '../output/files/file-names.ts';
 import { FORMATS, wantsMarkdown } from '../output/formats.ts';
@@ -48,6 +49,7 @@ export interface Tool {
 }
 
 const SAMPLE_ROWS = 5;
+const USE_SCRAPE = { advice: 'Call scrape for all of the list.', options: null };
 const CHOOSING = [
   'want',
   'one',
@@ -230,7 +232,9 @@ export const TOOLS: Record<string, Tool> = {
     },
     options: ['encoding'],
     async work(args, work) {
-      return { status: 'done', reason: '', data: await readPage(args.url, optionsFor(args.url, args, work)) };
+      const { rest, ...data } = await readPage(args.url, optionsFor(args.url, args, work));
+      const doubts = rest ? [{ kind: 'more' as const, reason: sentence(rest), remedies: [USE_SCRAPE] }] : undefined;
+      return { status: doubts ? 'partial' : 'done', reason: '', doubts, data };
     },
   },
   discover: {

@@ -189,9 +189,12 @@ export function flatNames(record: JsonObject = {}): string[] {
   return flatEntries(record).map(([name]) => name);
 }
 
+type Change = (text: string) => string;
+
 /** A copy with each string changed, at any depth. */
-export function withEachText(value: Json, change: (text: string) => string): Json {
+export function withEachText(value: Json, change: Change, changeKey: Change = (key) => key): Json {
+  const changed = (member: Json): Json => withEachText(member, change, changeKey);
   if (typeof value === 'string') return change(value);
-  if (Array.isArray(value)) return value.map((member) => withEachText(member, change));
-  return isObject(value) ? objectFrom(entriesOf(value).map(([key, one]) => [key, withEachText(one, change)])) : value;
+  if (Array.isArray(value)) return value.map(changed);
+  return isObject(value) ? objectFrom(entriesOf(value).map(([key, one]) => [changeKey(key), changed(one)])) : value;
 }

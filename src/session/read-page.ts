@@ -1,8 +1,9 @@
 // One page's main content, as Markdown.
 
+import { Mover } from '../browser/mover.ts';
 import { openPage, snapshotOf } from '../browser/open-page.ts';
 import type { Tab } from '../browser/tab.ts';
-import { findNextPage } from '../extract/controls/pager.ts';
+import { findNextPage, findPagers } from '../extract/controls/pager.ts';
 import { readText } from '../extract/formats/dom.ts';
 import { readArticle } from '../extract/items/article.ts';
 import { isArticle, isOfOneThing, mainContentOf, titleHeadingOf } from '../extract/items/main-content.ts';
@@ -10,6 +11,7 @@ import { lengthOf } from '../extract/items/own-prose.ts';
 import { subjectOf } from '../extract/items/subject.ts';
 import { wallError, wallIn } from '../extract/items/walls.ts';
 import { findLists } from '../extract/lists/find-lists.ts';
+import { declaredSize } from '../extract/lists/stated-total.ts';
 import type { PageText } from '../extract/page-text.ts';
 import type { Context } from '../harvest/context.ts';
 import { firstAnswer, handToBrowser } from '../learn/first-answer.ts';
@@ -18,6 +20,7 @@ import type { Json, JsonObject } from '../model/json.ts';
 import { getRequest, nameOf } from '../model/observation.ts';
 import { Secrets } from '../model/secrets.ts';
 import { Choice } from '../network-sniffer/ranking/choice.ts';
+import { freshItems } from '../network-sniffer/ranking/list-view.ts';
 import { obstacleIn } from '../network-sniffer/traffic/obstacles.ts';
 import { withEnvironment } from '../recipe/values.ts';
 import { closeContext, maskedLog, openContext } from '../run/contexts.ts';
@@ -33,6 +36,8 @@ export interface PageContent {
   date?: Json;
   /** For a list that goes on. */
   nextPage?: string;
+  /** What shows that the page has more than it has drawn, where no address leads to that. */
+  rest?: string;
   markdown: string;
 }
 
@@ -54,12 +59,28 @@ function factsOf(text: PageText): Omit<PageContent, 'url' | 'markdown'> {
   const heading = titleHeadingOf(text) ?? dom.nodes.find(({ nodeName }) => nodeName === 'title');
   const title = heading ? readText(dom, heading) : null;
   const { author, date } = isArticle(text) ? readArticle(subjectOf(text)) : ({} as JsonObject);
-  const [list] = isOfOneThing(text) ? [] : findLists(text);
-  return { title, author, date, nextPage: list && findNextPage(text, list.items, { page: 1 })?.url };
+  return { title, author, date };
+}
+
+/** How the page's list goes on. Only a scroll shows whether it loads or draws more. */
+async function wayOn(tab: Tab, text: PageText): Promise<Pick<PageContent, 'nextPage' | 'rest'>> {
+  const lists = findLists(text);
+  const list = isOfOneThing(text) ? undefined : lists[0];
+  const nextPage = list && findNextPage(text, list.items, { page: 1 })?.url;
+  if (nextPage) return { nextPage };
+  const grid = lists.find(({ items }) => declaredSize(items));
+  if (grid) return { rest: `the page draws only ${grid.items.length} of ${declaredSize(grid.items)} rows` };
+  if (!list) return {};
+  const pager = findPagers(text, list.items).find(({ sure, control }) => sure && !control.disabled);
+  if (pager) return { rest: 'the list goes on behind a button' };
+  await new Mover(tab, list).scroll(list, 'end');
+  const [later] = findLists(await snapshotOf(tab, true));
+  return later && freshItems(list, later).length > 1 ? { rest: 'the list goes on as the page is scrolled' } : {};
 }
 
 async function render(url: string, context: Context, isWhole: boolean): Promise<PageContent> {
   const tab = await openPage(url, context);
+  tab.isAsShown = true;
   const text = await textOnceLoaded(tab);
   const name = nameOf(getRequest(url));
   const wall = wallIn(text.dom);
@@ -69,7 +90,7 @@ async function render(url: string, context: Context, isWhole: boolean): Promise<
   const obstacle = !markdown || text.isWaiting ? obstacleIn(tab.exchanges, url) : undefined;
   if (obstacle || text.pieces.length === 0)
     throw obstacle ?? new DowserError(`${name} shows no text; check it in a browser.`);
-  return { url: text.dom.url, ...factsOf(text), markdown };
+  return { url: text.dom.url, ...factsOf(text), ...(await wayOn(tab, text)), markdown };
 }
 
 async function contentAt(url: string, context: Context, isWhole: boolean): Promise<PageContent> {

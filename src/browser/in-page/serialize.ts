@@ -3,10 +3,12 @@ export interface SerializeOptions {
   frameNumber: number;
   /** The HTML of each child frame, to stand in the place of its element. */
   frames: [Node, string][];
+  /** Fields have the values that they show now. That is not the rule, since a step may have typed a secret. */
+  isAsShown: boolean;
 }
 
 /** The frame's DOM as HTML, with shadow roots flattened and a handle and layout notes on each element. */
-export function serialize({ attribute, frameNumber, frames }: SerializeOptions): string {
+export function serialize({ attribute, frameNumber, frames, isAsShown }: SerializeOptions): string {
   const elements: Element[] = [];
   __dowser.elements = elements;
   const inner = new Map(frames);
@@ -93,8 +95,15 @@ export function serialize({ attribute, frameNumber, frames }: SerializeOptions):
     return box && Math.min(box.width, box.height) >= 4 ? ' blank' : '';
   };
 
+  const attributesOf = (node: Element): Iterable<{ name: string; value: string }> => {
+    if (!isAsShown || !(node instanceof HTMLInputElement || node instanceof HTMLTextAreaElement))
+      return node.attributes;
+    const now = [{ name: 'value', value: node.value }, node.matches(':checked') ? { name: 'checked', value: '' } : []];
+    return [...now.flat(), ...[...node.attributes].filter(({ name }) => !/^(?:value|checked)$/.test(name))];
+  };
+
   const writeAttributes = (node: Element): void => {
-    for (const { name, value } of node.attributes) {
+    for (const { name, value } of attributesOf(node)) {
       const isFrameLink = frameNumber > 0 && /^(?:href|src)$/.test(name) && !value.startsWith('#');
       const text = isFrameLink && URL.canParse(value, node.baseURI) ? new URL(value, node.baseURI).href : value;
       if (/^[\w:.-]+$/.test(name)) parts.push(` ${name}="${escaped(text)}"`);

@@ -36,11 +36,14 @@ function partsOfFormula(box: DomNode): DomNode[] {
   return [...within(box.dom, box), ...(isNumbered ? others : [])];
 }
 
-function findBody(subject: Subject): ArticleBody | undefined {
-  const texts = chooseLines(measured(new LinedPage(subject)), weights as TextModels).flatMap(ownTextsOf);
-  const box = texts[0]?.parentNode?.closest((node) => node.contains(texts.at(-1) as DomNode));
-  if (!box) return undefined;
-  const formulas = formulasIn(subject.dom);
+/** The element that holds all of some texts. */
+export const boxOfTexts = (texts: DomNode[]): DomNode | undefined =>
+  texts[0]?.parentNode?.closest((node) => node.contains(texts.at(-1) as DomNode));
+
+/** A document with some texts of a page, and the markup around them. */
+export function documentOf(texts: DomNode[]): DomNode {
+  const box = boxOfTexts(texts) as DomNode;
+  const formulas = formulasIn(box.dom);
   const kept = new Set(texts);
   const drawn = new Set([...formulas.keys()].flatMap(partsOfFormula));
   const holds = (node: DomNode): boolean => within(node.dom, node).some((one) => kept.has(one));
@@ -48,8 +51,12 @@ function findBody(subject: Subject): ArticleBody | undefined {
   const isLeftOut = (node: DomNode): boolean =>
     isForeign(node) || node.hidden || (isBlock(node) && !holds(node) && within(node.dom, node).some(isForeign));
   const asTex = new Map([...formulas].map(([node, tex]) => [node, new Element('tex', {}, [new Text(`$${tex}$`)])]));
-  const { root } = isolate(box.source ? [box] : box.children, within(box.dom, box).filter(isLeftOut), asTex);
-  return { texts, root };
+  return isolate(box.source ? [box] : box.children, within(box.dom, box).filter(isLeftOut), asTex).root;
+}
+
+function findBody(subject: Subject): ArticleBody | undefined {
+  const texts = chooseLines(measured(new LinedPage(subject)), weights as TextModels).flatMap(ownTextsOf);
+  return texts.length > 0 ? { texts, root: documentOf(texts) } : undefined;
 }
 
 export const articleBodyOf = remembered(findBody);

@@ -29,14 +29,16 @@ function piecesAround(text: PageText, items: DomNode[]): Piece[] {
 }
 
 /** The size that a grid or a feed declares for those who cannot see how far it scrolls. */
-function declaredSize(items: DomNode[]): number | undefined {
+export function declaredSize(items: DomNode[]): number | undefined {
   const [first] = items as [DomNode];
   const grid = first.closest(({ attribs }) => 'aria-rowcount' in attribs);
   const isHeader = ({ children }: DomNode): boolean =>
     children.some(
       ({ nodeName, attribs }) => attribs.role === 'columnheader' || (nodeName === 'th' && attribs.scope !== 'row'),
     );
-  const headers = grid ? within(grid.dom, grid).filter((node) => node.order < first.order && isHeader(node)).length : 0;
+  const above = grid ? within(grid.dom, grid).filter((node) => node.order < first.order && isHeader(node)) : [];
+  // The header of pinned columns is drawn apart, with the same index.
+  const headers = new Set(above.map((row) => row.attribs['aria-rowindex'] ?? row)).size;
   const size = grid ? Number(grid.attribs['aria-rowcount']) - headers : Number(first.attribs['aria-setsize']);
   // Some grids leave their header out of the count, and some count a row for new entries.
   return size > items.length + 1 ? size : undefined;
