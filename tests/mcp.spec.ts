@@ -196,8 +196,9 @@ test.describe('read', () => {
   test('is partial where a list goes on with no address', async ({ agent, start }) => {
     const grid: Site = {
       answer(q, { data }) {
+        const head = '<tr aria-rowindex="1"><th>Plant<th>Soil';
         const rows = data.slice(0, 12).map(({ name, soil }) => `<tr><td>${name}<td>${soil}`);
-        return q.path === '/' && html(`<table aria-rowcount="88"><tr><th>Plant<th>Soil${rows.join('')}</table>`);
+        return q.path === '/' && html(`<table aria-rowcount="88">${head}${head}${rows.join('')}</table>`);
       },
     };
     const { call } = await agent();

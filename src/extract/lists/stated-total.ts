@@ -37,8 +37,10 @@ export function declaredSize(items: DomNode[]): number | undefined {
       ({ nodeName, attribs }) => attribs.role === 'columnheader' || (nodeName === 'th' && attribs.scope !== 'row'),
     );
   const above = grid ? within(grid.dom, grid).filter((node) => node.order < first.order && isHeader(node)) : [];
-  // The header of pinned columns is drawn apart, with the same index.
-  const headers = new Set(above.map((row) => row.attribs['aria-rowindex'] ?? row)).size;
+  // The header of pinned columns is drawn apart, under the same index.
+  const indexOf = (node: DomNode): unknown =>
+    node.closest(({ attribs }) => 'aria-rowindex' in attribs)?.attribs['aria-rowindex'] ?? node;
+  const headers = new Set(above.map(indexOf)).size;
   const size = grid ? Number(grid.attribs['aria-rowcount']) - headers : Number(first.attribs['aria-setsize']);
   // Some grids leave their header out of the count, and some count a row for new entries.
   return size > items.length + 1 ? size : undefined;
