@@ -3,8 +3,9 @@
 import { UsageError } from '../model/errors.ts';
 import { FileDestination } from '../output/destination.ts';
 import { html, type Markup } from '../output/markup.ts';
-import { asMarkdown, printable, withoutCommands } from '../output/printable.ts';
+import { asMarkdown, printable } from '../output/printable.ts';
 import { type JobStatus, jobsIn, type PastRun } from '../state/runs.ts';
+import { show } from './carry-out.ts';
 import type { Flags } from './flags.ts';
 import { appendToStepSummary } from './github.ts';
 import { changesInBrief, verdictOf } from './summary.ts';
@@ -99,10 +100,7 @@ export async function statusCommand({ state, json, html: path }: Flags): Promise
   const legend = 'Recent runs, the latest last: . complete, h healed, X not complete.';
   const lines = jobs.length > 0 ? [...textTable(rows), '', legend, ...notes.map((note) => printable(note))] : [NO_RUNS];
   if (path !== undefined) await FileDestination.replace(path, pageOf(jobs));
-  if (path !== '-')
-    process.stdout.write(
-      `${withoutCommands(json ? printable(JSON.stringify({ jobs }, null, 2), '\n') : lines.join('\n'))}\n`,
-    );
+  if (path !== '-') await show(`${json ? printable(JSON.stringify({ jobs }, null, 2), '\n') : lines.join('\n')}\n`);
   const listed = notes.map((note) => `- ${asMarkdown(note)}\n`).join('');
   if (jobs.length > 0) await appendToStepSummary(`### Status\n\n${markdownTable(rows)}\n${legend}\n\n${listed}\n`);
 }

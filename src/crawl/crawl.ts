@@ -52,7 +52,7 @@ function runFor(recipe: CrawlRecipe, options: RecipeOptions, children: Child[] |
         urls,
         identity: identify(recipe),
         isVariant: Boolean(added?.keep ?? added?.explode),
-        needsLedger: true,
+        isCrawl: true,
       },
       given: isGiven ? { recipe, identify } : undefined,
       shape,

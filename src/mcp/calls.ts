@@ -7,6 +7,7 @@ import { UsageError } from '../model/errors.ts';
 import { doubt } from '../model/evidence.ts';
 import type { JsonObject } from '../model/json.ts';
 import type { Log } from '../model/log.ts';
+import { remembered } from '../model/remembered.ts';
 import { listedDoubt } from '../run/remedies.ts';
 import { fitted, withPiece } from './answer-size.ts';
 import { type Job, Jobs } from './jobs.ts';
@@ -44,7 +45,7 @@ const CONTROLS = {
 
 type Given = Arguments & { maxChars?: number; wait?: number; cancel?: boolean; offset?: number };
 
-export const schemaOf = (tool: Tool): z.ZodObject => z.strictObject({ ...shapeOf(tool), ...CONTROLS });
+export const schemaOf = remembered((tool: Tool): z.ZodObject => z.strictObject({ ...shapeOf(tool), ...CONTROLS }));
 
 function parsed(schema: z.ZodObject, args: JsonObject): Given {
   const { data, error } = schema.safeParse(args);

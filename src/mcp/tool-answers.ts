@@ -3,6 +3,7 @@
 import * as z from 'zod';
 import { asDowserError, isRefusal, type Remedy } from '../model/errors.ts';
 import type { JsonObject } from '../model/json.ts';
+import { STEP_FLAGS } from '../run/options/option-table.ts';
 import { OPTIONS } from '../run/options/options.ts';
 import { doubtOfError, type ListedDoubt } from '../run/remedies.ts';
 import { IncompleteError } from '../run/run.ts';
@@ -75,7 +76,7 @@ export function inArguments(text: string, { names }: Call): string {
     .replace(/--accept ([a-z]+)/g, '`accept: ["$1"]`')
     .replace(/(?<![\w-])(?:--[a-z][a-z-]*|-o\b)/g, (flag) => {
       const long = flag === '-o' ? '--output' : flag;
-      const isStep = /^--(?:click|fill|select|press|goto|wait)$/.test(flag);
+      const isStep = Object.keys(STEP_FLAGS).some((step) => step.startsWith(`${flag} `));
       const name = isStep ? 'steps' : OPTIONS.find((one) => one.long === long && names.includes(one.name))?.name;
       return name && names.includes(name) ? `\`${name}\`` : flag;
     });

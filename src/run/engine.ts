@@ -109,7 +109,7 @@ export class Engine {
   /** Makes the report anew from what is known. */
   revise(): void {
     const { startedAt } = this.report;
-    const hasList = Boolean(this.#job.given ?? this.#job.site?.needsLedger);
+    const hasList = Boolean(this.#job.given ?? this.#job.site?.isCrawl);
     const run = { ...this.#options, ...this.#usage, url: this.#url, endings: this.#endings, startedAt, hasList };
     Object.assign(this.report, reportOf(run, this.table, this.secrets));
   }

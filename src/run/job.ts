@@ -25,8 +25,8 @@ export interface TableJob {
     steps?: Step[];
     /** It has other inputs than the recipe's own, so it may have other records and fields. */
     isVariant?: boolean;
-    /** It keeps its tasks in SQLite even with no state. */
-    needsLedger?: boolean;
+    /** A crawl keeps its tasks in SQLite even with no state. */
+    isCrawl?: boolean;
   };
   /** The recipe that it was given, and the job that this or another recipe would be with the same inputs. */
   given?: { recipe: AnyRecipe; identify(recipe: AnyRecipe): JobIdentity };
