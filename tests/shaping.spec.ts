@@ -7,6 +7,7 @@ import ExcelJS from 'exceljs';
 import { parse, stringify } from 'yaml';
 import { layout, tiles } from '../fixtures/pages.ts';
 import { html, json } from '../fixtures/server.ts';
+import { plainApi } from '../fixtures/sites/case.ts';
 import { shop } from '../fixtures/sites/shop.ts';
 import { here, NO_BROWSER, read, recordsIn, reported, runCommand } from './support/command.ts';
 import { test } from './support/scraping.ts';
@@ -272,4 +273,10 @@ test("a shop's front and a tree of categories point to crawl, and a plain list d
     expect.stringMatching(/categories.*dowser crawl/),
     null,
   ]);
+});
+
+test('a column that the first records lack is named before a long run ends', async ({ start }) => {
+  const live = await start({ path: '/api/plants?page=1', count: 300, answer: plainApi });
+  const { code, stderr } = await reported(['scrape', live.url, '--columns', 'id,nmae']);
+  expect([code, stderr.match(/So far, no record has a field "nmae"; name one of id, name/g)?.length]).toEqual([3, 1]);
 });

@@ -100,7 +100,7 @@ export class Table extends TableState {
     const { state, transform } = this.options;
     this.runtime = runtime;
     const isCompared = (site && state !== undefined) || tracksChanges || isIncrement(this.root.job.settings);
-    const needsLedger = !this.parent && (site?.needsLedger || this.children.length > 0);
+    const needsLedger = !this.parent && (site?.isCrawl || this.children.length > 0);
     if (isCompared || needsLedger) await this.#openHistory(isCompared);
     if (isIncrement(settings))
       this.increment = await (await import('./recent/increment.ts')).Increment.open(settings, this);
@@ -145,6 +145,8 @@ export class Table extends TableState {
 
   /** Takes a page of rows through the stages. With `isLast`, none waits for a later page. */
   pass(rows: Row[], isLast = false): Batches {
+    const warning = isLast || this.increment ? undefined : this.shaping.takeWarning();
+    if (warning) this.runtime.log.warn(warning);
     return this.#through(this.shaping.add(rows, isLast ? 0 : this.#room));
   }
 
@@ -244,7 +246,7 @@ export class Table extends TableState {
   setShape(shape: Shape = {}): void {
     this.shaping.shape = shape;
     const { columns } = this.shaping;
-    const isCrawled = this.#isCompared && !this.parent && this.job.site?.needsLedger;
+    const isCrawled = this.#isCompared && !this.parent && this.job.site?.isCrawl;
     const needed = [this.parent ? PARENT_FIELD : [], isCrawled || this.children.length > 0 ? '_url' : []].flat();
     const lacking = needed.filter((name) => !(columns.uses(name) && columns.namesOf(name).includes(name)));
     const others = shape.columns?.filter((one) => !lacking.includes(one.replace(/^-/, '')));

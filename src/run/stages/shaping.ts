@@ -15,6 +15,9 @@ import { counted } from '../../model/log.ts';
 import type { Row } from '../../model/row.ts';
 import type { AnyRecipe, Recipe } from '../../recipe/schema.ts';
 import { checkSelection, checkShape } from '../../recipe/yaml.ts';
+import { asClause } from '../verdict.ts';
+
+const WARNING_RECORDS = 20;
 
 /** The shape that a command's options ask for. A kind writes its standard fields, unless columns are named. */
 export function askedShape(options: object): Recipe['shape'] {
@@ -44,6 +47,7 @@ export class Shaping {
   #refiner: Refiner | undefined;
   #shaper: Shaper | undefined;
   #isExploded = false;
+  #hasWarned = false;
 
   constructor(shape: Shape, origin: () => Origin) {
     this.shape = shape;
@@ -81,6 +85,14 @@ export class Shaping {
   /** Names a field of the recipe's that has matched nothing in any record. */
   get unmatched(): Doubt | undefined {
     return this.#refiner?.doubt;
+  }
+
+  /** Names, once, a field that was asked for and that the first records lack. A later one may have it, so this is no fault yet. */
+  takeWarning(): string | undefined {
+    if (this.#hasWarned || (this.#shaper?.found ?? 0) < WARNING_RECORDS) return undefined;
+    this.#hasWarned = true;
+    const fault = this.#shaper?.unmatched();
+    return fault && `So far, ${asClause(fault.message)}`;
   }
 
   /** Why the records are not as they were asked for. `areFew`: they are added to others, and need not have every field. */
