@@ -226,3 +226,23 @@ test('each list of a table with several headers has its own rows and names', asy
   expect((await taken()).map(({ Plant }) => Plant)).toEqual(many.map(({ name }) => name));
   expect((await taken({ want: some[1].name })).map(({ Label }) => Label)).toEqual(some.map(({ name }) => name));
 });
+
+test('a thing with an id is not given as its links', async () => {
+  const links = ['self', 'root', 'up'].map((rel) => ({ rel, href: `/${rel}`, title: `The way to ${rel}` }));
+  const thing = { type: 'Feature', id: 3, properties: { name: 'Oak' }, links };
+  expect(await extract(parse(JSON.stringify(thing))).toArray()).toEqual([thing]);
+});
+
+test('an XML element that has an attribute in only some records is one column', async () => {
+  const feed =
+    '<feed><entry><id>1</id><title>Oak</title></entry><entry><id>2</id><title type="html">Elm</title></entry></feed>';
+  expect(await extract(parse(feed, { type: 'xml' })).toArray()).toEqual([
+    { id: '1', title: 'Oak' },
+    { id: '2', title: 'Elm', 'title@type': 'html' },
+  ]);
+});
+
+test('a table of one row gives a thing its facts', async () => {
+  const page = parse(`<main><h1>Oak</h1><table>${HEAD}<tr><td>Quercus<td>12<td>clay</table></main>`);
+  expect(await extract(page, { one: true }).toArray()).toMatchObject([{ Plant: 'Quercus', Cost: '12', Soil: 'clay' }]);
+});

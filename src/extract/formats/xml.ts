@@ -1,5 +1,5 @@
 import { type ChildNode, type Element, hasChildren, isTag, isText } from 'domhandler';
-import { type Json, objectFrom } from '../../model/json.ts';
+import { entriesOf, isObject, type Json, type JsonObject, objectFrom } from '../../model/json.ts';
 import { DEEPEST_DATA, TooDeepError } from '../../model/limits.ts';
 import { onDemand } from '../../model/on-demand.ts';
 import { oneOrMany } from '../../model/path.ts';
@@ -10,6 +10,25 @@ function ownText(nodes: ChildNode[]): string {
   return nodes
     .map((node) => (isText(node) ? node.data : !isTag(node) && hasChildren(node) ? ownText(node.children) : ''))
     .join('');
+}
+
+const isMarkedText = (value: Json | undefined): value is JsonObject =>
+  isObject(value) && '#text' in value && Object.keys(value).every((key) => /^[@#]/.test(key));
+
+/** An element that has attributes in only some records would put its text in two columns. */
+function withOneShape(records: Json[]): Json[] {
+  const all = records.length > 1 ? records.filter(isObject).flatMap(entriesOf) : [];
+  const plain = new Set(all.flatMap(([name, value]) => (value && typeof value === 'string' ? name : [])));
+  const isOdd = ([name, value]: [string, Json]): boolean => plain.has(name) && isMarkedText(value);
+  const spread = ([name, value]: [string, Json]): [string, Json][] =>
+    isOdd([name, value])
+      ? entriesOf(value as JsonObject)
+          .reverse()
+          .map(([key, one]) => [key === '#text' ? name : name + key, one])
+      : [[name, value]];
+  return all.some(isOdd)
+    ? records.map((one) => (isObject(one) ? objectFrom(entriesOf(one).flatMap(spread)) : one))
+    : records;
 }
 
 function convert({ attribs, children }: Pick<Element, 'attribs' | 'children'>, depth: number): Json {
@@ -24,7 +43,7 @@ function convert({ attribs, children }: Pick<Element, 'attribs' | 'children'>, d
     ...Object.entries(attribs)
       .filter(([name]) => !name.startsWith('xmlns'))
       .map(([name, value]): [string, Json] => [`@${name}`, value]),
-    ...[...byName].map(([name, values]): [string, Json] => [name, oneOrMany(values)]),
+    ...[...byName].map(([name, values]): [string, Json] => [name, oneOrMany(withOneShape(values))]),
   ];
   const text = ownText(children).trim();
   return entries.length === 0 ? text : objectFrom(text ? [...entries, ['#text', text]] : entries);

@@ -7,6 +7,7 @@ import { remembered } from '../../model/remembered.ts';
 import { FORMER_PRICE_MARK, LAYOUT_CLASS } from '../../model/words/markup-names.ts';
 import { TO_CART } from '../../model/words/vocabulary.ts';
 import { absolute, type DomNode, ELEMENT, fold, isHeading, readText, within } from '../formats/dom.ts';
+import { linesOf as tableLines } from '../formats/table-lines.ts';
 import { findLists } from '../lists/find-lists.ts';
 import { isMeaningful } from '../lists/list-xpath.ts';
 import { type PageText, type Piece, SURROUNDINGS } from '../page-text.ts';
@@ -15,6 +16,8 @@ import { noticeIn } from './notices.ts';
 
 const LONGEST_LABEL = 40;
 export const LEAST_TEXT = 200;
+/** In nodes. */
+const SMALL_TABLE = 400;
 const MOST_CARD_TEXTS = 6;
 
 export function titleOf(text: PageText): DomNode | undefined {
@@ -126,7 +129,16 @@ function amountIn(price: DomNode): string {
   return isMarked ? text.replace(/(?<=\d) (?=\d\d(?!\d))/, mark) : withCents(text, mark);
 }
 
-/** A value with its label: a term and its definition, a row of two cells, or "Label: value". */
+/** In a table of one row: the heading over a cell, and the cell. */
+function underHeading(cell: DomNode): DomNode[] | undefined {
+  const isWide = cell.nodeName === 'td' && (cell.parentNode as DomNode).children.length > 2;
+  const table = isWide ? cell.closest(({ nodeName }) => nodeName === 'table') : undefined;
+  const [head, row, other] = table && table.end - table.order < SMALL_TABLE ? tableLines(table) : [];
+  const heading = head?.cells[row?.cells.indexOf(cell) ?? -1];
+  return heading?.nodeName === 'th' && !other ? [heading, cell] : undefined;
+}
+
+/** A value with its label: a term and its definition, a row of two cells, a lone row's cell, or "Label: value". */
 function labelled(node: DomNode): [string, string] | undefined {
   const { dom, nodeName, children, parentNode } = node;
   const next = parentNode?.children[node.place + 1];
@@ -135,7 +147,7 @@ function labelled(node: DomNode): [string, string] | undefined {
       ? [node, next]
       : nodeName === 'tr' && children.length === 2 && children[1]?.nodeName === 'td'
         ? children
-        : undefined;
+        : underHeading(node);
   const line = pair || node.end - node.order > 8 || isHeading(node) ? '' : readText(dom, node);
   const [label, value] =
     pair?.map((part) => readText(dom, part)) ??

@@ -129,8 +129,12 @@ function mainByShape(collections: Collection[], mayBeOneThing: boolean): Collect
     Object.values(first).some((value) => Array.isArray(value) && value.filter(isObject).length > 1);
   const lists = rankBySize(collections).filter((list) => !isWrapper(list));
   if (isOneThing && (lists[0]?.records.length ?? 0) < 10) return root;
+  const main = lists.find((list) => !isBare(list));
+  // Links only lead on from a thing, however little it says itself.
+  if (self && mayBeOneThing && 'id' in self && main?.records.every((link) => 'rel' in link && 'href' in link))
+    return root;
   const empty = collections.find(({ records }) => records.length === 0);
-  return lists.find((list) => !isBare(list)) ?? empty ?? lists[0] ?? collections[0];
+  return main ?? empty ?? lists[0] ?? collections[0];
 }
 
 /** A page's text, ready to be searched. */
