@@ -5,6 +5,7 @@ import { asText, entriesOf, isObject, type Json, type JsonObject, objectFrom } f
 import type { Row } from '../../model/row.ts';
 import { PART_FIELD } from '../../model/row.ts';
 import { boxOf, withCellsAsText } from '../formats/html-cells.ts';
+import type { FieldSpecs } from '../selectors/fields.ts';
 import { compileFields, type FieldInput, type FieldScope } from '../selectors/fields.ts';
 import { compileJsonPath, type JsonPath } from '../selectors/jsonpath.ts';
 import { markupSelectorOf, neededFieldsOf, type RecordsSpec } from '../spec.ts';
@@ -15,6 +16,14 @@ import { unwrapped } from './unwrap.ts';
 type Fields = (item: FieldInput, scope: FieldScope) => JsonObject;
 
 /** Cuts records of data to their fields, once they are known to be distinct. Notes the fields that match nothing. */
+export function unmatchedField(name: string, field: FieldSpecs[string], spec: RecordsSpec): DowserError {
+  const names = Object.keys(spec.known ?? {});
+  const known = names.length > 0 && !names.includes(name) ? ` name one of ${names.join(', ')},` : '';
+  return new DowserError(
+    `The field "${name}" (${typeof field === 'string' ? field : field.select}) matches nothing in any record; correct it,${known} or end it with "|> optional".`,
+  );
+}
+
 export class Refiner {
   readonly #spec: RecordsSpec;
   readonly #pick: JsonPath | undefined;
@@ -65,12 +74,7 @@ export class Refiner {
   unmatched(): DowserError | undefined {
     const [empty] = this.#empty;
     const field = empty === undefined || !this.#hasSeenAny ? undefined : this.#spec.fields?.[empty];
-    if (field === undefined) return undefined;
-    const names = Object.keys(this.#spec.known ?? {});
-    const known = names.length > 0 && !names.includes(empty as string) ? ` name one of ${names.join(', ')},` : '';
-    return new DowserError(
-      `The field "${empty}" (${typeof field === 'string' ? field : field.select}) matches nothing in any record; correct it,${known} or end it with "|> optional".`,
-    );
+    return field === undefined ? undefined : unmatchedField(empty as string, field, this.#spec);
   }
 
   #refine(row: Row, base: string): Row[] {

@@ -11,6 +11,7 @@ import { type DomNode, readText } from '../../extract/formats/dom.ts';
 import { specOfList } from '../../extract/lists/list-spec.ts';
 import { textOfPage } from '../../extract/page-text.ts';
 import { RecordReader } from '../../extract/records.ts';
+import { unmatchedField } from '../../extract/shape/refine.ts';
 import { markupSelectorOf, type RecordsSpec } from '../../extract/spec.ts';
 import { Client } from '../../harvest/client.ts';
 import type { Context } from '../../harvest/context.ts';
@@ -38,7 +39,12 @@ import { Unworkable } from './unworkable.ts';
 export function domSpecOf({ xpath, opening, turns, choice }: Explorer): RecordsSpec {
   if (choice.rowsIn && !choice.selection.kind) return choice.over({});
   const later = turns.map(({ fresh }) => fresh.items);
-  return choice.over(choice.reaching(specOfList(opening, later, xpath), opening));
+  const spec = choice.over(choice.reaching(specOfList(opening, later, xpath), opening));
+  const [own] = Object.entries(choice.selection.fields ?? {});
+  // A row in which no field matches is no record, so the list would look empty.
+  if (own && opening.items.length > 0 && new RecordReader(spec).readDom(opening.text.dom).records.length === 0)
+    throw unmatchedField(...own, spec);
+  return spec;
 }
 
 /** Whether the HTML as sent holds what the browser showed, or scripts fill some of it in. */
