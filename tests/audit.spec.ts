@@ -48,6 +48,19 @@ test("tabs that lead to the rows' own pages are no parts, and nor is a field's l
   expect([code, report.records, report.advice]).toEqual([0, 13, null]);
 });
 
+test('a menu is no filter in force because another parameter has its value', async ({ start }) => {
+  const form = '<form><select name="column"><option>cost<option selected>soil<option>name</select></form>';
+  const live = await start({
+    count: 13,
+    answer: (q, { data }) => q.path === '/' && html(layout(`${form}<ul>${tiles(data)}</ul>`)),
+  });
+  const adviceAt = async (query) => (await reported(['scrape', live.url + query])).report.advice;
+  expect([await adviceAt('?facet=soil'), await adviceAt('?column=soil')]).toEqual([
+    null,
+    expect.stringContaining('only "soil"'),
+  ]);
+});
+
 test('a sweep over the letters reads each of them once', async ({ start }) => {
   const live = await start(LETTERS);
   const { code, records } = await reported(['scrape', `${live.url}?l=B`, `${live.url}?l=C`]);

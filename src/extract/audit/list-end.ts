@@ -1,6 +1,7 @@
 // What stands beside a list where it seems to end. It is judged by place and numbers, whatever it says.
 
 import { type Doubt, doubt } from '../../model/evidence.ts';
+import { MORE_THAN, RESULTS_WORD } from '../../model/words/vocabulary.ts';
 import { controlsOf } from '../controls/controls.ts';
 import { isOnSite, staysOnList } from '../controls/pager-links.ts';
 import { type DomNode, isHeading } from '../formats/dom.ts';
@@ -14,13 +15,29 @@ interface Shown {
 /** In runs of text. */
 const REACH = 4;
 const LEAST_SHOWN = 10;
+const LEAST_CAP = 20;
 const LONGEST_COUNT = 100;
 
 /** Lists are cut into pages of round sizes, so another count is hardly a full page. */
 export const looksFull = (count: number): boolean => count % 5 === 0 || count % 12 === 0 || count % 16 === 0;
 
 /** What shows that a list with no pager is only the start of a longer one. */
-export const signOfRest = (shown: Shown): Doubt | undefined => countBeside(shown) ?? ellipsisAfter(shown);
+export const signOfRest = (shown: Shown): Doubt | undefined =>
+  countBeside(shown) ?? ellipsisAfter(shown) ?? capAbove(shown);
+
+/** The page says that there are more than just as many rows as it shows: "1000+ results". */
+function capAbove({ text, items }: Shown): Doubt | undefined {
+  const [first] = items;
+  if (!first || items.length < LEAST_CAP || !looksFull(items.length)) return undefined;
+  const count = `${items.length}`.replace(/(?=\d{3}$)/, '[., ]?');
+  const cap = new RegExp(
+    `(?:(?:${MORE_THAN.source}) ${count}|(?<![\\d.,])${count} ?\\+) (?:${RESULTS_WORD.source})`,
+    'u',
+  );
+  const above = text.pieces.filter(({ node }) => node.order < first.order && text.prominenceOf(node) > SURROUNDINGS);
+  const [said] = cap.exec(above.map((piece) => piece.text).join(' ')) ?? [];
+  return said ? doubt('cap', `the page says "${said}", and shows only that many`) : undefined;
+}
 
 /** The place of one more row has only an ellipsis, which leads to another page. */
 function ellipsisAfter({ text, items }: Shown): Doubt | undefined {

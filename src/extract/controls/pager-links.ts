@@ -109,3 +109,7 @@ export function isPlainPageLink(url: string): boolean {
     /\/page\/\d/.test(url)
   );
 }
+
+/** Whether a link leads to a numbered page of the same address, and not to another post or chapter. */
+export const isLaterPage = (from: string, to: string): boolean =>
+  staysOnList(from, to) && (positionIn(to, from) ?? 0) > (positionIn(from, to) ?? 1);

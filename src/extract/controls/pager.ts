@@ -324,17 +324,18 @@ function carriesPage(button: DomNode): boolean {
   return !takesInput(formSentBy(button) as DomNode) && fields.some(isPositionParameter);
 }
 
-const declaredNext = remembered(({ nodes, base }: Dom): string | undefined => {
+export const declaredNext = remembered(({ nodes, base }: Dom): string | undefined => {
   const href = nodes.find(({ nodeName, attribs }) => nodeName === 'link' && attribs.rel === 'next')?.attribs.href;
   return href && absolute(href, base);
 });
 
-/** In a manual, the next page that a list's last one declares is the next chapter. It stands in for no pager that has worked. */
-function declaredPage({ dom }: PageText, items: DomNode[], { known = 'next' }: PagerHints): string | undefined {
+/** In a manual, the next page that a list's last one declares is the next chapter. It stands in for no pager that has worked, nor for page numbers. */
+function declaredPage(text: PageText, items: DomNode[], hints: PagerHints): string | undefined {
+  const { dom } = text;
   const url = declaredNext(dom);
-  return url && (known === 'next' || (staysOnList(dom.url, url) && leadsOn(dom.url, url, items.length)))
-    ? url
-    : undefined;
+  if (!url || (staysOnList(dom.url, url) && leadsOn(dom.url, url, items.length))) return url;
+  const hasNumbers = (): boolean => new Surroundings(text, items, hints).rows.some(({ isMarked }) => isMarked);
+  return (hints.known ?? 'next') === 'next' && !hasNumbers() ? url : undefined;
 }
 
 /** A link that says "next" and leads to the following page of this address, however far from the items it stands. */

@@ -152,12 +152,19 @@ function areSiblings(links: string[], current: string): boolean {
   return isAlike && places.size === 1 && !place.endsWith('path.1') && Boolean(partsOf(current).get(place));
 }
 
+function withOnly(address: string, parameter: string): string {
+  const url = new URL(address);
+  url.search = `${new URLSearchParams([...url.searchParams].filter(([name]) => name === parameter))}`;
+  return url.href;
+}
+
 /** Whether some choices, of which this one is in force, pick among a list's records. */
 function pickRecords({ options, box }: Choices, current: PageOption, pageUrl: string): boolean {
   const others = options.filter((option) => option !== current);
   if (box.nodeName === 'select')
     return (
-      isNamedBy(pageUrl, current) ||
+      // A form sends a choice under its menu's name, so another parameter has that value by chance.
+      isNamedBy(current.control?.url && box.attribs.name ? withOnly(pageUrl, box.attribs.name) : pageUrl, current) ||
       (current !== options[0] && box.closest(({ nodeName }) => nodeName === 'form') === undefined)
     );
   if (others.some(({ control }) => !control)) return false;

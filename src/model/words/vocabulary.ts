@@ -104,6 +104,8 @@ export const OFFER = /subscri|\bpay|\bbuy|abonn|suscri|assin|abbon|prenumer|\p{S
 export const REFUSAL =
   /reject|declin|deny|refus|disagree|do not (?:accept|agree)|no,? thanks|(?:necessary|essential|required)(?: cookies)? only|only (?:\w+ )?(?:necessary|essential|required)|without (?:accept|agree|consent)|ablehnen|nur (?:\w+ )?(?:notwendig|erforderlich|essen)|sans accepter|rechaz|rejeit|recus|rifiut|solo (?:\w+ )?neces|weiger|alleen noodzakelijk|avvisa|avvis|afvis|neka|endast nödvändig|hylkää|odrzu|odmítn|reddet|отклон|отказ|拒否|拒绝|拒絕|거부/i;
 
+export const MORE_THAN = /more than|over|mehr als|über|plus de|más de|più di|mais de|meer dan/;
+
 export const INEXACT_WORD =
   /(?:about|around|over|than|up to|approx\S*|ca\.|etwa|über|environ|plus de|más de|top|last|first|show|load|next|[~>]) ?$/;
 

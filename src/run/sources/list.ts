@@ -54,6 +54,15 @@ function filterOf({ text, items }: ListView, { parts }: Recipe, scope: Facts['sc
   };
 }
 
+/** What a pager's link has changed on the way to a page, such as a month. That is a position, and no filter. */
+function turnedBy(recipe: Recipe, page: string | undefined): string[] {
+  if (!page || recipe.paging?.link === undefined || recipe.parts) return [];
+  const now = new URL(page).searchParams;
+  return [...new URL(requestOf(recipe).url).searchParams].flatMap(([name, value]) =>
+    (now.get(name) ?? value) === value ? [] : name,
+  );
+}
+
 function adviceOnSignposts({ text, items }: ListView): string | undefined {
   const kind = signpostKind(text, items);
   const glob = (kind === 'front' && globOf(items)) || '/item/*';
@@ -79,6 +88,7 @@ async function* readOneList(plan: Plan, table: Table): Rows {
   const rowsOfQuery = readGrowing(plan, table, (now) => readQuery(now, table.context, options));
   const ofRows = yield* mapRows(rowsOfQuery, (rows) => {
     table.note({ expected: tally.expected });
+    for (const name of turnedBy(recipe, rows[0]?.base)) delete table.facts.scope?.[name];
     return table.shaping.refine(rows, recipe);
   });
   table.note({ expected: tally.expected });
