@@ -53,6 +53,29 @@ test("a post's comments are not surely what was meant, however many they are", a
   expect((await reported(['scrape', live.url, '--one'])).records).toMatchObject([{ title: others[0].name }]);
 });
 
+test('one thing is the whole of an object, and one that lacks a page or a call is in doubt', async ({ start }) => {
+  const live = await start({
+    answer(q, { data }) {
+      if (q.path === '/bed.json') return json({ bed: 'North', soil: 'clay', plants: data.slice(0, 12) });
+      if (q.path === '/api/streets') return json({}, 500);
+      if (q.path === '/dry') return html('<h1>Outages</h1><p>These are dry.</p><script>fetch("/api/streets")</script>');
+      const article = post(data[0]).replace(/<section id="comments">.*<\/section>/s, '');
+      return q.path === '/story' && html(article.replace('</head>', '<link rel="next" href="?page=2">$&'));
+    },
+  });
+  expect((await reported(['scrape', `${live.origin}/bed.json`, '--one'])).records).toMatchObject([{ bed: 'North' }]);
+  const { code, report } = await reported(['scrape', `${live.origin}/story`]);
+  expect([code, report.records, report.reason]).toEqual([3, 1, expect.stringContaining('/story?page=2')]);
+  const thin = await reported(['scrape', `${live.origin}/dry`, '--one', '--retry-for', '0']);
+  expect([thin.code, thin.report.reason]).toEqual([3, expect.stringMatching(/shows little, and .*answered 500/)]);
+});
+
+test('a lone field that matches nothing is named, whatever doubts are accepted', async ({ start }) => {
+  const live = await start(withSmallLists);
+  const { code, stderr } = await reported(['scrape', live.url, '--field', 'x=.nope', '--accept', 'pager']);
+  expect([code, stderr]).toEqual([1, expect.stringContaining('The field "x" (.nope) matches nothing')]);
+});
+
 const withSmallLists = {
   count: 25,
   answer: (q, { data }) =>

@@ -68,7 +68,9 @@ async function learnCall(url: string, exchange: Answered, context: Context, choi
   const name = nameOf(exchange.request);
   if (choice.rowsIn)
     throw new UsageError(`${name} answers with data; use --jsonpath, or "dowser extract" for XPath on one document.`);
-  const [anchor] = rankData(choice.collectionsIn([exchange]), [], want);
+  const all = choice.collectionsIn([exchange]);
+  const own = choice.constraints.one && all.find(({ isSingle, spec }) => isSingle && !/\[\d/.test(spec.path ?? ''));
+  const [anchor] = own ? [own] : rankData(all, [], want);
   const isList = anchor && !anchor.isSingle && anchor.records.length > 0;
   const complaint = isList ? undefined : complaintIn(Payload.of(exchange.response).data);
   if (complaint) throw new DowserError(`${name} reported an error (${complaint}); check the address.`);
@@ -233,10 +235,8 @@ async function learnPage(url: string, sent: HttpResponse, context: Context, choi
   if (standIn) throw standIn;
   if (found.candidates[0]?.kind === 'item') {
     const plan = await planOneThing(url, sent, found.tab, context, choice);
-    return {
-      ...plan,
-      unsure: choice.selection.kind || found.candidates[1]?.kind !== 'list' ? undefined : unsureOf(found.text, choice),
-    };
+    const hasRival = !choice.selection.kind && found.candidates[1]?.kind === 'list';
+    return { ...plan, unsure: plan.unsure ?? (hasRival ? unsureOf(found.text, choice) : undefined) };
   }
   const layer = isUnasked ? mainLayerOf(found) : undefined;
   if (layer) return planOfLayer(url, layer, context);

@@ -1,7 +1,11 @@
 import { hasSteps } from '../../browser/open-page.ts';
 import type { Tab } from '../../browser/tab.ts';
+import { declaredNext } from '../../extract/controls/pager.ts';
+import { isLaterPage } from '../../extract/controls/pager-links.ts';
 import { Payload } from '../../extract/formats/payload.ts';
-import { adviceOnLists } from '../../extract/items/lists-beside.ts';
+import { LEAST_TEXT } from '../../extract/items/item-page.ts';
+import { adviceOnComments, adviceOnLists } from '../../extract/items/lists-beside.ts';
+import { kindOf } from '../../extract/items/page-kind.ts';
 import { RecordReader } from '../../extract/records.ts';
 import { Client } from '../../harvest/client.ts';
 import type { Context } from '../../harvest/context.ts';
@@ -10,13 +14,15 @@ import { markupSpecOf, type PageSample, samplePage } from '../../harvest/items/p
 import { numberedPosition } from '../../harvest/position.ts';
 import { PageFetcher } from '../../harvest/sources/fetcher.ts';
 import { askBeside } from '../../harvest/sources/item-source.ts';
-import { DowserError, orNothing } from '../../model/errors.ts';
+import { DowserError, orNothing, withoutAdvice } from '../../model/errors.ts';
+import { doubt } from '../../model/evidence.ts';
 import { getRequest, type HttpRequest, type HttpResponse, nameOf } from '../../model/observation.ts';
 import { parsePath, selectOne } from '../../model/path.ts';
 import { isAbove, isSibling } from '../../model/urls.ts';
 import { scrub } from '../../network-sniffer/credentials/credential-plan.ts';
 import type { Choice } from '../../network-sniffer/ranking/choice.ts';
 import { isSameMarkupRecord, partsFor } from '../../network-sniffer/ranking/item-data.ts';
+import { obstacleIn } from '../../network-sniffer/traffic/obstacles.ts';
 import { replayable } from '../../network-sniffer/traffic/replayable.ts';
 import { FORMAT_VERSION, type Recipe } from '../../recipe/schema.ts';
 import { planOverHttp } from '../list/over-http.ts';
@@ -44,6 +50,18 @@ async function fromData({ url, thing, traffic, source }: PageSample, context: Co
     if (request && selectOne(answer?.json, parsePath(path)) === undefined) return undefined;
   }
   return plan ? { ...plan, recipe: { ...plan.recipe, paging: undefined, also } } : undefined;
+}
+
+/** What a thing's record may lack: what a failed call would have filled in, or an article's further pages. */
+function signOfMissing({ text, records }: PageSample, tab: Tab, choice: Choice): Plan['unsure'] {
+  const isThin = choice.constraints.one && Object.values({ ...records[0], url: null }).join('').length < LEAST_TEXT;
+  const obstacle = isThin ? obstacleIn(tab.exchanges, text.dom.url) : undefined;
+  if (obstacle && obstacle.status !== 404)
+    return { doubt: doubt('unfinished', `the page shows little, and ${withoutAdvice(obstacle.message)}`) };
+  const next = declaredNext(text.dom);
+  if (!next || !isLaterPage(text.dom.url, next) || kindOf(text) !== 'article' || adviceOnComments(text))
+    return undefined;
+  return { doubt: doubt('more', `the article goes on at ${next}; give the address of each of its pages`) };
 }
 
 /** Plans the one record of a page that is about one thing: from its calls, its embedded state or its markup. */
@@ -79,12 +97,13 @@ export async function planOneThing(
     source: 'dom',
     records: sample.thing ? markupSpecOf(choice, sample.text) : sample.spec,
   };
+  const unsure = context.isOfChild ? undefined : signOfMissing(sample, tab, choice);
   const reader = new RecordReader(recipe.records);
   const { records: shown, rows: shownRows } = reader.readDom(sample.text.dom);
   const asSent = reader.readDom(Payload.of(sent).dom);
   if (hasSteps(context) || !shown.every((record, index) => isSameMarkupRecord(record, asSent.records[index] ?? {})))
-    return { recipe: { ...recipe, browser: true }, advice, shownRows };
+    return { recipe: { ...recipe, browser: true }, advice, shownRows, unsure };
   const fetcher = new PageFetcher(new Client(context));
   keepInHand(fetcher, [{ position: numberedPosition(recipe, 0), page: { payload: Payload.of(sent), ...asSent } }]);
-  return { recipe, fetcher, advice, shownRows };
+  return { recipe, fetcher, advice, shownRows, unsure };
 }
