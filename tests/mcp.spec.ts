@@ -190,7 +190,35 @@ test.describe('read', () => {
     const article = await markdownAt('/post');
     expect(article).toMatch(/In spring.*the sap burns.*In summer.*Seen in 1987\.$/s);
     expect(article).not.toMatch(/Reader 1|Buy our|Leave a reply/);
-    expect(await markdownAt('/form')).toMatch(/Bed\s+South\s+✓\s+covered\s+Water at dusk/);
+    expect(await markdownAt('/form')).toMatch(/Bed\s+South\s+☑\s+covered\s+Water at dusk/);
+  });
+
+  test('gives what is folded away or loads on scrolling, and says what a page lacks', async ({ agent, start }) => {
+    const prose = (word) => `<p>${word} ${'and so the bed is dug over once more, '.repeat(8)}</p>`;
+    const story = (rest) =>
+      `<main><article><h1>Story</h1><p>A standfirst.</p>${prose('Dig').repeat(4)}${rest}</article></main>`;
+    const pages = {
+      '/faq': `<main><h1>Help</h1>${prose('Ask')}<h2><button aria-expanded="false" aria-controls="a">When?</button></h2><p id="a" hidden>In May.</p><p hidden>Sent!</p><button>Send</button></main>`,
+      '/more': story(`<div hidden>${prose('Folded')}</div><button>Read on</button>`),
+      '/lazy': story(`<div style="height:3000px"></div><div id="end"></div><script>
+        new IntersectionObserver(([one]) => { if (one.isIntersecting) end.innerHTML = '${prose('Late')}'; }).observe(end)</script>`),
+      '/serial': story('<nav><a rel="next" href="/serial?page=2">Next</a></nav>'),
+      '/looks': `<main><h1>Spade</h1><p><span style="text-decoration:line-through">$9</span> $7</p><div style="display:flex"><span>12</span><span>340</span></div>
+        <table><tr><th>Part<th>Steel<tr><td>Blade<td><svg role="img" aria-label="Yes"></svg></table><pre># a_b</pre></main>`,
+      '/down':
+        '<main><h1>Outages</h1><p>These streets are dry.</p><ul></ul></main><script>fetch("/api/streets")</script>',
+    };
+    const live = await start({
+      answer: (q) => (q.path === '/api/streets' ? json({}, 500) : q.path in pages && html(pages[q.path])),
+    });
+    const { call } = await agent([...OPEN, '--retry-for', '0']);
+    const at = (path) => call('read', { url: live.origin + path });
+    expect((await at('/faq')).data.markdown).toMatch(/When\?\s+In May\.(?!.*Sent!)/s);
+    expect((await at('/more')).data.markdown).toMatch(/^A standfirst.*Folded/s);
+    expect((await at('/lazy')).data.markdown).toContain('Late and so');
+    expect((await at('/serial')).data.nextPage).toBe(`${live.origin}/serial?page=2`);
+    expect((await at('/looks')).data.markdown).toMatch(/~~\$9~~ \$7\s+12 340.*\| Blade \| Yes \|\s+```\n# a_b\n```/s);
+    expect(await at('/down')).toMatchObject({ status: 'partial', doubts: [{ kind: 'outage' }] });
   });
 
   test('is partial where a list goes on with no address', async ({ agent, start }) => {

@@ -69,11 +69,12 @@ export function pieceOf(text: string, room: number): string {
 export function withPiece(outcome: Outcome, call: Call, offset: number, most: number): Outcome {
   const { markdown, title, url, ...about } = outcome.data as PageContent;
   const { length } = markdown;
+  const all = about.nextPage ? 'one page of several; see nextPage' : 'all of its main content';
   const upTo = (end: number, piece: string): Outcome => ({
     ...outcome,
     reason:
       end - offset === length
-        ? `This is ${outcome.doubts ? 'only what the page shows at first' : 'all of its main content'}.`
+        ? `This is ${outcome.doubts ? 'only what the page has shown' : all}.`
         : `This piece has characters ${offset} to ${end} of ${length}.`,
     facts: { length, again: end < length ? { ...call.args, offset: end } : null },
     data: {

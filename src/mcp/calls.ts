@@ -12,7 +12,7 @@ import { listedDoubt } from '../run/remedies.ts';
 import { fitted, withPiece } from './answer-size.ts';
 import { type Job, Jobs } from './jobs.ts';
 import type { Permissions } from './permissions.ts';
-import { answerOf, type Call, hasFailed, type Outcome, outcomeOfError } from './tool-answers.ts';
+import { answerOf, type Call, type Outcome, outcomeOfError } from './tool-answers.ts';
 import { type Arguments, shapeOf, TOOLS, type Tool } from './tools.ts';
 
 /** Most clients give up on a call after 60 s. */
@@ -21,7 +21,7 @@ const USUAL_SIZE = 12_000;
 const PROGRESS_INTERVAL = 1000;
 const GOES_ON = 'The job goes on. Call again with the same arguments to wait for it, or add "cancel" to stop it.';
 const CANCELLED: Outcome = {
-  status: 'failed',
+  status: 'partial',
   reason: 'The job was cancelled.',
   doubts: [listedDoubt(doubt('stopped', 'the job was cancelled'))],
 };
@@ -95,7 +95,7 @@ export class Calls {
     const { result, progress } = job;
     if (!result || aborted) return { status: 'running', reason: GOES_ON, facts: { ...progress, again: call.args } };
     job.isCollected = true;
-    return name === 'read' && !hasFailed(result) ? withPiece(result, call, offset, maxChars) : result;
+    return name === 'read' && result.data ? withPiece(result, call, offset, maxChars) : result;
   }
 
   #jobFor(tool: string, { maxChars: _, wait: __, cancel, offset, ...args }: Given, call: Call): Job<Outcome> {
@@ -103,7 +103,7 @@ export class Calls {
     const name = JSON.stringify([tool, args]);
     const known = this.jobs.find(name);
     // A later piece of a page comes from the reading that gave the first.
-    const hasPieces = offset && known?.result && !hasFailed(known.result);
+    const hasPieces = offset && known?.result?.data;
     if (known && (!known.isCollected || hasPieces)) return known;
     if (cancel) throw new UsageError('No job with these arguments is running; repeat the arguments that started it.');
     const permissions = this.#permissions;

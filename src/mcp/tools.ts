@@ -8,13 +8,13 @@ import type { RecordsSummary } from '../discover/map.ts';
 import { type Delivery, deliver, discover, loadRecipe, preview, run, scrape } from '../index.ts';
 import { codeOf, UsageError } from '../model/errors.ts';
 import type { JsonObject } from '../model/json.ts';
-import { sentence } from '../model/log.ts';
 import { describeFileError } from '../output/file-errors.ts';
 import { splitFiles } from '../output/files/file-names.ts';
 import { FORMATS, wantsMarkdown } from '../output/formats.ts';
 import { formatExtensionOf } from '../output/packing.ts';
 import { checkUrl } from '../run/options/option-values.ts';
 import { type AllOptions, OPTIONS, optionsTakenBy, type TableOption } from '../run/options/options.ts';
+import { listedDoubt } from '../run/remedies.ts';
 import type { Run } from '../run/run.ts';
 import type { Table } from '../run/table.ts';
 import type { Preview } from '../session/preview/preview-facts.ts';
@@ -49,7 +49,6 @@ export interface Tool {
 }
 
 const SAMPLE_ROWS = 5;
-const USE_SCRAPE = { advice: 'Call scrape for all of the list.', options: null };
 const CHOOSING = [
   'want',
   'one',
@@ -232,9 +231,8 @@ export const TOOLS: Record<string, Tool> = {
     },
     options: ['encoding'],
     async work(args, work) {
-      const { rest, ...data } = await readPage(args.url, optionsFor(args.url, args, work));
-      const doubts = rest ? [{ kind: 'more' as const, reason: sentence(rest), remedies: [USE_SCRAPE] }] : undefined;
-      return { status: doubts ? 'partial' : 'done', reason: '', doubts, data };
+      const { doubt, ...data } = await readPage(args.url, optionsFor(args.url, args, work));
+      return { status: doubt ? 'partial' : 'done', reason: '', doubts: doubt && [listedDoubt(doubt)], data };
     },
   },
   discover: {

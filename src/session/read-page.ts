@@ -3,19 +3,23 @@
 import { Mover } from '../browser/mover.ts';
 import { openPage, snapshotOf } from '../browser/open-page.ts';
 import type { Tab } from '../browser/tab.ts';
-import { findNextPage, findPagers } from '../extract/controls/pager.ts';
-import { readText } from '../extract/formats/dom.ts';
+import { findNextPage, findPagers, type Pager } from '../extract/controls/pager.ts';
+import { isLaterPage, staysOnList } from '../extract/controls/pager-links.ts';
+import { type DomNode, readText } from '../extract/formats/dom.ts';
 import { readArticle } from '../extract/items/article.ts';
+import { articleBodyOf } from '../extract/items/article-body.ts';
 import { isArticle, isOfOneThing, mainContentOf, titleHeadingOf } from '../extract/items/main-content.ts';
 import { lengthOf } from '../extract/items/own-prose.ts';
 import { subjectOf } from '../extract/items/subject.ts';
 import { wallError, wallIn } from '../extract/items/walls.ts';
-import { findLists } from '../extract/lists/find-lists.ts';
+import { findLists, type RankedList } from '../extract/lists/find-lists.ts';
+import { openFolds } from '../extract/lists/panels.ts';
 import { declaredSize } from '../extract/lists/stated-total.ts';
-import type { PageText } from '../extract/page-text.ts';
+import { type PageText, textOfPage } from '../extract/page-text.ts';
 import type { Context } from '../harvest/context.ts';
 import { firstAnswer, handToBrowser } from '../learn/first-answer.ts';
 import { DowserError } from '../model/errors.ts';
+import { type Doubt, doubt, doubtOf } from '../model/evidence.ts';
 import type { Json, JsonObject } from '../model/json.ts';
 import { getRequest, nameOf } from '../model/observation.ts';
 import { Secrets } from '../model/secrets.ts';
@@ -36,8 +40,8 @@ export interface PageContent {
   date?: Json;
   /** For a list that goes on. */
   nextPage?: string;
-  /** What shows that the page has more than it has drawn, where no address leads to that. */
-  rest?: string;
+  /** Why the page may have more than this, where no address leads to that. */
+  doubt?: Doubt;
   markdown: string;
 }
 
@@ -46,8 +50,14 @@ const LEAST_TEXT = 200;
 
 const hasContent = (text: PageText): boolean => !text.isWaiting && lengthOf(text.pieces) >= LEAST_TEXT;
 
+async function unfolded(tab: Tab): Promise<PageText> {
+  const { dom } = await snapshotOf(tab, true);
+  openFolds(dom);
+  return textOfPage(dom);
+}
+
 async function textOnceLoaded(tab: Tab): Promise<PageText> {
-  const look = (): Promise<PageText> => snapshotOf(tab, true);
+  const look = (): Promise<PageText> => unfolded(tab);
   const text = await tab.waitLonger().then(look);
   if (hasContent(text) || wallIn(text.dom)) return text;
   if (await tab.lateness.wait({ text, items: [] }, () => look().then(hasContent))) await tab.waitLonger();
@@ -62,35 +72,65 @@ function factsOf(text: PageText): Omit<PageContent, 'url' | 'markdown'> {
   return { title, author, date };
 }
 
-/** How the page's list goes on. Only a scroll shows whether it loads or draws more. */
-async function wayOn(tab: Tab, text: PageText): Promise<Pick<PageContent, 'nextPage' | 'rest'>> {
-  const lists = findLists(text);
-  const list = isOfOneThing(text) ? undefined : lists[0];
-  const nextPage = list && findNextPage(text, list.items, { page: 1 })?.url;
-  if (nextPage) return { nextPage };
-  const grid = lists.find(({ items }) => declaredSize(items));
-  if (grid) return { rest: `the page draws only ${grid.items.length} of ${declaredSize(grid.items)} rows` };
-  if (!list) return {};
-  const pager = findPagers(text, list.items).find(({ sure, control }) => sure && !control.disabled);
-  if (pager) return { rest: 'the list goes on behind a button' };
-  await new Mover(tab, list).scroll(list, 'end');
-  const [later] = findLists(await snapshotOf(tab, true));
-  return later && freshItems(list, later).length > 1 ? { rest: 'the list goes on as the page is scrolled' } : {};
+type WayOn = Pick<PageContent, 'nextPage' | 'doubt'>;
+
+const USE_SCRAPE = { advice: 'Call scrape for all of its records.', options: null };
+const goesOn = (reason: string): WayOn => ({ doubt: { ...doubt('more', reason), remedies: [USE_SCRAPE] } });
+
+/** How a page goes on, as far as it says so itself. `list` is what it is about, unless that is one thing. */
+function wayOn(text: PageText, list: RankedList | undefined): WayOn | undefined {
+  const items =
+    list?.items ??
+    articleBodyOf(subjectOf(text))
+      ?.texts.slice(-1)
+      .map(({ parentNode }) => parentNode as DomNode) ??
+    [];
+  const nextPage = items.length > 0 ? findNextPage(text, items, { page: 1 })?.url : undefined;
+  // "Next" may also lead to another post or chapter.
+  if (nextPage && (list ? staysOnList : isLaterPage)(text.dom.url, nextPage)) return { nextPage };
+  const grid = findLists(text).find((one) => declaredSize(one.items));
+  if (grid) return goesOn(`the page draws only ${grid.items.length} of ${declaredSize(grid.items)} rows`);
+  const isButton = ({ sure, control }: Pager): boolean => sure && !control.disabled && !control.url;
+  return list && findPagers(text, items).some(isButton) ? goesOn('the list goes on behind a button') : undefined;
+}
+
+/** Only a scroll shows whether a page loads or draws more. Gives the text to read, and how it goes on. */
+async function readOn(tab: Tab, text: PageText): Promise<[PageText, WayOn]> {
+  const [list] = isOfOneThing(text) ? [] : findLists(text);
+  const said = wayOn(text, list);
+  if (said) return [text, said];
+  const shown = list ?? { text, items: [] };
+  await new Mover(tab, shown).scroll(shown, 'end');
+  const later = await unfolded(tab);
+  const [now] = list ? findLists(later) : [];
+  if (list && now && freshItems(list, now).length > 1)
+    return [text, goesOn('the list goes on as the page is scrolled')];
+  // A site may go on to its next story, under that one's address.
+  return [later.dom.url === text.dom.url && later.pieces.length > text.pieces.length ? later : text, {}];
+}
+
+function whyMeagre(text: PageText, obstacle: DowserError | undefined): WayOn {
+  if (obstacle && obstacle.status !== 404) return { doubt: doubtOf(obstacle) };
+  return text.showsGraphic ? goesOn('the page draws a chart or a map, which is no text') : {};
 }
 
 async function render(url: string, context: Context, isWhole: boolean): Promise<PageContent> {
   const tab = await openPage(url, context);
   tab.isAsShown = true;
-  const text = await textOnceLoaded(tab);
+  const first = await textOnceLoaded(tab);
   const name = nameOf(getRequest(url));
-  const wall = wallIn(text.dom);
+  const wall = wallIn(first.dom);
   if (wall) throw wallError(`${name} shows`, wall);
-  const markdown = mainContentOf(text, isWhole);
+  const obstacle = obstacleIn(tab.exchanges, url);
   // What stands on a page that still waits for its content is only the frame around it.
-  const obstacle = !markdown || text.isWaiting ? obstacleIn(tab.exchanges, url) : undefined;
-  if (obstacle || text.pieces.length === 0)
+  if (first.pieces.length === 0 || (obstacle && first.isWaiting))
     throw obstacle ?? new DowserError(`${name} shows no text; check it in a browser.`);
-  return { url: text.dom.url, ...factsOf(text), ...(await wayOn(tab, text)), markdown };
+  const [text, way] = await readOn(tab, first);
+  const own = mainContentOf(text, isWhole);
+  if (!own && obstacle) throw obstacle;
+  // Many a page asks for something optional that it may not have, so that counts only where it shows little.
+  const lack = own.length < LEAST_TEXT ? whyMeagre(text, obstacle) : {};
+  return { url: text.dom.url, ...factsOf(text), ...lack, ...way, markdown: own || mainContentOf(text, true) };
 }
 
 async function contentAt(url: string, context: Context, isWhole: boolean): Promise<PageContent> {

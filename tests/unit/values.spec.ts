@@ -164,6 +164,7 @@ test('Markdown has a table for a grid, and none for a table that lays out code',
       `<div role="grid">${row(2, 1, 'Fern')}${row(1, 2, 'Soil')}${row(1, 1, 'Plant')}${row(2, 2, 'peat')}</div>`,
     ),
   ).toBe('| Plant | Soil |\n| --- | --- |\n| Fern | peat |');
+  expect(markdownOf('<pre><div>a_b</div><div>  c<br>d</div></pre>')).toBe('```\na_b\n  c\nd\n```');
   const inner = '<table><tr><th>A<th>B<tr><td colspan="2">Spring<tr><td>1<td>2</table>';
   expect(markdownOf(`<table><tr><td>${inner}<td><pre><code>if a:\n  b</code></pre></table>`)).toBe(
     '| A | B |\n| --- | --- |\n| Spring |  |\n| 1 | 2 |\n\n```\nif a:\n  b\n```',

@@ -3,7 +3,7 @@ export interface SerializeOptions {
   frameNumber: number;
   /** The HTML of each child frame, to stand in the place of its element. */
   frames: [Node, string][];
-  /** Fields have the values that they show now. That is not the rule, since a step may have typed a secret. */
+  /** It is for reading, so fields have the values that they show now. That is not the rule, since a step may have typed a secret. */
   isAsShown: boolean;
 }
 
@@ -120,6 +120,12 @@ export function serialize({ attribute, frameNumber, frames, isAsShown }: Seriali
       ? 'div'
       : localName;
 
+  /** A style may set apart what the markup runs together, as in a flex row. */
+  const gapAfter = (style: CSSStyleDeclaration | undefined): string =>
+    isAsShown && style?.whiteSpace !== 'pre' && /^(?:block|flex|grid|table-cell)$/.test(style?.display ?? '')
+      ? ' '
+      : '';
+
   const writeElement = (node: Element, parentStyle: CSSStyleDeclaration | undefined, isHidden: boolean): void => {
     const isFrame = /^i?frame$/.test(node.localName);
     const tag = tagOf(node);
@@ -139,7 +145,7 @@ export function serialize({ attribute, frameNumber, frames, isAsShown }: Seriali
     const text = isFrame ? (inner.get(node) ?? '') : rawTextOf(node, tag);
     if (text !== undefined) parts.push(text);
     else for (const child of childrenOf(node)) write(child, style, hidden);
-    parts.push(`</${tag}>`);
+    parts.push(`</${tag}>${gapAfter(style)}`);
     if (textsWritten === textsBefore) parts[start] += noteOfBlank(node, hidden);
   };
 

@@ -2,7 +2,7 @@ import { groupBy } from '../../model/groups.ts';
 import { onDemand } from '../../model/on-demand.ts';
 import { most } from '../../model/statistics.ts';
 import { childNodesOf } from '../selectors/node-values.ts';
-import { ATTRIBUTE, absolute, type DomNode, ELEMENT, isShownText, TEXT, within } from './dom.ts';
+import { ATTRIBUTE, absolute, type DomNode, ELEMENT, isBlock, isShownText, TEXT, within } from './dom.ts';
 import { formulasIn } from './formulas.ts';
 import { linesOf } from './table-lines.ts';
 
@@ -10,7 +10,7 @@ type Turndown = typeof import('turndown');
 const turndown = onDemand<Turndown>('turndown');
 
 const CELL_ROLE = /^(?:(?:grid)?cell|(?:column|row)header)$/;
-const TABLE_PART = /^(?:table|caption|t(?:head|body|foot|[rdh]))$/;
+const PLAIN_BLOCK = /^(?:details|summary|table|caption|t(?:head|body|foot|[rdh]))$/;
 
 type Cells = (DomNode | undefined)[];
 
@@ -55,6 +55,20 @@ function tableOf(table: DomNode, rows: Cells[]): string {
 
 const escaped = (text: string): string => text.replace(/[&<>"]/g, (mark) => `&#${mark.charCodeAt(0)};`);
 
+/** The element that says what a block of code is. Other preformatted text keeps its links, which a fence would lose. */
+function codeIn(node: DomNode): DomNode | undefined {
+  if (node.nodeName !== 'pre') return undefined;
+  const parts = within(node.dom, node);
+  const first = (name: string): DomNode | undefined => parts.find(({ nodeName }) => nodeName === name);
+  return first('code') ?? (first('a') ? undefined : node);
+}
+
+/** A highlighter may make an element of each line. */
+function linesIn(node: DomNode): string {
+  const text = node.nodeType === TEXT ? (node.nodeValue ?? '') : childNodesOf(node).map(linesIn).join('');
+  return isBlock(node) && !text.endsWith('\n') ? `${text}\n` : text;
+}
+
 /** From our own tree, since an article's lacks some of what its page has. */
 function markupOf(node: DomNode): string {
   const tex = formulasIn(node.dom).get(node);
@@ -63,9 +77,12 @@ function markupOf(node: DomNode): string {
   if (node.nodeType === ATTRIBUTE) return node.nodeValue ?? '';
   const rows = rowsOf(node);
   if (rows) return `<table data-markdown="${escaped(tableOf(node, rows))}"></table>`;
-  const content = childNodesOf(node).map(markupOf).join('');
+  const code = codeIn(node);
+  if (code) return `<pre><code class="${escaped(code.attribs.class ?? '')}">${escaped(linesIn(node))}</code></pre>`;
+  const own = childNodesOf(node).map(markupOf).join('');
+  const content = node.layout.includes('struck') && !/^(?:del|s)$/.test(node.nodeName) ? `<del>${own}</del>` : own;
   if (node.nodeType !== ELEMENT) return content;
-  if (TABLE_PART.test(node.nodeName)) return `<div>${content}</div>`;
+  if (PLAIN_BLOCK.test(node.nodeName)) return `<div>${content}</div>`;
   const attributes = Object.entries(node.attribs).map(([name, value]) => ` ${name}="${escaped(value)}"`);
   // A browser takes `</br>` for one more break.
   return `<${node.nodeName}${attributes.join('')}>${node.nodeName === 'br' ? '' : `${content}</${node.nodeName}>`}`;

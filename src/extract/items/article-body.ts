@@ -41,7 +41,7 @@ export const boxOfTexts = (texts: DomNode[]): DomNode | undefined =>
   texts[0]?.parentNode?.closest((node) => node.contains(texts.at(-1) as DomNode));
 
 /** A document with some texts of a page, and the markup around them. */
-export function documentOf(texts: DomNode[]): DomNode {
+export function documentOf(texts: DomNode[], replaced: [DomNode, Text][] = []): DomNode {
   const box = boxOfTexts(texts) as DomNode;
   const formulas = formulasIn(box.dom);
   const kept = new Set(texts);
@@ -50,8 +50,12 @@ export function documentOf(texts: DomNode[]): DomNode {
   const isForeign = (node: DomNode): boolean => isShownText(node) && !kept.has(node) && !drawn.has(node);
   const isLeftOut = (node: DomNode): boolean =>
     isForeign(node) || node.hidden || (isBlock(node) && !holds(node) && within(node.dom, node).some(isForeign));
-  const asTex = new Map([...formulas].map(([node, tex]) => [node, new Element('tex', {}, [new Text(`$${tex}$`)])]));
-  return isolate(box.source ? [box] : box.children, within(box.dom, box).filter(isLeftOut), asTex).root;
+  const asTex = [...formulas].map(([node, tex]) => [node, new Element('tex', {}, [new Text(`$${tex}$`)])] as const);
+  return isolate(
+    box.source ? [box] : box.children,
+    within(box.dom, box).filter(isLeftOut),
+    new Map<DomNode, Text | Element>([...replaced, ...asTex]),
+  ).root;
 }
 
 function findBody(subject: Subject): ArticleBody | undefined {

@@ -1,22 +1,25 @@
 // What a page says, without what stands around it on every page, as Markdown.
 
 import { Text } from 'domhandler';
-import { type DomNode, ELEMENT, isolate, isShownText, within } from '../formats/dom.ts';
+import { type DomNode, ELEMENT, isolate, within } from '../formats/dom.ts';
 import { markdownOf } from '../formats/markdown.ts';
-import { readingsOf } from '../lists/find-lists.ts';
+import { findLists, readingsOf } from '../lists/find-lists.ts';
 import { type PageText, SURROUNDINGS } from '../page-text.ts';
-import { isControl } from '../selectors/shown-values.ts';
-import { articleBodyOf, boxOfTexts, documentOf } from './article-body.ts';
+import { exactValueOf } from '../selectors/shown-values.ts';
+import { articleBodyOf, documentOf } from './article-body.ts';
+import { withNotes } from './article-notes.ts';
 import { oneThingOn } from './one-thing.ts';
-import { isInComments, isLink } from './own-prose.ts';
 import { kindOf } from './page-kind.ts';
-import { isSelfLink, subjectOf } from './subject.ts';
+import { subjectOf } from './subject.ts';
 
 const NO_CONTENT = /^(?:head|script|style|noscript|template|svg)$/;
 const NO_VALUE = /^(?:hidden|password|submit|button|reset|image|file)$/i;
 
-/** What a form's field shows. Undefined for any other node. */
-function shownIn(node: DomNode): string | undefined {
+/** What a form's field shows, or an icon that is all of a cell. Undefined for any other node. */
+function shownIn(node: DomNode, text: PageText): string | undefined {
+  const cell = node.parentNode;
+  if (cell?.nodeName === 'td' && text.countIn(cell) === 0 && /^(?:svg|i|span)$/.test(node.nodeName))
+    return exactValueOf(cell, '') || undefined;
   const { type = '', value = '', checked } = node.attribs;
   if (node.nodeName === 'select') {
     const options = within(node.dom, node).filter(({ nodeName }) => nodeName === 'option');
@@ -25,9 +28,15 @@ function shownIn(node: DomNode): string | undefined {
   }
   if (node.nodeName === 'textarea') return node.attribs.value;
   if (node.nodeName !== 'input') return undefined;
-  if (/^(?:checkbox|radio)$/i.test(type)) return checked === undefined ? '' : '✓';
+  if (/^(?:checkbox|radio)$/i.test(type)) return checked === undefined ? '☐' : '☑';
   return NO_VALUE.test(type) ? '' : value;
 }
+
+const valuesOn = (text: PageText): [DomNode, Text][] =>
+  text.dom.nodes.flatMap((node): [DomNode, Text][] => {
+    const shown = node.hidden ? undefined : shownIn(node, text);
+    return shown === undefined ? [] : [[node, new Text(` ${shown} `)]];
+  });
 
 /** The visible page, without the elements that hold nothing which is kept. */
 function pageWith(text: PageText, isKept: (node: DomNode) => boolean): DomNode {
@@ -37,10 +46,7 @@ function pageWith(text: PageText, isKept: (node: DomNode) => boolean): DomNode {
       ? !text.piecesIn(node).some((piece) => isKept(piece.node))
       : node.nodeType === ELEMENT && !isKept(node);
   const leftOut = new Set(dom.nodes.filter((node) => node.hidden || NO_CONTENT.test(node.nodeName) || isForeign(node)));
-  const values = dom.nodes.flatMap((node): [DomNode, Text][] => {
-    const shown = leftOut.has(node) ? undefined : shownIn(node);
-    return shown === undefined ? [] : [[node, new Text(` ${shown} `)]];
-  });
+  const values = valuesOn(text).filter(([node]) => !isForeign(node));
   return isolate(dom.root.children, [...leftOut], new Map(values)).root;
 }
 
@@ -55,28 +61,16 @@ export function titleHeadingOf(text: PageText): DomNode | undefined {
   return isOfOneThing(text) || (tops.length === 1 && tops[0] === heading) ? heading : undefined;
 }
 
-/** An article's text, with the notes and boxes that stand within it, and the footnotes that it links to. */
-function withNotes(texts: DomNode[], text: PageText): DomNode[] {
-  const subject = subjectOf(text);
-  const own = new Set(texts);
-  const [from, to] = [texts[0], texts.at(-1)].map((node) => node?.order) as [number, number];
-  const linked = new Set(texts.map((node) => node.closest(isLink)?.attribs.href));
-  const isFootnote = ({ attribs: { id }, order }: DomNode): boolean =>
-    order > to && Boolean(id) && linked.has(`#${id}`);
-  const isTool = (node: DomNode): boolean => isSelfLink(node) || isControl(node) || node.nodeName === 'nav';
-  const box = boxOfTexts(texts) as DomNode;
-  const isAmong = (node: DomNode): boolean =>
-    box.contains(node) && node.order > from && (node.order < to || text.prominenceOf(node) > SURROUNDINGS);
-  const isNote = (node: DomNode): boolean =>
-    !isInComments(node, subject) && !node.closest(isTool) && (isAmong(node) || node.closest(isFootnote) !== undefined);
-  return text.dom.nodes.filter((node) => own.has(node) || (isShownText(node) && isNote(node)));
-}
-
 /** To lose a date or a warning is worse than to keep a menu, so only what plainly surrounds the content goes. */
 function mainPartOf(text: PageText): DomNode {
   const subject = subjectOf(text);
   const body = isArticle(text) ? articleBodyOf(subject) : undefined;
-  if (body) return documentOf(withNotes(body.texts, text));
+  if (body) {
+    // Without its text, an item is a button to share the page.
+    const blanks = text.dom.nodes.filter((node) => node.nodeName === 'li' && text.countIn(node) === 0);
+    const replaced = blanks.map((node): [DomNode, Text] => [node, new Text('')]);
+    return documentOf(withNotes(body.texts, subject), [...valuesOn(text), ...replaced]);
+  }
   const main = text.dom.nodes.find(
     ({ nodeName, attribs, hidden }) => !hidden && (nodeName === 'main' || attribs.role === 'main'),
   );
@@ -85,7 +79,11 @@ function mainPartOf(text: PageText): DomNode {
     (node: DomNode) => main?.contains(node) === true,
     (node: DomNode) => text.prominenceOf(node) > SURROUNDINGS,
   ].find((test) => text.pieces.some(({ node }) => test(node)));
-  return pageWith(text, (node) => (isContent?.(node) ?? true) && !title?.contains(node));
+  // The list that a page is about may stand in a side column, as an inbox does.
+  const list = isOfOneThing(text) ? undefined : findLists(text)[0]?.rows.box;
+  const isKept = (node: DomNode): boolean =>
+    (isContent?.(node) ?? true) || (list?.contains(node) === true && !list.contains(main ?? text.dom.root));
+  return pageWith(text, (node) => isKept(node) && !title?.contains(node));
 }
 
 /** An article's body, or the main part of any other page. With `isWhole`, all that the page shows. */

@@ -3,7 +3,8 @@
 import { SURROUNDING_ROLE } from '../../model/words/markup-names.ts';
 import { isPressable } from '../controls/controls.ts';
 import type { Dom } from '../formats/dom.ts';
-import { type DomNode, mayBeShown, reveal, TEXT, within } from '../formats/dom.ts';
+import { type DomNode, ELEMENT, mayBeShown, reveal, TEXT, within } from '../formats/dom.ts';
+import { rawText } from '../selectors/node-values.ts';
 import { linkIn, outermost } from './likeness.ts';
 
 const NO_PANEL = /^(?:nav|dialog|form|select|a|span|tr|li)$/;
@@ -12,6 +13,9 @@ const REFERENCE = /^(?:aria-controls|href|for|value|data-[\w-]+)$/;
 /** In nodes. */
 const LEAST_NODES = 3;
 const LONGEST_HEADER = 20;
+
+/** In characters. A shorter text beside a button may be its message. */
+const LEAST_PROSE = 200;
 
 const found = new WeakMap<Dom, Map<DomNode, DomNode>>();
 const opened = new WeakSet<Dom>();
@@ -123,6 +127,28 @@ export function openPanels(dom: Dom): void {
     dom.nodes.filter((node) => isBox(node) && node.end - node.order > LEAST_NODES),
   );
   found.set(dom, new Map(all.filter(([box]) => all.some(([other]) => areFellows(box, other)))));
+}
+
+/** Takes as shown the text that a control unfolds: an answer below its question, or prose before "Read on". */
+export function openFolds(dom: Dom): void {
+  const lengthIn = (box: DomNode): number => rawText(box).trim().length;
+  const folded = dom.nodes.filter(
+    (node) =>
+      node.hidden &&
+      node.nodeType === ELEMENT &&
+      node.parentNode?.hidden === false &&
+      mayBeShown(node) &&
+      !SURROUNDING_ROLE.test(node.attribs.role ?? '') &&
+      !NO_PANEL.test(node.nodeName),
+  );
+  const endsInButton = (box: DomNode): boolean => {
+    const next = box.parentNode?.children[box.place + 1];
+    return next !== undefined && !next.hidden && isPressable(next) && !linkIn(next) && lengthIn(box) >= LEAST_PROSE;
+  };
+  const says = ([, control]: [DomNode, DomNode]): boolean =>
+    [control, ...within(dom, control)].some(({ attribs }) => 'aria-expanded' in attribs || attribs.role === 'tab');
+  const opening = withControls(dom, folded).filter((pair) => says(pair) || lengthIn(pair[0]) >= LEAST_PROSE);
+  [...opening.map(([box]) => box), ...folded.filter(endsInButton)].forEach(reveal);
 }
 
 export const hasOpenPanels = (dom: Dom): boolean => opened.has(dom);
