@@ -12,23 +12,26 @@ function ownText(nodes: ChildNode[]): string {
     .join('');
 }
 
-const isMarkedText = (value: Json | undefined): value is JsonObject =>
+const isPlainText = (value: Json): boolean => typeof value === 'string' && value !== '';
+const isMarkedText = (value: Json): value is JsonObject =>
   isObject(value) && '#text' in value && Object.keys(value).every((key) => /^[@#]/.test(key));
 
-/** An element that has attributes in only some records would put its text in two columns. */
+/** An element that has attributes in only some records would put its text in two columns. All get the commoner shape. */
 function withOneShape(records: Json[]): Json[] {
-  const all = records.length > 1 ? records.filter(isObject).flatMap(entriesOf) : [];
-  const plain = new Set(all.flatMap(([name, value]) => (value && typeof value === 'string' ? name : [])));
-  const isOdd = ([name, value]: [string, Json]): boolean => plain.has(name) && isMarkedText(value);
-  const spread = ([name, value]: [string, Json]): [string, Json][] =>
-    isOdd([name, value])
-      ? entriesOf(value as JsonObject)
-          .reverse()
-          .map(([key, one]) => [key === '#text' ? name : name + key, one])
-      : [[name, value]];
-  return all.some(isOdd)
-    ? records.map((one) => (isObject(one) ? objectFrom(entriesOf(one).flatMap(spread)) : one))
-    : records;
+  const counts = new Map<string, [plain: number, marked: number]>();
+  for (const [name, value] of records.length > 1 ? records.filter(isObject).flatMap(entriesOf) : []) {
+    const [plain, marked] = counts.get(name) ?? [0, 0];
+    counts.set(name, [plain + Number(isPlainText(value)), marked + Number(isMarkedText(value))]);
+  }
+  const shaped = ([name, value]: [string, Json]): [string, Json][] => {
+    const [plain = 0, marked = 0] = counts.get(name) ?? [];
+    if (marked > plain) return [[name, isPlainText(value) ? { '#text': value } : value]];
+    if (!isMarkedText(value)) return [[name, value]];
+    const { '#text': text = null, ...attributes } = value;
+    return [[name, text], ...entriesOf(attributes).map(([key, one]): [string, Json] => [name + key, one])];
+  };
+  const isMixed = [...counts.values()].some(([plain, marked]) => plain > 0 && marked > 0);
+  return isMixed ? records.map((one) => (isObject(one) ? objectFrom(entriesOf(one).flatMap(shaped)) : one)) : records;
 }
 
 function convert({ attribs, children }: Pick<Element, 'attribs' | 'children'>, depth: number): Json {
