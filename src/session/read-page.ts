@@ -3,9 +3,9 @@
 import { Mover } from '../browser/mover.ts';
 import { openPage, snapshotOf } from '../browser/open-page.ts';
 import type { Tab } from '../browser/tab.ts';
-import { findNextPage, findPagers, type Pager } from '../extract/controls/pager.ts';
+import { declaredNext, findNextPage, findPagers, type Pager } from '../extract/controls/pager.ts';
 import { isLaterPage, staysOnList } from '../extract/controls/pager-links.ts';
-import { type DomNode, readText } from '../extract/formats/dom.ts';
+import { readText } from '../extract/formats/dom.ts';
 import { readArticle } from '../extract/items/article.ts';
 import { articleBodyOf } from '../extract/items/article-body.ts';
 import { isArticle, isOfOneThing, mainContentOf, titleHeadingOf } from '../extract/items/main-content.ts';
@@ -38,7 +38,7 @@ export interface PageContent {
   /** For an article, whose text is its body alone. */
   author?: Json;
   date?: Json;
-  /** For a list that goes on. */
+  /** For a list or an article that goes on. */
   nextPage?: string;
   /** Why the page may have more than this, where no address leads to that. */
   doubt?: Doubt;
@@ -79,15 +79,14 @@ const goesOn = (reason: string): WayOn => ({ doubt: { ...doubt('more', reason), 
 
 /** How a page goes on, as far as it says so itself. `list` is what it is about, unless that is one thing. */
 function wayOn(text: PageText, list: RankedList | undefined): WayOn | undefined {
-  const items =
-    list?.items ??
-    articleBodyOf(subjectOf(text))
-      ?.texts.slice(-1)
-      .map(({ parentNode }) => parentNode as DomNode) ??
-    [];
+  const { dom } = text;
+  const end = list ? undefined : articleBodyOf(subjectOf(text))?.texts.at(-1)?.parentNode;
+  const items = list?.items ?? (end ? [end] : []);
   const nextPage = items.length > 0 ? findNextPage(text, items, { page: 1 })?.url : undefined;
-  // "Next" may also lead to another post or chapter.
-  if (nextPage && (list ? staysOnList : isLaterPage)(text.dom.url, nextPage)) return { nextPage };
+  // What a page declares as its next may be another chapter, and so may the link below a post.
+  const isOwn = (url: string): boolean =>
+    list ? url !== declaredNext(dom) || staysOnList(dom.url, url) : isLaterPage(dom.url, url);
+  if (nextPage && isOwn(nextPage)) return { nextPage };
   const grid = findLists(text).find((one) => declaredSize(one.items));
   if (grid) return goesOn(`the page draws only ${grid.items.length} of ${declaredSize(grid.items)} rows`);
   const isButton = ({ sure, control }: Pager): boolean => sure && !control.disabled && !control.url;

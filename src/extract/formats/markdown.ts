@@ -10,7 +10,7 @@ type Turndown = typeof import('turndown');
 const turndown = onDemand<Turndown>('turndown');
 
 const CELL_ROLE = /^(?:(?:grid)?cell|(?:column|row)header)$/;
-const PLAIN_BLOCK = /^(?:details|summary|table|caption|t(?:head|body|foot|[rdh]))$/;
+const PLAIN_BLOCK = /^(?:details|summary|table|caption|t(?:head|body|foot|[rdh]))$/i;
 
 type Cells = (DomNode | undefined)[];
 
