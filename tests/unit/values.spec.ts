@@ -171,6 +171,14 @@ test('Markdown has a table for a grid, and none for a table that lays out code',
   );
 });
 
+test("Markdown keeps a list's own numbers", () => {
+  const numbersOf = (body) =>
+    read(JSON.stringify([{ body }]), { path: '$[*]', fields: { text: 'body |> markdown' } }).text.match(/^\d+/gm);
+  expect(numbersOf('<ol reversed><li>Fern<li>Moss<li>Ivy</ol>')).toEqual(['3', '2', '1']);
+  expect(numbersOf('<ol start="10" reversed><li>Fern<li>Moss</ol>')).toEqual(['10', '9']);
+  expect(numbersOf('<ol><li>Fern<li value="1">Moss<li value="3">Ivy<li>Yew</ol>')).toEqual(['1', '1', '3', '4']);
+});
+
 test('an article keeps the sections whose ids are made of its headings, whatever their words', () => {
   const titles = ['Soil', 'Social bees', 'Related species', 'A comment on frost'];
   const prose = (title: string) =>

@@ -1,4 +1,5 @@
 import { groupBy } from '../../model/groups.ts';
+import { asInteger } from '../../model/json.ts';
 import { onDemand } from '../../model/on-demand.ts';
 import { most } from '../../model/statistics.ts';
 import { childNodesOf } from '../selectors/node-values.ts';
@@ -69,6 +70,22 @@ function linesIn(node: DomNode): string {
   return isBlock(node) && !text.endsWith('\n') ? `${text}\n` : text;
 }
 
+const isCountedUp = ({ attribs, children }: DomNode): boolean =>
+  !('reversed' in attribs) && !children.some((item) => 'value' in item.attribs);
+
+/** The converter only counts up, so each item of a countdown or of tied ranks becomes a list that starts at its number. */
+function numbered({ attribs, children }: DomNode): string {
+  const step = 'reversed' in attribs ? -1 : 1;
+  const items = children.filter(({ nodeName }) => nodeName === 'li');
+  let number = (asInteger(attribs.start) ?? (step < 0 ? items.length : 1)) - step;
+  const lists = children.map((item) => {
+    if (item.nodeName !== 'li') return markupOf(item);
+    number = asInteger(item.attribs.value) ?? number + step;
+    return `<ol start="${number}">${markupOf(item)}</ol>`;
+  });
+  return lists.join('');
+}
+
 /** From our own tree, since an article's lacks some of what its page has. */
 function markupOf(node: DomNode): string {
   const tex = formulasIn(node.dom).get(node);
@@ -83,6 +100,7 @@ function markupOf(node: DomNode): string {
   const content = node.layout.includes('struck') && !/^(?:del|s)$/.test(node.nodeName) ? `<del>${own}</del>` : own;
   if (node.nodeType !== ELEMENT) return content;
   if (PLAIN_BLOCK.test(node.nodeName)) return `<div>${content}</div>`;
+  if (node.nodeName === 'ol' && !isCountedUp(node)) return numbered(node);
   const attributes = Object.entries(node.attribs).map(([name, value]) => ` ${name}="${escaped(value)}"`);
   // A browser takes `</br>` for one more break.
   return `<${node.nodeName}${attributes.join('')}>${node.nodeName === 'br' ? '' : `${content}</${node.nodeName}>`}`;
