@@ -15,7 +15,6 @@ import { unwrapped } from './unwrap.ts';
 
 type Fields = (item: FieldInput, scope: FieldScope) => JsonObject;
 
-/** Cuts records of data to their fields, once they are known to be distinct. Notes the fields that match nothing. */
 export function unmatchedField(name: string, field: FieldSpecs[string], spec: RecordsSpec): DowserError {
   const names = Object.keys(spec.known ?? {});
   const known = names.length > 0 && !names.includes(name) ? ` name one of ${names.join(', ')},` : '';
@@ -24,6 +23,7 @@ export function unmatchedField(name: string, field: FieldSpecs[string], spec: Re
   );
 }
 
+/** Cuts records of data to their fields, once they are known to be distinct. Notes the fields that match nothing. */
 export class Refiner {
   readonly #spec: RecordsSpec;
   readonly #pick: JsonPath | undefined;
