@@ -115,6 +115,7 @@ export class MarkupReader {
     namespaces,
     visible,
     siblings,
+    linesBefore,
     neighbours,
     anywhere,
   }: RecordsSpec): (dom: Dom) => Selected[] {
@@ -132,7 +133,7 @@ export class MarkupReader {
       const unhidden = visible ? found.filter(({ hidden }) => !hidden) : found;
       const shown = visible && !anywhere ? inMainPart(unhidden) : unhidden;
       const nodes = neighbours ? recordsAround(shown, siblings) : shown;
-      const items = siblings ? asUnits(nodes) : neighbours ? ownParts(nodes) : nodes;
+      const items = siblings ? asUnits(nodes, linesBefore) : neighbours ? ownParts(nodes) : nodes;
       const rows = visible ? nodes : rowsAround(nodes);
       return items.map((item, index) => ({ item, row: rows[index] as DomNode }));
     };

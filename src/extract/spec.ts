@@ -77,6 +77,8 @@ export interface RecordsSpec extends Selection {
   part?: string;
   /** A record is an element and its siblings up to the next such element. */
   siblings?: boolean;
+  /** With `siblings`: how many lines of the text before that element belong to its record. */
+  linesBefore?: number;
   /** Fields that may match nothing in a whole run. */
   optional?: string[];
   /** The fields as they were learned. Others may name them, and their text never goes to `rest`. */

@@ -118,6 +118,7 @@ const records = z
     panels: z.boolean().optional(),
     part: z.string().min(1).optional(),
     siblings: z.boolean().optional(),
+    linesBefore: z.int().positive().optional(),
     optional: z.array(z.string()).optional(),
     known: texts.optional(),
     header: z.array(z.coerce.string()).optional(),

@@ -125,6 +125,7 @@ const LEARNED_RECORDS = {
   panels: 'Read closed tabs and accordions.',
   part: 'What gives _part: XPath to headings, or a field.',
   siblings: 'A record is an element and its siblings up to the next.',
+  linesBefore: 'With siblings: the lines of text before the element that are part of its record.',
   known: 'The fields as they were learned.',
   header: "A table's headings, which its fields follow.",
   skip: 'What is no part of any field.',

@@ -211,6 +211,31 @@ for (const [name, [main, ...wanted]] of Object.entries(lists))
     expect([records.length, records.filter((record) => 'other' in record)]).toEqual([all.length, []]);
   });
 
+const dayOf = (n) => `2024-03-${String(n + 1).padStart(2, '0')}`;
+
+/** Each gives every plant its own day, in text that has no element. */
+const bareTexts = {
+  'before its link': `<pre>${each((plant, n) => `${dayOf(n)}  ${plant.id}K  ${link(plant)}\n`)}</pre>`,
+  'on both sides of its link': `<pre>${each((plant, n) => `${dayOf(n)}  ${link(plant)}  by Grower ${n}\n`)}</pre>`,
+  'between a title and a total': `<pre>In stock:\n\n${each((plant, n) => `${dayOf(n)}  ${link(plant)}\n`)}\n${all.length} plants</pre>`,
+  'below a numbered line': `<pre>${each((plant, n) => ` ${n + 1}. <b>${link(plant)}</b>\n    ${dayOf(n)}\n\n`)}</pre>`,
+  'a line above its link': `<pre>${each((plant, n) => `${dayOf(n)}\n${link(plant)}\nSown by Grower ${n}\n\n`)}</pre>`,
+  'in lines that a style keeps': `<div class="plain">${each((plant, n) => `${dayOf(n)} ${link(plant)}\n`)}That is all.</div>`,
+  'before a heading': `<div>${each((plant, n) => `${dayOf(n)}<h3>${link(plant)}</h3><p>For ${plant.soil}.</p>`)}</div>`,
+  'before a card': `<div>${each((plant, n) => `\n${dayOf(n)}\n<div class="card"><h3>${link(plant)}</h3><p>For ${plant.soil}.</p></div>`)}</div>`,
+};
+
+for (const [place, main] of Object.entries(bareTexts))
+  test(`bare text ${place} stays with its record`, () => {
+    expect(recordsOf(main).map(({ title, date }) => [title, date])).toEqual(all.map(({ name }, n) => [name, dayOf(n)]));
+  });
+
+test("a list's title is no text of its first record, though the last one has none", () => {
+  const soils = all.map(({ soil }, n) => (n < all.length - 1 ? soil : null));
+  const records = recordsOf(`<pre>Plants\n${each((plant, n) => `${link(plant)}  ${soils[n] ?? ''}\n`)}</pre>`);
+  expect(records.map((record) => Object.values(record)[2])).toEqual(soils);
+});
+
 test('what only a later page has is not lost, and a sale there keeps its price', () => {
   const pageOf = (main) => parseHtml(layout(main), `${SITE}/`);
   const text = new PageText(

@@ -1,4 +1,5 @@
-import { type DomNode, ELEMENT, isolate } from '../formats/dom.ts';
+import { Text } from 'domhandler';
+import { type DomNode, ELEMENT, isolate, TEXT } from '../formats/dom.ts';
 
 const kindOf = ({ nodeName, nodeType }: DomNode): string => (nodeType === ELEMENT ? nodeName : '');
 
@@ -25,9 +26,18 @@ export function runsFrom(starts: DomNode[]): DomNode[][] {
   });
 }
 
-/** Each run as one node, which fields can be relative to. */
-export function asUnits(starts: DomNode[]): DomNode[] {
-  return runsFrom(starts).map((run) => isolate(run).root);
+/** Each run as one node, which fields can be relative to. The last `linesBefore` lines of a text go to the run after it. */
+export function asUnits(starts: DomNode[], linesBefore = 0): DomNode[] {
+  const leads = new Set(linesBefore > 0 ? starts.map(({ previousSibling }) => previousSibling) : []);
+  const cut = (node: DomNode | null | undefined, from: number, to?: number): [DomNode, Text][] =>
+    node?.nodeType === TEXT && leads.has(node)
+      ? [[node, new Text((node.nodeValue as string).split('\n').slice(from, to).join('\n'))]]
+      : [];
+  return runsFrom(starts).map((run) => {
+    const lead = cut(run[0]?.previousSibling, -linesBefore);
+    const tail = cut(run.at(-1), 0, -linesBefore);
+    return isolate([...lead.map(([node]) => node), ...run], [], new Map([...lead, ...tail])).root;
+  });
 }
 
 /** The largest element around each node that holds no other of them. */
