@@ -211,6 +211,13 @@ for (const [name, [main, ...wanted]] of Object.entries(lists))
     expect([records.length, records.filter((record) => 'other' in record)]).toEqual([all.length, []]);
   });
 
+test('a link that each record repeats is not shifted by one that only some have', () => {
+  const tools = ({ id }) => `<a href="/note/${id}">permalink</a> <a href="/note/${id}/raw">raw</a>`;
+  const note = (plant, n) =>
+    `<div class="note"><a href="#n${plant.id}">*</a> <b>${plant.name}</b> ${tools(plant)} ${n % 3 ? '' : `<a href="/note/${plant.id - 1}">Note ${plant.id - 1}</a>`}<p>It did well in ${plant.soil}.</p>${tools(plant)}</div>`;
+  expect(recordsOf(each(note)).map(({ url }) => url)).toEqual(all.map(({ id }) => `${SITE}/note/${id}`));
+});
+
 const dayOf = (n) => `2024-03-${String(n + 1).padStart(2, '0')}`;
 
 /** Each gives every plant its own day, in text that has no element. */

@@ -29,6 +29,9 @@ function acts(link: Column): boolean {
   return link.says !== undefined && !leadsToFiles(link) && (hasToken || HARMFUL.test(words) || ROW_ACTION.test(words));
 }
 
+/** Of links that say the same in each item, one to a place on the list's page is the last choice: the item will move from there. */
+const rankOf = (link: Column): number => (link.says ? 1 + Number(nodesOf(link)[0]?.attribs.href?.[0] === '#') : 0);
+
 /** The link of the title; else the one that most items have for themselves. */
 export function mainLink(links: Column[], title: Column | undefined): Column | undefined {
   const single = links.filter((link) => !link.stages.includes('all') && !acts(link));
@@ -40,7 +43,7 @@ export function mainLink(links: Column[], title: Column | undefined): Column | u
       varietyOf(link) >= (title?.values.size ?? 0) * 0.7 && textsOf(link).every((url) => !/^(?:mailto|tel):/.test(url)),
   );
   return (ofTitle.length > 0 ? ofTitle : distinct).toSorted(
-    (a, b) => Number(Boolean(a.says)) - Number(Boolean(b.says)) || Math.round((varietyOf(b) - varietyOf(a)) / 3),
+    (a, b) => rankOf(a) - rankOf(b) || Math.round((varietyOf(b) - varietyOf(a)) / 3),
   )[0];
 }
 

@@ -126,6 +126,14 @@ function areAlike(twins: Twins): boolean {
 const areWholeCards = (twins: Twins): boolean =>
   shareOf(twins, ([node, other]) => node && !other && within(node.dom, node).some(isHeading)) > 0.5;
 
+/** Nor is a link such as "Permalink" that each record repeats. */
+const areOneLink = (twins: Twins): boolean =>
+  twins.length > 2 &&
+  new Set(twins.flat().map(normalized)).size === 1 &&
+  twins.every(
+    (some) => some.length > 1 && some.every(({ attribs: { href } }) => href && href === some[0]?.attribs.href),
+  );
+
 /** A node's parts that may hold something. What a style sheet hides is there for a reader with no browser. */
 function partsOf(node: DomNode): DomNode[] {
   const isPart = (part: DomNode): boolean =>
@@ -182,7 +190,7 @@ function stepsTo(parts: DomNode[], classOf: ClassChooser): Map<DomNode, Step> {
   );
   for (const { test, holds, label, nodes } of kinds.map((kind) => apartFrom(kind, kinds))) {
     const twins = byParent(nodes);
-    const isMany = areAlike(twins) && !areWholeCards(twins);
+    const isMany = areAlike(twins) && !areWholeCards(twins) && !areOneLink(twins);
     for (const own of twins) {
       const matches = isMany ? [] : childNodesOf(own[0]?.parentNode as DomNode).filter(holds);
       for (const node of own)

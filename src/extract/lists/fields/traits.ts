@@ -177,9 +177,11 @@ function byLinkText(twins: Twins): Finder {
   const areNamed = (same: DomNode[]): boolean => {
     const targets = same.map((node) => linkOf(node)?.attribs.href ?? '#');
     const isScripted = targets.every((href) => /^(?:#$|javascript:)/.test(href));
+    // Every record may have the same link at its top and its bottom. What only some repeat is a value, such as "Closed".
+    const isInEach = new Set(same.map(({ parentNode }) => parentNode)).size === twins.length;
     return (
       same.length >= Math.max(Math.min(3, Math.max(2, twins.length)), twins.length * 0.1) &&
-      (isScripted || new Set(targets).size > same.length * 0.8)
+      (isScripted || new Set(targets).size > (isInEach ? twins : same).length * 0.8)
     );
   };
   const traitOf = (text: string, same: DomNode[]): Trait =>
