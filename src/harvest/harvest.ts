@@ -1,6 +1,6 @@
 // Follows a recipe's list from its first page to its end. This is the only loop over pages.
 
-import type { Rows } from '../model/evidence.ts';
+import type { Doubt, Rows } from '../model/evidence.ts';
 import { identify } from '../model/identity.ts';
 import type { Log } from '../model/log.ts';
 import type { Exchange, HttpResponse } from '../model/observation.ts';
@@ -53,6 +53,8 @@ export interface Plan {
   advice?: string;
   /** Why these may not be the records that were meant. A recipe does not keep this. */
   unsure?: Unsure;
+  /** Why a thing's record may not be whole. Nor does it keep this. */
+  lack?: Doubt;
   /** The list as the page opened with it, and what each turn added. */
   seen?: ListView[];
 }

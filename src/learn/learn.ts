@@ -24,7 +24,7 @@ import { unsureOf, unsureOfDrawn } from '../network-sniffer/ranking/unsure.ts';
 import type { Recipe } from '../recipe/schema.ts';
 import { firstAnswer, handToBrowser } from './first-answer.ts';
 import { offersFilters } from './inputs/find-splits.ts';
-import { planOneThing } from './item/item-plan.ts';
+import { planOneThing, signOfLaterPage } from './item/item-plan.ts';
 import { noteAddressKeys } from './list/address-keys.ts';
 import type { Exploration } from './list/explore.ts';
 import { explore } from './list/explore.ts';
@@ -207,7 +207,8 @@ async function planOfRecords(
   const anchor = data ?? (isUnasked ? emptyListIn(found, url) : undefined);
   if (anchor) {
     const plan = await firstThatWorks(strategiesFor(anchor, url, tab.exchanges, context), context);
-    return { ...plan, unsure: isUnasked ? unsureOfDrawn(anchor) : undefined };
+    const lack = anchor.isSingle && !context.isOfChild ? signOfLaterPage(found.text) : undefined;
+    return { ...plan, lack, unsure: isUnasked ? unsureOfDrawn(anchor) : undefined };
   }
   if (isUnasked && mayBeMissing && saysNothingFound(found)) return undefined;
   if (explorer) return planOfList(url, explorer, found, context);
@@ -236,7 +237,7 @@ async function learnPage(url: string, sent: HttpResponse, context: Context, choi
   if (found.candidates[0]?.kind === 'item') {
     const plan = await planOneThing(url, sent, found.tab, context, choice);
     const hasRival = !choice.selection.kind && found.candidates[1]?.kind === 'list';
-    return { ...plan, unsure: plan.unsure ?? (hasRival ? unsureOf(found.text, choice) : undefined) };
+    return { ...plan, unsure: hasRival ? unsureOf(found.text, choice) : undefined };
   }
   const layer = isUnasked ? mainLayerOf(found) : undefined;
   if (layer) return planOfLayer(url, layer, context);

@@ -6,6 +6,7 @@ import { Payload } from '../../extract/formats/payload.ts';
 import { LEAST_TEXT } from '../../extract/items/item-page.ts';
 import { adviceOnComments, adviceOnLists } from '../../extract/items/lists-beside.ts';
 import { kindOf } from '../../extract/items/page-kind.ts';
+import type { PageText } from '../../extract/page-text.ts';
 import { RecordReader } from '../../extract/records.ts';
 import { Client } from '../../harvest/client.ts';
 import type { Context } from '../../harvest/context.ts';
@@ -15,7 +16,7 @@ import { numberedPosition } from '../../harvest/position.ts';
 import { PageFetcher } from '../../harvest/sources/fetcher.ts';
 import { askBeside } from '../../harvest/sources/item-source.ts';
 import { DowserError, orNothing, withoutAdvice } from '../../model/errors.ts';
-import { doubt } from '../../model/evidence.ts';
+import { type Doubt, doubt } from '../../model/evidence.ts';
 import { getRequest, type HttpRequest, type HttpResponse, nameOf } from '../../model/observation.ts';
 import { parsePath, selectOne } from '../../model/path.ts';
 import { isAbove, isSibling } from '../../model/urls.ts';
@@ -52,16 +53,20 @@ async function fromData({ url, thing, traffic, source }: PageSample, context: Co
   return plan ? { ...plan, recipe: { ...plan.recipe, paging: undefined, also } } : undefined;
 }
 
-/** What a thing's record may lack: what a failed call would have filled in, or an article's further pages. */
-function signOfMissing({ text, records }: PageSample, tab: Tab, choice: Choice): Plan['unsure'] {
+/** A page that shows little may lack what a failed call would have filled in. */
+function signOfFailedCall({ text, records }: PageSample, tab: Tab, choice: Choice): Doubt | undefined {
   const isThin = choice.constraints.one && Object.values({ ...records[0], url: null }).join('').length < LEAST_TEXT;
   const obstacle = isThin ? obstacleIn(tab.exchanges, text.dom.url) : undefined;
-  if (obstacle && obstacle.status !== 404)
-    return { doubt: doubt('unfinished', `the page shows little, and ${withoutAdvice(obstacle.message)}`) };
+  return obstacle && obstacle.status !== 404
+    ? doubt('unfinished', `the page shows little, and ${withoutAdvice(obstacle.message)}`)
+    : undefined;
+}
+
+export function signOfLaterPage(text: PageText): Doubt | undefined {
   const next = declaredNext(text.dom);
-  if (!next || !isLaterPage(text.dom.url, next) || kindOf(text) !== 'article' || adviceOnComments(text))
-    return undefined;
-  return { doubt: doubt('more', `the article goes on at ${next}; give the address of each of its pages`) };
+  return next && isLaterPage(text.dom.url, next) && kindOf(text) === 'article' && !adviceOnComments(text)
+    ? doubt('more', `the article goes on at ${next}; give the address of each of its pages`)
+    : undefined;
 }
 
 /** Plans the one record of a page that is about one thing: from its calls, its embedded state or its markup. */
@@ -80,10 +85,14 @@ export async function planOneThing(
   const sample = await samplePage(url, sent, tab, choice);
   const plan = await fromData(sample, context);
   const advice = choice.constraints.hasChildren ? undefined : adviceOnLists(sample.text);
+  const lack = context.isOfChild
+    ? undefined
+    : (!plan && signOfFailedCall(sample, tab, choice)) || signOfLaterPage(sample.text);
   if (plan)
     return {
       ...plan,
       advice,
+      lack,
       recipe: {
         ...plan.recipe,
         records: { ...plan.recipe.records, standard: sample.spec.standard, unmapped: sample.spec.unmapped },
@@ -97,13 +106,12 @@ export async function planOneThing(
     source: 'dom',
     records: sample.thing ? markupSpecOf(choice, sample.text) : sample.spec,
   };
-  const unsure = context.isOfChild ? undefined : signOfMissing(sample, tab, choice);
   const reader = new RecordReader(recipe.records);
   const { records: shown, rows: shownRows } = reader.readDom(sample.text.dom);
   const asSent = reader.readDom(Payload.of(sent).dom);
   if (hasSteps(context) || !shown.every((record, index) => isSameMarkupRecord(record, asSent.records[index] ?? {})))
-    return { recipe: { ...recipe, browser: true }, advice, shownRows, unsure };
+    return { recipe: { ...recipe, browser: true }, advice, shownRows, lack };
   const fetcher = new PageFetcher(new Client(context));
   keepInHand(fetcher, [{ position: numberedPosition(recipe, 0), page: { payload: Payload.of(sent), ...asSent } }]);
-  return { recipe, fetcher, advice, shownRows, unsure };
+  return { recipe, fetcher, advice, shownRows, lack };
 }

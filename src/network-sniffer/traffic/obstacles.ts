@@ -19,5 +19,6 @@ export function obstacleIn(exchanges: Exchange[], pageUrl: string): DowserError 
     const fault = exchange.isWithheld ? undefined : faultOfCall(exchange);
     return fault && couldCarryData(exchange, pageUrl) && !exchanges.slice(index + 1).some(isRetry) ? fault : [];
   });
-  return faults.find(isRefusal) ?? faults[0];
+  // A page may ask for something optional that the site lacks, so any other fault says more.
+  return faults.find(isRefusal) ?? faults.find(({ status }) => status !== 404) ?? faults[0];
 }

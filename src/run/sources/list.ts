@@ -120,8 +120,9 @@ export async function* readPlan(plan: Plan, table: Table, learner?: Learner): Ro
       ? table.branch(new (await import('./sweep.ts')).SweepBranch(plan, each, table, learner))
       : readOneList(plan, table);
   if (ending.isEnd && table.shaping.unmatched) return table.shaping.unmatched;
-  const choice = ending.isEnd && plan.unsure?.doubt && accepting(plan.recipe.accept, plan.unsure.doubt);
-  return choice && !choice.isEnd ? withHowToAccept(choice) : ending;
+  const doubts = ending.isEnd ? [plan.lack, plan.unsure?.doubt] : [];
+  const open = doubts.find((one) => one && !accepting(plan.recipe.accept, one).isEnd);
+  return open ? withHowToAccept(open) : ending;
 }
 
 /** A key that has run out is no change of the site's, so it is a refusal, which starts no healing. */
