@@ -8,6 +8,7 @@ import { isLaterPage, staysOnList } from '../extract/controls/pager-links.ts';
 import { readText } from '../extract/formats/dom.ts';
 import { readArticle } from '../extract/items/article.ts';
 import { articleBodyOf } from '../extract/items/article-body.ts';
+import { LEAST_TEXT } from '../extract/items/item-page.ts';
 import { isArticle, isOfOneThing, mainContentOf, titleHeadingOf } from '../extract/items/main-content.ts';
 import { lengthOf } from '../extract/items/own-prose.ts';
 import { subjectOf } from '../extract/items/subject.ts';
@@ -45,9 +46,7 @@ export interface PageContent {
   markdown: string;
 }
 
-/** A page with less text than this may only say that it is loading. */
-const LEAST_TEXT = 200;
-
+/** A page with less text may only say that it is loading. */
 const hasContent = (text: PageText): boolean => !text.isWaiting && lengthOf(text.pieces) >= LEAST_TEXT;
 
 async function unfolded(tab: Tab): Promise<PageText> {

@@ -96,11 +96,11 @@ function markupOf(node: DomNode): string {
   if (rows) return `<table data-markdown="${escaped(tableOf(node, rows))}"></table>`;
   const code = codeIn(node);
   if (code) return `<pre><code class="${escaped(code.attribs.class ?? '')}">${escaped(linesIn(node))}</code></pre>`;
+  if (node.nodeName === 'ol' && !isCountedUp(node)) return numbered(node);
   const own = childNodesOf(node).map(markupOf).join('');
   const content = node.layout.includes('struck') && !/^(?:del|s)$/.test(node.nodeName) ? `<del>${own}</del>` : own;
   if (node.nodeType !== ELEMENT) return content;
   if (PLAIN_BLOCK.test(node.nodeName)) return `<div>${content}</div>`;
-  if (node.nodeName === 'ol' && !isCountedUp(node)) return numbered(node);
   const attributes = Object.entries(node.attribs).map(([name, value]) => ` ${name}="${escaped(value)}"`);
   // A browser takes `</br>` for one more break.
   return `<${node.nodeName}${attributes.join('')}>${node.nodeName === 'br' ? '' : `${content}</${node.nodeName}>`}`;

@@ -1,5 +1,6 @@
 // What a reader of an article needs beside its body: the standfirst, captions, warnings, corrections and footnotes.
 
+import { remembered } from '../../model/remembered.ts';
 import { type DomNode, isShownText } from '../formats/dom.ts';
 import { SURROUNDINGS } from '../page-text.ts';
 import { isControl } from '../selectors/shown-values.ts';
@@ -21,15 +22,16 @@ export function withNotes(texts: DomNode[], subject: Subject): DomNode[] {
   const isFootnote = ({ attribs: { id }, order }: DomNode): boolean =>
     order > last.order && Boolean(id) && linked.has(`#${id}`);
   // Teasers and tags are mostly links.
-  const isOfLinks = (node: DomNode): boolean => {
-    const part = node.closest(({ parentNode }) => [first, last].some((end) => parentNode?.contains(end)));
-    const pieces = text.piecesIn(part as DomNode);
+  const isOfLinks = remembered((part: DomNode): boolean => {
+    const pieces = text.piecesIn(part);
     return lengthOf(pieces.filter((piece) => piece.node.closest(isLink))) * 3 > lengthOf(pieces);
-  };
+  });
+  const partOf = (node: DomNode): DomNode =>
+    node.closest(({ parentNode }) => [first, last].some((end) => parentNode?.contains(end))) as DomNode;
   const isNote = (node: DomNode): boolean => {
     if (node.order > first.order && node.order < last.order) return true;
     const isNear = frame ? frame.contains(node) : box.contains(node) && text.prominenceOf(node) > SURROUNDINGS;
-    const isBeside = isNear && node.order > start.end && !isOfLinks(node);
+    const isBeside = isNear && node.order > start.end && !isOfLinks(partOf(node));
     return (isBeside || node.closest(isFootnote) !== undefined) && !isInComments(node, subject);
   };
   const own = new Set(texts);

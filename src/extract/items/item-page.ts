@@ -129,11 +129,13 @@ function amountIn(price: DomNode): string {
   return isMarked ? text.replace(/(?<=\d) (?=\d\d(?!\d))/, mark) : withCents(text, mark);
 }
 
+const linesOfTable = remembered(tableLines);
+
 /** In a table of one row: the heading over a cell, and the cell. */
 function underHeading(cell: DomNode): DomNode[] | undefined {
   const isWide = cell.nodeName === 'td' && (cell.parentNode as DomNode).children.length > 2;
   const table = isWide ? cell.closest(({ nodeName }) => nodeName === 'table') : undefined;
-  const [head, row, other] = table && table.end - table.order < SMALL_TABLE ? tableLines(table) : [];
+  const [head, row, other] = table && table.end - table.order < SMALL_TABLE ? linesOfTable(table) : [];
   const heading = head?.cells[row?.cells.indexOf(cell) ?? -1];
   return heading?.nodeName === 'th' && !other ? [heading, cell] : undefined;
 }

@@ -1,7 +1,8 @@
 // Bare text between two elements may end one record, begin the next, or both. Taken for the wrong one, it shifts a whole column.
 
-import { mean, median } from '../../model/statistics.ts';
+import { median } from '../../model/statistics.ts';
 import { type DomNode, ELEMENT, isShownText } from '../formats/dom.ts';
+import { shareOf } from './fields/value-types.ts';
 import { runsFrom } from './siblings.ts';
 
 const LEAST_ALIKE = 0.8;
@@ -23,7 +24,7 @@ const patternOf = (lines: string[]): string =>
 function byEnds(starts: DomNode[], between: string[][]): number {
   const first = linesOf(starts[0]?.previousSibling);
   // What goes on in an element's own line belongs to it.
-  const isBegun = mean(between.map((lines) => Number(lines.length > 1 && saysAnything(lines[0])))) > 0.5;
+  const isBegun = shareOf(between, (lines) => lines.length > 1 && saysAnything(lines[0])) > 0.5;
   const tail = countIn(linesOf(runsFrom(starts.slice(-3)).at(-1)?.at(-1)));
   const lacking = median(between.map(countIn)) - Math.max(tail, Number(isBegun));
   const from = lacking > 0 ? first.findLastIndex((_, at) => countIn(first.slice(at)) === lacking) : -1;
@@ -37,8 +38,7 @@ export function countLinesBefore(all: DomNode[]): number {
     return 0;
   const starts = all.filter(({ parentNode }) => parentNode === usual.parentNode);
   const between = starts.slice(1).map(({ previousSibling }) => linesOf(previousSibling));
-  const areMost = (test: (lines: string[]) => boolean): boolean =>
-    mean(between.map((lines) => Number(test(lines)))) >= LEAST_ALIKE;
+  const areMost = (test: (lines: string[]) => boolean): boolean => shareOf(between, test) >= LEAST_ALIKE;
   if (starts.length < 3 || !areMost((lines) => countIn(lines) > 0)) return 0;
   // Otherwise what stands before the first is the list's title.
   const fitsFirst = (count: number): boolean => {

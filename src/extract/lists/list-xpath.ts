@@ -3,7 +3,7 @@ import { most } from '../../model/statistics.ts';
 import { STATE_CLASS } from '../../model/words/markup-names.ts';
 import { type Dom, type DomNode, ELEMENT, isHeading, isShownText, within } from '../formats/dom.ts';
 import { subtableOf } from '../selectors/html-table.ts';
-import { rawText } from '../selectors/node-values.ts';
+import { normalized, rawText } from '../selectors/node-values.ts';
 import { compileXPath, quoted, selectNodes } from '../selectors/xpath.ts';
 import { outermost } from './likeness.ts';
 
@@ -19,12 +19,6 @@ const hasHeadings = ({ children }: DomNode): boolean =>
 
 const holdsAnything = (node: DomNode): boolean =>
   [node, ...within(node.dom, node)].some((one) => isShownText(one) || /^(?:a|img)$/.test(one.nodeName));
-
-/** As XPath's `normalize-space` gives it. */
-const normalized = (node: DomNode): string =>
-  rawText(node)
-    .replace(/[ \t\r\n]+/g, ' ')
-    .replace(/^ | $/g, '');
 
 /** Whether a name was given by a person. One that a bundler made changes with each deploy. */
 export function isMeaningful(name: string): boolean {

@@ -1,6 +1,7 @@
 import { type Json, type JsonObject, objectFrom } from '../../model/json.ts';
 import { LAYOUT_ATTRIBUTE } from '../../model/observation.ts';
 import { onDemand } from '../../model/on-demand.ts';
+import { remembered } from '../../model/remembered.ts';
 import {
   ATTRIBUTE,
   absolute,
@@ -33,6 +34,13 @@ export function rawText(node: DomNode): string {
     .map((inner) => (inner.nodeType === TEXT ? inner.nodeValue : ''))
     .join('');
 }
+
+/** As XPath's `normalize-space` gives it, which keeps no-break spaces. */
+export const normalized = remembered((node: DomNode): string =>
+  rawText(node)
+    .replace(/[ \t\r\n]+/g, ' ')
+    .replace(/^ | $/g, ''),
+);
 
 /** An attribute's value, with a link made absolute. */
 export function attributeOf(node: DomNode, name: string): string | undefined {

@@ -4,12 +4,12 @@ import { groupBy } from '../../../model/groups.ts';
 import { agreement } from '../../../model/statistics.ts';
 import { STATE_CLASS } from '../../../model/words/markup-names.ts';
 import { type DomNode, ELEMENT, isHeading, isHiddenByMarkup, mayBeShown, TEXT, within } from '../../formats/dom.ts';
-import { childNodesOf } from '../../selectors/node-values.ts';
+import { childNodesOf, normalized } from '../../selectors/node-values.ts';
 import { seenText } from '../../selectors/shown-values.ts';
 import { quoted } from '../../selectors/xpath.ts';
 import { linkFormOf } from '../likeness.ts';
 import { classTest, isMeaningful, tagOf } from '../list-xpath.ts';
-import { linkOf, normalized, type Trait, type Twins, traitFinder } from './traits.ts';
+import { linkOf, type Trait, type Twins, traitFinder } from './traits.ts';
 import { commonValueType, meanLength, shareOf } from './value-types.ts';
 
 export interface Role {

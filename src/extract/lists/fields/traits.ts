@@ -1,9 +1,8 @@
 // Tells apart the parts of a record that have the same tag and class, so that a missing one does not shift the rest.
 
 import { groupBy } from '../../../model/groups.ts';
-import { remembered } from '../../../model/remembered.ts';
 import { type DomNode, fold, isBlock, isHeading, isShownText, TEXT, within } from '../../formats/dom.ts';
-import { rawText } from '../../selectors/node-values.ts';
+import { normalized, rawText } from '../../selectors/node-values.ts';
 import { isForScreenReaders, seenText } from '../../selectors/shown-values.ts';
 import { quoted } from '../../selectors/xpath.ts';
 import { linkFormOf } from '../likeness.ts';
@@ -25,13 +24,6 @@ const LONGEST_BADGE = 25;
 const MOST_LABELS = 30;
 const LONGEST_FACT = 120;
 const LABEL = /^[^\d:：]{1,30}[:：](?!\/)/;
-
-/** As XPath's `normalize-space` gives it, which keeps no-break spaces. */
-export const normalized = remembered((node: DomNode): string =>
-  rawText(node)
-    .replace(/[ \t\r\n]+/g, ' ')
-    .replace(/^ | $/g, ''),
-);
 
 const piecesIn = (node: DomNode): DomNode[] => within(node.dom, node).filter(isShownText);
 const variesInNumber = (twins: Twins): boolean => new Set(twins.map(({ length }) => length)).size > 1;
