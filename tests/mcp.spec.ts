@@ -202,6 +202,7 @@ test.describe('read', () => {
       '/more': story(`<div hidden>${prose('Folded')}</div><button>Read on</button>`),
       '/lazy': story(`<div style="height:3000px"></div><div id="end"></div><script>
         new IntersectionObserver(([one]) => { if (one.isIntersecting) end.innerHTML = '${prose('Late')}'; }).observe(end)</script>`),
+      '/gallery': story(`<ul><li><img src="/north.jpg" alt="North bed"></ul>${prose('Reap')}`),
       '/serial': story('<nav><a rel="next" href="/serial?page=2">Next</a></nav>'),
       '/looks': `<main><h1>Spade</h1><p><span style="text-decoration:line-through">$9</span> $7</p><div style="display:flex"><span>12</span><span>340</span></div>
         <table><tr><th>Part<th>Steel<tr><td>Blade<td><svg role="img" aria-label="Yes"></svg></table><pre># a_b</pre></main>`,
@@ -216,6 +217,7 @@ test.describe('read', () => {
     expect((await at('/faq')).data.markdown).toMatch(/When\?\s+In May\.(?!.*Sent!)/s);
     expect((await at('/more')).data.markdown).toMatch(/^A standfirst.*Folded/s);
     expect((await at('/lazy')).data.markdown).toContain('Late and so');
+    expect((await at('/gallery')).data.markdown).toContain('![North bed]');
     expect((await at('/serial')).data.nextPage).toBe(`${live.origin}/serial?page=2`);
     expect((await at('/looks')).data.markdown).toMatch(/~~\$9~~ \$7\s+12 340.*\| Blade \| Yes \|\s+```\n# a_b\n```/s);
     expect(await at('/down')).toMatchObject({ status: 'partial', doubts: [{ kind: 'outage' }] });

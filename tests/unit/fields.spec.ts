@@ -243,6 +243,14 @@ test("a list's title is no text of its first record, though the last one has non
   expect(records.map((record) => Object.values(record)[2])).toEqual(soils);
 });
 
+test('nor is it where headings begin the records', () => {
+  const notes = all.map(({ soil }, n) => (n < all.length - 1 ? `Likes ${soil}` : null));
+  const records = recordsOf(
+    `<div>Our plants\n${each((plant, n) => `<h3>${link(plant)}</h3>\n${notes[n] ?? ''}\n`)}</div>`,
+  );
+  expect(records.map((record) => Object.values(record)[2])).toEqual(notes);
+});
+
 test('what only a later page has is not lost, and a sale there keeps its price', () => {
   const pageOf = (main) => parseHtml(layout(main), `${SITE}/`);
   const text = new PageText(

@@ -66,8 +66,10 @@ function mainPartOf(text: PageText): DomNode {
   const subject = subjectOf(text);
   const body = isArticle(text) ? articleBodyOf(subject) : undefined;
   if (body) {
-    // Without its text, an item is a button to share the page.
-    const blanks = text.dom.nodes.filter((node) => node.nodeName === 'li' && text.countIn(node) === 0);
+    // With no text and no picture, an item is a button to share the page.
+    const isBlank = (item: DomNode): boolean =>
+      text.countIn(item) === 0 && !within(item.dom, item).some(({ nodeName }) => nodeName === 'img');
+    const blanks = text.dom.nodes.filter((node) => node.nodeName === 'li' && isBlank(node));
     const replaced = blanks.map((node): [DomNode, Text] => [node, new Text('')]);
     return documentOf(withNotes(body.texts, subject), [...valuesOn(text), ...replaced]);
   }

@@ -20,6 +20,12 @@ const patternOf = (lines: string[]): string =>
     .replace(/[\p{L}\p{M}]+/gu, 'a')
     .replace(/\p{N}+/gu, '0');
 
+/** Any plain words have one pattern, a title's too. They are alike only if they begin alike. */
+function likenessOf(lines: string[]): string {
+  const pattern = patternOf(lines);
+  return pattern === 'a' ? `a ${lines.join(' ').trim().split(/\s/, 1)[0]}` : pattern;
+}
+
 /** The ends of a list tell: what the last record lacks after it, the first has before it. */
 function byEnds(starts: DomNode[], between: string[][]): number {
   const first = linesOf(starts[0]?.previousSibling);
@@ -42,8 +48,8 @@ export function countLinesBefore(all: DomNode[]): number {
   if (starts.length < 3 || !areMost((lines) => countIn(lines) > 0)) return 0;
   // Otherwise what stands before the first is the list's title.
   const fitsFirst = (count: number): boolean => {
-    const pattern = patternOf(linesOf(starts[0]?.previousSibling).slice(-count));
-    return between.some((lines) => patternOf(lines.slice(-count)) === pattern);
+    const likeness = likenessOf(linesOf(starts[0]?.previousSibling).slice(-count));
+    return between.some((lines) => likenessOf(lines.slice(-count)) === likeness);
   };
   const count = byEnds(starts, between);
   if (count > 0 && fitsFirst(count)) return count;
