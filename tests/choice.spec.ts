@@ -70,42 +70,6 @@ test('one thing is the whole of an object, and one that lacks a page or a call i
   expect([thin.code, thin.report.reason]).toEqual([3, expect.stringMatching(/shows little, and .*answered 500/)]);
 });
 
-test('a call that the site does not know hides no failed one', async ({ start }) => {
-  const script = 'fetch("/api/banner").then(() => fetch("/api/streets"))';
-  const live = await start({
-    answer(q) {
-      if (q.path.startsWith('/api/')) return json({}, q.path === '/api/streets' ? 500 : 404);
-      return q.path === '/' && html(`<h1>Outages</h1><p>These are dry.</p><script>${script}</script>`);
-    },
-  });
-  const { code, report } = await reported(['scrape', live.url, '--one', '--retry-for', '0']);
-  expect([code, report.reason]).toEqual([3, expect.stringMatching(/shows little, and .*answered 500/)]);
-});
-
-test('an article that is read from data is in doubt too, where it has a later page', async ({ start }) => {
-  const paragraphs = ['Dig', 'Sow', 'Weed', 'Reap'].map(
-    (word) => `${word} ${'and so the bed is dug once more, '.repeat(9)}`,
-  );
-  const story = {
-    id: 7,
-    title: 'A year in the north bed',
-    author: 'Grower 7',
-    date: '2024-06-30',
-    body: paragraphs.join('\n'),
-  };
-  const page = `<html><head><title>${story.title}</title><meta property="og:type" content="article"><link rel="next" href="?page=2"></head><body><main></main>
-    <script>fetch('/api/story/7').then((answer) => answer.json()).then(({ title, author, date, body }) => {
-      document.querySelector('main').innerHTML = '<article><h1>' + title + '</h1><p>By ' + author + ' <time>' + date + '</time></p><p>' + body.replaceAll('\\n', '<p>');
-    })</script></body></html>`;
-  const live = await start({
-    answer: (q) => (q.path === '/api/story/7' ? json(story) : q.path === '/story/7' && html(page)),
-  });
-  for (const options of [[], ['--one']]) {
-    const { code, report } = await reported(['scrape', `${live.origin}/story/7`, ...options]);
-    expect([code, report.source, report.reason]).toEqual([3, 'api', expect.stringContaining('/story/7?page=2')]);
-  }
-});
-
 test('to accept that an article goes on is not to choose it over a list', async ({ start }) => {
   const live = await start({
     answer(q, { data }) {

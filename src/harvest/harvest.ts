@@ -53,7 +53,7 @@ export interface Plan {
   advice?: string;
   /** Why these may not be the records that were meant. A recipe does not keep this. */
   unsure?: Unsure;
-  /** Why a thing's record may not be whole. Nor does it keep this. */
+  /** Why a thing's record may not be whole, by what only this visit showed. */
   lack?: Doubt;
   /** The list as the page opened with it, and what each turn added. */
   seen?: ListView[];

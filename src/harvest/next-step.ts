@@ -39,7 +39,7 @@ function afterPage(seen: Pass, facts: Exclude<PageFacts, { kind: 'reopened' }>):
     case 'batch':
       return facts.next ?? evidence('total', 'every id was asked for');
     case 'item':
-      return ONE_THING;
+      return facts.sign ?? ONE_THING;
   }
 }
 

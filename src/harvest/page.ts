@@ -98,8 +98,8 @@ export type PageFacts =
   | { kind: 'reopened' }
   /** The records of some ids, and where the next ids begin. */
   | { kind: 'batch'; next?: Position; flaw?: Doubt }
-  /** The record of a page that is about one thing. */
-  | { kind: 'item' };
+  /** The record of a page that is about one thing, and why it may not be whole. */
+  | { kind: 'item'; sign?: Doubt };
 
 export interface Page {
   facts: PageFacts;

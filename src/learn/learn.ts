@@ -24,7 +24,7 @@ import { unsureOf, unsureOfDrawn } from '../network-sniffer/ranking/unsure.ts';
 import type { Recipe } from '../recipe/schema.ts';
 import { firstAnswer, handToBrowser } from './first-answer.ts';
 import { offersFilters } from './inputs/find-splits.ts';
-import { planOneThing, signOfLaterPage } from './item/item-plan.ts';
+import { planOneThing, withLaterPage } from './item/item-plan.ts';
 import { noteAddressKeys } from './list/address-keys.ts';
 import type { Exploration } from './list/explore.ts';
 import { explore } from './list/explore.ts';
@@ -207,8 +207,8 @@ async function planOfRecords(
   const anchor = data ?? (isUnasked ? emptyListIn(found, url) : undefined);
   if (anchor) {
     const plan = await firstThatWorks(strategiesFor(anchor, url, tab.exchanges, context), context);
-    const lack = anchor.isSingle && !context.isOfChild ? signOfLaterPage(found.text) : undefined;
-    return { ...plan, lack, unsure: isUnasked ? unsureOfDrawn(anchor) : undefined };
+    const checked = anchor.isSingle ? withLaterPage(plan, found.text.dom, anchor.records[0]) : plan;
+    return { ...checked, unsure: isUnasked ? unsureOfDrawn(anchor) : undefined };
   }
   if (isUnasked && mayBeMissing && saysNothingFound(found)) return undefined;
   if (explorer) return planOfList(url, explorer, found, context);

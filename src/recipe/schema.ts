@@ -328,6 +328,7 @@ const listSchema = z
     key: z.string().optional(),
     total: reference.optional(),
     totalOnPage: z.boolean().optional(),
+    hasLaterPages: z.boolean().optional(),
     totalRequest: request.optional(),
     paging: paging.optional(),
     parts: z

@@ -50,6 +50,7 @@ export const FOUND = {
   child: '',
   key: 'The field that tells records apart.',
   total: "The site's own count, which a complete run must reach.",
+  hasLaterPages: 'The article goes on beyond its data, so each run has the doubt `more`.',
   totalOnPage: 'The calls gave less than the page counts, so the page is rendered for its count.',
   totalRequest: 'The call that gives the total.',
   paging: 'How one page leads to the next.',

@@ -38,6 +38,8 @@ export interface TaskNotes {
   isScripted?: boolean;
   /** Why the rows that were chosen on a record's own page may go on beyond it. */
   more?: string;
+  /** Why the one record of a page may not be whole. */
+  lack?: string;
   /** The site's count of its rows. */
   expected?: number;
   /** The parts of the list that its page offers, each with its address if it has one. */

@@ -48,7 +48,7 @@ function earlierEndMark({ marks, reachedPageCount }: Pass): Evidence | undefined
 function afterOnlyPage({ recipe, marks, latest, total }: Pass, facts: FetchedFacts): Ending {
   const count = latest?.count ?? 0;
   const limit = recipe.paging?.size;
-  if (recipe.one && count > 0) return ONE_THING;
+  if (recipe.one && count > 0) return facts.sign ?? ONE_THING;
   const hint = hintOfMore(marks.envelope, count);
   if (hint) return doubt('more', `${hint}, and Dowser cannot reach the rest`);
   if (limit && count >= limit)

@@ -11,7 +11,8 @@ import type { Reading } from '../../extract/records.ts';
 import { RecordReader, readingOf } from '../../extract/records.ts';
 import { type RecordsSpec, selectorOf } from '../../extract/spec.ts';
 import { withKind } from '../../extract/standard/with-kind.ts';
-import { DowserError, isRefusal } from '../../model/errors.ts';
+import { DowserError, isRefusal, withoutAdvice } from '../../model/errors.ts';
+import { type Doubt, doubt } from '../../model/evidence.ts';
 import { entriesOf, type JsonObject, objectFrom } from '../../model/json.ts';
 import { STANDARD_FIELDS } from '../../model/kinds.ts';
 import { documentOf } from '../../model/network.ts';
@@ -174,6 +175,15 @@ function hindrance(
   if (!main) return markupHindrance(url, text, traffic, sample);
   // A call about the thing that failed may have held a part of it, such as its price.
   return isRefusal(obstacle) ? undefined : obstacle;
+}
+
+/** A page that shows little may lack what a failed call would have filled in. */
+export function signOfFailedCall({ text, records, traffic }: PageSample): Doubt | undefined {
+  const isThin = Object.values({ ...records[0], url: null }).join('').length < LEAST_TEXT;
+  const obstacle = isThin ? obstacleIn(traffic, text.dom.url) : undefined;
+  return obstacle && obstacle.status !== 404
+    ? doubt('unfinished', `the page shows little, and ${withoutAdvice(obstacle.message)}`)
+    : undefined;
 }
 
 /** Reads the one thing of a page: in its tab, or with none from HTML that runs no script. */

@@ -32,6 +32,7 @@ import {
   uncoveredBy,
   withoutEchoes,
 } from './html-pages.ts';
+import { signOnThing } from './item-source.ts';
 import { KnownLink } from './known-link.ts';
 import { Lookahead } from './lookahead.ts';
 
@@ -116,7 +117,7 @@ export class HttpSource implements ListSource {
         page.items?.length === 0 &&
         !this.#isPeriod(page) &&
         !isEmptyPage(text ?? textOfPage(dom), position.page === 0, recipe),
-      sign: isLast ? this.#signOn({ text, items }, position) : undefined,
+      sign: recipe.one ? signOnThing(page) : isLast ? this.#signOn({ text, items }, position) : undefined,
       oddity: this.#oddityIn(seen, page),
       isPeriod: this.#isPeriod(page),
       ...way,

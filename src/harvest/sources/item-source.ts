@@ -1,5 +1,7 @@
+import { signOfLaterPage } from '../../extract/audit/later-page.ts';
 import type { Payload } from '../../extract/formats/payload.ts';
 import { DowserError, isFault } from '../../model/errors.ts';
+import type { Doubt } from '../../model/evidence.ts';
 import type { Json } from '../../model/json.ts';
 import { entriesOf, objectFrom } from '../../model/json.ts';
 import type { HttpRequest } from '../../model/observation.ts';
@@ -23,6 +25,10 @@ export function wholeItem(answer: FetchedPage | DowserError): FetchedPage {
   return answer;
 }
 
+/** Why the record in an answer may not be whole, where that answer is its page. */
+export const signOnThing = ({ payload, records }: FetchedPage): Doubt | undefined =>
+  payload.isHtml ? signOfLaterPage(payload.dom, records[0]) : undefined;
+
 /** The record of a page about one thing, which further calls add to. */
 export function itemSource(recipe: Recipe, fetcher: PageFetcher): ListSource {
   return {
@@ -30,7 +36,7 @@ export function itemSource(recipe: Recipe, fetcher: PageFetcher): ListSource {
       const page = wholeItem(await fetcher.fetch(recipe, numberedPosition(recipe, 0)));
       const rows: Row[] = [];
       for (const row of page.rows) rows.push(await withParts(row, recipe, page.payload, fetcher.client));
-      return { rows, facts: { kind: 'item' } };
+      return { rows, facts: { kind: 'item', sign: signOnThing(page) } };
     },
   };
 }

@@ -2,6 +2,7 @@
 
 import { Explorer } from '../../browser/explorer.ts';
 import { hasSteps, openPage, snapshotOf } from '../../browser/open-page.ts';
+import { signOfLaterPage } from '../../extract/audit/later-page.ts';
 import { statedTotal } from '../../extract/lists/stated-total.ts';
 import { DowserError } from '../../model/errors.ts';
 import { KINDS } from '../../model/kinds.ts';
@@ -17,7 +18,7 @@ import { requestOf } from '../../recipe/values.ts';
 import type { Context } from '../context.ts';
 import type { Auth } from '../credentials.ts';
 import { authFrom, authOfSteps } from '../credentials.ts';
-import { samplePage } from '../items/page-sample.ts';
+import { samplePage, signOfFailedCall } from '../items/page-sample.ts';
 import type { Page } from '../page.ts';
 import type { ListSource } from '../pass.ts';
 
@@ -36,13 +37,16 @@ export function renderedItemSource({ page, records }: Recipe, context: Context):
   const read = async (): Promise<Page> => {
     const tab = await openPage(page, context);
     const sent = tab.exchanges.filter(wasAnswered).find(({ kind }) => kind === 'document')?.response as HttpResponse;
-    const { rows } = await samplePage(
+    const sample = await samplePage(
       page,
       sent,
       tab,
       new Choice(undefined, selection, { markupOnly: true, usual: records }),
     );
-    return { rows, facts: { kind: 'item' } };
+    // A thing of a known kind, or the user's own fields, may be whole however short.
+    const failed = records.thing === 'page' ? signOfFailedCall(sample) : undefined;
+    const sign = failed ?? signOfLaterPage(sample.text.dom, sample.records[0]);
+    return { rows: sample.rows, facts: { kind: 'item', sign } };
   };
   return { read: () => context.renderer.despiteCrashes(read) };
 }

@@ -1,29 +1,25 @@
 import { hasSteps } from '../../browser/open-page.ts';
 import type { Tab } from '../../browser/tab.ts';
-import { declaredNext } from '../../extract/controls/pager.ts';
-import { isLaterPage } from '../../extract/controls/pager-links.ts';
+import { signOfLaterPage } from '../../extract/audit/later-page.ts';
+import type { Dom } from '../../extract/formats/dom.ts';
 import { Payload } from '../../extract/formats/payload.ts';
-import { LEAST_TEXT } from '../../extract/items/item-page.ts';
-import { adviceOnComments, adviceOnLists } from '../../extract/items/lists-beside.ts';
-import { kindOf } from '../../extract/items/page-kind.ts';
-import type { PageText } from '../../extract/page-text.ts';
+import { adviceOnLists } from '../../extract/items/lists-beside.ts';
 import { RecordReader } from '../../extract/records.ts';
 import { Client } from '../../harvest/client.ts';
 import type { Context } from '../../harvest/context.ts';
 import type { Plan } from '../../harvest/harvest.ts';
-import { markupSpecOf, type PageSample, samplePage } from '../../harvest/items/page-sample.ts';
+import { markupSpecOf, type PageSample, samplePage, signOfFailedCall } from '../../harvest/items/page-sample.ts';
 import { numberedPosition } from '../../harvest/position.ts';
 import { PageFetcher } from '../../harvest/sources/fetcher.ts';
 import { askBeside } from '../../harvest/sources/item-source.ts';
-import { DowserError, orNothing, withoutAdvice } from '../../model/errors.ts';
-import { type Doubt, doubt } from '../../model/evidence.ts';
+import { DowserError, orNothing } from '../../model/errors.ts';
+import type { JsonObject } from '../../model/json.ts';
 import { getRequest, type HttpRequest, type HttpResponse, nameOf } from '../../model/observation.ts';
 import { parsePath, selectOne } from '../../model/path.ts';
 import { isAbove, isSibling } from '../../model/urls.ts';
 import { scrub } from '../../network-sniffer/credentials/credential-plan.ts';
 import type { Choice } from '../../network-sniffer/ranking/choice.ts';
 import { isSameMarkupRecord, partsFor } from '../../network-sniffer/ranking/item-data.ts';
-import { obstacleIn } from '../../network-sniffer/traffic/obstacles.ts';
 import { replayable } from '../../network-sniffer/traffic/replayable.ts';
 import { FORMAT_VERSION, type Recipe } from '../../recipe/schema.ts';
 import { planOverHttp } from '../list/over-http.ts';
@@ -53,20 +49,10 @@ async function fromData({ url, thing, traffic, source }: PageSample, context: Co
   return plan ? { ...plan, recipe: { ...plan.recipe, paging: undefined, also } } : undefined;
 }
 
-/** A page that shows little may lack what a failed call would have filled in. */
-function signOfFailedCall({ text, records }: PageSample, tab: Tab, choice: Choice): Doubt | undefined {
-  const isThin = choice.constraints.one && Object.values({ ...records[0], url: null }).join('').length < LEAST_TEXT;
-  const obstacle = isThin ? obstacleIn(tab.exchanges, text.dom.url) : undefined;
-  return obstacle && obstacle.status !== 404
-    ? doubt('unfinished', `the page shows little, and ${withoutAdvice(obstacle.message)}`)
-    : undefined;
-}
-
-export function signOfLaterPage(text: PageText): Doubt | undefined {
-  const next = declaredNext(text.dom);
-  return next && isLaterPage(text.dom.url, next) && kindOf(text) === 'article' && !adviceOnComments(text)
-    ? doubt('more', `the article goes on at ${next}; give the address of each of its pages`)
-    : undefined;
+/** Data does not tell that its article goes on, so its recipe keeps what the page showed. */
+export function withLaterPage(plan: Plan, dom: Dom, record: JsonObject | undefined): Plan {
+  const lack = signOfLaterPage(dom, record);
+  return lack ? { ...plan, lack, recipe: { ...plan.recipe, hasLaterPages: true } } : plan;
 }
 
 /** Plans the one record of a page that is about one thing: from its calls, its embedded state or its markup. */
@@ -85,20 +71,11 @@ export async function planOneThing(
   const sample = await samplePage(url, sent, tab, choice);
   const plan = await fromData(sample, context);
   const advice = choice.constraints.hasChildren ? undefined : adviceOnLists(sample.text);
-  const lack = context.isOfChild
-    ? undefined
-    : (!plan && signOfFailedCall(sample, tab, choice)) || signOfLaterPage(sample.text);
-  if (plan)
-    return {
-      ...plan,
-      advice,
-      lack,
-      recipe: {
-        ...plan.recipe,
-        records: { ...plan.recipe.records, standard: sample.spec.standard, unmapped: sample.spec.unmapped },
-        one: true,
-      },
-    };
+  const { dom } = sample.text;
+  if (plan) {
+    const records = { ...plan.recipe.records, standard: sample.spec.standard, unmapped: sample.spec.unmapped };
+    return withLaterPage({ ...plan, advice, recipe: { ...plan.recipe, records, one: true } }, dom, sample.records[0]);
+  }
   const recipe: Recipe = {
     version: FORMAT_VERSION,
     page: url,
@@ -107,11 +84,17 @@ export async function planOneThing(
     records: sample.thing ? markupSpecOf(choice, sample.text) : sample.spec,
   };
   const reader = new RecordReader(recipe.records);
-  const { records: shown, rows: shownRows } = reader.readDom(sample.text.dom);
-  const asSent = reader.readDom(Payload.of(sent).dom);
-  if (hasSteps(context) || !shown.every((record, index) => isSameMarkupRecord(record, asSent.records[index] ?? {})))
-    return { recipe: { ...recipe, browser: true }, advice, shownRows, lack };
+  const { records: shown, rows: shownRows } = reader.readDom(dom);
+  const payload = Payload.of(sent);
+  const asSent = reader.readDom(payload.dom);
+  const lack = choice.constraints.one && !context.isOfChild ? signOfFailedCall(sample) : undefined;
+  // While a call fails, the page may look as it was sent only because it has not been filled in.
+  const isAsSent =
+    !lack &&
+    shown.every((record, index) => isSameMarkupRecord(record, asSent.records[index] ?? {})) &&
+    !signOfLaterPage(dom, shown[0]) === !signOfLaterPage(payload.dom, shown[0]);
+  if (hasSteps(context) || !isAsSent) return { recipe: { ...recipe, browser: true }, advice, shownRows, lack };
   const fetcher = new PageFetcher(new Client(context));
-  keepInHand(fetcher, [{ position: numberedPosition(recipe, 0), page: { payload: Payload.of(sent), ...asSent } }]);
-  return { recipe, fetcher, advice, shownRows, lack };
+  keepInHand(fetcher, [{ position: numberedPosition(recipe, 0), page: { payload, ...asSent } }]);
+  return { recipe, fetcher, advice, shownRows };
 }

@@ -136,9 +136,11 @@ export class DetailsBranch implements Branch<Detail> {
   }
 
   async settle(task: Detail, result: Result): Promise<Result> {
-    const { rows, ending, more, isScripted } = result;
+    const { rows, ending, more, lack, isScripted } = result;
+    const { accept, details } = this.#table.recipe.ofList ?? {};
+    const endingAfter = (own: Ending): Ending => (accepting(accept, own).isEnd ? ending : withHowToAccept(own));
+    if (lack) return { ...result, ending: endingAfter(doubt('more', lack)) };
     if (ending.kind !== 'taken' || !(more || isScripted)) return result;
-    const { accept, details } = this.#table.recipe.ofList as Recipe;
     const { fields = {} } = details?.records ?? {};
     // A page with no match has one row of the fields that all would share, and so may a table's header.
     const own = (all: Row[]): Row[] =>
@@ -151,9 +153,8 @@ export class DetailsBranch implements Branch<Detail> {
     });
     if (JSON.stringify(recipes.saved) !== JSON.stringify({ recipes: details?.recipes, proved: details?.proved }))
       this.#remember(recipes.saved);
-    const last = withHowToAccept(accepting(accept, whole.ending));
     const all = own(whole.rows);
-    return { ...result, rows: all.length > own(rows).length ? all : rows, ending: last.isEnd ? ending : last };
+    return { ...result, rows: all.length > own(rows).length ? all : rows, ending: endingAfter(whole.ending) };
   }
 
   recall(task: Detail): Result | undefined {

@@ -105,6 +105,11 @@ async function* readOneList(plan: Plan, table: Table): Rows {
   return withHowToAccept(ending);
 }
 
+const HAD_LATER_PAGES = doubt(
+  'more',
+  'the article had later pages when the recipe was saved; give the address of each of its pages',
+);
+
 /** The rows of a plan, with the user's fields. `learner` is for a sweep whose recipe is being learned. */
 export async function* readPlan(plan: Plan, table: Table, learner?: Learner): Rows {
   const { each, area } = plan.recipe;
@@ -120,7 +125,8 @@ export async function* readPlan(plan: Plan, table: Table, learner?: Learner): Ro
       ? table.branch(new (await import('./sweep.ts')).SweepBranch(plan, each, table, learner))
       : readOneList(plan, table);
   if (ending.isEnd && table.shaping.unmatched) return table.shaping.unmatched;
-  const doubts = ending.isEnd ? [plan.lack, plan.unsure?.doubt] : [];
+  const lack = plan.lack ?? (plan.recipe.hasLaterPages ? HAD_LATER_PAGES : undefined);
+  const doubts = ending.isEnd ? [lack, plan.unsure?.doubt] : [];
   const open = doubts.find((one) => one && !accepting(plan.recipe.accept, one).isEnd);
   return open ? withHowToAccept(open) : ending;
 }
