@@ -2,11 +2,12 @@ import { expect } from '@playwright/test';
 import { formatRecipe, parse, parseRecipe, run, scrape, stringifyJson } from 'dowser';
 import { layout, listPage, tiles } from '../fixtures/pages.ts';
 import { plants } from '../fixtures/plants.ts';
-import { html } from '../fixtures/server.ts';
+import { html, reply } from '../fixtures/server.ts';
 import { computedLoad, plain } from '../fixtures/sites/case.ts';
 import { pages } from '../fixtures/sites/pages.ts';
 import { parseUrlList } from '../src/cli/url-list.ts';
 import { FieldType } from '../src/extract/shape/types.ts';
+import { reported } from './support/command.ts';
 import { drain, test } from './support/scraping.ts';
 
 /** Undefined for a value that does not fit. */
@@ -407,4 +408,31 @@ test('a list of URLs is read as people keep one', () => {
   ];
   for (const form of forms) expect(parseUrlList(form, 'list')).toEqual(urls);
   expect(() => parseUrlList(`${urls[0]}\nexample.org/f`, 'list')).toThrow('line 2');
+});
+
+test("a feed's first page settles its columns, for later pages and for its recipe", async ({ start }) => {
+  const live = await start({
+    count: 12,
+    answer(q, { data, state }) {
+      const page = q.number('page', 1);
+      const mark = page > 1 || state.isAllMarked ? ' lang="en"' : '';
+      const entry = ({ id, name }) =>
+        `<entry><id>${id}</id><title${mark}>${name}</title><author><name${mark}>Desk ${id}</name></author></entry>`;
+      const next = page < 3 ? `<link rel="next" href="/feed?page=${page + 1}"/>` : '';
+      const entries = data.slice(page * 4 - 4, page * 4).map(entry);
+      return q.path === '/feed' && reply('application/atom+xml', `<feed>${next}${entries.join('')}</feed>`);
+    },
+  });
+  for (const args of [
+    ['scrape', `${live.origin}/feed`, '--save-recipe', 'r.yaml'],
+    ['run', 'r.yaml'],
+  ]) {
+    const { code, records } = await reported(args);
+    expect([code, records.map(({ title, author }) => [title, author.name]), records[11]['title@lang']]).toEqual([
+      0,
+      live.data.map(({ id, name }) => [name, `Desk ${id}`]),
+      'en',
+    ]);
+    live.state.isAllMarked = true;
+  }
 });

@@ -23,6 +23,7 @@ import { PART_FIELD, rowOf, tagged } from '../model/row.ts';
 import { rowsOfSeries } from './formats/chart-series.ts';
 import { compileLookups } from './formats/lookups.ts';
 import type { Payload } from './formats/payload.ts';
+import { withOneShape } from './formats/xml-text.ts';
 import { compileJsonPath } from './selectors/jsonpath.ts';
 import type { RecordsSpec } from './spec.ts';
 import { markupSelectorOf } from './spec.ts';
@@ -76,10 +77,12 @@ export class DataReader {
       this.#path &&
       (this.#path.includes(EVERY) ||
         !isScalar(structureIn(selectOne(payload.json, this.#path)) ?? selectOne(payload.json, this.#path)));
-    const records =
+    const found =
       this.#path && isList
         ? this.#readList(payload, this.#path)
         : this.valuesIn(payload)?.map((value) => this.#asRecord(value));
+    const { withAttributes } = this.#spec;
+    const records = withAttributes ? found?.map((record) => withOneShape(record, withAttributes)) : found;
     // One value from each record may well repeat, so the record that it came from is what tells it apart.
     const owners =
       this.#path?.includes(EVERY) &&

@@ -61,6 +61,8 @@ export interface RecordsSpec extends Selection {
   parallel?: boolean;
   /** A first or last member that lacks this field is a note about the list, and no record. */
   having?: string;
+  /** For XML: the elements whose text is in `#text`. Without this, each is as its page has it. */
+  withAttributes?: string[];
   /** Paths to rows that the list shows but its paging does not count, such as featured ones. */
   pinned?: string[];
   /** Skip elements that are hidden or hold nothing. */

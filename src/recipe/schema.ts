@@ -111,6 +111,7 @@ const records = z
     except: z.record(z.string(), z.array(z.coerce.string())).optional(),
     parallel: z.boolean().optional(),
     having: z.string().optional(),
+    withAttributes: z.array(z.string()).optional(),
     pinned: z.array(path).optional(),
     visible: z.boolean().optional(),
     neighbours: z.boolean().optional(),

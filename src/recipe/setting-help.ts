@@ -118,6 +118,8 @@ const LEARNED_RECORDS = {
   unwrap: 'Keys that are left out of names.',
   except: 'Values that mark a member as no record.',
   having: 'A first or last member without this field is no record.',
+  withAttributes:
+    'For XML: the elements whose text is in `#text`. Any other has its attributes beside it, as `title@type`.',
   pinned: 'Paths to featured rows, which the paging does not count.',
   unmapped: 'Standard fields to look for in later records.',
   visible: 'Skip what is hidden, empty or outside the main part.',

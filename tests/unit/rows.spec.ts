@@ -241,8 +241,10 @@ test('an XML element that has an attribute in only some records is one column', 
     { id: '2', title: 'Elm', 'title@type': 'html' },
   ]);
   const mostlyMarked = feed.replace('</feed>', '<entry><id>3</id><title type="html">Yew</title></entry>$&');
-  const records = await extract(parse(mostlyMarked, { type: 'xml' })).toArray();
-  expect(records.map(({ title }) => title['#text'])).toEqual(['Oak', 'Elm', 'Yew']);
+  for (const selection of [{}, { path: '$.feed.entry[*]' }]) {
+    const records = await extract(parse(mostlyMarked, { type: 'xml' }), selection).toArray();
+    expect(records.map(({ title }) => title['#text'])).toEqual(['Oak', 'Elm', 'Yew']);
+  }
 });
 
 test('a table of one row gives a thing its facts', async () => {

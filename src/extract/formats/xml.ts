@@ -1,5 +1,5 @@
 import { type ChildNode, type Element, hasChildren, isTag, isText } from 'domhandler';
-import { entriesOf, isObject, type Json, type JsonObject, objectFrom } from '../../model/json.ts';
+import { type Json, objectFrom } from '../../model/json.ts';
 import { DEEPEST_DATA, TooDeepError } from '../../model/limits.ts';
 import { onDemand } from '../../model/on-demand.ts';
 import { oneOrMany } from '../../model/path.ts';
@@ -10,28 +10,6 @@ function ownText(nodes: ChildNode[]): string {
   return nodes
     .map((node) => (isText(node) ? node.data : !isTag(node) && hasChildren(node) ? ownText(node.children) : ''))
     .join('');
-}
-
-const isPlainText = (value: Json): boolean => typeof value === 'string' && value !== '';
-const isMarkedText = (value: Json): value is JsonObject =>
-  isObject(value) && '#text' in value && Object.keys(value).every((key) => /^[@#]/.test(key));
-
-/** An element that has attributes in only some records would put its text in two columns. All get the commoner shape. */
-function withOneShape(records: Json[]): Json[] {
-  const counts = new Map<string, [plain: number, marked: number]>();
-  for (const [name, value] of records.length > 1 ? records.filter(isObject).flatMap(entriesOf) : []) {
-    const [plain, marked] = counts.get(name) ?? [0, 0];
-    counts.set(name, [plain + Number(isPlainText(value)), marked + Number(isMarkedText(value))]);
-  }
-  const shaped = ([name, value]: [string, Json]): [string, Json][] => {
-    const [plain = 0, marked = 0] = counts.get(name) ?? [];
-    if (marked > plain) return [[name, isPlainText(value) ? { '#text': value } : value]];
-    if (!isMarkedText(value)) return [[name, value]];
-    const { '#text': text = null, ...attributes } = value;
-    return [[name, text], ...entriesOf(attributes).map(([key, one]): [string, Json] => [name + key, one])];
-  };
-  const isMixed = [...counts.values()].some(([plain, marked]) => plain > 0 && marked > 0);
-  return isMixed ? records.map((one) => (isObject(one) ? objectFrom(entriesOf(one).flatMap(shaped)) : one)) : records;
 }
 
 function convert({ attribs, children }: Pick<Element, 'attribs' | 'children'>, depth: number): Json {
@@ -46,7 +24,7 @@ function convert({ attribs, children }: Pick<Element, 'attribs' | 'children'>, d
     ...Object.entries(attribs)
       .filter(([name]) => !name.startsWith('xmlns'))
       .map(([name, value]): [string, Json] => [`@${name}`, value]),
-    ...[...byName].map(([name, values]): [string, Json] => [name, oneOrMany(withOneShape(values))]),
+    ...[...byName].map(([name, values]): [string, Json] => [name, oneOrMany(values)]),
   ];
   const text = ownText(children).trim();
   return entries.length === 0 ? text : objectFrom(text ? [...entries, ['#text', text]] : entries);

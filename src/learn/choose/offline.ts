@@ -196,8 +196,10 @@ function distinctRows(pages: Reading[]): Row[] {
   return pages.flatMap(({ rows }) => tally.pin(rows));
 }
 
-/** The standard fields of rows that the user selects are found among their automatic columns. */
+/** What the first page adds to the user's selection: the shape of XML, or the columns that the standard fields are among. */
 function specOfGiven(selection: Selection, [page]: Answered[]): RecordsSpec {
+  if (page && selection.path !== undefined && Payload.of(page.response).isXml)
+    return readLike({ spec: selection, isSingle: false }, page)?.spec ?? selection;
   if (!page || !selection.kind || selection.path !== undefined || selection.regex !== undefined) return selection;
   const choice = new Choice(undefined, selection);
   const { dom } = Payload.of(page.response);

@@ -2,6 +2,7 @@ import { zipped } from '../../extract/data-records.ts';
 import { besideSeries, rowsOfSeries } from '../../extract/formats/chart-series.ts';
 import { parseHtml } from '../../extract/formats/dom.ts';
 import { Payload } from '../../extract/formats/payload.ts';
+import { elementsWithAttributes } from '../../extract/formats/xml-text.ts';
 import { findLists } from '../../extract/lists/find-lists.ts';
 import { specOfList } from '../../extract/lists/list-spec.ts';
 import { textOfPage } from '../../extract/page-text.ts';
@@ -261,7 +262,11 @@ export function readLike(
   { spec, isSingle }: Pick<Collection, 'spec' | 'isSingle'>,
   exchange: Answered,
 ): Collection | undefined {
-  const reading = new RecordReader(spec).read(Payload.of(exchange.response));
+  const payload = Payload.of(exchange.response);
+  const reading = new RecordReader(spec).read(payload);
+  // The first page that is seen settles the columns of XML, for all later pages and runs.
+  if (reading && payload.isXml && !reading.dom && !spec.withAttributes)
+    return readLike({ spec: { ...spec, withAttributes: elementsWithAttributes(reading.records) }, isSingle }, exchange);
   return reading && { exchange, spec, rows: reading.rows, records: reading.records, isSingle };
 }
 
