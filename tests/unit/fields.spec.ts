@@ -237,6 +237,15 @@ for (const [place, main] of Object.entries(bareTexts))
     expect(recordsOf(main).map(({ title, date }) => [title, date])).toEqual(all.map(({ name }, n) => [name, dayOf(n)]));
   });
 
+test('a name before a heading stays with its record', () => {
+  const growers = all.map((_, n) => `${['North', 'Hill', 'Mill', 'Brook', 'Moor'][n % 5]} ${n % 2 ? 'Farm' : 'Yard'}`);
+  growers[0] = 'Glebe Nursery';
+  const records = recordsOf(
+    `<div>${each((plant, n) => `${growers[n]}<h3>${link(plant)}</h3><p>For ${plant.soil}.</p>`)}</div>`,
+  );
+  expect(records.map((record) => Object.values(record).find((one) => growers.includes(one)))).toEqual(growers);
+});
+
 test("a list's title is no text of its first record, though the last one has none", () => {
   const soils = all.map(({ soil }, n) => (n < all.length - 1 ? soil : null));
   const records = recordsOf(`<pre>Plants\n${each((plant, n) => `${link(plant)}  ${soils[n] ?? ''}\n`)}</pre>`);

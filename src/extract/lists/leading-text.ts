@@ -20,10 +20,23 @@ const patternOf = (lines: string[]): string =>
     .replace(/[\p{L}\p{M}]+/gu, 'a')
     .replace(/\p{N}+/gu, '0');
 
-/** Any plain words have one pattern, a title's too. They are alike only if they begin alike. */
-function likenessOf(lines: string[]): string {
-  const pattern = patternOf(lines);
-  return pattern === 'a' ? `a ${lines.join(' ').trim().split(/\s/, 1)[0]}` : pattern;
+const wordsOf = (lines: string[]): string[] => lines.join(' ').trim().split(/\s+/);
+const capitalsOf = (words: string[]): string =>
+  words
+    .slice(0, 4)
+    .map((word) => Number(/^\p{Lu}/u.test(word)))
+    .join('');
+
+/** Any plain words have one pattern, a title's too. They must begin as the others do, or where those vary, be written like some. */
+function isLike(own: string[], others: string[][]): boolean {
+  const pattern = patternOf(own);
+  const fellows = others.filter((lines) => patternOf(lines) === pattern).map(wordsOf);
+  if (pattern !== 'a') return fellows.length > 0;
+  const words = wordsOf(own);
+  const beginnings = new Set(fellows.map(([first]) => first));
+  return (
+    beginnings.has(words[0]) || (beginnings.size > 1 && fellows.some((one) => capitalsOf(one) === capitalsOf(words)))
+  );
 }
 
 /** The ends of a list tell: what the last record lacks after it, the first has before it. */
@@ -47,10 +60,11 @@ export function countLinesBefore(all: DomNode[]): number {
   const areMost = (test: (lines: string[]) => boolean): boolean => shareOf(between, test) >= LEAST_ALIKE;
   if (starts.length < 3 || !areMost((lines) => countIn(lines) > 0)) return 0;
   // Otherwise what stands before the first is the list's title.
-  const fitsFirst = (count: number): boolean => {
-    const likeness = likenessOf(linesOf(starts[0]?.previousSibling).slice(-count));
-    return between.some((lines) => likenessOf(lines.slice(-count)) === likeness);
-  };
+  const fitsFirst = (count: number): boolean =>
+    isLike(
+      linesOf(starts[0]?.previousSibling).slice(-count),
+      between.map((lines) => lines.slice(-count)),
+    );
   const count = byEnds(starts, between);
   if (count > 0 && fitsFirst(count)) return count;
   const standWithinLines = areMost((lines) => lines.length > 1 && saysAnything(lines.at(-1)));
