@@ -1,4 +1,4 @@
-import { signOfLaterPage } from '../../extract/audit/later-page.ts';
+import { signOfCutArticle } from '../../extract/audit/cut-article.ts';
 import type { Payload } from '../../extract/formats/payload.ts';
 import { DowserError, isFault } from '../../model/errors.ts';
 import type { Doubt } from '../../model/evidence.ts';
@@ -27,7 +27,7 @@ export function wholeItem(answer: FetchedPage | DowserError): FetchedPage {
 
 /** Why the record in an answer may not be whole, where that answer is its page. */
 export const signOnThing = ({ payload, records }: FetchedPage): Doubt | undefined =>
-  payload.isHtml ? signOfLaterPage(payload.dom, records[0]) : undefined;
+  payload.isHtml ? signOfCutArticle(payload.dom, records[0]) : undefined;
 
 /** The record of a page about one thing, which further calls add to. */
 export function itemSource(recipe: Recipe, fetcher: PageFetcher): ListSource {

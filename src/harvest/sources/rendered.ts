@@ -2,7 +2,7 @@
 
 import { Explorer } from '../../browser/explorer.ts';
 import { hasSteps, openPage, snapshotOf } from '../../browser/open-page.ts';
-import { signOfLaterPage } from '../../extract/audit/later-page.ts';
+import { signOfCutArticle } from '../../extract/audit/cut-article.ts';
 import { statedTotal } from '../../extract/lists/stated-total.ts';
 import { DowserError } from '../../model/errors.ts';
 import { KINDS } from '../../model/kinds.ts';
@@ -45,7 +45,7 @@ export function renderedItemSource({ page, records }: Recipe, context: Context):
     );
     // A thing of a known kind, or the user's own fields, may be whole however short.
     const failed = records.thing === 'page' ? signOfFailedCall(sample) : undefined;
-    const sign = failed ?? signOfLaterPage(sample.text.dom, sample.records[0]);
+    const sign = failed ?? signOfCutArticle(sample.text.dom, sample.records[0]);
     return { rows: sample.rows, facts: { kind: 'item', sign } };
   };
   return { read: () => context.renderer.despiteCrashes(read) };

@@ -1,6 +1,6 @@
 import { hasSteps } from '../../browser/open-page.ts';
 import type { Tab } from '../../browser/tab.ts';
-import { signOfLaterPage } from '../../extract/audit/later-page.ts';
+import { signOfCutArticle } from '../../extract/audit/cut-article.ts';
 import type { Dom } from '../../extract/formats/dom.ts';
 import { Payload } from '../../extract/formats/payload.ts';
 import { adviceOnLists } from '../../extract/items/lists-beside.ts';
@@ -51,7 +51,7 @@ async function fromData({ url, thing, traffic, source }: PageSample, context: Co
 
 /** Data does not tell that its article goes on, so its recipe keeps what the page showed. */
 export function withLaterPage(plan: Plan, dom: Dom, record: JsonObject | undefined): Plan {
-  const lack = signOfLaterPage(dom, record);
+  const lack = signOfCutArticle(dom, record);
   return lack ? { ...plan, lack, recipe: { ...plan.recipe, hasLaterPages: true } } : plan;
 }
 
@@ -92,7 +92,7 @@ export async function planOneThing(
   const isAsSent =
     !lack &&
     shown.every((record, index) => isSameMarkupRecord(record, asSent.records[index] ?? {})) &&
-    !signOfLaterPage(dom, shown[0]) === !signOfLaterPage(payload.dom, shown[0]);
+    !signOfCutArticle(dom, shown[0]) === !signOfCutArticle(payload.dom, shown[0]);
   if (hasSteps(context) || !isAsSent) return { recipe: { ...recipe, browser: true }, advice, shownRows, lack };
   const fetcher = new PageFetcher(new Client(context));
   keepInHand(fetcher, [{ position: numberedPosition(recipe, 0), page: { payload, ...asSent } }]);

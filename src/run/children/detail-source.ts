@@ -1,5 +1,5 @@
+import { signOfCutArticle } from '../../extract/audit/cut-article.ts';
 import { signOfLaterPages } from '../../extract/audit/last-page.ts';
-import { signOfLaterPage } from '../../extract/audit/later-page.ts';
 import { looksFull, signOfRest } from '../../extract/audit/list-end.ts';
 import { runsScripts } from '../../extract/controls/links.ts';
 import { isOfLaterSection } from '../../extract/controls/near.ts';
@@ -105,7 +105,7 @@ export class DetailSource implements TaskSource<Detail> {
       healing,
       layout,
       more,
-      lack: dom && !this.#hasRows ? signOfLaterPage(dom, rows[0]?.record)?.reason : undefined,
+      lack: dom && !this.#hasRows ? signOfCutArticle(dom, rows[0]?.record)?.reason : undefined,
       isScripted: isScripted || undefined,
       ...(misfits.length > 0 && { misfits }),
     };

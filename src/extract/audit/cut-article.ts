@@ -15,7 +15,7 @@ const hasProse = (record: JsonObject): boolean =>
   'text' in record || flatEntries(record).some(([, value]) => typeof value === 'string' && value.length >= LEAST_TEXT);
 
 /** Why the record of a page may lack the rest of its article. A page with comments declares their next page. */
-export function signOfLaterPage(dom: Dom, record: JsonObject = {}): Doubt | undefined {
+export function signOfCutArticle(dom: Dom, record: JsonObject = {}): Doubt | undefined {
   const next = declaredNext(dom);
   if (!next || !isLaterPage(dom.url, next) || !hasProse(record)) return undefined;
   const text = textOfPage(dom);
