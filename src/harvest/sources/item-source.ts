@@ -1,5 +1,5 @@
-import { signOfCutArticle } from '../../extract/audit/cut-article.ts';
 import type { Payload } from '../../extract/formats/payload.ts';
+import { signOfCutArticle } from '../../extract/items/cut-article.ts';
 import { DowserError, isFault } from '../../model/errors.ts';
 import type { Doubt } from '../../model/evidence.ts';
 import type { Json } from '../../model/json.ts';

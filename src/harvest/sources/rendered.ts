@@ -2,7 +2,7 @@
 
 import { Explorer } from '../../browser/explorer.ts';
 import { hasSteps, openPage, snapshotOf } from '../../browser/open-page.ts';
-import { signOfCutArticle } from '../../extract/audit/cut-article.ts';
+import { signOfCutArticle } from '../../extract/items/cut-article.ts';
 import { statedTotal } from '../../extract/lists/stated-total.ts';
 import { DowserError } from '../../model/errors.ts';
 import { KINDS } from '../../model/kinds.ts';

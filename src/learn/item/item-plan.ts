@@ -1,8 +1,8 @@
 import { hasSteps } from '../../browser/open-page.ts';
 import type { Tab } from '../../browser/tab.ts';
-import { signOfCutArticle } from '../../extract/audit/cut-article.ts';
 import type { Dom } from '../../extract/formats/dom.ts';
 import { Payload } from '../../extract/formats/payload.ts';
+import { signOfCutArticle } from '../../extract/items/cut-article.ts';
 import { adviceOnLists } from '../../extract/items/lists-beside.ts';
 import { RecordReader } from '../../extract/records.ts';
 import { Client } from '../../harvest/client.ts';

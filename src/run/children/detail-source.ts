@@ -1,4 +1,3 @@
-import { signOfCutArticle } from '../../extract/audit/cut-article.ts';
 import { signOfLaterPages } from '../../extract/audit/last-page.ts';
 import { looksFull, signOfRest } from '../../extract/audit/list-end.ts';
 import { runsScripts } from '../../extract/controls/links.ts';
@@ -7,6 +6,7 @@ import type { Pager } from '../../extract/controls/pager.ts';
 import { findPagers, opensMidway } from '../../extract/controls/pager.ts';
 import type { Dom } from '../../extract/formats/dom.ts';
 import { type DomNode, isSnapshot, readText } from '../../extract/formats/dom.ts';
+import { signOfCutArticle } from '../../extract/items/cut-article.ts';
 import { subjectOf } from '../../extract/items/subject.ts';
 import { statedTotal } from '../../extract/lists/stated-total.ts';
 import { textOfPage } from '../../extract/page-text.ts';

@@ -5,10 +5,10 @@ import { flatEntries, type JsonObject } from '../../model/json.ts';
 import { declaredNext } from '../controls/pager.ts';
 import { isLaterPage } from '../controls/pager-links.ts';
 import type { Dom } from '../formats/dom.ts';
-import { LEAST_TEXT } from '../items/item-page.ts';
-import { adviceOnComments } from '../items/lists-beside.ts';
-import { kindOf } from '../items/page-kind.ts';
 import { textOfPage } from '../page-text.ts';
+import { LEAST_TEXT } from './item-page.ts';
+import { adviceOnComments } from './lists-beside.ts';
+import { kindOf } from './page-kind.ts';
 
 /** A record of the title and the date alone lacks nothing. */
 const hasProse = (record: JsonObject): boolean =>
