@@ -1,5 +1,6 @@
 // The doubt `choice`, and pointing on live pages.
 
+import { writeFileSync } from 'node:fs';
 import { expect } from '@playwright/test';
 import { parse } from 'yaml';
 import { layout, tiles } from '../fixtures/pages.ts';
@@ -7,7 +8,7 @@ import { TAG } from '../fixtures/plants.ts';
 import { html, json } from '../fixtures/server.ts';
 import { others, twoLists } from '../fixtures/sites/close-call.ts';
 import { post } from '../fixtures/sites/things.ts';
-import { NO_BROWSER, read, reported, runCommand } from './support/command.ts';
+import { here, NO_BROWSER, read, reported, runCommand } from './support/command.ts';
 import { tagsOf, test } from './support/scraping.ts';
 
 const tagsIn = (records) => records.map((record) => JSON.stringify(record).match(TAG)[0]);
@@ -206,4 +207,20 @@ test('an example that a second call fills in is read from the page', async ({ st
   });
   const { code, records } = await reported(['scrape', live.url, '--field', 'grown=like:Yard C']);
   expect([code, records.map(({ grown }) => grown.at(-1)).join('')]).toEqual([0, 'ABCDEFGHABCD']);
+});
+
+test('bare text that may end a row or begin the next is in doubt, and the recipe settles it', async ({ start }) => {
+  const notes = ['粘土を好む', '日向が必要', '風に弱い', '高く育つ', '甘い香り', 'よく広がる', null];
+  const rows = notes.map((note, n) => `<h3><a href="/p/${n}">Plant number ${n}</a></h3>\n${note ?? ''}\n`);
+  const live = await start({ answer: (q) => q.path === '/' && html(layout(`<div>植物一覧\n${rows.join('')}</div>`)) });
+  for (const args of [
+    ['extract', live.url],
+    ['scrape', live.url, '--save-recipe', 'r.yaml'],
+  ]) {
+    const { code, report } = await reported(args);
+    expect([code, report.reason]).toEqual([3, expect.stringContaining('remove "linesBefore"')]);
+  }
+  writeFileSync(here('r.yaml'), read('r.yaml').replace(/^ *linesBefore: .*\n/m, ''));
+  const { code, records } = await reported(['run', 'r.yaml']);
+  expect([code, records.map((record) => Object.values(record)[2])]).toEqual([0, notes]);
 });

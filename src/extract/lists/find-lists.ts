@@ -6,7 +6,7 @@ import { type DomNode, within } from '../formats/dom.ts';
 import { type PageText, SURROUNDINGS } from '../page-text.ts';
 import { areDays, isEvent } from './calendar.ts';
 import type { DomList } from './dom-list.ts';
-import { countLinesBefore } from './leading-text.ts';
+import { leadOf } from './leading-text.ts';
 import { candidatesIn, closedCandidatesIn } from './list-candidates.ts';
 import { LIST_FEATURES } from './list-features.ts';
 import weights from './list-weights.json' with { type: 'json' };
@@ -42,7 +42,7 @@ export function ranked(candidates: RowMeasures[], model = MODEL): RankedList[] {
   return candidates
     .map((rows) => {
       const { items } = rows.set;
-      const siblings = rows.set.siblings || countLinesBefore(items) > 0 || undefined;
+      const siblings = rows.set.siblings || leadOf(items).lines > 0 || undefined;
       return { text: rows.outline.text, items, siblings, rows, score: scoreOf(model, valuesFor(rows, model)) };
     })
     .sort((a, b) => b.score - a.score);

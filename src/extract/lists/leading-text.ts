@@ -20,55 +20,47 @@ const patternOf = (lines: string[]): string =>
     .replace(/[\p{L}\p{M}]+/gu, 'a')
     .replace(/\p{N}+/gu, '0');
 
-const wordsOf = (lines: string[]): string[] => lines.join(' ').trim().split(/\s+/);
-const capitalsOf = (words: string[]): string =>
-  words
-    .slice(0, 4)
-    .map((word) => Number(/^\p{Lu}/u.test(word)))
-    .join('');
-
-/** Any plain words have one pattern, a title's too. They must begin as the others do, or where those vary, be written like some. */
-function isLike(own: string[], others: string[][]): boolean {
-  const pattern = patternOf(own);
-  const fellows = others.filter((lines) => patternOf(lines) === pattern).map(wordsOf);
-  if (pattern !== 'a') return fellows.length > 0;
-  const words = wordsOf(own);
-  const beginnings = new Set(fellows.map(([first]) => first));
-  return (
-    beginnings.has(words[0]) || (beginnings.size > 1 && fellows.some((one) => capitalsOf(one) === capitalsOf(words)))
-  );
+/** Any plain words have one pattern, a title's too. They are alike only if they begin alike. */
+function likenessOf(lines: string[]): string {
+  const pattern = patternOf(lines);
+  return pattern === 'a' ? `a ${lines.join(' ').trim().split(/\s/, 1)[0]}` : pattern;
 }
 
 /** The ends of a list tell: what the last record lacks after it, the first has before it. */
-function byEnds(starts: DomNode[], between: string[][]): number {
-  const first = linesOf(starts[0]?.previousSibling);
+function byEnds(first: string[], between: string[][], tail: number): number {
   // What goes on in an element's own line belongs to it.
   const isBegun = shareOf(between, (lines) => lines.length > 1 && saysAnything(lines[0])) > 0.5;
-  const tail = countIn(linesOf(runsFrom(starts.slice(-3)).at(-1)?.at(-1)));
   const lacking = median(between.map(countIn)) - Math.max(tail, Number(isBegun));
   const from = lacking > 0 ? first.findLastIndex((_, at) => countIn(first.slice(at)) === lacking) : -1;
   return from < 0 ? 0 : first.length - from;
 }
 
-/** How many lines of the text before each of some elements belong to that element's record. */
-export function countLinesBefore(all: DomNode[]): number {
+interface Lead {
+  /** How many lines of the text before each element belong to that element's record. */
+  lines: number;
+  /** The page would look the same with a title above the list, and a last record that lacks its text. */
+  isGuess?: boolean;
+}
+
+export function leadOf(all: DomNode[]): Lead {
   const usual = all[all.length >> 1];
   if (usual?.nodeType !== ELEMENT || !all.slice(1, 9).some(({ previousSibling }) => linesOf(previousSibling).length))
-    return 0;
+    return { lines: 0 };
   const starts = all.filter(({ parentNode }) => parentNode === usual.parentNode);
-  const between = starts.slice(1).map(({ previousSibling }) => linesOf(previousSibling));
+  const [first = [], ...between] = starts.map(({ previousSibling }) => linesOf(previousSibling));
   const areMost = (test: (lines: string[]) => boolean): boolean => shareOf(between, test) >= LEAST_ALIKE;
-  if (starts.length < 3 || !areMost((lines) => countIn(lines) > 0)) return 0;
-  // Otherwise what stands before the first is the list's title.
-  const fitsFirst = (count: number): boolean =>
-    isLike(
-      linesOf(starts[0]?.previousSibling).slice(-count),
-      between.map((lines) => lines.slice(-count)),
-    );
-  const count = byEnds(starts, between);
-  if (count > 0 && fitsFirst(count)) return count;
+  if (starts.length < 3 || !areMost((lines) => countIn(lines) > 0)) return { lines: 0 };
+  const likenesses = (count: number): string[] => between.map((lines) => likenessOf(lines.slice(-count)));
+  const fitsFirst = (count: number): boolean => likenesses(count).includes(likenessOf(first.slice(-count)));
+  const tail = countIn(linesOf(runsFrom(starts.slice(-3)).at(-1)?.at(-1)));
+  const count = byEnds(first, between, tail);
+  if (count > 0 && fitsFirst(count)) return { lines: count };
   const standWithinLines = areMost((lines) => lines.length > 1 && saysAnything(lines.at(-1)));
-  return Number(
-    standWithinLines && (fitsFirst(1) || usual.closest(({ nodeName }) => nodeName === 'pre') !== undefined),
-  );
+  if (standWithinLines && (fitsFirst(1) || usual.closest(({ nodeName }) => nodeName === 'pre'))) return { lines: 1 };
+  const lines = count || Number(standWithinLines && saysAnything(first.at(-1)));
+  // Where the others have one form that it lacks, what stands before the first is the list's title.
+  if (lines === 0 || new Set(likenesses(lines)).size === 1) return { lines: 0 };
+  // Prose under headings has any number of lines, so a short last part says nothing.
+  const isGuess = tail === 0 || areMost((one) => patternOf(one.slice(-lines)) === 'a');
+  return { lines: isGuess ? lines : 0, isGuess };
 }

@@ -8,7 +8,7 @@ import type { ShownList } from './dom-list.ts';
 import { fieldsOf } from './fields/learn-fields.ts';
 import { headingsOver } from './headed-groups.ts';
 import { isRevealed } from './hidden-content.ts';
-import { countLinesBefore } from './leading-text.ts';
+import { leadOf } from './leading-text.ts';
 import { inDocumentOrder, isInterloper, outermost } from './likeness.ts';
 import { lastingXPath, sharedMark, xpathOfList } from './list-xpath.ts';
 import { takesNeighbours } from './neighbours.ts';
@@ -67,7 +67,7 @@ export function specOfList(list: ShownList, later: DomNode[][] = [], xpath?: str
     isWholeTable && hasSpans(items) ? inDocumentOrder(items.flatMap((row) => row.closest(isTable) ?? [])) : [];
   if (tables.length > 0) return { table: xpathOfList(dom, tables), visible: true, ...grouping };
   const beside = siblings ? undefined : isTabular ? !grouping.part && noteBelow(items) : textAfter(items);
-  const linesBefore = (siblings && countLinesBefore(items)) || undefined;
+  const linesBefore = (siblings && leadOf(items).lines) || undefined;
   const { fields, optional, lasting, skip } = fieldsOf(
     [items, ...later].map((page) =>
       siblings ? asUnits(page.slice(0, 201), linesBefore).slice(0, 200) : ownParts(page),

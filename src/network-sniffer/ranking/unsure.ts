@@ -6,6 +6,7 @@ import { areCommentsOnPost } from '../../extract/items/lists-beside.ts';
 import { oneThingOn } from '../../extract/items/one-thing.ts';
 import { valueTypeOf } from '../../extract/lists/fields/value-types.ts';
 import { chancesAmong, findLists, type RankedList, readingsOf, shareWithin } from '../../extract/lists/find-lists.ts';
+import { leadOf } from '../../extract/lists/leading-text.ts';
 import { xpathOfList } from '../../extract/lists/list-xpath.ts';
 import type { PageText } from '../../extract/page-text.ts';
 import { headerOf } from '../../extract/selectors/html-table.ts';
@@ -166,8 +167,12 @@ function rivalOf(page: PageText, list: RankedList): { rows: string; want?: strin
   return { rows: described(list), want, xpath };
 }
 
-/** `items` are the rows that were taken; with none, the page was taken as one thing. */
-export function unsureOf(page: PageText, choice: Choice, items?: DomNode[], shown: Settled = {}): Unsure | undefined {
+function unsureOfRows(
+  page: PageText,
+  choice: Choice,
+  items: DomNode[] | undefined,
+  shown: Settled,
+): Unsure | undefined {
   // One text can stand in several lists, or in several readings of one. Two name the very rows.
   const { want, isOpen } = choice;
   const readings = isOpen || want?.length === 1 ? readingsOf(page, want) : [];
@@ -199,6 +204,18 @@ export function unsureOf(page: PageText, choice: Choice, items?: DomNode[], show
     doubt: { ...doubt('choice', reason), remedies },
     alternative: rivals.find(({ want }) => want?.length === 1)?.want?.[0],
   };
+}
+
+const GUESSED_LEAD = doubt(
+  'choice',
+  'Dowser gave the text between two rows to the row after it: if it belongs to the one before, remove "linesBefore" from the recipe that --save-recipe writes',
+);
+
+/** `items` are the rows that were taken; with none, the page was taken as one thing. */
+export function unsureOf(page: PageText, choice: Choice, items?: DomNode[], shown: Settled = {}): Unsure | undefined {
+  const unsure = unsureOfRows(page, choice, items, shown);
+  const isGuessed = !unsure?.doubt && items && !choice.rowsIn && leadOf(items).isGuess;
+  return isGuessed ? { ...unsure, doubt: GUESSED_LEAD } : unsure;
 }
 
 /** Data that a page only draws may be a sheet's cells: all that varies in them, but for their places, is one value of any kind. */
