@@ -133,3 +133,35 @@ test('an article that is read from data is in doubt too, where it has a later pa
     expect((await outcomeOf('run', 'r.yaml', '--accept', 'more'))[0]).toBe(0);
   }
 });
+
+test('an article whose text is many short parts is in doubt like one long text', async ({ start }) => {
+  const lines = Array.from(
+    { length: 30 },
+    (_, n) => `<p>In week ${n + 1} the north bed is dug and raked once more.</p>`,
+  );
+  const head = `<title>A year</title><meta property="og:type" content="article">${NEXT}`;
+  const live = await start({
+    answer: (q) =>
+      q.path === '/story' && html(`<head>${head}</head><article><h1>A year</h1>${lines.join('')}</article>`),
+  });
+  const fields = ['--one', '--field', 'lines=article p |> all'];
+  expect(await outcomeOf('scrape', `${live.origin}/story`, ...fields)).toEqual(goesOn('/story'));
+});
+
+test('a recipe with fields or a kind is in doubt too, while its page shows little and a call fails', async ({
+  start,
+}) => {
+  const page = '<h1>Outages</h1><p>These are dry:</p><script>fetch("/api/streets")</script>';
+  const live = await start({
+    answer: (q) => (q.path === '/api/streets' ? json({}, 500) : q.path === '/' && html(page)),
+  });
+  const failed = [3, expect.stringMatching(/shows little, and .*answered 500/)];
+  for (const options of [
+    ['--field', 'streets=p'],
+    ['--kind', 'article'],
+  ]) {
+    const args = [live.url, '--one', ...options, '--retry-for', '0', '--save-recipe', 'r.yaml'];
+    expect(await outcomeOf('scrape', ...args)).toEqual(failed);
+    expect(await outcomeOf('run', 'r.yaml', '--retry-for', '0')).toEqual(failed);
+  }
+});

@@ -131,6 +131,9 @@ function ownCallsOf(
   return { calls, obstacle: obstacleIn(found, url), isUnknown: calls.length > 0 && found.length === 0 };
 }
 
+const isThin = (record: JsonObject | undefined): boolean =>
+  Object.values({ ...record, url: null }).join('').length < LEAST_TEXT;
+
 const goneError = (url: string): DowserError =>
   new DowserError(`${nameOf(getRequest(url))} shows that it is gone.`, { kind: 'gone' });
 
@@ -145,8 +148,7 @@ function markupHindrance(
   const wall = wallIn(text.dom);
   if (wall) return wallError(`${name} shows`, wall);
   const { obstacle, isUnknown } = ownCallsOf(url, traffic);
-  if (Object.values({ ...sample?.records[0], url: null }).join('').length >= LEAST_TEXT)
-    return isRefusal(obstacle) ? undefined : obstacle;
+  if (!isThin(sample?.records[0])) return isRefusal(obstacle) ? undefined : obstacle;
   if (isUnknown) return goneError(url);
   const mayBeUnfinished =
     sample?.spec.thing || (sample?.spec.orBlank && filledNamesOf(sample.records[0] ?? {}).length === 0);
@@ -179,12 +181,14 @@ function hindrance(
 
 /** A page that shows little may lack what a failed call would have filled in. */
 export function signOfFailedCall({ text, records, traffic }: PageSample): Doubt | undefined {
-  const isThin = Object.values({ ...records[0], url: null }).join('').length < LEAST_TEXT;
-  const obstacle = isThin ? obstacleIn(traffic, text.dom.url) : undefined;
+  const obstacle = isThin(records[0]) ? obstacleIn(traffic, text.dom.url) : undefined;
   return obstacle && obstacle.status !== 404
     ? doubt('unfinished', `the page shows little, and ${withoutAdvice(obstacle.message)}`)
     : undefined;
 }
+
+/** Whether the whole page has little text. A few fields of it may be short in any case. */
+export const showsLittle = ({ text }: PageSample): boolean => isThin(readThing(text, 'page'));
 
 /** Reads the one thing of a page: in its tab, or with none from HTML that runs no script. */
 export async function samplePage(

@@ -26,8 +26,8 @@ export function wholeItem(answer: FetchedPage | DowserError): FetchedPage {
 }
 
 /** Why the record in an answer may not be whole, where that answer is its page. */
-export const signOnThing = ({ payload, records }: FetchedPage): Doubt | undefined =>
-  payload.isHtml ? signOfCutArticle(payload.dom, records[0]) : undefined;
+export const signOnThing = ({ payload, rows }: Pick<FetchedPage, 'payload' | 'rows'>): Doubt | undefined =>
+  payload.isHtml ? signOfCutArticle(payload.dom, rows[0]?.record) : undefined;
 
 /** The record of a page about one thing, which further calls add to. */
 export function itemSource(recipe: Recipe, fetcher: PageFetcher): ListSource {
@@ -36,7 +36,7 @@ export function itemSource(recipe: Recipe, fetcher: PageFetcher): ListSource {
       const page = wholeItem(await fetcher.fetch(recipe, numberedPosition(recipe, 0)));
       const rows: Row[] = [];
       for (const row of page.rows) rows.push(await withParts(row, recipe, page.payload, fetcher.client));
-      return { rows, facts: { kind: 'item', sign: signOnThing(page) } };
+      return { rows, facts: { kind: 'item', sign: signOnThing({ ...page, rows }) } };
     },
   };
 }

@@ -18,7 +18,7 @@ import { requestOf } from '../../recipe/values.ts';
 import type { Context } from '../context.ts';
 import type { Auth } from '../credentials.ts';
 import { authFrom, authOfSteps } from '../credentials.ts';
-import { samplePage, signOfFailedCall } from '../items/page-sample.ts';
+import { samplePage, showsLittle, signOfFailedCall } from '../items/page-sample.ts';
 import type { Page } from '../page.ts';
 import type { ListSource } from '../pass.ts';
 
@@ -43,9 +43,8 @@ export function renderedItemSource({ page, records }: Recipe, context: Context):
       tab,
       new Choice(undefined, selection, { markupOnly: true, usual: records }),
     );
-    // A thing of a known kind, or the user's own fields, may be whole however short.
-    const failed = records.thing === 'page' ? signOfFailedCall(sample) : undefined;
-    const sign = failed ?? signOfCutArticle(sample.text.dom, sample.records[0]);
+    const failed = signOfFailedCall(sample);
+    const sign = failed && showsLittle(sample) ? failed : signOfCutArticle(sample.text.dom, sample.records[0]);
     return { rows: sample.rows, facts: { kind: 'item', sign } };
   };
   return { read: () => context.renderer.despiteCrashes(read) };
